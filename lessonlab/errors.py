@@ -1,0 +1,24 @@
+"""Errors that are shown to the user as one message, never as a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class LabError(Exception):
+    """Bad input, or a change that was refused."""
+
+
+class FileError(LabError):
+    def __init__(self, file: object, line: int, problem: str) -> None:
+        super().__init__(f"{file}:{line}: {problem}")
+        self.line, self.problem = line, problem
+
+
+class Cancelled(Exception):
+    """Raised by a progress callback to stop long work."""
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A sentence naming the nearest choice, with a leading space; empty if none is near."""
+    nearest = get_close_matches(word.lower(), list(choices), n=1)
+    return f" Did you mean {nearest[0]}?" if nearest else ""

@@ -1,0 +1,61 @@
+"""Cache files that are either whole or ignored. Their arrays are mapped, not read."""
+
+import mmap
+import pickle
+import struct
+import sys
+import zlib
+from pathlib import Path
+from typing import Any
+
+from lessonlab import __version__
+from lessonlab.workspace.storage import digest, write_private
+
+FORMAT = digest(1, __version__, sys.version_info[:2]).encode()
+_TRAILER = struct.Struct(f"<QI{len(FORMAT)}s")
+_ALIGN = 64
+_MAPPED_FROM = 1 << 16
+
+
+class Damaged(Exception):
+    """The file is missing, cut short, corrupt or from another version."""
+
+
+def seal(path: Path, value: object) -> None:
+    buffers: list[pickle.PickleBuffer] = []
+    pickled = pickle.dumps(value, protocol=5, buffer_callback=buffers.append)
+    chunks: list[Any] = []
+    spans, size, checksum = [], 0, 0
+    for view in (buffer.raw() for buffer in buffers):
+        spans.append((size, size + len(view)))
+        chunks += [view, bytes(-len(view) % _ALIGN)]
+        size += len(view) + len(chunks[-1])
+    chunks.append(pickle.dumps((spans, pickled)))
+    for chunk in chunks:
+        checksum = zlib.crc32(chunk, checksum)
+    write_private(path, [*chunks, _TRAILER.pack(size, checksum, FORMAT)])
+
+
+def unseal(path: Path, *, verify: bool = True) -> Any:
+    """Pickle is safe here: only this user can write to the cache."""
+    try:
+        with path.open("rb") as stream:
+            end = stream.seek(-_TRAILER.size, 2)
+            size, expected, version = _TRAILER.unpack(stream.read())
+            stream.seek(0)
+            checksum = 0
+            # Reading in blocks keeps the file's pages out of this process's memory.
+            while verify and (block := stream.read(min(1 << 18, end - stream.tell()))):
+                checksum = zlib.crc32(block, checksum)
+            if version != FORMAT or (verify and checksum != expected):
+                raise Damaged(path)
+            stream.seek(0)
+            large = end > _MAPPED_FROM and size > 0
+            whole = (
+                mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) if large else stream.read()
+            )
+        content = memoryview(whole)
+        spans, pickled = pickle.loads(content[size:end])
+        return pickle.loads(pickled, buffers=[content[start:stop] for start, stop in spans])
+    except Exception as error:
+        raise Damaged(path) from error

@@ -1,0 +1,1 @@
+"""Lesson files as their authors wrote them, and their identity."""

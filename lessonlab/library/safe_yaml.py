@@ -1,0 +1,72 @@
+"""YAML loading within stated limits, so that one odd file cannot exhaust time or memory."""
+
+from functools import lru_cache
+from typing import Any
+
+import yaml
+
+MAX_DEPTH = 50
+MAX_NODES = 500_000
+
+FastLoader: type[yaml.SafeLoader] = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+class YamlProblem(Exception):
+    """`line` counts from 0 in the text given."""
+
+    def __init__(self, problem: str, line: int = 0) -> None:
+        super().__init__(problem)
+        self.line = line
+
+
+class PastLimit(YamlProblem):
+    pass
+
+
+def require_limits(text: str, loader: type[yaml.SafeLoader] = FastLoader) -> None:
+    """Count nodes as if every alias were written out."""
+    if "&" not in text and sum(map(text.count, "[{-:?")) <= MAX_DEPTH:
+        return
+    sizes: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    nodes = 0
+    for event in yaml.parse(text, loader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, nodes))
+            sizes[event.anchor] = MAX_NODES  # An alias inside its own anchor never ends.
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = nodes - before
+        nodes += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if len(opened) > MAX_DEPTH:
+            raise PastLimit(f"YAML nested over {MAX_DEPTH} deep", event.start_mark.line)
+        if nodes > MAX_NODES:
+            raise PastLimit(f"YAML expands to over {MAX_NODES:,} values", event.start_mark.line)
+
+
+def problem_of(error: Exception) -> YamlProblem:
+    if isinstance(error, YamlProblem):
+        return error
+    if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+        return YamlProblem(str(error.problem), error.problem_mark.line)
+    return YamlProblem(str(error).split("\n")[0])
+
+
+@lru_cache(maxsize=16_384)
+def load(text: str, loader: type[yaml.SafeLoader] = FastLoader) -> Any:
+    """The value of a document. It is shared between callers, so leave it unchanged."""
+    try:
+        require_limits(text, loader)
+        return yaml.load(text, loader)
+    except Exception as error:  # Bad dates and tags raise ValueError, KeyError and others.
+        raise problem_of(error) from None
+
+
+def compose(text: str) -> yaml.Node | None:
+    """The node tree, from the pure loader, whose offsets count characters."""
+    try:
+        require_limits(text, yaml.SafeLoader)
+        node: yaml.Node | None = yaml.compose(text, yaml.SafeLoader)
+    except (yaml.YAMLError, ValueError) as error:
+        raise problem_of(error) from None
+    return node

@@ -1,0 +1,1 @@
+"""Exact, fast search of the text that runtimes read."""

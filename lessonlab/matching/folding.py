@@ -1,0 +1,29 @@
+"""Case folding that makes a plain substring search equal to `re.IGNORECASE` on lower-case text."""
+
+import re
+
+# The lower-case letters that `re` takes for one another. The first of each group stands for all.
+_GROUPS = (
+    "i\u0131 s\u017f \u03bc\u00b5 \u03b9\u0345\u1fbe \u0390\u1fd3 \u03b0\u1fe3 \u03b2\u03d0 "
+    "\u03b5\u03f5 \u03b8\u03d1 \u03ba\u03f0 \u03c0\u03d6 \u03c1\u03f1 \u03c3\u03c2 \u03c6\u03d5 "
+    "\u0432\u1c80 \u0434\u1c81 \u043e\u1c82 \u0441\u1c83 \u0442\u1c84\u1c85 \u044a\u1c86 "
+    "\u0463\u1c87 \ua64b\u1c88 \u1e61\u1e9b \ufb06\ufb05"
+)
+_TWINS = {twin: group[0] for group in _GROUPS.split() for twin in group[1:]}
+_ANY_TWIN = re.compile(f"[{''.join(_TWINS)}]")
+
+
+def fold(lowered: str) -> str:
+    """Returns the same object when there is nothing to fold."""
+    if lowered.isascii() or not _ANY_TWIN.search(lowered):
+        return lowered
+    return _ANY_TWIN.sub(lambda found: _TWINS[found[0]], lowered)
+
+
+def fold_pattern_text(literal: str) -> str:
+    """`re` lowers a pattern letter by letter, so its İ is a plain i."""
+    return fold(literal.replace("\u0130", "i").lower())
+
+
+def encode(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")

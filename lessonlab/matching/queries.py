@@ -1,0 +1,184 @@
+"""What to look for, and how to tell that a unit of a corpus holds it."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import Literal, NamedTuple
+
+from lessonlab.matching.corpus import JOINT_SIDE, Corpus
+from lessonlab.matching.folding import encode, fold
+from lessonlab.matching.pattern_guard import Span, guard
+from lessonlab.matching.pattern_shape import invalid_because, shape_of
+
+NO, SURE, UNSURE = -1, 0, 1
+"""UNSURE: it may lie across a joint, so the step's whole text decides."""
+
+
+class Query(NamedTuple):
+    """A keyword's text is folded. A `spellings` query hits on any of its texts, unfolded."""
+
+    kind: Literal["keyword", "spellings", "pattern", "caseless pattern", "tool"]
+    texts: tuple[str, ...]
+
+
+class Finder:
+    """Never hits, as a blank keyword or an invalid pattern."""
+
+    anchors: tuple[bytes, ...] = ()
+    """A unit can hit only if it holds one of these. An empty anchor is in every unit."""
+    anchor_is_proof = False
+    in_batches = False
+
+    def span(self, lowered: str) -> Span | None:
+        return None
+
+    def holds(self, lowered: str) -> bool:
+        return self.span(lowered) is not None
+
+    def verdict(self, corpus: Corpus, unit: int) -> int:
+        piece, joint = divmod(corpus.unit_piece.item(unit), 2)
+        if not joint and self.holds(corpus.text(piece).lower()):
+            return SURE
+        return UNSURE if corpus.windowed else NO
+
+    def verdicts(self, corpus: Corpus, units: Sequence[int]) -> list[int]:
+        return [self.verdict(corpus, unit) for unit in units]
+
+
+def _within_joint(text: str) -> str:
+    """The start of a text that a joint is sure to show whole."""
+    found = JOINT_SIDE.match(text)
+    return found[0] if found else ""
+
+
+class KeywordFinder(Finder):
+    def __init__(self, folded: str) -> None:
+        # A star at either end can match nothing, so it changes no answer.
+        self._parts = [part for part in folded.split("*") if part] or [""]
+        self._fits_joint = _within_joint(whole := "".join(self._parts)) == whole
+        self.anchors = (encode(_within_joint(max(self._parts, key=len))),)
+        self.anchor_is_proof = len(self._parts) == 1 and self._fits_joint and bool(whole)
+        self._ascii = folded.isascii()
+
+    def _expression(self, word: str) -> str:
+        # Atomic groups keep a keyword with many stars from backtracking.
+        first, *rest = map(re.escape, self._parts)
+        return first + "".join(f"(?>{word}*?{part})" for part in rest)
+
+    @cached_property
+    def _in_text(self) -> re.Pattern[str]:
+        return re.compile(self._expression(r"\w"))
+
+    @cached_property
+    def _in_bytes(self) -> re.Pattern[bytes]:
+        return re.compile(encode(self._expression(r"[\w\x80-\xfe]")))
+
+    def span(self, lowered: str) -> Span | None:
+        if fold(lowered) is lowered:
+            found = self._in_text.search(lowered)
+        else:
+            found = re.search(self._in_text.pattern, lowered, re.IGNORECASE)
+        return found.span() if found else None
+
+    def holds(self, lowered: str) -> bool:
+        folded = fold(lowered)
+        if not all(part in folded for part in self._parts):
+            return False
+        return len(self._parts) == 1 or self.span(lowered) is not None
+
+    def verdict(self, corpus: Corpus, unit: int) -> int:
+        if self.anchor_is_proof:
+            return int(corpus.unit_piece.item(unit)) & 1
+        bounds = corpus.unit_bounds
+        found = self._in_bytes.search(corpus.buffer, bounds[unit], bounds[unit + 1])
+        if not found:
+            return UNSURE if corpus.windowed and not self._fits_joint else NO
+        if bytes(found[0]).isascii():
+            return int(corpus.unit_piece.item(unit)) & 1
+        return super().verdict(corpus, unit)
+
+
+class SpellingsFinder(Finder):
+    def __init__(self, spellings: tuple[str, ...]) -> None:
+        self._spellings = spellings
+        self.anchors = tuple(encode(_within_joint(fold(text))) for text in spellings)
+        self._plain = self.anchors == tuple(map(encode, spellings))
+
+    def span(self, lowered: str) -> Span | None:
+        starts = ((lowered.find(text), len(text)) for text in self._spellings)
+        return next(((start, start + size) for start, size in starts if start >= 0), None)
+
+    def verdict(self, corpus: Corpus, unit: int) -> int:
+        piece, joint = divmod(corpus.unit_piece.item(unit), 2)
+        if self._plain and not corpus.pieces["refolded"][piece]:
+            return int(joint)
+        return super().verdict(corpus, unit)
+
+
+class PatternFinder(Finder):
+    in_batches = True
+
+    def __init__(self, pattern: str, flags: int) -> None:
+        self._pattern, self._flags, self._shape = pattern, flags, shape_of(pattern)
+        self._telling = self._shape.needs[0] if self._shape.needs else ("",)
+        self.anchors = tuple(encode(_within_joint(text)) for text in self._telling)
+
+    def span(self, lowered: str) -> Span | None:
+        return guard.search(self._pattern, self._flags, [lowered])[0]
+
+    def holds(self, lowered: str) -> bool:
+        text = self._worth_reading(lowered)
+        return text is not None and self.span(text) is not None
+
+    def _may_match(self, lowered: str) -> bool:
+        folded = fold(lowered)
+        return all(any(text in folded for text in group) for group in self._shape.needs)
+
+    def _worth_reading(self, lowered: str) -> str | None:
+        """The text, or only the lines of it that could match; None if none could."""
+        if not self._may_match(lowered):
+            return None
+        if not (self._shape.one_line and self._shape.needs):
+            return lowered
+        folded, lines = fold(lowered), {}
+        for text in self._telling:
+            end = 0
+            while (at := folded.find(text, end)) >= 0:
+                start, end = folded.rfind("\n", 0, at) + 1, folded.find("\n", at)
+                end = len(folded) if end < 0 else end
+                lines[start] = lowered[start:end]
+        return "\n".join(filter(self._may_match, lines.values())) or None
+
+    def verdicts(self, corpus: Corpus, units: Sequence[int]) -> list[int]:
+        results = [UNSURE if corpus.windowed else NO] * len(units)
+        if corpus.windowed and not self._shape.portable:
+            return results
+        texts = {}
+        for n, code in enumerate(corpus.unit_piece[list(units)].tolist()):
+            if code % 2 == 0:
+                lowered = corpus.text(code // 2).lower()
+                if (text := self._worth_reading(lowered)) is not None:
+                    texts[n] = text
+                if corpus.windowed and self._shape.one_line and not self._at_an_end(lowered):
+                    results[n] = NO
+        spans = guard.search(self._pattern, self._flags, list(texts.values()))
+        for n, span in zip(texts, spans, strict=True):
+            if span:
+                results[n] = SURE
+        return results
+
+    def _at_an_end(self, lowered: str) -> bool:
+        ends = fold(f"{lowered.partition(chr(10))[0]}\n{lowered.rpartition(chr(10))[2]}")
+        return any(text in ends for text in self._telling)
+
+
+@lru_cache(maxsize=65_536)
+def finder(query: Query) -> Finder:
+    text = query.texts[0]
+    if query.kind == "keyword" and text not in ("", "*"):
+        return KeywordFinder(text)
+    if query.kind == "spellings":
+        return SpellingsFinder(query.texts)
+    if query.kind.endswith("pattern") and text and not invalid_because(text):
+        return PatternFinder(text, re.IGNORECASE if query.kind == "caseless pattern" else 0)
+    return Finder()

@@ -1,0 +1,1 @@
+"""The programs that inject lessons, replayed exactly: load, steps, score, select."""

@@ -1,0 +1,50 @@
+"""The runtimes by name, and a library as each of them sees it."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from lessonlab.library.files import Files
+from lessonlab.library.library import Library
+from lessonlab.runtimes import claude_hook, gptme, gptme_hook
+from lessonlab.runtimes.gptme_folders import PROJECT_FOLDERS
+from lessonlab.runtimes.model import Loaded, Skip
+
+RUNTIMES = {r.name: r for r in (gptme.RUNTIME, claude_hook.RUNTIME, gptme_hook.RUNTIME)}
+
+
+class Snapshot:
+    """The lesson files at one moment, saved or drafted, in the author's and each runtime's view."""
+
+    def __init__(self, files: Files, in_use: Sequence[str]) -> None:
+        self.files, self.workspace, self.in_use = files, files.workspace, tuple(in_use)
+        self._loaded: dict[str, Loaded] = {}
+
+    def with_changes(self, changes: Mapping[str, bytes | None]) -> "Snapshot":
+        return Snapshot(self.files.overlay(changes), self.in_use) if changes else self
+
+    @cached_property
+    def library(self) -> Library:
+        own = [self.workspace.root / name for name in (*PROJECT_FOLDERS, ".claude/skills")]
+        read = [f for name in self.in_use for f in RUNTIMES[name].folders(self.workspace)]
+        return Library(self.files, [*read, *self.workspace.hook_folders, *own])
+
+    def loaded(self, runtime: str) -> Loaded:
+        if runtime not in self._loaded:
+            self._loaded[runtime] = RUNTIMES[runtime].load(self.files)
+        return self._loaded[runtime]
+
+    def why_silent(self, runtime: str, name: str) -> Skip | None:
+        """Why a runtime can never match a lesson; None if it can."""
+        loaded = self.loaded(runtime)
+        if rule := loaded.rule(name):
+            return None if rule.triggers else Skip("no-triggers", "it finds no trigger in it")
+        lesson = self.library.documents.get(name)
+        if lesson and lesson.renamed_away:
+            return Skip("status", "it is archived")
+        if name in loaded.skipped:
+            return loaded.skipped[name]
+        if not name.endswith((".md", ".mdc")):
+            return Skip("extension", "it reads only files that end in lower-case .md")
+        if name.endswith(".mdc") and runtime == "claude-hook":
+            return Skip("not-searched", "it does not read Cursor rules")
+        return Skip("not-searched", "it does not look in this folder")

@@ -1,0 +1,99 @@
+"""Turns a file or a text into a Session."""
+
+import io
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from types import ModuleType
+from typing import Any, BinaryIO
+
+import msgspec
+
+from lessonlab.errors import FileError, LabError
+from lessonlab.transcripts import claude, codex, gptme
+from lessonlab.transcripts.jsonl import Lines
+from lessonlab.transcripts.session import Message, Part, Session, Source, tool_call
+from lessonlab.workspace.config import lookup
+
+FORMATS = (claude, codex, gptme)
+MAX_TEXT_BYTES = 20_000_000
+ROLES = ("user", "assistant", "command", "tool")
+_LINES_TO_RECOGNISE = 2000
+_OBJECTS = msgspec.json.Decoder(dict[str, Any])
+
+
+def _opening_records(stream: BinaryIO) -> Iterator[dict[str, Any]]:
+    for line, record in Lines(stream, _OBJECTS):
+        if line > _LINES_TO_RECOGNISE:
+            return
+        yield record
+
+
+def _format_of(stream: BinaryIO) -> ModuleType | None:
+    fitting = (f for record in _opening_records(stream) for f in FORMATS if f.recognises(record))
+    found = next(fitting, None)
+    stream.seek(0)
+    return found
+
+
+def _read(stream: BinaryIO, path: Path, scaffold_markers: Sequence[str]) -> Session | None:
+    reader = _format_of(stream)
+    if reader is None:
+        return None
+    session: Session = reader.read(stream, path)
+    first = next((message.parts[0] for message in session.messages if message.prompt), None)
+    if first and any(marker in first.text for marker in scaffold_markers):
+        first.source = Source.SCAFFOLD
+    return session
+
+
+def read_transcript(path: Path, scaffold_markers: Sequence[str] = ()) -> Session | None:
+    """None if the file is in no known format."""
+    with path.open("rb", buffering=1 << 18) as stream:
+        return _read(stream, path, scaffold_markers)
+
+
+def working_folder(path: Path) -> str | None:
+    """Where a session started, found without reading all of it."""
+    if path.name in gptme.LOG_NAMES:
+        named = gptme.chat_config(path).get("workspace")
+        return os.path.expanduser(named) if isinstance(named, str) else f"{path.parent}/workspace"
+    with path.open("rb") as stream:
+        named_in = (r.get("cwd") or lookup(r, "payload", "cwd") for r in _opening_records(stream))
+        return next((folder for folder in named_in if isinstance(folder, str)), None)
+
+
+def read_input(stream: BinaryIO, path: Path, scaffold_markers: Sequence[str] = ()) -> Session:
+    """A transcript in any format, or else plain text as one prompt."""
+    if session := _read(stream, path, scaffold_markers):
+        return session
+    content = stream.read(MAX_TEXT_BYTES + 1)
+    if len(content) > MAX_TEXT_BYTES:
+        raise LabError(f"{path} is no transcript, and is over {MAX_TEXT_BYTES:,} bytes of text.")
+    if b"\0" in content:
+        raise FileError(path, 1, "not UTF-8 text; save it as UTF-8")
+    if path.suffix.lower() == ".jsonl" and content.strip():
+        raise FileError(path, 1, "holds no gptme, Claude Code or Codex messages")
+    with io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "replace") as text:
+        return from_turns([("user", text.read())], path.name)
+
+
+def from_turns(turns: Sequence[tuple[str, str]], name: str = "") -> Session:
+    """A session from (role, text) pairs, closed by a reply so that its last turn is read."""
+    session = Session(name, "text")
+    for line, (role, text) in enumerate(turns, 1):
+        if role == "user":
+            message = Message(role, line, None, [Part(Source.USER, text)], prompt=True)
+        elif role == "assistant":
+            message = gptme.reply(text, line, None)
+        elif role == "command":
+            call = tool_call("Bash", {"command": text})
+            message = Message("assistant", line, None, [call], fences=("shell",))
+        else:
+            message = Message("system", line, None, [Part(Source.TOOL_OUTPUT, text)])
+        session.messages.append(message)
+        # A hook reads tool output only when another tool is about to run.
+        if role == "tool" and (line == len(turns) or turns[line][0] != "command"):
+            session.messages.append(Message("assistant", line, None, [tool_call("Bash", {})]))
+    session.messages.append(Message("assistant", max(len(turns), 1), None, []))
+    return session

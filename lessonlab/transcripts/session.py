@@ -1,0 +1,115 @@
+"""What every transcript format is read into."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator
+from enum import IntEnum
+
+import msgspec
+
+from lessonlab.text import epoch
+
+_REMINDER_OPEN, _REMINDER_CLOSE = "<system-reminder>", "</system-reminder>"
+LOGGED_SOURCE = re.compile(r"^\*Source: ([^*\n]+?)(?: — [^*\n]*)?\*[ \t\r]*$", re.MULTILINE)
+
+
+class Source(IntEnum):
+    USER = 0
+    AGENT = 1
+    TOOL_INPUT = 2
+    TOOL_OUTPUT = 3
+    SCAFFOLD = 4
+    LESSON = 5
+
+    @property
+    def label(self) -> str:
+        return "injected lesson" if self is Source.LESSON else self.name.lower().replace("_", " ")
+
+
+class Part(msgspec.Struct, gc=False):
+    source: Source
+    text: str
+    tool: str = ""
+    arguments: dict[str, str] | None = None
+    """A tool call's top-level string inputs."""
+    in_blocks: bool = False
+    """Tool output that was logged as a list of blocks, which claude-hook passes over."""
+
+
+class Message(msgspec.Struct, gc=False):
+    role: str
+    """`user`, `assistant` or `system`, as gptme would log it."""
+    line: int
+    stamp: str | None
+    parts: list[Part]
+    uid: str | None = None
+    prompt: bool = False
+    """Whether submitting it runs a prompt hook."""
+    fences: tuple[str, ...] = ()
+    """The first words of its code blocks' info strings, which gptme takes for tools."""
+
+    @property
+    def text(self) -> str:
+        return "".join([part.text for part in self.parts])
+
+
+class LoggedInjection(msgspec.Struct, gc=False):
+    path: str
+    time: float
+    line: int = 0
+    point: str = ""
+    channel: str = ""
+    tokens: int = 0
+
+
+class Session(msgspec.Struct):
+    id: str
+    harness: str
+    """`gptme`, `claude-code`, `codex`, or `text` for a pasted prompt or a scenario."""
+    messages: list[Message] = []
+    logged: list[LoggedInjection] = []
+    damaged: int = 0
+    compacted: bool = False
+    lessons_off: bool = False
+    """The chat's configuration left gptme's lesson hook out."""
+
+    @property
+    def has_reply(self) -> bool:
+        return any(message.role == "assistant" for message in self.messages)
+
+
+def first_time(messages: Iterable[Message]) -> float:
+    return next((time for m in messages if (time := epoch(m.stamp)) >= 0), math.nan)
+
+
+def split_reminders(text: str) -> Iterator[tuple[str, bool]]:
+    """The text in order, each stretch marked True if it is a complete system reminder."""
+    at = 0
+    while (start := text.find(_REMINDER_OPEN, at)) >= 0:
+        end = text.find(_REMINDER_CLOSE, start)
+        if end < 0:
+            break
+        yield text[at:start], False
+        at = end + len(_REMINDER_CLOSE)
+        yield text[start:at], True
+    yield text[at:], False
+
+
+def without_reminders(text: str) -> str:
+    if _REMINDER_OPEN not in text:
+        return text
+    return "".join(stretch for stretch, reminder in split_reminders(text) if not reminder)
+
+
+def tool_call(name: str, given: object, text: str | None = None) -> Part:
+    pairs = given.items() if isinstance(given, dict) else ()
+    arguments = {key: value for key, value in pairs if isinstance(value, str)}
+    shown = "\n".join(arguments.values()) if text is None else text
+    return Part(Source.TOOL_INPUT, shown, name, arguments)
+
+
+def block_texts(blocks: object) -> str:
+    """The text of a list of content blocks."""
+    items = blocks if isinstance(blocks, list) else [blocks]
+    texts = (item.get("text") for item in items if isinstance(item, dict))
+    return "\n".join(text for text in texts if isinstance(text, str))

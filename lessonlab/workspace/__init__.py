@@ -1,0 +1,1 @@
+"""Where things are: the workspace, its configuration, and lessonlab's own folders."""

@@ -1,0 +1,97 @@
+"""Reading the runtimes' own configuration files."""
+
+import json
+import os
+import re
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from lessonlab.errors import FileError
+
+Table = dict[str, Any]
+DEFAULT_MATCHER = "Read|Bash|Grep|WebFetch|WebSearch"
+_HOOK_COMMANDS = {"match-lessons": "claude-hook", "gptme-util hooks run": "gptme-hook"}
+
+
+def read_toml(path: Path) -> Table:
+    if not path.is_file():
+        return {}
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise FileError(path, 1, "not UTF-8 text; save it as UTF-8") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        line = re.search(r"line (\d+)", str(error))
+        raise FileError(path, int(line[1]) if line else 1, f"not valid TOML: {error}") from None
+
+
+def lookup(value: object, *keys: str) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def strings(value: object) -> list[str]:
+    """The strings of a list; one string counts as a list of one."""
+    items = value if isinstance(value, list) else [value]
+    return [item for item in items if isinstance(item, str)]
+
+
+def _merged(main: Table, local: Table) -> Table:
+    result = dict(main)
+    for key, value in local.items():
+        nested = isinstance(value, dict) and isinstance(main.get(key), dict)
+        result[key] = _merged(main[key], value) if nested else value
+    return result
+
+
+def with_local(path: Path) -> Table:
+    """A gptme configuration with its `.local.toml` laid over it."""
+    return _merged(read_toml(path), read_toml(path.with_suffix(".local.toml")))
+
+
+def gptme_home() -> Path:
+    return Path(platformdirs.user_config_dir("gptme"))
+
+
+def claude_home() -> Path:
+    chosen = os.environ.get("CLAUDE_CONFIG_DIR") or os.environ.get("CLAUDE_HOME")
+    return Path(chosen or "~/.claude").expanduser()
+
+
+@dataclass(frozen=True)
+class Hook:
+    """A lesson hook that Claude Code's settings register."""
+
+    runtime: str
+    matcher: str
+    settings: Path
+
+
+def registered_hook(root: Path) -> Hook | None:
+    project = root / ".claude"
+    files = project / "settings.json", project / "settings.local.json"
+    for path in (*files, claude_home() / "settings.json"):
+        if path.is_file() and (hook := _hook_in(path)):
+            return hook
+    return None
+
+
+def _hook_in(path: Path) -> Hook | None:
+    try:
+        settings = json.loads(path.read_bytes().strip() or b"{}")
+    except (ValueError, RecursionError) as error:
+        raise FileError(path, getattr(error, "lineno", 1), f"not valid JSON: {error}") from None
+    for event in ("PreToolUse", "UserPromptSubmit"):
+        entries = lookup(settings, "hooks", event)
+        for entry in entries if isinstance(entries, list) else []:
+            for command, runtime in _HOOK_COMMANDS.items():
+                if command in str(lookup(entry, "hooks")):
+                    matcher = entry.get("matcher") if event == "PreToolUse" else None
+                    chosen = matcher if isinstance(matcher, str) else DEFAULT_MATCHER
+                    return Hook(runtime, chosen, path)
+    return None

@@ -1,0 +1,15 @@
+"""The little that lessonlab asks of git."""
+
+import subprocess
+from pathlib import Path
+
+
+def git(folder: Path, *arguments: str, feed: bytes = b"") -> bytes | None:
+    """The command's output, or None if it failed or git is missing."""
+    try:
+        done = subprocess.run(
+            ["git", "-C", str(folder), *arguments], input=feed, capture_output=True, timeout=120
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    return done.stdout if done.returncode == 0 else None

@@ -1,0 +1,90 @@
+"""The workspace: its root, its settings, and what its agents are configured to load."""
+
+import codecs
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from lessonlab.errors import LabError
+from lessonlab.workspace import config
+from lessonlab.workspace.config import Hook, Table, lookup, strings
+from lessonlab.workspace.settings import Settings, read_settings
+from lessonlab.workspace.storage import state_folder
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+    settings: Settings
+
+    @classmethod
+    def at(cls, folder: Path) -> "Workspace":
+        if not folder.is_dir():
+            raise LabError(f"The workspace {folder} is not a folder.")
+        root = folder.resolve()
+        return cls(root, read_settings(root))
+
+    @classmethod
+    def above(cls, start: Path) -> "Workspace":
+        """The nearest workspace going up, else the folder itself."""
+        folders = [start.resolve(), *start.resolve().parents]
+        for signs in (["gptme.toml"], ["lessons", ".claude/skills", ".cursor"]):
+            for folder in folders:
+                # In the home folder, .claude and .cursor hold the user's settings, not a project's.
+                own = [s for s in signs if folder != Path.home() or not s.startswith(".")]
+                if any((folder / sign).exists() for sign in own):
+                    return cls.at(folder)
+        return cls.at(start)
+
+    def name_of(self, path: str | Path) -> str:
+        """A file's path from the workspace, or its absolute path if it lies outside."""
+        normal = os.path.normpath(path)
+        return normal.removeprefix(os.path.join(self.root, "")).replace(os.sep, "/")
+
+    def path_of(self, name: str) -> Path:
+        return self.root / os.path.expanduser(name)
+
+    @cached_property
+    def config_file(self) -> Path:
+        """The project configuration that gptme reads."""
+        usual, other = self.root / "gptme.toml", self.root / ".github/gptme.toml"
+        return other if other.is_file() and not usual.is_file() else usual
+
+    @cached_property
+    def project(self) -> Table:
+        return config.with_local(self.config_file)
+
+    @cached_property
+    def user(self) -> Table:
+        return config.with_local(config.gptme_home() / "config.toml")
+
+    @cached_property
+    def hook(self) -> Hook | None:
+        return config.registered_hook(self.root)
+
+    @cached_property
+    def hook_folders(self) -> list[Path]:
+        """The lesson folders of both hooks, which read gptme.toml alone."""
+        listed = lookup(config.read_toml(self.root / "gptme.toml"), "lessons", "dirs")
+        return [self.root / name for name in (["lessons"] if listed is None else strings(listed))]
+
+    @cached_property
+    def config_has_bom(self) -> bool:
+        """Neither hook can parse such a gptme.toml."""
+        path = self.root / "gptme.toml"
+        return path.is_file() and path.read_bytes().startswith(codecs.BOM_UTF8)
+
+    @cached_property
+    def state(self) -> Path:
+        return state_folder(self.root)
+
+    def gptme_setting(self, bare_name: str) -> str:
+        """gptme takes the prefixed name from the environment only."""
+        places = (
+            os.environ.get(f"GPTME_{bare_name}"),
+            os.environ.get(bare_name),
+            lookup(self.project, "env", bare_name),
+            lookup(self.user, "env", bare_name),
+        )
+        return str(next(filter(None, places), ""))
