@@ -5,14 +5,15 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 
 from lessonlab.history.discovery import Stamps
 from lessonlab.history.sealed import Damaged, unseal
-from lessonlab.history.shard import INDEX_FILE, STAMPS_FILE, Recipe, Shard, build_shard
+from lessonlab.history.shard import INDEX_FILE, STAMPS_FILE, Recipe, Shard, build_shard, read_shard
 from lessonlab.history.workers import Progress, Workers
+from lessonlab.library.files import stamp
 from lessonlab.workspace.storage import cache_root, digest, make_private
 
 SHARD_BYTES = 64_000_000
@@ -33,11 +34,11 @@ def _scratch_root() -> Path:
     return Path(folder)
 
 
-def _writable_root() -> Path:
+def _writable_scope(name: str) -> Path:
     with suppress(OSError):
-        if os.access(make_private(index_root()), os.W_OK):
-            return index_root()
-    return _scratch_root()
+        if os.access(scope := make_private(index_root() / name), os.W_OK):
+            return scope
+    return make_private(_scratch_root() / name)
 
 
 def open_shards(
@@ -51,25 +52,42 @@ def open_shards(
     """Shards that cover exactly these files. Only batches with a changed file are read again."""
     if not files and not index_root().exists():
         return {}
+    scope = _writable_scope(digest(sorted(roots), recipe))
+    with _locked(scope, progress):
+        _forget_outdated(scope)
+        shards, missing = _still_valid(scope, files, already_open)
+        tasks = [(scope / digest(batch), batch, recipe) for batch in _batches(missing)]
+        heavy = len(tasks) > 1 and sum(size for size, _ in missing.values()) > _PARALLEL_BYTES
+        workers.run(build_shard, tasks, partial(progress, "Reading transcripts"), heavy=heavy)
+        shards |= {task[0]: _open_built(*task) for task in tasks}
+    return dict(sorted(shards.items()))
+
+
+@contextmanager
+def _locked(scope: Path, progress: Progress) -> Iterator[None]:
+    """The lock only spares a second process the same work, so a disk without locks will do."""
     from filelock import FileLock, Timeout
 
-    scope = make_private(_writable_root() / digest(sorted(roots), recipe))
     lock = FileLock(scope / "lock", mode=0o600)
     while not lock.is_locked:
         try:
             lock.acquire(timeout=0.2)
         except Timeout:
             progress("Waiting for another lessonlab", 0, 1)
+        except (OSError, NotImplementedError):
+            break
     try:
-        _forget_deleted(scope)
-        shards, missing = _still_valid(scope, files, already_open)
-        tasks = [(scope / digest(batch), batch, recipe) for batch in _batches(missing)]
-        heavy = len(tasks) > 1 and sum(size for size, _ in missing.values()) > _PARALLEL_BYTES
-        workers.run(build_shard, tasks, partial(progress, "Reading transcripts"), heavy=heavy)
-        shards |= {folder: unseal(folder / INDEX_FILE, verify=False) for folder, _, _ in tasks}
+        yield
     finally:
         lock.release()
-    return dict(sorted(shards.items()))
+
+
+def _open_built(folder: Path, files: Stamps, recipe: Recipe) -> Shard:
+    try:
+        shard: Shard = unseal(folder / INDEX_FILE, verify=False)
+    except Damaged:  # The disk is full, or another process cleared the cache.
+        return read_shard(files, recipe)
+    return shard
 
 
 def _still_valid(
@@ -77,7 +95,7 @@ def _still_valid(
 ) -> tuple[dict[Path, Shard], Stamps]:
     shards: dict[Path, Shard] = {}
     missing, small = dict(files), {}
-    for folder in sorted(filter(Path.is_dir, scope.iterdir())):
+    for folder in sorted(filter(Path.is_dir, scope.glob("*"))):
         try:
             stamps: Stamps = unseal(folder / STAMPS_FILE)
             if not stamps.items() <= missing.items():
@@ -114,13 +132,13 @@ def _batches(files: Stamps) -> Iterator[Stamps]:
         yield batch
 
 
-def _forget_deleted(current: Path) -> None:
-    """Text of a deleted transcript must also leave the caches made with other options."""
-    exists = cache(os.path.exists)
+def _forget_outdated(current: Path) -> None:
+    """Deleted or rewritten text must also leave the caches made with other options."""
+    stamp_of = cache(stamp)
     for stamps in current.parent.glob(f"*/*/{STAMPS_FILE}"):
         if stamps.parent.parent != current:
             with suppress(Damaged):
-                if all(map(exists, unseal(stamps))):
+                if all(stamp_of(path) == seen for path, seen in unseal(stamps).items()):
                     continue
             shutil.rmtree(stamps.parent, ignore_errors=True)
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from lessonlab.history.cache import open_shards
 from lessonlab.history.discovery import find_transcripts, session_roots
-from lessonlab.history.shard import Recipe, SessionInfo
+from lessonlab.history.shard import Recipe, SessionInfo, Shard
 from lessonlab.history.workers import Progress, Workers, no_progress
 from lessonlab.matching.corpus import Array, Corpus
 from lessonlab.workspace.root import Workspace
@@ -32,6 +33,14 @@ class Segment:
     def sessions(self) -> slice:
         return slice(self.first, self.first + self.corpus.session_count)
 
+    def last_copied_lines(self) -> dict[int, int]:
+        """Where the copy ends in each resumed session: just before its first step of its own."""
+        lines, bounds, found = self.corpus.pieces["line"], self.corpus.session_piece, {}
+        for n in np.flatnonzero(self.own_from > bounds[:-1]).tolist():
+            own = self.own_from[n]
+            found[n] = int(lines[own] - 1 if own < bounds[n + 1] else lines[own - 1])
+        return found
+
 
 class History:
     def __init__(
@@ -44,7 +53,9 @@ class History:
         self.recipe, self.roots = Recipe.of(workspace), session_roots(workspace)
         self.workers, self.files = workers, find_transcripts(self.roots)
         reused = previous.shards if previous else {}
-        self.shards = open_shards(self.files, self.roots, self.recipe, workers, progress, reused)
+        self.shards: dict[Path, Shard] = open_shards(
+            self.files, self.roots, self.recipe, workers, progress, reused
+        )
         self.sessions: list[SessionInfo] = []
         self.segments: list[Segment] = []
         self.left_out: Counter[str] = sum((s.left_out for s in self.shards.values()), Counter())
@@ -96,7 +107,8 @@ class History:
         originals = np.ones(len(self.sessions), bool)
         if not self.sessions:
             return originals
-        age = np.argsort(np.lexsort(([s.path for s in self.sessions], self.ended)))
+        by_age = sorted((s.ended, s.path, n) for n, s in enumerate(self.sessions))
+        age = np.argsort([n for _, _, n in by_age])
         replies = np.array([session.last_reply for session in self.sessions], np.uint64)
         originals[_seen_earlier(replies, age)] = False
         uids = np.concatenate([s.corpus.pieces["uid"] for s in self.segments])
@@ -106,6 +118,10 @@ class History:
         for segment, start, end in zip(self.segments, offsets, offsets[1:], strict=False):
             pieces = copied[(copied >= start) & (copied < end)] - start
             np.maximum.at(segment.own_from, segment.corpus.pieces["session"][pieces], pieces + 1)
+            for n, line in segment.last_copied_lines().items():
+                info = self.sessions[segment.first + n]
+                logged = [injection for injection in info.logged if injection.line > line]
+                self.sessions[segment.first + n] = msgspec.structs.replace(info, logged=logged)
         return originals
 
 

@@ -46,7 +46,7 @@ def excerpt(corpus: Corpus, piece: int, queries: Sequence[Query]) -> Excerpt:
     """The first place in a piece that one of the queries hits, else the piece's start."""
     texts = [corpus.text(piece)]
     line = int(corpus.pieces["line"][piece])
-    for step in [None, *(corpus.steps_reading(piece)[:3] if corpus.windowed else [])]:
+    for step in [None, *(corpus.steps_reading(piece) if corpus.windowed else [])]:
         text = texts[0] if step is None else corpus.step_text(step)
         lowered = text.lower()
         if span := next(filter(None, (finder(query).span(lowered) for query in queries)), None):

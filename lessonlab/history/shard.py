@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -71,6 +72,13 @@ class Shard:
 
 
 def build_shard(folder: Path, files: Stamps, recipe: Recipe) -> None:
+    """Stores the index if it can. The stamps go first, so that no text lies unaccounted for."""
+    with suppress(OSError):
+        seal(folder / STAMPS_FILE, files)
+        seal(folder / INDEX_FILE, read_shard(files, recipe))
+
+
+def read_shard(files: Stamps, recipe: Recipe) -> Shard:
     tracks: dict[str, list[list[Piece]]] = {}
     shard = Shard({}, {}, Counter())
     for path, (_, changed) in files.items():
@@ -83,8 +91,7 @@ def build_shard(folder: Path, files: Stamps, recipe: Recipe) -> None:
         shard.sessions.setdefault(runtime, []).append(_describe(session, path, runtime, changed))
         del session
     shard.corpora = {name: RUNTIMES[name].corpus(pieces) for name, pieces in tracks.items()}
-    seal(folder / INDEX_FILE, shard)
-    seal(folder / STAMPS_FILE, files)
+    return shard
 
 
 def _read(path: Path, recipe: Recipe) -> Session | str:

@@ -55,9 +55,7 @@ def survey(
     for n, segment in enumerate(history.segments):
         infos = history.sessions[segment.sessions]
         wanted = np.arange(len(infos)) if only is None else np.flatnonzero(only[segment.sessions])
-        copied = np.flatnonzero(segment.own_from > segment.corpus.session_piece[:-1])
-        lines = segment.corpus.pieces["line"][segment.own_from[copied] - 1]
-        last_copied = dict(zip(copied.tolist(), lines.tolist(), strict=True))
+        last_copied = segment.last_copied_lines()
         paths = {k: (infos[k].path, last_copied.get(k, 0)) for k in wanted.tolist()}
         file = segment.folder / f"survey-{segment.runtime}-{digest(key, paths)}"
         try:
@@ -98,7 +96,7 @@ def _survey_files(
             if size > _BATCH_CHARACTERS:
                 tables.append(_sightings(batch, numbers, queries))
                 batch, numbers, size = [], [], 0
-    table = np.concatenate([*tables, _sightings(batch, numbers, queries)])
+    table: Array = np.concatenate([*tables, _sightings(batch, numbers, queries)])
     table = table[np.lexsort([-table["line"], table["source"], table["session"], table["query"]])]
     keys = table[["query", "session", "source"]]
     table = table[np.concatenate([[True], keys[1:] != keys[:-1]])[: len(table)]]

@@ -10,7 +10,8 @@ from lessonlab.matching.pattern_guard import Span
 from lessonlab.matching.queries import Query, finder
 from lessonlab.matching.search import find_hits
 from lessonlab.matching.terms import words
-from lessonlab.runtimes.hook_events import LIMITS, PAUSE_SECONDS
+from lessonlab.runtimes.gptme import window_opens
+from lessonlab.runtimes.hook_events import LIMITS, PAUSE_SECONDS, output_start
 from lessonlab.runtimes.model import Channel, Fate, Replay, Rule
 from lessonlab.runtimes.registry import RUNTIMES, Snapshot
 from lessonlab.runtimes.word_overlap import descriptor_words
@@ -111,14 +112,19 @@ class Timeline:
     def _explain(self, fired: Array) -> list[Firing]:
         """A lesson is reported once for each reason that holds it back."""
         firings, told = [], set()
+        positions = [piece.position for piece in self._pieces]
+        lesson_steps = sorted(set(fired["step"][fired["fate"] == Fate.INJECTED].tolist()))
         for step, number, score, overlap, channels, fate in fired.tolist():
             if (number, fate) in told:
                 continue
             told.add((number, fate))
             rule, piece = self.loaded.rules[number], self._pieces[step]
-            window = self._pieces[self._corpus.pieces["opens"][step] : step]
-            tools = {tool.lower() for earlier in window for tool in earlier.tools}
-            reasons = matched_by(rule, self._corpus.step_text(step), tools, channels, overlap)
+            opens = step
+            if self._corpus.windowed:
+                opens = window_opens(positions, 0, step, [at for at in lesson_steps if at < step])
+            tools = {tool.lower() for earlier in self._pieces[opens:step] for tool in earlier.tools}
+            text = self._corpus.step_text(step, opens)
+            reasons = matched_by(rule, text, tools, channels, overlap)
             place = piece.line, rule.name, point_name(piece.kind)
             tokens = self.loaded.tokens[rule.name]
             firings.append(Firing(*place, round(score, 3), tokens, reasons, _HELD_BACK.get(fate)))
@@ -126,32 +132,37 @@ class Timeline:
 
     @cached_property
     def passages(self) -> list[Passage]:
-        read: dict[int, list[str]] = {}
-        for piece, reach in zip(self._pieces, self._corpus.pieces["reach"].tolist(), strict=True):
-            if reach >= 0:
-                read.setdefault(piece.line, []).append(piece.text)
-        outputs = {
-            p.text[p.sources[-1][0] + 1 :][:60] for p in self._pieces if self._has_output(p.sources)
-        }
+        reached = zip(self._pieces, self._corpus.pieces["reach"].tolist(), strict=True)
+        lines = {piece.line for piece, reach in reached if reach >= 0}
+        outputs = self._outputs_read()
         fired = [query for query, hits in self._hits.items() if len(hits)]
         return [
-            self._passage(message, part, read.get(message.line, []), outputs, fired)
+            self._passage(message, part, message.line in lines, outputs, fired)
             for message in self.session.messages
             for part in message.parts
             if part.text.strip()
         ]
 
-    def _has_output(self, sources: list[tuple[int, int]]) -> bool:
-        return bool(sources) and sources[-1][1] == Source.TOOL_OUTPUT
+    def _outputs_read(self) -> set[int]:
+        """The ids of the parts that some step reads as the latest tool result."""
+        marked = (piece for piece in self._pieces if piece.sources)
+        lines = {piece.line for piece in marked if piece.sources[-1][1] == Source.TOOL_OUTPUT}
+        read, latest = set(), None
+        for message in self.session.messages:
+            for part in message.parts:
+                if part.source is Source.TOOL_INPUT and message.line in lines:
+                    read.add(id(latest))
+                elif output_start(part):
+                    latest = part
+        return read
 
     def _passage(
-        self, message: Message, part: Part, texts: list[str], outputs: set[str], fired: list[Query]
+        self, message: Message, part: Part, in_a_step: bool, outputs: set[int], fired: list[Query]
     ) -> Passage:
         size = 0
         if part.source is Source.TOOL_OUTPUT:
-            starts = part.text[:60], part.text.partition("<system-reminder>")[0][:60]
-            size = min(len(part.text), 800) if outputs.intersection(starts) else 0
-        elif texts and (self._corpus.windowed or message.prompt or part.tool):
+            size = len(output_start(part)) if id(part) in outputs else 0
+        elif in_a_step and (self._corpus.windowed or message.prompt or part.tool):
             size = len(part.text)
         lowered = part.text[:size].lower()
         queries = fired if size and len(lowered) == size else []

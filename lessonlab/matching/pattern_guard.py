@@ -50,8 +50,10 @@ class PatternGuard:
 
     def _take_child(self) -> subprocess.Popen[bytes]:
         with self._lock:
-            if self._idle:
-                return self._idle.pop()
+            while self._idle:
+                if (child := self._idle.pop()).poll() is None:
+                    return child
+                _stop(child)
         script = Path(__file__).with_name("pattern_child.py")
         return subprocess.Popen(
             [sys.executable, "-I", "-S", str(script)],

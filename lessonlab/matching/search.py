@@ -36,8 +36,9 @@ def find_hits(corpus: Corpus, queries: Sequence[Query]) -> Hits:
             verdicts = np.array(seeker.verdicts(corpus, units.tolist()), np.int32)
             hits[query] = ((corpus.unit_piece[units] & ~1) + verdicts)[verdicts != NO]
         if corpus.windowed and b"" in seeker.anchors:
-            # A window can be empty but for its joining spaces, which no unit shows.
-            hits[query] = np.union1d(hits[query], corpus.unit_piece | 1)
+            # gptme skips an empty window but reads one of joining spaces, which no unit shows.
+            has_text = np.diff(corpus.original_start)[hits[query] // 2] > 0
+            hits[query] = np.union1d(hits[query][has_text], corpus.unit_piece | 1)
     return hits
 
 

@@ -1,8 +1,10 @@
 """Which files claude-hook loads, and which one wins when two share a name."""
 
 import json
+import math
 import os
 from pathlib import Path
+from typing import Any
 
 from lessonlab.library.files import Entry, Files, Unreadable
 from lessonlab.runtimes.claude_hook_parsing import Parsed, parse
@@ -67,10 +69,15 @@ def _bandit_means(root: Path) -> dict[str, float]:
     """Like the hook, this takes a missing or damaged file for no file."""
     try:
         arms = json.loads((root / "state/lesson-thompson/bandit-state.json").read_bytes())["arms"]
-        means = {}
-        for path, arm in arms.items():
-            alpha, beta = arm.get("alpha", 1.0), arm.get("beta", 1.0)
-            means[path] = max(alpha / (alpha + beta), 0.5 if arm.get("confounded") else 0.0)
-    except (OSError, ValueError, KeyError, TypeError, AttributeError, ArithmeticError):
+        return {path: _mean(arm) for path, arm in arms.items()}
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
         return {}
-    return means
+
+
+def _mean(arm: Any) -> float:
+    try:
+        alpha, beta = arm.get("alpha", 1.0), arm.get("beta", 1.0)
+        mean: float = max(alpha / (alpha + beta), 0.5 if arm.get("confounded") else 0.0)
+    except (TypeError, AttributeError, ArithmeticError):
+        return 0.5
+    return mean if math.isfinite(mean) else 0.5

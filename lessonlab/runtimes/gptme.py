@@ -1,5 +1,6 @@
 """gptme 0.35.1: before each reply it matches the first prompt and the last ten messages."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 
 import numpy as np
@@ -54,13 +55,25 @@ def pieces(session: Session, matcher: str) -> list[Piece]:
     return found
 
 
+def window_opens(positions: list[int], earliest: int, step: int, lesson_steps: list[int]) -> int:
+    """The first piece in a step's window, once each earlier lesson message has taken a place."""
+    opens = bisect_left(positions, positions[step] - WINDOW, earliest, step)
+    while opens < step and (
+        positions[step] - positions[opens] + len(lesson_steps) - bisect_right(lesson_steps, opens)
+        > WINDOW
+    ):
+        opens += 1
+    return opens
+
+
 def select(replay: Replay) -> Array:
     corpus = replay.corpus
     numbers, codes = flatten(replay.hits)
     order = np.argsort(codes, kind="stable")
     hits = list(zip(codes[order].tolist(), numbers[order].tolist(), strict=True))
     bounds = np.searchsorted(codes[order], 2 * corpus.session_piece).tolist()
-    selector, firings = _Selector(replay), []
+    selector = _Selector(replay)
+    firings: list[Firing] = []
     for session in range(corpus.session_count):
         if own := hits[bounds[session] : bounds[session + 1]]:
             firings += selector.run(session, own)
@@ -94,14 +107,7 @@ class _Selector:
                 arrived += 1
             if not waiting and known == arrived:
                 continue
-            # Each simulated lesson message takes a place in the window.
-            while opens < step and (
-                self.positions[step]
-                - self.positions[opens]
-                + sum(at > opens for at in lesson_messages[-WINDOW:])
-                > WINDOW
-            ):
-                opens += 1
+            opens = window_opens(self.positions, opens, step, lesson_messages)
             waiting = [
                 (hit, query)
                 for n, (hit, query) in enumerate(waiting + hits[known:arrived], -len(waiting))

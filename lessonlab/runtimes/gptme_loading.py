@@ -94,7 +94,7 @@ class _Loader:
             if not all(isinstance(text, str) and text.strip() for text in (name, given)):
                 continue
             path = skill_file(folder, given)
-            if not path.is_relative_to(folder) or "\0" in given:
+            if not path.is_relative_to(folder) or not _is_nameable(given):
                 continue
             entry = self.files.entry(folder, str(path))
             body = self.files.read_or_none(entry.real)
@@ -109,6 +109,14 @@ class _Loader:
 def skill_file(folder: Path, listed: str) -> Path:
     path = folder / listed
     return path if path.name.lower() == "skill.md" else path / "SKILL.md"
+
+
+def _is_nameable(path: str) -> bool:
+    """JSON can hold text that no file system can."""
+    try:
+        return b"\0" not in os.fsencode(path)
+    except UnicodeEncodeError:
+        return False
 
 
 def _hidden(entry: Entry) -> bool:

@@ -15,6 +15,7 @@ from lessonlab.transcripts.session import Message, Part, Session, Source
 LIMITS = (5, 3)
 """Lessons for a prompt and for a tool call, by Kind."""
 PAUSE_SECONDS = 15
+OUTPUT_CHARACTERS = 800
 _CLAUDE_NAMES = {
     **dict.fromkeys(("shell", "shell_command", "exec_command", "ipython", "tmux", "gh"), "Bash"),
     **dict.fromkeys(("patch", "morph", "apply_patch", "append"), "Edit"),
@@ -32,6 +33,14 @@ def _runs_hook(matcher: str, tool: str) -> bool:
     return not invalid_because(matcher) and re.search(matcher, tool) is not None
 
 
+def output_start(part: Part) -> str:
+    """What claude-hook takes from a tool result; empty for one that it passes over."""
+    if part.source is not Source.TOOL_OUTPUT or part.in_blocks:
+        return ""
+    start = part.text[:OUTPUT_CHARACTERS]
+    return "" if start.isspace() else start
+
+
 def events(session: Session, matcher: str) -> Iterator[tuple[Message, Part, str, str]]:
     """Prompts and tool calls, with the tool's name and the start of the latest tool result."""
     latest = ""
@@ -45,8 +54,8 @@ def events(session: Session, matcher: str) -> Iterator[tuple[Message, Part, str,
                     tool = _CLAUDE_NAMES.get(tool, tool)
                 if tool and _runs_hook(matcher, tool):
                     yield message, part, tool, latest
-            elif part.source is Source.TOOL_OUTPUT and not part.in_blocks:
-                latest = start if (start := part.text[:800]).strip() else latest
+            else:
+                latest = output_start(part) or latest
 
 
 def scores(

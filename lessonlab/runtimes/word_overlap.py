@@ -49,18 +49,18 @@ def descriptor_scores(rules: Sequence[Rule], terms: Terms, steps: int) -> Iterat
     forms = np.full((2, len(terms.vocabulary)), -1)
     for n, word in enumerate(terms.vocabulary):
         if word in numbers or word[:-1] in numbers:
-            for place, form in enumerate(_forms(word)):
-                forms[place, n] = numbers.get(form, -1)
+            for variant, form in enumerate(_forms(word)):
+                forms[variant, n] = numbers.get(form, -1)
     held = [terms.select(np.arange(steps), columns, vocabulary) for columns in forms]
     keys = distinct(np.concatenate([(part.row << 32) + part.column for part in held]))
     present = Terms(vocabulary, keys >> 32, keys.astype(np.int32), np.ones(len(keys)))
     for first, block in present.times(matrix.reshape(len(vocabulary), 4 * len(skills)), steps):
         counts = block.reshape(len(block), 4, len(skills))
-        step, column = np.nonzero(counts[:, 3] >= 2)
+        step, place = np.nonzero(counts[:, 3] >= 2)
         gain = np.zeros(len(step))
         for field, (cap, each) in enumerate(_DESCRIPTOR_GAINS):
-            gain += np.minimum(cap, each * counts[step, field, column].astype(float))
-        yield scores(first + step, skills[column], gain, Channel.DESCRIPTOR)
+            gain += np.minimum(cap, each * counts[step, field, place].astype(float))
+        yield scores(first + step, skills[place], gain, Channel.DESCRIPTOR)
 
 
 @lru_cache(maxsize=16)

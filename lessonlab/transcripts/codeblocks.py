@@ -69,8 +69,9 @@ def _after_thinking(text: str) -> int | None:
             if "\n" + opening in before or opening not in before:
                 return len(before) + len(closing) - 1
             tail = len(before) + len(closing)
+    text = "\n" + text[tail:]
     for opening in _THINKING_TAGS:
-        start = text.find("\n" + opening, tail)
+        start = text.find("\n" + opening)
         if start >= 0 and opening.replace("<", "</") not in text[start:]:
             return None
     return 0

@@ -127,7 +127,7 @@ def _calls(text: str, blocks: list[Block]) -> Iterator[tuple[int, int, str, obje
                 break
             body = text[found.end() : end].rpartition("</")[0].strip()
             yield found.start(), end + len(closer), found[1] or found[2], {"command": body}
-    if "): {" in text:
+    if "\n@" in text or text.startswith("@"):
         for found in outside_blocks(_NATIVE_CALL):
             try:
                 arguments, end = json.JSONDecoder(strict=False).raw_decode(text, found.end())

@@ -57,7 +57,9 @@ def working_folder(path: Path) -> str | None:
     """Where a session started, found without reading all of it."""
     if path.name in gptme.LOG_NAMES:
         named = gptme.chat_config(path).get("workspace")
-        return os.path.expanduser(named) if isinstance(named, str) else f"{path.parent}/workspace"
+        if not isinstance(named, str):
+            return f"{path.parent}/workspace"
+        return None if "\0" in named else os.path.expanduser(named)
     with path.open("rb") as stream:
         named_in = (r.get("cwd") or lookup(r, "payload", "cwd") for r in _opening_records(stream))
         return next((folder for folder in named_in if isinstance(folder, str)), None)
