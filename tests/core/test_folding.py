@@ -1,0 +1,23 @@
+"""The folding table, against this Python's `re`."""
+
+import re
+import sys
+
+from lessonlab.matching.folding import fold, fold_pattern_text
+
+CASED = [c for c in map(chr, range(sys.maxunicode + 1)) if not c.lower() == c == c.upper()]
+
+
+def test_folded_letters_are_equal_just_when_re_ignores_their_difference():
+    lowered = "".join(sorted(set("".join(letter.lower() for letter in CASED))))
+    twins = {}
+    for letter in lowered:
+        twins.setdefault(fold(letter), []).append(letter)
+    for letter in CASED:
+        found = re.findall(re.escape(letter), lowered, re.IGNORECASE)
+        assert found == twins[fold_pattern_text(letter)], ascii(letter)
+
+
+def test_text_with_nothing_to_fold_is_not_copied():
+    text = "naïve 日本語"
+    assert fold(text) is text
