@@ -1,7 +1,7 @@
 """The index of one batch of transcripts. It does not depend on the lessons."""
 
-import math
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,8 +14,9 @@ from lessonlab.history.sealed import seal
 from lessonlab.matching.corpus import Corpus, Piece
 from lessonlab.runtimes.pieces import uid_number
 from lessonlab.runtimes.registry import RUNTIMES
-from lessonlab.transcripts.reader import read_transcript
-from lessonlab.transcripts.session import LoggedInjection, Session, first_time
+from lessonlab.text import epoch
+from lessonlab.transcripts.reader import open_transcript
+from lessonlab.transcripts.session import LoggedInjection, Message, Reading
 from lessonlab.workspace.config import DEFAULT_MATCHER
 from lessonlab.workspace.root import Workspace
 
@@ -82,48 +83,68 @@ def read_shard(files: Stamps, recipe: Recipe) -> Shard:
     tracks: dict[str, list[list[Piece]]] = {}
     shard = Shard({}, {}, Counter())
     for path, (_, changed) in files.items():
-        session = _read(Path(path), recipe)
-        if isinstance(session, str):
-            shard.left_out[session] += 1
+        try:
+            found = _read(path, changed, recipe)
+        except OSError:
+            found = "unreadable"
+        if isinstance(found, str):
+            shard.left_out[found] += 1
             continue
-        runtime = recipe.runtime_for(session.harness)
-        tracks.setdefault(runtime, []).append(RUNTIMES[runtime].pieces(session, recipe.matcher))
-        shard.sessions.setdefault(runtime, []).append(_describe(session, path, runtime, changed))
-        del session
+        info, pieces = found
+        tracks.setdefault(info.runtime, []).append(pieces)
+        shard.sessions.setdefault(info.runtime, []).append(info)
     shard.corpora = {name: RUNTIMES[name].corpus(pieces) for name, pieces in tracks.items()}
     return shard
 
 
-def _read(path: Path, recipe: Recipe) -> Session | str:
-    try:
-        if recipe.within and not ran_within(path, recipe.within):
-            return "ran elsewhere"
-        session = read_transcript(path, recipe.scaffold_markers)
-    except OSError:
-        return "unreadable"
-    if session is None:
-        return "no messages in a known format"
-    return session if session.has_reply else "a subagent's, or no assistant message"
+class _Outline:
+    """The little that describes a session, noted as its messages pass."""
+
+    def __init__(self) -> None:
+        self.stamps: list[str] = []
+        self.opening: str | None = None
+        self.last_reply: Message | None = None
+
+    def note(self, message: Message) -> Message:
+        if message.stamp:
+            self.stamps.append(message.stamp)
+        if message.role == "assistant":
+            self.last_reply = message
+        elif self.opening is None and message.prompt:
+            self.opening = message.parts[0].text[:120]
+        return message
 
 
-def _describe(session: Session, path: str, runtime: str, changed_ns: int) -> SessionInfo:
-    messages = session.messages
-    started, ended = first_time(messages), first_time(reversed(messages))
-    if math.isnan(started):
-        started = ended = changed_ns / 1e9
-    last_reply = next(m.uid for m in reversed(messages) if m.role == "assistant")
-    opening = next((m.parts[0].text[:120] for m in messages if m.prompt), "")
-    return SessionInfo(
+def _read(path: str, changed_ns: int, recipe: Recipe) -> tuple[SessionInfo, list[Piece]] | str:
+    """A session's description and pieces, or why the file is no session."""
+    if recipe.within and not ran_within(Path(path), recipe.within):
+        return "ran elsewhere"
+    with open_transcript(Path(path), recipe.scaffold_markers) as reading:
+        if reading is None:
+            return "no messages in a known format"
+        session, outline = reading.session, _Outline()
+        runtime = recipe.runtime_for(session.harness)
+        noted = Reading(session, map(outline.note, reading.messages))
+        pieces = RUNTIMES[runtime].pieces(noted, recipe.matcher)
+    if outline.last_reply is None:
+        return "a subagent's, or no assistant message"
+    info = SessionInfo(
         session.id,
         path,
         session.harness,
         runtime,
-        started,
-        ended,
-        opening,
-        uid_number(last_reply),
+        _first_time(outline.stamps, changed_ns),
+        _first_time(reversed(outline.stamps), changed_ns),
+        outline.opening or "",
+        uid_number(outline.last_reply.uid),
         session.logged,
         session.damaged,
         session.compacted,
         session.lessons_off,
     )
+    return info, pieces
+
+
+def _first_time(stamps: Iterable[str], changed_ns: int) -> float:
+    """Old logs have no times, and gptme then takes the file's."""
+    return next((time for time in map(epoch, stamps) if time >= 0), changed_ns / 1e9)

@@ -1,6 +1,7 @@
 """Searches whole transcripts, also the text that no runtime reads. Only the findings are kept."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -14,8 +15,8 @@ from lessonlab.matching.corpus import Array, Corpus, Kind, Piece, build_corpus
 from lessonlab.matching.queries import Query
 from lessonlab.matching.search import find_hits, flatten
 from lessonlab.runtimes.pieces import piece_of
-from lessonlab.transcripts.reader import read_transcript
-from lessonlab.transcripts.session import Session, Source, split_reminders
+from lessonlab.transcripts.reader import open_transcript
+from lessonlab.transcripts.session import Reading, Session, Source, split_reminders
 from lessonlab.workspace.storage import digest
 
 SIGHTING = np.dtype(
@@ -27,7 +28,9 @@ _BATCH_CHARACTERS = 8_000_000
 _PARALLEL_BYTES = 60_000_000
 
 
-def all_pieces(session: Session, sources: Sequence[Source] = tuple(Source)) -> Iterator[Piece]:
+def all_pieces(
+    session: Session | Reading, sources: Sequence[Source] = tuple(Source)
+) -> Iterator[Piece]:
     """Each part as a piece. A system reminder is scaffold, wherever it stands."""
     for message in session.messages:
         for part in message.parts:
@@ -84,11 +87,7 @@ def _survey_files(
 ) -> Array:
     tables, batch, numbers, size = [], [], [], 0
     for number, (path, last_copied) in paths.items():
-        try:
-            session = read_transcript(Path(path), markers)
-        except OSError:
-            continue
-        for piece in all_pieces(session, sources) if session else ():
+        for piece in _pieces_in(Path(path), sources, markers):
             if piece.line > last_copied:
                 batch.append(piece)
                 numbers.append(number)
@@ -96,13 +95,23 @@ def _survey_files(
             if size > _BATCH_CHARACTERS:
                 tables.append(_sightings(batch, numbers, queries))
                 batch, numbers, size = [], [], 0
-    table: Array = np.concatenate([*tables, _sightings(batch, numbers, queries)])
-    table = table[np.lexsort([-table["line"], table["source"], table["session"], table["query"]])]
-    keys = table[["query", "session", "source"]]
-    table = table[np.concatenate([[True], keys[1:] != keys[:-1]])[: len(table)]]
+    table = _latest(np.concatenate([*tables, _sightings(batch, numbers, queries)]))
     if not runaways_among(queries):
         store_result(file, table)
     return table
+
+
+def _pieces_in(path: Path, sources: Sequence[Source], markers: Sequence[str]) -> Iterator[Piece]:
+    with suppress(OSError), open_transcript(path, markers) as reading:
+        if reading:
+            yield from all_pieces(reading, sources)
+
+
+def _latest(table: Array) -> Array:
+    table = table[np.lexsort([-table["line"], table["source"], table["session"], table["query"]])]
+    keys = table[["query", "session", "source"]]
+    latest: Array = table[np.concatenate([[True], keys[1:] != keys[:-1]])[: len(table)]]
+    return latest
 
 
 def _sightings(pieces: list[Piece], sessions: list[int], queries: Sequence[Query]) -> Array:

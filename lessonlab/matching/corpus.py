@@ -16,6 +16,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+import stringzilla
 from numpy.typing import NDArray
 
 from lessonlab.matching.folding import encode, fold
@@ -26,6 +27,7 @@ WINDOW = 10
 JOINT_BREAKS = 8
 """A joint reaches this many non-word characters into each side."""
 JOINT_SIDE = re.compile(rf"(?:\w*+\W){{0,{JOINT_BREAKS}}}\w*+")
+_SAMPLE_BYTES = 1 << 17
 _SEPARATOR = b"\xff"  # Never part of UTF-8, so nothing matches across it.
 
 PIECE = np.dtype(
@@ -93,6 +95,12 @@ class Corpus:
         """Indexing a memoryview is several times quicker than indexing an array."""
         return self.unit_start.data
 
+    def estimate(self, anchor: bytes) -> int:
+        """How often a text occurs in a sample, to tell the rare from the common."""
+        return (
+            int(stringzilla.count(self.buffer[:_SAMPLE_BYTES], anchor)) if len(self.folded) else 0
+        )
+
     def text(self, piece: int) -> str:
         start, end = self.original_start[piece : piece + 2].tolist()
         return str(self.original.data[start:end], "utf-8", "surrogatepass")
@@ -120,49 +128,68 @@ class Corpus:
         return int(next((source for _, start, source in marks[::-1] if start <= offset), 0))
 
 
+class _Flat:
+    """Byte strings laid end to end as they come, so that no text is held twice."""
+
+    def __init__(self, separator: bytes = b"") -> None:
+        self._content, self._separator = bytearray(), separator
+        self._starts = [0]
+
+    def add(self, text: bytes) -> None:
+        self._content += text
+        self._content += self._separator
+        self._starts.append(len(self._content))
+
+    def arrays(self) -> tuple[Array, Array]:
+        return np.frombuffer(self._content, np.uint8), np.array(self._starts, np.int64)
+
+
 def build_corpus(sessions: Sequence[list[Piece]], *, windowed: bool, with_terms: bool) -> Corpus:
-    units: list[bytes] = []
+    units, originals = _Flat(_SEPARATOR), _Flat()
     unit_piece: list[int] = []
     rows: list[tuple[object, ...]] = []
-    originals: list[bytes] = []
     lowered_texts: list[bytes] = []
-    sources: list[tuple[int, int, int]] = []
+    sources: list[int] = []
     tools: dict[str, list[int]] = {}
     session_unit, session_piece, first_prompt = [0], [0], []
     for session, pieces in enumerate(sessions):
         base = len(rows)
         first = next((n for n, piece in enumerate(pieces) if piece.kind == Kind.PROMPT), -1)
         opens, reach = _windows(pieces, first) if windowed else (range(len(pieces)),) * 2
-        folded = []
+        ends = []
         for n, piece in enumerate(pieces):
             lowered = piece.text.lower()
-            folded.append(fold(lowered))
-            originals.append(encode(piece.text))
+            folded = fold(lowered)
+            originals.add(encode(piece.text))
             if with_terms:
                 lowered_texts.append(encode(lowered))
+            if windowed:
+                ends.append(_ends(folded))
             if reach[n] >= 0:
-                units.append(encode(folded[n]))
+                units.add(encode(folded))
                 unit_piece.append(2 * (base + n))
-            sources += [(base + n, offset, source) for offset, source in piece.sources]
+            for offset, source in piece.sources:
+                sources += base + n, offset, source
             for tool in piece.tools:
                 tools.setdefault(tool.lower(), []).append(base + n)
             facts = piece.line, piece.time, piece.uid, piece.kind, piece.position
             last_step = base + reach[n] if reach[n] >= 0 else -1
-            rows.append((*facts, folded[n] is not lowered, base + opens[n], last_step, session))
-        for n, joint in _joints(folded, first, reach) if windowed else ():
-            units.append(joint)
+            rows.append((*facts, folded is not lowered, base + opens[n], last_step, session))
+        for n, joint in _joints(ends, first, reach):
+            units.add(joint)
             unit_piece.append(2 * (base + n) + 1)
-        session_unit.append(len(units))
+        session_unit.append(len(unit_piece))
         session_piece.append(len(rows))
         first_prompt.append(base + first if windowed and first >= 0 else -1)
+    (buffer, unit_start), (original, original_start) = units.arrays(), originals.arrays()
     return Corpus(
         windowed=windowed,
-        folded=np.frombuffer(_SEPARATOR.join([*units, b""]), np.uint8),
-        unit_start=np.cumsum([0, *(len(unit) + 1 for unit in units)], dtype=np.int64),
+        folded=buffer,
+        unit_start=unit_start,
         unit_piece=np.array(unit_piece, np.int32),
         session_unit=np.array(session_unit, np.int32),
-        original=np.frombuffer(b"".join(originals), np.uint8),
-        original_start=np.cumsum([0, *map(len, originals)], dtype=np.int64),
+        original=original,
+        original_start=original_start,
         pieces=np.array(rows, PIECE),
         session_piece=np.array(session_piece, np.int32),
         first_prompt=np.array(first_prompt, np.int32),
@@ -184,19 +211,26 @@ def _windows(pieces: list[Piece], first: int) -> tuple[Sequence[int], Sequence[i
     return opens, reach
 
 
-def _joints(texts: list[str], first: int, reach: Sequence[int]) -> list[tuple[int, bytes]]:
+def _ends(text: str) -> tuple[str, bytes, bool]:
+    """The head and the tail that joints show, and whether the head is all of the text."""
+    head = _side(text[:200], text, backwards=False)
+    return head, encode(_side(text[:-201:-1], text, backwards=True)), len(head) == len(text)
+
+
+def _joints(
+    ends: list[tuple[str, bytes, bool]], first: int, reach: Sequence[int]
+) -> list[tuple[int, bytes]]:
     """Before each piece can stand the previous one, or the first prompt."""
-    tails = [encode(_side(text[:-201:-1], text, backwards=True)) for text in texts]
     joints, head = [], ""
-    for n in range(len(texts) - 1, 0, -1):
-        opening = _side(texts[n][:200], texts[n], backwards=False)
-        if len(opening) == len(texts[n]):
+    for n in range(len(ends) - 1, 0, -1):
+        opening, _, is_whole = ends[n]
+        if is_whole:
             opening = _side(joined := f"{opening} {head}", joined, backwards=False)
         head = opening
         if reach[n] >= 0:
             before = (n - 1, first) if 0 <= first < n - 1 else (n - 1,)
             joined_head = b" " + encode(head)
-            joints.append((n, _SEPARATOR.join([tails[b] + joined_head for b in before])))
+            joints.append((n, _SEPARATOR.join([ends[b][1] + joined_head for b in before])))
     return joints[::-1]
 
 

@@ -12,6 +12,7 @@ from lessonlab.matching.pattern_shape import invalid_because, shape_of
 
 NO, SURE, UNSURE = -1, 0, 1
 """UNSURE: it may lie across a joint, so the step's whole text decides."""
+_ANCHORS_TRIED = 4
 
 
 class Query(NamedTuple):
@@ -28,6 +29,10 @@ class Finder:
     """A unit can hit only if it holds one of these. An empty anchor is in every unit."""
     anchor_is_proof = False
     in_batches = False
+
+    def suited_to(self, corpus: Corpus) -> "Finder":
+        """A finder with the same answers, anchored on what is rarest in this corpus."""
+        return self
 
     def span(self, lowered: str) -> Span | None:
         return None
@@ -51,14 +56,25 @@ def _within_joint(text: str) -> str:
     return found[0] if found else ""
 
 
+def _rarest(corpus: Corpus, finders: Sequence[Finder]) -> Finder:
+    return min(finders, key=lambda f: sum(map(corpus.estimate, f.anchors)))
+
+
 class KeywordFinder(Finder):
-    def __init__(self, folded: str) -> None:
+    def __init__(self, folded: str, anchor: str | None = None) -> None:
         # A star at either end can match nothing, so it changes no answer.
         self._parts = [part for part in folded.split("*") if part] or [""]
         self._fits_joint = _within_joint(whole := "".join(self._parts)) == whole
-        self.anchors = (encode(_within_joint(max(self._parts, key=len))),)
+        self.anchors = (encode(_within_joint(anchor or self._parts[0])),)
         self.anchor_is_proof = len(self._parts) == 1 and self._fits_joint and bool(whole)
-        self._ascii = folded.isascii()
+
+    @cached_property
+    def _variants(self) -> list[Finder]:
+        longest = sorted(dict.fromkeys(self._parts), key=len, reverse=True)[:_ANCHORS_TRIED]
+        return [KeywordFinder("*".join(self._parts), part) for part in longest]
+
+    def suited_to(self, corpus: Corpus) -> Finder:
+        return _rarest(corpus, self._variants) if len(self._parts) > 1 else self
 
     def _expression(self, word: str) -> str:
         # Atomic groups keep a keyword with many stars from backtracking.
@@ -97,6 +113,15 @@ class KeywordFinder(Finder):
             return int(corpus.unit_piece.item(unit)) & 1
         return super().verdict(corpus, unit)
 
+    def verdicts(self, corpus: Corpus, units: Sequence[int]) -> list[int]:
+        if corpus.windowed and not self._fits_joint:
+            return super().verdicts(corpus, units)
+        search, buffer, bounds = self._in_bytes.search, corpus.buffer, corpus.unit_bounds
+        return [
+            self.verdict(corpus, unit) if search(buffer, bounds[unit], bounds[unit + 1]) else NO
+            for unit in units
+        ]
+
 
 class SpellingsFinder(Finder):
     def __init__(self, spellings: tuple[str, ...]) -> None:
@@ -118,10 +143,18 @@ class SpellingsFinder(Finder):
 class PatternFinder(Finder):
     in_batches = True
 
-    def __init__(self, pattern: str, flags: int) -> None:
+    def __init__(self, pattern: str, flags: int, group: int = 0) -> None:
         self._pattern, self._flags, self._shape = pattern, flags, shape_of(pattern)
-        self._telling = self._shape.needs[0] if self._shape.needs else ("",)
+        self._telling = self._shape.needs[group] if self._shape.needs else ("",)
         self.anchors = tuple(encode(_within_joint(text)) for text in self._telling)
+
+    @cached_property
+    def _variants(self) -> list[Finder]:
+        groups = range(min(len(self._shape.needs), _ANCHORS_TRIED))
+        return [PatternFinder(self._pattern, self._flags, group) for group in groups]
+
+    def suited_to(self, corpus: Corpus) -> Finder:
+        return _rarest(corpus, self._variants or [self])
 
     def span(self, lowered: str) -> Span | None:
         return guard.search(self._pattern, self._flags, [lowered])[0]
@@ -132,7 +165,7 @@ class PatternFinder(Finder):
 
     def _may_match(self, lowered: str) -> bool:
         folded = fold(lowered)
-        return all(any(text in folded for text in group) for group in self._shape.needs)
+        return all(any(map(folded.__contains__, group)) for group in self._shape.needs)
 
     def _worth_reading(self, lowered: str) -> str | None:
         """The text, or only the lines of it that could match; None if none could."""

@@ -1,7 +1,7 @@
 """Finds queries in a corpus. A *hit* is twice a piece's number, plus one if it is unsure."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, pairwise
 
@@ -14,13 +14,15 @@ from lessonlab.matching.queries import NO, SURE, Finder, Query, finder
 
 Hits = dict[Query, Array]
 _NO_HITS = np.empty(0, np.int32)
+_NO_KEYS = np.empty(0, np.int64)
+_BYTES_AT_A_TIME = 1 << 18
 _MANY_ANCHORS = 12
 _SHORT_ANCHOR = 3  # These occur so often that listing every occurrence would cost the most.
 
 
 def find_hits(corpus: Corpus, queries: Sequence[Query]) -> Hits:
     """Every piece that each query hits, in order."""
-    finders = [finder(query) for query in queries]
+    finders = [finder(query).suited_to(corpus) for query in queries]
     units_of = _units_holding(corpus, {anchor for f in finders for anchor in f.anchors})
     hits = {}
     for query, seeker in zip(queries, finders, strict=True):
@@ -48,14 +50,22 @@ def _units_holding(corpus: Corpus, anchors: set[bytes]) -> dict[bytes, Array]:
         together = ()
     found = {anchor: _scan(corpus, anchor) for anchor in anchors.difference(together)}
     if together:
-        matches = _automaton(together).find_matches_as_indexes(corpus.buffer, overlapping=True)
-        table = np.fromiter(chain.from_iterable(matches), np.int64, 3 * len(matches))
-        units = np.searchsorted(corpus.unit_start, table[1::3], "right") - 1
-        keys = distinct((table[0::3] << 32) + units)
+        keys = np.sort(np.concatenate([_NO_KEYS, *_occurrences(corpus, _automaton(together))]))
         bounds = np.searchsorted(keys >> 32, np.arange(len(together) + 1)).tolist()
         units = keys.astype(np.int32)
         found |= {a: units[lo:hi] for a, (lo, hi) in zip(together, pairwise(bounds), strict=True)}
     return {anchor: units for anchor, units in found.items() if len(units)}
+
+
+def _occurrences(corpus: Corpus, automaton: BytesAhoCorasick) -> Iterator[Array]:
+    """(anchor, unit) keys, a few whole units at a time, since each occurrence costs a tuple."""
+    starts = corpus.unit_start
+    cuts = starts[np.searchsorted(starts, np.arange(0, starts[-1], _BYTES_AT_A_TIME))]
+    for start, end in pairwise([*cuts.tolist(), len(corpus.folded)]):
+        found = automaton.find_matches_as_indexes(corpus.buffer[start:end], overlapping=True)
+        table = np.fromiter(chain.from_iterable(found), np.int64, 3 * len(found))
+        units = np.searchsorted(starts, start + table[1::3], "right") - 1
+        yield distinct((table[0::3] << 32) + units)
 
 
 def distinct(keys: Array) -> Array:
@@ -83,7 +93,7 @@ def _scan(corpus: Corpus, anchor: bytes) -> Array:
 
 def first_hits(corpus: Corpus, query: Query, own_from: Array, among: Array | None = None) -> Array:
     """Enough hits to tell which sessions match: each is left at its first sure one."""
-    seeker = finder(query)
+    seeker = finder(query).suited_to(corpus)
     if seeker.in_batches or len(seeker.anchors) != 1 or not seeker.anchors[0]:
         return find_hits(corpus, [query])[query]
     if not len(corpus.folded):

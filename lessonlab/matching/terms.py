@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,18 @@ from numpy.typing import NDArray
 _WORD_BYTES = b"abcdefghijklmnopqrstuvwxyz0123456789"
 _BLANK_THE_REST = bytes(byte if byte in _WORD_BYTES else 32 for byte in range(256))
 _FEW_TEXTS = 400
+_BLOCK_TEXTS = 128
 _BLOCK_CELLS = 1 << 17
 
 
-def _split(lowered: bytes) -> list[bytes]:
-    return lowered.translate(_BLANK_THE_REST).split()
+def _count(texts: Sequence[bytes], first: int, numbers: dict[bytes, int]) -> list[NDArray[Any]]:
+    """Rows, columns and weights for a block of texts. `numbers` takes in the new words."""
+    tokens = [text.translate(_BLANK_THE_REST).split() for text in texts]
+    rows = np.arange(first, first + len(texts), dtype=np.int64)
+    keys = np.repeat(rows << 32, np.fromiter(map(len, tokens), np.intp))
+    keys += np.fromiter(map(numbers.__getitem__, chain.from_iterable(tokens)), np.int64, len(keys))
+    keys, counts = np.unique(keys, return_counts=True)
+    return [column.astype(np.int32) for column in (keys >> 32, keys, counts)]
 
 
 def words(text: str) -> list[str]:
@@ -36,16 +43,12 @@ class Terms:
     @classmethod
     def of(cls, lowered_texts: Sequence[bytes]) -> "Terms":
         numbers: dict[bytes, int] = defaultdict(count().__next__)
-        columns: list[int] = []
-        sizes = []
-        for text in lowered_texts:
-            tokens = _split(text)
-            sizes.append(len(tokens))
-            columns += map(numbers.__getitem__, tokens)
-        keys = np.repeat(np.arange(len(sizes), dtype=np.int64) << 32, sizes)
-        keys, counts = np.unique(keys + np.array(columns, np.int64), return_counts=True)
-        row, column = (keys >> 32).astype(np.int32), keys.astype(np.int32)
-        return cls([word.decode() for word in numbers], row, column, counts.astype(np.int32))
+        blocks = [
+            _count(lowered_texts[first : first + _BLOCK_TEXTS], first, numbers)
+            for first in range(0, len(lowered_texts) or 1, _BLOCK_TEXTS)
+        ]
+        row, column, weight = map(np.concatenate, zip(*blocks, strict=True))
+        return cls([word.decode() for word in numbers], row, column, weight)
 
     def select(self, rows: NDArray[Any], columns: NDArray[Any], vocabulary: list[str]) -> "Terms":
         """Renumber rows and columns by these maps, dropping whatever maps to -1."""

@@ -11,12 +11,12 @@ from lessonlab.runtimes.hook_events import deliver, events, rank, trigger_scores
 from lessonlab.runtimes.model import Fate, Replay, Rule, Runtime
 from lessonlab.runtimes.pieces import piece_of
 from lessonlab.runtimes.word_overlap import bm25_scores, descriptor_scores
-from lessonlab.transcripts.session import Session, Source, without_reminders
+from lessonlab.transcripts.session import Reading, Session, Source, without_reminders
 
 _FIELDS_READ = ("file_path", "command", "pattern", "prompt", "query", "url", "description")
 
 
-def pieces(session: Session, matcher: str) -> list[Piece]:
+def pieces(session: Session | Reading, matcher: str) -> list[Piece]:
     found = []
     for message, part, tool, latest in events(session, matcher):
         text, sources = part.text, [(0, int(part.source))]

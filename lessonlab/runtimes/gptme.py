@@ -1,7 +1,8 @@
 """gptme 0.35.1: before each reply it matches the first prompt and the last ten messages."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from lessonlab.runtimes.gptme_loading import load_folders
 from lessonlab.runtimes.gptme_parsing import gptme_trigger
 from lessonlab.runtimes.model import FIRING, TRIGGER_WEIGHTS, Fate, Loaded, Policy, Replay, Runtime
 from lessonlab.runtimes.pieces import piece_of
-from lessonlab.transcripts.session import Session, Source
+from lessonlab.transcripts.session import Reading, Session, Source
 
 Firing = tuple[int, int, float, float, int, int]
 
@@ -37,7 +38,7 @@ def load(files: Files) -> Loaded:
     return loaded
 
 
-def pieces(session: Session, matcher: str) -> list[Piece]:
+def pieces(session: Session | Reading, matcher: str) -> list[Piece]:
     found, position = [], 0
     for message in session.messages:
         if message.role != "system":
@@ -70,13 +71,13 @@ def select(replay: Replay) -> Array:
     corpus = replay.corpus
     numbers, codes = flatten(replay.hits)
     order = np.argsort(codes, kind="stable")
-    hits = list(zip(codes[order].tolist(), numbers[order].tolist(), strict=True))
-    bounds = np.searchsorted(codes[order], 2 * corpus.session_piece).tolist()
+    codes, numbers = codes[order], numbers[order]
+    bounds = np.searchsorted(codes, 2 * corpus.session_piece).tolist()
     selector = _Selector(replay)
     firings: list[Firing] = []
-    for session in range(corpus.session_count):
-        if own := hits[bounds[session] : bounds[session + 1]]:
-            firings += selector.run(session, own)
+    for session, (start, end) in enumerate(pairwise(bounds)):
+        if start < end:
+            firings += selector.run(session, codes[start:end].data, numbers[start:end].data)
     return np.array(firings, FIRING)
 
 
@@ -90,8 +91,8 @@ class _Selector:
         if silenced:
             self.uses = [[use for use in uses if use[1] not in silenced] for uses in self.uses]
 
-    def run(self, session: int, hits: list[tuple[int, int]]) -> Iterator[Firing]:
-        """`hits` holds (hit, query) in the order of the pieces."""
+    def run(self, session: int, hits: Sequence[int], queries: Sequence[int]) -> Iterator[Firing]:
+        """Takes the session's hits in the order of the pieces, and the query of each."""
         start, end = self.corpus.session_piece[session : session + 2].tolist()
         first_prompt, policy = self.corpus.first_prompt.item(session), self.loaded.policy
         injected: set[int] = set()
@@ -102,15 +103,14 @@ class _Selector:
             if self.kinds[step] == Kind.PROMPT:
                 in_turn = 0
                 continue
-            known = arrived
-            while arrived < len(hits) and hits[arrived][0] < 2 * step:
-                arrived += 1
+            known, arrived = arrived, bisect_left(hits, 2 * step, arrived)
             if not waiting and known == arrived:
                 continue
             opens = window_opens(self.positions, opens, step, lesson_messages)
+            new = zip(hits[known:arrived], queries[known:arrived], strict=True)
             waiting = [
                 (hit, query)
-                for n, (hit, query) in enumerate(waiting + hits[known:arrived], -len(waiting))
+                for n, (hit, query) in enumerate([*waiting, *new], -len(waiting))
                 if (hit >> 1 >= opens or hit >> 1 == first_prompt)
                 and (
                     (self.explain and n >= 0) or any(r not in injected for r, _ in self.uses[query])

@@ -7,7 +7,7 @@ from lessonlab.runtimes.gptme_parsing import gptme_trigger
 from lessonlab.runtimes.hook_events import deliver, events, rank, trigger_scores
 from lessonlab.runtimes.model import Loaded, Replay, Runtime
 from lessonlab.runtimes.pieces import piece_of
-from lessonlab.transcripts.session import Session, Source
+from lessonlab.transcripts.session import Reading, Session, Source
 
 
 def load(files: Files) -> Loaded:
@@ -16,7 +16,7 @@ def load(files: Files) -> Loaded:
     return load_folders("gptme-hook", files, folders)
 
 
-def pieces(session: Session, matcher: str) -> list[Piece]:
+def pieces(session: Session | Reading, matcher: str) -> list[Piece]:
     found = []
     for message, part, tool, _ in events(session, matcher):
         text = "\n".join([tool, *(part.arguments or {}).values()]) if tool else part.text

@@ -10,7 +10,7 @@ from lessonlab.matching.corpus import Array, Kind
 from lessonlab.matching.pattern_shape import invalid_because
 from lessonlab.matching.search import flatten
 from lessonlab.runtimes.model import FIRING, TRIGGER_WEIGHTS, Fate, Replay
-from lessonlab.transcripts.session import Message, Part, Session, Source
+from lessonlab.transcripts.session import Message, Part, Reading, Session, Source
 
 LIMITS = (5, 3)
 """Lessons for a prompt and for a tool call, by Kind."""
@@ -41,7 +41,7 @@ def output_start(part: Part) -> str:
     return "" if start.isspace() else start
 
 
-def events(session: Session, matcher: str) -> Iterator[tuple[Message, Part, str, str]]:
+def events(session: Session | Reading, matcher: str) -> Iterator[tuple[Message, Part, str, str]]:
     """Prompts and tool calls, with the tool's name and the start of the latest tool result."""
     latest = ""
     for message in session.messages:
@@ -107,6 +107,11 @@ def deliver(replay: Replay, ranked: Array, *, limit_first: bool) -> Array:
         ranked["fate"] = Fate.RUNTIME_OFF
     open_rows = np.flatnonzero(ranked["fate"] == Fate.INJECTED)
     steps = ranked["step"][open_rows]
+    if limit_first and not replay.explain:
+        place = np.arange(len(steps)) - np.searchsorted(steps, steps)
+        within = place < np.array(LIMITS)[pieces["kind"][steps]]
+        ranked["fate"][open_rows[~within]] = Fate.STEP_LIMIT
+        open_rows, steps = open_rows[within], steps[within]
     columns = (
         steps,
         ranked["rule"][open_rows],
@@ -138,5 +143,5 @@ def deliver(replay: Replay, ranked: Array, *, limit_first: bool) -> Array:
                 last_tool_injection = time
         room -= limit_first or not fate
         fates.append(fate)
-    ranked["fate"][open_rows] = fates
+    ranked["fate"][open_rows] = np.frombuffer(bytes(fates), np.uint8)
     return ranked if replay.explain else ranked[ranked["fate"] == Fate.INJECTED]

@@ -12,7 +12,7 @@ import numpy as np
 from lessonlab.library.files import Files
 from lessonlab.matching.corpus import Array, Corpus, Kind, Piece, build_corpus
 from lessonlab.matching.queries import Query
-from lessonlab.transcripts.session import Session
+from lessonlab.transcripts.session import Reading, Session
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.storage import digest
 
@@ -176,7 +176,7 @@ class Runtime:
     folders: Callable[[Workspace], list[Path]]
     load: Callable[[Files], Loaded]
     trigger: Callable[[Channel, str], Trigger]
-    pieces: Callable[[Session, str], list[Piece]]
+    pieces: Callable[[Session | Reading, str], list[Piece]]
     """Takes the hook's tool matcher too."""
     select: Callable[[Replay], Array]
     unread: Mapping[int, str]

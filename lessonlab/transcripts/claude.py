@@ -1,6 +1,7 @@
 """Claude Code transcripts."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -13,6 +14,7 @@ from lessonlab.transcripts.session import (
     LoggedInjection,
     Message,
     Part,
+    Reading,
     Session,
     Source,
     block_texts,
@@ -54,13 +56,18 @@ def recognises(record: dict[str, Any]) -> bool:
     return record.get("type") in ("user", "assistant") and isinstance(record.get("message"), dict)
 
 
-def read(stream: BinaryIO, path: Path) -> Session:
-    session, lines = Session(path.stem, "claude-code"), Lines(stream, _DECODER)
+def read(stream: BinaryIO, path: Path) -> Reading:
+    session = Session(path.stem, "claude-code")
+    return Reading(session, _messages(stream, session))
+
+
+def _messages(stream: BinaryIO, session: Session) -> Iterator[Message]:
+    lines = Lines(stream, _DECODER)
     for line, record in lines:
         if record.is_sidechain:
             continue
         if record.type == "attachment":
-            _add_hook_context(session, record, line)
+            yield from _hook_context(session, record, line)
         elif record.type in ("user", "assistant") and isinstance(record.message, _Body):
             content = record.message.content or ""
             if isinstance(content, str):
@@ -73,9 +80,8 @@ def read(stream: BinaryIO, path: Path) -> Session:
             else:
                 _fill_user_message(message, record, blocks, whole=isinstance(content, str))
                 session.compacted |= bool(record.is_compact_summary)
-            session.messages.append(message)
+            yield message
     session.damaged = lines.damaged
-    return session
 
 
 def _reply_parts(blocks: list[_Block]) -> list[Part]:
@@ -114,7 +120,7 @@ def _tagged(text: str, tag: str) -> str:
     return found[1] if found else ""
 
 
-def _add_hook_context(session: Session, record: _Record, line: int) -> None:
+def _hook_context(session: Session, record: _Record, line: int) -> Iterator[Message]:
     if lookup(record.attachment, "type") != "hook_additional_context":
         return
     point = str(record.attachment.get("hookEvent", ""))
@@ -128,4 +134,4 @@ def _add_hook_context(session: Session, record: _Record, line: int) -> None:
             channel, time = "predicted" if predicted else "", epoch(record.timestamp)
             session.logged.append(LoggedInjection(found[1], time, line, point, channel, tokens))
         part = Part(Source.LESSON if sources else Source.SCAFFOLD, text)
-        session.messages.append(Message("system", line, record.timestamp, [part], record.uuid))
+        yield Message("system", line, record.timestamp, [part], record.uuid)

@@ -9,6 +9,7 @@ _THINKING_TAGS = ("<thinking>", "<think>")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n|\Z)")
 _GLUED_OPENER = re.compile(r"`{6}[^`\s]")
 _GLUED_AFTER_CLOSER = re.compile(r"`{3,}\S|<think>|<thinking>")
+_TELLING = re.compile("['\"<`]")  # No other line can open or close anything.
 _SHELL_TOKEN = re.compile(
     r"""\\.?|\$'|['"]|(?<!\S)\#|\$\(\((?:.*?\)\)|.*)|(?<!<)<<(?:<|-?\s*['"\\]?([^\s'"\\]+))?"""
 )
@@ -88,6 +89,8 @@ def _closing_line(lines: list[str], first: int, width: int, info: str) -> int | 
         line = lines[at]
         if depth == 1 and line.startswith(fence) and _GLUED_AFTER_CLOSER.match(line, width):
             return at
+        if heredoc is None and not _TELLING.search(line) and not (python and quote):
+            continue
         if shell and heredoc is None:
             quote, word = _scan_shell(line, quote)
             if word and any(later.strip() == word for later in lines[at + 1 : at + 201]):

@@ -1,13 +1,22 @@
 """Codex CLI rollouts."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import msgspec
 
 from lessonlab.transcripts.jsonl import Lines
-from lessonlab.transcripts.session import Message, Part, Session, Source, block_texts, tool_call
+from lessonlab.transcripts.session import (
+    Message,
+    Part,
+    Reading,
+    Session,
+    Source,
+    block_texts,
+    tool_call,
+)
 from lessonlab.workspace.config import strings
 
 _SCAFFOLD_STARTS = ("<environment_context>", "<user_instructions>", "# AGENTS.md")
@@ -19,8 +28,13 @@ def recognises(record: dict[str, Any]) -> bool:
     return record.get("type") in kinds and "payload" in record
 
 
-def read(stream: BinaryIO, path: Path) -> Session:
-    session, lines = Session(path.stem, "codex"), Lines(stream, _DECODER)
+def read(stream: BinaryIO, path: Path) -> Reading:
+    session = Session(path.stem, "codex")
+    return Reading(session, _messages(stream, session))
+
+
+def _messages(stream: BinaryIO, session: Session) -> Iterator[Message]:
+    lines = Lines(stream, _DECODER)
     for line, record in lines:
         session.compacted |= record.get("type") == "compacted"
         item = record.get("payload")
@@ -28,9 +42,8 @@ def read(stream: BinaryIO, path: Path) -> Session:
             role, part = _read_item(item)
             if part:
                 stamp, prompt = str(record.get("timestamp")), part.source is Source.USER
-                session.messages.append(Message(role, line, stamp, [part], prompt=prompt))
+                yield Message(role, line, stamp, [part], prompt=prompt)
     session.damaged = lines.damaged
-    return session
 
 
 def _read_item(item: dict[str, Any]) -> tuple[str, Part | None]:

@@ -12,7 +12,15 @@ from lessonlab.errors import FileError
 from lessonlab.text import epoch, estimate_tokens
 from lessonlab.transcripts.codeblocks import Block, code_blocks
 from lessonlab.transcripts.jsonl import Lines
-from lessonlab.transcripts.session import LoggedInjection, Message, Part, Session, Source, tool_call
+from lessonlab.transcripts.session import (
+    LoggedInjection,
+    Message,
+    Part,
+    Reading,
+    Session,
+    Source,
+    tool_call,
+)
 from lessonlab.workspace.config import Table, lookup, read_toml
 
 LOG_NAMES = ("lossless.jsonl", "conversation.jsonl")
@@ -47,12 +55,16 @@ def chat_config(log: Path) -> Table:
     return table["chat"] if isinstance(table.get("chat"), dict) else table
 
 
-def read(stream: BinaryIO, path: Path) -> Session:
+def read(stream: BinaryIO, path: Path) -> Reading:
     in_log_folder = path.name in LOG_NAMES
     session = Session(path.parent.name if in_log_folder else path.stem, "gptme")
     tools = chat_config(path).get("tools") if in_log_folder else None
     session.lessons_off = isinstance(tools, list) and bool(tools) and "lessons" not in tools
     session.compacted = path.name == LOG_NAMES[0]
+    return Reading(session, _messages(stream, session))
+
+
+def _messages(stream: BinaryIO, session: Session) -> Iterator[Message]:
     lines, replied = Lines(stream, _DECODER), False
     for line, record in lines:
         text, role = record.content, record.role
@@ -72,9 +84,8 @@ def read(stream: BinaryIO, path: Path) -> Session:
             elif record.call_id or (replied and not record.hide):
                 source = Source.TOOL_OUTPUT
             message.parts = [Part(source, text)]
-        session.messages.append(message)
+        yield message
     session.damaged = lines.damaged
-    return session
 
 
 def reply(text: str, line: int, stamp: str | None) -> Message:

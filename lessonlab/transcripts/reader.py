@@ -3,6 +3,8 @@
 import io
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from types import ModuleType
 from typing import Any, BinaryIO
@@ -12,7 +14,7 @@ import msgspec
 from lessonlab.errors import FileError, LabError
 from lessonlab.transcripts import claude, codex, gptme
 from lessonlab.transcripts.jsonl import Lines
-from lessonlab.transcripts.session import Message, Part, Session, Source, tool_call
+from lessonlab.transcripts.session import Message, Part, Reading, Session, Source, tool_call
 from lessonlab.workspace.config import lookup
 
 FORMATS = (claude, codex, gptme)
@@ -36,21 +38,34 @@ def _format_of(stream: BinaryIO) -> ModuleType | None:
     return found
 
 
-def _read(stream: BinaryIO, path: Path, scaffold_markers: Sequence[str]) -> Session | None:
+def _start(stream: BinaryIO, path: Path, scaffold_markers: Sequence[str]) -> Reading | None:
     reader = _format_of(stream)
     if reader is None:
         return None
-    session: Session = reader.read(stream, path)
-    first = next((message.parts[0] for message in session.messages if message.prompt), None)
-    if first and any(marker in first.text for marker in scaffold_markers):
-        first.source = Source.SCAFFOLD
-    return session
+    session, messages = reader.read(stream, path)
+    return Reading(session, chain(_to_first_prompt(messages, scaffold_markers), messages))
+
+
+def _to_first_prompt(messages: Iterator[Message], markers: Sequence[str]) -> Iterator[Message]:
+    for message in messages:
+        if message.prompt and any(marker in message.parts[0].text for marker in markers):
+            message.parts[0].source = Source.SCAFFOLD
+        yield message
+        if message.prompt:
+            return
+
+
+@contextmanager
+def open_transcript(path: Path, scaffold_markers: Sequence[str] = ()) -> Iterator[Reading | None]:
+    """None if the file is in no known format."""
+    with path.open("rb", buffering=1 << 18) as stream:
+        yield _start(stream, path, scaffold_markers)
 
 
 def read_transcript(path: Path, scaffold_markers: Sequence[str] = ()) -> Session | None:
     """None if the file is in no known format."""
-    with path.open("rb", buffering=1 << 18) as stream:
-        return _read(stream, path, scaffold_markers)
+    with open_transcript(path, scaffold_markers) as reading:
+        return reading.whole() if reading else None
 
 
 def working_folder(path: Path) -> str | None:
@@ -67,8 +82,8 @@ def working_folder(path: Path) -> str | None:
 
 def read_input(stream: BinaryIO, path: Path, scaffold_markers: Sequence[str] = ()) -> Session:
     """A transcript in any format, or else plain text as one prompt."""
-    if session := _read(stream, path, scaffold_markers):
-        return session
+    if reading := _start(stream, path, scaffold_markers):
+        return reading.whole()
     content = stream.read(MAX_TEXT_BYTES + 1)
     if len(content) > MAX_TEXT_BYTES:
         raise LabError(f"{path} is no transcript, and is over {MAX_TEXT_BYTES:,} bytes of text.")

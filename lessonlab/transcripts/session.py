@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
+from typing import NamedTuple
 
 import msgspec
 
@@ -76,6 +77,24 @@ class Session(msgspec.Struct):
     @property
     def has_reply(self) -> bool:
         return any(message.role == "assistant" for message in self.messages)
+
+
+class Reading(NamedTuple):
+    """A session whose messages pass once and are not kept, so that a huge one fits in memory.
+
+    The session's other fields are complete when the messages run out.
+    """
+
+    session: Session
+    messages: Iterator[Message]
+
+    @property
+    def harness(self) -> str:
+        return self.session.harness
+
+    def whole(self) -> Session:
+        self.session.messages += self.messages
+        return self.session
 
 
 def first_time(messages: Iterable[Message]) -> float:

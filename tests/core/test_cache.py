@@ -41,13 +41,13 @@ def root(tmp_path, monkeypatch):
 @pytest.fixture
 def reads(monkeypatch):
     """The stems of the transcripts that get read."""
-    stems, read = [], shard.read_transcript
+    stems, read = [], shard.open_transcript
 
-    def noting(path, markers):
+    def noting(path, *options):
         stems.append(path.stem)
-        return read(path, markers)
+        return read(path, *options)
 
-    monkeypatch.setattr(shard, "read_transcript", noting)
+    monkeypatch.setattr(shard, "open_transcript", noting)
     return stems
 
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from lessonlab.history import cache
 from lessonlab.history.search import Searcher, queries_for
+from lessonlab.matching import search
 from lessonlab.matching.search import find_hits, first_hits, matches
 from lessonlab.runtimes.model import Channel
 from lessonlab.runtimes.registry import RUNTIMES
@@ -78,7 +79,8 @@ def random_pattern(rng):
 
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("runtime", RUNTIMES)
-def test_triggers_in_random_conversations(runtime, seed):
+def test_triggers_in_random_conversations(runtime, seed, monkeypatch):
+    monkeypatch.setattr(search, "_BYTES_AT_A_TIME", 10 ** (seed + 1))
     rng = random.Random(seed)
     transcripts = [transcript(rng, runtime, rng.choice([1, 3, 8, 25])) for _ in range(10)]
     triggers = [excerpt_of_a_step(rng, runtime, rng.choice(transcripts)) for _ in range(40)]
