@@ -11,14 +11,14 @@ class LabError(Exception):
 class FileError(LabError):
     def __init__(self, file: object, line: int, problem: str) -> None:
         super().__init__(f"{file}:{line}: {problem}")
-        self.line, self.problem = line, problem
+        self.file, self.line, self.problem = str(file), line, problem
 
 
 class Cancelled(Exception):
     """Raised by a progress callback to stop long work."""
 
 
-def did_you_mean(word: str, choices: Iterable[str]) -> str:
+def did_you_mean(word: str, choices: Iterable[str], closeness: float = 0.6) -> str:
     """A sentence naming the nearest choice, with a leading space; empty if none is near."""
-    nearest = get_close_matches(word.lower(), list(choices), n=1)
+    nearest = get_close_matches(word.lower(), list(choices), n=1, cutoff=closeness)
     return f" Did you mean {nearest[0]}?" if nearest else ""

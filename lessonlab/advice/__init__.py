@@ -1,0 +1,1 @@
+"""What to change: findings, suggestions, tuned keywords, and what an edit would do."""

@@ -1,0 +1,1 @@
+"""Everything that writes to a workspace. All of it goes through one transaction."""

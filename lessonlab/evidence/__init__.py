@@ -1,0 +1,1 @@
+"""What scenarios, logs and rewards say about a library."""

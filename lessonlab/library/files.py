@@ -43,6 +43,12 @@ def stamp(path: str | Path) -> tuple[int, int] | None:
     return info.st_size, max(info.st_mtime_ns, info.st_ctime_ns)
 
 
+def own_path(path: str) -> str:
+    """The real path of a file, or of a link itself."""
+    folder, name = os.path.split(path)
+    return os.path.join(os.path.realpath(folder), name)
+
+
 class Files:
     """Reads each folder and file once. `changes` maps real paths to new content, or to None."""
 
@@ -95,7 +101,9 @@ class Files:
             for real in self.changes
             if real.startswith(inside) and real not in known and real.endswith(_ENDINGS)
         ]
-        return sorted(e for e in entries + added if self.changes.get(e.real, b"") is not None)
+        gone = {path for path, content in self.changes.items() if content is None}
+        kept = (e for e in entries + added if e.real not in gone)
+        return sorted(e for e in kept if e.real == e.path or own_path(e.path) not in gone)
 
     def read(self, real: str) -> bytes:
         if real in self.changes:

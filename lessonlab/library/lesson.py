@@ -72,10 +72,10 @@ class Lesson:
 
     def items(self, field: str) -> list[str]:
         """A `match` list as written, with any top-level list of the same name."""
-        found = _as_written(lookup(self.fields, "match", field))
+        found = as_written(lookup(self.fields, "match", field))
         if field in ("keywords", "patterns"):
             outer = self.fields.get(field)
-            found += _as_written(outer.split(",") if isinstance(outer, str) else outer)
+            found += as_written(outer.split(",") if isinstance(outer, str) else outer)
         return list(dict.fromkeys(found))
 
     def section(self, heading: str) -> str:
@@ -99,7 +99,7 @@ def stem_of(name: str) -> str:
     return folders[-1] if folders and file.lower() == "skill.md" else file.rsplit(".", 1)[0]
 
 
-def _as_written(value: object) -> list[str]:
+def as_written(value: object) -> list[str]:
     """List items as text, also those that YAML took for a number or a mapping."""
     found = []
     for item in value if isinstance(value, list) else [value]:

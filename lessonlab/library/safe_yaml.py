@@ -5,6 +5,7 @@ from typing import Any
 
 import yaml
 
+ALIAS = "alias"
 MAX_DEPTH = 50
 MAX_NODES = 500_000
 
@@ -62,11 +63,24 @@ def load(text: str, loader: type[yaml.SafeLoader] = FastLoader) -> Any:
         raise problem_of(error) from None
 
 
+class _AliasKeeper(yaml.SafeLoader):
+    """An alias stays a node of its own. PyYAML would give it its anchor's place."""
+
+    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+        event = self.peek_event()  # type: ignore[no-untyped-call]
+        node = super().compose_node(parent, index)
+        if isinstance(event, yaml.AliasEvent):
+            return yaml.ScalarNode(ALIAS, "", event.start_mark, event.end_mark)  # type: ignore[arg-type]
+        return node
+
+
+@lru_cache(maxsize=256)
 def compose(text: str) -> yaml.Node | None:
     """The node tree, from the pure loader, whose offsets count characters."""
+    text = text.replace("\t", " ")  # It refuses tabs that libyaml and JSON allow.
     try:
         require_limits(text, yaml.SafeLoader)
-        node: yaml.Node | None = yaml.compose(text, yaml.SafeLoader)
+        node: yaml.Node | None = yaml.compose(text, _AliasKeeper)
     except (yaml.YAMLError, ValueError) as error:
         raise problem_of(error) from None
     return node

@@ -1,0 +1,97 @@
+"""What an edit does to the scenarios and to every past session."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lessonlab.changes.draft import CHANNELS, Draft, Edit, ListEdit, apply_edits
+from lessonlab.changes.plan import Plan
+from lessonlab.evidence.scoring import ScoreDiff
+from lessonlab.evidence.study import Study
+from lessonlab.history.search import Example, Queries, queries_for
+from lessonlab.matching.corpus import Array
+from lessonlab.runtimes.model import Channel
+from lessonlab.runtimes.registry import RUNTIMES, Snapshot
+
+Checkpoint = Callable[[], None]
+"""Called between steps. It raises Cancelled once the answer is no longer wanted."""
+
+
+@dataclass(frozen=True)
+class SessionDiff:
+    """Sessions that a lesson matches."""
+
+    sessions: int
+    before: int
+    after: int
+    gained: int
+    lost: int
+    gained_examples: list[Example]
+    lost_examples: list[Example]
+
+
+@dataclass(frozen=True)
+class Impact:
+    sessions: SessionDiff
+    scenarios: ScoreDiff
+
+
+def with_edits(snapshot: Snapshot, edits: Iterable[Edit]) -> Snapshot:
+    plan = Plan(snapshot)
+    apply_edits(plan, Draft().plus(edits))
+    return plan.snapshot
+
+
+def lesson_queries(
+    snapshot: Snapshot, runtimes: Iterable[str], name: str, typed: Sequence[ListEdit] = ()
+) -> Queries:
+    """A lesson's triggers. Applying `typed` here is far quicker than loading the edited file."""
+    found = {}
+    for runtime in runtimes:
+        rule, skip = snapshot.loaded(runtime).rule(name), snapshot.why_silent(runtime, name)
+        triggers = list(rule.triggers) if rule else []
+        for edit in typed if not skip or skip.code == "no-triggers" else ():
+            if (channel := CHANNELS.get(edit.field)) is not None:
+                triggers = [
+                    t
+                    for t in triggers
+                    if t.channel != channel or t.text.strip() not in edit.removed
+                ]
+                triggers += [RUNTIMES[runtime].trigger(channel, text) for text in edit.added]
+        found[runtime] = [trigger.query for trigger in triggers]
+    return found
+
+
+def matching(study: Study, queries: Queries, checkpoint: Checkpoint = lambda: None) -> Array:
+    """For each session in the time window, a piece that matches; else -1."""
+    return np.where(study.past.history.counted, study.past.searcher.pieces(queries, checkpoint), -1)
+
+
+def examples(
+    study: Study, pieces: Array, queries: Queries, limit: int, among: Array | None = None
+) -> list[Example]:
+    """Newest first."""
+    sessions = np.flatnonzero(pieces >= 0 if among is None else among)
+    newest = study.past.history.newest_first(sessions)[:limit]
+    return [study.past.searcher.example(number, int(pieces[number]), queries) for number in newest]
+
+
+def keyword_hits(study: Study, keyword: str, limit: int) -> list[Example]:
+    queries = queries_for(Channel.KEYWORD, [keyword])
+    return examples(study, matching(study, queries), queries, limit)
+
+
+def session_diff(
+    study: Study, old: Queries, new: Queries, limit: int, checkpoint: Checkpoint = lambda: None
+) -> SessionDiff:
+    before, after = (matching(study, queries, checkpoint) for queries in (old, new))
+    gained, lost = (after >= 0) & (before < 0), (before >= 0) & (after < 0)
+    counts = (int(mask.sum()) for mask in (before >= 0, after >= 0, gained, lost))
+    shown = examples(study, after, new, limit, gained), examples(study, before, old, limit, lost)
+    return SessionDiff(len(study.past.history), *counts, *shown)  # type: ignore[call-arg, arg-type]
+
+
+def impact_of(study: Study, name: str, after: Snapshot, limit: int = 3) -> Impact:
+    old, new = (lesson_queries(s, study.runtimes, name) for s in (study.snapshot, after))
+    return Impact(session_diff(study, old, new, limit), ScoreDiff(study.scores, study.score(after)))

@@ -1,0 +1,53 @@
+"""One queue of findings and suggestions, worst first."""
+
+from dataclasses import dataclass
+
+from lessonlab.advice.check import check
+from lessonlab.advice.finding import Finding
+from lessonlab.advice.suggest import suggest
+from lessonlab.advice.suggestion import Dismissals, Suggestion
+from lessonlab.changes.draft import Edit
+from lessonlab.evidence.study import Study
+
+
+@dataclass(frozen=True)
+class Item:
+    key: str
+    kind: str
+    lesson: str
+    message: str
+    edits: tuple[Edit, ...]
+    action: str | None
+    source: Finding | Suggestion
+
+    @property
+    def is_minor(self) -> bool:
+        return self.kind in ("info", "dormant")
+
+
+def finding_items(study: Study) -> list[Item]:
+    return [
+        Item(
+            f"{f.code}:{f.file}:{f.message}",
+            f.severity,
+            f.file,
+            f.message,
+            f.edits,
+            "archive" if f.archives else None,
+            f,
+        )
+        for f in check(study.snapshot)
+    ]
+
+
+def review_queue(study: Study, logs: Study) -> list[Item]:
+    suggestions = (
+        Item(s.key, s.kind, s.lesson, s.message, (s.edit,) if s.edit else (), s.action, s)
+        for s in suggest(study, logs)
+    )
+    return sorted([*finding_items(study), *suggestions], key=lambda item: item.is_minor)
+
+
+def undismissed(items: list[Item], dismissals: Dismissals) -> list[Item]:
+    keys = dismissals.keys()
+    return [item for item in items if item.key not in keys]

@@ -1,0 +1,158 @@
+"""Retiring lessons so that they really stop firing, and bringing them back."""
+
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import date
+
+from lessonlab.changes import manifest
+from lessonlab.changes.change import Change
+from lessonlab.changes.frontmatter import drop_field, set_field
+from lessonlab.changes.merge import Conflict, rebased
+from lessonlab.changes.plan import Plan
+from lessonlab.changes.shared import copy_locally, is_shared, note_if_shared
+from lessonlab.changes.splice import Bare
+from lessonlab.errors import LabError
+from lessonlab.library.files import RETIRED_SUFFIX
+from lessonlab.library.lesson import Lesson
+from lessonlab.runtimes.registry import Snapshot
+
+
+def loaded_by(snapshot: Snapshot, name: str) -> list[str]:
+    return [runtime for runtime in snapshot.in_use if snapshot.loaded(runtime).rule(name)]
+
+
+def copies_of(snapshot: Snapshot, lesson: Lesson) -> list[Lesson]:
+    """The same lesson in folders that load later, and the files that it hides."""
+    library = snapshot.library
+    later = library.folders[library.folders.index(lesson.folder) + 1 :]
+    skips = (snapshot.loaded(runtime).skipped for runtime in snapshot.in_use)
+    hidden = {name for s in skips for name, skip in s.items() if skip.by == lesson.name}
+    return [
+        other
+        for other in library
+        if (other.name in hidden and other.is_skill)
+        or (other.stem == lesson.stem and other.folder in later and _alike(other, lesson))
+    ]
+
+
+def _alike(one: Lesson, other: Lesson) -> bool:
+    return one.entry.parts == other.entry.parts or one.title == other.title
+
+
+def archive(
+    plan: Plan, lessons: Sequence[Lesson], reason: str = "", *, local: bool = False
+) -> None:
+    touched: dict[str, set[str]] = {}
+    marked: list[tuple[Lesson, Lesson]] = []
+    for lesson in lessons:
+        known = set(plan.edits)
+        if local and is_shared(plan.workspace, lesson):
+            target = copy_locally(plan, lesson)
+        else:
+            target = lesson
+            note_if_shared(plan, lesson)
+        _mark(plan, target, reason)
+        marked.append((lesson, target))
+        touched[lesson.name] = plan.edits.keys() - known
+    # Judged on one reload: renaming a file cannot start another of these.
+    reloaded = plan.snapshot
+    for lesson, target in marked:
+        known = set(plan.edits)
+        if loaded_by(reloaded, target.name) or reloaded.library[target.name].status == "active":
+            _rename_away(plan, target)
+        for copy in copies_of(plan.base, lesson):
+            if loaded_by(plan.snapshot, copy.name):
+                _silence_copy(plan, copy, reason)
+        paths = sorted(touched[lesson.name] | (plan.edits.keys() - known))
+        plan.retired[lesson.name] = plan.retired[target.name] = list(map(os.fsencode, paths))
+        if not paths and lesson.status == "archived":
+            plan.notes.append(f"{lesson.name} is already archived.")
+    for lesson, _ in marked:
+        for runtime in loaded_by(plan.snapshot, lesson.name):
+            raise LabError(f"Refused: {runtime} would still load {lesson.name}.")
+
+
+def _mark(plan: Plan, lesson: Lesson, reason: str) -> None:
+    def change(text: str) -> str:
+        text = set_field(text, "status", Bare("archived"))
+        if reason:
+            text = set_field(text, "archived_reason", " ".join(reason.split()))
+        return set_field(text, "archived_date", date.today().isoformat())
+
+    plan.intended.add(lesson.name)
+    if lesson.status != "archived" and not lesson.is_cursor_rule:
+        with suppress(LabError):  # A file that cannot be edited is renamed instead.
+            plan.rewrite(lesson.entry.real, change)
+    manifest.set_status(plan, lesson, "archived")
+
+
+def _rename_away(plan: Plan, lesson: Lesson) -> None:
+    plan.discard(lesson.entry.real)
+    plan.rename(lesson.entry.path, lesson.entry.path + RETIRED_SUFFIX)
+    plan.notes.append(
+        f"`status` would not stop {lesson.name}, so it is renamed to end in {RETIRED_SUFFIX}."
+    )
+
+
+def _silence_copy(plan: Plan, copy: Lesson, reason: str) -> None:
+    plan.notes.append(f"{copy.name} is a copy that would take over, so it is archived too.")
+    with suppress(LabError):
+        if is_shared(plan.workspace, copy) and not copy.is_cursor_rule:
+            copy = copy_locally(plan, copy)
+    _mark(plan, copy, reason)
+    if loaded_by(plan.snapshot, copy.name):
+        _rename_away(plan, copy)
+
+
+def restore(plan: Plan, lessons: Sequence[Lesson], past: Iterable[Change]) -> None:
+    """`past` is newest first. Where it holds the archiving, the old bytes come back."""
+    changes = list(past)
+    for lesson in lessons:
+        plan.intended.add(lesson.name)
+        archiving = next((c for c in changes if c.retired.get(lesson.name)), None)
+        if not (archiving and _reverse(plan, lesson, archiving)):
+            _unmark(plan, lesson)
+        manifest.set_status(plan, lesson, "active")
+    for lesson in lessons:
+        if lesson.name in plan.snapshot.library.lessons:
+            note_if_silent(plan, lesson.name)
+
+
+def _reverse(plan: Plan, lesson: Lesson, archiving: Change) -> bool:
+    paths = archiving.retired[lesson.name]
+    alone = len({tuple(own) for own in archiving.retired.values()}) == 1
+    own = [e for e in archiving.edits if e.raw_path in paths]
+    try:
+        edits = [rebased(e.reversed()) for e in own if alone or not e.path.endswith("index.json")]
+    except Conflict:
+        return False
+    if any(edit.before == edit.after for edit in edits):
+        return False
+    for edit in edits:
+        plan.add(edit)
+    plan.intended |= {plan.workspace.name_of(edit.path) for edit in edits}
+    back = plan.snapshot.library.documents.get(lesson.name)
+    if back and back.status != "active":
+        _unmark(plan, back)
+    return True
+
+
+def _unmark(plan: Plan, lesson: Lesson) -> None:
+    def change(text: str) -> str:
+        text = set_field(text, "status", Bare("active"))
+        return drop_field(drop_field(text, "archived_reason"), "archived_date")
+
+    if lesson.renamed_away:
+        plan.rename(lesson.entry.path, lesson.entry.path.removesuffix(RETIRED_SUFFIX))
+        lesson = plan.snapshot.library[lesson.name]
+    elif lesson.status == "active":
+        plan.notes.append(f"{lesson.name} is already active.")
+    if lesson.status != "active":
+        plan.rewrite(lesson.entry.real, change)
+
+
+def note_if_silent(plan: Plan, name: str) -> None:
+    for runtime in plan.base.in_use:
+        if skip := plan.snapshot.why_silent(runtime, name):
+            plan.notes.append(f"{runtime} will not match {name}: {skip.reason}.")

@@ -1,0 +1,95 @@
+"""New lessons, and lessons opened in the user's editor."""
+
+import os
+import re
+import shlex
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from lessonlab.changes.archive import note_if_silent
+from lessonlab.changes.change import Change, FileEdit
+from lessonlab.changes.draft import problem_with
+from lessonlab.changes.plan import Plan
+from lessonlab.changes.splice import quoted
+from lessonlab.errors import LabError
+from lessonlab.library.lesson import Lesson
+from lessonlab.text import one_line
+
+_TEMPLATE = """\
+---
+match:
+  keywords:
+{keywords}
+status: active
+---
+
+# {title}
+
+## Rule
+{rule}
+
+## Context
+When this applies.
+
+## Detection
+What the agent sees when it is about to go wrong.
+
+## Pattern
+```text
+The right way, as a short example.
+```
+
+## Outcome
+What following the rule achieves.
+
+## Related
+- Lessons and documents on the same subject.
+"""
+
+
+def new_lesson(
+    plan: Plan, given: str, keywords: Sequence[str] = (), title: str = "", rule: str = ""
+) -> str:
+    """`given` is a name such as `git/rebase-first`. Returns the lesson's full name."""
+    workspace = plan.workspace
+    relative = re.sub(r"\s+", "-", given.strip()).removesuffix(".md") + ".md"
+    folders = [*workspace.hook_folders, *plan.base.library.folders, workspace.root / "lessons"]
+    path = Path(os.path.normpath(workspace.root / relative))
+    if not any(path.is_relative_to(folder) for folder in folders):
+        path = Path(os.path.normpath(folders[0] / relative))
+    inside = any(path.is_relative_to(folder) for folder in folders)
+    if not inside or path.name == ".md" or not relative.isprintable() or len(path.name) > 120:
+        raise LabError(f"{given!r} is not a lesson name. Write one such as git/rebase-first.")
+    name, words = workspace.name_of(path), path.stem.replace("-", " ").replace("_", " ")
+    if os.path.lexists(path):
+        raise LabError(f"{name} already exists.")
+    for keyword in keywords:
+        if problem := problem_with("keywords", keyword):
+            raise LabError(f"Cannot add {keyword!r}: {problem}.")
+    text = _TEMPLATE.format(
+        keywords="\n".join(f"    - {quoted(keyword.strip())}" for keyword in keywords or [words]),
+        title=one_line(title) or words.capitalize(),
+        rule=rule.strip() or "What to do, in one sentence.",
+    )
+    plan.rewrite(path, lambda _: text)
+    plan.intended.add(name)
+    if plan.base.library.folders:
+        note_if_silent(plan, name)
+    return name
+
+
+def run_editor(lesson: Lesson) -> Change:
+    """The editor writes the file itself. The result describes what it did, for the undo history."""
+    command = os.environ.get("VISUAL") or os.environ.get("EDITOR")
+    if not command:
+        raise LabError("Set EDITOR (or VISUAL) to your editor's command first.")
+    file = FileEdit(os.fsencode(lesson.entry.real), None, None)
+    try:
+        before = file.on_disk()
+        subprocess.run([*shlex.split(command, posix=os.name != "nt"), file.path], check=False)
+        after = file.on_disk()
+    except (OSError, ValueError) as error:
+        raise LabError(f"Cannot run the editor {command!r}: {error}") from None
+    edits = [FileEdit(file.raw_path, before, after)] if before != after else []
+    return Change(f"Edit {lesson.name}", edits)

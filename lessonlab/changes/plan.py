@@ -1,0 +1,105 @@
+"""Gathers edits in memory, and checks them by loading the result as each runtime would."""
+
+import os
+import stat
+from collections.abc import Callable
+from pathlib import Path
+
+from lessonlab.changes.change import Change, FileEdit
+from lessonlab.changes.splice import CannotSplice
+from lessonlab.errors import LabError
+from lessonlab.library.files import Unreadable, own_path
+from lessonlab.runtimes.registry import Snapshot
+
+
+class Plan:
+    def __init__(self, base: Snapshot) -> None:
+        self.base, self.workspace = base, base.workspace
+        self.notes: list[str] = []
+        self.retired: dict[str, list[bytes]] = {}
+        self.promoted: dict[str, tuple[str, str]] = {}
+        self.intended: set[str] = set()
+        """Lessons that are meant to start or stop loading."""
+        self.edits: dict[str, FileEdit] = {}
+        self._snapshot: Snapshot | None = base
+
+    @property
+    def snapshot(self) -> Snapshot:
+        """The library as it would be."""
+        if self._snapshot is None:
+            self._snapshot = self.base.with_changes({p: self.read(p) for p in self.edits})
+        return self._snapshot
+
+    def read(self, path: str) -> bytes | None:
+        if edit := self.edits.get(path):
+            if edit.is_link and edit.after is not None:
+                target = os.path.join(os.path.dirname(path), os.fsdecode(edit.after))
+                return self.base.files.read_or_none(os.path.realpath(target)) or b""
+            return edit.after
+        try:
+            return self.base.files.read(path) if os.path.lexists(path) else None
+        except Unreadable as error:
+            raise LabError(f"Cannot change {self.workspace.name_of(path)}: {error}.") from None
+
+    def text(self, path: str | Path) -> str:
+        try:
+            return (self.read(os.path.realpath(path)) or b"").decode()
+        except UnicodeDecodeError:
+            name = self.workspace.name_of(path)
+            raise LabError(f"Cannot change {name}: it is not UTF-8 text.") from None
+
+    def add(self, edit: FileEdit) -> None:
+        if earlier := self.edits.get(edit.path):
+            edit = FileEdit(edit.raw_path, earlier.before, edit.after, edit.mode, edit.is_link)
+        self.edits[edit.path], self._snapshot = edit, None
+
+    def discard(self, path: str) -> None:
+        self.edits.pop(path, None)
+        self._snapshot = None
+
+    def rewrite(self, path: str | Path, change: Callable[[str], str]) -> None:
+        """Change a file's text, through any link. A missing file starts empty."""
+        real, name = os.path.realpath(path), self.workspace.name_of(path)
+        try:
+            old = self.text(path)
+            if (new := change(old)) != old:
+                self.add(FileEdit(os.fsencode(real), self.read(real), new.encode()))
+        except CannotSplice as error:
+            raise CannotSplice(f"Cannot edit {name}: {error}. Try `check`, or an editor.") from None
+        except UnicodeEncodeError:
+            raise LabError(f"Cannot edit {name}: the new text is not valid Unicode.") from None
+
+    def rename(self, old: str, new: str) -> None:
+        """A link is renamed itself; what it points to stays."""
+        old, new = own_path(old), own_path(new)
+        if os.path.lexists(new):
+            raise LabError(f"{self.workspace.name_of(new)} is in the way. Move it first.")
+        is_link = os.path.islink(old)
+        content = os.fsencode(os.readlink(old)) if is_link else self._whole(old)
+        mode = stat.S_IMODE(os.lstat(old).st_mode) if os.path.lexists(old) else None
+        self.add(FileEdit(os.fsencode(new), None, content, mode, is_link))
+        self.add(FileEdit(os.fsencode(old), content, None, mode, is_link))
+
+    def _whole(self, path: str) -> bytes:
+        """Also a file past the size limit can be archived."""
+        return (self.edits[path].after or b"") if path in self.edits else Path(path).read_bytes()
+
+    def change(self, title: str) -> Change:
+        edits = [edit for edit in self.edits.values() if edit.before != edit.after]
+        notes = [*self.notes, *self._side_effects()] if edits else self.notes
+        return Change(title, edits, list(dict.fromkeys(notes)), self.retired, self.promoted)
+
+    def _side_effects(self) -> list[str]:
+        notes = []
+        for runtime in self.base.in_use:
+            before, after = self.base.loaded(runtime), self.snapshot.loaded(runtime)
+            for name in after.crashes.keys() - before.crashes.keys():
+                raise LabError(f"Refused: {name} would crash {runtime}: {after.crashes[name]}.")
+            for name in sorted(before.numbers.keys() - after.numbers.keys() - self.intended):
+                skip = after.skipped.get(name)
+                if skip and skip.code in ("bad-yaml", "bad-field", "unreadable"):
+                    raise LabError(f"Refused: {runtime} would drop {name}: {skip.reason}.")
+                notes.append(f"{runtime} stops loading {name}{f': {skip.reason}' if skip else ''}.")
+            for name in sorted(after.numbers.keys() - before.numbers.keys() - self.intended):
+                notes.append(f"{runtime} starts loading {name}.")
+        return notes

@@ -1,0 +1,266 @@
+"""Changes one value in YAML or JSON text, and no other byte.
+
+Every result is loaded again and compared with the intended value, so an odd layout can cause a
+refusal but never a wrong file.
+"""
+
+import json
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import yaml
+
+from lessonlab.errors import LabError
+from lessonlab.library import safe_yaml
+
+Place = tuple[str | int, ...]
+"""Keys and indexes that lead from the top to a value."""
+_NEEDS_ESCAPE = re.compile("(?<=-)-(?=-)|[\x7f-\xa0\u2028\u2029\ufeff\ufffe\uffff]")
+_UP_TO_COMMA = re.compile(r"(?:\s|#[^\n]*\n)*+,")
+
+
+class CannotSplice(LabError):
+    pass
+
+
+class Bare(str):
+    """A word to write without quotes, where the layout allows."""
+
+
+def quoted(value: object) -> str:
+    """Valid as JSON and as YAML, and never holds the `---` at which the runtimes cut."""
+    text = json.dumps(value, ensure_ascii=False)
+    return _NEEDS_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def newline_of(text: str) -> str:
+    return "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
+
+
+def value_at(source: str, place: Place) -> Any:
+    value = _load(source)
+    for step in place:
+        fits = isinstance(value, list) if isinstance(step, int) else isinstance(value, dict)
+        value = (value[step] if isinstance(step, int) else value.get(step)) if fits else None
+    return value
+
+
+def assign(source: str, place: Place, value: object, newline: str) -> str:
+    """Set a value, adding whatever keys are missing on the way to it."""
+
+    def checked(result: str) -> str:
+        return _checked(source, result, place, lambda parent: parent.__setitem__(place[-1], value))
+
+    editor = _Editor(source, newline)
+    if isinstance(value, str) and "\n" in value.strip() and "---" not in value:
+        with suppress(CannotSplice):
+            return checked(editor.assign_block(place, value))
+    return checked(editor.assign(place, value))
+
+
+def append(source: str, place: Place, item: str, newline: str) -> str:
+    """Add to a list. One string counts as a list of one."""
+    editor, old = _Editor(source, newline), value_at(source, place)
+    items = old if isinstance(old, list) else [] if old is None else [old]
+    node = editor.find(place)
+    if not isinstance(node, yaml.SequenceNode):
+        return assign(source, place, [*items, item], newline)
+    return _checked(source, editor.append(node, item), place, lambda p: p[place[-1]].append(item))
+
+
+def remove(source: str, place: Place, newline: str) -> str:
+    """Remove a list item or a key. A comment beside it stays."""
+    editor, last = _Editor(source, newline), place[-1]
+    if isinstance(last, int) and not isinstance(editor.find(place[:-1]), yaml.SequenceNode):
+        items = value_at(source, place[:-1])
+        return assign(source, place[:-1], items[:last] + items[last + 1 :], newline)
+    return _checked(source, editor.remove(place), place, lambda parent: parent.pop(last))
+
+
+def _load(source: str) -> Any:
+    with suppress(ValueError, RecursionError):
+        return json.loads(source)  # YAML refuses JSON's escaped surrogate pairs.
+    try:
+        return safe_yaml.load(source)
+    except safe_yaml.YamlProblem as error:
+        raise CannotSplice(f"it is not valid YAML ({error})") from None
+
+
+def _unshared(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _unshared(item) for key, item in value.items()}
+    return [_unshared(item) for item in value] if isinstance(value, list) else value
+
+
+def _same(one: Any, other: Any) -> bool:
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(_same(one[key], other[key]) for key in one)
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(_same, one, other))
+    return bool(one == other) or repr(one) == repr(other)
+
+
+def _checked(source: str, result: str, place: Place, intend: Callable[[Any], object]) -> str:
+    parent = intended = _unshared(_load(source)) or {}
+    with suppress(CannotSplice, LookupError, TypeError, AttributeError):
+        for step in place[:-1]:
+            if isinstance(step, str) and parent.get(step) is None:
+                parent[step] = {}
+            parent = parent[step]
+        intend(parent)
+        if _same(_load(result) or {}, intended):
+            return result
+    name = ".".join(step for step in place if isinstance(step, str))
+    raise CannotSplice(f"`{name}` cannot be changed without changing another value")
+
+
+class _Editor:
+    def __init__(self, source: str, newline: str) -> None:
+        self.source, self.newline = source, newline
+        try:
+            self.root = safe_yaml.compose(source)
+        except safe_yaml.YamlProblem as error:
+            raise CannotSplice(f"it is not valid YAML ({error})") from None
+
+    def find(self, place: Place) -> yaml.Node | None:
+        node = self.root
+        for step in place:
+            if isinstance(node, yaml.SequenceNode) and isinstance(step, int):
+                node = node.value[step]
+            else:
+                pair = _pair(node, step)
+                node = pair[1] if pair else None
+        return node
+
+    def assign(self, place: Place, value: object) -> str:
+        if (node := self.find(place)) is not None:
+            return self._replace(place, node, value)
+        parent = self.find(place[:-1])
+        if isinstance(parent, yaml.MappingNode):
+            return self._add_key(parent, str(place[-1]), value)
+        if len(place) > 1:
+            return self.assign(place[:-1], {place[-1]: value})
+        return self.source + self._block_lines(str(place[0]), value, "")
+
+    def assign_block(self, place: Place, text: str) -> str:
+        """Write several lines as a literal block."""
+        pair = _pair(self.find(place[:-1]), place[-1])
+        if not pair:
+            return self.source
+        indent = " " * (pair[0].start_mark.column + 2)
+        lines = [line and indent + line for line in text.removesuffix("\n").split("\n")]
+        block = self.newline.join(["|" if text.endswith("\n") else "|-", *lines])
+        return self._put(pair[1].start_mark.index, self._end(pair[1]), block)
+
+    def append(self, node: yaml.SequenceNode, item: str) -> str:
+        if node.flow_style:
+            return self._append_in_flow(node, quoted(item))
+        prefixes = (self._before(entry.start_mark.index) for entry in node.value)
+        prefix = next((p for p in prefixes if re.fullmatch(r" *- +", p)), "- ")
+        return self._add_lines(self._end(node), prefix + quoted(item) + self.newline)
+
+    def remove(self, place: Place) -> str:
+        parent, last = self.find(place[:-1]), place[-1]
+        if not isinstance(parent, yaml.CollectionNode):
+            return self.source
+        pair = _pair(parent, last)
+        index = last if isinstance(last, int) else parent.value.index(pair) if pair else -1
+        spans = self._spans(parent)
+        if parent.flow_style:
+            return self._remove_in_flow(spans, index)
+        start, end = spans[index]
+        line_start, line_end = start - len(self._before(start)), self._line_end(end)
+        rest = self.source[end:line_end].lstrip(" \t")
+        indent = " " * (start - line_start - len(self._before(start).lstrip()))
+        result = self._put(line_start, line_end, indent + rest if rest.strip() else "")
+        if len(spans) == 1 and (owner := place[:-1] and _pair(self.find(place[:-2]), place[-2])):
+            # An empty value would be null, which crashes claude-hook.
+            colon = self.source.index(":", owner[0].end_mark.index) + 1
+            return f"{result[:colon]} {'[]' if isinstance(last, int) else '{}'}{result[colon:]}"
+        return result
+
+    def _replace(self, place: Place, node: yaml.Node, value: object) -> str:
+        start, end = node.start_mark.index, self._end(node)
+        text = quoted(value)
+        if isinstance(value, Bare) and isinstance(node, yaml.ScalarNode):
+            quote = node.style if node.style in ("'", '"') else ""
+            text = f"{quote}{value}{quote}"
+        pair = _pair(self.find(place[:-1]), place[-1])
+        if pair and isinstance(node, yaml.CollectionNode) and not node.flow_style:
+            colon = self.source.index(":", pair[0].end_mark.index) + 1
+            return self._put(colon, end, f" {text}")
+        return self._put(start, end, f" {text}" if start == end else text)
+
+    def _add_key(self, node: yaml.MappingNode, key: str, value: object) -> str:
+        if node.flow_style:
+            return self._append_in_flow(node, f"{quoted(key)}: {quoted(value)}")
+        indent = " " * node.value[0][0].start_mark.column
+        return self._add_lines(self._end(node), self._block_lines(key, value, indent))
+
+    def _block_lines(self, key: str, value: object, indent: str) -> str:
+        head = f"{indent}{key}:"
+        if isinstance(value, dict):
+            lines = (self._block_lines(k, v, indent + "  ") for k, v in value.items())
+            return head + self.newline + "".join(lines)
+        if isinstance(value, list) and value:
+            items = (f"{indent}  - {quoted(item)}" for item in value)
+            return self.newline.join([head, *items, ""])
+        return f"{head} {value if isinstance(value, Bare) else quoted(value)}{self.newline}"
+
+    def _append_in_flow(self, node: yaml.CollectionNode, text: str) -> str:
+        if not node.value:
+            return self._put(node.end_mark.index - 1, node.end_mark.index - 1, text)
+        start, end = self._spans(node)[-1]
+        if self._owns_line(start, end):
+            return self._add_lines(end, f"{self._before(start)}{text},{self.newline}")
+        return self._put(end, end, f", {text}")
+
+    def _remove_in_flow(self, spans: list[tuple[int, int]], index: int) -> str:
+        start, end = spans[index]
+        if self._owns_line(start, end) and "#" not in self.source[end : self._line_end(end)]:
+            return self._put(start - len(self._before(start)), self._line_end(end), "")
+        if index and "#" not in self.source[spans[index - 1][1] : start]:
+            return self._put(spans[index - 1][1], end, "")
+        if comma := _UP_TO_COMMA.match(self.source, end):
+            after = self.source[comma.end() :]
+            after = after if after.lstrip(" ").startswith("#") else after.lstrip(" ")
+            return self.source[:start] + self.source[end : comma.end() - 1] + after
+        return self._put(start, end, "")
+
+    def _owns_line(self, start: int, end: int) -> bool:
+        """Whether a flow item stands alone on its line, followed by a comma."""
+        rest = self.source[end : self._line_end(end)]
+        return not self._before(start).strip() and bool(re.fullmatch(r" *,\s*(#.*\s*)?", rest))
+
+    def _spans(self, node: yaml.CollectionNode) -> list[tuple[int, int]]:
+        pairs = (entry if isinstance(entry, tuple) else (entry, entry) for entry in node.value)
+        return [(first.start_mark.index, self._end(last)) for first, last in pairs]
+
+    def _end(self, node: yaml.Node) -> int:
+        """A block's own end mark lies beyond the comments and blank lines that follow it."""
+        if isinstance(node, yaml.CollectionNode) and not node.flow_style:
+            last = node.value[-1]
+            return self._end(last[1] if isinstance(last, tuple) else last)
+        start: int = node.start_mark.index
+        return start + len(self.source[start : node.end_mark.index].rstrip())
+
+    def _before(self, offset: int) -> str:
+        return self.source[self.source.rfind("\n", 0, offset) + 1 : offset]
+
+    def _line_end(self, offset: int) -> int:
+        return self.source.find("\n", offset) + 1 or len(self.source)
+
+    def _add_lines(self, after: int, lines: str) -> str:
+        at = self._line_end(after)
+        return self._put(at, at, lines if self.source[at - 1] == "\n" else self.newline + lines)
+
+    def _put(self, start: int, end: int, text: str) -> str:
+        return self.source[:start] + text + self.source[end:]
+
+
+def _pair(node: yaml.Node | None, key: object) -> tuple[yaml.Node, yaml.Node] | None:
+    """Of two equal keys, YAML uses the last."""
+    pairs = node.value[::-1] if isinstance(node, yaml.MappingNode) else []
+    return next((pair for pair in pairs if pair[0].value == key), None)

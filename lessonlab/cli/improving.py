@@ -1,0 +1,207 @@
+"""judge, suggest and tune."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from lessonlab.cli.options import all_rows, command
+from lessonlab.errors import LabError
+from lessonlab.text import count
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+    from lessonlab.advice.suggestion import Suggestion
+    from lessonlab.cli.invocation import Invocation
+
+Texts = tuple[str, ...]
+_CASES_SEARCHED = 200
+_LESSONS_OFFERED = 3
+
+
+@command("judge", writes=True)
+@click.argument("lessons", nargs=-1)
+@click.option("--right", multiple=True, metavar="ID", help="The lesson should fire in this case.")
+@click.option("--wrong", multiple=True, metavar="ID", help="It should not.")
+@click.option("--limit", default=10, type=click.IntRange(1, _CASES_SEARCHED), show_default=True)
+def judge(call: Invocation, lessons: Texts, right: Texts, wrong: Texts, limit: int) -> None:
+    """List real hits and likely misses to label, and save labels as scenarios.
+
+    With no lesson, it offers the three that match most.
+
+    \b
+    lessonlab judge worktree-per-task
+    lessonlab judge --right ID --wrong ID --wrong ID
+    """
+    from lessonlab.advice.judge import cases_for, id_prefix, record
+
+    study = call.study
+    chosen = [study.library.find(name) for name in lessons]
+    if right or wrong:
+        if both := set(right) & set(wrong):
+            raise LabError(f"{min(both)} cannot be both right and wrong.")
+        prefixes = {own_id.rpartition("-")[0] for own_id in right + wrong}
+        chosen = chosen or [lesson for lesson in study.library if id_prefix(lesson) in prefixes]
+        known = {
+            case.id: case for lesson in chosen for case in cases_for(study, lesson, _CASES_SEARCHED)
+        }
+        plan = call.bench.plan()
+        for own_id in dict.fromkeys(right + wrong):
+            if own_id not in known:
+                raise LabError(
+                    f"No unjudged case has the id {own_id!r}. List them with the same options."
+                )
+            record(plan, known[own_id], should_fire=own_id in right)
+        call.write(plan.change(f"Judge {count(len(set(right + wrong)), 'case')}"))
+        return
+    busiest = sorted(study.library, key=lambda lesson: -len(study.tally.matched(lesson.name)))
+    cases = [
+        case
+        for lesson in chosen or busiest[:_LESSONS_OFFERED]
+        for case in cases_for(study, lesson, limit)
+    ]
+
+    def view() -> RenderableType:
+        from lessonlab.views.advice import case_view, indented
+        from lessonlab.views.elements import heading, plain, sections, stack
+
+        hint = "Should the lesson fire there? Answer with --right ID or --wrong ID. The text is saved as shown."
+        listed = (stack(heading(case.id), indented(case_view(case))) for case in cases)
+        return sections(
+            *listed, plain(hint if cases else "There is nothing left to judge in these sessions.")
+        )
+
+    rows = [
+        {
+            "id": c.id,
+            "lesson": c.lesson,
+            "kind": c.kind,
+            "session": c.session,
+            "source": c.excerpt.source.label,
+            "hit": c.excerpt.hit,
+            "text": c.text,
+        }
+        for c in cases
+    ]
+    call.reply({"cases": rows}, view)
+
+
+def _suggestion_reply(suggestion: Suggestion) -> dict[str, object]:
+    from lessonlab.cli.replies import impact_reply
+
+    own = {
+        key: getattr(suggestion, key)
+        for key in ("id", "kind", "lesson", "priority", "message", "edit", "action", "examples")
+    }
+    return own | {"impact": suggestion.impact and impact_reply(suggestion.impact)}
+
+
+@command("suggest", writes=True)
+@click.argument("lessons", nargs=-1)
+@click.option(
+    "--apply", "applied", multiple=True, metavar="ID", help="Make this suggestion's edit."
+)
+@click.option("--dismiss", multiple=True, metavar="ID", help="Do not show this one again.")
+@click.option("--undismiss", multiple=True, metavar="ID", help="Show it again.")
+@all_rows
+def suggest(
+    call: Invocation,
+    lessons: Texts,
+    applied: Texts,
+    dismiss: Texts,
+    undismiss: Texts,
+    everything: bool,
+) -> None:
+    """Rank what to fix next, each edit replayed on scenarios and history.
+
+    \b
+    lessonlab suggest
+    lessonlab suggest --apply ID --dismiss ID
+    """
+    from lessonlab.advice.suggest import suggest as gather
+    from lessonlab.advice.suggestion import Dismissals
+    from lessonlab.changes.draft import Draft
+
+    study, dismissals = call.study, Dismissals(call.workspace)
+    names = {study.library.find(lesson).name for lesson in lessons}
+    call.note(study.scenario_problems)
+    found = {s.id: s for s in gather(study) if not names or s.lesson in names}
+    for own_id in applied + dismiss + undismiss:
+        if own_id not in found or (own_id in applied and not found[own_id].edit):
+            raise LabError(
+                f"No suggestion{' with an edit' if own_id in applied else ''} has the id {own_id!r}."
+            )
+    for own_id in () if call.dry_run else dismiss + undismiss:
+        dismissals.set(found[own_id].key, dismissed=own_id in dismiss)
+    if applied:
+        call.write(
+            call.bench.saving(
+                Draft().plus(filter(None, (found[own_id].edit for own_id in applied)))
+            )
+        )
+        return
+    hidden = set() if everything else dismissals.keys()
+    open_ones = [suggestion for suggestion in found.values() if suggestion.key not in hidden]
+
+    def view() -> RenderableType:
+        from lessonlab.views.advice import suggestion_view
+        from lessonlab.views.elements import WARN, heading, notes, sections
+        from lessonlab.views.overview import needs
+
+        shown = open_ones if everything else [s for s in open_ones if s.kind != "dormant"][:20]
+        rest = f" --all shows {len(found) - len(shown):,} more." if len(found) > len(shown) else ""
+        return sections(
+            *map(suggestion_view, shown),
+            heading(f"{count(len(shown), 'suggestion')}.{rest}"),
+            notes(needs(study), WARN),
+        )
+
+    call.reply({"suggestions": list(map(_suggestion_reply, open_ones))}, view)
+
+
+@command("tune", writes=True)
+@click.argument("lessons", nargs=-1)
+@click.option("--apply", "applied", is_flag=True, help="Write the new keywords.")
+def tune(call: Invocation, lessons: Texts, applied: bool) -> None:
+    """Search for keywords that score better on the scenarios.
+
+    \b
+    lessonlab tune
+    lessonlab tune commit-message-format --apply
+    """
+    from lessonlab.advice.tune import tune as search
+    from lessonlab.changes.draft import Draft
+    from lessonlab.cli.replies import impact_reply, quality
+
+    study = call.study
+    if study.past.scenario_files.problems:
+        raise LabError("\n".join(map(str, study.past.scenario_files.problems)))
+    call.note(study.scenario_problems)
+    chosen = {lesson.name: lesson for lesson in map(study.library.find, lessons)}
+    tuning = search(study, list(chosen.values()) or list(study.library))
+    edits = [
+        {"edit": edit, "lesson": edit.lesson, "keywords": edit.after} | impact_reply(impact)
+        for edit, impact in zip(tuning.edits, tuning.impacts, strict=True)
+    ]
+    reply = {
+        "before": quality(tuning.before),
+        "cross_validated": quality(tuning.cross_validated),
+        "folds": tuning.folds,
+    }
+    reply |= {"lessons": edits, "left_alone": tuning.left_alone}
+
+    def view() -> RenderableType:
+        from lessonlab.views.advice import tuning_view
+        from lessonlab.views.elements import plain, sections
+
+        return sections(
+            tuning_view(tuning),
+            plain("--apply writes them.") if tuning.edits and not applied else None,
+        )
+
+    if applied:
+        call.write(call.bench.saving(Draft(tuple(tuning.edits))), reply, view)
+    else:
+        call.reply(reply, view)

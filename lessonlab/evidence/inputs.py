@@ -1,0 +1,58 @@
+"""Counting what was read from each kind of log, so that nothing is lost in silence."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from lessonlab.transcripts.jsonl import Lines
+
+Row = dict[str, Any]
+_DECODER = msgspec.json.Decoder(Row)
+
+
+@dataclass
+class Input:
+    source: str
+    read: int = 0
+    left_out: Counter[str] = field(default_factory=Counter)
+    places: list[str] = field(default_factory=list)
+
+    @property
+    def joined(self) -> int:
+        return self.read - sum(self.left_out.values())
+
+    def rows(self, paths: Iterable[Path]) -> Iterator[tuple[Path, Row]]:
+        """Callers count the rows, since one may hold several lessons. This counts the damage."""
+        for path in paths:
+            if str(path.parent) not in self.places:
+                self.places.append(str(path.parent))
+            try:
+                with path.open("rb") as stream:
+                    lines = Lines(stream, _DECODER)
+                    yield from ((path, row) for _, row in lines)
+                self.skip("damaged line", lines.damaged)
+            except OSError:
+                self.skip("unreadable file")
+
+    def skip(self, reason: str, number: int = 1) -> None:
+        if number:
+            self.read += number
+            self.left_out[reason] += number
+
+
+def text_of(row: Row, key: str) -> str:
+    value = row.get(key)
+    return value.strip() if isinstance(value, str) else ""
+
+
+def number_of(value: object) -> float | None:
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    return float(value) if is_number and abs(value) < 1e15 else None  # type: ignore[arg-type]
+
+
+def mappings(value: object) -> list[Row]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

@@ -1,0 +1,48 @@
+"""Keyword rates in journals. No runtime reads a journal, so these figures are only a proxy."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lessonlab.evidence.journals import Entry
+from lessonlab.evidence.observed import LEAST_WITH
+from lessonlab.evidence.statistics import welch
+from lessonlab.history.survey import flat_corpus
+from lessonlab.matching.corpus import Kind, Piece
+from lessonlab.matching.search import find_hits
+from lessonlab.runtimes.model import Loaded
+
+PROXY_NOTE = "A proxy: journals are the agent's own summaries, and no runtime matches on them."
+
+
+@dataclass(frozen=True)
+class Proxy:
+    lesson: str
+    entries: int
+    rate: float
+    triggers: dict[str, int]
+    delta: float | None
+    """Mean effectiveness of the entries that it matches, less that of the others."""
+    p: float | None
+
+
+def journal_proxies(entries: Sequence[Entry], loaded: Loaded) -> list[Proxy]:
+    if not entries:
+        return []
+    corpus = flat_corpus([[Piece(Kind.PROMPT, e.text, 1, 0.0, 0, [(0, 0)]) for e in entries]])
+    hits = find_hits(corpus, loaded.queries)
+    score = np.array([entry.effectiveness for entry in entries], float)
+    found = []
+    for rule in loaded.rules:
+        matched = np.zeros(len(entries), bool)
+        for trigger in rule.triggers:
+            matched[hits[trigger.query] // 2] = True
+        arms = [score[side & ~np.isnan(score)] for side in (matched, ~matched)]
+        estimate = welch(*arms) if min(map(len, arms)) >= LEAST_WITH else None
+        triggers = {trigger.text: len(hits[trigger.query]) for trigger in rule.triggers}
+        figures = (estimate.value, estimate.p) if estimate else (None, None)
+        found.append(
+            Proxy(rule.name, int(matched.sum()), float(matched.mean()), triggers, *figures)
+        )
+    return sorted(found, key=lambda proxy: -proxy.entries)

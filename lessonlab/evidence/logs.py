@@ -1,0 +1,114 @@
+"""The hook's own logs: what it injected, and what dropout withheld."""
+
+import os
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from lessonlab.evidence.inputs import Input, Row, mappings, number_of, text_of
+from lessonlab.text import epoch
+from lessonlab.transcripts.session import LoggedInjection
+from lessonlab.workspace.config import strings
+from lessonlab.workspace.root import Workspace
+
+Logged = dict[str, list[LoggedInjection]]
+_CHANNEL_OF_PREFIX = {"pattern": "pattern", "skill": "skill name", "bm25": "semantic"}
+_CHANNEL_OF_PREFIX |= dict.fromkeys(("name", "description", "tags"), "descriptor")
+_TELEMETRY = "cc-session-", "-lessons.jsonl"
+
+
+class Roll(NamedTuple):
+    """One random choice over the lessons that matched. Lessons come as (path, dropout rate)."""
+
+    time: float
+    epsilon: float
+    withheld: list[tuple[str, float]]
+    kept: list[tuple[str, float]] | None
+    """None in the oldest format, which does not log them."""
+
+
+def trajectory_files(workspace: Workspace) -> list[Path]:
+    return sorted((workspace.root / "state/lesson-trajectories").glob("*.jsonl"))
+
+
+def dropout_files(workspace: Workspace) -> list[Path]:
+    folder = os.environ.get("LESSON_DROPOUT_LOG_DIR") or "state/lesson-dropout"
+    return sorted(workspace.path_of(folder).glob("*.jsonl"))
+
+
+def telemetry_files(workspace: Workspace) -> dict[Path, bool]:
+    """Each file, and whether the settings name it. The temporary folder is every workspace's."""
+    pattern = "*".join(_TELEMETRY)
+    temporary = Path(os.environ.get("TMPDIR") or tempfile.gettempdir())
+    named = (workspace.path_of(folder).rglob(pattern) for folder in workspace.settings.telemetry)
+    files = {path.name: (path, False) for path in temporary.glob(pattern)}
+    files |= {path.name: (path, True) for paths in named for path in paths}
+    return dict(sorted(files.values()))
+
+
+def _identified(paths: list[Path], tally: Input) -> Iterator[tuple[str, float, Row]]:
+    for _, row in tally.rows(paths):
+        session, time = text_of(row, "session_id"), epoch(row.get("ts"))
+        if session in ("", "unknown"):
+            tally.skip("no session id")
+        elif not time >= 0:
+            tally.skip("no time")
+        else:
+            yield session, time, row
+
+
+def read_trajectories(workspace: Workspace, tally: Input) -> Logged:
+    logged: Logged = defaultdict(list)
+    for session, time, row in _identified(trajectory_files(workspace), tally):
+        for lesson in mappings(row.get("lessons")):
+            tally.read += 1
+            path, point = text_of(lesson, "path"), text_of(row, "event")
+            logged[session].append(LoggedInjection(path, time, 0, point, _channel(lesson)))
+    return logged
+
+
+def _channel(lesson: Row) -> str:
+    if lesson.get("predicted"):
+        return "predicted"
+    first = next(iter(strings(lesson.get("matched_by"))), "")
+    prefix, colon, _ = first.partition(":")
+    return first and _CHANNEL_OF_PREFIX.get(prefix if colon else "", "keyword")
+
+
+def read_telemetry(workspace: Workspace, known: set[str], tally: Input) -> Logged:
+    def session_of(path: Path) -> str:
+        return path.name.removeprefix(_TELEMETRY[0]).removesuffix(_TELEMETRY[1])
+
+    files = telemetry_files(workspace)
+    ours = [path for path, named in files.items() if named or session_of(path) in known]
+    logged: Logged = defaultdict(list)
+    for path, row in tally.rows(ours):
+        if session_of(path) == "unknown":
+            tally.skip("no session id")
+            continue
+        tally.read += 1
+        channel = text_of(row, "match_type").replace("_", " ").replace("unknown", "")
+        time, point = epoch(row.get("timestamp_inject")), text_of(row, "injection_point")
+        entry = LoggedInjection(text_of(row, "lesson_file"), time, 0, point, channel)
+        logged[session_of(path)].append(entry)
+    return logged
+
+
+def read_dropout(workspace: Workspace, tally: Input) -> dict[str, list[Roll]]:
+    def rated(lessons: object, default: float) -> list[tuple[str, float]]:
+        rates = (
+            (text_of(e, "path"), number_of(e.get("effective_epsilon"))) for e in mappings(lessons)
+        )
+        return [(path, default if rate is None else rate) for path, rate in rates]
+
+    rolls: dict[str, list[Roll]] = defaultdict(list)
+    for session, time, row in _identified(dropout_files(workspace), tally):
+        if (epsilon := number_of(row.get("epsilon"))) is None:
+            tally.skip("no epsilon")
+            continue
+        tally.read += 1
+        kept = rated(row["matched"], epsilon) if "matched" in row else None
+        rolls[session].append(Roll(time, epsilon, rated(row.get("withheld"), epsilon), kept))
+    return rolls

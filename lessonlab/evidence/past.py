@@ -1,0 +1,112 @@
+"""All that a workspace has recorded, whatever its lessons are. Each part is read when first needed."""
+
+import io
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from lessonlab.errors import FileError, LabError
+from lessonlab.evidence import logs
+from lessonlab.evidence.baseline import baseline_path, read_baseline
+from lessonlab.evidence.inputs import Input
+from lessonlab.evidence.journals import journal_files
+from lessonlab.evidence.records import join_records, read_records, record_files, session_key
+from lessonlab.evidence.scenarios import ScenarioFiles, read_scenarios
+from lessonlab.evidence.scoring import Bench
+from lessonlab.history.history import History
+from lessonlab.history.search import Searcher
+from lessonlab.history.workers import Progress, Workers
+from lessonlab.library.files import stamp
+from lessonlab.transcripts.gptme import LOG_NAMES
+from lessonlab.transcripts.reader import read_input
+from lessonlab.transcripts.session import Session
+from lessonlab.workspace.root import Workspace
+from lessonlab.workspace.settings import window_start
+
+
+class Past:
+    def __init__(
+        self,
+        workspace: Workspace,
+        workers: Workers,
+        progress: Progress,
+        earlier: "Past | None" = None,
+    ) -> None:
+        self.workspace, self.workers, self.progress = workspace, workers, progress
+        self._earlier = earlier and (earlier.history if earlier.is_read else earlier._earlier)
+
+    @property
+    def is_read(self) -> bool:
+        return "history" in vars(self)
+
+    @cached_property
+    def history(self) -> History:
+        history = History(self.workspace, self.workers, self.progress, self._earlier)
+        self._earlier = None
+        return history.since(window_start(self.workspace.settings.since))
+
+    @cached_property
+    def searcher(self) -> Searcher:
+        return Searcher(self.history)
+
+    @cached_property
+    def categories(self) -> Sequence[str | None]:
+        return self.categories_of([info.id for info in self.history.sessions])
+
+    def categories_of(self, session_ids: Sequence[str]) -> list[str | None]:
+        """The hook is told the planned category. The final one stands in where that is unknown."""
+        keys = list(map(session_key, session_ids))
+        records = read_records(self.workspace, Input(""))
+        joined = join_records(records, keys, Input("")) if records else {}
+        found = (joined.get(key) for key in keys)
+        default = self.workspace.settings.category
+        return [(record and (record.planned or record.category)) or default for record in found]
+
+    @cached_property
+    def scenario_files(self) -> ScenarioFiles:
+        return read_scenarios(self.workspace)
+
+    @cached_property
+    def text_runtime(self) -> str:
+        """For plain text: the runtime of most sessions."""
+        if chosen := self.workspace.settings.runtime:
+            return chosen
+        return next((name for name, _ in self.history.runtimes.most_common()), "gptme")
+
+    @cached_property
+    def scenario_runtime(self) -> str:
+        """A baseline fixes the runtime, so that CI, which has no sessions, scores alike."""
+        try:
+            baseline = None if self.workspace.settings.runtime else read_baseline(self.workspace)
+        except FileError:  # `eval` and `check` report it.
+            baseline = None
+        return baseline.runtime if baseline else self.text_runtime
+
+    @cached_property
+    def bench(self) -> Bench:
+        return Bench(self.scenario_files.scenarios, self.scenario_runtime, self.workspace)
+
+    def open_session(self, given: str) -> Session:
+        """A transcript, a text file, a gptme log folder, or the start of a past session's id."""
+        path = Path(given).expanduser()
+        if path.is_dir():
+            path = next(filter(Path.exists, (path / name for name in LOG_NAMES)), path)
+        elif not path.exists() and not path.suffix:
+            fitting = [info.path for info in self.history.sessions if info.id.startswith(given)]
+            path = Path(fitting[0]) if len(fitting) == 1 else path
+        try:
+            with path.open("rb") as stream:
+                whole = stream if stream.seekable() else io.BytesIO(stream.read())
+                return read_input(whole, path, self.workspace.settings.scaffold_markers)
+        except OSError as error:
+            raise LabError(f"Cannot read {given}: {error.strerror}.") from None
+
+    def log_stamps(self) -> dict[Path, tuple[int, int] | None]:
+        """What changes when a record, a log, a journal or the baseline does."""
+        workspace = self.workspace
+        files = [
+            *record_files(workspace),
+            *logs.trajectory_files(workspace),
+            baseline_path(workspace),
+        ]
+        return {path: stamp(path) for path in files + journal_files(workspace)}

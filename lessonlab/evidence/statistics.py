@@ -1,0 +1,100 @@
+"""The estimators. SciPy is imported late, because most commands never need it."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lessonlab.matching.corpus import Array
+
+PRIOR_SESSIONS = 4
+"""An arm's variance leans on the whole history's as if on this many sessions. Without it, five
+equal rewards would claim perfect certainty."""
+
+
+class Estimate(NamedTuple):
+    value: float
+    error: float
+    freedom: float
+
+    @property
+    def p(self) -> float:
+        from scipy.special import stdtr
+
+        if self.error == 0:
+            return float(self.value == 0)
+        return float(2 * stdtr(self.freedom, -abs(self.value) / self.error))
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        from scipy.special import stdtrit
+
+        half = float(stdtrit(self.freedom, 0.975)) * self.error
+        return self.value - half, self.value + half
+
+
+def _difference(
+    means: Sequence[float], variances: Sequence[float], df: Sequence[float]
+) -> Estimate:
+    total = sum(variances)
+    spread = sum(v * v / f for v, f in zip(variances, df, strict=True))
+    freedom = total * total / spread if spread else sum(df)
+    return Estimate(round(float(means[0] - means[1]), 12), round(math.sqrt(total), 12), freedom)
+
+
+def welch(one: Array, other: Array) -> Estimate:
+    arms = one, other
+    variances = [float(arm.var(ddof=1)) / len(arm) for arm in arms]
+    return _difference([arm.mean() for arm in arms], variances, [len(arm) - 1 for arm in arms])
+
+
+def within_strata(reward: Array, exposed: Array, stratum: Array) -> Estimate | None:
+    """The difference between sessions of the same stratum, with a robust error."""
+    sizes = np.maximum(np.bincount(stratum), 1)
+    x = exposed - (np.bincount(stratum, exposed) / sizes)[stratum]
+    y = reward - (np.bincount(stratum, reward) / sizes)[stratum]
+    if (weight := float(x @ x)) < 1e-9:
+        return None
+    value = float(x @ y) / weight
+    error = math.sqrt(float(np.sum((x * (y - value * x)) ** 2))) / weight
+    return Estimate(value, error, max(min(exposed.sum(), (1 - exposed).sum()) - 1, 1))
+
+
+def randomized_effect(reward: Array, kept: Array, epsilon: Array, variance: float) -> Estimate:
+    """Kept minus withheld. Weighting each session by the chance of the other draw makes the arms
+    alike when the dropout rate differs between sessions."""
+    means, variances, df = [], [], []
+    for arm, weight in ((kept, epsilon), (~kept, 1 - epsilon)):
+        y, w = reward[arm], weight[arm] / weight[arm].sum()
+        size, mean = 1 / float(w @ w), float(w @ y)
+        squares = float((w * w) @ (y - mean) ** 2) * size * size
+        means.append(mean)
+        df.append(size - 1 + PRIOR_SESSIONS)
+        variances.append((squares + PRIOR_SESSIONS * variance) / df[-1] / size)
+    return _difference(means, variances, df)
+
+
+def pooled_effect(reward: Array, kept: Array, epsilon: Array, session: Array) -> Estimate:
+    """The mean effect of keeping one lesson. A session's draws share its reward, so the error is
+    clustered by session."""
+    surprise = kept - (1 - epsilon)
+    centred, weight = reward - reward.mean(), float(surprise @ surprise)
+    value = float(surprise @ centred) / weight
+    influence = np.bincount(session, surprise * (centred - value * surprise))
+    sessions = len(np.unique(session))
+    error = math.sqrt(float(influence @ influence) * sessions / max(sessions - 1, 1)) / weight
+    return Estimate(value, error, max(sessions - 1, 1))
+
+
+def benjamini_hochberg(p: Sequence[float]) -> list[float]:
+    order = np.argsort(p)
+    scaled = np.asarray(p)[order] * len(p) / np.arange(1, len(p) + 1)
+    q = np.empty(len(p))
+    q[order] = np.minimum(np.minimum.accumulate(scaled[::-1])[::-1], 1)
+    return [float(value) for value in q]
+
+
+def codes(labels: Sequence[object]) -> Array:
+    numbers: dict[object, int] = {}
+    return np.array([numbers.setdefault(label, len(numbers)) for label in labels], np.intp)

@@ -1,0 +1,143 @@
+"""One state of the library, saved or drafted, measured against the past. Figures are lazy."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+from lessonlab.errors import FileError
+from lessonlab.evidence.cost import Alteration, Cost, WhatIf
+from lessonlab.evidence.effects import Effects, measure_effects
+from lessonlab.evidence.journal_proxy import Proxy, journal_proxies
+from lessonlab.evidence.ledger import Ledger
+from lessonlab.evidence.past import Past
+from lessonlab.evidence.recall import Recall, measure_recall
+from lessonlab.evidence.scoring import Labels, Scores, resolve_labels
+from lessonlab.evidence.use import Usage, measure_use
+from lessonlab.history.replay import replay_history
+from lessonlab.history.shard import Recipe
+from lessonlab.history.tally import Tally
+from lessonlab.history.timeline import Timeline
+from lessonlab.library.identity import Identities, creation_times
+from lessonlab.library.library import Library
+from lessonlab.runtimes.model import Loaded
+from lessonlab.runtimes.registry import Snapshot
+from lessonlab.transcripts.session import Session
+
+
+class Study:
+    def __init__(self, snapshot: Snapshot, past: Past) -> None:
+        self.snapshot, self.past, self.workspace = snapshot, past, snapshot.workspace
+
+    def has(self, figure: str) -> bool:
+        """Whether a lazy figure can be read without waiting."""
+        return figure in vars(self)
+
+    @property
+    def library(self) -> Library:
+        return self.snapshot.library
+
+    @cached_property
+    def runtimes(self) -> list[str]:
+        """Those that past sessions replay under."""
+        return sorted({segment.runtime for segment in self.past.history.segments})
+
+    @cached_property
+    def tally(self) -> Tally:
+        return self._replay({name: self.snapshot.loaded(name) for name in self.runtimes})
+
+    @cached_property
+    def explained(self) -> Tally:
+        """With the lessons that were held back."""
+        return self._replay(self.tally.libraries, explain=True)
+
+    def _replay(self, libraries: Mapping[str, Loaded], *, explain: bool = False) -> Tally:
+        history, past = self.past.history, self.past
+        outcomes = replay_history(
+            history, libraries, past.categories, past.progress, explain=explain
+        )
+        return Tally(history, libraries, outcomes)
+
+    @property
+    def for_scenarios(self) -> Loaded:
+        return self.snapshot.loaded(self.past.scenario_runtime)
+
+    @cached_property
+    def _resolved(self) -> tuple[list[Labels], list[FileError]]:
+        scenarios = self.past.scenario_files.scenarios
+        return (
+            resolve_labels(scenarios, self.library, self.for_scenarios) if scenarios else ([], [])
+        )
+
+    @property
+    def labels(self) -> list[Labels]:
+        return self._resolved[0]
+
+    @property
+    def scenario_problems(self) -> list[FileError]:
+        return self.past.scenario_files.problems + self._resolved[1]
+
+    @cached_property
+    def scores(self) -> Scores:
+        return self.score(self.snapshot)
+
+    def score(self, snapshot: Snapshot) -> Scores:
+        """Another state of the same lessons, on the same scenarios."""
+        if not self.labels:
+            return Scores([])
+        return self.past.bench.score(snapshot.loaded(self.past.scenario_runtime), self.labels)
+
+    @cached_property
+    def reasons(self) -> dict[str, dict[str, list[str]]]:
+        return self.past.bench.reasons(self.for_scenarios)
+
+    @cached_property
+    def _identities(self) -> Identities:
+        return Identities(self.library)
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        return Ledger(self.workspace, self.past.history, self._identities)
+
+    @cached_property
+    def effects(self) -> Effects:
+        return measure_effects(self.ledger.runs, self.library)
+
+    @cached_property
+    def usage(self) -> Usage:
+        return measure_use(self.ledger, self.past.history, self.library, self.past.progress)
+
+    @cached_property
+    def recall(self) -> Recall:
+        return measure_recall(
+            self.ledger,
+            self.past.history,
+            lambda: self.explained,
+            lambda: creation_times(self.library, self._identities),
+            self.past.progress,
+        )
+
+    @cached_property
+    def cost(self) -> Cost:
+        return Cost(self.tally)
+
+    @cached_property
+    def what_ifs(self) -> list[WhatIf]:
+        def score(alter: Alteration) -> Scores:
+            return self.past.bench.score(alter(self.for_scenarios), self.labels)
+
+        return self.cost.what_ifs(self.library, self._replay, score)
+
+    @cached_property
+    def proxies(self) -> list[Proxy]:
+        return journal_proxies(self.ledger.journal, self.snapshot.loaded(self.past.text_runtime))
+
+    def timeline(
+        self, session: Session, runtime: str | None = None, category: str | None = None
+    ) -> Timeline:
+        if session.harness == "text":
+            runtime = runtime or self.past.text_runtime
+        else:
+            runtime = runtime or Recipe.of(self.workspace).runtime_for(session.harness)
+            category = category or self.past.categories_of([session.id])[0]
+        return Timeline(
+            self.snapshot, runtime, session, category or self.workspace.settings.category
+        )

@@ -1,0 +1,165 @@
+"""The lesson table's rows, and the caveats that belong beside them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from lessonlab.evidence.logs import dropout_files
+from lessonlab.evidence.study import Study
+from lessonlab.library.lesson import Lesson
+from lessonlab.runtimes.registry import RUNTIMES, Snapshot
+from lessonlab.text import count, ratio
+
+
+@dataclass
+class Row:
+    lesson: str
+    title: str
+    status: str
+    category: str
+    keywords: list[str]
+    silent: str | None
+    """Why no runtime can match it, although it is active."""
+    matched_sessions: int | None = None
+    injected_sessions: int | None = None
+    match_rate: float | None = None
+    injection_rate: float | None = None
+    trend: list[float] = field(default_factory=list)
+    last_fired: float | None = None
+    tokens: int | None = None
+    precision: float | None = None
+    tp: int = 0
+    fp: int = 0
+    fn: int = 0
+    use_rate: float | None = None
+    used: int = 0
+    logged: int = 0
+    loo_delta: float | None = None
+    confounded: bool = False
+    verdict: str | None = None
+    journal_rate: float | None = None
+
+
+SORTS = {
+    "match": "match_rate",
+    "inject": "injection_rate",
+    "precision": "precision",
+    "use": "use_rate",
+    "loo": "loo_delta",
+    "verdict": "verdict",
+    "tokens": "tokens",
+    "last": "last_fired",
+    "name": "lesson",
+}
+
+
+def silent_because(snapshot: Snapshot, lesson: Lesson, runtimes: Iterable[str]) -> str | None:
+    skips = {runtime: snapshot.why_silent(runtime, lesson.name) for runtime in runtimes}
+    if lesson.status != "active" or not all(skips.values()):
+        return None
+    return next((f"{runtime}: {skip.reason}" for runtime, skip in skips.items() if skip), None)
+
+
+def bare_rows(snapshot: Snapshot) -> list[Row]:
+    """Rows with no figure, for the first paint."""
+    return [
+        Row(lesson.name, lesson.title, lesson.status, lesson.category, lesson.keywords, None)
+        for lesson in snapshot.library
+    ]
+
+
+def table_rows(study: Study, logs: Study | None) -> list[Row]:
+    """`logs` gives the columns that rest on logs, which a draft does not change."""
+    tally, sessions, rows = study.tally, len(study.past.history), bare_rows(study.snapshot)
+    proxies = {} if sessions or not logs else {p.lesson: p.rate for p in logs.proxies}
+    for row in rows:
+        name = row.lesson
+        runtimes = study.runtimes or study.snapshot.in_use
+        row.silent = silent_because(study.snapshot, study.library[name], runtimes)
+        matched, injections = tally.matched(name), tally.injections_of(name)
+        row.matched_sessions, row.injected_sessions = len(matched), len(injections)
+        row.match_rate = ratio(len(matched), sessions)
+        row.injection_rate = ratio(len(injections), sessions)
+        row.trend, row.last_fired = tally.trend(matched), tally.last_fired(name)
+        row.tokens, row.journal_rate = int(injections["tokens"].sum()), proxies.get(name)
+        if counts := study.scores.by_lesson.get(name):
+            row.precision, row.tp, row.fp, row.fn = (
+                counts.precision,
+                counts.tp,
+                counts.fp,
+                counts.fn,
+            )
+        if logs and (use := logs.usage.by_lesson.get(name)):
+            row.use_rate, row.used, row.logged = use.rate, use.used, use.injections
+        if logs and (effect := logs.effects.by_name.get(name)):
+            row.loo_delta, row.verdict = effect.observed.delta, effect.verdict
+            row.confounded = bool(effect.confounds)
+    return rows
+
+
+def sort_rows(rows: Iterable[Row], by: str, *, reverse: bool = False) -> list[Row]:
+    """Largest first, or by name. Unknown figures come last either way."""
+    key, rows = SORTS[by], sorted(rows, key=lambda row: (-(row.journal_rate or 0), row.lesson))
+    if by == "name":
+        return sorted(rows, key=lambda row: row.lesson, reverse=reverse)
+    known = [row for row in rows if getattr(row, key) is not None]
+    known.sort(key=lambda row: getattr(row, key), reverse=reverse == (by == "verdict"))
+    return known + [row for row in rows if getattr(row, key) is None]
+
+
+def fits_filter(row: Row, query: str) -> bool:
+    """Every word must fit. `status:` and `category:` pick a field, and `!` negates."""
+    status = "broken" if row.silent else row.status
+    everything = " ".join([row.lesson, row.title, status, row.category, *row.keywords]).lower()
+    for word in query.lower().split():
+        field_name, _, value = word.removeprefix("!").partition(":")
+        if field_name in ("status", "category"):
+            options = (row.status, status) if field_name == "status" else (row.category.lower(),)
+            found = any(option.startswith(value) for option in options)
+        else:
+            found = word.removeprefix("!") in everything
+        if word != "!" and found == word.startswith("!"):
+            return False
+    return True
+
+
+def runtime_label(study: Study, runtime: str, harnesses: Iterable[str]) -> str:
+    if any(harness not in ("text", RUNTIMES[runtime].harness) for harness in harnesses):
+        return f"{runtime} (approximate)"
+    hook = study.workspace.hook
+    registered = runtime == "gptme" or (hook and hook.runtime == runtime)
+    return runtime if registered else f"{runtime} (hypothetical)"
+
+
+def runtime_labels(study: Study) -> list[str]:
+    sessions = study.past.history.sessions
+    return [
+        runtime_label(study, runtime, {s.harness for s in sessions if s.runtime == runtime})
+        for runtime, _ in study.past.history.runtimes.most_common()
+    ]
+
+
+def caveats(study: Study) -> list[str]:
+    """Signs that the real runtime did something that no replay shows."""
+    history, workspace = study.past.history, study.workspace
+    sessions = [history.sessions[number] for number in history.newest_first()]
+    notes = ["This history is simulated."] if workspace.settings.simulated else []
+    for runtime, loaded in study.tally.libraries.items():
+        for name, reason in loaded.crashes.items():
+            notes.append(f"{runtime} injects nothing: {name} crashes it ({reason}).")
+        if not loaded.policy.enabled:
+            notes.append(f"{runtime} injects nothing: LESSONS_AUTO_INCLUDE is off.")
+    notes += [f"The pattern {p!r} ran away and was stopped." for p in sorted(study.tally.runaways)]
+    if damaged := sum(info.damaged for info in sessions):
+        notes.append(f"{count(damaged, 'damaged line')} skipped.")
+    if compacted := sum(info.compacted for info in sessions):
+        notes.append(f"{count(compacted, 'session')} had a compaction, which replays leave out.")
+    if off := sum(info.lessons_off for info in sessions):
+        notes.append(f"{count(off, 'session')} ran without gptme's lessons tool.")
+    if dropout_files(workspace):
+        notes.append("Dropout is on: the real hook withheld some lessons at random.")
+    if (workspace.root / "state/lesson-predictions").exists():
+        notes.append("The hook also injects predicted lessons, which replays leave out.")
+    for setting in ("LESSONS_SELECTOR_COMMAND", "LESSONS_USE_HYBRID"):
+        if workspace.gptme_setting(setting).lower() not in ("", "0", "false"):
+            notes.append(f"GPTME_{setting} is set, which replays leave out.")
+    return notes

@@ -1,0 +1,93 @@
+"""Whether the agent referred to a lesson after a log says that it was injected."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from lessonlab.evidence.ledger import Ledger
+from lessonlab.history.history import History
+from lessonlab.history.survey import survey
+from lessonlab.history.workers import Progress
+from lessonlab.library.lesson import Lesson
+from lessonlab.library.library import Library
+from lessonlab.matching.queries import Query
+from lessonlab.text import estimate_tokens, ratio
+from lessonlab.transcripts.session import Source
+
+_THE_AGENTS_OWN = (Source.AGENT, Source.TOOL_INPUT)
+
+
+@dataclass
+class Use:
+    injections: int = 0
+    """Those whose transcript is at hand."""
+    used: int = 0
+    tokens: int = 0
+    unused_tokens: int = 0
+    sessions: list[tuple[int, bool]] = field(default_factory=list)
+
+    @property
+    def rate(self) -> float | None:
+        return ratio(self.used, self.injections)
+
+    def add(self, session: int, tokens: int, used: bool) -> None:
+        self.injections += 1
+        self.used += used
+        self.tokens += tokens
+        self.unused_tokens += 0 if used else tokens
+        self.sessions.append((session, used))
+
+
+@dataclass
+class Usage:
+    total: Use = field(default_factory=Use)
+    by_lesson: dict[str, Use] = field(default_factory=lambda: defaultdict(Use))
+    by_route: dict[tuple[str, str], Use] = field(default_factory=lambda: defaultdict(Use))
+    """By injection point and channel."""
+    left_out: Counter[str] = field(default_factory=Counter)
+
+
+def _references(lesson: Lesson, file_names: Counter[str]) -> Query:
+    """Its file name, with the folder if others share it, and a title of more than one word."""
+    parts = lesson.name.lower().split("/")
+    path = "/".join(parts[-2:]) if lesson.is_skill or file_names[parts[-1]] > 1 else parts[-1]
+    title = lesson.title.lower()
+    return Query("spellings", (path, title) if " " in title or "-" in title else (path,))
+
+
+def measure_use(ledger: Ledger, history: History, library: Library, progress: Progress) -> Usage:
+    usage, wanted = Usage(), np.zeros(len(history.sessions), bool)
+    logged = []
+    for run in ledger.runs:
+        for name, entries in run.injections.items():
+            if name not in library.documents:
+                usage.left_out["the lesson no longer exists"] += len(entries)
+            elif run.number is None:
+                usage.left_out["no transcript"] += len(entries)
+            else:
+                wanted[run.number] = True
+                logged += [(run.number, name, entry) for entry in entries]
+    if not logged:
+        return usage
+    file_names = Counter(name.lower().rpartition("/")[2] for name in library.lessons)
+    names = list(library.documents)
+    queries = [_references(library[name], file_names) for name in names]
+    last_seen: dict[tuple[int, str], list[tuple[int, float]]] = defaultdict(list)
+    for query, session, _, line, time in survey(
+        history, queries, _THE_AGENTS_OWN, progress, wanted
+    ).tolist():
+        last_seen[session, names[query]].append((line, time))
+    for session, name, entry in logged:
+        if not (entry.line or entry.time >= 0):
+            usage.left_out["no time"] += 1
+            continue
+        places = last_seen.get((session, name), [])
+        used = any(
+            line >= entry.line if entry.line else time >= entry.time for line, time in places
+        )
+        tokens = entry.tokens or estimate_tokens(library[name].body)
+        route = entry.point or "unknown", entry.channel or "unknown"
+        for use in (usage.total, usage.by_lesson[name], usage.by_route[route]):
+            use.add(session, tokens, used)
+    return usage

@@ -1,0 +1,1 @@
+"""Results as Rich renderables, for the command line and the app alike."""

@@ -1,0 +1,160 @@
+"""The one object that both front ends use: the saved state, the draft, and the way to write."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property, partial
+
+import msgspec
+
+from lessonlab.changes.archive import archive, restore
+from lessonlab.changes.authoring import run_editor
+from lessonlab.changes.change import Change
+from lessonlab.changes.draft import Draft, Edit, apply_edits, save_draft
+from lessonlab.changes.plan import Plan
+from lessonlab.changes.promote import promote, promoted_rule, without_rule
+from lessonlab.changes.undo import UndoHistory
+from lessonlab.errors import LabError
+from lessonlab.evidence.baseline import baseline_path, make_baseline
+from lessonlab.evidence.past import Past
+from lessonlab.evidence.study import Study
+from lessonlab.history.discovery import gptme_ran_here
+from lessonlab.history.workers import Progress, Workers, no_progress
+from lessonlab.library.files import Files
+from lessonlab.library.lesson import Lesson
+from lessonlab.runtimes.registry import Snapshot
+from lessonlab.text import count
+from lessonlab.workspace.root import Workspace
+
+
+def runtimes_in_use(workspace: Workspace) -> list[str]:
+    """Those that `check` and every change answer to."""
+    if chosen := workspace.settings.runtime:
+        return [chosen]
+    if workspace.hook is None:
+        return ["gptme"]
+    return [workspace.hook.runtime, *["gptme"] * gptme_ran_here(workspace)]
+
+
+def titled(verb: str, names: Sequence[str]) -> str:
+    return f"{verb} {names[0] if len(names) == 1 else count(len(names), 'lesson')}"
+
+
+class Workbench:
+    def __init__(self, workspace: Workspace, progress: Progress = no_progress) -> None:
+        self.workspace, self.draft = workspace, Draft()
+        self.undo_history = UndoHistory(workspace)
+        self.recovered = self.undo_history.recover()
+        self._workers, self._progress = Workers(), progress
+        self._drafted: tuple[Study, Draft, Study] | None = None
+        self.saved = Study(self._read_lessons(), Past(workspace, self._workers, progress))
+
+    @cached_property
+    def _in_use(self) -> list[str]:
+        return runtimes_in_use(self.workspace)
+
+    def _read_lessons(self) -> Snapshot:
+        return Snapshot(Files(self.workspace), self._in_use)
+
+    def close(self) -> None:
+        self._workers.close()
+
+    def reload(self, *, past: bool = False) -> None:
+        """Read the lessons and configuration again; with `past`, also scenarios, sessions and logs."""
+        self.workspace, old = (
+            Workspace(self.workspace.root, self.workspace.settings),
+            self.saved.past,
+        )
+        new = Past(self.workspace, self._workers, self._progress, old) if past else old
+        self.saved = Study(self._read_lessons(), new)
+
+    def set_window(self, since: str | None) -> None:
+        self.workspace = Workspace(
+            self.workspace.root, msgspec.structs.replace(self.workspace.settings, since=since)
+        )
+        self.reload(past=True)
+
+    @property
+    def current(self) -> Study:
+        """The library with the draft applied. An edit that no longer applies is left out here,
+        and reported on saving."""
+        saved, draft, known = self.saved, self.draft, self._drafted
+        if not draft:
+            return saved
+        if known and known[0] is saved and known[1] == draft:
+            return known[2]
+        plan = Plan(saved.snapshot)
+        for name in draft.lessons:
+            try:
+                apply_edits(plan, Draft(tuple(e for e in draft.edits if e.lesson == name)))
+            except LabError:
+                continue
+        self._drafted = saved, draft, (study := Study(plan.snapshot, saved.past))
+        return study
+
+    def stage(self, edits: Iterable[Edit]) -> None:
+        self.draft = self.draft.plus(edits)
+
+    def plan(self) -> Plan:
+        """A change starts from the files as they are now."""
+        if self.saved.snapshot.files.outdated():
+            self.reload()
+        return Plan(self.saved.snapshot)
+
+    def commit(self, change: Change) -> Change:
+        written = self.undo_history.commit(change)
+        self.reload(
+            past=any(
+                edit.path.lower().endswith((".yaml", ".yml", ".json")) for edit in written.edits
+            )
+        )
+        return written
+
+    def saving(self, draft: Draft, *, local: bool = False) -> Change:
+        plan = self.plan()
+        save_draft(plan, draft, local=local)
+        return plan.change(titled("Edit", draft.lessons))
+
+    def archiving(self, names: Sequence[str], reason: str = "", *, local: bool = False) -> Change:
+        plan = self.plan()
+        lessons = self._find(names)
+        archive(plan, lessons, reason, local=local)
+        return plan.change(titled("Archive", [lesson.name for lesson in lessons]))
+
+    def restoring(self, names: Sequence[str], *, remove_rule: bool = False) -> Change:
+        plan, past = self.plan(), list(self.undo_history.in_force())
+        lessons = self._find(names)
+        restore(plan, lessons, past)
+        for lesson in lessons:
+            if found := promoted_rule(plan, lesson, past):
+                target, rule = found
+                if remove_rule:
+                    plan.rewrite(self.workspace.path_of(target), partial(without_rule, rule=rule))
+                else:
+                    plan.notes.append(f"{target} still holds its rule. --remove-rule takes it out.")
+        return plan.change(titled("Restore", [lesson.name for lesson in lessons]))
+
+    def promoting(
+        self, name: str, *, target: str, section: str | None, rule: str | None, local: bool = False
+    ) -> Change:
+        plan = self.plan()
+        lesson = self.saved.library.find(name)
+        promote(plan, lesson, target=target, section=section, rule=rule, local=local)
+        return plan.change(f"Move {lesson.name} to {target}")
+
+    def saving_baseline(self) -> Change:
+        plan, study = self.plan(), self.saved
+        text = make_baseline(study.scores, study.reasons, study.past.scenario_runtime).as_text()
+        plan.rewrite(baseline_path(self.workspace), lambda _: text)
+        return plan.change("Save the baseline")
+
+    def edit_by_hand(self, name: str) -> Change:
+        if self.workspace.settings.read_only:
+            raise LabError("The workspace is open read-only.")
+        change = run_editor(self.saved.library.find(name))
+        if change.edits:
+            self.undo_history.note(change)
+            self.reload()
+        return change
+
+    def _find(self, names: Sequence[str]) -> list[Lesson]:
+        found = map(self.saved.library.find, names)
+        return list({lesson.name: lesson for lesson in found}.values())
