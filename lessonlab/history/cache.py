@@ -135,12 +135,13 @@ def _batches(files: Stamps) -> Iterator[Stamps]:
 def _forget_outdated(current: Path) -> None:
     """Deleted or rewritten text must also leave the caches made with other options."""
     stamp_of = cache(stamp)
-    for stamps in current.parent.glob(f"*/*/{STAMPS_FILE}"):
-        if stamps.parent.parent != current:
+    for folder in current.parent.glob("*/*"):
+        if folder.parent != current and folder.is_dir():
             with suppress(Damaged):
-                if all(stamp_of(path) == seen for path, seen in unseal(stamps).items()):
+                stamps: Stamps = unseal(folder / STAMPS_FILE)
+                if all(stamp_of(path) == seen for path, seen in stamps.items()):
                     continue
-            shutil.rmtree(stamps.parent, ignore_errors=True)
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def cache_size() -> int:

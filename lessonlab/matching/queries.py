@@ -1,9 +1,9 @@
 """What to look for, and how to tell that a unit of a corpus holds it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
-from typing import Literal, NamedTuple
+from typing import AnyStr, Literal, NamedTuple
 
 from lessonlab.matching.corpus import JOINT_SIDE, Corpus
 from lessonlab.matching.folding import encode, fold
@@ -13,6 +13,7 @@ from lessonlab.matching.pattern_shape import invalid_because, shape_of
 NO, SURE, UNSURE = -1, 0, 1
 """UNSURE: it may lie across a joint, so the step's whole text decides."""
 _ANCHORS_TRIED = 4
+_LONG_WORD = 200
 
 
 class Query(NamedTuple):
@@ -56,6 +57,14 @@ def _within_joint(text: str) -> str:
     return found[0] if found else ""
 
 
+def _first(found: Iterator[re.Match[AnyStr]]) -> re.Match[AnyStr] | None:
+    """The first match that is more than a long word skipped."""
+    for match in found:
+        if not match.lastindex:
+            return match
+    return None
+
+
 def _rarest(corpus: Corpus, finders: Sequence[Finder]) -> Finder:
     return min(finders, key=lambda f: sum(map(corpus.estimate, f.anchors)))
 
@@ -79,7 +88,11 @@ class KeywordFinder(Finder):
     def _expression(self, word: str) -> str:
         # Atomic groups keep a keyword with many stars from backtracking.
         first, *rest = map(re.escape, self._parts)
-        return first + "".join(f"(?>{word}*?{part})" for part in rest)
+        later = "".join(f"(?>{word}*?{part})" for part in rest)
+        if rest and re.fullmatch(r"\w+", self._parts[0]):
+            # What fails early in a long word, such as a hex dump, fails all through it.
+            return f"{first}(?:{later}|({word}{{{_LONG_WORD},}}+))"
+        return first + later
 
     @cached_property
     def _in_text(self) -> re.Pattern[str]:
@@ -89,11 +102,15 @@ class KeywordFinder(Finder):
     def _in_bytes(self) -> re.Pattern[bytes]:
         return re.compile(encode(self._expression(r"[\w\x80-\xfe]")))
 
+    def _in_unit(self, corpus: Corpus, unit: int) -> re.Match[bytes] | None:
+        bounds = corpus.unit_bounds
+        return _first(self._in_bytes.finditer(corpus.buffer, bounds[unit], bounds[unit + 1]))
+
     def span(self, lowered: str) -> Span | None:
         if fold(lowered) is lowered:
-            found = self._in_text.search(lowered)
+            found = _first(self._in_text.finditer(lowered))
         else:
-            found = re.search(self._in_text.pattern, lowered, re.IGNORECASE)
+            found = _first(re.finditer(self._in_text.pattern, lowered, re.IGNORECASE))
         return found.span() if found else None
 
     def holds(self, lowered: str) -> bool:
@@ -105,8 +122,7 @@ class KeywordFinder(Finder):
     def verdict(self, corpus: Corpus, unit: int) -> int:
         if self.anchor_is_proof:
             return int(corpus.unit_piece.item(unit)) & 1
-        bounds = corpus.unit_bounds
-        found = self._in_bytes.search(corpus.buffer, bounds[unit], bounds[unit + 1])
+        found = self._in_unit(corpus, unit)
         if not found:
             return UNSURE if corpus.windowed and not self._fits_joint else NO
         if bytes(found[0]).isascii():

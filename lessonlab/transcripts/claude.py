@@ -1,6 +1,5 @@
 """Claude Code transcripts."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -116,8 +115,8 @@ def _fill_user_message(
 
 
 def _tagged(text: str, tag: str) -> str:
-    found = re.search(f"<{tag}>(.*?)</{tag}>", text, re.DOTALL)
-    return found[1] if found else ""
+    inside, closed, _ = text.partition(f"<{tag}>")[2].partition(f"</{tag}>")
+    return inside if closed else ""
 
 
 def _hook_context(session: Session, record: _Record, line: int) -> Iterator[Message]:
@@ -127,9 +126,9 @@ def _hook_context(session: Session, record: _Record, line: int) -> Iterator[Mess
     for text in strings(record.attachment.get("content")):
         # claude-hook starts with a fixed heading; gptme-hook, with the first lesson's title.
         sources = list(LOGGED_SOURCE.finditer(text)) if text.startswith("## ") else []
-        ends = [found.start() for found in sources[1:]] + [len(text)]
-        for found, end in zip(sources, ends, strict=False):
-            predicted = text[: found.start()].rstrip().endswith("(predicted)")
+        bounds = [0, *(found.start() for found in sources), len(text)]
+        for previous, found, end in zip(bounds, sources, bounds[2:], strict=False):
+            predicted = text[previous : found.start()].rstrip().endswith("(predicted)")
             tokens = estimate_tokens(text[found.start() : end])
             channel, time = "predicted" if predicted else "", epoch(record.timestamp)
             session.logged.append(LoggedInjection(found[1], time, line, point, channel, tokens))

@@ -2,7 +2,9 @@
 
 import json
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -25,9 +27,12 @@ from lessonlab.workspace.config import Table, lookup, read_toml
 
 LOG_NAMES = ("lossless.jsonl", "conversation.jsonl")
 _TOOLS = {"shell", "ipython", "save", "append", "patch", "morph", "read", "tmux", "gh", "browser"}
+_MOST_CALLS = 200  # In one reply. Each unclosed one costs a pass over the text.
 _MACHINE_PROMPTS = ("<system>", "Skill invoked: /")
-_LESSON_PATH = re.compile(r"^\*Path:[ \t]+(.+)\*\r?$", re.MULTILINE)
-_XML_CALL = re.compile(r'<tool-use>\s*<(\w+)[^>]*>|<function_calls>\s*<invoke name="(\w+)"[^>]*>')
+_LESSON_PATH = re.compile(r"^\*Path:[ \t]++(.+)\*\r?$", re.MULTILINE)
+_XML_CALL = re.compile(
+    r'<tool-use>\s*<(\w++)[^>]{0,999}>|<function_calls>\s*<invoke name="(\w+)"[^>]{0,999}>'
+)
 _NATIVE_CALL = re.compile(r"^@([\w.-]+)\([\w:.-]*\): *(?=\{)", re.MULTILINE)
 
 
@@ -121,9 +126,9 @@ def _reply_parts(text: str, blocks: list[Block]) -> list[Part]:
 
 def _calls(text: str, blocks: list[Block]) -> Iterator[tuple[int, int, str, object]]:
     def outside_blocks(pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
-        for found in pattern.finditer(text):
-            if not any(block.start <= found.start() < block.end for block in blocks):
-                yield found
+        bounds = [bound for block in blocks for bound in (block.start, block.end)]
+        found = (f for f in pattern.finditer(text) if bisect_right(bounds, f.start()) % 2 == 0)
+        return islice(found, _MOST_CALLS)
 
     for block in blocks:
         name, _, argument = block.info.partition(" ")

@@ -11,7 +11,7 @@ import msgspec
 from lessonlab.text import epoch
 
 _REMINDER_OPEN, _REMINDER_CLOSE = "<system-reminder>", "</system-reminder>"
-LOGGED_SOURCE = re.compile(r"^\*Source: ([^*\n]+?)(?: — [^*\n]*)?\*[ \t\r]*$", re.MULTILINE)
+LOGGED_SOURCE = re.compile(r"^\*Source: ((?:(?! — )[^*\n])++)[^*\n]*+\*[ \t\r]*$", re.MULTILINE)
 
 
 class Source(IntEnum):

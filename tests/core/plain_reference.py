@@ -150,7 +150,7 @@ def claude_hook_injections(library, records, category):
             name: trigger_score("claude-hook", fields, text) + descriptor_score(fields, text) + gain
             for (name, fields), gain in zip(lessons.items(), gains, strict=True)
         }
-        best = sorted(filter(scores.get, scores), key=lambda name: -round(scores[name], 9))
+        best = sorted(filter(scores.get, scores), key=lambda name: -(scores[name] + 0.5))
         new = [n for n in best[: 3 if time else 5] if all(n != old for _, old, _ in found)]
         found += [(line, name, scores[name] + 0.5) for name in new]
         if new and time:

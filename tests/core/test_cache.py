@@ -130,6 +130,14 @@ def test_removed_text_leaves_the_cache(root, remove, options):
     assert not cache_holds("secret")
 
 
+def test_an_index_that_names_no_transcripts_is_removed(root):
+    for folder in history_of(root).shards:
+        (folder / shard.STAMPS_FILE).unlink()
+    (root / "logs/a.jsonl").unlink()
+    history_of(root, runtime="gptme")
+    assert not cache_holds("secret")
+
+
 @pytest.mark.parametrize("kind", ["index", "stamps", "hits", "result"])
 @pytest.mark.parametrize(
     "damage",

@@ -115,6 +115,16 @@ def test_a_phrase_across_a_boundary_may_have_very_long_words():
     assert_search_is_exact("gptme", triggers, [[*log, said("assistant", "")]])
 
 
+@pytest.mark.parametrize("runtime", ["gptme", "claude-hook"])
+def test_a_wildcard_finds_its_match_in_or_after_a_long_word(runtime):
+    texts = [f"{letter * 300}{end}" for letter in "aé" for end in (" b", " ab", "b", "—éb", "-a-b")]
+    keywords = ("a*b", "é*b", "a*-b", "aa*a*b", "a-*b", "é—*b")
+    transcripts = [[prompt(text), reply()] for text in texts]
+    if runtime == "gptme":
+        transcripts = [[said("user", text), said("assistant", "")] for text in texts]
+    assert_search_is_exact(runtime, [(Channel.KEYWORD, k) for k in keywords], transcripts)
+
+
 @pytest.fixture(params=list(RUNTIMES))
 def past(request, tmp_path, monkeypatch):
     """(runtime, transcripts by id, history) over several shards."""

@@ -60,6 +60,7 @@ def test_gptme_sources():
         ("```shell\nmake all\n```", ("shell",)),
         ("<tool-use>\n<shell>make all</shell>\n</tool-use>", ()),
         ('<function_calls><invoke name="shell">make all</invoke></function_calls>', ()),
+        ('<tool-use><shell args="< in">make all</shell></tool-use>', ()),
         ('@shell(call_7): {\n"command": "make all"}', ()),
         ('@shell(call_7):{"command": "make all"}', ()),
     ],
@@ -118,7 +119,7 @@ def test_claude_code_sources():
 
 def test_claude_code_logged_injections():
     text = "## Matched Lessons (auto-injected)\n\n### A\n*Source: /w/a.md*\nBody\n"
-    text += "### B (predicted)\n*Source: /w/b.md*\n"
+    text += "### B (predicted)\n*Source: /w/b.md — a note*\n"
     context = {"type": "hook_additional_context", "hookEvent": "PreToolUse", "content": [text]}
     echo = {"type": "hook_success", "content": text}
     other = {"type": "hook_additional_context", "content": "Branch: main"}
