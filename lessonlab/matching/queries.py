@@ -104,7 +104,10 @@ class KeywordFinder(Finder):
 
     def _in_unit(self, corpus: Corpus, unit: int) -> re.Match[bytes] | None:
         bounds = corpus.unit_bounds
-        return _first(self._in_bytes.finditer(corpus.buffer, bounds[unit], bounds[unit + 1]))
+        found = self._in_bytes.search(corpus.buffer, bounds[unit], bounds[unit + 1])
+        if found and found.lastindex:
+            return _first(self._in_bytes.finditer(corpus.buffer, found.end(), bounds[unit + 1]))
+        return found
 
     def span(self, lowered: str) -> Span | None:
         if fold(lowered) is lowered:
