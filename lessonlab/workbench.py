@@ -1,14 +1,14 @@
 """The one object that both front ends use: the saved state, the draft, and the way to write."""
 
-from collections.abc import Iterable, Sequence
-from functools import cached_property, partial
+from collections.abc import Sequence
+from functools import partial
 
 import msgspec
 
 from lessonlab.changes.archive import archive, restore
 from lessonlab.changes.authoring import run_editor
 from lessonlab.changes.change import Change
-from lessonlab.changes.draft import Draft, Edit, apply_edits, save_draft
+from lessonlab.changes.draft import Draft, apply_edits, save_draft
 from lessonlab.changes.plan import Plan
 from lessonlab.changes.promote import promote, promoted_rule, without_rule
 from lessonlab.changes.undo import UndoHistory
@@ -45,11 +45,8 @@ class Workbench:
         self.recovered = self.undo_history.recover()
         self._workers, self._progress = Workers(), progress
         self._drafted: tuple[Study, Draft, Study] | None = None
+        self._in_use = runtimes_in_use(workspace)
         self.saved = Study(self._read_lessons(), Past(workspace, self._workers, progress))
-
-    @cached_property
-    def _in_use(self) -> list[str]:
-        return runtimes_in_use(self.workspace)
 
     def _read_lessons(self) -> Snapshot:
         return Snapshot(Files(self.workspace), self._in_use)
@@ -58,12 +55,17 @@ class Workbench:
         self._workers.close()
 
     def reload(self, *, past: bool = False) -> None:
-        """Read the lessons and configuration again; with `past`, also scenarios, sessions and logs."""
+        """Read the lessons and scenarios again; with `past`, also configuration, sessions and logs."""
         self.workspace, old = (
             Workspace(self.workspace.root, self.workspace.settings),
             self.saved.past,
         )
-        new = Past(self.workspace, self._workers, self._progress, old) if past else old
+        new = (
+            Past(self.workspace, self._workers, self._progress, old)
+            if past
+            else old.with_scenarios_reread()
+        )
+        self._in_use = runtimes_in_use(self.workspace) if past else self._in_use
         self.saved = Study(self._read_lessons(), new)
 
     def set_window(self, since: str | None) -> None:
@@ -90,9 +92,6 @@ class Workbench:
         self._drafted = saved, draft, (study := Study(plan.snapshot, saved.past))
         return study
 
-    def stage(self, edits: Iterable[Edit]) -> None:
-        self.draft = self.draft.plus(edits)
-
     def plan(self) -> Plan:
         """A change starts from the files as they are now."""
         if self.saved.snapshot.files.outdated():
@@ -101,11 +100,7 @@ class Workbench:
 
     def commit(self, change: Change) -> Change:
         written = self.undo_history.commit(change)
-        self.reload(
-            past=any(
-                edit.path.lower().endswith((".yaml", ".yml", ".json")) for edit in written.edits
-            )
-        )
+        self.reload()
         return written
 
     def saving(self, draft: Draft, *, local: bool = False) -> Change:

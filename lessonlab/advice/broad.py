@@ -40,7 +40,7 @@ def _holds(keyword: str, text: str) -> bool:
 
 def _inside_a_word(hit: Example) -> str | None:
     excerpt = hit.excerpt
-    left = re.search(r"[^\W\d_]*$", excerpt.before[-20:])
+    left = re.search(r"[^\W\d_]*\Z", excerpt.before[-20:])
     right = re.match(r"[^\W\d_]*", excerpt.after[:20])
     prefix = left[0] if left and excerpt.hit[:1].isalpha() else ""
     suffix = right[0] if right and excerpt.hit[-1:].isalpha() else ""

@@ -121,7 +121,7 @@ def _study_of(saved: Study, given: str, scratch: Path) -> Study:
 
 def _folders(workspace: Workspace, names: list[str]) -> list[Path]:
     options = (
-        [workspace.root] if n == "saved" else [Path(n).expanduser(), workspace.path_of(n)]
+        [workspace.root] if n == "saved" else [Path(os.path.expanduser(n)), workspace.path_of(n)]
         for n in names
     )
     found = [

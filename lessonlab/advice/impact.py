@@ -13,6 +13,7 @@ from lessonlab.history.search import Example, Queries, queries_for
 from lessonlab.matching.corpus import Array
 from lessonlab.runtimes.model import Channel
 from lessonlab.runtimes.registry import RUNTIMES, Snapshot
+from lessonlab.text import ratio
 
 Checkpoint = Callable[[], None]
 """Called between steps. It raises Cancelled once the answer is no longer wanted."""
@@ -87,11 +88,46 @@ def session_diff(
 ) -> SessionDiff:
     before, after = (matching(study, queries, checkpoint) for queries in (old, new))
     gained, lost = (after >= 0) & (before < 0), (before >= 0) & (after < 0)
-    counts = (int(mask.sum()) for mask in (before >= 0, after >= 0, gained, lost))
-    shown = examples(study, after, new, limit, gained), examples(study, before, old, limit, lost)
-    return SessionDiff(len(study.past.history), *counts, *shown)  # type: ignore[call-arg, arg-type]
+    return SessionDiff(
+        sessions=len(study.past.history),
+        before=int((before >= 0).sum()),
+        after=int((after >= 0).sum()),
+        gained=int(gained.sum()),
+        lost=int(lost.sum()),
+        gained_examples=examples(study, after, new, limit, gained),
+        lost_examples=examples(study, before, old, limit, lost),
+    )
 
 
 def impact_of(study: Study, name: str, after: Snapshot, limit: int = 3) -> Impact:
     old, new = (lesson_queries(s, study.runtimes, name) for s in (study.snapshot, after))
     return Impact(session_diff(study, old, new, limit), ScoreDiff(study.scores, study.score(after)))
+
+
+def draft_diff(
+    study: Study, draft: Draft, name: str, limit: int, checkpoint: Checkpoint
+) -> SessionDiff:
+    """One lesson's matches, saved against drafted."""
+    own = [edit for edit in draft.edits if edit.lesson == name]
+    typed = [edit for edit in own if isinstance(edit, ListEdit)]
+    repaired = with_edits(study.snapshot, [edit for edit in own if edit not in typed])
+    old = lesson_queries(study.snapshot, study.runtimes, name)
+    return session_diff(
+        study, old, lesson_queries(repaired, study.runtimes, name, typed), limit, checkpoint
+    )
+
+
+def item_rates(
+    study: Study, field: str, items: Sequence[str], checkpoint: Checkpoint
+) -> dict[str, float | None]:
+    """The share of sessions that each keyword or pattern matches, or that has each category."""
+    history, rates = study.past.history, {}
+    for item in items:
+        if field in CHANNELS:
+            found = matching(study, queries_for(CHANNELS[field], [item]), checkpoint) >= 0
+        else:
+            found = history.counted & np.array(
+                [c == item.lower() for c in study.past.categories], bool
+            )
+        rates[item] = ratio(int(found.sum()), len(history))
+    return rates

@@ -23,7 +23,7 @@ from lessonlab.text import count, percent
 _ENOUGH = 5
 _ALIKE = 0.5
 _TOGETHER = 0.85
-_COSTLY_TOKENS, _COSTLY_INJECTIONS = 20_000, 30
+_COSTLY_TOKENS, _COSTLY_INJECTIONS = 20_000, 100
 
 
 def stale_categories(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion]:
@@ -63,7 +63,9 @@ def word_overlap(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion]:
         for session, piece in loose[["session", "piece"]].tolist()[-30:]:
             text = history.segment_of(session).corpus.text(piece)
             blame.update(index.shares(words(text), loaded.numbers[lesson.name]))
-        culprits = ", ".join(f"“{word}”" for word, _ in blame.most_common(5))
+        ranked = [word for word, _ in blame.most_common(12)]
+        telling = [word for word in ranked if len(word) > 1 and word not in FILLERS]
+        culprits = ", ".join(f"“{word}”" for word in (telling or ranked)[:4])
         message = f"{len(loose):,} of its {len(injections):,} injections come from shared words alone, above all {culprits}. Take them out of its title, description and keywords."
         yield Suggestion(
             "overlap", lesson.name, "", message, int(loose["tokens"].sum()), action="judge"

@@ -1,6 +1,5 @@
 """Keywords that narrowly miss: by inflection, hyphen, word order or a line break."""
 
-import os
 import re
 from collections.abc import Iterator
 from itertools import permutations
@@ -41,10 +40,7 @@ def _fix(lesson: Lesson, keyword: str, seen: str) -> tuple[str, ListEdit]:
         return "a line break", ListEdit.of(lesson, [pattern], field="patterns")
     same_gaps = ours[1::2] == theirs[1::2]
     if same_gaps and list(map(stem, ours)) == list(map(stem, theirs)):
-        parts = (
-            a if a == b else os.path.commonprefix([a, b]) + "*"
-            for a, b in zip(ours, theirs, strict=True)
-        )
+        parts = (a if a == b else stem(a) + "*" for a, b in zip(ours, theirs, strict=True))
         return "a plural or inflection", ListEdit.of(lesson, ["".join(parts)], [keyword])
     reordered = list(map(stem, ours[::2])) != list(map(stem, theirs[::2])) and len(theirs) > 1
     return "word order or filler words" if reordered else "a hyphen", ListEdit.of(lesson, [seen])

@@ -41,7 +41,11 @@ def phrase_spans(lowered: str, most_words: int) -> Iterator[tuple[int, int]]:
             if lowered[end : last.start()] not in ("", " ", ": ") or _is_noise(last[0]):
                 break
             end = last.end()
-            if last[0] not in FILLERS and 3 < end - first.start() <= _LONGEST:
+            if (
+                last[0] not in FILLERS
+                and len(last[0].lstrip("-")) > (last is first) * 2
+                and 3 < end - first.start() <= _LONGEST
+            ):
                 yield first.start(), end
 
 
@@ -75,11 +79,6 @@ class Vocabulary:
     def counts(lesson: Lesson) -> Counter[str]:
         """Links to other lessons say nothing of this one."""
         return _phrase_counts(re.split(r"(?mi)^## (?:Related|Origin|References)", lesson.body)[0])
-
-    @staticmethod
-    def headline(lesson: Lesson) -> str:
-        parts = lesson.title, lesson.text_field("description"), lesson.section("Rule")[:400]
-        return "\n".join([lesson.stem.replace("-", " "), *parts]).lower()
 
     @cached_property
     def _holders(self) -> Counter[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from lessonlab.advice.check import check
 from lessonlab.advice.finding import Finding
 from lessonlab.advice.suggest import suggest
-from lessonlab.advice.suggestion import Dismissals, Suggestion
+from lessonlab.advice.suggestion import Suggestion
 from lessonlab.changes.draft import Edit
 from lessonlab.evidence.study import Study
 
@@ -40,14 +40,9 @@ def finding_items(study: Study) -> list[Item]:
     ]
 
 
-def review_queue(study: Study, logs: Study) -> list[Item]:
+def review_queue(study: Study) -> list[Item]:
     suggestions = (
         Item(s.key, s.kind, s.lesson, s.message, (s.edit,) if s.edit else (), s.action, s)
-        for s in suggest(study, logs)
+        for s in suggest(study)
     )
     return sorted([*finding_items(study), *suggestions], key=lambda item: item.is_minor)
-
-
-def undismissed(items: list[Item], dismissals: Dismissals) -> list[Item]:
-    keys = dismissals.keys()
-    return [item for item in items if item.key not in keys]

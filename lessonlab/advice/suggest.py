@@ -12,9 +12,8 @@ from lessonlab.errors import LabError
 from lessonlab.evidence.study import Study
 
 
-def suggest(study: Study, logs: Study | None = None) -> list[Suggestion]:
-    """`logs` is the saved library's study, when `study` is a draft's."""
-    unique = {s.key: s for s in reversed(list(_gather(study, logs or study)))}
+def suggest(study: Study) -> list[Suggestion]:
+    unique = {s.key: s for s in reversed(list(_gather(study)))}
     found = sorted(unique.values(), key=lambda s: (s.priority, -s.weight, s.lesson, s.subject))
     edited = [suggestion for suggestion in found if suggestion.edit]
     for done, suggestion in enumerate(edited):
@@ -23,7 +22,7 @@ def suggest(study: Study, logs: Study | None = None) -> list[Suggestion]:
     return [s for s in found if s.kind != "missed" or s.edit]
 
 
-def _gather(study: Study, logs: Study) -> Iterator[Suggestion]:
+def _gather(study: Study) -> Iterator[Suggestion]:
     runtimes = study.runtimes or [study.past.scenario_runtime]
     lessons = [
         x for x in study.library if any(study.snapshot.loaded(r).rule(x.name) for r in runtimes)
@@ -32,7 +31,7 @@ def _gather(study: Study, logs: Study) -> Iterator[Suggestion]:
     yield from missed_in_scenarios(study)
     yield from broad_lessons(study, lessons, vocabulary)
     yield from library_advice.near_duplicates(lessons)
-    yield from library_advice.not_worth_it(logs, lessons)
+    yield from library_advice.not_worth_it(study, lessons)
     if not len(study.past.history):
         return
     places = silent.where_triggers_occur(study)

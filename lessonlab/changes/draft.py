@@ -103,6 +103,10 @@ class Draft(msgspec.Struct, frozen=True):
             draft = Draft((*kept, edit) if matters else tuple(kept))
         return draft
 
+    def replacing(self, edit: ListEdit) -> "Draft":
+        old = self.list_edit(edit.lesson, edit.field)
+        return Draft(tuple(other for other in self.edits if other != old)).plus([edit])
+
     def without(self, lesson: str) -> "Draft":
         return Draft(tuple(edit for edit in self.edits if edit.lesson != lesson))
 

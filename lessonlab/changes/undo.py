@@ -55,6 +55,11 @@ class UndoHistory:
                 undone = undone[:-1] if step.action == "redo" else []
         return done, undone
 
+    def listing(self) -> list[tuple[Step, bool]]:
+        """Newest first, each with whether it is undone."""
+        done, undone = self.stacks()
+        return [(step, True) for step in undone] + [(step, False) for step in reversed(done)]
+
     def in_force(self) -> Iterator[Change]:
         """The changes that have not been undone, newest first."""
         return (self.change_of(step) for step in reversed(self.stacks()[0]))
@@ -84,14 +89,13 @@ class UndoHistory:
             hint = " `undo --skip` passes over this change." if action == "undo" else ""
             raise Conflict(f"Cannot {action} “{change.title}”: {error}{hint}") from None
 
-    def reverse(self, action: Action, shown: Change | None = None) -> Change:
-        """Undo, redo or skip. `shown` is what the user agreed to."""
+    def reverse(self, action: Action, title: str | None = None) -> Change:
+        """Undo, redo or skip. `title` names the change that the user agreed to."""
         with self._locked():
-            if action == "skip":
-                return self._write(action, Change(self._next(action).title, []))
-            change = self.next_reversal(action)
-            if shown and shown.title != change.title:
-                raise Conflict("Another lessonlab has made a change since. Nothing was written.")
+            step = self._next(action)
+            if title not in (None, step.title):
+                raise Conflict("Another change has been made since. Nothing was written.")
+            change = Change(step.title, []) if action == "skip" else self.next_reversal(action)
             return self._write(action, change)
 
     def recover(self) -> str | None:

@@ -77,8 +77,12 @@ class Invocation:
         self._clear_progress()
         if self.as_json:
             click.echo(shown)
-        else:
+        elif sys.stdout.isatty():
             self.console.print(shown)
+        else:
+            with self.console.capture() as captured:
+                self.console.print(shown)
+            click.echo("\n".join(row.rstrip() for row in captured.get().splitlines()))
 
     def write(
         self,

@@ -88,7 +88,7 @@ def show(call: Invocation, lesson: str, hits: int) -> None:
             stack(lessons.title_block(row), lessons.silence(profile)),
             plain(rule) if rule else None,
             stack(heading("Triggers"), lessons.trigger_table(profile)),
-            lessons.figures(study, row, profile, with_recall=True),
+            lessons.figures(study, row, profile),
             stack(heading("Latest hits"), example_lines(profile.hits, full=True))
             if profile.hits
             else None,

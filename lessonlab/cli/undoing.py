@@ -53,8 +53,7 @@ def history(call: Invocation) -> None:
     from lessonlab.cli.replies import iso
     from lessonlab.views.changes import history_view
 
-    done, undone = call.bench.undo_history.stacks()
-    rows = [(step, True) for step in undone] + [(step, False) for step in reversed(done)]
+    rows = call.bench.undo_history.listing()
     changes = [
         {"change": step.title, "time": iso(step.time), "undone": is_undone}
         for step, is_undone in rows

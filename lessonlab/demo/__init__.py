@@ -1,0 +1,1 @@
+"""The example workspace and its simulated history."""

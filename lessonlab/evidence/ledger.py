@@ -98,13 +98,8 @@ class Ledger:
             run = self._run(info.path if key in self._runs else key)
             run.number, run.time, run.is_logged = number, info.ended, info.harness == "gptme"
             if info.logged:
-                segment = history.segment_of(number)
-                own = segment.own_from[number - segment.first]
-                resumed = own > segment.corpus.session_piece[number - segment.first]
-                copied = segment.corpus.pieces["line"][own - 1] + 2 if resumed else 0
-                logged[run.key] = [entry for entry in info.logged if entry.line > copied]
-                inline.skip("copied by a resume", len(info.logged) - len(logged[run.key]))
-                inline.read += len(logged[run.key])
+                logged[run.key] = info.logged
+                inline.read += len(info.logged)
         self._add_logged(logged, inline)
 
     def _add_logged(self, logged: logs.Logged, tally: Input) -> None:

@@ -1,6 +1,8 @@
 """All that a workspace has recorded, whatever its lessons are. Each part is read when first needed."""
 
+import copy
 import io
+import os
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -33,7 +35,15 @@ class Past:
         earlier: "Past | None" = None,
     ) -> None:
         self.workspace, self.workers, self.progress = workspace, workers, progress
-        self._earlier = earlier and (earlier.history if earlier.is_read else earlier._earlier)
+        self._earlier: History | None = None
+        if earlier:
+            self._earlier = earlier.history if earlier.is_read else earlier._earlier
+
+    def with_scenarios_reread(self) -> "Past":
+        fresh = copy.copy(self)
+        for name in ("scenario_files", "scenario_runtime", "bench"):
+            vars(fresh).pop(name, None)
+        return fresh
 
     @property
     def is_read(self) -> bool:
@@ -88,7 +98,7 @@ class Past:
 
     def open_session(self, given: str) -> Session:
         """A transcript, a text file, a gptme log folder, or the start of a past session's id."""
-        path = Path(given).expanduser()
+        path = Path(os.path.expanduser(given))
         if path.is_dir():
             path = next(filter(Path.exists, (path / name for name in LOG_NAMES)), path)
         elif not path.exists() and not path.suffix:

@@ -59,7 +59,7 @@ def record_files(workspace: Workspace) -> dict[Path, bool]:
                 raise LabError(f"No session records at {path}: it does not exist.")
         return {path / _FILE if path.is_dir() else path: True for path in given}
     store = os.environ.get("GPTME_SESSIONS_DIR") or "~/.local/share/gptme-sessions"
-    shared = Path(store, _FILE).expanduser().resolve()
+    shared = Path(os.path.expanduser(store), _FILE).resolve()
     own = (workspace.root / "state/sessions" / _FILE).resolve()
     files = {shared: workspace.settings.all_sessions} | {own: True}
     return {path: ours for path, ours in files.items() if path.is_file()}

@@ -58,7 +58,9 @@ def load(text: str, loader: type[yaml.SafeLoader] = FastLoader) -> Any:
     """The value of a document. It is shared between callers, so leave it unchanged."""
     try:
         require_limits(text, loader)
-        return yaml.load(text, loader)
+        value = yaml.load(text, loader)
+        repr(value)  # Raises now for a number too long to print later.
+        return value
     except Exception as error:  # Bad dates and tags raise ValueError, KeyError and others.
         raise problem_of(error) from None
 

@@ -1,14 +1,11 @@
 """What every transcript format is read into."""
 
-import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
 import msgspec
-
-from lessonlab.text import epoch
 
 _REMINDER_OPEN, _REMINDER_CLOSE = "<system-reminder>", "</system-reminder>"
 LOGGED_SOURCE = re.compile(r"^\*Source: ((?:(?! — )[^*\n])++)[^*\n]*+\*[ \t\r]*$", re.MULTILINE)
@@ -74,10 +71,6 @@ class Session(msgspec.Struct):
     lessons_off: bool = False
     """The chat's configuration left gptme's lesson hook out."""
 
-    @property
-    def has_reply(self) -> bool:
-        return any(message.role == "assistant" for message in self.messages)
-
 
 class Reading(NamedTuple):
     """A session whose messages pass once and are not kept, so that a huge one fits in memory.
@@ -95,10 +88,6 @@ class Reading(NamedTuple):
     def whole(self) -> Session:
         self.session.messages += self.messages
         return self.session
-
-
-def first_time(messages: Iterable[Message]) -> float:
-    return next((time for m in messages if (time := epoch(m.stamp)) >= 0), math.nan)
 
 
 def split_reminders(text: str) -> Iterator[tuple[str, bool]]:

@@ -38,6 +38,10 @@ class Column(NamedTuple):
     cell: Callable[[Row], Text]
     help: str
 
+    @property
+    def is_number(self) -> bool:
+        return self.title not in ("Trend", "Verdict", "Last fired", "Category")
+
 
 def _rate(rate: float | None, style: str = "") -> Text:
     return Text(percent(rate), style if rate else QUIET, justify="right")
@@ -185,7 +189,7 @@ def lesson_table(rows: Sequence[Row], names: dict[str, str], width: int) -> Rend
     return table(
         [
             "Lesson*",
-            *(c.title if c.title in ("Trend", "Verdict") else f">{c.title}" for c in columns),
+            *(">" * c.is_number + c.title for c in columns),
         ],
         cells,
     )
@@ -221,7 +225,7 @@ def silence(profile: Profile) -> RenderableType | None:
     )
 
 
-def figures(study: Study, row: Row, profile: Profile, *, with_recall: bool) -> RenderableType:
+def figures(study: Study, row: Row, profile: Profile) -> RenderableType:
     """Every measurement of one lesson, each with its counts, or the reason why it is unknown."""
     name, sessions = row.lesson, len(study.past.history)
     channels = ", ".join(f"{channel} {n:,}" for channel, n in profile.injections_by_channel.items())
@@ -255,7 +259,7 @@ def figures(study: Study, row: Row, profile: Profile, *, with_recall: bool) -> R
                 else "– no logged injection with a transcript",
             )
         )
-    if with_recall:
+    if study.has("recall"):
         pairs = study.recall.by_lesson[study.recall.main_group].get(name)
         causes = (
             "; missed: " + ", ".join(f"{c} {n:,}" for c, n in pairs.causes.most_common())

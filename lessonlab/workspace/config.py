@@ -60,7 +60,7 @@ def gptme_home() -> Path:
 
 def claude_home() -> Path:
     chosen = os.environ.get("CLAUDE_CONFIG_DIR") or os.environ.get("CLAUDE_HOME")
-    return Path(chosen or "~/.claude").expanduser()
+    return Path(os.path.expanduser(chosen or "~/.claude"))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,269 @@
+"""The app: a header, five tabs and a footer. The work is in `live`, `writing` and `browsing`."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property, partial
+from importlib import import_module
+from typing import TYPE_CHECKING, cast
+
+from textual.app import App, ComposeResult, SystemCommand
+from textual.binding import Binding
+from textual.containers import Horizontal, Vertical
+from textual.screen import Screen
+from textual.widgets import Static
+
+from lessonlab.changes.draft import Draft
+from lessonlab.evidence.scenarios import Scenario
+from lessonlab.text import printable
+from lessonlab.tui.base import Dialog, Tab
+from lessonlab.tui.dialogs import Question, Reader
+from lessonlab.tui.header import header_line, progress_text
+from lessonlab.tui.help import help_page
+from lessonlab.tui.lessons import LessonsTab
+from lessonlab.tui.live import Live
+from lessonlab.tui.widgets import Choices, KeyBar, Shown, described
+from lessonlab.workbench import titled
+from lessonlab.workspace.root import Workspace
+
+if TYPE_CHECKING:
+    from lessonlab.tui.browsing import Browsing
+    from lessonlab.tui.preview import PreviewTab
+    from lessonlab.tui.writing import Writing
+
+TABS = ("Lessons", "Scenarios", "Preview", "Evidence", "Review")
+WINDOWS = (None, "30d", "7d", "2d")
+_POLL_SECONDS = 1.5
+
+
+class LessonLab(App[None]):
+    CSS_PATH = "app.tcss"
+    TITLE = "lessonlab"
+    BINDINGS = [
+        Binding("question_mark,f1", "help", "Help", tooltip="Explain this tab's keys and columns"),
+        Binding("ctrl+s", "save", "Save", tooltip="Show the draft's diff, then write it"),
+        *(
+            Binding(str(n), f"tab({n - 1})", name, show=False, tooltip=f"Go to {name}")
+            for n, name in enumerate(TABS, 1)
+        ),
+        Binding("D", "discard", "Discard the draft", show=False, tooltip="Discard the draft"),
+        Binding("u", "undo", "Undo", show=False, tooltip="Take back the last change"),
+        Binding("U", "redo", "Redo", show=False, tooltip="Make the last undone change again"),
+        Binding(
+            "H",
+            "changes",
+            "Change history",
+            show=False,
+            tooltip="List past changes, and their diffs",
+        ),
+        Binding("c", "compare", "Compare", show=False, tooltip="Compare two lesson sets"),
+        Binding(
+            "w",
+            "window",
+            "Time window",
+            show=False,
+            tooltip="Switch the time window: all, 30, 7 or 2 days",
+        ),
+        Binding(
+            "i",
+            "overview",
+            "What was found",
+            show=False,
+            tooltip="Show the folders, runtimes, sessions and logs found",
+        ),
+        Binding("ctrl+r", "reload", "Reload", show=False, tooltip="Read everything again"),
+        Binding("q", "quit", "Quit", show=False, tooltip="Quit"),
+    ]
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.live = Live(workspace, self.call_later, self.tell)
+        self.lessons = LessonsTab(self.live)
+        self._tabs: dict[int, Tab] = {0: self.lessons}
+        self._choices = Choices([f"{n} {name}" for n, name in enumerate(TABS, 1)], id="tabs")
+        self._header, self._progress = Shown(id="header"), Static(id="progress", markup=False)
+        self._body, self._keys = Vertical(self.lessons), KeyBar()
+        self._shown_progress = ""
+        self.live.bench.saved.library  # noqa: B018  A bad configuration is reported before the screen opens.
+
+    @property
+    def tab(self) -> Tab:
+        return self._tabs[self._choices.index]
+
+    @cached_property
+    def writing(self) -> "Writing":
+        from lessonlab.tui.writing import Writing
+
+        return Writing(self)
+
+    @cached_property
+    def browsing(self) -> "Browsing":
+        from lessonlab.tui.browsing import Browsing
+
+        return Browsing(self)
+
+    def compose(self) -> ComposeResult:
+        yield from (
+            self._header,
+            Horizontal(self._choices, self._progress, id="bar"),
+            self._body,
+            self._keys,
+        )
+
+    def on_mount(self) -> None:
+        self.live.listeners.append(self._update)
+        self._update()
+        self.screen.set_focus(self.lessons.rows)
+        self.call_after_refresh(self.live.begin)
+        self.set_interval(_POLL_SECONDS, self.live.poll)
+        self.set_interval(0.15, self._show_progress)
+
+    def on_unmount(self) -> None:
+        self.live.close()
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._show_header)
+
+    def _update(self) -> None:
+        self._show_header()
+        self.show_keys()
+        self.tab.update()
+
+    def _show_header(self) -> None:
+        self._header.show(header_line(self.live, self.size.width), layout=False)
+
+    def show_keys(self) -> None:
+        help_key, save_key = self.BINDINGS[:2]
+        own = list(self.tab.keys())
+        if self.live.is_typing:
+            self._keys.show([Binding("f1", "", "Help"), *own])
+        else:
+            self._keys.show(
+                [
+                    help_key,
+                    *[save_key] * bool(self.live.bench.draft),
+                    *own,
+                    Binding("q", "", "Quit"),
+                ]
+            )
+
+    def _show_progress(self) -> None:
+        jobs = self.live.jobs
+        text = progress_text(
+            jobs.current_progress(), jobs.busy("figures", "long"), self._progress.size.width
+        )
+        if text != self._shown_progress:
+            self._shown_progress = text
+            self._progress.update(text, layout=False)
+        if isinstance(self.screen, Dialog):
+            self.screen.show_progress(text)
+
+    def tell(self, message: str) -> None:
+        self.clear_notifications()
+        self.notify(printable(message), markup=False, timeout=4)
+
+    async def show_tab(self, index: int, then: Callable[[], object] | None = None) -> None:
+        """A tab is imported and built when it is first shown."""
+        if self.lessons.editor.display and index:
+            self.lessons.editor.action_close()
+        if index not in self._tabs:
+            module = import_module(f"lessonlab.tui.{TABS[index].lower()}")
+            self._tabs[index] = getattr(module, f"{TABS[index]}Tab")()
+            await self._body.mount(self._tabs[index])
+        self._choices.pick(index)
+        for number, tab in self._tabs.items():
+            tab.display = number == index
+        self._update()
+        self.tab.screen.set_focus(self.tab.main_widget())
+        if then:
+            then()
+
+    def preview(self, source: str | Scenario, line: int, lesson: str | None) -> None:
+        self.call_later(
+            self.show_tab, 2, lambda: cast("PreviewTab", self.tab).open(source, line, lesson)
+        )
+
+    def show_lesson(self, name: str, *, edit: bool = False) -> None:
+        def select() -> None:
+            if self.lessons.select(name) and edit:
+                self.lessons.action_edit()
+
+        self.call_later(self.show_tab, 0, select)
+
+    async def on_choices_picked(self, event: Choices.Picked) -> None:
+        await self.show_tab(event.index)
+
+    def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
+        if not isinstance(screen, Dialog):
+            for owner in (self.tab, self):
+                for binding in described(owner.BINDINGS):
+                    run = partial(self.run_action, binding.action, owner)
+                    if owner is self or not (
+                        self.live.is_typing or binding.action.startswith("app.")
+                    ):
+                        yield SystemCommand(binding.description, binding.tooltip, run)
+        yield from (
+            c for c in super().get_system_commands(screen) if c.title in ("Theme", "Screenshot")
+        )
+
+    async def action_tab(self, index: int) -> None:
+        await self.show_tab(index)
+
+    def action_help(self) -> None:
+        name = TABS[self._choices.index]
+        self.push_screen(Reader("Help", help_page(name, self.tab.keys(), self.BINDINGS)))
+
+    def action_save(self) -> None:
+        self.writing.save(self.lessons.editor.action_close if self.live.is_typing else None)
+
+    def action_discard(self) -> None:
+        row = self.lessons.rows.current
+        self.writing.discard(row.lesson if row and self.tab is self.lessons else None)
+
+    def action_undo(self) -> None:
+        self.writing.reverse("undo")
+
+    def action_redo(self) -> None:
+        self.writing.reverse("redo")
+
+    def action_changes(self) -> None:
+        self.browsing.changes()
+
+    def action_compare(self) -> None:
+        self.browsing.compare()
+
+    def action_overview(self) -> None:
+        self.browsing.overview()
+
+    def action_window(self) -> None:
+        since = self.live.bench.workspace.settings.since
+        self.live.bench.set_window(
+            WINDOWS[(WINDOWS.index(since) + 1) % len(WINDOWS)] if since in WINDOWS else None
+        )
+        self.live.measure()
+
+    def action_reload(self) -> None:
+        self.live.reload(past=True)
+
+    def action_interrupt(self) -> None:
+        self.live.jobs.interrupt()
+
+    async def action_quit(self) -> None:
+        def answered(key: str | None) -> None:
+            if key == "s":
+                self.writing.save(self.exit)
+            elif key:
+                if key == "d":
+                    self.live.set_draft(Draft(), measure=False)
+                self.exit()
+
+        if not self.live.bench.draft:
+            self.exit()
+        elif not isinstance(self.screen, Question):
+            answers = {"s": "Save", "k": "Keep for next time", "d": "Discard"}
+            self.push_screen(
+                Question(
+                    "Quit with an unsaved draft?",
+                    titled("It changes", self.live.bench.draft.lessons) + ".",
+                    answers,
+                ),
+                answered,
+            )

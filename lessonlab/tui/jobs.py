@@ -1,0 +1,117 @@
+"""Background work. A newer job cancels the older one of its name, whose answer is never shown."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal, TypeVar
+
+from lessonlab.errors import Cancelled, LabError
+
+Answer = TypeVar("Answer")
+Lane = Literal["quick", "figures", "long", "watch"]
+"""Each is a thread, so that a keystroke never waits for a replay, nor a replay for a survey."""
+OnUiThread = Callable[[Callable[[], None]], object]
+
+
+@dataclass
+class _Job:
+    name: str
+    lane: Lane
+    work: Callable[[], Any]
+    then: Callable[[Any], None]
+    failed: Callable[[str], None]
+    cancelled: bool = False
+    progress: tuple[str, int, int] | None = None
+
+
+class Jobs:
+    def __init__(self, on_ui_thread: OnUiThread, failed: Callable[[str], None]) -> None:
+        self._on_ui_thread, self._failed = on_ui_thread, failed
+        self._latest: dict[str, _Job] = {}
+        self._queues: dict[Lane, list[_Job]] = {}
+        self._changed = threading.Condition()
+        self._own = threading.local()
+        self._closed = False
+
+    def start(
+        self,
+        name: str,
+        lane: Lane,
+        work: Callable[[], Answer],
+        then: Callable[[Answer], None],
+        failed: Callable[[str], None] | None = None,
+    ) -> None:
+        """`then` and `failed` run on the UI thread."""
+        self.cancel(name)
+        self._latest[name] = job = _Job(name, lane, work, then, failed or self._failed)
+        with self._changed:
+            if lane not in self._queues:
+                self._queues[lane] = []
+                threading.Thread(target=self._serve, args=[lane], daemon=True).start()
+            self._queues[lane].append(job)
+            self._changed.notify_all()
+
+    def cancel(self, name: str) -> None:
+        if job := self._latest.pop(name, None):
+            job.cancelled = True
+
+    def interrupt(self) -> bool:
+        """Stop the long work, at the user's wish."""
+        running = [job for job in self._latest.values() if job.lane in ("figures", "long")]
+        for job in running:
+            self.cancel(job.name)
+            job.failed("Cancelled. Ctrl+R starts it again.")
+        return bool(running)
+
+    def close(self) -> None:
+        for name in list(self._latest):
+            self.cancel(name)
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+
+    def busy(self, *lanes: Lane) -> bool:
+        return any(job.lane in lanes for job in self._latest.values())
+
+    def current_progress(self) -> tuple[str, int, int] | None:
+        return next(
+            (j.progress for j in self._latest.values() if j.progress and j.lane != "watch"), None
+        )
+
+    def checkpoint(self) -> None:
+        if (job := getattr(self._own, "job", None)) and job.cancelled:
+            raise Cancelled
+
+    def progress(self, what: str, done: int, total: int) -> None:
+        self.checkpoint()
+        if job := getattr(self._own, "job", None):
+            job.progress = what, done, total
+
+    def _serve(self, lane: Lane) -> None:
+        queue = self._queues[lane]
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: queue or self._closed)
+                if self._closed:
+                    return
+                self._own.job = job = queue.pop(0)
+            try:
+                self.checkpoint()
+                ending = partial(job.then, job.work())
+            except Cancelled:
+                continue
+            except (LabError, OSError) as error:
+                ending = partial(job.failed, str(error))
+            except Exception as error:
+                ending = partial(_reraise, error)
+            self._on_ui_thread(partial(self._finish, job, ending))
+
+    def _finish(self, job: _Job, ending: Callable[[], None]) -> None:
+        if not job.cancelled:
+            del self._latest[job.name]
+            ending()
+
+
+def _reraise(error: Exception) -> None:
+    raise error

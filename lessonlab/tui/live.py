@@ -1,0 +1,169 @@
+"""Keeps the workbench's figures current while the app runs."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from lessonlab.changes.change import Change
+from lessonlab.changes.draft import Draft
+from lessonlab.changes.draft_store import DraftStore
+from lessonlab.evidence.study import Study
+from lessonlab.evidence.table import Row, caveats, runtime_labels, table_rows
+from lessonlab.library.files import stamp
+from lessonlab.tui.jobs import Jobs, OnUiThread
+from lessonlab.views.overview import needs
+from lessonlab.workbench import Workbench
+from lessonlab.workspace.root import Workspace
+
+Stamps = dict[Path, tuple[int, int] | None]
+_HISTORY_POLL_SECONDS = 6
+_CONFIGURATION = (
+    "gptme.toml",
+    "gptme.local.toml",
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+)
+
+
+@dataclass(frozen=True)
+class Figures:
+    study: Study
+    rows: dict[str, Row]
+    runtimes: list[str]
+    notices: list[str]
+
+
+class Live:
+    """`saved` and `drafted` lag behind the workbench while new figures are computed."""
+
+    def __init__(
+        self, workspace: Workspace, on_ui_thread: OnUiThread, tell: Callable[[str], None]
+    ) -> None:
+        self.jobs = Jobs(on_ui_thread, tell)
+        self.bench = Workbench(workspace, self.jobs.progress)
+        self.saved: Figures | None = None
+        self.drafted: Figures | None = None
+        self.problem: str | None = None
+        self.draft_is_measured = True
+        self.is_typing = False
+        self.listeners: list[Callable[[], None]] = []
+        self._store, self._tell = DraftStore(workspace), tell
+        self._stamps: Stamps = {}
+        self._history_polled = time.monotonic()
+
+    @property
+    def shown(self) -> Figures | None:
+        return (self.drafted if self.bench.draft else None) or self.saved
+
+    def begin(self) -> None:
+        if not self.bench.workspace.settings.read_only:
+            self.bench.draft = self._store.adopt()
+        if self.bench.draft:
+            self._tell("An unsaved draft was recovered. Ctrl+S saves it; D discards it.")
+        if self.bench.recovered:
+            self._tell(self.bench.recovered)
+        self.measure()
+
+    def close(self) -> None:
+        self.jobs.close()
+        self.bench.close()
+        self._store.close()
+
+    def set_draft(self, draft: Draft, *, measure: bool = True) -> None:
+        self.bench.draft, self.draft_is_measured = draft, not draft
+        self.jobs.cancel("draft")
+        with suppress(OSError):  # On a full disk the draft still lives in memory.
+            self._store.save(draft)
+        if measure:
+            self.measure_draft()
+
+    def commit(self, change: Change) -> None:
+        self.bench.commit(change)
+        self.measure()
+
+    def reload(self, *, past: bool = False) -> None:
+        self.bench.reload(past=past)
+        self.measure()
+
+    def measure(self) -> None:
+        """Replays first, so that the table fills before the slower log columns do."""
+        study = self.bench.saved
+        self.jobs.start(
+            "replay",
+            "figures",
+            partial(_figures, study, None),
+            partial(self._got_saved, False),
+            self._failed,
+        )
+
+    def measure_draft(self) -> None:
+        def work() -> Figures:
+            return _figures(self.bench.current, self.bench.saved)
+
+        if self.bench.draft:
+            self.jobs.start("draft", "figures", work, self._got_draft)
+        else:
+            self.drafted = None
+        self._announce()
+
+    def _got_saved(self, with_logs: bool, figures: Figures) -> None:
+        if with_logs or self.saved is None:
+            self.saved, self.problem = figures, None
+        if with_logs:
+            self.draft_is_measured = not self.bench.draft
+            self.measure_draft()
+        else:
+            work = partial(self._with_logs, figures.study)
+            self.jobs.start("replay", "figures", work, partial(self._got_saved, True), self._failed)
+            self._announce()
+
+    def _with_logs(self, study: Study) -> Figures:
+        if not study.has("ledger"):
+            self._stamps = _stamps(study)
+        return _figures(study, study)
+
+    def _got_draft(self, figures: Figures) -> None:
+        self.drafted, self.draft_is_measured = figures, True
+        self._announce()
+
+    def _failed(self, problem: str) -> None:
+        self.problem = problem
+        self._announce()
+
+    def _announce(self) -> None:
+        for listener in list(self.listeners):
+            listener()
+
+    def poll(self) -> None:
+        """A running agent appends to its transcript all the time, so that waits for a calm moment."""
+        if self.jobs.busy("figures", "watch"):
+            return
+        study, now = self.bench.saved, time.monotonic()
+        calm = not (self.is_typing or self.jobs.busy("long")) and study.past.is_read
+        deep = calm and now - self._history_polled > _HISTORY_POLL_SECONDS
+        self._history_polled = now if deep else self._history_polled
+
+        def look() -> bool | None:
+            if deep and (study.past.history.outdated() or _stamps(study) != self._stamps):
+                return True
+            changed = study.snapshot.files.outdated() or study.past.scenario_files.outdated()
+            return False if changed else None
+
+        def then(past: bool | None) -> None:
+            if past is not None and study is self.bench.saved:
+                self.reload(past=past)
+
+        self.jobs.start("poll", "watch", look, then, self._failed)
+
+
+def _stamps(study: Study) -> Stamps:
+    configuration = (study.workspace.root / name for name in _CONFIGURATION)
+    return study.past.log_stamps() | {path: stamp(path) for path in configuration}
+
+
+def _figures(study: Study, logs: Study | None) -> Figures:
+    rows = {row.lesson: row for row in table_rows(study, logs)}
+    return Figures(study, rows, runtime_labels(study), [*needs(study), *caveats(study)])
