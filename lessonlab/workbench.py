@@ -55,7 +55,7 @@ class Workbench:
         self._workers.close()
 
     def reload(self, *, past: bool = False) -> None:
-        """Read the lessons and scenarios again; with `past`, also configuration, sessions and logs."""
+        """Read the lessons and scenarios again; with `past`, everything else too."""
         self.workspace, old = (
             Workspace(self.workspace.root, self.workspace.settings),
             self.saved.past,

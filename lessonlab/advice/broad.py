@@ -60,7 +60,10 @@ def _complaint(study: Study, lesson: Lesson, keyword: str) -> str | None:
         hits = keyword_hits(study, keyword, _SAMPLE)
         inside = Counter(word.lower() for word in map(_inside_a_word, hits) if word)
         if "*" not in keyword and inside.total() >= len(hits) / 2:
-            return f"“{keyword}” mostly hits inside other words, such as “{inside.most_common(1)[0][0]}”"
+            return (
+                f"“{keyword}” mostly hits inside other words, such as "
+                f"“{inside.most_common(1)[0][0]}”"
+            )
         if rate > _NOISY_WORD:
             return f"the single word “{keyword}” matches {reach}"
     wrong, right = (
@@ -138,7 +141,10 @@ def _broad_as_a_whole(study: Study, lesson: Lesson, rate: float) -> Suggestion:
         (len(study.tally.matched(lesson.name, t)), t, c) for t, c in triggers
     )
     share = percent(sessions / len(study.past.history))
-    message = f"It matches {percent(rate)} of sessions, most through the {channel.label} “{text}” ({share})."
+    message = (
+        f"It matches {percent(rate)} of sessions, most through the {channel.label} “{text}” "
+        f"({share})."
+    )
     return Suggestion("broad", lesson.name, text, message, rate, action="judge")
 
 

@@ -5,28 +5,21 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
+from lessonlab.advice.check_workspace import folder_findings, scenario_findings
 from lessonlab.advice.faults import Fault, faults_of, key_line
 from lessonlab.advice.finding import SEVERITIES, Finding, Severity
 from lessonlab.advice.patterns import pattern_findings
+from lessonlab.advice.style import style_findings
 from lessonlab.changes.archive import archive, loaded_by
 from lessonlab.changes.draft import CHANNELS, Draft, Repair, apply_edits
 from lessonlab.changes.plan import Plan
 from lessonlab.changes.repairs import REPAIRS
-from lessonlab.errors import FileError, LabError
-from lessonlab.evidence.baseline import read_baseline
-from lessonlab.evidence.scenarios import read_scenarios
-from lessonlab.evidence.scoring import resolve_labels
+from lessonlab.errors import LabError
 from lessonlab.library.lesson import Lesson
 from lessonlab.runtimes.model import Skip
 from lessonlab.runtimes.registry import Snapshot
-from lessonlab.workspace.config import lookup
 
-_LONG_LESSON_LINES = 100
-_REJECTED_FIELDS = (
-    "lesson_id version usage_count helpful_count harmful_count created updated last_used"
-)
 _TEXT_CODES = ("bad-yaml", "bad-field", "unreadable", "status", "no-triggers", "crash")
 _CURES = {
     "no-triggers": "Add `match.keywords`.",
@@ -45,7 +38,7 @@ _CURES = {
 def check(snapshot: Snapshot) -> list[Finding]:
     """Worst first."""
     crashing = {name for runtime in snapshot.in_use for name in snapshot.loaded(runtime).crashes}
-    findings = [*_folder_findings(snapshot, crashing), *_scenario_findings(snapshot)]
+    findings = [*folder_findings(snapshot, crashing), *scenario_findings(snapshot)]
     for name, lesson in snapshot.library.documents.items():
         if (name in snapshot.library.lessons or name in crashing) and not lesson.renamed_away:
             findings += _lesson_findings(snapshot, lesson)
@@ -99,7 +92,7 @@ def _lesson_findings(snapshot: Snapshot, lesson: Lesson) -> Iterator[Finding]:
             yield replace(_finding(lesson, fault, "warning", ""), runtimes=loading)
     if loading:
         yield from pattern_findings(lesson, loading)
-        yield from _style_findings(snapshot, lesson, loading)
+        yield from style_findings(snapshot, lesson, loading)
 
 
 def _finding(
@@ -212,109 +205,3 @@ def _retired_findings(
                 message = f"It is retired, but its copy {name} still fires."
                 cure = f"Archive {name} too."
                 yield Finding(lesson.name, line, "warning", "copy-fires", message, cure, (runtime,))
-
-
-def _style_findings(
-    snapshot: Snapshot, lesson: Lesson, loading: tuple[str, ...]
-) -> Iterator[Finding]:
-    def info(line: int, code: str, message: str, cure: str, *runtimes: str) -> Finding:
-        return Finding(lesson.name, line, "info", code, message, cure, runtimes)
-
-    if "*" in lesson.keywords:
-        yield replace(
-            info(
-                key_line(lesson, "keywords"),
-                "lone-star",
-                "A lone `*` never matches.",
-                "Remove it.",
-                *loading,
-            ),
-            severity="warning",
-        )
-    if lesson.items("session_categories") and (deaf := [r for r in loading if r != "claude-hook"]):
-        disagree = "claude-hook" in loading
-        message = "`session_categories` is ignored, so it fires in every category."
-        finding = info(
-            key_line(lesson, "session_categories"), "categories-ignored", message, "", *deaf
-        )
-        if disagree:
-            yield replace(finding, message=f"{message} Only claude-hook enforces it.")
-    if lesson.is_skill or lesson.is_cursor_rule:
-        return
-    written = lookup(lesson.fields, "match", "keywords")
-    if isinstance(written, list) and len({str(item).lower() for item in written}) < len(written):
-        yield info(
-            key_line(lesson, "keywords"),
-            "repeated-keyword",
-            "A keyword is listed twice.",
-            "Keep one.",
-        )
-    for field in lesson.fields.keys() & set(_REJECTED_FIELDS.split()):
-        yield info(
-            key_line(lesson, field),
-            "rejected-field",
-            f"gptme-contrib's check rejects `{field}`.",
-            "Remove it.",
-        )
-    if (lines := lesson.body.count("\n") + 1) > _LONG_LESSON_LINES:
-        message = f"It has {lines} lines, all injected each time."
-        yield info(1, "long", message, "Move the detail to a companion file in knowledge/lessons/.")
-    for link in dict.fromkeys(re.findall(r"knowledge/lessons/[\w./-]+\.md", lesson.body)):
-        if not any(
-            os.path.exists(root / link) for root in (snapshot.workspace.root, lesson.folder.parent)
-        ):
-            yield info(
-                lesson.line_of(link), "no-companion", f"Its companion {link} is missing.", ""
-            )
-
-
-def _folder_findings(snapshot: Snapshot, crashing: set[str]) -> Iterator[Finding]:
-    workspace, in_use = snapshot.workspace, snapshot.in_use
-    for runtime in in_use:
-        for name, reason in snapshot.loaded(runtime).crashes.items():
-            if name not in snapshot.library.documents:
-                message = f"No lesson at all is injected: {reason}."
-                yield Finding(
-                    name, 1, "error", "crash", message, "Save it as plain UTF-8.", (runtime,)
-                )
-    if workspace.config_has_bom and "gptme.toml" not in crashing:
-        message = "gptme cannot parse it: it starts with a byte order mark (BOM)."
-        yield Finding("gptme.toml", 1, "error", "crash", message, "Save it as plain UTF-8.", in_use)
-    for folder in workspace.hook_folders if lookup(workspace.project, "lessons", "dirs") else ():
-        if not folder.is_dir():
-            message = f"The lesson folder {workspace.name_of(folder)} does not exist."
-            cure = "Correct the path, or run `git submodule update --init`."
-            lines = workspace.config_file.read_text(encoding="utf-8-sig").split("\n")
-            line = next((n for n, text in enumerate(lines, 1) if f'{folder.name}"' in text), 1)
-            severity: Severity = (
-                "info"
-                if folder.parent == workspace.root and folder.name in ("lessons", "skills")
-                else "warning"
-            )
-            yield Finding("gptme.toml", line, severity, "no-folder", message, cure, in_use)
-    loaded = {os.path.realpath(folder) for folder in snapshot.library.folders}
-    for folder in snapshot.library.folders:
-        for link in snapshot.files.listing(folder).linked_folders:
-            reached = any(Path(os.path.realpath(link)).is_relative_to(other) for other in loaded)
-            if not reached and any(Path(link).rglob("*.md")):
-                message = "Nothing in it is loaded: linked subfolders are not entered."
-                severity = "info" if folder.parent.name == ".claude" else "warning"
-                cure = "Add it to `[lessons] dirs` in gptme.toml."
-                yield Finding(
-                    workspace.name_of(link), 1, severity, "linked-folder", message, cure, in_use
-                )
-
-
-def _scenario_findings(snapshot: Snapshot) -> Iterator[Finding]:
-    files = read_scenarios(snapshot.workspace)
-    _, unknown = resolve_labels(
-        files.scenarios, snapshot.library, snapshot.loaded(snapshot.in_use[0])
-    )
-    try:
-        read_baseline(snapshot.workspace)
-    except FileError as error:
-        files.problems.append(error)
-    for problem in files.problems:
-        yield Finding(problem.file, problem.line, "error", "bad-scenario", problem.problem)
-    for problem in unknown:
-        yield Finding(problem.file, problem.line, "warning", "unknown-lesson", problem.problem)

@@ -110,6 +110,16 @@ def choose(candidates: Sequence[Candidate], right: int, wrong: int) -> list[str]
     return [outlook.text for outlook in chosen]
 
 
+def rescue(candidates: Sequence[Candidate], right: int, wrong: int, lost: int) -> list[str]:
+    """The cleanest phrases that reach the `lost` texts, which only a removed keyword reached."""
+    outlooks, chosen = [_outlook(candidate, right, wrong) for candidate in candidates], []
+    while reaching := [outlook for outlook in outlooks if outlook.hits & lost]:
+        best = max(reaching, key=lambda o: o.recall / (o.recall + o.false_hits))
+        chosen.append(best.text)
+        lost &= ~best.hits
+    return chosen
+
+
 def _repeats(outlook: _Outlook, chosen: _Outlook) -> bool:
     """It is a longer form of the chosen phrase, or another part of the same sentence."""
     shares_a_word = not set(outlook.text.split()).isdisjoint(chosen.text.split())

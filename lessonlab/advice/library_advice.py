@@ -42,11 +42,17 @@ def stale_categories(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion
         shut = Counter({c: n for c, n in matched.items() if c not in allowed and c != "monitoring"})
         if shut.total() >= 3 and shut.total() > 0.6 * matched.total():
             best, sessions_shut = shut.most_common(1)[0]
-            message = f"Its session_categories shut out {shut.total():,} of its {matched.total():,} matches, {sessions_shut:,} of them in “{best}”."
+            message = (
+                f"Its session_categories shut out {shut.total():,} of its {matched.total():,} "
+                f"matches, {sessions_shut:,} of them in “{best}”."
+            )
             edit = ListEdit.of(lesson, [best], field="session_categories")
             yield Suggestion("categories", lesson.name, best, message, shut.total(), edit)
         elif known.isdisjoint(allowed):
-            message = f"No session has had the category “{allowed[0]}”, so it is always shut out.{did_you_mean(allowed[0], known)}"
+            message = (
+                f"No session has had the category “{allowed[0]}”, so it is always shut "
+                f"out.{did_you_mean(allowed[0], known)}"
+            )
             yield Suggestion("categories", lesson.name, allowed[0], message)
 
 
@@ -66,7 +72,10 @@ def word_overlap(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion]:
         ranked = [word for word, _ in blame.most_common(12)]
         telling = [word for word in ranked if len(word) > 1 and word not in FILLERS]
         culprits = ", ".join(f"“{word}”" for word in (telling or ranked)[:4])
-        message = f"{len(loose):,} of its {len(injections):,} injections come from shared words alone, above all {culprits}. Take them out of its title, description and keywords."
+        message = (
+            f"{len(loose):,} of its {len(injections):,} injections come from shared words alone, "
+            f"above all {culprits}. Take them out of its title, description and keywords."
+        )
         yield Suggestion(
             "overlap", lesson.name, "", message, int(loose["tokens"].sum()), action="judge"
         )
@@ -94,7 +103,10 @@ def near_duplicates(lessons: list[Lesson]) -> Iterator[Suggestion]:
             row[one:] = 0
             if row.max() > _ALIKE:
                 other, score = lessons[int(row.argmax())], float(row.max())
-                message = f"It says much the same as {other.name} (similarity {score:.2f}). Merge them, and archive one."
+                message = (
+                    f"It says much the same as {other.name} (similarity {score:.2f}). Merge them, "
+                    "and archive one."
+                )
                 yield Suggestion(
                     "duplicate", lessons[one].name, other.name, message, score, action="archive"
                 )
@@ -118,7 +130,10 @@ def firing_together(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion]
     for (one, other), both in pairs.most_common():
         if other not in told and (share := both / (sizes[one] + sizes[other] - both)) >= _TOGETHER:
             told.add(other)
-            message = f"It matches with {one} in {percent(share)} of their sessions ({both:,}). One lesson might do."
+            message = (
+                f"It matches with {one} in {percent(share)} of their sessions ({both:,}). One "
+                "lesson might do."
+            )
             yield Suggestion("co-firing", other, one, message, both)
 
 
@@ -138,5 +153,9 @@ def not_worth_it(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion]:
             and use.injections >= _COSTLY_INJECTIONS
             and use.tokens >= _COSTLY_TOKENS
         ):
-            message = f"{count(use.injections, 'logged injection')} cost {use.tokens:,} tokens, and the agent never referred to it. Use is a lower bound: judge its hits before you archive it."
+            message = (
+                f"{count(use.injections, 'logged injection')} cost {use.tokens:,} tokens, and the "
+                "agent never referred to it. Use is a lower bound: judge its hits before you "
+                "archive it."
+            )
             yield Suggestion("costly", lesson.name, "", message, use.tokens, action="judge")

@@ -1,28 +1,31 @@
-"""Hides what looks like a credential, before transcript text goes into a file that gets committed."""
+"""Hides what looks like a credential, before transcript text goes into a committed file."""
 
 import re
 from pathlib import Path
 
 MASK = "[masked]"
-_SECRET_NAME = r"[\w.-]{0,40}(?:secret|token|passw(?:or)?d|passphrase|pwd|api[_-]?key|access[_-]?key|private[_-]?key|credential|auth|cookie|_key|_pass)[\w.-]{0,40}"
-_VALUE = r"""(?:"[^"\n]*"?|'[^'\n]*'?|[^\s"',;&]+)"""
-_SECRETS = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        r"()-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]*-----|\Z)",
-        r"(\b(?:bearer|basic) )(?=\S*[\d=_])[\w.~+/=-]{8,}",
-        r"(\b(?:authorization|cookie): *)(?!\[masked|\w+ \[masked)[^\n\"']+",
-        r"(://[^\s:/@]{0,80}:)[^\s/]+(?=@)",
-        r"(\s(?:-u|--user) +[^\s:]{1,80}:)\S+",
-        r"(\b(?:mysql|mysqldump|sshpass)\b[^\n]{0,80}? -p ?)\S+",
-        rf"(\b{_SECRET_NAME}\\?[\"']? *(?:=|:(?= *\\?[\"'])|: (?=\S*[\d_!@#$%^&*])) *\\?)(?!\[masked|\w+ \[masked){_VALUE}",
-        rf"(\b(?:password|passphrase|secret)(?::| is) +|--{_SECRET_NAME} +(?!-))(?!\[masked){_VALUE}",
-        r"()\b(?:[sprk]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|npm_|pypi-|AKIA|ASIA|AIza|eyJ)[\w.-]{14,}",
-        r"()(?<![\w+=-])(?=[\w+=-]*\d)(?=[\w+=-]*[a-z])(?=[\w+=-]{0,200}?[a-z\d]{16})[\w+=-]{24,}",
-        r"()(?<![\w/+])(?-i:(?=[\w/+]*\d)(?=[\w/+]*[a-z][A-Z]\w*[a-z][A-Z])[A-Za-z\d/+]{40,})=*",
-        r"()\b(?!git@)[\w.+-]{1,64}@[\w-]{1,63}\.[a-z][\w.-]*",
-    )
-]
+_SECRET_WORDS = "secret|token|passw(?:or)?d|passphrase|pwd|credential|auth(?!or)|cookie|_pass"
+_NAME = rf"[\w.-]{{0,40}}(?:{_SECRET_WORDS}|(?:api|access|private)[_-]?key|_key)[\w.-]{{0,40}}"
+# `token: expired` is prose. A secret after a colon is quoted, or has a digit or a sign in it.
+_IS_SET_TO = r"""\\?["']? *(?:=|:(?= *\\?["'])|: (?=\S*[\d_!@#$%^&*])) *\\?"""
+_VALUE = r"""(?!\[masked|\w+ \[masked)(?:"[^"\n]*"?|'[^'\n]*'?|[^\s"',;&]+)"""
+_KNOWN_PREFIXES = "[spr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|npm_|pypi-|AKIA|AIza|eyJ"
+_PATTERNS = {
+    "private key": r"()-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]*-----|\Z)",
+    "bearer token": r"(\b(?:bearer|basic) )(?=\S*[\d=_])[\w.~+/=-]{8,}",
+    "header": r"(\b(?:authorization|cookie): *+)(?!\[masked|\w+ \[masked)[^\n\"']+",
+    "password in a URL": r"(://[^\s:/@]{0,80}:)[^\s/]+(?=@)",
+    "user and password": r"(\s(?:-u|--user) +[^\s:]{1,80}:)\S+",
+    "password flag": r"(\b(?:mysql|mysqldump|sshpass|login)\b[^\n]{0,80}? -p ?)\S+",
+    "assignment": rf"(\b{_NAME}{_IS_SET_TO}){_VALUE}",
+    "stated password": rf"(\b(?:password|passphrase|secret)(?::| is) +|--{_NAME} +(?!-)){_VALUE}",
+    "known prefix": rf"()\b(?:{_KNOWN_PREFIXES})[\w.-]{{14,}}",
+    "long random text": r"()(?<![\w+=-])(?=[\w+=-]*\d)(?=[\w+=-]{0,200}?[a-z\d]{16})[\w+=-]{24,}",
+    "base64": r"()(?<![\w/+])(?-i:(?=[\w/+]*\d)(?=(?:[\w/+]*?[a-z][A-Z]){3})[A-Za-z\d/+]{40,})=*",
+    "email address": r"()\b(?!git@)[\w.+-]{1,64}@[\w-]{1,63}\.[a-z][\w.-]*",
+}
+"""The first group of each is kept."""
+_SECRETS = [re.compile(pattern, re.IGNORECASE) for pattern in _PATTERNS.values()]
 
 
 def masked(text: str) -> str:

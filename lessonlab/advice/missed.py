@@ -55,7 +55,10 @@ def missed_in_scenarios(study: Study) -> Iterator[Suggestion]:
             for keyword in lesson.keywords:
                 if keyword.lower() not in text and (seen := _near_miss(keyword.lower(), text)):
                     way, edit = _fix(lesson, keyword, seen)
-                    message = f"“{keyword}” misses “{one_line(seen)}” in the scenario {result.scenario.id}, by {way}."
+                    message = (
+                        f"“{keyword}” misses “{one_line(seen)}” in the scenario "
+                        f"{result.scenario.id}, by {way}."
+                    )
                     yield Suggestion("missed", lesson.name, keyword, message, 2, edit)
                     break
 
@@ -96,7 +99,10 @@ def missed_in_history(study: Study, lessons: list[Lesson]) -> Iterator[Suggestio
         sessions, seen = max(((counts[v], v) for v in own if counts[v] <= most), default=(0, ""))
         if sessions:
             way, edit = _fix(study.library[name], keyword, seen)
-            message = f"“{keyword}” never matches, but “{one_line(seen)}” is in {count(sessions, 'session')}: it misses by {way}."
+            message = (
+                f"“{keyword}” never matches, but “{one_line(seen)}” is in "
+                f"{count(sessions, 'session')}: it misses by {way}."
+            )
             shown = keyword_hits(study, seen, 2)
             yield Suggestion(
                 "missed", name, keyword, message, sessions / most, edit, examples=shown

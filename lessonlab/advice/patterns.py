@@ -22,7 +22,10 @@ def pattern_findings(lesson: Lesson, runtimes: tuple[str, ...]) -> Iterator[Find
             message = f"The pattern `{pattern}` is invalid ({reason}), so it never matches."
             yield Finding(*place, "error", "bad-pattern", message, "Correct it.", runtimes)
         elif pattern in guard.runaways or runs_away(pattern):
-            message = f"The pattern `{pattern}` backtracks without end on some text, and can hang the agent."
+            message = (
+                f"The pattern `{pattern}` backtracks without end on some text, and can hang the "
+                "agent."
+            )
             cure = "Do not put a repeat inside a repeat."
             yield Finding(*place, "error", "runaway-pattern", message, cure, runtimes)
         elif "claude-hook" in runtimes and _needs_capitals(parse(pattern)):

@@ -23,7 +23,8 @@ from get got had has have here how i i'd i'll i'm i've if in instead into is isn
 let let's like make may me more most much must my need needs new no not now of off on once one only
 or other our out over please same see should since so some still such than that that's the their
 them then there these they this those three through to too two under up us use used using very want
-was we were what when where which while who why will with without would yet you your user assistant"""
+was we were what when where which while who why will with without would yet you your
+user assistant"""
 FILLERS = frozenset(_FILLER_TEXT.split())
 _LONGEST = 40
 

@@ -58,7 +58,10 @@ def blind_spots(study: Study, lessons: list[Lesson], places: Places) -> Iterator
         if unseen and len(unseen) >= 4 * len(matched) and (len(unseen) > 1 or len(history) < 20):
             (text, source), sessions = max(own.items(), key=lambda pair: (len(pair[1]), pair[0]))
             where = unread_phrase(history.sessions[min(sessions)].runtime, source)
-            message = f"In {count(len(sessions), 'session')}, “{text}” occurs only in {where}. A rule in SOUL.md is always in context."
+            message = (
+                f"In {count(len(sessions), 'session')}, “{text}” occurs only in {where}. A rule "
+                "in SOUL.md is always in context."
+            )
             yield Suggestion(
                 "blind-spot", lesson.name, text, message, len(unseen), action="promote"
             )
@@ -89,7 +92,10 @@ def scaffold_keywords(study: Study, lessons: list[Lesson], places: Places) -> It
                 if fires
                 else "The runtime does not read it there"
             )
-            message = f"“{keyword}” occurs in {count(len(scaffold), 'session')}, all but only in scaffold or always-loaded files{holder}. {effect}."
+            message = (
+                f"“{keyword}” occurs in {count(len(scaffold), 'session')}, all but only in "
+                f"scaffold or always-loaded files{holder}. {effect}."
+            )
             edit = (
                 ListEdit.of(lesson, remove=[keyword])
                 if fires and len(lesson.keywords) > 1
@@ -102,7 +108,7 @@ def scaffold_keywords(study: Study, lessons: list[Lesson], places: Places) -> It
 def dead_lessons(
     study: Study, lessons: list[Lesson], vocabulary: Vocabulary
 ) -> Iterator[Suggestion]:
-    """If the lesson's own distinctive phrases occur, its situation arose and its keywords failed."""
+    """If a lesson's own phrases occur, its situation arose and its keywords failed."""
     total = len(study.past.history)
     signs = {lesson.name: _signs(lesson, vocabulary) for lesson in lessons}
     counts = session_counts(study, [phrase for own in signs.values() for phrase in own])
@@ -112,16 +118,23 @@ def dead_lessons(
         ]
         if seen:
             sessions = counts[seen[0]]
-            message = f"No keyword ever matches, yet its own phrase “{seen[0]}” is in {count(sessions, 'session')}: the situation seems to arise."
+            message = (
+                f"No keyword ever matches, yet its own phrase “{seen[0]}” is in "
+                f"{count(sessions, 'session')}: the situation seems to arise."
+            )
             edit, shown = ListEdit.of(lesson, seen[:1]), keyword_hits(study, seen[0], 2)
             yield Suggestion("dead", lesson.name, seen[0], message, sessions, edit, examples=shown)
         else:
-            message = f"Neither its keywords nor its own phrases single out any of {count(total, 'session')}: the situation has not arisen. That is no reason to archive it."
+            message = (
+                "Neither its keywords nor its own phrases single out any of "
+                f"{count(total, 'session')}: the situation has not arisen. That is no reason to "
+                "archive it."
+            )
             yield Suggestion("dormant", lesson.name, "", message)
 
 
 def _signs(lesson: Lesson, vocabulary: Vocabulary) -> list[str]:
-    """Phrases that it repeats, that no other lesson favours, and that share a word with its topic."""
+    """Phrases that it repeats, that other lessons avoid, and that share a word with its topic."""
     topic = set(tokens(" ".join([lesson.title, *lesson.keywords]))) - FILLERS
     fitting = [
         phrase

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import or_
 
 from lessonlab.advice.broad import BROAD
 from lessonlab.advice.impact import Impact, impact_of, with_edits
-from lessonlab.advice.keyword_search import choose
+from lessonlab.advice.keyword_search import Candidate, choose, rescue
 from lessonlab.advice.tune_candidates import Task, gather_tasks
 from lessonlab.changes.draft import ListEdit
 from lessonlab.errors import LabError
@@ -87,28 +89,35 @@ def _as_if_never_tuned(task: Task) -> tuple[Task, list[str]]:
     return replace(task, candidates=candidates), kept
 
 
+def _usable(task: Task, training: int) -> list[Candidate]:
+    rare = (candidate for candidate in task.candidates if candidate.history_rate <= MOST_RATE)
+    return [c for c in rare if task.sources.get(c.text, training) & training]
+
+
 def _choice(task: Task, training: int) -> list[str]:
-    usable = [
-        candidate
-        for candidate in task.candidates
-        if candidate.history_rate <= MOST_RATE
-        if task.sources.get(candidate.text, training) & training
-    ]
-    right = task.right & training
-    return choose(usable, right, task.wrong & training) if right else []
+    return choose(_usable(task, training), task.right & training, task.wrong & training)
 
 
 def _edit(task: Task, training: int, start: list[str] | None = None) -> ListEdit:
     """A current keyword stays unless it does harm: it may be for a case that no scenario has."""
-    lesson, known = task.lesson, {candidate.text: candidate for candidate in task.candidates}
+    known = {candidate.text: candidate for candidate in task.candidates}
+    right, wrong = task.right & training, task.wrong & training
+    before = task.lesson.keywords if start is None else start
 
     def stays(keyword: str) -> bool:
         own = known[keyword.lower()]
-        wrong, right = (
-            (own.hits & side & training).bit_count() for side in (task.wrong, task.right)
-        )
-        return wrong <= right + 1 and own.history_rate <= BROAD
+        noisy = (own.hits & wrong).bit_count() > (own.hits & right).bit_count() + 1
+        return not noisy and own.history_rate <= BROAD
 
-    kept = list(filter(stays, lesson.keywords if start is None else start))
-    added = [text for text in _choice(task, training) if not any(k.lower() in text for k in kept)]
-    return ListEdit(lesson.name, "keywords", tuple(lesson.keywords), (*kept, *added))
+    def reach(keywords: list[str]) -> int:
+        return reduce(or_, (known[keyword.lower()].hits for keyword in keywords), 0) & right
+
+    after = list(before)
+    if right:
+        after = list(filter(stays, before))
+        after += [
+            text for text in _choice(task, training) if not any(k.lower() in text for k in after)
+        ]
+        clean = [candidate for candidate in _usable(task, training) if stays(candidate.text)]
+        after += rescue(clean, right, wrong, reach(before) & ~reach(after))
+    return ListEdit(task.lesson.name, "keywords", tuple(task.lesson.keywords), tuple(after))

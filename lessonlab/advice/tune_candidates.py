@@ -53,7 +53,12 @@ def _task(study: Study, lesson: Lesson, vocabulary: Vocabulary) -> Task:
     for number, scenario in enumerate(study.past.bench.scenarios):
         for phrase in set(phrases(scenario.text)) - own if right >> number & 1 else ():
             sources[phrase] = sources.get(phrase, 0) | 1 << number
-    sources = {phrase: found for phrase, found in sources.items() if found.bit_count() > 1}
+    # One example is no evidence for a phrase, unless it narrows a keyword that is there already.
+    sources = {
+        p: found
+        for p, found in sources.items()
+        if found.bit_count() > 1 or any(k in p for k in current)
+    }
     code = "\n".join(re.findall(r"```.*?```|`[^`\n]+`", lesson.body, re.DOTALL)).lower()
     symptoms = f"{lesson.section('Context')}\n{lesson.section('Detection')}".lower()
     candidates = [

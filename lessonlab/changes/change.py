@@ -36,9 +36,9 @@ class FileEdit(msgspec.Struct, frozen=True, omit_defaults=True):
             text = (content or b"").decode(errors="replace").replace("\r\n", "\n")
             return text.removesuffix("\n").split("\n") if text else []
 
-        names = ("/dev/null" if side is None else name for side in (self.before, self.after))
+        old, new = ("/dev/null" if side is None else name for side in (self.before, self.after))
         hunks = difflib.unified_diff(
-            lines(self.before), lines(self.after), *names, n=2, lineterm=""
+            lines(self.before), lines(self.after), old, new, n=2, lineterm=""
         )
         return "\n".join(hunks)
 

@@ -44,7 +44,8 @@ def demo(folder: Path | None, size: int) -> None:
     if folder:
         write_demo(folder, size)
         click.echo(
-            f"Wrote the example workspace, with {size:,} simulated sessions, to {printable(str(folder))}."
+            f"Wrote the example workspace, with {size:,} simulated sessions, to "
+            f"{printable(str(folder))}."
         )
         return
     with tempfile.TemporaryDirectory(prefix="lessonlab-", ignore_cleanup_errors=True) as scratch:

@@ -67,7 +67,10 @@ def judge(call: Invocation, lessons: Texts, right: Texts, wrong: Texts, limit: i
         from lessonlab.views.advice import case_view, indented
         from lessonlab.views.elements import heading, plain, sections, stack
 
-        hint = "Should the lesson fire there? Answer with --right ID or --wrong ID. The text is saved as shown."
+        hint = (
+            "Should the lesson fire there? Answer with --right ID or --wrong ID. The text is "
+            "saved as shown."
+        )
         listed = (stack(heading(case.id), indented(case_view(case))) for case in cases)
         return sections(
             *listed, plain(hint if cases else "There is nothing left to judge in these sessions.")
@@ -131,7 +134,8 @@ def suggest(
     for own_id in applied + dismiss + undismiss:
         if own_id not in found or (own_id in applied and not found[own_id].edit):
             raise LabError(
-                f"No suggestion{' with an edit' if own_id in applied else ''} has the id {own_id!r}."
+                f"No suggestion{' with an edit' if own_id in applied else ''} has the id "
+                f"{own_id!r}."
             )
     for own_id in () if call.dry_run else dismiss + undismiss:
         dismissals.set(found[own_id].key, dismissed=own_id in dismiss)

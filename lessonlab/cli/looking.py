@@ -80,15 +80,15 @@ def show(call: Invocation, lesson: str, hits: int) -> None:
     call.note(caveats(study))
 
     def view() -> RenderableType:
-        from lessonlab.views import lessons
+        from lessonlab.views import lesson_detail as detail
         from lessonlab.views.elements import example_lines, heading, plain, sections, stack
 
         rule = found.section("Rule")
         return sections(
-            stack(lessons.title_block(row), lessons.silence(profile)),
+            stack(detail.title_block(row), detail.silence(profile)),
             plain(rule) if rule else None,
-            stack(heading("Triggers"), lessons.trigger_table(profile)),
-            lessons.figures(study, row, profile),
+            stack(heading("Triggers"), detail.trigger_table(profile)),
+            detail.figures(study, row, profile),
             stack(heading("Latest hits"), example_lines(profile.hits, full=True))
             if profile.hits
             else None,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import click
@@ -38,17 +39,17 @@ def _use_reply(use: Use) -> dict[str, object]:
     }
 
 
-def _reply(call: Invocation, data: dict[str, object], *parts: RenderableType | None) -> None:
+def _reply(call: Invocation, data: Mapping[str, object], *parts: RenderableType | None) -> None:
     """Every measurement ends with what was read, joined and left out."""
     from lessonlab.cli.replies import inputs_reply
     from lessonlab.views.elements import sections
-    from lessonlab.views.evidence import inputs_view
+    from lessonlab.views.overview import inputs_view
 
     inputs, simulated = call.study.ledger.inputs, call.workspace.settings.simulated
     call.note(["This history is simulated."] * simulated)
     read = [own for own in inputs if own.read]
     call.reply(
-        data | {"inputs": inputs_reply(inputs), "simulated": simulated},
+        {**data, "inputs": inputs_reply(inputs), "simulated": simulated},
         lambda: sections(*parts, inputs_view(read) if read else None),
     )
 
@@ -61,8 +62,8 @@ def loo(call: Invocation, everything: bool) -> None:
     \b
     lessonlab loo --since 4w
     """
+    from lessonlab.views.effects import effects_view
     from lessonlab.views.elements import plain
-    from lessonlab.views.evidence import effects_view
 
     effects = call.study.effects
     reply = {
@@ -95,7 +96,8 @@ def usage(call: Invocation, what_ifs: bool, everything: bool) -> None:
     lessonlab usage --no-what-ifs
     """
     from lessonlab.history.timeline import point_name
-    from lessonlab.views import evidence as views
+    from lessonlab.views import usage as views
+    from lessonlab.views.elements import rows_table
 
     study, limit = call.study, None if everything else _ROWS // 2
     use, cost, history, tried = (
@@ -135,9 +137,9 @@ def usage(call: Invocation, what_ifs: bool, everything: bool) -> None:
         call,
         reply,
         views.use_summary(use),
-        views.rows_table(views.USE_COLUMNS, views.use_rows(use), limit),
+        rows_table(views.USE_COLUMNS, views.use_rows(use), limit),
         views.cost_summary(cost, history),
-        views.rows_table(views.COST_COLUMNS, views.cost_rows(cost), limit),
+        rows_table(views.COST_COLUMNS, views.cost_rows(cost), limit),
         views.costliest_sessions(cost, history, 5),
         views.what_if_table(tried),
     )
@@ -151,7 +153,8 @@ def recall(call: Invocation, everything: bool) -> None:
     \b
     lessonlab recall --since 7d
     """
-    from lessonlab.views import evidence as views
+    from lessonlab.views import recall as views
+    from lessonlab.views.elements import rows_table
 
     found, sessions = call.study.recall, call.study.past.history.sessions
     groups = {
@@ -176,9 +179,7 @@ def recall(call: Invocation, everything: bool) -> None:
         call,
         reply,
         views.recall_summary(found),
-        views.rows_table(
-            views.RECALL_COLUMNS, views.recall_rows(found), None if everything else _ROWS
-        ),
+        rows_table(views.RECALL_COLUMNS, views.recall_rows(found), None if everything else _ROWS),
     )
 
 
@@ -190,7 +191,8 @@ def journals(call: Invocation, everything: bool) -> None:
     \b
     lessonlab journals
     """
-    from lessonlab.views import evidence as views
+    from lessonlab.views import journals as views
+    from lessonlab.views.elements import rows_table
 
     entries, proxies = call.study.ledger.journal, call.study.proxies
     keys = "path", "date", "category", "outcome", "commits", "pull_requests", "effectiveness"
@@ -203,7 +205,7 @@ def journals(call: Invocation, everything: bool) -> None:
         call,
         reply,
         views.journal_summary(entries),
-        views.rows_table(
+        rows_table(
             views.JOURNAL_COLUMNS, views.journal_rows(proxies), None if everything else _ROWS
         ),
     )

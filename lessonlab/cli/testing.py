@@ -120,7 +120,8 @@ def evaluate(
     )
     if baseline and baseline.runtime != runtime:
         raise LabError(
-            f"The baseline was saved under {baseline.runtime}, not {runtime}. Leave out --runtime, or save a new one."
+            f"The baseline was saved under {baseline.runtime}, not {runtime}. Leave out "
+            "--runtime, or save a new one."
         )
     worse = regressions(baseline, scores, study.reasons) if baseline else None
     rows = [
@@ -149,7 +150,7 @@ def evaluate(
 
         shown = [result for result in scores.results if everything or not result.passes]
         gate = notes((f"Regression: {r}" for r in worse or ()), BAD) or (
-            baseline and plain("No regression against the baseline.")
+            plain("No regression against the baseline.") if baseline else None
         )
         return sections(
             scenarios.result_table(shown) if shown else None,

@@ -31,7 +31,10 @@ _FILES = {
         {"hooks": {"UserPromptSubmit": _HOOKS, "PreToolUse": _HOOKS}}
     ),
     "CLAUDE.md": "@SOUL.md\n",
-    "SOUL.md": "# SOUL\n\n## Voice\n\n- Short sentences.\n\n## Behavioral Pull\n\n- Test before you report.\n",
+    "SOUL.md": (
+        "# SOUL\n\n## Voice\n\n- Short sentences.\n\n## Behavioral Pull\n\n- Test before you "
+        "report.\n"
+    ),
 }
 _REASONS = {Channel.PATTERN: "pattern:", Channel.DESCRIPTOR: "name:", Channel.SEMANTIC: "bm25:"}
 
@@ -96,7 +99,7 @@ def _grade(rng: random.Random, session: Simulated, effect: float) -> float:
 
 
 def _write_logs(study: Study, rng: random.Random) -> dict[str, float]:
-    """Logs as the hook would write them under dropout. Returns the lessons' effect on each session."""
+    """Logs as the hook writes them under dropout. Returns the lessons' effect on each session."""
     effects: dict[str, float] = defaultdict(float)
     injected, rolls = [], []
     columns = study.tally.injections[["session", "time", "lesson", "kind", "channels"]].tolist()

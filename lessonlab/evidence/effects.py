@@ -17,7 +17,8 @@ LEAST_IN_ARM = 5
 _FOUR_TIMES_IN_FIVE = 2.8  # Standard errors that an effect must span to be found that often.
 HOW_TO_LOG = (
     "No session has a log of its injections. gptme writes them into its conversation logs; for "
-    "Claude Code, register gptme-contrib's match-lessons.py, which writes state/lesson-trajectories."
+    "Claude Code, register gptme-contrib's match-lessons.py, which writes "
+    "state/lesson-trajectories."
 )
 HOW_TO_GRADE = (
     "No logged session has a reward. Run `gptme-sessions post-session` after each session to write "
@@ -95,7 +96,8 @@ def measure_effects(runs: Sequence[Run], library: Library) -> Effects:
         return Effects(missing=[*missing, HOW_TO_GRADE])
     samples: dict[tuple[str, ...], Sample] = {(): Sample(runs, (scale,))}
     logged = {name for run in runs for name in (*run.injections, *run.first_draws)}
-    lessons, ghosts = [], []
+    lessons: list[Effect] = []
+    ghosts: list[Effect] = []
     for name in sorted(logged | {lesson.name for lesson in library if lesson.status == "active"}):
         lesson = library.documents.get(name)
         target = tuple(grade.lower() for grade in lesson.target_grades) if lesson else ()
@@ -153,7 +155,7 @@ def in_a_sentence(effect: Effect | None) -> str:
     if effect is None:
         return "No rewards are logged, so nothing is known of its effect."
     seen, trial = effect.observed, effect.randomized
-    parts = []
+    parts, chance = [], "p < 0.001" if (seen.p or 0) < 0.001 else f"p = {seen.p:.3f}"
     if trial:
         span = f"{trial.effect:+.3f} (95% interval {trial.low:+.3f} to {trial.high:+.3f})"
         more = (
@@ -164,11 +166,12 @@ def in_a_sentence(effect: Effect | None) -> str:
         parts.append(f"Randomized effect on {effect.reward}: {span}, {effect.verdict}{more}.")
     if seen.delta is None:
         parts.append(
-            f"Too few graded sessions to compare ({seen.n_with:,} with it, {seen.n_without:,} without)."
+            f"Too few graded sessions to compare ({seen.n_with:,} with it, {seen.n_without:,} "
+            "without)."
         )
     else:
         parts.append(
-            f"Its {seen.n_with:,} sessions score {seen.delta:+.3f} against the rest (p = {seen.p:.2g})."
+            f"Its {seen.n_with:,} sessions score {seen.delta:+.3f} against the rest ({chance})."
         )
     if (seen.delta or 0) < 0 and effect.verdict != "harmful":
         if effect.confounds:

@@ -20,6 +20,15 @@ from lessonlab.workspace.settings import window_start
 _COVERED_SECONDS = 2 * 86400
 """A Claude Code session with no log line got no lesson, if the hook was logging this near to it."""
 _SAME_EVENT_SECONDS = 30
+_SOURCES = (
+    "transcripts",
+    "session records",
+    "injections in transcripts",
+    "lesson-trajectories",
+    "telemetry",
+    "dropout rolls",
+    "journal entries",
+)
 
 
 class Draw(NamedTuple):
@@ -46,10 +55,9 @@ class Run:
 
 class Ledger:
     def __init__(self, workspace: Workspace, history: History, identities: Identities) -> None:
-        self._identities, self._runs = identities, {}
-        names = "transcripts", "session records", "injections in transcripts"
-        names += "lesson-trajectories", "telemetry", "dropout rolls", "journal entries"
-        self.inputs = list(map(Input, names))
+        self._identities = identities
+        self._runs: dict[str, Run] = {}
+        self.inputs = list(map(Input, _SOURCES))
         transcripts, recorded, inline, trajectories, telemetry, dropout, journal = self.inputs
         hooked = logs.read_trajectories(workspace, trajectories)
         rolls, records = logs.read_dropout(workspace, dropout), read_records(workspace, recorded)
@@ -84,8 +92,7 @@ class Ledger:
     def _run(self, key: str) -> Run:
         if key not in self._runs:
             self._runs[key] = Run(key)
-        run: Run = self._runs[key]
-        return run
+        return self._runs[key]
 
     def _add_transcripts(self, history: History, transcripts: Input, inline: Input) -> None:
         transcripts.places = [str(root) for root in history.roots if root.exists()]

@@ -1,4 +1,4 @@
-"""All that a workspace has recorded, whatever its lessons are. Each part is read when first needed."""
+"""All that a workspace has recorded, whatever its lessons are. Each part is read lazily."""
 
 import copy
 import io

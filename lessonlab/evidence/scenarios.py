@@ -83,7 +83,8 @@ def _stamps(folder: Path) -> dict[Path, tuple[int, int] | None]:
 def read_scenarios(workspace: Workspace) -> ScenarioFiles:
     """A bad scenario is reported, and the rest still load."""
     folder = workspace.path_of(workspace.settings.scenarios)
-    files, seen = ScenarioFiles(folder, _stamps(folder)), {}
+    files = ScenarioFiles(folder, _stamps(folder))
+    seen: dict[str, str] = {}
     for path in files.stamps:
         name = workspace.name_of(path)
         try:
@@ -127,9 +128,9 @@ def _entries(path: Path, name: str) -> Iterator[tuple[int | None, Any, yaml.Node
         problem = safe_yaml.problem_of(error)
         hint = " Write several scenarios as one list." if "another doc" in str(problem) else ""
         raise FileError(name, problem.line + 1, f"not valid YAML: {problem}.{hint}") from None
-    if isinstance(value, list):
+    if node and isinstance(value, list):
         yield from zip(range(len(value)), value, node.value, strict=True)
-    elif value:
+    elif node and value:
         yield None, value, node
 
 

@@ -39,10 +39,11 @@ def require_limits(text: str, loader: type[yaml.SafeLoader] = FastLoader) -> Non
             anchor, before = opened.pop()
             sizes[anchor] = nodes - before
         nodes += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        line = event.start_mark.line if event.start_mark else 0
         if len(opened) > MAX_DEPTH:
-            raise PastLimit(f"YAML nested over {MAX_DEPTH} deep", event.start_mark.line)
+            raise PastLimit(f"YAML nested over {MAX_DEPTH} deep", line)
         if nodes > MAX_NODES:
-            raise PastLimit(f"YAML expands to over {MAX_NODES:,} values", event.start_mark.line)
+            raise PastLimit(f"YAML expands to over {MAX_NODES:,} values", line)
 
 
 def problem_of(error: Exception) -> YamlProblem:
@@ -68,7 +69,7 @@ def load(text: str, loader: type[yaml.SafeLoader] = FastLoader) -> Any:
 class _AliasKeeper(yaml.SafeLoader):
     """An alias stays a node of its own. PyYAML would give it its anchor's place."""
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
         event = self.peek_event()  # type: ignore[no-untyped-call]
         node = super().compose_node(parent, index)
         if isinstance(event, yaml.AliasEvent):

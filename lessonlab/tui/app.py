@@ -13,7 +13,7 @@ from textual.widgets import Static
 
 from lessonlab.changes.draft import Draft
 from lessonlab.evidence.scenarios import Scenario
-from lessonlab.text import printable
+from lessonlab.tui import colours
 from lessonlab.tui.base import Dialog, Tab
 from lessonlab.tui.dialogs import Question, Reader
 from lessonlab.tui.header import header_line, progress_text
@@ -75,13 +75,14 @@ class LessonLab(App[None]):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
+        self.ansi_theme_dark, self.ansi_theme_light = colours.DARK, colours.LIGHT
         self.live = Live(workspace, self.call_later, self.tell)
         self.lessons = LessonsTab(self.live)
         self._tabs: dict[int, Tab] = {0: self.lessons}
         self._choices = Choices([f"{n} {name}" for n, name in enumerate(TABS, 1)], id="tabs")
         self._header, self._progress = Shown(id="header"), Static(id="progress", markup=False)
         self._body, self._keys = Vertical(self.lessons), KeyBar()
-        self._shown_progress = ""
+        self._shown_progress = self.last_message = ""
         self.live.bench.saved.library  # noqa: B018  A bad configuration is reported before the screen opens.
 
     @property
@@ -157,8 +158,8 @@ class LessonLab(App[None]):
             self.screen.show_progress(text)
 
     def tell(self, message: str) -> None:
-        self.clear_notifications()
-        self.notify(printable(message), markup=False, timeout=4)
+        self.last_message = message
+        (self.screen.key_bar if isinstance(self.screen, Dialog) else self._keys).tell(message)
 
     async def show_tab(self, index: int, then: Callable[[], object] | None = None) -> None:
         """A tab is imported and built when it is first shown."""

@@ -1,7 +1,7 @@
 """What the tabs and the dialogs have in common."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TYPE_CHECKING, ClassVar, TypeVar, cast
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -41,11 +41,11 @@ class Tab(Vertical):
 
 
 class Dialog(ModalScreen[Answer | None]):
-    BINDINGS: list[BindingType] = [Binding("escape", "close", "Close")]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "close", "Close")]
 
     def __init__(self, title: str) -> None:
         super().__init__()
-        self.frame = Vertical(classes="frame")
+        self.frame, self.key_bar = Vertical(classes="frame"), KeyBar()
         self._title, self._progress = title, ""
         set_title(self.frame, title)
 
@@ -67,7 +67,8 @@ class Dialog(ModalScreen[Answer | None]):
     def compose(self) -> ComposeResult:
         with self.frame:
             yield from self.content()
-            yield KeyBar(self.keys())
+            self.key_bar.show(self.keys())
+            yield self.key_bar
 
     def action_close(self) -> None:
         self.close(None)

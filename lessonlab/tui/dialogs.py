@@ -160,7 +160,7 @@ class Confirm(Dialog[Change]):
         yield self.pane
 
     def keys(self) -> Iterable[BindingType]:
-        yield Binding("ctrl+s", "", "Write", key_display="^s" if self._start_in_fields else "y")
+        yield Binding("ctrl+s", "", "Write", key_display="^s" if self._start_in_fields else "y/^s")
         if self._fields:
             yield Binding("tab", "", "Next field")
         if self._option:
@@ -225,6 +225,8 @@ class Confirm(Dialog[Change]):
             question = Question(
                 "Discard what you typed?", "It has not been written.", {"d": "Discard"}
             )
-            self.app.push_screen(
-                question, lambda key: self.call_later(self.close, None) if key else None
-            )
+            self.app.push_screen(question, self._discard)
+
+    def _discard(self, key: str | None) -> None:
+        if key:
+            self.call_later(self.close, None)

@@ -45,7 +45,7 @@ class Editor(Horizontal):
     BINDINGS = [
         Binding("ctrl+s", "app.save", "Save", tooltip="Show the diff, then write the draft"),
         Binding("escape", "close", "Close", tooltip="Leave the editor and keep the draft"),
-        Binding("ctrl+r", "toggle", "Remove", tooltip="Remove this entry, or bring it back"),
+        Binding("ctrl+r", "remove", "Remove", tooltip="Remove this entry, or bring it back"),
         Binding("enter", "add", "Add", tooltip="Start a new entry", priority=True),
         Binding("up", "move(-1)", "Pick", key_display="↑↓", tooltip="Pick the entry to type in"),
         Binding("down", "move(1)", show=False),
@@ -277,7 +277,7 @@ class Editor(Horizontal):
     def action_add(self) -> None:
         self.action_move(len(self._entries) + 1)
 
-    def action_toggle(self) -> None:
+    def action_remove(self) -> None:
         self._take_input()
         entry = self._entries[self.rows.cursor]
         entry.text = "" if entry.text else entry.saved

@@ -14,8 +14,21 @@ from lessonlab.evidence.study import Study
 from lessonlab.tui.base import Tab
 from lessonlab.tui.row_list import RowList
 from lessonlab.tui.widgets import Choices, Pane, Shown, set_title
-from lessonlab.views import evidence as views
-from lessonlab.views.elements import BAD, QUIET, Cell, plain, sections
+from lessonlab.views.effects import EFFECT_LEGEND, effect_table, effects_summary, ghost_table
+from lessonlab.views.elements import BAD, QUIET, Cell, Rows, plain, sections
+from lessonlab.views.journals import JOURNAL_COLUMNS, journal_rows, journal_summary
+from lessonlab.views.overview import inputs_view
+from lessonlab.views.recall import RECALL_COLUMNS, recall_rows, recall_summary
+from lessonlab.views.usage import (
+    COST_COLUMNS,
+    USE_COLUMNS,
+    cost_rows,
+    cost_summary,
+    costliest_sessions,
+    use_rows,
+    use_summary,
+    what_if_table,
+)
 
 SECTIONS = ("Effects", "Use", "Cost", "What if", "Recall", "Journals", "Inputs")
 
@@ -23,7 +36,7 @@ SECTIONS = ("Effects", "Use", "Cost", "What if", "Recall", "Journals", "Inputs")
 class _Page(NamedTuple):
     summary: RenderableType
     columns: Sequence[str] = ()
-    rows: views.Rows = []
+    rows: Rows = []
 
 
 def _page(study: Study, section: str, width: int) -> _Page:
@@ -31,35 +44,33 @@ def _page(study: Study, section: str, width: int) -> _Page:
     match section:
         case "Effects":
             return _Page(
-                views.effects_summary(study.effects),
-                *views.effect_table(study.effects.lessons, width),
+                effects_summary(study.effects),
+                *effect_table(study.effects.lessons, width),
             )
         case "Use":
-            return _Page(
-                views.use_summary(study.usage), views.USE_COLUMNS, views.use_rows(study.usage)
-            )
+            return _Page(use_summary(study.usage), USE_COLUMNS, use_rows(study.usage))
         case "Cost":
             return _Page(
-                views.cost_summary(study.cost, history),
-                views.COST_COLUMNS,
-                views.cost_rows(study.cost),
+                cost_summary(study.cost, history),
+                COST_COLUMNS,
+                cost_rows(study.cost),
             )
         case "What if":
-            tried = views.what_if_table(study.what_ifs) or views.cost_summary(study.cost, history)
-            return _Page(sections(tried, views.costliest_sessions(study.cost, history, 5)))
+            tried = what_if_table(study.what_ifs) or cost_summary(study.cost, history)
+            return _Page(sections(tried, costliest_sessions(study.cost, history, 5)))
         case "Recall":
             return _Page(
-                views.recall_summary(study.recall),
-                views.RECALL_COLUMNS,
-                views.recall_rows(study.recall),
+                recall_summary(study.recall),
+                RECALL_COLUMNS,
+                recall_rows(study.recall),
             )
         case "Journals":
             return _Page(
-                views.journal_summary(study.ledger.journal),
-                views.JOURNAL_COLUMNS,
-                views.journal_rows(study.proxies),
+                journal_summary(study.ledger.journal),
+                JOURNAL_COLUMNS,
+                journal_rows(study.proxies),
             )
-    return _Page(sections(views.inputs_view(study.ledger.inputs), views.ghost_table(study.effects)))
+    return _Page(sections(inputs_view(study.ledger.inputs), ghost_table(study.effects)))
 
 
 class EvidenceTab(Tab):
@@ -126,7 +137,7 @@ class EvidenceTab(Tab):
         self._summary.set_class(not page.rows, "alone")
         self.rows.display = bool(page.rows)
         self.rows.show(page.columns, page.rows, lambda row: row[1])
-        set_title(self.rows, "By lesson", views.EFFECT_LEGEND if self._section == "Effects" else "")
+        set_title(self.rows, "By lesson", EFFECT_LEGEND if self._section == "Effects" else "")
         if self.display:
             self.screen.set_focus(self.main_widget())
 

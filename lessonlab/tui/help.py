@@ -33,7 +33,9 @@ _TERMS = {
         "Effect": "Reward when the first dropout draw kept the lesson, less when it withheld it.",
         "q": "The false-discovery rate at which the effect stands. A verdict needs q < .05.",
         "Kept, Withheld": "Graded sessions in each arm.",
-        "LOO Δ, p, With": "The observed difference, Welch's p, and the sessions that had the lesson.",
+        "LOO Δ, p, With": (
+            "The observed difference, Welch's p, and the sessions that had the lesson."
+        ),
         "In category": "The same difference among sessions of one category.",
         "Used": "Logged injections after which the agent named the lesson's file or title.",
         "Recall": "Of the sessions whose text holds a trigger, those where a log shows the lesson.",

@@ -11,7 +11,7 @@ from lessonlab.evidence.study import Study
 from lessonlab.tui.dialogs import Reader
 from lessonlab.tui.live import Figures, Live
 from lessonlab.tui.widgets import Pane, set_title
-from lessonlab.views import lessons
+from lessonlab.views import lesson_detail as detail
 from lessonlab.views.elements import QUIET, example_lines, plain, sections, share, stack
 
 _HITS = 25
@@ -49,7 +49,7 @@ class LessonDetail(Horizontal):
         rule = study.library[row.lesson].section("Rule")[:600]
         shown_rule = plain(rule, QUIET) if rule and not self.about.display else None
         self._triggers.show(
-            sections(stack(lessons.silence(profile), lessons.trigger_table(profile)), shown_rule)
+            sections(stack(detail.silence(profile), detail.trigger_table(profile)), shown_rule)
         )
         set_title(
             self._hits,
@@ -75,7 +75,7 @@ class LessonDetail(Horizontal):
         logs, reader = self._logs(), Reader(name, plain("…"))
 
         def show(profile: Profile) -> None:
-            triggers = stack(lessons.silence(profile), lessons.trigger_table(profile))
+            triggers = stack(detail.silence(profile), detail.trigger_table(profile))
             reader.pane.show(
                 sections(
                     _about(figures, logs, profile, triggers), example_lines(profile.hits, full=True)
@@ -97,8 +97,8 @@ def _about(
 ) -> RenderableType:
     row, body = figures.rows[profile.lesson], figures.study.library[profile.lesson].body
     return sections(
-        lessons.title_block(row),
-        lessons.figures(logs, row, profile),
+        detail.title_block(row),
+        detail.figures(logs, row, profile),
         triggers,
         plain(body[:_MOST_CHARACTERS]),
     )

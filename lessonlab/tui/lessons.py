@@ -19,7 +19,7 @@ from lessonlab.tui.widgets import Filter, Shown, set_title
 from lessonlab.views.elements import QUIET, WARN, Cell, arrow, line, notes
 from lessonlab.views.lessons import COLUMNS, Column, display_names
 
-_NAME_WIDTH = 21
+_NAME_WIDTH = 20
 _SIDE_PANE_FROM = 150
 
 
@@ -147,7 +147,11 @@ class LessonsTab(Tab):
             f"{'>' * c.is_number}{c.title}{sign[1:] * (c.sort == self._sort)}"
             for c in self._columns
         ]
-        widths = [1, _NAME_WIDTH, *(self._width(column) for column in self._columns)]
+        widths = [
+            1,
+            min(max(map(len, self._names.values()), default=6), 40),
+            *(self._width(column) for column in self._columns),
+        ]
         empty = (
             "No lesson fits this filter. Esc clears it."
             if rows

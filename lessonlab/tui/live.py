@@ -138,7 +138,7 @@ class Live:
             listener()
 
     def poll(self) -> None:
-        """A running agent appends to its transcript all the time, so that waits for a calm moment."""
+        """A running agent keeps appending to its transcript, so history waits for calm."""
         if self.jobs.busy("figures", "watch"):
             return
         study, now = self.bench.saved, time.monotonic()

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from rich.text import Text
 from textual import events
@@ -52,9 +53,7 @@ class PreviewTab(Tab):
     def __init__(self) -> None:
         super().__init__()
         self.text = TextBox(placeholder="What the user says. Esc leaves this box.")
-        self.rows: RowList[Passage | Firing] = RowList(
-            lambda row: (row.line, type(row)), header=False
-        )
+        self.rows: RowList[Passage | Firing] = RowList(id, header=False)
         self._summary, self._detail = Shown(classes="summary"), Pane("Step", id="step")
         self._source: str | Scenario | None = None
         """A file or a scenario; None for the typed text."""
@@ -81,7 +80,11 @@ class PreviewTab(Tab):
         set_title(
             self.rows,
             "Timeline",
-            source.id if isinstance(source, Scenario) else (source or "")[-50:],
+            source.id
+            if isinstance(source, Scenario)
+            else "/".join(Path(source or "").parts[-2:])
+            .removesuffix("/conversation.jsonl")
+            .rpartition("/")[2],
         )
         if source is None and not text.strip():
             self._fail("")

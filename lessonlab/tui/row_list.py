@@ -15,7 +15,7 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from lessonlab.views.elements import Cell, line
+from lessonlab.views.elements import Cell, line, plain
 
 Item = TypeVar("Item")
 _MEASURED_ROWS = 200
@@ -126,7 +126,7 @@ class RowList(ScrollView, Generic[Item], can_focus=True):
             return
         if offset.y < self._top:
             widths = self._widths()
-            ends = (sum(widths[: n + 1]) + n for n in range(len(widths)))
+            ends = (sum(widths[: n + 1]) + n * self._gap for n in range(len(widths)))
             self.post_message(
                 self.HeaderClicked(min(sum(end < offset.x for end in ends), len(widths) - 1))
             )
@@ -135,11 +135,15 @@ class RowList(ScrollView, Generic[Item], can_focus=True):
             if event.chain > 1:
                 self.action_choose()
 
+    @property
+    def _gap(self) -> int:
+        return 2 if sum(self._natural) + 2 * len(self._natural) < self.size.width else 1
+
     def _widths(self) -> list[int]:
         """Flexible columns share what is left. The last one takes any surplus."""
         widths = list(self._natural)
         flexible = [n for n, name in enumerate(self._columns) if name.endswith("*")]
-        room = self.scrollable_content_region.width - len(widths) + 1
+        room = self.scrollable_content_region.width - (len(widths) - 1) * self._gap
         room -= sum(width for n, width in enumerate(widths) if n not in flexible)
         for left, n in zip(range(len(flexible), 0, -1), flexible, strict=True):
             widths[n] = max(
@@ -155,7 +159,7 @@ class RowList(ScrollView, Generic[Item], can_focus=True):
             lines = Text(line(self._empty).plain, "dim").wrap(self.app.console, room)
             return self._strip(lines[y] if y < len(lines) else Text(), style)
         if y < self._top:
-            cells: Sequence[Cell] = [name.strip(">*") for name in self._columns]
+            cells: Sequence[Cell] = [plain(name.strip(">*")) for name in self._columns]
             style = self.get_component_rich_style("row-list--header")
         elif index >= len(self.items):
             return Strip.blank(self.size.width, style)
@@ -169,7 +173,7 @@ class RowList(ScrollView, Generic[Item], can_focus=True):
             text = line(cell) if isinstance(cell, str) else cell.copy()
             text.truncate(width, overflow="ellipsis")
             text.align("right" if name.startswith(">") else "left", width)
-            row.append_text(text).append(" ")
+            row.append_text(text).append(" " * self._gap)
         return self._strip(row, style)
 
     def _strip(self, text: Text, style: Style) -> Strip:

@@ -18,7 +18,7 @@ from lessonlab.tui.dialogs import Picker
 from lessonlab.tui.row_list import RowList
 from lessonlab.tui.widgets import Filter, Pane, Shown, set_title
 from lessonlab.views import scenarios as views
-from lessonlab.views.changes import scenario_summary
+from lessonlab.views.changes import shift_summary
 from lessonlab.views.elements import BAD, GOOD, QUIET, WARN, Cell, line, notes, plain, stack
 from lessonlab.views.overview import NO_SCENARIOS
 
@@ -52,7 +52,7 @@ class ScenariosTab(Tab):
         self._summary, self._detail, self._noisy = (
             Shown(classes="summary"),
             Pane("Scenario"),
-            Pane("Noisiest", id="noisy"),
+            Pane("False hits", id="noisy"),
         )
         self._study: Study | None = None
         self._only_failing = False
@@ -61,6 +61,10 @@ class ScenariosTab(Tab):
     def compose(self) -> ComposeResult:
         yield from (self._summary, self.rows, self.filter)
         yield Horizontal(self._detail, self._noisy, classes="lower")
+
+    def on_resize(self) -> None:
+        self._noisy.display = self.size.width >= 110
+        self.update()
 
     def main_widget(self) -> Widget:
         return self.rows
@@ -122,7 +126,8 @@ class ScenariosTab(Tab):
         self._summary.show(
             stack(
                 summary,
-                scenario_summary(diff) if diff else None,
+                shift_summary(diff) if diff else None,
+                None if self._noisy.display else views.noisiest_line(scores),
                 notes(list(map(str, study.scenario_problems))[:2], WARN),
             )
         )

@@ -162,7 +162,8 @@ class Compare(_Tool):
     def on_mount(self) -> None:
         self.pane.show(
             plain(
-                "Each side is a folder, several joined by +, a git revision, `saved` or `draft`.\nFor example: saved+../shared/lessons",
+                "Each side is a folder, several joined by +, a git revision, `saved` or "
+                "`draft`.\nFor example: saved+../shared/lessons",
                 QUIET,
             )
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from rich.console import Group, RenderableType
 from rich.style import Style
@@ -11,6 +12,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.message import Message
+from textual.timer import Timer
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
@@ -19,8 +21,8 @@ from lessonlab.text import one_line, printable
 
 def set_title(widget: Widget, title: str, subtitle: str = "") -> None:
     """A plain string would be read as markup."""
-    widget.border_title = Content(printable(one_line(title)))  # type: ignore[assignment]
-    widget.border_subtitle = Content(printable(one_line(subtitle)))  # type: ignore[assignment]
+    widget.border_title = Content(printable(one_line(title)))
+    widget.border_subtitle = Content(printable(one_line(subtitle)))
 
 
 class Shown(Static):
@@ -128,7 +130,20 @@ class KeyBar(Static):
 
     def __init__(self, bindings: Iterable[BindingType] = ()) -> None:
         super().__init__()
+        self._message: Text | None = None
+        self._expiry: Timer | None = None
         self.show(bindings)
+
+    def tell(self, message: str | None) -> None:
+        """A message takes the keys' place for a few seconds."""
+        if self._expiry:
+            self._expiry.stop()
+        self._message = Text(printable(f" {message}"), "bold") if message else None
+        self._expiry = (
+            self.set_timer(2 + len(message) / 30, partial(self.tell, None)) if message else None
+        )
+        self.set_class(bool(message), "telling")
+        self.refresh(layout=True)
 
     def show(self, bindings: Iterable[BindingType]) -> None:
         self._keys = [binding for binding in described(bindings) if binding.show]
@@ -144,11 +159,11 @@ class KeyBar(Static):
         return entries
 
     def render(self) -> Text:
-        return Text.assemble(*(text for _, text in self._entries()))
+        return self._message or Text.assemble(*(text for _, text in self._entries()))
 
     def on_click(self, event: events.Click) -> None:
         end = 0
-        for binding, text in self._entries():
+        for binding, text in () if self._message else self._entries():
             end += text.cell_len
             if event.x < end:
                 self.app.simulate_key(binding.key.split(",")[0])

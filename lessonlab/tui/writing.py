@@ -1,7 +1,7 @@
 """Each way to change the workspace from the app, as a dialog that asks first."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from textual.app import SuspendNotSupported
 from textual.suggester import SuggestFromList
@@ -11,26 +11,27 @@ from lessonlab.changes.authoring import new_lesson
 from lessonlab.changes.change import Change
 from lessonlab.changes.draft import Draft
 from lessonlab.changes.promote import SOUL, default_section, sections_of
-from lessonlab.changes.scenario_files import as_yaml
 from lessonlab.changes.shared import is_shared
 from lessonlab.changes.undo import Action
 from lessonlab.errors import LabError
 from lessonlab.evidence.effects import in_a_sentence
 from lessonlab.evidence.scenarios import Scenario
 from lessonlab.evidence.scoring import ScoreDiff
-from lessonlab.library import safe_yaml
+from lessonlab.library.lesson import stem_of
 from lessonlab.text import printable
 from lessonlab.tui.dialogs import Confirm, Question
+from lessonlab.tui.scenario_form import ScenarioForm
 from lessonlab.tui.text_box import TextBox
 from lessonlab.tui.widgets import Field
 from lessonlab.views.changes import scenario_shifts, scenario_summary
-from lessonlab.views.elements import QUIET, notes, plain, short, stack
+from lessonlab.views.elements import QUIET, heading, notes, plain, stack
 from lessonlab.workbench import titled
 
 if TYPE_CHECKING:
     from lessonlab.tui.app import LessonLab
 
 _LOCAL = "Local copy instead"
+_UNREAD = "Its evidence is still being read."
 _EVIDENCE_SHOWN = 8
 
 
@@ -107,20 +108,13 @@ class Writing:
         reason, saved = Field(placeholder="optional"), self._live.saved
         known = saved.study.effects.by_name if saved and saved.study.has("effects") else None
         sentences = [
-            short(name, "bold")
+            heading(stem_of(name))
             .append(": ")
             .append_text(
-                plain(
-                    in_a_sentence(known.get(name))
-                    if known is not None
-                    else "Its evidence is still being read.",
-                    "not bold",
-                )
+                plain(in_a_sentence(known.get(name)) if known is not None else _UNREAD, "not bold")
             )
             for name in names[:_EVIDENCE_SHOWN]
         ]
-        for sentence in sentences:
-            sentence.no_wrap, sentence.overflow = False, "fold"
 
         def plan(local: bool) -> Change:
             return self._bench.archiving(names, reason.value, local=local)
@@ -251,7 +245,8 @@ class Writing:
 
     def save_baseline(self) -> None:
         intro = plain(
-            "`lessonlab eval` fails when a result gets worse than this. It holds the saved lessons, not the draft.",
+            "`lessonlab eval` fails when a result gets worse than this. It holds the saved "
+            "lessons, not the draft.",
             QUIET,
         )
         self._ask(
@@ -269,61 +264,12 @@ class Writing:
     def edit_scenario(
         self, old: Scenario | None, text: str = "", expected: Sequence[str] = ()
     ) -> None:
-        given = (
-            scenario_edits.fields_of(old)
-            if old
-            else {"session_text": text, "expected_lessons": list(expected)}
-        )
-        body = TextBox(
-            as_yaml(given["messages"]) if given.get("messages") else given["session_text"],
-            "what the user says, or a YAML list of `- role: tool` and `text:`",
-        )
-        lists = {"expected_lessons": "Expected", "forbidden_lessons": "Forbidden", "tags": "Tags"}
-        inputs = {key: Field(given.get(key) or "") for key in ("id", "name", "category")}
-        inputs |= {
-            key: Field(", ".join(given.get(key) or ()), "with commas between") for key in lists
-        }
-        first = {key: field.value for key, field in inputs.items()}
+        form = ScenarioForm(old, text, expected)
 
-        def plan(flip_partial: bool) -> Change:
-            if not inputs["id"].value.strip():
-                raise LabError("Give the scenario an id.")
-            fields: dict[str, Any] = {
-                "id": given.get("id"),
-                "name": given.get("name"),
-                **_turn_fields(body.value),
-                **{k: given.get(k) for k in lists},
-            }
-            for key, field in inputs.items():
-                if field.value != first[key]:
-                    items = [item.strip() for item in field.value.split(",") if item.strip()]
-                    fields[key] = (items if key in lists else field.value.strip()) or None
-            fields["expected_lessons"] = fields["expected_lessons"] or []
-            fields["partial"] = (bool(given.get("partial")) != flip_partial) or None
-            return scenario_edits.saving(self._bench.plan(), old, fields)
+        def plan(switch_partial: bool) -> Change:
+            return scenario_edits.saving(self._bench.plan(), old, form.fields(switch_partial))
 
-        widgets = (
-            {"Id": inputs["id"], "Name": inputs["name"], "Text": body}
-            | {label: inputs[key] for key, label in lists.items()}
-            | {"Category": inputs["category"]}
-        )
+        title = f"Edit {old.id}" if old else "New scenario"
         self._ask(
-            Confirm(
-                f"Edit {old.id}" if old else "New scenario",
-                plan,
-                fields=widgets,
-                option="Switch partial",
-                start_in_fields=True,
-            )
+            Confirm(title, plan, fields=form.widgets, option="Switch partial", start_in_fields=True)
         )
-
-
-def _turn_fields(text: str) -> dict[str, Any]:
-    if not text.lstrip().startswith("- role:"):
-        return {"session_text": text, "messages": None}
-    try:
-        return {"session_text": None, "messages": safe_yaml.load(text)}
-    except safe_yaml.YamlProblem as error:
-        raise LabError(
-            f"Line {error.line + 1} of the messages is not valid YAML: {error}."
-        ) from None

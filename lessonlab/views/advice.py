@@ -12,7 +12,7 @@ from lessonlab.advice.judge import Case
 from lessonlab.advice.suggestion import Suggestion
 from lessonlab.advice.tune import Tuning
 from lessonlab.text import count, decimal, printable
-from lessonlab.views.changes import edit_lines, impact_view, session_summary
+from lessonlab.views.changes import edit_lines, impact_view, session_summary, shift_summary
 from lessonlab.views.elements import (
     BAD,
     GOOD,
@@ -65,7 +65,8 @@ def suggestion_body(suggestion: Suggestion) -> RenderableType:
     return sections(
         stack(plain(suggestion.message), example_lines(suggestion.examples)),
         stack(
-            edit_lines([suggestion.edit]), suggestion.impact and impact_view(suggestion.impact, 4)
+            edit_lines([suggestion.edit]),
+            impact_view(suggestion.impact, 4) if suggestion.impact else None,
         )
         if suggestion.edit
         else None,
@@ -85,7 +86,8 @@ def case_view(case: Case) -> RenderableType:
     )
     return stack(
         plain(
-            f"{_CASE_KINDS[case.kind]}, in {excerpt.source.label} text ({case.session[:24]}:{excerpt.line})",
+            f"{_CASE_KINDS[case.kind]}, in {excerpt.source.label} text (session "
+            f"…{case.session[-8:]}, line {excerpt.line})",
             QUIET,
         ),
         text,
@@ -96,10 +98,17 @@ def tuning_view(tuning: Tuning) -> RenderableType:
     edits = (
         stack(
             heading(edit.lesson),
-            indented(stack(edit_lines([edit]), session_summary(impact.sessions))),
+            indented(
+                stack(
+                    edit_lines([edit]),
+                    shift_summary(impact.scenarios),
+                    session_summary(impact.sessions),
+                )
+            ),
         )
         for edit, impact in zip(tuning.edits, tuning.impacts, strict=True)
     )
+    examples = count(tuning.before.tp + tuning.before.fn, "expected hit")
     reasons = sorted(set(tuning.left_alone.values()))
     alone = (
         plain(
@@ -111,7 +120,7 @@ def tuning_view(tuning: Tuning) -> RenderableType:
     summary = stack(
         plain(f"Now: {pooled(tuning.before)}."),
         heading(f"Expected on new scenarios: {pooled(tuning.cross_validated)}."),
-        plain(f"Pooled, by {tuning.folds}-fold cross-validation.", QUIET),
+        plain(f"Pooled, by {tuning.folds}-fold cross-validation on {examples}.", QUIET),
         *alone,
     )
     return sections(

@@ -115,7 +115,7 @@ def session_examples(diff: SessionDiff) -> RenderableType:
     )
 
 
-def scenario_summary(diff: ScoreDiff) -> RenderableType:
+def shift_summary(diff: ScoreDiff) -> Text:
     if not diff.before.results:
         return _labelled("Scenarios", "– none yet; judge some hits")
     kinds = Counter(shift.kind for shift in diff.shifts)
@@ -131,12 +131,17 @@ def scenario_summary(diff: ScoreDiff) -> RenderableType:
             f"{', ' if n else ''}{number} {kind if number == 1 else plurals[kind]}",
             BAD if kind.startswith("new") else GOOD,
         )
+    return text
+
+
+def scenario_summary(diff: ScoreDiff) -> RenderableType:
     pairs = (("P", "precision"), ("R", "recall"), ("F1", "f1"))
     moves = (
         f"{label} {arrow(*(decimal(getattr(s, key)) for s in (diff.before, diff.after)))}"
         for label, key in pairs
     )
-    return stack(text, line("").append("  ".join(moves).replace(" → ", "→")))
+    figures = line("").append("  ".join(moves).replace(" → ", "→"))
+    return stack(shift_summary(diff), figures if diff.before.results else None)
 
 
 def scenario_shifts(diff: ScoreDiff, limit: int) -> RenderableType:

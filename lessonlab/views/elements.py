@@ -12,7 +12,7 @@ from lessonlab.text import day, one_line, percent, printable
 
 GOOD, BAD, WARN, NOTE, QUIET, HIT = "green", "red", "yellow", "cyan", "dim", "bold reverse"
 VERDICT_STYLES = {"helpful": GOOD, "harmful": BAD, "too-few": QUIET, "observed-only": QUIET}
-_BARS = "▁▂▃▄▅▆▇█"
+_BARS = "▁▂▃▄▅▆"  # Taller bars would merge with the row above.
 Cell = str | Text
 
 
@@ -48,16 +48,18 @@ def notes(texts: Iterable[str], style: str = QUIET) -> Group | None:
     return Group(*lines) if lines else None
 
 
-def table(columns: Sequence[str], rows: Iterable[Sequence[Cell]], *, header: bool = True) -> Table:
+def table(
+    columns: Sequence[str], rows: Iterable[Sequence[object]], *, header: bool = True
+) -> Table:
     """A column named `>X` is right-aligned; only those named `X*` give way when space is short."""
     grid = Table(box=None, pad_edge=False, padding=(0, 1), show_header=header, header_style="bold")
     for column in columns:
         name, flexible = column.strip(">*"), column.endswith("*")
         grid.add_column(
-            plain(name), justify="right" if column[0] == ">" else "left", no_wrap=not flexible
+            plain(name), justify="right" if column.startswith(">") else "left", no_wrap=not flexible
         )
     for row in rows:
-        grid.add_row(*(plain(cell) if isinstance(cell, str) else cell for cell in row))
+        grid.add_row(*(cell if isinstance(cell, Text) else plain(str(cell)) for cell in row))
     return grid
 
 
@@ -80,7 +82,11 @@ def arrow(before: str, after: str) -> str:
 
 def sparkline(rates: Sequence[float]) -> str:
     top = max(rates, default=0)
-    return "".join(_BARS[round(rate / top * 7)] if rate else "·" for rate in rates) if top else ""
+    return (
+        "".join(_BARS[round(rate / top * (len(_BARS) - 1))] if rate else "·" for rate in rates)
+        if top
+        else ""
+    )
 
 
 def highlighted(excerpt: Excerpt, before: int = 24) -> Text:
@@ -110,3 +116,18 @@ def example_lines(
             text = line("").append("  ")
         lines.append(text.append_text(highlighted(excerpt, 30 if full else 14)))
     return Group(*lines)
+
+
+Rows = list[tuple[str, list[Cell]]]
+"""Each row with its lesson's name, so that the app can open it."""
+
+
+def rows_table(
+    columns: Sequence[str], rows: Rows, limit: int | None = None
+) -> RenderableType | None:
+    more = (
+        plain(f"… and {len(rows) - limit:,} more (--all)", QUIET)
+        if limit and len(rows) > limit
+        else None
+    )
+    return stack(table(columns, (cells for _, cells in rows[:limit])), more) if rows else None

@@ -1,4 +1,4 @@
-"""The lesson table's columns, and one lesson in detail."""
+"""The lesson table's columns."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -7,26 +7,16 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from lessonlab.advice.broad import BROAD
-from lessonlab.advice.profile import Profile
-from lessonlab.evidence.effects import in_a_sentence
-from lessonlab.evidence.journal_proxy import PROXY_NOTE
-from lessonlab.evidence.study import Study
 from lessonlab.evidence.table import Row
-from lessonlab.text import count, day, percent
+from lessonlab.text import day, percent
 from lessonlab.views.elements import (
     BAD,
     QUIET,
     VERDICT_STYLES,
     WARN,
-    Cell,
-    heading,
     line,
-    notes,
-    plain,
-    share,
     signed,
     sparkline,
-    stack,
     table,
 )
 
@@ -43,14 +33,14 @@ class Column(NamedTuple):
         return self.title not in ("Trend", "Verdict", "Last fired", "Category")
 
 
-def _rate(rate: float | None, style: str = "") -> Text:
+def rate_cell(rate: float | None, style: str = "") -> Text:
     return Text(percent(rate), style if rate else QUIET, justify="right")
 
 
 def _match(row: Row) -> Text:
     if row.match_rate is None and row.journal_rate is not None:
         return Text(f"~{percent(row.journal_rate)}", QUIET, justify="right")
-    return _rate(row.match_rate, BAD if (row.match_rate or 0) > BROAD else "")
+    return rate_cell(row.match_rate, BAD if (row.match_rate or 0) > BROAD else "")
 
 
 def _counts(part: int, whole: int, style: str = "") -> Text:
@@ -68,7 +58,7 @@ def _loo(row: Row) -> Text:
 
 def _verdict(row: Row) -> Text:
     if row.silent:
-        return Text("broken", BAD)
+        return Text("cannot fire", WARN)
     if row.status != "active":
         return line(row.status, QUIET)
     return Text(row.verdict or "–", VERDICT_STYLES.get(row.verdict or "too-few", ""))
@@ -89,10 +79,11 @@ def compact(number: int | None) -> str:
 COLUMNS = (
     Column(
         "Match",
-        7,
+        6,
         "match",
         _match,
-        "Share of sessions in which a trigger hits text that the runtime reads. Red over 40%. ~ marks a rate in journals, which is a proxy.",
+        "Share of sessions in which a trigger hits text that the runtime reads. Red over 40%. ~ "
+        "marks a rate in journals, which is a proxy.",
     ),
     Column(
         "Trend",
@@ -105,8 +96,9 @@ COLUMNS = (
         "Inject",
         7,
         "inject",
-        lambda row: _rate(row.injection_rate),
-        "Share of sessions in which the replay delivers it, after gates, word overlap, ranking and limits.",
+        lambda row: rate_cell(row.injection_rate),
+        "Share of sessions in which the replay delivers it, after gates, word overlap, ranking "
+        "and limits.",
     ),
     Column(
         "Prec",
@@ -117,9 +109,9 @@ COLUMNS = (
     ),
     Column(
         "Use",
-        5,
+        4,
         "use",
-        lambda row: _rate(row.use_rate),
+        lambda row: rate_cell(row.use_rate),
         "Share of its logged injections that the agent later referred to. A lower bound.",
     ),
     Column(
@@ -127,14 +119,16 @@ COLUMNS = (
         6,
         "loo",
         _loo,
-        "Mean reward with it logged, less the mean without. An association; ? marks a confounded one.",
+        "Mean reward with it logged, less the mean without. An association; ? marks a confounded "
+        "one.",
     ),
     Column(
         "Verdict",
         13,
         "verdict",
         _verdict,
-        "From randomized dropout: helpful, harmful, negligible or unclear; else observed-only or too-few. Or its status; broken means no runtime can match it.",
+        "From randomized dropout: helpful, harmful, negligible or unclear; else observed-only or "
+        "too-few. Or why it is off.",
     ),
     Column(
         "Tokens",
@@ -167,7 +161,8 @@ def display_names(names: Sequence[str]) -> dict[str, str]:
         parts = name.removesuffix("/SKILL.md").removesuffix(".md").split("/")
         return "/".join(parts[-size:])
 
-    shown, size, waiting = {}, 1, list(names)
+    shown: dict[str, str] = {}
+    size, waiting = 1, list(names)
     while waiting and size < 12:
         groups: dict[str, list[str]] = {}
         for name in waiting:
@@ -193,108 +188,3 @@ def lesson_table(rows: Sequence[Row], names: dict[str, str], width: int) -> Rend
         ],
         cells,
     )
-
-
-def trigger_table(profile: Profile) -> RenderableType:
-    rows: list[list[Cell]] = []
-    for trigger in profile.triggers:
-        text = plain(
-            trigger.text if trigger.kind == "keyword" else f"{trigger.kind}: {trigger.text}"
-        )
-        if trigger.ignored_by:
-            text.append(f" (ignored by {', '.join(trigger.ignored_by)})", WARN)
-        sessions = "" if trigger.rate is None else f"{trigger.sessions:,}"
-        rows.append(
-            [
-                _rate(trigger.rate, BAD if (trigger.rate or 0) > BROAD else ""),
-                plain(sessions, QUIET),
-                text,
-            ]
-        )
-    return (
-        table([">Rate", ">Sessions", "Trigger*"], rows, header=False)
-        if rows
-        else plain("It has no triggers.", QUIET)
-    )
-
-
-def silence(profile: Profile) -> RenderableType | None:
-    return notes(
-        (f"{runtime} cannot match it: {reason}." for runtime, reason in profile.silent.items()),
-        WARN,
-    )
-
-
-def figures(study: Study, row: Row, profile: Profile) -> RenderableType:
-    """Every measurement of one lesson, each with its counts, or the reason why it is unknown."""
-    name, sessions = row.lesson, len(study.past.history)
-    channels = ", ".join(f"{channel} {n:,}" for channel, n in profile.injections_by_channel.items())
-    cost = (
-        f"{row.tokens:,} tokens in all; last fired {day(row.last_fired)}" if row.tokens else "none"
-    )
-    judged = f"precision {share(row.tp, row.tp + row.fp)}, recall {share(row.tp, row.tp + row.fn)}"
-    rows = [
-        (
-            "Matches",
-            f"{share(row.matched_sessions or 0, sessions)} {sparkline(row.trend)}"
-            if sessions
-            else "– no sessions were found",
-        ),
-        (
-            "Injected",
-            share(row.injected_sessions or 0, sessions) + (f": {channels}" if channels else ""),
-        ),
-        ("Cost", cost if sessions else "–"),
-        (
-            "Scenarios",
-            judged if row.tp + row.fp + row.fn else "– none names it, and it fires in none",
-        ),
-    ]
-    if study.has("usage"):
-        rows.append(
-            (
-                "Use",
-                share(row.used, row.logged)
-                if row.logged
-                else "– no logged injection with a transcript",
-            )
-        )
-    if study.has("recall"):
-        pairs = study.recall.by_lesson[study.recall.main_group].get(name)
-        causes = (
-            "; missed: " + ", ".join(f"{c} {n:,}" for c, n in pairs.causes.most_common())
-            if pairs and pairs.causes
-            else ""
-        )
-        rows.append(
-            (
-                "Recall",
-                share(pairs.fired, pairs.should_fire) + causes
-                if pairs
-                else "– no logged session should have had it",
-            )
-        )
-    if study.has("effects"):
-        effect = study.effects.by_name.get(name)
-        rows.append(("Effect", in_a_sentence(effect)))
-        rows += (
-            [("Confound", confound.reason) for confound in effect.confounds]
-            if effect and effect.observed.delta is not None
-            else []
-        )
-    if study.has("proxies") and (
-        proxy := next((p for p in study.proxies if p.lesson == name), None)
-    ):
-        rows.append(
-            (
-                "Journals",
-                f"{percent(proxy.rate)} ({count(proxy.entries, 'entry', 'entries')}), effectiveness {signed(proxy.delta)}. {PROXY_NOTE}",
-            )
-        )
-    return table(
-        ["", "Value*"], ((plain(label, QUIET), value) for label, value in rows), header=False
-    )
-
-
-def title_block(row: Row) -> RenderableType:
-    return stack(heading(row.title), plain(f"{row.lesson} · {row.status} · {row.category}", QUIET))

@@ -1,17 +1,23 @@
 """What was found in a workspace and where, and what to do when something is missing."""
 
+from collections.abc import Sequence
+
 from rich.console import RenderableType
 
+from lessonlab.evidence.inputs import Input
 from lessonlab.evidence.study import Study
 from lessonlab.evidence.table import runtime_labels
 from lessonlab.text import count
 from lessonlab.views.elements import QUIET, WARN, notes, plain, sections, table
-from lessonlab.views.evidence import inputs_view
 
 NO_LESSONS = (
     "No lessons were found in {root}. They belong in lessons/, skills/ or .cursor/, or in a folder "
     "that gptme.toml lists. Open another folder with --workspace, create a lesson with "
     "`lessonlab new NAME`, or try `lessonlab demo`."
+)
+_ONLY_SKILLS = (
+    "{runtime} loads none of these skills, and no replay predicts Claude's own choice. To see what "
+    'a hook would inject, put dirs = ["{folder}"] under [lessons] in gptme.toml.'
 )
 NO_SCENARIOS = "There are no scenarios yet. Judging a lesson's real hits makes some in a minute."
 
@@ -24,7 +30,8 @@ def needs(study: Study) -> list[str]:
     if not len(history):
         if elsewhere := history.left_out["ran elsewhere"]:
             found.append(
-                f"No session ran in this workspace. --all-sessions uses the {elsewhere:,} that ran elsewhere."
+                f"No session ran in this workspace. --all-sessions uses the {elsewhere:,} that "
+                "ran elsewhere."
             )
         elif history.sessions:
             found.append("No session lies in this time window.")
@@ -36,10 +43,7 @@ def needs(study: Study) -> list[str]:
     if not any(study.snapshot.loaded(runtime).rules for runtime in runtimes):
         folder = study.workspace.name_of(next(iter(study.library)).folder)
         if all(lesson.is_skill for lesson in study.library):
-            found.append(
-                f"{runtimes[0]} loads none of these skills; Claude Code picks them by a model's choice, which no "
-                f'replay predicts. To see what a hook would inject, put dirs = ["{folder}"] under [lessons] in gptme.toml.'
-            )
+            found.append(_ONLY_SKILLS.format(runtime=runtimes[0], folder=folder))
         else:
             found.append(f"{runtimes[0]} loads none of these lessons. `lessonlab check` says why.")
     return found
@@ -76,6 +80,19 @@ def facts(study: Study) -> dict[str, list[str]]:
         else [],
         "Undo history": [str(workspace.state)],
     }
+
+
+def inputs_view(inputs: Sequence[Input]) -> RenderableType:
+    rows = (
+        [
+            i.source,
+            f"{i.read:,}",
+            f"{i.joined:,}",
+            plain("; ".join(f"{n:,} {why}" for why, n in (+i.left_out).most_common()), QUIET),
+        ]
+        for i in inputs
+    )
+    return table(["Input", ">Read", ">Joined", "Left out*"], rows)
 
 
 def overview(study: Study) -> RenderableType:

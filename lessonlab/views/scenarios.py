@@ -8,6 +8,7 @@ from rich.text import Text
 
 from lessonlab.evidence.baseline import Regression
 from lessonlab.evidence.scoring import Counts, Result, Scores
+from lessonlab.library.lesson import stem_of
 from lessonlab.text import count, decimal, one_line, printable
 from lessonlab.views.elements import (
     BAD,
@@ -19,7 +20,6 @@ from lessonlab.views.elements import (
     heading,
     line,
     plain,
-    sections,
     share,
     short,
     stack,
@@ -28,18 +28,27 @@ from lessonlab.views.elements import (
 
 
 def pooled(counts: Counts) -> str:
-    return f"precision {decimal(counts.precision)}, recall {decimal(counts.recall)}, F1 {decimal(counts.f1)}"
+    return (
+        f"precision {decimal(counts.precision)}, recall {decimal(counts.recall)}, F1 "
+        f"{decimal(counts.f1)}"
+    )
 
 
 def score_summary(scores: Scores, runtime: str) -> RenderableType:
     totals, passing = scores.totals, sum(result.passes for result in scores.results)
-    means = f"Precision {decimal(scores.precision)}  Recall {decimal(scores.recall)}  F1 {decimal(scores.f1)}"
-    counts = f"{count(totals.tp, 'hit')}, {count(totals.fp, 'false hit')}, {count(totals.fn, 'miss', 'misses')}"
+    means = (
+        f"Precision {decimal(scores.precision)}  Recall {decimal(scores.recall)}  F1 "
+        f"{decimal(scores.f1)}"
+    )
+    counts = (
+        f"{count(totals.tp, 'hit')}, {count(totals.fp, 'false hit')}, "
+        f"{count(totals.fn, 'miss', 'misses')}"
+    )
     return stack(
         heading(means).append(
             f"  {passing} of {len(scores.results)} pass under {runtime}", "not bold"
         ),
-        plain(f"Means over scenarios. In all: {counts}; pooled F1 {decimal(totals.f1)}.", QUIET),
+        plain(f"Those are means. In all: {counts}; pooled F1 {decimal(totals.f1)}.", QUIET),
     )
 
 
@@ -77,6 +86,11 @@ def noisiest(scores: Scores, limit: int) -> RenderableType | None:
     return table(["Noisiest lessons*", ">False hits", ">Precision"], rows) if rows else None
 
 
+def noisiest_line(scores: Scores) -> Text | None:
+    worst = ", ".join(f"{stem_of(name)} ({counts.fp})" for name, counts in scores.noisiest[:4])
+    return line(f"Noisiest: {worst}", WARN) if worst else None
+
+
 def result_detail(result: Result, reasons: Mapping[str, list[str]]) -> RenderableType:
     scenario = result.scenario
     rows: list[list[Cell]] = [[plain("✗ missed", BAD), short(name), ""] for name in result.misses]
@@ -99,9 +113,12 @@ def result_detail(result: Result, reasons: Mapping[str, list[str]]) -> Renderabl
         if rows
         else plain("Nothing fires that should not.", GOOD)
     )
-    return sections(
-        stack(heading(scenario.name), plain(" · ".join(facts), QUIET)), verdicts, stack(*turns)
+    title = (
+        plain("")
+        .append_text(heading(scenario.name))
+        .append(printable(f"  {' · '.join(facts)}"), QUIET)
     )
+    return stack(title, *turns, verdicts)
 
 
 def _code(text: str) -> str:
@@ -138,7 +155,8 @@ def as_markdown(scores: Scores, runtime: str, regressions: Sequence[Regression] 
             "|---|---|---|---|",
         ]
         lines += [
-            f"| {_code(r.scenario)} | {_code(r.lesson)} | {r.kind} | {', '.join(map(_code, r.matched_by))} |"
+            f"| {_code(r.scenario)} | {_code(r.lesson)} | {r.kind} | "
+            f"{', '.join(map(_code, r.matched_by))} |"
             for r in regressions
         ]
     if failing := [result for result in scores.results if not result.passes]:
@@ -150,7 +168,8 @@ def as_markdown(scores: Scores, runtime: str, regressions: Sequence[Regression] 
             "|---|---|---|",
         ]
         lines += [
-            f"| {_code(r.scenario.id)} | {', '.join(map(_code, r.misses))} | {', '.join(map(_code, r.false_hits))} |"
+            f"| {_code(r.scenario.id)} | {', '.join(map(_code, r.misses))} | "
+            f"{', '.join(map(_code, r.false_hits))} |"
             for r in failing
         ]
         lines += ["", "</details>"]

@@ -31,8 +31,7 @@ def timeline_summary(timeline: Timeline, label: str) -> Text:
     facts = [
         label,
         count(timeline.steps, "step"),
-        f"{len(injections)} injected, {count(tokens, 'token')}",
-        f"{len(held)} held back",
+        f"{len(injections)} injected ({tokens:,} tokens), {len(held)} held",
     ]
     facts += [f"category {timeline.category}"] if timeline.category else []
     facts += (
