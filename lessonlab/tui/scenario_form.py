@@ -20,7 +20,12 @@ _HINT = "what the user says, or a YAML list of `- role: tool` and `text:`"
 
 class ScenarioForm:
     def __init__(self, old: Scenario | None, text: str, expected: Sequence[str]) -> None:
-        new = {"id": None, "name": None, "session_text": text, "expected_lessons": list(expected)}
+        new: dict[str, Any] = {
+            "id": None,
+            "name": None,
+            "session_text": text,
+            "expected_lessons": list(expected),
+        }
         self._given: dict[str, Any] = fields_of(old) if old else new
         messages = self._given.get("messages")
         self._body = TextBox(as_yaml(messages) if messages else self._given["session_text"], _HINT)

@@ -1,0 +1,40 @@
+"""The real app, telling a pipe when it has repainted. With no arguments, an empty Textual app."""
+
+import os
+import sys
+
+
+def report_repaints(pipe: int) -> None:
+    from lessonlab.tui.editor import Editor
+    from lessonlab.tui.live import Live
+
+    def after(owner: type, method: str, tell) -> None:
+        original = getattr(owner, method)
+
+        def wrapped(self, *arguments):
+            original(self, *arguments)
+            tell(self, *arguments)
+
+        setattr(owner, method, wrapped)
+
+    after(Editor, "_got_sessions", lambda self, *_: self.call_after_refresh(os.write, pipe, b"k"))
+    after(Editor, "_got_scenarios", lambda self, *_: self.call_after_refresh(os.write, pipe, b"s"))
+    after(Live, "_got_draft", lambda *_: os.write(pipe, b"d"))
+    after(Live, "_got_saved", lambda _, with_logs, __: with_logs and os.write(pipe, b"r"))
+
+
+if __name__ == "__main__":
+    if len(sys.argv) == 1:
+        from textual.app import App
+        from textual.widgets import Label
+
+        class Empty(App):
+            def compose(self):
+                yield Label("Lessons")
+
+        Empty().run()
+    else:
+        from lessonlab.cli import main
+
+        report_repaints(int(sys.argv.pop(1)))
+        main()
