@@ -31,6 +31,7 @@ def main() -> None:
         os.environ.update(HOME=str(home), USERPROFILE=str(home))
         write_demo(home / "agent", 1200)
         svg = asyncio.run(capture(home / "agent"))
+    svg = svg.replace("<svg ", '<svg xml:space="preserve" ', 1)
     # Rich links to a web font, which a README cannot load.
     TARGET.write_text(re.sub(r"@font-face \{.*?\}", "", svg, flags=re.DOTALL), encoding="utf-8")
 

@@ -149,7 +149,7 @@ class LessonsTab(Tab):
         ]
         widths = [
             1,
-            min(max(map(len, self._names.values()), default=6), 40),
+            self._name_width,
             *(self._width(column) for column in self._columns),
         ]
         empty = (
@@ -186,6 +186,10 @@ class LessonsTab(Tab):
             ),
         )
 
+    @property
+    def _name_width(self) -> int:
+        return min(max(map(len, self._names.values()), default=6), 36)
+
     def _width(self, column: Column) -> int:
         return (
             9
@@ -194,14 +198,14 @@ class LessonsTab(Tab):
         )
 
     def _fitting_columns(self) -> list[Column]:
-        """In a narrow terminal the last ones go, but never the one that sorts."""
-        room, columns = (
-            (self.rows.size.width or self.app.size.width - 2) - _NAME_WIDTH - 3,
-            list(COLUMNS),
-        )
-        spare = [c for c in (*COLUMNS[:6:-1], COLUMNS[1], *COLUMNS[6:1:-1]) if c.sort != self._sort]
-        while spare and sum(self._width(column) + 1 for column in columns) > room:
-            columns.remove(spare.pop(0))
+        """The extra columns give way to whole names, and the others to short ones."""
+        width, columns = self.rows.size.width or self.app.size.width - 2, list(COLUMNS)
+        extra, main = reversed(COLUMNS[7:]), (COLUMNS[1], *reversed(COLUMNS[2:7]))
+        for spare, name_width in ((extra, self._name_width), (main, _NAME_WIDTH)):
+            for column in spare:
+                needed = name_width + 3 + sum(self._width(other) + 1 for other in columns)
+                if needed > width and column.sort != self._sort:
+                    columns.remove(column)
         return columns
 
     def _cells(self, row: Row) -> list[Cell]:
