@@ -10,20 +10,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lessonlab.history.history import History, Segment
-from lessonlab.history.sealed import Damaged, seal, unseal
+from lessonlab.history.difference import Difference, difference
+from lessonlab.history.history import History
+from lessonlab.history.results import hits_of, remembered, runaways_among, store, store_result
+from lessonlab.history.sealed import Damaged, unseal
 from lessonlab.history.shard import INDEX_FILE
 from lessonlab.history.workers import Progress, no_progress
-from lessonlab.library.files import stamp
 from lessonlab.matching.corpus import Array, Corpus
 from lessonlab.matching.pattern_guard import guard
-from lessonlab.matching.queries import Query
-from lessonlab.matching.search import find_hits, matches
+from lessonlab.matching.search import flatten, matches
 from lessonlab.runtimes.model import Loaded, Replay
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.workspace.storage import digest
 
-_RESULTS_KEPT = 12
 _PARALLEL_BYTES = 12_000_000
 
 
@@ -43,7 +42,17 @@ class Task(NamedTuple):
     categories: Sequence[str | None]
     own_from: Array
     explain: bool
-    result_file: Path
+
+    def result_file(self, fingerprint: str) -> Path:
+        key = digest(fingerprint, self.categories, self.own_from.tobytes(), self.explain)
+        return self.folder / f"result-{self.runtime}-{key}"
+
+
+class Order(NamedTuple):
+    """A library to replay."""
+
+    loaded: Loaded
+    difference: Difference | None
 
 
 def replay_history(
@@ -58,35 +67,44 @@ def replay_history(
     outcomes: dict[int, Outcome] = {}
     tasks: dict[int, Task] = {}
     for n, segment in enumerate(history.segments):
-        task = _task(segment, libraries[segment.runtime], categories, explain)
+        own = categories[segment.sessions]
+        task = Task(segment.folder, segment.runtime, own, segment.own_from, explain)
         try:
-            outcomes[n] = unseal(task.result_file)
+            outcomes[n] = unseal(task.result_file(libraries[task.runtime].fingerprint))
         except Damaged:
             tasks[n] = task
+    latest = {t.runtime: t.folder.parent / f"latest-{t.runtime}" for t in tasks.values()}
+    orders = {runtime: _order(libraries[runtime], file) for runtime, file in latest.items()}
     report = partial(progress, "Replaying sessions")
     if sum(len(history.segments[n].corpus.folded) for n in tasks) > _PARALLEL_BYTES:
-        packed = {name: pickle.dumps(loaded.for_replay()) for name, loaded in libraries.items()}
+        packed = {runtime: pickle.dumps(order) for runtime, order in orders.items()}
         jobs = [(task, packed[task.runtime], set(guard.runaways)) for task in tasks.values()]
         done = history.workers.run(_replay_from_disk, jobs, report, heavy=True)
         outcomes |= {n: outcome for n, outcome in zip(tasks, done, strict=True) if outcome}
     left = [n for n in tasks if n not in outcomes]
-    here = [(tasks[n], libraries[tasks[n].runtime], history.segments[n].corpus) for n in left]
+    here = [(tasks[n], orders[tasks[n].runtime], history.segments[n].corpus) for n in left]
     outcomes |= zip(left, history.workers.run(_replay, here, report, heavy=False), strict=True)
     guard.runaways.update(*(outcome.runaways for outcome in outcomes.values()))
+    for runtime, file in () if explain else latest.items():
+        store(file, orders[runtime].loaded)
     return [outcomes[n] for n in range(len(history.segments))]
 
 
-def _task(segment: Segment, loaded: Loaded, every: Sequence[str | None], explain: bool) -> Task:
-    categories = every[segment.sessions]
-    key = digest(loaded.fingerprint, categories, segment.own_from.tobytes(), explain)
-    result_file = segment.folder / f"result-{segment.runtime}-{key}"
-    return Task(segment.folder, segment.runtime, categories, segment.own_from, explain, result_file)
+def _order(loaded: Loaded, latest: Path) -> Order:
+    """`latest` holds the library that was replayed last."""
+    try:
+        earlier = difference(unseal(latest), loaded)
+    except Damaged:
+        earlier = None
+    bare = loaded.for_replay()
+    bare.fingerprint = loaded.fingerprint
+    return Order(bare, earlier)
 
 
 @lru_cache(maxsize=3)
-def _unpacked(packed: bytes) -> Loaded:
-    loaded: Loaded = pickle.loads(packed)
-    return loaded
+def _unpacked(packed: bytes) -> Order:
+    order: Order = pickle.loads(packed)
+    return order
 
 
 def _replay_from_disk(task: Task, packed: bytes, runaways: set[str]) -> Outcome | None:
@@ -99,53 +117,60 @@ def _replay_from_disk(task: Task, packed: bytes, runaways: set[str]) -> Outcome 
     return _replay(task, _unpacked(packed), corpus)
 
 
-def _replay(task: Task, loaded: Loaded, corpus: Corpus) -> Outcome:
-    hits = _hits(task.folder / f"hits-{task.runtime}", corpus, loaded.queries)
-    replay = Replay(loaded, corpus, hits, task.categories, task.explain)
-    firings = RUNTIMES[task.runtime].select(replay)
-    own = firings["step"] >= task.own_from[corpus.pieces["session"][firings["step"]]]
-    matched = matches(corpus, loaded.queries, hits, task.own_from)
-    outcome = Outcome(matched, firings[own], runaways_among(loaded.queries))
+def _replay(task: Task, order: Order, corpus: Corpus) -> Outcome:
+    loaded, changed, earlier = order.loaded, order.difference, None
+    if changed:
+        with suppress(Damaged):
+            earlier = unseal(task.result_file(changed.fingerprint))
+    moved = (changed.moved or []) if changed and earlier else []
+    found = hits_of(task.folder / f"hits-{task.runtime}", corpus, loaded.queries + moved)
+    hits, moved_hits = found[: len(loaded.queries)], found[len(loaded.queries) :]
+    if changed and earlier:
+        matched = _matches_again(task, loaded, corpus, hits, changed, earlier.matches)
+    else:
+        matched = matches(corpus, loaded.queries, hits, task.own_from)
+    if changed and earlier and changed.moved is not None and not runaways_among(moved):
+        firings = _firings_again(task, loaded, corpus, hits, moved_hits, earlier.firings)
+    else:
+        firings = _firings(task, loaded, corpus, hits)
+    outcome = Outcome(matched, firings, runaways_among(loaded.queries))
     if not outcome.runaways:
-        store_result(task.result_file, outcome)
+        store_result(task.result_file(loaded.fingerprint), outcome)
     return outcome
 
 
-def runaways_among(queries: Sequence[Query]) -> set[str]:
-    if not guard.runaways:
-        return set()
-    return guard.runaways & {q.texts[0] for q in queries if q.kind.endswith("pattern")}
+def _firings(task: Task, loaded: Loaded, corpus: Corpus, hits: list[Array]) -> Array:
+    replay = Replay(
+        loaded, corpus, hits, task.categories, task.explain, partial(remembered, task.folder)
+    )
+    firings = RUNTIMES[task.runtime].select(replay)
+    own: Array = firings[
+        firings["step"] >= task.own_from[corpus.pieces["session"][firings["step"]]]
+    ]
+    return own
 
 
-def _hits(file: Path, corpus: Corpus, queries: list[Query]) -> list[Array]:
-    """Searches only for the queries that this corpus has not seen."""
-    try:
-        known: dict[tuple[str, tuple[str, ...]], bytes] = unseal(file)
-    except Damaged:
-        known = {}
-    if new := [query for query in queries if query not in known]:
-        found = find_hits(corpus, new)
-        known |= {(q.kind, q.texts): hits.astype(np.int32).tobytes() for q, hits in found.items()}
-        if len(known) > 2 * len(queries) + 100:
-            known = {(q.kind, q.texts): known[q] for q in queries}
-        stopped = runaways_among(new)
-        _store(file, {key: hits for key, hits in known.items() if key[1][0] not in stopped})
-    none = np.empty(0, np.int32)
-    return [np.frombuffer(hits, np.int32) if (hits := known[q]) else none for q in queries]
+def _matches_again(
+    task: Task, loaded: Loaded, corpus: Corpus, hits: list[Array], changed: Difference, old: Array
+) -> Array:
+    """A match depends on no other trigger, so only the new ones are looked at."""
+    numbers, kept = changed.new_queries, old.copy()
+    kept[:, 0] = changed.renumbering[old[:, 0]]
+    new = matches(
+        corpus, [loaded.queries[n] for n in numbers], [hits[n] for n in numbers], task.own_from
+    )
+    new[:, 0] = np.array(numbers, np.int32)[new[:, 0]]
+    return np.concatenate([kept[kept[:, 0] >= 0], new])
 
 
-def _store(file: Path, value: object) -> None:
-    # A full disk or a cleared cache costs only the time to compute this again.
-    with suppress(OSError):
-        if file.parent.is_dir():
-            seal(file, value)
-
-
-def store_result(file: Path, value: object) -> None:
-    """Keeps the newest few results of this kind."""
-    _store(file, value)
-    kind = file.name.rpartition("-")[0]
-    ages = {other: (stamp(other) or (0, 0))[1] for other in file.parent.glob(f"{kind}-*")}
-    for old in sorted(ages, key=ages.__getitem__)[:-_RESULTS_KEPT]:
-        with suppress(OSError):
-            old.unlink()
+def _firings_again(
+    task: Task, loaded: Loaded, corpus: Corpus, hits: list[Array], moved: list[Array], old: Array
+) -> Array:
+    """Only the sessions that a changed trigger hits can turn out differently."""
+    session = corpus.pieces["session"]
+    touched = np.isin(session, session[flatten(moved)[1] // 2])
+    if not touched.any():
+        return old
+    own = [found[touched[found // 2]] if len(found) else found for found in hits]
+    both = np.concatenate([old[~touched[old["step"]]], _firings(task, loaded, corpus, own)])
+    return both[np.argsort(both["step"], kind="stable")]

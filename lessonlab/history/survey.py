@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from lessonlab.history.history import History
-from lessonlab.history.replay import runaways_among, store_result
+from lessonlab.history.results import runaways_among, store_result
 from lessonlab.history.sealed import Damaged, unseal
 from lessonlab.history.workers import Progress, no_progress
 from lessonlab.matching.corpus import Array, Corpus, Kind, Piece, build_corpus

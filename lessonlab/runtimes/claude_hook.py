@@ -5,13 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from lessonlab.matching.corpus import Array, Kind, Piece
+from lessonlab.matching.terms import Terms
 from lessonlab.runtimes.claude_hook_loading import load
 from lessonlab.runtimes.claude_hook_parsing import hook_trigger
-from lessonlab.runtimes.hook_events import deliver, events, rank, trigger_scores
+from lessonlab.runtimes.hook_events import SCORE, deliver, events, rank, trigger_scores
 from lessonlab.runtimes.model import Fate, Replay, Rule, Runtime
 from lessonlab.runtimes.pieces import piece_of
 from lessonlab.runtimes.word_overlap import bm25_scores, descriptor_scores
 from lessonlab.transcripts.session import Reading, Session, Source, without_reminders
+from lessonlab.workspace.storage import digest
 
 _FIELDS_READ = ("file_path", "command", "pattern", "prompt", "query", "url", "description")
 
@@ -48,12 +50,22 @@ def _gates(rules: Sequence[Rule], categories: Sequence[str | None]) -> tuple[Arr
     ), row
 
 
+def _descriptors(replay: Replay, terms: Terms) -> Array:
+    """No keyword edit changes these scores."""
+    rules, steps = replay.loaded.rules, len(replay.corpus.pieces)
+
+    def compute() -> Array:
+        return np.concatenate([np.empty(0, SCORE), *descriptor_scores(rules, terms, steps)])
+
+    return replay.remembered(f"descriptors-{digest([rule.descriptors for rule in rules])}", compute)
+
+
 def select(replay: Replay) -> Array:
     rules, corpus = replay.loaded.rules, replay.corpus
     assert corpus.terms is not None
     gates, session_row = _gates(rules, replay.categories)
     step_row = session_row[corpus.pieces["session"]]
-    table = [trigger_scores(replay), *descriptor_scores(rules, corpus.terms, len(step_row))]
+    table = [trigger_scores(replay), _descriptors(replay, corpus.terms)]
     for row, fates in enumerate(gates):
         admitted, least_z = np.flatnonzero(fates == Fate.INJECTED), replay.loaded.policy.least_z
         table += bm25_scores(rules, admitted, corpus.terms, step_row == row, least_z)

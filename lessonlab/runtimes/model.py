@@ -158,6 +158,10 @@ class Loaded:
         return Loaded(self.runtime, self.rules, policy or self.policy, crashes=self.crashes)
 
 
+def _compute_afresh(name: str, compute: Callable[[], Array]) -> Array:
+    return compute()
+
+
 class Replay(NamedTuple):
     """All that selection needs. `hits` follows the order of `loaded.queries`."""
 
@@ -167,6 +171,8 @@ class Replay(NamedTuple):
     categories: Sequence[str | None]
     explain: bool = False
     """Also report the lessons that were held back."""
+    remembered: Callable[[str, Callable[[], Array]], Array] = _compute_afresh
+    """Keeps a table for this corpus under a name, between replays."""
 
 
 @dataclass(frozen=True)

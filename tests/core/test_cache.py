@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from lessonlab.errors import Cancelled
-from lessonlab.history import cache, replay, sealed, shard
+from lessonlab.history import cache, replay, results, sealed, shard
 from lessonlab.workspace.storage import cache_root
 from tests.core.builders import (
     as_bytes,
@@ -66,15 +66,15 @@ def cache_holds(text):
 
 def test_a_warm_run_reads_and_replays_nothing(root, reads, monkeypatch):
     assert matched(root) == ["a", "b"]
-    monkeypatch.delattr(replay, "_hits")
+    monkeypatch.delattr(replay, "hits_of")
     assert matched(root) == ["a", "b"]
     assert sorted(reads) == ["a", "b", "c"]
 
 
 def test_an_edited_lesson_searches_only_for_its_new_keyword(root, monkeypatch):
     matched(root)
-    searched, find = set(), replay.find_hits
-    monkeypatch.setattr(replay, "find_hits", lambda c, new: searched.update(new) or find(c, new))
+    searched, find = set(), results.find_hits
+    monkeypatch.setattr(results, "find_hits", lambda c, new: searched.update(new) or find(c, new))
     write(root, {"lessons/kiln.md": lesson("kiln", "clay")})
     assert matched(root) == ["a", "b", "c"]
     assert [query.texts for query in searched] == [("clay",)]

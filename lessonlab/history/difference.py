@@ -1,0 +1,39 @@
+"""How a library differs from the one replayed before it, so that only that part is redone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lessonlab.matching.corpus import Array
+from lessonlab.matching.queries import Query
+from lessonlab.runtimes.model import Loaded
+from lessonlab.runtimes.registry import RUNTIMES
+
+
+@dataclass(frozen=True)
+class Difference:
+    fingerprint: str
+    """The earlier library's."""
+    renumbering: Array
+    """Each earlier query's number now, or -1."""
+    new_queries: list[int]
+    moved: list[Query] | None
+    """The queries whose scores changed. None if any session's injections may have changed."""
+
+
+def difference(earlier: Loaded, now: Loaded) -> Difference:
+    numbers = {query: number for number, query in enumerate(now.queries)}
+    renumbering = np.array([numbers.get(query, -1) for query in earlier.queries], np.int32)
+    new_queries = [number for query, number in numbers.items() if query not in earlier.uses]
+    moved = None
+    # With word overlap, one lesson's keywords move every other lesson's score.
+    if not RUNTIMES[now.runtime].word_overlap and _all_but_triggers(earlier) == _all_but_triggers(
+        now
+    ):
+        every = earlier.uses | now.uses
+        moved = [query for query in every if earlier.uses.get(query) != now.uses.get(query)]
+    return Difference(earlier.fingerprint, renumbering, new_queries, moved)
+
+
+def _all_but_triggers(loaded: Loaded) -> object:
+    return loaded.policy, loaded.injects, [rule._replace(triggers=()) for rule in loaded.rules]
