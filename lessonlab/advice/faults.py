@@ -1,7 +1,9 @@
 """Faults in the text of one lesson: the causes behind what a runtime makes of it."""
 
+import os
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import yaml
@@ -15,16 +17,14 @@ from lessonlab.workspace.config import lookup
 
 STATUSES = ("active", "automated", "deprecated", "archived", "draft")
 _MATCH_FIELDS = (*LIST_FIELDS, "tools")
-_KNOWN_FIELDS = {
-    "tags",
-    "state",
-    "patch",
-    "batch",
-    "watch",
-    "match",
-    "status",
-    "keywords",
-    "patterns",
+_TOP_FIELDS = ("match", "status", "keywords")
+_NO_MISSPELLINGS = {*_TOP_FIELDS, "patterns", "tags", "state", "stats", "patch", "batch", "watch"}
+_CURES_BY_YAML_ERROR = {
+    "not a list of": "Write `key: value` lines between the `---` lines, or remove the first `---`.",
+    "out of range": "Correct the date, or put it in quotes.",
+    "must be in": "Correct the date, or put it in quotes.",
+    "escape": "Put text with a backslash in single quotes.",
+    "mapping values": "Put text that holds `: ` in double quotes.",
 }
 
 
@@ -35,6 +35,7 @@ class Fault(NamedTuple):
     cure: str
     always: bool = False
     """It misleads even where the runtimes read exactly what the file says."""
+    claude_hook_only: bool = False
 
 
 def key_line(lesson: Lesson, key: str) -> int:
@@ -45,25 +46,26 @@ def key_line(lesson: Lesson, key: str) -> int:
 def faults_of(lesson: Lesson) -> Iterator[Fault]:
     """The most basic first."""
     if lesson.unreadable:
-        yield Fault("unreadable", 1, lesson.unreadable, "Make it a plain UTF-8 file.")
+        yield _unreadable(lesson, lesson.unreadable)
         return
     yield from _fence_faults(lesson)
     if (header := find_header(lesson.text)) is None:
         return
     first = line_at(lesson.text, header.start)
-    if (at := lesson.source.find("---")) >= 0:
-        cause = "the frontmatter is cut at this `---`"
-        yield Fault(
-            "dashes", first + line_at(lesson.source, at) - 1, cause, "Escape or shorten it."
-        )
     if lesson.yaml_problem:
         line, problem = lesson.yaml_problem
-        cure = "Indent with spaces, and put text that holds `: ` or a quote in double quotes."
-        yield Fault("bad-yaml", line, f"the frontmatter is not valid YAML ({problem})", cure)
+        cause = f"the frontmatter is not valid YAML ({problem})"
+        yield Fault("bad-yaml", line, cause, _yaml_cure(lesson, line, problem))
+    if (at := lesson.source.find("---")) >= 0:
+        line, cause = first + line_at(lesson.source, at) - 1, "the frontmatter is cut at this `---`"
+        cure = "Shorten it, or write it as `-\\x2d-` in double quotes."
+        yield Fault("dashes", line, cause, cure)
+    if lesson.yaml_problem:
         return
-    if tab := re.search(r"(?m)^ *(?:\w+:|-)? *\t", lesson.source):
-        line = first + line_at(lesson.source, tab.start()) - 1
-        yield Fault("bad-yaml", line, "some YAML parsers refuse this tab", "Use spaces.")
+    if (tab := _refused_tab(lesson.source)) is not None:
+        line = first + tab
+        cause = "the hook's YAML parser refuses this tab"
+        yield Fault("bad-yaml", line, cause, "Use spaces.", claude_hook_only=True)
     for offset, item in misread_items(lesson.source).items():
         cause = f"YAML does not read the unquoted `{item}` as that text"
         yield Fault("unquoted", first + offset, cause, "Put it in double quotes.", always=True)
@@ -73,17 +75,45 @@ def faults_of(lesson: Lesson) -> Iterator[Fault]:
     yield from _misspelt_keys(lesson)
 
 
+def _unreadable(lesson: Lesson, reason: str) -> Fault:
+    cure = "Save it as UTF-8." if "UTF-8" in reason else "Make it a readable file of ordinary size."
+    if os.path.islink(lesson.entry.path) and not os.path.exists(lesson.entry.path):
+        reason = f"it is a link to {os.readlink(lesson.entry.path)}, which does not exist"
+        cure = "Correct the link, or remove it."
+    return Fault("unreadable", 1, reason, cure)
+
+
+def _yaml_cure(lesson: Lesson, line: int, problem: str) -> str:
+    for sign, cure in _CURES_BY_YAML_ERROR.items():
+        if sign in problem:
+            return cure
+    if "\t" in "".join(lesson.text.split("\n")[line - 1 : line]):
+        return "Indent with spaces, not tabs."
+    return "Line up the indentation, and put quotes around the whole of a value."
+
+
+def _refused_tab(source: str) -> int | None:
+    """The line, from 0, of a tab that libyaml accepts and PyYAML's own parser does not."""
+    if "\t" not in source:
+        return None
+    try:
+        safe_yaml.load(mask_globs(source), yaml.SafeLoader)
+    except safe_yaml.YamlProblem as error:
+        return error.line
+    return None
+
+
 def _fence_faults(lesson: Lesson) -> Iterator[Fault]:
     text = lesson.text
     if not text.lstrip("\ufeff \t\n").startswith("---"):
         return
     if find_header(text) is None:
         if re.match(r"\s*\w+:", text.partition("\n")[2]):
-            yield Fault(
-                "unclosed", 1, "the frontmatter has no closing `---` line", "Add one.", True
-            )
+            cause = "the frontmatter has no closing `---` line"
+            yield Fault("unclosed", 1, cause, "Add one.", always=True)
     elif text.startswith("\ufeff"):
-        yield Fault("fence", 1, "a byte order mark (BOM) hides the frontmatter", "Save it without.")
+        cause = "a byte order mark (BOM) hides the frontmatter"
+        yield Fault("fence", 1, cause, "Save it as UTF-8 without a BOM.")
     elif not text.startswith("---"):
         yield Fault("fence", 1, "blank space before `---` hides the frontmatter", "Remove it.")
     elif text.startswith("----"):
@@ -103,7 +133,8 @@ def _duplicate_keys(lesson: Lesson, first: int) -> Iterator[Fault]:
         for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
             if str(key.value) in seen:
                 cause = f"`{key.value}` is given twice, and only the last one counts"
-                yield Fault("duplicate-key", first + key.start_mark.line, cause, "Keep one.", True)
+                line = first + key.start_mark.line
+                yield Fault("duplicate-key", line, cause, "Keep one.", always=True)
             seen.add(str(key.value))
             nodes.append(value)
 
@@ -118,15 +149,20 @@ def _list_faults(lesson: Lesson) -> Iterator[Fault]:
         value, line = match.get(field, []), key_line(lesson, field)
         if not isinstance(value, str | list) and (value or field != "session_categories"):
             yield Fault("not-a-list", line, f"`{field}` is empty or not a list", "Write `[]`.")
+        elif field == "session_categories" and field in lesson.fields:
+            cause = f"`{field}` is not under `match:`, so it is ignored"
+            yield Fault("misplaced-field", line, cause, "Move it there.", always=True)
         elif isinstance(value, str) and "," in value and field != "patterns":
             cause = f"`{field}` is one string, which is not split at its commas"
             yield Fault("comma-string", line, cause, "Write it as a list.", always=True)
         elif set(lesson.items(field)) - set(as_written(value)):
             yield Fault("outside-match", line, f"`{field}` is not under `match:`", "Move it there.")
-    if "globs" in lesson.fields or lesson.is_cursor_rule:
-        cause = "it counts as a Cursor rule, whose `status` and `match` are ignored"
-        cure = "Remove `globs`, or keep the rule in a .md lesson without it."
-        yield Fault("cursor-rule", key_line(lesson, "globs"), cause, cure)
+    if lesson.name.endswith(".mdc"):
+        cause = "in a Cursor rule, `status` and `match` are ignored"
+        yield Fault("cursor-rule", key_line(lesson, "match"), cause, "Make it a .md lesson.")
+    elif "globs" in lesson.fields:
+        cause = "`globs` makes it a Cursor rule, whose `status` and `match` are ignored"
+        yield Fault("cursor-rule", key_line(lesson, "globs"), cause, "Remove `globs`.")
 
 
 def _status_faults(lesson: Lesson) -> Iterator[Fault]:
@@ -136,9 +172,8 @@ def _status_faults(lesson: Lesson) -> Iterator[Fault]:
         yield Fault("status-nested", line, cause, "Move it to the top level.", always=True)
     if lesson.status not in STATUSES:
         cure = f"Use one of {', '.join(STATUSES)}.{did_you_mean(lesson.status, STATUSES)}"
-        yield Fault(
-            "status-unknown", line, f"the status {written!r} is unknown, so it is off", cure, True
-        )
+        cause = f"the status {written!r} is unknown, so it is off"
+        yield Fault("status-unknown", line, cause, cure, always=True)
     elif lesson.status == "active" and written != "active":
         cause = f"only exactly `active` loads, and its status is {written or 'empty'}"
         yield Fault("status-case", line, cause, "Write `status: active`.")
@@ -147,14 +182,13 @@ def _status_faults(lesson: Lesson) -> Iterator[Fault]:
 def _misspelt_keys(lesson: Lesson) -> Iterator[Fault]:
     match = lesson.fields.get("match")
     inner = [(key, _MATCH_FIELDS) for key in match] if isinstance(match, dict) else []
-    outer = [(k, ("match", "status", "keywords")) for k in lesson.fields if k not in _KNOWN_FIELDS]
+    outer = [(key, _TOP_FIELDS) for key in lesson.fields if key not in _NO_MISSPELLINGS]
     for key, choices in inner + outer:
-        near = key not in choices and did_you_mean(str(key), choices, closeness=0.8)
-        if near:
-            yield Fault(
-                "misspelt-field",
-                key_line(lesson, str(key)),
-                f"`{key}` is ignored",
-                near.strip(),
-                True,
-            )
+        if key not in choices and (hint := _nearest(str(key), choices)):
+            line = key_line(lesson, str(key))
+            yield Fault("misspelt-field", line, f"`{key}` is ignored", hint, always=True)
+
+
+@lru_cache(maxsize=1024)
+def _nearest(key: str, choices: tuple[str, ...]) -> str:
+    return did_you_mean(key, choices, closeness=0.8).strip()

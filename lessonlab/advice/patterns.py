@@ -1,5 +1,6 @@
 """Finds patterns that are invalid, that claude-hook can never match, or that run away."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
@@ -8,11 +9,23 @@ from lessonlab.advice.finding import Finding
 from lessonlab.changes.draft import ListEdit
 from lessonlab.library.lesson import Lesson
 from lessonlab.matching.pattern_guard import PatternGuard, guard
-from lessonlab.matching.pattern_shape import REPEATS, children, invalid_because, nodes, parse
+from lessonlab.matching.pattern_shape import (
+    REPEATS,
+    Node,
+    children,
+    invalid_because,
+    nodes,
+    parse,
+)
 
 _PUMPS = 40
-_probe = PatternGuard(grace=0.5)
+_LONG_REPEAT = 10
+_MOST_LOOPS_TRIED = 8
+_END = "\0"
+_SPOILERS = ("\0", "\n\0")
+"""Endings that make a near match fail. A dot takes the first, but not the second."""
 _SAMPLE_OF_CLASS = {"CATEGORY_DIGIT": "1", "CATEGORY_SPACE": " ", "CATEGORY_NOT_WORD": " "}
+_probe = PatternGuard(grace=0.5)
 
 
 def pattern_findings(lesson: Lesson, runtimes: tuple[str, ...]) -> Iterator[Finding]:
@@ -20,80 +33,96 @@ def pattern_findings(lesson: Lesson, runtimes: tuple[str, ...]) -> Iterator[Find
         place = lesson.name, lesson.line_of(pattern, pattern.replace("\\", "\\\\"), "patterns:")
         if reason := invalid_because(pattern):
             message = f"The pattern `{pattern}` is invalid ({reason}), so it never matches."
-            yield Finding(*place, "error", "bad-pattern", message, "Correct it.", runtimes)
+            cure = "Correct it. A backslash makes a sign such as `(` plain text."
+            yield Finding(*place, "error", "bad-pattern", message, cure, runtimes)
         elif pattern in guard.runaways or runs_away(pattern):
-            message = (
-                f"The pattern `{pattern}` backtracks without end on some text, and can hang the "
-                "agent."
-            )
-            cure = "Do not put a repeat inside a repeat."
+            message = f"The pattern `{pattern}` backtracks so long that it can hang the agent."
+            cure = "Do not repeat a part that can match the same text in several ways."
             yield Finding(*place, "error", "runaway-pattern", message, cure, runtimes)
+        elif "\b" in pattern:
+            message = "In double quotes, YAML turns `\\b` into a backspace, which never matches."
+            line = lesson.line_of(pattern.replace("\b", "\\b"), "patterns:")
+            cure = "Put the pattern in single quotes."
+            yield Finding(lesson.name, line, "warning", "pattern-escape", message, cure, runtimes)
         elif "claude-hook" in runtimes and _needs_capitals(parse(pattern)):
-            message = (
-                f"claude-hook matches lower-cased text, so the capitals in `{pattern}` never match."
-            )
-            before = tuple(lesson.items("patterns"))
-            after = tuple(f"(?i){item}" if item == pattern else item for item in before)
-            edits = (ListEdit(lesson.name, "patterns", before, after),)
-            yield Finding(
-                *place,
-                "warning",
-                "pattern-case",
-                message,
-                "Start it with (?i).",
-                ("claude-hook",),
-                edits,
-            )
+            message = f"The hook lower-cases the text, so the capitals in `{pattern}` never match."
+            cure, edits = "Start it with (?i).", (_ignoring_case(lesson, pattern),)
+            yield Finding(*place, "warning", "pattern-case", message, cure, ("claude-hook",), edits)
+
+
+def _ignoring_case(lesson: Lesson, pattern: str) -> ListEdit:
+    before = tuple(lesson.items("patterns"))
+    after = tuple(f"(?i){item}" if item == pattern else item for item in before)
+    return ListEdit(lesson.name, "patterns", before, after)
 
 
 def _needs_capitals(sequence: Any) -> bool:
-    def is_capital(item: Any) -> bool:
-        operation, value = item
-        ends = (
-            [value] if operation.name == "LITERAL" else value if operation.name == "RANGE" else []
-        )
-        return bool(ends) and all(chr(code) != chr(code).lower() for code in ends)
+    return not sequence.state.flags & re.IGNORECASE and any(map(_node_needs_capitals, sequence))
 
-    ignoring_case = 2
-    return not sequence.state.flags & ignoring_case and any(
-        is_capital(node)
-        or (node[0].name == "IN" and all(map(is_capital, node[1])))
-        or (
-            not (node[0].name == "SUBPATTERN" and node[1][1] & ignoring_case)
-            and any(map(_needs_capitals, children(node)))
-        )
-        for node in sequence
-    )
+
+def _node_needs_capitals(node: Node) -> bool:
+    operation, value = node
+    match operation.name:
+        case "LITERAL":
+            return chr(value) != chr(value).lower()
+        case "RANGE":
+            return all(chr(end) != chr(end).lower() for end in value)
+        case "IN":
+            return all(map(_node_needs_capitals, value))
+        case "SUBPATTERN" if value[1] & re.IGNORECASE:
+            return False
+        case "BRANCH":
+            # In `error|Error`, the author has already allowed for lower case.
+            spelt = {_sample(option) for option in children(node)}
+            return any(
+                _needs_capitals(option) and _sample(option).lower() not in spelt - {_sample(option)}
+                for option in children(node)
+            )
+    return any(map(_needs_capitals, children(node)))
 
 
 @lru_cache(maxsize=4096)
 def runs_away(pattern: str) -> bool:
     """Tries text that nearly matches, on patterns whose repeats hold choices."""
     tree = parse(pattern)
-    loops = [node for node in nodes(tree) if node[0].name in REPEATS and node[1][1] > 10]
-    risky = [
-        loop for loop in loops if any(n[0].name in (*REPEATS, "BRANCH") for n in nodes(loop[1][2]))
-    ]
-    _probe.search(pattern, 0, [_sample(tree, loop).partition("\0")[0] + "\0" for loop in risky[:8]])
+    loops = list(filter(_is_loop_with_choices, nodes(tree)))[:_MOST_LOOPS_TRIED]
+    starts = [_sample(tree, loop).partition(_END)[0] for loop in loops]
+    _probe.search(pattern, 0, [start + spoiler for start in starts for spoiler in _SPOILERS])
     return pattern in _probe.runaways
 
 
-def _sample(sequence: Any, pumped: Any) -> str:
-    """Text that the pattern matches, with one repeat run many times and a NUL after it."""
+def _is_loop_with_choices(node: Node) -> bool:
+    operation, value = node
+    if operation.name not in REPEATS:
+        return False
+    _, most, body = value
+    return most > _LONG_REPEAT and any(n[0].name in (*REPEATS, "BRANCH") for n in nodes(body))
+
+
+def _sample(sequence: Any, pumped: Node | None = None) -> str:
+    """Text that the pattern matches. The `pumped` repeat runs many times, and _END follows it."""
     text = ""
     for node in sequence:
         operation, value = node[0].name, node[1]
         if operation in REPEATS:
-            body = _sample(value[2], pumped)
-            needed = min(max(value[0], "\0" in body), _PUMPS)
-            text += (body or "a") * _PUMPS + "\0" if node is pumped else body * needed
+            least, _, inside = value
+            body = _sample(inside, pumped)
+            if node is pumped:
+                text += (body or _filled(inside)) * _PUMPS + _END
+            else:
+                text += body * (1 if _END in body else min(least, _PUMPS))
         elif inner := children(node):
             options = [_sample(child, pumped) for child in inner]
-            text += next((option for option in options if "\0" in option), max(options, key=len))
+            text += max(options, key=lambda option: (_END in option, len(option)))
         elif operation == "IN":
-            text += "a" if value[0][0].name == "NEGATE" else _sample(value[:1], pumped)
+            text += "a" if value[0][0].name == "NEGATE" else _sample(value[:1])
         elif operation in ("LITERAL", "RANGE"):
             text += chr(value if operation == "LITERAL" else value[0])
         elif operation != "AT":
             text += _SAMPLE_OF_CLASS.get(getattr(value, "name", ""), "a")
     return text[:2000]
+
+
+def _filled(optional: Any) -> str:
+    """A character that a part takes, although it could also match nothing."""
+    return next(filter(None, (_sample([node]) for node in nodes(optional))), "a")

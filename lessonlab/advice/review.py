@@ -26,18 +26,15 @@ class Item:
 
 
 def finding_items(study: Study) -> list[Item]:
-    return [
-        Item(
-            f"{f.code}:{f.file}:{f.message}",
-            f.severity,
-            f.file,
-            f.message,
-            f.edits,
-            "archive" if f.archives else None,
-            f,
-        )
-        for f in check(study.snapshot)
-    ]
+    return list(map(_finding_item, check(study.snapshot)))
+
+
+def _finding_item(finding: Finding) -> Item:
+    key = f"{finding.code}:{finding.file}:{finding.message}"
+    action = "archive" if finding.archives else None
+    return Item(
+        key, finding.severity, finding.file, finding.message, finding.edits, action, finding
+    )
 
 
 def review_queue(study: Study) -> list[Item]:
