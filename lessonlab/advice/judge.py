@@ -2,33 +2,33 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import zip_longest
+from dataclasses import dataclass, replace
+from itertools import islice, zip_longest
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from lessonlab.advice.impact import lesson_queries, matching
+from lessonlab.advice.judge_steps import Step, hit_steps, near_steps, overlap_steps
 from lessonlab.advice.masking import masked
-from lessonlab.advice.phrases import FILLERS
 from lessonlab.advice.scenario_edits import scenario_file
 from lessonlab.changes.plan import Plan
 from lessonlab.changes.scenario_files import add_scenario
+from lessonlab.evidence.scenarios import Scenario
+from lessonlab.evidence.scoring import Bench
 from lessonlab.evidence.study import Study
 from lessonlab.history.search import Excerpt
 from lessonlab.library.lesson import Lesson
-from lessonlab.matching.bm25 import Bm25
 from lessonlab.matching.corpus import Corpus
 from lessonlab.matching.queries import Query, finder
-from lessonlab.matching.terms import Terms, words
-from lessonlab.text import one_line
+from lessonlab.text import one_line, printable
 from lessonlab.transcripts.session import Source
 from lessonlab.workspace.storage import digest
 
 JUDGED_FILE = "judged.yaml"
-_SIDE = 120
+_SIDES = (120, 60, 25)
+"""Characters on each side of the hit. The widest that still makes the lesson fire is used."""
 _MASKING_REACH = 4000
-_NEAR_STEPS = 6000
+_MOST_STEPS = 1000
+_COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _ROLES = {Source.AGENT: "assistant", Source.TOOL_INPUT: "command", Source.TOOL_OUTPUT: "tool"}
 
 
@@ -49,151 +49,113 @@ class Case:
 
 
 def id_prefix(lesson: Lesson) -> str:
-    return re.sub(r"[^a-z0-9]+", "-", lesson.stem.lower())
+    return re.sub(r"[^a-z0-9]+", "-", lesson.stem.lower()).strip("-") or "lesson"
 
 
 def cases_for(study: Study, lesson: Lesson, limit: int) -> list[Case]:
-    """Unjudged cases, no two alike. Three hits come for each case of another kind."""
+    return list(islice(unjudged_cases(study, lesson), limit))
+
+
+def unjudged_cases(study: Study, lesson: Lesson) -> Iterator[Case]:
+    """No two alike. Three hits come for each case of another kind."""
     taken = {scenario.id for scenario in study.past.scenario_files.scenarios}
-    hits, overlaps, near = (
-        _unjudged(study, lesson, kind, steps, taken, limit)
-        for kind, steps in (
-            ("hit", _hits(study, lesson)),
-            ("overlap", _overlaps(study, lesson)),
-            ("near", near_steps(study, lesson)),
-        )
-    )
-    rounds = zip_longest(hits[::3], hits[1::3], hits[2::3], overlaps, near)
-    return [case for one_round in rounds for case in one_round if case][:limit]
+    hits = _cases(study, lesson, "hit", hit_steps(study, lesson), taken)
+    overlaps = _cases(study, lesson, "overlap", overlap_steps(study, lesson), taken)
+    near = _cases(study, lesson, "near", near_steps(study, lesson), taken)
+    for turn in zip_longest(hits, hits, hits, overlaps, near):
+        yield from filter(None, turn)
 
 
-Step = tuple[int, int, Sequence[Query]]
-"""(session, piece, what to highlight)"""
-
-
-def _unjudged(
-    study: Study, lesson: Lesson, kind: str, steps: Iterator[Step], taken: set[str], limit: int
-) -> list[Case]:
-    history, cases = study.past.history, []
-    allowed = [category.lower() for category in lesson.items("session_categories")]
-    for _, (session, piece, queries) in zip(range(20 * limit + 200), steps, strict=False):
-        if (excerpt := _masked_excerpt(history.segment_of(session).corpus, piece, queries)) is None:
+def _cases(
+    study: Study, lesson: Lesson, kind: str, steps: Iterator[Step], taken: set[str]
+) -> Iterator[Case]:
+    history = study.past.history
+    for session, piece, highlights in islice(steps, _MOST_STEPS):
+        whole = _masked_excerpt(history.segment_of(session).corpus, piece, highlights)
+        if whole is None:
             continue
+        excerpt = _cropped(whole, _SIDES[0])
         text = one_line(excerpt.before + excerpt.hit + excerpt.after).lower()
         own_id = f"{id_prefix(lesson)}-{digest(lesson.name, text)[:8]}"
-        if own_id not in taken:
-            taken.add(own_id)
-            # The question is whether the text fits, so the lesson's own gate is held open.
-            actual = study.past.categories[session]
-            category = allowed[0] if allowed and (actual or "").lower() not in allowed else actual
-            cases.append(
-                Case(own_id, lesson.name, kind, history.sessions[session].id, excerpt, category)
-            )
-        if len(cases) == limit:
-            break
-    return cases
+        if own_id in taken:
+            continue
+        taken.add(own_id)
+        category = _category(lesson, study.past.categories[session])
+        case = Case(own_id, lesson.name, kind, history.sessions[session].id, excerpt, category)
+        if kind != "hit":
+            yield case
+        elif firing := _that_fires(study, case):
+            yield firing
+
+
+def _category(lesson: Lesson, actual: str | None) -> str | None:
+    """The question is whether the text fits, so the lesson's own gate is held open."""
+    allowed = [category.lower() for category in lesson.items("session_categories")]
+    return allowed[0] if allowed and (actual or "").lower() not in allowed else actual
+
+
+def _that_fires(study: Study, case: Case) -> Case | None:
+    """A label on a hit that does not fire again would test nothing. Other lessons can crowd it
+    out of a wide excerpt, and the scenarios' runtime may not read its source at all."""
+    loaded = study.for_scenarios
+    if not (loaded.injects and loaded.rule(case.lesson)):
+        return case
+    options = [replace(case, excerpt=_cropped(case.excerpt, side)) for side in _SIDES]
+    scenarios = [
+        Scenario(case.id, "", _turns(option), (), (), (), case.category, True, Path(), 1, None)
+        for option in options
+    ]
+    fired = Bench(scenarios, loaded.runtime, study.workspace).firings(loaded)
+    return next((option for n, option in enumerate(options) if case.lesson in fired[n]), None)
+
+
+def _turns(case: Case) -> tuple[tuple[str, str], ...]:
+    return ((_ROLES.get(case.excerpt.source, "user"), case.text),)
 
 
 def _masked_excerpt(corpus: Corpus, piece: int, queries: Sequence[Query]) -> Excerpt | None:
-    """Masks before cutting, since half a secret no longer looks like one."""
-
-    def first_span(text: str) -> tuple[int, int] | None:
-        lowered = text.lower()
-        spans = (finder(query).span(lowered) for query in queries)
-        return next(filter(None, spans), None) if len(lowered) == len(text) else None
-
+    """Masks before any cropping, since half a secret no longer looks like one."""
     whole = corpus.text(piece)
-    if (raw := first_span(whole)) is None:
+    if (raw := _first_span(whole, queries)) is None:
         return None
-    text = masked(whole[max(raw[0] - _MASKING_REACH, 0) : raw[1] + _MASKING_REACH])
-    if (span := first_span(text)) is None or span[1] - span[0] > 2 * _SIDE:
+    around = whole[max(raw[0] - _MASKING_REACH, 0) : raw[1] + _MASKING_REACH]
+    text = printable(masked(_COLOURS.sub("", around)))
+    if (span := _first_span(text, queries)) is None:
         return None
     start, end = span
-    before, after = text[max(start - _SIDE, 0) : start], text[end : end + _SIDE]
-    before = re.sub(r"^\S*\s+", "", before) if start > _SIDE else before.lstrip()
-    after = re.sub(r"\s+\S*$", "", after) if end + _SIDE < len(text) else after.rstrip()
+    if not text[start:end].strip() or end - start > 2 * _SIDES[0]:
+        return None
     source, line = Source(corpus.source_at(piece, raw[0])), int(corpus.pieces["line"][piece])
-    parts = (part.encode(errors="replace").decode() for part in (before, text[start:end], after))
-    return Excerpt(source, line, *parts)
+    return Excerpt(source, line, text[:start], text[start:end], text[end:])
 
 
-def _hits(study: Study, lesson: Lesson) -> Iterator[Step]:
-    """The triggers take turns, so that a broad one does not hide the others."""
-    queries = lesson_queries(study.snapshot, study.runtimes, lesson.name)
-    lists = []
-    for runtime, own in queries.items():
-        for query in own:
-            pieces = matching(study, {runtime: [query]})
-            sessions = study.past.history.newest_first(np.flatnonzero(pieces >= 0))
-            lists.append([(session, int(pieces[session]), [query]) for session in sessions])
-    return (step for turn in zip_longest(*lists) for step in turn if step)
+def _first_span(text: str, queries: Sequence[Query]) -> tuple[int, int] | None:
+    # İ is the one letter whose lower case is longer, which would shift every offset.
+    lowered = text.replace("İ", "I").lower()
+    return next(filter(None, (finder(query).span(lowered) for query in queries)), None)
 
 
-def _telling_words(lesson: Lesson) -> list[str]:
-    text = " ".join([lesson.title, lesson.text_field("description"), *lesson.keywords])
-    return [word for word in words(text) if word not in FILLERS and len(word) > 2]
-
-
-def _highlights(ranked_words: Sequence[str]) -> list[Query]:
-    return [Query("spellings", (word,)) for word in ranked_words]
-
-
-def _overlaps(study: Study, lesson: Lesson) -> Iterator[Step]:
-    injections = study.tally.injections_of(lesson.name)
-    longest = _highlights(sorted(set(_telling_words(lesson)), key=lambda word: (-len(word), word)))
-    for session, piece, channels in injections[["session", "piece", "channels"]].tolist()[::-1]:
-        if not channels & 0b1111:
-            yield session, piece, longest
-
-
-def near_steps(study: Study, lesson: Lesson) -> Iterator[Step]:
-    """Recent steps that BM25 ranks close to the lesson, in sessions where it did not fire."""
-    history, lessons = study.past.history, list(study.library)
-    index, own = Bm25(list(map(_telling_words, lessons))), _telling_words(lesson)
-    fired = {
-        *study.tally.matched(lesson.name).tolist(),
-        *study.tally.injections_of(lesson.name)["session"].tolist(),
-    }
-    places: list[tuple[int, int]] = []
-    for session in history.newest_first():
-        segment = history.segment_of(session)
-        start, end = (
-            segment.own_from[session - segment.first],
-            segment.corpus.session_piece[session - segment.first + 1],
-        )
-        places += [(session, piece) for piece in range(start, end) if session not in fired]
-        if len(places) > _NEAR_STEPS:
-            break
-    texts = (history.segment_of(s).corpus.text(piece)[:2000].lower() for s, piece in places)
-    terms = Terms.of([text.encode(errors="replace") for text in texts])
-    shares = index.shares(sorted(set(own)), lessons.index(lesson))
-    weight = np.array([shares.get(word, 0.0) for word in terms.vocabulary])[terms.column]
-    shared = np.bincount(terms.row, weight > 0, len(places))
-    length = np.bincount(terms.row, minlength=len(places))
-    score = np.bincount(terms.row, weight, len(places)) / np.log(length + 20) * (shared >= 2)
-    highlights, seen = _highlights(sorted(shares, key=lambda word: -shares[word])), set()
-    for place in np.argsort(-score, kind="stable")[: np.count_nonzero(score)].tolist():
-        session, piece = places[place]
-        if session not in seen:
-            seen.add(session)
-            yield session, piece, highlights
+def _cropped(excerpt: Excerpt, side: int) -> Excerpt:
+    """At word boundaries, where there are any."""
+    before, after = excerpt.before[-side:], excerpt.after[:side]
+    if before != excerpt.before:
+        before = re.sub(r"^\S*\s+", "", before)
+    if after != excerpt.after:
+        after = re.sub(r"\s+\S*\Z", "", after)
+    return replace(excerpt, before=before.lstrip(), after=after.rstrip())
 
 
 def scenario_of(case: Case, *, should_fire: bool) -> dict[str, Any]:
-    role = _ROLES.get(case.excerpt.source)
-    fields: dict[str, Any] = {
-        "id": case.id,
-        "name": f"Judged {case.kind}: {one_line(case.excerpt.hit)[:40]}",
-    }
-    fields |= (
-        {"messages": [{"role": role, "text": case.text}]} if role else {"session_text": case.text}
-    )
+    name = f"Judged {case.kind}: {one_line(case.excerpt.hit)[:40]}"
+    fields: dict[str, Any] = {"id": case.id, "name": name}
+    if role := _ROLES.get(case.excerpt.source):
+        fields["messages"] = [{"role": role, "text": case.text}]
+    else:
+        fields["session_text"] = case.text
     fields["expected_lessons" if should_fire else "forbidden_lessons"] = [case.lesson]
-    return (
-        fields
-        | ({"category": case.category} if case.category else {})
-        | {"partial": True, "tags": ["judged"]}
-    )
+    if case.category:
+        fields["category"] = case.category
+    return fields | {"partial": True, "tags": ["judged"]}
 
 
 def record(plan: Plan, case: Case, *, should_fire: bool) -> None:

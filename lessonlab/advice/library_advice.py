@@ -6,6 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
+from lessonlab.advice.narrowing import BROAD
 from lessonlab.advice.phrases import FILLERS
 from lessonlab.advice.suggestion import Suggestion
 from lessonlab.changes.draft import ListEdit
@@ -30,7 +31,9 @@ def stale_categories(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion
     history = study.past.history
     categories = [(category or "").lower() for category in study.past.categories]
     known = set(categories) - {""}
-    for lesson in lessons if known and "claude-hook" in study.runtimes else ():
+    if not known or "claude-hook" not in study.runtimes:
+        return
+    for lesson in lessons:
         if not (allowed := [category.lower() for category in lesson.items("session_categories")]):
             continue
         sessions = (
@@ -74,7 +77,8 @@ def word_overlap(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion]:
         culprits = ", ".join(f"“{word}”" for word in (telling or ranked)[:4])
         message = (
             f"{len(loose):,} of its {len(injections):,} injections come from shared words alone, "
-            f"above all {culprits}. Take them out of its title, description and keywords."
+            f"above all {culprits}. If they are wrong, take those words out of its title, "
+            "description and keywords."
         )
         yield Suggestion(
             "overlap", lesson.name, "", message, int(loose["tokens"].sum()), action="judge"
@@ -85,10 +89,9 @@ def near_duplicates(lessons: list[Lesson]) -> Iterator[Suggestion]:
     """The cosine of word counts weighted by BM25's idf, over title, rule, keywords and body."""
     from scipy.sparse import csr_array
 
-    texts = (
-        " ".join([x.title, x.section("Rule"), *x.keywords] * 2 + [x.body[:4000]]) for x in lessons
-    )
-    documents = [[word for word in words(text) if word not in FILLERS] for text in texts]
+    if len(lessons) < 2:
+        return
+    documents = list(map(_weighted_words, lessons))
     idf, terms = Bm25(documents).idf, Terms.of([" ".join(own).encode() for own in documents])
     values = np.array([idf[word] for word in terms.vocabulary])[terms.column] * np.sqrt(
         terms.weight
@@ -112,12 +115,19 @@ def near_duplicates(lessons: list[Lesson]) -> Iterator[Suggestion]:
                 )
 
 
+def _weighted_words(lesson: Lesson) -> list[str]:
+    """What sums a lesson up counts twice."""
+    summary = " ".join([lesson.title, lesson.section("Rule"), *lesson.keywords])
+    text = " ".join([summary, summary, lesson.body[:4000]])
+    return [word for word in words(text) if word not in FILLERS]
+
+
 def firing_together(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion]:
     """Broad lessons are left out: they fire with everything."""
     total, by_session = len(study.past.history), dict[int, list[str]]()
     sizes: dict[str, int] = {}
     for lesson in lessons:
-        if _ENOUGH <= len(sessions := study.tally.matched(lesson.name)) <= 0.4 * total:
+        if _ENOUGH <= len(sessions := study.tally.matched(lesson.name)) <= BROAD * total:
             sizes[lesson.name] = len(sessions)
             for session in sessions.tolist():
                 by_session.setdefault(session, []).append(lesson.name)

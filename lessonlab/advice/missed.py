@@ -13,6 +13,7 @@ from lessonlab.library.lesson import Lesson
 from lessonlab.text import count, one_line
 
 _WORD = re.compile(r"[^\W_]+")
+_JOINING = "a hyphen, space or underscore"
 _MOST_WORDS = 4
 _MOST_RATE = 0.15
 """A variant that matches more sessions than this is another keyword, not a near miss."""
@@ -23,7 +24,9 @@ def _near_miss(keyword: str, text: str) -> str | None:
     wanted = [stem(word) for word in _WORD.findall(keyword) if word not in FILLERS]
     found = [m for m in _WORD.finditer(text) if m[0] not in FILLERS]
     stems = [stem(m[0]) for m in found]
-    for n in range(len(found) - len(wanted) + 1) if wanted else ():
+    if not wanted:
+        return None
+    for n in range(len(found) - len(wanted) + 1):
         if sorted(stems[n : n + len(wanted)]) == sorted(wanted):
             stretch = text[found[n].start() : found[n + len(wanted) - 1].end()]
             if len(stretch) <= len(keyword) + 16:
@@ -43,15 +46,14 @@ def _fix(lesson: Lesson, keyword: str, seen: str) -> tuple[str, ListEdit]:
         parts = (a if a == b else stem(a) + "*" for a, b in zip(ours, theirs, strict=True))
         return "a plural or inflection", ListEdit.of(lesson, ["".join(parts)], [keyword])
     reordered = list(map(stem, ours[::2])) != list(map(stem, theirs[::2])) and len(theirs) > 1
-    return "word order or filler words" if reordered else "a hyphen", ListEdit.of(lesson, [seen])
+    return "word order or filler words" if reordered else _JOINING, ListEdit.of(lesson, [seen])
 
 
 def missed_in_scenarios(study: Study) -> Iterator[Suggestion]:
     for result in study.scores.results:
         text = result.scenario.text.lower()
-        for lesson in (
-            study.library[name] for name in result.misses if study.for_scenarios.rule(name)
-        ):
+        for name in filter(study.for_scenarios.rule, result.misses):
+            lesson = study.library[name]
             for keyword in lesson.keywords:
                 if keyword.lower() not in text and (seen := _near_miss(keyword.lower(), text)):
                     way, edit = _fix(lesson, keyword, seen)
@@ -70,12 +72,10 @@ def _variants(keyword: str) -> set[str]:
         if n % 2:
             options = [" ", "-", "_", "\n"]
         elif len(part) > 3 and part.isalpha() and part not in FILLERS:
-            options = [stem(part) + end for end in ("", "s", "e", "es", "ed", "ing", "y", "ies")]
-            options = [
-                option
-                for option in options
-                if n < len(parts) - 1 or option != stem(part) or part == option + "s"
-            ]
+            options = [stem(part) + end for end in ("s", "e", "es", "ed", "ing", "y", "ies")]
+            # At the end of a keyword, a bare stem would also match the start of other words.
+            if n < len(parts) - 1 or part == stem(part) + "s":
+                options.append(stem(part))
         else:
             continue
         found |= {"".join([*parts[:n], option, *parts[n + 1 :]]) for option in options}
@@ -89,9 +89,9 @@ def missed_in_history(study: Study, lessons: list[Lesson]) -> Iterator[Suggestio
     variants = {
         (lesson.name, keyword): _variants(keyword.lower())
         for lesson in lessons
+        if not len(study.tally.matched(lesson.name))
         for keyword in lesson.keywords
         if "*" not in keyword and 1 < len(re.split("[ _-]", keyword)) <= _MOST_WORDS
-        if not len(study.tally.matched(lesson.name))
     }
     counts = session_counts(study, [variant for own in variants.values() for variant in own])
     most = max(_MOST_RATE * len(study.past.history), 1)

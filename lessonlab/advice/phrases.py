@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from lessonlab.advice.masking import masked
+from lessonlab.advice.masking import MASK, masked
 from lessonlab.evidence.study import Study
 from lessonlab.history.search import queries_for
 from lessonlab.library.lesson import Lesson
@@ -27,6 +27,8 @@ was we were what when where which while who why will with without would yet you 
 user assistant"""
 FILLERS = frozenset(_FILLER_TEXT.split())
 _LONGEST = 40
+_ERROR_LABELS = ("error", "fatal", "warning")
+_EXAMPLE_WORDS = {"correct", "wrong", "good", "bad", "example", "related", "full", "foo", "bar"}
 
 
 def tokens(text: str) -> list[str]:
@@ -35,39 +37,62 @@ def tokens(text: str) -> list[str]:
 
 def phrase_spans(lowered: str, most_words: int) -> Iterator[tuple[int, int]]:
     """Runs of words on one line that neither start nor end with a filler."""
-    found = list(_TOKEN.finditer(lowered))
-    for n, first in enumerate(found):
-        end = first.start()
-        for last in found[n : n + most_words] if first[0] not in FILLERS else ():
-            if lowered[end : last.start()] not in ("", " ", ": ") or _is_noise(last[0]):
+    found = [(token[0], *token.span()) for token in _TOKEN.finditer(lowered)]
+    for n, (first, start, _) in enumerate(found):
+        if first in FILLERS:
+            continue
+        end = start
+        for word, word_start, word_end in found[n : n + most_words]:
+            if lowered[end:word_start] not in ("", " ", ": ") or _is_noise(word):
                 break
-            end = last.end()
-            if (
-                last[0] not in FILLERS
-                and len(last[0].lstrip("-")) > (last is first) * 2
-                and 3 < end - first.start() <= _LONGEST
-            ):
-                yield first.start(), end
+            end = word_end
+            too_short = word_start == start and len(word.lstrip("-")) < 3
+            if word not in FILLERS and not too_short and 3 < end - start <= _LONGEST:
+                yield start, end
 
 
+@lru_cache(maxsize=65_536)
 def _is_noise(word: str) -> bool:
     """Hashes and ids never come again, and may be secrets."""
     return sum(map(str.isdigit, word)) > 3 or "---" in word
 
 
 def phrases(text: str, most_words: int = 3) -> list[str]:
-    lowered = masked(text).lower().replace("[masked]", "\n")
+    """Phrases of a transcript's or a scenario's text, which may hold secrets."""
+    return _phrases_as_written(masked(text).replace(MASK, "\n"), most_words)
+
+
+def _phrases_as_written(text: str, most_words: int = 3) -> list[str]:
+    lowered = text.lower()
     return [lowered[start:end] for start, end in phrase_spans(lowered, most_words)]
 
 
 @lru_cache(maxsize=16_384)
-def _phrase_counts(text: str) -> Counter[str]:
-    return Counter(phrases(text))
+def _phrase_counts(body: str) -> Counter[str]:
+    """Links to other lessons say nothing of this one."""
+    own = re.split(r"(?mi)^## (?:Related|Origin|References)", body)[0]
+    return Counter(_phrases_as_written(own))
 
 
+@lru_cache(maxsize=65_536)
 def stem(word: str) -> str:
     """Crude, and applied to both sides of a comparison."""
     return re.sub(r"(?<=\w{3})(?:ies|ied|ing|ed|es|e|y|(?<!s)s)$", "", word)
+
+
+def content_stems(text: str) -> set[str]:
+    """The stems of the words that carry meaning, with compounds taken apart."""
+    return {stem(word) for word in re.findall(r"[^\W_]+", text.lower()) if word not in FILLERS}
+
+
+def reads_well(phrase: str) -> bool:
+    """Two or more words, none of them an example's label or placeholder."""
+    words = tokens(phrase)
+    is_labelled = ": " in phrase and words[0] not in _ERROR_LABELS
+    has_placeholder = any(
+        word in _EXAMPLE_WORDS or re.search(r"\d$|'(?:s|re|ll|ve)$", word) for word in words
+    )
+    return len(words) > 1 and not is_labelled and not has_placeholder
 
 
 class Vocabulary:
@@ -78,8 +103,7 @@ class Vocabulary:
 
     @staticmethod
     def counts(lesson: Lesson) -> Counter[str]:
-        """Links to other lessons say nothing of this one."""
-        return _phrase_counts(re.split(r"(?mi)^## (?:Related|Origin|References)", lesson.body)[0])
+        return _phrase_counts(lesson.body)
 
     @cached_property
     def _holders(self) -> Counter[str]:
@@ -93,6 +117,13 @@ class Vocabulary:
         others = self._holders[phrase] - (phrase in self.counts(lesson))
         return others / max(len(self._lessons) - 1, 1)
 
+    def whole_phrases(self, lesson: Lesson) -> list[str]:
+        """Its readable phrases, without those that are only ever the start of a longer one."""
+        counts = self.counts(lesson)
+        starts = ((phrase.rpartition(" ")[0], times) for phrase, times in counts.items())
+        fragments = {start for start, times in starts if times > 1 and counts[start] == times}
+        return [phrase for phrase in counts if phrase not in fragments and reads_well(phrase)]
+
     def weight(self, lesson: Lesson, phrase: str) -> float:
         """tf-idf."""
         rarity = math.log((len(self._lessons) + 1) / (self._holders[phrase] + 0.5))
@@ -103,7 +134,9 @@ def session_counts(study: Study, keywords: Sequence[str]) -> dict[str, int]:
     """How many past sessions each keyword would match, in one pass."""
     history, keywords = study.past.history, list(dict.fromkeys(keywords))
     queries, totals = queries_for(Channel.KEYWORD, keywords), np.zeros(len(keywords), int)
-    for done, segment in enumerate(history.segments if keywords else ()):
+    if not keywords:
+        return {}
+    for done, segment in enumerate(history.segments):
         study.past.progress("Trying phrases on history", done, len(history.segments))
         own = queries[segment.runtime]
         hits = find_hits(segment.corpus, own)

@@ -1,12 +1,13 @@
 """Why a lesson does not match: a blind spot, dead keywords, or a situation that never arose."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 
 from lessonlab.advice.impact import keyword_hits
-from lessonlab.advice.phrases import FILLERS, Vocabulary, session_counts, tokens
+from lessonlab.advice.phrases import Vocabulary, content_stems, session_counts
 from lessonlab.advice.suggestion import Suggestion
 from lessonlab.changes.draft import ListEdit
 from lessonlab.evidence.recall import should_fire_queries
@@ -21,7 +22,23 @@ Places = dict[str, dict[tuple[str, Source], set[int]]]
 """By lesson, then by trigger text and source: the sessions where it occurs."""
 _SOURCES = tuple(source for source in Source if source is not Source.LESSON)
 _ALWAYS_LOADED = ("SOUL.md", "AGENTS.md", "CLAUDE.md")
+_SOURCE_OF = {int(source): source for source in Source}
+_MOST_SURVEYED = 500
+"""Whole transcripts are read again whenever a keyword changes, so only the latest are."""
 _RARE = 0.1
+_SHORT_HISTORY = 20
+_LEAST_SCAFFOLD = 3
+_MOST_ELSEWHERE = 0.03
+
+
+def _surveyed(study: Study) -> set[int]:
+    return set(study.past.history.newest_first()[:_MOST_SURVEYED])
+
+
+def _of_surveyed(study: Study, sessions: int) -> str:
+    if len(study.past.history) <= _MOST_SURVEYED:
+        return count(sessions, "session")
+    return f"{sessions:,} of the latest {_MOST_SURVEYED:,} sessions"
 
 
 def where_triggers_occur(study: Study) -> Places:
@@ -29,80 +46,85 @@ def where_triggers_occur(study: Study) -> Places:
     owners = should_fire_queries(libraries)
     queries = sorted(owners)
     texts = {
-        (t.query, r.name): t.text.strip()
+        (trigger.query, rule.name): trigger.text.strip()
         for loaded in libraries.values()
-        for r in loaded.rules
-        for t in r.triggers
+        for rule in loaded.rules
+        for trigger in rule.triggers
     }
+    only = np.zeros(len(history.sessions), bool)
+    only[list(_surveyed(study))] = True
+    sightings = survey(history, queries, _SOURCES, study.past.progress, only)
     places: Places = defaultdict(lambda: defaultdict(set))
-    for query, session, source, _, _ in survey(
-        history, queries, _SOURCES, study.past.progress
-    ).tolist():
-        for runtime, name in owners[queries[query]]:
+    for number, session, source in sightings[["query", "session", "source"]].tolist():
+        query = queries[number]
+        for runtime, name in owners[query]:
             if runtime == history.sessions[session].runtime:
-                places[name][texts[queries[query], name], Source(source)].add(session)
+                places[name][texts[query, name], _SOURCE_OF[source]].add(session)
     return places
 
 
-def blind_spots(study: Study, lessons: list[Lesson], places: Places) -> Iterator[Suggestion]:
+def blind_spots(
+    study: Study, lessons: list[Lesson], places: Places, vocabulary: Vocabulary
+) -> Iterator[Suggestion]:
     """Lessons whose triggers occur at least four times in five where the runtime never looks."""
-    history = study.past.history
+    history, surveyed = study.past.history, _surveyed(study)
+    least = 1 if len(history) < _SHORT_HISTORY else 2
     for lesson in lessons:
-        matched = set(study.tally.matched(lesson.name).tolist())
-        own = {
-            key: s - matched
-            for key, s in places[lesson.name].items()
-            if key[1] is not Source.SCAFFOLD
+        matched = surveyed.intersection(study.tally.matched(lesson.name).tolist())
+        unseen = {
+            (text, source): sessions - matched
+            for (text, source), sessions in places[lesson.name].items()
+            if source is not Source.SCAFFOLD and not _is_everyday_word(lesson, text, vocabulary)
         }
-        unseen = set().union(*own.values())
-        if unseen and len(unseen) >= 4 * len(matched) and (len(unseen) > 1 or len(history) < 20):
-            (text, source), sessions = max(own.items(), key=lambda pair: (len(pair[1]), pair[0]))
+        if not unseen:
+            continue
+        (text, source), sessions = max(unseen.items(), key=lambda pair: (len(pair[1]), pair[0]))
+        missed = len(set().union(*unseen.values()))
+        if len(sessions) >= least and missed >= 4 * len(matched):
             where = unread_phrase(history.sessions[min(sessions)].runtime, source)
             message = (
-                f"In {count(len(sessions), 'session')}, “{text}” occurs only in {where}. A rule "
-                "in SOUL.md is always in context."
+                f"In {_of_surveyed(study, len(sessions))}, “{text}” occurs only in {where}. "
+                "A rule in SOUL.md is always in context."
             )
-            yield Suggestion(
-                "blind-spot", lesson.name, text, message, len(unseen), action="promote"
-            )
+            yield Suggestion("blind-spot", lesson.name, text, message, missed, action="promote")
+
+
+def _is_everyday_word(lesson: Lesson, trigger: str, vocabulary: Vocabulary) -> bool:
+    """That such a word turns up in some file or output does not show that the lesson was due."""
+    return trigger.isalpha() and vocabulary.elsewhere(lesson, trigger.lower()) > 0
 
 
 def scaffold_keywords(study: Study, lessons: list[Lesson], places: Places) -> Iterator[Suggestion]:
-    files = [study.workspace.root / name for name in _ALWAYS_LOADED]
-    loaded = {
-        f.name: (study.snapshot.files.read_or_none(str(f.resolve())) or b"")
-        .decode(errors="replace")
-        .lower()
-        for f in files
-    }
+    always_loaded = _always_loaded_texts(study)
     for lesson in lessons:
         for keyword in lesson.keywords:
-            own = {
-                source: s for (text, source), s in places[lesson.name].items() if text == keyword
-            }
+            own = {src: s for (text, src), s in places[lesson.name].items() if text == keyword}
             scaffold = own.pop(Source.SCAFFOLD, set())
-            if not scaffold or len(set().union(*own.values())) > _RARE * len(scaffold):
+            elsewhere = set().union(*own.values())
+            if len(scaffold) < _LEAST_SCAFFOLD or len(elsewhere) > _RARE * len(scaffold):
                 continue
-            holder = next(
-                (f" ({name})" for name, text in loaded.items() if keyword.lower() in text), ""
-            )
-            fires = len(np.intersect1d(study.tally.matched(lesson.name, keyword), list(scaffold)))
-            effect = (
-                f"It fires there in {count(fires, 'session')}"
-                if fires
-                else "The runtime does not read it there"
-            )
-            message = (
-                f"“{keyword}” occurs in {count(len(scaffold), 'session')}, all but only in "
-                f"scaffold or always-loaded files{holder}. {effect}."
-            )
-            edit = (
-                ListEdit.of(lesson, remove=[keyword])
-                if fires and len(lesson.keywords) > 1
-                else None
-            )
+            holders = [name for name, text in always_loaded.items() if keyword.lower() in text]
+            place = f"scaffold or always-loaded files{f' ({holders[0]})' if holders else ''}"
+            only = "almost only" if elsewhere else "only"
+            extent = _of_surveyed(study, len(scaffold))
+            message = f"“{keyword}” occurs {only} in {place}, in {extent}."
+            fires = len(scaffold.intersection(study.tally.matched(lesson.name, keyword).tolist()))
+            if fires:
+                message += f" It fires there in {count(fires, 'session')}."
+            else:
+                message += " The runtime does not read it there."
+            can_go = fires and len(lesson.keywords) > 1
+            edit = ListEdit.of(lesson, remove=[keyword]) if can_go else None
             shown = keyword_hits(study, keyword, 2)
             yield Suggestion("scaffold", lesson.name, keyword, message, fires, edit, examples=shown)
+
+
+def _always_loaded_texts(study: Study) -> dict[str, str]:
+    texts = {}
+    for name in _ALWAYS_LOADED:
+        content = study.snapshot.files.read_or_none(os.path.realpath(study.workspace.root / name))
+        texts[name] = (content or b"").decode(errors="replace").lower()
+    return texts
 
 
 def dead_lessons(
@@ -134,12 +156,15 @@ def dead_lessons(
 
 
 def _signs(lesson: Lesson, vocabulary: Vocabulary) -> list[str]:
-    """Phrases that it repeats, that other lessons avoid, and that share a word with its topic."""
-    topic = set(tokens(" ".join([lesson.title, *lesson.keywords]))) - FILLERS
-    fitting = [
-        phrase
-        for phrase, times in vocabulary.counts(lesson).items()
-        if " " in phrase and times > 1 and vocabulary.elsewhere(lesson, phrase) < 0.03
-        if not topic.isdisjoint(tokens(phrase))
-    ]
-    return sorted(fitting, key=lambda phrase: (-vocabulary.weight(lesson, phrase), phrase))[:5]
+    """Phrases that it repeats, that other lessons avoid, and that are made of its topic's words."""
+    title = content_stems(f"{lesson.title} {lesson.stem}")
+    topic, counts = title | content_stems(" ".join(lesson.keywords)), vocabulary.counts(lesson)
+
+    def is_sign(phrase: str) -> bool:
+        if counts[phrase] < 2 or vocabulary.elsewhere(lesson, phrase) > _MOST_ELSEWHERE:
+            return False
+        stems = content_stems(phrase)
+        return len(stems) > 1 and stems <= topic and not stems.isdisjoint(title)
+
+    signs = filter(is_sign, vocabulary.whole_phrases(lesson))
+    return sorted(signs, key=lambda phrase: (-vocabulary.weight(lesson, phrase), phrase))[:5]

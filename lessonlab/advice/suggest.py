@@ -37,7 +37,7 @@ def _gather(study: Study) -> Iterator[Suggestion]:
     places = silent.where_triggers_occur(study)
     explained = [
         *missed_in_history(study, lessons),
-        *silent.blind_spots(study, lessons, places),
+        *silent.blind_spots(study, lessons, places, vocabulary),
         *silent.scaffold_keywords(study, lessons, places),
     ]
     yield from explained

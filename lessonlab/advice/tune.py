@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from operator import or_
 
-from lessonlab.advice.broad import BROAD
 from lessonlab.advice.impact import Impact, impact_of, with_edits
 from lessonlab.advice.keyword_search import Candidate, choose, rescue
+from lessonlab.advice.narrowing import BROAD
 from lessonlab.advice.tune_candidates import Task, gather_tasks
 from lessonlab.changes.draft import ListEdit
 from lessonlab.errors import LabError

@@ -51,8 +51,9 @@ def _task(study: Study, lesson: Lesson, vocabulary: Vocabulary) -> Task:
     own = {*current, *phrases(keywords), *mentions, *_from_history(study, lesson)}
     sources: dict[str, int] = {}
     for number, scenario in enumerate(study.past.bench.scenarios):
-        for phrase in set(phrases(scenario.text)) - own if right >> number & 1 else ():
-            sources[phrase] = sources.get(phrase, 0) | 1 << number
+        if right >> number & 1:
+            for phrase in set(phrases(scenario.text)) - own:
+                sources[phrase] = sources.get(phrase, 0) | 1 << number
     # One example is no evidence for a phrase, unless it narrows a keyword that is there already.
     sources = {
         p: found
@@ -79,8 +80,10 @@ def _task(study: Study, lesson: Lesson, vocabulary: Vocabulary) -> Task:
 
 def _from_history(study: Study, lesson: Lesson) -> list[str]:
     """Longer phrases that recur around the real hits of today's keywords."""
+    if not len(study.tally.matched(lesson.name)):
+        return []
     found: Counter[str] = Counter()
-    for keyword in lesson.keywords if len(study.tally.matched(lesson.name)) else ():
+    for keyword in lesson.keywords:
         for hit in keyword_hits(study, keyword, 20):
             text = hit.excerpt.before[-40:] + hit.excerpt.hit + hit.excerpt.after[:40]
             found.update(sorted({p for p in phrases(text) if keyword.lower() in p}))
