@@ -13,9 +13,13 @@ from lessonlab.text import printable
 from lessonlab.workspace.root import Workspace
 
 
-def open_app(workspace: Workspace) -> None:
+def _require_terminal() -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise LabError("The app needs a terminal. For scripts there are commands: lessonlab --help")
+
+
+def open_app(workspace: Workspace) -> None:
+    _require_terminal()
     from lessonlab.tui import run
 
     run(workspace)
@@ -32,7 +36,8 @@ def open_app(workspace: Workspace) -> None:
 @click.option(
     "--size", default=1200, type=click.IntRange(1), show_default=True, help="Sessions to simulate."
 )
-def demo(folder: Path | None, size: int) -> None:
+@click.option("--json", "as_json", is_flag=True, help="With --to, print JSON.")
+def demo(folder: Path | None, size: int, as_json: bool) -> None:
     """Open a scratch copy of the example library, with a simulated history.
 
     \b
@@ -43,11 +48,11 @@ def demo(folder: Path | None, size: int) -> None:
 
     if folder:
         write_demo(folder, size)
-        click.echo(
-            f"Wrote the example workspace, with {size:,} simulated sessions, to "
-            f"{printable(str(folder))}."
-        )
+        sentence = f"Wrote the example workspace, with {size:,} simulated sessions, to {folder}."
+        reply = {"workspace": str(folder.resolve()), "sessions": size}
+        click.echo(json.dumps(reply) if as_json else printable(sentence))
         return
+    _require_terminal()
     with tempfile.TemporaryDirectory(prefix="lessonlab-", ignore_cleanup_errors=True) as scratch:
         os.environ.update(
             LESSONLAB_CACHE_DIR=f"{scratch}/cache", LESSONLAB_STATE_DIR=f"{scratch}/state"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import click
@@ -13,11 +14,14 @@ from lessonlab.text import count
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
+    from lessonlab.advice.judge import Case
     from lessonlab.advice.suggestion import Suggestion
+    from lessonlab.changes.draft import ListEdit
     from lessonlab.cli.invocation import Invocation
+    from lessonlab.library.lesson import Lesson
 
 Texts = tuple[str, ...]
-_CASES_SEARCHED = 200
+_MOST_CASES = 200
 _LESSONS_OFFERED = 3
 
 
@@ -25,7 +29,7 @@ _LESSONS_OFFERED = 3
 @click.argument("lessons", nargs=-1)
 @click.option("--right", multiple=True, metavar="ID", help="The lesson should fire in this case.")
 @click.option("--wrong", multiple=True, metavar="ID", help="It should not.")
-@click.option("--limit", default=10, type=click.IntRange(1, _CASES_SEARCHED), show_default=True)
+@click.option("--limit", default=10, type=click.IntRange(1, _MOST_CASES), show_default=True)
 def judge(call: Invocation, lessons: Texts, right: Texts, wrong: Texts, limit: int) -> None:
     """List real hits and likely misses to label, and save labels as scenarios.
 
@@ -35,60 +39,71 @@ def judge(call: Invocation, lessons: Texts, right: Texts, wrong: Texts, limit: i
     lessonlab judge worktree-per-task
     lessonlab judge --right ID --wrong ID --wrong ID
     """
-    from lessonlab.advice.judge import cases_for, id_prefix, record
+    from lessonlab.advice.judge import cases_for
 
     study = call.study
-    chosen = [study.library.find(name) for name in lessons]
+    chosen = list({lesson.name: lesson for lesson in map(study.library.find, lessons)}.values())
+    call.note(study.past.scenario_files.problems)
     if right or wrong:
-        if both := set(right) & set(wrong):
-            raise LabError(f"{min(both)} cannot be both right and wrong.")
-        prefixes = {own_id.rpartition("-")[0] for own_id in right + wrong}
-        chosen = chosen or [lesson for lesson in study.library if id_prefix(lesson) in prefixes]
-        known = {
-            case.id: case for lesson in chosen for case in cases_for(study, lesson, _CASES_SEARCHED)
-        }
-        plan = call.bench.plan()
-        for own_id in dict.fromkeys(right + wrong):
-            if own_id not in known:
-                raise LabError(
-                    f"No unjudged case has the id {own_id!r}. List them with the same options."
-                )
-            record(plan, known[own_id], should_fire=own_id in right)
-        call.write(plan.change(f"Judge {count(len(set(right + wrong)), 'case')}"))
+        _save_labels(call, chosen, right, wrong)
         return
-    busiest = sorted(study.library, key=lambda lesson: -len(study.tally.matched(lesson.name)))
-    cases = [
-        case
-        for lesson in chosen or busiest[:_LESSONS_OFFERED]
-        for case in cases_for(study, lesson, limit)
-    ]
+    if not chosen:
+        active = (lesson for lesson in study.library if lesson.status == "active")
+        busiest = sorted(active, key=lambda lesson: -len(study.tally.matched(lesson.name)))
+        chosen = busiest[:_LESSONS_OFFERED]
+    cases = [case for lesson in chosen for case in cases_for(study, lesson, limit)]
 
     def view() -> RenderableType:
         from lessonlab.views.advice import case_view, indented
-        from lessonlab.views.elements import heading, plain, sections, stack
+        from lessonlab.views.elements import WARN, heading, notes, plain, sections, stack
+        from lessonlab.views.overview import needs
 
+        if not cases:
+            nothing = plain("There is nothing to judge in these sessions.")
+            return sections(nothing, notes(needs(study), WARN))
         hint = (
             "Should the lesson fire there? Answer with --right ID or --wrong ID. The text is "
             "saved as shown."
         )
         listed = (stack(heading(case.id), indented(case_view(case))) for case in cases)
-        return sections(
-            *listed, plain(hint if cases else "There is nothing left to judge in these sessions.")
-        )
+        return sections(*listed, plain(hint))
 
-    rows = [
-        {
-            "id": c.id,
-            "lesson": c.lesson,
-            "kind": c.kind,
-            "session": c.session,
-            "source": c.excerpt.source.label,
-            "hit": c.excerpt.hit,
-            "text": c.text,
-        }
-        for c in cases
-    ]
-    call.reply({"cases": rows}, view)
+    call.reply({"cases": list(map(_case_reply, cases))}, view)
+
+
+def _save_labels(call: Invocation, lessons: list[Lesson], right: Texts, wrong: Texts) -> None:
+    from lessonlab.advice.judge import id_prefix, record, unjudged_cases
+
+    if both := set(right) & set(wrong):
+        raise LabError(f"{min(both)} cannot be both right and wrong.")
+    ids = list(dict.fromkeys(right + wrong))
+    found: dict[str, Case] = {}
+    for lesson in lessons or call.study.library:
+        wanted = {own_id for own_id in ids if own_id.rpartition("-")[0] == id_prefix(lesson)}
+        for case in islice(unjudged_cases(call.study, lesson), _MOST_CASES if wanted else 0):
+            found[case.id] = case
+            if wanted <= found.keys():
+                break
+    plan = call.bench.plan()
+    for own_id in ids:
+        if own_id not in found:
+            raise LabError(
+                f"No unjudged case has the id {own_id!r}. List them with the same options."
+            )
+        record(plan, found[own_id], should_fire=own_id in right)
+    call.write(plan.change(f"Judge {count(len(ids), 'case')}"))
+
+
+def _case_reply(case: Case) -> dict[str, object]:
+    return {
+        "id": case.id,
+        "lesson": case.lesson,
+        "kind": case.kind,
+        "session": case.session,
+        "source": case.excerpt.source.label,
+        "hit": case.excerpt.hit,
+        "text": case.text,
+    }
 
 
 def _suggestion_reply(suggestion: Suggestion) -> dict[str, object]:
@@ -98,7 +113,14 @@ def _suggestion_reply(suggestion: Suggestion) -> dict[str, object]:
         key: getattr(suggestion, key)
         for key in ("id", "kind", "lesson", "priority", "message", "edit", "action", "examples")
     }
-    return own | {"impact": suggestion.impact and impact_reply(suggestion.impact)}
+    return own | {"impact": impact_reply(suggestion.impact) if suggestion.impact else None}
+
+
+def _edit_of(suggestion: Suggestion) -> ListEdit:
+    if suggestion.edit is None:
+        step = f"lessonlab {suggestion.action or 'edit'} {suggestion.lesson}"
+        raise LabError(f"The suggestion {suggestion.id} has no edit. Try `{step}`.")
+    return suggestion.edit
 
 
 @command("suggest", writes=True)
@@ -132,19 +154,14 @@ def suggest(
     call.note(study.scenario_problems)
     found = {s.id: s for s in gather(study) if not names or s.lesson in names}
     for own_id in applied + dismiss + undismiss:
-        if own_id not in found or (own_id in applied and not found[own_id].edit):
-            raise LabError(
-                f"No suggestion{' with an edit' if own_id in applied else ''} has the id "
-                f"{own_id!r}."
-            )
-    for own_id in () if call.dry_run else dismiss + undismiss:
-        dismissals.set(found[own_id].key, dismissed=own_id in dismiss)
-    if applied:
-        call.write(
-            call.bench.saving(
-                Draft().plus(filter(None, (found[own_id].edit for own_id in applied)))
-            )
-        )
+        if own_id not in found:
+            raise LabError(f"No suggestion has the id {own_id!r}. List them with the same options.")
+    edits = [_edit_of(found[own_id]) for own_id in applied]
+    if not call.dry_run:
+        for own_id in dismiss + undismiss:
+            dismissals.set(found[own_id].key, dismissed=own_id in dismiss)
+    if edits:
+        call.write(call.bench.saving(Draft().plus(edits)))
         return
     hidden = set() if everything else dismissals.keys()
     open_ones = [suggestion for suggestion in found.values() if suggestion.key not in hidden]

@@ -53,11 +53,8 @@ class Invocation:
         if time.monotonic() - self._began < _QUIET_SECONDS:
             return
         if sys.stderr.isatty():
-            click.echo(
-                f"\r\x1b[K{what} {'━' * (20 * done // total):<20} {done}/{total}",
-                err=True,
-                nl=False,
-            )
+            bar = "━" * (20 * done // max(total, 1))
+            click.echo(f"\r\x1b[K{what} {bar:<20} {done}/{total}", err=True, nl=False)
         elif what != self._told:
             click.echo(f"{what}…", err=True)
         self._told = what
@@ -72,17 +69,15 @@ class Invocation:
             click.echo(printable(str(text)), err=True)
 
     def reply(self, data: dict[str, Any], view: "Callable[[], RenderableType]") -> None:
-        """`view` is called only for people, so that --json never imports Rich."""
-        shown = json.dumps(jsonable(data), allow_nan=False) if self.as_json else view()
+        """`view` is called only for people, so that --json need not import Rich."""
+        text = json.dumps(jsonable(data), allow_nan=False) if self.as_json else self._drawn(view())
         self._clear_progress()
-        if self.as_json:
-            click.echo(shown)
-        elif sys.stdout.isatty():
-            self.console.print(shown)
-        else:
-            with self.console.capture() as captured:
-                self.console.print(shown)
-            click.echo("\n".join(row.rstrip() for row in captured.get().splitlines()))
+        click.echo(text)
+
+    def _drawn(self, view: "RenderableType") -> str:
+        with self.console.capture() as captured:
+            self.console.print(view)
+        return "\n".join(row.rstrip() for row in captured.get().splitlines())
 
     def write(
         self,

@@ -95,8 +95,8 @@ def show(call: Invocation, lesson: str, hits: int) -> None:
         )
 
     evidence = {
-        "effect": effect and effect_reply(effect),
-        "recall": pairs and pairs_reply(pairs),
+        "effect": effect_reply(effect) if effect else None,
+        "recall": pairs_reply(pairs) if pairs else None,
         "journal": journal,
     }
     own = {

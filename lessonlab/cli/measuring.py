@@ -46,7 +46,8 @@ def _reply(call: Invocation, data: Mapping[str, object], *parts: RenderableType 
     from lessonlab.views.overview import inputs_view
 
     inputs, simulated = call.study.ledger.inputs, call.workspace.settings.simulated
-    call.note(["This history is simulated."] * simulated)
+    if simulated:
+        call.note(["This history is simulated."])
     read = [own for own in inputs if own.read]
     call.reply(
         {**data, "inputs": inputs_reply(inputs), "simulated": simulated},
@@ -100,12 +101,8 @@ def usage(call: Invocation, what_ifs: bool, everything: bool) -> None:
     from lessonlab.views.elements import rows_table
 
     study, limit = call.study, None if everything else _ROWS // 2
-    use, cost, history, tried = (
-        study.usage,
-        study.cost,
-        study.past.history,
-        study.what_ifs if what_ifs else [],
-    )
+    use, cost, history = study.usage, study.cost, study.past.history
+    tried = study.what_ifs if what_ifs else []
     reply = {
         **_use_reply(use.total),
         "left_out": use.left_out,

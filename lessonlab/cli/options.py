@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 import msgspec
@@ -12,9 +12,6 @@ import msgspec
 from lessonlab.errors import LabError
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.settings import RUNTIMES, window_start
-
-if TYPE_CHECKING:
-    pass
 
 Function = Callable[..., Any]
 _PATH = click.Path(path_type=Path)
@@ -53,6 +50,7 @@ _SHARED = (
     "since",
     "read_only",
 )
+_dry_run = click.option("--dry-run", is_flag=True, help="Show the change, and write nothing.")
 all_rows = click.option("--all", "everything", is_flag=True, help="Show every row.")
 local = click.option("--local", is_flag=True, help="Override a shared lesson with a local copy.")
 
@@ -74,9 +72,8 @@ def open_workspace(options: dict[str, Any]) -> Workspace:
     if "sessions" in given:
         given["sessions"] = tuple(map(os.path.abspath, given["sessions"]))
     if "scenarios" in given:
-        found = next(
-            filter(Path.exists, (given["scenarios"], workspace.root / given["scenarios"])), None
-        )
+        places = given["scenarios"], workspace.root / given["scenarios"]
+        found = next(filter(os.path.exists, places), None)
         if found is None:
             raise LabError(f"No scenarios at {given['scenarios']}: it does not exist.")
         given["scenarios"] = str(found.resolve())
@@ -92,19 +89,16 @@ def command(name: str, *, writes: bool = False) -> Callable[[Callable[..., None]
         def run(*, as_json: bool, dry_run: bool = False, **options: Any) -> None:
             from lessonlab.cli.invocation import Invocation
 
-            call: Invocation = Invocation(open_workspace(options), as_json=as_json, dry_run=dry_run)
+            own = {key: value for key, value in options.items() if key not in _SHARED}
+            call = Invocation(open_workspace(options), as_json=as_json, dry_run=dry_run)
             try:
-                function(
-                    call, **{key: value for key, value in options.items() if key not in _SHARED}
-                )
+                function(call, **own)
             finally:
                 call.close()
 
         built = click.command(name)(run)
         if writes:
-            click.option("--dry-run", is_flag=True, help="Show the change, and write nothing.")(
-                built
-            )
+            _dry_run(built)
         click.option("--json", "as_json", is_flag=True, help="Print JSON.")(built)
         for option in _WORKSPACE_OPTIONS:
             option(built)

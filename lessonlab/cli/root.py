@@ -1,13 +1,17 @@
 """The `lessonlab` command, which opens the app, and the list of its subcommands."""
 
+import os
+import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
 import click
 
 from lessonlab import __version__
+from lessonlab.cli import BAD_INPUT, CLOSED_PIPE, INTERRUPTED
 from lessonlab.cli.options import open_workspace, workspace_options
-from lessonlab.errors import LabError
+from lessonlab.errors import LabError, did_you_mean
 from lessonlab.text import printable
 
 COMMANDS = {
@@ -33,6 +37,14 @@ class Commands(click.Group):
                 return next(c for c in found if isinstance(c, click.Command) and c.name == cmd_name)
         return None
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        names = self.list_commands(ctx)
+        if args[0] not in names and not ctx.resilient_parsing:
+            ctx.fail(f"No such command {args[0]!r}.{did_you_mean(args[0], names)}")
+        return super().resolve_command(ctx, args)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for module, names in COMMANDS.items():
             commands = filter(None, (self.get_command(ctx, name) for name in names))
@@ -42,11 +54,19 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
+        except click.UsageError as error:
+            raise click.UsageError(printable(error.format_message()), error.ctx) from None
+        except KeyboardInterrupt:
+            click.echo("lessonlab: interrupted.", err=True)
+            ctx.exit(INTERRUPTED)
         except BrokenPipeError:
-            raise
+            # Python flushes standard output once more on its way out.
+            with suppress(OSError), open(os.devnull, "w") as nowhere:
+                os.dup2(nowhere.fileno(), sys.stdout.fileno())
+            ctx.exit(CLOSED_PIPE)
         except (LabError, OSError) as error:
             click.echo(f"lessonlab: {printable(str(error))}", err=True)
-            ctx.exit(2)
+            ctx.exit(BAD_INPUT)
 
 
 @click.group(

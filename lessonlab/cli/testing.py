@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import TYPE_CHECKING
 
 import click
@@ -15,6 +16,9 @@ if TYPE_CHECKING:
 
     from lessonlab.advice.finding import Finding
     from lessonlab.cli.invocation import Invocation
+    from lessonlab.evidence.baseline import Baseline
+    from lessonlab.evidence.scoring import Result, Scores
+    from lessonlab.evidence.study import Study
 
 Texts = tuple[str, ...]
 
@@ -40,24 +44,23 @@ def check(call: Invocation, repair: bool, strict: bool, everything: bool) -> Non
     plan = call.bench.plan()
     fixed = checker.fix(plan) if repair else []
     findings, runtimes = checker.check(plan.snapshot), plan.base.in_use
-    counts = {
-        level: sum(f.severity == level for f in findings) for level in ("error", "warning", "info")
-    }
+    counts = Counter(finding.severity for finding in findings)
 
     def view() -> RenderableType:
         from lessonlab.views.advice import finding_view
-        from lessonlab.views.elements import heading, stack
+        from lessonlab.views.elements import WARN, heading, notes, stack
+        from lessonlab.views.overview import needs
 
-        shown = (finding_view(f) for f in findings if everything or f.severity != "info")
-        summary = f"{count(len(plan.snapshot.library), 'lesson')} under {' and '.join(runtimes)}: "
-        summary += f"{count(counts['error'], 'error')}, {count(counts['warning'], 'warning')}"
-        summary += (
-            f", {count(counts['info'], 'note')} (--all)."
-            if counts["info"] and not everything
-            else "."
-        )
+        lessons = len(plan.snapshot.library)
+        totals = [count(counts["error"], "error"), count(counts["warning"], "warning")]
+        if counts["info"] and not everything:
+            totals.append(f"{count(counts['info'], 'note')} (--all)")
+        summary = f"{count(lessons, 'lesson')} under {' and '.join(runtimes)}: {', '.join(totals)}."
         fixable = sum(finding.fixable for finding in findings)
-        return stack(*shown, heading(summary + (f" --fix repairs {fixable}." if fixable else "")))
+        if fixable and not repair:
+            summary += f" --fix repairs {fixable}."
+        shown = (finding_view(f) for f in findings if everything or f.severity != "info")
+        return stack(*shown, heading(summary), None if lessons else notes(needs(call.study), WARN))
 
     reply = {"runtimes": runtimes, "findings": list(map(_finding_reply, findings))}
     if repair:
@@ -70,6 +73,56 @@ def check(call: Invocation, repair: bool, strict: bool, everything: bool) -> Non
         call.reply(reply, view)
     if counts["error"] or (strict and counts["warning"]):
         raise SystemExit(1)
+
+
+def _scores(study: Study, tags: Texts) -> Scores:
+    """Of the scenarios with one of these tags, or of all. A gate does not pass on broken files."""
+    from lessonlab.evidence.scoring import Scores
+
+    files = study.past.scenario_files
+    if files.problems:
+        raise LabError("\n".join(map(str, files.problems)))
+    if not files.scenarios:
+        raise LabError(
+            f"There are no scenarios in {files.folder}. Make some with `lessonlab judge LESSON`."
+        )
+    wanted = set(map(str.lower, tags))
+    known = {tag.lower() for scenario in files.scenarios for tag in scenario.tags}
+    if unknown := sorted(wanted - known):
+        raise LabError(f"No scenario has the tag {unknown[0]!r}.{did_you_mean(unknown[0], known)}")
+    if not wanted:
+        return study.scores
+    results = study.scores.results
+    return Scores([r for r in results if wanted.intersection(map(str.lower, r.scenario.tags))])
+
+
+def _baseline(study: Study) -> Baseline | None:
+    from lessonlab.evidence.baseline import read_baseline
+
+    baseline, runtime = read_baseline(study.workspace), study.past.scenario_runtime
+    if baseline and baseline.runtime != runtime:
+        raise LabError(
+            f"The baseline was saved under {baseline.runtime}, not {runtime}. Leave out "
+            "--runtime, or save a new one."
+        )
+    return baseline
+
+
+def _result_reply(study: Study, result: Result) -> dict[str, object]:
+    from lessonlab.cli.replies import quality
+
+    scenario = result.scenario
+    return {
+        "id": scenario.id,
+        "name": scenario.name,
+        "tags": scenario.tags,
+        "passes": result.passes,
+        **quality(result.counts),
+        "hits": result.hits,
+        "false_hits": result.false_hits,
+        "misses": result.misses,
+        "matched_by": study.reasons.get(scenario.id, {}),
+    }
 
 
 @command("eval", writes=True)
@@ -87,60 +140,22 @@ def evaluate(
     lessonlab eval --tag git --markdown
     """
     from lessonlab.cli.replies import quality
-    from lessonlab.evidence.baseline import read_baseline, regressions
-    from lessonlab.evidence.scoring import Scores
+    from lessonlab.evidence.baseline import regressions
 
-    study, files = call.study, call.study.past.scenario_files
-    if files.problems:
-        raise LabError("\n".join(map(str, files.problems)))
-    if not files.scenarios:
-        raise LabError(
-            f"There are no scenarios in {files.folder}. Make some with `lessonlab judge LESSON`."
-        )
-    known = {tag.lower() for scenario in files.scenarios for tag in scenario.tags}
-    for tag in (wanted := set(map(str.lower, tags))) - known:
-        raise LabError(f"No scenario has the tag {tag!r}.{did_you_mean(tag, known)}")
     if tags and save_baseline:
         raise LabError("A baseline holds all scenarios. Leave out --tag.")
+    study = call.study
+    scores, runtime = _scores(study, tags), study.past.scenario_runtime
+    baseline = None if save_baseline else _baseline(study)
     call.note(study.scenario_problems)
-    scores = Scores(
-        [
-            r
-            for r in study.scores.results
-            if not wanted or wanted & set(map(str.lower, r.scenario.tags))
-        ]
-    )
-    runtime, baseline = (
-        study.past.scenario_runtime,
-        None if save_baseline else read_baseline(call.workspace),
-    )
-    call.note(
-        f"{name} crashes {runtime}: {reason}."
-        for name, reason in study.for_scenarios.crashes.items()
-    )
-    if baseline and baseline.runtime != runtime:
-        raise LabError(
-            f"The baseline was saved under {baseline.runtime}, not {runtime}. Leave out "
-            "--runtime, or save a new one."
-        )
+    crashes = study.for_scenarios.crashes
+    call.note(f"{name} crashes {runtime}: {reason}." for name, reason in crashes.items())
     worse = regressions(baseline, scores, study.reasons) if baseline else None
-    rows = [
-        {"id": r.scenario.id, "name": r.scenario.name, "tags": r.scenario.tags, "passes": r.passes}
-        | quality(r.counts)
-        | {
-            "hits": r.hits,
-            "false_hits": r.false_hits,
-            "misses": r.misses,
-            "matched_by": study.reasons.get(r.scenario.id, {}),
-        }
-        for r in scores.results
-    ]
-    noisiest = [{"lesson": name} | vars(counts) for name, counts in scores.noisiest]
     reply = {
         "runtime": runtime,
         **quality(scores),
-        "scenarios": rows,
-        "noisiest": noisiest,
+        "scenarios": [_result_reply(study, result) for result in scores.results],
+        "noisiest": [{"lesson": name} | vars(counts) for name, counts in scores.noisiest],
         "regressions": worse,
     }
 
@@ -149,9 +164,11 @@ def evaluate(
         from lessonlab.views.elements import BAD, notes, plain, sections
 
         shown = [result for result in scores.results if everything or not result.passes]
-        gate = notes((f"Regression: {r}" for r in worse or ()), BAD) or (
-            plain("No regression against the baseline.") if baseline else None
-        )
+        gate: RenderableType | None = None
+        if worse:
+            gate = notes((f"Regression: {regression}" for regression in worse), BAD)
+        elif baseline:
+            gate = plain("No regression against the baseline.")
         return sections(
             scenarios.result_table(shown) if shown else None,
             scenarios.noisiest(scores, 5),
@@ -188,6 +205,9 @@ def compare(call: Invocation, a: str, b: str, everything: bool) -> None:
     from lessonlab.advice.compare import compare as run
 
     comparison = run(call.study, a, b)
+    call.note(call.study.past.scenario_files.problems)
+    if not (comparison.sessions or comparison.scenarios):
+        call.note(["There are no sessions and no scenarios to compare on. Try --sessions PATH."])
 
     def view() -> RenderableType:
         from lessonlab.views.advice import blame_table, comparison_summary
@@ -228,25 +248,23 @@ def scenario(
     """
     from lessonlab.advice.scenario_edits import deleting, saving
 
-    existing = next(
-        (s for s in call.study.past.scenario_files.scenarios if s.id == scenario_id), None
-    )
+    scenarios = call.study.past.scenario_files.scenarios
+    existing = next((own for own in scenarios if own.id == scenario_id), None)
+    if remove:
+        if existing is None:
+            hint = did_you_mean(scenario_id, [own.id for own in scenarios])
+            raise LabError(f"No scenario has the id {scenario_id!r}.{hint}")
+        call.write(deleting(call.bench.plan(), existing))
+        return
     given = {
+        "id": scenario_id,
         "name": name,
         "session_text": text,
         "expected_lessons": list(expect),
         "forbidden_lessons": list(forbid),
         "tags": list(tags),
     }
-    fields = (
-        {"id": scenario_id}
-        | {key: value for key, value in given.items() if value}
-        | ({} if partial is None else {"partial": partial})
-    )
-    if remove and not existing:
-        raise LabError(f"No scenario has the id {scenario_id!r}.")
-    call.write(
-        deleting(call.bench.plan(), existing)
-        if remove and existing
-        else saving(call.bench.plan(), existing, fields)
-    )
+    fields: dict[str, object] = {key: value for key, value in given.items() if value}
+    if partial is not None:
+        fields["partial"] = partial
+    call.write(saving(call.bench.plan(), existing, fields))

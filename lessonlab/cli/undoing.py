@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from lessonlab.cli.options import command
+from lessonlab.errors import LabError
 
 if TYPE_CHECKING:
     from lessonlab.cli.invocation import Invocation
@@ -20,12 +21,19 @@ def undo(call: Invocation, skip: bool) -> None:
     \b
     lessonlab undo --dry-run
     """
+    from lessonlab.changes.change import Change
+
     history = call.bench.undo_history
-    if skip and not call.dry_run:
+    if not skip:
+        change = history.next_reversal("undo") if call.dry_run else history.reverse("undo")
+    elif not call.dry_run:
         change = history.reverse("skip")
         call.note([f"Passed over “{change.title}”."])
+    elif done := history.stacks()[0]:
+        change = Change(done[-1].title, [])
+        call.note([f"It would pass over “{change.title}”."])
     else:
-        change = history.next_reversal("undo") if call.dry_run else history.reverse("undo")
+        raise LabError("There is nothing to skip.")
     call.report(change, done="Undone: {title}.")
 
 
