@@ -20,7 +20,7 @@ def report_repaints(pipe: int) -> None:
     after(Editor, "_got_sessions", lambda self, *_: self.call_after_refresh(os.write, pipe, b"k"))
     after(Editor, "_got_scenarios", lambda self, *_: self.call_after_refresh(os.write, pipe, b"s"))
     after(Live, "_got_draft", lambda *_: os.write(pipe, b"d"))
-    after(Live, "_got_saved", lambda _, with_logs, __: with_logs and os.write(pipe, b"r"))
+    after(Live, "_got_logs", lambda *_: os.write(pipe, b"r"))
 
 
 if __name__ == "__main__":

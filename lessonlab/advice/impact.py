@@ -11,6 +11,7 @@ from lessonlab.evidence.scoring import ScoreDiff
 from lessonlab.evidence.study import Study
 from lessonlab.history.search import Example, Queries, queries_for
 from lessonlab.matching.corpus import Array
+from lessonlab.matching.queries import Query
 from lessonlab.runtimes.model import Channel
 from lessonlab.runtimes.registry import RUNTIMES, Snapshot
 from lessonlab.text import ratio
@@ -66,7 +67,16 @@ def lesson_queries(
 
 def matching(study: Study, queries: Queries, checkpoint: Checkpoint = lambda: None) -> Array:
     """For each session in the time window, a piece that matches; else -1."""
-    return np.where(study.past.history.counted, study.past.searcher.pieces(queries, checkpoint), -1)
+    found = np.full(len(study.past.history.sessions), -1, np.int32)
+    unknown: dict[str, list[Query]] = {runtime: [] for runtime in queries}
+    for runtime, own in queries.items():
+        for query in reversed(own):
+            if known := study.tally.known_matches(runtime, query):
+                found[known[0]] = known[1]
+            else:
+                unknown[runtime].append(query)
+    searched = study.past.searcher.pieces(unknown, checkpoint)
+    return np.where((found < 0) & study.past.history.counted, searched, found)
 
 
 def examples(

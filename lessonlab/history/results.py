@@ -55,11 +55,12 @@ def hits_of(file: Path, corpus: Corpus, queries: list[Query]) -> list[Array]:
     except Damaged:
         known = {}
     if new := list(dict.fromkeys(query for query in queries if query not in known)):
-        found = find_hits(corpus, new)
+        found, is_first = find_hits(corpus, new), not known
         known |= {(q.kind, q.texts): hits.astype(np.int32).tobytes() for q, hits in found.items()}
         if len(known) > 2 * len(queries) + 100:
             known = {(q.kind, q.texts): known[q] for q in queries}
-        if len(new) > _QUICKER_TO_SEARCH or not all(finder(q).anchor_is_proof for q in new):
+        is_quick = len(new) <= _QUICKER_TO_SEARCH and all(finder(q).anchor_is_proof for q in new)
+        if is_first or not is_quick:
             stopped = runaways_among(new)
             store(file, {key: hits for key, hits in known.items() if key[1][0] not in stopped})
     none = np.empty(0, np.int32)

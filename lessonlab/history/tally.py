@@ -8,6 +8,7 @@ import numpy as np
 from lessonlab.history.history import History
 from lessonlab.history.replay import Outcome
 from lessonlab.matching.corpus import Array
+from lessonlab.matching.queries import Query
 from lessonlab.matching.search import distinct
 from lessonlab.runtimes.model import Fate, Loaded
 
@@ -77,22 +78,26 @@ class Tally:
         return np.array([self.numbers[rule.name] for rule in loaded.rules], np.int32)
 
     @cached_property
-    def _sessions_of_query(self) -> dict[str, dict[object, Array]]:
-        found: dict[str, dict[object, Array]] = {}
+    def _matches(self) -> dict[str, dict[Query, tuple[Array, Array]]]:
+        """By runtime and query: the sessions that match, and a piece of each that shows it."""
+        found = {}
         for runtime, loaded in self.libraries.items():
-            keys = np.sort(np.concatenate([np.empty(0, np.int64), *self._match_keys(runtime)]))
-            keys = keys[self.history.counted[keys & 0xFFFFFFFF]]
-            bounds = np.searchsorted(keys >> 32, np.arange(len(loaded.queries) + 1)).tolist()
-            sessions = keys.astype(np.int32)
+            rows = np.concatenate([np.empty((0, 3), np.int32), *self._match_rows(runtime)])
+            rows = rows[self.history.counted[rows[:, 1]]]
+            query, session, piece = rows[np.argsort(rows[:, 0], kind="stable")].T.copy()
+            bounds = np.searchsorted(query, np.arange(len(loaded.queries) + 1)).tolist()
             spans = zip(loaded.queries, bounds, bounds[1:], strict=False)
-            found[runtime] = {query: sessions[start:end] for query, start, end in spans}
+            found[runtime] = {q: (session[start:end], piece[start:end]) for q, start, end in spans}
         return found
 
-    def _match_keys(self, runtime: str) -> Iterator[Array]:
+    def _match_rows(self, runtime: str) -> Iterator[Array]:
         for segment, outcome in zip(self.history.segments, self._outcomes, strict=True):
             if segment.runtime == runtime:
-                query, session, _ = outcome.matches.T
-                yield (query.astype(np.int64) << 32) + session + segment.first
+                yield outcome.matches + np.array([0, segment.first, 0], np.int32)
+
+    def known_matches(self, runtime: str, query: Query) -> tuple[Array, Array] | None:
+        """Sessions and pieces, if some lesson has this query."""
+        return self._matches.get(runtime, {}).get(query)
 
     def matched(self, name: str, trigger: str | None = None) -> Array:
         """The sessions that a lesson matches, or that its trigger with this text does."""
@@ -100,7 +105,7 @@ class Tally:
         for runtime, loaded in self.libraries.items():
             if rule := loaded.rule(name):
                 chosen = (t for t in rule.triggers if trigger in (None, t.text.strip()))
-                found += [self._sessions_of_query[runtime][t.query] for t in chosen]
+                found += [self._matches[runtime][t.query][0] for t in chosen]
         return distinct(np.concatenate(found))
 
     @cached_property

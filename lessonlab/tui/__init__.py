@@ -7,6 +7,7 @@ from lessonlab.workspace.root import Workspace
 
 
 def run(workspace: Workspace) -> None:
+    os.environ.setdefault("TEXTUAL_FPS", "240")  # At 60, a keystroke waits out two frames.
     from lessonlab.tui.app import LessonLab
 
     if os.name == "posix":

@@ -18,6 +18,7 @@ from lessonlab.tui.base import Dialog, Tab
 from lessonlab.tui.dialogs import Question, Reader
 from lessonlab.tui.header import header_line, progress_text
 from lessonlab.tui.help import help_page
+from lessonlab.tui.jobs import SLOW_LANES
 from lessonlab.tui.lessons import LessonsTab
 from lessonlab.tui.live import Live
 from lessonlab.tui.widgets import Choices, KeyBar, Shown, described
@@ -149,7 +150,7 @@ class LessonLab(App[None]):
     def _show_progress(self) -> None:
         jobs = self.live.jobs
         text = progress_text(
-            jobs.current_progress(), jobs.busy("figures", "long"), self._progress.size.width
+            jobs.current_progress(), jobs.busy(*SLOW_LANES), self._progress.size.width
         )
         if text != self._shown_progress:
             self._shown_progress = text

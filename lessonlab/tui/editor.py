@@ -183,7 +183,7 @@ class Editor(Horizontal):
         if self._entries[-1].text:
             self._entries.append(Entry("", ""))
             self._show_entries()
-        self.rows.refresh()
+        self.rows.refresh_current()
         self._measure()
         if self._pause:
             self._pause.stop()
@@ -227,8 +227,11 @@ class Editor(Horizontal):
     def _got_sessions(
         self, name: str, go_on: "partial[None]", answer: tuple[SessionDiff, dict[str, float | None]]
     ) -> None:
+        if self._sessions and answer[1].keys() - self._rates.keys() <= {self.input.value.strip()}:
+            self.rows.refresh_current()
+        else:
+            self.rows.refresh()
         self._sessions, self._rates = answer
-        self.rows.refresh()
         self._effect.show(self._effect_view(), layout=False)
         self.post_message(self.Measured(name, self._sessions))
         self.call_after_refresh(go_on)

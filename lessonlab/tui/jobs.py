@@ -1,16 +1,19 @@
 """Background work. A newer job cancels the older one of its name, whose answer is never shown."""
 
 import threading
+import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Literal, TypeVar
 
 from lessonlab.errors import Cancelled, LabError
 
 Answer = TypeVar("Answer")
-Lane = Literal["quick", "figures", "long", "watch"]
+Lane = Literal["quick", "figures", "long", "asked", "watch"]
 """Each is a thread, so that a keystroke never waits for a replay, nor a replay for a survey."""
+SLOW_LANES: tuple[Lane, ...] = ("figures", "long", "asked")
+_NOTICED_SECONDS = 1.0
 OnUiThread = Callable[[Callable[[], None]], object]
 
 
@@ -21,6 +24,7 @@ class _Job:
     work: Callable[[], Any]
     then: Callable[[Any], None]
     failed: Callable[[str], None]
+    began: float = field(default_factory=time.monotonic)
     cancelled: bool = False
     progress: tuple[str, int, int] | None = None
 
@@ -56,13 +60,13 @@ class Jobs:
         if job := self._latest.pop(name, None):
             job.cancelled = True
 
-    def interrupt(self) -> bool:
-        """Stop the long work, at the user's wish."""
-        running = [job for job in self._latest.values() if job.lane in ("figures", "long")]
-        for job in running:
-            self.cancel(job.name)
-            job.failed("Cancelled. Ctrl+R starts it again.")
-        return bool(running)
+    def interrupt(self) -> None:
+        """Stop the long work. Esc also means "back", so a brief refresh is left to finish."""
+        for job in list(self._latest.values()):
+            is_slow = job.name != "draft" and time.monotonic() - job.began > _NOTICED_SECONDS
+            if job.lane == "long" or (job.lane in SLOW_LANES and is_slow):
+                self.cancel(job.name)
+                job.failed("Cancelled. Ctrl+R starts it again.")
 
     def close(self) -> None:
         for name in list(self._latest):

@@ -264,7 +264,7 @@ class LessonsTab(Tab):
 
     def on_editor_measured(self, event: Editor.Measured) -> None:
         self._typed[event.lesson] = ratio(event.sessions.after, event.sessions.sessions)
-        self.rows.refresh()
+        self.rows.refresh_current()
 
     def on_editor_closed(self) -> None:
         self.detail.display = self.rows.can_focus = True

@@ -89,15 +89,10 @@ class Live:
         self.measure()
 
     def measure(self) -> None:
-        """Replays first, so that the table fills before the slower log columns do."""
-        study = self.bench.saved
-        self.jobs.start(
-            "replay",
-            "figures",
-            partial(_figures, study, None),
-            partial(self._got_saved, False),
-            self._failed,
-        )
+        """Replays first. The slower columns from logs keep their old values until they follow."""
+        old = self.saved.study if self.saved and self.saved.study.has("effects") else None
+        work = partial(_figures, self.bench.saved, old)
+        self.jobs.start("replay", "figures", work, self._got_replay, self._failed)
 
     def measure_draft(self) -> None:
         def work() -> Figures:
@@ -109,16 +104,16 @@ class Live:
             self.drafted = None
         self._announce()
 
-    def _got_saved(self, with_logs: bool, figures: Figures) -> None:
-        if with_logs or self.saved is None:
-            self.saved, self.problem = figures, None
-        if with_logs:
-            self.draft_is_measured = not self.bench.draft
-            self.measure_draft()
-        else:
-            work = partial(self._with_logs, figures.study)
-            self.jobs.start("replay", "figures", work, partial(self._got_saved, True), self._failed)
-            self._announce()
+    def _got_replay(self, figures: Figures) -> None:
+        self.saved, self.drafted, self.problem = figures, None, None
+        self.draft_is_measured = not self.bench.draft
+        work = partial(self._with_logs, figures.study)
+        self.jobs.start("replay", "figures", work, self._got_logs, self._failed)
+        self.measure_draft()
+
+    def _got_logs(self, figures: Figures) -> None:
+        self.saved = figures
+        self._announce()
 
     def _with_logs(self, study: Study) -> Figures:
         if not study.has("ledger"):
@@ -142,7 +137,7 @@ class Live:
         if self.jobs.busy("figures", "watch"):
             return
         study, now = self.bench.saved, time.monotonic()
-        calm = not (self.is_typing or self.jobs.busy("long")) and study.past.is_read
+        calm = not (self.is_typing or self.jobs.busy("long", "asked")) and study.past.is_read
         deep = calm and now - self._history_polled > _HISTORY_POLL_SECONDS
         self._history_polled = now if deep else self._history_polled
 

@@ -96,7 +96,7 @@ class PreviewTab(Tab):
             work = partial(
                 self._replay, source, text, self._runtime, self._asked, self._only_firings
             )
-            self.live.jobs.start("preview", "quick", work, self._show, self._fail)
+            self.live.jobs.start("preview", "asked", work, self._show, self._fail)
 
     def _replay(
         self,

@@ -59,6 +59,8 @@ class RowList(ScrollView, Generic[Item], can_focus=True):
         self._cells: Callable[[Item], Sequence[Cell]] = lambda item: []
         self._natural: list[int] = []
         self._empty = ""
+        self._paint: tuple[Style, list[int], int] = Style(), [], 1
+        """The style, widths and gap, worked out once for each repaint."""
 
     @property
     def current(self) -> Item | None:
@@ -101,6 +103,9 @@ class RowList(ScrollView, Generic[Item], can_focus=True):
         self._reveal()
         self.refresh()
         self.post_message(self.Moved(self))
+
+    def refresh_current(self) -> None:
+        self.refresh_line(self.cursor + self._top)
 
     def _reveal(self) -> None:
         if self.size.height:
@@ -152,8 +157,12 @@ class RowList(ScrollView, Generic[Item], can_focus=True):
             room -= widths[n]
         return widths
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._paint = self.rich_style, self._widths(), self._gap
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        index, style = y - self._top + self.scroll_offset.y, self.rich_style
+        index, (style, widths, gap) = y - self._top + self.scroll_offset.y, self._paint
         if not self.items:
             room = max(self.size.width, 1)
             lines = Text(line(self._empty).plain, "dim").wrap(self.app.console, room)
@@ -169,11 +178,11 @@ class RowList(ScrollView, Generic[Item], can_focus=True):
                 style = self.get_component_rich_style("row-list--cursor")
                 style += Style(reverse=self.app.no_color)
         row = Text()
-        for name, width, cell in zip(self._columns, self._widths(), cells, strict=True):
+        for name, width, cell in zip(self._columns, widths, cells, strict=True):
             text = line(cell) if isinstance(cell, str) else cell.copy()
             text.truncate(width, overflow="ellipsis")
             text.align("right" if name.startswith(">") else "left", width)
-            row.append_text(text).append(" " * self._gap)
+            row.append_text(text).append(" " * gap)
         return self._strip(row, style)
 
     def _strip(self, text: Text, style: Style) -> Strip:

@@ -57,7 +57,7 @@ class Judge(_Tool):
         self.pane.show(plain("Finding hits…", QUIET))
         live.jobs.start(
             "tool",
-            "quick",
+            "asked",
             partial(cases_for, live.bench.saved, self._lesson, _CASES),
             self._got,
             self.failed,
@@ -129,7 +129,7 @@ class Tune(_Tool):
         lessons = [x for x in study.library if self._names is None or x.name in self._names]
         self.pane.show(plain("Searching…", QUIET))
         self.lab.live.jobs.start(
-            "tool", "long", partial(tune, study, lessons), self._got, self.failed
+            "tool", "asked", partial(tune, study, lessons), self._got, self.failed
         )
 
     def _got(self, tuning: Tuning) -> None:
@@ -174,7 +174,7 @@ class Compare(_Tool):
         self.pane.show(plain("Replaying both…", QUIET))
         self.lab.live.jobs.start(
             "tool",
-            "long",
+            "asked",
             lambda: compare(bench.saved, a, b, bench.current),
             self._got,
             self.failed,

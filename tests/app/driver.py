@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from textual import events
 
 from lessonlab.tui.app import LessonLab
+from lessonlab.tui.jobs import SLOW_LANES
 from lessonlab.workspace.root import Workspace
 from tests.core.builders import bash, markdown, prompt, reply, write
 
@@ -69,7 +70,7 @@ class Driver:
         calm = 0
         while calm < 2 and self.app.return_code is None:
             await self.pilot.pause(0.005)
-            calm = 0 if self.app.live.jobs.busy("quick", "figures", "long", "watch") else calm + 1
+            calm = 0 if self.app.live.jobs.busy("quick", "watch", *SLOW_LANES) else calm + 1
 
     async def press(self, *keys):
         for key in keys:
