@@ -176,7 +176,8 @@ class RowList(ScrollView, Generic[Item], can_focus=True):
             cells = self._cells(self.items[index])
             if index == self.cursor:
                 style = self.get_component_rich_style("row-list--cursor")
-                style += Style(reverse=self.app.no_color)
+                if self.app.no_color:
+                    style, cells = style + Style(reverse=True), [plain(str(c)) for c in cells]
         row = Text()
         for name, width, cell in zip(self._columns, widths, cells, strict=True):
             text = line(cell) if isinstance(cell, str) else cell.copy()
