@@ -18,7 +18,7 @@ from lessonlab.evidence.past import Past
 from lessonlab.evidence.study import Study
 from lessonlab.history.discovery import gptme_ran_here
 from lessonlab.history.workers import Progress, Workers, no_progress
-from lessonlab.library.files import Files
+from lessonlab.library.files import Files, stamp
 from lessonlab.library.lesson import Lesson
 from lessonlab.runtimes.registry import Snapshot
 from lessonlab.text import count
@@ -31,7 +31,9 @@ def runtimes_in_use(workspace: Workspace) -> list[str]:
         return [chosen]
     if workspace.hook is None:
         return ["gptme"]
-    return [workspace.hook.runtime, *["gptme"] * gptme_ran_here(workspace)]
+    if gptme_ran_here(workspace):
+        return [workspace.hook.runtime, "gptme"]
+    return [workspace.hook.runtime]
 
 
 def titled(verb: str, names: Sequence[str]) -> str:
@@ -49,24 +51,25 @@ class Workbench:
         self.saved = Study(self._read_lessons(), Past(workspace, self._workers, progress))
 
     def _read_lessons(self) -> Snapshot:
+        self._configured = self._configuration_stamps()
         return Snapshot(Files(self.workspace), self._in_use)
+
+    def _configuration_stamps(self) -> list[tuple[int, int] | None]:
+        main = self.workspace.config_file
+        return [stamp(main), stamp(main.with_suffix(".local.toml"))]
 
     def close(self) -> None:
         self._workers.close()
 
     def reload(self, *, past: bool = False) -> None:
         """Read the lessons and scenarios again; with `past`, everything else too."""
-        self.workspace, old = (
-            Workspace(self.workspace.root, self.workspace.settings),
-            self.saved.past,
-        )
-        new = (
-            Past(self.workspace, self._workers, self._progress, old)
-            if past
-            else old.with_scenarios_reread()
-        )
-        self._in_use = runtimes_in_use(self.workspace) if past else self._in_use
-        self.saved = Study(self._read_lessons(), new)
+        self.workspace = Workspace(self.workspace.root, self.workspace.settings)
+        if past:
+            self._in_use = runtimes_in_use(self.workspace)
+            recorded = Past(self.workspace, self._workers, self._progress, self.saved.past)
+        else:
+            recorded = self.saved.past.with_scenarios_reread()
+        self.saved = Study(self._read_lessons(), recorded)
 
     def set_window(self, since: str | None) -> None:
         self.workspace = Workspace(
@@ -89,12 +92,13 @@ class Workbench:
                 apply_edits(plan, Draft(tuple(e for e in draft.edits if e.lesson == name)))
             except LabError:
                 continue
-        self._drafted = saved, draft, (study := Study(plan.snapshot, saved.past))
+        study = Study(plan.snapshot, saved.past)
+        self._drafted = saved, draft, study
         return study
 
     def plan(self) -> Plan:
         """A change starts from the files as they are now."""
-        if self.saved.snapshot.files.outdated():
+        if self.saved.snapshot.files.outdated() or self._configuration_stamps() != self._configured:
             self.reload()
         return Plan(self.saved.snapshot)
 

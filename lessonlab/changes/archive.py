@@ -26,8 +26,12 @@ def copies_of(snapshot: Snapshot, lesson: Lesson) -> list[Lesson]:
     """The same lesson in folders that load later, and the files that it hides."""
     library = snapshot.library
     later = library.folders[library.folders.index(lesson.folder) + 1 :]
-    skips = (snapshot.loaded(runtime).skipped for runtime in snapshot.in_use)
-    hidden = {name for s in skips for name, skip in s.items() if skip.by == lesson.name}
+    hidden = {
+        name
+        for runtime in snapshot.in_use
+        for name, skip in snapshot.loaded(runtime).skipped.items()
+        if skip.by == lesson.name
+    }
     return [
         other
         for other in library
@@ -60,6 +64,11 @@ def archive(
     for lesson, target in marked:
         known = set(plan.edits)
         if loaded_by(reloaded, target.name) or reloaded.library[target.name].status == "active":
+            if target is not lesson:
+                raise LabError(
+                    f"`status` would not stop {lesson.name}, so a local copy cannot silence it. "
+                    "Archive it in place."
+                )
             _rename_away(plan, target)
         for copy in copies_of(plan.base, lesson):
             if loaded_by(plan.snapshot, copy.name):
@@ -69,8 +78,8 @@ def archive(
         if not paths and lesson.status == "archived":
             plan.notes.append(f"{lesson.name} is already archived.")
     for lesson, _ in marked:
-        for runtime in loaded_by(plan.snapshot, lesson.name):
-            raise LabError(f"Refused: {runtime} would still load {lesson.name}.")
+        if runtimes := loaded_by(plan.snapshot, lesson.name):
+            raise LabError(f"Refused: {runtimes[0]} would still load {lesson.name}.")
 
 
 def _mark(plan: Plan, lesson: Lesson, reason: str) -> None:
@@ -88,7 +97,10 @@ def _mark(plan: Plan, lesson: Lesson, reason: str) -> None:
 
 
 def _rename_away(plan: Plan, lesson: Lesson) -> None:
-    plan.discard(lesson.entry.real)
+    marked = plan.edits.get(lesson.entry.real)
+    # Any other edit to that file belongs to a lesson that this one links to.
+    if marked and marked.after is not None and not lesson.is_cursor_rule:
+        plan.discard(lesson.entry.real)
     plan.rename(lesson.entry.path, lesson.entry.path + RETIRED_SUFFIX)
     plan.notes.append(
         f"`status` would not stop {lesson.name}, so it is renamed to end in {RETIRED_SUFFIX}."
@@ -97,8 +109,8 @@ def _rename_away(plan: Plan, lesson: Lesson) -> None:
 
 def _silence_copy(plan: Plan, copy: Lesson, reason: str) -> None:
     plan.notes.append(f"{copy.name} is a copy that would take over, so it is archived too.")
-    with suppress(LabError):
-        if is_shared(plan.workspace, copy) and not copy.is_cursor_rule:
+    if is_shared(plan.workspace, copy) and not (copy.is_cursor_rule or copy.yaml_problem):
+        with suppress(LabError):  # Where no local file can override it, it is changed in place.
             copy = copy_locally(plan, copy)
     _mark(plan, copy, reason)
     if loaded_by(plan.snapshot, copy.name):
@@ -113,6 +125,8 @@ def restore(plan: Plan, lessons: Sequence[Lesson], past: Iterable[Change]) -> No
         archiving = next((c for c in changes if c.retired.get(lesson.name)), None)
         if not (archiving and _reverse(plan, lesson, archiving)):
             _unmark(plan, lesson)
+    # Only now, since a reversal replaces a whole index.json that other skills may share.
+    for lesson in lessons:
         manifest.set_status(plan, lesson, "active")
     for lesson in lessons:
         if lesson.name in plan.snapshot.library.lessons:
@@ -121,10 +135,12 @@ def restore(plan: Plan, lessons: Sequence[Lesson], past: Iterable[Change]) -> No
 
 def _reverse(plan: Plan, lesson: Lesson, archiving: Change) -> bool:
     paths = archiving.retired[lesson.name]
-    alone = len({tuple(own) for own in archiving.retired.values()}) == 1
-    own = [e for e in archiving.edits if e.raw_path in paths]
+    own = [edit for edit in archiving.edits if edit.raw_path in paths]
+    if any(others != paths for others in archiving.retired.values()):
+        # Skills that were archived with this one must keep their status there.
+        own = [edit for edit in own if not edit.path.endswith("index.json")]
     try:
-        edits = [rebased(e.reversed()) for e in own if alone or not e.path.endswith("index.json")]
+        edits = [rebased(edit.reversed()) for edit in own]
     except Conflict:
         return False
     if any(edit.before == edit.after for edit in edits):

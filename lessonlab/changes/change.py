@@ -16,6 +16,8 @@ class FileEdit(msgspec.Struct, frozen=True, omit_defaults=True):
     mode: int | None = None
     """Permissions for a file that is created in place of another."""
     is_link: bool = False
+    new_folders: int = 0
+    """How many of the folders above the file were made for it, and go when it does."""
 
     @property
     def path(self) -> str:

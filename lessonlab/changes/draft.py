@@ -92,13 +92,11 @@ class Draft(msgspec.Struct, frozen=True):
     def plus(self, edits: Iterable[Edit]) -> "Draft":
         draft = self
         for edit in edits:
-            earlier: Edit | None = edit
+            earlier = edit
             if isinstance(edit, ListEdit) and (same := draft.list_edit(edit.lesson, edit.field)):
-                earlier, edit = (
-                    same,
-                    msgspec.structs.replace(same, after=edit.applied_to(same.after)),
-                )
-            matters = isinstance(edit, Repair) or edit.added or edit.removed
+                earlier = same
+                edit = msgspec.structs.replace(same, after=edit.applied_to(same.after))
+            matters = isinstance(edit, Repair) or set(edit.before) != set(edit.after)
             kept = [other for other in draft.edits if other != earlier]
             draft = Draft((*kept, edit) if matters else tuple(kept))
         return draft
@@ -112,6 +110,8 @@ class Draft(msgspec.Struct, frozen=True):
 
 
 def problem_with(field: str, item: str) -> str | None:
+    if item != item.encode(errors="replace").decode():
+        return "it is not valid Unicode"
     if field == "patterns" and (reason := invalid_because(item)):
         return f"not a valid pattern: {reason}"
     return "it would never match" if item.strip() in ("", "*") else None

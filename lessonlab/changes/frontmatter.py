@@ -23,7 +23,7 @@ def edit_source(text: str, change: Callable[[str, str], str]) -> str:
     result = change(masked, newline)
     for real, mask in zip(source.split("\n"), masked.split("\n"), strict=True):
         if real != mask:
-            result = result.replace(mask, real, 1)
+            result = "\n".join(real if line == mask else line for line in result.split("\n"))
     return text[: header.start] + result + text[header.end :]
 
 
@@ -33,7 +33,8 @@ def set_field(text: str, key: str, value: str) -> str:
 
 def drop_field(text: str, *place: str) -> str:
     def change(source: str, newline: str) -> str:
-        present = place[-1] in (splice.value_at(source, place[:-1]) or {})
+        parent = splice.value_at(source, place[:-1])
+        present = isinstance(parent, dict) and place[-1] in parent
         return splice.remove(source, place, newline) if present else source
 
     return edit_source(text, change)
@@ -62,7 +63,8 @@ def swap_item(source: str, place: Place, old: str | None, new: str | None, newli
             return splice.assign(source, place, new or [], newline)
         return source if new is None else splice.append(source, place, new, newline)
     spots = [n for n, item in enumerate(value) if as_written(item) == [old]]
-    for spot in reversed(spots[new is not None :]):
+    unwanted = spots if new is None else spots[1:]
+    for spot in reversed(unwanted):
         source = splice.remove(source, (*place, spot), newline)
     if new is None:
         return source

@@ -1,8 +1,13 @@
 """Carries an edit over to a file that someone else has changed since."""
 
+import json
+import os
+import tomllib
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 import msgspec
+import yaml
 
 from lessonlab.changes.change import FileEdit
 from lessonlab.errors import LabError
@@ -36,29 +41,54 @@ def merge(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
     return b"".join(result) if all(line.endswith((b"\n", b"\r")) for line in result[:-1]) else None
 
 
-def _is_well_formed(path: str, content: bytes) -> bool:
+def _flaws(path: str, content: bytes) -> set[str]:
+    """What two edits that are sound alone can cause together."""
     text = content.decode("utf-8-sig", "replace")
-    if path.endswith((".md", ".mdc")):
-        header = find_header(text)
-        text = quote_globs(text[header.start : header.end]) if header else ""
-    elif not path.endswith((".yaml", ".yml", ".json")):
-        return True
     try:
-        safe_yaml.load(text)
-    except safe_yaml.YamlProblem:
-        return False
-    return True
+        if path.endswith(".toml"):
+            tomllib.loads(text)
+        elif path.endswith(".json"):
+            json.loads(text)
+        elif path.endswith((".yaml", ".yml")):
+            return set(_bad_keys(safe_yaml.compose(text)))
+        elif header := find_header(text):
+            return set(_bad_keys(safe_yaml.compose(quote_globs(text[header.start : header.end]))))
+    except (ValueError, RecursionError, safe_yaml.YamlProblem):
+        return {"invalid"}
+    return set()
+
+
+def _bad_keys(node: yaml.Node | None) -> Iterator[str]:
+    if isinstance(node, yaml.SequenceNode):
+        for item in node.value:
+            yield from _bad_keys(item)
+    elif isinstance(node, yaml.MappingNode):
+        seen = set()
+        for key, value in node.value:
+            name = str(key.value)
+            if name in seen:
+                yield f"{name} twice"
+            if value.tag.endswith(":null"):
+                yield f"{name} empty"
+            seen.add(name)
+            yield from _bad_keys(value)
 
 
 def rebased(edit: FileEdit) -> FileEdit:
     """The same edit, starting from what is on disk now."""
-    now, path = edit.on_disk(), edit.path
+    path = edit.path
+    try:
+        now = edit.on_disk()
+    except OSError as error:
+        raise Conflict(f"{path} cannot be read ({error.strerror}). Nothing was written.") from None
     if now in (edit.before, edit.after):
         return msgspec.structs.replace(edit, before=now)
     if now is None:
         raise Conflict(f"{path} has been deleted or moved since. Nothing was written.")
-    if edit.before is not None and edit.after is not None and not edit.is_link:
+    is_link = edit.is_link or os.path.islink(path)
+    if edit.before is not None and edit.after is not None and not is_link:
         merged = merge(edit.before, edit.after, now)
-        if merged is not None and (_is_well_formed(path, merged) or not _is_well_formed(path, now)):
+        known = _flaws(path, now) | _flaws(path, edit.after)
+        if merged is not None and _flaws(path, merged) <= known:
             return msgspec.structs.replace(edit, before=now, after=merged)
     raise Conflict(f"{path} has been changed since, in the same place. Nothing was written.")

@@ -3,7 +3,10 @@
 import os
 import stat
 from collections.abc import Callable
+from itertools import takewhile
 from pathlib import Path
+
+import msgspec
 
 from lessonlab.changes.change import Change, FileEdit
 from lessonlab.changes.splice import CannotSplice
@@ -50,7 +53,10 @@ class Plan:
 
     def add(self, edit: FileEdit) -> None:
         if earlier := self.edits.get(edit.path):
-            edit = FileEdit(edit.raw_path, earlier.before, edit.after, edit.mode, edit.is_link)
+            edit = msgspec.structs.replace(edit, before=earlier.before)
+        missing = takewhile(lambda folder: not os.path.lexists(folder), Path(edit.path).parents)
+        if new_folders := len(list(missing)):
+            edit = msgspec.structs.replace(edit, new_folders=new_folders)
         self.edits[edit.path], self._snapshot = edit, None
 
     def discard(self, path: str) -> None:
@@ -69,6 +75,11 @@ class Plan:
         except UnicodeEncodeError:
             raise LabError(f"Cannot edit {name}: the new text is not valid Unicode.") from None
 
+    def delete(self, path: str | Path) -> None:
+        real = os.path.realpath(path)
+        mode = stat.S_IMODE(os.stat(real).st_mode)
+        self.add(FileEdit(os.fsencode(real), self.read(real), None, mode))
+
     def rename(self, old: str, new: str) -> None:
         """A link is renamed itself; what it points to stays."""
         old, new = own_path(old), own_path(new)
@@ -82,7 +93,13 @@ class Plan:
 
     def _whole(self, path: str) -> bytes:
         """Also a file past the size limit can be archived."""
-        return (self.edits[path].after or b"") if path in self.edits else Path(path).read_bytes()
+        if path in self.edits:
+            return self.edits[path].after or b""
+        try:
+            return Path(path).read_bytes()
+        except OSError as error:
+            name = self.workspace.name_of(path)
+            raise LabError(f"Cannot rename {name}: {error.strerror}.") from None
 
     def change(self, title: str) -> Change:
         edits = [edit for edit in self.edits.values() if edit.before != edit.after]
@@ -93,13 +110,15 @@ class Plan:
         notes = []
         for runtime in self.base.in_use:
             before, after = self.base.loaded(runtime), self.snapshot.loaded(runtime)
-            for name in after.crashes.keys() - before.crashes.keys():
+            if crashing := after.crashes.keys() - before.crashes.keys():
+                name = min(crashing)
                 raise LabError(f"Refused: {name} would crash {runtime}: {after.crashes[name]}.")
             for name in sorted(before.numbers.keys() - after.numbers.keys() - self.intended):
                 skip = after.skipped.get(name)
                 if skip and skip.code in ("bad-yaml", "bad-field", "unreadable"):
                     raise LabError(f"Refused: {runtime} would drop {name}: {skip.reason}.")
-                notes.append(f"{runtime} stops loading {name}{f': {skip.reason}' if skip else ''}.")
+                reason = f": {skip.reason}" if skip else ""
+                notes.append(f"{runtime} stops loading {name}{reason}.")
             for name in sorted(after.numbers.keys() - before.numbers.keys() - self.intended):
                 notes.append(f"{runtime} starts loading {name}.")
         return notes

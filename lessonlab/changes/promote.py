@@ -28,7 +28,10 @@ def _headings(lines: list[str]) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(lines):
         line = line.lstrip("\ufeff").rstrip("\r\n")
         if marker := re.match(r" {0,3}(`{3,}|~{3,})", line):
-            fence = "" if fence and marker[1].startswith(fence) else fence or marker[1]
+            if not fence:
+                fence = marker[1]
+            elif marker[1].startswith(fence):
+                fence = ""
         elif not fence and (found := _HEADING.match(line)):
             yield number, found[2]
 
@@ -47,13 +50,20 @@ def as_item(rule: str, newline: str) -> str:
     first, *rest = rule.strip().replace("\r\n", "\n").split("\n")
     if _LIST_ITEM.match(first) and not any(line.startswith("#") for line in rest):
         return newline.join([first, *rest, ""])
-    return newline.join([f"- {first}", *(line and f"  {line}" for line in rest), ""])
+    return newline.join([f"- {first}", *(f"  {line}" if line else "" for line in rest), ""])
+
+
+def _holds(text: str, rule: str) -> bool:
+    """Only whole lines count: "Never" before the same words makes another rule."""
+    words = r"\s+".join(map(re.escape, rule.split()))
+    pattern = rf"^[ \t]*+(?:{_LIST_ITEM.pattern})?{words}[ \t\r]*$"
+    return bool(re.search(pattern, text, re.MULTILINE))
 
 
 def with_rule(text: str, section: str, rule: str, title: str) -> str:
     newline = newline_of(text)
     item = as_item(rule, newline)
-    if re.search(rf"(?:^|\s){re.escape(one_line(rule))}(?:\s|$)", one_line(text)):
+    if _holds(text, rule):
         return text
     lines = _lines(text or f"# {title}\n")
     if not lines[-1].endswith("\n"):
@@ -82,7 +92,7 @@ def promote(
     text = (lesson.section("Rule") if rule is None else rule).strip()
     if not text:
         raise LabError(f"{lesson.name} has no `## Rule` text. Give the rule with --text.")
-    path = plan.workspace.path_of(target)
+    path = Path(os.path.normpath(plan.workspace.path_of(target)))
     if path.suffix.lower() != ".md" or os.path.realpath(path) == lesson.entry.real:
         raise LabError(f"A rule cannot go into {target}. Name a Markdown file such as {SOUL}.")
     heading = one_line(section or "").lstrip("# ") or default_section(target)
@@ -93,9 +103,10 @@ def promote(
     else:
         added = estimate_tokens(after) - estimate_tokens(before)
         plan.notes.append(f"{name} adds about {count(added, 'token')} to every session.")
-        plan.promoted[lesson.name] = name, text
     make_loaded(plan, path)
     archive(plan, [lesson], f"promoted to {name}", local=local)
+    if after != before:  # Either the lesson or its local copy may be restored later.
+        plan.promoted |= dict.fromkeys(plan.retired, (name, text))
 
 
 def promoted_rule(plan: Plan, lesson: Lesson, past: Iterable[Change]) -> tuple[str, str] | None:
@@ -113,7 +124,9 @@ def promoted_rule(plan: Plan, lesson: Lesson, past: Iterable[Change]) -> tuple[s
 
 def without_rule(text: str, rule: str) -> str:
     newline = newline_of(text)
-    item = re.escape(as_item(rule, newline))
+    # An indented line after it means that someone has made the rule their own.
+    item = re.escape(as_item(rule, newline).removesuffix(newline))
+    item += rf"(?:{newline}(?![ \t]+\S)|\Z)"
     # A rule that stood alone takes the blank line before it along.
     alone = rf"(?<=\n){newline}{item}(?={newline}|\Z)"
     return re.sub(rf"{alone}|^{item}", "", text, count=1, flags=re.MULTILINE)

@@ -27,7 +27,7 @@ def _dashes(source: str, newline: str) -> str:
 
     def escape(place: splice.Place, value: object) -> None:
         nonlocal source
-        if isinstance(value, str) and "---" in value:
+        if place and isinstance(value, str) and "---" in value:
             source = splice.assign(source, place, value, newline)
         elif isinstance(value, dict | list):
             for key, item in value.items() if isinstance(value, dict) else enumerate(value):

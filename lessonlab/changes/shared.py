@@ -52,6 +52,8 @@ def copy_locally(plan: Plan, lesson: Lesson) -> Lesson:
             )
     plan.intended |= {name, lesson.name}
     plan.notes.append(f"{name} overrides {lesson.name}, which stays as it is.")
+    if lesson.is_skill and len(os.listdir(os.path.dirname(lesson.entry.real))) > 1:
+        plan.notes.append(f"The other files beside {lesson.name} are not copied.")
     return plan.snapshot.library[name]
 
 

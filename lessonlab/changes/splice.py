@@ -20,6 +20,9 @@ Place = tuple[str | int, ...]
 _NEEDS_ESCAPE = re.compile("(?<=-)-(?=-)|[\x7f-\xa0\u2028\u2029\ufeff\ufffe\uffff]")
 _UP_TO_COMMA = re.compile(r"(?:\s|#[^\n]*\n)*+,")
 
+_COLON = re.compile(r"[ \t]*:(?:[ \t]+&\S+)?")
+_DASH = re.compile(r"^ *-(?=\s)", re.MULTILINE)
+
 
 class CannotSplice(LabError):
     pass
@@ -31,7 +34,10 @@ class Bare(str):
 
 def quoted(value: object) -> str:
     """Valid as JSON and as YAML, and never holds the `---` at which the runtimes cut."""
-    text = json.dumps(value, ensure_ascii=False)
+    try:
+        text = json.dumps(value, ensure_ascii=False)
+    except TypeError:
+        raise CannotSplice("it holds a date or the like. Put that in quotes") from None
     return _NEEDS_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
@@ -42,8 +48,12 @@ def newline_of(text: str) -> str:
 def value_at(source: str, place: Place) -> Any:
     value = _load(source)
     for step in place:
-        fits = isinstance(value, list) if isinstance(step, int) else isinstance(value, dict)
-        value = (value[step] if isinstance(step, int) else value.get(step)) if fits else None
+        if isinstance(value, dict):
+            value = value.get(step)
+        elif isinstance(value, list) and isinstance(step, int) and step < len(value):
+            value = value[step]
+        else:
+            return None
     return value
 
 
@@ -63,10 +73,13 @@ def assign(source: str, place: Place, value: object, newline: str) -> str:
 def append(source: str, place: Place, item: str, newline: str) -> str:
     """Add to a list. One string counts as a list of one."""
     editor, old = _Editor(source, newline), value_at(source, place)
-    items = old if isinstance(old, list) else [] if old is None else [old]
     node = editor.find(place)
-    if not isinstance(node, yaml.SequenceNode):
-        return assign(source, place, [*items, item], newline)
+    if old is None:
+        return assign(source, place, [item], newline)
+    if not isinstance(old, list):
+        return assign(source, place, [old, item], newline)
+    if not isinstance(node, yaml.SequenceNode):  # An alias.
+        return assign(source, place, [*old, item], newline)
     return _checked(source, editor.append(node, item), place, lambda p: p[place[-1]].append(item))
 
 
@@ -91,7 +104,9 @@ def _load(source: str) -> Any:
 def _unshared(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _unshared(item) for key, item in value.items()}
-    return [_unshared(item) for item in value] if isinstance(value, list) else value
+    if isinstance(value, list):
+        return [_unshared(item) for item in value]
+    return value
 
 
 def _same(one: Any, other: Any) -> bool:
@@ -110,7 +125,7 @@ def _checked(source: str, result: str, place: Place, intend: Callable[[Any], obj
                 parent[step] = {}
             parent = parent[step]
         intend(parent)
-        if _same(_load(result) or {}, intended):
+        if _same(_load(result) or {}, intended or {}):
             return result
     name = ".".join(step for step in place if isinstance(step, str))
     raise CannotSplice(f"`{name}` cannot be changed without changing another value")
@@ -150,15 +165,17 @@ class _Editor:
         if not pair:
             return self.source
         indent = " " * (pair[0].start_mark.column + 2)
-        lines = [line and indent + line for line in text.removesuffix("\n").split("\n")]
+        lines = [indent + line if line else "" for line in text.removesuffix("\n").split("\n")]
         block = self.newline.join(["|" if text.endswith("\n") else "|-", *lines])
         return self._put(pair[1].start_mark.index, self._end(pair[1]), block)
 
     def append(self, node: yaml.SequenceNode, item: str) -> str:
         if node.flow_style:
             return self._append_in_flow(node, quoted(item))
-        prefixes = (self._before(entry.start_mark.index) for entry in node.value)
-        prefix = next((p for p in prefixes if re.fullmatch(r" *- +", p)), "- ")
+        first = node.value[0].start_mark.index
+        prefix = self._before(first)
+        if not re.fullmatch(r" *- +", prefix):
+            prefix = " " * len(self._before(self._dash_of(first))) + "- "
         return self._add_lines(self._end(node), prefix + quoted(item) + self.newline)
 
     def remove(self, place: Place) -> str:
@@ -166,19 +183,29 @@ class _Editor:
         if not isinstance(parent, yaml.CollectionNode):
             return self.source
         pair = _pair(parent, last)
-        index = last if isinstance(last, int) else parent.value.index(pair) if pair else -1
+        if pair:
+            index = parent.value.index(pair)
+        elif isinstance(last, int) and isinstance(parent, yaml.SequenceNode):
+            index = last
+        else:
+            return self.source  # The key comes from a `<<` merge.
         spans = self._spans(parent)
         if parent.flow_style:
             return self._remove_in_flow(spans, index)
         start, end = spans[index]
+        if not pair:
+            start = self._dash_of(start)
+        elif self._before(start).strip() and len(spans) > 1:  # The key follows an item's dash.
+            return self._put(start, spans[1][0], "")
         line_start, line_end = start - len(self._before(start)), self._line_end(end)
         rest = self.source[end:line_end].lstrip(" \t")
         indent = " " * (start - line_start - len(self._before(start).lstrip()))
         result = self._put(line_start, line_end, indent + rest if rest.strip() else "")
-        if len(spans) == 1 and (owner := place[:-1] and _pair(self.find(place[:-2]), place[-2])):
+        owner = _pair(self.find(place[:-2]), place[-2]) if len(place) > 1 else None
+        if owner and len(spans) == 1:
             # An empty value would be null, which crashes claude-hook.
-            colon = self.source.index(":", owner[0].end_mark.index) + 1
-            return f"{result[:colon]} {'[]' if isinstance(last, int) else '{}'}{result[colon:]}"
+            at = self._value_start(owner[0])
+            return result[:at] + (" {}" if pair else " []") + result[at:]
         return result
 
     def _replace(self, place: Place, node: yaml.Node, value: object) -> str:
@@ -189,8 +216,7 @@ class _Editor:
             text = f"{quote}{value}{quote}"
         pair = _pair(self.find(place[:-1]), place[-1])
         if pair and isinstance(node, yaml.CollectionNode) and not node.flow_style:
-            colon = self.source.index(":", pair[0].end_mark.index) + 1
-            return self._put(colon, end, f" {text}")
+            return self._put(self._value_start(pair[0]), end, f" {text}")
         return self._put(start, end, f" {text}" if start == end else text)
 
     def _add_key(self, node: yaml.MappingNode, key: str, value: object) -> str:
@@ -245,6 +271,18 @@ class _Editor:
             return self._end(last[1] if isinstance(last, tuple) else last)
         start: int = node.start_mark.index
         return start + len(self.source[start : node.end_mark.index].rstrip())
+
+    def _value_start(self, key: yaml.Node) -> int:
+        """Just past the key's colon, and past any anchor."""
+        found = _COLON.match(self.source, key.end_mark.index)
+        if not found:
+            raise CannotSplice(f"`{key.value}` is not written as `key: value`")
+        return found.end()
+
+    def _dash_of(self, item_start: int) -> int:
+        """It may stand on a line above its item."""
+        dashes = [found.end() - 1 for found in _DASH.finditer(self.source, 0, item_start)]
+        return dashes[-1] if dashes else item_start
 
     def _before(self, offset: int) -> str:
         return self.source[self.source.rfind("\n", 0, offset) + 1 : offset]

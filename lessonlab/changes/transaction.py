@@ -16,14 +16,14 @@ from pathlib import Path
 from lessonlab.changes.change import FileEdit
 from lessonlab.changes.merge import Conflict, rebased
 from lessonlab.errors import LabError
-from lessonlab.workspace.storage import write_private
+from lessonlab.workspace.storage import digest, write_private
 
 STAGING, PENDING = "staging", "pending"
 
 
 def _beside(edit: FileEdit, role: str) -> Path:
     path = Path(edit.path)
-    return path.with_name(f".{path.name[:50]}-{len(path.name)}.lessonlab-{role}")
+    return path.with_name(f".lessonlab-{digest(path.name)}.{role}")
 
 
 def _stage(edit: FileEdit, content: bytes, role: str) -> None:
@@ -72,9 +72,13 @@ def _take_back(edit: FileEdit) -> None:
 
 def _clear(edits: list[FileEdit]) -> None:
     for edit in edits:
-        for role in ("new", "old"):
-            with suppress(OSError):
-                _beside(edit, role).unlink()
+        for staged in (_beside(edit, "new"), _beside(edit, "old")):
+            if os.path.lexists(staged):
+                staged.unlink()
+    for edit in edits:
+        for folder in Path(edit.path).parents[: edit.new_folders]:
+            if os.path.isdir(folder) and not os.path.islink(folder) and not os.listdir(folder):
+                folder.rmdir()
 
 
 def write(edits: list[FileEdit], record: bytes, destination: Path) -> None:
@@ -96,13 +100,21 @@ def write(edits: list[FileEdit], record: bytes, destination: Path) -> None:
         _clear(edits)
         os.replace(folder / PENDING, destination)
     except BaseException as error:
-        finished = False
-        with suppress(OSError):  # The next start tries again.
-            finished = recover(edits, destination)
+        problem = _settle(edits, destination)
         if not isinstance(error, OSError):
             raise
-        if not finished:
-            raise LabError(f"The change could not be saved: {error}") from None
+        if problem:
+            raise LabError(f"The change could not be saved: {error}. {problem}") from None
+
+
+def _settle(edits: list[FileEdit], destination: Path) -> str | None:
+    """What to tell the user after a failed write; None if the change stands after all."""
+    try:
+        return None if recover(edits, destination) else "Nothing was written."
+    except OSError:
+        if destination.with_name(PENDING).exists() and all(map(_was_swapped, edits)):
+            return None  # Only its record is not filed yet, which the next start does.
+        return "The next start takes back any part that was written."
 
 
 def recover(edits: list[FileEdit], destination: Path) -> bool:

@@ -18,6 +18,7 @@ from lessonlab.workspace.storage import make_private
 
 FORMAT = 1
 Action = Literal["do", "undo", "redo", "skip"]
+_RECORD_NAMES = "[0-9]" * 8 + ".json"
 
 
 class Step(msgspec.Struct):
@@ -40,20 +41,28 @@ class UndoHistory:
         self._folder, self._read_only = workspace.state / "changes", workspace.settings.read_only
 
     def steps(self) -> list[Step]:
-        return [_read(path, Step) for path in sorted(self._folder.glob("[0-9]*.json"))]
+        return [_read(path, Step) for path in sorted(self._folder.glob(_RECORD_NAMES))]
 
     def stacks(self) -> tuple[list[Step], list[Step]]:
         """What can be undone, and what can be redone; the next of each is last."""
+        done, undone, _ = self._sorted_steps()
+        return done, undone
+
+    def _sorted_steps(self) -> tuple[list[Step], list[Step], list[Step]]:
+        """Those done, those undone, and those that an undo passed over."""
         done: list[Step] = []
         undone: list[Step] = []
+        skipped: list[Step] = []
         for step in self.steps():
-            if step.action in ("undo", "skip"):
-                done = done[:-1]
-                undone = [*undone, step] if step.action == "undo" else []
+            if step.action == "do":
+                done, undone = [*done, step], []
+            elif step.action == "undo":
+                done, undone = done[:-1], [*undone, step]
+            elif step.action == "redo":
+                done, undone = [*done, step], undone[:-1]
             else:
-                done.append(step)
-                undone = undone[:-1] if step.action == "redo" else []
-        return done, undone
+                done, undone, skipped = done[:-1], [], skipped + done[-1:]
+        return done, undone, skipped
 
     def listing(self) -> list[tuple[Step, bool]]:
         """Newest first, each with whether it is undone."""
@@ -62,7 +71,8 @@ class UndoHistory:
 
     def in_force(self) -> Iterator[Change]:
         """The changes that have not been undone, newest first."""
-        return (self.change_of(step) for step in reversed(self.stacks()[0]))
+        done, _, skipped = self._sorted_steps()
+        return map(self.change_of, sorted(done + skipped, key=lambda step: -step.number))
 
     def change_of(self, step: Step) -> Change:
         return _read(self._path(step.number), _Record).change
@@ -72,7 +82,8 @@ class UndoHistory:
         if not change.edits:
             return change
         with self._locked():
-            return self._write("do", _rebased(change))
+            change = _rebased(change)
+            return self._write("do", change) if change.edits else change
 
     def note(self, change: Change) -> None:
         """Remember a change that another program has already made."""
@@ -100,13 +111,19 @@ class UndoHistory:
 
     def recover(self) -> str | None:
         """Settle a change that was interrupted, and say what became of it."""
-        if self._read_only or not self._interrupted():
+        if not self._interrupted():
             return None
-        with self._locked() as outcome:
-            return outcome
+        if self._read_only:
+            return "A change may be half written. Start once without read-only to settle it."
+        try:
+            with self._locked() as outcome:
+                return outcome
+        except LabError as error:  # Looking is still possible, and each write tries again.
+            return f"An interrupted change could not be settled. {error}"
 
     def _next(self, action: Action) -> Step:
-        stack = self.stacks()[action == "redo"]
+        done, undone = self.stacks()
+        stack = undone if action == "redo" else done
         if not stack:
             raise LabError(f"There is nothing to {action}.")
         return stack[-1]
@@ -119,11 +136,21 @@ class UndoHistory:
         return next(filter(Path.exists, paths), None)
 
     def _write(self, action: Action, change: Change, *, apply: bool = True) -> Change:
-        number = max((int(p.stem) for p in self._folder.glob("[0-9]*.json")), default=0) + 1
+        number = max((int(p.stem) for p in self._folder.glob(_RECORD_NAMES)), default=0) + 1
         record = _Record(FORMAT, number, time.time(), action, change.title, change)
         edits = change.edits if apply else []
         transaction.write(edits, _encode(record), self._path(number))
         return change
+
+    def _settle(self) -> str | None:
+        for unfinished in self._folder.glob("*.part"):
+            unfinished.unlink()
+        if (path := self._interrupted()) is None:
+            return None
+        record = _read(path, _Record)
+        finished = transaction.recover(record.change.edits, self._path(record.number))
+        fate = "finished" if finished else "taken back"
+        return f"“{record.title}” was interrupted, and has now been {fate}."
 
     @contextmanager
     def _locked(self) -> Iterator[str | None]:
@@ -133,13 +160,7 @@ class UndoHistory:
 
         try:
             with FileLock(make_private(self._folder) / "lock", timeout=30, mode=0o600):
-                outcome = None
-                if path := self._interrupted():
-                    record = _read(path, _Record)
-                    finished = transaction.recover(record.change.edits, self._path(record.number))
-                    fate = "finished" if finished else "taken back"
-                    outcome = f"“{record.title}” was interrupted, and has now been {fate}."
-                yield outcome
+                yield self._settle()
         except Timeout:
             raise LabError("Another lessonlab is still writing here. Try again.") from None
         except OSError as error:
@@ -162,5 +183,7 @@ def _read(path: Path, kind: type[Stored]) -> Stored:
         if stored["format"] > FORMAT:
             raise LabError(f"{path} was written by a newer lessonlab. Upgrade to use it.")
         return msgspec.convert(stored, kind)
-    except (ValueError, KeyError, TypeError) as error:
+    except OSError as error:
+        raise LabError(f"{path} cannot be read ({error.strerror}).") from None
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise LabError(f"{path} is damaged ({error}). Move it away to carry on.") from None

@@ -1,0 +1,80 @@
+import os
+
+import pytest
+
+from lessonlab.changes.draft import Draft, ListEdit
+from lessonlab.changes.draft_store import DraftStore
+from lessonlab.errors import LabError
+from lessonlab.workspace.root import Workspace
+from tests.changes.benches import HOOK, bench_at, drafting, edit_keywords, lesson_text, tree
+from tests.core.builders import write
+
+
+def adding(word, lesson="lessons/pull.md"):
+    return Draft((ListEdit(lesson, "keywords", ("a",), ("a", word)),))
+
+
+@pytest.fixture
+def workspace(root):
+    return Workspace.at(write(root, {"lessons/pull.md": lesson_text("a")}))
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_draft_is_adopted_only_after_its_process_has_died(workspace):
+    (hear, tell), (wait, release) = os.pipe(), os.pipe()
+    if (child := os.fork()) == 0:
+        try:
+            store = DraftStore(workspace)
+            store.save(adding("half an emoji \ud83d"))
+            os.write(tell, b".")
+            os.read(wait, 1)
+        finally:
+            os._exit(9)
+    os.close(tell)
+    os.read(hear, 1)
+    while_alive = DraftStore(workspace).adopt()
+    os.write(release, b".")
+    os.waitpid(child, 0)
+    heir = DraftStore(workspace)
+    assert not while_alive
+    assert heir.adopt() == adding("half an emoji \ud83d")
+    assert not DraftStore(workspace).adopt()
+
+
+def test_abandoned_drafts_are_merged_and_a_damaged_one_is_left(workspace):
+    for word in "xy":
+        store = DraftStore(workspace)
+        store.save(adding(word))
+        store.close()
+    damaged = write(workspace.state, {"drafts/damaged.json": "{"}) / "drafts/damaged.json"
+    heir = DraftStore(workspace)
+    assert sorted(heir.adopt().edits[0].added) == ["x", "y"]
+    heir.save(Draft())
+    heir.close()
+    assert list(damaged.parent.glob("*.json")) == [damaged]
+
+
+def test_edits_that_cancel_out_leave_no_draft():
+    assert not adding("x").plus([ListEdit("lessons/pull.md", "keywords", ("a", "x"), ("a",))])
+
+
+def test_a_draft_shows_in_the_current_study_and_not_on_disk(workspace):
+    bench, before = bench_at(workspace.root), tree(workspace.root)
+    bench.draft = drafting(bench, "pull", add=["b"]).plus(adding("x", "lessons/gone.md").edits)
+    assert bench.current.library.find("pull").keywords == ["a", "b"]
+    assert bench.saved.library.find("pull").keywords == ["a"]
+    with pytest.raises(LabError, match=r"gone\.md has been deleted or moved"):
+        bench.saving(bench.draft)
+    assert tree(workspace.root) == before
+
+
+@pytest.mark.parametrize("keyword", ["*", " ", "\ud83d"])
+def test_a_keyword_that_cannot_work_is_refused(workspace, keyword):
+    with pytest.raises(LabError, match=r"never match|not valid"):
+        edit_keywords(workspace.root, "pull", add=[keyword])
+
+
+def test_removing_the_last_keyword_warns_and_does_not_crash_the_hook(workspace):
+    change = edit_keywords(write(workspace.root, HOOK), "pull", remove=["a"])
+    assert any("wants at least one" in note for note in change.notes)
+    assert not bench_at(workspace.root).saved.snapshot.loaded("claude-hook").crashes

@@ -1,0 +1,215 @@
+"""A kill or a full disk, at every step of a promotion, of its undo and of recovery."""
+
+import errno
+import io
+import os
+import shutil
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+from lessonlab.changes.undo import UndoHistory
+from lessonlab.errors import LabError
+from lessonlab.workspace.root import Workspace
+from tests.changes.benches import bench_at, lesson_text, promoting, tree
+
+KILLED = 9
+STEPS = ("open", "fsync", "replace", "unlink", "mkdir", "rmdir", "chmod", "chown", "symlink")
+NEED_SPACE = ("open", "fsync", "mkdir", "symlink")
+pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+
+
+def before_each_step(patch, act):
+    """Call `act(number, name)` before each call that can change the disk."""
+    numbers = count()
+
+    def watched(name, real):
+        def call(*arguments, **options):
+            act(next(numbers), name)
+            return real(*arguments, **options)
+
+        return call
+
+    for name in STEPS:
+        patch.setattr(os, name, watched(name, getattr(os, name)))
+    plain, writing = io.open, watched("open", io.open)
+    patch.setattr(
+        io,
+        "open",
+        lambda f, mode="r", *a, **k: (plain if "r" in mode else writing)(f, mode, *a, **k),
+    )
+
+
+def killed_at(step, work):
+    """Run `work` in a child process. False if it ended before reaching that step."""
+    if (child := os.fork()) == 0:
+        status = 1
+        try:
+            before_each_step(pytest.MonkeyPatch(), lambda n, _: n == step and os._exit(KILLED))
+            work()
+            status = 0
+        finally:
+            os._exit(status)
+    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    assert status in (0, KILLED)
+    return status == KILLED
+
+
+class World:
+    """A promotion that creates a folder, edits two files and renames a link; or its undo."""
+
+    def __init__(self, folder, action):
+        self.live, self.kept, self.root = folder / "live", folder / "kept", folder / "live/agent"
+        files = {
+            "gptme.toml": '[prompt]\r\nfiles = ["README.md"]  # mine\r\n',
+            "CLAUDE.md": "Be kind.\n",
+            "rules/pull.mdc": lesson_text("push"),
+            ".cursor/rules/pull.mdc": Path("../../rules/pull.mdc"),
+        }
+        bench = bench_at(self.root, files)
+        (self.root / "CLAUDE.md").chmod(0o640)
+        self.history = UndoHistory(Workspace.at(self.root))
+        self._change, self._action = promoting(bench, target="self/SOUL.md"), action
+        if action == "undo":
+            self.history.commit(self._change)
+        self.old = self.state()
+        self.keep()
+        self.work()
+        self.new = self.state()
+        assert len(self._change.edits) == 5 and self.old != self.new
+
+    def work(self):
+        if self._action == "undo":
+            self.history.reverse("undo")
+        else:
+            self.history.commit(self._change)
+
+    def keep(self):
+        shutil.rmtree(self.kept, ignore_errors=True)
+        shutil.copytree(self.live, self.kept, symlinks=True)
+
+    def reset(self):
+        shutil.rmtree(self.live)
+        shutil.copytree(self.kept, self.live, symlinks=True)
+
+    def state(self):
+        return tree(self.root), [step.action for step in self.history.steps()]
+
+    def settled(self):
+        """Whether the next start finds everything new. Otherwise everything must be old."""
+        self.history.recover()
+        assert self.history.recover() is None
+        state = self.state()
+        assert state in (self.old, self.new)
+        return state == self.new
+
+
+@pytest.fixture(params=["promote", "undo"])
+def world(request, tmp_path, monkeypatch):
+    monkeypatch.setenv("LESSONLAB_STATE_DIR", str(tmp_path / "live/state"))
+    return World(tmp_path, request.param)
+
+
+def steps_of(world):
+    names = []
+    world.reset()
+    with pytest.MonkeyPatch.context() as patch:
+        before_each_step(patch, lambda _, name: names.append(name))
+        world.work()
+    return names
+
+
+def test_a_kill_at_any_step_leaves_all_or_nothing(world):
+    outcomes = []
+    for step in range(len(steps_of(world))):
+        world.reset()
+        assert killed_at(step, world.work)
+        if not (finished := world.settled()):
+            world.work()
+            assert world.state() == world.new
+        assert not list(world.live.rglob("*.part"))
+        outcomes.append(finished)
+    assert outcomes == sorted(outcomes) and set(outcomes) == {False, True}
+
+
+def half_done(world):
+    """The step before which all files but the last have been swapped."""
+    names = steps_of(world)
+    renames = [step for step, name in enumerate(names) if name == "replace"]
+    return renames[-2] + 1
+
+
+@pytest.mark.parametrize("steps_later", [0, 1], ids=["taking back", "finishing"])
+def test_a_kill_at_any_step_of_recovery_leaves_all_or_nothing(world, steps_later):
+    crash = half_done(world) + steps_later * 4
+    world.reset()
+    assert killed_at(crash, world.work)
+    assert world.state() not in (world.old, world.new)
+    world.keep()
+    for step in count():
+        world.reset()
+        was_killed = killed_at(step, world.history.recover)
+        assert world.settled() == bool(steps_later)
+        if not was_killed:
+            break
+    assert step > 3
+
+
+def failing(step, kind):
+    def act(number, name):
+        is_full = kind == "from then on" or (kind == "while space is needed" and name in NEED_SPACE)
+        if number == step or (number > step and is_full):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    return act
+
+
+@pytest.mark.parametrize("kind", ["once", "while space is needed", "from then on"])
+def test_a_full_disk_at_any_step_leaves_all_or_nothing_and_says_which(world, kind):
+    for step in range(len(steps_of(world))):
+        world.reset()
+        with pytest.MonkeyPatch.context() as patch:
+            before_each_step(patch, failing(step, kind))
+            try:
+                world.work()
+                message = None
+            except LabError as error:
+                message = str(error)
+        if kind != "from then on":
+            assert world.state() in (world.old, world.new), step
+        assert world.settled() == (message is None), (step, message)
+        assert message is None or "No space left" in message
+
+
+def test_a_full_disk_at_any_step_of_recovery_is_settled_by_the_next_start(world):
+    crash = half_done(world)
+    world.reset()
+    assert killed_at(crash, world.work)
+    world.keep()
+    for step in range(25):
+        world.reset()
+        with pytest.MonkeyPatch.context() as patch:
+            before_each_step(patch, failing(step, "from then on"))
+            assert "interrupted" in world.history.recover()
+        assert not world.settled()
+
+
+def test_recovery_keeps_what_was_written_after_the_crash(world):
+    crash = half_done(world)
+    world.reset()
+    assert killed_at(crash, world.work)
+    memory = world.root / "CLAUDE.md"
+    memory.write_bytes(b"# Later\n" + memory.read_bytes())
+    assert "taken back" in world.history.recover()
+    assert memory.read_bytes() == b"# Later\n" + world.old[0]["CLAUDE.md"][0]
+
+
+def test_read_only_mode_reports_an_interruption_and_leaves_it(world):
+    crash = half_done(world)
+    world.reset()
+    assert killed_at(crash, world.work)
+    (world.root / "lessonlab.toml").write_text("read_only = true\n")
+    before = tree(world.live)
+    assert "half written" in bench_at(world.root).recovered
+    assert tree(world.live) == before
