@@ -9,6 +9,7 @@ import msgspec
 
 from lessonlab.errors import FileError
 from lessonlab.evidence.scoring import Scores
+from lessonlab.library.lesson import aliases_of
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.settings import RUNTIMES
 
@@ -61,6 +62,8 @@ def read_baseline(workspace: Workspace) -> Baseline | None:
         baseline = msgspec.convert(stored, Baseline)
         if baseline.runtime not in RUNTIMES:
             raise ValueError("unknown runtime")
+    except OSError as error:
+        raise FileError(name, 1, f"cannot be read ({error.strerror})") from None
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         problem = f"not a baseline ({error}). Write a new one with `eval --save-baseline`."
         raise FileError(name, getattr(error, "lineno", 1), problem) from None
@@ -90,10 +93,12 @@ def regressions(baseline: Baseline, scores: Scores, reasons: Reasons) -> list[Re
         if (saved := baseline.scenarios.get(own_id)) is None:
             continue
         for name in result.misses:
+            if name in saved.misses:
+                continue
             # A deleted lesson keeps only the short name that the scenario gives it.
-            ending = "/" + name.removesuffix(".md")
-            known = (n for n in saved.hits if f"/{n}".removesuffix(".md").endswith(ending))
-            if old := next(known, None):
+            fitting = (hit for hit in saved.hits if name.lower() in aliases_of(hit))
+            old = name if name in saved.hits else next(fitting, None)
+            if old:
                 found.append(Regression(own_id, old, "miss", saved.hits[old]))
         for name in result.false_hits:
             if name not in saved.false_hits:

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from lessonlab.evidence import statistics
-from lessonlab.evidence.ledger import Run
 from lessonlab.evidence.observed import Confound, Observed, confounds, observe
 from lessonlab.evidence.rewards import Sample, default_scale
+from lessonlab.evidence.run import Run
 from lessonlab.library.library import Library
 
 NEGLIGIBLE = 0.02
@@ -110,9 +110,14 @@ def measure_effects(runs: Sequence[Run], library: Library) -> Effects:
         (lessons if lesson and lesson.status == "active" else ghosts).append(effect)
     main = samples[()]
     pooled = _pooled(main, [effect.lesson for effect in lessons])
-    figures = scale, len(main.runs), float(main.reward.mean()), pooled
     return Effects(
-        *figures, _with_q(lessons), _with_q(ghosts), [] if main.drawn else [HOW_TO_RANDOMIZE]
+        reward=scale,
+        sessions=len(main.runs),
+        baseline=float(main.reward.mean()),
+        pooled=pooled,
+        lessons=_with_q(lessons),
+        ghosts=_with_q(ghosts),
+        missing=[] if main.drawn else [HOW_TO_RANDOMIZE],
     )
 
 
@@ -123,7 +128,7 @@ def _randomized(sample: Sample, name: str) -> Randomized | None:
         return None
     estimate = statistics.randomized_effect(reward, kept, epsilon, sample.variance)
     growth = (_FOUR_TIMES_IN_FIVE * estimate.error / max(abs(estimate.value), NEGLIGIBLE)) ** 2
-    needed = int(float(f"{len(sample.runs) * max(growth - 1, 0.5):.1e}"))
+    needed = int(float(f"{len(sample.runs) * max(growth - 1, 0.5):.1e}"))  # To two digits.
     counts = int(kept.sum()), int((~kept).sum())
     return Randomized(estimate.value, *estimate.interval, estimate.p, *counts, None, needed)
 
@@ -155,21 +160,20 @@ def in_a_sentence(effect: Effect | None) -> str:
     if effect is None:
         return "No rewards are logged, so nothing is known of its effect."
     seen, trial = effect.observed, effect.randomized
-    parts, chance = [], "p < 0.001" if (seen.p or 0) < 0.001 else f"p = {seen.p:.3f}"
+    parts = []
     if trial:
         span = f"{trial.effect:+.3f} (95% interval {trial.low:+.3f} to {trial.high:+.3f})"
-        more = (
-            f"; about {trial.sessions_needed:,} more sessions would settle it"
-            if trial.sessions_needed
-            else ""
-        )
+        more = ""
+        if trial.sessions_needed:
+            more = f"; about {trial.sessions_needed:,} more sessions would settle it"
         parts.append(f"Randomized effect on {effect.reward}: {span}, {effect.verdict}{more}.")
-    if seen.delta is None:
+    if seen.delta is None or seen.p is None:
         parts.append(
             f"Too few graded sessions to compare ({seen.n_with:,} with it, {seen.n_without:,} "
             "without)."
         )
     else:
+        chance = "p < 0.001" if seen.p < 0.001 else f"p = {seen.p:.3f}"
         parts.append(
             f"Its {seen.n_with:,} sessions score {seen.delta:+.3f} against the rest ({chance})."
         )

@@ -39,8 +39,12 @@ class Input:
                 self.skip("unreadable file")
 
     def skip(self, reason: str, number: int = 1) -> None:
+        """Count rows as read, and as left out."""
+        self.read += number
+        self.leave_out(reason, number)
+
+    def leave_out(self, reason: str, number: int = 1) -> None:
         if number:
-            self.read += number
             self.left_out[reason] += number
 
 
@@ -50,8 +54,9 @@ def text_of(row: Row, key: str) -> str:
 
 
 def number_of(value: object) -> float | None:
-    is_number = isinstance(value, int | float) and not isinstance(value, bool)
-    return float(value) if is_number and abs(value) < 1e15 else None  # type: ignore[arg-type]
+    if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e15:
+        return float(value)
+    return None
 
 
 def mappings(value: object) -> list[Row]:

@@ -36,11 +36,12 @@ def journal_proxies(entries: Sequence[Entry], loaded: Loaded) -> list[Proxy]:
     found = []
     for rule in loaded.rules:
         matched = np.zeros(len(entries), bool)
-        for trigger in rule.triggers:
-            matched[hits[trigger.query] // 2] = True
+        sightings = {trigger: np.unique(hits[trigger.query] // 2) for trigger in rule.triggers}
+        for found_in in sightings.values():
+            matched[found_in] = True
         arms = [score[side & ~np.isnan(score)] for side in (matched, ~matched)]
         estimate = welch(*arms) if min(map(len, arms)) >= LEAST_WITH else None
-        triggers = {trigger.text: len(hits[trigger.query]) for trigger in rule.triggers}
+        triggers = {trigger.text: len(found_in) for trigger, found_in in sightings.items()}
         figures = (estimate.value, estimate.p) if estimate else (None, None)
         found.append(
             Proxy(rule.name, int(matched.sum()), float(matched.mean()), triggers, *figures)

@@ -10,12 +10,14 @@ from lessonlab.text import epoch
 from lessonlab.workspace.root import Workspace
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_SESSION_HEADING = re.compile(
-    r"^(?=##? [^\n]{0,30}\bsession\b(?! (?:summary|notes|log)))", re.I | re.M
+_SESSION_TITLE = r" [^\n]{0,30}\bsession\b(?! (?:summary|notes|log))"
+_COMMIT = re.compile(
+    r"(?<![\w-])(?=[0-9a-f]*[a-f])(?=[0-9a-f]*\d)(?:[0-9a-f]{7,12}|[0-9a-f]{40})(?![\w-])"
 )
-_COMMIT = re.compile(r"\b(?=[0-9a-f]*[a-f])(?=[0-9a-f]*\d)(?:[0-9a-f]{7,12}|[0-9a-f]{40})\b(?!-)")
-_PULL_REQUEST = re.compile(r"(?:\bPR|\bpull request|/pull/) ?[\w./-]{0,60}?#?(\d+)\b", re.I)
-_WORKED_ON = re.compile(r"\b(?:open|creat|submit|merg|push|ship|land|fil)\w*", re.I)
+_PULL_REQUEST = re.compile(
+    r"(?:\b(?:PR|pull request)s?[ :*`\[(]{0,5}(?:[\w./-]{0,60}#)?|/pull/)(\d+)\b", re.I
+)
+_WORKED_ON = re.compile(r"\b(?:open|creat|submit|merg|push|ship|land|filed)", re.I)
 _NOTHING_DONE = re.compile(r"\bno-?op\b|\bno (?:work|action)s? (?:needed|taken|done)", re.I)
 _BASE_SCORES = {"noop": 0.0, "failed": 0.0, "blocked": 0.1, "partial": 0.3} | dict.fromkeys(
     ("productive", "completed", "success"), 0.5
@@ -43,7 +45,7 @@ class Entry:
         work = 0.1 * min(self.commits, 3) + 0.1 * min(self.pull_requests, 2)
         if self.outcome is None:
             return round(0.5 + work, 2) if work else None
-        return round(_BASE_SCORES[self.outcome] + work * (self.outcome != "noop"), 2)
+        return 0.0 if self.outcome == "noop" else round(_BASE_SCORES[self.outcome] + work, 2)
 
 
 def journal_files(workspace: Workspace) -> list[Path]:
@@ -70,12 +72,19 @@ def read_journals(workspace: Workspace, tally: Input) -> list[Entry]:
         except (OSError, UnicodeDecodeError):
             tally.skip("unreadable, or not UTF-8")
             continue
-        _, *sessions = _SESSION_HEADING.split(text)
-        several = path.stem == dated[0] and len(sessions) > 1
-        for part in sessions if several else [text]:
-            tally.read += 1
-            entries.append(_entry(name, dated[0], part))
+        parts = _sessions_of_day(text) if path.stem == dated[0] else [text]
+        tally.read += len(parts)
+        entries += [_entry(name, dated[0], part) for part in parts]
     return entries
+
+
+def _sessions_of_day(text: str) -> list[str]:
+    """A day's file is cut at the highest level of heading that names several sessions."""
+    for level in ("#", "##", "###"):
+        _, *sessions = re.split(f"^(?={level}{_SESSION_TITLE})", text, flags=re.I | re.M)
+        if len(sessions) > 1:
+            return sessions
+    return [text]
 
 
 def _label(text: str, name: str) -> str:

@@ -1,25 +1,31 @@
 """Joins transcripts, logs, records and journals into one row for each session."""
 
+import math
 from bisect import bisect_left
-from collections import defaultdict
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 
 import msgspec
 
 from lessonlab.evidence import logs
 from lessonlab.evidence.inputs import Input
 from lessonlab.evidence.journals import Entry, read_journals
-from lessonlab.evidence.records import Record, join_records, read_records, session_key
+from lessonlab.evidence.records import join_records, read_records, session_key
+from lessonlab.evidence.rewards import default_scale
+from lessonlab.evidence.run import Draw, Run, known_times
 from lessonlab.history.history import History
 from lessonlab.library.identity import Identities
+from lessonlab.text import day
 from lessonlab.transcripts.session import LoggedInjection
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.settings import window_start
 
 _COVERED_SECONDS = 2 * 86400
 """A Claude Code session with no log line got no lesson, if the hook was logging this near to it."""
+_LEAD_SECONDS = 3600
+"""A session that ended longer than this before the first log line may have had no hook."""
 _SAME_EVENT_SECONDS = 30
+_OUTSIDE = "outside the time window"
 _SOURCES = (
     "transcripts",
     "session records",
@@ -31,73 +37,54 @@ _SOURCES = (
 )
 
 
-class Draw(NamedTuple):
-    kept: bool
-    epsilon: float
-
-
-@dataclass
-class Run:
-    """A session as the logs know it. Its transcript may be gone."""
-
-    key: str
-    time: float = float("nan")
-    number: int | None = None
-    """Its place in the history."""
-    record: Record | None = None
-    is_logged: bool = False
-    """Whether `injections` is known, even if it is empty."""
-    injections: dict[str, list[LoggedInjection]] = field(default_factory=dict)
-    first_draws: dict[str, Draw] = field(default_factory=dict)
-    rewards: dict[str, float] = field(default_factory=dict)
-    category: str = ""
-
-
 class Ledger:
     def __init__(self, workspace: Workspace, history: History, identities: Identities) -> None:
-        self._identities = identities
+        self._identities, self._start = identities, window_start(workspace.settings.since)
         self._runs: dict[str, Run] = {}
         self.inputs = list(map(Input, _SOURCES))
         transcripts, recorded, inline, trajectories, telemetry, dropout, journal = self.inputs
         hooked = logs.read_trajectories(workspace, trajectories)
         rolls, records = logs.read_dropout(workspace, dropout), read_records(workspace, recorded)
+
         self._add_transcripts(history, transcripts, inline)
-        self._add_logged(hooked, trajectories)
-        known = {*self._runs, *rolls, *(r.transcript for r in records if r.is_ours)}
-        self._add_logged(logs.read_telemetry(workspace, known, telemetry), telemetry)
+        from_trajectories = self._add_logged(hooked, trajectories)
+        known = {*self._runs, *rolls, *(record.transcript for record in records if record.is_ours)}
+        measured = logs.read_telemetry(workspace, known, telemetry)
+        from_telemetry = self._add_logged(measured, telemetry)
         for key, own in rolls.items():
             self._add_draws(self._run(key), own)
         for key, record in join_records(records, self._runs, recorded).items():
             run = self._run(key)
             run.record, run.rewards = record, dict(record.rewards)
             run.category = record.category or record.planned
-            run.time = run.time if run.time >= 0 else record.time
-        self.journal = read_journals(workspace, journal)
-        self._add_journal()
+            if math.isnan(run.time):
+                run.time = record.time
+        entries = read_journals(workspace, journal)
+        self._add_journal(entries)
         self._mark_covered(sorted(entry.time for own in hooked.values() for entry in own), history)
-        if start := window_start(workspace.settings.since):
-            self.journal = [entry for entry in self.journal if entry.time >= start]
-            journal.left_out["outside the time window"] = journal.joined - len(self.journal)
-        self.runs: list[Run] = []
-        for run in self._runs.values():
+
+        self.runs = [run for run in self._runs.values() if self._in_window(run.time)]
+        for run in self.runs:
             run.category = run.category or (workspace.settings.category or "").lower()
-            if start is None or run.time >= start:
-                self.runs.append(run)
-            if run.record and not (run.is_logged and (start is None or run.time >= start)):
-                reason = "outside the time window" if run.is_logged else "no log of its injections"
-                recorded.left_out[reason] += 1
-            if not run.rewards and run.key in rolls:
-                dropout.left_out["no reward joins its session"] += len(rolls[run.key])
+        self.journal = [entry for entry in entries if self._in_window(entry.time)]
+        journal.leave_out(_OUTSIDE, len(entries) - len(self.journal))
+        self._count_unused_records(recorded)
+        self._count_unused_injections(from_trajectories, trajectories)
+        self._count_unused_injections(from_telemetry, telemetry)
+        self._count_unused_rolls(rolls, dropout)
 
     def _run(self, key: str) -> Run:
         if key not in self._runs:
             self._runs[key] = Run(key)
         return self._runs[key]
 
+    def _in_window(self, time: float) -> bool:
+        return self._start is None or time >= self._start
+
     def _add_transcripts(self, history: History, transcripts: Input, inline: Input) -> None:
         transcripts.places = [str(root) for root in history.roots if root.exists()]
         transcripts.read, transcripts.left_out = len(history.files), history.left_out.copy()
-        transcripts.left_out["outside the time window"] = transcripts.joined - len(history)
+        transcripts.leave_out(_OUTSIDE, transcripts.joined - len(history))
         logged = {}
         for number in history.newest_first():
             info = history.sessions[number]
@@ -109,71 +96,123 @@ class Ledger:
                 inline.read += len(info.logged)
         self._add_logged(logged, inline)
 
-    def _add_logged(self, logged: logs.Logged, tally: Input) -> None:
-        """The nth time that two sources log a lesson in one session is one injection."""
+    def _add_logged(self, logged: logs.Logged, tally: Input) -> Counter[str]:
+        """The nth time that two sources log a lesson in one session is one injection.
+
+        Returns how many injections each session gained.
+        """
+        gained: Counter[str] = Counter()
         for key, entries in logged.items():
-            run, counts = self._run(key), defaultdict[str, int](int)
+            run, seen = self._run(key), Counter[str]()
             run.is_logged = True
             for entry in entries:
+                run.seen_at(entry.time)
                 name = self._identities.resolve(entry.path) if entry.path else None
                 if name is None:
-                    tally.left_out["its path fits no single lesson"] += 1
+                    tally.leave_out("its path fits no single lesson")
                     continue
-                known, place = run.injections.setdefault(name, []), counts[name]
-                counts[name] += 1
+                known, place = run.injections.setdefault(name, []), seen[name]
+                seen[name] += 1
                 if place < len(known):
-                    tally.left_out["also in another log"] += 1
+                    tally.leave_out("also in another log")
                     known[place] = _completed(known[place], entry)
                 else:
                     known.append(entry)
-                run.time = run.time if run.time >= entry.time else max(entry.time, run.time)
+                    gained[key] += 1
+        return gained
 
     def _add_draws(self, run: Run, rolls: list[logs.Roll]) -> None:
         """Only the first draw is random: later ones depend on how the session went."""
-        run.is_logged, events = True, []
-        run.time = run.time if run.time >= 0 else rolls[-1].time
+        run.is_logged = True
+        run.seen_at(rolls[-1].time)
+        events = []
         for roll in rolls:
             for kept, lessons in ((False, roll.withheld), (True, roll.kept or [])):
-                names = ((self._identities.resolve(path), rate) for path, rate in lessons if path)
-                events += [(roll.time, name, Draw(kept, rate)) for name, rate in names if name]
-        silent = [roll for roll in rolls if roll.kept is None]
-        for name, entries in run.injections.items() if silent else ():
-            time = min(entry.time for entry in entries)
-            roll = min(silent, key=lambda roll: abs(roll.time - time))
-            rolled = abs(roll.time - time) < _SAME_EVENT_SECONDS
-            events.append((time, name, Draw(True, roll.epsilon if rolled else 0.0)))
-        for _, name, draw in sorted(events, key=lambda event: event[0]):
+                for path, rate in lessons:
+                    if path and (name := self._identities.resolve(path)):
+                        events.append((roll.time, name, Draw(kept, rate)))
+        events += _kept_by_inference(run, [roll for roll in rolls if roll.kept is None])
+        for time, name, draw in sorted(events, key=lambda event: event[0]):
             run.first_draws.setdefault(name, draw)
-        for time, name, draw in events:
-            if draw.kept and name not in run.injections:  # gptme's function logs nothing else.
-                run.injections[name] = [LoggedInjection(name, time)]
+            if draw.kept:  # gptme's function logs an injection nowhere else.
+                run.injections.setdefault(name, [LoggedInjection(name, time)])
 
-    def _add_journal(self) -> None:
-        by_name: dict[str, Entry] = {entry.path: entry for entry in self.journal}
-        by_tag = {entry.tag: entry for entry in self.journal if entry.tag}
-        for run in self._runs.values() if self.journal else ():
+    def _add_journal(self, entries: list[Entry]) -> None:
+        """An entry that could belong to several sessions, or the reverse, rewards none."""
+        by_path: dict[str, list[Entry]] = defaultdict(list)
+        by_tag: dict[str, list[Entry]] = defaultdict(list)
+        for entry in entries:
+            by_path[entry.path].append(entry)
+            if entry.tag:
+                by_tag[entry.tag].append(entry)
+        for run in self._runs.values():
             path = run.record.journal.replace("\\", "/") if run.record else ""
-            entry = by_name.get("journal/" + path.rpartition("journal/")[2])
-            entry = entry or by_tag.get(run.record.id if run.record else run.key)
-            if entry and entry.effectiveness is not None:
-                run.rewards["journal"] = entry.effectiveness
-                run.category = run.category or entry.category
+            fitting = by_path.get("journal/" + path.rpartition("journal/")[2])
+            fitting = fitting or by_tag.get(run.record.id if run.record else run.key, [])
+            if len(fitting) > 1:  # Short tags recur over the months.
+                fitting = [entry for entry in fitting if entry.date == day(run.time)]
+            if len(fitting) == 1 and fitting[0].effectiveness is not None:
+                run.rewards["journal"] = fitting[0].effectiveness
+                run.category = run.category or fitting[0].category
 
     def _mark_covered(self, times: list[float], history: History) -> None:
-        for run in self._runs.values() if times else ():
+        """`times` are those of the hook's log lines, in order."""
+        if not times:
+            return
+        for run in self._runs.values():
             if run.number is not None:
-                hooked = history.sessions[run.number].harness == "claude-code"
+                harness = history.sessions[run.number].harness
             else:
-                hooked = bool(run.record and run.record.transcript)
-                hooked &= bool(run.record and run.record.harness == "claude-code")
-            at = bisect_left(times, run.time)
-            near = any(
-                abs(t - run.time) <= _COVERED_SECONDS for t in times[max(at - 1, 0) : at + 1]
-            )
-            run.is_logged |= hooked and near
+                harness = run.record.harness if run.record and run.record.transcript else ""
+            if harness == "claude-code" and run.time >= times[0] - _LEAD_SECONDS:
+                at = bisect_left(times, run.time)
+                nearest = min(abs(time - run.time) for time in times[max(at - 1, 0) : at + 1])
+                run.is_logged |= nearest <= _COVERED_SECONDS
+
+    def _count_unused_records(self, tally: Input) -> None:
+        scale = default_scale(self.runs)
+        for run in self._runs.values():
+            if run.record is None:
+                continue
+            if not self._in_window(run.time):
+                tally.leave_out(_OUTSIDE)
+            elif not run.is_logged:
+                tally.leave_out("no log of its injections")
+            elif scale not in run.rewards:
+                tally.leave_out(f"no {scale or 'reward'}")
+
+    def _count_unused_injections(self, gained: Mapping[str, int], tally: Input) -> None:
+        for key, number in gained.items():
+            run = self._runs[key]
+            if not self._in_window(run.time):
+                tally.leave_out(_OUTSIDE, number)
+            elif run.number is None and not run.rewards:
+                tally.leave_out("neither a transcript nor a reward joins its session", number)
+
+    def _count_unused_rolls(self, rolls: Mapping[str, list[logs.Roll]], tally: Input) -> None:
+        scale = default_scale(self.runs)
+        for key, own in rolls.items():
+            run = self._runs[key]
+            if not self._in_window(run.time):
+                tally.leave_out(_OUTSIDE, len(own))
+            elif scale not in run.rewards:
+                tally.leave_out("no reward joins its session", len(own))
+
+
+def _kept_by_inference(run: Run, rolls: list[logs.Roll]) -> list[tuple[float, str, Draw]]:
+    """The oldest format lists only the withheld. A lesson injected right at a roll was kept."""
+    events = []
+    for name, entries in run.injections.items():
+        times = known_times(entry.time for entry in entries)
+        if rolls and times:
+            first = min(times)
+            gap, epsilon = min((abs(roll.time - first), roll.epsilon) for roll in rolls)
+            events.append((first, name, Draw(True, epsilon if gap < _SAME_EVENT_SECONDS else 0.0)))
+    return events
 
 
 def _completed(known: LoggedInjection, other: LoggedInjection) -> LoggedInjection:
-    time = known.time if known.time >= 0 else other.time
+    """The earlier time is the hook's own, which its dropout log can be compared with."""
+    time = min(known_times([known.time, other.time]), default=math.nan)
     channel, point = known.channel or other.channel, known.point or other.point
     return msgspec.structs.replace(known, time=time, channel=channel, point=point)

@@ -62,7 +62,10 @@ def _identified(paths: list[Path], tally: Input) -> Iterator[tuple[str, float, R
 def read_trajectories(workspace: Workspace, tally: Input) -> Logged:
     logged: Logged = defaultdict(list)
     for session, time, row in _identified(trajectory_files(workspace), tally):
-        for lesson in mappings(row.get("lessons")):
+        lessons = mappings(row.get("lessons"))
+        if not lessons:
+            tally.skip("names no lesson")
+        for lesson in lessons:
             tally.read += 1
             path, point = text_of(lesson, "path"), text_of(row, "event")
             logged[session].append(LoggedInjection(path, time, 0, point, _channel(lesson)))
@@ -72,9 +75,11 @@ def read_trajectories(workspace: Workspace, tally: Input) -> Logged:
 def _channel(lesson: Row) -> str:
     if lesson.get("predicted"):
         return "predicted"
-    first = next(iter(strings(lesson.get("matched_by"))), "")
-    prefix, colon, _ = first.partition(":")
-    return first and _CHANNEL_OF_PREFIX.get(prefix if colon else "", "keyword")
+    reasons = strings(lesson.get("matched_by"))
+    if not reasons:
+        return ""
+    prefix, colon, _ = reasons[0].partition(":")
+    return _CHANNEL_OF_PREFIX.get(prefix, "keyword") if colon else "keyword"
 
 
 def read_telemetry(workspace: Workspace, known: set[str], tally: Input) -> Logged:
@@ -98,10 +103,11 @@ def read_telemetry(workspace: Workspace, known: set[str], tally: Input) -> Logge
 
 def read_dropout(workspace: Workspace, tally: Input) -> dict[str, list[Roll]]:
     def rated(lessons: object, default: float) -> list[tuple[str, float]]:
-        rates = (
-            (text_of(e, "path"), number_of(e.get("effective_epsilon"))) for e in mappings(lessons)
-        )
-        return [(path, default if rate is None else rate) for path, rate in rates]
+        pairs = []
+        for lesson in mappings(lessons):
+            rate = number_of(lesson.get("effective_epsilon"))
+            pairs.append((text_of(lesson, "path"), default if rate is None else rate))
+        return pairs
 
     rolls: dict[str, list[Roll]] = defaultdict(list)
     for session, time, row in _identified(dropout_files(workspace), tally):

@@ -8,6 +8,7 @@ import numpy as np
 from lessonlab.evidence.rewards import Sample
 from lessonlab.evidence.statistics import welch, within_strata
 from lessonlab.library.lesson import Lesson
+from lessonlab.matching.corpus import Array
 
 LEAST_WITH, LEAST_WITHOUT = 5, 100
 _COMMON_SHARE = 0.3
@@ -42,9 +43,13 @@ def observe(sample: Sample, name: str) -> Observed:
     if n_with < LEAST_WITH or n_without < LEAST_WITHOUT:
         return Observed(n_with, n_without)
     estimate = welch(sample.reward[exposed], sample.reward[~exposed])
-    strata = sample.category, sample.category_and_length
-    within = (within_strata(sample.reward, exposed.astype(float), s) for s in strata)
-    return Observed(n_with, n_without, estimate.value, estimate.p, *(w and w.value for w in within))
+
+    def within(strata: Array) -> float | None:
+        found = within_strata(sample.reward, exposed.astype(float), strata)
+        return found.value if found else None
+
+    adjusted = within(sample.category), within(sample.category_and_length(exposed))
+    return Observed(n_with, n_without, estimate.value, estimate.p, *adjusted)
 
 
 def confounds(sample: Sample, name: str, lesson: Lesson | None, seen: Observed) -> list[Confound]:
@@ -63,7 +68,7 @@ def confounds(sample: Sample, name: str, lesson: Lesson | None, seen: Observed) 
         found.append(Confound("monitoring", f"“{word}” fires in monitoring sessions"))
     elif watching > 0.4 and watching > 1.5 * sample.monitoring.mean():
         found.append(Confound("monitoring", f"{watching:.0%} of its sessions are monitoring"))
-    if note := lesson and lesson.text_field("confound_note"):
+    if lesson and (note := lesson.text_field("confound_note")):
         found.append(Confound("note", note))
     if seen.delta and seen.p is not None and seen.p < 0.05:
         for what, left in (

@@ -68,9 +68,8 @@ class Past:
         keys = list(map(session_key, session_ids))
         records = read_records(self.workspace, Input(""))
         joined = join_records(records, keys, Input("")) if records else {}
-        found = (joined.get(key) for key in keys)
-        default = self.workspace.settings.category
-        return [(record and (record.planned or record.category)) or default for record in found]
+        known = {key: record.planned or record.category for key, record in joined.items()}
+        return [known.get(key) or self.workspace.settings.category for key in keys]
 
     @cached_property
     def scenario_files(self) -> ScenarioFiles:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from lessonlab.evidence.ledger import Ledger, Run
+from lessonlab.evidence.ledger import Ledger
+from lessonlab.evidence.run import Run
 from lessonlab.history.history import History
 from lessonlab.history.survey import BEHAVIOUR, survey
 from lessonlab.history.tally import Tally
@@ -108,8 +109,10 @@ def measure_recall(
     fates: dict[tuple[int, str], int] = {}
     for lesson, session, fate in triggered[["lesson", "session", "fate"]].tolist():
         pair = session, tally.names[lesson]
-        if fate != Fate.ALREADY_INJECTED and (fate == Fate.INJECTED or pair not in fates):
+        if fate == Fate.INJECTED:
             fates[pair] = fate
+        elif fate != Fate.ALREADY_INJECTED:
+            fates.setdefault(pair, fate)
     for session, name in sorted(pairs):
         run, cause = runs[session], None
         if name not in run.injections:

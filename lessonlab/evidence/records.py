@@ -15,7 +15,8 @@ from lessonlab.workspace.root import Workspace
 
 _FILE = "session-records.jsonl"
 _OUTCOMES = {"productive": 1.0, "noop": 0.0, "failed": 0.0, "violated_policy": 0.0}
-_CODEX_ID = re.compile(r"rollout-.*-([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})$")
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_CODEX_ID = re.compile(rf"rollout-.*-({_UUID.pattern})$")
 
 
 @dataclass(frozen=True)
@@ -80,9 +81,10 @@ def _record(row: Row, is_ours: bool) -> Record:
     journal, transcript = text_of(row, "journal_path"), text_of(row, "trajectory_path")
     if "trajectory_path" not in row and not journal.endswith(".md"):
         journal, transcript = "", journal
+    grades = row["grades"] if isinstance(row.get("grades"), dict) else {}
     given = {
         "alignment": row.get("llm_judge_score"),
-        **(row["grades"] if isinstance(row.get("grades"), dict) else {}),
+        **{name.lower(): grade for name, grade in grades.items() if grade is not None},
         "trajectory_grade": row.get("trajectory_grade"),
         "outcome": _OUTCOMES.get(text_of(row, "outcome").lower()),
     }
@@ -102,23 +104,28 @@ def _record(row: Row, is_ours: bool) -> Record:
     )
 
 
+def _session_name(key: str) -> str:
+    """What gptme-sessions would write as `session_name`."""
+    return key[:8] if _UUID.fullmatch(key) else re.sub(r"^\d{4}-\d\d-\d\d-", "", key)
+
+
 def join_records(records: list[Record], keys: Iterable[str], tally: Input) -> dict[str, Record]:
     """The record of each session. A short id is never taken for the start of a long one."""
     known = set(keys)
     by_name: dict[str, list[str]] = defaultdict(list)
     for key in known:
-        by_name[key[11:] if re.match(r"\d{4}-\d\d-\d\d-", key) else key[:8]].append(key)
+        by_name[_session_name(key)].append(key)
     joined: dict[str, Record] = {}
     for number, record in enumerate(records):
         named = by_name.get(record.name, []) if not record.transcript else []
         candidates = record.transcript, record.id, named[0] if len(named) == 1 else ""
         key = next((candidate for candidate in candidates if candidate in known), "")
         if not key and not record.is_ours:
-            tally.left_out["of another workspace"] += 1
+            tally.leave_out("of another workspace")
             continue
         key = key or record.transcript or f"?{record.id or number}"
         if earlier := joined.get(key):
-            tally.left_out["another record of the same session"] += 1
+            tally.leave_out("another record of the same session")
             if len(earlier.rewards) > len(record.rewards):
                 continue
         joined[key] = record

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from lessonlab.evidence.ledger import Run
+from lessonlab.evidence.run import Run
 from lessonlab.evidence.statistics import codes
 from lessonlab.matching.corpus import Array
 
@@ -42,11 +42,19 @@ class Sample:
         return codes([run.category for run in self.runs])
 
     @cached_property
-    def category_and_length(self) -> Array:
-        """Length is the duration where records give it, else the number of lessons injected."""
-        durations = [run.record.duration if run.record else None for run in self.runs]
-        timed = sum(duration is not None for duration in durations) > len(durations) / 2
-        length = [d or 0 for d in durations] if timed else [len(r.injections) for r in self.runs]
+    def _durations(self) -> Array | None:
+        given = [run.record.duration if run.record else None for run in self.runs]
+        if given.count(None) >= len(given) / 2:
+            return None
+        return np.array([duration or 0 for duration in given])
+
+    @cached_property
+    def _lessons_injected(self) -> Array:
+        return np.array([len(run.injections) for run in self.runs])
+
+    def category_and_length(self, exposed: Array) -> Array:
+        """Length is the duration where records give it, else how many other lessons came."""
+        length = self._lessons_injected - exposed if self._durations is None else self._durations
         edges = np.quantile(length, np.arange(1, _LENGTH_BANDS) / _LENGTH_BANDS)
         strata: Array = self.category * _LENGTH_BANDS + np.searchsorted(edges, length)
         return strata
@@ -60,7 +68,7 @@ class Sample:
         """Reward less the mean for what was fixed before the session began. A lesson can change
         a session's length and final category, so those are left alone."""
         records = (run.record for run in self.runs)
-        group = codes([r and (r.planned, r.model, r.harness) for r in records])
+        group = codes([(r.planned, r.model, r.harness) if r else None for r in records])
         sizes = np.bincount(group)
         means = np.bincount(group, self.reward) / sizes
         adjusted: Array = (

@@ -1,5 +1,6 @@
 """Reads scenario files: texts with the lessons that should fire."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -28,7 +29,10 @@ FIELDS = (
     "partial",
     "description",
 )
-_ROLE_ALIASES = {"agent": "assistant", "system": "tool", "tool_output": "tool"} | {
+_ROLE_ALIASES = {
+    "agent": "assistant",
+    "system": "tool",
+    "tool_output": "tool",
     "tool_result": "tool",
     "tool_input": "command",
 }
@@ -95,19 +99,29 @@ def read_scenarios(workspace: Workspace) -> ScenarioFiles:
         for index, value, node in entries:
             line = node.start_mark.line + 1
             try:
+                _refuse_repeated_keys(node)
                 scenario = scenario_from(value, path, line, index)
                 if scenario.id in seen:
                     raise BadScenario("id", f"the id {scenario.id!r} is taken: {seen[scenario.id]}")
             except BadScenario as error:
-                pairs = node.value if isinstance(node, yaml.MappingNode) else []
-                lines = (
-                    k.start_mark.line + 1 for k, _ in pairs if str(k.value).lower() == error.key
-                )
-                files.problems.append(FileError(name, next(lines, line), str(error)))
+                at = dict(_key_lines(node)).get(error.key, line)
+                files.problems.append(FileError(name, at, str(error)))
                 continue
             seen[scenario.id] = f"{name}:{line}"
             files.scenarios.append(scenario)
     return files
+
+
+def _key_lines(node: yaml.Node) -> list[tuple[str, int]]:
+    pairs = node.value if isinstance(node, yaml.MappingNode) else []
+    return [(str(key.value).lower(), key.start_mark.line + 1) for key, _ in pairs]
+
+
+def _refuse_repeated_keys(node: yaml.Node) -> None:
+    """YAML keeps the last, so a forgotten dash would drop a whole scenario in silence."""
+    for key, times in Counter(key for key, _ in _key_lines(node)).items():
+        if times > 1:
+            raise BadScenario(key, f"{key} is given twice. Start each scenario with `- `")
 
 
 def _entries(path: Path, name: str) -> Iterator[tuple[int | None, Any, yaml.Node]]:
@@ -138,7 +152,8 @@ def scenario_from(value: object, path: Path, line: int, index: int | None) -> Sc
     if not isinstance(value, dict):
         raise BadScenario("", "a scenario is a mapping, with session_text and expected_lessons")
     fields = {str(key).lower(): item for key, item in value.items()}
-    for key in sorted(fields.keys() - set(FIELDS)):
+    if unknown := fields.keys() - set(FIELDS):
+        key = min(unknown)
         raise BadScenario(key, f"unknown field {key!r}.{did_you_mean(key, FIELDS)}")
     if not fields.keys() & {"expected_lessons", "forbidden_lessons"}:
         raise BadScenario("", "expected_lessons is missing. Write [] if nothing should fire")

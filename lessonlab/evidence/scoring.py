@@ -212,4 +212,5 @@ class ScoreDiff:
 
     def flipped(self, *, to_passing: bool) -> list[str]:
         pairs = zip(self.before.results, self.after.results, strict=True)
-        return [new.scenario.id for old, new in pairs if old.passes != new.passes == to_passing]
+        changed = [new for old, new in pairs if old.passes != new.passes]
+        return [new.scenario.id for new in changed if new.passes == to_passing]

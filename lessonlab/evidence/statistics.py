@@ -64,15 +64,19 @@ def within_strata(reward: Array, exposed: Array, stratum: Array) -> Estimate | N
 def randomized_effect(reward: Array, kept: Array, epsilon: Array, variance: float) -> Estimate:
     """Kept minus withheld. Weighting each session by the chance of the other draw makes the arms
     alike when the dropout rate differs between sessions."""
-    means, variances, df = [], [], []
-    for arm, weight in ((kept, epsilon), (~kept, 1 - epsilon)):
+    means, spreads, sizes = np.empty((3, 2))
+    for n, (arm, weight) in enumerate(((kept, epsilon), (~kept, 1 - epsilon))):
         y, w = reward[arm], weight[arm] / weight[arm].sum()
-        size, mean = 1 / float(w @ w), float(w @ y)
-        squares = float((w * w) @ (y - mean) ** 2) * size * size
-        means.append(mean)
-        df.append(size - 1 + PRIOR_SESSIONS)
-        variances.append((squares + PRIOR_SESSIONS * variance) / df[-1] / size)
-    return _difference(means, variances, df)
+        sizes[n], means[n] = 1 / (w @ w), w @ y
+        squares = (w * w) @ (y - means[n]) ** 2 * sizes[n] ** 2
+        spreads[n] = (squares + PRIOR_SESSIONS * variance) / (sizes[n] - 1 + PRIOR_SESSIONS)
+    df = sizes - 1 + PRIOR_SESSIONS
+    apart = _difference(means.tolist(), (spreads / sizes).tolist(), df.tolist())
+    # Where most rewards are 0, a small arm that misses the rare 1s looks both low and certain.
+    # The error that the arms share does not fall for that, and the wider interval is the one used.
+    shared = math.sqrt(float(spreads @ df / df.sum() * (1 / sizes).sum()))
+    together = Estimate(apart.value, shared, float(df.sum()))
+    return max(apart, together, key=lambda estimate: estimate.interval[1])
 
 
 def pooled_effect(reward: Array, kept: Array, epsilon: Array, session: Array) -> Estimate:

@@ -82,12 +82,8 @@ def table_rows(study: Study, logs: Study | None) -> list[Row]:
         row.trend, row.last_fired = tally.trend(matched), tally.last_fired(name)
         row.tokens, row.journal_rate = int(injections["tokens"].sum()), proxies.get(name)
         if counts := study.scores.by_lesson.get(name):
-            row.precision, row.tp, row.fp, row.fn = (
-                counts.precision,
-                counts.tp,
-                counts.fp,
-                counts.fn,
-            )
+            row.precision = counts.precision
+            row.tp, row.fp, row.fn = counts.tp, counts.fp, counts.fn
         if logs and (use := logs.usage.by_lesson.get(name)):
             row.use_rate, row.used, row.logged = use.rate, use.used, use.injections
         if logs and (effect := logs.effects.by_name.get(name)):
@@ -102,7 +98,8 @@ def sort_rows(rows: Iterable[Row], by: str, *, reverse: bool = False) -> list[Ro
     if by == "name":
         return sorted(rows, key=lambda row: row.lesson, reverse=reverse)
     known = [row for row in rows if getattr(row, key) is not None]
-    known.sort(key=lambda row: getattr(row, key), reverse=reverse == (by == "verdict"))
+    descending = reverse if by == "verdict" else not reverse
+    known.sort(key=lambda row: getattr(row, key), reverse=descending)
     return known + [row for row in rows if getattr(row, key) is None]
 
 

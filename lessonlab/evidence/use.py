@@ -48,11 +48,11 @@ class Usage:
     left_out: Counter[str] = field(default_factory=Counter)
 
 
-def _references(lesson: Lesson, file_names: Counter[str]) -> Query:
-    """Its file name, with the folder if others share it, and a title of more than one word."""
+def _references(lesson: Lesson, all_names: str) -> Query:
+    """Its file name, with the folder if another's ends alike, and a title of several words."""
     parts = lesson.name.lower().split("/")
-    path = "/".join(parts[-2:]) if lesson.is_skill or file_names[parts[-1]] > 1 else parts[-1]
-    title = lesson.title.lower()
+    is_ambiguous = lesson.is_skill or all_names.count(parts[-1] + "\n") > 1
+    path, title = "/".join(parts[-2:]) if is_ambiguous else parts[-1], lesson.title.lower()
     return Query("spellings", (path, title) if " " in title or "-" in title else (path,))
 
 
@@ -70,22 +70,22 @@ def measure_use(ledger: Ledger, history: History, library: Library, progress: Pr
                 logged += [(run.number, name, entry) for entry in entries]
     if not logged:
         return usage
-    file_names = Counter(name.lower().rpartition("/")[2] for name in library.lessons)
+    all_names = "".join(f"{name.lower()}\n" for name in library.lessons)
     names = list(library.documents)
-    queries = [_references(library[name], file_names) for name in names]
+    queries = [_references(library[name], all_names) for name in names]
     last_seen: dict[tuple[int, str], list[tuple[int, float]]] = defaultdict(list)
-    for query, session, _, line, time in survey(
-        history, queries, _THE_AGENTS_OWN, progress, wanted
-    ).tolist():
+    sightings = survey(history, queries, _THE_AGENTS_OWN, progress, wanted)
+    for query, session, _, line, time in sightings.tolist():
         last_seen[session, names[query]].append((line, time))
     for session, name, entry in logged:
         if not (entry.line or entry.time >= 0):
             usage.left_out["no time"] += 1
             continue
         places = last_seen.get((session, name), [])
-        used = any(
-            line >= entry.line if entry.line else time >= entry.time for line, time in places
-        )
+        if entry.line:
+            used = any(line >= entry.line for line, _ in places)
+        else:
+            used = any(time >= entry.time for _, time in places)
         tokens = entry.tokens or estimate_tokens(library[name].body)
         route = entry.point or "unknown", entry.channel or "unknown"
         for use in (usage.total, usage.by_lesson[name], usage.by_route[route]):

@@ -9,6 +9,7 @@ from lessonlab.library.library import Library
 from lessonlab.workspace.git import git
 
 _ROOT_FOLDERS = ("lessons", "skills", ".cursor")
+_LOG = ("log", "--no-show-signature")
 
 
 class Identities:
@@ -72,15 +73,18 @@ def _fits(
     return fits
 
 
-def _changes(folder: Path, *options: str) -> list[str]:
-    log = git(folder, "log", "-z", "-M", "--relative", *options, "--", ".") or b""
+def _changes(folder: Path, command: str, *options: str) -> list[str]:
+    log = git(folder, command, "-z", "-M", "--relative", *options, "--", ".") or b""
     return [os.fsdecode(field).strip("\n") for field in log.split(b"\0")]
 
 
 def _renames(folder: Path) -> list[tuple[str, str]]:
-    """Newest first."""
-    fields = _changes(folder, "--diff-filter=R", "--name-status", "--format=")
-    return list(zip(fields[1::3], fields[2::3], strict=False))
+    """Newest first, starting with those not yet committed."""
+    pairs: list[tuple[str, str]] = []
+    for command in (("diff", "HEAD"), (*_LOG, "--format=")):
+        fields = _changes(folder, *command, "--diff-filter=R", "--name-status")
+        pairs += zip(fields[1::3], fields[2::3], strict=False)
+    return pairs
 
 
 def creation_times(library: Library, identities: Identities) -> dict[str, float]:
@@ -90,7 +94,7 @@ def creation_times(library: Library, identities: Identities) -> dict[str, float]
         if git(folder, "rev-parse", "--is-shallow-repository") != b"false\n":
             continue
         when = 0.0
-        for field in _changes(folder, "--diff-filter=A", "--name-only", "--format=/%at"):
+        for field in _changes(folder, *_LOG, "--diff-filter=A", "--name-only", "--format=/%at"):
             if field.startswith("/"):
                 when = float(field[1:])
             elif field and (name := identities.resolve(str(folder / field))):

@@ -99,6 +99,14 @@ def stem_of(name: str) -> str:
     return folders[-1] if folders and file.lower() == "skill.md" else file.rsplit(".", 1)[0]
 
 
+def aliases_of(name: str) -> set[str]:
+    """The ways to name a lesson, in lower case: path suffixes, with or without the ending."""
+    parts = name.lower().split("/")
+    endings = {"/".join(parts[n:]) for n in range(len(parts))}
+    endings |= {ending.rsplit(".", 1)[0] for ending in endings}
+    return endings | {ending.removesuffix("/skill") for ending in endings}
+
+
 def as_written(value: object) -> list[str]:
     """List items as text, also those that YAML took for a number or a mapping."""
     found = []

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lessonlab.errors import LabError, did_you_mean
 from lessonlab.library.files import Files
-from lessonlab.library.lesson import Lesson, read_lesson
+from lessonlab.library.lesson import Lesson, aliases_of, read_lesson
 
 _FOREIGN_FOLDERS = {"node_modules", ".git", "__pycache__", ".venv"}
 
@@ -37,12 +37,8 @@ class Library:
     @cached_property
     def _by_alias(self) -> dict[str, list[str]]:
         aliases: dict[str, list[str]] = {}
-        for name, lesson in self.lessons.items():
-            parts = name.lower().split("/")
-            endings = {"/".join(parts[n:]) for n in range(len(parts))}
-            endings |= {ending.rsplit(".", 1)[0] for ending in endings}
-            endings |= {ending.removesuffix("/skill") for ending in endings}
-            for alias in endings | {lesson.stem.lower()}:
+        for name in self.lessons:
+            for alias in aliases_of(name):
                 aliases.setdefault(alias, []).append(name)
         return aliases
 

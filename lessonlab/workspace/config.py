@@ -24,7 +24,9 @@ def read_toml(path: Path) -> Table:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise FileError(path, 1, "not UTF-8 text; save it as UTF-8") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except OSError as error:
+        raise FileError(path, 1, f"cannot be read ({error.strerror})") from None
+    except (ValueError, RecursionError) as error:
         line = re.search(r"line (\d+)", str(error))
         raise FileError(path, int(line[1]) if line else 1, f"not valid TOML: {error}") from None
 
@@ -84,6 +86,8 @@ def registered_hook(root: Path) -> Hook | None:
 def _hook_in(path: Path) -> Hook | None:
     try:
         settings = json.loads(path.read_bytes().strip() or b"{}")
+    except OSError as error:
+        raise FileError(path, 1, f"cannot be read ({error.strerror})") from None
     except (ValueError, RecursionError) as error:
         raise FileError(path, getattr(error, "lineno", 1), f"not valid JSON: {error}") from None
     for event in ("PreToolUse", "UserPromptSubmit"):

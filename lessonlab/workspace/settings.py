@@ -2,6 +2,7 @@
 
 import re
 import time
+from datetime import date
 from pathlib import Path
 
 import msgspec
@@ -49,10 +50,12 @@ def read_settings(root: Path) -> Settings:
             raise refuse(key, f"unknown setting {key!r}.{did_you_mean(key, fields)}")
         if isinstance(value, str) and isinstance(getattr(Settings(), key), tuple):
             table[key] = [value]
+        elif key == "since" and isinstance(value, date):
+            table[key] = value.isoformat()
         try:
             msgspec.convert({key: table[key]}, Settings)
             if key == "since":
-                window_start(value)
+                window_start(table[key])
         except (msgspec.ValidationError, LabError) as error:
             raise refuse(key, f"{key}: {str(error).split(' - at')[0]}") from None
     if "runtime" in table:
