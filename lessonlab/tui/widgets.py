@@ -58,6 +58,11 @@ class Field(Input):
         super().__init__(printable(value), placeholder, id=id, compact=True, select_on_focus=False)
         self.cursor_blink = False
 
+    @property
+    def content_width(self) -> int:
+        """Rounded up, because each change of it lays out the whole screen again."""
+        return (super().content_width // 32 + 1) * 32
+
     def validate_value(self, value: str) -> str:
         return printable(value).replace("\n", " ")
 
