@@ -2,12 +2,14 @@
 
 from collections import Counter
 from functools import cached_property
+from typing import NamedTuple
 
 from lessonlab.advice.phrases import Vocabulary, content_stems, phrases, reads_well, stem, tokens
 from lessonlab.evidence.study import Study
 from lessonlab.history.search import Example, queries_for
 from lessonlab.library.lesson import Lesson
 from lessonlab.matching.queries import finder
+from lessonlab.runtimes.hook_events import LIMITS
 from lessonlab.runtimes.model import Channel
 
 BROAD = 0.4
@@ -21,6 +23,14 @@ _UNREAD_ROLES = {
     "claude-hook": ("assistant",),
     "gptme-hook": ("assistant", "tool"),
 }
+
+
+class _Debt(NamedTuple):
+    """What one scenario needs in place of the broad keywords."""
+
+    text: str
+    options: list[str]
+    hits: int
 
 
 def holds(keyword: str, text: str) -> bool:
@@ -54,7 +64,7 @@ class Narrowing:
     @property
     def candidates(self) -> list[str]:
         """The phrases whose rates `replacements` needs."""
-        return self._shortlist + [phrase for options in self._to_keep for phrase in options]
+        return self._shortlist + [phrase for debt in self._debts for phrase in debt.options]
 
     def replacements(self, counts: dict[str, int]) -> list[str] | None:
         """`counts` gives each candidate's sessions. None if a scenario could not be kept."""
@@ -69,7 +79,7 @@ class Narrowing:
         return chosen
 
     def _for_scenarios(self, counts: dict[str, int]) -> list[str] | None:
-        reach = Counter(phrase for options in self._to_keep for phrase in options)
+        reach = Counter(phrase for debt in self._debts for phrase in debt.options)
 
         def worth(phrase: str) -> tuple[object, ...]:
             clean = self._is_clean(phrase, counts)
@@ -79,13 +89,13 @@ class Narrowing:
             return clean, reads_well(phrase), on_topic, narrows, *fit
 
         chosen: list[str] = []
-        for options in self._to_keep:
-            if any(phrase in option for phrase in chosen for option in options):
-                continue
-            usable = [p for p in options if counts[p] <= max(BROAD * self._total, 1)]
-            if not usable:
+        for debt in self._debts:
+            paid = sum(phrase in debt.text for phrase in chosen)
+            usable = [p for p in debt.options if counts[p] <= max(BROAD * self._total, 1)]
+            if not (paid or usable or self._hits_of(self.kept, debt.text)):
                 return None
-            chosen.append(max(usable, key=worth))
+            unused = sorted(set(usable) - set(chosen), key=worth, reverse=True)
+            chosen += unused[: max(debt.hits - paid, 0)]
         return chosen
 
     def _fill(self, chosen: list[str], options: list[str], counts: dict[str, int]) -> None:
@@ -102,24 +112,38 @@ class Narrowing:
 
     def _is_clean(self, phrase: str, counts: dict[str, int]) -> bool:
         is_rare = counts[phrase] <= self._most(_MOST_RATE_OF_ONE)
-        return is_rare and not any(phrase in text for text in self._wrong_texts)
+        return is_rare and not any(phrase in text for text in self._texts_to_avoid)
 
     @cached_property
-    def _wrong_texts(self) -> list[str]:
-        pairs = zip(self._study.scores.results, self._study.labels, strict=True)
-        return [r.scenario.text.lower() for r, labels in pairs if labels.is_wrong(self.lesson.name)]
+    def _texts_to_avoid(self) -> list[str]:
+        """Scenarios where it would be wrong, or could crowd out a lesson that is right."""
+        texts = []
+        for result, labels in zip(self._study.scores.results, self._study.labels, strict=True):
+            is_for_others = bool(labels.expected) and self.lesson.name not in labels.expected
+            crowds = is_for_others and self._is_contested(result.scenario.id)
+            if crowds or labels.is_wrong(self.lesson.name):
+                texts.append(result.scenario.text.lower())
+        return texts
 
     @cached_property
-    def _to_keep(self) -> list[list[str]]:
-        """For each scenario that only the broad keywords reach, the phrases that it holds."""
-        found = []
+    def _debts(self) -> list[_Debt]:
+        """One phrase keeps a scenario firing. But where lessons compete for a hook's few places,
+        each keyword that hits is a point of score, and each needs a phrase in its place."""
+        debts, broad = [], {keyword.lower() for keyword in self._broad}
         for result, labels in zip(self._study.scores.results, self._study.labels, strict=True):
             if self.lesson.name not in labels.expected:
                 continue
             text = self._readable_text(result.scenario.turns)
-            if self._reaches(self._broad, text) and not self._reaches(self.kept, text):
-                found.append(sorted(set(phrases(text)) - {k.lower() for k in self._broad}))
-        return found
+            hits = self._hits_of(self._broad, text)
+            if not self._is_contested(result.scenario.id):
+                hits = 0 if self._hits_of(self.kept, text) else min(hits, 1)
+            if hits:
+                debts.append(_Debt(text.lower(), sorted(set(phrases(text)) - broad), hits))
+        return debts
+
+    def _is_contested(self, scenario: str) -> bool:
+        is_hook = self._study.past.scenario_runtime != "gptme"
+        return is_hook and len(self._study.reasons.get(scenario, ())) >= min(LIMITS)
 
     def _readable_text(self, turns: tuple[tuple[str, str], ...]) -> str:
         """A phrase from a turn that the runtime skips would keep nothing firing."""
@@ -127,8 +151,8 @@ class Narrowing:
         return "\n".join(text for role, text in turns if role not in unread)
 
     @staticmethod
-    def _reaches(keywords: list[str], text: str) -> bool:
-        return any(holds(keyword, text) for keyword in keywords)
+    def _hits_of(keywords: list[str], text: str) -> int:
+        return sum(holds(keyword, text) for keyword in keywords)
 
     @cached_property
     def _shortlist(self) -> list[str]:
@@ -139,7 +163,7 @@ class Narrowing:
         return ranked[:_MOST_CANDIDATES]
 
     def _is_telling(self, phrase: str) -> bool:
-        """Two of three: the lesson stresses it, it has a broad word, and it has only topic words."""
+        """Two of three: the lesson stresses it, it has a broad word, it has only topic words."""
         stems = content_stems(phrase)
         is_stressed = self._vocabulary.counts(self.lesson)[phrase] > 1 or self._in_title(phrase)
         has_broad_word = not stems.isdisjoint(self._broad_stems)

@@ -116,6 +116,26 @@ def test_applying_advice_narrows_keywords_and_keeps_judged_hits(tmp_path, runtim
     assert lab.json("eval")["totals"] == {"tp": 7, "fp": 0, "fn": 0}
 
 
+def test_narrowing_keeps_a_lessons_rank_where_others_crowd_it(tmp_path):
+    rivals = {f"lessons/a{n}.md": titled(f"A{n}", "wet sponge") for n in range(5)}
+    more = rivals | scenarios(("A wet sponge, a hot door, a rusty hinge.", ["kiln"]))
+    history = [f"Door {n} has a hinge." for n in range(6)]
+    lab = lab_with(tmp_path, titled("Kiln", "door", "hinge"), history, more, "gptme-hook")
+    lab.json("suggest", "--apply", only(lab, "broad")["id"])
+    assert lab.json("keywords", "kiln")["keywords"] == ["hot door", "rusty hinge"]
+    assert lab.json("eval")["totals"]["fn"] == 0
+
+
+def test_narrowing_does_not_crowd_out_another_lessons_judged_hit(tmp_path):
+    judged = "session_text: Faded dye, lumpy glaze, wobbling pot, kiln door.\n"
+    more = {"scenarios/a.yaml": judged + "expected_lessons: [dye]\npartial: true\n"}
+    lesson = titled("Kiln", "door", "bent cone", body=KILN_BODY)
+    lab = lab_with(tmp_path, lesson, ["The kiln door.", *["A door."] * 5], more, "gptme-hook")
+    assert only(lab, "broad")["edit"]["add"] == []
+    lab.runtime = "gptme"
+    assert only(lab, "broad")["edit"]["add"] == ["kiln door"]
+
+
 def test_dead_keywords_are_told_from_a_situation_that_never_arose(tmp_path):
     lesson = titled("Mind the kiln door", "thermal ingress", body=KILN_BODY)
     lab = lab_with(tmp_path, lesson, ["The kiln door is stuck.", *chatter(15)])
