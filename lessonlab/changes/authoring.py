@@ -33,7 +33,9 @@ status: active
 When this applies.
 
 ## Detection
-What the agent sees when it is about to go wrong.
+Signs that the agent can see when it is about to go wrong:
+- An error message, quoted as it appears.
+- A command that it is about to run.
 
 ## Pattern
 ```text

@@ -13,6 +13,8 @@ def edit_source(text: str, change: Callable[[str, str], str]) -> str:
     newline = splice.newline_of(text)
     header = find_header(text)
     if header is None:
+        if "\r" in text and "\n" not in text:
+            raise CannotSplice("its lines end in a lone carriage return. Save it with LF or CRLF")
         if text.lstrip("\ufeff \t\r\n").startswith("---"):
             raise CannotSplice("its frontmatter has no closing `---` line")
         bom = "\ufeff" if text.startswith("\ufeff") else ""

@@ -93,7 +93,9 @@ def _set(source: str, place: splice.Place, value: object, newline: str) -> str:
 
 
 def remove_scenario(plan: Plan, path: Path, index: int | None) -> None:
-    if index is None:
-        plan.delete(path)
-    else:
+    if index is not None:
         _rewrite(plan, path, lambda source, newline: splice.remove(source, (index,), newline))
+    elif path.is_symlink():  # Deleting its target would leave the link dangling.
+        plan.rewrite(path, lambda _: "")
+    else:
+        plan.delete(path)

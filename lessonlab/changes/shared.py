@@ -28,7 +28,8 @@ def override_path(workspace: Workspace, lesson: Lesson) -> Path:
         earlier = earlier[: earlier.index(lesson.folder)]
     local = [f for f in earlier if f.resolve().is_relative_to(workspace.root)]
     namesakes = [folder for folder in local if folder.name == lesson.folder.name]
-    return next(iter(namesakes + local), workspace.root / "lessons").joinpath(*lesson.entry.parts)
+    choices = [*namesakes, *local, workspace.root / "lessons"]
+    return choices[0].joinpath(*lesson.entry.parts)
 
 
 def copy_locally(plan: Plan, lesson: Lesson) -> Lesson:

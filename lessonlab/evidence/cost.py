@@ -18,6 +18,7 @@ from lessonlab.text import estimate_tokens, ratio
 Alteration = Callable[[Loaded], Loaded]
 LONG_SKILL_TOKENS = 500
 _FIRST_CHANNEL = np.array([0, *((bits & -bits).bit_length() - 1 for bits in range(1, 256))])
+"""For each byte of channel bits, the number of its lowest set bit."""
 
 
 @dataclass(frozen=True)

@@ -88,10 +88,9 @@ class Scores:
 
     @cached_property
     def by_lesson(self) -> dict[str, Counts]:
-        tp, fp, fn = (
-            Counter(name for result in self.results for name in getattr(result, kind))
-            for kind in ("hits", "false_hits", "misses")
-        )
+        tp = Counter(name for result in self.results for name in result.hits)
+        fp = Counter(name for result in self.results for name in result.false_hits)
+        fn = Counter(name for result in self.results for name in result.misses)
         return {name: Counts(tp[name], fp[name], fn[name]) for name in tp + fp + fn}
 
     @property
@@ -159,8 +158,9 @@ def resolve_labels(
         names = library.named(given)
         if len(names) == 1 and (skip := loaded.skipped.get(names[0])) and skip.by:
             return skip.by if skip.code in ("overridden", "same-file") else names[0]
-        if len(live := [name for name in names if loaded.rule(name)] or names) == 1:
-            return live[0]
+        candidates = [name for name in names if loaded.rule(name)] or names
+        if len(candidates) == 1:
+            return candidates[0]
         try:
             library.find(given)
         except LabError as error:

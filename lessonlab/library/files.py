@@ -102,8 +102,12 @@ class Files:
             if real.startswith(inside) and real not in known and real.endswith(_ENDINGS)
         ]
         gone = {path for path, content in self.changes.items() if content is None}
-        kept = (e for e in entries + added if e.real not in gone)
-        return sorted(e for e in kept if e.real == e.path or own_path(e.path) not in gone)
+
+        def is_gone(entry: Entry) -> bool:
+            is_link = entry.real != entry.path
+            return entry.real in gone or (is_link and own_path(entry.path) in gone)
+
+        return sorted(entry for entry in entries + added if not is_gone(entry))
 
     def read(self, real: str) -> bytes:
         if real in self.changes:

@@ -4,12 +4,26 @@ import os
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from lessonlab.library.library import Library
 from lessonlab.workspace.git import git
 
 _ROOT_FOLDERS = ("lessons", "skills", ".cursor")
 _LOG = ("log", "--no-show-signature")
+
+
+class _Fit(NamedTuple):
+    """A lesson with the logged file name. A better fit sorts higher."""
+
+    shared: int
+    """How many parts at the end of the two paths agree."""
+    is_whole_path: bool
+    name: str
+
+
+_Index = dict[str, list[tuple[list[str], str]]]
+"""By file name: the parts of a path, and the lesson that it stands for."""
 
 
 class Identities:
@@ -30,20 +44,21 @@ class Identities:
         roots = [n for n, part in enumerate(parts[:-1]) if part in _ROOT_FOLDERS]
         short = parts[roots[-1] :] if roots else parts[-2:]
         fits = _fits(parts, self._current)
-        if not fits or max(fits)[0] < len(short):
+        if not fits or max(fits).shared < len(short):
             fits += _fits(parts, self._former)
         # A shared file name alone does not make two lessons one, unless the file merely moved.
         if parts[-1].lower() == "skill.md":
-            fits = [fit for fit in fits if fit[0] > 1]
+            fits = [fit for fit in fits if fit.shared > 1]
         if not fits:
             return "/".join(short)
-        best = {name for *rank, name in fits if rank == list(max(fits)[:2])}
-        if len(best) == 1:
-            return best.pop()
-        return "/".join(short) if max(fits)[0] == 1 < len(parts) else None
+        best = max(fits)
+        if not any(fit[:2] == best[:2] and fit.name != best.name for fit in fits):
+            return best.name
+        in_another_folder = best.shared == 1 and len(parts) > 1
+        return "/".join(short) if in_another_folder else None
 
     @cached_property
-    def _former(self) -> dict[str, list[tuple[list[str], str]]]:
+    def _former(self) -> _Index:
         pairs = []
         for folder in self._library.folders:
             name_of = self._library.files.workspace.name_of
@@ -54,22 +69,20 @@ class Identities:
         return _by_file_name((old, new) for old, new in pairs if new in self._library.lessons)
 
 
-def _by_file_name(pairs: Iterable[tuple[str, str]]) -> dict[str, list[tuple[list[str], str]]]:
-    index: dict[str, list[tuple[list[str], str]]] = {}
+def _by_file_name(pairs: Iterable[tuple[str, str]]) -> _Index:
+    index: _Index = {}
     for path, name in pairs:
         index.setdefault(path.rpartition("/")[2], []).append((path.split("/"), name))
     return index
 
 
-def _fits(
-    parts: list[str], index: dict[str, list[tuple[list[str], str]]]
-) -> list[tuple[int, bool, str]]:
-    """For each namesake: the length of the shared suffix, and whether that is its whole path."""
+def _fits(parts: list[str], index: _Index) -> list[_Fit]:
     fits = []
     for known, name in index.get(parts[-1], []):
-        pairs = zip(reversed(parts), reversed(known), strict=False)
-        shared = next((n for n, (a, b) in enumerate(pairs) if a != b), min(len(parts), len(known)))
-        fits.append((shared, shared == len(known), name))
+        shared = 1
+        while shared < min(len(parts), len(known)) and parts[-1 - shared] == known[-1 - shared]:
+            shared += 1
+        fits.append(_Fit(shared, shared == len(known), name))
     return fits
 
 

@@ -2,7 +2,6 @@
 
 import random
 import re
-from os.path import commonprefix
 
 import pytest
 import yaml
@@ -33,10 +32,15 @@ def with_keywords(text, keywords):
     return fields | {"match": (fields.get("match") or {}) | {"keywords": keywords}}
 
 
+def shared_start(one, other):
+    differing = (n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))
+
+
 def difference(old, new):
     """The one stretch that was taken out, and the one put in its place."""
-    start = len(commonprefix([old, new]))
-    end = len(commonprefix([old[start:][::-1], new[start:][::-1]]))
+    start = shared_start(old, new)
+    end = shared_start(old[start:][::-1], new[start:][::-1])
     return old[start : len(old) - end], new[start : len(new) - end]
 
 
@@ -121,9 +125,17 @@ def test_an_item_below_its_dash_is_removed_with_the_dash():
     assert swap(text, None, "c") == text.replace("- b\n", '- b\n    - "c"\n')
 
 
-def test_a_lone_date_is_refused_and_not_a_crash():
-    with pytest.raises(CannotSplice, match="date"):
-        swap("---\nmatch:\n  keywords: 2026-03-01\n---\n", None, "b")
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("---\nmatch:\n  keywords: 2026-03-01\n---\n", "date"),
+        ("---\rstatus: active\r---\r", "carriage return"),
+        ("---\nstatus: active\n", "no closing"),
+    ],
+)
+def test_a_refusal_names_its_cause(text, reason):
+    with pytest.raises(CannotSplice, match=reason):
+        swap(text, None, "b")
 
 
 @pytest.mark.parametrize(
@@ -158,9 +170,9 @@ def damaged(rng, text):
     return text
 
 
-def test_damaged_frontmatter_is_edited_or_refused_but_never_crashes(rounds=500):
+def test_damaged_frontmatter_is_edited_or_refused_but_never_crashes():
     rng, outcomes = random.Random(1), set()
-    for _ in range(rounds):
+    for _ in range(500):
         text, words = random_lesson(rng, rng.choice(LISTS + OTHERS))
         text, old = damaged(rng, text), rng.choice([*words, None])
         for edit, *arguments in (

@@ -50,6 +50,17 @@ def test_long_names_that_start_alike_keep_their_own_text(root):
     assert [keywords(root, name) for name in names] == [["1"], ["2"]]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="others refuse such names")
+def test_a_name_that_is_not_valid_unicode_is_changed_and_undone(root):
+    name = "lessons/[b]\udcff\x1b.md"
+    before = tree(write(root, {name: lesson_text("a")}))
+    promote(root, name)
+    restore(root, name, remove_rule=True)
+    reverse(root)
+    reverse(root)
+    assert tree(root) == before
+
+
 def test_a_draft_is_reapplied_to_a_file_that_changed_in_the_same_line(root):
     bench = bench_at(root, {"lessons/pull.md": "---\nmatch:\n  keywords: [a, b]\n---\n"})
     draft = drafting(bench, "pull", add=["mine"], remove=["a"])

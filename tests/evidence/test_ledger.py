@@ -75,11 +75,12 @@ def test_each_scale_is_kept_apart(root):
     grades = {"Harm": 0.9, "alignment": None}
     records = [
         graded("a", 0.0, outcome="noop", grades=grades, llm_judge_score=0.4),
-        graded("b", None, outcome="unknown"),
+        graded("b", "n/a", outcome="unknown"),
+        graded("c", "0.75"),
     ]
     runs = runs_of(study_of(root, {RECORDS: records}))
     assert runs["a"].rewards == {"trajectory_grade": 0, "outcome": 0, "harm": 0.9, "alignment": 0.4}
-    assert runs["b"].rewards == {}
+    assert (runs["b"].rewards, runs["c"].rewards) == ({}, {"trajectory_grade": 0.75})
 
 
 def test_every_row_is_joined_or_left_out_for_a_reason(root, home):
