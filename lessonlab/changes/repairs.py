@@ -11,6 +11,10 @@ from lessonlab.library.header import find_header
 from lessonlab.library.lesson import LIST_FIELDS, as_written
 
 _LIST_KEY = re.compile(rf"\s*(?:{'|'.join(LIST_FIELDS)}):")
+_BARE_ITEM = re.compile(r"\s*- +([^\s\"'\[{*&|>#].*)")
+_VALUE_WITH_COLON = re.compile(
+    r"^(\w+: +)([^\s\"'\[{|>&*](?=[^\r\n#]*: )[^\r\n]*+)(?!\r?\n +\S)", re.MULTILINE
+)
 _CUT_BY_HASH = re.compile(r"\S #[^\s#]")
 
 
@@ -49,9 +53,10 @@ def misread_items(source: str) -> dict[int, str]:
     """Unquoted items that YAML does not read as the text they show, by line from 0."""
     found, inside = {}, False
     for number, line in enumerate(source.split("\n")):
-        item = re.match(r"\s*- +([^\s\"'\[{*&|>#].*?)(?:\s+# .*)?\s*$", line)
-        if item and inside and (_CUT_BY_HASH.search(item[1]) or not _reads_as_text(item[1])):
-            found[number] = item[1]
+        if inside and (bare := _BARE_ITEM.match(line)):
+            item = re.split(r"\s# ", bare[1], maxsplit=1)[0].rstrip()
+            if _CUT_BY_HASH.search(item) or not _reads_as_text(item):
+                found[number] = item
         elif line.strip() and not line.lstrip().startswith(("-", "#")):
             inside = bool(_LIST_KEY.match(line))
     return found
@@ -76,8 +81,8 @@ def _syntax(source: str, newline: str) -> str:
     """Tabs, and unquoted text with a colon in it."""
     source = re.sub(r"(?m)^[ \t]+", lambda found: found[0].replace("\t", "  "), source)
     source = re.sub(r"(?m)^( *(?:\w+:|-))\t+", r"\1 ", source)
-    unquoted = r"(?m)^(\w+: +)([^\s\"'\[{|>&*][^\r\n#]*: [^\r\n]*?)(?= *\r?$)(?! *\r?\n +\S)"
-    source = _quote_items(re.sub(unquoted, lambda f: f[1] + quoted(f[2]), source), newline)
+    source = _VALUE_WITH_COLON.sub(lambda found: found[1] + quoted(found[2].rstrip(" ")), source)
+    source = _quote_items(source, newline)
     splice.value_at(source, ())  # Raises if that was not the fault.
     return source
 

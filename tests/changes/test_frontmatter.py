@@ -146,6 +146,7 @@ def test_a_refusal_names_its_cause(text, reason):
         ("dashes", "name: a --- b  # ----\n", 'name: "a -\\u002d- b"  # --\n'),
         ("not-a-list", "match:\n  keywords:\n", "match:\n  keywords: []\n"),
         ("unquoted", "keywords:\n- 404\n- a: b\n", 'keywords:\n- "404"\n- "a: b"\n'),
+        ("unquoted", "keywords:\n- fix #7  # why\n", 'keywords:\n- "fix #7"  # why\n'),
         ("status-case", "status: Active\n", "status: active\n"),
         ("status-nested", "match:\n  status: draft\n", "match: {}\nstatus: draft\n"),
         ("outside-match", "keywords: a\n", 'keywords: a\nmatch:\n  keywords:\n    - "a"\n'),
@@ -153,6 +154,13 @@ def test_a_refusal_names_its_cause(text, reason):
 )
 def test_each_repair_has_one_result(code, broken, mended):
     assert REPAIRS[code](f"---\n{broken}---\nBody\n") == f"---\n{mended}---\nBody\n"
+
+
+def test_a_line_near_the_size_limit_is_repaired():
+    """With a pattern that backtracks, this would not end."""
+    gap = " " * 400_000
+    text = f"---\nname: a: b{gap}c\nkeywords:\n- a{gap}b\n---\n"
+    assert REPAIRS["bad-yaml"](text) == text.replace(f"a: b{gap}c", f'"a: b{gap}c"')
 
 
 def test_the_fence_repair_uncovers_the_frontmatter():
