@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 
 from lessonlab.advice.impact import keyword_hits
-from lessonlab.advice.narrowing import BROAD as BROAD
 from lessonlab.advice.narrowing import Narrowing, holds
 from lessonlab.advice.phrases import Vocabulary, session_counts
 from lessonlab.advice.suggestion import Suggestion
 from lessonlab.changes.draft import ListEdit
 from lessonlab.evidence.study import Study
+from lessonlab.evidence.table import BROAD
 from lessonlab.history.search import Example
 from lessonlab.library.lesson import Lesson
 from lessonlab.text import count, percent

@@ -6,7 +6,6 @@ from itertools import combinations
 
 import numpy as np
 
-from lessonlab.advice.narrowing import BROAD
 from lessonlab.advice.phrases import FILLERS
 from lessonlab.advice.suggestion import Suggestion
 from lessonlab.changes.draft import ListEdit
@@ -14,6 +13,7 @@ from lessonlab.errors import did_you_mean
 from lessonlab.evidence.cost import first_channels
 from lessonlab.evidence.effects import in_a_sentence
 from lessonlab.evidence.study import Study
+from lessonlab.evidence.table import BROAD
 from lessonlab.library.lesson import Lesson
 from lessonlab.matching.bm25 import Bm25
 from lessonlab.matching.terms import Terms, words

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from lessonlab.advice.phrases import Vocabulary, content_stems, phrases, reads_well, stem, tokens
 from lessonlab.evidence.study import Study
+from lessonlab.evidence.table import BROAD
 from lessonlab.history.search import Example, queries_for
 from lessonlab.library.lesson import Lesson
 from lessonlab.matching.queries import finder
 from lessonlab.runtimes.hook_events import LIMITS
 from lessonlab.runtimes.model import Channel
 
-BROAD = 0.4
 _MOST_RATE_OF_ONE, _MOST_RATE_OF_ALL = 0.2, 0.25
 _MOST_PHRASES = 3
 _MOST_CANDIDATES = 40

@@ -7,12 +7,12 @@ from operator import or_
 
 from lessonlab.advice.impact import Impact, impact_of, with_edits
 from lessonlab.advice.keyword_search import Candidate, choose, rescue
-from lessonlab.advice.narrowing import BROAD
 from lessonlab.advice.tune_candidates import Task, gather_tasks
 from lessonlab.changes.draft import ListEdit
 from lessonlab.errors import LabError
 from lessonlab.evidence.scoring import Counts, Scores
 from lessonlab.evidence.study import Study
+from lessonlab.evidence.table import BROAD
 from lessonlab.library.lesson import Lesson
 
 FOLDS = 10

@@ -9,6 +9,9 @@ from lessonlab.library.lesson import Lesson
 from lessonlab.runtimes.registry import RUNTIMES, Snapshot
 from lessonlab.text import count, ratio
 
+BROAD = 0.4
+"""A match rate above this is too high."""
+
 
 @dataclass
 class Row:

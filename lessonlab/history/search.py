@@ -11,7 +11,7 @@ from lessonlab.history.history import History
 from lessonlab.history.shard import SessionInfo
 from lessonlab.matching.corpus import Array, Corpus
 from lessonlab.matching.queries import Query, finder
-from lessonlab.matching.search import first_hits, matches
+from lessonlab.matching.search import first_matches
 from lessonlab.runtimes.model import Channel
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.transcripts.session import Source
@@ -89,12 +89,8 @@ class Searcher:
             if segment.runtime == runtime:
                 checkpoint()
                 among = None if wider is None else np.flatnonzero(wider[segment.sessions] >= 0)
-                hits = first_hits(segment.corpus, query, segment.own_from, among)
-                if len(hits):
-                    _, sessions, pieces = matches(
-                        segment.corpus, [query], [hits], segment.own_from
-                    ).T
-                    found[segment.first + sessions] = pieces
+                pieces = first_matches(segment.corpus, query, segment.own_from, among)
+                found[segment.first + segment.corpus.pieces["session"][pieces]] = pieces
         with self._lock:
             self._answers[runtime, query] = found
             if len(self._answers) > _REMEMBERED:

@@ -1,9 +1,11 @@
 """What to look for, and how to tell that a unit of a corpus holds it."""
 
 import re
-from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache, partial
 from typing import AnyStr, Literal, NamedTuple
+
+import stringzilla
 
 from lessonlab.matching.corpus import JOINT_SIDE, Corpus
 from lessonlab.matching.folding import encode, fold
@@ -13,6 +15,8 @@ from lessonlab.matching.pattern_shape import invalid_because, shape_of
 NO, SURE, UNSURE = -1, 0, 1
 """UNSURE: it may lie across a joint, so the step's whole text decides."""
 _ANCHORS_TRIED = 4
+_DENSE_ANCHOR = 10
+"""Occurrences in a corpus's sample."""
 _LONG_WORD = 200
 
 
@@ -49,6 +53,10 @@ class Finder:
 
     def verdicts(self, corpus: Corpus, units: Sequence[int]) -> list[int]:
         return [self.verdict(corpus, unit) for unit in units]
+
+    def skipper(self, corpus: Corpus) -> Callable[[int, int], int]:
+        """Gives a place in the first unit of a stretch of bytes that may hit, or -1."""
+        return partial(stringzilla.Str(corpus.buffer).find, self.anchors[0])
 
 
 def _within_joint(text: str) -> str:
@@ -101,6 +109,14 @@ class KeywordFinder(Finder):
     @cached_property
     def _in_bytes(self) -> re.Pattern[bytes]:
         return re.compile(encode(self._expression(r"[\w\x80-\xfe]")))
+
+    def skipper(self, corpus: Corpus) -> Callable[[int, int], int]:
+        """Where the anchor is everywhere, one run of `re` beats a call for each unit."""
+        is_dense = corpus.estimate(self.anchors[0]) > _DENSE_ANCHOR
+        if len(self._parts) == 1 or not is_dense or (corpus.windowed and not self._fits_joint):
+            return super().skipper(corpus)
+        search, buffer = self._in_bytes.search, corpus.buffer
+        return lambda start, end: found.start() if (found := search(buffer, start, end)) else -1
 
     def _in_unit(self, corpus: Corpus, unit: int) -> re.Match[bytes] | None:
         bounds = corpus.unit_bounds

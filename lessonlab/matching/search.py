@@ -1,7 +1,7 @@
 """Finds queries in a corpus. A *hit* is twice a piece's number, plus one if it is unsure."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, pairwise
 
@@ -99,10 +99,10 @@ def first_hits(corpus: Corpus, query: Query, own_from: Array, among: Array | Non
     if not len(corpus.folded):
         return _NO_HITS
     sessions = np.arange(corpus.session_count) if among is None else among
-    find, anchor = stringzilla.Str(corpus.buffer).find, seeker.anchors[0]
+    skip = seeker.skipper(corpus)
     starts = corpus.unit_start[corpus.session_unit[sessions]].tolist()
     ends = corpus.unit_start[corpus.session_unit[sessions + 1]].tolist()
-    places = np.array([find(anchor, a, b) for a, b in zip(starts, ends, strict=True)], np.int64)
+    places = np.fromiter(map(skip, starts, ends), np.int64, len(starts))
     sessions = sessions[places >= 0]
     units = np.searchsorted(corpus.unit_start, places[places >= 0], "right") - 1
     hits = corpus.unit_piece[units]
@@ -110,16 +110,19 @@ def first_hits(corpus: Corpus, query: Query, own_from: Array, among: Array | Non
     settled &= seeker.anchor_is_proof
     later: list[int] = []
     for session, unit in zip(sessions[~settled].tolist(), units[~settled].tolist(), strict=True):
-        later += _hits_onward(corpus, seeker, session, unit, own_from.item(session))
+        later += _hits_onward(corpus, seeker, skip, session, unit, own_from.item(session))
     return np.concatenate([hits[settled], np.array(later, np.int32)])
 
 
-def _hits_onward(corpus: Corpus, seeker: Finder, session: int, unit: int, own: int) -> list[int]:
-    find, anchor, bounds = (
-        stringzilla.Str(corpus.buffer).find,
-        seeker.anchors[0],
-        corpus.unit_bounds,
-    )
+def _hits_onward(
+    corpus: Corpus,
+    seeker: Finder,
+    skip: Callable[[int, int], int],
+    session: int,
+    unit: int,
+    own: int,
+) -> list[int]:
+    bounds = corpus.unit_bounds
     last = corpus.session_unit.item(session + 1)
     end, unsure = bounds[last], []
     while True:
@@ -130,9 +133,19 @@ def _hits_onward(corpus: Corpus, seeker: Finder, session: int, unit: int, own: i
                 unsure.append(2 * piece + 1)
             elif corpus.pieces["reach"][piece] >= own:
                 return [2 * piece]
-        if unit + 1 == last or (at := find(anchor, bounds[unit + 1], end)) < 0:
+        if unit + 1 == last or (at := skip(bounds[unit + 1], end)) < 0:
             return unsure
         unit = bisect_right(bounds, at, unit, last) - 1
+
+
+def first_matches(corpus: Corpus, query: Query, own_from: Array, among: Array | None) -> Array:
+    """For each session that matches, a piece that shows it."""
+    hits = first_hits(corpus, query, own_from, among)
+    pieces: Array = hits // 2
+    read = corpus.pieces["reach"][pieces] >= own_from[corpus.pieces["session"][pieces]]
+    if read.all() and not (hits % 2).any():
+        return pieces[::-1]  # Of several in one session, the caller keeps the last.
+    return matches(corpus, [query], [hits], own_from)[:, 2]
 
 
 def flatten(hits: Sequence[Array]) -> tuple[Array, Array]:

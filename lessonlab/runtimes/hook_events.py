@@ -107,41 +107,42 @@ def deliver(replay: Replay, ranked: Array, *, limit_first: bool) -> Array:
         ranked["fate"] = Fate.RUNTIME_OFF
     open_rows = np.flatnonzero(ranked["fate"] == Fate.INJECTED)
     steps = ranked["step"][open_rows]
-    if limit_first and not replay.explain:
-        place = np.arange(len(steps)) - np.searchsorted(steps, steps)
-        within = place < np.array(LIMITS)[pieces["kind"][steps]]
-        ranked["fate"][open_rows[~within]] = Fate.STEP_LIMIT
-        open_rows, steps = open_rows[within], steps[within]
-    columns = (
-        steps,
-        ranked["rule"][open_rows],
-        *(pieces[c][steps] for c in ("session", "kind", "time")),
+    place = np.arange(len(steps)) - np.searchsorted(steps, steps)
+    is_over = (place >= np.array(LIMITS)[pieces["kind"][steps]]) & limit_first
+    if not replay.explain:
+        ranked["fate"][open_rows[is_over]] = Fate.STEP_LIMIT
+        open_rows, is_over = open_rows[~is_over], is_over[~is_over]
+    ranked["fate"][open_rows] = _fates(
+        replay, ranked["step"][open_rows], ranked["rule"][open_rows], is_over
     )
-    held_out = {n for n, rule in enumerate(loaded.rules) if rule.held_out}
-    fates: list[Fate] = []
-    injected: set[int] = set()
-    current_step = current_session = room = -1
-    paused, last_tool_injection = False, -np.inf
-    for step, rule, session, kind, time in zip(*(c.tolist() for c in columns), strict=True):
-        if session != current_session:
-            current_session, injected, last_tool_injection = session, set(), -np.inf
-        if step != current_step:
-            current_step, room = step, LIMITS[kind]
-            paused = kind == Kind.TOOL and time - last_tool_injection < PAUSE_SECONDS
-        if rule in injected:
-            fate = Fate.ALREADY_INJECTED
-        elif paused:
-            fate = Fate.PAUSE
-        elif room <= 0:
-            fate = Fate.STEP_LIMIT
-        elif rule in held_out:
-            fate = Fate.HOLDOUT
-        else:
-            fate = Fate.INJECTED
-            injected.add(rule)
-            if kind == Kind.TOOL:
-                last_tool_injection = time
-        room -= limit_first or not fate
-        fates.append(fate)
-    ranked["fate"][open_rows] = np.frombuffer(bytes(fates), np.uint8)
     return ranked if replay.explain else ranked[ranked["fate"] == Fate.INJECTED]
+
+
+def _fates(replay: Replay, steps: Array, rules: Array, is_over: Array) -> Array:
+    """Most rows repeat a lesson that is already injected, and are passed over at once."""
+    sessions, kinds, times = (replay.corpus.pieces[c].tolist() for c in ("session", "kind", "time"))
+    pairs = (replay.corpus.pieces["session"][steps].astype(np.int64) << 32) + rules
+    step_of, over = steps.tolist(), is_over.tolist()
+    held_out = {n for n, rule in enumerate(replay.loaded.rules) if rule.held_out}
+    fates, injected = bytearray([Fate.ALREADY_INJECTED]) * len(steps), set[int]()
+    last_tool_injection: dict[int, float] = {}
+    step, room, paused = -1, 0, False
+    for row, pair in enumerate(pairs.tolist()):
+        if pair in injected:
+            continue
+        if step_of[row] != step:
+            step = step_of[row]
+            since = times[step] - last_tool_injection.get(sessions[step], -np.inf)
+            room, paused = LIMITS[kinds[step]], kinds[step] == Kind.TOOL and since < PAUSE_SECONDS
+        if paused:
+            fates[row] = Fate.PAUSE
+        elif over[row] or not room:
+            fates[row] = Fate.STEP_LIMIT
+        elif pair & 0xFFFFFFFF in held_out:
+            fates[row] = Fate.HOLDOUT
+        else:
+            fates[row], room = Fate.INJECTED, room - 1
+            injected.add(pair)
+            if kinds[step] == Kind.TOOL:
+                last_tool_injection[sessions[step]] = times[step]
+    return np.frombuffer(fates, np.uint8)

@@ -1,5 +1,6 @@
 """The Textual app."""
 
+import gc
 import os
 import sys
 
@@ -7,6 +8,7 @@ from lessonlab.workspace.root import Workspace
 
 
 def run(workspace: Workspace) -> None:
+    gc.disable()  # Until the first paint. Starting up makes no garbage worth collecting.
     os.environ.setdefault("TEXTUAL_FPS", "240")  # At 60, a keystroke waits out two frames.
     from lessonlab.tui.app import LessonLab
 

@@ -1,5 +1,6 @@
 """The app: a header, five tabs and a footer. The work is in `live`, `writing` and `browsing`."""
 
+import gc
 from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 from importlib import import_module
@@ -114,9 +115,15 @@ class LessonLab(App[None]):
         self.live.listeners.append(self._update)
         self._update()
         self.screen.set_focus(self.lessons.rows)
-        self.call_after_refresh(self.live.begin)
+        self.call_after_refresh(self._begin)
         self.set_interval(_POLL_SECONDS, self.live.poll)
         self.set_interval(0.15, self._show_progress)
+
+    def _begin(self) -> None:
+        if not gc.isenabled():
+            gc.freeze()  # Later collections then skip all of this, and never hold up a keystroke.
+            gc.enable()
+        self.live.begin()
 
     def on_unmount(self) -> None:
         self.live.close()

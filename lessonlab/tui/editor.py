@@ -12,10 +12,11 @@ from textual.message import Message
 from textual.timer import Timer
 from textual.widgets import Input
 
-from lessonlab.advice.broad import BROAD
 from lessonlab.advice.impact import SessionDiff, draft_diff, item_rates
 from lessonlab.changes.draft import ListEdit, problem_with
 from lessonlab.evidence.scoring import ScoreDiff
+from lessonlab.evidence.study import Study
+from lessonlab.evidence.table import BROAD
 from lessonlab.library.lesson import LIST_FIELDS, Lesson
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.text import percent, printable
@@ -30,6 +31,7 @@ from lessonlab.views.changes import (
 )
 from lessonlab.views.elements import BAD, GOOD, QUIET, WARN, Cell, line, notes, plain, stack
 
+Rates = dict[str, float | None]
 _PAUSE_SECONDS = 0.5
 """Injections are replayed once typing stops for this long."""
 
@@ -70,7 +72,7 @@ class Editor(Horizontal):
         self._box, self._effect = Vertical(self.rows, self.input, id="entries"), Shown(id="effect")
         self._lesson: Lesson | None = None
         self._field, self._entries = LIST_FIELDS[0], [Entry("", "")]
-        self._rates: dict[str, float | None] = {}
+        self._rates: Rates = {}
         self._sessions: SessionDiff | None = None
         self._scenarios: ScoreDiff | None = None
         self._pause: Timer | None = None
@@ -194,39 +196,27 @@ class Editor(Horizontal):
         if self._live.saved is None or self._lesson is None:
             self._effect.show(plain("Reading past sessions…", QUIET), layout=False)
             return
-        bench, jobs, name, field = self._live.bench, self._live.jobs, self._lesson.name, self._field
-        study, draft, limit = (
-            self._live.saved.study,
-            bench.draft,
-            max(self._effect.size.height - 3, 4),
-        )
+        study, draft, jobs = self._live.saved.study, self._live.bench.draft, self._live.jobs
+        name, field, limit = self._lesson.name, self._field, max(self._effect.size.height - 3, 4)
         texts = [text for entry in self._entries if (text := entry.text.strip() or entry.saved)]
 
-        def sessions() -> tuple[SessionDiff, dict[str, float | None]]:
-            return draft_diff(study, draft, name, limit, jobs.checkpoint), item_rates(
-                study, field, texts, jobs.checkpoint
-            )
-
-        def scenarios() -> ScoreDiff:
-            return ScoreDiff(
-                study.scores, study.score(bench.current.snapshot) if study.labels else study.scores
-            )
+        def search() -> tuple[SessionDiff, Rates]:
+            diff = draft_diff(study, draft, name, limit, jobs.checkpoint)
+            return diff, item_rates(study, field, texts, jobs.checkpoint)
 
         jobs.cancel("typed scenarios")
-        jobs.start(
-            "typed",
-            "quick",
-            sessions,
-            partial(
-                self._got_sessions,
-                name,
-                partial(jobs.start, "typed scenarios", "quick", scenarios, self._got_scenarios),
-            ),
-        )
+        jobs.start("typed", "quick", search, partial(self._got_sessions, name))
 
-    def _got_sessions(
-        self, name: str, go_on: "partial[None]", answer: tuple[SessionDiff, dict[str, float | None]]
-    ) -> None:
+    def _measure_scenarios(self) -> None:
+        def score(study: Study) -> ScoreDiff:
+            after = study.score(self._live.bench.current.snapshot) if study.labels else study.scores
+            return ScoreDiff(study.scores, after)
+
+        if self._live.saved:
+            work = partial(score, self._live.saved.study)
+            self._live.jobs.start("typed scenarios", "quick", work, self._got_scenarios)
+
+    def _got_sessions(self, name: str, answer: tuple[SessionDiff, Rates]) -> None:
         if self._sessions and answer[1].keys() - self._rates.keys() <= {self.input.value.strip()}:
             self.rows.refresh_current()
         else:
@@ -234,7 +224,7 @@ class Editor(Horizontal):
         self._sessions, self._rates = answer
         self._effect.show(self._effect_view(), layout=False)
         self.post_message(self.Measured(name, self._sessions))
-        self.call_after_refresh(go_on)
+        self.call_after_refresh(self._measure_scenarios)
 
     def _got_scenarios(self, diff: ScoreDiff) -> None:
         changed = self._scenarios is None or diff.shifts != self._scenarios.shifts

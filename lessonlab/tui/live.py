@@ -4,12 +4,12 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from lessonlab.changes.change import Change
 from lessonlab.changes.draft import Draft
-from lessonlab.changes.draft_store import DraftStore
 from lessonlab.evidence.study import Study
 from lessonlab.evidence.table import Row, caveats, runtime_labels, table_rows
 from lessonlab.library.files import stamp
@@ -17,6 +17,9 @@ from lessonlab.tui.jobs import Jobs, OnUiThread
 from lessonlab.views.overview import needs
 from lessonlab.workbench import Workbench
 from lessonlab.workspace.root import Workspace
+
+if TYPE_CHECKING:
+    from lessonlab.changes.draft_store import DraftStore
 
 Stamps = dict[Path, tuple[int, int] | None]
 _HISTORY_POLL_SECONDS = 6
@@ -50,13 +53,19 @@ class Live:
         self.draft_is_measured = True
         self.is_typing = False
         self.listeners: list[Callable[[], None]] = []
-        self._store, self._tell = DraftStore(workspace), tell
+        self._tell = tell
         self._stamps: Stamps = {}
         self._history_polled = time.monotonic()
 
     @property
     def shown(self) -> Figures | None:
         return (self.drafted if self.bench.draft else None) or self.saved
+
+    @cached_property
+    def _store(self) -> "DraftStore":
+        from lessonlab.changes.draft_store import DraftStore  # Not needed for the first paint.
+
+        return DraftStore(self.bench.workspace)
 
     def begin(self) -> None:
         if not self.bench.workspace.settings.read_only:

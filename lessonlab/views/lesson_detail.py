@@ -2,12 +2,11 @@
 
 from rich.console import RenderableType
 
-from lessonlab.advice.broad import BROAD
 from lessonlab.advice.profile import Profile
 from lessonlab.evidence.effects import in_a_sentence
 from lessonlab.evidence.journal_proxy import PROXY_NOTE
 from lessonlab.evidence.study import Study
-from lessonlab.evidence.table import Row
+from lessonlab.evidence.table import BROAD, Row
 from lessonlab.text import count, day, percent
 from lessonlab.views.elements import (
     BAD,

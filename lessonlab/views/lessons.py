@@ -6,8 +6,7 @@ from typing import NamedTuple
 from rich.console import RenderableType
 from rich.text import Text
 
-from lessonlab.advice.broad import BROAD
-from lessonlab.evidence.table import Row
+from lessonlab.evidence.table import BROAD, Row
 from lessonlab.text import day, percent
 from lessonlab.views.elements import (
     BAD,
