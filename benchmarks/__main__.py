@@ -82,8 +82,13 @@ def measure_eval(root: Path) -> None:
 
 
 def measure_app(at: list[object]) -> None:
-    empty, ours = terminal.first_paint(), terminal.first_paint(*at)
-    row("First paint", f"{ours:.2f} s ({ours / empty:.1f}× an empty app's {empty:.2f} s)")
+    empty = terminal.time_until(b"Lessons")
+    for work, sign in (
+        ("First paint: the lessons' names", b"loading"),
+        ("The table's columns, ready for keys", b"Verdict"),
+    ):
+        ours = terminal.time_until(sign, *at)
+        row(work, f"{ours:.2f} s ({ours / empty:.1f}× an empty app's {empty:.2f} s)")
     times = terminal.typing(*at)
     for kind, work in (
         ("literal", "sessions, literal"),

@@ -51,14 +51,14 @@ class Terminal:
 
 
 @contextmanager
-def _opened(arguments: Sequence[object]) -> Iterator[Terminal]:
+def _opened(arguments: Sequence[object], *, timed: bool = False) -> Iterator[Terminal]:
     (screen, child), (pipe, signals) = pty.openpty(), os.pipe()
     fcntl.ioctl(child, termios.TIOCSWINSZ, struct.pack("4H", 40, 140, 0, 0))
     command = [
         sys.executable,
         "-m",
         "benchmarks.timed_app",
-        *map(str, [signals, *arguments] if arguments else []),
+        *map(str, [signals if timed else 0, *arguments] if arguments else []),
     ]
     process = subprocess.Popen(command, stdin=child, stdout=child, stderr=child, pass_fds=[signals])
     try:
@@ -70,18 +70,18 @@ def _opened(arguments: Sequence[object]) -> Iterator[Terminal]:
             os.close(descriptor)
 
 
-def first_paint(*arguments: object) -> float:
-    """The best of five starts."""
+def time_until(sign: bytes, *arguments: object) -> float:
+    """From the start of the process to this text on screen, the best of five."""
     times = []
     for _ in range(5):
         with _opened(arguments) as terminal:
-            times.append(terminal.wait_for(b"Verdict" if arguments else b"Lessons", on_screen=True))
+            times.append(terminal.wait_for(sign, on_screen=True))
     return min(times)
 
 
 def typing(*arguments: object) -> dict[str, list[float]]:
     times: dict[str, list[float]] = {"literal": [], "wildcard": [], "scenarios": [], "draft": []}
-    with _opened(arguments) as terminal:
+    with _opened(arguments, timed=True) as terminal:
         terminal.wait_for(b"r")
         terminal.rest(1)
         terminal.press("e")

@@ -36,5 +36,6 @@ if __name__ == "__main__":
     else:
         from lessonlab.cli import main
 
-        report_repaints(int(sys.argv.pop(1)))
+        if pipe := int(sys.argv.pop(1)):
+            report_repaints(pipe)
         main()

@@ -17,6 +17,8 @@ from lessonlab.workspace.root import Workspace
 async def main():
     app = LessonLab(Workspace.at(pathlib.Path("demo")))
     async with app.run_test() as pilot:
+        while not app.is_loaded:
+            await pilot.pause(0.05)
         await pilot.press("2", "3", "4", "5", "1")
         assert app.lessons.rows.items
 

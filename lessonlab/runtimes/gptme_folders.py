@@ -47,3 +47,9 @@ def _plugins(path: Path) -> Iterator[Path]:
         for child in sorted(path.glob("*")):
             if (child / "__init__.py").exists() or (is_project(child) and packages(child / "src")):
                 yield child
+
+
+def own_folders(workspace: Workspace) -> list[Path]:
+    """Where the workspace itself may keep lessons, whether or not a runtime looks there."""
+    usual = (workspace.root / name for name in (*PROJECT_FOLDERS, ".claude/skills"))
+    return [*workspace.hook_folders, *usual]

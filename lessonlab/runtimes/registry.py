@@ -6,7 +6,7 @@ from functools import cached_property
 from lessonlab.library.files import Files
 from lessonlab.library.library import Library
 from lessonlab.runtimes import claude_hook, gptme, gptme_hook
-from lessonlab.runtimes.gptme_folders import PROJECT_FOLDERS
+from lessonlab.runtimes.gptme_folders import own_folders
 from lessonlab.runtimes.model import Loaded, Skip
 
 RUNTIMES = {r.name: r for r in (gptme.RUNTIME, claude_hook.RUNTIME, gptme_hook.RUNTIME)}
@@ -24,9 +24,8 @@ class Snapshot:
 
     @cached_property
     def library(self) -> Library:
-        own = [self.workspace.root / name for name in (*PROJECT_FOLDERS, ".claude/skills")]
         read = [f for name in self.in_use for f in RUNTIMES[name].folders(self.workspace)]
-        return Library(self.files, [*read, *self.workspace.hook_folders, *own])
+        return Library(self.files, [*read, *own_folders(self.workspace)])
 
     def loaded(self, runtime: str) -> Loaded:
         if runtime not in self._loaded:

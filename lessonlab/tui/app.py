@@ -1,33 +1,36 @@
 """The app: a header, five tabs and a footer. The work is in `live`, `writing` and `browsing`."""
 
+from __future__ import annotations
+
 import gc
 from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 from importlib import import_module
 from typing import TYPE_CHECKING, cast
 
+from rich.text import Text
 from textual.app import App, ComposeResult, SystemCommand
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
 from textual.widgets import Static
 
-from lessonlab.changes.draft import Draft
-from lessonlab.evidence.scenarios import Scenario
+from lessonlab.errors import LabError
+from lessonlab.text import printable
 from lessonlab.tui import colours
 from lessonlab.tui.base import Dialog, Tab
-from lessonlab.tui.dialogs import Question, Reader
+from lessonlab.tui.first_paint import FirstPaint
 from lessonlab.tui.header import header_line, progress_text
-from lessonlab.tui.help import help_page
 from lessonlab.tui.jobs import SLOW_LANES
-from lessonlab.tui.lessons import LessonsTab
-from lessonlab.tui.live import Live
 from lessonlab.tui.widgets import Choices, KeyBar, Shown, described
-from lessonlab.workbench import titled
+from lessonlab.views.elements import heading
 from lessonlab.workspace.root import Workspace
 
 if TYPE_CHECKING:
+    from lessonlab.evidence.scenarios import Scenario
     from lessonlab.tui.browsing import Browsing
+    from lessonlab.tui.lessons import LessonsTab
+    from lessonlab.tui.live import Live
     from lessonlab.tui.preview import PreviewTab
     from lessonlab.tui.writing import Writing
 
@@ -78,27 +81,41 @@ class LessonLab(App[None]):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.ansi_theme_dark, self.ansi_theme_light = colours.DARK, colours.LIGHT
-        self.live = Live(workspace, self.call_later, self.tell)
-        self.lessons = LessonsTab(self.live)
-        self._tabs: dict[int, Tab] = {0: self.lessons}
+        self._workspace, self._first_paint = workspace, FirstPaint(workspace)
+        self._tabs: dict[int, Tab] = {}
         self._choices = Choices([f"{n} {name}" for n, name in enumerate(TABS, 1)], id="tabs")
         self._header, self._progress = Shown(id="header"), Static(id="progress", markup=False)
-        self._body, self._keys = Vertical(self.lessons), KeyBar()
-        self._shown_progress = self.last_message = ""
-        self.live.bench.saved.library  # noqa: B018  A bad configuration is reported before the screen opens.
+        self._body, self._keys = Vertical(self._first_paint), KeyBar()
+        self._shown_progress = ""
+
+    @cached_property
+    def live(self) -> Live:
+        from lessonlab.tui.live import Live
+
+        return Live(self._workspace, self.call_later, self.tell)
+
+    @cached_property
+    def lessons(self) -> LessonsTab:
+        from lessonlab.tui.lessons import LessonsTab
+
+        return LessonsTab(self.live)
+
+    @property
+    def is_loaded(self) -> bool:
+        return bool(self._tabs)
 
     @property
     def tab(self) -> Tab:
         return self._tabs[self._choices.index]
 
     @cached_property
-    def writing(self) -> "Writing":
+    def writing(self) -> Writing:
         from lessonlab.tui.writing import Writing
 
         return Writing(self)
 
     @cached_property
-    def browsing(self) -> "Browsing":
+    def browsing(self) -> Browsing:
         from lessonlab.tui.browsing import Browsing
 
         return Browsing(self)
@@ -112,24 +129,39 @@ class LessonLab(App[None]):
         )
 
     def on_mount(self) -> None:
-        self.live.listeners.append(self._update)
-        self._update()
-        self.screen.set_focus(self.lessons.rows)
-        self.call_after_refresh(self._begin)
-        self.set_interval(_POLL_SECONDS, self.live.poll)
-        self.set_interval(0.15, self._show_progress)
+        self._header.show(heading(" lessonlab"))
+        self.call_after_refresh(self.call_later, self._load)
 
-    def _begin(self) -> None:
+    async def _load(self) -> None:
+        """Keys that are pressed meanwhile wait in the queue."""
+        try:
+            self.live.bench.saved.library  # noqa: B018
+        except (LabError, OSError) as error:
+            self.exit(return_code=2, message=Text(f"lessonlab: {printable(str(error))}"))
+            return
+        with self.batch_update():
+            await self._first_paint.remove()
+            await self._body.mount(self.lessons)
+            self._tabs[0] = self.lessons
+            await self.show_tab(0)
         if not gc.isenabled():
             gc.freeze()  # Later collections then skip all of this, and never hold up a keystroke.
             gc.enable()
+        self.live.listeners.append(self._update)
         self.live.begin()
+        self.set_interval(_POLL_SECONDS, self.live.poll)
+        self.set_interval(0.15, self._show_progress)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self.is_loaded
 
     def on_unmount(self) -> None:
-        self.live.close()
+        if self.is_loaded:
+            self.live.close()
 
     def on_resize(self) -> None:
-        self.call_after_refresh(self._show_header)
+        if self.is_loaded:
+            self.call_after_refresh(self._show_header)
 
     def _update(self) -> None:
         self._show_header()
@@ -166,7 +198,6 @@ class LessonLab(App[None]):
             self.screen.show_progress(text)
 
     def tell(self, message: str) -> None:
-        self.last_message = message
         (self.screen.key_bar if isinstance(self.screen, Dialog) else self._keys).tell(message)
 
     async def show_tab(self, index: int, then: Callable[[], object] | None = None) -> None:
@@ -217,8 +248,7 @@ class LessonLab(App[None]):
         await self.show_tab(index)
 
     def action_help(self) -> None:
-        name = TABS[self._choices.index]
-        self.push_screen(Reader("Help", help_page(name, self.tab.keys(), self.BINDINGS)))
+        self.browsing.help(TABS[self._choices.index])
 
     def action_save(self) -> None:
         self.writing.save(self.lessons.editor.action_close if self.live.is_typing else None)
@@ -256,23 +286,7 @@ class LessonLab(App[None]):
         self.live.jobs.interrupt()
 
     async def action_quit(self) -> None:
-        def answered(key: str | None) -> None:
-            if key == "s":
-                self.writing.save(self.exit)
-            elif key:
-                if key == "d":
-                    self.live.set_draft(Draft(), measure=False)
-                self.exit()
-
-        if not self.live.bench.draft:
+        if self.live.bench.draft:
+            self.writing.leave()
+        else:
             self.exit()
-        elif not isinstance(self.screen, Question):
-            answers = {"s": "Save", "k": "Keep for next time", "d": "Discard"}
-            self.push_screen(
-                Question(
-                    "Quit with an unsaved draft?",
-                    titled("It changes", self.live.bench.draft.lessons) + ".",
-                    answers,
-                ),
-                answered,
-            )

@@ -9,11 +9,11 @@ from textual.containers import Vertical
 from textual.screen import ModalScreen
 from textual.widget import Widget
 
-from lessonlab.tui.live import Live
 from lessonlab.tui.widgets import KeyBar, set_title
 
 if TYPE_CHECKING:
     from lessonlab.tui.app import LessonLab
+    from lessonlab.tui.live import Live
 
 Answer = TypeVar("Answer")
 
@@ -26,7 +26,7 @@ class Tab(Vertical):
         return cast("LessonLab", self.app)
 
     @property
-    def live(self) -> Live:
+    def live(self) -> "Live":
         return self.lab.live
 
     def update(self) -> None:

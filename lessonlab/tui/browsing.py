@@ -17,6 +17,7 @@ from lessonlab.matching.corpus import Array
 from lessonlab.runtimes.model import Channel
 from lessonlab.text import count, day
 from lessonlab.tui.dialogs import Picker, Reader
+from lessonlab.tui.help import help_page
 from lessonlab.views.changes import change_view, step_cells
 from lessonlab.views.elements import NOTE, QUIET, Cell, highlighted, line, notes, sections
 from lessonlab.views.overview import overview
@@ -140,6 +141,11 @@ class Browsing:
 
         if self._study():
             self._lab.push_screen(Compare())
+
+    def help(self, tab: str) -> None:
+        self._lab.push_screen(
+            Reader("Help", help_page(tab, self._lab.tab.keys(), self._lab.BINDINGS))
+        )
 
     def overview(self) -> None:
         if saved := self._live.saved:

@@ -1,15 +1,18 @@
 """The top line: where we are, what is replayed, and the draft's state."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 
 from lessonlab.text import count, decimal
-from lessonlab.tui.live import Live
 from lessonlab.views.elements import QUIET, WARN, arrow, line
 
+if TYPE_CHECKING:
+    from lessonlab.tui.live import Live
 
-def header_line(live: Live, width: int) -> Text:
+
+def header_line(live: "Live", width: int) -> Text:
     workspace, saved, shown = live.bench.workspace, live.saved, live.shown
     settings, facts = workspace.settings, []
     if saved and shown:

@@ -88,6 +88,20 @@ class Writing:
             then,
         )
 
+    def leave(self) -> None:
+        def answered(key: str | None) -> None:
+            if key == "s":
+                self.save(self._lab.exit)
+            elif key:
+                if key == "d":
+                    self._live.set_draft(Draft(), measure=False)
+                self._lab.exit()
+
+        if not isinstance(self._lab.screen, Question):
+            answers = {"s": "Save", "k": "Keep for next time", "d": "Discard"}
+            what = titled("It changes", self._bench.draft.lessons) + "."
+            self._lab.push_screen(Question("Quit with an unsaved draft?", what, answers), answered)
+
     def discard(self, lesson: str | None) -> None:
         def answered(key: str | None) -> None:
             if key:

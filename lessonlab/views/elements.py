@@ -1,14 +1,19 @@
 """Small pieces that every view uses. Users' text enters a view only through `plain`."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from lessonlab.history.search import Example, Excerpt
 from lessonlab.library.lesson import stem_of
 from lessonlab.text import day, one_line, percent, printable
+
+if TYPE_CHECKING:  # The first paint uses this module, and must not wait for NumPy.
+    from lessonlab.history.search import Example, Excerpt
 
 GOOD, BAD, WARN, NOTE, QUIET, HIT = "green", "red", "yellow", "cyan", "dim", "bold reverse"
 VERDICT_STYLES = {"helpful": GOOD, "harmful": BAD, "too-few": QUIET, "observed-only": QUIET}

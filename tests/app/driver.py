@@ -70,7 +70,8 @@ class Driver:
         calm = 0
         while calm < 2 and self.app.return_code is None:
             await self.pilot.pause(0.005)
-            calm = 0 if self.app.live.jobs.busy("quick", "watch", *SLOW_LANES) else calm + 1
+            busy = not self.app.is_loaded or self.app.live.jobs.busy("quick", "watch", *SLOW_LANES)
+            calm = 0 if busy else calm + 1
 
     async def press(self, *keys):
         for key in keys:

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 from textual import events
 
@@ -133,3 +136,15 @@ async def test_help_explains_the_columns_and_the_palette_runs_commands(root):
         await lab.pilot.pause(0.5)
         await lab.press("enter")
         await lab.see("Lesson folders lessons: 2 lessons")
+
+
+@in_event_loop
+async def test_bad_settings_end_the_app_with_a_message(tmp_path):
+    write(tmp_path, {".claude/settings.json": "{oops"})
+    async with running(tmp_path) as lab:
+        assert lab.app.return_code == 2
+
+
+def test_the_first_paint_does_not_wait_for_numpy():
+    code = "import sys, lessonlab.tui.app; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
