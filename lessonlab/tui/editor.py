@@ -185,7 +185,6 @@ class Editor(Horizontal):
         if self._entries[-1].text:
             self._entries.append(Entry("", ""))
             self._show_entries()
-        self.rows.refresh_current()
         self._measure()
         if self._pause:
             self._pause.stop()
@@ -195,6 +194,7 @@ class Editor(Horizontal):
         """Sessions first. Scenarios need the edited file loaded, which takes longer."""
         if self._live.saved is None or self._lesson is None:
             self._effect.show(plain("Reading past sessions…", QUIET), layout=False)
+            self.rows.refresh()
             return
         study, draft, jobs = self._live.saved.study, self._live.bench.draft, self._live.jobs
         name, field, limit = self._lesson.name, self._field, max(self._effect.size.height - 3, 4)

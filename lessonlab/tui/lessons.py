@@ -263,8 +263,10 @@ class LessonsTab(Tab):
         self._show_table(from_top=bool(self.filter.value))
 
     def on_editor_measured(self, event: Editor.Measured) -> None:
-        self._typed[event.lesson] = ratio(event.sessions.after, event.sessions.sessions)
-        self.rows.refresh_current()
+        rate = ratio(event.sessions.after, event.sessions.sessions)
+        if percent(rate) != percent(self._typed.get(event.lesson)):
+            self.rows.refresh_current()
+        self._typed[event.lesson] = rate
 
     def on_editor_closed(self) -> None:
         self.detail.display = self.rows.can_focus = True
