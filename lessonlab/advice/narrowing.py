@@ -12,17 +12,14 @@ from lessonlab.library.lesson import Lesson
 from lessonlab.matching.queries import finder
 from lessonlab.runtimes.hook_events import LIMITS
 from lessonlab.runtimes.model import Channel
+from lessonlab.transcripts.session import Source
 
 _MOST_RATE_OF_ONE, _MOST_RATE_OF_ALL = 0.2, 0.25
 _MOST_PHRASES = 3
 _MOST_CANDIDATES = 40
 _MOST_ELSEWHERE = 0.1
 """A phrase that a larger share of the other lessons use does not single this one out."""
-_UNREAD_ROLES = {
-    "gptme": ("tool",),
-    "claude-hook": ("assistant",),
-    "gptme-hook": ("assistant", "tool"),
-}
+_SOURCE_OF_ROLE = {"assistant": Source.AGENT, "tool": Source.TOOL_OUTPUT}
 
 
 class _Debt(NamedTuple):
@@ -142,13 +139,13 @@ class Narrowing:
         return debts
 
     def _is_contested(self, scenario: str) -> bool:
-        is_hook = self._study.past.scenario_runtime != "gptme"
+        is_hook = self._study.past.bench.runtime.harness == "claude-code"
         return is_hook and len(self._study.reasons.get(scenario, ())) >= min(LIMITS)
 
     def _readable_text(self, turns: tuple[tuple[str, str], ...]) -> str:
         """A phrase from a turn that the runtime skips would keep nothing firing."""
-        unread = _UNREAD_ROLES[self._study.past.scenario_runtime]
-        return "\n".join(text for role, text in turns if role not in unread)
+        unread = self._study.past.bench.runtime.never_reads
+        return "\n".join(text for role, text in turns if _SOURCE_OF_ROLE.get(role) not in unread)
 
     @staticmethod
     def _hits_of(keywords: list[str], text: str) -> int:

@@ -91,5 +91,6 @@ RUNTIME = Runtime(
             "(it reads 800 characters of the latest, at the next tool call)"
         ),
     },
+    never_reads=(Source.AGENT,),
     word_overlap=True,
 )

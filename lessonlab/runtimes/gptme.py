@@ -170,5 +170,6 @@ RUNTIME = Runtime(
         Source.TOOL_INPUT: "a tool call that no later step of gptme reads",
         Source.TOOL_OUTPUT: "tool output, which gptme never reads",
     },
+    never_reads=(Source.TOOL_OUTPUT,),
     windowed=True,
 )

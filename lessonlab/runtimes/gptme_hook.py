@@ -38,6 +38,7 @@ RUNTIME = Runtime(
     trigger=gptme_trigger,
     pieces=pieces,
     select=select,
+    never_reads=(Source.AGENT, Source.TOOL_OUTPUT),
     unread={
         Source.AGENT: "the agent's own words, which gptme-hook never reads",
         Source.TOOL_INPUT: "the input of a tool that does not run gptme-hook",

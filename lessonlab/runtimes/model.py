@@ -12,7 +12,7 @@ import numpy as np
 from lessonlab.library.files import Files
 from lessonlab.matching.corpus import Array, Corpus, Kind, Piece, build_corpus
 from lessonlab.matching.queries import Query
-from lessonlab.transcripts.session import Reading, Session
+from lessonlab.transcripts.session import Reading, Session, Source
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.storage import digest
 
@@ -187,6 +187,7 @@ class Runtime:
     select: Callable[[Replay], Array]
     unread: Mapping[int, str]
     """For each Source that it does not read in full, the words that say so."""
+    never_reads: tuple[Source, ...]
     windowed: bool = False
     word_overlap: bool = False
 
