@@ -42,4 +42,5 @@ def progress_text(progress: tuple[str, int, int] | None, busy: bool, width: int)
         return "working… " if busy else ""
     what, done, total = progress
     filled = 8 * done // max(total, 1)
-    return f"{what[: max(width - 11, 0)]} {'━' * filled}{'─' * (8 - filled)} "
+    label = what if len(what) + 11 <= width else what.partition(" ")[0]
+    return f"{label} {'━' * filled}{'─' * (8 - filled)} "

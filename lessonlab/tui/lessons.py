@@ -201,7 +201,7 @@ class LessonsTab(Tab):
         """The extra columns give way to whole names, and the others to short ones."""
         width, columns = self.rows.size.width or self.app.size.width - 2, list(COLUMNS)
         extra, main = reversed(COLUMNS[7:]), (COLUMNS[1], *reversed(COLUMNS[2:7]))
-        for spare, name_width in ((extra, self._name_width), (main, _NAME_WIDTH)):
+        for spare, name_width in ((extra, max(self._name_width, _NAME_WIDTH)), (main, _NAME_WIDTH)):
             for column in spare:
                 needed = name_width + 3 + sum(self._width(other) + 1 for other in columns)
                 if needed > width and column.sort != self._sort:

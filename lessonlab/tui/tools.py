@@ -11,6 +11,7 @@ from lessonlab.advice.judge import Case, cases_for, record
 from lessonlab.advice.tune import Tuning, tune
 from lessonlab.errors import LabError
 from lessonlab.library.lesson import Lesson
+from lessonlab.text import one_line
 from lessonlab.tui.base import Dialog
 from lessonlab.tui.dialogs import labelled
 from lessonlab.tui.widgets import Field, Pane
@@ -69,9 +70,10 @@ class Judge(_Tool):
 
     def _show(self) -> None:
         lesson, done = self._lesson, len(self._answers)
+        gist = lesson.section("Rule") or lesson.text_field("description") or one_line(lesson.body)
         about = stack(
             heading(lesson.title),
-            plain(lesson.section("Rule")[:400] or lesson.text_field("description")),
+            plain(gist[:400]),
         )
         tally = f"{self._answers.count(True)} right, {self._answers.count(False)} wrong."
         if done < len(self._cases):
