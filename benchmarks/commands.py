@@ -1,9 +1,7 @@
 """Times whole processes of the command line, and gptme's own hook beside them."""
 
 import json
-import os
 import re
-import shutil
 import subprocess
 import sys
 import time
@@ -61,10 +59,7 @@ def add_sessions(transcripts: list[Path], folder: Path) -> None:
 def link_all(logs: list[Path], folder: Path) -> None:
     for number, log in enumerate(logs):
         (folder / str(number)).mkdir(parents=True)
-        try:
-            os.link(log, folder / str(number) / log.name)
-        except OSError:
-            shutil.copy(log, folder / str(number))
+        (folder / str(number) / log.name).symlink_to(log)
 
 
 def gptme_seconds_per_session(root: Path, logs: list[Path]) -> float:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from lessonlab.evidence.logs import dropout_files
 from lessonlab.evidence.study import Study
 from lessonlab.library.lesson import Lesson
+from lessonlab.runtimes.model import Skip
 from lessonlab.runtimes.registry import RUNTIMES, Snapshot
 from lessonlab.text import count, ratio
 
@@ -22,6 +23,7 @@ class Row:
     keywords: list[str]
     silent: str | None
     """Why no runtime can match it, although it is active."""
+    silent_code: str | None = None
     matched_sessions: int | None = None
     injected_sessions: int | None = None
     match_rate: float | None = None
@@ -55,11 +57,13 @@ SORTS = {
 }
 
 
-def silent_because(snapshot: Snapshot, lesson: Lesson, runtimes: Iterable[str]) -> str | None:
-    skips = {runtime: snapshot.why_silent(runtime, lesson.name) for runtime in runtimes}
-    if lesson.status != "active" or not all(skips.values()):
+def _silence(snapshot: Snapshot, lesson: Lesson, runtimes: Iterable[str]) -> Skip | None:
+    """The first runtime's reason, if none of them can match an active lesson."""
+    skips = [(runtime, snapshot.why_silent(runtime, lesson.name)) for runtime in runtimes]
+    runtime, first = skips[0]
+    if first is None or lesson.status != "active" or not all(skip for _, skip in skips):
         return None
-    return next((f"{runtime}: {skip.reason}" for runtime, skip in skips.items() if skip), None)
+    return first._replace(reason=f"{runtime}: {first.reason}")
 
 
 def bare_rows(snapshot: Snapshot) -> list[Row]:
@@ -77,7 +81,8 @@ def table_rows(study: Study, logs: Study | None) -> list[Row]:
     for row in rows:
         name = row.lesson
         runtimes = study.runtimes or study.snapshot.in_use
-        row.silent = silent_because(study.snapshot, study.library[name], runtimes)
+        if skip := _silence(study.snapshot, study.library[name], runtimes):
+            row.silent, row.silent_code = skip.reason, skip.code
         matched, injections = tally.matched(name), tally.injections_of(name)
         row.matched_sessions, row.injected_sessions = len(matched), len(injections)
         row.match_rate = ratio(len(matched), sessions)

@@ -1,5 +1,6 @@
 """The lesson table's columns."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from lessonlab.evidence.table import BROAD, Row
+from lessonlab.library.lesson import stem_of
 from lessonlab.text import day, percent
 from lessonlab.views.elements import (
     BAD,
@@ -56,6 +58,10 @@ def _loo(row: Row) -> Text:
 
 
 def _verdict(row: Row) -> Text:
+    if row.silent_code in ("overridden", "shadowed", "same-file"):
+        return Text("shadowed", QUIET)
+    if row.silent_code == "not-searched":
+        return Text("Claude picks" if ".claude/skills/" in row.lesson else "not loaded", QUIET)
     if row.silent:
         return Text("cannot fire", WARN)
     if row.status != "active":
@@ -154,21 +160,20 @@ COLUMNS = (
 
 
 def display_names(names: Sequence[str]) -> dict[str, str]:
-    """The shortest ending that tells each lesson apart, without the extension."""
-
-    def ending(name: str, size: int) -> str:
-        parts = name.removesuffix("/SKILL.md").removesuffix(".md").split("/")
-        return "/".join(parts[-size:])
-
-    shown: dict[str, str] = {}
-    size, waiting = 1, list(names)
-    while waiting and size < 12:
-        groups: dict[str, list[str]] = {}
-        for name in waiting:
-            groups.setdefault(ending(name, size), []).append(name)
-        shown |= {group[0]: text for text, group in groups.items() if len(group) == 1}
-        waiting, size = [name for name in waiting if name not in shown], size + 1
-    return shown | {name: name for name in waiting}
+    """Each lesson's stem. Namesakes get the first folder in which they differ."""
+    namesakes: dict[str, list[str]] = defaultdict(list)
+    for name in names:
+        namesakes[stem_of(name)].append(name)
+    shown = {}
+    for stem, group in namesakes.items():
+        paths = [name.split("/") for name in group]
+        levels = enumerate(zip(*paths, strict=False))
+        level = next((n for n, folders in levels if len(set(folders)) > 1), None)
+        for name, path in zip(group, paths, strict=True):
+            shown[name] = stem if level is None else f"{stem} ({path[level] or '/'})"
+        if len({shown[name] for name in group}) < len(group):
+            shown |= {name: name for name in group}
+    return shown
 
 
 def lesson_table(rows: Sequence[Row], names: dict[str, str], width: int) -> RenderableType:

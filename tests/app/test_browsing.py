@@ -148,3 +148,14 @@ async def test_bad_settings_end_the_app_with_a_message(tmp_path):
 def test_the_first_paint_does_not_wait_for_numpy():
     code = "import sys, lessonlab.tui.app; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@in_event_loop
+async def test_the_table_says_why_a_lesson_is_off_and_tells_namesakes_apart(tmp_path):
+    text = "---\nname: kiln\n---\n"
+    config = '[lessons]\ndirs = ["lessons", "shared/lessons"]\n'
+    files = ("lessons/a.md", "shared/lessons/a.md", ".claude/skills/b/SKILL.md")
+    async with running(write(tmp_path, {"gptme.toml": config} | dict.fromkeys(files, text))) as lab:
+        await lab.see("a (lessons) – – – – – –")
+        await lab.see("a (shared) – – – – – shadowed")
+        await lab.see("b – – – – – Claude picks")
