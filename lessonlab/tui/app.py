@@ -286,7 +286,9 @@ class LessonLab(App[None]):
         self.live.jobs.interrupt()
 
     async def action_quit(self) -> None:
-        if self.live.bench.draft:
+        if any(isinstance(s, Dialog) and s.holds_typed_text for s in self.screen_stack):
+            self.tell("Write or discard what you typed first.")
+        elif self.live.bench.draft:
             self.writing.leave()
         else:
             self.exit()

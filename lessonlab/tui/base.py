@@ -58,6 +58,10 @@ class Dialog(ModalScreen[Answer | None]):
     def lab(self) -> "LessonLab":
         return cast("LessonLab", self.app)
 
+    @property
+    def holds_typed_text(self) -> bool:
+        return False
+
     def content(self) -> Iterable[Widget]:
         raise NotImplementedError
 

@@ -218,8 +218,12 @@ class Confirm(Dialog[Change]):
             return
         self.close(self._change)
 
+    @property
+    def holds_typed_text(self) -> bool:
+        return self._values() != self._first_values
+
     def action_close(self) -> None:
-        if self._values() == self._first_values:
+        if not self.holds_typed_text:
             self.close(None)
         else:
             question = Question(

@@ -46,7 +46,9 @@ async def test_restoring_a_promoted_lesson_offers_to_take_the_rule_out(root):
 @in_event_loop
 async def test_typed_text_is_not_dropped_by_one_key(root):
     async with running(root) as lab:
-        await lab.press("s", "tab", "x", "escape")
+        await lab.press("s", "tab", "x", "ctrl+q")
+        await lab.see("Write or discard what you typed first")
+        await lab.press("escape")
         await lab.see("Discard what you typed?")
         await lab.press("escape")
         await lab.see("xRun")
