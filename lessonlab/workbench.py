@@ -114,13 +114,13 @@ class Workbench:
 
     def archiving(self, names: Sequence[str], reason: str = "", *, local: bool = False) -> Change:
         plan = self.plan()
-        lessons = self._find(names)
+        lessons = self.find(names)
         archive(plan, lessons, reason, local=local)
         return plan.change(titled("Archive", [lesson.name for lesson in lessons]))
 
     def restoring(self, names: Sequence[str], *, remove_rule: bool = False) -> Change:
         plan, past = self.plan(), list(self.undo_history.in_force())
-        lessons = self._find(names)
+        lessons = self.find(names)
         restore(plan, lessons, past)
         for lesson in lessons:
             if found := promoted_rule(plan, lesson, past):
@@ -154,6 +154,6 @@ class Workbench:
             self.reload()
         return change
 
-    def _find(self, names: Sequence[str]) -> list[Lesson]:
+    def find(self, names: Sequence[str]) -> list[Lesson]:
         found = map(self.saved.library.find, names)
         return list({lesson.name: lesson for lesson in found}.values())

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lessonlab.advice.lesson_sets import workspace_for
+from lessonlab.evidence.cost import Spend
 from lessonlab.evidence.scoring import Counts
 from lessonlab.evidence.study import Study
 from lessonlab.library.files import Files
@@ -87,7 +88,7 @@ def _real_name(saved: Study, name: str, scratch: Path) -> str:
 
 
 def _measure(study: Study, name: str) -> tuple[Side, dict[str, Share]]:
-    active = [lesson.name for lesson in study.library if lesson.status == "active"]
+    active = {lesson.name for lesson in study.library if lesson.status == "active"}
     scores, total = study.scores, study.cost.total
     # A retired lesson that a runtime loads all the same takes its share of the blame.
     shares = {lesson.name: _share(study, lesson.name) for lesson in study.library}
@@ -107,7 +108,7 @@ def _measure(study: Study, name: str) -> tuple[Side, dict[str, Share]]:
 
 
 def _share(study: Study, lesson: str) -> Share:
-    injections = study.tally.injections_of(lesson)
+    spend = study.cost.by_lesson.get(lesson, Spend(0, 0))
     counts = study.scores.by_lesson.get(lesson, Counts())
-    tokens = int(injections["tokens"].sum())
-    return Share(len(study.tally.matched(lesson)), len(injections), tokens, counts.tp, counts.fp)
+    matched = len(study.tally.matched(lesson))
+    return Share(matched, spend.injections, spend.tokens, counts.tp, counts.fp)

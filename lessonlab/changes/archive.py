@@ -16,6 +16,7 @@ from lessonlab.errors import LabError
 from lessonlab.library.files import RETIRED_SUFFIX
 from lessonlab.library.lesson import Lesson
 from lessonlab.runtimes.registry import Snapshot
+from lessonlab.text import one_line
 
 
 def loaded_by(snapshot: Snapshot, name: str) -> list[str]:
@@ -86,7 +87,7 @@ def _mark(plan: Plan, lesson: Lesson, reason: str) -> None:
     def change(text: str) -> str:
         text = set_field(text, "status", Bare("archived"))
         if reason:
-            text = set_field(text, "archived_reason", " ".join(reason.split()))
+            text = set_field(text, "archived_reason", one_line(reason))
         return set_field(text, "archived_date", date.today().isoformat())
 
     plan.intended.add(lesson.name)

@@ -8,7 +8,7 @@ from lessonlab.changes.frontmatter import drop_field, edit_list, edit_source, se
 from lessonlab.changes.splice import Bare, quoted
 from lessonlab.library import safe_yaml
 from lessonlab.library.header import find_header
-from lessonlab.library.lesson import LIST_FIELDS, as_written
+from lessonlab.library.lesson import LIST_FIELDS, as_written, top_level_items
 
 _LIST_KEY = re.compile(rf"\s*(?:{'|'.join(LIST_FIELDS)}):")
 _BARE_ITEM = re.compile(r"\s*- +([^\s\"'\[{*&|>#].*)")
@@ -94,8 +94,7 @@ def _value(text: str, *place: str) -> object:
 
 def _top_level_lists(text: str) -> str:
     for field in ("keywords", "patterns"):
-        outer = _value(text, field)
-        items = as_written(outer.split(",") if isinstance(outer, str) else outer)
+        items = top_level_items(_value(text, field))
         text = edit_list(text, field, [(None, item) for item in items])
     return text
 

@@ -42,7 +42,7 @@ def judge(call: Invocation, lessons: Texts, right: Texts, wrong: Texts, limit: i
     from lessonlab.advice.judge import cases_for
 
     study = call.study
-    chosen = list({lesson.name: lesson for lesson in map(study.library.find, lessons)}.values())
+    chosen = call.bench.find(lessons)
     call.note(study.past.scenario_files.problems)
     if right or wrong:
         _save_labels(call, chosen, right, wrong)
@@ -200,8 +200,7 @@ def tune(call: Invocation, lessons: Texts, applied: bool) -> None:
     if study.past.scenario_files.problems:
         raise LabError("\n".join(map(str, study.past.scenario_files.problems)))
     call.note(study.scenario_problems)
-    chosen = {lesson.name: lesson for lesson in map(study.library.find, lessons)}
-    tuning = search(study, list(chosen.values()) or list(study.library))
+    tuning = search(study, call.bench.find(lessons) or list(study.library))
     edits = [
         {"edit": edit, "lesson": edit.lesson, "keywords": edit.after} | impact_reply(impact)
         for edit, impact in zip(tuning.edits, tuning.impacts, strict=True)

@@ -45,8 +45,7 @@ def observe(sample: Sample, name: str) -> Observed:
     estimate = welch(sample.reward[exposed], sample.reward[~exposed])
 
     def within(strata: Array) -> float | None:
-        found = within_strata(sample.reward, exposed.astype(float), strata)
-        return found.value if found else None
+        return within_strata(sample.reward, exposed.astype(float), strata)
 
     adjusted = within(sample.category), within(sample.category_and_length(exposed))
     return Observed(n_with, n_without, estimate.value, estimate.p, *adjusted)

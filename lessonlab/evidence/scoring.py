@@ -15,7 +15,6 @@ from lessonlab.matching.search import find_hits
 from lessonlab.runtimes.model import Loaded, Replay
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.text import ratio
-from lessonlab.workspace.config import DEFAULT_MATCHER
 from lessonlab.workspace.root import Workspace
 
 
@@ -59,7 +58,6 @@ class Result:
     hits: list[str]
     false_hits: list[str]
     misses: list[str]
-    tokens: int
 
     @property
     def counts(self) -> Counts:
@@ -104,7 +102,7 @@ class Bench:
 
     def __init__(self, scenarios: Sequence[Scenario], runtime: str, workspace: Workspace) -> None:
         self.scenarios, self.runtime = list(scenarios), RUNTIMES[runtime]
-        matcher = workspace.hook.matcher if workspace.hook else DEFAULT_MATCHER
+        matcher = workspace.hook_matcher
         self._pieces = [self.runtime.pieces(s.session, matcher) for s in scenarios]
         self.corpus = self.runtime.corpus(self._pieces)
         self._categories = [s.category or workspace.settings.category for s in scenarios]
@@ -143,8 +141,7 @@ class Bench:
             hits = [name for name in fired if name in wanted.expected]
             false_hits = list(filter(wanted.is_wrong, fired))
             misses = sorted(wanted.expected - fired.keys())
-            tokens = sum(loaded.tokens.get(name, 0) for name in fired)
-            results.append(Result(scenario, hits, false_hits, misses, tokens))
+            results.append(Result(scenario, hits, false_hits, misses))
         return Scores(results)
 
 

@@ -49,16 +49,14 @@ def welch(one: Array, other: Array) -> Estimate:
     return _difference([arm.mean() for arm in arms], variances, [len(arm) - 1 for arm in arms])
 
 
-def within_strata(reward: Array, exposed: Array, stratum: Array) -> Estimate | None:
-    """The difference between sessions of the same stratum, with a robust error."""
+def within_strata(reward: Array, exposed: Array, stratum: Array) -> float | None:
+    """The difference between sessions of the same stratum."""
     sizes = np.maximum(np.bincount(stratum), 1)
     x = exposed - (np.bincount(stratum, exposed) / sizes)[stratum]
     y = reward - (np.bincount(stratum, reward) / sizes)[stratum]
     if (weight := float(x @ x)) < 1e-9:
         return None
-    value = float(x @ y) / weight
-    error = math.sqrt(float(np.sum((x * (y - value * x)) ** 2))) / weight
-    return Estimate(value, error, max(min(exposed.sum(), (1 - exposed).sum()) - 1, 1))
+    return float(x @ y) / weight
 
 
 def randomized_effect(reward: Array, kept: Array, epsilon: Array, variance: float) -> Estimate:

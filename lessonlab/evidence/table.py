@@ -1,6 +1,6 @@
 """The lesson table's rows, and the caveats that belong beside them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from lessonlab.evidence.logs import dropout_files
@@ -111,20 +111,25 @@ def sort_rows(rows: Iterable[Row], by: str, *, reverse: bool = False) -> list[Ro
     return known + [row for row in rows if getattr(row, key) is None]
 
 
+def fits_words(query: str, holds: Callable[[str], bool]) -> bool:
+    """Every word of a filter must hold, and `!` negates one."""
+    words = (word for word in query.lower().split() if word != "!")
+    return all(holds(word.removeprefix("!")) != word.startswith("!") for word in words)
+
+
 def fits_filter(row: Row, query: str) -> bool:
-    """Every word must fit. `status:` and `category:` pick a field, and `!` negates."""
+    """`status:` and `category:` pick a field."""
     status = "broken" if row.silent else row.status
     everything = " ".join([row.lesson, row.title, status, row.category, *row.keywords]).lower()
-    for word in query.lower().split():
-        field_name, _, value = word.removeprefix("!").partition(":")
-        if field_name in ("status", "category"):
-            options = (row.status, status) if field_name == "status" else (row.category.lower(),)
-            found = any(option.startswith(value) for option in options)
-        else:
-            found = word.removeprefix("!") in everything
-        if word != "!" and found == word.startswith("!"):
-            return False
-    return True
+    fields = {"status": (row.status, status), "category": (row.category.lower(),)}
+
+    def holds(word: str) -> bool:
+        name, _, value = word.partition(":")
+        if name in fields:
+            return any(option.startswith(value) for option in fields[name])
+        return word in everything
+
+    return fits_words(query, holds)
 
 
 def runtime_label(study: Study, runtime: str, harnesses: Iterable[str]) -> str:
@@ -143,11 +148,14 @@ def runtime_labels(study: Study) -> list[str]:
     ]
 
 
-def caveats(study: Study) -> list[str]:
-    """Signs that the real runtime did something that no replay shows."""
+def caveats(study: Study, *, standing: bool = True) -> list[str]:
+    """Signs that the real runtime did something that no replay shows.
+
+    `standing` includes those that describe how the workspace is set up, and need no attention.
+    """
     history, workspace = study.past.history, study.workspace
     sessions = [history.sessions[number] for number in history.newest_first()]
-    notes = ["This history is simulated."] if workspace.settings.simulated else []
+    notes = ["This history is simulated."] if standing and workspace.settings.simulated else []
     for runtime, loaded in study.tally.libraries.items():
         for name, reason in loaded.crashes.items():
             notes.append(f"{runtime} injects nothing: {name} crashes it ({reason}).")
@@ -160,7 +168,7 @@ def caveats(study: Study) -> list[str]:
         notes.append(f"{count(compacted, 'session')} had a compaction, which replays leave out.")
     if off := sum(info.lessons_off for info in sessions):
         notes.append(f"{count(off, 'session')} ran without gptme's lessons tool.")
-    if dropout_files(workspace):
+    if standing and dropout_files(workspace):
         notes.append("Dropout is on: the real hook withheld some lessons at random.")
     if (workspace.root / "state/lesson-predictions").exists():
         notes.append("The hook also injects predicted lessons, which replays leave out.")

@@ -17,7 +17,6 @@ from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.text import epoch
 from lessonlab.transcripts.reader import open_transcript
 from lessonlab.transcripts.session import LoggedInjection, Message, Reading
-from lessonlab.workspace.config import DEFAULT_MATCHER
 from lessonlab.workspace.root import Workspace
 
 INDEX_FILE, STAMPS_FILE = "index", "stamps"
@@ -39,7 +38,7 @@ class Recipe(NamedTuple):
         return cls(
             settings.runtime,
             hook.runtime if hook else "claude-hook",
-            hook.matcher if hook else DEFAULT_MATCHER,
+            workspace.hook_matcher,
             settings.scaffold_markers,
             None if settings.sessions or settings.all_sessions else str(workspace.root),
         )

@@ -16,7 +16,6 @@ from lessonlab.runtimes.model import Channel, Fate, Replay, Rule
 from lessonlab.runtimes.registry import RUNTIMES, Snapshot
 from lessonlab.runtimes.word_overlap import descriptor_words
 from lessonlab.transcripts.session import Message, Part, Session, Source
-from lessonlab.workspace.config import DEFAULT_MATCHER
 
 _HELD_BACK = {
     Fate.ALREADY_INJECTED: "it was already injected",
@@ -94,8 +93,7 @@ class Timeline:
     ) -> None:
         self.snapshot, self.session, self.category = snapshot, session, category
         self.runtime, self.loaded = RUNTIMES[runtime], snapshot.loaded(runtime)
-        hook = snapshot.workspace.hook
-        self._pieces = self.runtime.pieces(session, hook.matcher if hook else DEFAULT_MATCHER)
+        self._pieces = self.runtime.pieces(session, snapshot.workspace.hook_matcher)
         self._corpus = self.runtime.corpus([self._pieces])
         self._hits = find_hits(self._corpus, self.loaded.queries)
         replay = Replay(self.loaded, self._corpus, list(self._hits.values()), [category], True)

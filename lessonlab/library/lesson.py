@@ -74,8 +74,7 @@ class Lesson:
         """A `match` list as written, with any top-level list of the same name."""
         found = as_written(lookup(self.fields, "match", field))
         if field in ("keywords", "patterns"):
-            outer = self.fields.get(field)
-            found += as_written(outer.split(",") if isinstance(outer, str) else outer)
+            found += top_level_items(self.fields.get(field))
         return list(dict.fromkeys(found))
 
     def section(self, heading: str) -> str:
@@ -105,6 +104,11 @@ def aliases_of(name: str) -> set[str]:
     endings = {"/".join(parts[n:]) for n in range(len(parts))}
     endings |= {ending.rsplit(".", 1)[0] for ending in endings}
     return endings | {ending.removesuffix("/skill") for ending in endings}
+
+
+def top_level_items(value: object) -> list[str]:
+    """Outside `match`, one string is split at its commas."""
+    return as_written(value.split(",") if isinstance(value, str) else value)
 
 
 def as_written(value: object) -> list[str]:

@@ -154,8 +154,8 @@ class Loaded:
         """Equal for two libraries that replay alike."""
         return digest(self.runtime, self.policy, self.injects, self.rules)
 
-    def for_replay(self, policy: Policy | None = None) -> "Loaded":
-        return Loaded(self.runtime, self.rules, policy or self.policy, crashes=self.crashes)
+    def for_replay(self) -> "Loaded":
+        return Loaded(self.runtime, self.rules, self.policy, crashes=self.crashes)
 
 
 def _compute_afresh(name: str, compute: Callable[[], Array]) -> Array:

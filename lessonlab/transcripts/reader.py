@@ -62,12 +62,6 @@ def open_transcript(path: Path, scaffold_markers: Sequence[str] = ()) -> Iterato
         yield _start(stream, path, scaffold_markers)
 
 
-def read_transcript(path: Path, scaffold_markers: Sequence[str] = ()) -> Session | None:
-    """None if the file is in no known format."""
-    with open_transcript(path, scaffold_markers) as reading:
-        return reading.whole() if reading else None
-
-
 def working_folder(path: Path) -> str | None:
     """Where a session started, found without reading all of it."""
     if path.name in gptme.LOG_NAMES:

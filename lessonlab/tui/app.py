@@ -92,7 +92,7 @@ class LessonLab(App[None]):
     def live(self) -> Live:
         from lessonlab.tui.live import Live
 
-        return Live(self._workspace, self.call_later, self.tell)
+        return Live(self._workspace, self.call_later, self.tell, self._update)
 
     @cached_property
     def lessons(self) -> LessonsTab:
@@ -147,7 +147,6 @@ class LessonLab(App[None]):
         if not gc.isenabled():
             gc.freeze()  # Later collections then skip all of this, and never hold up a keystroke.
             gc.enable()
-        self.live.listeners.append(self._update)
         self.live.begin()
         self.set_interval(_POLL_SECONDS, self.live.poll)
         self.set_interval(0.15, self._show_progress)

@@ -16,10 +16,9 @@ from lessonlab.advice.impact import SessionDiff, draft_diff, item_rates
 from lessonlab.changes.draft import ListEdit, problem_with
 from lessonlab.evidence.scoring import ScoreDiff
 from lessonlab.evidence.study import Study
-from lessonlab.evidence.table import BROAD
 from lessonlab.library.lesson import LIST_FIELDS, Lesson
 from lessonlab.matching.pattern_guard import guard
-from lessonlab.text import percent, printable
+from lessonlab.text import percent
 from lessonlab.tui.live import Live
 from lessonlab.tui.row_list import RowList
 from lessonlab.tui.widgets import Field, Shown, set_title
@@ -30,6 +29,7 @@ from lessonlab.views.changes import (
     session_summary,
 )
 from lessonlab.views.elements import BAD, GOOD, QUIET, WARN, Cell, line, notes, plain, stack
+from lessonlab.views.lessons import match_style
 
 Rates = dict[str, float | None]
 _PAUSE_SECONDS = 0.5
@@ -142,7 +142,7 @@ class Editor(Horizontal):
             else ("~" if entry.saved else "+", GOOD)
         )
         rate = self._rates.get(text or entry.saved)
-        shown = Text("" if rate is None else percent(rate), BAD if (rate or 0) > BROAD else "")
+        shown = Text("" if rate is None else percent(rate), match_style(rate))
         return [
             Text(sign, style),
             line(text or entry.saved, style if text else f"{style} strike"),
@@ -172,7 +172,7 @@ class Editor(Horizontal):
 
     def _take_input(self) -> None:
         entry = self._entries[self.rows.cursor]
-        if self.display and self.input.value != printable(entry.text).replace("\n", " "):
+        if self.display and self.input.value != self.input.validate_value(entry.text):
             entry.text = self.input.value
             self._changed()
 

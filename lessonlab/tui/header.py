@@ -22,8 +22,8 @@ def header_line(live: "Live", width: int) -> Text:
         facts += [line(" + ".join(saved.runtimes) or saved.study.past.text_runtime), line(sessions)]
         facts += [line(f"since {settings.since}", WARN)] if settings.since else []
         if saved.study.scores.results:
-            f1 = arrow(decimal(saved.study.scores.f1), decimal(shown.study.scores.f1))
-            facts.append(line(f"F1 {f1.replace(' ', '')}"))
+            f1 = arrow(decimal(saved.study.scores.f1), decimal(shown.study.scores.f1), tight=True)
+            facts.append(line(f"F1 {f1}"))
     facts += [line("read-only", WARN)] if settings.read_only else []
     facts += [line("draft", f"bold {WARN}")] if live.bench.draft else []
     tail = Text.assemble((" · ", QUIET)).join([Text(), *facts])

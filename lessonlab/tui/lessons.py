@@ -114,11 +114,7 @@ class LessonsTab(Tab):
         if live.draft_is_measured:
             self._typed = {}
         notices = [live.problem] if live.problem else []
-        notices += (
-            [n for n in live.saved.notices if "simulated" not in n and not n.startswith("Dropout")]
-            if live.saved
-            else []
-        )
+        notices += live.saved.notices if live.saved else []
         self._notices.display = bool(notices)
         self._notices.show(notes(notices[:2], WARN))
         self._show_table()
@@ -231,7 +227,7 @@ class LessonsTab(Tab):
                     else row.injection_rate
                 )
                 if (
-                    text := arrow(percent(getattr(saved, key)), percent(now)).replace(" ", "")
+                    text := arrow(percent(getattr(saved, key)), percent(now), tight=True)
                 ) != cell.plain or "→" in text:
                     cell = Text(text, f"bold {WARN}")
                 if column.sort == "inject" and not live.draft_is_measured:

@@ -4,12 +4,12 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from lessonlab.changes.change import Change
 from lessonlab.changes.draft import Draft
+from lessonlab.changes.draft_store import DraftStore
 from lessonlab.evidence.study import Study
 from lessonlab.evidence.table import Row, caveats, runtime_labels, table_rows
 from lessonlab.library.files import stamp
@@ -17,9 +17,6 @@ from lessonlab.tui.jobs import Jobs, OnUiThread
 from lessonlab.views.overview import needs
 from lessonlab.workbench import Workbench
 from lessonlab.workspace.root import Workspace
-
-if TYPE_CHECKING:
-    from lessonlab.changes.draft_store import DraftStore
 
 Stamps = dict[Path, tuple[int, int] | None]
 _HISTORY_POLL_SECONDS = 6
@@ -43,7 +40,11 @@ class Live:
     """`saved` and `drafted` lag behind the workbench while new figures are computed."""
 
     def __init__(
-        self, workspace: Workspace, on_ui_thread: OnUiThread, tell: Callable[[str], None]
+        self,
+        workspace: Workspace,
+        on_ui_thread: OnUiThread,
+        tell: Callable[[str], None],
+        changed: Callable[[], None],
     ) -> None:
         self.jobs = Jobs(on_ui_thread, tell)
         self.bench = Workbench(workspace, self.jobs.progress)
@@ -52,20 +53,13 @@ class Live:
         self.problem: str | None = None
         self.draft_is_measured = True
         self.is_typing = False
-        self.listeners: list[Callable[[], None]] = []
-        self._tell = tell
+        self._store, self._tell, self._announce = DraftStore(workspace), tell, changed
         self._stamps: Stamps = {}
         self._history_polled = time.monotonic()
 
     @property
     def shown(self) -> Figures | None:
         return (self.drafted if self.bench.draft else None) or self.saved
-
-    @cached_property
-    def _store(self) -> "DraftStore":
-        from lessonlab.changes.draft_store import DraftStore  # Not needed for the first paint.
-
-        return DraftStore(self.bench.workspace)
 
     def begin(self) -> None:
         if not self.bench.workspace.settings.read_only:
@@ -137,10 +131,6 @@ class Live:
         self.problem = problem
         self._announce()
 
-    def _announce(self) -> None:
-        for listener in list(self.listeners):
-            listener()
-
     def poll(self) -> None:
         """A running agent keeps appending to its transcript, so history waits for calm."""
         if self.jobs.busy("figures", "watch"):
@@ -170,4 +160,6 @@ def _stamps(study: Study) -> Stamps:
 
 def _figures(study: Study, logs: Study | None) -> Figures:
     rows = {row.lesson: row for row in table_rows(study, logs)}
-    return Figures(study, rows, runtime_labels(study), [*needs(study), *caveats(study)])
+    return Figures(
+        study, rows, runtime_labels(study), [*needs(study), *caveats(study, standing=False)]
+    )

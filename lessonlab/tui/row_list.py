@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -36,13 +36,11 @@ class RowList(ScrollView, Generic[Item], can_focus=True):
         Binding("enter", "choose", "Open", show=False),
     ]
 
-    @dataclass
     class Moved(Message):
-        rows: "RowList[Any]"
+        pass
 
-    @dataclass
     class Chosen(Message):
-        rows: "RowList[Any]"
+        pass
 
     @dataclass
     class HeaderClicked(Message):
@@ -102,7 +100,7 @@ class RowList(ScrollView, Generic[Item], can_focus=True):
         self.cursor = max(min(index, len(self.items) - 1), 0)
         self._reveal()
         self.refresh()
-        self.post_message(self.Moved(self))
+        self.post_message(self.Moved())
 
     def refresh_current(self) -> None:
         self.refresh_line(self.cursor + self._top)
@@ -124,7 +122,7 @@ class RowList(ScrollView, Generic[Item], can_focus=True):
 
     def action_choose(self) -> None:
         if self.items:
-            self.post_message(self.Chosen(self))
+            self.post_message(self.Chosen())
 
     def on_click(self, event: events.Click) -> None:
         if (offset := event.get_content_offset(self)) is None:

@@ -12,6 +12,7 @@ from lessonlab.errors import LabError
 from lessonlab.evidence.baseline import read_baseline, regressions
 from lessonlab.evidence.scoring import Result, ScoreDiff, Scores
 from lessonlab.evidence.study import Study
+from lessonlab.evidence.table import fits_words
 from lessonlab.text import count, decimal
 from lessonlab.tui.base import Tab
 from lessonlab.tui.dialogs import Picker
@@ -98,13 +99,9 @@ class ScenariosTab(Tab):
                 *result.false_hits,
             ]
         ).lower()
-        for word in self.filter.value.lower().split():
-            bare = word.removeprefix("!")
-            if bare and (
-                bare in tags if bare.startswith("tag:") else bare in text
-            ) == word.startswith("!"):
-                return False
-        return True
+        return fits_words(
+            self.filter.value, lambda w: w in (tags if w.startswith("tag:") else text)
+        )
 
     def _show(self, study: Study) -> None:
         self._study, saved = study, self.live.saved

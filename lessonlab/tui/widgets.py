@@ -94,7 +94,6 @@ class Choices(Static):
 
     @dataclass
     class Picked(Message):
-        choices: "Choices"
         index: int
 
     def __init__(self, labels: Sequence[str], *, id: str | None = None) -> None:
@@ -116,7 +115,7 @@ class Choices(Static):
         for index, label in enumerate(self._labels):
             end += len(label) + 2
             if event.x < end:
-                self.post_message(self.Picked(self, index))
+                self.post_message(self.Picked(index))
                 return
 
 
@@ -133,11 +132,11 @@ def key_name(binding: Binding) -> str:
 class KeyBar(Static):
     """The footer: as many keys as fit, each of which can be clicked."""
 
-    def __init__(self, bindings: Iterable[BindingType] = ()) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self._message: Text | None = None
         self._expiry: Timer | None = None
-        self.show(bindings)
+        self._keys: list[Binding] = []
 
     def tell(self, message: str | None) -> None:
         """A message takes the keys' place for a few seconds."""

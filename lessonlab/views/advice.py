@@ -65,7 +65,7 @@ def suggestion_body(suggestion: Suggestion) -> RenderableType:
     return sections(
         stack(plain(suggestion.message), example_lines(suggestion.examples)),
         stack(
-            edit_lines([suggestion.edit]),
+            edit_lines(suggestion.edit),
             impact_view(suggestion.impact, 4) if suggestion.impact else None,
         )
         if suggestion.edit
@@ -100,7 +100,7 @@ def tuning_view(tuning: Tuning) -> RenderableType:
             heading(edit.lesson),
             indented(
                 stack(
-                    edit_lines([edit]),
+                    edit_lines(edit),
                     shift_summary(impact.scenarios),
                     session_summary(impact.sessions),
                 )
@@ -160,8 +160,8 @@ def comparison_summary(comparison: Comparison) -> RenderableType:
 def blame_table(blames: Sequence[Blame]) -> RenderableType:
     def move(blame: Blame, key: str) -> str:
         return arrow(
-            *(f"{getattr(side or Share(), key):,}" for side in (blame.a, blame.b))
-        ).replace(" ", "")
+            *(f"{getattr(side or Share(), key):,}" for side in (blame.a, blame.b)), tight=True
+        )
 
     rows = (
         [

@@ -1,7 +1,7 @@
 """File diffs, and what an edit would do."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 
 from rich.console import RenderableType
@@ -9,7 +9,7 @@ from rich.text import Text
 
 from lessonlab.advice.impact import Impact, SessionDiff
 from lessonlab.changes.change import Change
-from lessonlab.changes.draft import Edit, ListEdit
+from lessonlab.changes.draft import ListEdit
 from lessonlab.changes.undo import Step
 from lessonlab.evidence.scoring import ScoreDiff
 from lessonlab.text import decimal, percent, ratio
@@ -82,16 +82,10 @@ def history_view(rows: Sequence[tuple[Step, bool]]) -> RenderableType:
     return table(["When", "State", "Change*"], (step_cells(*row) for row in rows))
 
 
-def edit_lines(edits: Iterable[Edit]) -> RenderableType:
-    lines = []
-    for edit in edits:
-        if isinstance(edit, ListEdit):
-            kind = "" if edit.field == "keywords" else f"  ({edit.field})"
-            lines += [plain(f"− {item}{kind}", BAD) for item in edit.removed]
-            lines += [plain(f"+ {item}{kind}", GOOD) for item in edit.added]
-        else:
-            lines.append(plain(f"Repair: {edit.code}", GOOD))
-    return stack(*lines)
+def edit_lines(edit: ListEdit) -> RenderableType:
+    kind = "" if edit.field == "keywords" else f"  ({edit.field})"
+    removed = (plain(f"− {item}{kind}", BAD) for item in edit.removed)
+    return stack(*removed, *(plain(f"+ {item}{kind}", GOOD) for item in edit.added))
 
 
 def _labelled(label: str, text: str) -> Text:
@@ -135,12 +129,11 @@ def shift_summary(diff: ScoreDiff) -> Text:
 
 
 def scenario_summary(diff: ScoreDiff) -> RenderableType:
-    pairs = (("P", "precision"), ("R", "recall"), ("F1", "f1"))
-    moves = (
-        f"{label} {arrow(*(decimal(getattr(s, key)) for s in (diff.before, diff.after)))}"
-        for label, key in pairs
-    )
-    figures = line("").append("  ".join(moves).replace(" → ", "→"))
+    moves = []
+    for label, key in (("P", "precision"), ("R", "recall"), ("F1", "f1")):
+        before, after = (decimal(getattr(scores, key)) for scores in (diff.before, diff.after))
+        moves.append(f"{label} {arrow(before, after, tight=True)}")
+    figures = line("").append("  ".join(moves))
     return stack(shift_summary(diff), figures if diff.before.results else None)
 
 

@@ -81,8 +81,9 @@ def p_value(p: float | None) -> str:
     return "–" if p is None else "<.001" if p < 0.001 else f"{p:.3f}".removeprefix("0")
 
 
-def arrow(before: str, after: str) -> str:
-    return before if before == after else f"{before} → {after}"
+def arrow(before: str, after: str, *, tight: bool = False) -> str:
+    sign = "→" if tight else " → "
+    return before if before == after else f"{before}{sign}{after}"
 
 
 def sparkline(rates: Sequence[float]) -> str:

@@ -6,10 +6,9 @@ from lessonlab.advice.profile import Profile
 from lessonlab.evidence.effects import in_a_sentence
 from lessonlab.evidence.journal_proxy import PROXY_NOTE
 from lessonlab.evidence.study import Study
-from lessonlab.evidence.table import BROAD, Row
+from lessonlab.evidence.table import Row
 from lessonlab.text import count, day, percent
 from lessonlab.views.elements import (
-    BAD,
     QUIET,
     WARN,
     Cell,
@@ -22,7 +21,8 @@ from lessonlab.views.elements import (
     stack,
     table,
 )
-from lessonlab.views.lessons import rate_cell
+from lessonlab.views.lessons import match_style, rate_cell
+from lessonlab.views.recall import causes_of
 
 
 def trigger_table(profile: Profile) -> RenderableType:
@@ -36,7 +36,7 @@ def trigger_table(profile: Profile) -> RenderableType:
         sessions = "" if trigger.rate is None else f"{trigger.sessions:,}"
         rows.append(
             [
-                rate_cell(trigger.rate, BAD if (trigger.rate or 0) > BROAD else ""),
+                rate_cell(trigger.rate, match_style(trigger.rate)),
                 plain(sessions, QUIET),
                 text,
             ]
@@ -91,11 +91,7 @@ def figures(study: Study, row: Row, profile: Profile) -> RenderableType:
         )
     if study.has("recall"):
         pairs = study.recall.by_lesson[study.recall.main_group].get(name)
-        causes = (
-            "; missed: " + ", ".join(f"{c} {n:,}" for c, n in pairs.causes.most_common())
-            if pairs and pairs.causes
-            else ""
-        )
+        causes = f"; missed: {causes_of(pairs)}" if pairs and pairs.causes else ""
         rows.append(
             (
                 "Recall",

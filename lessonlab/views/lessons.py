@@ -38,10 +38,14 @@ def rate_cell(rate: float | None, style: str = "") -> Text:
     return Text(percent(rate), style if rate else QUIET, justify="right")
 
 
+def match_style(rate: float | None) -> str:
+    return BAD if (rate or 0) > BROAD else ""
+
+
 def _match(row: Row) -> Text:
     if row.match_rate is None and row.journal_rate is not None:
         return Text(f"~{percent(row.journal_rate)}", QUIET, justify="right")
-    return rate_cell(row.match_rate, BAD if (row.match_rate or 0) > BROAD else "")
+    return rate_cell(row.match_rate, match_style(row.match_rate))
 
 
 def _counts(part: int, whole: int, style: str = "") -> Text:

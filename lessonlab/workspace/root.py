@@ -63,6 +63,10 @@ class Workspace:
     def hook(self) -> Hook | None:
         return config.registered_hook(self.root)
 
+    @property
+    def hook_matcher(self) -> str:
+        return self.hook.matcher if self.hook else config.DEFAULT_MATCHER
+
     @cached_property
     def hook_folders(self) -> list[Path]:
         """The lesson folders of both hooks, which read gptme.toml alone."""

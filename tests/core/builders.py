@@ -16,7 +16,7 @@ from lessonlab.history.workers import Workers, no_progress
 from lessonlab.library.files import Files
 from lessonlab.runtimes.model import Channel
 from lessonlab.runtimes.registry import RUNTIMES, Snapshot
-from lessonlab.transcripts.reader import from_turns, read_input
+from lessonlab.transcripts.reader import from_turns, open_transcript, read_input
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.settings import Settings
 
@@ -120,3 +120,8 @@ def ids(history, numbers):
 def sessions_with(history, keyword):
     pieces = Searcher(history).pieces(queries_for(Channel.KEYWORD, [keyword]))
     return ids(history, ((pieces >= 0) & history.counted).nonzero()[0])
+
+
+def read_transcript(path):
+    with open_transcript(path) as reading:
+        return reading.whole() if reading else None

@@ -9,7 +9,7 @@ from lessonlab.history.survey import survey
 from lessonlab.history.timeline import Timeline
 from lessonlab.runtimes.model import Channel
 from lessonlab.runtimes.registry import RUNTIMES
-from lessonlab.transcripts.reader import read_transcript, working_folder
+from lessonlab.transcripts.reader import working_folder
 from lessonlab.transcripts.session import Source
 from tests.core.builders import (
     as_bytes,
@@ -17,6 +17,7 @@ from tests.core.builders import (
     history_of,
     lesson,
     prompt,
+    read_transcript,
     reply,
     result,
     said,

@@ -7,11 +7,11 @@ import pytest
 
 from lessonlab.errors import LabError
 from lessonlab.transcripts import jsonl
-from lessonlab.transcripts.reader import read_transcript
 from tests.core.builders import (
     as_bytes,
     bash,
     prompt,
+    read_transcript,
     record,
     reply,
     result,

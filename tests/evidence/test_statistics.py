@@ -37,7 +37,7 @@ def test_the_difference_within_strata_is_a_regression_coefficient(rng):
     reward = 0.1 * stratum + 0.05 * exposed + rng.normal(0, 0.1, 300)
     design = np.column_stack([exposed, *(stratum == s for s in (0, 1, 4))])
     expected = np.linalg.lstsq(design, reward)[0][0]
-    assert statistics.within_strata(reward, exposed, stratum).value == approx(expected)
+    assert statistics.within_strata(reward, exposed, stratum) == approx(expected)
     assert statistics.within_strata(reward, (stratum == 1).astype(float), stratum) is None
 
 
