@@ -20,7 +20,8 @@ from lessonlab.history.discovery import gptme_ran_here
 from lessonlab.history.workers import Progress, Workers, no_progress
 from lessonlab.library.files import Files, stamp
 from lessonlab.library.lesson import Lesson
-from lessonlab.runtimes.registry import Snapshot
+from lessonlab.runtimes.gptme_folders import own_folders
+from lessonlab.runtimes.registry import RUNTIMES, Snapshot
 from lessonlab.text import count
 from lessonlab.workspace.root import Workspace
 
@@ -63,19 +64,24 @@ class Workbench:
 
     def reload(self, *, past: bool = False) -> None:
         """Read the lessons and scenarios again; with `past`, everything else too."""
-        self.workspace = Workspace(self.workspace.root, self.workspace.settings)
-        if past:
-            self._in_use = runtimes_in_use(self.workspace)
-            recorded = Past(self.workspace, self._workers, self._progress, self.saved.past)
-        else:
-            recorded = self.saved.past.with_scenarios_reread()
-        self.saved = Study(self._read_lessons(), recorded)
+        self._open(Workspace(self.workspace.root, self.workspace.settings), past=past)
 
     def set_window(self, since: str | None) -> None:
-        self.workspace = Workspace(
-            self.workspace.root, msgspec.structs.replace(self.workspace.settings, since=since)
-        )
-        self.reload(past=True)
+        settings = msgspec.structs.replace(self.workspace.settings, since=since)
+        self._open(Workspace(self.workspace.root, settings), past=True)
+
+    def _open(self, workspace: Workspace, *, past: bool) -> None:
+        """A configuration that cannot be read raises before anything is replaced."""
+        in_use = runtimes_in_use(workspace) if past else self._in_use
+        for runtime in in_use:
+            RUNTIMES[runtime].folders(workspace)
+        own_folders(workspace)
+        if past:
+            recorded = Past(workspace, self._workers, self._progress, self.saved.past)
+        else:
+            recorded = self.saved.past.with_scenarios_reread()
+        self.workspace, self._in_use = workspace, in_use
+        self.saved = Study(self._read_lessons(), recorded)
 
     @property
     def current(self) -> Study:

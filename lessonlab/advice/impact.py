@@ -137,7 +137,7 @@ def item_rates(
             found = matching(study, queries_for(CHANNELS[field], [item]), checkpoint) >= 0
         else:
             found = history.counted & np.array(
-                [c == item.lower() for c in study.past.categories], bool
+                [(c or "").lower() == item.lower() for c in study.past.categories], bool
             )
         rates[item] = ratio(int(found.sum()), len(history))
     return rates

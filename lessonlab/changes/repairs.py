@@ -7,7 +7,7 @@ from lessonlab.changes import splice
 from lessonlab.changes.frontmatter import drop_field, edit_list, edit_source, set_field
 from lessonlab.changes.splice import Bare, quoted
 from lessonlab.library import safe_yaml
-from lessonlab.library.header import find_header
+from lessonlab.library.header import find_header, mask_globs
 from lessonlab.library.lesson import LIST_FIELDS, as_written, top_level_items
 
 _LIST_KEY = re.compile(rf"\s*(?:{'|'.join(LIST_FIELDS)}):")
@@ -89,7 +89,7 @@ def _syntax(source: str, newline: str) -> str:
 
 def _value(text: str, *place: str) -> object:
     header = find_header(text)
-    return splice.value_at(text[header.start : header.end], place) if header else None
+    return splice.value_at(mask_globs(text[header.start : header.end]), place) if header else None
 
 
 def _top_level_lists(text: str) -> str:

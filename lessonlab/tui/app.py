@@ -273,10 +273,9 @@ class LessonLab(App[None]):
 
     def action_window(self) -> None:
         since = self.live.bench.workspace.settings.since
-        self.live.bench.set_window(
+        self.live.set_window(
             WINDOWS[(WINDOWS.index(since) + 1) % len(WINDOWS)] if since in WINDOWS else None
         )
-        self.live.measure()
 
     def action_reload(self) -> None:
         self.live.reload(past=True)

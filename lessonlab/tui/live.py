@@ -10,6 +10,7 @@ from pathlib import Path
 from lessonlab.changes.change import Change
 from lessonlab.changes.draft import Draft
 from lessonlab.changes.draft_store import DraftStore
+from lessonlab.errors import LabError
 from lessonlab.evidence.study import Study
 from lessonlab.evidence.table import Row, caveats, runtime_labels, table_rows
 from lessonlab.library.files import stamp
@@ -88,8 +89,19 @@ class Live:
         self.measure()
 
     def reload(self, *, past: bool = False) -> None:
-        self.bench.reload(past=past)
-        self.measure()
+        self._reopen(partial(self.bench.reload, past=past))
+
+    def set_window(self, since: str | None) -> None:
+        self._reopen(partial(self.bench.set_window, since))
+
+    def _reopen(self, read_again: Callable[[], None]) -> None:
+        """While a configuration file is broken, the last good state stays in view."""
+        try:
+            read_again()
+        except (LabError, OSError) as error:
+            self._failed(str(error))
+        else:
+            self.measure()
 
     def measure(self) -> None:
         """Replays first. The slower columns from logs keep their old values until they follow."""

@@ -163,7 +163,11 @@ class Writing:
         )
 
     def promote(self, name: str) -> None:
-        lesson = self._bench.saved.library[name]
+        try:
+            lesson = self._bench.saved.library.find(name)
+        except LabError as error:
+            self._lab.tell(str(error))
+            return
         rule = TextBox(lesson.section("Rule") or lesson.text_field("description"))
         soul = self._bench.saved.snapshot.files.read_or_none(str(self._bench.workspace.root / SOUL))
         sections = list(map(printable, sections_of((soul or b"").decode(errors="replace"))))

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.app.driver import QUOTE, WORKTREE, in_event_loop, running, tree
 from tests.core.builders import prompt, reply, write
 
@@ -121,3 +123,36 @@ async def test_read_only_writes_nothing(root):
         await lab.press("a", "y", "s", "y", "J", "y", "e", "z", "ctrl+s")
         await lab.see("nothing can be written")
     assert tree(root) == before
+
+
+@pytest.mark.parametrize("name", ["gptme.toml", ".claude/settings.json"])
+@in_event_loop
+async def test_a_configuration_broken_meanwhile_is_reported_and_the_app_carries_on(root, name):
+    (root / "lessonlab.toml").write_text('sessions = ["history"]\n')
+    async with running(root) as lab:
+        write(root, {name: "{oops"})
+        await lab.press("ctrl+r", "w", "e", "z", "escape")
+        await lab.see("not valid")
+        (root / name).unlink()
+        await lab.press("ctrl+r")
+        assert "not valid" not in lab.words
+        assert lab.app.live.bench.draft
+
+
+@in_event_loop
+async def test_promoting_a_lesson_that_has_just_gone_says_so(root):
+    async with running(root) as lab:
+        (root / WORKTREE).unlink()
+        lab.app.live.bench.reload()
+        await lab.press("s")
+        await lab.see("No lesson is named")
+
+
+@in_event_loop
+async def test_a_category_is_counted_in_any_letter_case(root):
+    with (root / "lessonlab.toml").open("a") as settings:
+        settings.write('category = "Code"\n')
+    async with running(root) as lab:
+        await lab.press("e", "tab", "tab")
+        await lab.type("code")
+        await lab.see("+ code 100%")

@@ -194,3 +194,8 @@ def test_damaged_frontmatter_is_edited_or_refused_but_never_crashes():
             except LabError as error:
                 outcomes.add(type(error))
     assert outcomes == {str, CannotSplice}
+
+
+def test_a_repair_reads_past_an_unquoted_cursor_glob():
+    text = "---\nglobs: *.py\nstatus: Draft\n---\n"
+    assert REPAIRS["status-case"](text) == text.replace("Draft", "draft")
