@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks import commands, simulated, terminal
 from lessonlab.demo.workspace import bundled
-from lessonlab.history.discovery import find_transcripts
+from lessonlab.replay.discovery import find_transcripts
 
 
 def row(work: str, result: str) -> None:

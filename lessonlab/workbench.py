@@ -13,15 +13,15 @@ from lessonlab.changes.plan import Plan
 from lessonlab.changes.promote import promote, promoted_rule, without_rule
 from lessonlab.changes.undo import UndoHistory
 from lessonlab.errors import LabError
-from lessonlab.evidence.baseline import baseline_path, make_baseline
 from lessonlab.evidence.past import Past
 from lessonlab.evidence.study import Study
-from lessonlab.history.discovery import gptme_ran_here
-from lessonlab.history.workers import Progress, Workers, no_progress
-from lessonlab.library.files import Files, stamp
-from lessonlab.library.lesson import Lesson
-from lessonlab.runtimes.gptme_folders import own_folders
+from lessonlab.lessons.files import Files, stamp
+from lessonlab.lessons.lesson import Lesson
+from lessonlab.replay.discovery import gptme_ran_here
+from lessonlab.replay.workers import Progress, Workers, no_progress
+from lessonlab.runtimes.gptme.folders import own_folders
 from lessonlab.runtimes.registry import RUNTIMES, Snapshot
+from lessonlab.scenarios.baseline import baseline_path, make_baseline
 from lessonlab.text import count
 from lessonlab.workspace.root import Workspace
 

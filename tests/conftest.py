@@ -20,3 +20,8 @@ def home(tmp_path_factory, monkeypatch):
     for name in ("HOME", "USERPROFILE", "TMPDIR"):
         monkeypatch.setenv(name, str(folder))
     return folder
+
+
+@pytest.fixture
+def root(tmp_path):
+    return tmp_path / "agent"

@@ -7,13 +7,13 @@ import numpy as np
 
 from lessonlab.changes.draft import CHANNELS, Draft, Edit, ListEdit, apply_edits
 from lessonlab.changes.plan import Plan
-from lessonlab.evidence.scoring import ScoreDiff
 from lessonlab.evidence.study import Study
-from lessonlab.history.search import Example, Queries, queries_for
 from lessonlab.matching.corpus import Array
 from lessonlab.matching.queries import Query
+from lessonlab.replay.searcher import Example, Queries, queries_for
 from lessonlab.runtimes.model import Channel
 from lessonlab.runtimes.registry import RUNTIMES, Snapshot
+from lessonlab.scenarios.scoring import ScoreDiff
 from lessonlab.text import ratio
 
 Checkpoint = Callable[[], None]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from lessonlab.advice.impact import examples, lesson_queries, matching
 from lessonlab.evidence.cost import first_channels
 from lessonlab.evidence.study import Study
-from lessonlab.history.search import Example
+from lessonlab.replay.searcher import Example
 from lessonlab.runtimes.model import Channel
 from lessonlab.text import ratio
 

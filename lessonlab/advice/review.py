@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from lessonlab.advice.check import check
-from lessonlab.advice.finding import Finding
-from lessonlab.advice.suggest import suggest
-from lessonlab.advice.suggestion import Suggestion
+from lessonlab.advice.check.checker import check
+from lessonlab.advice.check.finding import Finding
+from lessonlab.advice.suggest.gather import suggest
+from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.changes.draft import Edit
 from lessonlab.evidence.study import Study
 

@@ -13,8 +13,8 @@ from lessonlab.changes.plan import Plan
 from lessonlab.changes.shared import copy_locally, is_shared, note_if_shared
 from lessonlab.changes.splice import Bare
 from lessonlab.errors import LabError
-from lessonlab.library.files import RETIRED_SUFFIX
-from lessonlab.library.lesson import Lesson
+from lessonlab.lessons.files import RETIRED_SUFFIX
+from lessonlab.lessons.lesson import Lesson
 from lessonlab.runtimes.registry import Snapshot
 from lessonlab.text import one_line
 

@@ -13,7 +13,7 @@ from lessonlab.changes.draft import problem_with
 from lessonlab.changes.plan import Plan
 from lessonlab.changes.splice import quoted
 from lessonlab.errors import LabError
-from lessonlab.library.lesson import Lesson
+from lessonlab.lessons.lesson import Lesson
 from lessonlab.text import one_line
 
 _TEMPLATE = """\

@@ -15,7 +15,7 @@ from lessonlab.changes.repairs import REPAIRS
 from lessonlab.changes.shared import copy_locally, is_shared, note_if_shared
 from lessonlab.changes.splice import Place
 from lessonlab.errors import LabError
-from lessonlab.library.lesson import Lesson
+from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.pattern_shape import invalid_because
 from lessonlab.runtimes.model import Channel
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from lessonlab.changes import splice
 from lessonlab.changes.splice import CannotSplice, Place
-from lessonlab.library.header import find_header, mask_globs
-from lessonlab.library.lesson import as_written
+from lessonlab.lessons.header import find_header, mask_globs
+from lessonlab.lessons.lesson import as_written
 
 
 def edit_source(text: str, change: Callable[[str, str], str]) -> str:

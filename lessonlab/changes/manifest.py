@@ -6,8 +6,8 @@ from pathlib import Path
 
 from lessonlab.changes import splice
 from lessonlab.changes.plan import Plan
-from lessonlab.library.lesson import Lesson
-from lessonlab.runtimes.gptme_loading import skill_file
+from lessonlab.lessons.lesson import Lesson
+from lessonlab.runtimes.gptme.loading import skill_file
 from lessonlab.workspace.config import lookup
 
 

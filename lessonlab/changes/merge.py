@@ -11,8 +11,8 @@ import yaml
 
 from lessonlab.changes.change import FileEdit
 from lessonlab.errors import LabError
-from lessonlab.library import safe_yaml
-from lessonlab.library.header import find_header, quote_globs
+from lessonlab.lessons import safe_yaml
+from lessonlab.lessons.header import find_header, quote_globs
 
 Hunk = tuple[int, int, tuple[bytes, ...]]
 

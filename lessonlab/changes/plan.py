@@ -11,7 +11,7 @@ import msgspec
 from lessonlab.changes.change import Change, FileEdit
 from lessonlab.changes.splice import CannotSplice
 from lessonlab.errors import LabError
-from lessonlab.library.files import Unreadable, own_path
+from lessonlab.lessons.files import Unreadable, own_path
 from lessonlab.runtimes.registry import Snapshot
 
 

@@ -11,7 +11,7 @@ from lessonlab.changes.change import Change
 from lessonlab.changes.plan import Plan
 from lessonlab.changes.splice import newline_of
 from lessonlab.errors import LabError
-from lessonlab.library.lesson import Lesson
+from lessonlab.lessons.lesson import Lesson
 from lessonlab.text import count, estimate_tokens, one_line
 
 SOUL = "SOUL.md"

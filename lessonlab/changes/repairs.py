@@ -6,9 +6,9 @@ from collections.abc import Callable
 from lessonlab.changes import splice
 from lessonlab.changes.frontmatter import drop_field, edit_list, edit_source, set_field
 from lessonlab.changes.splice import Bare, quoted
-from lessonlab.library import safe_yaml
-from lessonlab.library.header import find_header, mask_globs
-from lessonlab.library.lesson import LIST_FIELDS, as_written, top_level_items
+from lessonlab.lessons import safe_yaml
+from lessonlab.lessons.header import find_header, mask_globs
+from lessonlab.lessons.lesson import LIST_FIELDS, as_written, top_level_items
 
 _LIST_KEY = re.compile(rf"\s*(?:{'|'.join(LIST_FIELDS)}):")
 _BARE_ITEM = re.compile(r"\s*- +([^\s\"'\[{*&|>#].*)")

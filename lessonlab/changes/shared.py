@@ -5,8 +5,8 @@ from pathlib import Path
 
 from lessonlab.changes.plan import Plan
 from lessonlab.errors import LabError
-from lessonlab.library.lesson import Lesson
-from lessonlab.runtimes.gptme_folders import PROJECT_FOLDERS
+from lessonlab.lessons.lesson import Lesson
+from lessonlab.runtimes.gptme.folders import PROJECT_FOLDERS
 from lessonlab.workspace.root import Workspace
 
 

@@ -13,7 +13,7 @@ from typing import Any
 import yaml
 
 from lessonlab.errors import LabError
-from lessonlab.library import safe_yaml
+from lessonlab.lessons import safe_yaml
 
 Place = tuple[str | int, ...]
 """Keys and indexes that lead from the top to a value."""

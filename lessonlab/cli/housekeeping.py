@@ -73,7 +73,7 @@ def cache(clear: bool, dry_run: bool, as_json: bool) -> None:
     \b
     lessonlab cache --clear
     """
-    from lessonlab.history.cache import cache_size, clear_cache, index_root
+    from lessonlab.replay.cache import cache_size, clear_cache, index_root
 
     size, cleared = cache_size(), clear and not dry_run
     if cleared:

@@ -14,11 +14,11 @@ from lessonlab.text import count
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from lessonlab.advice.judge import Case
-    from lessonlab.advice.suggestion import Suggestion
+    from lessonlab.advice.judge.cases import Case
+    from lessonlab.advice.suggest.suggestion import Suggestion
     from lessonlab.changes.draft import ListEdit
     from lessonlab.cli.invocation import Invocation
-    from lessonlab.library.lesson import Lesson
+    from lessonlab.lessons.lesson import Lesson
 
 Texts = tuple[str, ...]
 _MOST_CASES = 200
@@ -39,7 +39,7 @@ def judge(call: Invocation, lessons: Texts, right: Texts, wrong: Texts, limit: i
     lessonlab judge worktree-per-task
     lessonlab judge --right ID --wrong ID --wrong ID
     """
-    from lessonlab.advice.judge import cases_for
+    from lessonlab.advice.judge.cases import cases_for
 
     study = call.study
     chosen = call.bench.find(lessons)
@@ -72,7 +72,7 @@ def judge(call: Invocation, lessons: Texts, right: Texts, wrong: Texts, limit: i
 
 
 def _save_labels(call: Invocation, lessons: list[Lesson], right: Texts, wrong: Texts) -> None:
-    from lessonlab.advice.judge import id_prefix, record, unjudged_cases
+    from lessonlab.advice.judge.cases import id_prefix, record, unjudged_cases
 
     if both := set(right) & set(wrong):
         raise LabError(f"{min(both)} cannot be both right and wrong.")
@@ -145,8 +145,8 @@ def suggest(
     lessonlab suggest
     lessonlab suggest --apply ID --dismiss ID
     """
-    from lessonlab.advice.suggest import suggest as gather
-    from lessonlab.advice.suggestion import Dismissals
+    from lessonlab.advice.suggest.gather import suggest as gather
+    from lessonlab.advice.suggest.suggestion import Dismissals
     from lessonlab.changes.draft import Draft
 
     study, dismissals = call.study, Dismissals(call.workspace)
@@ -192,7 +192,7 @@ def tune(call: Invocation, lessons: Texts, applied: bool) -> None:
     lessonlab tune
     lessonlab tune commit-message-format --apply
     """
-    from lessonlab.advice.tune import tune as search
+    from lessonlab.advice.keywords.tune import tune as search
     from lessonlab.changes.draft import Draft
     from lessonlab.cli.replies import impact_reply, quality
 

@@ -96,7 +96,7 @@ def usage(call: Invocation, what_ifs: bool, everything: bool) -> None:
     \b
     lessonlab usage --no-what-ifs
     """
-    from lessonlab.history.timeline import point_name
+    from lessonlab.replay.timeline import point_name
     from lessonlab.views import usage as views
     from lessonlab.views.elements import rows_table
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from lessonlab.changes.change import Change
 from lessonlab.changes.draft import ListEdit
 from lessonlab.evidence.inputs import Input
-from lessonlab.evidence.scoring import Counts, Scores
-from lessonlab.history.search import Example
+from lessonlab.replay.searcher import Example
+from lessonlab.scenarios.scoring import Counts, Scores
 from lessonlab.workspace.root import Workspace
 
 if TYPE_CHECKING:

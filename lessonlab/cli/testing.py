@@ -14,11 +14,11 @@ from lessonlab.text import count
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from lessonlab.advice.finding import Finding
+    from lessonlab.advice.check.finding import Finding
     from lessonlab.cli.invocation import Invocation
-    from lessonlab.evidence.baseline import Baseline
-    from lessonlab.evidence.scoring import Result, Scores
     from lessonlab.evidence.study import Study
+    from lessonlab.scenarios.baseline import Baseline
+    from lessonlab.scenarios.scoring import Result, Scores
 
 Texts = tuple[str, ...]
 
@@ -39,7 +39,7 @@ def check(call: Invocation, repair: bool, strict: bool, everything: bool) -> Non
     lessonlab check --runtime claude-hook
     lessonlab check --fix --dry-run
     """
-    from lessonlab.advice import check as checker
+    from lessonlab.advice.check import checker
 
     plan = call.bench.plan()
     fixed = checker.fix(plan) if repair else []
@@ -77,7 +77,7 @@ def check(call: Invocation, repair: bool, strict: bool, everything: bool) -> Non
 
 def _scores(study: Study, tags: Texts) -> Scores:
     """Of the scenarios with one of these tags, or of all. A gate does not pass on broken files."""
-    from lessonlab.evidence.scoring import Scores
+    from lessonlab.scenarios.scoring import Scores
 
     files = study.past.scenario_files
     if files.problems:
@@ -97,7 +97,7 @@ def _scores(study: Study, tags: Texts) -> Scores:
 
 
 def _baseline(study: Study) -> Baseline | None:
-    from lessonlab.evidence.baseline import read_baseline
+    from lessonlab.scenarios.baseline import read_baseline
 
     baseline, runtime = read_baseline(study.workspace), study.past.scenario_runtime
     if baseline and baseline.runtime != runtime:
@@ -140,7 +140,7 @@ def evaluate(
     lessonlab eval --tag git --markdown
     """
     from lessonlab.cli.replies import quality
-    from lessonlab.evidence.baseline import regressions
+    from lessonlab.scenarios.baseline import regressions
 
     if tags and save_baseline:
         raise LabError("A baseline holds all scenarios. Leave out --tag.")
@@ -202,7 +202,7 @@ def compare(call: Invocation, a: str, b: str, everything: bool) -> None:
     lessonlab compare HEAD~5
     lessonlab compare saved saved+../shared/lessons
     """
-    from lessonlab.advice.compare import compare as run
+    from lessonlab.advice.compare.comparison import compare as run
 
     comparison = run(call.study, a, b)
     call.note(call.study.past.scenario_files.problems)
@@ -246,7 +246,7 @@ def scenario(
     \b
     lessonlab scenario spaces --text "cd fails on a path with spaces" --expect quote-paths
     """
-    from lessonlab.advice.scenario_edits import deleting, saving
+    from lessonlab.changes.scenario_edits import deleting, saving
 
     scenarios = call.study.past.scenario_files.scenarios
     existing = next((own for own in scenarios if own.id == scenario_id), None)

@@ -10,8 +10,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from lessonlab.library import safe_yaml
-from lessonlab.library.lesson import Lesson
+from lessonlab.lessons import safe_yaml
+from lessonlab.lessons.lesson import Lesson
 
 _REFERENCE_RATE = 0.12
 

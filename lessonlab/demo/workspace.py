@@ -13,8 +13,8 @@ from pathlib import Path
 from lessonlab.demo.sessions import Simulated, simulate_session
 from lessonlab.errors import LabError
 from lessonlab.evidence.study import Study
-from lessonlab.history.timeline import point_name
-from lessonlab.library.lesson import stem_of
+from lessonlab.lessons.lesson import stem_of
+from lessonlab.replay.timeline import point_name
 from lessonlab.runtimes.model import Channel
 from lessonlab.text import day
 from lessonlab.workbench import Workbench

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lessonlab.evidence.scoring import ScoreDiff, Scores
-from lessonlab.history.tally import Tally
-from lessonlab.history.timeline import point_name
-from lessonlab.library.library import Library
+from lessonlab.lessons.library import Library
 from lessonlab.matching.corpus import Array, Kind
+from lessonlab.replay.tally import Tally
+from lessonlab.replay.timeline import point_name
+from lessonlab.runtimes.claude_hook.word_overlap import LEAST_Z
 from lessonlab.runtimes.model import Channel, Loaded
 from lessonlab.runtimes.registry import RUNTIMES
-from lessonlab.runtimes.word_overlap import LEAST_Z
+from lessonlab.scenarios.scoring import ScoreDiff, Scores
 from lessonlab.text import estimate_tokens, ratio
 
 Alteration = Callable[[Loaded], Loaded]

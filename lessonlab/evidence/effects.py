@@ -10,7 +10,7 @@ from lessonlab.evidence import statistics
 from lessonlab.evidence.observed import Confound, Observed, confounds, observe
 from lessonlab.evidence.rewards import Sample, default_scale
 from lessonlab.evidence.run import Run
-from lessonlab.library.library import Library
+from lessonlab.lessons.library import Library
 
 NEGLIGIBLE = 0.02
 LEAST_IN_ARM = 5

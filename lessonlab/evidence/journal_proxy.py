@@ -8,9 +8,9 @@ import numpy as np
 from lessonlab.evidence.journals import Entry
 from lessonlab.evidence.observed import LEAST_WITH
 from lessonlab.evidence.statistics import welch
-from lessonlab.history.survey import flat_corpus
 from lessonlab.matching.corpus import Kind, Piece
 from lessonlab.matching.search import find_hits
+from lessonlab.replay.survey import flat_corpus
 from lessonlab.runtimes.model import Loaded
 
 PROXY_NOTE = "A proxy: journals are the agent's own summaries, and no runtime matches on them."

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lessonlab.evidence.inputs import Input
-from lessonlab.library.files import MAX_LESSON_BYTES
+from lessonlab.lessons.files import MAX_LESSON_BYTES
 from lessonlab.text import epoch
 from lessonlab.workspace.root import Workspace
 

@@ -13,8 +13,8 @@ from lessonlab.evidence.journals import Entry, read_journals
 from lessonlab.evidence.records import join_records, read_records, session_key
 from lessonlab.evidence.rewards import default_scale
 from lessonlab.evidence.run import Draw, Run, known_times
-from lessonlab.history.history import History
-from lessonlab.library.identity import Identities
+from lessonlab.lessons.identity import Identities
+from lessonlab.replay.history import History
 from lessonlab.text import day
 from lessonlab.transcripts.session import LoggedInjection
 from lessonlab.workspace.root import Workspace

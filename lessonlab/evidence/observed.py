@@ -7,7 +7,7 @@ import numpy as np
 
 from lessonlab.evidence.rewards import Sample
 from lessonlab.evidence.statistics import welch, within_strata
-from lessonlab.library.lesson import Lesson
+from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.corpus import Array
 
 LEAST_WITH, LEAST_WITHOUT = 5, 100

@@ -9,16 +9,16 @@ from pathlib import Path
 
 from lessonlab.errors import FileError, LabError
 from lessonlab.evidence import logs
-from lessonlab.evidence.baseline import baseline_path, read_baseline
 from lessonlab.evidence.inputs import Input
 from lessonlab.evidence.journals import journal_files
 from lessonlab.evidence.records import join_records, read_records, record_files, session_key
-from lessonlab.evidence.scenarios import ScenarioFiles, read_scenarios
-from lessonlab.evidence.scoring import Bench
-from lessonlab.history.history import History
-from lessonlab.history.search import Searcher
-from lessonlab.history.workers import Progress, Workers
-from lessonlab.library.files import stamp
+from lessonlab.lessons.files import stamp
+from lessonlab.replay.history import History
+from lessonlab.replay.searcher import Searcher
+from lessonlab.replay.workers import Progress, Workers
+from lessonlab.scenarios.baseline import baseline_path, read_baseline
+from lessonlab.scenarios.files import ScenarioFiles, read_scenarios
+from lessonlab.scenarios.scoring import Bench
 from lessonlab.transcripts.gptme import LOG_NAMES
 from lessonlab.transcripts.reader import read_input
 from lessonlab.transcripts.session import Session

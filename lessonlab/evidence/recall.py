@@ -8,11 +8,11 @@ import numpy as np
 
 from lessonlab.evidence.ledger import Ledger
 from lessonlab.evidence.run import Run
-from lessonlab.history.history import History
-from lessonlab.history.survey import BEHAVIOUR, survey
-from lessonlab.history.tally import Tally
-from lessonlab.history.workers import Progress
 from lessonlab.matching.queries import Query
+from lessonlab.replay.history import History
+from lessonlab.replay.survey import BEHAVIOUR, survey
+from lessonlab.replay.tally import Tally
+from lessonlab.replay.workers import Progress
 from lessonlab.runtimes.model import Channel, Fate, Loaded
 from lessonlab.text import ratio
 

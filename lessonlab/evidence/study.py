@@ -10,16 +10,16 @@ from lessonlab.evidence.journal_proxy import Proxy, journal_proxies
 from lessonlab.evidence.ledger import Ledger
 from lessonlab.evidence.past import Past
 from lessonlab.evidence.recall import Recall, measure_recall
-from lessonlab.evidence.scoring import Labels, Scores, resolve_labels
 from lessonlab.evidence.use import Usage, measure_use
-from lessonlab.history.replay import replay_history
-from lessonlab.history.shard import Recipe
-from lessonlab.history.tally import Tally
-from lessonlab.history.timeline import Timeline
-from lessonlab.library.identity import Identities, creation_times
-from lessonlab.library.library import Library
+from lessonlab.lessons.identity import Identities, creation_times
+from lessonlab.lessons.library import Library
+from lessonlab.replay.engine import replay_history
+from lessonlab.replay.shard import Recipe
+from lessonlab.replay.tally import Tally
+from lessonlab.replay.timeline import Timeline
 from lessonlab.runtimes.model import Loaded
 from lessonlab.runtimes.registry import Snapshot
+from lessonlab.scenarios.scoring import Labels, Scores, resolve_labels
 from lessonlab.transcripts.session import Session
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from lessonlab.evidence.logs import dropout_files
 from lessonlab.evidence.study import Study
-from lessonlab.library.lesson import Lesson
+from lessonlab.lessons.lesson import Lesson
 from lessonlab.runtimes.model import Skip
 from lessonlab.runtimes.registry import RUNTIMES, Snapshot
 from lessonlab.text import count, ratio

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lessonlab.evidence.ledger import Ledger
-from lessonlab.history.history import History
-from lessonlab.history.survey import survey
-from lessonlab.history.workers import Progress
-from lessonlab.library.lesson import Lesson
-from lessonlab.library.library import Library
+from lessonlab.lessons.lesson import Lesson
+from lessonlab.lessons.library import Library
 from lessonlab.matching.queries import Query
+from lessonlab.replay.history import History
+from lessonlab.replay.survey import survey
+from lessonlab.replay.workers import Progress
 from lessonlab.text import estimate_tokens, ratio
 from lessonlab.transcripts.session import Source
 

@@ -1,9 +1,9 @@
 """`gptme-util hooks run` from gptme 0.35.1: gptme's matcher on Claude Code's events."""
 
-from lessonlab.library.files import Files
+from lessonlab.lessons.files import Files
 from lessonlab.matching.corpus import Array, Kind, Piece
-from lessonlab.runtimes.gptme_loading import load_folders
-from lessonlab.runtimes.gptme_parsing import gptme_trigger
+from lessonlab.runtimes.gptme.loading import load_folders
+from lessonlab.runtimes.gptme.parsing import gptme_trigger
 from lessonlab.runtimes.hook_events import deliver, events, rank, trigger_scores
 from lessonlab.runtimes.model import Loaded, Replay, Runtime
 from lessonlab.runtimes.pieces import piece_of

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lessonlab.library.files import Files
+from lessonlab.lessons.files import Files
 from lessonlab.matching.corpus import Array, Corpus, Kind, Piece, build_corpus
 from lessonlab.matching.queries import Query
 from lessonlab.transcripts.session import Reading, Session, Source

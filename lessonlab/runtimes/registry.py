@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from lessonlab.library.files import Files
-from lessonlab.library.library import Library
-from lessonlab.runtimes import claude_hook, gptme, gptme_hook
-from lessonlab.runtimes.gptme_folders import own_folders
+from lessonlab.lessons.files import Files
+from lessonlab.lessons.library import Library
+from lessonlab.runtimes import gptme_hook
+from lessonlab.runtimes.claude_hook import runtime as claude_hook
+from lessonlab.runtimes.gptme import runtime as gptme
+from lessonlab.runtimes.gptme.folders import own_folders
 from lessonlab.runtimes.model import Loaded, Skip
 
 RUNTIMES = {r.name: r for r in (gptme.RUNTIME, claude_hook.RUNTIME, gptme_hook.RUNTIME)}

@@ -27,7 +27,7 @@ from lessonlab.views.elements import heading
 from lessonlab.workspace.root import Workspace
 
 if TYPE_CHECKING:
-    from lessonlab.evidence.scenarios import Scenario
+    from lessonlab.scenarios.files import Scenario
     from lessonlab.tui.browsing import Browsing
     from lessonlab.tui.lessons import LessonsTab
     from lessonlab.tui.live import Live

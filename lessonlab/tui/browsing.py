@@ -12,8 +12,8 @@ from lessonlab.changes.undo import Step
 from lessonlab.errors import LabError
 from lessonlab.evidence.study import Study
 from lessonlab.evidence.table import caveats
-from lessonlab.history.shard import SessionInfo
 from lessonlab.matching.corpus import Array
+from lessonlab.replay.shard import SessionInfo
 from lessonlab.runtimes.model import Channel
 from lessonlab.text import count, day
 from lessonlab.tui.dialogs import Picker, Reader

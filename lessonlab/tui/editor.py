@@ -14,10 +14,10 @@ from textual.widgets import Input
 
 from lessonlab.advice.impact import SessionDiff, draft_diff, item_rates
 from lessonlab.changes.draft import ListEdit, problem_with
-from lessonlab.evidence.scoring import ScoreDiff
 from lessonlab.evidence.study import Study
-from lessonlab.library.lesson import LIST_FIELDS, Lesson
+from lessonlab.lessons.lesson import LIST_FIELDS, Lesson
 from lessonlab.matching.pattern_guard import guard
+from lessonlab.scenarios.scoring import ScoreDiff
 from lessonlab.text import percent
 from lessonlab.tui.live import Live
 from lessonlab.tui.row_list import RowList

@@ -1,9 +1,9 @@
 """The lessons' names, on screen before NumPy and the rest of the app have been imported."""
 
-from lessonlab.library.files import Files
-from lessonlab.library.lesson import Lesson
-from lessonlab.library.library import Library
-from lessonlab.runtimes.gptme_folders import own_folders
+from lessonlab.lessons.files import Files
+from lessonlab.lessons.lesson import Lesson
+from lessonlab.lessons.library import Library
+from lessonlab.runtimes.gptme.folders import own_folders
 from lessonlab.tui.row_list import RowList
 from lessonlab.tui.widgets import set_title
 from lessonlab.workspace.root import Workspace

@@ -13,7 +13,7 @@ from lessonlab.changes.draft_store import DraftStore
 from lessonlab.errors import LabError
 from lessonlab.evidence.study import Study
 from lessonlab.evidence.table import Row, caveats, runtime_labels, table_rows
-from lessonlab.library.files import stamp
+from lessonlab.lessons.files import stamp
 from lessonlab.tui.jobs import Jobs, OnUiThread
 from lessonlab.views.overview import needs
 from lessonlab.workbench import Workbench

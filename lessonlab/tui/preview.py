@@ -10,9 +10,9 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widget import Widget
 
-from lessonlab.evidence.scenarios import Scenario
 from lessonlab.evidence.table import runtime_label
-from lessonlab.history.timeline import Firing, Passage, Timeline
+from lessonlab.replay.timeline import Firing, Passage, Timeline
+from lessonlab.scenarios.files import Scenario
 from lessonlab.transcripts.reader import from_turns
 from lessonlab.tui.base import Tab
 from lessonlab.tui.dialogs import Picker, Prompt

@@ -7,9 +7,9 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widget import Widget
 
-from lessonlab.advice.finding import Finding
+from lessonlab.advice.check.finding import Finding
 from lessonlab.advice.review import Item, finding_items, review_queue
-from lessonlab.advice.suggestion import Dismissals
+from lessonlab.advice.suggest.suggestion import Dismissals
 from lessonlab.changes.draft import ListEdit
 from lessonlab.errors import LabError
 from lessonlab.evidence.study import Study

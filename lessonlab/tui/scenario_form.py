@@ -5,11 +5,11 @@ from typing import Any
 
 from textual.widget import Widget
 
-from lessonlab.advice.scenario_edits import fields_of
+from lessonlab.changes.scenario_edits import fields_of
 from lessonlab.changes.scenario_files import as_yaml
 from lessonlab.errors import LabError
-from lessonlab.evidence.scenarios import Scenario
-from lessonlab.library import safe_yaml
+from lessonlab.lessons import safe_yaml
+from lessonlab.scenarios.files import Scenario
 from lessonlab.tui.text_box import TextBox
 from lessonlab.tui.widgets import Field
 

@@ -9,10 +9,10 @@ from textual.containers import Horizontal
 from textual.widget import Widget
 
 from lessonlab.errors import LabError
-from lessonlab.evidence.baseline import read_baseline, regressions
-from lessonlab.evidence.scoring import Result, ScoreDiff, Scores
 from lessonlab.evidence.study import Study
 from lessonlab.evidence.table import fits_words
+from lessonlab.scenarios.baseline import read_baseline, regressions
+from lessonlab.scenarios.scoring import Result, ScoreDiff, Scores
 from lessonlab.text import count, decimal
 from lessonlab.tui.base import Tab
 from lessonlab.tui.dialogs import Picker

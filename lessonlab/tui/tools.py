@@ -6,11 +6,11 @@ from functools import partial
 from textual.binding import Binding
 from textual.widget import Widget
 
-from lessonlab.advice.compare import Comparison, compare
-from lessonlab.advice.judge import Case, cases_for, record
-from lessonlab.advice.tune import Tuning, tune
+from lessonlab.advice.compare.comparison import Comparison, compare
+from lessonlab.advice.judge.cases import Case, cases_for, record
+from lessonlab.advice.keywords.tune import Tuning, tune
 from lessonlab.errors import LabError
-from lessonlab.library.lesson import Lesson
+from lessonlab.lessons.lesson import Lesson
 from lessonlab.text import one_line
 from lessonlab.tui.base import Dialog
 from lessonlab.tui.dialogs import labelled

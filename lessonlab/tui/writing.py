@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from textual.app import SuspendNotSupported
 from textual.suggester import SuggestFromList
 
-from lessonlab.advice import scenario_edits
+from lessonlab.changes import scenario_edits
 from lessonlab.changes.authoring import new_lesson
 from lessonlab.changes.change import Change
 from lessonlab.changes.draft import Draft
@@ -15,9 +15,9 @@ from lessonlab.changes.shared import is_shared
 from lessonlab.changes.undo import Action
 from lessonlab.errors import LabError
 from lessonlab.evidence.effects import in_a_sentence
-from lessonlab.evidence.scenarios import Scenario
-from lessonlab.evidence.scoring import ScoreDiff
-from lessonlab.library.lesson import stem_of
+from lessonlab.lessons.lesson import stem_of
+from lessonlab.scenarios.files import Scenario
+from lessonlab.scenarios.scoring import ScoreDiff
 from lessonlab.text import printable
 from lessonlab.tui.dialogs import Confirm, Question
 from lessonlab.tui.scenario_form import ScenarioForm

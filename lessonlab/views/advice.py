@@ -6,11 +6,11 @@ from rich.console import RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
-from lessonlab.advice.compare import Blame, Comparison, Share
-from lessonlab.advice.finding import Finding
-from lessonlab.advice.judge import Case
-from lessonlab.advice.suggestion import Suggestion
-from lessonlab.advice.tune import Tuning
+from lessonlab.advice.check.finding import Finding
+from lessonlab.advice.compare.comparison import Blame, Comparison, Share
+from lessonlab.advice.judge.cases import Case
+from lessonlab.advice.keywords.tune import Tuning
+from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.text import count, decimal, printable
 from lessonlab.views.changes import edit_lines, impact_view, session_summary, shift_summary
 from lessonlab.views.elements import (

@@ -11,7 +11,7 @@ from lessonlab.advice.impact import Impact, SessionDiff
 from lessonlab.changes.change import Change
 from lessonlab.changes.draft import ListEdit
 from lessonlab.changes.undo import Step
-from lessonlab.evidence.scoring import ScoreDiff
+from lessonlab.scenarios.scoring import ScoreDiff
 from lessonlab.text import decimal, percent, ratio
 from lessonlab.views.elements import (
     BAD,

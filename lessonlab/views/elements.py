@@ -9,11 +9,11 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from lessonlab.library.lesson import stem_of
+from lessonlab.lessons.lesson import stem_of
 from lessonlab.text import day, one_line, percent, printable
 
 if TYPE_CHECKING:  # The first paint uses this module, and must not wait for NumPy.
-    from lessonlab.history.search import Example, Excerpt
+    from lessonlab.replay.searcher import Example, Excerpt
 
 GOOD, BAD, WARN, NOTE, QUIET, HIT = "green", "red", "yellow", "cyan", "dim", "bold reverse"
 VERDICT_STYLES = {"helpful": GOOD, "harmful": BAD, "too-few": QUIET, "observed-only": QUIET}

@@ -8,7 +8,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from lessonlab.evidence.table import BROAD, Row
-from lessonlab.library.lesson import stem_of
+from lessonlab.lessons.lesson import stem_of
 from lessonlab.text import day, percent
 from lessonlab.views.elements import (
     BAD,

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from rich.console import RenderableType
 from rich.text import Text
 
-from lessonlab.evidence.baseline import Regression
-from lessonlab.evidence.scoring import Counts, Result, Scores
-from lessonlab.library.lesson import stem_of
+from lessonlab.lessons.lesson import stem_of
+from lessonlab.scenarios.baseline import Regression
+from lessonlab.scenarios.scoring import Counts, Result, Scores
 from lessonlab.text import count, decimal, one_line, printable
 from lessonlab.views.elements import (
     BAD,

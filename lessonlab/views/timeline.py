@@ -5,7 +5,7 @@ from collections import defaultdict
 from rich.console import RenderableType
 from rich.text import Text
 
-from lessonlab.history.timeline import Firing, Passage, Timeline
+from lessonlab.replay.timeline import Firing, Passage, Timeline
 from lessonlab.text import count, one_line, printable
 from lessonlab.views.elements import (
     GOOD,

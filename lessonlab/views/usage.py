@@ -7,8 +7,8 @@ from rich.console import RenderableType
 from lessonlab.evidence.cost import Cost, WhatIf
 from lessonlab.evidence.effects import HOW_TO_LOG
 from lessonlab.evidence.use import Usage
-from lessonlab.history.history import History
-from lessonlab.history.timeline import point_name
+from lessonlab.replay.history import History
+from lessonlab.replay.timeline import point_name
 from lessonlab.text import day, percent, ratio
 from lessonlab.views.elements import (
     QUIET,

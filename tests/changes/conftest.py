@@ -7,8 +7,3 @@ import pytest
 def no_disk_flush(monkeypatch):
     """Only a power cut could tell the difference, and flushing is slow."""
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
-
-
-@pytest.fixture
-def root(tmp_path):
-    return tmp_path / "agent"

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from lessonlab.errors import LabError
-from tests.changes.benches import (
+from tests.builders import write
+from tests.changes.workbenches import (
     HOOK,
     archive,
     bench_at,
@@ -19,7 +20,6 @@ from tests.changes.benches import (
     restore,
     tree,
 )
-from tests.core.builders import write
 
 PULL = lesson_text("push")
 CURSOR_RULE = "---\ndescription: Types\nglobs: *.py\n---\n# Types\n"

@@ -6,8 +6,8 @@ from lessonlab.changes.draft import Draft, ListEdit
 from lessonlab.changes.draft_store import DraftStore
 from lessonlab.errors import LabError
 from lessonlab.workspace.root import Workspace
-from tests.changes.benches import HOOK, bench_at, drafting, edit_keywords, lesson_text, tree
-from tests.core.builders import write
+from tests.builders import write
+from tests.changes.workbenches import HOOK, bench_at, drafting, edit_keywords, lesson_text, tree
 
 
 def adding(word, lesson="lessons/pull.md"):

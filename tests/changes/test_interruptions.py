@@ -12,7 +12,7 @@ import pytest
 from lessonlab.changes.undo import UndoHistory
 from lessonlab.errors import LabError
 from lessonlab.workspace.root import Workspace
-from tests.changes.benches import bench_at, lesson_text, promoting, tree
+from tests.changes.workbenches import bench_at, lesson_text, promoting, tree
 
 KILLED = 9
 STEPS = ("open", "fsync", "replace", "unlink", "mkdir", "rmdir", "chmod", "chown", "symlink")

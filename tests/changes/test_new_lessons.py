@@ -3,7 +3,7 @@ import pytest
 from lessonlab.changes.authoring import new_lesson
 from lessonlab.errors import LabError
 from lessonlab.runtimes.model import Channel
-from tests.changes.benches import bench_at, lesson_text
+from tests.changes.workbenches import bench_at, lesson_text
 
 
 def test_a_new_lesson_loads_under_every_runtime(root):

@@ -7,7 +7,8 @@ import pytest
 
 from lessonlab.changes.promote import with_rule, without_rule
 from lessonlab.errors import LabError
-from tests.changes.benches import (
+from tests.builders import write
+from tests.changes.workbenches import (
     HOOK,
     RULE,
     bench_at,
@@ -19,7 +20,6 @@ from tests.changes.benches import (
     reverse,
     tree,
 )
-from tests.core.builders import write
 
 FILES = {"lessons/pull.md": lesson_text("push"), "README.md": "", "Makefile": "", "ABOUT.md": ""}
 MAIN, LOCAL = "gptme.toml", "gptme.local.toml"

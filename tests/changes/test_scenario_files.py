@@ -7,8 +7,8 @@ import yaml
 
 from lessonlab.changes.scenario_files import add_scenario, edit_scenario, remove_scenario
 from lessonlab.errors import LabError
-from tests.changes.benches import bench_at, reverse, tree
 from tests.changes.layouts import AWKWARD
+from tests.changes.workbenches import bench_at, reverse, tree
 
 FIRST = """\
 - session_text: |

@@ -10,10 +10,10 @@ import pytest
 from lessonlab.changes.draft import Draft, ListEdit, Repair
 from lessonlab.changes.draft_store import DraftStore
 from lessonlab.errors import LabError
-from lessonlab.evidence.baseline import Saved, read_baseline
+from lessonlab.scenarios.baseline import Saved, read_baseline
 from lessonlab.workspace.root import Workspace
-from tests.changes.benches import bench_at, reverse
-from tests.core.builders import write
+from tests.builders import write
+from tests.changes.workbenches import bench_at, reverse
 
 
 def sample(name):

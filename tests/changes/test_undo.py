@@ -11,7 +11,8 @@ import pytest
 from lessonlab.changes.authoring import new_lesson
 from lessonlab.changes.merge import Conflict
 from lessonlab.errors import LabError
-from tests.changes.benches import (
+from tests.builders import write
+from tests.changes.workbenches import (
     archive,
     bench_at,
     drafting,
@@ -25,7 +26,6 @@ from tests.changes.benches import (
     reverse,
     tree,
 )
-from tests.core.builders import write
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import yaml
 from click.testing import CliRunner
 
 from lessonlab.cli.root import lessonlab
-from tests.core.builders import markdown, prompt, reply, write
+from tests.builders import markdown, prompt, reply, write
 
 HOOK = {
     "hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "match-lessons.py"}]}]}

@@ -5,8 +5,8 @@ import shlex
 import pytest
 
 from lessonlab.cli.root import COMMANDS, lessonlab
+from tests.builders import write
 from tests.cli.runner import invoke, strict_json
-from tests.core.builders import write
 
 # The command, words of its output for people, and fields of its JSON.
 READING = [

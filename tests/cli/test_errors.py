@@ -4,8 +4,8 @@ import shlex
 
 import pytest
 
+from tests.builders import write
 from tests.cli.runner import invoke
-from tests.core.builders import write
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.builders import write
 from tests.cli.runner import commit_all, git, invoke, strict_json, titled
-from tests.core.builders import write
 
 KILN = titled("Kiln", "kiln door")
 SKILL = "---\nname: firing-plan\ndescription: Plan a firing\n---\n# Firing plan\n"

@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
+from tests.builders import EPOCH, bash, prompt, reply, result
 from tests.cli.runner import Lab, sessions, strict_json
-from tests.core.builders import EPOCH, bash, prompt, reply, result
 
 HARD = "[/b][red]\x1b]0;x\x07\x1b[2J\x9b\r\x08\u202e漢字שלום:smile:"
 DRIVES_A_TERMINAL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\ud800-\udfff]")

@@ -51,7 +51,7 @@ def test_ctrl_c_is_no_failed_gate(lab, monkeypatch):
     def interrupt(snapshot):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("lessonlab.advice.check.check", interrupt)
+    monkeypatch.setattr("lessonlab.advice.check.checker.check", interrupt)
     before, done = lab.files(), lab.run("check", "--fix")
     assert (done.exit_code, done.stdout, lab.files()) == (130, "", before)
 

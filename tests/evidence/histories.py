@@ -5,8 +5,8 @@ import subprocess
 from lessonlab.evidence.records import Record
 from lessonlab.evidence.run import Draw, Run
 from lessonlab.transcripts.session import LoggedInjection
-from tests.changes.benches import bench_at, lesson_text
-from tests.core.builders import EPOCH, stamp
+from tests.builders import EPOCH, stamp
+from tests.changes.workbenches import bench_at, lesson_text
 
 RECORDS = "state/sessions/session-records.jsonl"
 TRAJECTORIES = "state/lesson-trajectories/2026-05-28.jsonl"

@@ -4,8 +4,8 @@ from lessonlab.evidence.cost import Spend
 from lessonlab.evidence.table import fits_filter, sort_rows, table_rows
 from lessonlab.matching.corpus import Kind
 from lessonlab.runtimes.model import Channel
-from tests.changes.benches import HOOK, lesson_text
-from tests.core.builders import EPOCH, bash, markdown, prompt, reply
+from tests.builders import EPOCH, bash, markdown, prompt, reply
+from tests.changes.workbenches import HOOK, lesson_text
 from tests.evidence.histories import PULL, QUOTE, study_of
 
 SKILL = "lessons/deploy/SKILL.md"

@@ -12,7 +12,7 @@ from lessonlab.evidence.effects import (
     in_a_sentence,
     measure_effects,
 )
-from tests.changes.benches import lesson_text
+from tests.changes.workbenches import lesson_text
 from tests.evidence.histories import PULL, QUOTE, run_with, study_of
 
 

@@ -2,7 +2,7 @@ import pytest
 from pytest import approx
 
 from lessonlab.text import day
-from tests.core.builders import EPOCH
+from tests.builders import EPOCH
 from tests.evidence.histories import (
     PULL,
     RECORDS,

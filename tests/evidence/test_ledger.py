@@ -7,7 +7,7 @@ import random
 import pytest
 
 from lessonlab.evidence.run import Draw
-from tests.core.builders import EPOCH, prompt, reply, said, stamp, write
+from tests.builders import EPOCH, prompt, reply, said, stamp, write
 from tests.evidence.histories import (
     DROPOUT,
     PULL,

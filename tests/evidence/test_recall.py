@@ -1,8 +1,8 @@
 import pytest
 
 from lessonlab.evidence.recall import UNEXPLAINED, UNREAD
-from tests.changes.benches import HOOK, lesson_text
-from tests.core.builders import bash, prompt, reply, result
+from tests.builders import bash, prompt, reply, result
+from tests.changes.workbenches import HOOK, lesson_text
 from tests.evidence.histories import (
     DROPOUT,
     PULL,

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.changes.benches import lesson_text
-from tests.core.builders import bash, prompt, reply, result, said
+from tests.builders import bash, prompt, reply, result, said
+from tests.changes.workbenches import lesson_text
 from tests.evidence.histories import PULL, QUOTE, TRAJECTORIES, attachment, logged, study_of
 
 MENTION = f"Pull First, in {PULL}"

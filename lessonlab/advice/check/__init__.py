@@ -1,0 +1,1 @@
+"""Files that do not do what their author meant."""

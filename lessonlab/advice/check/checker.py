@@ -1,0 +1,79 @@
+"""Compares what each lesson's author meant with what each runtime in use loads."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from lessonlab.advice.check.finding import SEVERITIES, Finding
+from lessonlab.advice.check.loading import loading_findings
+from lessonlab.advice.check.patterns import pattern_findings
+from lessonlab.advice.check.style import style_findings
+from lessonlab.advice.check.surprises import surprise_findings
+from lessonlab.advice.check.workspace import folder_findings, scenario_findings
+from lessonlab.changes.archive import archive, loaded_by
+from lessonlab.changes.draft import Draft, apply_edits
+from lessonlab.changes.plan import Plan
+from lessonlab.errors import LabError
+from lessonlab.lessons.lesson import Lesson
+from lessonlab.runtimes.registry import Snapshot
+
+_MOST_ROUNDS = 12
+
+
+def check(snapshot: Snapshot) -> list[Finding]:
+    """Worst first."""
+    crashing = {name for runtime in snapshot.in_use for name in snapshot.loaded(runtime).crashes}
+    findings = [*folder_findings(snapshot, crashing), *scenario_findings(snapshot)]
+    for name, lesson in snapshot.library.documents.items():
+        if (name in snapshot.library.lessons or name in crashing) and not lesson.renamed_away:
+            findings += _lesson_findings(snapshot, lesson)
+    return sorted(_merged(findings), key=lambda f: (SEVERITIES.index(f.severity), f.file, f.line))
+
+
+def fix(plan: Plan) -> list[Finding]:
+    """Plan every single right repair, and return what was repaired."""
+    fixed: list[Finding] = []
+    tried: set[Finding] = set()
+    # One fault can hide another, so the result is checked again.
+    for _ in range(_MOST_ROUNDS):
+        due = [f for f in check(plan.snapshot) if f.fixable and f not in tried]
+        if not due:
+            break
+        tried.update(due)
+        fixed += [finding for finding in due if _repair(plan, finding)]
+    return fixed
+
+
+def _repair(plan: Plan, finding: Finding) -> bool:
+    """A file that cannot be repaired does not hold up the others."""
+    planned = dict(plan.edits)
+    try:
+        if finding.archives:
+            archive(plan, [plan.snapshot.library[finding.file]])
+        else:
+            apply_edits(plan, Draft(finding.edits))
+    except LabError as error:
+        for path in list(plan.edits):
+            plan.discard(path)
+        for edit in planned.values():
+            plan.add(edit)
+        plan.notes.append(str(error))
+        return False
+    plan.intended.add(finding.file)
+    return True
+
+
+def _lesson_findings(snapshot: Snapshot, lesson: Lesson) -> Iterator[Finding]:
+    yield from loading_findings(snapshot, lesson)
+    if loading := tuple(loaded_by(snapshot, lesson.name)):
+        yield from pattern_findings(lesson, loading)
+        yield from surprise_findings(snapshot, lesson, loading)
+        yield from style_findings(snapshot, lesson)
+
+
+def _merged(findings: Iterable[Finding]) -> list[Finding]:
+    """Runtimes that agree share a finding."""
+    merged: dict[Finding, tuple[str, ...]] = {}
+    for finding in findings:
+        key = replace(finding, runtimes=())
+        merged[key] = tuple(dict.fromkeys(merged.get(key, ()) + finding.runtimes))
+    return [replace(finding, runtimes=runtimes) for finding, runtimes in merged.items()]

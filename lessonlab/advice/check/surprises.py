@@ -1,0 +1,88 @@
+"""Lessons that load in full, and still do not fire where their author expects."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from lessonlab.advice.check.faults import key_line
+from lessonlab.advice.check.finding import Finding, Severity
+from lessonlab.lessons.lesson import Lesson
+from lessonlab.runtimes.registry import Snapshot
+from lessonlab.workspace.config import lookup
+
+_PATTERN_SYNTAX = re.compile(
+    r"\w\.[*+]\??\w|\w \.[*+] \w|\\[bdsw][+*]|^\\b|\\b$|\(\?[i:]|\(\w+\|\w+\)"
+)
+_INVISIBLE = re.compile("[\xa0\xad\u200b\u2060\ufeff]")
+
+
+def surprise_findings(
+    snapshot: Snapshot, lesson: Lesson, loading: tuple[str, ...]
+) -> Iterator[Finding]:
+    for keyword in lesson.keywords:
+        if problem := _keyword_problem(keyword):
+            line = max(lesson.line_of(keyword), key_line(lesson, "keywords"))
+            yield Finding(lesson.name, line, "warning", *problem, loading)
+    yield from _stray_file(lesson, loading)
+    yield from _unread_fields(snapshot, lesson, loading)
+    name = lesson.text_field("name")
+    if lesson.keywords and not lesson.is_skill and re.fullmatch(r"\w+", name):
+        message = f"Its name `{name}` is a trigger too, even inside other words."
+        line, cure = key_line(lesson, "name"), "Remove `name`, unless that is meant."
+        yield Finding(lesson.name, line, "info", "name-trigger", message, cure, loading)
+
+
+def _keyword_problem(keyword: str) -> tuple[str, str, str] | None:
+    """Its code, message and cure."""
+    if keyword == "*":
+        return "lone-star", "A lone `*` never matches.", "Remove it."
+    if _PATTERN_SYNTAX.search(keyword):
+        message = f"`{keyword}` looks like a regular expression, but a keyword is plain text."
+        return "pattern-as-keyword", message, "Move it to `match.patterns`."
+    if found := _INVISIBLE.search(keyword):
+        detail = f"the invisible character U+{ord(found[0]):04X}"
+    elif keyword[0] + keyword[-1] in ("“”", "‘’"):
+        detail = "these curly quotes"
+    elif not unicodedata.is_normalized("NFC", keyword):
+        detail = "its accents as separate characters"
+    else:
+        return None
+    return "odd-character", f"`{keyword}` matches only text that has {detail}.", "Type it again."
+
+
+def _stray_file(lesson: Lesson, loading: tuple[str, ...]) -> Iterator[Finding]:
+    """Each runtime enters some folders that nobody keeps lessons in."""
+    for folder in lesson.entry.parts[:-1]:
+        has_trigger = lesson.keywords or lesson.text_field("name")
+        if has_trigger and (folder == "node_modules" or folder.startswith(".")):
+            message = f"It lies under {folder}, and is loaded as a lesson all the same."
+            cure = "Move it out of the lesson folder, or to an ordinary subfolder."
+            yield Finding(lesson.name, 1, "warning", "stray-file", message, cure, loading)
+            return
+
+
+def _unread_fields(
+    snapshot: Snapshot, lesson: Lesson, loading: tuple[str, ...]
+) -> Iterator[Finding]:
+    """Gates and triggers that only one runtime knows."""
+
+    def about(key: str, severity: Severity, code: str, message: str, *runtimes: str) -> Finding:
+        return Finding(lesson.name, key_line(lesson, key), severity, code, message, "", runtimes)
+
+    ungated = [runtime for runtime in loading if runtime != "claude-hook"]
+    if ungated and lesson.items("session_categories"):
+        message = "It fires in every category: only claude-hook reads `session_categories`."
+        yield about("session_categories", "info", "categories-ignored", message, *ungated)
+    hooks = [runtime for runtime in loading if runtime != "gptme"]
+    if hooks and lesson.keywords and lookup(lesson.fields, "match", "tools"):
+        message = "Using a tool does not trigger it: only gptme itself reads `match.tools`."
+        yield about("tools", "info", "tools-ignored", message, *hooks)
+    rule = snapshot.loaded("claude-hook").rule(lesson.name) if "claude-hook" in loading else None
+    if rule and rule.other_harness:
+        message = "It never fires in Claude Code: `metadata.harness` does not list `claude-code`."
+        listed = str(lookup(lesson.fields, "metadata", "harness")).lower()
+        severity: Severity = "warning" if "claude" in listed else "info"
+        yield about("harness", severity, "other-harness", message, "claude-hook")
+    elif rule and rule.categories:
+        message = f"It fires only in sessions of the category {' or '.join(rule.categories)}."
+        yield about("session_categories", "info", "category-gate", message, "claude-hook")

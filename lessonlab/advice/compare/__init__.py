@@ -1,0 +1,1 @@
+"""Two lesson sets side by side."""

@@ -1,0 +1,1 @@
+"""Real moments to label right or wrong."""

@@ -1,0 +1,1 @@
+"""Ranked fixes, each replayed on scenarios and history."""

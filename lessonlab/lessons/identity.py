@@ -1,0 +1,115 @@
+"""One identity for a lesson that logs name under many paths."""
+
+import os
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from lessonlab.lessons.library import Library
+from lessonlab.workspace.git import git
+
+_ROOT_FOLDERS = ("lessons", "skills", ".cursor")
+_LOG = ("log", "--no-show-signature")
+
+
+class _Fit(NamedTuple):
+    """A lesson with the logged file name. A better fit sorts higher."""
+
+    shared: int
+    """How many parts at the end of the two paths agree."""
+    is_whole_path: bool
+    name: str
+
+
+_Index = dict[str, list[tuple[list[str], str]]]
+"""By file name: the parts of a path, and the lesson that it stands for."""
+
+
+class Identities:
+    """Resolves logged paths by longest suffix, through git renames."""
+
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self._current = _by_file_name((name, name) for name in library.lessons)
+        self._resolved: dict[str, str | None] = {}
+
+    def resolve(self, logged: str) -> str | None:
+        """A lesson's name, a ghost's short path, or None if several lessons fit equally."""
+        if logged not in self._resolved:
+            self._resolved[logged] = self._resolve(logged.replace("\\", "/").split("/"))
+        return self._resolved[logged]
+
+    def _resolve(self, parts: list[str]) -> str | None:
+        roots = [n for n, part in enumerate(parts[:-1]) if part in _ROOT_FOLDERS]
+        short = parts[roots[-1] :] if roots else parts[-2:]
+        fits = _fits(parts, self._current)
+        if not fits or max(fits).shared < len(short):
+            fits += _fits(parts, self._former)
+        # A shared file name alone does not make two lessons one, unless the file merely moved.
+        if parts[-1].lower() == "skill.md":
+            fits = [fit for fit in fits if fit.shared > 1]
+        if not fits:
+            return "/".join(short)
+        best = max(fits)
+        if not any(fit[:2] == best[:2] and fit.name != best.name for fit in fits):
+            return best.name
+        in_another_folder = best.shared == 1 and len(parts) > 1
+        return "/".join(short) if in_another_folder else None
+
+    @cached_property
+    def _former(self) -> _Index:
+        pairs = []
+        for folder in self._library.folders:
+            name_of = self._library.files.workspace.name_of
+            latest: dict[str, str] = {}
+            for old, new in _renames(folder):
+                latest.setdefault(old, latest.get(new, new))
+            pairs += [(name_of(folder / old), name_of(folder / new)) for old, new in latest.items()]
+        return _by_file_name((old, new) for old, new in pairs if new in self._library.lessons)
+
+
+def _by_file_name(pairs: Iterable[tuple[str, str]]) -> _Index:
+    index: _Index = {}
+    for path, name in pairs:
+        index.setdefault(path.rpartition("/")[2], []).append((path.split("/"), name))
+    return index
+
+
+def _fits(parts: list[str], index: _Index) -> list[_Fit]:
+    fits = []
+    for known, name in index.get(parts[-1], []):
+        shared = 1
+        while shared < min(len(parts), len(known)) and parts[-1 - shared] == known[-1 - shared]:
+            shared += 1
+        fits.append(_Fit(shared, shared == len(known), name))
+    return fits
+
+
+def _changes(folder: Path, command: str, *options: str) -> list[str]:
+    log = git(folder, command, "-z", "-M", "--relative", *options, "--", ".") or b""
+    return [os.fsdecode(field).strip("\n") for field in log.split(b"\0")]
+
+
+def _renames(folder: Path) -> list[tuple[str, str]]:
+    """Newest first, starting with those not yet committed."""
+    pairs: list[tuple[str, str]] = []
+    for command in (("diff", "HEAD"), (*_LOG, "--format=")):
+        fields = _changes(folder, *command, "--diff-filter=R", "--name-status")
+        pairs += zip(fields[1::3], fields[2::3], strict=False)
+    return pairs
+
+
+def creation_times(library: Library, identities: Identities) -> dict[str, float]:
+    """When git first saw each lesson. A lesson outside git has no entry."""
+    times: dict[str, float] = {}
+    for folder in library.folders:
+        if git(folder, "rev-parse", "--is-shallow-repository") != b"false\n":
+            continue
+        when = 0.0
+        for field in _changes(folder, *_LOG, "--diff-filter=A", "--name-only", "--format=/%at"):
+            if field.startswith("/"):
+                when = float(field[1:])
+            elif field and (name := identities.resolve(str(folder / field))):
+                times[name] = min(when, times.get(name, when))
+    return times

@@ -1,0 +1,156 @@
+"""Keeps the shards on disk in step with the transcripts."""
+
+import atexit
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cache, partial
+from pathlib import Path
+
+from lessonlab.lessons.files import stamp
+from lessonlab.replay.discovery import Stamps
+from lessonlab.replay.sealed import Damaged, unseal
+from lessonlab.replay.shard import INDEX_FILE, STAMPS_FILE, Recipe, Shard, build_shard, read_shard
+from lessonlab.replay.workers import Progress, Workers
+from lessonlab.workspace.storage import cache_root, digest, make_private
+
+SHARD_BYTES = 64_000_000
+"""A changed transcript costs one shard: about a fifth of a second."""
+_SHARD_FILES = 2000
+_PARALLEL_BYTES = 100_000_000
+_SMALL_SHARDS_KEPT = 4
+
+
+def index_root() -> Path:
+    return cache_root() / "index"
+
+
+@cache
+def _scratch_root() -> Path:
+    folder = tempfile.mkdtemp(prefix="lessonlab-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
+
+
+def _writable_scope(name: str) -> Path:
+    with suppress(OSError):
+        if os.access(scope := make_private(index_root() / name), os.W_OK):
+            return scope
+    return make_private(_scratch_root() / name)
+
+
+def open_shards(
+    files: Stamps,
+    roots: list[Path],
+    recipe: Recipe,
+    workers: Workers,
+    progress: Progress,
+    already_open: Mapping[Path, Shard],
+) -> dict[Path, Shard]:
+    """Shards that cover exactly these files. Only batches with a changed file are read again."""
+    if not files and not index_root().exists():
+        return {}
+    scope = _writable_scope(digest(sorted(roots), recipe))
+    with _locked(scope, progress):
+        _forget_outdated(scope)
+        shards, missing = _still_valid(scope, files, already_open)
+        tasks = [(scope / digest(batch), batch, recipe) for batch in _batches(missing)]
+        heavy = len(tasks) > 1 and sum(size for size, _ in missing.values()) > _PARALLEL_BYTES
+        workers.run(build_shard, tasks, partial(progress, "Reading transcripts"), heavy=heavy)
+        shards |= {task[0]: _open_built(*task) for task in tasks}
+    return dict(sorted(shards.items()))
+
+
+@contextmanager
+def _locked(scope: Path, progress: Progress) -> Iterator[None]:
+    """The lock only spares a second process the same work, so a disk without locks will do."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(scope / "lock", mode=0o600)
+    while not lock.is_locked:
+        try:
+            lock.acquire(timeout=0.2)
+        except Timeout:
+            progress("Waiting for another lessonlab", 0, 1)
+        except (OSError, NotImplementedError):
+            break
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _open_built(folder: Path, files: Stamps, recipe: Recipe) -> Shard:
+    try:
+        shard: Shard = unseal(folder / INDEX_FILE, verify=False)
+    except Damaged:  # The disk is full, or another process cleared the cache.
+        return read_shard(files, recipe)
+    return shard
+
+
+def _still_valid(
+    scope: Path, files: Stamps, already_open: Mapping[Path, Shard]
+) -> tuple[dict[Path, Shard], Stamps]:
+    shards: dict[Path, Shard] = {}
+    missing, small = dict(files), {}
+    for folder in sorted(filter(Path.is_dir, scope.glob("*"))):
+        try:
+            stamps: Stamps = unseal(folder / STAMPS_FILE)
+            if not stamps.items() <= missing.items():
+                raise Damaged(folder)
+            kept = already_open.get(folder) if (folder / INDEX_FILE).exists() else None
+            shards[folder] = kept or unseal(folder / INDEX_FILE)
+        except Damaged:
+            shutil.rmtree(folder, ignore_errors=True)
+            continue
+        for path in stamps:
+            del missing[path]
+        size = sum(size for size, _ in stamps.values())
+        if size < SHARD_BYTES // 8 and len(stamps) < _SHARD_FILES // 8:
+            small[folder] = stamps
+    if missing and len(small) > _SMALL_SHARDS_KEPT:
+        for folder, stamps in small.items():
+            del shards[folder]
+            shutil.rmtree(folder, ignore_errors=True)
+            missing |= stamps
+    return shards, missing
+
+
+def _batches(files: Stamps) -> Iterator[Stamps]:
+    """Oldest first, so that the transcripts still being written share a shard."""
+    batch: Stamps = {}
+    filled = 0
+    for path in sorted(files, key=lambda path: (files[path][1], path)):
+        if batch and (filled + files[path][0] > SHARD_BYTES or len(batch) == _SHARD_FILES):
+            yield batch
+            batch, filled = {}, 0
+        batch[path] = files[path]
+        filled += files[path][0]
+    if batch:
+        yield batch
+
+
+def _forget_outdated(current: Path) -> None:
+    """Deleted or rewritten text must also leave the caches made with other options."""
+    stamp_of = cache(stamp)
+    for folder in current.parent.glob("*/*"):
+        if folder.parent != current and folder.is_dir():
+            with suppress(Damaged):
+                stamps: Stamps = unseal(folder / STAMPS_FILE)
+                if all(stamp_of(path) == seen for path, seen in stamps.items()):
+                    continue
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def cache_size() -> int:
+    sizes = 0
+    for path in index_root().rglob("*"):
+        with suppress(OSError):
+            sizes += path.stat().st_size if path.is_file() else 0
+    return sizes
+
+
+def clear_cache() -> None:
+    shutil.rmtree(index_root(), ignore_errors=True)

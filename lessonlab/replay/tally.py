@@ -1,0 +1,132 @@
+"""A replay of all history, by lesson."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from lessonlab.matching.corpus import Array
+from lessonlab.matching.queries import Query
+from lessonlab.matching.search import distinct
+from lessonlab.replay.engine import Outcome
+from lessonlab.replay.history import History
+from lessonlab.runtimes.model import Fate, Loaded
+
+EVENT = np.dtype(
+    [
+        ("lesson", "i4"),
+        ("session", "i4"),
+        ("piece", "i4"),
+        ("time", "f8"),
+        ("kind", "u1"),
+        ("channels", "u1"),
+        ("fate", "u1"),
+        ("tokens", "i4"),
+    ]
+)
+TREND_POINTS = 6
+
+
+class Tally:
+    """Counts only the sessions in the history's window."""
+
+    def __init__(
+        self, history: History, libraries: Mapping[str, Loaded], outcomes: Sequence[Outcome]
+    ) -> None:
+        self.history, self.libraries, self._outcomes = history, libraries, outcomes
+        self.names = sorted({rule.name for loaded in libraries.values() for rule in loaded.rules})
+        self.numbers = {name: n for n, name in enumerate(self.names)}
+        self.runaways: set[str] = set().union(*(outcome.runaways for outcome in outcomes))
+
+    @cached_property
+    def firings(self) -> Array:
+        """Injections, and after a replay that explains, the lessons held back. Sorted by lesson."""
+        lessons = {n: self._lessons_of(loaded) for n, loaded in self.libraries.items()}
+        tokens = {
+            name: np.array([loaded.tokens.get(rule.name, 0) for rule in loaded.rules], np.int32)
+            for name, loaded in self.libraries.items()
+        }
+        tables = [np.empty(0, EVENT)]
+        for segment, outcome in zip(self.history.segments, self._outcomes, strict=True):
+            fired, table = outcome.firings, np.empty(len(outcome.firings), EVENT)
+            pieces = segment.corpus.pieces[fired["step"]]
+            table["lesson"] = lessons[segment.runtime][fired["rule"]]
+            table["tokens"] = tokens[segment.runtime][fired["rule"]]
+            table["session"], table["piece"] = segment.first + pieces["session"], fired["step"]
+            table["time"], table["kind"] = pieces["time"], pieces["kind"]
+            table["channels"], table["fate"] = fired["channels"], fired["fate"]
+            tables.append(table[self.history.counted[table["session"]]])
+        whole = np.concatenate(tables)
+        return whole[np.argsort(whole["lesson"], kind="stable")]
+
+    @cached_property
+    def injections(self) -> Array:
+        injected: Array = self.firings[self.firings["fate"] == Fate.INJECTED]
+        return injected
+
+    @cached_property
+    def _injection_bounds(self) -> Array:
+        return np.searchsorted(self.injections["lesson"], np.arange(len(self.names) + 1))
+
+    def injections_of(self, name: str) -> Array:
+        if name not in self.numbers:
+            return self.injections[:0]
+        start, end = self._injection_bounds[self.numbers[name] : self.numbers[name] + 2]
+        return self.injections[start:end]
+
+    def _lessons_of(self, loaded: Loaded) -> Array:
+        return np.array([self.numbers[rule.name] for rule in loaded.rules], np.int32)
+
+    @cached_property
+    def _matches(self) -> dict[str, dict[Query, tuple[Array, Array]]]:
+        """By runtime and query: the sessions that match, and a piece of each that shows it."""
+        found = {}
+        for runtime, loaded in self.libraries.items():
+            rows = np.concatenate([np.empty((0, 3), np.int32), *self._match_rows(runtime)])
+            rows = rows[self.history.counted[rows[:, 1]]]
+            query, session, piece = rows[np.argsort(rows[:, 0], kind="stable")].T.copy()
+            bounds = np.searchsorted(query, np.arange(len(loaded.queries) + 1)).tolist()
+            spans = zip(loaded.queries, bounds, bounds[1:], strict=False)
+            found[runtime] = {q: (session[start:end], piece[start:end]) for q, start, end in spans}
+        return found
+
+    def _match_rows(self, runtime: str) -> Iterator[Array]:
+        for segment, outcome in zip(self.history.segments, self._outcomes, strict=True):
+            if segment.runtime == runtime:
+                yield outcome.matches + np.array([0, segment.first, 0], np.int32)
+
+    def known_matches(self, runtime: str, query: Query) -> tuple[Array, Array] | None:
+        """Sessions and pieces, if some lesson has this query."""
+        return self._matches.get(runtime, {}).get(query)
+
+    def matched(self, name: str, trigger: str | None = None) -> Array:
+        """The sessions that a lesson matches, or that its trigger with this text does."""
+        found = [np.empty(0, np.int32)]
+        for runtime, loaded in self.libraries.items():
+            if rule := loaded.rule(name):
+                chosen = (t for t in rule.triggers if trigger in (None, t.text.strip()))
+                found += [self._matches[runtime][t.query][0] for t in chosen]
+        return distinct(np.concatenate(found))
+
+    @cached_property
+    def _periods(self) -> tuple[Array, Array]:
+        """Each session's period, of several with equally many sessions, and those sizes."""
+        order = self.history.newest_first()[::-1]
+        period = np.zeros(len(self.history.sessions), np.intp)
+        points = min(TREND_POINTS, len(order))
+        period[order] = np.arange(len(order)) * points // max(len(order), 1)
+        return period, np.bincount(period[order], minlength=points)
+
+    def trend(self, sessions: Array) -> list[float]:
+        period, sizes = self._periods
+        rates: list[float] = (np.bincount(period[sessions], minlength=len(sizes)) / sizes).tolist()
+        return rates
+
+    def last_fired(self, name: str) -> float | None:
+        injections = self.injections_of(name)
+        if not len(injections):
+            return None
+        times = injections["time"]
+        return float(
+            np.where(np.isnan(times), self.history.ended[injections["session"]], times).max()
+        )

@@ -1,0 +1,1 @@
+"""gptme-contrib's match-lessons.py, a Claude Code hook."""

@@ -1,0 +1,1 @@
+"""Scenario files, private labels, their scores, and the baseline."""

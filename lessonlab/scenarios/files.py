@@ -1,0 +1,208 @@
+"""Reads scenario files: texts with the lessons that should fire."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from lessonlab.errors import FileError, did_you_mean
+from lessonlab.lessons import safe_yaml
+from lessonlab.lessons.files import stamp
+from lessonlab.transcripts.reader import ROLES, from_turns
+from lessonlab.transcripts.session import Session
+from lessonlab.workspace.root import Workspace
+
+MAX_FILE_BYTES = 20_000_000
+FIELDS = (
+    "id",
+    "name",
+    "session_text",
+    "messages",
+    "expected_lessons",
+    "forbidden_lessons",
+    "tags",
+    "category",
+    "partial",
+    "description",
+)
+_ROLE_ALIASES = {
+    "agent": "assistant",
+    "system": "tool",
+    "tool_output": "tool",
+    "tool_result": "tool",
+    "tool_input": "command",
+}
+
+
+@dataclass(frozen=True)
+class Scenario:
+    id: str
+    name: str
+    turns: tuple[tuple[str, str], ...]
+    expected: tuple[str, ...]
+    forbidden: tuple[str, ...]
+    tags: tuple[str, ...]
+    category: str | None
+    partial: bool
+    file: Path
+    line: int
+    index: int | None
+    """Its place in the file's list; None if the file holds only this scenario."""
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(text for _, text in self.turns)
+
+    @property
+    def session(self) -> Session:
+        return from_turns(self.turns, self.id)
+
+
+@dataclass
+class ScenarioFiles:
+    folder: Path
+    stamps: dict[Path, tuple[int, int] | None]
+    scenarios: list[Scenario] = field(default_factory=list)
+    problems: list[FileError] = field(default_factory=list)
+
+    def outdated(self) -> bool:
+        return _stamps(self.folder) != self.stamps
+
+
+class BadScenario(Exception):
+    def __init__(self, key: str, problem: str) -> None:
+        super().__init__(problem)
+        self.key = key
+
+
+def _stamps(folder: Path) -> dict[Path, tuple[int, int] | None]:
+    found = [folder] if folder.is_file() else sorted(folder.rglob("[!.]*"))
+    return {path: stamp(path) for path in found if path.suffix.lower() in (".yaml", ".yml")}
+
+
+def read_scenarios(workspace: Workspace) -> ScenarioFiles:
+    """A bad scenario is reported, and the rest still load."""
+    folder = workspace.path_of(workspace.settings.scenarios)
+    files = ScenarioFiles(folder, _stamps(folder))
+    seen: dict[str, str] = {}
+    for path in files.stamps:
+        name = workspace.name_of(path)
+        try:
+            entries = list(_entries(path, name))
+        except FileError as error:
+            files.problems.append(error)
+            continue
+        for index, value, node in entries:
+            line = node.start_mark.line + 1
+            try:
+                _refuse_repeated_keys(node)
+                scenario = scenario_from(value, path, line, index)
+                if scenario.id in seen:
+                    raise BadScenario("id", f"the id {scenario.id!r} is taken: {seen[scenario.id]}")
+            except BadScenario as error:
+                at = dict(_key_lines(node)).get(error.key, line)
+                files.problems.append(FileError(name, at, str(error)))
+                continue
+            seen[scenario.id] = f"{name}:{line}"
+            files.scenarios.append(scenario)
+    return files
+
+
+def _key_lines(node: yaml.Node) -> list[tuple[str, int]]:
+    pairs = node.value if isinstance(node, yaml.MappingNode) else []
+    return [(str(key.value).lower(), key.start_mark.line + 1) for key, _ in pairs]
+
+
+def _refuse_repeated_keys(node: yaml.Node) -> None:
+    """YAML keeps the last, so a forgotten dash would drop a whole scenario in silence."""
+    for key, times in Counter(key for key, _ in _key_lines(node)).items():
+        if times > 1:
+            raise BadScenario(key, f"{key} is given twice. Start each scenario with `- `")
+
+
+def _entries(path: Path, name: str) -> Iterator[tuple[int | None, Any, yaml.Node]]:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise FileError(name, 1, f"over the limit of {MAX_FILE_BYTES:,} bytes")
+        text = path.read_text(encoding="utf-8-sig")
+        safe_yaml.require_limits(text)
+        # This loader keeps `404` and `no` as text.
+        loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)(text)
+        node = loader.get_single_node()
+        value = loader.construct_document(node) if node else None
+    except UnicodeDecodeError:
+        raise FileError(name, 1, "not UTF-8 text; save it as UTF-8") from None
+    except OSError as error:
+        raise FileError(name, 1, f"cannot be read ({error.strerror})") from None
+    except (yaml.YAMLError, safe_yaml.YamlProblem, ValueError) as error:
+        problem = safe_yaml.problem_of(error)
+        hint = " Write several scenarios as one list." if "another doc" in str(problem) else ""
+        raise FileError(name, problem.line + 1, f"not valid YAML: {problem}.{hint}") from None
+    if node and isinstance(value, list):
+        yield from zip(range(len(value)), value, node.value, strict=True)
+    elif node and value:
+        yield None, value, node
+
+
+def scenario_from(value: object, path: Path, line: int, index: int | None) -> Scenario:
+    if not isinstance(value, dict):
+        raise BadScenario("", "a scenario is a mapping, with session_text and expected_lessons")
+    fields = {str(key).lower(): item for key, item in value.items()}
+    if unknown := fields.keys() - set(FIELDS):
+        key = min(unknown)
+        raise BadScenario(key, f"unknown field {key!r}.{did_you_mean(key, FIELDS)}")
+    if not fields.keys() & {"expected_lessons", "forbidden_lessons"}:
+        raise BadScenario("", "expected_lessons is missing. Write [] if nothing should fire")
+    partial = _text(fields, "partial").lower()
+    if partial not in ("true", "yes", "on", "false", "no", "off", ""):
+        raise BadScenario("partial", "partial must be true or false")
+    own_id = _text(fields, "id") or (path.stem if index is None else f"{path.stem}-{index + 1}")
+    return Scenario(
+        id=own_id,
+        name=_text(fields, "name") or own_id,
+        turns=_turns(fields),
+        expected=_texts(fields, "expected_lessons"),
+        forbidden=_texts(fields, "forbidden_lessons"),
+        tags=_texts(fields, "tags"),
+        category=_text(fields, "category") or None,
+        partial=partial in ("true", "yes", "on"),
+        file=path,
+        line=line,
+        index=index,
+    )
+
+
+def _text(fields: dict[str, Any], key: str) -> str:
+    value = fields.get(key, "")
+    if isinstance(value, list | dict):
+        raise BadScenario(key, f"{key} must be text. Put it in quotes")
+    return "" if value in ("null", "~", None) else str(value).strip()
+
+
+def _texts(fields: dict[str, Any], key: str) -> tuple[str, ...]:
+    value = fields.get(key, "")
+    items = value if isinstance(value, list) else _text(fields, key).split(",")
+    if not all(isinstance(item, str) for item in items):
+        raise BadScenario(key, f"{key} must be a list of names")
+    return tuple(item.strip() for item in items if item.strip())
+
+
+def _turns(fields: dict[str, Any]) -> tuple[tuple[str, str], ...]:
+    if bool(_text(fields, "session_text")) == bool(fields.get("messages")):
+        raise BadScenario("session_text", "give either session_text or messages")
+    if not fields.get("messages"):
+        return (("user", fields["session_text"]),)
+    turns = []
+    for message in fields["messages"] if isinstance(fields["messages"], list) else [None]:
+        given = {str(k).lower(): v for k, v in message.items()} if isinstance(message, dict) else {}
+        role, text = str(given.get("role")).lower(), given.get("text", given.get("content"))
+        if not isinstance(text, str) or len(given) != 2:
+            raise BadScenario("messages", "each message needs a role and a text, and no more")
+        if _ROLE_ALIASES.get(role, role) not in ROLES:
+            raise BadScenario("messages", f"the role {role!r} is not one of {', '.join(ROLES)}")
+        turns.append((_ROLE_ALIASES.get(role, role), text))
+    return tuple(turns)

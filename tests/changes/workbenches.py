@@ -1,0 +1,90 @@
+"""Small workspaces to change, and ways to see what a change did."""
+
+import json
+import os
+import stat
+
+from lessonlab.changes.draft import Draft, ListEdit
+from lessonlab.workbench import Workbench
+from lessonlab.workspace.root import Workspace
+from tests.builders import write
+
+HOOK = {
+    ".claude/settings.json": json.dumps(
+        {"hooks": {"PreToolUse": [{"hooks": [{"command": "python match-lessons.py"}]}]}}
+    )
+}
+RULE = "Pull before you push."
+
+
+def lesson_text(*keywords, title="Pull First", rule=RULE, extra=""):
+    items = "".join(f'    - "{keyword}"\n' for keyword in keywords)
+    return (
+        f"---\nmatch:\n  keywords:\n{items}{extra}status: active\n---\n\n"
+        f"# {title}\n\n## Rule\n{rule}\n\n## Context\nWhen pushing.\n"
+    )
+
+
+def bench_at(root, files=None):
+    return Workbench(Workspace.at(write(root, files or {})))
+
+
+def tree(root):
+    """Every file with its bytes and permissions, every link and every folder."""
+    found = {}
+    for path in root.rglob("*"):
+        name = path.relative_to(root).as_posix()
+        if path.is_symlink():
+            found[name] = os.readlink(path)
+        elif path.is_file():
+            found[name] = path.read_bytes(), stat.S_IMODE(path.stat().st_mode)
+        else:
+            found[name] = "folder"
+    return found
+
+
+def loaded(root, runtime="gptme"):
+    return sorted(bench_at(root).saved.snapshot.loaded(runtime).numbers)
+
+
+def keywords(root, name):
+    return bench_at(root).saved.library.find(name).keywords
+
+
+def drafting(bench, name, add=(), remove=()):
+    return Draft((ListEdit.of(bench.saved.library.find(name), add, remove),))
+
+
+def edit_keywords(root, name, add=(), remove=(), local=False):
+    bench = bench_at(root)
+    return bench.commit(bench.saving(drafting(bench, name, add, remove), local=local))
+
+
+def archive(root, *names, **options):
+    bench = bench_at(root)
+    return bench.commit(bench.archiving(names, **options))
+
+
+def restore(root, *names, **options):
+    bench = bench_at(root)
+    return bench.commit(bench.restoring(names, **options))
+
+
+def promoting(bench, name="pull", target="SOUL.md", section=None, rule=None, local=False):
+    return bench.promoting(name, target=target, section=section, rule=rule, local=local)
+
+
+def promote(root, name="pull", **options):
+    bench = bench_at(root)
+    return bench.commit(promoting(bench, name, **options))
+
+
+def reverse(root, action="undo"):
+    return bench_at(root).undo_history.reverse(action)
+
+
+def replace_in(path, old, new):
+    """Someone else's edit."""
+    content = path.read_bytes()
+    assert old.encode() in content
+    path.write_bytes(content.replace(old.encode(), new.encode(), 1))

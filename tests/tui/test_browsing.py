@@ -1,0 +1,161 @@
+import subprocess
+import sys
+
+import pytest
+from textual import events
+
+from lessonlab.demo.workspace import write_demo
+from tests.builders import write
+from tests.tui.driver import SCENARIOS, WORKTREE, in_event_loop, running
+
+
+@in_event_loop
+async def test_a_rate_leads_to_its_sessions_and_their_timeline(root):
+    async with running(root) as lab:
+        await lab.press("enter")
+        await lab.see("matches: 9 sessions")
+        await lab.type("worktree add ../a")
+        await lab.press("enter")
+        await lab.see("● worktree injected")
+        await lab.press("y")
+        await lab.type("quote")
+        await lab.press("enter")
+        await lab.see("only in the agent's own words, which gptme-hook never reads")
+        await lab.press("r")
+        await lab.see("gptme (approximate)")
+        await lab.see("● quote injected")
+
+
+@in_event_loop
+async def test_pasted_text_is_previewed_with_the_draft(root):
+    async with running(root) as lab:
+        await lab.press("e", "z", "z", "escape", "3")
+        await lab.see("Paste a text")
+        lab.app.post_message(events.Paste("fizz"))
+        await lab.see("keyword:zz")
+        await lab.press("o")
+        await lab.type("nope.txt")
+        await lab.press("enter")
+        await lab.see("Cannot read nope.txt")
+
+
+@in_event_loop
+async def test_scenarios_are_filtered_created_edited_and_deleted(root):
+    async with running(root) as lab:
+        await lab.press("2")
+        await lab.see("false worktree")
+        await lab.press("t", "enter")
+        assert [result.scenario.id for result in lab.app.tab.rows.items] == ["parallel"]
+        await lab.press("escape", "G", "e", "tab", "tab", "tab")
+        await lab.type("worktree")
+        await lab.press("ctrl+s")
+        await lab.see("2 of 2 pass")
+        assert (root / "scenarios/all.yaml").read_text() == SCENARIOS.replace(
+            "[]", f'["{WORKTREE}"]'
+        )
+        await lab.press("n", "x", "tab", "tab")
+        await lab.type("a path with spaces")
+        await lab.press("tab")
+        await lab.type("quot")
+        await lab.see("Did you mean quote?")
+        await lab.press("e", "ctrl+s")
+        await lab.see("3 of 3 pass")
+        await lab.press("G", "x", "y")
+        await lab.see("2 of 2 pass")
+
+
+@in_event_loop
+async def test_a_draft_is_shown_against_the_baseline(root):
+    async with running(root) as lab:
+        await lab.press("2", "b", "y")
+        await lab.see("0 regressions against the baseline")
+        await lab.press("1", "e", "up", "z", "escape", "2")
+        await lab.see("1 regression against the baseline")
+        await lab.see("regressed missed worktree")
+
+
+@in_event_loop
+async def test_every_evidence_section_of_the_demo_fits_a_small_terminal(tmp_path):
+    write_demo(tmp_path, 500)
+    async with running(tmp_path, (80, 24)) as lab:
+        await lab.see("500 simulated sessions")
+        await lab.press("4")
+        await lab.see("500 graded sessions")
+        assert any(
+            "read-whole-file-first" in row and "harmful" in row for row in lab.screen.split("\n")
+        )
+        await lab.press("enter")
+        await lab.see("withheld")
+        await lab.press("escape")
+        for text in (
+            "Unused tokens",
+            "a session",
+            "no semantic channel",
+            "Missed: dropout",
+            "A proxy",
+            "dropout rolls",
+        ):
+            await lab.press("right")
+            await lab.see(text)
+        await lab.press("w")
+        await lab.see("since 30d")
+        assert len(lab.app.live.saved.study.past.history) == pytest.approx(500 / 3, abs=2)
+
+
+@pytest.mark.parametrize(
+    ("files", "key", "advice"),
+    [
+        ({}, "1", "No lessons were found"),
+        ({"lessons/a.md": "---\nname: kiln\n---\n"}, "1", "No past sessions were found"),
+        (
+            {".claude/skills/a/SKILL.md": "---\nname: kiln\n---\n"},
+            "1",
+            "loads none of these skills",
+        ),
+        ({}, "2", "There are no scenarios yet"),
+        ({}, "4", "No session has a log of its injections"),
+        ({}, "5", "Nothing needs attention"),
+        ({"lessonlab.toml": 'sessions = ["gone"]'}, "1", "it does not exist"),
+    ],
+)
+@in_event_loop
+async def test_an_empty_state_says_what_to_do(tmp_path, files, key, advice):
+    async with running(write(tmp_path, files), (80, 24)) as lab:
+        await lab.press(key)
+        await lab.see(advice)
+
+
+@in_event_loop
+async def test_help_explains_the_columns_and_the_palette_runs_commands(root):
+    async with running(root, (120, 50)) as lab:
+        await lab.press("question_mark")
+        await lab.see("Match Share of sessions in which a trigger hits")
+        await lab.press("escape", "ctrl+p")
+        await lab.type("what was")
+        await lab.see("Show the folders")
+        await lab.pilot.pause(0.5)
+        await lab.press("enter")
+        await lab.see("Lesson folders lessons: 2 lessons")
+
+
+@in_event_loop
+async def test_bad_settings_end_the_app_with_a_message(tmp_path):
+    write(tmp_path, {".claude/settings.json": "{oops"})
+    async with running(tmp_path) as lab:
+        assert lab.app.return_code == 2
+
+
+def test_the_first_paint_does_not_wait_for_numpy():
+    code = "import sys, lessonlab.tui.app; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@in_event_loop
+async def test_the_table_says_why_a_lesson_is_off_and_tells_namesakes_apart(tmp_path):
+    text = "---\nname: kiln\n---\n"
+    config = '[lessons]\ndirs = ["lessons", "shared/lessons"]\n'
+    files = ("lessons/a.md", "shared/lessons/a.md", ".claude/skills/b/SKILL.md")
+    async with running(write(tmp_path, {"gptme.toml": config} | dict.fromkeys(files, text))) as lab:
+        await lab.see("a (lessons) – – – – – –")
+        await lab.see("a (shared) – – – – – shadowed")
+        await lab.see("b – – – – – Claude picks")
