@@ -11,7 +11,7 @@ from lessonlab.changes.change import Change
 from lessonlab.changes.draft import Draft, apply_edits, save_draft
 from lessonlab.changes.plan import Plan
 from lessonlab.changes.promote import promote, promoted_rule, without_rule
-from lessonlab.changes.undo import UndoHistory
+from lessonlab.changes.undo import UndoLog
 from lessonlab.errors import LabError
 from lessonlab.evidence.past import Past
 from lessonlab.evidence.study import Study
@@ -44,8 +44,8 @@ def titled(verb: str, names: Sequence[str]) -> str:
 class Workbench:
     def __init__(self, workspace: Workspace, progress: Progress = no_progress) -> None:
         self.workspace, self.draft = workspace, Draft()
-        self.undo_history = UndoHistory(workspace)
-        self.recovered = self.undo_history.recover()
+        self.undo_log = UndoLog(workspace)
+        self.recovered = self.undo_log.recover()
         self._workers, self._progress = Workers(), progress
         self._drafted: tuple[Study, Draft, Study] | None = None
         self._in_use = runtimes_in_use(workspace)
@@ -109,7 +109,7 @@ class Workbench:
         return Plan(self.saved.snapshot)
 
     def commit(self, change: Change) -> Change:
-        written = self.undo_history.commit(change)
+        written = self.undo_log.commit(change)
         self.reload()
         return written
 
@@ -125,7 +125,7 @@ class Workbench:
         return plan.change(titled("Archive", [lesson.name for lesson in lessons]))
 
     def restoring(self, names: Sequence[str], *, remove_rule: bool = False) -> Change:
-        plan, past = self.plan(), list(self.undo_history.in_force())
+        plan, past = self.plan(), list(self.undo_log.in_force())
         lessons = self.find(names)
         restore(plan, lessons, past)
         for lesson in lessons:
@@ -147,7 +147,7 @@ class Workbench:
 
     def saving_baseline(self) -> Change:
         plan, study = self.plan(), self.saved
-        text = make_baseline(study.scores, study.reasons, study.past.scenario_runtime).as_text()
+        text = make_baseline(study.scores, study.reasons, study.suite.runtime).as_text()
         plan.rewrite(baseline_path(self.workspace), lambda _: text)
         return plan.change("Save the baseline")
 
@@ -156,7 +156,7 @@ class Workbench:
             raise LabError("The workspace is open read-only.")
         change = run_editor(self.saved.library.find(name))
         if change.edits:
-            self.undo_history.note(change)
+            self.undo_log.note(change)
             self.reload()
         return change
 

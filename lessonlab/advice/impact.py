@@ -67,7 +67,7 @@ def lesson_queries(
 
 def matching(study: Study, queries: Queries, checkpoint: Checkpoint = lambda: None) -> Array:
     """For each session in the time window, a piece that matches; else -1."""
-    found = np.full(len(study.past.history.sessions), -1, np.int32)
+    found = np.full(len(study.history.sessions), -1, np.int32)
     unknown: dict[str, list[Query]] = {runtime: [] for runtime in queries}
     for runtime, own in queries.items():
         for query in reversed(own):
@@ -75,8 +75,8 @@ def matching(study: Study, queries: Queries, checkpoint: Checkpoint = lambda: No
                 found[known[0]] = known[1]
             else:
                 unknown[runtime].append(query)
-    searched = study.past.searcher.pieces(unknown, checkpoint)
-    return np.where((found < 0) & study.past.history.counted, searched, found)
+    searched = study.searcher.pieces(unknown, checkpoint)
+    return np.where((found < 0) & study.history.counted, searched, found)
 
 
 def examples(
@@ -84,8 +84,8 @@ def examples(
 ) -> list[Example]:
     """Newest first."""
     sessions = np.flatnonzero(pieces >= 0 if among is None else among)
-    newest = study.past.history.newest_first(sessions)[:limit]
-    return [study.past.searcher.example(number, int(pieces[number]), queries) for number in newest]
+    newest = study.history.newest_first(sessions)[:limit]
+    return [study.searcher.example(number, int(pieces[number]), queries) for number in newest]
 
 
 def keyword_hits(study: Study, keyword: str, limit: int) -> list[Example]:
@@ -99,7 +99,7 @@ def session_diff(
     before, after = (matching(study, queries, checkpoint) for queries in (old, new))
     gained, lost = (after >= 0) & (before < 0), (before >= 0) & (after < 0)
     return SessionDiff(
-        sessions=len(study.past.history),
+        sessions=len(study.history),
         before=int((before >= 0).sum()),
         after=int((after >= 0).sum()),
         gained=int(gained.sum()),
@@ -131,13 +131,13 @@ def item_rates(
     study: Study, field: str, items: Sequence[str], checkpoint: Checkpoint
 ) -> dict[str, float | None]:
     """The share of sessions that each keyword or pattern matches, or that has each category."""
-    history, rates = study.past.history, {}
+    history, rates = study.history, {}
     for item in items:
         if field in CHANNELS:
             found = matching(study, queries_for(CHANNELS[field], [item]), checkpoint) >= 0
         else:
             found = history.counted & np.array(
-                [(c or "").lower() == item.lower() for c in study.past.categories], bool
+                [(c or "").lower() == item.lower() for c in study.categories], bool
             )
         rates[item] = ratio(int(found.sum()), len(history))
     return rates

@@ -43,7 +43,7 @@ def profile_of(study: Study, name: str, limit: int) -> Profile:
     for channel, text in dict.fromkeys([*written, *sorted(set().union(*seen.values()))]):
         sessions = len(tally.matched(name, text))
         ignored_by = [runtime for runtime in seen if (channel, text) not in seen[runtime]]
-        rate = ratio(sessions, len(study.past.history)) if len(ignored_by) < len(seen) else None
+        rate = ratio(sessions, len(study.history)) if len(ignored_by) < len(seen) else None
         triggers.append(TriggerRate(channel.label, text, sessions, rate, ignored_by))
     queries = lesson_queries(snapshot, study.runtimes, name)
     hits = (

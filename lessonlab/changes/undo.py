@@ -36,7 +36,7 @@ class _Record(Step):
 Stored = TypeVar("Stored", bound=Step)
 
 
-class UndoHistory:
+class UndoLog:
     def __init__(self, workspace: Workspace) -> None:
         self._folder, self._read_only = workspace.state / "changes", workspace.settings.read_only
 

@@ -58,7 +58,7 @@ def keywords(
             )
         gone += same
     edit = ListEdit.of(found, map(str.strip, add), gone, field)
-    change = call.bench.saving(Draft((edit,)), local=local)
+    change = call.workbench.saving(Draft((edit,)), local=local)
     impact = impact_of(call.study, found.name, with_edits(call.study.snapshot, [edit]), limit=5)
     call.note(
         f"The pattern {pattern!r} ran away and was stopped." for pattern in _runaways(edit.added)
@@ -90,7 +90,7 @@ def archive(call: Invocation, lessons: Texts, reason: str, local: bool) -> None:
     """
     from lessonlab.evidence.effects import in_a_sentence
 
-    change = call.bench.archiving(lessons, reason, local=local)
+    change = call.workbench.archiving(lessons, reason, local=local)
     names = [call.study.library.find(lesson).name for lesson in lessons]
     evidence = {name: in_a_sentence(call.study.effects.by_name.get(name)) for name in names}
 
@@ -111,7 +111,7 @@ def restore(call: Invocation, lessons: Texts, remove_rule: bool) -> None:
     \b
     lessonlab restore follow-through --remove-rule
     """
-    call.write(call.bench.restoring(lessons, remove_rule=remove_rule))
+    call.write(call.workbench.restoring(lessons, remove_rule=remove_rule))
 
 
 @command("promote", writes=True)
@@ -129,7 +129,9 @@ def promote(
     lessonlab promote follow-through --section "Behavioral Pull" --dry-run
     lessonlab promote quote-paths --to AGENTS.md --text "Quote every path."
     """
-    call.write(call.bench.promoting(lesson, target=target, section=section, rule=rule, local=local))
+    call.write(
+        call.workbench.promoting(lesson, target=target, section=section, rule=rule, local=local)
+    )
 
 
 @command("new", writes=True)
@@ -145,7 +147,7 @@ def new(call: Invocation, name: str, keywords: Texts, title: str, rule: str) -> 
     """
     from lessonlab.changes.authoring import new_lesson
 
-    plan = call.bench.plan()
+    plan = call.workbench.plan()
     created = new_lesson(plan, name, keywords, title, rule)
     call.write(plan.change(f"Create {created}"), {"lesson": created})
 
@@ -158,4 +160,4 @@ def edit(call: Invocation, lesson: str) -> None:
     \b
     lessonlab edit quote-paths
     """
-    call.report(call.bench.edit_by_hand(lesson))
+    call.report(call.workbench.edit_by_hand(lesson))

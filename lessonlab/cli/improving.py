@@ -42,8 +42,8 @@ def judge(call: Invocation, lessons: Texts, right: Texts, wrong: Texts, limit: i
     from lessonlab.advice.judge.cases import cases_for
 
     study = call.study
-    chosen = call.bench.find(lessons)
-    call.note(study.past.scenario_files.problems)
+    chosen = call.workbench.find(lessons)
+    call.note(study.suite.files.problems)
     if right or wrong:
         _save_labels(call, chosen, right, wrong)
         return
@@ -84,7 +84,7 @@ def _save_labels(call: Invocation, lessons: list[Lesson], right: Texts, wrong: T
             found[case.id] = case
             if wanted <= found.keys():
                 break
-    plan = call.bench.plan()
+    plan = call.workbench.plan()
     for own_id in ids:
         if own_id not in found:
             raise LabError(
@@ -161,7 +161,7 @@ def suggest(
         for own_id in dismiss + undismiss:
             dismissals.set(found[own_id].key, dismissed=own_id in dismiss)
     if edits:
-        call.write(call.bench.saving(Draft().plus(edits)))
+        call.write(call.workbench.saving(Draft().plus(edits)))
         return
     hidden = set() if everything else dismissals.keys()
     open_ones = [suggestion for suggestion in found.values() if suggestion.key not in hidden]
@@ -197,10 +197,10 @@ def tune(call: Invocation, lessons: Texts, applied: bool) -> None:
     from lessonlab.cli.replies import impact_reply, quality
 
     study = call.study
-    if study.past.scenario_files.problems:
-        raise LabError("\n".join(map(str, study.past.scenario_files.problems)))
+    if study.suite.files.problems:
+        raise LabError("\n".join(map(str, study.suite.files.problems)))
     call.note(study.scenario_problems)
-    tuning = search(study, call.bench.find(lessons) or list(study.library))
+    tuning = search(study, call.workbench.find(lessons) or list(study.library))
     edits = [
         {"edit": edit, "lesson": edit.lesson, "keywords": edit.after} | impact_reply(impact)
         for edit, impact in zip(tuning.edits, tuning.impacts, strict=True)
@@ -222,6 +222,6 @@ def tune(call: Invocation, lessons: Texts, applied: bool) -> None:
         )
 
     if applied:
-        call.write(call.bench.saving(Draft(tuple(tuning.edits))), reply, view)
+        call.write(call.workbench.saving(Draft(tuple(tuning.edits))), reply, view)
     else:
         call.reply(reply, view)

@@ -27,12 +27,12 @@ class Invocation:
     def __init__(self, workspace: Workspace, *, as_json: bool, dry_run: bool) -> None:
         self.workspace, self.as_json, self.dry_run = workspace, as_json, dry_run
         self._began, self._told = time.monotonic(), ""
-        self.bench = Workbench(workspace, self._progress)
-        self.note(filter(None, [self.bench.recovered]))
+        self.workbench = Workbench(workspace, self._progress)
+        self.note(filter(None, [self.workbench.recovered]))
 
     @property
     def study(self) -> Study:
-        return self.bench.saved
+        return self.workbench.saved
 
     @cached_property
     def console(self) -> "Console":
@@ -47,7 +47,7 @@ class Invocation:
 
     def close(self) -> None:
         self._clear_progress()
-        self.bench.close()
+        self.workbench.close()
 
     def _progress(self, what: str, done: int, total: int) -> None:
         if time.monotonic() - self._began < _QUIET_SECONDS:
@@ -85,7 +85,7 @@ class Invocation:
         data: dict[str, Any] | None = None,
         view: "Callable[[], RenderableType | None]" = lambda: None,
     ) -> None:
-        self.report(change if self.dry_run else self.bench.commit(change), data, view)
+        self.report(change if self.dry_run else self.workbench.commit(change), data, view)
 
     def report(
         self,

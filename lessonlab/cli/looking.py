@@ -35,7 +35,7 @@ def list_lessons(call: Invocation, words: tuple[str, ...], sort: str) -> None:
 
     study = call.study
     rows = sort_rows((r for r in table_rows(study, study) if fits_filter(r, " ".join(words))), sort)
-    sessions, labels, warnings = len(study.past.history), runtime_labels(study), caveats(study)
+    sessions, labels, warnings = len(study.history), runtime_labels(study), caveats(study)
     call.note([*study.scenario_problems, *warnings])
 
     def view() -> RenderableType:
@@ -100,7 +100,7 @@ def show(call: Invocation, lesson: str, hits: int) -> None:
         "journal": journal,
     }
     own = {
-        "sessions": len(study.past.history),
+        "sessions": len(study.history),
         "last_fired": iso(row.last_fired),
         "text": found.text,
     }
@@ -169,7 +169,7 @@ def status(call: Invocation) -> None:
     from lessonlab.cli.replies import inputs_reply
     from lessonlab.views.overview import needs, overview
 
-    study, history = call.study, call.study.past.history
+    study, history = call.study, call.study.history
     reply = {
         "workspace": str(call.workspace.root),
         "lesson_folders": list(map(call.workspace.name_of, study.library.folders)),
@@ -177,7 +177,7 @@ def status(call: Invocation) -> None:
         "runtimes_in_use": study.snapshot.in_use,
         "sessions": history.runtimes,
         "session_folders": list(map(str, history.roots)),
-        "scenarios": len(study.past.scenario_files.scenarios),
+        "scenarios": len(study.suite.files.scenarios),
         "inputs": inputs_reply(study.ledger.inputs),
         "needs": needs(study),
     }

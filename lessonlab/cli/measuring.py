@@ -101,7 +101,7 @@ def usage(call: Invocation, what_ifs: bool, everything: bool) -> None:
     from lessonlab.views.elements import rows_table
 
     study, limit = call.study, None if everything else _ROWS // 2
-    use, cost, history = study.usage, study.cost, study.past.history
+    use, cost, history = study.usage, study.cost, study.history
     tried = study.what_ifs if what_ifs else []
     reply = {
         **_use_reply(use.total),
@@ -153,7 +153,7 @@ def recall(call: Invocation, everything: bool) -> None:
     from lessonlab.views import recall as views
     from lessonlab.views.elements import rows_table
 
-    found, sessions = call.study.recall, call.study.past.history.sessions
+    found, sessions = call.study.recall, call.study.history.sessions
     groups = {
         group: pairs_reply(pairs) | {"sessions": found.sessions[group]}
         for group, pairs in found.groups.items()

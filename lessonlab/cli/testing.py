@@ -41,7 +41,7 @@ def check(call: Invocation, repair: bool, strict: bool, everything: bool) -> Non
     """
     from lessonlab.advice.check import checker
 
-    plan = call.bench.plan()
+    plan = call.workbench.plan()
     fixed = checker.fix(plan) if repair else []
     findings, runtimes = checker.check(plan.snapshot), plan.base.in_use
     counts = Counter(finding.severity for finding in findings)
@@ -79,7 +79,7 @@ def _scores(study: Study, tags: Texts) -> Scores:
     """Of the scenarios with one of these tags, or of all. A gate does not pass on broken files."""
     from lessonlab.scenarios.scoring import Scores
 
-    files = study.past.scenario_files
+    files = study.suite.files
     if files.problems:
         raise LabError("\n".join(map(str, files.problems)))
     if not files.scenarios:
@@ -99,7 +99,7 @@ def _scores(study: Study, tags: Texts) -> Scores:
 def _baseline(study: Study) -> Baseline | None:
     from lessonlab.scenarios.baseline import read_baseline
 
-    baseline, runtime = read_baseline(study.workspace), study.past.scenario_runtime
+    baseline, runtime = read_baseline(study.workspace), study.suite.runtime
     if baseline and baseline.runtime != runtime:
         raise LabError(
             f"The baseline was saved under {baseline.runtime}, not {runtime}. Leave out "
@@ -145,7 +145,7 @@ def evaluate(
     if tags and save_baseline:
         raise LabError("A baseline holds all scenarios. Leave out --tag.")
     study = call.study
-    scores, runtime = _scores(study, tags), study.past.scenario_runtime
+    scores, runtime = _scores(study, tags), study.suite.runtime
     baseline = None if save_baseline else _baseline(study)
     call.note(study.scenario_problems)
     crashes = study.for_scenarios.crashes
@@ -177,7 +177,7 @@ def evaluate(
         )
 
     if save_baseline:
-        call.write(call.bench.saving_baseline(), reply, view)
+        call.write(call.workbench.saving_baseline(), reply, view)
     elif markdown and not call.as_json:
         from lessonlab.views.scenarios import as_markdown
 
@@ -205,7 +205,7 @@ def compare(call: Invocation, a: str, b: str, everything: bool) -> None:
     from lessonlab.advice.compare.comparison import compare as run
 
     comparison = run(call.study, a, b)
-    call.note(call.study.past.scenario_files.problems)
+    call.note(call.study.suite.files.problems)
     if not (comparison.sessions or comparison.scenarios):
         call.note(["There are no sessions and no scenarios to compare on. Try --sessions PATH."])
 
@@ -248,13 +248,13 @@ def scenario(
     """
     from lessonlab.changes.scenario_edits import deleting, saving
 
-    scenarios = call.study.past.scenario_files.scenarios
+    scenarios = call.study.suite.files.scenarios
     existing = next((own for own in scenarios if own.id == scenario_id), None)
     if remove:
         if existing is None:
             hint = did_you_mean(scenario_id, [own.id for own in scenarios])
             raise LabError(f"No scenario has the id {scenario_id!r}.{hint}")
-        call.write(deleting(call.bench.plan(), existing))
+        call.write(deleting(call.workbench.plan(), existing))
         return
     given = {
         "id": scenario_id,
@@ -267,4 +267,4 @@ def scenario(
     fields: dict[str, object] = {key: value for key, value in given.items() if value}
     if partial is not None:
         fields["partial"] = partial
-    call.write(saving(call.bench.plan(), existing, fields))
+    call.write(saving(call.workbench.plan(), existing, fields))

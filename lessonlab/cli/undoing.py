@@ -23,7 +23,7 @@ def undo(call: Invocation, skip: bool) -> None:
     """
     from lessonlab.changes.change import Change
 
-    history = call.bench.undo_history
+    history = call.workbench.undo_log
     if not skip:
         change = history.next_reversal("undo") if call.dry_run else history.reverse("undo")
     elif not call.dry_run:
@@ -44,7 +44,7 @@ def redo(call: Invocation) -> None:
     \b
     lessonlab redo
     """
-    history = call.bench.undo_history
+    history = call.workbench.undo_log
     call.report(
         history.next_reversal("redo") if call.dry_run else history.reverse("redo"),
         done="Redone: {title}.",
@@ -61,7 +61,7 @@ def history(call: Invocation) -> None:
     from lessonlab.cli.replies import iso
     from lessonlab.views.changes import history_view
 
-    rows = call.bench.undo_history.listing()
+    rows = call.workbench.undo_log.listing()
     changes = [
         {"change": step.title, "time": iso(step.time), "undone": is_undone}
         for step, is_undone in rows

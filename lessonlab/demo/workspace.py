@@ -63,14 +63,14 @@ def write_demo(root: Path, size: int) -> None:
         write_file(root / name, text)
     (root / "history").mkdir()
     rng, first_day = random.Random(1), time.time() - _DAYS * 86400
-    with closing(Workbench(Workspace.at(root))) as bench:
-        lessons, gap = list(bench.saved.library), (_DAYS * 86400 - 7200) / size
+    with closing(Workbench(Workspace.at(root))) as workbench:
+        lessons, gap = list(workbench.saved.library), (_DAYS * 86400 - 7200) / size
         sessions = [simulate_session(rng, first_day + n * gap, lessons) for n in range(size)]
         for session in sessions:
             write_file(root / f"history/{session.id}.jsonl", session.transcript)
         records = root / "state/sessions/session-records.jsonl"
         _write_rows(records, map(_record, sessions))  # The replay needs their categories.
-        effects = _write_logs(bench.saved, rng)
+        effects = _write_logs(workbench.saved, rng)
     grades = {s.id: {"trajectory_grade": _grade(rng, s, effects[s.id])} for s in sessions}
     _write_rows(records, (_record(session) | grades[session.id] for session in sessions))
     for session in sessions[-_JOURNALS:]:
@@ -104,7 +104,7 @@ def _write_logs(study: Study, rng: random.Random) -> dict[str, float]:
     injected, rolls = [], []
     columns = study.tally.injections[["session", "time", "lesson", "kind", "channels"]].tolist()
     for number, moment, lesson, kind, channels in sorted(columns, key=lambda row: row[1:]):
-        session, name = study.past.history.sessions[number].id, study.tally.names[lesson]
+        session, name = study.history.sessions[number].id, study.tally.names[lesson]
         stamp, entry = {"ts": moment, "session_id": session}, [{"path": name}]
         kept = rng.random() >= _EPSILON
         sides = {"matched": entry if kept else [], "withheld": [] if kept else entry}

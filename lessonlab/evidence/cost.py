@@ -10,12 +10,12 @@ from lessonlab.matching.corpus import Array, Kind
 from lessonlab.replay.tally import Tally
 from lessonlab.replay.timeline import point_name
 from lessonlab.runtimes.claude_hook.word_overlap import LEAST_Z
-from lessonlab.runtimes.model import Channel, Loaded
+from lessonlab.runtimes.model import Channel, LoadedLibrary
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.scenarios.scoring import ScoreDiff, Scores
 from lessonlab.text import estimate_tokens, ratio
 
-Alteration = Callable[[Loaded], Loaded]
+Alteration = Callable[[LoadedLibrary], LoadedLibrary]
 LONG_SKILL_TOKENS = 500
 _FIRST_CHANNEL = np.array([0, *((bits & -bits).bit_length() - 1 for bits in range(1, 256))])
 """For each byte of channel bits, the number of its lowest set bit."""
@@ -69,7 +69,7 @@ class Cost:
     def what_ifs(
         self,
         library: Library,
-        replay: Callable[[Mapping[str, Loaded]], Tally],
+        replay: Callable[[Mapping[str, LoadedLibrary]], Tally],
         score: Callable[[Alteration], Scores],
     ) -> list[WhatIf]:
         """Each is replayed, since a freed place goes to the next lesson in line."""
@@ -107,7 +107,7 @@ class Cost:
 
 
 def _silencing(kind: Kind, channel: Channel) -> Alteration:
-    def alter(loaded: Loaded) -> Loaded:
+    def alter(loaded: LoadedLibrary) -> LoadedLibrary:
         if RUNTIMES[loaded.runtime].windowed != (kind is Kind.REPLY):
             return loaded
         return replace(loaded, policy=loaded.policy._replace(silenced=((kind, channel),)))
@@ -116,7 +116,7 @@ def _silencing(kind: Kind, channel: Channel) -> Alteration:
 
 
 def _raising(least_z: float) -> Alteration:
-    def alter(loaded: Loaded) -> Loaded:
+    def alter(loaded: LoadedLibrary) -> LoadedLibrary:
         if not RUNTIMES[loaded.runtime].word_overlap:
             return loaded
         return replace(loaded, policy=loaded.policy._replace(least_z=least_z))

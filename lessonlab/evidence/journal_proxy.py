@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lessonlab.evidence.journals import Entry
+from lessonlab.evidence.journals import JournalEntry
 from lessonlab.evidence.observed import LEAST_WITH
 from lessonlab.evidence.statistics import welch
 from lessonlab.matching.corpus import Kind, Piece
 from lessonlab.matching.search import find_hits
 from lessonlab.replay.survey import flat_corpus
-from lessonlab.runtimes.model import Loaded
+from lessonlab.runtimes.model import LoadedLibrary
 
 PROXY_NOTE = "A proxy: journals are the agent's own summaries, and no runtime matches on them."
 
@@ -27,7 +27,7 @@ class Proxy:
     p: float | None
 
 
-def journal_proxies(entries: Sequence[Entry], loaded: Loaded) -> list[Proxy]:
+def journal_proxies(entries: Sequence[JournalEntry], loaded: LoadedLibrary) -> list[Proxy]:
     if not entries:
         return []
     corpus = flat_corpus([[Piece(Kind.PROMPT, e.text, 1, 0.0, 0, [(0, 0)]) for e in entries]])

@@ -25,7 +25,7 @@ _BASE_SCORES = {"noop": 0.0, "failed": 0.0, "blocked": 0.1, "partial": 0.3} | di
 
 
 @dataclass(frozen=True)
-class Entry:
+class JournalEntry:
     path: str
     date: str
     tag: str
@@ -53,7 +53,7 @@ def journal_files(workspace: Workspace) -> list[Path]:
     return sorted(path for path in folder.rglob("*") if path.suffix.lower() == ".md")
 
 
-def read_journals(workspace: Workspace, tally: Input) -> list[Entry]:
+def read_journals(workspace: Workspace, tally: Input) -> list[JournalEntry]:
     entries = []
     for path in journal_files(workspace):
         name = workspace.name_of(path)
@@ -102,7 +102,7 @@ def _outcome(text: str) -> str | None:
     return None
 
 
-def _entry(name: str, date: str, text: str) -> Entry:
+def _entry(name: str, date: str, text: str) -> JournalEntry:
     commits: set[str] = set()
     pulls: set[str] = set()
     heading = ""
@@ -118,6 +118,6 @@ def _entry(name: str, date: str, text: str) -> Entry:
         outcome = "noop"
     tag = re.search(r"autonomous-session-(.+)\.md$", name)
     category = _label(text, "category")
-    return Entry(
+    return JournalEntry(
         name, date, tag[1] if tag else "", category, outcome, len(commits), len(pulls), text
     )

@@ -9,7 +9,7 @@ import msgspec
 
 from lessonlab.evidence import logs
 from lessonlab.evidence.inputs import Input
-from lessonlab.evidence.journals import Entry, read_journals
+from lessonlab.evidence.journals import JournalEntry, read_journals
 from lessonlab.evidence.records import join_records, read_records, session_key
 from lessonlab.evidence.rewards import default_scale
 from lessonlab.evidence.run import Draw, Run, known_times
@@ -137,10 +137,10 @@ class Ledger:
             if draw.kept:  # gptme's function logs an injection nowhere else.
                 run.injections.setdefault(name, [LoggedInjection(name, time)])
 
-    def _add_journal(self, entries: list[Entry]) -> None:
+    def _add_journal(self, entries: list[JournalEntry]) -> None:
         """An entry that could belong to several sessions, or the reverse, rewards none."""
-        by_path: dict[str, list[Entry]] = defaultdict(list)
-        by_tag: dict[str, list[Entry]] = defaultdict(list)
+        by_path: dict[str, list[JournalEntry]] = defaultdict(list)
+        by_tag: dict[str, list[JournalEntry]] = defaultdict(list)
         for entry in entries:
             by_path[entry.path].append(entry)
             if entry.tag:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from lessonlab.errors import FileError, LabError
+from lessonlab.errors import LabError
 from lessonlab.evidence import logs
 from lessonlab.evidence.inputs import Input
 from lessonlab.evidence.journals import journal_files
@@ -16,9 +16,8 @@ from lessonlab.lessons.files import stamp
 from lessonlab.replay.history import History
 from lessonlab.replay.searcher import Searcher
 from lessonlab.replay.workers import Progress, Workers
-from lessonlab.scenarios.baseline import baseline_path, read_baseline
-from lessonlab.scenarios.files import ScenarioFiles, read_scenarios
-from lessonlab.scenarios.scoring import Bench
+from lessonlab.scenarios.baseline import baseline_path
+from lessonlab.scenarios.suite import Suite
 from lessonlab.transcripts.gptme import LOG_NAMES
 from lessonlab.transcripts.reader import read_input
 from lessonlab.transcripts.session import Session
@@ -34,15 +33,17 @@ class Past:
         progress: Progress,
         earlier: "Past | None" = None,
     ) -> None:
-        self.workspace, self.workers, self.progress = workspace, workers, progress
+        self.workspace = workspace
+        self.workers = workers
+        self.progress = progress
+        self.suite = Suite(workspace, lambda: self.text_runtime)
         self._earlier: History | None = None
         if earlier:
             self._earlier = earlier.history if earlier.is_read else earlier._earlier
 
     def with_scenarios_reread(self) -> "Past":
         fresh = copy.copy(self)
-        for name in ("scenario_files", "scenario_runtime", "bench"):
-            vars(fresh).pop(name, None)
+        fresh.suite = Suite(self.workspace, lambda: fresh.text_runtime)
         return fresh
 
     @property
@@ -72,28 +73,11 @@ class Past:
         return [known.get(key) or self.workspace.settings.category for key in keys]
 
     @cached_property
-    def scenario_files(self) -> ScenarioFiles:
-        return read_scenarios(self.workspace)
-
-    @cached_property
     def text_runtime(self) -> str:
         """For plain text: the runtime of most sessions."""
         if chosen := self.workspace.settings.runtime:
             return chosen
         return next((name for name, _ in self.history.runtimes.most_common()), "gptme")
-
-    @cached_property
-    def scenario_runtime(self) -> str:
-        """A baseline fixes the runtime, so that CI, which has no sessions, scores alike."""
-        try:
-            baseline = None if self.workspace.settings.runtime else read_baseline(self.workspace)
-        except FileError:  # `eval` and `check` report it.
-            baseline = None
-        return baseline.runtime if baseline else self.text_runtime
-
-    @cached_property
-    def bench(self) -> Bench:
-        return Bench(self.scenario_files.scenarios, self.scenario_runtime, self.workspace)
 
     def open_session(self, given: str) -> Session:
         """A transcript, a text file, a gptme log folder, or the start of a past session's id."""

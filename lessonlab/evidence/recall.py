@@ -13,7 +13,7 @@ from lessonlab.replay.history import History
 from lessonlab.replay.survey import BEHAVIOUR, survey
 from lessonlab.replay.tally import Tally
 from lessonlab.replay.workers import Progress
-from lessonlab.runtimes.model import Channel, Fate, Loaded
+from lessonlab.runtimes.model import Channel, Fate, LoadedLibrary
 from lessonlab.text import ratio
 
 GROUPS = ("counted", "monitoring", "unknown")
@@ -65,7 +65,9 @@ class Recall:
         return next((group for group in GROUPS if self.groups[group].should_fire), GROUPS[0])
 
 
-def should_fire_queries(libraries: Mapping[str, Loaded]) -> dict[Query, set[tuple[str, str]]]:
+def should_fire_queries(
+    libraries: Mapping[str, LoadedLibrary],
+) -> dict[Query, set[tuple[str, str]]]:
     """Each trigger that is text, with its (runtime, lesson) pairs."""
     owners: dict[Query, set[tuple[str, str]]] = defaultdict(set)
     for runtime, loaded in sorted(libraries.items()):

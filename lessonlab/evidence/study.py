@@ -1,6 +1,6 @@
 """One state of the library, saved or drafted, measured against the past. Figures are lazy."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from lessonlab.errors import FileError
@@ -14,18 +14,36 @@ from lessonlab.evidence.use import Usage, measure_use
 from lessonlab.lessons.identity import Identities, creation_times
 from lessonlab.lessons.library import Library
 from lessonlab.replay.engine import replay_history
+from lessonlab.replay.history import History
+from lessonlab.replay.searcher import Searcher
 from lessonlab.replay.shard import Recipe
 from lessonlab.replay.tally import Tally
 from lessonlab.replay.timeline import Timeline
-from lessonlab.runtimes.model import Loaded
+from lessonlab.runtimes.model import LoadedLibrary
 from lessonlab.runtimes.registry import Snapshot
-from lessonlab.scenarios.scoring import Labels, Scores, resolve_labels
+from lessonlab.scenarios.scoring import Expectation, Scores, resolve_expectations
 from lessonlab.transcripts.session import Session
 
 
 class Study:
     def __init__(self, snapshot: Snapshot, past: Past) -> None:
-        self.snapshot, self.past, self.workspace = snapshot, past, snapshot.workspace
+        self.snapshot = snapshot
+        self.past = past
+        self.workspace = snapshot.workspace
+        self.suite = past.suite
+        self.progress = past.progress
+
+    @property
+    def history(self) -> History:
+        return self.past.history
+
+    @property
+    def searcher(self) -> Searcher:
+        return self.past.searcher
+
+    @property
+    def categories(self) -> Sequence[str | None]:
+        return self.past.categories
 
     def has(self, figure: str) -> bool:
         """Whether a lazy figure can be read without waiting."""
@@ -49,7 +67,7 @@ class Study:
         """With the lessons that were held back."""
         return self._replay(self.tally.libraries, explain=True)
 
-    def _replay(self, libraries: Mapping[str, Loaded], *, explain: bool = False) -> Tally:
+    def _replay(self, libraries: Mapping[str, LoadedLibrary], *, explain: bool = False) -> Tally:
         history, past = self.past.history, self.past
         outcomes = replay_history(
             history, libraries, past.categories, past.progress, explain=explain
@@ -57,23 +75,25 @@ class Study:
         return Tally(history, libraries, outcomes)
 
     @property
-    def for_scenarios(self) -> Loaded:
-        return self.snapshot.loaded(self.past.scenario_runtime)
+    def for_scenarios(self) -> LoadedLibrary:
+        return self.snapshot.loaded(self.suite.runtime)
 
     @cached_property
-    def _resolved(self) -> tuple[list[Labels], list[FileError]]:
-        scenarios = self.past.scenario_files.scenarios
+    def _resolved(self) -> tuple[list[Expectation], list[FileError]]:
+        scenarios = self.suite.files.scenarios
         return (
-            resolve_labels(scenarios, self.library, self.for_scenarios) if scenarios else ([], [])
+            resolve_expectations(scenarios, self.library, self.for_scenarios)
+            if scenarios
+            else ([], [])
         )
 
     @property
-    def labels(self) -> list[Labels]:
+    def expectations(self) -> list[Expectation]:
         return self._resolved[0]
 
     @property
     def scenario_problems(self) -> list[FileError]:
-        return self.past.scenario_files.problems + self._resolved[1]
+        return self.suite.files.problems + self._resolved[1]
 
     @cached_property
     def scores(self) -> Scores:
@@ -81,13 +101,13 @@ class Study:
 
     def score(self, snapshot: Snapshot) -> Scores:
         """Another state of the same lessons, on the same scenarios."""
-        if not self.labels:
+        if not self.expectations:
             return Scores([])
-        return self.past.bench.score(snapshot.loaded(self.past.scenario_runtime), self.labels)
+        return self.suite.index.score(snapshot.loaded(self.suite.runtime), self.expectations)
 
     @cached_property
     def reasons(self) -> dict[str, dict[str, list[str]]]:
-        return self.past.bench.reasons(self.for_scenarios)
+        return self.suite.index.reasons(self.for_scenarios)
 
     @cached_property
     def _identities(self) -> Identities:
@@ -122,7 +142,7 @@ class Study:
     @cached_property
     def what_ifs(self) -> list[WhatIf]:
         def score(alter: Alteration) -> Scores:
-            return self.past.bench.score(alter(self.for_scenarios), self.labels)
+            return self.suite.index.score(alter(self.for_scenarios), self.expectations)
 
         return self.cost.what_ifs(self.library, self._replay, score)
 

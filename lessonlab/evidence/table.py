@@ -76,7 +76,7 @@ def bare_rows(snapshot: Snapshot) -> list[Row]:
 
 def table_rows(study: Study, logs: Study | None) -> list[Row]:
     """`logs` gives the columns that rest on logs, which a draft does not change."""
-    tally, sessions, rows = study.tally, len(study.past.history), bare_rows(study.snapshot)
+    tally, sessions, rows = study.tally, len(study.history), bare_rows(study.snapshot)
     proxies = {} if sessions or not logs else {p.lesson: p.rate for p in logs.proxies}
     for row in rows:
         name = row.lesson
@@ -141,10 +141,10 @@ def runtime_label(study: Study, runtime: str, harnesses: Iterable[str]) -> str:
 
 
 def runtime_labels(study: Study) -> list[str]:
-    sessions = study.past.history.sessions
+    sessions = study.history.sessions
     return [
         runtime_label(study, runtime, {s.harness for s in sessions if s.runtime == runtime})
-        for runtime, _ in study.past.history.runtimes.most_common()
+        for runtime, _ in study.history.runtimes.most_common()
     ]
 
 
@@ -153,7 +153,7 @@ def caveats(study: Study, *, standing: bool = True) -> list[str]:
 
     `standing` includes those that describe how the workspace is set up, and need no attention.
     """
-    history, workspace = study.past.history, study.workspace
+    history, workspace = study.history, study.workspace
     sessions = [history.sessions[number] for number in history.newest_first()]
     notes = ["This history is simulated."] if standing and workspace.settings.simulated else []
     for runtime, loaded in study.tally.libraries.items():

@@ -14,7 +14,7 @@ RETIRED_SUFFIX = ".archived"
 _ENDINGS = (".md", ".mdc", ".md" + RETIRED_SUFFIX, ".mdc" + RETIRED_SUFFIX)
 
 
-class Entry(NamedTuple):
+class LessonFile(NamedTuple):
     """A file in a lesson folder. Entries sort as `Path` objects do."""
 
     parts: tuple[str, ...]
@@ -29,7 +29,7 @@ class Unreadable(Exception):
 
 @dataclass
 class Listing:
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[LessonFile] = field(default_factory=list)
     linked_folders: list[str] = field(default_factory=list)
     stamps: dict[str, tuple[int, int] | None] = field(default_factory=dict)
 
@@ -70,9 +70,9 @@ class Files:
         stamps = [self._stamps, *(listing.stamps for listing in list(self._listings.values()))]
         return any(stamp(path) != seen for group in stamps for path, seen in list(group.items()))
 
-    def entry(self, folder: Path, path: str, real: str | None = None) -> Entry:
+    def entry(self, folder: Path, path: str, real: str | None = None) -> LessonFile:
         parts = tuple(path.removeprefix(os.path.join(folder, "")).split(os.sep))
-        return Entry(parts, path, real or os.path.realpath(path), self.workspace.name_of(path))
+        return LessonFile(parts, path, real or os.path.realpath(path), self.workspace.name_of(path))
 
     def listing(self, folder: Path) -> Listing:
         """Like `Path.rglob`, this does not enter linked folders."""
@@ -91,7 +91,7 @@ class Files:
             self._listings[folder] = found
         return self._listings[folder]
 
-    def walk(self, folder: Path) -> list[Entry]:
+    def walk(self, folder: Path) -> list[LessonFile]:
         entries = self.listing(folder).entries
         if not self.changes:
             return entries
@@ -103,7 +103,7 @@ class Files:
         ]
         gone = {path for path, content in self.changes.items() if content is None}
 
-        def is_gone(entry: Entry) -> bool:
+        def is_gone(entry: LessonFile) -> bool:
             is_link = entry.real != entry.path
             return entry.real in gone or (is_link and own_path(entry.path) in gone)
 

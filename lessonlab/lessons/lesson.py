@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from lessonlab.lessons import safe_yaml
-from lessonlab.lessons.files import RETIRED_SUFFIX, Entry, Files, Unreadable
+from lessonlab.lessons.files import RETIRED_SUFFIX, Files, LessonFile, Unreadable
 from lessonlab.lessons.header import find_header, first_heading, line_at, quote_globs
 from lessonlab.workspace.config import lookup, strings
 
@@ -16,7 +16,7 @@ LIST_FIELDS = ("keywords", "patterns", "session_categories")
 
 @dataclass(frozen=True)
 class Lesson:
-    entry: Entry
+    entry: LessonFile
     folder: Path
     text: str
     source: str
@@ -123,7 +123,7 @@ def as_written(value: object) -> list[str]:
     return found
 
 
-def read_lesson(files: Files, folder: Path, entry: Entry) -> Lesson:
+def read_lesson(files: Files, folder: Path, entry: LessonFile) -> Lesson:
     try:
         text = files.text(entry.real)
     except Unreadable as error:

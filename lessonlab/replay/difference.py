@@ -6,7 +6,7 @@ import numpy as np
 
 from lessonlab.matching.corpus import Array
 from lessonlab.matching.queries import Query
-from lessonlab.runtimes.model import Loaded
+from lessonlab.runtimes.model import LoadedLibrary
 from lessonlab.runtimes.registry import RUNTIMES
 
 
@@ -21,7 +21,7 @@ class Difference:
     """The queries whose scores changed. None if any session's injections may have changed."""
 
 
-def difference(earlier: Loaded, now: Loaded) -> Difference:
+def difference(earlier: LoadedLibrary, now: LoadedLibrary) -> Difference:
     numbers = {query: number for number, query in enumerate(now.queries)}
     renumbering = np.array([numbers.get(query, -1) for query in earlier.queries], np.int32)
     new_queries = [number for query, number in numbers.items() if query not in earlier.uses]
@@ -35,5 +35,5 @@ def difference(earlier: Loaded, now: Loaded) -> Difference:
     return Difference(earlier.fingerprint, renumbering, new_queries, moved)
 
 
-def _all_but_triggers(loaded: Loaded) -> object:
+def _all_but_triggers(loaded: LoadedLibrary) -> object:
     return loaded.policy, loaded.injects, [rule._replace(triggers=()) for rule in loaded.rules]

@@ -19,7 +19,7 @@ from lessonlab.replay.results import hits_of, remembered, runaways_among, store,
 from lessonlab.replay.sealed import Damaged, unseal
 from lessonlab.replay.shard import INDEX_FILE
 from lessonlab.replay.workers import Progress, no_progress
-from lessonlab.runtimes.model import Loaded, Replay
+from lessonlab.runtimes.model import LoadedLibrary, Replay
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.workspace.storage import digest
 
@@ -51,13 +51,13 @@ class Task(NamedTuple):
 class Order(NamedTuple):
     """A library to replay."""
 
-    loaded: Loaded
+    loaded: LoadedLibrary
     difference: Difference | None
 
 
 def replay_history(
     history: History,
-    libraries: Mapping[str, Loaded],
+    libraries: Mapping[str, LoadedLibrary],
     categories: Sequence[str | None],
     progress: Progress = no_progress,
     *,
@@ -90,7 +90,7 @@ def replay_history(
     return [outcomes[n] for n in range(len(history.segments))]
 
 
-def _order(loaded: Loaded, latest: Path) -> Order:
+def _order(loaded: LoadedLibrary, latest: Path) -> Order:
     """`latest` holds the library that was replayed last."""
     try:
         earlier = difference(unseal(latest), loaded)
@@ -139,7 +139,7 @@ def _replay(task: Task, order: Order, corpus: Corpus) -> Outcome:
     return outcome
 
 
-def _firings(task: Task, loaded: Loaded, corpus: Corpus, hits: list[Array]) -> Array:
+def _firings(task: Task, loaded: LoadedLibrary, corpus: Corpus, hits: list[Array]) -> Array:
     replay = Replay(
         loaded, corpus, hits, task.categories, task.explain, partial(remembered, task.folder)
     )
@@ -151,7 +151,12 @@ def _firings(task: Task, loaded: Loaded, corpus: Corpus, hits: list[Array]) -> A
 
 
 def _matches_again(
-    task: Task, loaded: Loaded, corpus: Corpus, hits: list[Array], changed: Difference, old: Array
+    task: Task,
+    loaded: LoadedLibrary,
+    corpus: Corpus,
+    hits: list[Array],
+    changed: Difference,
+    old: Array,
 ) -> Array:
     """A match depends on no other trigger, so only the new ones are looked at."""
     numbers, kept = changed.new_queries, old.copy()
@@ -164,7 +169,12 @@ def _matches_again(
 
 
 def _firings_again(
-    task: Task, loaded: Loaded, corpus: Corpus, hits: list[Array], moved: list[Array], old: Array
+    task: Task,
+    loaded: LoadedLibrary,
+    corpus: Corpus,
+    hits: list[Array],
+    moved: list[Array],
+    old: Array,
 ) -> Array:
     """Only the sessions that a changed trigger hits can turn out differently."""
     session = corpus.pieces["session"]

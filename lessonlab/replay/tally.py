@@ -10,7 +10,7 @@ from lessonlab.matching.queries import Query
 from lessonlab.matching.search import distinct
 from lessonlab.replay.engine import Outcome
 from lessonlab.replay.history import History
-from lessonlab.runtimes.model import Fate, Loaded
+from lessonlab.runtimes.model import Fate, LoadedLibrary
 
 EVENT = np.dtype(
     [
@@ -31,7 +31,7 @@ class Tally:
     """Counts only the sessions in the history's window."""
 
     def __init__(
-        self, history: History, libraries: Mapping[str, Loaded], outcomes: Sequence[Outcome]
+        self, history: History, libraries: Mapping[str, LoadedLibrary], outcomes: Sequence[Outcome]
     ) -> None:
         self.history, self.libraries, self._outcomes = history, libraries, outcomes
         self.names = sorted({rule.name for loaded in libraries.values() for rule in loaded.rules})
@@ -74,7 +74,7 @@ class Tally:
         start, end = self._injection_bounds[self.numbers[name] : self.numbers[name] + 2]
         return self.injections[start:end]
 
-    def _lessons_of(self, loaded: Loaded) -> Array:
+    def _lessons_of(self, loaded: LoadedLibrary) -> Array:
         return np.array([self.numbers[rule.name] for rule in loaded.rules], np.int32)
 
     @cached_property

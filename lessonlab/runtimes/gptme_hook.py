@@ -5,12 +5,12 @@ from lessonlab.matching.corpus import Array, Kind, Piece
 from lessonlab.runtimes.gptme.loading import load_folders
 from lessonlab.runtimes.gptme.parsing import gptme_trigger
 from lessonlab.runtimes.hook_events import deliver, events, rank, trigger_scores
-from lessonlab.runtimes.model import Loaded, Replay, Runtime
+from lessonlab.runtimes.model import LoadedLibrary, Replay, Runtime
 from lessonlab.runtimes.pieces import piece_of
 from lessonlab.transcripts.session import Reading, Session, Source
 
 
-def load(files: Files) -> Loaded:
+def load(files: Files) -> LoadedLibrary:
     workspace = files.workspace
     folders = [workspace.root / "lessons"] if workspace.config_has_bom else workspace.hook_folders
     return load_folders("gptme-hook", files, folders)

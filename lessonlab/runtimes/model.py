@@ -112,7 +112,7 @@ class Policy(NamedTuple):
 
 
 @dataclass
-class Loaded:
+class LoadedLibrary:
     """A library as one runtime sees it."""
 
     runtime: str
@@ -154,8 +154,8 @@ class Loaded:
         """Equal for two libraries that replay alike."""
         return digest(self.runtime, self.policy, self.injects, self.rules)
 
-    def for_replay(self) -> "Loaded":
-        return Loaded(self.runtime, self.rules, self.policy, crashes=self.crashes)
+    def for_replay(self) -> "LoadedLibrary":
+        return LoadedLibrary(self.runtime, self.rules, self.policy, crashes=self.crashes)
 
 
 def _compute_afresh(name: str, compute: Callable[[], Array]) -> Array:
@@ -165,7 +165,7 @@ def _compute_afresh(name: str, compute: Callable[[], Array]) -> Array:
 class Replay(NamedTuple):
     """All that selection needs. `hits` follows the order of `loaded.queries`."""
 
-    loaded: Loaded
+    loaded: LoadedLibrary
     corpus: Corpus
     hits: Sequence[Array]
     categories: Sequence[str | None]
@@ -180,7 +180,7 @@ class Runtime:
     name: str
     harness: str
     folders: Callable[[Workspace], list[Path]]
-    load: Callable[[Files], Loaded]
+    load: Callable[[Files], LoadedLibrary]
     trigger: Callable[[Channel, str], Trigger]
     pieces: Callable[[Session | Reading, str], list[Piece]]
     """Takes the hook's tool matcher too."""

@@ -9,7 +9,7 @@ from lessonlab.runtimes import gptme_hook
 from lessonlab.runtimes.claude_hook import runtime as claude_hook
 from lessonlab.runtimes.gptme import runtime as gptme
 from lessonlab.runtimes.gptme.folders import own_folders
-from lessonlab.runtimes.model import Loaded, Skip
+from lessonlab.runtimes.model import LoadedLibrary, Skip
 
 RUNTIMES = {r.name: r for r in (gptme.RUNTIME, claude_hook.RUNTIME, gptme_hook.RUNTIME)}
 
@@ -19,7 +19,7 @@ class Snapshot:
 
     def __init__(self, files: Files, in_use: Sequence[str]) -> None:
         self.files, self.workspace, self.in_use = files, files.workspace, tuple(in_use)
-        self._loaded: dict[str, Loaded] = {}
+        self._loaded: dict[str, LoadedLibrary] = {}
 
     def with_changes(self, changes: Mapping[str, bytes | None]) -> "Snapshot":
         return Snapshot(self.files.overlay(changes), self.in_use) if changes else self
@@ -29,7 +29,7 @@ class Snapshot:
         read = [f for name in self.in_use for f in RUNTIMES[name].folders(self.workspace)]
         return Library(self.files, [*read, *own_folders(self.workspace)])
 
-    def loaded(self, runtime: str) -> Loaded:
+    def loaded(self, runtime: str) -> LoadedLibrary:
         if runtime not in self._loaded:
             self._loaded[runtime] = RUNTIMES[runtime].load(self.files)
         return self._loaded[runtime]

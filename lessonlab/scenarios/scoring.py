@@ -11,7 +11,7 @@ from lessonlab.matching.corpus import Array
 from lessonlab.matching.queries import Query
 from lessonlab.matching.search import find_hits
 from lessonlab.replay.timeline import matched_by
-from lessonlab.runtimes.model import Loaded, Replay
+from lessonlab.runtimes.model import LoadedLibrary, Replay
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.scenarios.files import Scenario
 from lessonlab.text import ratio
@@ -41,7 +41,7 @@ class Counts:
 
 
 @dataclass(frozen=True)
-class Labels:
+class Expectation:
     """A scenario's lessons, by their full names."""
 
     expected: frozenset[str]
@@ -97,7 +97,7 @@ class Scores:
         return sorted(noisy, key=lambda pair: (-pair[1].fp, pair[0]))
 
 
-class Bench:
+class ScenarioIndex:
     """Scenarios indexed for one runtime. A query is searched for only once."""
 
     def __init__(self, scenarios: Sequence[Scenario], runtime: str, workspace: Workspace) -> None:
@@ -113,7 +113,7 @@ class Bench:
             self._hits |= find_hits(self.corpus, new)
         return [self._hits[query] for query in queries]
 
-    def firings(self, loaded: Loaded) -> dict[int, dict[str, tuple[int, float, int]]]:
+    def firings(self, loaded: LoadedLibrary) -> dict[int, dict[str, tuple[int, float, int]]]:
         """For each scenario, its injected lessons: (step, BM25 score, channels)."""
         found: dict[int, dict[str, tuple[int, float, int]]] = defaultdict(dict)
         if self.scenarios:
@@ -123,7 +123,7 @@ class Bench:
                 found[session][loaded.rules[rule].name] = step, overlap, channels
         return found
 
-    def reasons(self, loaded: Loaded) -> dict[str, dict[str, list[str]]]:
+    def reasons(self, loaded: LoadedLibrary) -> dict[str, dict[str, list[str]]]:
         """By scenario id and lesson: the triggers and scores behind each injection."""
         reasons: dict[str, dict[str, list[str]]] = defaultdict(dict)
         for number, fired in self.firings(loaded).items():
@@ -134,7 +134,7 @@ class Bench:
                 reasons[self.scenarios[number].id][name] = why
         return reasons
 
-    def score(self, loaded: Loaded, labels: Sequence[Labels]) -> Scores:
+    def score(self, loaded: LoadedLibrary, labels: Sequence[Expectation]) -> Scores:
         firings, results = self.firings(loaded), []
         for number, (scenario, wanted) in enumerate(zip(self.scenarios, labels, strict=True)):
             fired = firings[number]
@@ -145,9 +145,9 @@ class Bench:
         return Scores(results)
 
 
-def resolve_labels(
-    scenarios: Sequence[Scenario], library: Library, loaded: Loaded
-) -> tuple[list[Labels], list[FileError]]:
+def resolve_expectations(
+    scenarios: Sequence[Scenario], library: Library, loaded: LoadedLibrary
+) -> tuple[list[Expectation], list[FileError]]:
     """A name that fits no lesson is reported, and counts as a miss."""
     problems: list[FileError] = []
 
@@ -166,7 +166,7 @@ def resolve_labels(
         return given
 
     labels = [
-        Labels(
+        Expectation(
             frozenset(resolve(scenario, name) for name in scenario.expected),
             frozenset(resolve(scenario, name) for name in scenario.forbidden),
             scenario.partial,

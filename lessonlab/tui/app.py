@@ -135,7 +135,7 @@ class LessonLab(App[None]):
     async def _load(self) -> None:
         """Keys that are pressed meanwhile wait in the queue."""
         try:
-            self.live.bench.saved.library  # noqa: B018
+            self.live.workbench.saved.library  # noqa: B018
         except (LabError, OSError) as error:
             self.exit(return_code=2, message=Text(f"lessonlab: {printable(str(error))}"))
             return
@@ -179,7 +179,7 @@ class LessonLab(App[None]):
             self._keys.show(
                 [
                     help_key,
-                    *[save_key] * bool(self.live.bench.draft),
+                    *[save_key] * bool(self.live.workbench.draft),
                     *own,
                     Binding("q", "", "Quit"),
                 ]
@@ -272,7 +272,7 @@ class LessonLab(App[None]):
         self.browsing.overview()
 
     def action_window(self) -> None:
-        since = self.live.bench.workspace.settings.since
+        since = self.live.workbench.workspace.settings.since
         self.live.set_window(
             WINDOWS[(WINDOWS.index(since) + 1) % len(WINDOWS)] if since in WINDOWS else None
         )
@@ -286,7 +286,7 @@ class LessonLab(App[None]):
     async def action_quit(self) -> None:
         if any(isinstance(s, Dialog) and s.holds_typed_text for s in self.screen_stack):
             self.tell("Write or discard what you typed first.")
-        elif self.live.bench.draft:
+        elif self.live.workbench.draft:
             self.writing.leave()
         else:
             self.exit()

@@ -47,7 +47,7 @@ class Browsing:
         lesson: str | None = None,
     ) -> None:
         """Choosing one previews it."""
-        infos, remark = study.past.history.sessions, cache(remark)
+        infos, remark = study.history.sessions, cache(remark)
 
         def cells(number: int) -> list[Cell]:
             label, text, _ = remark(number)
@@ -66,7 +66,7 @@ class Browsing:
             if number is not None:
                 self._lab.preview(infos[number].path, remark(number)[2], lesson)
 
-        ordered = study.past.history.newest_first(np.array(numbers, int))
+        ordered = study.history.newest_first(np.array(numbers, int))
         self._lab.push_screen(
             Picker(
                 f"{title}: {count(len(ordered), 'session')}",
@@ -80,7 +80,7 @@ class Browsing:
 
     def all_sessions(self) -> None:
         if study := self._study():
-            history = study.past.history
+            history = study.history
             self.sessions(
                 "History",
                 study,
@@ -95,7 +95,7 @@ class Browsing:
 
         def show(pieces: Array) -> None:
             def remark(number: int) -> tuple[str, Text, int]:
-                excerpt = study.past.searcher.example(number, int(pieces[number]), queries).excerpt
+                excerpt = study.searcher.example(number, int(pieces[number]), queries).excerpt
                 return excerpt.source.label, highlighted(excerpt, 14), excerpt.line
 
             self.sessions(
@@ -114,7 +114,7 @@ class Browsing:
                 return (
                     Channel.first_of(channels).label,
                     None,
-                    int(study.past.history.segment_of(number).corpus.pieces["line"][piece]),
+                    int(study.history.segment_of(number).corpus.pieces["line"][piece]),
                 )
 
             self.sessions(f"{name} is injected", study, list(found), remark, name)
@@ -125,9 +125,9 @@ class Browsing:
     def judge(self, name: str) -> None:
         from lessonlab.tui.tools import Judge
 
-        if self._live.bench.workspace.settings.read_only:
+        if self._live.workbench.workspace.settings.read_only:
             self._lab.tell("The workspace is open read-only, so no label could be saved.")
-        elif self._study() and (lesson := self._live.bench.saved.library.lessons.get(name)):
+        elif self._study() and (lesson := self._live.workbench.saved.library.lessons.get(name)):
             self._lab.push_screen(Judge(lesson))
 
     def tune(self, names: Sequence[str] | None) -> None:
@@ -159,7 +159,7 @@ class Browsing:
             )
 
     def changes(self) -> None:
-        history, workspace = self._live.bench.undo_history, self._live.bench.workspace
+        history, workspace = self._live.workbench.undo_log, self._live.workbench.workspace
         try:
             rows = history.listing()
         except LabError as error:

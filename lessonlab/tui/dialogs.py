@@ -189,7 +189,7 @@ class Confirm(Dialog[Change]):
         self._pause = None
         try:
             self._change = self._plan(self._option_on)
-            body = change_view(self._change, self.lab.live.bench.workspace)
+            body = change_view(self._change, self.lab.live.workbench.workspace)
             outcome = None if self._change.edits else plain("No file would change.")
         except (LabError, OSError) as error:
             self._change, body, outcome = None, plain(str(error), BAD), None

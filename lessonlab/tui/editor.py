@@ -37,7 +37,7 @@ _PAUSE_SECONDS = 0.5
 
 
 @dataclass(eq=False)
-class Entry:
+class ListItem:
     saved: str
     """Empty for a new one."""
     text: str
@@ -66,12 +66,12 @@ class Editor(Horizontal):
     def __init__(self, live: Live) -> None:
         super().__init__()
         self._live, self.display = live, False
-        self.rows: RowList[Entry] = RowList(id, header=False)
+        self.rows: RowList[ListItem] = RowList(id, header=False)
         self.rows.can_focus = False
         self.input = Field(placeholder="type a new one")
         self._box, self._effect = Vertical(self.rows, self.input, id="entries"), Shown(id="effect")
         self._lesson: Lesson | None = None
-        self._field, self._entries = LIST_FIELDS[0], [Entry("", "")]
+        self._field, self._entries = LIST_FIELDS[0], [ListItem("", "")]
         self._rates: Rates = {}
         self._sessions: SessionDiff | None = None
         self._scenarios: ScoreDiff | None = None
@@ -94,12 +94,12 @@ class Editor(Horizontal):
 
     def update(self) -> None:
         """Follow the file, which a save or another program may have changed."""
-        lesson = self._lesson and self._live.bench.saved.library.lessons.get(self._lesson.name)
+        lesson = self._lesson and self._live.workbench.saved.library.lessons.get(self._lesson.name)
         if lesson is None or self._lesson is None:
             self.action_close()
         elif lesson.items(self._field) != self._lesson.items(
             self._field
-        ) or self._items() != self._live.bench.draft.items(lesson, self._field):
+        ) or self._items() != self._live.workbench.draft.items(lesson, self._field):
             typing = self.rows.current
             self._lesson = lesson
             self._load()
@@ -117,10 +117,13 @@ class Editor(Horizontal):
         assert self._lesson
         saved, items = (
             self._lesson.items(self._field),
-            self._live.bench.draft.items(self._lesson, self._field),
+            self._live.workbench.draft.items(self._lesson, self._field),
         )
-        self._entries = [Entry(item, item if item in items else "") for item in saved]
-        self._entries += [*(Entry("", item) for item in items if item not in saved), Entry("", "")]
+        self._entries = [ListItem(item, item if item in items else "") for item in saved]
+        self._entries += [
+            *(ListItem("", item) for item in items if item not in saved),
+            ListItem("", ""),
+        ]
         set_title(self._box, f"{self._field.replace('_', ' ').capitalize()}: {self._lesson.stem}")
         self._show_entries()
 
@@ -130,7 +133,7 @@ class Editor(Horizontal):
     def _show_entries(self) -> None:
         self.rows.show(["", "Text*", ">Rate"], self._entries, self._cells, widths=[1, 20, 4])
 
-    def _cells(self, entry: Entry) -> list[Cell]:
+    def _cells(self, entry: ListItem) -> list[Cell]:
         text = entry.text.strip()
         if not text and not entry.saved:
             return ["", Text("new…", QUIET), ""]
@@ -181,9 +184,9 @@ class Editor(Horizontal):
         edit = ListEdit(
             self._lesson.name, self._field, tuple(self._lesson.items(self._field)), self._items()
         )
-        self._live.set_draft(self._live.bench.draft.replacing(edit), measure=False)
+        self._live.set_draft(self._live.workbench.draft.replacing(edit), measure=False)
         if self._entries[-1].text:
-            self._entries.append(Entry("", ""))
+            self._entries.append(ListItem("", ""))
             self._show_entries()
         self._measure()
         if self._pause:
@@ -196,7 +199,7 @@ class Editor(Horizontal):
             self._effect.show(plain("Reading past sessions…", QUIET), layout=False)
             self.rows.refresh()
             return
-        study, draft, jobs = self._live.saved.study, self._live.bench.draft, self._live.jobs
+        study, draft, jobs = self._live.saved.study, self._live.workbench.draft, self._live.jobs
         name, field, limit = self._lesson.name, self._field, max(self._effect.size.height - 3, 4)
         texts = [text for entry in self._entries if (text := entry.text.strip() or entry.saved)]
 
@@ -209,7 +212,11 @@ class Editor(Horizontal):
 
     def _measure_scenarios(self) -> None:
         def score(study: Study) -> ScoreDiff:
-            after = study.score(self._live.bench.current.snapshot) if study.labels else study.scores
+            after = (
+                study.score(self._live.workbench.current.snapshot)
+                if study.expectations
+                else study.scores
+            )
             return ScoreDiff(study.scores, after)
 
         if self._live.saved:

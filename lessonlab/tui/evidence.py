@@ -40,7 +40,7 @@ class _Page(NamedTuple):
 
 
 def _page(study: Study, section: str, width: int) -> _Page:
-    history = study.past.history
+    history = study.history
     match section:
         case "Effects":
             return _Page(

@@ -13,11 +13,11 @@ if TYPE_CHECKING:
 
 
 def header_line(live: "Live", width: int) -> Text:
-    workspace, saved, shown = live.bench.workspace, live.saved, live.shown
+    workspace, saved, shown = live.workbench.workspace, live.saved, live.shown
     settings, facts = workspace.settings, []
     if saved and shown:
         sessions = count(
-            len(saved.study.past.history), "simulated session" if settings.simulated else "session"
+            len(saved.study.history), "simulated session" if settings.simulated else "session"
         )
         facts += [line(" + ".join(saved.runtimes) or saved.study.past.text_runtime), line(sessions)]
         facts += [line(f"since {settings.since}", WARN)] if settings.since else []
@@ -25,7 +25,7 @@ def header_line(live: "Live", width: int) -> Text:
             f1 = arrow(decimal(saved.study.scores.f1), decimal(shown.study.scores.f1), tight=True)
             facts.append(line(f"F1 {f1}"))
     facts += [line("read-only", WARN)] if settings.read_only else []
-    facts += [line("draft", f"bold {WARN}")] if live.bench.draft else []
+    facts += [line("draft", f"bold {WARN}")] if live.workbench.draft else []
     tail = Text.assemble((" · ", QUIET)).join([Text(), *facts])
     place = str(workspace.root).replace(str(Path.home()), "~", 1)
     for head in (

@@ -37,7 +37,7 @@ class LessonDetail(Horizontal):
             self._live.jobs.start("detail", "quick", work, partial(self._show_profile, figures))
             return
         self._live.jobs.cancel("detail")
-        lesson = self._live.bench.saved.library.lessons.get(name or "")
+        lesson = self._live.workbench.saved.library.lessons.get(name or "")
         self._triggers.show(plain("\n".join(lesson.keywords)) if lesson else None)
         self._hits.show(
             plain("Reading past sessions…", QUIET) if lesson and not self._live.problem else None
@@ -54,11 +54,11 @@ class LessonDetail(Horizontal):
         set_title(
             self._hits,
             "Latest hits",
-            share(row.matched_sessions or 0, len(study.past.history)).strip("–"),
+            share(row.matched_sessions or 0, len(study.history)).strip("–"),
         )
         advice = (
             "No past session matches. Review (5) says why."
-            if len(study.past.history)
+            if len(study.history)
             else "There are no sessions to search. Preview (3) takes any text."
         )
         self._hits.show(example_lines(profile.hits) if profile.hits else plain(advice, QUIET))

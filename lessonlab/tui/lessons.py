@@ -123,7 +123,11 @@ class LessonsTab(Tab):
 
     def _show_table(self, *, from_top: bool = False) -> None:
         figures = self.live.shown
-        rows = list(figures.rows.values()) if figures else bare_rows(self.live.bench.saved.snapshot)
+        rows = (
+            list(figures.rows.values())
+            if figures
+            else bare_rows(self.live.workbench.saved.snapshot)
+        )
         if self._names.keys() != (names := {row.lesson for row in rows}):
             self._names, self._marked = display_names(list(names)), self._marked & names
         saved = self.live.saved.rows if self.live.saved else {}
@@ -189,7 +193,8 @@ class LessonsTab(Tab):
     def _width(self, column: Column) -> int:
         return (
             9
-            if column.sort in ("match", "inject") and (self.live.bench.draft or self.editor.display)
+            if column.sort in ("match", "inject")
+            and (self.live.workbench.draft or self.editor.display)
             else column.width
         )
 
@@ -207,7 +212,7 @@ class LessonsTab(Tab):
     def _cells(self, row: Row) -> list[Cell]:
         live = self.live
         drafted, saved = (
-            row.lesson in live.bench.draft.lessons,
+            row.lesson in live.workbench.draft.lessons,
             live.saved and live.saved.rows.get(row.lesson),
         )
         mark = (
@@ -219,7 +224,7 @@ class LessonsTab(Tab):
         ]
         for column in self._columns:
             cell = column.cell(row) if live.saved or column.sort == "verdict" else Text("")
-            if saved and live.bench.draft and column.sort in ("match", "inject"):
+            if saved and live.workbench.draft and column.sort in ("match", "inject"):
                 key = SORTS[column.sort]
                 now = (
                     self._typed.get(row.lesson, row.match_rate)
@@ -279,7 +284,7 @@ class LessonsTab(Tab):
         return sorted(self._marked) or [self.selected]
 
     def action_edit(self) -> None:
-        if lesson := self.live.bench.saved.library.lessons.get(self.selected):
+        if lesson := self.live.workbench.saved.library.lessons.get(self.selected):
             self.detail.display = False
             self.editor.open(lesson)
             self.rows.can_focus = False
@@ -287,7 +292,7 @@ class LessonsTab(Tab):
             self.lab.show_keys()
 
     def action_archive(self) -> None:
-        lessons, names = self.live.bench.saved.library.lessons, self._targets()
+        lessons, names = self.live.workbench.saved.library.lessons, self._targets()
         active = [name for name in names if name in lessons and lessons[name].status == "active"]
         (self.lab.writing.archive if active else self.lab.writing.restore)(
             active or names, self._marked.clear

@@ -48,7 +48,7 @@ class Live:
         changed: Callable[[], None],
     ) -> None:
         self.jobs = Jobs(on_ui_thread, tell)
-        self.bench = Workbench(workspace, self.jobs.progress)
+        self.workbench = Workbench(workspace, self.jobs.progress)
         self.saved: Figures | None = None
         self.drafted: Figures | None = None
         self.problem: str | None = None
@@ -60,24 +60,24 @@ class Live:
 
     @property
     def shown(self) -> Figures | None:
-        return (self.drafted if self.bench.draft else None) or self.saved
+        return (self.drafted if self.workbench.draft else None) or self.saved
 
     def begin(self) -> None:
-        if not self.bench.workspace.settings.read_only:
-            self.bench.draft = self._store.adopt()
-        if self.bench.draft:
+        if not self.workbench.workspace.settings.read_only:
+            self.workbench.draft = self._store.adopt()
+        if self.workbench.draft:
             self._tell("An unsaved draft was recovered. Ctrl+S saves it; D discards it.")
-        if self.bench.recovered:
-            self._tell(self.bench.recovered)
+        if self.workbench.recovered:
+            self._tell(self.workbench.recovered)
         self.measure()
 
     def close(self) -> None:
         self.jobs.close()
-        self.bench.close()
+        self.workbench.close()
         self._store.close()
 
     def set_draft(self, draft: Draft, *, measure: bool = True) -> None:
-        self.bench.draft, self.draft_is_measured = draft, not draft
+        self.workbench.draft, self.draft_is_measured = draft, not draft
         self.jobs.cancel("draft")
         with suppress(OSError):  # On a full disk the draft still lives in memory.
             self._store.save(draft)
@@ -85,14 +85,14 @@ class Live:
             self.measure_draft()
 
     def commit(self, change: Change) -> None:
-        self.bench.commit(change)
+        self.workbench.commit(change)
         self.measure()
 
     def reload(self, *, past: bool = False) -> None:
-        self._reopen(partial(self.bench.reload, past=past))
+        self._reopen(partial(self.workbench.reload, past=past))
 
     def set_window(self, since: str | None) -> None:
-        self._reopen(partial(self.bench.set_window, since))
+        self._reopen(partial(self.workbench.set_window, since))
 
     def _reopen(self, read_again: Callable[[], None]) -> None:
         """While a configuration file is broken, the last good state stays in view."""
@@ -106,14 +106,14 @@ class Live:
     def measure(self) -> None:
         """Replays first. The slower columns from logs keep their old values until they follow."""
         old = self.saved.study if self.saved and self.saved.study.has("effects") else None
-        work = partial(_figures, self.bench.saved, old)
+        work = partial(_figures, self.workbench.saved, old)
         self.jobs.start("replay", "figures", work, self._got_replay, self._failed)
 
     def measure_draft(self) -> None:
         def work() -> Figures:
-            return _figures(self.bench.current, self.bench.saved)
+            return _figures(self.workbench.current, self.workbench.saved)
 
-        if self.bench.draft:
+        if self.workbench.draft:
             self.jobs.start("draft", "figures", work, self._got_draft)
         else:
             self.drafted = None
@@ -121,7 +121,7 @@ class Live:
 
     def _got_replay(self, figures: Figures) -> None:
         self.saved, self.drafted, self.problem = figures, None, None
-        self.draft_is_measured = not self.bench.draft
+        self.draft_is_measured = not self.workbench.draft
         work = partial(self._with_logs, figures.study)
         self.jobs.start("replay", "figures", work, self._got_logs, self._failed)
         self.measure_draft()
@@ -147,19 +147,19 @@ class Live:
         """A running agent keeps appending to its transcript, so history waits for calm."""
         if self.jobs.busy("figures", "watch"):
             return
-        study, now = self.bench.saved, time.monotonic()
+        study, now = self.workbench.saved, time.monotonic()
         calm = not (self.is_typing or self.jobs.busy("long", "asked")) and study.past.is_read
         deep = calm and now - self._history_polled > _HISTORY_POLL_SECONDS
         self._history_polled = now if deep else self._history_polled
 
         def look() -> bool | None:
-            if deep and (study.past.history.outdated() or _stamps(study) != self._stamps):
+            if deep and (study.history.outdated() or _stamps(study) != self._stamps):
                 return True
-            changed = study.snapshot.files.outdated() or study.past.scenario_files.outdated()
+            changed = study.snapshot.files.outdated() or study.suite.files.outdated()
             return False if changed else None
 
         def then(past: bool | None) -> None:
-            if past is not None and study is self.bench.saved:
+            if past is not None and study is self.workbench.saved:
                 self.reload(past=past)
 
         self.jobs.start("poll", "watch", look, then, self._failed)

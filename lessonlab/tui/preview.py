@@ -106,10 +106,10 @@ class PreviewTab(Tab):
         asked: str | None,
         only_firings: bool,
     ) -> _Replayed:
-        study = self.live.bench.current
+        study = self.live.workbench.current
         if isinstance(source, Scenario):
             timeline = study.timeline(
-                source.session, runtime or study.past.scenario_runtime, source.category
+                source.session, runtime or study.suite.runtime, source.category
             )
         else:
             timeline = study.timeline(
@@ -207,7 +207,7 @@ class PreviewTab(Tab):
             self._asked = name or self._asked
             self.update()
 
-        names = sorted(self.live.bench.saved.library.lessons)
+        names = sorted(self.live.workbench.saved.library.lessons)
         self.app.push_screen(
             Picker("Why, or why not?", ["Lesson*"], names, lambda name: [name]), chosen
         )

@@ -100,7 +100,7 @@ class ReviewTab(Tab):
 
     def _show(self) -> None:
         try:
-            self._dismissed = Dismissals(self.live.bench.workspace).keys()
+            self._dismissed = Dismissals(self.live.workbench.workspace).keys()
         except LabError as error:
             self._state = str(error)
         listed = [
@@ -134,7 +134,7 @@ class ReviewTab(Tab):
         )
 
     def _is_staged(self, item: Item) -> bool:
-        draft = self.live.bench.draft
+        draft = self.live.workbench.draft
 
         def holds(edit: ListEdit) -> bool:
             own = draft.list_edit(edit.lesson, edit.field)
@@ -182,7 +182,7 @@ class ReviewTab(Tab):
     def action_fix(self) -> None:
         item = self._item
         if item.edits:
-            self.live.set_draft(self.live.bench.draft.plus(item.edits))
+            self.live.set_draft(self.live.workbench.draft.plus(item.edits))
             self.rows.action_move(1)
         elif item.action == "promote":
             self.lab.writing.promote(item.lesson)
@@ -196,13 +196,13 @@ class ReviewTab(Tab):
     def action_fix_kind(self) -> None:
         alike = [item for item in self.rows.items if item.kind == self._item.kind and item.edits]
         self.live.set_draft(
-            self.live.bench.draft.plus(edit for item in alike for edit in item.edits)
+            self.live.workbench.draft.plus(edit for item in alike for edit in item.edits)
         )
         self.lab.tell(f"Staged {count(len(alike), 'fix', 'fixes')}. Ctrl+S shows the diff.")
 
     def action_dismiss_item(self) -> None:
         try:
-            Dismissals(self.live.bench.workspace).set(
+            Dismissals(self.live.workbench.workspace).set(
                 self._item.key, dismissed=self._item.key not in self._dismissed
             )
         except (LabError, OSError) as error:

@@ -117,9 +117,7 @@ class ScenariosTab(Tab):
             else {}
         )
         gate = self._against_baseline(study)
-        summary = (
-            views.score_summary(scores, study.past.scenario_runtime) if scores.results else None
-        )
+        summary = views.score_summary(scores, study.suite.runtime) if scores.results else None
         self._summary.show(
             stack(
                 summary,
@@ -135,7 +133,7 @@ class ScenariosTab(Tab):
         ]
         empty = (
             "No scenario fits. Esc shows all."
-            if study.labels
+            if study.expectations
             else f"{NO_SCENARIOS} Press J on a lesson in Lessons (1), or n to write one."
         )
         self.rows.show(
@@ -149,7 +147,7 @@ class ScenariosTab(Tab):
             baseline = read_baseline(study.workspace)
         except LabError as error:
             return str(error)
-        if baseline is None or baseline.runtime != study.past.scenario_runtime:
+        if baseline is None or baseline.runtime != study.suite.runtime:
             return "no baseline"
         worse = regressions(baseline, study.scores, study.reasons)
         self._changes |= {regression.scenario: Text("regressed", BAD) for regression in worse}

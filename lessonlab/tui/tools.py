@@ -59,7 +59,7 @@ class Judge(_Tool):
         live.jobs.start(
             "tool",
             "asked",
-            partial(cases_for, live.bench.saved, self._lesson, _CASES),
+            partial(cases_for, live.workbench.saved, self._lesson, _CASES),
             self._got,
             self.failed,
         )
@@ -89,7 +89,7 @@ class Judge(_Tool):
         if len(self._answers) < len(self._cases):
             case, live = self._cases[len(self._answers)], self.lab.live
             try:
-                plan = live.bench.plan()
+                plan = live.workbench.plan()
                 record(plan, case, should_fire=should_fire)
                 live.commit(plan.change(f"Judge {case.id}"))
             except LabError as error:
@@ -109,7 +109,7 @@ class Judge(_Tool):
         if self._answers[-1] is not None:
             title, live = f"Judge {self._cases[len(self._answers) - 1].id}", self.lab.live
             try:
-                live.bench.undo_history.reverse("undo", title)
+                live.workbench.undo_log.reverse("undo", title)
             except LabError as error:
                 self.lab.tell(str(error))
                 return
@@ -127,7 +127,7 @@ class Tune(_Tool):
         self._tuning: Tuning | None = None
 
     def on_mount(self) -> None:
-        study = self.lab.live.bench.saved
+        study = self.lab.live.workbench.saved
         lessons = [x for x in study.library if self._names is None or x.name in self._names]
         self.pane.show(plain("Searching…", QUIET))
         self.lab.live.jobs.start(
@@ -140,7 +140,7 @@ class Tune(_Tool):
 
     def action_stage(self) -> None:
         if self._tuning:
-            self.lab.live.set_draft(self.lab.live.bench.draft.plus(self._tuning.edits))
+            self.lab.live.set_draft(self.lab.live.workbench.draft.plus(self._tuning.edits))
             self.close(None)
 
 
@@ -155,7 +155,7 @@ class Compare(_Tool):
         self._a, self._b = Field(), Field()
 
     def content(self) -> Iterable[Widget]:
-        drafting = bool(self.lab.live.bench.draft)
+        drafting = bool(self.lab.live.workbench.draft)
         self._a.placeholder, self._b.placeholder = (
             ("saved", "draft") if drafting else ("HEAD", "saved")
         )
@@ -171,13 +171,13 @@ class Compare(_Tool):
         )
 
     def action_run(self) -> None:
-        bench = self.lab.live.bench
+        workbench = self.lab.live.workbench
         a, b = (field.value.strip() or field.placeholder for field in (self._a, self._b))
         self.pane.show(plain("Replaying both…", QUIET))
         self.lab.live.jobs.start(
             "tool",
             "asked",
-            lambda: compare(bench.saved, a, b, bench.current),
+            lambda: compare(workbench.saved, a, b, workbench.current),
             self._got,
             self.failed,
         )

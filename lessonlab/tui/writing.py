@@ -37,7 +37,7 @@ _EVIDENCE_SHOWN = 8
 
 class Writing:
     def __init__(self, lab: "LessonLab") -> None:
-        self._lab, self._live, self._bench = lab, lab.live, lab.live.bench
+        self._lab, self._live, self._bench = lab, lab.live, lab.live.workbench
 
     def _ask(
         self, dialog: Confirm, then: Callable[[], object] | None = None, done: str = "Done"
@@ -234,7 +234,7 @@ class Writing:
         self._live.reload()
 
     def reverse(self, action: Action) -> None:
-        history = self._bench.undo_history
+        history = self._bench.undo_log
 
         def plan(skip: bool) -> Change:
             return (

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.console import RenderableType
 
 from lessonlab.evidence.journal_proxy import PROXY_NOTE, Proxy
-from lessonlab.evidence.journals import Entry
+from lessonlab.evidence.journals import JournalEntry
 from lessonlab.text import count, decimal, percent, ratio
 from lessonlab.views.elements import (
     WARN,
@@ -21,7 +21,7 @@ from lessonlab.views.elements import (
 JOURNAL_COLUMNS = ("Lesson*", ">Entries", ">Rate", ">Effectiveness Δ", ">p")
 
 
-def journal_summary(entries: Sequence[Entry]) -> RenderableType:
+def journal_summary(entries: Sequence[JournalEntry]) -> RenderableType:
     if not entries:
         return plain(
             "No journal entries were found. They belong in journal/, with the date in their path.",

@@ -57,7 +57,7 @@ def silence(profile: Profile) -> RenderableType | None:
 
 def figures(study: Study, row: Row, profile: Profile) -> RenderableType:
     """Every measurement of one lesson, each with its counts, or the reason why it is unknown."""
-    name, sessions = row.lesson, len(study.past.history)
+    name, sessions = row.lesson, len(study.history)
     channels = ", ".join(f"{channel} {n:,}" for channel, n in profile.injections_by_channel.items())
     cost = (
         f"{row.tokens:,} tokens in all; last fired {day(row.last_fired)}" if row.tokens else "none"

@@ -26,7 +26,7 @@ def needs(study: Study) -> list[str]:
     """What stands between this workspace and useful figures."""
     if not len(study.library):
         return [NO_LESSONS.format(root=study.workspace.root)]
-    history, found = study.past.history, []
+    history, found = study.history, []
     if not len(history):
         if elsewhere := history.left_out["ran elsewhere"]:
             found.append(
@@ -50,8 +50,8 @@ def needs(study: Study) -> list[str]:
 
 
 def facts(study: Study) -> dict[str, list[str]]:
-    workspace, library, history = study.workspace, study.library, study.past.history
-    hook, scenarios = workspace.hook, study.past.scenario_files
+    workspace, library, history = study.workspace, study.library, study.history
+    hook, scenarios = workspace.hook, study.suite.files
     counts = [n for _, n in history.runtimes.most_common()]
     return {
         "Workspace": [str(workspace.root)],

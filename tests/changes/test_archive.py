@@ -11,7 +11,6 @@ from tests.builders import write
 from tests.changes.workbenches import (
     HOOK,
     archive,
-    bench_at,
     edit_keywords,
     keywords,
     lesson_text,
@@ -19,6 +18,7 @@ from tests.changes.workbenches import (
     replace_in,
     restore,
     tree,
+    workbench_at,
 )
 
 PULL = lesson_text("push")
@@ -42,7 +42,7 @@ def indexed(*names, indent=2):
 
 
 def forget_history(root):
-    shutil.rmtree(bench_at(root).workspace.state)
+    shutil.rmtree(workbench_at(root).workspace.state)
 
 
 WORKSPACES = {
@@ -79,7 +79,7 @@ def test_archiving_silences_and_restoring_gives_the_same_bytes(root, kind, runti
     before = tree(root)
     archive(root, name, reason="no longer: needed --- at all")
     assert loaded(root, runtime) == []
-    assert bench_at(root).saved.library[name].status == "archived"
+    assert workbench_at(root).saved.library[name].status == "archived"
     assert not archive(root, name).edits
     restore(root, name)
     assert tree(root) == before
@@ -91,7 +91,7 @@ def test_restoring_works_without_the_undo_history(root, kind):
     archive(root, "pull", reason="old")
     forget_history(root)
     restore(root, "pull")
-    lesson = bench_at(root).saved.library.find("pull")
+    lesson = workbench_at(root).saved.library.find("pull")
     assert loaded(root) == before and lesson.status == "active"
     assert "archived" not in lesson.text
 
@@ -162,7 +162,7 @@ def test_a_local_copy_that_would_not_work_is_refused(root, files):
 def test_a_bulk_change_is_one_step_and_its_lessons_come_back_singly(root):
     write(root, indexed("one", "two") | WORKSPACES["plain"] | {".cursor/t.mdc": CURSOR_RULE})
     assert archive(root, "one", "two", "pull", "t", "pull").title == "Archive 4 lessons"
-    assert loaded(root) == [] and len(bench_at(root).undo_history.steps()) == 1
+    assert loaded(root) == [] and len(workbench_at(root).undo_log.steps()) == 1
     restore(root, "one", "t")
     assert loaded(root) == [".cursor/t.mdc", "skills/one/SKILL.md"]
 

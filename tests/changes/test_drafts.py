@@ -7,7 +7,7 @@ from lessonlab.changes.draft_store import DraftStore
 from lessonlab.errors import LabError
 from lessonlab.workspace.root import Workspace
 from tests.builders import write
-from tests.changes.workbenches import HOOK, bench_at, drafting, edit_keywords, lesson_text, tree
+from tests.changes.workbenches import HOOK, drafting, edit_keywords, lesson_text, tree, workbench_at
 
 
 def adding(word, lesson="lessons/pull.md"):
@@ -59,12 +59,14 @@ def test_edits_that_cancel_out_leave_no_draft():
 
 
 def test_a_draft_shows_in_the_current_study_and_not_on_disk(workspace):
-    bench, before = bench_at(workspace.root), tree(workspace.root)
-    bench.draft = drafting(bench, "pull", add=["b"]).plus(adding("x", "lessons/gone.md").edits)
-    assert bench.current.library.find("pull").keywords == ["a", "b"]
-    assert bench.saved.library.find("pull").keywords == ["a"]
+    workbench, before = workbench_at(workspace.root), tree(workspace.root)
+    workbench.draft = drafting(workbench, "pull", add=["b"]).plus(
+        adding("x", "lessons/gone.md").edits
+    )
+    assert workbench.current.library.find("pull").keywords == ["a", "b"]
+    assert workbench.saved.library.find("pull").keywords == ["a"]
     with pytest.raises(LabError, match=r"gone\.md has been deleted or moved"):
-        bench.saving(bench.draft)
+        workbench.saving(workbench.draft)
     assert tree(workspace.root) == before
 
 
@@ -77,4 +79,4 @@ def test_a_keyword_that_cannot_work_is_refused(workspace, keyword):
 def test_removing_the_last_keyword_warns_and_does_not_crash_the_hook(workspace):
     change = edit_keywords(write(workspace.root, HOOK), "pull", remove=["a"])
     assert any("wants at least one" in note for note in change.notes)
-    assert not bench_at(workspace.root).saved.snapshot.loaded("claude-hook").crashes
+    assert not workbench_at(workspace.root).saved.snapshot.loaded("claude-hook").crashes

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from lessonlab.changes.undo import UndoHistory
+from lessonlab.changes.undo import UndoLog
 from lessonlab.errors import LabError
 from lessonlab.workspace.root import Workspace
-from tests.changes.workbenches import bench_at, lesson_text, promoting, tree
+from tests.changes.workbenches import lesson_text, promoting, tree, workbench_at
 
 KILLED = 9
 STEPS = ("open", "fsync", "replace", "unlink", "mkdir", "rmdir", "chmod", "chown", "symlink")
@@ -67,10 +67,10 @@ class World:
             "rules/pull.mdc": lesson_text("push"),
             ".cursor/rules/pull.mdc": Path("../../rules/pull.mdc"),
         }
-        bench = bench_at(self.root, files)
+        workbench = workbench_at(self.root, files)
         (self.root / "CLAUDE.md").chmod(0o640)
-        self.history = UndoHistory(Workspace.at(self.root))
-        self._change, self._action = promoting(bench, target="self/SOUL.md"), action
+        self.history = UndoLog(Workspace.at(self.root))
+        self._change, self._action = promoting(workbench, target="self/SOUL.md"), action
         if action == "undo":
             self.history.commit(self._change)
         self.old = self.state()
@@ -211,5 +211,5 @@ def test_read_only_mode_reports_an_interruption_and_leaves_it(world):
     assert killed_at(crash, world.work)
     (world.root / "lessonlab.toml").write_text("read_only = true\n")
     before = tree(world.live)
-    assert "half written" in bench_at(world.root).recovered
+    assert "half written" in workbench_at(world.root).recovered
     assert tree(world.live) == before

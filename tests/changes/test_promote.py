@@ -11,7 +11,6 @@ from tests.builders import write
 from tests.changes.workbenches import (
     HOOK,
     RULE,
-    bench_at,
     lesson_text,
     loaded,
     promote,
@@ -19,6 +18,7 @@ from tests.changes.workbenches import (
     restore,
     reverse,
     tree,
+    workbench_at,
 )
 
 FILES = {"lessons/pull.md": lesson_text("push"), "README.md": "", "Makefile": "", "ABOUT.md": ""}
@@ -111,10 +111,10 @@ def test_a_promotion_that_would_lose_the_rule_is_refused(root, files, options, r
 
 
 def test_a_configuration_that_changed_since_the_start_is_read_again(root):
-    bench = bench_at(root, FILES | {MAIN: '[prompt]\nfiles = ["SOUL.md"]\n'})
-    assert bench.saved.library.find("pull")
+    workbench = workbench_at(root, FILES | {MAIN: '[prompt]\nfiles = ["SOUL.md"]\n'})
+    assert workbench.saved.library.find("pull")
     write(root, {MAIN: "[prompt]\nfiles = []\n"})
-    bench.commit(promoting(bench))
+    workbench.commit(promoting(workbench))
     assert root / "SOUL.md" in what_gptme_loads(root)[0]
 
 
@@ -186,10 +186,10 @@ def test_restoring_offers_to_take_the_rule_out(root, with_history):
     files = {"SOUL.md": "## Behavioral Pull\n- Finish.\n", MAIN: 'files = ["SOUL.md"]\n'}
     before = tree(write(root, FILES | files))
     promote(root)
-    bench = bench_at(root)
+    workbench = workbench_at(root)
     if not with_history:
-        shutil.rmtree(bench.workspace.state)
-    assert any("--remove-rule" in note for note in bench.restoring(["pull"]).notes)
+        shutil.rmtree(workbench.workspace.state)
+    assert any("--remove-rule" in note for note in workbench.restoring(["pull"]).notes)
     restore(root, "pull", remove_rule=True)
     assert tree(root) == before
 

@@ -8,7 +8,7 @@ import yaml
 from lessonlab.changes.scenario_files import add_scenario, edit_scenario, remove_scenario
 from lessonlab.errors import LabError
 from tests.changes.layouts import AWKWARD
-from tests.changes.workbenches import bench_at, reverse, tree
+from tests.changes.workbenches import reverse, tree, workbench_at
 
 FIRST = """\
 - session_text: |
@@ -34,7 +34,7 @@ def saved(request):
 
 
 def after(root, text, change, *arguments):
-    plan, path = bench_at(root, {"scenarios/a.yaml": text}).plan(), root / "scenarios/a.yaml"
+    plan, path = workbench_at(root, {"scenarios/a.yaml": text}).plan(), root / "scenarios/a.yaml"
     change(plan, path, *arguments)
     return plan.text(path)
 
@@ -87,11 +87,11 @@ def test_removing_scenarios_keeps_the_comments_around_them(root, saved):
 
 
 def test_a_file_with_one_scenario_goes_with_it_and_comes_back(root):
-    bench, path = bench_at(root, {"scenarios/a.yaml": "id: a\n"}), root / "scenarios/a.yaml"
+    workbench, path = workbench_at(root, {"scenarios/a.yaml": "id: a\n"}), root / "scenarios/a.yaml"
     path.chmod(0o600)
-    before, plan = tree(root), bench.plan()
+    before, plan = tree(root), workbench.plan()
     remove_scenario(plan, path, None)
-    bench.commit(plan.change("Delete"))
+    workbench.commit(plan.change("Delete"))
     assert not path.exists()
     reverse(root)
     assert tree(root) == before

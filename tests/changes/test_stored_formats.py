@@ -13,7 +13,7 @@ from lessonlab.errors import LabError
 from lessonlab.scenarios.baseline import Saved, read_baseline
 from lessonlab.workspace.root import Workspace
 from tests.builders import write
-from tests.changes.workbenches import bench_at, reverse
+from tests.changes.workbenches import reverse, workbench_at
 
 
 def sample(name):
@@ -54,7 +54,7 @@ def test_files_of_a_newer_format_are_left_alone(root):
     newer = '{"format": 999}'
     workspace = Workspace.at(write(root, {"scenarios/baseline.json": newer}))
     write(workspace.state, {"changes/00000001.json": newer, "drafts/new.json": newer})
-    for read in (bench_at(root).undo_history.steps, lambda: read_baseline(workspace)):
+    for read in (workbench_at(root).undo_log.steps, lambda: read_baseline(workspace)):
         with pytest.raises(LabError, match="newer lessonlab"):
             read()
     assert not DraftStore(workspace).adopt()

@@ -14,7 +14,6 @@ from lessonlab.errors import LabError
 from tests.builders import write
 from tests.changes.workbenches import (
     archive,
-    bench_at,
     drafting,
     edit_keywords,
     keywords,
@@ -25,6 +24,7 @@ from tests.changes.workbenches import (
     restore,
     reverse,
     tree,
+    workbench_at,
 )
 
 
@@ -62,18 +62,18 @@ def test_a_name_that_is_not_valid_unicode_is_changed_and_undone(root):
 
 
 def test_a_draft_is_reapplied_to_a_file_that_changed_in_the_same_line(root):
-    bench = bench_at(root, {"lessons/pull.md": "---\nmatch:\n  keywords: [a, b]\n---\n"})
-    draft = drafting(bench, "pull", add=["mine"], remove=["a"])
+    workbench = workbench_at(root, {"lessons/pull.md": "---\nmatch:\n  keywords: [a, b]\n---\n"})
+    draft = drafting(workbench, "pull", add=["mine"], remove=["a"])
     replace_in(root / "lessons/pull.md", "b]", "b, theirs]")
-    bench.commit(bench.saving(draft))
+    workbench.commit(workbench.saving(draft))
     assert keywords(root, "pull") == ["b", "theirs", "mine"]
 
 
 def test_a_planned_change_is_carried_over_an_edit_elsewhere(root, pull):
-    bench = bench_at(root)
-    change = bench.saving(drafting(bench, "pull", add=["c"]))
+    workbench = workbench_at(root)
+    change = workbench.saving(drafting(workbench, "pull", add=["c"]))
     replace_in(pull, "When pushing", "Always")
-    bench.commit(change)
+    workbench.commit(change)
     assert pull.read_text() == lesson_text("a", "b", "c").replace("When pushing", "Always")
 
 
@@ -93,31 +93,31 @@ def make_folder(path):
     ids=["same line", "together they empty the list", "deleted", "now a folder"],
 )
 def test_a_change_that_collides_writes_nothing(root, pull, meddle):
-    bench = bench_at(root)
-    change = bench.saving(drafting(bench, "pull", remove=["a"]))
+    workbench = workbench_at(root)
+    change = workbench.saving(drafting(workbench, "pull", remove=["a"]))
     meddle(pull)
     before = tree(root)
     with pytest.raises(Conflict, match="Nothing was written"):
-        bench.commit(change)
-    assert tree(root) == before and not bench.undo_history.steps()
+        workbench.commit(change)
+    assert tree(root) == before and not workbench.undo_log.steps()
 
 
 def test_a_merge_never_writes_a_key_or_a_table_twice(root, pull):
-    bench = bench_at(root, {"gptme.toml": '[agent]\nname = "a"\n'})
-    archiving, promotion = bench.archiving(["pull"], "old"), promoting(bench)
+    workbench = workbench_at(root, {"gptme.toml": '[agent]\nname = "a"\n'})
+    archiving, promotion = workbench.archiving(["pull"], "old"), promoting(workbench)
     replace_in(root / "gptme.toml", "[agent]", "[prompt]\nfiles = []\n[agent]")
     with pytest.raises(Conflict, match=r"gptme\.toml"):
-        bench.commit(promotion)
+        workbench.commit(promotion)
     replace_in(pull, "match:", "archived_reason: theirs\nmatch:")
     with pytest.raises(Conflict, match=r"pull\.md"):
-        bench.commit(archiving)
+        workbench.commit(archiving)
 
 
 def test_a_change_that_is_already_there_is_not_recorded_again(root, pull):
-    bench = bench_at(root)
-    change = bench.archiving(["pull"])
+    workbench = workbench_at(root)
+    change = workbench.archiving(["pull"])
     archive(root, "pull")
-    assert not bench.commit(change).edits and len(bench.undo_history.steps()) == 1
+    assert not workbench.commit(change).edits and len(workbench.undo_log.steps()) == 1
 
 
 def add_keywords(root, prefix):
@@ -140,10 +140,10 @@ def test_two_processes_lose_no_edit(root, pull):
 
 
 def create(root):
-    bench = bench_at(root)
-    plan = bench.plan()
+    workbench = workbench_at(root)
+    plan = workbench.plan()
     new_lesson(plan, "git/deep/fetch")
-    bench.commit(plan.change("Create"))
+    workbench.commit(plan.change("Create"))
 
 
 def test_undo_and_redo_walk_through_every_state_across_restarts(root, pull):
@@ -167,7 +167,7 @@ def test_undo_and_redo_walk_through_every_state_across_restarts(root, pull):
 
 def test_the_history_lists_what_is_undone_until_a_new_change(root, pull):
     def listing():
-        return [(s.title[:4], undone) for s, undone in bench_at(root).undo_history.listing()]
+        return [(s.title[:4], undone) for s, undone in workbench_at(root).undo_log.listing()]
 
     edit_keywords(root, "pull", add=["c"])
     archive(root, "pull")
@@ -206,16 +206,16 @@ def test_undo_takes_back_only_the_change_that_was_agreed_to(root, pull):
     title = edit_keywords(root, "pull", add=["c"]).title
     archive(root, "pull")
     with pytest.raises(Conflict, match="Another change"):
-        bench_at(root).undo_history.reverse("undo", title)
+        workbench_at(root).undo_log.reverse("undo", title)
 
 
 def test_read_only_mode_writes_nothing_anywhere(root, pull, home):
-    bench = bench_at(root, {"lessonlab.toml": "read_only = true\n"})
+    workbench = workbench_at(root, {"lessonlab.toml": "read_only = true\n"})
     before = tree(root)
     for attempt in (
         lambda: archive(root, "pull"),
         lambda: reverse(root),
-        lambda: bench.edit_by_hand("pull"),
+        lambda: workbench.edit_by_hand("pull"),
     ):
         with pytest.raises(LabError, match="read-only"):
             attempt()
@@ -231,7 +231,7 @@ def test_a_write_protected_file_is_not_replaced(root, pull, monkeypatch):
 def test_an_editors_work_can_be_undone(root, pull, monkeypatch):
     script = "import sys; open(sys.argv[1], 'a').write('More.')"
     monkeypatch.setenv("EDITOR", f'"{sys.executable}" -S -c "{script}"')
-    assert bench_at(root).edit_by_hand("pull").edits
+    assert workbench_at(root).edit_by_hand("pull").edits
     assert pull.read_text().endswith("More.")
     reverse(root)
     assert pull.read_text() == lesson_text("a", "b")
@@ -239,7 +239,7 @@ def test_an_editors_work_can_be_undone(root, pull, monkeypatch):
 
 def test_the_history_is_private_and_ignores_stray_files(root, pull):
     archive(root, "pull")
-    folder = bench_at(root).workspace.state / "changes"
+    folder = workbench_at(root).workspace.state / "changes"
     assert all(path.stat().st_mode & 0o077 == 0 for path in [folder, *folder.iterdir()])
     (folder / "00000001 copy.json").write_text("{")
     assert reverse(root).title == "Archive lessons/pull.md"

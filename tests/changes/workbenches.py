@@ -25,7 +25,7 @@ def lesson_text(*keywords, title="Pull First", rule=RULE, extra=""):
     )
 
 
-def bench_at(root, files=None):
+def workbench_at(root, files=None):
     return Workbench(Workspace.at(write(root, files or {})))
 
 
@@ -44,43 +44,43 @@ def tree(root):
 
 
 def loaded(root, runtime="gptme"):
-    return sorted(bench_at(root).saved.snapshot.loaded(runtime).numbers)
+    return sorted(workbench_at(root).saved.snapshot.loaded(runtime).numbers)
 
 
 def keywords(root, name):
-    return bench_at(root).saved.library.find(name).keywords
+    return workbench_at(root).saved.library.find(name).keywords
 
 
-def drafting(bench, name, add=(), remove=()):
-    return Draft((ListEdit.of(bench.saved.library.find(name), add, remove),))
+def drafting(workbench, name, add=(), remove=()):
+    return Draft((ListEdit.of(workbench.saved.library.find(name), add, remove),))
 
 
 def edit_keywords(root, name, add=(), remove=(), local=False):
-    bench = bench_at(root)
-    return bench.commit(bench.saving(drafting(bench, name, add, remove), local=local))
+    workbench = workbench_at(root)
+    return workbench.commit(workbench.saving(drafting(workbench, name, add, remove), local=local))
 
 
 def archive(root, *names, **options):
-    bench = bench_at(root)
-    return bench.commit(bench.archiving(names, **options))
+    workbench = workbench_at(root)
+    return workbench.commit(workbench.archiving(names, **options))
 
 
 def restore(root, *names, **options):
-    bench = bench_at(root)
-    return bench.commit(bench.restoring(names, **options))
+    workbench = workbench_at(root)
+    return workbench.commit(workbench.restoring(names, **options))
 
 
-def promoting(bench, name="pull", target="SOUL.md", section=None, rule=None, local=False):
-    return bench.promoting(name, target=target, section=section, rule=rule, local=local)
+def promoting(workbench, name="pull", target="SOUL.md", section=None, rule=None, local=False):
+    return workbench.promoting(name, target=target, section=section, rule=rule, local=local)
 
 
 def promote(root, name="pull", **options):
-    bench = bench_at(root)
-    return bench.commit(promoting(bench, name, **options))
+    workbench = workbench_at(root)
+    return workbench.commit(promoting(workbench, name, **options))
 
 
 def reverse(root, action="undo"):
-    return bench_at(root).undo_history.reverse(action)
+    return workbench_at(root).undo_log.reverse(action)
 
 
 def replace_in(path, old, new):

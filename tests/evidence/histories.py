@@ -6,7 +6,7 @@ from lessonlab.evidence.records import Record
 from lessonlab.evidence.run import Draw, Run
 from lessonlab.transcripts.session import LoggedInjection
 from tests.builders import EPOCH, stamp
-from tests.changes.workbenches import bench_at, lesson_text
+from tests.changes.workbenches import lesson_text, workbench_at
 
 RECORDS = "state/sessions/session-records.jsonl"
 TRAJECTORIES = "state/lesson-trajectories/2026-05-28.jsonl"
@@ -21,7 +21,7 @@ LESSONS = {
 def study_of(root, files, settings=""):
     """Transcripts go under logs/."""
     base = {"lessonlab.toml": f'sessions = "logs"\n{settings}', "logs/.keep": ""}
-    return bench_at(root, base | LESSONS | files).saved
+    return workbench_at(root, base | LESSONS | files).saved
 
 
 def entry(name, **extra):

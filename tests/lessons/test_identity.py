@@ -6,7 +6,7 @@ import pytest
 
 from lessonlab.lessons.identity import Identities, creation_times
 from tests.builders import EPOCH
-from tests.changes.workbenches import bench_at
+from tests.changes.workbenches import workbench_at
 from tests.evidence.histories import PULL, QUOTE, commit, git, study_of
 
 NAMESAKES = {
@@ -41,7 +41,7 @@ def test_a_lesson_keeps_its_identity_and_its_age_through_renames(root):
     for old, new in pairwise(names):
         commit(root, at=500)
         git(root, "mv", old, new)
-    library = bench_at(root).saved.library
+    library = workbench_at(root).saved.library
     identities = Identities(library)
     assert {identities.resolve(f"/elsewhere/{name}") for name in names} == {names[-1]}
     assert creation_times(library, identities) == {names[-1]: EPOCH, QUOTE: EPOCH}

@@ -7,7 +7,7 @@ from pytest import approx
 from lessonlab.scenarios.baseline import make_baseline, regressions
 from lessonlab.scenarios.scoring import Counts, ScoreDiff
 from tests.builders import write
-from tests.changes.workbenches import bench_at, lesson_text
+from tests.changes.workbenches import lesson_text, workbench_at
 from tests.evidence.histories import PULL, QUOTE, study_of
 
 SKILL = "skills/deploy/SKILL.md"
@@ -65,7 +65,7 @@ def test_the_baseline_catches_lost_hits_and_new_false_hits(root):
     assert regressions(baseline, before.scores, before.reasons) == []
     write(root, {PULL: lesson_text("other"), QUOTE: lesson_text("spaces", "tabs")})
     (root / SKILL).unlink()
-    after = bench_at(root).saved
+    after = workbench_at(root).saved
     assert list(map(str, regressions(baseline, after.scores, after.reasons))) == [
         f"narrowed: {PULL} no longer fires; it fired by keyword:push rejected",
         f"deleted: {SKILL} no longer fires; it fired by skill:deploy",
@@ -77,6 +77,6 @@ def test_the_baseline_catches_lost_hits_and_new_false_hits(root):
 
 def test_a_saved_baseline_fixes_the_runtime(root):
     study_with(root, scenario("spaces", "quote"), settings='runtime = "claude-hook"')
-    bench = bench_at(root)
-    bench.commit(bench.saving_baseline())
-    assert study_of(root, {}).past.scenario_runtime == "claude-hook"
+    workbench = workbench_at(root)
+    workbench.commit(workbench.saving_baseline())
+    assert study_of(root, {}).suite.runtime == "claude-hook"

@@ -99,7 +99,7 @@ async def test_every_evidence_section_of_the_demo_fits_a_small_terminal(tmp_path
             await lab.see(text)
         await lab.press("w")
         await lab.see("since 30d")
-        assert len(lab.app.live.saved.study.past.history) == pytest.approx(500 / 3, abs=2)
+        assert len(lab.app.live.saved.study.history) == pytest.approx(500 / 3, abs=2)
 
 
 @pytest.mark.parametrize(

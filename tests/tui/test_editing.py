@@ -55,11 +55,11 @@ async def test_quitting_with_a_draft_asks_and_the_draft_comes_back(root):
         assert lab.app.return_code is None
     async with running(root) as lab:
         await lab.see("An unsaved draft was recovered")
-        assert lab.app.live.bench.draft.list_edit(WORKTREE, "keywords").added == ["z"]
+        assert lab.app.live.workbench.draft.list_edit(WORKTREE, "keywords").added == ["z"]
         await lab.press("q", "d")
         assert lab.app.return_code == 0
     async with running(root) as lab:
-        assert not lab.app.live.bench.draft
+        assert not lab.app.live.workbench.draft
     assert tree(root) == before
 
 
@@ -102,7 +102,7 @@ async def test_a_draft_for_a_deleted_lesson_is_kept(root):
         (root / WORKTREE).unlink()
         await lab.press("ctrl+s", "y")
         await lab.see("has been deleted or moved")
-        assert lab.app.live.bench.draft
+        assert lab.app.live.workbench.draft
 
 
 @in_event_loop
@@ -136,14 +136,14 @@ async def test_a_configuration_broken_meanwhile_is_reported_and_the_app_carries_
         (root / name).unlink()
         await lab.press("ctrl+r")
         assert "not valid" not in lab.words
-        assert lab.app.live.bench.draft
+        assert lab.app.live.workbench.draft
 
 
 @in_event_loop
 async def test_promoting_a_lesson_that_has_just_gone_says_so(root):
     async with running(root) as lab:
         (root / WORKTREE).unlink()
-        lab.app.live.bench.reload()
+        lab.app.live.workbench.reload()
         await lab.press("s")
         await lab.see("No lesson is named")
 

@@ -11,7 +11,7 @@ from lessonlab.lessons.header import line_at
 from lessonlab.runtimes.registry import Snapshot
 from lessonlab.scenarios.baseline import read_baseline
 from lessonlab.scenarios.files import read_scenarios
-from lessonlab.scenarios.scoring import resolve_labels
+from lessonlab.scenarios.scoring import resolve_expectations
 from lessonlab.workspace.config import lookup
 
 
@@ -66,7 +66,7 @@ def _linked_folders(snapshot: Snapshot) -> Iterator[Finding]:
 
 def scenario_findings(snapshot: Snapshot) -> Iterator[Finding]:
     files = read_scenarios(snapshot.workspace)
-    _, unknown = resolve_labels(
+    _, unknown = resolve_expectations(
         files.scenarios, snapshot.library, snapshot.loaded(snapshot.in_use[0])
     )
     try:

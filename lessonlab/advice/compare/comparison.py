@@ -64,7 +64,7 @@ def compare(saved: Study, a: str, b: str, draft: Study | None = None) -> Compari
     blames = [Blame(name, shares_a.get(name), shares_b.get(name)) for name in names]
     blames = [blame for blame in blames if any(map(blame.change, _BLAMED_FIGURES))]
     blames.sort(key=lambda blame: [-abs(blame.change(figure)) for figure in _BLAMED_FIGURES])
-    return Comparison(len(saved.past.history), len(saved.labels), side_a, side_b, blames)
+    return Comparison(len(saved.history), len(saved.expectations), side_a, side_b, blames)
 
 
 def _side(saved: Study, given: str, draft: Study | None) -> tuple[Side, dict[str, Share]]:

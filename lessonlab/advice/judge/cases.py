@@ -18,7 +18,7 @@ from lessonlab.matching.queries import Query, finder
 from lessonlab.replay.searcher import Excerpt
 from lessonlab.scenarios.files import Scenario
 from lessonlab.scenarios.masking import masked
-from lessonlab.scenarios.scoring import Bench
+from lessonlab.scenarios.scoring import ScenarioIndex
 from lessonlab.text import one_line, printable
 from lessonlab.transcripts.session import Source
 from lessonlab.workspace.storage import digest
@@ -58,7 +58,7 @@ def cases_for(study: Study, lesson: Lesson, limit: int) -> list[Case]:
 
 def unjudged_cases(study: Study, lesson: Lesson) -> Iterator[Case]:
     """No two alike. Three hits come for each case of another kind."""
-    taken = {scenario.id for scenario in study.past.scenario_files.scenarios}
+    taken = {scenario.id for scenario in study.suite.files.scenarios}
     hits = _cases(study, lesson, "hit", hit_steps(study, lesson), taken)
     overlaps = _cases(study, lesson, "overlap", overlap_steps(study, lesson), taken)
     near = _cases(study, lesson, "near", near_steps(study, lesson), taken)
@@ -69,7 +69,7 @@ def unjudged_cases(study: Study, lesson: Lesson) -> Iterator[Case]:
 def _cases(
     study: Study, lesson: Lesson, kind: str, steps: Iterator[Step], taken: set[str]
 ) -> Iterator[Case]:
-    history = study.past.history
+    history = study.history
     for session, piece, highlights in islice(steps, _MOST_STEPS):
         whole = _masked_excerpt(history.segment_of(session).corpus, piece, highlights)
         if whole is None:
@@ -80,7 +80,7 @@ def _cases(
         if own_id in taken:
             continue
         taken.add(own_id)
-        category = _category(lesson, study.past.categories[session])
+        category = _category(lesson, study.categories[session])
         case = Case(own_id, lesson.name, kind, history.sessions[session].id, excerpt, category)
         if kind != "hit":
             yield case
@@ -105,7 +105,7 @@ def _that_fires(study: Study, case: Case) -> Case | None:
         Scenario(case.id, "", _turns(option), (), (), (), case.category, True, Path(), 1, None)
         for option in options
     ]
-    fired = Bench(scenarios, loaded.runtime, study.workspace).firings(loaded)
+    fired = ScenarioIndex(scenarios, loaded.runtime, study.workspace).firings(loaded)
     return next((option for n, option in enumerate(options) if case.lesson in fired[n]), None)
 
 

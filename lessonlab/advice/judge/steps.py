@@ -31,7 +31,7 @@ def hit_steps(study: Study, lesson: Lesson) -> Iterator[Step]:
     for runtime, queries in lesson_queries(study.snapshot, study.runtimes, lesson.name).items():
         for query in queries:
             pieces = matching(study, {runtime: [query]})
-            sessions = study.past.history.newest_first(np.flatnonzero(pieces >= 0))
+            sessions = study.history.newest_first(np.flatnonzero(pieces >= 0))
             by_trigger.append(
                 [Step(session, int(pieces[session]), [query]) for session in sessions]
             )
@@ -50,7 +50,7 @@ def overlap_steps(study: Study, lesson: Lesson) -> Iterator[Step]:
 
 def near_steps(study: Study, lesson: Lesson) -> Iterator[Step]:
     """Recent steps that BM25 ranks close to the lesson, in sessions where it did not fire."""
-    history, lessons = study.past.history, list(study.library)
+    history, lessons = study.history, list(study.library)
     index = Bm25(list(map(_telling_words, lessons)))
     shares = index.shares(sorted(set(_telling_words(lesson))), lessons.index(lesson))
     places = _places_without(study, lesson)
@@ -70,7 +70,7 @@ def near_steps(study: Study, lesson: Lesson) -> Iterator[Step]:
 
 def _places_without(study: Study, lesson: Lesson) -> list[tuple[int, int]]:
     """(session, piece) in the latest sessions where the lesson neither matched nor fired."""
-    history = study.past.history
+    history = study.history
     fired = set(study.tally.matched(lesson.name).tolist())
     fired.update(study.tally.injections_of(lesson.name)["session"].tolist())
     places: list[tuple[int, int]] = []

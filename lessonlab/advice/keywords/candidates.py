@@ -32,10 +32,10 @@ class Task:
 def gather_tasks(study: Study, lessons: Sequence[Lesson]) -> list[Task]:
     vocabulary, tasks = Vocabulary(study.library), []
     for done, lesson in enumerate(lessons):
-        study.past.progress("Gathering phrases", done, len(lessons))
+        study.progress("Gathering phrases", done, len(lessons))
         tasks.append(_task(study, lesson, vocabulary))
     counts = session_counts(study, [c.text for task in tasks for c in task.candidates])
-    total = max(len(study.past.history), _LEAST_SESSIONS)
+    total = max(len(study.history), _LEAST_SESSIONS)
     for task in tasks:
         task.candidates[:] = [
             replace(c, history_rate=counts[c.text] / total) for c in task.candidates
@@ -44,13 +44,21 @@ def gather_tasks(study: Study, lessons: Sequence[Lesson]) -> list[Task]:
 
 
 def _task(study: Study, lesson: Lesson, vocabulary: Vocabulary) -> Task:
-    right = sum(1 << n for n, labels in enumerate(study.labels) if lesson.name in labels.expected)
-    wrong = sum(1 << n for n, labels in enumerate(study.labels) if labels.is_wrong(lesson.name))
+    right = sum(
+        1 << n
+        for n, expectation in enumerate(study.expectations)
+        if lesson.name in expectation.expected
+    )
+    wrong = sum(
+        1 << n
+        for n, expectation in enumerate(study.expectations)
+        if expectation.is_wrong(lesson.name)
+    )
     mentions, keywords = vocabulary.counts(lesson), "\n".join(lesson.keywords).lower()
     current = {keyword.lower() for keyword in lesson.keywords}
     own = {*current, *phrases(keywords), *mentions, *_from_history(study, lesson)}
     sources: dict[str, int] = {}
-    for number, scenario in enumerate(study.past.bench.scenarios):
+    for number, scenario in enumerate(study.suite.index.scenarios):
         if right >> number & 1:
             for phrase in set(phrases(scenario.text)) - own:
                 sources[phrase] = sources.get(phrase, 0) | 1 << number
@@ -92,9 +100,9 @@ def _from_history(study: Study, lesson: Lesson) -> list[str]:
 
 def _scenario_hits(study: Study, keywords: list[str]) -> dict[str, int]:
     """For each keyword, the scenarios in which the runtime would see it."""
-    bench, hits = study.past.bench, dict.fromkeys(keywords, 0)
-    queries = [bench.runtime.trigger(Channel.KEYWORD, keyword).query for keyword in keywords]
-    found = matches(bench.corpus, queries, bench.hits(queries), bench.corpus.session_piece)
+    index, hits = study.suite.index, dict.fromkeys(keywords, 0)
+    queries = [index.runtime.trigger(Channel.KEYWORD, keyword).query for keyword in keywords]
+    found = matches(index.corpus, queries, index.hits(queries), index.corpus.session_piece)
     for query, scenario, _ in found.tolist():
         hits[keywords[query]] |= 1 << scenario
     return hits

@@ -59,7 +59,7 @@ class Narrowing:
     ) -> None:
         self.lesson, self.hits = lesson, hits
         self._study, self._broad, self._vocabulary = study, broad, vocabulary
-        self._total = len(study.past.history)
+        self._total = len(study.history)
         self._broad_stems = content_stems(" ".join(broad))
         self._topic = content_stems(" ".join([lesson.title, lesson.stem, *lesson.keywords]))
         self.kept = [keyword for keyword in lesson.keywords if keyword not in broad]
@@ -122,10 +122,14 @@ class Narrowing:
     def _texts_to_avoid(self) -> list[str]:
         """Scenarios where it would be wrong, or could crowd out a lesson that is right."""
         texts = []
-        for result, labels in zip(self._study.scores.results, self._study.labels, strict=True):
-            is_for_others = bool(labels.expected) and self.lesson.name not in labels.expected
+        for result, expectation in zip(
+            self._study.scores.results, self._study.expectations, strict=True
+        ):
+            is_for_others = (
+                bool(expectation.expected) and self.lesson.name not in expectation.expected
+            )
             crowds = is_for_others and self._is_contested(result.scenario.id)
-            if crowds or labels.is_wrong(self.lesson.name):
+            if crowds or expectation.is_wrong(self.lesson.name):
                 texts.append(result.scenario.text.lower())
         return texts
 
@@ -134,8 +138,10 @@ class Narrowing:
         """One phrase keeps a scenario firing. But where lessons compete for a hook's few places,
         each keyword that hits is a point of score, and each needs a phrase in its place."""
         debts, broad = [], {keyword.lower() for keyword in self._broad}
-        for result, labels in zip(self._study.scores.results, self._study.labels, strict=True):
-            if self.lesson.name not in labels.expected:
+        for result, expectation in zip(
+            self._study.scores.results, self._study.expectations, strict=True
+        ):
+            if self.lesson.name not in expectation.expected:
                 continue
             text = self._readable_text(result.scenario.turns)
             hits = self._hits_of(self._broad, text)
@@ -146,12 +152,12 @@ class Narrowing:
         return debts
 
     def _is_contested(self, scenario: str) -> bool:
-        is_hook = self._study.past.bench.runtime.harness == "claude-code"
+        is_hook = self._study.suite.index.runtime.harness == "claude-code"
         return is_hook and len(self._study.reasons.get(scenario, ())) >= min(LIMITS)
 
     def _readable_text(self, turns: tuple[tuple[str, str], ...]) -> str:
         """A phrase from a turn that the runtime skips would keep nothing firing."""
-        unread = self._study.past.bench.runtime.never_reads
+        unread = self._study.suite.index.runtime.never_reads
         return "\n".join(text for role, text in turns if _SOURCE_OF_ROLE.get(role) not in unread)
 
     @staticmethod

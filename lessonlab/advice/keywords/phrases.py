@@ -132,12 +132,12 @@ class Vocabulary:
 
 def session_counts(study: Study, keywords: Sequence[str]) -> dict[str, int]:
     """How many past sessions each keyword would match, in one pass."""
-    history, keywords = study.past.history, list(dict.fromkeys(keywords))
+    history, keywords = study.history, list(dict.fromkeys(keywords))
     queries, totals = queries_for(Channel.KEYWORD, keywords), np.zeros(len(keywords), int)
     if not keywords:
         return {}
     for done, segment in enumerate(history.segments):
-        study.past.progress("Trying phrases on history", done, len(history.segments))
+        study.progress("Trying phrases on history", done, len(history.segments))
         own = queries[segment.runtime]
         hits = find_hits(segment.corpus, own)
         query, session, _ = matches(segment.corpus, own, [hits[q] for q in own], segment.own_from).T

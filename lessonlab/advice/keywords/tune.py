@@ -31,30 +31,30 @@ class Tuning:
 
 
 def tune(study: Study, lessons: Sequence[Lesson]) -> Tuning:
-    if not study.labels:
+    if not study.expectations:
         raise LabError("There are no scenarios to tune on. Judge some of a lesson's hits first.")
     left_alone = {x.name: why for x in lessons if (why := _why_not(study, x))}
     tasks = gather_tasks(study, [lesson for lesson in lessons if lesson.name not in left_alone])
-    everything = (1 << len(study.labels)) - 1
+    everything = (1 << len(study.expectations)) - 1
     edits = [edit for task in tasks if (edit := _edit(task, everything)).after]
     edits = [edit for edit in edits if edit.added or edit.removed]
     folds, estimate, untuned = _folds(study), Counts(), list(map(_as_if_never_tuned, tasks))
     for done, fold in enumerate(folds):
-        study.past.progress("Cross-validating", done, len(folds))
+        study.progress("Cross-validating", done, len(folds))
         trained = [_edit(task, everything & ~fold, kept) for task, kept in untuned]
         estimate += _totals(study.score(with_edits(study.snapshot, trained)), fold, lessons)
     impacts = []
     for done, edit in enumerate(edits):
-        study.past.progress("Replaying the new keywords", done, len(edits))
+        study.progress("Replaying the new keywords", done, len(edits))
         impacts.append(impact_of(study, edit.lesson, with_edits(study.snapshot, [edit]), limit=1))
     before = _totals(study.scores, everything, lessons)
     return Tuning(edits, impacts, before, estimate, len(folds), left_alone)
 
 
 def _why_not(study: Study, lesson: Lesson) -> str | None:
-    if not any(lesson.name in labels.expected for labels in study.labels):
+    if not any(lesson.name in labels.expected for labels in study.expectations):
         return "no scenario expects it"
-    skip = study.snapshot.why_silent(study.past.scenario_runtime, lesson.name)
+    skip = study.snapshot.why_silent(study.suite.runtime, lesson.name)
     if skip and skip.code != "no-triggers":
         return skip.reason
     return "its keywords cannot be edited" if lesson.is_cursor_rule or lesson.yaml_problem else None
@@ -67,7 +67,7 @@ def _totals(scores: Scores, fold: int, lessons: Sequence[Lesson]) -> Counts:
 
 def _folds(study: Study) -> list[int]:
     """Each lesson's scenarios are dealt into different folds. Equal texts stay together."""
-    scenarios, labels = study.past.bench.scenarios, study.labels
+    scenarios, labels = study.suite.index.scenarios, study.expectations
     order = sorted(
         range(len(scenarios)), key=lambda n: (sorted(labels[n].expected), scenarios[n].id)
     )

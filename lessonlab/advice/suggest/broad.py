@@ -26,7 +26,7 @@ def broad_lessons(
 ) -> Iterator[Suggestion]:
     cases = []
     for done, lesson in enumerate(lessons):
-        study.past.progress("Reading the hits of broad keywords", done, len(lessons))
+        study.progress("Reading the hits of broad keywords", done, len(lessons))
         complaints = {k: text for k in lesson.keywords if (text := _complaint(study, lesson, k))}
         if complaints:
             hits = [hit for keyword in complaints for hit in keyword_hits(study, keyword, _SAMPLE)]
@@ -39,7 +39,7 @@ def broad_lessons(
 
 
 def _rate(study: Study, sessions: int) -> float:
-    return sessions / max(len(study.past.history), 1)
+    return sessions / max(len(study.history), 1)
 
 
 def _is_broad(study: Study, sessions: int) -> bool:
@@ -47,7 +47,7 @@ def _is_broad(study: Study, sessions: int) -> bool:
 
 
 def _complaint(study: Study, lesson: Lesson, keyword: str) -> str | None:
-    sessions, total = len(study.tally.matched(lesson.name, keyword)), len(study.past.history)
+    sessions, total = len(study.tally.matched(lesson.name, keyword)), len(study.history)
     reach = f"{percent(_rate(study, sessions))} of sessions ({sessions:,} of {total:,})"
     if _is_broad(study, sessions):
         return f"“{keyword}” matches {reach}"

@@ -17,13 +17,13 @@ def suggest(study: Study) -> list[Suggestion]:
     found = sorted(unique.values(), key=lambda s: (s.priority, -s.weight, s.lesson, s.subject))
     edited = [suggestion for suggestion in found if suggestion.edit]
     for done, suggestion in enumerate(edited):
-        study.past.progress("Replaying the proposed edits", done, len(edited))
+        study.progress("Replaying the proposed edits", done, len(edited))
         _try_edit(study, suggestion)
     return [s for s in found if s.kind != "missed" or s.edit]
 
 
 def _gather(study: Study) -> Iterator[Suggestion]:
-    runtimes = study.runtimes or [study.past.scenario_runtime]
+    runtimes = study.runtimes or [study.suite.runtime]
     lessons = [
         x for x in study.library if any(study.snapshot.loaded(r).rule(x.name) for r in runtimes)
     ]
@@ -32,7 +32,7 @@ def _gather(study: Study) -> Iterator[Suggestion]:
     yield from broad_lessons(study, lessons, vocabulary)
     yield from library.near_duplicates(lessons)
     yield from library.not_worth_it(study, lessons)
-    if not len(study.past.history):
+    if not len(study.history):
         return
     places = silent.where_triggers_occur(study)
     explained = [

@@ -28,8 +28,8 @@ _COSTLY_TOKENS, _COSTLY_INJECTIONS = 20_000, 100
 
 
 def stale_categories(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion]:
-    history = study.past.history
-    categories = [(category or "").lower() for category in study.past.categories]
+    history = study.history
+    categories = [(category or "").lower() for category in study.categories]
     known = set(categories) - {""}
     if not known or "claude-hook" not in study.runtimes:
         return
@@ -62,7 +62,7 @@ def stale_categories(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion
 def word_overlap(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion]:
     if (loaded := study.tally.libraries.get("claude-hook")) is None:
         return
-    index, history = index_of(tuple(rule.document for rule in loaded.rules)), study.past.history
+    index, history = index_of(tuple(rule.document for rule in loaded.rules)), study.history
     for lesson in lessons:
         injections = study.tally.injections_of(lesson.name)
         loose = injections[first_channels(injections) >= Channel.DESCRIPTOR]
@@ -124,7 +124,7 @@ def _weighted_words(lesson: Lesson) -> list[str]:
 
 def firing_together(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion]:
     """Broad lessons are left out: they fire with everything."""
-    total, by_session = len(study.past.history), dict[int, list[str]]()
+    total, by_session = len(study.history), dict[int, list[str]]()
     sizes: dict[str, int] = {}
     for lesson in lessons:
         if _ENOUGH <= len(sessions := study.tally.matched(lesson.name)) <= BROAD * total:

@@ -94,7 +94,7 @@ def missed_in_history(study: Study, lessons: list[Lesson]) -> Iterator[Suggestio
         if "*" not in keyword and 1 < len(re.split("[ _-]", keyword)) <= _MOST_WORDS
     }
     counts = session_counts(study, [variant for own in variants.values() for variant in own])
-    most = max(_MOST_RATE * len(study.past.history), 1)
+    most = max(_MOST_RATE * len(study.history), 1)
     for (name, keyword), own in variants.items():
         sessions, seen = max(((counts[v], v) for v in own if counts[v] <= most), default=(0, ""))
         if sessions:

@@ -32,17 +32,17 @@ _MOST_ELSEWHERE = 0.03
 
 
 def _surveyed(study: Study) -> set[int]:
-    return set(study.past.history.newest_first()[:_MOST_SURVEYED])
+    return set(study.history.newest_first()[:_MOST_SURVEYED])
 
 
 def _of_surveyed(study: Study, sessions: int) -> str:
-    if len(study.past.history) <= _MOST_SURVEYED:
+    if len(study.history) <= _MOST_SURVEYED:
         return count(sessions, "session")
     return f"{sessions:,} of the latest {_MOST_SURVEYED:,} sessions"
 
 
 def where_triggers_occur(study: Study) -> Places:
-    history, libraries = study.past.history, study.tally.libraries
+    history, libraries = study.history, study.tally.libraries
     owners = should_fire_queries(libraries)
     queries = sorted(owners)
     texts = {
@@ -53,7 +53,7 @@ def where_triggers_occur(study: Study) -> Places:
     }
     only = np.zeros(len(history.sessions), bool)
     only[list(_surveyed(study))] = True
-    sightings = survey(history, queries, _SOURCES, study.past.progress, only)
+    sightings = survey(history, queries, _SOURCES, study.progress, only)
     places: Places = defaultdict(lambda: defaultdict(set))
     for number, session, source in sightings[["query", "session", "source"]].tolist():
         query = queries[number]
@@ -67,7 +67,7 @@ def blind_spots(
     study: Study, lessons: list[Lesson], places: Places, vocabulary: Vocabulary
 ) -> Iterator[Suggestion]:
     """Lessons whose triggers occur at least four times in five where the runtime never looks."""
-    history, surveyed = study.past.history, _surveyed(study)
+    history, surveyed = study.history, _surveyed(study)
     least = 1 if len(history) < _SHORT_HISTORY else 2
     for lesson in lessons:
         matched = surveyed.intersection(study.tally.matched(lesson.name).tolist())
@@ -131,7 +131,7 @@ def dead_lessons(
     study: Study, lessons: list[Lesson], vocabulary: Vocabulary
 ) -> Iterator[Suggestion]:
     """If a lesson's own phrases occur, its situation arose and its keywords failed."""
-    total = len(study.past.history)
+    total = len(study.history)
     signs = {lesson.name: _signs(lesson, vocabulary) for lesson in lessons}
     counts = session_counts(study, [phrase for own in signs.values() for phrase in own])
     for lesson in lessons:

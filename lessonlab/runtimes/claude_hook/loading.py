@@ -6,15 +6,15 @@ import os
 from pathlib import Path
 from typing import Any
 
-from lessonlab.lessons.files import Entry, Files, Unreadable
+from lessonlab.lessons.files import Files, LessonFile, Unreadable
 from lessonlab.runtimes.claude_hook.parsing import Parsed, parse
-from lessonlab.runtimes.model import Loaded, Skip, is_held_out
+from lessonlab.runtimes.model import LoadedLibrary, Skip, is_held_out
 
 _SKIPPED_FOLDERS = {"node_modules", ".git", "__pycache__", ".venv"}
 
 
-def load(files: Files) -> Loaded:
-    workspace, loaded = files.workspace, Loaded("claude-hook")
+def load(files: Files) -> LoadedLibrary:
+    workspace, loaded = files.workspace, LoadedLibrary("claude-hook")
     if workspace.config_has_bom:
         loaded.crashes["gptme.toml"] = "it starts with a byte order mark (BOM)"
     means, holdout = _bandit_means(workspace.root), os.environ.get("HOLDOUT_LESSONS", "")
@@ -38,7 +38,7 @@ def load(files: Files) -> Loaded:
     return loaded
 
 
-def _claim(entry: Entry, owners: dict[str, str], live_names: set[str]) -> Skip | None:
+def _claim(entry: LessonFile, owners: dict[str, str], live_names: set[str]) -> Skip | None:
     """`owners` holds the first file with each real path and each bare file name."""
     file = entry.parts[-1]
     if file == "README.md":
@@ -58,7 +58,7 @@ def _claim(entry: Entry, owners: dict[str, str], live_names: set[str]) -> Skip |
     return None
 
 
-def _read(files: Files, entry: Entry) -> Parsed | Skip:
+def _read(files: Files, entry: LessonFile) -> Parsed | Skip:
     try:
         return parse(files.text(entry.real), entry.name)
     except Unreadable as error:

@@ -5,22 +5,24 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from lessonlab.lessons.files import Entry, Files, Unreadable
+from lessonlab.lessons.files import Files, LessonFile, Unreadable
 from lessonlab.runtimes.gptme.parsing import Parsed, parse, triggers_of
-from lessonlab.runtimes.model import Loaded, Rule, Skip, is_held_out
+from lessonlab.runtimes.model import LoadedLibrary, Rule, Skip, is_held_out
 from lessonlab.text import estimate_tokens
 from lessonlab.workspace.config import lookup, strings
 
 
-def load_folders(runtime: str, files: Files, folders: list[Path], holdout: str = "") -> Loaded:
-    loader = _Loader(files, Loaded(runtime), holdout)
+def load_folders(
+    runtime: str, files: Files, folders: list[Path], holdout: str = ""
+) -> LoadedLibrary:
+    loader = _Loader(files, LoadedLibrary(runtime), holdout)
     for folder in folders:
         loader.add_folder(folder)
     return loader.loaded
 
 
 class _Loader:
-    def __init__(self, files: Files, loaded: Loaded, holdout: str) -> None:
+    def __init__(self, files: Files, loaded: LoadedLibrary, holdout: str) -> None:
         self.files, self.loaded, self.holdout = files, loaded, holdout
         self.owners: dict[object, str] = {}
         """The first file to claim each real path and relative path."""
@@ -37,7 +39,7 @@ class _Loader:
                 if entry.path.endswith(ending) and entry.path not in indexed:
                     self._record(entry, _excluded(entry) or self._claim(entry) or self._read(entry))
 
-    def _record(self, entry: Entry, outcome: Parsed | Skip) -> None:
+    def _record(self, entry: LessonFile, outcome: Parsed | Skip) -> None:
         if isinstance(outcome, Parsed):
             held_out = is_held_out(self.holdout, entry.path, outcome.id)
             self.loaded.rules.append(Rule(entry.name, outcome.triggers, held_out=held_out))
@@ -47,7 +49,7 @@ class _Loader:
             self.loaded.skipped[entry.name] = outcome
         self.seen.add(entry.name)
 
-    def _claim(self, entry: Entry) -> Skip | None:
+    def _claim(self, entry: LessonFile) -> Skip | None:
         if owner := self.owners.get(entry.real):
             return Skip("same-file", f"it is the same file as {owner}", owner)
         if owner := self.owners.get(entry.parts):
@@ -55,7 +57,7 @@ class _Loader:
         self.owners[entry.real] = self.owners[entry.parts] = entry.name
         return None
 
-    def _read(self, entry: Entry) -> Parsed | Skip:
+    def _read(self, entry: LessonFile) -> Parsed | Skip:
         try:
             text = self.files.text(entry.real)
         except Unreadable as error:
@@ -69,7 +71,7 @@ class _Loader:
             return Skip("skill-name", "a SKILL.md with frontmatter needs a `name`")
         return self._admit(entry, parsed, parsed.name or Path(entry.path).parent.name)
 
-    def _admit(self, entry: Entry, parsed: Parsed, skill: str | None) -> Parsed | Skip:
+    def _admit(self, entry: LessonFile, parsed: Parsed, skill: str | None) -> Parsed | Skip:
         if skill and (owner := self.skills.get(skill.lower())):
             return Skip("shadowed", f"{owner} has the same skill name and loads first", owner)
         if parsed.status != "active":
@@ -78,7 +80,7 @@ class _Loader:
             self.skills[skill.lower()] = entry.name
         return parsed
 
-    def _manifest_stubs(self, folder: Path) -> Iterator[tuple[Entry, Parsed]]:
+    def _manifest_stubs(self, folder: Path) -> Iterator[tuple[LessonFile, Parsed]]:
         manifest = os.path.realpath(folder / "index.json")
         content = self.files.read_or_none(manifest)
         try:
@@ -119,11 +121,11 @@ def _is_nameable(path: str) -> bool:
         return False
 
 
-def _hidden(entry: Entry) -> bool:
+def _hidden(entry: LessonFile) -> bool:
     return any(part.startswith(".") for part in entry.parts[:-1])
 
 
-def _excluded(entry: Entry) -> Skip | None:
+def _excluded(entry: LessonFile) -> Skip | None:
     name, path = entry.parts[-1].lower(), entry.path.replace(os.sep, "/")
     if name in ("readme.md", "todo.md"):
         return Skip("file-name", f"it skips every {entry.parts[-1]}")

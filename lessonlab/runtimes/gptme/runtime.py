@@ -13,14 +13,22 @@ from lessonlab.matching.search import flatten
 from lessonlab.runtimes.gptme.folders import gptme_folders
 from lessonlab.runtimes.gptme.loading import load_folders
 from lessonlab.runtimes.gptme.parsing import gptme_trigger
-from lessonlab.runtimes.model import FIRING, TRIGGER_WEIGHTS, Fate, Loaded, Policy, Replay, Runtime
+from lessonlab.runtimes.model import (
+    FIRING,
+    TRIGGER_WEIGHTS,
+    Fate,
+    LoadedLibrary,
+    Policy,
+    Replay,
+    Runtime,
+)
 from lessonlab.runtimes.pieces import piece_of
 from lessonlab.transcripts.session import Reading, Session, Source
 
 Firing = tuple[int, int, float, float, int, int]
 
 
-def load(files: Files) -> Loaded:
+def load(files: Files) -> LoadedLibrary:
     setting = files.workspace.gptme_setting
 
     def number(name: str, default: int) -> int:

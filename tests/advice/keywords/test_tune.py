@@ -13,7 +13,7 @@ import yaml
 from tests.builders import write
 from tests.cli.runner import Lab, chatter, scenarios, sessions, titled
 
-REPOSITORY = Path(__file__).parents[2]
+REPOSITORY = Path(__file__).parents[3]
 
 
 @pytest.fixture
