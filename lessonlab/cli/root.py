@@ -23,7 +23,7 @@ COMMANDS = {
     "measuring": ("loo", "usage", "recall", "journals"),
     "housekeeping": ("demo", "cache", "completion"),
 }
-"""By module, which is also the heading in the help."""
+"""By heading in the help. Each is a module in commands/."""
 
 
 class Commands(click.Group):
@@ -31,11 +31,10 @@ class Commands(click.Group):
         return [name for names in COMMANDS.values() for name in names]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        for module, names in COMMANDS.items():
-            if cmd_name in names:
-                found = vars(import_module(f"lessonlab.cli.{module}")).values()
-                return next(c for c in found if isinstance(c, click.Command) and c.name == cmd_name)
-        return None
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        found = vars(import_module(f"lessonlab.cli.commands.{cmd_name}")).values()
+        return next(c for c in found if isinstance(c, click.Command) and c.name == cmd_name)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -46,9 +45,9 @@ class Commands(click.Group):
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for module, names in COMMANDS.items():
+        for heading, names in COMMANDS.items():
             commands = filter(None, (self.get_command(ctx, name) for name in names))
-            with formatter.section(module.capitalize()):
+            with formatter.section(heading.capitalize()):
                 formatter.write_dl([(f"{c.name:<10}", c.get_short_help_str(64)) for c in commands])
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -87,7 +86,7 @@ def lessonlab(context: click.Context, /, **options: Any) -> None:
     lessonlab COMMAND --help   options and examples
     """
     if context.invoked_subcommand is None:
-        from lessonlab.cli.housekeeping import open_app
+        from lessonlab.cli.app import open_app
 
         open_app(open_workspace(options))
     elif any(options.values()):

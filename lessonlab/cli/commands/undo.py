@@ -1,4 +1,4 @@
-"""undo, redo and history."""
+"""`lessonlab undo`."""
 
 from __future__ import annotations
 
@@ -35,35 +35,3 @@ def undo(call: Invocation, skip: bool) -> None:
     else:
         raise LabError("There is nothing to skip.")
     call.report(change, done="Undone: {title}.")
-
-
-@command("redo", writes=True)
-def redo(call: Invocation) -> None:
-    """Make the last undone change again.
-
-    \b
-    lessonlab redo
-    """
-    history = call.workbench.undo_log
-    call.report(
-        history.next_reversal("redo") if call.dry_run else history.reverse("redo"),
-        done="Redone: {title}.",
-    )
-
-
-@command("history")
-def history(call: Invocation) -> None:
-    """List the changes that can be undone or redone, newest first.
-
-    \b
-    lessonlab history
-    """
-    from lessonlab.cli.replies import iso
-    from lessonlab.views.changes import history_view
-
-    rows = call.workbench.undo_log.listing()
-    changes = [
-        {"change": step.title, "time": iso(step.time), "undone": is_undone}
-        for step, is_undone in rows
-    ]
-    call.reply({"changes": changes}, lambda: history_view(rows))

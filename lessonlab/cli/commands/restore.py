@@ -1,0 +1,26 @@
+"""`lessonlab restore`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from lessonlab.cli.options import command
+
+if TYPE_CHECKING:
+    from lessonlab.cli.invocation import Invocation
+
+Texts = tuple[str, ...]
+
+
+@command("restore", writes=True)
+@click.argument("lessons", nargs=-1, required=True)
+@click.option("--remove-rule", is_flag=True, help="Also take a promoted rule out of its file.")
+def restore(call: Invocation, lessons: Texts, remove_rule: bool) -> None:
+    """Bring archived lessons back.
+
+    \b
+    lessonlab restore follow-through --remove-rule
+    """
+    call.write(call.workbench.restoring(lessons, remove_rule=remove_rule))
