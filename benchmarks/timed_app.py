@@ -5,7 +5,7 @@ import sys
 
 
 def report_repaints(pipe: int) -> None:
-    from lessonlab.tui.editor import Editor
+    from lessonlab.tui.tabs.editor import Editor
     from lessonlab.tui.live import Live
 
     def after(owner: type, method: str, tell) -> None:

@@ -22,16 +22,16 @@ from lessonlab.tui.base import Dialog, Tab
 from lessonlab.tui.first_paint import FirstPaint
 from lessonlab.tui.header import header_line, progress_text
 from lessonlab.tui.jobs import SLOW_LANES
-from lessonlab.tui.widgets import Choices, KeyBar, Shown, described
+from lessonlab.tui.widgets.basic import Choices, KeyBar, Shown, described
 from lessonlab.views.elements import heading
 from lessonlab.workspace.root import Workspace
 
 if TYPE_CHECKING:
     from lessonlab.scenarios.files import Scenario
     from lessonlab.tui.browsing import Browsing
-    from lessonlab.tui.lessons import LessonsTab
     from lessonlab.tui.live import Live
-    from lessonlab.tui.preview import PreviewTab
+    from lessonlab.tui.tabs.lessons import LessonsTab
+    from lessonlab.tui.tabs.preview import PreviewTab
     from lessonlab.tui.writing import Writing
 
 TABS = ("Lessons", "Scenarios", "Preview", "Evidence", "Review")
@@ -96,7 +96,7 @@ class LessonLab(App[None]):
 
     @cached_property
     def lessons(self) -> LessonsTab:
-        from lessonlab.tui.lessons import LessonsTab
+        from lessonlab.tui.tabs.lessons import LessonsTab
 
         return LessonsTab(self.live)
 
@@ -204,7 +204,7 @@ class LessonLab(App[None]):
         if self.lessons.editor.display and index:
             self.lessons.editor.action_close()
         if index not in self._tabs:
-            module = import_module(f"lessonlab.tui.{TABS[index].lower()}")
+            module = import_module(f"lessonlab.tui.tabs.{TABS[index].lower()}")
             self._tabs[index] = getattr(module, f"{TABS[index]}Tab")()
             await self._body.mount(self._tabs[index])
         self._choices.pick(index)

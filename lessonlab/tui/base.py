@@ -9,7 +9,7 @@ from textual.containers import Vertical
 from textual.screen import ModalScreen
 from textual.widget import Widget
 
-from lessonlab.tui.widgets import KeyBar, set_title
+from lessonlab.tui.widgets.basic import KeyBar, set_title
 
 if TYPE_CHECKING:
     from lessonlab.tui.app import LessonLab

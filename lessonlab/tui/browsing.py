@@ -16,8 +16,8 @@ from lessonlab.matching.corpus import Array
 from lessonlab.replay.shard import SessionInfo
 from lessonlab.runtimes.model import Channel
 from lessonlab.text import count, day
-from lessonlab.tui.dialogs import Picker, Reader
-from lessonlab.tui.help import help_page
+from lessonlab.tui.dialogs.general import Picker, Reader
+from lessonlab.tui.dialogs.help import help_page
 from lessonlab.views.changes import change_view, step_cells
 from lessonlab.views.elements import NOTE, QUIET, Cell, highlighted, line, notes, sections
 from lessonlab.views.overview import overview
@@ -123,7 +123,7 @@ class Browsing:
         self.sessions(title, study, list(labels), lambda number: (labels[number], None, 0), lesson)
 
     def judge(self, name: str) -> None:
-        from lessonlab.tui.tools import Judge
+        from lessonlab.tui.dialogs.tools import Judge
 
         if self._live.workbench.workspace.settings.read_only:
             self._lab.tell("The workspace is open read-only, so no label could be saved.")
@@ -131,13 +131,13 @@ class Browsing:
             self._lab.push_screen(Judge(lesson))
 
     def tune(self, names: Sequence[str] | None) -> None:
-        from lessonlab.tui.tools import Tune
+        from lessonlab.tui.dialogs.tools import Tune
 
         if self._study():
             self._lab.push_screen(Tune(names))
 
     def compare(self) -> None:
-        from lessonlab.tui.tools import Compare
+        from lessonlab.tui.dialogs.tools import Compare
 
         if self._study():
             self._lab.push_screen(Compare())

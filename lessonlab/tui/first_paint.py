@@ -4,8 +4,8 @@ from lessonlab.lessons.files import Files
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.library import Library
 from lessonlab.runtimes.gptme.folders import own_folders
-from lessonlab.tui.row_list import RowList
-from lessonlab.tui.widgets import set_title
+from lessonlab.tui.widgets.basic import set_title
+from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.workspace.root import Workspace
 
 

@@ -19,10 +19,10 @@ from lessonlab.lessons.lesson import stem_of
 from lessonlab.scenarios.files import Scenario
 from lessonlab.scenarios.scoring import ScoreDiff
 from lessonlab.text import printable
-from lessonlab.tui.dialogs import Confirm, Question
-from lessonlab.tui.scenario_form import ScenarioForm
-from lessonlab.tui.text_box import TextBox
-from lessonlab.tui.widgets import Field
+from lessonlab.tui.dialogs.general import Confirm, Question
+from lessonlab.tui.dialogs.scenario import ScenarioForm
+from lessonlab.tui.widgets.basic import Field
+from lessonlab.tui.widgets.text_box import TextBox
 from lessonlab.views.changes import scenario_shifts, scenario_summary
 from lessonlab.views.elements import QUIET, heading, notes, plain, stack
 from lessonlab.workbench import titled

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from lessonlab.tui.dialogs import Confirm
-from lessonlab.tui.tools import Judge
+from lessonlab.tui.dialogs.general import Confirm
+from lessonlab.tui.dialogs.tools import Judge
 from tests.builders import bash, markdown, prompt, reply, result
 from tests.tui.driver import in_event_loop, running, small_workspace, tree
 

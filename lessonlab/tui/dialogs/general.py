@@ -14,8 +14,8 @@ from textual.widgets import Input, Label
 from lessonlab.changes.change import Change
 from lessonlab.errors import LabError
 from lessonlab.tui.base import Dialog
-from lessonlab.tui.row_list import RowList
-from lessonlab.tui.widgets import Field, Pane, Shown
+from lessonlab.tui.widgets.basic import Field, Pane, Shown
+from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.views.changes import change_view
 from lessonlab.views.elements import BAD, Cell, plain, sections
 

@@ -15,10 +15,10 @@ from lessonlab.replay.timeline import Firing, Passage, Timeline
 from lessonlab.scenarios.files import Scenario
 from lessonlab.transcripts.reader import from_turns
 from lessonlab.tui.base import Tab
-from lessonlab.tui.dialogs import Picker, Prompt
-from lessonlab.tui.row_list import RowList
-from lessonlab.tui.text_box import TextBox
-from lessonlab.tui.widgets import Pane, Shown, set_title
+from lessonlab.tui.dialogs.general import Picker, Prompt
+from lessonlab.tui.widgets.basic import Pane, Shown, set_title
+from lessonlab.tui.widgets.row_list import RowList
+from lessonlab.tui.widgets.text_box import TextBox
 from lessonlab.views import timeline as views
 from lessonlab.views.elements import BAD, NOTE, QUIET, Cell, plain, short, stack
 from lessonlab.workspace.settings import RUNTIMES

@@ -20,8 +20,8 @@ from lessonlab.matching.pattern_guard import guard
 from lessonlab.scenarios.scoring import ScoreDiff
 from lessonlab.text import percent
 from lessonlab.tui.live import Live
-from lessonlab.tui.row_list import RowList
-from lessonlab.tui.widgets import Field, Shown, set_title
+from lessonlab.tui.widgets.basic import Field, Shown, set_title
+from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.views.changes import (
     scenario_shifts,
     scenario_summary,

@@ -15,8 +15,8 @@ from lessonlab.errors import LabError
 from lessonlab.evidence.study import Study
 from lessonlab.text import count
 from lessonlab.tui.base import Tab
-from lessonlab.tui.row_list import RowList
-from lessonlab.tui.widgets import Pane, set_title
+from lessonlab.tui.widgets.basic import Pane, set_title
+from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.views.advice import finding_view, kind_label, suggestion_body
 from lessonlab.views.elements import GOOD, QUIET, Cell, line, short
 

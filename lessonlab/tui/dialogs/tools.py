@@ -13,8 +13,8 @@ from lessonlab.errors import LabError
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.text import one_line
 from lessonlab.tui.base import Dialog
-from lessonlab.tui.dialogs import labelled
-from lessonlab.tui.widgets import Field, Pane
+from lessonlab.tui.dialogs.general import labelled
+from lessonlab.tui.widgets.basic import Field, Pane
 from lessonlab.views.advice import blame_table, case_view, comparison_summary, tuning_view
 from lessonlab.views.elements import BAD, QUIET, heading, plain, sections, stack
 

@@ -8,9 +8,9 @@ from textual.containers import Horizontal
 
 from lessonlab.advice.profile import Profile, profile_of
 from lessonlab.evidence.study import Study
-from lessonlab.tui.dialogs import Reader
+from lessonlab.tui.dialogs.general import Reader
 from lessonlab.tui.live import Figures, Live
-from lessonlab.tui.widgets import Pane, set_title
+from lessonlab.tui.widgets.basic import Pane, set_title
 from lessonlab.views import lesson_detail as detail
 from lessonlab.views.elements import QUIET, example_lines, plain, sections, share, stack
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from rich.console import RenderableType
 from textual.binding import BindingType
 
-from lessonlab.tui.widgets import described, key_name
+from lessonlab.tui.widgets.basic import described, key_name
 from lessonlab.views.elements import NOTE, heading, plain, sections, stack, table
 from lessonlab.views.lessons import COLUMNS
 

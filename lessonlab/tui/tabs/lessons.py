@@ -11,11 +11,11 @@ from textual.widget import Widget
 from lessonlab.evidence.table import SORTS, Row, bare_rows, fits_filter, sort_rows
 from lessonlab.text import count, percent, ratio
 from lessonlab.tui.base import Tab
-from lessonlab.tui.editor import Editor
-from lessonlab.tui.lesson_detail import LessonDetail
 from lessonlab.tui.live import Live
-from lessonlab.tui.row_list import RowList
-from lessonlab.tui.widgets import Filter, Shown, set_title
+from lessonlab.tui.tabs.editor import Editor
+from lessonlab.tui.tabs.lesson_detail import LessonDetail
+from lessonlab.tui.widgets.basic import Filter, Shown, set_title
+from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.views.elements import QUIET, WARN, Cell, arrow, line, notes
 from lessonlab.views.lessons import COLUMNS, Column, display_names
 

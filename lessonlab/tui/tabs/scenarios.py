@@ -15,9 +15,9 @@ from lessonlab.scenarios.baseline import read_baseline, regressions
 from lessonlab.scenarios.scoring import Result, ScoreDiff, Scores
 from lessonlab.text import count, decimal
 from lessonlab.tui.base import Tab
-from lessonlab.tui.dialogs import Picker
-from lessonlab.tui.row_list import RowList
-from lessonlab.tui.widgets import Filter, Pane, Shown, set_title
+from lessonlab.tui.dialogs.general import Picker
+from lessonlab.tui.widgets.basic import Filter, Pane, Shown, set_title
+from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.views import scenarios as views
 from lessonlab.views.changes import shift_summary
 from lessonlab.views.elements import BAD, GOOD, QUIET, WARN, Cell, line, notes, plain, stack

@@ -12,8 +12,8 @@ from textual.widget import Widget
 from lessonlab.evidence.effects import in_a_sentence
 from lessonlab.evidence.study import Study
 from lessonlab.tui.base import Tab
-from lessonlab.tui.row_list import RowList
-from lessonlab.tui.widgets import Choices, Pane, Shown, set_title
+from lessonlab.tui.widgets.basic import Choices, Pane, Shown, set_title
+from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.views.effects import EFFECT_LEGEND, effect_table, effects_summary, ghost_table
 from lessonlab.views.elements import BAD, QUIET, Cell, Rows, plain, sections
 from lessonlab.views.journals import JOURNAL_COLUMNS, journal_rows, journal_summary

@@ -10,8 +10,8 @@ from lessonlab.changes.scenario_files import as_yaml
 from lessonlab.errors import LabError
 from lessonlab.lessons import safe_yaml
 from lessonlab.scenarios.files import Scenario
-from lessonlab.tui.text_box import TextBox
-from lessonlab.tui.widgets import Field
+from lessonlab.tui.widgets.basic import Field
+from lessonlab.tui.widgets.text_box import TextBox
 
 _TEXTS = ("id", "name", "category")
 _LISTS = ("expected_lessons", "forbidden_lessons", "tags")
