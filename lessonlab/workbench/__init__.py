@@ -1,0 +1,3 @@
+from lessonlab.workbench.core import Workbench, titled
+
+__all__ = ["Workbench", "titled"]
