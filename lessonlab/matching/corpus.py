@@ -64,6 +64,18 @@ class Piece(msgspec.Struct, gc=False):
     tools: tuple[str, ...] = ()
 
 
+class Window:
+    """The texts of the pieces that a runtime reads at one step, which it joins by spaces."""
+
+    def __init__(self, texts: list[str]) -> None:
+        self.texts = texts
+        self.text = " ".join(texts)
+
+    @cached_property
+    def lowered(self) -> str:
+        return self.text.lower()
+
+
 @dataclass
 class Corpus:
     windowed: bool
@@ -106,15 +118,20 @@ class Corpus:
         return str(self.original.data[start:end], "utf-8", "surrogatepass")
 
     def step_text(self, step: int, opens: int | None = None) -> str:
+        return self.window(step, opens).text
+
+    def window(self, step: int, opens: int | None = None) -> Window:
         """What the runtime reads at a step. `opens` overrides where gptme's window begins."""
         if not self.windowed:
-            return self.text(step)
+            return Window([self.text(step)])
         row = self.pieces[step]
-        texts = [self.text(p) for p in range(row["opens"] if opens is None else opens, step)]
+        if opens is None:
+            opens = row["opens"]
+        texts = [self.text(piece) for piece in range(opens, step)]
         first = int(self.first_prompt[row["session"]])
         if 0 <= first < step and (prompt := self.text(first)) and prompt not in texts:
             texts.insert(0, prompt)
-        return " ".join(texts)
+        return Window(texts)
 
     def steps_reading(self, piece: int) -> list[int]:
         if not self.windowed:

@@ -1,13 +1,13 @@
 """What to look for, and how to tell that a unit of a corpus holds it."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache, partial
 from typing import AnyStr, Literal, NamedTuple
 
 import stringzilla
 
-from lessonlab.matching.corpus import JOINT_SIDE, Corpus
+from lessonlab.matching.corpus import JOINT_SIDE, Corpus, Window
 from lessonlab.matching.folding import encode, fold
 from lessonlab.matching.pattern_guard import Span, guard
 from lessonlab.matching.pattern_shape import invalid_because, shape_of
@@ -25,6 +25,14 @@ class Query(NamedTuple):
 
     kind: Literal["keyword", "spellings", "pattern", "caseless pattern", "tool"]
     texts: tuple[str, ...]
+
+    @property
+    def is_pattern(self) -> bool:
+        return self.kind in ("pattern", "caseless pattern")
+
+
+def patterns_among(queries: Iterable[Query]) -> set[str]:
+    return {query.texts[0] for query in queries if query.is_pattern}
 
 
 class Finder:
@@ -44,6 +52,10 @@ class Finder:
 
     def holds(self, lowered: str) -> bool:
         return self.span(lowered) is not None
+
+    def holds_in(self, window: Window) -> bool:
+        """gptme matches nothing against an empty window."""
+        return bool(window.text) and self.holds(window.lowered)
 
     def verdict(self, corpus: Corpus, unit: int) -> int:
         piece, joint = divmod(corpus.unit_piece.item(unit), 2)
@@ -198,6 +210,31 @@ class PatternFinder(Finder):
         text = self._worth_reading(lowered)
         return text is not None and self.span(text) is not None
 
+    def holds_in(self, window: Window) -> bool:
+        """A slow piece is left out of each window that holds it, so that the rest still counts."""
+        text = self._worth_reading(self._without_slow_pieces(window))
+        if text is None or not window.text:
+            return False
+        (answer,) = guard.answers(self._pattern, self._flags, [text], charge_stops=False)
+        if not answer.stopped:
+            return answer.span is not None
+        guard.search(self._pattern, self._flags, list(map(self._alone, window.texts)))
+        return self.holds(self._without_slow_pieces(window))
+
+    def _without_slow_pieces(self, window: Window) -> str:
+        if not guard.has_stopped(self._pattern):
+            return window.lowered
+        texts = [
+            "\n" if guard.leaves_out(self._pattern, self._flags, self._alone(text)) else text
+            for text in window.texts
+        ]
+        return Window(texts).lowered
+
+    def _alone(self, piece: str) -> str:
+        """The text by which a piece is judged too slow: the one that `verdicts` searches."""
+        lowered = piece.lower()
+        return self._worth_reading(lowered) or lowered
+
     def _may_match(self, lowered: str) -> bool:
         folded = fold(lowered)
         return all(any(map(folded.__contains__, group)) for group in self._shape.needs)
@@ -247,6 +284,6 @@ def finder(query: Query) -> Finder:
         return KeywordFinder(text)
     if query.kind == "spellings":
         return SpellingsFinder(query.texts)
-    if query.kind.endswith("pattern") and text and not invalid_because(text):
+    if query.is_pattern and text and not invalid_because(text):
         return PatternFinder(text, re.IGNORECASE if query.kind == "caseless pattern" else 0)
     return Finder()

@@ -175,8 +175,7 @@ def matches(
         for step in corpus.steps_reading(piece) if key not in found else ():
             if step >= own_from[key & 0xFFFFFFFF] and (key, step) not in tried:
                 tried.add((key, step))
-                text = corpus.step_text(step).lower()
-                if text and finder(queries[key >> 32]).holds(text):
+                if finder(queries[key >> 32]).holds_in(corpus.window(step)):
                     found[key] = piece
                     break
     keys = np.fromiter(found, np.int64, len(found))

@@ -27,6 +27,11 @@ def index_root() -> Path:
     return cache_root() / "index"
 
 
+def scope_name(roots: list[Path], recipe: Recipe) -> str:
+    """The name of the folder that holds all shards of one history."""
+    return digest(sorted(roots), recipe)
+
+
 @cache
 def _scratch_root() -> Path:
     folder = tempfile.mkdtemp(prefix="lessonlab-")
@@ -52,7 +57,7 @@ def open_shards(
     """Shards that cover exactly these files. Only batches with a changed file are read again."""
     if not files and not index_root().exists():
         return {}
-    scope = _writable_scope(digest(sorted(roots), recipe))
+    scope = _writable_scope(scope_name(roots, recipe))
     with _locked(scope, progress):
         _forget_outdated(scope)
         shards, missing = _still_valid(scope, files, already_open)

@@ -3,7 +3,7 @@
 import pickle
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -12,10 +12,11 @@ import numpy as np
 
 from lessonlab.matching.corpus import Array, Corpus
 from lessonlab.matching.pattern_guard import guard
+from lessonlab.matching.queries import patterns_among
 from lessonlab.matching.search import flatten, matches
 from lessonlab.replay.difference import Difference, difference
 from lessonlab.replay.history import History
-from lessonlab.replay.results import hits_of, remembered, runaways_among, store, store_result
+from lessonlab.replay.results import given_up_among, hits_of, remembered, store, store_result
 from lessonlab.replay.sealed import Damaged, unseal
 from lessonlab.replay.shard import INDEX_FILE
 from lessonlab.replay.workers import Progress, no_progress
@@ -33,19 +34,35 @@ class Outcome:
     matches: Array
     """Rows of (query, session, piece)."""
     firings: Array
-    runaways: set[str]
+    runaways: set[str] = field(default_factory=set)
+    """The library's patterns that were too slow somewhere in the history."""
+    given_up: set[str] = field(default_factory=set)
+    """Those of them that were left out everywhere, so that their figures are unknown."""
 
 
 class Task(NamedTuple):
+    """One segment to replay."""
+
     folder: Path
     runtime: str
     categories: Sequence[str | None]
     own_from: Array
     explain: bool
+    given_up: list[str]
 
     def result_file(self, fingerprint: str) -> Path:
-        key = digest(fingerprint, self.categories, self.own_from.tobytes(), self.explain)
+        own_from = self.own_from.tobytes()
+        key = digest(fingerprint, self.categories, own_from, self.explain, self.given_up)
         return self.folder / f"result-{self.runtime}-{key}"
+
+    @property
+    def hits_file(self) -> Path:
+        return self.folder / f"hits-{self.runtime}"
+
+    @property
+    def latest_file(self) -> Path:
+        """Holds the library that was replayed last."""
+        return self.folder.parent / f"latest-{self.runtime}"
 
 
 class Order(NamedTuple):
@@ -64,34 +81,71 @@ def replay_history(
     explain: bool = False,
 ) -> list[Outcome]:
     """One outcome for each segment."""
+    patterns = patterns_among(query for loaded in libraries.values() for query in loaded.queries)
+    given_up = history.given_up(patterns)
+    while True:
+        tasks = [
+            Task(
+                folder=segment.folder,
+                runtime=segment.runtime,
+                categories=categories[segment.sessions],
+                own_from=segment.own_from,
+                explain=explain,
+                given_up=sorted(given_up),
+            )
+            for segment in history.segments
+        ]
+        outcomes = _outcomes(history, libraries, tasks, progress)
+        newly_given_up = history.given_up(patterns) - given_up
+        if not newly_given_up:
+            break
+        # The segments that came first still counted the pattern.
+        given_up |= newly_given_up
+    runaways = set(history.slow(patterns))
+    for outcome in outcomes:
+        outcome.runaways = runaways
+        outcome.given_up = given_up
+    return outcomes
+
+
+def _outcomes(
+    history: History, libraries: Mapping[str, LoadedLibrary], tasks: list[Task], progress: Progress
+) -> list[Outcome]:
     outcomes: dict[int, Outcome] = {}
-    tasks: dict[int, Task] = {}
-    for n, segment in enumerate(history.segments):
-        own = categories[segment.sessions]
-        task = Task(segment.folder, segment.runtime, own, segment.own_from, explain)
+    missing: dict[int, Task] = {}
+    for number, task in enumerate(tasks):
         try:
-            outcomes[n] = unseal(task.result_file(libraries[task.runtime].fingerprint))
+            outcomes[number] = unseal(task.result_file(libraries[task.runtime].fingerprint))
         except Damaged:
-            tasks[n] = task
-    latest = {t.runtime: t.folder.parent / f"latest-{t.runtime}" for t in tasks.values()}
+            missing[number] = task
+    latest = {task.runtime: task.latest_file for task in missing.values()}
     orders = {runtime: _order(libraries[runtime], file) for runtime, file in latest.items()}
+    outcomes |= _replay_all(history, missing, orders, progress)
+    if not any(task.explain for task in tasks):
+        for runtime, file in latest.items():
+            store(file, orders[runtime].loaded)
+    return [outcomes[number] for number in range(len(tasks))]
+
+
+def _replay_all(
+    history: History, tasks: dict[int, Task], orders: dict[str, Order], progress: Progress
+) -> dict[int, Outcome]:
+    """`tasks` and the outcomes are by the number of the segment."""
     report = partial(progress, "Replaying sessions")
-    if sum(len(history.segments[n].corpus.folded) for n in tasks) > _PARALLEL_BYTES:
+    corpora = {number: history.segments[number].corpus for number in tasks}
+    outcomes: dict[int, Outcome] = {}
+    if sum(len(corpus.folded) for corpus in corpora.values()) > _PARALLEL_BYTES:
         packed = {runtime: pickle.dumps(order) for runtime, order in orders.items()}
-        jobs = [(task, packed[task.runtime], set(guard.runaways)) for task in tasks.values()]
+        jobs = [(task, packed[task.runtime]) for task in tasks.values()]
         done = history.workers.run(_replay_from_disk, jobs, report, heavy=True)
-        outcomes |= {n: outcome for n, outcome in zip(tasks, done, strict=True) if outcome}
-    left = [n for n in tasks if n not in outcomes]
-    here = [(tasks[n], orders[tasks[n].runtime], history.segments[n].corpus) for n in left]
-    outcomes |= zip(left, history.workers.run(_replay, here, report, heavy=False), strict=True)
-    guard.runaways.update(*(outcome.runaways for outcome in outcomes.values()))
-    for runtime, file in () if explain else latest.items():
-        store(file, orders[runtime].loaded)
-    return [outcomes[n] for n in range(len(history.segments))]
+        outcomes = {number: outcome for number, outcome in zip(tasks, done, strict=True) if outcome}
+    left = {number: task for number, task in tasks.items() if number not in outcomes}
+    here = [(task, orders[task.runtime], corpora[number]) for number, task in left.items()]
+    outcomes.update(zip(left, history.workers.run(_replay, here, report, heavy=False), strict=True))
+    return outcomes
 
 
 def _order(loaded: LoadedLibrary, latest: Path) -> Order:
-    """`latest` holds the library that was replayed last."""
     try:
         earlier = difference(unseal(latest), loaded)
     except Damaged:
@@ -107,9 +161,8 @@ def _unpacked(packed: bytes) -> Order:
     return order
 
 
-def _replay_from_disk(task: Task, packed: bytes, runaways: set[str]) -> Outcome | None:
+def _replay_from_disk(task: Task, packed: bytes) -> Outcome | None:
     """None if the cache was cleared meanwhile; the parent still has the shard mapped."""
-    guard.runaways |= runaways
     try:
         corpus = unseal(task.folder / INDEX_FILE, verify=False).corpora[task.runtime]
     except Damaged:
@@ -118,25 +171,37 @@ def _replay_from_disk(task: Task, packed: bytes, runaways: set[str]) -> Outcome 
 
 
 def _replay(task: Task, order: Order, corpus: Corpus) -> Outcome:
-    loaded, changed, earlier = order.loaded, order.difference, None
+    loaded = order.loaded
+    changed = order.difference
+    earlier = None
     if changed:
         with suppress(Damaged):
             earlier = unseal(task.result_file(changed.fingerprint))
-    moved = (changed.moved or []) if changed and earlier else []
-    found = hits_of(task.folder / f"hits-{task.runtime}", corpus, loaded.queries + moved)
-    hits, moved_hits = found[: len(loaded.queries)], found[len(loaded.queries) :]
-    if changed and earlier:
-        matched = _matches_again(task, loaded, corpus, hits, changed, earlier.matches)
-    else:
-        matched = matches(corpus, loaded.queries, hits, task.own_from)
-    if changed and earlier and changed.moved is not None and not runaways_among(moved):
-        firings = _firings_again(task, loaded, corpus, hits, moved_hits, earlier.firings)
-    else:
-        firings = _firings(task, loaded, corpus, hits)
-    outcome = Outcome(matched, firings, runaways_among(loaded.queries))
-    if not outcome.runaways:
+    with guard.charging(task.folder):
+        if changed and earlier:
+            outcome = _updated(task, loaded, corpus, changed, earlier)
+        else:
+            hits = hits_of(task.hits_file, corpus, loaded.queries)
+            matched = matches(corpus, loaded.queries, hits, task.own_from)
+            outcome = Outcome(matched, _firings(task, loaded, corpus, hits))
+        given_up = patterns_among(given_up_among(loaded.queries))
+    if given_up.issubset(task.given_up):
         store_result(task.result_file(loaded.fingerprint), outcome)
     return outcome
+
+
+def _updated(
+    task: Task, loaded: LoadedLibrary, corpus: Corpus, changed: Difference, earlier: Outcome
+) -> Outcome:
+    """The outcome for a library, from that for the library before it."""
+    moved = changed.moved or []
+    found = hits_of(task.hits_file, corpus, loaded.queries + moved)
+    hits = found[: len(loaded.queries)]
+    moved_hits = found[len(loaded.queries) :]
+    matched = _matches_again(task, loaded, corpus, hits, changed, earlier.matches)
+    if changed.moved is None or given_up_among(moved):
+        return Outcome(matched, _firings(task, loaded, corpus, hits))
+    return Outcome(matched, _firings_again(task, loaded, corpus, hits, moved_hits, earlier.firings))
 
 
 def _firings(task: Task, loaded: LoadedLibrary, corpus: Corpus, hits: list[Array]) -> Array:

@@ -2,6 +2,7 @@
 
 import copy
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +11,8 @@ import msgspec
 import numpy as np
 
 from lessonlab.matching.corpus import Array, Corpus
+from lessonlab.matching.pattern_costs import Purpose, Slowness
+from lessonlab.matching.pattern_guard import guard
 from lessonlab.replay.cache import open_shards
 from lessonlab.replay.discovery import find_transcripts, session_roots
 from lessonlab.replay.shard import Recipe, SessionInfo, Shard
@@ -78,6 +81,19 @@ class History:
 
     def outdated(self) -> bool:
         return find_transcripts(self.roots) != self.files
+
+    def slow(self, patterns: Iterable[str], purpose: Purpose = "steps") -> dict[str, Slowness]:
+        """Those of the patterns that a search of this history has found too slow."""
+        if not self.segments:
+            return {}
+        slow = guard.slow_in(self.segments[0].folder.parent, patterns, purpose)
+        guard.runaways.update(slow)
+        return slow
+
+    def given_up(self, patterns: Iterable[str], purpose: Purpose = "steps") -> set[str]:
+        """Those of the patterns whose figures are unknown, because they took too long in all."""
+        slow = self.slow(patterns, purpose)
+        return {pattern for pattern, slowness in slow.items() if slowness.given_up}
 
     def __len__(self) -> int:
         return int(self.counted.sum())

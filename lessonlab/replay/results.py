@@ -16,6 +16,9 @@ from lessonlab.replay.sealed import Damaged, seal, unseal
 _RESULTS_KEPT = 16
 _QUICKER_TO_SEARCH = 3
 """Searching for this many plain keywords again is quicker than rewriting the file of hits."""
+_NONE = np.empty(0, np.int32)
+_StoredHits = dict[tuple[str, tuple[str, ...]], bytes]
+"""By query. Plain tuples and bytes load far faster than a Query and an array."""
 
 
 def store(file: Path, value: object) -> None:
@@ -42,26 +45,43 @@ def remembered(folder: Path, name: str, compute: Callable[[], Array]) -> Array:
     return value
 
 
-def runaways_among(queries: Sequence[Query]) -> set[str]:
-    if not guard.runaways:
-        return set()
-    return guard.runaways & {q.texts[0] for q in queries if q.kind.endswith("pattern")}
+def given_up_among(queries: Sequence[Query]) -> set[Query]:
+    """The patterns that have no time left in the history being charged."""
+    patterns = (query for query in queries if query.is_pattern)
+    return {query for query in patterns if guard.slowness(query.texts[0]).given_up}
 
 
 def hits_of(file: Path, corpus: Corpus, queries: list[Query]) -> list[Array]:
-    """Searches only for the queries that this corpus has not seen."""
+    """Searches only for the queries that this corpus has not seen.
+
+    A pattern that is given up has no hits, even where it was searched for in time.
+    """
     try:
-        known: dict[tuple[str, tuple[str, ...]], bytes] = unseal(file)
+        known: _StoredHits = unseal(file)
     except Damaged:
         known = {}
-    if new := list(dict.fromkeys(query for query in queries if query not in known)):
-        found, is_first = find_hits(corpus, new), not known
-        known |= {(q.kind, q.texts): hits.astype(np.int32).tobytes() for q, hits in found.items()}
-        if len(known) > 2 * len(queries) + 100:
-            known = {(q.kind, q.texts): known[q] for q in queries}
-        is_quick = len(new) <= _QUICKER_TO_SEARCH and all(finder(q).anchor_is_proof for q in new)
-        if is_first or not is_quick:
-            stopped = runaways_among(new)
-            store(file, {key: hits for key, hits in known.items() if key[1][0] not in stopped})
-    none = np.empty(0, np.int32)
-    return [np.frombuffer(hits, np.int32) if (hits := known[q]) else none for q in queries]
+    new = list(dict.fromkeys(query for query in queries if query not in known))
+    is_worth_storing = bool(new) and not (known and _is_quick(new))
+    found = find_hits(corpus, new) if new else {}
+    given_up = given_up_among(queries)
+    for query in found.keys() - given_up:
+        known[query.kind, query.texts] = found[query].astype(np.int32).tobytes()
+    if is_worth_storing:
+        store(file, _pruned(known, queries))
+    return [
+        np.frombuffer(known[query], np.int32) if query not in given_up and known[query] else _NONE
+        for query in queries
+    ]
+
+
+def _is_quick(queries: list[Query]) -> bool:
+    if len(queries) > _QUICKER_TO_SEARCH:
+        return False
+    return all(finder(query).anchor_is_proof for query in queries)
+
+
+def _pruned(known: _StoredHits, queries: list[Query]) -> _StoredHits:
+    """Drops the queries that are no longer in use, once they are most of the file."""
+    if len(known) <= 2 * len(queries) + 100:
+        return known
+    return {(query.kind, query.texts): known[query] for query in queries if query in known}

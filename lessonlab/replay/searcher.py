@@ -8,7 +8,8 @@ from threading import Lock
 import numpy as np
 
 from lessonlab.matching.corpus import Array, Corpus
-from lessonlab.matching.queries import Query, finder
+from lessonlab.matching.pattern_guard import guard
+from lessonlab.matching.queries import Query, finder, patterns_among
 from lessonlab.matching.search import first_matches
 from lessonlab.replay.history import History
 from lessonlab.replay.shard import SessionInfo
@@ -66,8 +67,11 @@ class Searcher:
         self._lock = Lock()
 
     def pieces(self, queries: Queries, checkpoint: Callable[[], None] = lambda: None) -> Array:
-        """For each session, a piece that one of the queries hits, or -1."""
-        found = np.full(len(self._history.sessions), -1, np.int32)
+        """For each session, a piece that one of the queries hits, or -1.
+
+        A pattern that is given up hits nothing: `History.given_up` tells it from a true zero.
+        """
+        found = self._no_pieces()
         for runtime in {segment.runtime for segment in self._history.segments}:
             for query in queries.get(runtime, ()):
                 found = np.where(found >= 0, found, self._search(runtime, query, checkpoint))
@@ -79,23 +83,34 @@ class Searcher:
         return Example(self._history.sessions[session], found)
 
     def _search(self, runtime: str, query: Query, checkpoint: Callable[[], None]) -> Array:
+        found = self._answer(runtime, query, checkpoint)
+        if self._history.given_up(patterns_among([query])):
+            return self._no_pieces()
+        return found
+
+    def _answer(self, runtime: str, query: Query, checkpoint: Callable[[], None]) -> Array:
         with self._lock:
             if (runtime, query) in self._answers:
                 self._answers.move_to_end((runtime, query))
                 return self._answers[runtime, query]
             wider = self._wider_answer(runtime, query)
-        found = np.full(len(self._history.sessions), -1, np.int32)
+        found = self._no_pieces()
         for segment in self._history.segments:
-            if segment.runtime == runtime:
-                checkpoint()
-                among = None if wider is None else np.flatnonzero(wider[segment.sessions] >= 0)
+            if segment.runtime != runtime:
+                continue
+            checkpoint()
+            among = None if wider is None else np.flatnonzero(wider[segment.sessions] >= 0)
+            with guard.charging(segment.folder, checkpoint=checkpoint):
                 pieces = first_matches(segment.corpus, query, segment.own_from, among)
-                found[segment.first + segment.corpus.pieces["session"][pieces]] = pieces
+            found[segment.first + segment.corpus.pieces["session"][pieces]] = pieces
         with self._lock:
             self._answers[runtime, query] = found
             if len(self._answers) > _REMEMBERED:
                 self._answers.popitem(last=False)
         return found
+
+    def _no_pieces(self) -> Array:
+        return np.full(len(self._history.sessions), -1, np.int32)
 
     def _wider_answer(self, runtime: str, query: Query) -> Array | None:
         if query.kind != "keyword":

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from lessonlab.matching.corpus import Array, Corpus, Kind, Piece, build_corpus
-from lessonlab.matching.queries import Query
+from lessonlab.matching.pattern_guard import guard
+from lessonlab.matching.queries import Query, patterns_among
 from lessonlab.matching.search import find_hits, flatten
-from lessonlab.replay.history import History
-from lessonlab.replay.results import runaways_among, store_result
+from lessonlab.replay.history import History, Segment
+from lessonlab.replay.results import given_up_among, store_result
 from lessonlab.replay.sealed import Damaged, unseal
 from lessonlab.replay.workers import Progress, no_progress
 from lessonlab.runtimes.pieces import piece_of
@@ -44,6 +47,25 @@ def flat_corpus(sessions: Sequence[list[Piece]]) -> Corpus:
     return build_corpus(sessions, windowed=False, with_terms=False)
 
 
+class _File(NamedTuple):
+    """A transcript to search."""
+
+    session: int
+    """Its number in its segment."""
+    path: str
+    last_copied_line: int
+
+
+class _Task(NamedTuple):
+    """One segment to search."""
+
+    result_file: Path
+    files: list[_File]
+    queries: Sequence[Query]
+    sources: Sequence[Source]
+    scaffold_markers: Sequence[str]
+
+
 def survey(
     history: History,
     queries: Sequence[Query],
@@ -51,54 +73,82 @@ def survey(
     progress: Progress = no_progress,
     only: Array | None = None,
 ) -> Array:
-    """Sightings in the counted sessions, or in those of the mask `only`."""
-    key = digest(queries, sources)
+    """Sightings in the counted sessions, or in those of the mask `only`.
+
+    A pattern that is given up has none: `history.given_up(patterns, "survey")` names it.
+    """
     found: dict[int, Array] = {}
-    tasks, size = {}, 0
-    for n, segment in enumerate(history.segments):
-        infos = history.sessions[segment.sessions]
-        wanted = np.arange(len(infos)) if only is None else np.flatnonzero(only[segment.sessions])
-        last_copied = segment.last_copied_lines()
-        paths = {k: (infos[k].path, last_copied.get(k, 0)) for k in wanted.tolist()}
-        file = segment.folder / f"survey-{segment.runtime}-{digest(key, paths)}"
+    tasks: dict[int, _Task] = {}
+    for segment in history.segments:
+        files = _files_of(history, segment, only)
+        if not files or not queries:
+            continue
+        file = segment.folder / f"survey-{segment.runtime}-{digest(queries, sources, files)}"
         try:
-            found[n] = unseal(file) if paths and queries else np.empty(0, SIGHTING)
+            found[segment.first] = unseal(file)
         except Damaged:
-            tasks[n] = file, paths, queries, sources, history.recipe.scaffold_markers
-            size += sum(history.files[path][0] for path, _ in paths.values())
-    report, heavy = partial(progress, "Searching whole transcripts"), size > _PARALLEL_BYTES
-    done = history.workers.run(_survey_files, list(tasks.values()), report, heavy=heavy)
-    found |= zip(tasks, done, strict=True)
+            markers = history.recipe.scaffold_markers
+            tasks[segment.first] = _Task(file, files, queries, sources, markers)
+    found.update(zip(tasks, _run(history, list(tasks.values()), progress), strict=True))
     tables = [np.empty(0, SIGHTING)]
-    for n, table in found.items():
-        tables.append(table.copy())
-        tables[-1]["session"] += history.segments[n].first
+    for first_session, table in sorted(found.items()):
+        renumbered = table.copy()
+        renumbered["session"] += first_session
+        tables.append(renumbered)
     whole = np.concatenate(tables)
-    counted: Array = whole[history.counted[whole["session"]]]
+    given_up = history.given_up(patterns_among(queries), "survey")
+    is_known = np.array([given_up.isdisjoint(patterns_among([query])) for query in queries], bool)
+    counted: Array = whole[history.counted[whole["session"]] & is_known[whole["query"]]]
     return counted
 
 
-def _survey_files(
-    file: Path,
-    paths: dict[int, tuple[str, int]],
-    queries: Sequence[Query],
-    sources: Sequence[Source],
-    markers: Sequence[str],
-) -> Array:
-    tables, batch, numbers, size = [], [], [], 0
-    for number, (path, last_copied) in paths.items():
-        for piece in _pieces_in(Path(path), sources, markers):
-            if piece.line > last_copied:
-                batch.append(piece)
-                numbers.append(number)
-                size += len(piece.text)
-            if size > _BATCH_CHARACTERS:
-                tables.append(_sightings(batch, numbers, queries))
-                batch, numbers, size = [], [], 0
-    table = _latest(np.concatenate([*tables, _sightings(batch, numbers, queries)]))
-    if not runaways_among(queries):
-        store_result(file, table)
+def _files_of(history: History, segment: Segment, only: Array | None) -> list[_File]:
+    last_copied = segment.last_copied_lines()
+    return [
+        _File(number, info.path, last_copied.get(number, 0))
+        for number, info in enumerate(history.sessions[segment.sessions])
+        if only is None or only[segment.first + number]
+    ]
+
+
+def _run(history: History, tasks: list[_Task], progress: Progress) -> list[Array]:
+    size = sum(history.files[file.path][0] for task in tasks for file in task.files)
+    report = partial(progress, "Searching whole transcripts")
+    jobs = [(task,) for task in tasks]
+    return history.workers.run(_survey_segment, jobs, report, heavy=size > _PARALLEL_BYTES)
+
+
+def _survey_segment(task: _Task) -> Array:
+    with guard.charging(task.result_file.parent, "survey"):
+        tables = [_sightings(batch, task.queries) for batch in _batches(task)]
+        table = _latest(np.concatenate(tables))
+        if not given_up_among(task.queries):
+            store_result(task.result_file, table)
     return table
+
+
+@dataclass
+class _Batch:
+    """Pieces that are searched together, with the session of each."""
+
+    pieces: list[Piece] = field(default_factory=list)
+    sessions: list[int] = field(default_factory=list)
+    characters: int = 0
+
+
+def _batches(task: _Task) -> Iterator[_Batch]:
+    batch = _Batch()
+    for file in task.files:
+        for piece in _pieces_in(Path(file.path), task.sources, task.scaffold_markers):
+            if piece.line <= file.last_copied_line:
+                continue
+            batch.pieces.append(piece)
+            batch.sessions.append(file.session)
+            batch.characters += len(piece.text)
+            if batch.characters > _BATCH_CHARACTERS:
+                yield batch
+                batch = _Batch()
+    yield batch
 
 
 def _pieces_in(path: Path, sources: Sequence[Source], markers: Sequence[str]) -> Iterator[Piece]:
@@ -114,12 +164,12 @@ def _latest(table: Array) -> Array:
     return latest
 
 
-def _sightings(pieces: list[Piece], sessions: list[int], queries: Sequence[Query]) -> Array:
-    corpus = flat_corpus([pieces])
+def _sightings(batch: _Batch, queries: Sequence[Query]) -> Array:
+    corpus = flat_corpus([batch.pieces])
     hits = find_hits(corpus, queries)
     numbers, codes = flatten([hits[query] for query in queries])
     table, found = np.empty(len(codes), SIGHTING), codes // 2
-    table["query"], table["session"] = numbers, np.array(sessions, np.int32)[found]
+    table["query"], table["session"] = numbers, np.array(batch.sessions, np.int32)[found]
     table["source"] = corpus.sources[found, 2]
     table["line"], table["time"] = corpus.pieces["line"][found], corpus.pieces["time"][found]
     return table
