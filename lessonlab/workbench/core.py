@@ -1,17 +1,25 @@
 """The one object that both front ends use: the saved state, the draft, and the way to write."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import msgspec
 
+from lessonlab.advice.check import checker
+from lessonlab.advice.suggest.suggestion import Dismissals
+from lessonlab.changes import scenario_edits
 from lessonlab.changes.archive import archive, restore
-from lessonlab.changes.authoring import run_editor
+from lessonlab.changes.authoring import new_lesson, run_editor
 from lessonlab.changes.change import Change
 from lessonlab.changes.draft import Draft, apply_edits, save_draft
+from lessonlab.changes.draft_store import DraftStore
 from lessonlab.changes.plan import Plan
-from lessonlab.changes.promote import promote, promoted_rule, without_rule
-from lessonlab.changes.undo import UndoLog
+from lessonlab.changes.promote import SOUL, promote, promoted_rule, sections_of, without_rule
+from lessonlab.changes.shared import is_shared
+from lessonlab.changes.undo import Action, Step, UndoLog
 from lessonlab.errors import LabError
 from lessonlab.evidence.past import Past
 from lessonlab.evidence.study import Study
@@ -19,11 +27,15 @@ from lessonlab.lessons.files import Files, stamp
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.replay.discovery import gptme_ran_here
 from lessonlab.replay.workers import Progress, Workers, no_progress
-from lessonlab.runtimes.gptme.folders import own_folders
-from lessonlab.runtimes.registry import RUNTIMES, Snapshot
+from lessonlab.runtimes.registry import Snapshot
 from lessonlab.scenarios.baseline import baseline_path, make_baseline
+from lessonlab.scenarios.files import Scenario
 from lessonlab.text import count
+from lessonlab.workbench import places
+from lessonlab.workbench.places import Place
+from lessonlab.workbench.results import Checked, Created, PastChange, Promotion
 from lessonlab.workspace.root import Workspace
+from lessonlab.workspace.settings import read_settings
 
 
 def runtimes_in_use(workspace: Workspace) -> list[str]:
@@ -38,85 +50,168 @@ def runtimes_in_use(workspace: Workspace) -> list[str]:
 
 
 def titled(verb: str, names: Sequence[str]) -> str:
-    return f"{verb} {names[0] if len(names) == 1 else count(len(names), 'lesson')}"
+    subject = names[0] if len(names) == 1 else count(len(names), "lesson")
+    return f"{verb} {subject}"
+
+
+class _Drafted(NamedTuple):
+    """The study that a draft makes of a saved one."""
+
+    saved: Study
+    draft: Draft
+    study: Study
 
 
 class Workbench:
+    """An open workspace. A method whose name ends in -ing plans a change; `commit` writes it."""
+
     def __init__(self, workspace: Workspace, progress: Progress = no_progress) -> None:
-        self.workspace, self.draft = workspace, Draft()
-        self.undo_log = UndoLog(workspace)
+        self.workspace = workspace
+        self.draft = Draft()
         self.recovered = self.undo_log.recover()
-        self._workers, self._progress = Workers(), progress
-        self._drafted: tuple[Study, Draft, Study] | None = None
-        self._in_use = runtimes_in_use(workspace)
-        self.saved = Study(self._read_lessons(), Past(workspace, self._workers, progress))
-
-    def _read_lessons(self) -> Snapshot:
-        self._configured = self._configuration_stamps()
-        return Snapshot(Files(self.workspace), self._in_use)
-
-    def _configuration_stamps(self) -> list[tuple[int, int] | None]:
-        main = self.workspace.config_file
-        return [stamp(main), stamp(main.with_suffix(".local.toml"))]
+        """What became of a change that was interrupted, if there was one."""
+        self.after_reload: Callable[[], None] | None = None
+        self._workers = Workers()
+        self._progress = progress
+        self._draft_store = DraftStore(workspace)
+        self._drafted: _Drafted | None = None
+        self._overrides = _overrides_of(workspace)
+        self._configured = _configuration_stamps(workspace.root)
+        snapshot = Snapshot(Files(workspace), runtimes_in_use(workspace))
+        self.saved = Study(snapshot, Past(workspace, self._workers, progress))
 
     def close(self) -> None:
         self._workers.close()
+        self._draft_store.close()
+
+    # Reading
+
+    def find(self, names: Sequence[str]) -> list[Lesson]:
+        found = map(self.saved.library.find, names)
+        return list({lesson.name: lesson for lesson in found}.values())
 
     def reload(self, *, past: bool = False) -> None:
-        """Read the lessons and scenarios again; with `past`, everything else too."""
-        self._open(Workspace(self.workspace.root, self.workspace.settings), past=past)
+        """Read the lessons and scenarios again; with `past` or a new configuration, everything.
+
+        A configuration that cannot be read raises before anything is replaced.
+        """
+        self._reopen(self._overrides, past=past)
 
     def set_window(self, since: str | None) -> None:
-        settings = msgspec.structs.replace(self.workspace.settings, since=since)
-        self._open(Workspace(self.workspace.root, settings), past=True)
+        self._reopen(self._overrides | {"since": since}, past=True)
 
-    def _open(self, workspace: Workspace, *, past: bool) -> None:
-        """A configuration that cannot be read raises before anything is replaced."""
-        in_use = runtimes_in_use(workspace) if past else self._in_use
-        for runtime in in_use:
-            RUNTIMES[runtime].folders(workspace)
-        own_folders(workspace)
-        if past:
+    def _reopen(self, overrides: dict[str, Any], *, past: bool) -> None:
+        root = self.workspace.root
+        configured = _configuration_stamps(root)
+        workspace = Workspace(root, msgspec.structs.replace(read_settings(root), **overrides))
+        in_use: Sequence[str]
+        if past or configured != self._configured:
+            in_use = runtimes_in_use(workspace)
             recorded = Past(workspace, self._workers, self._progress, self.saved.past)
         else:
+            in_use = self.saved.snapshot.in_use
             recorded = self.saved.past.with_scenarios_reread()
-        self.workspace, self._in_use = workspace, in_use
-        self.saved = Study(self._read_lessons(), recorded)
+        places.lesson_folders(workspace, in_use)  # Reads the configuration now, and may raise.
+        self.workspace = workspace
+        self._overrides = overrides
+        self._configured = configured
+        self.saved = Study(Snapshot(Files(workspace), in_use), recorded)
+        if self.after_reload:
+            self.after_reload()
+
+    def configuration_is_outdated(self) -> bool:
+        return _configuration_stamps(self.workspace.root) != self._configured
+
+    def lessons_are_outdated(self) -> bool:
+        snapshot = self.saved.snapshot
+        if snapshot.files.outdated():
+            return True
+        folders = places.lesson_folders(snapshot.workspace, snapshot.in_use)
+        return not set(filter(Path.is_dir, folders)) <= set(snapshot.library.folders)
+
+    def scenarios_are_outdated(self) -> bool:
+        return self.saved.suite.files.outdated()
+
+    def places(self) -> set[Place]:
+        """What to watch. While a configuration is broken, what it would name is left out."""
+        snapshot = self.saved.snapshot
+        workspace = snapshot.workspace
+        found = {*places.configuration_places(workspace), *places.log_places(workspace)}
+        with suppress(LabError, OSError):
+            found.update(places.lesson_places(workspace, snapshot.in_use, snapshot.library))
+        with suppress(LabError, OSError):
+            found.update(places.transcript_places(workspace))
+        return found
+
+    # The draft
 
     @property
     def current(self) -> Study:
-        """The library with the draft applied. An edit that no longer applies is left out here,
-        and reported on saving."""
-        saved, draft, known = self.saved, self.draft, self._drafted
+        """The library with the draft applied.
+
+        An edit that no longer applies is left out here, and reported on saving.
+        """
+        # Another thread may replace these while the study is made.
+        saved = self.saved
+        draft = self.draft
+        known = self._drafted
         if not draft:
             return saved
-        if known and known[0] is saved and known[1] == draft:
-            return known[2]
+        if known and known.saved is saved and known.draft == draft:
+            return known.study
         plan = Plan(saved.snapshot)
         for name in draft.lessons:
-            try:
-                apply_edits(plan, Draft(tuple(e for e in draft.edits if e.lesson == name)))
-            except LabError:
-                continue
+            edits = tuple(edit for edit in draft.edits if edit.lesson == name)
+            with suppress(LabError):
+                apply_edits(plan, Draft(edits))
         study = Study(plan.snapshot, saved.past)
-        self._drafted = saved, draft, study
+        self._drafted = _Drafted(saved, draft, study)
         return study
 
+    def keep_draft(self, draft: Draft) -> None:
+        """Replace the draft, and keep it on disk so that it outlives this process."""
+        self.draft = draft
+        with suppress(OSError):  # On a full disk the draft still lives in memory.
+            self._draft_store.save(draft)
+
+    def recover_draft(self) -> Draft:
+        """Take over the drafts that earlier runs left unsaved."""
+        if not self.workspace.settings.read_only:
+            self.draft = self._draft_store.adopt()
+        return self.draft
+
+    def commit_draft(self, change: Change) -> Change:
+        """Write what `saving(draft)` planned. If that is refused, the draft is kept."""
+        written = self.commit(change)
+        self.keep_draft(Draft())
+        return written
+
+    # Planning a change
+
     def plan(self) -> Plan:
-        """A change starts from the files as they are now."""
-        if self.saved.snapshot.files.outdated() or self._configuration_stamps() != self._configured:
+        """An empty plan, which starts from the files as they are now."""
+        if self.configuration_is_outdated() or self.saved.snapshot.files.outdated():
             self.reload()
         return Plan(self.saved.snapshot)
 
-    def commit(self, change: Change) -> Change:
-        written = self.undo_log.commit(change)
-        self.reload()
-        return written
+    def any_shared(self, names: Sequence[str]) -> bool:
+        """Whether `local` would make a difference to a change to these lessons."""
+        documents = self.saved.library.documents
+        return any(is_shared(self.workspace, documents[n]) for n in names if n in documents)
 
     def saving(self, draft: Draft, *, local: bool = False) -> Change:
         plan = self.plan()
         save_draft(plan, draft, local=local)
         return plan.change(titled("Edit", draft.lessons))
+
+    def creating(
+        self, name: str, keywords: Sequence[str] = (), *, title: str = "", rule: str = ""
+    ) -> Created:
+        if not name.strip():
+            raise LabError("Give the lesson a name, such as git/rebase-first.")
+        plan = self.plan()
+        lesson = new_lesson(plan, name, keywords, title, rule)
+        return Created(plan.change(f"Create {lesson}"), lesson)
 
     def archiving(self, names: Sequence[str], reason: str = "", *, local: bool = False) -> Change:
         plan = self.plan()
@@ -125,7 +220,8 @@ class Workbench:
         return plan.change(titled("Archive", [lesson.name for lesson in lessons]))
 
     def restoring(self, names: Sequence[str], *, remove_rule: bool = False) -> Change:
-        plan, past = self.plan(), list(self.undo_log.in_force())
+        plan = self.plan()
+        past = list(self.undo_log.in_force())
         lessons = self.find(names)
         restore(plan, lessons, past)
         for lesson in lessons:
@@ -137,19 +233,68 @@ class Workbench:
                     plan.notes.append(f"{target} still holds its rule. --remove-rule takes it out.")
         return plan.change(titled("Restore", [lesson.name for lesson in lessons]))
 
+    def any_promoted(self, names: Sequence[str]) -> bool:
+        """Whether `remove_rule` would make a difference to restoring these lessons."""
+        try:
+            plan = self.plan()
+            past = list(self.undo_log.in_force())
+            return any(promoted_rule(plan, lesson, past) for lesson in self.find(names))
+        except LabError:
+            return False  # `restoring` says what is wrong.
+
+    def promotion(self, name: str) -> Promotion:
+        """Only `## Rule` counts as a rule. A description says when a lesson applies."""
+        lesson = self.saved.library.find(name)
+        soul = self.saved.snapshot.files.read_or_none(str(self.workspace.root / SOUL)) or b""
+        sections = sections_of(soul.decode(errors="replace"))
+        return Promotion(lesson, lesson.section("Rule"), sections)
+
     def promoting(
-        self, name: str, *, target: str, section: str | None, rule: str | None, local: bool = False
+        self,
+        name: str,
+        *,
+        target: str = SOUL,
+        section: str | None = None,
+        rule: str | None = None,
+        local: bool = False,
     ) -> Change:
         plan = self.plan()
+        target = target.strip()
         lesson = self.saved.library.find(name)
         promote(plan, lesson, target=target, section=section, rule=rule, local=local)
         return plan.change(f"Move {lesson.name} to {target}")
 
+    def checking(self, *, fix: bool = False) -> Checked:
+        plan = self.plan()
+        fixed = checker.fix(plan) if fix else []
+        return Checked(
+            findings=checker.check(plan.snapshot),
+            fixed=fixed,
+            change=plan.change(f"Repair {count(len(fixed), 'fault')}"),
+            runtimes=plan.base.in_use,
+            lessons=len(plan.snapshot.library),
+        )
+
+    def saving_scenario(self, old: Scenario | None, fields: dict[str, Any]) -> Change:
+        """`fields` are named as in a scenario file. None removes a field."""
+        return scenario_edits.saving(self.plan(), old, fields)
+
+    def deleting_scenario(self, scenario: Scenario) -> Change:
+        return scenario_edits.deleting(self.plan(), scenario)
+
     def saving_baseline(self) -> Change:
-        plan, study = self.plan(), self.saved
+        plan = self.plan()
+        study = self.saved
         text = make_baseline(study.scores, study.reasons, study.suite.runtime).as_text()
         plan.rewrite(baseline_path(self.workspace), lambda _: text)
         return plan.change("Save the baseline")
+
+    # Writing
+
+    def commit(self, change: Change) -> Change:
+        written = self.undo_log.commit(change)
+        self._reload_after_writing()
+        return written
 
     def edit_by_hand(self, name: str) -> Change:
         if self.workspace.settings.read_only:
@@ -157,9 +302,64 @@ class Workbench:
         change = run_editor(self.saved.library.find(name))
         if change.edits:
             self.undo_log.note(change)
-            self.reload()
+            self._reload_after_writing()
         return change
 
-    def find(self, names: Sequence[str]) -> list[Lesson]:
-        found = map(self.saved.library.find, names)
-        return list({lesson.name: lesson for lesson in found}.values())
+    def _reload_after_writing(self) -> None:
+        """A broken configuration must not make a finished write look refused."""
+        with suppress(LabError):
+            self.reload()
+
+    def dismissed(self) -> set[str]:
+        """The keys of the findings and suggestions that the user has dismissed."""
+        return Dismissals(self.workspace).keys()
+
+    def dismiss(self, key: str, *, dismissed: bool = True) -> None:
+        Dismissals(self.workspace).set(key, dismissed=dismissed)
+
+    # Undoing
+
+    @property
+    def undo_log(self) -> UndoLog:
+        return UndoLog(self.workspace)
+
+    def past_changes(self) -> list[PastChange]:
+        """Newest first."""
+        return [PastChange(*row) for row in self.undo_log.listing()]
+
+    def change_of(self, step: Step) -> Change:
+        return self.undo_log.change_of(step)
+
+    def next_title(self, action: Action) -> str:
+        """The title of the change that an undo, a redo or a skip would reach."""
+        done, undone = self.undo_log.stacks()
+        stack = undone if action == "redo" else done
+        if not stack:
+            raise LabError(f"There is nothing to {action}.")
+        return stack[-1].title
+
+    def reversing(self, action: Action) -> Change:
+        """What `reverse` would write. A skip writes nothing, so no conflict can stop it."""
+        if action == "skip":
+            return Change(self.next_title(action), [])
+        return self.undo_log.next_reversal(action)
+
+    def reverse(self, action: Action, title: str | None = None) -> Change:
+        """Undo, redo or skip. With `title`, it is refused if another change has become the next."""
+        change = self.undo_log.reverse(action, title)
+        self._reload_after_writing()
+        return change
+
+
+def _configuration_stamps(root: Path) -> list[tuple[int, int] | None]:
+    return [stamp(path) for path in places.configuration_files(root)]
+
+
+def _overrides_of(workspace: Workspace) -> dict[str, Any]:
+    """The settings that outlast an edit to lessonlab.toml: those given otherwise, and read-only."""
+    in_file = msgspec.structs.asdict(read_settings(workspace.root))
+    in_force = msgspec.structs.asdict(workspace.settings)
+    overrides = {name: value for name, value in in_force.items() if value != in_file[name]}
+    if workspace.settings.read_only:
+        overrides["read_only"] = True
+    return overrides
