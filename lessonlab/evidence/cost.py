@@ -9,7 +9,7 @@ from lessonlab.lessons.library import Library
 from lessonlab.matching.corpus import Array, Kind
 from lessonlab.replay.tally import Tally
 from lessonlab.replay.timeline import point_name
-from lessonlab.runtimes.claude_hook.word_overlap import LEAST_Z
+from lessonlab.runtimes.claude_hook.bm25 import LEAST_Z
 from lessonlab.runtimes.model import Channel, LoadedLibrary
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.scenarios.scoring import ScoreDiff, Scores
@@ -90,7 +90,7 @@ class Cost:
     def _alterations(self) -> Iterator[tuple[str, Alteration]]:
         for route in self.by_route:
             yield f"no {route[1].label} channel at {point_name(route[0])}", _silencing(*route)
-        if any(channel is Channel.SEMANTIC for _, channel in self.by_route):
+        if any(channel is Channel.BM25 for _, channel in self.by_route):
             for z in (LEAST_Z + 1, LEAST_Z + 2):
                 yield f"raise the BM25 threshold to z ≥ {z:g}", _raising(z)
 

@@ -14,7 +14,7 @@ from lessonlab.workspace.config import strings
 from lessonlab.workspace.root import Workspace
 
 Logged = dict[str, list[LoggedInjection]]
-_CHANNEL_OF_PREFIX = {"pattern": "pattern", "skill": "skill name", "bm25": "semantic"}
+_CHANNEL_OF_PREFIX = {"pattern": "pattern", "skill": "skill name", "bm25": "bm25"}
 _CHANNEL_OF_PREFIX |= dict.fromkeys(("name", "description", "tags"), "descriptor")
 _TELEMETRY = "cc-session-", "-lessons.jsonl"
 

@@ -16,6 +16,7 @@ from lessonlab.lessons.files import stamp
 from lessonlab.replay.history import History
 from lessonlab.replay.searcher import Searcher
 from lessonlab.replay.workers import Progress, Workers
+from lessonlab.runtimes.choice import RuntimeChoice
 from lessonlab.scenarios.baseline import baseline_path
 from lessonlab.scenarios.suite import Suite
 from lessonlab.transcripts.gptme import LOG_NAMES
@@ -74,10 +75,7 @@ class Past:
 
     @cached_property
     def text_runtime(self) -> str:
-        """For plain text: the runtime of most sessions."""
-        if chosen := self.workspace.settings.runtime:
-            return chosen
-        return next((name for name, _ in self.history.runtimes.most_common()), "gptme")
+        return RuntimeChoice.of(self.workspace).for_text(lambda: self.history.runtimes)
 
     def open_session(self, given: str) -> Session:
         """A transcript, a text file, a gptme log folder, or the start of a past session's id."""

@@ -119,7 +119,7 @@ def measure_recall(
         run, cause = runs[session], None
         if name not in run.injections:
             cause = _cause(run, name, fates.get((session, name)), born.get(name, 0))
-            if history.sessions[session].lessons_off:
+            if history.sessions[session].absence:
                 cause = _CAUSE_OF_FATE[Fate.RUNTIME_OFF]
         recall.groups[_group(run)].add(session, name, cause)
         recall.by_lesson[_group(run)].setdefault(name, Pairs()).add(session, name, cause)

@@ -16,9 +16,9 @@ from lessonlab.lessons.library import Library
 from lessonlab.replay.engine import replay_history
 from lessonlab.replay.history import History
 from lessonlab.replay.searcher import Searcher
-from lessonlab.replay.shard import Recipe
 from lessonlab.replay.tally import Tally
 from lessonlab.replay.timeline import Timeline
+from lessonlab.runtimes.choice import RuntimeChoice
 from lessonlab.runtimes.model import LoadedLibrary
 from lessonlab.runtimes.registry import Snapshot
 from lessonlab.scenarios.scoring import Expectation, Scores, resolve_expectations
@@ -156,7 +156,7 @@ class Study:
         if session.harness == "text":
             runtime = runtime or self.past.text_runtime
         else:
-            runtime = runtime or Recipe.of(self.workspace).runtime_for(session.harness)
+            runtime = runtime or RuntimeChoice.of(self.workspace).for_harness(session.harness)
             category = category or self.past.categories_of([session.id])[0]
         return Timeline(
             self.snapshot, runtime, session, category or self.workspace.settings.category

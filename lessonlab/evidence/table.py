@@ -1,5 +1,6 @@
 """The lesson table's rows, and the caveats that belong beside them."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
@@ -166,8 +167,8 @@ def caveats(study: Study, *, standing: bool = True) -> list[str]:
         notes.append(f"{count(damaged, 'damaged line')} skipped.")
     if compacted := sum(info.compacted for info in sessions):
         notes.append(f"{count(compacted, 'session')} had a compaction, which replays leave out.")
-    if off := sum(info.lessons_off for info in sessions):
-        notes.append(f"{count(off, 'session')} ran without gptme's lessons tool.")
+    absences = Counter(info.absence for info in sessions if info.absence)
+    notes += [f"{count(n, 'session')} {absence}." for absence, n in absences.most_common()]
     if standing and dropout_files(workspace):
         notes.append("Dropout is on: the real hook withheld some lessons at random.")
     if (workspace.root / "state/lesson-predictions").exists():

@@ -12,42 +12,43 @@ import msgspec
 from lessonlab.matching.corpus import Corpus, Piece
 from lessonlab.replay.discovery import Stamps, ran_within
 from lessonlab.replay.sealed import seal
+from lessonlab.runtimes.choice import RuntimeChoice
 from lessonlab.runtimes.pieces import uid_number
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.text import epoch
 from lessonlab.transcripts.reader import open_transcript
 from lessonlab.transcripts.session import LoggedInjection, Message, Reading
 from lessonlab.workspace.root import Workspace
+from lessonlab.workspace.wiring import Wiring
 
-INDEX_FILE, STAMPS_FILE = "index", "stamps"
+INDEX_FILE = "index"
+STAMPS_FILE = "stamps"
 
 
 class Recipe(NamedTuple):
     """All that decides what is taken from a transcript."""
 
-    runtime: str | None
-    hook: str
-    matcher: str
+    choice: RuntimeChoice
+    wirings: dict[str, Wiring]
+    """By runtime, for those that a transcript can replay under."""
     scaffold_markers: tuple[str, ...]
     within: str | None
     """Keep only sessions that ran in this folder."""
 
     @classmethod
     def of(cls, workspace: Workspace) -> "Recipe":
-        settings, hook = workspace.settings, workspace.hook
-        return cls(
-            settings.runtime,
-            hook.runtime if hook else "claude-hook",
-            workspace.hook_matcher,
-            settings.scaffold_markers,
-            None if settings.sessions or settings.all_sessions else str(workspace.root),
-        )
-
-    def runtime_for(self, harness: str) -> str:
-        return self.runtime or ("gptme" if harness == "gptme" else self.hook)
+        settings = workspace.settings
+        choice = RuntimeChoice.of(workspace)
+        names = sorted({choice.for_harness(runtime.harness) for runtime in RUNTIMES.values()})
+        wirings = {name: RUNTIMES[name].wiring(workspace) for name in names}
+        takes_all = settings.sessions or settings.all_sessions
+        within = None if takes_all else str(workspace.root)
+        return cls(choice, wirings, settings.scaffold_markers, within)
 
 
 class SessionInfo(msgspec.Struct, gc=False):
+    """What the index keeps of a session, beside the text that its runtime reads."""
+
     id: str
     path: str
     harness: str
@@ -60,11 +61,14 @@ class SessionInfo(msgspec.Struct, gc=False):
     logged: list[LoggedInjection]
     damaged: int
     compacted: bool
-    lessons_off: bool
+    absence: str | None
+    """Why its runtime did not run in it."""
 
 
 @dataclass
 class Shard:
+    """The sessions of one batch of transcripts, by runtime."""
+
     corpora: dict[str, Corpus]
     sessions: dict[str, list[SessionInfo]]
     left_out: Counter[str]
@@ -121,25 +125,27 @@ def _read(path: str, changed_ns: int, recipe: Recipe) -> tuple[SessionInfo, list
     with open_transcript(Path(path), recipe.scaffold_markers) as reading:
         if reading is None:
             return "no messages in a known format"
-        session, outline = reading.session, _Outline()
-        runtime = recipe.runtime_for(session.harness)
+        session = reading.session
+        outline = _Outline()
+        runtime = RUNTIMES[recipe.choice.for_harness(session.harness)]
+        wiring = recipe.wirings[runtime.name]
         noted = Reading(session, map(outline.note, reading.messages))
-        pieces = RUNTIMES[runtime].pieces(noted, recipe.matcher)
+        pieces = runtime.pieces(noted, wiring)
     if outline.last_reply is None:
         return "a subagent's, or no assistant message"
     info = SessionInfo(
-        session.id,
-        path,
-        session.harness,
-        runtime,
-        _first_time(outline.stamps, changed_ns),
-        _first_time(reversed(outline.stamps), changed_ns),
-        outline.opening or "",
-        uid_number(outline.last_reply.uid),
-        session.logged,
-        session.damaged,
-        session.compacted,
-        session.lessons_off,
+        id=session.id,
+        path=path,
+        harness=session.harness,
+        runtime=runtime.name,
+        started=_first_time(outline.stamps, changed_ns),
+        ended=_first_time(reversed(outline.stamps), changed_ns),
+        opening=outline.opening or "",
+        last_reply=uid_number(outline.last_reply.uid),
+        logged=session.logged,
+        damaged=session.damaged,
+        compacted=session.compacted,
+        absence=runtime.absence(session, wiring),
     )
     return info, pieces
 

@@ -1,19 +1,16 @@
-"""What every runtime has in common."""
+"""The data that every runtime works with: lessons as loaded, and what became of them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from lessonlab.lessons.files import Files
-from lessonlab.matching.corpus import Array, Corpus, Kind, Piece, build_corpus
+from lessonlab.matching.corpus import Array, Corpus, Kind
 from lessonlab.matching.queries import Query
-from lessonlab.transcripts.session import Reading, Session, Source
-from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.storage import digest
 
 
@@ -25,6 +22,7 @@ class Channel(IntEnum):
     SKILL_NAME = 2
     TOOL = 3
     DESCRIPTOR = 4
+    BM25 = 5
     SEMANTIC = 5
 
     @property
@@ -33,7 +31,12 @@ class Channel(IntEnum):
 
     @classmethod
     def first_of(cls, bits: int) -> "Channel":
-        return cls((bits & -bits).bit_length() - 1)
+        """The first channel among some, given as one bit for each."""
+        lowest_bit = bits & -bits
+        return cls(lowest_bit.bit_length() - 1)
+
+    def is_among(self, bits: int) -> bool:
+        return bool(bits & (1 << self))
 
 
 TRIGGER_WEIGHTS = (1.0, 1.0, 1.5, 2.0)
@@ -59,7 +62,7 @@ FIRING = np.dtype(
         ("step", "i4"),
         ("rule", "i4"),
         ("score", "f4"),
-        ("overlap", "f4"),  # The BM25 score, if it passed.
+        ("bm25", "f4"),  # Its BM25 score, if that passed.
         ("channels", "u1"),  # One bit for each Channel.
         ("fate", "u1"),
     ]
@@ -67,13 +70,16 @@ FIRING = np.dtype(
 
 
 class Trigger(NamedTuple):
+    """A keyword, pattern, name or tool, with the search that finds it."""
+
     channel: Channel
     text: str
     query: Query
 
     @property
     def label(self) -> str:
-        return f"{('keyword', 'pattern', 'skill', 'tool')[self.channel]}:{self.text}"
+        kind = "skill" if self.channel is Channel.SKILL_NAME else self.channel.label
+        return f"{kind}:{self.text}"
 
 
 class Rule(NamedTuple):
@@ -82,6 +88,7 @@ class Rule(NamedTuple):
     name: str
     triggers: tuple[Trigger, ...]
     document: tuple[str, ...] = ()
+    """The words that BM25 scores."""
     descriptors: tuple[tuple[str, ...], ...] = ()
     """The descriptor words of its name, description and tags."""
     categories: tuple[str, ...] = ()
@@ -91,6 +98,13 @@ class Rule(NamedTuple):
 
     def texts(self, channel: Channel) -> list[str]:
         return [trigger.text for trigger in self.triggers if trigger.channel == channel]
+
+
+class Use(NamedTuple):
+    """A rule, by its number, that a query scores for."""
+
+    rule: int
+    channel: int
 
 
 class Skip(NamedTuple):
@@ -109,6 +123,41 @@ class Policy(NamedTuple):
     per_turn: int = 0
     silenced: tuple[tuple[Kind, Channel], ...] = ()
     least_z: float | None = None
+    category: str | None = None
+    """The category that the client's settings give to every session."""
+
+
+class Problem(NamedTuple):
+    """Something wrong with how a runtime is set up."""
+
+    file: Path
+    line: int
+    severity: Literal["error", "warning", "info"]
+    code: str
+    message: str
+    cure: str
+
+
+class Printed(NamedTuple):
+    """A lesson's length in a hook's output, in the UTF-16 units that Claude Code counts."""
+
+    heading: int
+    body: int
+
+    @classmethod
+    def of(cls, heading: str, body_length: int) -> "Printed":
+        return cls(utf16_length(heading), body_length)
+
+
+class Arrivals(NamedTuple):
+    """For each of some injections, its Delivery, and the tokens that reach the model."""
+
+    delivery: Array
+    tokens: Array
+
+
+def utf16_length(text: str) -> int:
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 @dataclass
@@ -122,6 +171,9 @@ class LoadedLibrary:
     crashes: dict[str, str] = field(default_factory=dict)
     """Files that stop the runtime from injecting anything, and how."""
     tokens: dict[str, int] = field(default_factory=dict)
+    printed: dict[str, Printed] = field(default_factory=dict)
+    is_heard: bool = True
+    """Whether the client reads the runtime's output at all."""
     manifests: dict[str, str] = field(default_factory=dict)
     """For each skill that an index.json describes, that file's path."""
 
@@ -129,16 +181,19 @@ class LoadedLibrary:
     def numbers(self) -> dict[str, int]:
         return {rule.name: n for n, rule in enumerate(self.rules)}
 
+    @cached_property
+    def rule_tokens(self) -> Array:
+        return np.array([self.tokens.get(rule.name, 0) for rule in self.rules], np.int32)
+
     def rule(self, name: str) -> Rule | None:
         return self.rules[self.numbers[name]] if name in self.numbers else None
 
     @cached_property
-    def uses(self) -> dict[Query, list[tuple[int, int]]]:
-        """For each query, the (rule, channel) pairs that it scores for."""
-        uses: dict[Query, list[tuple[int, int]]] = {}
+    def uses(self) -> dict[Query, list[Use]]:
+        uses: dict[Query, list[Use]] = {}
         for number, rule in enumerate(self.rules):
             for channel, _, query in rule.triggers:
-                uses.setdefault(query, []).append((number, int(channel)))
+                uses.setdefault(query, []).append(Use(number, int(channel)))
         return uses
 
     @cached_property
@@ -155,6 +210,7 @@ class LoadedLibrary:
         return digest(self.runtime, self.policy, self.injects, self.rules)
 
     def for_replay(self) -> "LoadedLibrary":
+        """Only what selection needs, to send to a worker."""
         return LoadedLibrary(self.runtime, self.rules, self.policy, crashes=self.crashes)
 
 
@@ -175,26 +231,6 @@ class Replay(NamedTuple):
     """Keeps a table for this corpus under a name, between replays."""
 
 
-@dataclass(frozen=True)
-class Runtime:
-    name: str
-    harness: str
-    folders: Callable[[Workspace], list[Path]]
-    load: Callable[[Files], LoadedLibrary]
-    trigger: Callable[[Channel, str], Trigger]
-    pieces: Callable[[Session | Reading, str], list[Piece]]
-    """Takes the hook's tool matcher too."""
-    select: Callable[[Replay], Array]
-    unread: Mapping[int, str]
-    """For each Source that it does not read in full, the words that say so."""
-    never_reads: tuple[Source, ...]
-    windowed: bool = False
-    word_overlap: bool = False
-
-    def corpus(self, sessions: Sequence[list[Piece]]) -> Corpus:
-        return build_corpus(sessions, windowed=self.windowed, with_terms=self.word_overlap)
-
-
 def is_held_out(setting: str, path: str, lesson_id: object) -> bool:
     """Whether a comma-separated holdout list names this lesson."""
     if not setting:
@@ -202,7 +238,10 @@ def is_held_out(setting: str, path: str, lesson_id: object) -> bool:
     file = Path(path.lower())
     stem = file.parent.name if file.name == "skill.md" else file.stem
     names = {file.as_posix(), file.name, stem, str(lesson_id or "").strip().lower()}
-    for token in filter(None, (t.strip().lower().replace("\\", "/") for t in setting.split(","))):
+    for item in setting.split(","):
+        token = item.strip().lower().replace("\\", "/")
+        if not token:
+            continue
         is_path = "/" in token or token.endswith(".md")
         if token in names or (is_path and file.as_posix().endswith("/" + token.lstrip("./"))):
             return True

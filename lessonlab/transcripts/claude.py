@@ -10,18 +10,22 @@ from lessonlab.text import epoch, estimate_tokens
 from lessonlab.transcripts.jsonl import Lines
 from lessonlab.transcripts.session import (
     LOGGED_SOURCE,
+    Delivery,
     LoggedInjection,
     Message,
     Part,
     Reading,
     Session,
     Source,
+    Start,
     block_texts,
     tool_call,
 )
 from lessonlab.workspace.config import lookup, strings
 
 _NOT_PROMPTS = ("<command-name>", "<local-command-", "<bash-", "[Request interrupted")
+_REFUSAL = "<tool_use_error>"
+_CUT_OUTPUT = "<persisted-output>"
 
 
 class _Block(msgspec.Struct, gc=False):
@@ -31,6 +35,8 @@ class _Block(msgspec.Struct, gc=False):
     name: str | None = None
     input: Any = None
     content: Any = None
+    id: Any = None
+    tool_use_id: Any = None
 
 
 class _Body(msgspec.Struct, gc=False):
@@ -41,11 +47,13 @@ class _Record(msgspec.Struct, gc=False, rename="camel"):
     type: str | None = None
     uuid: str | None = None
     timestamp: str | None = None
+    cwd: Any = None
     is_sidechain: bool | None = None
     is_meta: bool | None = None
     is_compact_summary: bool | None = None
     message: _Body | str | None = None
     attachment: Any = None
+    tool_use_id: Any = None
 
 
 _DECODER = msgspec.json.Decoder(_Record)
@@ -57,80 +65,134 @@ def recognises(record: dict[str, Any]) -> bool:
 
 def read(stream: BinaryIO, path: Path) -> Reading:
     session = Session(path.stem, "claude-code")
-    return Reading(session, _messages(stream, session))
+    return Reading(session, _Reader(session).messages(stream))
 
 
-def _messages(stream: BinaryIO, session: Session) -> Iterator[Message]:
-    lines = Lines(stream, _DECODER)
-    for line, record in lines:
-        if record.is_sidechain:
-            continue
-        if record.type == "attachment":
-            yield from _hook_context(session, record, line)
-        elif record.type in ("user", "assistant") and isinstance(record.message, _Body):
-            content = record.message.content or ""
-            if isinstance(content, str):
-                blocks = [_Block("text", content)]
-            else:
-                blocks = [block for block in content if isinstance(block, _Block)]
-            message = Message(record.type, line, record.timestamp, [], record.uuid)
-            if record.type == "assistant":
-                message.parts = _reply_parts(blocks)
-            else:
-                _fill_user_message(message, record, blocks, whole=isinstance(content, str))
-                session.compacted |= bool(record.is_compact_summary)
-            yield message
-    session.damaged = lines.damaged
+class _Reader:
+    """Turns records into messages, and completes each tool call from the lines that follow it."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._open_calls: dict[str, Part] = {}
+
+    def messages(self, stream: BinaryIO) -> Iterator[Message]:
+        lines = Lines(stream, _DECODER)
+        for line, record in lines:
+            if record.is_sidechain:
+                continue
+            if self._session.folder is None and isinstance(record.cwd, str):
+                self._session.folder = record.cwd
+            if record.type == "attachment":
+                yield from self._attachment(record, line)
+            elif record.type == "call-started":
+                self._note_start(record, line)
+            elif isinstance(record.message, _Body):
+                content = record.message.content or ""
+                if record.type == "assistant":
+                    yield self._reply(record, line, _blocks(content))
+                elif record.type == "user":
+                    yield self._user_message(record, line, content)
+        self._session.damaged = lines.damaged
+
+    def _reply(self, record: _Record, line: int, blocks: list[_Block]) -> Message:
+        parts = []
+        for block in blocks:
+            if block.type == "tool_use":
+                call = tool_call(block.name or "", block.input)
+                parts.append(call)
+                if isinstance(block.id, str):
+                    self._open_calls[block.id] = call
+            elif text := block.text or block.thinking:
+                parts.append(Part(Source.AGENT, text))
+        return Message("assistant", line, record.timestamp, parts, record.uuid)
+
+    def _note_start(self, record: _Record, line: int) -> None:
+        if call := self._open_calls.get(str(record.tool_use_id)):
+            call.start = Start(line, record.timestamp)
+
+    def _user_message(
+        self, record: _Record, line: int, content: str | list[_Block | str]
+    ) -> Message:
+        self._session.compacted |= bool(record.is_compact_summary)
+        blocks = _blocks(content)
+        results = [self._result(block) for block in blocks if block.type == "tool_result"]
+        if results:
+            return Message("system", line, record.timestamp, results, record.uuid)
+        if isinstance(content, str):
+            return _typed(record, line, content)
+        texts = [block.text or "" for block in blocks if block.type == "text"]
+        return _typed(record, line, _without_editor_context(texts))
+
+    def _result(self, block: _Block) -> Part:
+        is_plain = isinstance(block.content, str)
+        text = block.content if is_plain else block_texts(block.content)
+        if call := self._open_calls.pop(str(block.tool_use_id), None):
+            call.refused = text.startswith(_REFUSAL)
+        return Part(Source.TOOL_OUTPUT, text, in_blocks=not is_plain)
+
+    def _attachment(self, record: _Record, line: int) -> Iterator[Message]:
+        attachment = record.attachment
+        kind = lookup(attachment, "type")
+        if kind == "queued_command" and attachment.get("commandMode") == "prompt":
+            yield _typed(record, line, _queued_text(attachment.get("prompt")))
+        elif kind == "hook_additional_context":
+            point = str(attachment.get("hookEvent", ""))
+            for text in strings(attachment.get("content")):
+                logged = _lessons_in(text, epoch(record.timestamp), line, point)
+                self._session.logged += logged
+                part = Part(Source.LESSON if logged else Source.SCAFFOLD, text)
+                yield Message("system", line, record.timestamp, [part], record.uuid)
 
 
-def _reply_parts(blocks: list[_Block]) -> list[Part]:
-    parts = []
-    for block in blocks:
-        if block.type == "tool_use":
-            parts.append(tool_call(block.name or "", block.input))
-        elif text := block.text or block.thinking:
-            parts.append(Part(Source.AGENT, text))
-    return parts
+def _blocks(content: str | list[_Block | str]) -> list[_Block]:
+    if isinstance(content, str):
+        return [_Block("text", content)]
+    return [block for block in content if isinstance(block, _Block)]
 
 
-def _fill_user_message(
-    message: Message, record: _Record, blocks: list[_Block], *, whole: bool
-) -> None:
-    for block in blocks:
-        if block.type == "tool_result":
-            plain = isinstance(block.content, str)
-            text = block.content if plain else block_texts(block.content)
-            message.parts.append(Part(Source.TOOL_OUTPUT, text, in_blocks=not plain))
-    if message.parts:
-        message.role = "system"
-        return
-    texts = (block.text or "" for block in blocks if block.type == "text")
-    text = "\n".join(text for text in texts if whole or not text.startswith("<ide_"))
+def _without_editor_context(texts: list[str]) -> str:
+    return "\n".join(text for text in texts if not text.startswith("<ide_"))
+
+
+def _queued_text(prompt: object) -> str:
+    """A prompt with a picture in it is a list of blocks."""
+    if isinstance(prompt, list):
+        return _without_editor_context(strings([lookup(block, "text") for block in prompt]))
+    return prompt if isinstance(prompt, str) else ""
+
+
+def _typed(record: _Record, line: int, text: str) -> Message:
+    """Text in the user's name, which is a prompt unless the client wrote it."""
     if record.is_meta or record.is_compact_summary or text.startswith(_NOT_PROMPTS):
-        message.role, message.parts = "system", [Part(Source.SCAFFOLD, text)]
-        return
+        return Message("system", line, record.timestamp, [Part(Source.SCAFFOLD, text)], record.uuid)
     if text.startswith("<command-message>"):
         text = f"{_tagged(text, 'command-name')} {_tagged(text, 'command-args')}"
-    message.prompt, message.parts = True, [Part(Source.USER, text)]
+    parts = [Part(Source.USER, text)]
+    return Message("user", line, record.timestamp, parts, record.uuid, prompt=True)
 
 
 def _tagged(text: str, tag: str) -> str:
-    inside, closed, _ = text.partition(f"<{tag}>")[2].partition(f"</{tag}>")
+    _, _, rest = text.partition(f"<{tag}>")
+    inside, closed, _ = rest.partition(f"</{tag}>")
     return inside if closed else ""
 
 
-def _hook_context(session: Session, record: _Record, line: int) -> Iterator[Message]:
-    if lookup(record.attachment, "type") != "hook_additional_context":
-        return
-    point = str(record.attachment.get("hookEvent", ""))
-    for text in strings(record.attachment.get("content")):
-        # claude-hook starts with a fixed heading; gptme-hook, with the first lesson's title.
-        sources = list(LOGGED_SOURCE.finditer(text)) if text.startswith("## ") else []
-        bounds = [0, *(found.start() for found in sources), len(text)]
-        for previous, found, end in zip(bounds, sources, bounds[2:], strict=False):
-            predicted = text[previous : found.start()].rstrip().endswith("(predicted)")
-            tokens = estimate_tokens(text[found.start() : end])
-            channel, time = "predicted" if predicted else "", epoch(record.timestamp)
-            session.logged.append(LoggedInjection(found[1], time, line, point, channel, tokens))
-        part = Part(Source.LESSON if sources else Source.SCAFFOLD, text)
-        yield Message("system", line, record.timestamp, [part], record.uuid)
+def _lessons_in(context: str, time: float, line: int, point: str) -> list[LoggedInjection]:
+    """The lessons that the model saw in a hook's output. Of a long one it saw only the start."""
+    is_cut = context.startswith(_CUT_OUTPUT)
+    if is_cut:
+        _, _, context = context.partition("KB):\n")
+    # claude-hook starts with a fixed heading; gptme-hook, with the first lesson's title.
+    if not context.startswith("## "):
+        return []
+    sources = list(LOGGED_SOURCE.finditer(context))
+    bounds = [0, *(source.start() for source in sources), len(context)]
+    logged = []
+    for number, source in enumerate(sources):
+        heading = context[bounds[number] : source.start()]
+        channel = "predicted" if heading.rstrip().endswith("(predicted)") else ""
+        tokens = estimate_tokens(context[source.start() : bounds[number + 2]])
+        logged.append(LoggedInjection(source[1], time, line, point, channel, tokens))
+    if is_cut and logged:
+        logged[-1].delivery = Delivery.CUT
+    return logged

@@ -7,11 +7,14 @@ from typing import NamedTuple
 
 import msgspec
 
-_REMINDER_OPEN, _REMINDER_CLOSE = "<system-reminder>", "</system-reminder>"
+_REMINDER_OPEN = "<system-reminder>"
+_REMINDER_CLOSE = "</system-reminder>"
 LOGGED_SOURCE = re.compile(r"^\*Source: ((?:(?! — )[^*\n])++)[^*\n]*+\*[ \t\r]*$", re.MULTILINE)
 
 
 class Source(IntEnum):
+    """Who or what a stretch of a transcript comes from."""
+
     USER = 0
     AGENT = 1
     TOOL_INPUT = 2
@@ -21,10 +24,33 @@ class Source(IntEnum):
 
     @property
     def label(self) -> str:
-        return "injected lesson" if self is Source.LESSON else self.name.lower().replace("_", " ")
+        if self is Source.LESSON:
+            return "injected lesson"
+        return self.name.lower().replace("_", " ")
+
+
+class Delivery(IntEnum):
+    """What the client shows the model of a lesson that a runtime emitted."""
+
+    WHOLE = 0
+    CUT = 1
+    LOST = 2
+
+    @property
+    def label(self) -> str:
+        return self.name.lower()
+
+
+class Start(NamedTuple):
+    """When a tool call really began, which can be long after the agent asked for it."""
+
+    line: int
+    stamp: str | None
 
 
 class Part(msgspec.Struct, gc=False):
+    """A stretch of a message that has one source."""
+
     source: Source
     text: str
     tool: str = ""
@@ -32,9 +58,15 @@ class Part(msgspec.Struct, gc=False):
     """A tool call's top-level string inputs."""
     in_blocks: bool = False
     """Tool output that was logged as a list of blocks, which claude-hook passes over."""
+    refused: bool = False
+    """A tool call that the client turned down before any hook ran. Later lines tell this."""
+    start: Start | None = None
+    """A tool call's real start, if a later line records it."""
 
 
 class Message(msgspec.Struct, gc=False):
+    """One record of a transcript."""
+
     role: str
     """`user`, `assistant` or `system`, as gptme would log it."""
     line: int
@@ -52,15 +84,20 @@ class Message(msgspec.Struct, gc=False):
 
 
 class LoggedInjection(msgspec.Struct, gc=False):
+    """A lesson that a transcript or a log says was emitted."""
+
     path: str
     time: float
     line: int = 0
     point: str = ""
     channel: str = ""
     tokens: int = 0
+    delivery: Delivery = Delivery.WHOLE
 
 
 class Session(msgspec.Struct):
+    """One transcript."""
+
     id: str
     harness: str
     """`gptme`, `claude-code`, `codex`, or `text` for a pasted prompt or a scenario."""
@@ -70,6 +107,8 @@ class Session(msgspec.Struct):
     compacted: bool = False
     lessons_off: bool = False
     """The chat's configuration left gptme's lesson hook out."""
+    folder: str | None = None
+    """Where it started."""
 
 
 class Reading(NamedTuple):

@@ -11,9 +11,10 @@ from typing import Any
 import platformdirs
 
 from lessonlab.errors import FileError
+from lessonlab.workspace.wiring import ToolFilter, Wiring
 
 Table = dict[str, Any]
-DEFAULT_MATCHER = "Read|Bash|Grep|WebFetch|WebSearch"
+DEFAULT_MATCHER = Wiring(tools=(ToolFilter("Read|Bash|Grep|WebFetch|WebSearch"),))
 _HOOK_COMMANDS = {"match-lessons": "claude-hook", "gptme-util hooks run": "gptme-hook"}
 
 
@@ -96,6 +97,6 @@ def _hook_in(path: Path) -> Hook | None:
             for command, runtime in _HOOK_COMMANDS.items():
                 if command in str(lookup(entry, "hooks")):
                     matcher = entry.get("matcher") if event == "PreToolUse" else None
-                    chosen = matcher if isinstance(matcher, str) else DEFAULT_MATCHER
+                    chosen = matcher if isinstance(matcher, str) else ""
                     return Hook(runtime, chosen, path)
     return None

@@ -8,9 +8,11 @@ from pathlib import Path
 
 from lessonlab.errors import LabError
 from lessonlab.workspace import config
+from lessonlab.workspace.claude_settings import ClaudeSettings, read_claude_settings
 from lessonlab.workspace.config import Hook, Table, lookup, strings
 from lessonlab.workspace.settings import Settings, read_settings
 from lessonlab.workspace.storage import state_folder
+from lessonlab.workspace.wiring import Wiring
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,8 @@ class Workspace:
     @cached_property
     def config_file(self) -> Path:
         """The project configuration that gptme reads."""
-        usual, other = self.root / "gptme.toml", self.root / ".github/gptme.toml"
+        usual = self.root / "gptme.toml"
+        other = self.root / ".github/gptme.toml"
         return other if other.is_file() and not usual.is_file() else usual
 
     @cached_property
@@ -64,8 +67,12 @@ class Workspace:
         return config.registered_hook(self.root)
 
     @property
-    def hook_matcher(self) -> str:
-        return self.hook.matcher if self.hook else config.DEFAULT_MATCHER
+    def hook_matcher(self) -> Wiring:
+        return config.DEFAULT_MATCHER
+
+    @cached_property
+    def claude(self) -> ClaudeSettings:
+        return read_claude_settings(self.root)
 
     @cached_property
     def hook_folders(self) -> list[Path]:

@@ -1,5 +1,6 @@
 """Logs, records and transcripts with known answers."""
 
+import json
 import subprocess
 
 from lessonlab.evidence.records import Record
@@ -12,6 +13,10 @@ RECORDS = "state/sessions/session-records.jsonl"
 TRAJECTORIES = "state/lesson-trajectories/2026-05-28.jsonl"
 DROPOUT = "state/lesson-dropout/all.jsonl"
 PULL, QUOTE = "lessons/git/pull.md", "lessons/shell/quote.md"
+_RUN = [{"hooks": [{"command": "python match-lessons.py"}]}]
+HOOK = {
+    ".claude/settings.json": json.dumps({"hooks": {"UserPromptSubmit": _RUN, "PreToolUse": _RUN}})
+}
 LESSONS = {
     PULL: lesson_text("push rejected"),
     QUOTE: lesson_text("spaces", title="Quote Paths"),

@@ -5,8 +5,8 @@ from lessonlab.evidence.table import fits_filter, sort_rows, table_rows
 from lessonlab.matching.corpus import Kind
 from lessonlab.runtimes.model import Channel
 from tests.builders import EPOCH, bash, markdown, prompt, reply
-from tests.changes.workbenches import HOOK, lesson_text
-from tests.evidence.histories import PULL, QUOTE, study_of
+from tests.changes.workbenches import lesson_text
+from tests.evidence.histories import HOOK, PULL, QUOTE, study_of
 
 SKILL = "lessons/deploy/SKILL.md"
 FILES = HOOK | {
@@ -49,7 +49,7 @@ def test_a_higher_bm25_threshold_drops_word_overlap(root):
     files["logs/a.jsonl"] = [prompt("glaze kiln firing"), reply()]
     study = study_of(root, HOOK | files)
     raised = [w for w in study.what_ifs if "BM25" in w.change]
-    assert list(study.cost.by_route) == [(Kind.PROMPT, Channel.SEMANTIC)]
+    assert list(study.cost.by_route) == [(Kind.PROMPT, Channel.BM25)]
     assert max(w.share_saved for w in raised) == 1
 
 

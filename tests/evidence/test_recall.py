@@ -2,9 +2,10 @@ import pytest
 
 from lessonlab.evidence.recall import UNEXPLAINED, UNREAD
 from tests.builders import bash, prompt, reply, result
-from tests.changes.workbenches import HOOK, lesson_text
+from tests.changes.workbenches import lesson_text
 from tests.evidence.histories import (
     DROPOUT,
+    HOOK,
     PULL,
     QUOTE,
     RECORDS,

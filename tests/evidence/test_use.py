@@ -47,7 +47,7 @@ def test_use_is_split_by_point_and_channel_and_the_unknowable_is_counted(root):
     lines += [logged("a", "lessons/gone.md"), logged("no transcript", PULL)]
     transcript = [prompt("Hi"), reply("Quote Paths", at=1)]
     usage = study_of(root, {TRAJECTORIES: lines, "logs/a.jsonl": transcript}).usage
-    channels = "keyword", "pattern", "skill name", "descriptor", "semantic"
+    channels = "keyword", "pattern", "skill name", "descriptor", "bm25"
     assert {route: use.rate for route, use in usage.by_route.items()} == {
         **{("PreToolUse", channel): 0 for channel in channels},
         ("UserPromptSubmit", "predicted"): 1,

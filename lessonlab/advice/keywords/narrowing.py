@@ -17,7 +17,6 @@ from lessonlab.evidence.table import BROAD
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.queries import finder
 from lessonlab.replay.searcher import Example, queries_for
-from lessonlab.runtimes.hook_events import LIMITS
 from lessonlab.runtimes.model import Channel
 from lessonlab.transcripts.session import Source
 
@@ -152,8 +151,8 @@ class Narrowing:
         return debts
 
     def _is_contested(self, scenario: str) -> bool:
-        is_hook = self._study.suite.index.runtime.harness == "claude-code"
-        return is_hook and len(self._study.reasons.get(scenario, ())) >= min(LIMITS)
+        places = self._study.suite.index.runtime.places
+        return places is not None and len(self._study.reasons.get(scenario, ())) >= places
 
     def _readable_text(self, turns: tuple[tuple[str, str], ...]) -> str:
         """A phrase from a turn that the runtime skips would keep nothing firing."""

@@ -17,7 +17,7 @@ from lessonlab.evidence.table import BROAD
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.bm25 import Bm25
 from lessonlab.matching.terms import Terms, words
-from lessonlab.runtimes.claude_hook.word_overlap import index_of
+from lessonlab.runtimes.claude_hook.bm25 import index_of
 from lessonlab.runtimes.model import Channel
 from lessonlab.text import count, percent
 

@@ -14,7 +14,7 @@ from lessonlab.evidence.recall import should_fire_queries
 from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.replay.survey import survey
-from lessonlab.replay.timeline import unread_phrase
+from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.text import count
 from lessonlab.transcripts.session import Source
 
@@ -81,7 +81,7 @@ def blind_spots(
         (text, source), sessions = max(unseen.items(), key=lambda pair: (len(pair[1]), pair[0]))
         missed = len(set().union(*unseen.values()))
         if len(sessions) >= least and missed >= 4 * len(matched):
-            where = unread_phrase(history.sessions[min(sessions)].runtime, source)
+            where = RUNTIMES[history.sessions[min(sessions)].runtime].why_unread(source)
             message = (
                 f"In {_of_surveyed(study, len(sessions))}, “{text}” occurs only in {where}. "
                 "A rule in SOUL.md is always in context."

@@ -2,22 +2,23 @@
 
 import json
 import math
-import os
 from pathlib import Path
 from typing import Any
 
 from lessonlab.lessons.files import Files, LessonFile, Unreadable
 from lessonlab.runtimes.claude_hook.parsing import Parsed, parse
-from lessonlab.runtimes.model import LoadedLibrary, Skip, is_held_out
+from lessonlab.runtimes.model import LoadedLibrary, Printed, Skip, is_held_out
 
 _SKIPPED_FOLDERS = {"node_modules", ".git", "__pycache__", ".venv"}
 
 
-def load(files: Files) -> LoadedLibrary:
-    workspace, loaded = files.workspace, LoadedLibrary("claude-hook")
+def load_library(runtime: str, files: Files) -> LoadedLibrary:
+    workspace = files.workspace
+    loaded = LoadedLibrary(runtime)
     if workspace.config_has_bom:
         loaded.crashes["gptme.toml"] = "it starts with a byte order mark (BOM)"
-    means, holdout = _bandit_means(workspace.root), os.environ.get("HOLDOUT_LESSONS", "")
+    means = _bandit_means(workspace.root)
+    holdout = workspace.claude.variable("HOLDOUT_LESSONS")
     owners: dict[str, str] = {}
     for folder in dict.fromkeys(workspace.hook_folders):
         entries = [entry for entry in files.walk(folder) if entry.path.endswith(".md")]
@@ -31,6 +32,8 @@ def load(files: Files) -> LoadedLibrary:
                     rule = rule._replace(bonus=means.get(entry.path, 0.5), held_out=held_out)
                 loaded.rules.append(rule)
                 loaded.tokens[entry.name] = outcome.tokens
+                heading = f"### {outcome.title}\n*Source: {entry.path}*\n\n"
+                loaded.printed[entry.name] = Printed.of(heading, outcome.body_length)
             elif outcome.by != entry.name:
                 loaded.skipped[entry.name] = outcome
                 if outcome.code == "crash":
@@ -76,8 +79,10 @@ def _bandit_means(root: Path) -> dict[str, float]:
 
 def _mean(arm: Any) -> float:
     try:
-        alpha, beta = arm.get("alpha", 1.0), arm.get("beta", 1.0)
-        mean: float = max(alpha / (alpha + beta), 0.5 if arm.get("confounded") else 0.0)
+        alpha = arm.get("alpha", 1.0)
+        beta = arm.get("beta", 1.0)
+        least = 0.5 if arm.get("confounded") else 0.0
+        mean: float = max(alpha / (alpha + beta), least)
     except (TypeError, AttributeError, ArithmeticError):
         return 0.5
     return mean if math.isfinite(mean) else 0.5

@@ -13,8 +13,8 @@ from lessonlab.lessons.header import cut, first_heading
 from lessonlab.matching.folding import fold_pattern_text
 from lessonlab.matching.queries import Query
 from lessonlab.matching.terms import words
-from lessonlab.runtimes.claude_hook.word_overlap import descriptor_words
-from lessonlab.runtimes.model import Channel, Rule, Skip, Trigger
+from lessonlab.runtimes.claude_hook.descriptors import descriptor_words
+from lessonlab.runtimes.model import Channel, Rule, Skip, Trigger, utf16_length
 from lessonlab.text import estimate_tokens
 from lessonlab.workspace.config import lookup
 
@@ -26,8 +26,12 @@ _PLAIN_LINES = re.compile(rf"(?: *(?:(?:[A-Za-z_]+:|-)(?: +(?:{_QUOTED}|{_BARE})
 
 
 class Parsed(NamedTuple):
+    """One lesson file as the hook reads it."""
+
     rule: Rule
+    title: str
     tokens: int
+    body_length: int
     id: str
 
 
@@ -37,7 +41,7 @@ def hook_trigger(channel: Channel, text: str) -> Trigger:
     elif channel is Channel.PATTERN:
         query = Query("pattern", (text.strip(),))
     else:
-        spellings = text.lower(), text.lower().replace("-", " ")
+        spellings = [text.lower(), text.lower().replace("-", " ")]
         query = Query("spellings", tuple(dict.fromkeys(spellings)))
     return Trigger(channel, text, query)
 
@@ -65,29 +69,24 @@ def parse(text: str, name: str) -> Parsed | Skip:
         return Skip("crash", "its frontmatter is not a mapping")
     if fields.get("status", "active") != "active":
         return Skip("status", f"its status is {fields['status']}")
-    match = fields["match"] if isinstance(fields.get("match"), dict) else {}
-    lists = {key: match.get(key, []) for key in ("keywords", "patterns")}
-    lists["session_categories"] = match.get("session_categories") or []
-    for key, value in lists.items():
-        if not isinstance(value, Iterable):
-            return Skip("crash", f"`{key}` is empty or not a list")
-        items = [value] if isinstance(value, str) else list(value)
-        items += _comma_list(fields.get(key)) if key != "session_categories" else []
-        trimmed = (item.strip() for item in items if isinstance(item, str))
-        lists[key] = list(dict.fromkeys(filter(None, trimmed)))
-    skill, description, when, lesson_id = (
-        fields[key] if isinstance(fields.get(key), str) else ""
-        for key in ("name", "description", "when_to_use", "id")
-    )
-    groups = lists["keywords"], lists["patterns"], [skill] if skill else []
-    triggers = [
-        hook_trigger(c, t) for c, texts in zip(Channel, groups, strict=False) for t in texts
-    ]
+    lists = _lists(fields)
+    if isinstance(lists, Skip):
+        return lists
+
+    skill = _text(fields, "name")
+    description = _text(fields, "description")
+    when = _text(fields, "when_to_use")
+    triggers = [hook_trigger(Channel.KEYWORD, text) for text in lists["keywords"]]
+    triggers += [hook_trigger(Channel.PATTERN, text) for text in lists["patterns"]]
+    if skill:
+        triggers.append(hook_trigger(Channel.SKILL_NAME, skill))
     if not triggers:
         return Skip("no-triggers", "it finds no keyword, pattern or name in it")
+
     file = name.rpartition("/")[2]
     title = first_heading(body)
-    title = file.removesuffix(".md") if title is None else title
+    if title is None:
+        title = file.removesuffix(".md")
     tags = " ".join(_comma_list(lookup(fields, "metadata", "tags")))
     harnesses = _comma_list(lookup(fields, "metadata", "harness"))
     is_skill = file == "SKILL.md" or isinstance(fields.get("name"), str)
@@ -101,12 +100,40 @@ def parse(text: str, name: str) -> Parsed | Skip:
         other_harness=bool(harnesses) and "claude-code" not in harnesses,
         bonus=0.5,
     )
-    return Parsed(rule, estimate_tokens(body), lesson_id)
+    return Parsed(rule, title, estimate_tokens(body), utf16_length(body), _text(fields, "id"))
+
+
+def _text(fields: dict[str, Any], key: str) -> str:
+    value = fields.get(key)
+    return value if isinstance(value, str) else ""
+
+
+def _lists(fields: dict[str, Any]) -> dict[str, list[str]] | Skip:
+    """Its keywords, patterns and categories, trimmed and without repeats."""
+    match = fields["match"] if isinstance(fields.get("match"), dict) else {}
+    given = {
+        "keywords": match.get("keywords", []),
+        "patterns": match.get("patterns", []),
+        "session_categories": match.get("session_categories") or [],
+    }
+    lists = {}
+    for key, value in given.items():
+        if not isinstance(value, Iterable):
+            return Skip("crash", f"`{key}` is empty or not a list")
+        items = [value] if isinstance(value, str) else list(value)
+        if key != "session_categories":
+            items += _comma_list(fields.get(key))
+        trimmed = (item.strip() for item in items if isinstance(item, str))
+        lists[key] = list(dict.fromkeys(filter(None, trimmed)))
+    return lists
 
 
 def _comma_list(value: object) -> list[str]:
-    items = value.split(",") if isinstance(value, str) else value if isinstance(value, list) else []
-    return [text for item in items if (text := str(item).strip())]
+    if isinstance(value, str):
+        value = value.split(",")
+    if not isinstance(value, list):
+        return []
+    return [text for item in value if (text := str(item).strip())]
 
 
 def _fallback_fields(source: str) -> dict[str, Any]:
@@ -129,6 +156,7 @@ def _fallback_fields(source: str) -> dict[str, Any]:
 def _loose_scalar(value: str, following: list[str]) -> str:
     if value.startswith(("|", ">")):
         block = takewhile(lambda line: line[:1] in ("", " ", "\t"), following)
-        return ("\n" if value[0] == "|" else " ").join(filter(None, map(str.strip, block)))
+        joiner = "\n" if value.startswith("|") else " "
+        return joiner.join(filter(None, map(str.strip, block)))
     quoted = len(value) > 1 and value[0] == value[-1] in "'\""
     return value[1:-1].strip() if quoted else value

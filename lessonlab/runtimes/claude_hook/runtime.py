@@ -1,96 +1,191 @@
 """gptme-contrib's match-lessons.py at aabb1db: triggers, descriptors and BM25, behind gates."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from lessonlab.lessons.files import Files
 from lessonlab.matching.corpus import Array, Kind, Piece
-from lessonlab.matching.terms import Terms
-from lessonlab.runtimes.claude_hook.loading import load
+from lessonlab.matching.terms import Terms, words
+from lessonlab.runtimes.claude_code.delivery import Layout
+from lessonlab.runtimes.claude_code.events import OUTPUT_CHARACTERS, Event, events
+from lessonlab.runtimes.claude_code.hook import ClaudeCodeHook
+from lessonlab.runtimes.claude_code.selection import SCORE, rank, settle, trigger_scores
+from lessonlab.runtimes.claude_hook.bm25 import LEAST_Z, bm25_scores
+from lessonlab.runtimes.claude_hook.descriptors import descriptor_scores, descriptor_words
+from lessonlab.runtimes.claude_hook.installation import COMMAND_MARK, installation_problems
+from lessonlab.runtimes.claude_hook.loading import load_library
 from lessonlab.runtimes.claude_hook.parsing import hook_trigger
-from lessonlab.runtimes.claude_hook.word_overlap import bm25_scores, descriptor_scores
-from lessonlab.runtimes.hook_events import SCORE, deliver, events, rank, trigger_scores
-from lessonlab.runtimes.model import Fate, Replay, Rule, Runtime
-from lessonlab.runtimes.pieces import piece_of
+from lessonlab.runtimes.interface import Alternative, Scoring
+from lessonlab.runtimes.model import (
+    Channel,
+    Fate,
+    LoadedLibrary,
+    Policy,
+    Problem,
+    Replay,
+    Rule,
+    Trigger,
+)
 from lessonlab.transcripts.session import Reading, Session, Source, without_reminders
+from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.storage import digest
+from lessonlab.workspace.wiring import Wiring
 
 _FIELDS_READ = ("file_path", "command", "pattern", "prompt", "query", "url", "description")
+_CATEGORY_VARIABLES = (
+    "CASCADE_CATEGORY",
+    "CASCADE_EXECUTION_CATEGORY",
+    "GRADE_CATEGORY",
+    "WORKER_CATEGORY",
+)
+_WORDS_SHOWN = 4
 
 
-def pieces(session: Session | Reading, matcher: str) -> list[Piece]:
-    found = []
-    for message, part, tool, latest in events(session, matcher):
-        text, sources = part.text, [(0, int(part.source))]
-        if tool:
-            text = " ".join(filter(None, map((part.arguments or {}).get, _FIELDS_READ)))
-            if output := without_reminders(latest):
-                sources.append((len(without_reminders(text)), Source.TOOL_OUTPUT))
-                text = f"{text}\n{output}"
-        text = without_reminders(text)
-        if text.strip():
-            found.append(piece_of(message, Kind.TOOL if tool else Kind.PROMPT, text, sources))
-    return found
+class ClaudeHook(ClaudeCodeHook):
+    """It also fires on shared words, and reads the start of the latest tool result."""
+
+    command_mark = COMMAND_MARK
+    layout = Layout(
+        opening="## Matched Lessons (auto-injected)\n\n", separator="\n\n", closing="\n"
+    )
+    channels = (
+        Channel.KEYWORD,
+        Channel.PATTERN,
+        Channel.SKILL_NAME,
+        Channel.DESCRIPTOR,
+        Channel.BM25,
+    )
+    gates_by_category = True
+    gates_by_harness = True
+    patterns_ignore_case = False
+    reads_cursor_rules = False
+    refuses_tabs = True
+    writes_trajectories = True
+    never_reads = (Source.AGENT,)
+    unread = {
+        Source.AGENT: "the agent's own words, which {name} never reads",
+        Source.TOOL_INPUT: "tool input that {name} does not read (another tool or field)",
+        Source.TOOL_OUTPUT: (
+            "tool output that {name} does not read "
+            f"(it reads {OUTPUT_CHARACTERS} characters of the latest, at the next tool call)"
+        ),
+    }
+    held_back = {
+        **ClaudeCodeHook.held_back,
+        Fate.CATEGORY: "the session's category is not among its session_categories",
+        Fate.HARNESS: "its metadata.harness does not list claude-code",
+    }
+
+    def problems(self, workspace: Workspace) -> Iterator[Problem]:
+        yield from super().problems(workspace)
+        by_command = {handler.command: handler for handler in self.handlers(workspace)}
+        for handler in by_command.values():
+            yield from installation_problems(handler, workspace.root)
+
+    def left_out(self, workspace: Workspace) -> Iterator[str]:
+        if (workspace.root / "state/lesson-predictions").exists():
+            yield "The hook also injects predicted lessons, which replays leave out."
+
+    def load(self, files: Files) -> LoadedLibrary:
+        workspace = files.workspace
+        categories = (workspace.claude.env.get(name, "").strip() for name in _CATEGORY_VARIABLES)
+        loaded = load_library(self.name, files)
+        loaded.policy = Policy(
+            enabled=not self.is_disabled(workspace),
+            category=next(filter(None, categories), None),
+        )
+        return loaded
+
+    def trigger(self, channel: Channel, text: str) -> Trigger:
+        return hook_trigger(channel, text)
+
+    def _pieces(self, session: Session | Reading, wiring: Wiring) -> list[Piece]:
+        found = map(_piece, events(session, wiring))
+        return [piece for piece in found if piece.text.strip()]
+
+    def characters_read(self, session: Session, wiring: Wiring) -> dict[int, int]:
+        outputs = (event.latest_output for event in events(session, wiring))
+        return {output.part_id: len(output.text) for output in outputs if output}
+
+    def select(self, replay: Replay) -> Array:
+        rules = replay.loaded.rules
+        policy = replay.loaded.policy
+        terms = replay.corpus.terms
+        assert terms is not None
+        gates = _gates(rules, [policy.category or own for own in replay.categories])
+        step_row = gates.session_row[replay.corpus.pieces["session"]]
+        table = [trigger_scores(replay), _descriptors(replay, terms)]
+        for row, fates in enumerate(gates.fates):
+            admitted = np.flatnonzero(fates == Fate.INJECTED)
+            table += bm25_scores(rules, admitted, terms, step_row == row, policy.least_z)
+        ranked = rank(replay, np.concatenate(table))
+        if len(ranked):
+            ranked["fate"] = gates.fates[step_row[ranked["step"]], ranked["rule"]]
+        return settle(replay, ranked, limit_first=True)
+
+    def alternatives(self, policy: Policy, used: set[tuple[Kind, Channel]]) -> list[Alternative]:
+        found = super().alternatives(policy, used)
+        if any(channel is Channel.BM25 for _, channel in used):
+            for z in (LEAST_Z + 1, LEAST_Z + 2):
+                description = f"raise the BM25 threshold to z ≥ {z:g}"
+                found.append(Alternative(description, policy._replace(least_z=z)))
+        return found
+
+    def reasons(self, rule: Rule, scoring: Scoring) -> list[str]:
+        found = super().reasons(rule, scoring)
+        if Channel.DESCRIPTOR.is_among(scoring.channels):
+            shared = set(descriptor_words(scoring.window.text)) & set().union(*rule.descriptors)
+            found.append(f"descriptor:{','.join(sorted(shared))}")
+        if Channel.BM25.is_among(scoring.channels):
+            shared = set(words(scoring.window.text)) & set(rule.document)
+            longest = sorted(shared, key=lambda word: (-len(word), word))[:_WORDS_SHOWN]
+            found.append(f"bm25:{scoring.bm25:.2f} ({', '.join(longest)})")
+        return found
 
 
-def gate(rule: Rule, category: str | None) -> Fate:
+def _piece(event: Event) -> Piece:
+    text = event.part.text
+    sources = [(0, int(event.part.source))]
+    if event.tool:
+        arguments = event.part.arguments or {}
+        text = " ".join(filter(None, map(arguments.get, _FIELDS_READ)))
+    if event.latest_output and (output := without_reminders(event.latest_output.text)):
+        sources.append((len(without_reminders(text)), Source.TOOL_OUTPUT))
+        text = f"{text}\n{output}"
+    return event.piece(without_reminders(text), sources)
+
+
+def _gate(rule: Rule, category: str) -> Fate:
     if rule.other_harness:
         return Fate.HARNESS
-    shut = rule.categories and (category or "").lower() not in rule.categories
-    return Fate.CATEGORY if shut else Fate.INJECTED
+    if rule.categories and category not in rule.categories:
+        return Fate.CATEGORY
+    return Fate.INJECTED
 
 
-def _gates(rules: Sequence[Rule], categories: Sequence[str | None]) -> tuple[Array, Array]:
-    """Each distinct row of gates, and the row of each session."""
+class _Gates(NamedTuple):
+    fates: Array
+    """For each category that makes a difference, a row with each rule's fate at the gates."""
+    session_row: Array
+
+
+def _gates(rules: Sequence[Rule], categories: Sequence[str | None]) -> _Gates:
     named = {category for rule in rules for category in rule.categories}
-    known = [c.lower() if c and c.lower() in named else "" for c in categories]
-    kinds, row = np.unique(known, return_inverse=True)
-    return np.array(
-        [[gate(rule, kind) for rule in rules] for kind in kinds.tolist()], np.uint8
-    ), row
+    lowered = [(category or "").lower() for category in categories]
+    telling = [category if category in named else "" for category in lowered]
+    distinct, session_row = np.unique(telling, return_inverse=True)
+    fates = [[_gate(rule, category) for rule in rules] for category in distinct.tolist()]
+    return _Gates(np.array(fates, np.uint8), session_row)
 
 
 def _descriptors(replay: Replay, terms: Terms) -> Array:
-    """No keyword edit changes these scores."""
-    rules, steps = replay.loaded.rules, len(replay.corpus.pieces)
+    """No keyword edit changes these scores, so they are kept between replays."""
+    rules = replay.loaded.rules
 
     def compute() -> Array:
-        return np.concatenate([np.empty(0, SCORE), *descriptor_scores(rules, terms, steps)])
+        blocks = descriptor_scores(rules, terms, len(replay.corpus.pieces))
+        return np.concatenate([np.empty(0, SCORE), *blocks])
 
     return replay.remembered(f"descriptors-{digest([rule.descriptors for rule in rules])}", compute)
-
-
-def select(replay: Replay) -> Array:
-    rules, corpus = replay.loaded.rules, replay.corpus
-    assert corpus.terms is not None
-    gates, session_row = _gates(rules, replay.categories)
-    step_row = session_row[corpus.pieces["session"]]
-    table = [trigger_scores(replay), _descriptors(replay, corpus.terms)]
-    for row, fates in enumerate(gates):
-        admitted, least_z = np.flatnonzero(fates == Fate.INJECTED), replay.loaded.policy.least_z
-        table += bm25_scores(rules, admitted, corpus.terms, step_row == row, least_z)
-    ranked = rank(replay, np.concatenate(table))
-    if len(ranked):
-        ranked["fate"] = gates[step_row[ranked["step"]], ranked["rule"]]
-    return deliver(replay, ranked, limit_first=True)
-
-
-RUNTIME = Runtime(
-    name="claude-hook",
-    harness="claude-code",
-    folders=lambda workspace: workspace.hook_folders,
-    load=load,
-    trigger=hook_trigger,
-    pieces=pieces,
-    select=select,
-    unread={
-        Source.AGENT: "the agent's own words, which claude-hook never reads",
-        Source.TOOL_INPUT: "tool input that claude-hook does not read (another tool or field)",
-        Source.TOOL_OUTPUT: (
-            "tool output that claude-hook does not read "
-            "(it reads 800 characters of the latest, at the next tool call)"
-        ),
-    },
-    never_reads=(Source.AGENT,),
-    word_overlap=True,
-)

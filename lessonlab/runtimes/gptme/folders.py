@@ -11,8 +11,9 @@ PROJECT_FOLDERS = ("lessons", ".gptme/lessons", "skills", ".gptme/skills", ".cur
 
 
 def gptme_folders(workspace: Workspace) -> list[Path]:
-    home, root = Path.home(), workspace.root
-    own = gptme_home(), home / ".config/gptme"
+    home = Path.home()
+    root = workspace.root
+    own = [gptme_home(), home / ".config/gptme"]
     extra = os.environ.get("GPTME_LESSONS_EXTRA_DIRS", "").split(":")
     folders = [
         *(folder / "lessons" for folder in (*own, home / ".agents")),

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lessonlab.lessons.files import Files, LessonFile, Unreadable
-from lessonlab.runtimes.gptme.parsing import Parsed, parse, triggers_of
-from lessonlab.runtimes.model import LoadedLibrary, Rule, Skip, is_held_out
-from lessonlab.text import estimate_tokens
+from lessonlab.runtimes.gptme.parsing import Body, Parsed, parse, triggers_of
+from lessonlab.runtimes.model import LoadedLibrary, Printed, Rule, Skip, is_held_out
 from lessonlab.workspace.config import lookup, strings
 
 
@@ -23,7 +22,9 @@ def load_folders(
 
 class _Loader:
     def __init__(self, files: Files, loaded: LoadedLibrary, holdout: str) -> None:
-        self.files, self.loaded, self.holdout = files, loaded, holdout
+        self.files = files
+        self.loaded = loaded
+        self.holdout = holdout
         self.owners: dict[object, str] = {}
         """The first file to claim each real path and relative path."""
         self.skills: dict[str, str] = {}
@@ -31,7 +32,8 @@ class _Loader:
 
     def add_folder(self, folder: Path) -> None:
         stubs = list(self._manifest_stubs(folder))
-        indexed, entries = {entry.path for entry, _ in stubs}, self.files.walk(folder)
+        indexed = {entry.path for entry, _ in stubs}
+        entries = self.files.walk(folder)
         for entry, stub in stubs:
             self._record(entry, self._claim(entry) or self._admit(entry, stub, stub.name))
         for ending in (".md", ".mdc"):
@@ -43,7 +45,9 @@ class _Loader:
         if isinstance(outcome, Parsed):
             held_out = is_held_out(self.holdout, entry.path, outcome.id)
             self.loaded.rules.append(Rule(entry.name, outcome.triggers, held_out=held_out))
-            self.loaded.tokens[entry.name] = outcome.tokens
+            self.loaded.tokens[entry.name] = outcome.body.tokens
+            heading = f"## {outcome.body.title}\n*Source: {entry.path}*\n\n"
+            self.loaded.printed[entry.name] = Printed.of(heading, outcome.body.length)
             self.loaded.skipped.pop(entry.name, None)
         elif entry.name not in self.seen:
             self.loaded.skipped[entry.name] = outcome
@@ -92,7 +96,8 @@ class _Loader:
         except (ValueError, RecursionError):
             return
         for item in skills if isinstance(skills, list) else []:
-            name, given = lookup(item, "name"), lookup(item, "path")
+            name = lookup(item, "name")
+            given = lookup(item, "path")
             if not all(isinstance(text, str) and text.strip() for text in (name, given)):
                 continue
             path = skill_file(folder, given)
@@ -104,8 +109,8 @@ class _Loader:
                 self.loaded.manifests[entry.name] = str(folder / "index.json")
                 triggers = triggers_of(strings(item.get("keywords")), name.strip())
                 status = item["status"] if isinstance(item.get("status"), str) else "active"
-                tokens = estimate_tokens(body.decode(errors="replace"))
-                yield entry, Parsed(triggers, tokens, name.strip(), status)
+                text = body.decode(errors="replace")
+                yield entry, Parsed(triggers, Body.of(text), name.strip(), status)
 
 
 def skill_file(folder: Path, listed: str) -> Path:
@@ -126,7 +131,8 @@ def _hidden(entry: LessonFile) -> bool:
 
 
 def _excluded(entry: LessonFile) -> Skip | None:
-    name, path = entry.parts[-1].lower(), entry.path.replace(os.sep, "/")
+    name = entry.parts[-1].lower()
+    path = entry.path.replace(os.sep, "/")
     if name in ("readme.md", "todo.md"):
         return Skip("file-name", f"it skips every {entry.parts[-1]}")
     if "template" in name:

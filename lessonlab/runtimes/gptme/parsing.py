@@ -6,10 +6,10 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from lessonlab.lessons import safe_yaml
-from lessonlab.lessons.header import cut, quote_globs
+from lessonlab.lessons.header import cut, first_heading, quote_globs
 from lessonlab.matching.folding import fold
 from lessonlab.matching.queries import Query
-from lessonlab.runtimes.model import Channel, Skip, Trigger
+from lessonlab.runtimes.model import Channel, Skip, Trigger, utf16_length
 from lessonlab.text import estimate_tokens
 from lessonlab.workspace.config import strings
 
@@ -41,9 +41,23 @@ _WORDS_OF_EXTENSION = {
 _TELLING_FOLDERS = "api backend frontend tests test docs documentation config lib src"
 
 
-class Parsed(NamedTuple):
-    triggers: tuple[Trigger, ...]
+class Body(NamedTuple):
+    """What gptme injects of a lesson."""
+
+    title: str
     tokens: int
+    length: int
+
+    @classmethod
+    def of(cls, text: str) -> "Body":
+        return cls(first_heading(text) or "Untitled", estimate_tokens(text), utf16_length(text))
+
+
+class Parsed(NamedTuple):
+    """One lesson file as gptme reads it."""
+
+    triggers: tuple[Trigger, ...]
+    body: Body
     name: str | None = None
     status: object = "active"
     id: object = None
@@ -56,7 +70,7 @@ def gptme_trigger(channel: Channel, text: str) -> Trigger:
     elif channel is Channel.PATTERN:
         query = Query("caseless pattern", (text.strip(),))
     elif channel is Channel.SKILL_NAME:
-        spellings = lowered, lowered.replace("-", " "), lowered.replace("-", "")
+        spellings = [lowered, lowered.replace("-", " "), lowered.replace("-", "")]
         query = Query("spellings", tuple(dict.fromkeys(spellings)))
     else:
         query = Query("tool", (lowered,))
@@ -69,10 +83,15 @@ def triggers_of(
     patterns: Iterable[Any] = (),
     tools: Iterable[Any] = (),
 ) -> tuple[Trigger, ...]:
-    lists = keywords, patterns, [name] if name else [], tools
+    lists = {
+        Channel.KEYWORD: keywords,
+        Channel.PATTERN: patterns,
+        Channel.SKILL_NAME: [name] if name else [],
+        Channel.TOOL: tools,
+    }
     return tuple(
         gptme_trigger(channel, text)
-        for channel, texts in zip(Channel, lists, strict=False)
+        for channel, texts in lists.items()
         for text in texts
         if isinstance(text, str) and (text.strip() or channel is Channel.SKILL_NAME)
     )
@@ -80,14 +99,14 @@ def triggers_of(
 
 @lru_cache(maxsize=16_384)
 def parse(text: str, is_mdc: bool) -> Parsed | Skip:
-    source, body = cut(text)
-    tokens = estimate_tokens(body)
+    source, rest = cut(text)
+    body = Body.of(rest)
     try:
         fields = safe_yaml.load(quote_globs(source)) if source is not None else None
     except safe_yaml.YamlProblem as error:
         return Skip("bad-yaml", f"its frontmatter is not valid YAML ({error})")
     if not fields:
-        return Parsed((), tokens)
+        return Parsed((), body)
     if not isinstance(fields, dict):
         return Skip("bad-yaml", "its frontmatter is not a mapping")
     given = fields.get("name")
@@ -97,8 +116,9 @@ def parse(text: str, is_mdc: bool) -> Parsed | Skip:
         if isinstance(globs, list) and strings(globs) != globs:
             return Skip("bad-field", "one of its globs is not text")
         guessed = [word for glob in strings(globs) for word in _glob_words(glob)]
-        guessed += ["code", "development", "project"] if fields.get("alwaysApply") else []
-        return Parsed(triggers_of(dict.fromkeys(guessed), name), tokens, name, id=fields.get("id"))
+        if fields.get("alwaysApply"):
+            guessed += ["code", "development", "project"]
+        return Parsed(triggers_of(dict.fromkeys(guessed), name), body, name, id=fields.get("id"))
     match = fields.get("match", {})
     if not isinstance(match, dict):
         return Skip("bad-field", "`match` is empty or not a mapping")
@@ -109,7 +129,7 @@ def parse(text: str, is_mdc: bool) -> Parsed | Skip:
             return Skip("bad-field", f"`{key}` is empty or not a list")
         lists[key] = [value] if isinstance(value, str) else value
     triggers = triggers_of(lists["keywords"], name, lists["patterns"], strings(match.get("tools")))
-    return Parsed(triggers, tokens, name, fields.get("status", "active"), fields.get("id"))
+    return Parsed(triggers, body, name, fields.get("status", "active"), fields.get("id"))
 
 
 def _glob_words(glob: str) -> list[str]:

@@ -1,0 +1,49 @@
+"""Which runtimes apply to a workspace, to a transcript, and to plain text."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from lessonlab.runtimes.registry import RUNTIMES
+from lessonlab.workspace.root import Workspace
+
+
+@dataclass(frozen=True)
+class RuntimeChoice:
+    """The one answer to "which runtime?". `--runtime` overrides all of it."""
+
+    forced: str | None
+    hooks: tuple[str, ...]
+    """Those that Claude Code's settings register. Transcripts replay under the first."""
+
+    @classmethod
+    def of(cls, workspace: Workspace) -> "RuntimeChoice":
+        hooks = [name for name, runtime in RUNTIMES.items() if runtime.handlers(workspace)]
+        return cls(workspace.settings.runtime, tuple(hooks))
+
+    def for_harness(self, harness: str) -> str:
+        """For a transcript. One from a client with no lesson runtime is taken as Claude Code's."""
+        if self.forced:
+            return self.forced
+        if harness == "gptme":
+            return _first_of("gptme")
+        return self.hooks[0] if self.hooks else _first_of("claude-code")
+
+    def for_text(self, sessions: Callable[[], Counter[str]]) -> str:
+        """For plain text and scenarios: that of most sessions."""
+        if self.forced:
+            return self.forced
+        commonest = (name for name, _ in sessions().most_common())
+        return next(commonest, self.for_harness("gptme"))
+
+    def in_use(self, gptme_ran_here: Callable[[], bool]) -> list[str]:
+        """Those that `check` and every change answer to."""
+        if self.forced:
+            return [self.forced]
+        if self.hooks and not gptme_ran_here():
+            return list(self.hooks)
+        return [*self.hooks, self.for_harness("gptme")]
+
+
+def _first_of(harness: str) -> str:
+    return next(name for name, runtime in RUNTIMES.items() if runtime.harness == harness)

@@ -1,0 +1,102 @@
+"""A runtime that Claude Code runs as a hook."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+
+from lessonlab.lessons.header import line_at
+from lessonlab.matching.corpus import Array, Kind
+from lessonlab.runtimes.claude_code import delivery
+from lessonlab.runtimes.claude_code.selection import LIMITS, PAUSE_SECONDS
+from lessonlab.runtimes.interface import Runtime
+from lessonlab.runtimes.model import Arrivals, Fate, LoadedLibrary, Problem
+from lessonlab.transcripts.session import Delivery
+from lessonlab.workspace.claude_settings import Handler
+from lessonlab.workspace.root import Workspace
+from lessonlab.workspace.wiring import ToolFilter, Wiring
+
+SUGGESTED_WIRING = Wiring(tools=(ToolFilter("Read|Bash|Grep|WebFetch|WebSearch"),))
+"""What the hooks' own instructions register, which stands in where none is registered."""
+
+
+class ClaudeCodeHook(Runtime):
+    """It runs at the events that Claude Code's settings name, and its output can be cut."""
+
+    harness = "claude-code"
+    step_kinds = (Kind.PROMPT, Kind.TOOL)
+    places = min(LIMITS.values())
+    held_back: ClassVar[Mapping[Fate, str]] = {
+        Fate.STEP_LIMIT: (
+            f"others outranked it ({LIMITS[Kind.PROMPT]} a prompt, {LIMITS[Kind.TOOL]} a tool call)"
+        ),
+        Fate.PAUSE: f"the hook was in its {PAUSE_SECONDS} s pause after an injection",
+    }
+    command_mark: ClassVar[str]
+    """The text by which its command is known in the settings."""
+    layout: ClassVar[delivery.Layout]
+
+    def handlers(self, workspace: Workspace) -> list[Handler]:
+        return [
+            handler
+            for handler in workspace.claude.handlers
+            if self.command_mark in handler.command
+            and handler.event in ("UserPromptSubmit", "PreToolUse")
+        ]
+
+    def is_set_up(self, workspace: Workspace) -> bool:
+        return bool(self.handlers(workspace))
+
+    def wiring(self, workspace: Workspace) -> Wiring:
+        handlers = self.handlers(workspace)
+        if not handlers:
+            return SUGGESTED_WIRING
+        # An `if` needs a tool call to test, so on a prompt it never holds.
+        on_prompts = any(h.event == "UserPromptSubmit" and not h.condition for h in handlers)
+        tools = [ToolFilter(h.matcher, h.condition) for h in handlers if h.event == "PreToolUse"]
+        is_the_projects = all(handler.in_project for handler in handlers)
+        return Wiring(on_prompts, tuple(tools), str(workspace.root) if is_the_projects else None)
+
+    def folders(self, workspace: Workspace) -> list[Path]:
+        return workspace.hook_folders
+
+    def is_disabled(self, workspace: Workspace) -> bool:
+        return self.is_set_up(workspace) and workspace.claude.hooks_disabled_by is not None
+
+    def problems(self, workspace: Workspace) -> Iterator[Problem]:
+        file = workspace.claude.hooks_disabled_by
+        if file and self.is_disabled(workspace):
+            yield Problem(
+                file,
+                line_in(file, "disableAllHooks"),
+                "warning",
+                "hooks-disabled",
+                f"{self.name} never runs: `disableAllHooks` is set.",
+                "Remove that setting.",
+            )
+
+    def arrivals(self, loaded: LoadedLibrary, steps: Array, rules: Array) -> Arrivals:
+        if loaded.is_heard:
+            return delivery.arrivals(loaded, self.layout, steps, rules)
+        lost = np.full(len(rules), Delivery.LOST, np.uint8)
+        return Arrivals(lost, np.zeros(len(rules), np.int32))
+
+    def loss(self, loaded: LoadedLibrary) -> str:
+        if loaded.is_heard:
+            return delivery.CUT_REASON
+        return f"Claude Code ignores all that {self.name} prints"
+
+    def too_long(self, loaded: LoadedLibrary, lesson: str) -> str | None:
+        if not loaded.is_heard or lesson not in loaded.printed:
+            return None
+        length = self.layout.length_alone(loaded.printed[lesson])
+        if length <= delivery.OUTPUT_LIMIT:
+            return None
+        return f"it is {length:,} characters long as printed, and {delivery.CUT_REASON}"
+
+
+def line_in(file: Path, text: str) -> int:
+    """The first line of a settings file that holds a text."""
+    content = file.read_text(encoding="utf-8-sig")
+    return line_at(content, max(content.find(text), 0))

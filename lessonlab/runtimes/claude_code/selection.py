@@ -1,0 +1,125 @@
+"""How claude-hook and gptme-hook rank lessons, and their limits and pause."""
+
+import numpy as np
+
+from lessonlab.matching.corpus import Array, Kind
+from lessonlab.matching.search import flatten
+from lessonlab.runtimes.model import FIRING, TRIGGER_WEIGHTS, Fate, Replay
+
+LIMITS = {Kind.PROMPT: 5, Kind.TOOL: 3}
+"""How many lessons one step may inject."""
+PAUSE_SECONDS = 15
+
+SCORE = np.dtype([("step", "i4"), ("rule", "i4"), ("gain", "f8"), ("raw", "f4"), ("channel", "u1")])
+"""What one channel adds to one rule's score at one step."""
+
+
+def scores(
+    step: Array, rule: Array, gain: Array, channel: Array | int, raw: Array | int = 0
+) -> Array:
+    table = np.empty(len(step), SCORE)
+    table["step"] = step
+    table["rule"] = rule
+    table["gain"] = gain
+    table["raw"] = raw
+    table["channel"] = channel
+    return table
+
+
+def trigger_scores(replay: Replay) -> Array:
+    hit_lists = []
+    uses = []
+    for hits, own_uses in zip(replay.hits, replay.loaded.uses.values(), strict=True):
+        if len(hits):
+            hit_lists += [hits] * len(own_uses)
+            uses += own_uses
+    numbers, codes = flatten(hit_lists)
+    rule, channel = np.array(uses, np.int32).reshape(-1, 2)[numbers].T
+    return scores(codes // 2, rule, np.array(TRIGGER_WEIGHTS)[channel], channel)
+
+
+def rank(replay: Replay, table: Array) -> Array:
+    """One row of FIRING for each step and rule, best first within a step.
+
+    Gains add up in the table's order, so that sums round as they do in the hook.
+    """
+    for kind, channel in replay.loaded.policy.silenced:
+        at_point = replay.corpus.pieces["kind"][table["step"]] == kind
+        table = table[~(at_point & (table["channel"] == channel))]
+    rules = max(len(replay.loaded.rules), 1)
+    pairs = table["step"].astype(np.int64) * rules + table["rule"]
+    pairs, row = np.unique(pairs, return_inverse=True)
+
+    ranked = np.zeros(len(pairs), FIRING)
+    ranked["step"], ranked["rule"] = np.divmod(pairs, rules)
+    bonus = np.array([rule.bonus for rule in replay.loaded.rules])
+    total = np.bincount(row, table["gain"], len(pairs)) + bonus[ranked["rule"]]
+    ranked["score"] = total
+    ranked["bm25"] = np.bincount(row, table["raw"], len(pairs))
+    channels = np.zeros(len(pairs), np.uint8)
+    np.bitwise_or.at(channels, row, np.uint8(1) << table["channel"])
+    ranked["channels"] = channels
+    return ranked[np.lexsort((-total, ranked["step"]))]
+
+
+def settle(replay: Replay, ranked: Array, *, limit_first: bool) -> Array:
+    """Give each row its fate. With `limit_first`, old lessons use up a step's places."""
+    if not replay.loaded.injects:
+        ranked["fate"] = Fate.RUNTIME_OFF
+    open_rows = np.flatnonzero(ranked["fate"] == Fate.INJECTED)
+    steps = ranked["step"][open_rows]
+    place = np.arange(len(steps)) - np.searchsorted(steps, steps)
+    limits = np.array([LIMITS[Kind.PROMPT], LIMITS[Kind.TOOL]])
+    is_outranked = (place >= limits[replay.corpus.pieces["kind"][steps]]) & limit_first
+    if not replay.explain:
+        ranked["fate"][open_rows[is_outranked]] = Fate.STEP_LIMIT
+        open_rows = open_rows[~is_outranked]
+        is_outranked = is_outranked[~is_outranked]
+    ranked["fate"][open_rows] = _fates(
+        replay, ranked["step"][open_rows], ranked["rule"][open_rows], is_outranked
+    )
+    if replay.explain:
+        return ranked
+    injected: Array = ranked[ranked["fate"] == Fate.INJECTED]
+    return injected
+
+
+def _fates(replay: Replay, steps: Array, rules: Array, is_outranked: Array) -> Array:
+    """Most rows repeat a lesson that is already injected, and are passed over at once."""
+    pieces = replay.corpus.pieces
+    sessions = pieces["session"].tolist()
+    kinds = pieces["kind"].tolist()
+    times = pieces["time"].tolist()
+    step_of = steps.tolist()
+    outranked = is_outranked.tolist()
+    held_out = [rule.held_out for rule in replay.loaded.rules]
+    # One number for each session and rule.
+    pairs = pieces["session"][steps].astype(np.int64) * len(held_out) + rules
+
+    fates = bytearray([Fate.ALREADY_INJECTED]) * len(steps)
+    injected: set[int] = set()
+    last_tool_injection: dict[int, float] = {}
+    step = -1
+    room = 0
+    paused = False
+    for row, pair in enumerate(pairs.tolist()):
+        if pair in injected:
+            continue
+        if step_of[row] != step:
+            step = step_of[row]
+            room = LIMITS[kinds[step]]
+            since = times[step] - last_tool_injection.get(sessions[step], -np.inf)
+            paused = kinds[step] == Kind.TOOL and since < PAUSE_SECONDS
+        if paused:
+            fates[row] = Fate.PAUSE
+        elif outranked[row] or not room:
+            fates[row] = Fate.STEP_LIMIT
+        elif held_out[pair % len(held_out)]:
+            fates[row] = Fate.HOLDOUT
+        else:
+            fates[row] = Fate.INJECTED
+            room -= 1
+            injected.add(pair)
+            if kinds[step] == Kind.TOOL:
+                last_tool_injection[sessions[step]] = times[step]
+    return np.frombuffer(fates, np.uint8)

@@ -1,0 +1,211 @@
+"""The one interface through which the rest of lessonlab knows a runtime."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from lessonlab.lessons.files import Files
+from lessonlab.matching.corpus import Array, Corpus, Kind, Piece, Window, build_corpus
+from lessonlab.matching.queries import finder
+from lessonlab.runtimes.model import (
+    Arrivals,
+    Channel,
+    Fate,
+    LoadedLibrary,
+    Policy,
+    Problem,
+    Replay,
+    Rule,
+    Trigger,
+)
+from lessonlab.transcripts.session import Delivery, Reading, Session, Source
+from lessonlab.workspace.claude_settings import Handler
+from lessonlab.workspace.root import Workspace
+from lessonlab.workspace.wiring import Wiring
+
+_HELD_BACK = {
+    Fate.ALREADY_INJECTED: "it was already injected",
+    Fate.HOLDOUT: "it is on the holdout list",
+    Fate.RUNTIME_OFF: "the runtime injects nothing: it is switched off, or a file crashes it",
+}
+_ALWAYS_UNREAD = {
+    Source.USER: "a prompt that no step reads",
+    Source.SCAFFOLD: "scaffold or a system reminder, which is not read",
+    Source.LESSON: "an injected lesson, which is not read",
+}
+
+
+class Scoring(NamedTuple):
+    """What a lesson scored on at one step."""
+
+    window: Window
+    tools: set[str]
+    channels: int
+    """One bit for each Channel."""
+    bm25: float
+
+
+class Alternative(NamedTuple):
+    """Another policy that a what-if can try."""
+
+    description: str
+    policy: Policy
+
+
+class Runtime(ABC):
+    """A program that injects lessons. It loads them, reads a session in steps, and selects."""
+
+    harness: ClassVar[str]
+    """The client that runs it, as transcripts name it."""
+    channels: ClassVar[tuple[Channel, ...]]
+    """The ways in which it lets a lesson score."""
+    step_kinds: ClassVar[tuple[Kind, ...]]
+    never_reads: ClassVar[tuple[Source, ...]]
+    unread: ClassVar[Mapping[Source, str]]
+    """For each source that it does not read in full, the words that say so, about `{name}`."""
+    held_back: ClassVar[Mapping[Fate, str]]
+    """Its own limits and gates, in words."""
+    places: ClassVar[int | None] = None
+    """The fewest lessons that one step has room for; None if a step has no limit."""
+    windowed: ClassVar[bool] = False
+    """A step reads several messages, joined."""
+    gates_by_category: ClassVar[bool] = False
+    gates_by_harness: ClassVar[bool] = False
+    patterns_ignore_case: ClassVar[bool] = True
+    """If not, a pattern meets lower-cased text, and its capitals never match."""
+    reads_cursor_rules: ClassVar[bool] = True
+    refuses_tabs: ClassVar[bool] = False
+    """It parses frontmatter with PyYAML's own loader, which is stricter than libyaml."""
+    writes_trajectories: ClassVar[bool] = False
+    """It is the writer of state/lesson-trajectories and the telemetry files."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    @property
+    def word_overlap(self) -> bool:
+        """Whether shared words score. If so, one lesson's keywords move every other's score."""
+        return Channel.BM25 in self.channels
+
+    # Set-up
+
+    def handlers(self, workspace: Workspace) -> list[Handler]:
+        """The entries of Claude Code's settings that run it."""
+        return []
+
+    def is_set_up(self, workspace: Workspace) -> bool:
+        """Whether its client really runs it here. If not, a replay is hypothetical."""
+        return True
+
+    @abstractmethod
+    def wiring(self, workspace: Workspace) -> Wiring: ...
+
+    def problems(self, workspace: Workspace) -> Iterator[Problem]:
+        """What is wrong with how it is set up, whatever the lessons are."""
+        return iter(())
+
+    def left_out(self, workspace: Workspace) -> Iterator[str]:
+        """What it does in this workspace that no replay shows."""
+        return iter(())
+
+    # Loading
+
+    @abstractmethod
+    def folders(self, workspace: Workspace) -> list[Path]: ...
+
+    @abstractmethod
+    def load(self, files: Files) -> LoadedLibrary: ...
+
+    @abstractmethod
+    def trigger(self, channel: Channel, text: str) -> Trigger: ...
+
+    # Reading a session
+
+    def pieces(self, session: Session | Reading, wiring: Wiring) -> list[Piece]:
+        """The text that it reads. A session that went without it has none."""
+        found = self._pieces(session, wiring)
+        facts = session.session if isinstance(session, Reading) else session
+        return [] if self.absence(facts, wiring) else found
+
+    @abstractmethod
+    def _pieces(self, session: Session | Reading, wiring: Wiring) -> list[Piece]: ...
+
+    def absence(self, session: Session, wiring: Wiring) -> str | None:
+        """Why it did not run in a session, as words that follow "the session"."""
+        if session.harness != self.harness:
+            return None
+        if session.lessons_off:
+            return "ran without the lessons tool"
+        if wiring.misses(session.folder):
+            return f"started in a subfolder, where {self.name} does not load these lessons"
+        return None
+
+    def corpus(self, sessions: Sequence[list[Piece]]) -> Corpus:
+        return build_corpus(sessions, windowed=self.windowed, with_terms=self.word_overlap)
+
+    def characters_read(self, session: Session, wiring: Wiring) -> dict[int, int]:
+        """How much it reads of each tool result, by the `id` of that part."""
+        return {}
+
+    # Selecting and delivering
+
+    @abstractmethod
+    def select(self, replay: Replay) -> Array:
+        """Rows of FIRING, by step, and within a step in the order of the output."""
+
+    def window_start(self, pieces: list[Piece], step: int, injecting_steps: list[int]) -> int:
+        """The first piece that a step reads."""
+        return step
+
+    def arrivals(self, loaded: LoadedLibrary, steps: Array, rules: Array) -> Arrivals:
+        """What the model gets of each injection. They come in the order of `select`."""
+        delivery = np.full(len(rules), Delivery.WHOLE, np.uint8)
+        return Arrivals(delivery, loaded.rule_tokens[rules])
+
+    def loss(self, loaded: LoadedLibrary) -> str:
+        """Why some of what it emits does not arrive."""
+        return ""
+
+    def too_long(self, loaded: LoadedLibrary, lesson: str) -> str | None:
+        """Why a lesson would be cut even if it were injected alone."""
+        return None
+
+    def alternatives(self, policy: Policy, used: set[tuple[Kind, Channel]]) -> list[Alternative]:
+        """Policies worth a what-if. `used` holds the points and channels that have injected."""
+        found = []
+        for kind, channel in sorted(used):
+            if kind in self.step_kinds:
+                description = f"no {channel.label} channel at {point_name(kind)}"
+                silenced = policy._replace(silenced=((kind, channel),))
+                found.append(Alternative(description, silenced))
+        return found
+
+    # Explaining
+
+    def reasons(self, rule: Rule, scoring: Scoring) -> list[str]:
+        """The triggers and scores behind a firing."""
+        found = []
+        for trigger in rule.triggers:
+            if trigger.channel is Channel.TOOL:
+                holds = trigger.query.texts[0] in scoring.tools
+            else:
+                holds = finder(trigger.query).holds_in(scoring.window)
+            if holds:
+                found.append(trigger.label)
+        return found
+
+    def why_held_back(self, fate: Fate) -> str | None:
+        return self.held_back.get(fate) or _HELD_BACK.get(fate)
+
+    def why_unread(self, source: Source) -> str:
+        phrase = self.unread.get(source) or _ALWAYS_UNREAD[source]
+        return phrase.format(name=self.name)
+
+
+def point_name(kind: int) -> str:
+    """The clients' own name for a kind of step."""
+    names = {Kind.PROMPT: "UserPromptSubmit", Kind.TOOL: "PreToolUse", Kind.REPLY: "STEP_PRE"}
+    return names[Kind(kind)]

@@ -1,0 +1,105 @@
+"""Claude Code's settings, as far as they decide when a hook runs and what it is told."""
+
+import json
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from lessonlab.errors import FileError
+from lessonlab.workspace.config import Table, claude_home, lookup
+
+DEFAULT_RETENTION_DAYS = 30
+
+
+class Handler(NamedTuple):
+    """One command that a settings file registers for one event."""
+
+    event: str
+    matcher: str
+    condition: str
+    """Its `if` field: a permission rule, such as `Bash(git *)`."""
+    command: str
+    file: Path
+    in_project: bool
+    """Claude Code reads a project's settings only when it starts in the project's own folder."""
+
+
+@dataclass
+class ClaudeSettings:
+    """The user's, the project's and the local settings, merged."""
+
+    handlers: list[Handler] = field(default_factory=list)
+    env: dict[str, str] = field(default_factory=dict)
+    hooks_disabled_by: Path | None = None
+    retention_days: int = DEFAULT_RETENTION_DAYS
+
+    def variable(self, name: str) -> str:
+        """An environment variable as a hook sees it."""
+        return self.env.get(name, os.environ.get(name, ""))
+
+
+def settings_files(root: Path) -> list[Path]:
+    """A later file overrides an earlier one."""
+    project = root / ".claude"
+    files = [
+        claude_home() / "settings.json",
+        project / "settings.json",
+        project / "settings.local.json",
+    ]
+    return list(dict.fromkeys(files))
+
+
+def read_claude_settings(root: Path) -> ClaudeSettings:
+    merged = ClaudeSettings()
+    for path in settings_files(root):
+        table = read_settings_file(path)
+        in_project = path.parent != claude_home()
+        merged.handlers += _handlers(table, path, in_project)
+        if isinstance(env := table.get("env"), dict):
+            merged.env |= {name: str(value) for name, value in env.items()}
+        if isinstance(disabled := table.get("disableAllHooks"), bool):
+            merged.hooks_disabled_by = path if disabled else None
+        if isinstance(days := table.get("cleanupPeriodDays"), int):
+            merged.retention_days = days
+    return merged
+
+
+def read_settings_file(path: Path) -> Table:
+    if not path.is_file():
+        return {}
+    try:
+        content = path.read_text(encoding="utf-8-sig")
+        settings = json.loads(content) if content.strip() else {}
+    except OSError as error:
+        raise FileError(path, 1, f"cannot be read ({error.strerror})") from None
+    except UnicodeDecodeError:
+        raise FileError(path, 1, "not UTF-8 text; save it as UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        raise FileError(path, getattr(error, "lineno", 1), f"not valid JSON: {error}") from None
+    return settings if isinstance(settings, dict) else {}
+
+
+def _handlers(settings: Table, path: Path, in_project: bool) -> list[Handler]:
+    events = settings.get("hooks")
+    if not isinstance(events, dict):
+        return []
+    handlers = []
+    for event, entries in events.items():
+        for entry in _items(entries):
+            matcher = _text(entry, "matcher")
+            for hook in _items(lookup(entry, "hooks")):
+                words = [_text(hook, "command"), *map(str, _items(lookup(hook, "args")))]
+                condition = _text(hook, "if")
+                command = " ".join(words)
+                handlers.append(Handler(event, matcher, condition, command, path, in_project))
+    return handlers
+
+
+def _items(value: object) -> list[object]:
+    return value if isinstance(value, list) else []
+
+
+def _text(table: object, key: str) -> str:
+    value = lookup(table, key)
+    return value if isinstance(value, str) else ""
