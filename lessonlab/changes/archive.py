@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date
+from functools import partial
+from typing import NamedTuple
 
 from lessonlab.changes import manifest
 from lessonlab.changes.change import Change
@@ -14,9 +16,21 @@ from lessonlab.changes.shared import copy_locally, is_shared, note_if_shared
 from lessonlab.changes.splice import Bare
 from lessonlab.errors import LabError
 from lessonlab.lessons.files import RETIRED_SUFFIX
+from lessonlab.lessons.formats.interface import Switch
+from lessonlab.lessons.formats.match_block import STATUS
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.runtimes.registry import Snapshot
 from lessonlab.text import one_line
+
+
+class _Marked(NamedTuple):
+    """A lesson whose switch has been turned off, which may not be enough to stop it."""
+
+    lesson: Lesson
+    target: Lesson
+    """The lesson itself, or its local copy."""
+    touched: set[str]
+    """The files changed so far."""
 
 
 def loaded_by(snapshot: Snapshot, name: str) -> list[str]:
@@ -26,7 +40,7 @@ def loaded_by(snapshot: Snapshot, name: str) -> list[str]:
 def copies_of(snapshot: Snapshot, lesson: Lesson) -> list[Lesson]:
     """The same lesson in folders that load later, and the files that it hides."""
     library = snapshot.library
-    later = library.folders[library.folders.index(lesson.folder) + 1 :]
+    later = library.folders_after(lesson.folder)
     hidden = {
         name
         for runtime in snapshot.in_use
@@ -36,7 +50,7 @@ def copies_of(snapshot: Snapshot, lesson: Lesson) -> list[Lesson]:
     return [
         other
         for other in library
-        if (other.name in hidden and other.is_skill)
+        if (other.name in hidden and other.format.owns_folder)
         or (other.stem == lesson.stem and other.folder in later and _alike(other, lesson))
     ]
 
@@ -48,8 +62,7 @@ def _alike(one: Lesson, other: Lesson) -> bool:
 def archive(
     plan: Plan, lessons: Sequence[Lesson], reason: str = "", *, local: bool = False
 ) -> None:
-    touched: dict[str, set[str]] = {}
-    marked: list[tuple[Lesson, Lesson]] = []
+    marked: list[_Marked] = []
     for lesson in lessons:
         known = set(plan.edits)
         if local and is_shared(plan.workspace, lesson):
@@ -58,11 +71,10 @@ def archive(
             target = lesson
             note_if_shared(plan, lesson)
         _mark(plan, target, reason)
-        marked.append((lesson, target))
-        touched[lesson.name] = plan.edits.keys() - known
+        marked.append(_Marked(lesson, target, plan.edits.keys() - known))
     # Judged on one reload: renaming a file cannot start another of these.
     reloaded = plan.snapshot
-    for lesson, target in marked:
+    for lesson, target, touched in marked:
         known = set(plan.edits)
         if loaded_by(reloaded, target.name) or reloaded.library[target.name].status == "active":
             if target is not lesson:
@@ -74,33 +86,45 @@ def archive(
         for copy in copies_of(plan.base, lesson):
             if loaded_by(plan.snapshot, copy.name):
                 _silence_copy(plan, copy, reason)
-        paths = sorted(touched[lesson.name] | (plan.edits.keys() - known))
-        plan.retired[lesson.name] = plan.retired[target.name] = list(map(os.fsencode, paths))
+        paths = sorted(touched | (plan.edits.keys() - known))
+        for name in (lesson.name, target.name):
+            plan.retired[name] = [os.fsencode(path) for path in paths]
         if not paths and lesson.status == "archived":
             plan.notes.append(f"{lesson.name} is already archived.")
-    for lesson, _ in marked:
+    for lesson in lessons:
         if runtimes := loaded_by(plan.snapshot, lesson.name):
             raise LabError(f"Refused: {runtimes[0]} would still load {lesson.name}.")
 
 
-def _mark(plan: Plan, lesson: Lesson, reason: str) -> None:
-    def change(text: str) -> str:
-        text = set_field(text, "status", Bare("archived"))
-        if reason:
-            text = set_field(text, "archived_reason", one_line(reason))
-        return set_field(text, "archived_date", date.today().isoformat())
+def _switched_off(text: str, switch: Switch, reason: str) -> str:
+    text = set_field(text, switch.key, _unquoted(switch.retired))
+    if reason:
+        text = set_field(text, "archived_reason", one_line(reason))
+    return set_field(text, "archived_date", date.today().isoformat())
 
+
+def _switched_on(text: str, switch: Switch) -> str:
+    text = set_field(text, switch.key, _unquoted(switch.active))
+    text = drop_field(text, "archived_reason")
+    return drop_field(text, "archived_date")
+
+
+def _unquoted(value: str | bool) -> Bare | bool:
+    return Bare(value) if isinstance(value, str) else value
+
+
+def _mark(plan: Plan, lesson: Lesson, reason: str) -> None:
     plan.intended.add(lesson.name)
-    if lesson.status != "archived" and not lesson.is_cursor_rule:
+    if lesson.status != "archived" and (switch := lesson.format.switch):
         with suppress(LabError):  # A file that cannot be edited is renamed instead.
-            plan.rewrite(lesson.entry.real, change)
+            plan.rewrite(lesson.entry.real, partial(_switched_off, switch=switch, reason=reason))
     manifest.set_status(plan, lesson, "archived")
 
 
 def _rename_away(plan: Plan, lesson: Lesson) -> None:
     marked = plan.edits.get(lesson.entry.real)
     # Any other edit to that file belongs to a lesson that this one links to.
-    if marked and marked.after is not None and not lesson.is_cursor_rule:
+    if marked and marked.after is not None and lesson.format.switch:
         plan.discard(lesson.entry.real)
     plan.rename(lesson.entry.path, lesson.entry.path + RETIRED_SUFFIX)
     plan.notes.append(
@@ -110,7 +134,7 @@ def _rename_away(plan: Plan, lesson: Lesson) -> None:
 
 def _silence_copy(plan: Plan, copy: Lesson, reason: str) -> None:
     plan.notes.append(f"{copy.name} is a copy that would take over, so it is archived too.")
-    if is_shared(plan.workspace, copy) and not (copy.is_cursor_rule or copy.yaml_problem):
+    if is_shared(plan.workspace, copy) and copy.format.switch and not copy.yaml_problem:
         with suppress(LabError):  # Where no local file can override it, it is changed in place.
             copy = copy_locally(plan, copy)
     _mark(plan, copy, reason)
@@ -123,7 +147,7 @@ def restore(plan: Plan, lessons: Sequence[Lesson], past: Iterable[Change]) -> No
     changes = list(past)
     for lesson in lessons:
         plan.intended.add(lesson.name)
-        archiving = next((c for c in changes if c.retired.get(lesson.name)), None)
+        archiving = next((change for change in changes if change.retired.get(lesson.name)), None)
         if not (archiving and _reverse(plan, lesson, archiving)):
             _unmark(plan, lesson)
     # Only now, since a reversal replaces a whole index.json that other skills may share.
@@ -156,17 +180,15 @@ def _reverse(plan: Plan, lesson: Lesson, archiving: Change) -> bool:
 
 
 def _unmark(plan: Plan, lesson: Lesson) -> None:
-    def change(text: str) -> str:
-        text = set_field(text, "status", Bare("active"))
-        return drop_field(drop_field(text, "archived_reason"), "archived_date")
-
     if lesson.renamed_away:
         plan.rename(lesson.entry.path, lesson.entry.path.removesuffix(RETIRED_SUFFIX))
         lesson = plan.snapshot.library[lesson.name]
     elif lesson.status == "active":
         plan.notes.append(f"{lesson.name} is already active.")
     if lesson.status != "active":
-        plan.rewrite(lesson.entry.real, change)
+        # A format without a switch can still have a `status`, which its author wrote in vain.
+        switch = lesson.format.switch or STATUS
+        plan.rewrite(lesson.entry.real, partial(_switched_on, switch=switch))
 
 
 def note_if_silent(plan: Plan, name: str) -> None:

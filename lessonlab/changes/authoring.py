@@ -16,6 +16,7 @@ from lessonlab.errors import LabError
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.text import one_line
 
+_LONGEST_FILE_NAME = 120
 _TEMPLATE = """\
 ---
 match:
@@ -54,16 +55,9 @@ def new_lesson(
     plan: Plan, given: str, keywords: Sequence[str] = (), title: str = "", rule: str = ""
 ) -> str:
     """`given` is a name such as `git/rebase-first`. Returns the lesson's full name."""
-    workspace = plan.workspace
-    relative = re.sub(r"\s+", "-", given.strip()).removesuffix(".md") + ".md"
-    folders = [*workspace.hook_folders, *plan.base.library.folders, workspace.root / "lessons"]
-    path = Path(os.path.normpath(workspace.root / relative))
-    if not any(path.is_relative_to(folder) for folder in folders):
-        path = Path(os.path.normpath(folders[0] / relative))
-    inside = any(path.is_relative_to(folder) for folder in folders)
-    if not inside or path.name == ".md" or not relative.isprintable() or len(path.name) > 120:
-        raise LabError(f"{given!r} is not a lesson name. Write one such as git/rebase-first.")
-    name, words = workspace.name_of(path), path.stem.replace("-", " ").replace("_", " ")
+    path = _path_for(plan, given)
+    name = plan.workspace.name_of(path)
+    words = re.sub("[-_]", " ", path.stem)
     if os.path.lexists(path):
         raise LabError(f"{name} already exists.")
     for keyword in keywords:
@@ -79,6 +73,20 @@ def new_lesson(
     if plan.base.library.folders:
         note_if_silent(plan, name)
     return name
+
+
+def _path_for(plan: Plan, given: str) -> Path:
+    """A name counts from the workspace if that leads into a lesson folder, else from the first."""
+    workspace = plan.workspace
+    folders = [*workspace.hook_folders, *plan.base.library.folders, workspace.root / "lessons"]
+    relative = re.sub(r"\s+", "-", given.strip()).removesuffix(".md") + ".md"
+    for start in (workspace.root, folders[0]):
+        path = Path(os.path.normpath(start / relative))
+        is_inside = any(path.is_relative_to(folder) for folder in folders)
+        is_nameable = path.name != ".md" and len(path.name) <= _LONGEST_FILE_NAME
+        if is_inside and is_nameable and relative.isprintable():
+            return path
+    raise LabError(f"{given!r} is not a lesson name. Write one such as git/rebase-first.")
 
 
 def run_editor(lesson: Lesson) -> Change:

@@ -1,5 +1,6 @@
 """Unsaved edits. They say what to change, not where, so they outlast other people's edits."""
 
+import re
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 from functools import partial
@@ -9,20 +10,24 @@ import msgspec
 
 from lessonlab.changes import manifest
 from lessonlab.changes.archive import note_if_silent
-from lessonlab.changes.frontmatter import edit_list, swap_item
+from lessonlab.changes.frontmatter import Swap, drop_field, edit_list, set_field, set_title
 from lessonlab.changes.plan import Plan
 from lessonlab.changes.repairs import REPAIRS
 from lessonlab.changes.shared import copy_locally, is_shared, note_if_shared
-from lessonlab.changes.splice import Place
 from lessonlab.errors import LabError
+from lessonlab.lessons.formats.match_block import MATCH_LISTS
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.pattern_shape import invalid_because
 from lessonlab.runtimes.model import Channel
+from lessonlab.text import one_line
 
 CHANNELS = {"keywords": Channel.KEYWORD, "patterns": Channel.PATTERN}
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class ListEdit(msgspec.Struct, frozen=True, tag=True):
+    """A change to one of a lesson's lists, such as its keywords."""
+
     lesson: str
     field: str
     before: tuple[str, ...]
@@ -36,8 +41,10 @@ class ListEdit(msgspec.Struct, frozen=True, tag=True):
         remove: Iterable[str] = (),
         field: str = "keywords",
     ) -> "ListEdit":
-        before, gone = lesson.items(field), set(remove)
-        after = dict.fromkeys([*(item for item in before if item not in gone), *add])
+        before = lesson.items(field)
+        gone = set(remove)
+        kept = [item for item in before if item not in gone]
+        after = dict.fromkeys([*kept, *add])
         return cls(lesson.name, field, tuple(before), tuple(after))
 
     @property
@@ -48,30 +55,63 @@ class ListEdit(msgspec.Struct, frozen=True, tag=True):
     def removed(self) -> list[str]:
         return [item for item in self.before if item not in self.after]
 
-    def applied_to(self, items: Iterable[str]) -> tuple[str, ...]:
-        if (items := tuple(items)) == self.before:
-            return self.after
-        return tuple(dict.fromkeys([*(i for i in items if i not in self.removed), *self.added]))
+    @property
+    def changes_nothing(self) -> bool:
+        return set(self.before) == set(self.after)
 
-    def swaps(self) -> list[tuple[str | None, str | None]]:
-        """(old, new) pairs. An item typed over another takes its place in the file."""
-        pairs: list[tuple[str | None, str | None]] = []
-        for _, i1, i2, j1, j2 in SequenceMatcher(None, self.before, self.after).get_opcodes():
-            old = [item for item in self.before[i1:i2] if item not in self.after]
-            new = [item for item in self.after[j1:j2] if item not in self.before]
-            pairs += zip_longest(old, new)
-        return sorted(pairs, key=lambda pair: pair[1] is None)  # So that a list never runs empty.
+    def applied_to(self, items: Iterable[str]) -> tuple[str, ...]:
+        items = tuple(items)
+        if items == self.before:
+            return self.after
+        kept = [item for item in items if item not in self.removed]
+        return tuple(dict.fromkeys([*kept, *self.added]))
+
+    def swaps(self) -> list[Swap]:
+        """An item typed over another takes its place in the file."""
+        swaps: list[Swap] = []
+        stretches = SequenceMatcher(None, self.before, self.after).get_opcodes()
+        for _, old_start, old_end, new_start, new_end in stretches:
+            old = [item for item in self.before[old_start:old_end] if item not in self.after]
+            new = [item for item in self.after[new_start:new_end] if item not in self.before]
+            swaps += (Swap(*pair) for pair in zip_longest(old, new))
+        return sorted(swaps, key=lambda swap: swap.new is None)  # So that a list never runs empty.
+
+
+class TextEdit(msgspec.Struct, frozen=True, tag=True):
+    """A change to one of a lesson's texts: its `title` or its `description`."""
+
+    lesson: str
+    field: str
+    before: str
+    after: str
+
+    @classmethod
+    def of(cls, lesson: Lesson, field: str, text: str) -> "TextEdit":
+        before = lesson.written(field)
+        after = text.strip()
+        if field == "title" and after != before:
+            after = one_line(after)
+        return cls(lesson.name, field, before, after)
+
+    @property
+    def changes_nothing(self) -> bool:
+        return self.before == self.after
 
 
 class Repair(msgspec.Struct, frozen=True, tag=True):
+    """The one right cure for a fault, by the fault's code."""
+
     lesson: str
     code: str
 
 
-Edit = ListEdit | Repair
+FieldEdit = ListEdit | TextEdit
+Edit = ListEdit | TextEdit | Repair
 
 
 class Draft(msgspec.Struct, frozen=True):
+    """Unsaved edits, with at most one for each field of a lesson."""
+
     edits: tuple[Edit, ...] = ()
 
     def __bool__(self) -> bool:
@@ -81,40 +121,84 @@ class Draft(msgspec.Struct, frozen=True):
     def lessons(self) -> list[str]:
         return list(dict.fromkeys(edit.lesson for edit in self.edits))
 
+    @property
+    def field_edits(self) -> list[FieldEdit]:
+        return [edit for edit in self.edits if not isinstance(edit, Repair)]
+
+    def field_edit(self, lesson: str, field: str) -> FieldEdit | None:
+        for edit in self.field_edits:
+            if edit.lesson == lesson and edit.field == field:
+                return edit
+        return None
+
     def list_edit(self, lesson: str, field: str) -> ListEdit | None:
-        lists = (edit for edit in self.edits if isinstance(edit, ListEdit))
-        return next((e for e in lists if (e.lesson, e.field) == (lesson, field)), None)
+        edit = self.field_edit(lesson, field)
+        return edit if isinstance(edit, ListEdit) else None
 
     def items(self, lesson: Lesson, field: str) -> tuple[str, ...]:
-        edit = self.list_edit(lesson.name, field)
-        return edit.applied_to(lesson.items(field)) if edit else tuple(lesson.items(field))
+        """A list as drafted."""
+        if edit := self.list_edit(lesson.name, field):
+            return edit.applied_to(lesson.items(field))
+        return tuple(lesson.items(field))
+
+    def text(self, lesson: Lesson, field: str) -> str:
+        """A title or description as drafted."""
+        edit = self.field_edit(lesson.name, field)
+        return edit.after if isinstance(edit, TextEdit) else lesson.written(field)
 
     def plus(self, edits: Iterable[Edit]) -> "Draft":
+        """With more edits, each on top of what is already drafted for its field."""
         draft = self
         for edit in edits:
-            earlier = edit
-            if isinstance(edit, ListEdit) and (same := draft.list_edit(edit.lesson, edit.field)):
-                earlier = same
-                edit = msgspec.structs.replace(same, after=edit.applied_to(same.after))
-            matters = isinstance(edit, Repair) or set(edit.before) != set(edit.after)
-            kept = [other for other in draft.edits if other != earlier]
-            draft = Draft((*kept, edit) if matters else tuple(kept))
+            if isinstance(edit, Repair):
+                draft = Draft((*draft._other_than(edit), edit))
+            else:
+                earlier = draft.field_edit(edit.lesson, edit.field)
+                draft = draft.replacing(_combined(earlier, edit))
         return draft
 
-    def replacing(self, edit: ListEdit) -> "Draft":
-        old = self.list_edit(edit.lesson, edit.field)
-        return Draft(tuple(other for other in self.edits if other != old)).plus([edit])
+    def replacing(self, edit: FieldEdit) -> "Draft":
+        """With an edit in place of what was drafted for its field."""
+        others = self._other_than(self.field_edit(edit.lesson, edit.field))
+        if edit.changes_nothing:
+            return Draft(others)
+        return Draft((*others, edit))
 
     def without(self, lesson: str) -> "Draft":
         return Draft(tuple(edit for edit in self.edits if edit.lesson != lesson))
 
+    def _other_than(self, edit: Edit | None) -> tuple[Edit, ...]:
+        return tuple(other for other in self.edits if other != edit)
+
+
+def _combined(earlier: FieldEdit | None, later: FieldEdit) -> FieldEdit:
+    if isinstance(earlier, ListEdit) and isinstance(later, ListEdit):
+        return msgspec.structs.replace(earlier, after=later.applied_to(earlier.after))
+    if isinstance(earlier, TextEdit) and later.before == earlier.after:
+        return msgspec.structs.replace(earlier, after=later.after)
+    return later
+
 
 def problem_with(field: str, item: str) -> str | None:
-    if item != item.encode(errors="replace").decode():
+    """Why an item cannot be added to a list."""
+    if _SURROGATE.search(item):
         return "it is not valid Unicode"
     if field == "patterns" and (reason := invalid_because(item)):
         return f"not a valid pattern: {reason}"
-    return "it would never match" if item.strip() in ("", "*") else None
+    if item.strip() in ("", "*"):
+        return "it would never match"
+    return None
+
+
+def problem_with_text(lesson: Lesson, field: str, text: str) -> str | None:
+    """Why a title or description cannot be saved."""
+    if _SURROGATE.search(text):
+        return "it is not valid Unicode"
+    if not text.strip() and field in lesson.format.required_texts:
+        return f"a {lesson.format.noun} needs a {field}"
+    if field == "title" and ("\n" in text or "\r" in text):
+        return "a title is one line"
+    return None
 
 
 def apply_edits(plan: Plan, draft: Draft, *, local: bool = False) -> dict[str, Lesson]:
@@ -124,28 +208,58 @@ def apply_edits(plan: Plan, draft: Draft, *, local: bool = False) -> dict[str, L
         lesson = plan.base.library.documents.get(name)
         if lesson is None:
             raise LabError(f"{name} has been deleted or moved. The draft is kept.")
-        overridden = local and is_shared(plan.workspace, lesson)
-        targets[name] = copy_locally(plan, lesson) if overridden else lesson
+        if local and is_shared(plan.workspace, lesson):
+            lesson = copy_locally(plan, lesson)
+        targets[name] = lesson
     for edit in draft.edits:
         if isinstance(edit, Repair):
             plan.rewrite(targets[edit.lesson].entry.real, REPAIRS[edit.code])
-    for edit in draft.edits:
+    for edit in draft.field_edits:
         if isinstance(edit, ListEdit):
             _apply_list_edit(plan, targets[edit.lesson], edit)
+        else:
+            _apply_text_edit(plan, targets[edit.lesson], edit)
     return targets
 
 
-def _apply_list_edit(plan: Plan, lesson: Lesson, edit: ListEdit) -> None:
-    def in_manifest(text: str, entry: Place, newline: str) -> str:
-        for old, new in edit.swaps():
-            text = swap_item(text, (*entry, "keywords"), old, new, newline)
-        return text
+def _require_editable(lesson: Lesson, field: str) -> None:
+    if reason := lesson.format.why_not_editable(field):
+        raise _nothing_reads(lesson, field, reason)
 
-    if lesson.name.endswith(".mdc") and edit.added:
-        raise LabError(f"{lesson.name} is a Cursor rule: gptme guesses its keywords from `globs`.")
-    plan.rewrite(lesson.entry.real, partial(edit_list, field=edit.field, swaps=edit.swaps()))
+
+def _nothing_reads(lesson: Lesson, field: str, reason: str) -> LabError:
+    return LabError(f"Nothing would read `{field}` in {lesson.name}: {reason}.")
+
+
+def _apply_list_edit(plan: Plan, lesson: Lesson, edit: ListEdit) -> None:
+    if edit.added or edit.field not in lesson.format.lists:
+        _require_editable(lesson, edit.field)
+    field = lesson.format.lists[edit.field]
+    plan.rewrite(lesson.entry.real, partial(edit_list, field=field, swaps=edit.swaps()))
     if edit.field == "keywords":
-        manifest.edit_entry(plan, lesson, in_manifest)
+        manifest.swap_keywords(plan, lesson, edit.swaps())
+
+
+def _apply_text_edit(plan: Plan, lesson: Lesson, edit: TextEdit) -> None:
+    _require_editable(lesson, edit.field)
+    if problem := problem_with_text(lesson, edit.field, edit.after):
+        raise LabError(f"Cannot change the {edit.field} of {lesson.name}: {problem}.")
+    current = lesson.written(edit.field)
+    if current == edit.after:
+        return
+    if current != edit.before:
+        raise LabError(
+            f"The {edit.field} of {lesson.name} was changed to {current!r} after your edit. "
+            "The draft is kept: edit it again to write yours."
+        )
+    if edit.field == "title":
+        plan.rewrite(lesson.entry.real, lambda text: set_title(text, edit.after))
+    elif edit.after:
+        plan.rewrite(lesson.entry.real, lambda text: set_field(text, edit.field, edit.after))
+    else:
+        plan.rewrite(lesson.entry.real, lambda text: drop_field(text, edit.field))
+    if edit.field == "description":
+        manifest.set_description(plan, lesson, edit.after)
 
 
 def save_draft(plan: Plan, draft: Draft, *, local: bool = False) -> None:
@@ -156,22 +270,56 @@ def save_draft(plan: Plan, draft: Draft, *, local: bool = False) -> None:
             if problem := problem_with(edit.field, item):
                 raise LabError(f"Cannot add {item!r} to {edit.lesson}: {problem}.")
     targets = apply_edits(plan, draft, local=local)
-    for target in targets.values():
+    for edit in lists:
+        if edit.added:
+            _require_a_reader(plan, targets[edit.lesson], edit)
+    retriggered = {edit.lesson for edit in lists if edit.field in MATCH_LISTS}
+    for name, target in targets.items():
         plan.intended.add(target.name)
         note_if_shared(plan, target)
-        if plan.snapshot.library[target.name].status == "active" or lists:
+        saved = plan.snapshot.library[target.name]
+        is_meant_to_fire = saved.status == "active" and saved.format.needs_runtime(saved)
+        if is_meant_to_fire or name in retriggered:
             note_if_silent(plan, target.name)
     for edit in lists:
         _note_list(plan, targets[edit.lesson].name, edit)
+
+
+def _require_a_reader(plan: Plan, lesson: Lesson, edit: ListEdit) -> None:
+    """Refuse a lesson runtime's list in a file that only its own client would read."""
+    if not lesson.format.native_reader or edit.field not in MATCH_LISTS:
+        return
+    reasons = [_why_never_read(plan, runtime, lesson, edit) for runtime in plan.base.in_use]
+    if all(reasons):
+        raise _nothing_reads(lesson, edit.field, reasons[0])
+
+
+def _why_never_read(plan: Plan, runtime: str, lesson: Lesson, edit: ListEdit) -> str:
+    """Empty if the runtime reads the list, or would once the lesson is mended or restored."""
+    skip = plan.snapshot.why_silent(runtime, lesson.name)
+    if skip and skip.code == "not-searched":
+        return (
+            f"{lesson.format.native_reader} ignores that field, and {runtime} does not look in "
+            "this folder. Add the folder to `[lessons] dirs` in gptme.toml first"
+        )
+    if _unseen_items(plan, runtime, lesson.name, edit):
+        return lesson.format.lists_ignored_because
+    return ""
+
+
+def _unseen_items(plan: Plan, runtime: str, name: str, edit: ListEdit) -> set[str]:
+    """The added triggers that a runtime misses, although it loads the lesson."""
+    rule = plan.snapshot.loaded(runtime).rule(name)
+    if rule is None or edit.field not in CHANNELS:
+        return set()
+    return set(edit.added) - set(rule.texts(CHANNELS[edit.field]))
 
 
 def _note_list(plan: Plan, name: str, edit: ListEdit) -> None:
     if edit.field == "keywords" and not plan.snapshot.library[name].keywords:
         plan.notes.append(f"{name} has no keyword left. gptme-contrib's check wants at least one.")
     for runtime in plan.base.in_use:
-        rule = plan.snapshot.loaded(runtime).rule(name)
-        if edit.field not in CHANNELS:
-            if runtime != "claude-hook":
-                plan.notes.append(f"{runtime} ignores session_categories.")
-        elif rule and (unseen := set(edit.added) - set(rule.texts(CHANNELS[edit.field]))):
+        if edit.field == "session_categories" and runtime != "claude-hook":
+            plan.notes.append(f"{runtime} ignores session_categories.")
+        if unseen := _unseen_items(plan, runtime, name, edit):
             plan.notes.append(f"{runtime} will not see {min(unseen)!r} in {name}. Run `check`.")

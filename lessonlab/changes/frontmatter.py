@@ -1,25 +1,42 @@
-"""Edits to a lesson's frontmatter. Each takes the whole file's text and returns it changed."""
+"""Edits to a lesson's frontmatter and title. Each takes the file's text and returns it changed."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from lessonlab.changes import splice
 from lessonlab.changes.splice import CannotSplice, Place
-from lessonlab.lessons.header import find_header, mask_globs
-from lessonlab.lessons.lesson import as_written
+from lessonlab.lessons.document import as_written, top_level_items
+from lessonlab.lessons.formats.interface import ListField
+from lessonlab.lessons.header import (
+    BOM,
+    Header,
+    find_header,
+    find_title,
+    mask_globs,
+    opens_with_fence,
+)
+
+_BLANK_LINES = re.compile(r"(?:[ \t\r]*+\n)*+")
+
+
+class Swap(NamedTuple):
+    """A list item to remove, one to add in its place, or both."""
+
+    old: str | None
+    new: str | None
 
 
 def edit_source(text: str, change: Callable[[str, str], str]) -> str:
     """`change` takes the YAML between the fences, and the file's line ending."""
     newline = splice.newline_of(text)
-    header = find_header(text)
+    header = _editable_header(text)
     if header is None:
-        if "\r" in text and "\n" not in text:
-            raise CannotSplice("its lines end in a lone carriage return. Save it with LF or CRLF")
-        if text.lstrip("\ufeff \t\r\n").startswith("---"):
-            raise CannotSplice("its frontmatter has no closing `---` line")
-        bom = "\ufeff" if text.startswith("\ufeff") else ""
         added = change("", newline)
-        return f"{bom}---{newline}{added}---{newline}{text.removeprefix(bom)}" if added else text
+        if not added:
+            return text
+        bom = BOM if text.startswith(BOM) else ""
+        return f"{bom}---{newline}{added}---{newline}{text.removeprefix(bom)}"
     source = text[header.start : header.end]
     masked = mask_globs(source)
     result = change(masked, newline)
@@ -29,27 +46,56 @@ def edit_source(text: str, change: Callable[[str, str], str]) -> str:
     return text[: header.start] + result + text[header.end :]
 
 
-def set_field(text: str, key: str, value: str) -> str:
+def _editable_header(text: str) -> Header | None:
+    """None for a file without frontmatter. Refuses one whose frontmatter cannot be located."""
+    if header := find_header(text):
+        return header
+    if "\r" in text and "\n" not in text:
+        raise CannotSplice("its lines end in a lone carriage return. Save it with LF or CRLF")
+    if opens_with_fence(text):
+        raise CannotSplice("its frontmatter has no closing `---` line")
+    return None
+
+
+def set_title(text: str, title: str) -> str:
+    """Rewrite the first heading, or put one above the body. `title` is one line."""
+    header = _editable_header(text)
+    body = text[header.body :] if header else text.removeprefix(BOM)
+    above = text.removesuffix(body)
+    blank_lines = body[: len(body) - len(body.lstrip())]
+    # A reader strips the body, so an indented first line can be the heading.
+    content = body.removeprefix(blank_lines)
+    if found := find_title(content):
+        return above + blank_lines + content[: found.start] + title + content[found.stop :]
+    newline = splice.newline_of(text)
+    content = _BLANK_LINES.sub("", body, count=1)
+    above = text.removesuffix(content)
+    if header and not above.endswith("\n"):
+        above += newline
+    gap = newline if content else ""
+    return f"{above}# {title}{newline}{gap}{content}"
+
+
+def set_field(text: str, key: str, value: str | bool) -> str:
     return edit_source(text, lambda source, newline: splice.assign(source, (key,), value, newline))
 
 
 def drop_field(text: str, *place: str) -> str:
     def change(source: str, newline: str) -> str:
         parent = splice.value_at(source, place[:-1])
-        present = isinstance(parent, dict) and place[-1] in parent
-        return splice.remove(source, place, newline) if present else source
+        if isinstance(parent, dict) and place[-1] in parent:
+            return splice.remove(source, place, newline)
+        return source
 
     return edit_source(text, change)
 
 
-def edit_list(text: str, field: str, swaps: list[tuple[str | None, str | None]]) -> str:
-    """Apply (old, new) pairs to a `match` list. Removals reach a top-level list too."""
-
+def edit_list(text: str, field: ListField, swaps: Iterable[Swap]) -> str:
     def change(source: str, newline: str) -> str:
         for old, new in swaps:
-            source = swap_item(source, ("match", field), old, new, newline)
-            if old is not None and field != "session_categories":
-                source = _remove_top_level(source, field, old, newline)
+            source = swap_item(source, field.place, old, new, newline)
+            if old is not None and field.also_at_top:
+                source = _remove_top_level(source, field.name, old, newline)
         return source
 
     return edit_source(text, change)
@@ -81,6 +127,7 @@ def swap_item(source: str, place: Place, old: str | None, new: str | None, newli
 
 def _remove_top_level(source: str, field: str, item: str, newline: str) -> str:
     value = splice.value_at(source, (field,))
-    if isinstance(value, str) and item in (items := as_written(value.split(","))):
-        return splice.assign(source, (field,), [i for i in items if i != item], newline)
+    if isinstance(value, str) and item in (items := top_level_items(value)):
+        kept = [other for other in items if other != item]
+        return splice.assign(source, (field,), kept, newline)
     return swap_item(source, (field,), item, None, newline)

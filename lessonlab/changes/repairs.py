@@ -1,25 +1,22 @@
 """Repairs for faults that have one right cure. Each takes a lesson's text and returns it mended."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from lessonlab.changes import splice
-from lessonlab.changes.frontmatter import drop_field, edit_list, edit_source, set_field
+from lessonlab.changes.frontmatter import Swap, drop_field, edit_list, edit_source, set_field
 from lessonlab.changes.splice import Bare, quoted
-from lessonlab.lessons import safe_yaml
-from lessonlab.lessons.header import find_header, mask_globs
-from lessonlab.lessons.lesson import LIST_FIELDS, as_written, top_level_items
+from lessonlab.lessons.document import as_written, top_level_items
+from lessonlab.lessons.formats.match_block import MATCH_LISTS, misread_items
+from lessonlab.lessons.header import LEADING_BLANKS, find_header, mask_globs
 
-_LIST_KEY = re.compile(rf"\s*(?:{'|'.join(LIST_FIELDS)}):")
-_BARE_ITEM = re.compile(r"\s*- +([^\s\"'\[{*&|>#].*)")
 _VALUE_WITH_COLON = re.compile(
     r"^(\w+: +)([^\s\"'\[{|>&*](?=[^\r\n#]*: )[^\r\n]*+)(?!\r?\n +\S)", re.MULTILINE
 )
-_CUT_BY_HASH = re.compile(r"\S #[^\s#]")
 
 
 def _fences(text: str) -> str:
-    text = text.lstrip("\ufeff \t\r\n")
+    text = text.lstrip(LEADING_BLANKS)
     if header := find_header(text):
         closing = re.sub(r"^-+", "---", text[header.end :], count=1)
         return re.sub(r"^-+", "---", text[: header.end], count=1) + closing
@@ -27,46 +24,32 @@ def _fences(text: str) -> str:
 
 
 def _dashes(source: str, newline: str) -> str:
-    """Escaped in a value, and shortened in a comment."""
-
-    def escape(place: splice.Place, value: object) -> None:
-        nonlocal source
-        if place and isinstance(value, str) and "---" in value:
-            source = splice.assign(source, place, value, newline)
-        elif isinstance(value, dict | list):
-            for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-                escape((*place, key), item)
-
-    escape((), splice.value_at(source, ()))
+    """`---` is escaped in a value, and shortened in a comment."""
+    for place, text in _texts_in(splice.value_at(source, ())):
+        if place and "---" in text:
+            source = splice.assign(source, place, text, newline)
     return re.sub(r"-{3,}", "--", source)
+
+
+def _texts_in(value: object, place: splice.Place = ()) -> Iterator[tuple[splice.Place, str]]:
+    if isinstance(value, str):
+        yield place, value
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield from _texts_in(item, (*place, key))
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _texts_in(item, (*place, index))
 
 
 def _empty_lists(source: str, newline: str) -> str:
     match = splice.value_at(source, ("match",))
-    for field in LIST_FIELDS if isinstance(match, dict) else ():
-        if field in match and not isinstance(match[field], str | list | dict):
-            source = splice.assign(source, ("match", field), as_written(match[field]), newline)
+    if not isinstance(match, dict):
+        return source
+    for name, field in MATCH_LISTS.items():
+        if name in match and not isinstance(match[name], str | list | dict):
+            source = splice.assign(source, field.place, as_written(match[name]), newline)
     return source
-
-
-def misread_items(source: str) -> dict[int, str]:
-    """Unquoted items that YAML does not read as the text they show, by line from 0."""
-    found, inside = {}, False
-    for number, line in enumerate(source.split("\n")):
-        if inside and (bare := _BARE_ITEM.match(line)):
-            item = re.split(r"\s# ", bare[1], maxsplit=1)[0].rstrip()
-            if _CUT_BY_HASH.search(item) or not _reads_as_text(item):
-                found[number] = item
-        elif line.strip() and not line.lstrip().startswith(("-", "#")):
-            inside = bool(_LIST_KEY.match(line))
-    return found
-
-
-def _reads_as_text(item: str) -> bool:
-    try:
-        return isinstance(safe_yaml.load(f"- {item}")[0], str)
-    except safe_yaml.YamlProblem:
-        return False
 
 
 def _quote_items(source: str, newline: str) -> str:
@@ -89,18 +72,22 @@ def _syntax(source: str, newline: str) -> str:
 
 def _value(text: str, *place: str) -> object:
     header = find_header(text)
-    return splice.value_at(mask_globs(text[header.start : header.end]), place) if header else None
+    if header is None:
+        return None
+    return splice.value_at(mask_globs(text[header.start : header.end]), place)
 
 
 def _top_level_lists(text: str) -> str:
-    for field in ("keywords", "patterns"):
-        items = top_level_items(_value(text, field))
-        text = edit_list(text, field, [(None, item) for item in items])
+    for name, field in MATCH_LISTS.items():
+        if field.also_at_top:
+            items = top_level_items(_value(text, name))
+            text = edit_list(text, field, [Swap(None, item) for item in items])
     return text
 
 
 def _status_case(text: str) -> str:
-    return set_field(text, "status", Bare(str(_value(text, "status") or "active").strip().lower()))
+    written = str(_value(text, "status") or "active")
+    return set_field(text, "status", Bare(written.strip().lower()))
 
 
 def _nested_status(text: str) -> str:

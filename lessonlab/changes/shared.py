@@ -5,20 +5,21 @@ from pathlib import Path
 
 from lessonlab.changes.plan import Plan
 from lessonlab.errors import LabError
+from lessonlab.lessons.formats.registry import usual_folders
 from lessonlab.lessons.lesson import Lesson
-from lessonlab.runtimes.gptme.folders import PROJECT_FOLDERS
 from lessonlab.workspace.root import Workspace
 
 
 def is_shared(workspace: Workspace, lesson: Lesson) -> bool:
-    """It lies outside the workspace's own lesson folders, or in a submodule within them."""
+    """Whether it lies outside the workspace's own lesson folders, or in a submodule within them."""
     real = Path(lesson.entry.real)
     if not real.is_relative_to(workspace.root):
         return True
-    if any((f / ".git").exists() for f in real.parents if workspace.root in f.parents):
+    below_the_root = [folder for folder in real.parents if workspace.root in folder.parents]
+    if any((folder / ".git").exists() for folder in below_the_root):
         return True
-    own = [workspace.root / name for name in (*PROJECT_FOLDERS, ".claude/skills")]
-    return lesson.folder not in [*own, *workspace.hook_folders[:1]]
+    own = [*usual_folders(workspace.root), *workspace.hook_folders[:1]]
+    return lesson.folder not in own
 
 
 def override_path(workspace: Workspace, lesson: Lesson) -> Path:
@@ -26,7 +27,7 @@ def override_path(workspace: Workspace, lesson: Lesson) -> Path:
     earlier = workspace.hook_folders
     if lesson.folder in earlier:
         earlier = earlier[: earlier.index(lesson.folder)]
-    local = [f for f in earlier if f.resolve().is_relative_to(workspace.root)]
+    local = [folder for folder in earlier if folder.resolve().is_relative_to(workspace.root)]
     namesakes = [folder for folder in local if folder.name == lesson.folder.name]
     choices = [*namesakes, *local, workspace.root / "lessons"]
     return choices[0].joinpath(*lesson.entry.parts)
@@ -40,7 +41,7 @@ def copy_locally(plan: Plan, lesson: Lesson) -> Lesson:
         raise LabError(f"{name} is already where a local copy would go. Edit it in place.")
     if os.path.lexists(path):
         raise LabError(f"{name} already overrides {lesson.name}. Change that file.")
-    if not path.parents[len(lesson.entry.parts) - 1].is_dir():
+    if not path.parents[len(lesson.subfolders)].is_dir():
         raise LabError(f"Create the folder for {name} first, and list it first in gptme.toml.")
     text = plan.text(lesson.entry.real)
     plan.rewrite(path, lambda _: text)
@@ -53,7 +54,7 @@ def copy_locally(plan: Plan, lesson: Lesson) -> Lesson:
             )
     plan.intended |= {name, lesson.name}
     plan.notes.append(f"{name} overrides {lesson.name}, which stays as it is.")
-    if lesson.is_skill and len(os.listdir(os.path.dirname(lesson.entry.real))) > 1:
+    if lesson.format.owns_folder and len(os.listdir(os.path.dirname(lesson.entry.real))) > 1:
         plan.notes.append(f"The other files beside {lesson.name} are not copied.")
     return plan.snapshot.library[name]
 

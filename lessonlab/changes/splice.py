@@ -8,7 +8,7 @@ import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -25,11 +25,21 @@ _DASH = re.compile(r"^ *-(?=\s)", re.MULTILINE)
 
 
 class CannotSplice(LabError):
-    pass
+    """The text's layout does not allow the change. The message is a clause that says why."""
 
 
 class Bare(str):
     """A word to write without quotes, where the layout allows."""
+
+
+class _Pair(NamedTuple):
+    key: yaml.Node
+    value: yaml.Node
+
+
+class _Span(NamedTuple):
+    start: int
+    end: int
 
 
 def quoted(value: object) -> str:
@@ -42,7 +52,8 @@ def quoted(value: object) -> str:
 
 
 def newline_of(text: str) -> str:
-    return "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
+    first_line, _, _ = text.partition("\n")
+    return "\r\n" if first_line.endswith("\r") else "\n"
 
 
 def value_at(source: str, place: Place) -> Any:
@@ -72,7 +83,8 @@ def assign(source: str, place: Place, value: object, newline: str) -> str:
 
 def append(source: str, place: Place, item: str, newline: str) -> str:
     """Add to a list. One string counts as a list of one."""
-    editor, old = _Editor(source, newline), value_at(source, place)
+    editor = _Editor(source, newline)
+    old = value_at(source, place)
     node = editor.find(place)
     if old is None:
         return assign(source, place, [item], newline)
@@ -80,12 +92,14 @@ def append(source: str, place: Place, item: str, newline: str) -> str:
         return assign(source, place, [old, item], newline)
     if not isinstance(node, yaml.SequenceNode):  # An alias.
         return assign(source, place, [*old, item], newline)
-    return _checked(source, editor.append(node, item), place, lambda p: p[place[-1]].append(item))
+    result = editor.append(node, item)
+    return _checked(source, result, place, lambda parent: parent[place[-1]].append(item))
 
 
 def remove(source: str, place: Place, newline: str) -> str:
     """Remove a list item or a key. A comment beside it stays."""
-    editor, last = _Editor(source, newline), place[-1]
+    editor = _Editor(source, newline)
+    last = place[-1]
     if isinstance(last, int) and not isinstance(editor.find(place[:-1]), yaml.SequenceNode):
         items = value_at(source, place[:-1])
         return assign(source, place[:-1], items[:last] + items[last + 1 :], newline)
@@ -118,7 +132,9 @@ def _same(one: Any, other: Any) -> bool:
 
 
 def _checked(source: str, result: str, place: Place, intend: Callable[[Any], object]) -> str:
-    parent = intended = _unshared(_load(source)) or {}
+    """`result`, if it loads as `source` does once `intend` has changed the place's parent."""
+    intended = _unshared(_load(source)) or {}
+    parent = intended
     with suppress(CannotSplice, LookupError, TypeError, AttributeError):
         for step in place[:-1]:
             if isinstance(step, str) and parent.get(step) is None:
@@ -132,8 +148,11 @@ def _checked(source: str, result: str, place: Place, intend: Callable[[Any], obj
 
 
 class _Editor:
+    """Finds where nodes lie in the source, and rewrites those stretches. It checks nothing."""
+
     def __init__(self, source: str, newline: str) -> None:
-        self.source, self.newline = source, newline
+        self.source = source
+        self.newline = newline
         try:
             self.root = safe_yaml.compose(source)
         except safe_yaml.YamlProblem as error:
@@ -146,7 +165,7 @@ class _Editor:
                 node = node.value[step]
             else:
                 pair = _pair(node, step)
-                node = pair[1] if pair else None
+                node = pair.value if pair else None
         return node
 
     def assign(self, place: Place, value: object) -> str:
@@ -164,10 +183,11 @@ class _Editor:
         pair = _pair(self.find(place[:-1]), place[-1])
         if not pair:
             return self.source
-        indent = " " * (pair[0].start_mark.column + 2)
+        indent = " " * (pair.key.start_mark.column + 2)
         lines = [indent + line if line else "" for line in text.removesuffix("\n").split("\n")]
-        block = self.newline.join(["|" if text.endswith("\n") else "|-", *lines])
-        return self._put(pair[1].start_mark.index, self._end(pair[1]), block)
+        indicator = "|" if text.endswith("\n") else "|-"
+        block = self.newline.join([indicator, *lines])
+        return self._put(pair.value.start_mark.index, self._end(pair.value), block)
 
     def append(self, node: yaml.SequenceNode, item: str) -> str:
         if node.flow_style:
@@ -179,7 +199,8 @@ class _Editor:
         return self._add_lines(self._end(node), prefix + quoted(item) + self.newline)
 
     def remove(self, place: Place) -> str:
-        parent, last = self.find(place[:-1]), place[-1]
+        parent = self.find(place[:-1])
+        last = place[-1]
         if not isinstance(parent, yaml.CollectionNode):
             return self.source
         pair = _pair(parent, last)
@@ -196,27 +217,35 @@ class _Editor:
         if not pair:
             start = self._dash_of(start)
         elif self._before(start).strip() and len(spans) > 1:  # The key follows an item's dash.
-            return self._put(start, spans[1][0], "")
-        line_start, line_end = start - len(self._before(start)), self._line_end(end)
-        rest = self.source[end:line_end].lstrip(" \t")
-        indent = " " * (start - line_start - len(self._before(start).lstrip()))
-        result = self._put(line_start, line_end, indent + rest if rest.strip() else "")
+            return self._put(start, spans[1].start, "")
+        result = self._remove_lines(start, end)
         owner = _pair(self.find(place[:-2]), place[-2]) if len(place) > 1 else None
         if owner and len(spans) == 1:
             # An empty value would be null, which crashes claude-hook.
-            at = self._value_start(owner[0])
-            return result[:at] + (" {}" if pair else " []") + result[at:]
+            at = self._value_start(owner.key)
+            empty = "{}" if pair else "[]"
+            return f"{result[:at]} {empty}{result[at:]}"
         return result
 
+    def _remove_lines(self, start: int, end: int) -> str:
+        """Remove the lines that a stretch lies on, but for a comment at their end."""
+        before = self._before(start)
+        line_end = self._line_end(end)
+        comment = self.source[end:line_end].lstrip(" \t")
+        indent = " " * (len(before) - len(before.lstrip()))
+        kept = indent + comment if comment.strip() else ""
+        return self._put(start - len(before), line_end, kept)
+
     def _replace(self, place: Place, node: yaml.Node, value: object) -> str:
-        start, end = node.start_mark.index, self._end(node)
+        start = node.start_mark.index
+        end = self._end(node)
         text = quoted(value)
         if isinstance(value, Bare) and isinstance(node, yaml.ScalarNode):
             quote = node.style if node.style in ("'", '"') else ""
             text = f"{quote}{value}{quote}"
         pair = _pair(self.find(place[:-1]), place[-1])
         if pair and isinstance(node, yaml.CollectionNode) and not node.flow_style:
-            return self._put(self._value_start(pair[0]), end, f" {text}")
+            return self._put(self._value_start(pair.key), end, f" {text}")
         return self._put(start, end, f" {text}" if start == end else text)
 
     def _add_key(self, node: yaml.MappingNode, key: str, value: object) -> str:
@@ -228,12 +257,13 @@ class _Editor:
     def _block_lines(self, key: str, value: object, indent: str) -> str:
         head = f"{indent}{key}:"
         if isinstance(value, dict):
-            lines = (self._block_lines(k, v, indent + "  ") for k, v in value.items())
+            lines = (self._block_lines(name, item, indent + "  ") for name, item in value.items())
             return head + self.newline + "".join(lines)
         if isinstance(value, list) and value:
             items = (f"{indent}  - {quoted(item)}" for item in value)
             return self.newline.join([head, *items, ""])
-        return f"{head} {value if isinstance(value, Bare) else quoted(value)}{self.newline}"
+        text = value if isinstance(value, Bare) else quoted(value)
+        return f"{head} {text}{self.newline}"
 
     def _append_in_flow(self, node: yaml.CollectionNode, text: str) -> str:
         if not node.value:
@@ -243,15 +273,16 @@ class _Editor:
             return self._add_lines(end, f"{self._before(start)}{text},{self.newline}")
         return self._put(end, end, f", {text}")
 
-    def _remove_in_flow(self, spans: list[tuple[int, int]], index: int) -> str:
+    def _remove_in_flow(self, spans: list[_Span], index: int) -> str:
         start, end = spans[index]
         if self._owns_line(start, end) and "#" not in self.source[end : self._line_end(end)]:
             return self._put(start - len(self._before(start)), self._line_end(end), "")
-        if index and "#" not in self.source[spans[index - 1][1] : start]:
-            return self._put(spans[index - 1][1], end, "")
+        if index and "#" not in self.source[spans[index - 1].end : start]:
+            return self._put(spans[index - 1].end, end, "")
         if comma := _UP_TO_COMMA.match(self.source, end):
             after = self.source[comma.end() :]
-            after = after if after.lstrip(" ").startswith("#") else after.lstrip(" ")
+            if not after.lstrip(" ").startswith("#"):
+                after = after.lstrip(" ")
             return self.source[:start] + self.source[end : comma.end() - 1] + after
         return self._put(start, end, "")
 
@@ -260,12 +291,14 @@ class _Editor:
         rest = self.source[end : self._line_end(end)]
         return not self._before(start).strip() and bool(re.fullmatch(r" *,\s*(#.*\s*)?", rest))
 
-    def _spans(self, node: yaml.CollectionNode) -> list[tuple[int, int]]:
-        pairs = (entry if isinstance(entry, tuple) else (entry, entry) for entry in node.value)
-        return [(first.start_mark.index, self._end(last)) for first, last in pairs]
+    def _spans(self, node: yaml.CollectionNode) -> list[_Span]:
+        """Where each item lies, or each key with its value."""
+        if isinstance(node, yaml.MappingNode):
+            return [_Span(key.start_mark.index, self._end(value)) for key, value in node.value]
+        return [_Span(item.start_mark.index, self._end(item)) for item in node.value]
 
     def _end(self, node: yaml.Node) -> int:
-        """A block's own end mark lies beyond the comments and blank lines that follow it."""
+        """Where a node's text ends. A block's own end mark lies beyond the comments after it."""
         if isinstance(node, yaml.CollectionNode) and not node.flow_style:
             last = node.value[-1]
             return self._end(last[1] if isinstance(last, tuple) else last)
@@ -280,7 +313,7 @@ class _Editor:
         return found.end()
 
     def _dash_of(self, item_start: int) -> int:
-        """It may stand on a line above its item."""
+        """The offset of a block item's dash, which may stand on a line above its item."""
         dashes = [found.end() - 1 for found in _DASH.finditer(self.source, 0, item_start)]
         return dashes[-1] if dashes else item_start
 
@@ -292,13 +325,18 @@ class _Editor:
 
     def _add_lines(self, after: int, lines: str) -> str:
         at = self._line_end(after)
-        return self._put(at, at, lines if self.source[at - 1] == "\n" else self.newline + lines)
+        if self.source[at - 1] != "\n":
+            lines = self.newline + lines
+        return self._put(at, at, lines)
 
     def _put(self, start: int, end: int, text: str) -> str:
         return self.source[:start] + text + self.source[end:]
 
 
-def _pair(node: yaml.Node | None, key: object) -> tuple[yaml.Node, yaml.Node] | None:
-    """Of two equal keys, YAML uses the last."""
-    pairs = node.value[::-1] if isinstance(node, yaml.MappingNode) else []
-    return next((pair for pair in pairs if pair[0].value == key), None)
+def _pair(node: yaml.Node | None, key: object) -> _Pair | None:
+    """A mapping's entry. Of two equal keys, YAML uses the last."""
+    if isinstance(node, yaml.MappingNode):
+        for key_node, value_node in reversed(node.value):
+            if key_node.value == key:
+                return _Pair(key_node, value_node)
+    return None

@@ -1,5 +1,6 @@
 """A stable view of the lesson folders, which a draft can overlay without touching the disk."""
 
+import errno
 import os
 import stat
 from collections.abc import Mapping
@@ -11,26 +12,34 @@ from lessonlab.workspace.root import Workspace
 
 MAX_LESSON_BYTES = 1_000_000
 RETIRED_SUFFIX = ".archived"
-_ENDINGS = (".md", ".mdc", ".md" + RETIRED_SUFFIX, ".mdc" + RETIRED_SUFFIX)
+LESSON_ENDINGS = (".md", ".mdc")
+_ENDINGS = (*LESSON_ENDINGS, *(ending + RETIRED_SUFFIX for ending in LESSON_ENDINGS))
 
 
 class LessonFile(NamedTuple):
     """A file in a lesson folder. Entries sort as `Path` objects do."""
 
     parts: tuple[str, ...]
+    """Its path from the lesson folder."""
     path: str
     real: str
+    """Its path with every link followed."""
     name: str
+    """Its path from the workspace, or its absolute path if it lies outside."""
 
 
 class Unreadable(Exception):
-    pass
+    """A file has no text to give. The message says why."""
 
 
 @dataclass
 class Listing:
+    """What one lesson folder holds, at any depth."""
+
     entries: list[LessonFile] = field(default_factory=list)
     linked_folders: list[str] = field(default_factory=list)
+    unreadable_folders: dict[str, str] = field(default_factory=dict)
+    """By path, why each cannot be read. A broken link may have been a folder, so it counts."""
     stamps: dict[str, tuple[int, int] | None] = field(default_factory=dict)
 
 
@@ -41,6 +50,22 @@ def stamp(path: str | Path) -> tuple[int, int] | None:
     except OSError:
         return None
     return info.st_size, max(info.st_mtime_ns, info.st_ctime_ns)
+
+
+def why_unlistable(folder: str | Path) -> str | None:
+    """Why a folder cannot be read. None if it can, and also if nothing is there."""
+    try:
+        os.scandir(folder).close()
+    except NotADirectoryError:
+        return None
+    except FileNotFoundError:
+        if os.path.islink(folder):
+            return f"it is a link to {os.readlink(folder)}, which does not exist"
+    except OSError as error:
+        if error.errno == errno.ELOOP:
+            return "it is a link that leads round in a loop"
+        return f"it cannot be read ({error.strerror})"
+    return None
 
 
 def own_path(path: str) -> str:
@@ -61,7 +86,9 @@ class Files:
 
     def overlay(self, changes: Mapping[str, bytes | None]) -> "Files":
         view = Files(self.workspace)
-        view._listings, view._contents, view._stamps = self._listings, self._contents, self._stamps
+        view._listings = self._listings
+        view._contents = self._contents
+        view._stamps = self._stamps
         view.changes = {**self.changes, **changes}
         return view
 
@@ -77,25 +104,44 @@ class Files:
     def listing(self, folder: Path) -> Listing:
         """Like `Path.rglob`, this does not enter linked folders."""
         if folder not in self._listings:
-            found = Listing(stamps={str(folder): stamp(folder)})
-            for parent, folders, names in os.walk(folder):
-                found.stamps[parent], real = stamp(parent), os.path.realpath(parent)
-                paths = (os.path.join(parent, name) for name in folders)
-                found.linked_folders += filter(os.path.islink, paths)
-                for name in names:
-                    if name.lower().endswith(_ENDINGS):
-                        path = os.path.join(parent, name)
-                        known = None if os.path.islink(path) else os.path.join(real, name)
-                        found.entries.append(self.entry(folder, path, known))
-            found.entries.sort()
-            self._listings[folder] = found
+            self._listings[folder] = self._list(folder)
         return self._listings[folder]
 
+    def _list(self, folder: Path) -> Listing:
+        found = Listing(stamps={str(folder): stamp(folder)})
+
+        def note_if_unreadable(path: str) -> None:
+            if reason := why_unlistable(path):
+                found.unreadable_folders[path] = reason
+                found.stamps[path] = stamp(path)
+
+        tree = os.walk(folder, onerror=lambda error: note_if_unreadable(error.filename))
+        for parent, subfolders, names in tree:
+            found.stamps[parent] = stamp(parent)
+            real_parent = os.path.realpath(parent)
+            for name in subfolders:
+                path = os.path.join(parent, name)
+                if os.path.islink(path):
+                    found.linked_folders.append(path)
+                    note_if_unreadable(path)
+            for name in names:
+                path = os.path.join(parent, name)
+                is_link = os.path.islink(path)
+                if name.lower().endswith(_ENDINGS):
+                    real = None if is_link else os.path.join(real_parent, name)
+                    found.entries.append(self.entry(folder, path, real))
+                elif is_link:
+                    note_if_unreadable(path)
+        found.entries.sort()
+        return found
+
     def walk(self, folder: Path) -> list[LessonFile]:
+        """A folder's lesson files, with the changes applied."""
         entries = self.listing(folder).entries
         if not self.changes:
             return entries
-        inside, known = os.path.join(os.path.realpath(folder), ""), {e.real for e in entries}
+        inside = os.path.join(os.path.realpath(folder), "")
+        known = {entry.real for entry in entries}
         added = [
             self.entry(folder, os.path.join(folder, real.removeprefix(inside)), real)
             for real in self.changes

@@ -1,12 +1,19 @@
-"""Where a lesson's frontmatter lies, as its author sees it and as the runtimes cut it."""
+"""Where a lesson's frontmatter and title lie, as its author sees them and as the runtimes do."""
 
 import re
 from typing import NamedTuple
 
 from frontmatter.default_handlers import YAMLHandler
 
+BOM = "\ufeff"
+LEADING_BLANKS = BOM + " \t\r\n"
 _UNQUOTED_GLOB = re.compile(r"^([^\S\n]*globs:[^\S\n]*)(\*[^\"'\r\n]+)(?=\r?$)", re.MULTILINE)
 _HEADING = re.compile(r"^#\s+(.+)$", re.MULTILINE)
+_CODE_OR_TITLE = re.compile(
+    r"^ {0,3}(?P<fence>`{3,}+|~{3,}+)(?s:.*?)(?:^ {0,3}(?P=fence)|\Z)"
+    r"|^#[ \t]++(?P<title>[^\r\n]+)",
+    re.MULTILINE,
+)
 
 
 class Header(NamedTuple):
@@ -21,18 +28,25 @@ def find_header(text: str) -> Header | None:
     """By python-frontmatter's rule: two lines of dashes, after any BOM or blank lines."""
     fence = YAMLHandler.FM_BOUNDARY
     assert fence is not None
-    skipped = len(text) - len(text.lstrip("\ufeff \t\r\n"))
+    skipped = len(text) - len(text.lstrip(LEADING_BLANKS))
     if not fence.match(text[skipped:]):
         return None
     start = text.find("\n", skipped) + 1
-    closing = fence.search(text, start) if start else None
-    return Header(start, closing.start(), closing.end()) if closing else None
+    if start and (closing := fence.search(text, start)):
+        return Header(start, closing.start(), closing.end())
+    return None
+
+
+def opens_with_fence(text: str) -> bool:
+    return text.lstrip(LEADING_BLANKS).startswith("---")
 
 
 def cut(text: str) -> tuple[str | None, str]:
     """The runtimes' rule: `---` at the very start, up to the next `---` anywhere."""
-    pieces = text.split("---", 2) if text.startswith("---") else []
-    return (pieces[1], pieces[2].strip()) if len(pieces) == 3 else (None, text)
+    source, closing, body = text.removeprefix("---").partition("---")
+    if text.startswith("---") and closing:
+        return source, body.strip()
+    return None, text
 
 
 def quote_globs(source: str) -> str:
@@ -45,7 +59,16 @@ def mask_globs(source: str) -> str:
     return _UNQUOTED_GLOB.sub(lambda found: found[1] + "x" * len(found[2]), source)
 
 
+def find_title(body: str) -> slice | None:
+    """The words of the first `# ` heading. A comment in a code block is no heading."""
+    for found in _CODE_OR_TITLE.finditer(body):
+        if found["title"]:
+            return slice(*found.span("title"))
+    return None
+
+
 def first_heading(body: str) -> str | None:
+    """The title by the runtimes' rule, which also looks inside code blocks."""
     found = _HEADING.search(body)
     return found[1].strip() if found else None
 

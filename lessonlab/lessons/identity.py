@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from lessonlab.lessons.formats.skill import is_skill_file
 from lessonlab.lessons.library import Library
 from lessonlab.workspace.git import git
 
@@ -21,9 +22,19 @@ class _Fit(NamedTuple):
     is_whole_path: bool
     name: str
 
+    def ties_with(self, other: "_Fit") -> bool:
+        return self.shared == other.shared and self.is_whole_path == other.is_whole_path
 
-_Index = dict[str, list[tuple[list[str], str]]]
-"""By file name: the parts of a path, and the lesson that it stands for."""
+
+class _KnownPath(NamedTuple):
+    """A path that a lesson has, or once had."""
+
+    parts: list[str]
+    lesson: str
+
+
+_Index = dict[str, list[_KnownPath]]
+"""By file name."""
 
 
 class Identities:
@@ -47,12 +58,12 @@ class Identities:
         if not fits or max(fits).shared < len(short):
             fits += _fits(parts, self._former)
         # A shared file name alone does not make two lessons one, unless the file merely moved.
-        if parts[-1].lower() == "skill.md":
+        if is_skill_file(parts[-1]):
             fits = [fit for fit in fits if fit.shared > 1]
         if not fits:
             return "/".join(short)
         best = max(fits)
-        if not any(fit[:2] == best[:2] and fit.name != best.name for fit in fits):
+        if not any(fit.ties_with(best) and fit.name != best.name for fit in fits):
             return best.name
         in_another_folder = best.shared == 1 and len(parts) > 1
         return "/".join(short) if in_another_folder else None
@@ -72,7 +83,8 @@ class Identities:
 def _by_file_name(pairs: Iterable[tuple[str, str]]) -> _Index:
     index: _Index = {}
     for path, name in pairs:
-        index.setdefault(path.rpartition("/")[2], []).append((path.split("/"), name))
+        parts = path.split("/")
+        index.setdefault(parts[-1], []).append(_KnownPath(parts, name))
     return index
 
 
@@ -96,6 +108,7 @@ def _renames(folder: Path) -> list[tuple[str, str]]:
     pairs: list[tuple[str, str]] = []
     for command in (("diff", "HEAD"), (*_LOG, "--format=")):
         fields = _changes(folder, *command, "--diff-filter=R", "--name-status")
+        # Each rename is three fields: its score, the old path and the new.
         pairs += zip(fields[1::3], fields[2::3], strict=False)
     return pairs
 
@@ -109,7 +122,7 @@ def creation_times(library: Library, identities: Identities) -> dict[str, float]
         when = 0.0
         for field in _changes(folder, *_LOG, "--diff-filter=A", "--name-only", "--format=/%at"):
             if field.startswith("/"):
-                when = float(field[1:])
+                when = float(field.removeprefix("/"))
             elif field and (name := identities.resolve(str(folder / field))):
                 times[name] = min(when, times.get(name, when))
     return times

@@ -1,29 +1,40 @@
 """All lessons of a workspace, found by name."""
 
+import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
 from lessonlab.errors import LabError, did_you_mean
 from lessonlab.lessons.files import Files
-from lessonlab.lessons.lesson import Lesson, aliases_of, read_lesson
+from lessonlab.lessons.formats.registry import usual_folders
+from lessonlab.lessons.lesson import Lesson, aliases_of
 
-_FOREIGN_FOLDERS = {"node_modules", ".git", "__pycache__", ".venv"}
+FOREIGN_FOLDERS = {"node_modules", ".git", "__pycache__", ".venv"}
 
 
 class Library:
+    """The lessons in the given folders, and then in those where each format is usually kept."""
+
     def __init__(self, files: Files, folders: Iterable[Path]) -> None:
         self.files = files
-        self.folders = [folder for folder in dict.fromkeys(folders) if folder.is_dir()]
+        self.searched = list(dict.fromkeys([*folders, *usual_folders(files.workspace.root)]))
+        """The folders that were looked for, also those that are missing."""
+        self.folders = [folder for folder in self.searched if os.path.isdir(folder)]
         self.documents: dict[str, Lesson] = {}
         """Every Markdown file in the folders, lesson or not."""
         for folder in self.folders:
             for entry in files.walk(folder):
                 if entry.name not in self.documents:
-                    lesson = read_lesson(files, folder, entry)
+                    lesson = Lesson.read(files, folder, entry)
                     self.documents.setdefault(lesson.name, lesson)
-        skills = tuple(n.rpartition("/")[0] + "/" for n, d in self.documents.items() if d.is_skill)
-        self.lessons = {n: d for n, d in self.documents.items() if _is_lesson(d, skills)}
+        owners = [name for name, each in self.documents.items() if each.format.owns_folder]
+        owned_folders = tuple(f"{os.path.dirname(name)}/" for name in owners)
+        self.lessons = {
+            name: document
+            for name, document in self.documents.items()
+            if _is_lesson(document, owned_folders)
+        }
 
     def __iter__(self) -> Iterator[Lesson]:
         return iter(self.lessons.values())
@@ -33,6 +44,10 @@ class Library:
 
     def __getitem__(self, name: str) -> Lesson:
         return self.documents[name]
+
+    def folders_after(self, folder: Path) -> list[Path]:
+        """The lesson folders that load later than this one."""
+        return self.folders[self.folders.index(folder) + 1 :]
 
     @cached_property
     def _by_alias(self) -> dict[str, list[str]]:
@@ -61,13 +76,14 @@ class Library:
         return self.lessons[names[0]]
 
 
-def _is_lesson(document: Lesson, skill_folders: tuple[str, ...]) -> bool:
+def _is_lesson(document: Lesson, owned_folders: tuple[str, ...]) -> bool:
     """Leaves out READMEs, a skill's reference pages and packages' own Markdown."""
-    if document.is_skill or document.keywords or {"match", "name"} & document.fields.keys():
+    has_triggers = document.keywords or "match" in document.fields or "name" in document.fields
+    if has_triggers or document.format.owns_folder:
         return True
     parts = document.entry.parts
-    if parts[-1].lower() in ("readme.md", "todo.md") or _FOREIGN_FOLDERS.intersection(parts):
+    if parts[-1].lower() in ("readme.md", "todo.md") or FOREIGN_FOLDERS.intersection(parts):
         return False
-    if document.folder.name == ".cursor":
-        return document.is_cursor_rule
-    return not document.name.startswith(skill_folders)
+    if document.folder.name == ".cursor":  # Cursor keeps its plans and commands there too.
+        return bool(document.format.native_reader)
+    return not document.name.startswith(owned_folders)

@@ -13,7 +13,7 @@ FastLoader: type[yaml.SafeLoader] = getattr(yaml, "CSafeLoader", yaml.SafeLoader
 
 
 class YamlProblem(Exception):
-    """`line` counts from 0 in the text given."""
+    """Text that does not load as YAML. `line` counts from 0 in the text given."""
 
     def __init__(self, problem: str, line: int = 0) -> None:
         super().__init__(problem)
@@ -21,12 +21,13 @@ class YamlProblem(Exception):
 
 
 class PastLimit(YamlProblem):
-    pass
+    """Valid YAML that is too deep or too large to load."""
 
 
 def require_limits(text: str, loader: type[yaml.SafeLoader] = FastLoader) -> None:
     """Count nodes as if every alias were written out."""
-    if "&" not in text and sum(map(text.count, "[{-:?")) <= MAX_DEPTH:
+    most_depth = sum(text.count(opener) for opener in "[{-:?")
+    if "&" not in text and most_depth <= MAX_DEPTH:
         return
     sizes: dict[str | None, int] = {}
     opened: list[tuple[str | None, int]] = []
@@ -38,7 +39,10 @@ def require_limits(text: str, loader: type[yaml.SafeLoader] = FastLoader) -> Non
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, before = opened.pop()
             sizes[anchor] = nodes - before
-        nodes += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if isinstance(event, yaml.AliasEvent):
+            nodes += sizes.get(event.anchor, 1)
+        else:
+            nodes += 1
         line = event.start_mark.line if event.start_mark else 0
         if len(opened) > MAX_DEPTH:
             raise PastLimit(f"YAML nested over {MAX_DEPTH} deep", line)

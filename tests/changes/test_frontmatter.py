@@ -10,6 +10,7 @@ from lessonlab.changes.frontmatter import drop_field, edit_list, set_field
 from lessonlab.changes.repairs import REPAIRS
 from lessonlab.changes.splice import Bare, CannotSplice
 from lessonlab.errors import LabError
+from lessonlab.lessons.formats.match_block import MATCH_LISTS
 from tests.changes.layouts import AWKWARD, LISTS, OTHERS, random_lesson
 
 
@@ -52,7 +53,7 @@ def assert_layout_survives(old, new):
 
 
 def swap(text, old, new):
-    return edit_list(text, "keywords", [(old, new)])
+    return edit_list(text, MATCH_LISTS["keywords"], [(old, new)])
 
 
 @pytest.mark.parametrize("layout", LISTS + OTHERS)

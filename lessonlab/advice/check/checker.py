@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from lessonlab.advice.check.finding import SEVERITIES, Finding
+from lessonlab.advice.check.folders import folder_findings
 from lessonlab.advice.check.loading import loading_findings
 from lessonlab.advice.check.patterns import pattern_findings
-from lessonlab.advice.check.style import style_findings
+from lessonlab.advice.check.scenarios import scenario_findings
 from lessonlab.advice.check.surprises import surprise_findings
-from lessonlab.advice.check.workspace import folder_findings, scenario_findings
 from lessonlab.changes.archive import archive, loaded_by
 from lessonlab.changes.draft import Draft, apply_edits
 from lessonlab.changes.plan import Plan
@@ -24,9 +24,13 @@ def check(snapshot: Snapshot) -> list[Finding]:
     crashing = {name for runtime in snapshot.in_use for name in snapshot.loaded(runtime).crashes}
     findings = [*folder_findings(snapshot, crashing), *scenario_findings(snapshot)]
     for name, lesson in snapshot.library.documents.items():
-        if (name in snapshot.library.lessons or name in crashing) and not lesson.renamed_away:
+        if name in snapshot.library.lessons or name in crashing:
             findings += _lesson_findings(snapshot, lesson)
-    return sorted(_merged(findings), key=lambda f: (SEVERITIES.index(f.severity), f.file, f.line))
+    return sorted(_merged(findings), key=_worst_first)
+
+
+def _worst_first(finding: Finding) -> tuple[int, str, int]:
+    return SEVERITIES.index(finding.severity), finding.file, finding.line
 
 
 def fix(plan: Plan) -> list[Finding]:
@@ -35,7 +39,7 @@ def fix(plan: Plan) -> list[Finding]:
     tried: set[Finding] = set()
     # One fault can hide another, so the result is checked again.
     for _ in range(_MOST_ROUNDS):
-        due = [f for f in check(plan.snapshot) if f.fixable and f not in tried]
+        due = [each for each in check(plan.snapshot) if each.fixable and each not in tried]
         if not due:
             break
         tried.update(due)
@@ -67,7 +71,8 @@ def _lesson_findings(snapshot: Snapshot, lesson: Lesson) -> Iterator[Finding]:
     if loading := tuple(loaded_by(snapshot, lesson.name)):
         yield from pattern_findings(lesson, loading)
         yield from surprise_findings(snapshot, lesson, loading)
-        yield from style_findings(snapshot, lesson)
+        for code, line, message, cure in lesson.format.remarks(lesson, snapshot.workspace.root):
+            yield Finding(lesson.name, line, "info", code, message, cure)
 
 
 def _merged(findings: Iterable[Finding]) -> list[Finding]:

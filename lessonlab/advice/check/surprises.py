@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from lessonlab.advice.check.faults import key_line
 from lessonlab.advice.check.finding import Finding, Severity
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.runtimes.registry import Snapshot
@@ -14,45 +14,58 @@ _PATTERN_SYNTAX = re.compile(
     r"\w\.[*+]\??\w|\w \.[*+] \w|\\[bdsw][+*]|^\\b|\\b$|\(\?[i:]|\(\w+\|\w+\)"
 )
 _INVISIBLE = re.compile("[\xa0\xad\u200b\u2060\ufeff]")
+_IN_CURLY_QUOTES = re.compile("“.*”|‘.*’")
+
+
+class _Surprise(NamedTuple):
+    code: str
+    message: str
+    cure: str
 
 
 def surprise_findings(
     snapshot: Snapshot, lesson: Lesson, loading: tuple[str, ...]
 ) -> Iterator[Finding]:
     for keyword in lesson.keywords:
-        if problem := _keyword_problem(keyword):
-            line = max(lesson.line_of(keyword), key_line(lesson, "keywords"))
-            yield Finding(lesson.name, line, "warning", *problem, loading)
+        if surprise := _keyword_surprise(keyword):
+            code, message, cure = surprise
+            line = max(lesson.line_of(keyword), lesson.line_of_key("keywords"))
+            yield Finding(lesson.name, line, "warning", code, message, cure, loading)
     yield from _stray_file(lesson, loading)
     yield from _unread_fields(snapshot, lesson, loading)
     name = lesson.text_field("name")
-    if lesson.keywords and not lesson.is_skill and re.fullmatch(r"\w+", name):
+    if lesson.keywords and not lesson.format.owns_folder and re.fullmatch(r"\w+", name):
+        line = lesson.line_of_key("name")
         message = f"Its name `{name}` is a trigger too, even inside other words."
-        line, cure = key_line(lesson, "name"), "Remove `name`, unless that is meant."
+        cure = "Remove `name`, unless that is meant."
         yield Finding(lesson.name, line, "info", "name-trigger", message, cure, loading)
 
 
-def _keyword_problem(keyword: str) -> tuple[str, str, str] | None:
-    """Its code, message and cure."""
+def _keyword_surprise(keyword: str) -> _Surprise | None:
     if keyword == "*":
-        return "lone-star", "A lone `*` never matches.", "Remove it."
+        return _Surprise("lone-star", "A lone `*` never matches.", "Remove it.")
     if _PATTERN_SYNTAX.search(keyword):
         message = f"`{keyword}` looks like a regular expression, but a keyword is plain text."
-        return "pattern-as-keyword", message, "Move it to `match.patterns`."
+        return _Surprise("pattern-as-keyword", message, "Move it to `match.patterns`.")
+    if oddity := _odd_characters(keyword):
+        message = f"`{keyword}` matches only text that has {oddity}."
+        return _Surprise("odd-character", message, "Type it again.")
+    return None
+
+
+def _odd_characters(keyword: str) -> str | None:
     if found := _INVISIBLE.search(keyword):
-        detail = f"the invisible character U+{ord(found[0]):04X}"
-    elif keyword[0] + keyword[-1] in ("“”", "‘’"):
-        detail = "these curly quotes"
-    elif not unicodedata.is_normalized("NFC", keyword):
-        detail = "its accents as separate characters"
-    else:
-        return None
-    return "odd-character", f"`{keyword}` matches only text that has {detail}.", "Type it again."
+        return f"the invisible character U+{ord(found[0]):04X}"
+    if _IN_CURLY_QUOTES.fullmatch(keyword):
+        return "these curly quotes"
+    if not unicodedata.is_normalized("NFC", keyword):
+        return "its accents as separate characters"
+    return None
 
 
 def _stray_file(lesson: Lesson, loading: tuple[str, ...]) -> Iterator[Finding]:
     """Each runtime enters some folders that nobody keeps lessons in."""
-    for folder in lesson.entry.parts[:-1]:
+    for folder in lesson.subfolders:
         has_trigger = lesson.keywords or lesson.text_field("name")
         if has_trigger and (folder == "node_modules" or folder.startswith(".")):
             message = f"It lies under {folder}, and is loaded as a lesson all the same."
@@ -67,7 +80,7 @@ def _unread_fields(
     """Gates and triggers that only one runtime knows."""
 
     def about(key: str, severity: Severity, code: str, message: str, *runtimes: str) -> Finding:
-        return Finding(lesson.name, key_line(lesson, key), severity, code, message, "", runtimes)
+        return Finding(lesson.name, lesson.line_of_key(key), severity, code, message, "", runtimes)
 
     ungated = [runtime for runtime in loading if runtime != "claude-hook"]
     if ungated and lesson.items("session_categories"):

@@ -27,6 +27,8 @@ class Share:
 
 @dataclass(frozen=True)
 class Side:
+    """One lesson set's figures."""
+
     name: str
     lessons: int
     precision: float | None
@@ -40,12 +42,16 @@ class Side:
 
 @dataclass(frozen=True)
 class Blame:
+    """A lesson whose share differs between the sides. None stands for a side without it."""
+
     lesson: str
     a: Share | None
     b: Share | None
 
     def change(self, figure: str) -> int:
-        return int(getattr(self.b or Share(), figure) - getattr(self.a or Share(), figure))
+        before: int = getattr(self.a or Share(), figure)
+        after: int = getattr(self.b or Share(), figure)
+        return after - before
 
 
 @dataclass(frozen=True)
@@ -75,7 +81,8 @@ def _side(saved: Study, given: str, draft: Study | None) -> tuple[Side, dict[str
     with tempfile.TemporaryDirectory(prefix="lessonlab-") as folder:
         scratch = Path(folder).resolve()
         files = Files(workspace_for(saved.workspace, given, scratch))
-        side, shares = _measure(Study(Snapshot(files, saved.snapshot.in_use), saved.past), given)
+        snapshot = Snapshot(files, saved.snapshot.in_use)
+        side, shares = _measure(Study(snapshot, saved.past), given)
     return side, {_real_name(saved, name, scratch): share for name, share in shares.items()}
 
 
@@ -89,7 +96,8 @@ def _real_name(saved: Study, name: str, scratch: Path) -> str:
 
 def _measure(study: Study, name: str) -> tuple[Side, dict[str, Share]]:
     active = {lesson.name for lesson in study.library if lesson.status == "active"}
-    scores, total = study.scores, study.cost.total
+    scores = study.scores
+    total = study.cost.total
     # A retired lesson that a runtime loads all the same takes its share of the blame.
     shares = {lesson.name: _share(study, lesson.name) for lesson in study.library}
     shares = {own: share for own, share in shares.items() if own in active or share != Share()}

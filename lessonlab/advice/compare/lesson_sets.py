@@ -8,16 +8,16 @@ import tomlkit
 
 from lessonlab.advice.compare.revisions import Revision
 from lessonlab.errors import LabError
-from lessonlab.lessons.files import Files
-from lessonlab.runtimes.gptme.folders import PROJECT_FOLDERS
+from lessonlab.lessons.files import LESSON_ENDINGS, Files
+from lessonlab.lessons.formats.registry import usual_folders
 from lessonlab.workspace.root import Workspace
 
-_LESSON_FILES = (".md", ".mdc", "index.json")
+_LESSON_FILES = (*LESSON_ENDINGS, "index.json")
 _SETTINGS_FILES = ("gptme.toml", ".github/gptme.toml")
 
 
 def workspace_for(saved: Workspace, given: str, scratch: Path) -> Workspace:
-    """What has to be put together is written below `scratch`, at `mirror(scratch, its path)`."""
+    """The workspace that `given` names. One that has to be put together is below `scratch`."""
     if parts := _folders(saved, [given]) or _folders(saved, given.split("+")):
         if len(parts) == 1 and _is_workspace(parts[0]):
             return Workspace(parts[0], saved.settings)
@@ -28,7 +28,7 @@ def workspace_for(saved: Workspace, given: str, scratch: Path) -> Workspace:
 
 
 def mirror(scratch: Path, path: Path) -> Path:
-    """With the whole path kept, a configured `../shared` stays inside the scratch folder."""
+    """A path's place below `scratch`. All of it is kept, so that `../shared` stays inside."""
     return scratch.joinpath(*path.parts[1:])
 
 
@@ -36,9 +36,9 @@ def _folders(saved: Workspace, names: list[str]) -> list[Path]:
     """Empty unless each name is a folder."""
     found: list[Path] = []
     for name in names:
-        paths = (
-            [saved.root] if name == "saved" else [Path(os.path.expanduser(name)), saved.root / name]
-        )
+        paths = [Path(os.path.expanduser(name)), saved.root / name]
+        if name == "saved":
+            paths = [saved.root]
         existing = next(filter(os.path.isdir, paths), None)
         if not name or existing is None:
             return []
@@ -47,7 +47,7 @@ def _folders(saved: Workspace, names: list[str]) -> list[Path]:
 
 
 def _is_workspace(folder: Path) -> bool:
-    """A lesson folder can have a `skills` folder of its own."""
+    """Whether it is more than a lesson folder, which can have a `skills` folder of its own."""
     signs = ["gptme.toml", "lessons", ".cursor", ".claude/skills"]
     if folder.name != "lessons":
         signs.append("skills")
@@ -55,23 +55,26 @@ def _is_workspace(folder: Path) -> bool:
 
 
 def _lesson_folders(workspace: Workspace) -> list[Path]:
-    folders = [*workspace.hook_folders, *(workspace.root / name for name in PROJECT_FOLDERS)]
+    folders = [*workspace.hook_folders, *usual_folders(workspace.root)]
     return list(dict.fromkeys(Path(os.path.normpath(folder)) for folder in folders))
 
 
 def _joined(saved: Workspace, parts: list[Path], scratch: Path) -> Workspace:
     """The first part is copied, so that its lessons keep their names. The rest stay in place."""
-    root, first = mirror(scratch, saved.root), parts[0]
+    root = mirror(scratch, saved.root)
+    first, *others = parts
     if _is_workspace(first):
         base = Workspace(first, saved.settings)
         for folder in _lesson_folders(base):
             if folder.is_relative_to(first):
                 _write(root / base.name_of(folder), _files_in(saved, folder))
-        listed, settings = list(map(base.name_of, base.hook_folders)), dict(base.project)
+        listed = [base.name_of(folder) for folder in base.hook_folders]
+        settings = base.project
     else:
         _write(root / "lessons", _files_in(saved, first))
-        listed, settings = ["lessons"], dict(saved.project)
-    for part in parts[1:]:
+        listed = ["lessons"]
+        settings = saved.project
+    for part in others:
         listed += map(str, _added_folders(saved, part))
     text = tomlkit.dumps(settings | {"lessons": {"dirs": listed}})
     _write(root, [("gptme.toml", text.encode(errors="replace"))])

@@ -1,5 +1,6 @@
 """Reads files as they were at a git revision, without touching the work tree."""
 
+import io
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,7 +14,9 @@ from lessonlab.workspace.git import git
 _LINK_MODE = "120000"
 
 
-class _Entry(NamedTuple):
+class _TreeEntry(NamedTuple):
+    """A line of `git ls-tree`."""
+
     name: str
     mode: str
     kind: str
@@ -22,6 +25,8 @@ class _Entry(NamedTuple):
 
 @dataclass(frozen=True)
 class Revision:
+    """One tree of a git repository."""
+
     top: Path
     """The repository's own folder."""
     tree: str
@@ -53,25 +58,30 @@ class Revision:
         yield from self._read(wanted)
 
     @cached_property
-    def _entries(self) -> list[_Entry]:
+    def _entries(self) -> list[_TreeEntry]:
         listing = git(self.top, "ls-tree", "-r", "-z", self.tree)
         if listing is None:
             raise LabError(f"{self.top} lacks the commit {self.tree[:10]}. Run `git fetch` there.")
-        rows = (row.partition(b"\t") for row in listing.split(b"\0") if row)
-        return [_Entry(os.fsdecode(name), *facts.decode().split()) for facts, _, name in rows]
+        entries = []
+        for row in filter(None, os.fsdecode(listing).split("\0")):
+            facts, _, name = row.partition("\t")
+            mode, kind, object_id = facts.split()
+            entries.append(_TreeEntry(name, mode, kind, object_id))
+        return entries
 
     def _submodule_files(
-        self, entry: _Entry, folder: Path, endings: tuple[str, ...]
+        self, entry: _TreeEntry, folder: Path, endings: tuple[str, ...]
     ) -> Iterator[tuple[str, bytes]]:
-        """They come at the commit that the revision pins."""
+        """A submodule's files, at the commit that the revision pins."""
         top = self.top / entry.name
         is_wanted = top.is_relative_to(folder) or folder.is_relative_to(top)
-        if is_wanted and not (top / ".git").exists():
+        if not is_wanted:
+            return
+        if not (top / ".git").exists():
             raise LabError(f"The submodule {entry.name} is needed, and is not checked out.")
-        if is_wanted:
-            yield from Revision(top, entry.object_id).files(folder, endings)
+        yield from Revision(top, entry.object_id).files(folder, endings)
 
-    def _read(self, wanted: list[tuple[str, _Entry]]) -> Iterator[tuple[str, bytes]]:
+    def _read(self, wanted: list[tuple[str, _TreeEntry]]) -> Iterator[tuple[str, bytes]]:
         wanted = [(name, entry) for name, entry in wanted if "\n" not in entry.name]
         requests = (
             f"{self.tree}:{entry.name}" if entry.mode == _LINK_MODE else entry.object_id
@@ -81,11 +91,12 @@ class Revision:
         output = git(self.top, "cat-file", "--batch", "--follow-symlinks", feed=feed)
         if output is None:
             raise LabError(f"git cannot read the revision {self.tree[:10]} in {self.top}.")
-        at = 0
+        replies = io.BytesIO(output)
         for name, _ in wanted:
             # A header line that ends in a size, then that many bytes; or a line alone, if missing.
-            start = output.index(b"\n", at) + 1
-            *_, kind, size = output[at:start].split()
-            at = start + int(size) + 1 if size.isdigit() else start
-            if kind == b"blob":
-                yield name, output[start : at - 1]
+            *_, kind, size = replies.readline().split()
+            if size.isdigit():
+                content = replies.read(int(size))
+                replies.readline()
+                if kind == b"blob":
+                    yield name, content

@@ -1,0 +1,93 @@
+"""Findings about the lesson folders, and the configuration that lists them."""
+
+import mimetypes
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from lessonlab.advice.check.finding import Finding, Severity
+from lessonlab.lessons.files import why_unlistable
+from lessonlab.lessons.header import line_at
+from lessonlab.lessons.library import FOREIGN_FOLDERS
+from lessonlab.runtimes.registry import Snapshot
+from lessonlab.workspace.config import lookup
+
+
+def folder_findings(snapshot: Snapshot, crashing: set[str]) -> Iterator[Finding]:
+    yield from _crashing_settings(snapshot, crashing)
+    yield from _missing_folders(snapshot)
+    yield from _unreadable_folders(snapshot)
+    yield from _linked_folders(snapshot)
+
+
+def _crashing_settings(snapshot: Snapshot, crashing: set[str]) -> Iterator[Finding]:
+    cure = "Save it as UTF-8 without a BOM."
+    for runtime in snapshot.in_use:
+        for name, reason in snapshot.loaded(runtime).crashes.items():
+            if name not in snapshot.library.documents:
+                message = f"No lesson at all is injected: {reason}."
+                yield Finding(name, 1, "error", "crash", message, cure, (runtime,))
+    if snapshot.workspace.config_has_bom and "gptme.toml" not in crashing:
+        message = "gptme cannot parse it: it starts with a byte order mark (BOM)."
+        yield Finding("gptme.toml", 1, "error", "crash", message, cure, snapshot.in_use)
+
+
+def _missing_folders(snapshot: Snapshot) -> Iterator[Finding]:
+    workspace = snapshot.workspace
+    if not lookup(workspace.project, "lessons", "dirs"):
+        return
+    for folder in workspace.hook_folders:
+        if os.path.isdir(folder) or why_unlistable(folder):
+            continue
+        message = f"The lesson folder {workspace.name_of(folder)} does not exist."
+        cure = "Correct the path, or run `git submodule update --init`."
+        settings = snapshot.files.read_or_none(os.path.realpath(workspace.config_file)) or b""
+        text = settings.decode(errors="replace")
+        listed = re.search(rf"{re.escape(folder.name)}/?[\"']", text)
+        line = line_at(text, listed.start()) if listed else 1
+        is_usual = folder.parent == workspace.root and folder.name in ("lessons", "skills")
+        severity: Severity = "info" if is_usual else "warning"
+        yield Finding("gptme.toml", line, severity, "no-folder", message, cure, snapshot.in_use)
+
+
+def _unreadable_folders(snapshot: Snapshot) -> Iterator[Finding]:
+    library = snapshot.library
+    reasons = {str(folder): why_unlistable(folder) for folder in library.searched}
+    for folder in library.folders:
+        for path, reason in snapshot.files.listing(folder).unreadable_folders.items():
+            if not FOREIGN_FOLDERS.intersection(Path(path).relative_to(folder).parts):
+                reasons[path] = reason
+    for path, why in reasons.items():
+        if why is None:
+            continue
+        name = snapshot.workspace.name_of(path)
+        message = f"No lesson in it can be loaded: {why}."
+        is_link = os.path.islink(path) and not os.path.exists(path)
+        cure = "Correct the link, or remove it." if is_link else "Make the folder readable."
+        # A broken link with a name such as logo.png was hardly a folder.
+        was_a_file = is_link and mimetypes.guess_type(path)[0]
+        severity: Severity = "info" if was_a_file else "warning"
+        yield Finding(name, 1, severity, "unreadable-folder", message, cure, snapshot.in_use)
+
+
+def _linked_folders(snapshot: Snapshot) -> Iterator[Finding]:
+    for folder in snapshot.library.folders:
+        listing = snapshot.files.listing(folder)
+        for link in listing.linked_folders:
+            if link not in listing.unreadable_folders:
+                yield from _linked_folder(snapshot, folder, Path(link))
+
+
+def _linked_folder(snapshot: Snapshot, folder: Path, link: Path) -> Iterator[Finding]:
+    name = snapshot.workspace.name_of(link)
+    target = link.resolve()
+    is_read_anyway = any(target.is_relative_to(each.resolve()) for each in snapshot.library.folders)
+    if link.parent.resolve().is_relative_to(target):
+        message = "It is a link to a folder that holds it, and is not entered."
+        yield Finding(name, 1, "warning", "link-loop", message, "Remove it.", snapshot.in_use)
+    elif not is_read_anyway and any(link.rglob("*.md")):
+        severity: Severity = "info" if folder.parent.name == ".claude" else "warning"
+        message = "Nothing in it is loaded: linked subfolders are not entered."
+        cure = "Add it to `[lessons] dirs` in gptme.toml."
+        yield Finding(name, 1, severity, "linked-folder", message, cure, snapshot.in_use)

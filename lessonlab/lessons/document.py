@@ -1,0 +1,137 @@
+"""A Markdown file with frontmatter, as its author meant it, even when no runtime can read it."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from lessonlab.lessons import safe_yaml
+from lessonlab.lessons.files import RETIRED_SUFFIX, Files, LessonFile, Unreadable
+from lessonlab.lessons.header import BOM, find_header, line_at, quote_globs
+
+NOT_A_MAPPING = "it is not a list of `key: value` lines"
+_KEY_AND_VALUE = re.compile(r"\s*(?P<key>\w+):(?P<value>.*)")
+
+
+class BrokenYaml(NamedTuple):
+    line: int
+    problem: str
+
+
+@dataclass(frozen=True)
+class Document:
+    entry: LessonFile
+    folder: Path
+    text: str
+    source: str
+    """The YAML between the fences."""
+    fields: dict[str, Any]
+    body: str
+    unreadable: str | None = None
+    yaml_problem: BrokenYaml | None = None
+
+    @classmethod
+    def read(cls, files: Files, folder: Path, entry: LessonFile) -> Self:
+        try:
+            text = files.text(entry.real)
+        except Unreadable as error:
+            return cls(entry, folder, "", "", {}, "", unreadable=str(error))
+        header = find_header(text)
+        if header is None:
+            return cls(entry, folder, text, "", {}, text.lstrip(BOM).strip())
+        source = text[header.start : header.end]
+        body = text[header.body :].strip()
+        try:
+            return cls(entry, folder, text, source, _parse(source), body)
+        except safe_yaml.PastLimit as error:
+            return cls(entry, folder, text, source, {}, body, unreadable=str(error))
+        except safe_yaml.YamlProblem as error:
+            line = line_at(text, header.start) + max(error.line - 1, 0)
+            problem = BrokenYaml(line, str(error))
+            return cls(entry, folder, text, source, _salvage(source), body, yaml_problem=problem)
+
+    @cached_property
+    def name(self) -> str:
+        return self.entry.name.removesuffix(RETIRED_SUFFIX)
+
+    @property
+    def renamed_away(self) -> bool:
+        return self.entry.name.endswith(RETIRED_SUFFIX)
+
+    @property
+    def subfolders(self) -> tuple[str, ...]:
+        """The folders between the lesson folder and the file."""
+        return self.entry.parts[:-1]
+
+    def text_field(self, key: str) -> str:
+        value = self.fields.get(key)
+        return value.strip() if isinstance(value, str) else ""
+
+    def section(self, heading: str) -> str:
+        pattern = rf"^##[ \t]+{heading}[ \t:]*\n((?:^```.*?^```|.)*?)(?=^#{{1,2}} |\Z)"
+        found = re.search(pattern, self.body, re.IGNORECASE | re.MULTILINE | re.DOTALL)
+        return found[1].strip() if found else ""
+
+    def line_of(self, *needles: str) -> int:
+        """The first line that holds one of the needles, tried in order."""
+        for needle in needles:
+            if needle in self.text:
+                return line_at(self.text, self.text.index(needle))
+        return 1
+
+    def line_of_key(self, key: str) -> int:
+        found = re.search(rf"(?m)^[ \t]*[\"']?{re.escape(key)}[\"']?:", self.text)
+        return line_at(self.text, found.start()) if found else 1
+
+
+def as_written(value: object) -> list[str]:
+    """List items as text, also those that YAML took for a number or a mapping."""
+    found = []
+    for item in value if isinstance(value, list) else [value]:
+        if isinstance(item, dict) and len(item) == 1:
+            ((key, rest),) = item.items()
+            item = f"{key}:" if rest is None else f"{key}: {rest}"
+        if item is not None and str(item).strip():
+            found.append(str(item).strip())
+    return found
+
+
+def top_level_items(value: object) -> list[str]:
+    """The items of a list outside `match`, where one string is split at its commas."""
+    return as_written(value.split(",") if isinstance(value, str) else value)
+
+
+def _parse(source: str) -> dict[str, Any]:
+    # With the newline, this is the runtimes' text too, so that one parse serves all.
+    fields = safe_yaml.load(quote_globs("\n" + source)) or {}
+    if not isinstance(fields, dict):
+        raise safe_yaml.YamlProblem(NOT_A_MAPPING, 1)
+    return fields
+
+
+def _salvage(source: str) -> dict[str, Any]:
+    """What broken frontmatter evidently says. Its indentation is not trusted."""
+    lists: dict[str, list[str]] = {}
+    fields: dict[str, Any] = {}
+    key = ""
+    for line in source.split("\n"):
+        if line.lstrip().startswith("- "):
+            item = line.lstrip().removeprefix("- ")
+            lists.setdefault(key, []).append(_unquoted(item))
+        elif pair := _KEY_AND_VALUE.match(line):
+            key = pair["key"]
+            value = pair["value"].strip()
+            if key == "match":
+                fields[key] = lists
+            elif value.startswith("["):
+                lists[key] = [_unquoted(item) for item in value.strip("[]").split(",")]
+            elif value:
+                fields[key] = _unquoted(value)
+    return fields if "match" in fields else lists | fields
+
+
+def _unquoted(value: str) -> str:
+    value = value.strip()
+    is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "\"'"
+    return value[1:-1] if is_quoted else value

@@ -1,0 +1,36 @@
+"""A skill: a folder with a SKILL.md, which the runtimes can match like a lesson."""
+
+from collections.abc import Iterator
+
+from lessonlab.lessons.document import Document
+from lessonlab.lessons.faults import Fault
+from lessonlab.lessons.formats import match_block
+from lessonlab.lessons.formats.interface import LessonFormat
+
+
+def is_skill_file(name: str) -> bool:
+    _, _, file = name.rpartition("/")
+    return file.lower() == "skill.md"
+
+
+class Skill(LessonFormat):
+    noun = "skill"
+    folders = ("skills", ".gptme/skills", ".claude/skills")
+    lists = match_block.MATCH_LISTS
+    required_texts = ("title", "description")
+    switch = match_block.STATUS
+    native_reader = "Claude Code"
+    owns_folder = True
+
+    def claims(self, document: Document) -> bool:
+        return is_skill_file(document.name)
+
+    def faults(self, document: Document) -> Iterator[Fault]:
+        yield from match_block.match_faults(document)
+        if "globs" in document.fields:
+            yield match_block.globs_fault(document)
+        yield from match_block.status_faults(document, self.status(document))
+        yield from match_block.misspelt_keys(document)
+
+    def needs_runtime(self, document: Document) -> bool:
+        return "match" in document.fields
