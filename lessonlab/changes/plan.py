@@ -9,15 +9,22 @@ from pathlib import Path
 import msgspec
 
 from lessonlab.changes.change import Change, FileEdit
+from lessonlab.changes.merge import syntax_error
 from lessonlab.changes.splice import CannotSplice
 from lessonlab.errors import LabError
 from lessonlab.lessons.files import Unreadable, own_path
 from lessonlab.runtimes.registry import Snapshot
 
+_BROKEN = ("bad-yaml", "bad-field", "unreadable")
+"""Reasons to skip a lesson that nobody intends."""
+
 
 class Plan:
+    """A change in the making. Nothing is written until its `change` is committed."""
+
     def __init__(self, base: Snapshot) -> None:
-        self.base, self.workspace = base, base.workspace
+        self.base = base
+        self.workspace = base.workspace
         self.notes: list[str] = []
         self.retired: dict[str, list[bytes]] = {}
         self.promoted: dict[str, tuple[str, str]] = {}
@@ -30,8 +37,12 @@ class Plan:
     def snapshot(self) -> Snapshot:
         """The library as it would be."""
         if self._snapshot is None:
-            self._snapshot = self.base.with_changes({p: self.read(p) for p in self.edits})
+            self._snapshot = self.base.with_changes(self.contents())
         return self._snapshot
+
+    def contents(self) -> dict[str, bytes | None]:
+        """What each edited file would hold, by its real path. None stands for no file."""
+        return {path: self.read(path) for path in self.edits}
 
     def read(self, path: str) -> bytes | None:
         if edit := self.edits.get(path):
@@ -57,7 +68,8 @@ class Plan:
         missing = takewhile(lambda folder: not os.path.lexists(folder), Path(edit.path).parents)
         if new_folders := len(list(missing)):
             edit = msgspec.structs.replace(edit, new_folders=new_folders)
-        self.edits[edit.path], self._snapshot = edit, None
+        self.edits[edit.path] = edit
+        self._snapshot = None
 
     def discard(self, path: str) -> None:
         self.edits.pop(path, None)
@@ -65,10 +77,12 @@ class Plan:
 
     def rewrite(self, path: str | Path, change: Callable[[str], str]) -> None:
         """Change a file's text, through any link. A missing file starts empty."""
-        real, name = os.path.realpath(path), self.workspace.name_of(path)
+        real = os.path.realpath(path)
+        name = self.workspace.name_of(path)
         try:
             old = self.text(path)
-            if (new := change(old)) != old:
+            new = change(old)
+            if new != old:
                 self.add(FileEdit(os.fsencode(real), self.read(real), new.encode()))
         except CannotSplice as error:
             raise CannotSplice(f"Cannot edit {name}: {error}. Try `check`, or an editor.") from None
@@ -81,8 +95,9 @@ class Plan:
         self.add(FileEdit(os.fsencode(real), self.read(real), None, mode))
 
     def rename(self, old: str, new: str) -> None:
-        """A link is renamed itself; what it points to stays."""
-        old, new = own_path(old), own_path(new)
+        """Rename a file. A link is renamed itself; what it points to stays."""
+        old = own_path(old)
+        new = own_path(new)
         if os.path.lexists(new):
             raise LabError(f"{self.workspace.name_of(new)} is in the way. Move it first.")
         is_link = os.path.islink(old)
@@ -92,7 +107,7 @@ class Plan:
         self.add(FileEdit(os.fsencode(old), content, None, mode, is_link))
 
     def _whole(self, path: str) -> bytes:
-        """Also a file past the size limit can be archived."""
+        """A file's content, even past the size limit, so that any file can be archived."""
         if path in self.edits:
             return self.edits[path].after or b""
         try:
@@ -102,23 +117,36 @@ class Plan:
             raise LabError(f"Cannot rename {name}: {error.strerror}.") from None
 
     def change(self, title: str) -> Change:
+        """The finished change. One that would break a file or a runtime is refused."""
         edits = [edit for edit in self.edits.values() if edit.before != edit.after]
-        notes = [*self.notes, *self._side_effects()] if edits else self.notes
+        for edit in edits:
+            self._check_syntax(edit)
+        notes = list(self.notes)
+        if edits:
+            for runtime in self.base.in_use:
+                notes += self._side_effects(runtime)
         return Change(title, edits, list(dict.fromkeys(notes)), self.retired, self.promoted)
 
-    def _side_effects(self) -> list[str]:
+    def _check_syntax(self, edit: FileEdit) -> None:
+        if edit.after is None or edit.is_link:
+            return
+        if error := syntax_error(edit.path, edit.after):
+            name = self.workspace.name_of(edit.path)
+            raise LabError(f"Refused: {name} could not be parsed afterwards: {error}.")
+
+    def _side_effects(self, runtime: str) -> list[str]:
+        before = self.base.loaded(runtime)
+        after = self.snapshot.loaded(runtime)
+        if crashing := after.crashes.keys() - before.crashes.keys():
+            name = min(crashing)
+            raise LabError(f"Refused: {name} would crash {runtime}: {after.crashes[name]}.")
         notes = []
-        for runtime in self.base.in_use:
-            before, after = self.base.loaded(runtime), self.snapshot.loaded(runtime)
-            if crashing := after.crashes.keys() - before.crashes.keys():
-                name = min(crashing)
-                raise LabError(f"Refused: {name} would crash {runtime}: {after.crashes[name]}.")
-            for name in sorted(before.numbers.keys() - after.numbers.keys() - self.intended):
-                skip = after.skipped.get(name)
-                if skip and skip.code in ("bad-yaml", "bad-field", "unreadable"):
-                    raise LabError(f"Refused: {runtime} would drop {name}: {skip.reason}.")
-                reason = f": {skip.reason}" if skip else ""
-                notes.append(f"{runtime} stops loading {name}{reason}.")
-            for name in sorted(after.numbers.keys() - before.numbers.keys() - self.intended):
-                notes.append(f"{runtime} starts loading {name}.")
+        for name in sorted(before.numbers.keys() - after.numbers.keys() - self.intended):
+            skip = after.skipped.get(name)
+            if skip and skip.code in _BROKEN:
+                raise LabError(f"Refused: {runtime} would drop {name}: {skip.reason}.")
+            reason = f": {skip.reason}" if skip else ""
+            notes.append(f"{runtime} stops loading {name}{reason}.")
+        for name in sorted(after.numbers.keys() - before.numbers.keys() - self.intended):
+            notes.append(f"{runtime} starts loading {name}.")
         return notes
