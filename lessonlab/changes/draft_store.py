@@ -9,7 +9,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from lessonlab.changes.draft import Draft
 from lessonlab.workspace.root import Workspace
-from lessonlab.workspace.storage import make_private, write_private
+from lessonlab.workspace.storage import claim_state, make_private, write_private
 
 FORMAT = 1
 
@@ -19,9 +19,10 @@ def _lock_of(path: Path) -> BaseFileLock:
 
 
 class DraftStore:
-    """Each running app has a file of its own, and holds that file's lock."""
+    """One running app's draft. Each app has a file of its own, and holds that file's lock."""
 
     def __init__(self, workspace: Workspace) -> None:
+        self._root = workspace.root
         self._path = workspace.state / "drafts" / f"{uuid.uuid4().hex}.json"
         self._lock = _lock_of(self._path)
 
@@ -30,6 +31,7 @@ class DraftStore:
             self._path.unlink(missing_ok=True)
             return
         if not self._lock.is_locked:
+            claim_state(self._root)
             make_private(self._path.parent)
             self._lock.acquire()
         stored = {"format": FORMAT, "draft": msgspec.to_builtins(draft)}

@@ -1,89 +1,94 @@
 """The undo history: one numbered file for each change, undo and redo ever made."""
 
-import json
 import time
+import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, TypeVar
 
 import msgspec
+from filelock import FileLock, Timeout
 
-from lessonlab.changes import transaction
 from lessonlab.changes.change import Change
+from lessonlab.changes.locks import PATIENCE_SECONDS, files_locked
 from lessonlab.changes.merge import Conflict, rebased
+from lessonlab.changes.records import FORMAT, Action, Record, Step, encode, read_record, read_step
+from lessonlab.changes.transaction import PENDING, STAGING, Transaction
 from lessonlab.errors import LabError
 from lessonlab.workspace.root import Workspace
-from lessonlab.workspace.storage import make_private
+from lessonlab.workspace.storage import claim_state, first_root, make_private
 
-FORMAT = 1
-Action = Literal["do", "undo", "redo", "skip"]
+__all__ = ["Action", "Step", "UndoLog"]
+
 _RECORD_NAMES = "[0-9]" * 8 + ".json"
 
 
-class Step(msgspec.Struct):
-    format: int
-    number: int
-    time: float
-    action: Action
-    title: str
+@dataclass
+class _Stacks:
+    """The steps of a history, by what has become of them. The latest of each is last."""
 
+    done: list[Step] = field(default_factory=list)
+    undone: list[Step] = field(default_factory=list)
+    skipped: list[Step] = field(default_factory=list)
 
-class _Record(Step):
-    change: Change
-
-
-Stored = TypeVar("Stored", bound=Step)
+    def take(self, step: Step) -> None:
+        if step.action == "do":
+            self.done.append(step)
+            self.undone.clear()
+        elif step.action == "undo":
+            del self.done[-1:]
+            self.undone.append(step)
+        elif step.action == "redo":
+            self.done.append(step)
+            del self.undone[-1:]
+        else:
+            self.skipped += self.done[-1:]
+            del self.done[-1:]
+            self.undone.clear()
 
 
 class UndoLog:
+    """A workspace's history of changes. Every write goes through it."""
+
     def __init__(self, workspace: Workspace) -> None:
-        self._folder, self._read_only = workspace.state / "changes", workspace.settings.read_only
+        self._workspace = workspace
+        self._folder = workspace.state / "changes"
+        self._first_root = first_root(workspace.state) or workspace.root
 
     def steps(self) -> list[Step]:
-        return [_read(path, Step) for path in sorted(self._folder.glob(_RECORD_NAMES))]
+        return [read_step(path) for path in sorted(self._folder.glob(_RECORD_NAMES))]
 
     def stacks(self) -> tuple[list[Step], list[Step]]:
         """What can be undone, and what can be redone; the next of each is last."""
-        done, undone, _ = self._sorted_steps()
-        return done, undone
-
-    def _sorted_steps(self) -> tuple[list[Step], list[Step], list[Step]]:
-        """Those done, those undone, and those that an undo passed over."""
-        done: list[Step] = []
-        undone: list[Step] = []
-        skipped: list[Step] = []
-        for step in self.steps():
-            if step.action == "do":
-                done, undone = [*done, step], []
-            elif step.action == "undo":
-                done, undone = done[:-1], [*undone, step]
-            elif step.action == "redo":
-                done, undone = [*done, step], undone[:-1]
-            else:
-                done, undone, skipped = done[:-1], [], skipped + done[-1:]
-        return done, undone, skipped
+        stacks = self._stacks()
+        return stacks.done, stacks.undone
 
     def listing(self) -> list[tuple[Step, bool]]:
-        """Newest first, each with whether it is undone."""
-        done, undone = self.stacks()
-        return [(step, True) for step in undone] + [(step, False) for step in reversed(done)]
+        """The steps, newest first, each with whether it is undone."""
+        stacks = self._stacks()
+        undone = [(step, True) for step in stacks.undone]
+        done = [(step, False) for step in reversed(stacks.done)]
+        return undone + done
 
     def in_force(self) -> Iterator[Change]:
         """The changes that have not been undone, newest first."""
-        done, _, skipped = self._sorted_steps()
-        return map(self.change_of, sorted(done + skipped, key=lambda step: -step.number))
+        stacks = self._stacks()
+        steps = sorted(stacks.done + stacks.skipped, key=lambda step: step.number, reverse=True)
+        return map(self.change_of, steps)
 
     def change_of(self, step: Step) -> Change:
-        return _read(self._path(step.number), _Record).change
+        return self._read(self._path(step.number)).change
 
     def commit(self, change: Change) -> Change:
         """Write a change, carried over to any file that has changed since it was planned."""
         if not change.edits:
             return change
-        with self._locked():
+        with self._locked(), _files_of(change):
             change = _rebased(change)
-            return self._write("do", change) if change.edits else change
+            if change.edits:
+                self._write("do", change)
+            return change
 
     def note(self, change: Change) -> None:
         """Remember a change that another program has already made."""
@@ -91,14 +96,27 @@ class UndoLog:
             self._write("do", change, apply=False)
 
     def next_reversal(self, action: Action) -> Change:
-        """What an undo or a redo would write."""
+        """What an undo or a redo would write. Raises `Conflict` if that is nothing."""
         change = self.change_of(self._next(action))
-        edits = [edit.reversed() for edit in reversed(change.edits)]
+        wanted = [edit.reversed() for edit in reversed(change.edits)]
+        refusal = f"Cannot {action} “{change.title}”:"
+        hint = " `undo --skip` passes over this change." if action == "undo" else ""
         try:
-            return _rebased(msgspec.structs.replace(change, edits=edits, notes=[]))
+            reversal = _rebased(msgspec.structs.replace(change, edits=wanted))
         except Conflict as error:
-            hint = " `undo --skip` passes over this change." if action == "undo" else ""
-            raise Conflict(f"Cannot {action} “{change.title}”: {error}{hint}") from None
+            raise Conflict(f"{refusal} {error}{hint}") from None
+        if wanted and not reversal.edits:
+            raise Conflict(
+                f"{refusal} there is nothing to change, as after a `git stash` or on another "
+                f"branch. The step is kept.{hint}"
+            )
+        changed = {edit.path for edit in reversal.edits}
+        notes = [
+            f"{self._workspace.name_of(edit.path)} needs no change."
+            for edit in wanted
+            if edit.path not in changed
+        ]
+        return msgspec.structs.replace(reversal, notes=notes)
 
     def reverse(self, action: Action, title: str | None = None) -> Change:
         """Undo, redo or skip. `title` names the change that the user agreed to."""
@@ -106,24 +124,36 @@ class UndoLog:
             step = self._next(action)
             if title not in (None, step.title):
                 raise Conflict("Another change has been made since. Nothing was written.")
-            change = Change(step.title, []) if action == "skip" else self.next_reversal(action)
-            return self._write(action, change)
+            if action == "skip":
+                return self._write(action, Change(step.title, []))
+            with _files_of(self.change_of(step)):
+                return self._write(action, self.next_reversal(action))
 
     def recover(self) -> str | None:
-        """Settle a change that was interrupted, and say what became of it."""
+        """Pick the history up at a start. Says what became of a change that was interrupted."""
+        read_only = self._workspace.settings.read_only
+        if self._workspace.state.exists() and not read_only:
+            with suppress(OSError):  # Looking is still possible, and each write tries again.
+                claim_state(self._workspace.root)
         if not self._interrupted():
             return None
-        if self._read_only:
+        if read_only:
             return "A change may be half written. Start once without read-only to settle it."
         try:
             with self._locked() as outcome:
                 return outcome
-        except LabError as error:  # Looking is still possible, and each write tries again.
+        except LabError as error:
             return f"An interrupted change could not be settled. {error}"
 
+    def _stacks(self) -> _Stacks:
+        stacks = _Stacks()
+        for step in self.steps():
+            stacks.take(step)
+        return stacks
+
     def _next(self, action: Action) -> Step:
-        done, undone = self.stacks()
-        stack = undone if action == "redo" else done
+        stacks = self._stacks()
+        stack = stacks.undone if action == "redo" else stacks.done
         if not stack:
             raise LabError(f"There is nothing to {action}.")
         return stack[-1]
@@ -131,35 +161,50 @@ class UndoLog:
     def _path(self, number: int) -> Path:
         return self._folder / f"{number:08}.json"
 
+    def _read(self, path: Path) -> Record:
+        return read_record(path, self._workspace.root, self._first_root)
+
     def _interrupted(self) -> Path | None:
-        paths = (self._folder / name for name in (transaction.PENDING, transaction.STAGING))
+        paths = (self._folder / PENDING, self._folder / STAGING)
         return next(filter(Path.exists, paths), None)
 
     def _write(self, action: Action, change: Change, *, apply: bool = True) -> Change:
-        number = max((int(p.stem) for p in self._folder.glob(_RECORD_NAMES)), default=0) + 1
-        record = _Record(FORMAT, number, time.time(), action, change.title, change)
+        numbers = [int(path.stem) for path in self._folder.glob(_RECORD_NAMES)]
+        record = Record(
+            format=FORMAT,
+            number=max(numbers, default=0) + 1,
+            time=time.time(),
+            action=action,
+            title=change.title,
+            change=change,
+            root=str(self._workspace.root),
+            tag=uuid.uuid4().hex,
+        )
         edits = change.edits if apply else []
-        transaction.write(edits, _encode(record), self._path(number))
+        Transaction(edits, self._path(record.number), record.tag).write(encode(record))
         return change
 
     def _settle(self) -> str | None:
         for unfinished in self._folder.glob("*.part"):
             unfinished.unlink()
-        if (path := self._interrupted()) is None:
+        path = self._interrupted()
+        if path is None:
             return None
-        record = _read(path, _Record)
-        finished = transaction.recover(record.change.edits, self._path(record.number))
-        fate = "finished" if finished else "taken back"
+        record = self._read(path)
+        transaction = Transaction(record.change.edits, self._path(record.number), record.tag)
+        with _files_of(record.change):
+            fate = "finished" if transaction.recover() else "taken back"
         return f"“{record.title}” was interrupted, and has now been {fate}."
 
     @contextmanager
     def _locked(self) -> Iterator[str | None]:
-        if self._read_only:
+        """Hold the history. Yields what became of an interrupted change, which is settled first."""
+        if self._workspace.settings.read_only:
             raise LabError("The workspace is open read-only. Nothing was written.")
-        from filelock import FileLock, Timeout
-
         try:
-            with FileLock(make_private(self._folder) / "lock", timeout=30, mode=0o600):
+            claim_state(self._workspace.root)
+            lock = make_private(self._folder) / "lock"
+            with FileLock(lock, timeout=PATIENCE_SECONDS, mode=0o600):
                 yield self._settle()
         except Timeout:
             raise LabError("Another lessonlab is still writing here. Try again.") from None
@@ -167,23 +212,10 @@ class UndoLog:
             raise LabError(f"The change could not be saved: {error}") from None
 
 
+def _files_of(change: Change) -> AbstractContextManager[None]:
+    return files_locked(edit.path for edit in change.edits)
+
+
 def _rebased(change: Change) -> Change:
     edits = [edit for edit in map(rebased, change.edits) if edit.before != edit.after]
     return msgspec.structs.replace(change, edits=edits)
-
-
-def _encode(record: _Record) -> bytes:
-    """Unlike msgspec, `json` can write a file name that is not valid Unicode."""
-    return json.dumps(msgspec.to_builtins(record)).encode()
-
-
-def _read(path: Path, kind: type[Stored]) -> Stored:
-    try:
-        stored = json.loads(path.read_bytes())
-        if stored["format"] > FORMAT:
-            raise LabError(f"{path} was written by a newer lessonlab. Upgrade to use it.")
-        return msgspec.convert(stored, kind)
-    except OSError as error:
-        raise LabError(f"{path} cannot be read ({error.strerror}).") from None
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
-        raise LabError(f"{path} is damaged ({error}). Move it away to carry on.") from None

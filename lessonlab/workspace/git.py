@@ -1,7 +1,13 @@
 """The little that lessonlab asks of git."""
 
+import os
 import subprocess
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+
+_MARK_FILE = "lessonlab-id"
 
 
 def git(folder: Path, *arguments: str, feed: bytes = b"") -> bytes | None:
@@ -13,3 +19,41 @@ def git(folder: Path, *arguments: str, feed: bytes = b"") -> bytes | None:
     except (OSError, subprocess.TimeoutExpired):
         return None
     return done.stdout if done.returncode == 0 else None
+
+
+@dataclass(frozen=True)
+class Checkout:
+    """A clone, a linked worktree or a submodule."""
+
+    top: Path
+    git_folder: Path
+
+    @classmethod
+    def around(cls, folder: Path) -> "Checkout | None":
+        for top in (folder, *folder.parents):
+            entry = top / ".git"
+            if os.path.isdir(entry):
+                return cls(top, entry)
+            pointer = _first_line(entry)
+            if pointer.startswith("gitdir:"):
+                return cls(top, top / pointer.removeprefix("gitdir:").strip())
+        return None
+
+    def mark(self) -> str:
+        """A random name that moves and is copied with the checkout, and that no clone has."""
+        return _first_line(self.git_folder / _MARK_FILE)
+
+    def make_mark(self) -> str:
+        """The mark, which is made if there is none. It is empty if git's folder is read-only."""
+        if not self.mark():
+            # Of two processes that append at once, both go on to read the first line.
+            with suppress(OSError), (self.git_folder / _MARK_FILE).open("a") as stream:
+                stream.write(f"{uuid.uuid4().hex}\n")
+        return self.mark()
+
+
+def _first_line(file: Path) -> str:
+    try:
+        return os.fsdecode(file.read_bytes()).partition("\n")[0].strip()
+    except (OSError, ValueError):
+        return ""
