@@ -318,8 +318,9 @@ def _unseen_items(plan: Plan, runtime: str, name: str, edit: ListEdit) -> set[st
 def _note_list(plan: Plan, name: str, edit: ListEdit) -> None:
     if edit.field == "keywords" and not plan.snapshot.library[name].keywords:
         plan.notes.append(f"{name} has no keyword left. gptme-contrib's check wants at least one.")
-    for runtime in plan.base.in_use:
-        if edit.field == "session_categories" and runtime != "claude-hook":
-            plan.notes.append(f"{runtime} ignores session_categories.")
-        if unseen := _unseen_items(plan, runtime, name, edit):
-            plan.notes.append(f"{runtime} will not see {min(unseen)!r} in {name}. Run `check`.")
+    for runtime in plan.base.runtimes:
+        if edit.field == "session_categories" and not runtime.gates_by_category:
+            plan.notes.append(f"{runtime.name} ignores session_categories.")
+        if unseen := _unseen_items(plan, runtime.name, name, edit):
+            first = min(unseen)
+            plan.notes.append(f"{runtime.name} will not see {first!r} in {name}. Run `check`.")

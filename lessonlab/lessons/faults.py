@@ -31,8 +31,8 @@ class Fault(NamedTuple):
     cure: str
     always: bool = False
     """It misleads even where the runtimes read exactly what the file says."""
-    pure_yaml_only: bool = False
-    """It trips PyYAML's pure-Python parser, and not libyaml."""
+    is_tab: bool = False
+    """It is a tab, which trips PyYAML's own parser and not libyaml."""
 
 
 def first_of(faults: Iterable[Fault], *codes: str) -> Fault | None:
@@ -109,7 +109,7 @@ def _refused_tab(document: Document) -> Iterator[Fault]:
     except safe_yaml.YamlProblem as error:
         line = source_line(document, error.line)
         cause = "the hook's YAML parser refuses this tab"
-        yield Fault("bad-yaml", line, cause, "Use spaces.", pure_yaml_only=True)
+        yield Fault("bad-yaml", line, cause, "Use spaces.", is_tab=True)
 
 
 def _duplicate_keys(document: Document) -> Iterator[Fault]:

@@ -1,31 +1,41 @@
 """Compares what each lesson's author meant with what each runtime in use loads."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
+from lessonlab.advice.check.delivery import length_findings, set_up_findings
 from lessonlab.advice.check.finding import SEVERITIES, Finding
 from lessonlab.advice.check.folders import folder_findings
 from lessonlab.advice.check.loading import loading_findings
 from lessonlab.advice.check.patterns import pattern_findings
 from lessonlab.advice.check.scenarios import scenario_findings
 from lessonlab.advice.check.surprises import surprise_findings
-from lessonlab.changes.archive import archive, loaded_by
+from lessonlab.changes.archive import archive
 from lessonlab.changes.draft import Draft, apply_edits
 from lessonlab.changes.plan import Plan
 from lessonlab.errors import LabError
 from lessonlab.lessons.lesson import Lesson
+from lessonlab.matching.pattern_costs import Slowness
+from lessonlab.replay.slow_patterns import slow_patterns
 from lessonlab.runtimes.registry import Snapshot
 
 _MOST_ROUNDS = 12
 
 
 def check(snapshot: Snapshot) -> list[Finding]:
-    """Worst first."""
+    """Every finding, worst first."""
+    library = snapshot.library
     crashing = {name for runtime in snapshot.in_use for name in snapshot.loaded(runtime).crashes}
-    findings = [*folder_findings(snapshot, crashing), *scenario_findings(snapshot)]
-    for name, lesson in snapshot.library.documents.items():
-        if name in snapshot.library.lessons or name in crashing:
-            findings += _lesson_findings(snapshot, lesson)
+    patterns = [pattern for lesson in library for pattern in lesson.items("patterns")]
+    slow = slow_patterns(snapshot.workspace, patterns)
+    findings = [
+        *set_up_findings(snapshot),
+        *folder_findings(snapshot, crashing),
+        *scenario_findings(snapshot),
+    ]
+    for name, lesson in library.documents.items():
+        if name in library.lessons or name in crashing:
+            findings += _lesson_findings(snapshot, lesson, slow)
     return sorted(_merged(findings), key=_worst_first)
 
 
@@ -66,11 +76,15 @@ def _repair(plan: Plan, finding: Finding) -> bool:
     return True
 
 
-def _lesson_findings(snapshot: Snapshot, lesson: Lesson) -> Iterator[Finding]:
+def _lesson_findings(
+    snapshot: Snapshot, lesson: Lesson, slow: Mapping[str, Slowness]
+) -> Iterator[Finding]:
     yield from loading_findings(snapshot, lesson)
-    if loading := tuple(loaded_by(snapshot, lesson.name)):
-        yield from pattern_findings(lesson, loading)
+    loading = [each for each in snapshot.runtimes if snapshot.loaded(each.name).rule(lesson.name)]
+    if loading:
+        yield from pattern_findings(lesson, loading, slow)
         yield from surprise_findings(snapshot, lesson, loading)
+        yield from length_findings(snapshot, lesson, loading)
         for code, line, message, cure in lesson.format.remarks(lesson, snapshot.workspace.root):
             yield Finding(lesson.name, line, "info", code, message, cure)
 

@@ -1,5 +1,6 @@
 """One thing that `check` has to say about a file."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,6 +10,7 @@ from lessonlab.errors import LabError
 from lessonlab.lessons.document import NOT_A_MAPPING
 from lessonlab.lessons.faults import Fault
 from lessonlab.lessons.lesson import Lesson
+from lessonlab.runtimes.interface import Runtime
 
 Severity = Literal["error", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
@@ -31,6 +33,10 @@ class Finding:
     @property
     def fixable(self) -> bool:
         return bool(self.edits) or self.archives
+
+
+def names_of(runtimes: Iterable[Runtime]) -> tuple[str, ...]:
+    return tuple(runtime.name for runtime in runtimes)
 
 
 def finding_of(lesson: Lesson, fault: Fault, severity: Severity, effect: str = "") -> Finding:

@@ -9,7 +9,8 @@ from lessonlab.advice.check.skips import fault_of_skip, skip_finding
 from lessonlab.changes.draft import CHANNELS
 from lessonlab.lessons.faults import BREAKS_FRONTMATTER, Fault, first_of
 from lessonlab.lessons.lesson import Lesson
-from lessonlab.runtimes.model import Channel, Rule, Skip
+from lessonlab.runtimes.interface import Runtime
+from lessonlab.runtimes.model import Rule, Skip
 from lessonlab.runtimes.registry import Snapshot
 from lessonlab.workspace.config import lookup
 
@@ -20,48 +21,48 @@ _HIDES_TRIGGERS = ("cursor-rule", "outside-match")
 
 def loading_findings(snapshot: Snapshot, lesson: Lesson) -> Iterator[Finding]:
     faults = [] if lesson.renamed_away else lesson.faults()
-    for runtime in snapshot.in_use:
+    for runtime in snapshot.runtimes:
         found = list(_consequences(snapshot, lesson, runtime, faults))
         told = {(finding.code, finding.line) for finding in found}
-        loads = snapshot.loaded(runtime).rule(lesson.name) is not None
+        loads = snapshot.loaded(runtime.name).rule(lesson.name) is not None
         for fault in faults:
             matters = fault.always and (loads or fault.code == "status-unknown")
             if matters and (fault.code, fault.line) not in told:
                 found.append(finding_of(lesson, fault, "warning"))
         for finding in found:
-            yield replace(finding, runtimes=(runtime,))
+            yield replace(finding, runtimes=(runtime.name,))
 
 
 def _consequences(
-    snapshot: Snapshot, lesson: Lesson, runtime: str, faults: list[Fault]
+    snapshot: Snapshot, lesson: Lesson, runtime: Runtime, faults: list[Fault]
 ) -> Iterator[Finding]:
-    if reason := snapshot.loaded(runtime).crashes.get(lesson.name):
+    if reason := snapshot.loaded(runtime.name).crashes.get(lesson.name):
         unexplained = Fault("crash", 1, reason, "Correct the frontmatter.")
         fault = first_of(faults, "dashes", "not-a-list", "bad-yaml") or unexplained
         yield finding_of(lesson, fault, "error", "It crashes the hook, so no lesson is injected")
     elif is_off(lesson):
-        yield from retired_findings(snapshot, lesson, runtime, faults)
+        yield from retired_findings(snapshot, lesson, runtime.name, faults)
     elif finding := _active_finding(snapshot, lesson, runtime, faults):
         yield finding
 
 
 def _active_finding(
-    snapshot: Snapshot, lesson: Lesson, runtime: str, faults: list[Fault]
+    snapshot: Snapshot, lesson: Lesson, runtime: Runtime, faults: list[Fault]
 ) -> Finding | None:
-    skip = snapshot.why_silent(runtime, lesson.name)
+    skip = snapshot.why_silent(runtime.name, lesson.name)
     if skip and skip.code not in _SKIPPED_FOR_ITS_TEXT:
         return skip_finding(snapshot, lesson, skip)
-    loaded = snapshot.loaded(runtime)
+    loaded = snapshot.loaded(runtime.name)
     rule = loaded.rule(lesson.name)
     lost = _lost_triggers(lesson, rule)
-    if runtime != "gptme" and rule and {t.channel for t in rule.triggers} == {Channel.TOOL}:
+    if rule and not any(trigger.channel in runtime.channels for trigger in rule.triggers):
         skip = Skip("no-triggers", "it finds no trigger in it")
     if lesson.name in loaded.manifests:
         return _stale_index(lesson, skip, lost)
     if not lost:
         faults = [fault for fault in faults if fault.code not in _HIDES_TRIGGERS]
-    if runtime != "claude-hook":
-        faults = [fault for fault in faults if not fault.pure_yaml_only]
+    if not runtime.refuses_tabs:
+        faults = [fault for fault in faults if not fault.is_tab]
     if skip:
         return _never_fires(lesson, skip, faults)
     if lost:

@@ -5,8 +5,10 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lessonlab.advice.check.finding import Finding, Severity
+from lessonlab.advice.check.finding import Finding, Severity, names_of
 from lessonlab.lessons.lesson import Lesson
+from lessonlab.runtimes.interface import Runtime
+from lessonlab.runtimes.model import Channel, Rule
 from lessonlab.runtimes.registry import Snapshot
 from lessonlab.workspace.config import lookup
 
@@ -24,21 +26,25 @@ class _Surprise(NamedTuple):
 
 
 def surprise_findings(
-    snapshot: Snapshot, lesson: Lesson, loading: tuple[str, ...]
+    snapshot: Snapshot, lesson: Lesson, loading: list[Runtime]
 ) -> Iterator[Finding]:
+    names = names_of(loading)
     for keyword in lesson.keywords:
         if surprise := _keyword_surprise(keyword):
             code, message, cure = surprise
             line = max(lesson.line_of(keyword), lesson.line_of_key("keywords"))
-            yield Finding(lesson.name, line, "warning", code, message, cure, loading)
-    yield from _stray_file(lesson, loading)
-    yield from _unread_fields(snapshot, lesson, loading)
+            yield Finding(lesson.name, line, "warning", code, message, cure, names)
+    yield from _stray_file(lesson, names)
+    yield from _unread_fields(lesson, loading)
+    for runtime in loading:
+        if rule := snapshot.loaded(runtime.name).rule(lesson.name):
+            yield from _gates(lesson, runtime, rule)
     name = lesson.text_field("name")
     if lesson.keywords and not lesson.format.owns_folder and re.fullmatch(r"\w+", name):
         line = lesson.line_of_key("name")
         message = f"Its name `{name}` is a trigger too, even inside other words."
         cure = "Remove `name`, unless that is meant."
-        yield Finding(lesson.name, line, "info", "name-trigger", message, cure, loading)
+        yield Finding(lesson.name, line, "info", "name-trigger", message, cure, names)
 
 
 def _keyword_surprise(keyword: str) -> _Surprise | None:
@@ -63,39 +69,40 @@ def _odd_characters(keyword: str) -> str | None:
     return None
 
 
-def _stray_file(lesson: Lesson, loading: tuple[str, ...]) -> Iterator[Finding]:
-    """Each runtime enters some folders that nobody keeps lessons in."""
+def _stray_file(lesson: Lesson, runtimes: tuple[str, ...]) -> Iterator[Finding]:
+    """A file that is loaded from a folder in which nobody keeps lessons."""
     for folder in lesson.subfolders:
         has_trigger = lesson.keywords or lesson.text_field("name")
         if has_trigger and (folder == "node_modules" or folder.startswith(".")):
             message = f"It lies under {folder}, and is loaded as a lesson all the same."
             cure = "Move it out of the lesson folder, or to an ordinary subfolder."
-            yield Finding(lesson.name, 1, "warning", "stray-file", message, cure, loading)
+            yield Finding(lesson.name, 1, "warning", "stray-file", message, cure, runtimes)
             return
 
 
-def _unread_fields(
-    snapshot: Snapshot, lesson: Lesson, loading: tuple[str, ...]
-) -> Iterator[Finding]:
-    """Gates and triggers that only one runtime knows."""
-
-    def about(key: str, severity: Severity, code: str, message: str, *runtimes: str) -> Finding:
-        return Finding(lesson.name, lesson.line_of_key(key), severity, code, message, "", runtimes)
-
-    ungated = [runtime for runtime in loading if runtime != "claude-hook"]
+def _unread_fields(lesson: Lesson, loading: list[Runtime]) -> Iterator[Finding]:
+    """Gates and triggers that only some runtimes know."""
+    ungated = names_of(runtime for runtime in loading if not runtime.gates_by_category)
     if ungated and lesson.items("session_categories"):
+        line = lesson.line_of_key("session_categories")
         message = "It fires in every category: only claude-hook reads `session_categories`."
-        yield about("session_categories", "info", "categories-ignored", message, *ungated)
-    hooks = [runtime for runtime in loading if runtime != "gptme"]
-    if hooks and lesson.keywords and lookup(lesson.fields, "match", "tools"):
+        yield Finding(lesson.name, line, "info", "categories-ignored", message, runtimes=ungated)
+    blind = names_of(runtime for runtime in loading if Channel.TOOL not in runtime.channels)
+    if blind and lesson.keywords and lookup(lesson.fields, "match", "tools"):
+        line = lesson.line_of_key("tools")
         message = "Using a tool does not trigger it: only gptme itself reads `match.tools`."
-        yield about("tools", "info", "tools-ignored", message, *hooks)
-    rule = snapshot.loaded("claude-hook").rule(lesson.name) if "claude-hook" in loading else None
-    if rule and rule.other_harness:
+        yield Finding(lesson.name, line, "info", "tools-ignored", message, runtimes=blind)
+
+
+def _gates(lesson: Lesson, runtime: Runtime, rule: Rule) -> Iterator[Finding]:
+    names = (runtime.name,)
+    if runtime.gates_by_harness and rule.other_harness:
+        line = lesson.line_of_key("harness")
         message = "It never fires in Claude Code: `metadata.harness` does not list `claude-code`."
         listed = str(lookup(lesson.fields, "metadata", "harness")).lower()
         severity: Severity = "warning" if "claude" in listed else "info"
-        yield about("harness", severity, "other-harness", message, "claude-hook")
-    elif rule and rule.categories:
+        yield Finding(lesson.name, line, severity, "other-harness", message, runtimes=names)
+    elif runtime.gates_by_category and rule.categories:
+        line = lesson.line_of_key("session_categories")
         message = f"It fires only in sessions of the category {' or '.join(rule.categories)}."
-        yield about("session_categories", "info", "category-gate", message, "claude-hook")
+        yield Finding(lesson.name, line, "info", "category-gate", message, runtimes=names)

@@ -1,7 +1,7 @@
 import pytest
 
-from lessonlab.advice.check.patterns import runs_away
-from tests.cli.runner import Lab, titled
+from lessonlab.advice.check.backtracking import runs_away
+from tests.cli.runner import Lab, sessions, titled
 
 
 @pytest.mark.parametrize("pattern", [r"(\w+\s?)+$", r"error (x*)*y", r"(.+)+$", r"(a|aa)+b"])
@@ -40,3 +40,13 @@ def test_every_pattern_with_capitals_is_repaired_in_place(tmp_path):
     repaired = lab.json("keywords", "a", "--field", "patterns")["patterns"]
     assert repaired == ["(?i)E_JAM", "torn", "(?i)ENOENT|not found"]
     assert lab.fires("got ENOENT")
+
+
+def test_a_pattern_that_was_too_slow_on_a_past_text_is_named(tmp_path):
+    lesson = {"lessons/a.md": titled("A", match={"patterns": [".*tests?.*fail"]})}
+    lab = Lab(tmp_path, lesson | sessions("the tests fail", "failed " + "test " * 5000))
+    assert lab.json("check")["findings"] == []
+    lab.json("list")
+    (finding,) = lab.json("check")["findings"]
+    assert finding["code"] == "slow-pattern"
+    assert "`.*tests?.*fail` was too slow on 1 past text" in finding["message"]

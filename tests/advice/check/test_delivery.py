@@ -1,0 +1,63 @@
+"""`check` says what keeps a loaded lesson from the model."""
+
+import json
+
+import pytest
+
+from lessonlab.advice.check.checker import check
+from lessonlab.lessons.files import Files
+from lessonlab.runtimes import registry
+from lessonlab.workspace.root import Workspace
+from tests.advice.check.test_checker import FAULTS, problems
+from tests.builders import write
+from tests.cli.runner import RUNTIMES, Lab, titled
+
+LOOM = {"lessons/loom.md": titled("Loom", "loom jam")}
+SETTINGS = ".claude/settings.json"
+
+
+def registering(command, **settings):
+    hooks = {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": command}]}]}
+    return {SETTINGS: json.dumps({"hooks": hooks, **settings}, indent=1)}
+
+
+@pytest.mark.parametrize(("length", "codes"), [(9_000, []), (10_000, ["too-long"])])
+def test_a_lesson_past_the_clients_limit_is_named_for_the_hook_alone(tmp_path, length, codes):
+    lab = Lab(tmp_path, {"lessons/loom.md": titled("Loom", "loom jam", body="x" * length)})
+    lab.runtime = "claude-hook"
+    assert [f["code"] for f in problems(lab)] == codes
+    lab.runtime = "gptme"
+    assert problems(lab) == []
+
+
+@pytest.mark.parametrize(
+    ("files", "code", "on_the_line"),
+    [
+        (registering("gptme-util hooks run"), "not-delivered", "gptme-util"),
+        (registering("match-lessons.py", disableAllHooks=True), "hooks-disabled", "disableAll"),
+        (registering("python3 -S match-lessons.py"), "hook-without-yaml", "-S"),
+        (
+            registering("uv run match-lessons.py") | {"match-lessons.py": "print()\n"},
+            "hook-revision",
+            "uv run",
+        ),
+    ],
+)
+def test_a_hook_that_is_badly_set_up_is_named_in_the_settings(tmp_path, files, code, on_the_line):
+    (finding,) = problems(Lab(tmp_path, LOOM | files))
+    assert finding["code"] == code
+    assert finding["file"] == SETTINGS
+    assert on_the_line in files[SETTINGS].split("\n")[finding["line"] - 1]
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_a_runtime_under_another_name_has_the_same_findings(tmp_path, monkeypatch, runtime):
+    monkeypatch.setitem(registry.RUNTIMES, "twin", type(registry.RUNTIMES[runtime])("twin"))
+
+    def found(root, name):
+        snapshot = registry.Snapshot(Files(Workspace.at(root)), [name])
+        return [(f.file, f.line, f.severity, f.code) for f in check(snapshot)]
+
+    for name, (files, *_) in FAULTS.items():
+        root = write(tmp_path / name, files)
+        assert found(root, "twin") == found(root, runtime), name
