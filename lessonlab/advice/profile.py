@@ -13,6 +13,8 @@ from lessonlab.text import ratio
 
 @dataclass(frozen=True)
 class TriggerRate:
+    """How many sessions one trigger matches."""
+
     kind: str
     text: str
     sessions: int
@@ -22,6 +24,8 @@ class TriggerRate:
 
 @dataclass(frozen=True)
 class Profile:
+    """One lesson's triggers, latest hits and channels."""
+
     lesson: str
     triggers: list[TriggerRate]
     hits: list[Example]
@@ -31,7 +35,9 @@ class Profile:
 
 
 def profile_of(study: Study, name: str, limit: int) -> Profile:
-    lesson, snapshot, tally = study.library[name], study.snapshot, study.tally
+    lesson = study.library[name]
+    snapshot = study.snapshot
+    tally = study.tally
     runtimes = list(dict.fromkeys([*study.runtimes, *snapshot.in_use]))
     rules = {runtime: snapshot.loaded(runtime).rule(name) for runtime in runtimes}
     seen = {
@@ -46,11 +52,7 @@ def profile_of(study: Study, name: str, limit: int) -> Profile:
         rate = ratio(sessions, len(study.history)) if len(ignored_by) < len(seen) else None
         triggers.append(TriggerRate(channel.label, text, sessions, rate, ignored_by))
     queries = lesson_queries(snapshot, study.runtimes, name)
-    hits = (
-        examples(study, matching(study, queries), queries, limit)
-        if len(tally.matched(name))
-        else []
-    )
+    hits = examples(study, matching(study, queries), queries, limit)
     channels = Counter(Channel(c).label for c in first_channels(tally.injections_of(name)).tolist())
     silent = {r: skip.reason for r in runtimes if (skip := snapshot.why_silent(r, name))}
     return Profile(name, triggers, hits, dict(channels.most_common()), silent)

@@ -2,18 +2,19 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
 
 import numpy as np
 
 from lessonlab.lessons.library import Library
 from lessonlab.matching.corpus import Array, Kind
 from lessonlab.replay.tally import Tally
-from lessonlab.replay.timeline import point_name
-from lessonlab.runtimes.claude_hook.bm25 import LEAST_Z
-from lessonlab.runtimes.model import Channel, LoadedLibrary
+from lessonlab.runtimes.model import Channel, LoadedLibrary, Policy
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.scenarios.scoring import ScoreDiff, Scores
-from lessonlab.text import estimate_tokens, ratio
+from lessonlab.text import count, estimate_tokens, percent, ratio
+from lessonlab.transcripts.session import Delivery
 
 Alteration = Callable[[LoadedLibrary], LoadedLibrary]
 LONG_SKILL_TOKENS = 500
@@ -23,6 +24,8 @@ _FIRST_CHANNEL = np.array([0, *((bits & -bits).bit_length() - 1 for bits in rang
 
 @dataclass(frozen=True)
 class Spend:
+    """Injections that were emitted, and the tokens of them that arrived."""
+
     injections: int
     tokens: int
 
@@ -32,13 +35,35 @@ class Spend:
 
 
 @dataclass(frozen=True)
+class Loss:
+    """How many of one runtime's injections did not reach the model whole, and why."""
+
+    runtime: str
+    injections: int
+    cut: int
+    lost: int
+    reason: str
+
+    def __str__(self) -> str:
+        if self.lost == self.injections:
+            return f"None of {count(self.injections, 'injection')} arrives: {self.reason}."
+        share = percent((self.cut + self.lost) / self.injections)
+        return (
+            f"{share} of injections do not arrive whole ({self.lost:,} lost and {self.cut:,} cut, "
+            f"of {self.injections:,}): {self.reason}."
+        )
+
+
+@dataclass(frozen=True)
 class WhatIf:
+    """What another policy would save. Without scenarios, what it would lose is unknown."""
+
     change: str
     tokens_saved: int
     share_saved: float | None
     injections_saved: int
-    scenario_hits_lost: int
-    false_hits_gone: int
+    scenario_hits_lost: int | None
+    false_hits_gone: int | None
 
 
 def first_channels(injections: Array) -> Array:
@@ -46,20 +71,34 @@ def first_channels(injections: Array) -> Array:
     return channels
 
 
+def losses(tally: Tally) -> list[Loss]:
+    found = []
+    runtime_of = np.array([session.runtime for session in tally.history.sessions], str)
+    for name, loaded in tally.libraries.items():
+        own = tally.injections[(runtime_of == name)[tally.injections["session"]]]
+        cut = int((own["delivery"] == Delivery.CUT).sum())
+        lost = int((own["delivery"] == Delivery.LOST).sum())
+        if cut or lost:
+            found.append(Loss(name, len(own), cut, lost, RUNTIMES[name].loss(loaded)))
+    return found
+
+
 class Cost:
+    """A replay's tokens, by lesson, by point and channel, and by session."""
+
     def __init__(self, tally: Tally) -> None:
-        self._tally, injections = tally, tally.injections
+        self._tally = tally
+        injections = tally.injections
         self.total = Spend.of(injections)
         self.by_lesson = {name: Spend.of(tally.injections_of(name)) for name in tally.names}
-        routes = injections["kind"] * len(Channel) + first_channels(injections)
-        self.by_route = {
-            (Kind(route // len(Channel)), Channel(route % len(Channel))): Spend.of(
-                injections[routes == route]
-            )
-            for route in np.unique(routes).tolist()
-        }
-        counted = tally.history.counted
-        self.by_session = np.bincount(injections["session"], injections["tokens"], len(counted))
+        self.by_route: dict[tuple[Kind, Channel], Spend] = {}
+        channels = first_channels(injections)
+        for kind, channel in product(Kind, Channel):
+            own = injections[(injections["kind"] == kind) & (channels == channel)]
+            if len(own):
+                self.by_route[kind, channel] = Spend.of(own)
+        sessions = len(tally.history.sessions)
+        self.by_session = np.bincount(injections["session"], injections["tokens"], sessions)
         self.per_session = ratio(self.total.tokens, len(tally.history))
 
     def costliest_sessions(self, number: int) -> list[int]:
@@ -73,26 +112,35 @@ class Cost:
         score: Callable[[Alteration], Scores],
     ) -> list[WhatIf]:
         """Each is replayed, since a freed place goes to the next lesson in line."""
-        found, before = [], score(lambda loaded: loaded)
-        for change, alter in self._alterations():
+        found = []
+        before = score(lambda loaded: loaded)
+        for description, alter in self._alterations():
             libraries = {name: alter(loaded) for name, loaded in self._tally.libraries.items()}
-            kinds = [shift.kind for shift in ScoreDiff(before, score(alter)).shifts]
             spend = Spend.of(replay(libraries).injections)
-            saved = self.total.tokens - spend.tokens
-            fewer = self.total.injections - spend.injections
-            lost = kinds.count("new miss"), kinds.count("false hit gone")
-            found.append(WhatIf(change, saved, ratio(saved, self.total.tokens), fewer, *lost))
+            found.append(self._what_if(description, spend, ScoreDiff(before, score(alter))))
         if saved := self._pointer_savings(library):
-            change = f"inject skills over {LONG_SKILL_TOKENS} tokens as one-line pointers"
-            found.append(WhatIf(change, saved, ratio(saved, self.total.tokens), 0, 0, 0))
+            description = f"inject skills over {LONG_SKILL_TOKENS} tokens as one-line pointers"
+            spend = Spend(self.total.injections, self.total.tokens - saved)
+            found.append(self._what_if(description, spend, ScoreDiff(before, before)))
         return sorted(found, key=lambda what_if: -what_if.tokens_saved)
 
+    def _what_if(self, description: str, spend: Spend, diff: ScoreDiff) -> WhatIf:
+        saved = self.total.tokens - spend.tokens
+        kinds = [shift.kind for shift in diff.shifts]
+        has_scenarios = bool(diff.before.results)
+        return WhatIf(
+            change=description,
+            tokens_saved=saved,
+            share_saved=ratio(saved, self.total.tokens),
+            injections_saved=self.total.injections - spend.injections,
+            scenario_hits_lost=kinds.count("new miss") if has_scenarios else None,
+            false_hits_gone=kinds.count("false hit gone") if has_scenarios else None,
+        )
+
     def _alterations(self) -> Iterator[tuple[str, Alteration]]:
-        for route in self.by_route:
-            yield f"no {route[1].label} channel at {point_name(route[0])}", _silencing(*route)
-        if any(channel is Channel.BM25 for _, channel in self.by_route):
-            for z in (LEAST_Z + 1, LEAST_Z + 2):
-                yield f"raise the BM25 threshold to z ≥ {z:g}", _raising(z)
+        for name, loaded in self._tally.libraries.items():
+            for alternative in RUNTIMES[name].alternatives(loaded.policy, set(self.by_route)):
+                yield alternative.description, partial(_with_policy, name, alternative.policy)
 
     def _pointer_savings(self, library: Library) -> int:
         saved = 0
@@ -106,19 +154,5 @@ class Cost:
         return saved
 
 
-def _silencing(kind: Kind, channel: Channel) -> Alteration:
-    def alter(loaded: LoadedLibrary) -> LoadedLibrary:
-        if RUNTIMES[loaded.runtime].windowed != (kind is Kind.REPLY):
-            return loaded
-        return replace(loaded, policy=loaded.policy._replace(silenced=((kind, channel),)))
-
-    return alter
-
-
-def _raising(least_z: float) -> Alteration:
-    def alter(loaded: LoadedLibrary) -> LoadedLibrary:
-        if not RUNTIMES[loaded.runtime].word_overlap:
-            return loaded
-        return replace(loaded, policy=loaded.policy._replace(least_z=least_z))
-
-    return alter
+def _with_policy(runtime: str, policy: Policy, loaded: LoadedLibrary) -> LoadedLibrary:
+    return replace(loaded, policy=policy) if loaded.runtime == runtime else loaded

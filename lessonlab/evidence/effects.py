@@ -32,6 +32,8 @@ HOW_TO_RANDOMIZE = (
 
 @dataclass(frozen=True)
 class Randomized:
+    """The effect of keeping a lesson at its first dropout draw, with a 95% interval."""
+
     effect: float
     low: float
     high: float
@@ -44,6 +46,8 @@ class Randomized:
 
 @dataclass(frozen=True)
 class Effect:
+    """All that rewards say of one lesson."""
+
     lesson: str
     reward: str
     observed: Observed
@@ -74,6 +78,8 @@ class Effect:
 
 @dataclass(frozen=True)
 class Effects:
+    """All that rewards say of a library. `missing` tells how to get what is not logged."""
+
     reward: str | None = None
     sessions: int = 0
     baseline: float | None = None
@@ -123,7 +129,8 @@ def measure_effects(runs: Sequence[Run], library: Library) -> Effects:
 
 def _randomized(sample: Sample, name: str) -> Randomized | None:
     session, kept, epsilon = np.array(sample.drawn.get(name, [])).reshape(-1, 3).T
-    kept, reward = kept.astype(bool), sample.adjusted[session.astype(int)]
+    kept = kept.astype(bool)
+    reward = sample.adjusted[session.astype(int)]
     if min(kept.sum(), (~kept).sum()) < LEAST_IN_ARM or sample.variance < 1e-12:
         return None
     estimate = statistics.randomized_effect(reward, kept, epsilon, sample.variance)
@@ -148,7 +155,8 @@ def _with_q(effects: list[Effect]) -> list[Effect]:
 def _pooled(sample: Sample, names: list[str]) -> Randomized | None:
     draws = [draw for name in names for draw in sample.drawn.get(name, [])]
     session, kept, epsilon = np.array(draws).reshape(-1, 3).T
-    counts, session = (int(kept.sum()), int((1 - kept).sum())), session.astype(int)
+    counts = [int(kept.sum()), int((1 - kept).sum())]
+    session = session.astype(int)
     if min(counts) < LEAST_IN_ARM or sample.variance < 1e-12:
         return None
     estimate = statistics.pooled_effect(sample.adjusted[session], kept, epsilon, session)
@@ -159,7 +167,8 @@ def in_a_sentence(effect: Effect | None) -> str:
     """The evidence, for someone about to archive the lesson."""
     if effect is None:
         return "No rewards are logged, so nothing is known of its effect."
-    seen, trial = effect.observed, effect.randomized
+    seen = effect.observed
+    trial = effect.randomized
     parts = []
     if trial:
         span = f"{trial.effect:+.3f} (95% interval {trial.low:+.3f} to {trial.high:+.3f})"

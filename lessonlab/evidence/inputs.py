@@ -17,6 +17,8 @@ _DECODER = msgspec.json.Decoder(Row)
 
 @dataclass
 class Input:
+    """One kind of log: how many rows were read, and why some were left out."""
+
     source: str
     read: int = 0
     left_out: Counter[str] = field(default_factory=Counter)

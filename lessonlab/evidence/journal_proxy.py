@@ -18,6 +18,8 @@ PROXY_NOTE = "A proxy: journals are the agent's own summaries, and no runtime ma
 
 @dataclass(frozen=True)
 class Proxy:
+    """How often one lesson's triggers occur in journal entries."""
+
     lesson: str
     entries: int
     rate: float

@@ -26,6 +26,8 @@ _BASE_SCORES = {"noop": 0.0, "failed": 0.0, "blocked": 0.1, "partial": 0.3} | di
 
 @dataclass(frozen=True)
 class JournalEntry:
+    """The agent's own account of one session."""
+
     path: str
     date: str
     tag: str

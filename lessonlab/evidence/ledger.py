@@ -10,14 +10,15 @@ import msgspec
 from lessonlab.evidence import logs
 from lessonlab.evidence.inputs import Input
 from lessonlab.evidence.journals import JournalEntry, read_journals
-from lessonlab.evidence.records import join_records, read_records, session_key
+from lessonlab.evidence.logged_delivery import mark_deliveries
+from lessonlab.evidence.records import Record, join_records, read_records, session_key
 from lessonlab.evidence.rewards import default_scale
 from lessonlab.evidence.run import Draw, Run, known_times
 from lessonlab.lessons.identity import Identities
 from lessonlab.replay.history import History
+from lessonlab.runtimes.registry import Snapshot
 from lessonlab.text import day
-from lessonlab.transcripts.session import LoggedInjection
-from lessonlab.workspace.root import Workspace
+from lessonlab.transcripts.session import Delivery, LoggedInjection
 from lessonlab.workspace.settings import window_start
 
 _COVERED_SECONDS = 2 * 86400
@@ -38,27 +39,29 @@ _SOURCES = (
 
 
 class Ledger:
-    def __init__(self, workspace: Workspace, history: History, identities: Identities) -> None:
-        self._identities, self._start = identities, window_start(workspace.settings.since)
+    """Every session that any source knows of, with a count of what each source gave."""
+
+    def __init__(self, snapshot: Snapshot, history: History, identities: Identities) -> None:
+        workspace = snapshot.workspace
+        self._identities = identities
+        self._snapshot = snapshot
+        self._start = window_start(workspace.settings.since)
         self._runs: dict[str, Run] = {}
         self.inputs = list(map(Input, _SOURCES))
         transcripts, recorded, inline, trajectories, telemetry, dropout, journal = self.inputs
-        hooked = logs.read_trajectories(workspace, trajectories)
-        rolls, records = logs.read_dropout(workspace, dropout), read_records(workspace, recorded)
 
+        hooked = logs.read_trajectories(workspace, trajectories)
+        rolls = logs.read_dropout(workspace, dropout)
+        records = read_records(workspace, recorded)
         self._add_transcripts(history, transcripts, inline)
-        from_trajectories = self._add_logged(hooked, trajectories)
+        from_trajectories = self._add_hook_log(hooked, trajectories)
         known = {*self._runs, *rolls, *(record.transcript for record in records if record.is_ours)}
         measured = logs.read_telemetry(workspace, known, telemetry)
         from_telemetry = self._add_logged(measured, telemetry)
         for key, own in rolls.items():
             self._add_draws(self._run(key), own)
         for key, record in join_records(records, self._runs, recorded).items():
-            run = self._run(key)
-            run.record, run.rewards = record, dict(record.rewards)
-            run.category = record.category or record.planned
-            if math.isnan(run.time):
-                run.time = record.time
+            self._add_record(self._run(key), record)
         entries = read_journals(workspace, journal)
         self._add_journal(entries)
         self._mark_covered(sorted(entry.time for own in hooked.values() for entry in own), history)
@@ -83,18 +86,40 @@ class Ledger:
 
     def _add_transcripts(self, history: History, transcripts: Input, inline: Input) -> None:
         transcripts.places = [str(root) for root in history.roots if root.exists()]
-        transcripts.read, transcripts.left_out = len(history.files), history.left_out.copy()
+        transcripts.read = len(history.files)
+        transcripts.left_out = history.left_out.copy()
         transcripts.leave_out(_OUTSIDE, transcripts.joined - len(history))
         logged = {}
         for number in history.newest_first():
             info = history.sessions[number]
             key = session_key(info.id)
             run = self._run(info.path if key in self._runs else key)
-            run.number, run.time, run.is_logged = number, info.ended, info.harness == "gptme"
+            run.number = number
+            run.time = info.ended
+            run.is_logged = info.harness == "gptme"
             if info.logged:
                 logged[run.key] = info.logged
                 inline.read += len(info.logged)
         self._add_logged(logged, inline)
+
+    def _add_record(self, run: Run, record: Record) -> None:
+        run.record = record
+        run.rewards = dict(record.rewards)
+        run.category = record.category or record.planned
+        if math.isnan(run.time):
+            run.time = record.time
+
+    def _add_hook_log(self, logged: logs.Logged, tally: Input) -> Counter[str]:
+        """The hook logs what it printed, and does not know how much of that the model saw."""
+        mark_deliveries(logged, self._snapshot, self._identities)
+        for key, entries in logged.items():
+            run = self._run(key)
+            seen = [entry for own in run.injections.values() for entry in own]
+            # The transcript outranks the estimate. A lesson that it shows keeps its own entry.
+            if any(entry.delivery == Delivery.CUT for entry in seen):
+                for entry in entries:
+                    entry.delivery = Delivery.LOST
+        return self._add_logged(logged, tally)
 
     def _add_logged(self, logged: logs.Logged, tally: Input) -> Counter[str]:
         """The nth time that two sources log a lesson in one session is one injection.
@@ -103,7 +128,8 @@ class Ledger:
         """
         gained: Counter[str] = Counter()
         for key, entries in logged.items():
-            run, seen = self._run(key), Counter[str]()
+            run = self._run(key)
+            seen: Counter[str] = Counter()
             run.is_logged = True
             for entry in entries:
                 run.seen_at(entry.time)
@@ -111,7 +137,8 @@ class Ledger:
                 if name is None:
                     tally.leave_out("its path fits no single lesson")
                     continue
-                known, place = run.injections.setdefault(name, []), seen[name]
+                known = run.injections.setdefault(name, [])
+                place = seen[name]
                 seen[name] += 1
                 if place < len(known):
                     tally.leave_out("also in another log")
@@ -214,5 +241,6 @@ def _kept_by_inference(run: Run, rolls: list[logs.Roll]) -> list[tuple[float, st
 def _completed(known: LoggedInjection, other: LoggedInjection) -> LoggedInjection:
     """The earlier time is the hook's own, which its dropout log can be compared with."""
     time = min(known_times([known.time, other.time]), default=math.nan)
-    channel, point = known.channel or other.channel, known.point or other.point
+    channel = known.channel or other.channel
+    point = known.point or other.point
     return msgspec.structs.replace(known, time=time, channel=channel, point=point)

@@ -16,7 +16,9 @@ from lessonlab.workspace.root import Workspace
 Logged = dict[str, list[LoggedInjection]]
 _CHANNEL_OF_PREFIX = {"pattern": "pattern", "skill": "skill name", "bm25": "bm25"}
 _CHANNEL_OF_PREFIX |= dict.fromkeys(("name", "description", "tags"), "descriptor")
-_TELEMETRY = "cc-session-", "-lessons.jsonl"
+_CHANNEL_OF_MATCH_TYPE = {"semantic": "bm25", "unknown": ""}
+_TELEMETRY_PREFIX = "cc-session-"
+_TELEMETRY_SUFFIX = "-lessons.jsonl"
 
 
 class Roll(NamedTuple):
@@ -34,13 +36,13 @@ def trajectory_files(workspace: Workspace) -> list[Path]:
 
 
 def dropout_files(workspace: Workspace) -> list[Path]:
-    folder = os.environ.get("LESSON_DROPOUT_LOG_DIR") or "state/lesson-dropout"
+    folder = workspace.claude.variable("LESSON_DROPOUT_LOG_DIR") or "state/lesson-dropout"
     return sorted(workspace.path_of(folder).glob("*.jsonl"))
 
 
 def telemetry_files(workspace: Workspace) -> dict[Path, bool]:
     """Each file, and whether the settings name it. The temporary folder is every workspace's."""
-    pattern = "*".join(_TELEMETRY)
+    pattern = f"{_TELEMETRY_PREFIX}*{_TELEMETRY_SUFFIX}"
     temporary = Path(os.environ.get("TMPDIR") or tempfile.gettempdir())
     named = (workspace.path_of(folder).rglob(pattern) for folder in workspace.settings.telemetry)
     files = {path.name: (path, False) for path in temporary.glob(pattern)}
@@ -50,7 +52,8 @@ def telemetry_files(workspace: Workspace) -> dict[Path, bool]:
 
 def _identified(paths: list[Path], tally: Input) -> Iterator[tuple[str, float, Row]]:
     for _, row in tally.rows(paths):
-        session, time = text_of(row, "session_id"), epoch(row.get("ts"))
+        session = text_of(row, "session_id")
+        time = epoch(row.get("ts"))
         if session in ("", "unknown"):
             tally.skip("no session id")
         elif not time >= 0:
@@ -65,9 +68,10 @@ def read_trajectories(workspace: Workspace, tally: Input) -> Logged:
         lessons = mappings(row.get("lessons"))
         if not lessons:
             tally.skip("names no lesson")
+        point = text_of(row, "event")
         for lesson in lessons:
             tally.read += 1
-            path, point = text_of(lesson, "path"), text_of(row, "event")
+            path = text_of(lesson, "path")
             logged[session].append(LoggedInjection(path, time, 0, point, _channel(lesson)))
     return logged
 
@@ -84,7 +88,7 @@ def _channel(lesson: Row) -> str:
 
 def read_telemetry(workspace: Workspace, known: set[str], tally: Input) -> Logged:
     def session_of(path: Path) -> str:
-        return path.name.removeprefix(_TELEMETRY[0]).removesuffix(_TELEMETRY[1])
+        return path.name.removeprefix(_TELEMETRY_PREFIX).removesuffix(_TELEMETRY_SUFFIX)
 
     files = telemetry_files(workspace)
     ours = [path for path, named in files.items() if named or session_of(path) in known]
@@ -94,8 +98,10 @@ def read_telemetry(workspace: Workspace, known: set[str], tally: Input) -> Logge
             tally.skip("no session id")
             continue
         tally.read += 1
-        channel = text_of(row, "match_type").replace("_", " ").replace("unknown", "")
-        time, point = epoch(row.get("timestamp_inject")), text_of(row, "injection_point")
+        channel = text_of(row, "match_type").replace("_", " ")
+        channel = _CHANNEL_OF_MATCH_TYPE.get(channel, channel)
+        time = epoch(row.get("timestamp_inject"))
+        point = text_of(row, "injection_point")
         entry = LoggedInjection(text_of(row, "lesson_file"), time, 0, point, channel)
         logged[session_of(path)].append(entry)
     return logged

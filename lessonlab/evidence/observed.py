@@ -10,7 +10,8 @@ from lessonlab.evidence.statistics import welch, within_strata
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.corpus import Array
 
-LEAST_WITH, LEAST_WITHOUT = 5, 100
+LEAST_WITH = 5
+LEAST_WITHOUT = 100
 _COMMON_SHARE = 0.3
 _ERROR_WORDS = re.compile(
     r"error|fail|exception|traceback|denied|not found|timeout|timed out|crash|conflict|reject"
@@ -21,6 +22,8 @@ _MONITORING_WORDS = re.compile(r"monitor|operator|standup|health.?check|notifica
 
 @dataclass(frozen=True)
 class Observed:
+    """The mean reward of the sessions that a lesson reached, less that of the others."""
+
     n_with: int
     n_without: int
     delta: float | None = None
@@ -32,6 +35,8 @@ class Observed:
 
 @dataclass(frozen=True)
 class Confound:
+    """A reason to doubt an observed difference."""
+
     flag: str
     reason: str
 
@@ -39,7 +44,8 @@ class Confound:
 def observe(sample: Sample, name: str) -> Observed:
     exposed = np.zeros(len(sample.runs), bool)
     exposed[sample.exposed.get(name, [])] = True
-    n_with, n_without = int(exposed.sum()), int((~exposed).sum())
+    n_with = int(exposed.sum())
+    n_without = len(exposed) - n_with
     if n_with < LEAST_WITH or n_without < LEAST_WITHOUT:
         return Observed(n_with, n_without)
     estimate = welch(sample.reward[exposed], sample.reward[~exposed])
@@ -47,12 +53,18 @@ def observe(sample: Sample, name: str) -> Observed:
     def within(strata: Array) -> float | None:
         return within_strata(sample.reward, exposed.astype(float), strata)
 
-    adjusted = within(sample.category), within(sample.category_and_length(exposed))
-    return Observed(n_with, n_without, estimate.value, estimate.p, *adjusted)
+    return Observed(
+        n_with,
+        n_without,
+        delta=estimate.value,
+        p=estimate.p,
+        within_category=within(sample.category),
+        adjusted=within(sample.category_and_length(exposed)),
+    )
 
 
 def confounds(sample: Sample, name: str, lesson: Lesson | None, seen: Observed) -> list[Confound]:
-    """They are raised for either sign."""
+    """The reasons to doubt a lesson's observed difference, whatever its sign."""
     found = []
     if lesson is None or lesson.status != "active":
         fate = f"its status is {lesson.status}" if lesson else "its file no longer exists"

@@ -27,6 +27,8 @@ from lessonlab.workspace.settings import window_start
 
 
 class Past:
+    """History, categories and scenarios, which every state of the library shares."""
+
     def __init__(
         self,
         workspace: Workspace,

@@ -18,7 +18,8 @@ from lessonlab.text import ratio
 
 GROUPS = ("counted", "monitoring", "unknown")
 """Sessions by category. Only the first is in the headline."""
-UNREAD, UNEXPLAINED = "text the runtime does not read", "fires in today's replay"
+UNREAD = "text the runtime does not read"
+UNEXPLAINED = "fires in today's replay"
 _CAUSE_OF_FATE = {
     Fate.INJECTED: UNEXPLAINED,
     Fate.CATEGORY: "category routing",
@@ -31,6 +32,8 @@ _CAUSE_OF_FATE = {
 
 @dataclass
 class Pairs:
+    """The (session, lesson) pairs that should have fired: those that did, and the misses."""
+
     fired: int = 0
     causes: Counter[str] = field(default_factory=Counter)
     misses: list[tuple[int, str, str]] = field(default_factory=list)
@@ -54,6 +57,8 @@ class Pairs:
 
 @dataclass
 class Recall:
+    """Should-fire against did-fire, for each group of sessions."""
+
     groups: dict[str, Pairs] = field(default_factory=lambda: {g: Pairs() for g in GROUPS})
     by_lesson: dict[str, dict[str, Pairs]] = field(default_factory=lambda: {g: {} for g in GROUPS})
     sessions: Counter[str] = field(default_factory=Counter)
@@ -96,9 +101,11 @@ def measure_recall(
     recall.sessions.update(map(_group, runs.values()))
     if not runs:
         return recall
-    tally, born = explained(), created()
+    tally = explained()
+    born = created()
     owners = should_fire_queries(tally.libraries)
-    queries, wanted = list(owners), np.zeros(len(history.sessions), bool)
+    queries = list(owners)
+    wanted = np.zeros(len(history.sessions), bool)
     wanted[list(runs)] = True
     sightings = survey(history, queries, BEHAVIOUR, progress, wanted)
     pairs = {
@@ -116,17 +123,21 @@ def measure_recall(
         elif fate != Fate.ALREADY_INJECTED:
             fates.setdefault(pair, fate)
     for session, name in sorted(pairs):
-        run, cause = runs[session], None
-        if name not in run.injections:
+        run = runs[session]
+        if name in run.arrived:
+            cause = None
+        elif history.sessions[session].absence:
+            cause = _CAUSE_OF_FATE[Fate.RUNTIME_OFF]
+        else:
             cause = _cause(run, name, fates.get((session, name)), born.get(name, 0))
-            if history.sessions[session].absence:
-                cause = _CAUSE_OF_FATE[Fate.RUNTIME_OFF]
         recall.groups[_group(run)].add(session, name, cause)
         recall.by_lesson[_group(run)].setdefault(name, Pairs()).add(session, name, cause)
     return recall
 
 
 def _cause(run: Run, name: str, fate: int | None, born: float) -> str:
+    if name in run.injections:
+        return "cut off by the client"
     if name in run.first_draws and not run.first_draws[name].kept:
         return "dropout"
     if born > run.time:

@@ -22,7 +22,7 @@ def default_scale(runs: Sequence[Run]) -> str | None:
 
 
 class Sample:
-    """`scales` holds several names when a lesson targets several grades. Their mean is used."""
+    """The logged sessions that have a reward on one scale, or the mean of several grades."""
 
     def __init__(self, runs: Sequence[Run], scales: tuple[str, ...]) -> None:
         self.name = " + ".join(scales)
@@ -31,7 +31,7 @@ class Sample:
         self.exposed: dict[str, list[int]] = defaultdict(list)
         self.drawn: dict[str, list[tuple[int, bool, float]]] = defaultdict(list)
         for number, run in enumerate(self.runs):
-            for name in run.injections:
+            for name in run.arrived:
                 self.exposed[name].append(number)
             for name, (kept, epsilon) in run.first_draws.items():
                 if 0 < epsilon < 1:
@@ -50,7 +50,7 @@ class Sample:
 
     @cached_property
     def _lessons_injected(self) -> Array:
-        return np.array([len(run.injections) for run in self.runs])
+        return np.array([len(run.arrived) for run in self.runs])
 
     def category_and_length(self, exposed: Array) -> Array:
         """Length is the duration where records give it, else how many other lessons came."""

@@ -6,17 +6,19 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from lessonlab.evidence.records import Record
-from lessonlab.transcripts.session import LoggedInjection
+from lessonlab.transcripts.session import Delivery, LoggedInjection
 
 
 class Draw(NamedTuple):
+    """Dropout's random choice for one lesson, and its chance of withholding it."""
+
     kept: bool
     epsilon: float
 
 
 @dataclass
 class Run:
-    """Its transcript may be gone."""
+    """One session, joined from every source that knows of it. Its transcript may be gone."""
 
     key: str
     time: float = math.nan
@@ -26,9 +28,19 @@ class Run:
     is_logged: bool = False
     """Whether `injections` is known, even if it is empty."""
     injections: dict[str, list[LoggedInjection]] = field(default_factory=dict)
+    """All that were emitted, whether or not they arrived."""
     first_draws: dict[str, Draw] = field(default_factory=dict)
     rewards: dict[str, float] = field(default_factory=dict)
     category: str = ""
+
+    @property
+    def arrived(self) -> list[str]:
+        """The lessons that reached the model, whole or cut."""
+        return [
+            name
+            for name, entries in self.injections.items()
+            if any(entry.delivery != Delivery.LOST for entry in entries)
+        ]
 
     def seen_at(self, time: float) -> None:
         self.time = max(known_times([self.time, time]), default=math.nan)

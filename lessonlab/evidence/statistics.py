@@ -14,6 +14,8 @@ equal rewards would claim perfect certainty."""
 
 
 class Estimate(NamedTuple):
+    """A value with its standard error and degrees of freedom."""
+
     value: float
     error: float
     freedom: float
@@ -44,7 +46,7 @@ def _difference(
 
 
 def welch(one: Array, other: Array) -> Estimate:
-    arms = one, other
+    arms = [one, other]
     variances = [float(arm.var(ddof=1)) / len(arm) for arm in arms]
     return _difference([arm.mean() for arm in arms], variances, [len(arm) - 1 for arm in arms])
 
@@ -64,8 +66,10 @@ def randomized_effect(reward: Array, kept: Array, epsilon: Array, variance: floa
     alike when the dropout rate differs between sessions."""
     means, spreads, sizes = np.empty((3, 2))
     for n, (arm, weight) in enumerate(((kept, epsilon), (~kept, 1 - epsilon))):
-        y, w = reward[arm], weight[arm] / weight[arm].sum()
-        sizes[n], means[n] = 1 / (w @ w), w @ y
+        y = reward[arm]
+        w = weight[arm] / weight[arm].sum()
+        sizes[n] = 1 / (w @ w)
+        means[n] = w @ y
         squares = (w * w) @ (y - means[n]) ** 2 * sizes[n] ** 2
         spreads[n] = (squares + PRIOR_SESSIONS * variance) / (sizes[n] - 1 + PRIOR_SESSIONS)
     df = sizes - 1 + PRIOR_SESSIONS
@@ -81,7 +85,8 @@ def pooled_effect(reward: Array, kept: Array, epsilon: Array, session: Array) ->
     """The mean effect of keeping one lesson. A session's draws share its reward, so the error is
     clustered by session."""
     surprise = kept - (1 - epsilon)
-    centred, weight = reward - reward.mean(), float(surprise @ surprise)
+    centred = reward - reward.mean()
+    weight = float(surprise @ surprise)
     value = float(surprise @ centred) / weight
     influence = np.bincount(session, surprise * (centred - value * surprise))
     sessions = len(np.unique(session))

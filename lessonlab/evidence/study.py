@@ -26,6 +26,8 @@ from lessonlab.transcripts.session import Session
 
 
 class Study:
+    """A snapshot measured against the past. Each figure is computed when it is first read."""
+
     def __init__(self, snapshot: Snapshot, past: Past) -> None:
         self.snapshot = snapshot
         self.past = past
@@ -55,8 +57,9 @@ class Study:
 
     @cached_property
     def runtimes(self) -> list[str]:
-        """Those that past sessions replay under."""
-        return sorted({segment.runtime for segment in self.past.history.segments})
+        """Those that past sessions replay under; with no sessions, those in use."""
+        replayed = {segment.runtime for segment in self.history.segments}
+        return sorted(replayed) or list(self.snapshot.in_use)
 
     @cached_property
     def tally(self) -> Tally:
@@ -68,11 +71,10 @@ class Study:
         return self._replay(self.tally.libraries, explain=True)
 
     def _replay(self, libraries: Mapping[str, LoadedLibrary], *, explain: bool = False) -> Tally:
-        history, past = self.past.history, self.past
         outcomes = replay_history(
-            history, libraries, past.categories, past.progress, explain=explain
+            self.history, libraries, self.categories, self.progress, explain=explain
         )
-        return Tally(history, libraries, outcomes)
+        return Tally(self.history, libraries, outcomes)
 
     @property
     def for_scenarios(self) -> LoadedLibrary:
@@ -81,11 +83,9 @@ class Study:
     @cached_property
     def _resolved(self) -> tuple[list[Expectation], list[FileError]]:
         scenarios = self.suite.files.scenarios
-        return (
-            resolve_expectations(scenarios, self.library, self.for_scenarios)
-            if scenarios
-            else ([], [])
-        )
+        if not scenarios:
+            return [], []
+        return resolve_expectations(scenarios, self.library, self.for_scenarios)
 
     @property
     def expectations(self) -> list[Expectation]:
@@ -115,7 +115,7 @@ class Study:
 
     @cached_property
     def ledger(self) -> Ledger:
-        return Ledger(self.workspace, self.past.history, self._identities)
+        return Ledger(self.snapshot, self.history, self._identities)
 
     @cached_property
     def effects(self) -> Effects:
@@ -123,16 +123,16 @@ class Study:
 
     @cached_property
     def usage(self) -> Usage:
-        return measure_use(self.ledger, self.past.history, self.library, self.past.progress)
+        return measure_use(self.ledger, self.history, self.library, self.progress)
 
     @cached_property
     def recall(self) -> Recall:
         return measure_recall(
             self.ledger,
-            self.past.history,
+            self.history,
             lambda: self.explained,
             lambda: creation_times(self.library, self._identities),
-            self.past.progress,
+            self.progress,
         )
 
     @cached_property

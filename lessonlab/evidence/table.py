@@ -1,15 +1,21 @@
-"""The lesson table's rows, and the caveats that belong beside them."""
+"""The lesson table's rows, and how they sort and filter."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from lessonlab.evidence.logs import dropout_files
+import numpy as np
+
+from lessonlab.evidence.caveats import caveats as caveats
+from lessonlab.evidence.caveats import runtime_label as runtime_label
+from lessonlab.evidence.caveats import runtime_labels as runtime_labels
 from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
+from lessonlab.replay.tally import Tally
 from lessonlab.runtimes.model import Skip
-from lessonlab.runtimes.registry import RUNTIMES, Snapshot
-from lessonlab.text import count, ratio
+from lessonlab.runtimes.registry import Snapshot
+from lessonlab.scenarios.scoring import Counts
+from lessonlab.text import ratio
+from lessonlab.transcripts.session import Delivery
 
 BROAD = 0.4
 """A match rate above this is too high."""
@@ -17,6 +23,8 @@ BROAD = 0.4
 
 @dataclass
 class Row:
+    """One lesson's figures. An unknown figure is None."""
+
     lesson: str
     title: str
     status: str
@@ -29,6 +37,10 @@ class Row:
     injected_sessions: int | None = None
     match_rate: float | None = None
     injection_rate: float | None = None
+    delivered_sessions: int | None = None
+    """The injected sessions in which it reached the model, whole or cut."""
+    cut_sessions: int | None = None
+    delivery_rate: float | None = None
     trend: list[float] = field(default_factory=list)
     last_fired: float | None = None
     tokens: int | None = None
@@ -47,7 +59,7 @@ class Row:
 
 SORTS = {
     "match": "match_rate",
-    "inject": "injection_rate",
+    "inject": "delivery_rate",
     "precision": "precision",
     "use": "use_rate",
     "loo": "loo_delta",
@@ -77,33 +89,64 @@ def bare_rows(snapshot: Snapshot) -> list[Row]:
 
 def table_rows(study: Study, logs: Study | None) -> list[Row]:
     """`logs` gives the columns that rest on logs, which a draft does not change."""
-    tally, sessions, rows = study.tally, len(study.history), bare_rows(study.snapshot)
-    proxies = {} if sessions or not logs else {p.lesson: p.rate for p in logs.proxies}
+    rows = bare_rows(study.snapshot)
     for row in rows:
-        name = row.lesson
-        runtimes = study.runtimes or study.snapshot.in_use
-        if skip := _silence(study.snapshot, study.library[name], runtimes):
-            row.silent, row.silent_code = skip.reason, skip.code
-        matched, injections = tally.matched(name), tally.injections_of(name)
-        row.matched_sessions, row.injected_sessions = len(matched), len(injections)
-        row.match_rate = ratio(len(matched), sessions)
-        row.injection_rate = ratio(len(injections), sessions)
-        row.trend, row.last_fired = tally.trend(matched), tally.last_fired(name)
-        row.tokens, row.journal_rate = int(injections["tokens"].sum()), proxies.get(name)
-        if counts := study.scores.by_lesson.get(name):
-            row.precision = counts.precision
-            row.tp, row.fp, row.fn = counts.tp, counts.fp, counts.fn
-        if logs and (use := logs.usage.by_lesson.get(name)):
-            row.use_rate, row.used, row.logged = use.rate, use.used, use.injections
-        if logs and (effect := logs.effects.by_name.get(name)):
-            row.loo_delta, row.verdict = effect.observed.delta, effect.verdict
-            row.confounded = bool(effect.confounds)
+        if skip := _silence(study.snapshot, study.library[row.lesson], study.runtimes):
+            row.silent = skip.reason
+            row.silent_code = skip.code
+        if not study.tally.is_unknown(row.lesson):
+            _add_replay(row, study.tally)
+        if counts := study.scores.by_lesson.get(row.lesson):
+            _add_scenarios(row, counts)
+        if logs:
+            _add_logs(row, logs)
+    if logs and not len(study.history):
+        rates = {proxy.lesson: proxy.rate for proxy in logs.proxies}
+        for row in rows:
+            row.journal_rate = rates.get(row.lesson)
     return rows
+
+
+def _add_replay(row: Row, tally: Tally) -> None:
+    sessions = len(tally.history)
+    matched = tally.matched(row.lesson)
+    row.matched_sessions = len(matched)
+    row.match_rate = ratio(len(matched), sessions)
+    row.trend = tally.trend(matched)
+
+    injections = tally.injections_of(row.lesson)
+    deliveries = np.bincount(injections["delivery"], minlength=len(Delivery)).tolist()
+    row.injected_sessions = len(injections)
+    row.injection_rate = ratio(len(injections), sessions)
+    row.delivered_sessions = len(injections) - int(deliveries[Delivery.LOST])
+    row.delivery_rate = ratio(row.delivered_sessions, sessions)
+    row.cut_sessions = deliveries[Delivery.CUT]
+    row.last_fired = tally.last_fired(row.lesson)
+    row.tokens = int(injections["tokens"].sum())
+
+
+def _add_scenarios(row: Row, counts: Counts) -> None:
+    row.precision = counts.precision
+    row.tp = counts.tp
+    row.fp = counts.fp
+    row.fn = counts.fn
+
+
+def _add_logs(row: Row, logs: Study) -> None:
+    if use := logs.usage.by_lesson.get(row.lesson):
+        row.use_rate = use.rate
+        row.used = use.used
+        row.logged = use.injections
+    if effect := logs.effects.by_name.get(row.lesson):
+        row.loo_delta = effect.observed.delta
+        row.verdict = effect.verdict
+        row.confounded = bool(effect.confounds)
 
 
 def sort_rows(rows: Iterable[Row], by: str, *, reverse: bool = False) -> list[Row]:
     """Largest first, or by name. Unknown figures come last either way."""
-    key, rows = SORTS[by], sorted(rows, key=lambda row: (-(row.journal_rate or 0), row.lesson))
+    key = SORTS[by]
+    rows = sorted(rows, key=lambda row: (-(row.journal_rate or 0), row.lesson))
     if by == "name":
         return sorted(rows, key=lambda row: row.lesson, reverse=reverse)
     known = [row for row in rows if getattr(row, key) is not None]
@@ -131,49 +174,3 @@ def fits_filter(row: Row, query: str) -> bool:
         return word in everything
 
     return fits_words(query, holds)
-
-
-def runtime_label(study: Study, runtime: str, harnesses: Iterable[str]) -> str:
-    if any(harness not in ("text", RUNTIMES[runtime].harness) for harness in harnesses):
-        return f"{runtime} (approximate)"
-    hook = study.workspace.hook
-    registered = runtime == "gptme" or (hook and hook.runtime == runtime)
-    return runtime if registered else f"{runtime} (hypothetical)"
-
-
-def runtime_labels(study: Study) -> list[str]:
-    sessions = study.history.sessions
-    return [
-        runtime_label(study, runtime, {s.harness for s in sessions if s.runtime == runtime})
-        for runtime, _ in study.history.runtimes.most_common()
-    ]
-
-
-def caveats(study: Study, *, standing: bool = True) -> list[str]:
-    """Signs that the real runtime did something that no replay shows.
-
-    `standing` includes those that describe how the workspace is set up, and need no attention.
-    """
-    history, workspace = study.history, study.workspace
-    sessions = [history.sessions[number] for number in history.newest_first()]
-    notes = ["This history is simulated."] if standing and workspace.settings.simulated else []
-    for runtime, loaded in study.tally.libraries.items():
-        for name, reason in loaded.crashes.items():
-            notes.append(f"{runtime} injects nothing: {name} crashes it ({reason}).")
-        if not loaded.policy.enabled:
-            notes.append(f"{runtime} injects nothing: LESSONS_AUTO_INCLUDE is off.")
-    notes += [f"The pattern {p!r} ran away and was stopped." for p in sorted(study.tally.runaways)]
-    if damaged := sum(info.damaged for info in sessions):
-        notes.append(f"{count(damaged, 'damaged line')} skipped.")
-    if compacted := sum(info.compacted for info in sessions):
-        notes.append(f"{count(compacted, 'session')} had a compaction, which replays leave out.")
-    absences = Counter(info.absence for info in sessions if info.absence)
-    notes += [f"{count(n, 'session')} {absence}." for absence, n in absences.most_common()]
-    if standing and dropout_files(workspace):
-        notes.append("Dropout is on: the real hook withheld some lessons at random.")
-    if (workspace.root / "state/lesson-predictions").exists():
-        notes.append("The hook also injects predicted lessons, which replays leave out.")
-    for setting in ("LESSONS_SELECTOR_COMMAND", "LESSONS_USE_HYBRID"):
-        if workspace.gptme_setting(setting).lower() not in ("", "0", "false"):
-            notes.append(f"GPTME_{setting} is set, which replays leave out.")
-    return notes

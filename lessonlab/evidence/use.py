@@ -13,13 +13,15 @@ from lessonlab.replay.history import History
 from lessonlab.replay.survey import survey
 from lessonlab.replay.workers import Progress
 from lessonlab.text import estimate_tokens, ratio
-from lessonlab.transcripts.session import Source
+from lessonlab.transcripts.session import Delivery, Source
 
 _THE_AGENTS_OWN = (Source.AGENT, Source.TOOL_INPUT)
 
 
 @dataclass
 class Use:
+    """How many injections arrived, and how many of them the agent referred to."""
+
     injections: int = 0
     """Those whose transcript is at hand."""
     used: int = 0
@@ -35,12 +37,15 @@ class Use:
         self.injections += 1
         self.used += used
         self.tokens += tokens
-        self.unused_tokens += 0 if used else tokens
+        if not used:
+            self.unused_tokens += tokens
         self.sessions.append((session, used))
 
 
 @dataclass
 class Usage:
+    """Use in all, by lesson and by route, and the injections that could not be counted."""
+
     total: Use = field(default_factory=Use)
     by_lesson: dict[str, Use] = field(default_factory=lambda: defaultdict(Use))
     by_route: dict[tuple[str, str], Use] = field(default_factory=lambda: defaultdict(Use))
@@ -52,12 +57,16 @@ def _references(lesson: Lesson, all_names: str) -> Query:
     """Its file name, with the folder if another's ends alike, and a title of several words."""
     parts = lesson.name.lower().split("/")
     is_ambiguous = lesson.is_skill or all_names.count(parts[-1] + "\n") > 1
-    path, title = "/".join(parts[-2:]) if is_ambiguous else parts[-1], lesson.title.lower()
-    return Query("spellings", (path, title) if " " in title or "-" in title else (path,))
+    spellings = ["/".join(parts[-2:]) if is_ambiguous else parts[-1]]
+    title = lesson.title.lower()
+    if " " in title or "-" in title:
+        spellings.append(title)
+    return Query("spellings", tuple(spellings))
 
 
 def measure_use(ledger: Ledger, history: History, library: Library, progress: Progress) -> Usage:
-    usage, wanted = Usage(), np.zeros(len(history.sessions), bool)
+    usage = Usage()
+    wanted = np.zeros(len(history.sessions), bool)
     logged = []
     for run in ledger.runs:
         for name, entries in run.injections.items():
@@ -78,6 +87,9 @@ def measure_use(ledger: Ledger, history: History, library: Library, progress: Pr
     for query, session, _, line, time in sightings.tolist():
         last_seen[session, names[query]].append((line, time))
     for session, name, entry in logged:
+        if entry.delivery == Delivery.LOST:
+            usage.left_out["it never reached the model"] += 1
+            continue
         if not (entry.line or entry.time >= 0):
             usage.left_out["no time"] += 1
             continue

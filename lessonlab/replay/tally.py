@@ -9,8 +9,9 @@ from lessonlab.matching.corpus import Array
 from lessonlab.matching.queries import Query
 from lessonlab.matching.search import distinct
 from lessonlab.replay.engine import Outcome
-from lessonlab.replay.history import History
-from lessonlab.runtimes.model import Fate, LoadedLibrary
+from lessonlab.replay.history import History, Segment
+from lessonlab.runtimes.model import Channel, Fate, LoadedLibrary
+from lessonlab.runtimes.registry import RUNTIMES
 
 EVENT = np.dtype(
     [
@@ -21,46 +22,60 @@ EVENT = np.dtype(
         ("kind", "u1"),
         ("channels", "u1"),
         ("fate", "u1"),
-        ("tokens", "i4"),
+        ("delivery", "u1"),
+        ("tokens", "i4"),  # Those that reach the model.
     ]
 )
+"""A lesson that scored at a step of some session."""
 TREND_POINTS = 6
 
 
 class Tally:
-    """Counts only the sessions in the history's window."""
+    """What each lesson matched and was injected in, over the sessions in the history's window."""
 
     def __init__(
         self, history: History, libraries: Mapping[str, LoadedLibrary], outcomes: Sequence[Outcome]
     ) -> None:
-        self.history, self.libraries, self._outcomes = history, libraries, outcomes
+        self.history = history
+        self.libraries = libraries
+        self._outcomes = outcomes
         self.names = sorted({rule.name for loaded in libraries.values() for rule in loaded.rules})
         self.numbers = {name: n for n, name in enumerate(self.names)}
         self.runaways: set[str] = set().union(*(outcome.runaways for outcome in outcomes))
+        self._given_up: set[str] = set().union(*(outcome.given_up for outcome in outcomes))
 
     @cached_property
     def firings(self) -> Array:
         """Injections, and after a replay that explains, the lessons held back. Sorted by lesson."""
         lessons = {n: self._lessons_of(loaded) for n, loaded in self.libraries.items()}
-        tokens = {
-            name: np.array([loaded.tokens.get(rule.name, 0) for rule in loaded.rules], np.int32)
-            for name, loaded in self.libraries.items()
-        }
         tables = [np.empty(0, EVENT)]
         for segment, outcome in zip(self.history.segments, self._outcomes, strict=True):
-            fired, table = outcome.firings, np.empty(len(outcome.firings), EVENT)
-            pieces = segment.corpus.pieces[fired["step"]]
-            table["lesson"] = lessons[segment.runtime][fired["rule"]]
-            table["tokens"] = tokens[segment.runtime][fired["rule"]]
-            table["session"], table["piece"] = segment.first + pieces["session"], fired["step"]
-            table["time"], table["kind"] = pieces["time"], pieces["kind"]
-            table["channels"], table["fate"] = fired["channels"], fired["fate"]
+            table = self._events(segment, outcome.firings, lessons[segment.runtime])
             tables.append(table[self.history.counted[table["session"]]])
         whole = np.concatenate(tables)
         return whole[np.argsort(whole["lesson"], kind="stable")]
 
+    def _events(self, segment: Segment, fired: Array, lesson_of_rule: Array) -> Array:
+        pieces = segment.corpus.pieces[fired["step"]]
+        table = np.zeros(len(fired), EVENT)
+        table["lesson"] = lesson_of_rule[fired["rule"]]
+        table["session"] = segment.first + pieces["session"]
+        table["piece"] = fired["step"]
+        table["time"] = pieces["time"]
+        table["kind"] = pieces["kind"]
+        table["channels"] = fired["channels"]
+        table["fate"] = fired["fate"]
+        injected = fired["fate"] == Fate.INJECTED
+        arrivals = RUNTIMES[segment.runtime].arrivals(
+            self.libraries[segment.runtime], fired["step"][injected], fired["rule"][injected]
+        )
+        table["delivery"][injected] = arrivals.delivery
+        table["tokens"][injected] = arrivals.tokens
+        return table
+
     @cached_property
     def injections(self) -> Array:
+        """All that the runtimes emit, whether or not it arrives."""
         injected: Array = self.firings[self.firings["fate"] == Fate.INJECTED]
         return injected
 
@@ -107,6 +122,14 @@ class Tally:
                 chosen = (t for t in rule.triggers if trigger in (None, t.text.strip()))
                 found += [self._matches[runtime][t.query][0] for t in chosen]
         return distinct(np.concatenate(found))
+
+    def is_unknown(self, name: str) -> bool:
+        """Whether a pattern of this lesson was too slow to be searched for in this history."""
+        if not self._given_up:
+            return False
+        rules = filter(None, (loaded.rule(name) for loaded in self.libraries.values()))
+        patterns = (text.strip() for rule in rules for text in rule.texts(Channel.PATTERN))
+        return not self._given_up.isdisjoint(patterns)
 
     @cached_property
     def _periods(self) -> tuple[Array, Array]:

@@ -43,6 +43,12 @@ def test_what_ifs_are_replayed_and_show_the_hits_lost(study):
     assert found["inject skills over 500 tokens as one-line pointers"] == (990, 0, 0)
 
 
+def test_without_scenarios_what_a_what_if_loses_is_unknown(root):
+    files = {name: text for name, text in FILES.items() if not name.startswith("scenarios/")}
+    what_ifs = study_of(root, files).what_ifs
+    assert {(w.scenario_hits_lost, w.false_hits_gone) for w in what_ifs} == {(None, None)}
+
+
 def test_a_higher_bm25_threshold_drops_word_overlap(root):
     files = {f"lessons/{n}.md": lesson_text(f"never{n}", title="Kiln") for n in range(5)}
     files["lessons/kiln.md"] = lesson_text("unsaid", title="Glaze kiln firing")

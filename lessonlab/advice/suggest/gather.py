@@ -23,7 +23,7 @@ def suggest(study: Study) -> list[Suggestion]:
 
 
 def _gather(study: Study) -> Iterator[Suggestion]:
-    runtimes = study.runtimes or [study.suite.runtime]
+    runtimes = study.runtimes
     lessons = [
         x for x in study.library if any(study.snapshot.loaded(r).rule(x.name) for r in runtimes)
     ]

@@ -27,8 +27,10 @@ _CLAUDE_NAMES = {
 }
 _TOOL_LIST = re.compile(r"[\w|, -]+")
 _RULE = re.compile(r"([\w*-]+)(?:\((.*)\))?", re.DOTALL)
-_BETWEEN_COMMANDS = re.compile(r"&&|\|\||[;|&\n()`]")
-_LEADING_ASSIGNMENTS = re.compile(r"(?:\w+=\S*\s+)*")
+_COMMAND = re.compile(r"""(?:'[^']*+'|"[^"]*+"|[^;|&\n()`])++""")
+_BEFORE_THE_PROGRAM = re.compile(r"(?:(?:if|then|else|elif|while|until|do|\w+=\S*)\s+)*")
+_TOO_HARD_TO_PARSE = re.compile(r"^(?:for|case) |<<")
+"""Claude Code runs the hook on such a command, whatever the `if` says."""
 
 
 class Output(NamedTuple):
@@ -125,7 +127,8 @@ def _condition_holds(condition: str, tool: str, arguments: Mapping[str, str]) ->
     if pattern in (None, "", "*"):
         return True
     if "command" in arguments:
-        return any(_command_fits(pattern, part) for part in _commands(arguments["command"]))
+        commands = _commands(arguments["command"])
+        return any(_TOO_HARD_TO_PARSE.search(c) or _command_fits(pattern, c) for c in commands)
     if "url" in arguments:
         return _host_fits(pattern.removeprefix("domain:"), arguments["url"])
     path = arguments.get("file_path") or arguments.get("path") or ""
@@ -133,8 +136,8 @@ def _condition_holds(condition: str, tool: str, arguments: Mapping[str, str]) ->
 
 
 def _commands(script: str) -> list[str]:
-    parts = (part.strip() for part in _BETWEEN_COMMANDS.split(script))
-    return [_LEADING_ASSIGNMENTS.sub("", part, count=1) for part in parts]
+    commands = map(str.strip, _COMMAND.findall(script))
+    return [_BEFORE_THE_PROGRAM.sub("", command, count=1) for command in commands]
 
 
 def _command_fits(pattern: str, command: str) -> bool:
