@@ -2,82 +2,31 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
-from lessonlab.changes.always_loaded import make_loaded
+from lessonlab.changes.always_loaded import loaded_copies, make_loaded
 from lessonlab.changes.archive import archive
 from lessonlab.changes.change import Change
 from lessonlab.changes.plan import Plan
-from lessonlab.changes.splice import newline_of
 from lessonlab.errors import LabError
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.text import count, estimate_tokens, one_line
+from lessonlab.workspace.always_loaded import markdown
 
 SOUL = "SOUL.md"
-_HEADING = re.compile(r"(#{1,6})[ \t]+(.*?)[ \t#]*$")
 _LIST_ITEM = re.compile(r"(?:[-*+]|\d+[.)]) ")
+_LINE_START = r"(?:^|(?<=\A\ufeff))"
+_PROMOTED_TO = "promoted to "
 
 
 def default_section(target: str) -> str:
     return "Behavioral Pull" if Path(target).name.upper() == SOUL.upper() else "Rules"
 
 
-def _headings(lines: list[str]) -> Iterator[tuple[int, str]]:
-    fence = ""
-    for number, line in enumerate(lines):
-        line = line.lstrip("\ufeff").rstrip("\r\n")
-        if marker := re.match(r" {0,3}(`{3,}|~{3,})", line):
-            if not fence:
-                fence = marker[1]
-            elif marker[1].startswith(fence):
-                fence = ""
-        elif not fence and (found := _HEADING.match(line)):
-            yield number, found[2]
-
-
-def _lines(text: str) -> list[str]:
-    return re.findall(r"[^\n]*\n|[^\n]+", text)
-
-
 def sections_of(text: str) -> list[str]:
-    lines = _lines(text)
-    return [name for n, name in _headings(lines) if lines[n].startswith("##")]
-
-
-def as_item(rule: str, newline: str) -> str:
-    """The rule as a list item, so that a heading inside it cannot split the section."""
-    first, *rest = rule.strip().replace("\r\n", "\n").split("\n")
-    if _LIST_ITEM.match(first) and not any(line.startswith("#") for line in rest):
-        return newline.join([first, *rest, ""])
-    return newline.join([f"- {first}", *(f"  {line}" if line else "" for line in rest), ""])
-
-
-def _holds(text: str, rule: str) -> bool:
-    """Only whole lines count: "Never" before the same words makes another rule."""
-    words = r"\s+".join(map(re.escape, rule.split()))
-    pattern = rf"^[ \t]*+(?:{_LIST_ITEM.pattern})?{words}[ \t\r]*$"
-    return bool(re.search(pattern, text, re.MULTILINE))
-
-
-def with_rule(text: str, section: str, rule: str, title: str) -> str:
-    newline = newline_of(text)
-    item = as_item(rule, newline)
-    if _holds(text, rule):
-        return text
-    lines = _lines(text or f"# {title}\n")
-    if not lines[-1].endswith("\n"):
-        lines[-1] += newline
-    headings = list(_headings(lines))
-    start = next((n for n, name in headings if name.lower() == section.lower()), None)
-    if start is None:
-        gap = newline if lines[-1].strip() else ""
-        return "".join([*lines, gap, f"## {section}", newline, newline, item])
-    end = next((n for n, _ in headings if n > start), len(lines))
-    while not lines[end - 1].strip():
-        end -= 1
-    in_list = _LIST_ITEM.match(lines[end - 1]) or lines[end - 1].startswith("  ")
-    return "".join([*lines[:end], "" if in_list else newline, item, *lines[end:]])
+    return [heading.title for heading in markdown.headings(text) if heading.level > 1]
 
 
 def promote(
@@ -89,6 +38,7 @@ def promote(
     rule: str | None = None,
     local: bool = False,
 ) -> None:
+    """Plan the move. It is refused unless every client would then read the rule."""
     text = (lesson.section("Rule") if rule is None else rule).strip()
     if not text:
         raise LabError(f"{lesson.name} has no `## Rule` text. Give the rule with --text.")
@@ -96,15 +46,21 @@ def promote(
     if path.suffix.lower() != ".md" or os.path.realpath(path) == lesson.entry.real:
         raise LabError(f"A rule cannot go into {target}. Name a Markdown file such as {SOUL}.")
     heading = one_line(section or "").lstrip("# ") or default_section(target)
-    name, before = plan.workspace.name_of(path), plan.text(path)
-    plan.rewrite(path, lambda old: with_rule(old, heading, text, path.stem))
-    if (after := plan.text(path)) == before:
+    name = plan.workspace.name_of(path)
+
+    before = plan.text(path)
+    plan.rewrite(path, partial(with_rule, section=heading, rule=text, title=path.stem))
+    after = plan.text(path)
+    if after == before:
         plan.notes.append(f"{name} already holds this rule.")
     else:
         added = estimate_tokens(after) - estimate_tokens(before)
         plan.notes.append(f"{name} adds about {count(added, 'token')} to every session.")
     make_loaded(plan, path)
-    archive(plan, [lesson], f"promoted to {name}", local=local)
+    archive(plan, [lesson], _PROMOTED_TO + name, local=local)
+
+    if not all(_holds(copy.text, text) for copy in loaded_copies(plan, path)):
+        raise LabError(f"Refused: in {name}, the rule would be part of a comment or of code.")
     if after != before:  # Either the lesson or its local copy may be restored later.
         plan.promoted |= dict.fromkeys(plan.retired, (name, text))
 
@@ -113,8 +69,8 @@ def promoted_rule(plan: Plan, lesson: Lesson, past: Iterable[Change]) -> tuple[s
     """The file that still holds this lesson's promoted rule, and the rule."""
     reason = lesson.text_field("archived_reason")
     places = [change.promoted[lesson.name] for change in past if lesson.name in change.promoted]
-    if reason.startswith("promoted to ") and lesson.section("Rule"):
-        places.append((reason.removeprefix("promoted to "), lesson.section("Rule")))
+    if reason.startswith(_PROMOTED_TO) and lesson.section("Rule"):
+        places.append((reason.removeprefix(_PROMOTED_TO), lesson.section("Rule")))
     for name, rule in places:
         text = plan.text(plan.workspace.path_of(name))
         if without_rule(text, rule) != text:
@@ -122,11 +78,79 @@ def promoted_rule(plan: Plan, lesson: Lesson, past: Iterable[Change]) -> tuple[s
     return None
 
 
+def with_rule(text: str, section: str, rule: str, title: str) -> str:
+    """The text with the rule at the end of a section. An empty text gets `title` first."""
+    if _holds(text, rule):
+        return text
+    text = text or f"# {title}\n"
+    closed = markdown.closed_part(text)
+    lines = markdown.lines_of(closed)
+    end = _end_of(section, closed)
+    above = "".join(lines[:end])
+    below = text.removeprefix(above)
+    newline = markdown.last_line_end(above or text)
+
+    added = _item_lines(rule)
+    if end is None:
+        added = [f"## {section}", "", *added]
+    if above.lstrip("\ufeff"):
+        last = markdown.lines_of(above)[-1]
+        continues_list = end is not None and (_LIST_ITEM.match(last) or last.startswith("  "))
+        if last.strip() and not continues_list:
+            added.insert(0, "")
+        if not last.endswith("\n"):
+            above += newline
+    return above + "".join(line + newline for line in added) + below
+
+
 def without_rule(text: str, rule: str) -> str:
-    newline = newline_of(text)
+    """The text without the rule, where it stands as `with_rule` wrote it."""
+    item = r"\r?\n".join(map(re.escape, _item_lines(rule)))
     # An indented line after it means that someone has made the rule their own.
-    item = re.escape(as_item(rule, newline).removesuffix(newline))
-    item += rf"(?:{newline}(?![ \t]+\S)|\Z)"
+    item += r"(?:\r?\n(?![ \t]+\S)|\Z)"
     # A rule that stood alone takes the blank line before it along.
-    alone = rf"(?<=\n){newline}{item}(?={newline}|\Z)"
-    return re.sub(rf"{alone}|^{item}", "", text, count=1, flags=re.MULTILINE)
+    alone = rf"(?<=\n)\r?\n{item}(?=\r?\n|\Z)"
+    found = _live_match(rf"{alone}|^{item}", text)
+    return text[: found.start()] + text[found.end() :] if found else text
+
+
+def _end_of(section: str, text: str) -> int | None:
+    """The number of the line after a section's last text; None if there is no such section."""
+    lines = markdown.lines_of(text)
+    headings = markdown.headings(text)
+    named = [heading for heading in headings if heading.title.lower() == section.lower()]
+    if not named:
+        return None
+    later = [heading.line for heading in headings if heading.line > named[0].line]
+    end = min(later, default=len(lines))
+    while not lines[end - 1].strip():
+        end -= 1
+    return end
+
+
+def _item_lines(rule: str) -> list[str]:
+    """The rule as a list item, so that a heading inside it cannot split the section."""
+    first, *rest = rule.strip().replace("\r\n", "\n").split("\n")
+    is_list = _LIST_ITEM.match(first) and not any(line.startswith("#") for line in rest)
+    if is_list and markdown.closed_part(rule) == rule:
+        return [first, *rest]
+    return [f"- {first}", *(f"  {line}" if line else "" for line in rest)]
+
+
+def _holds(text: str, rule: str) -> bool:
+    """Whether the rule is in force. Only whole lines count: "Never" before it makes another."""
+    words = r"\s+".join(map(re.escape, rule.split()))
+    pattern = rf"{_LINE_START}[ \t]*+(?:{_LIST_ITEM.pattern})?{words}[ \t\r]*$"
+    return _live_match(pattern, text) is not None
+
+
+def _live_match(pattern: str, text: str) -> re.Match[str] | None:
+    """The first match whose opening line is neither a comment nor code."""
+    live = markdown.live_text(text)
+    for found in re.finditer(pattern, text, re.MULTILINE):
+        start = found.end() - len(found[0].lstrip())
+        opening = markdown.lines_of(found[0].lstrip())[0]
+        live_opening = live[start : start + len(opening)]
+        if re.sub(_LIST_ITEM, "", live_opening, count=1).strip():
+            return found
+    return None

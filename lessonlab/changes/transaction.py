@@ -227,5 +227,6 @@ def _is_half_written(edit: FileEdit) -> bool:
     now = edit.on_disk()
     if now is None or edit.before is None or edit.after is None:
         return False
-    written = len(os.path.commonprefix([now, _padded(edit.after, len(edit.before))]))
+    new = _padded(edit.after, len(edit.before))
+    written = len(os.path.commonprefix([now, new]))  # noqa: RUF071
     return now[written:] == edit.before[written:]

@@ -15,7 +15,18 @@ from lessonlab.workspace.root import Workspace
 from tests.changes.workbenches import lesson_text, promoting, tree, workbench_at
 
 KILLED = 9
-STEPS = ("open", "fsync", "replace", "unlink", "mkdir", "rmdir", "chmod", "chown", "symlink")
+STEPS = (
+    "open",
+    "fsync",
+    "ftruncate",
+    "replace",
+    "unlink",
+    "mkdir",
+    "rmdir",
+    "chmod",
+    "chown",
+    "symlink",
+)
 NEED_SPACE = ("open", "fsync", "mkdir", "symlink")
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 
@@ -33,12 +44,14 @@ def before_each_step(patch, act):
 
     for name in STEPS:
         patch.setattr(os, name, watched(name, getattr(os, name)))
-    plain, writing = io.open, watched("open", io.open)
-    patch.setattr(
-        io,
-        "open",
-        lambda f, mode="r", *a, **k: (plain if "r" in mode else writing)(f, mode, *a, **k),
-    )
+    for_reading = io.open
+    for_writing = watched("open", io.open)
+
+    def watched_open(file, mode="r", *arguments, **options):
+        opener = for_reading if mode in ("r", "rb") else for_writing
+        return opener(file, mode, *arguments, **options)
+
+    patch.setattr(io, "open", watched_open)
 
 
 def killed_at(step, work):
@@ -57,10 +70,17 @@ def killed_at(step, work):
 
 
 class World:
-    """A promotion that creates a folder, edits two files and renames a link; or its undo."""
+    """A promotion that creates a folder, edits two files and renames a link; or its undo.
+
+    One of the two files has a hard link, and is written in place.
+    """
 
     def __init__(self, folder, action):
-        self.live, self.kept, self.root = folder / "live", folder / "kept", folder / "live/agent"
+        self.live = folder / "live"
+        self.kept = folder / "kept"
+        self.root = self.live / "agent"
+        self.twin = self.live / "twin.toml"
+        self.has_hard_link = True
         files = {
             "gptme.toml": '[prompt]\r\nfiles = ["README.md"]  # mine\r\n',
             "CLAUDE.md": "Be kind.\n",
@@ -69,8 +89,10 @@ class World:
         }
         workbench = workbench_at(self.root, files)
         (self.root / "CLAUDE.md").chmod(0o640)
+        os.link(self.root / "gptme.toml", self.twin)
         self.history = UndoLog(Workspace.at(self.root))
-        self._change, self._action = promoting(workbench, target="self/SOUL.md"), action
+        self._change = promoting(workbench, target="self/SOUL.md")
+        self._action = action
         if action == "undo":
             self.history.commit(self._change)
         self.old = self.state()
@@ -92,6 +114,9 @@ class World:
     def reset(self):
         shutil.rmtree(self.live)
         shutil.copytree(self.kept, self.live, symlinks=True)
+        if self.has_hard_link:
+            self.twin.unlink()
+            os.link(self.root / "gptme.toml", self.twin)
 
     def state(self):
         return tree(self.root), [step.action for step in self.history.steps()]
@@ -102,6 +127,7 @@ class World:
         assert self.history.recover() is None
         state = self.state()
         assert state in (self.old, self.new)
+        assert self.twin.samefile(self.root / "gptme.toml") == self.has_hard_link
         return state == self.new
 
 
@@ -134,10 +160,11 @@ def test_a_kill_at_any_step_leaves_all_or_nothing(world):
 
 
 def half_done(world):
-    """The step before which all files but the last have been swapped."""
+    """The step before which only the deletions are left to do."""
     names = steps_of(world)
-    renames = [step for step, name in enumerate(names) if name == "replace"]
-    return renames[-2] + 1
+    swaps = [step for step, name in enumerate(names[:-1]) if name in ("replace", "fsync")]
+    # A write in place ends with its flush, and the removal of its marker.
+    return swaps[-1] + (2 if names[swaps[-1]] == "fsync" else 1)
 
 
 @pytest.mark.parametrize("steps_later", [0, 1], ids=["taking back", "finishing"])
@@ -167,6 +194,8 @@ def failing(step, kind):
 
 @pytest.mark.parametrize("kind", ["once", "while space is needed", "from then on"])
 def test_a_full_disk_at_any_step_leaves_all_or_nothing_and_says_which(world, kind):
+    # Putting a file back in place can need space itself, as in "from then on".
+    world.has_hard_link = kind != "while space is needed"
     for step in range(len(steps_of(world))):
         world.reset()
         with pytest.MonkeyPatch.context() as patch:
@@ -203,6 +232,17 @@ def test_recovery_keeps_what_was_written_after_the_crash(world):
     memory.write_bytes(b"# Later\n" + memory.read_bytes())
     assert "taken back" in world.history.recover()
     assert memory.read_bytes() == b"# Later\n" + world.old[0]["CLAUDE.md"][0]
+
+
+@pytest.mark.parametrize("written", [0, 20, 35])
+def test_a_file_that_was_half_overwritten_is_put_back(world, written):
+    crash = steps_of(world).index("ftruncate")
+    world.reset()
+    assert killed_at(crash, world.work)
+    old = world.old[0]["gptme.toml"][0]
+    new = world.new[0]["gptme.toml"][0].ljust(len(old), b"\n")
+    (world.root / "gptme.toml").write_bytes(new[:written] + old[written:])
+    assert not world.settled()
 
 
 def test_read_only_mode_reports_an_interruption_and_leaves_it(world):

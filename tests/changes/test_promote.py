@@ -4,9 +4,14 @@ import shutil
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from lessonlab.changes.promote import with_rule, without_rule
 from lessonlab.errors import LabError
+from lessonlab.workspace.always_loaded import CLIENTS, Contents
+from lessonlab.workspace.always_loaded.markdown import live_text
+from lessonlab.workspace.root import Workspace
 from tests.builders import write
 from tests.changes.workbenches import (
     HOOK,
@@ -29,6 +34,12 @@ CONFIGURATIONS = {
     "other tables": {MAIN: '[agent]\nname = "Ada"  # mine'},
     "table": {MAIN: '[prompt]\nfiles = [\n  "ABOUT.md",  # mine\n]\n'},
     "table, crlf": {MAIN: '[prompt]\r\nprompt = "Hi"\r\n\r\n[agent]\r\nname = "Ada"\r\n'},
+    "ends in a comment": {MAIN: '[prompt]\nfiles = [\n  "ABOUT.md"\n  # mine, "x"]\n]\n'},
+    "excluded and foreign": {
+        MAIN: '[prompt]\nfiles = ["*.md", "../*.md"]\nexclude = ["A*"]\n',
+        ".cursorrules": "",
+        "../other.md": "",
+    },
     "empty list": {MAIN: "[prompt]\nfiles = []\n"},
     "top level": {MAIN: 'files = ["ABOUT.md"]\n[agent]\nname = "Ada"\n'},
     "top level ignored": {MAIN: 'files = ["SOUL.md"]\n[prompt]\nprompt = "Hi"\n'},
@@ -61,6 +72,8 @@ def what_gptme_loads(root):
 def test_gptme_loads_the_rule_and_all_that_it_loaded_before(root, kind):
     before = tree(write(root, FILES | CONFIGURATIONS[kind]))
     files, settings = what_gptme_loads(root)
+    ours = CLIENTS["gptme"].loaded(Contents(Workspace.at(root)))
+    assert {Path(file.real) for file in ours} == files
     promote(root)
     assert what_gptme_loads(root) == (files | {root / "SOUL.md"}, settings)
     assert (root / "SOUL.md").read_text() == f"# SOUL\n\n## Behavioral Pull\n\n- {RULE}\n"
@@ -98,6 +111,8 @@ def test_a_file_is_listed_only_if_gptme_would_not_load_it(root, target, listed, 
         ({MAIN: '[prompt]\nexclude = ["S*.md"]\n'}, {}, "excludes"),
         ({}, {"target": "../SOUL.md"}, "outside the workspace"),
         ({"SOUL.md": Path("../SOUL.md")}, {}, "outside the workspace"),
+        (HOOK, {"target": "`a`.md"}, "Claude Code would not load"),
+        ({}, {"rule": "<!-- Pull. -->"}, "part of a comment"),
         ({}, {"target": "Makefile"}, "Markdown file"),
         ({"SOUL.md": "é".encode("latin-1")}, {}, "not UTF-8"),
         ({"lessons/pull.md": lesson_text("push", rule="")}, {}, "--text"),
@@ -123,7 +138,13 @@ def test_a_configuration_that_changed_since_the_start_is_read_again(root):
     [
         ({}, {"CLAUDE.md": "@SOUL.md\n"}),
         ({"CLAUDE.md": "Hi.\r\nHo."}, {"CLAUDE.md": "Hi.\r\nHo.\r\n\r\n@SOUL.md\r\n"}),
-        ({"CLAUDE.md": "Read @./SOUL.md, always."}, {}),
+        ({"CLAUDE.md": "Read @./SOUL.md always."}, {}),
+        ({"CLAUDE.md": "Read @SOUL.md, too."}, {"CLAUDE.md": "Read @SOUL.md, too.\n\n@SOUL.md\n"}),
+        ({"CLAUDE.md": "a\r\nb\n"}, {"CLAUDE.md": "a\r\nb\n\n@SOUL.md\n"}),
+        ({"CLAUDE.md": "a\n\n<!--\n@SOUL.md"}, {"CLAUDE.md": "a\n\n@SOUL.md\n<!--\n@SOUL.md"}),
+        ({"CLAUDE.md": "\ufeff```\nx\n"}, {"CLAUDE.md": "\ufeff@SOUL.md\n```\nx\n"}),
+        ({"AGENTS.md": "Hi.\n"}, {"CLAUDE.md": "@SOUL.md\n\n@AGENTS.md\n"}),
+        ({"AGENTS.md": "Hi.\n", "CLAUDE.md": ""}, {"CLAUDE.md": "@SOUL.md\n"}),
         ({"CLAUDE.md": "\ufeff@a/b\\ c.md", "a/b c.md": "@../SOUL.md"}, {}),
         ({"CLAUDE.md": "`@SOUL.md`\n"}, {"CLAUDE.md": "`@SOUL.md`\n\n@SOUL.md\n"}),
         ({"CLAUDE.md": "```\n@SOUL.md\n```\n"}, {"CLAUDE.md": "```\n@SOUL.md\n```\n\n@SOUL.md\n"}),
@@ -166,6 +187,12 @@ def test_promoting_twice_adds_nothing_twice(root, rule, target):
         ("## pull\nProse.\n\n### Sub\n", "## pull\nProse.\n\n- Do it.\n\n### Sub\n"),
         ("## Pull\r\n- a\r\n", "## Pull\r\n- a\r\n- Do it.\r\n"),
         ("## Pull\n```\n# code\n```\n", "## Pull\n```\n# code\n```\n\n- Do it.\n"),
+        ("## Pull\r\n- a\n\r\n## B\r\n", "## Pull\r\n- a\n- Do it.\n\r\n## B\r\n"),
+        ("## Pull\n<!--\n- Do it.\n-->\n", "## Pull\n<!--\n- Do it.\n-->\n\n- Do it.\n"),
+        ("## Pull\n~~~\n- Do it.\n~~~\n", "## Pull\n~~~\n- Do it.\n~~~\n\n- Do it.\n"),
+        ("## Pull\n\n    Do it.\n", "## Pull\n\n    Do it.\n- Do it.\n"),
+        ("## Pull\n- a\n```\nopen\n", "## Pull\n- a\n- Do it.\n```\nopen\n"),
+        ("## Pull\n- a\n<!--\n## B\n", "## Pull\n- a\n- Do it.\n<!--\n## B\n"),
         ("## Pull\n- Never Do it.\n", "## Pull\n- Never Do it.\n- Do it.\n"),
         ("## Pull\n- Do it. Or not.\n", "## Pull\n- Do it. Or not.\n- Do it.\n"),
     ],
@@ -173,6 +200,38 @@ def test_promoting_twice_adds_nothing_twice(root, rule, target):
 def test_the_rule_ends_its_section_and_comes_out_again(before, after):
     assert with_rule(before, "Pull", "Do it.", "SOUL") == after
     assert without_rule(after, "Do it.") == before
+
+
+PIECES = ["## Pull", "# B", "", "- a", "text", "```", "~~~", "<!--", "-->", "    code", "Do it."]
+
+
+@given(st.lists(st.tuples(st.sampled_from(PIECES), st.sampled_from(["\n", "\r\n"])), min_size=1))
+def test_in_any_file_the_rule_ends_up_live_and_every_line_stays(pieces):
+    lines = [piece + end for piece, end in pieces]
+    after = with_rule("".join(lines), "Pull", "Do it.", "SOUL")
+    assert "Do it." in live_text(after)
+    remaining = iter(after.splitlines(keepends=True))
+    assert all(line in remaining for line in lines)
+
+
+def claude_loads(root):
+    return {file.path.name for file in CLIENTS["claude-code"].loaded(Contents(Workspace.at(root)))}
+
+
+@pytest.mark.parametrize("target", ["SOUL.md", "CLAUDE.md"])
+def test_a_new_claude_md_keeps_all_that_agents_md_brought(root, target):
+    chain = {f"{hop}.md": f"@{hop + 1}.md" for hop in range(1, 5)}
+    before = claude_loads(write(root, FILES | HOOK | chain | {"AGENTS.md": "@1.md"}))
+    promote(root, target=target)
+    assert "4.md" in before
+    assert claude_loads(root) == before | {"CLAUDE.md", target}
+
+
+@pytest.mark.parametrize("memory", ["CLAUDE.md", "CLAUDE.local.md", ".claude/rules/a.md"])
+def test_without_a_hook_the_rule_reaches_both_clients(root, memory):
+    promote(write(root, FILES | {memory: "Hi.\n"}))
+    assert "SOUL.md" in claude_loads(root)
+    assert root / "SOUL.md" in what_gptme_loads(root)[0]
 
 
 def test_a_rule_that_someone_extended_stays():

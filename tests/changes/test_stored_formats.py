@@ -1,10 +1,12 @@
 """Files that earlier releases wrote must stay readable. Add samples to stored/; change none."""
 
 import base64
+import hashlib
 import json
 import os
 from pathlib import Path
 
+import platformdirs
 import pytest
 
 from lessonlab.changes.draft import Draft, ListEdit, Repair
@@ -13,25 +15,79 @@ from lessonlab.errors import LabError
 from lessonlab.scenarios.baseline import Saved, read_baseline
 from lessonlab.workspace.root import Workspace
 from tests.builders import write
-from tests.changes.workbenches import reverse, workbench_at
+from tests.changes.workbenches import reverse, tree, workbench_at
 
 
 def sample(name):
     return (Path(__file__).parent / "stored" / name).read_text(encoding="utf-8")
 
 
-def test_an_undo_record_of_format_1_is_undone(root):
-    archived = "---\nstatus: archived\n---\n"
-    workspace = Workspace.at(write(root, {"lessons/pull.md": archived, "SOUL.md": "- Pull.\n"}))
+ARCHIVED = "---\nstatus: archived\n---\n"
+ACTIVE = "---\nstatus: active\n---\n"
+PROMOTED = {"lessons/pull.md": ARCHIVED, "SOUL.md": "- Pull.\n"}
+
+
+def record_of_format_1(root):
+    """The sample, as a workspace at `root` would have written it. It holds absolute paths."""
+
+    def relocated(raw):
+        name = base64.b64decode(raw).decode().removeprefix("/agent/")
+        return base64.b64encode(os.fsencode(root / name)).decode()
+
     record = json.loads(sample("undo-1.json"))
-    for edit in record["change"]["edits"]:  # Records hold whole paths.
-        name = base64.b64decode(edit["raw_path"]).decode().removeprefix("/agent/")
-        edit["raw_path"] = base64.b64encode(os.fsencode(root / name)).decode()
-    write(workspace.state, {"changes/00000001.json": json.dumps(record)})
+    for edit in record["change"]["edits"]:
+        edit["raw_path"] = relocated(edit["raw_path"])
+    for paths in record["change"]["retired"].values():
+        paths[:] = map(relocated, paths)
+    return json.dumps(record)
+
+
+def state_of_format_1(root):
+    """The folder is named after the workspace's path."""
+    name = hashlib.blake2b(ascii((str(root),)).encode(), digest_size=10).hexdigest()
+    return Path(platformdirs.user_state_dir("lessonlab"), name)
+
+
+def assert_undone(root):
     change = reverse(root)
     assert change.promoted == {"lessons/pull.md": ("SOUL.md", "Pull.")}
-    assert (root / "lessons/pull.md").read_text() == "---\nstatus: active\n---\n"
+    assert change.retired == {"lessons/pull.md": [os.fsencode(root / "lessons/pull.md")]}
+    assert (root / "lessons/pull.md").read_text() == ACTIVE
     assert not (root / "SOUL.md").exists()
+
+
+def test_an_undo_record_of_format_1_is_undone(root):
+    write(state_of_format_1(root), {"changes/00000001.json": record_of_format_1(root)})
+    assert_undone(write(root, PROMOTED))
+
+
+def test_an_undo_record_of_format_2_is_undone_wherever_the_workspace_is(root):
+    workspace = Workspace.at(write(root, PROMOTED))
+    write(workspace.state, {"changes/00000001.json": sample("undo-2.json")})
+    assert_undone(root)
+
+
+def test_state_of_format_1_is_adopted_whole_and_then_follows_the_workspace(root):
+    stored = {
+        "changes/00000001.json": record_of_format_1(root),
+        "drafts/old.json": sample("draft-1.json"),
+        "dismissed.json": '{"format": 1, "dismissed": ["broad:lessons/pull.md:git"]}',
+    }
+    write(state_of_format_1(root), stored)
+    workbench_at(root, PROMOTED | {".git/HEAD": ""})
+    moved = root.rename(root.with_name("moved"))
+    state = Workspace.at(moved).state
+    assert {name: (state / name).read_text() for name in stored} == stored
+    assert_undone(moved)
+
+
+def test_an_interrupted_change_of_format_1_is_taken_back(root):
+    name = hashlib.blake2b(b"('pull.md',)", digest_size=10).hexdigest()
+    before = tree(write(root, {"lessons/pull.md": ACTIVE}))
+    write(root, {"SOUL.md": "- Pull.\n", f"lessons/.lessonlab-{name}.new": ARCHIVED})
+    write(state_of_format_1(root), {"changes/pending": record_of_format_1(root)})
+    assert "taken back" in workbench_at(root).recovered
+    assert tree(root) == before
 
 
 def test_a_draft_of_format_1_is_adopted(root):
@@ -44,7 +100,8 @@ def test_a_draft_of_format_1_is_adopted(root):
 def test_a_baseline_of_format_1_is_read_and_written_alike(root):
     write(root, {"scenarios/baseline.json": sample("baseline-1.json")})
     baseline = read_baseline(Workspace.at(root))
-    hits, false_hits = {"lessons/pull.md": ["keyword:git"]}, {"lessons/x.md": ["word overlap"]}
+    hits = {"lessons/pull.md": ["keyword:git"]}
+    false_hits = {"lessons/x.md": ["word overlap"]}
     assert baseline.runtime == "claude-hook"
     assert baseline.scenarios == {"push": Saved(hits, false_hits, ["lessons/push.md"])}
     assert baseline.as_text() == sample("baseline-1.json")

@@ -104,7 +104,8 @@ def test_a_change_that_collides_writes_nothing(root, pull, meddle):
 
 def test_a_merge_never_writes_a_key_or_a_table_twice(root, pull):
     workbench = workbench_at(root, {"gptme.toml": '[agent]\nname = "a"\n'})
-    archiving, promotion = workbench.archiving(["pull"], "old"), promoting(workbench)
+    archiving = workbench.archiving(["pull"], "old")
+    promotion = promoting(workbench)
     replace_in(root / "gptme.toml", "[agent]", "[prompt]\nfiles = []\n[agent]")
     with pytest.raises(Conflict, match=r"gptme\.toml"):
         workbench.commit(promotion)
@@ -200,6 +201,42 @@ def test_undo_keeps_a_created_file_that_was_edited_and_skip_passes_over_it(root,
     assert keywords(root, "pull") == ["a", "b"]
     restore(root, "pull", remove_rule=True)
     assert "My own words" not in (root / "SOUL.md").read_text()
+
+
+@pytest.mark.parametrize("action", ["undo", "redo"])
+def test_a_reversal_behind_a_stash_keeps_its_step(root, pull, action):
+    wanted = pull.read_text()
+    archive(root, "pull")
+    if action == "redo":
+        wanted = pull.read_text()
+        reverse(root)
+    stashed = pull.read_text()
+    pull.write_text(wanted)
+    with pytest.raises(Conflict, match="nothing to change"):
+        reverse(root, action)
+    pull.write_text(stashed)
+    reverse(root, action)
+    assert pull.read_text() == wanted
+
+
+def test_an_undo_names_the_files_that_needed_no_change(root, pull):
+    promote(root)
+    (root / "SOUL.md").unlink()
+    assert reverse(root).notes == ["SOUL.md needs no change."]
+    assert pull.read_text() == lesson_text("a", "b")
+
+
+@pytest.mark.parametrize("name", ["lessons/pull.md", ".cursor/rules/pull.mdc"])
+def test_hard_links_survive_an_edit_or_a_rename_and_its_undo(root, name):
+    twin = root.parent / "twin"
+    os.link(write(root, {name: lesson_text("a")}) / name, twin)
+    archive(root, "pull")
+    (archived,) = (root / name).parent.iterdir()
+    assert archived.samefile(twin)
+    assert "archived" in archived.name + twin.read_text()
+    reverse(root)
+    assert (root / name).samefile(twin)
+    assert twin.read_text() == lesson_text("a")
 
 
 def test_undo_takes_back_only_the_change_that_was_agreed_to(root, pull):

@@ -1,0 +1,10 @@
+"""The files that each client reads at every start."""
+
+from lessonlab.workspace.always_loaded.claude_code import ClaudeCode
+from lessonlab.workspace.always_loaded.client import Client, Contents, LoadedFile
+from lessonlab.workspace.always_loaded.gptme import Gptme
+
+__all__ = ["CLIENTS", "Client", "Contents", "LoadedFile"]
+
+CLIENTS: dict[str, Client] = {"gptme": Gptme(), "claude-code": ClaudeCode()}
+"""By the name of the harness."""

@@ -1,0 +1,107 @@
+"""Which parts of an instruction file count, and where more can be added."""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+_BOM = "\ufeff"
+_BLOCKS = MarkdownIt("commonmark").disable("inline")
+_WHOLE = MarkdownIt("commonmark")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_FRONTMATTER = re.compile(r"\ufeff?---[ \t]*\r?\n(?=[\w#]).*?^---[ \t]*\r?$", re.DOTALL | re.M)
+_CODE_SPAN_OR_COMMENT = re.compile(r"`[^`\n]*`|<!--.*?(?:(?P<end>-->)|\Z)", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Heading:
+    """A heading, and the number of its first line, from 0."""
+
+    line: int
+    level: int
+    title: str
+
+
+def lines_of(text: str) -> list[str]:
+    """The lines as Markdown counts them, with their ends."""
+    return _LINE.findall(text)
+
+
+def last_line_end(text: str) -> str:
+    """The line end for whatever is added after this text."""
+    return "\r\n" if text[: text.rfind("\n") + 1].endswith("\r\n") else "\n"
+
+
+def frontmatter(text: str) -> str:
+    """The frontmatter with its delimiters, or nothing."""
+    found = _FRONTMATTER.match(text)
+    return found[0] if found else ""
+
+
+def live_text(text: str) -> str:
+    """The text with its frontmatter, comments and code blocks blanked. Nothing changes place."""
+    body = _body(text)
+    lines = lines_of(body)
+    for token in _parse(body):
+        for number in _dead_lines(token):
+            lines[number] = _blanked(lines[number])
+    return _CODE_SPAN_OR_COMMENT.sub(_without_comment, "".join(lines))
+
+
+def prose(text: str) -> list[str]:
+    """Each run of plain text, without markup, code or HTML."""
+    tokens = _WHOLE.parse(_body(text).removeprefix(_BOM))
+    inlines = (child for token in tokens for child in token.children or [])
+    return [child.content for child in inlines if child.type == "text"]
+
+
+def headings(text: str) -> list[Heading]:
+    """The headings that are not inside a list, a quotation, a comment or code."""
+    return [
+        Heading(opening.map[0], int(opening.tag.removeprefix("h")), inline.content)
+        for opening, inline in pairwise(_parse(_body(text)))
+        if opening.type == "heading_open" and opening.level == 0 and opening.map
+    ]
+
+
+def closed_part(text: str) -> str:
+    """The text before any fence or comment that never ends, and would swallow what is added."""
+    last = _parse(f"{_body(text)}\n\nmore\n")[-1]
+    if last.type in ("fence", "html_block") and last.map:
+        return "".join(lines_of(text)[: last.map[0]]) or _bom_of(text)
+    return text
+
+
+def _bom_of(text: str) -> str:
+    return _BOM if text.startswith(_BOM) else ""
+
+
+def _body(text: str) -> str:
+    header = frontmatter(text)
+    return _blanked(header) + text.removeprefix(header)
+
+
+def _parse(text: str) -> list[Token]:
+    return _BLOCKS.parse(text.removeprefix(_BOM))
+
+
+def _dead_lines(token: Token) -> range:
+    if token.map is None:
+        return range(0)
+    start, end = token.map
+    if token.type == "fence":
+        return range(start + 1, end)  # The opening line stays, since a rule may start with it.
+    is_endless = token.content.rfind("<!--") > token.content.rfind("-->")
+    if token.type == "code_block" or (token.type == "html_block" and is_endless):
+        return range(start, end)
+    return range(0)
+
+
+def _without_comment(found: re.Match[str]) -> str:
+    return _blanked(found[0]) if found["end"] else found[0]
+
+
+def _blanked(text: str) -> str:
+    return re.sub(r"[^\r\n]", " ", text)
