@@ -1,53 +1,128 @@
-"""Hides what looks like a credential, before transcript text goes into a committed file."""
+"""Hides credentials and personal details in transcript text, at three depths.
+
+`without_secrets` is for the user's own screen. `masked` also hides the value of every argument and
+assignment, since no pattern knows that `-a tuna` is a password. `shareable` adds Kingfisher's
+rules, and is for text that enters the workspace.
+"""
 
 import re
+from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
-MASK = "[masked]"
-_PASSWORD = "passw(?:or)?d|passphrase|secret"
-_SECRET_WORD = (
-    rf"(?:{_PASSWORD}|token(?!iz|s)|\Bpwd|credential|auth(?!or)|cookie|_pass(?![a-z])"
-    r"|(?:api|access|private|license|account)[_-]?key|(?<!sort)(?<!cache)(?<!primary)_key)"
-)
-_NAME_ENDING = rf"{_SECRET_WORD}[\w.-]{{0,40}}+"
-# `token: expired` is prose. A secret after a colon is quoted, long, or has a digit or a sign in it.
-_IS_SET_TO = r"""\\?["']? *+(?:=>?+(?!=)|:=|:(?= *+\\?["'])|: ++(?=\S{0,80}[\d_!@#$%^&*]|\w{16}))"""
-_HARMLESS = (
-    r"""\[masked|\w{1,20} \[masked|["']?\$[{(A-Z_]|[a-z_.]{1,60}[(\[]|""(?!")|''(?!')"""
-    r"|(?:true|false|none|null|required|incorrect|invalid|wrong|missing|expired|empty|not|set"
-    r"|stored|too|an?|the|in|to|that|str|string)(?![^\s,.;)])"
-)
-_VALUE = rf"""(?!{_HARMLESS})(?:"[^"\n]*"?|'[^'\n]*'?|[^\s"',;&]+)"""
-_SURE_PREFIXES = r"gh[pousr]_|github_pat_|glpat-|xox[a-z]-|[spr]k_(?:live|test)_|sk-(?:ant|proj)-"
-_SURE_CAPITALS = r"(?-i:AKIA|ASIA(?=[A-Z\d]{4})|AIza|eyJ|ya29\.)"
-_LIKELY_PREFIXES = "sk-|hf_|npm_|pypi-|whsec_"
-_PATTERNS = {
-    "private key": r"()-----BEGIN [A-Z ]{0,20}PRIVATE KEY[\s\S]*?(?:-----END [A-Z ]*-----|\Z)",
-    "end of a private key": r"()(?<![\w/+=])[\w/+=]++\s*+-----END [A-Z ]{0,20}PRIVATE KEY-----",
-    "bearer token": r"(\bbearer )(?=\S{0,80}[\d=_]|\w{16})[\w.~+/=-]{4,}",
-    "header": r"(\b(?:authorization|cookie)[\"']?: *+[\"']?+)(?!(?:\w+ )?\[masked)[^\n\"']+",
-    # The hook cuts tool output at 800 characters, so a URL can end before its `@`.
-    "password in a URL": r"(://[^\s:/@]{0,80}:)(?:(?!\d+/)\S{1,200}(?=@)|(?!\d+\b)[^\s/]+\s*\Z)",
-    "user and password": r"(\s(?:-u|--user) ++[^\s:]{1,80}:)(?!\d+\b|\$)\S+",
-    "password flag": r"(\b(?:mysql\w*|sshpass|docker login)\b[^\n&|;]{0,80}? -p ?)\S+",
-    "query key": r"([?&](?:key|sig|signature|code)=)[^\s&\"']{6,}",
-    "assignment": rf"({_NAME_ENDING}{_IS_SET_TO} *+\\?+){_VALUE}",
-    "stated password": rf"((?:{_PASSWORD})(?::| is) ++){_VALUE}",
-    "netrc password": r"(\blogin \S{1,80}\s+password )\S+",
-    "secret option": rf"(--[a-z-]{{0,20}}(?:{_PASSWORD}|token|api-key) ++)(?!-){_VALUE}",
-    # However short, since it may have been cut.
-    "known prefix": rf"()\b(?:{_SURE_PREFIXES}|{_SURE_CAPITALS})[\w.-]+",
-    "likely prefix": rf"()\b(?:{_LIKELY_PREFIXES})(?=[\w-]{{0,40}}(?-i:[A-Z\d]))[\w.-]{{6,}}",
-    "long random text": r"()(?<![\w+=-])(?=[\w+=-]*\d)(?=[\w+=-]{0,200}?[a-z\d]{16})[\w+=-]{24,}",
-    "base64": r"()(?<![\w/+])(?-i:(?=[\w/+]*\d)(?=(?>[\w/+]*?[a-z][A-Z]){5})[A-Za-z\d/+]{40,})=*",
-    "email address": r"()(?<![\w.+-])(?!git@)[\w.+-]{1,64}+@[\w-]{1,63}+\.[a-z][\w.-]*",
-}
-"""The first group of each is kept."""
-_SECRETS = [re.compile(pattern, re.IGNORECASE) for pattern in _PATTERNS.values()]
+from lessonlab.scenarios.masking_rules import HOME_FOLDER, MASK, SECRETS, VALUES
+from lessonlab.text import printable
+from lessonlab.workspace.storage import cache_root, make_private
+
+if TYPE_CHECKING:
+    from kingfisher_sdk import Scanner
+
+__all__ = ["MASK", "Masking", "masked", "shareable", "without_secrets"]
+
+_COLOURS = re.compile(r"\x1b\[[\d;]*m")
+
+
+class _Hidden(NamedTuple):
+    """A stretch of the text, and what is shown in its place."""
+
+    start: int
+    end: int
+    stand_in: str = MASK
+
+
+class Masking:
+    """A text and what to hide in it. It is cut only afterwards: half a secret looks like none."""
+
+    def __init__(self, text: str, hidden: Iterable[_Hidden]) -> None:
+        self._text = text
+        self._hidden = _merged(hidden)
+
+    @classmethod
+    def for_screen(cls, text: str) -> "Masking":
+        return cls(text, _secrets(text))
+
+    @classmethod
+    def for_sharing(cls, text: str) -> "Masking":
+        return cls(text, [*_secrets(text), *_values(text), *_known_credentials(text)])
+
+    def between(self, start: int, end: int) -> str:
+        """The masked form of `text[start:end]`."""
+        shown = []
+        at = start
+        for hidden in self._hidden:
+            if max(hidden.start, start) < min(hidden.end, end):
+                shown += [self._text[at : hidden.start], hidden.stand_in]
+                at = hidden.end
+        shown.append(self._text[at:end])
+        return "".join(shown)
+
+    def whole(self) -> str:
+        return self.between(0, len(self._text))
+
+
+def without_secrets(text: str) -> str:
+    return Masking.for_screen(text).whole()
 
 
 def masked(text: str) -> str:
-    for secret in _SECRETS:
-        text = secret.sub(rf"\1{MASK}", text)
-    home = str(Path.home())
-    return re.sub(rf"{re.escape(home)}(?![\w-])", "~", text) if len(home) > 1 else text
+    return Masking(text, [*_secrets(text), *_values(text)]).whole()
+
+
+def shareable(text: str) -> str:
+    """The text as it may enter the workspace. The first call on a machine takes a few seconds."""
+    return Masking.for_sharing(as_plain_text(text)).whole()
+
+
+def as_plain_text(text: str) -> str:
+    """Without colour codes, which can stand between a name and its secret, or other controls."""
+    return printable(_COLOURS.sub("", text))
+
+
+def _secrets(text: str) -> Iterator[_Hidden]:
+    yield from _found_by(SECRETS, text)
+    for found in HOME_FOLDER.finditer(text):
+        yield _Hidden(found.start(), found.end(), "~")
+    own_home = Path.home()
+    if own_home.name:
+        for found in re.finditer(rf"{re.escape(str(own_home))}(?![\w-])", text):
+            yield _Hidden(found.start(), found.end(), "~")
+
+
+def _values(text: str) -> Iterator[_Hidden]:
+    return _found_by(VALUES, text)
+
+
+def _found_by(rules: Iterable[re.Pattern[str]], text: str) -> Iterator[_Hidden]:
+    for rule in rules:
+        for found in rule.finditer(text):
+            yield _Hidden(found.end(1), found.end())
+
+
+def _known_credentials(text: str) -> Iterator[_Hidden]:
+    content = text.encode(errors="replace")
+    for finding in _scanner().scan(content):
+        place = finding.to_dict()["location"]
+        start = len(content[: place["start_offset"]].decode(errors="ignore"))
+        end = len(content[: place["end_offset"]].decode(errors="replace"))
+        yield _Hidden(start, end)
+
+
+@cache
+def _scanner() -> "Scanner":
+    """Scanning is offline. Only Kingfisher's Validator and Revoker, unused here, make requests."""
+    from kingfisher_sdk import Rules, Scanner  # 30 ms that only sharing should pay.
+
+    compiled = make_private(cache_root() / "masking-rules")
+    return Scanner(Rules(confidence="low", cache_dir=compiled))
+
+
+def _merged(stretches: Iterable[_Hidden]) -> list[_Hidden]:
+    """In order, with those that overlap made one."""
+    merged: list[_Hidden] = []
+    for stretch in sorted(stretches, key=lambda stretch: (stretch.start, -stretch.end)):
+        if not merged or stretch.start >= merged[-1].end:
+            merged.append(stretch)
+        elif stretch.end > merged[-1].end:
+            merged[-1] = _Hidden(merged[-1].start, stretch.end)
+    return merged

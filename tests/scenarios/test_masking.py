@@ -2,7 +2,8 @@
 
 import pytest
 
-from lessonlab.scenarios.masking import MASK, masked
+from lessonlab.scenarios.masking import MASK, masked, shareable, without_secrets
+from tests.scenarios import planted
 
 RANDOM = "q7Zk2Lm9Xw4Rt8Vb1Nc6Hd3Jf5Gs0YpA"
 KEY_FENCE = "-----{} RSA " + "PRIVATE KEY-----"
@@ -49,10 +50,10 @@ KEY_FENCE = "-----{} RSA " + "PRIVATE KEY-----"
     ],
 )
 def test_a_secret_is_masked(before, secret, after):
-    result = masked(before + secret + after)
+    result = without_secrets(before + secret + after)
     assert MASK in result
-    assert not any(secret[n : n + 4] in result for n in range(len(secret) - 3)), result
-    assert masked(result) == result
+    assert not survives(secret, result)
+    assert without_secrets(result) == result
 
 
 @pytest.mark.parametrize(
@@ -79,13 +80,51 @@ def test_a_secret_is_masked(before, secret, after):
     ],
 )
 def test_ordinary_text_is_spared(text):
-    assert masked(text) == text
+    assert without_secrets(text) == text
+
+
+def survives(secret, text):
+    return any(secret[n : n + 4] in text for n in range(len(secret) - 3))
+
+
+def test_of_planted_passwords_only_plain_words_in_unmarked_places_survive():
+    left = {
+        (place, word)
+        for place in planted.PLACES
+        for word in planted.WORDS
+        if survives(word, shareable(place.format(word)))
+    }
+    assert {place for place, _ in left} <= {"htpasswd -b users me {}", "log in as admin / {}"}
+    assert all(word.isalpha() for _, word in left)
+
+
+@pytest.mark.parametrize(("prefix", "body"), planted.tokens(), ids=range(len(planted.tokens())))
+def test_a_services_token_is_masked_without_any_context(prefix, body):
+    result = shareable(f"é€ try {prefix}{body} now")
+    assert not survives(body, result)
+    assert result.startswith("é€ try ") and result.endswith(" now")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "git push --force-with-lease && rm -rf",
+        "error: failed to push some refs",
+        "python3 says: ModuleNotFoundError in src/app/main.py",
+        "Don't bypass hooks, and it's the password for the db",
+    ],
+)
+def test_commands_errors_and_prose_can_be_shared(text):
+    assert shareable(text) == text
 
 
 def test_the_home_folder_is_shortened(home):
     assert masked(f"{home}/notes") == "~/notes"
 
 
-@pytest.mark.parametrize("unit", ["a.", "token", "token ", " ", "aB", "://a:", "-----BEGIN ", "a@"])
+@pytest.mark.parametrize(
+    "unit",
+    ["a.", "token", "token ", " ", "aB", "://a:", "-----BEGIN ", "a@", "'a", "a=", " -a", '("'],
+)
 def test_long_repetitive_text_does_not_hide_a_secret(unit):
     assert "tunafish" not in masked(unit * 5000 + "\nAPI_TOKEN=tunafish")
