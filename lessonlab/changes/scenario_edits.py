@@ -8,8 +8,10 @@ from lessonlab.changes.plan import Plan
 from lessonlab.changes.scenario_files import add_scenario, edit_scenario, remove_scenario
 from lessonlab.errors import LabError
 from lessonlab.scenarios.files import BadScenario, Scenario, read_scenarios, scenario_from
+from lessonlab.scenarios.names import LessonNames
 
 NEW_FILE = "scenarios.yaml"
+_TEXT_FIELDS = ("session_text", "messages")
 
 
 def scenario_file(plan: Plan, name: str) -> Path:
@@ -18,14 +20,14 @@ def scenario_file(plan: Plan, name: str) -> Path:
 
 
 def fields_of(scenario: Scenario) -> dict[str, Any]:
-    plain = len(scenario.turns) == 1 and scenario.turns[0][0] == "user"
+    """A scenario as it is written. A field that it lacks is None."""
+    messages = [{"role": role, "text": text} for role, text in scenario.turns]
+    is_one_prompt = [message["role"] for message in messages] == ["user"]
     return {
         "id": scenario.id,
         "name": scenario.name,
-        "session_text": scenario.text if plain else None,
-        "messages": None
-        if plain
-        else [{"role": role, "text": text} for role, text in scenario.turns],
+        "session_text": scenario.text if is_one_prompt else None,
+        "messages": None if is_one_prompt else messages,
         "expected_lessons": list(scenario.expected),
         "forbidden_lessons": list(scenario.forbidden) or None,
         "tags": list(scenario.tags) or None,
@@ -39,21 +41,39 @@ def _as_it_is_now(plan: Plan, scenario_id: str) -> Scenario | None:
     return next((s for s in read_scenarios(plan.workspace).scenarios if s.id == scenario_id), None)
 
 
-def saving(plan: Plan, old: Scenario | None, given: dict[str, Any]) -> Change:
-    """Only the fields that differ from `old` are written. None removes a field."""
-    before = fields_of(old) if old else {}
+def _refuse_label(scenario: Scenario) -> None:
+    if scenario.private:
+        raise LabError(
+            f"{scenario.id} is a private label, not a scenario. "
+            "Use `judge` with --right, --wrong, --share or --forget."
+        )
+
+
+def _changed_fields(plan: Plan, before: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
     changed = {key: value for key, value in given.items() if value != before.get(key)}
-    if changed.keys() & {"session_text", "messages"}:
-        changed = {"session_text": None, "messages": None} | {
-            k: v for k, v in given.items() if k in changed or k in ("session_text", "messages")
-        }
+    if changed.keys() & _TEXT_FIELDS:  # One form of the text replaces the other.
+        changed |= {key: given.get(key) for key in _TEXT_FIELDS}
     for key in ("expected_lessons", "forbidden_lessons"):
         if changed.get(key):
             known = before.get(key) or []
             changed[key] = [
-                name if name in known else plan.base.library.find(name).name
-                for name in changed[key]
+                name if name in known else _as_written(plan, name) for name in given[key]
             ]
+    return changed
+
+
+def _as_written(plan: Plan, given: str) -> str:
+    library = plan.base.library
+    names = LessonNames(library)
+    return names.portable(library.find(names.full(given)).name)
+
+
+def saving(plan: Plan, old: Scenario | None, given: dict[str, Any]) -> Change:
+    """Only the fields that differ from `old` are written. None removes a field."""
+    if old:
+        _refuse_label(old)
+    before = fields_of(old) if old else {}
+    changed = _changed_fields(plan, before, given)
     fields = {key: value for key, value in (before | changed).items() if value is not None}
     fields.setdefault("expected_lessons", [])
     try:
@@ -72,6 +92,7 @@ def saving(plan: Plan, old: Scenario | None, given: dict[str, Any]) -> Change:
 
 
 def deleting(plan: Plan, scenario: Scenario) -> Change:
+    _refuse_label(scenario)
     if now := _as_it_is_now(plan, scenario.id):
         remove_scenario(plan, now.file, now.index)
     return plan.change(f"Delete the scenario {scenario.id}")

@@ -17,6 +17,8 @@ from lessonlab.workspace.config import strings
 
 
 class _Dumper(yaml.SafeDumper):
+    """Writes a text of several lines as a block."""
+
     def represent_str(self, data: str) -> yaml.ScalarNode:
         style = "|" if "\n" in data else None
         if re.search("[\x85\u2028\u2029]", data):  # YAML takes these for line ends.
@@ -50,7 +52,8 @@ def add_scenario(plan: Plan, path: Path, fields: Mapping[str, Any]) -> None:
         if source and not source.endswith("\n"):
             source += newline
         first_item = re.search(r"(?m)^( *)-\s", source)
-        item = indent(as_yaml([dict(fields)]), first_item[1] if first_item else "")
+        margin = first_item[1] if first_item else ""
+        item = indent(as_yaml([dict(fields)]), margin)
         result = source + item.replace("\n", newline)
         with suppress(CannotSplice):
             if isinstance(before, list) and splice.value_at(result, ()) == [*before, fields]:

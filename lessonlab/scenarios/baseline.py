@@ -1,7 +1,7 @@
 """The saved scenario results that `eval` guards."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +9,7 @@ import msgspec
 
 from lessonlab.errors import FileError
 from lessonlab.lessons.lesson import aliases_of
-from lessonlab.scenarios.scoring import Scores
+from lessonlab.scenarios.scoring import Result, Scores
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.settings import RUNTIMES
 
@@ -18,12 +18,16 @@ Reasons = Mapping[str, Mapping[str, list[str]]]
 
 
 class Saved(msgspec.Struct, omit_defaults=True):
+    """One scenario's result, with what fired each lesson. The names are portable."""
+
     hits: dict[str, list[str]] = {}
     false_hits: dict[str, list[str]] = {}
     misses: list[str] = []
 
 
 class Baseline(msgspec.Struct):
+    """The content of baseline.json."""
+
     format: int
     runtime: str
     scenarios: dict[str, Saved]
@@ -34,6 +38,8 @@ class Baseline(msgspec.Struct):
 
 @dataclass(frozen=True)
 class Regression:
+    """A lesson that does worse in a scenario than the baseline says."""
+
     scenario: str
     lesson: str
     kind: str
@@ -76,31 +82,49 @@ def _stable(reasons: list[str]) -> list[str]:
 
 
 def make_baseline(scores: Scores, reasons: Reasons, runtime: str) -> Baseline:
+    """Private labels are left out."""
     saved = {}
-    for result in scores.results:
+    for result in scores.shared.results:
         why = reasons.get(result.scenario.id, {})
-        hits = {name: _stable(why[name]) for name in result.hits}
-        false_hits = {name: _stable(why[name]) for name in result.false_hits}
-        saved[result.scenario.id] = Saved(hits, false_hits, result.misses)
+        portable = result.names.portable
+        saved[result.scenario.id] = Saved(
+            hits={portable(name): _stable(why[name]) for name in result.hits},
+            false_hits={portable(name): _stable(why[name]) for name in result.false_hits},
+            misses=list(map(portable, result.misses)),
+        )
     return Baseline(FORMAT, runtime, saved)
 
 
 def regressions(baseline: Baseline, scores: Scores, reasons: Reasons) -> list[Regression]:
     """A lost hit or a new false hit, in a scenario that the baseline knows."""
-    found = []
-    for result in scores.results:
-        own_id = result.scenario.id
-        if (saved := baseline.scenarios.get(own_id)) is None:
-            continue
-        for name in result.misses:
-            if name in saved.misses:
-                continue
-            # A deleted lesson keeps only the short name that the scenario gives it.
-            fitting = (hit for hit in saved.hits if name.lower() in aliases_of(hit))
-            old = name if name in saved.hits else next(fitting, None)
-            if old:
-                found.append(Regression(own_id, old, "miss", saved.hits[old]))
-        for name in result.false_hits:
-            if name not in saved.false_hits:
-                found.append(Regression(own_id, name, "false hit", _stable(reasons[own_id][name])))
+    found: list[Regression] = []
+    for result in scores.shared.results:
+        if (saved := baseline.scenarios.get(result.scenario.id)) is not None:
+            found += _lost_hits(saved, result)
+            found += _new_false_hits(saved, result, reasons)
     return found
+
+
+def _lost_hits(saved: Saved, result: Result) -> Iterator[Regression]:
+    old_hits = {result.names.full(name): why for name, why in saved.hits.items()}
+    old_misses = set(map(result.names.full, saved.misses))
+    for name in result.misses:
+        if name in old_misses:
+            continue
+        # A deleted lesson keeps only the names that the scenario and the baseline give it.
+        fitting = (hit for hit in old_hits if _can_be_one(name, hit))
+        old = name if name in old_hits else next(fitting, None)
+        if old:
+            yield Regression(result.scenario.id, old, "miss", old_hits[old])
+
+
+def _can_be_one(name: str, other: str) -> bool:
+    return name.lower() in aliases_of(other) or other.lower() in aliases_of(name)
+
+
+def _new_false_hits(saved: Saved, result: Result, reasons: Reasons) -> Iterator[Regression]:
+    known = set(map(result.names.full, saved.false_hits))
+    for name in result.false_hits:
+        if name not in known:
+            why = _stable(reasons[result.scenario.id][name])
+            yield Regression(result.scenario.id, name, "false hit", why)

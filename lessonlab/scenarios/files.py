@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
 from lessonlab.errors import FileError, did_you_mean
 from lessonlab.lessons import safe_yaml
 from lessonlab.lessons.files import stamp
+from lessonlab.scenarios.labels import Label, label_file
 from lessonlab.transcripts.reader import ROLES, from_turns
 from lessonlab.transcripts.session import Session
 from lessonlab.workspace.root import Workspace
@@ -29,6 +30,9 @@ FIELDS = (
     "partial",
     "description",
 )
+_MESSAGE_FORM = "each message needs a role and a text, and no more"
+_YES = ("true", "yes", "on")
+_NO = ("false", "no", "off", "")
 _ROLE_ALIASES = {
     "agent": "assistant",
     "system": "tool",
@@ -40,6 +44,8 @@ _ROLE_ALIASES = {
 
 @dataclass(frozen=True)
 class Scenario:
+    """A text, as (role, text) turns, with the lessons that should and should not fire."""
+
     id: str
     name: str
     turns: tuple[tuple[str, str], ...]
@@ -52,6 +58,13 @@ class Scenario:
     line: int
     index: int | None
     """Its place in the file's list; None if the file holds only this scenario."""
+    label: Label | None = None
+    """The label that it stands for, if it is not from a file."""
+
+    @property
+    def private(self) -> bool:
+        """Whether it holds a transcript's own text, which must not be written out."""
+        return self.label is not None
 
     @cached_property
     def text(self) -> str:
@@ -64,6 +77,8 @@ class Scenario:
 
 @dataclass
 class ScenarioFiles:
+    """The scenario folder as it was read."""
+
     folder: Path
     stamps: dict[Path, tuple[int, int] | None]
     scenarios: list[Scenario] = field(default_factory=list)
@@ -74,9 +89,19 @@ class ScenarioFiles:
 
 
 class BadScenario(Exception):
+    """A fault in one scenario, at the field `key`."""
+
     def __init__(self, key: str, problem: str) -> None:
         super().__init__(problem)
         self.key = key
+
+
+class _Item(NamedTuple):
+    """One scenario as YAML, not yet checked."""
+
+    place: int | None
+    value: object
+    node: yaml.Node
 
 
 def _stamps(folder: Path) -> dict[Path, tuple[int, int] | None]:
@@ -92,11 +117,11 @@ def read_scenarios(workspace: Workspace) -> ScenarioFiles:
     for path in files.stamps:
         name = workspace.name_of(path)
         try:
-            entries = list(_entries(path, name))
+            items = list(_items(path, name))
         except FileError as error:
             files.problems.append(error)
             continue
-        for index, value, node in entries:
+        for index, value, node in items:
             line = node.start_mark.line + 1
             try:
                 _refuse_repeated_keys(node)
@@ -112,6 +137,26 @@ def read_scenarios(workspace: Workspace) -> ScenarioFiles:
     return files
 
 
+def label_as_scenario(label: Label, workspace: Workspace) -> Scenario:
+    moment = label.moment
+    verdict = "right" if label.should_fire else "wrong"
+    lesson = (moment.lesson.name,)
+    return Scenario(
+        id=label.id,
+        name=f"Private label: {verdict} at line {moment.line}",
+        turns=(("user", moment.step.text),),
+        expected=lesson if label.should_fire else (),
+        forbidden=() if label.should_fire else lesson,
+        tags=(),
+        category=moment.step.category,
+        partial=True,
+        file=label_file(workspace, label.id),
+        line=1,
+        index=None,
+        label=label,
+    )
+
+
 def _key_lines(node: yaml.Node) -> list[tuple[str, int]]:
     pairs = node.value if isinstance(node, yaml.MappingNode) else []
     return [(str(key.value).lower(), key.start_mark.line + 1) for key, _ in pairs]
@@ -124,7 +169,7 @@ def _refuse_repeated_keys(node: yaml.Node) -> None:
             raise BadScenario(key, f"{key} is given twice. Start each scenario with `- `")
 
 
-def _entries(path: Path, name: str) -> Iterator[tuple[int | None, Any, yaml.Node]]:
+def _items(path: Path, name: str) -> Iterator[_Item]:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise FileError(name, 1, f"over the limit of {MAX_FILE_BYTES:,} bytes")
@@ -143,9 +188,9 @@ def _entries(path: Path, name: str) -> Iterator[tuple[int | None, Any, yaml.Node
         hint = " Write several scenarios as one list." if "another doc" in str(problem) else ""
         raise FileError(name, problem.line + 1, f"not valid YAML: {problem}.{hint}") from None
     if node and isinstance(value, list):
-        yield from zip(range(len(value)), value, node.value, strict=True)
+        yield from map(_Item, range(len(value)), value, node.value)
     elif node and value:
-        yield None, value, node
+        yield _Item(None, value, node)
 
 
 def scenario_from(value: object, path: Path, line: int, index: int | None) -> Scenario:
@@ -158,9 +203,10 @@ def scenario_from(value: object, path: Path, line: int, index: int | None) -> Sc
     if not fields.keys() & {"expected_lessons", "forbidden_lessons"}:
         raise BadScenario("", "expected_lessons is missing. Write [] if nothing should fire")
     partial = _text(fields, "partial").lower()
-    if partial not in ("true", "yes", "on", "false", "no", "off", ""):
+    if partial not in _YES + _NO:
         raise BadScenario("partial", "partial must be true or false")
-    own_id = _text(fields, "id") or (path.stem if index is None else f"{path.stem}-{index + 1}")
+    default_id = path.stem if index is None else f"{path.stem}-{index + 1}"
+    own_id = _text(fields, "id") or default_id
     return Scenario(
         id=own_id,
         name=_text(fields, "name") or own_id,
@@ -169,7 +215,7 @@ def scenario_from(value: object, path: Path, line: int, index: int | None) -> Sc
         forbidden=_texts(fields, "forbidden_lessons"),
         tags=_texts(fields, "tags"),
         category=_text(fields, "category") or None,
-        partial=partial in ("true", "yes", "on"),
+        partial=partial in _YES,
         file=path,
         line=line,
         index=index,
@@ -196,13 +242,20 @@ def _turns(fields: dict[str, Any]) -> tuple[tuple[str, str], ...]:
         raise BadScenario("session_text", "give either session_text or messages")
     if not fields.get("messages"):
         return (("user", fields["session_text"]),)
-    turns = []
-    for message in fields["messages"] if isinstance(fields["messages"], list) else [None]:
-        given = {str(k).lower(): v for k, v in message.items()} if isinstance(message, dict) else {}
-        role, text = str(given.get("role")).lower(), given.get("text", given.get("content"))
-        if not isinstance(text, str) or len(given) != 2:
-            raise BadScenario("messages", "each message needs a role and a text, and no more")
-        if _ROLE_ALIASES.get(role, role) not in ROLES:
-            raise BadScenario("messages", f"the role {role!r} is not one of {', '.join(ROLES)}")
-        turns.append((_ROLE_ALIASES.get(role, role), text))
-    return tuple(turns)
+    if not isinstance(fields["messages"], list):
+        raise BadScenario("messages", _MESSAGE_FORM)
+    return tuple(map(_turn, fields["messages"]))
+
+
+def _turn(message: object) -> tuple[str, str]:
+    if not isinstance(message, dict):
+        raise BadScenario("messages", _MESSAGE_FORM)
+    given = {str(key).lower(): value for key, value in message.items()}
+    text = given.get("text", given.get("content"))
+    if not isinstance(text, str) or len(given) != 2:
+        raise BadScenario("messages", _MESSAGE_FORM)
+    written_role = str(given.get("role")).lower()
+    role = _ROLE_ALIASES.get(written_role, written_role)
+    if role not in ROLES:
+        raise BadScenario("messages", f"the role {role!r} is not one of {', '.join(ROLES)}")
+    return role, text

@@ -1,25 +1,23 @@
-"""Replays scenarios, and scores what fired against what should have."""
+"""Scores what fired in scenarios against what should have."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from lessonlab.errors import FileError, LabError
 from lessonlab.lessons.library import Library
-from lessonlab.matching.corpus import Array
-from lessonlab.matching.queries import Query
-from lessonlab.matching.search import find_hits
-from lessonlab.replay.timeline import matched_by
-from lessonlab.runtimes.model import LoadedLibrary, Replay
-from lessonlab.runtimes.registry import RUNTIMES
+from lessonlab.runtimes.model import LoadedLibrary
 from lessonlab.scenarios.files import Scenario
+from lessonlab.scenarios.labels import Follower, Label
+from lessonlab.scenarios.names import LessonNames
 from lessonlab.text import ratio
-from lessonlab.workspace.root import Workspace
 
 
 @dataclass(frozen=True)
 class Counts:
+    """Hits, false hits and misses."""
+
     tp: int = 0
     fp: int = 0
     fn: int = 0
@@ -47,17 +45,31 @@ class Expectation:
     expected: frozenset[str]
     forbidden: frozenset[str]
     partial: bool
+    names: LessonNames = field(compare=False, repr=False)
 
     def is_wrong(self, lesson: str) -> bool:
         return lesson not in self.expected and (lesson in self.forbidden or not self.partial)
 
+    def result(self, scenario: Scenario, fired: Collection[str]) -> "Result":
+        return Result(
+            scenario,
+            hits=[name for name in fired if name in self.expected],
+            false_hits=list(filter(self.is_wrong, fired)),
+            misses=sorted(self.expected.difference(fired)),
+            names=self.names,
+        )
+
 
 @dataclass(frozen=True)
 class Result:
+    """What fired in one scenario, by the lessons' full names."""
+
     scenario: Scenario
     hits: list[str]
     false_hits: list[str]
     misses: list[str]
+    names: LessonNames = field(compare=False, repr=False)
+    """Gives these lessons the names that a committed file knows them by."""
 
     @property
     def counts(self) -> Counts:
@@ -74,7 +86,7 @@ def _mean(values: Iterable[float | None]) -> float | None:
 
 
 class Scores:
-    """Headline figures are means over the scenarios where each is defined."""
+    """The results of scenarios and labels. A headline is a mean over those that define it."""
 
     def __init__(self, results: list[Result]) -> None:
         self.results = results
@@ -83,6 +95,11 @@ class Scores:
         self.precision = _mean(c.precision for c in counts)
         self.recall = _mean(c.recall for c in counts)
         self.f1 = _mean(c.f1 for c in counts)
+
+    @cached_property
+    def shared(self) -> "Scores":
+        """Without the private labels: the same on every machine, and fit to be written out."""
+        return Scores([result for result in self.results if not result.scenario.private])
 
     @cached_property
     def by_lesson(self) -> dict[str, Counts]:
@@ -97,83 +114,55 @@ class Scores:
         return sorted(noisy, key=lambda pair: (-pair[1].fp, pair[0]))
 
 
-class ScenarioIndex:
-    """Scenarios indexed for one runtime. A query is searched for only once."""
-
-    def __init__(self, scenarios: Sequence[Scenario], runtime: str, workspace: Workspace) -> None:
-        self.scenarios, self.runtime = list(scenarios), RUNTIMES[runtime]
-        matcher = workspace.hook_matcher
-        self._pieces = [self.runtime.pieces(s.session, matcher) for s in scenarios]
-        self.corpus = self.runtime.corpus(self._pieces)
-        self._categories = [s.category or workspace.settings.category for s in scenarios]
-        self._hits: dict[Query, Array] = {}
-
-    def hits(self, queries: Sequence[Query]) -> list[Array]:
-        if new := [query for query in queries if query not in self._hits]:
-            self._hits |= find_hits(self.corpus, new)
-        return [self._hits[query] for query in queries]
-
-    def firings(self, loaded: LoadedLibrary) -> dict[int, dict[str, tuple[int, float, int]]]:
-        """For each scenario, its injected lessons: (step, BM25 score, channels)."""
-        found: dict[int, dict[str, tuple[int, float, int]]] = defaultdict(dict)
-        if self.scenarios:
-            replay = Replay(loaded, self.corpus, self.hits(loaded.queries), self._categories)
-            for step, rule, _, overlap, channels, _ in self.runtime.select(replay).tolist():
-                session = int(self.corpus.pieces["session"][step])
-                found[session][loaded.rules[rule].name] = step, overlap, channels
-        return found
-
-    def reasons(self, loaded: LoadedLibrary) -> dict[str, dict[str, list[str]]]:
-        """By scenario id and lesson: the triggers and scores behind each injection."""
-        reasons: dict[str, dict[str, list[str]]] = defaultdict(dict)
-        for number, fired in self.firings(loaded).items():
-            tools = {tool.lower() for piece in self._pieces[number] for tool in piece.tools}
-            for name, (step, overlap, channels) in fired.items():
-                rule, text = loaded.rules[loaded.numbers[name]], self.corpus.step_text(step)
-                why = matched_by(rule, text, tools, channels, overlap)
-                reasons[self.scenarios[number].id][name] = why
-        return reasons
-
-    def score(self, loaded: LoadedLibrary, labels: Sequence[Expectation]) -> Scores:
-        firings, results = self.firings(loaded), []
-        for number, (scenario, wanted) in enumerate(zip(self.scenarios, labels, strict=True)):
-            fired = firings[number]
-            hits = [name for name in fired if name in wanted.expected]
-            false_hits = list(filter(wanted.is_wrong, fired))
-            misses = sorted(wanted.expected - fired.keys())
-            results.append(Result(scenario, hits, false_hits, misses))
-        return Scores(results)
-
-
 def resolve_expectations(
     scenarios: Sequence[Scenario], library: Library, loaded: LoadedLibrary
 ) -> tuple[list[Expectation], list[FileError]]:
-    """A name that fits no lesson is reported, and counts as a miss."""
-    problems: list[FileError] = []
+    """A name that fits no lesson is reported, and counts as a miss.
 
-    def resolve(scenario: Scenario, given: str) -> str:
-        names = library.named(given)
-        if len(names) == 1 and (skip := loaded.skipped.get(names[0])) and skip.by:
-            return skip.by if skip.code in ("overridden", "same-file") else names[0]
-        candidates = [name for name in names if loaded.rule(name)] or names
+    A label whose lesson has gone counts for nothing.
+    """
+    resolver = _Resolver(library, loaded)
+    return list(map(resolver.expectation, scenarios)), resolver.problems
+
+
+class _Resolver:
+    """Turns the names that scenarios give into full ones, and gathers those that it cannot."""
+
+    def __init__(self, library: Library, loaded: LoadedLibrary) -> None:
+        self.problems: list[FileError] = []
+        self._library = library
+        self._loaded = loaded
+        self._names = LessonNames(library)
+        self._follower = Follower(library)
+
+    def expectation(self, scenario: Scenario) -> Expectation:
+        if scenario.label:
+            return self._of_label(scenario.label)
+        expected = frozenset(self._full_name(scenario, name) for name in scenario.expected)
+        forbidden = frozenset(self._full_name(scenario, name) for name in scenario.forbidden)
+        return Expectation(expected, forbidden, scenario.partial, self._names)
+
+    def _of_label(self, label: Label) -> Expectation:
+        name = self._follower.name_now(label.moment.lesson)
+        lesson = frozenset([name] if name else [])
+        if label.should_fire:
+            return Expectation(lesson, frozenset(), partial=True, names=self._names)
+        return Expectation(frozenset(), lesson, partial=True, names=self._names)
+
+    def _full_name(self, scenario: Scenario, given: str) -> str:
+        names = self._names.meant_by(given)
+        skip = self._loaded.skipped.get(names[0]) if len(names) == 1 else None
+        if skip and skip.by and skip.code in ("overridden", "same-file"):
+            return skip.by
+        candidates = [name for name in names if self._loaded.rule(name)] or names
         if len(candidates) == 1:
             return candidates[0]
         try:
-            library.find(given)
+            self._library.find(given)
         except LabError as error:
-            file = library.files.workspace.name_of(scenario.file)
-            problems.append(FileError(file, scenario.line, f"{scenario.id}: {error}"))
+            file = self._library.files.workspace.name_of(scenario.file)
+            self.problems.append(FileError(file, scenario.line, f"{scenario.id}: {error}"))
         return given
-
-    labels = [
-        Expectation(
-            frozenset(resolve(scenario, name) for name in scenario.expected),
-            frozenset(resolve(scenario, name) for name in scenario.forbidden),
-            scenario.partial,
-        )
-        for scenario in scenarios
-    ]
-    return labels, problems
 
 
 @dataclass(frozen=True)
@@ -191,6 +180,8 @@ class Shift:
 
 @dataclass(frozen=True)
 class ScoreDiff:
+    """The same scenarios, scored before and after an edit."""
+
     before: Scores
     after: Scores
 
@@ -198,12 +189,13 @@ class ScoreDiff:
     def shifts(self) -> list[Shift]:
         shifts = []
         for old, new in zip(self.before.results, self.after.results, strict=True):
-            for kind, names in (
-                ("new miss", set(new.misses) - set(old.misses)),
-                ("new false hit", set(new.false_hits) - set(old.false_hits)),
-                ("miss fixed", set(old.misses) - set(new.misses)),
-                ("false hit gone", set(old.false_hits) - set(new.false_hits)),
-            ):
+            changes = {
+                "new miss": set(new.misses) - set(old.misses),
+                "new false hit": set(new.false_hits) - set(old.false_hits),
+                "miss fixed": set(old.misses) - set(new.misses),
+                "false hit gone": set(old.false_hits) - set(new.false_hits),
+            }
+            for kind, names in changes.items():
                 shifts += [Shift(new.scenario.id, name, kind) for name in sorted(names)]
         return sorted(shifts, key=lambda shift: shift.is_better)
 

@@ -1,27 +1,37 @@
 """`lessonlab judge`."""
 
-from __future__ import annotations
-
-from itertools import islice
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import click
 
+from lessonlab.advice.judge.cases import Case, Question, cases_about
+from lessonlab.advice.judge.context import Context, Turn, turns_around
+from lessonlab.advice.judge.excerpts import text_of
+from lessonlab.advice.judge.labelling import (
+    ListedLabel,
+    label_by_id,
+    labels_with_ids,
+    listed_labels,
+)
+from lessonlab.advice.judge.sharing import sharing
+from lessonlab.changes.change import Change
+from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import command
+from lessonlab.cli.replies import change_reply, iso
 from lessonlab.errors import LabError
+from lessonlab.evidence.study import Study
+from lessonlab.lessons.lesson import Lesson
+from lessonlab.scenarios.labels import Label, forget_labels, save_labels
 from lessonlab.text import count
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from lessonlab.advice.judge.cases import Case
-    from lessonlab.cli.invocation import Invocation
-    from lessonlab.lessons.lesson import Lesson
-
 Texts = tuple[str, ...]
 
 _MOST_CASES = 200
-
+_MOST_TURNS = 20
 _LESSONS_OFFERED = 3
 
 
@@ -29,78 +39,172 @@ _LESSONS_OFFERED = 3
 @click.argument("lessons", nargs=-1)
 @click.option("--right", multiple=True, metavar="ID", help="The lesson should fire in this case.")
 @click.option("--wrong", multiple=True, metavar="ID", help="It should not.")
+@click.option("--share", multiple=True, metavar="ID", help="Save a masked excerpt as a scenario.")
+@click.option("--forget", multiple=True, metavar="ID", help="Remove a label.")
+@click.option("--labelled", is_flag=True, help="List the labels.")
+@click.option(
+    "--context",
+    "reach",
+    default=0,
+    type=click.IntRange(0, _MOST_TURNS),
+    metavar="N",
+    help="Show N turns on each side of a case.",
+)
 @click.option("--limit", default=10, type=click.IntRange(1, _MOST_CASES), show_default=True)
-def judge(call: Invocation, lessons: Texts, right: Texts, wrong: Texts, limit: int) -> None:
-    """List real hits and likely misses to label, and save labels as scenarios.
+def judge(
+    call: Invocation,
+    lessons: Texts,
+    right: Texts,
+    wrong: Texts,
+    share: Texts,
+    forget: Texts,
+    labelled: bool,
+    reach: int,
+    limit: int,
+) -> None:
+    """List real hits and likely misses, and label them. A label is private until you share it.
 
     With no lesson, it offers the three that match most.
 
     \b
-    lessonlab judge worktree-per-task
+    lessonlab judge worktree-per-task --context 2
     lessonlab judge --right ID --wrong ID --wrong ID
+    lessonlab judge --share ID --dry-run
     """
-    from lessonlab.advice.judge.cases import cases_for
-
-    study = call.study
     chosen = call.workbench.find(lessons)
-    call.note(study.suite.files.problems)
-    if right or wrong:
-        _save_labels(call, chosen, right, wrong)
-        return
-    if not chosen:
-        active = (lesson for lesson in study.library if lesson.status == "active")
-        busiest = sorted(active, key=lambda lesson: -len(study.tally.matched(lesson.name)))
-        chosen = busiest[:_LESSONS_OFFERED]
-    cases = [case for lesson in chosen for case in cases_for(study, lesson, limit)]
-
-    def view() -> RenderableType:
-        from lessonlab.views.advice import case_view, indented
-        from lessonlab.views.elements import WARN, heading, notes, plain, sections, stack
-        from lessonlab.views.overview import needs
-
-        if not cases:
-            nothing = plain("There is nothing to judge in these sessions.")
-            return sections(nothing, notes(needs(study), WARN))
-        hint = (
-            "Should the lesson fire there? Answer with --right ID or --wrong ID. The text is "
-            "saved as shown."
-        )
-        listed = (stack(heading(case.id), indented(case_view(case))) for case in cases)
-        return sections(*listed, plain(hint))
-
-    call.reply({"cases": list(map(_case_reply, cases))}, view)
+    files = call.study.suite.files
+    call.note([*files.problems, *files.labels.problems])
+    labelling = bool(right or wrong or share)
+    if [labelling, bool(forget), labelled].count(True) > 1:
+        raise LabError("Give --forget or --labelled without the options that label or share.")
+    if labelling:
+        _label(call, right, wrong, share)
+    elif forget:
+        _forget(call, forget)
+    elif labelled:
+        _list_labels(call, chosen)
+    else:
+        _list_cases(call, chosen or _busiest(call.study), limit, reach)
 
 
-def _save_labels(call: Invocation, lessons: list[Lesson], right: Texts, wrong: Texts) -> None:
-    from lessonlab.advice.judge.cases import id_prefix, record, unjudged_cases
+def _busiest(study: Study) -> list[Lesson]:
+    active = (lesson for lesson in study.library if lesson.status == "active")
+    by_matches = sorted(active, key=lambda lesson: -len(study.tally.matched(lesson.name)))
+    return by_matches[:_LESSONS_OFFERED]
 
+
+def _list_cases(call: Invocation, lessons: list[Lesson], limit: int, reach: int) -> None:
+    cases = cases_about(call.study, lessons, limit)
+    contexts = [turns_around(case.transcript, case.excerpt.line, reach) for case in cases]
+
+    def view() -> "RenderableType":
+        from lessonlab.views.judge import case_list
+
+        return case_list(call.study, cases, contexts)
+
+    call.reply({"cases": list(map(_case_reply, cases, contexts))}, view)
+
+
+def _list_labels(call: Invocation, lessons: list[Lesson]) -> None:
+    labels = listed_labels(call.study, lessons)
+
+    def view() -> "RenderableType":
+        from lessonlab.views.judge import label_list
+
+        return label_list(labels)
+
+    call.reply({"labels": list(map(_label_reply, labels))}, view)
+
+
+def _label(call: Invocation, right: Texts, wrong: Texts, share: Texts) -> None:
+    """One bad id or refused share, and nothing is saved."""
     if both := set(right) & set(wrong):
         raise LabError(f"{min(both)} cannot be both right and wrong.")
-    ids = list(dict.fromkeys(right + wrong))
-    found: dict[str, Case] = {}
-    for lesson in lessons or call.study.library:
-        wanted = {own_id for own_id in ids if own_id.rpartition("-")[0] == id_prefix(lesson)}
-        for case in islice(unjudged_cases(call.study, lesson), _MOST_CASES if wanted else 0):
-            found[case.id] = case
-            if wanted <= found.keys():
-                break
-    plan = call.workbench.plan()
-    for own_id in ids:
-        if own_id not in found:
-            raise LabError(
-                f"No unjudged case has the id {own_id!r}. List them with the same options."
-            )
-        record(plan, found[own_id], should_fire=own_id in right)
-    call.write(plan.change(f"Judge {count(len(ids), 'case')}"))
+    study = call.study
+    new = {given: label_by_id(study, given, should_fire=given in right) for given in right + wrong}
+    labels = list(new.values())
+    if not share:
+        if not call.dry_run:
+            save_labels(call.workspace, labels)
+        done = f"Saved {count(len(labels), 'private label')}. --forget ID removes one."
+        _report(call, f"Judge {count(len(labels), 'case')}", labels, done)
+        return
+    to_share = [new[given] for given in new if given in share]
+    to_share += labels_with_ids(study, [given for given in share if given not in new])
+    change = sharing(call.workbench.plan(), to_share, study.suite.runtime)
+    if not call.dry_run:
+        change = call.workbench.commit(change)
+        save_labels(call.workspace, labels)
+    call.report(change, {"labels": [label.id for label in labels]})
 
 
-def _case_reply(case: Case) -> dict[str, object]:
+def _forget(call: Invocation, ids: Texts) -> None:
+    labels = labels_with_ids(call.study, ids)
+    shared = {scenario.id for scenario in call.study.suite.files.shared}
+    call.note(
+        f"{label.id} was shared. `lessonlab scenario {label.id} --remove` deletes its scenario."
+        for label in labels
+        if label.id in shared
+    )
+    if not call.dry_run:
+        forget_labels(call.workspace, labels)
+    number = count(len(labels), "label")
+    _report(call, f"Forget {number}", labels, f"Removed {number}.")
+
+
+def _report(call: Invocation, title: str, labels: Sequence[Label], done: str) -> None:
+    """Answers as for a change, though no file of the workspace is touched."""
+
+    def view() -> "RenderableType":
+        from lessonlab.views.elements import plain
+
+        return plain("Dry run: nothing was written." if call.dry_run else done)
+
+    reply = change_reply(Change(title, []), call.workspace, written=not call.dry_run)
+    call.reply(reply | {"labels": [label.id for label in labels]}, view)
+
+
+def _case_reply(case: Case, context: Context) -> dict[str, object]:
     return {
-        "id": case.id,
-        "lesson": case.lesson,
-        "kind": case.kind,
+        **_question_reply(case.questions[0]),
         "session": case.session,
-        "source": case.excerpt.source.label,
-        "hit": case.excerpt.hit,
-        "text": case.text,
+        "line": case.excerpt.line,
+        "lessons": list(map(_question_reply, case.questions)),
+        "before": list(map(_turn_reply, context.before)),
+        "after": list(map(_turn_reply, context.after)),
+    }
+
+
+def _question_reply(question: Question) -> dict[str, object]:
+    return {
+        "id": question.moment.id,
+        "lesson": question.moment.lesson.name,
+        "rule": question.rule,
+        "kind": question.moment.kind,
+        "source": question.excerpt.source.label,
+        "hit": question.excerpt.hit,
+        "text": text_of(question.excerpt),
+    }
+
+
+def _turn_reply(turn: Turn) -> dict[str, object]:
+    return {"line": turn.line, "source": turn.source.label, "text": turn.text}
+
+
+def _label_reply(listed: ListedLabel) -> dict[str, object]:
+    label = listed.label
+    return {
+        "id": label.id,
+        "lesson": listed.lesson,
+        "right": label.should_fire,
+        "kind": label.moment.kind,
+        "session": label.moment.session,
+        "line": label.moment.line,
+        "runtime": label.moment.step.runtime,
+        "drawn": label.draw.how,
+        "among": label.draw.among,
+        "relevance": label.relevance,
+        "time": iso(label.time),
+        "shared": listed.is_shared,
+        "text": text_of(listed.excerpt),
     }

@@ -1,7 +1,9 @@
+"""What is asked, and how it is shown."""
+
 import pytest
 import yaml
 
-from tests.builders import bash, prompt, reply, result
+from tests.builders import bash, prompt, reply, result, write
 from tests.cli.runner import RUNTIMES, Lab, chatter, sessions, titled
 
 KILN = {"lessons/kiln.md": titled("Cool the furnace slowly", "kiln door")}
@@ -23,48 +25,46 @@ def hits(lab, lesson="kiln"):
     return [case for case in lab.json("judge", lesson)["cases"] if case["kind"] == "hit"]
 
 
-def saved(lab):
-    return yaml.safe_load(lab.files()["scenarios/judged.yaml"])
-
-
-def saved_text(scenario):
-    return scenario.get("session_text") or scenario["messages"][0]["text"]
-
-
 @pytest.mark.parametrize("runtime", RUNTIMES)
-def test_a_hit_from_any_source_is_saved_as_shown_and_fires_again(tmp_path, runtime):
+def test_a_hit_is_offered_from_each_source_that_the_runtime_reads(tmp_path, runtime):
     lab = Lab(tmp_path, KILN | sessions(*BY_SOURCE.values()), runtime)
     cases = hits(lab)
     assert {case["source"] for case in cases} == READ[runtime]
     assert max(len(case["text"]) for case in cases) <= 250
-    lab.json("judge", *(f"--right={case['id']}" for case in cases))
-    assert list(map(saved_text, saved(lab))) == [case["text"] for case in cases]
-    assert lab.json("eval")["totals"] == {"tp": len(cases), "fp": 0, "fn": 0}
-    assert hits(lab) == []
 
 
-def test_labels_give_a_lesson_its_precision(tmp_path):
-    lab = Lab(tmp_path, KILN | sessions("My kiln door.", "Your kiln door.", "Your kiln door."))
-    right, wrong = hits(lab)
-    lab.json("judge", "--right", right["id"], "--wrong", wrong["id"])
-    assert lab.json("list")["lessons"][0]["precision"] == 0.5
-    assert all(scenario["partial"] for scenario in saved(lab))
+def test_a_line_is_one_case_whatever_hits_it(tmp_path):
+    lessons = {
+        "lessons/kiln.md": titled("Kiln", "kiln door", "hinge", body="## Rule\nCool it."),
+        "lessons/glaze.md": titled("Glaze", "glaze", body="## Rule\nStir it."),
+    }
+    text = f"The kiln door {FILLER} its hinge {FILLER} the glaze"
+    lab = Lab(tmp_path, lessons | sessions(text), "gptme")
+    (case,) = lab.json("judge", "kiln", "glaze")["cases"]
+    assert (case["lesson"], case["rule"], case["line"]) == ("lessons/kiln.md", "Cool it.", 1)
+    kiln, glaze = case["lessons"]
+    assert (kiln["id"], glaze["rule"], glaze["hit"]) == (case["id"], "Stir it.", "glaze")
+    lab.json("judge", "--right", kiln["id"])
+    assert [left["id"] for left in lab.json("judge", "kiln", "glaze")["cases"]] == [glaze["id"]]
 
 
-def test_a_gated_lesson_fires_in_its_saved_scenario(tmp_path):
-    gated = titled("Kiln", "kiln door", match={"session_categories": ["code"]})
-    lab = Lab(tmp_path, {"lessons/kiln.md": gated} | sessions("The kiln door."))
-    lab.json("judge", "--right", hits(lab)[0]["id"])
-    assert lab.json("eval")["totals"]["tp"] == 1
-
-
-def test_an_excerpt_shrinks_until_no_other_lesson_crowds_it_out(tmp_path):
-    rivals = {f"lessons/a{n}.md": titled(f"A{n}", "bucket", "sponge") for n in range(5)}
-    text = f"bucket sponge {'and so on ' * 8}the kiln door"
-    lab = Lab(tmp_path, KILN | rivals | sessions(text), "gptme-hook")
+def test_an_id_outlasts_new_sessions_and_other_keywords(tmp_path):
+    lab = Lab(tmp_path, KILN | sessions("The kiln door."), "gptme")
     (case,) = hits(lab)
-    assert "bucket" not in case["text"]
-    assert lab.fires(case["text"]) == ["lessons/kiln.md"]
+    write(tmp_path, sessions("The kiln door.", *(f"kiln door {n}" for n in range(250))))
+    write(tmp_path, {"lessons/kiln.md": titled("Kiln", "door")})
+    lab.json("judge", "--wrong", case["id"])
+    (label,) = lab.json("judge", "--labelled")["labels"]
+    assert (label["session"], label["text"]) == ("s000", "The kiln door.")
+
+
+def test_a_case_gives_the_turns_around_it(tmp_path):
+    turns = [prompt("Go."), reply("Looking."), bash("grep 'kiln door'"), result("TOKEN=tunafish")]
+    lab = Lab(tmp_path, KILN | sessions([*turns, reply(), prompt("Thanks.")]), "gptme-hook")
+    (case,) = lab.json("judge", "kiln", "--context", 2)["cases"]
+    assert [turn["text"] for turn in case["before"]] == ["Go.", "Looking."]
+    assert [turn["text"] for turn in case["after"]] == ["TOKEN=[masked]", "Done."]
+    assert "2 agent: Looking." in lab.run("judge", "kiln", "--context", 1).stdout
 
 
 def test_a_likely_miss_is_offered(tmp_path):
@@ -73,8 +73,21 @@ def test_a_likely_miss_is_offered(tmp_path):
     lab = Lab(tmp_path, KILN | others | history, "gptme")
     (case,) = lab.json("judge", "kiln")["cases"]
     assert (case["kind"], case["text"]) == ("near", "Let the furnace cool.")
-    lab.json("judge", "--right", case["id"])
+    lab.json("judge", "--right", case["id"], "--share", case["id"])
     assert lab.json("eval")["totals"]["fn"] == 1
+
+
+def test_a_case_that_an_old_judged_file_answers_is_not_asked_again(tmp_path):
+    texts = ["The kiln door.", "Open the kiln door with TOKEN=[masked] and then wait"]
+    judged = [
+        {"id": f"kiln-0123abc{n}", "session_text": text, "expected_lessons": ["lessons/kiln.md"]}
+        for n, text in enumerate(texts)
+    ]
+    long = f"{FILLER}Open the kiln door with TOKEN=tunafish and then wait {FILLER}"
+    history = sessions("The kiln door.", long, "The kiln door. It is new.")
+    lab = Lab(tmp_path, KILN | history | {"scenarios/judged.yaml": yaml.safe_dump(judged)})
+    assert [case["session"] for case in hits(lab)] == ["s002"]
+    assert lab.json("eval")["totals"]["tp"] == 2
 
 
 @pytest.mark.parametrize("gap", range(96, 124, 9))
@@ -91,19 +104,3 @@ def test_a_secret_that_the_hook_cut_is_masked(tmp_path):
         tmp_path, KILN | sessions([prompt("Go."), bash("ls"), result(output), bash("pwd", 60)])
     )
     assert hits(lab)[0]["text"].endswith("postgres://me:[masked]")
-
-
-def test_odd_characters_are_saved_as_they_are_shown(tmp_path):
-    lab = Lab(tmp_path, KILN | sessions("İzmir \x1b[31mkiln door\x1b[0m \x07\ud800 --- a: b\n  c"))
-    (case,) = hits(lab)
-    lab.json("judge", "--wrong", case["id"])
-    assert case["hit"] == "kiln door"
-    assert saved_text(saved(lab)[0]) == case["text"]
-    assert case["text"].replace("\n", "").isprintable()
-
-
-def test_an_unknown_id_saves_nothing(tmp_path):
-    lab = Lab(tmp_path, KILN | sessions("The kiln door."))
-    before, done = lab.files(), lab.run("judge", "--right", hits(lab)[0]["id"], "--wrong", "kiln-0")
-    assert (done.exit_code, lab.files()) == (2, before)
-    assert "kiln-0" in done.stderr

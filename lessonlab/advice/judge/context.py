@@ -1,0 +1,64 @@
+"""The turns around a case, read from its transcript."""
+
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from lessonlab.scenarios.masking import Masking, as_plain_text
+from lessonlab.transcripts.reader import open_transcript
+from lessonlab.transcripts.session import Part, Source, without_reminders
+
+_SHOWN_CHARACTERS = 300
+_MASKED_CHARACTERS = 4000
+_NOT_TURNS = (Source.SCAFFOLD, Source.LESSON)
+
+
+@dataclass(frozen=True)
+class Turn:
+    """The start of a prompt, a reply, a tool call or its output, with secrets masked."""
+
+    line: int
+    source: Source
+    text: str
+
+
+@dataclass(frozen=True)
+class Context:
+    """The turns on either side of a line."""
+
+    before: list[Turn]
+    after: list[Turn]
+
+
+def turns_around(transcript: Path, line: int, reach: int) -> Context:
+    """Up to `reach` on each side, also those that no runtime reads. Empty if the file has gone."""
+    if not reach:
+        return Context([], [])
+    before: deque[tuple[int, Part]] = deque(maxlen=reach)
+    after: list[Turn] = []
+    for at, part in _parts(transcript):
+        if at < line:
+            before.append((at, part))
+        elif len(after) == reach:
+            break
+        elif at > line:
+            after.append(_turn(at, part))
+    return Context([_turn(at, part) for at, part in before], after)
+
+
+def _parts(transcript: Path) -> Iterator[tuple[int, Part]]:
+    with suppress(OSError), open_transcript(transcript) as reading:
+        for message in reading.messages if reading else ():
+            for part in message.parts:
+                if part.source not in _NOT_TURNS and without_reminders(part.text).strip():
+                    yield message.line, part
+
+
+def _turn(line: int, part: Part) -> Turn:
+    text = as_plain_text(without_reminders(part.text).strip()[:_MASKED_CHARACTERS])
+    shown = Masking.for_screen(text).between(0, _SHOWN_CHARACTERS)
+    if len(text) > _SHOWN_CHARACTERS:
+        shown += "…"
+    return Turn(line, part.source, shown)

@@ -1,0 +1,196 @@
+"""Turns a line of a past session into a moment that can be labelled, and finds one by its id."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lessonlab.advice.impact import lesson_queries
+from lessonlab.advice.keywords.phrases import FILLERS
+from lessonlab.evidence.study import Study
+from lessonlab.lessons.lesson import Lesson
+from lessonlab.matching.corpus import Array, Corpus, Kind
+from lessonlab.matching.queries import Query, finder
+from lessonlab.matching.terms import words
+from lessonlab.replay.history import Segment
+from lessonlab.replay.shard import SessionInfo
+from lessonlab.runtimes.model import Channel
+from lessonlab.scenarios.labels import LessonMark, Moment, MomentKind, Step, Stretch
+from lessonlab.transcripts.session import Source
+from lessonlab.workspace.storage import digest
+
+_ID = re.compile(r"(?P<lesson>.+)-(?P<session>[0-9a-f]{10})-(?P<line>\d{1,9})")
+_LONGEST_STEM = 60
+
+
+class _Reading(NamedTuple):
+    """A piece, within the first step that reads it."""
+
+    piece: int
+    step: int
+    text: str
+    passage: Stretch
+
+
+def telling_words(lesson: Lesson) -> list[str]:
+    text = " ".join([lesson.title, lesson.text_field("description"), *lesson.keywords])
+    return [word for word in words(text) if word not in FILLERS and len(word) > 2]
+
+
+def overlap_injections(study: Study, lesson: Lesson) -> Array:
+    """Injections that no trigger explains."""
+    injections = study.tally.injections_of(lesson.name)
+    trigger_channels = (1 << Channel.DESCRIPTOR) - 1
+    unexplained: Array = injections[injections["channels"] & trigger_channels == 0]
+    return unexplained
+
+
+def session_key(session: SessionInfo) -> str:
+    """Two folders can hold sessions of one name, so the first prompt counts too."""
+    return digest(session.id, session.opening)[:10]
+
+
+def moment_with_id(study: Study, moment_id: str) -> Moment | None:
+    """An id spells out its lesson, session and line, so nothing is searched for."""
+    if not (parts := _ID.fullmatch(moment_id)):
+        return None
+    lessons = (lesson for lesson in study.library if _lesson_key(lesson) == parts["lesson"])
+    keys = map(session_key, study.history.sessions)
+    sessions = (number for number, key in enumerate(keys) if key == parts["session"])
+    lesson = next(lessons, None)
+    session = next(sessions, None)
+    if lesson is None or session is None:
+        return None
+    return Moments(study, lesson).at(session, int(parts["line"]))
+
+
+class Moments:
+    """Makes one lesson's moments."""
+
+    def __init__(self, study: Study, lesson: Lesson) -> None:
+        self.lesson = lesson
+        self._study = study
+        self._triggers = lesson_queries(study.snapshot, study.runtimes, lesson.name)
+        self._overlaps = overlap_injections(study, lesson)
+        longest_first = sorted(set(telling_words(lesson)), key=lambda word: (-len(word), word))
+        self._words = [Query("spellings", (word,)) for word in longest_first]
+
+    def at(self, session: int, line: int) -> Moment | None:
+        """None if no step reads the line. Of several tool calls there, one that fires is taken."""
+        segment = self._study.history.segment_of(session)
+        readings = list(_readings(segment, session, line))
+        if not readings:
+            return None
+        triggers = self._triggers[segment.runtime]
+        for reading in readings:
+            if hit := _trigger_hit(segment.corpus, reading, triggers):
+                return self._moment(session, reading, "hit", hit)
+        injected = self._overlaps["piece"][self._overlaps["session"] == session]
+        for reading in readings:
+            if reading.step in injected:
+                return self._moment(session, reading, "overlap", self._shared_word(reading))
+        closest = max(readings, key=lambda reading: _length(self._shared_word(reading)))
+        return self._moment(session, closest, "near", self._shared_word(closest))
+
+    def _shared_word(self, reading: _Reading) -> Stretch:
+        return _first_hit(reading.text, reading.passage, self._words) or _start_of(reading)
+
+    def _moment(self, session: int, reading: _Reading, kind: MomentKind, hit: Stretch) -> Moment:
+        info = self._study.history.sessions[session]
+        segment = self._study.history.segment_of(session)
+        corpus = segment.corpus
+        line = int(corpus.pieces["line"][reading.piece])
+        place = f"{session_key(info)}-{line}"
+        step = Step(
+            runtime=segment.runtime,
+            kind=Kind(int(corpus.pieces["kind"][reading.step])),
+            text=reading.text,
+            tools=_tools_read(corpus, reading.step),
+            category=self._category(session),
+        )
+        offset = max(hit.start - reading.passage.start, 0)
+        return Moment(
+            id=f"{_lesson_key(self.lesson)}-{place}",
+            lesson=LessonMark.of(self.lesson),
+            kind=kind,
+            place=place,
+            session=info.id,
+            line=line,
+            source=Source(corpus.source_at(reading.piece, offset)),
+            step=step,
+            passage=Stretch(
+                min(reading.passage.start, hit.start), max(reading.passage.end, hit.end)
+            ),
+            hit=hit,
+        )
+
+    def _category(self, session: int) -> str | None:
+        """The question is whether the text fits, so the lesson's own gate is held open."""
+        actual = self._study.categories[session]
+        allowed = [category.lower() for category in self.lesson.items("session_categories")]
+        if allowed and (actual or "").lower() not in allowed:
+            return allowed[0]
+        return actual
+
+
+def id_stem(lesson: Lesson) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", lesson.stem.lower()).strip("-") or "lesson"
+
+
+def _lesson_key(lesson: Lesson) -> str:
+    """Lessons in two folders can have one stem."""
+    return f"{id_stem(lesson)[:_LONGEST_STEM]}-{digest(lesson.name)[:4]}"
+
+
+def _readings(segment: Segment, session: int, line: int) -> Iterator[_Reading]:
+    corpus = segment.corpus
+    number = session - segment.first
+    first, last = corpus.session_piece[number : number + 2].tolist()
+    on_the_line = first + np.flatnonzero(corpus.pieces["line"][first:last] == line)
+    for piece in on_the_line.tolist():
+        if steps := corpus.steps_reading(piece):
+            text = corpus.step_text(steps[0])
+            own = corpus.text(piece)
+            start = text.rfind(own)
+            # A lone surrogate cannot be stored. Its stand-in has the same length.
+            storable = text.encode(errors="replace").decode()
+            yield _Reading(piece, steps[0], storable, Stretch(start, start + len(own)))
+
+
+def _trigger_hit(corpus: Corpus, reading: _Reading, triggers: Sequence[Query]) -> Stretch | None:
+    """In the piece, or else across its joint with the one before, or by a tool that it calls."""
+    passage = reading.passage
+    if hit := _first_hit(reading.text, passage, triggers):
+        return hit
+    if passage.start:
+        window = Stretch(0, passage.end)
+        hits = (_first_hit(reading.text, window, [trigger]) for trigger in triggers)
+        if across := [hit for hit in hits if hit and hit.end > passage.start]:
+            return across[0]
+    tools = (trigger.texts[0] for trigger in triggers if trigger.kind == "tool")
+    if any(reading.piece in corpus.tools.get(tool, ()) for tool in tools):
+        return _start_of(reading)
+    return None
+
+
+def _first_hit(text: str, within: Stretch, queries: Sequence[Query]) -> Stretch | None:
+    # İ is the one letter whose lower case is longer, which would shift every offset.
+    lowered = text[within.start : within.end].replace("İ", "I").lower()
+    for query in queries:
+        if span := finder(query).span(lowered):
+            return Stretch(within.start + span[0], within.start + span[1])
+    return None
+
+
+def _tools_read(corpus: Corpus, step: int) -> tuple[str, ...]:
+    window = range(corpus.pieces["opens"][step], step)
+    return tuple(name for name, pieces in corpus.tools.items() if any(p in window for p in pieces))
+
+
+def _start_of(reading: _Reading) -> Stretch:
+    return Stretch(reading.passage.start, reading.passage.start)
+
+
+def _length(stretch: Stretch) -> int:
+    return stretch.end - stretch.start

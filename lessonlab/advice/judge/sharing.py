@@ -1,0 +1,87 @@
+"""Turns a private label into a scenario: the one way for its text to enter the workspace."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from lessonlab.advice.judge.excerpts import Excerpts, text_of
+from lessonlab.changes.change import Change
+from lessonlab.changes.plan import Plan
+from lessonlab.changes.scenario_edits import scenario_file
+from lessonlab.changes.scenario_files import add_scenario
+from lessonlab.errors import LabError
+from lessonlab.runtimes.model import LoadedLibrary
+from lessonlab.scenarios.files import label_as_scenario, read_scenarios, scenario_from
+from lessonlab.scenarios.index import ScenarioIndex
+from lessonlab.scenarios.labels import Follower, Label
+from lessonlab.scenarios.masking import Masking
+from lessonlab.scenarios.names import LessonNames
+from lessonlab.text import count
+from lessonlab.transcripts.session import Source
+
+JUDGED_FILE = "judged.yaml"
+_SIDES = (40, 15, 1, 120, 400, 1200, 4000)
+"""Characters on each side of the hit, in the order tried. A keyword alone shows no situation,
+so the first keeps a few words. Narrower ones shed rival lessons, wider ones regain shared words."""
+_NEAR_SIDE = 120
+_ROLES = {Source.AGENT: "assistant", Source.TOOL_INPUT: "command", Source.TOOL_OUTPUT: "tool"}
+
+
+def sharing(plan: Plan, labels: Sequence[Label], runtime: str) -> Change:
+    """`runtime` is the one that the scenarios run under. The change's diff is the exact text."""
+    taken = {scenario.id for scenario in read_scenarios(plan.workspace).scenarios}
+    for label in labels:
+        if label.id in taken:
+            plan.notes.append(f"{label.id} is shared already.")
+        else:
+            share(plan, label, runtime)
+    return plan.change(f"Share {count(len(labels), 'label')}")
+
+
+def share(plan: Plan, label: Label, runtime: str) -> None:
+    library = plan.base.library
+    name = Follower(library).name_now(label.moment.lesson)
+    if name is None:
+        raise LabError(f"Cannot share {label.id}: {label.moment.lesson.name} is gone.")
+    excerpts = Excerpts(label.moment, library[name].keywords, Masking.for_sharing)
+    written_name = LessonNames(library).portable(name)
+    loaded = plan.base.loaded(runtime)
+    if _fires_whole(plan, label, name):
+        texts = (text_of(excerpts.reaching(side)) for side in _SIDES)
+        options = (_fields(label, written_name, text) for text in texts if text.strip())
+        fields = next((own for own in options if _fires(plan, loaded, own, name)), None)
+    else:
+        text = text_of(excerpts.reaching(_NEAR_SIDE))
+        fields = _fields(label, written_name, text) if text.strip() else None
+    if fields is None:
+        raise LabError(
+            f"Cannot share {label.id}: once masked, no excerpt of it fires the lesson under "
+            f"{runtime}, which the scenarios run under. It can still count as a private label."
+        )
+    add_scenario(plan, scenario_file(plan, JUDGED_FILE), fields)
+
+
+def _fires_whole(plan: Plan, label: Label, lesson: str) -> bool:
+    """Whether there is a hit to reproduce. The lesson may have been narrowed since."""
+    runtime = label.moment.step.runtime
+    scenario = label_as_scenario(label, plan.workspace)
+    index = ScenarioIndex([scenario], runtime, plan.workspace)
+    return lesson in index.firings(plan.base.loaded(runtime))[0]
+
+
+def _fires(plan: Plan, loaded: LoadedLibrary, fields: dict[str, Any], lesson: str) -> bool:
+    scenario = scenario_from(fields, Path(JUDGED_FILE), line=1, index=None)
+    return lesson in ScenarioIndex([scenario], loaded.runtime, plan.workspace).firings(loaded)[0]
+
+
+def _fields(label: Label, lesson: str, text: str) -> dict[str, Any]:
+    moment = label.moment
+    fields: dict[str, Any] = {"id": label.id, "name": f"Judged {moment.kind}"}
+    if role := _ROLES.get(moment.source):
+        fields["messages"] = [{"role": role, "text": text}]
+    else:
+        fields["session_text"] = text
+    fields["expected_lessons" if label.should_fire else "forbidden_lessons"] = [lesson]
+    if moment.step.category:
+        fields["category"] = moment.step.category
+    return fields | {"partial": True, "tags": ["judged"]}
