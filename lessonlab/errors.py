@@ -9,9 +9,13 @@ class LabError(Exception):
 
 
 class FileError(LabError):
+    """A fault at one line of a file."""
+
     def __init__(self, file: object, line: int, problem: str) -> None:
         super().__init__(f"{file}:{line}: {problem}")
-        self.file, self.line, self.problem = str(file), line, problem
+        self.file = str(file)
+        self.line = line
+        self.problem = problem
 
 
 class Cancelled(Exception):

@@ -8,13 +8,17 @@ _CONTROLS = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
 
+_CONTROL_PICTURES = 0x2400
+"""Where Unicode keeps a visible sign for each control below the space."""
+_LATEST_SECONDS = 1e11
+
 
 def printable(text: str) -> str:
     """Text that cannot drive a terminal: controls become visible signs."""
 
     def sign(found: re.Match[str]) -> str:
         code = ord(found[0])
-        return chr(0x2400 + code) if code < 0x20 else "\ufffd"
+        return chr(_CONTROL_PICTURES + code) if code < ord(" ") else "\ufffd"
 
     return _CONTROLS.sub(sign, text.replace("\r\n", "\n"))
 
@@ -29,7 +33,11 @@ def estimate_tokens(text: str) -> int:
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    """Such as "1 lesson" or "1,200 lessons"."""
+    if number == 1:
+        return f"1 {noun}"
+    plural = plural or f"{noun}s"
+    return f"{number:,} {plural}"
 
 
 def ratio(part: float, whole: float) -> float | None:
@@ -42,17 +50,24 @@ def percent(share: float | None) -> str:
         return "–"
     if 0 < share < 0.01:
         return "<1%"
-    return ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+    if 0.99 < share < 1:
+        return ">99%"
+    return f"{share:.0%}"
 
 
 def decimal(value: float | None, spec: str = ".2f") -> str:
     return "–" if value is None else format(value, spec)
 
 
+def is_time(seconds: float) -> bool:
+    """Whether a number can be seconds since 1970. NaN cannot, nor a recent time in milliseconds."""
+    return 0 <= seconds < _LATEST_SECONDS
+
+
 def epoch(stamp: object) -> float:
     """Seconds for an ISO time (local if it has no offset) or a number; NaN if unknown."""
     if isinstance(stamp, int | float):
-        return float(stamp) if 0 <= stamp < 1e11 else math.nan
+        return float(stamp) if is_time(stamp) else math.nan
     try:
         return datetime.fromisoformat(str(stamp).replace("T24:", "T23:")).timestamp()
     except (ValueError, OverflowError, OSError):
@@ -60,6 +75,6 @@ def epoch(stamp: object) -> float:
 
 
 def day(seconds: float | None) -> str:
-    if seconds is None or not 0 <= seconds < 1e11:
+    if seconds is None or not is_time(seconds):
         return "–"
     return datetime.fromtimestamp(seconds).date().isoformat()

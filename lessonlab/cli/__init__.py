@@ -1,13 +1,15 @@
-"""The command line. A command imports what it needs when it runs, so that each starts quickly."""
+"""The command line."""
 
 import gc
 import io
 import os
 import sys
 
+FAILED_GATE = 1
 BAD_INPUT = 2
-INTERRUPTED, CLOSED_PIPE = 130, 141
-"""What shells report for SIGINT and SIGPIPE. click would give 1, which means a failed gate."""
+# What shells report for SIGINT and SIGPIPE. click would give 1, which means a failed gate.
+INTERRUPTED = 130
+CLOSED_PIPE = 141
 
 
 def main() -> None:
@@ -18,6 +20,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     try:
+        # Here, so that Ctrl+C during the import prints no traceback.
         from lessonlab.cli.root import lessonlab
 
         lessonlab(prog_name="lessonlab")

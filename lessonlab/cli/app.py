@@ -3,6 +3,7 @@
 import sys
 
 from lessonlab.errors import LabError
+from lessonlab.tui import run
 from lessonlab.workspace.root import Workspace
 
 
@@ -13,6 +14,4 @@ def require_terminal() -> None:
 
 def open_app(workspace: Workspace) -> None:
     require_terminal()
-    from lessonlab.tui import run
-
     run(workspace)

@@ -1,110 +1,121 @@
 """One run of a command: results go to standard output, progress and notes to standard error."""
 
-import json
 import sys
 import time
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
 
 import click
+from rich.console import Console, RenderableType
 
 from lessonlab.changes.change import Change
-from lessonlab.cli.replies import change_reply, jsonable
+from lessonlab.cli.shapes.changes import ChangeJson
+from lessonlab.cli.shapes.encoding import Reply, as_json
 from lessonlab.evidence.study import Study
 from lessonlab.text import printable
+from lessonlab.views.changes import change_view
+from lessonlab.views.elements import plain, sections
 from lessonlab.workbench import Workbench
 from lessonlab.workspace.root import Workspace
 
-if TYPE_CHECKING:
-    from rich.console import Console, RenderableType
-
+View = Callable[[], RenderableType | None]
+"""Builds the output for people. It is not called under --json."""
 _QUIET_SECONDS = 0.4
 _PIPED_WIDTH = 160
+_BAR_WIDTH = 20
+_CLEAR_LINE = "\r\x1b[K"
 
 
 class Invocation:
+    """What a command works with: the open workbench, and the ways to answer."""
+
     def __init__(self, workspace: Workspace, *, as_json: bool, dry_run: bool) -> None:
-        self.workspace, self.as_json, self.dry_run = workspace, as_json, dry_run
-        self._began, self._told = time.monotonic(), ""
+        self.workspace = workspace
+        self.as_json = as_json
+        self.dry_run = dry_run
+        self._began = time.monotonic()
+        self._last_progress = ""
         self.workbench = Workbench(workspace, self._progress)
-        self.note(filter(None, [self.workbench.recovered]))
+        if self.workbench.recovered:
+            self.note([self.workbench.recovered])
 
     @property
     def study(self) -> Study:
         return self.workbench.saved
 
     @cached_property
-    def console(self) -> "Console":
-        from rich.console import Console
-
-        return Console(
-            markup=False,
-            highlight=False,
-            emoji=False,
-            width=None if sys.stdout.isatty() else _PIPED_WIDTH,
-        )
+    def console(self) -> Console:
+        width = None if sys.stdout.isatty() else _PIPED_WIDTH
+        return Console(markup=False, highlight=False, emoji=False, width=width)
 
     def close(self) -> None:
         self._clear_progress()
         self.workbench.close()
-
-    def _progress(self, what: str, done: int, total: int) -> None:
-        if time.monotonic() - self._began < _QUIET_SECONDS:
-            return
-        if sys.stderr.isatty():
-            bar = "━" * (20 * done // max(total, 1))
-            click.echo(f"\r\x1b[K{what} {bar:<20} {done}/{total}", err=True, nl=False)
-        elif what != self._told:
-            click.echo(f"{what}…", err=True)
-        self._told = what
-
-    def _clear_progress(self) -> None:
-        if self._told and sys.stderr.isatty():
-            click.echo("\r\x1b[K", err=True, nl=False)
 
     def note(self, texts: Iterable[object]) -> None:
         for text in texts:
             self._clear_progress()
             click.echo(printable(str(text)), err=True)
 
-    def reply(self, data: dict[str, Any], view: "Callable[[], RenderableType]") -> None:
-        """`view` is called only for people, so that --json need not import Rich."""
-        text = json.dumps(jsonable(data), allow_nan=False) if self.as_json else self._drawn(view())
+    def reply(self, data: Reply, view: View) -> None:
+        self.reply_in_parts([data], view)
+
+    def reply_in_parts(self, parts: list[Reply], view: View) -> None:
+        """The JSON is one object, with the fields of all the parts."""
+        text = as_json(*parts) if self.as_json else self._drawn(view())
         self._clear_progress()
         click.echo(text)
 
-    def _drawn(self, view: "RenderableType") -> str:
-        with self.console.capture() as captured:
-            self.console.print(view)
-        return "\n".join(row.rstrip() for row in captured.get().splitlines())
-
-    def write(
-        self,
-        change: Change,
-        data: dict[str, Any] | None = None,
-        view: "Callable[[], RenderableType | None]" = lambda: None,
-    ) -> None:
-        self.report(change if self.dry_run else self.workbench.commit(change), data, view)
+    def write(self, change: Change, data: Reply | None = None, view: View | None = None) -> None:
+        """Commit a change, unless this is a dry run, and report it."""
+        if not self.dry_run:
+            change = self.workbench.commit(change)
+        self.report(change, data, view)
 
     def report(
         self,
         change: Change,
-        data: dict[str, Any] | None = None,
-        view: "Callable[[], RenderableType | None]" = lambda: None,
+        data: Reply | None = None,
+        view: View | None = None,
         done: str = "Done: {title}. `lessonlab undo` takes it back.",
     ) -> None:
-        def show() -> "RenderableType":
-            from lessonlab.views.changes import change_view
-            from lessonlab.views.elements import plain, sections
+        """Print a change that has been made, or that a dry run would make."""
 
-            outcome = (
-                "Dry run: nothing was written." if self.dry_run else done.format(title=change.title)
-            )
-            body = change_view(change, self.workspace) if change.edits or change.notes else None
-            return sections(view(), body, plain(outcome if change.edits else "No file changed."))
+        def whole_view() -> RenderableType:
+            diff = change_view(change, self.workspace) if change.edits or change.notes else None
+            return sections(view() if view else None, diff, plain(self._outcome(change, done)))
 
-        reply = change_reply(
-            change, self.workspace, written=bool(change.edits) and not self.dry_run
-        )
-        self.reply(reply | (data or {}), show)
+        written = bool(change.edits) and not self.dry_run
+        parts: list[Reply] = [ChangeJson.of(change, self.workspace, written=written)]
+        if data is not None:
+            parts.append(data)
+        self.reply_in_parts(parts, whole_view)
+
+    def _outcome(self, change: Change, done: str) -> str:
+        if not change.edits:
+            return "No file changed."
+        if self.dry_run:
+            return "Dry run: nothing was written."
+        return done.format(title=change.title)
+
+    def _drawn(self, view: RenderableType | None) -> str:
+        if view is None:
+            return ""
+        with self.console.capture() as captured:
+            self.console.print(view)
+        return "\n".join(row.rstrip() for row in captured.get().splitlines())
+
+    def _progress(self, what: str, done: int, total: int) -> None:
+        if time.monotonic() - self._began < _QUIET_SECONDS:
+            return
+        if sys.stderr.isatty():
+            bar = "━" * (_BAR_WIDTH * done // max(total, 1))
+            line = f"{what} {bar:<{_BAR_WIDTH}} {done}/{total}"
+            click.echo(_CLEAR_LINE + line, err=True, nl=False)
+        elif what != self._last_progress:
+            click.echo(f"{what}…", err=True)
+        self._last_progress = what
+
+    def _clear_progress(self) -> None:
+        if self._last_progress and sys.stderr.isatty():
+            click.echo(_CLEAR_LINE, err=True, nl=False)

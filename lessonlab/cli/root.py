@@ -4,37 +4,85 @@ import os
 import sys
 from contextlib import suppress
 from importlib import import_module
+from inspect import getmembers
 from typing import Any
 
 import click
+from click.shell_completion import CompletionItem
 
 from lessonlab import __version__
 from lessonlab.cli import BAD_INPUT, CLOSED_PIPE, INTERRUPTED
-from lessonlab.cli.options import open_workspace, workspace_options
+from lessonlab.cli.app import open_app
+from lessonlab.cli.workspace_options import WORKSPACE_OPTIONS, open_workspace
 from lessonlab.errors import LabError, did_you_mean
 from lessonlab.text import printable
 
 COMMANDS = {
-    "looking": ("list", "show", "preview", "status"),
-    "editing": ("keywords", "archive", "restore", "promote", "new", "edit"),
-    "undoing": ("undo", "redo", "history"),
-    "testing": ("check", "eval", "compare", "scenario"),
-    "improving": ("judge", "suggest", "tune"),
-    "measuring": ("loo", "usage", "recall", "journals"),
-    "housekeeping": ("demo", "cache", "completion"),
+    "Looking": {
+        "list": "List lessons with their match rate, precision and evidence.",
+        "show": "Show a lesson's triggers, rates, evidence and hits.",
+        "preview": "Show what a transcript or a text would trigger.",
+        "status": "Show the folders, runtimes, sessions and logs that were found.",
+    },
+    "Editing": {
+        "keywords": "Edit a lesson's keywords, and show the effect.",
+        "archive": "Retire lessons, and check that no runtime still loads them.",
+        "restore": "Bring archived lessons back.",
+        "promote": "Move a lesson's rule to SOUL.md, and archive the lesson.",
+        "new": "Create a lesson from the template.",
+        "edit": "Open a lesson in $EDITOR.",
+    },
+    "Undoing": {
+        "undo": "Take back the last change.",
+        "redo": "Make the last undone change again.",
+        "history": "List the changes that can be undone or redone, newest first.",
+    },
+    "Testing": {
+        "check": "Find files that will not do what their author meant.",
+        "eval": "Run the scenarios.",
+        "compare": "Compare two lesson sets on scenarios and sessions.",
+        "scenario": "Create, change or delete one scenario.",
+    },
+    "Improving": {
+        "judge": "List real hits to label, and record labels.",
+        "suggest": "Rank what to fix next.",
+        "tune": "Search for keywords that score better on the scenarios.",
+    },
+    "Measuring": {
+        "loo": "Show each lesson's association with reward, and its effect.",
+        "usage": "Show how often injected lessons are used, and what they cost.",
+        "recall": "Compare the lessons that should have fired with the logs.",
+        "journals": "Score journal entries, and show keyword rates in them.",
+    },
+    "Housekeeping": {
+        "demo": "Open a scratch copy of the example library.",
+        "cache": "Show the size of the transcript cache, or clear it.",
+        "completion": "Print the script that completes commands in a shell.",
+    },
 }
-"""By heading in the help. Each is a module in commands/."""
+"""Each command's summary, by heading. The help and completion so need not import any command."""
+_SUMMARIES = {name: summary for group in COMMANDS.values() for name, summary in group.items()}
 
 
 class Commands(click.Group):
+    """Imports a command's module only when it is asked for, and turns errors into exit statuses."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for names in COMMANDS.values() for name in names]
+        return list(_SUMMARIES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
+        if cmd_name not in _SUMMARIES:
             return None
-        found = vars(import_module(f"lessonlab.cli.commands.{cmd_name}")).values()
-        return next(c for c in found if isinstance(c, click.Command) and c.name == cmd_name)
+        module = import_module(f"lessonlab.cli.commands.{cmd_name}")
+        return next(found for _, found in getmembers(module) if isinstance(found, click.Command))
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        commands = [
+            CompletionItem(name, help=summary)
+            for name, summary in _SUMMARIES.items()
+            if name.startswith(incomplete)
+        ]
+        return commands + click.Command.shell_complete(self, ctx, incomplete)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -45,10 +93,10 @@ class Commands(click.Group):
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for heading, names in COMMANDS.items():
-            commands = filter(None, (self.get_command(ctx, name) for name in names))
-            with formatter.section(heading.capitalize()):
-                formatter.write_dl([(f"{c.name:<10}", c.get_short_help_str(64)) for c in commands])
+        width = max(map(len, _SUMMARIES))
+        for heading, summaries in COMMANDS.items():
+            with formatter.section(heading):
+                formatter.write_dl([(name.ljust(width), text) for name, text in summaries.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -71,10 +119,10 @@ class Commands(click.Group):
 @click.group(
     cls=Commands,
     invoke_without_command=True,
+    params=list(WORKSPACE_OPTIONS),
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, message="%(prog)s %(version)s")
-@workspace_options
 @click.pass_context
 def lessonlab(context: click.Context, /, **options: Any) -> None:
     """See what a change to an agent's lessons would do to every past session.
@@ -86,8 +134,6 @@ def lessonlab(context: click.Context, /, **options: Any) -> None:
     lessonlab COMMAND --help   options and examples
     """
     if context.invoked_subcommand is None:
-        from lessonlab.cli.app import open_app
-
         open_app(open_workspace(options))
     elif any(options.values()):
         raise click.UsageError(

@@ -31,6 +31,7 @@ from lessonlab.runtimes.registry import Snapshot
 from lessonlab.scenarios.baseline import baseline_path, make_baseline
 from lessonlab.scenarios.files import Scenario
 from lessonlab.text import count
+from lessonlab.transcripts.session import Session
 from lessonlab.workbench import places
 from lessonlab.workbench.places import Place
 from lessonlab.workbench.results import Checked, Created, PastChange, Promotion
@@ -78,7 +79,8 @@ class Workbench:
         self._overrides = _overrides_of(workspace)
         self._configured = _configuration_stamps(workspace.root)
         snapshot = Snapshot(Files(workspace), runtimes_in_use(workspace))
-        self.saved = Study(snapshot, Past(workspace, self._workers, progress))
+        self._past = Past(workspace, self._workers, progress)
+        self.saved = Study(snapshot, self._past)
 
     def close(self) -> None:
         self._workers.close()
@@ -89,6 +91,14 @@ class Workbench:
     def find(self, names: Sequence[str]) -> list[Lesson]:
         found = map(self.saved.library.find, names)
         return list({lesson.name: lesson for lesson in found}.values())
+
+    def open_session(self, given: str) -> Session:
+        """A transcript, a text file, a gptme log folder, or the start of a past session's id."""
+        return self._past.open_session(given)
+
+    @property
+    def history_is_read(self) -> bool:
+        return self._past.is_read
 
     def reload(self, *, past: bool = False) -> None:
         """Read the lessons and scenarios again; with `past` or a new configuration, everything.
@@ -107,14 +117,15 @@ class Workbench:
         in_use: Sequence[str]
         if past or configured != self._configured:
             in_use = runtimes_in_use(workspace)
-            recorded = Past(workspace, self._workers, self._progress, self.saved.past)
+            recorded = Past(workspace, self._workers, self._progress, self._past)
         else:
             in_use = self.saved.snapshot.in_use
-            recorded = self.saved.past.with_scenarios_reread()
+            recorded = self._past.with_scenarios_reread()
         places.lesson_folders(workspace, in_use)  # Reads the configuration now, and may raise.
         self.workspace = workspace
         self._overrides = overrides
         self._configured = configured
+        self._past = recorded
         self.saved = Study(Snapshot(Files(workspace), in_use), recorded)
         if self.after_reload:
             self.after_reload()

@@ -193,7 +193,7 @@ class Watcher:
         now = time.monotonic()
         for kind in [kind for kind, due in self._due.items() if due <= now]:
             del self._due[kind]
-            if kind in _APPENDED_TO and not self._workbench.saved.past.is_read:
+            if kind in _APPENDED_TO and not self._workbench.history_is_read:
                 # A busy agent would otherwise restart a long first reading for ever.
                 self._schedule(kind)
             elif self._is_outdated(kind) and not self._stopping.is_set():

@@ -1,19 +1,16 @@
 """`lessonlab archive`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import click
+from msgspec import Struct
 
-from lessonlab.cli.options import command, local
+from lessonlab.cli.invocation import Invocation
+from lessonlab.cli.options import Texts, command, local
+from lessonlab.evidence.effects import in_a_sentence
+from lessonlab.views.elements import notes
 
-if TYPE_CHECKING:
-    from rich.console import RenderableType
 
-    from lessonlab.cli.invocation import Invocation
-
-Texts = tuple[str, ...]
+class ArchiveJson(Struct):
+    evidence: dict[str, str]
 
 
 @command("archive", writes=True)
@@ -26,15 +23,9 @@ def archive(call: Invocation, lessons: Texts, reason: str, local: bool) -> None:
     \b
     lessonlab archive activate-venv-first --reason "same as use-virtualenv"
     """
-    from lessonlab.evidence.effects import in_a_sentence
-
     change = call.workbench.archiving(lessons, reason, local=local)
-    names = [call.study.library.find(lesson).name for lesson in lessons]
-    evidence = {name: in_a_sentence(call.study.effects.by_name.get(name)) for name in names}
-
-    def view() -> RenderableType | None:
-        from lessonlab.views.elements import notes
-
-        return notes((f"{name}: {sentence}" for name, sentence in evidence.items()), "")
-
-    call.write(change, {"evidence": evidence}, view)
+    effects = call.study.effects.by_name
+    names = [lesson.name for lesson in call.workbench.find(lessons)]
+    evidence = {name: in_a_sentence(effects.get(name)) for name in names}
+    lines = [f"{name}: {sentence}" for name, sentence in evidence.items()]
+    call.write(change, ArchiveJson(evidence=evidence), lambda: notes(lines, style=""))

@@ -1,10 +1,17 @@
 """`lessonlab cache`."""
 
-import json
-
 import click
+from msgspec import Struct
 
+from lessonlab.cli.shapes import encoding
+from lessonlab.replay.cache import cache_size, clear_cache, index_root
 from lessonlab.text import printable
+
+
+class CacheJson(Struct):
+    path: str
+    bytes: int
+    cleared: bool
 
 
 @click.command("cache")
@@ -18,16 +25,13 @@ def cache(clear: bool, dry_run: bool, as_json: bool) -> None:
     \b
     lessonlab cache --clear
     """
-    from lessonlab.replay.cache import cache_size, clear_cache, index_root
-
-    size, cleared = cache_size(), clear and not dry_run
-    if cleared:
+    reply = CacheJson(path=str(index_root()), bytes=cache_size(), cleared=clear and not dry_run)
+    if reply.cleared:
         clear_cache()
-    sentence = (
-        f"{'Cleared ' if cleared else ''}{size / 1e6:,.1f} MB in {printable(str(index_root()))}"
-    )
-    click.echo(
-        json.dumps({"path": str(index_root()), "bytes": size, "cleared": cleared})
-        if as_json
-        else sentence
-    )
+    held = f"{reply.bytes / 1e6:,.1f} MB in {printable(reply.path)}"
+    if as_json:
+        click.echo(encoding.as_json(reply))
+    elif reply.cleared:
+        click.echo(f"Cleared {held}")
+    else:
+        click.echo(held)

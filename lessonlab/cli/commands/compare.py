@@ -1,24 +1,92 @@
 """`lessonlab compare`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from typing import Self
 
 import click
+from msgspec import Struct
+from rich.console import RenderableType
 
+from lessonlab.advice.compare.comparison import Blame, Share, Side, compare
+from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import all_rows, command
+from lessonlab.cli.shapes.scores import TotalsJson
+from lessonlab.views.advice import blame_table, comparison_summary
+from lessonlab.views.elements import sections
 
-if TYPE_CHECKING:
-    from rich.console import RenderableType
+_LESSONS_SHOWN = 20
 
-    from lessonlab.cli.invocation import Invocation
+
+class SideJson(Struct):
+    name: str
+    lessons: int
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    totals: TotalsJson
+    matches: int
+    injections: int
+    tokens: int
+
+    @classmethod
+    def of(cls, side: Side) -> Self:
+        return cls(
+            name=side.name,
+            lessons=side.lessons,
+            precision=side.precision,
+            recall=side.recall,
+            f1=side.f1,
+            totals=TotalsJson.of(side.totals),
+            matches=side.matches,
+            injections=side.injections,
+            tokens=side.tokens,
+        )
+
+
+class ShareJson(Struct):
+    matched_sessions: int
+    injections: int
+    tokens: int
+    tp: int
+    fp: int
+
+    @classmethod
+    def of(cls, share: Share) -> Self:
+        return cls(
+            matched_sessions=share.matched_sessions,
+            injections=share.injections,
+            tokens=share.tokens,
+            tp=share.tp,
+            fp=share.fp,
+        )
+
+
+class BlameJson(Struct):
+    lesson: str
+    a: ShareJson | None
+    b: ShareJson | None
+
+    @classmethod
+    def of(cls, blame: Blame) -> Self:
+        return cls(
+            lesson=blame.lesson,
+            a=ShareJson.of(blame.a) if blame.a else None,
+            b=ShareJson.of(blame.b) if blame.b else None,
+        )
+
+
+class CompareJson(Struct):
+    sessions: int
+    scenarios: int
+    a: SideJson
+    b: SideJson
+    lessons: list[BlameJson]
 
 
 @command("compare")
 @click.argument("a")
 @click.argument("b", default="saved")
 @all_rows
-def compare(call: Invocation, a: str, b: str, everything: bool) -> None:
+def compare_sets(call: Invocation, a: str, b: str, everything: bool) -> None:
     """Compare two lesson sets on this workspace's scenarios and sessions.
 
     Each is a workspace or lesson folder, several joined by +, a git revision, or `saved`: this
@@ -28,20 +96,20 @@ def compare(call: Invocation, a: str, b: str, everything: bool) -> None:
     lessonlab compare HEAD~5
     lessonlab compare saved saved+../shared/lessons
     """
-    from lessonlab.advice.compare.comparison import compare as run
-
-    comparison = run(call.study, a, b)
+    comparison = compare(call.study, a, b)
     call.note(call.study.suite.files.problems)
     if not (comparison.sessions or comparison.scenarios):
         call.note(["There are no sessions and no scenarios to compare on. Try --sessions PATH."])
+    reply = CompareJson(
+        sessions=comparison.sessions,
+        scenarios=comparison.scenarios,
+        a=SideJson.of(comparison.a),
+        b=SideJson.of(comparison.b),
+        lessons=[BlameJson.of(blame) for blame in comparison.lessons],
+    )
 
     def view() -> RenderableType:
-        from lessonlab.views.advice import blame_table, comparison_summary
-        from lessonlab.views.elements import sections
+        shown = comparison.lessons if everything else comparison.lessons[:_LESSONS_SHOWN]
+        return sections(comparison_summary(comparison), blame_table(shown))
 
-        return sections(
-            comparison_summary(comparison),
-            blame_table(comparison.lessons[: None if everything else 20]),
-        )
-
-    call.reply(vars(comparison), view)
+    call.reply(reply, view)

@@ -1,10 +1,17 @@
 """`lessonlab completion`."""
 
 import click
+from click.shell_completion import BashComplete, FishComplete, ShellComplete, ZshComplete
+
+_SHELLS: dict[str, type[ShellComplete]] = {
+    "bash": BashComplete,
+    "zsh": ZshComplete,
+    "fish": FishComplete,
+}
 
 
 @click.command("completion")
-@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.argument("shell", type=click.Choice(list(_SHELLS)))
 @click.pass_context
 def completion(context: click.Context, shell: str) -> None:
     """Print the script that completes commands in a shell.
@@ -12,8 +19,5 @@ def completion(context: click.Context, shell: str) -> None:
     \b
     eval "$(lessonlab completion bash)"
     """
-    from click.shell_completion import get_completion_class
-
-    script = get_completion_class(shell)
-    assert script is not None
-    click.echo(script(context.find_root().command, {}, "lessonlab", "_LESSONLAB_COMPLETE").source())
+    root = context.find_root().command
+    click.echo(_SHELLS[shell](root, {}, "lessonlab", "_LESSONLAB_COMPLETE").source())

@@ -1,15 +1,22 @@
 """`lessonlab demo`."""
 
-import json
 import os
 import tempfile
 from pathlib import Path
 
 import click
+from msgspec import Struct
 
 from lessonlab.cli.app import open_app, require_terminal
+from lessonlab.cli.shapes import encoding
+from lessonlab.demo.workspace import write_demo
 from lessonlab.text import printable
 from lessonlab.workspace.root import Workspace
+
+
+class DemoJson(Struct):
+    workspace: str
+    sessions: int
 
 
 @click.command("demo")
@@ -31,19 +38,23 @@ def demo(folder: Path | None, size: int, as_json: bool) -> None:
     lessonlab demo
     lessonlab demo --to /tmp/demo && lessonlab list --workspace /tmp/demo
     """
-    from lessonlab.demo.workspace import write_demo
-
-    if folder:
-        write_demo(folder, size)
-        sentence = f"Wrote the example workspace, with {size:,} simulated sessions, to {folder}."
-        reply = {"workspace": str(folder.resolve()), "sessions": size}
-        click.echo(json.dumps(reply) if as_json else printable(sentence))
+    if folder is None:
+        _open_scratch_copy(size)
         return
+    write_demo(folder, size)
+    if as_json:
+        click.echo(encoding.as_json(DemoJson(workspace=str(folder.resolve()), sessions=size)))
+    else:
+        place = printable(str(folder))
+        click.echo(f"Wrote the example workspace, with {size:,} simulated sessions, to {place}.")
+
+
+def _open_scratch_copy(size: int) -> None:
     require_terminal()
     with tempfile.TemporaryDirectory(prefix="lessonlab-", ignore_cleanup_errors=True) as scratch:
-        os.environ.update(
-            LESSONLAB_CACHE_DIR=f"{scratch}/cache", LESSONLAB_STATE_DIR=f"{scratch}/state"
-        )
+        os.environ["LESSONLAB_CACHE_DIR"] = f"{scratch}/cache"
+        os.environ["LESSONLAB_STATE_DIR"] = f"{scratch}/state"
         click.echo(f"Simulating {size:,} sessions…", err=True)
-        write_demo(Path(scratch, "demo"), size)
-        open_app(Workspace.at(Path(scratch, "demo")))
+        root = Path(scratch, "demo")
+        write_demo(root, size)
+        open_app(Workspace.at(root))

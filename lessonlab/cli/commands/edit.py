@@ -1,15 +1,9 @@
 """`lessonlab edit`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import click
 
+from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import command
-
-if TYPE_CHECKING:
-    from lessonlab.cli.invocation import Invocation
 
 
 @command("edit")

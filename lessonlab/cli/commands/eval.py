@@ -1,73 +1,61 @@
 """`lessonlab eval`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from typing import Self
 
 import click
+from msgspec import Struct
+from rich.console import RenderableType
 
-from lessonlab.cli.options import all_rows, command
+from lessonlab.cli import FAILED_GATE
+from lessonlab.cli.invocation import Invocation
+from lessonlab.cli.options import Texts, all_rows, command
+from lessonlab.cli.shapes.scores import ScoreJson, TotalsJson
 from lessonlab.errors import LabError, did_you_mean
+from lessonlab.evidence.study import Study
+from lessonlab.scenarios.baseline import Baseline, Regression, read_baseline, regressions
+from lessonlab.scenarios.scoring import Result, Scores
+from lessonlab.views.elements import BAD, notes, plain, sections
+from lessonlab.views.scenarios import as_markdown, noisiest, result_table, score_summary
 
-if TYPE_CHECKING:
-    from rich.console import RenderableType
-
-    from lessonlab.cli.invocation import Invocation
-    from lessonlab.evidence.study import Study
-    from lessonlab.scenarios.baseline import Baseline
-    from lessonlab.scenarios.scoring import Result, Scores
-
-Texts = tuple[str, ...]
+_NOISIEST_SHOWN = 5
 
 
-def _scores(study: Study, tags: Texts) -> Scores:
-    """Of the scenarios with one of these tags, or of all. A gate does not pass on broken files."""
-    from lessonlab.scenarios.scoring import Scores
+class ResultJson(ScoreJson):
+    id: str
+    name: str
+    tags: list[str]
+    passes: bool
+    hits: list[str]
+    false_hits: list[str]
+    misses: list[str]
+    matched_by: dict[str, list[str]]
 
-    files = study.suite.files
-    if files.problems:
-        raise LabError("\n".join(map(str, files.problems)))
-    if not files.scenarios:
-        raise LabError(
-            f"There are no scenarios in {files.folder}. Make some with `lessonlab judge LESSON`."
+
+class NoisyLessonJson(TotalsJson):
+    lesson: str
+
+
+class RegressionJson(Struct):
+    scenario: str
+    lesson: str
+    kind: str
+    matched_by: list[str]
+
+    @classmethod
+    def of(cls, regression: Regression) -> Self:
+        return cls(
+            scenario=regression.scenario,
+            lesson=regression.lesson,
+            kind=regression.kind,
+            matched_by=regression.matched_by,
         )
-    wanted = set(map(str.lower, tags))
-    known = {tag.lower() for scenario in files.scenarios for tag in scenario.tags}
-    if unknown := sorted(wanted - known):
-        raise LabError(f"No scenario has the tag {unknown[0]!r}.{did_you_mean(unknown[0], known)}")
-    if not wanted:
-        return study.scores
-    results = study.scores.results
-    return Scores([r for r in results if wanted.intersection(map(str.lower, r.scenario.tags))])
 
 
-def _baseline(study: Study) -> Baseline | None:
-    from lessonlab.scenarios.baseline import read_baseline
-
-    baseline, runtime = read_baseline(study.workspace), study.suite.runtime
-    if baseline and baseline.runtime != runtime:
-        raise LabError(
-            f"The baseline was saved under {baseline.runtime}, not {runtime}. Leave out "
-            "--runtime, or save a new one."
-        )
-    return baseline
-
-
-def _result_reply(study: Study, result: Result) -> dict[str, object]:
-    from lessonlab.cli.replies import quality
-
-    scenario = result.scenario
-    return {
-        "id": scenario.id,
-        "name": scenario.name,
-        "tags": scenario.tags,
-        "passes": result.passes,
-        **quality(result.counts),
-        "hits": result.hits,
-        "false_hits": result.false_hits,
-        "misses": result.misses,
-        "matched_by": study.reasons.get(scenario.id, {}),
-    }
+class EvalJson(ScoreJson):
+    runtime: str
+    scenarios: list[ResultJson]
+    noisiest: list[NoisyLessonJson]
+    regressions: list[RegressionJson] | None
 
 
 @command("eval", writes=True)
@@ -84,50 +72,98 @@ def evaluate(
     lessonlab eval --save-baseline
     lessonlab eval --tag git --markdown
     """
-    from lessonlab.cli.replies import quality
-    from lessonlab.scenarios.baseline import regressions
-
     if tags and save_baseline:
         raise LabError("A baseline holds all scenarios. Leave out --tag.")
     study = call.study
-    scores, runtime = _scores(study, tags), study.suite.runtime
+    scores = _scores(study, tags)
+    runtime = study.suite.runtime
     baseline = None if save_baseline else _baseline(study)
     call.note(study.scenario_problems)
-    crashes = study.for_scenarios.crashes
-    call.note(f"{name} crashes {runtime}: {reason}." for name, reason in crashes.items())
+    for name, reason in study.for_scenarios.crashes.items():
+        call.note([f"{name} crashes {runtime}: {reason}."])
     worse = regressions(baseline, scores, study.reasons) if baseline else None
-    reply = {
-        "runtime": runtime,
-        **quality(scores),
-        "scenarios": [_result_reply(study, result) for result in scores.results],
-        "noisiest": [{"lesson": name} | vars(counts) for name, counts in scores.noisiest],
-        "regressions": worse,
-    }
+    reply = _json(study, scores, worse)
 
     def view() -> RenderableType:
-        from lessonlab.views import scenarios
-        from lessonlab.views.elements import BAD, notes, plain, sections
-
         shown = [result for result in scores.results if everything or not result.passes]
-        gate: RenderableType | None = None
-        if worse:
-            gate = notes((f"Regression: {regression}" for regression in worse), BAD)
-        elif baseline:
-            gate = plain("No regression against the baseline.")
         return sections(
-            scenarios.result_table(shown) if shown else None,
-            scenarios.noisiest(scores, 5),
-            scenarios.score_summary(scores, runtime),
-            gate,
+            result_table(shown) if shown else None,
+            noisiest(scores, _NOISIEST_SHOWN),
+            score_summary(scores, runtime),
+            _gate_view(worse),
         )
 
     if save_baseline:
         call.write(call.workbench.saving_baseline(), reply, view)
     elif markdown and not call.as_json:
-        from lessonlab.views.scenarios import as_markdown
-
         click.echo(as_markdown(scores, runtime, worse))
     else:
         call.reply(reply, view)
     if worse:
-        raise SystemExit(1)
+        raise SystemExit(FAILED_GATE)
+
+
+def _scores(study: Study, tags: Texts) -> Scores:
+    """Of the scenarios with one of these tags, or of all. A gate does not pass on broken files."""
+    files = study.suite.files
+    if files.problems:
+        raise LabError("\n".join(map(str, files.problems)))
+    if not files.scenarios:
+        raise LabError(
+            f"There are no scenarios in {files.folder}. Make some with `lessonlab judge LESSON`."
+        )
+    wanted = {tag.lower() for tag in tags}
+    known = {tag.lower() for scenario in files.scenarios for tag in scenario.tags}
+    if unknown := sorted(wanted - known):
+        raise LabError(f"No scenario has the tag {unknown[0]!r}.{did_you_mean(unknown[0], known)}")
+    if not wanted:
+        return study.scores
+
+    def is_wanted(result: Result) -> bool:
+        return any(tag.lower() in wanted for tag in result.scenario.tags)
+
+    return Scores(list(filter(is_wanted, study.scores.results)))
+
+
+def _baseline(study: Study) -> Baseline | None:
+    baseline = read_baseline(study.workspace)
+    runtime = study.suite.runtime
+    if baseline and baseline.runtime != runtime:
+        raise LabError(
+            f"The baseline was saved under {baseline.runtime}, not {runtime}. Leave out "
+            "--runtime, or save a new one."
+        )
+    return baseline
+
+
+def _json(study: Study, scores: Scores, worse: list[Regression] | None) -> EvalJson:
+    return EvalJson.of(
+        scores,
+        runtime=study.suite.runtime,
+        scenarios=[_result_json(study, result) for result in scores.results],
+        noisiest=[NoisyLessonJson.of(counts, lesson=name) for name, counts in scores.noisiest],
+        regressions=None if worse is None else list(map(RegressionJson.of, worse)),
+    )
+
+
+def _result_json(study: Study, result: Result) -> ResultJson:
+    scenario = result.scenario
+    return ResultJson.of(
+        result.counts,
+        id=scenario.id,
+        name=scenario.name,
+        tags=list(scenario.tags),
+        passes=result.passes,
+        hits=result.hits,
+        false_hits=result.false_hits,
+        misses=result.misses,
+        matched_by=study.reasons.get(scenario.id, {}),
+    )
+
+
+def _gate_view(worse: list[Regression] | None) -> RenderableType | None:
+    if worse is None:
+        return None
+    if not worse:
+        return plain("No regression against the baseline.")
+    return notes((f"Regression: {regression}" for regression in worse), BAD)

@@ -1,13 +1,21 @@
 """`lessonlab history`."""
 
-from __future__ import annotations
+from msgspec import Struct
 
-from typing import TYPE_CHECKING
-
+from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import command
+from lessonlab.cli.shapes.encoding import iso
+from lessonlab.views.changes import history_view
 
-if TYPE_CHECKING:
-    from lessonlab.cli.invocation import Invocation
+
+class PastChangeJson(Struct):
+    change: str
+    time: str | None
+    undone: bool
+
+
+class HistoryJson(Struct):
+    changes: list[PastChangeJson]
 
 
 @command("history")
@@ -17,12 +25,9 @@ def history(call: Invocation) -> None:
     \b
     lessonlab history
     """
-    from lessonlab.cli.replies import iso
-    from lessonlab.views.changes import history_view
-
-    rows = call.workbench.undo_log.listing()
+    rows = call.workbench.past_changes()
     changes = [
-        {"change": step.title, "time": iso(step.time), "undone": is_undone}
-        for step, is_undone in rows
+        PastChangeJson(change=row.step.title, time=iso(row.step.time), undone=row.undone)
+        for row in rows
     ]
-    call.reply({"changes": changes}, lambda: history_view(rows))
+    call.reply(HistoryJson(changes=changes), lambda: history_view(rows))

@@ -1,14 +1,45 @@
 """`lessonlab journals`."""
 
-from __future__ import annotations
+from typing import Self
 
-from typing import TYPE_CHECKING
+from msgspec import Struct
+from rich.console import RenderableType
 
+from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.measuring import ROWS, reply_with_inputs
 from lessonlab.cli.options import all_rows, command
+from lessonlab.cli.shapes.evidence import ProxyJson
+from lessonlab.evidence.journals import JournalEntry
+from lessonlab.views.elements import rows_table, sections
+from lessonlab.views.journals import JOURNAL_COLUMNS, journal_rows, journal_summary
 
-if TYPE_CHECKING:
-    from lessonlab.cli.invocation import Invocation
+
+class JournalEntryJson(Struct):
+    path: str
+    date: str
+    category: str
+    outcome: str | None
+    commits: int
+    pull_requests: int
+    effectiveness: float | None
+
+    @classmethod
+    def of(cls, entry: JournalEntry) -> Self:
+        return cls(
+            path=entry.path,
+            date=entry.date,
+            category=entry.category,
+            outcome=entry.outcome,
+            commits=entry.commits,
+            pull_requests=entry.pull_requests,
+            effectiveness=entry.effectiveness,
+        )
+
+
+class JournalsJson(Struct):
+    proxy: bool
+    entries: list[JournalEntryJson]
+    lessons: list[ProxyJson]
 
 
 @command("journals")
@@ -19,21 +50,16 @@ def journals(call: Invocation, everything: bool) -> None:
     \b
     lessonlab journals
     """
-    from lessonlab.views import journals as views
-    from lessonlab.views.elements import rows_table
-
-    entries, proxies = call.study.ledger.journal, call.study.proxies
-    keys = "path", "date", "category", "outcome", "commits", "pull_requests", "effectiveness"
-    reply = {
-        "proxy": True,
-        "entries": [{key: getattr(e, key) for key in keys} for e in entries],
-        "lessons": proxies,
-    }
-    reply_with_inputs(
-        call,
-        reply,
-        views.journal_summary(entries),
-        rows_table(
-            views.JOURNAL_COLUMNS, views.journal_rows(proxies), None if everything else ROWS
-        ),
+    entries = call.study.ledger.journal
+    proxies = call.study.proxies
+    reply = JournalsJson(
+        proxy=True,
+        entries=[JournalEntryJson.of(entry) for entry in entries],
+        lessons=[ProxyJson.of(proxy) for proxy in proxies],
     )
+
+    def view() -> RenderableType:
+        table = rows_table(JOURNAL_COLUMNS, journal_rows(proxies), None if everything else ROWS)
+        return sections(journal_summary(entries), table)
+
+    reply_with_inputs(call, reply, view)

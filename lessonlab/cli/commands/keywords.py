@@ -1,20 +1,40 @@
 """`lessonlab keywords`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import Self
 
 import click
+from msgspec import UNSET, Struct, UnsetType
 
-from lessonlab.cli.options import command, local
+from lessonlab.advice.impact import impact_of, with_edits
+from lessonlab.changes.draft import Draft, ListEdit
+from lessonlab.cli.invocation import Invocation
+from lessonlab.cli.options import Texts, command, local
+from lessonlab.cli.shapes.scores import ScenarioImpactJson, SessionImpactJson
 from lessonlab.errors import LabError, did_you_mean
+from lessonlab.lessons.lesson import Lesson
+from lessonlab.matching.pattern_guard import guard
+from lessonlab.views.changes import impact_view
+from lessonlab.views.elements import plain
 
-if TYPE_CHECKING:
-    from rich.console import RenderableType
+_EXAMPLES = 5
 
-    from lessonlab.cli.invocation import Invocation
 
-Texts = tuple[str, ...]
+class KeywordsJson(Struct):
+    """Holds the one list that --field names and, after an edit, the edit's impact."""
+
+    lesson: str
+    keywords: Sequence[str] | UnsetType = UNSET
+    patterns: Sequence[str] | UnsetType = UNSET
+    session_categories: Sequence[str] | UnsetType = UNSET
+    scenarios: ScenarioImpactJson | UnsetType = UNSET
+    sessions: SessionImpactJson | UnsetType = UNSET
+
+    @classmethod
+    def of(cls, lesson: Lesson, field: str, items: Sequence[str]) -> Self:
+        reply = cls(lesson=lesson.name)
+        setattr(reply, field, items)
+        return reply
 
 
 @command("keywords", writes=True)
@@ -37,42 +57,30 @@ def keywords(
     lessonlab keywords worktree-per-task --remove git --add "git worktree" --dry-run
     lessonlab keywords cache-key-lockfile --field session_categories --add infrastructure
     """
-    from lessonlab.advice.impact import impact_of, with_edits
-    from lessonlab.changes.draft import Draft, ListEdit
-    from lessonlab.cli.replies import impact_reply
-
     found = call.study.library.find(lesson)
-    items, gone = found.items(field), []
     if not add and not remove:
-        from lessonlab.views.elements import plain
-
-        call.reply({"lesson": found.name, field: items}, lambda: plain("\n".join(items)))
+        items = found.items(field)
+        call.reply(KeywordsJson.of(found, field, items), lambda: plain("\n".join(items)))
         return
-    for text in map(str.strip, remove):
-        same = [item for item in items if item == text] or [
-            i for i in items if i.lower() == text.lower()
-        ]
-        if not same:
-            raise LabError(
-                f"{found.name} has no {text!r} among its {field}.{did_you_mean(text, items)}"
-            )
-        gone += same
-    edit = ListEdit.of(found, map(str.strip, add), gone, field)
+    added = [text.strip() for text in add]
+    removed = [item for text in remove for item in _items_meant(found, field, text.strip())]
+    edit = ListEdit.of(found, added, removed, field)
     change = call.workbench.saving(Draft((edit,)), local=local)
-    impact = impact_of(call.study, found.name, with_edits(call.study.snapshot, [edit]), limit=5)
-    call.note(
-        f"The pattern {pattern!r} ran away and was stopped." for pattern in _runaways(edit.added)
-    )
-
-    def view() -> RenderableType:
-        from lessonlab.views.changes import impact_view
-
-        return impact_view(impact)
-
-    call.write(change, {"lesson": found.name, field: edit.after} | impact_reply(impact), view)
+    edited = with_edits(call.study.snapshot, [edit])
+    impact = impact_of(call.study, found.name, edited, limit=_EXAMPLES)
+    for pattern in guard.runaways.intersection(edit.added):
+        call.note([f"The pattern {pattern!r} ran away and was stopped."])
+    reply = KeywordsJson.of(found, field, edit.after)
+    reply.scenarios = ScenarioImpactJson.of(impact.scenarios)
+    reply.sessions = SessionImpactJson.of(impact.sessions)
+    call.write(change, reply, lambda: impact_view(impact))
 
 
-def _runaways(patterns: list[str]) -> set[str]:
-    from lessonlab.matching.pattern_guard import guard
-
-    return guard.runaways.intersection(patterns)
+def _items_meant(lesson: Lesson, field: str, text: str) -> list[str]:
+    """The item as it was typed, or failing that, in any letter case."""
+    items = lesson.items(field)
+    if text in items:
+        return [text]
+    if alike := [item for item in items if item.lower() == text.lower()]:
+        return alike
+    raise LabError(f"{lesson.name} has no {text!r} among its {field}.{did_you_mean(text, items)}")

@@ -1,52 +1,62 @@
 """`lessonlab list`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import click
+from msgspec import Struct
+from rich.console import RenderableType
 
-from lessonlab.cli.options import command
+from lessonlab.cli.invocation import Invocation
+from lessonlab.cli.options import Texts, command
+from lessonlab.cli.shapes.lessons import RowJson
+from lessonlab.evidence.table import (
+    Row,
+    caveats,
+    fits_filter,
+    runtime_labels,
+    sort_rows,
+    table_rows,
+)
 from lessonlab.text import count
-
-if TYPE_CHECKING:
-    from rich.console import RenderableType
-
-    from lessonlab.cli.invocation import Invocation
+from lessonlab.views.elements import WARN, heading, notes, stack
+from lessonlab.views.lessons import display_names, lesson_table
+from lessonlab.views.overview import needs
 
 _SORTS = ("match", "inject", "precision", "use", "loo", "verdict", "tokens", "last", "name")
+
+
+class ListJson(Struct):
+    sessions: int
+    runtimes: list[str]
+    caveats: list[str]
+    lessons: list[RowJson]
 
 
 @command("list")
 @click.argument("words", nargs=-1)
 @click.option("--sort", type=click.Choice(_SORTS), default="match", show_default=True)
-def list_lessons(call: Invocation, words: tuple[str, ...], sort: str) -> None:
+def list_lessons(call: Invocation, words: Texts, sort: str) -> None:
     """List lessons with their match rate, precision and evidence.
 
     \b
     lessonlab list --since 7d
     lessonlab list --sort tokens status:active category:git '!worktree'
     """
-    from lessonlab.cli.replies import iso
-    from lessonlab.evidence.table import caveats, fits_filter, runtime_labels, sort_rows, table_rows
-
     study = call.study
-    rows = sort_rows((r for r in table_rows(study, study) if fits_filter(r, " ".join(words))), sort)
-    sessions, labels, warnings = len(study.history), runtime_labels(study), caveats(study)
-    call.note([*study.scenario_problems, *warnings])
-
-    def view() -> RenderableType:
-        from lessonlab.views.elements import WARN, heading, notes, stack
-        from lessonlab.views.lessons import display_names, lesson_table
-        from lessonlab.views.overview import needs
-
-        title = heading(
-            " · ".join([count(len(rows), "lesson"), count(sessions, "session"), *labels])
-        )
-        listed = lesson_table(rows, display_names(list(study.library.lessons)), call.console.width)
-        return stack(title, listed if rows else None, notes(needs(study), WARN))
-
-    lessons = [vars(row) | {"last_fired": iso(row.last_fired)} for row in rows]
-    call.reply(
-        {"sessions": sessions, "runtimes": labels, "caveats": warnings, "lessons": lessons}, view
+    query = " ".join(words)
+    fitting = [row for row in table_rows(study, study) if fits_filter(row, query)]
+    rows = sort_rows(fitting, sort)
+    reply = ListJson(
+        sessions=len(study.history),
+        runtimes=runtime_labels(study),
+        caveats=caveats(study),
+        lessons=[RowJson.of(row) for row in rows],
     )
+    call.note([*study.scenario_problems, *reply.caveats])
+    call.reply(reply, lambda: _view(call, rows, reply.runtimes))
+
+
+def _view(call: Invocation, rows: list[Row], runtimes: list[str]) -> RenderableType:
+    study = call.study
+    facts = [count(len(rows), "lesson"), count(len(study.history), "session"), *runtimes]
+    names = display_names(list(study.library.lessons))
+    table = lesson_table(rows, names, call.console.width) if rows else None
+    return stack(heading(" · ".join(facts)), table, notes(needs(study), WARN))

@@ -1,14 +1,51 @@
 """`lessonlab loo`."""
 
-from __future__ import annotations
+from typing import Self
 
-from typing import TYPE_CHECKING
+from msgspec import Struct
+from rich.console import RenderableType
 
-from lessonlab.cli.measuring import ROWS, effect_reply, reply_with_inputs
+from lessonlab.cli.invocation import Invocation
+from lessonlab.cli.measuring import ROWS, reply_with_inputs
 from lessonlab.cli.options import all_rows, command
+from lessonlab.cli.shapes.evidence import EffectJson, RandomizedJson
+from lessonlab.evidence.effects import Effects
+from lessonlab.views.effects import effects_view
+from lessonlab.views.elements import plain, sections
 
-if TYPE_CHECKING:
-    from lessonlab.cli.invocation import Invocation
+
+class LeaningsJson(Struct):
+    higher: int
+    lower: int
+    confounded: int
+
+
+class LooJson(Struct):
+    sessions: int
+    reward: str | None
+    baseline: float | None
+    summary: LeaningsJson
+    pooled: RandomizedJson | None
+    lessons: list[EffectJson]
+    ghosts: list[EffectJson]
+    missing: list[str]
+
+    @classmethod
+    def of(cls, effects: Effects) -> Self:
+        return cls(
+            sessions=effects.sessions,
+            reward=effects.reward,
+            baseline=effects.baseline,
+            summary=LeaningsJson(
+                higher=effects.leaning("higher"),
+                lower=effects.leaning("lower"),
+                confounded=effects.leaning("confounded"),
+            ),
+            pooled=RandomizedJson.of(effects.pooled) if effects.pooled else None,
+            lessons=[EffectJson.of(effect) for effect in effects.lessons],
+            ghosts=[EffectJson.of(effect) for effect in effects.ghosts],
+            missing=effects.missing,
+        )
 
 
 @command("loo")
@@ -19,25 +56,12 @@ def loo(call: Invocation, everything: bool) -> None:
     \b
     lessonlab loo --since 4w
     """
-    from lessonlab.views.effects import effects_view
-    from lessonlab.views.elements import plain
-
     effects = call.study.effects
-    reply = {
-        "sessions": effects.sessions,
-        "reward": effects.reward,
-        "baseline": effects.baseline,
-        "summary": {way: effects.leaning(way) for way in ("higher", "lower", "confounded")},
-        "pooled": effects.pooled,
-        "lessons": list(map(effect_reply, effects.lessons)),
-        "ghosts": list(map(effect_reply, effects.ghosts)),
-        "missing": effects.missing,
-    }
-    hint = (
-        plain("`lessonlab journals` gives a proxy from the journal.")
-        if call.study.ledger.journal and not effects.sessions
-        else None
-    )
-    reply_with_inputs(
-        call, reply, effects_view(effects, call.console.width, None if everything else ROWS), hint
-    )
+
+    def view() -> RenderableType:
+        table = effects_view(effects, call.console.width, None if everything else ROWS)
+        if call.study.ledger.journal and not effects.sessions:
+            return sections(table, plain("`lessonlab journals` gives a proxy from the journal."))
+        return table
+
+    reply_with_inputs(call, LooJson.of(effects), view)

@@ -1,17 +1,14 @@
 """`lessonlab new`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import click
+from msgspec import Struct
 
-from lessonlab.cli.options import command
+from lessonlab.cli.invocation import Invocation
+from lessonlab.cli.options import Texts, command
 
-if TYPE_CHECKING:
-    from lessonlab.cli.invocation import Invocation
 
-Texts = tuple[str, ...]
+class NewJson(Struct):
+    lesson: str
 
 
 @command("new", writes=True)
@@ -25,8 +22,5 @@ def new(call: Invocation, name: str, keywords: Texts, title: str, rule: str) -> 
     \b
     lessonlab new git/pull-first --keyword "fetch first" --rule "Pull before you push."
     """
-    from lessonlab.changes.authoring import new_lesson
-
-    plan = call.workbench.plan()
-    created = new_lesson(plan, name, keywords, title, rule)
-    call.write(plan.change(f"Create {created}"), {"lesson": created})
+    created = call.workbench.creating(name, keywords, title=title, rule=rule)
+    call.write(created.change, NewJson(lesson=created.lesson))

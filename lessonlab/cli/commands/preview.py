@@ -1,20 +1,54 @@
 """`lessonlab preview`."""
 
-from __future__ import annotations
-
 import io
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Self
 
 import click
+from msgspec import Struct
+from rich.console import RenderableType
 
+from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import all_rows, command
+from lessonlab.evidence.table import runtime_label
+from lessonlab.matching.pattern_guard import guard
+from lessonlab.replay.timeline import Firing
+from lessonlab.transcripts.reader import read_input
+from lessonlab.transcripts.session import Session
+from lessonlab.views.elements import heading, sections
+from lessonlab.views.timeline import timeline_view
 
-if TYPE_CHECKING:
-    from rich.console import RenderableType
 
-    from lessonlab.cli.invocation import Invocation
+class FiringJson(Struct):
+    line: int
+    lesson: str
+    point: str
+    score: float
+    tokens: int
+    matched_by: list[str]
+    held_back: str | None
+
+    @classmethod
+    def of(cls, firing: Firing) -> Self:
+        return cls(
+            line=firing.line,
+            lesson=firing.lesson,
+            point=firing.point,
+            score=firing.score,
+            tokens=firing.tokens,
+            matched_by=firing.matched_by,
+            held_back=firing.held_back,
+        )
+
+
+class PreviewJson(Struct):
+    runtime: str
+    steps: int
+    damaged_lines: int
+    injections: list[FiringJson]
+    held_back: list[FiringJson]
+    why: str | None
 
 
 @command("preview")
@@ -30,40 +64,33 @@ def preview(call: Invocation, file: str, why: str | None, everything: bool) -> N
     echo "git push was rejected" | lessonlab preview -
     lessonlab preview session.jsonl --runtime claude-hook --why force-with-lease
     """
-    from lessonlab.evidence.table import runtime_label
-    from lessonlab.matching.pattern_guard import guard
-    from lessonlab.transcripts.reader import read_input
-
-    study, markers = call.study, call.workspace.settings.scaffold_markers
-    if file == "-":
-        session = read_input(io.BytesIO(sys.stdin.buffer.read()), Path("stdin"), markers)
-    else:
-        session = study.past.open_session(file)
+    study = call.study
+    session = _open(call, file)
     timeline = study.timeline(session)
     label = runtime_label(study, timeline.runtime.name, [session.harness])
     answer = timeline.why(study.library.find(why).name) if why else None
-    call.note(
-        f"{name} crashes {label}: {reason}." for name, reason in timeline.loaded.crashes.items()
+    reply = PreviewJson(
+        runtime=timeline.runtime.name,
+        steps=timeline.steps,
+        damaged_lines=session.damaged,
+        injections=[FiringJson.of(firing) for firing in timeline.injections],
+        held_back=[FiringJson.of(firing) for firing in timeline.firings if firing.held_back],
+        why=answer,
     )
-    call.note(
-        f"The pattern {pattern!r} ran away and was stopped." for pattern in sorted(guard.runaways)
-    )
+    for name, reason in timeline.loaded.crashes.items():
+        call.note([f"{name} crashes {label}: {reason}."])
+    for pattern in sorted(guard.runaways):
+        call.note([f"The pattern {pattern!r} ran away and was stopped."])
 
     def view() -> RenderableType:
-        from lessonlab.views.elements import heading, sections
-        from lessonlab.views.timeline import timeline_view
+        steps = timeline_view(timeline, label, everything=everything)
+        return sections(steps, heading(answer) if answer else None)
 
-        return sections(
-            timeline_view(timeline, label, everything=everything),
-            heading(answer) if answer else None,
-        )
+    call.reply(reply, view)
 
-    held_back = [firing for firing in timeline.firings if firing.held_back]
-    facts = {
-        "runtime": timeline.runtime.name,
-        "steps": timeline.steps,
-        "damaged_lines": session.damaged,
-    }
-    call.reply(
-        facts | {"injections": timeline.injections, "held_back": held_back, "why": answer}, view
-    )
+
+def _open(call: Invocation, file: str) -> Session:
+    if file != "-":
+        return call.workbench.open_session(file)
+    piped = io.BytesIO(sys.stdin.buffer.read())
+    return read_input(piped, Path("stdin"), call.workspace.settings.scaffold_markers)

@@ -1,21 +1,16 @@
 """`lessonlab promote`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import click
 
+from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import command, local
-
-if TYPE_CHECKING:
-    from lessonlab.cli.invocation import Invocation
+from lessonlab.workbench import SOUL
 
 
 @command("promote", writes=True)
 @click.argument("lesson")
 @click.option("--section", metavar="NAME", help="Default: Behavioral Pull in SOUL.md, else Rules.")
-@click.option("--to", "target", metavar="FILE", default="SOUL.md", show_default=True)
+@click.option("--to", "target", metavar="FILE", default=SOUL, show_default=True)
 @click.option("--text", "rule", metavar="RULE", help="Default: the lesson's `## Rule` section.")
 @local
 def promote(

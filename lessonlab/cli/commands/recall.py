@@ -1,14 +1,40 @@
 """`lessonlab recall`."""
 
-from __future__ import annotations
+from msgspec import Struct
+from rich.console import RenderableType
 
-from typing import TYPE_CHECKING
-
-from lessonlab.cli.measuring import ROWS, pairs_reply, reply_with_inputs
+from lessonlab.cli.invocation import Invocation
+from lessonlab.cli.measuring import ROWS, reply_with_inputs
 from lessonlab.cli.options import all_rows, command
+from lessonlab.cli.shapes.evidence import RecallJson
+from lessonlab.evidence.recall import Recall
+from lessonlab.replay.history import History
+from lessonlab.views.elements import rows_table, sections
+from lessonlab.views.recall import RECALL_COLUMNS, recall_rows, recall_summary
 
-if TYPE_CHECKING:
-    from lessonlab.cli.invocation import Invocation
+_COUNTED = "counted"
+
+
+class GroupRecallJson(RecallJson):
+    sessions: int
+
+
+class LessonRecallJson(RecallJson):
+    lesson: str
+
+
+class MissJson(Struct):
+    session: str
+    lesson: str
+    cause: str
+    group: str
+
+
+class LibraryRecallJson(GroupRecallJson):
+    apart: dict[str, GroupRecallJson]
+    unlogged_sessions: int
+    lessons: list[LessonRecallJson]
+    misses: list[MissJson]
 
 
 @command("recall")
@@ -19,31 +45,35 @@ def recall(call: Invocation, everything: bool) -> None:
     \b
     lessonlab recall --since 7d
     """
-    from lessonlab.views import recall as views
-    from lessonlab.views.elements import rows_table
+    measured = call.study.recall
 
-    found, sessions = call.study.recall, call.study.history.sessions
-    groups = {
-        group: pairs_reply(pairs) | {"sessions": found.sessions[group]}
-        for group, pairs in found.groups.items()
+    def view() -> RenderableType:
+        table = rows_table(RECALL_COLUMNS, recall_rows(measured), None if everything else ROWS)
+        return sections(recall_summary(measured), table)
+
+    reply_with_inputs(call, _json(measured, call.study.history), view)
+
+
+def _json(measured: Recall, history: History) -> LibraryRecallJson:
+    apart = {
+        group: GroupRecallJson.of(pairs, sessions=measured.sessions[group])
+        for group, pairs in measured.groups.items()
+        if group != _COUNTED
     }
-    reply = {
-        **groups.pop("counted"),
-        "apart": groups,
-        "unlogged_sessions": found.unlogged_sessions,
-        "lessons": [
-            {"lesson": name} | pairs_reply(pairs)
-            for name, pairs in found.by_lesson["counted"].items()
-        ],
-        "misses": [
-            {"session": sessions[n].id, "lesson": name, "cause": cause, "group": group}
-            for group, pairs in found.groups.items()
-            for n, name, cause in pairs.misses
-        ],
-    }
-    reply_with_inputs(
-        call,
-        reply,
-        views.recall_summary(found),
-        rows_table(views.RECALL_COLUMNS, views.recall_rows(found), None if everything else ROWS),
+    lessons = [
+        LessonRecallJson.of(pairs, lesson=name)
+        for name, pairs in measured.by_lesson[_COUNTED].items()
+    ]
+    misses = [
+        MissJson(session=history.sessions[number].id, lesson=name, cause=cause, group=group)
+        for group, pairs in measured.groups.items()
+        for number, name, cause in pairs.misses
+    ]
+    return LibraryRecallJson.of(
+        measured.groups[_COUNTED],
+        sessions=measured.sessions[_COUNTED],
+        apart=apart,
+        unlogged_sessions=measured.unlogged_sessions,
+        lessons=lessons,
+        misses=misses,
     )

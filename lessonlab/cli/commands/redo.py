@@ -1,13 +1,7 @@
 """`lessonlab redo`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
+from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import command
-
-if TYPE_CHECKING:
-    from lessonlab.cli.invocation import Invocation
 
 
 @command("redo", writes=True)
@@ -17,8 +11,6 @@ def redo(call: Invocation) -> None:
     \b
     lessonlab redo
     """
-    history = call.workbench.undo_log
-    call.report(
-        history.next_reversal("redo") if call.dry_run else history.reverse("redo"),
-        done="Redone: {title}.",
-    )
+    workbench = call.workbench
+    change = workbench.reversing("redo") if call.dry_run else workbench.reverse("redo")
+    call.report(change, done="Redone: {title}.")

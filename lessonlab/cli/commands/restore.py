@@ -1,17 +1,9 @@
 """`lessonlab restore`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import click
 
-from lessonlab.cli.options import command
-
-if TYPE_CHECKING:
-    from lessonlab.cli.invocation import Invocation
-
-Texts = tuple[str, ...]
+from lessonlab.cli.invocation import Invocation
+from lessonlab.cli.options import Texts, command
 
 
 @command("restore", writes=True)

@@ -1,18 +1,10 @@
 """`lessonlab scenario`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import click
 
-from lessonlab.cli.options import command
+from lessonlab.cli.invocation import Invocation
+from lessonlab.cli.options import Texts, command
 from lessonlab.errors import LabError, did_you_mean
-
-if TYPE_CHECKING:
-    from lessonlab.cli.invocation import Invocation
-
-Texts = tuple[str, ...]
 
 
 @command("scenario", writes=True)
@@ -40,15 +32,13 @@ def scenario(
     \b
     lessonlab scenario spaces --text "cd fails on a path with spaces" --expect quote-paths
     """
-    from lessonlab.changes.scenario_edits import deleting, saving
-
-    scenarios = call.study.suite.files.scenarios
-    existing = next((own for own in scenarios if own.id == scenario_id), None)
+    by_id = {known.id: known for known in call.study.suite.files.scenarios}
+    existing = by_id.get(scenario_id)
     if remove:
         if existing is None:
-            hint = did_you_mean(scenario_id, [own.id for own in scenarios])
+            hint = did_you_mean(scenario_id, by_id)
             raise LabError(f"No scenario has the id {scenario_id!r}.{hint}")
-        call.write(deleting(call.workbench.plan(), existing))
+        call.write(call.workbench.deleting_scenario(existing))
         return
     given = {
         "id": scenario_id,
@@ -61,4 +51,4 @@ def scenario(
     fields: dict[str, object] = {key: value for key, value in given.items() if value}
     if partial is not None:
         fields["partial"] = partial
-    call.write(saving(call.workbench.plan(), existing, fields))
+    call.write(call.workbench.saving_scenario(existing, fields))

@@ -1,17 +1,49 @@
 """`lessonlab show`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from typing import Self
 
 import click
+from msgspec import Struct
+from rich.console import RenderableType
 
+from lessonlab.advice.profile import Profile, TriggerRate, profile_of
+from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import command
+from lessonlab.cli.shapes.evidence import EffectJson, ProxyJson, RecallJson
+from lessonlab.cli.shapes.lessons import ExampleJson, RowJson
+from lessonlab.evidence.study import Study
+from lessonlab.evidence.table import Row, caveats, table_rows
+from lessonlab.views import lesson_detail
+from lessonlab.views.elements import example_lines, heading, plain, sections, stack
 
-if TYPE_CHECKING:
-    from rich.console import RenderableType
 
-    from lessonlab.cli.invocation import Invocation
+class TriggerJson(Struct):
+    kind: str
+    text: str
+    sessions: int
+    rate: float | None
+    ignored_by: list[str]
+
+    @classmethod
+    def of(cls, trigger: TriggerRate) -> Self:
+        return cls(
+            kind=trigger.kind,
+            text=trigger.text,
+            sessions=trigger.sessions,
+            rate=trigger.rate,
+            ignored_by=trigger.ignored_by,
+        )
+
+
+class ShowJson(RowJson):
+    sessions: int
+    text: str
+    triggers: list[TriggerJson]
+    hits: list[ExampleJson]
+    injections_by_channel: dict[str, int]
+    effect: EffectJson | None
+    recall: RecallJson | None
+    journal: ProxyJson | None
 
 
 @command("show")
@@ -25,42 +57,41 @@ def show(call: Invocation, lesson: str, hits: int) -> None:
     \b
     lessonlab show worktree-per-task --hits 30
     """
-    from lessonlab.advice.profile import profile_of
-    from lessonlab.cli.measuring import effect_reply, pairs_reply
-    from lessonlab.cli.replies import iso
-    from lessonlab.evidence.table import caveats, table_rows
-
     study = call.study
-    found = study.library.find(lesson)
-    row = next(row for row in table_rows(study, study) if row.lesson == found.name)
-    profile, effect = profile_of(study, found.name, hits), study.effects.by_name.get(found.name)
-    pairs = study.recall.by_lesson[study.recall.main_group].get(found.name)
-    journal = next((proxy for proxy in study.proxies if proxy.lesson == found.name), None)
+    name = study.library.find(lesson).name
+    row = next(row for row in table_rows(study, study) if row.lesson == name)
+    profile = profile_of(study, name, hits)
+    reply = _json(study, row, profile)
     call.note(caveats(study))
+    call.reply(reply, lambda: _view(study, row, profile))
 
-    def view() -> RenderableType:
-        from lessonlab.views import lesson_detail as detail
-        from lessonlab.views.elements import example_lines, heading, plain, sections, stack
 
-        rule = found.section("Rule")
-        return sections(
-            stack(detail.title_block(row), detail.silence(profile)),
-            plain(rule) if rule else None,
-            stack(heading("Triggers"), detail.trigger_table(profile)),
-            detail.figures(study, row, profile),
-            stack(heading("Latest hits"), example_lines(profile.hits, full=True))
-            if profile.hits
-            else None,
-        )
+def _json(study: Study, row: Row, profile: Profile) -> ShowJson:
+    effect = study.effects.by_name.get(row.lesson)
+    pairs = study.recall.by_lesson[study.recall.main_group].get(row.lesson)
+    proxy = next((proxy for proxy in study.proxies if proxy.lesson == row.lesson), None)
+    return ShowJson.of(
+        row,
+        sessions=len(study.history),
+        text=study.library[row.lesson].text,
+        triggers=[TriggerJson.of(trigger) for trigger in profile.triggers],
+        hits=[ExampleJson.of(hit) for hit in profile.hits],
+        injections_by_channel=profile.injections_by_channel,
+        effect=EffectJson.of(effect) if effect else None,
+        recall=RecallJson.of(pairs) if pairs else None,
+        journal=ProxyJson.of(proxy) if proxy else None,
+    )
 
-    evidence = {
-        "effect": effect_reply(effect) if effect else None,
-        "recall": pairs_reply(pairs) if pairs else None,
-        "journal": journal,
-    }
-    own = {
-        "sessions": len(study.history),
-        "last_fired": iso(row.last_fired),
-        "text": found.text,
-    }
-    call.reply(vars(profile) | vars(row) | evidence | own, view)
+
+def _view(study: Study, row: Row, profile: Profile) -> RenderableType:
+    rule = study.library[row.lesson].section("Rule")
+    hits = None
+    if profile.hits:
+        hits = stack(heading("Latest hits"), example_lines(profile.hits, full=True))
+    return sections(
+        stack(lesson_detail.title_block(row), lesson_detail.silence(profile)),
+        plain(rule) if rule else None,
+        stack(heading("Triggers"), lesson_detail.trigger_table(profile)),
+        lesson_detail.figures(study, row, profile),
+        hits,
+    )

@@ -1,13 +1,23 @@
 """`lessonlab status`."""
 
-from __future__ import annotations
+from msgspec import Struct
 
-from typing import TYPE_CHECKING
-
+from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import command
+from lessonlab.cli.shapes.evidence import InputJson
+from lessonlab.views.overview import needs, overview
 
-if TYPE_CHECKING:
-    from lessonlab.cli.invocation import Invocation
+
+class StatusJson(Struct):
+    workspace: str
+    lesson_folders: list[str]
+    lessons: int
+    runtimes_in_use: list[str]
+    sessions: dict[str, int]
+    session_folders: list[str]
+    scenarios: int
+    inputs: list[InputJson]
+    needs: list[str]
 
 
 @command("status")
@@ -17,19 +27,16 @@ def status(call: Invocation) -> None:
     \b
     lessonlab status --all-sessions
     """
-    from lessonlab.cli.replies import inputs_reply
-    from lessonlab.views.overview import needs, overview
-
-    study, history = call.study, call.study.history
-    reply = {
-        "workspace": str(call.workspace.root),
-        "lesson_folders": list(map(call.workspace.name_of, study.library.folders)),
-        "lessons": len(study.library),
-        "runtimes_in_use": study.snapshot.in_use,
-        "sessions": history.runtimes,
-        "session_folders": list(map(str, history.roots)),
-        "scenarios": len(study.suite.files.scenarios),
-        "inputs": inputs_reply(study.ledger.inputs),
-        "needs": needs(study),
-    }
+    study = call.study
+    reply = StatusJson(
+        workspace=str(call.workspace.root),
+        lesson_folders=[call.workspace.name_of(folder) for folder in study.library.folders],
+        lessons=len(study.library),
+        runtimes_in_use=list(study.snapshot.in_use),
+        sessions=study.history.runtimes,
+        session_folders=[str(root) for root in study.history.roots],
+        scenarios=len(study.suite.files.scenarios),
+        inputs=[InputJson.of(given) for given in study.ledger.inputs],
+        needs=needs(study),
+    )
     call.reply(reply, lambda: overview(study))

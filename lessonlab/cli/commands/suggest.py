@@ -1,54 +1,68 @@
 """`lessonlab suggest`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from typing import Self
 
 import click
+from msgspec import Struct
+from rich.console import RenderableType
 
-from lessonlab.cli.options import all_rows, command
+from lessonlab.advice.suggest.gather import suggest
+from lessonlab.advice.suggest.suggestion import Suggestion
+from lessonlab.changes.draft import Draft, ListEdit
+from lessonlab.cli.invocation import Invocation
+from lessonlab.cli.options import Texts, all_rows, command
+from lessonlab.cli.shapes.changes import EditJson
+from lessonlab.cli.shapes.lessons import ExampleJson
+from lessonlab.cli.shapes.scores import ImpactJson
 from lessonlab.errors import LabError
 from lessonlab.text import count
+from lessonlab.views.advice import suggestion_view
+from lessonlab.views.elements import WARN, heading, notes, sections
+from lessonlab.views.overview import needs
 
-if TYPE_CHECKING:
-    from rich.console import RenderableType
-
-    from lessonlab.advice.suggest.suggestion import Suggestion
-    from lessonlab.changes.draft import ListEdit
-    from lessonlab.cli.invocation import Invocation
-
-Texts = tuple[str, ...]
+_SUGGESTIONS_SHOWN = 20
 
 
-def _suggestion_reply(suggestion: Suggestion) -> dict[str, object]:
-    from lessonlab.cli.replies import impact_reply
+class SuggestionJson(Struct):
+    id: str
+    kind: str
+    lesson: str
+    priority: int
+    message: str
+    edit: EditJson | None
+    action: str | None
+    examples: list[ExampleJson]
+    impact: ImpactJson | None
 
-    own = {
-        key: getattr(suggestion, key)
-        for key in ("id", "kind", "lesson", "priority", "message", "edit", "action", "examples")
-    }
-    return own | {"impact": impact_reply(suggestion.impact) if suggestion.impact else None}
+    @classmethod
+    def of(cls, suggestion: Suggestion) -> Self:
+        return cls(
+            id=suggestion.id,
+            kind=suggestion.kind,
+            lesson=suggestion.lesson,
+            priority=suggestion.priority,
+            message=suggestion.message,
+            edit=EditJson.of(suggestion.edit) if suggestion.edit else None,
+            action=suggestion.action,
+            examples=[ExampleJson.of(example) for example in suggestion.examples],
+            impact=ImpactJson.of(suggestion.impact) if suggestion.impact else None,
+        )
 
 
-def _edit_of(suggestion: Suggestion) -> ListEdit:
-    if suggestion.edit is None:
-        step = f"lessonlab {suggestion.action or 'edit'} {suggestion.lesson}"
-        raise LabError(f"The suggestion {suggestion.id} has no edit. Try `{step}`.")
-    return suggestion.edit
+class SuggestJson(Struct):
+    suggestions: list[SuggestionJson]
 
 
 @command("suggest", writes=True)
 @click.argument("lessons", nargs=-1)
-@click.option(
-    "--apply", "applied", multiple=True, metavar="ID", help="Make this suggestion's edit."
-)
+@click.option("--apply", multiple=True, metavar="ID", help="Make this suggestion's edit.")
 @click.option("--dismiss", multiple=True, metavar="ID", help="Do not show this one again.")
 @click.option("--undismiss", multiple=True, metavar="ID", help="Show it again.")
 @all_rows
-def suggest(
+def suggest_fixes(
     call: Invocation,
     lessons: Texts,
-    applied: Texts,
+    apply: Texts,
     dismiss: Texts,
     undismiss: Texts,
     everything: bool,
@@ -59,38 +73,50 @@ def suggest(
     lessonlab suggest
     lessonlab suggest --apply ID --dismiss ID
     """
-    from lessonlab.advice.suggest.gather import suggest as gather
-    from lessonlab.advice.suggest.suggestion import Dismissals
-    from lessonlab.changes.draft import Draft
-
-    study, dismissals = call.study, Dismissals(call.workspace)
-    names = {study.library.find(lesson).name for lesson in lessons}
-    call.note(study.scenario_problems)
-    found = {s.id: s for s in gather(study) if not names or s.lesson in names}
-    for own_id in applied + dismiss + undismiss:
-        if own_id not in found:
-            raise LabError(f"No suggestion has the id {own_id!r}. List them with the same options.")
-    edits = [_edit_of(found[own_id]) for own_id in applied]
+    workbench = call.workbench
+    by_id = _suggestions_about(call, lessons)
+    for given in apply + dismiss + undismiss:
+        if given not in by_id:
+            raise LabError(f"No suggestion has the id {given!r}. List them with the same options.")
+    edits = [_edit_of(by_id[given]) for given in apply]
     if not call.dry_run:
-        for own_id in dismiss + undismiss:
-            dismissals.set(found[own_id].key, dismissed=own_id in dismiss)
+        for given in dismiss + undismiss:
+            workbench.dismiss(by_id[given].key, dismissed=given in dismiss)
     if edits:
-        call.write(call.workbench.saving(Draft().plus(edits)))
+        call.write(workbench.saving(Draft().plus(edits)))
         return
-    hidden = set() if everything else dismissals.keys()
-    open_ones = [suggestion for suggestion in found.values() if suggestion.key not in hidden]
+    hidden = set() if everything else workbench.dismissed()
+    listed = [suggestion for suggestion in by_id.values() if suggestion.key not in hidden]
 
     def view() -> RenderableType:
-        from lessonlab.views.advice import suggestion_view
-        from lessonlab.views.elements import WARN, heading, notes, sections
-        from lessonlab.views.overview import needs
+        shown = listed if everything else _foremost(listed)
+        summary = f"{count(len(shown), 'suggestion')}."
+        if more := len(by_id) - len(shown):
+            summary += f" --all shows {more:,} more."
+        warnings = notes(needs(call.study), WARN)
+        return sections(*map(suggestion_view, shown), heading(summary), warnings)
 
-        shown = open_ones if everything else [s for s in open_ones if s.kind != "dormant"][:20]
-        rest = f" --all shows {len(found) - len(shown):,} more." if len(found) > len(shown) else ""
-        return sections(
-            *map(suggestion_view, shown),
-            heading(f"{count(len(shown), 'suggestion')}.{rest}"),
-            notes(needs(study), WARN),
-        )
+    call.reply(SuggestJson(suggestions=list(map(SuggestionJson.of, listed))), view)
 
-    call.reply({"suggestions": list(map(_suggestion_reply, open_ones))}, view)
+
+def _suggestions_about(call: Invocation, lessons: Texts) -> dict[str, Suggestion]:
+    """By id. With no lesson named, all of them."""
+    names = {lesson.name for lesson in call.workbench.find(lessons)}
+    call.note(call.study.scenario_problems)
+    return {
+        suggestion.id: suggestion
+        for suggestion in suggest(call.study)
+        if not names or suggestion.lesson in names
+    }
+
+
+def _foremost(suggestions: list[Suggestion]) -> list[Suggestion]:
+    pressing = [suggestion for suggestion in suggestions if suggestion.kind != "dormant"]
+    return pressing[:_SUGGESTIONS_SHOWN]
+
+
+def _edit_of(suggestion: Suggestion) -> ListEdit:
+    if suggestion.edit is None:
+        step = f"lessonlab {suggestion.action or 'edit'} {suggestion.lesson}"
+        raise LabError(f"The suggestion {suggestion.id} has no edit. Try `{step}`.")
+    return suggestion.edit

@@ -1,62 +1,74 @@
 """`lessonlab tune`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from typing import Self
 
 import click
+from msgspec import Struct
+from rich.console import RenderableType
 
-from lessonlab.cli.options import command
+from lessonlab.advice.keywords.tune import Tuning, tune
+from lessonlab.changes.draft import Draft
+from lessonlab.cli.invocation import Invocation
+from lessonlab.cli.options import Texts, command
+from lessonlab.cli.shapes.changes import EditJson
+from lessonlab.cli.shapes.scores import ImpactJson, ScoreJson
 from lessonlab.errors import LabError
+from lessonlab.views.advice import tuning_view
+from lessonlab.views.elements import plain, sections
 
-if TYPE_CHECKING:
-    from rich.console import RenderableType
 
-    from lessonlab.cli.invocation import Invocation
+class TunedLessonJson(ImpactJson):
+    lesson: str
+    keywords: list[str]
+    edit: EditJson
 
-Texts = tuple[str, ...]
+
+class TuneJson(Struct):
+    before: ScoreJson
+    cross_validated: ScoreJson
+    folds: int
+    lessons: list[TunedLessonJson]
+    left_alone: dict[str, str]
+
+    @classmethod
+    def of(cls, tuning: Tuning) -> Self:
+        lessons = [
+            TunedLessonJson.of(
+                impact, lesson=edit.lesson, keywords=list(edit.after), edit=EditJson.of(edit)
+            )
+            for edit, impact in zip(tuning.edits, tuning.impacts, strict=True)
+        ]
+        return cls(
+            before=ScoreJson.of(tuning.before),
+            cross_validated=ScoreJson.of(tuning.cross_validated),
+            folds=tuning.folds,
+            lessons=lessons,
+            left_alone=tuning.left_alone,
+        )
 
 
 @command("tune", writes=True)
 @click.argument("lessons", nargs=-1)
-@click.option("--apply", "applied", is_flag=True, help="Write the new keywords.")
-def tune(call: Invocation, lessons: Texts, applied: bool) -> None:
+@click.option("--apply", is_flag=True, help="Write the new keywords.")
+def tune_keywords(call: Invocation, lessons: Texts, apply: bool) -> None:
     """Search for keywords that score better on the scenarios.
 
     \b
     lessonlab tune
     lessonlab tune commit-message-format --apply
     """
-    from lessonlab.advice.keywords.tune import tune as search
-    from lessonlab.changes.draft import Draft
-    from lessonlab.cli.replies import impact_reply, quality
-
     study = call.study
     if study.suite.files.problems:
         raise LabError("\n".join(map(str, study.suite.files.problems)))
     call.note(study.scenario_problems)
-    tuning = search(study, call.workbench.find(lessons) or list(study.library))
-    edits = [
-        {"edit": edit, "lesson": edit.lesson, "keywords": edit.after} | impact_reply(impact)
-        for edit, impact in zip(tuning.edits, tuning.impacts, strict=True)
-    ]
-    reply = {
-        "before": quality(tuning.before),
-        "cross_validated": quality(tuning.cross_validated),
-        "folds": tuning.folds,
-    }
-    reply |= {"lessons": edits, "left_alone": tuning.left_alone}
+    tuning = tune(study, call.workbench.find(lessons) or list(study.library))
 
     def view() -> RenderableType:
-        from lessonlab.views.advice import tuning_view
-        from lessonlab.views.elements import plain, sections
+        hint = plain("--apply writes them.") if tuning.edits and not apply else None
+        return sections(tuning_view(tuning), hint)
 
-        return sections(
-            tuning_view(tuning),
-            plain("--apply writes them.") if tuning.edits and not applied else None,
-        )
-
-    if applied:
-        call.write(call.workbench.saving(Draft(tuple(tuning.edits))), reply, view)
+    if apply:
+        change = call.workbench.saving(Draft(tuple(tuning.edits)))
+        call.write(change, TuneJson.of(tuning), view)
     else:
-        call.reply(reply, view)
+        call.reply(TuneJson.of(tuning), view)

@@ -1,16 +1,10 @@
 """`lessonlab undo`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import click
 
+from lessonlab.changes.undo import Action
+from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import command
-from lessonlab.errors import LabError
-
-if TYPE_CHECKING:
-    from lessonlab.cli.invocation import Invocation
 
 
 @command("undo", writes=True)
@@ -21,17 +15,10 @@ def undo(call: Invocation, skip: bool) -> None:
     \b
     lessonlab undo --dry-run
     """
-    from lessonlab.changes.change import Change
-
-    history = call.workbench.undo_log
-    if not skip:
-        change = history.next_reversal("undo") if call.dry_run else history.reverse("undo")
-    elif not call.dry_run:
-        change = history.reverse("skip")
-        call.note([f"Passed over “{change.title}”."])
-    elif done := history.stacks()[0]:
-        change = Change(done[-1].title, [])
-        call.note([f"It would pass over “{change.title}”."])
-    else:
-        raise LabError("There is nothing to skip.")
+    action: Action = "skip" if skip else "undo"
+    workbench = call.workbench
+    change = workbench.reversing(action) if call.dry_run else workbench.reverse(action)
+    if skip:
+        outcome = "It would pass over" if call.dry_run else "Passed over"
+        call.note([f"{outcome} “{change.title}”."])
     call.report(change, done="Undone: {title}.")

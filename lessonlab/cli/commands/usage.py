@@ -1,23 +1,110 @@
 """`lessonlab usage`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from typing import Any, Self
 
 import click
+from msgspec import Struct
+from rich.console import RenderableType
 
+from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.measuring import ROWS, reply_with_inputs
 from lessonlab.cli.options import all_rows, command
+from lessonlab.evidence.cost import Cost, Spend, WhatIf
+from lessonlab.evidence.study import Study
+from lessonlab.evidence.use import Use
+from lessonlab.replay.history import History
+from lessonlab.replay.timeline import point_name
+from lessonlab.views import usage as views
+from lessonlab.views.elements import rows_table, sections
 
-if TYPE_CHECKING:
-    from lessonlab.cli.invocation import Invocation
-    from lessonlab.evidence.use import Use
+_LESSONS_SHOWN = 10
+_SESSIONS_SHOWN = 5
 
 
-def _use_reply(use: Use) -> dict[str, object]:
-    return {key: getattr(use, key) for key in ("injections", "used", "tokens", "unused_tokens")} | {
-        "use_rate": use.rate
-    }
+class UseJson(Struct):
+    injections: int
+    used: int
+    tokens: int
+    unused_tokens: int
+    use_rate: float | None
+
+    @classmethod
+    def of(cls, use: Use, **subclass_fields: Any) -> Self:
+        return cls(
+            injections=use.injections,
+            used=use.used,
+            tokens=use.tokens,
+            unused_tokens=use.unused_tokens,
+            use_rate=use.rate,
+            **subclass_fields,
+        )
+
+
+class RouteUseJson(UseJson):
+    point: str
+    channel: str
+
+
+class LessonUseJson(UseJson):
+    lesson: str
+
+
+class SpendJson(Struct):
+    injections: int
+    tokens: int
+
+    @classmethod
+    def of(cls, spend: Spend, **subclass_fields: Any) -> Self:
+        return cls(injections=spend.injections, tokens=spend.tokens, **subclass_fields)
+
+
+class RouteSpendJson(SpendJson):
+    point: str
+    channel: str
+
+
+class LessonSpendJson(SpendJson):
+    lesson: str
+
+
+class SessionSpendJson(Struct):
+    session: str
+    tokens: int
+
+
+class CostJson(SpendJson):
+    tokens_per_session: float | None
+    routes: list[RouteSpendJson]
+    lessons: list[LessonSpendJson]
+    sessions: list[SessionSpendJson]
+
+
+class WhatIfJson(Struct):
+    change: str
+    tokens_saved: int
+    share_saved: float | None
+    injections_saved: int
+    scenario_hits_lost: int
+    false_hits_gone: int
+
+    @classmethod
+    def of(cls, what_if: WhatIf) -> Self:
+        return cls(
+            change=what_if.change,
+            tokens_saved=what_if.tokens_saved,
+            share_saved=what_if.share_saved,
+            injections_saved=what_if.injections_saved,
+            scenario_hits_lost=what_if.scenario_hits_lost,
+            false_hits_gone=what_if.false_hits_gone,
+        )
+
+
+class UsageJson(UseJson):
+    left_out: dict[str, int]
+    routes: list[RouteUseJson]
+    lessons: list[LessonUseJson]
+    cost: CostJson
+    what_ifs: list[WhatIfJson]
 
 
 @command("usage")
@@ -29,47 +116,59 @@ def usage(call: Invocation, what_ifs: bool, everything: bool) -> None:
     \b
     lessonlab usage --no-what-ifs
     """
-    from lessonlab.replay.timeline import point_name
-    from lessonlab.views import usage as views
-    from lessonlab.views.elements import rows_table
-
-    study, limit = call.study, None if everything else ROWS // 2
-    use, cost, history = study.usage, study.cost, study.history
+    study = call.study
     tried = study.what_ifs if what_ifs else []
-    reply = {
-        **_use_reply(use.total),
-        "left_out": use.left_out,
-        "routes": [
-            {"point": point, "channel": channel} | _use_reply(u)
-            for (point, channel), u in use.by_route.items()
-        ],
-        "lessons": [
-            {"lesson": name} | _use_reply(use.by_lesson[name]) for name, _ in views.use_rows(use)
-        ],
-        "cost": {
-            **vars(cost.total),
-            "tokens_per_session": cost.per_session,
-            "routes": [
-                {"point": point_name(kind), "channel": channel.label} | vars(s)
-                for (kind, channel), s in cost.by_route.items()
-            ],
-            "lessons": [
-                {"lesson": name} | vars(cost.by_lesson[name]) for name, _ in views.cost_rows(cost)
-            ],
-            "sessions": [
-                {"session": history.sessions[n].id, "tokens": int(cost.by_session[n])}
-                for n in cost.costliest_sessions(len(history.sessions) if everything else ROWS)
-            ],
-        },
-        "what_ifs": tried,
-    }
-    reply_with_inputs(
-        call,
-        reply,
-        views.use_summary(use),
-        rows_table(views.USE_COLUMNS, views.use_rows(use), limit),
-        views.cost_summary(cost, history),
-        rows_table(views.COST_COLUMNS, views.cost_rows(cost), limit),
-        views.costliest_sessions(cost, history, 5),
+    reply = _json(study, tried, everything=everything)
+    reply_with_inputs(call, reply, lambda: _view(study, tried, everything=everything))
+
+
+def _json(study: Study, tried: list[WhatIf], *, everything: bool) -> UsageJson:
+    measured = study.usage
+    routes = [
+        RouteUseJson.of(use, point=point, channel=channel)
+        for (point, channel), use in measured.by_route.items()
+    ]
+    lessons = [LessonUseJson.of(use, lesson=name) for name, use in measured.by_lesson.items()]
+    return UsageJson.of(
+        measured.total,
+        left_out=measured.left_out,
+        routes=routes,
+        lessons=sorted(lessons, key=lambda lesson: -lesson.unused_tokens),
+        cost=_cost_json(study.cost, study.history, everything=everything),
+        what_ifs=[WhatIfJson.of(what_if) for what_if in tried],
+    )
+
+
+def _cost_json(cost: Cost, history: History, *, everything: bool) -> CostJson:
+    routes = [
+        RouteSpendJson.of(spend, point=point_name(kind), channel=channel.label)
+        for (kind, channel), spend in cost.by_route.items()
+    ]
+    lessons = [
+        LessonSpendJson.of(spend, lesson=name)
+        for name, spend in cost.by_lesson.items()
+        if spend.injections
+    ]
+    sessions = [
+        SessionSpendJson(session=history.sessions[number].id, tokens=int(cost.by_session[number]))
+        for number in cost.costliest_sessions(len(history.sessions) if everything else ROWS)
+    ]
+    return CostJson.of(
+        cost.total,
+        tokens_per_session=cost.per_session,
+        routes=routes,
+        lessons=sorted(lessons, key=lambda lesson: -lesson.tokens),
+        sessions=sessions,
+    )
+
+
+def _view(study: Study, tried: list[WhatIf], *, everything: bool) -> RenderableType:
+    limit = None if everything else _LESSONS_SHOWN
+    return sections(
+        views.use_summary(study.usage),
+        rows_table(views.USE_COLUMNS, views.use_rows(study.usage), limit),
+        views.cost_summary(study.cost, study.history),
+        rows_table(views.COST_COLUMNS, views.cost_rows(study.cost), limit),
+        views.costliest_sessions(study.cost, study.history, _SESSIONS_SHOWN),
         views.what_if_table(tried),
     )

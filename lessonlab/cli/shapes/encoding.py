@@ -1,0 +1,45 @@
+"""Turns declared shapes into one JSON object."""
+
+import json
+import math
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+
+from lessonlab.text import is_time
+
+Reply = msgspec.Struct | Mapping[str, object]
+_DIGITS = 12
+
+
+def as_json(*parts: Reply) -> str:
+    """An object with the fields of all the parts."""
+    fields: dict[str, Any] = {}
+    for part in parts:
+        fields |= msgspec.to_builtins(part, enc_hook=_plain_number)
+    # Unlike msgspec, `json` can write a file name that is not valid Unicode.
+    return json.dumps(_rounded(fields), allow_nan=False)
+
+
+def iso(seconds: float | None) -> str | None:
+    if seconds is None or not is_time(seconds):
+        return None
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
+
+
+def _plain_number(number: Any) -> Any:
+    """Figures often come as numpy's scalars."""
+    return number.item()
+
+
+def _rounded(value: Any) -> Any:
+    """Without the noise in a float's last digits. NaN and infinity are unknown figures."""
+    if isinstance(value, float):
+        return round(value, _DIGITS) if math.isfinite(value) else None
+    if isinstance(value, dict):
+        return {key: _rounded(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_rounded(item) for item in value]
+    return value

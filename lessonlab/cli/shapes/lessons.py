@@ -1,0 +1,93 @@
+"""A lesson's row and its hits as JSON."""
+
+from typing import Any, Self
+
+from msgspec import Struct
+
+from lessonlab.cli.shapes.encoding import iso
+from lessonlab.evidence.table import Row
+from lessonlab.replay.searcher import Example
+
+
+class RowJson(Struct):
+    lesson: str
+    title: str
+    status: str
+    category: str
+    keywords: list[str]
+    silent: str | None
+    silent_code: str | None
+    matched_sessions: int | None
+    injected_sessions: int | None
+    match_rate: float | None
+    injection_rate: float | None
+    trend: list[float]
+    last_fired: str | None
+    tokens: int | None
+    precision: float | None
+    tp: int
+    fp: int
+    fn: int
+    use_rate: float | None
+    used: int
+    logged: int
+    loo_delta: float | None
+    confounded: bool
+    verdict: str | None
+    journal_rate: float | None
+
+    @classmethod
+    def of(cls, row: Row, **subclass_fields: Any) -> Self:
+        return cls(
+            lesson=row.lesson,
+            title=row.title,
+            status=row.status,
+            category=row.category,
+            keywords=row.keywords,
+            silent=row.silent,
+            silent_code=row.silent_code,
+            matched_sessions=row.matched_sessions,
+            injected_sessions=row.injected_sessions,
+            match_rate=row.match_rate,
+            injection_rate=row.injection_rate,
+            trend=row.trend,
+            last_fired=iso(row.last_fired),
+            tokens=row.tokens,
+            precision=row.precision,
+            tp=row.tp,
+            fp=row.fp,
+            fn=row.fn,
+            use_rate=row.use_rate,
+            used=row.used,
+            logged=row.logged,
+            loo_delta=row.loo_delta,
+            confounded=row.confounded,
+            verdict=row.verdict,
+            journal_rate=row.journal_rate,
+            **subclass_fields,
+        )
+
+
+class ExampleJson(Struct):
+    session: str
+    path: str
+    time: str | None
+    source: str
+    line: int
+    before: str
+    hit: str
+    after: str
+
+    @classmethod
+    def of(cls, example: Example) -> Self:
+        excerpt = example.excerpt
+        return cls(
+            session=example.session.id,
+            path=example.session.path,
+            time=iso(example.session.ended),
+            source=excerpt.source.label,
+            line=excerpt.line,
+            before=excerpt.before,
+            hit=excerpt.hit,
+            after=excerpt.after,
+        )
