@@ -14,6 +14,7 @@ from lessonlab.replay.discovery import Stamps
 from lessonlab.replay.sealed import Damaged, unseal
 from lessonlab.replay.shard import INDEX_FILE, STAMPS_FILE, Recipe, Shard, build_shard, read_shard
 from lessonlab.replay.workers import Progress, Workers
+from lessonlab.transcripts.compression import plain_size
 from lessonlab.workspace.storage import cache_root, digest, make_private
 
 SHARD_BYTES = 64_000_000
@@ -41,7 +42,8 @@ def _scratch_root() -> Path:
 
 def _writable_scope(name: str) -> Path:
     with suppress(OSError):
-        if os.access(scope := make_private(index_root() / name), os.W_OK):
+        scope = make_private(index_root() / name)
+        if os.access(scope, os.W_OK):
             return scope
     return make_private(_scratch_root() / name)
 
@@ -62,16 +64,17 @@ def open_shards(
         _forget_outdated(scope)
         shards, missing = _still_valid(scope, files, already_open)
         tasks = [(scope / digest(batch), batch, recipe) for batch in _batches(missing)]
-        heavy = len(tasks) > 1 and sum(size for size, _ in missing.values()) > _PARALLEL_BYTES
+        heavy = len(tasks) > 1 and _bytes_in(missing) > _PARALLEL_BYTES
         workers.run(build_shard, tasks, partial(progress, "Reading transcripts"), heavy=heavy)
-        shards |= {task[0]: _open_built(*task) for task in tasks}
+        for folder, batch, _ in tasks:
+            shards[folder] = _open_built(folder, batch, recipe)
     return dict(sorted(shards.items()))
 
 
 @contextmanager
 def _locked(scope: Path, progress: Progress) -> Iterator[None]:
     """The lock only spares a second process the same work, so a disk without locks will do."""
-    from filelock import FileLock, Timeout
+    from filelock import FileLock, Timeout  # It imports asyncio, which most commands never need.
 
     lock = FileLock(scope / "lock", mode=0o600)
     while not lock.is_locked:
@@ -98,22 +101,25 @@ def _open_built(folder: Path, files: Stamps, recipe: Recipe) -> Shard:
 def _still_valid(
     scope: Path, files: Stamps, already_open: Mapping[Path, Shard]
 ) -> tuple[dict[Path, Shard], Stamps]:
+    """The shards that can stay, and the files that they do not cover. It removes the others."""
     shards: dict[Path, Shard] = {}
-    missing, small = dict(files), {}
+    missing = dict(files)
+    small: dict[Path, Stamps] = {}
     for folder in sorted(filter(Path.is_dir, scope.glob("*"))):
         try:
             stamps: Stamps = unseal(folder / STAMPS_FILE)
             if not stamps.items() <= missing.items():
                 raise Damaged(folder)
-            kept = already_open.get(folder) if (folder / INDEX_FILE).exists() else None
-            shards[folder] = kept or unseal(folder / INDEX_FILE)
+            if folder in already_open and (folder / INDEX_FILE).exists():
+                shards[folder] = already_open[folder]
+            else:
+                shards[folder] = unseal(folder / INDEX_FILE)
         except Damaged:
             shutil.rmtree(folder, ignore_errors=True)
             continue
         for path in stamps:
             del missing[path]
-        size = sum(size for size, _ in stamps.values())
-        if size < SHARD_BYTES // 8 and len(stamps) < _SHARD_FILES // 8:
+        if _bytes_in(stamps) < SHARD_BYTES // 8 and len(stamps) < _SHARD_FILES // 8:
             small[folder] = stamps
     if missing and len(small) > _SMALL_SHARDS_KEPT:
         for folder, stamps in small.items():
@@ -123,16 +129,22 @@ def _still_valid(
     return shards, missing
 
 
+def _bytes_in(files: Stamps) -> int:
+    return sum(plain_size(path, size) for path, (size, _) in files.items())
+
+
 def _batches(files: Stamps) -> Iterator[Stamps]:
     """Oldest first, so that the transcripts still being written share a shard."""
     batch: Stamps = {}
     filled = 0
-    for path in sorted(files, key=lambda path: (files[path][1], path)):
-        if batch and (filled + files[path][0] > SHARD_BYTES or len(batch) == _SHARD_FILES):
+    for _, path, stored in sorted((time, path, size) for path, (size, time) in files.items()):
+        size = plain_size(path, stored)
+        if batch and (filled + size > SHARD_BYTES or len(batch) == _SHARD_FILES):
             yield batch
-            batch, filled = {}, 0
+            batch = {}
+            filled = 0
         batch[path] = files[path]
-        filled += files[path][0]
+        filled += size
     if batch:
         yield batch
 
@@ -153,7 +165,8 @@ def cache_size() -> int:
     sizes = 0
     for path in index_root().rglob("*"):
         with suppress(OSError):
-            sizes += path.stat().st_size if path.is_file() else 0
+            if path.is_file():
+                sizes += path.stat().st_size
     return sizes
 
 

@@ -8,12 +8,16 @@ import platformdirs
 
 from lessonlab.errors import LabError
 from lessonlab.lessons.files import stamp
+from lessonlab.transcripts.compression import is_compressed, plain_name
 from lessonlab.transcripts.gptme import LOG_NAMES
-from lessonlab.transcripts.reader import working_folder
+from lessonlab.transcripts.reader import is_transcript_name, working_folder
 from lessonlab.workspace.config import claude_home
 from lessonlab.workspace.root import Workspace
+from lessonlab.workspace.worktrees import checkouts
 
 Stamps = dict[str, tuple[int, int]]
+"""The size and the time of change of each file."""
+_SKIPPED_FOLDERS = ("subagents", ".git", "node_modules")
 
 
 def _variable(name: str, *below: str) -> Path | None:
@@ -29,19 +33,25 @@ def gptme_log_folders() -> list[Path]:
 
 
 def session_roots(workspace: Workspace) -> list[Path]:
-    if workspace.settings.sessions:
-        roots = [workspace.path_of(name) for name in workspace.settings.sessions]
-        for root in roots:
-            if not os.path.exists(root):
-                raise LabError(f"No sessions at {root}: it does not exist.")
-            if not (os.path.isdir(root) or os.path.isfile(root)):
-                raise LabError(f"No sessions at {root}: it is neither a file nor a folder.")
-    else:
-        codex = _variable("CODEX_HOME") or Path.home() / ".codex"
-        rollouts = _variable("CODEX_SESSIONS_DIR") or codex / "sessions"
-        roots = [*gptme_log_folders(), claude_home() / "projects"]
-        roots += [rollouts, codex / "archived_sessions"]
+    """The files and folders that hold the workspace's history."""
+    roots = _given_roots(workspace) or _usual_roots()
     return list(dict.fromkeys(Path(os.path.realpath(root)) for root in roots))
+
+
+def _given_roots(workspace: Workspace) -> list[Path]:
+    roots = [workspace.path_of(name) for name in workspace.settings.sessions]
+    for root in roots:
+        if not os.path.exists(root):
+            raise LabError(f"No sessions at {root}: it does not exist.")
+        if not (os.path.isdir(root) or os.path.isfile(root)):
+            raise LabError(f"No sessions at {root}: it is neither a file nor a folder.")
+    return roots
+
+
+def _usual_roots() -> list[Path]:
+    codex = _variable("CODEX_HOME") or Path.home() / ".codex"
+    rollouts = _variable("CODEX_SESSIONS_DIR") or codex / "sessions"
+    return [*gptme_log_folders(), claude_home() / "projects", rollouts, codex / "archived_sessions"]
 
 
 def find_transcripts(roots: list[Path]) -> Stamps:
@@ -50,7 +60,10 @@ def find_transcripts(roots: list[Path]) -> Stamps:
 
 def _files_at(roots: list[Path]) -> Iterator[str]:
     for root in map(str, roots):
-        yield from [root] if os.path.isfile(root) else _walk(root)
+        if os.path.isfile(root):
+            yield root
+        else:
+            yield from _walk(root)
 
 
 def _is_file(entry: os.DirEntry[str]) -> bool:
@@ -65,27 +78,34 @@ def _walk(folder: str, *, top: bool = True) -> Iterator[str]:
         entries = {entry.name: entry for entry in os.scandir(folder)}
     except OSError:
         return
-    if log := next(
-        (name for name in LOG_NAMES if name in entries and _is_file(entries[name])), None
-    ):
-        name = os.path.basename(folder)
-        is_test = name.startswith(("tmp", "test-")) or "gptme-evals-" in name
-        if top or not (is_test or "subagent-" in name):
-            yield entries[log].path
+    logs = [entries[name] for name in LOG_NAMES if name in entries and _is_file(entries[name])]
+    if logs:
+        if top or _is_a_chat(os.path.basename(folder)):
+            yield logs[0].path
         return
     for name, entry in entries.items():
         if entry.is_dir(follow_symlinks=False):
-            if name not in ("subagents", ".git", "node_modules"):
+            if name not in _SKIPPED_FOLDERS:
                 yield from _walk(entry.path, top=False)
-        elif name.lower().endswith(".jsonl") and _is_file(entry):
+        elif is_compressed(name) and plain_name(name) in entries:
+            continue  # The plain file is the one that a resume adds to.
+        elif is_transcript_name(name) and _is_file(entry):
             yield entry.path
 
 
+def _is_a_chat(log_folder: str) -> bool:
+    """gptme also logs its own tests and its subagents."""
+    is_test = log_folder.startswith(("tmp", "test-")) or "gptme-evals-" in log_folder
+    return not is_test and "subagent-" not in log_folder
+
+
 def ran_within(transcript: Path, root: str) -> bool:
+    """Whether a session started in the workspace, in any of its worktrees, or below one."""
     folder = working_folder(transcript)
     if not folder or "\0" in folder or not os.path.isabs(folder):
         return False
-    return os.path.join(os.path.realpath(folder), "").startswith(os.path.join(root, ""))
+    real = Path(os.path.realpath(folder))
+    return any(map(real.is_relative_to, checkouts(Path(root))))
 
 
 def gptme_ran_here(workspace: Workspace) -> bool:

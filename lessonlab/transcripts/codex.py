@@ -1,6 +1,7 @@
 """Codex CLI rollouts."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -8,6 +9,7 @@ from typing import Any, BinaryIO
 import msgspec
 
 from lessonlab.transcripts.jsonl import Lines
+from lessonlab.transcripts.lineage import Lineage
 from lessonlab.transcripts.session import (
     Message,
     Part,
@@ -19,7 +21,20 @@ from lessonlab.transcripts.session import (
 )
 from lessonlab.workspace.config import strings
 
-_SCAFFOLD_STARTS = ("<environment_context>", "<user_instructions>", "# AGENTS.md")
+_PASTED_ELEMENT = re.compile(
+    r"<(environment_context|user_instructions|skill|recommended_plugins|user_shell_command"
+    r"|turn_aborted|subagent_notification|agent_message_board_notification|hook_prompt"
+    r"|codex_internal_context|goal_context|external_\w++)[\s>].*</\1>",
+    re.IGNORECASE | re.DOTALL,
+)
+"""Codex logs its own context as the user's, each part in a block of its own."""
+_PASTED_STARTS = (
+    "# AGENTS.md instructions",
+    "Warning: The maximum number of unified exec processes",
+    "Warning: Your account was flagged for",
+    "Warning: apply_patch was requested via",
+)
+_HELPER_THREADS = ("subagent", "guardian_review", "memory_consolidation")
 _DECODER = msgspec.json.Decoder(dict[str, Any])
 
 
@@ -34,36 +49,91 @@ def read(stream: BinaryIO, path: Path) -> Reading:
 
 
 def _messages(stream: BinaryIO, session: Session) -> Iterator[Message]:
+    """None for a helper's rollout, which is part of its parent's session."""
     lines = Lines(stream, _DECODER)
+    lineage = Lineage()
+    first_thread = None
+    has_begun = False
     for line, record in lines:
-        session.compacted |= record.get("type") == "compacted"
-        item = record.get("payload")
-        if record.get("type") == "response_item" and isinstance(item, dict):
-            role, part = _read_item(item)
-            if part:
-                stamp, prompt = str(record.get("timestamp")), part.source is Source.USER
-                yield Message(role, line, stamp, [part], prompt=prompt)
+        kind = record.get("type")
+        payload = record.get("payload")
+        session.compacted |= kind == "compacted"
+        if not isinstance(payload, dict):
+            continue
+        if kind == "session_meta" and not has_begun:
+            if first_thread is None and _is_helper(payload):
+                return
+            # A fork's own heading is followed by copies of its ancestors', the oldest last.
+            first_thread = payload.get("forked_from_id") or payload.get("id")
+        elif kind == "response_item":
+            for part in _parts(payload):
+                message = _message(part, line, str(record.get("timestamp")))
+                if first_thread and message.role != "system":
+                    # A fork gives its copy new times, so they cannot be part of the id.
+                    message.uid = lineage.extend(str(first_thread), message.role, part.text)
+                    has_begun = True
+                yield message
     session.damaged = lines.damaged
 
 
-def _read_item(item: dict[str, Any]) -> tuple[str, Part | None]:
+def _is_helper(heading: dict[str, Any]) -> bool:
+    """Whether Codex itself started the thread: a subagent, the approval reviewer or the like."""
+    source = heading.get("source")
+    if isinstance(source, dict) and ("subagent" in source or "internal" in source):
+        return True
+    return heading.get("thread_source") in _HELPER_THREADS
+
+
+def _message(part: Part, line: int, stamp: str) -> Message:
+    if part.source is Source.USER:
+        return Message("user", line, stamp, [part], prompt=True)
+    if part.source in (Source.AGENT, Source.TOOL_INPUT):
+        return Message("assistant", line, stamp, [part])
+    return Message("system", line, stamp, [part])
+
+
+def _parts(item: dict[str, Any]) -> list[Part]:
     match item.get("type"):
+        case "message" if item.get("role") == "user":
+            return _user_parts(item.get("content"))
+        case "message" if item.get("role") == "assistant":
+            return [Part(Source.AGENT, block_texts(item.get("content")))]
         case "message":
-            text = block_texts(item.get("content"))
-            if item.get("role") == "assistant":
-                return "assistant", Part(Source.AGENT, text)
-            if item.get("role") == "user" and not text.lstrip().startswith(_SCAFFOLD_STARTS):
-                return "user", Part(Source.USER, text)
-            return "system", Part(Source.SCAFFOLD, text)
+            return [Part(Source.SCAFFOLD, block_texts(item.get("content")))]
         case "function_call":
-            return "assistant", tool_call(str(item.get("name")), _arguments(item.get("arguments")))
+            return [tool_call(str(item.get("name")), _arguments(item.get("arguments")))]
         case "custom_tool_call":
-            return "assistant", tool_call(str(item.get("name")), {"input": item.get("input")})
+            return [tool_call(str(item.get("name")), {"input": item.get("input")})]
         case "function_call_output" | "custom_tool_call_output":
-            output = item.get("output")
-            texts = strings(list(output.values()) if isinstance(output, dict) else output)
-            return "system", Part(Source.TOOL_OUTPUT, "\n".join(texts) or block_texts(output))
-    return "", None
+            return [Part(Source.TOOL_OUTPUT, _output_text(item.get("output")))]
+    return []
+
+
+def _user_parts(content: object) -> list[Part]:
+    """What Codex pasted, and then what the user typed."""
+    pasted = []
+    typed = []
+    for block in content if isinstance(content, list) else [content]:
+        text = block_texts(block)
+        if _is_pasted(text.strip()):
+            pasted.append(text)
+        elif text:
+            typed.append(text)
+    parts = []
+    if pasted:
+        parts.append(Part(Source.SCAFFOLD, "\n".join(pasted)))
+    if typed or not pasted:
+        parts.append(Part(Source.USER, "\n".join(typed)))
+    return parts
+
+
+def _is_pasted(text: str) -> bool:
+    return text.startswith(_PASTED_STARTS) or bool(_PASTED_ELEMENT.fullmatch(text))
+
+
+def _output_text(output: object) -> str:
+    values = list(output.values()) if isinstance(output, dict) else output
+    return "\n".join(strings(values)) or block_texts(output)
 
 
 def _arguments(encoded: object) -> dict[str, str]:
@@ -71,5 +141,9 @@ def _arguments(encoded: object) -> dict[str, str]:
         given = dict(json.loads(str(encoded)))
     except (ValueError, TypeError, RecursionError):
         given = {"command": encoded}
-    texts = {"command" if k == "cmd" else k: " ".join(strings(v)) for k, v in given.items()}
-    return {key: text.encode(errors="replace").decode() for key, text in texts.items() if text}
+    arguments = {}
+    for name, value in given.items():
+        if text := " ".join(strings(value)):
+            key = "command" if name == "cmd" else name
+            arguments[key] = text.encode(errors="replace").decode()  # It may hold half an emoji.
+    return arguments

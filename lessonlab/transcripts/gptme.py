@@ -4,9 +4,9 @@ import json
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import msgspec
 
@@ -14,6 +14,7 @@ from lessonlab.errors import FileError
 from lessonlab.text import epoch, estimate_tokens
 from lessonlab.transcripts.codeblocks import Block, code_blocks
 from lessonlab.transcripts.jsonl import Lines
+from lessonlab.transcripts.lineage import Lineage
 from lessonlab.transcripts.session import (
     LoggedInjection,
     Message,
@@ -25,10 +26,13 @@ from lessonlab.transcripts.session import (
 )
 from lessonlab.workspace.config import Table, lookup, read_toml
 
-LOG_NAMES = ("lossless.jsonl", "conversation.jsonl")
+LOG_NAMES = ("lossless.jsonl", "lossless.jsonl.zst", "conversation.jsonl", "conversation.jsonl.zst")
+"""The names of a conversation's main log, the fullest first."""
 _TOOLS = {"shell", "ipython", "save", "append", "patch", "morph", "read", "tmux", "gh", "browser"}
 _MOST_CALLS = 200  # In one reply. Each unclosed one costs a pass over the text.
 _MACHINE_PROMPTS = ("<system>", "Skill invoked: /")
+_EXACT_TIME = re.compile(r":\d\d\.0*[1-9]")
+_MATCH_REASON = re.compile(r"\*Matched by: (keyword|pattern|skill|tool):")
 _LESSON_PATH = re.compile(r"^\*Path:[ \t]++(.+)\*\r?$", re.MULTILINE)
 _XML_CALL = re.compile(
     r'<tool-use>\s*<(\w++)[^>]{0,999}>|<function_calls>\s*<invoke name="(\w+)"[^>]{0,999}>'
@@ -43,6 +47,15 @@ class _Record(msgspec.Struct, gc=False):
     hide: bool | None = None
     call_id: Any = None
     metadata: Any = None
+
+
+class _Call(NamedTuple):
+    """A tool call, and where it stands in a reply."""
+
+    start: int
+    end: int
+    tool: str
+    arguments: object
 
 
 _DECODER = msgspec.json.Decoder(_Record)
@@ -61,36 +74,55 @@ def chat_config(log: Path) -> Table:
 
 
 def read(stream: BinaryIO, path: Path) -> Reading:
-    in_log_folder = path.name in LOG_NAMES
-    session = Session(path.parent.name if in_log_folder else path.stem, "gptme")
-    tools = chat_config(path).get("tools") if in_log_folder else None
-    session.lessons_off = isinstance(tools, list) and bool(tools) and "lessons" not in tools
-    session.compacted = path.name == LOG_NAMES[0]
+    if path.name in LOG_NAMES:
+        session = Session(path.parent.name, "gptme")
+        tools = chat_config(path).get("tools")
+        session.lessons_off = isinstance(tools, list) and bool(tools) and "lessons" not in tools
+        session.compacted = path.name == LOG_NAMES[0]
+    else:
+        session = Session(path.stem, "gptme")
     return Reading(session, _messages(stream, session))
 
 
 def _messages(stream: BinaryIO, session: Session) -> Iterator[Message]:
-    lines, replied = Lines(stream, _DECODER), False
+    lines = Lines(stream, _DECODER)
+    lineage = Lineage()
+    has_replied = False
     for line, record in lines:
-        text, role = record.content, record.role
-        message = Message(role, line, record.timestamp, [])
-        if role == "assistant":
-            replied, message = True, reply(text, line, record.timestamp)
-        elif role == "user":
-            compaction = bool(lookup(record.metadata, "compaction_checkpoint_view"))
-            session.compacted |= compaction
-            message.prompt = not (compaction or text.startswith(_MACHINE_PROMPTS))
-            message.parts = [Part(Source.USER if message.prompt else Source.SCAFFOLD, text)]
+        if record.role == "assistant":
+            has_replied = True
+            message = reply(record.content, line, record.timestamp)
+        elif record.role == "user":
+            session.compacted |= _is_compaction(record)
+            message = _user_message(record, line)
         else:
-            message.role, source = "system", Source.SCAFFOLD
-            if text.startswith("# Relevant Lessons"):
-                source = Source.LESSON
-                session.logged += _logged(text, line, epoch(record.timestamp))
-            elif record.call_id or (replied and not record.hide):
-                source = Source.TOOL_OUTPUT
-            message.parts = [Part(source, text)]
+            source = _system_source(record, has_replied)
+            if source is Source.LESSON:
+                session.logged += _logged(record.content, line, epoch(record.timestamp))
+            message = Message("system", line, record.timestamp, [Part(source, record.content)])
+        # A fork keeps the times. Only their microseconds tell it from a second run of one job.
+        if message.role != "system" and record.timestamp and _EXACT_TIME.search(record.timestamp):
+            message.uid = lineage.extend(record.timestamp, record.content)
         yield message
     session.damaged = lines.damaged
+
+
+def _is_compaction(record: _Record) -> bool:
+    return bool(lookup(record.metadata, "compaction_checkpoint_view"))
+
+
+def _user_message(record: _Record, line: int) -> Message:
+    is_typed = not (_is_compaction(record) or record.content.startswith(_MACHINE_PROMPTS))
+    part = Part(Source.USER if is_typed else Source.SCAFFOLD, record.content)
+    return Message("user", line, record.timestamp, [part], prompt=is_typed)
+
+
+def _system_source(record: _Record, has_replied: bool) -> Source:
+    if record.content.startswith("# Relevant Lessons"):
+        return Source.LESSON
+    if record.call_id or (has_replied and not record.hide):
+        return Source.TOOL_OUTPUT
+    return Source.SCAFFOLD
 
 
 def reply(text: str, line: int, stamp: str | None) -> Message:
@@ -102,51 +134,71 @@ def reply(text: str, line: int, stamp: str | None) -> Message:
 
 def _logged(text: str, line: int, time: float) -> Iterator[LoggedInjection]:
     paths = list(_LESSON_PATH.finditer(text))
-    for found, end in zip(paths, [p.start() for p in paths[1:]] + [len(text)], strict=False):
-        entry = text[found.start() : end]
+    bounds = [*(path.start() for path in paths), len(text)]
+    for path, (start, end) in zip(paths, pairwise(bounds), strict=True):
+        entry = text[start:end]
         # Older versions list the reasons; newer ones only count them.
-        reason = re.search(r"\*Matched by: (keyword|pattern|skill|tool):", entry)
-        channel = reason[1].replace("skill", "skill name") if reason else ""
-        yield LoggedInjection(found[1], time, line, "STEP_PRE", channel, estimate_tokens(entry))
+        reason = _MATCH_REASON.search(entry)
+        channel = reason[1] if reason else ""
+        if channel == "skill":
+            channel = "skill name"
+        yield LoggedInjection(path[1], time, line, "STEP_PRE", channel, estimate_tokens(entry))
 
 
 def _reply_parts(text: str, blocks: list[Block]) -> list[Part]:
     """Cut a reply into the agent's words and its tool calls. The parts add up to the text."""
-    parts, at = [], 0
-    for start, end, name, arguments in sorted(_calls(text, blocks), key=lambda call: call[0]):
-        if start >= at:
-            if start > at:
-                parts.append(Part(Source.AGENT, text[at:start]))
-            parts.append(tool_call(name, arguments, text[start:end]))
-            at = end
+    calls = [*_markdown_calls(text, blocks), *_xml_calls(text, blocks), *_tool_calls(text, blocks)]
+    parts = []
+    at = 0
+    for call in sorted(calls, key=lambda call: call.start):
+        if call.start < at:
+            continue
+        if call.start > at:
+            parts.append(Part(Source.AGENT, text[at : call.start]))
+        parts.append(tool_call(call.tool, call.arguments, text[call.start : call.end]))
+        at = call.end
     if at < len(text):
         parts.append(Part(Source.AGENT, text[at:]))
     return parts
 
 
-def _calls(text: str, blocks: list[Block]) -> Iterator[tuple[int, int, str, object]]:
-    def outside_blocks(pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
-        bounds = [bound for block in blocks for bound in (block.start, block.end)]
-        found = (f for f in pattern.finditer(text) if bisect_right(bounds, f.start()) % 2 == 0)
-        return islice(found, _MOST_CALLS)
-
+def _markdown_calls(text: str, blocks: list[Block]) -> Iterator[_Call]:
     for block in blocks:
-        name, _, argument = block.info.partition(" ")
-        if name in _TOOLS:
-            body = text[block.start : block.end].partition("\n")[2].rstrip("`\r\n")
-            yield block.start, block.end, name, {"file_path": argument, "command": body}
-    if "</tool-use>" in text or "</function_calls>" in text:
-        for found in outside_blocks(_XML_CALL):
-            closer = "</tool-use>" if found[1] else "</function_calls>"
-            end = text.find(closer, found.end())
-            if end < 0:
-                break
-            body = text[found.end() : end].rpartition("</")[0].strip()
-            yield found.start(), end + len(closer), found[1] or found[2], {"command": body}
-    if "\n@" in text or text.startswith("@"):
-        for found in outside_blocks(_NATIVE_CALL):
-            try:
-                arguments, end = json.JSONDecoder(strict=False).raw_decode(text, found.end())
-            except (ValueError, RecursionError):
-                continue
-            yield found.start(), end, found[1], arguments
+        tool, _, argument = block.info.partition(" ")
+        if tool in _TOOLS:
+            _, _, body = text[block.start : block.end].partition("\n")
+            arguments = {"file_path": argument, "command": body.rstrip("`\r\n")}
+            yield _Call(block.start, block.end, tool, arguments)
+
+
+def _xml_calls(text: str, blocks: list[Block]) -> Iterator[_Call]:
+    if "</tool-use>" not in text and "</function_calls>" not in text:
+        return
+    for found in _outside_blocks(_XML_CALL, text, blocks):
+        closer = "</tool-use>" if found[1] else "</function_calls>"
+        end = text.find(closer, found.end())
+        if end < 0:
+            return
+        body, _, _ = text[found.end() : end].rpartition("</")
+        tool = found[1] or found[2]
+        yield _Call(found.start(), end + len(closer), tool, {"command": body.strip()})
+
+
+def _tool_calls(text: str, blocks: list[Block]) -> Iterator[_Call]:
+    if "\n@" not in text and not text.startswith("@"):
+        return
+    for found in _outside_blocks(_NATIVE_CALL, text, blocks):
+        try:
+            arguments, end = json.JSONDecoder(strict=False).raw_decode(text, found.end())
+        except (ValueError, RecursionError):
+            continue
+        yield _Call(found.start(), end, found[1], arguments)
+
+
+def _outside_blocks(
+    pattern: re.Pattern[str], text: str, blocks: list[Block]
+) -> Iterator[re.Match[str]]:
+    bounds = [bound for block in blocks for bound in (block.start, block.end)]
+    every = pattern.finditer(text)
+    outside = (found for found in every if bisect_right(bounds, found.start()) % 2 == 0)
+    return islice(outside, _MOST_CALLS)

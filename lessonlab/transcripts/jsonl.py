@@ -14,11 +14,14 @@ class Lines(Generic[Row]):
     """Iterates over (line number, record)."""
 
     def __init__(self, stream: BinaryIO, decoder: msgspec.json.Decoder[Row]) -> None:
-        self._stream, self._decoder = stream, decoder
+        self._stream = stream
+        self._decoder = decoder
         self.damaged = 0
 
     def __iter__(self) -> Iterator[tuple[int, Row]]:
-        read, decode, number = self._stream.readline, self._decoder.decode, 0
+        read = self._stream.readline
+        decode = self._decoder.decode
+        number = 0
         while line := read(MAX_LINE_BYTES):
             number += 1
             if len(line) == MAX_LINE_BYTES:
@@ -32,7 +35,8 @@ class Lines(Generic[Row]):
                 try:
                     row = decode(_mended(line))
                 except (ValueError, RecursionError):
-                    self.damaged += bool(line.strip())
+                    if line.strip():
+                        self.damaged += 1
                     continue
             yield number, row
 

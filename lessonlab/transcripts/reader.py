@@ -13,6 +13,7 @@ import msgspec
 
 from lessonlab.errors import FileError, LabError
 from lessonlab.transcripts import claude, codex, gptme
+from lessonlab.transcripts.compression import DamagedTranscript, decompressed, plain_name
 from lessonlab.transcripts.jsonl import Lines
 from lessonlab.transcripts.session import Message, Part, Reading, Session, Source, tool_call
 from lessonlab.workspace.config import lookup
@@ -24,6 +25,10 @@ _LINES_TO_RECOGNISE = 2000
 _OBJECTS = msgspec.json.Decoder(dict[str, Any])
 
 
+def is_transcript_name(name: str) -> bool:
+    return plain_name(name).lower().endswith(".jsonl")
+
+
 def _opening_records(stream: BinaryIO) -> Iterator[dict[str, Any]]:
     for line, record in Lines(stream, _OBJECTS):
         if line > _LINES_TO_RECOGNISE:
@@ -32,17 +37,19 @@ def _opening_records(stream: BinaryIO) -> Iterator[dict[str, Any]]:
 
 
 def _format_of(stream: BinaryIO) -> ModuleType | None:
-    fitting = (f for record in _opening_records(stream) for f in FORMATS if f.recognises(record))
-    found = next(fitting, None)
-    stream.seek(0)
-    return found
+    for record in _opening_records(stream):
+        for reader in FORMATS:
+            if reader.recognises(record):
+                return reader
+    return None
 
 
 def _start(stream: BinaryIO, path: Path, scaffold_markers: Sequence[str]) -> Reading | None:
     reader = _format_of(stream)
+    stream.seek(0)
     if reader is None:
         return None
-    session, messages = reader.read(stream, path)
+    session, messages = reader.read(stream, path.parent / plain_name(path.name))
     return Reading(session, chain(_to_first_prompt(messages, scaffold_markers), messages))
 
 
@@ -57,9 +64,9 @@ def _to_first_prompt(messages: Iterator[Message], markers: Sequence[str]) -> Ite
 
 @contextmanager
 def open_transcript(path: Path, scaffold_markers: Sequence[str] = ()) -> Iterator[Reading | None]:
-    """None if the file is in no known format."""
-    with path.open("rb", buffering=1 << 18) as stream:
-        yield _start(stream, path, scaffold_markers)
+    """None if the file is in no known format. Reading it may raise DamagedTranscript."""
+    with path.open("rb", buffering=1 << 18) as stream, decompressed(stream, path) as plain:
+        yield _start(plain, path, scaffold_markers)
 
 
 def working_folder(path: Path) -> str | None:
@@ -69,21 +76,31 @@ def working_folder(path: Path) -> str | None:
         if not isinstance(named, str):
             return f"{path.parent}/workspace"
         return None if "\0" in named else os.path.expanduser(named)
-    with path.open("rb") as stream:
-        named_in = (r.get("cwd") or lookup(r, "payload", "cwd") for r in _opening_records(stream))
-        return next((folder for folder in named_in if isinstance(folder, str)), None)
+    with path.open("rb") as stream, decompressed(stream, path) as plain:
+        for record in _opening_records(plain):
+            folder = record.get("cwd") or lookup(record, "payload", "cwd")
+            if isinstance(folder, str):
+                return folder
+    return None
 
 
 def read_input(stream: BinaryIO, path: Path, scaffold_markers: Sequence[str] = ()) -> Session:
     """A transcript in any format, or else plain text as one prompt."""
-    if reading := _start(stream, path, scaffold_markers):
-        return reading.whole()
+    try:
+        with decompressed(stream, path) as plain:
+            reading = _start(plain, path, scaffold_markers)
+            return reading.whole() if reading else _as_one_prompt(plain, path)
+    except DamagedTranscript as error:
+        raise LabError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def _as_one_prompt(stream: BinaryIO, path: Path) -> Session:
     content = stream.read(MAX_TEXT_BYTES + 1)
     if len(content) > MAX_TEXT_BYTES:
         raise LabError(f"{path} is no transcript, and is over {MAX_TEXT_BYTES:,} bytes of text.")
     if b"\0" in content:
         raise FileError(path, 1, "not UTF-8 text; save it as UTF-8")
-    if path.suffix.lower() == ".jsonl" and content.strip():
+    if is_transcript_name(path.name) and content.strip():
         raise FileError(path, 1, "holds no gptme, Claude Code or Codex messages")
     with io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "replace") as text:
         return from_turns([("user", text.read())], path.name)

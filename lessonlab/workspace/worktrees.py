@@ -1,34 +1,68 @@
 """Where a workspace lies in each git worktree of its repository, read from `.git` itself."""
 
+import json
 import os
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
+
+import msgspec
+
+from lessonlab.workspace.storage import cache_root, digest, write_private
 
 
 def checkouts(root: Path) -> tuple[str, ...]:
     """The real paths of the workspace in every worktree, with `root` first.
 
-    A worktree whose folder was deleted is listed until git prunes it.
+    Sessions outlive worktrees, so a removed one is listed if git or an earlier call knows of it.
     """
     root = _real(root)
-    top = next((folder for folder in (root, *root.parents) if _git_folder(folder)), None)
-    if top is None:
-        return (str(root),)
+    for top in (root, *root.parents):
+        if common := _common_folder(top):
+            return _checkouts(root, top, common, _last_change(common / "worktrees"))
+    return (str(root),)
+
+
+@lru_cache(maxsize=16)
+def _checkouts(root: Path, top: Path, common: Path, last_change: int) -> tuple[str, ...]:
+    """This is asked for each transcript. `last_change` only keeps the cached answer fresh."""
     inside = root.relative_to(top)
-    others = sorted(str(_real(tree / inside)) for tree in _worktrees(top))
+    others = sorted(str(_real(tree / inside)) for tree in _worktrees(common))
     return tuple(dict.fromkeys([str(root), *others]))
 
 
-def _worktrees(top: Path) -> list[Path]:
-    """The top folders of all worktrees of the repository that is checked out at `top`."""
-    common = _common_folder(top)
-    if common is None:
-        return []
+def _worktrees(common: Path) -> list[Path]:
+    """The top folders of all worktrees of a repository."""
     links = [_pointed_to(record / "gitdir") for record in _entries(common / "worktrees")]
-    trees = [link.parent for link in links if link]
+    registered = {link.parent for link in links if link}
+    # Something else may since have taken the place of a removed worktree.
+    trees = [
+        tree
+        for tree in _with_those_seen_before(common, registered)
+        if _common_folder(tree) == common or not os.path.exists(tree)
+    ]
     if common.name == ".git":  # A bare repository has no worktree of its own.
         trees.append(common.parent)
-    # Another repository may since have taken the place of a deleted worktree.
-    return [tree for tree in trees if _common_folder(tree) in (common, None)]
+    return trees
+
+
+def _with_those_seen_before(common: Path, registered: set[Path]) -> set[Path]:
+    file = cache_root() / "worktrees" / digest(str(common))
+    seen: set[Path] = set()
+    with suppress(OSError, ValueError):
+        seen = set(map(Path, msgspec.json.decode(file.read_bytes(), type=list[str])))
+    every = seen | registered
+    if every != seen:
+        with suppress(OSError):
+            write_private(file, [json.dumps(sorted(map(str, every))).encode()])
+    return every
+
+
+def _last_change(folder: Path) -> int:
+    try:
+        return folder.stat().st_mtime_ns
+    except OSError:
+        return 0
 
 
 def _git_folder(top: Path) -> Path | None:

@@ -140,7 +140,7 @@ def test_codex_sources():
         [
             {"type": "session_meta", "payload": {"cwd": "/w"}},
             message("developer", "Rules"),
-            message("user", "<environment_context>"),
+            message("user", "<environment_context></environment_context>"),
             message("user", "Fix it"),
             {"type": "event_msg", "payload": {"type": "user_message", "message": "Fix it"}},
             item("function_call", name="shell", arguments=json.dumps({"cmd": ["git", "log"]})),
@@ -153,7 +153,7 @@ def test_codex_sources():
     assert session.harness == "codex"
     assert parts(session) == [
         (2, "scaffold", "Rules"),
-        (3, "scaffold", "<environment_context>"),
+        (3, "scaffold", "<environment_context></environment_context>"),
         (4, "user", "Fix it"),
         (6, "tool input", "git log"),
         (7, "tool output", "abc"),

@@ -4,6 +4,7 @@ import subprocess
 import pytest
 
 from lessonlab.workspace.worktrees import checkouts
+from tests.builders import history_of, prompt, reply, write
 
 
 def git(folder, *arguments):
@@ -52,8 +53,34 @@ def test_a_submodule_is_no_worktree(main):
     assert checkouts(main / "library") == (str(main / "library"),)
 
 
-def test_a_deleted_worktree_counts_until_another_repository_takes_its_place(main, side):
+def test_a_deleted_worktree_counts_while_git_lists_it(main, side):
     shutil.rmtree(side)
     assert checkouts(main) == (str(main), str(side))
+
+
+def test_a_removed_worktree_counts_if_it_was_seen(main, side):
+    checkouts(main)
+    git(main, "worktree", "remove", side)
+    assert checkouts(main) == (str(main), str(side))
+
+
+def test_another_repository_in_its_place_is_no_worktree(main, side):
+    checkouts(main)
+    git(main, "worktree", "remove", side)
     repository(side)
     assert checkouts(main) == (str(main),)
+
+
+def test_a_session_in_a_new_worktree_is_the_workspaces(main, home):
+    def found():
+        return sorted(session.id for session in history_of(main / "agent", sessions=()).sessions)
+
+    def started_in(folder):
+        return [prompt("hi", cwd=str(main.parent / folder)), reply()]
+
+    projects = home / ".claude/projects/p"
+    write(projects, {"here.jsonl": started_in("main/agent")})
+    assert found() == ["here"]
+    git(main, "worktree", "add", "../side")
+    write(projects, {"there.jsonl": started_in("side/agent"), "above.jsonl": started_in("side")})
+    assert found() == ["here", "there"]
