@@ -11,10 +11,13 @@ from rank_bm25 import BM25
 from lessonlab.matching.corpus import Array
 from lessonlab.matching.terms import Terms
 
-K1, B = 1.2, 0.75
+K1 = 1.2
+B = 0.75
 
 
 class _Statistics(BM25):  # type: ignore[misc]
+    """rank_bm25's word counts, with the hook's formula for rarity."""
+
     def _calc_idf(self, nd: dict[str, int]) -> None:
         size = self.corpus_size
         self.idf = {word: math.log((size - n + 0.5) / (n + 0.5) + 1) for word, n in nd.items()}
@@ -52,13 +55,16 @@ class Bm25:
         columns = np.where(known, np.cumsum(known) - 1, -1).astype(np.int32)
         return terms.select(rows, columns, [w for w in terms.vocabulary if w in self.idf])
 
-    def scores(self, query: Sequence[str]) -> Array:
-        counts = Counter(word for word in query if word in self.idf)
-        result: Array = np.fromiter(counts.values(), float) @ self.matrix(list(counts))
-        return result
-
     def shares(self, query: Sequence[str], document: int) -> dict[str, float]:
         """Each query word's part of one document's score."""
-        names, counts, own = list(self.idf), Counter(query), self._document == document
-        pairs = zip(self._word[own].tolist(), self._weight[own].tolist(), strict=True)
-        return {names[w]: weight * counts[names[w]] for w, weight in pairs if names[w] in counts}
+        words = list(self.idf)
+        counts = Counter(query)
+        own = self._document == document
+        shares = {}
+        for number, weight in zip(
+            self._word[own].tolist(), self._weight[own].tolist(), strict=True
+        ):
+            word = words[number]
+            if word in counts:
+                shares[word] = weight * counts[word]
+        return shares

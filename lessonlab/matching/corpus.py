@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -20,6 +20,7 @@ import stringzilla
 from numpy.typing import NDArray
 
 from lessonlab.matching.folding import encode, fold
+from lessonlab.matching.hits import Hit, Hits, pack_hit
 from lessonlab.matching.terms import Terms
 
 Array = NDArray[Any]
@@ -27,6 +28,7 @@ WINDOW = 10
 JOINT_BREAKS = 8
 """A joint reaches this many non-word characters into each side."""
 JOINT_SIDE = re.compile(rf"(?:\w*+\W){{0,{JOINT_BREAKS}}}\w*+")
+_SIDE_SAMPLE = 200
 _SAMPLE_BYTES = 1 << 17
 _SEPARATOR = b"\xff"  # Never part of UTF-8, so nothing matches across it.
 
@@ -52,6 +54,8 @@ class Kind(IntEnum):
 
 
 class Piece(msgspec.Struct, gc=False):
+    """A text that a runtime reads, on its way into a corpus."""
+
     kind: Kind
     text: str
     line: int
@@ -78,17 +82,26 @@ class Window:
 
 @dataclass
 class Corpus:
+    """Many sessions' pieces, laid out for search. Each list of starts closes with the end."""
+
     windowed: bool
+    """Whether a step reads the pieces before it, as in gptme, and not just itself."""
     folded: Array
+    """The bytes of all units, lower-cased and folded."""
     unit_start: Array
-    unit_piece: Array
-    """Twice the piece's number, plus one for a joint."""
+    unit_piece: Hits
+    """The hit that a find in each unit is: sure in a piece, and unsure in a joint."""
     session_unit: Array
+    """Each session's first unit."""
     original: Array
+    """The bytes of all pieces, as they were written."""
     original_start: Array
     pieces: Array
+    """Rows of PIECE."""
     session_piece: Array
+    """Each session's first piece."""
     first_prompt: Array
+    """For each session, the piece that is in all its windows, or -1."""
     sources: Array
     """Rows of (piece, offset, source)."""
     tools: dict[str, list[int]]
@@ -109,9 +122,9 @@ class Corpus:
 
     def estimate(self, anchor: bytes) -> int:
         """How often a text occurs in a sample, to tell the rare from the common."""
-        return (
-            int(stringzilla.count(self.buffer[:_SAMPLE_BYTES], anchor)) if len(self.folded) else 0
-        )
+        if not len(self.folded):
+            return 0
+        return int(stringzilla.count(self.buffer[:_SAMPLE_BYTES], anchor))
 
     def text(self, piece: int) -> str:
         start, end = self.original_start[piece : piece + 2].tolist()
@@ -120,16 +133,19 @@ class Corpus:
     def step_text(self, step: int, opens: int | None = None) -> str:
         return self.window(step, opens).text
 
-    def window(self, step: int, opens: int | None = None) -> Window:
-        """What the runtime reads at a step. `opens` overrides where gptme's window begins."""
+    def window(self, step: int, opens: int | None = None, *, since: int = 0) -> Window:
+        """What the runtime reads at a step, without the pieces before `since`.
+
+        `opens` overrides where gptme's window begins.
+        """
         if not self.windowed:
             return Window([self.text(step)])
         row = self.pieces[step]
         if opens is None:
-            opens = row["opens"]
-        texts = [self.text(piece) for piece in range(opens, step)]
+            opens = int(row["opens"])
+        texts = [self.text(piece) for piece in range(max(opens, since), step)]
         first = int(self.first_prompt[row["session"]])
-        if 0 <= first < step and (prompt := self.text(first)) and prompt not in texts:
+        if since <= first < step and (prompt := self.text(first)) and prompt not in texts:
             texts.insert(0, prompt)
         return Window(texts)
 
@@ -138,6 +154,16 @@ class Corpus:
             return [piece]
         kinds = self.pieces["kind"][piece + 1 : self.pieces["reach"][piece] + 1].tolist()
         return [step for step, kind in enumerate(kinds, piece + 1) if kind == Kind.REPLY]
+
+    def first_unread(self, own_from: Array) -> Array:
+        """For each session, the first piece that no step before `own_from` reads."""
+        if not self.windowed:
+            return own_from
+        unread = self.session_piece[:-1].copy()
+        for session in np.flatnonzero(own_from[: len(unread)] > unread).tolist():
+            replies = self.pieces["kind"][unread[session] : own_from[session]] == Kind.REPLY
+            unread[session] += np.flatnonzero(replies).max(initial=0)
+        return unread
 
     def source_at(self, piece: int, offset: int) -> int:
         first, last = np.searchsorted(self.sources[:, 0], [piece, piece + 1])
@@ -149,7 +175,8 @@ class _Flat:
     """Byte strings laid end to end as they come, so that no text is held twice."""
 
     def __init__(self, separator: bytes = b"") -> None:
-        self._content, self._separator = bytearray(), separator
+        self._content = bytearray()
+        self._separator = separator
         self._starts = [0]
 
     def add(self, text: bytes) -> None:
@@ -161,100 +188,158 @@ class _Flat:
         return np.frombuffer(self._content, np.uint8), np.array(self._starts, np.int64)
 
 
+class _Windows(NamedTuple):
+    """For each piece of one session, by its number in that session."""
+
+    opens: Sequence[int]
+    """For a step, the first piece of its window."""
+    reach: Sequence[int]
+    """The last step that reads the piece, or -1."""
+
+
+class _Ends(NamedTuple):
+    """The parts of a piece's text that its joints show."""
+
+    head: str
+    tail: bytes
+    head_is_all: bool
+
+
 def build_corpus(sessions: Sequence[list[Piece]], *, windowed: bool, with_terms: bool) -> Corpus:
-    units, originals = _Flat(_SEPARATOR), _Flat()
-    unit_piece: list[int] = []
-    rows: list[tuple[object, ...]] = []
-    lowered_texts: list[bytes] = []
-    sources: list[int] = []
-    tools: dict[str, list[int]] = {}
-    session_unit, session_piece, first_prompt = [0], [0], []
-    for session, pieces in enumerate(sessions):
-        base = len(rows)
-        first = next((n for n, piece in enumerate(pieces) if piece.kind == Kind.PROMPT), -1)
-        opens, reach = _windows(pieces, first) if windowed else (range(len(pieces)),) * 2
+    builder = _Builder(windowed=windowed, with_terms=with_terms)
+    for pieces in sessions:
+        builder.add_session(pieces)
+    return builder.corpus()
+
+
+class _Builder:
+    """Gathers the fields of a Corpus, one session at a time."""
+
+    def __init__(self, *, windowed: bool, with_terms: bool) -> None:
+        self._windowed = windowed
+        self._with_terms = with_terms
+        self._units = _Flat(_SEPARATOR)
+        self._originals = _Flat()
+        self._unit_piece: list[Hit] = []
+        self._rows: list[tuple[object, ...]] = []
+        self._lowered_texts: list[bytes] = []
+        self._sources: list[int] = []
+        self._tools: dict[str, list[int]] = {}
+        self._session_unit = [0]
+        self._session_piece = [0]
+        self._first_prompt: list[int] = []
+
+    def add_session(self, pieces: list[Piece]) -> None:
+        base = len(self._rows)
+        if self._windowed:
+            first = next((n for n, piece in enumerate(pieces) if piece.kind == Kind.PROMPT), -1)
+            windows = _windows(pieces, first)
+        else:
+            first = -1
+            windows = _Windows(opens=range(len(pieces)), reach=range(len(pieces)))
         ends = []
-        for n, piece in enumerate(pieces):
-            lowered = piece.text.lower()
-            folded = fold(lowered)
-            originals.add(encode(piece.text))
-            if with_terms:
-                lowered_texts.append(encode(lowered))
-            if windowed:
+        for piece, opens, reach in zip(pieces, windows.opens, windows.reach, strict=True):
+            last_step = base + reach if reach >= 0 else -1
+            folded = self._add_piece(piece, base + opens, last_step)
+            if self._windowed:
                 ends.append(_ends(folded))
-            if reach[n] >= 0:
-                units.add(encode(folded))
-                unit_piece.append(2 * (base + n))
-            for offset, source in piece.sources:
-                sources += base + n, offset, source
-            for tool in piece.tools:
-                tools.setdefault(tool.lower(), []).append(base + n)
-            facts = piece.line, piece.time, piece.uid, piece.kind, piece.position
-            last_step = base + reach[n] if reach[n] >= 0 else -1
-            rows.append((*facts, folded is not lowered, base + opens[n], last_step, session))
-        for n, joint in _joints(ends, first, reach):
-            units.add(joint)
-            unit_piece.append(2 * (base + n) + 1)
-        session_unit.append(len(unit_piece))
-        session_piece.append(len(rows))
-        first_prompt.append(base + first if windowed and first >= 0 else -1)
-    (buffer, unit_start), (original, original_start) = units.arrays(), originals.arrays()
-    return Corpus(
-        windowed=windowed,
-        folded=buffer,
-        unit_start=unit_start,
-        unit_piece=np.array(unit_piece, np.int32),
-        session_unit=np.array(session_unit, np.int32),
-        original=original,
-        original_start=original_start,
-        pieces=np.array(rows, PIECE),
-        session_piece=np.array(session_piece, np.int32),
-        first_prompt=np.array(first_prompt, np.int32),
-        sources=np.asfortranarray(np.array(sources, np.int32).reshape(-1, 3)),
-        tools=tools,
-        terms=Terms.of(lowered_texts) if with_terms else None,
-    )
+        for number, joint in _joints(ends, first, windows.reach):
+            self._units.add(joint)
+            self._unit_piece.append(pack_hit(base + number, unsure=True))
+        self._session_unit.append(len(self._unit_piece))
+        self._session_piece.append(len(self._rows))
+        self._first_prompt.append(base + first if first >= 0 else -1)
+
+    def _add_piece(self, piece: Piece, opens: int, last_step: int) -> str:
+        """Returns its folded text."""
+        number = len(self._rows)
+        lowered = piece.text.lower()
+        folded = fold(lowered)
+        self._originals.add(encode(piece.text))
+        if self._with_terms:
+            self._lowered_texts.append(encode(lowered))
+        if last_step >= 0:
+            self._units.add(encode(folded))
+            self._unit_piece.append(pack_hit(number))
+        for offset, source in piece.sources:
+            self._sources += number, offset, source
+        for tool in piece.tools:
+            self._tools.setdefault(tool.lower(), []).append(number)
+        refolded = folded is not lowered
+        session = len(self._first_prompt)
+        facts = piece.line, piece.time, piece.uid, piece.kind, piece.position
+        self._rows.append((*facts, refolded, opens, last_step, session))
+        return folded
+
+    def corpus(self) -> Corpus:
+        folded, unit_start = self._units.arrays()
+        original, original_start = self._originals.arrays()
+        return Corpus(
+            windowed=self._windowed,
+            folded=folded,
+            unit_start=unit_start,
+            unit_piece=np.array(self._unit_piece, np.int32),
+            session_unit=np.array(self._session_unit, np.int32),
+            original=original,
+            original_start=original_start,
+            pieces=np.array(self._rows, PIECE),
+            session_piece=np.array(self._session_piece, np.int32),
+            first_prompt=np.array(self._first_prompt, np.int32),
+            sources=np.asfortranarray(np.array(self._sources, np.int32).reshape(-1, 3)),
+            tools=self._tools,
+            terms=Terms.of(self._lowered_texts) if self._with_terms else None,
+        )
 
 
-def _windows(pieces: list[Piece], first: int) -> tuple[Sequence[int], Sequence[int]]:
+def _windows(pieces: list[Piece], first_prompt: int) -> _Windows:
     positions = [piece.position for piece in pieces]
-    opens, reach = list(range(len(pieces))), [-1] * len(pieces)
+    opens = list(range(len(pieces)))
+    reach = [-1] * len(pieces)
     for step, piece in enumerate(pieces):
         if piece.kind == Kind.REPLY:
-            opens[step] = start = bisect_left(positions, piece.position - WINDOW)
+            start = bisect_left(positions, piece.position - WINDOW)
+            opens[step] = start
             reach[start:step] = [step] * (step - start)
-            if 0 <= first < step:
-                reach[first] = step
-    return opens, reach
+            if 0 <= first_prompt < step:
+                reach[first_prompt] = step
+    return _Windows(opens, reach)
 
 
-def _ends(text: str) -> tuple[str, bytes, bool]:
-    """The head and the tail that joints show, and whether the head is all of the text."""
-    head = _side(text[:200], text, backwards=False)
-    return head, encode(_side(text[:-201:-1], text, backwards=True)), len(head) == len(text)
+def _ends(text: str) -> _Ends:
+    head = _head(text)
+    return _Ends(head, encode(_tail(text)), head_is_all=len(head) == len(text))
 
 
-def _joints(
-    ends: list[tuple[str, bytes, bool]], first: int, reach: Sequence[int]
-) -> list[tuple[int, bytes]]:
-    """Before each piece can stand the previous one, or the first prompt."""
-    joints, head = [], ""
-    for n in range(len(ends) - 1, 0, -1):
-        opening, _, is_whole = ends[n]
-        if is_whole:
-            opening = _side(joined := f"{opening} {head}", joined, backwards=False)
-        head = opening
-        if reach[n] >= 0:
-            before = (n - 1, first) if 0 <= first < n - 1 else (n - 1,)
-            joined_head = b" " + encode(head)
-            joints.append((n, _SEPARATOR.join([ends[b][1] + joined_head for b in before])))
+def _joints(ends: list[_Ends], first_prompt: int, reach: Sequence[int]) -> list[tuple[int, bytes]]:
+    """Each piece's number and joint. Before it can stand the previous one, or the first prompt."""
+    joints = []
+    head = ""
+    for number in range(len(ends) - 1, 0, -1):
+        if ends[number].head_is_all:
+            head = _head(f"{ends[number].head} {head}")  # The joint reaches into the next piece.
+        else:
+            head = ends[number].head
+        if reach[number] < 0:
+            continue
+        tails = [ends[number - 1].tail]
+        if 0 <= first_prompt < number - 1:
+            tails.append(ends[first_prompt].tail)
+        joined_head = b" " + encode(head)
+        joints.append((number, _SEPARATOR.join([tail + joined_head for tail in tails])))
     return joints[::-1]
 
 
-def _side(sample: str, text: str, *, backwards: bool) -> str:
-    """One end of a text. `sample` is that end, cut short, which nearly always suffices."""
-    found = JOINT_SIDE.match(sample)
-    if found and found.end() == len(sample) < len(text):
-        found = JOINT_SIDE.match(text[::-1] if backwards else text)
-    size = found.end() if found else 0
-    return text[len(text) - size :] if backwards else text[:size]
+def _head(text: str) -> str:
+    return text[: _side_size(text)]
+
+
+def _tail(text: str) -> str:
+    size = _side_size(text[-_SIDE_SAMPLE:][::-1])
+    if size == _SIDE_SAMPLE:  # Only then is it worth reversing all of the text.
+        size = _side_size(text[::-1])
+    return text[len(text) - size :]
+
+
+def _side_size(text: str) -> int:
+    found = JOINT_SIDE.match(text)
+    return found.end() if found else 0

@@ -13,11 +13,14 @@ from lessonlab.matching.folding import fold_pattern_text
 Node = tuple[Any, Any]
 REPEATS = ("MAX_REPEAT", "MIN_REPEAT", "POSSESSIVE_REPEAT")
 _CONTEXT_BOUND = {"ASSERT", "ASSERT_NOT", "ATOMIC_GROUP", "POSSESSIVE_REPEAT", "GROUPREF_EXISTS"}
+_NEWLINE = ord("\n")
 _NEWLINE_CLASSES = {"CATEGORY_SPACE", "CATEGORY_NOT_DIGIT", "CATEGORY_NOT_WORD"}
 
 
 @dataclass(frozen=True)
 class Shape:
+    """The facts about a pattern that let a search skip text."""
+
     needs: tuple[tuple[str, ...], ...]
     """Folded literals. A match holds one of each group; the most telling group is first."""
     portable: bool
@@ -75,9 +78,9 @@ def _takes_newline(node: Node, dot_all: bool) -> bool:
     operation, value = node
     match operation.name:
         case "LITERAL":
-            return bool(value == 10)
+            return bool(value == _NEWLINE)
         case "RANGE":
-            return bool(value[0] <= 10 <= value[1])
+            return bool(value[0] <= _NEWLINE <= value[1])
         case "CATEGORY":
             return value.name in _NEWLINE_CLASSES
         case "IN":
@@ -90,13 +93,15 @@ def _takes_newline(node: Node, dot_all: bool) -> bool:
 
 
 def _needs(sequence: Any) -> list[tuple[str, ...]]:
+    """See `Shape.needs`."""
     groups: list[tuple[str, ...]] = []
     run = ""
     for operation, value in sequence:
         if operation.name == "LITERAL":
             run += fold_pattern_text(chr(value))
             continue
-        groups, run = [*groups, (run,)], ""
+        groups.append((run,))
+        run = ""
         if operation.name == "SUBPATTERN" or (operation.name in REPEATS and value[0] > 0):
             groups += _needs(value[-1])
         elif operation.name == "BRANCH":

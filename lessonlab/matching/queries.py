@@ -9,11 +9,16 @@ import stringzilla
 
 from lessonlab.matching.corpus import JOINT_SIDE, Corpus, Window
 from lessonlab.matching.folding import encode, fold
-from lessonlab.matching.pattern_guard import Span, guard
+from lessonlab.matching.hits import is_unsure, piece_hit
+from lessonlab.matching.pattern_costs import Span
+from lessonlab.matching.pattern_guard import guard
 from lessonlab.matching.pattern_shape import invalid_because, shape_of
 
-NO, SURE, UNSURE = -1, 0, 1
-"""UNSURE: it may lie across a joint, so the step's whole text decides."""
+# A finder's verdicts on a unit. They are plain numbers because they fill arrays.
+NO = -1
+SURE = 0
+UNSURE = 1
+"""It may lie across a joint, so the step's whole text decides."""
 _ANCHORS_TRIED = 4
 _DENSE_ANCHOR = 10
 """Occurrences in a corpus's sample."""
@@ -21,7 +26,10 @@ _LONG_WORD = 200
 
 
 class Query(NamedTuple):
-    """A keyword's text is folded. A `spellings` query hits on any of its texts, unfolded."""
+    """What a trigger looks for.
+
+    A keyword's text is folded. A `spellings` query hits on any of its texts, unfolded.
+    """
 
     kind: Literal["keyword", "spellings", "pattern", "caseless pattern", "tool"]
     texts: tuple[str, ...]
@@ -36,12 +44,13 @@ def patterns_among(queries: Iterable[Query]) -> set[str]:
 
 
 class Finder:
-    """Never hits, as a blank keyword or an invalid pattern."""
+    """Finds one query. This base class never hits, as a blank keyword or an invalid pattern."""
 
     anchors: tuple[bytes, ...] = ()
     """A unit can hit only if it holds one of these. An empty anchor is in every unit."""
     anchor_is_proof = False
     in_batches = False
+    """Whether `verdicts` on many units is much quicker than `verdict` on each."""
 
     def suited_to(self, corpus: Corpus) -> "Finder":
         """A finder with the same answers, anchored on what is rarest in this corpus."""
@@ -58,8 +67,8 @@ class Finder:
         return bool(window.text) and self.holds(window.lowered)
 
     def verdict(self, corpus: Corpus, unit: int) -> int:
-        piece, joint = divmod(corpus.unit_piece.item(unit), 2)
-        if not joint and self.holds(corpus.text(piece).lower()):
+        hit = corpus.unit_piece.item(unit)
+        if not is_unsure(hit) and self.holds(corpus.text(piece_hit(hit)).lower()):
             return SURE
         return UNSURE if corpus.windowed else NO
 
@@ -69,6 +78,11 @@ class Finder:
     def skipper(self, corpus: Corpus) -> Callable[[int, int], int]:
         """Gives a place in the first unit of a stretch of bytes that may hit, or -1."""
         return partial(stringzilla.Str(corpus.buffer).find, self.anchors[0])
+
+
+def _found_in(corpus: Corpus, unit: int) -> int:
+    """The verdict on a unit whose text is known to hold the query."""
+    return UNSURE if is_unsure(corpus.unit_piece.item(unit)) else SURE
 
 
 def _within_joint(text: str) -> str:
@@ -86,14 +100,17 @@ def _first(found: Iterator[re.Match[AnyStr]]) -> re.Match[AnyStr] | None:
 
 
 def _rarest(corpus: Corpus, finders: Sequence[Finder]) -> Finder:
-    return min(finders, key=lambda f: sum(map(corpus.estimate, f.anchors)))
+    return min(finders, key=lambda finder: sum(map(corpus.estimate, finder.anchors)))
 
 
 class KeywordFinder(Finder):
+    """Finds a keyword, in which a star stands for any run of word characters."""
+
     def __init__(self, folded: str, anchor: str | None = None) -> None:
         # A star at either end can match nothing, so it changes no answer.
         self._parts = [part for part in folded.split("*") if part] or [""]
-        self._fits_joint = _within_joint(whole := "".join(self._parts)) == whole
+        whole = "".join(self._parts)
+        self._fits_joint = _within_joint(whole) == whole
         self.anchors = (encode(_within_joint(anchor or self._parts[0])),)
         self.anchor_is_proof = len(self._parts) == 1 and self._fits_joint and bool(whole)
 
@@ -127,8 +144,14 @@ class KeywordFinder(Finder):
         is_dense = corpus.estimate(self.anchors[0]) > _DENSE_ANCHOR
         if len(self._parts) == 1 or not is_dense or (corpus.windowed and not self._fits_joint):
             return super().skipper(corpus)
-        search, buffer = self._in_bytes.search, corpus.buffer
-        return lambda start, end: found.start() if (found := search(buffer, start, end)) else -1
+        search = self._in_bytes.search
+        buffer = corpus.buffer
+
+        def skip(start: int, end: int) -> int:
+            found = search(buffer, start, end)
+            return found.start() if found else -1
+
+        return skip
 
     def _in_unit(self, corpus: Corpus, unit: int) -> re.Match[bytes] | None:
         bounds = corpus.unit_bounds
@@ -152,18 +175,20 @@ class KeywordFinder(Finder):
 
     def verdict(self, corpus: Corpus, unit: int) -> int:
         if self.anchor_is_proof:
-            return int(corpus.unit_piece.item(unit)) & 1
+            return _found_in(corpus, unit)
         found = self._in_unit(corpus, unit)
         if not found:
             return UNSURE if corpus.windowed and not self._fits_joint else NO
         if bytes(found[0]).isascii():
-            return int(corpus.unit_piece.item(unit)) & 1
+            return _found_in(corpus, unit)
         return super().verdict(corpus, unit)
 
     def verdicts(self, corpus: Corpus, units: Sequence[int]) -> list[int]:
         if corpus.windowed and not self._fits_joint:
             return super().verdicts(corpus, units)
-        search, buffer, bounds = self._in_bytes.search, corpus.buffer, corpus.unit_bounds
+        search = self._in_bytes.search
+        buffer = corpus.buffer
+        bounds = corpus.unit_bounds
         return [
             self.verdict(corpus, unit) if search(buffer, bounds[unit], bounds[unit + 1]) else NO
             for unit in units
@@ -171,27 +196,36 @@ class KeywordFinder(Finder):
 
 
 class SpellingsFinder(Finder):
+    """Finds any of several texts, letter for letter."""
+
     def __init__(self, spellings: tuple[str, ...]) -> None:
         self._spellings = spellings
         self.anchors = tuple(encode(_within_joint(fold(text))) for text in spellings)
         self._plain = self.anchors == tuple(map(encode, spellings))
 
     def span(self, lowered: str) -> Span | None:
-        starts = ((lowered.find(text), len(text)) for text in self._spellings)
-        return next(((start, start + size) for start, size in starts if start >= 0), None)
+        for spelling in self._spellings:
+            start = lowered.find(spelling)
+            if start >= 0:
+                return start, start + len(spelling)
+        return None
 
     def verdict(self, corpus: Corpus, unit: int) -> int:
-        piece, joint = divmod(corpus.unit_piece.item(unit), 2)
+        piece = piece_hit(corpus.unit_piece.item(unit))
         if self._plain and not corpus.pieces["refolded"][piece]:
-            return int(joint)
+            return _found_in(corpus, unit)
         return super().verdict(corpus, unit)
 
 
 class PatternFinder(Finder):
+    """Finds a regular expression, which it runs under the guard and only where it could match."""
+
     in_batches = True
 
     def __init__(self, pattern: str, flags: int, group: int = 0) -> None:
-        self._pattern, self._flags, self._shape = pattern, flags, shape_of(pattern)
+        self._pattern = pattern
+        self._flags = flags
+        self._shape = shape_of(pattern)
         self._telling = self._shape.needs[group] if self._shape.needs else ("",)
         self.anchors = tuple(encode(_within_joint(text)) for text in self._telling)
 
@@ -245,12 +279,15 @@ class PatternFinder(Finder):
             return None
         if not (self._shape.one_line and self._shape.needs):
             return lowered
-        folded, lines = fold(lowered), {}
+        folded = fold(lowered)
+        lines = {}
         for text in self._telling:
             end = 0
             while (at := folded.find(text, end)) >= 0:
-                start, end = folded.rfind("\n", 0, at) + 1, folded.find("\n", at)
-                end = len(folded) if end < 0 else end
+                start = folded.rfind("\n", 0, at) + 1
+                end = folded.find("\n", at)
+                if end < 0:
+                    end = len(folded)
                 lines[start] = lowered[start:end]
         return "\n".join(filter(self._may_match, lines.values())) or None
 
@@ -259,21 +296,25 @@ class PatternFinder(Finder):
         if corpus.windowed and not self._shape.portable:
             return results
         texts = {}
-        for n, code in enumerate(corpus.unit_piece[list(units)].tolist()):
-            if code % 2 == 0:
-                lowered = corpus.text(code // 2).lower()
-                if (text := self._worth_reading(lowered)) is not None:
-                    texts[n] = text
-                if corpus.windowed and self._shape.one_line and not self._at_an_end(lowered):
-                    results[n] = NO
+        for number, hit in enumerate(corpus.unit_piece[list(units)].tolist()):
+            if is_unsure(hit):
+                continue
+            lowered = corpus.text(piece_hit(hit)).lower()
+            if (text := self._worth_reading(lowered)) is not None:
+                texts[number] = text
+            if corpus.windowed and self._shape.one_line and not self._at_an_end(lowered):
+                results[number] = NO
         spans = guard.search(self._pattern, self._flags, list(texts.values()))
-        for n, span in zip(texts, spans, strict=True):
+        for number, span in zip(texts, spans, strict=True):
             if span:
-                results[n] = SURE
+                results[number] = SURE
         return results
 
     def _at_an_end(self, lowered: str) -> bool:
-        ends = fold(f"{lowered.partition(chr(10))[0]}\n{lowered.rpartition(chr(10))[2]}")
+        """Whether a match could run on into a neighbouring piece."""
+        first_line, _, _ = lowered.partition("\n")
+        _, _, last_line = lowered.rpartition("\n")
+        ends = fold(f"{first_line}\n{last_line}")
         return any(text in ends for text in self._telling)
 
 

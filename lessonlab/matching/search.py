@@ -1,4 +1,4 @@
-"""Finds queries in a corpus. A *hit* is twice a piece's number, plus one if it is unsure."""
+"""Finds queries in a corpus, and the sessions that they match."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
@@ -10,38 +10,62 @@ import stringzilla
 from ahocorasick_rs import BytesAhoCorasick
 
 from lessonlab.matching.corpus import Array, Corpus
-from lessonlab.matching.queries import NO, SURE, Finder, Query, finder
+from lessonlab.matching.hits import (
+    NO_HITS,
+    Hit,
+    Hits,
+    HitTable,
+    Matches,
+    MatchRows,
+    are_unsure,
+    pack_hit,
+    pack_hits,
+    piece_hit,
+    pieces_hit,
+)
+from lessonlab.matching.hits import flatten as flatten
+from lessonlab.matching.queries import NO, SURE, UNSURE, Finder, Query, finder
 
-Hits = dict[Query, Array]
-_NO_HITS = np.empty(0, np.int32)
 _NO_KEYS = np.empty(0, np.int64)
 _BYTES_AT_A_TIME = 1 << 18
 _MANY_ANCHORS = 12
 _SHORT_ANCHOR = 3  # These occur so often that listing every occurrence would cost the most.
 
 
-def find_hits(corpus: Corpus, queries: Sequence[Query]) -> Hits:
+def find_hits(corpus: Corpus, queries: Sequence[Query]) -> dict[Query, Hits]:
     """Every piece that each query hits, in order."""
-    finders = [finder(query).suited_to(corpus) for query in queries]
-    units_of = _units_holding(corpus, {anchor for f in finders for anchor in f.anchors})
+    seekers = [finder(query).suited_to(corpus) for query in queries]
+    units_of = _units_holding(corpus, {anchor for seeker in seekers for anchor in seeker.anchors})
     hits = {}
-    for query, seeker in zip(queries, finders, strict=True):
-        found = [units_of[anchor] for anchor in seeker.anchors if anchor in units_of]
+    for query, seeker in zip(queries, seekers, strict=True):
         if query.kind == "tool":
-            hits[query] = 2 * np.array(corpus.tools.get(query.texts[0], []), np.int32)
-        elif not found:
-            hits[query] = _NO_HITS
-        elif seeker.anchor_is_proof:
-            hits[query] = corpus.unit_piece[found[0]]
+            hits[query] = pack_hits(corpus.tools.get(query.texts[0], []))
         else:
-            units = found[0] if len(found) == 1 else np.unique(np.concatenate(found))
-            verdicts = np.array(seeker.verdicts(corpus, units.tolist()), np.int32)
-            hits[query] = ((corpus.unit_piece[units] & ~1) + verdicts)[verdicts != NO]
+            hits[query] = _confirmed(corpus, seeker, units_of)
         if corpus.windowed and b"" in seeker.anchors:
-            # gptme skips an empty window but reads one of joining spaces, which no unit shows.
-            has_text = np.diff(corpus.original_start)[hits[query] // 2] > 0
-            hits[query] = np.union1d(hits[query][has_text], corpus.unit_piece | 1)
+            hits[query] = _with_joining_spaces(corpus, hits[query])
     return hits
+
+
+def _confirmed(corpus: Corpus, seeker: Finder, units_of: dict[bytes, Array]) -> Hits:
+    """The hits among the units that hold one of a finder's anchors."""
+    found = [units_of[anchor] for anchor in seeker.anchors if anchor in units_of]
+    if not found:
+        return NO_HITS
+    units = found[0] if len(found) == 1 else distinct(np.concatenate(found))
+    candidates: Hits = corpus.unit_piece[units]
+    if seeker.anchor_is_proof:
+        return candidates
+    verdicts = np.array(seeker.verdicts(corpus, units.tolist()))
+    hits: Hits = pack_hits(pieces_hit(candidates), unsure=verdicts == UNSURE)[verdicts != NO]
+    return hits
+
+
+def _with_joining_spaces(corpus: Corpus, hits: Hits) -> Hits:
+    """gptme skips an empty window but reads one of joining spaces, which no unit shows."""
+    has_text = np.diff(corpus.original_start)[pieces_hit(hits)] > 0
+    everywhere = pack_hits(pieces_hit(corpus.unit_piece), unsure=True)
+    return np.union1d(hits[has_text], everywhere)
 
 
 def _units_holding(corpus: Corpus, anchors: set[bytes]) -> dict[bytes, Array]:
@@ -53,7 +77,8 @@ def _units_holding(corpus: Corpus, anchors: set[bytes]) -> dict[bytes, Array]:
         keys = np.sort(np.concatenate([_NO_KEYS, *_occurrences(corpus, _automaton(together))]))
         bounds = np.searchsorted(keys >> 32, np.arange(len(together) + 1)).tolist()
         units = keys.astype(np.int32)
-        found |= {a: units[lo:hi] for a, (lo, hi) in zip(together, pairwise(bounds), strict=True)}
+        for anchor, (start, end) in zip(together, pairwise(bounds), strict=True):
+            found[anchor] = units[start:end]
     return {anchor: units for anchor, units in found.items() if len(units)}
 
 
@@ -64,14 +89,17 @@ def _occurrences(corpus: Corpus, automaton: BytesAhoCorasick) -> Iterator[Array]
     for start, end in pairwise([*cuts.tolist(), len(corpus.folded)]):
         found = automaton.find_matches_as_indexes(corpus.buffer[start:end], overlapping=True)
         table = np.fromiter(chain.from_iterable(found), np.int64, 3 * len(found))
-        units = np.searchsorted(starts, start + table[1::3], "right") - 1
-        yield distinct((table[0::3] << 32) + units)
+        anchors, offsets, _ = table.reshape(-1, 3).T
+        units = np.searchsorted(starts, start + offsets, "right") - 1
+        yield distinct((anchors << 32) + units)
 
 
 def distinct(keys: Array) -> Array:
     """`np.unique` by sorting, which is far quicker than its hash table for these keys."""
     keys = np.sort(keys)
-    kept: Array = keys[np.concatenate([[True], keys[1:] != keys[:-1]])] if len(keys) else keys
+    is_first = np.ones(len(keys), bool)
+    is_first[1:] = keys[1:] != keys[:-1]
+    kept: Array = keys[is_first]
     return kept
 
 
@@ -83,21 +111,48 @@ def _automaton(anchors: tuple[bytes, ...]) -> BytesAhoCorasick:
 def _scan(corpus: Corpus, anchor: bytes) -> Array:
     if not anchor or not len(corpus.folded):
         return np.arange(len(corpus.unit_piece), dtype=np.int32)
-    find, bounds = stringzilla.Str(corpus.buffer).find, corpus.unit_bounds
-    units, after, size = [], 0, len(corpus.folded)
+    find = stringzilla.Str(corpus.buffer).find
+    bounds = corpus.unit_bounds
+    size = len(corpus.folded)
+    units = []
+    after = 0
     while bounds[after] < size and (at := find(anchor, bounds[after])) >= 0:
         after = bisect_right(bounds, at, after)
         units.append(after - 1)
     return np.array(units, np.int32)
 
 
-def first_hits(corpus: Corpus, query: Query, own_from: Array, among: Array | None = None) -> Array:
+class _Counted:
+    """Which pieces count for their session.
+
+    Steps before `own_from[session]` were copied from another session. What they read counts there
+    and not here, although gptme goes on reading it.
+    """
+
+    def __init__(self, corpus: Corpus, own_from: Array) -> None:
+        self.own_from = own_from
+        self.unread_from = corpus.first_unread(own_from)
+        self._session = corpus.pieces["session"]
+        self._reach = corpus.pieces["reach"]
+
+    def mask(self, pieces: Array) -> Array:
+        sessions = self._session[pieces]
+        is_read: Array = self._reach[pieces] >= self.own_from[sessions]
+        counts: Array = is_read & (pieces >= self.unread_from[sessions])
+        return counts
+
+    def holds(self, piece: int, session: int) -> bool:
+        is_read = self._reach.item(piece) >= self.own_from.item(session)
+        return bool(is_read and piece >= self.unread_from.item(session))
+
+
+def first_hits(corpus: Corpus, query: Query, own_from: Array, among: Array | None = None) -> Hits:
     """Enough hits to tell which sessions match: each is left at its first sure one."""
     seeker = finder(query).suited_to(corpus)
     if seeker.in_batches or len(seeker.anchors) != 1 or not seeker.anchors[0]:
         return find_hits(corpus, [query])[query]
     if not len(corpus.folded):
-        return _NO_HITS
+        return NO_HITS
     sessions = np.arange(corpus.session_count) if among is None else among
     skip = seeker.skipper(corpus)
     starts = corpus.unit_start[corpus.session_unit[sessions]].tolist()
@@ -106,11 +161,11 @@ def first_hits(corpus: Corpus, query: Query, own_from: Array, among: Array | Non
     sessions = sessions[places >= 0]
     units = np.searchsorted(corpus.unit_start, places[places >= 0], "right") - 1
     hits = corpus.unit_piece[units]
-    settled = (hits % 2 == 0) & (corpus.pieces["reach"][hits // 2] >= own_from[sessions])
-    settled &= seeker.anchor_is_proof
-    later: list[int] = []
+    counted = _Counted(corpus, own_from)
+    settled = ~are_unsure(hits) & counted.mask(pieces_hit(hits)) & seeker.anchor_is_proof
+    later: list[Hit] = []
     for session, unit in zip(sessions[~settled].tolist(), units[~settled].tolist(), strict=True):
-        later += _hits_onward(corpus, seeker, skip, session, unit, own_from.item(session))
+        later += _hits_onward(corpus, seeker, skip, counted, session, unit)
     return np.concatenate([hits[settled], np.array(later, np.int32)])
 
 
@@ -118,21 +173,23 @@ def _hits_onward(
     corpus: Corpus,
     seeker: Finder,
     skip: Callable[[int, int], int],
+    counted: _Counted,
     session: int,
     unit: int,
-    own: int,
-) -> list[int]:
+) -> list[Hit]:
+    """A session's first sure hit from a unit on, or else its unsure ones."""
     bounds = corpus.unit_bounds
     last = corpus.session_unit.item(session + 1)
-    end, unsure = bounds[last], []
+    end = bounds[last]
+    unsure = []
     while True:
         verdict = seeker.verdict(corpus, unit)
         if verdict != NO:
-            piece = corpus.unit_piece.item(unit) // 2
+            piece = piece_hit(corpus.unit_piece.item(unit))
             if verdict != SURE:
-                unsure.append(2 * piece + 1)
-            elif corpus.pieces["reach"][piece] >= own:
-                return [2 * piece]
+                unsure.append(pack_hit(piece, unsure=True))
+            elif counted.holds(piece, session):
+                return [pack_hit(piece)]
         if unit + 1 == last or (at := skip(bounds[unit + 1], end)) < 0:
             return unsure
         unit = bisect_right(bounds, at, unit, last) - 1
@@ -141,43 +198,37 @@ def _hits_onward(
 def first_matches(corpus: Corpus, query: Query, own_from: Array, among: Array | None) -> Array:
     """For each session that matches, a piece that shows it."""
     hits = first_hits(corpus, query, own_from, among)
-    pieces: Array = hits // 2
-    read = corpus.pieces["reach"][pieces] >= own_from[corpus.pieces["session"][pieces]]
-    if read.all() and not (hits % 2).any():
+    pieces = pieces_hit(hits)
+    if _Counted(corpus, own_from).mask(pieces).all() and not are_unsure(hits).any():
         return pieces[::-1]  # Of several in one session, the caller keeps the last.
-    return matches(corpus, [query], [hits], own_from)[:, 2]
-
-
-def flatten(hits: Sequence[Array]) -> tuple[Array, Array]:
-    """For every hit of every query: the query's number, and the hit."""
-    numbers = np.repeat(np.arange(len(hits)), [len(found) for found in hits])
-    return numbers, np.concatenate([_NO_HITS, *hits])
+    return Matches.unpack(matches(corpus, [query], [hits], own_from)).piece
 
 
 def matches(
-    corpus: Corpus, queries: Sequence[Query], hits: Sequence[Array], own_from: Array
-) -> Array:
-    """Rows of (query, session, a piece that shows it), one for each pair that matches.
-
-    Steps before `own_from[session]` were copied from another session, and do not count.
-    """
-    numbers, codes = flatten(hits)
-    pieces = codes // 2
-    sessions = corpus.pieces["session"][pieces]
-    keys = (numbers << 32) + sessions
-    read = corpus.pieces["reach"][pieces] >= own_from[sessions]
-    sure = read & (codes % 2 == 0)
-    known, first = np.unique(keys[sure], return_index=True)
-    found = dict(zip(known.tolist(), pieces[sure][first].tolist(), strict=True))
-    doubtful = np.flatnonzero(read & ~sure)
+    corpus: Corpus, queries: Sequence[Query], hits: Sequence[Hits], own_from: Array
+) -> MatchRows:
+    """The sessions that each query matches, by text that was not copied from another session."""
+    table = HitTable.of(hits)
+    counted = _Counted(corpus, own_from)
+    counts = counted.mask(table.piece)
+    sessions = corpus.pieces["session"][table.piece]
+    pairs = table.query * corpus.session_count + sessions  # One number for a query and a session.
+    sure = np.flatnonzero(counts & ~table.unsure)
+    sure_pairs, first = np.unique(pairs[sure], return_index=True)
+    shown_by = dict(zip(sure_pairs.tolist(), sure[first].tolist(), strict=True))
+    doubtful = np.flatnonzero(counts & table.unsure)
     tried: set[tuple[int, int]] = set()
-    for key, piece in zip(keys[doubtful].tolist(), pieces[doubtful].tolist(), strict=True):
-        for step in corpus.steps_reading(piece) if key not in found else ():
-            if step >= own_from[key & 0xFFFFFFFF] and (key, step) not in tried:
-                tried.add((key, step))
-                if finder(queries[key >> 32]).holds_in(corpus.window(step)):
-                    found[key] = piece
-                    break
-    keys = np.fromiter(found, np.int64, len(found))
-    shown = np.fromiter(found.values(), np.int64, len(found))
-    return np.column_stack([keys >> 32, keys & 0xFFFFFFFF, shown]).astype(np.int32)
+    for row, pair in zip(doubtful.tolist(), pairs[doubtful].tolist(), strict=True):
+        if pair in shown_by:
+            continue
+        query, session = divmod(pair, corpus.session_count)
+        for step in corpus.steps_reading(table.piece.item(row)):
+            if step < own_from[session] or (query, step) in tried:
+                continue
+            tried.add((query, step))
+            window = corpus.window(step, since=counted.unread_from.item(session))
+            if finder(queries[query]).holds_in(window):
+                shown_by[pair] = row
+                break
+    rows = np.fromiter(shown_by.values(), np.intp, len(shown_by))
+    return Matches(table.query[rows], sessions[rows], table.piece[rows]).pack()

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _WORD_BYTES = b"abcdefghijklmnopqrstuvwxyz0123456789"
-_BLANK_THE_REST = bytes(byte if byte in _WORD_BYTES else 32 for byte in range(256))
+_BLANK_THE_REST = bytes(byte if byte in _WORD_BYTES else ord(" ") for byte in range(256))
 _FEW_TEXTS = 400
 _BLOCK_TEXTS = 128
 _BLOCK_CELLS = 1 << 17
@@ -52,7 +52,8 @@ class Terms:
 
     def select(self, rows: NDArray[Any], columns: NDArray[Any], vocabulary: list[str]) -> "Terms":
         """Renumber rows and columns by these maps, dropping whatever maps to -1."""
-        row, column = rows[self.row], columns[self.column]
+        row = rows[self.row]
+        column = columns[self.column]
         kept = (row >= 0) & (column >= 0)
         return Terms(vocabulary, row[kept], column[kept], self.weight[kept])
 
@@ -66,7 +67,8 @@ class Terms:
         from scipy.sparse import csr_array
 
         starts = np.searchsorted(self.row, np.arange(texts + 1)).astype(np.int32)
-        weights, block = self.weight.astype(matrix.dtype), _BLOCK_CELLS // matrix.shape[1] + 16
+        weights = self.weight.astype(matrix.dtype)
+        block = _BLOCK_CELLS // matrix.shape[1] + 16
         for first in range(0, texts, block):
             bounds = starts[first : first + block + 1]
             span = slice(bounds[0], bounds[-1])

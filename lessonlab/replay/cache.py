@@ -64,7 +64,7 @@ def open_shards(
         _forget_outdated(scope)
         shards, missing = _still_valid(scope, files, already_open)
         tasks = [(scope / digest(batch), batch, recipe) for batch in _batches(missing)]
-        heavy = len(tasks) > 1 and _bytes_in(missing) > _PARALLEL_BYTES
+        heavy = len(tasks) > 1 and bytes_in(missing) > _PARALLEL_BYTES
         workers.run(build_shard, tasks, partial(progress, "Reading transcripts"), heavy=heavy)
         for folder, batch, _ in tasks:
             shards[folder] = _open_built(folder, batch, recipe)
@@ -119,7 +119,7 @@ def _still_valid(
             continue
         for path in stamps:
             del missing[path]
-        if _bytes_in(stamps) < SHARD_BYTES // 8 and len(stamps) < _SHARD_FILES // 8:
+        if bytes_in(stamps) < SHARD_BYTES // 8 and len(stamps) < _SHARD_FILES // 8:
             small[folder] = stamps
     if missing and len(small) > _SMALL_SHARDS_KEPT:
         for folder, stamps in small.items():
@@ -129,7 +129,7 @@ def _still_valid(
     return shards, missing
 
 
-def _bytes_in(files: Stamps) -> int:
+def bytes_in(files: Stamps) -> int:
     return sum(plain_size(path, size) for path, (size, _) in files.items())
 
 

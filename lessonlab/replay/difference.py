@@ -12,6 +12,8 @@ from lessonlab.runtimes.registry import RUNTIMES
 
 @dataclass(frozen=True)
 class Difference:
+    """What changed between two libraries, in terms of their queries."""
+
     fingerprint: str
     """The earlier library's."""
     renumbering: Array
@@ -25,14 +27,16 @@ def difference(earlier: LoadedLibrary, now: LoadedLibrary) -> Difference:
     numbers = {query: number for number, query in enumerate(now.queries)}
     renumbering = np.array([numbers.get(query, -1) for query in earlier.queries], np.int32)
     new_queries = [number for query, number in numbers.items() if query not in earlier.uses]
-    moved = None
-    # With word overlap, one lesson's keywords move every other lesson's score.
-    if not RUNTIMES[now.runtime].word_overlap and _all_but_triggers(earlier) == _all_but_triggers(
-        now
-    ):
-        every = earlier.uses | now.uses
-        moved = [query for query in every if earlier.uses.get(query) != now.uses.get(query)]
-    return Difference(earlier.fingerprint, renumbering, new_queries, moved)
+    return Difference(earlier.fingerprint, renumbering, new_queries, _moved(earlier, now))
+
+
+def _moved(earlier: LoadedLibrary, now: LoadedLibrary) -> list[Query] | None:
+    if RUNTIMES[now.runtime].word_overlap:
+        return None  # One lesson's keywords then move every other lesson's score.
+    if _all_but_triggers(earlier) != _all_but_triggers(now):
+        return None
+    every = earlier.uses | now.uses
+    return [query for query in every if earlier.uses.get(query) != now.uses.get(query)]
 
 
 def _all_but_triggers(loaded: LoadedLibrary) -> object:

@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from lessonlab.matching.corpus import Array, Corpus
+from lessonlab.matching.hits import Hits, HitTable, Matches, MatchRows, pieces_hit
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.matching.queries import patterns_among
-from lessonlab.matching.search import flatten, matches
+from lessonlab.matching.search import matches
 from lessonlab.replay.difference import Difference, difference
 from lessonlab.replay.history import History
 from lessonlab.replay.results import given_up_among, hits_of, remembered, store, store_result
@@ -31,8 +32,7 @@ _PARALLEL_BYTES = 12_000_000
 class Outcome:
     """What one library does in one segment."""
 
-    matches: Array
-    """Rows of (query, session, piece)."""
+    matches: MatchRows
     firings: Array
     runaways: set[str] = field(default_factory=set)
     """The library's patterns that were too slow somewhere in the history."""
@@ -204,14 +204,13 @@ def _updated(
     return Outcome(matched, _firings_again(task, loaded, corpus, hits, moved_hits, earlier.firings))
 
 
-def _firings(task: Task, loaded: LoadedLibrary, corpus: Corpus, hits: list[Array]) -> Array:
+def _firings(task: Task, loaded: LoadedLibrary, corpus: Corpus, hits: list[Hits]) -> Array:
     replay = Replay(
         loaded, corpus, hits, task.categories, task.explain, partial(remembered, task.folder)
     )
     firings = RUNTIMES[task.runtime].select(replay)
-    own: Array = firings[
-        firings["step"] >= task.own_from[corpus.pieces["session"][firings["step"]]]
-    ]
+    sessions = corpus.pieces["session"][firings["step"]]
+    own: Array = firings[firings["step"] >= task.own_from[sessions]]
     return own
 
 
@@ -219,33 +218,32 @@ def _matches_again(
     task: Task,
     loaded: LoadedLibrary,
     corpus: Corpus,
-    hits: list[Array],
+    hits: list[Hits],
     changed: Difference,
-    old: Array,
-) -> Array:
+    old: MatchRows,
+) -> MatchRows:
     """A match depends on no other trigger, so only the new ones are looked at."""
-    numbers, kept = changed.new_queries, old.copy()
-    kept[:, 0] = changed.renumbering[old[:, 0]]
-    new = matches(
-        corpus, [loaded.queries[n] for n in numbers], [hits[n] for n in numbers], task.own_from
-    )
-    new[:, 0] = np.array(numbers, np.int32)[new[:, 0]]
-    return np.concatenate([kept[kept[:, 0] >= 0], new])
+    numbers = changed.new_queries
+    queries = [loaded.queries[number] for number in numbers]
+    found = matches(corpus, queries, [hits[number] for number in numbers], task.own_from)
+    new = Matches.unpack(found).renumbered(np.array(numbers, np.int32))
+    kept = Matches.unpack(old).renumbered(changed.renumbering)
+    return np.concatenate([kept.pack(), new.pack()])
 
 
 def _firings_again(
     task: Task,
     loaded: LoadedLibrary,
     corpus: Corpus,
-    hits: list[Array],
-    moved: list[Array],
+    hits: list[Hits],
+    moved: list[Hits],
     old: Array,
 ) -> Array:
     """Only the sessions that a changed trigger hits can turn out differently."""
     session = corpus.pieces["session"]
-    touched = np.isin(session, session[flatten(moved)[1] // 2])
+    touched = np.isin(session, session[HitTable.of(moved).piece])
     if not touched.any():
         return old
-    own = [found[touched[found // 2]] if len(found) else found for found in hits]
+    own = [found[touched[pieces_hit(found)]] if len(found) else found for found in hits]
     both = np.concatenate([old[~touched[old["step"]]], _firings(task, loaded, corpus, own)])
     return both[np.argsort(both["step"], kind="stable")]

@@ -37,15 +37,22 @@ class Segment:
         return slice(self.first, self.first + self.corpus.session_count)
 
     def last_copied_lines(self) -> dict[int, int]:
-        """Where the copy ends in each resumed session: just before its first step of its own."""
-        lines, bounds, found = self.corpus.pieces["line"], self.corpus.session_piece, {}
-        for n in np.flatnonzero(self.own_from > bounds[:-1]).tolist():
-            own = self.own_from[n]
-            found[n] = int(lines[own] - 1 if own < bounds[n + 1] else lines[own - 1])
+        """Where the copy ends in each resume or fork: just before its first step of its own."""
+        lines = self.corpus.pieces["line"]
+        bounds = self.corpus.session_piece
+        found = {}
+        for session in np.flatnonzero(self.own_from > bounds[:-1]).tolist():
+            own = self.own_from[session]
+            if own < bounds[session + 1]:
+                found[session] = int(lines[own]) - 1
+            else:
+                found[session] = int(lines[own - 1])
         return found
 
 
 class History:
+    """The sessions that discovery finds. Given `previous`, it reuses the shards that still hold."""
+
     def __init__(
         self,
         workspace: Workspace,
@@ -53,16 +60,19 @@ class History:
         progress: Progress = no_progress,
         previous: "History | None" = None,
     ) -> None:
-        self.recipe, self.roots = Recipe.of(workspace), session_roots(workspace)
-        self.workers, self.files = workers, find_transcripts(self.roots)
+        self.recipe = Recipe.of(workspace)
+        self.roots = session_roots(workspace)
+        self.workers = workers
+        self.files = find_transcripts(self.roots)
         reused = previous.shards if previous else {}
         self.shards: dict[Path, Shard] = open_shards(
             self.files, self.roots, self.recipe, workers, progress, reused
         )
         self.sessions: list[SessionInfo] = []
         self.segments: list[Segment] = []
-        self.left_out: Counter[str] = sum((s.left_out for s in self.shards.values()), Counter())
+        self.left_out: Counter[str] = Counter()
         for folder, shard in self.shards.items():
+            self.left_out += shard.left_out
             for runtime, corpus in shard.corpora.items():
                 own_from = corpus.session_piece[:-1].copy()
                 self.segments.append(Segment(folder, runtime, corpus, len(self.sessions), own_from))
@@ -76,7 +86,9 @@ class History:
 
     def since(self, start: float | None) -> "History":
         view = copy.copy(self)
-        view.counted = self._originals if start is None else self._originals & (self.ended >= start)
+        view.counted = self._originals
+        if start is not None:
+            view.counted = self._originals & (self.ended >= start)
         return view
 
     def outdated(self) -> bool:
@@ -119,26 +131,38 @@ class History:
         return np.array([segment.first for segment in self.segments])
 
     def _discount_copies(self) -> Array:
-        """A resume copies records, uuids and all. They count for the session that ended first."""
-        originals = np.ones(len(self.sessions), bool)
+        """Which sessions are more than a copy, with each one's `own_from` set.
+
+        A resume or a fork copies messages, uids and all. They count for the session that ended
+        first.
+        """
         if not self.sessions:
-            return originals
-        by_age = sorted((s.ended, s.path, n) for n, s in enumerate(self.sessions))
-        age = np.argsort([n for _, _, n in by_age])
-        replies = np.array([session.last_reply for session in self.sessions], np.uint64)
-        originals[_seen_earlier(replies, age)] = False
-        uids = np.concatenate([s.corpus.pieces["uid"] for s in self.segments])
-        owners = np.concatenate([s.first + s.corpus.pieces["session"] for s in self.segments])
-        copied = np.flatnonzero(_seen_earlier(uids, age[owners]))
-        offsets = np.cumsum([0, *(len(s.corpus.pieces) for s in self.segments)])
-        for segment, start, end in zip(self.segments, offsets, offsets[1:], strict=False):
-            pieces = copied[(copied >= start) & (copied < end)] - start
-            np.maximum.at(segment.own_from, segment.corpus.pieces["session"][pieces], pieces + 1)
-            for n, line in segment.last_copied_lines().items():
-                info = self.sessions[segment.first + n]
+            return np.ones(0, bool)
+        by_age = sorted((info.ended, info.path, n) for n, info in enumerate(self.sessions))
+        age = np.argsort([number for _, _, number in by_age])
+        self._skip_copied_pieces(age)
+        self._drop_copied_injections()
+        last_replies = np.array([session.last_reply for session in self.sessions], np.uint64)
+        return ~_seen_earlier(last_replies, age)
+
+    def _skip_copied_pieces(self, age: Array) -> None:
+        uids = [segment.corpus.pieces["uid"] for segment in self.segments]
+        owners = [segment.first + segment.corpus.pieces["session"] for segment in self.segments]
+        is_copy = _seen_earlier(np.concatenate(uids), age[np.concatenate(owners)])
+        start = 0
+        for segment in self.segments:
+            sessions = segment.corpus.pieces["session"]
+            copied = np.flatnonzero(is_copy[start : start + len(sessions)])
+            np.maximum.at(segment.own_from, sessions[copied], copied + 1)
+            start += len(sessions)
+
+    def _drop_copied_injections(self) -> None:
+        for segment in self.segments:
+            for session, line in segment.last_copied_lines().items():
+                number = segment.first + session
+                info = self.sessions[number]
                 logged = [injection for injection in info.logged if injection.line > line]
-                self.sessions[segment.first + n] = msgspec.structs.replace(info, logged=logged)
-        return originals
+                self.sessions[number] = msgspec.structs.replace(info, logged=logged)
 
 
 def _seen_earlier(uids: Array, ages: Array) -> Array:

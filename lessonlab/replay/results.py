@@ -8,6 +8,7 @@ import numpy as np
 
 from lessonlab.lessons.files import stamp
 from lessonlab.matching.corpus import Array, Corpus
+from lessonlab.matching.hits import NO_HITS, Hits
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.matching.queries import Query, finder
 from lessonlab.matching.search import find_hits
@@ -16,7 +17,6 @@ from lessonlab.replay.sealed import Damaged, seal, unseal
 _RESULTS_KEPT = 16
 _QUICKER_TO_SEARCH = 3
 """Searching for this many plain keywords again is quicker than rewriting the file of hits."""
-_NONE = np.empty(0, np.int32)
 _StoredHits = dict[tuple[str, tuple[str, ...]], bytes]
 """By query. Plain tuples and bytes load far faster than a Query and an array."""
 
@@ -30,18 +30,23 @@ def store(file: Path, value: object) -> None:
 def store_result(file: Path, value: object) -> None:
     """Keeps the newest few results of this kind."""
     store(file, value)
-    kind = file.name.rpartition("-")[0]
-    ages = {other: (stamp(other) or (0, 0))[1] for other in file.parent.glob(f"{kind}-*")}
-    for old in sorted(ages, key=ages.__getitem__)[:-_RESULTS_KEPT]:
+    kind, _, _ = file.name.rpartition("-")
+    for old in sorted(file.parent.glob(f"{kind}-*"), key=_time_of_change)[:-_RESULTS_KEPT]:
         with suppress(OSError):
             old.unlink()
+
+
+def _time_of_change(file: Path) -> int:
+    _, changed = stamp(file) or (0, 0)
+    return changed
 
 
 def remembered(folder: Path, name: str, compute: Callable[[], Array]) -> Array:
     try:
         value: Array = unseal(folder / name)
     except Damaged:
-        store_result(folder / name, value := compute())
+        value = compute()
+        store_result(folder / name, value)
     return value
 
 
@@ -51,7 +56,7 @@ def given_up_among(queries: Sequence[Query]) -> set[Query]:
     return {query for query in patterns if guard.slowness(query.texts[0]).given_up}
 
 
-def hits_of(file: Path, corpus: Corpus, queries: list[Query]) -> list[Array]:
+def hits_of(file: Path, corpus: Corpus, queries: list[Query]) -> list[Hits]:
     """Searches only for the queries that this corpus has not seen.
 
     A pattern that is given up has no hits, even where it was searched for in time.
@@ -68,10 +73,8 @@ def hits_of(file: Path, corpus: Corpus, queries: list[Query]) -> list[Array]:
         known[query.kind, query.texts] = found[query].astype(np.int32).tobytes()
     if is_worth_storing:
         store(file, _pruned(known, queries))
-    return [
-        np.frombuffer(known[query], np.int32) if query not in given_up and known[query] else _NONE
-        for query in queries
-    ]
+    packed = [b"" if query in given_up else known[query] for query in queries]
+    return [np.frombuffer(hits, np.int32) if hits else NO_HITS for hits in packed]
 
 
 def _is_quick(queries: list[Query]) -> bool:

@@ -6,7 +6,7 @@ import struct
 import sys
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from lessonlab import __version__
 from lessonlab.workspace.storage import digest, write_private
@@ -22,15 +22,20 @@ class Damaged(Exception):
 
 
 def seal(path: Path, value: object) -> None:
+    """Writes the value's arrays, then the rest of it, then a trailer that vouches for both."""
     buffers: list[pickle.PickleBuffer] = []
     pickled = pickle.dumps(value, protocol=5, buffer_callback=buffers.append)
     chunks: list[Any] = []
-    spans, size, checksum = [], 0, 0
-    for view in (buffer.raw() for buffer in buffers):
+    spans = []
+    size = 0
+    for buffer in buffers:
+        view = buffer.raw()
+        padding = bytes(-len(view) % _ALIGN)
         spans.append((size, size + len(view)))
-        chunks += [view, bytes(-len(view) % _ALIGN)]
-        size += len(view) + len(chunks[-1])
+        chunks += [view, padding]
+        size += len(view) + len(padding)
     chunks.append(pickle.dumps((spans, pickled)))
+    checksum = 0
     for chunk in chunks:
         checksum = zlib.crc32(chunk, checksum)
     write_private(path, [*chunks, _TRAILER.pack(size, checksum, FORMAT)])
@@ -42,20 +47,25 @@ def unseal(path: Path, *, verify: bool = True) -> Any:
         with path.open("rb") as stream:
             end = stream.seek(-_TRAILER.size, 2)
             size, expected, version = _TRAILER.unpack(stream.read())
-            stream.seek(0)
-            checksum = 0
-            # Reading in blocks keeps the file's pages out of this process's memory.
-            while verify and (block := stream.read(min(1 << 18, end - stream.tell()))):
-                checksum = zlib.crc32(block, checksum)
-            if version != FORMAT or (verify and checksum != expected):
+            if version != FORMAT or (verify and _checksum(stream, end) != expected):
                 raise Damaged(path)
-            stream.seek(0)
-            large = end > _MAPPED_FROM and size > 0
-            whole = (
-                mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) if large else stream.read()
-            )
+            whole: mmap.mmap | bytes
+            if end > _MAPPED_FROM and size > 0:
+                whole = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+            else:
+                stream.seek(0)
+                whole = stream.read()
         content = memoryview(whole)
         spans, pickled = pickle.loads(content[size:end])
         return pickle.loads(pickled, buffers=[content[start:stop] for start, stop in spans])
     except Exception as error:
         raise Damaged(path) from error
+
+
+def _checksum(stream: BinaryIO, end: int) -> int:
+    """Reading in blocks keeps the file's pages out of this process's memory."""
+    stream.seek(0)
+    checksum = 0
+    while block := stream.read(min(1 << 18, end - stream.tell())):
+        checksum = zlib.crc32(block, checksum)
+    return checksum

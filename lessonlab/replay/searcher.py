@@ -8,6 +8,7 @@ from threading import Lock
 import numpy as np
 
 from lessonlab.matching.corpus import Array, Corpus
+from lessonlab.matching.pattern_costs import Span
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.matching.queries import Query, finder, patterns_among
 from lessonlab.matching.search import first_matches
@@ -25,6 +26,8 @@ _CONTEXT = 160
 
 @dataclass(frozen=True)
 class Excerpt:
+    """A hit with the text around it."""
+
     source: Source
     line: int
     before: str
@@ -34,28 +37,48 @@ class Excerpt:
 
 @dataclass(frozen=True)
 class Example:
+    """A session that matches, and where."""
+
     session: SessionInfo
     excerpt: Excerpt
 
 
 def queries_for(channel: Channel, texts: Iterable[str]) -> dict[str, list[Query]]:
     texts = list(texts)
-    return {n: [r.trigger(channel, text).query for text in texts] for n, r in RUNTIMES.items()}
+    return {
+        name: [runtime.trigger(channel, text).query for text in texts]
+        for name, runtime in RUNTIMES.items()
+    }
 
 
 def excerpt(corpus: Corpus, piece: int, queries: Sequence[Query]) -> Excerpt:
     """The first place in a piece that one of the queries hits, else the piece's start."""
-    texts = [corpus.text(piece)]
     line = int(corpus.pieces["line"][piece])
-    for step in [None, *(corpus.steps_reading(piece) if corpus.windowed else [])]:
-        text = texts[0] if step is None else corpus.step_text(step)
-        lowered = text.lower()
-        if span := next(filter(None, (finder(query).span(lowered) for query in queries)), None):
-            shown, (start, end) = text if len(text) == len(lowered) else lowered, span
-            source = Source(corpus.source_at(piece, start if step is None else 0))
-            before, after = shown[max(start - _CONTEXT, 0) : start], shown[end : end + _CONTEXT]
-            return Excerpt(source, line, before, shown[start:end][: 2 * _CONTEXT], after)
-    return Excerpt(Source(corpus.source_at(piece, 0)), line, "", "", texts[0][: 2 * _CONTEXT])
+    text = corpus.text(piece)
+    if span := _first_span(text, queries):
+        return _around(text, span, Source(corpus.source_at(piece, span[0])), line)
+    source = Source(corpus.source_at(piece, 0))
+    if corpus.windowed:
+        for window in map(corpus.step_text, corpus.steps_reading(piece)):
+            if span := _first_span(window, queries):
+                return _around(window, span, source, line)
+    return Excerpt(source, line, "", "", text[: 2 * _CONTEXT])
+
+
+def _first_span(text: str, queries: Sequence[Query]) -> Span | None:
+    lowered = text.lower()
+    spans = (finder(query).span(lowered) for query in queries)
+    return next(filter(None, spans), None)
+
+
+def _around(text: str, span: Span, source: Source, line: int) -> Excerpt:
+    lowered = text.lower()
+    if len(lowered) != len(text):
+        text = lowered  # The span counts the characters of the lowered text.
+    start, end = span
+    before = text[max(start - _CONTEXT, 0) : start]
+    hit = text[start:end][: 2 * _CONTEXT]
+    return Excerpt(source, line, before, hit, after=text[end : end + _CONTEXT])
 
 
 class Searcher:
@@ -113,14 +136,13 @@ class Searcher:
         return np.full(len(self._history.sessions), -1, np.int32)
 
     def _wider_answer(self, runtime: str, query: Query) -> Array | None:
+        """The answer for the longest keyword that lies inside this one."""
         if query.kind != "keyword":
             return None
-        inside = [
-            key
-            for key in self._answers
-            if key[0] == runtime
-            and key[1].kind == "keyword"
-            and key[1].texts[0].strip("*")
-            and key[1].texts[0] in query.texts[0]
-        ]
-        return self._answers[max(inside, key=lambda key: len(key[1].texts[0]))] if inside else None
+        inside = {
+            earlier.texts[0]: answer
+            for (earlier_runtime, earlier), answer in self._answers.items()
+            if earlier_runtime == runtime and earlier.kind == "keyword"
+            if earlier.texts[0].strip("*") and earlier.texts[0] in query.texts[0]
+        }
+        return inside[max(inside, key=len)] if inside else None

@@ -10,9 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from lessonlab.matching.corpus import Array, Corpus, Kind, Piece, build_corpus
+from lessonlab.matching.hits import HitTable
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.matching.queries import Query, patterns_among
-from lessonlab.matching.search import find_hits, flatten
+from lessonlab.matching.search import find_hits
+from lessonlab.replay.cache import bytes_in
 from lessonlab.replay.history import History, Segment
 from lessonlab.replay.results import given_up_among, store_result
 from lessonlab.replay.sealed import Damaged, unseal
@@ -112,7 +114,7 @@ def _files_of(history: History, segment: Segment, only: Array | None) -> list[_F
 
 
 def _run(history: History, tasks: list[_Task], progress: Progress) -> list[Array]:
-    size = sum(history.files[file.path][0] for task in tasks for file in task.files)
+    size = bytes_in({file.path: history.files[file.path] for task in tasks for file in task.files})
     report = partial(progress, "Searching whole transcripts")
     jobs = [(task,) for task in tasks]
     return history.workers.run(_survey_segment, jobs, report, heavy=size > _PARALLEL_BYTES)
@@ -160,16 +162,20 @@ def _pieces_in(path: Path, sources: Sequence[Source], markers: Sequence[str]) ->
 def _latest(table: Array) -> Array:
     table = table[np.lexsort([-table["line"], table["source"], table["session"], table["query"]])]
     keys = table[["query", "session", "source"]]
-    latest: Array = table[np.concatenate([[True], keys[1:] != keys[:-1]])[: len(table)]]
+    is_latest = np.ones(len(table), bool)
+    is_latest[1:] = keys[1:] != keys[:-1]
+    latest: Array = table[is_latest]
     return latest
 
 
 def _sightings(batch: _Batch, queries: Sequence[Query]) -> Array:
     corpus = flat_corpus([batch.pieces])
     hits = find_hits(corpus, queries)
-    numbers, codes = flatten([hits[query] for query in queries])
-    table, found = np.empty(len(codes), SIGHTING), codes // 2
-    table["query"], table["session"] = numbers, np.array(batch.sessions, np.int32)[found]
-    table["source"] = corpus.sources[found, 2]
-    table["line"], table["time"] = corpus.pieces["line"][found], corpus.pieces["time"][found]
+    found = HitTable.of([hits[query] for query in queries])
+    table = np.empty(len(found.piece), SIGHTING)
+    table["query"] = found.query
+    table["session"] = np.array(batch.sessions, np.int32)[found.piece]
+    table["source"] = corpus.sources[found.piece, 2]  # Each of these pieces has one source.
+    table["line"] = corpus.pieces["line"][found.piece]
+    table["time"] = corpus.pieces["time"][found.piece]
     return table

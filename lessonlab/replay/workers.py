@@ -23,6 +23,8 @@ def no_progress(what: str, done: int, total: int) -> None:
 
 
 class Workers:
+    """A pool of processes, started by the first heavy work and kept for the next."""
+
     def __init__(self) -> None:
         self._pool: ProcessPoolExecutor | None = None
         self._lock = threading.Lock()

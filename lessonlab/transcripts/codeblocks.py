@@ -21,6 +21,8 @@ _PYTHON_QUOTE_END = {quote: re.compile(rest) for quote, rest in _PYTHON_ENDS.ite
 
 
 class Block(NamedTuple):
+    """A fenced block: its info string, and where it lies in the text, fences included."""
+
     info: str
     start: int
     end: int
@@ -35,12 +37,14 @@ def code_blocks(text: str) -> list[Block]:
     rest = text[skipped:]
     if "\r" in rest:
         ended = _LINE.findall(rest)
-        lines, sizes = [line.rstrip("\r\n") for line in ended], [len(line) for line in ended]
+        lines = [line.rstrip("\r\n") for line in ended]
+        sizes = [len(line) for line in ended]
     else:
         lines = rest.split("\n")
         sizes = [len(line) + 1 for line in lines]
     starts = list(accumulate(sizes, initial=skipped))
-    blocks, at = [], 0
+    blocks = []
+    at = 0
     while at < len(lines):
         if not lines[at].startswith("```"):
             at += 1
@@ -53,7 +57,8 @@ def code_blocks(text: str) -> list[Block]:
             break
         blocks.append(Block(info, starts[at], starts[closer] + width))
         # Whatever is glued to the closing fence is read as a line of its own.
-        lines[closer], starts[closer] = lines[closer][width:], starts[closer] + width
+        lines[closer] = lines[closer][width:]
+        starts[closer] += width
         at = closer
     return blocks
 
@@ -62,7 +67,8 @@ def _after_thinking(text: str) -> int | None:
     """Where the search for blocks begins; None while a thinking section is still open."""
     if "think" not in text:
         return 0
-    text, tail = "\n" + text, 0
+    text = "\n" + text
+    tail = 0
     for opening in _THINKING_TAGS:
         closing = opening.replace("<", "</")
         before, found, _ = text.partition(closing)
@@ -83,8 +89,13 @@ def _fence_width(line: str) -> int:
 
 
 def _closing_line(lines: list[str], first: int, width: int, info: str) -> int | None:
-    depth, quote, heredoc, fence = 1, "", None, "`" * width
-    shell, python = info in _SHELLS, info == "ipython"
+    """The line that closes a block, passing over nested blocks and fences in strings."""
+    fence = "`" * width
+    shell = info in _SHELLS
+    python = info == "ipython"
+    depth = 1
+    quote = ""
+    heredoc = None
     for at in range(first, len(lines)):
         line = lines[at]
         if depth == 1 and line.startswith(fence) and _GLUED_AFTER_CLOSER.match(line, width):
@@ -104,7 +115,9 @@ def _closing_line(lines: list[str], first: int, width: int, info: str) -> int | 
         in_string = bool(quote) if shell else len(quote) == 3
         tag = line.lstrip("`").strip()
         if tag:
-            depth += (tag[0].isalnum() or tag[0] in "_/.~") and not (python and in_string)
+            names_a_block = tag[0].isalnum() or tag[0] in "_/.~"
+            if names_a_block and not (python and in_string):
+                depth += 1
         elif in_string:
             continue
         elif depth > 1:
@@ -114,7 +127,8 @@ def _closing_line(lines: list[str], first: int, width: int, info: str) -> int | 
             runnable = (shell or python) and heredoc is None
             if runnable or not following.strip() or following.startswith("```"):
                 return at
-            depth += _opens_inner_block(lines, at)
+            if _opens_inner_block(lines, at):
+                depth += 1
     return None
 
 
@@ -136,7 +150,8 @@ def _scan_shell(line: str, quote: str) -> tuple[str, str | None]:
             closed = _SHELL_QUOTE_END[quote].match(line, at)
             if not closed:
                 return quote, None
-            at, quote = closed.end(), ""
+            at = closed.end()
+            quote = ""
         token = _SHELL_TOKEN.search(line, at)
         if not token or token[0] == "#":
             return "", None
@@ -162,4 +177,5 @@ def _scan_python(line: str, quote: str) -> str:
         token = _PYTHON_TOKEN.search(line, at)
         if not token or token[0] == "#":
             return ""
-        at, quote = token.end(), token[0]
+        at = token.end()
+        quote = token[0]

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lessonlab.matching import search
+from lessonlab.matching.hits import Matches
 from lessonlab.matching.search import find_hits, first_hits, matches
 from lessonlab.replay import cache
 from lessonlab.replay.searcher import Searcher, queries_for
@@ -52,7 +53,7 @@ def assert_search_is_exact(runtime, triggers, transcripts):
             n for n, t in enumerate(transcripts) if plainly_matches(runtime, channel, text, t)
         ]
         for hits in (together[query], first_hits(corpus, query, own_from)):
-            found = matches(corpus, [query], [hits], own_from)[:, 1]
+            found = Matches.unpack(matches(corpus, [query], [hits], own_from)).session
             assert sorted(found.tolist()) == wanted, (channel, text)
 
 

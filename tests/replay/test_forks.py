@@ -59,6 +59,13 @@ def test_a_gptme_fork_counts_from_where_it_parts(tmp_path):
     assert sessions_with(history, "glaze") == ["fork"]
 
 
+def test_a_copied_reply_that_only_the_fork_reads_counts_for_the_fork(tmp_path):
+    first = chat(1, "kiln")
+    history = history_with(tmp_path, first=first, fork=first + chat(2, "glaze"))
+    assert sessions_with(history, "done. glaze") == sessions_with(history, "done") == ["fork"]
+    assert sessions_with(history, "kiln done") == []
+
+
 def test_gptme_sessions_that_begin_alike_all_count(tmp_path):
     logs = {"a": chat(1, "kiln"), "b": chat(2, "kiln")}
     logs |= {"c": chat(3, "kiln", fraction=""), "d": chat(3, "kiln", fraction="")}

@@ -1,0 +1,88 @@
+"""What a search finds, and the only code that knows how it is packed.
+
+A *hit* says that a query occurs in a piece. An *unsure* hit may lie across the joint between that
+piece and the one before it, so the whole text of a step decides. A *match* says that a query
+occurs in a session. There are millions of hits, so each is kept as one integer; packed hits sort
+by piece.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Hit = int
+Hits = NDArray[np.int32]
+MatchRows = NDArray[np.int32]
+"""`Matches`, packed as one row each."""
+Numbers = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+
+NO_HITS: Hits = np.empty(0, np.int32)
+
+
+def pack_hit(piece: int, *, unsure: bool = False) -> Hit:
+    return 2 * piece + unsure
+
+
+def piece_hit(hit: Hit) -> int:
+    return hit >> 1
+
+
+def is_unsure(hit: Hit) -> bool:
+    return hit & 1 == 1
+
+
+def pack_hits(pieces: Numbers | Sequence[int], *, unsure: Mask | bool = False) -> Hits:
+    return 2 * np.asarray(pieces, np.int32) + np.asarray(unsure, np.int32)
+
+
+def pieces_hit(hits: Hits) -> Numbers:
+    return hits >> 1
+
+
+def are_unsure(hits: Hits) -> Mask:
+    return (hits & 1).astype(bool)
+
+
+class HitTable(NamedTuple):
+    """The hits of several queries, unpacked into columns."""
+
+    query: Numbers
+    piece: Numbers
+    unsure: Mask
+
+    @classmethod
+    def of(cls, hits_by_query: Sequence[Hits]) -> "HitTable":
+        query, hits = flatten(hits_by_query)
+        return cls(query, pieces_hit(hits), are_unsure(hits))
+
+
+def flatten(hits_by_query: Sequence[Hits]) -> tuple[Numbers, Hits]:
+    """For every hit of every query: the query's number, and the hit."""
+    sizes = [len(hits) for hits in hits_by_query]
+    query = np.repeat(np.arange(len(hits_by_query)), sizes)
+    return query, np.concatenate([NO_HITS, *hits_by_query])
+
+
+class Matches(NamedTuple):
+    """Which queries match which sessions, in columns. Each pair is there once."""
+
+    query: Numbers
+    session: Numbers
+    piece: Numbers
+    """One that shows the match."""
+
+    @classmethod
+    def unpack(cls, rows: MatchRows) -> "Matches":
+        return cls(*rows.T)
+
+    def pack(self) -> MatchRows:
+        return np.column_stack(self).astype(np.int32)
+
+    def renumbered(self, numbers: Numbers) -> "Matches":
+        """With `numbers[query]` for each query, and without those for which that is -1."""
+        query = numbers[self.query]
+        kept = query >= 0
+        return Matches(query[kept], self.session[kept], self.piece[kept])
