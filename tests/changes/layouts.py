@@ -65,7 +65,8 @@ def _keyword_lines(rng, layout, words, indent):
             lines.append(dash + item + _comment(rng))
         return lines
     if layout == "flow":
-        pad, comma = rng.choice(["", " "]), rng.choice([", ", ","])
+        pad = rng.choice(["", " "])
+        comma = rng.choice([", ", ","])
         return [f"{head} [{pad}{comma.join(items)}{rng.choice(['', ','])}{pad}]{_comment(rng)}"]
     if layout == "flow lines":
         commas = [","] * (len(items) - 1) + [rng.choice(["", ","])]

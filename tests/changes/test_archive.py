@@ -189,7 +189,8 @@ def test_a_link_and_its_target_can_be_archived_together(root):
 def test_an_indexed_skills_keywords_are_edited_in_its_index(root, indent, newline):
     files = indexed("one", "two", indent=indent)
     text = files["skills/index.json"] = files["skills/index.json"].replace("\n", newline)
-    index, new = write(root, files) / "skills/index.json", 'say "--- \x07"'
+    index = write(root, files) / "skills/index.json"
+    new = 'say "--- \x07"'
     edit_keywords(root, "two", add=[new])
     expected = json.loads(text)
     expected["skills"][1]["keywords"].append(new)

@@ -21,7 +21,8 @@ def workspace(root):
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_a_draft_is_adopted_only_after_its_process_has_died(workspace):
-    (hear, tell), (wait, release) = os.pipe(), os.pipe()
+    hear, tell = os.pipe()
+    wait, release = os.pipe()
     if (child := os.fork()) == 0:
         try:
             store = DraftStore(workspace)
@@ -59,7 +60,8 @@ def test_edits_that_cancel_out_leave_no_draft():
 
 
 def test_a_draft_shows_in_the_current_study_and_not_on_disk(workspace):
-    workbench, before = workbench_at(workspace.root), tree(workspace.root)
+    workbench = workbench_at(workspace.root)
+    before = tree(workspace.root)
     workbench.draft = drafting(workbench, "pull", add=["b"]).plus(
         adding("x", "lessons/gone.md").edits
     )

@@ -180,10 +180,12 @@ def damaged(rng, text):
 
 
 def test_damaged_frontmatter_is_edited_or_refused_but_never_crashes():
-    rng, outcomes = random.Random(1), set()
+    rng = random.Random(1)
+    outcomes = set()
     for _ in range(500):
         text, words = random_lesson(rng, rng.choice(LISTS + OTHERS))
-        text, old = damaged(rng, text), rng.choice([*words, None])
+        text = damaged(rng, text)
+        old = rng.choice([*words, None])
         for edit, *arguments in (
             (swap, old, rng.choice([None, "new"])),
             (set_field, "status", Bare("archived")),

@@ -7,7 +7,8 @@ from tests.changes.workbenches import lesson_text, workbench_at
 
 
 def test_a_new_lesson_loads_under_every_runtime(root):
-    workbench, keywords = workbench_at(root), ['say "a --- b"', "404"]
+    workbench = workbench_at(root)
+    keywords = ['say "a --- b"', "404"]
     plan = workbench.plan()
     name = new_lesson(plan, "git/pull first", keywords, rule="Use {braces}.")
     workbench.commit(plan.change("Create"))

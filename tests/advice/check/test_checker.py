@@ -8,7 +8,9 @@ import pytest
 from tests.builders import said
 from tests.cli.runner import HOOK, RUNTIMES, Lab, titled
 
-GPTMES, HOOKS, CLAUDE = ("gptme", "gptme-hook"), ("claude-hook", "gptme-hook"), ("claude-hook",)
+GPTMES = ("gptme", "gptme-hook")
+HOOKS = ("claude-hook", "gptme-hook")
+CLAUDE = ("claude-hook",)
 MATCH = 'match:\n  keywords:\n    - "loom jam"\n'
 TWO_FOLDERS = '[lessons]\ndirs = ["lessons", "shared"]\n'
 
@@ -220,7 +222,8 @@ def test_a_healthy_file_raises_no_warning(tmp_path, name):
 def test_fix_repairs_what_it_calls_fixable_and_can_be_undone(tmp_path, name):
     files, affected, code, _, _ = FAULTS[name]
     lab = Lab(tmp_path, files, affected[0])
-    before, (finding,) = lab.files(), problems(lab)
+    before = lab.files()
+    (finding,) = problems(lab)
     assert lab.json("check", "--fix")["written"] == finding["fixable"]
     if finding["fixable"]:
         assert code not in [f["code"] for f in problems(lab)]

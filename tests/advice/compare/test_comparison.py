@@ -8,7 +8,9 @@ from tests.cli.runner import Lab, commit_all, git, scenarios, sessions, titled
 PAST = sessions("The kiln door.", "A red door.", "A blue door.", "Lumpy glaze.") | scenarios(
     ("The kiln door.", ["kiln"]), ("A red door.", [])
 )
-NARROW, BROAD, GLAZE = titled("Kiln", "kiln door"), titled("Kiln", "door"), titled("Glaze", "glaze")
+NARROW = titled("Kiln", "kiln door")
+BROAD = titled("Kiln", "door")
+GLAZE = titled("Glaze", "glaze")
 
 
 def matches(comparison):
