@@ -1,15 +1,12 @@
 """`lessonlab judge`."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import click
 
-from lessonlab.advice.judge.cases import Case, Question, cases_about
-from lessonlab.advice.judge.context import Context, Turn, turns_around
-from lessonlab.advice.judge.excerpts import text_of
+from lessonlab.advice.judge.cases import cases_about
+from lessonlab.advice.judge.context import turns_around
 from lessonlab.advice.judge.labelling import (
-    ListedLabel,
     label_by_id,
     labels_with_ids,
     listed_labels,
@@ -17,18 +14,16 @@ from lessonlab.advice.judge.labelling import (
 from lessonlab.advice.judge.sharing import sharing
 from lessonlab.changes.change import Change
 from lessonlab.cli.invocation import Invocation
-from lessonlab.cli.options import command
-from lessonlab.cli.replies import change_reply, iso
+from lessonlab.cli.options import Texts, command
+from lessonlab.cli.shapes.changes import ChangeJson
+from lessonlab.cli.shapes.judge import CaseJson, CasesJson, LabelIdsJson, LabelJson, LabelsJson
 from lessonlab.errors import LabError
 from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.scenarios.labels import Label, forget_labels, save_labels
 from lessonlab.text import count
-
-if TYPE_CHECKING:
-    from rich.console import RenderableType
-
-Texts = tuple[str, ...]
+from lessonlab.views.elements import plain
+from lessonlab.views.judge import case_list, label_list
 
 _MOST_CASES = 200
 _MOST_TURNS = 20
@@ -96,24 +91,13 @@ def _busiest(study: Study) -> list[Lesson]:
 def _list_cases(call: Invocation, lessons: list[Lesson], limit: int, reach: int) -> None:
     cases = cases_about(call.study, lessons, limit)
     contexts = [turns_around(case.transcript, case.excerpt.line, reach) for case in cases]
-
-    def view() -> "RenderableType":
-        from lessonlab.views.judge import case_list
-
-        return case_list(call.study, cases, contexts)
-
-    call.reply({"cases": list(map(_case_reply, cases, contexts))}, view)
+    reply = CasesJson(cases=list(map(CaseJson.of, cases, contexts)))
+    call.reply(reply, lambda: case_list(call.study, cases, contexts))
 
 
 def _list_labels(call: Invocation, lessons: list[Lesson]) -> None:
     labels = listed_labels(call.study, lessons)
-
-    def view() -> "RenderableType":
-        from lessonlab.views.judge import label_list
-
-        return label_list(labels)
-
-    call.reply({"labels": list(map(_label_reply, labels))}, view)
+    call.reply(LabelsJson(labels=list(map(LabelJson.of, labels))), lambda: label_list(labels))
 
 
 def _label(call: Invocation, right: Texts, wrong: Texts, share: Texts) -> None:
@@ -135,7 +119,7 @@ def _label(call: Invocation, right: Texts, wrong: Texts, share: Texts) -> None:
     if not call.dry_run:
         change = call.workbench.commit(change)
         save_labels(call.workspace, labels)
-    call.report(change, {"labels": [label.id for label in labels]})
+    call.report(change, _ids_of(labels))
 
 
 def _forget(call: Invocation, ids: Texts) -> None:
@@ -154,57 +138,10 @@ def _forget(call: Invocation, ids: Texts) -> None:
 
 def _report(call: Invocation, title: str, labels: Sequence[Label], done: str) -> None:
     """Answers as for a change, though no file of the workspace is touched."""
-
-    def view() -> "RenderableType":
-        from lessonlab.views.elements import plain
-
-        return plain("Dry run: nothing was written." if call.dry_run else done)
-
-    reply = change_reply(Change(title, []), call.workspace, written=not call.dry_run)
-    call.reply(reply | {"labels": [label.id for label in labels]}, view)
+    change = ChangeJson.of(Change(title, []), call.workspace, written=not call.dry_run)
+    outcome = "Dry run: nothing was written." if call.dry_run else done
+    call.reply_in_parts([change, _ids_of(labels)], lambda: plain(outcome))
 
 
-def _case_reply(case: Case, context: Context) -> dict[str, object]:
-    return {
-        **_question_reply(case.questions[0]),
-        "session": case.session,
-        "line": case.excerpt.line,
-        "lessons": list(map(_question_reply, case.questions)),
-        "before": list(map(_turn_reply, context.before)),
-        "after": list(map(_turn_reply, context.after)),
-    }
-
-
-def _question_reply(question: Question) -> dict[str, object]:
-    return {
-        "id": question.moment.id,
-        "lesson": question.moment.lesson.name,
-        "rule": question.rule,
-        "kind": question.moment.kind,
-        "source": question.excerpt.source.label,
-        "hit": question.excerpt.hit,
-        "text": text_of(question.excerpt),
-    }
-
-
-def _turn_reply(turn: Turn) -> dict[str, object]:
-    return {"line": turn.line, "source": turn.source.label, "text": turn.text}
-
-
-def _label_reply(listed: ListedLabel) -> dict[str, object]:
-    label = listed.label
-    return {
-        "id": label.id,
-        "lesson": listed.lesson,
-        "right": label.should_fire,
-        "kind": label.moment.kind,
-        "session": label.moment.session,
-        "line": label.moment.line,
-        "runtime": label.moment.step.runtime,
-        "drawn": label.draw.how,
-        "among": label.draw.among,
-        "relevance": label.relevance,
-        "time": iso(label.time),
-        "shared": listed.is_shared,
-        "text": text_of(listed.excerpt),
-    }
+def _ids_of(labels: Sequence[Label]) -> LabelIdsJson:
+    return LabelIdsJson(labels=[label.id for label in labels])
