@@ -48,7 +48,8 @@ def merge(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
         base.splitlines(keepends=True),
         ours.splitlines(keepends=True),
         theirs.splitlines(keepends=True),
-        sequence_matcher=PatienceSequenceMatcher,  # difflib is quadratic on repeated lines.
+        # difflib's matcher is quadratic on repeated lines.
+        sequence_matcher=PatienceSequenceMatcher,  # type: ignore[arg-type]
     )
     parts: list[Lines] = []
     for group in merger.merge_groups():

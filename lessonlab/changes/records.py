@@ -71,7 +71,12 @@ def _located(stored: str, old_root: str, root: str) -> str:
     moved = os.path.normpath(os.path.join(root, _relative(str(old), old_root)))
     if old.is_relative_to(old_root) or os.path.lexists(moved):
         return moved
-    return str(old) if os.path.isdir(old.parent) else moved
+    return min(str(old), moved, key=_missing_parts)
+
+
+def _missing_parts(path: str) -> int:
+    """How many of a file and the folders above it do not exist."""
+    return sum(not os.path.lexists(part) for part in (path, *Path(path).parents))
 
 
 def _with_paths(change: Change, convert: Callable[[str], str]) -> Change:

@@ -16,6 +16,7 @@ from lessonlab.changes.merge import Conflict, rebased
 from lessonlab.changes.records import FORMAT, Action, Record, Step, encode, read_record, read_step
 from lessonlab.changes.transaction import PENDING, STAGING, Transaction
 from lessonlab.errors import LabError
+from lessonlab.workspace.git import is_stashed
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.storage import claim_state, first_root, make_private
 
@@ -110,12 +111,12 @@ class UndoLog:
                 f"{refusal} there is nothing to change, as after a `git stash` or on another "
                 f"branch. The step is kept.{hint}"
             )
-        changed = {edit.path for edit in reversal.edits}
-        notes = [
-            f"{self._workspace.name_of(edit.path)} needs no change."
-            for edit in wanted
-            if edit.path not in changed
-        ]
+        notes = []
+        for path in sorted({edit.path for edit in wanted} - {edit.path for edit in reversal.edits}):
+            name = self._workspace.name_of(path)
+            if is_stashed(Path(path)):  # A stash leaves new files behind, and so hides only a part.
+                raise Conflict(f"{refusal} {name} is in a `git stash`. The step is kept.{hint}")
+            notes.append(f"{name} needs no change.")
         return msgspec.structs.replace(reversal, notes=notes)
 
     def reverse(self, action: Action, title: str | None = None) -> Change:

@@ -21,6 +21,12 @@ def git(folder: Path, *arguments: str, feed: bytes = b"") -> bytes | None:
     return done.stdout if done.returncode == 0 else None
 
 
+def is_stashed(file: Path) -> bool:
+    """Whether some `git stash` holds a change to this file."""
+    stashes = ("log", "--walk-reflogs", "--first-parent", "--format=%h", "refs/stash")
+    return bool(git(file.parent, "--literal-pathspecs", *stashes, "--", file.name))
+
+
 @dataclass(frozen=True)
 class Checkout:
     """A clone, a linked worktree or a submodule."""

@@ -11,6 +11,7 @@ from lessonlab.changes import transaction
 from lessonlab.changes.draft import Draft, ListEdit
 from lessonlab.changes.draft_store import DraftStore
 from lessonlab.errors import LabError
+from lessonlab.workspace.git import is_stashed
 from lessonlab.workspace.root import Workspace
 from tests.builders import write
 from tests.changes.test_interruptions import KILLED, killed_at
@@ -132,6 +133,39 @@ def test_a_shared_lesson_is_found_whether_it_moved_or_not(tmp_path, together):
     reverse(tmp_path / "there/agent")
     (lesson,) = tmp_path.glob("*/lib/pull.md")
     assert lesson.read_text() == ORIGINAL
+
+
+def test_a_file_that_stayed_behind_is_redone_in_its_own_place(old, new):
+    workbench = workbench_at(old)
+    private = workbench.workspace.state / "notes/a.txt"
+    plan = workbench.plan()
+    plan.rewrite(private, lambda _: "Private.")
+    workbench.commit(plan.change("Note"))
+    reverse(old)
+    move(old, new)
+    reverse(new, "redo")
+    assert private.read_text() == "Private."
+
+
+def test_a_change_that_a_stash_hides_in_part_keeps_its_step(old):
+    workbench = workbench_at(old)
+    workbench.commit(promoting(workbench))
+    git(old, "stash")
+    with pytest.raises(LabError, match=f"{PULL} is in a `git stash`"):
+        reverse(old)
+    git(old, "stash", "pop")
+    assert not is_stashed(old / PULL)
+    reverse(old)
+    assert (old / PULL).read_text() == ORIGINAL
+    assert not (old / "SOUL.md").exists()
+
+
+def test_only_the_files_in_a_stash_count_as_stashed(old):
+    for name in (PULL, "other.md"):
+        git(write(old, {name: "Changed."}), "add", name)
+        git(old, "stash")
+    assert is_stashed(old / PULL)
+    assert not is_stashed(old / "sub" / PULL)
 
 
 def test_a_draft_moves_with_the_workspace(old, new):

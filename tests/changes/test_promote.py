@@ -27,7 +27,8 @@ from tests.changes.workbenches import (
 )
 
 FILES = {"lessons/pull.md": lesson_text("push"), "README.md": "", "Makefile": "", "ABOUT.md": ""}
-MAIN, LOCAL = "gptme.toml", "gptme.local.toml"
+MAIN = "gptme.toml"
+LOCAL = "gptme.local.toml"
 CONFIGURATIONS = {
     "none": {},
     "empty": {MAIN: ""},
@@ -57,6 +58,7 @@ CONFIGURATIONS = {
 
 
 def what_gptme_loads(root):
+    """gptme fixes its folders on import, which must wait for the scratch home."""
     from gptme.config import get_project_config
     from gptme.config.project import _get_project_config_cached
     from gptme.prompts.workspace import prompt_workspace
