@@ -76,7 +76,7 @@ def _located(stored: str, old_root: str, root: str) -> str:
 
 def _missing_parts(path: str) -> int:
     """How many of a file and the folders above it do not exist."""
-    return sum(not os.path.lexists(part) for part in (path, *Path(path).parents))
+    return sum(not os.path.lexists(part) for part in (Path(path), *Path(path).parents))
 
 
 def _with_paths(change: Change, convert: Callable[[str], str]) -> Change:
