@@ -7,13 +7,13 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import closing
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from lessonlab.demo.sessions import Simulated, simulate_session
 from lessonlab.errors import LabError
 from lessonlab.evidence.study import Study
-from lessonlab.lessons.lesson import stem_of
+from lessonlab.lessons.lesson import Lesson, stem_of
 from lessonlab.replay.timeline import point_name
 from lessonlab.runtimes.model import Channel
 from lessonlab.text import day
@@ -22,7 +22,10 @@ from lessonlab.workspace.root import Workspace
 
 EFFECTS = {"stage-before-commit": 0.12, "rerun-only-failures": 0.12, "read-whole-file-first": -0.14}
 """The only lessons that change the simulated reward."""
-_EPSILON, _DAYS, _JOURNALS = 0.25, 90, 60
+_EPSILON = 0.25
+"""The dropout rate."""
+_SPAN = timedelta(days=90)
+_JOURNALS = 60
 _HOOKS = [{"hooks": [{"type": "command", "command": "match-lessons.py"}]}]
 _FILES = {
     "gptme.toml": '[prompt]\nfiles = ["SOUL.md"]\n\n[lessons]\ndirs = ["lessons"]\n',
@@ -36,7 +39,7 @@ _FILES = {
         "report.\n"
     ),
 }
-_REASONS = {Channel.PATTERN: "pattern:", Channel.DESCRIPTOR: "name:", Channel.SEMANTIC: "bm25:"}
+_REASONS = {Channel.PATTERN: "pattern:", Channel.DESCRIPTOR: "name:", Channel.BM25: "bm25:"}
 
 
 def bundled(name: str) -> Path:
@@ -62,20 +65,27 @@ def write_demo(root: Path, size: int) -> None:
     for name, text in _FILES.items():
         write_file(root / name, text)
     (root / "history").mkdir()
-    rng, first_day = random.Random(1), time.time() - _DAYS * 86400
+    rng = random.Random(1)
+    records = root / "state/sessions/session-records.jsonl"
     with closing(Workbench(Workspace.at(root))) as workbench:
-        lessons, gap = list(workbench.saved.library), (_DAYS * 86400 - 7200) / size
-        sessions = [simulate_session(rng, first_day + n * gap, lessons) for n in range(size)]
+        sessions = _simulate_history(rng, list(workbench.saved.library), size)
         for session in sessions:
             write_file(root / f"history/{session.id}.jsonl", session.transcript)
-        records = root / "state/sessions/session-records.jsonl"
         _write_rows(records, map(_record, sessions))  # The replay needs their categories.
         effects = _write_logs(workbench.saved, rng)
-    grades = {s.id: {"trajectory_grade": _grade(rng, s, effects[s.id])} for s in sessions}
-    _write_rows(records, (_record(session) | grades[session.id] for session in sessions))
+    grades = {session.id: _grade(rng, session, effects[session.id]) for session in sessions}
+    graded = [_record(session) | {"trajectory_grade": grades[session.id]} for session in sessions]
+    _write_rows(records, graded)
     for session in sessions[-_JOURNALS:]:
         name = f"journal/{day(session.ended)}/autonomous-session-{session.id[:4]}.md"
-        write_file(root / name, _journal(session, grades[session.id]["trajectory_grade"]))
+        write_file(root / name, _journal(session, grades[session.id]))
+
+
+def _simulate_history(rng: random.Random, lessons: list[Lesson], size: int) -> list[Simulated]:
+    """Evenly spaced, and all ended by now."""
+    first_start = time.time() - _SPAN.total_seconds()
+    gap = (_SPAN - timedelta(hours=2)).total_seconds() / size
+    return [simulate_session(rng, first_start + number * gap, lessons) for number in range(size)]
 
 
 def _record(session: Simulated) -> dict[str, object]:
@@ -93,37 +103,46 @@ def _record(session: Simulated) -> dict[str, object]:
 def _grade(rng: random.Random, session: Simulated, effect: float) -> float:
     """Long sessions score higher and match more, which misleads the observed difference."""
     base = 0.3 if session.category == "monitoring" else 0.42
-    return round(
-        min(max(base + 0.035 * len(session.episodes) + effect + rng.gauss(0, 0.08), 0), 1), 3
-    )
+    grade = base + 0.035 * len(session.episodes) + effect + rng.gauss(0, 0.08)
+    return round(min(max(grade, 0), 1), 3)
 
 
 def _write_logs(study: Study, rng: random.Random) -> dict[str, float]:
     """Logs as the hook writes them under dropout. Returns the lessons' effect on each session."""
     effects: dict[str, float] = defaultdict(float)
-    injected, rolls = [], []
-    columns = study.tally.injections[["session", "time", "lesson", "kind", "channels"]].tolist()
-    for number, moment, lesson, kind, channels in sorted(columns, key=lambda row: row[1:]):
-        session, name = study.history.sessions[number].id, study.tally.names[lesson]
-        stamp, entry = {"ts": moment, "session_id": session}, [{"path": name}]
-        kept = rng.random() >= _EPSILON
-        sides = {"matched": entry if kept else [], "withheld": [] if kept else entry}
-        rolls.append(stamp | {"epsilon": _EPSILON} | sides)
-        if kept:
-            effects[session] += EFFECTS.get(stem_of(name), 0)
-            reason = _REASONS.get(Channel.first_of(channels), "") + "simulated"
-            injected.append(
-                stamp
-                | {"event": point_name(kind), "lessons": [{"path": name, "matched_by": [reason]}]}
-            )
+    injected: list[dict[str, object]] = []
+    rolls: list[dict[str, object]] = []
+    columns = study.tally.injections[["time", "lesson", "kind", "channels", "session"]]
+    for moment, lesson, kind, channels, number in sorted(columns.tolist()):
+        session = study.history.sessions[number].id
+        name = study.tally.names[lesson]
+        stamp = {"ts": moment, "session_id": session}
+        roll = stamp | {"epsilon": _EPSILON, "matched": [], "withheld": []}
+        if rng.random() < _EPSILON:
+            rolls.append(roll | {"withheld": [{"path": name}]})
+            continue
+        rolls.append(roll | {"matched": [{"path": name}]})
+        effects[session] += EFFECTS.get(stem_of(name), 0)
+        reason = _REASONS.get(Channel.first_of(channels), "") + "simulated"
+        lessons = [{"path": name, "matched_by": [reason]}]
+        injected.append(stamp | {"event": point_name(kind), "lessons": lessons})
     _write_rows(study.workspace.root / "state/lesson-trajectories/simulated.jsonl", injected)
     _write_rows(study.workspace.root / "state/lesson-dropout/simulated.jsonl", rolls)
     return effects
 
 
 def _journal(session: Simulated, grade: float) -> str:
-    outcome = "productive" if grade > 0.5 else "partial" if grade > 0.35 else "blocked"
-    work = "".join(f"- {e['prompt'].strip()} {e['turns'][-1]['say']}\n" for e in session.episodes)
-    return (
-        f"---\ncategory: {session.category}\noutcome: {outcome}\n---\n# Simulated entry\n\n{work}"
-    )
+    header = f"---\ncategory: {session.category}\noutcome: {_outcome(grade)}\n---\n"
+    lines = [header, "# Simulated entry\n\n"]
+    for episode in session.episodes:
+        last_words = episode["turns"][-1]["say"]
+        lines.append(f"- {episode['prompt'].strip()} {last_words}\n")
+    return "".join(lines)
+
+
+def _outcome(grade: float) -> str:
+    if grade > 0.5:
+        return "productive"
+    if grade > 0.35:
+        return "partial"
+    return "blocked"
