@@ -23,7 +23,7 @@ class Changed(Enum):
     """A kind of file that has changed."""
 
     LESSONS = auto()
-    """Lessons or scenarios."""
+    """Lessons, scenarios or labels."""
     CONFIGURATION = auto()
     LOGS = auto()
     """Records, journals, the baseline, and the logs of injections, dropout and telemetry."""
@@ -75,6 +75,7 @@ def lesson_places(
     for folder in lesson_folders(workspace, runtimes):
         yield _tree(Changed.LESSONS, folder)
     yield from _file_or_tree(Changed.LESSONS, workspace.path_of(workspace.settings.scenarios))
+    yield _tree(Changed.LESSONS, workspace.state / "labels")
     for lesson in library:
         if os.path.islink(lesson.entry.path):
             yield from _file(Changed.LESSONS, Path(lesson.entry.real))

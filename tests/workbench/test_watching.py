@@ -13,7 +13,7 @@ from lessonlab.workbench import Workbench, watching
 from lessonlab.workbench.watching import Changed, Watcher
 from lessonlab.workspace.root import Workspace
 from tests.builders import prompt, reply, write
-from tests.cli.runner import HOOK, scenarios, titled
+from tests.cli.runner import HOOK, Lab, scenarios, titled
 
 PATIENCE_SECONDS = 10
 KILN = {"lessons/kiln.md": titled("Kiln", "kiln door")}
@@ -103,6 +103,13 @@ def test_each_kind_of_file_is_reported(watched, files, kind):
     with watched() as lab:
         write(lab.root, files)
         assert lab.next_report() is kind
+
+
+def test_a_label_from_another_process_is_reported(watched):
+    with watched() as lab:
+        commands = Lab(lab.root)
+        commands.json("judge", "--right", commands.json("judge")["cases"][0]["id"])
+        assert lab.next_report() is Changed.LESSONS
 
 
 def test_what_the_workbench_wrote_is_not_reported(watched):
