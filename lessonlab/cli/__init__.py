@@ -26,3 +26,5 @@ def main() -> None:
         lessonlab(prog_name="lessonlab")
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
+    finally:
+        gc.freeze()  # Python would otherwise sweep every object on its way out.

@@ -3,7 +3,6 @@
 import sys
 
 from lessonlab.errors import LabError
-from lessonlab.tui import run
 from lessonlab.workspace.root import Workspace
 
 
@@ -14,4 +13,7 @@ def require_terminal() -> None:
 
 def open_app(workspace: Workspace) -> None:
     require_terminal()
+    # Here, so that --help and the commands do not pay for the app's imports.
+    from lessonlab.tui import run
+
     run(workspace)
