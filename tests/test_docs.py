@@ -41,6 +41,8 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_command_and_setting_is_in_the_manual():
-    commands, files = ((PROJECT / f"docs/{name}.md").read_text() for name in ("commands", "files"))
-    assert [n for names in COMMANDS.values() for n in names if f"`{n}" not in commands] == []
+    commands = (PROJECT / "docs/commands.md").read_text()
+    files = (PROJECT / "docs/files.md").read_text()
+    names = [name for group in COMMANDS.values() for name in group]
+    assert [name for name in names if f"`{name}" not in commands] == []
     assert [name for name in Settings.__struct_fields__ if f"`{name}`" not in files] == []

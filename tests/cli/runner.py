@@ -33,7 +33,8 @@ class Lab:
     """A workspace whose transcripts, if any, lie in logs/."""
 
     def __init__(self, root, files=None, runtime=None):
-        self.root, self.runtime = write(root, files or {}), runtime
+        self.root = write(root, files or {})
+        self.runtime = runtime
 
     def run(self, *arguments, stdin=None):
         options = ["--workspace", self.root]
@@ -63,14 +64,12 @@ def titled(title, *keywords, body="", match=None, **fields):
 
 def sessions(*contents):
     """One Claude Code transcript for each prompt or list of records."""
-    return {
-        f"logs/s{n:03}.jsonl": (
-            [prompt(content, n * 100), reply(at=n * 100 + 1)]
-            if isinstance(content, str)
-            else content
-        )
-        for n, content in enumerate(contents)
-    }
+    files = {}
+    for number, content in enumerate(contents):
+        if isinstance(content, str):
+            content = [prompt(content, number * 100), reply(at=number * 100 + 1)]
+        files[f"logs/s{number:03}.jsonl"] = content
+    return files
 
 
 def chatter(number):

@@ -15,16 +15,16 @@ READING = [
     ("preview s000", "kiln", "injections held_back"),
     ("status", "agent", "workspace sessions"),
     ("keywords kiln", "kiln door", "keywords"),
-    ("history", "", "changes"),
+    ("history", "No change has been made", "changes"),
     ("check", "lessons/broken.md:5: error status-case", "findings"),
     ("eval", "F1", "precision recall f1 totals scenarios"),
     ("compare lessons", "No lesson behaves differently", "a b lessons"),
-    ("judge", "saved as shown", "cases"),
+    ("judge", "Should the lesson fire there?", "cases"),
     ("suggest", "“shelf” matches 80%", "suggestions"),
     ("tune", "cross-validation", "cross_validated"),
-    ("loo", "", "sessions ghosts lessons"),
+    ("loo", "No session has a log of its injections", "sessions ghosts lessons"),
     ("usage", "tokens", "use_rate cost"),
-    ("recall", "", "recall lessons"),
+    ("recall", "No session has a log of its injections", "recall lessons"),
     ("journals", "kiln", "entries proxy"),
 ]
 WRITING = [
@@ -44,12 +44,29 @@ WRITING = [
 
 @pytest.mark.parametrize(("command", "words", "fields"), READING)
 def test_a_reading_command_answers_people_and_programs(lab, command, words, fields):
-    before, shown = lab.files(), lab.run(*command.split())
+    before = lab.files()
+    shown = lab.run(*command.split())
     assert shown.exit_code == (command == "check")
-    assert shown.stdout.strip()
     assert words in shown.stdout
     assert set(fields.split()) <= lab.json(*command.split()).keys()
     assert lab.files() == before
+
+
+@pytest.mark.parametrize("command", [command for command, _, _ in READING] + WRITING)
+def test_no_view_is_built_for_a_program(lab, command, monkeypatch):
+    def refuse(*arguments, **options):
+        raise AssertionError("A view was built.")
+
+    monkeypatch.setattr("rich.text.Text.__init__", refuse)
+    assert lab.json(*shlex.split(command))
+
+
+def test_history_names_a_change_and_whether_it_is_undone(lab):
+    lab.json("archive", "kiln")
+    assert "undone" not in lab.run("history").stdout
+    lab.json("undo")
+    row = lab.run("history").stdout.splitlines()[-1]
+    assert row.split()[-3:] == ["undone", "Archive", "lessons/kiln.md"]
 
 
 @pytest.mark.parametrize(
@@ -71,11 +88,14 @@ def test_rows_hold_the_promised_fields(lab, command, rows, fields):
 
 @pytest.mark.parametrize("command", WRITING)
 def test_a_writing_command_can_be_tried_refused_and_undone(lab, command):
-    arguments, before = shlex.split(command), lab.files()
+    arguments = shlex.split(command)
+    before = lab.files()
     assert "Dry run" in lab.run(*arguments, "--dry-run").stdout
     tried = lab.json(*arguments, "--dry-run")
     assert lab.run(*arguments, "--read-only").exit_code == 2
-    assert (lab.files(), lab.json("history")["changes"], tried["written"]) == (before, [], False)
+    assert not tried["written"]
+    assert lab.files() == before
+    assert lab.json("history")["changes"] == []
     assert lab.json(*arguments)["files"] == tried["files"]
     after = lab.files()
     assert after != before
@@ -99,10 +119,8 @@ def test_a_dry_skip_does_not_mind_the_conflict_that_it_is_for(lab):
 
 def test_keywords_reports_what_the_edit_does(lab):
     reply = lab.json("keywords", "glaze", "--remove", "shelf", "--add", "glaze shelf")
-    assert (reply["sessions"]["lost"], reply["scenarios"]["now_passing"]) == (
-        4,
-        ["case-2", "case-3", "case-4"],
-    )
+    assert reply["sessions"]["lost"] == 4
+    assert reply["scenarios"]["now_passing"] == ["case-2", "case-3", "case-4"]
 
 
 def test_eval_fails_on_a_regression_and_names_it(lab):
@@ -131,9 +149,10 @@ def test_the_demo_can_be_written_and_measured(tmp_path):
     written = strict_json(invoke("demo", "--to", tmp_path / "d", "--size", 30, "--json").stdout)
     effects = strict_json(invoke("loo", "--workspace", written["workspace"], "--json").stdout)
     assert effects["sessions"] == 30
-    assert {"lesson", "observed", "confounds", "randomized", "verdict"} <= effects["lessons"][
-        0
-    ].keys()
+    promised = {"lesson", "observed", "confounds", "randomized", "verdict"}
+    assert promised <= effects["lessons"][0].keys()
+    assert "30 graded sessions" in invoke("loo", "--workspace", written["workspace"]).stdout
+    assert "should-fire pairs" in invoke("recall", "--workspace", written["workspace"]).stdout
 
 
 @pytest.mark.parametrize("name", [name for names in COMMANDS.values() for name in names])

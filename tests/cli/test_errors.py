@@ -36,7 +36,8 @@ from tests.cli.runner import invoke
     ids=lambda value: value[:40],
 )
 def test_bad_input_is_named(lab, command, words):
-    before, done = lab.files(), lab.run(*shlex.split(command))
+    before = lab.files()
+    done = lab.run(*shlex.split(command))
     assert (done.exit_code, done.stdout, lab.files()) == (2, "", before)
     assert words in done.stderr
 

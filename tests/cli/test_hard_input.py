@@ -57,7 +57,8 @@ def lab(tmp_path):
         front = f"match:\n  keywords: [{', '.join(map(quoted, keywords))}]\n{more}"
         return f"---\n{front}---\n# {HARD}\n\n## Rule\nA door {HARD} shuts.\n"
 
-    text, name = f"door {HARD} \ud800 door", f"lessons/{FILE}.md"
+    text = f"door {HARD} \ud800 door"
+    name = f"lessons/{FILE}.md"
     scenario = {"id": HARD, "name": HARD, "tags": [HARD], "session_text": f"door {HARD}"}
     record = {"session_id": "s000", "ts": EPOCH, "category": HARD, "trajectory_grade": 0.5}
     files = {

@@ -31,6 +31,14 @@ def test_no_command_imports_textual(lab):
     assert done.returncode == 0, done.stderr
 
 
+@pytest.mark.parametrize("option", ["--help", "--version"])
+def test_the_help_and_the_version_import_nothing_heavy(option):
+    command = [sys.executable, "-X", "importtime", "-m", "lessonlab", option]
+    timings = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    imported = {line.split()[-1] for line in timings.splitlines()}
+    assert imported & {"click", "numpy", "rich", "textual"} == {"click"}
+
+
 @pytest.mark.skipif(os.name == "nt", reason="Windows reports a closed pipe as EINVAL")
 def test_a_closed_pipe_is_quiet_and_is_no_failed_gate(lab):
     reading, writing = os.pipe()
@@ -43,7 +51,8 @@ def test_a_closed_pipe_is_quiet_and_is_no_failed_gate(lab):
 
 
 def test_an_ascii_terminal_gets_output_too(lab):
-    command, ascii_only = [sys.executable, "-m", "lessonlab", "list"], {"PYTHONIOENCODING": "ascii"}
+    command = [sys.executable, "-m", "lessonlab", "list"]
+    ascii_only = {"PYTHONIOENCODING": "ascii"}
     assert b"kiln" in subprocess.check_output(command, cwd=lab.root, env=os.environ | ascii_only)
 
 
@@ -52,7 +61,8 @@ def test_ctrl_c_is_no_failed_gate(lab, monkeypatch):
         raise KeyboardInterrupt
 
     monkeypatch.setattr("lessonlab.advice.check.checker.check", interrupt)
-    before, done = lab.files(), lab.run("check", "--fix")
+    before = lab.files()
+    done = lab.run("check", "--fix")
     assert (done.exit_code, done.stdout, lab.files()) == (130, "", before)
 
 
