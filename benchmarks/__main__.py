@@ -61,9 +61,8 @@ def measure_list(root: Path, at: list[object], transcripts: list[Path]) -> None:
 def measure_gptme(root: Path, transcripts: list[Path]) -> None:
     if logs := [path for path in transcripts if path.name == "conversation.jsonl"]:
         commands.link_all(logs, root / "gptme-only")
-        ours = commands.run("list", "--workspace", root, "--sessions", root / "gptme-only")[
-            0
-        ] / len(logs)
+        seconds, _ = commands.run("list", "--workspace", root, "--sessions", root / "gptme-only")
+        ours = seconds / len(logs)
         theirs = commands.gptme_seconds_per_session(root, logs[:12])
         row("First `list`, per gptme session", f"{ours * 1000:.1f} ms")
         row(
@@ -83,19 +82,19 @@ def measure_eval(root: Path) -> None:
 
 def measure_app(at: list[object]) -> None:
     empty = terminal.time_until(b"Lessons")
-    for work, sign in (
-        ("First paint: the lessons' names", b"loading"),
-        ("The table's columns, ready for keys", b"Verdict"),
-    ):
-        ours = terminal.time_until(sign, *at)
-        row(work, f"{ours:.2f} s ({ours / empty:.1f}× an empty app's {empty:.2f} s)")
+    ours = terminal.time_until(b"Verdict", *at)
+    row(
+        "The first table, ready for keys",
+        f"{ours:.2f} s ({ours / empty:.1f}× an empty app's {empty:.2f} s)",
+    )
     times = terminal.typing(*at)
     for kind, work in (
         ("literal", "sessions, literal"),
         ("wildcard", "sessions, wildcard"),
         ("scenarios", "scenarios"),
     ):
-        median, slow = statistics.median(times[kind]), statistics.quantiles(times[kind], n=20)[-1]
+        median = statistics.median(times[kind])
+        slow = statistics.quantiles(times[kind], n=20)[-1]
         row(f"Key to repainted {work}", f"median {median * 1000:.0f} ms, p95 {slow * 1000:.0f} ms")
     row(
         "Exact injections for a draft",

@@ -21,7 +21,9 @@ _SETTLED = 0.5
 
 class Terminal:
     def __init__(self, screen: int, pipe: int) -> None:
-        self._screen, self._pipe, self._seen = screen, pipe, {screen: b"", pipe: b""}
+        self._screen = screen
+        self._pipe = pipe
+        self._seen = {screen: b"", pipe: b""}
 
     def _read(self, seconds: float) -> bool:
         ready = select.select([self._screen, self._pipe], [], [], seconds)[0]
@@ -52,14 +54,13 @@ class Terminal:
 
 @contextmanager
 def _opened(arguments: Sequence[object], *, timed: bool = False) -> Iterator[Terminal]:
-    (screen, child), (pipe, signals) = pty.openpty(), os.pipe()
+    screen, child = pty.openpty()
+    pipe, signals = os.pipe()
     fcntl.ioctl(child, termios.TIOCSWINSZ, struct.pack("4H", 40, 140, 0, 0))
-    command = [
-        sys.executable,
-        "-m",
-        "benchmarks.timed_app",
-        *map(str, [signals if timed else 0, *arguments] if arguments else []),
-    ]
+    command = [sys.executable, "-m", "benchmarks.timed_app"]
+    if arguments:
+        command.append(str(signals if timed else 0))
+        command += map(str, arguments)
     process = subprocess.Popen(command, stdin=child, stdout=child, stderr=child, pass_fds=[signals])
     try:
         yield Terminal(screen, pipe)

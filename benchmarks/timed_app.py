@@ -1,12 +1,15 @@
-"""The real app, telling a pipe when it has repainted. With no arguments, an empty Textual app."""
+"""The real app, telling a pipe when it has repainted. With no arguments, an empty Textual app.
+
+Imports are late, so that each of the two loads only what it would load by itself.
+"""
 
 import os
 import sys
 
 
 def report_repaints(pipe: int) -> None:
-    from lessonlab.tui.tabs.editor import Editor
     from lessonlab.tui.live import Live
+    from lessonlab.tui.tabs.edit_effect import EditEffect
 
     def after(owner: type, method: str, tell) -> None:
         original = getattr(owner, method)
@@ -17,8 +20,12 @@ def report_repaints(pipe: int) -> None:
 
         setattr(owner, method, wrapped)
 
-    after(Editor, "_got_sessions", lambda self, *_: self.call_after_refresh(os.write, pipe, b"k"))
-    after(Editor, "_got_scenarios", lambda self, *_: self.call_after_refresh(os.write, pipe, b"s"))
+    after(
+        EditEffect, "_got_sessions", lambda self, *_: self.call_after_refresh(os.write, pipe, b"k")
+    )
+    after(
+        EditEffect, "_got_scenarios", lambda self, *_: self.call_after_refresh(os.write, pipe, b"s")
+    )
     after(Live, "_got_draft", lambda *_: os.write(pipe, b"d"))
     after(Live, "_got_logs", lambda *_: os.write(pipe, b"r"))
 

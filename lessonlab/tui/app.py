@@ -1,281 +1,249 @@
-"""The app: a header, five tabs and a footer. The work is in `live`, `writing` and `browsing`."""
+"""The app: a header, five tabs and a footer. It answers the messages of tabs and dialogs."""
 
-from __future__ import annotations
-
-import gc
 from collections.abc import Callable, Iterable
-from functools import cached_property, partial
-from importlib import import_module
-from typing import TYPE_CHECKING, cast
+from functools import partial
+from typing import Any
 
-from rich.text import Text
-from textual.app import App, ComposeResult, SystemCommand
-from textual.binding import Binding
+from textual.app import ComposeResult, SuspendNotSupported, SystemCommand
+from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
 from textual.widgets import Static
 
 from lessonlab.errors import LabError
-from lessonlab.text import printable
 from lessonlab.tui import colours
-from lessonlab.tui.base import Dialog, Tab
-from lessonlab.tui.first_paint import FirstPaint
+from lessonlab.tui.dialogs.base import Dialog
+from lessonlab.tui.dialogs.compare import Compare
+from lessonlab.tui.dialogs.draft import DiscardDraft, QuitWithDraft, SaveDraft
+from lessonlab.tui.dialogs.help import Help
+from lessonlab.tui.dialogs.reports import Overview
+from lessonlab.tui.dialogs.undo import PastChanges, Redo, Undo
 from lessonlab.tui.header import header_line, progress_text
-from lessonlab.tui.jobs import SLOW_LANES
-from lessonlab.tui.widgets.basic import Choices, KeyBar, Shown, described
-from lessonlab.views.elements import heading
+from lessonlab.tui.live import Live
+from lessonlab.tui.messages import OpenDialog, ShowLesson, ShowPreview, Tell
+from lessonlab.tui.tabs.base import Tab
+from lessonlab.tui.tabs.evidence import EvidenceTab
+from lessonlab.tui.tabs.lessons import LessonsTab
+from lessonlab.tui.tabs.preview import PreviewTab
+from lessonlab.tui.tabs.review import ReviewTab
+from lessonlab.tui.tabs.scenarios import ScenariosTab
+from lessonlab.tui.typeahead import TypeaheadApp
+from lessonlab.tui.widgets.basic import Choices, Shown
+from lessonlab.tui.widgets.keys import KeyBar, described, hidden
 from lessonlab.workspace.root import Workspace
 
-if TYPE_CHECKING:
-    from lessonlab.scenarios.files import Scenario
-    from lessonlab.tui.browsing import Browsing
-    from lessonlab.tui.live import Live
-    from lessonlab.tui.tabs.lessons import LessonsTab
-    from lessonlab.tui.tabs.preview import PreviewTab
-    from lessonlab.tui.writing import Writing
-
-TABS = ("Lessons", "Scenarios", "Preview", "Evidence", "Review")
-WINDOWS = (None, "30d", "7d", "2d")
-_POLL_SECONDS = 1.5
+_TICK_SECONDS = 0.15
+_HELP = Binding("question_mark,f1", "help", "Help", tooltip="Explain this tab's keys and columns")
+_SAVE = Binding("ctrl+s", "save", "Save", tooltip="Show the draft's diff, then write it")
 
 
-class LessonLab(App[None]):
+class LessonLab(TypeaheadApp):
+    """The app. Making it raises LabError if the workspace's lessons cannot be read."""
+
     CSS_PATH = "app.tcss"
     TITLE = "lessonlab"
     BINDINGS = [
-        Binding("question_mark,f1", "help", "Help", tooltip="Explain this tab's keys and columns"),
-        Binding("ctrl+s", "save", "Save", tooltip="Show the draft's diff, then write it"),
-        *(
-            Binding(str(n), f"tab({n - 1})", name, show=False, tooltip=f"Go to {name}")
-            for n, name in enumerate(TABS, 1)
+        _HELP,
+        _SAVE,
+        hidden("1", "tab(0)", "Lessons", "Go to Lessons"),
+        hidden("2", "tab(1)", "Scenarios", "Go to Scenarios"),
+        hidden("3", "tab(2)", "Preview", "Go to Preview"),
+        hidden("4", "tab(3)", "Evidence", "Go to Evidence"),
+        hidden("5", "tab(4)", "Review", "Go to Review"),
+        hidden("D", "discard", "Discard the draft", "Discard the draft"),
+        hidden("u", "undo", "Undo", "Take back the last change"),
+        hidden("U", "redo", "Redo", "Make the last undone change again"),
+        hidden("H", "changes", "Change history", "List past changes, and their diffs"),
+        hidden("c", "compare", "Compare", "Compare two lesson sets"),
+        hidden("w", "window", "Time window", "Switch the time window: all, 30, 7 or 2 days"),
+        hidden(
+            "i", "overview", "What was found", "Show the folders, runtimes, sessions and logs found"
         ),
-        Binding("D", "discard", "Discard the draft", show=False, tooltip="Discard the draft"),
-        Binding("u", "undo", "Undo", show=False, tooltip="Take back the last change"),
-        Binding("U", "redo", "Redo", show=False, tooltip="Make the last undone change again"),
-        Binding(
-            "H",
-            "changes",
-            "Change history",
-            show=False,
-            tooltip="List past changes, and their diffs",
-        ),
-        Binding("c", "compare", "Compare", show=False, tooltip="Compare two lesson sets"),
-        Binding(
-            "w",
-            "window",
-            "Time window",
-            show=False,
-            tooltip="Switch the time window: all, 30, 7 or 2 days",
-        ),
-        Binding(
-            "i",
-            "overview",
-            "What was found",
-            show=False,
-            tooltip="Show the folders, runtimes, sessions and logs found",
-        ),
-        Binding("ctrl+r", "reload", "Reload", show=False, tooltip="Read everything again"),
-        Binding("q", "quit", "Quit", show=False, tooltip="Quit"),
+        hidden("ctrl+r", "reload", "Reload", "Read everything again"),
+        hidden("q", "quit", "Quit", "Quit"),
     ]
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self.ansi_theme_dark, self.ansi_theme_light = colours.DARK, colours.LIGHT
-        self._workspace, self._first_paint = workspace, FirstPaint(workspace)
-        self._tabs: dict[int, Tab] = {}
-        self._choices = Choices([f"{n} {name}" for n, name in enumerate(TABS, 1)], id="tabs")
-        self._header, self._progress = Shown(id="header"), Static(id="progress", markup=False)
-        self._body, self._keys = Vertical(self._first_paint), KeyBar()
-        self._shown_progress = ""
-
-    @cached_property
-    def live(self) -> Live:
-        from lessonlab.tui.live import Live
-
-        return Live(self._workspace, self.call_later, self.tell, self._update)
-
-    @cached_property
-    def lessons(self) -> LessonsTab:
-        from lessonlab.tui.tabs.lessons import LessonsTab
-
-        return LessonsTab(self.live)
-
-    @property
-    def is_loaded(self) -> bool:
-        return bool(self._tabs)
+        self.ansi_theme_dark = colours.DARK
+        self.ansi_theme_light = colours.LIGHT
+        self.live = Live(workspace, self.call_later, self.tell, self._update)
+        self.lessons = LessonsTab(self.live)
+        self.preview = PreviewTab(self.live)
+        self._tabs = (
+            self.lessons,
+            ScenariosTab(self.live),
+            self.preview,
+            EvidenceTab(self.live),
+            ReviewTab(self.live),
+        )
+        labels = [f"{number} {tab.TITLE}" for number, tab in enumerate(self._tabs, 1)]
+        self._choices = Choices(labels, id="tabs")
+        self._header = Shown(id="header")
+        self._progress = Static(id="progress", markup=False)
+        self._body = Vertical()
+        self._keys = KeyBar()
+        self.is_loaded = False
+        """Whether the first table is drawn and the figures are under way."""
 
     @property
     def tab(self) -> Tab:
         return self._tabs[self._choices.index]
 
-    @cached_property
-    def writing(self) -> Writing:
-        from lessonlab.tui.writing import Writing
-
-        return Writing(self)
-
-    @cached_property
-    def browsing(self) -> Browsing:
-        from lessonlab.tui.browsing import Browsing
-
-        return Browsing(self)
-
     def compose(self) -> ComposeResult:
-        yield from (
-            self._header,
-            Horizontal(self._choices, self._progress, id="bar"),
-            self._body,
-            self._keys,
-        )
+        yield self._header
+        yield Horizontal(self._choices, self._progress, id="bar")
+        yield self._body
+        yield self._keys
 
-    def on_mount(self) -> None:
-        self._header.show(heading(" lessonlab"))
-        self.call_after_refresh(self.call_later, self._load)
+    async def on_mount(self) -> None:
+        await self._show_tab(self.lessons)
+        self.live.recover()
+        self.call_after_refresh(self._begin)
 
-    async def _load(self) -> None:
-        """Keys that are pressed meanwhile wait in the queue."""
-        try:
-            self.live.workbench.saved.library  # noqa: B018
-        except (LabError, OSError) as error:
-            self.exit(return_code=2, message=Text(f"lessonlab: {printable(str(error))}"))
-            return
-        with self.batch_update():
-            await self._first_paint.remove()
-            await self._body.mount(self.lessons)
-            self._tabs[0] = self.lessons
-            await self.show_tab(0)
-        if not gc.isenabled():
-            gc.freeze()  # Later collections then skip all of this, and never hold up a keystroke.
-            gc.enable()
-        self.live.begin()
-        self.set_interval(_POLL_SECONDS, self.live.poll)
-        self.set_interval(0.15, self._show_progress)
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return self.is_loaded
+    def _begin(self) -> None:
+        self.live.measure()
+        self.set_interval(_TICK_SECONDS, self._tick)
+        self.is_loaded = True
 
     def on_unmount(self) -> None:
-        if self.is_loaded:
-            self.live.close()
+        self.live.close()
 
     def on_resize(self) -> None:
-        if self.is_loaded:
-            self.call_after_refresh(self._show_header)
+        self.call_after_refresh(self._show_header)
+
+    # Showing
 
     def _update(self) -> None:
         self._show_header()
-        self.show_keys()
+        self._show_keys()
         self.tab.update()
 
     def _show_header(self) -> None:
         self._header.show(header_line(self.live, self.size.width), layout=False)
 
-    def show_keys(self) -> None:
-        help_key, save_key = self.BINDINGS[:2]
-        own = list(self.tab.keys())
+    def _show_keys(self) -> None:
         if self.live.is_typing:
-            self._keys.show([Binding("f1", "", "Help"), *own])
-        else:
-            self._keys.show(
-                [
-                    help_key,
-                    *[save_key] * bool(self.live.workbench.draft),
-                    *own,
-                    Binding("q", "", "Quit"),
-                ]
-            )
+            self._keys.show([Binding("f1", "", "Help"), *self.tab.keys()])
+            return
+        keys: list[BindingType] = [_HELP]
+        if self.live.draft:
+            keys.append(_SAVE)
+        self._keys.show([*keys, *self.tab.keys(), Binding("q", "", "Quit")])
 
-    def _show_progress(self) -> None:
-        jobs = self.live.jobs
-        text = progress_text(
-            jobs.current_progress(), jobs.busy(*SLOW_LANES), self._progress.size.width
-        )
-        if text != self._shown_progress:
-            self._shown_progress = text
+    def _tick(self) -> None:
+        self.live.catch_up()
+        text = progress_text(self.live.jobs, self._progress.size.width)
+        if text != self._progress.content:
             self._progress.update(text, layout=False)
         if isinstance(self.screen, Dialog):
             self.screen.show_progress(text)
 
-    def tell(self, message: str) -> None:
-        (self.screen.key_bar if isinstance(self.screen, Dialog) else self._keys).tell(message)
-
-    async def show_tab(self, index: int, then: Callable[[], object] | None = None) -> None:
-        """A tab is imported and built when it is first shown."""
-        if self.lessons.editor.display and index:
-            self.lessons.editor.action_close()
-        if index not in self._tabs:
-            module = import_module(f"lessonlab.tui.tabs.{TABS[index].lower()}")
-            self._tabs[index] = getattr(module, f"{TABS[index]}Tab")()
-            await self._body.mount(self._tabs[index])
-        self._choices.pick(index)
-        for number, tab in self._tabs.items():
-            tab.display = number == index
+    async def _show_tab(self, wanted: Tab) -> None:
+        """A tab is mounted when it is first shown."""
+        if wanted is not self.lessons:
+            self.lessons.close_editor()
+        if not wanted.is_mounted:
+            await self._body.mount(wanted)
+        self._choices.pick(self._tabs.index(wanted))
+        for tab in self._tabs:
+            tab.display = tab is wanted
         self._update()
-        self.tab.screen.set_focus(self.tab.main_widget())
-        if then:
-            then()
+        wanted.screen.set_focus(wanted.main_widget())
 
-    def preview(self, source: str | Scenario, line: int, lesson: str | None) -> None:
-        self.call_later(
-            self.show_tab, 2, lambda: cast("PreviewTab", self.tab).open(source, line, lesson)
-        )
+    def tell(self, text: str) -> None:
+        footer = self.screen.key_bar if isinstance(self.screen, Dialog) else self._keys
+        footer.tell(text)
 
-    def show_lesson(self, name: str, *, edit: bool = False) -> None:
-        def select() -> None:
-            if self.lessons.select(name) and edit:
-                self.lessons.action_edit()
+    def _open(
+        self, build: Callable[[], Screen[Any]], then: Callable[[Any], object] | None = None
+    ) -> None:
+        def closed(answer: object) -> None:
+            if then and answer is not None:
+                then(answer)
 
-        self.call_later(self.show_tab, 0, select)
-
-    async def on_choices_picked(self, event: Choices.Picked) -> None:
-        await self.show_tab(event.index)
+        try:
+            dialog = build()
+        except (LabError, OSError) as error:
+            self.tell(str(error))
+            return
+        self.push_screen(dialog, closed)
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
         if not isinstance(screen, Dialog):
-            for owner in (self.tab, self):
-                for binding in described(owner.BINDINGS):
-                    run = partial(self.run_action, binding.action, owner)
-                    if owner is self or not (
-                        self.live.is_typing or binding.action.startswith("app.")
-                    ):
-                        yield SystemCommand(binding.description, binding.tooltip, run)
-        yield from (
-            c for c in super().get_system_commands(screen) if c.title in ("Theme", "Screenshot")
-        )
+            for binding in self.tab.commands():
+                run = partial(self.run_action, binding.action, self.tab)
+                yield SystemCommand(binding.description, binding.tooltip, run)
+            for binding in described(self.BINDINGS):
+                run = partial(self.run_action, binding.action)
+                yield SystemCommand(binding.description, binding.tooltip, run)
+        for command in super().get_system_commands(screen):
+            if command.title in ("Theme", "Screenshot"):
+                yield command
+
+    # Messages
+
+    def on_tell(self, message: Tell) -> None:
+        self.tell(message.text)
+
+    def on_open_dialog(self, message: OpenDialog) -> None:
+        self._open(message.build, message.then)
+
+    def on_keys_changed(self) -> None:
+        self._show_keys()
+
+    async def on_choices_picked(self, message: Choices.Picked) -> None:
+        await self.action_tab(message.index)
+
+    async def on_show_preview(self, message: ShowPreview) -> None:
+        await self._show_tab(self.preview)
+        self.preview.open(message.source, message.line, message.lesson)
+
+    async def on_show_lesson(self, message: ShowLesson) -> None:
+        await self._show_tab(self.lessons)
+        if self.lessons.select(message.name) and message.edit:
+            self.lessons.action_edit()
+
+    def on_lessons_tab_edit_by_hand(self, message: LessonsTab.EditByHand) -> None:
+        try:
+            with self.suspend():
+                self.live.edit_by_hand(message.name)
+        except SuspendNotSupported:
+            self.tell("This terminal cannot hand over to an editor.")
+
+    # Keys
 
     async def action_tab(self, index: int) -> None:
-        await self.show_tab(index)
+        await self._show_tab(self._tabs[index])
 
     def action_help(self) -> None:
-        self.browsing.help(TABS[self._choices.index])
+        self._open(lambda: Help(self.tab.TITLE, self.tab.keys(), self.tab.TERMS, self.BINDINGS))
 
     def action_save(self) -> None:
-        self.writing.save(self.lessons.editor.action_close if self.live.is_typing else None)
+        self._open(lambda: SaveDraft(self.live), lambda _: self.lessons.close_editor())
 
     def action_discard(self) -> None:
         row = self.lessons.rows.current
-        self.writing.discard(row.lesson if row and self.tab is self.lessons else None)
+        lesson = row.lesson if row and self.tab is self.lessons else None
+        self._open(lambda: DiscardDraft(self.live.draft, lesson), self.live.set_draft)
 
     def action_undo(self) -> None:
-        self.writing.reverse("undo")
+        self._open(lambda: Undo(self.live))
 
     def action_redo(self) -> None:
-        self.writing.reverse("redo")
+        self._open(lambda: Redo(self.live))
 
     def action_changes(self) -> None:
-        self.browsing.changes()
+        self._open(lambda: PastChanges(self.live.workbench))
 
     def action_compare(self) -> None:
-        self.browsing.compare()
+        self._open(lambda: Compare(self.live))
 
     def action_overview(self) -> None:
-        self.browsing.overview()
+        self._open(lambda: Overview(self.live))
 
     def action_window(self) -> None:
-        since = self.live.workbench.workspace.settings.since
-        self.live.set_window(
-            WINDOWS[(WINDOWS.index(since) + 1) % len(WINDOWS)] if since in WINDOWS else None
-        )
+        self.live.next_window()
 
     def action_reload(self) -> None:
         self.live.reload(past=True)
@@ -284,9 +252,18 @@ class LessonLab(App[None]):
         self.live.jobs.interrupt()
 
     async def action_quit(self) -> None:
-        if any(isinstance(s, Dialog) and s.holds_typed_text for s in self.screen_stack):
+        dialogs = [screen for screen in self.screen_stack if isinstance(screen, Dialog)]
+        if any(dialog.holds_typed_text for dialog in dialogs):
             self.tell("Write or discard what you typed first.")
-        elif self.live.workbench.draft:
-            self.writing.leave()
-        else:
+        elif not self.live.draft:
             self.exit()
+        elif not isinstance(self.screen, QuitWithDraft):
+            self._open(lambda: QuitWithDraft(self.live.draft), self._quit_with_draft)
+
+    def _quit_with_draft(self, choice: str) -> None:
+        if choice == "save":
+            self._open(lambda: SaveDraft(self.live), lambda _: self.exit())
+            return
+        if choice == "discard":
+            self.live.discard_draft()
+        self.exit()

@@ -1,46 +1,60 @@
-"""The top line: where we are, what is replayed, and the draft's state."""
+"""The top lines: where we are, what is replayed, the draft's state, and the work under way."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from rich.text import Text
 
 from lessonlab.text import count, decimal
+from lessonlab.tui.jobs import SLOW_LANES, Jobs
+from lessonlab.tui.live import Figures, Live
 from lessonlab.views.elements import QUIET, WARN, arrow, line
 
-if TYPE_CHECKING:
-    from lessonlab.tui.live import Live
+_BAR_WIDTH = 8
 
 
-def header_line(live: "Live", width: int) -> Text:
-    workspace, saved, shown = live.workbench.workspace, live.saved, live.shown
-    settings, facts = workspace.settings, []
-    if saved and shown:
-        sessions = count(
-            len(saved.study.history), "simulated session" if settings.simulated else "session"
-        )
-        facts += [line(" + ".join(saved.runtimes) or saved.study.past.text_runtime), line(sessions)]
-        facts += [line(f"since {settings.since}", WARN)] if settings.since else []
-        if saved.study.scores.results:
-            f1 = arrow(decimal(saved.study.scores.f1), decimal(shown.study.scores.f1), tight=True)
-            facts.append(line(f"F1 {f1}"))
-    facts += [line("read-only", WARN)] if settings.read_only else []
-    facts += [line("draft", f"bold {WARN}")] if live.workbench.draft else []
-    tail = Text.assemble((" · ", QUIET)).join([Text(), *facts])
-    place = str(workspace.root).replace(str(Path.home()), "~", 1)
-    for head in (
-        Text.assemble((" lessonlab ", "bold"), line(place)),
-        Text.assemble((" lessonlab ", "bold"), line(workspace.root.name)),
-    ):
-        if head.cell_len + tail.cell_len <= width:
-            return head.append_text(tail)
-    return line("").append_text(tail[2:])
+def _measured(saved: Figures, shown: Figures) -> list[Text]:
+    study = saved.study
+    settings = study.workspace.settings
+    noun = "simulated session" if settings.simulated else "session"
+    facts = [
+        line(" + ".join(saved.runtimes)),
+        line(count(len(study.history), noun)),
+    ]
+    if settings.since:
+        facts.append(line(f"since {settings.since}", WARN))
+    if study.scores.results:
+        f1 = arrow(decimal(study.scores.f1), decimal(shown.study.scores.f1), tight=True)
+        facts.append(line(f"F1 {f1}"))
+    return facts
 
 
-def progress_text(progress: tuple[str, int, int] | None, busy: bool, width: int) -> str:
+def header_line(live: Live, width: int) -> Text:
+    """The workspace and its facts. In a narrow terminal, the path gives way."""
+    workspace = live.workbench.workspace
+    facts = []
+    if live.saved and live.shown:
+        facts += _measured(live.saved, live.shown)
+    if workspace.settings.read_only:
+        facts.append(line("read-only", WARN))
+    if live.draft:
+        facts.append(line("draft", f"bold {WARN}"))
+    separator = Text.assemble((" · ", QUIET))
+    path = str(workspace.root).replace(str(Path.home()), "~", 1)
+    for place in (path, workspace.root.name):
+        header = separator.join([Text.assemble((" lessonlab ", "bold"), line(place)), *facts])
+        if header.cell_len <= width:
+            return header
+    return line("").append(" ").append_text(separator.join(facts))
+
+
+def progress_text(jobs: Jobs, width: int) -> str:
+    progress = jobs.current_progress()
     if progress is None:
-        return "working… " if busy else ""
-    what, done, total = progress
-    filled = 8 * done // max(total, 1)
-    label = what if len(what) + 11 <= width else what.partition(" ")[0]
-    return f"{label} {'━' * filled}{'─' * (8 - filled)} "
+        return "working… " if jobs.busy(*SLOW_LANES) else ""
+    filled = _BAR_WIDTH * progress.done // max(progress.total, 1)
+    bar = ("━" * filled).ljust(_BAR_WIDTH, "─")
+    text = f"{progress.what} {bar} "
+    if len(text) < width:
+        return text
+    first_word = progress.what.partition(" ")[0]
+    return f"{first_word} {bar} "

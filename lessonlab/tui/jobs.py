@@ -5,16 +5,22 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from lessonlab.errors import Cancelled, LabError
 
 Answer = TypeVar("Answer")
-Lane = Literal["quick", "figures", "long", "asked", "watch"]
+Lane = Literal["quick", "figures", "long", "asked"]
 """Each is a thread, so that a keystroke never waits for a replay, nor a replay for a survey."""
 SLOW_LANES: tuple[Lane, ...] = ("figures", "long", "asked")
 _NOTICED_SECONDS = 1.0
 OnUiThread = Callable[[Callable[[], None]], object]
+
+
+class Progress(NamedTuple):
+    what: str
+    done: int
+    total: int
 
 
 @dataclass
@@ -26,12 +32,15 @@ class _Job:
     failed: Callable[[str], None]
     began: float = field(default_factory=time.monotonic)
     cancelled: bool = False
-    progress: tuple[str, int, int] | None = None
+    progress: Progress | None = None
 
 
 class Jobs:
+    """The app's background work: named jobs, each run in its lane."""
+
     def __init__(self, on_ui_thread: OnUiThread, failed: Callable[[str], None]) -> None:
-        self._on_ui_thread, self._failed = on_ui_thread, failed
+        self._on_ui_thread = on_ui_thread
+        self._failed = failed
         self._latest: dict[str, _Job] = {}
         self._queues: dict[Lane, list[_Job]] = {}
         self._changed = threading.Condition()
@@ -48,7 +57,8 @@ class Jobs:
     ) -> None:
         """`then` and `failed` run on the UI thread."""
         self.cancel(name)
-        self._latest[name] = job = _Job(name, lane, work, then, failed or self._failed)
+        job = _Job(name, lane, work, then, failed or self._failed)
+        self._latest[name] = job
         with self._changed:
             if lane not in self._queues:
                 self._queues[lane] = []
@@ -78,19 +88,18 @@ class Jobs:
     def busy(self, *lanes: Lane) -> bool:
         return any(job.lane in lanes for job in self._latest.values())
 
-    def current_progress(self) -> tuple[str, int, int] | None:
-        return next(
-            (j.progress for j in self._latest.values() if j.progress and j.lane != "watch"), None
-        )
+    def current_progress(self) -> Progress | None:
+        return next((job.progress for job in self._latest.values() if job.progress), None)
 
     def checkpoint(self) -> None:
+        """Raise Cancelled if the job that calls it has been cancelled."""
         if (job := getattr(self._own, "job", None)) and job.cancelled:
             raise Cancelled
 
     def progress(self, what: str, done: int, total: int) -> None:
         self.checkpoint()
         if job := getattr(self._own, "job", None):
-            job.progress = what, done, total
+            job.progress = Progress(what, done, total)
 
     def _serve(self, lane: Lane) -> None:
         queue = self._queues[lane]
@@ -99,7 +108,8 @@ class Jobs:
                 self._changed.wait_for(lambda: queue or self._closed)
                 if self._closed:
                     return
-                self._own.job = job = queue.pop(0)
+                job = queue.pop(0)
+            self._own.job = job
             try:
                 self.checkpoint()
                 ending = partial(job.then, job.work())

@@ -1,5 +1,6 @@
 """Findings, suggestions, cases to judge, tuned keywords and comparisons."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from rich.console import RenderableType
@@ -8,22 +9,26 @@ from rich.text import Text
 
 from lessonlab.advice.check.finding import Finding
 from lessonlab.advice.compare.comparison import Blame, Comparison, Share
+from lessonlab.advice.impact import Impact
 from lessonlab.advice.judge.cases import Case
 from lessonlab.advice.keywords.tune import Tuning
 from lessonlab.advice.suggest.suggestion import Suggestion
+from lessonlab.changes.draft import ListEdit
 from lessonlab.text import count, decimal, printable
 from lessonlab.views.changes import edit_lines, impact_view, session_summary, shift_summary
 from lessonlab.views.elements import (
     BAD,
     GOOD,
-    HIT,
     NOTE,
     QUIET,
     WARN,
     Cell,
+    Column,
     arrow,
     example_lines,
+    excerpt_in_full,
     heading,
+    number_column,
     plain,
     sections,
     short,
@@ -50,27 +55,23 @@ def indented(part: RenderableType) -> RenderableType:
 
 
 def finding_view(finding: Finding) -> RenderableType:
-    runtimes = f" ({', '.join(finding.runtimes)})" if finding.runtimes else ""
-    head = plain(f"{finding.file}:{finding.line}: ", "bold").append_text(
-        kind_label(finding.severity)
-    )
-    cure = plain(f" {finding.cure}", QUIET).append(" [fixable]" if finding.fixable else "", GOOD)
-    return stack(
-        head.append(f" {finding.code}{runtimes}", "not bold"),
-        indented(plain(finding.message).append_text(cure)),
-    )
+    head = plain(f"{finding.file}:{finding.line}: ", "bold")
+    head.append_text(kind_label(finding.severity))
+    head.append(f" {finding.code}", "not bold")
+    if finding.runtimes:
+        head.append(f" ({', '.join(finding.runtimes)})", "not bold")
+    cure = plain(f" {finding.cure}", QUIET)
+    if finding.fixable:
+        cure.append(" [fixable]", GOOD)
+    return stack(head, indented(plain(finding.message).append_text(cure)))
 
 
 def suggestion_body(suggestion: Suggestion) -> RenderableType:
-    return sections(
-        stack(plain(suggestion.message), example_lines(suggestion.examples)),
-        stack(
-            edit_lines(suggestion.edit),
-            impact_view(suggestion.impact, 4) if suggestion.impact else None,
-        )
-        if suggestion.edit
-        else None,
-    )
+    evidence = stack(plain(suggestion.message), example_lines(suggestion.examples))
+    if not suggestion.edit:
+        return evidence
+    impact = impact_view(suggestion.impact, 4) if suggestion.impact else None
+    return sections(evidence, stack(edit_lines(suggestion.edit), impact))
 
 
 def suggestion_view(suggestion: Suggestion) -> RenderableType:
@@ -81,99 +82,91 @@ def suggestion_view(suggestion: Suggestion) -> RenderableType:
 
 def case_view(case: Case) -> RenderableType:
     excerpt = case.excerpt
-    text = (
-        plain(excerpt.before).append(printable(excerpt.hit), HIT).append(printable(excerpt.after))
+    place = f"session …{case.session[-8:]}, line {excerpt.line}"
+    origin = plain(f"{_CASE_KINDS[case.kind]}, in {excerpt.source.label} text ({place})", QUIET)
+    return stack(origin, excerpt_in_full(excerpt))
+
+
+def _tuned_edit(edit: ListEdit, impact: Impact) -> RenderableType:
+    body = stack(
+        edit_lines(edit), shift_summary(impact.scenarios), session_summary(impact.sessions)
     )
-    return stack(
-        plain(
-            f"{_CASE_KINDS[case.kind]}, in {excerpt.source.label} text (session "
-            f"…{case.session[-8:]}, line {excerpt.line})",
-            QUIET,
-        ),
-        text,
-    )
+    return stack(heading(edit.lesson), indented(body))
 
 
 def tuning_view(tuning: Tuning) -> RenderableType:
-    edits = (
-        stack(
-            heading(edit.lesson),
-            indented(
-                stack(
-                    edit_lines(edit),
-                    shift_summary(impact.scenarios),
-                    session_summary(impact.sessions),
-                )
-            ),
-        )
-        for edit, impact in zip(tuning.edits, tuning.impacts, strict=True)
-    )
     examples = count(tuning.before.tp + tuning.before.fn, "expected hit")
-    reasons = sorted(set(tuning.left_alone.values()))
-    alone = (
-        plain(
-            f"{count(list(tuning.left_alone.values()).count(why), 'lesson')} left alone: {why}.",
-            QUIET,
-        )
-        for why in reasons
-    )
-    summary = stack(
+    lines = [
         plain(f"Now: {pooled(tuning.before)}."),
         heading(f"Expected on new scenarios: {pooled(tuning.cross_validated)}."),
         plain(f"Pooled, by {tuning.folds}-fold cross-validation on {examples}.", QUIET),
-        *alone,
-    )
-    return sections(
-        summary, *edits, None if tuning.edits else plain("No better keywords were found.")
-    )
+    ]
+    for reason, lessons in sorted(Counter(tuning.left_alone.values()).items()):
+        lines.append(plain(f"{count(lessons, 'lesson')} left alone: {reason}.", QUIET))
+    if not tuning.edits:
+        return sections(stack(*lines), plain("No better keywords were found."))
+    return sections(stack(*lines), *map(_tuned_edit, tuning.edits, tuning.impacts))
+
+
+def _score_row(label: str, old: float | None, new: float | None) -> list[Cell]:
+    change = None if old is None or new is None else new - old
+    return [label, decimal(old), decimal(new), signed(change)]
+
+
+def _count_row(label: str, old: int, new: int) -> list[Cell]:
+    return [label, f"{old:,}", f"{new:,}", f"{new - old:+,}".replace("-", "−")]
 
 
 def comparison_summary(comparison: Comparison) -> RenderableType:
-    a, b = comparison.a, comparison.b
-    rows: list[list[Cell]] = []
-    for label, key in (
-        (("Precision", "precision"), ("Recall", "recall"), ("F1", "f1"))
-        if comparison.scenarios
-        else ()
-    ):
-        old, new = getattr(a, key), getattr(b, key)
-        rows.append(
-            [label, decimal(old), decimal(new), signed(None if None in (old, new) else new - old)]
-        )
-    for label, key in (
-        ("Active lessons", "lessons"),
-        ("Matches", "matches"),
-        ("Injections", "injections"),
-        ("Tokens", "tokens"),
-    ):
-        old, new = getattr(a, key), getattr(b, key)
-        rows.append([label, f"{old:,}", f"{new:,}", f"{new - old:+,}".replace("-", "−")])
-    basis = (
-        f"On {count(comparison.sessions, 'session')} and {count(comparison.scenarios, 'scenario')}"
-    )
-    return table(
-        [basis, f">A: {a.name[-20:]}", f">B: {b.name[-20:]}", ">Change"],
-        rows[: None if comparison.sessions else -3],
-    )
+    a = comparison.a
+    b = comparison.b
+    rows = []
+    if comparison.scenarios:
+        rows.append(_score_row("Precision", a.precision, b.precision))
+        rows.append(_score_row("Recall", a.recall, b.recall))
+        rows.append(_score_row("F1", a.f1, b.f1))
+    rows.append(_count_row("Active lessons", a.lessons, b.lessons))
+    if comparison.sessions:
+        rows.append(_count_row("Matches", a.matches, b.matches))
+        rows.append(_count_row("Injections", a.injections, b.injections))
+        rows.append(_count_row("Tokens", a.tokens, b.tokens))
+    sessions = count(comparison.sessions, "session")
+    scenarios = count(comparison.scenarios, "scenario")
+    columns = [
+        Column(f"On {sessions} and {scenarios}"),
+        number_column(f"A: {a.name[-20:]}"),
+        number_column(f"B: {b.name[-20:]}"),
+        number_column("Change"),
+    ]
+    return table(columns, rows)
+
+
+def _move(old: int, new: int) -> str:
+    return arrow(f"{old:,}", f"{new:,}", tight=True)
+
+
+def _blame_cells(blame: Blame) -> list[Cell]:
+    name = short(blame.lesson)
+    if blame.b is None:
+        name.append(" (A only)", QUIET)
+    elif blame.a is None:
+        name.append(" (B only)", QUIET)
+    a = blame.a or Share()
+    b = blame.b or Share()
+    return [
+        name,
+        _move(a.fp, b.fp),
+        _move(a.matched_sessions, b.matched_sessions),
+        _move(a.injections, b.injections),
+        _move(a.tokens, b.tokens),
+    ]
 
 
 def blame_table(blames: Sequence[Blame]) -> RenderableType:
-    def move(blame: Blame, key: str) -> str:
-        return arrow(
-            *(f"{getattr(side or Share(), key):,}" for side in (blame.a, blame.b)), tight=True
-        )
-
-    rows = (
-        [
-            short(b.lesson).append(
-                " (A only)" if b.b is None else " (B only)" if b.a is None else "", QUIET
-            ),
-            *(move(b, key) for key in ("fp", "matched_sessions", "injections", "tokens")),
-        ]
-        for b in blames
-    )
-    return (
-        table(["Lesson, noisiest first*", ">False", ">Matched", ">Injected", ">Tokens"], rows)
-        if blames
-        else plain("No lesson behaves differently.")
-    )
+    if not blames:
+        return plain("No lesson behaves differently.")
+    columns = [
+        Column("Lesson, noisiest first", flexible=True),
+        *map(number_column, ("False", "Matched", "Injected", "Tokens")),
+    ]
+    return table(columns, map(_blame_cells, blames))

@@ -8,17 +8,18 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from lessonlab.advice.impact import Impact, SessionDiff
-from lessonlab.changes.change import Change
+from lessonlab.changes.change import Change, FileEdit
 from lessonlab.changes.draft import ListEdit
 from lessonlab.changes.undo import Step
 from lessonlab.scenarios.scoring import ScoreDiff
-from lessonlab.text import decimal, percent, ratio
+from lessonlab.text import count, decimal, percent, ratio
 from lessonlab.views.elements import (
     BAD,
     GOOD,
     NOTE,
     QUIET,
     WARN,
+    Column,
     arrow,
     example_lines,
     heading,
@@ -33,31 +34,44 @@ from lessonlab.views.elements import (
 from lessonlab.workspace.root import Workspace
 
 _MOST_LINES = 400
+_DIFF_STYLES = {"+": GOOD, "-": BAD, "@": NOTE}
+_SHIFT_PLURALS = {
+    "new miss": "new misses",
+    "miss fixed": "misses fixed",
+    "false hit gone": "false hits gone",
+    "new false hit": "new false hits",
+}
+STEP_COLUMNS = (Column("When"), Column("State"), Column("Change", flexible=True))
+
+
+def _file_diff(edit: FileEdit, name: str) -> RenderableType:
+    title = heading(name)
+    if edit.before is None:
+        title.append(" (new)")
+    elif edit.after is None:
+        title.append(" (deleted)")
+    rows = edit.diff(name).split("\n")[2:]  # The first two name the file.
+    lines = [plain(row, _DIFF_STYLES.get(row[:1], QUIET)) for row in rows[:_MOST_LINES]]
+    if len(rows) > _MOST_LINES:
+        lines.append(plain(f"… {len(rows) - _MOST_LINES:,} more lines", QUIET))
+    return stack(title, *lines)
 
 
 def file_diffs(change: Change, workspace: Workspace) -> RenderableType:
+    """Each file's diff. A file that only moves takes one line."""
     removed = {edit.before: edit for edit in change.edits if edit.after is None}
-    moves = {
-        edit.path: removed[edit.after]
+    moved_from = {
+        edit.path: removed[edit.after].path
         for edit in change.edits
         if edit.before is None and edit.after in removed
     }
     parts: list[RenderableType] = []
     for edit in change.edits:
         name = workspace.name_of(edit.path)
-        if edit.path in moves:
-            parts.append(heading(f"{workspace.name_of(moves[edit.path].path)} → {name}"))
-        elif edit not in moves.values():
-            fate = " (new)" if edit.before is None else " (deleted)" if edit.after is None else ""
-            rows = edit.diff(name).split("\n")[2:]
-            styles = {"+": GOOD, "-": BAD, "@": NOTE}
-            shown = [plain(row, styles.get(row[:1], QUIET)) for row in rows[:_MOST_LINES]]
-            more = (
-                plain(f"… {len(rows) - _MOST_LINES:,} more lines", QUIET)
-                if len(rows) > _MOST_LINES
-                else None
-            )
-            parts.append(stack(heading(name + fate), *shown, more))
+        if edit.path in moved_from:
+            parts.append(heading(f"{workspace.name_of(moved_from[edit.path])} → {name}"))
+        elif edit.path not in moved_from.values():
+            parts.append(_file_diff(edit, name))
     return sections(*parts)
 
 
@@ -69,17 +83,14 @@ def change_view(change: Change, workspace: Workspace) -> RenderableType:
 
 def step_cells(step: Step, undone: bool) -> list[Text]:
     when = datetime.fromtimestamp(step.time).strftime("%Y-%m-%d %H:%M")
-    return [
-        plain(when, QUIET),
-        plain("undone" if undone else "done", WARN if undone else GOOD),
-        line(step.title),
-    ]
+    state = plain("undone", WARN) if undone else plain("done", GOOD)
+    return [plain(when, QUIET), state, line(step.title)]
 
 
 def history_view(rows: Sequence[tuple[Step, bool]]) -> RenderableType:
     if not rows:
         return plain("No change has been made here yet.")
-    return table(["When", "State", "Change*"], (step_cells(*row) for row in rows))
+    return table(STEP_COLUMNS, (step_cells(*row) for row in rows))
 
 
 def edit_lines(edit: ListEdit) -> RenderableType:
@@ -95,8 +106,9 @@ def _labelled(label: str, text: str) -> Text:
 def session_summary(diff: SessionDiff) -> Text:
     if not diff.sessions:
         return _labelled("Sessions", "– none were found")
-    rates = arrow(*(percent(ratio(n, diff.sessions)) for n in (diff.before, diff.after)))
-    text = _labelled("Sessions", f"{rates}  ")
+    before = percent(ratio(diff.before, diff.sessions))
+    after = percent(ratio(diff.after, diff.sessions))
+    text = _labelled("Sessions", f"{arrow(before, after)}  ")
     text.append(f"+{diff.gained:,} ", GOOD if diff.gained else QUIET)
     text.append(f"−{diff.lost:,} ", BAD if diff.lost else QUIET)
     return text.append(f"of {diff.sessions:,}", QUIET)
@@ -112,51 +124,40 @@ def session_examples(diff: SessionDiff) -> RenderableType:
 def shift_summary(diff: ScoreDiff) -> Text:
     if not diff.before.results:
         return _labelled("Scenarios", "– none yet; judge some hits")
-    kinds = Counter(shift.kind for shift in diff.shifts)
-    plurals = {
-        "new miss": "new misses",
-        "miss fixed": "misses fixed",
-        "false hit gone": "false hits gone",
-        "new false hit": "new false hits",
-    }
-    text = _labelled("Scenarios", "" if kinds else "no change")
-    for n, (kind, number) in enumerate(kinds.items()):
-        text.append(
-            f"{', ' if n else ''}{number} {kind if number == 1 else plurals[kind]}",
-            BAD if kind.startswith("new") else GOOD,
-        )
-    return text
+    if not diff.shifts:
+        return _labelled("Scenarios", "no change")
+    parts = []
+    for kind, number in Counter(shift.kind for shift in diff.shifts).items():
+        style = BAD if kind.startswith("new") else GOOD
+        parts.append(Text(count(number, kind, _SHIFT_PLURALS[kind]), style))
+    return _labelled("Scenarios", "").append_text(Text(", ").join(parts))
+
+
+def _score_move(before: float | None, after: float | None) -> str:
+    return arrow(decimal(before), decimal(after), tight=True)
 
 
 def scenario_summary(diff: ScoreDiff) -> RenderableType:
-    moves = []
-    for label, key in (("P", "precision"), ("R", "recall"), ("F1", "f1")):
-        before, after = (decimal(getattr(scores, key)) for scores in (diff.before, diff.after))
-        moves.append(f"{label} {arrow(before, after, tight=True)}")
-    figures = line("").append("  ".join(moves))
-    return stack(shift_summary(diff), figures if diff.before.results else None)
+    if not diff.before.results:
+        return shift_summary(diff)
+    precision = _score_move(diff.before.precision, diff.after.precision)
+    recall = _score_move(diff.before.recall, diff.after.recall)
+    f1 = _score_move(diff.before.f1, diff.after.f1)
+    return stack(shift_summary(diff), line("").append(f"P {precision}  R {recall}  F1 {f1}"))
 
 
 def scenario_shifts(diff: ScoreDiff, limit: int) -> RenderableType:
-    passing, failing = diff.flipped(to_passing=True), diff.flipped(to_passing=False)
+    outcomes = dict.fromkeys(diff.flipped(to_passing=True), "now passes")
+    outcomes |= dict.fromkeys(diff.flipped(to_passing=False), "now fails")
     lines = []
     for shift in diff.shifts[:limit]:
-        flip = (
-            "now passes"
-            if shift.scenario in passing
-            else "now fails"
-            if shift.scenario in failing
-            else "still fails"
-        )
-        text = line(
-            f"{'✓' if shift.is_better else '✗'} {shift.scenario} {flip}:",
-            GOOD if shift.is_better else BAD,
-        )
-        lines.append(text.append(f" {shift.kind}, ", QUIET).append_text(short(shift.lesson, QUIET)))
-    more = (
-        plain(f"… and {len(diff.shifts) - limit} more", QUIET) if len(diff.shifts) > limit else None
-    )
-    return stack(*lines, more)
+        outcome = f"{shift.scenario} {outcomes.get(shift.scenario, 'still fails')}:"
+        text = line(f"✓ {outcome}", GOOD) if shift.is_better else line(f"✗ {outcome}", BAD)
+        text.append(f" {shift.kind}, ", QUIET)
+        lines.append(text.append_text(short(shift.lesson, QUIET)))
+    if len(diff.shifts) > limit:
+        lines.append(plain(f"… and {len(diff.shifts) - limit} more", QUIET))
+    return stack(*lines)
 
 
 def impact_view(impact: Impact, limit: int = 8) -> RenderableType:

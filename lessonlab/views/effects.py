@@ -1,6 +1,8 @@
 """Observed differences, and randomized effects as an interval plot."""
 
+from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from rich.console import RenderableType
 from rich.text import Text
@@ -8,14 +10,17 @@ from rich.text import Text
 from lessonlab.evidence.effects import Effect, Effects
 from lessonlab.text import count, decimal
 from lessonlab.views.elements import (
+    LESSON,
     QUIET,
     VERDICT_STYLES,
     WARN,
     Cell,
-    Rows,
+    Column,
+    LessonRow,
     heading,
     line,
     notes,
+    number_column,
     p_value,
     plain,
     rows_table,
@@ -25,37 +30,49 @@ from lessonlab.views.elements import (
     stack,
 )
 
+EFFECT_LEGEND = "? confounded   ! the observed sign disagrees with the randomized one"
+_WIDE = 130
+_TRIAL_COLUMNS = tuple(map(number_column, ("q", "Kept", "Withheld")))
+_OBSERVED_COLUMNS = (
+    *map(number_column, ("p", "With", "In category")),
+    Column("Confounds", flexible=True),
+)
+_GHOST_COLUMNS = (
+    Column("Ghosts", flexible=True),
+    number_column("With"),
+    number_column("LOO Δ"),
+    Column("Why", flexible=True),
+)
+
+
+class EffectTable(NamedTuple):
+    columns: list[Column]
+    rows: list[LessonRow]
+
 
 def effects_summary(effects: Effects) -> RenderableType:
     lines = []
     if effects.sessions:
-        leanings = ", ".join(
-            f"{effects.leaning(way)} {way}" for way in ("higher", "lower", "confounded")
-        )
-        lines.append(
-            heading(
-                f"{count(effects.sessions, 'graded session')} · mean {effects.reward} "
-                f"{decimal(effects.baseline)}"
-            )
-        )
-        lines.append(plain(f"Observed associations at p < .05: {leanings}."))
+        graded = count(effects.sessions, "graded session")
+        lines.append(heading(f"{graded} · mean {effects.reward} {decimal(effects.baseline)}"))
+        leanings = [f"{effects.leaning(way)} {way}" for way in ("higher", "lower", "confounded")]
+        lines.append(plain(f"Observed associations at p < .05: {', '.join(leanings)}."))
     if pooled := effects.pooled:
-        verdicts = ", ".join(
-            f"{sum(e.verdict == v for e in effects.lessons)} {v}" for v in ("helpful", "harmful")
-        )
-        lines.append(
-            plain(
-                f"Randomized: {verdicts}. Pooled effect {signed(pooled.effect, 3)} "
-                f"({signed(pooled.low, 3)} to {signed(pooled.high, 3)})."
-            )
-        )
+        verdicts = Counter(effect.verdict for effect in effects.lessons)
+        decided = f"{verdicts['helpful']} helpful, {verdicts['harmful']} harmful"
+        size = f"{signed(pooled.effect, 3)} ({signed(pooled.low, 3)} to {signed(pooled.high, 3)})"
+        lines.append(plain(f"Randomized: {decided}. Pooled effect {size}."))
     return stack(*lines, notes(effects.missing, WARN))
 
 
 def plot_reach(effects: Sequence[Effect]) -> float:
-    """The axis covers most intervals. Wider ones end in an arrow."""
-    ends = sorted(max(-e.randomized.low, e.randomized.high) for e in effects if e.randomized)
-    return max(round(ends[int(0.8 * len(ends))] * 20 + 0.5) / 20, 0.05) if ends else 0.1
+    """Half the axis, in steps of 0.05. It covers most intervals; wider ones end in an arrow."""
+    trials = [effect.randomized for effect in effects if effect.randomized]
+    if not trials:
+        return 0.1
+    ends = sorted(max(-trial.low, trial.high) for trial in trials)
+    covered = ends[int(0.8 * len(ends))]
+    return max(round(covered * 20 + 0.5) / 20, 0.05)
 
 
 def interval_plot(effect: Effect, reach: float, width: int) -> Text:
@@ -68,104 +85,97 @@ def interval_plot(effect: Effect, reach: float, width: int) -> Text:
         return Text("".join(cells), QUIET)
     for at in range(place(trial.low), place(trial.high) + 1):
         cells[at] = "┼" if at == place(0) else "─"
-    cells[0], cells[-1] = (
-        "<" if trial.low < -reach else cells[0],
-        ">" if trial.high > reach else cells[-1],
-    )
+    if trial.low < -reach:
+        cells[0] = "<"
+    if trial.high > reach:
+        cells[-1] = ">"
     cells[place(trial.effect)] = "●"
     return Text("".join(cells), VERDICT_STYLES.get(effect.verdict, ""))
 
 
-def effect_table(effects: Sequence[Effect], width: int) -> tuple[list[str], Rows]:
-    """Decided lessons first. `!` marks an observed sign that the trial contradicts."""
+def _decided_first(effect: Effect) -> tuple[bool, float, float]:
+    trial = effect.randomized
+    p = trial.p if trial else (effect.observed.p or 1.0)
+    return trial is None, p, -effect.observed.n_with
 
-    def order(effect: Effect) -> tuple[bool, float, float]:
-        trial = effect.randomized
-        return (
-            trial is None,
-            trial.p if trial else effect.observed.p or 1.0,
-            -effect.observed.n_with,
-        )
 
-    reach, wide = plot_reach(effects), width >= 130
-    size = 41 if wide else 15
+def _trial_cells(effect: Effect) -> list[Cell]:
+    if (trial := effect.randomized) is None:
+        return ["–", "–", "–"]
+    arms = [f"{size:,}" if size else "–" for size in (trial.n_kept, trial.n_withheld)]
+    return [p_value(trial.q), *arms]
+
+
+def _delta_cell(effect: Effect) -> Text:
+    delta = signed(effect.observed.delta, 3)
+    if effect.signs_disagree:
+        return plain(f"{delta}!", WARN)
+    if effect.confounds and effect.observed.delta is not None:
+        return plain(f"{delta}?")
+    return plain(f"{delta} ")
+
+
+def _observed_cells(effect: Effect) -> list[Cell]:
+    return [
+        p_value(effect.observed.p),
+        f"{effect.observed.n_with:,}",
+        signed(effect.observed.within_category, 3),
+        line(", ".join(confound.flag for confound in effect.confounds), QUIET),
+    ]
+
+
+def effect_table(effects: Sequence[Effect], width: int) -> EffectTable:
+    """Each lesson's effects, decided lessons first, in as many columns as fit."""
+    reach = plot_reach(effects)
+    is_wide = width >= _WIDE
+    plot_width = 41 if is_wide else 15
     has_trials = any(effect.randomized for effect in effects)
-    axis = f"−{reach:.2f}".ljust(size // 2) + "0" + f"+{reach:.2f}".rjust(size // 2)
-    columns = [
-        "Lesson*",
-        *([axis, ">Effect"] if has_trials else []),
-        *([">q", ">Kept", ">Withheld"] if has_trials and wide else []),
-    ]
-    columns += [
-        "Verdict",
-        ">LOO Δ",
-        *([">p", ">With", ">In category", "Confounds*"] if wide or not has_trials else []),
-    ]
-    rows: Rows = []
-    for effect in sorted(effects, key=order):
-        seen, trial = effect.observed, effect.randomized
+    shows_arms = has_trials and is_wide
+    shows_observed = is_wide or not has_trials
+
+    columns = [LESSON]
+    if has_trials:
+        half = plot_width // 2
+        axis = f"−{reach:.2f}".ljust(half) + "0" + f"+{reach:.2f}".rjust(half)
+        columns += [Column(axis), number_column("Effect")]
+    if shows_arms:
+        columns += _TRIAL_COLUMNS
+    columns += [Column("Verdict"), number_column("LOO Δ")]
+    if shows_observed:
+        columns += _OBSERVED_COLUMNS
+
+    rows = []
+    for effect in sorted(effects, key=_decided_first):
         cells: list[Cell] = [short(effect.lesson)]
         if has_trials:
-            cells += [
-                interval_plot(effect, reach, size),
-                signed(trial.effect if trial else None, 3),
-            ]
-            cells += (
-                [
-                    p_value(trial.q if trial else None),
-                    *(
-                        f"{n:,}" if n else "–"
-                        for n in (trial and trial.n_kept, trial and trial.n_withheld)
-                    ),
-                ]
-                if wide
-                else []
-            )
-        sign = (
-            "!"
-            if effect.signs_disagree
-            else "?"
-            if effect.confounds and seen.delta is not None
-            else " "
-        )
-        cells += [
-            plain(effect.verdict, VERDICT_STYLES.get(effect.verdict, "")),
-            plain(signed(seen.delta, 3) + sign, WARN if sign == "!" else ""),
-        ]
-        if wide or not has_trials:
-            cells += [
-                p_value(seen.p),
-                f"{seen.n_with:,}",
-                signed(seen.within_category, 3),
-                line(", ".join(c.flag for c in effect.confounds), QUIET),
-            ]
-        rows.append((effect.lesson, cells))
-    return columns, rows
-
-
-EFFECT_LEGEND = "? confounded   ! the observed sign disagrees with the randomized one"
+            size = effect.randomized.effect if effect.randomized else None
+            cells += [interval_plot(effect, reach, plot_width), signed(size, 3)]
+        if shows_arms:
+            cells += _trial_cells(effect)
+        cells.append(plain(effect.verdict, VERDICT_STYLES.get(effect.verdict, "")))
+        cells.append(_delta_cell(effect))
+        if shows_observed:
+            cells += _observed_cells(effect)
+        rows.append(LessonRow(effect.lesson, cells))
+    return EffectTable(columns, rows)
 
 
 def ghost_table(effects: Effects, limit: int | None = None) -> RenderableType | None:
-    rows: Rows = [
-        (
-            g.lesson,
-            [
-                line(g.lesson),
-                f"{g.observed.n_with:,}",
-                signed(g.observed.delta, 3),
-                plain(g.confounds[0].reason, QUIET),
-            ],
-        )
-        for g in effects.ghosts
-    ]
-    return rows_table(["Ghosts*", ">With", ">LOO Δ", "Why*"], rows, limit)
+    rows = []
+    for ghost in effects.ghosts:
+        cells: list[Cell] = [
+            line(ghost.lesson),
+            f"{ghost.observed.n_with:,}",
+            signed(ghost.observed.delta, 3),
+            plain(ghost.confounds[0].reason, QUIET),
+        ]
+        rows.append(LessonRow(ghost.lesson, cells))
+    return rows_table(_GHOST_COLUMNS, rows, limit)
 
 
 def effects_view(effects: Effects, width: int, limit: int | None) -> RenderableType:
-    listed = rows_table(*effect_table(effects.lessons, width), limit)
-    return sections(
-        effects_summary(effects),
-        listed and stack(listed, plain(EFFECT_LEGEND, QUIET)),
-        ghost_table(effects, limit),
-    )
+    columns, rows = effect_table(effects.lessons, width)
+    listed = None
+    if rows:
+        listed = stack(rows_table(columns, rows, limit), plain(EFFECT_LEGEND, QUIET))
+    return sections(effects_summary(effects), listed, ghost_table(effects, limit))

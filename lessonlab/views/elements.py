@@ -1,36 +1,42 @@
 """Small pieces that every view uses. Users' text enters a view only through `plain`."""
 
-from __future__ import annotations
-
+import re
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from lessonlab.lessons.lesson import stem_of
+from lessonlab.replay.searcher import Example, Excerpt
 from lessonlab.text import day, one_line, percent, printable
 
-if TYPE_CHECKING:  # The first paint uses this module, and must not wait for NumPy.
-    from lessonlab.replay.searcher import Example, Excerpt
-
-GOOD, BAD, WARN, NOTE, QUIET, HIT = "green", "red", "yellow", "cyan", "dim", "bold reverse"
+GOOD = "green"
+BAD = "red"
+WARN = "yellow"
+NOTE = "cyan"
+QUIET = "dim"
+HIT = "bold reverse"
 VERDICT_STYLES = {"helpful": GOOD, "harmful": BAD, "too-few": QUIET, "observed-only": QUIET}
 _BARS = "▁▂▃▄▅▆"  # Taller bars would merge with the row above.
+_SPACES = re.compile(r"\s+")
 Cell = str | Text
 
 
 def plain(text: str, style: str = "") -> Text:
-    """Never markup, and never a control character."""
+    """Text as it is: never markup, and never a control character."""
     return Text(printable(text), style)
 
 
 def line(text: str, style: str = "") -> Text:
+    """Plain text on one line, which is cropped and never wrapped."""
     return Text(printable(one_line(text)), style, no_wrap=True, overflow="ellipsis")
 
 
 def short(name: str, style: str = "") -> Text:
+    """A lesson's name without its folders."""
     return line(stem_of(name), style)
 
 
@@ -43,29 +49,20 @@ def stack(*parts: RenderableType | None) -> Group:
 
 
 def sections(*parts: RenderableType | None) -> Group:
-    """With a blank line between."""
-    present = [part for part in parts if part is not None]
-    return Group(*[item for part in present for item in (Text(), part)][1:])
+    """A stack with a blank line between its parts."""
+    spaced: list[RenderableType] = []
+    for part in parts:
+        if part is None:
+            continue
+        if spaced:
+            spaced.append(Text())
+        spaced.append(part)
+    return Group(*spaced)
 
 
 def notes(texts: Iterable[str], style: str = QUIET) -> Group | None:
     lines = [plain(text, style) for text in texts]
     return Group(*lines) if lines else None
-
-
-def table(
-    columns: Sequence[str], rows: Iterable[Sequence[object]], *, header: bool = True
-) -> Table:
-    """A column named `>X` is right-aligned; only those named `X*` give way when space is short."""
-    grid = Table(box=None, pad_edge=False, padding=(0, 1), show_header=header, header_style="bold")
-    for column in columns:
-        name, flexible = column.strip(">*"), column.endswith("*")
-        grid.add_column(
-            plain(name), justify="right" if column.startswith(">") else "left", no_wrap=not flexible
-        )
-    for row in rows:
-        grid.add_row(*(cell if isinstance(cell, Text) else plain(str(cell)) for cell in row))
-    return grid
 
 
 def share(part: int, whole: int) -> str:
@@ -78,7 +75,11 @@ def signed(value: float | None, digits: int = 2) -> str:
 
 
 def p_value(p: float | None) -> str:
-    return "–" if p is None else "<.001" if p < 0.001 else f"{p:.3f}".removeprefix("0")
+    if p is None:
+        return "–"
+    if p < 0.001:
+        return "<.001"
+    return f"{p:.3f}".removeprefix("0")
 
 
 def arrow(before: str, after: str, *, tight: bool = False) -> str:
@@ -87,20 +88,26 @@ def arrow(before: str, after: str, *, tight: bool = False) -> str:
 
 
 def sparkline(rates: Sequence[float]) -> str:
+    """One bar for each rate, scaled to the highest."""
     top = max(rates, default=0)
-    return (
-        "".join(_BARS[round(rate / top * (len(_BARS) - 1))] if rate else "·" for rate in rates)
-        if top
-        else ""
-    )
+    if not top:
+        return ""
+    tallest = len(_BARS) - 1
+    return "".join(_BARS[round(rate / top * tallest)] if rate else "·" for rate in rates)
+
+
+def excerpt_in_full(excerpt: Excerpt) -> Text:
+    return Text.assemble(plain(excerpt.before), plain(excerpt.hit, HIT), plain(excerpt.after))
 
 
 def highlighted(excerpt: Excerpt, before: int = 24) -> Text:
     """One line, with the hit near its start so that cropping never hides it."""
-    left = " ".join(f"{excerpt.before}.".split())[:-1]
-    right = " ".join(f".{excerpt.after}".split())[1:]
+    left = _SPACES.sub(" ", excerpt.before).lstrip()
+    right = _SPACES.sub(" ", excerpt.after).rstrip()
+    if len(left) > before:
+        left = f"…{left[-before:]}"
     text = line("")
-    text.append(printable(f"…{left[-before:]}" if len(left) > before else left))
+    text.append(printable(left))
     text.append(printable(one_line(excerpt.hit)), HIT)
     text.append(printable(right))
     return text
@@ -109,31 +116,71 @@ def highlighted(excerpt: Excerpt, before: int = 24) -> Text:
 def example_lines(
     examples: Iterable[Example], sign: str = "", style: str = "", *, full: bool = False
 ) -> Group:
-    """With `full`, each hit has a line of its own that names the transcript."""
+    """A line for each hit. With `full`, a line that names the transcript comes before it."""
     lines = []
     for example in examples:
-        session, excerpt = example.session, example.excerpt
+        excerpt = example.excerpt
+        date = day(example.session.ended)
         text = line("")
         text.append(sign, style)
-        text.append(f"{day(session.ended)[0 if full else 5 :]} ", QUIET)
+        text.append(f"{date if full else _without_year(date)} ", QUIET)
         text.append(f"{excerpt.source.label:<11} ", NOTE)
         if full:
-            lines.append(text.append(printable(f"{session.id}:{excerpt.line}"), QUIET))
-            text = line("").append("  ")
-        lines.append(text.append_text(highlighted(excerpt, 30 if full else 14)))
+            lines.append(text.append(printable(f"{example.session.id}:{excerpt.line}"), QUIET))
+            lines.append(line("").append("  ").append_text(highlighted(excerpt, 30)))
+        else:
+            lines.append(text.append_text(highlighted(excerpt, 14)))
     return Group(*lines)
 
 
-Rows = list[tuple[str, list[Cell]]]
-"""Each row with its lesson's name, so that the app can open it."""
+def _without_year(date: str) -> str:
+    return date.partition("-")[2]
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str = ""
+    align: Literal["left", "right"] = "left"
+    flexible: bool = False
+    """Only flexible columns give way when space is short."""
+    width: int | None = None
+    """For the app's lists. Without it, the column is as wide as its cells."""
+    help: str = ""
+
+
+class LessonRow(NamedTuple):
+    """A row's cells, with the name by which the app opens its lesson."""
+
+    lesson: str
+    cells: list[Cell]
+
+
+LESSON = Column("Lesson", flexible=True)
+LABEL_AND_VALUE = (Column(), Column("Value", flexible=True))
+
+
+def number_column(title: str) -> Column:
+    return Column(title, align="right")
+
+
+def table(
+    columns: Sequence[Column], rows: Iterable[Sequence[Cell]], *, header: bool = True
+) -> Table:
+    grid = Table(box=None, pad_edge=False, padding=(0, 1), show_header=header, header_style="bold")
+    for column in columns:
+        grid.add_column(plain(column.title), justify=column.align, no_wrap=not column.flexible)
+    for row in rows:
+        grid.add_row(*(cell if isinstance(cell, Text) else plain(cell) for cell in row))
+    return grid
 
 
 def rows_table(
-    columns: Sequence[str], rows: Rows, limit: int | None = None
+    columns: Sequence[Column], rows: Sequence[LessonRow], limit: int | None = None
 ) -> RenderableType | None:
-    more = (
-        plain(f"… and {len(rows) - limit:,} more (--all)", QUIET)
-        if limit and len(rows) > limit
-        else None
-    )
-    return stack(table(columns, (cells for _, cells in rows[:limit])), more) if rows else None
+    """The first rows and a count of the rest, or None if there are no rows."""
+    if not rows:
+        return None
+    shown = table(columns, (row.cells for row in rows[:limit]))
+    if limit and len(rows) > limit:
+        return stack(shown, plain(f"… and {len(rows) - limit:,} more (--all)", QUIET))
+    return shown

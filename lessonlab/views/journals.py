@@ -8,9 +8,12 @@ from lessonlab.evidence.journal_proxy import PROXY_NOTE, Proxy
 from lessonlab.evidence.journals import JournalEntry
 from lessonlab.text import count, decimal, percent, ratio
 from lessonlab.views.elements import (
+    LESSON,
     WARN,
-    Rows,
+    Cell,
+    LessonRow,
     heading,
+    number_column,
     p_value,
     plain,
     short,
@@ -18,7 +21,7 @@ from lessonlab.views.elements import (
     stack,
 )
 
-JOURNAL_COLUMNS = ("Lesson*", ">Entries", ">Rate", ">Effectiveness Δ", ">p")
+JOURNAL_COLUMNS = (LESSON, *map(number_column, ("Entries", "Rate", "Effectiveness Δ", "p")))
 
 
 def journal_summary(entries: Sequence[JournalEntry]) -> RenderableType:
@@ -29,21 +32,20 @@ def journal_summary(entries: Sequence[JournalEntry]) -> RenderableType:
         )
     scores = [score for entry in entries if (score := entry.effectiveness) is not None]
     mean = decimal(ratio(sum(scores), len(scores)))
-    return stack(
-        heading(
-            f"{count(len(entries), 'journal entry', 'journal entries')}, {len(scores):,} with "
-            f"evidence of work: mean effectiveness {mean}"
-        ),
-        plain(PROXY_NOTE, WARN),
-    )
+    found = count(len(entries), "journal entry", "journal entries")
+    title = heading(f"{found}, {len(scores):,} with evidence of work: mean effectiveness {mean}")
+    return stack(title, plain(PROXY_NOTE, WARN))
 
 
-def journal_rows(proxies: Sequence[Proxy]) -> Rows:
+def _proxy_cells(proxy: Proxy) -> list[Cell]:
     return [
-        (
-            p.lesson,
-            [short(p.lesson), f"{p.entries:,}", percent(p.rate), signed(p.delta), p_value(p.p)],
-        )
-        for p in proxies
-        if p.entries
+        short(proxy.lesson),
+        f"{proxy.entries:,}",
+        percent(proxy.rate),
+        signed(proxy.delta),
+        p_value(proxy.p),
     ]
+
+
+def journal_rows(proxies: Sequence[Proxy]) -> list[LessonRow]:
+    return [LessonRow(proxy.lesson, _proxy_cells(proxy)) for proxy in proxies if proxy.entries]

@@ -9,10 +9,18 @@ from lessonlab.advice.judge.cases import Case, Question
 from lessonlab.advice.judge.context import Context, Turn
 from lessonlab.advice.judge.labelling import ListedLabel
 from lessonlab.evidence.study import Study
-from lessonlab.replay.searcher import Excerpt
 from lessonlab.text import count, day, one_line
 from lessonlab.views.advice import case_view, indented
-from lessonlab.views.elements import HIT, QUIET, WARN, heading, notes, plain, sections, stack
+from lessonlab.views.elements import (
+    QUIET,
+    WARN,
+    excerpt_in_full,
+    heading,
+    notes,
+    plain,
+    sections,
+    stack,
+)
 from lessonlab.views.overview import needs
 
 _HOW_TO_ANSWER = (
@@ -62,9 +70,5 @@ def _listed_label(listed: ListedLabel) -> RenderableType:
         "shared" if listed.is_shared else "private",
         day(label.time),
     ]
-    body = stack(plain(", ".join(facts), QUIET), _highlighted(listed.excerpt))
+    body = stack(plain(", ".join(facts), QUIET), excerpt_in_full(listed.excerpt))
     return stack(heading(label.id), indented(body))
-
-
-def _highlighted(excerpt: Excerpt) -> Text:
-    return plain(excerpt.before).append(excerpt.hit, HIT).append(excerpt.after)

@@ -4,17 +4,23 @@ from rich.console import RenderableType
 
 from lessonlab.advice.profile import Profile
 from lessonlab.evidence.effects import in_a_sentence
-from lessonlab.evidence.journal_proxy import PROXY_NOTE
+from lessonlab.evidence.journal_proxy import PROXY_NOTE, Proxy
+from lessonlab.evidence.recall import Recall
 from lessonlab.evidence.study import Study
 from lessonlab.evidence.table import Row
+from lessonlab.lessons.lesson import Lesson
 from lessonlab.text import count, day, percent
 from lessonlab.views.elements import (
+    LABEL_AND_VALUE,
     QUIET,
     WARN,
     Cell,
+    Column,
     heading,
     notes,
+    number_column,
     plain,
+    sections,
     share,
     signed,
     sparkline,
@@ -24,28 +30,28 @@ from lessonlab.views.elements import (
 from lessonlab.views.lessons import match_style, rate_cell
 from lessonlab.views.recall import causes_of
 
+HITS_SHOWN = 25
+_MOST_CHARACTERS = 20_000
+_TRIGGER_COLUMNS = (
+    number_column("Rate"),
+    number_column("Sessions"),
+    Column("Trigger", flexible=True),
+)
+
 
 def trigger_table(profile: Profile) -> RenderableType:
+    if not profile.triggers:
+        return plain("It has no triggers.", QUIET)
     rows: list[list[Cell]] = []
     for trigger in profile.triggers:
-        text = plain(
-            trigger.text if trigger.kind == "keyword" else f"{trigger.kind}: {trigger.text}"
-        )
+        kind = "" if trigger.kind == "keyword" else f"{trigger.kind}: "
+        text = plain(kind + trigger.text)
         if trigger.ignored_by:
             text.append(f" (ignored by {', '.join(trigger.ignored_by)})", WARN)
         sessions = "" if trigger.rate is None else f"{trigger.sessions:,}"
-        rows.append(
-            [
-                rate_cell(trigger.rate, match_style(trigger.rate)),
-                plain(sessions, QUIET),
-                text,
-            ]
-        )
-    return (
-        table([">Rate", ">Sessions", "Trigger*"], rows, header=False)
-        if rows
-        else plain("It has no triggers.", QUIET)
-    )
+        rate = rate_cell(trigger.rate, match_style(trigger.rate))
+        rows.append([rate, plain(sessions, QUIET), text])
+    return table(_TRIGGER_COLUMNS, rows, header=False)
 
 
 def silence(profile: Profile) -> RenderableType | None:
@@ -55,73 +61,91 @@ def silence(profile: Profile) -> RenderableType | None:
     )
 
 
+def _matches(row: Row, sessions: int) -> str:
+    if not sessions:
+        return "– no sessions were found"
+    return f"{share(row.matched_sessions or 0, sessions)} {sparkline(row.trend)}"
+
+
+def _injected(row: Row, profile: Profile, sessions: int) -> str:
+    injected = share(row.injected_sessions or 0, sessions)
+    channels = ", ".join(f"{channel} {n:,}" for channel, n in profile.injections_by_channel.items())
+    return f"{injected}: {channels}" if channels else injected
+
+
+def _cost(row: Row, sessions: int) -> str:
+    if not sessions:
+        return "–"
+    if not row.tokens:
+        return "none"
+    return f"{row.tokens:,} tokens in all; last fired {day(row.last_fired)}"
+
+
+def _scenarios(row: Row) -> str:
+    if not row.tp + row.fp + row.fn:
+        return "– none names it, and it fires in none"
+    return f"precision {share(row.tp, row.tp + row.fp)}, recall {share(row.tp, row.tp + row.fn)}"
+
+
+def _use(row: Row) -> str:
+    if not row.logged:
+        return "– no logged injection with a transcript"
+    return share(row.used, row.logged)
+
+
+def _recall(recall: Recall, name: str) -> str:
+    pairs = recall.by_lesson[recall.main_group].get(name)
+    if not pairs:
+        return "– no logged session should have had it"
+    fired = share(pairs.fired, pairs.should_fire)
+    return f"{fired}; missed: {causes_of(pairs)}" if pairs.causes else fired
+
+
+def _journals(proxy: Proxy) -> str:
+    entries = count(proxy.entries, "entry", "entries")
+    return f"{percent(proxy.rate)} ({entries}), effectiveness {signed(proxy.delta)}. {PROXY_NOTE}"
+
+
 def figures(study: Study, row: Row, profile: Profile) -> RenderableType:
     """Every measurement of one lesson, each with its counts, or the reason why it is unknown."""
-    name, sessions = row.lesson, len(study.history)
-    channels = ", ".join(f"{channel} {n:,}" for channel, n in profile.injections_by_channel.items())
-    cost = (
-        f"{row.tokens:,} tokens in all; last fired {day(row.last_fired)}" if row.tokens else "none"
-    )
-    judged = f"precision {share(row.tp, row.tp + row.fp)}, recall {share(row.tp, row.tp + row.fn)}"
-    rows = [
-        (
-            "Matches",
-            f"{share(row.matched_sessions or 0, sessions)} {sparkline(row.trend)}"
-            if sessions
-            else "– no sessions were found",
-        ),
-        (
-            "Injected",
-            share(row.injected_sessions or 0, sessions) + (f": {channels}" if channels else ""),
-        ),
-        ("Cost", cost if sessions else "–"),
-        (
-            "Scenarios",
-            judged if row.tp + row.fp + row.fn else "– none names it, and it fires in none",
-        ),
-    ]
+    rows: list[list[Cell]] = []
+
+    def add(label: str, value: str) -> None:
+        rows.append([plain(label, QUIET), value])
+
+    sessions = len(study.history)
+    add("Matches", _matches(row, sessions))
+    add("Injected", _injected(row, profile, sessions))
+    add("Cost", _cost(row, sessions))
+    add("Scenarios", _scenarios(row))
     if study.has("usage"):
-        rows.append(
-            (
-                "Use",
-                share(row.used, row.logged)
-                if row.logged
-                else "– no logged injection with a transcript",
-            )
-        )
+        add("Use", _use(row))
     if study.has("recall"):
-        pairs = study.recall.by_lesson[study.recall.main_group].get(name)
-        causes = f"; missed: {causes_of(pairs)}" if pairs and pairs.causes else ""
-        rows.append(
-            (
-                "Recall",
-                share(pairs.fired, pairs.should_fire) + causes
-                if pairs
-                else "– no logged session should have had it",
-            )
-        )
+        add("Recall", _recall(study.recall, row.lesson))
     if study.has("effects"):
-        effect = study.effects.by_name.get(name)
-        rows.append(("Effect", in_a_sentence(effect)))
-        rows += (
-            [("Confound", confound.reason) for confound in effect.confounds]
-            if effect and effect.observed.delta is not None
-            else []
-        )
-    if study.has("proxies") and (
-        proxy := next((p for p in study.proxies if p.lesson == name), None)
-    ):
-        rows.append(
-            (
-                "Journals",
-                f"{percent(proxy.rate)} ({count(proxy.entries, 'entry', 'entries')}), "
-                f"effectiveness {signed(proxy.delta)}. {PROXY_NOTE}",
-            )
-        )
-    return table(
-        ["", "Value*"], ((plain(label, QUIET), value) for label, value in rows), header=False
-    )
+        effect = study.effects.by_name.get(row.lesson)
+        add("Effect", in_a_sentence(effect))
+        if effect and effect.observed.delta is not None:
+            for confound in effect.confounds:
+                add("Confound", confound.reason)
+    if study.has("proxies"):
+        for proxy in study.proxies:
+            if proxy.lesson == row.lesson:
+                add("Journals", _journals(proxy))
+    return table(LABEL_AND_VALUE, rows, header=False)
 
 
 def title_block(row: Row) -> RenderableType:
     return stack(heading(row.title), plain(f"{row.lesson} · {row.status} · {row.category}", QUIET))
+
+
+def triggers(profile: Profile) -> RenderableType:
+    return stack(silence(profile), trigger_table(profile))
+
+
+def about(
+    lesson: Lesson, logs: Study, row: Row, profile: Profile, extra: RenderableType | None = None
+) -> RenderableType:
+    """A lesson's title, figures and text. `extra` comes before the text."""
+    text = plain(lesson.body[:_MOST_CHARACTERS])
+    return sections(title_block(row), figures(logs, row, profile), extra, text)

@@ -1,8 +1,10 @@
-"""The lesson table's columns."""
+"""The lesson table: each column with its cell, its order and its help."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any
 
 from rich.console import RenderableType
 from rich.text import Text
@@ -12,26 +14,38 @@ from lessonlab.lessons.lesson import stem_of
 from lessonlab.text import day, percent
 from lessonlab.views.elements import (
     BAD,
+    LESSON,
+    NOTE,
     QUIET,
     VERDICT_STYLES,
     WARN,
+    Column,
     line,
     signed,
     sparkline,
     table,
 )
 
+_WIDE = 115
+"""From this width on, `list` shows the extra columns too."""
 
-class Column(NamedTuple):
-    title: str
+
+@dataclass(frozen=True)
+class Sort:
+    """An order of the lesson table. Rows for which `key` is None come last either way."""
+
+    name: str
+    key: Callable[[Row], Any]
+    ascending: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class LessonColumn(Column):
+    """A column of the lesson table."""
+
     width: int
-    sort: str | None
     cell: Callable[[Row], Text]
-    help: str
-
-    @property
-    def is_number(self) -> bool:
-        return self.title not in ("Trend", "Verdict", "Last fired", "Category")
+    sort: Sort | None = None
 
 
 def rate_cell(rate: float | None, style: str = "") -> Text:
@@ -48,17 +62,19 @@ def _match(row: Row) -> Text:
     return rate_cell(row.match_rate, match_style(row.match_rate))
 
 
-def _counts(part: int, whole: int, style: str = "") -> Text:
-    return Text(f"{part}/{whole}" if whole else "–", style if whole else QUIET, justify="right")
+def _precision(row: Row) -> Text:
+    fired = row.tp + row.fp
+    if not fired:
+        return Text("–", QUIET, justify="right")
+    return Text(f"{row.tp}/{fired}", WARN if row.fp else "", justify="right")
 
 
 def _loo(row: Row) -> Text:
-    doubt = row.confounded and row.loo_delta is not None
-    return Text(
-        signed(row.loo_delta) + ("?" if doubt else " "),
-        QUIET if doubt or row.loo_delta is None else "",
-        justify="right",
-    )
+    if row.loo_delta is None:
+        return Text("– ", QUIET, justify="right")
+    if row.confounded:
+        return Text(f"{signed(row.loo_delta)}?", QUIET, justify="right")
+    return Text(f"{signed(row.loo_delta)} ", justify="right")
 
 
 def _verdict(row: Row) -> Text:
@@ -73,126 +89,144 @@ def _verdict(row: Row) -> Text:
     return Text(row.verdict or "–", VERDICT_STYLES.get(row.verdict or "too-few", ""))
 
 
-def compact(number: int | None) -> str:
-    if not number:
-        return "–"
-    return (
-        f"{number / 1e6:.1f}M"
-        if number >= 1e6
-        else f"{number / 1e3:.0f}k"
-        if number >= 1e4
-        else f"{number:,}"
-    )
+def _tokens(row: Row) -> Text:
+    if not row.tokens:
+        return Text("–", QUIET, justify="right")
+    if row.tokens >= 1e6:
+        return Text(f"{row.tokens / 1e6:.1f}M", justify="right")
+    if row.tokens >= 1e4:
+        return Text(f"{row.tokens / 1e3:.0f}k", justify="right")
+    return Text(f"{row.tokens:,}", justify="right")
 
 
-COLUMNS = (
-    Column(
-        "Match",
-        6,
-        "match",
-        _match,
-        "Share of sessions in which a trigger hits text that the runtime reads. Red over 40%. ~ "
-        "marks a rate in journals, which is a proxy.",
-    ),
-    Column(
-        "Trend",
-        6,
-        None,
-        lambda row: Text(sparkline(row.trend), "cyan"),
-        "Match rate from the oldest sessions to the newest, scaled to its own peak.",
-    ),
-    Column(
-        "Inject",
-        7,
-        "inject",
-        lambda row: rate_cell(row.injection_rate),
-        "Share of sessions in which the replay delivers it, after gates, word overlap, ranking "
-        "and limits.",
-    ),
-    Column(
-        "Prec",
-        5,
-        "precision",
-        lambda row: _counts(row.tp, row.tp + row.fp, WARN if row.fp else ""),
-        "Precision: of the scenarios in which it fires, those that expect it.",
-    ),
-    Column(
-        "Use",
-        4,
-        "use",
-        lambda row: rate_cell(row.use_rate),
-        "Share of its logged injections that the agent later referred to. A lower bound.",
-    ),
-    Column(
-        "LOO Δ",
-        6,
-        "loo",
-        _loo,
-        "Mean reward with it logged, less the mean without. An association; ? marks a confounded "
-        "one.",
-    ),
-    Column(
-        "Verdict",
-        13,
-        "verdict",
-        _verdict,
-        "From randomized dropout: helpful, harmful, negligible or unclear; else observed-only or "
-        "too-few. Or why it is off.",
-    ),
-    Column(
-        "Tokens",
-        7,
-        "tokens",
-        lambda row: Text(compact(row.tokens), "" if row.tokens else QUIET, justify="right"),
-        "Tokens that its replayed injections cost over all sessions.",
-    ),
-    Column(
-        "Last fired",
-        11,
-        "last",
-        lambda row: Text(day(row.last_fired), QUIET),
-        "The day of its latest replayed injection.",
-    ),
-    Column(
-        "Category",
-        14,
-        None,
-        lambda row: line(row.category, QUIET),
-        "Its `category` field, else its folder.",
-    ),
+MATCH = LessonColumn(
+    "Match",
+    align="right",
+    width=6,
+    cell=_match,
+    sort=Sort("match", attrgetter("match_rate")),
+    help="Share of sessions in which a trigger hits text that the runtime reads. Red over 40%. ~ "
+    "marks a rate in journals, which is a proxy.",
+)
+TREND = LessonColumn(
+    "Trend",
+    width=6,
+    cell=lambda row: Text(sparkline(row.trend), NOTE),
+    help="Match rate from the oldest sessions to the newest, scaled to its own peak.",
+)
+INJECT = LessonColumn(
+    "Inject",
+    align="right",
+    width=7,
+    cell=lambda row: rate_cell(row.injection_rate),
+    sort=Sort("inject", attrgetter("injection_rate")),
+    help="Share of sessions in which the replay delivers it, after gates, word overlap, ranking "
+    "and limits.",
+)
+PRECISION = LessonColumn(
+    "Prec",
+    align="right",
+    width=5,
+    cell=_precision,
+    sort=Sort("precision", attrgetter("precision")),
+    help="Precision: of the scenarios in which it fires, those that expect it.",
+)
+USE = LessonColumn(
+    "Use",
+    align="right",
+    width=4,
+    cell=lambda row: rate_cell(row.use_rate),
+    sort=Sort("use", attrgetter("use_rate")),
+    help="Share of its logged injections that the agent later referred to. A lower bound.",
+)
+LOO = LessonColumn(
+    "LOO Δ",
+    align="right",
+    width=6,
+    cell=_loo,
+    sort=Sort("loo", attrgetter("loo_delta")),
+    help="Mean reward with it logged, less the mean without. An association; ? marks a confounded "
+    "one.",
+)
+VERDICT = LessonColumn(
+    "Verdict",
+    width=13,
+    cell=_verdict,
+    sort=Sort("verdict", attrgetter("verdict"), ascending=True),
+    help="From randomized dropout: helpful, harmful, negligible or unclear; else observed-only or "
+    "too-few. Or why it is off.",
+)
+TOKENS = LessonColumn(
+    "Tokens",
+    align="right",
+    width=7,
+    cell=_tokens,
+    sort=Sort("tokens", attrgetter("tokens")),
+    help="Tokens that its replayed injections cost over all sessions.",
+)
+LAST_FIRED = LessonColumn(
+    "Last fired",
+    width=11,
+    cell=lambda row: Text(day(row.last_fired), QUIET),
+    sort=Sort("last", attrgetter("last_fired")),
+    help="The day of its latest replayed injection.",
+)
+CATEGORY = LessonColumn(
+    "Category",
+    width=14,
+    cell=lambda row: line(row.category, QUIET),
+    help="Its `category` field, else its folder.",
 )
 
+MAIN_COLUMNS = (MATCH, TREND, INJECT, PRECISION, USE, LOO, VERDICT)
+EXTRA_COLUMNS = (TOKENS, LAST_FIRED, CATEGORY)
+COLUMNS = (*MAIN_COLUMNS, *EXTRA_COLUMNS)
 
-def display_names(names: Sequence[str]) -> dict[str, str]:
+BY_NAME = Sort("name", attrgetter("lesson"), ascending=True)
+SORTS = {column.sort.name: column.sort for column in COLUMNS if column.sort} | {"name": BY_NAME}
+"""Every order by its name. The first is the default."""
+
+
+def sort_rows(rows: Iterable[Row], by: str, *, reverse: bool = False) -> list[Row]:
+    """The rows in the order named `by`. Ties go by the rate in journals, then by name."""
+    sort = SORTS[by]
+    rows = sorted(rows, key=lambda row: (-(row.journal_rate or 0), row.lesson))
+    known = [row for row in rows if sort.key(row) is not None]
+    unknown = [row for row in rows if sort.key(row) is None]
+    known.sort(key=sort.key, reverse=reverse if sort.ascending else not reverse)
+    return known + unknown
+
+
+def display_names(names: Iterable[str]) -> dict[str, str]:
     """Each lesson's stem. Namesakes get the first folder in which they differ."""
-    namesakes: dict[str, list[str]] = defaultdict(list)
+    by_stem: dict[str, list[str]] = defaultdict(list)
     for name in names:
-        namesakes[stem_of(name)].append(name)
-    shown = {}
-    for stem, group in namesakes.items():
-        paths = [name.split("/") for name in group]
-        levels = enumerate(zip(*paths, strict=False))
-        level = next((n for n, folders in levels if len(set(folders)) > 1), None)
-        for name, path in zip(group, paths, strict=True):
-            shown[name] = stem if level is None else f"{stem} ({path[level] or '/'})"
-        if len({shown[name] for name in group}) < len(group):
-            shown |= {name: name for name in group}
+        by_stem[stem_of(name)].append(name)
+    shown: dict[str, str] = {}
+    for stem, namesakes in by_stem.items():
+        shown |= _told_apart(stem, namesakes)
     return shown
 
 
+def _told_apart(stem: str, namesakes: list[str]) -> dict[str, str]:
+    if len(namesakes) == 1:
+        return {namesakes[0]: stem}
+    levels = zip(*(name.split("/") for name in namesakes), strict=False)
+    folders = next((level for level in levels if len(set(level)) > 1), ())
+    if len(set(folders)) < len(namesakes):
+        return {name: name for name in namesakes}
+    return {
+        name: f"{stem} ({folder or '/'})" for name, folder in zip(namesakes, folders, strict=True)
+    }
+
+
+def name_cell(row: Row, names: dict[str, str]) -> Text:
+    return line(names[row.lesson], "" if row.status == "active" else QUIET)
+
+
 def lesson_table(rows: Sequence[Row], names: dict[str, str], width: int) -> RenderableType:
-    columns = COLUMNS[: 7 if width < 115 else 9]
-    cells = (
-        [
-            line(names[row.lesson], "" if row.status == "active" else QUIET),
-            *(c.cell(row) for c in columns),
-        ]
-        for row in rows
-    )
-    return table(
-        [
-            "Lesson*",
-            *(">" * c.is_number + c.title for c in columns),
-        ],
-        cells,
-    )
+    columns = list(MAIN_COLUMNS)
+    if width >= _WIDE:
+        columns += [TOKENS, LAST_FIRED]
+    cells = ([name_cell(row, names), *(column.cell(row) for column in columns)] for row in rows)
+    return table([LESSON, *columns], cells)

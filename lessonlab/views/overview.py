@@ -1,5 +1,6 @@
 """What was found in a workspace and where, and what to do when something is missing."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from rich.console import RenderableType
@@ -7,8 +8,20 @@ from rich.console import RenderableType
 from lessonlab.evidence.inputs import Input
 from lessonlab.evidence.study import Study
 from lessonlab.evidence.table import runtime_labels
+from lessonlab.replay.history import History
 from lessonlab.text import count
-from lessonlab.views.elements import QUIET, WARN, notes, plain, sections, table
+from lessonlab.views.elements import (
+    LABEL_AND_VALUE,
+    QUIET,
+    WARN,
+    Cell,
+    Column,
+    notes,
+    number_column,
+    plain,
+    sections,
+    table,
+)
 
 NO_LESSONS = (
     "No lessons were found in {root}. They belong in lessons/, skills/ or .cursor/, or in a folder "
@@ -22,77 +35,87 @@ _ONLY_SKILLS = (
 NO_SCENARIOS = "There are no scenarios yet. Judging a lesson's real hits makes some in a minute."
 
 
+_INPUT_COLUMNS = (
+    Column("Input"),
+    number_column("Read"),
+    number_column("Joined"),
+    Column("Left out", flexible=True),
+)
+
+
+def _why_no_sessions(history: History) -> str:
+    if elsewhere := history.left_out["ran elsewhere"]:
+        return (
+            f"No session ran in this workspace. --all-sessions uses the {elsewhere:,} that "
+            "ran elsewhere."
+        )
+    if history.sessions:
+        return "No session lies in this time window."
+    return "No past sessions were found. Name a folder of transcripts with --sessions."
+
+
+def _why_nothing_loads(study: Study, runtime: str) -> str:
+    if all(lesson.is_skill for lesson in study.library):
+        folder = study.workspace.name_of(next(iter(study.library)).folder)
+        return _ONLY_SKILLS.format(runtime=runtime, folder=folder)
+    return f"{runtime} loads none of these lessons. `lessonlab check` says why."
+
+
 def needs(study: Study) -> list[str]:
     """What stands between this workspace and useful figures."""
     if not len(study.library):
         return [NO_LESSONS.format(root=study.workspace.root)]
-    history, found = study.history, []
-    if not len(history):
-        if elsewhere := history.left_out["ran elsewhere"]:
-            found.append(
-                f"No session ran in this workspace. --all-sessions uses the {elsewhere:,} that "
-                "ran elsewhere."
-            )
-        elif history.sessions:
-            found.append("No session lies in this time window.")
-        else:
-            found.append(
-                "No past sessions were found. Name a folder of transcripts with --sessions."
-            )
+    found = []
+    if not len(study.history):
+        found.append(_why_no_sessions(study.history))
     runtimes = study.runtimes or study.snapshot.in_use
     if not any(study.snapshot.loaded(runtime).rules for runtime in runtimes):
-        folder = study.workspace.name_of(next(iter(study.library)).folder)
-        if all(lesson.is_skill for lesson in study.library):
-            found.append(_ONLY_SKILLS.format(runtime=runtimes[0], folder=folder))
-        else:
-            found.append(f"{runtimes[0]} loads none of these lessons. `lessonlab check` says why.")
+        found.append(_why_nothing_loads(study, runtimes[0]))
     return found
 
 
 def facts(study: Study) -> dict[str, list[str]]:
-    workspace, library, history = study.workspace, study.library, study.history
-    hook, scenarios = workspace.hook, study.suite.files
-    counts = [n for _, n in history.runtimes.most_common()]
+    """What was found, as lines under each heading."""
+    workspace = study.workspace
+    history = study.history
+    per_folder = Counter(lesson.folder for lesson in study.library)
+    per_runtime = [sessions for _, sessions in history.runtimes.most_common()]
+    logs = [workspace.name_of(place) for log in study.ledger.inputs[1:] for place in log.places]
+    hooks = []
+    if hook := workspace.hook:
+        hooks.append(f"{hook.runtime}, in {workspace.name_of(hook.settings)}")
+    scenarios = []
+    if (files := study.suite.files).stamps:
+        scenarios.append(f"{workspace.name_of(files.folder)}: {len(files.scenarios):,}")
     return {
         "Workspace": [str(workspace.root)],
         "Lesson folders": [
-            f"{workspace.name_of(f)}: {count(sum(x.folder == f for x in library), 'lesson')}"
-            for f in library.folders
+            f"{workspace.name_of(folder)}: {count(per_folder[folder], 'lesson')}"
+            for folder in study.library.folders
         ],
         "Runtimes in use": [
             f"{name}: loads {len(study.snapshot.loaded(name).rules):,}"
             for name in study.snapshot.in_use
         ],
-        "Claude Code hook": [f"{hook.runtime}, in {workspace.name_of(hook.settings)}"]
-        if hook
-        else [],
+        "Claude Code hook": hooks,
         "Sessions": [
-            f"{n:,} under {label}" for n, label in zip(counts, runtime_labels(study), strict=True)
+            f"{sessions:,} under {label}"
+            for sessions, label in zip(per_runtime, runtime_labels(study), strict=True)
         ],
         "Searched in": [f"{root}{'' if root.exists() else ' (missing)'}" for root in history.roots],
-        "Logs": list(
-            dict.fromkeys(
-                workspace.name_of(place) for i in study.ledger.inputs[1:] for place in i.places
-            )
-        ),
-        "Scenarios": [f"{workspace.name_of(scenarios.folder)}: {len(scenarios.scenarios):,}"]
-        if scenarios.stamps
-        else [],
+        "Logs": list(dict.fromkeys(logs)),
+        "Scenarios": scenarios,
         "Undo history": [str(workspace.state)],
     }
 
 
+def _input_cells(log: Input) -> list[Cell]:
+    left_out = "; ".join(f"{n:,} {why}" for why, n in log.left_out.most_common() if n > 0)
+    return [log.source, f"{log.read:,}", f"{log.joined:,}", plain(left_out, QUIET)]
+
+
 def inputs_view(inputs: Sequence[Input]) -> RenderableType:
-    rows = (
-        [
-            i.source,
-            f"{i.read:,}",
-            f"{i.joined:,}",
-            plain("; ".join(f"{n:,} {why}" for why, n in (+i.left_out).most_common()), QUIET),
-        ]
-        for i in inputs
-    )
-    return table(["Input", ">Read", ">Joined", "Left out*"], rows)
+    return table(_INPUT_COLUMNS, map(_input_cells, inputs))
 
 
 def overview(study: Study) -> RenderableType:
@@ -101,7 +124,7 @@ def overview(study: Study) -> RenderableType:
         for label, lines in facts(study).items()
     )
     return sections(
-        table(["", "Value*"], rows, header=False),
+        table(LABEL_AND_VALUE, rows, header=False),
         inputs_view(study.ledger.inputs),
         notes(needs(study), WARN),
     )

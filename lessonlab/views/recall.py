@@ -6,19 +6,28 @@ from lessonlab.evidence.effects import HOW_TO_LOG
 from lessonlab.evidence.recall import GROUPS, Pairs, Recall
 from lessonlab.text import count
 from lessonlab.views.elements import (
+    LESSON,
     QUIET,
     WARN,
-    Rows,
+    Cell,
+    Column,
+    LessonRow,
     heading,
     line,
     notes,
+    number_column,
     plain,
     share,
     short,
     stack,
 )
 
-RECALL_COLUMNS = ("Lesson*", ">Recall", "Misses by cause*")
+RECALL_COLUMNS = (LESSON, number_column("Recall"), Column("Misses by cause", flexible=True))
+_GROUP_LABELS = {
+    "counted": "Recall",
+    "monitoring": "Apart, monitoring",
+    "unknown": "Apart, no category",
+}
 
 
 def causes_of(pairs: Pairs) -> str:
@@ -28,46 +37,36 @@ def causes_of(pairs: Pairs) -> str:
 def recall_summary(recall: Recall) -> RenderableType:
     if not recall.sessions:
         return plain(HOW_TO_LOG, WARN)
-    labels = {
-        "counted": "Recall",
-        "monitoring": "Apart, monitoring",
-        "unknown": "Apart, no category",
-    }
     lines = []
-    for group in (group for group in GROUPS if recall.sessions[group] or group == "counted"):
-        pairs, sessions = recall.groups[group], count(recall.sessions[group], "session")
+    for group in GROUPS:
+        if group != "counted" and not recall.sessions[group]:
+            continue
+        pairs = recall.groups[group]
+        fired = share(pairs.fired, pairs.should_fire)
+        sessions = count(recall.sessions[group], "session")
         lines.append(
-            heading(
-                f"{labels[group]}: {share(pairs.fired, pairs.should_fire)} of should-fire pairs, "
-                f"in {sessions}"
-            )
+            heading(f"{_GROUP_LABELS[group]}: {fired} of should-fire pairs, in {sessions}")
         )
-        lines += [plain(f"Missed: {causes_of(pairs)}.", QUIET)] if pairs.causes else []
-    hints = (
-        [f"{count(recall.unlogged_sessions, 'session')} with no log left out."]
-        if recall.unlogged_sessions
-        else []
-    )
-    hints += (
-        []
-        if recall.sessions["counted"]
-        else ["No session has a category. Session records give one, and so does --category."]
-    )
+        if pairs.causes:
+            lines.append(plain(f"Missed: {causes_of(pairs)}.", QUIET))
+    hints = []
+    if recall.unlogged_sessions:
+        hints.append(f"{count(recall.unlogged_sessions, 'session')} with no log left out.")
+    if not recall.sessions["counted"]:
+        hints.append("No session has a category. Session records give one, and so does --category.")
     return stack(*lines, notes(hints))
 
 
-def recall_rows(recall: Recall) -> Rows:
-    worst = sorted(
-        recall.by_lesson[recall.main_group].items(), key=lambda pair: -len(pair[1].misses)
-    )
-    return [
-        (
-            name,
-            [
-                short(name),
-                share(p.fired, p.should_fire),
-                line(causes_of(p), QUIET),
-            ],
-        )
-        for name, p in worst
-    ]
+def recall_rows(recall: Recall) -> list[LessonRow]:
+    """A row for each lesson, the most missed first."""
+    by_lesson = recall.by_lesson[recall.main_group]
+    rows = []
+    for name in sorted(by_lesson, key=lambda name: -len(by_lesson[name].misses)):
+        pairs = by_lesson[name]
+        cells: list[Cell] = [
+            short(name),
+            share(pairs.fired, pairs.should_fire),
+            line(causes_of(pairs), QUIET),
+        ]
+        rows.append(LessonRow(name, cells))
+    return rows

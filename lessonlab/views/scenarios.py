@@ -13,18 +13,33 @@ from lessonlab.text import count, decimal, one_line, printable
 from lessonlab.views.elements import (
     BAD,
     GOOD,
+    LESSON,
     NOTE,
     QUIET,
     WARN,
     Cell,
+    Column,
     heading,
     line,
+    number_column,
     plain,
     share,
     short,
     stack,
     table,
 )
+
+SCORE_COLUMNS = tuple(map(number_column, ("P", "R", "F1")))
+SCENARIO = Column("Scenario", flexible=True)
+PROBLEMS = Column("Problems", flexible=True)
+_NOISY_COLUMNS = (
+    Column("Noisiest lessons", flexible=True),
+    number_column("False hits"),
+    number_column("Precision"),
+)
+_VERDICT_COLUMNS = (Column(), LESSON, Column("By", flexible=True))
+_MOST_TURNS = 40
+_TURN_CHARACTERS = 4000
 
 
 def pooled(counts: Counts) -> str:
@@ -35,7 +50,8 @@ def pooled(counts: Counts) -> str:
 
 
 def score_summary(scores: Scores, runtime: str) -> RenderableType:
-    totals, passing = scores.totals, sum(result.passes for result in scores.results)
+    totals = scores.totals
+    passing = sum(result.passes for result in scores.results)
     means = (
         f"Precision {decimal(scores.precision)}  Recall {decimal(scores.recall)}  F1 "
         f"{decimal(scores.f1)}"
@@ -56,34 +72,42 @@ def mark(result: Result) -> Text:
     return Text("✓", GOOD) if result.passes else Text("✗", BAD)
 
 
+def _listed(label: str, style: str, names: Sequence[str]) -> Text:
+    return Text.assemble((f"{label} ", style), Text(", ").join(map(short, names)))
+
+
 def problems(result: Result) -> Text:
-    text = line("")
-    for sign, style, names in (("missed", BAD, result.misses), ("false", WARN, result.false_hits)):
-        if names:
-            text.append(f"{'; ' if text else ''}{sign} ", style).append_text(
-                Text(", ").join(map(short, names))
-            )
-    return text
+    parts = []
+    if result.misses:
+        parts.append(_listed("missed", BAD, result.misses))
+    if result.false_hits:
+        parts.append(_listed("false", WARN, result.false_hits))
+    return line("").append_text(Text("; ").join(parts))
+
+
+def score_cells(counts: Counts) -> list[Cell]:
+    return [decimal(counts.precision), decimal(counts.recall), decimal(counts.f1)]
 
 
 def result_table(results: Sequence[Result]) -> RenderableType:
-    rows = (
+    rows: list[list[Cell]] = [
         [
-            mark(r),
-            line(r.scenario.id),
-            *map(decimal, (r.counts.precision, r.counts.recall, r.counts.f1)),
-            plain(problems(r).plain),
+            mark(result),
+            line(result.scenario.id),
+            *score_cells(result.counts),
+            problems(result).plain,
         ]
-        for r in results
-    )
-    return table([" ", "Scenario*", ">P", ">R", ">F1", "Problems*"], rows)
+        for result in results
+    ]
+    return table([Column(" "), SCENARIO, *SCORE_COLUMNS, PROBLEMS], rows)
 
 
 def noisiest(scores: Scores, limit: int) -> RenderableType | None:
-    rows = [
-        [short(name), str(c.fp), share(c.tp, c.tp + c.fp)] for name, c in scores.noisiest[:limit]
+    rows: list[list[Cell]] = [
+        [short(name), str(counts.fp), share(counts.tp, counts.tp + counts.fp)]
+        for name, counts in scores.noisiest[:limit]
     ]
-    return table(["Noisiest lessons*", ">False hits", ">Precision"], rows) if rows else None
+    return table(_NOISY_COLUMNS, rows) if rows else None
 
 
 def noisiest_line(scores: Scores) -> Text | None:
@@ -91,86 +115,70 @@ def noisiest_line(scores: Scores) -> Text | None:
     return line(f"Noisiest: {worst}", WARN) if worst else None
 
 
+def _verdicts(result: Result, reasons: Mapping[str, list[str]]) -> RenderableType:
+    def fired(label: Text, name: str) -> list[Cell]:
+        return [label, short(name), plain(", ".join(reasons.get(name, [])), QUIET)]
+
+    rows: list[list[Cell]] = [[plain("✗ missed", BAD), short(name), ""] for name in result.misses]
+    rows += [fired(plain("✗ false", WARN), name) for name in result.false_hits]
+    rows += [fired(plain("✓ hit", GOOD), name) for name in result.hits]
+    if not rows:
+        return plain("Nothing fires that should not.", GOOD)
+    return table(_VERDICT_COLUMNS, rows, header=False)
+
+
 def result_detail(result: Result, reasons: Mapping[str, list[str]]) -> RenderableType:
     scenario = result.scenario
-    rows: list[list[Cell]] = [[plain("✗ missed", BAD), short(name), ""] for name in result.misses]
-    for label, style, names in (("✗ false", WARN, result.false_hits), ("✓ hit", GOOD, result.hits)):
-        rows += [
-            [plain(label, style), short(name), plain(", ".join(reasons.get(name, [])), QUIET)]
-            for name in names
-        ]
-    facts = [
-        f"{scenario.file.name}:{scenario.line}",
-        *scenario.tags,
-        *["partial"] * scenario.partial,
+    facts = [f"{scenario.file.name}:{scenario.line}", *scenario.tags]
+    if scenario.partial:
+        facts.append("partial")
+    title = Text.assemble(heading(scenario.name), plain(f"  {' · '.join(facts)}", QUIET))
+    turns = [
+        Text.assemble(plain(f"{role}: ", NOTE), plain(text.strip()[:_TURN_CHARACTERS]))
+        for role, text in scenario.turns[:_MOST_TURNS]
     ]
-    turns = (
-        plain(f"{role}: ", NOTE).append(printable(text.strip()[:4000]), "not dim default")
-        for role, text in scenario.turns[:40]
-    )
-    verdicts = (
-        table(["", "Lesson*", "By*"], rows, header=False)
-        if rows
-        else plain("Nothing fires that should not.", GOOD)
-    )
-    title = (
-        plain("")
-        .append_text(heading(scenario.name))
-        .append(printable(f"  {' · '.join(facts)}"), QUIET)
-    )
-    return stack(title, *turns, verdicts)
+    return stack(title, *turns, _verdicts(result, reasons))
 
 
 def _code(text: str) -> str:
-    """A code span keeps users' text from being read as Markdown, HTML or a mention."""
+    """A code span, which keeps users' text from being read as Markdown, HTML or a mention."""
     text = printable(one_line(text)).replace("|", "\\|")
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
 
 
+def _codes(texts: Sequence[str]) -> str:
+    return ", ".join(map(_code, texts))
+
+
+def _markdown_row(*cells: object) -> str:
+    return f"| {' | '.join(map(str, cells))} |"
+
+
 def as_markdown(scores: Scores, runtime: str, regressions: Sequence[Regression] | None) -> str:
     totals = scores.totals
     verdict = "no baseline" if regressions is None else count(len(regressions), "regression")
+    means = map(decimal, (scores.precision, scores.recall, scores.f1))
     lines = [
         f"## Lesson scenarios: {verdict}",
         "",
         "| Runtime | Scenarios | Precision | Recall | F1 | Hits | False hits | Misses |",
-        "|---|" + "---:|" * 7,
+        "|---|---:|---:|---:|---:|---:|---:|---:|",
+        _markdown_row(runtime, len(scores.results), *means, totals.tp, totals.fp, totals.fn),
     ]
-    figures = (
-        runtime,
-        len(scores.results),
-        *map(decimal, (scores.precision, scores.recall, scores.f1)),
-        totals.tp,
-        totals.fp,
-        totals.fn,
-    )
-    lines.append("| " + " | ".join(map(str, figures)) + " |")
     if regressions:
-        lines += [
-            "",
-            "### Regressions",
-            "",
-            "| Scenario | Lesson | Now | Trigger |",
-            "|---|---|---|---|",
-        ]
-        lines += [
-            f"| {_code(r.scenario)} | {_code(r.lesson)} | {r.kind} | "
-            f"{', '.join(map(_code, r.matched_by))} |"
-            for r in regressions
-        ]
+        lines += ["", "### Regressions", ""]
+        lines += ["| Scenario | Lesson | Now | Trigger |", "|---|---|---|---|"]
+        for worse in regressions:
+            triggers = _codes(worse.matched_by)
+            lines.append(
+                _markdown_row(_code(worse.scenario), _code(worse.lesson), worse.kind, triggers)
+            )
     if failing := [result for result in scores.results if not result.passes]:
-        lines += [
-            "",
-            f"<details><summary>{count(len(failing), 'failing scenario')}</summary>",
-            "",
-            "| Scenario | Misses | False hits |",
-            "|---|---|---|",
-        ]
-        lines += [
-            f"| {_code(r.scenario.id)} | {', '.join(map(_code, r.misses))} | "
-            f"{', '.join(map(_code, r.false_hits))} |"
-            for r in failing
-        ]
+        lines += ["", f"<details><summary>{count(len(failing), 'failing scenario')}</summary>", ""]
+        lines += ["| Scenario | Misses | False hits |", "|---|---|---|"]
+        for result in failing:
+            name = _code(result.scenario.id)
+            lines.append(_markdown_row(name, _codes(result.misses), _codes(result.false_hits)))
         lines += ["", "</details>"]
     return "\n".join(lines)

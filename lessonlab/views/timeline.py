@@ -1,7 +1,5 @@
 """A session replayed: what was read, what fired, and what was held back."""
 
-from collections import defaultdict
-
 from rich.console import RenderableType
 from rich.text import Text
 
@@ -13,6 +11,8 @@ from lessonlab.views.elements import (
     NOTE,
     QUIET,
     WARN,
+    Cell,
+    Column,
     heading,
     line,
     plain,
@@ -21,50 +21,60 @@ from lessonlab.views.elements import (
     table,
 )
 
+TIMELINE_COLUMNS = (
+    Column("Line", align="right", width=4),
+    Column("Source", width=11),
+    Column("Text", flexible=True, width=40),
+)
 _PASSAGE_CHARACTERS = 200
+_BEFORE_HIT = 40
+_LINES_TO_FIRING = 4
+_AS_SPACES = str.maketrans(dict.fromkeys("\r\n\t", " "))
 
 
 def timeline_summary(timeline: Timeline, label: str) -> Text:
     injections = timeline.injections
     tokens = sum(firing.tokens for firing in injections)
-    held = {f.lesson for f in timeline.firings} - {f.lesson for f in injections}
+    injected = {firing.lesson for firing in injections}
+    held = {firing.lesson for firing in timeline.firings} - injected
     facts = [
         label,
         count(timeline.steps, "step"),
         f"{len(injections)} injected ({tokens:,} tokens), {len(held)} held",
     ]
-    facts += [f"category {timeline.category}"] if timeline.category else []
-    facts += (
-        [f"{count(timeline.session.damaged, 'damaged line')} skipped"]
-        if timeline.session.damaged
-        else []
-    )
+    if timeline.category:
+        facts.append(f"category {timeline.category}")
+    if timeline.session.damaged:
+        facts.append(f"{count(timeline.session.damaged, 'damaged line')} skipped")
     return heading(" · ".join(facts))
 
 
 def firing_line(firing: Firing) -> Text:
-    text = Text("○ " if firing.held_back else "● ", WARN if firing.held_back else GOOD)
+    if firing.held_back:
+        text = Text("○ ", WARN)
+        outcome = f"held back: {firing.held_back}"
+    else:
+        text = Text("● ", GOOD)
+        outcome = f"injected, {count(firing.tokens, 'token')}"
     text.append_text(short(firing.lesson, "bold"))
-    text.append(
-        f" held back: {firing.held_back}"
-        if firing.held_back
-        else f" injected, {count(firing.tokens, 'token')}"
-    )
+    text.append(f" {outcome}")
     return text.append(printable(f" · {one_line(', '.join(firing.matched_by))}"), QUIET)
 
 
 def passage_text(passage: Passage, size: int = _PASSAGE_CHARACTERS) -> Text:
-    """The part around its first hit. What the runtime does not read is dim."""
-    start = max(passage.hits[0][0] - 40, 0) if passage.hits and len(passage.text) > size else 0
-    shown = passage.text[start : start + size]
-    text = Text(printable(shown.replace("\r", " ").replace("\n", " ").replace("\t", " ")))
+    """The part of a passage around its first hit. What the runtime does not read is dim."""
+    start = 0
+    if passage.hits and len(passage.text) > size:
+        first_hit, _ = passage.hits[0]
+        start = max(first_hit - _BEFORE_HIT, 0)
+    text = plain(passage.text[start : start + size].translate(_AS_SPACES))
     text.stylize(QUIET, max(passage.read - start, 0))
     for first, last in passage.hits:
         if last > start:
             text.stylize(HIT, max(first - start, 0), last - start)
-    return Text.assemble(
-        "…" if start else "", text, ("…" if start + size < len(passage.text) else "", QUIET)
-    )
+    if start + size < len(passage.text):
+        text.append("…", QUIET)
+    return Text.assemble("…", text) if start else text
 
 
 def source_label(passage: Passage) -> Text:
@@ -75,38 +85,35 @@ def source_label(passage: Passage) -> Text:
 
 
 def entries(timeline: Timeline, *, everything: bool) -> list[Passage | Firing]:
-    """In order. Without `everything`, only the passages with a hit or a firing."""
-    fired: dict[int, list[Firing]] = defaultdict(list)
+    """Passages and firings in order. Without `everything`, only passages that lead to a firing."""
     injected = {firing.lesson for firing in timeline.injections}
-    for firing in timeline.firings:
-        if not (firing.held_back and firing.lesson in injected and "already" in firing.held_back):
-            fired[firing.line].append(firing)
-    passages = [
-        p
-        for p in timeline.passages
-        if everything or (p.line in fired and p.read) or (p.hits and _leads_to(p, fired))
-    ]
-    rows: list[Passage | Firing] = [
-        *passages,
-        *(firing for own in fired.values() for firing in own),
-    ]
+    firings = [firing for firing in timeline.firings if not _is_repeat(firing, injected)]
+    lines = {firing.line for firing in firings}
+    passages = [passage for passage in timeline.passages if everything or _leads_to(passage, lines)]
+    rows: list[Passage | Firing] = [*passages, *firings]
     return sorted(rows, key=lambda row: row.line)
 
 
-def _leads_to(passage: Passage, fired: dict[int, list[Firing]]) -> bool:
-    return any(passage.line + ahead in fired for ahead in range(4))
+def _is_repeat(firing: Firing, injected: set[str]) -> bool:
+    return firing.lesson in injected and "already" in (firing.held_back or "")
+
+
+def _leads_to(passage: Passage, firing_lines: set[int]) -> bool:
+    if passage.read and passage.line in firing_lines:
+        return True
+    nearby = range(passage.line, passage.line + _LINES_TO_FIRING)
+    return bool(passage.hits) and not firing_lines.isdisjoint(nearby)
+
+
+def entry_cells(entry: Passage | Firing) -> list[Cell]:
+    if isinstance(entry, Firing):
+        return ["", "", firing_line(entry)]
+    return [plain(str(entry.line), QUIET), source_label(entry), passage_text(entry)]
 
 
 def timeline_view(timeline: Timeline, label: str, *, everything: bool) -> RenderableType:
-    rows = [
-        ["", "", firing_line(entry)]
-        if isinstance(entry, Firing)
-        else [plain(str(entry.line), QUIET), source_label(entry), passage_text(entry)]
-        for entry in entries(timeline, everything=everything)
-    ]
-    body = (
-        table([">Line", "Source", "Text*"], rows, header=False)
-        if rows
-        else plain("Nothing fires.", QUIET)
-    )
-    return stack(timeline_summary(timeline, label), body)
+    summary = timeline_summary(timeline, label)
+    rows = [entry_cells(entry) for entry in entries(timeline, everything=everything)]
+    if not rows:
+        return stack(summary, plain("Nothing fires.", QUIET))
+    return stack(summary, table(TIMELINE_COLUMNS, rows, header=False))

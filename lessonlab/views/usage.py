@@ -4,131 +4,124 @@ from collections.abc import Sequence
 
 from rich.console import RenderableType
 
-from lessonlab.evidence.cost import Cost, WhatIf
+from lessonlab.evidence.cost import Cost, Spend, WhatIf
 from lessonlab.evidence.effects import HOW_TO_LOG
 from lessonlab.evidence.use import Usage
 from lessonlab.replay.history import History
 from lessonlab.replay.timeline import point_name
-from lessonlab.text import day, percent, ratio
+from lessonlab.text import day, decimal, percent, ratio
 from lessonlab.views.elements import (
+    LESSON,
     QUIET,
     WARN,
-    Rows,
+    Cell,
+    Column,
+    LessonRow,
     heading,
     line,
+    number_column,
     plain,
     share,
     short,
-    signed,
     stack,
     table,
 )
 
-USE_COLUMNS = ("Lesson*", ">Used", ">Tokens", ">Unused tokens")
-COST_COLUMNS = ("Lesson*", ">Injections", ">Tokens", ">Share")
+_ROUTE_COLUMNS = (Column("Point"), Column("Channel"))
+_SPEND_COLUMNS = tuple(map(number_column, ("Injections", "Tokens", "Share")))
+USE_COLUMNS = (LESSON, *map(number_column, ("Used", "Tokens", "Unused tokens")))
+COST_COLUMNS = (LESSON, *_SPEND_COLUMNS)
 
 
 def use_summary(usage: Usage) -> RenderableType:
     left_out = "; ".join(f"{n:,} ({why})" for why, n in usage.left_out.most_common())
     note = plain(f"Left out: {left_out}.", QUIET) if left_out else None
     if not usage.total.injections:
+        if not left_out:
+            return plain(HOW_TO_LOG, WARN)
         return stack(
-            plain(
-                "No logged injection has both a lesson and a transcript here."
-                if left_out
-                else HOW_TO_LOG,
-                WARN,
-            ),
-            note,
+            plain("No logged injection has both a lesson and a transcript here.", WARN), note
         )
+    used = share(usage.total.used, usage.total.injections)
+    title = heading(f"The agent referred to {used} of logged injections")
+    title.append(" (a lower bound)", "not bold")
     routes = sorted(usage.by_route.items(), key=lambda pair: -pair[1].injections)
     rows = (
         [*route, share(use.used, use.injections), f"{use.unused_tokens:,}"] for route, use in routes
     )
-    title = heading(
-        f"The agent referred to {share(usage.total.used, usage.total.injections)} of logged "
-        "injections"
-    )
-    return stack(
-        title.append(" (a lower bound)", "not bold"),
-        note,
-        table(["Point", "Channel", ">Used", ">Unused tokens"], rows),
-    )
+    columns = [*_ROUTE_COLUMNS, number_column("Used"), number_column("Unused tokens")]
+    return stack(title, note, table(columns, rows))
 
 
-def use_rows(usage: Usage) -> Rows:
-    worst = sorted(usage.by_lesson.items(), key=lambda pair: -pair[1].unused_tokens)
+def use_rows(usage: Usage) -> list[LessonRow]:
+    """A row for each lesson, with the most unused tokens first."""
+    rows = []
+    for name, use in sorted(usage.by_lesson.items(), key=lambda pair: -pair[1].unused_tokens):
+        used = share(use.used, use.injections)
+        cells: list[Cell] = [short(name), used, f"{use.tokens:,}", f"{use.unused_tokens:,}"]
+        rows.append(LessonRow(name, cells))
+    return rows
+
+
+def _spend_cells(spend: Spend, total: Spend) -> list[Cell]:
     return [
-        (
-            name,
-            [
-                short(name),
-                share(use.used, use.injections),
-                f"{use.tokens:,}",
-                f"{use.unused_tokens:,}",
-            ],
-        )
-        for name, use in worst
+        f"{spend.injections:,}",
+        f"{spend.tokens:,}",
+        percent(ratio(spend.tokens, total.tokens)),
     ]
 
 
 def cost_summary(cost: Cost, history: History) -> RenderableType:
+    if not len(history):
+        return plain("No sessions were found, so no cost is known.", WARN)
     if not cost.total.injections:
-        return plain(
-            "The replay injects nothing, so nothing is spent."
-            if len(history)
-            else "No sessions were found, so no cost is known.",
-            WARN,
-        )
-    total = cost.total
-    routes = sorted(cost.by_route.items(), key=lambda pair: -pair[1].tokens)
-    rows = (
-        [
-            point_name(kind),
-            channel.label,
-            f"{s.injections:,}",
-            f"{s.tokens:,}",
-            percent(ratio(s.tokens, total.tokens)),
-        ]
-        for (kind, channel), s in routes
-    )
+        return plain("The replay injects nothing, so nothing is spent.", WARN)
     title = heading(
-        f"Replayed injections cost {total.tokens:,} tokens, {cost.per_session:,.0f} a session"
+        f"Replayed injections cost {cost.total.tokens:,} tokens, {cost.per_session:,.0f} a session"
     )
-    return stack(title, table(["Point", "Channel", ">Injections", ">Tokens", ">Share"], rows))
+    routes = sorted(cost.by_route.items(), key=lambda pair: -pair[1].tokens)
+    rows: list[list[Cell]] = [
+        [point_name(kind), channel.label, *_spend_cells(spend, cost.total)]
+        for (kind, channel), spend in routes
+    ]
+    return stack(title, table([*_ROUTE_COLUMNS, *_SPEND_COLUMNS], rows))
 
 
-def cost_rows(cost: Cost) -> Rows:
+def cost_rows(cost: Cost) -> list[LessonRow]:
+    """A row for each injected lesson, the costliest first."""
     spends = sorted(cost.by_lesson.items(), key=lambda pair: -pair[1].tokens)
     return [
-        (
-            name,
-            [
-                short(name),
-                f"{s.injections:,}",
-                f"{s.tokens:,}",
-                percent(ratio(s.tokens, cost.total.tokens)),
-            ],
-        )
-        for name, s in spends
-        if s.injections
+        LessonRow(name, [short(name), *_spend_cells(spend, cost.total)])
+        for name, spend in spends
+        if spend.injections
     ]
 
 
 def costliest_sessions(cost: Cost, history: History, limit: int) -> RenderableType | None:
-    infos = [(history.sessions[n], cost.by_session[n]) for n in cost.costliest_sessions(limit)]
-    rows = [[line(info.id), day(info.ended), f"{tokens:,.0f}"] for info, tokens in infos]
-    return table(["Costliest sessions*", "Day", ">Tokens"], rows) if rows else None
+    rows: list[list[Cell]] = []
+    for number in cost.costliest_sessions(limit):
+        session = history.sessions[number]
+        rows.append([line(session.id), day(session.ended), f"{cost.by_session[number]:,.0f}"])
+    columns = [Column("Costliest sessions", flexible=True), Column("Day"), number_column("Tokens")]
+    return table(columns, rows) if rows else None
+
+
+def _what_if_cells(what_if: WhatIf) -> list[Cell]:
+    saved = decimal(what_if.share_saved, ".0%").replace("-", "−")
+    lost = what_if.scenario_hits_lost
+    return [
+        what_if.change,
+        f"{what_if.tokens_saved:,}",
+        saved,
+        plain(decimal(lost, "d"), WARN if lost else ""),
+    ]
 
 
 def what_if_table(what_ifs: Sequence[WhatIf]) -> RenderableType | None:
-    rows = [
-        [
-            w.change,
-            f"{w.tokens_saved:,}",
-            signed(w.share_saved and 100 * w.share_saved, 0).lstrip("+") + "%",
-            plain(str(w.scenario_hits_lost), WARN if w.scenario_hits_lost else ""),
-        ]
-        for w in what_ifs
+    if not what_ifs:
+        return None
+    columns = [
+        Column("What if", flexible=True),
+        *map(number_column, ("Tokens saved", "Share", "Hits lost")),
     ]
-    return table(["What if*", ">Tokens saved", ">Share", ">Hits lost"], rows) if rows else None
+    return table(columns, map(_what_if_cells, what_ifs))

@@ -7,11 +7,16 @@ from contextlib import asynccontextmanager
 from textual import events
 
 from lessonlab.tui.app import LessonLab
+from lessonlab.tui.dialogs.base import Dialog
 from lessonlab.tui.jobs import SLOW_LANES
 from lessonlab.workspace.root import Workspace
 from tests.builders import bash, markdown, prompt, reply, write
 
-WORKTREE, QUOTE = "lessons/git/worktree.md", "lessons/shell/quote.md"
+WORKTREE = "lessons/git/worktree.md"
+QUOTE = "lessons/shell/quote.md"
+KEYS = [*"12345jkgGeasuUJvoOAItnfFxmprSDHcwibly", "enter", "space", "slash", "tab", "up", "down"]
+KEYS += ["left", "right", "backspace", "ctrl+s", "ctrl+o", "ctrl+r", "question_mark"]
+KEYS += ["escape"] * 8
 _CHARACTERS = {"space": " ", "slash": "/", "question_mark": "?"}
 SOUL = "# SOUL\n\n## Voice\n\n- Brief.\n\n## Behavioral Pull\n\n- Finish.\n"
 SCENARIOS = """\
@@ -64,19 +69,33 @@ def tree(root):
 
 class Driver:
     def __init__(self, app, pilot):
-        self.app, self.pilot = app, pilot
+        self.app = app
+        self.pilot = pilot
 
     async def settle(self):
         calm = 0
         while calm < 2 and self.app.return_code is None:
             await self.pilot.pause(0.005)
-            busy = not self.app.is_loaded or self.app.live.jobs.busy("quick", "watch", *SLOW_LANES)
-            calm = 0 if busy else calm + 1
+            calm = 0 if self.is_busy else calm + 1
+
+    @property
+    def is_busy(self):
+        app = self.app
+        if app.return_code is not None:
+            return False
+        if isinstance(app.screen, Dialog) and app.screen.drawn_at is None:
+            return True
+        return not app.is_loaded or app.held_input or app.live.jobs.busy("quick", *SLOW_LANES)
+
+    async def burst(self, *keys):
+        """All the keys at once, as from a slow link or a paste without brackets."""
+        for key in keys:
+            self.app.post_message(events.Key(key, _CHARACTERS.get(key)))
+        await self.settle()
 
     async def press(self, *keys):
         for key in keys:
-            self.app.post_message(events.Key(key, _CHARACTERS.get(key)))
-            await self.settle()
+            await self.burst(key)
 
     async def type(self, text):
         await self.press(*("space" if character == " " else character for character in text))

@@ -1,10 +1,10 @@
-import subprocess
-import sys
-
 import pytest
 from textual import events
 
 from lessonlab.demo.workspace import write_demo
+from lessonlab.errors import LabError
+from lessonlab.tui.app import LessonLab
+from lessonlab.workspace.root import Workspace
 from tests.builders import write
 from tests.tui.driver import SCENARIOS, WORKTREE, in_event_loop, running
 
@@ -90,7 +90,7 @@ async def test_every_evidence_section_of_the_demo_fits_a_small_terminal(tmp_path
         for text in (
             "Unused tokens",
             "a session",
-            "no semantic channel",
+            "no keyword channel",
             "Missed: dropout",
             "A proxy",
             "dropout rolls",
@@ -138,16 +138,10 @@ async def test_help_explains_the_columns_and_the_palette_runs_commands(root):
         await lab.see("Lesson folders lessons: 2 lessons")
 
 
-@in_event_loop
-async def test_bad_settings_end_the_app_with_a_message(tmp_path):
+def test_bad_settings_are_refused_before_the_screen_opens(tmp_path):
     write(tmp_path, {".claude/settings.json": "{oops"})
-    async with running(tmp_path) as lab:
-        assert lab.app.return_code == 2
-
-
-def test_the_first_paint_does_not_wait_for_numpy():
-    code = "import sys, lessonlab.tui.app; sys.exit('numpy' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+    with pytest.raises(LabError, match="not valid"):
+        LessonLab(Workspace.at(tmp_path))
 
 
 @in_event_loop

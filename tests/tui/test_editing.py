@@ -1,5 +1,8 @@
+from functools import partial
+
 import pytest
 
+from lessonlab.workbench.watching import Watcher
 from tests.builders import prompt, reply, write
 from tests.tui.driver import QUOTE, WORKTREE, in_event_loop, running, tree
 
@@ -65,7 +68,7 @@ async def test_quitting_with_a_draft_asks_and_the_draft_comes_back(root):
 
 @in_event_loop
 async def test_outside_changes_show_up_and_keep_the_cursor_and_the_draft(root, monkeypatch):
-    monkeypatch.setattr("lessonlab.tui.live._HISTORY_POLL_SECONDS", 0)
+    monkeypatch.setattr("lessonlab.tui.live.Watcher", partial(Watcher, calm_seconds=0))
     async with running(root) as lab:
         await lab.press("j", "e")
         await lab.type("mine")
@@ -156,3 +159,32 @@ async def test_a_category_is_counted_in_any_letter_case(root):
         await lab.press("e", "tab", "tab")
         await lab.type("code")
         await lab.see("+ code 100%")
+
+
+@pytest.mark.parametrize(
+    ("key", "left"), [("a", []), ("l", [WORKTREE]), ("escape", [WORKTREE, QUOTE])]
+)
+@in_event_loop
+async def test_discarding_takes_all_of_the_draft_or_one_lessons_part(root, key, left):
+    before = tree(root)
+    async with running(root) as lab:
+        await lab.press("D")
+        await lab.see("There is no draft.")
+        await lab.press("e", "z", "escape", "j", "e", "v", "escape")
+        await lab.see("quote 10%→80%")
+        await lab.press("D")
+        await lab.see("It changes 2 lessons.")
+        await lab.press(key)
+        assert set(lab.app.live.draft.lessons) == set(left)
+        assert ("10%→80%" in lab.words) == (QUOTE in left)
+    async with running(root) as lab:
+        assert set(lab.app.live.draft.lessons) == set(left)
+    assert tree(root) == before
+
+
+@in_event_loop
+async def test_a_lesson_outside_the_draft_has_no_part_to_discard(root):
+    async with running(root) as lab:
+        await lab.press("e", "z", "escape", "j", "D", "l")
+        await lab.see("a all of it esc close")
+        assert list(lab.app.live.draft.lessons) == [WORKTREE]

@@ -4,24 +4,13 @@ import re
 
 import pytest
 
-from lessonlab.tui.dialogs.general import Confirm
-from lessonlab.tui.dialogs.tools import Judge
+from lessonlab.tui.dialogs.confirm import Confirm
+from lessonlab.tui.dialogs.judge import Judge
 from tests.builders import bash, markdown, prompt, reply, result
-from tests.tui.driver import in_event_loop, running, small_workspace, tree
+from tests.tui.driver import KEYS, in_event_loop, running, small_workspace, tree
 
 NASTY = "[/tmp/x] [b]bold \x1b]0;title\x07 \x9b31m \u202eשלום 漢字 🙂"
 CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e\ud800-\udfff]")
-KEYS = [*"12345jkgGeasuUJvoOAItnfFxmprSDHcwibly", "enter", "space", "slash", "tab", "up", "down"]
-KEYS += [
-    "left",
-    "right",
-    "backspace",
-    "ctrl+s",
-    "ctrl+o",
-    "ctrl+r",
-    "question_mark",
-    *["escape"] * 8,
-]
 
 
 def nasty_workspace(root):

@@ -1,57 +1,98 @@
-"""The fields in which a scenario is written or changed."""
+"""Dialogs that write scenarios and their baseline."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from textual.widget import Widget
-
-from lessonlab.changes.scenario_edits import fields_of
-from lessonlab.changes.scenario_files import as_yaml
+from lessonlab.changes.change import Change
 from lessonlab.errors import LabError
 from lessonlab.lessons import safe_yaml
 from lessonlab.scenarios.files import Scenario
+from lessonlab.tui.dialogs.confirm import Confirm
+from lessonlab.tui.live import Live
 from lessonlab.tui.widgets.basic import Field
 from lessonlab.tui.widgets.text_box import TextBox
+from lessonlab.views.elements import QUIET, plain
+from lessonlab.workbench import as_yaml, fields_of
 
 _TEXTS = ("id", "name", "category")
 _LISTS = ("expected_lessons", "forbidden_lessons", "tags")
 _HINT = "what the user says, or a YAML list of `- role: tool` and `text:`"
 
 
-class ScenarioForm:
-    def __init__(self, old: Scenario | None, text: str, expected: Sequence[str]) -> None:
-        new: dict[str, Any] = {
-            "id": None,
-            "name": None,
-            "session_text": text,
-            "expected_lessons": list(expected),
-        }
-        self._given: dict[str, Any] = fields_of(old) if old else new
+class EditScenario(Confirm):
+    """The form for a scenario. A new one, with no `old`, can start from a text and its lessons."""
+
+    def __init__(
+        self, live: Live, old: Scenario | None = None, text: str = "", expected: Sequence[str] = ()
+    ) -> None:
+        self._old = old
+        self._given: dict[str, Any]
+        if old:
+            self._given = fields_of(old)
+        else:
+            self._given = {
+                "id": None,
+                "name": None,
+                "session_text": text,
+                "expected_lessons": list(expected),
+            }
         messages = self._given.get("messages")
         self._body = TextBox(as_yaml(messages) if messages else self._given["session_text"], _HINT)
         self._inputs = {key: Field(self._given.get(key) or "") for key in _TEXTS}
         for key in _LISTS:
             self._inputs[key] = Field(", ".join(self._given.get(key) or ()), "with commas between")
-        self._first = {key: field.value for key, field in self._inputs.items()}
+        self._untouched = {key: field.value for key, field in self._inputs.items()}
+        fields: dict[str, Field | TextBox] = {
+            "Id": self._inputs["id"],
+            "Name": self._inputs["name"],
+            "Text": self._body,
+            "Expected": self._inputs["expected_lessons"],
+            "Forbidden": self._inputs["forbidden_lessons"],
+            "Tags": self._inputs["tags"],
+            "Category": self._inputs["category"],
+        }
+        title = f"Edit {old.id}" if old else "New scenario"
+        super().__init__(live, title, fields=fields, option="Switch partial", start_in_fields=True)
 
-    @property
-    def widgets(self) -> dict[str, Widget]:
-        named = {key.partition("_")[0].capitalize(): field for key, field in self._inputs.items()}
-        order = "Id", "Name", "Text", "Expected", "Forbidden", "Tags", "Category"
-        return {label: named.get(label, self._body) for label in order}
-
-    def fields(self, switch_partial: bool) -> dict[str, Any]:
+    def plan(self) -> Change:
         """What was not edited stays exactly as it was given."""
         if not self._inputs["id"].value.strip():
             raise LabError("Give the scenario an id.")
         fields = self._given | _turn_fields(self._body.value)
         for key, field in self._inputs.items():
-            if field.value != self._first[key]:
-                items = [item.strip() for item in field.value.split(",") if item.strip()]
-                fields[key] = (items if key in _LISTS else field.value.strip()) or None
-        partial = bool(self._given.get("partial")) != switch_partial
-        expected = fields["expected_lessons"] or []
-        return fields | {"expected_lessons": expected, "partial": partial or None}
+            if field.value != self._untouched[key]:
+                fields[key] = _parsed(key, field.value) or None
+        fields["expected_lessons"] = fields["expected_lessons"] or []
+        is_partial = bool(self._given.get("partial")) != self.option_is_on
+        fields["partial"] = is_partial or None
+        return self.workbench.saving_scenario(self._old, fields)
+
+
+class DeleteScenario(Confirm):
+    def __init__(self, live: Live, scenario: Scenario) -> None:
+        super().__init__(live, f"Delete {scenario.id}")
+        self._scenario = scenario
+
+    def plan(self) -> Change:
+        return self.workbench.deleting_scenario(self._scenario)
+
+
+class SaveBaseline(Confirm):
+    def __init__(self, live: Live) -> None:
+        intro = (
+            "`lessonlab eval` fails when a result gets worse than this. It holds the saved "
+            "lessons, not the draft."
+        )
+        super().__init__(live, "Save the baseline", intro=plain(intro, QUIET))
+
+    def plan(self) -> Change:
+        return self.workbench.saving_baseline()
+
+
+def _parsed(key: str, typed: str) -> str | list[str]:
+    if key in _LISTS:
+        return [item.strip() for item in typed.split(",") if item.strip()]
+    return typed.strip()
 
 
 def _turn_fields(text: str) -> dict[str, Any]:

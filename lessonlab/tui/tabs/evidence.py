@@ -1,6 +1,7 @@
 """The Evidence tab: effects, use, cost, what-ifs, recall, journals and inputs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -11,95 +12,155 @@ from textual.widget import Widget
 
 from lessonlab.evidence.effects import in_a_sentence
 from lessonlab.evidence.study import Study
-from lessonlab.tui.base import Tab
+from lessonlab.tui.dialogs.lesson import Archive
+from lessonlab.tui.dialogs.sessions import Injections, LabelledSessions, Matches, SessionList
+from lessonlab.tui.live import Live
+from lessonlab.tui.messages import ShowLesson
+from lessonlab.tui.tabs.base import STILL_READING, WORKING, Tab
 from lessonlab.tui.widgets.basic import Choices, Pane, Shown, set_title
+from lessonlab.tui.widgets.keys import offered
 from lessonlab.tui.widgets.row_list import RowList
-from lessonlab.views.effects import EFFECT_LEGEND, effect_table, effects_summary, ghost_table
-from lessonlab.views.elements import BAD, QUIET, Cell, Rows, plain, sections
-from lessonlab.views.journals import JOURNAL_COLUMNS, journal_rows, journal_summary
+from lessonlab.views import effects, journals, recall, usage
+from lessonlab.views.elements import BAD, QUIET, Column, LessonRow, plain, sections
 from lessonlab.views.overview import inputs_view
-from lessonlab.views.recall import RECALL_COLUMNS, recall_rows, recall_summary
-from lessonlab.views.usage import (
-    COST_COLUMNS,
-    USE_COLUMNS,
-    cost_rows,
-    cost_summary,
-    costliest_sessions,
-    use_rows,
-    use_summary,
-    what_if_table,
-)
-
-SECTIONS = ("Effects", "Use", "Cost", "What if", "Recall", "Journals", "Inputs")
 
 
 class _Page(NamedTuple):
     summary: RenderableType
-    columns: Sequence[str] = ()
-    rows: Rows = []
+    columns: Sequence[Column] = ()
+    rows: Sequence[LessonRow] = ()
 
 
-def _page(study: Study, section: str, width: int) -> _Page:
-    history = study.history
-    match section:
-        case "Effects":
-            return _Page(
-                effects_summary(study.effects),
-                *effect_table(study.effects.lessons, width),
-            )
-        case "Use":
-            return _Page(use_summary(study.usage), USE_COLUMNS, use_rows(study.usage))
-        case "Cost":
-            return _Page(
-                cost_summary(study.cost, history),
-                COST_COLUMNS,
-                cost_rows(study.cost),
-            )
-        case "What if":
-            tried = what_if_table(study.what_ifs) or cost_summary(study.cost, history)
-            return _Page(sections(tried, costliest_sessions(study.cost, history, 5)))
-        case "Recall":
-            return _Page(
-                recall_summary(study.recall),
-                RECALL_COLUMNS,
-                recall_rows(study.recall),
-            )
-        case "Journals":
-            return _Page(
-                journal_summary(study.ledger.journal),
-                JOURNAL_COLUMNS,
-                journal_rows(study.proxies),
-            )
-    return _Page(sections(inputs_view(study.ledger.inputs), ghost_table(study.effects)))
+@dataclass(frozen=True)
+class _Section:
+    title: str
+    page: Callable[[Study, int], _Page]
+    """It is given the terminal's width."""
+    sessions: Callable[[Live, Study, str], SessionList] | None = None
+    """The sessions behind a lesson's row."""
+    follows_draft: bool = False
+    """The other sections come from logs, which no draft changes."""
+
+
+class _Request(NamedTuple):
+    study: Study
+    section: _Section
+    width: int
+
+
+def _effects_page(study: Study, width: int) -> _Page:
+    table = effects.effect_table(study.effects.lessons, width)
+    return _Page(effects.effects_summary(study.effects), table.columns, table.rows)
+
+
+def _use_page(study: Study, width: int) -> _Page:
+    return _Page(usage.use_summary(study.usage), usage.USE_COLUMNS, usage.use_rows(study.usage))
+
+
+def _cost_page(study: Study, width: int) -> _Page:
+    summary = usage.cost_summary(study.cost, study.history)
+    return _Page(summary, usage.COST_COLUMNS, usage.cost_rows(study.cost))
+
+
+def _what_if_page(study: Study, width: int) -> _Page:
+    tried = usage.what_if_table(study.what_ifs) or usage.cost_summary(study.cost, study.history)
+    return _Page(sections(tried, usage.costliest_sessions(study.cost, study.history, 5)))
+
+
+def _recall_page(study: Study, width: int) -> _Page:
+    summary = recall.recall_summary(study.recall)
+    return _Page(summary, recall.RECALL_COLUMNS, recall.recall_rows(study.recall))
+
+
+def _journals_page(study: Study, width: int) -> _Page:
+    summary = journals.journal_summary(study.ledger.journal)
+    return _Page(summary, journals.JOURNAL_COLUMNS, journals.journal_rows(study.proxies))
+
+
+def _inputs_page(study: Study, width: int) -> _Page:
+    return _Page(sections(inputs_view(study.ledger.inputs), effects.ghost_table(study.effects)))
+
+
+def _drawn_sessions(live: Live, study: Study, name: str) -> SessionList:
+    scale = study.effects.by_name[name].reward
+    labels = {}
+    for run in study.ledger.runs:
+        draw = run.first_draws.get(name)
+        if run.number is None or (draw is None and name not in run.injections):
+            continue
+        label = "kept" if draw is None or draw.kept else "withheld"
+        if scale in run.rewards:
+            label += f" {run.rewards[scale]:.2f}"
+        labels[run.number] = label
+    return LabelledSessions(f"{name} was logged, with a transcript", study.history, name, labels)
+
+
+def _used_sessions(live: Live, study: Study, name: str) -> SessionList:
+    uses = study.usage.by_lesson[name].sessions
+    labels = {number: "used" if used else "not used" for number, used in uses}
+    return LabelledSessions(f"{name} was logged", study.history, name, labels)
+
+
+def _missed_sessions(live: Live, study: Study, name: str) -> SessionList:
+    misses = study.recall.by_lesson[study.recall.main_group][name].misses
+    labels = {number: cause for number, _, cause in misses}
+    return LabelledSessions(f"{name} was missed", study.history, name, labels)
+
+
+_EFFECTS = _Section("Effects", _effects_page, _drawn_sessions)
+_SECTIONS = (
+    _EFFECTS,
+    _Section("Use", _use_page, _used_sessions),
+    _Section("Cost", _cost_page, lambda live, _, name: Injections(live, name), follows_draft=True),
+    _Section("What if", _what_if_page, follows_draft=True),
+    _Section("Recall", _recall_page, _missed_sessions),
+    _Section("Journals", _journals_page, lambda live, _, name: Matches(live, name)),
+    _Section("Inputs", _inputs_page),
+)
 
 
 class EvidenceTab(Tab):
+    TITLE = "Evidence"
+    TERMS = {
+        "─●─": "The randomized effect and its 95% interval. ┊ is zero.",
+        "Effect": "Reward when the first dropout draw kept the lesson, less when it withheld it.",
+        "q": "The false-discovery rate at which the effect stands. A verdict needs q < .05.",
+        "Kept, Withheld": "Graded sessions in each arm.",
+        "LOO Δ, p, With": (
+            "The observed difference, Welch's p, and the sessions that had the lesson."
+        ),
+        "In category": "The same difference among sessions of one category.",
+        "Used": "Logged injections after which the agent named the lesson's file or title.",
+        "Recall": "Of the sessions whose text holds a trigger, those where a log shows the lesson.",
+        "Effectiveness Δ": "Journal entries that match, less the others. A proxy.",
+    }
     BINDINGS = [
         Binding(
             "right,l", "section(1)", "Section", key_display="←→", tooltip="Go to the next section"
         ),
         Binding("left,h", "section(-1)", show=False),
-        Binding("enter", "sessions", "Sessions", tooltip="List the sessions behind this row"),
-        Binding("v", "lesson", "Lesson", tooltip="Go to this lesson"),
-        Binding(
-            "a", "archive", "Archive", tooltip="Archive this lesson, with its evidence in view"
-        ),
-        Binding("w", "app.window", "Window", tooltip="Switch the time window"),
+        offered("enter", "sessions", "Sessions", "List the sessions behind this row"),
+        offered("v", "lesson", "Lesson", "Go to this lesson"),
+        offered("a", "archive", "Archive", "Archive this lesson, with its evidence in view"),
+        offered("w", "app.window", "Window", "Switch the time window"),
         Binding("escape", "app.interrupt", show=False),
     ]
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._sections, self._summary, self._note = (
-            Choices(SECTIONS),
-            Pane(id="findings"),
-            Shown(id="sentence"),
-        )
-        self.rows: RowList[tuple[str, list[Cell]]] = RowList(lambda row: row[0])
-        self._wanted: tuple[Study, str, int] | None = None
+    def __init__(self, live: Live) -> None:
+        super().__init__(live)
+        self.rows: RowList[LessonRow] = RowList(lambda row: row.lesson)
+        self._choices = Choices([section.title for section in _SECTIONS])
+        self._summary = Pane(id="findings")
+        self._sentence = Shown(id="sentence")
+        self._wanted: _Request | None = None
+        self._listed: _Request | None = None
+        """The one whose rows are in view."""
 
     def compose(self) -> ComposeResult:
-        yield from (self._sections, self._summary, self.rows, self._note)
+        yield self._choices
+        yield self._summary
+        yield self.rows
+        yield self._sentence
 
     def main_widget(self) -> Widget:
         return self.rows if self.rows.display else self._summary
@@ -108,25 +169,31 @@ class EvidenceTab(Tab):
         return action == "section" or bool(self.rows.current)
 
     @property
-    def _section(self) -> str:
-        return SECTIONS[self._sections.index]
+    def _section(self) -> _Section:
+        return _SECTIONS[self._choices.index]
 
     def on_resize(self) -> None:
         self.update()
 
     def update(self) -> None:
-        """Cost follows the draft. The rest comes from logs, which no draft changes."""
-        figures = self.live.shown if self._section in ("Cost", "What if") else self.live.saved
+        section = self._section
+        figures = self.live.shown if section.follows_draft else self.live.saved
         if figures is None:
-            self._show(_Page(plain(self.live.problem or "Reading past sessions…", QUIET)))
-        elif (wanted := (figures.study, self._section, self.app.size.width)) != self._wanted:
-            if not self._wanted or self._wanted[1] != self._section:
-                self._show(_Page(plain("Working… Esc cancels.", QUIET)))
-            self._wanted = wanted
-            self.live.jobs.cancel("review")
-            self.live.jobs.start(
-                "evidence", "long", partial(_page, *wanted), self._show, self._fail
-            )
+            self._show(_Page(plain(self.live.problem or STILL_READING, QUIET)))
+            return
+        wanted = _Request(figures.study, section, self.screen.size.width)
+        if wanted == self._wanted:
+            return
+        if self._wanted is None or self._wanted.section is not section:
+            self._show(_Page(plain(WORKING, QUIET)))
+        self._wanted = wanted
+        self.live.jobs.cancel("review")
+        work = partial(section.page, wanted.study, wanted.width)
+        self.live.jobs.start("evidence", "long", work, self._got, self._fail)
+
+    def _got(self, page: _Page) -> None:
+        self._listed = self._wanted
+        self._show(page)
 
     def _fail(self, problem: str) -> None:
         self._wanted = None
@@ -136,64 +203,40 @@ class EvidenceTab(Tab):
         self._summary.show(page.summary)
         self._summary.set_class(not page.rows, "alone")
         self.rows.display = bool(page.rows)
-        self.rows.show(page.columns, page.rows, lambda row: row[1])
-        set_title(self.rows, "By lesson", EFFECT_LEGEND if self._section == "Effects" else "")
+        self.rows.show(page.columns, page.rows, lambda row: row.cells)
+        legend = effects.EFFECT_LEGEND if self._section is _EFFECTS else ""
+        set_title(self.rows, "By lesson", legend)
         if self.display:
             self.screen.set_focus(self.main_widget())
 
     def on_row_list_moved(self) -> None:
         row = self.rows.current
-        self._note.display = bool(row) and self._section == "Effects"
-        if row and self._wanted and self._note.display:
-            self._note.show(plain(in_a_sentence(self._wanted[0].effects.by_name.get(row[0]))))
+        self._sentence.display = row is not None and self._section is _EFFECTS
+        if row and self._listed and self._sentence.display:
+            effect = self._listed.study.effects.by_name.get(row.lesson)
+            self._sentence.show(plain(in_a_sentence(effect)))
 
     def on_row_list_chosen(self) -> None:
         self.action_sessions()
 
     def on_choices_picked(self, event: Choices.Picked) -> None:
         event.stop()
-        self.action_section(event.index - self._sections.index)
+        self._choices.pick(event.index)
+        self.update()
 
     def action_section(self, by: int) -> None:
-        self._sections.pick(self._sections.index + by)
+        self._choices.pick(self._choices.index + by)
         self.update()
 
     def action_sessions(self) -> None:
-        if not (self.rows.current and self._wanted):
-            return
-        name, study, browsing = self.rows.current[0], self._wanted[0], self.lab.browsing
-        if self._section == "Effects":
-            browsing.labelled(
-                f"{name} was logged, with a transcript", study, _logged(study, name), name
-            )
-        elif self._section == "Use":
-            labels = {
-                n: "used" if used else "not used"
-                for n, used in study.usage.by_lesson[name].sessions
-            }
-            browsing.labelled(f"{name} was logged", study, labels, name)
-        elif self._section == "Recall":
-            misses = study.recall.by_lesson[study.recall.main_group][name].misses
-            browsing.labelled(
-                f"{name} was missed", study, {n: cause for n, _, cause in misses}, name
-            )
-        else:
-            (browsing.injections if self._section == "Cost" else browsing.matches)(name)
+        row = self.rows.current
+        if row and self._listed and (sessions := self._listed.section.sessions):
+            self.open_dialog(partial(sessions, self.live, self._listed.study, row.lesson))
 
     def action_lesson(self) -> None:
-        if self.rows.current:
-            self.lab.show_lesson(self.rows.current[0])
+        if row := self.rows.current:
+            self.post_message(ShowLesson(row.lesson))
 
     def action_archive(self) -> None:
-        if self.rows.current:
-            self.lab.writing.archive([self.rows.current[0]])
-
-
-def _logged(study: Study, name: str) -> dict[int, str]:
-    labels, scale = {}, study.effects.by_name[name].reward
-    for run in study.ledger.runs:
-        if run.number is not None and (name in run.injections or name in run.first_draws):
-            withheld = name in run.first_draws and not run.first_draws[name].kept
-            reward = f" {run.rewards[scale]:.2f}" if scale in run.rewards else ""
-            labels[run.number] = ("withheld" if withheld else "kept") + reward
-    return labels
+        if row := self.rows.current:
+            self.open_dialog(partial(Archive, self.live, [row.lesson]))

@@ -1,6 +1,6 @@
 """The Preview tab: what a text, a file or a past session would trigger, with the draft applied."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -12,19 +12,39 @@ from textual.widget import Widget
 
 from lessonlab.evidence.table import runtime_label
 from lessonlab.replay.timeline import Firing, Passage, Timeline
+from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.scenarios.files import Scenario
 from lessonlab.transcripts.reader import from_turns
-from lessonlab.tui.base import Tab
 from lessonlab.tui.dialogs.general import Picker, Prompt
+from lessonlab.tui.dialogs.scenario import EditScenario
+from lessonlab.tui.dialogs.sessions import AllSessions
+from lessonlab.tui.live import Live
+from lessonlab.tui.messages import ShowLesson
+from lessonlab.tui.tabs.base import Tab
 from lessonlab.tui.widgets.basic import Pane, Shown, set_title
+from lessonlab.tui.widgets.keys import offered
 from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.tui.widgets.text_box import TextBox
 from lessonlab.views import timeline as views
-from lessonlab.views.elements import BAD, NOTE, QUIET, Cell, plain, short, stack
-from lessonlab.workspace.settings import RUNTIMES
+from lessonlab.views.elements import BAD, LESSON, NOTE, plain, short, stack
+from lessonlab.workbench import Workbench
 
 _DETAIL_CHARACTERS = 3000
+_LINES_BELOW_CURSOR = 2
 _HOW = "Paste a text, or press e to type one, p to pick a past session, or o to open a file."
+_NO_RUNTIME = "Past sessions are still being read; they decide the runtime. Press r to name one."
+
+
+@dataclass(frozen=True)
+class _Request:
+    """What to replay, and how."""
+
+    source: str | Scenario | None = None
+    """A file or a scenario; None for the typed text."""
+    runtime: str | None = None
+    asked: str | None = None
+    """The lesson to explain."""
+    only_firings: bool = False
 
 
 @dataclass(frozen=True)
@@ -32,145 +52,135 @@ class _Replayed:
     timeline: Timeline
     label: str
     entries: list[Passage | Firing]
-    answer: str | None
+    answer: Text | None
+
+
+def _replay(workbench: Workbench, request: _Request, text: str) -> _Replayed:
+    study = workbench.current
+    source = request.source
+    if isinstance(source, Scenario):
+        runtime = request.runtime or study.suite.runtime
+        timeline = study.timeline(source.session, runtime, source.category)
+    elif source:
+        timeline = study.timeline(study.past.open_session(source), request.runtime)
+    else:
+        timeline = study.timeline(from_turns([("user", text)]), request.runtime)
+    answer = None
+    if request.asked and request.asked in study.library.lessons:
+        name = short(request.asked, f"bold {NOTE}")
+        answer = Text.assemble(name, ": ", plain(timeline.why(request.asked)))
+    return _Replayed(
+        timeline=timeline,
+        label=runtime_label(study, timeline.runtime.name, [timeline.session.harness]),
+        entries=views.entries(timeline, everything=not request.only_firings),
+        answer=answer,
+    )
+
+
+def _name_of(source: str | Scenario | None) -> str:
+    if isinstance(source, Scenario):
+        return source.id
+    path = Path(source or "")
+    if path.name == "conversation.jsonl":  # gptme names the folder instead.
+        return path.parent.name or path.name
+    return path.name
 
 
 class PreviewTab(Tab):
+    TITLE = "Preview"
+    TERMS = {
+        "●": "Injected.",
+        "○": "It scored, but a rule held it back.",
+        "dim text": "This runtime does not read it.",
+    }
     BINDINGS = [
-        Binding("e", "type", "Text", tooltip="Type or paste a prompt"),
-        Binding("p", "pick", "Session", tooltip="Pick a past session"),
-        Binding("o", "open", "File", tooltip="Open a transcript or a text file"),
-        Binding("y", "why", "Why not?", tooltip="Ask why a lesson fires here, or why not"),
-        Binding("r", "runtime", "Runtime", tooltip="Replay under the next runtime"),
-        Binding("n", "next", "Next", tooltip="Jump to the next lesson that scores"),
-        Binding(
-            "f", "only_firings", "Firings", tooltip="Show only where lessons score, or everything"
-        ),
-        Binding("S", "scenario", "Keep", tooltip="Keep this text as a scenario"),
+        offered("e", "type", "Text", "Type or paste a prompt"),
+        offered("p", "pick", "Session", "Pick a past session"),
+        offered("o", "open", "File", "Open a transcript or a text file"),
+        offered("y", "why", "Why not?", "Ask why a lesson fires here, or why not"),
+        offered("r", "runtime", "Runtime", "Replay under the next runtime"),
+        offered("n", "next", "Next", "Jump to the next lesson that scores"),
+        offered("f", "only_firings", "Firings", "Show only where lessons score, or everything"),
+        offered("S", "scenario", "Keep", "Keep this text as a scenario"),
         Binding("escape", "back", show=False),
     ]
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, live: Live) -> None:
+        super().__init__(live)
         self.text = TextBox(placeholder="What the user says. Esc leaves this box.")
         self.rows: RowList[Passage | Firing] = RowList(id, header=False)
-        self._summary, self._detail = Shown(classes="summary"), Pane("Step", id="step")
-        self._source: str | Scenario | None = None
-        """A file or a scenario; None for the typed text."""
-        self._runtime: str | None = None
-        self._asked: str | None = None
-        self._jump: int | None = None
-        self._only_firings = False
+        self._summary = Shown(classes="summary")
+        self._detail = Pane("Step", id="step")
+        self._request = _Request()
         self._replayed: _Replayed | None = None
+        self._jump_to_line: int | None = None
 
     def compose(self) -> ComposeResult:
         set_title(self.text, "Text")
-        yield from (self.text, self._summary, self.rows, self._detail)
+        yield self.text
+        yield self._summary
+        yield self.rows
+        yield self._detail
 
     def main_widget(self) -> Widget:
         return self.rows
 
     def open(self, source: str | Scenario, line: int = 0, lesson: str | None = None) -> None:
-        self._source, self._jump, self._asked, self._runtime = source, line, lesson, None
+        self._jump_to_line = line
+        self._ask(replace(self._request, source=source, asked=lesson, runtime=None))
+
+    def _ask(self, request: _Request) -> None:
+        self._request = request
         self.update()
 
     def update(self) -> None:
-        source, text = self._source, self.text.value
-        self.text.display = source is None
-        set_title(
-            self.rows,
-            "Timeline",
-            source.id
-            if isinstance(source, Scenario)
-            else "/".join(Path(source or "").parts[-2:])
-            .removesuffix("/conversation.jsonl")
-            .rpartition("/")[2],
-        )
-        if source is None and not text.strip():
-            self._fail("")
-        elif self.live.saved is None and source is None and not self._runtime:
-            self._fail(
-                "Past sessions are still being read; they decide the runtime. Press r to name one."
-            )
+        request = self._request
+        is_typed = request.source is None
+        self.text.display = is_typed
+        set_title(self.rows, "Timeline", _name_of(request.source))
+        if is_typed and not self.text.value.strip():
+            self._clear()
+        elif is_typed and self.live.saved is None and not request.runtime:
+            self._clear(_NO_RUNTIME)
         else:
-            work = partial(
-                self._replay, source, text, self._runtime, self._asked, self._only_firings
-            )
-            self.live.jobs.start("preview", "asked", work, self._show, self._fail)
+            work = partial(_replay, self.live.workbench, request, self.text.value)
+            self.live.jobs.start("preview", "asked", work, self._show, self._clear)
 
-    def _replay(
-        self,
-        source: str | Scenario | None,
-        text: str,
-        runtime: str | None,
-        asked: str | None,
-        only_firings: bool,
-    ) -> _Replayed:
-        study = self.live.workbench.current
-        if isinstance(source, Scenario):
-            timeline = study.timeline(
-                source.session, runtime or study.suite.runtime, source.category
-            )
-        else:
-            timeline = study.timeline(
-                study.past.open_session(source) if source else from_turns([("user", text)]), runtime
-            )
-        label = runtime_label(study, timeline.runtime.name, [timeline.session.harness])
-        answer = timeline.why(asked) if asked and asked in study.library.lessons else None
-        return _Replayed(
-            timeline, label, views.entries(timeline, everything=not only_firings), answer
-        )
-
-    def _fail(self, problem: str) -> None:
+    def _clear(self, problem: str = "") -> None:
         self.live.jobs.cancel("preview")
         self._replayed = None
         self._summary.show(plain(problem, BAD) if problem else None)
-        self.rows.show([], [], self._cells, empty=_HOW)
+        self.rows.show([], [], views.entry_cells, empty=_HOW)
 
     def _show(self, replayed: _Replayed) -> None:
-        self._replayed, cursor = replayed, self.rows.cursor
-        answer = None
-        if replayed.answer and self._asked:
-            answer = Text.assemble(short(self._asked, f"bold {NOTE}"), ": ", plain(replayed.answer))
-        self._summary.show(stack(views.timeline_summary(replayed.timeline, replayed.label), answer))
+        self._replayed = replayed
+        summary = views.timeline_summary(replayed.timeline, replayed.label)
+        self._summary.show(stack(summary, replayed.answer))
+        cursor = self.rows.cursor
+        if (wanted := self._jump_to_line) is not None:
+            cursor = next((n for n, row in enumerate(replayed.entries) if row.line >= wanted), 0)
+            self._jump_to_line = None
         self.rows.show(
-            [">Line", "Source", "Text*"],
+            views.TIMELINE_COLUMNS,
             replayed.entries,
-            self._cells,
-            widths=[4, 11, 40],
+            views.entry_cells,
             empty="Nothing fires. Press f to see the text.",
             keep_cursor=False,
         )
-        if self._jump is not None:
-            cursor = next(
-                (n for n, row in enumerate(replayed.entries) if row.line >= self._jump), 0
-            )
-        self._jump = None
-        self.rows.move_to(cursor + 2)
+        self.rows.move_to(cursor + _LINES_BELOW_CURSOR)  # Scrolls what follows into view.
         self.rows.move_to(cursor)
-
-    def _cells(self, row: Passage | Firing) -> list[Cell]:
-        if isinstance(row, Firing):
-            return ["", "", views.firing_line(row)]
-        return [Text(str(row.line), QUIET), views.source_label(row), views.passage_text(row)]
 
     def on_row_list_moved(self) -> None:
         row = self.rows.current
         if isinstance(row, Passage) and self._replayed:
-            set_title(
-                self._detail,
-                f"Line {row.line}: {row.source.label}",
-                ""
-                if row.read >= len(row.text)
-                else f"dim text is not read by {self._replayed.timeline.runtime.name}",
-            )
+            note = ""
+            if row.read < len(row.text):
+                note = f"dim text is not read by {self._replayed.timeline.runtime.name}"
+            set_title(self._detail, f"Line {row.line}: {row.source.label}", note)
             self._detail.show(views.passage_text(row, _DETAIL_CHARACTERS))
         elif isinstance(row, Firing):
-            set_title(
-                self._detail,
-                f"Line {row.line}: {row.point}",
-                f"score {row.score:g}; enter opens the lesson",
-            )
+            note = f"score {row.score:g}; enter opens the lesson"
+            set_title(self._detail, f"Line {row.line}: {row.point}", note)
             self._detail.show(views.firing_line(row))
         else:
             set_title(self._detail, "Step")
@@ -178,46 +188,40 @@ class PreviewTab(Tab):
 
     def on_row_list_chosen(self) -> None:
         if isinstance(row := self.rows.current, Firing):
-            self.lab.show_lesson(row.lesson)
+            self.post_message(ShowLesson(row.lesson))
 
     def on_text_area_changed(self) -> None:
         self.update()
 
     def on_paste(self, event: events.Paste) -> None:
         if not self.text.has_focus:
-            self._source, self.text.text = None, event.text
-            self.update()
+            self.text.text = event.text
+            self._ask(replace(self._request, source=None))
 
     def action_type(self) -> None:
-        self._source = None
-        self.update()
+        self._ask(replace(self._request, source=None))
         self.screen.set_focus(self.text)
 
     def action_pick(self) -> None:
-        self.lab.browsing.all_sessions()
+        self.open_dialog(partial(AllSessions, self.live))
 
     def action_open(self) -> None:
-        self.app.push_screen(
-            Prompt("Open a transcript or a text file", "path"),
-            lambda path: self.open(path) if path else None,
-        )
+        self.open_dialog(partial(Prompt, "Open a transcript or a text file", "path"), self.open)
 
     def action_why(self) -> None:
-        def chosen(name: str | None) -> None:
-            self._asked = name or self._asked
-            self.update()
+        def picker() -> Picker[str]:
+            names = sorted(self.live.workbench.saved.library.lessons)
+            return Picker("Why, or why not?", [LESSON], names, lambda name: [name])
 
-        names = sorted(self.live.workbench.saved.library.lessons)
-        self.app.push_screen(
-            Picker("Why, or why not?", ["Lesson*"], names, lambda name: [name]), chosen
-        )
+        self.open_dialog(picker, lambda name: self._ask(replace(self._request, asked=name)))
 
     def action_runtime(self) -> None:
-        now = self._runtime or (
-            self._replayed.timeline.runtime.name if self._replayed else RUNTIMES[-1]
-        )
-        self._runtime = RUNTIMES[(RUNTIMES.index(now) + 1) % len(RUNTIMES)]
-        self.update()
+        names = list(RUNTIMES)
+        current = self._request.runtime
+        if current is None and self._replayed:
+            current = self._replayed.timeline.runtime.name
+        index = names.index(current) + 1 if current else 0
+        self._ask(replace(self._request, runtime=names[index % len(names)]))
 
     def action_next(self) -> None:
         firings = [n for n, row in enumerate(self.rows.items) if isinstance(row, Firing)]
@@ -225,17 +229,16 @@ class PreviewTab(Tab):
             self.rows.move_to(next((n for n in firings if n > self.rows.cursor), firings[0]))
 
     def action_only_firings(self) -> None:
-        self._only_firings, self._jump = not self._only_firings, 0
-        self.update()
+        self._jump_to_line = 0
+        self._ask(replace(self._request, only_firings=not self._request.only_firings))
 
     def action_scenario(self) -> None:
-        if self._source is None and self._replayed:
-            self.lab.writing.edit_scenario(
-                None, self.text.value, [f.lesson for f in self._replayed.timeline.injections]
-            )
-        else:
-            self.lab.tell("Only a typed text can be kept. For past sessions, press J on a lesson.")
+        if self._request.source or self._replayed is None:
+            self.tell("Only a typed text can be kept. For past sessions, press J on a lesson.")
+            return
+        injected = [firing.lesson for firing in self._replayed.timeline.injections]
+        self.open_dialog(partial(EditScenario, self.live, text=self.text.value, expected=injected))
 
     def action_back(self) -> None:
         self.screen.set_focus(self.rows)
-        self.lab.action_interrupt()
+        self.live.jobs.interrupt()

@@ -1,7 +1,9 @@
 """The Scenarios tab: scores, misses and false hits, against the saved state and the baseline."""
 
 from collections import Counter
+from functools import partial
 
+from rich.console import RenderableType
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -13,58 +15,77 @@ from lessonlab.evidence.study import Study
 from lessonlab.evidence.table import fits_words
 from lessonlab.scenarios.baseline import read_baseline, regressions
 from lessonlab.scenarios.scoring import Result, ScoreDiff, Scores
-from lessonlab.text import count, decimal
-from lessonlab.tui.base import Tab
+from lessonlab.text import count
 from lessonlab.tui.dialogs.general import Picker
+from lessonlab.tui.dialogs.scenario import DeleteScenario, EditScenario, SaveBaseline
+from lessonlab.tui.live import Live
+from lessonlab.tui.messages import ShowPreview
+from lessonlab.tui.tabs.base import STILL_READING, Tab
 from lessonlab.tui.widgets.basic import Filter, Pane, Shown, set_title
+from lessonlab.tui.widgets.keys import offered
 from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.views import scenarios as views
 from lessonlab.views.changes import shift_summary
-from lessonlab.views.elements import BAD, GOOD, QUIET, WARN, Cell, line, notes, plain, stack
+from lessonlab.views.elements import (
+    BAD,
+    GOOD,
+    QUIET,
+    WARN,
+    Cell,
+    Column,
+    line,
+    notes,
+    number_column,
+    plain,
+    stack,
+)
 from lessonlab.views.overview import NO_SCENARIOS
+
+_COLUMNS = (Column(), views.SCENARIO, *views.SCORE_COLUMNS, Column(), views.PROBLEMS)
+_TAG_COLUMNS = (number_column("Scenarios"), Column("Tag", flexible=True))
+_NOISY_PANE_FROM = 110
 
 
 class ScenariosTab(Tab):
+    TITLE = "Scenarios"
+    TERMS = {
+        "P": "Precision: of the lessons that fire, the share that is expected.",
+        "R": "Recall: of the lessons expected, the share that fires.",
+        "F1": "Their harmonic mean. A dash means that the figure is undefined.",
+        "better, worse": "The draft against the saved lessons; regressed is against the baseline.",
+    }
     BINDINGS = [
-        Binding("n", "create", "New", tooltip="Write a scenario"),
-        Binding("e", "edit", "Edit", tooltip="Change this scenario"),
-        Binding(
-            "f", "failing", "Failing", tooltip="Show only failing or changed scenarios, or all"
-        ),
-        Binding("t", "tag", "Tag", tooltip="Filter by a tag"),
-        Binding("slash", "filter", "Filter", tooltip="Filter by words or tag:git; ! negates"),
-        Binding(
-            "b",
-            "baseline",
-            "Baseline",
-            tooltip="Save these results as the baseline that eval guards",
-        ),
-        Binding(
-            "enter", "preview", "Preview", tooltip="Replay it in Preview, where y asks why not"
-        ),
-        Binding("x", "delete", "Delete", tooltip="Delete this scenario"),
+        offered("n", "create", "New", "Write a scenario"),
+        offered("e", "edit", "Edit", "Change this scenario"),
+        offered("f", "failing", "Failing", "Show only failing or changed scenarios, or all"),
+        offered("t", "tag", "Tag", "Filter by a tag"),
+        offered("slash", "filter", "Filter", "Filter by words or tag:git; ! negates"),
+        offered("b", "baseline", "Baseline", "Save these results as the baseline that eval guards"),
+        offered("enter", "preview", "Preview", "Replay it in Preview, where y asks why not"),
+        offered("x", "delete", "Delete", "Delete this scenario"),
         Binding("escape", "back", show=False),
     ]
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, live: Live) -> None:
+        super().__init__(live)
         self.rows: RowList[Result] = RowList(lambda result: result.scenario.id)
         self.filter = Filter("words, tag:git, !not", self.rows)
-        self._summary, self._detail, self._noisy = (
-            Shown(classes="summary"),
-            Pane("Scenario"),
-            Pane("False hits", id="noisy"),
-        )
+        self._summary = Shown(classes="summary")
+        self._detail = Pane("Scenario")
+        self._noisy = Pane("False hits", id="noisy")
         self._study: Study | None = None
         self._only_failing = False
         self._changes: dict[str, Text] = {}
+        """By scenario: better, worse or regressed."""
 
     def compose(self) -> ComposeResult:
-        yield from (self._summary, self.rows, self.filter)
+        yield self._summary
+        yield self.rows
+        yield self.filter
         yield Horizontal(self._detail, self._noisy, classes="lower")
 
     def on_resize(self) -> None:
-        self._noisy.display = self.size.width >= 110
+        self._noisy.display = self.size.width >= _NOISY_PANE_FROM
         self.update()
 
     def main_widget(self) -> Widget:
@@ -74,75 +95,57 @@ class ScenariosTab(Tab):
         return bool(self.rows.current) or action not in ("edit", "preview", "delete", "baseline")
 
     def update(self) -> None:
-        if figures := self.live.shown:
-            self.live.jobs.start(
-                "scenarios",
-                "quick",
-                lambda: figures.study.reasons,
-                lambda _: self._show(figures.study),
-            )
-        else:
-            self._summary.show(plain(self.live.problem or "Reading past sessions…", QUIET))
-
-    def _fits(self, result: Result) -> bool:
-        scenario, tags = (
-            result.scenario,
-            [f"tag:{tag.lower().replace(' ', '-')}" for tag in result.scenario.tags],
-        )
-        text = " ".join(
-            [
-                scenario.id,
-                scenario.name,
-                scenario.text,
-                *scenario.tags,
-                *scenario.expected,
-                *result.false_hits,
-            ]
-        ).lower()
-        return fits_words(
-            self.filter.value, lambda w: w in (tags if w.startswith("tag:") else text)
+        if self.live.shown is None:
+            self._summary.show(plain(self.live.problem or STILL_READING, QUIET))
+            return
+        study = self.live.shown.study
+        self.live.jobs.start(
+            "scenarios", "quick", lambda: study.reasons, lambda _: self._show(study)
         )
 
     def _show(self, study: Study) -> None:
-        self._study, saved = study, self.live.saved
-        scores = Scores(list(filter(self._fits, study.scores.results)))
-        comparable = saved and saved.study is not study and saved.study.past is study.past
-        diff = ScoreDiff(saved.study.scores, study.scores) if saved and comparable else None
-        self._changes = (
-            {
-                s.scenario: Text("better", GOOD) if s.is_better else Text("worse", BAD)
-                for s in reversed(diff.shifts)
-            }
-            if diff
-            else {}
+        self._study = study
+        scores = Scores(
+            [result for result in study.scores.results if _fits(result, self.filter.value)]
         )
-        gate = self._against_baseline(study)
-        summary = views.score_summary(scores, study.suite.runtime) if scores.results else None
-        self._summary.show(
-            stack(
-                summary,
-                shift_summary(diff) if diff else None,
-                None if self._noisy.display else views.noisiest_line(scores),
-                notes(list(map(str, study.scenario_problems))[:2], WARN),
-            )
-        )
-        listed = [
-            r
-            for r in scores.results
-            if not self._only_failing or not r.passes or r.scenario.id in self._changes
-        ]
-        empty = (
-            "No scenario fits. Esc shows all."
-            if study.expectations
-            else f"{NO_SCENARIOS} Press J on a lesson in Lessons (1), or n to write one."
-        )
-        self.rows.show(
-            ["", "Scenario*", ">P", ">R", ">F1", "", "Problems*"], listed, self._cells, empty=empty
-        )
-        set_title(self.rows, "Failing or changed" if self._only_failing else "Scenarios", gate)
+        diff = self._against_saved(study)
+        self._changes = _better_or_worse(diff) if diff else {}
+        baseline_state = self._mark_regressions(study)
+        self._summary.show(self._summary_of(study, scores, diff))
+        listed = scores.results
+        if self._only_failing:
+            listed = [
+                result
+                for result in listed
+                if not result.passes or result.scenario.id in self._changes
+            ]
+        empty = f"{NO_SCENARIOS} Press J on a lesson in Lessons (1), or n to write one."
+        if study.expectations:
+            empty = "No scenario fits. Esc shows all."
+        self.rows.show(_COLUMNS, listed, self._cells, empty=empty)
+        title = "Failing or changed" if self._only_failing else "Scenarios"
+        set_title(self.rows, title, baseline_state)
         self._noisy.show(views.noisiest(scores, 30) or plain("No false hits.", QUIET))
 
-    def _against_baseline(self, study: Study) -> str:
+    def _summary_of(self, study: Study, scores: Scores, diff: ScoreDiff | None) -> RenderableType:
+        parts: list[RenderableType | None] = []
+        if scores.results:
+            parts.append(views.score_summary(scores, study.suite.runtime))
+        if diff:
+            parts.append(shift_summary(diff))
+        if not self._noisy.display:
+            parts.append(views.noisiest_line(scores))
+        return stack(*parts, notes(map(str, study.scenario_problems[:2]), WARN))
+
+    def _against_saved(self, study: Study) -> ScoreDiff | None:
+        """What the draft changes, if this is a draft's study of the same scenarios."""
+        saved = self.live.saved.study if self.live.saved else study
+        if saved is study or saved.suite is not study.suite:
+            return None
+        return ScoreDiff(saved.scores, study.scores)
+
+    def _mark_regressions(self, study: Study) -> str:
+        """Mark the scenarios that are worse than the baseline, and say how many there are."""
         try:
             baseline = read_baseline(study.workspace)
         except LabError as error:
@@ -154,19 +157,21 @@ class ScenariosTab(Tab):
         return f"{count(len(worse), 'regression')} against the baseline"
 
     def _cells(self, result: Result) -> list[Cell]:
-        figures = map(decimal, (result.counts.precision, result.counts.recall, result.counts.f1))
         return [
             views.mark(result),
             line(result.scenario.id),
-            *figures,
+            *views.score_cells(result.counts),
             self._changes.get(result.scenario.id, ""),
             views.problems(result),
         ]
 
     def on_row_list_moved(self) -> None:
         result = self.rows.current
-        reasons = self._study.reasons.get(result.scenario.id, {}) if self._study and result else {}
-        self._detail.show(views.result_detail(result, reasons) if result else None)
+        if result and self._study:
+            reasons = self._study.reasons.get(result.scenario.id, {})
+            self._detail.show(views.result_detail(result, reasons))
+        else:
+            self._detail.show(None)
 
     def on_row_list_chosen(self) -> None:
         self.action_preview()
@@ -176,23 +181,22 @@ class ScenariosTab(Tab):
 
     def action_preview(self) -> None:
         if result := self.rows.current:
-            self.lab.preview(
-                result.scenario, 0, next(iter(result.misses + result.false_hits), None)
-            )
+            first_fault = next(iter(result.misses + result.false_hits), None)
+            self.post_message(ShowPreview(result.scenario, lesson=first_fault))
 
     def action_create(self) -> None:
-        self.lab.writing.edit_scenario(None)
+        self.open_dialog(partial(EditScenario, self.live))
 
     def action_edit(self) -> None:
         if result := self.rows.current:
-            self.lab.writing.edit_scenario(result.scenario)
+            self.open_dialog(partial(EditScenario, self.live, result.scenario))
 
     def action_delete(self) -> None:
         if result := self.rows.current:
-            self.lab.writing.delete_scenario(result.scenario)
+            self.open_dialog(partial(DeleteScenario, self.live, result.scenario))
 
     def action_baseline(self) -> None:
-        self.lab.writing.save_baseline()
+        self.open_dialog(partial(SaveBaseline, self.live))
 
     def action_failing(self) -> None:
         self._only_failing = not self._only_failing
@@ -202,19 +206,45 @@ class ScenariosTab(Tab):
         self.filter.open()
 
     def action_tag(self) -> None:
-        def chosen(tag: str | None) -> None:
-            if tag:
-                self.filter.value, self.filter.display = f"tag:{tag.replace(' ', '-')}", True
-
         results = self._study.scores.results if self._study else []
         tags = Counter(tag for result in results for tag in result.scenario.tags)
-        self.app.push_screen(
-            Picker("Tags", [">Scenarios", "Tag*"], sorted(tags), lambda tag: [str(tags[tag]), tag]),
-            chosen,
-        )
+
+        def picker() -> Picker[str]:
+            return Picker("Tags", _TAG_COLUMNS, sorted(tags), lambda tag: [str(tags[tag]), tag])
+
+        self.open_dialog(picker, self._filter_by_tag)
+
+    def _filter_by_tag(self, tag: str) -> None:
+        self.filter.value = _tag_word(tag)
+        self.filter.display = True
 
     def action_back(self) -> None:
         self._only_failing = False
-        self.filter.action_leave(True)
+        self.filter.action_leave(clear=True)
         self.update()
-        self.lab.action_interrupt()
+        self.live.jobs.interrupt()
+
+
+def _tag_word(tag: str) -> str:
+    return f"tag:{tag.replace(' ', '-')}"
+
+
+def _fits(result: Result, query: str) -> bool:
+    scenario = result.scenario
+    tags = [_tag_word(tag).lower() for tag in scenario.tags]
+    texts = [scenario.id, scenario.name, scenario.text, *scenario.tags]
+    everything = " ".join([*texts, *scenario.expected, *result.false_hits]).lower()
+
+    def holds(word: str) -> bool:
+        return word in tags if word.startswith("tag:") else word in everything
+
+    return fits_words(query, holds)
+
+
+def _better_or_worse(diff: ScoreDiff) -> dict[str, Text]:
+    """A word for each scenario that changes, by its first shift."""
+    words: dict[str, Text] = {}
+    for shift in diff.shifts:
+        word = Text("better", GOOD) if shift.is_better else Text("worse", BAD)
+        words.setdefault(shift.scenario, word)
+    return words

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -15,15 +15,23 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from lessonlab.views.elements import Cell, line, plain
+from lessonlab.views.elements import Cell, Column, line, plain
 
 Item = TypeVar("Item")
 _MEASURED_ROWS = 200
 _LEAST_FLEXIBLE = 12
 
 
+class _Layout(NamedTuple):
+    """What every line of one repaint shares."""
+
+    style: Style
+    widths: list[int]
+    gap: int
+
+
 class RowList(ScrollView, Generic[Item], can_focus=True):
-    """Columns are named as for `views.elements.table`."""
+    """A list of items with a cursor. `key` recognises an item when the list is filled anew."""
 
     COMPONENT_CLASSES = {"row-list--header", "row-list--cursor"}
     BINDINGS = [
@@ -37,10 +45,10 @@ class RowList(ScrollView, Generic[Item], can_focus=True):
     ]
 
     class Moved(Message):
-        pass
+        """The cursor has moved, or the list under it has changed."""
 
     class Chosen(Message):
-        pass
+        """Enter or a double click."""
 
     @dataclass
     class HeaderClicked(Message):
@@ -52,13 +60,13 @@ class RowList(ScrollView, Generic[Item], can_focus=True):
         super().__init__(id=id)
         self.items: Sequence[Item] = []
         self.cursor = 0
-        self._key, self._top = key, int(header)
-        self._columns: Sequence[str] = []
+        self._key = key
+        self._header_lines = 1 if header else 0
+        self._columns: Sequence[Column] = []
         self._cells: Callable[[Item], Sequence[Cell]] = lambda item: []
         self._natural: list[int] = []
         self._empty = ""
-        self._paint: tuple[Style, list[int], int] = Style(), [], 1
-        """The style, widths and gap, worked out once for each repaint."""
+        self._layout_now = _Layout(Style(), [], 1)
 
     @property
     def current(self) -> Item | None:
@@ -66,29 +74,36 @@ class RowList(ScrollView, Generic[Item], can_focus=True):
 
     def show(
         self,
-        columns: Sequence[str],
+        columns: Sequence[Column],
         items: Sequence[Item],
         cells: Callable[[Item], Sequence[Cell]],
         *,
-        widths: Sequence[int] | None = None,
         empty: str = "",
         keep_cursor: bool = True,
     ) -> None:
-        """The cursor stays on its item, if that is still there."""
+        """Fill the list. The cursor stays on its item, if that is still there."""
         old = self.current
-        self._columns, self.items, self._cells, self._empty = columns, items, cells, empty
-        if widths is None:
-            rows = [
-                [c.strip(">*") * self._top for c in columns],
-                *map(cells, items[:_MEASURED_ROWS]),
-            ]
-            widths = [
-                max(cell_len(str(cell)) for cell in column) for column in zip(*rows, strict=True)
-            ]
-        self._natural = list(widths)
-        self.virtual_size = Size(1, len(items) + self._top)
-        if not (keep_cursor and old is not None and self.select(self._key(old))):
-            self.move_to(self.cursor if keep_cursor else 0)
+        self._columns = columns
+        self.items = items
+        self._cells = cells
+        self._empty = empty
+        self._natural = self._natural_widths()
+        self.virtual_size = Size(1, len(items) + self._header_lines)
+        if not keep_cursor:
+            self.move_to(0)
+        elif old is None or not self.select(self._key(old)):
+            self.move_to(self.cursor)
+
+    def _natural_widths(self) -> list[int]:
+        rows: list[Sequence[Cell]] = []
+        if any(column.width is None for column in self._columns):
+            rows += map(self._cells, self.items[:_MEASURED_ROWS])
+        if self._header_lines:
+            rows.append([column.title for column in self._columns])
+        return [
+            column.width or max((cell_len(str(row[index])) for row in rows), default=0)
+            for index, column in enumerate(self._columns)
+        ]
 
     def select(self, key: Hashable) -> bool:
         index = next((n for n, item in enumerate(self.items) if self._key(item) == key), None)
@@ -103,12 +118,15 @@ class RowList(ScrollView, Generic[Item], can_focus=True):
         self.post_message(self.Moved())
 
     def refresh_current(self) -> None:
-        self.refresh_line(self.cursor + self._top)
+        self.refresh_line(self.cursor + self._header_lines)
 
     def _reveal(self) -> None:
         if self.size.height:
             self.scroll_to_region(
-                Region(0, self.cursor, 1, 1 + self._top), animate=False, force=True, immediate=True
+                Region(0, self.cursor, 1, 1 + self._header_lines),
+                animate=False,
+                force=True,
+                immediate=True,
             )
 
     def on_resize(self) -> None:
@@ -127,61 +145,76 @@ class RowList(ScrollView, Generic[Item], can_focus=True):
     def on_click(self, event: events.Click) -> None:
         if (offset := event.get_content_offset(self)) is None:
             return
-        if offset.y < self._top:
-            widths = self._widths()
-            ends = (sum(widths[: n + 1]) + n * self._gap for n in range(len(widths)))
-            self.post_message(
-                self.HeaderClicked(min(sum(end < offset.x for end in ends), len(widths) - 1))
-            )
-        elif (index := offset.y - self._top + self.scroll_offset.y) < len(self.items):
+        if offset.y < self._header_lines:
+            self.post_message(self.HeaderClicked(self._column_at(offset.x)))
+        elif (index := self._index_at(offset.y)) < len(self.items):
             self.move_to(index)
             if event.chain > 1:
                 self.action_choose()
+
+    def _index_at(self, y: int) -> int:
+        return y - self._header_lines + self.scroll_offset.y
+
+    def _column_at(self, x: int) -> int:
+        end = 0
+        for index, width in enumerate(self._widths()):
+            end += width
+            if x <= end:
+                return index
+            end += self._gap
+        return len(self._columns) - 1
 
     @property
     def _gap(self) -> int:
         return 2 if sum(self._natural) + 2 * len(self._natural) < self.size.width else 1
 
     def _widths(self) -> list[int]:
-        """Flexible columns share what is left. The last one takes any surplus."""
+        """Each column's width. Flexible ones share what is left, and the last takes any surplus."""
         widths = list(self._natural)
-        flexible = [n for n, name in enumerate(self._columns) if name.endswith("*")]
+        flexible = [index for index, column in enumerate(self._columns) if column.flexible]
         room = self.scrollable_content_region.width - (len(widths) - 1) * self._gap
-        room -= sum(width for n, width in enumerate(widths) if n not in flexible)
-        for left, n in zip(range(len(flexible), 0, -1), flexible, strict=True):
-            widths[n] = max(
-                min(widths[n], room // left) if left > 1 else room, min(_LEAST_FLEXIBLE, widths[n])
-            )
-            room -= widths[n]
+        room -= sum(width for index, width in enumerate(widths) if index not in flexible)
+        while flexible:
+            share = room // len(flexible)
+            index = flexible.pop(0)
+            if flexible:
+                share = min(share, widths[index])
+            least = min(_LEAST_FLEXIBLE, widths[index])
+            widths[index] = max(share, least)
+            room -= widths[index]
         return widths
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        self._paint = self.rich_style, self._widths(), self._gap
+        self._layout_now = _Layout(self.rich_style, self._widths(), self._gap)
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
-        index, (style, widths, gap) = y - self._top + self.scroll_offset.y, self._paint
+        style = self._layout_now.style
         if not self.items:
             room = max(self.size.width, 1)
             lines = Text(line(self._empty).plain, "dim").wrap(self.app.console, room)
             return self._strip(lines[y] if y < len(lines) else Text(), style)
-        if y < self._top:
-            cells: Sequence[Cell] = [plain(name.strip(">*")) for name in self._columns]
-            style = self.get_component_rich_style("row-list--header")
-        elif index >= len(self.items):
+        if y < self._header_lines:
+            titles = [plain(column.title) for column in self._columns]
+            return self._row(titles, self.get_component_rich_style("row-list--header"))
+        index = self._index_at(y)
+        if index >= len(self.items):
             return Strip.blank(self.size.width, style)
-        else:
-            cells = self._cells(self.items[index])
-            if index == self.cursor:
-                style = self.get_component_rich_style("row-list--cursor")
-                if self.app.no_color:
-                    style, cells = style + Style(reverse=True), [plain(str(c)) for c in cells]
+        cells = self._cells(self.items[index])
+        if index == self.cursor:
+            style = self.get_component_rich_style("row-list--cursor")
+            if self.app.no_color:
+                style += Style(reverse=True)
+                cells = [plain(str(cell)) for cell in cells]
+        return self._row(cells, style)
+
+    def _row(self, cells: Sequence[Cell], style: Style) -> Strip:
         row = Text()
-        for name, width, cell in zip(self._columns, widths, cells, strict=True):
+        for column, width, cell in zip(self._columns, self._layout_now.widths, cells, strict=True):
             text = line(cell) if isinstance(cell, str) else cell.copy()
             text.truncate(width, overflow="ellipsis")
-            text.align("right" if name.startswith(">") else "left", width)
-            row.append_text(text).append(" " * gap)
+            text.align(column.align, width)
+            row.append_text(text).append(" " * self._layout_now.gap)
         return self._strip(row, style)
 
     def _strip(self, text: Text, style: Style) -> Strip:

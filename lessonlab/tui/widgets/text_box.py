@@ -1,4 +1,4 @@
-"""A text area for users' text. It is a module of its own because it is slow to import."""
+"""A text area for users' text."""
 
 from textual.widgets import TextArea
 
@@ -6,6 +6,8 @@ from lessonlab.text import printable
 
 
 class TextBox(TextArea):
+    """A text area that cannot hold a control character."""
+
     def __init__(self, text: str = "", placeholder: str = "", *, id: str | None = None) -> None:
         super().__init__(
             printable(text),
@@ -14,7 +16,8 @@ class TextBox(TextArea):
             placeholder=placeholder,
             highlight_cursor_line=False,
         )
-        self._given, self.cursor_blink = text, False
+        self._given = text
+        self.cursor_blink = False
 
     @property
     def value(self) -> str:

@@ -1,0 +1,163 @@
+"""The dialog through which the app writes: it shows a diff, and asks."""
+
+from collections.abc import Iterable, Mapping
+
+from rich.console import RenderableType
+from textual.binding import Binding, BindingType
+from textual.timer import Timer
+from textual.widget import Widget
+
+from lessonlab.changes.change import Change
+from lessonlab.errors import LabError
+from lessonlab.tui.dialogs.base import Dialog
+from lessonlab.tui.dialogs.general import Choice, Question
+from lessonlab.tui.live import Live
+from lessonlab.tui.messages import OpenDialog, Tell
+from lessonlab.tui.widgets.basic import Field, Pane, labelled
+from lessonlab.tui.widgets.text_box import TextBox
+from lessonlab.views.changes import change_view
+from lessonlab.views.elements import BAD, plain, sections
+
+_PAUSE_SECONDS = 0.15
+
+
+def local_option(live: Live, names: list[str]) -> str | None:
+    """The option's label, if any of these lessons is shared with other workspaces."""
+    return "Local copy instead" if live.workbench.any_shared(names) else None
+
+
+class Confirm(Dialog[Change]):
+    """Shows a change's diff, and writes exactly that on confirmation.
+
+    A subclass gives `plan`, which is asked again whenever a field or the option changes.
+    """
+
+    BINDINGS = [
+        Binding("ctrl+s", "confirm", priority=True),
+        Binding("y", "confirm"),
+        Binding("ctrl+o", "option", priority=True),
+    ]
+    DONE = "Done: {title}. u undoes it."
+
+    def __init__(
+        self,
+        live: Live,
+        title: str,
+        *,
+        fields: Mapping[str, Field | TextBox] | None = None,
+        intro: RenderableType | None = None,
+        option: str | None = None,
+        start_in_fields: bool = False,
+    ) -> None:
+        if live.workbench.workspace.settings.read_only:
+            raise LabError(
+                "The workspace is open read-only. Drafts work, but nothing can be written."
+            )
+        super().__init__(title)
+        self.live = live
+        self.workbench = live.workbench
+        self.option_is_on = False
+        self.pane = Pane()
+        self._fields = fields or {}
+        self._first_values = self._values()
+        self._intro = intro
+        self._option = option
+        self._start_in_fields = start_in_fields
+        self._change: Change | None = None
+        self._pause: Timer | None = None
+
+    def plan(self) -> Change:
+        raise NotImplementedError
+
+    def write(self, change: Change) -> None:
+        self.live.commit(change)
+
+    def content(self) -> Iterable[Widget]:
+        for label, field in self._fields.items():
+            yield labelled(label, field)
+        yield self.pane
+
+    def keys(self) -> Iterable[BindingType]:
+        yield Binding("ctrl+s", "", "Write", key_display="^s" if self._start_in_fields else "y/^s")
+        if self._fields:
+            yield Binding("tab", "", "Next field")
+        if self._option:
+            yield Binding("ctrl+o", "", self._option)
+        yield Binding("escape", "", "Cancel")
+
+    def commits_on(self, key: str) -> bool:
+        is_in_field = self.focused in self._fields.values()
+        return key == "ctrl+s" or (key == "y" and not is_in_field)
+
+    def _values(self) -> list[str]:
+        return [field.value for field in self._fields.values()]
+
+    @property
+    def holds_typed_text(self) -> bool:
+        return self._values() != self._first_values
+
+    def on_mount(self) -> None:
+        self._replan()
+        self.set_focus(next(iter(self._fields.values())) if self._start_in_fields else self.pane)
+
+    def on_input_changed(self) -> None:
+        if self._pause:
+            self._pause.stop()
+        self._pause = self.set_timer(_PAUSE_SECONDS, self._replan)
+
+    on_text_area_changed = on_input_changed
+
+    def on_input_submitted(self) -> None:
+        self.focus_next()
+
+    def _replan(self, problem: str | None = None) -> None:
+        self._pause = None
+        parts = [plain(problem, BAD) if problem else None, self._intro]
+        try:
+            self._change = self.plan()
+        except (LabError, OSError) as error:
+            self._change = None
+            parts.append(plain(str(error), BAD))
+        else:
+            parts.append(change_view(self._change, self.workbench.workspace))
+            if not self._change.edits:
+                parts.append(plain("No file would change."))
+        self.pane.show(sections(*parts))
+        if problem:
+            self.ask_afresh()
+
+    def action_option(self) -> None:
+        if self._option:
+            self.option_is_on = not self.option_is_on
+        self._replan()
+
+    def action_confirm(self) -> None:
+        shown = self._change
+        has_just_typed = self._pause is not None
+        self._replan()
+        change = self._change
+        if change is None:
+            return
+        if not has_just_typed and (shown is None or shown.edits != change.edits):
+            self._replan("The files have changed. This is the new diff.")
+            return
+        try:
+            self.write(change)
+        except (LabError, OSError) as error:
+            self._replan(str(error))
+            return
+        if change.edits:
+            self.post_message(Tell(self.DONE.format(title=change.title)))
+        self.close(change)
+
+    def action_close(self) -> None:
+        if self.holds_typed_text:
+            self.post_message(OpenDialog(_DiscardTyped, lambda _: self.close(None)))
+        else:
+            self.close(None)
+
+
+class _DiscardTyped(Question[bool]):
+    def __init__(self) -> None:
+        choices = [Choice("d", "Discard", True)]
+        super().__init__("Discard what you typed?", "It has not been written.", choices)

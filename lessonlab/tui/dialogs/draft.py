@@ -1,0 +1,61 @@
+"""Dialogs that settle what becomes of the draft."""
+
+from rich.console import RenderableType
+
+from lessonlab.changes.change import Change
+from lessonlab.changes.draft import Draft
+from lessonlab.errors import LabError
+from lessonlab.scenarios.scoring import ScoreDiff
+from lessonlab.tui.dialogs.confirm import Confirm, local_option
+from lessonlab.tui.dialogs.general import Choice, Question
+from lessonlab.tui.live import Live
+from lessonlab.views.changes import scenario_shifts, scenario_summary
+from lessonlab.views.elements import stack
+from lessonlab.workbench import Workbench, titled
+
+
+class SaveDraft(Confirm):
+    def __init__(self, live: Live) -> None:
+        if not live.draft:
+            raise LabError("There is no draft to save. Press e on a lesson to start one.")
+        names = list(live.draft.lessons)
+        intro = _scenario_effect(live.workbench) if live.saved else None
+        super().__init__(live, titled("Save", names), intro=intro, option=local_option(live, names))
+
+    def plan(self) -> Change:
+        return self.workbench.saving(self.live.draft, local=self.option_is_on)
+
+    def write(self, change: Change) -> None:
+        self.live.commit_draft(change)
+
+
+class DiscardDraft(Question[Draft]):
+    """Asks how much of the draft to discard, and answers with what is left."""
+
+    def __init__(self, draft: Draft, lesson: str | None) -> None:
+        if not draft:
+            raise LabError("There is no draft.")
+        choices = [Choice("a", "All of it", Draft())]
+        if lesson and lesson in draft.lessons:
+            choices.append(Choice("l", "This lesson's part", draft.without(lesson)))
+        super().__init__("Discard the draft?", _what_it_changes(draft), choices)
+
+
+class QuitWithDraft(Question[str]):
+    def __init__(self, draft: Draft) -> None:
+        choices = [
+            Choice("s", "Save", "save"),
+            Choice("k", "Keep for next time", "keep"),
+            Choice("d", "Discard", "discard"),
+        ]
+        super().__init__("Quit with an unsaved draft?", _what_it_changes(draft), choices)
+
+
+def _what_it_changes(draft: Draft) -> str:
+    return f"{titled('It changes', draft.lessons)}."
+
+
+def _scenario_effect(workbench: Workbench) -> RenderableType:
+    saved = workbench.saved
+    diff = ScoreDiff(saved.scores, saved.score(workbench.current.snapshot))
+    return stack(scenario_summary(diff), scenario_shifts(diff, 5))

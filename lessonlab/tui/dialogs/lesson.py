@@ -1,0 +1,96 @@
+"""Dialogs that create, archive, restore and promote lessons."""
+
+from rich.text import Text
+from textual.suggester import SuggestFromList
+
+from lessonlab.changes.change import Change
+from lessonlab.evidence.effects import in_a_sentence
+from lessonlab.lessons.lesson import stem_of
+from lessonlab.text import printable
+from lessonlab.tui.dialogs.confirm import Confirm, local_option
+from lessonlab.tui.live import Figures, Live
+from lessonlab.tui.widgets.basic import Field
+from lessonlab.tui.widgets.text_box import TextBox
+from lessonlab.views.elements import QUIET, heading, plain, stack
+from lessonlab.workbench import SOUL, default_section, titled
+
+_EVIDENCE_SHOWN = 8
+
+
+class CreateLesson(Confirm):
+    def __init__(self, live: Live) -> None:
+        self._lesson_name = Field(placeholder="git/pull-first")
+        self._keyword = Field(placeholder="a phrase that signals the situation")
+        self._rule = Field(placeholder="what to do, in one sentence")
+        fields = {"Name": self._lesson_name, "Keyword": self._keyword, "Rule": self._rule}
+        super().__init__(live, "New lesson", fields=fields, start_in_fields=True)
+
+    def plan(self) -> Change:
+        keywords = [self._keyword.value] if self._keyword.value else []
+        created = self.workbench.creating(self._lesson_name.value, keywords, rule=self._rule.value)
+        return created.change
+
+
+class Archive(Confirm):
+    def __init__(self, live: Live, names: list[str]) -> None:
+        self._names = names
+        self._reason = Field(placeholder="optional")
+        super().__init__(
+            live,
+            titled("Archive", names),
+            fields={"Reason": self._reason},
+            intro=stack(*(_evidence(live.saved, name) for name in names[:_EVIDENCE_SHOWN])),
+            option=local_option(live, names),
+        )
+
+    def plan(self) -> Change:
+        return self.workbench.archiving(self._names, self._reason.value, local=self.option_is_on)
+
+
+class Restore(Confirm):
+    def __init__(self, live: Live, names: list[str]) -> None:
+        self._names = names
+        option = "Also take the rule out" if live.workbench.any_promoted(names) else None
+        super().__init__(live, titled("Restore", names), option=option)
+
+    def plan(self) -> Change:
+        return self.workbench.restoring(self._names, remove_rule=self.option_is_on)
+
+
+class Promote(Confirm):
+    """Moves a lesson's rule to a file that is always loaded."""
+
+    def __init__(self, live: Live, name: str) -> None:
+        promotion = live.workbench.promotion(name)
+        sections = [printable(section) for section in promotion.sections]
+        self._lesson_name = name
+        self._rule = TextBox(promotion.rule)
+        self._section = Field(placeholder=default_section(SOUL))
+        self._section.suggester = SuggestFromList(sections, case_sensitive=False)
+        self._target = Field(SOUL)
+        self._target.suggester = SuggestFromList([SOUL, "AGENTS.md"], case_sensitive=False)
+        intro = plain(f"Sections of {SOUL}: {', '.join(sections)}", QUIET) if sections else None
+        super().__init__(
+            live,
+            f"Move the rule of {promotion.lesson.stem}",
+            fields={"Rule": self._rule, "Section": self._section, "File": self._target},
+            intro=intro,
+            option=local_option(live, [name]),
+        )
+
+    def plan(self) -> Change:
+        self._section.placeholder = default_section(self._target.value)
+        return self.workbench.promoting(
+            self._lesson_name,
+            target=self._target.value,
+            section=self._section.value,
+            rule=self._rule.value,
+            local=self.option_is_on,
+        )
+
+
+def _evidence(saved: Figures | None, name: str) -> Text:
+    sentence = "Its evidence is still being read."
+    if saved and saved.study.has("effects"):
+        sentence = in_a_sentence(saved.study.effects.by_name.get(name))
+    return Text.assemble(heading(f"{stem_of(name)}: "), plain(sentence))

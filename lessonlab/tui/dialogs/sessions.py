@@ -1,0 +1,127 @@
+"""The lists of sessions behind a figure. Picking a session previews it."""
+
+from collections.abc import Callable, Collection, Mapping
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+from rich.text import Text
+
+from lessonlab.advice.impact import lesson_queries, matching
+from lessonlab.evidence.study import Study
+from lessonlab.matching.corpus import Array
+from lessonlab.replay.history import History
+from lessonlab.runtimes.model import Channel
+from lessonlab.text import count, day
+from lessonlab.tui.dialogs.general import Picker
+from lessonlab.tui.live import Live
+from lessonlab.tui.messages import ShowPreview
+from lessonlab.views.elements import NOTE, QUIET, Cell, Column, highlighted, line
+
+_COLUMNS = (Column("Day"), Column("Session"), Column(), Column("Text", flexible=True))
+
+
+class Remark(NamedTuple):
+    """What a list says about one session."""
+
+    label: str
+    text: Text | None = None
+    """Shown in place of its first prompt."""
+    line: int = 0
+    """Where the preview opens."""
+
+
+class SessionList(Picker[int]):
+    """Sessions by their numbers in a history, newest first."""
+
+    def __init__(self, title: str, history: History, lesson: str | None = None) -> None:
+        super().__init__(title, _COLUMNS, [], self._session_cells, self._session_words)
+        self._subject = title
+        self._history = history
+        self._lesson = lesson
+        self._remark: Callable[[int], Remark] = lambda number: Remark("")
+
+    def list_sessions(self, numbers: Collection[int], remark: Callable[[int], Remark]) -> None:
+        """`remark` is asked only about the sessions that come into view."""
+        self._remark = cache(remark)
+        self.retitle(f"{self._subject}: {count(len(numbers), 'session')}")
+        self.fill(self._history.newest_first(np.array(list(numbers), int)))
+
+    def _session_cells(self, number: int) -> list[Cell]:
+        session = self._history.sessions[number]
+        remark = self._remark(number)
+        return [
+            Text(day(session.ended), QUIET),
+            line(session.id[-8:], QUIET),
+            line(remark.label, NOTE),
+            remark.text or line(session.opening),
+        ]
+
+    def _session_words(self, number: int) -> str:
+        session = self._history.sessions[number]
+        return f"{day(session.ended)} {session.id} {session.harness} {session.opening}"
+
+    def picked(self, item: int) -> None:
+        path = self._history.sessions[item].path
+        self.post_message(ShowPreview(path, self._remark(item).line, self._lesson))
+
+
+class AllSessions(SessionList):
+    def __init__(self, live: Live) -> None:
+        history = live.ready().study.history
+        super().__init__("History", history)
+        self.list_sessions(
+            history.newest_first(), lambda number: Remark(history.sessions[number].harness)
+        )
+
+
+class LabelledSessions(SessionList):
+    def __init__(
+        self, title: str, history: History, lesson: str, labels: Mapping[int, str]
+    ) -> None:
+        super().__init__(title, history, lesson)
+        self.list_sessions(labels, lambda number: Remark(labels[number]))
+
+
+class Injections(SessionList):
+    """The sessions in which the replay injects a lesson."""
+
+    def __init__(self, live: Live, lesson: str) -> None:
+        study = live.ready().study
+        super().__init__(f"{lesson} is injected", study.history, lesson)
+        by_session = {int(found["session"]): found for found in study.tally.injections_of(lesson)}
+
+        def remark(number: int) -> Remark:
+            injection = by_session[number]
+            lines = study.history.segment_of(number).corpus.pieces["line"]
+            channel = Channel.first_of(int(injection["channels"]))
+            return Remark(channel.label, line=int(lines[injection["piece"]]))
+
+        self.list_sessions(by_session, remark)
+
+
+class Matches(SessionList):
+    """The sessions that a lesson matches, each with its first hit."""
+
+    def __init__(self, live: Live, lesson: str) -> None:
+        study = live.ready().study
+        super().__init__(f"{lesson} matches", study.history, lesson)
+        self._jobs = live.jobs
+        self._study: Study = study
+        self._queries = lesson_queries(study.snapshot, study.runtimes, lesson)
+        self.fill([], "Searching…")
+
+    def on_mount(self) -> None:
+        work = partial(matching, self._study, self._queries)
+        self._jobs.start("sessions", "quick", work, self._found, partial(self.fill, []))
+
+    def on_unmount(self) -> None:
+        self._jobs.cancel("sessions")
+
+    def _found(self, first_hits: Array) -> None:
+        def remark(number: int) -> Remark:
+            example = self._study.searcher.example(number, int(first_hits[number]), self._queries)
+            excerpt = example.excerpt
+            return Remark(excerpt.source.label, highlighted(excerpt, 14), excerpt.line)
+
+        self.list_sessions(np.flatnonzero(first_hits >= 0).tolist(), remark)
