@@ -84,8 +84,8 @@ class WhatIfJson(Struct):
     tokens_saved: int
     share_saved: float | None
     injections_saved: int
-    scenario_hits_lost: int
-    false_hits_gone: int
+    scenario_hits_lost: int | None
+    false_hits_gone: int | None
 
     @classmethod
     def of(cls, what_if: WhatIf) -> Self:
