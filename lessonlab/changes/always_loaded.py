@@ -5,7 +5,6 @@ from pathlib import Path
 
 from lessonlab.changes.plan import Plan
 from lessonlab.errors import LabError
-from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.workspace.always_loaded import CLIENTS, Client, Contents, LoadedFile
 
 
@@ -38,12 +37,12 @@ def loaded_copies(plan: Plan, path: Path) -> list[LoadedFile]:
 
 def _readers(plan: Plan) -> list[Client]:
     """The clients of the runtimes in use. Unless one was chosen, also any that is set up."""
-    harnesses = {RUNTIMES[name].harness for name in plan.base.in_use}
+    in_use = [runtime.client for runtime in plan.base.runtimes]
     is_chosen = bool(plan.workspace.settings.runtime)
     return [
         client
-        for harness, client in CLIENTS.items()
-        if harness in harnesses or (not is_chosen and client.is_set_up(_planned(plan)))
+        for client in CLIENTS.values()
+        if client in in_use or (not is_chosen and client.is_set_up(_planned(plan)))
     ]
 
 

@@ -14,7 +14,7 @@ from lessonlab.demo.sessions import Simulated, simulate_session
 from lessonlab.errors import LabError
 from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson, stem_of
-from lessonlab.replay.timeline import point_name
+from lessonlab.runtimes.interface import point_name
 from lessonlab.runtimes.model import Channel
 from lessonlab.text import day
 from lessonlab.workbench import Workbench
@@ -27,11 +27,12 @@ _EPSILON = 0.25
 _SPAN = timedelta(days=90)
 _JOURNALS = 60
 _HOOKS = [{"hooks": [{"type": "command", "command": "match-lessons.py"}]}]
+_TOOL_HOOKS = [{"matcher": "Read|Bash|Grep|WebFetch|WebSearch", **_HOOKS[0]}]
 _FILES = {
     "gptme.toml": '[prompt]\nfiles = ["SOUL.md"]\n\n[lessons]\ndirs = ["lessons"]\n',
     "lessonlab.toml": 'sessions = ["history"]\nsimulated = true\n',
     ".claude/settings.json": json.dumps(
-        {"hooks": {"UserPromptSubmit": _HOOKS, "PreToolUse": _HOOKS}}
+        {"hooks": {"UserPromptSubmit": _HOOKS, "PreToolUse": _TOOL_HOOKS}}
     ),
     "CLAUDE.md": "@SOUL.md\n",
     "SOUL.md": (

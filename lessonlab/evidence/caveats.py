@@ -8,6 +8,7 @@ from lessonlab.evidence.cost import losses
 from lessonlab.evidence.logs import dropout_files
 from lessonlab.evidence.study import Study
 from lessonlab.matching.pattern_costs import Slowness
+from lessonlab.matching.pattern_guard import guard
 from lessonlab.replay.history import History
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.text import count, day
@@ -56,7 +57,12 @@ def runtime_labels(study: Study) -> list[str]:
     return labels
 
 
-def slow_pattern_note(pattern: str, slowness: Slowness) -> str:
+def slow_pattern_notes(patterns: Iterable[str]) -> list[str]:
+    """For patterns that this process has found slow."""
+    return [_slow_pattern_note(pattern, guard.slowness(pattern)) for pattern in patterns]
+
+
+def _slow_pattern_note(pattern: str, slowness: Slowness) -> str:
     if slowness.given_up:
         return f"The pattern {pattern!r} is too slow on this history, so its figures are unknown."
     texts = count(slowness.texts, "text")
@@ -73,7 +79,7 @@ def caveats(study: Study, *, standing: bool = True) -> list[str]:
         notes.append("This history is simulated.")
     notes += _about_runtimes(study)
     for pattern, slowness in sorted(study.history.slow(study.tally.runaways).items()):
-        notes.append(slow_pattern_note(pattern, slowness))
+        notes.append(_slow_pattern_note(pattern, slowness))
     notes += _about_sessions(study.history, standing=standing)
     if standing:
         notes += map(str, losses(study.tally))

@@ -146,7 +146,8 @@ class Cost:
         saved = 0
         for name, spend in self.by_lesson.items():
             lesson = library.documents.get(name)
-            if lesson and lesson.is_skill and spend.tokens > LONG_SKILL_TOKENS * spend.injections:
+            is_skill = lesson is not None and lesson.format.owns_folder
+            if lesson and is_skill and spend.tokens > LONG_SKILL_TOKENS * spend.injections:
                 pointer = estimate_tokens(
                     f"{lesson.title}: {lesson.text_field('description')} {name}"
                 )

@@ -8,16 +8,12 @@ from functools import cached_property
 from pathlib import Path
 
 from lessonlab.errors import LabError
-from lessonlab.evidence import logs
 from lessonlab.evidence.inputs import Input
-from lessonlab.evidence.journals import journal_files
-from lessonlab.evidence.records import join_records, read_records, record_files, session_key
-from lessonlab.lessons.files import stamp
+from lessonlab.evidence.records import join_records, read_records, session_key
 from lessonlab.replay.history import History
 from lessonlab.replay.searcher import Searcher
 from lessonlab.replay.workers import Progress, Workers
 from lessonlab.runtimes.choice import RuntimeChoice
-from lessonlab.scenarios.baseline import baseline_path
 from lessonlab.scenarios.suite import Suite
 from lessonlab.transcripts.gptme import LOG_NAMES
 from lessonlab.transcripts.reader import read_input
@@ -93,13 +89,3 @@ class Past:
                 return read_input(whole, path, self.workspace.settings.scaffold_markers)
         except OSError as error:
             raise LabError(f"Cannot read {given}: {error.strerror}.") from None
-
-    def log_stamps(self) -> dict[Path, tuple[int, int] | None]:
-        """What changes when a record, a log, a journal or the baseline does."""
-        workspace = self.workspace
-        files = [
-            *record_files(workspace),
-            *logs.trajectory_files(workspace),
-            baseline_path(workspace),
-        ]
-        return {path: stamp(path) for path in files + journal_files(workspace)}

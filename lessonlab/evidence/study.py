@@ -47,6 +47,10 @@ class Study:
     def categories(self) -> Sequence[str | None]:
         return self.past.categories
 
+    def with_snapshot(self, snapshot: Snapshot) -> "Study":
+        """Another state of the library, against the same past."""
+        return Study(snapshot, self.past)
+
     def has(self, figure: str) -> bool:
         """Whether a lazy figure can be read without waiting."""
         return figure in vars(self)
@@ -103,7 +107,8 @@ class Study:
         """Another state of the same lessons, on the same scenarios."""
         if not self.expectations:
             return Scores([])
-        return self.suite.index.score(snapshot.loaded(self.suite.runtime), self.expectations)
+        loaded = snapshot.loaded(self.suite.runtime)
+        return self.suite.index.score(loaded, self.expectations, snapshot.loaded)
 
     @cached_property
     def reasons(self) -> dict[str, dict[str, list[str]]]:

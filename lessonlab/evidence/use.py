@@ -56,7 +56,7 @@ class Usage:
 def _references(lesson: Lesson, all_names: str) -> Query:
     """Its file name, with the folder if another's ends alike, and a title of several words."""
     parts = lesson.name.lower().split("/")
-    is_ambiguous = lesson.is_skill or all_names.count(parts[-1] + "\n") > 1
+    is_ambiguous = lesson.format.owns_folder or all_names.count(parts[-1] + "\n") > 1
     spellings = ["/".join(parts[-2:]) if is_ambiguous else parts[-1]]
     title = lesson.title.lower()
     if " " in title or "-" in title:

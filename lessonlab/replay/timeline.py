@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
-from lessonlab.matching.corpus import Array, Window
+from lessonlab.matching.corpus import Array
 from lessonlab.matching.pattern_guard import Span
 from lessonlab.matching.queries import Query, finder
 from lessonlab.matching.search import find_hits
@@ -14,7 +14,7 @@ from lessonlab.runtimes.model import Fate, Replay, Rule
 from lessonlab.runtimes.registry import RUNTIMES, Snapshot
 from lessonlab.transcripts.session import Delivery, Message, Part, Session, Source
 
-__all__ = ["Firing", "Passage", "Timeline", "matched_by", "point_name"]
+__all__ = ["Firing", "Passage", "Timeline", "point_name"]
 
 
 @dataclass(frozen=True)
@@ -43,10 +43,6 @@ class Passage:
     text: str
     read: int
     hits: list[Span]
-
-
-def matched_by(rule: Rule, text: str, tools: set[str], channels: int, overlap: float) -> list[str]:
-    return RUNTIMES["claude-hook"].reasons(rule, Scoring(Window([text]), tools, channels, overlap))
 
 
 class Timeline:

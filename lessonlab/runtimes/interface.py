@@ -22,6 +22,7 @@ from lessonlab.runtimes.model import (
     Trigger,
 )
 from lessonlab.transcripts.session import Delivery, Reading, Session, Source
+from lessonlab.workspace.always_loaded import CLIENTS, Client
 from lessonlab.workspace.claude_settings import Handler
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.wiring import Wiring
@@ -89,6 +90,11 @@ class Runtime(ABC):
     def word_overlap(self) -> bool:
         """Whether shared words score. If so, one lesson's keywords move every other's score."""
         return Channel.BM25 in self.channels
+
+    @property
+    def client(self) -> Client:
+        """Its client, which knows the files that are loaded at every start."""
+        return CLIENTS[self.harness]
 
     # Set-up
 

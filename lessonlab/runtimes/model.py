@@ -23,7 +23,6 @@ class Channel(IntEnum):
     TOOL = 3
     DESCRIPTOR = 4
     BM25 = 5
-    SEMANTIC = 5
 
     @property
     def label(self) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from lessonlab.matching.corpus import Array, Kind, Piece
 from lessonlab.matching.queries import Query
 from lessonlab.matching.search import find_hits
-from lessonlab.replay.timeline import matched_by
+from lessonlab.runtimes.interface import Scoring
 from lessonlab.runtimes.model import Channel, Fate, LoadedLibrary, Replay
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.scenarios.files import Scenario
@@ -33,6 +33,7 @@ class ScenarioIndex:
         self.scenarios = list(scenarios)
         self.runtime = RUNTIMES[runtime]
         self._workspace = workspace
+        self._wiring = self.runtime.wiring(workspace)
         self._pieces = list(map(self._pieces_of, scenarios))
         self.corpus = self.runtime.corpus(self._pieces)
         self._categories = [s.category or workspace.settings.category for s in scenarios]
@@ -41,7 +42,7 @@ class ScenarioIndex:
 
     def _pieces_of(self, scenario: Scenario) -> list[Piece]:
         """A label's step goes in as a prompt, which every runtime reads whole."""
-        pieces = self.runtime.pieces(scenario.session, self._workspace.hook_matcher)
+        pieces = self.runtime.pieces(scenario.session, self._wiring)
         if pieces and scenario.label:
             step = scenario.label.moment.step
             pieces[0].tools = step.tools
@@ -81,8 +82,10 @@ class ScenarioIndex:
             tools = {tool.lower() for piece in self._pieces[number] for tool in piece.tools}
             for name, firing in fired.items():
                 rule = loaded.rules[loaded.numbers[name]]
-                text = self.corpus.step_text(firing.step)
-                why = matched_by(rule, text, tools, firing.channels, firing.bm25)
+                window = self.corpus.window(firing.step)
+                why = self.runtime.reasons(
+                    rule, Scoring(window, tools, firing.channels, firing.bm25)
+                )
                 reasons[self.scenarios[number].id][name] = why
         return reasons
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from lessonlab.advice.check import checker
+from lessonlab.advice.judge.sharing import sharing
 from lessonlab.advice.suggest.suggestion import Dismissals
 from lessonlab.changes import scenario_edits
 from lessonlab.changes.archive import archive, restore
@@ -27,9 +28,11 @@ from lessonlab.lessons.files import Files, stamp
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.replay.discovery import gptme_ran_here
 from lessonlab.replay.workers import Progress, Workers, no_progress
+from lessonlab.runtimes.choice import RuntimeChoice
 from lessonlab.runtimes.registry import Snapshot
 from lessonlab.scenarios.baseline import baseline_path, make_baseline
 from lessonlab.scenarios.files import Scenario
+from lessonlab.scenarios.labels import Label, forget_labels, save_labels
 from lessonlab.text import count
 from lessonlab.transcripts.session import Session
 from lessonlab.workbench import places
@@ -39,15 +42,8 @@ from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.settings import read_settings
 
 
-def runtimes_in_use(workspace: Workspace) -> list[str]:
-    """Those that `check` and every change answer to."""
-    if chosen := workspace.settings.runtime:
-        return [chosen]
-    if workspace.hook is None:
-        return ["gptme"]
-    if gptme_ran_here(workspace):
-        return [workspace.hook.runtime, "gptme"]
-    return [workspace.hook.runtime]
+def _in_use(workspace: Workspace) -> list[str]:
+    return RuntimeChoice.of(workspace).in_use(partial(gptme_ran_here, workspace))
 
 
 def titled(verb: str, names: Sequence[str]) -> str:
@@ -78,7 +74,7 @@ class Workbench:
         self._drafted: _Drafted | None = None
         self._overrides = _overrides_of(workspace)
         self._configured = _configuration_stamps(workspace.root)
-        snapshot = Snapshot(Files(workspace), runtimes_in_use(workspace))
+        snapshot = Snapshot(Files(workspace), _in_use(workspace))
         self._past = Past(workspace, self._workers, progress)
         self.saved = Study(snapshot, self._past)
 
@@ -116,7 +112,7 @@ class Workbench:
         workspace = Workspace(root, msgspec.structs.replace(read_settings(root), **overrides))
         in_use: Sequence[str]
         if past or configured != self._configured:
-            in_use = runtimes_in_use(workspace)
+            in_use = _in_use(workspace)
             recorded = Past(workspace, self._workers, self._progress, self._past)
         else:
             in_use = self.saved.snapshot.in_use
@@ -175,7 +171,7 @@ class Workbench:
             edits = tuple(edit for edit in draft.edits if edit.lesson == name)
             with suppress(LabError):
                 apply_edits(plan, Draft(edits))
-        study = Study(plan.snapshot, saved.past)
+        study = saved.with_snapshot(plan.snapshot)
         self._drafted = _Drafted(saved, draft, study)
         return study
 
@@ -300,6 +296,10 @@ class Workbench:
         plan.rewrite(baseline_path(self.workspace), lambda _: text)
         return plan.change("Save the baseline")
 
+    def sharing(self, labels: Sequence[Label]) -> Change:
+        """Masked excerpts of private labels, as scenarios in the workspace."""
+        return sharing(self.plan(), labels, self.saved.suite.runtime)
+
     # Writing
 
     def commit(self, change: Change) -> Change:
@@ -320,6 +320,15 @@ class Workbench:
         """A broken configuration must not make a finished write look refused."""
         with suppress(LabError):
             self.reload()
+
+    def label(self, labels: Sequence[Label]) -> None:
+        """Labels are private. They are kept outside the workspace, so read-only allows them."""
+        save_labels(self.workspace, labels)
+        self._reload_after_writing()
+
+    def forget(self, labels: Sequence[Label]) -> None:
+        forget_labels(self.workspace, labels)
+        self._reload_after_writing()
 
     def dismissed(self) -> set[str]:
         """The keys of the findings and suggestions that the user has dismissed."""

@@ -70,7 +70,7 @@ def compare(saved: Study, a: str, b: str, draft: Study | None = None) -> Compari
     blames = [Blame(name, shares_a.get(name), shares_b.get(name)) for name in names]
     blames = [blame for blame in blames if any(map(blame.change, _BLAMED_FIGURES))]
     blames.sort(key=lambda blame: [-abs(blame.change(figure)) for figure in _BLAMED_FIGURES])
-    return Comparison(len(saved.history), len(saved.expectations), side_a, side_b, blames)
+    return Comparison(len(saved.history), len(saved.suite.files.shared), side_a, side_b, blames)
 
 
 def _side(saved: Study, given: str, draft: Study | None) -> tuple[Side, dict[str, Share]]:
@@ -82,7 +82,7 @@ def _side(saved: Study, given: str, draft: Study | None) -> tuple[Side, dict[str
         scratch = Path(folder).resolve()
         files = Files(workspace_for(saved.workspace, given, scratch))
         snapshot = Snapshot(files, saved.snapshot.in_use)
-        side, shares = _measure(Study(snapshot, saved.past), given)
+        side, shares = _measure(saved.with_snapshot(snapshot), given)
     return side, {_real_name(saved, name, scratch): share for name, share in shares.items()}
 
 
@@ -96,7 +96,7 @@ def _real_name(saved: Study, name: str, scratch: Path) -> str:
 
 def _measure(study: Study, name: str) -> tuple[Side, dict[str, Share]]:
     active = {lesson.name for lesson in study.library if lesson.status == "active"}
-    scores = study.scores
+    scores = study.scores.shared
     total = study.cost.total
     # A retired lesson that a runtime loads all the same takes its share of the blame.
     shares = {lesson.name: _share(study, lesson.name) for lesson in study.library}
@@ -117,6 +117,6 @@ def _measure(study: Study, name: str) -> tuple[Side, dict[str, Share]]:
 
 def _share(study: Study, lesson: str) -> Share:
     spend = study.cost.by_lesson.get(lesson, Spend(0, 0))
-    counts = study.scores.by_lesson.get(lesson, Counts())
+    counts = study.scores.shared.by_lesson.get(lesson, Counts())
     matched = len(study.tally.matched(lesson))
     return Share(matched, spend.injections, spend.tokens, counts.tp, counts.fp)

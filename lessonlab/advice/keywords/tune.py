@@ -57,7 +57,9 @@ def _why_not(study: Study, lesson: Lesson) -> str | None:
     skip = study.snapshot.why_silent(study.suite.runtime, lesson.name)
     if skip and skip.code != "no-triggers":
         return skip.reason
-    return "its keywords cannot be edited" if lesson.is_cursor_rule or lesson.yaml_problem else None
+    if lesson.format.lists_ignored_because or lesson.yaml_problem:
+        return "its keywords cannot be edited"
+    return None
 
 
 def _totals(scores: Scores, fold: int, lessons: Sequence[Lesson]) -> Counts:

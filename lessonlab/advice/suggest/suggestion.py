@@ -8,7 +8,7 @@ from lessonlab.changes.draft import ListEdit
 from lessonlab.errors import LabError
 from lessonlab.replay.searcher import Example
 from lessonlab.workspace.root import Workspace
-from lessonlab.workspace.storage import digest, write_private
+from lessonlab.workspace.storage import claim_state, digest, write_private
 
 KINDS = (
     "missed",
@@ -58,6 +58,7 @@ class Suggestion:
 
 class Dismissals:
     def __init__(self, workspace: Workspace) -> None:
+        self._root = workspace.root
         self._path = workspace.state / "dismissed.json"
 
     def keys(self) -> set[str]:
@@ -71,4 +72,5 @@ class Dismissals:
     def set(self, key: str, *, dismissed: bool) -> None:
         keys = self.keys() | {key} if dismissed else self.keys() - {key}
         stored = {"format": DISMISSED_FORMAT, "dismissed": sorted(keys)}
+        claim_state(self._root)
         write_private(self._path, [json.dumps(stored, indent=1).encode()])

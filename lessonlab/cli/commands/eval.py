@@ -108,21 +108,22 @@ def _scores(study: Study, tags: Texts) -> Scores:
     files = study.suite.files
     if files.problems:
         raise LabError("\n".join(map(str, files.problems)))
-    if not files.scenarios:
+    if not files.shared:
         raise LabError(
-            f"There are no scenarios in {files.folder}. Make some with `lessonlab judge LESSON`."
+            f"There are no scenarios in {files.folder}. Write one with `lessonlab scenario`, or "
+            "share a label with `lessonlab judge --share ID`."
         )
     wanted = {tag.lower() for tag in tags}
-    known = {tag.lower() for scenario in files.scenarios for tag in scenario.tags}
+    known = {tag.lower() for scenario in files.shared for tag in scenario.tags}
     if unknown := sorted(wanted - known):
         raise LabError(f"No scenario has the tag {unknown[0]!r}.{did_you_mean(unknown[0], known)}")
     if not wanted:
-        return study.scores
+        return study.scores.shared
 
     def is_wanted(result: Result) -> bool:
         return any(tag.lower() in wanted for tag in result.scenario.tags)
 
-    return Scores(list(filter(is_wanted, study.scores.results)))
+    return Scores(list(filter(is_wanted, study.scores.shared.results)))
 
 
 def _baseline(study: Study) -> Baseline | None:

@@ -11,7 +11,6 @@ from lessonlab.advice.judge.labelling import (
     labels_with_ids,
     listed_labels,
 )
-from lessonlab.advice.judge.sharing import sharing
 from lessonlab.changes.change import Change
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, command
@@ -20,7 +19,7 @@ from lessonlab.cli.shapes.judge import CaseJson, CasesJson, LabelIdsJson, LabelJ
 from lessonlab.errors import LabError
 from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
-from lessonlab.scenarios.labels import Label, forget_labels, save_labels
+from lessonlab.scenarios.labels import Label
 from lessonlab.text import count
 from lessonlab.views.elements import plain
 from lessonlab.views.judge import case_list, label_list
@@ -109,16 +108,16 @@ def _label(call: Invocation, right: Texts, wrong: Texts, share: Texts) -> None:
     labels = list(new.values())
     if not share:
         if not call.dry_run:
-            save_labels(call.workspace, labels)
+            call.workbench.label(labels)
         done = f"Saved {count(len(labels), 'private label')}. --forget ID removes one."
         _report(call, f"Judge {count(len(labels), 'case')}", labels, done)
         return
     to_share = [new[given] for given in new if given in share]
     to_share += labels_with_ids(study, [given for given in share if given not in new])
-    change = sharing(call.workbench.plan(), to_share, study.suite.runtime)
+    change = call.workbench.sharing(to_share)
     if not call.dry_run:
         change = call.workbench.commit(change)
-        save_labels(call.workspace, labels)
+        call.workbench.label(labels)
     call.report(change, _ids_of(labels))
 
 
@@ -131,7 +130,7 @@ def _forget(call: Invocation, ids: Texts) -> None:
         if label.id in shared
     )
     if not call.dry_run:
-        forget_labels(call.workspace, labels)
+        call.workbench.forget(labels)
     number = count(len(labels), "label")
     _report(call, f"Forget {number}", labels, f"Removed {number}.")
 

@@ -12,6 +12,7 @@ from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, command, local
 from lessonlab.cli.shapes.scores import ScenarioImpactJson, SessionImpactJson
 from lessonlab.errors import LabError, did_you_mean
+from lessonlab.evidence.caveats import slow_pattern_notes
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.views.changes import impact_view
@@ -68,8 +69,7 @@ def keywords(
     change = call.workbench.saving(Draft((edit,)), local=local)
     edited = with_edits(call.study.snapshot, [edit])
     impact = impact_of(call.study, found.name, edited, limit=_EXAMPLES)
-    for pattern in guard.runaways.intersection(edit.added):
-        call.note([f"The pattern {pattern!r} ran away and was stopped."])
+    call.note(slow_pattern_notes(guard.runaways.intersection(edit.added)))
     reply = KeywordsJson.of(found, field, edit.after)
     reply.scenarios = ScenarioImpactJson.of(impact.scenarios)
     reply.sessions = SessionImpactJson.of(impact.sessions)

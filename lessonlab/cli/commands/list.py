@@ -7,14 +7,8 @@ from rich.console import RenderableType
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, command
 from lessonlab.cli.shapes.lessons import RowJson
-from lessonlab.evidence.table import (
-    Row,
-    caveats,
-    fits_filter,
-    runtime_labels,
-    sort_rows,
-    table_rows,
-)
+from lessonlab.evidence.caveats import caveats, runtime_labels
+from lessonlab.evidence.table import Row, fits_filter, sort_rows, table_rows
 from lessonlab.text import count
 from lessonlab.views.elements import WARN, heading, notes, stack
 from lessonlab.views.lessons import display_names, lesson_table

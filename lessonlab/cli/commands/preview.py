@@ -11,7 +11,7 @@ from rich.console import RenderableType
 
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import all_rows, command
-from lessonlab.evidence.table import runtime_label
+from lessonlab.evidence.caveats import runtime_label, slow_pattern_notes
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.replay.timeline import Firing
 from lessonlab.transcripts.reader import read_input
@@ -28,6 +28,7 @@ class FiringJson(Struct):
     tokens: int
     matched_by: list[str]
     held_back: str | None
+    delivery: str | None
 
     @classmethod
     def of(cls, firing: Firing) -> Self:
@@ -39,6 +40,7 @@ class FiringJson(Struct):
             tokens=firing.tokens,
             matched_by=firing.matched_by,
             held_back=firing.held_back,
+            delivery=firing.delivery,
         )
 
 
@@ -77,10 +79,8 @@ def preview(call: Invocation, file: str, why: str | None, everything: bool) -> N
         held_back=[FiringJson.of(firing) for firing in timeline.firings if firing.held_back],
         why=answer,
     )
-    for name, reason in timeline.loaded.crashes.items():
-        call.note([f"{name} crashes {label}: {reason}."])
-    for pattern in sorted(guard.runaways):
-        call.note([f"The pattern {pattern!r} ran away and was stopped."])
+    call.note(timeline.notes)
+    call.note(slow_pattern_notes(sorted(guard.runaways)))
 
     def view() -> RenderableType:
         steps = timeline_view(timeline, label, everything=everything)

@@ -11,8 +11,9 @@ from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import command
 from lessonlab.cli.shapes.evidence import EffectJson, ProxyJson, RecallJson
 from lessonlab.cli.shapes.lessons import ExampleJson, RowJson
+from lessonlab.evidence.caveats import caveats
 from lessonlab.evidence.study import Study
-from lessonlab.evidence.table import Row, caveats, table_rows
+from lessonlab.evidence.table import Row, table_rows
 from lessonlab.views import lesson_detail
 from lessonlab.views.elements import example_lines, heading, plain, sections, stack
 

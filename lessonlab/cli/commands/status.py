@@ -4,7 +4,9 @@ from msgspec import Struct
 
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import command
+from lessonlab.cli.shapes.encoding import iso
 from lessonlab.cli.shapes.evidence import InputJson
+from lessonlab.evidence.caveats import caveats, period_of
 from lessonlab.views.overview import needs, overview
 
 
@@ -14,10 +16,13 @@ class StatusJson(Struct):
     lessons: int
     runtimes_in_use: list[str]
     sessions: dict[str, int]
+    first_session: str | None
+    last_session: str | None
     session_folders: list[str]
     scenarios: int
     inputs: list[InputJson]
     needs: list[str]
+    caveats: list[str]
 
 
 @command("status")
@@ -28,15 +33,20 @@ def status(call: Invocation) -> None:
     lessonlab status --all-sessions
     """
     study = call.study
+    period = period_of(study.history)
     reply = StatusJson(
         workspace=str(call.workspace.root),
         lesson_folders=[call.workspace.name_of(folder) for folder in study.library.folders],
         lessons=len(study.library),
         runtimes_in_use=list(study.snapshot.in_use),
         sessions=study.history.runtimes,
+        first_session=iso(period.first) if period else None,
+        last_session=iso(period.last) if period else None,
         session_folders=[str(root) for root in study.history.roots],
-        scenarios=len(study.suite.files.scenarios),
+        scenarios=len(study.suite.files.shared),
         inputs=[InputJson.of(given) for given in study.ledger.inputs],
         needs=needs(study),
+        caveats=caveats(study),
     )
+    call.note(reply.caveats)
     call.reply(reply, lambda: overview(study))

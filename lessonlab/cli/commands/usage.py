@@ -13,7 +13,7 @@ from lessonlab.evidence.cost import Cost, Spend, WhatIf
 from lessonlab.evidence.study import Study
 from lessonlab.evidence.use import Use
 from lessonlab.replay.history import History
-from lessonlab.replay.timeline import point_name
+from lessonlab.runtimes.interface import point_name
 from lessonlab.views import usage as views
 from lessonlab.views.elements import rows_table, sections
 

@@ -21,6 +21,9 @@ class RowJson(Struct):
     injected_sessions: int | None
     match_rate: float | None
     injection_rate: float | None
+    delivered_sessions: int | None
+    cut_sessions: int | None
+    delivery_rate: float | None
     trend: list[float]
     last_fired: str | None
     tokens: int | None
@@ -50,6 +53,9 @@ class RowJson(Struct):
             injected_sessions=row.injected_sessions,
             match_rate=row.match_rate,
             injection_rate=row.injection_rate,
+            delivered_sessions=row.delivered_sessions,
+            cut_sessions=row.cut_sessions,
+            delivery_rate=row.delivery_rate,
             trend=row.trend,
             last_fired=iso(row.last_fired),
             tokens=row.tokens,

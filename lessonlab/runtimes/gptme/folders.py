@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from lessonlab.lessons.formats.registry import usual_folders
 from lessonlab.workspace.config import gptme_home, lookup, strings
 from lessonlab.workspace.root import Workspace
 
@@ -30,7 +31,7 @@ def gptme_folders(workspace: Workspace) -> list[Path]:
                 folders.append(plugin / "lessons")
             elif (project / "pyproject.toml").exists():
                 folders.append(project / "lessons")
-    return [folder for folder in dict.fromkeys(folders) if folder.is_dir()]
+    return [folder for folder in dict.fromkeys(folders) if os.path.isdir(folder)]
 
 
 def _plugins(path: Path) -> Iterator[Path]:
@@ -52,5 +53,4 @@ def _plugins(path: Path) -> Iterator[Path]:
 
 def own_folders(workspace: Workspace) -> list[Path]:
     """Where the workspace itself may keep lessons, whether or not a runtime looks there."""
-    usual = (workspace.root / name for name in (*PROJECT_FOLDERS, ".claude/skills"))
-    return [*workspace.hook_folders, *usual]
+    return [*workspace.hook_folders, *usual_folders(workspace.root)]
