@@ -19,6 +19,7 @@ from lessonlab.matching.bm25 import Bm25
 from lessonlab.matching.terms import Terms, words
 from lessonlab.runtimes.claude_hook.bm25 import index_of
 from lessonlab.runtimes.model import Channel
+from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.text import count, percent
 
 _ENOUGH = 5
@@ -31,7 +32,8 @@ def stale_categories(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion
     history = study.history
     categories = [(category or "").lower() for category in study.categories]
     known = set(categories) - {""}
-    if not known or "claude-hook" not in study.runtimes:
+    gated = {name for name in study.runtimes if RUNTIMES[name].gates_by_category}
+    if not known or not gated:
         return
     for lesson in lessons:
         if not (allowed := [category.lower() for category in lesson.items("session_categories")]):
@@ -39,7 +41,7 @@ def stale_categories(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion
         sessions = (
             s
             for s in study.tally.matched(lesson.name).tolist()
-            if history.sessions[s].runtime == "claude-hook"
+            if history.sessions[s].runtime in gated
         )
         matched = Counter(categories[s] for s in sessions if categories[s])
         shut = Counter({c: n for c, n in matched.items() if c not in allowed and c != "monitoring"})
@@ -60,7 +62,8 @@ def stale_categories(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion
 
 
 def word_overlap(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion]:
-    if (loaded := study.tally.libraries.get("claude-hook")) is None:
+    scoring = (own for name, own in study.tally.libraries.items() if RUNTIMES[name].word_overlap)
+    if (loaded := next(scoring, None)) is None:
         return
     index, history = index_of(tuple(rule.document for rule in loaded.rules)), study.history
     for lesson in lessons:

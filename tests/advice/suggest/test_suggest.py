@@ -113,7 +113,8 @@ def test_applying_advice_narrows_keywords_and_keeps_judged_hits(tmp_path, runtim
         lab.json("judge", "--right", right)
     lab.json("suggest", *(f"--apply={s['id']}" for s in found(lab, "broad")))
     assert {row["match_rate"] for row in lab.json("list")["lessons"]} == {0.1}
-    assert lab.json("eval")["totals"] == {"tp": 7, "fp": 0, "fn": 0}
+    rows = lab.json("list")["lessons"]
+    assert [sum(row[figure] for row in rows) for figure in ("tp", "fp", "fn")] == [7, 0, 0]
 
 
 def test_narrowing_keeps_a_lessons_rank_where_others_crowd_it(tmp_path):
