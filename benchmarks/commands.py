@@ -18,7 +18,8 @@ _UUID = re.compile(rb"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 def run(*arguments: object) -> tuple[float, float]:
     """Seconds, and the peak in MB of the resident memory of the process and its workers."""
     command = [sys.executable, "-m", "lessonlab", *map(str, arguments), "--json"]
-    start, peak = time.perf_counter(), 0
+    start = time.perf_counter()
+    peak = 0
     process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     while process.poll() is None:
         try:
@@ -64,6 +65,7 @@ def link_all(logs: list[Path], folder: Path) -> None:
 
 def gptme_seconds_per_session(root: Path, logs: list[Path]) -> float:
     """gptme's real hook before each reply. Its start-up and its loading of lessons are left out."""
+    # Here, because gptme is slow to import and only this measurement needs it.
     from gptme.config import set_config_from_workspace
     from gptme.message import Message
     from gptme.tools import lessons

@@ -53,10 +53,12 @@ def write_sessions(folder: Path, count: int, padding: int) -> None:
 
 
 def _as_gptme(record: dict) -> dict:
-    role, content = record["type"], record["message"]["content"]
+    role = record["type"]
+    content = record["message"]["content"]
     if role == "assistant":
         calls = (f"\n\n```shell\n{block['input']['command']}\n```" for block in content[1:])
         content = content[0]["text"] + "".join(calls)
     elif isinstance(content, list):
-        role, content = "system", content[0]["content"]
+        role = "system"
+        content = content[0]["content"]
     return {"role": role, "content": content, "timestamp": record["timestamp"]}

@@ -10,24 +10,24 @@ import sys
 def report_repaints(pipe: int) -> None:
     from lessonlab.tui.live import Live
     from lessonlab.tui.tabs.edit_effect import EditEffect
+    from lessonlab.tui.tabs.editor import Editor
 
     def after(owner: type, method: str, tell) -> None:
         original = getattr(owner, method)
 
-        def wrapped(self, *arguments):
-            original(self, *arguments)
-            tell(self, *arguments)
+        def wrapped(self, news):
+            original(self, news)
+            tell(self)
 
         setattr(owner, method, wrapped)
 
-    after(
-        EditEffect, "_got_sessions", lambda self, *_: self.call_after_refresh(os.write, pipe, b"k")
-    )
-    after(
-        EditEffect, "_got_scenarios", lambda self, *_: self.call_after_refresh(os.write, pipe, b"s")
-    )
-    after(Live, "_got_draft", lambda *_: os.write(pipe, b"d"))
-    after(Live, "_got_logs", lambda *_: os.write(pipe, b"r"))
+    def signal_after_repaint(editor: Editor, sign: bytes) -> None:
+        editor.call_after_refresh(os.write, pipe, sign)
+
+    after(Editor, "on_edit_effect_measured", lambda editor: signal_after_repaint(editor, b"k"))
+    after(EditEffect, "_got_scenarios", lambda pane: signal_after_repaint(pane.parent, b"s"))
+    after(Live, "_got_draft", lambda _: os.write(pipe, b"d"))
+    after(Live, "_got_logs", lambda _: os.write(pipe, b"r"))
 
 
 if __name__ == "__main__":

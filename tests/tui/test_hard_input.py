@@ -51,10 +51,13 @@ async def test_users_text_stays_text_on_every_screen(tmp_path):
 @pytest.mark.parametrize("seed", range(4))
 @in_event_loop
 async def test_random_keys_never_crash_and_never_write_unasked(tmp_path, seed):
-    rng, root = random.Random(seed), nasty_workspace(tmp_path)
+    rng = random.Random(seed)
+    root = nasty_workspace(tmp_path)
     async with running(root, rng.choice([(80, 24), (160, 40), (40, 12)])) as lab:
         for _ in range(120):
-            key, before, screen = rng.choice(KEYS), tree(root), lab.app.screen
+            key = rng.choice(KEYS)
+            before = tree(root)
+            screen = lab.app.screen
             await lab.press(key)
             confirms = isinstance(screen, Confirm) and key in ("y", "ctrl+s")
             judges = isinstance(screen, Judge) and key in ("y", "n", "u", "left")

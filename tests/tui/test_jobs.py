@@ -6,13 +6,16 @@ from lessonlab.tui.jobs import Jobs
 
 
 def make_jobs():
-    inbox, failures = queue.Queue(), []
+    inbox = queue.Queue()
+    failures = []
     return Jobs(inbox.put, failures.append), inbox, failures
 
 
 def test_a_stale_answer_never_replaces_a_newer_one():
     jobs, inbox, _ = make_jobs()
-    answers, started, release = [], threading.Event(), threading.Event()
+    answers = []
+    started = threading.Event()
+    release = threading.Event()
     jobs.start("search", "long", lambda: (started.set(), release.wait(), "old")[-1], answers.append)
     started.wait()
     jobs.start("search", "quick", lambda: "new", answers.append)
@@ -25,7 +28,8 @@ def test_a_stale_answer_never_replaces_a_newer_one():
 
 def test_long_work_reports_progress_and_stops_when_interrupted():
     jobs, _, failures = make_jobs()
-    running, stopped = threading.Event(), threading.Event()
+    running = threading.Event()
+    stopped = threading.Event()
 
     def endless():
         try:

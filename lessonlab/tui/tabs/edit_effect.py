@@ -81,9 +81,8 @@ class EditEffect(Shown):
         self.measurement = measurement
         self._redraw()
         self.post_message(self.Measured(measurement))
-        self.call_after_refresh(self._measure_scenarios)
 
-    def _measure_scenarios(self) -> None:
+    def measure_scenarios(self) -> None:
         if self._live.saved:
             work = partial(self._score_draft, self._live.saved.study)
             self._live.jobs.start("typed scenarios", "quick", work, self._got_scenarios)

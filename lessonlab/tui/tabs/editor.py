@@ -170,6 +170,7 @@ class Editor(Horizontal):
         else:
             self.rows.refresh()
         self._rates = rates
+        self.call_after_refresh(self._effect.measure_scenarios)
 
     def _take_input(self) -> None:
         entry = self._entries[self.rows.cursor]
