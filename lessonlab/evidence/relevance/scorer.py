@@ -1,0 +1,196 @@
+"""The relevance of a library's lessons, anywhere in history or in any text."""
+
+import copy
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lessonlab.evidence.precision import Occasion, Recalibration
+from lessonlab.evidence.relevance.groundwork import Groundwork, Spot, text_of
+from lessonlab.evidence.relevance.hits import find_hit, trigger_specificity
+from lessonlab.evidence.relevance.injections import InjectionScores, measure, sample_weights
+from lessonlab.lessons.lesson import Lesson, stem_of
+from lessonlab.lessons.library import Library
+from lessonlab.matching.corpus import Array, Corpus
+from lessonlab.matching.relevance import batch, score
+from lessonlab.matching.relevance.score import Discounts
+from lessonlab.matching.relevance.texts import (
+    LessonText,
+    MomentText,
+    Weights,
+    moment_weights,
+)
+from lessonlab.replay.history import History
+from lessonlab.replay.tally import Tally
+from lessonlab.replay.workers import Progress, no_progress
+from lessonlab.runtimes.model import Rule, Trigger
+
+
+class Explained(NamedTuple):
+    """One score, and the words of the moment that add most to it."""
+
+    probability: float
+    words: list[str]
+
+
+class LikelyMoments(NamedTuple):
+    """Pieces of history where one lesson may belong, likeliest first."""
+
+    sessions: Array
+    pieces: Array
+    probabilities: Array
+    searched: Array
+    """For each session of history, whether it was searched. A large history is sampled fairly."""
+
+
+class Relevance:
+    """The chance that a lesson's maintainer would call a hit right. All work is lazy.
+
+    No score of a moment depends on keywords, so one object serves through any keyword edits.
+    `discounts` pins the word statistics, which otherwise come from the library and the history.
+    """
+
+    def __init__(
+        self,
+        library: Library,
+        history: History,
+        progress: Progress = no_progress,
+        discounts: Discounts | None = None,
+    ) -> None:
+        self.history = history
+        self.recalibration = Recalibration()
+        self._lessons = library.documents
+        self._groundwork = Groundwork(library, history, progress, discounts)
+
+    @property
+    def discounts(self) -> Discounts:
+        """The word statistics."""
+        return self._groundwork.discounts
+
+    def edited(self, lessons: Iterable[Lesson]) -> "Relevance":
+        """With these lessons changed or added. It costs nothing: the word statistics stay."""
+        derived = copy.copy(self)
+        derived._lessons = self._lessons | {lesson.name: lesson for lesson in lessons}
+        return derived
+
+    def recalibrated(self, recalibration: Recalibration) -> "Relevance":
+        """With labels taken into account, in place of any that were before."""
+        derived = copy.copy(self)
+        derived.recalibration = recalibration
+        return derived
+
+    def text(self, name: str) -> LessonText:
+        """What a lesson says. Of one that only a runtime can see, just the name is known."""
+        if lesson := self._lessons.get(name):
+            return text_of(lesson)
+        return LessonText(stem_of(name), "", "", "")
+
+    def weights(self, name: str) -> Weights:
+        """A lesson's terms, and how much each stands for it."""
+        return self._groundwork.weights(self.text(name))
+
+    def of_moment(self, name: str, moment: MomentText, specificity: float = 0.0) -> Explained:
+        """The score of any text. `MomentText.of` takes a text with its source marks."""
+        lesson = self.weights(name)
+        similarity = score.similarity(moment_weights(moment), lesson, self.discounts)
+        uncalibrated = np.array([score.probability(similarity, specificity)])
+        (probability,) = self.recalibration.apply(name, uncalibrated).tolist()
+        return Explained(probability, score.words_behind(moment, lesson, self.discounts))
+
+    def of_step(self, rule: Rule, corpus: Corpus, step: int, session_id: str = "") -> Explained:
+        """The score of an injection in any corpus, as `of_injections` gives it in history."""
+        hit = find_hit(corpus, step, rule.triggers, self.discounts)
+        (moment,) = batch.moments_at(corpus, [hit.piece])
+        explained = self.of_moment(rule.name, moment, hit.specificity)
+        for line in corpus.pieces["line"][[step, hit.piece]].tolist():
+            verdict = self.recalibration.verdicts.get(Occasion(rule.name, session_id, line))
+            if verdict is not None:
+                return explained._replace(probability=float(verdict))
+        return explained
+
+    def moment(self, session: int, piece: int) -> MomentText:
+        """The text of a piece of history, to give to `of_moment` for the words behind its score."""
+        (moment,) = self._groundwork.moments([Spot(session, piece)])
+        return moment
+
+    def at(
+        self,
+        names: str | Sequence[str],
+        sessions: Array,
+        pieces: Array,
+        triggers: Sequence[Trigger] = (),
+    ) -> Array:
+        """The scores of pieces of history, for one lesson or for the lesson beside each piece.
+
+        With `triggers`, a piece that one of them hits is scored as an injection would be.
+        """
+        spots = list(map(Spot, np.asarray(sessions).tolist(), np.asarray(pieces).tolist()))
+        rows_of: dict[str, list[int]] = {}
+        for row in range(len(spots)):
+            rows_of.setdefault(_name_at(names, row), []).append(row)
+        similarity = np.zeros(len(spots))
+        for name, rows in rows_of.items():
+            own_spots = [spots[row] for row in rows]
+            similarity[rows] = self._groundwork.similarities(self.text(name), own_spots)
+        specificity = np.zeros(len(spots))
+        if triggers:
+            for row, spot in enumerate(spots):
+                text = self.history.segment_of(spot.session).corpus.text(spot.piece)
+                specificity[row] = trigger_specificity(text, triggers, self.discounts) or 0.0
+        shifted = self.recalibration.apply(names, batch.probabilities(similarity, specificity))
+        return _overruled(shifted, self._verdicts(names, sessions, pieces))
+
+    def moments(self, name: str, least: float = 0.1) -> LikelyMoments:
+        """The pieces where a lesson scores at least `least`. The first call indexes history."""
+        survey = self._groundwork.survey
+        similarity = survey.index.similarities(self._groundwork.vector(self.text(name)))
+        shifted = self.recalibration.apply(name, batch.probabilities(similarity))
+        probabilities = _overruled(shifted, self._verdicts(name, survey.sessions, survey.pieces))
+        rows = np.flatnonzero((probabilities >= least) & survey.searched[survey.sessions])
+        rows = rows[np.argsort(-probabilities[rows], kind="stable")]
+        return LikelyMoments(
+            survey.sessions[rows], survey.pieces[rows], probabilities[rows], survey.searched
+        )
+
+    def of_injections(self, tally: Tally) -> InjectionScores:
+        """The scores of `tally.injections`, with the tally's own triggers taken into account."""
+        injections = tally.injections
+        lessons = injections["lesson"]
+        sessions = injections["session"]
+        pieces, uncalibrated = measure(self._groundwork, tally, self.text)
+        names = np.array(tally.names, object)[lessons].tolist()
+        # A label may name the line of the step or, under a windowed runtime, that of the hit.
+        verdicts = _overruled(
+            self._verdicts(names, sessions, pieces),
+            self._verdicts(names, sessions, injections["piece"]),
+        )
+        probabilities = _overruled(self.recalibration.apply(names, uncalibrated), verdicts)
+        weights = sample_weights(lessons, pieces >= 0, ~np.isnan(verdicts))
+        return InjectionScores(tally.names, lessons, pieces, probabilities, uncalibrated, weights)
+
+    def _verdicts(self, names: str | Sequence[str], sessions: Array, pieces: Array) -> Array:
+        """For each piece 1 if it is labelled right, 0 if wrong, and otherwise NaN."""
+        verdicts = np.full(len(sessions), np.nan)
+        labelled = self.recalibration.verdicts
+        if not labelled:
+            return verdicts
+        asked_about = {names} if isinstance(names, str) else set(names)
+        numbers = []
+        for occasion in labelled:
+            if occasion.lesson in asked_about:
+                numbers += self._groundwork.session_numbers.get(occasion.session, [])
+        for row in np.flatnonzero(np.isin(sessions, numbers) & (np.asarray(pieces) >= 0)).tolist():
+            session = int(sessions[row])
+            line = self.history.segment_of(session).corpus.pieces["line"].item(pieces[row])
+            occasion = Occasion(_name_at(names, row), self.history.sessions[session].id, line)
+            verdicts[row] = labelled.get(occasion, np.nan)
+        return verdicts
+
+
+def _name_at(names: str | Sequence[str], row: int) -> str:
+    return names if isinstance(names, str) else names[row]
+
+
+def _overruled(probabilities: Array, verdicts: Array) -> Array:
+    return np.where(np.isnan(verdicts), probabilities, verdicts)

@@ -1,0 +1,1 @@
+"""How well a lesson suits a moment. Only `batch` imports numpy, so a hook can use the rest."""

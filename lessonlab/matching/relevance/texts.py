@@ -1,0 +1,108 @@
+"""The two things that are compared, a moment and a lesson, and the weights of their terms.
+
+Neither's weights depend on any other text.
+"""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from lessonlab.matching.relevance.words import term_weight, terms
+
+Weights = dict[int, float]
+"""A weight for each term."""
+
+SEEN_WEIGHT = 0.5
+SAID_SOURCES = (0, 1, 2)
+"""The `Source` of the user's words, the agent's words and a tool's input."""
+_SAID_CHARACTERS = 900
+_SEEN_CHARACTERS = 450
+_BODY_CHARACTERS = 20_000
+_OPENING_CHARACTERS = 600
+_SECTION_START = re.compile(r"\n##[ \t]+")
+_GIST_HEADINGS = ("rule", "context", "detection", "when to use")
+
+
+class MomentText(NamedTuple):
+    """The text at one point of a session. Only the two ends of a long text are read."""
+
+    said: str
+    """A prompt, a reply or a command."""
+    seen: str = ""
+    """Tool output, file contents and scaffold, which count for less."""
+
+    @classmethod
+    def of(cls, text: str, marks: Sequence[Sequence[int]] = ()) -> "MomentText":
+        """`marks` holds (offset, source) for each stretch. Unmarked text is a prompt."""
+        if not marks:
+            return cls(text)
+        said: list[str] = []
+        seen: list[str] = []
+        ends = [offset for offset, _ in marks[1:]] + [len(text)]
+        for (start, source), end in zip(marks, ends, strict=True):
+            stretches = said if source in SAID_SOURCES else seen
+            stretches.append(text[start:end])
+        return cls("\n".join(said), "\n".join(seen))
+
+    def shortened(self) -> "MomentText":
+        """The part that is read."""
+        return MomentText(_ends(self.said, _SAID_CHARACTERS), _ends(self.seen, _SEEN_CHARACTERS))
+
+
+def _ends(text: str, most: int) -> str:
+    """A request tends to come first, and an error last."""
+    text = text.strip()
+    if len(text) <= most:
+        return text
+    tail = most // 3
+    return f"{text[: most - tail]}\n{text[-tail:]}"
+
+
+def moment_weights(moment: MomentText) -> Weights:
+    """A vector of length 1. A term counts once, however often the moment repeats it."""
+    said, seen = moment.shortened()
+    weights = {term: SEEN_WEIGHT * term_weight(term) for term in terms(seen)}
+    weights |= {term: term_weight(term) for term in terms(said)}
+    return _of_unit_length(weights)
+
+
+class LessonText(NamedTuple):
+    """What a lesson says. Its keywords are no part of it, so editing them changes no score."""
+
+    stem: str
+    title: str
+    description: str
+    body: str
+
+
+def lesson_weights(lesson: LessonText) -> Weights:
+    """The sum of two vectors of length 1: one for the lesson's gist, one for all of it."""
+    heading = f"{lesson.stem}\n{lesson.title}\n{lesson.description}"
+    body = lesson.body[:_BODY_CHARACTERS]
+    weights = _counted(f"{heading}\n{body}")
+    for term, weight in _counted(f"{heading}\n{_gist(body)}").items():
+        weights[term] = weights.get(term, 0.0) + weight
+    return weights
+
+
+def _gist(body: str) -> str:
+    """The sections that say when a lesson applies, or else its opening."""
+    found = []
+    for section in _SECTION_START.split("\n" + body)[1:]:
+        heading, _, content = section.partition("\n")
+        if heading.lower().startswith(_GIST_HEADINGS):
+            found.append(content)
+    return "\n".join(found) or body[:_OPENING_CHARACTERS]
+
+
+def _counted(text: str) -> Weights:
+    counts = Counter(terms(text))
+    weights = {term: (1 + math.log(count)) * term_weight(term) for term, count in counts.items()}
+    return _of_unit_length(weights)
+
+
+def _of_unit_length(weights: Weights) -> Weights:
+    length = math.hypot(*weights.values())
+    return {term: weight / length for term, weight in weights.items()}
