@@ -143,3 +143,15 @@ async def test_tuning_stages_a_draft_that_can_be_compared(root):
         await lab.press("f", "c", "enter")
         await lab.see("F1 0.50 1.00 +0.50")
     assert (root / WORKTREE).read_bytes() == before[WORKTREE]
+
+
+@in_event_loop
+async def test_a_description_is_not_promoted_as_a_rule(tmp_path):
+    lesson = '---\ndescription: When the kiln is cold\nmatch:\n  keywords: ["kiln"]\n---\n# Kiln\n'
+    root = write(tmp_path, {"lessons/kiln.md": lesson, "SOUL.md": "# SOUL\n"})
+    before = tree(root)
+    async with running(root) as lab:
+        await lab.press("s", "y")
+        await lab.see("Move the rule of kiln")
+        assert "When the kiln is cold" not in lab.words
+    assert tree(root) == before

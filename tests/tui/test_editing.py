@@ -188,3 +188,13 @@ async def test_a_lesson_outside_the_draft_has_no_part_to_discard(root):
         await lab.press("e", "z", "escape", "j", "D", "l")
         await lab.see("a all of it esc close")
         assert list(lab.app.live.draft.lessons) == [WORKTREE]
+
+
+@in_event_loop
+async def test_an_edit_to_the_configuration_under_github_is_noticed(root):
+    files = {"more/kiln.md": "---\nname: kiln\n---\n", ".github/gptme.toml": ""}
+    write(root, files | {"lessonlab.toml": 'sessions = ["history"]\nruntime = "gptme"\n'})
+    async with running(root) as lab:
+        await lab.see("2 lessons")
+        write(root, {".github/gptme.toml": '[lessons]\ndirs = ["lessons", "more"]\n'})
+        await lab.see("3 lessons")
