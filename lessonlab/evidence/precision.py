@@ -1,7 +1,7 @@
 """Precision, estimated from relevance scores, and what labels do to the estimate."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -131,7 +131,7 @@ class Recalibration:
     def shift_of(self, lesson: str) -> float:
         return self.shift + self.lesson_shifts.get(lesson, 0.0)
 
-    def apply(self, lessons: str | Sequence[str], probabilities: Array) -> Array:
+    def apply(self, lessons: str | Iterable[str], probabilities: Array) -> Array:
         """The shifted probabilities of one lesson, or of the lesson beside each."""
         if not self.lesson_shifts:
             return probabilities

@@ -120,7 +120,7 @@ class Groundwork:
         return numbers
 
     def similarities(self, lesson: LessonText, spots: Sequence[Spot]) -> list[float]:
-        """They are remembered, since one keystroke asks about much the same pieces as the last."""
+        """A lesson's similarity to each piece. Remembered, since keystrokes ask much the same."""
         known = self._known(lesson)
         if new := sorted(set(spots).difference(known)):
             found = batch.similarities(self.moments(new), len(new), self.vector(lesson))

@@ -26,6 +26,9 @@ from lessonlab.replay.tally import Tally
 from lessonlab.replay.workers import Progress, no_progress
 from lessonlab.runtimes.model import Rule, Trigger
 
+Names = str | Sequence[str] | Array
+"""One lesson for all pieces, or one for each."""
+
 
 class Explained(NamedTuple):
     """One score, and the words of the moment that add most to it."""
@@ -116,7 +119,7 @@ class Relevance:
 
     def at(
         self,
-        names: str | Sequence[str],
+        names: Names,
         sessions: Array,
         pieces: Array,
         triggers: Sequence[Trigger] = (),
@@ -159,17 +162,20 @@ class Relevance:
         lessons = injections["lesson"]
         sessions = injections["session"]
         pieces, uncalibrated = measure(self._groundwork, tally, self.text)
-        names = np.array(tally.names, object)[lessons].tolist()
+        names = np.array(tally.names, object)[lessons]
         # A label may name the line of the step or, under a windowed runtime, that of the hit.
         verdicts = _overruled(
             self._verdicts(names, sessions, pieces),
             self._verdicts(names, sessions, injections["piece"]),
         )
-        probabilities = _overruled(self.recalibration.apply(names, uncalibrated), verdicts)
-        weights = sample_weights(lessons, pieces >= 0, ~np.isnan(verdicts))
+        is_scored = pieces >= 0
+        shifted = uncalibrated.copy()
+        shifted[is_scored] = self.recalibration.apply(names[is_scored], uncalibrated[is_scored])
+        probabilities = _overruled(shifted, verdicts)
+        weights = sample_weights(lessons, is_scored, ~np.isnan(verdicts))
         return InjectionScores(tally.names, lessons, pieces, probabilities, uncalibrated, weights)
 
-    def _verdicts(self, names: str | Sequence[str], sessions: Array, pieces: Array) -> Array:
+    def _verdicts(self, names: Names, sessions: Array, pieces: Array) -> Array:
         """For each piece 1 if it is labelled right, 0 if wrong, and otherwise NaN."""
         verdicts = np.full(len(sessions), np.nan)
         labelled = self.recalibration.verdicts
@@ -188,8 +194,8 @@ class Relevance:
         return verdicts
 
 
-def _name_at(names: str | Sequence[str], row: int) -> str:
-    return names if isinstance(names, str) else names[row]
+def _name_at(names: Names, row: int) -> str:
+    return names if isinstance(names, str) else str(names[row])
 
 
 def _overruled(probabilities: Array, verdicts: Array) -> Array:

@@ -21,6 +21,8 @@ _SAID_CHARACTERS = 900
 _SEEN_CHARACTERS = 450
 _BODY_CHARACTERS = 20_000
 _OPENING_CHARACTERS = 600
+_LEAST_LESSON_LENGTH = 10.0
+"""That of about 50 words. Without it, one shared word would be much of a terse lesson."""
 _SECTION_START = re.compile(r"\n##[ \t]+")
 _GIST_HEADINGS = ("rule", "context", "detection", "when to use")
 
@@ -65,7 +67,7 @@ def moment_weights(moment: MomentText) -> Weights:
     said, seen = moment.shortened()
     weights = {term: SEEN_WEIGHT * term_weight(term) for term in terms(seen)}
     weights |= {term: term_weight(term) for term in terms(said)}
-    return _of_unit_length(weights)
+    return _divided(weights, math.hypot(*weights.values()))
 
 
 class LessonText(NamedTuple):
@@ -78,7 +80,7 @@ class LessonText(NamedTuple):
 
 
 def lesson_weights(lesson: LessonText) -> Weights:
-    """The sum of two vectors of length 1: one for the lesson's gist, one for all of it."""
+    """The sum of two vectors of length up to 1: one for the lesson's gist, one for all of it."""
     heading = f"{lesson.stem}\n{lesson.title}\n{lesson.description}"
     body = lesson.body[:_BODY_CHARACTERS]
     weights = _counted(f"{heading}\n{body}")
@@ -100,9 +102,8 @@ def _gist(body: str) -> str:
 def _counted(text: str) -> Weights:
     counts = Counter(terms(text))
     weights = {term: (1 + math.log(count)) * term_weight(term) for term, count in counts.items()}
-    return _of_unit_length(weights)
+    return _divided(weights, max(math.hypot(*weights.values()), _LEAST_LESSON_LENGTH))
 
 
-def _of_unit_length(weights: Weights) -> Weights:
-    length = math.hypot(*weights.values())
+def _divided(weights: Weights, length: float) -> Weights:
     return {term: weight / length for term, weight in weights.items()}
