@@ -42,13 +42,15 @@ def serve() -> None:
         search = re.compile(pattern, flags).search
         for text, limit in zip(texts, limits, strict=True):
             _end_after(limit)
-            began = time.process_time()
+            clock_before = time.perf_counter()
+            processor_before = time.thread_time()
             found = search(text)
-            seconds = time.process_time() - began
-            _end_after(_WHILE_IDLE)
+            # The clock runs on while other processes do, and processor time may come in ticks.
+            seconds = min(time.thread_time() - processor_before, time.perf_counter() - clock_before)
             start, end = found.span() if found else (-1, -1)
             replies.write(REPLY.pack(start, end, seconds))
             replies.flush()
+        _end_after(_WHILE_IDLE)
 
 
 if __name__ == "__main__":

@@ -10,8 +10,11 @@ from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
+import stringzilla
+
 from lessonlab.errors import LabError
 from lessonlab.matching import pattern_child
+from lessonlab.matching.folding import encode
 from lessonlab.matching.pattern_costs import (
     Account,
     Answer,
@@ -22,7 +25,6 @@ from lessonlab.matching.pattern_costs import (
     charged_patterns,
 )
 from lessonlab.matching.pattern_costs import Span as Span
-from lessonlab.workspace.storage import digest
 
 GRACE_SECONDS = 0.5
 BUDGET_SECONDS = 12.0
@@ -121,7 +123,8 @@ class PatternGuard:
         return _shard_account.get() or self._own_account
 
     def _name(self, flags: int, text: str) -> str:
-        return digest(self._grace, int(flags), text)
+        """Stands for a text in the logs. A stop under another grace says nothing here."""
+        return f"{self._grace}:{int(flags)}:{stringzilla.hash(encode(text)):x}"
 
     def _charge(self, pattern: str, name: str, answer: Answer) -> None:
         self._account.charge(pattern, name, answer)
