@@ -7,9 +7,13 @@ from lessonlab.errors import FileError
 from lessonlab.evidence.cost import Alteration, Cost, WhatIf
 from lessonlab.evidence.effects import Effects, measure_effects
 from lessonlab.evidence.journal_proxy import Proxy, journal_proxies
+from lessonlab.evidence.judgements import judgements
 from lessonlab.evidence.ledger import Ledger
 from lessonlab.evidence.past import Past
+from lessonlab.evidence.precision import Judgement, recalibrate
 from lessonlab.evidence.recall import Recall, measure_recall
+from lessonlab.evidence.relevance import Relevance
+from lessonlab.evidence.relevance.injections import InjectionScores
 from lessonlab.evidence.use import Usage, measure_use
 from lessonlab.lessons.identity import Identities, creation_times
 from lessonlab.lessons.library import Library
@@ -28,7 +32,8 @@ from lessonlab.transcripts.session import Session
 class Study:
     """A snapshot measured against the past. Each figure is computed when it is first read."""
 
-    def __init__(self, snapshot: Snapshot, past: Past) -> None:
+    def __init__(self, snapshot: Snapshot, past: Past, base: "Study | None" = None) -> None:
+        self._base = base
         self.snapshot = snapshot
         self.past = past
         self.workspace = snapshot.workspace
@@ -49,7 +54,7 @@ class Study:
 
     def with_snapshot(self, snapshot: Snapshot) -> "Study":
         """Another state of the library, against the same past."""
-        return Study(snapshot, self.past)
+        return Study(snapshot, self.past, self._base or self)
 
     def has(self, figure: str) -> bool:
         """Whether a lazy figure can be read without waiting."""
@@ -113,6 +118,23 @@ class Study:
     @cached_property
     def reasons(self) -> dict[str, dict[str, list[str]]]:
         return self.suite.index.reasons(self.for_scenarios)
+
+    @cached_property
+    def judgements(self) -> list[Judgement]:
+        return judgements(self.suite.files.scenarios, self.expectations)
+
+    @cached_property
+    def relevance(self) -> Relevance:
+        """Another state of the library keeps the first one's word statistics, to be comparable."""
+        if self._base:
+            return self._base.relevance.edited(self.library.documents.values())
+        relevance = Relevance(self.library, self.history, self.progress)
+        return relevance.recalibrated(recalibrate(self.judgements))
+
+    @cached_property
+    def injection_scores(self) -> InjectionScores:
+        """The relevance of `tally.injections`, row for row."""
+        return self.relevance.of_injections(self.tally)
 
     @cached_property
     def _identities(self) -> Identities:

@@ -21,6 +21,7 @@ __all__ = ["Firing", "Passage", "Timeline", "point_name"]
 class Firing:
     """A lesson that scored at a step, and was injected or held back."""
 
+    step: int
     line: int
     lesson: str
     point: str
@@ -58,10 +59,10 @@ class Timeline:
         self.category = self.loaded.policy.category or category
         self._wiring = self.runtime.wiring(snapshot.workspace)
         self._pieces = self.runtime.pieces(session, self._wiring)
-        self._corpus = self.runtime.corpus([self._pieces])
-        self._hits = find_hits(self._corpus, self.loaded.queries)
+        self.corpus = self.runtime.corpus([self._pieces])
+        self._hits = find_hits(self.corpus, self.loaded.queries)
         hits = list(self._hits.values())
-        replay = Replay(self.loaded, self._corpus, hits, [category], explain=True)
+        replay = Replay(self.loaded, self.corpus, hits, [category], explain=True)
         self.firings = self._explain(self.runtime.select(replay))
 
     @property
@@ -104,8 +105,9 @@ class Timeline:
             told.add((number, fate))
             opens = self.runtime.window_start(self._pieces, step, injecting_steps)
             tools = {tool.lower() for piece in self._pieces[opens:step] for tool in piece.tools}
-            scoring = Scoring(self._corpus.window(step, opens), tools, channels, bm25)
+            scoring = Scoring(self.corpus.window(step, opens), tools, channels, bm25)
             firing = Firing(
+                step=step,
                 line=self._pieces[step].line,
                 lesson=rule.name,
                 point=point_name(self._pieces[step].kind),
@@ -120,7 +122,7 @@ class Timeline:
 
     @cached_property
     def passages(self) -> list[Passage]:
-        reach = self._corpus.pieces["reach"].tolist()
+        reach = self.corpus.pieces["reach"].tolist()
         lines_read = {piece.line for n, piece in enumerate(self._pieces) if reach[n] >= 0}
         outputs = self.runtime.characters_read(self.session, self._wiring) if self._pieces else {}
         hitting = [query for query, hits in self._hits.items() if len(hits)]

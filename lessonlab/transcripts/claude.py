@@ -37,6 +37,7 @@ class _Block(msgspec.Struct, gc=False):
     content: Any = None
     id: Any = None
     tool_use_id: Any = None
+    is_error: Any = None
 
 
 class _Body(msgspec.Struct, gc=False):
@@ -128,7 +129,8 @@ class _Reader:
         text = block.content if is_plain else block_texts(block.content)
         if call := self._open_calls.pop(str(block.tool_use_id), None):
             call.refused = text.startswith(_REFUSAL)
-        return Part(Source.TOOL_OUTPUT, text, in_blocks=not is_plain)
+        failed = bool(block.is_error)
+        return Part(Source.TOOL_OUTPUT, text, in_blocks=not is_plain, failed=failed, call=call)
 
     def _attachment(self, record: _Record, line: int) -> Iterator[Message]:
         attachment = record.attachment
@@ -164,7 +166,10 @@ def _queued_text(prompt: object) -> str:
 def _typed(record: _Record, line: int, text: str) -> Message:
     """Text in the user's name, which is a prompt unless the client wrote it."""
     if record.is_meta or record.is_compact_summary or text.startswith(_NOT_PROMPTS):
-        return Message("system", line, record.timestamp, [Part(Source.SCAFFOLD, text)], record.uuid)
+        parts = [Part(Source.SCAFFOLD, text)]
+        message = Message("system", line, record.timestamp, parts, record.uuid)
+        message.after_compaction = bool(record.is_compact_summary)
+        return message
     if text.startswith("<command-message>"):
         text = f"{_tagged(text, 'command-name')} {_tagged(text, 'command-args')}"
     parts = [Part(Source.USER, text)]

@@ -60,6 +60,10 @@ class Part(msgspec.Struct, gc=False):
     """Tool output that was logged as a list of blocks, which claude-hook passes over."""
     refused: bool = False
     """A tool call that the client turned down before any hook ran. Later lines tell this."""
+    failed: bool = False
+    """Tool output that reports a failure."""
+    call: "Part | None" = None
+    """The tool call that this output answers."""
     start: Start | None = None
     """A tool call's real start, if a later line records it."""
 
@@ -75,6 +79,8 @@ class Message(msgspec.Struct, gc=False):
     uid: str | None = None
     prompt: bool = False
     """Whether submitting it runs a prompt hook."""
+    after_compaction: bool = False
+    """It is the summary that replaced the context."""
     fences: tuple[str, ...] = ()
     """The first words of its code blocks' info strings, which gptme takes for tools."""
 
