@@ -72,7 +72,7 @@ def matching(study: Study, queries: Queries, checkpoint: Checkpoint = lambda: No
     for runtime, own in queries.items():
         for query in reversed(own):
             if known := study.tally.known_matches(runtime, query):
-                found[known[0]] = known[1]
+                found[known.sessions] = known.pieces
             else:
                 unknown[runtime].append(query)
     searched = study.searcher.pieces(unknown, checkpoint)

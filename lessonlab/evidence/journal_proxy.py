@@ -9,6 +9,7 @@ from lessonlab.evidence.journals import JournalEntry
 from lessonlab.evidence.observed import LEAST_WITH
 from lessonlab.evidence.statistics import welch
 from lessonlab.matching.corpus import Kind, Piece
+from lessonlab.matching.hits import pieces_hit
 from lessonlab.matching.search import find_hits
 from lessonlab.replay.survey import flat_corpus
 from lessonlab.runtimes.model import LoadedLibrary
@@ -38,7 +39,9 @@ def journal_proxies(entries: Sequence[JournalEntry], loaded: LoadedLibrary) -> l
     found = []
     for rule in loaded.rules:
         matched = np.zeros(len(entries), bool)
-        sightings = {trigger: np.unique(hits[trigger.query] // 2) for trigger in rule.triggers}
+        sightings = {
+            trigger: np.unique(pieces_hit(hits[trigger.query])) for trigger in rule.triggers
+        }
         for found_in in sightings.values():
             matched[found_in] = True
         arms = [score[side & ~np.isnan(score)] for side in (matched, ~matched)]

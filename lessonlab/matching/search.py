@@ -23,7 +23,6 @@ from lessonlab.matching.hits import (
     piece_hit,
     pieces_hit,
 )
-from lessonlab.matching.hits import flatten as flatten
 from lessonlab.matching.queries import NO, SURE, UNSURE, Finder, Query, finder
 
 _NO_KEYS = np.empty(0, np.int64)

@@ -16,6 +16,7 @@ from lessonlab.runtimes.choice import RuntimeChoice
 from lessonlab.runtimes.pieces import uid_number
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.text import epoch
+from lessonlab.transcripts.compression import DamagedTranscript
 from lessonlab.transcripts.reader import open_transcript
 from lessonlab.transcripts.session import LoggedInjection, Message, Reading
 from lessonlab.workspace.root import Workspace
@@ -88,6 +89,8 @@ def read_shard(files: Stamps, recipe: Recipe) -> Shard:
     for path, (_, changed) in files.items():
         try:
             found = _read(path, changed, recipe)
+        except DamagedTranscript as error:
+            found = str(error.strerror)
         except OSError:
             found = "unreadable"
         if isinstance(found, str):

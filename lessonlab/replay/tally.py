@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from lessonlab.matching.corpus import Array
+from lessonlab.matching.hits import Matches, MatchRows
 from lessonlab.matching.queries import Query
 from lessonlab.matching.search import distinct
 from lessonlab.replay.engine import Outcome
@@ -28,6 +31,13 @@ EVENT = np.dtype(
 )
 """A lesson that scored at a step of some session."""
 TREND_POINTS = 6
+
+
+class Sightings(NamedTuple):
+    """The sessions that one query matches, and a piece of each that shows it."""
+
+    sessions: Array
+    pieces: Array
 
 
 class Tally:
@@ -93,25 +103,34 @@ class Tally:
         return np.array([self.numbers[rule.name] for rule in loaded.rules], np.int32)
 
     @cached_property
-    def _matches(self) -> dict[str, dict[Query, tuple[Array, Array]]]:
-        """By runtime and query: the sessions that match, and a piece of each that shows it."""
-        found = {}
+    def _matches(self) -> dict[str, dict[Query, Sightings]]:
+        """By runtime and query."""
+        found: dict[str, dict[Query, Sightings]] = {}
         for runtime, loaded in self.libraries.items():
             rows = np.concatenate([np.empty((0, 3), np.int32), *self._match_rows(runtime)])
-            rows = rows[self.history.counted[rows[:, 1]]]
-            query, session, piece = rows[np.argsort(rows[:, 0], kind="stable")].T.copy()
-            bounds = np.searchsorted(query, np.arange(len(loaded.queries) + 1)).tolist()
-            spans = zip(loaded.queries, bounds, bounds[1:], strict=False)
-            found[runtime] = {q: (session[start:end], piece[start:end]) for q, start, end in spans}
+            matches = Matches.unpack(rows)
+            counted = np.flatnonzero(self.history.counted[matches.session])
+            order = counted[np.argsort(matches.query[counted], kind="stable")]
+            sessions = matches.session[order]
+            pieces = matches.piece[order]
+            bounds = np.searchsorted(matches.query[order], np.arange(len(loaded.queries) + 1))
+            found[runtime] = {
+                query: Sightings(sessions[start:end], pieces[start:end])
+                for query, (start, end) in zip(
+                    loaded.queries, pairwise(bounds.tolist()), strict=True
+                )
+            }
         return found
 
-    def _match_rows(self, runtime: str) -> Iterator[Array]:
+    def _match_rows(self, runtime: str) -> Iterator[MatchRows]:
+        """With the sessions numbered as in the whole history."""
         for segment, outcome in zip(self.history.segments, self._outcomes, strict=True):
             if segment.runtime == runtime:
-                yield outcome.matches + np.array([0, segment.first, 0], np.int32)
+                matches = Matches.unpack(outcome.matches)
+                yield matches._replace(session=matches.session + segment.first).pack()
 
-    def known_matches(self, runtime: str, query: Query) -> tuple[Array, Array] | None:
-        """Sessions and pieces, if some lesson has this query."""
+    def known_matches(self, runtime: str, query: Query) -> Sightings | None:
+        """None unless some lesson has this query."""
         return self._matches.get(runtime, {}).get(query)
 
     def matched(self, name: str, trigger: str | None = None) -> Array:
@@ -120,7 +139,7 @@ class Tally:
         for runtime, loaded in self.libraries.items():
             if rule := loaded.rule(name):
                 chosen = (t for t in rule.triggers if trigger in (None, t.text.strip()))
-                found += [self._matches[runtime][t.query][0] for t in chosen]
+                found += [self._matches[runtime][t.query].sessions for t in chosen]
         return distinct(np.concatenate(found))
 
     def is_unknown(self, name: str) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lessonlab.matching.corpus import Array
+from lessonlab.matching.hits import pieces_hit
 from lessonlab.matching.pattern_guard import Span
 from lessonlab.matching.queries import Query, finder
 from lessonlab.matching.search import find_hits
@@ -169,7 +170,7 @@ class Timeline:
         corpus = flat_corpus([list(all_pieces(self.session))])
         hits = find_hits(corpus, [trigger.query for trigger in rule.triggers])
         for trigger in rule.triggers:
-            if len(pieces := hits[trigger.query] // 2):
+            if len(pieces := pieces_hit(hits[trigger.query])):
                 sources = Counter(corpus.sources[pieces, 2].tolist())
                 places = (self.runtime.why_unread(Source(source)) for source in sources)
                 line = corpus.pieces["line"][pieces[0]]

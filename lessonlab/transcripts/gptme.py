@@ -1,6 +1,7 @@
 """gptme conversation logs, in the markdown, xml and tool formats."""
 
 import json
+import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -73,9 +74,18 @@ def chat_config(log: Path) -> Table:
     return table["chat"] if isinstance(table.get("chat"), dict) else table
 
 
+def chat_folder(log: Path) -> str | None:
+    """The folder that a chat ran in."""
+    named = chat_config(log).get("workspace")
+    if not isinstance(named, str):
+        link = log.with_name("workspace")
+        return str(link) if os.path.lexists(link) else None
+    return None if "\0" in named else os.path.expanduser(named)
+
+
 def read(stream: BinaryIO, path: Path) -> Reading:
     if path.name in LOG_NAMES:
-        session = Session(path.parent.name, "gptme")
+        session = Session(path.parent.name, "gptme", folder=chat_folder(path))
         tools = chat_config(path).get("tools")
         session.lessons_off = isinstance(tools, list) and bool(tools) and "lessons" not in tools
         session.compacted = path.name == LOG_NAMES[0]

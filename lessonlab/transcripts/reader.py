@@ -1,7 +1,6 @@
 """Turns a file or a text into a Session."""
 
 import io
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
@@ -72,10 +71,7 @@ def open_transcript(path: Path, scaffold_markers: Sequence[str] = ()) -> Iterato
 def working_folder(path: Path) -> str | None:
     """Where a session started, found without reading all of it."""
     if path.name in gptme.LOG_NAMES:
-        named = gptme.chat_config(path).get("workspace")
-        if not isinstance(named, str):
-            return f"{path.parent}/workspace"
-        return None if "\0" in named else os.path.expanduser(named)
+        return gptme.chat_folder(path)
     with path.open("rb") as stream, decompressed(stream, path) as plain:
         for record in _opening_records(plain):
             folder = record.get("cwd") or lookup(record, "payload", "cwd")

@@ -11,10 +11,8 @@ from typing import Any
 import platformdirs
 
 from lessonlab.errors import FileError
-from lessonlab.workspace.wiring import ToolFilter, Wiring
 
 Table = dict[str, Any]
-DEFAULT_MATCHER = Wiring(tools=(ToolFilter("Read|Bash|Grep|WebFetch|WebSearch"),))
 _HOOK_COMMANDS = {"match-lessons": "claude-hook", "gptme-util hooks run": "gptme-hook"}
 
 

@@ -12,7 +12,6 @@ from lessonlab.workspace.claude_settings import ClaudeSettings, read_claude_sett
 from lessonlab.workspace.config import Hook, Table, lookup, strings
 from lessonlab.workspace.settings import Settings, read_settings
 from lessonlab.workspace.storage import state_folder
-from lessonlab.workspace.wiring import Wiring
 
 
 @dataclass(frozen=True)
@@ -65,10 +64,6 @@ class Workspace:
     @cached_property
     def hook(self) -> Hook | None:
         return config.registered_hook(self.root)
-
-    @property
-    def hook_matcher(self) -> Wiring:
-        return config.DEFAULT_MATCHER
 
     @cached_property
     def claude(self) -> ClaudeSettings:

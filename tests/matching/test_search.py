@@ -12,9 +12,9 @@ from lessonlab.matching.hits import Matches
 from lessonlab.matching.search import find_hits, first_hits, matches
 from lessonlab.replay import cache
 from lessonlab.replay.searcher import Searcher, queries_for
+from lessonlab.runtimes.claude_code.hook import SUGGESTED_WIRING
 from lessonlab.runtimes.model import Channel
 from lessonlab.runtimes.registry import RUNTIMES
-from lessonlab.workspace.config import DEFAULT_MATCHER
 from tests.builders import (
     history_of,
     ids,
@@ -44,7 +44,7 @@ def plainly_matches(runtime, channel, trigger, records):
 
 def assert_search_is_exact(runtime, triggers, transcripts):
     rules = RUNTIMES[runtime]
-    corpus = rules.corpus([rules.pieces(session_of(t), DEFAULT_MATCHER) for t in transcripts])
+    corpus = rules.corpus([rules.pieces(session_of(t), SUGGESTED_WIRING) for t in transcripts])
     own_from = corpus.session_piece[:-1]
     queries = [rules.trigger(channel, text).query for channel, text in triggers]
     together = find_hits(corpus, queries)

@@ -11,12 +11,15 @@ from lessonlab.workspace.root import Workspace
 from tests.builders import (
     bash,
     call,
+    history_of,
     injected,
     lesson,
     prompt,
     record,
     reply,
+    said,
     stamp,
+    tally_of,
     timeline,
     write,
 )
@@ -200,3 +203,18 @@ def test_a_worktree_inside_the_workspace_is_no_subfolder(root):
 def test_the_users_own_hook_runs_in_a_subfolder(root, home):
     settings(home, prompts=[entry("claude-hook")])
     assert fired(write(root, LESSONS), "claude-hook", prompt("kiln", cwd=str(root / "a"))) == [KILN]
+
+
+@pytest.mark.parametrize(
+    ("settings", "runs"),
+    [
+        ('workspace = "{root}"', True),
+        ('workspace = "{root}/src"', False),
+        ('tools = ["shell"]', False),
+    ],
+)
+def test_gptme_too_goes_without_in_a_subfolder_or_without_its_tool(root, settings, runs):
+    log = [said("user", "kiln"), said("assistant", "Done.")]
+    chat = {"logs/a/conversation.jsonl": log, "logs/a/config.toml": settings.format(root=root)}
+    write(root, LESSONS | chat)
+    assert len(tally_of(root, history_of(root)).injections) == runs

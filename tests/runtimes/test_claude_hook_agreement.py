@@ -5,7 +5,6 @@ import random
 import pytest
 
 from lessonlab.matching import terms
-from lessonlab.matching.bm25 import Bm25
 from tests.builders import markdown, timeline, write
 from tests.runtimes import plain_reference, random_cases
 
@@ -46,19 +45,3 @@ def test_the_same_lessons_are_injected_with_the_same_scores(tmp_path, monkeypatc
     fired = timeline(tmp_path, "claude-hook", records, category).injections
     assert [(f.line, f.lesson) for f in fired] == [(line, name) for line, name, _ in expected]
     assert [f.score for f in fired] == pytest.approx([row[2] for row in expected], abs=1e-3)
-
-
-def test_bm25_scores_and_their_shares():
-    rng = random.Random(0)
-    documents = [text(rng, 12).split() for _ in range(30)]
-    index, query = Bm25(documents), [*text(rng, 60).split(), "unknown"]
-    expected = plain_reference.bm25(documents, query)
-    assert index.scores(query) == pytest.approx(expected)
-    assert [sum(index.shares(query, n).values()) for n in range(30)] == pytest.approx(expected)
-
-
-def test_bm25_takes_the_average_length_for_at_least_one():
-    documents = [["git"], [], [], []]
-    assert Bm25(documents).scores(["git"]) == pytest.approx(
-        plain_reference.bm25(documents, ["git"])
-    )

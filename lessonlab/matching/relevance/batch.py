@@ -108,4 +108,5 @@ class MomentIndex:
 def probabilities(similarity: Array, specificity: Array | float = 0.0) -> Array:
     """`score.probability` for arrays."""
     odds: Array = np.exp(log_odds(similarity, specificity))  # type: ignore[arg-type]
-    return odds / (1 + odds)
+    shares: Array = odds / (1 + odds)
+    return shares

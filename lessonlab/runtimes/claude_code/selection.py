@@ -3,7 +3,7 @@
 import numpy as np
 
 from lessonlab.matching.corpus import Array, Kind
-from lessonlab.matching.search import flatten
+from lessonlab.matching.hits import HitTable
 from lessonlab.runtimes.model import FIRING, TRIGGER_WEIGHTS, Fate, Replay
 
 LIMITS = {Kind.PROMPT: 5, Kind.TOOL: 3}
@@ -33,9 +33,9 @@ def trigger_scores(replay: Replay) -> Array:
         if len(hits):
             hit_lists += [hits] * len(own_uses)
             uses += own_uses
-    numbers, codes = flatten(hit_lists)
-    rule, channel = np.array(uses, np.int32).reshape(-1, 2)[numbers].T
-    return scores(codes // 2, rule, np.array(TRIGGER_WEIGHTS)[channel], channel)
+    found = HitTable.of(hit_lists)
+    rule, channel = np.array(uses, np.int32).reshape(-1, 2)[found.query].T
+    return scores(found.piece, rule, np.array(TRIGGER_WEIGHTS)[channel], channel)
 
 
 def rank(replay: Replay, table: Array) -> Array:

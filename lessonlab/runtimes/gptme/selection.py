@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lessonlab.matching.corpus import WINDOW, Array, Kind
+from lessonlab.matching.hits import flatten, is_unsure, pack_hit, pack_hits, piece_hit
 from lessonlab.matching.queries import finder
-from lessonlab.matching.search import flatten
 from lessonlab.runtimes.model import FIRING, TRIGGER_WEIGHTS, Fate, Replay
 
 _FiringRow = tuple[int, int, float, float, int, int]
@@ -38,7 +38,7 @@ def select(replay: Replay) -> Array:
     order = np.argsort(hits, kind="stable")
     hits = hits[order]
     queries = queries[order]
-    bounds = np.searchsorted(hits, 2 * replay.corpus.session_piece).tolist()
+    bounds = np.searchsorted(hits, pack_hits(replay.corpus.session_piece)).tolist()
     selector = _Selector(replay)
     firings: list[_FiringRow] = []
     for session, (start, end) in enumerate(pairwise(bounds)):
@@ -77,7 +77,7 @@ class _Selector:
                 in_turn = 0
                 continue
             known = arrived
-            arrived = bisect_left(hits, 2 * step, arrived)
+            arrived = bisect_left(hits, pack_hit(step), arrived)
             if not waiting and known == arrived:
                 continue
             opens = window_opens(self.positions, opens, step, lesson_steps)
@@ -90,7 +90,7 @@ class _Selector:
             waiting = [
                 (hit, query)
                 for hit, query in waiting
-                if hit >> 1 >= opens or hit >> 1 == first_prompt
+                if piece_hit(hit) >= opens or piece_hit(hit) == first_prompt
             ]
             before = len(injected)
             for rule, score, channels in self._ranked(waiting, step, opens):
@@ -116,7 +116,7 @@ class _Selector:
         ]
 
     def _ranked(self, waiting: list[tuple[int, int]], step: int, opens: int) -> list[_Scored]:
-        queries = {query for hit, query in waiting if not hit & 1}
+        queries = {query for hit, query in waiting if not is_unsure(hit)}
         if doubtful := {query for _, query in waiting} - queries:
             window = self.corpus.window(step, opens)
             queries |= {q for q in doubtful if finder(self.loaded.queries[q]).holds_in(window)}
