@@ -57,7 +57,7 @@ def read_examples(
     settings = Settings(runtime=RUNTIME, sessions=(str(history_folder.resolve()),))
     with closing(Workbench(Workspace(root.resolve(), settings))) as workbench:
         study = workbench.saved
-        history = study.past.history
+        history = study.history
     relevance = Relevance(study.library, history)
     loaded = study.snapshot.loaded(RUNTIME)
     numbers = {Path(session.path).stem: number for number, session in enumerate(history.sessions)}

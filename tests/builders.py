@@ -15,7 +15,8 @@ from lessonlab.replay.tally import Tally
 from lessonlab.replay.timeline import Timeline
 from lessonlab.replay.workers import Workers, no_progress
 from lessonlab.runtimes.model import Channel
-from lessonlab.runtimes.registry import RUNTIMES, Snapshot
+from lessonlab.runtimes.registry import RUNTIMES
+from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.transcripts.reader import from_turns, open_transcript, read_input
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.settings import Settings

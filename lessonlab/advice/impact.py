@@ -12,7 +12,8 @@ from lessonlab.matching.corpus import Array
 from lessonlab.matching.queries import Query
 from lessonlab.replay.searcher import Example, Queries, queries_for
 from lessonlab.runtimes.model import Channel
-from lessonlab.runtimes.registry import RUNTIMES, Snapshot
+from lessonlab.runtimes.registry import RUNTIMES
+from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.scenarios.scoring import ScoreDiff
 from lessonlab.text import ratio
 

@@ -19,7 +19,7 @@ from lessonlab.lessons.files import RETIRED_SUFFIX
 from lessonlab.lessons.formats.interface import Switch
 from lessonlab.lessons.formats.match_block import STATUS
 from lessonlab.lessons.lesson import Lesson
-from lessonlab.runtimes.registry import Snapshot
+from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.text import one_line
 
 

@@ -13,7 +13,7 @@ from lessonlab.changes.merge import syntax_error
 from lessonlab.changes.splice import CannotSplice
 from lessonlab.errors import LabError
 from lessonlab.lessons.files import Unreadable, own_path
-from lessonlab.runtimes.registry import Snapshot
+from lessonlab.runtimes.snapshot import Snapshot
 
 _BROKEN = ("bad-yaml", "bad-field", "unreadable")
 """Reasons to skip a lesson that nobody intends."""

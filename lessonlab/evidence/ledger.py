@@ -16,7 +16,7 @@ from lessonlab.evidence.rewards import default_scale
 from lessonlab.evidence.run import Draw, Run, known_times
 from lessonlab.lessons.identity import Identities
 from lessonlab.replay.history import History
-from lessonlab.runtimes.registry import Snapshot
+from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.text import day
 from lessonlab.transcripts.session import Delivery, LoggedInjection
 from lessonlab.workspace.settings import window_start

@@ -4,7 +4,8 @@ import numpy as np
 
 from lessonlab.evidence.logs import Logged
 from lessonlab.lessons.identity import Identities
-from lessonlab.runtimes.registry import RUNTIMES, Snapshot
+from lessonlab.runtimes.registry import RUNTIMES
+from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.transcripts.session import Delivery, LoggedInjection
 
 

@@ -24,7 +24,7 @@ from lessonlab.replay.tally import Tally
 from lessonlab.replay.timeline import Timeline
 from lessonlab.runtimes.choice import RuntimeChoice
 from lessonlab.runtimes.model import LoadedLibrary
-from lessonlab.runtimes.registry import Snapshot
+from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.scenarios.scoring import Expectation, Scores, resolve_expectations
 from lessonlab.transcripts.session import Session
 
@@ -35,26 +35,26 @@ class Study:
     def __init__(self, snapshot: Snapshot, past: Past, base: "Study | None" = None) -> None:
         self._base = base
         self.snapshot = snapshot
-        self.past = past
+        self._past = past
         self.workspace = snapshot.workspace
         self.suite = past.suite
         self.progress = past.progress
 
     @property
     def history(self) -> History:
-        return self.past.history
+        return self._past.history
 
     @property
     def searcher(self) -> Searcher:
-        return self.past.searcher
+        return self._past.searcher
 
     @property
     def categories(self) -> Sequence[str | None]:
-        return self.past.categories
+        return self._past.categories
 
     def with_snapshot(self, snapshot: Snapshot) -> "Study":
         """Another state of the library, against the same past."""
-        return Study(snapshot, self.past, self._base or self)
+        return Study(snapshot, self._past, self._base or self)
 
     def has(self, figure: str) -> bool:
         """Whether a lazy figure can be read without waiting."""
@@ -175,16 +175,16 @@ class Study:
 
     @cached_property
     def proxies(self) -> list[Proxy]:
-        return journal_proxies(self.ledger.journal, self.snapshot.loaded(self.past.text_runtime))
+        return journal_proxies(self.ledger.journal, self.snapshot.loaded(self._past.text_runtime))
 
     def timeline(
         self, session: Session, runtime: str | None = None, category: str | None = None
     ) -> Timeline:
         if session.harness == "text":
-            runtime = runtime or self.past.text_runtime
+            runtime = runtime or self._past.text_runtime
         else:
             runtime = runtime or RuntimeChoice.of(self.workspace).for_harness(session.harness)
-            category = category or self.past.categories_of([session.id])[0]
+            category = category or self._past.categories_of([session.id])[0]
         return Timeline(
             self.snapshot, runtime, session, category or self.workspace.settings.category
         )

@@ -5,14 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from lessonlab.evidence.caveats import caveats as caveats
-from lessonlab.evidence.caveats import runtime_label as runtime_label
-from lessonlab.evidence.caveats import runtime_labels as runtime_labels
 from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.replay.tally import Tally
 from lessonlab.runtimes.model import Skip
-from lessonlab.runtimes.registry import Snapshot
+from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.scenarios.scoring import Counts
 from lessonlab.text import ratio
 from lessonlab.transcripts.session import Delivery
@@ -55,19 +52,6 @@ class Row:
     confounded: bool = False
     verdict: str | None = None
     journal_rate: float | None = None
-
-
-SORTS = {
-    "match": "match_rate",
-    "inject": "delivery_rate",
-    "precision": "precision",
-    "use": "use_rate",
-    "loo": "loo_delta",
-    "verdict": "verdict",
-    "tokens": "tokens",
-    "last": "last_fired",
-    "name": "lesson",
-}
 
 
 def _silence(snapshot: Snapshot, lesson: Lesson, runtimes: Iterable[str]) -> Skip | None:
@@ -141,18 +125,6 @@ def _add_logs(row: Row, logs: Study) -> None:
         row.loo_delta = effect.observed.delta
         row.verdict = effect.verdict
         row.confounded = bool(effect.confounds)
-
-
-def sort_rows(rows: Iterable[Row], by: str, *, reverse: bool = False) -> list[Row]:
-    """Largest first, or by name. Unknown figures come last either way."""
-    key = SORTS[by]
-    rows = sorted(rows, key=lambda row: (-(row.journal_rate or 0), row.lesson))
-    if by == "name":
-        return sorted(rows, key=lambda row: row.lesson, reverse=reverse)
-    known = [row for row in rows if getattr(row, key) is not None]
-    descending = reverse if by == "verdict" else not reverse
-    known.sort(key=lambda row: getattr(row, key), reverse=descending)
-    return known + [row for row in rows if getattr(row, key) is None]
 
 
 def fits_words(query: str, holds: Callable[[str], bool]) -> bool:

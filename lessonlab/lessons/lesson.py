@@ -4,29 +4,17 @@ from functools import cached_property
 
 from lessonlab.lessons.document import Document
 from lessonlab.lessons.faults import Fault, syntax_faults
-from lessonlab.lessons.formats.cursor_rule import CursorRule
 from lessonlab.lessons.formats.interface import LessonFormat
-from lessonlab.lessons.formats.match_block import MATCH_LISTS
 from lessonlab.lessons.formats.registry import format_of
-from lessonlab.lessons.formats.skill import Skill, is_skill_file
+from lessonlab.lessons.formats.skill import is_skill_file
 from lessonlab.lessons.header import find_title
 from lessonlab.workspace.config import strings
-
-LIST_FIELDS = tuple(MATCH_LISTS)
 
 
 class Lesson(Document):
     @cached_property
     def format(self) -> LessonFormat:
         return format_of(self)
-
-    @property
-    def is_skill(self) -> bool:
-        return isinstance(self.format, Skill)
-
-    @property
-    def is_cursor_rule(self) -> bool:
-        return isinstance(self.format, CursorRule)
 
     @cached_property
     def stem(self) -> str:

@@ -12,10 +12,9 @@ from lessonlab.matching.search import find_hits
 from lessonlab.replay.survey import all_pieces, flat_corpus
 from lessonlab.runtimes.interface import Scoring, point_name
 from lessonlab.runtimes.model import Fate, Replay, Rule
-from lessonlab.runtimes.registry import RUNTIMES, Snapshot
+from lessonlab.runtimes.registry import RUNTIMES
+from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.transcripts.session import Delivery, Message, Part, Session, Source
-
-__all__ = ["Firing", "Passage", "Timeline", "point_name"]
 
 
 @dataclass(frozen=True)

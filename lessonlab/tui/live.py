@@ -8,8 +8,9 @@ from lessonlab.changes.change import Change
 from lessonlab.changes.draft import Draft
 from lessonlab.changes.undo import Action
 from lessonlab.errors import LabError
+from lessonlab.evidence.caveats import caveats, runtime_labels
 from lessonlab.evidence.study import Study
-from lessonlab.evidence.table import Row, caveats, runtime_labels, table_rows
+from lessonlab.evidence.table import Row, table_rows
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.tui.jobs import Jobs, OnUiThread
 from lessonlab.views.overview import needs
@@ -35,7 +36,7 @@ def _figures(study: Study, logs: Study | None) -> Figures:
     return Figures(
         study=study,
         rows={row.lesson: row for row in table_rows(study, logs)},
-        runtimes=runtime_labels(study) or [study.past.text_runtime],
+        runtimes=runtime_labels(study) or study.runtimes,
         notices=[*needs(study), *caveats(study, standing=False)],
     )
 

@@ -118,8 +118,8 @@ INJECT = LessonColumn(
     "Inject",
     align="right",
     width=7,
-    cell=lambda row: rate_cell(row.injection_rate),
-    sort=Sort("inject", attrgetter("injection_rate")),
+    cell=lambda row: rate_cell(row.delivery_rate),
+    sort=Sort("inject", attrgetter("delivery_rate")),
     help="Share of sessions in which the replay delivers it, after gates, word overlap, ranking "
     "and limits.",
 )

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from rich.console import RenderableType
 
+from lessonlab.evidence.caveats import runtime_labels
 from lessonlab.evidence.inputs import Input
 from lessonlab.evidence.study import Study
-from lessonlab.evidence.table import runtime_labels
 from lessonlab.replay.history import History
+from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.text import count
 from lessonlab.views.elements import (
     LABEL_AND_VALUE,
@@ -55,7 +56,7 @@ def _why_no_sessions(history: History) -> str:
 
 
 def _why_nothing_loads(study: Study, runtime: str) -> str:
-    if all(lesson.is_skill for lesson in study.library):
+    if all(lesson.format.owns_folder for lesson in study.library):
         folder = study.workspace.name_of(next(iter(study.library)).folder)
         return _ONLY_SKILLS.format(runtime=runtime, folder=folder)
     return f"{runtime} loads none of these lessons. `lessonlab check` says why."
@@ -68,7 +69,7 @@ def needs(study: Study) -> list[str]:
     found = []
     if not len(study.history):
         found.append(_why_no_sessions(study.history))
-    runtimes = study.runtimes or study.snapshot.in_use
+    runtimes = study.runtimes
     if not any(study.snapshot.loaded(runtime).rules for runtime in runtimes):
         found.append(_why_nothing_loads(study, runtimes[0]))
     return found
@@ -81,12 +82,14 @@ def facts(study: Study) -> dict[str, list[str]]:
     per_folder = Counter(lesson.folder for lesson in study.library)
     per_runtime = [sessions for _, sessions in history.runtimes.most_common()]
     logs = [workspace.name_of(place) for log in study.ledger.inputs[1:] for place in log.places]
-    hooks = []
-    if hook := workspace.hook:
-        hooks.append(f"{hook.runtime}, in {workspace.name_of(hook.settings)}")
+    hooks = [
+        f"{runtime.name}, in {workspace.name_of(handlers[0].file)}"
+        for runtime in RUNTIMES.values()
+        if (handlers := runtime.handlers(workspace))
+    ]
     scenarios = []
     if (files := study.suite.files).stamps:
-        scenarios.append(f"{workspace.name_of(files.folder)}: {len(files.scenarios):,}")
+        scenarios.append(f"{workspace.name_of(files.folder)}: {len(files.shared):,}")
     return {
         "Workspace": [str(workspace.root)],
         "Lesson folders": [

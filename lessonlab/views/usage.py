@@ -8,7 +8,7 @@ from lessonlab.evidence.cost import Cost, Spend, WhatIf
 from lessonlab.evidence.effects import HOW_TO_LOG
 from lessonlab.evidence.use import Usage
 from lessonlab.replay.history import History
-from lessonlab.replay.timeline import point_name
+from lessonlab.runtimes.interface import point_name
 from lessonlab.text import day, decimal, percent, ratio
 from lessonlab.views.elements import (
     LESSON,

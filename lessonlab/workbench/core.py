@@ -29,7 +29,7 @@ from lessonlab.lessons.lesson import Lesson
 from lessonlab.replay.discovery import gptme_ran_here
 from lessonlab.replay.workers import Progress, Workers, no_progress
 from lessonlab.runtimes.choice import RuntimeChoice
-from lessonlab.runtimes.registry import Snapshot
+from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.scenarios.baseline import baseline_path, make_baseline
 from lessonlab.scenarios.files import Scenario
 from lessonlab.scenarios.labels import Label, forget_labels, save_labels

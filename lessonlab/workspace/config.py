@@ -1,10 +1,8 @@
 """Reading the runtimes' own configuration files."""
 
-import json
 import os
 import re
 import tomllib
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +11,6 @@ import platformdirs
 from lessonlab.errors import FileError
 
 Table = dict[str, Any]
-_HOOK_COMMANDS = {"match-lessons": "claude-hook", "gptme-util hooks run": "gptme-hook"}
 
 
 def read_toml(path: Path) -> Table:
@@ -62,39 +59,3 @@ def gptme_home() -> Path:
 def claude_home() -> Path:
     chosen = os.environ.get("CLAUDE_CONFIG_DIR") or os.environ.get("CLAUDE_HOME")
     return Path(os.path.expanduser(chosen or "~/.claude"))
-
-
-@dataclass(frozen=True)
-class Hook:
-    """A lesson hook that Claude Code's settings register."""
-
-    runtime: str
-    matcher: str
-    settings: Path
-
-
-def registered_hook(root: Path) -> Hook | None:
-    project = root / ".claude"
-    files = project / "settings.json", project / "settings.local.json"
-    for path in (*files, claude_home() / "settings.json"):
-        if path.is_file() and (hook := _hook_in(path)):
-            return hook
-    return None
-
-
-def _hook_in(path: Path) -> Hook | None:
-    try:
-        settings = json.loads(path.read_bytes().strip() or b"{}")
-    except OSError as error:
-        raise FileError(path, 1, f"cannot be read ({error.strerror})") from None
-    except (ValueError, RecursionError) as error:
-        raise FileError(path, getattr(error, "lineno", 1), f"not valid JSON: {error}") from None
-    for event in ("PreToolUse", "UserPromptSubmit"):
-        entries = lookup(settings, "hooks", event)
-        for entry in entries if isinstance(entries, list) else []:
-            for command, runtime in _HOOK_COMMANDS.items():
-                if command in str(lookup(entry, "hooks")):
-                    matcher = entry.get("matcher") if event == "PreToolUse" else None
-                    chosen = matcher if isinstance(matcher, str) else ""
-                    return Hook(runtime, chosen, path)
-    return None

@@ -9,7 +9,7 @@ from pathlib import Path
 from lessonlab.errors import LabError
 from lessonlab.workspace import config
 from lessonlab.workspace.claude_settings import ClaudeSettings, read_claude_settings
-from lessonlab.workspace.config import Hook, Table, lookup, strings
+from lessonlab.workspace.config import Table, lookup, strings
 from lessonlab.workspace.settings import Settings, read_settings
 from lessonlab.workspace.storage import state_folder
 
@@ -60,10 +60,6 @@ class Workspace:
     @cached_property
     def user(self) -> Table:
         return config.with_local(config.gptme_home() / "config.toml")
-
-    @cached_property
-    def hook(self) -> Hook | None:
-        return config.registered_hook(self.root)
 
     @cached_property
     def claude(self) -> ClaudeSettings:

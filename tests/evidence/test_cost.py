@@ -1,9 +1,10 @@
 import pytest
 
 from lessonlab.evidence.cost import Spend
-from lessonlab.evidence.table import fits_filter, sort_rows, table_rows
+from lessonlab.evidence.table import fits_filter, table_rows
 from lessonlab.matching.corpus import Kind
 from lessonlab.runtimes.model import Channel
+from lessonlab.views.lessons import sort_rows
 from tests.builders import EPOCH, bash, markdown, prompt, reply
 from tests.changes.workbenches import lesson_text
 from tests.evidence.histories import HOOK, PULL, QUOTE, study_of

@@ -17,7 +17,7 @@ from lessonlab.errors import LabError
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.pattern_costs import Slowness
 from lessonlab.replay.slow_patterns import slow_patterns
-from lessonlab.runtimes.registry import Snapshot
+from lessonlab.runtimes.snapshot import Snapshot
 
 _MOST_ROUNDS = 12
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from lessonlab.advice.check.finding import Finding
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.runtimes.interface import Runtime
-from lessonlab.runtimes.registry import Snapshot
+from lessonlab.runtimes.snapshot import Snapshot
 
 
 def set_up_findings(snapshot: Snapshot) -> Iterator[Finding]:

@@ -10,7 +10,7 @@ from lessonlab.advice.check.finding import Finding, Severity
 from lessonlab.lessons.files import why_unlistable
 from lessonlab.lessons.header import line_at
 from lessonlab.lessons.library import FOREIGN_FOLDERS
-from lessonlab.runtimes.registry import Snapshot
+from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.workspace.config import lookup
 
 

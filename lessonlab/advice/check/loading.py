@@ -11,7 +11,7 @@ from lessonlab.lessons.faults import BREAKS_FRONTMATTER, Fault, first_of
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.runtimes.interface import Runtime
 from lessonlab.runtimes.model import Rule, Skip
-from lessonlab.runtimes.registry import Snapshot
+from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.workspace.config import lookup
 
 _SKIPPED_FOR_ITS_TEXT = ("bad-yaml", "bad-field", "unreadable", "status", "no-triggers", "crash")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from lessonlab.advice.check.finding import Finding, finding_of
 from lessonlab.lessons.faults import BREAKS_FRONTMATTER, Fault, first_of
 from lessonlab.lessons.lesson import Lesson
-from lessonlab.runtimes.registry import Snapshot
+from lessonlab.runtimes.snapshot import Snapshot
 
 
 def is_off(lesson: Lesson) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from lessonlab.advice.check.finding import Finding
 from lessonlab.errors import FileError
-from lessonlab.runtimes.registry import Snapshot
+from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.scenarios.baseline import read_baseline
 from lessonlab.scenarios.files import read_scenarios
 from lessonlab.scenarios.scoring import resolve_expectations

@@ -9,7 +9,7 @@ from lessonlab.changes.archive import loaded_by
 from lessonlab.lessons.faults import Fault
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.runtimes.model import Skip
-from lessonlab.runtimes.registry import Snapshot
+from lessonlab.runtimes.snapshot import Snapshot
 
 _EXAMPLE_STEM = re.compile(r"((lesson|skill)[-_]?)?template([-_]?(lesson|skill))?")
 _CURES = {

@@ -9,7 +9,7 @@ from lessonlab.advice.check.finding import Finding, Severity, names_of
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.runtimes.interface import Runtime
 from lessonlab.runtimes.model import Channel, Rule
-from lessonlab.runtimes.registry import Snapshot
+from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.workspace.config import lookup
 
 _PATTERN_SYNTAX = re.compile(

@@ -8,7 +8,7 @@ from lessonlab.advice.compare.lesson_sets import workspace_for
 from lessonlab.evidence.cost import Spend
 from lessonlab.evidence.study import Study
 from lessonlab.lessons.files import Files
-from lessonlab.runtimes.registry import Snapshot
+from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.scenarios.scoring import Counts
 
 _BLAMED_FIGURES = ("fp", "matched_sessions", "injections", "tokens", "tp")

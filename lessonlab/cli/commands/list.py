@@ -8,13 +8,11 @@ from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, command
 from lessonlab.cli.shapes.lessons import RowJson
 from lessonlab.evidence.caveats import caveats, runtime_labels
-from lessonlab.evidence.table import Row, fits_filter, sort_rows, table_rows
+from lessonlab.evidence.table import Row, fits_filter, table_rows
 from lessonlab.text import count
 from lessonlab.views.elements import WARN, heading, notes, stack
-from lessonlab.views.lessons import display_names, lesson_table
+from lessonlab.views.lessons import SORTS, display_names, lesson_table, sort_rows
 from lessonlab.views.overview import needs
-
-_SORTS = ("match", "inject", "precision", "use", "loo", "verdict", "tokens", "last", "name")
 
 
 class ListJson(Struct):
@@ -26,7 +24,7 @@ class ListJson(Struct):
 
 @command("list")
 @click.argument("words", nargs=-1)
-@click.option("--sort", type=click.Choice(_SORTS), default="match", show_default=True)
+@click.option("--sort", type=click.Choice(list(SORTS)), default="match", show_default=True)
 def list_lessons(call: Invocation, words: Texts, sort: str) -> None:
     """List lessons with their match rate, precision and evidence.
 

@@ -46,7 +46,7 @@ def _block_postings(moments: list[MomentText]) -> Array:
     words: Array = np.fromiter(chain.from_iterable(texts), np.int64)
     text_of_word = np.repeat(np.arange(len(texts)), list(map(len, texts)))
     in_one_text = text_of_word[1:] == text_of_word[:-1]
-    pairs = pair_term(words[:-1][in_one_text], words[1:][in_one_text])  # type: ignore[arg-type]
+    pairs = pair_term(words[:-1][in_one_text], words[1:][in_one_text])
     term = np.append(words, pairs)
     row, is_seen = np.divmod(np.append(text_of_word, text_of_word[1:][in_one_text]), 2)
 

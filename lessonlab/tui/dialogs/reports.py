@@ -6,7 +6,7 @@ from rich.console import RenderableType
 
 from lessonlab.advice.profile import Profile, profile_of
 from lessonlab.errors import LabError
-from lessonlab.evidence.table import caveats
+from lessonlab.evidence.caveats import caveats
 from lessonlab.tui.dialogs.general import Reader
 from lessonlab.tui.live import Live
 from lessonlab.views.elements import example_lines, notes, plain, sections

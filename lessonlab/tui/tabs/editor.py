@@ -11,7 +11,7 @@ from textual.timer import Timer
 from textual.widgets import Input
 
 from lessonlab.changes.draft import ListEdit
-from lessonlab.lessons.lesson import LIST_FIELDS, Lesson
+from lessonlab.lessons.lesson import Lesson
 from lessonlab.text import percent
 from lessonlab.tui.live import Live
 from lessonlab.tui.tabs.edit_effect import EditedList, EditEffect
@@ -69,7 +69,7 @@ class Editor(Horizontal):
         self._box = Vertical(self.rows, self.input, id="entries")
         self._effect = EditEffect(live)
         self._lesson: Lesson | None = None
-        self._field = LIST_FIELDS[0]
+        self._field = "keywords"
         self._entries = [ListItem()]
         self._rates: dict[str, float | None] = {}
         self._pause: Timer | None = None
@@ -83,7 +83,7 @@ class Editor(Horizontal):
         assert self._lesson
         return self._lesson
 
-    def open(self, lesson: Lesson, field: str = LIST_FIELDS[0]) -> None:
+    def open(self, lesson: Lesson, field: str = "keywords") -> None:
         self.display = True
         self._live.is_typing = True
         self._lesson = lesson
@@ -210,8 +210,9 @@ class Editor(Horizontal):
         self._changed()
 
     def action_field(self, by: int) -> None:
-        index = LIST_FIELDS.index(self._field) + by
-        self.open(self.lesson, LIST_FIELDS[index % len(LIST_FIELDS)])
+        if fields := self.lesson.format.editable_lists:
+            index = fields.index(self._field) + by
+            self.open(self.lesson, fields[index % len(fields)])
 
     def action_close(self) -> None:
         self._take_input()

@@ -152,9 +152,9 @@ class LessonTable(RowList[Row]):
             rate = self._typed_rates.get(row.lesson, row.match_rate)
             return _moved(saved.match_rate, rate, cell)
         if column is INJECT and live.draft_is_measured:
-            return _moved(saved.injection_rate, row.injection_rate, cell)
+            return _moved(saved.delivery_rate, row.delivery_rate, cell)
         if column is INJECT:
-            return Text(f"{percent(saved.injection_rate)}…", QUIET)
+            return Text(f"{percent(saved.delivery_rate)}…", QUIET)
         return cell
 
     def show_typed_rate(self, lesson: str, rate: float | None) -> None:

@@ -10,7 +10,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widget import Widget
 
-from lessonlab.evidence.table import runtime_label
+from lessonlab.evidence.caveats import runtime_label
 from lessonlab.replay.timeline import Firing, Passage, Timeline
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.scenarios.files import Scenario
@@ -62,7 +62,7 @@ def _replay(workbench: Workbench, request: _Request, text: str) -> _Replayed:
         runtime = request.runtime or study.suite.runtime
         timeline = study.timeline(source.session, runtime, source.category)
     elif source:
-        timeline = study.timeline(study.past.open_session(source), request.runtime)
+        timeline = study.timeline(workbench.open_session(source), request.runtime)
     else:
         timeline = study.timeline(from_turns([("user", text)]), request.runtime)
     answer = None

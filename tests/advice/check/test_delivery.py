@@ -7,6 +7,7 @@ import pytest
 from lessonlab.advice.check.checker import check
 from lessonlab.lessons.files import Files
 from lessonlab.runtimes import registry
+from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.workspace.root import Workspace
 from tests.advice.check.test_checker import FAULTS, problems
 from tests.builders import write
@@ -55,7 +56,7 @@ def test_a_runtime_under_another_name_has_the_same_findings(tmp_path, monkeypatc
     monkeypatch.setitem(registry.RUNTIMES, "twin", type(registry.RUNTIMES[runtime])("twin"))
 
     def found(root, name):
-        snapshot = registry.Snapshot(Files(Workspace.at(root)), [name])
+        snapshot = Snapshot(Files(Workspace.at(root)), [name])
         return [(f.file, f.line, f.severity, f.code) for f in check(snapshot)]
 
     for name, (files, *_) in FAULTS.items():
