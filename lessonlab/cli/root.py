@@ -46,6 +46,9 @@ COMMANDS = {
     "Improving": {
         "judge": "List real hits to label, and record labels.",
         "suggest": "Rank what to fix next.",
+        "tidy": "Make all the safe keyword fixes, as one change.",
+        "failures": "List the failed tool calls that recur across sessions.",
+        "hook": "Install or remove lessonlab's own Claude Code hook.",
         "tune": "Search for keywords that score better on the scenarios.",
     },
     "Measuring": {
