@@ -14,8 +14,9 @@ from lessonlab.changes.draft_store import DraftStore
 from lessonlab.errors import LabError
 from lessonlab.scenarios.baseline import Saved, read_baseline
 from lessonlab.workspace.root import Workspace
-from tests.builders import write
+from tests.builders import lesson, prompt, reply, write
 from tests.changes.workbenches import reverse, tree, workbench_at
+from tests.cli.runner import invoke
 
 
 def sample(name):
@@ -116,3 +117,32 @@ def test_files_of_a_newer_format_are_left_alone(root):
             read()
     assert not DraftStore(workspace).adopt()
     assert (workspace.state / "drafts/new.json").read_text() == newer
+
+
+def kiln_workspace(root, files):
+    """The workspace in which the samples of labels and dismissals were made."""
+    texts = ["open the kiln door now", "shut the front door", "paint the garage door", "oil a door"]
+    logs = {f"logs/{n}.jsonl": [prompt(text), reply()] for n, text in enumerate(texts)}
+    own = {"lessons/kiln.md": lesson("door", "kiln door"), "lessonlab.toml": 'sessions = "logs"'}
+    return write(root, own | logs | files)
+
+
+def reply_to(root, *arguments):
+    return json.loads(invoke(*arguments, "--workspace", root, "--json").stdout)
+
+
+def test_labels_of_format_1_count_and_are_not_asked_again(root):
+    kiln_workspace(root, {"scenarios/judged.yaml": sample("judged-1.yaml")})
+    assert reply_to(root, "eval")["totals"] == {"tp": 1, "fp": 1, "fn": 0}
+    asked = {case["text"] for case in reply_to(root, "judge", "kiln")["cases"]}
+    assert asked == {"paint the garage door", "oil a door"}
+
+
+def test_a_dismissal_of_format_1_still_hides_its_suggestion(root):
+    def kinds():
+        return [row["kind"] for row in reply_to(root, "suggest")["suggestions"]]
+
+    kiln_workspace(root, {})
+    assert "broad" in kinds()
+    write(state_of_format_1(root), {"dismissed.json": sample("dismissed-1.json")})
+    assert "broad" not in kinds()
