@@ -1,11 +1,13 @@
-"""One lesson in detail: each trigger's own rate, and its hits in context."""
+"""One lesson in detail: each trigger's own figures, and its hits in context."""
 
 from collections import Counter
 from dataclasses import dataclass
 
 from lessonlab.advice.impact import examples, lesson_queries, matching
 from lessonlab.evidence.cost import first_channels
+from lessonlab.evidence.precision import Precision
 from lessonlab.evidence.study import Study
+from lessonlab.evidence.triggers import TriggerKey, trigger_figures, trigger_precision
 from lessonlab.replay.searcher import Example
 from lessonlab.runtimes.model import Channel
 from lessonlab.text import ratio
@@ -13,13 +15,15 @@ from lessonlab.text import ratio
 
 @dataclass(frozen=True)
 class TriggerRate:
-    """How many sessions one trigger matches."""
+    """How many sessions one trigger matches, what it alone costs, and how much looks right."""
 
     kind: str
     text: str
     sessions: int
     rate: float | None
     ignored_by: list[str]
+    tokens: int
+    estimate: Precision | None
 
 
 @dataclass(frozen=True)
@@ -34,25 +38,56 @@ class Profile:
     """For each runtime that cannot match it, the reason."""
 
 
-def profile_of(study: Study, name: str, limit: int) -> Profile:
-    lesson = study.library[name]
+def profile_of(study: Study, name: str, limit: int, *, estimated: bool = True) -> Profile:
+    """With up to `limit` hits. Estimates are slow until the study has its word statistics."""
     snapshot = study.snapshot
-    tally = study.tally
     runtimes = list(dict.fromkeys([*study.runtimes, *snapshot.in_use]))
-    rules = {runtime: snapshot.loaded(runtime).rule(name) for runtime in runtimes}
-    seen = {
-        r: {(t.channel, t.text.strip()) for t in rule.triggers} for r, rule in rules.items() if rule
-    }
-    written = [(Channel.KEYWORD, text) for text in lesson.keywords]
-    written += [(Channel.PATTERN, text) for text in lesson.items("patterns")]
-    triggers = []
-    for channel, text in dict.fromkeys([*written, *sorted(set().union(*seen.values()))]):
-        sessions = len(tally.matched(name, text))
-        ignored_by = [runtime for runtime in seen if (channel, text) not in seen[runtime]]
-        rate = ratio(sessions, len(study.history)) if len(ignored_by) < len(seen) else None
-        triggers.append(TriggerRate(channel.label, text, sessions, rate, ignored_by))
     queries = lesson_queries(snapshot, study.runtimes, name)
-    hits = examples(study, matching(study, queries), queries, limit)
-    channels = Counter(Channel(c).label for c in first_channels(tally.injections_of(name)).tolist())
-    silent = {r: skip.reason for r in runtimes if (skip := snapshot.why_silent(r, name))}
-    return Profile(name, triggers, hits, dict(channels.most_common()), silent)
+    channels = first_channels(study.tally.injections_of(name)).tolist()
+    by_channel = Counter(Channel(channel).label for channel in channels)
+    skips = {runtime: snapshot.why_silent(runtime, name) for runtime in runtimes}
+    return Profile(
+        lesson=name,
+        triggers=_trigger_rates(study, name, runtimes, estimated=estimated),
+        hits=examples(study, matching(study, queries), queries, limit),
+        injections_by_channel=dict(by_channel.most_common()),
+        silent={runtime: skip.reason for runtime, skip in skips.items() if skip},
+    )
+
+
+def _trigger_rates(
+    study: Study, name: str, runtimes: list[str], *, estimated: bool
+) -> list[TriggerRate]:
+    """Those written in the file, in its order, then those that a runtime adds."""
+    lesson = study.library[name]
+    keys = [TriggerKey(Channel.KEYWORD, text) for text in lesson.keywords]
+    keys += [TriggerKey(Channel.PATTERN, text) for text in lesson.items("patterns")]
+    loaded = _loaded_triggers(study, name, runtimes)
+    keys += sorted(set().union(*loaded.values()))
+    replayed = {figures.key: figures for figures in trigger_figures(study.tally, name)}
+    rates = []
+    for key in dict.fromkeys(keys):
+        figures = replayed.get(key)
+        sessions = figures.sessions if figures else 0
+        ignored_by = [runtime for runtime, own in loaded.items() if key not in own]
+        is_read = len(ignored_by) < len(loaded)
+        rate = TriggerRate(
+            kind=key.channel.label,
+            text=key.text,
+            sessions=sessions,
+            rate=ratio(sessions, len(study.history)) if is_read else None,
+            ignored_by=ignored_by,
+            tokens=figures.tokens if figures else 0,
+            estimate=trigger_precision(study, figures) if figures and estimated else None,
+        )
+        rates.append(rate)
+    return rates
+
+
+def _loaded_triggers(study: Study, name: str, runtimes: list[str]) -> dict[str, set[TriggerKey]]:
+    """For each runtime that loads the lesson."""
+    loaded = {}
+    for runtime in runtimes:
+        if rule := study.snapshot.loaded(runtime).rule(name):
+            loaded[runtime] = set(map(TriggerKey.of, rule.triggers))
+    return loaded

@@ -20,7 +20,13 @@ def judgements(
         relevance = _UNKNOWN_RELEVANCE if label.relevance is None else label.relevance
         for lesson in expectation.expected | expectation.forbidden:
             occasion = Occasion(lesson, label.moment.session, label.moment.line)
-            found.append(
-                Judgement(occasion, relevance, label.should_fire, label.draw.how == "fair")
+            is_fair = label.draw.how == "fair"
+            judgement = Judgement(
+                occasion,
+                relevance,
+                right=label.should_fire,
+                fair=is_fair,
+                fair_for_library=is_fair and label.draw.among == "library",
             )
+            found.append(judgement)
     return found

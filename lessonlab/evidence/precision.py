@@ -38,6 +38,8 @@ class Judgement(NamedTuple):
     right: bool
     fair: bool
     """Drawn uniformly at random from the hits being estimated, or from a wider set of hits."""
+    fair_for_library: bool = False
+    """Drawn from all injections. A draw among one lesson's is fair for that lesson alone."""
 
 
 class Precision(NamedTuple):

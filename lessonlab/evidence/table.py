@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from lessonlab.evidence.estimates import Estimates, wasted
+from lessonlab.evidence.precision import Precision
 from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.replay.tally import Tally
@@ -16,6 +18,9 @@ from lessonlab.transcripts.session import Delivery
 
 BROAD = 0.4
 """A match rate above this is too high."""
+SHADOWED = ("overridden", "shadowed", "same-file")
+"""The codes of a lesson that is silent because another takes its place."""
+NOT_SEARCHED = "not-searched"
 
 
 @dataclass
@@ -41,7 +46,11 @@ class Row:
     trend: list[float] = field(default_factory=list)
     last_fired: float | None = None
     tokens: int | None = None
+    estimate: Precision | None = None
+    """The share of its injections that look right."""
+    wasted_tokens: int | None = None
     precision: float | None = None
+    """On scenarios."""
     tp: int = 0
     fp: int = 0
     fn: int = 0
@@ -52,6 +61,15 @@ class Row:
     confounded: bool = False
     verdict: str | None = None
     journal_rate: float | None = None
+
+    @property
+    def lost_sessions(self) -> int:
+        return (self.injected_sessions or 0) - (self.delivered_sessions or 0)
+
+    @property
+    def is_broken(self) -> bool:
+        """Whether a fault of its own keeps it from firing."""
+        return bool(self.silent) and self.silent_code not in (*SHADOWED, NOT_SEARCHED)
 
 
 def _silence(snapshot: Snapshot, lesson: Lesson, runtimes: Iterable[str]) -> Skip | None:
@@ -71,7 +89,7 @@ def bare_rows(snapshot: Snapshot) -> list[Row]:
     ]
 
 
-def table_rows(study: Study, logs: Study | None) -> list[Row]:
+def table_rows(study: Study, logs: Study | None, estimates: Estimates | None = None) -> list[Row]:
     """`logs` gives the columns that rest on logs, which a draft does not change."""
     rows = bare_rows(study.snapshot)
     for row in rows:
@@ -80,6 +98,9 @@ def table_rows(study: Study, logs: Study | None) -> list[Row]:
             row.silent_code = skip.code
         if not study.tally.is_unknown(row.lesson):
             _add_replay(row, study.tally)
+        if estimates and row.tokens is not None:
+            row.estimate = estimates.by_lesson.get(row.lesson)
+            row.wasted_tokens = wasted(row.tokens, row.estimate)
         if counts := study.scores.by_lesson.get(row.lesson):
             _add_scenarios(row, counts)
         if logs:

@@ -1,8 +1,9 @@
 """One lesson in detail."""
 
 from rich.console import RenderableType
+from rich.text import Text
 
-from lessonlab.advice.profile import Profile
+from lessonlab.advice.profile import Profile, TriggerRate
 from lessonlab.evidence.effects import in_a_sentence
 from lessonlab.evidence.journal_proxy import PROXY_NOTE, Proxy
 from lessonlab.evidence.recall import Recall
@@ -27,31 +28,45 @@ from lessonlab.views.elements import (
     stack,
     table,
 )
+from lessonlab.views.estimates import precision_cell, tokens_cell, with_interval
 from lessonlab.views.lessons import match_style, rate_cell
 from lessonlab.views.recall import causes_of
 
 HITS_SHOWN = 25
 _MOST_CHARACTERS = 20_000
 _TRIGGER_COLUMNS = (
-    number_column("Rate"),
-    number_column("Sessions"),
     Column("Trigger", flexible=True),
+    number_column("Sessions"),
+    number_column("Rate"),
+    number_column("Tokens"),
+    number_column("Right"),
 )
+_BRIEF_TRIGGER_COLUMNS = (number_column("Match"), number_column("Right"), _TRIGGER_COLUMNS[0])
 
 
-def trigger_table(profile: Profile) -> RenderableType:
+def _trigger_name(trigger: TriggerRate) -> Text:
+    kind = "" if trigger.kind == "keyword" else f"{trigger.kind}: "
+    text = plain(kind + trigger.text)
+    if trigger.ignored_by:
+        text.append(f" (ignored by {', '.join(trigger.ignored_by)})", WARN)
+    return text
+
+
+def trigger_table(profile: Profile, *, brief: bool = False) -> RenderableType:
+    """`brief` is for a narrow pane."""
     if not profile.triggers:
         return plain("It has no triggers.", QUIET)
     rows: list[list[Cell]] = []
     for trigger in profile.triggers:
-        kind = "" if trigger.kind == "keyword" else f"{trigger.kind}: "
-        text = plain(kind + trigger.text)
-        if trigger.ignored_by:
-            text.append(f" (ignored by {', '.join(trigger.ignored_by)})", WARN)
-        sessions = "" if trigger.rate is None else f"{trigger.sessions:,}"
+        name = _trigger_name(trigger)
         rate = rate_cell(trigger.rate, match_style(trigger.rate))
-        rows.append([rate, plain(sessions, QUIET), text])
-    return table(_TRIGGER_COLUMNS, rows, header=False)
+        right = precision_cell(trigger.estimate)
+        sessions = "–" if trigger.rate is None else f"{trigger.sessions:,}"
+        if brief:
+            rows.append([rate, right, name])
+        else:
+            rows.append([name, sessions, rate, tokens_cell(trigger.tokens), right])
+    return table(_BRIEF_TRIGGER_COLUMNS if brief else _TRIGGER_COLUMNS, rows)
 
 
 def silence(profile: Profile) -> RenderableType | None:
@@ -73,12 +88,29 @@ def _injected(row: Row, profile: Profile, sessions: int) -> str:
     return f"{injected}: {channels}" if channels else injected
 
 
+def _arrives(row: Row) -> str:
+    injected = row.injected_sessions or 0
+    cut = share(row.cut_sessions or 0, injected)
+    return f"cut in {cut}, lost in {share(row.lost_sessions, injected)}"
+
+
+def _right(row: Row) -> str:
+    if not row.injected_sessions:
+        return "– it is never injected"
+    if row.estimate is None:
+        return "– still being estimated"
+    return f"{with_interval(row.estimate)} of {count(row.estimate.hits, 'injection')}"
+
+
 def _cost(row: Row, sessions: int) -> str:
     if not sessions:
         return "–"
     if not row.tokens:
         return "none"
-    return f"{row.tokens:,} tokens in all; last fired {day(row.last_fired)}"
+    cost = f"{row.tokens:,} tokens in all"
+    if row.wasted_tokens is not None:
+        cost += f", ~{row.wasted_tokens:,} wasted"
+    return f"{cost}; last fired {day(row.last_fired)}"
 
 
 def _scenarios(row: Row) -> str:
@@ -116,6 +148,9 @@ def figures(study: Study, row: Row, profile: Profile) -> RenderableType:
     sessions = len(study.history)
     add("Matches", _matches(row, sessions))
     add("Injected", _injected(row, profile, sessions))
+    if row.cut_sessions or row.lost_sessions:
+        add("Arrives", _arrives(row))
+    add("Right", _right(row))
     add("Cost", _cost(row, sessions))
     add("Scenarios", _scenarios(row))
     if study.has("usage"):
@@ -139,8 +174,8 @@ def title_block(row: Row) -> RenderableType:
     return stack(heading(row.title), plain(f"{row.lesson} · {row.status} · {row.category}", QUIET))
 
 
-def triggers(profile: Profile) -> RenderableType:
-    return stack(silence(profile), trigger_table(profile))
+def triggers(profile: Profile, *, brief: bool = False) -> RenderableType:
+    return stack(silence(profile), trigger_table(profile, brief=brief))
 
 
 def about(

@@ -1,7 +1,7 @@
 """The lesson table: each column with its cell, its order and its help."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 from rich.console import RenderableType
 from rich.text import Text
 
-from lessonlab.evidence.table import BROAD, Row
+from lessonlab.evidence.table import BROAD, NOT_SEARCHED, SHADOWED, Row
 from lessonlab.lessons.lesson import stem_of
 from lessonlab.text import day, percent
 from lessonlab.views.elements import (
@@ -25,9 +25,10 @@ from lessonlab.views.elements import (
     sparkline,
     table,
 )
+from lessonlab.views.estimates import precision_cell, tokens_cell
 
-_WIDE = 115
-"""From this width on, `list` shows the extra columns too."""
+_SHORT_NAME = 24
+_GAP = 2
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ class LessonColumn(Column):
 
     width: int
     cell: Callable[[Row], Text]
+    has_data: Callable[[Row], object]
+    """A column is shown only if this is true of some row."""
     sort: Sort | None = None
 
 
@@ -78,9 +81,9 @@ def _loo(row: Row) -> Text:
 
 
 def _verdict(row: Row) -> Text:
-    if row.silent_code in ("overridden", "shadowed", "same-file"):
+    if row.silent_code in SHADOWED:
         return Text("shadowed", QUIET)
-    if row.silent_code == "not-searched":
+    if row.silent_code == NOT_SEARCHED:
         return Text("Claude picks" if ".claude/skills/" in row.lesson else "not loaded", QUIET)
     if row.silent:
         return Text("cannot fire", WARN)
@@ -89,21 +92,57 @@ def _verdict(row: Row) -> Text:
     return Text(row.verdict or "–", VERDICT_STYLES.get(row.verdict or "too-few", ""))
 
 
-def _tokens(row: Row) -> Text:
-    if not row.tokens:
-        return Text("–", QUIET, justify="right")
-    if row.tokens >= 1e6:
-        return Text(f"{row.tokens / 1e6:.1f}M", justify="right")
-    if row.tokens >= 1e4:
-        return Text(f"{row.tokens / 1e3:.0f}k", justify="right")
-    return Text(f"{row.tokens:,}", justify="right")
+def _waste_order(row: Row) -> tuple[int, float] | None:
+    """Until the estimates are in, tokens stand in for waste, and give much the same order."""
+    if row.tokens is None:
+        return None
+    waste = row.tokens if row.wasted_tokens is None else row.wasted_tokens
+    return waste, row.match_rate or 0.0
 
 
+def _arrival(row: Row) -> Text:
+    """The commoner of the two ways not to arrive whole."""
+    cut = row.cut_sessions or 0
+    if not (row.injected_sessions and cut + row.lost_sessions):
+        return Text()
+    if cut > row.lost_sessions:
+        return Text(f"{percent(cut / row.injected_sessions)} cut ")
+    return Text(f"{percent(row.lost_sessions / row.injected_sessions)} lost")
+
+
+WASTE = LessonColumn(
+    "Wasted",
+    align="right",
+    width=7,
+    cell=lambda row: tokens_cell(row.wasted_tokens, "~"),
+    has_data=attrgetter("tokens"),
+    sort=Sort("waste", _waste_order),
+    help="Tokens that reached the model at moments that look wrong, over all sessions.",
+)
+RIGHT = LessonColumn(
+    "Right",
+    align="right",
+    width=6,
+    cell=lambda row: precision_cell(row.estimate),
+    has_data=attrgetter("injected_sessions"),
+    sort=Sort("estimate", lambda row: row.estimate.value if row.estimate else None),
+    help="Estimated precision: the share of its injections that look right, from the words that "
+    "it shares with each moment. Judging corrects it. A dash if it is never injected.",
+)
+ARRIVAL = LessonColumn(
+    "Cut/lost",
+    align="right",
+    width=9,
+    cell=_arrival,
+    has_data=lambda row: row.cut_sessions or row.lost_sessions,
+    help="Share of its injections that the client cuts short, or drops, whichever is commoner.",
+)
 MATCH = LessonColumn(
     "Match",
     align="right",
     width=6,
     cell=_match,
+    has_data=lambda row: row.match_rate is not None or row.journal_rate is not None,
     sort=Sort("match", attrgetter("match_rate")),
     help="Share of sessions in which a trigger hits text that the runtime reads. Red over 40%. ~ "
     "marks a rate in journals, which is a proxy.",
@@ -112,6 +151,7 @@ TREND = LessonColumn(
     "Trend",
     width=6,
     cell=lambda row: Text(sparkline(row.trend), NOTE),
+    has_data=attrgetter("matched_sessions"),
     help="Match rate from the oldest sessions to the newest, scaled to its own peak.",
 )
 INJECT = LessonColumn(
@@ -119,6 +159,7 @@ INJECT = LessonColumn(
     align="right",
     width=7,
     cell=lambda row: rate_cell(row.delivery_rate),
+    has_data=lambda row: row.delivery_rate is not None,
     sort=Sort("inject", attrgetter("delivery_rate")),
     help="Share of sessions in which the replay delivers it, after gates, word overlap, ranking "
     "and limits.",
@@ -128,6 +169,7 @@ PRECISION = LessonColumn(
     align="right",
     width=5,
     cell=_precision,
+    has_data=lambda row: row.tp + row.fp,
     sort=Sort("precision", attrgetter("precision")),
     help="Precision: of the scenarios in which it fires, those that expect it.",
 )
@@ -136,6 +178,7 @@ USE = LessonColumn(
     align="right",
     width=4,
     cell=lambda row: rate_cell(row.use_rate),
+    has_data=attrgetter("logged"),
     sort=Sort("use", attrgetter("use_rate")),
     help="Share of its logged injections that the agent later referred to. A lower bound.",
 )
@@ -144,6 +187,7 @@ LOO = LessonColumn(
     align="right",
     width=6,
     cell=_loo,
+    has_data=lambda row: row.loo_delta is not None,
     sort=Sort("loo", attrgetter("loo_delta")),
     help="Mean reward with it logged, less the mean without. An association; ? marks a confounded "
     "one.",
@@ -152,6 +196,7 @@ VERDICT = LessonColumn(
     "Verdict",
     width=13,
     cell=_verdict,
+    has_data=lambda row: row.verdict or row.silent or row.status != "active",
     sort=Sort("verdict", attrgetter("verdict"), ascending=True),
     help="From randomized dropout: helpful, harmful, negligible or unclear; else observed-only or "
     "too-few. Or why it is off.",
@@ -160,7 +205,8 @@ TOKENS = LessonColumn(
     "Tokens",
     align="right",
     width=7,
-    cell=_tokens,
+    cell=lambda row: tokens_cell(row.tokens),
+    has_data=attrgetter("tokens"),
     sort=Sort("tokens", attrgetter("tokens")),
     help="Tokens that its replayed injections cost over all sessions.",
 )
@@ -168,6 +214,7 @@ LAST_FIRED = LessonColumn(
     "Last fired",
     width=11,
     cell=lambda row: Text(day(row.last_fired), QUIET),
+    has_data=attrgetter("last_fired"),
     sort=Sort("last", attrgetter("last_fired")),
     help="The day of its latest replayed injection.",
 )
@@ -175,12 +222,28 @@ CATEGORY = LessonColumn(
     "Category",
     width=14,
     cell=lambda row: line(row.category, QUIET),
+    has_data=attrgetter("category"),
     help="Its `category` field, else its folder.",
 )
 
-MAIN_COLUMNS = (MATCH, TREND, INJECT, PRECISION, USE, LOO, VERDICT)
-EXTRA_COLUMNS = (TOKENS, LAST_FIRED, CATEGORY)
-COLUMNS = (*MAIN_COLUMNS, *EXTRA_COLUMNS)
+COLUMNS = (
+    WASTE,
+    RIGHT,
+    MATCH,
+    TREND,
+    INJECT,
+    ARRIVAL,
+    PRECISION,
+    USE,
+    LOO,
+    VERDICT,
+    TOKENS,
+    LAST_FIRED,
+    CATEGORY,
+)
+_MINOR = (CATEGORY, LAST_FIRED, TOKENS, TREND)
+_MAJOR = (LOO, USE, PRECISION, ARRIVAL, INJECT, VERDICT, RIGHT, WASTE)
+"""Both in the order in which they give way."""
 
 BY_NAME = Sort("name", attrgetter("lesson"), ascending=True)
 SORTS = {column.sort.name: column.sort for column in COLUMNS if column.sort} | {"name": BY_NAME}
@@ -224,9 +287,29 @@ def name_cell(row: Row, names: dict[str, str]) -> Text:
     return line(names[row.lesson], "" if row.status == "active" else QUIET)
 
 
-def lesson_table(rows: Sequence[Row], names: dict[str, str], width: int) -> RenderableType:
-    columns = list(MAIN_COLUMNS)
-    if width >= _WIDE:
-        columns += [TOKENS, LAST_FIRED]
+def columns_with_data(rows: Collection[Row]) -> list[LessonColumn]:
+    return [column for column in COLUMNS if any(map(column.has_data, rows))]
+
+
+def fitting_columns(
+    widths: Mapping[LessonColumn, int], room: int, name_width: int, sort: Sort
+) -> list[LessonColumn]:
+    """Those that fit beside the names. Minor ones give way to whole names, others to short ones."""
+    columns = list(widths)
+    for column in (*_MINOR, *_MAJOR):
+        wanted = name_width if column in _MINOR else min(name_width, _SHORT_NAME)
+        is_tight = wanted + sum(widths[other] for other in columns) > room
+        if is_tight and column in columns and column.sort is not sort:
+            columns.remove(column)
+    return columns
+
+
+def lesson_table(
+    rows: Sequence[Row], names: dict[str, str], width: int, sort: str
+) -> RenderableType:
+    widths = {column: column.width + _GAP for column in columns_with_data(rows)}
+    widths.pop(CATEGORY, None)
+    name_width = max(len(names[row.lesson]) for row in rows)
+    columns = fitting_columns(widths, width, name_width, SORTS[sort])
     cells = ([name_cell(row, names), *(column.cell(row) for column in columns)] for row in rows)
     return table([LESSON, *columns], cells)

@@ -34,7 +34,9 @@ def test_unknown_figures_sort_last_either_way(by, reverse, order):
 
 
 def test_the_columns_give_the_documented_orders():
-    assert " ".join(SORTS) == "match inject precision use loo verdict tokens last name"
+    assert (
+        " ".join(SORTS) == "waste estimate match inject precision use loo verdict tokens last name"
+    )
 
 
 @pytest.mark.parametrize(

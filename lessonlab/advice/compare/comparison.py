@@ -6,6 +6,8 @@ from pathlib import Path
 
 from lessonlab.advice.compare.lesson_sets import workspace_for
 from lessonlab.evidence.cost import Spend
+from lessonlab.evidence.estimates import precision_without_labels
+from lessonlab.evidence.precision import Precision
 from lessonlab.evidence.study import Study
 from lessonlab.lessons.files import Files
 from lessonlab.runtimes.snapshot import Snapshot
@@ -38,6 +40,8 @@ class Side:
     matches: int
     injections: int
     tokens: int
+    estimate: Precision | None
+    """The share of its injections that look right."""
 
 
 @dataclass(frozen=True)
@@ -111,6 +115,7 @@ def _measure(study: Study, name: str) -> tuple[Side, dict[str, Share]]:
         matches=sum(share.matched_sessions for share in shares.values()),
         injections=total.injections,
         tokens=total.tokens,
+        estimate=precision_without_labels(study),
     )
     return side, shares
 

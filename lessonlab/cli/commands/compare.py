@@ -4,14 +4,13 @@ from typing import Self
 
 import click
 from msgspec import Struct
-from rich.console import RenderableType
 
 from lessonlab.advice.compare.comparison import Blame, Share, Side, compare
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import all_rows, command
+from lessonlab.cli.shapes.lessons import IntervalJson, value_of
 from lessonlab.cli.shapes.scores import TotalsJson
-from lessonlab.views.advice import blame_table, comparison_summary
-from lessonlab.views.elements import sections
+from lessonlab.views.comparison import comparison_view
 
 _LESSONS_SHOWN = 20
 
@@ -26,6 +25,8 @@ class SideJson(Struct):
     matches: int
     injections: int
     tokens: int
+    estimated_precision: float | None
+    estimate: IntervalJson | None
 
     @classmethod
     def of(cls, side: Side) -> Self:
@@ -39,6 +40,8 @@ class SideJson(Struct):
             matches=side.matches,
             injections=side.injections,
             tokens=side.tokens,
+            estimated_precision=value_of(side.estimate),
+            estimate=IntervalJson.of(side.estimate),
         )
 
 
@@ -107,9 +110,5 @@ def compare_sets(call: Invocation, a: str, b: str, everything: bool) -> None:
         b=SideJson.of(comparison.b),
         lessons=[BlameJson.of(blame) for blame in comparison.lessons],
     )
-
-    def view() -> RenderableType:
-        shown = comparison.lessons if everything else comparison.lessons[:_LESSONS_SHOWN]
-        return sections(comparison_summary(comparison), blame_table(shown))
-
-    call.reply(reply, view)
+    limit = None if everything else _LESSONS_SHOWN
+    call.reply(reply, lambda: comparison_view(comparison, limit))

@@ -1,54 +1,266 @@
 """`lessonlab list`."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import click
 from msgspec import Struct
 from rich.console import RenderableType
 
+from lessonlab.advice.diagnosis import Diagnosis, diagnose
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, command
-from lessonlab.cli.shapes.lessons import RowJson
+from lessonlab.cli.shapes.encoding import Reply, iso
+from lessonlab.cli.shapes.lessons import IntervalJson, RowJson, value_of
 from lessonlab.evidence.caveats import caveats, runtime_labels
+from lessonlab.evidence.estimates import estimates_of
+from lessonlab.evidence.study import Study
 from lessonlab.evidence.table import Row, fits_filter, table_rows
+from lessonlab.evidence.triggers import Cause, causes_of
 from lessonlab.text import count
-from lessonlab.views.elements import WARN, heading, notes, stack
+from lessonlab.views.elements import QUIET, WARN, heading, notes, plain, sections, stack
+from lessonlab.views.headline import NEXT_STEPS, figures_line, step_line
+from lessonlab.views.keywords import TOKENS_NOTE, fits_cause, keyword_table
 from lessonlab.views.lessons import SORTS, display_names, lesson_table, sort_rows
 from lessonlab.views.overview import needs
 
+_BRIEF_ROWS = 10
+_BRIEF_DIGITS = 2
 
-class ListJson(Struct):
+
+def _brief(figure: float | None) -> float | None:
+    return None if figure is None else round(figure, _BRIEF_DIGITS)
+
+
+class NextStepJson(Struct):
+    code: str
+    reason: str
+    command: str | None
+
+    @classmethod
+    def of(cls, diagnosis: Diagnosis) -> Self | None:
+        if diagnosis.trouble is None:
+            return None
+        step = NEXT_STEPS[diagnosis.trouble]
+        return cls(code=diagnosis.trouble.value, reason=step.reason, command=step.command)
+
+
+class LibraryJson(Struct):
     sessions: int
     runtimes: list[str]
     caveats: list[str]
-    lessons: list[RowJson]
+    history_from: str | None
+    history_to: str | None
+    injections_per_session: float | None
+    tokens_per_session: float | None
+    wasted_tokens: int | None
+    estimated_precision: float | None
+    estimate: IntervalJson | None
+    next_step: NextStepJson | None
+
+    @classmethod
+    def of(cls, study: Study, diagnosis: Diagnosis) -> Self:
+        period = diagnosis.period
+        return cls(
+            sessions=diagnosis.sessions,
+            runtimes=runtime_labels(study),
+            caveats=caveats(study),
+            history_from=iso(period.first) if period else None,
+            history_to=iso(period.last) if period else None,
+            injections_per_session=diagnosis.injections_per_session,
+            tokens_per_session=diagnosis.tokens_per_session,
+            wasted_tokens=diagnosis.wasted_tokens,
+            estimated_precision=value_of(diagnosis.precision),
+            estimate=IntervalJson.of(diagnosis.precision),
+            next_step=NextStepJson.of(diagnosis),
+        )
+
+
+class BriefLibraryJson(Struct):
+    sessions: int
+    runtimes: list[str]
+    injections_per_session: float | None
+    tokens_per_session: float | None
+    estimated_precision: float | None
+    next_step: NextStepJson | None
+
+    @classmethod
+    def of(cls, study: Study, diagnosis: Diagnosis) -> Self:
+        return cls(
+            sessions=diagnosis.sessions,
+            runtimes=runtime_labels(study),
+            injections_per_session=_brief(diagnosis.injections_per_session),
+            tokens_per_session=_brief(diagnosis.tokens_per_session),
+            estimated_precision=_brief(value_of(diagnosis.precision)),
+            next_step=NextStepJson.of(diagnosis),
+        )
+
+
+class BriefRowJson(Struct):
+    lesson: str
+    matched_sessions: int | None
+    injected_sessions: int | None
+    wasted_tokens: int | None
+    estimated_precision: float | None
+
+    @classmethod
+    def of(cls, row: Row) -> Self:
+        return cls(
+            lesson=row.lesson,
+            matched_sessions=row.matched_sessions,
+            injected_sessions=row.injected_sessions,
+            wasted_tokens=row.wasted_tokens,
+            estimated_precision=_brief(value_of(row.estimate)),
+        )
+
+
+class BriefKeywordJson(Struct):
+    kind: str
+    text: str | None
+    lesson: str | None
+    sessions: int
+    tokens: int
+    estimated_precision: float | None
+
+    @classmethod
+    def of(cls, cause: Cause) -> Self:
+        return cls(
+            kind=cause.kind,
+            text=cause.text,
+            lesson=cause.lesson,
+            sessions=cause.sessions,
+            tokens=cause.tokens,
+            estimated_precision=_brief(value_of(cause.precision)),
+        )
+
+
+class KeywordJson(Struct):
+    kind: str
+    text: str | None
+    lesson: str | None
+    sessions: int
+    injections: int
+    tokens: int
+    wasted_tokens: int
+    estimated_precision: float | None
+    estimate: IntervalJson | None
+
+    @classmethod
+    def of(cls, cause: Cause) -> Self:
+        return cls(
+            kind=cause.kind,
+            text=cause.text,
+            lesson=cause.lesson,
+            sessions=cause.sessions,
+            injections=cause.injections,
+            tokens=cause.tokens,
+            wasted_tokens=cause.wasted_tokens,
+            estimated_precision=value_of(cause.precision),
+            estimate=IntervalJson.of(cause.precision),
+        )
+
+
+class LessonsJson(Struct):
+    total: int
+    lessons: list[RowJson | BriefRowJson]
+
+
+class KeywordsJson(Struct):
+    total: int
+    keywords: list[KeywordJson | BriefKeywordJson]
+
+
+@dataclass(frozen=True)
+class _Request:
+    """Which rows to list, and how."""
+
+    query: str
+    sort: str
+    limit: int | None
+    brief: bool
 
 
 @command("list")
 @click.argument("words", nargs=-1)
-@click.option("--sort", type=click.Choice(list(SORTS)), default="match", show_default=True)
-def list_lessons(call: Invocation, words: Texts, sort: str) -> None:
-    """List lessons with their match rate, precision and evidence.
+@click.option("--sort", type=click.Choice(list(SORTS)), default="waste", show_default=True)
+@click.option("--keywords", is_flag=True, help="List every keyword instead, worst first.")
+@click.option("--limit", type=click.IntRange(0), metavar="N", help="Only the first N rows.")
+@click.option("--brief", is_flag=True, help="Ten rows, and in JSON only the main fields.")
+def list_lessons(
+    call: Invocation, words: Texts, sort: str, keywords: bool, limit: int | None, brief: bool
+) -> None:
+    """Say what the library wastes, and list its lessons or keywords, worst first.
 
     \b
     lessonlab list --since 7d
-    lessonlab list --sort tokens status:active category:git '!worktree'
+    lessonlab list --sort match status:active category:git '!worktree'
+    lessonlab list --keywords --limit 20
     """
+    if brief and limit is None:
+        limit = _BRIEF_ROWS
+    request = _Request(" ".join(words), sort, limit, brief)
     study = call.study
-    query = " ".join(words)
-    fitting = [row for row in table_rows(study, study) if fits_filter(row, query)]
-    rows = sort_rows(fitting, sort)
-    reply = ListJson(
-        sessions=len(study.history),
-        runtimes=runtime_labels(study),
-        caveats=caveats(study),
-        lessons=[RowJson.of(row) for row in rows],
+    estimates = estimates_of(study)
+    rows = table_rows(study, study, estimates)
+    diagnosis = diagnose(study, rows, estimates)
+    call.note([*study.scenario_problems, *caveats(study)])
+    if keywords:
+        _list_keywords(call, request, diagnosis)
+    else:
+        _list_lessons(call, request, diagnosis, rows)
+
+
+def _list_lessons(
+    call: Invocation, request: _Request, diagnosis: Diagnosis, rows: list[Row]
+) -> None:
+    fitting = sort_rows((row for row in rows if fits_filter(row, request.query)), request.sort)
+    shown = fitting[: request.limit]
+    shape = BriefRowJson if request.brief else RowJson
+    listing = LessonsJson(total=len(fitting), lessons=[shape.of(row) for row in shown])
+
+    def view() -> RenderableType:
+        names = display_names(call.study.library.lessons)
+        table = lesson_table(shown, names, call.console.width, request.sort) if shown else None
+        top = _headline(call.study, diagnosis, count(len(fitting), "lesson"))
+        return sections(top, stack(table, _rest(len(fitting) - len(shown))) if fitting else None)
+
+    call.reply_in_parts([_library_json(call.study, request, diagnosis), listing], view)
+
+
+def _list_keywords(call: Invocation, request: _Request, diagnosis: Diagnosis) -> None:
+    fitting = [cause for cause in causes_of(call.study) if fits_cause(cause, request.query)]
+    shown = fitting[: request.limit]
+    shape = BriefKeywordJson if request.brief else KeywordJson
+    listing = KeywordsJson(total=len(fitting), keywords=[shape.of(cause) for cause in shown])
+
+    def view() -> RenderableType:
+        triggers = sum(cause.trigger is not None for cause in fitting)
+        top = _headline(call.study, diagnosis, count(triggers, "trigger"))
+        if not shown:
+            return top
+        table = keyword_table(shown, display_names(call.study.library.lessons))
+        rest = _rest(len(fitting) - len(shown))
+        return sections(top, stack(table, rest, plain(TOKENS_NOTE, QUIET)))
+
+    call.reply_in_parts([_library_json(call.study, request, diagnosis), listing], view)
+
+
+def _library_json(study: Study, request: _Request, diagnosis: Diagnosis) -> Reply:
+    shape = BriefLibraryJson if request.brief else LibraryJson
+    return shape.of(study, diagnosis)
+
+
+def _headline(study: Study, diagnosis: Diagnosis, listed: str) -> RenderableType:
+    facts = [listed, count(diagnosis.sessions, "session"), *runtime_labels(study)]
+    if diagnosis.period:
+        facts.append(str(diagnosis.period))
+    return stack(
+        heading(" · ".join(facts)),
+        figures_line(diagnosis),
+        step_line(diagnosis),
+        notes(needs(study), WARN),
     )
-    call.note([*study.scenario_problems, *reply.caveats])
-    call.reply(reply, lambda: _view(call, rows, reply.runtimes))
 
 
-def _view(call: Invocation, rows: list[Row], runtimes: list[str]) -> RenderableType:
-    study = call.study
-    facts = [count(len(rows), "lesson"), count(len(study.history), "session"), *runtimes]
-    names = display_names(list(study.library.lessons))
-    table = lesson_table(rows, names, call.console.width) if rows else None
-    return stack(heading(" · ".join(facts)), table, notes(needs(study), WARN))
+def _rest(rows: int) -> RenderableType | None:
+    return plain(f"… and {rows:,} more", QUIET) if rows else None

@@ -3,7 +3,7 @@
 import io
 import sys
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import click
 from msgspec import Struct
@@ -12,11 +12,13 @@ from rich.console import RenderableType
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import all_rows, command
 from lessonlab.evidence.caveats import runtime_label, slow_pattern_notes
+from lessonlab.evidence.estimates import relevance_of
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.replay.timeline import Firing
 from lessonlab.transcripts.reader import read_input
 from lessonlab.transcripts.session import Session
 from lessonlab.views.elements import heading, sections
+from lessonlab.views.estimates import ScoredFiring, relevance_table
 from lessonlab.views.timeline import timeline_view
 
 
@@ -31,7 +33,7 @@ class FiringJson(Struct):
     delivery: str | None
 
     @classmethod
-    def of(cls, firing: Firing) -> Self:
+    def of(cls, firing: Firing, **subclass_fields: Any) -> Self:
         return cls(
             line=firing.line,
             lesson=firing.lesson,
@@ -41,14 +43,20 @@ class FiringJson(Struct):
             matched_by=firing.matched_by,
             held_back=firing.held_back,
             delivery=firing.delivery,
+            **subclass_fields,
         )
+
+
+class InjectionJson(FiringJson):
+    relevance: float
+    relevant_words: list[str]
 
 
 class PreviewJson(Struct):
     runtime: str
     steps: int
     damaged_lines: int
-    injections: list[FiringJson]
+    injections: list[InjectionJson]
     held_back: list[FiringJson]
     why: str | None
 
@@ -71,11 +79,15 @@ def preview(call: Invocation, file: str, why: str | None, everything: bool) -> N
     timeline = study.timeline(session)
     label = runtime_label(study, timeline.runtime.name, [session.harness])
     answer = timeline.why(study.library.find(why).name) if why else None
+    scored = [
+        ScoredFiring(firing, relevance_of(study, timeline, firing))
+        for firing in timeline.injections
+    ]
     reply = PreviewJson(
         runtime=timeline.runtime.name,
         steps=timeline.steps,
         damaged_lines=session.damaged,
-        injections=[FiringJson.of(firing) for firing in timeline.injections],
+        injections=[_injection_json(injection) for injection in scored],
         held_back=[FiringJson.of(firing) for firing in timeline.firings if firing.held_back],
         why=answer,
     )
@@ -84,9 +96,17 @@ def preview(call: Invocation, file: str, why: str | None, everything: bool) -> N
 
     def view() -> RenderableType:
         steps = timeline_view(timeline, label, everything=everything)
-        return sections(steps, heading(answer) if answer else None)
+        return sections(steps, relevance_table(scored), heading(answer) if answer else None)
 
     call.reply(reply, view)
+
+
+def _injection_json(injection: ScoredFiring) -> InjectionJson:
+    return InjectionJson.of(
+        injection.firing,
+        relevance=injection.relevance.probability,
+        relevant_words=injection.relevance.words,
+    )
 
 
 def _open(call: Invocation, file: str) -> Session:

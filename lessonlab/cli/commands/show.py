@@ -10,8 +10,9 @@ from lessonlab.advice.profile import Profile, TriggerRate, profile_of
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import command
 from lessonlab.cli.shapes.evidence import EffectJson, ProxyJson, RecallJson
-from lessonlab.cli.shapes.lessons import ExampleJson, RowJson
+from lessonlab.cli.shapes.lessons import ExampleJson, IntervalJson, RowJson, value_of
 from lessonlab.evidence.caveats import caveats
+from lessonlab.evidence.estimates import estimates_of
 from lessonlab.evidence.study import Study
 from lessonlab.evidence.table import Row, table_rows
 from lessonlab.views import lesson_detail
@@ -24,6 +25,9 @@ class TriggerJson(Struct):
     sessions: int
     rate: float | None
     ignored_by: list[str]
+    tokens: int
+    estimated_precision: float | None
+    estimate: IntervalJson | None
 
     @classmethod
     def of(cls, trigger: TriggerRate) -> Self:
@@ -33,6 +37,9 @@ class TriggerJson(Struct):
             sessions=trigger.sessions,
             rate=trigger.rate,
             ignored_by=trigger.ignored_by,
+            tokens=trigger.tokens,
+            estimated_precision=value_of(trigger.estimate),
+            estimate=IntervalJson.of(trigger.estimate),
         )
 
 
@@ -60,7 +67,8 @@ def show(call: Invocation, lesson: str, hits: int) -> None:
     """
     study = call.study
     name = study.library.find(lesson).name
-    row = next(row for row in table_rows(study, study) if row.lesson == name)
+    rows = table_rows(study, study, estimates_of(study))
+    row = next(row for row in rows if row.lesson == name)
     profile = profile_of(study, name, hits)
     reply = _json(study, row, profile)
     call.note(caveats(study))
@@ -92,7 +100,7 @@ def _view(study: Study, row: Row, profile: Profile) -> RenderableType:
     return sections(
         stack(lesson_detail.title_block(row), lesson_detail.silence(profile)),
         plain(rule) if rule else None,
-        stack(heading("Triggers"), lesson_detail.trigger_table(profile)),
+        lesson_detail.trigger_table(profile),
         lesson_detail.figures(study, row, profile),
         hits,
     )

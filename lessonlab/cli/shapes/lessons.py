@@ -5,8 +5,33 @@ from typing import Any, Self
 from msgspec import Struct
 
 from lessonlab.cli.shapes.encoding import iso
+from lessonlab.evidence.precision import Precision
 from lessonlab.evidence.table import Row
 from lessonlab.replay.searcher import Example
+
+
+def value_of(precision: Precision | None) -> float | None:
+    return precision.value if precision else None
+
+
+class IntervalJson(Struct):
+    """What stands behind an `estimated_precision`."""
+
+    low: float
+    high: float
+    hits: int
+    fair_labels: int
+
+    @classmethod
+    def of(cls, precision: Precision | None) -> Self | None:
+        if precision is None:
+            return None
+        return cls(
+            low=precision.low,
+            high=precision.high,
+            hits=precision.hits,
+            fair_labels=precision.fair_labels,
+        )
 
 
 class RowJson(Struct):
@@ -27,6 +52,9 @@ class RowJson(Struct):
     trend: list[float]
     last_fired: str | None
     tokens: int | None
+    wasted_tokens: int | None
+    estimated_precision: float | None
+    estimate: IntervalJson | None
     precision: float | None
     tp: int
     fp: int
@@ -59,6 +87,9 @@ class RowJson(Struct):
             trend=row.trend,
             last_fired=iso(row.last_fired),
             tokens=row.tokens,
+            wasted_tokens=row.wasted_tokens,
+            estimated_precision=value_of(row.estimate),
+            estimate=IntervalJson.of(row.estimate),
             precision=row.precision,
             tp=row.tp,
             fp=row.fp,

@@ -18,7 +18,7 @@ class Hit(NamedTuple):
 
 def find_hit(corpus: Corpus, step: int, triggers: Sequence[Trigger], discounts: Discounts) -> Hit:
     """The newest piece that a step reads and a trigger hits, else the newest that it reads."""
-    pieces = _pieces_read(corpus, step)
+    pieces = pieces_read(corpus, step)
     for piece in pieces:
         strength = trigger_specificity(corpus.text(piece), triggers, discounts)
         if strength is not None:
@@ -30,8 +30,8 @@ def find_hit(corpus: Corpus, step: int, triggers: Sequence[Trigger], discounts: 
     return Hit(pieces[0], 0.0)
 
 
-def _pieces_read(corpus: Corpus, step: int) -> list[int]:
-    """Newest first."""
+def pieces_read(corpus: Corpus, step: int) -> list[int]:
+    """The pieces that a step reads, newest first."""
     if not corpus.windowed:
         return [step]
     row = corpus.pieces[step]

@@ -9,8 +9,8 @@ from lessonlab.advice.compare.comparison import Comparison, compare
 from lessonlab.tui.dialogs.general import Tool
 from lessonlab.tui.live import Live
 from lessonlab.tui.widgets.basic import Field, labelled
-from lessonlab.views.advice import blame_table, comparison_summary
-from lessonlab.views.elements import QUIET, plain, sections
+from lessonlab.views.comparison import comparison_view
+from lessonlab.views.elements import QUIET, plain
 
 _BLAMED = 200
 _HOW = (
@@ -44,5 +44,4 @@ class Compare(Tool):
         self.start(lambda: compare(workbench.saved, a, b, workbench.current), self._got)
 
     def _got(self, comparison: Comparison) -> None:
-        blame = blame_table(comparison.lessons[:_BLAMED])
-        self.pane.show(sections(comparison_summary(comparison), blame))
+        self.pane.show(comparison_view(comparison, _BLAMED))

@@ -35,7 +35,7 @@ class LessonDetail(Horizontal):
     def show(self, name: str | None) -> None:
         figures = self._live.shown
         if figures and name and name in figures.rows:
-            work = partial(profile_of, figures.study, name, HITS_SHOWN)
+            work = partial(profile_of, figures.study, name, HITS_SHOWN, estimated=False)
             self._live.jobs.start("detail", "quick", work, partial(self._show_profile, figures))
             return
         self._live.jobs.cancel("detail")

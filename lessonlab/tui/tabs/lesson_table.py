@@ -10,18 +10,19 @@ from lessonlab.tui.live import Live
 from lessonlab.tui.widgets.basic import set_title
 from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.views.elements import NOTE, QUIET, WARN, Cell, Column, arrow
+from lessonlab.views.estimates import about_percent
 from lessonlab.views.lessons import (
     BY_NAME,
-    COLUMNS,
-    EXTRA_COLUMNS,
     INJECT,
-    MAIN_COLUMNS,
     MATCH,
+    RIGHT,
     SORTS,
-    TREND,
     VERDICT,
+    WASTE,
     LessonColumn,
+    columns_with_data,
     display_names,
+    fitting_columns,
     name_cell,
     sort_rows,
 )
@@ -29,11 +30,11 @@ from lessonlab.views.lessons import (
 _MARK = Column(width=1)
 _LEADING_COLUMNS = 2
 """The mark and the name."""
-_SHORT_NAME = 20
-_LONGEST_NAME = 36
-_FOLLOW_THE_DRAFT = (MATCH, INJECT)
+_MARGINS = 3
+"""The mark, the gap after it, and the scroll bar."""
+_LONGEST_NAME = 44
+_FOLLOW_THE_DRAFT = (RIGHT, MATCH, INJECT)
 _ARROW_WIDTH = 9
-_MAIN_GIVE_WAY = (TREND, *(c for c in reversed(MAIN_COLUMNS) if c not in (MATCH, TREND)))
 
 
 class LessonTable(RowList[Row]):
@@ -50,6 +51,7 @@ class LessonTable(RowList[Row]):
         self._typed_rates: dict[str, float | None] = {}
         """Match rates from the editor, which come before the draft's replay."""
         self._names: dict[str, str] = {}
+        self._with_data: list[LessonColumn] = []
         self._fitting: list[LessonColumn] = []
 
     def update(self, *, from_top: bool = False) -> None:
@@ -64,6 +66,8 @@ class LessonTable(RowList[Row]):
             self._names = display_names(rows)
             self.marked.intersection_update(rows)
         listed = [row for row in self._in_order(rows) if fits_filter(row, self._query)]
+        saved_rows = live.saved.rows.values() if live.saved else ()
+        self._with_data = columns_with_data([*rows.values(), *saved_rows])
         self._fitting = self._fitting_columns()
         empty = "No lessons yet. Press n to create one."
         if rows:
@@ -83,7 +87,7 @@ class LessonTable(RowList[Row]):
         """If not, it stays at the top when the first figures reorder the rows."""
         if self._was_placed or self._live.is_typing or self.cursor > 0:
             return True
-        return self.current is not None and self.current.match_rate is not None
+        return self.current is not None and self.current.wasted_tokens is not None
 
     def _subtitle(self, total: int) -> str:
         listed = count(total, "lesson")
@@ -103,20 +107,9 @@ class LessonTable(RowList[Row]):
         return column.width
 
     def _fitting_columns(self) -> list[LessonColumn]:
-        """The extra columns give way to whole names, and the main ones to short names."""
         room = self.size.width or self.app.size.width - 2
-        columns = list(COLUMNS)
-
-        def drop_if_tight(column: LessonColumn, name_width: int) -> None:
-            needed = name_width + 3 + sum(self._width(other) + 1 for other in columns)
-            if needed > room and column.sort is not self._sort:
-                columns.remove(column)
-
-        for column in reversed(EXTRA_COLUMNS):
-            drop_if_tight(column, max(self._name_width, _SHORT_NAME))
-        for column in _MAIN_GIVE_WAY:
-            drop_if_tight(column, _SHORT_NAME)
-        return columns
+        widths = {column: self._width(column) + 1 for column in self._with_data}
+        return fitting_columns(widths, room - _MARGINS, self._name_width, self._sort)
 
     def _headings(self) -> list[Column]:
         sign = "▲" if self._sort.ascending != self._is_reversed else "▼"
@@ -144,15 +137,20 @@ class LessonTable(RowList[Row]):
         live = self._live
         if live.saved is None:
             return column.cell(row) if column is VERDICT else Text()
+        is_waiting = row.injected_sessions and row.wasted_tokens is None
+        if is_waiting and column in (WASTE, RIGHT):
+            return Text("…", QUIET)
         cell = column.cell(row)
         saved = live.saved.rows.get(row.lesson)
         if not (saved and live.draft):
             return cell
         if column is MATCH:
             rate = self._typed_rates.get(row.lesson, row.match_rate)
-            return _moved(saved.match_rate, rate, cell)
+            return _moved(percent(saved.match_rate), percent(rate), cell)
+        if column is RIGHT and saved.estimate:
+            return _moved(about_percent(saved.estimate), about_percent(row.estimate), cell)
         if column is INJECT and live.draft_is_measured:
-            return _moved(saved.delivery_rate, row.delivery_rate, cell)
+            return _moved(percent(saved.delivery_rate), percent(row.delivery_rate), cell)
         if column is INJECT:
             return Text(f"{percent(saved.delivery_rate)}…", QUIET)
         return cell
@@ -173,7 +171,9 @@ class LessonTable(RowList[Row]):
         self.update(from_top=bool(query))
 
     def sort_by_next(self) -> None:
-        sorts = list(SORTS.values())
+        """The next column that has data, or the name."""
+        with_data = [column.sort for column in self._with_data]
+        sorts = [sort for sort in SORTS.values() if sort in (*with_data, self._sort, BY_NAME)]
         self._sort = sorts[(sorts.index(self._sort) + 1) % len(sorts)]
         self._is_reversed = False
         self.update(from_top=True)
@@ -193,6 +193,6 @@ class LessonTable(RowList[Row]):
             self.update(from_top=True)
 
 
-def _moved(before: float | None, after: float | None, usual: Text) -> Text:
-    text = arrow(percent(before), percent(after), tight=True)
+def _moved(before: str, after: str, usual: Text) -> Text:
+    text = arrow(before, after, tight=True)
     return usual if text == usual.plain else Text(text, f"bold {WARN}")

@@ -1,0 +1,122 @@
+"""A library in a few figures, and the one step that would help it most."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+
+from lessonlab.evidence.caveats import Period, period_of
+from lessonlab.evidence.estimates import Estimates
+from lessonlab.evidence.precision import ENOUGH_FAIR_LABELS, Precision
+from lessonlab.evidence.study import Study
+from lessonlab.evidence.table import Row
+from lessonlab.evidence.triggers import by_overlap_alone
+from lessonlab.runtimes.registry import RUNTIMES
+from lessonlab.text import ratio
+from lessonlab.transcripts.session import Delivery
+
+_NOISY = 0.5
+"""A library is noisy if less than this share of its injections is right."""
+_SILENT = 0.25
+"""A library is silent if less than this share of its lessons matches any session."""
+_SESSIONS_TO_TELL_SILENCE = 20
+_WIDE_INTERVAL = 0.3
+
+
+class Trouble(Enum):
+    """What is most wrong with a library. The values are public, in `list --json`."""
+
+    ERRORS = "errors"
+    NOTHING_ARRIVES = "nothing-arrives"
+    OVERLAP_NOISE = "overlap-noise"
+    KEYWORD_NOISE = "keyword-noise"
+    BROKEN_LESSONS = "broken-lessons"
+    SILENCE = "silence"
+    UNCERTAINTY = "uncertainty"
+    NONE = "none"
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """The figures of a whole library. An unknown figure is None."""
+
+    sessions: int
+    period: Period | None
+    injections_per_session: float | None
+    tokens_per_session: float | None
+    precision: Precision | None
+    wasted_tokens: int | None
+    trouble: Trouble | None
+    """None without sessions or lessons to go by, or until the estimates are in."""
+
+
+def diagnose(study: Study, rows: Collection[Row], estimates: Estimates | None) -> Diagnosis:
+    """Quick, since it reads only what the lesson table has needed."""
+    sessions = len(study.history)
+    injections = study.tally.injections
+    wasted_tokens = None
+    if estimates and sessions:
+        wasted_tokens = sum(row.wasted_tokens or 0 for row in rows)
+    return Diagnosis(
+        sessions=sessions,
+        period=period_of(study.history),
+        injections_per_session=ratio(len(injections), sessions),
+        tokens_per_session=ratio(int(injections["tokens"].sum()), sessions),
+        precision=estimates.library if estimates else None,
+        wasted_tokens=wasted_tokens,
+        trouble=_trouble(study, rows, estimates),
+    )
+
+
+def _trouble(study: Study, rows: Collection[Row], estimates: Estimates | None) -> Trouble | None:
+    """What stops everything comes first, then what is surely wrong, then what is unknown."""
+    deliveries = study.tally.injections["delivery"]
+    if len(deliveries) and (deliveries == Delivery.LOST).all():
+        return Trouble.NOTHING_ARRIVES
+    if _has_errors(study):
+        return Trouble.ERRORS
+    loads_any = any(loaded.rules for loaded in study.tally.libraries.values())
+    if not (estimates and len(study.history) and loads_any):
+        return None
+    precision = estimates.library
+    if precision and precision.high < _NOISY:
+        return _kind_of_noise(study)
+    if any(row.is_broken for row in rows):
+        return Trouble.BROKEN_LESSONS
+    if precision is None or _is_silent(study, rows):
+        return Trouble.SILENCE
+    is_wide = precision.high - precision.low > _WIDE_INTERVAL
+    if is_wide and precision.fair_labels < ENOUGH_FAIR_LABELS:
+        return Trouble.UNCERTAINTY
+    if precision.value < _NOISY:
+        return _kind_of_noise(study)
+    return Trouble.NONE
+
+
+def _has_errors(study: Study) -> bool:
+    """Those errors of `check` that concern a whole runtime."""
+    for name, loaded in study.tally.libraries.items():
+        severities = {problem.severity for problem in RUNTIMES[name].problems(study.workspace)}
+        if loaded.crashes or "error" in severities:
+            return True
+    return False
+
+
+def _kind_of_noise(study: Study) -> Trouble:
+    """Whether most tokens come by a kind of word overlap that no keyword edit can stop."""
+    injections = study.tally.injections
+    overlaps = np.array([RUNTIMES[info.runtime].word_overlap for info in study.history.sessions])
+    is_overlap = by_overlap_alone(injections) & overlaps[injections["session"]]
+    tokens = injections["tokens"]
+    if tokens[is_overlap].sum() > tokens[~is_overlap].sum():
+        return Trouble.OVERLAP_NOISE
+    return Trouble.KEYWORD_NOISE
+
+
+def _is_silent(study: Study, rows: Collection[Row]) -> bool:
+    if len(study.history) < _SESSIONS_TO_TELL_SILENCE:
+        return False
+    able = [row for row in rows if row.status == "active" and not row.silent]
+    heard = [row for row in able if row.matched_sessions or row.injected_sessions]
+    return len(heard) < _SILENT * len(able)

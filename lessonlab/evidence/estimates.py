@@ -1,0 +1,68 @@
+"""The estimated precision of a study's injections: in all, by lesson, and one by one.
+
+Precision judges the choice of moments, so it counts all that a runtime emits, whether or not that
+arrives. Waste counts only the tokens that arrive. What is never injected has no precision.
+"""
+
+from dataclasses import dataclass
+
+from lessonlab.evidence.precision import Judgement, Occasion, Precision, Recalibration
+from lessonlab.evidence.relevance import Explained
+from lessonlab.evidence.relevance.hits import pieces_read
+from lessonlab.evidence.study import Study
+from lessonlab.replay.tally import Tally
+from lessonlab.replay.timeline import Firing, Timeline
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """The precision of the whole library, and of each lesson that is injected."""
+
+    library: Precision | None
+    by_lesson: dict[str, Precision]
+
+
+def estimates_of(study: Study) -> Estimates:
+    """Slow the first time: it scores the injections."""
+    scores = study.injection_scores
+    fair = [label for label in study.judgements if label.fair]
+    current = [label for label in fair if _is_injected(study.tally, label.occasion)]
+    return Estimates(
+        library=scores.precision(_fair_for_library(current)),
+        by_lesson=scores.precision_by_lesson(current),
+    )
+
+
+def _fair_for_library(labels: list[Judgement]) -> list[Judgement]:
+    return [label for label in labels if label.fair_for_library]
+
+
+def _is_injected(tally: Tally, occasion: Occasion) -> bool:
+    """A fair label says nothing about today's injections once an edit has removed its own."""
+    history = tally.history
+    for session, step in tally.injections_of(occasion.lesson)[["session", "piece"]].tolist():
+        if history.sessions[session].id != occasion.session:
+            continue
+        corpus = history.segment_of(session).corpus
+        if occasion.line in corpus.pieces["line"][[step, *pieces_read(corpus, step)]]:
+            return True
+    return False
+
+
+def precision_without_labels(study: Study) -> Precision | None:
+    """The library's precision as any machine with this history gives it. Labels are private."""
+    unlabelled = study.relevance.recalibrated(Recalibration())
+    return unlabelled.of_injections(study.tally).precision()
+
+
+def wasted(tokens: int, precision: Precision | None) -> int:
+    """The part of some tokens that is spent at wrong moments."""
+    if precision is None:
+        return 0
+    return round(tokens * (1 - precision.value))
+
+
+def relevance_of(study: Study, timeline: Timeline, firing: Firing) -> Explained:
+    """How likely a firing of one of the study's timelines is to be right, and the words why."""
+    rule = timeline.loaded.rules[timeline.loaded.numbers[firing.lesson]]
+    return study.relevance.of_step(rule, timeline.corpus, firing.step, timeline.session.id)

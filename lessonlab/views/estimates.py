@@ -1,0 +1,72 @@
+"""Estimated figures in words and cells. Each carries a ~."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from lessonlab.evidence.precision import Precision
+from lessonlab.evidence.relevance import Explained
+from lessonlab.replay.timeline import Firing
+from lessonlab.text import count, percent
+from lessonlab.views.elements import LESSON, QUIET, Cell, Column, number_column, short, table
+
+_RELEVANCE_COLUMNS = (
+    number_column("Line"),
+    LESSON,
+    number_column("Right"),
+    Column("Words in common", flexible=True),
+)
+
+
+class ScoredFiring(NamedTuple):
+    """An injection, and how likely it is to be right."""
+
+    firing: Firing
+    relevance: Explained
+
+
+def about_percent(precision: Precision | None) -> str:
+    return f"~{percent(precision.value)}" if precision else "–"
+
+
+def interval(precision: Precision) -> str:
+    return f"{percent(precision.low).removesuffix('%')}–{percent(precision.high)}"
+
+
+def with_interval(precision: Precision | None) -> str:
+    """The estimate, its interval, and the number of fair labels if there are any."""
+    if precision is None:
+        return "–"
+    basis = interval(precision)
+    if precision.fair_labels:
+        basis += f", {count(precision.fair_labels, 'label')}"
+    return f"{about_percent(precision)} ({basis})"
+
+
+def precision_cell(precision: Precision | None) -> Text:
+    return Text(about_percent(precision), "" if precision else QUIET, justify="right")
+
+
+def compact(tokens: int) -> str:
+    """In at most five characters, below a hundred million."""
+    if tokens >= 1e6:
+        return f"{tokens / 1e6:.1f}M"
+    if tokens >= 1e4:
+        return f"{tokens / 1e3:.0f}k"
+    return f"{tokens:,}"
+
+
+def tokens_cell(tokens: int | None, mark: str = "") -> Text:
+    if not tokens:
+        return Text("–", QUIET, justify="right")
+    return Text(mark + compact(tokens), justify="right")
+
+
+def relevance_table(injections: Sequence[ScoredFiring]) -> RenderableType | None:
+    rows: list[list[Cell]] = []
+    for firing, relevance in injections:
+        chance = f"~{percent(relevance.probability)}"
+        rows.append([str(firing.line), short(firing.lesson), chance, ", ".join(relevance.words)])
+    return table(_RELEVANCE_COLUMNS, rows) if rows else None

@@ -1,0 +1,95 @@
+"""The first thing said about a library: what it costs, how much looks right, and what to do."""
+
+from typing import NamedTuple
+
+from rich.text import Text
+
+from lessonlab.advice.diagnosis import Diagnosis, Trouble
+from lessonlab.text import decimal
+from lessonlab.views.elements import NOTE, QUIET, arrow
+from lessonlab.views.estimates import about_percent, interval, with_interval
+
+
+class NextStep(NamedTuple):
+    """What is wrong, and its cure."""
+
+    reason: str
+    command: str | None = None
+    in_the_app: str | None = None
+    """How to do the same without leaving the app, if one can."""
+
+
+_TIDY = "tidy in Review (5)"
+_REPAIR = "see why in Review (5)"
+NEXT_STEPS = {
+    Trouble.ERRORS: NextStep("An error keeps lessons from the agent.", "lessonlab check"),
+    Trouble.NOTHING_ARRIVES: NextStep(
+        "Nothing that this hook injects arrives.", "lessonlab hook install"
+    ),
+    Trouble.OVERLAP_NOISE: NextStep(
+        "Most waste is word overlap, not keywords.", "lessonlab hook install"
+    ),
+    Trouble.KEYWORD_NOISE: NextStep("Keywords fire at the wrong moments.", "lessonlab tidy", _TIDY),
+    Trouble.BROKEN_LESSONS: NextStep("Some lessons cannot fire.", "lessonlab check", _REPAIR),
+    Trouble.SILENCE: NextStep("Most lessons never fire.", "lessonlab tidy", _TIDY),
+    Trouble.UNCERTAINTY: NextStep(
+        "The estimate is rough until 20 hits are judged.", "lessonlab judge", "judge (J)"
+    ),
+    Trouble.NONE: NextStep("Nothing looks wrong."),
+}
+
+
+def _tokens(diagnosis: Diagnosis) -> str:
+    return decimal(diagnosis.tokens_per_session, ",.0f")
+
+
+def _injections(diagnosis: Diagnosis) -> str:
+    per_session = diagnosis.injections_per_session
+    if per_session and per_session < 0.1:
+        return "<0.1"
+    return decimal(per_session, ".1f")
+
+
+def _cost(tokens: str, injections: str) -> Text:
+    return Text.assemble((tokens, "bold"), f" tokens a session in {injections} injections")
+
+
+def figures_line(diagnosis: Diagnosis) -> Text | None:
+    """None without sessions."""
+    if not diagnosis.sessions:
+        return None
+    if not diagnosis.injections_per_session:
+        return Text("No lesson is injected in any session.", "bold")
+    text = _cost(_tokens(diagnosis), _injections(diagnosis))
+    if diagnosis.precision is None:
+        return text.append(" · estimating how many are right…", QUIET)
+    return (
+        text.append(" · ").append(with_interval(diagnosis.precision), "bold").append(" look right")
+    )
+
+
+def draft_line(saved: Diagnosis, drafted: Diagnosis | None) -> Text | None:
+    """Before and after. `drafted` is None while the draft is being replayed."""
+    if not saved.sessions:
+        return None
+    after = _tokens(drafted) if drafted else "…"
+    text = Text.assemble("Draft: ", (arrow(_tokens(saved), after), "bold"), " tokens a session · ")
+    is_waiting = drafted is None or drafted.wasted_tokens is None
+    precision = drafted.precision if drafted else None
+    after = "…" if is_waiting else about_percent(precision)
+    text.append(arrow(about_percent(saved.precision), after), "bold")
+    if precision:
+        text.append(f" ({interval(precision)})")
+    return text.append(" look right")
+
+
+def step_line(diagnosis: Diagnosis, *, in_the_app: bool = False) -> Text | None:
+    if diagnosis.trouble is None:
+        return None
+    step = NEXT_STEPS[diagnosis.trouble]
+    cure = step.command
+    if in_the_app and step.in_the_app:
+        cure = step.in_the_app
+    if cure is None:
+        return Text(step.reason)
+    return Text.assemble(f"{step.reason} Next: ", (cure, f"bold {NOTE}"))

@@ -1,0 +1,57 @@
+"""The table of every keyword in a library."""
+
+from collections.abc import Mapping, Sequence
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from lessonlab.evidence.table import fits_words
+from lessonlab.evidence.triggers import OVERLAP, SEVERAL, Cause
+from lessonlab.runtimes.model import Channel
+from lessonlab.views.elements import QUIET, Cell, Column, line, plain, table
+from lessonlab.views.estimates import precision_cell, tokens_cell
+
+KEYWORD_COLUMNS = (
+    Column("Keyword", flexible=True),
+    Column("Lesson", flexible=True),
+    Column("Sessions", align="right", width=8),
+    Column("Tokens", align="right", width=6),
+    Column("Right", align="right", width=5),
+)
+POOLED = {
+    OVERLAP: "Injections in which no trigger hit: the runtime chose the lesson for words that it "
+    "shares with the text. Removing a keyword does not stop them.",
+    SEVERAL: "Injections that a second trigger, or word overlap, would also have caused in that "
+    "session. Removing one keyword does not save them.",
+}
+TOKENS_NOTE = "A keyword's tokens are those that it alone causes."
+
+
+def fits_cause(cause: Cause, query: str) -> bool:
+    everything = " ".join(filter(None, [cause.kind, cause.text, cause.lesson])).lower()
+    return fits_words(query, lambda word: word in everything)
+
+
+def cause_name(cause: Cause) -> Text:
+    if cause.trigger is None:
+        return line(f"({cause.kind})", "italic")
+    if cause.trigger.key.channel is Channel.KEYWORD:
+        return line(cause.trigger.key.text)
+    return line(f"{cause.kind}: {cause.trigger.key.text}")
+
+
+def cause_cells(cause: Cause, names: Mapping[str, str]) -> list[Cell]:
+    lesson = ""
+    if cause.trigger:
+        lesson = names.get(cause.trigger.lesson, cause.trigger.lesson)
+    return [
+        cause_name(cause),
+        line(lesson, QUIET),
+        plain(f"{cause.sessions:,}", "" if cause.sessions else QUIET),
+        tokens_cell(cause.tokens),
+        precision_cell(cause.precision),
+    ]
+
+
+def keyword_table(causes: Sequence[Cause], names: Mapping[str, str]) -> RenderableType:
+    return table(KEYWORD_COLUMNS, (cause_cells(cause, names) for cause in causes))
