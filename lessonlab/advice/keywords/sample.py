@@ -1,0 +1,189 @@
+"""Where keywords hit in the sessions that relevance covers, and how right those hits look."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from lessonlab.evidence.relevance import Relevance
+from lessonlab.evidence.relevance.sampling import surveyed_sessions
+from lessonlab.matching.corpus import Array, Corpus
+from lessonlab.matching.hits import are_unsure, flatten, pieces_hit
+from lessonlab.matching.relevance import fitted
+from lessonlab.matching.relevance.score import specificity
+from lessonlab.matching.relevance.texts import MomentText
+from lessonlab.matching.search import find_hits
+from lessonlab.replay.history import History, Segment
+from lessonlab.replay.workers import Progress
+from lessonlab.runtimes.model import Channel
+from lessonlab.runtimes.registry import RUNTIMES
+
+_FAINTEST = 0.005
+"""Lower scores are all taken for this one. It saves sorting most of history for each lesson."""
+_WORTH_READING = 0.1
+_MOST_READ = 120
+_MOST_READ_IN_A_SESSION = 3
+
+
+class Sample:
+    """All of history, or a fair sample of a large one. A *row* numbers a piece in all history."""
+
+    def __init__(self, history: History, progress: Progress) -> None:
+        self._history = history
+        self._progress = progress
+        self._searched: Array = surveyed_sessions(history) & history.counted
+        self.size = int(self._searched.sum())
+        sizes = [len(segment.corpus.pieces) for segment in history.segments]
+        self._first_rows: Array = np.cumsum([0, *sizes])
+        owners = [s.first + s.corpus.pieces["session"] for s in history.segments]
+        self.session_of: Array = np.concatenate([np.empty(0, np.int32), *owners])
+        self._first_sessions = np.array([segment.first for segment in history.segments], int)
+        self._rows: dict[str, Array] = {}
+
+    def rows_at(self, sessions: Array, pieces: Array) -> Array:
+        segments = np.searchsorted(self._first_sessions, sessions, "right") - 1
+        rows: Array = self._first_rows[segments] + pieces
+        return rows
+
+    def piece_at(self, row: int) -> int:
+        segment = np.searchsorted(self._first_rows, row, "right") - 1
+        return int(row - self._first_rows[segment])
+
+    def rows(self, keyword: str) -> Array:
+        """The pieces that a keyword hits, in order."""
+        if keyword not in self._rows:
+            self.search([keyword])
+        return self._rows[keyword]
+
+    def rate(self, keyword: str) -> float:
+        """The share of sessions that a keyword matches."""
+        sessions = self.session_of[self.rows(keyword)]
+        return np.count_nonzero(np.diff(sessions, prepend=-1)) / max(self.size, 1)
+
+    def search(self, keywords: Iterable[str]) -> None:
+        """Looks for many keywords in one pass, which is far quicker than one by one."""
+        new = sorted(set(keywords).difference(self._rows))
+        if not new:
+            return
+        queries = {
+            name: [RUNTIMES[name].trigger(Channel.KEYWORD, keyword).query for keyword in new]
+            for name in {segment.runtime for segment in self._history.segments}
+        }
+        numbers = [np.empty(0, int)]
+        rows = [np.empty(0, int)]
+        for done, segment in enumerate(self._history.segments):
+            self._progress("Trying phrases on history", done, len(self._history.segments))
+            own = queries[segment.runtime]
+            found = find_hits(self._corpora[done], own)
+            number, hits = flatten([found[query] for query in own])
+            is_sure = ~are_unsure(hits)
+            numbers.append(number[is_sure])
+            rows.append(self._first_rows[done] + pieces_hit(hits[is_sure]))
+        all_numbers = np.concatenate(numbers)
+        ordered = np.concatenate(rows)[np.argsort(all_numbers, kind="stable")]
+        ends = np.cumsum(np.bincount(all_numbers, minlength=len(new)))
+        self._rows |= zip(new, np.split(ordered, ends[:-1]), strict=True)
+
+    @cached_property
+    def _corpora(self) -> list[Corpus]:
+        return [_narrowed(segment, self._searched) for segment in self._history.segments]
+
+
+def _narrowed(segment: Segment, searched: Array) -> Corpus:
+    """A corpus in which only the searched sessions' own pieces can be found, and no joints."""
+    corpus = segment.corpus
+    pieces = pieces_hit(corpus.unit_piece)
+    sessions = corpus.pieces["session"][pieces]
+    is_wanted = searched[segment.sessions][sessions] & (pieces >= segment.own_from[sessions])
+    units = np.flatnonzero(is_wanted & ~are_unsure(corpus.unit_piece))
+    starts = corpus.unit_start[units]
+    ends = corpus.unit_start[units + 1]
+    bounds = zip(starts.tolist(), ends.tolist(), strict=True)
+    text = b"".join(corpus.buffer[start:end] for start, end in bounds)
+    return replace(
+        corpus,
+        folded=np.frombuffer(text, np.uint8),
+        unit_start=np.append(0, np.cumsum(ends - starts)),
+        unit_piece=corpus.unit_piece[units],
+    )
+
+
+class Reach(NamedTuple):
+    """The sessions that some keywords match for one lesson, in columns."""
+
+    sessions: Array
+    rows: Array
+    """The first hit in each, which is where the lesson would be injected."""
+    first: Array
+    """That hit's relevance."""
+    best: Array
+    """The highest relevance of any hit in the session."""
+
+    @classmethod
+    def of(cls, sessions: Array, rows: Array, first: Array, best: Array) -> "Reach":
+        """From hits in the order of their rows, with any number in a session."""
+        starts = np.flatnonzero(np.diff(sessions, prepend=-1))
+        highest = np.maximum.reduceat(best, starts)
+        return cls(sessions[starts], rows[starts], first[starts], highest)
+
+    @classmethod
+    def together(cls, reaches: Iterable["Reach"]) -> "Reach":
+        all_hits = Reach(*map(np.concatenate, zip(_NOWHERE, *reaches, strict=True)))
+        order = np.lexsort((-all_hits.first, all_hits.rows))
+        return cls.of(*(column[order] for column in all_hits))
+
+    @property
+    def precision(self) -> float | None:
+        return float(self.first.mean()) if len(self.first) else None
+
+
+_NOWHERE = Reach(np.empty(0, int), np.empty(0, int), np.empty(0), np.empty(0))
+
+
+class Passage(NamedTuple):
+    """The part of a likely moment that relevance read, in lower case."""
+
+    session: int
+    text: MomentText
+
+
+class Belonging:
+    """Where in the sample one lesson belongs."""
+
+    def __init__(self, sample: Sample, relevance: Relevance, name: str) -> None:
+        self._sample = sample
+        self._relevance = relevance
+        self._moments = relevance.moments(name, _FAINTEST)
+        rows = sample.rows_at(self._moments.sessions, self._moments.pieces)
+        self._scores = np.full(len(sample.session_of), _FAINTEST, np.float32)
+        self._scores[rows] = self._moments.probabilities
+        self._reaches: dict[str, Reach] = {}
+
+    def passages(self) -> Iterator[Passage]:
+        """Its likeliest moments, a few from each session."""
+        moments = self._moments
+        likely = moments.probabilities >= _WORTH_READING
+        read: list[int] = []
+        sessions = moments.sessions[likely].tolist()
+        for session, piece in zip(sessions, moments.pieces[likely].tolist(), strict=True):
+            if len(read) == _MOST_READ:
+                return
+            if read.count(session) < _MOST_READ_IN_A_SESSION:
+                read.append(session)
+                said, seen = self._relevance.moment(session, piece).shortened()
+                yield Passage(session, MomentText(said.lower(), seen.lower()))
+
+    def reach(self, keyword: str) -> Reach:
+        """Each hit is scored as an injection by this keyword would be."""
+        if keyword not in self._reaches:
+            rows = self._sample.rows(keyword)
+            telling_words = specificity(keyword, keyword, self._relevance.discounts)
+            raised = self._scores[rows] * np.exp(fitted.SPECIFICITY * telling_words)
+            scores = raised / (raised + 1 - self._scores[rows])
+            self._reaches[keyword] = Reach.of(self._sample.session_of[rows], rows, scores, scores)
+        return self._reaches[keyword]
+
+    def reach_of(self, keywords: Iterable[str]) -> Reach:
+        return Reach.together(map(self.reach, keywords))
