@@ -8,11 +8,13 @@ import msgspec
 
 from lessonlab.text import epoch, estimate_tokens
 from lessonlab.transcripts.jsonl import Lines
+from lessonlab.transcripts.results import claude_verdict
 from lessonlab.transcripts.session import (
     LOGGED_SOURCE,
     Delivery,
     LoggedInjection,
     Message,
+    Outcome,
     Part,
     Reading,
     Session,
@@ -23,7 +25,8 @@ from lessonlab.transcripts.session import (
 )
 from lessonlab.workspace.config import lookup, strings
 
-_NOT_PROMPTS = ("<command-name>", "<local-command-", "<bash-", "[Request interrupted")
+_INTERRUPTION = "[Request interrupted"
+_NOT_PROMPTS = ("<command-name>", "<local-command-", "<bash-", _INTERRUPTION)
 _REFUSAL = "<tool_use_error>"
 _CUT_OUTPUT = "<persisted-output>"
 
@@ -129,8 +132,10 @@ class _Reader:
         text = block.content if is_plain else block_texts(block.content)
         if call := self._open_calls.pop(str(block.tool_use_id), None):
             call.refused = text.startswith(_REFUSAL)
-        failed = bool(block.is_error)
-        return Part(Source.TOOL_OUTPUT, text, in_blocks=not is_plain, failed=failed, call=call)
+        result = Part(Source.TOOL_OUTPUT, text, in_blocks=not is_plain, call=call)
+        if block.is_error:
+            claude_verdict(text).mark(result)
+        return result
 
     def _attachment(self, record: _Record, line: int) -> Iterator[Message]:
         attachment = record.attachment
@@ -166,8 +171,10 @@ def _queued_text(prompt: object) -> str:
 def _typed(record: _Record, line: int, text: str) -> Message:
     """Text in the user's name, which is a prompt unless the client wrote it."""
     if record.is_meta or record.is_compact_summary or text.startswith(_NOT_PROMPTS):
-        parts = [Part(Source.SCAFFOLD, text)]
-        message = Message("system", line, record.timestamp, parts, record.uuid)
+        notice = Part(Source.SCAFFOLD, text)
+        if text.startswith(_INTERRUPTION):
+            notice.outcome = Outcome.INTERRUPTED
+        message = Message("system", line, record.timestamp, [notice], record.uuid)
         message.after_compaction = bool(record.is_compact_summary)
         return message
     if text.startswith("<command-message>"):

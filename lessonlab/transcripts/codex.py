@@ -10,8 +10,10 @@ import msgspec
 
 from lessonlab.transcripts.jsonl import Lines
 from lessonlab.transcripts.lineage import Lineage
+from lessonlab.transcripts.results import codex_verdict
 from lessonlab.transcripts.session import (
     Message,
+    Outcome,
     Part,
     Reading,
     Session,
@@ -54,6 +56,7 @@ def _messages(stream: BinaryIO, session: Session) -> Iterator[Message]:
     lineage = Lineage()
     first_thread = None
     has_begun = False
+    open_calls: dict[str, Part] = {}
     for line, record in lines:
         kind = record.get("type")
         payload = record.get("payload")
@@ -67,6 +70,10 @@ def _messages(stream: BinaryIO, session: Session) -> Iterator[Message]:
             first_thread = payload.get("forked_from_id") or payload.get("id")
         elif kind == "response_item":
             for part in _parts(payload):
+                if part.source is Source.TOOL_INPUT:
+                    open_calls[str(payload.get("call_id"))] = part
+                elif part.source is Source.TOOL_OUTPUT:
+                    part.call = open_calls.pop(str(payload.get("call_id")), None)
                 message = _message(part, line, str(record.get("timestamp")))
                 if first_thread and message.role != "system":
                     # A fork gives its copy new times, so they cannot be part of the id.
@@ -105,8 +112,14 @@ def _parts(item: dict[str, Any]) -> list[Part]:
         case "custom_tool_call":
             return [tool_call(str(item.get("name")), {"input": item.get("input")})]
         case "function_call_output" | "custom_tool_call_output":
-            return [Part(Source.TOOL_OUTPUT, _output_text(item.get("output")))]
+            return [_result(item.get("output"))]
     return []
+
+
+def _result(output: object) -> Part:
+    result = Part(Source.TOOL_OUTPUT, _output_text(output))
+    codex_verdict(output, result.text).mark(result)
+    return result
 
 
 def _user_parts(content: object) -> list[Part]:
@@ -121,7 +134,10 @@ def _user_parts(content: object) -> list[Part]:
             typed.append(text)
     parts = []
     if pasted:
-        parts.append(Part(Source.SCAFFOLD, "\n".join(pasted)))
+        notice = Part(Source.SCAFFOLD, "\n".join(pasted))
+        if "<turn_aborted>" in notice.text:
+            notice.outcome = Outcome.INTERRUPTED
+        parts.append(notice)
     if typed or not pasted:
         parts.append(Part(Source.USER, "\n".join(typed)))
     return parts

@@ -16,6 +16,7 @@ from lessonlab.text import epoch, estimate_tokens
 from lessonlab.transcripts.codeblocks import Block, code_blocks
 from lessonlab.transcripts.jsonl import Lines
 from lessonlab.transcripts.lineage import Lineage
+from lessonlab.transcripts.results import GPTME_SHELL_HEADINGS, gptme_verdict
 from lessonlab.transcripts.session import (
     LoggedInjection,
     Message,
@@ -38,7 +39,7 @@ _LESSON_PATH = re.compile(r"^\*Path:[ \t]++(.+)\*\r?$", re.MULTILINE)
 _XML_CALL = re.compile(
     r'<tool-use>\s*<(\w++)[^>]{0,999}>|<function_calls>\s*<invoke name="(\w+)"[^>]{0,999}>'
 )
-_NATIVE_CALL = re.compile(r"^@([\w.-]+)\([\w:.-]*\): *(?=\{)", re.MULTILINE)
+_NATIVE_CALL = re.compile(r"^@([\w.-]+)\(([\w:.-]*)\): *(?=\{)", re.MULTILINE)
 
 
 class _Record(msgspec.Struct, gc=False):
@@ -57,6 +58,30 @@ class _Call(NamedTuple):
     end: int
     tool: str
     arguments: object
+
+
+class _OpenCalls:
+    """The calls of one reply that await their results.
+
+    Only the tool format has ids. In the others, results come in order, among hooks' notices.
+    """
+
+    def __init__(self, parts: list[Part]) -> None:
+        self._calls = [part for part in parts if part.source is Source.TOOL_INPUT]
+
+    def answered_by(self, result: Part, call_id: object) -> Part | None:
+        for place, call in enumerate(self._calls):
+            if _answers(result, call_id, call):
+                return self._calls.pop(place)
+        return None
+
+
+def _answers(result: Part, call_id: object, call: Part) -> bool:
+    if native := _NATIVE_CALL.match(call.text):
+        return native[2] == (call_id or "")
+    if result.text.startswith(GPTME_SHELL_HEADINGS):
+        return call.tool == "shell"
+    return result.failed or call.tool != "shell"
 
 
 _DECODER = msgspec.json.Decoder(_Record)
@@ -98,10 +123,12 @@ def _messages(stream: BinaryIO, session: Session) -> Iterator[Message]:
     lines = Lines(stream, _DECODER)
     lineage = Lineage()
     has_replied = False
+    open_calls = _OpenCalls([])
     for line, record in lines:
         if record.role == "assistant":
             has_replied = True
             message = reply(record.content, line, record.timestamp)
+            open_calls = _OpenCalls(message.parts)
         elif record.role == "user":
             session.compacted |= _is_compaction(record)
             message = _user_message(record, line)
@@ -109,7 +136,11 @@ def _messages(stream: BinaryIO, session: Session) -> Iterator[Message]:
             source = _system_source(record, has_replied)
             if source is Source.LESSON:
                 session.logged += _logged(record.content, line, epoch(record.timestamp))
-            message = Message("system", line, record.timestamp, [Part(source, record.content)])
+            part = Part(source, record.content)
+            if source is Source.TOOL_OUTPUT:
+                gptme_verdict(part.text).mark(part)
+                part.call = open_calls.answered_by(part, record.call_id)
+            message = Message("system", line, record.timestamp, [part])
         # A fork keeps the times. Only their microseconds tell it from a second run of one job.
         if message.role != "system" and record.timestamp and _EXACT_TIME.search(record.timestamp):
             message.uid = lineage.extend(record.timestamp, record.content)

@@ -41,6 +41,17 @@ class Delivery(IntEnum):
         return self.name.lower()
 
 
+class Outcome(IntEnum):
+    """What became of a tool call. Only the first two say how well the agent did."""
+
+    SUCCEEDED = 0
+    FAILED = 1
+    REJECTED = 2
+    INTERRUPTED = 3
+    SKIPPED = 4
+    """The client did not run it, because of another call."""
+
+
 class Start(NamedTuple):
     """When a tool call really began, which can be long after the agent asked for it."""
 
@@ -66,6 +77,10 @@ class Part(msgspec.Struct, gc=False):
     """The tool call that this output answers."""
     start: Start | None = None
     """A tool call's real start, if a later line records it."""
+    outcome: Outcome = Outcome.SUCCEEDED
+    """Which way `failed` output went wrong. The client's notice of an interruption has one too."""
+    complaint: str = ""
+    """What `failed` output says, without the client's wrapping. For a rejection, the reason."""
 
 
 class Message(msgspec.Struct, gc=False):
