@@ -14,6 +14,7 @@ from lessonlab.matching.corpus import Array, Corpus
 from lessonlab.matching.pattern_costs import Purpose, Slowness
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.replay.cache import open_shards
+from lessonlab.replay.calls.table import CallTable, Success
 from lessonlab.replay.discovery import find_transcripts, session_roots
 from lessonlab.replay.shard import Recipe, SessionInfo, Shard
 from lessonlab.replay.workers import Progress, Workers, no_progress
@@ -27,6 +28,7 @@ class Segment:
     folder: Path
     runtime: str
     corpus: Corpus
+    calls: CallTable
     first: int
     """The number of its first session in the whole history."""
     own_from: Array
@@ -74,8 +76,15 @@ class History:
         for folder, shard in self.shards.items():
             self.left_out += shard.left_out
             for runtime, corpus in shard.corpora.items():
-                own_from = corpus.session_piece[:-1].copy()
-                self.segments.append(Segment(folder, runtime, corpus, len(self.sessions), own_from))
+                segment = Segment(
+                    folder=folder,
+                    runtime=runtime,
+                    corpus=corpus,
+                    calls=shard.calls[runtime],
+                    first=len(self.sessions),
+                    own_from=corpus.session_piece[:-1].copy(),
+                )
+                self.segments.append(segment)
                 self.sessions += shard.sessions[runtime]
         self.started = np.array([session.started for session in self.sessions], float)
         self.ended = np.array([session.ended for session in self.sessions], float)
@@ -126,6 +135,30 @@ class History:
     def segment_of(self, session: int) -> Segment:
         return self.segments[int(np.searchsorted(self._firsts, session, "right")) - 1]
 
+    def calls(self, session: int) -> Array:
+        """A session's answered tool calls, as rows of CALL, without those that a resume copied."""
+        segment = self.segment_of(session)
+        calls = segment.calls.of_session(session - segment.first)
+        own: Array = calls[calls["line"] > self.copied_lines[session]]
+        return own
+
+    def success(self, session: int, *, line: int = 0, time: float | None = None) -> Success:
+        """How the calls went that the agent made from this line, and this time, on."""
+        calls = self.calls(session)
+        chosen = calls["line"] >= line
+        if time is not None:
+            chosen &= calls["time"] >= time
+        return Success.of(calls[chosen])
+
+    @cached_property
+    def copied_lines(self) -> Array:
+        """For each session, how many of its first lines are a copy of an earlier one's."""
+        lines = np.zeros(len(self.sessions), np.int32)
+        for segment in self.segments:
+            for session, line in segment.last_copied_lines().items():
+                lines[segment.first + session] = line
+        return lines
+
     @cached_property
     def _firsts(self) -> Array:
         return np.array([segment.first for segment in self.segments])
@@ -157,12 +190,10 @@ class History:
             start += len(sessions)
 
     def _drop_copied_injections(self) -> None:
-        for segment in self.segments:
-            for session, line in segment.last_copied_lines().items():
-                number = segment.first + session
-                info = self.sessions[number]
-                logged = [injection for injection in info.logged if injection.line > line]
-                self.sessions[number] = msgspec.structs.replace(info, logged=logged)
+        for number in np.flatnonzero(self.copied_lines).tolist():
+            info = self.sessions[number]
+            logged = [entry for entry in info.logged if entry.line > self.copied_lines[number]]
+            self.sessions[number] = msgspec.structs.replace(info, logged=logged)
 
 
 def _seen_earlier(uids: Array, ages: Array) -> Array:

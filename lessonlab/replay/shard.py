@@ -10,6 +10,8 @@ from typing import NamedTuple
 import msgspec
 
 from lessonlab.matching.corpus import Corpus, Piece
+from lessonlab.replay.calls.recorder import Recorder, Recording
+from lessonlab.replay.calls.table import CallTable
 from lessonlab.replay.discovery import Stamps, ran_within
 from lessonlab.replay.sealed import seal
 from lessonlab.runtimes.choice import RuntimeChoice
@@ -72,6 +74,7 @@ class Shard:
 
     corpora: dict[str, Corpus]
     sessions: dict[str, list[SessionInfo]]
+    calls: dict[str, CallTable]
     left_out: Counter[str]
     """Files that are no sessions, by reason."""
 
@@ -85,7 +88,8 @@ def build_shard(folder: Path, files: Stamps, recipe: Recipe) -> None:
 
 def read_shard(files: Stamps, recipe: Recipe) -> Shard:
     tracks: dict[str, list[list[Piece]]] = {}
-    shard = Shard({}, {}, Counter())
+    recordings: dict[str, list[Recording]] = {}
+    shard = Shard({}, {}, {}, Counter())
     for path, (_, changed) in files.items():
         try:
             found = _read(path, changed, recipe)
@@ -96,9 +100,11 @@ def read_shard(files: Stamps, recipe: Recipe) -> Shard:
         if isinstance(found, str):
             shard.left_out[found] += 1
             continue
-        info, pieces = found
-        tracks.setdefault(info.runtime, []).append(pieces)
-        shard.sessions.setdefault(info.runtime, []).append(info)
+        runtime = found.info.runtime
+        tracks.setdefault(runtime, []).append(found.pieces)
+        recordings.setdefault(runtime, []).append(found.recording)
+        shard.sessions.setdefault(runtime, []).append(found.info)
+    shard.calls = {name: CallTable.of(own) for name, own in recordings.items()}
     shard.corpora = {name: RUNTIMES[name].corpus(pieces) for name, pieces in tracks.items()}
     return shard
 
@@ -121,8 +127,16 @@ class _Outline:
         return message
 
 
-def _read(path: str, changed_ns: int, recipe: Recipe) -> tuple[SessionInfo, list[Piece]] | str:
-    """A session's description and pieces, or why the file is no session."""
+class _Extract(NamedTuple):
+    """All that is taken from one transcript."""
+
+    info: SessionInfo
+    pieces: list[Piece]
+    recording: Recording
+
+
+def _read(path: str, changed_ns: int, recipe: Recipe) -> _Extract | str:
+    """A session's extract, or why the file is no session."""
     if recipe.within and not ran_within(Path(path), recipe.within):
         return "ran elsewhere"
     with open_transcript(Path(path), recipe.scaffold_markers) as reading:
@@ -132,8 +146,9 @@ def _read(path: str, changed_ns: int, recipe: Recipe) -> tuple[SessionInfo, list
         outline = _Outline()
         runtime = RUNTIMES[recipe.choice.for_harness(session.harness)]
         wiring = recipe.wirings[runtime.name]
-        noted = Reading(session, map(outline.note, reading.messages))
-        pieces = runtime.pieces(noted, wiring)
+        recorder = Recorder()
+        messages = map(recorder.note, map(outline.note, reading.messages))
+        pieces = runtime.pieces(Reading(session, messages), wiring)
     if outline.last_reply is None:
         return "a subagent's, or no assistant message"
     info = SessionInfo(
@@ -150,7 +165,7 @@ def _read(path: str, changed_ns: int, recipe: Recipe) -> tuple[SessionInfo, list
         compacted=session.compacted,
         absence=runtime.absence(session, wiring),
     )
-    return info, pieces
+    return _Extract(info, pieces, recorder.finish())
 
 
 def _first_time(stamps: Iterable[str], changed_ns: int) -> float:

@@ -1,0 +1,226 @@
+"""Reduces an error to its cause: its telling line, with paths, numbers and names taken out."""
+
+import re
+from enum import IntEnum
+from typing import NamedTuple
+
+from lessonlab.matching.relevance.english import STOP_WORDS
+from lessonlab.replay.calls.actions import Action
+from lessonlab.text import one_line
+
+GAP = "…"
+"""Stands where something particular was taken out."""
+_END_CHARACTERS = 2500
+_LINE_CHARACTERS = 300
+_EXCERPT_CHARACTERS = 400
+_FORM_WORDS = 20
+_SENTENCE_WORDS = 4
+"""A shorter first sentence, such as "Command failed.", does not tell the cause."""
+
+
+class Sort(IntEnum):
+    """The three lists that failures are kept in."""
+
+    MISTAKE = 0
+    STOP = 1
+    """The user rejected a call, or interrupted."""
+    ROUTINE = 2
+    """A red test, lint run or build, or a search that found nothing."""
+
+    @property
+    def label(self) -> str:
+        return self.name.lower()
+
+
+class Cause(NamedTuple):
+    """What failures have in common. Two with equal causes are one row."""
+
+    sort: Sort
+    form: str
+    program: str = ""
+    """Only where the form alone would merge different causes."""
+
+
+class Diagnosis(NamedTuple):
+    """One error, read."""
+
+    cause: Cause
+    action: str
+    """The tool or program that failed."""
+    excerpt: str
+    name: str = ""
+    """The particular thing that the error is about."""
+
+
+class General(NamedTuple):
+    """A text's general form, and the names that were taken out of it."""
+
+    form: str
+    names: list[str]
+
+
+_COLOURS = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
+_CHECK = re.compile(
+    r"test|lint|\b(?:spec|rspec|jest|tox|nox|check|checks|build|compile|vet|fmt|gofmt|tsc|mypy|ruff"
+    r"|pyright|flake8|clippy|shellcheck|typecheck|pre-commit|make|mvn|gradlew?|gcc|clang|verify)\b"
+)
+_FINDING = re.compile(
+    r"\bFAIL(?:ED)?\b|\b\d+ (?:failed|failing|failures?|issues?|problems?|errors?)\b|AssertionError"
+    r"|\w\.[a-z]{1,4}(?::\d+:|\(\d+,\d+\))|\t(?:fail|pending)\t|error\[E\d+\]|[Ww]ould reformat"
+)
+_ASIDE = re.compile(r"(?i:hint|warning|note|usage):|Traceback |File \"|at |[-=#*>$]")
+_TROUBLE = (
+    r"errors?|ERR|fatal|failed|failure|cannot|can't|could not|couldn't|unable|denied|refused"
+    r"|rejected|invalid|illegal|unknown|unrecognized|unexpected|missing|not found|no such"
+    r"|no matches|not exist|not allowed|not permitted|timed out|exceeds?|already|ignored"
+)
+_TELLING_LINES = (
+    re.compile(r"^(?:[\w.]+(?:Error|Exception)|fatal|[Ee]rror|ERROR|panic): +\S"),
+    re.compile(rf"\b(?:{_TROUBLE})\b", re.IGNORECASE),
+    re.compile(r"^CONFLICT"),
+)
+"""The best kind first."""
+_MISUSE = re.compile(
+    r"(?:unknown|unrecognized|invalid|illegal) (?:flag|option|argument|command)|^usage|accepts at"
+    r"|timed out",
+    re.IGNORECASE,
+)
+_NO_SUCH_FILE = re.compile(r"no such file or directory", re.IGNORECASE)
+_NO_SUCH_COMMAND = re.compile(r"command not found")
+_ABSENT = re.compile(r"not exist|no such file|file not found", re.IGNORECASE)
+
+_SHELL_PREFIX = re.compile(r"^(?:\(eval\)|\S*sh):(?: ?(?:line )?\d+:)? ")
+_COMMIT_SUBJECT = re.compile(r"(?<=\b[\da-f]{7})\.\.\. .*|(?<=\b[\da-f]{8})\.\.\. .*")
+_SENTENCE_END = re.compile(r"(?<=[^\s.])\. +(?=[A-Z])")
+_TOKEN = re.compile(r"""(?<!\w)(?:"[^"]*"|'[^']*'|`[^`']*[`']|‘[^’]*’|“[^”]*”)(?!\w)|[^\s(),;]+""")
+_PUNCTUATION = ".:!?[]{}<>"
+_ORDINARY = re.compile(r"[^\W\d]+(?:['-][^\W\d]+)*")
+_IDENTIFIER = re.compile(r"[a-z][A-Z]|[A-Z]_[A-Z]|^_|^.{31}")
+_KIND_OF_ERROR = re.compile(rf"(?i:{_TROUBLE})|[\w.]+(?:Error|Exception)|(?:TS|E)\d{{3,4}}")
+_STATUS = re.compile(r"(?:HTTP|status|status code|error):? $", re.IGNORECASE)
+_BEFORE_A_NAME = re.compile(
+    r"\b(?:user|username|host|hostname|database|role|branch|table|column|bucket|account|module"
+    r"|package|named|project|repository|namespace|container|service|task|skill|customer|tenant"
+    r"|password|denied to|denied for|connect to):? $",
+    re.IGNORECASE,
+)
+_NAME_AT_THE_END = re.compile(r"(?:\w \w+|undefined): $")
+_COMMON_WORDS = frozenset([*STOP_WORDS.split(), "named"])
+_GAPS = re.compile(rf"{GAP}(?:[ ,:]*{GAP})+")
+
+
+def diagnose(action: Action, complaint: str) -> Diagnosis:
+    text = _COLOURS.sub("", _ends(complaint)).strip()
+    if check := _failed_check(action, text):
+        cause = Cause(Sort.ROUTINE, "reports problems", check)
+        return Diagnosis(cause, check, text[-_EXCERPT_CHARACTERS:])
+    line = _telling_line(text, action)
+    program = action.name_in(line)
+    general = general_form(_gist(line), action.values)
+    excerpt = _excerpt(text, line)
+    if not general.form.strip(GAP + _PUNCTUATION + " -"):
+        return Diagnosis(Cause(Sort.ROUTINE, "fails with no message", program), program, excerpt)
+    names = general.names
+    if _ABSENT.search(line) and action.target:
+        names = [action.target]
+    name = _last_part(names[-1]) if names else ""
+    return Diagnosis(_cause(general.form, program), program, excerpt, name)
+
+
+def _cause(form: str, program: str) -> Cause:
+    """Every program and shell has its own way to say that a file or a command is missing."""
+    if _NO_SUCH_FILE.search(form):
+        return Cause(Sort.MISTAKE, "No such file or directory")
+    if _NO_SUCH_COMMAND.search(form):
+        return Cause(Sort.MISTAKE, "command not found")
+    return Cause(Sort.MISTAKE, form, program if _MISUSE.search(form) else "")
+
+
+def _ends(text: str) -> str:
+    if len(text) <= 2 * _END_CHARACTERS:
+        return text
+    head, _, _ = text[:_END_CHARACTERS].rpartition("\n")
+    _, _, tail = text[-_END_CHARACTERS:].partition("\n")
+    return f"{head or text[:_LINE_CHARACTERS]}\n{tail}"
+
+
+def _failed_check(action: Action, text: str) -> str:
+    """The program, if it is a check that ran and found something. One that cannot start is not."""
+    if not (_CHECK.search(action.script) and _FINDING.search(text)):
+        return ""
+    return next(filter(_CHECK.search, action.programs), action.programs[0])
+
+
+def _telling_line(text: str, action: Action) -> str:
+    """A tool's own error comes first. A command's is somewhere in its output."""
+    lines = [line.strip()[:_LINE_CHARACTERS] for line in text.splitlines() if line.strip()]
+    if not lines:
+        return ""
+    if lines[0].endswith(":") and not action.is_shell:
+        return " ".join(lines[:2])
+    if not action.is_shell:
+        return lines[0]
+    candidates = [line for line in lines if not _ASIDE.match(line)]
+    if "Traceback (most recent call last)" in text:
+        candidates.reverse()
+    for pattern in _TELLING_LINES:
+        if found := next(filter(pattern.search, candidates), None):
+            return found
+    return lines[0]
+
+
+def _gist(line: str) -> str:
+    """A line without the shell's prefix, a commit's subject, or the advice after the error."""
+    line = _COMMIT_SUBJECT.sub("", _SHELL_PREFIX.sub("", one_line(line)))
+    for end in _SENTENCE_END.finditer(line):
+        if line.count(" ", 0, end.start()) + 1 >= _SENTENCE_WORDS:
+            return line[: end.start()]
+    return line.removesuffix(".")
+
+
+def _excerpt(text: str, line: str) -> str:
+    start = max(text.find(line), 0)
+    if start + len(line) <= _EXCERPT_CHARACTERS // 2:
+        start = 0
+    return text[start : start + _EXCERPT_CHARACTERS]
+
+
+def general_form(line: str, values: set[str]) -> General:
+    """`values` are the call's arguments: a word that repeats one is a name, however plain."""
+    names = []
+
+    def generalised(token: re.Match[str]) -> str:
+        word = token[0].strip(_PUNCTUATION)
+        if not word or _is_general(word, token, values):
+            return token[0]
+        name = token[0].lstrip("[{<").rstrip(_PUNCTUATION).strip("'\"`‘’“”")
+        if name and not name[0].isdigit():
+            names.append(name)
+        return GAP + ":" if token[0].endswith(":") else GAP
+
+    form = _GAPS.sub(GAP, _TOKEN.sub(generalised, line))
+    return General(" ".join(form.split()[:_FORM_WORDS]), names)
+
+
+def _is_general(word: str, token: re.Match[str], values: set[str]) -> bool:
+    before = token.string[: token.start()]
+    if word.lower() in _COMMON_WORDS or _KIND_OF_ERROR.fullmatch(word):
+        return True
+    if word.isdigit():
+        return len(word) == len("404") and bool(_STATUS.search(before))
+    if token[0].startswith(".") or not _ORDINARY.fullmatch(word) or _IDENTIFIER.search(word):
+        return False
+    if word in values or _BEFORE_A_NAME.search(before):
+        return False
+    if token.end() == len(token.string):
+        return not _NAME_AT_THE_END.search(before)
+    # As in `cat: notes: Is a directory`, and `rg: command not found`.
+    if token[0].endswith(":"):
+        is_missing_command = token.string.startswith(" command not found", token.end())
+        return not (before.endswith(": ") or is_missing_command)
+    return True
+
+
+def _last_part(path: str) -> str:
+    last = re.split(r"[/\\]", path.rstrip("/\\"))[-1][:_LINE_CHARACTERS]
+    return last if any(map(str.isalpha, last)) else ""

@@ -1,0 +1,259 @@
+"""Notes a session's tool calls as its messages pass, and follows each failure to its end."""
+
+import re
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from typing import NamedTuple
+
+import msgspec
+
+from lessonlab.replay.calls.actions import Action
+from lessonlab.replay.calls.causes import Cause, Diagnosis, Sort, diagnose
+from lessonlab.text import epoch, estimate_tokens
+from lessonlab.transcripts.session import Message, Outcome, Part, Source
+
+PATIENCE = 8
+"""A failure is followed for this many calls. What comes later is other work."""
+_WORDS_KEPT = 300
+_LEADING_CALLS = 3
+_MOST_OPEN = 200
+_LIKENESS = 0.8
+_BOOKKEEPING = {"TodoWrite", "TaskCreate", "TaskUpdate", "update_plan", "todo"}
+_FILE_NAME = re.compile(r"[\w.-]{3,80}")
+
+
+class Call(NamedTuple):
+    """A tool call that got its result. The line and time are those of the agent's request."""
+
+    line: int
+    time: float
+    outcome: Outcome
+
+
+class Remedy(NamedTuple):
+    """What the agent did after a failure, in general words. All empty if nothing worked."""
+
+    step: str = ""
+    """The last other thing that worked before the retry; with no retry, the first."""
+    retry: str = ""
+    """The tool or program that failed, if it then worked."""
+    option: str = ""
+    """An option that the retry added."""
+
+
+class Story(msgspec.Struct, gc=False, array_like=True):
+    """The texts of one failure. They are private."""
+
+    call: str
+    error: str
+    prompt: str
+    """The start of the user's latest prompt."""
+    leading: list[str]
+    """The programs of the shell calls just before it."""
+    then: list[str] = []
+    """The calls that worked next."""
+    said: str = ""
+    """What the user said after stopping the agent."""
+
+
+@dataclass
+class Occurrence:
+    """One failed or stopped call, with what it cost until the agent recovered."""
+
+    cause: Cause
+    action: str
+    name: str
+    line: int
+    result_line: int
+    calls: int
+    tokens: int
+    story: Story
+    remedy: Remedy = field(default_factory=Remedy)
+    instead: str = ""
+    """A name much like `name`, which then worked."""
+
+
+class Recording(NamedTuple):
+    """What one session adds to a CallTable."""
+
+    calls: list[Call]
+    occurrences: list[Occurrence]
+
+
+class _Pursuit:
+    """A failure from which the agent has not yet recovered.
+
+    The calls that follow count as its cost only if the agent does recover. Otherwise nothing
+    shows that they were about it.
+    """
+
+    def __init__(self, occurrence: Occurrence, action: Action) -> None:
+        self.occurrence = occurrence
+        self.is_over = False
+        self._action = action
+        self._seen = 0
+        self._calls = 0
+        self._tokens = 0
+        self._last_step: Action | None = None
+        self._is_charged = True
+
+    def hand_over(self) -> None:
+        """Another call failed, and what follows is its cost. No call is counted twice."""
+        self._is_charged = False
+
+    def follow(self, action: Action, outcome: Outcome, tokens: int) -> None:
+        self._seen += 1
+        self.is_over = self._seen >= PATIENCE
+        if outcome is not Outcome.SUCCEEDED:
+            return
+        if self._is_retry(action):
+            self._recover(action)
+            return
+        if self._last_step is None:
+            self.occurrence.remedy = Remedy(action.programs[0])
+            self.occurrence.story.then = [action.shown]
+        self._last_step = action
+        if self._is_charged:
+            self._calls += 1
+            self._tokens += tokens
+
+    def _is_retry(self, action: Action) -> bool:
+        if self.occurrence.action not in action.programs:
+            return False
+        # Where the error is about a name, the cure is often another one.
+        return bool(self.occurrence.name) or action.target == self._action.target
+
+    def _recover(self, retry: Action) -> None:
+        occurrence = self.occurrence
+        if self._last_step:
+            occurrence.remedy = Remedy(self._last_step.programs[0], occurrence.action)
+            occurrence.story.then = [self._last_step.shown, retry.shown]
+        else:
+            added = (option for option in retry.options if option not in self._action.options)
+            occurrence.remedy = Remedy("", occurrence.action, next(added, ""))
+            occurrence.story.then = [retry.shown]
+        occurrence.calls += self._calls
+        occurrence.tokens += self._tokens
+        occurrence.instead = _name_like(occurrence.name, retry)
+        self.is_over = True
+
+
+def _name_like(name: str, action: Action) -> str:
+    if not name:
+        return ""
+    others = sorted(set(_FILE_NAME.findall(action.shown)) - {name})
+    return next(iter(get_close_matches(name, others, 1, _LIKENESS)), "")
+
+
+class _Request(msgspec.Struct, gc=False):
+    """A call that awaits its result."""
+
+    call: Part
+    message: Message
+    earlier: tuple[Part, ...]
+
+
+class Recorder:
+    """Keeps a few numbers for each call, and short texts for each failure."""
+
+    def __init__(self) -> None:
+        self._calls: list[Call] = []
+        self._occurrences: list[Occurrence] = []
+        self._requests: dict[int, _Request] = {}
+        self._answered: tuple[Part, ...] = ()
+        self._pursuits: list[_Pursuit] = []
+        self._stop: Occurrence | None = None
+        self._prompt = ""
+
+    def note(self, message: Message) -> Message:
+        for part in message.parts:
+            if part.source is Source.TOOL_INPUT:
+                self._note_request(part, message)
+            elif part.call is not None and id(part.call) in self._requests:
+                self._note_result(self._requests.pop(id(part.call)), part, message.line)
+            elif part.outcome is Outcome.INTERRUPTED:
+                self._note_stop(None, part, message.line, message.line)
+            elif message.prompt:
+                self._note_prompt(part.text)
+        return message
+
+    def finish(self) -> Recording:
+        return Recording(self._calls, self._occurrences)
+
+    def _note_request(self, call: Part, message: Message) -> None:
+        self._stop = None
+        self._requests[id(call)] = _Request(call, message, self._answered)
+        if len(self._requests) > _MOST_OPEN:
+            del self._requests[next(iter(self._requests))]
+
+    def _note_prompt(self, text: str) -> None:
+        self._prompt = text[:_WORDS_KEPT]
+        self._pursuits = []
+        self._answered = ()
+        if self._stop and not self._stop.story.said:
+            self._stop.story.said = self._prompt
+        self._stop = None
+
+    def _note_result(self, request: _Request, result: Part, line: int) -> None:
+        asked = request.message
+        self._calls.append(Call(asked.line, epoch(asked.stamp), result.outcome))
+        self._answered = (*self._answered, request.call)[-_LEADING_CALLS:]
+        if self._pursuits and request.call.tool not in _BOOKKEEPING:
+            self._follow(request, result)
+        if result.outcome is Outcome.FAILED:
+            self._note_failure(request, result, line)
+        elif result.outcome in (Outcome.REJECTED, Outcome.INTERRUPTED):
+            self._note_stop(Action(request.call), result, asked.line, line)
+
+    def _follow(self, request: _Request, result: Part) -> None:
+        action = Action(request.call)
+        for pursuit in self._pursuits:
+            # A call that was made beside the failing one is no answer to it.
+            if request.message.line > pursuit.occurrence.result_line:
+                pursuit.follow(action, result.outcome, _tokens(result))
+        self._pursuits = [pursuit for pursuit in self._pursuits if not pursuit.is_over]
+
+    def _note_failure(self, request: _Request, result: Part, line: int) -> None:
+        action = Action(request.call)
+        diagnosis = diagnose(action, result.complaint)
+        earlier = [call for call in map(Action, request.earlier) if call.is_shell]
+        leading = [program for call in earlier for program in call.programs]
+        story = Story(action.shown, diagnosis.excerpt, self._prompt, leading)
+        occurrence = self._add(diagnosis, story, result, request.message.line, line)
+        for pursuit in self._pursuits:
+            pursuit.hand_over()
+        self._pursuits = [*self._pursuits[-PATIENCE:], _Pursuit(occurrence, action)]
+
+    def _note_stop(self, action: Action | None, notice: Part, line: int, result_line: int) -> None:
+        """One key press can stop several calls, and leave a notice too. It counts once."""
+        if self._stop:
+            return
+        program = action.programs[0] if action else ""
+        cause = Cause(Sort.STOP, "The user interrupts the agent")
+        if notice.outcome is Outcome.REJECTED:
+            cause = Cause(Sort.STOP, "is rejected", program)
+        story = Story(action.shown if action else "", "", self._prompt, [])
+        story.said = notice.complaint[:_WORDS_KEPT]
+        self._stop = self._add(Diagnosis(cause, program, ""), story, notice, line, result_line)
+
+    def _add(
+        self, diagnosis: Diagnosis, story: Story, result: Part, line: int, result_line: int
+    ) -> Occurrence:
+        occurrence = Occurrence(
+            cause=diagnosis.cause,
+            action=diagnosis.action,
+            name=diagnosis.name,
+            line=line,
+            result_line=result_line,
+            calls=1 if result.call else 0,
+            tokens=_tokens(result),
+            story=story,
+        )
+        self._occurrences.append(occurrence)
+        return occurrence
+
+
+def _tokens(result: Part) -> int:
+    """Those of a call and its result."""
+    request = result.call.text if result.call else ""
+    return estimate_tokens(request) + estimate_tokens(result.text)
