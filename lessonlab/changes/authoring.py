@@ -17,7 +17,16 @@ from lessonlab.lessons.lesson import Lesson
 from lessonlab.text import one_line
 
 _LONGEST_FILE_NAME = 120
-_TEMPLATE = """\
+_RULE = "What to do, in one sentence."
+_CONTEXT = "When this applies."
+_ERROR_SIGN = "An error message, quoted as it appears."
+_COMMAND_SIGN = "A command that it is about to run."
+_PATTERN = "The right way, as a short example."
+_OUTCOME = "What following the rule achieves."
+_RELATED = "Lessons and documents on the same subject."
+PLACEHOLDERS = (_RULE, _CONTEXT, _ERROR_SIGN, _COMMAND_SIGN, _PATTERN, _OUTCOME, _RELATED)
+"""The template's sentences that an author is meant to replace."""
+_HEAD = """\
 ---
 match:
   keywords:
@@ -30,31 +39,47 @@ status: active
 ## Rule
 {rule}
 
+"""
+_GUIDANCE = f"""\
 ## Context
-When this applies.
+{_CONTEXT}
 
 ## Detection
 Signs that the agent can see when it is about to go wrong:
-- An error message, quoted as it appears.
-- A command that it is about to run.
+- {_ERROR_SIGN}
+- {_COMMAND_SIGN}
 
 ## Pattern
 ```text
-The right way, as a short example.
+{_PATTERN}
 ```
 
 ## Outcome
-What following the rule achieves.
+{_OUTCOME}
 
 ## Related
-- Lessons and documents on the same subject.
+- {_RELATED}
 """
 
 
+def placeholders_in(text: str) -> dict[int, str]:
+    """The template's sentences that still fill a line of a lesson's file, by line number."""
+    lines = (line.strip().removeprefix("- ") for line in text.split("\n"))
+    return {number: line for number, line in enumerate(lines, 1) if line in PLACEHOLDERS}
+
+
 def new_lesson(
-    plan: Plan, given: str, keywords: Sequence[str] = (), title: str = "", rule: str = ""
+    plan: Plan,
+    given: str,
+    keywords: Sequence[str] = (),
+    title: str = "",
+    rule: str = "",
+    symptom: str = "",
 ) -> str:
-    """`given` is a name such as `git/rebase-first`. Returns the lesson's full name."""
+    """`given` is a name such as `git/rebase-first`. Returns the lesson's full name.
+
+    With a symptom the lesson is complete, so it gets none of the sections to fill in.
+    """
     path = _path_for(plan, given)
     name = plan.workspace.name_of(path)
     words = re.sub("[-_]", " ", path.stem)
@@ -63,11 +88,12 @@ def new_lesson(
     for keyword in keywords:
         if problem := problem_with("keywords", keyword):
             raise LabError(f"Cannot add {keyword!r}: {problem}.")
-    text = _TEMPLATE.format(
+    text = _HEAD.format(
         keywords="\n".join(f"    - {quoted(keyword.strip())}" for keyword in keywords or [words]),
         title=one_line(title) or words.capitalize(),
-        rule=rule.strip() or "What to do, in one sentence.",
+        rule=rule.strip() or _RULE,
     )
+    text += f"## Detection\n{symptom.strip()}\n" if symptom.strip() else _GUIDANCE
     plan.rewrite(path, lambda _: text)
     plan.intended.add(name)
     if plan.base.library.folders:
