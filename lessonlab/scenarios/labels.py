@@ -87,7 +87,7 @@ class Label(msgspec.Struct, frozen=True):
     should_fire: bool
     draw: Draw
     relevance: float | None
-    """The estimate when it was judged."""
+    """The score when it was judged, before any label was taken into account."""
     time: float
     format: int = FORMAT
 

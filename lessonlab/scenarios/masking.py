@@ -18,7 +18,7 @@ from lessonlab.workspace.storage import cache_root, make_private
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
 
-__all__ = ["MASK", "Masking", "masked", "shareable", "without_secrets"]
+__all__ = ["MASK", "Masking", "load_rules", "masked", "shareable", "without_secrets"]
 
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 
@@ -72,6 +72,11 @@ def masked(text: str) -> str:
 def shareable(text: str) -> str:
     """The text as it may enter the workspace. The first call on a machine takes a few seconds."""
     return Masking.for_sharing(as_plain_text(text)).whole()
+
+
+def load_rules() -> None:
+    """Pay for the first call now, such as in the background."""
+    _scanner()
 
 
 def as_plain_text(text: str) -> str:

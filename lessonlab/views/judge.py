@@ -8,14 +8,21 @@ from rich.text import Text
 from lessonlab.advice.judge.cases import Case, Question
 from lessonlab.advice.judge.context import Context, Turn
 from lessonlab.advice.judge.labelling import ListedLabel
+from lessonlab.advice.judge.standing import Standing
+from lessonlab.evidence.precision import ENOUGH_FAIR_LABELS, Precision
 from lessonlab.evidence.study import Study
-from lessonlab.text import count, day, one_line
-from lessonlab.views.advice import case_view, indented
+from lessonlab.lessons.lesson import stem_of
+from lessonlab.text import count, day, one_line, percent
+from lessonlab.views.advice import indented
 from lessonlab.views.elements import (
+    BAD,
+    GOOD,
+    NOTE,
     QUIET,
     WARN,
     excerpt_in_full,
     heading,
+    line,
     notes,
     plain,
     sections,
@@ -25,33 +32,126 @@ from lessonlab.views.overview import needs
 
 _HOW_TO_ANSWER = (
     "Should the lesson fire there? Answer with --right ID or --wrong ID. "
+    "A random draw counts once all the draws before it have an answer. "
     "Labels stay private, on this machine."
 )
+_KINDS = {
+    "hit": "A trigger matched",
+    "overlap": "Shared words injected it",
+    "near": "It did not fire, but this is close",
+}
+_VERDICTS = {True: Text("✓", GOOD), False: Text("✗", BAD), None: Text("–", QUIET)}
 
 
 def case_list(study: Study, cases: Sequence[Case], contexts: Sequence[Context]) -> RenderableType:
     if not cases:
         nothing = plain("There is nothing to judge in these sessions.")
         return sections(nothing, notes(needs(study), WARN))
-    return sections(*map(_listed_case, cases, contexts), plain(_HOW_TO_ANSWER))
-
-
-def case_in_context(case: Case, context: Context) -> RenderableType:
-    return stack(*map(_turn, context.before), case_view(case), *map(_turn, context.after))
+    rules = {own.lesson.stem: own.rule for case in cases for own in case.questions}
+    listed_rules = (Text.assemble(heading(f"{stem}: "), plain(rules[stem])) for stem in rules)
+    listed_cases = map(_listed_case, cases, contexts)
+    return sections(stack(*listed_rules), *listed_cases, plain(_HOW_TO_ANSWER))
 
 
 def _listed_case(case: Case, context: Context) -> RenderableType:
-    further = map(_further_question, case.questions[1:])
-    return stack(heading(case.id), indented(stack(case_in_context(case, context), *further)))
+    first = case.questions[0]
+    body = stack(
+        _origin(first),
+        *map(_turn, context.before),
+        excerpt_in_full(first.excerpt),
+        *map(_turn, context.after),
+        *map(_further_question, case.questions[1:]),
+    )
+    return stack(heading(case.id), indented(body))
+
+
+def _origin(question: Question) -> Text:
+    moment = question.moment
+    place = f"session …{moment.session[-8:]}, line {moment.line}"
+    origin = f"{_KINDS[moment.kind]}, in {moment.source.label} text ({place})."
+    if question.is_fair:
+        origin += " A random draw."
+    return plain(origin, QUIET)
 
 
 def _further_question(question: Question) -> Text:
     moment = question.moment
-    return plain(f"Also {moment.id}: {moment.kind} on “{one_line(question.excerpt.hit)}”")
+    drawn = ", a random draw" if question.is_fair else ""
+    return plain(f"Also {moment.id}: {moment.kind} on “{one_line(question.excerpt.hit)}”{drawn}")
 
 
 def _turn(turn: Turn) -> Text:
     return plain(f"{turn.line} {turn.source.label}: {one_line(turn.text)}", QUIET)
+
+
+def case_screen(
+    case: Case, verdicts: Sequence[bool | None], context: Context, reach: int
+) -> RenderableType:
+    """A case's next question. `verdicts` are for its earlier ones; None was skipped.
+
+    Lines are kept free for `reach` turns on each side, so that nothing moves when they arrive.
+    """
+    question = case.questions[len(verdicts)]
+    moment = question.moment
+    label = plain(f"{moment.line} {moment.source.label}: ", NOTE)
+    passage = Text.assemble(label, _flowing(excerpt_in_full(question.excerpt)))
+    before = [Text()] * (reach - len(context.before)) + list(map(_cropped_turn, context.before))
+    after = list(map(_cropped_turn, context.after)) + [Text()] * (reach - len(context.after))
+    asking = stack(
+        heading(f"Should {question.lesson.stem} fire here?"),
+        plain(question.rule),
+        _origin(question),
+    )
+    return sections(stack(*before, passage, *after), asking, _lessons_asked(case, verdicts))
+
+
+def _flowing(text: Text) -> Text:
+    """Line breaks become spaces, since a few of them would push the question off the screen."""
+    return Text(text.plain.replace("\n", " ").replace("\t", " "), spans=text.spans)
+
+
+def _cropped_turn(turn: Turn) -> Text:
+    return line(_turn(turn).plain, QUIET)
+
+
+def _lessons_asked(case: Case, verdicts: Sequence[bool | None]) -> Text | None:
+    if len(case.questions) == 1:
+        return None
+    marks = [_VERDICTS[verdict] for verdict in verdicts]
+    marks.append(Text("▸", "bold"))
+    marks += [Text("·", QUIET)] * (len(case.questions) - len(marks))
+    names = (
+        Text.assemble(mark, plain(f" {question.lesson.stem}"))
+        for mark, question in zip(marks, case.questions, strict=True)
+    )
+    return Text.assemble(plain("On this line: ", QUIET), Text("  ").join(names))
+
+
+def standing_view(standing: Standing, at_first: Precision | None = None) -> RenderableType:
+    """`at_first` is the estimate before these answers."""
+    subject = stem_of(standing.lesson) if standing.lesson else "The library"
+    precision = standing.precision
+    if precision is None:
+        return plain(f"{subject} is never injected here, so it has no precision.", QUIET)
+    figure = f"~{percent(precision.value)}"
+    if at_first and percent(at_first.value) != percent(precision.value):
+        figure = f"~{percent(at_first.value)} → {figure}"
+    text = heading(f"{subject}: {figure} right")
+    text.append(f" ({percent(precision.low)} to {percent(precision.high)}). ", "not bold")
+    text.append(_draws_answered(precision), f"not bold {QUIET}")
+    sample = standing.sample
+    if not sample.waiting:
+        return text
+    waiting = count(sample.waiting, "answer")
+    held = f"{waiting} will count as random once the draw {sample.next_id} has one."
+    return stack(text, plain(held, WARN))
+
+
+def _draws_answered(precision: Precision) -> str:
+    wanted = min(ENOUGH_FAIR_LABELS, precision.hits)
+    if precision.fair_labels < wanted:
+        return f"{precision.fair_labels} of {wanted} random draws answered."
+    return f"It rests on {count(precision.fair_labels, 'random draw')}."
 
 
 def label_list(labels: Sequence[ListedLabel]) -> RenderableType:

@@ -6,8 +6,10 @@ from collections.abc import Mapping, Sequence
 from rich.console import RenderableType
 from rich.text import Text
 
+from lessonlab.advice.judge.excerpts import shown_excerpt
 from lessonlab.lessons.lesson import stem_of
 from lessonlab.scenarios.baseline import Regression
+from lessonlab.scenarios.files import Scenario
 from lessonlab.scenarios.scoring import Counts, Result, Scores
 from lessonlab.text import count, decimal, one_line, printable
 from lessonlab.views.elements import (
@@ -19,6 +21,7 @@ from lessonlab.views.elements import (
     WARN,
     Cell,
     Column,
+    excerpt_in_full,
     heading,
     line,
     number_column,
@@ -70,6 +73,12 @@ def score_summary(scores: Scores, runtime: str) -> RenderableType:
 
 def mark(result: Result) -> Text:
     return Text("✓", GOOD) if result.passes else Text("✗", BAD)
+
+
+def name_cell(scenario: Scenario) -> Text:
+    if scenario.private:
+        return line("").append("private ", NOTE).append_text(line(scenario.id))
+    return line(scenario.id)
 
 
 def _listed(label: str, style: str, names: Sequence[str]) -> Text:
@@ -129,6 +138,9 @@ def _verdicts(result: Result, reasons: Mapping[str, list[str]]) -> RenderableTyp
 
 def result_detail(result: Result, reasons: Mapping[str, list[str]]) -> RenderableType:
     scenario = result.scenario
+    if scenario.label:
+        excerpt = excerpt_in_full(shown_excerpt(scenario.label.moment, ()))
+        return stack(heading(scenario.name), _verdicts(result, reasons), excerpt)
     facts = [f"{scenario.file.name}:{scenario.line}", *scenario.tags]
     if scenario.partial:
         facts.append("partial")

@@ -1,5 +1,8 @@
 """A session replayed: what was read, what fired, and what was held back."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 from rich.console import RenderableType
 from rich.text import Text
 
@@ -27,9 +30,21 @@ TIMELINE_COLUMNS = (
     Column("Text", flexible=True, width=40),
 )
 _PASSAGE_CHARACTERS = 200
+_FULL_CHARACTERS = 3000
 _BEFORE_HIT = 40
 _LINES_TO_FIRING = 4
 _AS_SPACES = str.maketrans(dict.fromkeys("\r\n\t", " "))
+
+
+def name_of(transcript: Path) -> str:
+    if transcript.name == "conversation.jsonl":  # gptme names the folder instead.
+        return transcript.parent.name or transcript.name
+    return transcript.name
+
+
+def place_of_line(rows: Sequence[Passage | Firing], wanted: int) -> int:
+    """That of the first row from this line on."""
+    return next((place for place, row in enumerate(rows) if row.line >= wanted), 0)
 
 
 def timeline_summary(timeline: Timeline, label: str) -> Text:
@@ -77,6 +92,10 @@ def passage_text(passage: Passage, size: int = _PASSAGE_CHARACTERS) -> Text:
     return Text.assemble("…", text) if start else text
 
 
+def passage_in_full(passage: Passage) -> Text:
+    return passage_text(passage, _FULL_CHARACTERS)
+
+
 def source_label(passage: Passage) -> Text:
     return line(
         passage.tool[:11] or passage.source.label.removeprefix("injected "),
@@ -108,7 +127,11 @@ def _leads_to(passage: Passage, firing_lines: set[int]) -> bool:
 def entry_cells(entry: Passage | Firing) -> list[Cell]:
     if isinstance(entry, Firing):
         return ["", "", firing_line(entry)]
-    return [plain(str(entry.line), QUIET), source_label(entry), passage_text(entry)]
+    return passage_cells(entry)
+
+
+def passage_cells(passage: Passage) -> list[Cell]:
+    return [plain(str(passage.line), QUIET), source_label(passage), passage_text(passage)]
 
 
 def timeline_view(timeline: Timeline, label: str, *, everything: bool) -> RenderableType:

@@ -99,23 +99,6 @@ async def test_a_new_lesson_comes_from_the_template(root):
 
 
 @in_event_loop
-async def test_judging_gives_precision_and_review_keeps_the_right_hits(root):
-    (root / "scenarios/all.yaml").unlink()
-    async with running(root) as lab:
-        await lab.press("J")
-        await lab.see("git show v6")
-        await lab.press("y", "u", "n", *["space"] * 6)
-        await lab.see("git worktree add ../b")
-        await lab.press("y", "escape")
-        await lab.see("1/2")
-        await lab.press("5")
-        await lab.see("“git” matches 90% of sessions")
-        await lab.press("f", "ctrl+s", "y", "2")
-        await lab.see("2 of 2 pass")
-        assert lab.app.live.saved.rows[WORKTREE].match_rate == 0.2
-
-
-@in_event_loop
 async def test_review_repairs_a_broken_lesson_and_remembers_a_dismissal(root):
     write(root, {"lessons/bom.md": '\ufeff---\nmatch:\n  keywords: ["kiln"]\n---\n# Kiln\n'})
     async with running(root) as lab:

@@ -1,53 +1,59 @@
 """Offers lines of past sessions for judging. A line is one case, whatever hits it."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
+from lessonlab.advice.judge.answers import Answers
 from lessonlab.advice.judge.excerpts import shown_excerpt, text_of
-from lessonlab.advice.judge.labelling import labels_about
-from lessonlab.advice.judge.moments import Moments, id_stem
-from lessonlab.advice.judge.order import asking_order
-from lessonlab.advice.judge.sharing import share
-from lessonlab.changes.plan import Plan
-from lessonlab.evidence.study import Study
+from lessonlab.advice.judge.moments import ScoredMoment
+from lessonlab.advice.judge.order import Pick, hits_by_teaching, near_misses
+from lessonlab.evidence.precision import ENOUGH_FAIR_LABELS
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.replay.searcher import Excerpt
-from lessonlab.scenarios.labels import Draw, Label, Moment
-from lessonlab.scenarios.masking import MASK, as_plain_text
+from lessonlab.scenarios.labels import Moment
 from lessonlab.text import one_line
 
 _LONGEST_RULE = 400
-_TELLING_EXCERPT = 40
-"""A shorter text can stand in many steps."""
+_DRAWS_A_TURN = 9
+"""For the library, fair draws after each chosen hit, until there are enough of them."""
+_HITS_A_TURN = 3
+"""Chosen hits for each fair draw from then on."""
 
 
 @dataclass(frozen=True)
 class Question:
     """Whether one lesson should fire at a moment."""
 
-    moment: Moment
-    rule: str
+    lesson: Lesson
+    scored: ScoredMoment
     excerpt: Excerpt
-    draw: Draw
+    is_fair: bool
+    """Whether it was drawn at random, so that leaving it out holds back later draws."""
+
+    @property
+    def moment(self) -> Moment:
+        return self.scored.moment
+
+    @property
+    def rule(self) -> str:
+        lesson = self.lesson
+        rule = lesson.section("Rule") or lesson.text_field("description") or lesson.body
+        return one_line(rule)[:_LONGEST_RULE]
 
 
 @dataclass(frozen=True)
 class Case:
-    """One line of a session. Its id, lesson, kind and excerpt are those of its first question."""
+    """One line of a session. Its id, kind and excerpt are those of its first question."""
 
-    questions: tuple[Question, ...]
+    questions: list[Question]
     transcript: Path
 
     @property
     def id(self) -> str:
         return self.questions[0].moment.id
-
-    @property
-    def lesson(self) -> str:
-        return self.questions[0].moment.lesson.name
 
     @property
     def kind(self) -> str:
@@ -61,99 +67,131 @@ class Case:
     def excerpt(self) -> Excerpt:
         return self.questions[0].excerpt
 
-    @property
-    def text(self) -> str:
-        return text_of(self.excerpt)
+
+class _Line(NamedTuple):
+    session: int
+    line: int
 
 
-def rule_of(lesson: Lesson) -> str:
-    rule = lesson.section("Rule") or lesson.text_field("description") or lesson.body
-    return one_line(rule)[:_LONGEST_RULE]
+def cases_about(answers: Answers, lessons: Sequence[Lesson], limit: int) -> list[Case]:
+    """Up to `limit` for each lesson; with no lesson, for the whole library.
+
+    A case also asks about the others of these lessons that fire on its line.
+    """
+    agenda = _Agenda(answers)
+    if lessons:
+        for lesson in lessons:
+            agenda.add(_lesson_questions(agenda, lesson.name), limit)
+    else:
+        agenda.add(_library_questions(agenda), limit)
+    return agenda.cases([lesson.name for lesson in lessons])
 
 
-def cases_for(study: Study, lesson: Lesson, limit: int) -> list[Case]:
-    return cases_about(study, [lesson], limit)
+def _library_questions(agenda: "_Agenda") -> Iterator[Pick]:
+    answers = agenda.answers
+    chosen = agenda.chosen(answers.injections.by_teaching())
+    drawn = agenda.drawn(None)
+    wanted = ENOUGH_FAIR_LABELS - len(answers.sample(None).labels)
+    while wanted > 0:
+        yield from islice(chosen, 1)
+        yield from islice(drawn, min(wanted, _DRAWS_A_TURN))
+        wanted -= _DRAWS_A_TURN
+    yield from _in_turns(*[chosen] * _HITS_A_TURN, drawn)
 
 
-def cases_about(study: Study, lessons: Sequence[Lesson], limit: int) -> list[Case]:
-    """Up to `limit` for each lesson. A case also asks about the others that fire on its line."""
-    askers = [_Asker(study, lesson) for lesson in lessons]
-    asked: set[tuple[int, int]] = set()
-    cases: list[Case] = []
-    for asker in askers:
-        others = [other for other in askers if other is not asker]
-        cases += islice(_cases(study, asker, others, asked), limit)
-    return cases
+def _lesson_questions(agenda: "_Agenda", lesson: str) -> Iterator[Pick]:
+    study = agenda.answers.study
+    chosen = agenda.chosen(hits_by_teaching(study, lesson))
+    drawn = agenda.drawn(lesson)
+    near = agenda.chosen(near_misses(study, lesson))
+    return _in_turns(chosen, drawn, chosen, drawn, near)
 
 
-def _cases(
-    study: Study, asker: "_Asker", others: Sequence["_Asker"], asked: set[tuple[int, int]]
-) -> Iterator[Case]:
-    history = study.history
-    for pick in asking_order(study, asker.lesson):
-        line = int(history.segment_of(pick.session).corpus.pieces["line"][pick.piece])
-        if (pick.session, line) in asked:
-            continue
-        moment = asker.moments.at(pick.session, line)
-        first = asker.question(moment, pick.draw) if moment else None
-        if first is None:
-            continue
-        asked.add((pick.session, line))
-        further = (other.question_if_it_fires(pick.session, line) for other in others)
-        yield Case((first, *filter(None, further)), Path(history.sessions[pick.session].path))
+def _in_turns(*sources: Iterator[Pick]) -> Iterator[Pick]:
+    """One from each in turn, and none before it is wanted."""
+    while sources:
+        lasting = []
+        for source in sources:
+            if pick := next(source, None):
+                lasting.append(source)
+                yield pick
+        sources = tuple(lasting)
 
 
-class _Asker:
-    """Puts one lesson's questions: none that has an answer, and no two alike."""
+class _Agenda:
+    """The questions to put: none that has an answer, and no two chosen ones alike."""
 
-    def __init__(self, study: Study, lesson: Lesson) -> None:
-        self.lesson = lesson
-        self.moments = Moments(study, lesson)
-        labelled = [label.moment for label in labels_about(study, lesson)]
-        shared = study.suite.files.shared
-        self._answered_places = {moment.place for moment in labelled}
-        self._scenario_ids = {scenario.id for scenario in shared}
-        self._seen = {_gist(shown_excerpt(moment, lesson.keywords)) for moment in labelled}
-        # Version 0.1 saved each verdict as a scenario, with an id that tells of no line.
-        lineless_id = re.compile(rf"{id_stem(lesson)}-[0-9a-f]{{8}}")
-        self._judged_texts = [s.text for s in shared if lineless_id.fullmatch(s.id)]
+    def __init__(self, answers: Answers) -> None:
+        self.answers = answers
+        self._library = answers.study.library
+        self._questions: dict[Pick, Question] = {}
+        self._lines: dict[_Line, list[Pick]] = {}
+        self._gists: dict[str, set[str]] = {}
 
-    def question(self, moment: Moment, draw: Draw) -> Question | None:
-        if self._has_answer(moment):
+    def add(self, picks: Iterator[Pick], limit: int) -> None:
+        """Until `limit` more lines are asked about."""
+        wanted = len(self._lines) + limit
+        for pick in picks:
+            self._lines.setdefault(_Line(pick.session, pick.line), []).append(pick)
+            if len(self._lines) == wanted:
+                break
+
+    def drawn(self, lesson: str | None) -> Iterator[Pick]:
+        """Passing over a fair draw for its text would make the sample unfair."""
+        for pick in self.answers.open_draws(lesson):
+            is_new = pick not in self._questions
+            if question := self._question(pick, is_fair=True):
+                self._keep(pick, question)
+                if is_new:
+                    yield pick
+
+    def chosen(self, picks: Iterator[Pick]) -> Iterator[Pick]:
+        for pick in picks:
+            question = self._open_question(pick)
+            if question and _gist(question.excerpt) not in self._gists_of(pick.lesson):
+                self._keep(pick, question)
+                yield pick
+
+    def cases(self, lessons: Sequence[str]) -> list[Case]:
+        sessions = self.answers.study.history.sessions
+        cases = []
+        for line, picks in self._lines.items():
+            questions = [self._questions[pick] for pick in picks]
+            questions += self._further_questions(picks[0], lessons)
+            cases.append(Case(questions, Path(sessions[line.session].path)))
+        return cases
+
+    def _further_questions(self, first: Pick, lessons: Sequence[str]) -> Iterator[Question]:
+        others = [first._replace(lesson=lesson) for lesson in lessons]
+        for pick in dict.fromkeys(others or self.answers.injections.on_the_line_of(first)):
+            question = self._open_question(pick)
+            if question and question.moment.kind != "near":
+                yield question
+
+    def _open_question(self, pick: Pick) -> Question | None:
+        if pick in self._questions or self.answers.has(pick):
             return None
-        excerpt = shown_excerpt(moment, self.lesson.keywords)
-        # Passing over a fair draw for its text would make the sample unfair.
-        if draw.how == "chosen" and _gist(excerpt) in self._seen:
-            return None
-        self._seen.add(_gist(excerpt))
-        return Question(moment, rule_of(self.lesson), excerpt, draw)
+        return self._question(pick, is_fair=False)
 
-    def question_if_it_fires(self, session: int, line: int) -> Question | None:
-        moment = self.moments.at(session, line)
-        if moment is None or moment.kind == "near":
+    def _question(self, pick: Pick, *, is_fair: bool) -> Question | None:
+        scored = self.answers.moment_at(pick)
+        if scored is None:
             return None
-        return self.question(moment, Draw())
+        lesson = self._library[pick.lesson]
+        return Question(lesson, scored, shown_excerpt(scored.moment, lesson.keywords), is_fair)
 
-    def _has_answer(self, moment: Moment) -> bool:
-        if moment.place in self._answered_places or moment.id in self._scenario_ids:
-            return True
-        return any(_is_excerpt_of(text, moment) for text in self._judged_texts)
+    def _keep(self, pick: Pick, question: Question) -> None:
+        self._questions[pick] = question
+        self._gists_of(pick.lesson).add(_gist(question.excerpt))
+
+    def _gists_of(self, lesson: str) -> set[str]:
+        """The texts that have been asked about."""
+        if lesson not in self._gists:
+            keywords = self._library[lesson].keywords
+            moments = (label.moment for label in self.answers.labels_about(lesson))
+            self._gists[lesson] = {_gist(shown_excerpt(moment, keywords)) for moment in moments}
+        return self._gists[lesson]
 
 
 def _gist(excerpt: Excerpt) -> str:
     return one_line(text_of(excerpt)).lower()
-
-
-def _is_excerpt_of(masked_text: str, moment: Moment) -> bool:
-    passage = one_line(as_plain_text(moment.step.text[moment.passage.start : moment.passage.end]))
-    kept = [one_line(part) for part in re.split(rf"{re.escape(MASK)}|~", masked_text)]
-    is_telling = len(masked_text) >= _TELLING_EXCERPT
-    is_whole = passage.startswith(kept[0]) and passage.endswith(kept[-1])
-    return (is_telling or is_whole) and all(part in passage for part in kept)
-
-
-def record(plan: Plan, case: Case, *, should_fire: bool) -> None:
-    """Share a verdict on a case, without keeping a label."""
-    question = case.questions[0]
-    label = Label(question.moment, should_fire, question.draw, relevance=None, time=0.0)
-    share(plan, label, question.moment.step.runtime)

@@ -8,6 +8,7 @@ from lessonlab.scenarios.labels import Moment
 from lessonlab.scenarios.masking import Masking, as_plain_text
 
 _SHOWN_SIDE = 120
+_BRIEF_SIDE = 70
 _LONGEST_HIT = 240
 _MASKING_REACH = 4000
 
@@ -19,6 +20,11 @@ def text_of(excerpt: Excerpt) -> str:
 def shown_excerpt(moment: Moment, keywords: Sequence[str]) -> Excerpt:
     """As it is shown for judging."""
     return Excerpts(moment, keywords, Masking.for_screen).reaching(_SHOWN_SIDE)
+
+
+def brief_excerpt(moment: Moment, keywords: Sequence[str]) -> Excerpt:
+    """For a reader who pays by the token."""
+    return Excerpts(moment, keywords, Masking.for_screen).reaching(_BRIEF_SIDE)
 
 
 class Excerpts:

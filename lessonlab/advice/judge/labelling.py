@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import msgspec
 
 from lessonlab.advice.judge.excerpts import shown_excerpt
-from lessonlab.advice.judge.moments import moment_with_id
+from lessonlab.advice.judge.moments import ScoredMoment, moment_with_id
 from lessonlab.errors import LabError, did_you_mean
 from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
@@ -41,13 +41,6 @@ def listed_labels(study: Study, lessons: Sequence[Lesson]) -> list[ListedLabel]:
     return listed
 
 
-def labels_about(study: Study, lesson: Lesson) -> list[Label]:
-    """Also those made before the lesson was moved or renamed."""
-    follower = Follower(study.library)
-    labels = study.suite.files.labels.by_id.values()
-    return [label for label in labels if follower.name_now(label.moment.lesson) == lesson.name]
-
-
 def labels_with_ids(study: Study, ids: Sequence[str]) -> list[Label]:
     known = study.suite.files.labels.by_id
     for label_id in ids:
@@ -58,24 +51,26 @@ def labels_with_ids(study: Study, ids: Sequence[str]) -> list[Label]:
 
 def label_by_id(study: Study, moment_id: str, *, should_fire: bool) -> Label:
     """An earlier label's id serves even when its transcript has gone."""
-    earlier = study.suite.files.labels.by_id.get(moment_id)
-    moment = earlier.moment if earlier else moment_with_id(study, moment_id)
-    if moment is None:
-        raise LabError(f"No case has the id {moment_id!r}. List them with the same options.")
-    return label_of(study, moment, Draw(), should_fire=should_fire)
+    if earlier := study.suite.files.labels.by_id.get(moment_id):
+        scored = ScoredMoment(earlier.moment, earlier.relevance)
+        return label_of(study, scored, should_fire=should_fire)
+    if found := moment_with_id(study, moment_id):
+        return label_of(study, found, should_fire=should_fire)
+    raise LabError(f"No case has the id {moment_id!r}. List them with the same options.")
 
 
-def label_of(study: Study, moment: Moment, draw: Draw, *, should_fire: bool) -> Label:
-    """A second verdict on a moment takes the first one's id, and so replaces it when saved.
+def label_of(study: Study, scored: ScoredMoment, *, should_fire: bool) -> Label:
+    """A second verdict on a moment takes the first one's id and draw, and replaces it when saved.
 
-    A moment that was drawn fairly stays so.
+    A first verdict counts as chosen, until `Answers.take` finds that it is a fair draw.
     """
+    moment = scored.moment
+    draw = Draw()
     if earlier := _earlier_label(study, moment):
         moment = msgspec.structs.replace(moment, id=earlier.id)
-        if earlier.draw.how == "fair":
-            draw = earlier.draw
+        draw = earlier.draw
     _refuse_to_contradict(study, moment, should_fire)
-    return Label(moment, should_fire, draw, relevance=None, time=time.time())
+    return Label(moment, should_fire, draw, scored.relevance, time.time())
 
 
 def _earlier_label(study: Study, moment: Moment) -> Label | None:

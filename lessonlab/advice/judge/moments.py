@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from lessonlab.advice.impact import lesson_queries
-from lessonlab.advice.keywords.phrases import FILLERS
+from lessonlab.evidence.precision import Recalibration
 from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.corpus import Array, Corpus, Kind
 from lessonlab.matching.queries import Query, finder
+from lessonlab.matching.relevance.english import STOP_WORDS
 from lessonlab.matching.terms import words
 from lessonlab.replay.history import Segment
 from lessonlab.replay.shard import SessionInfo
@@ -22,6 +23,7 @@ from lessonlab.workspace.storage import digest
 
 _ID = re.compile(r"(?P<lesson>.+)-(?P<session>[0-9a-f]{10})-(?P<line>\d{1,9})")
 _LONGEST_STEM = 60
+_STOP_WORDS = frozenset(STOP_WORDS.split())
 
 
 class _Reading(NamedTuple):
@@ -33,9 +35,16 @@ class _Reading(NamedTuple):
     passage: Stretch
 
 
-def telling_words(lesson: Lesson) -> list[str]:
+class ScoredMoment(NamedTuple):
+    """A moment, and its relevance before any label is taken into account."""
+
+    moment: Moment
+    relevance: float | None
+
+
+def _telling_words(lesson: Lesson) -> list[str]:
     text = " ".join([lesson.title, lesson.text_field("description"), *lesson.keywords])
-    return [word for word in words(text) if word not in FILLERS and len(word) > 2]
+    return [word for word in words(text) if word not in _STOP_WORDS and len(word) > 2]
 
 
 def overlap_injections(study: Study, lesson: Lesson) -> Array:
@@ -51,7 +60,15 @@ def session_key(session: SessionInfo) -> str:
     return digest(session.id, session.opening)[:10]
 
 
-def moment_with_id(study: Study, moment_id: str) -> Moment | None:
+def place_of(session: SessionInfo, line: int) -> str:
+    return f"{session_key(session)}-{line}"
+
+
+def moment_id_at(lesson: Lesson, place: str) -> str:
+    return f"{_lesson_key(lesson)}-{place}"
+
+
+def moment_with_id(study: Study, moment_id: str) -> ScoredMoment | None:
     """An id spells out its lesson, session and line, so nothing is searched for."""
     if not (parts := _ID.fullmatch(moment_id)):
         return None
@@ -73,10 +90,10 @@ class Moments:
         self._study = study
         self._triggers = lesson_queries(study.snapshot, study.runtimes, lesson.name)
         self._overlaps = overlap_injections(study, lesson)
-        longest_first = sorted(set(telling_words(lesson)), key=lambda word: (-len(word), word))
+        longest_first = sorted(set(_telling_words(lesson)), key=lambda word: (-len(word), word))
         self._words = [Query("spellings", (word,)) for word in longest_first]
 
-    def at(self, session: int, line: int) -> Moment | None:
+    def at(self, session: int, line: int) -> ScoredMoment | None:
         """None if no step reads the line. Of several tool calls there, one that fires is taken."""
         segment = self._study.history.segment_of(session)
         readings = list(_readings(segment, session, line))
@@ -96,12 +113,22 @@ class Moments:
     def _shared_word(self, reading: _Reading) -> Stretch:
         return _first_hit(reading.text, reading.passage, self._words) or _start_of(reading)
 
-    def _moment(self, session: int, reading: _Reading, kind: MomentKind, hit: Stretch) -> Moment:
+    def _relevance(self, session: int, piece: int) -> float:
+        runtime = self._study.history.segment_of(session).runtime
+        rule = self._study.snapshot.loaded(runtime).rule(self.lesson.name)
+        triggers = rule.triggers if rule else ()
+        uncalibrated = self._study.relevance.recalibrated(Recalibration())
+        scores = uncalibrated.at(self.lesson.name, np.array([session]), np.array([piece]), triggers)
+        return float(scores[0])
+
+    def _moment(
+        self, session: int, reading: _Reading, kind: MomentKind, hit: Stretch
+    ) -> ScoredMoment:
         info = self._study.history.sessions[session]
         segment = self._study.history.segment_of(session)
         corpus = segment.corpus
         line = int(corpus.pieces["line"][reading.piece])
-        place = f"{session_key(info)}-{line}"
+        place = place_of(info, line)
         step = Step(
             runtime=segment.runtime,
             kind=Kind(int(corpus.pieces["kind"][reading.step])),
@@ -110,8 +137,8 @@ class Moments:
             category=self._category(session),
         )
         offset = max(hit.start - reading.passage.start, 0)
-        return Moment(
-            id=f"{_lesson_key(self.lesson)}-{place}",
+        moment = Moment(
+            id=moment_id_at(self.lesson, place),
             lesson=LessonMark.of(self.lesson),
             kind=kind,
             place=place,
@@ -124,6 +151,7 @@ class Moments:
             ),
             hit=hit,
         )
+        return ScoredMoment(moment, self._relevance(session, reading.piece))
 
     def _category(self, session: int) -> str | None:
         """The question is whether the text fits, so the lesson's own gate is held open."""
@@ -146,7 +174,8 @@ def _lesson_key(lesson: Lesson) -> str:
 def _readings(segment: Segment, session: int, line: int) -> Iterator[_Reading]:
     corpus = segment.corpus
     number = session - segment.first
-    first, last = corpus.session_piece[number : number + 2].tolist()
+    first = int(corpus.session_piece[number])
+    last = int(corpus.session_piece[number + 1])
     on_the_line = first + np.flatnonzero(corpus.pieces["line"][first:last] == line)
     for piece in on_the_line.tolist():
         if steps := corpus.steps_reading(piece):

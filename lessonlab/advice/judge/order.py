@@ -1,99 +1,155 @@
-"""Which lines are worth asking about for a lesson, and in what order."""
+"""Which lines are worth asking about, and in what order."""
 
+from collections import Counter
 from collections.abc import Iterator
-from itertools import islice, zip_longest
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from lessonlab.advice.impact import lesson_queries, matching
-from lessonlab.advice.judge.moments import overlap_injections, telling_words
+from lessonlab.advice.impact import matching
+from lessonlab.advice.judge.moments import overlap_injections, session_key
+from lessonlab.evidence.relevance.hits import find_hit
+from lessonlab.evidence.relevance.sampling import hashes, mixed
 from lessonlab.evidence.study import Study
-from lessonlab.lessons.lesson import Lesson
-from lessonlab.matching.bm25 import Bm25
 from lessonlab.matching.corpus import Array
-from lessonlab.matching.terms import Terms
-from lessonlab.scenarios.labels import Draw
+from lessonlab.runtimes.model import Trigger
 
-_MOST_OF_A_KIND = 1000
-_NEAR_PIECES = 6000
-_NEAR_CHARACTERS = 2000
-_LEAST_SHARED_WORDS = 2
+_MOST_OF_A_TRIGGER = 300
+_LEAST_NEAR_RELEVANCE = 0.05
 
 
 class Pick(NamedTuple):
-    """A piece of a session to ask about, and how it was drawn."""
+    """A lesson at one line of a past session."""
 
+    lesson: str
     session: int
-    piece: int
-    draw: Draw = Draw()
+    line: int
 
 
-def asking_order(study: Study, lesson: Lesson) -> Iterator[Pick]:
-    """Three hits come for each pick of another kind."""
-    hits = islice(_hits(study, lesson), _MOST_OF_A_KIND)
-    overlaps = islice(_overlaps(study, lesson), _MOST_OF_A_KIND)
-    near = islice(_near(study, lesson), _MOST_OF_A_KIND)
-    for turn in zip_longest(hits, hits, hits, overlaps, near):
-        yield from filter(None, turn)
+class _Candidate(NamedTuple):
+    """A pick, with what its label would teach, and the group whose others would teach the same."""
+
+    pick: Pick
+    gain: float
+    group: object
 
 
-def _hits(study: Study, lesson: Lesson) -> Iterator[Pick]:
-    """The triggers take turns, so that a broad one does not hide the others."""
-    by_trigger = []
-    for runtime, queries in lesson_queries(study.snapshot, study.runtimes, lesson.name).items():
-        for query in queries:
-            pieces = matching(study, {runtime: [query]})
-            sessions = study.history.newest_first(np.flatnonzero(pieces >= 0))
-            by_trigger.append([Pick(session, int(pieces[session])) for session in sessions])
-    for turn in zip_longest(*by_trigger):
-        yield from filter(None, turn)
+class Injections:
+    """The injections of the library's lessons, as lines to ask about."""
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self._tally = study.tally
+
+    def shuffled(self, lesson: str | None) -> Iterator[Pick]:
+        """The library's or one lesson's, in a random order that is the same in every run.
+
+        Each injection has a lot of its own, so new sessions only slip in between the others.
+        """
+        rows = np.argsort(self._lots, kind="stable")
+        if lesson is not None:
+            number = self._tally.numbers.get(lesson, -1)
+            rows = rows[self._tally.injections["lesson"][rows] == number]
+        return self._picks(rows)
+
+    def on_the_line_of(self, pick: Pick) -> list[Pick]:
+        rows = np.flatnonzero(self._tally.injections["session"] == pick.session)
+        return [other for other in self._picks(rows) if other.line == pick.line]
+
+    def by_teaching(self) -> Iterator[Pick]:
+        """Doubtful injections first, of lessons that cost much and have few labels."""
+        study = self._study
+        scores = study.injection_scores
+        rows = np.flatnonzero(scores.pieces >= 0)
+        lessons = scores.lessons[rows]
+        names = [scores.names[number] for number in lessons.tolist()]
+        # One more for each injection, so that a lesson whose text never arrives has a stake too.
+        stakes = np.bincount(scores.lessons, self._tally.injections["tokens"] + 1)
+        gains = study.relevance.recalibration.would_teach(names, scores.probabilities[rows])
+        return self._picks(rows[_taking_turns(gains * stakes[lessons], lessons.tolist())])
+
+    def _picks(self, rows: Array) -> Iterator[Pick]:
+        """Where a step reads several lines, the pick is the line on which the trigger hit."""
+        study = self._study
+        for injection in self._tally.injections[rows]:
+            name = self._tally.names[injection["lesson"]]
+            if name not in study.library.lessons:
+                continue
+            session = int(injection["session"])
+            segment = study.history.segment_of(session)
+            triggers = _triggers(study, segment.runtime, name)
+            step = int(injection["piece"])
+            hit = find_hit(segment.corpus, step, triggers, study.relevance.discounts)
+            yield _pick_at(study, name, session, hit.piece)
+
+    @cached_property
+    def _lots(self) -> Array:
+        history = self._study.history
+        injections = self._tally.injections
+        sessions = injections["session"]
+        lines = np.zeros(len(injections), np.uint64)
+        for segment in history.segments:
+            is_own = (segment.sessions.start <= sessions) & (sessions < segment.sessions.stop)
+            lines[is_own] = segment.corpus.pieces["line"][injections["piece"][is_own]]
+        places = mixed(hashes(map(session_key, history.sessions))[sessions] + lines)
+        return mixed(places + hashes(self._tally.names)[injections["lesson"]])
 
 
-def _overlaps(study: Study, lesson: Lesson) -> Iterator[Pick]:
-    injections = overlap_injections(study, lesson)
-    for session, piece in reversed(injections[["session", "piece"]].tolist()):
-        yield Pick(session, piece)
+def hits_by_teaching(study: Study, lesson: str) -> Iterator[Pick]:
+    """Doubtful hits first, whether or not they were injected. A broad trigger hides no other."""
+    candidates = []
+    for runtime in study.runtimes:
+        for trigger in _triggers(study, runtime, lesson):
+            first_hits = matching(study, {runtime: [trigger.query]})
+            newest = study.history.newest_first(np.flatnonzero(first_hits >= 0))
+            sessions = np.array(newest[:_MOST_OF_A_TRIGGER], int)
+            candidates += _candidates(study, lesson, sessions, first_hits[sessions], trigger)
+    overlaps = overlap_injections(study, study.library[lesson])[-_MOST_OF_A_TRIGGER:]
+    candidates += _candidates(study, lesson, overlaps["session"], overlaps["piece"], None)
+    gains = np.array([candidate.gain for candidate in candidates])
+    for number in _taking_turns(gains, [candidate.group for candidate in candidates]).tolist():
+        yield candidates[number].pick
 
 
-def _near(study: Study, lesson: Lesson) -> Iterator[Pick]:
-    """The piece closest to the lesson in each recent session where it did not fire."""
-    picks = _pieces_without(study, lesson)
-    closeness = _closeness(study, lesson, picks)
-    closest_first = np.argsort(-closeness, kind="stable")[: np.count_nonzero(closeness)]
-    seen = set()
-    for number in closest_first.tolist():
-        if picks[number].session not in seen:
-            seen.add(picks[number].session)
-            yield picks[number]
+def near_misses(study: Study, lesson: str) -> Iterator[Pick]:
+    """The likeliest moment of each session where the lesson neither matched nor fired."""
+    passed = set(study.tally.matched(lesson).tolist())
+    passed.update(study.tally.injections_of(lesson)["session"].tolist())
+    likely = study.relevance.moments(lesson, _LEAST_NEAR_RELEVANCE)
+    for session, piece in zip(likely.sessions.tolist(), likely.pieces.tolist(), strict=True):
+        if session not in passed:
+            passed.add(session)
+            yield _pick_at(study, lesson, session, piece)
 
 
-def _closeness(study: Study, lesson: Lesson, picks: list[Pick]) -> Array:
-    """The BM25 weight of the words that each piece shares with the lesson, damped by its length."""
-    lessons = list(study.library)
-    index = Bm25(list(map(telling_words, lessons)))
-    shares = index.shares(sorted(set(telling_words(lesson))), lessons.index(lesson))
-    texts = [study.history.segment_of(pick.session).corpus.text(pick.piece) for pick in picks]
-    terms = Terms.of([text[:_NEAR_CHARACTERS].lower().encode(errors="replace") for text in texts])
-    weights = np.array([shares.get(word, 0.0) for word in terms.vocabulary])[terms.column]
-    shared_words = np.bincount(terms.row, weights > 0, len(picks))
-    lengths = np.bincount(terms.row, minlength=len(picks))
-    closeness = np.bincount(terms.row, weights, len(picks)) / np.log(lengths + 20)
-    return np.where(shared_words >= _LEAST_SHARED_WORDS, closeness, 0.0)
+def _candidates(
+    study: Study, lesson: str, sessions: Array, pieces: Array, trigger: Trigger | None
+) -> list[_Candidate]:
+    scores = study.relevance.at(lesson, sessions, pieces, [trigger] if trigger else [])
+    gains = study.relevance.recalibration.would_teach([lesson] * len(scores), scores)
+    found = zip(sessions.tolist(), pieces.tolist(), gains.tolist(), strict=True)
+    return [
+        _Candidate(_pick_at(study, lesson, session, piece), gain, trigger)
+        for session, piece, gain in found
+    ]
 
 
-def _pieces_without(study: Study, lesson: Lesson) -> list[Pick]:
-    """Those of the latest sessions where the lesson neither matched nor fired."""
-    history = study.history
-    fired = set(study.tally.matched(lesson.name).tolist())
-    fired.update(study.tally.injections_of(lesson.name)["session"].tolist())
-    picks: list[Pick] = []
-    for session in history.newest_first():
-        if len(picks) > _NEAR_PIECES:
-            break
-        if session not in fired:
-            segment = history.segment_of(session)
-            number = session - segment.first
-            pieces = range(segment.own_from[number], segment.corpus.session_piece[number + 1])
-            picks += [Pick(session, piece) for piece in pieces]
-    return picks
+def _taking_turns(gains: Array, groups: list[object]) -> Array:
+    """Places by falling gain, where a group's second counts half, its third a third, and so on."""
+    taken: Counter[object] = Counter()
+    discounted = np.zeros(len(gains))
+    for place in np.argsort(-gains, kind="stable").tolist():
+        taken[groups[place]] += 1
+        discounted[place] = gains[place] / taken[groups[place]]
+    return np.argsort(-discounted, kind="stable")
+
+
+def _triggers(study: Study, runtime: str, lesson: str) -> tuple[Trigger, ...]:
+    rule = study.snapshot.loaded(runtime).rule(lesson)
+    return tuple(rule.triggers) if rule else ()
+
+
+def _pick_at(study: Study, lesson: str, session: int, piece: int) -> Pick:
+    lines = study.history.segment_of(session).corpus.pieces["line"]
+    return Pick(lesson, session, int(lines[piece]))

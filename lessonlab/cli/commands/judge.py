@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import click
 
+from lessonlab.advice.judge.answers import Answers
 from lessonlab.advice.judge.cases import cases_about
 from lessonlab.advice.judge.context import turns_around
 from lessonlab.advice.judge.labelling import (
@@ -11,22 +12,29 @@ from lessonlab.advice.judge.labelling import (
     labels_with_ids,
     listed_labels,
 )
+from lessonlab.advice.judge.standing import standing_of
 from lessonlab.changes.change import Change
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, command
 from lessonlab.cli.shapes.changes import ChangeJson
-from lessonlab.cli.shapes.judge import CaseJson, CasesJson, LabelIdsJson, LabelJson, LabelsJson
+from lessonlab.cli.shapes.encoding import Reply
+from lessonlab.cli.shapes.judge import (
+    CasesJson,
+    EstimatesJson,
+    LabelIdsJson,
+    LabelJson,
+    LabelsJson,
+    StandingJson,
+)
 from lessonlab.errors import LabError
-from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.scenarios.labels import Label
 from lessonlab.text import count
-from lessonlab.views.elements import plain
-from lessonlab.views.judge import case_list, label_list
+from lessonlab.views.elements import plain, stack
+from lessonlab.views.judge import case_list, label_list, standing_view
 
 _MOST_CASES = 200
 _MOST_TURNS = 20
-_LESSONS_OFFERED = 3
 
 
 @command("judge", writes=True)
@@ -58,7 +66,8 @@ def judge(
 ) -> None:
     """List real hits and likely misses, and label them. A label is private until you share it.
 
-    With no lesson, it offers the three that match most.
+    With no lesson, the cases come from the whole library, and most are drawn at random. Answer
+    each of those: about 20 make the estimate of precision honest.
 
     \b
     lessonlab judge worktree-per-task --context 2
@@ -78,20 +87,13 @@ def judge(
     elif labelled:
         _list_labels(call, chosen)
     else:
-        _list_cases(call, chosen or _busiest(call.study), limit, reach)
-
-
-def _busiest(study: Study) -> list[Lesson]:
-    active = (lesson for lesson in study.library if lesson.status == "active")
-    by_matches = sorted(active, key=lambda lesson: -len(study.tally.matched(lesson.name)))
-    return by_matches[:_LESSONS_OFFERED]
+        _list_cases(call, chosen, limit, reach)
 
 
 def _list_cases(call: Invocation, lessons: list[Lesson], limit: int, reach: int) -> None:
-    cases = cases_about(call.study, lessons, limit)
+    cases = cases_about(Answers(call.study), lessons, limit)
     contexts = [turns_around(case.transcript, case.excerpt.line, reach) for case in cases]
-    reply = CasesJson(cases=list(map(CaseJson.of, cases, contexts)))
-    call.reply(reply, lambda: case_list(call.study, cases, contexts))
+    call.reply(CasesJson.of(cases, contexts), lambda: case_list(call.study, cases, contexts))
 
 
 def _list_labels(call: Invocation, lessons: list[Lesson]) -> None:
@@ -106,19 +108,34 @@ def _label(call: Invocation, right: Texts, wrong: Texts, share: Texts) -> None:
     study = call.study
     new = {given: label_by_id(study, given, should_fire=given in right) for given in right + wrong}
     labels = list(new.values())
-    if not share:
+    to_save = Answers(study).take(labels).saved if labels else []
+    if share:
+        to_share = [new[given] for given in new if given in share]
+        to_share += labels_with_ids(study, [given for given in share if given not in new])
+        change = call.workbench.sharing(to_share)
         if not call.dry_run:
-            call.workbench.label(labels)
-        done = f"Saved {count(len(labels), 'private label')}. --forget ID removes one."
-        _report(call, f"Judge {count(len(labels), 'case')}", labels, done)
+            change = call.workbench.commit(change)
+            call.workbench.label(to_save)
+        call.report(change, _ids_of(labels))
         return
-    to_share = [new[given] for given in new if given in share]
-    to_share += labels_with_ids(study, [given for given in share if given not in new])
-    change = call.workbench.sharing(to_share)
-    if not call.dry_run:
-        change = call.workbench.commit(change)
-        call.workbench.label(labels)
-    call.report(change, _ids_of(labels))
+    title = f"Judge {count(len(labels), 'case')}"
+    if call.dry_run:
+        _report_dry_run(call, title, labels)
+    else:
+        call.workbench.label(to_save)
+        _report_saved(call, title, labels)
+
+
+def _report_saved(call: Invocation, title: str, labels: Sequence[Label]) -> None:
+    answers = Answers(call.study)
+    standings = [standing_of(answers, None)]
+    lessons = {label.moment.lesson.name for label in labels}
+    if len(lessons) == 1:
+        standings.append(standing_of(answers, lessons.pop()))
+    done = plain(f"Saved {count(len(labels), 'private label')}. --forget ID removes one.")
+    estimates = EstimatesJson(list(map(StandingJson.of, standings)))
+    parts = [*_as_a_change(call, title, labels), estimates]
+    call.reply_in_parts(parts, lambda: stack(done, *map(standing_view, standings)))
 
 
 def _forget(call: Invocation, ids: Texts) -> None:
@@ -129,17 +146,24 @@ def _forget(call: Invocation, ids: Texts) -> None:
         for label in labels
         if label.id in shared
     )
-    if not call.dry_run:
-        call.workbench.forget(labels)
     number = count(len(labels), "label")
-    _report(call, f"Forget {number}", labels, f"Removed {number}.")
+    if call.dry_run:
+        _report_dry_run(call, f"Forget {number}", labels)
+    else:
+        call.workbench.forget(labels)
+        parts = _as_a_change(call, f"Forget {number}", labels)
+        call.reply_in_parts(parts, lambda: plain(f"Removed {number}."))
 
 
-def _report(call: Invocation, title: str, labels: Sequence[Label], done: str) -> None:
-    """Answers as for a change, though no file of the workspace is touched."""
+def _report_dry_run(call: Invocation, title: str, labels: Sequence[Label]) -> None:
+    parts = _as_a_change(call, title, labels)
+    call.reply_in_parts(parts, lambda: plain("Dry run: nothing was written."))
+
+
+def _as_a_change(call: Invocation, title: str, labels: Sequence[Label]) -> list[Reply]:
+    """The answer has a change's fields, though no file of the workspace is touched."""
     change = ChangeJson.of(Change(title, []), call.workspace, written=not call.dry_run)
-    outcome = "Dry run: nothing was written." if call.dry_run else done
-    call.reply_in_parts([change, _ids_of(labels)], lambda: plain(outcome))
+    return [change, _ids_of(labels)]
 
 
 def _ids_of(labels: Sequence[Label]) -> LabelIdsJson:

@@ -1,35 +1,35 @@
 """Cases and labels as JSON."""
 
+from collections.abc import Sequence
 from typing import Self
 
 from msgspec import Struct
 
 from lessonlab.advice.judge.cases import Case, Question
 from lessonlab.advice.judge.context import Context, Turn
-from lessonlab.advice.judge.excerpts import text_of
+from lessonlab.advice.judge.excerpts import brief_excerpt, text_of
 from lessonlab.advice.judge.labelling import ListedLabel
+from lessonlab.advice.judge.standing import Standing
 from lessonlab.cli.shapes.encoding import iso
 
+_LONGEST_RULE = 140
 
-class QuestionJson(Struct):
+
+class QuestionJson(Struct, omit_defaults=True):
+    """A further lesson that fires on a case's line."""
+
     id: str
     lesson: str
-    rule: str
-    kind: str
-    source: str
     hit: str
-    text: str
+    fair: bool = False
 
     @classmethod
     def of(cls, question: Question) -> Self:
         return cls(
             id=question.moment.id,
-            lesson=question.moment.lesson.name,
-            rule=question.rule,
-            kind=question.moment.kind,
-            source=question.excerpt.source.label,
+            lesson=question.lesson.name,
             hit=question.excerpt.hit,
-            text=text_of(question.excerpt),
+            fair=question.is_fair,
         )
 
 
@@ -43,37 +43,37 @@ class TurnJson(Struct):
         return cls(line=turn.line, source=turn.source.label, text=turn.text)
 
 
-class CaseJson(Struct):
-    """The fields that it shares with a question are those of the first of `lessons`."""
+class CaseJson(Struct, omit_defaults=True):
+    """Agents pay for each token, so what is empty or false is left out."""
 
     id: str
     lesson: str
-    rule: str
     kind: str
     source: str
     hit: str
     text: str
     session: str
     line: int
-    lessons: list[QuestionJson]
-    before: list[TurnJson]
-    after: list[TurnJson]
+    fair: bool = False
+    also: list[QuestionJson] = []
+    before: list[TurnJson] = []
+    after: list[TurnJson] = []
 
     @classmethod
     def of(cls, case: Case, context: Context) -> Self:
-        questions = list(map(QuestionJson.of, case.questions))
-        first = questions[0]
+        first = case.questions[0]
+        excerpt = brief_excerpt(first.moment, first.lesson.keywords)
         return cls(
-            id=first.id,
-            lesson=first.lesson,
-            rule=first.rule,
-            kind=first.kind,
-            source=first.source,
-            hit=first.hit,
-            text=first.text,
+            id=case.id,
+            lesson=first.lesson.name,
+            kind=case.kind,
+            source=excerpt.source.label,
+            hit=excerpt.hit,
+            text=text_of(excerpt),
             session=case.session,
-            line=case.excerpt.line,
-            lessons=questions,
+            line=excerpt.line,
+            fair=first.is_fair,
+            also=list(map(QuestionJson.of, case.questions[1:])),
             before=list(map(TurnJson.of, context.before)),
             after=list(map(TurnJson.of, context.after)),
         )
@@ -81,6 +81,49 @@ class CaseJson(Struct):
 
 class CasesJson(Struct):
     cases: list[CaseJson]
+    rules: dict[str, str]
+    """By lesson, so that each is given once."""
+
+    @classmethod
+    def of(cls, cases: Sequence[Case], contexts: Sequence[Context]) -> Self:
+        questions = (question for case in cases for question in case.questions)
+        return cls(
+            cases=list(map(CaseJson.of, cases, contexts)),
+            rules={own.lesson.name: _shortened(own.rule) for own in questions},
+        )
+
+
+def _shortened(rule: str) -> str:
+    return rule if len(rule) <= _LONGEST_RULE else f"{rule[:_LONGEST_RULE]}…"
+
+
+class StandingJson(Struct):
+    lesson: str | None
+    precision: float | None
+    low: float | None
+    high: float | None
+    fair_labels: int
+    waiting: int
+    next: str | None
+
+    @classmethod
+    def of(cls, standing: Standing) -> Self:
+        precision = standing.precision
+        return cls(
+            lesson=standing.lesson,
+            precision=precision.value if precision else None,
+            low=precision.low if precision else None,
+            high=precision.high if precision else None,
+            fair_labels=precision.fair_labels if precision else 0,
+            waiting=standing.sample.waiting,
+            next=standing.sample.next_id,
+        )
+
+
+class EstimatesJson(Struct):
+    """Where new labels leave the library's precision, and their lesson's if they have but one."""
+
+    estimates: list[StandingJson]
 
 
 class LabelJson(Struct):

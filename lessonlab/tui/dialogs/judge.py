@@ -1,94 +1,231 @@
-"""The dialog in which a lesson's real hits are labelled right or wrong."""
+"""The dialog in which real hits are labelled right or wrong."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import partial
 
+from rich.console import RenderableType
 from textual.binding import Binding
+from textual.widget import Widget
 
-from lessonlab.advice.judge.cases import Case, cases_for, record
+from lessonlab.advice.judge.answers import Answers, Taken
+from lessonlab.advice.judge.cases import Case, Question, cases_about
+from lessonlab.advice.judge.context import Context, turns_around
+from lessonlab.advice.judge.labelling import label_of
+from lessonlab.advice.judge.standing import Standing, standing_of
 from lessonlab.errors import LabError
-from lessonlab.text import one_line
+from lessonlab.evidence.precision import Precision
+from lessonlab.evidence.study import Study
+from lessonlab.scenarios.labels import Label
 from lessonlab.tui.dialogs.general import Tool
+from lessonlab.tui.dialogs.scenario import ShareLabel, when_masking_is_ready
+from lessonlab.tui.dialogs.transcript import Transcript
 from lessonlab.tui.live import Live
-from lessonlab.tui.messages import Tell
-from lessonlab.views.advice import case_view
-from lessonlab.views.elements import QUIET, heading, plain, sections, stack
+from lessonlab.tui.messages import OpenDialog, Tell
+from lessonlab.tui.widgets.basic import Shown
+from lessonlab.views.elements import QUIET, plain
+from lessonlab.views.judge import case_screen, standing_view
 
 _CASES = 40
-_GIST_CHARACTERS = 400
+_ROOMY_HEIGHT = 32
+_TURNS_IF_ROOMY = 4
+_TURNS = 2
+_JOBS = ("judge turns", "judge estimate", "masking")
+_NO_CONTEXT = Context([], [])
+
+
+@dataclass(frozen=True)
+class _Reply:
+    """What was said to one question. A skip has no label."""
+
+    case: Case
+    question: Question
+    label: Label | None = None
+    taken: Taken | None = None
+
+    @property
+    def verdict(self) -> bool | None:
+        return self.label.should_fire if self.label else None
+
+
+@dataclass(frozen=True)
+class _Opening:
+    answers: Answers
+    cases: list[Case]
 
 
 class Judge(Tool):
-    """Asks about one hit after another. Each label is written at once."""
+    """Asks about one line after another, for one lesson or, with no name, for the library.
 
+    Each answer is saved at once, as a private label.
+    """
+
+    DEFAULT_CSS = """
+    Judge #standing { height: auto; min-height: 2; }
+    """
     BINDINGS = [
-        Binding("y", "label(True)", "Should fire"),
-        Binding("n", "label(False)", "Should not"),
+        Binding("y", "label(True)", "Yes"),
+        Binding("n", "label(False)", "No"),
         Binding("space,right", "skip", "Skip"),
         Binding("u,left", "back", "Take back"),
+        Binding("o,enter", "open", "Session"),
+        Binding("s", "share", "Share last"),
     ]
 
-    def __init__(self, live: Live, name: str) -> None:
-        if live.workbench.workspace.settings.read_only:
-            raise LabError("The workspace is open read-only, so no label could be saved.")
-        self._lesson = live.workbench.saved.library.find(name)
-        super().__init__(live, f"Judge {self._lesson.stem}")
+    def __init__(self, live: Live, name: str | None = None) -> None:
+        self._lessons = live.workbench.find([name] if name else [])
+        self._name_judged = self._lessons[0].name if name else None
+        self._heading = f"Judge {self._lessons[0].stem}" if name else "Judge the library"
+        super().__init__(live, self._heading)
+        self._standing = Shown(id="standing")
+        self._answers: Answers | None = None
         self._cases: list[Case] = []
-        self._answers: list[bool | None] = []
+        self._replies: list[_Reply] = []
+        self._contexts: dict[str, Context] = {}
+        self._first_estimate: Precision | None = None
+        self._has_written = False
+
+    def content(self) -> Iterable[Widget]:
+        yield self._standing
+        yield self.pane
 
     def commits_on(self, key: str) -> bool:
         return key in ("y", "n", "u", "left")
 
     def on_mount(self) -> None:
         self.pane.show(plain("Finding hits…", QUIET))
-        self.start(partial(cases_for, self.live.workbench.saved, self._lesson, _CASES), self._got)
+        self.start(partial(self._find_cases, self.live.workbench.saved), self._got_cases)
 
-    def _got(self, cases: list[Case]) -> None:
-        self._cases = cases
+    def on_unmount(self) -> None:
+        for job in _JOBS:
+            self.live.jobs.cancel(job)
+        if self._has_written:
+            self.live.measure()
+
+    def _find_cases(self, study: Study) -> _Opening:
+        answers = Answers(study)
+        return _Opening(answers, cases_about(answers, self._lessons, _CASES))
+
+    def _got_cases(self, opening: _Opening) -> None:
+        self._answers = opening.answers
+        self._cases = opening.cases
         self._show()
+        self._estimate()
         self.ask_afresh()
 
+    # Showing
+
+    def _next(self) -> _Reply | None:
+        """The question on the screen, as it would stand if it were skipped."""
+        questions = [_Reply(case, own) for case in self._cases for own in case.questions]
+        return next(iter(questions[len(self._replies) :]), None)
+
     def _show(self) -> None:
-        lesson = self._lesson
-        done = len(self._answers)
-        gist = lesson.section("Rule") or lesson.text_field("description") or one_line(lesson.body)
-        about = stack(heading(lesson.title), plain(gist[:_GIST_CHARACTERS]))
-        tally = f"{self._answers.count(True)} right, {self._answers.count(False)} wrong."
-        if done < len(self._cases):
-            question = heading(f"Should it fire here? ({done + 1} of {len(self._cases)})")
-            saving = plain(f"{tally} The text is saved as shown, in scenarios/judged.yaml.", QUIET)
-            self.pane.show(sections(about, stack(question, case_view(self._cases[done])), saving))
+        if asked := self._next():
+            number = self._cases.index(asked.case) + 1
+            self.retitle(f"{self._heading}: {number} of {len(self._cases)}")
+            self.pane.show(self._screen_of(asked.case))
         else:
-            finished = plain(f"Nothing is left to judge in these sessions. {tally}")
-            self.pane.show(sections(about, finished))
+            self.retitle(self._heading)
+            self.pane.show(plain(self._ending()))
+
+    def _screen_of(self, case: Case) -> RenderableType:
+        reach = _TURNS_IF_ROOMY if self.app.size.height >= _ROOMY_HEIGHT else _TURNS
+        if case.id not in self._contexts:
+            work = partial(turns_around, case.transcript, case.excerpt.line, reach)
+            self.live.jobs.start("judge turns", "quick", work, partial(self._got_turns, case))
+        verdicts = [reply.verdict for reply in self._replies if reply.case is case]
+        return case_screen(case, verdicts, self._contexts.get(case.id, _NO_CONTEXT), reach)
+
+    def _got_turns(self, case: Case, context: Context) -> None:
+        self._contexts[case.id] = context
+        self._show()
+
+    def _ending(self) -> str:
+        if not self._cases:
+            return "There is nothing to judge in these sessions."
+        verdicts = [reply.verdict for reply in self._replies]
+        tally = f"{verdicts.count(True)} right, {verdicts.count(False)} wrong."
+        ending = f"{tally} The labels stay private, on this machine."
+        if len(self._cases) == _CASES or None in verdicts:
+            ending += " Open Judge again for the rest."
+        return ending
+
+    def _estimate(self) -> None:
+        """From the labels as they are saved, so that it is the figure that the table will show."""
+        study = self.live.workbench.saved
+
+        def work() -> Standing:
+            return standing_of(Answers(study), self._name_judged)
+
+        self.live.jobs.start("judge estimate", "asked", work, self._got_estimate)
+
+    def _got_estimate(self, standing: Standing) -> None:
+        self._first_estimate = self._first_estimate or standing.precision
+        self._standing.show(standing_view(standing, self._first_estimate))
+
+    # Keys
 
     def action_label(self, should_fire: bool) -> None:
-        if len(self._answers) >= len(self._cases):
+        asked = self._next()
+        answers = self._answers
+        if asked is None or answers is None:
             return
-        case = self._cases[len(self._answers)]
         try:
-            plan = self.live.workbench.plan()
-            record(plan, case, should_fire=should_fire)
-            self.live.commit(plan.change(f"Judge {case.id}"))
+            label = label_of(answers.study, asked.question.scored, should_fire=should_fire)
+            taken = self._save(answers, label)
         except LabError as error:
             self.post_message(Tell(str(error)))
             return
-        self._answers.append(should_fire)
+        self._replies.append(_Reply(asked.case, asked.question, label, taken))
+        self._labels_changed()
+
+    def _save(self, answers: Answers, label: Label) -> Taken:
+        taken = answers.take([label])
+        try:
+            self.live.workbench.label(taken.saved)
+        except LabError:
+            answers.take_back(taken)
+            raise
+        return taken
+
+    def _labels_changed(self) -> None:
+        self._has_written = True
         self._show()
+        self._estimate()
 
     def action_skip(self) -> None:
-        if len(self._answers) < len(self._cases):
-            self._answers.append(None)
+        if asked := self._next():
+            self._replies.append(asked)
             self._show()
+            if asked.question.is_fair:
+                self.post_message(Tell("Later random draws wait for that one. u goes back."))
 
     def action_back(self) -> None:
-        if not self._answers:
+        if not self._replies or self._answers is None:
             return
-        if self._answers[-1] is not None:
-            case = self._cases[len(self._answers) - 1]
+        if taken := self._replies[-1].taken:
             try:
-                self.live.reverse("undo", f"Judge {case.id}")
+                self.live.workbench.label(taken.replaced)
+                self.live.workbench.forget(taken.added)
             except LabError as error:
                 self.post_message(Tell(str(error)))
                 return
-        self._answers.pop()
-        self._show()
+            self._answers.take_back(taken)
+        self._replies.pop()
+        self._labels_changed()
+
+    def action_open(self) -> None:
+        if asked := self._next():
+            case = asked.case
+            self.post_message(
+                OpenDialog(partial(Transcript, self.live, case.transcript, case.excerpt.line))
+            )
+
+    def action_share(self) -> None:
+        labels = [reply.label for reply in self._replies if reply.label]
+        if not labels:
+            self.post_message(Tell("Answer first. s then offers that answer as a scenario."))
+            return
+        sharing = OpenDialog(partial(ShareLabel, self.live, labels[-1]))
+        when_masking_is_ready(self.live, partial(self.post_message, sharing))

@@ -1,13 +1,16 @@
-"""Dialogs that write scenarios and their baseline."""
+"""Dialogs that write scenarios and their baseline, and share or forget labels."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from lessonlab.changes.change import Change
 from lessonlab.errors import LabError
 from lessonlab.lessons import safe_yaml
 from lessonlab.scenarios.files import Scenario
+from lessonlab.scenarios.labels import Label
+from lessonlab.scenarios.masking import load_rules
 from lessonlab.tui.dialogs.confirm import Confirm
+from lessonlab.tui.dialogs.general import Choice, Question
 from lessonlab.tui.live import Live
 from lessonlab.tui.widgets.basic import Field
 from lessonlab.tui.widgets.text_box import TextBox
@@ -25,6 +28,8 @@ class EditScenario(Confirm):
     def __init__(
         self, live: Live, old: Scenario | None = None, text: str = "", expected: Sequence[str] = ()
     ) -> None:
+        if old and old.private:
+            raise LabError("A private label cannot be edited. s shares it, and x forgets it.")
         self._old = old
         self._given: dict[str, Any]
         if old:
@@ -75,6 +80,31 @@ class DeleteScenario(Confirm):
 
     def plan(self) -> Change:
         return self.workbench.deleting_scenario(self._scenario)
+
+
+class ShareLabel(Confirm):
+    """Shows the masked text with which a private label would enter the workspace."""
+
+    def __init__(self, live: Live, label: Label) -> None:
+        intro = "This is all that would be written. Masking can miss a secret, so read it first."
+        super().__init__(live, "Share this label as a scenario", intro=plain(intro))
+        self._label = label
+
+    def plan(self) -> Change:
+        return self.workbench.sharing([self._label])
+
+
+def when_masking_is_ready(live: Live, then: Callable[[], object]) -> None:
+    """The first masking on a machine takes a few seconds, which no key should wait for."""
+    live.jobs.start("masking", "asked", load_rules, lambda _: then())
+
+
+class ForgetLabel(Question[Label]):
+    """Asks whether to forget a label, and answers with it."""
+
+    def __init__(self, label: Label) -> None:
+        text = "Undo cannot bring it back, but Judge can ask about its line again."
+        super().__init__("Forget this label?", text, [Choice("y", "Forget", label)])
 
 
 class SaveBaseline(Confirm):

@@ -14,6 +14,7 @@ from lessonlab.evidence.caveats import runtime_label
 from lessonlab.replay.timeline import Firing, Passage, Timeline
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.scenarios.files import Scenario
+from lessonlab.scenarios.masking import shareable
 from lessonlab.transcripts.reader import from_turns
 from lessonlab.tui.dialogs.general import Picker, Prompt
 from lessonlab.tui.dialogs.scenario import EditScenario
@@ -29,7 +30,6 @@ from lessonlab.views import timeline as views
 from lessonlab.views.elements import BAD, LESSON, NOTE, plain, short, stack
 from lessonlab.workbench import Workbench
 
-_DETAIL_CHARACTERS = 3000
 _LINES_BELOW_CURSOR = 2
 _HOW = "Paste a text, or press e to type one, p to pick a past session, or o to open a file."
 _NO_RUNTIME = "Past sessions are still being read; they decide the runtime. Press r to name one."
@@ -80,10 +80,7 @@ def _replay(workbench: Workbench, request: _Request, text: str) -> _Replayed:
 def _name_of(source: str | Scenario | None) -> str:
     if isinstance(source, Scenario):
         return source.id
-    path = Path(source or "")
-    if path.name == "conversation.jsonl":  # gptme names the folder instead.
-        return path.parent.name or path.name
-    return path.name
+    return views.name_of(Path(source or ""))
 
 
 class PreviewTab(Tab):
@@ -101,7 +98,7 @@ class PreviewTab(Tab):
         offered("r", "runtime", "Runtime", "Replay under the next runtime"),
         offered("n", "next", "Next", "Jump to the next lesson that scores"),
         offered("f", "only_firings", "Firings", "Show only where lessons score, or everything"),
-        offered("S", "scenario", "Keep", "Keep this text as a scenario"),
+        offered("S", "scenario", "Keep", "Keep this text as a scenario, with its secrets masked"),
         Binding("escape", "back", show=False),
     ]
 
@@ -158,7 +155,7 @@ class PreviewTab(Tab):
         self._summary.show(stack(summary, replayed.answer))
         cursor = self.rows.cursor
         if (wanted := self._jump_to_line) is not None:
-            cursor = next((n for n, row in enumerate(replayed.entries) if row.line >= wanted), 0)
+            cursor = views.place_of_line(replayed.entries, wanted)
             self._jump_to_line = None
         self.rows.show(
             views.TIMELINE_COLUMNS,
@@ -177,7 +174,7 @@ class PreviewTab(Tab):
             if row.read < len(row.text):
                 note = f"dim text is not read by {self._replayed.timeline.runtime.name}"
             set_title(self._detail, f"Line {row.line}: {row.source.label}", note)
-            self._detail.show(views.passage_text(row, _DETAIL_CHARACTERS))
+            self._detail.show(views.passage_in_full(row))
         elif isinstance(row, Firing):
             note = f"score {row.score:g}; enter opens the lesson"
             set_title(self._detail, f"Line {row.line}: {row.point}", note)
@@ -237,7 +234,12 @@ class PreviewTab(Tab):
             self.tell("Only a typed text can be kept. For past sessions, press J on a lesson.")
             return
         injected = [firing.lesson for firing in self._replayed.timeline.injections]
-        self.open_dialog(partial(EditScenario, self.live, text=self.text.value, expected=injected))
+        work = partial(shareable, self.text.value)
+        self.live.jobs.start("masking", "asked", work, partial(self._keep, injected))
+
+    def _keep(self, injected: list[str], masked: str) -> None:
+        if self.display:
+            self.open_dialog(partial(EditScenario, self.live, text=masked, expected=injected))
 
     def action_back(self) -> None:
         self.screen.set_focus(self.rows)

@@ -1,12 +1,13 @@
 """The Scenarios tab: scores, misses and false hits, against the saved state and the baseline."""
 
 from collections import Counter
+from collections.abc import Iterable
 from functools import partial
 
 from rich.console import RenderableType
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import Binding
+from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.widget import Widget
 
@@ -14,15 +15,23 @@ from lessonlab.errors import LabError
 from lessonlab.evidence.study import Study
 from lessonlab.evidence.table import fits_words
 from lessonlab.scenarios.baseline import read_baseline, regressions
+from lessonlab.scenarios.labels import Label
 from lessonlab.scenarios.scoring import Result, ScoreDiff, Scores
 from lessonlab.text import count
 from lessonlab.tui.dialogs.general import Picker
-from lessonlab.tui.dialogs.scenario import DeleteScenario, EditScenario, SaveBaseline
+from lessonlab.tui.dialogs.scenario import (
+    DeleteScenario,
+    EditScenario,
+    ForgetLabel,
+    SaveBaseline,
+    ShareLabel,
+    when_masking_is_ready,
+)
 from lessonlab.tui.live import Live
-from lessonlab.tui.messages import ShowPreview
+from lessonlab.tui.messages import KeysChanged, ShowPreview
 from lessonlab.tui.tabs.base import STILL_READING, Tab
 from lessonlab.tui.widgets.basic import Filter, Pane, Shown, set_title
-from lessonlab.tui.widgets.keys import offered
+from lessonlab.tui.widgets.keys import described, offered
 from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.views import scenarios as views
 from lessonlab.views.changes import shift_summary
@@ -33,7 +42,6 @@ from lessonlab.views.elements import (
     WARN,
     Cell,
     Column,
-    line,
     notes,
     number_column,
     plain,
@@ -52,17 +60,19 @@ class ScenariosTab(Tab):
         "P": "Precision: of the lessons that fire, the share that is expected.",
         "R": "Recall: of the lessons expected, the share that fires.",
         "F1": "Their harmonic mean. A dash means that the figure is undefined.",
+        "private": "A label from Judge. It stays on this machine, and out of eval, until shared.",
         "better, worse": "The draft against the saved lessons; regressed is against the baseline.",
     }
     BINDINGS = [
         offered("n", "create", "New", "Write a scenario"),
         offered("e", "edit", "Edit", "Change this scenario"),
+        offered("s", "share", "Share", "Save this private label as a scenario, masked"),
+        offered("x", "delete", "Delete", "Delete this scenario, or forget this label"),
         offered("f", "failing", "Failing", "Show only failing or changed scenarios, or all"),
         offered("t", "tag", "Tag", "Filter by a tag"),
         offered("slash", "filter", "Filter", "Filter by words or tag:git; ! negates"),
         offered("b", "baseline", "Baseline", "Save these results as the baseline that eval guards"),
         offered("enter", "preview", "Preview", "Replay it in Preview, where y asks why not"),
-        offered("x", "delete", "Delete", "Delete this scenario"),
         Binding("escape", "back", show=False),
     ]
 
@@ -90,6 +100,14 @@ class ScenariosTab(Tab):
 
     def main_widget(self) -> Widget:
         return self.rows
+
+    def keys(self) -> Iterable[BindingType]:
+        unfit = "edit" if self._label() else "share"
+        return [key for key in described(self.BINDINGS) if key.action != unfit]
+
+    def _label(self) -> Label | None:
+        """The private label under the cursor."""
+        return self.rows.current.scenario.label if self.rows.current else None
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return bool(self.rows.current) or action not in ("edit", "preview", "delete", "baseline")
@@ -159,7 +177,7 @@ class ScenariosTab(Tab):
     def _cells(self, result: Result) -> list[Cell]:
         return [
             views.mark(result),
-            line(result.scenario.id),
+            views.name_cell(result.scenario),
             *views.score_cells(result.counts),
             self._changes.get(result.scenario.id, ""),
             views.problems(result),
@@ -172,6 +190,7 @@ class ScenariosTab(Tab):
             self._detail.show(views.result_detail(result, reasons))
         else:
             self._detail.show(None)
+        self.post_message(KeysChanged())
 
     def on_row_list_chosen(self) -> None:
         self.action_preview()
@@ -192,8 +211,24 @@ class ScenariosTab(Tab):
             self.open_dialog(partial(EditScenario, self.live, result.scenario))
 
     def action_delete(self) -> None:
-        if result := self.rows.current:
+        if label := self._label():
+            self.open_dialog(partial(ForgetLabel, label), self._forget)
+        elif result := self.rows.current:
             self.open_dialog(partial(DeleteScenario, self.live, result.scenario))
+
+    def _forget(self, label: Label) -> None:
+        try:
+            self.live.workbench.forget([label])
+        except LabError as error:
+            self.tell(str(error))
+        self.live.measure()
+
+    def action_share(self) -> None:
+        if label := self._label():
+            dialog = partial(ShareLabel, self.live, label)
+            when_masking_is_ready(self.live, partial(self.open_dialog, dialog))
+        else:
+            self.tell("Only a private label needs sharing. J in Lessons (1) makes some.")
 
     def action_baseline(self) -> None:
         self.open_dialog(partial(SaveBaseline, self.live))
@@ -233,6 +268,8 @@ def _fits(result: Result, query: str) -> bool:
     scenario = result.scenario
     tags = [_tag_word(tag).lower() for tag in scenario.tags]
     texts = [scenario.id, scenario.name, scenario.text, *scenario.tags]
+    if scenario.private:
+        texts.append("private")
     everything = " ".join([*texts, *scenario.expected, *result.false_hits]).lower()
 
     def holds(word: str) -> bool:

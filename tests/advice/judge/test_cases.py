@@ -40,11 +40,15 @@ def test_a_line_is_one_case_whatever_hits_it(tmp_path):
     }
     text = f"The kiln door {FILLER} its hinge {FILLER} the glaze"
     lab = Lab(tmp_path, lessons | sessions(text), "gptme")
-    (case,) = lab.json("judge", "kiln", "glaze")["cases"]
-    assert (case["lesson"], case["rule"], case["line"]) == ("lessons/kiln.md", "Cool it.", 1)
-    kiln, glaze = case["lessons"]
-    assert (kiln["id"], glaze["rule"], glaze["hit"]) == (case["id"], "Stir it.", "glaze")
-    lab.json("judge", "--right", kiln["id"])
+    listed = lab.json("judge", "kiln", "glaze")
+    (case,) = listed["cases"]
+    assert (case["lesson"], case["line"]) == ("lessons/kiln.md", 1)
+    assert listed["rules"] == {"lessons/kiln.md": "Cool it.", "lessons/glaze.md": "Stir it."}
+    (glaze,) = case["also"]
+    assert (glaze["lesson"], glaze["hit"]) == ("lessons/glaze.md", "glaze")
+    (in_library,) = lab.json("judge")["cases"]
+    assert {in_library["id"], in_library["also"][0]["id"]} == {case["id"], glaze["id"]}
+    lab.json("judge", "--right", case["id"])
     assert [left["id"] for left in lab.json("judge", "kiln", "glaze")["cases"]] == [glaze["id"]]
 
 
@@ -90,7 +94,7 @@ def test_a_case_that_an_old_judged_file_answers_is_not_asked_again(tmp_path):
     assert lab.json("eval")["totals"]["tp"] == 2
 
 
-@pytest.mark.parametrize("gap", range(96, 124, 9))
+@pytest.mark.parametrize("gap", range(46, 74, 9))
 def test_a_secret_at_the_edge_of_an_excerpt_is_masked(tmp_path, gap):
     text = f"API_TOKEN=swordfish,{'.' * gap}kiln door{'.' * gap},API_TOKEN=swordfish"
     (case,) = hits(Lab(tmp_path, KILN | sessions(text)))

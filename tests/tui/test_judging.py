@@ -1,0 +1,111 @@
+"""Judging is private, and text enters the workspace only as it was shown."""
+
+from lessonlab.scenarios.labels import read_labels
+from lessonlab.tui.dialogs.judge import Judge
+from lessonlab.workspace.root import Workspace
+from tests.builders import markdown, prompt, reply, write
+from tests.tui.driver import WORKTREE, in_event_loop, running, tree
+
+SECRET = "git clone --password tunafish the repository"
+
+
+def verdicts(root):
+    return [label.should_fire for label in read_labels(Workspace.at(root)).by_id.values()]
+
+
+def only_session(root, text):
+    for file in (root / "history").iterdir():
+        file.unlink()
+    write(root, {"history/a.jsonl": [prompt("First."), reply("Yes?"), prompt(text, 9), reply()]})
+
+
+async def judge(lab, name=WORKTREE):
+    lab.app.push_screen(Judge(lab.app.live, name))
+    await lab.settle()
+
+
+@in_event_loop
+async def test_answers_move_the_estimate_and_leave_a_read_only_workspace_alone(root):
+    with (root / "lessonlab.toml").open("a") as settings:
+        settings.write("read_only = true\n")
+    before = tree(root)
+    async with running(root, (80, 24)) as lab:
+        await judge(lab)
+        await lab.see("Should worktree fire here? Run `git worktree add` for each task.")
+        await lab.see("0 of 9 random draws answered")
+        await lab.press("y", "y", "u")
+        assert verdicts(root) == [True]
+        await lab.press(*"n" * 8)
+        await lab.see("→ ~11% right (11% to 11%). It rests on 9 random draws.")
+        await lab.see("1 right, 8 wrong.")
+    assert tree(root) == before
+
+
+@in_event_loop
+async def test_a_skipped_draw_is_said_to_hold_back_the_others(root):
+    async with running(root) as lab:
+        await judge(lab, None)
+        await lab.press("n", "space", "n", "n")
+        await lab.see("will count as random once the draw")
+
+
+@in_event_loop
+async def test_one_screen_asks_about_every_lesson_on_a_line(root):
+    only_session(root, "git and a path with spaces")
+    async with running(root, (80, 24)) as lab:
+        await judge(lab, None)
+        await lab.see("Judge the library: 1 of 1")
+        await lab.see("1 user: First. 2 agent: Yes? 3 user: git and a path with spaces 4 agent")
+        await lab.press("n")
+        await lab.see("On this line: ✗")
+        await lab.press("o")
+        await lab.see("Session a.jsonl")
+        await lab.see("3 user git and a path")
+        await lab.press("escape", "y")
+        await lab.see("1 right, 1 wrong.")
+
+
+@in_event_loop
+async def test_sharing_shows_the_masked_text_before_it_writes(root):
+    only_session(root, SECRET)
+    before = tree(root)
+    async with running(root) as lab:
+        await judge(lab)
+        await lab.press("y", "s")
+        await lab.see("git clone --password [masked] the repository")
+        assert tree(root) == before
+        await lab.press("y")
+    assert "git clone --password [masked] the" in (root / "scenarios/judged.yaml").read_text()
+
+
+@in_event_loop
+async def test_the_scenarios_tab_shares_or_forgets_a_label_and_never_edits_it(root):
+    only_session(root, SECRET)
+    (root / "scenarios/all.yaml").unlink()
+    before = tree(root)
+    async with running(root) as lab:
+        await judge(lab)
+        await lab.press("y", "escape", "2")
+        await lab.see("private worktree-")
+        await lab.press("e")
+        await lab.see("A private label cannot be edited")
+        await lab.press("s")
+        await lab.see("+ session_text:")
+        await lab.press("escape", "x", "y")
+        assert verdicts(root) == []
+    assert tree(root) == before
+
+
+@in_event_loop
+async def test_a_previewed_text_is_kept_masked(root):
+    write(root, {"lessons/other.md": markdown({"match": {"keywords": ["clone"]}})})
+    async with running(root) as lab:
+        await lab.press("3", "e")
+        lab.app.preview.text.text = SECRET
+        await lab.settle()
+        await lab.press("escape", "S")
+        await lab.see("--password [masked]")
+        await lab.type("kept")
+        await lab.press("ctrl+s")
+    saved = (root / "scenarios/scenarios.yaml").read_text()
+    assert "git clone --password [masked] the repository" in saved
