@@ -72,7 +72,7 @@ async def test_sharing_shows_the_masked_text_before_it_writes(root):
     async with running(root) as lab:
         await judge(lab)
         await lab.press("y", "s")
-        await lab.see("git clone --password [masked] the repository")
+        await lab.see("session_text: git clone --password [masked] the")
         assert tree(root) == before
         await lab.press("y")
     assert "git clone --password [masked] the" in (root / "scenarios/judged.yaml").read_text()

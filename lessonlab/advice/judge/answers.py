@@ -91,7 +91,7 @@ class Answers:
                 labels.append(label)
             elif not self._is_scenario(pick):
                 later = filter(None, map(self._label_at, islice(draws, ENOUGH_FAIR_LABELS)))
-                waiting = sum(label.draw.how != "fair" for label in later)
+                waiting = sum(not _counts_for(lesson, label.draw) for label in later)
                 return Sample(labels, self._id_of(pick), waiting)
         return Sample(labels, None, 0)
 
@@ -139,6 +139,11 @@ class Answers:
         if not texts or (scored := self.moment_at(pick)) is None:
             return False
         return any(_is_excerpt_of(text, scored.moment) for text in texts)
+
+
+def _counts_for(lesson: str | None, draw: Draw) -> bool:
+    """A draw among the library's injections is a fair one for its lesson too."""
+    return draw.how == "fair" and (lesson is not None or draw.among == "library")
 
 
 def _drawn(label: Label, draw: Draw) -> Label:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from lessonlab.advice.judge.answers import Answers, Sample
+from lessonlab.evidence.estimates import estimates_of
 from lessonlab.evidence.precision import Precision
 
 
@@ -15,10 +16,6 @@ class Standing(NamedTuple):
 
 
 def standing_of(answers: Answers, lesson: str | None) -> Standing:
-    study = answers.study
-    scores = study.injection_scores
-    if lesson is None:
-        precision = scores.precision(study.judgements)
-    else:
-        precision = scores.precision_by_lesson(study.judgements).get(lesson)
+    estimates = estimates_of(answers.study)
+    precision = estimates.library if lesson is None else estimates.by_lesson.get(lesson)
     return Standing(lesson, precision, answers.sample(lesson))

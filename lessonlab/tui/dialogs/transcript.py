@@ -19,7 +19,6 @@ class Transcript(Tool):
     """A session's turns, with the cursor on one line and that turn in full below."""
 
     DEFAULT_CSS = """
-    Transcript RowList { height: 2fr !important; }
     Transcript Pane { margin-top: 1; }
     """
     BINDINGS = [Binding("o,q", "close", show=False)]
