@@ -7,7 +7,12 @@ from lessonlab.advice.impact import examples, lesson_queries, matching
 from lessonlab.evidence.cost import first_channels
 from lessonlab.evidence.precision import Precision
 from lessonlab.evidence.study import Study
-from lessonlab.evidence.triggers import TriggerKey, trigger_figures, trigger_precision
+from lessonlab.evidence.triggers import (
+    TriggerKey,
+    by_overlap_alone,
+    trigger_figures,
+    trigger_precision,
+)
 from lessonlab.replay.searcher import Example
 from lessonlab.runtimes.model import Channel
 from lessonlab.text import ratio
@@ -33,6 +38,8 @@ class Profile:
     lesson: str
     triggers: list[TriggerRate]
     hits: list[Example]
+    overlaps: list[Example]
+    """The latest moments at which shared words injected it, with no trigger."""
     injections_by_channel: dict[str, int]
     silent: dict[str, str]
     """For each runtime that cannot match it, the reason."""
@@ -50,9 +57,18 @@ def profile_of(study: Study, name: str, limit: int, *, estimated: bool = True) -
         lesson=name,
         triggers=_trigger_rates(study, name, runtimes, estimated=estimated),
         hits=examples(study, matching(study, queries), queries, limit),
+        overlaps=_overlaps(study, name, limit),
         injections_by_channel=dict(by_channel.most_common()),
         silent={runtime: skip.reason for runtime, skip in skips.items() if skip},
     )
+
+
+def _overlaps(study: Study, name: str, limit: int) -> list[Example]:
+    injections = study.tally.injections_of(name)
+    own = injections[by_overlap_alone(injections)]
+    pieces = dict(own[["session", "piece"]].tolist())
+    sessions = study.history.newest_first(own["session"])[:limit]
+    return [study.searcher.example(session, pieces[session], {}) for session in sessions]
 
 
 def _trigger_rates(

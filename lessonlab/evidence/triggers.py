@@ -33,7 +33,7 @@ class TriggerKey(NamedTuple):
         return cls(trigger.channel, trigger.text.strip())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TriggerFigures:
     """One trigger's part in a replay."""
 

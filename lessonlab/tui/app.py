@@ -16,6 +16,7 @@ from lessonlab.tui.dialogs.base import Dialog
 from lessonlab.tui.dialogs.compare import Compare
 from lessonlab.tui.dialogs.draft import DiscardDraft, QuitWithDraft, SaveDraft
 from lessonlab.tui.dialogs.help import Help
+from lessonlab.tui.dialogs.keywords import Keywords
 from lessonlab.tui.dialogs.reports import Overview
 from lessonlab.tui.dialogs.undo import PastChanges, Redo, Undo
 from lessonlab.tui.header import header_line, progress_text
@@ -57,7 +58,10 @@ class LessonLab(TypeaheadApp):
         hidden("c", "compare", "Compare", "Compare two lesson sets"),
         hidden("w", "window", "Time window", "Switch the time window: all, 30, 7 or 2 days"),
         hidden(
-            "i", "overview", "What was found", "Show the folders, runtimes, sessions and logs found"
+            "i",
+            "overview",
+            "What was found",
+            "Show the folders, sessions and logs found, and all warnings",
         ),
         hidden("ctrl+r", "reload", "Reload", "Read everything again"),
         hidden("q", "quit", "Quit", "Quit"),
@@ -118,6 +122,8 @@ class LessonLab(TypeaheadApp):
         self._show_header()
         self._show_keys()
         self.tab.update()
+        if isinstance(self.screen, Keywords):
+            self.screen.show_library()
 
     def _show_header(self) -> None:
         self._header.show(header_line(self.live, self.size.width), layout=False)

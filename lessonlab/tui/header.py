@@ -1,5 +1,6 @@
 """The top lines: where we are, what is replayed, the draft's state, and the work under way."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from rich.text import Text
@@ -12,7 +13,18 @@ from lessonlab.views.elements import QUIET, WARN, arrow, line
 _BAR_WIDTH = 8
 
 
-def _measured(saved: Figures, shown: Figures) -> list[Text]:
+def _facts(live: Live, dates: str) -> list[Text]:
+    facts = []
+    if live.saved and live.shown:
+        facts += _measured(live.saved, live.shown, dates)
+    if live.workbench.workspace.settings.read_only:
+        facts.append(line("read-only", WARN))
+    if live.draft:
+        facts.append(line("draft", f"bold {WARN}"))
+    return facts
+
+
+def _measured(saved: Figures, shown: Figures, dates: str) -> list[Text]:
     study = saved.study
     settings = study.workspace.settings
     noun = "simulated session" if settings.simulated else "session"
@@ -20,6 +32,8 @@ def _measured(saved: Figures, shown: Figures) -> list[Text]:
         line(" + ".join(saved.runtimes)),
         line(count(len(study.history), noun)),
     ]
+    if dates:
+        facts.append(line(dates))
     if settings.since:
         facts.append(line(f"since {settings.since}", WARN))
     if study.scores.results:
@@ -28,23 +42,23 @@ def _measured(saved: Figures, shown: Figures) -> list[Text]:
     return facts
 
 
-def header_line(live: Live, width: int) -> Text:
-    """The workspace and its facts. In a narrow terminal, the path gives way."""
-    workspace = live.workbench.workspace
-    facts = []
-    if live.saved and live.shown:
-        facts += _measured(live.saved, live.shown)
-    if workspace.settings.read_only:
-        facts.append(line("read-only", WARN))
-    if live.draft:
-        facts.append(line("draft", f"bold {WARN}"))
+def _headers(live: Live) -> Iterator[Text]:
+    """From the fullest to the shortest. The path gives way, then the name, then the dates."""
+    root = live.workbench.workspace.root
+    period = live.saved.diagnosis.period if live.saved else None
+    with_dates = _facts(live, str(period or ""))
     separator = Text.assemble((" · ", QUIET))
-    path = str(workspace.root).replace(str(Path.home()), "~", 1)
-    for place in (path, workspace.root.name):
-        header = separator.join([Text.assemble((" lessonlab ", "bold"), line(place)), *facts])
-        if header.cell_len <= width:
-            return header
-    return line("").append(" ").append_text(separator.join(facts))
+    path = str(root).replace(str(Path.home()), "~", 1)
+    for place in (path, root.name):
+        yield separator.join([Text.assemble((" lessonlab ", "bold"), line(place)), *with_dates])
+    for facts in ([line(root.name, "bold"), *with_dates], with_dates, _facts(live, "")):
+        yield line("").append(" ").append_text(separator.join(facts))
+
+
+def header_line(live: Live, width: int) -> Text:
+    """The workspace, and as many of its facts as fit."""
+    *fuller, shortest = _headers(live)
+    return next((header for header in fuller if header.cell_len <= width), shortest)
 
 
 def progress_text(jobs: Jobs, width: int) -> str:

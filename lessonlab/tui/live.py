@@ -4,11 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from lessonlab.advice.diagnosis import Diagnosis, diagnose
 from lessonlab.changes.change import Change
 from lessonlab.changes.draft import Draft
 from lessonlab.changes.undo import Action
 from lessonlab.errors import LabError
 from lessonlab.evidence.caveats import caveats, runtime_labels
+from lessonlab.evidence.estimates import Estimates, estimates_of
 from lessonlab.evidence.study import Study
 from lessonlab.evidence.table import Row, table_rows
 from lessonlab.lessons.lesson import Lesson
@@ -29,16 +31,28 @@ class Figures:
     study: Study
     rows: dict[str, Row]
     runtimes: list[str]
-    notices: list[str]
+    estimates: Estimates | None
+    """None in the first figures, which do not wait for them."""
+    diagnosis: Diagnosis
+    needs: list[str]
+    warnings: list[str]
 
 
-def _figures(study: Study, logs: Study | None) -> Figures:
+def _figures(study: Study, logs: Study | None, estimates: Estimates | None = None) -> Figures:
+    rows = table_rows(study, logs, estimates)
     return Figures(
         study=study,
-        rows={row.lesson: row for row in table_rows(study, logs)},
+        rows={row.lesson: row for row in rows},
         runtimes=runtime_labels(study) or study.runtimes,
-        notices=[*needs(study), *caveats(study, standing=False)],
+        estimates=estimates,
+        diagnosis=diagnose(study, rows, estimates),
+        needs=needs(study, in_the_app=True),
+        warnings=caveats(study, standing=False),
     )
+
+
+def _estimated(study: Study, logs: Study | None) -> Figures:
+    return _figures(study, logs, estimates_of(study))
 
 
 class Live:
@@ -178,12 +192,33 @@ class Live:
     # Measuring
 
     def measure(self) -> None:
-        """Replay first. The slower columns from logs keep their old values until they follow."""
+        """Replay first. Estimates, then columns from logs, keep old values until they follow."""
         old_logs = None
         if self.saved and self.saved.study.has("effects"):
             old_logs = self.saved.study
-        work = partial(_figures, self.workbench.saved, old_logs)
-        self.jobs.start("replay", "figures", work, self._got_replay, self._failed)
+        old_estimates = self.saved.estimates if self.saved else None
+        work = partial(_figures, self.workbench.saved, old_logs, old_estimates)
+        self._measure_saved(work, partial(self._got_replay, old_logs))
+
+    def _measure_saved(self, work: Callable[[], Figures], then: Callable[[Figures], None]) -> None:
+        self.jobs.start("replay", "figures", work, then, self._failed)
+
+    def _got_replay(self, old_logs: Study | None, figures: Figures) -> None:
+        self.saved = figures
+        self.drafted = None
+        self.problem = None
+        self.draft_is_measured = not self.draft
+        self._measure_saved(partial(_estimated, figures.study, old_logs), self._got_estimates)
+        self.measure_draft()
+
+    def _got_estimates(self, figures: Figures) -> None:
+        work = partial(_figures, figures.study, figures.study, figures.estimates)
+        self._measure_saved(work, self._show_saved)
+        self._show_saved(figures)
+
+    def _show_saved(self, figures: Figures) -> None:
+        self.saved = figures
+        self._announce()
 
     def measure_draft(self) -> None:
         def work() -> Figures:
@@ -195,20 +230,12 @@ class Live:
             self.drafted = None
         self._announce()
 
-    def _got_replay(self, figures: Figures) -> None:
-        self.saved = figures
-        self.drafted = None
-        self.problem = None
-        self.draft_is_measured = not self.draft
-        work = partial(_figures, figures.study, figures.study)
-        self.jobs.start("replay", "figures", work, self._got_logs, self._failed)
-        self.measure_draft()
-
-    def _got_logs(self, figures: Figures) -> None:
-        self.saved = figures
-        self._announce()
-
     def _got_draft(self, figures: Figures) -> None:
+        work = partial(_estimated, figures.study, self.workbench.saved)
+        self.jobs.start("draft", "figures", work, self._show_draft)
+        self._show_draft(figures)
+
+    def _show_draft(self, figures: Figures) -> None:
         self.drafted = figures
         self.draft_is_measured = True
         self._announce()

@@ -8,42 +8,48 @@ from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 
-from lessonlab.replay.searcher import Example
+from lessonlab.replay.searcher import Example, Excerpt
 from lessonlab.text import day, one_line, printable
-from lessonlab.views.elements import HIT, NOTE, QUIET
+from lessonlab.views.elements import HIT, NOTE, QUIET, plain
 
 _SPACES = re.compile(r"\s+")
 _LEAST_CONTEXT = 12
+_MOST_BEFORE = 30
 _SOURCE_WIDTH = 11
 
 
 @dataclass(frozen=True)
 class HitLines:
-    """A line for each hit. The source and date give way to a long one, which wraps if it must."""
+    """A line for each hit. `with_places` puts a line that names the transcript before each."""
 
     examples: Sequence[Example]
+    with_places: bool = False
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         for example in self.examples:
-            yield hit_line(example, options.max_width)
+            date = day(example.session.ended)
+            source = Text(f"{example.excerpt.source.label:<{_SOURCE_WIDTH}} ", NOTE)
+            if self.with_places:
+                place = plain(f"{example.session.id}:{example.excerpt.line}", QUIET)
+                yield Text.assemble((f"{date} ", QUIET), source, place)
+                labels = [Text("  ")]
+            else:
+                _, _, month_and_day = date.partition("-")
+                labels = [Text(f"{month_and_day} ", QUIET), source]
+            yield hit_line(example.excerpt, options.max_width, labels)
 
 
-def hit_line(example: Example, width: int) -> Text:
-    excerpt = example.excerpt
-    hit = Text(printable(one_line(excerpt.hit)), HIT)
+def hit_line(excerpt: Excerpt, width: int, labels: Sequence[Text] = ()) -> Text:
+    """The labels and the context give way to a long hit, which wraps if it must."""
+    hit = plain(one_line(excerpt.hit), HIT)
     if hit.cell_len >= width:
         return Text.assemble(hit, overflow="fold")
-    _, _, month_and_day = day(example.session.ended).partition("-")
-    labels = [
-        Text(f"{month_and_day} ", QUIET),
-        Text(f"{excerpt.source.label:<{_SOURCE_WIDTH}} ", NOTE),
-    ]
     text = Text()
     for label in labels:
         if text.cell_len + label.cell_len + hit.cell_len + _LEAST_CONTEXT <= width:
             text.append_text(label)
     room = width - text.cell_len - hit.cell_len
-    text.append(_ending(_flat(excerpt.before).lstrip(), room // 2))
+    text.append(_ending(_flat(excerpt.before).lstrip(), min(room // 2, _MOST_BEFORE)))
     text.append_text(hit)
     after = Text(_flat(excerpt.after).rstrip())
     after.truncate(width - text.cell_len, overflow="ellipsis")

@@ -80,7 +80,7 @@ def _loo(row: Row) -> Text:
     return Text(f"{signed(row.loo_delta)} ", justify="right")
 
 
-def _verdict(row: Row) -> Text:
+def _why_off(row: Row) -> Text:
     if row.silent_code in SHADOWED:
         return Text("shadowed", QUIET)
     if row.silent_code == NOT_SEARCHED:
@@ -89,6 +89,10 @@ def _verdict(row: Row) -> Text:
         return Text("cannot fire", WARN)
     if row.status != "active":
         return line(row.status, QUIET)
+    return Text()
+
+
+def _verdict(row: Row) -> Text:
     return Text(row.verdict or "–", VERDICT_STYLES.get(row.verdict or "too-few", ""))
 
 
@@ -196,10 +200,17 @@ VERDICT = LessonColumn(
     "Verdict",
     width=13,
     cell=_verdict,
-    has_data=lambda row: row.verdict or row.silent or row.status != "active",
+    has_data=attrgetter("verdict"),
     sort=Sort("verdict", attrgetter("verdict"), ascending=True),
     help="From randomized dropout: helpful, harmful, negligible or unclear; else observed-only or "
-    "too-few. Or why it is off.",
+    "too-few.",
+)
+OFF = LessonColumn(
+    "Off",
+    width=12,
+    cell=_why_off,
+    has_data=lambda row: row.silent or row.status != "active",
+    help="Why it is off. Its name is dim too, or yellow if a fault keeps it from firing.",
 )
 TOKENS = LessonColumn(
     "Tokens",
@@ -237,12 +248,13 @@ COLUMNS = (
     USE,
     LOO,
     VERDICT,
+    OFF,
     TOKENS,
     LAST_FIRED,
     CATEGORY,
 )
 _MINOR = (CATEGORY, LAST_FIRED, TOKENS, TREND)
-_MAJOR = (LOO, USE, PRECISION, ARRIVAL, INJECT, VERDICT, RIGHT, WASTE)
+_MAJOR = (LOO, USE, PRECISION, OFF, ARRIVAL, INJECT, VERDICT, RIGHT, WASTE)
 """Both in the order in which they give way."""
 
 BY_NAME = Sort("name", attrgetter("lesson"), ascending=True)
@@ -284,7 +296,10 @@ def _told_apart(stem: str, namesakes: list[str]) -> dict[str, str]:
 
 
 def name_cell(row: Row, names: dict[str, str]) -> Text:
-    return line(names[row.lesson], "" if row.status == "active" else QUIET)
+    if row.is_broken:
+        return line(names[row.lesson], WARN)
+    is_off = row.silent or row.status != "active"
+    return line(names[row.lesson], QUIET if is_off else "")
 
 
 def columns_with_data(rows: Collection[Row]) -> list[LessonColumn]:

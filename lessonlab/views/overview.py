@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from rich.console import RenderableType
 
@@ -24,10 +25,10 @@ from lessonlab.views.elements import (
     table,
 )
 
-NO_LESSONS = (
+_NO_LESSONS = (
     "No lessons were found in {root}. They belong in lessons/, skills/ or .cursor/, or in a folder "
-    "that gptme.toml lists. Open another folder with --workspace, create a lesson with "
-    "`lessonlab new NAME`, or try `lessonlab demo`."
+    "that gptme.toml lists. Create one with {new}, or {rerun} --workspace DIR to open another "
+    "folder. `lessonlab demo` shows an example."
 )
 _ONLY_SKILLS = (
     "{runtime} loads none of these skills, and no replay predicts Claude's own choice. To see what "
@@ -44,15 +45,30 @@ _INPUT_COLUMNS = (
 )
 
 
-def _why_no_sessions(history: History) -> str:
+class _Ways(NamedTuple):
+    """How a front end's user does each thing."""
+
+    rerun: str
+    widen: str
+    new: str
+
+
+_ON_THE_COMMAND_LINE = _Ways("add", "Try a longer --since.", "`lessonlab new NAME`")
+_IN_THE_APP = _Ways("quit and start again with", "Press w for another.", "n")
+
+
+def _why_no_sessions(history: History, ways: _Ways) -> str:
     if elsewhere := history.left_out["ran elsewhere"]:
         return (
-            f"No session ran in this workspace. --all-sessions uses the {elsewhere:,} that "
-            "ran elsewhere."
+            f"No session ran in this workspace. To use the {elsewhere:,} that ran elsewhere, "
+            f"{ways.rerun} --all-sessions."
         )
     if history.sessions:
-        return "No session lies in this time window."
-    return "No past sessions were found. Name a folder of transcripts with --sessions."
+        return f"No session lies in this time window. {ways.widen}"
+    return (
+        "No past sessions were found. To name a folder of transcripts, "
+        f"{ways.rerun} --sessions PATH."
+    )
 
 
 def _why_nothing_loads(study: Study, runtime: str) -> str:
@@ -62,13 +78,14 @@ def _why_nothing_loads(study: Study, runtime: str) -> str:
     return f"{runtime} loads none of these lessons. `lessonlab check` says why."
 
 
-def needs(study: Study) -> list[str]:
+def needs(study: Study, *, in_the_app: bool = False) -> list[str]:
     """What stands between this workspace and useful figures."""
+    ways = _IN_THE_APP if in_the_app else _ON_THE_COMMAND_LINE
     if not len(study.library):
-        return [NO_LESSONS.format(root=study.workspace.root)]
+        return [_NO_LESSONS.format(root=study.workspace.root, new=ways.new, rerun=ways.rerun)]
     found = []
     if not len(study.history):
-        found.append(_why_no_sessions(study.history))
+        found.append(_why_no_sessions(study.history, ways))
     runtimes = study.runtimes
     if not any(study.snapshot.loaded(runtime).rules for runtime in runtimes):
         found.append(_why_nothing_loads(study, runtimes[0]))
@@ -121,7 +138,7 @@ def inputs_view(inputs: Sequence[Input]) -> RenderableType:
     return table(_INPUT_COLUMNS, map(_input_cells, inputs))
 
 
-def overview(study: Study) -> RenderableType:
+def overview(study: Study, *, in_the_app: bool = False) -> RenderableType:
     rows = (
         (plain(label, "bold"), plain("\n".join(lines)) if lines else plain("none", QUIET))
         for label, lines in facts(study).items()
@@ -129,5 +146,5 @@ def overview(study: Study) -> RenderableType:
     return sections(
         table(LABEL_AND_VALUE, rows, header=False),
         inputs_view(study.ledger.inputs),
-        notes(needs(study), WARN),
+        notes(needs(study, in_the_app=in_the_app), WARN),
     )

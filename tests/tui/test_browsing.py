@@ -150,6 +150,6 @@ async def test_the_table_says_why_a_lesson_is_off_and_tells_namesakes_apart(tmp_
     config = '[lessons]\ndirs = ["lessons", "shared/lessons"]\n'
     files = ("lessons/a.md", "shared/lessons/a.md", ".claude/skills/b/SKILL.md")
     async with running(write(tmp_path, {"gptme.toml": config} | dict.fromkeys(files, text))) as lab:
-        await lab.see("a (lessons) – – – – – –")
-        await lab.see("a (shared) – – – – – shadowed")
-        await lab.see("b – – – – – Claude picks")
+        await lab.see("a (lessons)")
+        await lab.see("a (shared) shadowed")
+        await lab.see("b Claude picks")

@@ -16,7 +16,8 @@ from lessonlab.evidence.estimates import estimates_of
 from lessonlab.evidence.study import Study
 from lessonlab.evidence.table import Row, table_rows
 from lessonlab.views import lesson_detail
-from lessonlab.views.elements import example_lines, heading, plain, sections, stack
+from lessonlab.views.elements import heading, plain, sections, stack
+from lessonlab.views.hits import HitLines
 
 
 class TriggerJson(Struct):
@@ -96,7 +97,10 @@ def _view(study: Study, row: Row, profile: Profile) -> RenderableType:
     rule = study.library[row.lesson].section("Rule")
     hits = None
     if profile.hits:
-        hits = stack(heading("Latest hits"), example_lines(profile.hits, full=True))
+        hits = stack(heading("Latest hits"), HitLines(profile.hits, with_places=True))
+    elif profile.overlaps:
+        title = heading("Latest injections, by word overlap")
+        hits = stack(title, HitLines(profile.overlaps, with_places=True))
     return sections(
         stack(lesson_detail.title_block(row), lesson_detail.silence(profile)),
         plain(rule) if rule else None,

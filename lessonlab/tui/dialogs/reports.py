@@ -9,13 +9,14 @@ from lessonlab.errors import LabError
 from lessonlab.evidence.caveats import caveats
 from lessonlab.tui.dialogs.general import Reader
 from lessonlab.tui.live import Live
-from lessonlab.views.elements import example_lines, notes, plain, sections
+from lessonlab.views.elements import notes, plain, sections
+from lessonlab.views.hits import HitLines
 from lessonlab.views.lesson_detail import HITS_SHOWN, about, triggers
 from lessonlab.views.overview import overview
 
 
 class Overview(Reader):
-    """The folders, runtimes, sessions and logs that were found."""
+    """Every warning, then the folders, runtimes, sessions and logs that were found."""
 
     def __init__(self, live: Live) -> None:
         super().__init__("What was found", plain("…"))
@@ -26,7 +27,7 @@ class Overview(Reader):
         self._jobs.start("overview", "quick", self._report, self.pane.show)
 
     def _report(self) -> RenderableType:
-        return sections(overview(self._study), notes(caveats(self._study)))
+        return sections(notes(caveats(self._study), ""), overview(self._study, in_the_app=True))
 
 
 class LessonReport(Reader):
@@ -49,7 +50,7 @@ class LessonReport(Reader):
     def _show(self, profile: Profile) -> None:
         lesson = self._study.library[profile.lesson]
         text = about(lesson, self._logs, self._row, profile, triggers(profile))
-        self.pane.show(sections(text, example_lines(profile.hits, full=True)))
+        self.pane.show(sections(text, HitLines(profile.hits, with_places=True)))
         if not self._logs.has("recall"):
             self._jobs.start(
                 "recall", "long", lambda: self._logs.recall, lambda _: self._show(profile)

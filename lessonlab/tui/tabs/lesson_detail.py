@@ -9,7 +9,8 @@ from lessonlab.advice.profile import Profile, profile_of
 from lessonlab.tui.live import Figures, Live
 from lessonlab.tui.tabs.base import STILL_READING
 from lessonlab.tui.widgets.basic import Pane, set_title
-from lessonlab.views.elements import QUIET, example_lines, plain, sections, share
+from lessonlab.views.elements import QUIET, plain, sections, share
+from lessonlab.views.hits import HitLines
 from lessonlab.views.lesson_detail import HITS_SHOWN, about, triggers
 
 _RULE_CHARACTERS = 600
@@ -35,7 +36,8 @@ class LessonDetail(Horizontal):
     def show(self, name: str | None) -> None:
         figures = self._live.shown
         if figures and name and name in figures.rows:
-            work = partial(profile_of, figures.study, name, HITS_SHOWN, estimated=False)
+            estimated = figures.study.has("injection_scores")
+            work = partial(profile_of, figures.study, name, HITS_SHOWN, estimated=estimated)
             self._live.jobs.start("detail", "quick", work, partial(self._show_profile, figures))
             return
         self._live.jobs.cancel("detail")
@@ -54,12 +56,15 @@ class LessonDetail(Horizontal):
             self.about.show(about(lesson, logs, row, profile))
         elif text := lesson.section("Rule"):
             rule = plain(text[:_RULE_CHARACTERS], QUIET)
-        self._triggers.show(sections(triggers(profile), rule))
+        self._triggers.show(sections(triggers(profile, brief=True), rule))
 
         sessions = len(figures.study.history)
         matched = share(row.matched_sessions or 0, sessions) if sessions else ""
         set_title(self._hits, "Latest hits", matched)
         if profile.hits:
-            self._hits.show(example_lines(profile.hits))
+            self._hits.show(HitLines(profile.hits))
+        elif profile.overlaps:
+            set_title(self._hits, "No trigger hits; word overlap injects it")
+            self._hits.show(HitLines(profile.overlaps))
         else:
             self._hits.show(plain(_NO_MATCH if sessions else _NO_SESSIONS, QUIET))

@@ -1,5 +1,6 @@
 """The table of lessons: its order, its marks, and the columns that fit."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from rich.text import Text
@@ -17,7 +18,6 @@ from lessonlab.views.lessons import (
     MATCH,
     RIGHT,
     SORTS,
-    VERDICT,
     WASTE,
     LessonColumn,
     columns_with_data,
@@ -66,8 +66,7 @@ class LessonTable(RowList[Row]):
             self._names = display_names(rows)
             self.marked.intersection_update(rows)
         listed = [row for row in self._in_order(rows) if fits_filter(row, self._query)]
-        saved_rows = live.saved.rows.values() if live.saved else ()
-        self._with_data = columns_with_data([*rows.values(), *saved_rows])
+        self._with_data = columns_with_data([*listed, *self._saved_rows(listed)])
         self._fitting = self._fitting_columns()
         empty = "No lessons yet. Press n to create one."
         if rows:
@@ -78,10 +77,13 @@ class LessonTable(RowList[Row]):
 
     def _in_order(self, rows: dict[str, Row]) -> list[Row]:
         """Sorting by the saved figures keeps a row still while it is edited."""
-        saved = self._live.saved.rows if self._live.saved else {}
-        keys = (saved.get(name, row) for name, row in rows.items())
-        order = sort_rows(keys, self._sort.name, reverse=self._is_reversed)
+        saved = self._saved_rows(rows.values())
+        order = sort_rows(saved, self._sort.name, reverse=self._is_reversed)
         return [rows[row.lesson] for row in order]
+
+    def _saved_rows(self, rows: Iterable[Row]) -> list[Row]:
+        saved = self._live.saved.rows if self._live.saved else {}
+        return [saved.get(row.lesson, row) for row in rows]
 
     def _cursor_is_meant(self) -> bool:
         """If not, it stays at the top when the first figures reorder the rows."""
@@ -135,13 +137,11 @@ class LessonTable(RowList[Row]):
 
     def _cell(self, row: Row, column: LessonColumn) -> Text:
         live = self._live
-        if live.saved is None:
-            return column.cell(row) if column is VERDICT else Text()
         is_waiting = row.injected_sessions and row.wasted_tokens is None
         if is_waiting and column in (WASTE, RIGHT):
             return Text("…", QUIET)
         cell = column.cell(row)
-        saved = live.saved.rows.get(row.lesson)
+        saved = live.saved.rows.get(row.lesson) if live.saved else None
         if not (saved and live.draft):
             return cell
         if column is MATCH:

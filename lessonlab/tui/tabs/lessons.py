@@ -12,10 +12,12 @@ from textual.widget import Widget
 
 from lessonlab.text import ratio
 from lessonlab.tui.dialogs.judge import Judge
+from lessonlab.tui.dialogs.keywords import Keywords
 from lessonlab.tui.dialogs.lesson import Archive, CreateLesson, Promote, Restore
 from lessonlab.tui.dialogs.reports import LessonReport
 from lessonlab.tui.dialogs.sessions import Injections, Matches
 from lessonlab.tui.dialogs.tune import Tune
+from lessonlab.tui.headline import Headline
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import KeysChanged
 from lessonlab.tui.tabs.base import Tab
@@ -23,25 +25,26 @@ from lessonlab.tui.tabs.edit_effect import EditEffect
 from lessonlab.tui.tabs.editor import Editor
 from lessonlab.tui.tabs.lesson_detail import LessonDetail
 from lessonlab.tui.tabs.lesson_table import LessonTable
-from lessonlab.tui.widgets.basic import Filter, Shown
+from lessonlab.tui.widgets.basic import Filter
 from lessonlab.tui.widgets.keys import hidden, offered
-from lessonlab.views.elements import WARN, notes
 from lessonlab.views.lessons import COLUMNS
 
 _SIDE_PANE_FROM = 150
-_NOTICES_SHOWN = 2
 
 
 class LessonsTab(Tab):
     TITLE = "Lessons"
     TERMS = {
         **{column.title: column.help for column in COLUMNS},
+        "~": "An estimate. The range after one is its 95% interval.",
         "* ● …": "Has a draft; is marked; is being replayed.",
     }
     BINDINGS = [
         offered(
             "e", "edit", "Edit", "Edit keywords, patterns and categories, and watch the effect"
         ),
+        offered("K", "keywords", "Keywords", "List every keyword in the library, worst first"),
+        offered("J", "judge", "Judge", "Label its real hits right or wrong"),
         offered(
             "a", "archive", "Archive", "Archive the lesson, or the marked ones; restore if archived"
         ),
@@ -54,7 +57,6 @@ class LessonsTab(Tab):
             "Filter by words, status:archived or category:git; ! negates",
         ),
         offered("enter", "sessions", "Sessions", "List the sessions that it matches"),
-        offered("J", "judge", "Judge", "Label its real hits right or wrong"),
         offered("v", "view", "View", "Read the lesson and all its evidence"),
         offered("o", "sort", "Sort", "Sort by the next column (or click a heading)"),
         hidden("O", "reverse", "Reverse", "Reverse the order"),
@@ -79,10 +81,10 @@ class LessonsTab(Tab):
         self.filter = Filter("words, status:archived, category:git, !not", self.rows)
         self.editor = Editor(live)
         self.detail = LessonDetail(live)
-        self._notices = Shown(id="notices")
+        self._headline = Headline(live)
 
     def compose(self) -> ComposeResult:
-        yield self._notices
+        yield self._headline
         yield Horizontal(Vertical(self.rows, self.filter), self.detail.about, id="upper")
         yield self.detail
         yield self.editor
@@ -94,20 +96,15 @@ class LessonsTab(Tab):
         return self.editor.BINDINGS if self.editor.display else self.BINDINGS
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return bool(self.rows.current) or action in ("filter", "create", "back")
+        return bool(self.rows.current) or action in ("filter", "create", "keywords", "back")
 
     def on_resize(self) -> None:
         self.detail.about.display = self.size.width >= _SIDE_PANE_FROM
         self.call_after_refresh(self.rows.update)
+        self._headline.show_state()
 
     def update(self) -> None:
-        notices = []
-        if self.live.problem:
-            notices.append(self.live.problem)
-        if self.live.saved:
-            notices += self.live.saved.notices
-        self._notices.display = bool(notices)
-        self._notices.show(notes(notices[:_NOTICES_SHOWN], WARN))
+        self._headline.show_state()
         self.rows.update()
         if self.editor.display:
             self.editor.update()
@@ -154,6 +151,7 @@ class LessonsTab(Tab):
     def _make_room_for_editor(self) -> None:
         self.detail.display = not self.editor.display
         self.rows.can_focus = not self.editor.display
+        self._headline.show_state()
         self.rows.update()
         self.post_message(KeysChanged())
 
@@ -190,6 +188,9 @@ class LessonsTab(Tab):
 
     def action_injections(self) -> None:
         self.open_dialog(partial(Injections, self.live, self.selected))
+
+    def action_keywords(self) -> None:
+        self.open_dialog(partial(Keywords, self.live))
 
     def action_judge(self) -> None:
         self.open_dialog(partial(Judge, self.live, self.selected))
