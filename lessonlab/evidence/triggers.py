@@ -43,9 +43,9 @@ class TriggerFigures:
     hits: Sightings
     """Its first hit in each session that it matches, whether or not the lesson is injected."""
     alone: Array
-    """The rows of `tally.injections` that nothing else would have caused in their sessions."""
+    """The rows of `tally.injections` for which no other trigger matches, nor words overlap."""
     tokens: int
-    """The tokens of those rows, which removing it saves."""
+    """The tokens of those rows, which the lesson sheds without it."""
 
     @property
     def sessions(self) -> int:

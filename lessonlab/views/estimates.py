@@ -27,8 +27,15 @@ class ScoredFiring(NamedTuple):
     relevance: Explained
 
 
+def about_chance(chance: float) -> str:
+    """An estimate is never shown as 0% or 100%."""
+    if chance < 0.01:
+        return f"~{max(chance, 0.001):.1%}"
+    return f"~{min(chance, 0.99):.0%}"
+
+
 def about_percent(precision: Precision | None) -> str:
-    return f"~{percent(precision.value)}" if precision else "–"
+    return about_chance(precision.value) if precision else "–"
 
 
 def interval(precision: Precision) -> str:
@@ -67,6 +74,6 @@ def tokens_cell(tokens: int | None, mark: str = "") -> Text:
 def relevance_table(injections: Sequence[ScoredFiring]) -> RenderableType | None:
     rows: list[list[Cell]] = []
     for firing, relevance in injections:
-        chance = f"~{percent(relevance.probability)}"
+        chance = about_chance(relevance.probability)
         rows.append([str(firing.line), short(firing.lesson), chance, ", ".join(relevance.words)])
     return table(_RELEVANCE_COLUMNS, rows) if rows else None

@@ -19,8 +19,8 @@ class NextStep(NamedTuple):
     """How to do the same without leaving the app, if one can."""
 
 
-_TIDY = "tidy in Review (5)"
-_REPAIR = "see why in Review (5)"
+_TIDY = "tidy (press 5, then T)"
+_REPAIR = "see why in Review (press 5)"
 NEXT_STEPS = {
     Trouble.ERRORS: NextStep("An error keeps lessons from the agent.", "lessonlab check"),
     Trouble.NOTHING_ARRIVES: NextStep(
@@ -33,7 +33,7 @@ NEXT_STEPS = {
     Trouble.BROKEN_LESSONS: NextStep("Some lessons cannot fire.", "lessonlab check", _REPAIR),
     Trouble.SILENCE: NextStep("Most lessons never fire.", "lessonlab tidy", _TIDY),
     Trouble.UNCERTAINTY: NextStep(
-        "The estimate is rough until 20 hits are judged.", "lessonlab judge", "judge (J)"
+        "The estimate is rough.", "lessonlab judge", "judge 20 hits (press L)"
     ),
     Trouble.NONE: NextStep("Nothing looks wrong."),
 }

@@ -20,9 +20,9 @@ KEYWORD_COLUMNS = (
 )
 POOLED = {
     OVERLAP: "Injections in which no trigger hit: the runtime chose the lesson for words that it "
-    "shares with the text. Removing a keyword does not stop them.",
-    SEVERAL: "Injections that a second trigger, or word overlap, would also have caused in that "
-    "session. Removing one keyword does not save them.",
+    "shares with the text. Removing a keyword seldom stops them.",
+    SEVERAL: "Injections in sessions that a second trigger matches, or that word overlap scored "
+    "too. Removing one keyword may not save them.",
 }
 TOKENS_NOTE = "A keyword's tokens are those that it alone causes."
 

@@ -239,10 +239,10 @@ CATEGORY = LessonColumn(
 
 COLUMNS = (
     WASTE,
-    RIGHT,
     MATCH,
     TREND,
     INJECT,
+    RIGHT,
     ARRIVAL,
     PRECISION,
     USE,

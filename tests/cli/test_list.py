@@ -5,9 +5,9 @@ import random
 
 import pytest
 
-from lessonlab.advice.judge.labelling import label_of
 from lessonlab.advice.judge.moments import Moments
-from lessonlab.scenarios.labels import Draw
+from lessonlab.runtimes.registry import RUNTIMES
+from lessonlab.scenarios.labels import Draw, Label
 from lessonlab.workbench import Workbench
 from lessonlab.workspace.root import Workspace
 from tests.builders import prompt, reply, write
@@ -42,7 +42,7 @@ def label_wrong(root, numbers, among):
     moments = Moments(study, study.library[PUSH])
     asked = [moments.at(ids.index(f"s{number:03}"), 1) for number in numbers]
     draw = Draw("fair", among)
-    workbench.label([label_of(study, moment, draw, should_fire=False) for moment in asked])
+    workbench.label([Label(moment, False, draw, relevance=0.5, time=0) for moment in asked])
     workbench.close()
 
 
@@ -116,10 +116,8 @@ def test_the_next_step_fits_the_trouble(root, texts, more, code):
 
 
 def test_noise_from_word_overlap_calls_for_the_hook(root):
-    skill = "---\nname: wizard-banner\ndescription: onboarding for a shop\n---\n# Pottery\n"
     texts = [f"{INAPT} Then paint shelf {n}, oil the hinges and sweep the yard." for n in range(40)]
-    files = {"skills/wizard-banner/SKILL.md": skill + "Glaze the clay. " * 200}
-    lab = library(root, texts, ["force"], "claude-hook", **files)
+    lab = library(root, texts, ["force push"], "claude-hook")
     listed = lab.json("list", "--keywords")
     assert listed["keywords"][0]["kind"] == "word overlap"
     assert listed["next_step"]["code"] == "overlap-noise"
@@ -146,7 +144,10 @@ def test_keywords_add_up_and_removing_one_saves_its_tokens(root, runtime):
     for keyword in keywords:
         others = [other for other in keywords if other != keyword]
         write(root, {PUSH: titled("Rejected pushes", *others, body=PUSH_RULE)})
-        assert before - by_lesson(lab.json("list"))[PUSH]["tokens"] == tokens[keyword] > 0
+        saved = before - by_lesson(lab.json("list"))[PUSH]["tokens"]
+        assert saved > 0
+        assert saved >= tokens[keyword]
+        assert saved == tokens[keyword] or RUNTIMES[runtime].word_overlap
 
 
 def test_each_keyword_is_judged_by_its_own_hits(root):

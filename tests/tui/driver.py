@@ -14,7 +14,7 @@ from tests.builders import bash, markdown, prompt, reply, write
 
 WORKTREE = "lessons/git/worktree.md"
 QUOTE = "lessons/shell/quote.md"
-KEYS = [*"12345jkgGeasuUJKvoOAItnfFxmprSDHcwibly", "enter", "space", "slash", "tab", "up", "down"]
+KEYS = [*"12345jkgGeasuUJKLvoOAItnfFxmprSDHcwibly", "enter", "space", "slash", "tab", "up", "down"]
 KEYS += ["left", "right", "backspace", "ctrl+s", "ctrl+o", "ctrl+r", "question_mark"]
 KEYS += ["escape"] * 8
 _CHARACTERS = {"space": " ", "slash": "/", "question_mark": "?"}

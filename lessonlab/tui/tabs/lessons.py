@@ -30,6 +30,7 @@ from lessonlab.tui.widgets.keys import hidden, offered
 from lessonlab.views.lessons import COLUMNS
 
 _SIDE_PANE_FROM = 150
+_NEED_NO_LESSON = ("filter", "create", "keywords", "judge_library", "back")
 
 
 class LessonsTab(Tab):
@@ -45,6 +46,7 @@ class LessonsTab(Tab):
         ),
         offered("K", "keywords", "Keywords", "List every keyword in the library, worst first"),
         offered("J", "judge", "Judge", "Label its real hits right or wrong"),
+        hidden("L", "judge_library", "Judge all", "Label hits drawn from the whole library"),
         offered(
             "a", "archive", "Archive", "Archive the lesson, or the marked ones; restore if archived"
         ),
@@ -96,7 +98,7 @@ class LessonsTab(Tab):
         return self.editor.BINDINGS if self.editor.display else self.BINDINGS
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return bool(self.rows.current) or action in ("filter", "create", "keywords", "back")
+        return bool(self.rows.current) or action in _NEED_NO_LESSON
 
     def on_resize(self) -> None:
         self.detail.about.display = self.size.width >= _SIDE_PANE_FROM
@@ -194,6 +196,9 @@ class LessonsTab(Tab):
 
     def action_judge(self) -> None:
         self.open_dialog(partial(Judge, self.live, self.selected))
+
+    def action_judge_library(self) -> None:
+        self.open_dialog(partial(Judge, self.live))
 
     def action_tune(self) -> None:
         self.open_dialog(partial(Tune, self.live, self._targets()))
