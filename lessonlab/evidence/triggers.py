@@ -90,7 +90,7 @@ def trigger_figures(tally: Tally, lesson: str) -> list[TriggerFigures]:
     injections = tally.injections_of(lesson)
     first_row = np.searchsorted(tally.injections["lesson"], tally.numbers.get(lesson, 0))
     matches = {key: np.isin(injections["session"], own.sessions) for key, own in hits.items()}
-    has_overlap = injections["channels"] > _TRIGGER_BITS
+    has_overlap = by_overlap_alone(injections) | (injections["channels"] > _TRIGGER_BITS)
     has_one_cause = (sum(matches.values()) == 1) & ~has_overlap
     figures = []
     for key, by_runtime in triggers.items():

@@ -41,7 +41,12 @@ _TRIGGER_COLUMNS = (
     number_column("Tokens"),
     number_column("Right"),
 )
-_BRIEF_TRIGGER_COLUMNS = (number_column("Match"), number_column("Right"), _TRIGGER_COLUMNS[0])
+_BRIEF_TRIGGER_COLUMNS = (
+    number_column("Right"),
+    number_column("Match"),
+    number_column(""),
+    Column("Trigger", flexible=True),
+)
 
 
 def _trigger_name(trigger: TriggerRate) -> Text:
@@ -63,7 +68,7 @@ def trigger_table(profile: Profile, *, brief: bool = False) -> RenderableType:
         right = precision_cell(trigger.estimate)
         sessions = "–" if trigger.rate is None else f"{trigger.sessions:,}"
         if brief:
-            rows.append([rate, right, name])
+            rows.append([right, rate, plain(sessions, QUIET), name])
         else:
             rows.append([name, sessions, rate, tokens_cell(trigger.tokens), right])
     return table(_BRIEF_TRIGGER_COLUMNS if brief else _TRIGGER_COLUMNS, rows)

@@ -40,7 +40,7 @@ def label_wrong(root, numbers, among):
     study = workbench.saved
     ids = [session.id for session in study.history.sessions]
     moments = Moments(study, study.library[PUSH])
-    asked = [moments.at(ids.index(f"s{number:03}"), 1) for number in numbers]
+    asked = [moments.at(ids.index(f"s{number:03}"), 1).moment for number in numbers]
     draw = Draw("fair", among)
     workbench.label([Label(moment, False, draw, relevance=0.5, time=0) for moment in asked])
     workbench.close()

@@ -35,7 +35,7 @@ def test_unknown_figures_sort_last_either_way(by, reverse, order):
 
 def test_the_columns_give_the_documented_orders():
     assert (
-        " ".join(SORTS) == "waste estimate match inject precision use loo verdict tokens last name"
+        " ".join(SORTS) == "waste match inject estimate precision use loo verdict tokens last name"
     )
 
 
