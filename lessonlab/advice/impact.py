@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -9,9 +10,10 @@ from lessonlab.changes.draft import CHANNELS, Draft, Edit, ListEdit, apply_edits
 from lessonlab.changes.plan import Plan
 from lessonlab.evidence.study import Study
 from lessonlab.matching.corpus import Array
-from lessonlab.matching.queries import Query
+from lessonlab.matching.pattern_costs import Slowness
+from lessonlab.matching.queries import Query, patterns_among
 from lessonlab.replay.searcher import Example, Queries, queries_for
-from lessonlab.runtimes.model import Channel
+from lessonlab.runtimes.model import Channel, Trigger
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.scenarios.scoring import ScoreDiff
@@ -23,7 +25,7 @@ Checkpoint = Callable[[], None]
 
 @dataclass(frozen=True)
 class SessionDiff:
-    """Sessions that a lesson matches."""
+    """The sessions that a lesson matches, before an edit and after it."""
 
     sessions: int
     before: int
@@ -32,6 +34,13 @@ class SessionDiff:
     lost: int
     gained_examples: list[Example]
     lost_examples: list[Example]
+    slow: dict[str, Slowness]
+    """The patterns, old or new, that were too slow on some text."""
+
+    @property
+    def is_unknown(self) -> bool:
+        """Whether a pattern was given up, so that the counts leave it out."""
+        return any(slowness.given_up for slowness in self.slow.values())
 
 
 @dataclass(frozen=True)
@@ -40,10 +49,18 @@ class Impact:
     scenarios: ScoreDiff
 
 
+def never_cancelled() -> None:
+    """The checkpoint of work that runs to its end."""
+
+
 def with_edits(snapshot: Snapshot, edits: Iterable[Edit]) -> Snapshot:
     plan = Plan(snapshot)
     apply_edits(plan, Draft().plus(edits))
     return plan.snapshot
+
+
+_with_settled_edits = lru_cache(maxsize=1)(with_edits)
+"""Spares each keystroke in a list the loading of a title that was edited before."""
 
 
 def lesson_queries(
@@ -52,21 +69,26 @@ def lesson_queries(
     """A lesson's triggers. Applying `typed` here is far quicker than loading the edited file."""
     found = {}
     for runtime in runtimes:
-        rule, skip = snapshot.loaded(runtime).rule(name), snapshot.why_silent(runtime, name)
+        rule = snapshot.loaded(runtime).rule(name)
         triggers = list(rule.triggers) if rule else []
-        for edit in typed if not skip or skip.code == "no-triggers" else ():
-            if (channel := CHANNELS.get(edit.field)) is not None:
-                triggers = [
-                    t
-                    for t in triggers
-                    if t.channel != channel or t.text.strip() not in edit.removed
-                ]
-                triggers += [RUNTIMES[runtime].trigger(channel, text) for text in edit.added]
+        skip = snapshot.why_silent(runtime, name)
+        if skip is None or skip.code == "no-triggers":
+            for edit in typed:
+                triggers = _edited(triggers, edit, runtime)
         found[runtime] = [trigger.query for trigger in triggers]
     return found
 
 
-def matching(study: Study, queries: Queries, checkpoint: Checkpoint = lambda: None) -> Array:
+def _edited(triggers: list[Trigger], edit: ListEdit, runtime: str) -> list[Trigger]:
+    channel = CHANNELS.get(edit.field)
+    if channel is None:
+        return triggers
+    removed = edit.removed
+    kept = [own for own in triggers if own.channel != channel or own.text.strip() not in removed]
+    return kept + [RUNTIMES[runtime].trigger(channel, text) for text in edit.added]
+
+
+def matching(study: Study, queries: Queries, checkpoint: Checkpoint = never_cancelled) -> Array:
     """For each session in the time window, a piece that matches; else -1."""
     found = np.full(len(study.history.sessions), -1, np.int32)
     unknown: dict[str, list[Query]] = {runtime: [] for runtime in queries}
@@ -95,10 +117,13 @@ def keyword_hits(study: Study, keyword: str, limit: int) -> list[Example]:
 
 
 def session_diff(
-    study: Study, old: Queries, new: Queries, limit: int, checkpoint: Checkpoint = lambda: None
+    study: Study, old: Queries, new: Queries, limit: int, checkpoint: Checkpoint = never_cancelled
 ) -> SessionDiff:
-    before, after = (matching(study, queries, checkpoint) for queries in (old, new))
-    gained, lost = (after >= 0) & (before < 0), (before >= 0) & (after < 0)
+    before = matching(study, old, checkpoint)
+    after = matching(study, new, checkpoint)
+    gained = (after >= 0) & (before < 0)
+    lost = (before >= 0) & (after < 0)
+    patterns = patterns_among(query for own in (*old.values(), *new.values()) for query in own)
     return SessionDiff(
         sessions=len(study.history),
         before=int((before >= 0).sum()),
@@ -107,11 +132,13 @@ def session_diff(
         lost=int(lost.sum()),
         gained_examples=examples(study, after, new, limit, gained),
         lost_examples=examples(study, before, old, limit, lost),
+        slow=study.history.slow(patterns) if patterns else {},
     )
 
 
 def impact_of(study: Study, name: str, after: Snapshot, limit: int = 3) -> Impact:
-    old, new = (lesson_queries(s, study.runtimes, name) for s in (study.snapshot, after))
+    old = lesson_queries(study.snapshot, study.runtimes, name)
+    new = lesson_queries(after, study.runtimes, name)
     return Impact(session_diff(study, old, new, limit), ScoreDiff(study.scores, study.score(after)))
 
 
@@ -121,24 +148,27 @@ def draft_diff(
     """One lesson's matches, saved against drafted."""
     own = [edit for edit in draft.edits if edit.lesson == name]
     typed = [edit for edit in own if isinstance(edit, ListEdit)]
-    repaired = with_edits(study.snapshot, [edit for edit in own if edit not in typed])
+    others = tuple(edit for edit in own if edit not in typed)
+    snapshot = _with_settled_edits(study.snapshot, others)
     old = lesson_queries(study.snapshot, study.runtimes, name)
-    return session_diff(
-        study, old, lesson_queries(repaired, study.runtimes, name, typed), limit, checkpoint
-    )
+    new = lesson_queries(snapshot, study.runtimes, name, typed)
+    return session_diff(study, old, new, limit, checkpoint)
 
 
 def item_rates(
     study: Study, field: str, items: Sequence[str], checkpoint: Checkpoint
 ) -> dict[str, float | None]:
     """The share of sessions that each keyword or pattern matches, or that has each category."""
-    history, rates = study.history, {}
-    for item in items:
-        if field in CHANNELS:
-            found = matching(study, queries_for(CHANNELS[field], [item]), checkpoint) >= 0
-        else:
-            found = history.counted & np.array(
-                [(c or "").lower() == item.lower() for c in study.categories], bool
-            )
-        rates[item] = ratio(int(found.sum()), len(history))
-    return rates
+    return {item: _item_rate(study, field, item, checkpoint) for item in items}
+
+
+def _item_rate(study: Study, field: str, item: str, checkpoint: Checkpoint) -> float | None:
+    history = study.history
+    if field in CHANNELS:
+        found = matching(study, queries_for(CHANNELS[field], [item]), checkpoint) >= 0
+    else:
+        fits = [(category or "").lower() == item.lower() for category in study.categories]
+        found = history.counted & np.array(fits, bool)
+    if field == "patterns" and history.given_up([item]):
+        return None
+    return ratio(int(found.sum()), len(history))

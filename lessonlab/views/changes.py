@@ -99,19 +99,34 @@ def edit_lines(edit: ListEdit) -> RenderableType:
     return stack(*removed, *(plain(f"+ {item}{kind}", GOOD) for item in edit.added))
 
 
-def _labelled(label: str, text: str) -> Text:
+def labelled(label: str, text: str) -> Text:
     return line("").append(f"{label:<10}", QUIET).append(text)
 
 
 def session_summary(diff: SessionDiff) -> Text:
     if not diff.sessions:
-        return _labelled("Sessions", "– none were found")
+        return labelled("Sessions", "– none were found")
+    if diff.is_unknown:
+        return labelled("Sessions", "– a pattern is too slow to count")
     before = percent(ratio(diff.before, diff.sessions))
     after = percent(ratio(diff.after, diff.sessions))
-    text = _labelled("Sessions", f"{arrow(before, after)}  ")
+    text = labelled("Sessions", f"{arrow(before, after)}  ")
     text.append(f"+{diff.gained:,} ", GOOD if diff.gained else QUIET)
     text.append(f"−{diff.lost:,} ", BAD if diff.lost else QUIET)
     return text.append(f"of {diff.sessions:,}", QUIET)
+
+
+def slow_pattern_warnings(diff: SessionDiff) -> list[str]:
+    warnings = []
+    for pattern, slowness in sorted(diff.slow.items()):
+        if slowness.given_up:
+            outcome = "is too slow on this history, so its figures are unknown"
+        elif slowness.texts == 1:
+            outcome = "was too slow on 1 text, which counts as not matching"
+        else:
+            outcome = f"was too slow on {slowness.texts:,} texts, which count as not matching"
+        warnings.append(f"The pattern `{pattern}` {outcome}.")
+    return warnings
 
 
 def session_examples(diff: SessionDiff) -> RenderableType:
@@ -123,30 +138,30 @@ def session_examples(diff: SessionDiff) -> RenderableType:
 
 def shift_summary(diff: ScoreDiff) -> Text:
     if not diff.before.results:
-        return _labelled("Scenarios", "– none yet; judge some hits")
+        return labelled("Scenarios", "– none yet; judge some hits")
     if not diff.shifts:
-        return _labelled("Scenarios", "no change")
+        return labelled("Scenarios", "no change")
     parts = []
     for kind, number in Counter(shift.kind for shift in diff.shifts).items():
         style = BAD if kind.startswith("new") else GOOD
         parts.append(Text(count(number, kind, _SHIFT_PLURALS[kind]), style))
-    return _labelled("Scenarios", "").append_text(Text(", ").join(parts))
+    return labelled("Scenarios", "").append_text(Text(", ").join(parts))
 
 
 def _score_move(before: float | None, after: float | None) -> str:
     return arrow(decimal(before), decimal(after), tight=True)
 
 
-def scenario_summary(diff: ScoreDiff) -> RenderableType:
+def scenario_lines(diff: ScoreDiff) -> list[Text]:
     if not diff.before.results:
-        return shift_summary(diff)
+        return [shift_summary(diff)]
     precision = _score_move(diff.before.precision, diff.after.precision)
     recall = _score_move(diff.before.recall, diff.after.recall)
     f1 = _score_move(diff.before.f1, diff.after.f1)
-    return stack(shift_summary(diff), line("").append(f"P {precision}  R {recall}  F1 {f1}"))
+    return [shift_summary(diff), line("").append(f"P {precision}  R {recall}  F1 {f1}")]
 
 
-def scenario_shifts(diff: ScoreDiff, limit: int) -> RenderableType:
+def shift_lines(diff: ScoreDiff, limit: int) -> list[Text]:
     outcomes = dict.fromkeys(diff.flipped(to_passing=True), "now passes")
     outcomes |= dict.fromkeys(diff.flipped(to_passing=False), "now fails")
     lines = []
@@ -157,13 +172,16 @@ def scenario_shifts(diff: ScoreDiff, limit: int) -> RenderableType:
         lines.append(text.append_text(short(shift.lesson, QUIET)))
     if len(diff.shifts) > limit:
         lines.append(plain(f"… and {len(diff.shifts) - limit} more", QUIET))
-    return stack(*lines)
+    return lines
+
+
+def scenario_effect(diff: ScoreDiff, limit: int) -> RenderableType:
+    return stack(*scenario_lines(diff), *shift_lines(diff, limit))
 
 
 def impact_view(impact: Impact, limit: int = 8) -> RenderableType:
     return stack(
-        scenario_summary(impact.scenarios),
-        scenario_shifts(impact.scenarios, limit),
+        scenario_effect(impact.scenarios, limit),
         session_summary(impact.sessions),
         session_examples(impact.sessions),
     )

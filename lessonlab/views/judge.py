@@ -12,7 +12,7 @@ from lessonlab.advice.judge.standing import Standing
 from lessonlab.evidence.precision import ENOUGH_FAIR_LABELS, Precision
 from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import stem_of
-from lessonlab.text import count, day, one_line, percent
+from lessonlab.text import count, day, one_line
 from lessonlab.views.advice import indented
 from lessonlab.views.elements import (
     BAD,
@@ -20,6 +20,7 @@ from lessonlab.views.elements import (
     NOTE,
     QUIET,
     WARN,
+    arrow,
     excerpt_in_full,
     heading,
     line,
@@ -28,6 +29,7 @@ from lessonlab.views.elements import (
     sections,
     stack,
 )
+from lessonlab.views.estimates import about_percent, interval
 from lessonlab.views.overview import needs
 
 _HOW_TO_ANSWER = (
@@ -133,11 +135,9 @@ def standing_view(standing: Standing, at_first: Precision | None = None) -> Rend
     precision = standing.precision
     if precision is None:
         return plain(f"{subject} is never injected here, so it has no precision.", QUIET)
-    figure = f"~{percent(precision.value)}"
-    if at_first and percent(at_first.value) != percent(precision.value):
-        figure = f"~{percent(at_first.value)} → {figure}"
+    figure = arrow(about_percent(at_first or precision), about_percent(precision))
     text = heading(f"{subject}: {figure} right")
-    text.append(f" ({percent(precision.low)} to {percent(precision.high)}). ", "not bold")
+    text.append(f" ({interval(precision)}). ", "not bold")
     text.append(_draws_answered(precision), f"not bold {QUIET}")
     sample = standing.sample
     if not sample.waiting:

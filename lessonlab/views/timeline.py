@@ -6,8 +6,10 @@ from pathlib import Path
 from rich.console import RenderableType
 from rich.text import Text
 
+from lessonlab.evidence.relevance import Explained
 from lessonlab.replay.timeline import Firing, Passage, Timeline
-from lessonlab.text import count, one_line, printable
+from lessonlab.text import count, one_line, percent, printable
+from lessonlab.transcripts.session import Delivery
 from lessonlab.views.elements import (
     GOOD,
     HIT,
@@ -57,6 +59,9 @@ def timeline_summary(timeline: Timeline, label: str) -> Text:
         count(timeline.steps, "step"),
         f"{len(injections)} injected ({tokens:,} tokens), {len(held)} held",
     ]
+    for delivery in (Delivery.CUT, Delivery.LOST):
+        if number := sum(firing.delivery == delivery.label for firing in injections):
+            facts.append(f"{number} {delivery.label}")
     if timeline.category:
         facts.append(f"category {timeline.category}")
     if timeline.session.damaged:
@@ -64,16 +69,38 @@ def timeline_summary(timeline: Timeline, label: str) -> Text:
     return heading(" · ".join(facts))
 
 
-def firing_line(firing: Firing) -> Text:
-    if firing.held_back:
-        text = Text("○ ", WARN)
-        outcome = f"held back: {firing.held_back}"
-    else:
-        text = Text("● ", GOOD)
-        outcome = f"injected, {count(firing.tokens, 'token')}"
+def firing_line(firing: Firing, relevance: Explained | None = None) -> Text:
+    is_whole = firing.delivery == Delivery.WHOLE.label
+    text = Text("○ " if firing.held_back else "● ", GOOD if is_whole else WARN)
     text.append_text(short(firing.lesson, "bold"))
-    text.append(f" {outcome}")
+    if relevance:
+        text.append(f" ~{percent(relevance.probability)} right,", NOTE)
+    text.append(f" {_outcome(firing)}")
     return text.append(printable(f" · {one_line(', '.join(firing.matched_by))}"), QUIET)
+
+
+def _outcome(firing: Firing) -> str:
+    tokens = count(firing.tokens, "token")
+    if firing.held_back:
+        return f"held back: {firing.held_back}"
+    if firing.delivery == Delivery.LOST.label:
+        return "injected, but lost"
+    if firing.delivery == Delivery.CUT.label:
+        return f"injected, but cut to {tokens}"
+    return f"injected, {tokens}"
+
+
+def firing_detail(
+    timeline: Timeline, firing: Firing, relevance: Explained | None
+) -> RenderableType:
+    lines = [firing_line(firing, relevance)]
+    if relevance and relevance.words:
+        lines.append(plain(f"Words in common: {', '.join(relevance.words)}."))
+    elif relevance:
+        lines.append(plain("This moment and the lesson have no telling word in common."))
+    if not firing.held_back and firing.delivery != Delivery.WHOLE.label:
+        lines.append(plain(f"{timeline.runtime.loss(timeline.loaded)}.", WARN))
+    return stack(*lines)
 
 
 def passage_text(passage: Passage, size: int = _PASSAGE_CHARACTERS) -> Text:
@@ -124,9 +151,9 @@ def _leads_to(passage: Passage, firing_lines: set[int]) -> bool:
     return bool(passage.hits) and not firing_lines.isdisjoint(nearby)
 
 
-def entry_cells(entry: Passage | Firing) -> list[Cell]:
+def entry_cells(entry: Passage | Firing, relevance: Explained | None = None) -> list[Cell]:
     if isinstance(entry, Firing):
-        return ["", "", firing_line(entry)]
+        return ["", "", firing_line(entry, relevance)]
     return passage_cells(entry)
 
 

@@ -1,24 +1,30 @@
 """`lessonlab keywords`."""
 
 from collections.abc import Sequence
-from typing import Self
 
 import click
 from msgspec import UNSET, Struct, UnsetType
+from rich.console import RenderableType
 
 from lessonlab.advice.impact import impact_of, with_edits
-from lessonlab.changes.draft import Draft, ListEdit
+from lessonlab.advice.keywords.chooser import Chooser
+from lessonlab.advice.keywords.proposal import Keyword
+from lessonlab.advice.stakes import missed_by, replayed, stakes_of
+from lessonlab.changes.draft import Draft, FieldEdit, ListEdit, TextEdit
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, command, local
 from lessonlab.cli.shapes.scores import ScenarioImpactJson, SessionImpactJson
+from lessonlab.cli.shapes.stakes import InjectedJson, MissedJson, OfferJson, SplitJson
 from lessonlab.errors import LabError, did_you_mean
-from lessonlab.evidence.caveats import slow_pattern_notes
+from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
-from lessonlab.matching.pattern_guard import guard
-from lessonlab.views.changes import impact_view
-from lessonlab.views.elements import plain
+from lessonlab.views.changes import scenario_effect, session_summary, slow_pattern_warnings
+from lessonlab.views.elements import plain, sections, stack
+from lessonlab.views.stakes import belonging_line, offer_list, replay_lines, stakes_view
 
 _EXAMPLES = 5
+_SHIFTS = 8
+_LINES = 3 * (1 + _EXAMPLES)
 
 
 class KeywordsJson(Struct):
@@ -28,14 +34,16 @@ class KeywordsJson(Struct):
     keywords: Sequence[str] | UnsetType = UNSET
     patterns: Sequence[str] | UnsetType = UNSET
     session_categories: Sequence[str] | UnsetType = UNSET
+    title: str | UnsetType = UNSET
+    description: str | UnsetType = UNSET
     scenarios: ScenarioImpactJson | UnsetType = UNSET
     sessions: SessionImpactJson | UnsetType = UNSET
-
-    @classmethod
-    def of(cls, lesson: Lesson, field: str, items: Sequence[str]) -> Self:
-        reply = cls(lesson=lesson.name)
-        setattr(reply, field, items)
-        return reply
+    gained: SplitJson | UnsetType = UNSET
+    lost: SplitJson | UnsetType = UNSET
+    injected_before: InjectedJson | UnsetType = UNSET
+    injected_after: InjectedJson | UnsetType = UNSET
+    missed: MissedJson | UnsetType = UNSET
+    offers: list[OfferJson] | UnsetType = UNSET
 
 
 @command("keywords", writes=True)
@@ -48,32 +56,99 @@ class KeywordsJson(Struct):
     default="keywords",
     show_default=True,
 )
+@click.option("--title", metavar="TEXT", help="A new title.")
+@click.option("--description", metavar="TEXT", help="A new description. An empty one removes it.")
+@click.option("--missed", is_flag=True, help="With no edit, list missed moments and offers.")
 @local
 def keywords(
-    call: Invocation, lesson: str, add: Texts, remove: Texts, field: str, local: bool
+    call: Invocation,
+    lesson: str,
+    add: Texts,
+    remove: Texts,
+    field: str,
+    title: str | None,
+    description: str | None,
+    missed: bool,
+    local: bool,
 ) -> None:
-    """Edit a lesson's keywords, and show the effect on scenarios and sessions.
+    """Edit a lesson's keywords, and show which right and wrong sessions that gains and loses.
 
     \b
     lessonlab keywords worktree-per-task --remove git --add "git worktree" --dry-run
+    lessonlab keywords worktree-per-task --missed
     lessonlab keywords cache-key-lockfile --field session_categories --add infrastructure
     """
     found = call.study.library.find(lesson)
-    if not add and not remove:
-        items = found.items(field)
-        call.reply(KeywordsJson.of(found, field, items), lambda: plain("\n".join(items)))
-        return
-    added = [text.strip() for text in add]
-    removed = [item for text in remove for item in _items_meant(found, field, text.strip())]
-    edit = ListEdit.of(found, added, removed, field)
-    change = call.workbench.saving(Draft((edit,)), local=local)
-    edited = with_edits(call.study.snapshot, [edit])
-    impact = impact_of(call.study, found.name, edited, limit=_EXAMPLES)
-    call.note(slow_pattern_notes(guard.runaways.intersection(edit.added)))
-    reply = KeywordsJson.of(found, field, edit.after)
+    edits: list[FieldEdit] = []
+    if add or remove:
+        added = [text.strip() for text in add]
+        removed = [item for text in remove for item in _items_meant(found, field, text.strip())]
+        edits.append(ListEdit.of(found, added, removed, field))
+    if title is not None:
+        edits.append(TextEdit.of(found, "title", title))
+    if description is not None:
+        edits.append(TextEdit.of(found, "description", description))
+    reply = KeywordsJson(lesson=found.name)
+    setattr(reply, field, found.items(field))
+    for edit in edits:
+        setattr(reply, edit.field, edit.after)
+    if edits:
+        _edit(call, Draft(tuple(edits)), reply, local=local)
+    elif missed:
+        _list_missed(call, reply)
+    else:
+        call.reply(reply, lambda: plain("\n".join(found.items(field))))
+
+
+def _edit(call: Invocation, draft: Draft, reply: KeywordsJson, *, local: bool) -> None:
+    name = reply.lesson
+    change = call.workbench.saving(draft, local=local)
+    saved = call.study
+    edited = saved.with_snapshot(with_edits(saved.snapshot, draft.edits))
+    impact = impact_of(saved, name, edited.snapshot, limit=_EXAMPLES)
+    stakes = stakes_of(saved, edited, name, _EXAMPLES)
+    replay = replayed(saved, edited, name)
+    missed = missed_by(saved, edited, name, _EXAMPLES)
+    offers = _offers(saved, edited, name)
+    call.note(slow_pattern_warnings(impact.sessions))
     reply.scenarios = ScenarioImpactJson.of(impact.scenarios)
     reply.sessions = SessionImpactJson.of(impact.sessions)
-    call.write(change, reply, lambda: impact_view(impact))
+    reply.gained = SplitJson.of(stakes.gained)
+    reply.lost = SplitJson.of(stakes.lost)
+    reply.injected_before = InjectedJson.of(replay.before)
+    reply.injected_after = InjectedJson.of(replay.after)
+    reply.missed = MissedJson.of(missed)
+    reply.offers = list(map(OfferJson.of, offers))
+
+    def view() -> RenderableType:
+        summary = [scenario_effect(impact.scenarios, _SHIFTS), session_summary(impact.sessions)]
+        if impact.sessions.is_unknown or not impact.sessions.sessions:
+            return stack(*summary)
+        summary += replay_lines(replay)
+        if any(isinstance(edit, TextEdit) for edit in draft.edits):
+            summary.append(belonging_line(missed))
+        lists = stakes_view(stakes, missed, _LINES, call.console.width)
+        return sections(stack(*summary), lists, offer_list(offers))
+
+    call.write(change, reply, view)
+
+
+def _list_missed(call: Invocation, reply: KeywordsJson) -> None:
+    study = call.study
+    missed = missed_by(study, study, reply.lesson, _EXAMPLES)
+    offers = _offers(study, study, reply.lesson)
+    reply.missed = MissedJson.of(missed)
+    reply.offers = list(map(OfferJson.of, offers))
+
+    def view() -> RenderableType:
+        return sections(stakes_view(None, missed, _LINES, call.console.width), offer_list(offers))
+
+    call.reply(reply, view)
+
+
+def _offers(saved: Study, edited: Study, name: str) -> list[Keyword]:
+    lesson = edited.library[name]
+    return Chooser(saved).additions(lesson, lesson.keywords)
 
 
 def _items_meant(lesson: Lesson, field: str, text: str) -> list[str]:

@@ -73,6 +73,8 @@ class SessionImpactJson(Struct):
     lost: int
     gained_examples: list[ExampleJson]
     lost_examples: list[ExampleJson]
+    unknown: bool
+    """Whether the counts leave out a pattern that was too slow."""
 
     @classmethod
     def of(cls, diff: SessionDiff) -> Self:
@@ -84,6 +86,7 @@ class SessionImpactJson(Struct):
             lost=diff.lost,
             gained_examples=[ExampleJson.of(example) for example in diff.gained_examples],
             lost_examples=[ExampleJson.of(example) for example in diff.lost_examples],
+            unknown=diff.is_unknown,
         )
 
 

@@ -9,9 +9,10 @@ from lessonlab.scenarios.scoring import ScoreDiff
 from lessonlab.tui.dialogs.confirm import Confirm, local_option
 from lessonlab.tui.dialogs.general import Choice, Question
 from lessonlab.tui.live import Live
-from lessonlab.views.changes import scenario_shifts, scenario_summary
-from lessonlab.views.elements import stack
+from lessonlab.views.changes import scenario_effect
 from lessonlab.workbench import Workbench, titled
+
+_SHIFTS = 5
 
 
 class SaveDraft(Confirm):
@@ -58,4 +59,4 @@ def _what_it_changes(draft: Draft) -> str:
 def _scenario_effect(workbench: Workbench) -> RenderableType:
     saved = workbench.saved
     diff = ScoreDiff(saved.scores, saved.score(workbench.current.snapshot))
-    return stack(scenario_summary(diff), scenario_shifts(diff, 5))
+    return scenario_effect(diff, _SHIFTS)

@@ -5,53 +5,63 @@ from dataclasses import dataclass
 from functools import partial
 
 from rich.console import RenderableType
+from rich.text import Text
 from textual.message import Message
 
 from lessonlab.advice.impact import SessionDiff, draft_diff, item_rates
 from lessonlab.evidence.study import Study
-from lessonlab.matching.pattern_guard import guard
 from lessonlab.scenarios.scoring import ScoreDiff
 from lessonlab.tui.live import Live
 from lessonlab.tui.tabs.base import STILL_READING
+from lessonlab.tui.tabs.edit_relevance import EditRelevance
 from lessonlab.tui.widgets.basic import Shown, set_title
 from lessonlab.views.changes import (
-    scenario_shifts,
-    scenario_summary,
+    labelled,
+    scenario_lines,
     session_examples,
     session_summary,
+    shift_lines,
+    slow_pattern_warnings,
 )
-from lessonlab.views.elements import QUIET, WARN, notes, plain, stack
-from lessonlab.workbench import problem_with
+from lessonlab.views.elements import QUIET, WARN, plain, stack
+from lessonlab.views.stakes import belonging_line, replay_lines, stakes_view
+
+_LINES_FOR_EACH_SHIFT = 7
 
 
 @dataclass(frozen=True)
-class EditedList:
-    """One of a lesson's lists, as it stands in the editor."""
+class EditedField:
+    """One of a lesson's lists or texts, as it stands in the editor."""
 
     lesson: str
     field: str
-    items: Sequence[str]
-    listed: Sequence[str]
-    """The items and the removed ones, which are shown with a rate too."""
+    problems: Sequence[str]
+    listed: Sequence[str] = ()
+    """A list's items and its removed ones, each of which is shown with a rate."""
+    is_text: bool = False
 
 
 @dataclass(frozen=True)
 class Measurement:
-    edited: EditedList
+    edited: EditedField
     sessions: SessionDiff
     rates: dict[str, float | None]
 
 
 class EditEffect(Shown):
-    """What the draft does to sessions and scenarios. Sessions come first, as they are quicker."""
+    """What the draft does. Sessions come first, as they are quickest, and relevance last."""
 
     @dataclass
     class Measured(Message):
         measurement: Measurement
 
+    class RelevanceChanged(Message):
+        """One of the slower answers has come."""
+
     def __init__(self, live: Live) -> None:
         super().__init__(id="effect")
         self.measurement: Measurement | None = None
+        self.relevance = EditRelevance(live, self._got_relevance)
         self._live = live
         self._scenarios: ScoreDiff | None = None
         set_title(self, "If you save")
@@ -59,8 +69,13 @@ class EditEffect(Shown):
     def forget(self) -> None:
         self.measurement = None
         self._scenarios = None
+        self.relevance.forget()
 
-    def measure(self, edited: EditedList) -> None:
+    def on_resize(self) -> None:
+        self._redraw()
+
+    def measure(self, edited: EditedField) -> None:
+        self.relevance.outdate()
         if self._live.saved is None:
             self.show(plain(STILL_READING, QUIET), layout=False)
             return
@@ -98,26 +113,47 @@ class EditEffect(Shown):
         if is_news:
             self._redraw()
 
-    def _redraw(self) -> None:
-        if self.measurement is None:
-            return
-        parts: list[RenderableType | None] = [notes(self._warnings(self.measurement.edited), WARN)]
-        if self._scenarios:
-            room = max((self.size.height - 4) // 3, 1)
-            parts += [scenario_summary(self._scenarios), scenario_shifts(self._scenarios, room)]
-        else:
-            parts.append(plain("Scenarios …\n", QUIET))
-        sessions = self.measurement.sessions
-        parts += [session_summary(sessions), session_examples(sessions)]
-        self.show(stack(*parts), layout=False)
+    def _got_relevance(self) -> None:
+        self._redraw()
+        self.post_message(self.RelevanceChanged())
 
-    def _warnings(self, edited: EditedList) -> list[str]:
-        warnings = []
-        for item in edited.items:
-            if problem := problem_with(edited.field, item):
-                warnings.append(f"“{item}”: {problem}")
-            if item in guard.runaways:
-                warnings.append(f"“{item}” ran away and was stopped")
+    def _redraw(self) -> None:
+        measurement = self.measurement
+        if measurement is None:
+            return
+        lines = [*self._warning_lines(measurement), session_summary(measurement.sessions)]
+        if measurement.sessions.sessions:
+            lines += self._relevance_lines(measurement.edited)
+        if self._scenarios and self._scenarios.before.results:
+            lines += scenario_lines(self._scenarios)
+            lines += shift_lines(self._scenarios, max(self.size.height // _LINES_FOR_EACH_SHIFT, 1))
+        room = self.size.height - len(lines)
+        self.show(stack(*lines, self._sessions(measurement.sessions, room)), layout=False)
+
+    def _relevance_lines(self, edited: EditedField) -> list[Text]:
+        relevance = self.relevance
+        lines = [labelled("Precision", "…")]
+        if relevance.replayed:
+            lines = replay_lines(relevance.replayed)
+        if edited.is_text and relevance.missed:
+            lines.append(belonging_line(relevance.missed))
+        return lines
+
+    def _sessions(self, diff: SessionDiff, room: int) -> RenderableType | None:
+        """The newest of them stand in until they have been scored."""
+        if diff.is_unknown:
+            return None
+        relevance = self.relevance
+        if relevance.stakes is None and (diff.gained or diff.lost):
+            return session_examples(diff)
+        return stakes_view(relevance.stakes, relevance.missed, room, self.size.width)
+
+    def _warning_lines(self, measurement: Measurement) -> list[Text]:
+        """Wrapped here, so that the lines that are left can be counted."""
+        edited = measurement.edited
+        warnings = [*edited.problems, *slow_pattern_warnings(measurement.sessions)]
+        if self.relevance.problem:
+            warnings.append(self.relevance.problem)
         row = self._live.saved.rows.get(edited.lesson) if self._live.saved else None
         if edited.field == "session_categories":
             warnings.append("Categories gate injections, not matches.")
@@ -125,4 +161,6 @@ class EditEffect(Shown):
             warnings.append(f"It cannot match: {row.silent}.")
         elif row and row.status != "active":
             warnings.append(f"It cannot match: it is {row.status}.")
-        return warnings
+        width = max(self.size.width, 1)
+        wrapped = (plain(warning, WARN).wrap(self.app.console, width) for warning in warnings)
+        return [line for lines in wrapped for line in lines]

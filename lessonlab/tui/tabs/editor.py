@@ -1,7 +1,9 @@
-"""Edits a lesson's lists. Each keystroke goes into the draft."""
+"""Edits a lesson's lists, title and description. Each keystroke goes into the draft."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 
+from rich.console import RenderableType
+from rich.table import Table
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -10,50 +12,54 @@ from textual.message import Message
 from textual.timer import Timer
 from textual.widgets import Input
 
-from lessonlab.changes.draft import ListEdit
+from lessonlab.advice.keywords.proposal import Keyword
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.text import percent
 from lessonlab.tui.live import Live
-from lessonlab.tui.tabs.edit_effect import EditedList, EditEffect
-from lessonlab.tui.widgets.basic import Field, set_title
-from lessonlab.tui.widgets.keys import offered
+from lessonlab.tui.tabs.edit_effect import EditEffect
+from lessonlab.tui.tabs.edit_fields import Entries, Entry, TextEntry, entries_of
+from lessonlab.tui.widgets.basic import Field, Shown, set_title
+from lessonlab.tui.widgets.keys import hidden, offered
 from lessonlab.tui.widgets.row_list import RowList
-from lessonlab.views.elements import BAD, GOOD, QUIET, Cell, Column, line
+from lessonlab.views.elements import BAD, GOOD, NOTE, QUIET, Cell, Column, line, plain
 from lessonlab.views.lessons import match_style
+from lessonlab.views.stakes import offer_figures
 
 _COLUMNS = (
     Column(width=1),
     Column("Text", flexible=True, width=20),
     Column("Rate", align="right", width=4),
 )
-_PAUSE_SECONDS = 0.5
+_OFFER_KEYS = ("F2", "F3", "F4")
+_RELEVANCE_PAUSE_SECONDS = 0.25
+"""Scoring shares the processor with the next keystroke, so it waits for a pause this long."""
+_REPLAY_PAUSE_SECONDS = 0.5
 """Injections are replayed once typing stops for this long."""
 
 
-@dataclass(eq=False)
-class ListItem:
-    """One line of the editor. A new one has no saved text, and a removed one no text."""
-
-    saved: str = ""
-    text: str = ""
-
-    @property
-    def label(self) -> str:
-        return self.text.strip() or self.saved
-
-
 class Editor(Horizontal):
-    """The list being edited, a line to type in, and what saving would do."""
+    """The field being edited, a line to type in, and what saving would do."""
 
+    DEFAULT_CSS = """
+    Editor #whole-text { height: 1fr; }
+    Editor #offers { height: auto; }
+    """
     BINDINGS = [
         offered("ctrl+s", "app.save", "Save", "Show the diff, then write the draft"),
         offered("escape", "close", "Close", "Leave the editor and keep the draft"),
         offered("ctrl+r", "remove", "Remove", "Remove this entry, or bring it back"),
+        offered(
+            "tab", "field(1)", "Next field", "Keywords, patterns, categories, title, description"
+        ),
+        Binding("shift+tab", "field(-1)", show=False),
         Binding("enter", "add", "Add", tooltip="Start a new entry", priority=True),
         Binding("up", "move(-1)", "Pick", key_display="↑↓", tooltip="Pick the entry to type in"),
         Binding("down", "move(1)", show=False),
-        offered("tab", "field(1)", "Next list", "Keywords, patterns, session categories"),
-        Binding("shift+tab", "field(-1)", show=False),
+        hidden(
+            "f2", "take(0)", "Take an offer", "Add the first keyword on offer; F3 and F4 the next"
+        ),
+        Binding("f3", "take(1)", show=False),
+        Binding("f4", "take(2)", show=False),
     ]
 
     class Closed(Message):
@@ -62,78 +68,89 @@ class Editor(Horizontal):
     def __init__(self, live: Live) -> None:
         super().__init__()
         self.display = False
-        self.rows: RowList[ListItem] = RowList(id, header=False)
+        self.styles.height = "8fr"
+        self.rows: RowList[Entry] = RowList(id, header=False)
         self.rows.can_focus = False
-        self.input = Field(placeholder="type a new one")
+        self.input = Field()
         self._live = live
-        self._box = Vertical(self.rows, self.input, id="entries")
+        self._whole_text = Shown(id="whole-text")
+        self._offer_lines = Shown(id="offers")
+        self._box = Vertical(
+            self.rows, self._whole_text, self._offer_lines, self.input, id="entries"
+        )
         self._effect = EditEffect(live)
-        self._lesson: Lesson | None = None
-        self._field = "keywords"
-        self._entries = [ListItem()]
+        self._open_entries: Entries | None = None
+        self._offers: Sequence[Keyword] = ()
         self._rates: dict[str, float | None] = {}
-        self._pause: Timer | None = None
+        self._pauses: list[Timer] = []
 
     def compose(self) -> ComposeResult:
         yield self._box
         yield self._effect
 
     @property
+    def _entries(self) -> Entries:
+        assert self._open_entries
+        return self._open_entries
+
+    @property
     def lesson(self) -> Lesson:
-        assert self._lesson
-        return self._lesson
+        return self._entries.lesson
+
+    @property
+    def _current(self) -> Entry:
+        return self._entries.lines[self.rows.cursor]
 
     def open(self, lesson: Lesson, field: str = "keywords") -> None:
+        """On the format's first field, if it cannot have this one."""
+        fields = lesson.format.editable_fields
         self.display = True
         self._live.is_typing = True
-        self._lesson = lesson
-        self._field = field
         self._rates = {}
         self._effect.forget()
-        self._load(typing="")
+        self._load(lesson, field if field in fields else fields[0], typing="")
         self.screen.set_focus(self.input)
 
     def update(self) -> None:
-        """Follow the file, which a save or another program may have changed."""
-        old = self.lesson
-        new = self._live.lesson(old.name)
-        if new is None:
+        """Follow the file, which a save or another program may have changed, and the replay."""
+        entries = self._entries
+        lesson = self._live.lesson(entries.lesson.name)
+        if lesson is None:
             self.action_close()
             return
-        self._lesson = new
-        file_differs = new.items(self._field) != old.items(self._field)
-        draft_differs = self._items() != self._live.draft.items(new, self._field)
-        if file_differs or draft_differs:
-            self._load(typing=self._entries[self.rows.cursor].text)
-        elif new is not old or self._effect.measurement is None:
+        if entries.is_outdated(lesson, self._live.draft):
+            self._load(lesson, entries.field, typing=self._current.text)
+        elif lesson is not entries.lesson or self._effect.measurement is None:
+            entries.lesson = lesson
             self._measure()
+        self._effect.relevance.follow_replay(lesson.name)
 
-    def _load(self, typing: str) -> None:
-        """List the draft's items. The cursor goes to `typing`, else to the line for a new one."""
-        saved = self.lesson.items(self._field)
-        items = self._live.draft.items(self.lesson, self._field)
-        self._entries = [ListItem(item, item if item in items else "") for item in saved]
-        self._entries += [ListItem(text=item) for item in items if item not in saved]
-        self._entries.append(ListItem())
-        set_title(self._box, f"{self._field.replace('_', ' ').capitalize()}: {self.lesson.stem}")
+    # Showing
+
+    def _load(self, lesson: Lesson, field: str, typing: str) -> None:
+        """List the draft's lines. The cursor goes to `typing`, else to the last."""
+        self._open_entries = entries_of(lesson, field, self._live.draft)
+        is_text = isinstance(self._entries, TextEntry)
+        self.rows.display = not is_text
+        self._whole_text.display = is_text
+        set_title(self._box, f"{field.replace('_', ' ').capitalize()}: {lesson.stem}")
         self._show_entries()
-        texts = [entry.text for entry in self._entries]
+        texts = [entry.text for entry in self._entries.lines]
         self.rows.move_to(texts.index(typing) if typing and typing in texts else len(texts))
         self._type_in_current()
+        self._show_offers()
         self._measure()
 
-    def _items(self) -> tuple[str, ...]:
-        texts = (entry.text.strip() for entry in self._entries)
-        return tuple(dict.fromkeys(text for text in texts if text))
-
     def _show_entries(self) -> None:
-        self.rows.show(_COLUMNS, self._entries, self._cells)
+        self.rows.show(_COLUMNS, self._entries.lines, self._cells)
 
-    def _cells(self, entry: ListItem) -> list[Cell]:
+    def _cells(self, entry: Entry) -> list[Cell]:
         if not entry.label:
             return ["", Text("new…", QUIET), ""]
-        rate = self._rates.get(entry.label)
-        rate_cell = Text("" if rate is None else percent(rate), match_style(rate))
+        rate_cell = Text()
+        if entry.label in self._rates:
+            rate = self._rates[entry.label]
+            rate_cell = Text(percent(rate), match_style(rate))
         text = entry.text.strip()
         if text == entry.saved:
             return ["", line(text), rate_cell]
@@ -142,11 +159,61 @@ class Editor(Horizontal):
         return [Text("~" if entry.saved else "+", GOOD), line(text, GOOD), rate_cell]
 
     def _type_in_current(self) -> None:
-        entry = self._entries[self.rows.cursor]
+        entry = self._current
         with self.input.prevent(Input.Changed):
             self.input.value = entry.text
         self.input.placeholder = "removed; ^r brings it back" if entry.saved else "type a new one"
         self.input.cursor_position = len(self.input.value)
+
+    def _show_offers(self) -> None:
+        offers: Sequence[Keyword] = ()
+        if self._entries.field == "keywords":
+            typed = {entry.text.strip() for entry in self._entries.lines}
+            offers = [own for own in self._effect.relevance.offers if own.text not in typed]
+        self._offers = offers[: len(_OFFER_KEYS)]
+        self._offer_lines.display = bool(offers)
+        self._offer_lines.show(_offer_table(self._offers))
+
+    # Measuring
+
+    def _take_input(self) -> None:
+        entry = self._current
+        if self.display and self.input.value != self.input.validate_value(entry.text):
+            entry.text = self.input.value
+            self._changed()
+
+    def _changed(self) -> None:
+        self._live.set_draft(self._entries.staged(self._live.draft), measure=False)
+        if self._entries.keep_a_free_line():
+            self._show_entries()
+        self._measure()
+
+    def _measure(self) -> None:
+        if self._whole_text.display:
+            entry = self._current
+            self._whole_text.show(plain(entry.text, "" if entry.text == entry.saved else GOOD))
+        self._effect.measure(self._entries.edited())
+        if self._live.saved is None:
+            self.rows.refresh()  # No measurement will come and redraw them.
+        for pause in self._pauses:
+            pause.stop()
+        self._pauses = [
+            self.set_timer(_RELEVANCE_PAUSE_SECONDS, self._measure_relevance),
+            self.set_timer(_REPLAY_PAUSE_SECONDS, self._replay),
+        ]
+
+    def _measure_relevance(self) -> None:
+        if self.display:
+            self._effect.relevance.search(self.lesson.name)
+
+    def _replay(self) -> None:
+        """This also tells the table of a draft that has become empty."""
+        if not (self._live.draft and self._live.draft_is_measured):
+            self._live.measure_draft()
+        elif self.display:
+            self._effect.relevance.follow_replay(self.lesson.name)
+
+    # Messages
 
     def on_row_list_moved(self, event: RowList.Moved) -> None:
         event.stop()
@@ -172,50 +239,54 @@ class Editor(Horizontal):
         self._rates = rates
         self.call_after_refresh(self._effect.measure_scenarios)
 
-    def _take_input(self) -> None:
-        entry = self._entries[self.rows.cursor]
-        if self.display and self.input.value != self.input.validate_value(entry.text):
-            entry.text = self.input.value
-            self._changed()
+    def on_edit_effect_relevance_changed(self) -> None:
+        self._show_offers()
 
-    def _changed(self) -> None:
-        saved = tuple(self.lesson.items(self._field))
-        edit = ListEdit(self.lesson.name, self._field, saved, self._items())
-        self._live.set_draft(self._live.draft.replacing(edit), measure=False)
-        if self._entries[-1].text:
-            self._entries.append(ListItem())
-            self._show_entries()
-        self._measure()
-        if self._pause:
-            self._pause.stop()
-        self._pause = self.set_timer(_PAUSE_SECONDS, self._live.measure_draft)
-
-    def _measure(self) -> None:
-        listed = [entry.label for entry in self._entries if entry.label]
-        self._effect.measure(EditedList(self.lesson.name, self._field, self._items(), listed))
-        if self._live.saved is None:
-            self.rows.refresh()  # No measurement will come and redraw them.
+    # Keys
 
     def action_move(self, by: int) -> None:
         self.rows.action_move(by)
         self._type_in_current()
 
     def action_add(self) -> None:
-        self.action_move(len(self._entries))
+        self.action_move(len(self._entries.lines))
 
     def action_remove(self) -> None:
-        entry = self._entries[self.rows.cursor]
+        entry = self._current
         entry.text = "" if entry.text else entry.saved
         self._type_in_current()
         self._changed()
 
+    def action_take(self, number: int) -> None:
+        """An offer that the draft has removed comes back in its own line."""
+        if number >= len(self._offers):
+            return
+        text = self._offers[number].text
+        lines = self._entries.lines
+        removed = (entry for entry in lines if entry.saved == text and not entry.text)
+        next(removed, lines[-1]).text = text
+        self._changed()
+        self.action_add()
+        self._show_offers()
+
     def action_field(self, by: int) -> None:
-        if fields := self.lesson.format.editable_lists:
-            index = fields.index(self._field) + by
-            self.open(self.lesson, fields[index % len(fields)])
+        fields = self.lesson.format.editable_fields
+        index = fields.index(self._entries.field) + by
+        self.open(self.lesson, fields[index % len(fields)])
 
     def action_close(self) -> None:
         self._take_input()
+        self._effect.relevance.forget()
         self.display = False
         self._live.is_typing = False
         self.post_message(self.Closed())
+
+
+def _offer_table(offers: Sequence[Keyword]) -> RenderableType:
+    table = Table(box=None, pad_edge=False, padding=(0, 1, 0, 0), expand=True, header_style=QUIET)
+    table.add_column("Key", style=f"bold {NOTE}", no_wrap=True)
+    table.add_column("Offer", ratio=1, no_wrap=True)
+    table.add_column("Right in", justify="right", no_wrap=True)
+    for key, offer in zip(_OFFER_KEYS, offers, strict=False):
+        table.add_row(key, line(offer.text), offer_figures(offer))
+    return table

@@ -11,6 +11,9 @@ from textual.binding import Binding
 from textual.widget import Widget
 
 from lessonlab.evidence.caveats import runtime_label
+from lessonlab.evidence.estimates import relevance_of
+from lessonlab.evidence.relevance import Explained
+from lessonlab.evidence.study import Study
 from lessonlab.replay.timeline import Firing, Passage, Timeline
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.scenarios.files import Scenario
@@ -27,7 +30,7 @@ from lessonlab.tui.widgets.keys import offered
 from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.tui.widgets.text_box import TextBox
 from lessonlab.views import timeline as views
-from lessonlab.views.elements import BAD, LESSON, NOTE, plain, short, stack
+from lessonlab.views.elements import BAD, LESSON, NOTE, WARN, Cell, notes, plain, short, stack
 from lessonlab.workbench import Workbench
 
 _LINES_BELOW_CURSOR = 2
@@ -49,6 +52,7 @@ class _Request:
 
 @dataclass(frozen=True)
 class _Replayed:
+    study: Study
     timeline: Timeline
     label: str
     entries: list[Passage | Firing]
@@ -70,11 +74,21 @@ def _replay(workbench: Workbench, request: _Request, text: str) -> _Replayed:
         name = short(request.asked, f"bold {NOTE}")
         answer = Text.assemble(name, ": ", plain(timeline.why(request.asked)))
     return _Replayed(
+        study=study,
         timeline=timeline,
         label=runtime_label(study, timeline.runtime.name, [timeline.session.harness]),
         entries=views.entries(timeline, everything=not request.only_firings),
         answer=answer,
     )
+
+
+def _scored(replayed: _Replayed) -> dict[tuple[int, str], Explained]:
+    """Each injection's relevance, by its step and lesson."""
+    timeline = replayed.timeline
+    return {
+        (firing.step, firing.lesson): relevance_of(replayed.study, timeline, firing)
+        for firing in timeline.injections
+    }
 
 
 def _name_of(source: str | Scenario | None) -> str:
@@ -86,7 +100,8 @@ def _name_of(source: str | Scenario | None) -> str:
 class PreviewTab(Tab):
     TITLE = "Preview"
     TERMS = {
-        "●": "Injected.",
+        "●": "Injected. Yellow if it is cut or lost before it reaches the model.",
+        "~": "The estimated chance that the injection is right.",
         "○": "It scored, but a rule held it back.",
         "dim text": "This runtime does not read it.",
     }
@@ -110,6 +125,7 @@ class PreviewTab(Tab):
         self._detail = Pane("Step", id="step")
         self._request = _Request()
         self._replayed: _Replayed | None = None
+        self._relevance: dict[tuple[int, str], Explained] = {}
         self._jump_to_line: int | None = None
 
     def compose(self) -> ComposeResult:
@@ -152,7 +168,12 @@ class PreviewTab(Tab):
     def _show(self, replayed: _Replayed) -> None:
         self._replayed = replayed
         summary = views.timeline_summary(replayed.timeline, replayed.label)
-        self._summary.show(stack(summary, replayed.answer))
+        self._summary.show(stack(summary, notes(replayed.timeline.notes, WARN), replayed.answer))
+        self._relevance = {}
+        if self.live.saved:  # Word statistics need the history, which a preview does not wait for.
+            self.live.jobs.start(
+                "preview", "asked", partial(_scored, replayed), self._got_relevance
+            )
         cursor = self.rows.cursor
         if (wanted := self._jump_to_line) is not None:
             cursor = views.place_of_line(replayed.entries, wanted)
@@ -160,12 +181,22 @@ class PreviewTab(Tab):
         self.rows.show(
             views.TIMELINE_COLUMNS,
             replayed.entries,
-            views.entry_cells,
+            self._cells,
             empty="Nothing fires. Press f to see the text.",
             keep_cursor=False,
         )
         self.rows.move_to(cursor + _LINES_BELOW_CURSOR)  # Scrolls what follows into view.
         self.rows.move_to(cursor)
+
+    def _got_relevance(self, relevance: dict[tuple[int, str], Explained]) -> None:
+        self._relevance = relevance
+        self.rows.move_to(self.rows.cursor)
+
+    def _relevance_of(self, row: Passage | Firing) -> Explained | None:
+        return self._relevance.get((row.step, row.lesson)) if isinstance(row, Firing) else None
+
+    def _cells(self, row: Passage | Firing) -> list[Cell]:
+        return views.entry_cells(row, self._relevance_of(row))
 
     def on_row_list_moved(self) -> None:
         row = self.rows.current
@@ -175,10 +206,11 @@ class PreviewTab(Tab):
                 note = f"dim text is not read by {self._replayed.timeline.runtime.name}"
             set_title(self._detail, f"Line {row.line}: {row.source.label}", note)
             self._detail.show(views.passage_in_full(row))
-        elif isinstance(row, Firing):
+        elif isinstance(row, Firing) and self._replayed:
             note = f"score {row.score:g}; enter opens the lesson"
             set_title(self._detail, f"Line {row.line}: {row.point}", note)
-            self._detail.show(views.firing_line(row))
+            timeline = self._replayed.timeline
+            self._detail.show(views.firing_detail(timeline, row, self._relevance_of(row)))
         else:
             set_title(self._detail, "Step")
             self._detail.show(None)

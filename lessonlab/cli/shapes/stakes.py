@@ -1,0 +1,82 @@
+"""What an edit puts at stake, as JSON."""
+
+from typing import Self
+
+from msgspec import Struct
+
+from lessonlab.advice.keywords.proposal import Keyword
+from lessonlab.advice.stakes import Injected, Likely, Missed, Split
+from lessonlab.cli.shapes.lessons import ExampleJson
+
+
+class LikelyJson(Struct):
+    relevance: float
+    example: ExampleJson
+
+    @classmethod
+    def of(cls, likely: Likely) -> Self:
+        return cls(relevance=likely.relevance, example=ExampleJson.of(likely.example))
+
+
+class SplitJson(Struct):
+    right: int
+    wrong: int
+    unscored: int
+    examples: list[LikelyJson]
+
+    @classmethod
+    def of(cls, split: Split) -> Self:
+        return cls(
+            right=split.right,
+            wrong=split.wrong,
+            unscored=split.unscored,
+            examples=list(map(LikelyJson.of, split.examples)),
+        )
+
+
+class MissedJson(Struct):
+    sessions: int
+    searched: int
+    belongs_before: int
+    belongs_after: int
+    examples: list[LikelyJson]
+
+    @classmethod
+    def of(cls, missed: Missed) -> Self:
+        return cls(
+            sessions=missed.sessions,
+            searched=missed.searched,
+            belongs_before=missed.belongs_before,
+            belongs_after=missed.belongs_after,
+            examples=list(map(LikelyJson.of, missed.examples)),
+        )
+
+
+class InjectedJson(Struct):
+    injections: int
+    by_overlap: int
+    precision: float | None
+
+    @classmethod
+    def of(cls, injected: Injected) -> Self:
+        return cls(
+            injections=injected.injections,
+            by_overlap=injected.by_overlap,
+            precision=injected.precision.value if injected.precision else None,
+        )
+
+
+class OfferJson(Struct):
+    keyword: str
+    sessions: int
+    right: int
+    reason: str
+
+    @classmethod
+    def of(cls, offer: Keyword) -> Self:
+        return cls(
+            keyword=offer.text,
+            sessions=offer.figures.sessions,
+            right=offer.figures.right,
+            reason=offer.reason,
+        )

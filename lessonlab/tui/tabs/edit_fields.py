@@ -1,0 +1,129 @@
+"""The lines of the editor: the items of a list, or the one line of a title or description."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from lessonlab.changes.draft import Draft, ListEdit, TextEdit, problem_with_text
+from lessonlab.lessons.lesson import Lesson
+from lessonlab.text import one_line
+from lessonlab.tui.tabs.edit_effect import EditedField
+from lessonlab.workbench import problem_with
+
+
+@dataclass(eq=False)
+class Entry:
+    """One line of the editor. A new one has no saved text, and a removed one no text."""
+
+    saved: str = ""
+    text: str = ""
+
+    @property
+    def label(self) -> str:
+        return self.text.strip() or self.saved
+
+
+class Entries(ABC):
+    """One field of a lesson, as it is being typed."""
+
+    lines: list[Entry]
+
+    def __init__(self, lesson: Lesson, field: str) -> None:
+        self.lesson = lesson
+        self.field = field
+
+    @abstractmethod
+    def staged(self, draft: Draft) -> Draft:
+        """The draft with these lines as its edit of the field."""
+
+    @abstractmethod
+    def edited(self) -> EditedField: ...
+
+    @abstractmethod
+    def is_outdated(self, lesson: Lesson, draft: Draft) -> bool:
+        """Whether the file or the draft has changed under these lines."""
+
+    def keep_a_free_line(self) -> bool:
+        """Returns whether one had to be added."""
+        return False
+
+
+def entries_of(lesson: Lesson, field: str, draft: Draft) -> Entries:
+    if field in lesson.format.texts:
+        return TextEntry(lesson, field, draft)
+    return ListEntries(lesson, field, draft)
+
+
+class ListEntries(Entries):
+    """The saved items, then the added ones, then a free line."""
+
+    def __init__(self, lesson: Lesson, field: str, draft: Draft) -> None:
+        super().__init__(lesson, field)
+        saved = lesson.items(field)
+        items = draft.items(lesson, field)
+        self.lines = [Entry(item, item if item in items else "") for item in saved]
+        self.lines += [Entry(text=item) for item in items if item not in saved]
+        self.lines.append(Entry())
+
+    def _items(self) -> tuple[str, ...]:
+        texts = (entry.text.strip() for entry in self.lines)
+        return tuple(dict.fromkeys(text for text in texts if text))
+
+    def staged(self, draft: Draft) -> Draft:
+        saved = tuple(self.lesson.items(self.field))
+        return draft.replacing(ListEdit(self.lesson.name, self.field, saved, self._items()))
+
+    def edited(self) -> EditedField:
+        problems = []
+        for item in self._items():
+            if problem := problem_with(self.field, item):
+                problems.append(f"“{item}”: {problem}")
+        listed = [entry.label for entry in self.lines if entry.label]
+        return EditedField(self.lesson.name, self.field, problems, listed)
+
+    def is_outdated(self, lesson: Lesson, draft: Draft) -> bool:
+        file_differs = lesson.items(self.field) != self.lesson.items(self.field)
+        return file_differs or set(self._items()) != set(draft.items(lesson, self.field))
+
+    def keep_a_free_line(self) -> bool:
+        is_taken = bool(self.lines[-1].text)
+        if is_taken:
+            self.lines.append(Entry())
+        return is_taken
+
+
+class TextEntry(Entries):
+    """A title or a description. While it has a problem, the draft leaves it as it is saved."""
+
+    def __init__(self, lesson: Lesson, field: str, draft: Draft) -> None:
+        super().__init__(lesson, field)
+        self._entry = Entry(one_line(lesson.written(field)), one_line(draft.text(lesson, field)))
+        self.lines = [self._entry]
+
+    def _is_as_saved(self) -> bool:
+        return one_line(self._entry.text) == self._entry.saved
+
+    def _problem(self) -> str | None:
+        if self._is_as_saved():
+            return None
+        return problem_with_text(self.lesson, self.field, self._entry.text)
+
+    def _text(self) -> str:
+        """Typing the saved text again brings back its line breaks too."""
+        if self._is_as_saved() or self._problem():
+            return self.lesson.written(self.field)
+        return self._entry.text
+
+    def staged(self, draft: Draft) -> Draft:
+        return draft.replacing(TextEdit.of(self.lesson, self.field, self._text()))
+
+    def edited(self) -> EditedField:
+        problems = []
+        if problem := self._problem():
+            problems.append(f"The {self.field} stays as it is saved: {problem}.")
+        if reason := self.lesson.format.why_not_editable("keywords"):
+            problems.append(f"Its keywords cannot be edited: {reason}.")
+        return EditedField(self.lesson.name, self.field, problems, is_text=True)
+
+    def is_outdated(self, lesson: Lesson, draft: Draft) -> bool:
+        file_differs = lesson.written(self.field) != self.lesson.written(self.field)
+        return file_differs or one_line(self._text()) != one_line(draft.text(lesson, self.field))
