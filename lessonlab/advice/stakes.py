@@ -147,7 +147,8 @@ def _words_behind(study: Study, name: str, best: _Best) -> Queries:
     """Searches that make an excerpt show why a moment scores."""
     moment = study.relevance.moment(int(best.session), int(best.piece))
     words = study.relevance.of_moment(name, moment).words
-    return dict.fromkeys(study.runtimes, [Query("spellings", (word.lower(),)) for word in words])
+    queries = tuple(Query("spellings", (word.lower(),)) for word in words)
+    return dict.fromkeys(study.runtimes, queries)
 
 
 def _likely(study: Study, best: _Best, queries: Queries) -> Likely:

@@ -175,8 +175,12 @@ def shift_lines(diff: ScoreDiff, limit: int) -> list[Text]:
     return lines
 
 
+def scenario_shifts(diff: ScoreDiff, limit: int) -> RenderableType:
+    return stack(*shift_lines(diff, limit))
+
+
 def scenario_effect(diff: ScoreDiff, limit: int) -> RenderableType:
-    return stack(*scenario_lines(diff), *shift_lines(diff, limit))
+    return stack(*scenario_lines(diff), scenario_shifts(diff, limit))
 
 
 def impact_view(impact: Impact, limit: int = 8) -> RenderableType:

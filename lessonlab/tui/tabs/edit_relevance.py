@@ -53,27 +53,24 @@ class EditRelevance:
         if self._live.saved is None or not len(self._live.saved.study.history):
             return
         saved = self._live.saved.study
-        workbench = self._live.workbench
-        checkpoint = self._live.jobs.checkpoint
+        work = partial(self._find_stakes, saved, name)
+        self._start(_SEARCH, work, partial(self._got_stakes, saved, name))
 
-        def got_stakes(stakes: Stakes) -> None:
-            self.stakes = stakes
-            self._start(
-                _SEARCH, lambda: missed_by(saved, workbench.current, name, _EXAMPLES), got_missed
-            )
+    def _find_stakes(self, saved: Study, name: str) -> Stakes:
+        live = self._live
+        return stakes_of(saved, live.workbench.current, name, _EXAMPLES, live.jobs.checkpoint)
 
-        def got_missed(missed: Missed) -> None:
-            self.missed = missed
-            self._start(_SEARCH, partial(self._find_offers, saved, name), got_offers)
+    def _got_stakes(self, saved: Study, name: str, stakes: Stakes) -> None:
+        self.stakes = stakes
+        work = partial(self._find_missed, saved, name)
+        self._start(_SEARCH, work, partial(self._got_missed, saved, name))
 
-        def got_offers(offers: Sequence[Keyword]) -> None:
-            self.offers = offers
+    def _find_missed(self, saved: Study, name: str) -> Missed:
+        return missed_by(saved, self._live.workbench.current, name, _EXAMPLES)
 
-        self._start(
-            _SEARCH,
-            lambda: stakes_of(saved, workbench.current, name, _EXAMPLES, checkpoint),
-            got_stakes,
-        )
+    def _got_missed(self, saved: Study, name: str, missed: Missed) -> None:
+        self.missed = missed
+        self._start(_SEARCH, partial(self._find_offers, saved, name), self._got_offers)
 
     def _find_offers(self, saved: Study, name: str) -> list[Keyword]:
         if self._chooser is None or self._choosing is not saved:
@@ -81,6 +78,9 @@ class EditRelevance:
             self._choosing = saved
         lesson = self._live.workbench.current.library.lessons.get(name)
         return self._chooser.additions(lesson, lesson.keywords) if lesson else []
+
+    def _got_offers(self, offers: Sequence[Keyword]) -> None:
+        self.offers = offers
 
     def follow_replay(self, name: str) -> None:
         """Precision needs the draft's replay, which the app makes once typing pauses."""
