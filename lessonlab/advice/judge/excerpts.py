@@ -8,7 +8,7 @@ from lessonlab.scenarios.labels import Moment
 from lessonlab.scenarios.masking import Masking, as_plain_text
 
 _SHOWN_SIDE = 120
-_BRIEF_SIDE = 70
+_BRIEF_SIDE = 60
 _LONGEST_HIT = 240
 _MASKING_REACH = 4000
 

@@ -12,7 +12,7 @@ from lessonlab.advice.judge.labelling import ListedLabel
 from lessonlab.advice.judge.standing import Standing
 from lessonlab.cli.shapes.encoding import iso
 
-_LONGEST_RULE = 140
+_LONGEST_RULE = 110
 
 
 class QuestionJson(Struct, omit_defaults=True):

@@ -94,7 +94,7 @@ def test_a_case_that_an_old_judged_file_answers_is_not_asked_again(tmp_path):
     assert lab.json("eval")["totals"]["tp"] == 2
 
 
-@pytest.mark.parametrize("gap", range(46, 74, 9))
+@pytest.mark.parametrize("gap", range(36, 64, 9))
 def test_a_secret_at_the_edge_of_an_excerpt_is_masked(tmp_path, gap):
     text = f"API_TOKEN=swordfish,{'.' * gap}kiln door{'.' * gap},API_TOKEN=swordfish"
     (case,) = hits(Lab(tmp_path, KILN | sessions(text)))
