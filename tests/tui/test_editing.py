@@ -114,7 +114,7 @@ async def test_a_runaway_pattern_is_stopped_and_reported(root):
     async with running(root) as lab:
         await lab.press("e", "tab")
         lab.app.lessons.editor.input.value = "(a|aa)+$"
-        await lab.see("ran away and was stopped")
+        await lab.see("was too slow on 1 text")
 
 
 @in_event_loop
