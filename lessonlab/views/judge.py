@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from rich.console import RenderableType
 from rich.text import Text
 
+from lessonlab.advice.judge.answers import Sample
 from lessonlab.advice.judge.cases import Case, Question
 from lessonlab.advice.judge.context import Context, Turn
 from lessonlab.advice.judge.labelling import ListedLabel
@@ -129,7 +130,7 @@ def _lessons_asked(case: Case, verdicts: Sequence[bool | None]) -> Text | None:
     return Text.assemble(plain("On this line: ", QUIET), Text("  ").join(names))
 
 
-def standing_view(standing: Standing, at_first: Precision | None = None) -> RenderableType:
+def standing_line(standing: Standing, at_first: Precision | None = None) -> Text:
     """`at_first` is the estimate before these answers."""
     subject = stem_of(standing.lesson) if standing.lesson else "The library"
     precision = standing.precision
@@ -138,13 +139,18 @@ def standing_view(standing: Standing, at_first: Precision | None = None) -> Rend
     figure = arrow(about_percent(at_first or precision), about_percent(precision))
     text = heading(f"{subject}: {figure} right")
     text.append(f" ({interval(precision)}). ", "not bold")
-    text.append(_draws_answered(precision), f"not bold {QUIET}")
-    sample = standing.sample
+    return text.append(_draws_answered(precision), f"not bold {QUIET}")
+
+
+def waiting_line(sample: Sample) -> Text | None:
     if not sample.waiting:
-        return text
-    waiting = count(sample.waiting, "answer")
-    held = f"{waiting} will count as random once the draw {sample.next_id} has one."
-    return stack(text, plain(held, WARN))
+        return None
+    waiting = count(sample.waiting, "more answer")
+    return plain(f"{waiting} will count as random once the draw {sample.next_id} has one.")
+
+
+def standings_view(standings: Sequence[Standing]) -> RenderableType:
+    return stack(*(stack(standing_line(own), waiting_line(own.sample)) for own in standings))
 
 
 def _draws_answered(precision: Precision) -> str:

@@ -99,6 +99,21 @@ async def test_a_new_lesson_comes_from_the_template(root):
 
 
 @in_event_loop
+async def test_review_keeps_the_hits_that_were_judged_right(root):
+    (root / "scenarios/all.yaml").unlink()
+    async with running(root) as lab:
+        await lab.press("J")
+        for _ in range(9):
+            await lab.press("y" if "user: git worktree add" in lab.words else "n")
+        await lab.see("2 right, 7 wrong.")
+        await lab.press("escape", "5")
+        await lab.see("“git”")
+        await lab.press("f", "ctrl+s", "y", "2")
+        await lab.see("9 of 9 pass")
+        assert lab.app.live.saved.rows[WORKTREE].match_rate == 0.2
+
+
+@in_event_loop
 async def test_review_repairs_a_broken_lesson_and_remembers_a_dismissal(root):
     write(root, {"lessons/bom.md": '\ufeff---\nmatch:\n  keywords: ["kiln"]\n---\n# Kiln\n'})
     async with running(root) as lab:

@@ -11,22 +11,20 @@ from tests.tui.driver import QUOTE, WORKTREE, in_event_loop, running, tree
 async def test_narrowing_a_keyword_moves_the_figures_and_saves_one_line(root):
     before = tree(root)
     async with running(root) as lab:
-        await lab.see("worktree 90%")
-        await lab.see("90% 9 git")
         await lab.press("e", "up")
         await lab.type(" w")
         await lab.see("Sessions 90% → 20% +0 −7 of 10")
         await lab.see("log now passes")
         await lab.see("P 0.50→1.00")
         await lab.see("git show v6")
-        await lab.see("worktree 90%→20%")
+        await lab.see("90%→20%")
         await lab.type("orktree")
         assert tree(root) == before
         await lab.press("ctrl+s")
         await lab.see('+ - "git worktree" # why')
         assert tree(root) == before
         await lab.press("y")
-        await lab.see("worktree 20%")
+        assert lab.app.live.saved.rows[WORKTREE].match_rate == 0.2
     assert tree(root) == before | {WORKTREE: before[WORKTREE].replace(b'"git"', b'"git worktree"')}
 
 
@@ -123,7 +121,7 @@ async def test_read_only_writes_nothing(root):
         settings.write("read_only = true\n")
     before = tree(root)
     async with running(root) as lab:
-        await lab.press("a", "y", "s", "y", "J", "y", "e", "z", "ctrl+s")
+        await lab.press("a", "y", "s", "y", "J", "y", "escape", "e", "z", "ctrl+s")
         await lab.see("nothing can be written")
     assert tree(root) == before
 
@@ -171,7 +169,7 @@ async def test_discarding_takes_all_of_the_draft_or_one_lessons_part(root, key, 
         await lab.press("D")
         await lab.see("There is no draft.")
         await lab.press("e", "z", "escape", "j", "e", "v", "escape")
-        await lab.see("quote 10%→80%")
+        await lab.see("10%→80%")
         await lab.press("D")
         await lab.see("It changes 2 lessons.")
         await lab.press(key)

@@ -45,8 +45,10 @@ async def test_answers_move_the_estimate_and_leave_a_read_only_workspace_alone(r
 async def test_a_skipped_draw_is_said_to_hold_back_the_others(root):
     async with running(root) as lab:
         await judge(lab, None)
-        await lab.press("n", "space", "n", "n")
-        await lab.see("will count as random once the draw")
+        await lab.press("n")
+        assert "Later draws" not in lab.words
+        await lab.press("space", "n", "n")
+        await lab.see("Later draws count once the one that you skipped has an answer")
 
 
 @in_event_loop

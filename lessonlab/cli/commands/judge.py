@@ -31,7 +31,7 @@ from lessonlab.lessons.lesson import Lesson
 from lessonlab.scenarios.labels import Label
 from lessonlab.text import count
 from lessonlab.views.elements import plain, stack
-from lessonlab.views.judge import case_list, label_list, standing_view
+from lessonlab.views.judge import case_list, label_list, standings_view
 
 _MOST_CASES = 200
 _MOST_TURNS = 20
@@ -135,7 +135,7 @@ def _report_saved(call: Invocation, title: str, labels: Sequence[Label]) -> None
     done = plain(f"Saved {count(len(labels), 'private label')}. --forget ID removes one.")
     estimates = EstimatesJson(list(map(StandingJson.of, standings)))
     parts = [*_as_a_change(call, title, labels), estimates]
-    call.reply_in_parts(parts, lambda: stack(done, *map(standing_view, standings)))
+    call.reply_in_parts(parts, lambda: stack(done, standings_view(standings)))
 
 
 def _forget(call: Invocation, ids: Texts) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from rich.console import RenderableType
+from rich.text import Text
 from textual.binding import Binding
 from textual.widget import Widget
 
@@ -23,14 +24,15 @@ from lessonlab.tui.dialogs.transcript import Transcript
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import OpenDialog, Tell
 from lessonlab.tui.widgets.basic import Shown
-from lessonlab.views.elements import QUIET, plain
-from lessonlab.views.judge import case_screen, standing_view
+from lessonlab.views.elements import QUIET, WARN, plain, stack
+from lessonlab.views.judge import case_screen, standing_line
 
 _CASES = 40
 _ROOMY_HEIGHT = 32
 _TURNS_IF_ROOMY = 4
 _TURNS = 2
 _JOBS = ("judge turns", "judge estimate", "masking")
+_SKIPPED_A_DRAW = "Later draws count once the one that you skipped has an answer. u goes back."
 _NO_CONTEXT = Context([], [])
 
 
@@ -162,7 +164,14 @@ class Judge(Tool):
 
     def _got_estimate(self, standing: Standing) -> None:
         self._first_estimate = self._first_estimate or standing.precision
-        self._standing.show(standing_view(standing, self._first_estimate))
+        estimate = standing_line(standing, self._first_estimate)
+        self._standing.show(stack(estimate, self._skip_warning(standing)))
+
+    def _skip_warning(self, standing: Standing) -> Text | None:
+        skipped = {reply.question.moment.id for reply in self._replies if reply.label is None}
+        if standing.sample.next_id not in skipped:
+            return None
+        return plain(_SKIPPED_A_DRAW, WARN)
 
     # Keys
 
@@ -198,8 +207,7 @@ class Judge(Tool):
         if asked := self._next():
             self._replies.append(asked)
             self._show()
-            if asked.question.is_fair:
-                self.post_message(Tell("Later random draws wait for that one. u goes back."))
+            self._estimate()
 
     def action_back(self) -> None:
         if not self._replies or self._answers is None:

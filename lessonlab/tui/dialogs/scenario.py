@@ -96,7 +96,11 @@ class ShareLabel(Confirm):
 
 def when_masking_is_ready(live: Live, then: Callable[[], object]) -> None:
     """The first masking on a machine takes a few seconds, which no key should wait for."""
-    live.jobs.start("masking", "asked", load_rules, lambda _: then())
+
+    def loaded(_: None) -> None:
+        then()
+
+    live.jobs.start("masking", "asked", load_rules, loaded)
 
 
 class ForgetLabel(Question[Label]):

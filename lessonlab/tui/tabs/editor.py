@@ -82,7 +82,8 @@ class Editor(Horizontal):
         self._open_entries: Entries | None = None
         self._offers: Sequence[Keyword] = ()
         self._rates: dict[str, float | None] = {}
-        self._pauses: list[Timer] = []
+        self._relevance_pause: Timer | None = None
+        self._replay_pause: Timer | None = None
 
     def compose(self) -> ComposeResult:
         yield self._box
@@ -187,6 +188,9 @@ class Editor(Horizontal):
         if self._entries.keep_a_free_line():
             self._show_entries()
         self._measure()
+        if self._replay_pause:
+            self._replay_pause.stop()
+        self._replay_pause = self.set_timer(_REPLAY_PAUSE_SECONDS, self._live.measure_draft)
 
     def _measure(self) -> None:
         if self._whole_text.display:
@@ -195,22 +199,13 @@ class Editor(Horizontal):
         self._effect.measure(self._entries.edited())
         if self._live.saved is None:
             self.rows.refresh()  # No measurement will come and redraw them.
-        for pause in self._pauses:
-            pause.stop()
-        self._pauses = [
-            self.set_timer(_RELEVANCE_PAUSE_SECONDS, self._measure_relevance),
-            self.set_timer(_REPLAY_PAUSE_SECONDS, self._replay),
-        ]
+        if self._relevance_pause:
+            self._relevance_pause.stop()
+        self._relevance_pause = self.set_timer(_RELEVANCE_PAUSE_SECONDS, self._measure_relevance)
 
     def _measure_relevance(self) -> None:
         if self.display:
             self._effect.relevance.search(self.lesson.name)
-
-    def _replay(self) -> None:
-        """This also tells the table of a draft that has become empty."""
-        if not (self._live.draft and self._live.draft_is_measured):
-            self._live.measure_draft()
-        elif self.display:
             self._effect.relevance.follow_replay(self.lesson.name)
 
     # Messages
