@@ -11,29 +11,21 @@ SCRIPT = "a script"
 """Stands for a program that is named by its path."""
 _SHELL_TOOLS = {"Bash", "PowerShell", "shell", "shell_command", "exec_command", "local_shell"}
 _READ_CHARACTERS = 1000
+_SEARCHED_CHARACTERS = 10_000
 _SHOWN_CHARACTERS = 200
 _WRAPPER = re.compile(r"(?:\S*/)?(?:ba|z)?sh -l?c ")
-_COMMAND = re.compile(r"""(?:'[^']*+'|"[^"]*+"|>&|\\\n|[^;|&\n()`])++""")
-_WORD = re.compile(r"""(?:'[^']*+'|"[^"]*+"|[^\s\\])++""")
+_COMMENT = re.compile(r"^[ \t]*#.*", re.MULTILINE)
+# A quote that is still open where the text is cut runs to its end.
+_QUOTED = r"""'[^']*+'?|"(?:\\.|[^"])*+"?"""
+_COMMAND = re.compile(rf"(?:{_QUOTED}|>&|\\.|[^;|&\n()`])++", re.DOTALL)
+_WORD = re.compile(rf"(?:{_QUOTED}|[^\s\\])++", re.DOTALL)
 _PLAIN_NAME = re.compile(r"[a-z][a-z-]{0,20}\d?")
 _OPTION = re.compile(r"--[a-z][a-z-]{1,30}(?==|$)|-[a-zA-Z]$")
 _PREFIXES = {"sudo", "time", "env", "exec", "if", "then", "else", "do", "while", "!", "{"}
-_INCIDENTAL = {
-    "cd",
-    "export",
-    "echo",
-    "printf",
-    "set",
-    "source",
-    "pwd",
-    "sleep",
-    "for",
-    "done",
-    "#",
-}
+_INCIDENTAL = {"cd", "export", "echo", "printf", "set", "source", "pwd", "sleep", "for", "done"}
 _WITH_SUBCOMMANDS = """
-apt apt-get aws az brew bun bundle cargo conda docker dotnet gcloud gh git glab go helm kubectl mise
-npm pip pip3 pnpm podman poetry systemctl terraform uv yarn
+alembic apt apt-get aws az brew bun bundle cargo conda docker dotnet gcloud gh git glab go helm
+kubectl mise npm pip pip3 pnpm podman poetry systemctl terraform uv yarn
 """
 _HAS_SUBCOMMANDS = frozenset(_WITH_SUBCOMMANDS.split())
 _GROUPS = {"gh pr", "gh issue", "gh run", "gh repo", "docker compose", "git stash", "go mod"}
@@ -61,7 +53,8 @@ class Action:
 
     @cached_property
     def _commands(self) -> list[list[str]]:
-        return [_WORD.findall(command) for command in _COMMAND.findall(self.script)]
+        commands = _COMMAND.findall(_COMMENT.sub("", self.script))
+        return [_WORD.findall(command) for command in commands]
 
     @cached_property
     def programs(self) -> list[str]:
@@ -93,6 +86,12 @@ class Action:
             return {value for value in self._arguments.values() if len(value) < _SHOWN_CHARACTERS}
         own = {word for program in self.programs for word in program.split()}
         return {value for command in self._commands for value in _values(command)} - own
+
+    @property
+    def words(self) -> set[str]:
+        """All the words of its arguments, other than the names of its programs."""
+        text = " ".join(value[:_SEARCHED_CHARACTERS] for value in self._arguments.values())
+        return set(re.findall(r"\w+", text)) - set(re.findall(r"\w+", " ".join(self.programs)))
 
     @property
     def shown(self) -> str:

@@ -77,7 +77,7 @@ _TROUBLE = (
 _TELLING_LINES = (
     re.compile(r"^(?:[\w.]+(?:Error|Exception)|fatal|[Ee]rror|ERROR|panic): +\S"),
     re.compile(rf"\b(?:{_TROUBLE})\b", re.IGNORECASE),
-    re.compile(r"^CONFLICT"),
+    re.compile(r"^(?:CONFLICT|[Nn]o |[Nn]othing )"),
 )
 """The best kind first."""
 _MISUSE = re.compile(
@@ -89,12 +89,13 @@ _NO_SUCH_FILE = re.compile(r"no such file or directory", re.IGNORECASE)
 _NO_SUCH_COMMAND = re.compile(r"command not found")
 _ABSENT = re.compile(r"not exist|no such file|file not found", re.IGNORECASE)
 
-_SHELL_PREFIX = re.compile(r"^(?:\(eval\)|\S*sh):(?: ?(?:line )?\d+:)? ")
+_SHELL_PREFIX = re.compile(r"^(?:\(eval\)|(?:\S*/)?(?:ba|da|k|z)?sh):(?: ?(?:line )?\d+:)? ")
 _COMMIT_SUBJECT = re.compile(r"(?<=\b[\da-f]{7})\.\.\. .*|(?<=\b[\da-f]{8})\.\.\. .*")
 _SENTENCE_END = re.compile(r"(?<=[^\s.])\. +(?=[A-Z])")
 _TOKEN = re.compile(r"""(?<!\w)(?:"[^"]*"|'[^']*'|`[^`']*[`']|‘[^’]*’|“[^”]*”)(?!\w)|[^\s(),;]+""")
 _PUNCTUATION = ".:!?[]{}<>"
 _ORDINARY = re.compile(r"[^\W\d]+(?:['-][^\W\d]+)*")
+_NUMBER = re.compile(r"\d|[\da-f]{7,}$")
 _IDENTIFIER = re.compile(r"[a-z][A-Z]|[A-Z]_[A-Z]|^_|^.{31}")
 _KIND_OF_ERROR = re.compile(rf"(?i:{_TROUBLE})|[\w.]+(?:Error|Exception)|(?:TS|E)\d{{3,4}}")
 _STATUS = re.compile(r"(?:HTTP|status|status code|error):? $", re.IGNORECASE)
@@ -104,6 +105,7 @@ _BEFORE_A_NAME = re.compile(
     r"|password|denied to|denied for|connect to):? $",
     re.IGNORECASE,
 )
+_INSIDE_A_SENTENCE = re.compile(r"\b[a-z]+ (?:[A-Z][a-z]+ )*$")
 _NAME_AT_THE_END = re.compile(r"(?:\w \w+|undefined): $")
 _COMMON_WORDS = frozenset([*STOP_WORDS.split(), "named"])
 _GAPS = re.compile(rf"{GAP}(?:[ ,:]*{GAP})+")
@@ -146,6 +148,8 @@ def _ends(text: str) -> str:
 
 def _failed_check(action: Action, text: str) -> str:
     """The program, if it is a check that ran and found something. One that cannot start is not."""
+    if "\n- hook id: " in text:
+        return "pre-commit"
     if not (_CHECK.search(action.script) and _FINDING.search(text)):
         return ""
     return next(filter(_CHECK.search, action.programs), action.programs[0])
@@ -194,9 +198,11 @@ def general_form(line: str, values: set[str]) -> General:
         if not word or _is_general(word, token, values):
             return token[0]
         name = token[0].lstrip("[{<").rstrip(_PUNCTUATION).strip("'\"`‘’“”")
-        if name and not name[0].isdigit():
+        if name and not _NUMBER.match(name):
             names.append(name)
-        return GAP + ":" if token[0].endswith(":") else GAP
+        ending = token[0][-1]
+        is_closing = ending == "]" and "[" not in token[0]
+        return GAP + ending if ending == ":" or is_closing else GAP
 
     form = _GAPS.sub(GAP, _TOKEN.sub(generalised, line))
     return General(" ".join(form.split()[:_FORM_WORDS]), names)
@@ -204,13 +210,15 @@ def general_form(line: str, values: set[str]) -> General:
 
 def _is_general(word: str, token: re.Match[str], values: set[str]) -> bool:
     before = token.string[: token.start()]
-    if word.lower() in _COMMON_WORDS or _KIND_OF_ERROR.fullmatch(word):
+    if _is_vocabulary(word):
         return True
     if word.isdigit():
         return len(word) == len("404") and bool(_STATUS.search(before))
     if token[0].startswith(".") or not _ORDINARY.fullmatch(word) or _IDENTIFIER.search(word):
         return False
     if word in values or _BEFORE_A_NAME.search(before):
+        return False
+    if word.istitle() and _INSIDE_A_SENTENCE.search(before):
         return False
     if token.end() == len(token.string):
         return not _NAME_AT_THE_END.search(before)
@@ -221,6 +229,22 @@ def _is_general(word: str, token: re.Match[str], values: set[str]) -> bool:
     return True
 
 
+def echoed_words(form: str, action: Action) -> list[str]:
+    """The words of a form that stand anywhere in the call, as in a message or a here-document.
+
+    That can be chance, so they do not split a cause. They are only kept out of what is committed.
+    """
+    in_call = action.words
+    echoed = (word for word in re.findall(r"\w+", form) if word in in_call)
+    return [word for word in echoed if not _is_vocabulary(word)]
+
+
+def _is_vocabulary(word: str) -> bool:
+    return word.lower() in _COMMON_WORDS or bool(_KIND_OF_ERROR.fullmatch(word))
+
+
 def _last_part(path: str) -> str:
+    """A path's last name, without any line number."""
     last = re.split(r"[/\\]", path.rstrip("/\\"))[-1][:_LINE_CHARACTERS]
+    last = re.sub(r"(?::\d+)+$", "", last)
     return last if any(map(str.isalpha, last)) else ""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from lessonlab.replay.calls.actions import Action
-from lessonlab.replay.calls.causes import Cause, Diagnosis, Sort, diagnose
+from lessonlab.replay.calls.causes import Cause, Diagnosis, Sort, diagnose, echoed_words
 from lessonlab.text import epoch, estimate_tokens
 from lessonlab.transcripts.session import Message, Outcome, Part, Source
 
@@ -19,7 +19,7 @@ _LEADING_CALLS = 3
 _MOST_OPEN = 200
 _LIKENESS = 0.8
 _BOOKKEEPING = {"TodoWrite", "TaskCreate", "TaskUpdate", "update_plan", "todo"}
-_FILE_NAME = re.compile(r"[\w.-]{3,80}")
+_FILE_NAME = re.compile(r"(?<![\w.-])[\w.-]{3,80}+(?![/\\])")
 
 
 class Call(NamedTuple):
@@ -54,6 +54,8 @@ class Story(msgspec.Struct, gc=False, array_like=True):
     """The calls that worked next."""
     said: str = ""
     """What the user said after stopping the agent."""
+    echoed: list[str] = []
+    """The words of the cause's form that the call holds too."""
 
 
 @dataclass
@@ -141,7 +143,7 @@ class _Pursuit:
 def _name_like(name: str, action: Action) -> str:
     if not name:
         return ""
-    others = sorted(set(_FILE_NAME.findall(action.shown)) - {name})
+    others = sorted(set(_FILE_NAME.findall(action.target or action.script)) - {name})
     return next(iter(get_close_matches(name, others, 1, _LIKENESS)), "")
 
 
@@ -219,6 +221,8 @@ class Recorder:
         earlier = [call for call in map(Action, request.earlier) if call.is_shell]
         leading = [program for call in earlier for program in call.programs]
         story = Story(action.shown, diagnosis.excerpt, self._prompt, leading)
+        if diagnosis.cause.sort is Sort.MISTAKE:
+            story.echoed = echoed_words(diagnosis.cause.form, action)
         occurrence = self._add(diagnosis, story, result, request.message.line, line)
         for pursuit in self._pursuits:
             pursuit.hand_over()

@@ -56,6 +56,9 @@ class Numbering(dict[Value, int]):
         self[value] = len(self)
         return self[value]
 
+    def of_all(self, values: Sequence[Value]) -> Array:
+        return np.array([self[value] for value in values], np.int32)
+
 
 @dataclass
 class CallTable:

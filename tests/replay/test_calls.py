@@ -1,0 +1,141 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lessonlab.replay.calls.actions import Action
+from lessonlab.replay.calls.causes import Sort, diagnose
+from lessonlab.replay.calls.recorder import PATIENCE, Recorder, Remedy
+from lessonlab.transcripts.session import tool_call
+from tests.builders import EPOCH, history_of, session_of, write
+from tests.calls import Step, failed, logs, ran, rejected, transcript
+
+
+def cause_of(command, error):
+    return diagnose(Action(tool_call("Bash", {"command": command})), error).cause
+
+
+def occurrences(records):
+    recorder = Recorder()
+    for message in session_of(records).messages:
+        recorder.note(message)
+    return recorder.finish().occurrences
+
+
+@pytest.mark.parametrize(
+    ("command", "error", "form"),
+    [
+        (
+            "git push",
+            "To x\nerror: failed to push some refs to 'a:b'",
+            "error: failed to push some refs to …",
+        ),
+        (
+            "git rebase x",
+            "error: could not apply 2dd8eff6... fix the kiln",
+            "error: could not apply …",
+        ),
+        ("gh api a/1", "gh: Not Found (HTTP 404)\n{}", "gh: Not Found (HTTP 404)"),
+        ("ssh kiln", "ssh: Could not resolve kiln today", "ssh: Could not resolve … today"),
+        ("psql", "FATAL: no entry for user ada", "FATAL: no entry for user …"),
+        ("wc a", "wc: a: open: No such file or directory", "No such file or directory"),
+        ("rg a", "bash: line 1: rg: command not found", "command not found"),
+        (
+            "git commit",
+            "On branch a\nnothing to commit, tree clean",
+            "nothing to commit, tree clean",
+        ),
+        (
+            "python a.py",
+            "Traceback (most recent call last):\nKeyError: 1\nOSError: \x1b[1mfull",
+            "OSError: full",
+        ),
+    ],
+)
+def test_an_error_is_reduced_to_its_general_form(command, error, form):
+    assert cause_of(command, error)[:2] == (Sort.MISTAKE, form)
+
+
+@pytest.mark.parametrize(
+    ("command", "programs"),
+    [
+        ("cd a && KEY=1 sudo git -C b push origin main 2>&1 | tail", ["git push", "tail"]),
+        ("bash -lc gh pr view 3", ["gh pr view"]),
+        ("# first (secretly)\nssh kiln", ["ssh"]),
+        ('python -c "a = \\"b\\"\nsecret word', ["python"]),
+        ("./bin/secret --now", ["a script"]),
+    ],
+)
+def test_a_command_is_named_by_its_programs_alone(command, programs):
+    assert Action(tool_call("Bash", {"command": command})).programs == programs
+
+
+def test_different_causes_stay_apart():
+    causes = [
+        cause_of("curl x", "Request failed with status code 404"),
+        cause_of("curl x", "Request failed with status code 403"),
+        cause_of("gh pr diff --stat", "unknown flag: --stat"),
+        cause_of("docker ps --stat", "unknown flag: --stat"),
+        cause_of("git add a", "error: Unable to create 'a': File exists"),
+        cause_of("git add a", "error: Unable to create 'a': Permission denied"),
+    ]
+    assert len(set(causes)) == len(causes)
+
+
+def test_a_red_check_is_routine_but_one_that_cannot_start_is_a_mistake():
+    assert cause_of("cd a && go test ./...", "--- FAIL: TestKiln\nFAIL").sort is Sort.ROUTINE
+    assert cause_of("ruff check .", "a.py:3:8: F401 unused").sort is Sort.ROUTINE
+    assert cause_of("grep kiln a", "").sort is Sort.ROUTINE
+    assert cause_of("go test ./...", "go: cannot find main module").sort is Sort.MISTAKE
+
+
+@given(st.text(" \n'\"`:;|&()[]/.-=<…aE1é"), st.text(" \n'\"`:;,()[]/.-=<…aE1é"))
+def test_no_form_holds_a_path_or_a_second_line(command, error):
+    assert not {"/", "\n"} & set(cause_of(command, error).form)
+
+
+def test_cost_runs_from_the_failure_to_the_retry_that_works():
+    steps = [failed("git push", "error: behind"), ran("ls"), ran("git pull"), ran("git push")]
+    (found,) = occurrences(transcript("Go.", *steps, ran("ls")))
+    assert (found.calls, found.remedy) == (3, Remedy("git pull", "git push"))
+    assert found.story.then == ["git pull", "git push"]
+
+
+@pytest.mark.parametrize("between", [[ran("ls")] * PATIENCE, [ran("ls"), "Something else."]])
+def test_later_work_is_no_part_of_the_cost(between):
+    steps = [failed("git push", "error: behind"), *between, ran("git push")]
+    (found,) = occurrences(transcript("Go.", *steps))
+    assert (found.calls, found.remedy) == (1, Remedy("ls"))
+
+
+def test_a_repeat_counts_no_call_twice():
+    push = failed("git push", "error: behind")
+    found = occurrences(transcript("Go.", push, ran("ls"), push, ran("git pull"), ran("git push")))
+    assert [own.calls for own in found] == [2, 2]
+
+
+def test_the_name_that_worked_is_noted():
+    missing = Step("Read", {"file_path": "/a/.lint.yml"}, "File does not exist.", failed=True)
+    (found,) = occurrences(transcript("Go.", missing, Step("Read", {"file_path": "/a/.lint.yaml"})))
+    assert (found.name, found.instead) == (".lint.yml", ".lint.yaml")
+
+
+def test_a_rejection_and_its_notice_are_one_stop_with_the_users_next_words():
+    notice = "[Request interrupted by user for tool use]"
+    (found,) = occurrences(transcript("Go.", rejected("git push"), notice, "Not yet."))
+    assert (found.cause.sort, found.action, found.story.said) == (Sort.STOP, "git push", "Not yet.")
+
+
+def test_success_counts_from_a_line_or_a_time_and_leaves_out_rejections(root):
+    steps = ["Go.", failed("a", "bad"), ran("b"), rejected("c"), ran("d"), failed("e", "bad")]
+    history = history_of(write(root, logs(steps)))
+    assert history.success(0) == (2, 2)
+    assert history.success(0, line=4).share == 2 / 3
+    assert history.success(0, time=EPOCH + 200) == (1, 1)
+    assert history.success(0, line=99).share is None
+
+
+def test_a_resume_does_not_count_the_calls_that_it_copied(root):
+    first = transcript("Go.", failed("a", "bad"), name="first")
+    later = first + transcript("More.", ran("b"), at=999, name="later")
+    history = history_of(write(root, {"logs/a.jsonl": first, "logs/b.jsonl": later}))
+    assert sorted(history.success(number) for number in range(2)) == [(0, 1), (1, 0)]
