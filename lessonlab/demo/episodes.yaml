@@ -5,6 +5,7 @@
   turns:
     - say: Committing the change.
       run: git commit -m "Handle empty input in the parser"
+      fails: true
       output: |-
         On branch fix/parser
         Changes not staged for commit:
@@ -119,6 +120,7 @@
   turns:
     - say: Pushing the branch.
       run: git push origin feat/search
+      fails: true
       output: |2-
          ! [rejected]        feat/search -> feat/search (non-fast-forward)
     - say: Checking whether the remote has any change that the rebased branch lacks.
@@ -136,6 +138,7 @@
   turns:
     - say: Merging main into it.
       run: git merge origin/main
+      fails: true
       output: |-
         Auto-merging src/settings.py
         CONFLICT (content): Merge conflict in src/settings.py
@@ -172,6 +175,7 @@
   turns:
     - say: Staging and committing.
       run: git add src/report.py && git commit -m "Group report rows by month"
+      fails: true
       output: |-
         ruff-format..............................................................Failed
         - hook id: ruff-format
@@ -204,6 +208,7 @@
   turns:
     - say: Installing it in editable mode.
       run: pip install -e .
+      fails: true
       output: |-
         error: externally-managed-environment
     - say: That was the system interpreter. Creating an environment for the project.
@@ -217,6 +222,7 @@
   turns:
     - say: Running the build.
       run: python3 -m mkdocs build
+      fails: true
       output: |-
         /usr/bin/python3: No module named mkdocs
     - say: The project has its own interpreter. Using that.
@@ -231,6 +237,7 @@
   turns:
     - say: Running the importer.
       run: python scripts/import_copy.py copy/fr.csv
+      fails: true
       output: |-
         UnicodeDecodeError: 'utf-8' codec can't decode byte 0xe9 in position 118: invalid continuation byte
     - say: Checking what the file really is.
@@ -362,6 +369,7 @@
   turns:
     - say: Starting it on the default port.
       run: python -m shop.server --port 8000
+      fails: true
       output: |-
         OSError: [Errno 98] Address already in use
     - say: Checking what is listening there.
@@ -398,6 +406,7 @@
   turns:
     - say: I switched the calculation to Decimal. Running the suite.
       run: pytest -q
+      fails: true
       output: |-
         =========================== short test summary info ============================
         FAILED tests/test_tax.py::test_half_cent - AssertionError: assert Decimal('0.12') == Decimal('0.13')
@@ -443,6 +452,7 @@
   turns:
     - say: I changed the image tag. Running the integration tests.
       run: docker compose up -d --wait db && pytest -q tests/integration
+      fails: true
       output: |-
         =========================== short test summary info ============================
         FAILED tests/integration/test_schema.py::test_create - permission denied for schema public
@@ -458,6 +468,7 @@
   turns:
     - say: I wrote a test for the reported case first.
       run: pytest -q tests/test_discounts.py -k twice
+      fails: true
       output: |-
         E       assert 80 == 90
         1 failed, 11 deselected in 0.22s
@@ -491,6 +502,7 @@
   turns:
     - say: I wrote the test with a mock for the mailer.
       run: pytest -q tests/test_orders.py -k confirmation
+      fails: true
       output: |-
         E       AssertionError: Expected 'send' to have been called once. Called 0 times.
         1 failed, 18 deselected in 0.40s
@@ -685,6 +697,7 @@
   turns:
     - say: Applying it.
       run: git apply pagination.patch
+      fails: true
       output: |-
         error: patch failed: src/views.py:88
         error: src/views.py: patch does not apply

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 import msgspec
 
@@ -18,6 +18,8 @@ from lessonlab.lessons.lesson import Lesson
 _REFERENCE_CHANCE = 0.24
 """That an episode ends by naming a lesson, if one is apt."""
 _SAME_CATEGORY_WEIGHT = 4
+_PLANTED_CHANCE = 0.15
+"""That a session ends with the planted failure, which no example lesson is about."""
 
 
 class Turn(TypedDict):
@@ -26,6 +28,9 @@ class Turn(TypedDict):
     say: str
     run: str
     output: str
+    fails: NotRequired[bool]
+    edits: NotRequired[bool]
+    """`run` is then a file that the agent edits."""
 
 
 class Episode(TypedDict):
@@ -55,9 +60,29 @@ class Simulated:
 
 
 @cache
-def episodes() -> list[Episode]:
-    text = Path(__file__).with_name("episodes.yaml").read_text("utf-8")
+def episodes(file: str = "episodes.yaml") -> list[Episode]:
+    text = Path(__file__).with_name(file).read_text("utf-8")
     return msgspec.convert(safe_yaml.load(text), list[Episode])
+
+
+class _Transcript:
+    """The lines of a session so far, and its clock."""
+
+    def __init__(self, started: float) -> None:
+        self.lines: list[str] = []
+        self.now = started
+
+    def add(self, rng: random.Random, episode: Episode, lessons: Sequence[Lesson]) -> None:
+        for message in _messages(rng, episode, lessons, len(self.lines)):
+            self.now += rng.uniform(4, 40)
+            time = datetime.fromtimestamp(self.now, UTC)
+            record = {
+                "type": message.role,
+                "uuid": _new_id(rng),
+                "timestamp": time.isoformat(timespec="milliseconds"),
+                "message": {"role": message.role, "content": message.content},
+            }
+            self.lines.append(json.dumps(record) + "\n")
 
 
 def simulate_session(
@@ -65,19 +90,16 @@ def simulate_session(
 ) -> Simulated:
     """`length` is the number of episodes after the first, and is drawn if it is not given."""
     chosen = _choose_episodes(rng, length)
-    now = started
-    lines = []
+    transcript = _Transcript(started)
     for episode in chosen:
-        for message in _messages(rng, episode, lessons):
-            now += rng.uniform(4, 40)
-            record = {
-                "type": message.role,
-                "uuid": _new_id(rng),
-                "timestamp": datetime.fromtimestamp(now, UTC).isoformat(timespec="milliseconds"),
-                "message": {"role": message.role, "content": message.content},
-            }
-            lines.append(json.dumps(record) + "\n")
-    return Simulated(_new_id(rng), chosen[0]["category"], started, now, chosen, "".join(lines))
+        transcript.add(rng, episode, lessons)
+    session_id = _new_id(rng)
+    # With a generator of its own, the planted failure has no bearing on any other figure.
+    planting = random.Random(session_id)
+    if planting.random() < _PLANTED_CHANCE:
+        transcript.add(planting, planting.choice(episodes("planted.yaml")), [])
+    text = "".join(transcript.lines)
+    return Simulated(session_id, chosen[0]["category"], started, transcript.now, chosen, text)
 
 
 def _choose_episodes(rng: random.Random, length: int | None) -> list[Episode]:
@@ -96,14 +118,27 @@ def _choose_episodes(rng: random.Random, length: int | None) -> list[Episode]:
 
 
 def _messages(
-    rng: random.Random, episode: Episode, lessons: Sequence[Lesson]
+    rng: random.Random, episode: Episode, lessons: Sequence[Lesson], first_call: int
 ) -> Iterator[_Message]:
     yield _Message("user", episode["prompt"])
-    for turn in episode["turns"]:
-        call = {"type": "tool_use", "name": "Bash", "input": {"command": turn["run"]}}
+    for number, turn in enumerate(episode["turns"], first_call):
+        call_id = f"call-{number}"
+        call = {"type": "tool_use", "id": call_id, **_tool_and_input(turn)}
         yield _Message("assistant", [{"type": "text", "text": turn["say"]}, call])
-        yield _Message("user", [{"type": "tool_result", "content": turn["output"]}])
+        result = {
+            "type": "tool_result",
+            "tool_use_id": call_id,
+            "content": turn["output"],
+            "is_error": turn.get("fails", False),
+        }
+        yield _Message("user", [result])
     yield _Message("assistant", [{"type": "text", "text": _closing(rng, episode, lessons)}])
+
+
+def _tool_and_input(turn: Turn) -> dict[str, object]:
+    if turn.get("edits"):
+        return {"name": "Edit", "input": {"file_path": turn["run"]}}
+    return {"name": "Bash", "input": {"command": turn["run"]}}
 
 
 def _closing(rng: random.Random, episode: Episode, lessons: Sequence[Lesson]) -> str:
