@@ -1,26 +1,65 @@
 """`lessonlab new`."""
 
-import click
-from msgspec import Struct
+from dataclasses import replace
+from functools import partial
 
+import click
+from msgspec import UNSET, Struct, UnsetType
+
+from lessonlab.advice.failures.drafting import LessonDraft, draft_from, with_keywords
+from lessonlab.advice.failures.planning import plan_lesson
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, command
+from lessonlab.cli.shapes.failures import DraftJson
+from lessonlab.views.failures import proposals_view
 
 
 class NewJson(Struct):
     lesson: str
+    draft: DraftJson | UnsetType = UNSET
 
 
 @command("new", writes=True)
 @click.argument("name")
+@click.option("--from", "source", metavar="ID", help="Draft it from a failure, or SESSION:LINE.")
 @click.option("--keyword", "keywords", multiple=True, metavar="TEXT", help="Repeatable.")
 @click.option("--title", default="")
 @click.option("--rule", default="")
-def new(call: Invocation, name: str, keywords: Texts, title: str, rule: str) -> None:
-    """Create a lesson from the template.
+@click.option("--share", is_flag=True, help="Write the masked text that SESSION:LINE showed.")
+def new(
+    call: Invocation,
+    name: str,
+    source: str | None,
+    keywords: Texts,
+    title: str,
+    rule: str,
+    share: bool,
+) -> None:
+    """Create a lesson from the template, or from a failure and with a scenario.
 
     \b
     lessonlab new git/pull-first --keyword "fetch first" --rule "Pull before you push."
+    lessonlab new git/pull-first --from ID
+    lessonlab new git/pull-first --from SESSION:LINE
     """
-    created = call.workbench.creating(name, keywords, title=title, rule=rule)
-    call.write(created.change, NewJson(lesson=created.lesson))
+    if source is None:
+        created = call.workbench.creating(name, keywords, title=title, rule=rule)
+        call.write(created.change, NewJson(lesson=created.lesson))
+        return
+    draft = draft_from(call.study, source, call.workbench.open_session)
+    draft = replace(draft, title=title or draft.title, rule=rule or draft.rule)
+    if keywords:
+        draft = with_keywords(call.study, draft, keywords)
+    _create(call, name, draft, share=share)
+
+
+def _create(call: Invocation, name: str, draft: LessonDraft, *, share: bool) -> None:
+    plan = call.workbench.plan()
+    lesson = plan_lesson(plan, name, draft, call.study.suite.runtime)
+    if draft.is_quoted and not share:
+        call.dry_run = True
+        plan.notes.append(
+            "This quotes a transcript, masked. Read it, then add --share to write it."
+        )
+    reply = NewJson(lesson=lesson, draft=DraftJson.of(draft))
+    call.write(plan.change(f"Create {lesson}"), reply, partial(proposals_view, draft))

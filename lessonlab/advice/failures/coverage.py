@@ -1,0 +1,184 @@
+"""Which lessons are about a failure, and whether they reach the agent in time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from lessonlab.advice.failures.impact import BeforeAndAfter, Trial, before_and_after, trial
+from lessonlab.advice.failures.recurring import Failure
+from lessonlab.evidence.relevance.hits import trigger_specificity
+from lessonlab.evidence.study import Study
+from lessonlab.lessons.identity import Identities, creation_times
+from lessonlab.matching.corpus import Array, Kind, Piece
+from lessonlab.matching.hits import pieces_hit
+from lessonlab.matching.relevance import score
+from lessonlab.matching.relevance.texts import MomentText, moment_weights
+from lessonlab.matching.search import find_hits
+from lessonlab.replay.calls.causes import Sort
+from lessonlab.replay.history import History
+from lessonlab.replay.survey import flat_corpus
+from lessonlab.runtimes.model import Trigger
+from lessonlab.runtimes.registry import RUNTIMES
+from lessonlab.text import count
+from lessonlab.transcripts.session import Delivery, Source
+
+ABOUT = 0.5
+"""The least relevance of a lesson that is about a failure."""
+TOO_LATE = (
+    "A lesson that fires with the failing call's result is too late for that call, "
+    "though it can stop the repeat."
+)
+_MOST_LESSONS = 3
+
+
+@dataclass(frozen=True)
+class Cover:
+    """A lesson that is about a failure, replayed over the failure's sessions."""
+
+    lesson: str
+    relevance: float
+    before: int
+    """Sessions in which it arrives before the first failing call is made."""
+    after: int
+    never: int
+    why: str
+    rates: BeforeAndAfter | None
+    """None unless git knows when the lesson was added."""
+    trial: Trial | None
+    """None without enough dropout draws."""
+
+    @property
+    def arrives(self) -> str:
+        """`before`, `after` or `never`: what holds in most sessions."""
+        counts = {"never": self.never, "after": self.after, "before": self.before}
+        return max(counts, key=counts.__getitem__)
+
+
+def is_in_time(history: History, session: int, piece: int, failing_line: int) -> bool:
+    """Whether a lesson injected at a piece is read before the call at that line is written.
+
+    Only a step that runs before a reply can share the call's line and still come first.
+    """
+    row = history.segment_of(session).corpus.pieces[piece]
+    if row["kind"] == Kind.REPLY:
+        return bool(row["line"] <= failing_line)
+    return bool(row["line"] < failing_line)
+
+
+class Coverage:
+    """Covers for the failures of one study. Ask for many at once: the lessons are read once."""
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+
+    def of(self, failures: Sequence[Failure]) -> dict[str, list[Cover]]:
+        """By failure id, the most relevant lesson first. Only a mistake can be covered."""
+        covers: dict[str, list[Cover]] = {failure.id: [] for failure in failures}
+        mistakes = [failure for failure in failures if failure.cause.sort is Sort.MISTAKE]
+        for failure, scores in zip(mistakes, self._relevance(mistakes), strict=True):
+            best = sorted(scores, key=scores.__getitem__, reverse=True)[:_MOST_LESSONS]
+            covers[failure.id] = [self._cover(failure, name, scores[name]) for name in best]
+        return covers
+
+    def _relevance(self, failures: list[Failure]) -> list[dict[str, float]]:
+        """For each failure, the scores of the lessons that are about it."""
+        if not failures:
+            return []
+        relevance = self._study.relevance
+        errors = [failure.instances(1)[0].story.error for failure in failures]
+        moments = [
+            moment_weights(MomentText(f"{failure.action}\n{failure.cause.form}", error))
+            for failure, error in zip(failures, errors, strict=True)
+        ]
+        hitting = self._triggers_hitting(errors)
+        found: list[dict[str, float]] = [{} for _ in failures]
+        for lesson in self._study.library:
+            if lesson.status == "archived":
+                continue
+            weights = relevance.weights(lesson.name)
+            for number, moment in enumerate(moments):
+                similarity = score.similarity(moment, weights, relevance.discounts)
+                triggers = hitting[number].get(lesson.name, ())
+                specificity = 0.0
+                if triggers:
+                    measured = trigger_specificity(errors[number], triggers, relevance.discounts)
+                    specificity = measured or 0.0
+                if (probability := score.probability(similarity, specificity)) >= ABOUT:
+                    found[number][lesson.name] = probability
+        return found
+
+    def _triggers_hitting(self, errors: list[str]) -> list[dict[str, list[Trigger]]]:
+        """For each error, by lesson."""
+        source = [(0, int(Source.TOOL_OUTPUT))]
+        corpus = flat_corpus([[Piece(Kind.PROMPT, error, 1, 0, 0, source) for error in errors]])
+        found: list[dict[str, list[Trigger]]] = [{} for _ in errors]
+        for loaded in self._study.tally.libraries.values():
+            hits = find_hits(corpus, loaded.queries)
+            for rule in loaded.rules:
+                for trigger in rule.triggers:
+                    if len(hits[trigger.query]):
+                        for number in pieces_hit(hits[trigger.query]).tolist():
+                            found[number].setdefault(rule.name, []).append(trigger)
+        return found
+
+    def _cover(self, failure: Failure, lesson: str, relevance: float) -> Cover:
+        study = self._study
+        emitted = study.tally.injections_of(lesson)
+        emitted = emitted[np.isin(emitted["session"], failure.sessions)]
+        arrived = emitted[emitted["delivery"] != Delivery.LOST]
+        failing_line = dict(failure.firsts[["session", "line"]].tolist())
+        in_time = {
+            session
+            for session, piece in arrived[["session", "piece"]].tolist()
+            if is_in_time(study.history, session, piece, failing_line[session])
+        }
+        missed = np.setdiff1d(failure.sessions, arrived["session"])
+        after = len(failure.sessions) - len(missed) - len(in_time)
+        reasons = [TOO_LATE] if after else []
+        reasons += self._why_never(lesson, missed, emitted["session"])
+        added = self._creation_times.get(lesson)
+        return Cover(
+            lesson=lesson,
+            relevance=relevance,
+            before=len(in_time),
+            after=after,
+            never=len(missed),
+            why=" ".join(reasons),
+            rates=None if added is None else before_and_after(study.history, failure, added),
+            trial=trial(study.ledger.runs, failure, lesson),
+        )
+
+    def _why_never(self, lesson: str, missed: Array, emitting: Array) -> list[str]:
+        """A sentence for each reason."""
+        history = self._study.history
+        emitted = set(emitting.tolist())
+        matched = set(self._study.tally.matched(lesson).tolist())
+        sessions_by_reason: dict[str, int] = {}
+        for session in missed.tolist():
+            info = history.sessions[session]
+            if info.absence:
+                reason = f"the session {info.absence}"
+            elif session in emitted:
+                reason = RUNTIMES[info.runtime].loss(self._study.tally.libraries[info.runtime])
+            elif session in matched:
+                reason = "it matches, but a limit, pause or gate holds it back (`preview --why`)"
+            else:
+                reason = self._why_unmatched(lesson, info.runtime)
+            sessions_by_reason[reason] = sessions_by_reason.get(reason, 0) + 1
+        return [
+            f"Never in {count(sessions, 'session')}: {reason}."
+            for reason, sessions in sessions_by_reason.items()
+        ]
+
+    def _why_unmatched(self, lesson: str, runtime: str) -> str:
+        if skip := self._study.snapshot.why_silent(runtime, lesson):
+            return f"{runtime} cannot match it: {skip.reason}"
+        if Source.TOOL_OUTPUT in RUNTIMES[runtime].never_reads:
+            return f"{runtime} never reads an error, and nothing else matches"
+        return f"none of its triggers is in what {runtime} reads"
+
+    @cached_property
+    def _creation_times(self) -> dict[str, float]:
+        return creation_times(self._study.library, Identities(self._study.library))

@@ -1,0 +1,228 @@
+"""Drafts a lesson from a recurring failure, or from one step of a transcript."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from lessonlab.advice.failures.coverage import TOO_LATE
+from lessonlab.advice.failures.recurring import (
+    LEAST_SESSIONS,
+    Failure,
+    failure_with_id,
+    recurring_failures,
+)
+from lessonlab.advice.failures.triggers import Proposal, Subject, early_warning, replayed
+from lessonlab.advice.failures.wording import (
+    as_code,
+    as_rule,
+    committable,
+    committable_error,
+    keyword_in,
+)
+from lessonlab.changes.promote import SOUL
+from lessonlab.errors import LabError
+from lessonlab.evidence.study import Study
+from lessonlab.replay.calls.actions import SCRIPT, Action
+from lessonlab.replay.calls.causes import Sort, general_form
+from lessonlab.replay.calls.recorder import Occurrence, Recorder
+from lessonlab.runtimes.registry import RUNTIMES
+from lessonlab.scenarios.masking import Masking, as_plain_text
+from lessonlab.text import count, one_line
+from lessonlab.transcripts.session import Part, Session, Source
+
+_SESSIONS_READ = 50
+_STEP_CHARACTERS = 300
+_MASKING_CONTEXT = 4000
+"""Masking reads past the excerpt's end, because half a secret looks like none."""
+_STEP_ROLES = {Source.USER: "user", Source.AGENT: "assistant", Source.TOOL_OUTPUT: "tool"}
+
+
+class Turn(NamedTuple):
+    """A message of a scenario."""
+
+    role: str
+    text: str
+
+
+@dataclass(frozen=True)
+class LessonDraft:
+    """A lesson and its scenario, not yet planned. Edit it with `dataclasses.replace`."""
+
+    title: str
+    symptom: str
+    rule: str
+    """Empty if history shows no remedy. The lesson then gets the template's placeholder."""
+    keywords: tuple[str, ...]
+    turns: tuple[Turn, ...]
+    proposals: tuple[Proposal, ...]
+    notes: tuple[str, ...] = ()
+    failure: Failure | None = None
+    error_is_unseen: bool = False
+    """The runtime in use does not read this error, so SOUL.md may be the better place."""
+    is_quoted: bool = False
+    """It holds masked text of one transcript, which the user must see before it is written."""
+
+
+def draft_from(study: Study, source: str, open_session: Callable[[str], Session]) -> LessonDraft:
+    """`source` is a failure's id, or SESSION:LINE."""
+    given, colon, line = source.rpartition(":")
+    if not colon:
+        return draft_from_failure(study, failure_with_id(recurring_failures(study.history), source))
+    if not (given and line.isdecimal()):
+        raise LabError(f"{source!r} is neither a failure's id nor SESSION:LINE.")
+    return draft_from_step(study, open_session(given), int(line))
+
+
+def with_keywords(study: Study, draft: LessonDraft, keywords: Sequence[str]) -> LessonDraft:
+    """With the user's keywords in place of the proposed ones, and replayed as those were."""
+    proposed = {proposal.keyword for proposal in draft.proposals}
+    added = [
+        replayed(study, text, "given", draft.failure) for text in keywords if text not in proposed
+    ]
+    return replace(draft, keywords=tuple(keywords), proposals=(*draft.proposals, *added))
+
+
+def draft_from_failure(study: Study, failure: Failure) -> LessonDraft:
+    """Only the general form is used: no text of any one call."""
+    if failure.cause.sort is not Sort.MISTAKE:
+        return _about_a_call(study, failure)
+    stories = [instance.story for instance in failure.instances(_SESSIONS_READ)]
+    error = committable_error(failure.cause.form, stories)
+    keyword = keyword_in(error)
+    on_error = replayed(study, keyword, "error", failure) if keyword else None
+    is_unseen = on_error is not None and 2 * on_error.failing < len(failure.sessions)
+    proposals = tuple(filter(None, [on_error, early_warning(study, failure)]))
+    notes = list(_trigger_notes(study, failure, proposals, is_unseen=is_unseen))
+    if failure.names:
+        notes.append(
+            "The names in the error are left out. Add one to the rule if it is not private."
+        )
+    return LessonDraft(
+        title=f"Avoid “{keyword or error}”",
+        symptom=f"{as_code(failure.action)} fails with “{error}”.",
+        rule=_rule(failure),
+        keywords=_chosen(proposals),
+        turns=(*_call_turns(failure.action), Turn("tool", error)),
+        proposals=proposals,
+        notes=tuple(notes),
+        failure=failure,
+        error_is_unseen=is_unseen,
+    )
+
+
+def _about_a_call(study: Study, failure: Failure) -> LessonDraft:
+    """A rejection or a red check has no error to match, only the call."""
+    action = failure.action
+    turns = _call_turns(action)
+    on_call = replayed(study, action, "command", failure) if turns else None
+    proposals = tuple(filter(None, [on_call, early_warning(study, failure)]))
+    notes = [TOO_LATE] if on_call else []
+    if not _chosen(proposals):
+        notes.append(f"Nothing in it makes a trigger. Give a keyword, or put the rule in {SOUL}.")
+    return LessonDraft(
+        title=f"Before {action or 'going on'}",
+        symptom=f"{committable(failure.title)}.",
+        rule="",
+        keywords=_chosen(proposals),
+        turns=turns,
+        proposals=proposals,
+        notes=tuple(notes),
+        failure=failure,
+    )
+
+
+def _call_turns(action: str) -> tuple[Turn, ...]:
+    """A scenario can hold a command, but no other call. Tools' names have capitals or `_`."""
+    is_command = action.islower() and "_" not in action and action != SCRIPT
+    return (Turn("command", action),) if is_command else ()
+
+
+def _chosen(proposals: tuple[Proposal, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(proposal.keyword for proposal in proposals if proposal.chosen))
+
+
+def _rule(failure: Failure) -> str:
+    recurring = (found for found in failure.recoveries if found.sessions >= LEAST_SESSIONS)
+    return next((as_rule(found.remedy) for found in recurring), "")
+
+
+def _trigger_notes(
+    study: Study, failure: Failure, proposals: tuple[Proposal, ...], *, is_unseen: bool
+) -> Iterator[str]:
+    by_subject = {proposal.on: proposal for proposal in proposals}
+    if "error" not in by_subject:
+        yield "Too little of the error is general enough for a keyword."
+    elif is_unseen:
+        sessions = study.history.sessions
+        runtimes = sorted({sessions[number].runtime for number in failure.sessions.tolist()})
+        unseen = len(failure.sessions) - by_subject["error"].failing
+        why = "; ".join(RUNTIMES[name].why_unread(Source.TOOL_OUTPUT) for name in runtimes)
+        yield (
+            f"{' and '.join(runtimes)} cannot see this error in {unseen:,} of "
+            f"{count(len(failure.sessions), 'session')}: it is {why}. "
+            f"A rule in {SOUL} is always read, and `lessonlab promote` moves this one there."
+        )
+    else:
+        yield TOO_LATE
+    if by_subject.keys() <= {"error"}:
+        yield "No prompt or command in history predicts this failure."
+    elif "prompt" in by_subject:
+        yield "The phrase from prompts is not written unless you give it as a keyword."
+
+
+def draft_from_step(study: Study, session: Session, line: int) -> LessonDraft:
+    recorder = Recorder()
+    for message in session.messages:
+        recorder.note(message)
+    for found in recorder.finish().occurrences:
+        if found.cause.sort is Sort.MISTAKE and line in (found.line, found.result_line):
+            return _from_one_failure(study, found)
+    parts = [part for message in session.messages if message.line == line for part in message.parts]
+    telling = [part for part in parts if part.text.strip()]
+    if not telling:
+        raise LabError(f"Line {line} of {session.id} holds no prompt, reply, call or result.")
+    calls = (part for part in telling if part.source is Source.TOOL_INPUT)
+    return _from_one_part(study, next(calls, telling[0]))
+
+
+def _from_one_failure(study: Study, found: Occurrence) -> LessonDraft:
+    error = committable_error(found.cause.form, [found.story])
+    turns = (*_call_turns(found.action), Turn("tool", error))
+    symptom = f"{as_code(found.action)} fails with “{error}”."
+    rule = as_rule(found.remedy) if any(found.remedy) else ""
+    return _quoting(study, keyword_in(error), "error", symptom, rule, turns)
+
+
+def _from_one_part(study: Study, part: Part) -> LessonDraft:
+    if part.source is Source.TOOL_INPUT:
+        action = Action(part)
+        text = _masked_start(action.script or action.shown)
+        turns = (Turn("command", text),)
+        is_command = bool(_call_turns(action.programs[0])) and action.programs[0] in text
+        keyword = action.programs[0] if is_command else ""
+        return _quoting(study, keyword, "command", f"About to run “{text}”.", "", turns)
+    text = _masked_start(part.text)
+    turns = (Turn(_STEP_ROLES.get(part.source, "user"), text),)
+    keyword = keyword_in(general_form(text, set()).form)
+    on: Subject = "error" if part.source is Source.TOOL_OUTPUT else "prompt"
+    return _quoting(study, keyword, on, f"Text such as “{text}”.", "", turns)
+
+
+def _masked_start(text: str) -> str:
+    plain = as_plain_text(text.strip()[:_MASKING_CONTEXT])
+    return one_line(Masking.for_sharing(plain).between(0, _STEP_CHARACTERS))
+
+
+def _quoting(
+    study: Study, keyword: str, on: Subject, symptom: str, rule: str, turns: tuple[Turn, ...]
+) -> LessonDraft:
+    proposals = (replayed(study, keyword, on, None),) if keyword else ()
+    return LessonDraft(
+        title=f"Avoid “{keyword}”" if keyword and on == "error" else "",
+        symptom=symptom,
+        rule=rule,
+        keywords=_chosen(proposals),
+        turns=turns,
+        proposals=proposals,
+        is_quoted=True,
+    )

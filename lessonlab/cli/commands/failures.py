@@ -1,0 +1,118 @@
+"""`lessonlab failures`."""
+
+from collections.abc import Sequence
+
+import click
+from msgspec import Struct
+from rich.console import RenderableType
+
+from lessonlab.advice.failures.recurring import Failure, failure_with_id, recurring_failures
+from lessonlab.advice.failures.report import Row, measured
+from lessonlab.cli.invocation import Invocation
+from lessonlab.cli.options import Texts, all_rows, command
+from lessonlab.cli.shapes.failures import FailureJson
+from lessonlab.replay.calls.causes import Sort
+from lessonlab.text import count
+from lessonlab.views.elements import QUIET, WARN, notes, plain, sections
+from lessonlab.views.failures import failure_detail, failure_lists
+from lessonlab.views.overview import needs
+
+_MISTAKES_SHOWN = 15
+_OTHERS_SHOWN = 3
+_EXAMPLES_IN_DETAIL = 5
+
+
+class FailuresJson(Struct):
+    sessions: int
+    failures: list[FailureJson]
+    stops: list[FailureJson]
+    routine: list[FailureJson]
+    not_shown: int
+
+
+@command("failures", writes=True)
+@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.option("--limit", type=click.IntRange(1), metavar="N", help="At most N rows in each list.")
+@click.option("--brief", is_flag=True, help="Only each row's title and figures.")
+@click.option("--dismiss", multiple=True, metavar="ID", help="Do not show this one again.")
+@click.option("--undismiss", multiple=True, metavar="ID", help="Show it again.")
+@all_rows
+def failures(
+    call: Invocation,
+    ids: Texts,
+    limit: int | None,
+    brief: bool,
+    dismiss: Texts,
+    undismiss: Texts,
+    everything: bool,
+) -> None:
+    """List the failed tool calls that recur across sessions. An id shows one in detail.
+
+    \b
+    lessonlab failures
+    lessonlab failures ID
+    lessonlab new NAME --from ID
+    """
+    study = call.study
+    recurring = recurring_failures(study.history)
+    asked_for = [failure_with_id(recurring, given) for given in ids]
+    hidden = _dismissing(call, recurring, dismiss, undismiss)
+    listable = [failure for failure in recurring if everything or failure.key not in hidden]
+    if limit or not everything:
+        listable = _foremost(listable, limit)
+    rows = measured(study, asked_for or listable)
+    not_shown = len(recurring) - len(rows)
+
+    def shapes(sort: Sort) -> list[FailureJson]:
+        own = [row for row in rows if row.failure.cause.sort is sort]
+        if brief:
+            return list(map(FailureJson.brief, own))
+        examples = _EXAMPLES_IN_DETAIL if ids else 1
+        return [FailureJson.full(row, examples, dismissed=row.failure.key in hidden) for row in own]
+
+    def view() -> RenderableType:
+        if ids:
+            return sections(*(failure_detail(row, len(study.history)) for row in rows))
+        lists = failure_lists(rows, brief=brief) if rows else None
+        summary = plain(_summary(rows, not_shown, len(study.history)), QUIET)
+        return sections(lists, summary, notes(needs(study), WARN))
+
+    reply = FailuresJson(
+        sessions=len(study.history),
+        failures=shapes(Sort.MISTAKE),
+        stops=shapes(Sort.STOP),
+        routine=shapes(Sort.ROUTINE),
+        not_shown=not_shown,
+    )
+    call.reply(reply, view)
+
+
+def _dismissing(
+    call: Invocation, recurring: list[Failure], dismiss: Texts, undismiss: Texts
+) -> set[str]:
+    """Returns the keys that are then dismissed. One bad id, and nothing changes."""
+    added = {failure_with_id(recurring, given).key for given in dismiss}
+    removed = {failure_with_id(recurring, given).key for given in undismiss}
+    if not call.dry_run:
+        for key in added | removed:
+            call.workbench.dismiss(key, dismissed=key not in removed)
+    return (call.workbench.dismissed() | added) - removed
+
+
+def _foremost(recurring: list[Failure], limit: int | None) -> list[Failure]:
+    chosen = []
+    for sort in Sort:
+        usual = _MISTAKES_SHOWN if sort is Sort.MISTAKE else _OTHERS_SHOWN
+        chosen += [failure for failure in recurring if failure.cause.sort is sort][: limit or usual]
+    return chosen
+
+
+def _summary(rows: Sequence[Row], not_shown: int, history_size: int) -> str:
+    sentences = []
+    if rows:
+        sentences.append("`failures ID` shows one, and `new NAME --from ID` makes it a lesson.")
+    elif not not_shown:
+        sentences.append(f"No failure recurs in {count(history_size, 'session')}.")
+    if not_shown:
+        sentences.append(f"--all shows {not_shown:,} more.")
+    return " ".join(sentences)

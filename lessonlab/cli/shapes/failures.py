@@ -1,0 +1,171 @@
+"""Recurring failures, and drafts of lessons about them, as JSON."""
+
+from typing import Self
+
+from msgspec import UNSET, Struct, UnsetType
+
+from lessonlab.advice.failures.coverage import Cover
+from lessonlab.advice.failures.drafting import LessonDraft
+from lessonlab.advice.failures.impact import BeforeAndAfter
+from lessonlab.advice.failures.recurring import Instance
+from lessonlab.advice.failures.report import Row
+from lessonlab.advice.failures.wording import in_words
+from lessonlab.cli.shapes.encoding import iso
+
+_MOST_LISTED = 5
+
+
+class RatesJson(Struct):
+    added: str | None
+    failing_before: int
+    sessions_before: int
+    failing_after: int
+    sessions_after: int
+
+    @classmethod
+    def of(cls, rates: BeforeAndAfter) -> Self:
+        return cls(iso(rates.added), *rates.before, *rates.after)
+
+
+class TrialJson(Struct):
+    effect: float
+    low: float
+    high: float
+    p: float
+    n_kept: int
+    n_withheld: int
+
+
+class CoverJson(Struct):
+    lesson: str
+    relevance: float
+    arrives: str
+    before: int
+    after: int
+    never: int
+    why: str
+    observed: RatesJson | None
+    randomized: TrialJson | None
+
+    @classmethod
+    def of(cls, cover: Cover) -> Self:
+        return cls(
+            lesson=cover.lesson,
+            relevance=round(cover.relevance, 3),
+            arrives=cover.arrives,
+            before=cover.before,
+            after=cover.after,
+            never=cover.never,
+            why=cover.why,
+            observed=RatesJson.of(cover.rates) if cover.rates else None,
+            randomized=TrialJson(*cover.trial) if cover.trial else None,
+        )
+
+
+class InstanceJson(Struct):
+    session: str
+    line: int
+    call: str
+    error: str
+    then: list[str]
+    said: str
+
+    @classmethod
+    def of(cls, instance: Instance) -> Self:
+        story = instance.story
+        session = instance.session.id
+        return cls(session, instance.line, story.call, story.error, story.then, story.said)
+
+
+class NameJson(Struct):
+    name: str
+    sessions: int
+    instead: str
+
+
+class RecoveryJson(Struct):
+    next: str
+    sessions: int
+
+
+class FailureJson(Struct):
+    """A brief one leaves out the fields that have a default."""
+
+    id: str
+    failure: str
+    sessions: int
+    calls: int
+    tokens: int
+    arrives: str | None
+    example: str | UnsetType = UNSET
+    occurrences: int | UnsetType = UNSET
+    trend: list[float] | UnsetType = UNSET
+    last_seen: str | UnsetType | None = UNSET
+    dismissed: bool | UnsetType = UNSET
+    names: list[NameJson] | UnsetType = UNSET
+    recoveries: list[RecoveryJson] | UnsetType = UNSET
+    lessons: list[CoverJson] | UnsetType = UNSET
+    examples: list[InstanceJson] | UnsetType = UNSET
+
+    @classmethod
+    def brief(cls, row: Row) -> Self:
+        failure = row.failure
+        return cls(
+            id=failure.id,
+            failure=failure.title,
+            sessions=len(failure.sessions),
+            calls=failure.calls,
+            tokens=failure.tokens,
+            arrives=row.covers[0].arrives if row.covers else None,
+        )
+
+    @classmethod
+    def full(cls, row: Row, examples: int, *, dismissed: bool) -> Self:
+        failure = row.failure
+        shape = cls.brief(row)
+        shape.examples = list(map(InstanceJson.of, failure.examples(examples)))
+        shape.example = shape.examples[0].error
+        shape.occurrences = len(failure.rows)
+        shape.trend = [round(rate, 3) for rate in row.trend]
+        shape.last_seen = iso(failure.last_seen)
+        shape.dismissed = dismissed
+        shape.names = [NameJson(*name) for name in failure.names[:_MOST_LISTED]]
+        shape.recoveries = [
+            RecoveryJson(in_words(remedy), sessions)
+            for remedy, sessions in failure.recoveries[:_MOST_LISTED]
+        ]
+        shape.lessons = list(map(CoverJson.of, row.covers))
+        return shape
+
+
+class ProposalJson(Struct):
+    keyword: str
+    on: str
+    sessions: int
+    failing: int | None
+    in_time: int | None
+
+
+class DraftJson(Struct):
+    title: str
+    symptom: str
+    rule: str
+    keywords: list[str]
+    triggers: list[ProposalJson]
+    error_is_unseen: bool
+
+    @classmethod
+    def of(cls, draft: LessonDraft) -> Self:
+        triggers = []
+        for found in draft.proposals:
+            failing = found.failing if draft.failure else None
+            in_time = found.in_time if draft.failure else None
+            triggers.append(ProposalJson(found.keyword, found.on, found.sessions, failing, in_time))
+        return cls(
+            title=draft.title,
+            symptom=draft.symptom,
+            rule=draft.rule,
+            keywords=list(draft.keywords),
+            triggers=triggers,
+            error_is_unseen=draft.error_is_unseen,
+        )

@@ -1,0 +1,196 @@
+"""Recurring failures: their lists, one in detail, and the triggers of a draft."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from lessonlab.advice.failures.coverage import Cover
+from lessonlab.advice.failures.drafting import LessonDraft
+from lessonlab.advice.failures.recurring import Failure, Instance, RecurringName
+from lessonlab.advice.failures.report import Row
+from lessonlab.advice.failures.wording import in_words
+from lessonlab.lessons.lesson import stem_of
+from lessonlab.replay.calls.causes import Sort
+from lessonlab.text import count, day
+from lessonlab.views.elements import (
+    GOOD,
+    LABEL_AND_VALUE,
+    NOTE,
+    QUIET,
+    WARN,
+    Cell,
+    Column,
+    heading,
+    line,
+    number_column,
+    plain,
+    sections,
+    share,
+    signed,
+    sparkline,
+    stack,
+    table,
+)
+
+FAILURE_COLUMNS = (
+    Column("Id"),
+    number_column("Sessions"),
+    Column("Trend"),
+    number_column("Calls"),
+    number_column("Tokens"),
+    Column("Failure", flexible=True),
+)
+HEADINGS = {
+    Sort.MISTAKE: "Recurring failures, by what a lesson could save",
+    Sort.STOP: "Stopped by the user",
+    Sort.ROUTINE: "Work in progress: red tests, lint runs and builds",
+}
+_PROPOSAL_COLUMNS = (
+    Column("Keyword", flexible=True),
+    Column("On"),
+    number_column("Sessions"),
+    number_column("With the failure"),
+    number_column("In time"),
+)
+_ARRIVALS = {"before": "arrives in time", "after": "arrives too late", "never": "never arrives"}
+_ARRIVAL_STYLES = {"before": GOOD, "after": WARN, "never": WARN}
+_NAMES_LISTED = 2
+_DETAILS_LISTED = 5
+_SAYINGS_SEARCHED = 10
+
+
+def failure_cells(row: Row) -> list[Cell]:
+    """One line, for FAILURE_COLUMNS."""
+    failure = row.failure
+    return [
+        plain(failure.id, QUIET),
+        f"{len(failure.sessions):,}",
+        sparkline(row.trend),
+        f"{failure.calls:,}",
+        f"{failure.tokens:,}",
+        plain(failure.title),
+    ]
+
+
+def failure_lists(rows: Sequence[Row], *, brief: bool = False) -> RenderableType:
+    """A table for each sort that has rows."""
+    tables = []
+    for sort, title in HEADINGS.items():
+        cells = [_cells(row, brief=brief) for row in rows if row.failure.cause.sort is sort]
+        if cells:
+            tables.append(stack(heading(title), table(FAILURE_COLUMNS, cells)))
+    return sections(*tables)
+
+
+def _cells(row: Row, *, brief: bool) -> list[Cell]:
+    *figures, title = failure_cells(row)
+    if brief:
+        return [*figures, title]
+    return [*figures, Text("\n").join([plain(row.failure.title), *_gist(row)])]
+
+
+def _gist(row: Row) -> Iterator[Text]:
+    failure = row.failure
+    if failure.names:
+        yield plain(f"  {'; '.join(map(_name, failure.names[:_NAMES_LISTED]))}", NOTE)
+    if failure.cause.sort is Sort.MISTAKE and failure.recoveries:
+        remedy, sessions = failure.recoveries[0]
+        yield plain(f"  next: {in_words(remedy)} ({sessions:,})", QUIET)
+    if failure.cause.sort is Sort.STOP and (said := _latest_words(failure)):
+        yield plain("  ").append_text(line(f"“{said[:100]}”", QUIET))
+    for cover in row.covers[:1]:
+        arrival = f"  {stem_of(cover.lesson)} {_ARRIVALS[cover.arrives]}"
+        yield plain(arrival, _ARRIVAL_STYLES[cover.arrives])
+
+
+def _latest_words(failure: Failure) -> str:
+    sayings = (example.story.said for example in failure.examples(_SAYINGS_SEARCHED))
+    return next(filter(None, sayings), "")
+
+
+def _name(recurring: RecurringName) -> str:
+    text = f"{recurring.name} in {count(recurring.sessions, 'session')}"
+    return f"{text}, where {recurring.instead} worked" if recurring.instead else text
+
+
+def failure_detail(row: Row, history_size: int, examples: int = 3) -> RenderableType:
+    failure = row.failure
+    times = count(len(failure.rows), "time")
+    facts: list[list[Cell]] = [
+        ["Sessions", f"{share(len(failure.sessions), history_size)}, {times} in all"],
+        ["Trend", f"{sparkline(row.trend)}  last on {day(failure.last_seen)}"],
+        ["Cost", f"{count(failure.calls, 'call')} and {count(failure.tokens, 'token')}"],
+    ]
+    if failure.names:
+        facts.append(["Names", "\n".join(map(_name, failure.names[:_DETAILS_LISTED]))])
+    if failure.recoveries:
+        remedies = (
+            f"{in_words(remedy)}, in {count(sessions, 'session')}"
+            for remedy, sessions in failure.recoveries[:_DETAILS_LISTED]
+        )
+        facts.append(["Next", "\n".join(remedies)])
+    covers = list(map(_cover, row.covers))
+    if failure.cause.sort is Sort.MISTAKE and not covers:
+        covers = [plain("No lesson is about it.")]
+    return sections(
+        stack(heading(failure.title), table(LABEL_AND_VALUE, facts, header=False)),
+        *covers,
+        *map(_example, failure.examples(examples)),
+    )
+
+
+def _cover(cover: Cover) -> RenderableType:
+    title = f"{cover.lesson} is about it, and {_ARRIVALS[cover.arrives]}."
+    counts = (
+        f"Replayed, it comes before the failure in {count(cover.before, 'session')}, "
+        f"after it in {cover.after:,}, and never in {cover.never:,}."
+    )
+    return stack(
+        plain(title, _ARRIVAL_STYLES[cover.arrives]),
+        plain(f"{counts} {cover.why}"),
+        plain(_rates(cover)),
+        plain(_trial(cover)),
+    )
+
+
+def _rates(cover: Cover) -> str:
+    if cover.rates is None:
+        return "Before and after: – (git does not know when the lesson was added)."
+    added, before, after = cover.rates
+    return (
+        f"The failure's rate was {share(*before)} before the lesson was added on {day(added)}, "
+        f"and {share(*after)} after. That is an association, not an effect."
+    )
+
+
+def _trial(cover: Cover) -> str:
+    if (trial := cover.trial) is None:
+        return "Randomized effect: – (too few dropout draws, or none of them differ)."
+    return (
+        f"Randomized effect: {signed(trial.effect)} such failures a session (95% interval "
+        f"{signed(trial.low)} to {signed(trial.high)}; {trial.n_kept:,} kept, "
+        f"{trial.n_withheld:,} withheld)."
+    )
+
+
+def _example(example: Instance) -> RenderableType:
+    story = example.story
+    texts = [("call", story.call), ("error", story.error), ("said", story.said)]
+    texts += [("then", call) for call in story.then]
+    rows = [[plain(label, NOTE), plain(text.strip())] for label, text in texts if text]
+    place = plain(f"{day(example.session.ended)} {example.place}", QUIET)
+    return stack(place, table(LABEL_AND_VALUE, rows, header=False))
+
+
+def proposals_view(draft: LessonDraft) -> RenderableType | None:
+    """Each trigger with its replay. Those that will not be written are dim."""
+    rows = []
+    for proposal in draft.proposals:
+        style = "" if proposal.keyword in draft.keywords else QUIET
+        cells: list[Cell] = [plain(proposal.keyword, style), proposal.on, f"{proposal.sessions:,}"]
+        if draft.failure:
+            failing = len(draft.failure.sessions)
+            cells += [f"{proposal.failing:,}/{failing:,}", f"{proposal.in_time:,}/{failing:,}"]
+        rows.append(cells)
+    return table(_PROPOSAL_COLUMNS[: len(rows[0])], rows) if rows else None
