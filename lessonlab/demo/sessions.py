@@ -88,7 +88,10 @@ class _Transcript:
 def simulate_session(
     rng: random.Random, started: float, lessons: Sequence[Lesson], length: int | None = None
 ) -> Simulated:
-    """`length` is the number of episodes after the first, and is drawn if it is not given."""
+    """`length` is the number of episodes after the first, and is drawn if it is not given.
+
+    Only a session of drawn length can end with the planted failure.
+    """
     chosen = _choose_episodes(rng, length)
     transcript = _Transcript(started)
     for episode in chosen:
@@ -96,7 +99,7 @@ def simulate_session(
     session_id = _new_id(rng)
     # With a generator of its own, the planted failure has no bearing on any other figure.
     planting = random.Random(session_id)
-    if planting.random() < _PLANTED_CHANCE:
+    if length is None and planting.random() < _PLANTED_CHANCE:
         transcript.add(planting, planting.choice(episodes("planted.yaml")), [])
     text = "".join(transcript.lines)
     return Simulated(session_id, chosen[0]["category"], started, transcript.now, chosen, text)
