@@ -19,6 +19,7 @@ OVERLAP = "word overlap"
 SEVERAL = "several causes"
 SCORED_HITS = 48
 """A trigger with more hits is scored on a fair sample of this many."""
+_LEAST_SCORED_HITS = 6
 _TRIGGER_BITS = (1 << Channel.DESCRIPTOR) - 1
 
 
@@ -118,12 +119,14 @@ def _first_hits(tally: Tally, by_runtime: dict[str, Trigger]) -> Sightings:
     return Sightings(sessions[firsts], pieces[firsts])
 
 
-def trigger_precision(study: Study, trigger: TriggerFigures) -> Precision | None:
+def trigger_precision(
+    study: Study, trigger: TriggerFigures, most: int = SCORED_HITS
+) -> Precision | None:
     """The share of its hits that look right, or None if it has none."""
     if not trigger.sessions:
         return None
     hits = trigger.hits
-    sample = np.argsort(sampling.draws(hits.sessions))[:SCORED_HITS]
+    sample = np.argsort(sampling.draws(hits.sessions))[:most]
     probabilities = study.relevance.at(
         trigger.lesson,
         hits.sessions[sample],
@@ -157,20 +160,23 @@ def causes_of(study: Study) -> list[Cause]:
 
 
 def _trigger_causes(study: Study) -> Iterator[Cause]:
+    """Where many triggers hit, each gets a smaller sample, and so a wider interval."""
     tally = study.tally
-    for done, lesson in enumerate(tally.names):
-        study.progress("Scoring keywords", done, len(tally.names))
-        if tally.is_unknown(lesson):
-            continue
-        for trigger in trigger_figures(tally, lesson):
-            yield Cause(
-                kind=trigger.key.channel.label,
-                sessions=trigger.sessions,
-                injections=len(trigger.alone),
-                tokens=trigger.tokens,
-                precision=trigger_precision(study, trigger),
-                trigger=trigger,
-            )
+    known = (lesson for lesson in tally.names if not tally.is_unknown(lesson))
+    triggers = [trigger for lesson in known for trigger in trigger_figures(tally, lesson)]
+    hitting = sum(trigger.sessions > 0 for trigger in triggers)
+    share = sampling.SCORED_INJECTIONS // max(hitting, 1)
+    most = min(max(share, _LEAST_SCORED_HITS), SCORED_HITS)
+    for done, trigger in enumerate(triggers):
+        study.progress("Scoring keywords", done, len(triggers))
+        yield Cause(
+            kind=trigger.key.channel.label,
+            sessions=trigger.sessions,
+            injections=len(trigger.alone),
+            tokens=trigger.tokens,
+            precision=trigger_precision(study, trigger, most),
+            trigger=trigger,
+        )
 
 
 def _pooled(study: Study, kind: str, rows: Array) -> Cause:

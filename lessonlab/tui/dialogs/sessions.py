@@ -16,9 +16,13 @@ from lessonlab.text import count, day
 from lessonlab.tui.dialogs.general import Picker
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import ShowPreview
-from lessonlab.views.elements import NOTE, QUIET, Cell, Column, highlighted, line
+from lessonlab.views.elements import NOTE, QUIET, Cell, Column, line
+from lessonlab.views.hits import hit_line
 
 _COLUMNS = (Column("Day"), Column("Session"), Column(), Column("Text", flexible=True))
+_WIDEST_FRAME = 130
+_BESIDE_TEXT = 40
+"""The most that the frame, the other columns and the scroll bar take."""
 
 
 class Remark(NamedTuple):
@@ -122,6 +126,7 @@ class Matches(SessionList):
         def remark(number: int) -> Remark:
             example = self._study.searcher.example(number, int(first_hits[number]), self._queries)
             excerpt = example.excerpt
-            return Remark(excerpt.source.label, highlighted(excerpt, 14), excerpt.line)
+            text = hit_line(excerpt, min(self.app.size.width, _WIDEST_FRAME) - _BESIDE_TEXT)
+            return Remark(excerpt.source.label, text, excerpt.line)
 
         self.list_sessions(np.flatnonzero(first_hits >= 0).tolist(), remark)

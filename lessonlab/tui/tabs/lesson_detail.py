@@ -64,7 +64,7 @@ class LessonDetail(Horizontal):
         if profile.hits:
             self._hits.show(HitLines(profile.hits))
         elif profile.overlaps:
-            set_title(self._hits, "No trigger hits; word overlap injects it")
+            set_title(self._hits, "Injected by word overlap")
             self._hits.show(HitLines(profile.overlaps))
         else:
             self._hits.show(plain(_NO_MATCH if sessions else _NO_SESSIONS, QUIET))
