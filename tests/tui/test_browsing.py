@@ -16,14 +16,14 @@ async def test_a_rate_leads_to_its_sessions_and_their_timeline(root):
         await lab.see("matches: 9 sessions")
         await lab.type("worktree add ../a")
         await lab.press("enter")
-        await lab.see("● worktree injected")
+        await lab.see("right, injected, but lost")
         await lab.press("y")
         await lab.type("quote")
         await lab.press("enter")
         await lab.see("only in the agent's own words, which gptme-hook never reads")
         await lab.press("r")
         await lab.see("gptme (approximate)")
-        await lab.see("● quote injected")
+        await lab.see("● quote ~")
 
 
 @in_event_loop
