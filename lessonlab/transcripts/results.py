@@ -94,7 +94,8 @@ def _gptme_command(output: str) -> Verdict:
     if exit_line is None:
         return _SUCCESS
     # The heading repeats the command, which is no part of the error.
-    _, _, streams = output[: exit_line.start()].partition("`\n\n")
+    is_fenced = output.partition("\n")[0].endswith(":")
+    _, _, streams = output[: exit_line.start()].partition("\n```\n\n" if is_fenced else "\n")
     lines = _GPTME_FENCE.sub("", streams).strip().split("\n")
     return Verdict(Outcome.FAILED, "\n".join(map(_without_backticks, lines)))
 

@@ -1,6 +1,7 @@
 """Recurring failures: their lists, one in detail, and the triggers of a draft."""
 
 from collections.abc import Iterator, Sequence
+from textwrap import shorten
 
 from rich.console import RenderableType
 from rich.text import Text
@@ -22,7 +23,6 @@ from lessonlab.views.elements import (
     Cell,
     Column,
     heading,
-    line,
     number_column,
     plain,
     sections,
@@ -58,6 +58,7 @@ _ARRIVAL_STYLES = {"before": GOOD, "after": WARN, "never": WARN}
 _NAMES_LISTED = 2
 _DETAILS_LISTED = 5
 _SAYINGS_SEARCHED = 10
+_SAYING_WIDTH = 72
 
 
 def failure_cells(row: Row) -> list[Cell]:
@@ -93,14 +94,14 @@ def _cells(row: Row, *, brief: bool) -> list[Cell]:
 def _gist(row: Row) -> Iterator[Text]:
     failure = row.failure
     if failure.names:
-        yield plain(f"  {'; '.join(map(_name, failure.names[:_NAMES_LISTED]))}", NOTE)
+        yield plain(f"names: {'; '.join(map(_name, failure.names[:_NAMES_LISTED]))}", NOTE)
     if failure.cause.sort is Sort.MISTAKE and failure.recoveries:
         remedy, sessions = failure.recoveries[0]
-        yield plain(f"  next: {in_words(remedy)} ({sessions:,})", QUIET)
+        yield plain(f"next: {in_words(remedy)} ({sessions:,})", QUIET)
     if failure.cause.sort is Sort.STOP and (said := _latest_words(failure)):
-        yield plain("  ").append_text(line(f"“{said[:100]}”", QUIET))
+        yield plain(f"said: {shorten(said, _SAYING_WIDTH, placeholder='…')}", QUIET)
     for cover in row.covers[:1]:
-        arrival = f"  {stem_of(cover.lesson)} {_ARRIVALS[cover.arrives]}"
+        arrival = f"lesson: {stem_of(cover.lesson)} {_ARRIVALS[cover.arrives]}"
         yield plain(arrival, _ARRIVAL_STYLES[cover.arrives])
 
 

@@ -36,7 +36,7 @@ def test_claude_code_flags_all_of_these_and_its_words_tell_them_apart(output, ou
         ("Ran command: `ls`\n\n```stdout\nReturn code: 1\nx\n```\n\n", OK, ""),
         ("Ran allowlisted command: `ls x`\n\n`no x`\n\nReturn code: 2\n", FAILED, "no x"),
         (
-            "Ran command:\n```bash\na\nb\n```\n\n```stderr\nc\nd\n```\n\nReturn code: 1\n",
+            "Ran command:\n```bash\n`a`\n\nb\n```\n\n```stderr\nc\nd\n```\n\nReturn code: 1\n",
             FAILED,
             "c\nd",
         ),

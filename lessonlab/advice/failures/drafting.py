@@ -98,7 +98,7 @@ def draft_from_failure(study: Study, failure: Failure) -> LessonDraft:
             "The names in the error are left out. Add one to the rule if it is not private."
         )
     return LessonDraft(
-        title=f"Avoid “{keyword or error}”",
+        title=f"Avoid “{keyword or error}” from {failure.action}",
         symptom=f"{as_code(failure.action)} fails with “{error}”.",
         rule=_rule(failure),
         keywords=_chosen(proposals),
