@@ -6,7 +6,7 @@ from lessonlab.replay.calls.actions import Action
 from lessonlab.replay.calls.causes import Sort, diagnose
 from lessonlab.replay.calls.recorder import PATIENCE, Recorder, Remedy
 from lessonlab.transcripts.session import tool_call
-from tests.builders import EPOCH, history_of, session_of, write
+from tests.builders import EPOCH, history_of, said, session_of, write
 from tests.calls import Step, failed, logs, ran, rejected, transcript
 
 
@@ -139,3 +139,16 @@ def test_a_resume_does_not_count_the_calls_that_it_copied(root):
     later = first + transcript("More.", ran("b"), at=999, name="later")
     history = history_of(write(root, {"logs/a.jsonl": first, "logs/b.jsonl": later}))
     assert sorted(history.success(number) for number in range(2)) == [(0, 1), (1, 0)]
+
+
+def test_half_an_emoji_in_a_failing_call_does_not_stop_the_index(root):
+    call = said("assistant", '@shell(a): {"command": "kiln \\ud83d"}')
+    answer = said("system", "Ran command: `kiln`\n\n`bad`\n\nReturn code: 1\n", call_id="a")
+    history = history_of(write(root, {"logs/chat/conversation.jsonl": [call, answer]}))
+    assert history.success(0) == (0, 1)
+
+
+@pytest.mark.parametrize("unit", ["a ", "'a ", "A. ", "a: ", "(", "\n", "a.b", "Ab ", "…, "])
+def test_a_huge_error_keeps_only_a_short_excerpt(unit):
+    (found,) = occurrences(transcript("Go.", failed(unit * 99_999, "error: " + unit * 99_999)))
+    assert max(map(len, (found.cause.form, found.story.error, found.story.call))) <= 400

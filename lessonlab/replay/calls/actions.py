@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from lessonlab.text import one_line
+from lessonlab.text import one_line, printable
 from lessonlab.transcripts.session import Part
 
 SCRIPT = "a script"
@@ -97,7 +97,7 @@ class Action:
     def shown(self) -> str:
         """The call as it was made. It is private."""
         subject = self.script or self.target or next(iter(self._arguments.values()), "")
-        text = one_line(subject[:_READ_CHARACTERS])[:_SHOWN_CHARACTERS]
+        text = printable(one_line(subject[:_READ_CHARACTERS])[:_SHOWN_CHARACTERS])
         return text if self.is_shell else f"{self.tool} {text}".strip()
 
 
