@@ -1,17 +1,24 @@
 """The one keyword chooser, behind suggest, tune, tidy and the editor."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
-from lessonlab.advice.keywords.offers import Kind, Vocabulary
+from lessonlab.advice.keywords.decision import Decision, Dossier, Shared
 from lessonlab.advice.keywords.proposal import LIKELY, Figures, Keyword, Proposal
-from lessonlab.advice.keywords.sample import Belonging, Reach, Sample
+from lessonlab.advice.keywords.sample import Reach
 from lessonlab.changes.draft import ListEdit
 from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
-from lessonlab.replay.searcher import queries_for
+from lessonlab.matching.corpus import Array
+from lessonlab.replay.searcher import Example, queries_for
 from lessonlab.runtimes.model import Channel
+from lessonlab.text import count
+
+_LESSONS_AT_A_TIME = 64
+"""Each batch is one pass over history, and each lesson in it holds a score for every moment."""
+_EXAMPLES = 3
+_SHORT_HISTORY = 20
 
 
 class Chooser:
@@ -19,84 +26,129 @@ class Chooser:
 
     def __init__(self, study: Study) -> None:
         self._study = study
-        self._sample = Sample(study.history, study.progress)
-        self._vocabulary = Vocabulary(study.library)
+        self._shared = Shared(study)
+        self._last_edited: Dossier | None = None
 
     def why_not(self, lesson: Lesson) -> str | None:
         """Why no keyword would help a lesson."""
         if lesson.format.lists_ignored_because or lesson.yaml_problem:
             return "its keywords cannot be edited"
-        skips = [self._study.snapshot.why_silent(r, lesson.name) for r in self._study.runtimes]
-        reasons = [skip.reason for skip in skips if skip and skip.code != "no-triggers"]
-        return reasons[0] if reasons and len(reasons) == len(skips) else None
-
-    def proposals(self, lessons: Iterable[Lesson]) -> list[Proposal]:
-        return [proposal for lesson in lessons if (proposal := self.propose(lesson))]
+        reasons = []
+        for runtime in self._study.runtimes:
+            skip = self._study.snapshot.why_silent(runtime, lesson.name)
+            if skip is None or skip.code == "no-triggers":
+                return None
+            reasons.append(skip.reason)
+        return reasons[0] if reasons else None
 
     def propose(self, lesson: Lesson) -> Proposal | None:
-        if self.why_not(lesson):
-            return None
-        belonging = self._belonging(lesson)
-        noisy = []
-        for keyword in lesson.keywords:
-            reach = belonging.reach(keyword)
-            if len(reach.sessions) >= max(3, self._sample.size / 50) and reach.first.mean() < 0.1:
-                noisy.append(keyword)
-        kept = [keyword for keyword in lesson.keywords if keyword not in noisy]
-        add = self.additions(lesson, kept)
-        if not (kept or add):
-            noisy = noisy[1:]
-        if not (noisy or add):
-            return None
-        edit = ListEdit.of(lesson, [keyword.text for keyword in add], noisy)
-        before = belonging.reach_of(edit.before)
-        after = belonging.reach_of(edit.after)
-        return Proposal(
-            edit=edit,
-            remove=[self._keyword(belonging, text, "Most hits look wrong.") for text in noisy],
-            add=add,
-            searched=self._sample.size,
-            before=_figures(before),
-            after=_figures(after),
-            gained=len(np.setdiff1d(after.sessions[after.best >= LIKELY], before.sessions)),
-            lost=len(np.setdiff1d(before.sessions[before.best >= LIKELY], after.sessions)),
-            doubt=None,
-        )
+        return next(iter(self.proposals([lesson])), None)
+
+    def proposals(self, lessons: Iterable[Lesson]) -> list[Proposal]:
+        """One for each lesson whose keywords can be bettered."""
+        return self._proposed(lessons, lambda dossier: dossier.decide(dossier.lesson.keywords))
+
+    def cuts(self, lessons: Iterable[Lesson]) -> list[Proposal]:
+        """For a library that is still too loud: each drops its lesson's most wasteful keyword."""
+        return self._proposed(lessons, Dossier.cut)
+
+    def matches_per_session(self, lessons: Sequence[Lesson]) -> float:
+        """How many of these lessons' keywords match an average session, counted by the lesson."""
+        sample = self._shared.sample
+        sample.search(keyword for lesson in lessons for keyword in lesson.keywords)
+        return sum(sample.rate(*lesson.keywords) for lesson in lessons if not self.why_not(lesson))
+
+    def _proposed(
+        self, lessons: Iterable[Lesson], decide: Callable[[Dossier], Decision]
+    ) -> list[Proposal]:
+        found = []
+        for dossier in self.dossiers(lessons):
+            decision = decide(dossier)
+            if decision.add or decision.remove:
+                found.append(self._proposal(dossier, decision))
+        return found
 
     def additions(self, lesson: Lesson, keywords: Sequence[str]) -> list[Keyword]:
         """Keywords that would catch moments where the lesson belongs and these do not fire."""
         if self.why_not(lesson):
             return []
-        belonging = self._belonging(lesson)
-        offers = self._vocabulary.reading(lesson).offers
-        said = "\n".join(passage.text.said for passage in belonging.passages())
-        pool = [text for text in offers if text in said and offers[text] is not Kind.NAME]
-        self._sample.search(pool)
-        chosen: list[str] = []
-        while pool:
-            covered = belonging.reach_of([*keywords, *chosen]).sessions
-            gains = {}
-            for text in pool:
-                reach = belonging.reach(text)
-                gains[text] = (reach.first[~np.isin(reach.sessions, covered)] - LIKELY).sum()
-            best = max(pool, key=gains.__getitem__)
-            if gains[best] < 0.7:
-                break
-            chosen.append(best)
-        return [self._keyword(belonging, text, f"It is {offers[text].value}.") for text in chosen]
+        dossier = self._last_edited
+        if dossier is None or dossier.lesson is not lesson:
+            dossier = Dossier(self._shared, lesson)
+            self._shared.sample.search(dossier.phrases_to_try)
+            self._last_edited = dossier
+        added = dossier.extension(keywords).add
+        return [self._addition(dossier, text, reason) for text, reason in added.items()]
 
-    def _belonging(self, lesson: Lesson) -> Belonging:
-        return Belonging(self._sample, self._study.relevance.edited([lesson]), lesson.name)
+    def dossiers(self, lessons: Iterable[Lesson]) -> Iterator[Dossier]:
+        """The evidence on each lesson that keywords can help. Each is large, so keep few."""
+        editable = [lesson for lesson in lessons if not self.why_not(lesson)]
+        for start in range(0, len(editable), _LESSONS_AT_A_TIME):
+            batch = []
+            phrases = []
+            for lesson in editable[start : start + _LESSONS_AT_A_TIME]:
+                self._study.progress("Choosing keywords", start + len(batch), len(editable))
+                batch.append(Dossier(self._shared, lesson))
+                phrases += batch[-1].phrases_to_try
+            self._shared.sample.search(phrases)
+            yield from batch
 
-    def _keyword(self, belonging: Belonging, text: str, reason: str) -> Keyword:
-        reach = belonging.reach(text)
-        queries = queries_for(Channel.KEYWORD, [text])
+    def _proposal(self, dossier: Dossier, decision: Decision) -> Proposal:
+        before = dossier.belonging.reach_of(decision.before)
+        after = dossier.belonging.reach_of(decision.after)
+        lost = _likely_only_in(before, after)
+        return Proposal(
+            edit=ListEdit.of(dossier.lesson, decision.add, decision.remove),
+            remove=[self._removal(dossier, *change) for change in decision.remove.items()],
+            add=[self._addition(dossier, *change) for change in decision.add.items()],
+            searched=self._shared.sample.size,
+            before=_figures(before),
+            after=_figures(after),
+            gained=_likely_only_in(after, before),
+            lost=lost,
+            doubt=self._doubt(dossier, decision),
+        )
+
+    def _doubt(self, dossier: Dossier, decision: Decision) -> str | None:
+        examples = dossier.examples
+        before = self._shared.hits.of(*decision.before)
+        after = self._shared.hits.of(*decision.after)
+        if before & ~after & examples.right:
+            return "A scenario or label that is right would be missed."
+        if after & ~before & examples.wrong:
+            return "It would fire in a scenario or label where it should not."
+        is_shown_by_examples = (before ^ after) & (examples.right | examples.wrong)
+        searched = self._shared.sample.size
+        if searched < _SHORT_HISTORY and not is_shown_by_examples:
+            return f"It rests on only {count(searched, 'session')}."
+        return None
+
+    def _addition(self, dossier: Dossier, text: str, reason: str) -> Keyword:
+        reach = dossier.belonging.reach(text)
+        likeliest = np.argsort(-reach.first, kind="stable")[:_EXAMPLES]
+        return Keyword(text, _figures(reach), reason, self._examples(text, reach, likeliest))
+
+    def _removal(self, dossier: Dossier, text: str, reason: str) -> Keyword:
+        reach = dossier.belonging.reach(text)
+        ranked = np.argsort(reach.first, kind="stable")
+        parts = np.array_split(ranked, _EXAMPLES)
+        typical = np.array([part[len(part) // 2] for part in parts if len(part)], int)
+        return Keyword(text, _figures(reach), reason, self._examples(text, reach, typical))
+
+    def _examples(self, keyword: str, reach: Reach, places: Array) -> list[Example]:
+        queries = queries_for(Channel.KEYWORD, [keyword])
         examples = []
-        for place in np.argsort(-reach.first)[:3]:
-            piece = self._sample.piece_at(reach.rows[place])
-            examples.append(self._study.searcher.example(reach.sessions[place], piece, queries))
-        return Keyword(text, _figures(reach), reason, examples)
+        for place in places.tolist():
+            session = int(reach.sessions[place])
+            piece = self._shared.sample.piece_at(reach.rows[place])
+            examples.append(self._study.searcher.example(session, piece, queries))
+        return examples
 
 
 def _figures(reach: Reach) -> Figures:
     return Figures(len(reach.sessions), int((reach.first >= LIKELY).sum()), reach.precision)
+
+
+def _likely_only_in(reach: Reach, other: Reach) -> int:
+    """How many sessions have a likely-right hit in one, and no hit in the other."""
+    return len(np.setdiff1d(reach.sessions[reach.best >= LIKELY], other.sessions))

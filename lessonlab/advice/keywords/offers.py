@@ -5,13 +5,20 @@ from collections import Counter
 from collections.abc import Iterator
 from enum import Enum
 from functools import cached_property
+from typing import NamedTuple
 
 from lessonlab.advice.keywords import wording
 from lessonlab.advice.keywords.wording import FILLERS, LONGEST
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.library import Library
 
+MOST_ELSEWHERE = 0.08
+"""A phrase that a larger share of the other lessons use does not single one out."""
 _BODY_CHARACTERS = 20_000
+_OPENING_CHARACTERS = 600
+_KEY_WORD_MENTIONS = 5
+_IMAGINARY_LESSONS = 20
+"""Without these, any phrase that two lessons of a small library share would look common."""
 _APPENDIX = re.compile(r"(?mi)^## (?:Related|Origin|References|See also)")
 _FENCE = re.compile(r"(?ms)^[ \t]*```[ \t]*(\w*)[^\n]*\n(.*?)^[ \t]*```")
 _SHELLS = ("", "bash", "sh", "shell", "console", "zsh", "text", "txt")
@@ -23,6 +30,7 @@ _COMMAND = re.compile(
     r"\s*(?:\$ |sudo |[A-Z_]+=\S* )*"
     r"(?P<name>[a-z][a-z0-9-]+(?: [a-z][a-z-]*(?=\s|$)){0,3})(?=\s|$)"
     r"(?P<option> (?:--?[A-Za-z][\w-]*|\.(?=\s|$)))?"
+    r'(?P<value> "")?'
 )
 _LONG_FLAG = re.compile(r"(?<![\w-])--[a-z]+(?:-[a-z]+)+")
 _NAME = re.compile(r"[\w.-]*[a-z][_.-][a-z][\w.-]*")
@@ -33,19 +41,27 @@ _ERROR_WORDS = re.compile(
 _EXCEPTION = re.compile(r"\b(?:[A-Z][a-z]+){2,}(?:Error|Exception)\b")
 _ERROR_LINE = re.compile(r"(?im)^.*?\b(?:\w*error|fatal|bash): (.+)")
 _VARIABLE_PART = re.compile(r"""\S*[/<>{}$*=…]\S*|\.\.\.|(?<!\w)['"][^'"]*['"]|[:,.!] |[()\[\]]""")
-_PLACEHOLDERS = frozenset({"correct", "wrong", "good", "bad", "example", "foo", "bar", "e.g"})
+_NO_PART_OF_A_TERM = FILLERS | {"correct", "wrong", "good", "bad", "example", "foo", "bar", "first"}
 
 
 class Kind(Enum):
     """What sort of phrase a keyword is. The value says so to the user."""
 
-    ERROR = "an error message that the lesson quotes"
-    COMMAND = "a command in the lesson"
-    FLAG = "a flag in the lesson"
-    NAME = "a name in the lesson"
-    TERM = "one of the lesson's own terms"
-    REWORDING = "the lesson's words, as sessions put them"
-    EXAMPLE = "a phrase of the lesson's scenarios"
+    ERROR = "An error message that the lesson quotes"
+    COMMAND = "A command in the lesson"
+    FLAG = "A flag in the lesson"
+    NAME = "A name in the lesson"
+    TERM = "One of the lesson's own terms"
+    REWORDING = "The lesson's words, as sessions put them"
+
+
+class Offer(NamedTuple):
+    """A phrase that is about what the lesson is about."""
+
+    text: str
+    kind: Kind
+    is_headline: bool = False
+    """The title has this term, or the Rule quotes this code."""
 
 
 class Reading:
@@ -53,37 +69,41 @@ class Reading:
 
     def __init__(self, lesson: Lesson) -> None:
         self._lesson = lesson
+        self._title = lesson.title.lower()
+        self._description = lesson.text_field("description")
         # Links to other lessons say nothing of this one.
         self._body = _APPENDIX.split(lesson.body[:_BODY_CHARACTERS])[0]
         self._prose = _FENCE.sub("", self._body)
-        self._heading = f"{lesson.title}\n{lesson.text_field('description')}"
 
     @cached_property
     def text(self) -> str:
         """All of it, in lower case."""
-        return f"{self._lesson.text_field('description')}\n{self._body}".lower()
+        return f"{self._description}\n{self._body}".lower()
 
     @cached_property
     def gist(self) -> str:
-        """The parts that say when it applies, in lower case."""
+        """The parts that say when it applies, or else its opening, in lower case."""
         sections = [self._lesson.section(name) for name in ("Rule", "Context", "Detection")]
         if not any(sections):
-            sections = [self._prose[:600]]
-        return "\n".join([self._heading, *sections]).lower()
+            sections = [self._body[:_OPENING_CHARACTERS]]
+        return "\n".join([self._title, self._description, *sections]).lower()
 
     @cached_property
     def code(self) -> str:
+        """Its code blocks and spans, in lower case."""
         blocks = [block for _, block in _FENCE.findall(self._body)]
         return "\n".join([*blocks, *_SPAN.findall(self._prose)]).lower()
 
     @cached_property
     def subject(self) -> set[str]:
         """The telling stems of its name and title."""
-        return wording.telling_stems(f"{self._lesson.stem} {self._lesson.title}")
+        return wording.telling_stems(f"{self._lesson.stem} {self._title}")
 
     @cached_property
-    def stems(self) -> set[str]:
-        return wording.content_stems(f"{self._lesson.stem} {self._heading} {self.text}")
+    def key_words(self) -> set[str]:
+        """The stems of its subject that it keeps coming back to, such as the tool it is about."""
+        counts = Counter(wording.stems(self.text))
+        return {stem for stem in self.subject if counts[stem] >= _KEY_WORD_MENTIONS}
 
     @cached_property
     def mentions(self) -> Counter[str]:
@@ -93,21 +113,42 @@ class Reading:
         return Counter(found + singulars)
 
     @cached_property
-    def offers(self) -> dict[str, Kind]:
-        """Its errors, commands, flags, names and terms."""
-        found: dict[str, Kind] = {}
-        for kind, texts in (
-            (Kind.ERROR, self._errors()),
-            (Kind.COMMAND, self._commands()),
-            (Kind.FLAG, _LONG_FLAG.findall(self.code)),
-            (Kind.NAME, self._names()),
-            (Kind.TERM, filter(self._is_term, self.mentions)),
-        ):
-            for text in filter(is_writable, texts):
-                found.setdefault(text, kind)
-        return found
+    def offers(self) -> dict[str, Offer]:
+        """Its errors, commands, flags, names and terms, without those that it only passes by."""
+        quoted_by_rule = "\n".join(_SPAN.findall(self._lesson.section("Rule")))
+        ruled = {command.text for command in _commands(quoted_by_rule)}
+        found = [Offer(text, Kind.ERROR, text in self.gist) for text in self._errors()]
+        found += [Offer(text, Kind.COMMAND, text in ruled) for text in self._central_commands]
+        found += [Offer(text, Kind.FLAG) for text in _LONG_FLAG.findall(self.gist)]
+        found += [Offer(text, Kind.NAME) for text in self._names()]
+        found += [Offer(text, Kind.TERM, text in self._title) for text in self._terms()]
+        offers: dict[str, Offer] = {}
+        for offer in found:
+            if is_writable(offer.text):
+                offers.setdefault(offer.text, offer)
+        return offers
+
+    def is_rewording(self, phrase: str) -> bool:
+        """Whether a phrase is a term on its subject, made only of the words of its gist.
+
+        This is the only way by which a transcript's wording can become a keyword.
+        """
+        if wording.is_unspaced(phrase) or not self._is_on_subject(phrase):
+            return False
+        return all(wording.stem(word) in self._gist_stems for word in re.split("[ -]", phrase))
+
+    @cached_property
+    def _gist_stems(self) -> set[str]:
+        return wording.content_stems(self.gist)
+
+    def _is_on_subject(self, phrase: str) -> bool:
+        """Outside the title, an everyday word makes a turn of speech, such as "check recent"."""
+        stems = wording.content_stems(phrase)
+        is_telling = phrase in self._title or stems == wording.telling_stems(phrase)
+        return is_compound(phrase) and is_telling and not self.subject.isdisjoint(stems)
 
     def _errors(self) -> Iterator[str]:
+        """The parts of its error messages that are the same each time."""
         yield from map(str.lower, _EXCEPTION.findall(self._body))
         quoted = _SPAN.findall(self._prose) + _QUOTED.findall(self._prose)
         for message in quoted + _ERROR_LINE.findall(self.code):
@@ -116,39 +157,67 @@ class Reading:
                 if " " in fixed and _ERROR_WORDS.search(fixed) and wording.telling_stems(fixed):
                     yield fixed
 
-    def _commands(self) -> Iterator[str]:
+    @cached_property
+    def _commands(self) -> list["_Command"]:
         blocks = [block for shell, block in _FENCE.findall(self._body) if shell.lower() in _SHELLS]
-        script = _COMMENT.sub("", "\n".join([*blocks, *_SPAN.findall(self._prose)]))
-        for line in _COMMAND_BREAK.split(_QUOTED.sub('""', script)):
-            command = _COMMAND.match(line)
-            if not command:
-                continue
-            names = command["name"].split()
-            if not FILLERS.isdisjoint(names):
-                continue
-            for length in range(2, len(names) + 1):
-                yield " ".join(names[:length])
-            if command["option"]:
-                yield (command["name"] + command["option"]).lower()
+        return list(_commands("\n".join([*blocks, *_SPAN.findall(self._prose)])))
+
+    @cached_property
+    def _central_commands(self) -> list[str]:
+        texts = (command.text for command in self._commands)
+        return [text for text in dict.fromkeys(texts) if " " in text and self._is_central(text)]
+
+    def _is_central(self, command: str) -> bool:
+        """Whether its gist quotes a command, or describes it by its subject."""
+        action = wording.content_stems(command.partition(" ")[2])
+        if action <= self._gist_stems and not action.isdisjoint(self.subject):
+            return True
+        return bool(re.search(rf"{re.escape(command)}(?![-\w])", self.gist))
 
     def _names(self) -> Iterator[str]:
         """Identifiers that say when it applies, and programs that it is named after."""
-        for span in _SPAN.findall(self.gist):
-            if _NAME.fullmatch(span):
-                yield span
-        for line in self.code.splitlines():
-            program = line.strip().partition(" ")[0]
-            is_subject = program and wording.content_stems(program) <= self.subject
-            if is_subject and wording.words(program) == [program]:
+        yield from filter(_NAME.fullmatch, _SPAN.findall(self.gist))
+        programs = Counter(command.name.partition(" ")[0] for command in self._commands)
+        for program, times in programs.items():
+            if times > 1 and f"-{program}-" in f"-{self._lesson.stem}-":
                 yield program
 
-    def _is_term(self, phrase: str) -> bool:
-        """A compound about its subject, which it stresses."""
-        is_stressed = self.mentions[phrase] > 1 or phrase in self._lesson.title.lower()
-        return is_stressed and self.is_on_subject(phrase)
+    def _terms(self) -> Iterator[str]:
+        """Compounds on its subject that its title has, or that its prose repeats."""
+        prose = _SPAN.sub("\n", f"{self._description}\n{self._prose}")
+        counts = Counter(map(wording.singular, wording.phrases(prose)))
+        fragments = _fragments(counts)
+        for phrase, times in counts.items():
+            is_stressed = times > 1 or (phrase in self._title and not wording.is_unspaced(phrase))
+            if not is_stressed or phrase in fragments or not self._is_on_subject(phrase):
+                continue
+            if not any(command.startswith(phrase) for command in self._central_commands):
+                yield phrase
 
-    def is_on_subject(self, phrase: str) -> bool:
-        return is_compound(phrase) and not self.subject.isdisjoint(wording.stems(phrase))
+
+class _Command(NamedTuple):
+    name: str
+    """Its program and subcommands."""
+    text: str
+    """With the flag that follows them, if one does."""
+
+
+def _commands(script: str) -> Iterator[_Command]:
+    for line in _COMMAND_BREAK.split(_QUOTED.sub('""', _COMMENT.sub("", script))):
+        found = _COMMAND.match(line)
+        if found and FILLERS.isdisjoint(found["name"].split()):
+            yield _Command(found["name"], (found["name"] + (found["option"] or "")).lower())
+            if found["value"]:  # As in `--title "…"`: a detail of the example.
+                yield _Command(found["name"], found["name"])
+
+
+def _fragments(counts: Counter[str]) -> set[str]:
+    """Stretches of Chinese or Japanese that only ever occur inside a longer one."""
+    found = set()
+    for phrase, times in counts.items():
+        if wording.is_unspaced(phrase):
+            found |= {part for part in (phrase[1:], phrase[:-1]) if counts[part] == times}
+    return found
 
 
 def is_compound(phrase: str) -> bool:
@@ -157,7 +226,7 @@ def is_compound(phrase: str) -> bool:
         return True
     words = phrase.split()
     is_plain = all(word.replace("-", "").isalpha() for word in words)
-    return len(words) > 1 and is_plain and (FILLERS | _PLACEHOLDERS).isdisjoint(words)
+    return len(words) > 1 and is_plain and _NO_PART_OF_A_TERM.isdisjoint(words)
 
 
 def is_writable(phrase: str) -> bool:
@@ -187,7 +256,11 @@ class Vocabulary:
             users.update(self.reading(lesson).mentions.keys())
         return users
 
+    def is_written(self, phrase: str) -> bool:
+        """Whether any lesson uses a phrase."""
+        return phrase in self._users
+
     def elsewhere(self, reading: Reading, phrase: str) -> float:
         """The share of the other lessons that use a phrase."""
         others = max(self._users[phrase] - (phrase in reading.mentions), 0)
-        return others / max(len(self._lessons) - 1, 1)
+        return others / (len(self._lessons) + _IMAGINARY_LESSONS)

@@ -14,7 +14,7 @@ from lessonlab.matching.hits import are_unsure, flatten, pieces_hit
 from lessonlab.matching.relevance import fitted
 from lessonlab.matching.relevance.score import specificity
 from lessonlab.matching.relevance.texts import MomentText
-from lessonlab.matching.search import find_hits
+from lessonlab.matching.search import distinct, find_hits
 from lessonlab.replay.history import History, Segment
 from lessonlab.replay.workers import Progress
 from lessonlab.runtimes.model import Channel
@@ -57,10 +57,10 @@ class Sample:
             self.search([keyword])
         return self._rows[keyword]
 
-    def rate(self, keyword: str) -> float:
-        """The share of sessions that a keyword matches."""
-        sessions = self.session_of[self.rows(keyword)]
-        return np.count_nonzero(np.diff(sessions, prepend=-1)) / max(self.size, 1)
+    def rate(self, *keywords: str) -> float:
+        """The share of sessions that any of these keywords matches."""
+        rows = np.concatenate([np.empty(0, int), *map(self.rows, keywords)])
+        return len(distinct(self.session_of[rows])) / max(self.size, 1)
 
     def search(self, keywords: Iterable[str]) -> None:
         """Looks for many keywords in one pass, which is far quicker than one by one."""

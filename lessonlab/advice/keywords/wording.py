@@ -13,9 +13,9 @@ from lessonlab.matching.relevance.words import split_words
 
 LONGEST = 48
 """The most characters in a keyword that is offered."""
-_CONTRACTIONS = """can't didn't doesn't don't i'd i'll i'm i've isn't it's let's that's won't you're
-even every instead like need needs use used uses using want without"""
-FILLERS = frozenset(english.STOP_WORDS.split() + _CONTRACTIONS.split())
+_MORE_FILLERS = """can't didn't doesn't don't i'd i'll i'm i've isn't it's let's that's won't you're
+always before never even every instead like need needs use used uses using want without"""
+FILLERS = frozenset(english.STOP_WORDS.split() + _MORE_FILLERS.split())
 """Words that neither start nor end a phrase."""
 
 _HAN = "\u3400-\u9fff"

@@ -13,8 +13,8 @@ from lessonlab.cli.options import Texts, command
 from lessonlab.cli.shapes.changes import EditJson
 from lessonlab.cli.shapes.scores import ImpactJson, ScoreJson
 from lessonlab.errors import LabError
-from lessonlab.views.advice import tuning_view
 from lessonlab.views.elements import plain, sections
+from lessonlab.views.tuning import tuning_view
 
 
 class TunedLessonJson(ImpactJson):
@@ -29,6 +29,7 @@ class TuneJson(Struct):
     folds: int
     lessons: list[TunedLessonJson]
     left_alone: dict[str, str]
+    refusal: str | None
 
     @classmethod
     def of(cls, tuning: Tuning) -> Self:
@@ -44,6 +45,7 @@ class TuneJson(Struct):
             folds=tuning.folds,
             lessons=lessons,
             left_alone=tuning.left_alone,
+            refusal=tuning.refusal,
         )
 
 
@@ -64,9 +66,11 @@ def tune_keywords(call: Invocation, lessons: Texts, apply: bool) -> None:
     tuning = tune(study, call.workbench.find(lessons) or list(study.library))
 
     def view() -> RenderableType:
-        hint = plain("--apply writes them.") if tuning.edits and not apply else None
-        return sections(tuning_view(tuning), hint)
+        can_apply = tuning.edits and not (apply or tuning.refusal)
+        return sections(tuning_view(tuning), plain("--apply writes them.") if can_apply else None)
 
+    if apply and tuning.refusal:
+        raise LabError(f"{tuning.refusal} Nothing was written. Tune fewer lessons at a time.")
     if apply:
         change = call.workbench.saving(Draft(tuple(tuning.edits)))
         call.write(change, TuneJson.of(tuning), view)

@@ -8,8 +8,8 @@ from textual.binding import Binding
 from lessonlab.advice.keywords.tune import Tuning, tune
 from lessonlab.tui.dialogs.general import Tool
 from lessonlab.tui.live import Live
-from lessonlab.views.advice import tuning_view
 from lessonlab.views.elements import QUIET, plain
+from lessonlab.views.tuning import tuning_view
 
 
 class Tune(Tool):
@@ -35,6 +35,10 @@ class Tune(Tool):
         self.pane.show(tuning_view(tuning))
 
     def action_stage(self) -> None:
-        if self._tuning:
+        if self._tuning is None:
+            return
+        if self._tuning.refusal:
+            self.notify(self._tuning.refusal, severity="warning", markup=False)
+        else:
             self.live.set_draft(self.live.draft.plus(self._tuning.edits))
             self.close(None)

@@ -1,0 +1,158 @@
+"""What history says of one lesson's keywords: which are noise, and which phrases would do well."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from lessonlab.advice.keywords import wording
+from lessonlab.advice.keywords.offers import MOST_ELSEWHERE, Kind, Offer, Reading, Vocabulary
+from lessonlab.advice.keywords.proposal import LIKELY
+from lessonlab.advice.keywords.sample import Belonging, Passage, Sample
+from lessonlab.matching.corpus import Array
+
+_LEAST_PRECISION = 0.1
+_PRECISION_PER_RATE = 1 / 3
+"""The more sessions a keyword matches, the more it costs, and the more precise it must be."""
+_LEAST_SESSIONS = 3
+_LEAST_RATE = 0.02
+_LEAST_RATE_ON_SUBJECT = 0.05
+_ROUTINE_RATE = 0.35
+"""What occurs in more sessions than this marks no particular moment."""
+_TITLE_BAR = 0.2
+_LEAST_GAIN = 0.5
+"""In likely-right sessions, over and above the bar."""
+_LEAST_NEW_SHARE = 0.2
+"""A phrase whose sessions are nearly all matched already only lengthens the list."""
+
+
+class Verdicts:
+    """One lesson's keywords and offers, tried on the sample of history."""
+
+    def __init__(
+        self, reading: Reading, vocabulary: Vocabulary, sample: Sample, belonging: Belonging
+    ) -> None:
+        self._reading = reading
+        self._vocabulary = vocabulary
+        self._sample = sample
+        self._belonging = belonging
+
+    def is_routine(self, keyword: str) -> bool:
+        sessions = len(self._belonging.reach(keyword).sessions)
+        return sessions >= _LEAST_SESSIONS and sessions > _ROUTINE_RATE * self._sample.size
+
+    def is_noise(self, keyword: str) -> bool:
+        """Whether it hits often and wrongly. One that has not come up is never noise."""
+        reach = self._belonging.reach(keyword)
+        is_subject = wording.content_stems(keyword) <= self._reading.subject
+        least_rate = _LEAST_RATE_ON_SUBJECT if is_subject else _LEAST_RATE
+        if len(reach.sessions) < max(_LEAST_SESSIONS, least_rate * self._sample.size):
+            return False
+        return bool(reach.first.mean() < self._noise_level(keyword))
+
+    def waste(self, keyword: str) -> float:
+        """By how many sessions its hits fall short of being likely right. 0 if it is too rare."""
+        reach = self._belonging.reach(keyword)
+        if len(reach.sessions) < _LEAST_SESSIONS:
+            return 0.0
+        return max(float((LIKELY - reach.first).sum()), 0.0)
+
+    def _noise_level(self, keyword: str) -> float:
+        return _LEAST_PRECISION + _PRECISION_PER_RATE * self._sample.rate(keyword)
+
+    @cached_property
+    def offers(self) -> list[Offer]:
+        """The lesson's offers that single it out."""
+        return [offer for offer in self._reading.offers.values() if self._is_its_own(offer)]
+
+    @cached_property
+    def sighted(self) -> list[Offer]:
+        """The offers and rewordings that its likeliest moments have.
+
+        Only an error counts in a tool's output, which is mostly the contents of files.
+        """
+        passages = list(self._belonging.passages())
+        offers = [*self.offers, *self._rewordings(passages)]
+        said = "\n".join(passage.text.said for passage in passages)
+        seen = "\n".join(passage.text.seen for passage in passages)
+        # Plain words raise a moment's relevance by themselves. "New package" says nothing for a
+        # lesson on mypy where mypy is never mentioned.
+        has_come_up = self._reading.key_words <= wording.content_stems(said)
+        found = []
+        for offer in offers:
+            is_there = offer.text in said or (offer.kind is Kind.ERROR and offer.text in seen)
+            if is_there and (has_come_up or offer.kind not in (Kind.TERM, Kind.REWORDING)):
+                found.append(offer)
+        return found
+
+    def _rewordings(self, passages: list[Passage]) -> Iterator[Offer]:
+        """Pairs of the lesson's words that several sessions use, and some lesson has written."""
+        users: dict[str, set[int]] = defaultdict(set)
+        for passage in passages:
+            for phrase in wording.phrases(passage.text.said, most_words=2):
+                users[wording.singular(phrase)].add(passage.session)
+        for text, sessions in users.items():
+            if len(sessions) < _LEAST_SESSIONS or not self._vocabulary.is_written(text):
+                continue
+            offer = Offer(text, Kind.REWORDING)
+            is_new = text not in self._reading.offers and text not in self._reading.code
+            if is_new and self._reading.is_rewording(text) and self._is_its_own(offer):
+                yield offer
+
+    def _is_its_own(self, offer: Offer) -> bool:
+        return self._vocabulary.elsewhere(self._reading, offer.text) <= MOST_ELSEWHERE
+
+    def additions(
+        self, keywords: Sequence[str], covered: Array, allows: Callable[[str], bool]
+    ) -> list[Offer]:
+        """The phrases that add most likely-right sessions to what is matched anyway, best first."""
+        covered = np.union1d(covered, self._belonging.reach_of(keywords).sessions)
+        pool = [offer for offer in self.sighted if self.is_usable(offer) and allows(offer.text)]
+        pool = [offer for offer in pool if not self._widens(offer, keywords)]
+        chosen: list[Offer] = []
+        while pool:
+            gains = {offer: self._gain(offer, covered) for offer in pool}
+            best = max(pool, key=gains.__getitem__)
+            if gains[best] < _LEAST_GAIN:
+                break
+            chosen = [offer for offer in chosen if best.text not in offer.text] + [best]
+            covered = np.union1d(covered, self._belonging.reach(best.text).sessions)
+        return chosen
+
+    def _widens(self, offer: Offer, keywords: Sequence[str]) -> bool:
+        """A maintainer who wrote `git push -u origin`, and sees it fire, did not mean any push."""
+        return offer.kind is Kind.COMMAND and any(
+            keyword.lower().startswith(offer.text) and len(self._sample.rows(keyword))
+            for keyword in keywords
+        )
+
+    def is_usable(self, offer: Offer) -> bool:
+        return not (self.is_noise(offer.text) or self.is_routine(offer.text))
+
+    def _gain(self, offer: Offer, covered: Array) -> float:
+        """Each new session counts for the relevance of its injection, less a bar."""
+        reach = self._belonging.reach(offer.text)
+        is_new = ~np.isin(reach.sessions, covered)
+        if is_new.sum() < _LEAST_NEW_SHARE * len(is_new):
+            return 0.0
+        return float((reach.first[is_new] - self._bar(offer)).sum())
+
+    def _bar(self, offer: Offer) -> float:
+        """What the lesson itself names as its occasion needs less proof from history."""
+        if not offer.is_headline:
+            return LIKELY
+        if offer.kind is Kind.TERM:
+            return max(_TITLE_BAR, self._noise_level(offer.text))
+        return self._noise_level(offer.text)
+
+
+def narrower_than(keywords: Iterable[str], offers: Iterable[Offer]) -> list[Offer]:
+    """The offers that have one of these keywords as a whole word or words."""
+    wanted = [f" {' '.join(wording.words(keyword))} " for keyword in keywords]
+    found = []
+    for offer in offers:
+        spaced = f" {' '.join(wording.words(offer.text))} "
+        if any(words.strip() and words in spaced for words in wanted):
+            found.append(offer)
+    return found
