@@ -1,4 +1,4 @@
-"""Weighs examples and history, and decides on one lesson's keywords. Examples have the last word."""
+"""Decides on one lesson's keywords from examples and history. Examples have the last word."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -45,11 +45,13 @@ class Decision:
     def after(self) -> list[str]:
         return [keyword for keyword in self.before if keyword not in self.remove] + list(self.add)
 
+    def covers(self, text: str) -> bool:
+        """Whether a keyword that stays hits wherever this text occurs."""
+        return any(wording.holds(keyword, text) for keyword in self.after)
+
     def take(self, text: str, reason: str) -> None:
-        """Adds a phrase, unless it is being removed, or a keyword hits wherever it would."""
-        if text in (keyword.lower() for keyword in self.remove):
-            return
-        if any(wording.holds(keyword, text) for keyword in self.after):
+        """Adds a phrase, unless it adds nothing, or would bring back all hits of a removed one."""
+        if self.covers(text) or any(text in keyword.lower() for keyword in self.remove):
             return
         self.add = {other: why for other, why in self.add.items() if text not in other}
         self.add[text] = reason
@@ -107,6 +109,9 @@ class Dossier:
         self._add_heirs(decision, training)
         self._keep_right_examples(decision, training)
         self._keep_a_trigger(decision, training)
+        for keyword in list(decision.remove):
+            if decision.covers(keyword):  # Removing "python3" beside "python" would do nothing.
+                del decision.remove[keyword]
 
     def extension(self, keywords: Sequence[str]) -> Decision:
         """Additions only."""
@@ -145,7 +150,7 @@ class Dossier:
         return is_mostly_right and not self._verdicts.is_routine(keyword)
 
     def _complaint(self, keyword: str, training: int) -> str | None:
-        """Why a keyword should go. It may be for a case that has not come up, so it must do harm."""
+        """Why a keyword should go. It must do harm: it may be for a case that has not come up."""
         right = self._right(training, keyword).bit_count()
         wrong = self._wrong(training, keyword).bit_count()
         if self._is_refuted(keyword, training) and self._has_say(training):
@@ -249,7 +254,7 @@ class Dossier:
 
     @cached_property
     def _matched_otherwise(self) -> Array:
-        """The sessions that its patterns, tools or name match, where a keyword would add nothing."""
+        """The sessions that its patterns, tools or name match. A keyword adds nothing there."""
         study = self._shared.study
         triggers: list[Trigger] = []
         for runtime in study.runtimes:

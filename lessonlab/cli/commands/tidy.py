@@ -1,10 +1,10 @@
 """`lessonlab tidy`."""
 
-from dataclasses import replace
 from typing import Self
 
 import click
 from msgspec import Struct
+from msgspec.structs import replace
 from rich.console import RenderableType
 
 from lessonlab.advice.tidy import Standing, Tidying, tidy
