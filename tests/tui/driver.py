@@ -85,6 +85,8 @@ class Driver:
             return False
         if isinstance(app.screen, Dialog) and app.screen.drawn_at is None:
             return True
+        if not app._is_settled():  # The last key may still be on its way.
+            return True
         return not app.is_loaded or app.held_input or app.live.jobs.busy("quick", *SLOW_LANES)
 
     async def burst(self, *keys):
