@@ -109,7 +109,7 @@ def session_summary(diff: SessionDiff) -> Text:
     if diff.is_unknown:
         return labelled("Sessions", "– a pattern is too slow to count")
     before = percent(ratio(diff.before, diff.sessions))
-    after = percent(ratio(diff.after, diff.sessions))
+    after = percent(diff.rate_after)
     text = labelled("Sessions", f"{arrow(before, after)}  ")
     text.append(f"+{diff.gained:,} ", GOOD if diff.gained else QUIET)
     text.append(f"−{diff.lost:,} ", BAD if diff.lost else QUIET)

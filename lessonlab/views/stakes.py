@@ -26,6 +26,8 @@ from lessonlab.views.estimates import about_percent
 
 _ROOMY_WIDTH = 70
 _BEFORE_HIT = 12
+_MOST_WRONG = 6
+"""A likely wrong example is shown only this near the top of its list."""
 
 
 class _Group(NamedTuple):
@@ -33,8 +35,17 @@ class _Group(NamedTuple):
     examples: Sequence[Likely]
 
 
+class _Turn(NamedTuple):
+    """An example's claim to a line. The least comes first."""
+
+    is_extra: bool
+    rank: int
+    group: int
+
+
 def replay_lines(replayed: Replayed) -> list[Text]:
-    before, after = replayed
+    before = replayed.before
+    after = replayed.after
     if not (before.injections or after.injections):
         return [labelled("Precision", "– it is never injected")]
     precision = arrow(about_percent(before.precision), about_percent(after.precision))
@@ -76,9 +87,9 @@ def _shares(groups: Sequence[_Group], room: int) -> list[int]:
     turns = []
     for number, group in enumerate(groups):
         for rank, likely in enumerate(group.examples):
-            is_extra = rank > 0 and not likely.is_right
-            turns.append((is_extra, rank, number))
-    shown = [number for _, _, number in sorted(turns)[: max(room, 0)]]
+            if likely.is_right or rank < _MOST_WRONG:
+                turns.append(_Turn(rank > 0 and not likely.is_right, rank, number))
+    shown = [turn.group for turn in sorted(turns)[: max(room, 0)]]
     return [shown.count(number) for number in range(len(groups))]
 
 

@@ -2,6 +2,7 @@ from functools import partial
 
 import pytest
 
+from lessonlab.matching.pattern_costs import Slowness
 from lessonlab.workbench.watching import Watcher
 from tests.builders import prompt, reply, write
 from tests.tui.driver import QUOTE, WORKTREE, in_event_loop, running, tree
@@ -113,6 +114,19 @@ async def test_a_runaway_pattern_is_stopped_and_reported(root):
         await lab.press("e", "tab")
         lab.app.lessons.editor.input.value = "(a|aa)+$"
         await lab.see("was too slow on 1 text")
+
+
+@in_event_loop
+async def test_a_pattern_that_is_given_up_has_no_figures(root, monkeypatch):
+    def all_given_up(history, patterns, purpose="steps"):
+        return dict.fromkeys(patterns, Slowness(texts=0, given_up=True))
+
+    async with running(root) as lab:
+        monkeypatch.setattr("lessonlab.replay.history.History.slow", all_given_up)
+        await lab.press("e", "tab", "v")
+        await lab.see("is too slow on this history")
+        await lab.see("Sessions – a pattern is too slow to count")
+        await lab.see("+ v –")
 
 
 @in_event_loop

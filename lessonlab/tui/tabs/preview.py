@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from rich.text import Text
 from textual import events
@@ -59,6 +60,11 @@ class _Replayed:
     answer: Text | None
 
 
+class _Injection(NamedTuple):
+    step: int
+    lesson: str
+
+
 def _replay(workbench: Workbench, request: _Request, text: str) -> _Replayed:
     study = workbench.current
     source = request.source
@@ -82,11 +88,10 @@ def _replay(workbench: Workbench, request: _Request, text: str) -> _Replayed:
     )
 
 
-def _scored(replayed: _Replayed) -> dict[tuple[int, str], Explained]:
-    """Each injection's relevance, by its step and lesson."""
+def _scored(replayed: _Replayed) -> dict[_Injection, Explained]:
     timeline = replayed.timeline
     return {
-        (firing.step, firing.lesson): relevance_of(replayed.study, timeline, firing)
+        _Injection(firing.step, firing.lesson): relevance_of(replayed.study, timeline, firing)
         for firing in timeline.injections
     }
 
@@ -125,7 +130,7 @@ class PreviewTab(Tab):
         self._detail = Pane("Step", id="step")
         self._request = _Request()
         self._replayed: _Replayed | None = None
-        self._relevance: dict[tuple[int, str], Explained] = {}
+        self._relevance: dict[_Injection, Explained] = {}
         self._jump_to_line: int | None = None
 
     def compose(self) -> ComposeResult:
@@ -188,12 +193,14 @@ class PreviewTab(Tab):
         self.rows.move_to(cursor + _LINES_BELOW_CURSOR)  # Scrolls what follows into view.
         self.rows.move_to(cursor)
 
-    def _got_relevance(self, relevance: dict[tuple[int, str], Explained]) -> None:
+    def _got_relevance(self, relevance: dict[_Injection, Explained]) -> None:
         self._relevance = relevance
         self.rows.move_to(self.rows.cursor)
 
     def _relevance_of(self, row: Passage | Firing) -> Explained | None:
-        return self._relevance.get((row.step, row.lesson)) if isinstance(row, Firing) else None
+        if isinstance(row, Passage):
+            return None
+        return self._relevance.get(_Injection(row.step, row.lesson))
 
     def _cells(self, row: Passage | Firing) -> list[Cell]:
         return views.entry_cells(row, self._relevance_of(row))

@@ -225,10 +225,13 @@ class ScenariosTab(Tab):
 
     def action_share(self) -> None:
         if label := self._label():
-            dialog = partial(ShareLabel, self.live, label)
-            when_masking_is_ready(self.live, partial(self.open_dialog, dialog))
+            when_masking_is_ready(self.live, partial(self._offer_to_share, label))
         else:
             self.tell("Only a private label needs sharing. J in Lessons (1) makes some.")
+
+    def _offer_to_share(self, label: Label) -> None:
+        if self.display:
+            self.open_dialog(partial(ShareLabel, self.live, label))
 
     def action_baseline(self) -> None:
         self.open_dialog(partial(SaveBaseline, self.live))
