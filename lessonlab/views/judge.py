@@ -143,7 +143,7 @@ def standing_line(standing: Standing, at_first: Precision | None = None) -> Text
 
 
 def waiting_line(sample: Sample) -> Text | None:
-    if not sample.waiting:
+    if not sample.waiting or len(sample.labels) >= ENOUGH_FAIR_LABELS:
         return None
     waiting = count(sample.waiting, "more answer")
     return plain(f"{waiting} will count as random once the draw {sample.next_id} has one.")

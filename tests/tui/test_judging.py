@@ -65,6 +65,9 @@ async def test_one_screen_asks_about_every_lesson_on_a_line(root):
         await lab.see("3 user git and a path")
         await lab.press("escape", "y")
         await lab.see("1 right, 1 wrong.")
+        await lab.press("u", "u", "N")
+        await lab.see("0 right, 2 wrong.")
+        await lab.see("s share esc close")
 
 
 @in_event_loop

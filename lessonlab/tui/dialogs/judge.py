@@ -68,10 +68,11 @@ class Judge(Tool):
     BINDINGS = [
         Binding("y", "label(True)", "Yes"),
         Binding("n", "label(False)", "No"),
+        Binding("N", "none", "No to all"),
         Binding("space,right", "skip", "Skip"),
-        Binding("u,left", "back", "Take back"),
+        Binding("u,left", "back", "Back"),
         Binding("o,enter", "open", "Session"),
-        Binding("s", "share", "Share last"),
+        Binding("s", "share", "Share"),
     ]
 
     def __init__(self, live: Live, name: str | None = None) -> None:
@@ -92,7 +93,7 @@ class Judge(Tool):
         yield self.pane
 
     def commits_on(self, key: str) -> bool:
-        return key in ("y", "n", "u", "left")
+        return key in ("y", "n", "N", "u", "left")
 
     def on_mount(self) -> None:
         self.pane.show(plain("Finding hits…", QUIET))
@@ -188,6 +189,13 @@ class Judge(Tool):
             return
         self._replies.append(_Reply(asked.case, asked.question, label, taken))
         self._labels_changed()
+
+    def action_none(self) -> None:
+        """For each lesson that is left on this line."""
+        if asked := self._next():
+            questions = asked.case.questions
+            for _ in questions[questions.index(asked.question) :]:
+                self.action_label(should_fire=False)
 
     def _save(self, answers: Answers, label: Label) -> Taken:
         taken = answers.take([label])
