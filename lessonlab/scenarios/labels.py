@@ -1,5 +1,6 @@
 """Labels: verdicts on real moments. They hold transcript text, so they live in the state folder."""
 
+import json
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -144,7 +145,7 @@ def save_labels(workspace: Workspace, labels: Iterable[Label]) -> None:
             _refuse_newer(path)
             if not workspace.settings.read_only:  # A claim leaves a mark in git's folder.
                 claim_state(workspace.root)
-            write_private(path, [msgspec.json.encode(label)], durable=True)
+            write_private(path, [_encoded(label)], durable=True)
         except OSError as error:
             raise LabError(f"Cannot save the label {path}: {error.strerror}.") from None
 
@@ -170,11 +171,16 @@ def _stamps(folder: Path) -> dict[Path, tuple[int, int] | None]:
     return {path: stamp(path) for path in sorted(folder.glob("*.json"))}
 
 
+def _encoded(label: Label) -> bytes:
+    """Unlike msgspec, `json` can write and read a file name that is not valid Unicode."""
+    return json.dumps(msgspec.to_builtins(label)).encode()
+
+
 def _read(path: Path) -> Label:
-    content = path.read_bytes()
-    if msgspec.json.decode(content, type=_Versioned).format > FORMAT:
+    stored = json.loads(path.read_bytes())
+    if msgspec.convert(stored, _Versioned).format > FORMAT:
         raise _Newer(path, 1, "written by a newer lessonlab. Upgrade to use it.")
-    return msgspec.json.decode(content, type=Label)
+    return msgspec.convert(stored, Label)
 
 
 def _refuse_newer(path: Path) -> None:

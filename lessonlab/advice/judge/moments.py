@@ -9,6 +9,7 @@ import numpy as np
 from lessonlab.advice.impact import lesson_queries
 from lessonlab.evidence.precision import Recalibration
 from lessonlab.evidence.study import Study
+from lessonlab.evidence.triggers import by_overlap_alone
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.corpus import Array, Corpus, Kind
 from lessonlab.matching.queries import Query, finder
@@ -16,7 +17,6 @@ from lessonlab.matching.relevance.english import STOP_WORDS
 from lessonlab.matching.terms import words
 from lessonlab.replay.history import Segment
 from lessonlab.replay.shard import SessionInfo
-from lessonlab.runtimes.model import Channel
 from lessonlab.scenarios.labels import LessonMark, Moment, MomentKind, Step, Stretch
 from lessonlab.transcripts.session import Source
 from lessonlab.workspace.storage import digest
@@ -50,8 +50,7 @@ def _telling_words(lesson: Lesson) -> list[str]:
 def overlap_injections(study: Study, lesson: Lesson) -> Array:
     """Injections that no trigger explains."""
     injections = study.tally.injections_of(lesson.name)
-    trigger_channels = (1 << Channel.DESCRIPTOR) - 1
-    unexplained: Array = injections[injections["channels"] & trigger_channels == 0]
+    unexplained: Array = injections[by_overlap_alone(injections)]
     return unexplained
 
 

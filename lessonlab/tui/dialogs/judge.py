@@ -68,7 +68,7 @@ class Judge(Tool):
     BINDINGS = [
         Binding("y", "label(True)", "Yes"),
         Binding("n", "label(False)", "No"),
-        Binding("N", "none", "No to all"),
+        Binding("N", "none", "None"),
         Binding("space,right", "skip", "Skip"),
         Binding("u,left", "back", "Back"),
         Binding("o,enter", "open", "Session"),

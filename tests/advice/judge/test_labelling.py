@@ -3,6 +3,7 @@
 import os
 import shutil
 import stat
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
@@ -201,6 +202,16 @@ def test_an_unreadable_label_is_named_and_the_rest_count(tmp_path, content, mess
     assert precisions(lab) == {"lessons/kiln.md": 1}
     lab.run("judge", "--wrong", own)
     assert (file.read_text() == content) == ("newer" in message)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere a file name must be Unicode.")
+def test_a_lesson_whose_file_name_is_not_unicode_can_be_labelled(tmp_path):
+    name = "lessons/kiln\udcff.md"
+    lab = Lab(tmp_path, {name: titled("Kiln", "kiln door")} | sessions("The kiln door."))
+    (case,) = lab.json("judge")["cases"]
+    lab.json("judge", "--right", case["id"])
+    assert precisions(lab) == {name: 1}
+    assert lab.run("judge", "--share", case["id"]).exit_code == 2  # YAML cannot name it.
 
 
 def test_labels_move_with_a_git_workspace(tmp_path):
