@@ -5,24 +5,24 @@ from dataclasses import dataclass
 from lessonlab.advice.check.checker import check
 from lessonlab.advice.check.finding import Finding
 from lessonlab.advice.suggest.gather import suggest
-from lessonlab.advice.suggest.suggestion import Suggestion
+from lessonlab.advice.suggest.suggestion import Action, Suggestion
 from lessonlab.changes.draft import Edit
 from lessonlab.evidence.study import Study
 
 
 @dataclass(frozen=True)
 class Item:
+    """A finding or a suggestion, in the terms that they share."""
+
     key: str
     kind: str
+    """A suggestion's kind, or a finding's severity."""
     lesson: str
     message: str
     edits: tuple[Edit, ...]
-    action: str | None
+    action: Action | None
+    is_minor: bool
     source: Finding | Suggestion
-
-    @property
-    def is_minor(self) -> bool:
-        return self.kind in ("info", "dormant")
 
 
 def finding_items(study: Study) -> list[Item]:
@@ -30,16 +30,37 @@ def finding_items(study: Study) -> list[Item]:
 
 
 def _finding_item(finding: Finding) -> Item:
-    key = f"{finding.code}:{finding.file}:{finding.message}"
-    action = "archive" if finding.archives else None
     return Item(
-        key, finding.severity, finding.file, finding.message, finding.edits, action, finding
+        key=f"{finding.code}:{finding.file}:{finding.message}",
+        kind=finding.severity,
+        lesson=finding.file,
+        message=finding.message,
+        edits=finding.edits,
+        action="archive" if finding.archives else None,
+        is_minor=finding.severity == "info",
+        source=finding,
     )
 
 
-def review_queue(study: Study) -> list[Item]:
-    suggestions = (
-        Item(s.key, s.kind, s.lesson, s.message, (s.edit,) if s.edit else (), s.action, s)
-        for s in suggest(study)
+def suggestion_items(study: Study) -> list[Item]:
+    return list(map(_suggestion_item, suggest(study)))
+
+
+def _suggestion_item(suggestion: Suggestion) -> Item:
+    return Item(
+        key=suggestion.key,
+        kind=suggestion.kind,
+        lesson=suggestion.lesson,
+        message=suggestion.message,
+        edits=(suggestion.edit,) if suggestion.edit else (),
+        action=suggestion.action,
+        is_minor=suggestion.is_note,
+        source=suggestion,
     )
-    return sorted([*finding_items(study), *suggestions], key=lambda item: item.is_minor)
+
+
+def worst_first(findings: list[Item], suggestions: list[Item]) -> list[Item]:
+    """Errors, then suggestions by their gain, then warnings, then what is only worth knowing."""
+    errors = [item for item in findings if item.kind == "error"]
+    others = [item for item in findings if item.kind != "error"]
+    return sorted([*errors, *suggestions, *others], key=lambda item: item.is_minor)

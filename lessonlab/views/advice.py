@@ -1,6 +1,5 @@
-"""Findings, suggestions, cases to judge, tuned keywords and comparisons."""
+"""Findings, cases to judge and comparisons."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from rich.console import RenderableType
@@ -9,13 +8,8 @@ from rich.text import Text
 
 from lessonlab.advice.check.finding import Finding
 from lessonlab.advice.compare.comparison import Blame, Comparison, Share
-from lessonlab.advice.impact import Impact
 from lessonlab.advice.judge.cases import Case
-from lessonlab.advice.keywords.tune import Tuning
-from lessonlab.advice.suggest.suggestion import Suggestion
-from lessonlab.changes.draft import ListEdit
-from lessonlab.text import count, decimal, printable
-from lessonlab.views.changes import edit_lines, impact_view, session_summary, shift_summary
+from lessonlab.text import count, decimal
 from lessonlab.views.elements import (
     BAD,
     GOOD,
@@ -25,18 +19,14 @@ from lessonlab.views.elements import (
     Cell,
     Column,
     arrow,
-    example_lines,
     excerpt_in_full,
-    heading,
     number_column,
     plain,
-    sections,
     short,
     signed,
     stack,
     table,
 )
-from lessonlab.views.scenarios import pooled
 
 _KIND_STYLES = {"error": BAD, "harmful": BAD, "warning": WARN, "info": QUIET, "dormant": QUIET}
 _CASE_KINDS = {
@@ -66,46 +56,11 @@ def finding_view(finding: Finding) -> RenderableType:
     return stack(head, indented(plain(finding.message).append_text(cure)))
 
 
-def suggestion_body(suggestion: Suggestion) -> RenderableType:
-    evidence = stack(plain(suggestion.message), example_lines(suggestion.examples))
-    if not suggestion.edit:
-        return evidence
-    impact = impact_view(suggestion.impact, 4) if suggestion.impact else None
-    return sections(evidence, stack(edit_lines(suggestion.edit), impact))
-
-
-def suggestion_view(suggestion: Suggestion) -> RenderableType:
-    head = kind_label(suggestion.kind).append(printable(f" {suggestion.lesson}"), "bold default")
-    head.append(f"  {suggestion.id}", "dim default")
-    return stack(head, indented(suggestion_body(suggestion)))
-
-
 def case_view(case: Case) -> RenderableType:
     excerpt = case.excerpt
     place = f"session …{case.session[-8:]}, line {excerpt.line}"
     origin = plain(f"{_CASE_KINDS[case.kind]}, in {excerpt.source.label} text ({place})", QUIET)
     return stack(origin, excerpt_in_full(excerpt))
-
-
-def _tuned_edit(edit: ListEdit, impact: Impact) -> RenderableType:
-    body = stack(
-        edit_lines(edit), shift_summary(impact.scenarios), session_summary(impact.sessions)
-    )
-    return stack(heading(edit.lesson), indented(body))
-
-
-def tuning_view(tuning: Tuning) -> RenderableType:
-    examples = count(tuning.before.tp + tuning.before.fn, "expected hit")
-    lines = [
-        plain(f"Now: {pooled(tuning.before)}."),
-        heading(f"Expected on new scenarios: {pooled(tuning.cross_validated)}."),
-        plain(f"Pooled, by {tuning.folds}-fold cross-validation on {examples}.", QUIET),
-    ]
-    for reason, lessons in sorted(Counter(tuning.left_alone.values()).items()):
-        lines.append(plain(f"{count(lessons, 'lesson')} left alone: {reason}.", QUIET))
-    if not tuning.edits:
-        return sections(stack(*lines), plain("No better keywords were found."))
-    return sections(stack(*lines), *map(_tuned_edit, tuning.edits, tuning.impacts))
 
 
 def _score_row(label: str, old: float | None, new: float | None) -> list[Cell]:

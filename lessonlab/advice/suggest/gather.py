@@ -1,67 +1,88 @@
-"""Gathers suggestions, replays each proposed edit, and puts them in order."""
+"""Gathers suggestions, replays each proposed edit, and ranks them by what they gain."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
-from lessonlab.advice.impact import impact_of, with_edits
-from lessonlab.advice.keywords.phrases import Vocabulary
-from lessonlab.advice.suggest import library, silent
-from lessonlab.advice.suggest.broad import broad_lessons
+from lessonlab.advice.suggest.blind_spots import blind_spots
+from lessonlab.advice.suggest.edits import measured
+from lessonlab.advice.suggest.keywords import keyword_changes
 from lessonlab.advice.suggest.missed import missed_in_history, missed_in_scenarios
+from lessonlab.advice.suggest.pairs import firing_together, near_duplicates
+from lessonlab.advice.suggest.routing import stale_categories
+from lessonlab.advice.suggest.runtime import undelivered, word_overlap
+from lessonlab.advice.suggest.scaffold import scaffold_keywords
 from lessonlab.advice.suggest.suggestion import Suggestion
+from lessonlab.advice.suggest.worth import not_worth_it
+from lessonlab.changes.draft import ListEdit
 from lessonlab.errors import LabError
 from lessonlab.evidence.study import Study
+from lessonlab.lessons.lesson import Lesson
 
 
 def suggest(study: Study) -> list[Suggestion]:
-    unique = {s.key: s for s in reversed(list(_gather(study)))}
-    found = sorted(unique.values(), key=lambda s: (s.priority, -s.weight, s.lesson, s.subject))
-    edited = [suggestion for suggestion in found if suggestion.edit]
-    for done, suggestion in enumerate(edited):
-        study.progress("Replaying the proposed edits", done, len(edited))
-        _try_edit(study, suggestion)
-    return [s for s in found if s.kind != "missed" or s.edit]
+    """The greatest gain first, after any harm that a trial has shown. Notes come last."""
+    lessons = [lesson for lesson in study.library if lesson.name in study.tally.numbers]
+    gathered = list(_gather(study, lessons))
+    ranked = sorted(_without_repeats(_worth_making(study, gathered)), key=_rank)
+    for place, suggestion in enumerate(ranked, 1):
+        suggestion.priority = place
+    return ranked
 
 
-def _gather(study: Study) -> Iterator[Suggestion]:
-    runtimes = study.runtimes
-    lessons = [
-        x for x in study.library if any(study.snapshot.loaded(r).rule(x.name) for r in runtimes)
-    ]
-    vocabulary = Vocabulary(study.library)
+def _gather(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion]:
+    """The more exact diagnoses come first, since of two like edits the first is kept."""
     yield from missed_in_scenarios(study)
-    yield from broad_lessons(study, lessons, vocabulary)
-    yield from library.near_duplicates(lessons)
-    yield from library.not_worth_it(study, lessons)
-    if not len(study.history):
-        return
-    places = silent.where_triggers_occur(study)
-    explained = [
-        *missed_in_history(study, lessons),
-        *silent.blind_spots(study, lessons, places, vocabulary),
-        *silent.scaffold_keywords(study, lessons, places),
-    ]
-    yield from explained
-    told = {suggestion.lesson for suggestion in explained}
-    quiet = [
-        x
-        for x in lessons
-        if x.keywords and x.name not in told and not len(study.tally.matched(x.name))
-    ]
-    yield from silent.dead_lessons(study, quiet, vocabulary)
-    yield from library.stale_categories(study, lessons)
-    yield from library.word_overlap(study, lessons)
-    yield from library.firing_together(study, lessons)
+    for done, lesson in enumerate(lessons):
+        study.progress("Reading each lesson's hits", done, len(lessons))
+        yield from missed_in_history(study, lesson)
+        yield from scaffold_keywords(study, lesson)
+        yield from not_worth_it(study, lesson)
+    yield from keyword_changes(study, lessons)
+    yield from blind_spots(study, lessons)
+    yield from stale_categories(study, lessons)
+    yield from word_overlap(study)
+    yield from undelivered(study)
+    yield from near_duplicates(study, lessons)
+    yield from firing_together(study, lessons)
 
 
-def _try_edit(study: Study, suggestion: Suggestion) -> None:
-    """An edit that cannot be made, or that fixes no miss, is withdrawn."""
-    assert suggestion.edit
-    try:
-        after = with_edits(study.snapshot, [suggestion.edit])
-    except LabError:
-        suggestion.edit = None
-        return
-    impact = suggestion.impact = impact_of(study, suggestion.lesson, after, limit=2)
-    helps = impact.sessions.gained or any(shift.is_better for shift in impact.scenarios.shifts)
-    if suggestion.kind == "missed" and not helps:
-        suggestion.edit = None
+def _worth_making(study: Study, suggestions: list[Suggestion]) -> Iterator[Suggestion]:
+    """Measures each edit. It withdraws one that cannot be made, or that adds more than it wins."""
+    for done, suggestion in enumerate(suggestions):
+        study.progress("Replaying the proposed edits", done, len(suggestions))
+        if suggestion.edit is None:
+            yield suggestion
+            continue
+        try:
+            tried = measured(study, suggestion)
+        except LabError:
+            continue
+        if tried.kind not in ("missed", "dead") or tried.gain.worth > 0:
+            yield tried
+
+
+def _without_repeats(suggestions: Iterable[Suggestion]) -> Iterator[Suggestion]:
+    keys = set()
+    edits: dict[str, list[ListEdit]] = defaultdict(list)
+    found = list(suggestions)
+    with_work = {suggestion.lesson for suggestion in found if not suggestion.is_note}
+    for suggestion in found:
+        edit = suggestion.edit
+        if suggestion.key in keys or (suggestion.is_note and suggestion.lesson in with_work):
+            continue
+        if edit and any(_covers(earlier, edit) for earlier in edits[edit.lesson]):
+            continue
+        keys.add(suggestion.key)
+        if edit:
+            edits[edit.lesson].append(edit)
+        yield suggestion
+
+
+def _covers(edit: ListEdit, other: ListEdit) -> bool:
+    adds_all = set(other.added) <= set(edit.added)
+    return edit.field == other.field and adds_all and set(other.removed) <= set(edit.removed)
+
+
+def _rank(suggestion: Suggestion) -> tuple[bool, bool, int, str]:
+    is_harmless = suggestion.kind != "harmful"
+    return suggestion.is_note, is_harmless, -suggestion.gain.worth, suggestion.key

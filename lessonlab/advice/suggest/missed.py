@@ -1,109 +1,78 @@
-"""Keywords that narrowly miss: by inflection, hyphen, word order or a line break."""
+"""Keywords that narrowly miss a scenario, or a moment at which their lesson belongs."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
-from itertools import permutations
 
-from lessonlab.advice.impact import keyword_hits
-from lessonlab.advice.keywords.phrases import FILLERS, session_counts, stem
+import numpy as np
+
+from lessonlab.advice.suggest import spelling
+from lessonlab.advice.suggest.hits import PROMISING
 from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.changes.draft import ListEdit
 from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
-from lessonlab.text import count, one_line
+from lessonlab.scenarios.files import Scenario
+from lessonlab.text import one_line
 
-_WORD = re.compile(r"[^\W_]+")
-_JOINING = "a hyphen, space or underscore"
-_MOST_WORDS = 4
-_MOST_RATE = 0.15
-"""A variant that matches more sessions than this is another keyword, not a near miss."""
-
-
-def _near_miss(keyword: str, text: str) -> str | None:
-    """The stretch of a text that has the keyword's words, in any form or order."""
-    wanted = [stem(word) for word in _WORD.findall(keyword) if word not in FILLERS]
-    found = [m for m in _WORD.finditer(text) if m[0] not in FILLERS]
-    stems = [stem(m[0]) for m in found]
-    if not wanted:
-        return None
-    for n in range(len(found) - len(wanted) + 1):
-        if sorted(stems[n : n + len(wanted)]) == sorted(wanted):
-            stretch = text[found[n].start() : found[n + len(wanted) - 1].end()]
-            if len(stretch) <= len(keyword) + 16:
-                return stretch
-    joined = "".join(_WORD.findall(keyword))
-    return joined if len(wanted) > 1 and joined in text else None
-
-
-def _fix(lesson: Lesson, keyword: str, seen: str) -> tuple[str, ListEdit]:
-    """How the text differs, and an edit that matches it as well as what matched before."""
-    ours, theirs = re.split(r"([\W_]+)", keyword.lower()), re.split(r"([\W_]+)", seen)
-    if "\n" in seen:
-        pattern = r"\s+".join(map(re.escape, seen.split()))
-        return "a line break", ListEdit.of(lesson, [pattern], field="patterns")
-    same_gaps = ours[1::2] == theirs[1::2]
-    if same_gaps and list(map(stem, ours)) == list(map(stem, theirs)):
-        parts = (a if a == b else stem(a) + "*" for a, b in zip(ours, theirs, strict=True))
-        return "a plural or inflection", ListEdit.of(lesson, ["".join(parts)], [keyword])
-    reordered = list(map(stem, ours[::2])) != list(map(stem, theirs[::2])) and len(theirs) > 1
-    return "word order or filler words" if reordered else _JOINING, ListEdit.of(lesson, [seen])
+_MOMENTS_READ = 40
 
 
 def missed_in_scenarios(study: Study) -> Iterator[Suggestion]:
     for result in study.scores.results:
-        text = result.scenario.text.lower()
+        scenario = result.scenario
+        place = "a line that you labelled" if scenario.label else f"the scenario {scenario.id}"
         for name in filter(study.for_scenarios.rule, result.misses):
             lesson = study.library[name]
             for keyword in lesson.keywords:
-                if keyword.lower() not in text and (seen := _near_miss(keyword.lower(), text)):
-                    way, edit = _fix(lesson, keyword, seen)
-                    message = (
-                        f"“{keyword}” misses “{one_line(seen)}” in the scenario "
-                        f"{result.scenario.id}, by {way}."
-                    )
-                    yield Suggestion("missed", lesson.name, keyword, message, 2, edit)
+                if variant := _variant_in(scenario, keyword.lower()):
+                    yield _missed(lesson, keyword, variant, place)
                     break
 
 
-def _variants(keyword: str) -> set[str]:
-    parts = re.split(r"([ _-])", keyword)
-    words, found = parts[::2], set()
-    for n, part in enumerate(parts):
-        if n % 2:
-            options = [" ", "-", "_", "\n"]
-        elif len(part) > 3 and part.isalpha() and part not in FILLERS:
-            options = [stem(part) + end for end in ("s", "e", "es", "ed", "ing", "y", "ies")]
-            # At the end of a keyword, a bare stem would also match the start of other words.
-            if n < len(parts) - 1 or part == stem(part) + "s":
-                options.append(stem(part))
-        else:
-            continue
-        found |= {"".join([*parts[:n], option, *parts[n + 1 :]]) for option in options}
-    if len(words) <= 3 and FILLERS.isdisjoint(words):
-        found |= set(map(" ".join, permutations(words)))
-    return {variant for variant in found if keyword not in variant}
+def _variant_in(scenario: Scenario, keyword: str) -> str | None:
+    text = scenario.text.lower()
+    if keyword in text:
+        return None
+    if scenario.label is None:
+        return spelling.near_miss(keyword, text)
+    # A label is private, so the spelling must come from the keyword alone.
+    return next((variant for variant in spelling.variants(keyword) if variant in text), None)
 
 
-def missed_in_history(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion]:
-    """Looks only at lessons that match nothing: for the others, a variant is a matter of taste."""
-    variants = {
-        (lesson.name, keyword): _variants(keyword.lower())
-        for lesson in lessons
-        if not len(study.tally.matched(lesson.name))
-        for keyword in lesson.keywords
-        if "*" not in keyword and 1 < len(re.split("[ _-]", keyword)) <= _MOST_WORDS
-    }
-    counts = session_counts(study, [variant for own in variants.values() for variant in own])
-    most = max(_MOST_RATE * len(study.history), 1)
-    for (name, keyword), own in variants.items():
-        sessions, seen = max(((counts[v], v) for v in own if counts[v] <= most), default=(0, ""))
-        if sessions:
-            way, edit = _fix(study.library[name], keyword, seen)
-            message = (
-                f"“{keyword}” never matches, but “{one_line(seen)}” is in "
-                f"{count(sessions, 'session')}: it misses by {way}."
-            )
-            shown = keyword_hits(study, seen, 2)
-            yield Suggestion(
-                "missed", name, keyword, message, sessions / most, edit, examples=shown
-            )
+def missed_in_history(study: Study, lesson: Lesson) -> Iterator[Suggestion]:
+    """Only for keywords that match nothing. For the others, a variant is a matter of taste."""
+    silent = (k for k in lesson.keywords if not len(study.tally.matched(lesson.name, k)))
+    variants = {keyword: spelling.variants(keyword.lower()) for keyword in silent}
+    if not any(variants.values()):
+        return
+    texts = _unmatched_moments(study, lesson.name)
+    for keyword, spellings in variants.items():
+        seen = Counter(variant for text in texts for variant in spellings if variant in text)
+        if seen:
+            commonest = max(seen, key=lambda variant: (seen[variant], -len(variant)))
+            yield _missed(lesson, keyword, commonest, "past sessions")
+
+
+def _unmatched_moments(study: Study, name: str) -> list[str]:
+    """In lower case, the likeliest moments of the sessions that a lesson does not match."""
+    moments = study.relevance.moments(name, PROMISING)
+    rows = np.flatnonzero(~np.isin(moments.sessions, study.tally.matched(name)))
+    texts = []
+    for row in rows[:_MOMENTS_READ].tolist():
+        corpus = study.history.segment_of(moments.sessions.item(row)).corpus
+        texts.append(corpus.text(moments.pieces.item(row)).lower())
+    return texts
+
+
+def _missed(lesson: Lesson, keyword: str, variant: str, place: str) -> Suggestion:
+    way = spelling.difference(keyword.lower(), variant)
+    message = f"“{keyword}” misses “{one_line(variant)}” in {place}, by {way}."
+    if "\n" in variant:
+        pattern = r"\s+".join(map(re.escape, variant.split()))
+        edit = ListEdit.of(lesson, [pattern], field="patterns")
+    elif variant in keyword.lower():
+        edit = ListEdit.of(lesson, [variant], [keyword])
+    else:
+        edit = ListEdit.of(lesson, [variant])
+    return Suggestion("missed", lesson.name, keyword, message, edit=edit)

@@ -1,16 +1,20 @@
 """One suggestion, and the record of those that the user has dismissed."""
 
 import json
+import re
+import shlex
 from dataclasses import dataclass, field
+from typing import Literal
 
 from lessonlab.advice.impact import Impact
+from lessonlab.advice.suggest.gain import Gain
 from lessonlab.changes.draft import ListEdit
 from lessonlab.errors import LabError
 from lessonlab.replay.searcher import Example
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.storage import claim_state, digest, write_private
 
-KINDS = (
+Kind = Literal[
     "missed",
     "broad",
     "dead",
@@ -18,34 +22,42 @@ KINDS = (
     "scaffold",
     "categories",
     "overlap",
+    "delivery",
     "duplicate",
     "co-firing",
     "harmful",
     "costly",
     "dormant",
-)
-"""In priority order."""
+]
+Action = Literal["promote", "archive", "judge", "hook"]
+WHOLE_LIBRARY = ""
+"""The `lesson` of a suggestion that is about no one lesson."""
 DISMISSED_FORMAT = 1
+_KEYWORDS_IN_KEY = re.compile(r"^((?:broad|dead):.*?\.mdc?:).+")
 
 
 @dataclass
 class Suggestion:
-    kind: str
+    """Something worth changing, with the evidence and what the change would gain."""
+
+    kind: Kind
     lesson: str
     subject: str
-    """The keyword or other lesson that it is about."""
+    """What tells it from others of its kind and lesson, such as a keyword."""
     message: str
-    weight: float = 0.0
-    """Orders suggestions of one kind."""
+    gain: Gain = field(default_factory=Gain)
     edit: ListEdit | None = None
-    action: str | None = None
-    """`promote`, `archive` or `judge`, where no edit is the answer."""
+    action: Action | None = None
+    """The step to take, where no edit is the answer."""
     examples: list[Example] = field(default_factory=list)
+    """The hits that bear out the message."""
+    example_lessons: list[str] = field(default_factory=list)
+    """For the whole library, the lesson of each example."""
+    reasons: dict[str, str] = field(default_factory=dict)
+    """Why, for each keyword that the edit adds or removes."""
     impact: Impact | None = None
-
-    @property
-    def priority(self) -> int:
-        return KINDS.index(self.kind) + 1
+    priority: int = 0
+    """Its place among all the suggestions, from 1."""
 
     @property
     def key(self) -> str:
@@ -55,15 +67,33 @@ class Suggestion:
     def id(self) -> str:
         return digest(self.key)[:6]
 
+    @property
+    def is_note(self) -> bool:
+        """Whether there is nothing to do about it."""
+        return self.kind == "dormant"
+
+    @property
+    def command(self) -> str:
+        """The next step, on the command line."""
+        if self.edit:
+            return f"lessonlab suggest --apply {self.id}"
+        if self.action == "hook":
+            return "lessonlab hook install"
+        return f"lessonlab {self.action or 'edit'} {shlex.quote(self.lesson)}"
+
 
 class Dismissals:
+    """The keys of what the user does not want to see again."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._root = workspace.root
         self._path = workspace.state / "dismissed.json"
 
     def keys(self) -> set[str]:
+        """A stored `broad` or `dead` key may name keywords, but it holds for its whole lesson."""
         try:
-            return set(json.loads(self._path.read_bytes())["dismissed"])
+            stored = json.loads(self._path.read_bytes())["dismissed"]
+            return {_KEYWORDS_IN_KEY.sub(r"\1", key) for key in stored}
         except FileNotFoundError:
             return set()
         except (ValueError, KeyError, TypeError):

@@ -8,48 +8,60 @@ from textual.binding import Binding
 from textual.widget import Widget
 
 from lessonlab.advice.check.finding import Finding
-from lessonlab.advice.review import Item, finding_items, review_queue
+from lessonlab.advice.review import Item, finding_items, suggestion_items, worst_first
+from lessonlab.advice.suggest.suggestion import WHOLE_LIBRARY, Suggestion
 from lessonlab.changes.draft import Draft, ListEdit
 from lessonlab.errors import LabError
 from lessonlab.evidence.study import Study
 from lessonlab.text import count
+from lessonlab.tui.dialogs.choose import ChooseKeywords
 from lessonlab.tui.dialogs.judge import Judge
 from lessonlab.tui.dialogs.lesson import Archive, Promote
 from lessonlab.tui.dialogs.sessions import Matches
+from lessonlab.tui.dialogs.tidy import Tidy
 from lessonlab.tui.dialogs.tune import Tune
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import ShowLesson
 from lessonlab.tui.tabs.base import WORKING, Tab
 from lessonlab.tui.widgets.basic import Pane, set_title
-from lessonlab.tui.widgets.keys import offered
+from lessonlab.tui.widgets.keys import hidden, offered
 from lessonlab.tui.widgets.row_list import RowList
-from lessonlab.views.advice import finding_view, kind_label, suggestion_body
+from lessonlab.views.advice import finding_view, kind_label
 from lessonlab.views.elements import GOOD, QUIET, Cell, Column, line, short
+from lessonlab.views.suggestions import WHOLE_LIBRARY_LABEL, gain_cell, suggestion_body
 
-_LONG_NAMES_FROM = 120
-_HINTS = {
+_WIDE_FROM = 120
+_TALL_FROM = 30
+_NEXT_STEPS = {
     "promote": "f moves its rule to SOUL.md",
     "archive": "f archives it",
     "judge": "f judges its hits",
+    "hook": "next: lessonlab hook install",
 }
+_ABOUT_A_LESSON = ("judge", "edit", "sessions")
 
 
 class ReviewTab(Tab):
+    """The queue is for the saved library, so that staging a fix does not reshuffle it."""
+
     TITLE = "Review"
     TERMS = {
-        "•": "It has a fix that was replayed.",
+        "•": "It has a fix that f stages.",
         "✓": "Its fix is in the draft.",
         "x": "It was dismissed.",
+        "Gain": "Wasted tokens saved, or likely-right hits won, over all past sessions. Estimated.",
     }
     BINDINGS = [
         offered("f", "fix", "Fix", "Stage the fix as a draft, or start the step that it needs"),
-        offered("F", "fix_kind", "Fix all", "Stage every fix of this kind"),
+        offered("space", "choose", "Choose", "Take or leave each keyword of the fix"),
+        offered("T", "tidy", "Tidy all", "Draft all the safe fixes as one change"),
         offered("x", "dismiss_item", "Dismiss", "Do not show this again, or bring it back"),
         offered("J", "judge", "Judge", "Label this lesson's hits; fixes then keep the right ones"),
         offered("e", "edit", "Edit", "Edit this lesson's keywords yourself"),
         offered("enter", "sessions", "Sessions", "List the sessions that this lesson matches"),
         offered("m", "more", "More", "Also show notes, dormant lessons and what was dismissed"),
-        offered("t", "tune", "Tune", "Search for better keywords for the whole library"),
+        hidden("F", "fix_kind", "Fix this kind", "Stage every fix of this kind"),
+        hidden("t", "tune", "Tune", "Search for better keywords for the whole library"),
         Binding("escape", "app.interrupt", show=False),
     ]
 
@@ -57,7 +69,8 @@ class ReviewTab(Tab):
         super().__init__(live)
         self.rows: RowList[Item] = RowList(lambda item: item.key)
         self._detail = Pane("Evidence", id="evidence")
-        self._items: list[Item] = []
+        self._findings: list[Item] = []
+        self._suggestions: list[Item] = []
         self._dismissed: set[str] = set()
         self._study: Study | None = None
         self._is_working = True
@@ -72,10 +85,12 @@ class ReviewTab(Tab):
         return self.rows
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return bool(self.rows.current) or action in ("more", "tune")
+        item = self.rows.current
+        if item is None:
+            return action in ("more", "tune", "tidy")
+        return item.lesson != WHOLE_LIBRARY or action not in _ABOUT_A_LESSON
 
     def update(self) -> None:
-        """The queue is for the saved library, so that staging a fix does not reshuffle it."""
         saved = self.live.saved
         was_cut_short = self._is_working and not self.live.jobs.busy("long")
         if saved and (saved.study is not self._study or was_cut_short):
@@ -83,42 +98,56 @@ class ReviewTab(Tab):
         self._show()
 
     def _survey(self, study: Study) -> None:
-        """Findings are quick, so an empty list shows them first."""
+        """Findings are quick, so they are shown without waiting for the suggestions."""
         self._study = study
         self._is_working = True
         self._problem = None
         jobs = self.live.jobs
-        if not self._items:
-            jobs.start("findings", "long", partial(finding_items, study), self._got_items)
-        jobs.start("review", "long", partial(review_queue, study), self._got_queue, self._fail)
+        check = partial(finding_items, study)
+        suggest = partial(suggestion_items, study)
+        jobs.start("findings", "long", check, self._got_findings, self._fail)
+        jobs.start("review", "long", suggest, self._got_suggestions, self._fail)
 
-    def _got_items(self, items: list[Item]) -> None:
-        self._items = items
+    def _got_findings(self, items: list[Item]) -> None:
+        self._findings = items
         self._show()
 
-    def _got_queue(self, items: list[Item]) -> None:
+    def _got_suggestions(self, items: list[Item]) -> None:
+        """A cursor that is at the top stays there, on whatever is now worst."""
+        self._suggestions = items
         self._is_working = False
-        self._got_items(items)
+        self._show(keep_cursor=self.rows.cursor > 0)
 
     def _fail(self, problem: str) -> None:
         self._is_working = False
         self._problem = problem
         self._show()
 
-    def _show(self) -> None:
+    def _show(self, *, keep_cursor: bool = True) -> None:
         try:
             self._dismissed = self.live.workbench.dismissed()
         except LabError as error:
             self._problem = str(error)
-        listed = [item for item in self._items if self._is_listed(item)]
+        queue = worst_first(self._findings, self._suggestions)
+        listed = list(filter(self._is_listed, queue))
         columns = [
             Column(width=1),
+            Column("Gain", align="right", width=11),
             Column("Kind", width=10),
-            Column("Lesson", width=20 if self.screen.size.width < _LONG_NAMES_FROM else 36),
+            Column("Lesson", width=36 if self.screen.size.width >= _WIDE_FROM else 26),
             Column("Finding", flexible=True, width=30),
         ]
-        self.rows.show(columns, listed, self._cells, empty=self._why_empty())
-        set_title(self.rows, "Review", self._subtitle())
+        empty = self._why_empty()
+        self.rows.show(columns, listed, self._cells, empty=empty, keep_cursor=keep_cursor)
+        set_title(self.rows, "Review", self._subtitle(unlisted=len(queue) - len(listed)))
+        self._share_height()
+
+    def _share_height(self) -> None:
+        """The list takes no more room than its rows need, and leaves most to the evidence."""
+        has_items = bool(self.rows.items)
+        self._detail.display = has_items
+        self.rows.styles.height = "auto" if has_items else "1fr"
+        self.rows.styles.max_height = "40%" if has_items else "100%"
 
     def _is_listed(self, item: Item) -> bool:
         return self._shows_everything or not (item.is_minor or item.key in self._dismissed)
@@ -130,13 +159,12 @@ class ReviewTab(Tab):
             return WORKING
         return "Nothing needs attention. Press m for minor notes."
 
-    def _subtitle(self) -> str:
+    def _subtitle(self, unlisted: int) -> str:
         if self._problem:
             return self._problem
         if self._is_working:
             return "working…"
         listed = count(len(self.rows.items), "item")
-        unlisted = len(self._items) - len(self.rows.items)
         return f"{listed} · {unlisted:,} more (m)" if unlisted else listed
 
     def _mark(self, item: Item) -> Text:
@@ -147,34 +175,41 @@ class ReviewTab(Tab):
         return Text("•" if item.edits else "")
 
     def _cells(self, item: Item) -> list[Cell]:
+        source = item.source
         return [
             self._mark(item),
+            gain_cell(source.gain) if isinstance(source, Suggestion) else "",
             kind_label(item.kind),
-            short(item.lesson),
+            short(item.lesson) if item.lesson else WHOLE_LIBRARY_LABEL,
             line(item.message, QUIET),
         ]
 
-    def _hint(self, item: Item) -> str:
+    def _next_step(self, item: Item) -> str:
         if _is_staged(item, self.live.draft):
-            return "staged; ^s saves"
+            return "staged · ^s saves"
+        if item.edits and isinstance(item.source, Suggestion):
+            return "f stages this fix · space chooses keywords"
         if item.edits:
             return "f stages this fix"
-        return _HINTS.get(item.action or "", "")
+        if item.action:
+            return _NEXT_STEPS[item.action]
+        return "" if item.is_minor else "e edits it · x dismisses this"
 
     def on_row_list_moved(self) -> None:
         item = self.rows.current
         if item is None:
-            set_title(self._detail, "Evidence")
-            self._detail.show(None)
             return
-        set_title(self._detail, item.lesson, self._hint(item))
+        set_title(self._detail, item.lesson or WHOLE_LIBRARY_LABEL, self._next_step(item))
         if isinstance(item.source, Finding):
             self._detail.show(finding_view(item.source))
         else:
-            self._detail.show(suggestion_body(item.source))
+            most_hits = 6 if self.screen.size.height >= _TALL_FROM else 3
+            self._detail.show(suggestion_body(item.source, most_hits))
+        self._detail.scroll_home(animate=False)
 
     def on_row_list_chosen(self) -> None:
-        self.action_sessions()
+        if self._item.lesson != WHOLE_LIBRARY:
+            self.action_sessions()
 
     @property
     def _item(self) -> Item:
@@ -192,8 +227,20 @@ class ReviewTab(Tab):
             self.open_dialog(partial(Archive, self.live, [item.lesson]))
         elif item.action == "judge":
             self.action_judge()
+        elif item.action == "hook":
+            self.tell("Run `lessonlab hook install`. It first shows what would change.")
         else:
             self.tell("This has no single right fix. Press e to edit the lesson.")
+
+    def action_choose(self) -> None:
+        source = self._item.source
+        if isinstance(source, Suggestion) and source.edit:
+            self.open_dialog(partial(ChooseKeywords, self.live, source))
+        else:
+            self.tell("This proposes no keywords.")
+
+    def action_tidy(self) -> None:
+        self.open_dialog(partial(Tidy, self.live))
 
     def action_fix_kind(self) -> None:
         alike = [item for item in self.rows.items if item.kind == self._item.kind and item.edits]

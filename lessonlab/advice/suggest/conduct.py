@@ -1,0 +1,81 @@
+"""An index of what the agent said and did, which a runtime may not read.
+
+It does not depend on the lessons, so after a keyword edit no transcript is read again. It leaves
+out long tool output: a keyword inside a file that was read does not show that a lesson was due.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from lessonlab.matching.corpus import Corpus, Kind, Piece
+from lessonlab.replay.cache import bytes_in
+from lessonlab.replay.history import History, Segment
+from lessonlab.replay.results import store
+from lessonlab.replay.sealed import Damaged, unseal
+from lessonlab.replay.survey import flat_corpus
+from lessonlab.replay.workers import Progress
+from lessonlab.runtimes.pieces import piece_of
+from lessonlab.transcripts.reader import open_transcript
+from lessonlab.transcripts.session import Message, Part, Source, split_reminders
+
+_REPLY_CHARACTERS = 2_000
+_CALL_CHARACTERS = 300
+_OUTPUT_CHARACTERS = 800
+_PARALLEL_BYTES = 60_000_000
+
+
+def conduct(history: History, progress: Progress) -> Iterator[tuple[Segment, Corpus]]:
+    """For each segment, a corpus of the same sessions. One is in memory at a time."""
+    markers = history.recipe.scaffold_markers
+    unindexed = [segment for segment in history.segments if not _file_of(segment).exists()]
+    tasks = [(_file_of(segment), _paths(history, segment), markers) for segment in unindexed]
+    files = {path: history.files[path] for _, paths, _ in tasks for path in paths}
+    is_heavy = len(tasks) > 1 and bytes_in(files) > _PARALLEL_BYTES
+    report = partial(progress, "Reading what the agent said and did")
+    history.workers.run(_index, tasks, report, heavy=is_heavy)
+    for segment in history.segments:
+        try:
+            corpus = unseal(_file_of(segment))
+        except Damaged:  # Or the disk is full.
+            corpus = _read(_paths(history, segment), markers)
+            store(_file_of(segment), corpus)
+        yield segment, corpus
+
+
+def _file_of(segment: Segment) -> Path:
+    return segment.folder / f"conduct-{segment.runtime}"
+
+
+def _paths(history: History, segment: Segment) -> list[str]:
+    return [session.path for session in history.sessions[segment.sessions]]
+
+
+def _index(file: Path, paths: list[str], markers: Sequence[str]) -> None:
+    store(file, _read(paths, markers))
+
+
+def _read(paths: list[str], markers: Sequence[str]) -> Corpus:
+    return flat_corpus([list(_pieces_in(Path(path), markers)) for path in paths])
+
+
+def _pieces_in(path: Path, markers: Sequence[str]) -> Iterator[Piece]:
+    with suppress(OSError), open_transcript(path, markers) as reading:
+        for message in reading.messages if reading else ():
+            for part in message.parts:
+                if part.source is Source.AGENT and part.text:
+                    reply = part.text[:_REPLY_CHARACTERS]
+                    yield piece_of(message, Kind.PROMPT, reply, [(0, Source.AGENT)])
+                elif part.source is Source.TOOL_OUTPUT:
+                    yield _call_and_result(message, part)
+
+
+def _call_and_result(message: Message, result: Part) -> Piece:
+    call = f"{result.call.text[:_CALL_CHARACTERS]}\n" if result.call else ""
+    stretches = split_reminders(result.text)
+    output = "".join(text for text, is_reminder in stretches if not is_reminder)
+    if len(output) > _OUTPUT_CHARACTERS:
+        output = output[-_OUTPUT_CHARACTERS:] if result.failed else ""
+    sources: list[tuple[int, int]] = [(0, Source.TOOL_INPUT), (len(call), Source.TOOL_OUTPUT)]
+    return piece_of(message, Kind.PROMPT, call + output, sources)

@@ -1,0 +1,96 @@
+"""What a change would gain, on one scale for every kind of suggestion."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from lessonlab.advice.impact import lesson_queries, matching
+from lessonlab.advice.suggest import hits
+from lessonlab.changes.draft import CHANNELS, ListEdit
+from lessonlab.evidence.study import Study
+from lessonlab.evidence.triggers import by_overlap_alone
+from lessonlab.replay.searcher import Example
+from lessonlab.text import count
+
+RIGHT_SESSION_TOKENS = 5_000
+"""What one right hit is worth. Assumed: a few wrong injections are a fair price for it."""
+
+
+@dataclass(frozen=True)
+class Gain:
+    """An estimate, over all of history."""
+
+    tokens_saved: int = 0
+    """Those spent where the lesson looks wrong. Negative if more would be."""
+    sessions_won: int = 0
+    """Those with a new hit that looks right. A runtime's limits may still hold some back."""
+    sessions_lost: int = 0
+    """Those with a hit that looks right, to which the lesson would no longer come."""
+    scenario_hits_fixed: int = 0
+    won_examples: list[Example] = field(default_factory=list)
+    lost_examples: list[Example] = field(default_factory=list)
+
+    @property
+    def hits_won(self) -> int:
+        """On balance."""
+        return self.sessions_won - self.sessions_lost + self.scenario_hits_fixed
+
+    @property
+    def worth(self) -> int:
+        """In tokens."""
+        return self.tokens_saved + RIGHT_SESSION_TOKENS * self.hits_won
+
+    def __str__(self) -> str:
+        """A sentence, with the gains before the losses. It is empty if nothing would change."""
+        parts = []
+        if self.tokens_saved > 0:
+            parts.append(f"saves {about(self.tokens_saved)} wasted tokens")
+        if self.sessions_won:
+            parts.append(f"wins up to {count(self.sessions_won, 'likely-right session')}")
+        if self.scenario_hits_fixed > 0:
+            parts.append(f"fixes {count(self.scenario_hits_fixed, 'scenario hit')}")
+        if self.sessions_lost:
+            parts.append(f"loses {count(self.sessions_lost, 'likely-right session')}")
+        if self.scenario_hits_fixed < 0:
+            parts.append(f"breaks {count(-self.scenario_hits_fixed, 'scenario hit')}")
+        if self.tokens_saved < 0:
+            parts.append(f"wastes {about(-self.tokens_saved)} more tokens")
+        return f"{', '.join(parts).capitalize()}." if parts else ""
+
+
+def about(number: float) -> str:
+    """An estimate, to two figures."""
+    return f"~{float(f'{number:.2g}'):,.0f}"
+
+
+def gain_of_triggers(study: Study, edit: ListEdit) -> Gain:
+    """For the edited lesson alone, from its matches. Only a replay could show others' response."""
+    name = edit.lesson
+    old = hits.saved_queries(study, name)
+    new = lesson_queries(study.snapshot, study.runtimes, name, [edit])
+    before = matching(study, old)
+    after = matching(study, new)
+    has_moved = after != before if edit.removed else before < 0
+
+    injections = study.tally.injections
+    own = hits.is_of_lesson(study, name)
+    is_going = own & has_moved[injections["session"]] & ~by_overlap_alone(injections)
+    going = hits.scored_injections(study, is_going)
+
+    # A lesson comes once in a session, so a new hit adds nothing where an injection stays.
+    has_moved[injections["session"][own & ~is_going]] = False
+    triggers = hits.triggers_of(study, name)
+    triggers += hits.as_triggers(study, CHANNELS[edit.field], edit.added)
+    coming = hits.scored(study, name, np.where(has_moved, after, -1), triggers)
+
+    won = coming.likely_right
+    won = won.where(~np.isin(won.sessions, going.likely_right.sessions))
+    left = injections["session"][is_going]
+    lost = hits.likeliest_hits(study, name, left[after[left] < 0]).likely_right
+    return Gain(
+        tokens_saved=going.wasted_tokens - coming.wasted_tokens,
+        sessions_won=len(won),
+        sessions_lost=len(lost),
+        won_examples=won.examples(study, new),
+        lost_examples=lost.examples(study, old),
+    )

@@ -1,0 +1,108 @@
+"""Faults of the runtime itself, which no edit to a lesson cures."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from lessonlab.advice.keywords.proposal import LIKELY
+from lessonlab.advice.suggest import hits
+from lessonlab.advice.suggest.gain import Gain
+from lessonlab.advice.suggest.suggestion import WHOLE_LIBRARY, Suggestion
+from lessonlab.evidence.cost import Loss, losses
+from lessonlab.evidence.study import Study
+from lessonlab.evidence.triggers import by_overlap_alone
+from lessonlab.lessons.lesson import stem_of
+from lessonlab.matching.corpus import Array
+from lessonlab.replay.searcher import Example, queries_for
+from lessonlab.runtimes.model import Channel
+from lessonlab.runtimes.registry import RUNTIMES
+from lessonlab.text import percent
+from lessonlab.transcripts.session import Delivery
+
+_LEAST_INJECTIONS = 5
+_LEAST_SHARE_OF_SESSIONS = 0.02
+_LESSONS_NAMED = 3
+_LESSONS_SHOWN = 6
+
+
+def word_overlap(study: Study) -> Iterator[Suggestion]:
+    """One item for all lessons: quieten the noisiest, and others take its place."""
+    injections = study.tally.injections
+    scoring = [name for name in study.runtimes if RUNTIMES[name].word_overlap]
+    is_loose = by_overlap_alone(injections) & _is_under(study, scoring)
+    total = int(is_loose.sum())
+    if total < max(_LEAST_INJECTIONS, _LEAST_SHARE_OF_SESSIONS * len(study.history)):
+        return
+    loose = hits.scored_injections(study, is_loose)
+    if not loose.wasted_tokens or (loose.precision or 0.0) >= LIKELY:
+        return
+    message = (
+        f"Shared words alone make {total:,} of {len(injections):,} injections, and "
+        f"~{percent(loose.precision)} of those look right. Most are of "
+        f"{_commonest(study, is_loose)}. No keyword edit stops this. lessonlab's own hook goes "
+        "by relevance instead."
+    )
+    gain = Gain(loose.wasted_tokens)
+    suggestion = Suggestion("overlap", WHOLE_LIBRARY, "", message, gain, action="hook")
+    is_wrong = study.injection_scores.probabilities < LIKELY
+    yield _with_examples(study, suggestion, is_loose & is_wrong)
+
+
+def undelivered(study: Study) -> Iterator[Suggestion]:
+    is_damaged = study.tally.injections["delivery"] != Delivery.WHOLE
+    for loss in losses(study.tally):
+        yield _undelivered(study, loss, is_damaged & _is_under(study, [loss.runtime]))
+
+
+def _undelivered(study: Study, loss: Loss, is_damaged: Array) -> Suggestion:
+    is_right = is_damaged & (study.injection_scores.probabilities >= LIKELY)
+    right = hits.scored_injections(study, is_right)
+    if len(right):
+        affected = f"{len(right):,} of them look right, most of {_commonest(study, is_right)}."
+    else:
+        affected = f"Most are of {_commonest(study, is_damaged)}."
+    message = f"{loss} {affected} lessonlab's own hook sends only what arrives."
+    gain = Gain(sessions_won=len(right))
+    fate = "cut" if study.tally.libraries[loss.runtime].is_heard else "ignored"
+    suggestion = Suggestion("delivery", WHOLE_LIBRARY, fate, message, gain, action="hook")
+    return _with_examples(study, suggestion, is_right)
+
+
+def _is_under(study: Study, runtimes: list[str]) -> Array:
+    """For each injection, whether one of these runtimes made it."""
+    sessions = np.array([session.runtime in runtimes for session in study.history.sessions], bool)
+    mask: Array = sessions[study.tally.injections["session"]]
+    return mask
+
+
+def _counts(study: Study, chosen: Array) -> Counter[str]:
+    """How many of the chosen injections each lesson has."""
+    lessons = study.tally.injections["lesson"][chosen].tolist()
+    return Counter(study.tally.names[lesson] for lesson in lessons)
+
+
+def _commonest(study: Study, chosen: Array) -> str:
+    foremost = _counts(study, chosen).most_common(_LESSONS_NAMED)
+    return ", ".join(f"{stem_of(name)} ({times:,})" for name, times in foremost)
+
+
+def _with_examples(study: Study, suggestion: Suggestion, chosen: Array) -> Suggestion:
+    """One of the chosen injections for each of the lessons that have most."""
+    for name, _ in _counts(study, chosen).most_common(_LESSONS_SHOWN):
+        own = hits.scored_injections(study, chosen & hits.is_of_lesson(study, name))
+        middle = len(own.sessions) // 2
+        example = _example(study, name, own.sessions.item(middle), own.pieces.item(middle))
+        suggestion.examples.append(example)
+        suggestion.example_lessons.append(name)
+    return suggestion
+
+
+def _example(study: Study, name: str, session: int, piece: int) -> Example:
+    """It marks a trigger, or else a word that the moment shares with the lesson."""
+    example = study.searcher.example(session, piece, hits.saved_queries(study, name))
+    if example.excerpt.hit:
+        return example
+    shared = study.relevance.of_moment(name, study.relevance.moment(session, piece)).words
+    marks = shared + " ".join(shared).split()  # A pair may have a filler word in between.
+    return study.searcher.example(session, piece, queries_for(Channel.KEYWORD, marks))

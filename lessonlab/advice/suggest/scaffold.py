@@ -1,0 +1,73 @@
+"""Keywords that fire on what every session is told, and on little else."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from lessonlab.advice.impact import matching
+from lessonlab.advice.suggest import hits
+from lessonlab.advice.suggest.gain import Gain
+from lessonlab.advice.suggest.suggestion import Suggestion
+from lessonlab.changes.draft import ListEdit
+from lessonlab.evidence.study import Study
+from lessonlab.lessons.lesson import Lesson
+from lessonlab.replay.searcher import Example, Queries, queries_for
+from lessonlab.runtimes.model import Channel
+from lessonlab.text import count
+from lessonlab.transcripts.session import Source, split_reminders
+
+_ALWAYS_LOADED = ("SOUL.md", "AGENTS.md", "CLAUDE.md")
+_LEAST_SESSIONS = 3
+_LEAST_SHARE = 0.9
+_SESSIONS_READ = 20
+
+
+def scaffold_keywords(study: Study, lesson: Lesson) -> Iterator[Suggestion]:
+    """A lesson comes once in a session, so a keyword that hits the scaffold first is spent."""
+    for keyword in lesson.keywords:
+        sessions = len(study.tally.matched(lesson.name, keyword))
+        if sessions < _LEAST_SESSIONS:
+            continue
+        queries = queries_for(Channel.KEYWORD, [keyword])
+        pieces = matching(study, queries)
+        sample = study.history.newest_first(np.flatnonzero(pieces >= 0))[:_SESSIONS_READ]
+        found = (_scaffold_hit(study, session, pieces.item(session), queries) for session in sample)
+        in_scaffold = list(filter(None, found))
+        if len(in_scaffold) < _LEAST_SHARE * len(sample):
+            continue
+        holder = _always_loaded_holder(study, keyword)
+        place = f"scaffold ({holder})" if holder else "scaffold"
+        message = (
+            f"“{keyword}” fires on {place} in {count(sessions, 'session')}, whatever the task."
+        )
+        suggestion = Suggestion("scaffold", lesson.name, keyword, message)
+        suggestion.examples = hits.distinct(in_scaffold)
+        if len(lesson.keywords) > 1:
+            suggestion.edit = ListEdit.of(lesson, remove=[keyword])
+        else:
+            suggestion.message += " It is the only keyword: write a narrower one."
+            suggestion.gain = Gain(hits.lesson_injections(study, lesson.name).wasted_tokens)
+        yield suggestion
+
+
+def _scaffold_hit(study: Study, session: int, piece: int, queries: Queries) -> Example | None:
+    """The hit in a piece, if it is in scaffold. A system reminder is that, wherever it stands."""
+    example = study.searcher.example(session, piece, queries)
+    if example.excerpt.source is Source.SCAFFOLD:
+        return example
+    text = study.history.segment_of(session).corpus.text(piece).lower()
+    hit = example.excerpt.hit.lower()
+    holders = [is_reminder for stretch, is_reminder in split_reminders(text) if hit in stretch]
+    if holders and all(holders):
+        return replace(example, excerpt=replace(example.excerpt, source=Source.SCAFFOLD))
+    return None
+
+
+def _always_loaded_holder(study: Study, keyword: str) -> str | None:
+    for name in _ALWAYS_LOADED:
+        content = study.snapshot.files.read_or_none(os.path.realpath(study.workspace.root / name))
+        if content and keyword.lower() in content.decode(errors="replace").lower():
+            return name
+    return None

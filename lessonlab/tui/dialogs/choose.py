@@ -1,0 +1,77 @@
+"""The dialog in which each keyword of a suggestion is taken or left."""
+
+from collections.abc import Iterable
+from functools import partial
+
+from rich.text import Text
+from textual.binding import Binding
+from textual.widget import Widget
+
+from lessonlab.advice.suggest.edits import leaving, measured
+from lessonlab.advice.suggest.suggestion import Suggestion
+from lessonlab.changes.draft import ListEdit
+from lessonlab.tui.dialogs.general import Tool
+from lessonlab.tui.live import Live
+from lessonlab.tui.widgets.row_list import RowList
+from lessonlab.views.elements import BAD, GOOD, QUIET, Cell, Column, line, plain
+from lessonlab.views.suggestions import choice_view
+
+_COLUMNS = (Column(width=5), Column(flexible=True), Column(flexible=True, width=30))
+
+
+class ChooseKeywords(Tool):
+    """Every choice is measured afresh. What is taken goes into the draft."""
+
+    BINDINGS = [
+        Binding("space", "switch", "Take or leave"),
+        Binding("f", "stage", "Stage what is taken"),
+    ]
+
+    def __init__(self, live: Live, suggestion: Suggestion) -> None:
+        assert suggestion.edit
+        super().__init__(live, suggestion.lesson)
+        self._suggestion = suggestion
+        self._edit = suggestion.edit
+        self._left: set[str] = set()
+        self.rows: RowList[str] = RowList(str, header=False)
+        self.rows.styles.height = "auto"
+        self.rows.styles.max_height = "50%"
+
+    def content(self) -> Iterable[Widget]:
+        yield self.rows
+        yield self.pane
+
+    def on_mount(self) -> None:
+        self.rows.show(_COLUMNS, self._edit.removed + self._edit.added, self._cells)
+        self._show(self._suggestion)
+
+    def _cells(self, keyword: str) -> list[Cell]:
+        is_added = keyword in self._edit.added
+        change = line(f"+ {keyword}", GOOD) if is_added else line(f"− {keyword}", BAD)
+        reason = line(self._suggestion.reasons.get(keyword, ""), QUIET)
+        if keyword in self._left:
+            return [Text("leave", QUIET), line(change.plain, QUIET), reason]
+        return [Text("take"), change, reason]
+
+    def _show(self, suggestion: Suggestion) -> None:
+        self.pane.show(choice_view(suggestion))
+
+    def on_row_list_chosen(self) -> None:
+        self.action_switch()
+
+    def action_switch(self) -> None:
+        assert self.rows.current is not None
+        self._left ^= {self.rows.current}
+        self.rows.refresh_current()
+        self.pane.show(plain("Measuring…", QUIET))
+        study = self.live.workbench.saved
+        self.start(partial(measured, study, self._suggestion, set(self._left)), self._show)
+
+    def action_stage(self) -> None:
+        """What is left is also taken back out of the draft, if it was staged before."""
+        edit = self._edit
+        draft = self.live.draft
+        if draft.list_edit(edit.lesson, edit.field):
+            draft = draft.plus([ListEdit(edit.lesson, edit.field, edit.after, edit.before)])
+        self.live.set_draft(draft.plus([leaving(edit, self._left)]))
+        self.close(None)

@@ -1,0 +1,138 @@
+"""A suggestion: what it gains, its edit before and after, and the hits behind it."""
+
+from collections.abc import Sequence
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from lessonlab.advice.impact import Impact
+from lessonlab.advice.suggest.gain import Gain
+from lessonlab.advice.suggest.suggestion import Suggestion
+from lessonlab.changes.draft import ListEdit
+from lessonlab.replay.searcher import Example
+from lessonlab.text import printable
+from lessonlab.views.advice import indented, kind_label
+from lessonlab.views.changes import scenario_shifts, session_summary, shift_summary
+from lessonlab.views.elements import (
+    BAD,
+    GOOD,
+    NOTE,
+    QUIET,
+    example_lines,
+    heading,
+    highlighted,
+    line,
+    plain,
+    short,
+    stack,
+)
+
+WHOLE_LIBRARY_LABEL = "whole library"
+_SHIFTS_SHOWN = 2
+_NAME_WIDTH = 24
+_WRONG_HITS = "Hits that look wrong"
+_WON_HITS = "It would catch"
+_LOST_HITS = "Hits that look right and would go"
+_CAPTIONS = {
+    "broad": _WRONG_HITS,
+    "scaffold": _WRONG_HITS,
+    "overlap": "Injections that look wrong",
+    "delivery": "Right hits that did not arrive whole",
+    "blind-spot": "Where it is not read",
+    "categories": "Hits that are shut out",
+    "dead": _WON_HITS,
+    "missed": _WON_HITS,
+}
+_THOUSAND = 1_000
+
+
+def gain_cell(gain: Gain) -> Text:
+    """The figure that counts for most in its rank, for a narrow column."""
+    if gain.worth <= 0:
+        return Text()
+    if gain.tokens_saved < gain.worth / 2:
+        return Text(f"+{gain.hits_won:,} right", GOOD)
+    if gain.tokens_saved < _THOUSAND:
+        return Text(f"−{gain.tokens_saved} tok", GOOD)
+    return Text(f"−{gain.tokens_saved / _THOUSAND:,.0f}k tok", GOOD)
+
+
+def _edit_lines(edit: ListEdit) -> RenderableType:
+    """One line for all that goes and one for all that comes, so that the figures stay in view."""
+    suffix = "" if edit.field == "keywords" else f"  ({edit.field})"
+    lines = []
+    if edit.removed:
+        lines.append(plain("  ".join(f"− {item}" for item in edit.removed) + suffix, BAD))
+    if edit.added:
+        lines.append(plain("  ".join(f"+ {item}" for item in edit.added) + suffix, GOOD))
+    return stack(*lines)
+
+
+def _impact_lines(impact: Impact) -> RenderableType:
+    scenarios = impact.scenarios
+    if not scenarios.before.results:
+        return session_summary(impact.sessions)
+    shifts = scenario_shifts(scenarios, _SHIFTS_SHOWN)
+    return stack(session_summary(impact.sessions), shift_summary(scenarios), shifts)
+
+
+def _captioned(
+    caption: str, examples: list[Example], lessons: Sequence[str] = ()
+) -> RenderableType | None:
+    """With `lessons`, each hit follows its lesson's name, in place of its date."""
+    if not examples:
+        return None
+    title = plain(f"{caption}:", QUIET)
+    if not lessons:
+        return stack(title, example_lines(examples))
+    return stack(title, *map(_named_hit, lessons, examples))
+
+
+def _named_hit(lesson: str, example: Example) -> Text:
+    name = short(lesson, NOTE)
+    name.truncate(_NAME_WIDTH, overflow="ellipsis", pad=True)
+    return line("").append_text(name).append(" ").append_text(highlighted(example.excerpt, 14))
+
+
+def _outcome(suggestion: Suggestion) -> RenderableType:
+    """The before-and-after."""
+    gain = str(suggestion.gain)
+    if gain and suggestion.edit is None:
+        gain = f"Once fixed: {gain[0].lower()}{gain[1:]}"
+    return stack(
+        _edit_lines(suggestion.edit) if suggestion.edit else None,
+        heading(gain) if gain else None,
+        _impact_lines(suggestion.impact) if suggestion.impact else None,
+    )
+
+
+def choice_view(suggestion: Suggestion) -> RenderableType:
+    """What the keywords that are taken would do."""
+    gain = suggestion.gain
+    return stack(
+        _outcome(suggestion),
+        _captioned(_LOST_HITS, gain.lost_examples),
+        _captioned(_WON_HITS, gain.won_examples),
+    )
+
+
+def suggestion_body(suggestion: Suggestion, most_hits: int) -> RenderableType:
+    caption = _CAPTIONS.get(suggestion.kind, "Its hits")
+    gain = suggestion.gain
+    also_won = [] if caption == _WON_HITS else gain.won_examples
+    return stack(
+        plain(suggestion.message),
+        _outcome(suggestion),
+        _captioned(_LOST_HITS, gain.lost_examples[:most_hits]),
+        _captioned(caption, suggestion.examples[:most_hits], suggestion.example_lessons),
+        _captioned(_WON_HITS, also_won[:most_hits]),
+    )
+
+
+def suggestion_view(suggestion: Suggestion, most_hits: int) -> RenderableType:
+    """With a heading, and the command that takes the next step."""
+    head = Text(f"{suggestion.priority}. ").append_text(kind_label(suggestion.kind))
+    head.append(printable(f" {suggestion.lesson or WHOLE_LIBRARY_LABEL}"), "bold")
+    head.append(f"  {suggestion.id}", QUIET)
+    step = None if suggestion.is_note else plain(f"Next: {suggestion.command}", QUIET)
+    return stack(head, indented(stack(suggestion_body(suggestion, most_hits), step)))
