@@ -40,4 +40,5 @@ def _moved(earlier: LoadedLibrary, now: LoadedLibrary) -> list[Query] | None:
 
 
 def _all_but_triggers(loaded: LoadedLibrary) -> object:
-    return loaded.policy, loaded.injects, [rule._replace(triggers=()) for rule in loaded.rules]
+    rules = [rule._replace(triggers=()) for rule in loaded.rules]
+    return loaded.policy, loaded.injects, loaded.wording, rules

@@ -155,7 +155,7 @@ def _order(loaded: LoadedLibrary, latest: Path) -> Order:
     return Order(bare, earlier)
 
 
-@lru_cache(maxsize=3)
+@lru_cache(maxsize=len(RUNTIMES))
 def _unpacked(packed: bytes) -> Order:
     order: Order = pickle.loads(packed)
     return order
@@ -204,10 +204,15 @@ def _updated(
     return Outcome(matched, _firings_again(task, loaded, corpus, hits, moved_hits, earlier.firings))
 
 
-def _firings(task: Task, loaded: LoadedLibrary, corpus: Corpus, hits: list[Hits]) -> Array:
-    replay = Replay(
-        loaded, corpus, hits, task.categories, task.explain, partial(remembered, task.folder)
-    )
+def _firings(
+    task: Task,
+    loaded: LoadedLibrary,
+    corpus: Corpus,
+    hits: list[Hits],
+    only_steps: Array | None = None,
+) -> Array:
+    keep = partial(remembered, task.folder)
+    replay = Replay(loaded, corpus, hits, task.categories, task.explain, keep, only_steps)
     firings = RUNTIMES[task.runtime].select(replay)
     sessions = corpus.pieces["session"][firings["step"]]
     own: Array = firings[firings["step"] >= task.own_from[sessions]]
@@ -245,5 +250,7 @@ def _firings_again(
     if not touched.any():
         return old
     own = [found[touched[pieces_hit(found)]] if len(found) else found for found in hits]
-    both = np.concatenate([old[~touched[old["step"]]], _firings(task, loaded, corpus, own)])
+    both = np.concatenate(
+        [old[~touched[old["step"]]], _firings(task, loaded, corpus, own, touched)]
+    )
     return both[np.argsort(both["step"], kind="stable")]

@@ -76,8 +76,8 @@ class Tally:
         table["channels"] = fired["channels"]
         table["fate"] = fired["fate"]
         injected = fired["fate"] == Fate.INJECTED
-        arrivals = RUNTIMES[segment.runtime].arrivals(
-            self.libraries[segment.runtime], fired["step"][injected], fired["rule"][injected]
+        arrivals = RUNTIMES[segment.runtime].delivered(
+            self.libraries[segment.runtime], fired[injected]
         )
         table["delivery"][injected] = arrivals.delivery
         table["tokens"][injected] = arrivals.tokens
@@ -98,6 +98,10 @@ class Tally:
             return self.injections[:0]
         start, end = self._injection_bounds[self.numbers[name] : self.numbers[name] + 2]
         return self.injections[start:end]
+
+    def sessions_of(self, name: str) -> Array:
+        """The sessions that a lesson is injected in, each once. A compaction lets it come again."""
+        return distinct(self.injections_of(name)["session"])
 
     def _lessons_of(self, loaded: LoadedLibrary) -> Array:
         return np.array([self.numbers[rule.name] for rule in loaded.rules], np.int32)

@@ -10,7 +10,7 @@ from lessonlab.matching.pattern_guard import Span
 from lessonlab.matching.queries import Query, finder
 from lessonlab.matching.search import find_hits
 from lessonlab.replay.survey import all_pieces, flat_corpus
-from lessonlab.runtimes.interface import Scoring, point_name
+from lessonlab.runtimes.interface import Scoring
 from lessonlab.runtimes.model import Fate, Replay, Rule
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.runtimes.snapshot import Snapshot
@@ -32,6 +32,8 @@ class Firing:
     held_back: str | None
     delivery: str | None
     """`whole`, `cut` or `lost`; None if it was held back."""
+    as_pointer: bool = False
+    """Only its description and its path were sent."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,10 @@ class Timeline:
         self.corpus = self.runtime.corpus([self._pieces])
         self._hits = find_hits(self.corpus, self.loaded.queries)
         hits = list(self._hits.values())
-        replay = Replay(self.loaded, self.corpus, hits, [category], explain=True)
+        self._withheld = self.runtime.withheld(snapshot.workspace, session)
+        replay = Replay(
+            self.loaded, self.corpus, hits, [category], explain=True, withheld=self._withheld
+        )
         self.firings = self._explain(self.runtime.select(replay))
 
     @property
@@ -82,17 +87,19 @@ class Timeline:
             notes.append(f"This session {absence}.")
         if any(firing.delivery != Delivery.WHOLE.label for firing in self.injections):
             notes.append(f"{self.runtime.loss(self.loaded)}.")
+        if self._withheld:
+            notes.append(f"Dropout withheld {', '.join(sorted(self._withheld))} in this session.")
         return notes
 
     def _explain(self, fired: Array) -> list[Firing]:
         """A lesson is reported once for each reason that holds it back."""
         injected = fired[fired["fate"] == Fate.INJECTED]
         injecting_steps = sorted(set(injected["step"].tolist()))
-        arrivals = self.runtime.arrivals(self.loaded, injected["step"], injected["rule"])
+        arrivals = self.runtime.delivered(self.loaded, injected)
         arriving = zip(arrivals.delivery.tolist(), arrivals.tokens.tolist(), strict=True)
         firings = []
         told = set()
-        for step, number, score, bm25, channels, fate in fired.tolist():
+        for step, number, score, bm25, channels, fate, as_pointer in fired.tolist():
             rule = self.loaded.rules[number]
             if fate == Fate.INJECTED:
                 code, tokens = next(arriving)
@@ -110,12 +117,13 @@ class Timeline:
                 step=step,
                 line=self._pieces[step].line,
                 lesson=rule.name,
-                point=point_name(self._pieces[step].kind),
+                point=self.runtime.point_name(self._pieces[step].kind),
                 score=round(score, 3),
                 tokens=tokens,
                 matched_by=self.runtime.reasons(rule, scoring),
                 held_back=self.runtime.why_held_back(Fate(fate)),
                 delivery=delivery,
+                as_pointer=as_pointer,
             )
             firings.append(firing)
         return firings
@@ -161,6 +169,8 @@ class Timeline:
 
     def _why_fired(self, firing: Firing) -> str:
         sentence = f"It fires at line {firing.line}, by {', '.join(firing.matched_by)}."
+        if firing.as_pointer:
+            return f"{sentence} Only its description and its path are sent."
         if firing.delivery == Delivery.WHOLE.label:
             return sentence
         return f"{sentence} But it is {firing.delivery}: {self.runtime.loss(self.loaded)}."
@@ -177,6 +187,8 @@ class Timeline:
         sentence = "None of its triggers occurs anywhere in this session"
         if self.runtime.word_overlap:
             sentence += ", and it shares too few words with any step"
+        elif rule.card and not rule.card.keywords_only:
+            sentence += ", and its relevance stays below the threshold"
         return f"{sentence}."
 
 

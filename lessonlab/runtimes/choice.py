@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from lessonlab.runtimes.registry import RUNTIMES
+from lessonlab.runtimes.registry import OWN_HOOK, RUNTIMES
 from lessonlab.workspace.root import Workspace
 
 
@@ -19,6 +19,7 @@ class RuntimeChoice:
     @classmethod
     def of(cls, workspace: Workspace) -> "RuntimeChoice":
         hooks = [name for name, runtime in RUNTIMES.items() if runtime.handlers(workspace)]
+        hooks.sort(key=lambda name: name != OWN_HOOK.name)
         return cls(workspace.settings.runtime, tuple(hooks))
 
     def for_harness(self, harness: str) -> str:

@@ -25,6 +25,7 @@ from lessonlab.transcripts.session import Delivery, Reading, Session, Source
 from lessonlab.workspace.always_loaded import CLIENTS, Client
 from lessonlab.workspace.claude_settings import Handler
 from lessonlab.workspace.root import Workspace
+from lessonlab.workspace.settings import HookValue
 from lessonlab.workspace.wiring import Wiring
 
 _HELD_BACK = {
@@ -54,6 +55,8 @@ class Alternative(NamedTuple):
 
     description: str
     policy: Policy
+    settings: Mapping[str, HookValue] = {}
+    """The values in lessonlab.toml's `[hook]` that give this policy. Empty if none can."""
 
 
 class Runtime(ABC):
@@ -82,6 +85,10 @@ class Runtime(ABC):
     """It parses frontmatter with PyYAML's own loader, which is stricter than libyaml."""
     writes_trajectories: ClassVar[bool] = False
     """It is the writer of state/lesson-trajectories and the telemetry files."""
+    tool_point: ClassVar[str] = "PreToolUse"
+    """The event at which it looks at a tool call."""
+    has_settings: ClassVar[bool] = False
+    """Its policy is lessonlab.toml's `[hook]` table."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -116,6 +123,13 @@ class Runtime(ABC):
     def left_out(self, workspace: Workspace) -> Iterator[str]:
         """What it does in this workspace that no replay shows."""
         return iter(())
+
+    def withheld(self, workspace: Workspace, session: Session) -> frozenset[str]:
+        """The lessons that its dropout kept out of a session, if a replay can take that in."""
+        return frozenset()
+
+    def point_name(self, kind: int) -> str:
+        return self.tool_point if kind == Kind.TOOL else point_name(kind)
 
     # Loading
 
@@ -153,7 +167,7 @@ class Runtime(ABC):
         return build_corpus(sessions, windowed=self.windowed, with_terms=self.word_overlap)
 
     def characters_read(self, session: Session, wiring: Wiring) -> dict[int, int]:
-        """How much it reads of each tool result, by the `id` of that part."""
+        """How much it reads of each tool result, or of a call, by the `id` of that part."""
         return {}
 
     # Selecting and delivering
@@ -171,6 +185,10 @@ class Runtime(ABC):
         delivery = np.full(len(rules), Delivery.WHOLE, np.uint8)
         return Arrivals(delivery, loaded.rule_tokens[rules])
 
+    def delivered(self, loaded: LoadedLibrary, injected: Array) -> Arrivals:
+        """`arrivals` for rows of FIRING."""
+        return self.arrivals(loaded, injected["step"], injected["rule"])
+
     def loss(self, loaded: LoadedLibrary) -> str:
         """Why some of what it emits does not arrive."""
         return ""
@@ -184,7 +202,7 @@ class Runtime(ABC):
         found = []
         for kind, channel in sorted(used):
             if kind in self.step_kinds:
-                description = f"no {channel.label} channel at {point_name(kind)}"
+                description = f"no {channel.label} channel at {self.point_name(kind)}"
                 silenced = policy._replace(silenced=((kind, channel),))
                 found.append(Alternative(description, silenced))
         return found

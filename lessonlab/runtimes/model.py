@@ -2,68 +2,32 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from enum import IntEnum
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from lessonlab.hook.selection import Card
+from lessonlab.matching.channels import Channel as Channel
+from lessonlab.matching.channels import Fate as Fate
 from lessonlab.matching.corpus import Array, Corpus, Kind
 from lessonlab.matching.queries import Query
+from lessonlab.matching.relevance.wording import Wording
+from lessonlab.workspace.settings import HookSettings
 from lessonlab.workspace.storage import digest
 
-
-class Channel(IntEnum):
-    """Ways to score, in the order that a runtime lists them."""
-
-    KEYWORD = 0
-    PATTERN = 1
-    SKILL_NAME = 2
-    TOOL = 3
-    DESCRIPTOR = 4
-    BM25 = 5
-
-    @property
-    def label(self) -> str:
-        return self.name.lower().replace("_", " ")
-
-    @classmethod
-    def first_of(cls, bits: int) -> "Channel":
-        """The first channel among some, given as one bit for each."""
-        lowest_bit = bits & -bits
-        return cls(lowest_bit.bit_length() - 1)
-
-    def is_among(self, bits: int) -> bool:
-        return bool(bits & (1 << self))
-
-
 TRIGGER_WEIGHTS = (1.0, 1.0, 1.5, 2.0)
-
-
-class Fate(IntEnum):
-    """What became of a lesson that scored at a step."""
-
-    INJECTED = 0
-    ALREADY_INJECTED = 1
-    STEP_LIMIT = 2
-    SESSION_LIMIT = 3
-    TURN_LIMIT = 4
-    PAUSE = 5
-    CATEGORY = 6
-    HARNESS = 7
-    HOLDOUT = 8
-    RUNTIME_OFF = 9
-
 
 FIRING = np.dtype(
     [
         ("step", "i4"),
         ("rule", "i4"),
         ("score", "f4"),
-        ("bm25", "f4"),  # Its BM25 score, if that passed.
+        ("bm25", "f4"),  # Its score on shared words: BM25 if that passed, or relevance.
         ("channels", "u1"),  # One bit for each Channel.
         ("fate", "u1"),
+        ("as_pointer", "?"),
     ]
 )
 
@@ -94,6 +58,12 @@ class Rule(NamedTuple):
     other_harness: bool = False
     held_out: bool = False
     bonus: float = 0.0
+    card: Card | None = None
+    """What selection needs to know of it, under a runtime that scores relevance."""
+
+    @property
+    def can_score(self) -> bool:
+        return bool(self.triggers) or (self.card is not None and not self.card.keywords_only)
 
     def texts(self, channel: Channel) -> list[str]:
         return [trigger.text for trigger in self.triggers if trigger.channel == channel]
@@ -124,6 +94,7 @@ class Policy(NamedTuple):
     least_z: float | None = None
     category: str | None = None
     """The category that the client's settings give to every session."""
+    hook: HookSettings = HookSettings()
 
 
 class Problem(NamedTuple):
@@ -175,6 +146,8 @@ class LoadedLibrary:
     """Whether the client reads the runtime's output at all."""
     manifests: dict[str, str] = field(default_factory=dict)
     """For each skill that an index.json describes, that file's path."""
+    wording: Wording | None = None
+    """What the lessons say, under a runtime that scores relevance."""
 
     @cached_property
     def numbers(self) -> dict[str, int]:
@@ -206,11 +179,13 @@ class LoadedLibrary:
     @cached_property
     def fingerprint(self) -> str:
         """Equal for two libraries that replay alike."""
-        return digest(self.runtime, self.policy, self.injects, self.rules)
+        return digest(self.runtime, self.policy, self.injects, self.rules, self.wording)
 
     def for_replay(self) -> "LoadedLibrary":
         """Only what selection needs, to send to a worker."""
-        return LoadedLibrary(self.runtime, self.rules, self.policy, crashes=self.crashes)
+        return LoadedLibrary(
+            self.runtime, self.rules, self.policy, crashes=self.crashes, wording=self.wording
+        )
 
 
 def _compute_afresh(name: str, compute: Callable[[], Array]) -> Array:
@@ -228,6 +203,10 @@ class Replay(NamedTuple):
     """Also report the lessons that were held back."""
     remembered: Callable[[str, Callable[[], Array]], Array] = _compute_afresh
     """Keeps a table for this corpus under a name, between replays."""
+    only_steps: Array | None = None
+    """A mask of whole sessions. If given, the firings elsewhere are of no interest."""
+    withheld: frozenset[str] = frozenset()
+    """The lessons that dropout kept out, by the runtime's own log."""
 
 
 def is_held_out(setting: str, path: str, lesson_id: object) -> bool:

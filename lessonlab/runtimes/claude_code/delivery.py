@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lessonlab.hook.output import OUTPUT_LIMIT as OUTPUT_LIMIT
 from lessonlab.matching.corpus import Array
 from lessonlab.runtimes.model import Arrivals, LoadedLibrary, Printed
 from lessonlab.transcripts.session import Delivery
 
-OUTPUT_LIMIT = 10_000
 PREVIEW = 2_000
 """Of a longer output, the model sees about this many characters and the path of a file."""
 

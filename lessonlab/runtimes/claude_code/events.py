@@ -72,8 +72,8 @@ def events(session: Session | Reading, wiring: Wiring) -> list[Event]:
                 if wiring.on_prompts:
                     found.append(Event(message, part))
             elif part.source is Source.TOOL_INPUT:
-                tool = _claude_name(part.tool, session.harness)
-                if tool and _selects(wiring, tool, part.arguments or {}):
+                tool = claude_name(part.tool, session.harness)
+                if tool and selects(wiring, tool, part.arguments or {}):
                     found.append(Event(message, part, tool, outputs[-1] if outputs else None))
             elif text := _output_start(part):
                 outputs.append(Output(message.line, text, id(part)))
@@ -82,7 +82,7 @@ def events(session: Session | Reading, wiring: Wiring) -> list[Event]:
     return sorted(ran, key=lambda event: event.line)
 
 
-def _claude_name(tool: str, harness: str) -> str:
+def claude_name(tool: str, harness: str) -> str:
     return tool if harness == "claude-code" else _CLAUDE_NAMES.get(tool, tool)
 
 
@@ -100,7 +100,7 @@ def _at_its_start(event: Event, outputs: list[Output]) -> Event:
     return event._replace(latest_output=outputs[earlier - 1] if earlier else None)
 
 
-def _selects(wiring: Wiring, tool: str, arguments: Mapping[str, str]) -> bool:
+def selects(wiring: Wiring, tool: str, arguments: Mapping[str, str]) -> bool:
     for matcher, condition in wiring.tools:
         if _matcher_fits(matcher, tool) and _condition_holds(condition, tool, arguments):
             return True

@@ -26,7 +26,7 @@ class ClaudeCodeHook(Runtime):
 
     harness = "claude-code"
     step_kinds = (Kind.PROMPT, Kind.TOOL)
-    places = min(LIMITS.values())
+    places: ClassVar[int | None] = min(LIMITS.values())
     held_back: ClassVar[Mapping[Fate, str]] = {
         Fate.STEP_LIMIT: (
             f"others outranked it ({LIMITS[Kind.PROMPT]} a prompt, {LIMITS[Kind.TOOL]} a tool call)"
@@ -36,13 +36,14 @@ class ClaudeCodeHook(Runtime):
     command_mark: ClassVar[str]
     """The text by which its command is known in the settings."""
     layout: ClassVar[delivery.Layout]
+    usual_wiring: ClassVar[Wiring] = SUGGESTED_WIRING
 
     def handlers(self, workspace: Workspace) -> list[Handler]:
         return [
             handler
             for handler in workspace.claude.handlers
             if self.command_mark in handler.command
-            and handler.event in ("UserPromptSubmit", "PreToolUse")
+            and handler.event in ("UserPromptSubmit", self.tool_point)
         ]
 
     def is_set_up(self, workspace: Workspace) -> bool:
@@ -51,10 +52,10 @@ class ClaudeCodeHook(Runtime):
     def wiring(self, workspace: Workspace) -> Wiring:
         handlers = self.handlers(workspace)
         if not handlers:
-            return SUGGESTED_WIRING
+            return self.usual_wiring
         # An `if` needs a tool call to test, so on a prompt it never holds.
         on_prompts = any(h.event == "UserPromptSubmit" and not h.condition for h in handlers)
-        tools = [ToolFilter(h.matcher, h.condition) for h in handlers if h.event == "PreToolUse"]
+        tools = [ToolFilter(h.matcher, h.condition) for h in handlers if h.event == self.tool_point]
         is_the_projects = all(handler.in_project for handler in handlers)
         return Wiring(on_prompts, tuple(tools), str(workspace.root) if is_the_projects else None)
 

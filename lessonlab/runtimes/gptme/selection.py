@@ -12,7 +12,7 @@ from lessonlab.matching.hits import flatten, is_unsure, pack_hit, pack_hits, pie
 from lessonlab.matching.queries import finder
 from lessonlab.runtimes.model import FIRING, TRIGGER_WEIGHTS, Fate, Replay
 
-_FiringRow = tuple[int, int, float, float, int, int]
+_FiringRow = tuple[int, int, float, float, int, int, bool]
 """The fields of FIRING."""
 
 
@@ -99,7 +99,7 @@ class _Selector:
                     injected.add(rule)
                     in_turn += 1
                 if fate is Fate.INJECTED or self.explain:
-                    yield step, rule, score, 0.0, channels, fate
+                    yield step, rule, score, 0.0, channels, fate, False
             if len(injected) > before:
                 lesson_steps.append(step)
             if len(injected) >= self.loaded.policy.per_session and not self.explain:

@@ -1,0 +1,119 @@
+"""The text that the hook reads at a prompt, and after a tool call.
+
+Claude Code gives a hook a tool's result in one form and logs it in another. Only what is the same
+in both is read, so that a replay agrees with the live hook.
+"""
+
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from lessonlab.matching.relevance.texts import MomentText
+
+RESULT_CHARACTERS = 1000
+"""Of a very long result, the transcript is sure to hold only this much."""
+END_CHARACTERS = 10_000
+"""How much is read at each end of a prompt, a call or an error."""
+
+_TOOLS_WITH_RESULTS = ("Bash", "Read", "Grep", "Glob", "WebFetch")
+_WITHOUT_A_HOOK = re.compile(
+    r"<tool_use_error>|The user doesn't want to |Permission (to|for) |Claude requested permissions"
+    r"|This (Bash )?command (requires approval|contains multiple operations)|PreToolUse:"
+)
+_REMINDER_OPEN = "<system-reminder>"
+_REMINDER_CLOSE = "</system-reminder>"
+_PREVIEW_START = "KB):\n"
+_LINE_NUMBER = re.compile(r"^ *\d+[\t→]", re.MULTILINE)
+_CLIENTS_REMARK = re.compile(
+    r"\(\w+ completed with no output\)|No (files|matches) found|Found \d+ files?\b.*"
+    r"|Command running in background with ID.*"
+)
+
+
+class Moment(NamedTuple):
+    """A prompt, or a call and what came of it."""
+
+    said: str
+    seen: str = ""
+    is_prompt: bool = False
+
+    @property
+    def text(self) -> str:
+        """What triggers are looked for in."""
+        return f"{self.said}\n{self.seen}" if self.seen else self.said
+
+    @property
+    def scored(self) -> MomentText:
+        return MomentText(self.said, self.seen)
+
+
+def prompt_moment(prompt: str) -> Moment:
+    """A background task's report comes as a prompt too, and is read like one."""
+    return Moment(_ends(_without_reminders(prompt).strip()), is_prompt=True)
+
+
+def failure_moment(arguments: Mapping[str, object], error: str) -> Moment:
+    error = _without_reminders(error).strip()
+    error = error.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
+    return Moment(_call_text(arguments), _ends(error))
+
+
+def success_moment(tool: str, arguments: Mapping[str, object], result: str) -> Moment:
+    """`result` is from `live_result` or `logged_result`. Other tools' only say that they ran."""
+    is_read = tool in _TOOLS_WITH_RESULTS or tool.startswith("mcp__")
+    start = _without_reminders(result).strip()[:RESULT_CHARACTERS] if is_read else ""
+    return Moment(_call_text(arguments), start.rstrip())
+
+
+def runs_no_hook(error: str) -> bool:
+    """Whether Claude Code turned a call down itself, so that only the transcript shows it."""
+    return _WITHOUT_A_HOOK.match(error) is not None
+
+
+def logged_result(tool: str, text: str) -> str:
+    """A result in a transcript, without what Claude Code added to it."""
+    if text.startswith("<persisted-output>"):
+        _, _, text = text.partition(_PREVIEW_START)
+    if tool == "Read":
+        return _LINE_NUMBER.sub("", _without_reminders(text)[: 10 * RESULT_CHARACTERS])
+    remark = _CLIENTS_REMARK.match(text)
+    return text[remark.end() :] if remark else text
+
+
+def live_result(response: Any) -> str:
+    """The text of a hook's `tool_response`."""
+    if not isinstance(response, dict):
+        return text_of(response)
+    if isinstance(response.get("file"), dict):
+        return text_of(response["file"].get("content"))
+    if "stdout" in response:
+        streams = [text_of(response["stdout"]).rstrip(), text_of(response.get("stderr")).strip()]
+        return "\n".join(streams)
+    if content := text_of(response.get("content") or response.get("result")):
+        return content
+    return "\n".join(map(str, response.get("filenames") or ()))
+
+
+def text_of(content: object) -> str:
+    """A string, or the text of a list of content blocks."""
+    if isinstance(content, list):
+        texts = (block.get("text") for block in content if isinstance(block, dict))
+        return "\n".join(text for text in texts if isinstance(text, str))
+    return content if isinstance(content, str) else ""
+
+
+def _call_text(arguments: Mapping[str, object]) -> str:
+    """By name, since Claude Code reorders the arguments for a hook."""
+    values = (arguments[name] for name in sorted(arguments))
+    return _ends("\n".join(value for value in values if isinstance(value, str)))
+
+
+def _ends(text: str) -> str:
+    if len(text) <= 2 * END_CHARACTERS:
+        return text
+    return f"{text[:END_CHARACTERS]}\n{text[-END_CHARACTERS:]}"
+
+
+def _without_reminders(text: str) -> str:
+    first, *later = text.split(_REMINDER_OPEN)
+    return first + "".join(stretch.split(_REMINDER_CLOSE, 1)[-1] for stretch in later)

@@ -1,0 +1,141 @@
+"""Which of the lessons that score are sent. The live hook and the replay both run this."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from lessonlab.hook.output import ROOM
+from lessonlab.matching.channels import Channel, Fate
+
+CATEGORY_VARIABLES = (
+    "CASCADE_CATEGORY",
+    "CASCADE_EXECUTION_CATEGORY",
+    "GRADE_CATEGORY",
+    "WORKER_CATEGORY",
+)
+"""Where a launcher tells a hook the session's category. The first that is set counts."""
+LEAST_SIMILARITY = 0.06
+"""Below this, which no threshold reaches down to, a lesson's relevance counts as 0."""
+TOOL_ODDS = 3
+"""Calls far outnumber prompts, and so do their chance fits. They need this many times the odds."""
+_RELEVANCE_BIT = 1 << Channel.RELEVANCE
+
+
+class Card(NamedTuple):
+    """All that selection knows of a lesson."""
+
+    name: str
+    length: int
+    """As printed whole, in UTF-16 units."""
+    tokens: int
+    pointer_length: int
+    pointer_tokens: int
+    is_long_skill: bool
+    keywords_only: bool
+    categories: tuple[str, ...]
+
+
+class Limits(NamedTuple):
+    """The settings that selection follows. Channels are given as one bit for each."""
+
+    threshold: float
+    prompt_channels: int
+    tool_channels: int
+    pointers: bool
+    budget: int
+
+    def least_relevance(self, *, is_prompt: bool) -> float:
+        if is_prompt:
+            return self.threshold
+        raised = TOOL_ODDS * self.threshold
+        return raised / (raised + 1 - self.threshold)
+
+
+class Match(NamedTuple):
+    """How one lesson fits one moment."""
+
+    step: int
+    is_prompt: bool
+    lesson: int
+    channels: int
+    relevance: float
+
+    @property
+    def score(self) -> float:
+        """A trigger's hit outranks relevance alone."""
+        is_triggered = bool(self.channels & ~_RELEVANCE_BIT)
+        return is_triggered + self.relevance
+
+
+class Decision(NamedTuple):
+    """What became of a match."""
+
+    match: Match
+    fate: Fate
+    as_pointer: bool = False
+
+
+class Context:
+    """What one agent has been sent. A compaction empties `sent`, and leaves `spent`."""
+
+    def __init__(self, sent: Iterable[str] = (), spent: int = 0) -> None:
+        self.sent = set(sent)
+        self.spent = spent
+
+
+class Selector:
+    """Selects for one session. `withholds` is asked only about a lesson that is about to go."""
+
+    def __init__(
+        self,
+        cards: Sequence[Card],
+        limits: Limits,
+        category: str | None,
+        withholds: Callable[[str], bool],
+    ) -> None:
+        self._cards = cards
+        self._limits = limits
+        self._category = (category or "").lower()
+        self._withholds = withholds
+
+    def select(self, matches: Iterable[Match], context: Context) -> Iterator[Decision]:
+        """Fills one output, best first. What finds no room is not sent, and can match again."""
+        room = ROOM
+        scoring = filter(None, map(self._through_open_channels, matches))
+        for match in sorted(scoring, key=lambda match: (-match.score, match.step, match.lesson)):
+            card = self._cards[match.lesson]
+            as_pointer = self._needs_pointer(card, room, context)
+            length = card.pointer_length if as_pointer else card.length
+            tokens = card.pointer_tokens if as_pointer else card.tokens
+            if card.name in context.sent:
+                yield Decision(match, Fate.ALREADY_INJECTED)
+            elif self._category and card.categories and self._category not in card.categories:
+                yield Decision(match, Fate.CATEGORY)
+            elif not self._affords(tokens, context):
+                yield Decision(match, Fate.BUDGET)
+            elif length > room:
+                yield Decision(match, Fate.STEP_LIMIT)
+            elif self._withholds(card.name):
+                yield Decision(match, Fate.WITHHELD)
+            else:
+                room -= length
+                context.sent.add(card.name)
+                context.spent += tokens
+                yield Decision(match, Fate.INJECTED, as_pointer)
+
+    def _through_open_channels(self, match: Match) -> Match | None:
+        limits = self._limits
+        channels = match.channels
+        least = limits.least_relevance(is_prompt=match.is_prompt)
+        if match.relevance >= least and not self._cards[match.lesson].keywords_only:
+            channels |= _RELEVANCE_BIT
+        channels &= limits.prompt_channels if match.is_prompt else limits.tool_channels
+        return match._replace(channels=channels) if channels else None
+
+    def _needs_pointer(self, card: Card, room: int, context: Context) -> bool:
+        if card.length > ROOM:
+            return True
+        fits = card.length <= room and self._affords(card.tokens, context)
+        return self._limits.pointers and (card.is_long_skill or not fits)
+
+    def _affords(self, tokens: int, context: Context) -> bool:
+        return not self._limits.budget or context.spent + tokens <= self._limits.budget

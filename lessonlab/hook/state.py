@@ -1,0 +1,120 @@
+"""The hook's files in the workspace's state folder. None holds any text of a session."""
+
+import json
+import os
+import re
+from typing import TypedDict
+
+FORMAT = 1
+BUNDLE_FILE = "hook/bundle"
+STATISTICS_FILE = "hook/statistics"
+ERROR_FILE = "hook/error.json"
+LOGS_FOLDER = "hook/sessions"
+_ID_CHARACTERS = 100
+
+
+class Injection(TypedDict):
+    """A lesson that was printed."""
+
+    lesson: str
+    time: float
+    point: str
+    channel: str
+    tokens: int
+    as_pointer: bool
+    agent: str
+    """Empty for the main agent."""
+
+
+class Draw(TypedDict):
+    """Dropout's one decision on a lesson in a session."""
+
+    lesson: str
+    time: float
+    rate: float
+    withheld: bool
+    calls_before: int
+    """How many of the session's `outcomes` were known by then."""
+
+
+class Agent(TypedDict):
+    """Where the hook stands with the main agent, or with one subagent."""
+
+    sent: list[str]
+    spent: int
+    offset: int
+    """How many bytes of its transcript have been read."""
+    open_calls: dict[str, int]
+    """By id, the offset of each call whose result has not been read."""
+    hooked: list[str]
+    """The ids of the calls that ran the hook, until their results are read."""
+
+
+class Log(TypedDict):
+    """All that the hook keeps of one session."""
+
+    format: int
+    session: str
+    started: float
+    updated: float
+    category: str
+    outcomes: list[int]
+    """For each tool call in turn, subagents' included: 1 if it succeeded, else 0."""
+    late_failures: int
+    """Calls that were refused after the last of `outcomes`, as found at the session's end."""
+    draws: list[Draw]
+    injections: list[Injection]
+    agents: dict[str, Agent]
+
+
+def new_log(session: str, now: float, category: str) -> Log:
+    return Log(
+        format=FORMAT,
+        session=session,
+        started=now,
+        updated=now,
+        category=category,
+        outcomes=[],
+        late_failures=0,
+        draws=[],
+        injections=[],
+        agents={},
+    )
+
+
+def file_name(identifier: str) -> str:
+    """An id that came from outside, made safe to be part of a path."""
+    return re.sub(r"[^A-Za-z0-9_-]", "_", identifier)[:_ID_CHARACTERS]
+
+
+def log_path(state: str, session: str) -> str:
+    return os.path.join(state, LOGS_FOLDER, f"{file_name(session)}.json")
+
+
+def read_log(state: str, session: str) -> Log | None:
+    """None if there is none, or if it is damaged."""
+    try:
+        with open(log_path(state, session), "rb") as stream:
+            log: Log = json.load(stream)
+    except (OSError, ValueError):
+        return None
+    return log if isinstance(log, dict) and log.keys() >= Log.__required_keys__ else None
+
+
+def make_private(folder: str) -> None:
+    if not os.path.isdir(folder):
+        make_private(os.path.dirname(folder))
+        os.makedirs(folder, 0o700, exist_ok=True)
+
+
+def write_private(path: str, content: bytes) -> None:
+    """Replace a file in one step. workspace/storage.py does the same, and is slow to import."""
+    make_private(os.path.dirname(path))
+    staged = f"{path}.{os.getpid()}.part"
+    try:
+        with open(os.open(staged, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as stream:
+            stream.write(content)
+        os.replace(staged, path)
+    finally:
+        if os.path.exists(staged):
+            os.unlink(staged)

@@ -1,0 +1,1 @@
+"""lessonlab's own hook as the workbench sees it. lessonlab/hook/ holds what runs live."""

@@ -1,0 +1,148 @@
+"""Which lessons the hook loads, and its policy. It reads a file as its author meant it."""
+
+import os
+import tomllib
+from typing import NamedTuple
+
+from lessonlab.hook import output
+from lessonlab.hook.selection import Card, Limits
+from lessonlab.hook.state import STATISTICS_FILE
+from lessonlab.lessons.document import top_level_items
+from lessonlab.lessons.files import Files
+from lessonlab.lessons.lesson import Lesson
+from lessonlab.lessons.library import FOREIGN_FOLDERS, Library
+from lessonlab.matching.relevance.texts import LessonText
+from lessonlab.matching.relevance.wording import Wording
+from lessonlab.runtimes.gptme.parsing import triggers_of
+from lessonlab.runtimes.model import Channel, LoadedLibrary, Rule, Skip, utf16_length
+from lessonlab.text import estimate_tokens, one_line
+from lessonlab.workspace.config import lookup
+from lessonlab.workspace.root import Workspace
+from lessonlab.workspace.settings import SETTINGS_FILE, HookSettings, hook_settings
+
+LONG_SKILL_TOKENS = 500
+
+
+class Blocks(NamedTuple):
+    """The two ways in which a lesson is printed."""
+
+    whole: str
+    pointer: str
+
+    @classmethod
+    def of(cls, path: str, text: LessonText) -> "Blocks":
+        whole = output.whole_block(
+            text.title, path, text.body.removeprefix(f"# {text.title}\n").strip()
+        )
+        return cls(whole, output.pointer_block(text.title, path, one_line(text.description)))
+
+
+def statistics_path(workspace: Workspace) -> str:
+    """Where `hook install` pins the word statistics."""
+    return os.path.realpath(workspace.state / STATISTICS_FILE)
+
+
+def printed_path(workspace: Workspace, name: str) -> str:
+    """Absolute, so that the agent can follow a pointer from any folder."""
+    return str(workspace.root / name)
+
+
+def settings_of(files: Files) -> HookSettings:
+    """As drafted."""
+    path = files.workspace.root / SETTINGS_FILE
+    drafted = files.changes.get(os.path.realpath(path))
+    if drafted is None:
+        return files.workspace.settings.hook
+    text = drafted.decode("utf-8-sig")
+    return hook_settings(tomllib.loads(text), path, text)
+
+
+def limits_of(settings: HookSettings) -> Limits:
+    def bits(labels: tuple[str, ...]) -> int:
+        return sum(1 << channel for channel in Channel if channel.label in labels)
+
+    return Limits(
+        threshold=settings.threshold,
+        prompt_channels=bits(settings.on_prompt),
+        tool_channels=bits(settings.after_tool),
+        pointers=settings.pointers,
+        budget=settings.budget,
+    )
+
+
+def load_library(runtime: str, files: Files) -> LoadedLibrary:
+    workspace = files.workspace
+    loaded = LoadedLibrary(runtime)
+    library = Library(files, workspace.hook_folders)
+    owners: dict[str, Lesson] = {}
+    texts = {}
+    for name, lesson in library.documents.items():
+        if lesson.folder not in workspace.hook_folders or lesson.renamed_away:
+            continue
+        if not name.lower().endswith(".md"):
+            continue
+        if name not in library.lessons:
+            loaded.skipped[name] = Skip("file-name", "it is not a lesson")
+        elif skip := _claim(lesson, owners) or _why_off(lesson):
+            loaded.skipped[name] = skip
+        else:
+            description = lesson.text_field("description")
+            texts[name] = LessonText(lesson.stem, lesson.title, description, lesson.body)
+            card = _card(lesson, Blocks.of(printed_path(workspace, name), texts[name]))
+            loaded.rules.append(_rule(lesson, card))
+            loaded.tokens[name] = card.tokens
+    loaded.wording = Wording(texts, files.read_or_none(statistics_path(workspace)))
+    return loaded
+
+
+def _claim(lesson: Lesson, owners: dict[str, Lesson]) -> Skip | None:
+    """A lesson overrides those of its name in later folders, even if it is archived."""
+    if foreign := FOREIGN_FOLDERS.intersection(lesson.subfolders):
+        return Skip("hidden", f"it skips everything under {min(foreign)}")
+    twin = owners.setdefault(lesson.entry.real, lesson)
+    if twin is not lesson:
+        return Skip("same-file", f"it is the same file as {twin.name}", twin.name)
+    kind = "skill" if lesson.format.owns_folder else "lesson"
+    owner = owners.setdefault(f"{kind} {lesson.stem}", lesson)
+    if owner.folder != lesson.folder:
+        reason = f"{owner.name} has the same file name and loads first"
+        return Skip("shadowed", reason, owner.name)
+    return None
+
+
+def _why_off(lesson: Lesson) -> Skip | None:
+    if lesson.unreadable:
+        return Skip("unreadable", lesson.unreadable)
+    if "archive" in lesson.subfolders:
+        return Skip("archive-folder", "it skips folders named `archive`")
+    if lesson.status != "active":
+        return Skip("status", f"its status is {lesson.status}")
+    if not lesson.body:
+        return Skip("empty", "it has no text to inject")
+    return None
+
+
+def _card(lesson: Lesson, blocks: Blocks) -> Card:
+    tokens = estimate_tokens(blocks.whole)
+    return Card(
+        name=lesson.name,
+        length=utf16_length(blocks.whole),
+        tokens=tokens,
+        pointer_length=utf16_length(blocks.pointer),
+        pointer_tokens=estimate_tokens(blocks.pointer),
+        is_long_skill=lesson.format.owns_folder and tokens > LONG_SKILL_TOKENS,
+        keywords_only=str(lookup(lesson.fields, "match", "keywords_only")).lower() == "true",
+        categories=tuple(category.lower() for category in lesson.items("session_categories")),
+    )
+
+
+def _rule(lesson: Lesson, card: Card) -> Rule:
+    skill_name = None if card.keywords_only else lesson.text_field("name")
+    harnesses = top_level_items(lookup(lesson.fields, "metadata", "harness"))
+    return Rule(
+        lesson.name,
+        triggers_of(lesson.keywords, skill_name, lesson.items("patterns")),
+        categories=card.categories,
+        other_harness=bool(harnesses) and "claude-code" not in map(str.lower, harnesses),
+        card=card,
+    )

@@ -1,0 +1,149 @@
+"""lessonlab's own hook: triggers as they are written, and relevance above a threshold."""
+
+from collections.abc import Iterator
+
+import msgspec
+import numpy as np
+
+from lessonlab.hook import moments, output
+from lessonlab.hook.selection import CATEGORY_VARIABLES
+from lessonlab.hook.state import read_log
+from lessonlab.lessons.files import Files
+from lessonlab.matching.corpus import Array, Kind, Piece
+from lessonlab.runtimes.claude_code.delivery import Layout
+from lessonlab.runtimes.claude_code.hook import ClaudeCodeHook
+from lessonlab.runtimes.gptme.parsing import gptme_trigger
+from lessonlab.runtimes.interface import Alternative, Scoring
+from lessonlab.runtimes.model import (
+    Arrivals,
+    Channel,
+    Fate,
+    LoadedLibrary,
+    Policy,
+    Replay,
+    Rule,
+    Trigger,
+)
+from lessonlab.runtimes.own_hook import replaying
+from lessonlab.runtimes.own_hook.loading import load_library, settings_of
+from lessonlab.runtimes.own_hook.steps import Step, steps
+from lessonlab.transcripts.session import Delivery, Reading, Session, Source
+from lessonlab.workspace.root import Workspace
+from lessonlab.workspace.settings import LEAST_THRESHOLD, HookValue
+from lessonlab.workspace.wiring import ToolFilter, Wiring
+
+_THRESHOLD_STEPS = (-0.1, 0.1, 0.2)
+_POINT_SETTINGS = {Kind.PROMPT: "on_prompt", Kind.TOOL: "after_tool"}
+
+
+class OwnHook(ClaudeCodeHook):
+    """It looks after a tool call and not before, has no pause, and sends only what fits."""
+
+    command_mark = "lessonlab/hook/start.py"
+    layout = Layout(opening=output.OPENING, separator="")
+    usual_wiring = Wiring(tools=(ToolFilter(""),))
+    tool_point = "PostToolUse"
+    channels = (Channel.KEYWORD, Channel.PATTERN, Channel.SKILL_NAME, Channel.RELEVANCE)
+    places = None
+    has_settings = True
+    gates_by_category = True
+    gates_by_harness = True
+    reads_cursor_rules = False
+    never_reads = (Source.AGENT,)
+    unread = {
+        Source.AGENT: "the agent's own words, which {name} never reads",
+        Source.TOOL_INPUT: "the input of a call that {name} was not run after",
+        Source.TOOL_OUTPUT: (
+            "tool output that {name} does not read "
+            f"(it reads errors, and the first {moments.RESULT_CHARACTERS:,} characters of a result)"
+        ),
+    }
+    held_back = {
+        Fate.STEP_LIMIT: f"better lessons filled the output's {output.OUTPUT_LIMIT:,} characters",
+        Fate.BUDGET: "the session's token budget was spent",
+        Fate.WITHHELD: "dropout withheld it",
+        Fate.CATEGORY: "the session's category is not among its session_categories",
+        Fate.HARNESS: "its metadata.harness does not list claude-code",
+    }
+
+    def withheld(self, workspace: Workspace, session: Session) -> frozenset[str]:
+        log = read_log(str(workspace.state), session.id)
+        draws = log["draws"] if log else []
+        return frozenset(draw["lesson"] for draw in draws if draw["withheld"])
+
+    def load(self, files: Files) -> LoadedLibrary:
+        workspace = files.workspace
+        categories = (workspace.claude.env.get(name, "").strip() for name in CATEGORY_VARIABLES)
+        loaded = load_library(self.name, files)
+        loaded.policy = Policy(
+            enabled=not self.is_disabled(workspace),
+            category=next(filter(None, categories), None),
+            hook=settings_of(files),
+        )
+        return loaded
+
+    def trigger(self, channel: Channel, text: str) -> Trigger:
+        return gptme_trigger(channel, text)
+
+    def _pieces(self, session: Session | Reading, wiring: Wiring) -> list[Piece]:
+        return list(map(Step.piece, steps(session, wiring)))
+
+    def characters_read(self, session: Session, wiring: Wiring) -> dict[int, int]:
+        read = {}
+        for step in steps(session, wiring):
+            result = step.part
+            if result.call:
+                read[id(result.call)] = len(result.call.text)
+            if step.moment.seen:
+                most = len(result.text) if result.failed else moments.RESULT_CHARACTERS
+                read[id(result)] = min(len(result.text), most)
+        return read
+
+    def select(self, replay: Replay) -> Array:
+        return replaying.select(replay)
+
+    def arrivals(self, loaded: LoadedLibrary, steps: Array, rules: Array) -> Arrivals:
+        return Arrivals(np.full(len(rules), Delivery.WHOLE, np.uint8), loaded.rule_tokens[rules])
+
+    def delivered(self, loaded: LoadedLibrary, injected: Array) -> Arrivals:
+        arrivals = super().delivered(loaded, injected)
+        pointers = np.array([rule.card.pointer_tokens for rule in loaded.rules if rule.card], int)
+        tokens = np.where(injected["as_pointer"], pointers[injected["rule"]], arrivals.tokens)
+        return arrivals._replace(tokens=tokens)
+
+    def alternatives(self, policy: Policy, used: set[tuple[Kind, Channel]]) -> list[Alternative]:
+        return list(self._alternatives(policy, used))
+
+    def _alternatives(
+        self, policy: Policy, used: set[tuple[Kind, Channel]]
+    ) -> Iterator[Alternative]:
+        settings = policy.hook
+        for kind, channel in sorted(used):
+            key = _POINT_SETTINGS.get(kind)
+            if key and channel.label in getattr(settings, key):
+                others = tuple(label for label in getattr(settings, key) if label != channel.label)
+                description = f"no {channel.label} channel at {self.point_name(kind)}"
+                yield with_setting(policy, key, others, description)
+        for step in _THRESHOLD_STEPS:
+            threshold = round(settings.threshold + step, 2)
+            if LEAST_THRESHOLD <= threshold <= 1:
+                verb = "raise" if step > 0 else "lower"
+                description = f"{verb} the relevance threshold to {threshold:g}"
+                yield with_setting(policy, "threshold", threshold, description)
+        if not settings.pointers:
+            yield with_setting(policy, "pointers", True, "send long skills as pointers")
+        if budget := settings.budget // 2:
+            yield with_setting(policy, "budget", budget, f"a budget of {budget:,} tokens a session")
+
+    def reasons(self, rule: Rule, scoring: Scoring) -> list[str]:
+        open_triggers = tuple(t for t in rule.triggers if t.channel.is_among(scoring.channels))
+        found = super().reasons(rule._replace(triggers=open_triggers), scoring)
+        if Channel.RELEVANCE.is_among(scoring.channels):
+            found.append(f"relevance:{scoring.bm25:.2f}")
+        return found
+
+
+def with_setting(policy: Policy, key: str, value: HookValue, description: str = "") -> Alternative:
+    """A policy with one key of `[hook]` changed."""
+    settings = msgspec.structs.replace(policy.hook, **{key: value})
+    return Alternative(description, policy._replace(hook=settings), {key: value})
