@@ -152,12 +152,30 @@ class History:
 
     @cached_property
     def copied_lines(self) -> Array:
-        """For each session, how many of its first lines are a copy of an earlier one's."""
+        """For each session, the last line known to be a copy of an earlier session's, or 0.
+
+        Calls are compared as well as pieces, because a runtime does not read every call.
+        """
         lines = np.zeros(len(self.sessions), np.int32)
+        if not self.sessions:
+            return lines
+        owners = []
         for segment in self.segments:
-            for session, line in segment.last_copied_lines().items():
-                lines[segment.first + session] = line
+            numbers = np.arange(segment.sessions.start, segment.sessions.stop)
+            owners.append(np.repeat(numbers, np.diff(segment.calls.session_call)))
+            has_copy = segment.own_from > segment.corpus.session_piece[:-1]
+            lines[numbers[has_copy]] = segment.corpus.pieces["line"][segment.own_from[has_copy] - 1]
+        owner = np.concatenate(owners)
+        calls = np.concatenate([segment.calls.calls for segment in self.segments])
+        is_copy = _seen_earlier(calls["uid"], self._ages[owner])
+        np.maximum.at(lines, owner[is_copy], calls["line"][is_copy])
         return lines
+
+    @cached_property
+    def _ages(self) -> Array:
+        """Each session's place in the order in which they ended."""
+        by_age = sorted((info.ended, info.path, n) for n, info in enumerate(self.sessions))
+        return np.argsort([number for _, _, number in by_age])
 
     @cached_property
     def _firsts(self) -> Array:
@@ -171,17 +189,15 @@ class History:
         """
         if not self.sessions:
             return np.ones(0, bool)
-        by_age = sorted((info.ended, info.path, n) for n, info in enumerate(self.sessions))
-        age = np.argsort([number for _, _, number in by_age])
-        self._skip_copied_pieces(age)
+        self._skip_copied_pieces()
         self._drop_copied_injections()
         last_replies = np.array([session.last_reply for session in self.sessions], np.uint64)
-        return ~_seen_earlier(last_replies, age)
+        return ~_seen_earlier(last_replies, self._ages)
 
-    def _skip_copied_pieces(self, age: Array) -> None:
+    def _skip_copied_pieces(self) -> None:
         uids = [segment.corpus.pieces["uid"] for segment in self.segments]
         owners = [segment.first + segment.corpus.pieces["session"] for segment in self.segments]
-        is_copy = _seen_earlier(np.concatenate(uids), age[np.concatenate(owners)])
+        is_copy = _seen_earlier(np.concatenate(uids), self._ages[np.concatenate(owners)])
         start = 0
         for segment in self.segments:
             sessions = segment.corpus.pieces["session"]
@@ -190,10 +206,12 @@ class History:
             start += len(sessions)
 
     def _drop_copied_injections(self) -> None:
-        for number in np.flatnonzero(self.copied_lines).tolist():
-            info = self.sessions[number]
-            logged = [entry for entry in info.logged if entry.line > self.copied_lines[number]]
-            self.sessions[number] = msgspec.structs.replace(info, logged=logged)
+        for segment in self.segments:
+            for session, line in segment.last_copied_lines().items():
+                number = segment.first + session
+                info = self.sessions[number]
+                logged = [injection for injection in info.logged if injection.line > line]
+                self.sessions[number] = msgspec.structs.replace(info, logged=logged)
 
 
 def _seen_earlier(uids: Array, ages: Array) -> Array:

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from lessonlab.replay.calls.actions import Action
 from lessonlab.replay.calls.causes import Sort, diagnose
 from lessonlab.replay.calls.recorder import PATIENCE, Recorder, Remedy
+from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.transcripts.session import tool_call
 from tests.builders import EPOCH, history_of, said, session_of, write
 from tests.calls import Step, failed, logs, ran, rejected, transcript
@@ -134,11 +135,14 @@ def test_success_counts_from_a_line_or_a_time_and_leaves_out_rejections(root):
     assert history.success(0, line=99).share is None
 
 
-def test_a_resume_does_not_count_the_calls_that_it_copied(root):
-    first = transcript("Go.", failed("a", "bad"), name="first")
-    later = first + transcript("More.", ran("b"), at=999, name="later")
-    history = history_of(write(root, {"logs/a.jsonl": first, "logs/b.jsonl": later}))
-    assert sorted(history.success(number) for number in range(2)) == [(0, 1), (1, 0)]
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_a_resume_counts_its_own_calls_and_not_those_that_it_copied(root, runtime):
+    edit = Step("Edit", {"file_path": "a"}, "No match.", failed=True)
+    first = transcript("Go.", ran("a"), edit, name="first")
+    later = first + transcript(edit, edit, ran("b"), at=999, name="later")
+    files = {"logs/a.jsonl": first, "logs/b.jsonl": later}
+    history = history_of(write(root, files), runtime=runtime)
+    assert sorted(history.success(number) for number in range(2)) == [(1, 1), (1, 2)]
 
 
 def test_half_an_emoji_in_a_failing_call_does_not_stop_the_index(root):

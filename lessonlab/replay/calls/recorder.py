@@ -9,6 +9,7 @@ import msgspec
 
 from lessonlab.replay.calls.actions import Action
 from lessonlab.replay.calls.causes import Cause, Diagnosis, Sort, diagnose, echoed_words
+from lessonlab.runtimes.pieces import uid_number
 from lessonlab.text import epoch, estimate_tokens
 from lessonlab.transcripts.session import Message, Outcome, Part, Source
 
@@ -27,6 +28,7 @@ class Call(NamedTuple):
 
     line: int
     time: float
+    uid: int
     outcome: Outcome
 
 
@@ -198,7 +200,8 @@ class Recorder:
 
     def _note_result(self, request: _Request, result: Part, line: int) -> None:
         asked = request.message
-        self._calls.append(Call(asked.line, epoch(asked.stamp), result.outcome))
+        uid = uid_number(asked.uid)
+        self._calls.append(Call(asked.line, epoch(asked.stamp), uid, result.outcome))
         self._answered = (*self._answered, request.call)[-_LEADING_CALLS:]
         if self._pursuits and request.call.tool not in _BOOKKEEPING:
             self._follow(request, result)

@@ -14,7 +14,7 @@ from lessonlab.replay.calls.recorder import Recording, Remedy, Story
 from lessonlab.text import ratio
 from lessonlab.transcripts.session import Outcome
 
-CALL = np.dtype([("line", "i4"), ("time", "f8"), ("outcome", "u1")])
+CALL = np.dtype([("line", "i4"), ("time", "f8"), ("uid", "u8"), ("outcome", "u1")])
 OCCURRENCE = np.dtype(
     [
         ("session", "i4"),

@@ -72,6 +72,8 @@ def test_a_failure_is_shown_without_credentials_or_escapes(root):
         ("claude-hook", "unload it", "before", ""),
         ("claude-hook", "too hot to open", "after", "too late for that call"),
         ("claude-hook", "kilnctl", "after", "too late for that call"),
+        ("lessonlab", "unload it", "before", ""),
+        ("lessonlab", "too hot to open", "after", "too late for that call"),
         ("gptme", "unload it", "before", ""),
         ("gptme", "kilnctl", "after", "too late for that call"),
         ("gptme", "too hot to open", "never", "never reads an error"),
