@@ -6,11 +6,13 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from lessonlab.advice.impact import Impact
-from lessonlab.advice.suggest.gain import Gain
+from lessonlab.advice.keywords.proposal import Keyword
+from lessonlab.advice.suggest.gain import Gain, roughly
 from lessonlab.advice.suggest.suggestion import Suggestion
+from lessonlab.advice.suggest.switch import Switch
 from lessonlab.changes.draft import ListEdit
 from lessonlab.replay.searcher import Example
-from lessonlab.text import printable
+from lessonlab.text import count, printable
 from lessonlab.views.advice import indented, kind_label
 from lessonlab.views.changes import scenario_shifts, session_summary, shift_summary
 from lessonlab.views.elements import (
@@ -18,17 +20,20 @@ from lessonlab.views.elements import (
     GOOD,
     NOTE,
     QUIET,
+    arrow,
     example_lines,
     heading,
     highlighted,
     line,
     plain,
+    sections,
     short,
     stack,
 )
 
 WHOLE_LIBRARY_LABEL = "whole library"
 _SHIFTS_SHOWN = 2
+_LOST_SHOWN = 2
 _NAME_WIDTH = 24
 _WRONG_HITS = "Hits that look wrong"
 _WON_HITS = "It would catch"
@@ -65,6 +70,9 @@ def _edit_lines(edit: ListEdit) -> RenderableType:
         lines.append(plain("  ".join(f"− {item}" for item in edit.removed) + suffix, BAD))
     if edit.added:
         lines.append(plain("  ".join(f"+ {item}" for item in edit.added) + suffix, GOOD))
+    kept = [item for item in edit.before if item in edit.after]
+    if edit.removed and kept:
+        lines.append(line(f"Keeps {', '.join(kept)}", QUIET))
     return stack(*lines)
 
 
@@ -74,6 +82,15 @@ def _impact_lines(impact: Impact) -> RenderableType:
         return session_summary(impact.sessions)
     shifts = scenario_shifts(scenarios, _SHIFTS_SHOWN)
     return stack(session_summary(impact.sessions), shift_summary(scenarios), shifts)
+
+
+def _switch_line(switch: Switch) -> Text:
+    sides = (switch.before, switch.after)
+    injections = arrow(*(f"{side.injections / switch.sessions:.1f}" for side in sides))
+    tokens = arrow(*(f"{side.tokens / switch.sessions:,.0f}" for side in sides))
+    right = arrow(*(roughly(side.precision) for side in sides))
+    text = plain("A session ", QUIET)
+    return text.append(f"{injections} injections, {tokens} tokens, {right} right", "not dim")
 
 
 def _captioned(
@@ -97,23 +114,31 @@ def _named_hit(lesson: str, example: Example) -> Text:
 def _outcome(suggestion: Suggestion) -> RenderableType:
     """The before-and-after."""
     gain = str(suggestion.gain)
-    if gain and suggestion.edit is None:
+    if gain and not (suggestion.edit or suggestion.switch):
         gain = f"Once fixed: {gain[0].lower()}{gain[1:]}"
     return stack(
         _edit_lines(suggestion.edit) if suggestion.edit else None,
         heading(gain) if gain else None,
         _impact_lines(suggestion.impact) if suggestion.impact else None,
+        _switch_line(suggestion.switch) if suggestion.switch else None,
     )
 
 
-def choice_view(suggestion: Suggestion) -> RenderableType:
-    """What the keywords that are taken would do."""
-    gain = suggestion.gain
-    return stack(
-        _outcome(suggestion),
-        _captioned(_LOST_HITS, gain.lost_examples),
-        _captioned(_WON_HITS, gain.won_examples),
-    )
+def keyword_figures(keyword: Keyword) -> str:
+    figures = keyword.figures
+    if not figures.sessions:
+        return "no past session"
+    return f"{count(figures.sessions, 'session')}, {roughly(figures.precision)} right"
+
+
+def choice_view(taken: Suggestion, keyword: Keyword | None) -> RenderableType:
+    """What the keywords that are taken would do, then the case for one of those on offer."""
+    lost = _captioned(_LOST_HITS, taken.gain.lost_examples[:_LOST_SHOWN])
+    if keyword:
+        case = stack(plain(f"“{keyword.text}”: {keyword.reason}"), example_lines(keyword.examples))
+    else:
+        case = stack(_captioned(_WON_HITS, taken.gain.won_examples))
+    return sections(stack(_outcome(taken), lost), case)
 
 
 def suggestion_body(suggestion: Suggestion, most_hits: int) -> RenderableType:
@@ -123,7 +148,7 @@ def suggestion_body(suggestion: Suggestion, most_hits: int) -> RenderableType:
     return stack(
         plain(suggestion.message),
         _outcome(suggestion),
-        _captioned(_LOST_HITS, gain.lost_examples[:most_hits]),
+        _captioned(_LOST_HITS, gain.lost_examples[: min(most_hits, _LOST_SHOWN)]),
         _captioned(caption, suggestion.examples[:most_hits], suggestion.example_lessons),
         _captioned(_WON_HITS, also_won[:most_hits]),
     )

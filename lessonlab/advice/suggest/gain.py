@@ -9,8 +9,8 @@ from lessonlab.advice.suggest import hits
 from lessonlab.changes.draft import CHANNELS, ListEdit
 from lessonlab.evidence.study import Study
 from lessonlab.evidence.triggers import by_overlap_alone
-from lessonlab.replay.searcher import Example
-from lessonlab.text import count
+from lessonlab.replay.searcher import Example, queries_for
+from lessonlab.text import count, percent
 
 RIGHT_SESSION_TOKENS = 5_000
 """What one right hit is worth. Assumed: a few wrong injections are a fair price for it."""
@@ -63,6 +63,12 @@ def about(number: float) -> str:
     return f"~{float(f'{number:.2g}'):,.0f}"
 
 
+def roughly(share: float | None) -> str:
+    """An estimated share. A bound, such as "<1%", needs no mark."""
+    text = percent(share)
+    return f"~{text}" if text[0].isdigit() else text
+
+
 def gain_of_triggers(study: Study, edit: ListEdit) -> Gain:
     """For the edited lesson alone, from its matches. Only a replay could show others' response."""
     name = edit.lesson
@@ -77,11 +83,13 @@ def gain_of_triggers(study: Study, edit: ListEdit) -> Gain:
     is_going = own & has_moved[injections["session"]] & ~by_overlap_alone(injections)
     going = hits.scored_injections(study, is_going)
 
-    # A lesson comes once in a session, so a new hit adds nothing where an injection stays.
-    has_moved[injections["session"][own & ~is_going]] = False
-    triggers = hits.triggers_of(study, name)
-    triggers += hits.as_triggers(study, CHANNELS[edit.field], edit.added)
-    coming = hits.scored(study, name, np.where(has_moved, after, -1), triggers)
+    # A lesson comes once in a session: by a new trigger, or in place of an injection that goes.
+    channel = CHANNELS[edit.field]
+    may_come = has_moved & (matching(study, queries_for(channel, edit.added)) >= 0)
+    may_come[injections["session"][is_going]] = True
+    may_come[injections["session"][own & ~is_going]] = False
+    triggers = hits.triggers_of(study, name) + hits.as_triggers(study, channel, edit.added)
+    coming = hits.scored(study, name, np.where(may_come, after, -1), triggers)
 
     won = coming.likely_right
     won = won.where(~np.isin(won.sessions, going.likely_right.sessions))

@@ -9,7 +9,7 @@ from lessonlab.advice.suggest.keywords import keyword_changes
 from lessonlab.advice.suggest.missed import missed_in_history, missed_in_scenarios
 from lessonlab.advice.suggest.pairs import firing_together, near_duplicates
 from lessonlab.advice.suggest.routing import stale_categories
-from lessonlab.advice.suggest.runtime import undelivered, word_overlap
+from lessonlab.advice.suggest.runtime import runtime_faults
 from lessonlab.advice.suggest.scaffold import scaffold_keywords
 from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.advice.suggest.worth import not_worth_it
@@ -40,8 +40,7 @@ def _gather(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion]:
     yield from keyword_changes(study, lessons)
     yield from blind_spots(study, lessons)
     yield from stale_categories(study, lessons)
-    yield from word_overlap(study)
-    yield from undelivered(study)
+    yield from runtime_faults(study)
     yield from near_duplicates(study, lessons)
     yield from firing_together(study, lessons)
 

@@ -103,14 +103,21 @@ def scored(study: Study, name: str, pieces: Array, triggers: list[Trigger]) -> S
     """`pieces` has a hit for each session of history, or -1."""
     matched = np.flatnonzero(pieces >= 0)
     sessions = matched[:: len(matched) // _MOST_SCORED + 1]
-    tokens = max(loaded.tokens.get(name, 0) for loaded in study.tally.libraries.values())
     return ScoredHits(
         sessions=sessions,
         pieces=pieces[sessions],
         probabilities=study.relevance.at(name, sessions, pieces[sessions], triggers),
         weights=np.full(len(sessions), len(matched) / max(len(sessions), 1)),
-        tokens=np.full(len(sessions), tokens),
+        tokens=np.full(len(sessions), _usual_tokens(study, name)),
     )
+
+
+def _usual_tokens(study: Study, name: str) -> float:
+    """What arrives of a lesson: as much as has so far, or else all of it."""
+    arrived = study.tally.injections_of(name)["tokens"]
+    if len(arrived):
+        return float(arrived.mean())
+    return max(loaded.tokens.get(name, 0) for loaded in study.tally.libraries.values())
 
 
 def lesson_hits(study: Study, name: str) -> ScoredHits:

@@ -6,7 +6,7 @@ from itertools import chain, zip_longest
 from lessonlab.advice.keywords.chooser import Chooser
 from lessonlab.advice.keywords.proposal import LIKELY, Keyword, Proposal
 from lessonlab.advice.suggest import hits
-from lessonlab.advice.suggest.gain import Gain
+from lessonlab.advice.suggest.gain import Gain, roughly
 from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.evidence.study import Study
 from lessonlab.evidence.table import BROAD
@@ -51,7 +51,7 @@ def _proposed(study: Study, proposal: Proposal) -> Suggestion:
     if proposal.doubt:
         suggestion.message += f" {proposal.doubt}"
     suggestion.edit = proposal.edit
-    suggestion.reasons = {k.text: k.reason for k in [*proposal.remove, *proposal.add]}
+    suggestion.keywords = {keyword.text: keyword for keyword in proposal.remove + proposal.add}
     return suggestion
 
 
@@ -73,7 +73,7 @@ def _too_broad(study: Study, name: str, keyword: Keyword) -> str:
     matches = f"“{keyword.text}” matches {_reach(study, sessions)}"
     precision = keyword.figures.precision
     if sessions >= _LEAST_SESSIONS and precision is not None and precision < LIKELY:
-        return f"{matches}, and ~{percent(precision)} of those look right."
+        return f"{matches}, and {roughly(precision)} of those look right."
     return f"{matches}. {keyword.reason}"
 
 
@@ -92,7 +92,7 @@ def _broad_with_no_cure(study: Study, lesson: Lesson) -> Iterator[Suggestion]:
     widest = max(reach, key=reach.__getitem__)
     message = (
         f"It matches {_reach(study, sessions)}, most through the {widest.channel.label} "
-        f"“{widest.text.strip()}”, and ~{percent(matches.precision)} of those look right. "
+        f"“{widest.text.strip()}”, and {roughly(matches.precision)} of those look right. "
         "No narrower phrase was found: judge some hits, or write one."
     )
     gain = Gain(hits.lesson_injections(study, name).wasted_tokens)

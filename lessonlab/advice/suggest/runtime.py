@@ -7,8 +7,9 @@ import numpy as np
 
 from lessonlab.advice.keywords.proposal import LIKELY
 from lessonlab.advice.suggest import hits
-from lessonlab.advice.suggest.gain import Gain
+from lessonlab.advice.suggest.gain import Gain, roughly
 from lessonlab.advice.suggest.suggestion import WHOLE_LIBRARY, Suggestion
+from lessonlab.advice.suggest.switch import switch_of
 from lessonlab.evidence.cost import Loss, losses
 from lessonlab.evidence.study import Study
 from lessonlab.evidence.triggers import by_overlap_alone
@@ -17,7 +18,6 @@ from lessonlab.matching.corpus import Array
 from lessonlab.replay.searcher import Example, queries_for
 from lessonlab.runtimes.model import Channel
 from lessonlab.runtimes.registry import RUNTIMES
-from lessonlab.text import percent
 from lessonlab.transcripts.session import Delivery
 
 _LEAST_INJECTIONS = 5
@@ -26,7 +26,19 @@ _LESSONS_NAMED = 3
 _LESSONS_SHOWN = 6
 
 
-def word_overlap(study: Study) -> Iterator[Suggestion]:
+def runtime_faults(study: Study) -> list[Suggestion]:
+    """They have one cure, so only the first is credited with all that it gains."""
+    found = [*_word_overlap(study), *_losses(study)]
+    if found:
+        first = found[0]
+        first.switch = switch_of(study)
+        first.gain = first.switch.gain
+        if first.switch.after.injections > first.switch.before.injections:
+            first.message += " It holds no keyword back, so tidy the keywords first."
+    return found
+
+
+def _word_overlap(study: Study) -> Iterator[Suggestion]:
     """One item for all lessons: quieten the noisiest, and others take its place."""
     injections = study.tally.injections
     scoring = [name for name in study.runtimes if RUNTIMES[name].word_overlap]
@@ -39,17 +51,16 @@ def word_overlap(study: Study) -> Iterator[Suggestion]:
         return
     message = (
         f"Shared words alone make {total:,} of {len(injections):,} injections, and "
-        f"~{percent(loose.precision)} of those look right. Most are of "
+        f"{roughly(loose.precision)} of those look right. Most are of "
         f"{_commonest(study, is_loose)}. No keyword edit stops this. lessonlab's own hook goes "
         "by relevance instead."
     )
-    gain = Gain(loose.wasted_tokens)
-    suggestion = Suggestion("overlap", WHOLE_LIBRARY, "", message, gain, action="hook")
+    suggestion = Suggestion("overlap", WHOLE_LIBRARY, "", message, action="hook")
     is_wrong = study.injection_scores.probabilities < LIKELY
     yield _with_examples(study, suggestion, is_loose & is_wrong)
 
 
-def undelivered(study: Study) -> Iterator[Suggestion]:
+def _losses(study: Study) -> Iterator[Suggestion]:
     is_damaged = study.tally.injections["delivery"] != Delivery.WHOLE
     for loss in losses(study.tally):
         yield _undelivered(study, loss, is_damaged & _is_under(study, [loss.runtime]))

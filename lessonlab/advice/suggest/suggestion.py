@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from lessonlab.advice.impact import Impact
+from lessonlab.advice.keywords.proposal import Keyword
 from lessonlab.advice.suggest.gain import Gain
+from lessonlab.advice.suggest.switch import Switch
 from lessonlab.changes.draft import ListEdit
 from lessonlab.errors import LabError
 from lessonlab.replay.searcher import Example
@@ -53,9 +55,11 @@ class Suggestion:
     """The hits that bear out the message."""
     example_lessons: list[str] = field(default_factory=list)
     """For the whole library, the lesson of each example."""
-    reasons: dict[str, str] = field(default_factory=dict)
-    """Why, for each keyword that the edit adds or removes."""
+    keywords: dict[str, Keyword] = field(default_factory=dict)
+    """The chooser's evidence on each keyword, if the edit is the chooser's."""
     impact: Impact | None = None
+    switch: Switch | None = None
+    """The before-and-after, where the cure is another hook."""
     priority: int = 0
     """Its place among all the suggestions, from 1."""
 

@@ -14,7 +14,7 @@ from lessonlab.tui.dialogs.general import Tool
 from lessonlab.tui.live import Live
 from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.views.elements import BAD, GOOD, QUIET, Cell, Column, line, plain
-from lessonlab.views.suggestions import choice_view
+from lessonlab.views.suggestions import choice_view, keyword_figures
 
 _COLUMNS = (Column(width=5), Column(flexible=True), Column(flexible=True, width=30))
 
@@ -33,9 +33,11 @@ class ChooseKeywords(Tool):
         self._suggestion = suggestion
         self._edit = suggestion.edit
         self._left: set[str] = set()
+        self._taken: Suggestion | None = suggestion
         self.rows: RowList[str] = RowList(str, header=False)
         self.rows.styles.height = "auto"
         self.rows.styles.max_height = "50%"
+        self.rows.styles.margin = (0, 0, 1, 0)
 
     def content(self) -> Iterable[Widget]:
         yield self.rows
@@ -43,18 +45,28 @@ class ChooseKeywords(Tool):
 
     def on_mount(self) -> None:
         self.rows.show(_COLUMNS, self._edit.removed + self._edit.added, self._cells)
-        self._show(self._suggestion)
 
-    def _cells(self, keyword: str) -> list[Cell]:
-        is_added = keyword in self._edit.added
-        change = line(f"+ {keyword}", GOOD) if is_added else line(f"− {keyword}", BAD)
-        reason = line(self._suggestion.reasons.get(keyword, ""), QUIET)
-        if keyword in self._left:
-            return [Text("leave", QUIET), line(change.plain, QUIET), reason]
-        return [Text("take"), change, reason]
+    def _cells(self, text: str) -> list[Cell]:
+        change = line(f"+ {text}", GOOD) if text in self._edit.added else line(f"− {text}", BAD)
+        keyword = self._suggestion.keywords.get(text)
+        figures = line(keyword_figures(keyword) if keyword else "", QUIET)
+        if text in self._left:
+            return [Text("leave", QUIET), line(change.plain, QUIET), figures]
+        return [Text("take"), change, figures]
 
-    def _show(self, suggestion: Suggestion) -> None:
-        self.pane.show(choice_view(suggestion))
+    def _got(self, taken: Suggestion) -> None:
+        self._taken = taken
+        self._show()
+
+    def _show(self) -> None:
+        if self._taken is None:
+            self.pane.show(plain("Measuring…", QUIET))
+        else:
+            keyword = self._suggestion.keywords.get(self.rows.current or "")
+            self.pane.show(choice_view(self._taken, keyword))
+
+    def on_row_list_moved(self) -> None:
+        self._show()
 
     def on_row_list_chosen(self) -> None:
         self.action_switch()
@@ -63,9 +75,10 @@ class ChooseKeywords(Tool):
         assert self.rows.current is not None
         self._left ^= {self.rows.current}
         self.rows.refresh_current()
-        self.pane.show(plain("Measuring…", QUIET))
+        self._taken = None
+        self._show()
         study = self.live.workbench.saved
-        self.start(partial(measured, study, self._suggestion, set(self._left)), self._show)
+        self.start(partial(measured, study, self._suggestion, set(self._left)), self._got)
 
     def action_stage(self) -> None:
         """What is left is also taken back out of the draft, if it was staged before."""

@@ -1,10 +1,12 @@
 """The Review tab: one queue of findings and suggestions, each with its evidence and its fix."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import Binding
+from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
 from lessonlab.advice.check.finding import Finding
@@ -21,17 +23,17 @@ from lessonlab.tui.dialogs.sessions import Matches
 from lessonlab.tui.dialogs.tidy import Tidy
 from lessonlab.tui.dialogs.tune import Tune
 from lessonlab.tui.live import Live
-from lessonlab.tui.messages import ShowLesson
+from lessonlab.tui.messages import KeysChanged, ShowLesson
 from lessonlab.tui.tabs.base import WORKING, Tab
 from lessonlab.tui.widgets.basic import Pane, set_title
-from lessonlab.tui.widgets.keys import hidden, offered
+from lessonlab.tui.widgets.keys import described, hidden, offered
 from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.views.advice import finding_view, kind_label
 from lessonlab.views.elements import GOOD, QUIET, Cell, Column, line, short
 from lessonlab.views.suggestions import WHOLE_LIBRARY_LABEL, gain_cell, suggestion_body
 
 _WIDE_FROM = 120
-_TALL_FROM = 30
+_HITS_SHOWN = 6
 _NEXT_STEPS = {
     "promote": "f moves its rule to SOUL.md",
     "archive": "f archives it",
@@ -84,11 +86,21 @@ class ReviewTab(Tab):
     def main_widget(self) -> Widget:
         return self.rows
 
+    def keys(self) -> Iterable[BindingType]:
+        """The footer offers only those that apply to the item in view."""
+        for binding in described(self.BINDINGS):
+            yield binding if self.check_action(binding.action, ()) else replace(binding, show=False)
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         item = self.rows.current
         if item is None:
             return action in ("more", "tune", "tidy")
+        if action == "choose":
+            return isinstance(item.source, Suggestion) and bool(item.edits)
         return item.lesson != WHOLE_LIBRARY or action not in _ABOUT_A_LESSON
+
+    def on_resize(self) -> None:
+        self._show()
 
     def update(self) -> None:
         saved = self.live.saved
@@ -196,6 +208,7 @@ class ReviewTab(Tab):
         return "" if item.is_minor else "e edits it · x dismisses this"
 
     def on_row_list_moved(self) -> None:
+        self.post_message(KeysChanged())
         item = self.rows.current
         if item is None:
             return
@@ -203,8 +216,7 @@ class ReviewTab(Tab):
         if isinstance(item.source, Finding):
             self._detail.show(finding_view(item.source))
         else:
-            most_hits = 6 if self.screen.size.height >= _TALL_FROM else 3
-            self._detail.show(suggestion_body(item.source, most_hits))
+            self._detail.show(suggestion_body(item.source, _HITS_SHOWN))
         self._detail.scroll_home(animate=False)
 
     def on_row_list_chosen(self) -> None:
@@ -234,10 +246,8 @@ class ReviewTab(Tab):
 
     def action_choose(self) -> None:
         source = self._item.source
-        if isinstance(source, Suggestion) and source.edit:
-            self.open_dialog(partial(ChooseKeywords, self.live, source))
-        else:
-            self.tell("This proposes no keywords.")
+        assert isinstance(source, Suggestion)
+        self.open_dialog(partial(ChooseKeywords, self.live, source))
 
     def action_tidy(self) -> None:
         self.open_dialog(partial(Tidy, self.live))
