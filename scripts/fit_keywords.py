@@ -26,6 +26,7 @@ from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.settings import Settings
 
 FOLDS = 4
+LEAST_WEIGHT = 0.15
 PRIOR_SPREAD = 3.0
 """The ridge penalty, as a standard deviation."""
 
@@ -77,8 +78,9 @@ def fold_rows(
         )
 
 
-def fit(features: Array, outcomes: list[Outcome]) -> Array:
+def fit(names: list[str], rows: list[Row], outcomes: list[Outcome]) -> dict[str, float]:
     """Binomial regression with a ridge penalty."""
+    features = np.array([[row.features[name] for name in names] for row in rows])
     hits, trials = np.array(outcomes).T
 
     def loss(weights: Array) -> float:
@@ -90,12 +92,19 @@ def fit(features: Array, outcomes: list[Outcome]) -> Array:
         errors = trials * expit(features @ weights) - hits
         return weights / PRIOR_SPREAD**2 + features.T @ errors
 
-    return minimize(loss, np.zeros(features.shape[1]), jac=slope).x
+    best = minimize(loss, np.zeros(len(names)), jac=slope).x
+    return dict(zip(names, best.tolist(), strict=True))
 
 
-def as_source(name: str, features: list[str], weights: Array) -> str:
-    pairs = zip(features, weights, strict=True)
-    lines = [f'    "{feature}": {weight:.2f},' for feature, weight in pairs]
+def fit_and_prune(rows: list[Row], outcomes: list[Outcome]) -> dict[str, float]:
+    """Without the features that make little difference."""
+    weights = fit(list(rows[0].features), rows, outcomes)
+    telling = [name for name, weight in weights.items() if abs(weight) >= LEAST_WEIGHT]
+    return fit(telling, rows, outcomes)
+
+
+def as_source(name: str, weights: dict[str, float]) -> str:
+    lines = [f'    "{feature}": {weight:.2f},' for feature, weight in weights.items()]
     return "\n".join([f"{name} = {{", *lines, "}"])
 
 
@@ -105,13 +114,11 @@ def main() -> None:
     parser.add_argument("--write", action="store_true", help="replace fitted.py")
     arguments = parser.parse_args()
     rows = [row for root in arguments.workspaces for row in rows_of(root)]
-    names = list(rows[0].features)
-    features = np.array([list(row.features.values()) for row in rows])
     parts = [
         '"""Log-odds that a phrase hits a new text, written by scripts/fit_keywords.py."""\n',
-        as_source("RIGHT", names, fit(features, [row.right for row in rows])),
+        as_source("RIGHT", fit_and_prune(rows, [row.right for row in rows])),
         '"""A text in which the lesson should fire."""\n',
-        as_source("WRONG", names, fit(features, [row.wrong for row in rows])),
+        as_source("WRONG", fit_and_prune(rows, [row.wrong for row in rows])),
         '"""A text in which it should not."""\n',
     ]
     source = "\n".join(parts)

@@ -69,7 +69,7 @@ def _remarks(tidying: Tidying) -> Iterator[str]:
     if overlap is not None and overlap > _MOSTLY:
         yield (
             f"Word overlap makes {percent(overlap)} of the injections that remain, and keywords "
-            "cannot stop those. `lessonlab hook` offers a matcher that can."
+            "cannot stop those. `lessonlab hook install` sets up a quieter matcher."
         )
     if tidying.left:
         yield (

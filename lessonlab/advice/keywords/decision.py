@@ -132,7 +132,7 @@ class Dossier:
     def _foreseen(self, keywords: Sequence[str], training: int) -> list[str]:
         """The phrases that are expected to do best on examples like these."""
         promising = outlook.promising(self._outlooks(keywords, training))
-        return outlook.best_together(self._unobjectionable(promising, training))
+        return outlook.best_together(self._unobjectionable(promising))
 
     def _right(self, training: int, *keywords: str) -> int:
         return self._hits.of(*keywords) & self.examples.right & training
@@ -172,18 +172,16 @@ class Dossier:
         grounded = filter(outlook.is_grounded, self.examples.traits(keywords, training))
         return [outlook.outlook_of(traits, right, wrong) for traits in grounded]
 
-    def _unobjectionable(self, outlooks: list[Outlook], training: int) -> list[Outlook]:
+    def _unobjectionable(self, outlooks: list[Outlook]) -> list[Outlook]:
         self._shared.sample.search(each.text for each in outlooks)
-        return [
-            each
-            for each in outlooks
-            if not (self._complaint(each.text, training) or self._verdicts.is_routine(each.text))
-        ]
+        return [each for each in outlooks if self._verdicts.is_usable(each.text)]
 
     def _extend(self, decision: Decision, training: int, *, foresee: bool) -> None:
         for text in self._foreseen(decision.before, training):
             fixed = self._right(training, text) & ~self._right(training, *decision.after)
-            if fixed:
+            # One plain word in one example is often a coincidence.
+            is_convincing = not text.isalpha() or self._right(training, text).bit_count() > 1
+            if fixed and is_convincing:
                 missed = count(fixed.bit_count(), "scenario or label", "scenarios or labels")
                 decision.take(text, f"It catches {missed} that would be missed.")
             elif foresee:
@@ -209,7 +207,7 @@ class Dossier:
         harmless = [
             offer
             for offer in offers
-            if self._verdicts.is_usable(offer) and not self._wrong(training, offer.text)
+            if self._verdicts.is_usable(offer.text) and not self._wrong(training, offer.text)
         ]
         shortest = [
             offer
@@ -235,7 +233,7 @@ class Dossier:
             each for each in self._outlooks(decision.before, training) if each.hits & lost()
         ]
         reaching.sort(key=lambda each: each.precision, reverse=True)
-        for each in self._unobjectionable(reaching[:_RESCUERS_TRIED], training):
+        for each in self._unobjectionable(reaching[:_RESCUERS_TRIED]):
             if each.hits & lost():
                 decision.take(each.text, "It keeps a scenario or label that would be lost.")
         for keyword in list(decision.remove):

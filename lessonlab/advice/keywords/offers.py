@@ -34,6 +34,7 @@ _COMMAND = re.compile(
 )
 _LONG_FLAG = re.compile(r"(?<![\w-])--[a-z]+(?:-[a-z]+)+")
 _NAME = re.compile(r"[\w.-]*[a-z][_.-][a-z][\w.-]*")
+_SITE = re.compile(r"\b([a-z]+)\.(?:ai|app|com|dev|io|net|org)\b")
 _ERROR_WORDS = re.compile(
     r"error|fatal|fail|cannot|can't|could not|not found|no such|no module|denied|unable|invalid"
     r"|refused|rejected|timed out|exception|not a |does not|did not|unknown|unexpected|exit code"
@@ -118,7 +119,10 @@ class Reading:
         quoted_by_rule = "\n".join(_SPAN.findall(self._lesson.section("Rule")))
         ruled = {command.text for command in _commands(quoted_by_rule)}
         found = [Offer(text, Kind.ERROR, text in self.gist) for text in self._errors()]
-        found += [Offer(text, Kind.COMMAND, text in ruled) for text in self._central_commands]
+        for text in self._central_commands:
+            # A Rule about `git push --force` is not about any push.
+            if text in ruled or not any(quoted.startswith(f"{text} ") for quoted in ruled):
+                found.append(Offer(text, Kind.COMMAND, text in ruled))
         found += [Offer(text, Kind.FLAG) for text in _LONG_FLAG.findall(self.gist)]
         found += [Offer(text, Kind.NAME) for text in self._names()]
         found += [Offer(text, Kind.TERM, text in self._title) for text in self._terms()]
@@ -154,7 +158,8 @@ class Reading:
         for message in quoted + _ERROR_LINE.findall(self.code):
             for part in _VARIABLE_PART.split(message.lower()):
                 fixed = part.strip(" .:`'\"")
-                if " " in fixed and _ERROR_WORDS.search(fixed) and wording.telling_stems(fixed):
+                is_particular = wording.telling_stems(_ERROR_WORDS.sub(" ", fixed))
+                if " " in fixed and _ERROR_WORDS.search(fixed) and is_particular:
                     yield fixed
 
     @cached_property
@@ -175,11 +180,13 @@ class Reading:
         return bool(re.search(rf"{re.escape(command)}(?![-\w])", self.gist))
 
     def _names(self) -> Iterator[str]:
-        """Identifiers that say when it applies, and programs that it is named after."""
+        """Identifiers that say when it applies, and the programs and sites in its name."""
+        own_words = f"-{self._lesson.stem}-"
+        yield from (site[0] for site in _SITE.finditer(self.text) if f"-{site[1]}-" in own_words)
         yield from filter(_NAME.fullmatch, _SPAN.findall(self.gist))
         programs = Counter(command.name.partition(" ")[0] for command in self._commands)
         for program, times in programs.items():
-            if times > 1 and f"-{program}-" in f"-{self._lesson.stem}-":
+            if times > 1 and f"-{program}-" in own_words:
                 yield program
 
     def _terms(self) -> Iterator[str]:

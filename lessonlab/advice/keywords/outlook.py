@@ -68,17 +68,14 @@ def features(traits: Traits, right_examples: int, wrong_examples: int) -> dict[s
         "intercept": 1.0,
         "right_share": right_hits / (right_examples + 1),
         "hits_right": float(right_hits > 0),
-        "is_borrowed": float(not (traits.mentions or traits.in_keywords)),
         "wrong_share": math.log1p(_PRIOR_WRONG_TEXTS * wrong_hits / (wrong_examples + 1)),
         "mentions": math.log1p(traits.mentions),
         "in_code": float(traits.in_code),
         "in_gist": float(traits.in_gist),
         "in_keywords": float(traits.in_keywords),
         "is_offered": float(traits.is_offered),
-        "on_subject": float(traits.on_subject),
         "elsewhere": math.log1p(100 * traits.elsewhere),
         "plain_word": float(_is_plain_word(traits)),
-        "several_words": float(" " in traits.text),
         "length": math.log(min(letters, 24) / 8),
     }
 
@@ -109,18 +106,22 @@ def _blended(modelled: float, hits: int, examples: int, fitted_on: int) -> float
 
 
 def is_grounded(traits: Traits) -> bool:
-    """A plain word must be the lesson's own, and proven or stressed. A command need not be."""
+    """Whether a maintainer could see the sense in a phrase, whatever the model expects of it."""
     hits = traits.right_hits.bit_count()
     if _RIGHT_HITS_PER_WRONG * traits.wrong_hits.bit_count() > hits:
         return False
     if traits.text.isalpha() and traits.elsewhere > MOST_ELSEWHERE:
         return False
-    if not _is_plain_word(traits):
+    if traits.is_offered:
         return True
-    is_prominent = traits.in_keywords or traits.in_code or traits.in_gist
-    is_stressed = traits.mentions > 1 and is_prominent
-    is_proven = traits.mentions > 0 and hits > 1
-    return is_stressed or is_proven
+    if hits > 1:
+        return traits.mentions > 0 or not _is_plain_word(traits)
+    is_stressed = traits.mentions > 1 and (traits.in_gist or traits.in_keywords)
+    if not hits:
+        return is_stressed and (traits.on_subject or traits.in_code)
+    if _is_plain_word(traits):
+        return is_stressed
+    return traits.mentions != 1 or traits.in_gist or traits.in_keywords
 
 
 def _is_plain_word(traits: Traits) -> bool:

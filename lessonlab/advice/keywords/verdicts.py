@@ -108,7 +108,9 @@ class Verdicts:
     ) -> list[Offer]:
         """The phrases that add most likely-right sessions to what is matched anyway, best first."""
         covered = np.union1d(covered, self._belonging.reach_of(keywords).sessions)
-        pool = [offer for offer in self.sighted if self.is_usable(offer) and allows(offer.text)]
+        pool = [
+            offer for offer in self.sighted if self.is_usable(offer.text) and allows(offer.text)
+        ]
         pool = [offer for offer in pool if not self._widens(offer, keywords)]
         chosen: list[Offer] = []
         while pool:
@@ -127,8 +129,9 @@ class Verdicts:
             for keyword in keywords
         )
 
-    def is_usable(self, offer: Offer) -> bool:
-        return not (self.is_noise(offer.text) or self.is_routine(offer.text))
+    def is_usable(self, phrase: str) -> bool:
+        """Whether history has no objection to adding a phrase."""
+        return not (self.is_noise(phrase) or self.is_routine(phrase))
 
     def _gain(self, offer: Offer, covered: Array) -> float:
         """Each new session counts for the relevance of its injection, less a bar."""

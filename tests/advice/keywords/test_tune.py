@@ -69,3 +69,16 @@ def test_a_lesson_without_labels_is_left_alone_and_a_common_phrase_is_not_added(
     assert lab.files()["lessons/glaze.md"].decode() == files["lessons/glaze.md"]
     assert lab.fires("cone bent") == ["lessons/kiln.md"]
     assert not lab.fires("A stuck hinge.")
+
+
+def test_apply_refuses_keywords_that_lower_the_score(tmp_path):
+    """The keyword is wrong more often than right, but the only way to these scenarios."""
+    right = [(f"Kiln {n}.", ["firing"]) for n in range(2)]
+    wrong = [(f"Kiln {n}!", []) for n in range(4)]
+    files = {"lessons/firing.md": titled("Firing", "kiln", "thermal ingress")}
+    lab = Lab(tmp_path, files | scenarios(*right, *wrong), "gptme")
+    before = lab.files()
+    done = lab.run("tune", "--apply")
+    assert done.exit_code == 2
+    assert "F1 would fall from 0.50 to 0.00" in done.stderr
+    assert lab.files() == before

@@ -1,0 +1,189 @@
+import pytest
+
+from lessonlab.evidence.relevance import sampling
+from tests.advice.keywords.libraries import (
+    ABOUT_NOTHING,
+    issues,
+    proposals,
+    running,
+    staging,
+    with_chooser,
+)
+from tests.builders import bash, call, prompt, result
+from tests.cli.runner import Lab, chatter, scenarios, sessions, titled
+
+
+def test_narrowing_keeps_the_commands_that_the_broad_keyword_caught(root):
+    history = sessions(*ABOUT_NOTHING, *running("git log --oneline", 8))
+    (proposal,) = proposals(root, issues("issue", "duplicate report") | history)
+    assert proposal.edit.removed == ["issue"]
+    assert "gh issue create" in proposal.edit.added
+    assert not any("git log" in keyword for keyword in proposal.edit.added)
+    (removal,) = proposal.remove
+    assert (removal.figures.sessions, removal.figures.wrong) == (30, 30)
+    assert [example.excerpt.hit for example in removal.examples] == ["issue"] * 3
+    assert proposal.safe
+
+
+def test_a_silent_lesson_gains_the_command_that_its_rule_quotes_and_no_other(root):
+    history = sessions(*running("git add .", 5), *running("git push", 5), *chatter(20))
+    (proposal,) = proposals(root, staging("accidental staging") | history)
+    assert proposal.edit.after == ("accidental staging", "git add .")
+    assert (proposal.before.sessions, proposal.after.right) == (0, 5)
+    assert (proposal.gained, proposal.lost) == (5, 0)
+
+
+def test_nothing_is_proposed_where_the_situation_has_not_come_up(root):
+    assert not proposals(root, staging("accidental staging") | sessions(*chatter(30)))
+
+
+def test_nothing_is_proposed_without_sessions_or_scenarios(root):
+    (root / "logs").mkdir(parents=True)
+    assert not proposals(root, staging("git"))
+
+
+def test_a_command_is_not_offered_when_a_narrower_keyword_for_it_fires(root):
+    body = "## Rule\nA `git push` from a worktree can land on master."
+    lesson = {"lessons/trap.md": titled("Worktree Push Trap", "git push -u origin", body=body)}
+    history = sessions(*running("git push -u origin x", 2), *running("git push", 6), *chatter(25))
+    assert not proposals(root, lesson | history)
+
+
+def test_an_error_counts_in_tool_output_but_a_term_in_a_file_does_not(root):
+    body = '## Rule\nOn "kiln cone not found", read the source code. The source code has the cone.'
+    lesson = {"lessons/cone.md": titled("Kiln Cone Source Code", "thermal", body=body)}
+
+    def seeing(output):
+        return [prompt("Go on."), call("Read", {"file_path": "a"}), result(output), bash("ls")]
+
+    font = [seeing("font: Source Code Pro; kiln cone") for _ in range(4)]
+    failure = [seeing("kiln cone not found") for _ in range(4)]
+    history = sessions(*font, *failure, *chatter(25))
+    (proposal,) = proposals(root, lesson | history, "claude-hook")
+    assert proposal.edit.added == ["kiln cone not found"]
+
+
+def test_the_last_keyword_stays_if_nothing_can_replace_it(root):
+    lesson = {"lessons/calm.md": titled("Calm", "issue", "garden", body="Breathe.")}
+    (proposal,) = proposals(root, lesson | sessions(*ABOUT_NOTHING, "An issue."))
+    assert proposal.edit.after == ("garden",)
+
+
+def test_a_scenario_that_only_a_noisy_keyword_reaches_is_kept(root):
+    text = "File an issue upstream."
+    files = issues("issue", "duplicate report") | scenarios((text, ["issue-search"]))
+    (proposal,) = proposals(root, files | sessions(*ABOUT_NOTHING))
+    assert proposal.edit.removed == ["issue"]
+    assert any(keyword in text.lower() for keyword in proposal.edit.after)
+
+
+def test_a_scenario_outranks_the_estimate(root):
+    files = staging("accidental staging") | scenarios(("Here git add . is fine.", []))
+    assert not proposals(root, files | sessions(*running("git add .", 5), *chatter(25)))
+
+
+def test_labels_outrank_the_estimate(root):
+    history = sessions(*ABOUT_NOTHING[:5], *chatter(25))
+    files = staging("colour", "accidental staging") | history
+    assert proposals(root, files)[0].edit.removed == ["colour"]
+    lab = Lab(root, runtime="gptme")
+    for case in lab.json("judge", "staging", "--limit", 20)["cases"]:
+        if "colour" in case["text"]:
+            lab.run("judge", "--right", case["id"])
+    assert not any(proposal.remove for proposal in proposals(root, {}))
+
+
+def test_a_short_history_leaves_a_proposal_in_doubt(root):
+    (proposal,) = proposals(root, issues("issue", "duplicate") | sessions(*ABOUT_NOTHING[:4]))
+    assert proposal.doubt == "It rests on only 4 sessions."
+
+
+def test_no_keywords_are_offered_where_the_format_ignores_them(root):
+    rule = "---\nglobs: '*.py'\n---\n# Staging\n\n## Rule\nNever use `git add .` to stage files.\n"
+    history = sessions(*running("git add .", 5), *chatter(25))
+
+    def ask(chooser, library):
+        (lesson,) = library
+        assert lesson.format.lists_ignored_because
+        return chooser.propose(lesson), chooser.additions(lesson, [])
+
+    assert with_chooser(root, {"lessons/staging.mdc": rule} | history, ask) == (None, [])
+
+
+def test_the_editor_is_offered_only_what_the_typed_keywords_miss(root):
+    history = sessions(*running("git add .", 5), *chatter(25))
+
+    def ask(chooser, library):
+        typed = ([], ["git ad"], ["stag"])
+        return [[each.text for each in chooser.additions(library[0], now)] for now in typed]
+
+    found = with_chooser(root, staging("git add") | history, ask)
+    assert found == [["git add ."], [], ["git add ."]]
+
+
+@pytest.mark.parametrize(
+    ("title", "body", "said", "wanted"),
+    [
+        (
+            "数据库迁移",
+            "在数据库迁移之前先备份。数据库迁移的失败很难恢复。",
+            "请帮我做数据库迁移，先备份",
+            "数据库迁移",
+        ),
+        (
+            "マイグレーション",
+            "マイグレーションの前にバックアップする。マイグレーションは戻せない。",
+            "バックアップしてマイグレーションを流して",
+            "マイグレーション",
+        ),
+    ],
+)
+def test_chinese_and_japanese_lessons_gain_their_own_whole_terms(root, title, body, said, wanted):
+    lesson = {"lessons/a.md": titled(title, "never typed", body=body)}
+    (proposal,) = proposals(root, lesson | sessions(*[said] * 5, *chatter(25)))
+    assert proposal.edit.added == [wanted]
+
+
+def test_a_large_history_is_judged_on_a_fair_sample(root, monkeypatch):
+    monkeypatch.setattr(sampling, "SURVEYED_MOMENTS", 70)
+    history = sessions(*ABOUT_NOTHING, *ABOUT_NOTHING)
+    (proposal,) = proposals(root, issues("issue", "duplicate report") | history)
+    assert 15 < proposal.searched < 45
+    assert proposal.before.sessions == proposal.searched
+
+
+SECRET_FORMS = (
+    "cachectl {}",
+    "cachectl flush {}",
+    "cachectl flush --{}",
+    "cachectl flush -p{}",
+    "cachectl flush --password={}",
+    "cachectl flush --password {}",
+    "PW={} cachectl flush",
+    "cachectl flush /Users/{}/notes",
+    "cachectl flush https://admin:{}@cache.example",
+    "flush the shared cache {} with cachectl",
+    "shared {} cache flush, cachectl",
+    "cachectl flush shared-{}",
+    "cachectl: error: cache {} not found",
+)
+
+
+@pytest.mark.parametrize("secret", ["glowworm", "glow9xyz", "萤火虫密码"])
+def test_no_word_of_a_transcript_or_label_reaches_the_workspace(root, secret):
+    """The secret recurs in every right moment, and in no other: it would be the best keyword."""
+    body = "## Rule\nNever flush a shared cache with `cachectl flush`.\n"
+    telling = [f"{form.format(secret)} {n}" for form in SECRET_FORMS for n in range(3)]
+    others = [f"cachectl stats {n}" for n in range(100)]
+    lesson = {"lessons/cache.md": titled("Shared Cache", "cachectl", body=body)}
+    lab = Lab(root, lesson | sessions(*telling, *others), "gptme")
+    verdicts = []
+    for case in lab.json("judge", "cache", "--limit", 200)["cases"]:
+        verdicts += ["--right" if secret in case["text"] else "--wrong", case["id"]]
+    assert "--right" in verdicts
+    lab.run("judge", *verdicts)
+    for command in ("tidy", "tune"):
+        lab.run(command, "--apply")
+    written = lab.files()["lessons/cache.md"].decode()
+    assert written != lesson["lessons/cache.md"]
+    assert secret[:3] not in written
