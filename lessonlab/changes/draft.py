@@ -11,6 +11,7 @@ import msgspec
 from lessonlab.changes import manifest
 from lessonlab.changes.archive import note_if_silent
 from lessonlab.changes.frontmatter import Swap, drop_field, edit_list, set_field, set_title
+from lessonlab.changes.hook_settings import SettingEdit, apply_settings
 from lessonlab.changes.plan import Plan
 from lessonlab.changes.repairs import REPAIRS
 from lessonlab.changes.shared import copy_locally, is_shared, note_if_shared
@@ -19,7 +20,8 @@ from lessonlab.lessons.formats.match_block import MATCH_LISTS
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.pattern_shape import invalid_because
 from lessonlab.runtimes.model import Channel
-from lessonlab.text import one_line
+from lessonlab.text import count, one_line
+from lessonlab.workspace.settings import HookSettings
 
 CHANNELS = {"keywords": Channel.KEYWORD, "patterns": Channel.PATTERN}
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -113,9 +115,26 @@ class Draft(msgspec.Struct, frozen=True):
     """Unsaved edits, with at most one for each field of a lesson."""
 
     edits: tuple[Edit, ...] = ()
+    settings: tuple[SettingEdit, ...] = ()
+    """Those of the hook's policy, with at most one for each key."""
 
     def __bool__(self) -> bool:
-        return bool(self.edits)
+        return bool(self.edits or self.settings)
+
+    @property
+    def subject(self) -> str:
+        """What it changes, in words."""
+        lessons = self.lessons
+        parts = [count(len(lessons), "lesson")] if len(lessons) > 1 else lessons
+        if self.settings:
+            parts.append("the hook's settings")
+        return " and ".join(parts) or "nothing"
+
+    def with_settings(self, edits: Iterable[SettingEdit], saved: HookSettings | None = None) -> "Draft":
+        """With these in place of what was drafted for their keys. One back to `saved` is dropped."""
+        latest = {edit.key: edit for edit in (*self.settings, *edits)}.values()
+        kept = [edit for edit in latest if not saved or edit.value != getattr(saved, edit.key)]
+        return Draft(self.edits, tuple(kept))
 
     @property
     def lessons(self) -> list[str]:
@@ -151,7 +170,7 @@ class Draft(msgspec.Struct, frozen=True):
         draft = self
         for edit in edits:
             if isinstance(edit, Repair):
-                draft = Draft((*draft._other_than(edit), edit))
+                draft = Draft((*draft._other_than(edit), edit), self.settings)
             else:
                 earlier = draft.field_edit(edit.lesson, edit.field)
                 draft = draft.replacing(_combined(earlier, edit))
@@ -161,11 +180,11 @@ class Draft(msgspec.Struct, frozen=True):
         """With an edit in place of what was drafted for its field."""
         others = self._other_than(self.field_edit(edit.lesson, edit.field))
         if edit.changes_nothing:
-            return Draft(others)
-        return Draft((*others, edit))
+            return Draft(others, self.settings)
+        return Draft((*others, edit), self.settings)
 
     def without(self, lesson: str) -> "Draft":
-        return Draft(tuple(edit for edit in self.edits if edit.lesson != lesson))
+        return Draft(tuple(edit for edit in self.edits if edit.lesson != lesson), self.settings)
 
     def _other_than(self, edit: Edit | None) -> tuple[Edit, ...]:
         return tuple(other for other in self.edits if other != edit)
@@ -203,6 +222,7 @@ def problem_with_text(lesson: Lesson, field: str, text: str) -> str | None:
 
 def apply_edits(plan: Plan, draft: Draft, *, local: bool = False) -> dict[str, Lesson]:
     """Returns, for each drafted lesson, the one that was changed: itself, or its local copy."""
+    apply_settings(plan, draft.settings)
     targets = {}
     for name in draft.lessons:
         lesson = plan.base.library.documents.get(name)

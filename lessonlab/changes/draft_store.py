@@ -46,7 +46,8 @@ class DraftStore:
                     stored = json.loads(path.read_bytes())
                     if stored["format"] > FORMAT:
                         continue
-                    draft = draft.plus(msgspec.convert(stored["draft"], Draft).edits)
+                    left = msgspec.convert(stored["draft"], Draft)
+                    draft = draft.plus(left.edits).with_settings(left.settings)
                     self.save(draft)
                     path.unlink()
                 path.with_suffix(".lock").unlink(missing_ok=True)

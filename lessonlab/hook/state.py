@@ -3,6 +3,8 @@
 import json
 import os
 import re
+import time
+from contextlib import suppress
 from typing import TypedDict
 
 FORMAT = 1
@@ -67,13 +69,20 @@ class Log(TypedDict):
     agents: dict[str, Agent]
 
 
-def new_log(session: str, now: float, category: str) -> Log:
+class Error(TypedDict):
+    """The last thing that went wrong."""
+
+    time: float
+    message: str
+
+
+def new_log(session: str, now: float) -> Log:
     return Log(
         format=FORMAT,
         session=session,
         started=now,
         updated=now,
-        category=category,
+        category="",
         outcomes=[],
         late_failures=0,
         draws=[],
@@ -118,3 +127,10 @@ def write_private(path: str, content: bytes) -> None:
     finally:
         if os.path.exists(staged):
             os.unlink(staged)
+
+
+def note_error(state: str, message: str) -> None:
+    """Keeps the last error for `status`, if the disk allows."""
+    noted = Error(time=time.time(), message=message)
+    with suppress(OSError):
+        write_private(os.path.join(state, ERROR_FILE), json.dumps(noted).encode())

@@ -167,6 +167,8 @@ class Workbench:
         if known and known.saved is saved and known.draft == draft:
             return known.study
         plan = Plan(saved.snapshot)
+        with suppress(LabError):
+            apply_edits(plan, Draft(settings=draft.settings))
         for name in draft.lessons:
             edits = tuple(edit for edit in draft.edits if edit.lesson == name)
             with suppress(LabError):
@@ -209,7 +211,7 @@ class Workbench:
     def saving(self, draft: Draft, *, local: bool = False) -> Change:
         plan = self.plan()
         save_draft(plan, draft, local=local)
-        return plan.change(titled("Edit", draft.lessons))
+        return plan.change(f"Edit {draft.subject}")
 
     def creating(
         self, name: str, keywords: Sequence[str] = (), *, title: str = "", rule: str = ""

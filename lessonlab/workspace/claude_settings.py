@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -50,10 +51,14 @@ def settings_files(root: Path) -> list[Path]:
     return list(dict.fromkeys(files))
 
 
-def read_claude_settings(root: Path) -> ClaudeSettings:
+def read_claude_settings(root: Path, planned: Mapping[str, bytes | None] = {}) -> ClaudeSettings:
+    """`planned` holds, by real path, content to take in place of what is on disk."""
     merged = ClaudeSettings()
     for path in settings_files(root):
-        table = read_settings_file(path)
+        if content := planned.get(os.path.realpath(path)):
+            table = json.loads(content)
+        else:
+            table = read_settings_file(path)
         in_project = path.parent != claude_home()
         merged.handlers += _handlers(table, path, in_project)
         if isinstance(env := table.get("env"), dict):
@@ -89,11 +94,15 @@ def _handlers(settings: Table, path: Path, in_project: bool) -> list[Handler]:
         for entry in _items(entries):
             matcher = _text(entry, "matcher")
             for hook in _items(lookup(entry, "hooks")):
-                words = [_text(hook, "command"), *map(str, _items(lookup(hook, "args")))]
                 condition = _text(hook, "if")
-                command = " ".join(words)
+                command = command_of(hook)
                 handlers.append(Handler(event, matcher, condition, command, path, in_project))
     return handlers
+
+
+def command_of(hook: object) -> str:
+    """One hook's command, with its `args`."""
+    return " ".join([_text(hook, "command"), *map(str, _items(lookup(hook, "args")))])
 
 
 def _items(value: object) -> list[object]:

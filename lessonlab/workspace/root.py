@@ -38,6 +38,15 @@ class Workspace:
                     return cls.at(folder)
         return cls.at(start)
 
+    def assuming(
+        self, *, state: Path | None = None, claude: ClaudeSettings | None = None
+    ) -> "Workspace":
+        """A copy that takes these for its state folder, or for Claude Code's settings."""
+        copy = Workspace(self.root, self.settings)
+        given = {"state": state, "claude": claude}
+        vars(copy).update({name: value for name, value in given.items() if value})
+        return copy
+
     def name_of(self, path: str | Path) -> str:
         """A file's path from the workspace, or its absolute path if it lies outside."""
         normal = os.path.normpath(path)

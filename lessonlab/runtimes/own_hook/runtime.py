@@ -20,12 +20,14 @@ from lessonlab.runtimes.model import (
     Fate,
     LoadedLibrary,
     Policy,
+    Problem,
     Replay,
     Rule,
     Trigger,
 )
 from lessonlab.runtimes.own_hook import replaying
 from lessonlab.runtimes.own_hook.loading import load_library, settings_of
+from lessonlab.runtimes.own_hook.registration import COMMAND_MARK, registration_problems
 from lessonlab.runtimes.own_hook.steps import Step, steps
 from lessonlab.transcripts.session import Delivery, Reading, Session, Source
 from lessonlab.workspace.root import Workspace
@@ -39,7 +41,7 @@ _POINT_SETTINGS = {Kind.PROMPT: "on_prompt", Kind.TOOL: "after_tool"}
 class OwnHook(ClaudeCodeHook):
     """It looks after a tool call and not before, has no pause, and sends only what fits."""
 
-    command_mark = "lessonlab/hook/start.py"
+    command_mark = COMMAND_MARK
     layout = Layout(opening=output.OPENING, separator="")
     usual_wiring = Wiring(tools=(ToolFilter(""),))
     tool_point = "PostToolUse"
@@ -65,6 +67,10 @@ class OwnHook(ClaudeCodeHook):
         Fate.CATEGORY: "the session's category is not among its session_categories",
         Fate.HARNESS: "its metadata.harness does not list claude-code",
     }
+
+    def problems(self, workspace: Workspace) -> Iterator[Problem]:
+        yield from super().problems(workspace)
+        yield from registration_problems(workspace, self.handlers(workspace))
 
     def withheld(self, workspace: Workspace, session: Session) -> frozenset[str]:
         log = read_log(str(workspace.state), session.id)

@@ -1,0 +1,46 @@
+"""Edits to the `[hook]` table of lessonlab.toml. Comments and all other lines stay."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+import msgspec
+import tomlkit
+
+from lessonlab.changes.plan import Plan
+from lessonlab.errors import LabError
+from lessonlab.lessons.header import BOM
+from lessonlab.workspace.settings import SETTINGS_FILE, HookValue, hook_value
+
+
+class SettingEdit(msgspec.Struct, frozen=True):
+    """A new value for one key of `[hook]`."""
+
+    key: str
+    value: HookValue
+
+
+def setting_edits(values: Mapping[str, object]) -> list[SettingEdit]:
+    """Checked edits, as from a what-if's `settings`."""
+    try:
+        return [SettingEdit(key, hook_value(key, value)) for key, value in values.items()]
+    except LabError as error:
+        raise LabError(f"Cannot change the hook's settings: {error}.") from None
+
+
+def apply_settings(plan: Plan, edits: Sequence[SettingEdit]) -> None:
+    saved = plan.workspace.settings.hook
+    changing = [edit for edit in edits if edit.value != getattr(saved, edit.key)]
+    if changing:
+        plan.rewrite(plan.workspace.root / SETTINGS_FILE, partial(_with_values, edits=changing))
+
+
+def _with_values(text: str, edits: Sequence[SettingEdit]) -> str:
+    bom = BOM if text.startswith(BOM) else ""
+    is_crlf = "\r\n" in text and text.count("\r\n") == text.count("\n")
+    source = text.removeprefix(BOM)
+    document = tomlkit.parse(source.replace("\r\n", "\n") if is_crlf else source)
+    table = document.setdefault("hook", tomlkit.table())
+    for edit in edits:
+        table[edit.key] = list(edit.value) if isinstance(edit.value, tuple) else edit.value
+    written = tomlkit.dumps(document)
+    return bom + (written.replace("\n", "\r\n") if is_crlf else written)

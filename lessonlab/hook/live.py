@@ -1,0 +1,114 @@
+"""One call of the hook. Whatever goes wrong, it ends in time and leaves a note for `status`."""
+
+import fcntl
+import json
+import os
+import signal
+import sys
+import time
+from contextlib import suppress
+
+from lessonlab.hook import state
+from lessonlab.hook.bundle import PYTHON_FLAGS, START_FILE, Bundle
+from lessonlab.hook.event import Event, HookError, parse_event
+from lessonlab.hook.selection import CATEGORY_VARIABLES
+from lessonlab.hook.session import Answer, note_end
+
+DEADLINE_SECONDS = 9
+_COMPILE_SECONDS = 6
+
+
+class _OutOfTime(BaseException):
+    """Not an Exception, so that nothing on the way takes it for its own."""
+
+
+def _give_up(*_: object) -> None:
+    raise _OutOfTime
+
+
+def main(root: str, folder: str) -> None:
+    """`folder` is the workspace's state folder."""
+    signal.signal(signal.SIGALRM, _give_up)
+    signal.alarm(DEADLINE_SECONDS)
+    try:
+        event = parse_event(sys.stdin.buffer.read())
+        if text := _answer(event, root, folder):
+            answer = {"hookEventName": event.name, "additionalContext": text}
+            print(json.dumps({"hookSpecificOutput": answer}), flush=True)
+    except _OutOfTime:
+        state.note_error(folder, f"it gave up after {DEADLINE_SECONDS} s")
+    except HookError as error:
+        state.note_error(folder, str(error))
+    except Exception as error:  # Its message might quote the session.
+        state.note_error(folder, f"it stopped on a {type(error).__name__}")
+
+
+def _answer(event: Event, root: str, folder: str) -> str:
+    if event.moment is None:
+        _lock(folder, event.session)
+        if log := state.read_log(folder, event.session):
+            note_end(log, event)
+            _save(folder, log)
+        return ""
+    bundle = _current_bundle(root, folder)
+    can_log = _lock(folder, event.session)
+    log = state.read_log(folder, event.session) or state.new_log(event.session, time.time())
+    categories = (os.environ.get(name, "").strip() for name in CATEGORY_VARIABLES)
+    log["category"] = next(filter(None, categories), bundle.header["category"])
+    # A draw that cannot be logged would cost a lesson and measure nothing.
+    dropout = bundle.header["dropout"] if can_log else 0.0
+    answer = Answer(log, event, bundle, root, dropout)
+    text = answer.text(event.moment)
+    _save(folder, log)
+    for lesson in answer.matcher.runaways.values():
+        state.note_error(folder, f"a trigger of {bundle.cards[lesson].name} was too slow to try")
+    return text
+
+
+def _lock(folder: str, session: str) -> bool:
+    """Makes the session's other calls wait until this process ends. False if it cannot."""
+    path = state.log_path(folder, session).removesuffix(".json") + ".lock"
+    try:
+        state.make_private(os.path.dirname(path))
+        fcntl.flock(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), fcntl.LOCK_EX)
+    except OSError:
+        return False
+    return True
+
+
+def _save(folder: str, log: state.Log) -> None:
+    log["updated"] = time.time()
+    try:
+        state.write_private(state.log_path(folder, log["session"]), json.dumps(log).encode())
+    except OSError as error:
+        state.note_error(folder, f"its log could not be written ({error.strerror})")
+
+
+def _current_bundle(root: str, folder: str) -> Bundle:
+    """While the library cannot be compiled, the last one that could serves."""
+    path = os.path.join(folder, state.BUNDLE_FILE)
+    bundle = Bundle.open(path)
+    if bundle and bundle.is_current():
+        return bundle
+    if content := _compiled(root, folder):
+        return Bundle(content)
+    if bundle := Bundle.open(path):
+        return bundle
+    raise HookError("it could not load the lessons; `lessonlab check` says why")
+
+
+def _compiled(root: str, folder: str) -> bytes:
+    """The child stores the bundle, and prints it only if it cannot. A slow child goes on alone."""
+    import subprocess  # A fifth of a warm call's time.
+
+    child = subprocess.Popen(
+        [sys.executable, *PYTHON_FLAGS, START_FILE, "--compile", root, folder],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    with suppress(subprocess.TimeoutExpired):
+        content, _ = child.communicate(timeout=_COMPILE_SECONDS)
+        return content
+    return b""
