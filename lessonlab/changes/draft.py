@@ -130,8 +130,10 @@ class Draft(msgspec.Struct, frozen=True):
             parts.append("the hook's settings")
         return " and ".join(parts) or "nothing"
 
-    def with_settings(self, edits: Iterable[SettingEdit], saved: HookSettings | None = None) -> "Draft":
-        """With these in place of what was drafted for their keys. One back to `saved` is dropped."""
+    def with_settings(
+        self, edits: Iterable[SettingEdit], saved: HookSettings | None = None
+    ) -> "Draft":
+        """With these in place of what was drafted for their keys, less any equal to `saved`."""
         latest = {edit.key: edit for edit in (*self.settings, *edits)}.values()
         kept = [edit for edit in latest if not saved or edit.value != getattr(saved, edit.key)]
         return Draft(self.edits, tuple(kept))

@@ -44,6 +44,10 @@ def install(plan: Plan, *, replace: bool) -> None:
             plan.notes.append(_still_running(workspace, runtime, left[0]))
     if file := workspace.claude.hooks_disabled_by:
         plan.notes.append(f"No hook runs while {workspace.name_of(file)} sets `disableAllHooks`.")
+    if workspace.settings.runtime not in (None, OWN_HOOK.name):
+        plan.notes.append(
+            f"Figures stay those of {workspace.settings.runtime} while `runtime` is set."
+        )
     command = command_for(workspace)
     local = workspace.root / LOCAL_SETTINGS
     own = _own_handlers(workspace)
@@ -77,7 +81,11 @@ def _installing_edit(path: str, past: Iterable[Change]) -> FileEdit | None:
     mark = COMMAND_MARK.encode()
     for change in past:
         for edit in change.edits:
-            if edit.path == path and mark in (edit.after or b"") and mark not in (edit.before or b""):
+            if (
+                edit.path == path
+                and mark in (edit.after or b"")
+                and mark not in (edit.before or b"")
+            ):
                 return edit
     return None
 

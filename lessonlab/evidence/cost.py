@@ -1,7 +1,7 @@
 """What replayed injections cost in tokens, and what some other settings would save."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import product
 
@@ -10,14 +10,16 @@ import numpy as np
 from lessonlab.lessons.library import Library
 from lessonlab.matching.corpus import Array, Kind
 from lessonlab.replay.tally import Tally
+from lessonlab.runtimes.interface import Alternative
 from lessonlab.runtimes.model import Channel, LoadedLibrary, Policy
+from lessonlab.runtimes.own_hook.loading import LONG_SKILL_TOKENS
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.scenarios.scoring import ScoreDiff, Scores
 from lessonlab.text import count, estimate_tokens, percent, ratio
 from lessonlab.transcripts.session import Delivery
+from lessonlab.workspace.settings import HookValue
 
 Alteration = Callable[[LoadedLibrary], LoadedLibrary]
-LONG_SKILL_TOKENS = 500
 _FIRST_CHANNEL = np.array([0, *((bits & -bits).bit_length() - 1 for bits in range(1, 256))])
 """For each byte of channel bits, the number of its lowest set bit."""
 
@@ -64,6 +66,8 @@ class WhatIf:
     injections_saved: int
     scenario_hits_lost: int | None
     false_hits_gone: int | None
+    settings: Mapping[str, HookValue] = field(default_factory=dict)
+    """The values of lessonlab.toml's `[hook]` that apply it. Empty if no setting can."""
 
 
 def first_channels(injections: Array) -> Array:
@@ -114,11 +118,13 @@ class Cost:
         """Each is replayed, since a freed place goes to the next lesson in line."""
         found = []
         before = score(lambda loaded: loaded)
-        for description, alter in self._alterations():
+        for alternative, alter in self._alterations():
             libraries = {name: alter(loaded) for name, loaded in self._tally.libraries.items()}
             spend = Spend.of(replay(libraries).injections)
-            found.append(self._what_if(description, spend, ScoreDiff(before, score(alter))))
-        if saved := self._pointer_savings(library):
+            what_if = self._what_if(alternative.description, spend, ScoreDiff(before, score(alter)))
+            found.append(replace(what_if, settings=alternative.settings))
+        has_own_pointers = any(RUNTIMES[name].has_settings for name in self._tally.libraries)
+        if not has_own_pointers and (saved := self._pointer_savings(library)):
             description = f"inject skills over {LONG_SKILL_TOKENS} tokens as one-line pointers"
             spend = Spend(self.total.injections, self.total.tokens - saved)
             found.append(self._what_if(description, spend, ScoreDiff(before, before)))
@@ -137,10 +143,10 @@ class Cost:
             false_hits_gone=kinds.count("false hit gone") if has_scenarios else None,
         )
 
-    def _alterations(self) -> Iterator[tuple[str, Alteration]]:
+    def _alterations(self) -> Iterator[tuple[Alternative, Alteration]]:
         for name, loaded in self._tally.libraries.items():
             for alternative in RUNTIMES[name].alternatives(loaded.policy, set(self.by_route)):
-                yield alternative.description, partial(_with_policy, name, alternative.policy)
+                yield alternative, partial(_with_policy, name, alternative.policy)
 
     def _pointer_savings(self, library: Library) -> int:
         saved = 0

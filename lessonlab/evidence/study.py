@@ -72,14 +72,15 @@ class Study:
 
     @cached_property
     def tally(self) -> Tally:
-        return self._replay({name: self.snapshot.loaded(name) for name in self.runtimes})
+        return self.replay({name: self.snapshot.loaded(name) for name in self.runtimes})
 
     @cached_property
     def explained(self) -> Tally:
         """With the lessons that were held back."""
-        return self._replay(self.tally.libraries, explain=True)
+        return self.replay(self.tally.libraries, explain=True)
 
-    def _replay(self, libraries: Mapping[str, LoadedLibrary], *, explain: bool = False) -> Tally:
+    def replay(self, libraries: Mapping[str, LoadedLibrary], *, explain: bool = False) -> Tally:
+        """All of history under these libraries, which are by runtime."""
         outcomes = replay_history(
             self.history, libraries, self.categories, self.progress, explain=explain
         )
@@ -171,7 +172,7 @@ class Study:
         def score(alter: Alteration) -> Scores:
             return self.suite.index.score(alter(self.for_scenarios), self.expectations)
 
-        return self.cost.what_ifs(self.library, self._replay, score)
+        return self.cost.what_ifs(self.library, self.replay, score)
 
     @cached_property
     def proxies(self) -> list[Proxy]:

@@ -187,7 +187,7 @@ class Timeline:
         sentence = "None of its triggers occurs anywhere in this session"
         if self.runtime.word_overlap:
             sentence += ", and it shares too few words with any step"
-        elif rule.card and not rule.card.keywords_only:
+        elif rule.by_relevance:
             sentence += ", and its relevance stays below the threshold"
         return f"{sentence}."
 

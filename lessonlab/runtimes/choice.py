@@ -1,9 +1,11 @@
 """Which runtimes apply to a workspace, to a transcript, and to plain text."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from lessonlab.runtimes.claude_code.hook import line_in
+from lessonlab.runtimes.model import Problem
 from lessonlab.runtimes.registry import OWN_HOOK, RUNTIMES
 from lessonlab.workspace.root import Workspace
 
@@ -44,6 +46,19 @@ class RuntimeChoice:
         if self.hooks and not gptme_ran_here():
             return list(self.hooks)
         return [*self.hooks, self.for_harness("gptme")]
+
+
+def doubled_hooks(workspace: Workspace) -> Iterator[Problem]:
+    """One problem for each lesson hook beside the one that transcripts replay under."""
+    hooks = RuntimeChoice.of(workspace).hooks
+    for name in hooks[1:]:
+        handler = RUNTIMES[name].handlers(workspace)[0]
+        cure = f"Take {name} out of this file."
+        if handler.in_project:
+            cure = "`lessonlab hook install --replace` leaves only lessonlab's own."
+        message = f"Two lesson hooks run, {hooks[0]} and {name}, so lessons can come twice."
+        line = line_in(handler.file, handler.command.partition('"')[0] or handler.event)
+        yield Problem(handler.file, line, "warning", "two-hooks", message, cure)
 
 
 def _first_of(harness: str) -> str:

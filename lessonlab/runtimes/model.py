@@ -62,8 +62,9 @@ class Rule(NamedTuple):
     """What selection needs to know of it, under a runtime that scores relevance."""
 
     @property
-    def can_score(self) -> bool:
-        return bool(self.triggers) or (self.card is not None and not self.card.keywords_only)
+    def by_relevance(self) -> bool:
+        """Whether it can fire with no trigger."""
+        return self.card is not None and not self.card.keywords_only
 
     def texts(self, channel: Channel) -> list[str]:
         return [trigger.text for trigger in self.triggers if trigger.channel == channel]

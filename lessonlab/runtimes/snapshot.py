@@ -42,7 +42,8 @@ class Snapshot:
         """Why a runtime can never match a lesson; None if it can."""
         loaded = self.loaded(runtime)
         if rule := loaded.rule(name):
-            return None if rule.can_score else Skip("no-triggers", "it finds no trigger in it")
+            can_fire = rule.triggers or rule.by_relevance
+            return None if can_fire else Skip("no-triggers", "it finds no trigger in it")
         lesson = self.library.documents.get(name)
         if lesson and lesson.renamed_away:
             return Skip("status", "it is archived")

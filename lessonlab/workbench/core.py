@@ -11,12 +11,13 @@ import msgspec
 from lessonlab.advice.check import checker
 from lessonlab.advice.judge.sharing import sharing
 from lessonlab.advice.suggest.suggestion import Dismissals
-from lessonlab.changes import scenario_edits
+from lessonlab.changes import hook_install, scenario_edits
 from lessonlab.changes.archive import archive, restore
 from lessonlab.changes.authoring import new_lesson, run_editor
 from lessonlab.changes.change import Change
 from lessonlab.changes.draft import Draft, apply_edits, save_draft
 from lessonlab.changes.draft_store import DraftStore
+from lessonlab.changes.hook_settings import apply_settings, setting_edits
 from lessonlab.changes.plan import Plan
 from lessonlab.changes.promote import SOUL, promote, promoted_rule, sections_of, without_rule
 from lessonlab.changes.shared import is_shared
@@ -36,6 +37,7 @@ from lessonlab.scenarios.labels import Label, forget_labels, save_labels
 from lessonlab.text import count
 from lessonlab.transcripts.session import Session
 from lessonlab.workbench import places
+from lessonlab.workbench.hook import Forecast
 from lessonlab.workbench.places import Place
 from lessonlab.workbench.results import Checked, Created, PastChange, Promotion
 from lessonlab.workspace.root import Workspace
@@ -301,6 +303,34 @@ class Workbench:
     def sharing(self, labels: Sequence[Label]) -> Change:
         """Masked excerpts of private labels, as scenarios in the workspace."""
         return sharing(self.plan(), labels, self.saved.suite.runtime)
+
+    # lessonlab's own hook
+
+    def installing_hook(self, dropout: float | None = None, *, replace: bool = False) -> Change:
+        """With `replace`, the project's other lesson hooks are taken out."""
+        plan = self.plan()
+        hook_install.install(plan, replace=replace)
+        if dropout is not None:
+            apply_settings(plan, setting_edits({"dropout": dropout}))
+        return plan.change("Install the hook")
+
+    def hook_forecast(self) -> Forecast:
+        """Slow: it reads all of history as the hook would."""
+        return Forecast(self.plan(), self._workers, self._progress)
+
+    def commit_hook(self, change: Change, forecast: Forecast) -> Change:
+        """Write what `installing_hook` planned, and pin the forecast's word statistics."""
+        if self.workspace.settings.read_only:
+            raise LabError("The workspace is open read-only. Nothing was written.")
+        written = self.undo_log.commit(change)
+        forecast.prepare()
+        self._reload_after_writing()
+        return written
+
+    def removing_hook(self) -> Change:
+        plan = self.plan()
+        hook_install.remove(plan, self.undo_log.in_force())
+        return plan.change("Remove the hook")
 
     # Writing
 

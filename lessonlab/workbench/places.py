@@ -9,6 +9,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import NamedTuple
 
+from lessonlab.evidence.hook_log import logs_folder
 from lessonlab.lessons.files import own_path
 from lessonlab.lessons.library import Library
 from lessonlab.replay.discovery import session_roots
@@ -95,6 +96,7 @@ def log_places(workspace: Workspace) -> Iterator[Place]:
     for name in names:
         yield from _file_or_tree(Changed.LOGS, workspace.path_of(name))
     yield from _file(Changed.LOGS, baseline_path(workspace))
+    yield Place(Changed.LOGS, Path(os.path.realpath(logs_folder(workspace))), "*.json")
     temporary = os.environ.get("TMPDIR") or tempfile.gettempdir()
     yield Place(Changed.LOGS, Path(os.path.realpath(temporary)), "cc-session-*-lessons.jsonl")
 

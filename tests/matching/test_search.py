@@ -37,6 +37,10 @@ HITS = {
 AWKWARD = "aab  \n-—sSſıIİ\u0307σςΣι\u0345é\u212ak😀"
 
 
+COPIED_RUNTIMES = ("gptme", "claude-hook", "gptme-hook")
+"""Those that the plain reference describes."""
+
+
 def plainly_matches(runtime, channel, trigger, records):
     steps = plain_reference.step_texts(runtime, records)
     return any(HITS[channel](runtime, trigger, text) for _, text, _ in steps)
@@ -79,7 +83,7 @@ def random_pattern(rng):
 
 
 @pytest.mark.parametrize("seed", range(6))
-@pytest.mark.parametrize("runtime", RUNTIMES)
+@pytest.mark.parametrize("runtime", COPIED_RUNTIMES)
 def test_triggers_in_random_conversations(runtime, seed, monkeypatch):
     monkeypatch.setattr(search, "_BYTES_AT_A_TIME", 10 ** (seed + 1))
     rng = random.Random(seed)
@@ -126,7 +130,7 @@ def test_a_wildcard_finds_its_match_in_or_after_a_long_word(runtime):
     assert_search_is_exact(runtime, [(Channel.KEYWORD, k) for k in keywords], transcripts)
 
 
-@pytest.fixture(params=list(RUNTIMES))
+@pytest.fixture(params=COPIED_RUNTIMES)
 def past(request, tmp_path, monkeypatch):
     """(runtime, transcripts by id, history) over several shards."""
     runtime, rng = request.param, random.Random(7)

@@ -4,23 +4,32 @@ from collections.abc import Iterator
 
 from lessonlab.advice.check.finding import Finding
 from lessonlab.lessons.lesson import Lesson
+from lessonlab.runtimes.choice import RuntimeChoice, doubled_hooks
 from lessonlab.runtimes.interface import Runtime
+from lessonlab.runtimes.model import Problem
 from lessonlab.runtimes.snapshot import Snapshot
+from lessonlab.workspace.root import Workspace
 
 
 def set_up_findings(snapshot: Snapshot) -> Iterator[Finding]:
     workspace = snapshot.workspace
     for runtime in snapshot.runtimes:
         for problem in runtime.problems(workspace):
-            yield Finding(
-                file=workspace.name_of(problem.file),
-                line=problem.line,
-                severity=problem.severity,
-                code=problem.code,
-                message=problem.message,
-                cure=problem.cure,
-                runtimes=(runtime.name,),
-            )
+            yield _finding(workspace, problem, (runtime.name,))
+    for problem in doubled_hooks(workspace):
+        yield _finding(workspace, problem, RuntimeChoice.of(workspace).hooks)
+
+
+def _finding(workspace: Workspace, problem: Problem, runtimes: tuple[str, ...]) -> Finding:
+    return Finding(
+        file=workspace.name_of(problem.file),
+        line=problem.line,
+        severity=problem.severity,
+        code=problem.code,
+        message=problem.message,
+        cure=problem.cure,
+        runtimes=runtimes,
+    )
 
 
 def length_findings(

@@ -55,7 +55,7 @@ def _active_finding(
     loaded = snapshot.loaded(runtime.name)
     rule = loaded.rule(lesson.name)
     lost = _lost_triggers(lesson, rule)
-    if rule and not any(trigger.channel in runtime.channels for trigger in rule.triggers):
+    if rule and not _can_fire(rule, runtime):
         skip = Skip("no-triggers", "it finds no trigger in it")
     if lesson.name in loaded.manifests:
         return _stale_index(lesson, skip, lost)
@@ -70,6 +70,11 @@ def _active_finding(
     if broken := first_of(faults, *BREAKS_FRONTMATTER):
         return finding_of(lesson, broken, "warning", "Only a part of its frontmatter is read")
     return None
+
+
+def _can_fire(rule: Rule, runtime: Runtime) -> bool:
+    is_triggered = any(trigger.channel in runtime.channels for trigger in rule.triggers)
+    return is_triggered or rule.by_relevance
 
 
 def _lost_triggers(lesson: Lesson, rule: Rule | None) -> list[str]:

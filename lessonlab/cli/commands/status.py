@@ -6,7 +6,11 @@ from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import command
 from lessonlab.cli.shapes.encoding import iso
 from lessonlab.cli.shapes.evidence import InputJson
+from lessonlab.cli.shapes.hook import HealthJson
 from lessonlab.evidence.caveats import caveats, period_of
+from lessonlab.evidence.hook_log import health_of
+from lessonlab.views.elements import sections
+from lessonlab.views.hook import health_view
 from lessonlab.views.overview import needs, overview
 
 
@@ -23,6 +27,7 @@ class StatusJson(Struct):
     inputs: list[InputJson]
     needs: list[str]
     caveats: list[str]
+    hook: HealthJson
 
 
 @command("status")
@@ -34,6 +39,7 @@ def status(call: Invocation) -> None:
     """
     study = call.study
     period = period_of(study.history)
+    health = health_of(call.workspace, study.history)
     reply = StatusJson(
         workspace=str(call.workspace.root),
         lesson_folders=[call.workspace.name_of(folder) for folder in study.library.folders],
@@ -47,6 +53,9 @@ def status(call: Invocation) -> None:
         inputs=[InputJson.of(given) for given in study.ledger.inputs],
         needs=needs(study),
         caveats=caveats(study),
+        hook=HealthJson.of(health),
     )
     call.note(reply.caveats)
-    call.reply(reply, lambda: overview(study))
+    is_of_interest = health.installed_in or health.problems
+    hook_view = health_view(health) if is_of_interest else None
+    call.reply(reply, lambda: sections(overview(study), hook_view))

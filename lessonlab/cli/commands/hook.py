@@ -1,0 +1,117 @@
+"""`lessonlab hook`."""
+
+import tomllib
+
+import click
+from msgspec import Struct
+
+from lessonlab.changes.draft import Draft
+from lessonlab.changes.hook_settings import setting_edits
+from lessonlab.cli.invocation import Invocation
+from lessonlab.cli.options import Texts, command
+from lessonlab.cli.shapes.hook import HealthJson, YieldJson
+from lessonlab.errors import LabError
+from lessonlab.evidence.hook_log import health_of
+from lessonlab.evidence.yields import threshold_curve
+from lessonlab.views import hook as views
+from lessonlab.views.elements import sections
+from lessonlab.workspace.settings import HookSettings
+
+_ACTIONS = ("show", "install", "remove", "set", "curve")
+
+
+class HookJson(Struct):
+    hook: HealthJson
+    settings: HookSettings
+
+
+class SwitchJson(Struct):
+    runtimes_before: list[str] = []
+    before: YieldJson | None = None
+    after: YieldJson | None = None
+
+
+class CurvePointJson(Struct):
+    threshold: float
+    is_current: bool
+    figures: YieldJson
+
+
+class CurveJson(Struct):
+    curve: list[CurvePointJson]
+
+
+@command("hook", writes=True)
+@click.argument("action", type=click.Choice(_ACTIONS), default="show")
+@click.argument("assignments", nargs=-1, metavar="[KEY=VALUE]...")
+@click.option("--dropout", type=float, metavar="RATE", help="Withhold lessons at this rate.")
+@click.option("--replace", is_flag=True, help="Take the project's other lesson hooks out.")
+def hook(
+    call: Invocation, action: str, assignments: Texts, dropout: float | None, replace: bool
+) -> None:
+    """Install, remove or tune lessonlab's own Claude Code hook.
+
+    \b
+    lessonlab hook install --dry-run    what it would have done in past sessions
+    lessonlab hook install --dropout 0.2
+    lessonlab hook                      whether it works, and its settings
+    lessonlab hook curve                tokens against right hits, by threshold
+    lessonlab hook set threshold=0.5 after_tool=keyword,pattern
+    lessonlab hook remove
+    """
+    if action != "install" and (replace or dropout is not None):
+        raise click.UsageError("--dropout and --replace go with `hook install`.")
+    if bool(assignments) != (action == "set"):
+        raise click.UsageError("KEY=VALUE goes with `hook set`, as in: hook set threshold=0.5")
+    if action == "install":
+        _install(call, dropout, replace=replace)
+    elif action == "remove":
+        call.write(call.workbench.removing_hook())
+    elif action == "set":
+        edits = setting_edits(dict(map(_assignment, assignments)))
+        call.write(call.workbench.saving(Draft().with_settings(edits)))
+    elif action == "curve":
+        _curve(call)
+    else:
+        _show(call)
+
+
+def _install(call: Invocation, dropout: float | None, *, replace: bool) -> None:
+    workbench = call.workbench
+    change = workbench.installing_hook(dropout, replace=replace)
+    forecast = workbench.hook_forecast()
+    switch = forecast.switch_from(call.study)
+    reply = SwitchJson()
+    if switch:
+        before = YieldJson.of(switch.before)
+        reply = SwitchJson(switch.runtimes_before, before, YieldJson.of(switch.after))
+    if not call.dry_run:
+        change = workbench.commit_hook(change, forecast)
+    call.report(change, reply, lambda: views.switch_view(switch))
+
+
+def _assignment(given: str) -> tuple[str, object]:
+    """A value is TOML, or else words with commas between them."""
+    key, equals, written = given.partition("=")
+    if not equals:
+        raise LabError(f"{given!r} is not KEY=VALUE, such as threshold=0.5.")
+    try:
+        value = tomllib.loads(f"value = {written}")["value"]
+    except ValueError:
+        value = [word.strip() for word in written.split(",") if word.strip()]
+    return key.strip(), value
+
+
+def _curve(call: Invocation) -> None:
+    points = threshold_curve(call.study)
+    rows = [CurvePointJson(p.threshold, p.is_current, YieldJson.of(p.figures)) for p in points]
+    call.reply(CurveJson(rows), lambda: views.curve_view(points))
+
+
+def _show(call: Invocation) -> None:
+    health = health_of(call.workspace, call.study.history)
+    settings = call.workspace.settings.hook
+    call.reply(
+        HookJson(HealthJson.of(health), settings),
+        lambda: sections(views.health_view(health), views.settings_view(settings)),
+    )

@@ -1,0 +1,107 @@
+"""What lessonlab's own hook has logged, and whether it works."""
+
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from lessonlab.hook import state
+from lessonlab.hook.state import Draw, Error, Log
+from lessonlab.replay.history import History
+from lessonlab.runtimes.choice import doubled_hooks
+from lessonlab.runtimes.own_hook.loading import printed_path
+from lessonlab.runtimes.registry import OWN_HOOK
+from lessonlab.text import ratio
+from lessonlab.workspace.root import Workspace
+
+
+class HookLogs(NamedTuple):
+    """The log of each session in which the hook ran, oldest first. They outlast the transcripts."""
+
+    sessions: list[Log]
+    unreadable: list[Path]
+    """Files that are damaged, or in a newer format."""
+
+
+def logs_folder(workspace: Workspace) -> Path:
+    return workspace.state / state.LOGS_FOLDER
+
+
+def read_hook_logs(workspace: Workspace) -> HookLogs:
+    logs = HookLogs([], [])
+    for path in sorted(logs_folder(workspace).glob("*.json")):
+        try:
+            log = msgspec.json.decode(path.read_bytes(), type=Log)
+        except (OSError, ValueError):
+            log = None
+        if log and log["format"] == state.FORMAT:
+            logs.sessions.append(log)
+        else:
+            logs.unreadable.append(path)
+    logs.sessions.sort(key=lambda log: log["started"])
+    return logs
+
+
+class Calls(NamedTuple):
+    """Some tool calls of one session, refused ones included."""
+
+    succeeded: int
+    total: int
+
+    @property
+    def share(self) -> float | None:
+        return ratio(self.succeeded, self.total)
+
+
+def calls_from(log: Log, draw: Draw | None = None) -> Calls:
+    """The calls that ended after a draw, or all of the session's."""
+    outcomes = log["outcomes"][draw["calls_before"] if draw else 0 :]
+    return Calls(sum(outcomes), len(outcomes) + log["late_failures"])
+
+
+class Health(NamedTuple):
+    """Whether the hook runs, and whether what it prints reaches the model."""
+
+    installed_in: str | None
+    last_call: float | None
+    sessions: int
+    injections: int
+    checked: int
+    """The main agents' injections in sessions whose transcripts were found."""
+    arrived: int
+    """Those of them that the transcripts show."""
+    last_error: Error | None
+    problems: list[str]
+
+
+def health_of(workspace: Workspace, history: History) -> Health:
+    logs = read_hook_logs(workspace).sessions
+    handlers = OWN_HOOK.handlers(workspace)
+    transcripts = {info.id: info for info in history.sessions}
+    checked = 0
+    arrived = 0
+    for log in logs:
+        if info := transcripts.get(log["session"]):
+            own = (each["lesson"] for each in log["injections"] if not each["agent"])
+            printed = Counter(printed_path(workspace, lesson) for lesson in own)
+            checked += printed.total()
+            arrived += (printed & Counter(each.path for each in info.logged)).total()
+    problems = [*OWN_HOOK.problems(workspace), *doubled_hooks(workspace)]
+    return Health(
+        installed_in=workspace.name_of(handlers[0].file) if handlers else None,
+        last_call=max((log["updated"] for log in logs), default=None),
+        sessions=len(logs),
+        injections=sum(len(log["injections"]) for log in logs),
+        checked=checked,
+        arrived=arrived,
+        last_error=_last_error(workspace),
+        problems=[f"{problem.message} {problem.cure}" for problem in problems],
+    )
+
+
+def _last_error(workspace: Workspace) -> Error | None:
+    try:
+        return msgspec.json.decode((workspace.state / state.ERROR_FILE).read_bytes(), type=Error)
+    except (OSError, ValueError):
+        return None

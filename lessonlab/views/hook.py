@@ -1,0 +1,114 @@
+"""lessonlab's own hook: its health, its settings, and what it would have done."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import msgspec
+import tomlkit
+from rich.console import RenderableType
+
+from lessonlab.evidence.hook_log import Health
+from lessonlab.evidence.yields import CurvePoint, Yield
+from lessonlab.text import count, decimal, ratio
+from lessonlab.views.elements import (
+    LABEL_AND_VALUE,
+    QUIET,
+    WARN,
+    Cell,
+    Column,
+    heading,
+    notes,
+    number_column,
+    plain,
+    share,
+    stack,
+    table,
+)
+from lessonlab.views.estimates import about_percent
+from lessonlab.workbench.hook import Switch
+from lessonlab.workspace.settings import HookSettings
+
+_OWN_SCORE = "~ marks an estimate. The hook selects by the same score, so its own runs high."
+_FIGURES = ("Injections a session", "Tokens a session", "Precision", "Likely-right sessions")
+
+
+def _minute(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds).strftime("%Y-%m-%d %H:%M")
+
+
+def health_view(health: Health) -> RenderableType:
+    rows = []
+    if health.installed_in:
+        rows += [("Installed", f"in {health.installed_in}"), ("Last call", _last_call(health))]
+        rows += [("Arrives", _arrival(health)), ("Last error", _last_error(health))]
+    else:
+        rows.append(("Installed", "no; `lessonlab hook install --dry-run` shows what it would do"))
+    return stack(
+        heading("lessonlab's hook"),
+        table(LABEL_AND_VALUE, rows, header=False),
+        notes(health.problems, WARN),
+    )
+
+
+def _last_call(health: Health) -> str:
+    if health.last_call is None:
+        return "none yet; start Claude Code in this folder"
+    logged = f"{count(health.injections, 'injection')} in {count(health.sessions, 'session')}"
+    return f"{_minute(health.last_call)} ({logged})"
+
+
+def _arrival(health: Health) -> str:
+    if not health.injections:
+        return "– (nothing has been injected)"
+    if not health.checked:
+        return "– (no transcript of an injection was found)"
+    return f"{share(health.arrived, health.checked)} of injections are in their transcripts"
+
+
+def _last_error(health: Health) -> str:
+    error = health.last_error
+    return f"{_minute(error['time'])}: {error['message']}" if error else "none"
+
+
+def settings_view(settings: HookSettings) -> RenderableType:
+    written = tomlkit.dumps(msgspec.to_builtins(settings))
+    return stack(heading("[hook] in lessonlab.toml, with the defaults"), plain(written.rstrip()))
+
+
+def _cells(figures: Yield) -> list[str]:
+    """In the order of _FIGURES."""
+    likely = figures.likely_right_sessions
+    return [
+        decimal(ratio(figures.injections, figures.sessions), ".1f"),
+        decimal(ratio(figures.tokens, figures.sessions), ",.0f"),
+        about_percent(figures.precision),
+        "– (sampled)" if likely is None else share(likely, figures.sessions),
+    ]
+
+
+def switch_view(switch: Switch | None) -> RenderableType:
+    if switch is None:
+        return plain("There are no past sessions to try it on.", QUIET)
+    before = ", ".join(switch.runtimes_before) or "Before"
+    columns = (Column(), number_column(before), number_column("With the hook"))
+    rows = zip(_FIGURES, _cells(switch.before), _cells(switch.after), strict=True)
+    return stack(
+        heading(f"What it would have done in {count(switch.after.sessions, 'past session')}"),
+        table(columns, rows),
+        plain(_OWN_SCORE, QUIET),
+    )
+
+
+def curve_view(points: Sequence[CurvePoint]) -> RenderableType:
+    if not points:
+        return plain("No past session replays under the hook. Add --runtime lessonlab.", QUIET)
+    columns = list(map(number_column, ["Threshold", *_FIGURES[:3], "Right hits"]))
+    return stack(table(columns, map(_curve_cells, points)), plain(_OWN_SCORE, QUIET))
+
+
+def _curve_cells(point: CurvePoint) -> list[Cell]:
+    texts = [f"{point.threshold:.2f}", *_cells(point.figures)[:3]]
+    texts.append(f"~{point.figures.right_hits:,.0f}")
+    if point.is_current:
+        texts[0] = f"now {texts[0]}"
+    return [plain(text, "bold" if point.is_current else "") for text in texts]
