@@ -10,7 +10,7 @@ from lessonlab.hook.catching_up import News
 from lessonlab.hook.event import Event
 from lessonlab.hook.matcher import Matcher
 from lessonlab.hook.moments import Moment
-from lessonlab.hook.selection import Context, Decision, Selector
+from lessonlab.hook.selection import Context, Decision, Match, Selector
 from lessonlab.hook.state import Agent, Draw, Injection, Log
 from lessonlab.matching.channels import Channel, Fate
 from lessonlab.text import estimate_tokens
@@ -57,7 +57,7 @@ class Answer:
         """What to print; empty if nothing. The log then counts it as sent."""
         news = self._catch_up()
         context = self._context(news)
-        matches = []
+        matches: list[Match] = []
         for step, each in enumerate([*news.failures[-_MOST_FAILURES:], moment]):
             matches += self.matcher.matches(step, each)
         bundle = self._bundle

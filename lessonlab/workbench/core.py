@@ -330,7 +330,8 @@ class Workbench:
     def removing_hook(self) -> Change:
         plan = self.plan()
         hook_install.remove(plan, self.undo_log.in_force())
-        return plan.change("Remove the hook")
+        # Not `plan.change`, which would refuse to make a settings file empty again.
+        return Change("Remove the hook", list(plan.edits.values()))
 
     # Writing
 

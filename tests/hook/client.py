@@ -1,0 +1,105 @@
+"""A simulated Claude Code, which runs the installed command and writes a transcript."""
+
+import json
+import re
+import subprocess
+import uuid
+from datetime import UTC, datetime
+
+from lessonlab.hook.state import read_log
+from lessonlab.workspace.root import Workspace
+from tests.cli.runner import Lab
+
+
+def installed(root, files, *options):
+    lab = Lab(root, files)
+    (root / "logs").mkdir()
+    assert lab.run("hook", "install", *options).exit_code == 0
+    return lab
+
+
+class Client:
+    """One session. Each event gives the stems of the lessons that it was sent."""
+
+    def __init__(self, lab):
+        self.lab = lab
+        self.session = str(uuid.uuid4())
+        self.transcript = lab.root / f"logs/{self.session}.jsonl"
+        self.outputs = []
+        settings = json.loads((lab.root / ".claude/settings.local.json").read_text())
+        self.command = settings["hooks"]["UserPromptSubmit"][-1]["hooks"][0]["command"]
+
+    @property
+    def log(self):
+        return read_log(str(Workspace.at(self.lab.root).state), self.session)
+
+    @property
+    def sent(self):
+        return [stem for output in self.outputs for stem in stems_in(output)]
+
+    def replayed(self):
+        rows = self.lab.json("preview", self.transcript)["injections"]
+        return [stem_of(row["lesson"]) for row in rows]
+
+    def run(self, given):
+        """Without the command's `|| true`, which would hide a crash."""
+        command = self.command.removesuffix(" || true")
+        done = subprocess.run(
+            command, shell=True, input=given, text=True, capture_output=True, cwd=self.lab.root
+        )
+        assert (done.returncode, done.stderr) == (0, "")
+        return done.stdout
+
+    def event(self, name, **fields):
+        given = {"session_id": self.session, "transcript_path": str(self.transcript), **fields}
+        printed = self.run(json.dumps({"hook_event_name": name, **given}))
+        return json.loads(printed)["hookSpecificOutput"]["additionalContext"] if printed else ""
+
+    def write(self, kind, content=None, **fields):
+        record = {"type": kind, "timestamp": datetime.now(UTC).isoformat(), **fields}
+        if content is not None:
+            record["message"] = {"content": content}
+        with self.transcript.open("a") as stream:
+            print(json.dumps(record), file=stream)
+
+    def attach(self, output):
+        if output:
+            self.outputs.append(output)
+            attachment = {"type": "hook_additional_context", "content": [output]}
+            self.write("attachment", attachment=attachment)
+        return stems_in(output)
+
+    def prompt(self, text):
+        output = self.event("UserPromptSubmit", prompt=text)
+        self.write("user", text)
+        sent = self.attach(output)
+        self.write("assistant", [{"type": "text", "text": "Yes."}])
+        return sent
+
+    def bash(self, command, result="", *, failed=False, hooked=True):
+        call = uuid.uuid4().hex
+        given = {"command": command}
+        self.write("assistant", [{"type": "tool_use", "id": call, "name": "Bash", "input": given}])
+        fields = {"tool_name": "Bash", "tool_input": given, "tool_use_id": call}
+        output = ""
+        if hooked and failed:
+            output = self.event("PostToolUseFailure", **fields, error=result)
+        elif hooked:
+            output = self.event("PostToolUse", **fields, tool_response={"stdout": result})
+        block = {"type": "tool_result", "tool_use_id": call, "content": result, "is_error": failed}
+        self.write("user", [block])
+        return self.attach(output)
+
+    def refused(self, error):
+        self.bash("edit", f"<tool_use_error>{error}</tool_use_error>", failed=True, hooked=False)
+
+    def compact(self):
+        self.write("user", "A summary.", isCompactSummary=True)
+
+
+def stem_of(path):
+    return path.removesuffix("/SKILL.md").removesuffix(".md").rpartition("/")[2]
+
+
+def stems_in(output):
+    return [stem_of(path) for path in re.findall(r"^\*Source: (.*)\*$", output, re.MULTILINE)]

@@ -1,0 +1,222 @@
+"""The installed command, run as Claude Code runs it, and the replay of what it left."""
+
+import json
+import random
+import shutil
+import stat
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from lessonlab.evidence.hook_log import Calls, calls_from, read_hook_logs
+from lessonlab.workspace.root import Workspace
+from tests.builders import write
+from tests.cli.runner import titled
+from tests.hook.client import Client, installed, stems_in
+
+KILN = {"lessons/kiln.md": titled("Firing", "kiln", body="Let it cool first.")}
+GLAZE = {"lessons/glaze.md": titled("Coating", "glaze", body="Stir the bucket.")}
+REBASE = "Before you rebase a feature branch onto upstream, stash the uncommitted changes."
+
+
+def last_error(lab):
+    return lab.json("hook")["hook"]["last_error"]["message"]
+
+
+def test_a_lesson_comes_once_and_again_after_a_compaction(root):
+    client = Client(installed(root, KILN))
+    assert client.prompt("open the kiln") == ["kiln"]
+    assert client.bash("echo kiln") == []
+    client.compact()
+    assert client.bash("ls", "kiln.txt") == ["kiln"]
+    assert client.replayed() == ["kiln", "kiln"]
+    health = client.lab.json("status")["hook"]
+    assert (health["arrived"], health["checked"], health["last_error"]) == (2, 2, None)
+
+
+def test_it_catches_up_on_a_refused_call_and_counts_it(root):
+    client = Client(installed(root, KILN | GLAZE))
+    client.prompt("hello")
+    client.refused("no kiln here")
+    assert client.bash("true") == ["kiln"]
+    assert client.bash("make", "no such target", failed=True) == []
+    client.refused("no glaze here")
+    client.event("SessionEnd")
+    assert client.replayed() == ["kiln"]
+    assert client.log["outcomes"] == [0, 1, 0]
+    assert calls_from(client.log) == Calls(1, 4)
+    assert client.prompt("go on") == ["glaze"]
+    assert calls_from(client.log) == Calls(1, 4)
+
+
+def test_a_subagent_has_its_own_set_and_a_fork_inherits_one(root):
+    client = Client(installed(root, KILN))
+    client.prompt("kiln")
+    call = {"tool_name": "Bash", "tool_input": {"command": "kiln"}, "agent_id": "a1"}
+    assert stems_in(client.event("PostToolUse", **call)) == ["kiln"]
+    assert client.event("PostToolUse", **call) == ""
+    fork = Client(client.lab)
+    shutil.copy(client.transcript, fork.transcript)
+    assert fork.prompt("kiln") == []
+
+
+def test_racing_calls_inject_once(root):
+    client = Client(installed(root, KILN))
+    call = {"tool_name": "Bash", "tool_input": {"command": "kiln"}}
+    with ThreadPoolExecutor(8) as pool:
+        outputs = list(pool.map(lambda _: client.event("PostToolUse", **call), range(8)))
+    assert sum(map(bool, outputs)) == 1
+    assert client.log["outcomes"] == [1] * 8
+
+
+@pytest.mark.parametrize("pointers", [True, False])
+def test_what_does_not_fit_becomes_a_pointer_or_waits(root, pointers):
+    files = {f"lessons/l{n}.md": titled("T", "kiln", body="😀" * 2000) for n in range(3)}
+    files["lessonlab.toml"] = f"[hook]\npointers = {str(pointers).lower()}\n"
+    client = Client(installed(root, files))
+    assert client.prompt("kiln") == ["l0", "l1", "l2"][: 2 + pointers]
+    assert len(client.outputs[0].encode("utf-16-le")) // 2 <= 10_000
+    assert client.prompt("kiln") == ([] if pointers else ["l2"])
+    assert client.replayed() == client.sent
+
+
+def test_a_long_skill_is_a_pointer_and_the_budget_holds(root):
+    skill = titled("Pots", "kiln", body="word " * 900, name="pottery", description="For pots.")
+    files = {"lessons/pottery/SKILL.md": skill, "lessonlab.toml": "[hook]\nbudget = 100\n"}
+    files["lessons/glaze.md"] = titled("Coating", "glaze", body="x" * 400, description="y" * 300)
+    client = Client(installed(root, files))
+    assert client.prompt("kiln") == ["pottery"]
+    assert "For pots." in client.outputs[0] and "word" not in client.outputs[0]
+    assert client.prompt("glaze") == []
+    assert client.replayed() == ["pottery"]
+
+
+def test_relevance_fires_unless_a_lesson_opts_out(root):
+    files = {
+        "lessons/open.md": titled("Stash before a rebase", "zzz", body=REBASE),
+        "lessons/shut.md": titled(
+            "Stash before a rebase", "zzz", body=REBASE, match={"keywords_only": True}
+        ),
+    }
+    client = Client(installed(root, files))
+    assert client.prompt("rebase my feature branch onto upstream, with uncommitted changes") == [
+        "open"
+    ]
+    assert client.replayed() == ["open"]
+
+
+def test_triggers_fire_as_written_and_an_unknown_category_is_open(root, monkeypatch):
+    files = {
+        "lessons/bom.md": "\ufeff" + titled("A", "Kiln").replace("\n", "\r\n"),
+        "lessons/top.md": "---\nkeywords: [kiln]\n---\n# B\n",
+        "lessons/upper.md": titled("C", match={"patterns": [r"KI\S+"]}),
+        "lessons/gated.md": titled("D", "kiln", match={"session_categories": ["code"]}),
+    }
+    lab = installed(root, files)
+    assert sorted(Client(lab).prompt("a kiln")) == ["bom", "gated", "top", "upper"]
+    monkeypatch.setenv("CASCADE_CATEGORY", "triage")
+    assert sorted(Client(lab).prompt("a kiln")) == ["bom", "top", "upper"]
+
+
+def test_it_notices_edits_and_outlasts_broken_settings(root):
+    lab = installed(root, KILN)
+    write(root, {"lessons/sub/glaze.md": GLAZE["lessons/glaze.md"]})
+    write(root, {"lessons/kiln.md": titled("Firing", "oven")})
+    assert Client(lab).prompt("kiln glaze") == ["glaze"]
+    (root / "lessons/sub/glaze.md").unlink()
+    write(root, {"lessonlab.toml": "[hook]\nafter_tool = []\n"})
+    assert Client(lab).bash("oven") == []
+    write(root, {"lessonlab.toml": "[hook]\nthreshold = 7\n"})
+    assert Client(lab).prompt("oven glaze") == ["kiln"]
+    write(root, {"lessonlab.toml": ""})
+    assert "lessonlab.toml:2" in last_error(lab)
+
+
+def test_nothing_broken_stops_the_other_lessons(root):
+    files = {
+        "lessons/slow.md": titled("Slow", match={"patterns": ["(a+)+$", "("]}),
+        "lessons/binary.md": b"\xff\xfe\0",
+        "lessons/yaml.md": "---\nmatch: [\n---\n",
+        "json.py": "raise SystemExit(3)",
+        "lessonlab/__init__.py": "raise SystemExit(3)",
+    }
+    client = Client(installed(root, files | KILN))
+    for junk in ["", "{", "[]", "[" * 100_000, '{"hook_event_name": []}']:
+        assert client.run(junk) == ""
+    client.transcript.write_bytes(b'\xff"tool_use"\n["tool_result"]\n')
+    assert client.prompt("a" * 60 + "! kiln \ud800") == ["kiln"]
+    assert "lessons/slow.md" in last_error(client.lab)
+
+
+def test_it_works_without_a_state_folder_and_then_never_withholds(root):
+    client = Client(installed(root, KILN, "--dropout", 0.999))
+    folder = Workspace.at(root).state / "hook"
+    shutil.rmtree(folder)
+    folder.write_text("in the way")
+    assert client.prompt("kiln") == ["kiln"]
+    assert client.prompt("kiln") == []
+
+
+def test_a_damaged_bundle_is_compiled_again(root):
+    client = Client(installed(root, KILN))
+    bundle = Workspace.at(root).state / "hook/bundle"
+    bundle.write_bytes(bundle.read_bytes()[:-9])
+    assert client.prompt("kiln") == ["kiln"]
+
+
+def test_dropout_draws_once_and_the_log_holds_no_text(root):
+    files = KILN | GLAZE | {"lessonlab.toml": '[hook]\nexempt = ["glaze"]\n'}
+    client = Client(installed(root, files, "--dropout", 0.999999999))
+    client.bash("secretword")
+    assert client.bash("kiln glaze") == ["glaze"]
+    client.compact()
+    assert client.bash("kiln", "secretword", failed=True) == []
+    (log,) = read_hook_logs(Workspace.at(root)).sessions
+    (draw,) = log["draws"]
+    assert (draw["lesson"], draw["withheld"]) == ("lessons/kiln.md", True)
+    assert calls_from(log, draw) == Calls(0, 1)
+    assert "secretword" not in json.dumps(log)
+    assert client.replayed() == ["glaze"]
+    assert "withheld" in client.lab.run("preview", client.transcript).output
+    modes = {path.stat().st_mode for path in (Workspace.at(root).state / "hook").rglob("*")}
+    assert {stat.S_IMODE(mode) for mode in modes} == {0o600, 0o700}
+
+
+def test_a_warm_call_imports_nothing_heavy(root):
+    client = Client(installed(root, KILN))
+    client.command = client.command.replace(" -E ", " -X importtime -E ").replace(
+        " || true", " 2>&1"
+    )
+    imported = {line.rpartition("|")[2].strip() for line in client.run("{}").splitlines()}
+    assert "lessonlab.hook.matcher" in imported
+    assert not imported & {"numpy", "rich", "textual", "click", "msgspec", "yaml", "subprocess"}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_random_sessions_replay_as_they_ran(root, seed):
+    rng = random.Random(seed)
+    words = [*REBASE.split(), "kiln", "Glaze", "ſtop", "clay", "wheel", "fire-up", "slip"]
+
+    def text(most):
+        return " ".join(rng.choices(words, k=rng.randint(1, most)))
+
+    files = {
+        f"lessons/l{n}.md": titled(text(3), f"{text(1)[:3]}* {text(2)}", body=text(30) + "." * 1500)
+        for n in range(25)
+    }
+    lab = installed(root, files)
+    Client(lab).prompt(text(40))
+    assert lab.run("hook", "install").exit_code == 0  # Now with word statistics.
+    client = Client(lab)
+    client.prompt(text(8))
+    for _ in range(20):
+        rng.choice(
+            [
+                lambda: client.prompt(text(12)),
+                lambda: client.bash(text(4), text(300), failed=rng.random() < 0.5),
+                lambda: client.refused(text(9)),
+                client.compact,
+            ]
+        )()
+    assert len(client.sent) > 5
+    assert sorted(client.replayed()) == sorted(client.sent)
