@@ -4,18 +4,23 @@ It does not depend on the lessons, so after a keyword edit no transcript is read
 out long tool output: a keyword inside a file that was read does not show that a lesson was due.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from lessonlab.matching.corpus import Corpus, Kind, Piece
+from lessonlab.matching.hits import pieces_hit
+from lessonlab.matching.pattern_guard import guard
 from lessonlab.replay.cache import bytes_in
 from lessonlab.replay.history import History, Segment
-from lessonlab.replay.results import store
+from lessonlab.replay.results import hits_of, store
 from lessonlab.replay.sealed import Damaged, unseal
 from lessonlab.replay.survey import flat_corpus
 from lessonlab.replay.workers import Progress
+from lessonlab.runtimes.model import LoadedLibrary
 from lessonlab.runtimes.pieces import piece_of
 from lessonlab.transcripts.reader import open_transcript
 from lessonlab.transcripts.session import Message, Part, Source, split_reminders
@@ -26,8 +31,41 @@ _OUTPUT_CHARACTERS = 800
 _PARALLEL_BYTES = 60_000_000
 
 
-def conduct(history: History, progress: Progress) -> Iterator[tuple[Segment, Corpus]]:
-    """For each segment, a corpus of the same sessions. One is in memory at a time."""
+class Conduct:
+    """The index of one segment's sessions, with the hits of a library's triggers in it."""
+
+    def __init__(
+        self, history: History, segment: Segment, corpus: Corpus, loaded: LoadedLibrary
+    ) -> None:
+        self.corpus = corpus
+        self._loaded = loaded
+        self._sessions = segment.first + corpus.pieces["session"]
+        last_copied = np.zeros(corpus.session_count, int)
+        for session, line in segment.last_copied_lines().items():
+            last_copied[session] = line
+        is_own = corpus.pieces["line"] > last_copied[corpus.pieces["session"]]
+        self._counts = is_own & history.counted[self._sessions]
+        file = segment.folder / f"conduct-hits-{segment.runtime}"
+        with guard.charging(segment.folder, "survey"):
+            found = hits_of(file, corpus, loaded.queries)
+        self._hits = dict(zip(loaded.queries, found, strict=True))
+
+    def first_hits(self, name: str) -> dict[int, int]:
+        """By session, the first piece that a lesson's triggers hit. A resume's copy is no hit."""
+        rule = self._loaded.rule(name)
+        found = [self._hits[trigger.query] for trigger in rule.triggers] if rule else []
+        if not any(map(len, found)):
+            return {}
+        pieces = np.sort(pieces_hit(np.concatenate(found)))
+        pieces = pieces[self._counts[pieces]]
+        sessions, firsts = np.unique(self._sessions[pieces], return_index=True)
+        return dict(zip(sessions.tolist(), pieces[firsts].tolist(), strict=True))
+
+
+def conduct_of(
+    history: History, libraries: Mapping[str, LoadedLibrary], progress: Progress
+) -> list[Conduct]:
+    """One for each segment. Their text is mapped from the cache, and not held in memory."""
     markers = history.recipe.scaffold_markers
     unindexed = [segment for segment in history.segments if not _file_of(segment).exists()]
     tasks = [(_file_of(segment), _paths(history, segment), markers) for segment in unindexed]
@@ -35,13 +73,16 @@ def conduct(history: History, progress: Progress) -> Iterator[tuple[Segment, Cor
     is_heavy = len(tasks) > 1 and bytes_in(files) > _PARALLEL_BYTES
     report = partial(progress, "Reading what the agent said and did")
     history.workers.run(_index, tasks, report, heavy=is_heavy)
+    conducts = []
     for segment in history.segments:
+        report(len(conducts), len(history.segments))
         try:
             corpus = unseal(_file_of(segment))
         except Damaged:  # Or the disk is full.
             corpus = _read(_paths(history, segment), markers)
             store(_file_of(segment), corpus)
-        yield segment, corpus
+        conducts.append(Conduct(history, segment, corpus, libraries[segment.runtime]))
+    return conducts
 
 
 def _file_of(segment: Segment) -> Path:

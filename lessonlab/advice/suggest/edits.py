@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import msgspec
 
-from lessonlab.advice.impact import impact_of, with_edits
+from lessonlab.advice.impact import Impact, lesson_queries, session_diff, with_edits
 from lessonlab.advice.suggest.gain import gain_of_triggers
 from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.changes.draft import CHANNELS, ListEdit
 from lessonlab.evidence.study import Study
+from lessonlab.scenarios.scoring import ScoreDiff
 
 _EXAMPLES_OF_IMPACT = 2
 
@@ -26,7 +27,11 @@ def measured(study: Study, suggestion: Suggestion, left: Collection[str] = ()) -
     assert suggestion.edit
     edit = leaving(suggestion.edit, left)
     after = with_edits(study.snapshot, [edit])
-    impact = impact_of(study, edit.lesson, after, limit=_EXAMPLES_OF_IMPACT)
+    # These come from the edit itself. `impact_of` would load the whole library again.
+    old = lesson_queries(study.snapshot, study.runtimes, edit.lesson)
+    new = lesson_queries(study.snapshot, study.runtimes, edit.lesson, [edit])
+    sessions = session_diff(study, old, new, _EXAMPLES_OF_IMPACT)
+    impact = Impact(sessions, ScoreDiff(study.scores, study.score(after)))
     gain = gain_of_triggers(study, edit) if edit.field in CHANNELS else suggestion.gain
     fixed = sum(1 if shift.is_better else -1 for shift in impact.scenarios.shifts)
     return replace(
