@@ -5,7 +5,6 @@ import re
 import pytest
 
 from lessonlab.tui.dialogs.confirm import Confirm
-from lessonlab.tui.dialogs.judge import Judge
 from tests.builders import bash, markdown, prompt, reply, result
 from tests.tui.driver import KEYS, in_event_loop, running, small_workspace, tree
 
@@ -60,6 +59,5 @@ async def test_random_keys_never_crash_and_never_write_unasked(tmp_path, seed):
             screen = lab.app.screen
             await lab.press(key)
             confirms = isinstance(screen, Confirm) and key in ("y", "ctrl+s")
-            judges = isinstance(screen, Judge) and key in ("y", "n", "u", "left")
-            assert confirms or judges or tree(root) == before, key
+            assert confirms or tree(root) == before, key
             assert not CONTROLS.search(lab.screen), key

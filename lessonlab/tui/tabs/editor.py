@@ -68,7 +68,6 @@ class Editor(Horizontal):
     def __init__(self, live: Live) -> None:
         super().__init__()
         self.display = False
-        self.styles.height = "8fr"
         self.rows: RowList[Entry] = RowList(id, header=False)
         self.rows.can_focus = False
         self.input = Field()

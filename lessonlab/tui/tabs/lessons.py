@@ -10,7 +10,6 @@ from textual.containers import Horizontal, Vertical
 from textual.message import Message
 from textual.widget import Widget
 
-from lessonlab.text import ratio
 from lessonlab.tui.dialogs.judge import Judge
 from lessonlab.tui.dialogs.keywords import Keywords
 from lessonlab.tui.dialogs.lesson import Archive, CreateLesson, Promote, Restore
@@ -143,7 +142,7 @@ class LessonsTab(Tab):
 
     def on_edit_effect_measured(self, event: EditEffect.Measured) -> None:
         diff = event.measurement.sessions
-        self.rows.show_typed_rate(event.measurement.edited.lesson, ratio(diff.after, diff.sessions))
+        self.rows.show_typed_rate(event.measurement.edited.lesson, diff.rate_after)
 
     def on_editor_closed(self) -> None:
         self._make_room_for_editor()
