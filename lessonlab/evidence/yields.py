@@ -12,7 +12,7 @@ from lessonlab.replay.tally import Tally
 from lessonlab.runtimes.model import LoadedLibrary
 from lessonlab.runtimes.registry import RUNTIMES
 
-THRESHOLDS = (0.15, 0.2, 0.25, 0.33, 0.4, 0.5, 0.6, 0.7, 0.85, 1.0)
+THRESHOLDS = (0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.8, 1.0)
 _MORE_LIKELY_THAN_NOT = 0.5
 
 

@@ -32,7 +32,7 @@ class Event(NamedTuple):
     """The id of the tool call, if it is about one."""
     outcome: int | None
     """1 for a call that succeeded and 0 for one that failed. An interrupted one has none."""
-    moment: Moment | None
+    moment: Moment
 
 
 def parse_event(given: bytes) -> Event:
@@ -56,9 +56,9 @@ def parse_event(given: bytes) -> Event:
     return Event(name, session, agent, transcript, call, outcome, _moment(name, fields))
 
 
-def _moment(name: str, fields: dict[str, Any]) -> Moment | None:
+def _moment(name: str, fields: dict[str, Any]) -> Moment:
     if name == END:
-        return None
+        return Moment("")
     if name == PROMPT:
         return moments.prompt_moment(_text(fields, "prompt"))
     arguments = fields["tool_input"] if isinstance(fields.get("tool_input"), dict) else {}

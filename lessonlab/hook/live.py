@@ -7,10 +7,11 @@ import signal
 import sys
 import time
 from contextlib import suppress
+from typing import NamedTuple
 
 from lessonlab.hook import state
 from lessonlab.hook.bundle import PYTHON_FLAGS, START_FILE, Bundle
-from lessonlab.hook.event import Event, HookError, parse_event
+from lessonlab.hook.event import END, Event, HookError, parse_event
 from lessonlab.hook.selection import CATEGORY_VARIABLES
 from lessonlab.hook.session import Answer, note_end
 
@@ -44,44 +45,53 @@ def main(root: str, folder: str) -> None:
 
 
 def _answer(event: Event, root: str, folder: str) -> str:
-    if event.moment is None:
+    if event.name == END:
         _lock(folder, event.session)
         if log := state.read_log(folder, event.session):
             note_end(log, event)
             _save(folder, log)
         return ""
     bundle = _current_bundle(root, folder)
-    can_log = _lock(folder, event.session)
+    _lock(folder, event.session)
+    reply = _reply(event, bundle, root, folder, bundle.header["dropout"])
+    if bundle.header["dropout"] and not reply.is_logged:
+        # A draw that is not logged would cost a lesson and measure nothing.
+        reply = _reply(event, bundle, root, folder, dropout=0.0)
+    return reply.text
+
+
+class _Reply(NamedTuple):
+    text: str
+    is_logged: bool
+
+
+def _reply(event: Event, bundle: Bundle, root: str, folder: str, dropout: float) -> _Reply:
     log = state.read_log(folder, event.session) or state.new_log(event.session, time.time())
     categories = (os.environ.get(name, "").strip() for name in CATEGORY_VARIABLES)
     log["category"] = next(filter(None, categories), bundle.header["category"])
-    # A draw that cannot be logged would cost a lesson and measure nothing.
-    dropout = bundle.header["dropout"] if can_log else 0.0
     answer = Answer(log, event, bundle, root, dropout)
-    text = answer.text(event.moment)
-    _save(folder, log)
+    text = answer.text()
     for lesson in answer.matcher.runaways.values():
         state.note_error(folder, f"a trigger of {bundle.cards[lesson].name} was too slow to try")
-    return text
+    return _Reply(text, _save(folder, log))
 
 
-def _lock(folder: str, session: str) -> bool:
-    """Makes the session's other calls wait until this process ends. False if it cannot."""
+def _lock(folder: str, session: str) -> None:
+    """Makes the session's other calls wait until this process ends, if the disk allows."""
     path = state.log_path(folder, session).removesuffix(".json") + ".lock"
-    try:
+    with suppress(OSError):
         state.make_private(os.path.dirname(path))
         fcntl.flock(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), fcntl.LOCK_EX)
-    except OSError:
-        return False
-    return True
 
 
-def _save(folder: str, log: state.Log) -> None:
+def _save(folder: str, log: state.Log) -> bool:
     log["updated"] = time.time()
     try:
         state.write_private(state.log_path(folder, log["session"]), json.dumps(log).encode())
     except OSError as error:
         state.note_error(folder, f"its log could not be written ({error.strerror})")
+        return False
+    return True
 
 
 def _current_bundle(root: str, folder: str) -> Bundle:

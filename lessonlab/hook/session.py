@@ -9,7 +9,6 @@ from lessonlab.hook.bundle import Bundle
 from lessonlab.hook.catching_up import News
 from lessonlab.hook.event import Event
 from lessonlab.hook.matcher import Matcher
-from lessonlab.hook.moments import Moment
 from lessonlab.hook.selection import Context, Decision, Match, Selector
 from lessonlab.hook.state import Agent, Draw, Injection, Log
 from lessonlab.matching.channels import Channel, Fate
@@ -53,12 +52,12 @@ class Answer:
         self._agent = _agent(log, event)
         self.matcher = Matcher(bundle)
 
-    def text(self, moment: Moment) -> str:
+    def text(self) -> str:
         """What to print; empty if nothing. The log then counts it as sent."""
         news = self._catch_up()
         context = self._context(news)
         matches: list[Match] = []
-        for step, each in enumerate([*news.failures[-_MOST_FAILURES:], moment]):
+        for step, each in enumerate([*news.failures[-_MOST_FAILURES:], self._event.moment]):
             matches += self.matcher.matches(step, each)
         bundle = self._bundle
         selector = Selector(bundle.cards, bundle.limits, self._log["category"], self._withholds)

@@ -25,7 +25,7 @@ HookValue = bool | int | float | tuple[str, ...]
 class HookSettings(msgspec.Struct, frozen=True):
     """The `[hook]` table: the policy of lessonlab's own hook. See docs/hook.md."""
 
-    threshold: Annotated[float, msgspec.Meta(ge=LEAST_THRESHOLD, le=1)] = 0.33
+    threshold: Annotated[float, msgspec.Meta(ge=LEAST_THRESHOLD, le=1)] = 0.25
     on_prompt: tuple[HookChannel, ...] = HOOK_CHANNELS
     after_tool: tuple[HookChannel, ...] = HOOK_CHANNELS
     pointers: bool = True

@@ -87,7 +87,9 @@ def test_a_bad_setting_is_placed(root, line):
 
 def test_a_what_if_becomes_a_draft_that_is_replayed_and_kept(root):
     settings = {"lessonlab.toml": 'runtime = "lessonlab"\nsessions = "logs"\n'}
-    lab = Lab(root, {"lessons/a.md": titled("A", "kiln")} | settings | sessions("the kiln", *chatter(3)))
+    lab = Lab(
+        root, {"lessons/a.md": titled("A", "kiln")} | settings | sessions("the kiln", *chatter(3))
+    )
     workbench = Workbench(Workspace.at(root))
     best = workbench.saved.what_ifs[0]
     assert best.injections_saved == 1
@@ -117,3 +119,14 @@ def test_removing_what_was_appended_gives_the_text_back(seed):
     assert json.loads(longer) == {"é": items, "list": [*items, {"new": [1]}]}
     assert json_splice.remove(longer, ["list", len(items)]) == text
     assert json.loads(json_splice.remove(text, ["é"])) == {"list": items}
+
+
+def test_check_finds_a_moved_workspace_and_a_misspelt_exemption(root):
+    Lab(root, KILN | {"lessonlab.toml": '[hook]\nexempt = ["kiln", "klin"]\n'}).json(
+        "hook", "install"
+    )
+    moved = Lab(root.rename(root.with_name("moved")))
+    assert [each["code"] for each in moved.json("check")["findings"]] == [
+        "hook-moved",
+        "unknown-exempt",
+    ]

@@ -220,3 +220,11 @@ def test_random_sessions_replay_as_they_ran(root, seed):
         )()
     assert len(client.sent) > 5
     assert sorted(client.replayed()) == sorted(client.sent)
+
+
+def test_a_full_disk_stops_neither_a_lesson_nor_an_edit(root):
+    client = Client(installed(root, KILN, "--dropout", 0.999))
+    client.command = f"ulimit -f 0; {client.command}"
+    write(root, GLAZE)
+    assert sorted(client.prompt("kiln glaze")) == ["glaze", "kiln"]
+    assert client.log is None

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from lessonlab.advice.check.finding import Finding
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.runtimes.choice import RuntimeChoice, doubled_hooks
+from lessonlab.runtimes.claude_code.hook import line_in
 from lessonlab.runtimes.interface import Runtime
 from lessonlab.runtimes.model import Problem
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.workspace.root import Workspace
+from lessonlab.workspace.settings import SETTINGS_FILE
 
 
 def set_up_findings(snapshot: Snapshot) -> Iterator[Finding]:
@@ -18,6 +20,12 @@ def set_up_findings(snapshot: Snapshot) -> Iterator[Finding]:
             yield _finding(workspace, problem, (runtime.name,))
     for problem in doubled_hooks(workspace):
         yield _finding(workspace, problem, RuntimeChoice.of(workspace).hooks)
+    for name in workspace.settings.hook.exempt:
+        if not snapshot.library.named(name):
+            line = line_in(workspace.root / SETTINGS_FILE, name)
+            message = f"`exempt` names {name!r}, which is no lesson."
+            cure = "Correct the name, or dropout may withhold the lesson."
+            yield Finding(SETTINGS_FILE, line, "warning", "unknown-exempt", message, cure)
 
 
 def _finding(workspace: Workspace, problem: Problem, runtimes: tuple[str, ...]) -> Finding:

@@ -11,6 +11,8 @@ from lessonlab.matching.relevance.texts import LessonText, lesson_weights
 
 _MOST_TERMS = 100_000
 _SCALE = 0xFFFF_FFFF
+_WITHOUT_HISTORY = 0.87
+"""About the share of a similarity that a history's word statistics would leave."""
 
 
 def pack_discounts(discounts: Discounts) -> bytes:
@@ -60,6 +62,7 @@ def vectors_of(wording: Wording) -> list[LessonVector]:
     weights = list(map(lesson_weights, wording.texts.values()))
     if wording.pinned:
         discounts = _unpack_discounts(wording.pinned)
-    else:
-        discounts = count_discounts((), weights)
-    return [LessonVector.of(lesson, discounts) for lesson in weights]
+        return [LessonVector.of(lesson, discounts) for lesson in weights]
+    discounts = count_discounts((), weights)
+    vectors = (LessonVector.of(lesson, discounts) for lesson in weights)
+    return [vector._replace(weights=vector.weights * _WITHOUT_HISTORY) for vector in vectors]
