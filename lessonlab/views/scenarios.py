@@ -1,6 +1,5 @@
-"""Scenario scores, for the terminal and as Markdown."""
+"""Scenario scores."""
 
-import re
 from collections.abc import Mapping, Sequence
 
 from rich.console import RenderableType
@@ -8,10 +7,9 @@ from rich.text import Text
 
 from lessonlab.advice.judge.excerpts import shown_excerpt
 from lessonlab.lessons.lesson import stem_of
-from lessonlab.scenarios.baseline import Regression
 from lessonlab.scenarios.files import Scenario
 from lessonlab.scenarios.scoring import Counts, Result, Scores
-from lessonlab.text import count, decimal, one_line, printable
+from lessonlab.text import count, decimal
 from lessonlab.views.elements import (
     BAD,
     GOOD,
@@ -150,47 +148,3 @@ def result_detail(result: Result, reasons: Mapping[str, list[str]]) -> Renderabl
         for role, text in scenario.turns[:_MOST_TURNS]
     ]
     return stack(title, *turns, _verdicts(result, reasons))
-
-
-def _code(text: str) -> str:
-    """A code span, which keeps users' text from being read as Markdown, HTML or a mention."""
-    text = printable(one_line(text)).replace("|", "\\|")
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
-
-
-def _codes(texts: Sequence[str]) -> str:
-    return ", ".join(map(_code, texts))
-
-
-def _markdown_row(*cells: object) -> str:
-    return f"| {' | '.join(map(str, cells))} |"
-
-
-def as_markdown(scores: Scores, runtime: str, regressions: Sequence[Regression] | None) -> str:
-    totals = scores.totals
-    verdict = "no baseline" if regressions is None else count(len(regressions), "regression")
-    means = map(decimal, (scores.precision, scores.recall, scores.f1))
-    lines = [
-        f"## Lesson scenarios: {verdict}",
-        "",
-        "| Runtime | Scenarios | Precision | Recall | F1 | Hits | False hits | Misses |",
-        "|---|---:|---:|---:|---:|---:|---:|---:|",
-        _markdown_row(runtime, len(scores.results), *means, totals.tp, totals.fp, totals.fn),
-    ]
-    if regressions:
-        lines += ["", "### Regressions", ""]
-        lines += ["| Scenario | Lesson | Now | Trigger |", "|---|---|---|---|"]
-        for worse in regressions:
-            triggers = _codes(worse.matched_by)
-            lines.append(
-                _markdown_row(_code(worse.scenario), _code(worse.lesson), worse.kind, triggers)
-            )
-    if failing := [result for result in scores.results if not result.passes]:
-        lines += ["", f"<details><summary>{count(len(failing), 'failing scenario')}</summary>", ""]
-        lines += ["| Scenario | Misses | False hits |", "|---|---|---|"]
-        for result in failing:
-            name = _code(result.scenario.id)
-            lines.append(_markdown_row(name, _codes(result.misses), _codes(result.false_hits)))
-        lines += ["", "</details>"]
-    return "\n".join(lines)

@@ -1,17 +1,22 @@
 """Two lesson sets side by side, on the same scenarios and sessions."""
 
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
+from lessonlab.advice.compare.differences import Difference, differences
 from lessonlab.advice.compare.lesson_sets import workspace_for
 from lessonlab.evidence.cost import Spend
 from lessonlab.evidence.estimates import precision_without_labels
 from lessonlab.evidence.precision import Precision
 from lessonlab.evidence.study import Study
 from lessonlab.lessons.files import Files
+from lessonlab.lessons.lesson import Lesson
 from lessonlab.runtimes.snapshot import Snapshot
-from lessonlab.scenarios.scoring import Counts
+from lessonlab.scenarios.scoring import Counts, ScoreDiff, Scores, Shift
 
 _BLAMED_FIGURES = ("fp", "matched_sessions", "injections", "tokens", "tp")
 
@@ -60,24 +65,45 @@ class Blame:
 
 @dataclass(frozen=True)
 class Comparison:
+    """Two lesson sets' figures, what was changed, and the lessons that move the figures."""
+
     sessions: int
     scenarios: int
     a: Side
     b: Side
     lessons: list[Blame]
+    differences: list[Difference]
+    shifts: list[Shift]
+
+
+class _Measured(NamedTuple):
+    """One side, with its lessons under the names that they have in this workspace."""
+
+    side: Side
+    shares: dict[str, Share]
+    lessons: dict[str, Lesson]
+    scores: Scores
 
 
 def compare(saved: Study, a: str, b: str, draft: Study | None = None) -> Comparison:
-    side_a, shares_a = _side(saved, a, draft)
-    side_b, shares_b = _side(saved, b, draft)
-    names = sorted(shares_a | shares_b)
-    blames = [Blame(name, shares_a.get(name), shares_b.get(name)) for name in names]
+    old = _side(saved, a, draft)
+    new = _side(saved, b, draft)
+    names = sorted(old.shares | new.shares)
+    blames = [Blame(name, old.shares.get(name), new.shares.get(name)) for name in names]
     blames = [blame for blame in blames if any(map(blame.change, _BLAMED_FIGURES))]
     blames.sort(key=lambda blame: [-abs(blame.change(figure)) for figure in _BLAMED_FIGURES])
-    return Comparison(len(saved.history), len(saved.suite.files.shared), side_a, side_b, blames)
+    return Comparison(
+        sessions=len(saved.history),
+        scenarios=len(saved.suite.files.shared),
+        a=old.side,
+        b=new.side,
+        lessons=blames,
+        differences=differences(old.lessons, new.lessons),
+        shifts=ScoreDiff(old.scores, new.scores).shifts,
+    )
 
 
-def _side(saved: Study, given: str, draft: Study | None) -> tuple[Side, dict[str, Share]]:
+def _side(saved: Study, given: str, draft: Study | None) -> _Measured:
     if given == "saved":
         return _measure(saved, given)
     if given == "draft" and draft:
@@ -86,11 +112,10 @@ def _side(saved: Study, given: str, draft: Study | None) -> tuple[Side, dict[str
         scratch = Path(folder).resolve()
         files = Files(workspace_for(saved.workspace, given, scratch))
         snapshot = Snapshot(files, saved.snapshot.in_use)
-        side, shares = _measure(saved.with_snapshot(snapshot), given)
-    return side, {_real_name(saved, name, scratch): share for name, share in shares.items()}
+        return _measure(saved.with_snapshot(snapshot), given, partial(_real_name, saved, scratch))
 
 
-def _real_name(saved: Study, name: str, scratch: Path) -> str:
+def _real_name(saved: Study, scratch: Path, name: str) -> str:
     """A lesson outside its workspace has an absolute name, which must be alike on both sides."""
     path = Path(name)
     if path.is_relative_to(scratch):
@@ -98,26 +123,36 @@ def _real_name(saved: Study, name: str, scratch: Path) -> str:
     return saved.workspace.name_of(path)
 
 
-def _measure(study: Study, name: str) -> tuple[Side, dict[str, Share]]:
-    active = {lesson.name for lesson in study.library if lesson.status == "active"}
+def _measure(study: Study, name: str, real_name: Callable[[str], str] = str) -> _Measured:
     scores = study.scores.shared
-    total = study.cost.total
-    # A retired lesson that a runtime loads all the same takes its share of the blame.
-    shares = {lesson.name: _share(study, lesson.name) for lesson in study.library}
-    shares = {own: share for own, share in shares.items() if own in active or share != Share()}
+    shares = {}
+    for lesson in study.library:
+        share = _share(study, lesson.name)
+        # A retired lesson that a runtime loads all the same takes its share of the blame.
+        if lesson.status == "active" or share != Share():
+            shares[real_name(lesson.name)] = share
     side = Side(
         name,
-        lessons=len(active),
+        lessons=sum(lesson.status == "active" for lesson in study.library),
         precision=scores.precision,
         recall=scores.recall,
         f1=scores.f1,
         totals=scores.totals,
         matches=sum(share.matched_sessions for share in shares.values()),
-        injections=total.injections,
-        tokens=total.tokens,
+        injections=study.cost.total.injections,
+        tokens=study.cost.total.tokens,
         estimate=precision_without_labels(study),
     )
-    return side, shares
+    lessons = {real_name(lesson.name): lesson for lesson in study.library}
+    results = [
+        replace(
+            result,
+            false_hits=list(map(real_name, result.false_hits)),
+            misses=list(map(real_name, result.misses)),
+        )
+        for result in scores.results
+    ]
+    return _Measured(side, shares, lessons, Scores(results))
 
 
 def _share(study: Study, lesson: str) -> Share:

@@ -6,11 +6,14 @@ import click
 from msgspec import Struct
 
 from lessonlab.advice.compare.comparison import Blame, Share, Side, compare
+from lessonlab.advice.compare.quoting import masked_hits
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import all_rows, command
 from lessonlab.cli.shapes.lessons import IntervalJson, value_of
 from lessonlab.cli.shapes.scores import TotalsJson
+from lessonlab.scenarios.names import LessonNames
 from lessonlab.views.comparison import comparison_view
+from lessonlab.views.markdown import comparison_report
 
 _LESSONS_SHOWN = 20
 
@@ -88,8 +91,18 @@ class CompareJson(Struct):
 @command("compare")
 @click.argument("a")
 @click.argument("b", default="saved")
+@click.option("--markdown", is_flag=True, help="Print a report for a pull request.")
+@click.option(
+    "--hits",
+    default=0,
+    type=click.IntRange(0, 10),
+    metavar="N",
+    help="With --markdown, quote N masked hits of each new keyword from your transcripts.",
+)
 @all_rows
-def compare_sets(call: Invocation, a: str, b: str, everything: bool) -> None:
+def compare_sets(
+    call: Invocation, a: str, b: str, markdown: bool, hits: int, everything: bool
+) -> None:
     """Compare two lesson sets on this workspace's scenarios and sessions.
 
     Each is a workspace or lesson folder, several joined by +, a git revision, or `saved`: this
@@ -97,12 +110,18 @@ def compare_sets(call: Invocation, a: str, b: str, everything: bool) -> None:
 
     \b
     lessonlab compare HEAD~5
+    lessonlab compare HEAD --markdown
     lessonlab compare saved saved+../shared/lessons
     """
     comparison = compare(call.study, a, b)
     call.note(call.study.suite.files.problems)
     if not (comparison.sessions or comparison.scenarios):
         call.note(["There are no sessions and no scenarios to compare on. Try --sessions PATH."])
+    if markdown and not call.as_json:
+        quoted = masked_hits(call.study, comparison.differences, hits)
+        name_of = LessonNames(call.study.library).portable
+        click.echo(comparison_report(comparison, name_of, quoted))
+        return
     reply = CompareJson(
         sessions=comparison.sessions,
         scenarios=comparison.scenarios,

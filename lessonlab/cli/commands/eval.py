@@ -15,7 +15,8 @@ from lessonlab.evidence.study import Study
 from lessonlab.scenarios.baseline import Baseline, Regression, read_baseline, regressions
 from lessonlab.scenarios.scoring import Result, Scores
 from lessonlab.views.elements import BAD, notes, plain, sections
-from lessonlab.views.scenarios import as_markdown, noisiest, result_table, score_summary
+from lessonlab.views.markdown import scores_report
+from lessonlab.views.scenarios import noisiest, result_table, score_summary
 
 _NOISIEST_SHOWN = 5
 
@@ -96,7 +97,7 @@ def evaluate(
     if save_baseline:
         call.write(call.workbench.saving_baseline(), reply, view)
     elif markdown and not call.as_json:
-        click.echo(as_markdown(scores, runtime, worse))
+        click.echo(scores_report(scores, runtime, worse))
     else:
         call.reply(reply, view)
     if worse:
