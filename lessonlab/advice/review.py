@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from lessonlab.advice.check.checker import check
 from lessonlab.advice.check.finding import Finding
 from lessonlab.advice.suggest.gather import suggest
+from lessonlab.advice.suggest.hook_replay import WithHook
 from lessonlab.advice.suggest.suggestion import Action, Suggestion
 from lessonlab.changes.draft import Edit
 from lessonlab.evidence.study import Study
@@ -42,8 +43,8 @@ def _finding_item(finding: Finding) -> Item:
     )
 
 
-def suggestion_items(study: Study) -> list[Item]:
-    return list(map(_suggestion_item, suggest(study)))
+def suggestion_items(study: Study, with_hook: WithHook) -> list[Item]:
+    return list(map(_suggestion_item, suggest(study, with_hook)))
 
 
 def _suggestion_item(suggestion: Suggestion) -> Item:

@@ -8,8 +8,8 @@ from rich.text import Text
 from lessonlab.advice.impact import Impact
 from lessonlab.advice.keywords.proposal import Keyword
 from lessonlab.advice.suggest.gain import Gain, roughly
+from lessonlab.advice.suggest.hook_replay import HookReplay
 from lessonlab.advice.suggest.suggestion import Suggestion
-from lessonlab.advice.suggest.switch import Switch
 from lessonlab.changes.draft import ListEdit
 from lessonlab.replay.searcher import Example
 from lessonlab.text import count, printable
@@ -30,6 +30,7 @@ from lessonlab.views.elements import (
     short,
     stack,
 )
+from lessonlab.views.estimates import about_percent
 
 WHOLE_LIBRARY_LABEL = "whole library"
 _SHIFTS_SHOWN = 2
@@ -84,11 +85,11 @@ def _impact_lines(impact: Impact) -> RenderableType:
     return stack(session_summary(impact.sessions), shift_summary(scenarios), shifts)
 
 
-def _switch_line(switch: Switch) -> Text:
-    sides = (switch.before, switch.after)
-    injections = arrow(*(f"{side.injections / switch.sessions:.1f}" for side in sides))
-    tokens = arrow(*(f"{side.tokens / switch.sessions:,.0f}" for side in sides))
-    right = arrow(*(roughly(side.precision) for side in sides))
+def _hook_line(replay: HookReplay) -> Text:
+    sides = (replay.before, replay.after)
+    injections = arrow(*(f"{side.injections / side.sessions:.1f}" for side in sides))
+    tokens = arrow(*(f"{side.tokens / side.sessions:,.0f}" for side in sides))
+    right = arrow(*(about_percent(side.precision) for side in sides))
     text = plain("A session ", QUIET)
     return text.append(f"{injections} injections, {tokens} tokens, {right} right", "not dim")
 
@@ -114,13 +115,13 @@ def _named_hit(lesson: str, example: Example) -> Text:
 def _outcome(suggestion: Suggestion) -> RenderableType:
     """The before-and-after."""
     gain = str(suggestion.gain)
-    if gain and not (suggestion.edit or suggestion.switch):
+    if gain and not (suggestion.edit or suggestion.hook_replay):
         gain = f"Once fixed: {gain[0].lower()}{gain[1:]}"
     return stack(
         _edit_lines(suggestion.edit) if suggestion.edit else None,
         heading(gain) if gain else None,
         _impact_lines(suggestion.impact) if suggestion.impact else None,
-        _switch_line(suggestion.switch) if suggestion.switch else None,
+        _hook_line(suggestion.hook_replay) if suggestion.hook_replay else None,
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from lessonlab.advice.suggest.blind_spots import blind_spots
 from lessonlab.advice.suggest.edits import measured
+from lessonlab.advice.suggest.hook_replay import WithHook
 from lessonlab.advice.suggest.keywords import keyword_changes
 from lessonlab.advice.suggest.missed import missed_in_history, missed_in_scenarios
 from lessonlab.advice.suggest.pairs import firing_together, near_duplicates
@@ -19,10 +20,10 @@ from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
 
 
-def suggest(study: Study) -> list[Suggestion]:
+def suggest(study: Study, with_hook: WithHook) -> list[Suggestion]:
     """The greatest gain first, after any harm that a trial has shown. Notes come last."""
     lessons = [lesson for lesson in study.library if lesson.name in study.tally.numbers]
-    gathered = list(_gather(study, lessons))
+    gathered = [*_gather(study, lessons), *runtime_faults(study, with_hook)]
     ranked = sorted(_without_repeats(_worth_making(study, gathered)), key=_rank)
     for place, suggestion in enumerate(ranked, 1):
         suggestion.priority = place
@@ -40,7 +41,6 @@ def _gather(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion]:
     yield from keyword_changes(study, lessons)
     yield from blind_spots(study, lessons)
     yield from stale_categories(study, lessons)
-    yield from runtime_faults(study)
     yield from near_duplicates(study, lessons)
     yield from firing_together(study, lessons)
 

@@ -8,8 +8,8 @@ import numpy as np
 from lessonlab.advice.keywords.proposal import LIKELY
 from lessonlab.advice.suggest import hits
 from lessonlab.advice.suggest.gain import Gain, roughly
+from lessonlab.advice.suggest.hook_replay import WithHook, replay_with_hook
 from lessonlab.advice.suggest.suggestion import WHOLE_LIBRARY, Suggestion
-from lessonlab.advice.suggest.switch import switch_of
 from lessonlab.evidence.cost import Loss, losses
 from lessonlab.evidence.study import Study
 from lessonlab.evidence.triggers import by_overlap_alone
@@ -26,14 +26,14 @@ _LESSONS_NAMED = 3
 _LESSONS_SHOWN = 6
 
 
-def runtime_faults(study: Study) -> list[Suggestion]:
+def runtime_faults(study: Study, with_hook: WithHook) -> list[Suggestion]:
     """They have one cure, so only the first is credited with all that it gains."""
     found = [*_word_overlap(study), *_losses(study)]
-    if found:
+    if found and (replay := replay_with_hook(study, with_hook)):
         first = found[0]
-        first.switch = switch_of(study)
-        first.gain = first.switch.gain
-        if first.switch.after.injections > first.switch.before.injections:
+        first.hook_replay = replay
+        first.gain = replay.gain
+        if replay.after.injections > replay.before.injections:
             first.message += " It holds no keyword back, so tidy the keywords first."
     return found
 
@@ -55,7 +55,8 @@ def _word_overlap(study: Study) -> Iterator[Suggestion]:
         f"{_commonest(study, is_loose)}. No keyword edit stops this. lessonlab's own hook goes "
         "by relevance instead."
     )
-    suggestion = Suggestion("overlap", WHOLE_LIBRARY, "", message, action="hook")
+    gain = Gain(loose.wasted_tokens)
+    suggestion = Suggestion("overlap", WHOLE_LIBRARY, "", message, gain, action="hook")
     is_wrong = study.injection_scores.probabilities < LIKELY
     yield _with_examples(study, suggestion, is_loose & is_wrong)
 

@@ -9,7 +9,7 @@ from typing import Literal
 from lessonlab.advice.impact import Impact
 from lessonlab.advice.keywords.proposal import Keyword
 from lessonlab.advice.suggest.gain import Gain
-from lessonlab.advice.suggest.switch import Switch
+from lessonlab.advice.suggest.hook_replay import HookReplay
 from lessonlab.changes.draft import ListEdit
 from lessonlab.errors import LabError
 from lessonlab.replay.searcher import Example
@@ -58,7 +58,7 @@ class Suggestion:
     keywords: dict[str, Keyword] = field(default_factory=dict)
     """The chooser's evidence on each keyword, if the edit is the chooser's."""
     impact: Impact | None = None
-    switch: Switch | None = None
+    hook_replay: HookReplay | None = None
     """The before-and-after, where the cure is another hook."""
     priority: int = 0
     """Its place among all the suggestions, from 1."""

@@ -180,7 +180,7 @@ def _suggestions_about(call: Invocation, lessons: Texts) -> dict[str, Suggestion
     call.note(call.study.scenario_problems)
     return {
         suggestion.id: suggestion
-        for suggestion in suggest(call.study)
+        for suggestion in suggest(call.study, lambda: call.workbench.hook_forecast().study)
         if not names or suggestion.lesson in names
     }
 

@@ -116,7 +116,9 @@ class ReviewTab(Tab):
         self._problem = None
         jobs = self.live.jobs
         check = partial(finding_items, study)
-        suggest = partial(suggestion_items, study)
+        suggest = partial(
+            suggestion_items, study, lambda: self.live.workbench.hook_forecast().study
+        )
         jobs.start("findings", "long", check, self._got_findings, self._fail)
         jobs.start("review", "long", suggest, self._got_suggestions, self._fail)
 

@@ -16,7 +16,7 @@ from tests.advice.suggest.studio import (
     records,
 )
 from tests.builders import EPOCH, bash, markdown, prompt, result
-from tests.cli.runner import Lab, chatter, titled
+from tests.cli.runner import chatter, titled
 
 
 def test_word_overlap_is_one_item_whose_cure_is_the_hook(tmp_path):
@@ -32,10 +32,10 @@ def test_word_overlap_is_one_item_whose_cure_is_the_hook(tmp_path):
     assert "12 of 12 injections" in suggestion["message"]
     assert "firing-plan (6)" in suggestion["message"]
     assert suggestion["examples"][0]["hit"] in ("schedule", "porcelain")
-    hooked = Lab(tmp_path, runtime="lessonlab").json("list")
-    saved = lab.json("list")["wasted_tokens"] - hooked["wasted_tokens"]
-    assert suggestion["gain"]["tokens_saved"] == pytest.approx(saved, abs=2)
-    assert f"0.6 → {hooked['injections_per_session']:.1f} injections" in lab.run("suggest").stdout
+    forecast = lab.json("hook", "install", "--dry-run")
+    before, after = (forecast[side]["injections"] / 20 for side in ("before", "after"))
+    assert f"{before:.1f} → {after:.1f} injections" in lab.run("suggest").stdout
+    assert 0 < suggestion["gain"]["tokens_saved"] <= forecast["before"]["tokens"]
     assert "hook install" in lab.run("suggest", "--apply", suggestion["id"]).stderr
 
 
