@@ -66,7 +66,11 @@ class _Reply(NamedTuple):
 
 
 def _reply(event: Event, bundle: Bundle, root: str, folder: str, dropout: float) -> _Reply:
-    log = state.read_log(folder, event.session) or state.new_log(event.session, time.time())
+    log = state.read_log(folder, event.session)
+    if log is None:
+        log = state.new_log(event.session, time.time())
+        if not os.path.exists(event.transcript):
+            log["blind_at"] = log["started"]
     categories = (os.environ.get(name, "").strip() for name in CATEGORY_VARIABLES)
     log["category"] = next(filter(None, categories), bundle.header["category"])
     answer = Answer(log, event, bundle, root, dropout)

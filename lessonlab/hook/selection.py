@@ -38,6 +38,7 @@ class Limits(NamedTuple):
     """The settings that selection follows. Channels are given as one bit for each."""
 
     threshold: float
+    trigger_floor: float
     prompt_channels: int
     tool_channels: int
     pointers: bool
@@ -126,8 +127,11 @@ class Selector:
         limits = self._limits
         channels = match.channels
         least = limits.least_relevance(is_prompt=match.is_prompt)
-        if match.relevance >= least and not self._cards[match.lesson].keywords_only:
-            channels |= _RELEVANCE_BIT
+        if not self._cards[match.lesson].keywords_only:
+            if match.relevance < limits.trigger_floor:
+                channels = 0
+            if match.relevance >= least:
+                channels |= _RELEVANCE_BIT
         channels &= limits.prompt_channels if match.is_prompt else limits.tool_channels
         return match._replace(channels=channels) if channels else None
 

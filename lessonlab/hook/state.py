@@ -5,7 +5,7 @@ import os
 import re
 import time
 from contextlib import suppress
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 FORMAT = 1
 BUNDLE_FILE = "hook/bundle"
@@ -67,6 +67,8 @@ class Log(TypedDict):
     draws: list[Draw]
     injections: list[Injection]
     agents: dict[str, Agent]
+    blind_at: NotRequired[float]
+    """When it was first called, if there was no transcript yet. A fork's is written only later."""
 
 
 class Error(TypedDict):

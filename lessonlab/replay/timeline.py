@@ -64,9 +64,9 @@ class Timeline:
         self.corpus = self.runtime.corpus([self._pieces])
         self._hits = find_hits(self.corpus, self.loaded.queries)
         hits = list(self._hits.values())
-        self._withheld = self.runtime.withheld(snapshot.workspace, session)
+        self._hindsight = self.runtime.hindsight(snapshot.workspace, session)
         replay = Replay(
-            self.loaded, self.corpus, hits, [category], explain=True, withheld=self._withheld
+            self.loaded, self.corpus, hits, [category], explain=True, hindsight=self._hindsight
         )
         self.firings = self._explain(self.runtime.select(replay))
 
@@ -87,8 +87,8 @@ class Timeline:
             notes.append(f"This session {absence}.")
         if any(firing.delivery != Delivery.WHOLE.label for firing in self.injections):
             notes.append(f"{self.runtime.loss(self.loaded)}.")
-        if self._withheld:
-            notes.append(f"Dropout withheld {', '.join(sorted(self._withheld))} in this session.")
+        if withheld := sorted(self._hindsight.withheld):
+            notes.append(f"Dropout withheld {', '.join(withheld)} in this session.")
         return notes
 
     def _explain(self, fired: Array) -> list[Firing]:
@@ -176,6 +176,10 @@ class Timeline:
         return f"{sentence} But it is {firing.delivery}: {self.runtime.loss(self.loaded)}."
 
     def _why_no_match(self, rule: Rule) -> str:
+        floor = self.loaded.policy.hook.trigger_floor
+        if rule.card and any(len(self._hits[trigger.query]) for trigger in rule.triggers):
+            below = f", or its relevance is below the floor of {floor:g}" if floor else ""
+            return f"A trigger occurs, but its channel is off at that point{below}."
         corpus = flat_corpus([list(all_pieces(self.session))])
         hits = find_hits(corpus, [trigger.query for trigger in rule.triggers])
         for trigger in rule.triggers:

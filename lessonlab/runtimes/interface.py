@@ -14,6 +14,7 @@ from lessonlab.runtimes.model import (
     Arrivals,
     Channel,
     Fate,
+    Hindsight,
     LoadedLibrary,
     Policy,
     Problem,
@@ -124,9 +125,8 @@ class Runtime(ABC):
         """What it does in this workspace that no replay shows."""
         return iter(())
 
-    def withheld(self, workspace: Workspace, session: Session) -> frozenset[str]:
-        """The lessons that its dropout kept out of a session, if a replay can take that in."""
-        return frozenset()
+    def hindsight(self, workspace: Workspace, session: Session) -> Hindsight:
+        return Hindsight()
 
     def point_name(self, kind: int) -> str:
         return self.tool_point if kind == Kind.TOOL else point_name(kind)

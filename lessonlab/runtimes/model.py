@@ -189,6 +189,15 @@ class LoadedLibrary:
         )
 
 
+class Hindsight(NamedTuple):
+    """What a runtime's own log says of a session, and its transcript cannot."""
+
+    withheld: frozenset[str] = frozenset()
+    """The lessons that dropout kept out."""
+    blind_at: float | None = None
+    """When it ran without knowing what a fork had inherited."""
+
+
 def _compute_afresh(name: str, compute: Callable[[], Array]) -> Array:
     return compute()
 
@@ -206,8 +215,8 @@ class Replay(NamedTuple):
     """Keeps a table for this corpus under a name, between replays."""
     only_steps: Array | None = None
     """A mask of whole sessions. If given, the firings elsewhere are of no interest."""
-    withheld: frozenset[str] = frozenset()
-    """The lessons that dropout kept out, by the runtime's own log."""
+    hindsight: Hindsight = Hindsight()
+    """For a corpus of one session."""
 
 
 def is_held_out(setting: str, path: str, lesson_id: object) -> bool:

@@ -23,7 +23,12 @@ class Handler(NamedTuple):
     command: str
     file: Path
     in_project: bool
-    """Claude Code reads a project's settings only when it starts in the project's own folder."""
+
+    @property
+    def reaches_subfolders(self) -> bool:
+        """From a subfolder, only the local settings at the top of a git checkout are read too."""
+        is_at_top = (self.file.parent.parent / ".git").exists()
+        return not self.in_project or (self.file.name == "settings.local.json" and is_at_top)
 
 
 @dataclass

@@ -26,6 +26,7 @@ class HookSettings(msgspec.Struct, frozen=True):
     """The `[hook]` table: the policy of lessonlab's own hook. See docs/hook.md."""
 
     threshold: Annotated[float, msgspec.Meta(ge=LEAST_THRESHOLD, le=1)] = 0.25
+    trigger_floor: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.0
     on_prompt: tuple[HookChannel, ...] = HOOK_CHANNELS
     after_tool: tuple[HookChannel, ...] = HOOK_CHANNELS
     pointers: bool = True
@@ -37,6 +38,7 @@ class HookSettings(msgspec.Struct, frozen=True):
 _CHANNEL_LIST = f"a list of some of {', '.join(HOOK_CHANNELS)}"
 _HOOK_VALUES = {
     "threshold": f"a number from {LEAST_THRESHOLD} to 1",
+    "trigger_floor": "a number from 0 to 1",
     "on_prompt": _CHANNEL_LIST,
     "after_tool": _CHANNEL_LIST,
     "pointers": "true or false",

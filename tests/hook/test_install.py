@@ -10,7 +10,8 @@ from lessonlab.changes.draft import Draft
 from lessonlab.changes.hook_settings import setting_edits
 from lessonlab.workbench import Workbench
 from lessonlab.workspace.root import Workspace
-from tests.cli.runner import HOOK, Lab, chatter, sessions, titled
+from tests.builders import prompt, reply
+from tests.cli.runner import HOOK, Lab, chatter, git, sessions, titled
 
 LOCAL = ".claude/settings.local.json"
 KILN = {"lessons/kiln.md": titled("Firing", "kiln", body="Let it cool first.")}
@@ -130,3 +131,11 @@ def test_check_finds_a_moved_workspace_and_a_misspelt_exemption(root):
         "hook-moved",
         "unknown-exempt",
     ]
+
+
+@pytest.mark.parametrize("is_checkout", [True, False])
+def test_it_runs_in_subfolders_of_a_checkout_only(root, is_checkout):
+    lab = Lab(root, KILN | sessions([prompt("kiln", cwd=str(root / "lessons")), reply()]))
+    if is_checkout:
+        git(root, "init", "-q")
+    assert lab.json("hook", "install")["after"]["injections"] == is_checkout

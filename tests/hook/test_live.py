@@ -5,6 +5,7 @@ import random
 import shutil
 import stat
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 import pytest
 
@@ -228,3 +229,26 @@ def test_a_full_disk_stops_neither_a_lesson_nor_an_edit(root):
     write(root, GLAZE)
     assert sorted(client.prompt("kiln glaze")) == ["glaze", "kiln"]
     assert client.log is None
+
+
+def test_a_forks_first_prompt_replays_as_blind_as_it_ran(root):
+    parent = Client(installed(root, KILN | GLAZE))
+    parent.prompt("kiln glaze")
+    fork = Client(parent.lab)
+    typed = datetime.now(UTC).isoformat()
+    output = fork.event("UserPromptSubmit", prompt="kiln")
+    shutil.copy(parent.transcript, fork.transcript)
+    fork.write("user", "kiln", timestamp=typed)
+    assert fork.attach(output) == ["kiln"]
+    assert fork.prompt("kiln glaze") == []
+    assert fork.replayed() == [*parent.sent, "kiln"]
+
+
+def test_a_floor_silences_a_hit_that_is_beside_the_point(root):
+    files = {
+        "lessons/loose.md": titled("Coating", "file"),
+        "lessons/firm.md": titled("Coating", "file", match={"keywords_only": True}),
+        "lessonlab.toml": "[hook]\ntrigger_floor = 0.05\n",
+    }
+    client = Client(installed(root, files))
+    assert client.prompt("open the file") == client.replayed() == ["firm"]

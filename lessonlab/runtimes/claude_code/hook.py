@@ -56,8 +56,8 @@ class ClaudeCodeHook(Runtime):
         # An `if` needs a tool call to test, so on a prompt it never holds.
         on_prompts = any(h.event == "UserPromptSubmit" and not h.condition for h in handlers)
         tools = [ToolFilter(h.matcher, h.condition) for h in handlers if h.event == self.tool_point]
-        is_the_projects = all(handler.in_project for handler in handlers)
-        return Wiring(on_prompts, tuple(tools), str(workspace.root) if is_the_projects else None)
+        runs_below = any(handler.reaches_subfolders for handler in handlers)
+        return Wiring(on_prompts, tuple(tools), None if runs_below else str(workspace.root))
 
     def folders(self, workspace: Workspace) -> list[Path]:
         return workspace.hook_folders

@@ -63,6 +63,7 @@ def limits_of(settings: HookSettings) -> Limits:
 
     return Limits(
         threshold=settings.threshold,
+        trigger_floor=settings.trigger_floor,
         prompt_channels=bits(settings.on_prompt),
         tool_channels=bits(settings.after_tool),
         pointers=settings.pointers,

@@ -40,6 +40,8 @@ def _decisions(replay: Replay) -> Iterator[Decision]:
     session_of = pieces["session"].tolist()
     positions = pieces["position"].tolist()
 
+    blind_step = _blind_step(replay)
+
     def delivering_step(match: Match) -> int:
         step = match.step
         while Place.unpack(positions[step]).is_caught_up:
@@ -48,7 +50,7 @@ def _decisions(replay: Replay) -> Iterator[Decision]:
 
     for session, matches in groupby(_matches(replay), lambda match: session_of[match.step]):
         category = loaded.policy.category or replay.categories[session]
-        selector = Selector(cards, limits, category, replay.withheld.__contains__)
+        selector = Selector(cards, limits, category, replay.hindsight.withheld.__contains__)
         context = Context()
         compactions = 0
         for step, together in groupby(matches, delivering_step):
@@ -64,7 +66,19 @@ def _decisions(replay: Replay) -> Iterator[Decision]:
                     yield Decision(match, Fate.HARNESS)
                 elif loaded.injects:
                     open_matches.append(match)
-            yield from selector.select(open_matches, context)
+            known = Context() if step == blind_step else context
+            yield from selector.select(open_matches, known)
+            if known is not context:
+                context.sent |= known.sent
+                context.spent += known.spent
+
+
+def _blind_step(replay: Replay) -> int | None:
+    """A fork's first prompt. Claude Code stamps a prompt before it runs the hook."""
+    if replay.hindsight.blind_at is None:
+        return None
+    earlier = np.flatnonzero(replay.corpus.pieces["time"] <= replay.hindsight.blind_at)
+    return int(earlier[-1]) if len(earlier) else None
 
 
 def _matches(replay: Replay) -> list[Match]:

@@ -18,6 +18,7 @@ from lessonlab.runtimes.model import (
     Arrivals,
     Channel,
     Fate,
+    Hindsight,
     LoadedLibrary,
     Policy,
     Problem,
@@ -72,10 +73,12 @@ class OwnHook(ClaudeCodeHook):
         yield from super().problems(workspace)
         yield from registration_problems(workspace, self.handlers(workspace))
 
-    def withheld(self, workspace: Workspace, session: Session) -> frozenset[str]:
+    def hindsight(self, workspace: Workspace, session: Session) -> Hindsight:
         log = read_log(str(workspace.state), session.id)
-        draws = log["draws"] if log else []
-        return frozenset(draw["lesson"] for draw in draws if draw["withheld"])
+        if log is None:
+            return Hindsight()
+        withheld = frozenset(draw["lesson"] for draw in log["draws"] if draw["withheld"])
+        return Hindsight(withheld, log.get("blind_at"))
 
     def load(self, files: Files) -> LoadedLibrary:
         workspace = files.workspace
@@ -129,17 +132,22 @@ class OwnHook(ClaudeCodeHook):
             if key and channel.label in getattr(settings, key):
                 others = tuple(label for label in getattr(settings, key) if label != channel.label)
                 description = f"no {channel.label} channel at {self.point_name(kind)}"
-                yield with_setting(policy, key, others, description)
+                yield _with_setting(policy, key, others, description)
         for step in _THRESHOLD_STEPS:
             threshold = round(settings.threshold + step, 2)
             if LEAST_THRESHOLD <= threshold <= 1:
                 verb = "raise" if step > 0 else "lower"
                 description = f"{verb} the relevance threshold to {threshold:g}"
-                yield with_setting(policy, "threshold", threshold, description)
+                yield _with_setting(policy, "threshold", threshold, description)
+        if not settings.trigger_floor:
+            description = f"ignore a trigger's hit below a relevance of {LEAST_THRESHOLD:g}"
+            yield _with_setting(policy, "trigger_floor", LEAST_THRESHOLD, description)
         if not settings.pointers:
-            yield with_setting(policy, "pointers", True, "send long skills as pointers")
+            yield _with_setting(policy, "pointers", True, "send long skills as pointers")
         if budget := settings.budget // 2:
-            yield with_setting(policy, "budget", budget, f"a budget of {budget:,} tokens a session")
+            yield _with_setting(
+                policy, "budget", budget, f"a budget of {budget:,} tokens a session"
+            )
 
     def reasons(self, rule: Rule, scoring: Scoring) -> list[str]:
         open_triggers = tuple(t for t in rule.triggers if t.channel.is_among(scoring.channels))
@@ -149,7 +157,7 @@ class OwnHook(ClaudeCodeHook):
         return found
 
 
-def with_setting(policy: Policy, key: str, value: HookValue, description: str = "") -> Alternative:
+def _with_setting(policy: Policy, key: str, value: HookValue, description: str) -> Alternative:
     """A policy with one key of `[hook]` changed."""
     settings = msgspec.structs.replace(policy.hook, **{key: value})
     return Alternative(description, policy._replace(hook=settings), {key: value})
