@@ -7,7 +7,7 @@ from rich.text import Text
 
 from lessonlab.advice.impact import Impact
 from lessonlab.advice.keywords.proposal import Keyword
-from lessonlab.advice.suggest.gain import Gain, roughly
+from lessonlab.advice.suggest.gain import Gain, roughly, two_figures
 from lessonlab.advice.suggest.hook_replay import HookReplay
 from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.changes.draft import ListEdit
@@ -58,9 +58,10 @@ def gain_cell(gain: Gain) -> Text:
         return Text()
     if gain.tokens_saved < gain.worth / 2:
         return Text(f"+{gain.hits_won:,} right", GOOD)
-    if gain.tokens_saved < _THOUSAND:
-        return Text(f"−{gain.tokens_saved} tok", GOOD)
-    return Text(f"−{gain.tokens_saved / _THOUSAND:,.0f}k tok", GOOD)
+    tokens = two_figures(gain.tokens_saved)
+    if tokens < _THOUSAND:
+        return Text(f"−{tokens} tok", GOOD)
+    return Text(f"−{tokens / _THOUSAND:,g}k tok", GOOD)
 
 
 def _edit_lines(edit: ListEdit) -> RenderableType:

@@ -55,6 +55,7 @@ async def test_a_keyword_that_is_left_changes_the_figures_and_the_draft(root):
         assert "60% → 15%" not in lab.words
         await lab.press("f")
         assert lab.app.live.draft.list_edit(KILN, "keywords").removed == ["run"]
+        await lab.see("f stages all of this fix")
 
 
 @in_event_loop

@@ -73,7 +73,7 @@ def conduct_of(
     is_heavy = len(tasks) > 1 and bytes_in(files) > _PARALLEL_BYTES
     report = partial(progress, "Reading what the agent said and did")
     history.workers.run(_index, tasks, report, heavy=is_heavy)
-    conducts = []
+    conducts: list[Conduct] = []
     for segment in history.segments:
         report(len(conducts), len(history.segments))
         try:

@@ -41,26 +41,29 @@ class Gain:
         return self.tokens_saved + RIGHT_SESSION_TOKENS * self.hits_won
 
     def __str__(self) -> str:
-        """A sentence, with the gains before the losses. It is empty if nothing would change."""
+        """A sentence, which is empty if nothing would change."""
+        tokens = two_figures(self.tokens_saved)
         parts = []
-        if self.tokens_saved > 0:
-            parts.append(f"saves {about(self.tokens_saved)} wasted tokens")
+        if tokens > 0:
+            parts.append(f"saves ~{tokens:,} wasted tokens")
         if self.sessions_won:
             parts.append(f"wins up to {count(self.sessions_won, 'likely-right session')}")
+        if self.sessions_lost and self.sessions_won:
+            parts.append(f"loses {self.sessions_lost:,}")
+        elif self.sessions_lost:
+            parts.append(f"loses {count(self.sessions_lost, 'likely-right session')}")
         if self.scenario_hits_fixed > 0:
             parts.append(f"fixes {count(self.scenario_hits_fixed, 'scenario hit')}")
-        if self.sessions_lost:
-            parts.append(f"loses {count(self.sessions_lost, 'likely-right session')}")
-        if self.scenario_hits_fixed < 0:
+        elif self.scenario_hits_fixed < 0:
             parts.append(f"breaks {count(-self.scenario_hits_fixed, 'scenario hit')}")
-        if self.tokens_saved < 0:
-            parts.append(f"wastes {about(-self.tokens_saved)} more tokens")
+        if tokens < 0:
+            parts.append(f"wastes ~{-tokens:,} more tokens")
         return f"{', '.join(parts).capitalize()}." if parts else ""
 
 
-def about(number: float) -> str:
-    """An estimate, to two figures."""
-    return f"~{float(f'{number:.2g}'):,.0f}"
+def two_figures(number: int) -> int:
+    """An estimate of tokens is no more exact than this."""
+    return round(number, 2 - len(str(abs(number))))
 
 
 def roughly(share: float | None) -> str:

@@ -50,6 +50,7 @@ class ReviewTab(Tab):
     TERMS = {
         "•": "It has a fix that f stages.",
         "✓": "Its fix is in the draft.",
+        "±": "The draft changes the same list, but not by all of this fix.",
         "x": "It was dismissed.",
         "Gain": "Wasted tokens saved, or likely-right hits won, over all past sessions. Estimated.",
     }
@@ -184,6 +185,8 @@ class ReviewTab(Tab):
     def _mark(self, item: Item) -> Text:
         if _is_staged(item, self.live.draft):
             return Text("✓", GOOD)
+        if _is_drafted(item, self.live.draft):
+            return Text("±", GOOD)
         if item.key in self._dismissed:
             return Text("x")
         return Text("•" if item.edits else "")
@@ -201,6 +204,8 @@ class ReviewTab(Tab):
     def _next_step(self, item: Item) -> str:
         if _is_staged(item, self.live.draft):
             return "staged · ^s saves"
+        if _is_drafted(item, self.live.draft):
+            return "^s saves the draft · f stages all of this fix"
         if item.edits and isinstance(item.source, Suggestion):
             return "f stages this fix · space chooses keywords"
         if item.edits:
@@ -282,6 +287,12 @@ class ReviewTab(Tab):
 
     def action_tune(self) -> None:
         self.open_dialog(partial(Tune, self.live))
+
+
+def _is_drafted(item: Item, draft: Draft) -> bool:
+    """Whether the draft changes a list that the item's fix changes."""
+    lists = (edit for edit in item.edits if isinstance(edit, ListEdit))
+    return any(draft.list_edit(edit.lesson, edit.field) for edit in lists)
 
 
 def _is_staged(item: Item, draft: Draft) -> bool:

@@ -25,9 +25,6 @@ def test_a_right_hit_after_a_wrong_first_one_counts_as_lost(tmp_path):
     assert narrowing.tokens_saved > 0
 
 
-def test_gains_are_told_before_losses():
+def test_a_gain_is_told_in_round_figures():
     gain = Gain(tokens_saved=-12_345, sessions_won=3, sessions_lost=1)
-    assert str(gain) == (
-        "Wins up to 3 likely-right sessions, loses 1 likely-right session, "
-        "wastes ~12,000 more tokens."
-    )
+    assert str(gain) == "Wins up to 3 likely-right sessions, loses 1, wastes ~12,000 more tokens."
