@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from lessonlab.advice.suggest.blind_spots import blind_spots
 from lessonlab.advice.suggest.edits import measured
+from lessonlab.advice.suggest.gain import Gain
 from lessonlab.advice.suggest.hook_replay import WithHook
 from lessonlab.advice.suggest.keywords import keyword_changes
 from lessonlab.advice.suggest.missed import missed_in_history, missed_in_scenarios
@@ -46,7 +48,7 @@ def _gather(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion]:
 
 
 def _worth_making(study: Study, suggestions: list[Suggestion]) -> Iterator[Suggestion]:
-    """Measures each edit. It withdraws one that cannot be made, or that adds more than it wins."""
+    """Measures each edit. It withdraws one that cannot be made, or that costs more than it wins."""
     for done, suggestion in enumerate(suggestions):
         study.progress("Replaying the proposed edits", done, len(suggestions))
         if suggestion.edit is None:
@@ -56,8 +58,23 @@ def _worth_making(study: Study, suggestions: list[Suggestion]) -> Iterator[Sugge
             tried = measured(study, suggestion)
         except LabError:
             continue
-        if tried.kind not in ("missed", "dead") or tried.gain.worth > 0:
+        gain = tried.gain
+        if tried.kind in ("missed", "dead"):
+            if gain.worth > 0:
+                yield tried
+        elif gain.scenario_hits_fixed < 0 or (gain.worth < 0 and gain.hits_won < 0):
+            yield _for_judging(tried)
+        else:
             yield tried
+
+
+def _for_judging(suggestion: Suggestion) -> Suggestion:
+    """The fault stands, but the edit would do more harm than good."""
+    message = (
+        f"{suggestion.message} Removing it would lose too many hits that look right: "
+        "judge some, or write a narrower keyword."
+    )
+    return replace(suggestion, message=message, gain=Gain(), edit=None, impact=None, action="judge")
 
 
 def _without_repeats(suggestions: Iterable[Suggestion]) -> Iterator[Suggestion]:

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.advice.suggest.studio import DUE, KILN, OTHERS, found, kiln, lab_with, only, paintwork
+from tests.builders import prompt, reply
 from tests.cli.runner import chatter, scenarios, titled
 
 
@@ -125,3 +126,16 @@ def test_scaffold_is_blamed_only_where_a_keyword_fires_on_it(tmp_path):
     assert suggestion["edit"]["remove"] == ["studio rules"]
     assert suggestion["examples"][0]["source"] == "scaffold"
     assert not found(lab, "broad")
+
+
+def test_a_removal_that_would_lose_more_than_it_saves_is_not_offered(tmp_path):
+    late = [
+        prompt(paintwork(1)[0]),
+        reply(at=1),
+        prompt("Run it: the cone has cooled.", 2),
+        reply(at=3),
+    ]
+    lab = lab_with(tmp_path, kiln("run", "bisque"), [late, *paintwork(12), *chatter(9)])
+    suggestion = only(lab, "broad")
+    assert (suggestion["edit"], suggestion["action"]) == (None, "judge")
+    assert "would lose" in suggestion["message"]
