@@ -122,7 +122,7 @@ class Study:
 
     @cached_property
     def judgements(self) -> list[Judgement]:
-        return judgements(self.suite.files.scenarios, self.expectations)
+        return judgements(self.suite.files.labels.by_id.values(), self.library)
 
     @cached_property
     def relevance(self) -> Relevance:

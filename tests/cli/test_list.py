@@ -173,3 +173,11 @@ def test_limit_and_brief_cut_the_rows_and_say_how_many_there_are(root):
     assert len(json.dumps(brief)) < 2400
     assert lab.json("list", "--limit", 3)["lessons"] == lab.json("list")["lessons"][:3]
     assert "… and 19 more" in lab.run("list", "--limit", 3).stdout
+
+
+def test_a_shared_label_stays_in_the_fair_sample(root):
+    lab = library(root, [INAPT] * 6)
+    drawn = [case["id"] for case in lab.json("judge", "--limit", 3)["cases"] if case.get("fair")]
+    lab.json("judge", *(f"--wrong={own}" for own in drawn))
+    lab.json("judge", "--share", drawn[0])
+    assert lab.json("list")["estimate"]["fair_labels"] == len(drawn)
