@@ -21,9 +21,7 @@ def make_loaded(plan: Plan, path: Path) -> None:
 def loaded_copies(plan: Plan, path: Path) -> list[LoadedFile]:
     """The file as each client would load it. Refuses if one would not, or would lose another."""
     name_of = plan.workspace.name_of
-    for client in CLIENTS.values():
-        if lost := _lost(plan, client):
-            raise LabError(f"Refused: {client.title} would stop loading {name_of(lost[0].path)}.")
+    refuse_lost_files(plan)
     copies = []
     for client in _readers(plan):
         file = _loaded(plan, client).get(os.path.realpath(path))
@@ -33,6 +31,14 @@ def loaded_copies(plan: Plan, path: Path) -> list[LoadedFile]:
             )
         copies.append(file)
     return copies
+
+
+def refuse_lost_files(plan: Plan) -> None:
+    """Raises if a client would stop loading a file that it loads now."""
+    for client in CLIENTS.values():
+        if lost := _lost(plan, client):
+            name = plan.workspace.name_of(lost[0].path)
+            raise LabError(f"Refused: {client.title} would stop loading {name}.")
 
 
 def _readers(plan: Plan) -> list[Client]:

@@ -29,6 +29,7 @@ COMMANDS = {
         "archive": "Retire lessons, and check that no runtime still loads them.",
         "restore": "Bring archived lessons back.",
         "promote": "Move a lesson's rule to SOUL.md, and archive the lesson.",
+        "demote": "Turn a section of an always-loaded file into a lesson.",
         "new": "Create a lesson from the template.",
         "edit": "Open a lesson in $EDITOR.",
     },
@@ -53,7 +54,7 @@ COMMANDS = {
     },
     "Measuring": {
         "loo": "Show each lesson's association with reward, and its effect.",
-        "usage": "Show how often injected lessons are used, and what they cost.",
+        "usage": "Show what a session pays, and how often lessons are used.",
         "recall": "Compare the lessons that should have fired with the logs.",
         "journals": "Score journal entries, and show keyword rates in them.",
     },

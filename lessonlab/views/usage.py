@@ -73,9 +73,9 @@ def _spend_cells(spend: Spend, total: Spend) -> list[Cell]:
 
 def cost_summary(cost: Cost, history: History) -> RenderableType:
     if not len(history):
-        return plain("No sessions were found, so no cost is known.", WARN)
+        return plain("No sessions were found, so the cost of lessons is unknown.", WARN)
     if not cost.total.injections:
-        return plain("The replay injects nothing, so nothing is spent.", WARN)
+        return plain("The replay injects no lesson.", QUIET)
     title = heading(
         f"Replayed injections cost {cost.total.tokens:,} tokens, {cost.per_session:,.0f} a session"
     )

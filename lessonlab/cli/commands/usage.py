@@ -9,15 +9,19 @@ from rich.console import RenderableType
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.measuring import ROWS, reply_with_inputs
 from lessonlab.cli.options import all_rows, command
+from lessonlab.cli.shapes.bill import BillJson
+from lessonlab.evidence.bill import Bill, bills_of
 from lessonlab.evidence.cost import Cost, Spend, WhatIf
 from lessonlab.evidence.study import Study
 from lessonlab.evidence.use import Use
 from lessonlab.replay.history import History
 from lessonlab.runtimes.interface import point_name
 from lessonlab.views import usage as views
+from lessonlab.views.bill import bill_footnote, bill_view
 from lessonlab.views.elements import rows_table, sections
 
 _LESSONS_SHOWN = 10
+_SECTIONS_SHOWN = 20
 _SESSIONS_SHOWN = 5
 
 
@@ -100,6 +104,7 @@ class WhatIfJson(Struct):
 
 
 class UsageJson(UseJson):
+    clients: list[BillJson]
     left_out: dict[str, int]
     routes: list[RouteUseJson]
     lessons: list[LessonUseJson]
@@ -111,18 +116,19 @@ class UsageJson(UseJson):
 @click.option("--what-ifs/--no-what-ifs", default=True, help="Each one is a replay of all history.")
 @all_rows
 def usage(call: Invocation, what_ifs: bool, everything: bool) -> None:
-    """Show how often injected lessons are used, and what they cost.
+    """Show what a session pays, and how often injected lessons are used.
 
     \b
     lessonlab usage --no-what-ifs
     """
     study = call.study
     tried = study.what_ifs if what_ifs else []
-    reply = _json(study, tried, everything=everything)
-    reply_with_inputs(call, reply, lambda: _view(study, tried, everything=everything))
+    bills = bills_of(study)
+    reply = _json(study, bills, tried, everything=everything)
+    reply_with_inputs(call, reply, lambda: _view(study, bills, tried, everything=everything))
 
 
-def _json(study: Study, tried: list[WhatIf], *, everything: bool) -> UsageJson:
+def _json(study: Study, bills: list[Bill], tried: list[WhatIf], *, everything: bool) -> UsageJson:
     measured = study.usage
     routes = [
         RouteUseJson.of(use, point=point, channel=channel)
@@ -131,6 +137,7 @@ def _json(study: Study, tried: list[WhatIf], *, everything: bool) -> UsageJson:
     lessons = [LessonUseJson.of(use, lesson=name) for name, use in measured.by_lesson.items()]
     return UsageJson.of(
         measured.total,
+        clients=list(map(BillJson.of, bills)),
         left_out=measured.left_out,
         routes=routes,
         lessons=sorted(lessons, key=lambda lesson: -lesson.unused_tokens),
@@ -162,9 +169,16 @@ def _cost_json(cost: Cost, history: History, *, everything: bool) -> CostJson:
     )
 
 
-def _view(study: Study, tried: list[WhatIf], *, everything: bool) -> RenderableType:
+def _view(
+    study: Study, bills: list[Bill], tried: list[WhatIf], *, everything: bool
+) -> RenderableType:
     limit = None if everything else _LESSONS_SHOWN
+    section_limit = None if everything else _SECTIONS_SHOWN
+    paid = [*(bill_view(bill, section_limit) for bill in bills), bill_footnote(bills)]
+    if not (len(study.library) or study.usage.left_out):
+        return sections(*paid)
     return sections(
+        *paid,
         views.use_summary(study.usage),
         rows_table(views.USE_COLUMNS, views.use_rows(study.usage), limit),
         views.cost_summary(study.cost, study.history),

@@ -10,6 +10,7 @@ from textual.containers import Horizontal, Vertical
 from textual.message import Message
 from textual.widget import Widget
 
+from lessonlab.tui.dialogs.bill import Bills
 from lessonlab.tui.dialogs.judge import Judge
 from lessonlab.tui.dialogs.keywords import Keywords
 from lessonlab.tui.dialogs.lesson import Archive, CreateLesson, Promote, Restore
@@ -29,7 +30,7 @@ from lessonlab.tui.widgets.keys import hidden, offered
 from lessonlab.views.lessons import COLUMNS
 
 _SIDE_PANE_FROM = 150
-_NEED_NO_LESSON = ("filter", "create", "keywords", "judge_library", "back")
+_NEED_NO_LESSON = ("filter", "create", "keywords", "bill", "judge_library", "back")
 
 
 class LessonsTab(Tab):
@@ -50,6 +51,7 @@ class LessonsTab(Tab):
             "a", "archive", "Archive", "Archive the lesson, or the marked ones; restore if archived"
         ),
         offered("s", "promote", "To SOUL", "Move its rule to SOUL.md, and archive it"),
+        offered("b", "bill", "Cost", "See what every session pays, and make a section a lesson"),
         offered("u", "app.undo", "Undo", "Take back the last change"),
         offered(
             "slash",
@@ -192,6 +194,9 @@ class LessonsTab(Tab):
 
     def action_keywords(self) -> None:
         self.open_dialog(partial(Keywords, self.live))
+
+    def action_bill(self) -> None:
+        self.open_dialog(partial(Bills, self.live))
 
     def action_judge(self) -> None:
         self.open_dialog(partial(Judge, self.live, self.selected))

@@ -20,6 +20,10 @@ class LoadedFile:
     real: str
     text: str
 
+    @property
+    def is_markdown(self) -> bool:
+        return self.path.suffix.lower() in (".md", ".mdc", ".markdown")
+
     @cached_property
     def live_text(self) -> str:
         """The text with its frontmatter, comments and code blocks blanked."""

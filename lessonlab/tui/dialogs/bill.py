@@ -1,0 +1,128 @@
+"""What a session pays, by file and section."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import NamedTuple
+
+from textual.binding import Binding, BindingType
+from textual.widget import Widget
+
+from lessonlab.changes.change import Change
+from lessonlab.evidence.bill import Bill, Charge, bills_of
+from lessonlab.tui.dialogs.base import CLOSE, Dialog
+from lessonlab.tui.dialogs.demote import Demote
+from lessonlab.tui.dialogs.sessions import Remark, SessionList
+from lessonlab.tui.live import Live
+from lessonlab.tui.messages import OpenDialog, Tell
+from lessonlab.tui.widgets.basic import Pane, Shown
+from lessonlab.tui.widgets.row_list import RowList
+from lessonlab.views.bill import COLUMNS, LIMIT, bill_title, charge_cells, other_rows
+from lessonlab.views.elements import QUIET, Cell, plain
+
+_JOB = "bill"
+_LINES_SHOWN = 200
+_NEXT_CLIENT = Binding("c", "next_client", "Next client")
+_MAIN_KEYS = [Binding("d", "demote", "Make it a lesson"), Binding("enter", "", "Sessions")]
+
+
+class _Row(NamedTuple):
+    cells: list[Cell]
+    charge: Charge | None = None
+
+
+class Bills(Dialog[None]):
+    """The saved files, for one client at a time. The selected section's text is below."""
+
+    DEFAULT_CSS = """
+    Bills RowList { height: 3fr !important; }
+    Bills #section-text { border-top: solid $foreground 30% !important; }
+    """
+    BINDINGS = [_MAIN_KEYS[0], _NEXT_CLIENT, Binding("q,b", "close", show=False)]
+
+    def __init__(self, live: Live) -> None:
+        live.ready()
+        super().__init__("What every session pays")
+        self._live = live
+        self._study = live.workbench.saved
+        self._bills: list[Bill] = []
+        self._total = Shown()
+        self.rows: RowList[_Row] = RowList(id)
+        self._text = Pane(id="section-text")
+        self._limit = Shown()
+
+    def content(self) -> Iterable[Widget]:
+        yield self._total
+        yield self.rows
+        yield self._text
+        yield self._limit
+
+    def keys(self) -> Iterable[BindingType]:
+        yield from _MAIN_KEYS
+        if len(self._bills) > 1:
+            yield _NEXT_CLIENT
+        yield CLOSE
+
+    def on_mount(self) -> None:
+        self._limit.show(plain(LIMIT, QUIET))
+        self._measure()
+
+    def on_unmount(self) -> None:
+        self._live.jobs.cancel(_JOB)
+
+    def _measure(self) -> None:
+        self._study = self._live.workbench.saved
+        self._say("Scoring sections…")
+        self._live.jobs.start(_JOB, "asked", partial(bills_of, self._study), self._got, self._say)
+
+    def _say(self, text: str) -> None:
+        self.rows.show(COLUMNS, [], _cells_of, empty=text)
+
+    def _got(self, bills: list[Bill]) -> None:
+        self._bills = bills
+        self.key_bar.show(self.keys())
+        self._list()
+
+    def _list(self) -> None:
+        bill = self._bills[0]
+        rows = [_Row(cells) for cells in other_rows(bill)]
+        rows += [_Row(charge_cells(charge), charge) for charge in bill.charges]
+        self._total.show(bill_title(bill))
+        self.rows.show(COLUMNS, rows, _cells_of, keep_cursor=False)
+
+    @property
+    def _charge(self) -> Charge | None:
+        return self.rows.current.charge if self.rows.current else None
+
+    def on_row_list_moved(self) -> None:
+        section = self._charge.section if self._charge else None
+        lines = section.text.splitlines()[:_LINES_SHOWN] if section else []
+        self._text.show(plain("\n".join(lines)))
+
+    def on_row_list_chosen(self) -> None:
+        charge = self._charge
+        if charge is None or charge.need is None:
+            return
+        subject = charge.section.title if charge.section else charge.file
+        sessions = SessionList(f"{subject} looks relevant", self._study.history)
+        sessions.list_sessions(charge.need.relevant.tolist(), lambda _: Remark(""))
+        self.post_message(OpenDialog(lambda: sessions, lambda _: self.close(None)))
+
+    def action_next_client(self) -> None:
+        if self._bills:
+            self._bills.append(self._bills.pop(0))
+            self._list()
+
+    def action_demote(self) -> None:
+        charge = self._charge
+        if charge is None or charge.section is None:
+            self.post_message(Tell("Pick a section, under its file."))
+            return
+        place = f"{charge.file}:{charge.section.line}"
+        self.post_message(OpenDialog(partial(Demote, self._live, place), self._demoted))
+
+    def _demoted(self, _: Change) -> None:
+        self._measure()
+
+
+def _cells_of(row: _Row) -> list[Cell]:
+    return row.cells

@@ -1,0 +1,58 @@
+from tests.cli.paying import CODEX_SESSION, GPTME_SESSION, HOOKED, KILN, MEMORY, PROJECT
+from tests.cli.runner import Lab, titled
+
+
+def clients(lab):
+    return {client["client"]: client for client in lab.json("usage", "--no-what-ifs")["clients"]}
+
+
+def test_a_memory_file_is_paid_for_with_no_lesson(root):
+    lab = Lab(root, PROJECT)
+    (bill,) = clients(lab).values()
+    assert bill["tokens_per_session"] == len(MEMORY) // 3
+    assert bill["injected_tokens"] is None
+    sections = {section["section"]: section for section in bill["files"][0]["sections"]}
+    assert sections["Kiln firing"]["tokens"] == len(KILN) // 3
+    assert sections["Kiln firing"]["relevant_share"] == 4 / 20
+    assert sections["Invoices"]["relevant_sessions"] == 0
+    shown = " ".join(lab.run("usage").stdout.split())
+    assert f"A Claude Code session pays about {len(MEMORY) // 3} tokens" in shown
+    assert "~20% 4/20" in shown
+    assert "does not make it dispensable" in shown
+    assert "nothing is spent" not in shown
+
+
+def test_each_client_pays_for_its_own_files(root):
+    files = {
+        "CLAUDE.md": "@SOUL.md\n",
+        "SOUL.md": "# Soul\n",
+        "AGENTS.md": "# Agents\n",
+        "Makefile": "# Not a heading\n",
+        ".claude/rules/always.md": "Always.\n",
+        ".claude/rules/scoped.md": "---\npaths: [src/**]\n---\nSometimes.\n",
+    }
+    bills = clients(Lab(root, PROJECT | GPTME_SESSION | CODEX_SESSION | files))
+    loaded = {name: {file["file"] for file in bill["files"]} for name, bill in bills.items()}
+    assert loaded == {
+        "claude-code": {"CLAUDE.md", "SOUL.md", ".claude/rules/always.md"},
+        "gptme": {"CLAUDE.md", "AGENTS.md", "Makefile"},
+        "codex": {"AGENTS.md"},
+    }
+    assert [bill["sessions"] for bill in bills.values()] == [20, 1, 1]
+    assert bills["gptme"]["files"][-1]["sections"] == []
+
+
+def test_lessons_are_paid_for_only_where_a_hook_injects_them(tmp_path):
+    files = PROJECT | {"lessons/damper.md": titled("Damper", "damper", body="Shut it. " * 30)}
+    assert clients(Lab(tmp_path / "bare", files))["claude-code"]["injected_tokens"] is None
+    lab = Lab(tmp_path / "hooked", files | HOOKED)
+    bill = clients(lab)["claude-code"]
+    assert bill["injected_tokens"] == lab.json("usage")["cost"]["tokens_per_session"] > 0
+    assert bill["tokens_per_session"] == bill["always_loaded_tokens"] + bill["injected_tokens"]
+
+
+def test_with_no_sessions_tokens_are_known_and_relevance_is_not(root):
+    (bill,) = clients(Lab(root, {"CLAUDE.md": MEMORY})).values()
+    assert bill["client"] == "claude-code"
+    assert bill["always_loaded_tokens"] == len(MEMORY) // 3
+    assert {section["relevant_share"] for section in bill["files"][0]["sections"]} == {None}
