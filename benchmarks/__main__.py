@@ -5,135 +5,211 @@ import os
 import shutil
 import statistics
 import tempfile
+from functools import cached_property
 from pathlib import Path
 
-from benchmarks import commands, simulated, terminal
+from benchmarks import commands, hooks, report, simulated, terminal
+from benchmarks.report import Report
 from lessonlab.demo.workspace import bundled
 from lessonlab.replay.discovery import find_transcripts
 
+_NEW_SESSIONS = 20
+_SESSIONS_FOR_LARGER_LIBRARY = 1000
+_SCENARIOS = 12
+_EDITS = ("one more phrase", "run the tests", "permission denied")
 
-def row(work: str, result: str) -> None:
-    print(f"| {work} | {result} |", flush=True)
 
-
-def scratch_workspace(options: argparse.Namespace, root: Path) -> list[Path]:
-    """Returns the session folders."""
-    if options.workspace:
+def fill_workspace(root: Path, source: Path | None, lessons: int) -> None:
+    """With the source's lessons and scenarios, or else with simulated ones."""
+    if source:
         for name in ("lessons", "skills", "scenarios"):
-            if (options.workspace / name).is_dir():
-                shutil.copytree(
-                    options.workspace / name, root / name, copy_function=shutil.copyfile
-                )
+            if (source / name).is_dir():
+                shutil.copytree(source / name, root / name, copy_function=shutil.copyfile)
     else:
-        simulated.write_lessons(root, options.lessons)
+        simulated.write_lessons(root, lessons)
     if not (root / "scenarios").exists():
         (root / "scenarios").mkdir()
-        cases = (
-            f"- session_text: case {n} of a git push\n  expected_lessons: []\n" for n in range(12)
-        )
-        (root / "scenarios/twelve.yaml").write_text("".join(cases))
+        case = "- session_text: case {} of a git push\n  expected_lessons: []\n"
+        (root / "scenarios/cases.yaml").write_text("".join(map(case.format, range(_SCENARIOS))))
     (root / "gptme.toml").write_text('[lessons]\ndirs = ["lessons", "skills"]\n')
-    (root / "new").mkdir()
-    if not options.sessions:
-        simulated.write_sessions(root / "history", options.size, options.padding)
-    return [root / "new", *(path.resolve() for path in options.sessions or [root / "history"])]
 
 
-def measure_list(root: Path, at: list[object], transcripts: list[Path]) -> None:
-    bare = min(commands.bare_pass(transcripts) for _ in range(2))
-    size = sum(path.stat().st_size for path in transcripts)
-    row(f"Bare `json.loads` pass, {len(transcripts):,} files, {size / 1e9:.2f} GB", f"{bare:.1f} s")
-
-    def timed(work: str, seconds: float) -> None:
-        row(work, f"{seconds:.2f} s ({seconds / bare:.2f}×)")
-
-    seconds, peak = commands.run("list", *at)
-    timed("First `list`", seconds)
-    row("Its peak memory, with workers", f"{peak:.0f} MB")
-    timed("Warm `list`", commands.best_of_three("list", *at))
-    commands.add_sessions(transcripts[:20], root / "new")
-    timed("After 20 new sessions", commands.run("list", *at)[0])
-    lesson = next(path for path in sorted(root.rglob("*.md")) if "keywords:" in path.read_text())
-    commands.run("keywords", lesson, "--add", "one more phrase", *at)
-    timed("After one edited lesson", commands.run("list", *at)[0])
+def slowest_twentieth(times: list[float]) -> float:
+    return statistics.quantiles(times, n=20)[-1]
 
 
-def measure_gptme(root: Path, transcripts: list[Path]) -> None:
-    if logs := [path for path in transcripts if path.name == "conversation.jsonl"]:
-        commands.link_all(logs, root / "gptme-only")
-        seconds, _ = commands.run("list", "--workspace", root, "--sessions", root / "gptme-only")
-        ours = seconds / len(logs)
-        theirs = commands.gptme_seconds_per_session(root, logs[:12])
-        row("First `list`, per gptme session", f"{ours * 1000:.1f} ms")
-        row(
-            "gptme's own hook, per session", f"{theirs * 1000:,.0f} ms ({theirs / ours:,.0f}× that)"
-        )
+class Benchmark:
+    """Each `measure_` method is a part that `--only` can name."""
+
+    def __init__(self, options: argparse.Namespace, scratch: Path) -> None:
+        self.options = options
+        self.scratch = scratch
+        self.root = scratch / "workspace"
+        fill_workspace(self.root, options.workspace, options.lessons)
+        self.new_sessions = scratch / "new"
+        self.new_sessions.mkdir()
+        folders = [path.resolve() for path in options.sessions or []]
+        if not folders:
+            folders = [scratch / "history"]
+            simulated.write_sessions(folders[0], options.size, options.padding)
+        self.transcripts = sorted(map(Path, find_transcripts(folders)))
+        self.places: list[object] = ["--workspace", self.root]
+        for folder in [self.new_sessions, *folders]:
+            self.places += ["--sessions", folder]
+        if options.runtime:
+            self.places += ["--runtime", options.runtime]
+        self.report = Report()
+
+    @cached_property
+    def warm_list(self) -> float:
+        return commands.warm("list", *self.places)
+
+    def measure_list(self) -> None:
+        bare = min(commands.bare_pass(self.transcripts) for _ in range(2))
+        size = sum(path.stat().st_size for path in self.transcripts) / 1e9
+        files = f"{len(self.transcripts):,} files, {size:.2f} GB"
+        self.report.row(f"Bare `json.loads` pass, {files}", f"{bare:.1f} s")
+        first = commands.run("list", *self.places)
+        self.report.row("First `list`", str(first))
+        self.report.ratio(report.FIRST_LIST, first.seconds, bare)
+        self.report.row("Warm `list`", f"{self.warm_list:.2f} s")
+        edited = statistics.median(map(self._list_after_adding, _EDITS))
+        self.report.row("After one edited lesson", f"{edited:.2f} s")
+        self.report.ratio(report.EDITED_LIST, edited, self.warm_list)
+        commands.add_sessions(self.transcripts[:_NEW_SESSIONS], self.new_sessions)
+        grown = commands.run("list", *self.places)
+        self.report.row(f"After {_NEW_SESSIONS} new sessions", f"{grown.seconds:.2f} s")
+
+    def _list_after_adding(self, keyword: str) -> float:
+        lessons = sorted((self.root / "lessons").rglob("*.md"))
+        lesson = next(path for path in lessons if "keywords:" in path.read_text())
+        commands.run("keywords", lesson, "--add", keyword, *self.places)
+        return commands.run("list", *self.places).seconds
+
+    def measure_library(self) -> None:
+        """Two simulated libraries, unless both are given."""
+        sessions = self.scratch / "some-sessions"
+        commands.link_all(self.transcripts, sessions, _SESSIONS_FOR_LARGER_LIBRARY)
+        larger = self.options.larger
+        sources = {1: self.options.workspace if larger else None, 10: larger}
+        times = {}
+        for factor, source in sources.items():
+            root = self.scratch / f"library-{factor}"
+            fill_workspace(root, source, factor * self.options.lessons)
+            times[factor] = commands.warm("list", "--workspace", root, "--sessions", sessions)
+            lessons = len(list(root.rglob("*.md")))
+            work = f"Warm `list`, {lessons:,} lessons, {len(os.listdir(sessions)):,} sessions"
+            self.report.row(work, f"{times[factor]:.2f} s")
+        self.report.ratio(report.LARGER_LIBRARY, times[10], times[1])
+
+    def measure_app(self) -> None:
+        warm_list = self.warm_list
+        empty = terminal.time_to_paint(b"Lessons")
+        ours = terminal.time_to_paint(b"Lessons", *self.places)
+        self.report.row("First paint", f"{ours:.2f} s (an empty Textual app: {empty:.2f} s)")
+        typing = terminal.typing(*self.places)
+        self.report.row("All of the table's figures", f"{typing.opening:.2f} s")
+        literal = self._keys("sessions, literal", typing.literal)
+        wildcard = self._keys("sessions, wildcard", typing.wildcard)
+        self.report.ratio(report.WILDCARD_KEY, wildcard, literal)
+        self.report.ratio(report.SCENARIO_DIFF, self._keys("scenarios", typing.scenarios), literal)
+        draft = statistics.median(typing.drafts)
+        drafts = f"median {draft:.2f} s, worst {max(typing.drafts):.2f} s"
+        self.report.row("Exact injections for a draft", drafts)
+        self.report.ratio(report.DRAFT, draft, warm_list)
+
+    def _keys(self, repainted: str, times: list[float]) -> float:
+        """Reports some keystrokes, and returns their p95."""
+        slow = slowest_twentieth(times)
+        result = f"median {statistics.median(times) * 1000:.0f} ms, p95 {slow * 1000:.0f} ms"
+        self.report.row(f"Key to repainted {repainted}", result)
+        return slow
+
+    def measure_advice(self) -> None:
+        warm_list = self.warm_list
+        self.report.row("First `failures`", str(commands.run("failures", *self.places)))
+        failures = commands.warm("failures", *self.places)
+        self.report.row("Warm `failures`", f"{failures:.2f} s")
+        self.report.ratio(report.FAILURES, failures, warm_list)
+        self.report.row("First `suggest`", str(commands.run("suggest", *self.places)))
+        self.report.row("Second `suggest`", str(commands.run("suggest", *self.places)))
+        self.report.row("`tidy`, after that", str(commands.run("tidy", *self.places)))
+        review = terminal.time_to_review(*self.places)
+        self.report.row("A filled Review, after that", f"{review:.2f} s")
+
+    def measure_hook(self) -> None:
+        bare = hooks.bare_python(self.root)
+        self.report.row("A bare Python start", f"{bare * 1000:.0f} ms")
+        ours = hooks.own_hook(self.root, self.places)
+        self.report.row("A call of our hook", f"{ours * 1000:.0f} ms")
+        self.report.ratio(report.HOOK_CALL, ours, bare)
+        if script := self.options.match_lessons:
+            theirs = hooks.match_lessons(self.root, script)
+            result = f"{theirs * 1000:.0f} ms ({theirs / bare:.0f}× a bare start)"
+            self.report.row("A call of match-lessons.py", result)
+
+    def measure_gptme(self) -> None:
+        logs = [path for path in self.transcripts if path.name == "conversation.jsonl"]
+        if not logs:
+            return
+        folder = self.scratch / "gptme-only"
+        commands.link_all(logs, folder, len(logs))
+        first = commands.run("list", "--workspace", self.root, "--sessions", folder)
+        ours = first.seconds / len(logs)
+        theirs = commands.gptme_seconds_per_session(self.root, logs[:12])
+        self.report.row("First `list`, per gptme session", f"{ours * 1000:.1f} ms")
+        result = f"{theirs * 1000:,.0f} ms ({theirs / ours:,.0f}× that)"
+        self.report.row("gptme's own hook, per session", result)
+
+    def measure_eval(self) -> None:
+        root = self.scratch / "small"
+        simulated.write_lessons(root, 60)
+        for name in ("lessons", "scenarios"):
+            shutil.copytree(bundled(name), root / name, dirs_exist_ok=True)
+        seconds = commands.warm("eval", "--workspace", root)
+        self.report.row("`eval`, the demo's scenarios and 60 more lessons", f"{seconds:.2f} s")
 
 
-def measure_eval(root: Path) -> None:
-    simulated.write_lessons(root, 60)
-    for name in ("lessons", "scenarios"):
-        shutil.copytree(bundled(name), root / name, dirs_exist_ok=True)
-    row(
-        "`eval`, 100 lessons and 24 scenarios",
-        f"{commands.best_of_three('eval', '--workspace', root):.2f} s",
-    )
+PARTS = {
+    "list": Benchmark.measure_list,
+    "app": Benchmark.measure_app,
+    "library": Benchmark.measure_library,
+    "advice": Benchmark.measure_advice,
+    "hook": Benchmark.measure_hook,
+    "gptme": Benchmark.measure_gptme,
+    "eval": Benchmark.measure_eval,
+}
 
 
-def measure_app(at: list[object]) -> None:
-    empty = terminal.time_until(b"Lessons")
-    ours = terminal.time_until(b"Verdict", *at)
-    row(
-        "The first table, ready for keys",
-        f"{ours:.2f} s ({ours / empty:.1f}× an empty app's {empty:.2f} s)",
-    )
-    times = terminal.typing(*at)
-    for kind, work in (
-        ("literal", "sessions, literal"),
-        ("wildcard", "sessions, wildcard"),
-        ("scenarios", "scenarios"),
-    ):
-        median = statistics.median(times[kind])
-        slow = statistics.quantiles(times[kind], n=20)[-1]
-        row(f"Key to repainted {work}", f"median {median * 1000:.0f} ms, p95 {slow * 1000:.0f} ms")
-    row(
-        "Exact injections for a draft",
-        f"median {statistics.median(times['draft']):.1f} s, worst {max(times['draft']):.1f} s",
-    )
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    add = parser.add_argument
+    add("--workspace", type=Path, help="take lessons/, skills/ and scenarios/ from here")
+    add("--larger", type=Path, help="a workspace with ten times as many lessons")
+    add("--sessions", type=Path, action="append", help="a folder of transcripts")
+    add("--runtime", help="replay every session under this runtime")
+    add("--match-lessons", type=Path, metavar="FILE", help="also time this match-lessons.py")
+    add("--size", type=int, default=2000, help="sessions to simulate")
+    add("--padding", type=int, default=4000, help="characters added to each tool output")
+    add("--lessons", type=int, default=600, help="lessons to simulate")
+    add("--only", choices=PARTS, action="append")
+    return parser.parse_args()
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument(
-        "--workspace", type=Path, help="take lessons/, skills/ and scenarios/ from here"
-    )
-    parser.add_argument("--sessions", type=Path, action="append", help="a folder of transcripts")
-    parser.add_argument("--size", type=int, default=2000, help="sessions to simulate")
-    parser.add_argument(
-        "--padding", type=int, default=4000, help="characters added to each tool output"
-    )
-    parser.add_argument("--lessons", type=int, default=600, help="lessons to simulate")
-    parser.add_argument("--only", choices=["list", "gptme", "eval", "app"], action="append")
-    options = parser.parse_args()
+    options = parse_options()
     with tempfile.TemporaryDirectory() as scratch:
-        root = Path(scratch).resolve() / "workspace"
-        folders = scratch_workspace(options, root)
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed copy is compiled.
         os.environ.update(
             HOME=scratch,
+            TMPDIR=scratch,
             LESSONLAB_CACHE_DIR=f"{scratch}/cache",
             LESSONLAB_STATE_DIR=f"{scratch}/state",
         )
-        at = ["--workspace", root, *(word for folder in folders for word in ("--sessions", folder))]
-        transcripts = sorted(map(Path, find_transcripts(folders)))
-        parts = {
-            "list": lambda: measure_list(root, at, transcripts),
-            "gptme": lambda: measure_gptme(root, transcripts),
-            "eval": lambda: measure_eval(root.with_name("small")),
-            "app": lambda: measure_app(at),
-        }
-        print("| Work | Measured |\n|---|---|")
-        for name in options.only or parts:
-            parts[name]()
+        benchmark = Benchmark(options, Path(scratch).resolve())
+        for name in options.only or PARTS:
+            PARTS[name](benchmark)
+        benchmark.report.finish()
 
 
 if __name__ == "__main__":

@@ -2,39 +2,63 @@
 
 import json
 import re
+import statistics
 import subprocess
 import sys
+import threading
 import time
 import uuid
-from contextlib import chdir
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import chdir, suppress
 from pathlib import Path
 from types import SimpleNamespace
+from typing import NamedTuple
 
 import psutil
 
 _UUID = re.compile(rb"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
-def run(*arguments: object) -> tuple[float, float]:
-    """Seconds, and the peak in MB of the resident memory of the process and its workers."""
+class Run(NamedTuple):
+    """One process's time, and the peak of the resident memory of it and its workers."""
+
+    seconds: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
+
+
+def run(*arguments: object) -> Run:
     command = [sys.executable, "-m", "lessonlab", *map(str, arguments), "--json"]
     start = time.perf_counter()
-    peak = 0
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    while process.poll() is None:
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    ended = threading.Event()
+    with ThreadPoolExecutor(1) as sampler:
+        peak = sampler.submit(_peak_bytes, psutil.Process(process.pid), ended)
         try:
+            status = process.wait()
+            seconds = time.perf_counter() - start
+        finally:
+            ended.set()
+    if status:
+        sys.exit(f"{' '.join(command)} failed.")
+    return Run(seconds, peak.result() / 1e6)
+
+
+def _peak_bytes(process: psutil.Process, ended: threading.Event) -> int:
+    peak = 0
+    while not ended.wait(0.1):
+        with suppress(psutil.Error):
             family = [process, *process.children(recursive=True)]
             peak = max(peak, sum(member.memory_info().rss for member in family))
-            process.wait(0.1)
-        except psutil.Error:
-            continue
-    if process.wait():
-        sys.exit(f"{' '.join(command)} failed.")
-    return time.perf_counter() - start, peak / 1e6
+    return peak
 
 
-def best_of_three(*arguments: object) -> float:
-    return min(run(*arguments)[0] for _ in range(3))
+def warm(*arguments: object) -> float:
+    """The median of three runs, after one that fills the cache."""
+    run(*arguments)
+    return statistics.median(run(*arguments).seconds for _ in range(3))
 
 
 def bare_pass(transcripts: list[Path]) -> float:
@@ -57,8 +81,10 @@ def add_sessions(transcripts: list[Path], folder: Path) -> None:
         (folder / f"new-{number}" / path.name).write_bytes(content)
 
 
-def link_all(logs: list[Path], folder: Path) -> None:
-    for number, log in enumerate(logs):
+def link_all(logs: list[Path], folder: Path, most: int) -> None:
+    """Links to some logs, taken evenly from all."""
+    stride = max(len(logs) // most, 1)
+    for number, log in enumerate(logs[::stride][:most]):
         (folder / str(number)).mkdir(parents=True)
         (folder / str(number) / log.name).symlink_to(log)
 

@@ -11,15 +11,19 @@ import termios
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from benchmarks import signs
 
 LITERALS = ("e", "q", "git push origin", "permission denied", "the file", "zebra crossing")
 WILDCARDS = ("git * main", "test* fail*", "no * found", "file*error")
 _BETWEEN_KEYS = 0.12
-_SETTLED = 0.5
-"""The app waits this long after a keystroke before it replays the draft."""
+_CLEAR_ENTRY = "\x15"  # Ctrl+U
 
 
 class Terminal:
+    """The app's screen, and the pipe on which it gives its signs."""
+
     def __init__(self, screen: int, pipe: int) -> None:
         self._screen = screen
         self._pipe = pipe
@@ -43,12 +47,12 @@ class Terminal:
         while (left := end - time.perf_counter()) > 0:
             self._read(left)
 
-    def press(self, key: str) -> float:
-        """Seconds until the session diff is repainted."""
+    def press(self, key: str, until: bytes = signs.SESSIONS) -> float:
+        """Seconds until the app gives that sign."""
         self._seen = dict.fromkeys(self._seen, b"")
         start = time.perf_counter()
         os.write(self._screen, key.encode())
-        self.wait_for(b"k")
+        self.wait_for(until)
         return time.perf_counter() - start
 
 
@@ -71,30 +75,48 @@ def _opened(arguments: Sequence[object], *, timed: bool = False) -> Iterator[Ter
             os.close(descriptor)
 
 
-def time_until(sign: bytes, *arguments: object) -> float:
+def time_to_paint(text: bytes, *arguments: object) -> float:
     """From the start of the process to this text on screen, the best of five."""
     times = []
     for _ in range(5):
         with _opened(arguments) as terminal:
-            times.append(terminal.wait_for(sign, on_screen=True))
+            times.append(terminal.wait_for(text, on_screen=True))
     return min(times)
 
 
-def typing(*arguments: object) -> dict[str, list[float]]:
-    times: dict[str, list[float]] = {"literal": [], "wildcard": [], "scenarios": [], "draft": []}
+def time_to_review(*arguments: object) -> float:
+    """From the key that opens Review until it has its suggestions."""
     with _opened(arguments, timed=True) as terminal:
-        terminal.wait_for(b"r")
+        terminal.wait_for(signs.READY)
+        return terminal.press("5", until=signs.REVIEW)
+
+
+@dataclass
+class Typing:
+    """Seconds until the table was whole, and from each key to a repaint."""
+
+    opening: float
+    literal: list[float] = field(default_factory=list)
+    wildcard: list[float] = field(default_factory=list)
+    scenarios: list[float] = field(default_factory=list)
+    drafts: list[float] = field(default_factory=list)
+
+
+def typing(*arguments: object) -> Typing:
+    with _opened(arguments, timed=True) as terminal:
+        times = Typing(opening=terminal.wait_for(signs.READY))
         terminal.rest(1)
         terminal.press("e")
         terminal.rest(1)
         for text in (*LITERALS, *WILDCARDS):
             for typed, key in enumerate(text, 1):
                 seconds = terminal.press(key)
-                times["wildcard" if "*" in text[:typed] else "literal"].append(seconds)
-                times["scenarios"].append(seconds + terminal.wait_for(b"s"))
-                terminal.rest(_BETWEEN_KEYS - times["scenarios"][-1])
-            waited = max(_BETWEEN_KEYS, times["scenarios"][-1]) + terminal.wait_for(b"d")
-            times["draft"].append(waited - _SETTLED)
+                keys = times.wildcard if "*" in text[:typed] else times.literal
+                keys.append(seconds)
+                times.scenarios.append(seconds + terminal.wait_for(signs.SCENARIOS))
+                terminal.rest(_BETWEEN_KEYS - times.scenarios[-1])
+            terminal.wait_for(signs.DRAFT_BEGUN)
+            times.drafts.append(terminal.wait_for(signs.DRAFT))
             terminal.rest(0.3)
-            terminal.press("\x15")  # Ctrl+U clears the entry.
+            terminal.press(_CLEAR_ENTRY)
     return times

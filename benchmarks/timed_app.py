@@ -6,28 +6,37 @@ Imports are late, so that each of the two loads only what it would load by itsel
 import os
 import sys
 
+from benchmarks import signs
+
 
 def report_repaints(pipe: int) -> None:
     from lessonlab.tui.live import Live
     from lessonlab.tui.tabs.edit_effect import EditEffect
     from lessonlab.tui.tabs.editor import Editor
+    from lessonlab.tui.tabs.review import ReviewTab
 
     def after(owner: type, method: str, tell) -> None:
         original = getattr(owner, method)
 
-        def wrapped(self, news):
-            original(self, news)
+        def wrapped(self, *news):
+            original(self, *news)
             tell(self)
 
         setattr(owner, method, wrapped)
 
-    def signal_after_repaint(editor: Editor, sign: bytes) -> None:
-        editor.call_after_refresh(os.write, pipe, sign)
+    def after_repaint(sign: bytes):
+        return lambda widget: widget.call_after_refresh(os.write, pipe, sign)
 
-    after(Editor, "on_edit_effect_measured", lambda editor: signal_after_repaint(editor, b"k"))
-    after(EditEffect, "_got_scenarios", lambda pane: signal_after_repaint(pane.parent, b"s"))
-    after(Live, "_got_draft", lambda _: os.write(pipe, b"d"))
-    after(Live, "_got_logs", lambda _: os.write(pipe, b"r"))
+    def if_whole(live: Live) -> None:
+        if live.saved and live.saved.study.has("effects"):
+            os.write(pipe, signs.READY)
+
+    after(Editor, "on_edit_effect_measured", after_repaint(signs.SESSIONS))
+    after(EditEffect, "_got_scenarios", after_repaint(signs.SCENARIOS))
+    after(ReviewTab, "_got_suggestions", after_repaint(signs.REVIEW))
+    after(Live, "measure_draft", lambda _: os.write(pipe, signs.DRAFT_BEGUN))
+    after(Live, "_got_draft", lambda _: os.write(pipe, signs.DRAFT))
+    after(Live, "_show_saved", if_whole)
 
 
 if __name__ == "__main__":

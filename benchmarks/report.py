@@ -1,0 +1,43 @@
+"""Prints figures as they come, and at the end the ratios that have targets."""
+
+from typing import NamedTuple
+
+
+class Target(NamedTuple):
+    """A ratio of two times from one run, with the most that it may be and the aim."""
+
+    work: str
+    most: float
+    goal: float
+
+
+FIRST_LIST = Target("First `list`, against a bare JSON pass", 1.25, 0.5)
+EDITED_LIST = Target("`list` after one edited lesson, against a warm one", 1.5, 1.1)
+WILDCARD_KEY = Target("Wildcard keystroke p95, against a literal's", 1.5, 1)
+SCENARIO_DIFF = Target("Scenario diff p95, against a literal keystroke's", 1.5, 1)
+DRAFT = Target("Exact injections for a draft, against a warm `list`", 0.6, 0.25)
+LARGER_LIBRARY = Target("Warm `list` with ten times the lessons", 3, 2)
+FAILURES = Target("Warm `failures`, against a warm `list`", 2, 1)
+HOOK_CALL = Target("A call of our hook, against a bare Python start", 5, 3)
+
+
+class Report:
+    """Two Markdown tables on standard output."""
+
+    def __init__(self) -> None:
+        self._ratios: dict[Target, float] = {}
+        print("| Work | Measured |\n|---|---|")
+
+    def row(self, work: str, result: str) -> None:
+        print(f"| {work} | {result} |", flush=True)
+
+    def ratio(self, target: Target, seconds: float, against: float) -> None:
+        self._ratios[target] = seconds / against
+
+    def finish(self) -> None:
+        print("\n| Ratio | Measured | Must reach | Goal |\n|---|---|---|---|")
+        for target, ratio in self._ratios.items():
+            measured = f"{ratio:.2f}×"
+            if ratio > target.most:
+                measured += " **missed**"
+            print(f"| {target.work} | {measured} | {target.most:g}× | {target.goal:g}× |")

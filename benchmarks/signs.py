@@ -1,0 +1,8 @@
+"""What the timed app writes to its pipe, when each thing has happened."""
+
+READY = b"r"
+SESSIONS = b"k"
+SCENARIOS = b"s"
+DRAFT_BEGUN = b"b"
+DRAFT = b"d"
+REVIEW = b"v"
