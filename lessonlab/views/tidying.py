@@ -6,6 +6,7 @@ from rich.console import RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
+from lessonlab.advice.keywords.proposal import Keyword
 from lessonlab.advice.tidy import Standing, Tidying
 from lessonlab.changes.draft import ListEdit
 from lessonlab.text import count, decimal, percent
@@ -89,7 +90,7 @@ def _changes(tidying: Tidying) -> Iterator[RenderableType]:
 
 
 def _keyword_lines(tidying: Tidying, edit: ListEdit) -> Iterator[Text]:
-    evidence = {}
+    evidence: dict[str, Keyword] = {}
     for proposal in tidying.proposals:
         if proposal.lesson == edit.lesson:
             evidence |= {keyword.text: keyword for keyword in proposal.remove + proposal.add}

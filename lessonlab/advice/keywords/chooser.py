@@ -84,7 +84,7 @@ class Chooser:
         """The evidence on each lesson that keywords can help. Each is large, so keep few."""
         editable = [lesson for lesson in lessons if not self.why_not(lesson)]
         for start in range(0, len(editable), _LESSONS_AT_A_TIME):
-            batch = []
+            batch: list[Dossier] = []
             phrases = []
             for lesson in editable[start : start + _LESSONS_AT_A_TIME]:
                 self._study.progress("Choosing keywords", start + len(batch), len(editable))

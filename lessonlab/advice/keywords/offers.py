@@ -121,7 +121,8 @@ class Reading:
         found = [Offer(text, Kind.ERROR, text in self.gist) for text in self._errors()]
         for text in self._central_commands:
             # A Rule about `git push --force` is not about any push.
-            if text in ruled or not any(quoted.startswith(f"{text} ") for quoted in ruled):
+            is_too_wide = any(quoted.startswith(f"{text} ") for quoted in ruled)
+            if text in ruled or text in self._title or not is_too_wide:
                 found.append(Offer(text, Kind.COMMAND, text in ruled))
         found += [Offer(text, Kind.FLAG) for text in _LONG_FLAG.findall(self.gist)]
         found += [Offer(text, Kind.NAME) for text in self._names()]
@@ -173,7 +174,9 @@ class Reading:
         return [text for text in dict.fromkeys(texts) if " " in text and self._is_central(text)]
 
     def _is_central(self, command: str) -> bool:
-        """Whether its gist quotes a command, or describes it by its subject."""
+        """Whether the title names a command's family, or the gist quotes or describes it."""
+        if " ".join(command.split()[:2]) in self._title:
+            return True
         action = wording.content_stems(command.partition(" ")[2])
         if action <= self._gist_stems and not action.isdisjoint(self.subject):
             return True
