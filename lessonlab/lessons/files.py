@@ -155,6 +155,16 @@ class Files:
 
         return sorted(entry for entry in entries + added if not is_gone(entry))
 
+    def walk_links(self, folder: Path) -> list[LessonFile]:
+        """The lesson files in a folder's linked subfolders, which only clients enter."""
+        found = []
+        for link in self.listing(folder).linked_folders:
+            leads_back = folder.resolve().is_relative_to(os.path.realpath(link))
+            if not leads_back:
+                entries = self.walk(Path(link))
+                found += [self.entry(folder, entry.path, entry.real) for entry in entries]
+        return found
+
     def read(self, real: str) -> bytes:
         if real in self.changes:
             content = self.changes[real]

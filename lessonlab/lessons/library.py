@@ -4,30 +4,50 @@ import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from lessonlab.errors import LabError, did_you_mean
-from lessonlab.lessons.files import Files
+from lessonlab.lessons.files import Files, LessonFile
 from lessonlab.lessons.formats.registry import usual_folders
 from lessonlab.lessons.lesson import Lesson, aliases_of
+from lessonlab.workspace.client_folders import client_folders
 
 FOREIGN_FOLDERS = {"node_modules", ".git", "__pycache__", ".venv"}
 
 
-class Library:
-    """The lessons in the given folders, and then in those where each format is usually kept."""
+class Place(NamedTuple):
+    """A lesson folder, and a file as it is met there."""
 
-    def __init__(self, files: Files, folders: Iterable[Path]) -> None:
+    folder: Path
+    entry: LessonFile
+
+
+class Library:
+    """The lessons in the given folders, and then in those where each format is usually kept.
+
+    With `personal`, also the skills and rules that the user's clients load in every project.
+    """
+
+    def __init__(self, files: Files, folders: Iterable[Path], *, personal: bool = False) -> None:
         self.files = files
-        self.searched = list(dict.fromkeys([*folders, *usual_folders(files.workspace.root)]))
+        root = files.workspace.root
+        given = list(folders)
+        clients = [home.path for home in client_folders(root) if personal or not home.is_personal]
+        self.searched = list(dict.fromkeys([*given, *usual_folders(root), *clients]))
         """The folders that were looked for, also those that are missing."""
         self.folders = [folder for folder in self.searched if os.path.isdir(folder)]
         self.documents: dict[str, Lesson] = {}
         """Every Markdown file in the folders, lesson or not."""
+        self.places: dict[str, list[Place]] = {}
+        """Where each document is met. Links can put one in several places."""
+        self._by_real_path: dict[str, Lesson] = {}
         for folder in self.folders:
+            is_only_a_clients = folder in clients and folder not in given
             for entry in files.walk(folder):
-                if entry.name not in self.documents:
-                    lesson = Lesson.read(files, folder, entry)
-                    self.documents.setdefault(lesson.name, lesson)
+                self._add(Place(folder, entry), once=is_only_a_clients)
+        for folder in clients:
+            for entry in files.walk_links(folder):
+                self._add(Place(folder, entry), once=True)
         owners = [name for name, each in self.documents.items() if each.format.owns_folder]
         owned_folders = tuple(f"{os.path.dirname(name)}/" for name in owners)
         self.lessons = {
@@ -35,6 +55,19 @@ class Library:
             for name, document in self.documents.items()
             if _is_lesson(document, owned_folders)
         }
+
+    def _add(self, place: Place, *, once: bool) -> None:
+        """With `once`, a link to a file that is already listed adds no second document."""
+        folder, entry = place
+        document = self.documents.get(entry.name)
+        if document is None and once:
+            document = self._by_real_path.get(entry.real)
+        if document is None:
+            document = Lesson.read(self.files, folder, entry)
+            if self.documents.setdefault(document.name, document) is not document:
+                return
+        self._by_real_path.setdefault(entry.real, document)
+        self.places.setdefault(document.name, []).append(place)
 
     def __iter__(self) -> Iterator[Lesson]:
         return iter(self.lessons.values())
@@ -79,7 +112,7 @@ class Library:
 def _is_lesson(document: Lesson, owned_folders: tuple[str, ...]) -> bool:
     """Leaves out READMEs, a skill's reference pages and packages' own Markdown."""
     has_triggers = document.keywords or "match" in document.fields or "name" in document.fields
-    if has_triggers or document.format.owns_folder:
+    if has_triggers or document.format.owns_folder or document.format.leading_field:
         return True
     parts = document.entry.parts
     if parts[-1].lower() in ("readme.md", "todo.md") or FOREIGN_FOLDERS.intersection(parts):

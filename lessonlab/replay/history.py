@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from lessonlab.matching.corpus import Array, Corpus
 from lessonlab.matching.pattern_costs import Purpose, Slowness
@@ -211,7 +211,9 @@ class History:
                 number = segment.first + session
                 info = self.sessions[number]
                 logged = [injection for injection in info.logged if injection.line > line]
-                self.sessions[number] = msgspec.structs.replace(info, logged=logged)
+                loads = [load for load in info.guidance.loads if load.line > line]
+                guidance = replace(info.guidance, loads=loads)
+                self.sessions[number] = replace(info, logged=logged, guidance=guidance)
 
 
 def _seen_earlier(uids: Array, ages: Array) -> Array:

@@ -19,6 +19,7 @@ from lessonlab.runtimes.pieces import uid_number
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.text import epoch
 from lessonlab.transcripts.compression import DamagedTranscript
+from lessonlab.transcripts.guidance import Guidance
 from lessonlab.transcripts.reader import open_transcript
 from lessonlab.transcripts.session import LoggedInjection, Message, Reading
 from lessonlab.workspace.root import Workspace
@@ -66,6 +67,7 @@ class SessionInfo(msgspec.Struct, gc=False):
     compacted: bool
     absence: str | None
     """Why its runtime did not run in it."""
+    guidance: Guidance
 
 
 @dataclass
@@ -164,6 +166,7 @@ def _read(path: str, changed_ns: int, recipe: Recipe) -> _Extract | str:
         damaged=session.damaged,
         compacted=session.compacted,
         absence=runtime.absence(session, wiring),
+        guidance=session.guidance,
     )
     return _Extract(info, pieces, recorder.finish())
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from lessonlab.lessons.files import Files
 from lessonlab.lessons.library import Library
-from lessonlab.runtimes.gptme.folders import own_folders
+from lessonlab.lessons.native import Native, natives_of
 from lessonlab.runtimes.interface import Runtime
 from lessonlab.runtimes.model import LoadedLibrary, Skip
 from lessonlab.runtimes.registry import RUNTIMES
@@ -31,7 +31,16 @@ class Snapshot:
     @cached_property
     def library(self) -> Library:
         read = [folder for runtime in self.runtimes for folder in runtime.folders(self.workspace)]
-        return Library(self.files, [*read, *own_folders(self.workspace)])
+        return Library(self.files, [*read, *self.workspace.hook_folders], personal=True)
+
+    @cached_property
+    def natives(self) -> dict[str, list[Native]]:
+        """By lesson, what each client that looks in its folder makes of it."""
+        return natives_of(self.library)
+
+    def native(self, name: str) -> Native | None:
+        """The view of a client that loads it, if one does. None outside the clients' folders."""
+        return next(iter(self.natives.get(name, [])), None)
 
     def loaded(self, runtime: str) -> LoadedLibrary:
         if runtime not in self._loaded:

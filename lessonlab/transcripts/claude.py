@@ -7,6 +7,7 @@ from typing import Any, BinaryIO
 import msgspec
 
 from lessonlab.text import epoch, estimate_tokens
+from lessonlab.transcripts.guidance import SKILL_HEADING, GuidanceNotes, Load, Route, complete
 from lessonlab.transcripts.jsonl import Lines
 from lessonlab.transcripts.results import claude_verdict
 from lessonlab.transcripts.session import (
@@ -29,6 +30,9 @@ _INTERRUPTION = "[Request interrupted"
 _NOT_PROMPTS = ("<command-name>", "<local-command-", "<bash-", _INTERRUPTION)
 _REFUSAL = "<tool_use_error>"
 _CUT_OUTPUT = "<persisted-output>"
+_COMMANDS = ("<command-message>", "<command-name>")
+_BUILT_IN_OUTPUT = "<local-command-stdout>"
+_FILE_TOOLS = ("Read", "Write", "Edit", "MultiEdit")
 
 
 class _Block(msgspec.Struct, gc=False):
@@ -58,6 +62,7 @@ class _Record(msgspec.Struct, gc=False, rename="camel"):
     message: _Body | str | None = None
     attachment: Any = None
     tool_use_id: Any = None
+    source_call: Any = msgspec.field(default=None, name="sourceToolUseID")
 
 
 _DECODER = msgspec.json.Decoder(_Record)
@@ -78,6 +83,9 @@ class _Reader:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._open_calls: dict[str, Part] = {}
+        self._notes = GuidanceNotes(session.guidance)
+        self._open_loads: dict[str, Load] = {}
+        """Invocations whose text is still to come, by the call's id. The user's has none."""
 
     def messages(self, stream: BinaryIO) -> Iterator[Message]:
         lines = Lines(stream, _DECODER)
@@ -100,15 +108,24 @@ class _Reader:
 
     def _reply(self, record: _Record, line: int, blocks: list[_Block]) -> Message:
         parts = []
+        self._open_loads.pop("", None)
         for block in blocks:
             if block.type == "tool_use":
                 call = tool_call(block.name or "", block.input)
                 parts.append(call)
                 if isinstance(block.id, str):
                     self._open_calls[block.id] = call
+                if call.tool == "Skill":
+                    self._note_skill_call(str(block.id), call, record, line)
             elif text := block.text or block.thinking:
                 parts.append(Part(Source.AGENT, text))
         return Message("assistant", line, record.timestamp, parts, record.uuid)
+
+    def _note_skill_call(self, call_id: str, call: Part, record: _Record, line: int) -> None:
+        # Early versions call the argument `command`.
+        given = lookup(call.arguments, "skill") or lookup(call.arguments, "command") or ""
+        if skill := given.strip().removeprefix("/"):
+            self._open_loads[call_id] = self._notes.add(Route.MODEL, line, record.timestamp, skill)
 
     def _note_start(self, record: _Record, line: int) -> None:
         if call := self._open_calls.get(str(record.tool_use_id)):
@@ -123,25 +140,63 @@ class _Reader:
         if results:
             return Message("system", line, record.timestamp, results, record.uuid)
         if isinstance(content, str):
-            return _typed(record, line, content)
+            return self._in_users_name(record, line, content)
         texts = [block.text or "" for block in blocks if block.type == "text"]
-        return _typed(record, line, _without_editor_context(texts))
+        return self._in_users_name(record, line, _without_editor_context(texts))
+
+    def _in_users_name(self, record: _Record, line: int, text: str) -> Message:
+        message = _typed(record, line, text)
+        if message.prompt:
+            self._notes.note_prompt(message.text, line)
+        if text.startswith(_COMMANDS):
+            command = _tagged(text, "command-name").strip()
+            if command.startswith("/"):
+                skill = command.removeprefix("/")
+                self._open_loads[""] = self._notes.add(Route.USER, line, record.timestamp, skill)
+        elif text.startswith(_BUILT_IN_OUTPUT):
+            if built_in := self._open_loads.pop("", None):
+                self._notes.withdraw(built_in)
+        elif record.is_meta and (load := self._load_behind(record, text)):
+            complete(load, text)
+        return message
+
+    def _load_behind(self, record: _Record, text: str) -> Load | None:
+        """The invocation that brought this text. Early versions do not name the call."""
+        if record.source_call:
+            return self._open_loads.pop(str(record.source_call), None)
+        if "" not in self._open_loads and self._open_loads and text.startswith(SKILL_HEADING):
+            return self._open_loads.popitem()[1]
+        return self._open_loads.pop("", None)
 
     def _result(self, block: _Block) -> Part:
         is_plain = isinstance(block.content, str)
         text = block.content if is_plain else block_texts(block.content)
         if call := self._open_calls.pop(str(block.tool_use_id), None):
             call.refused = text.startswith(_REFUSAL)
+            self._note_answer(str(block.tool_use_id), call, failed=bool(block.is_error))
         result = Part(Source.TOOL_OUTPUT, text, in_blocks=not is_plain, call=call)
         if block.is_error:
             claude_verdict(text).mark(result)
         return result
 
+    def _note_answer(self, call_id: str, call: Part, *, failed: bool) -> None:
+        if failed:
+            if load := self._open_loads.pop(call_id, None):
+                self._notes.withdraw(load)
+        elif call.tool in _FILE_TOOLS and (path := lookup(call.arguments, "file_path")):
+            self._notes.note_file(path, self._session.folder)
+
     def _attachment(self, record: _Record, line: int) -> Iterator[Message]:
         attachment = record.attachment
         kind = lookup(attachment, "type")
         if kind == "queued_command" and attachment.get("commandMode") == "prompt":
-            yield _typed(record, line, _queued_text(attachment.get("prompt")))
+            yield self._in_users_name(record, line, _queued_text(attachment.get("prompt")))
+        elif kind == "skill_listing":
+            self._notes.note_listing(attachment)
+        elif kind == "instructions":
+            self._notes.note_instructions(attachment)
+        elif kind == "nested_memory":
+            self._notes.note_nested_memory(attachment, line, record.timestamp)
         elif kind == "hook_additional_context":
             point = str(attachment.get("hookEvent", ""))
             for text in strings(attachment.get("content")):

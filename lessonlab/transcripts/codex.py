@@ -8,6 +8,8 @@ from typing import Any, BinaryIO
 
 import msgspec
 
+from lessonlab.text import estimate_tokens
+from lessonlab.transcripts.guidance import GuidanceNotes, Route
 from lessonlab.transcripts.jsonl import Lines
 from lessonlab.transcripts.lineage import Lineage
 from lessonlab.transcripts.results import codex_verdict
@@ -36,6 +38,9 @@ _PASTED_STARTS = (
     "Warning: Your account was flagged for",
     "Warning: apply_patch was requested via",
 )
+_PASTED_SKILL = re.compile(
+    r"<skill>\s*<name>([^<]+)</name>\s*(?:<path>([^<]*)</path>)?.*?(?:</skill>|\Z)", re.DOTALL
+)
 _HELPER_THREADS = ("subagent", "guardian_review", "memory_consolidation")
 _DECODER = msgspec.json.Decoder(dict[str, Any])
 
@@ -57,6 +62,7 @@ def _messages(stream: BinaryIO, session: Session) -> Iterator[Message]:
     first_thread = None
     has_begun = False
     open_calls: dict[str, Part] = {}
+    notes = GuidanceNotes(session.guidance)
     for line, record in lines:
         kind = record.get("type")
         payload = record.get("payload")
@@ -75,12 +81,25 @@ def _messages(stream: BinaryIO, session: Session) -> Iterator[Message]:
                 elif part.source is Source.TOOL_OUTPUT:
                     part.call = open_calls.pop(str(payload.get("call_id")), None)
                 message = _message(part, line, str(record.get("timestamp")))
+                if payload.get("role") == "user":
+                    _note_skills(notes, message)
                 if first_thread and message.role != "system":
                     # A fork gives its copy new times, so they cannot be part of the id.
                     message.uid = lineage.extend(str(first_thread), message.role, part.text)
                     has_begun = True
                 yield message
     session.damaged = lines.damaged
+
+
+def _note_skills(notes: GuidanceNotes, message: Message) -> None:
+    """Codex pastes a skill that the user names. One that the model picks leaves no such trace."""
+    if message.prompt:
+        notes.note_prompt(message.text, message.line)
+        return
+    for pasted in _PASTED_SKILL.finditer(message.text):
+        load = notes.add(Route.USER, message.line, message.stamp, pasted[1].strip())
+        load.path = pasted[2] or ""
+        load.tokens = estimate_tokens(pasted[0])
 
 
 def _is_helper(heading: dict[str, Any]) -> bool:

@@ -14,6 +14,7 @@ import msgspec
 from lessonlab.errors import FileError
 from lessonlab.text import epoch, estimate_tokens
 from lessonlab.transcripts.codeblocks import Block, code_blocks
+from lessonlab.transcripts.gptme_skills import SKILL_PROMPT, SkillEvents
 from lessonlab.transcripts.jsonl import Lines
 from lessonlab.transcripts.lineage import Lineage
 from lessonlab.transcripts.results import GPTME_SHELL_HEADINGS, gptme_verdict
@@ -32,7 +33,7 @@ LOG_NAMES = ("lossless.jsonl", "lossless.jsonl.zst", "conversation.jsonl", "conv
 """The names of a conversation's main log, the fullest first."""
 _TOOLS = {"shell", "ipython", "save", "append", "patch", "morph", "read", "tmux", "gh", "browser"}
 _MOST_CALLS = 200  # In one reply. Each unclosed one costs a pass over the text.
-_MACHINE_PROMPTS = ("<system>", "Skill invoked: /")
+_MACHINE_PROMPTS = ("<system>", SKILL_PROMPT)
 _EXACT_TIME = re.compile(r":\d\d\.0*[1-9]")
 _MATCH_REASON = re.compile(r"\*Matched by: (keyword|pattern|skill|tool):")
 _LESSON_PATH = re.compile(r"^\*Path:[ \t]++(.+)\*\r?$", re.MULTILINE)
@@ -109,17 +110,19 @@ def chat_folder(log: Path) -> str | None:
 
 
 def read(stream: BinaryIO, path: Path) -> Reading:
+    chat = None
     if path.name in LOG_NAMES:
+        chat = path.parent
         session = Session(path.parent.name, "gptme", folder=chat_folder(path))
         tools = chat_config(path).get("tools")
         session.lessons_off = isinstance(tools, list) and bool(tools) and "lessons" not in tools
         session.compacted = path.name == LOG_NAMES[0]
     else:
         session = Session(path.stem, "gptme")
-    return Reading(session, _messages(stream, session))
+    return Reading(session, _messages(stream, session, SkillEvents(session.guidance, chat)))
 
 
-def _messages(stream: BinaryIO, session: Session) -> Iterator[Message]:
+def _messages(stream: BinaryIO, session: Session, skills: SkillEvents) -> Iterator[Message]:
     lines = Lines(stream, _DECODER)
     lineage = Lineage()
     has_replied = False
@@ -132,6 +135,7 @@ def _messages(stream: BinaryIO, session: Session) -> Iterator[Message]:
         elif record.role == "user":
             session.compacted |= _is_compaction(record)
             message = _user_message(record, line)
+            skills.note(message, lookup(record.metadata, "skill_invocation_id"))
         else:
             source = _system_source(record, has_replied)
             if source is Source.LESSON:
@@ -145,6 +149,7 @@ def _messages(stream: BinaryIO, session: Session) -> Iterator[Message]:
         if message.role != "system" and record.timestamp and _EXACT_TIME.search(record.timestamp):
             message.uid = lineage.extend(record.timestamp, record.content)
         yield message
+    skills.add_the_unseen()
     session.damaged = lines.damaged
 
 

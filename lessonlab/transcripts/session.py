@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import msgspec
 
+from lessonlab.transcripts.guidance import Guidance
+
 _REMINDER_OPEN = "<system-reminder>"
 _REMINDER_CLOSE = "</system-reminder>"
 LOGGED_SOURCE = re.compile(r"^\*Source: ((?:(?! — )[^*\n])++)[^*\n]*+\*[ \t\r]*$", re.MULTILINE)
@@ -130,6 +132,7 @@ class Session(msgspec.Struct):
     """The chat's configuration left gptme's lesson hook out."""
     folder: str | None = None
     """Where it started."""
+    guidance: Guidance = msgspec.field(default_factory=Guidance)
 
 
 class Reading(NamedTuple):

@@ -1,4 +1,4 @@
-"""Claude Code's settings, as far as they decide when a hook runs and what it is told."""
+"""Claude Code's settings, as far as they decide when a hook runs, and which skills load."""
 
 import json
 import os
@@ -31,6 +31,13 @@ class Handler(NamedTuple):
         return not self.in_project or (self.file.name == "settings.local.json" and is_at_top)
 
 
+class SkillOverride(NamedTuple):
+    """One entry of `skillOverrides`."""
+
+    value: str
+    file: Path
+
+
 @dataclass
 class ClaudeSettings:
     """The user's, the project's and the local settings, merged."""
@@ -39,6 +46,7 @@ class ClaudeSettings:
     env: dict[str, str] = field(default_factory=dict)
     hooks_disabled_by: Path | None = None
     retention_days: int = DEFAULT_RETENTION_DAYS
+    skill_overrides: dict[str, SkillOverride] = field(default_factory=dict)
 
     def variable(self, name: str) -> str:
         """An environment variable as a hook sees it."""
@@ -72,6 +80,9 @@ def read_claude_settings(root: Path, planned: Mapping[str, bytes | None] = {}) -
             merged.hooks_disabled_by = path if disabled else None
         if isinstance(days := table.get("cleanupPeriodDays"), int):
             merged.retention_days = days
+        if isinstance(overrides := table.get("skillOverrides"), dict):
+            for skill, value in overrides.items():
+                merged.skill_overrides[skill] = SkillOverride(str(value), path)
     return merged
 
 

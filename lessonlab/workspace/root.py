@@ -13,6 +13,8 @@ from lessonlab.workspace.config import Table, lookup, strings
 from lessonlab.workspace.settings import Settings, read_settings
 from lessonlab.workspace.storage import state_folder
 
+_LESSON_FOLDERS = ["lessons", ".claude/skills", ".claude/rules", ".agents/skills", ".cursor"]
+
 
 @dataclass(frozen=True)
 class Workspace:
@@ -30,7 +32,7 @@ class Workspace:
     def above(cls, start: Path) -> "Workspace":
         """The nearest workspace going up, else the folder itself."""
         folders = [start.resolve(), *start.resolve().parents]
-        for signs in (["gptme.toml"], ["lessons", ".claude/skills", ".cursor"]):
+        for signs in (["gptme.toml"], _LESSON_FOLDERS, [".claude"]):
             for folder in folders:
                 # In the home folder, .claude and .cursor hold the user's settings, not a project's.
                 own = [s for s in signs if folder != Path.home() or not s.startswith(".")]
@@ -73,6 +75,11 @@ class Workspace:
     @cached_property
     def claude(self) -> ClaudeSettings:
         return read_claude_settings(self.root)
+
+    @cached_property
+    def has_gptme(self) -> bool:
+        """Whether the project or the user has a configuration, as gptme writes at its first run."""
+        return self.config_file.is_file() or (config.gptme_home() / "config.toml").is_file()
 
     @cached_property
     def hook_folders(self) -> list[Path]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lessonlab.lessons.document import Document, as_written, top_level_items
 from lessonlab.lessons.faults import Fault
-from lessonlab.workspace.config import lookup
+from lessonlab.workspace.config import claude_home, lookup
 
 
 class ListField(NamedTuple):
@@ -69,6 +69,8 @@ class LessonFormat(ABC):
     """Why a runtime may find no trigger in a sound file. Empty if that is always a mistake."""
     owns_folder: bool = False
     """It has a name of its own, and the other files in its folder belong to it."""
+    leading_field: str = ""
+    """The field by which its own client picks it."""
 
     @abstractmethod
     def claims(self, document: Document) -> bool:
@@ -77,6 +79,15 @@ class LessonFormat(ABC):
     @abstractmethod
     def faults(self, document: Document) -> Iterable[Fault]:
         """Faults in the format's own fields. Only frontmatter that parses is asked about."""
+
+    def lies_in_its_folder(self, document: Document) -> bool:
+        """In the project's, or in the user's of the same kind."""
+        if any(document.folder.match(name) for name in self.folders):
+            return True
+        # Claude Code's own folder can have any name.
+        return document.folder.parent == claude_home() and (
+            f".claude/{document.folder.name}" in self.folders
+        )
 
     def remarks(self, document: Document, root: Path) -> Iterable[Remark]:
         """`root` is the workspace's folder."""
@@ -96,8 +107,9 @@ class LessonFormat(ABC):
 
     @property
     def editable_fields(self) -> tuple[str, ...]:
-        """What an editor offers: the lists, then the texts."""
-        return (*self.editable_lists, *self.texts)
+        """What an editor offers: the leading field, the lists, then the texts."""
+        fields = (*self.editable_lists, *self.texts)
+        return tuple(sorted(fields, key=lambda field: field != self.leading_field))
 
     def why_not_editable(self, field: str) -> str | None:
         if field in self.editable_fields:

@@ -3,12 +3,22 @@
 from pathlib import Path
 
 from lessonlab.lessons.document import Document
+from lessonlab.lessons.formats.claude_rule import ClaudeRule
+from lessonlab.lessons.formats.client_skill import ClaudeSkill, CodexSkill
 from lessonlab.lessons.formats.cursor_rule import CursorRule, LessonWithGlobs
 from lessonlab.lessons.formats.interface import LessonFormat
 from lessonlab.lessons.formats.plain import PlainLesson
 from lessonlab.lessons.formats.skill import Skill
 
-FORMATS: tuple[LessonFormat, ...] = (Skill(), CursorRule(), LessonWithGlobs(), PlainLesson())
+FORMATS: tuple[LessonFormat, ...] = (
+    ClaudeRule(),
+    ClaudeSkill(),
+    CodexSkill(),
+    Skill(),
+    CursorRule(),
+    LessonWithGlobs(),
+    PlainLesson(),
+)
 """The first that claims a document has it. The last claims every one."""
 
 

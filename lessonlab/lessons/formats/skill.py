@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from lessonlab.lessons.document import Document
 from lessonlab.lessons.faults import Fault
 from lessonlab.lessons.formats import match_block
-from lessonlab.lessons.formats.interface import LessonFormat
+from lessonlab.lessons.formats.interface import LessonFormat, Switch
 
 
 def is_skill_file(name: str) -> bool:
@@ -15,10 +15,10 @@ def is_skill_file(name: str) -> bool:
 
 class Skill(LessonFormat):
     noun = "skill"
-    folders = ("skills", ".gptme/skills", ".claude/skills")
+    folders: tuple[str, ...] = ("skills", ".gptme/skills")
     lists = match_block.MATCH_LISTS
     required_texts = ("title", "description")
-    switch = match_block.STATUS
+    switch: Switch | None = match_block.STATUS
     native_reader = "Claude Code"
     owns_folder = True
 

@@ -1,0 +1,31 @@
+"""Frontmatter as Claude Code reads it, which differs from how the lesson runtimes do."""
+
+import json
+import re
+from typing import Any
+
+from lessonlab.lessons import safe_yaml
+from lessonlab.lessons.document import Document
+from lessonlab.lessons.header import BOM
+
+_BARE_VALUE = re.compile(r"^([\w-]+:[ \t]+)([^\"'\s|>].*)$", re.MULTILINE)
+_NEEDS_QUOTES = re.compile(r"[{}\[\]*&#!|>%@`]|: ")
+
+
+def client_fields(document: Document) -> dict[str, Any] | None:
+    """None if it has frontmatter that Claude Code cannot read, and so ignores."""
+    if document.source and not document.text.removeprefix(BOM).startswith("---"):
+        return None
+    if not document.yaml_problem:
+        return document.fields
+    # Claude Code tries again with the top-level values in quotes.
+    try:
+        fields = safe_yaml.load(_BARE_VALUE.sub(_quoted, document.source))
+    except safe_yaml.YamlProblem:
+        return None
+    return fields if isinstance(fields, dict) else None
+
+
+def _quoted(line: re.Match[str]) -> str:
+    key, value = line.groups()
+    return key + json.dumps(value, ensure_ascii=False) if _NEEDS_QUOTES.search(value) else line[0]
