@@ -49,6 +49,8 @@ class SessionDiff:
 
 @dataclass(frozen=True)
 class Impact:
+    """What an edit to one lesson does to past sessions and to the scenarios."""
+
     sessions: SessionDiff
     scenarios: ScoreDiff
 

@@ -54,6 +54,8 @@ class Split:
 
 
 class Stakes(NamedTuple):
+    """The sessions that an edit makes a lesson match, and those that it no longer does."""
+
     gained: Split
     lost: Split
 
@@ -80,6 +82,8 @@ class Injected(NamedTuple):
 
 
 class Replayed(NamedTuple):
+    """A lesson in the replays before and after an edit."""
+
     before: Injected
     after: Injected
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from lessonlab.changes.always_loaded import loaded_copies, make_loaded
 from lessonlab.changes.archive import archive
@@ -19,6 +20,13 @@ SOUL = "SOUL.md"
 _LIST_ITEM = re.compile(r"(?:[-*+]|\d+[.)]) ")
 _LINE_START = r"(?:^|(?<=\A\ufeff))"
 _PROMOTED_TO = "promoted to "
+
+
+class PromotedRule(NamedTuple):
+    """A rule, and the name of the file that it was moved to."""
+
+    file: str
+    text: str
 
 
 def default_section(target: str) -> str:
@@ -65,7 +73,7 @@ def promote(
         plan.promoted |= dict.fromkeys(plan.retired, (name, text))
 
 
-def promoted_rule(plan: Plan, lesson: Lesson, past: Iterable[Change]) -> tuple[str, str] | None:
+def promoted_rule(plan: Plan, lesson: Lesson, past: Iterable[Change]) -> PromotedRule | None:
     """The file that still holds this lesson's promoted rule, and the rule."""
     reason = lesson.text_field("archived_reason")
     places = [change.promoted[lesson.name] for change in past if lesson.name in change.promoted]
@@ -74,7 +82,7 @@ def promoted_rule(plan: Plan, lesson: Lesson, past: Iterable[Change]) -> tuple[s
     for name, rule in places:
         text = plan.text(plan.workspace.path_of(name))
         if without_rule(text, rule) != text:
-            return name, rule
+            return PromotedRule(name, rule)
     return None
 
 

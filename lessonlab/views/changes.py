@@ -90,7 +90,7 @@ def step_cells(step: Step, undone: bool) -> list[Text]:
 def history_view(rows: Sequence[tuple[Step, bool]]) -> RenderableType:
     if not rows:
         return plain("No change has been made here yet.")
-    return table(STEP_COLUMNS, (step_cells(*row) for row in rows))
+    return table(STEP_COLUMNS, (step_cells(step, undone) for step, undone in rows))
 
 
 def edit_lines(edit: ListEdit) -> RenderableType:

@@ -22,7 +22,7 @@ from lessonlab.views.elements import QUIET, Cell, plain
 _JOB = "bill"
 _LINES_SHOWN = 200
 _NEXT_CLIENT = Binding("c", "next_client", "Next client")
-_MAIN_KEYS = [Binding("d", "demote", "Make it a lesson"), Binding("enter", "", "Sessions")]
+_DEMOTE = Binding("d", "demote", "Make it a lesson")
 
 
 class _Row(NamedTuple):
@@ -34,10 +34,10 @@ class Bills(Dialog[None]):
     """The saved files, for one client at a time. The selected section's text is below."""
 
     DEFAULT_CSS = """
-    Bills RowList { height: 3fr !important; }
+    Bills RowList { height: 2fr !important; }
     Bills #section-text { border-top: solid $foreground 30% !important; }
     """
-    BINDINGS = [_MAIN_KEYS[0], _NEXT_CLIENT, Binding("q,b", "close", show=False)]
+    BINDINGS = [_DEMOTE, _NEXT_CLIENT, Binding("q,b", "close", show=False)]
 
     def __init__(self, live: Live) -> None:
         live.ready()
@@ -57,7 +57,8 @@ class Bills(Dialog[None]):
         yield self._limit
 
     def keys(self) -> Iterable[BindingType]:
-        yield from _MAIN_KEYS
+        yield _DEMOTE
+        yield Binding("enter", "", "Sessions")
         if len(self._bills) > 1:
             yield _NEXT_CLIENT
         yield CLOSE
