@@ -2,46 +2,35 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-
-import numpy as np
+from functools import cache, cached_property
 
 from lessonlab.evidence import statistics
 from lessonlab.evidence.observed import Confound, Observed, confounds, observe
-from lessonlab.evidence.rewards import Sample, default_scale
+from lessonlab.evidence.rewards import TOOL_SUCCESS, Sample, Scale
 from lessonlab.evidence.run import Run
+from lessonlab.evidence.scales import choose_scale, graded_apart
+from lessonlab.evidence.trials import LEAST_IN_ARM as LEAST_IN_ARM
+from lessonlab.evidence.trials import NEGLIGIBLE, SIGNIFICANT, Randomized, Trials
+from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.library import Library
+from lessonlab.text import count
 
-NEGLIGIBLE = 0.02
-LEAST_IN_ARM = 5
-_FOUR_TIMES_IN_FIVE = 2.8  # Standard errors that an effect must span to be found that often.
 HOW_TO_LOG = (
-    "No session has a log of its injections. gptme writes them into its conversation logs; for "
-    "Claude Code, register gptme-contrib's match-lessons.py, which writes "
-    "state/lesson-trajectories."
+    "No session has a log of its injections. For Claude Code, run "
+    "`lessonlab hook install --dropout 0.2`. gptme logs them by itself."
 )
 HOW_TO_GRADE = (
-    "No logged session has a reward. Run `gptme-sessions post-session` after each session to write "
-    "state/sessions/session-records.jsonl, or name such a file as `records` in lessonlab.toml."
+    "No logged session has a tool call or a grade. `lessonlab hook install --dropout 0.2` logs "
+    "calls, and `gptme-sessions post-session` writes grades."
 )
 HOW_TO_RANDOMIZE = (
-    "No dropout log joins a reward, so no effect can be shown. Set LESSON_DROPOUT_EPSILON=0.2 for "
-    "claude-hook, which then withholds lessons at random. gptme 0.35.1 ignores that setting."
+    "Only dropout can show an effect. Run `lessonlab hook install --dropout 0.2`, or set "
+    "LESSON_DROPOUT_EPSILON=0.2 for claude-hook."
 )
-
-
-@dataclass(frozen=True)
-class Randomized:
-    """The effect of keeping a lesson at its first dropout draw, with a 95% interval."""
-
-    effect: float
-    low: float
-    high: float
-    p: float
-    n_kept: int
-    n_withheld: int
-    q: float | None = None
-    sessions_needed: int | None = None
+PROXY_NOTE = (
+    "The reward is the share of tool calls that succeed: a proxy, which does not say whether "
+    "the work was good."
+)
 
 
 @dataclass(frozen=True)
@@ -55,10 +44,14 @@ class Effect:
     randomized: Randomized | None
 
     @property
+    def is_proxy(self) -> bool:
+        return self.reward == TOOL_SUCCESS
+
+    @property
     def verdict(self) -> str:
         if (trial := self.randomized) is None:
             return "too-few" if self.observed.delta is None else "observed-only"
-        if trial.q is not None and trial.q < 0.05:
+        if trial.q is not None and trial.q < SIGNIFICANT:
             return "helpful" if trial.effect > 0 else "harmful"
         return "negligible" if max(-trial.low, trial.high) <= NEGLIGIBLE else "unclear"
 
@@ -69,7 +62,7 @@ class Effect:
     @property
     def leaning(self) -> str | None:
         """How the observed difference alone would class it."""
-        if self.observed.p is None or self.observed.p >= 0.05:
+        if not self.observed.is_significant:
             return None
         if self.confounds:
             return "confounded"
@@ -87,6 +80,12 @@ class Effects:
     lessons: list[Effect] = field(default_factory=list)
     ghosts: list[Effect] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """What a reader must know of the proxy, where it is the reward."""
+
+    @property
+    def is_proxy(self) -> bool:
+        return self.reward == TOOL_SUCCESS
 
     @cached_property
     def by_name(self) -> dict[str, Effect]:
@@ -96,100 +95,133 @@ class Effects:
         return sum(effect.leaning == way for effect in self.lessons)
 
 
+class _Comparison:
+    """Some sessions on one scale."""
+
+    def __init__(self, runs: Sequence[Run], scale: Scale) -> None:
+        self.sample = Sample(runs, scale)
+        self.trials = Trials(runs, self.sample)
+
+    def effect(self, name: str, lesson: Lesson | None) -> Effect:
+        seen = observe(self.sample, name)
+        flags = confounds(self.sample, name, lesson, seen)
+        return Effect(name, self.sample.name, seen, flags, self.trials.of_lesson(name))
+
+
 def measure_effects(runs: Sequence[Run], library: Library) -> Effects:
-    if (scale := default_scale(runs)) is None:
-        missing = [] if any(run.is_logged for run in runs) else [HOW_TO_LOG]
-        return Effects(missing=[*missing, HOW_TO_GRADE])
-    samples: dict[tuple[str, ...], Sample] = {(): Sample(runs, (scale,))}
-    logged = {name for run in runs for name in (*run.injections, *run.first_draws)}
-    lessons: list[Effect] = []
-    ghosts: list[Effect] = []
-    for name in sorted(logged | {lesson.name for lesson in library if lesson.status == "active"}):
+    logged = [run for run in runs if run.is_logged]
+    if (scale := choose_scale(logged)) is None:
+        return Effects(missing=[HOW_TO_GRADE if logged else HOW_TO_LOG])
+    main = _Comparison(logged, scale)
+
+    @cache
+    def comparison_for(target: Scale) -> _Comparison:
+        chosen = choose_scale(logged, target)
+        return _Comparison(logged, chosen) if chosen and chosen != scale else main
+
+    active = {lesson.name for lesson in library if lesson.status == "active"}
+    in_logs = {name for run in runs for name in (*run.injections, *run.first_draws)}
+    in_logs.update(*(run.sent_to_subagents for run in runs))
+    lessons = []
+    ghosts = []
+    for name in sorted(in_logs | active):
         lesson = library.documents.get(name)
         target = tuple(grade.lower() for grade in lesson.target_grades) if lesson else ()
-        if target not in samples:
-            samples[target] = Sample(runs, target)
-        sample = samples[target] if samples[target].runs else samples[()]
-        seen = observe(sample, name)
-        flags = confounds(sample, name, lesson, seen)
-        effect = Effect(name, sample.name, seen, flags, _randomized(sample, name))
-        (lessons if lesson and lesson.status == "active" else ghosts).append(effect)
-    main = samples[()]
-    pooled = _pooled(main, [effect.lesson for effect in lessons])
+        effect = comparison_for(target).effect(name, lesson)
+        if lesson and name in active:
+            lessons.append(effect)
+        else:
+            ghosts.append(effect)
     return Effects(
-        reward=scale,
-        sessions=len(main.runs),
-        baseline=float(main.reward.mean()),
-        pooled=pooled,
+        reward=main.sample.name,
+        sessions=len(main.sample.runs),
+        baseline=float(main.sample.reward.mean()),
+        pooled=main.trials.pooled([effect.lesson for effect in lessons]),
         lessons=_with_q(lessons),
         ghosts=_with_q(ghosts),
-        missing=[] if main.drawn else [HOW_TO_RANDOMIZE],
+        missing=[] if len(main.trials) else [HOW_TO_RANDOMIZE],
+        notes=_proxy_notes(logged, lessons) if main.sample.is_proxy else [],
     )
 
 
-def _randomized(sample: Sample, name: str) -> Randomized | None:
-    session, kept, epsilon = np.array(sample.drawn.get(name, [])).reshape(-1, 3).T
-    kept = kept.astype(bool)
-    reward = sample.adjusted[session.astype(int)]
-    if min(kept.sum(), (~kept).sum()) < LEAST_IN_ARM or sample.variance < 1e-12:
-        return None
-    estimate = statistics.randomized_effect(reward, kept, epsilon, sample.variance)
-    growth = (_FOUR_TIMES_IN_FIVE * estimate.error / max(abs(estimate.value), NEGLIGIBLE)) ** 2
-    needed = int(float(f"{len(sample.runs) * max(growth - 1, 0.5):.1e}"))  # To two digits.
-    counts = int(kept.sum()), int((~kept).sum())
-    return Randomized(estimate.value, *estimate.interval, estimate.p, *counts, None, needed)
-
-
 def _with_q(effects: list[Effect]) -> list[Effect]:
-    q = iter(statistics.benjamini_hochberg([e.randomized.p for e in effects if e.randomized]))
+    p_values = [effect.randomized.p for effect in effects if effect.randomized]
+    q_values = iter(statistics.benjamini_hochberg(p_values))
     result = []
     for effect in effects:
         if trial := effect.randomized:
-            trial = replace(trial, q=next(q))
+            trial = replace(trial, q=next(q_values))
             if replace(effect, randomized=trial).verdict != "unclear":
                 trial = replace(trial, sessions_needed=None)
         result.append(replace(effect, randomized=trial))
     return result
 
 
-def _pooled(sample: Sample, names: list[str]) -> Randomized | None:
-    draws = [draw for name in names for draw in sample.drawn.get(name, [])]
-    session, kept, epsilon = np.array(draws).reshape(-1, 3).T
-    counts = [int(kept.sum()), int((1 - kept).sum())]
-    session = session.astype(int)
-    if min(counts) < LEAST_IN_ARM or sample.variance < 1e-12:
-        return None
-    estimate = statistics.pooled_effect(sample.adjusted[session], kept, epsilon, session)
-    return Randomized(estimate.value, *estimate.interval, estimate.p, *counts)
+def _proxy_notes(runs: Sequence[Run], lessons: Sequence[Effect]) -> list[str]:
+    notes = [PROXY_NOTE]
+    if graded := graded_apart(runs):
+        notes.append(f"Grades are not used: they cover too little ({count(graded, 'session')}).")
+    if without := sum(TOOL_SUCCESS not in run.rewards for run in runs):
+        notes.append(f"Left out, with no tool call on record: {count(without, 'session')}.")
+    for effect in lessons:
+        trial = effect.randomized
+        if trial and trial.idle and trial.idle.is_uneven:
+            notes.append(f"{effect.lesson}: {_idle_sentence(trial)}")
+    return notes
 
 
 def in_a_sentence(effect: Effect | None) -> str:
     """The evidence, for someone about to archive the lesson."""
     if effect is None:
         return "No rewards are logged, so nothing is known of its effect."
-    seen = effect.observed
-    trial = effect.randomized
     parts = []
-    if trial:
-        span = f"{trial.effect:+.3f} (95% interval {trial.low:+.3f} to {trial.high:+.3f})"
-        more = ""
-        if trial.sessions_needed:
-            more = f"; about {trial.sessions_needed:,} more sessions would settle it"
-        parts.append(f"Randomized effect on {effect.reward}: {span}, {effect.verdict}{more}.")
+    if trial := effect.randomized:
+        parts += [_trial_sentence(effect, trial), _idle_sentence(trial)]
+    parts += [_observed_sentence(effect), _doubt_sentence(effect)]
+    return " ".join(filter(None, parts))
+
+
+def _trial_sentence(effect: Effect, trial: Randomized) -> str:
+    reward = effect.reward
+    if effect.is_proxy:
+        reward = "the share of later tool calls that succeed (a proxy)"
+    span = f"{trial.effect:+.3f} (95% interval {trial.low:+.3f} to {trial.high:+.3f})"
+    more = ""
+    if trial.sessions_needed:
+        more = f"; about {trial.sessions_needed:,} more sessions would settle it"
+    return f"Randomized effect on {reward}: {span}, {effect.verdict}{more}."
+
+
+def _idle_sentence(trial: Randomized) -> str:
+    idle = trial.idle
+    if idle is None or not (idle.kept or idle.withheld):
+        return ""
+    kept = f"{idle.kept:,} of {idle.kept + trial.n_kept:,} kept"
+    withheld = f"{idle.withheld:,} of {idle.withheld + trial.n_withheld:,} withheld"
+    sentence = f"Sessions with no call after the draw are left out: {kept}, {withheld}."
+    if idle.is_uneven:
+        sentence += " The arms differ in that, so the effect may be biased."
+    return sentence
+
+
+def _observed_sentence(effect: Effect) -> str:
+    seen = effect.observed
     if seen.delta is None or seen.p is None:
-        parts.append(
-            f"Too few graded sessions to compare ({seen.n_with:,} with it, {seen.n_without:,} "
-            "without)."
-        )
-    else:
-        chance = "p < 0.001" if seen.p < 0.001 else f"p = {seen.p:.3f}"
-        parts.append(
-            f"Its {seen.n_with:,} sessions score {seen.delta:+.3f} against the rest ({chance})."
-        )
-    if (seen.delta or 0) < 0 and effect.verdict != "harmful":
-        if effect.confounds:
-            reasons = "; ".join(confound.reason for confound in effect.confounds)
-            parts.append(f"The only evidence against it is confounded: {reasons}.")
-        else:
-            parts.append("That is an association, and does not show that the lesson does harm.")
-    return " ".join(parts)
+        sessions = "graded sessions to compare"
+        if effect.is_proxy:
+            sessions = "sessions to compare on tool success, a proxy"
+        return f"Too few {sessions} ({seen.n_with:,} with it, {seen.n_without:,} without)."
+    chance = "p < 0.001" if seen.p < 0.001 else f"p = {seen.p:.3f}"
+    scale = " on tool success, a proxy" if effect.is_proxy else ""
+    return (
+        f"Its {seen.n_with:,} sessions score {seen.delta:+.3f} against the rest{scale} ({chance})."
+    )
+
+
+def _doubt_sentence(effect: Effect) -> str:
+    if (effect.observed.delta or 0) >= 0 or effect.verdict == "harmful":
+        return ""
+    if effect.confounds:
+        reasons = "; ".join(confound.reason for confound in effect.confounds)
+        return f"The only evidence against it is confounded: {reasons}."
+    return "That is an association, and does not show that the lesson does harm."

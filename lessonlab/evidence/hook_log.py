@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 import msgspec
 
+from lessonlab.evidence.run import Draw
 from lessonlab.hook import state
-from lessonlab.hook.state import Draw, Error, Log
+from lessonlab.hook.state import Error, Log
+from lessonlab.replay.calls.table import Success
 from lessonlab.replay.history import History
 from lessonlab.runtimes.choice import doubled_hooks
 from lessonlab.runtimes.own_hook.loading import printed_path
 from lessonlab.runtimes.registry import OWN_HOOK
-from lessonlab.text import ratio
+from lessonlab.transcripts.session import LoggedInjection
 from lessonlab.workspace.root import Workspace
 
 
@@ -43,21 +45,38 @@ def read_hook_logs(workspace: Workspace) -> HookLogs:
     return logs
 
 
-class Calls(NamedTuple):
-    """Some tool calls of one session, refused ones included."""
-
-    succeeded: int
-    total: int
-
-    @property
-    def share(self) -> float | None:
-        return ratio(self.succeeded, self.total)
+def all_calls(log: Log) -> Success:
+    """How the session's calls went, with its subagents' and those that Claude Code refused."""
+    return _success(log["outcomes"], log["late_failures"])
 
 
-def calls_from(log: Log, draw: Draw | None = None) -> Calls:
-    """The calls that ended after a draw, or all of the session's."""
-    outcomes = log["outcomes"][draw["calls_before"] if draw else 0 :]
-    return Calls(sum(outcomes), len(outcomes) + log["late_failures"])
+def draw_of(log: Log, logged: state.Draw) -> Draw:
+    """A draw with the calls on either side of it. Those still under way are on neither."""
+    known = logged["calls_before"]
+    first_own = known + logged["calls_pending"]
+    outcomes = log["outcomes"] + [0] * log["late_failures"]
+    return Draw(
+        kept=not logged["withheld"],
+        epsilon=logged["rate"],
+        time=logged["time"],
+        before=_success(outcomes[:known]),
+        after=_success(outcomes[first_own:]),
+    )
+
+
+def _success(outcomes: list[int], more_failures: int = 0) -> Success:
+    return Success(outcomes.count(1), outcomes.count(0) + more_failures)
+
+
+def injection_of(workspace: Workspace, logged: state.Injection) -> LoggedInjection:
+    """Under the path that its transcript shows. The hook prints no more than arrives."""
+    return LoggedInjection(
+        path=printed_path(workspace, logged["lesson"]),
+        time=logged["time"],
+        point=logged["point"],
+        channel=logged["channel"],
+        tokens=logged["tokens"],
+    )
 
 
 class Health(NamedTuple):

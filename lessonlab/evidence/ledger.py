@@ -4,18 +4,27 @@ import math
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from dataclasses import dataclass, field
+from operator import attrgetter
+from typing import NamedTuple
 
 import msgspec
+import numpy as np
 
-from lessonlab.evidence import logs
+from lessonlab.evidence import hook_log, logs
 from lessonlab.evidence.inputs import Input
 from lessonlab.evidence.journals import JournalEntry, read_journals
 from lessonlab.evidence.logged_delivery import mark_deliveries
 from lessonlab.evidence.records import Record, join_records, read_records, session_key
-from lessonlab.evidence.rewards import default_scale
+from lessonlab.evidence.rewards import TOOL_SUCCESS, name_of
 from lessonlab.evidence.run import Draw, Run, known_times
+from lessonlab.evidence.scales import choose_scale
+from lessonlab.hook.state import Log
 from lessonlab.lessons.identity import Identities
+from lessonlab.matching.corpus import Array
+from lessonlab.replay.calls.table import Success
 from lessonlab.replay.history import History
+from lessonlab.runtimes.own_hook.loading import printed_path
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.text import day
 from lessonlab.transcripts.session import Delivery, LoggedInjection
@@ -27,15 +36,25 @@ _LEAD_SECONDS = 3600
 """A session that ended longer than this before the first log line may have had no hook."""
 _SAME_EVENT_SECONDS = 30
 _OUTSIDE = "outside the time window"
-_SOURCES = (
-    "transcripts",
-    "session records",
-    "injections in transcripts",
-    "lesson-trajectories",
-    "telemetry",
-    "dropout rolls",
-    "journal entries",
-)
+
+
+class _Choice(NamedTuple):
+    lesson: str
+    draw: Draw
+
+
+@dataclass
+class _Inputs:
+    """Each source's count, in the order of the reports."""
+
+    transcripts: Input = field(default_factory=lambda: Input("transcripts"))
+    records: Input = field(default_factory=lambda: Input("session records"))
+    inline: Input = field(default_factory=lambda: Input("injections in transcripts"))
+    trajectories: Input = field(default_factory=lambda: Input("lesson-trajectories"))
+    telemetry: Input = field(default_factory=lambda: Input("telemetry"))
+    dropout: Input = field(default_factory=lambda: Input("dropout rolls"))
+    journal: Input = field(default_factory=lambda: Input("journal entries"))
+    own_hook: Input = field(default_factory=lambda: Input("sessions in lessonlab's hook log"))
 
 
 class Ledger:
@@ -47,34 +66,38 @@ class Ledger:
         self._snapshot = snapshot
         self._start = window_start(workspace.settings.since)
         self._runs: dict[str, Run] = {}
-        self.inputs = list(map(Input, _SOURCES))
-        transcripts, recorded, inline, trajectories, telemetry, dropout, journal = self.inputs
+        read = _Inputs()
+        self.inputs: list[Input] = list(vars(read).values())
 
-        hooked = logs.read_trajectories(workspace, trajectories)
-        rolls = logs.read_dropout(workspace, dropout)
-        records = read_records(workspace, recorded)
-        self._add_transcripts(history, transcripts, inline)
-        from_trajectories = self._add_hook_log(hooked, trajectories)
+        hooked = logs.read_trajectories(workspace, read.trajectories)
+        rolls = logs.read_dropout(workspace, read.dropout)
+        records = read_records(workspace, read.records)
+        self._add_transcripts(history, read.transcripts, read.inline)
+        self._add_own_hook(read.own_hook)
+        from_trajectories = self._add_trajectories(hooked, read.trajectories)
         known = {*self._runs, *rolls, *(record.transcript for record in records if record.is_ours)}
-        measured = logs.read_telemetry(workspace, known, telemetry)
-        from_telemetry = self._add_logged(measured, telemetry)
+        measured = logs.read_telemetry(workspace, known, read.telemetry)
+        from_telemetry = self._add_logged(measured, read.telemetry)
         for key, own in rolls.items():
-            self._add_draws(self._run(key), own)
-        for key, record in join_records(records, self._runs, recorded).items():
+            self._add_rolls(self._run(key), own)
+        for key, record in join_records(records, self._runs, read.records).items():
             self._add_record(self._run(key), record)
-        entries = read_journals(workspace, journal)
+        entries = read_journals(workspace, read.journal)
         self._add_journal(entries)
         self._mark_covered(sorted(entry.time for own in hooked.values() for entry in own), history)
 
         self.runs = [run for run in self._runs.values() if self._in_window(run.time)]
         for run in self.runs:
             run.category = run.category or (workspace.settings.category or "").lower()
+            _add_calls(run, history)
         self.journal = [entry for entry in entries if self._in_window(entry.time)]
-        journal.leave_out(_OUTSIDE, len(entries) - len(self.journal))
-        self._count_unused_records(recorded)
-        self._count_unused_injections(from_trajectories, trajectories)
-        self._count_unused_injections(from_telemetry, telemetry)
-        self._count_unused_rolls(rolls, dropout)
+        read.journal.leave_out(_OUTSIDE, len(entries) - len(self.journal))
+        scale = choose_scale([run for run in self.runs if run.is_logged])
+        reward = name_of(scale) if scale else "reward"
+        self._count_unused_records(reward, read.records)
+        self._count_unused_injections(from_trajectories, read.trajectories)
+        self._count_unused_injections(from_telemetry, read.telemetry)
+        self._count_unused_rolls(rolls, reward, read.dropout)
 
     def _run(self, key: str) -> Run:
         if key not in self._runs:
@@ -105,11 +128,42 @@ class Ledger:
     def _add_record(self, run: Run, record: Record) -> None:
         run.record = record
         run.rewards = dict(record.rewards)
-        run.category = record.category or record.planned
+        run.category = record.category or record.planned or run.category
         if math.isnan(run.time):
             run.time = record.time
 
-    def _add_hook_log(self, logged: logs.Logged, tally: Input) -> Counter[str]:
+    def _add_own_hook(self, tally: Input) -> None:
+        workspace = self._snapshot.workspace
+        found = hook_log.read_hook_logs(workspace)
+        tally.read = len(found.sessions)
+        tally.skip("damaged, or in a newer format", len(found.unreadable))
+        if tally.read:
+            tally.places.append(str(hook_log.logs_folder(workspace)))
+        for log in found.sessions:
+            run = self._run(log["session"])
+            self._add_own_log(run, log)
+            if not self._in_window(run.time):
+                tally.leave_out(_OUTSIDE)
+
+    def _add_own_log(self, run: Run, log: Log) -> None:
+        """Its calls outrank the transcript's, so that no figure moves when that is deleted."""
+        workspace = self._snapshot.workspace
+        run.seen_at(log["updated"])
+        run.category = log["category"].lower()
+        run.calls = hook_log.all_calls(log)
+        to_main_agent = []
+        for injection in log["injections"]:
+            entry = hook_log.injection_of(workspace, injection)
+            if not injection["agent"]:
+                to_main_agent.append(entry)
+            elif name := self._identities.resolve(entry.path):
+                run.sent_to_subagents.add(name)
+        self._add_logged({run.key: to_main_agent}, Input("uncounted"))
+        for draw in log["draws"]:
+            if name := self._identities.resolve(printed_path(workspace, draw["lesson"])):
+                run.note_draw(name, hook_log.draw_of(log, draw))
+
+    def _add_trajectories(self, logged: logs.Logged, tally: Input) -> Counter[str]:
         """The hook logs what it printed, and does not know how much of that the model saw."""
         mark_deliveries(logged, self._snapshot, self._identities)
         for key, entries in logged.items():
@@ -148,21 +202,25 @@ class Ledger:
                     gained[key] += 1
         return gained
 
-    def _add_draws(self, run: Run, rolls: list[logs.Roll]) -> None:
-        """Only the first draw is random: later ones depend on how the session went."""
+    def _add_rolls(self, run: Run, rolls: list[logs.Roll]) -> None:
         run.is_logged = True
         run.seen_at(rolls[-1].time)
-        events = []
+        choices = []
         for roll in rolls:
-            for kept, lessons in ((False, roll.withheld), (True, roll.kept or [])):
-                for path, rate in lessons:
-                    if path and (name := self._identities.resolve(path)):
-                        events.append((roll.time, name, Draw(kept, rate)))
-        events += _kept_by_inference(run, [roll for roll in rolls if roll.kept is None])
-        for time, name, draw in sorted(events, key=lambda event: event[0]):
-            run.first_draws.setdefault(name, draw)
+            choices += self._choices(roll.withheld, roll.time, kept=False)
+            choices += self._choices(roll.kept or [], roll.time, kept=True)
+        choices += _kept_by_inference(run, [roll for roll in rolls if roll.kept is None])
+        for lesson, draw in sorted(choices, key=attrgetter("draw.time")):
+            run.note_draw(lesson, draw)
             if draw.kept:  # gptme's function logs an injection nowhere else.
-                run.injections.setdefault(name, [LoggedInjection(name, time)])
+                run.injections.setdefault(lesson, [LoggedInjection(lesson, draw.time)])
+
+    def _choices(self, lessons: list[logs.Rated], time: float, *, kept: bool) -> list[_Choice]:
+        choices = []
+        for path, rate in lessons:
+            if path and (name := self._identities.resolve(path)):
+                choices.append(_Choice(name, Draw(kept, rate, time)))
+        return choices
 
     def _add_journal(self, entries: list[JournalEntry]) -> None:
         """An entry that could belong to several sessions, or the reverse, rewards none."""
@@ -187,17 +245,12 @@ class Ledger:
         if not times:
             return
         for run in self._runs.values():
-            if run.number is not None:
-                harness = history.sessions[run.number].harness
-            else:
-                harness = run.record.harness if run.record and run.record.transcript else ""
-            if harness == "claude-code" and run.time >= times[0] - _LEAD_SECONDS:
+            if _harness(run, history) == "claude-code" and run.time >= times[0] - _LEAD_SECONDS:
                 at = bisect_left(times, run.time)
                 nearest = min(abs(time - run.time) for time in times[max(at - 1, 0) : at + 1])
                 run.is_logged |= nearest <= _COVERED_SECONDS
 
-    def _count_unused_records(self, tally: Input) -> None:
-        scale = default_scale(self.runs)
+    def _count_unused_records(self, reward: str, tally: Input) -> None:
         for run in self._runs.values():
             if run.record is None:
                 continue
@@ -205,8 +258,8 @@ class Ledger:
                 tally.leave_out(_OUTSIDE)
             elif not run.is_logged:
                 tally.leave_out("no log of its injections")
-            elif scale not in run.rewards:
-                tally.leave_out(f"no {scale or 'reward'}")
+            elif reward not in run.rewards:
+                tally.leave_out(f"no {reward}")
 
     def _count_unused_injections(self, gained: Mapping[str, int], tally: Input) -> None:
         for key, number in gained.items():
@@ -216,26 +269,58 @@ class Ledger:
             elif run.number is None and not run.rewards:
                 tally.leave_out("neither a transcript nor a reward joins its session", number)
 
-    def _count_unused_rolls(self, rolls: Mapping[str, list[logs.Roll]], tally: Input) -> None:
-        scale = default_scale(self.runs)
+    def _count_unused_rolls(
+        self, rolls: Mapping[str, list[logs.Roll]], reward: str, tally: Input
+    ) -> None:
         for key, own in rolls.items():
             run = self._runs[key]
             if not self._in_window(run.time):
                 tally.leave_out(_OUTSIDE, len(own))
-            elif scale not in run.rewards:
+            elif reward not in run.rewards:
                 tally.leave_out("no reward joins its session", len(own))
 
 
-def _kept_by_inference(run: Run, rolls: list[logs.Roll]) -> list[tuple[float, str, Draw]]:
+def _harness(run: Run, history: History) -> str:
+    if run.number is not None:
+        return history.sessions[run.number].harness
+    return run.record.harness if run.record and run.record.transcript else ""
+
+
+def _add_calls(run: Run, history: History) -> None:
+    """Takes from the transcript what lessonlab's hook did not log, and sets the proxy reward."""
+    if run.number is not None and run.is_logged:
+        run.calls = run.calls or history.success(run.number)
+        for lesson, draw in run.first_draws.items():
+            if draw.after is None:
+                run.first_draws[lesson] = _with_calls(draw, history.calls(run.number))
+    if run.calls and run.calls.share is not None:
+        run.rewards[TOOL_SUCCESS] = run.calls.share
+
+
+def _with_calls(draw: Draw, calls: Array) -> Draw:
+    """A call's time is that of its request, so one that was under way counts as before."""
+    if np.isnan(calls["time"]).any():
+        return draw
+    is_later = calls["time"] > draw.time
+    return draw._replace(before=Success.of(calls[~is_later]), after=Success.of(calls[is_later]))
+
+
+def _kept_by_inference(run: Run, rolls: list[logs.Roll]) -> list[_Choice]:
     """The oldest format lists only the withheld. A lesson injected right at a roll was kept."""
-    events = []
+    choices = []
     for name, entries in run.injections.items():
         times = known_times(entry.time for entry in entries)
         if rolls and times:
-            first = min(times)
-            gap, epsilon = min((abs(roll.time - first), roll.epsilon) for roll in rolls)
-            events.append((first, name, Draw(True, epsilon if gap < _SAME_EVENT_SECONDS else 0.0)))
-    return events
+            choices.append(_Choice(name, _kept_at(min(times), rolls)))
+    return choices
+
+
+def _kept_at(time: float, rolls: list[logs.Roll]) -> Draw:
+    """It takes the roll's time, so that both arms count their calls from the same moment."""
+    nearest = min(rolls, key=lambda roll: abs(roll.time - time))
+    if abs(nearest.time - time) < _SAME_EVENT_SECONDS:
+        return Draw(True, nearest.epsilon, nearest.time)
+    return Draw(True, 0.0, time)
 
 
 def _completed(known: LoggedInjection, other: LoggedInjection) -> LoggedInjection:

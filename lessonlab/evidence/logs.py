@@ -21,13 +21,20 @@ _TELEMETRY_PREFIX = "cc-session-"
 _TELEMETRY_SUFFIX = "-lessons.jsonl"
 
 
+class Rated(NamedTuple):
+    """A lesson in a roll, with its chance of being withheld."""
+
+    path: str
+    rate: float
+
+
 class Roll(NamedTuple):
-    """One random choice over the lessons that matched. Lessons come as (path, dropout rate)."""
+    """One random choice over the lessons that matched."""
 
     time: float
     epsilon: float
-    withheld: list[tuple[str, float]]
-    kept: list[tuple[str, float]] | None
+    withheld: list[Rated]
+    kept: list[Rated] | None
     """None in the oldest format, which does not log them."""
 
 
@@ -108,12 +115,12 @@ def read_telemetry(workspace: Workspace, known: set[str], tally: Input) -> Logge
 
 
 def read_dropout(workspace: Workspace, tally: Input) -> dict[str, list[Roll]]:
-    def rated(lessons: object, default: float) -> list[tuple[str, float]]:
-        pairs = []
+    def rated(lessons: object, default: float) -> list[Rated]:
+        found = []
         for lesson in mappings(lessons):
             rate = number_of(lesson.get("effective_epsilon"))
-            pairs.append((text_of(lesson, "path"), default if rate is None else rate))
-        return pairs
+            found.append(Rated(text_of(lesson, "path"), default if rate is None else rate))
+        return found
 
     rolls: dict[str, list[Roll]] = defaultdict(list)
     for session, time, row in _identified(dropout_files(workspace), tally):

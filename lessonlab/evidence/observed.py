@@ -7,12 +7,16 @@ import numpy as np
 
 from lessonlab.evidence.rewards import Sample
 from lessonlab.evidence.statistics import welch, within_strata
+from lessonlab.evidence.trials import SIGNIFICANT
+from lessonlab.hook.event import FAILURE
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.corpus import Array
 
 LEAST_WITH = 5
 LEAST_WITHOUT = 100
 _COMMON_SHARE = 0.3
+_MONITORING_SHARE = 0.4
+_OVER_REPRESENTED = 1.5
 _ERROR_WORDS = re.compile(
     r"error|fail|exception|traceback|denied|not found|timeout|timed out|crash|conflict|reject"
     r"|cannot|can't|unable|broken|stuck|blocked|fatal|refused|no such"
@@ -31,6 +35,10 @@ class Observed:
     within_category: float | None = None
     adjusted: float | None = None
     """Within category and session length."""
+
+    @property
+    def is_significant(self) -> bool:
+        return self.p is not None and self.p < SIGNIFICANT
 
 
 @dataclass(frozen=True)
@@ -72,22 +80,44 @@ def confounds(sample: Sample, name: str, lesson: Lesson | None, seen: Observed) 
     if (share := seen.n_with / max(len(sample.runs), 1)) > _COMMON_SHARE:
         found.append(Confound("common", f"it is in {share:.0%} of sessions"))
     keywords = [keyword.lower() for keyword in lesson.keywords] if lesson else []
+    reasons = {
+        "error": _error_reason(sample, name, keywords),
+        "monitoring": _monitoring_reason(sample, name, keywords),
+        "note": lesson.text_field("confound_note") if lesson else None,
+        "adjustment": _adjustment_reason(seen),
+    }
+    return found + [Confound(flag, reason) for flag, reason in reasons.items() if reason]
+
+
+def _error_reason(sample: Sample, name: str, keywords: list[str]) -> str | None:
     if word := next(filter(_ERROR_WORDS.search, keywords), None):
-        found.append(Confound("error", f"“{word}” fires in sessions that are already in trouble"))
-    watching = sample.monitoring[sample.exposed.get(name, [])].mean() if seen.n_with else 0
+        return f"“{word}” fires in sessions that are already in trouble"
+    exposed = sample.exposed.get(name, [])
+    logged = (sample.runs[number].injections.get(name) for number in exposed)
+    after_failure = sum(entries[0].point == FAILURE for entries in logged if entries)
+    if after_failure > _COMMON_SHARE * len(exposed):
+        return f"a failed call set it off in {after_failure:,} of its {len(exposed):,} sessions"
+    return None
+
+
+def _monitoring_reason(sample: Sample, name: str, keywords: list[str]) -> str | None:
     if word := next(filter(_MONITORING_WORDS.search, keywords), None):
-        found.append(Confound("monitoring", f"“{word}” fires in monitoring sessions"))
-    elif watching > 0.4 and watching > 1.5 * sample.monitoring.mean():
-        found.append(Confound("monitoring", f"{watching:.0%} of its sessions are monitoring"))
-    if lesson and (note := lesson.text_field("confound_note")):
-        found.append(Confound("note", note))
-    if seen.delta and seen.p is not None and seen.p < 0.05:
-        for what, left in (
-            ("category", seen.within_category),
-            ("category and length", seen.adjusted),
-        ):
-            if left is None or left / seen.delta < 0.5:
-                rest = "has nothing to compare" if left is None else f"is {left:+.3f}"
-                found.append(Confound("adjustment", f"within {what}, the difference {rest}"))
-                break
-    return found
+        return f"“{word}” fires in monitoring sessions"
+    if not (exposed := sample.exposed.get(name)):
+        return None
+    share = sample.monitoring[exposed].mean()
+    if share > max(_MONITORING_SHARE, _OVER_REPRESENTED * sample.monitoring.mean()):
+        return f"{share:.0%} of its sessions are monitoring"
+    return None
+
+
+def _adjustment_reason(seen: Observed) -> str | None:
+    if not (seen.delta and seen.is_significant):
+        return None
+    adjusted = {"category": seen.within_category, "category and length": seen.adjusted}
+    for within, left in adjusted.items():
+        if left is None:
+            return f"within {within}, the difference has nothing to compare"
+        if left / seen.delta < 0.5:
+            return f"within {within}, the difference is {left:+.3f}"
+    return None

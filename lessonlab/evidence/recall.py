@@ -27,7 +27,11 @@ _CAUSE_OF_FATE = {
     Fate.HOLDOUT: "holdout list",
     Fate.RUNTIME_OFF: "runtime off or crashed",
     Fate.PAUSE: "the pause",
-} | dict.fromkeys((Fate.STEP_LIMIT, Fate.SESSION_LIMIT, Fate.TURN_LIMIT), "a limit")
+    Fate.STEP_LIMIT: "a limit",
+    Fate.SESSION_LIMIT: "a limit",
+    Fate.TURN_LIMIT: "a limit",
+    Fate.BUDGET: "a limit",
+}
 
 
 @dataclass

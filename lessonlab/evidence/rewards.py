@@ -10,39 +10,48 @@ from lessonlab.evidence.run import Run
 from lessonlab.evidence.statistics import codes
 from lessonlab.matching.corpus import Array
 
-SCALES = ("trajectory_grade", "outcome", "journal")
-"""The first of these that any logged session has is the default."""
+Scale = tuple[str, ...]
+"""The name of one reward, or of several grades to take the mean of."""
+
+TOOL_SUCCESS = "tool_success_proxy"
+"""The share of tool calls that succeed, which stands in for a grade."""
+PROXY: Scale = (TOOL_SUCCESS,)
 _LENGTH_BANDS = 5
 _SMALLEST_GROUP = 20
 
 
-def default_scale(runs: Sequence[Run]) -> str | None:
-    present = {scale for run in runs if run.is_logged for scale in run.rewards}
-    return next((scale for scale in SCALES if scale in present), None)
+def name_of(scale: Scale) -> str:
+    return " + ".join(scale)
+
+
+def rewarded(runs: Sequence[Run], scale: Scale) -> list[Run]:
+    names = set(scale)
+    return [run for run in runs if run.rewards.keys() >= names]
 
 
 class Sample:
-    """The logged sessions that have a reward on one scale, or the mean of several grades."""
+    """Those of some sessions that have a reward on one scale."""
 
-    def __init__(self, runs: Sequence[Run], scales: tuple[str, ...]) -> None:
-        self.name = " + ".join(scales)
-        self.runs = [r for r in runs if r.is_logged and all(s in r.rewards for s in scales)]
-        self.reward = np.array([sum(r.rewards[s] for s in scales) / len(scales) for r in self.runs])
+    def __init__(self, runs: Sequence[Run], scale: Scale) -> None:
+        self.name = name_of(scale)
+        self.is_proxy = scale == PROXY
+        self.runs = rewarded(runs, scale)
+        totals = [sum(run.rewards[name] for name in scale) for run in self.runs]
+        self.reward = np.array(totals) / len(scale)
         self.exposed: dict[str, list[int]] = defaultdict(list)
-        self.drawn: dict[str, list[tuple[int, bool, float]]] = defaultdict(list)
         for number, run in enumerate(self.runs):
             for name in run.arrived:
                 self.exposed[name].append(number)
-            for name, (kept, epsilon) in run.first_draws.items():
-                if 0 < epsilon < 1:
-                    self.drawn[name].append((number, kept, epsilon))
 
     @cached_property
     def category(self) -> Array:
         return codes([run.category for run in self.runs])
 
     @cached_property
-    def _durations(self) -> Array | None:
+    def _lengths(self) -> Array | None:
+        """Durations where most records give them. Under the proxy, the number of calls."""
+        if self.is_proxy:
+            return np.array([sum(run.calls or ()) for run in self.runs])
         given = [run.record.duration if run.record else None for run in self.runs]
         if given.count(None) >= len(given) / 2:
             return None
@@ -53,8 +62,8 @@ class Sample:
         return np.array([len(run.arrived) for run in self.runs])
 
     def category_and_length(self, exposed: Array) -> Array:
-        """Length is the duration where records give it, else how many other lessons came."""
-        length = self._lessons_injected - exposed if self._durations is None else self._durations
+        """Where nothing gives a session's length, it is how many other lessons came."""
+        length = self._lessons_injected - exposed if self._lengths is None else self._lengths
         edges = np.quantile(length, np.arange(1, _LENGTH_BANDS) / _LENGTH_BANDS)
         strata: Array = self.category * _LENGTH_BANDS + np.searchsorted(edges, length)
         return strata
@@ -63,19 +72,15 @@ class Sample:
     def monitoring(self) -> Array:
         return np.array([run.category == "monitoring" for run in self.runs])
 
-    @cached_property
-    def adjusted(self) -> Array:
-        """Reward less the mean for what was fixed before the session began. A lesson can change
-        a session's length and final category, so those are left alone."""
-        records = (run.record for run in self.runs)
-        group = codes([(r.planned, r.model, r.harness) if r else None for r in records])
-        sizes = np.bincount(group)
-        means = np.bincount(group, self.reward) / sizes
-        adjusted: Array = (
-            self.reward - np.where(sizes >= _SMALLEST_GROUP, means, self.reward.mean())[group]
-        )
-        return adjusted
 
-    @cached_property
-    def variance(self) -> float:
-        return float(self.adjusted.var())
+def less_the_plan(reward: Array, runs: Sequence[Run]) -> Array:
+    """Rewards less the mean for what was fixed before their sessions began.
+
+    A lesson can change a session's length and final category, so those are left alone.
+    """
+    records = (run.record for run in runs)
+    group = codes([(each.planned, each.model, each.harness) if each else None for each in records])
+    sizes = np.bincount(group)
+    means = np.bincount(group, reward) / sizes
+    adjusted: Array = reward - np.where(sizes >= _SMALLEST_GROUP, means, reward.mean())[group]
+    return adjusted

@@ -6,7 +6,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from lessonlab.evidence.records import Record
+from lessonlab.replay.calls.table import Success
 from lessonlab.transcripts.session import Delivery, LoggedInjection
+
+NO_CALLS = Success(0, 0)
 
 
 class Draw(NamedTuple):
@@ -14,6 +17,15 @@ class Draw(NamedTuple):
 
     kept: bool
     epsilon: float
+    time: float = math.nan
+    before: Success = NO_CALLS
+    """The calls that the choice cannot have changed. The one that set it off is among them."""
+    after: Success | None = None
+    """The calls that the agent made from then on. None if nothing records them."""
+
+    @property
+    def is_random(self) -> bool:
+        return 0 < self.epsilon < 1
 
 
 @dataclass
@@ -26,24 +38,34 @@ class Run:
     """Its place in the history."""
     record: Record | None = None
     is_logged: bool = False
-    """Whether `injections` is known, even if it is empty."""
+    """Whether the lessons that a runtime injected are known, even if there were none."""
     injections: dict[str, list[LoggedInjection]] = field(default_factory=dict)
-    """All that were emitted, whether or not they arrived."""
+    """All that were emitted to the main agent, whether or not they arrived."""
     first_draws: dict[str, Draw] = field(default_factory=dict)
     rewards: dict[str, float] = field(default_factory=dict)
     category: str = ""
+    calls: Success | None = None
+    """How all its tool calls went. None if nothing records them."""
+    sent_to_subagents: set[str] = field(default_factory=set)
 
     @property
     def arrived(self) -> list[str]:
-        """The lessons that reached the model, whole or cut."""
-        return [
+        """The lessons that reached a model, whole or cut."""
+        names = {
             name
             for name, entries in self.injections.items()
             if any(entry.delivery != Delivery.LOST for entry in entries)
-        ]
+        }
+        return sorted(names | self.sent_to_subagents)
 
     def seen_at(self, time: float) -> None:
         self.time = max(known_times([self.time, time]), default=math.nan)
+
+    def note_draw(self, lesson: str, draw: Draw) -> None:
+        """Only the first draw is random: later ones depend on how the session went."""
+        known = self.first_draws.get(lesson)
+        if known is None or draw.time < known.time:
+            self.first_draws[lesson] = draw
 
 
 def known_times(times: Iterable[float]) -> list[float]:

@@ -11,6 +11,8 @@ from lessonlab.matching.corpus import Array
 PRIOR_SESSIONS = 4
 """An arm's variance leans on the whole history's as if on this many sessions. Without it, five
 equal rewards would claim perfect certainty."""
+_DIGITS = 12
+"""Beyond these, a difference is a rounding error."""
 
 
 class Estimate(NamedTuple):
@@ -36,19 +38,35 @@ class Estimate(NamedTuple):
         return self.value - half, self.value + half
 
 
-def _difference(
-    means: Sequence[float], variances: Sequence[float], df: Sequence[float]
-) -> Estimate:
-    total = sum(variances)
-    spread = sum(v * v / f for v, f in zip(variances, df, strict=True))
-    freedom = total * total / spread if spread else sum(df)
-    return Estimate(round(float(means[0] - means[1]), 12), round(math.sqrt(total), 12), freedom)
+class _Arm(NamedTuple):
+    """One side of a comparison."""
+
+    mean: float
+    variance: float
+    """Of one session's reward."""
+    size: float
+    freedom: float
+
+    @property
+    def squared_error(self) -> float:
+        return self.variance / self.size
+
+
+def _difference(one: _Arm, other: _Arm) -> Estimate:
+    """With Welch and Satterthwaite's degrees of freedom."""
+    total = one.squared_error + other.squared_error
+    spread = sum(arm.squared_error**2 / arm.freedom for arm in (one, other))
+    freedom = total * total / spread if spread else one.freedom + other.freedom
+    value = round(one.mean - other.mean, _DIGITS)
+    return Estimate(value, round(math.sqrt(total), _DIGITS), freedom)
+
+
+def _plain_arm(reward: Array) -> _Arm:
+    return _Arm(float(reward.mean()), float(reward.var(ddof=1)), len(reward), len(reward) - 1)
 
 
 def welch(one: Array, other: Array) -> Estimate:
-    arms = [one, other]
-    variances = [float(arm.var(ddof=1)) / len(arm) for arm in arms]
-    return _difference([arm.mean() for arm in arms], variances, [len(arm) - 1 for arm in arms])
+    return _difference(_plain_arm(one), _plain_arm(other))
 
 
 def within_strata(reward: Array, exposed: Array, stratum: Array) -> float | None:
@@ -61,23 +79,27 @@ def within_strata(reward: Array, exposed: Array, stratum: Array) -> float | None
     return float(x @ y) / weight
 
 
+def _weighted_arm(reward: Array, weight: Array, prior_variance: float) -> _Arm:
+    share = weight / weight.sum()
+    size = 1 / float(share @ share)
+    mean = float(share @ reward)
+    squares = float(share**2 @ (reward - mean) ** 2) * size**2
+    freedom = size - 1 + PRIOR_SESSIONS
+    variance = (squares + PRIOR_SESSIONS * prior_variance) / freedom
+    return _Arm(mean, variance, size, freedom)
+
+
 def randomized_effect(reward: Array, kept: Array, epsilon: Array, variance: float) -> Estimate:
     """Kept minus withheld. Weighting each session by the chance of the other draw makes the arms
     alike when the dropout rate differs between sessions."""
-    means, spreads, sizes = np.empty((3, 2))
-    for n, (arm, weight) in enumerate(((kept, epsilon), (~kept, 1 - epsilon))):
-        y = reward[arm]
-        w = weight[arm] / weight[arm].sum()
-        sizes[n] = 1 / (w @ w)
-        means[n] = w @ y
-        squares = (w * w) @ (y - means[n]) ** 2 * sizes[n] ** 2
-        spreads[n] = (squares + PRIOR_SESSIONS * variance) / (sizes[n] - 1 + PRIOR_SESSIONS)
-    df = sizes - 1 + PRIOR_SESSIONS
-    apart = _difference(means.tolist(), (spreads / sizes).tolist(), df.tolist())
+    one = _weighted_arm(reward[kept], epsilon[kept], variance)
+    other = _weighted_arm(reward[~kept], 1 - epsilon[~kept], variance)
+    apart = _difference(one, other)
     # Where most rewards are 0, a small arm that misses the rare 1s looks both low and certain.
     # The error that the arms share does not fall for that, and the wider interval is the one used.
-    shared = math.sqrt(float(spreads @ df / df.sum() * (1 / sizes).sum()))
-    together = Estimate(apart.value, shared, float(df.sum()))
+    freedom = one.freedom + other.freedom
+    shared = (one.variance * one.freedom + other.variance * other.freedom) / freedom
+    together = Estimate(apart.value, math.sqrt(shared * (1 / one.size + 1 / other.size)), freedom)
     return max(apart, together, key=lambda estimate: estimate.interval[1])
 
 
@@ -88,10 +110,16 @@ def pooled_effect(reward: Array, kept: Array, epsilon: Array, session: Array) ->
     centred = reward - reward.mean()
     weight = float(surprise @ surprise)
     value = float(surprise @ centred) / weight
-    influence = np.bincount(session, surprise * (centred - value * surprise))
+    residual = centred - value * surprise
+    influence = np.bincount(session, surprise * residual)
     sessions = len(np.unique(session))
-    error = math.sqrt(float(influence @ influence) * sessions / max(sessions - 1, 1)) / weight
-    return Estimate(value, error, max(sessions - 1, 1))
+    freedom = max(sessions - 1, 1)
+    clustered = float(influence @ influence)
+    # That is too small when the few withheld miss the rare low rewards. What the dropout rates
+    # lead one to expect is not.
+    expected = float((epsilon * (1 - epsilon)) @ residual**2)
+    error = math.sqrt(max(clustered, expected) * sessions / freedom) / weight
+    return Estimate(value, error, freedom)
 
 
 def benjamini_hochberg(p: Sequence[float]) -> list[float]:

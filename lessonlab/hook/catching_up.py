@@ -24,9 +24,9 @@ class News:
         self._is_subagent = is_subagent
         self._earliest = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(started - _GRACE_SECONDS))
         self.failure_count = 0
-        """Of the calls that failed and ran no hook."""
+        """Of the calls that failed and ran no hook. One that was stopped did not fail."""
         self.failures: list[Moment] = []
-        """Those of them that came after the last compaction."""
+        """The errors that ran no hook, since the last compaction."""
         self.was_compacted = False
         self.in_context: dict[str, str] = {}
         """By path, the lessons logged after the last compaction. A fork inherits some."""
@@ -85,7 +85,8 @@ class News:
         blocks = _blocks(_parsed(looking_back.readline()))
         arguments = next((block.get("input") for block in blocks if block.get("id") == call), None)
         error = moments.text_of(result.get("content"))
-        self.failure_count += 1
+        if not moments.was_stopped(error):
+            self.failure_count += 1
         self.failures.append(moments.failure_moment(_table(arguments), error))
 
 

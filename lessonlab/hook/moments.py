@@ -20,6 +20,10 @@ _WITHOUT_A_HOOK = re.compile(
     r"<tool_use_error>|The user doesn't want to |Permission (to|for) |Claude requested permissions"
     r"|This (Bash )?command (requires approval|contains multiple operations)|PreToolUse:"
 )
+_STOPPED = re.compile(
+    r"(<tool_use_error>)?(The user doesn't want to|User rejected|Permission to use \w"
+    r"|\[Request interrupted|Interrupted by user|Sibling tool call errored|Cancelled: parallel)"
+)
 _REMINDER_OPEN = "<system-reminder>"
 _REMINDER_CLOSE = "</system-reminder>"
 _PREVIEW_START = "KB):\n"
@@ -63,6 +67,11 @@ def success_moment(tool: str, arguments: Mapping[str, object], result: str) -> M
     is_read = tool in _TOOLS_WITH_RESULTS or tool.startswith("mcp__")
     start = _without_reminders(result).strip()[:RESULT_CHARACTERS] if is_read else ""
     return Moment(_call_text(arguments), start.rstrip())
+
+
+def was_stopped(error: str) -> bool:
+    """Whether the user or another call stopped it. transcripts/results.py is slow to import."""
+    return _STOPPED.match(error) is not None
 
 
 def runs_no_hook(error: str) -> bool:

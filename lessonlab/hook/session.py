@@ -105,9 +105,16 @@ class Answer:
             rate=self._dropout,
             withheld=lot < self._dropout,
             calls_before=len(self._log["outcomes"]),
+            calls_pending=self._calls_pending(),
         )
         self._log["draws"].append(draw)
         return draw["withheld"]
+
+    def _calls_pending(self) -> int:
+        """At a prompt, a call with no result was abandoned."""
+        if not self._event.call:
+            return 0
+        return len(self._agent["open_calls"].keys() - set(self._agent["hooked"]))
 
     def _logged(self, decision: Decision) -> Injection:
         card = self._bundle.cards[decision.match.lesson]

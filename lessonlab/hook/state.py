@@ -37,6 +37,8 @@ class Draw(TypedDict):
     withheld: bool
     calls_before: int
     """How many of the session's `outcomes` were known by then."""
+    calls_pending: int
+    """How many more calls the agent had already made, which the lesson came too late for."""
 
 
 class Agent(TypedDict):
@@ -61,7 +63,7 @@ class Log(TypedDict):
     updated: float
     category: str
     outcomes: list[int]
-    """For each tool call in turn, subagents' included: 1 if it succeeded, else 0."""
+    """For each tool call in turn, subagents' included: 1 if it succeeded, and 0 if it failed."""
     late_failures: int
     """Calls that were refused after the last of `outcomes`, as found at the session's end."""
     draws: list[Draw]

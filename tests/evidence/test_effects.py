@@ -51,7 +51,7 @@ def test_too_few_sessions_give_no_difference(library, n_with, n_without):
 
 
 def test_what_is_missing_is_explained(library):
-    assert measure_effects([], library).missing == [HOW_TO_LOG, HOW_TO_GRADE]
+    assert measure_effects([], library).missing == [HOW_TO_LOG]
     assert measure_effects([run_with(None, [PULL])], library).missing == [HOW_TO_GRADE]
 
 

@@ -6,7 +6,6 @@ import random
 
 import pytest
 
-from lessonlab.evidence.run import Draw
 from tests.builders import EPOCH, prompt, reply, said, stamp, write
 from tests.evidence.histories import (
     DROPOUT,
@@ -156,6 +155,10 @@ def test_no_log_means_unknown_unless_the_hook_was_logging_then(root):
     assert known({TRAJECTORIES: [logged("a", PULL)]}) == {"2026-05-28-red-fox", "a", "same day"}
 
 
+def draws_of(run):
+    return {name: (draw.kept, draw.epsilon, draw.time) for name, draw in run.first_draws.items()}
+
+
 def test_the_oldest_dropout_format_takes_the_kept_from_the_trajectories(root):
     early = "lessons/before-dropout.md"
     files = {
@@ -167,10 +170,10 @@ def test_the_oldest_dropout_format_takes_the_kept_from_the_trajectories(root):
         ],
         "logs/a.jsonl": [prompt("Hi"), attachment(QUOTE, at=200), reply(at=201)],
     }
-    assert runs_of(study_of(root, files))["a"].first_draws == {
-        PULL: Draw(False, 0.2),
-        QUOTE: Draw(True, 0.2),
-        early: Draw(True, 0.0),
+    assert draws_of(runs_of(study_of(root, files))["a"]) == {
+        PULL: (False, 0.2, EPOCH + 100),
+        QUOTE: (True, 0.2, EPOCH + 100),
+        early: (True, 0.0, EPOCH),
     }
 
 
@@ -183,7 +186,7 @@ def test_the_newer_dropout_formats_list_the_kept_with_their_own_rates(root, extr
         roll("a", QUOTE, at=5, matched=[entry(PULL, effective_epsilon=0.2)], **extra),
     ]
     run = runs_of(study_of(root, {DROPOUT: rolls}))["a"]
-    assert run.first_draws == {PULL: Draw(False, 0.2), QUOTE: Draw(True, 0.05)}
+    assert draws_of(run) == {PULL: (False, 0.2, EPOCH), QUOTE: (True, 0.05, EPOCH)}
     assert run.injections.keys() == {PULL, QUOTE}
 
 

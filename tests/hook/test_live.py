@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from lessonlab.evidence.hook_log import Calls, calls_from, read_hook_logs
+from lessonlab.evidence.hook_log import all_calls, draw_of, read_hook_logs
 from lessonlab.workspace.root import Workspace
 from tests.builders import write
 from tests.cli.runner import titled
@@ -45,9 +45,9 @@ def test_it_catches_up_on_a_refused_call_and_counts_it(root):
     client.event("SessionEnd")
     assert client.replayed() == ["kiln"]
     assert client.log["outcomes"] == [0, 1, 0]
-    assert calls_from(client.log) == Calls(1, 4)
+    assert all_calls(client.log) == (1, 3)
     assert client.prompt("go on") == ["glaze"]
-    assert calls_from(client.log) == Calls(1, 4)
+    assert all_calls(client.log) == (1, 3)
 
 
 def test_a_subagent_has_its_own_set_and_a_fork_inherits_one(root):
@@ -175,7 +175,7 @@ def test_dropout_draws_once_and_the_log_holds_no_text(root):
     (log,) = read_hook_logs(Workspace.at(root)).sessions
     (draw,) = log["draws"]
     assert (draw["lesson"], draw["withheld"]) == ("lessons/kiln.md", True)
-    assert calls_from(log, draw) == Calls(0, 1)
+    assert draw_of(log, draw).after == (0, 1)
     assert "secretword" not in json.dumps(log)
     assert client.replayed() == ["glaze"]
     assert "withheld" in client.lab.run("preview", client.transcript).output

@@ -11,7 +11,7 @@ from lessonlab.cli.options import all_rows, command
 from lessonlab.cli.shapes.evidence import EffectJson, RandomizedJson
 from lessonlab.evidence.effects import Effects
 from lessonlab.views.effects import effects_view
-from lessonlab.views.elements import plain, sections
+from lessonlab.views.elements import notes, plain, sections
 
 
 class LeaningsJson(Struct):
@@ -23,18 +23,21 @@ class LeaningsJson(Struct):
 class LooJson(Struct):
     sessions: int
     reward: str | None
+    reward_is_proxy: bool
     baseline: float | None
     summary: LeaningsJson
     pooled: RandomizedJson | None
     lessons: list[EffectJson]
     ghosts: list[EffectJson]
     missing: list[str]
+    notes: list[str]
 
     @classmethod
     def of(cls, effects: Effects) -> Self:
         return cls(
             sessions=effects.sessions,
             reward=effects.reward,
+            reward_is_proxy=effects.is_proxy,
             baseline=effects.baseline,
             summary=LeaningsJson(
                 higher=effects.leaning("higher"),
@@ -45,6 +48,7 @@ class LooJson(Struct):
             lessons=[EffectJson.of(effect) for effect in effects.lessons],
             ghosts=[EffectJson.of(effect) for effect in effects.ghosts],
             missing=effects.missing,
+            notes=effects.notes,
         )
 
 
@@ -62,6 +66,6 @@ def loo(call: Invocation, everything: bool) -> None:
         table = effects_view(effects, call.console.width, None if everything else ROWS)
         if call.study.ledger.journal and not effects.sessions:
             return sections(table, plain("`lessonlab journals` gives a proxy from the journal."))
-        return table
+        return sections(table, notes(effects.notes))
 
     reply_with_inputs(call, LooJson.of(effects), view)

@@ -4,11 +4,12 @@ from typing import Any, Self
 
 from msgspec import Struct
 
-from lessonlab.evidence.effects import Effect, Randomized
+from lessonlab.evidence.effects import Effect
 from lessonlab.evidence.inputs import Input
 from lessonlab.evidence.journal_proxy import Proxy
 from lessonlab.evidence.observed import Observed
 from lessonlab.evidence.recall import Pairs
+from lessonlab.evidence.trials import Idle, Randomized
 
 
 class InputJson(Struct):
@@ -43,6 +44,17 @@ class ObservedJson(Struct):
         )
 
 
+class NoCallsJson(Struct):
+    kept: int
+    withheld: int
+    p: float
+    uneven: bool
+
+    @classmethod
+    def of(cls, idle: Idle) -> Self:
+        return cls(kept=idle.kept, withheld=idle.withheld, p=idle.p, uneven=idle.is_uneven)
+
+
 class RandomizedJson(Struct):
     effect: float
     low: float
@@ -52,6 +64,7 @@ class RandomizedJson(Struct):
     n_withheld: int
     q: float | None
     sessions_needed: int | None
+    no_calls: NoCallsJson | None
 
     @classmethod
     def of(cls, randomized: Randomized) -> Self:
@@ -64,6 +77,7 @@ class RandomizedJson(Struct):
             n_withheld=randomized.n_withheld,
             q=randomized.q,
             sessions_needed=randomized.sessions_needed,
+            no_calls=NoCallsJson.of(randomized.idle) if randomized.idle else None,
         )
 
 
@@ -75,6 +89,7 @@ class ConfoundJson(Struct):
 class EffectJson(Struct):
     lesson: str
     reward: str
+    reward_is_proxy: bool
     observed: ObservedJson
     confounds: list[ConfoundJson]
     randomized: RandomizedJson | None
@@ -86,6 +101,7 @@ class EffectJson(Struct):
         return cls(
             lesson=effect.lesson,
             reward=effect.reward,
+            reward_is_proxy=effect.is_proxy,
             observed=ObservedJson.of(effect.observed),
             confounds=[
                 ConfoundJson(flag=confound.flag, reason=confound.reason)
