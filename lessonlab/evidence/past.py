@@ -12,6 +12,7 @@ from lessonlab.evidence.inputs import Input
 from lessonlab.evidence.records import join_records, read_records, session_key
 from lessonlab.replay.history import History
 from lessonlab.replay.searcher import Searcher
+from lessonlab.replay.session_names import session_named
 from lessonlab.replay.workers import Progress, Workers
 from lessonlab.runtimes.choice import RuntimeChoice
 from lessonlab.scenarios.suite import Suite
@@ -76,13 +77,15 @@ class Past:
         return RuntimeChoice.of(self.workspace).for_text(lambda: self.history.runtimes)
 
     def open_session(self, given: str) -> Session:
-        """A transcript, a text file, a gptme log folder, or the start of a past session's id."""
+        """A transcript, a text file, a gptme log folder, or the start or end of a session's id."""
         path = Path(os.path.expanduser(given))
-        if path.is_dir():
+        if os.path.isdir(path):
             path = next(filter(Path.exists, (path / name for name in LOG_NAMES)), path)
-        elif not path.exists() and not path.suffix:
-            fitting = [info.path for info in self.history.sessions if info.id.startswith(given)]
-            path = Path(fitting[0]) if len(fitting) == 1 else path
+        elif not os.path.exists(path) and path.name == given:
+            number = session_named(self.history, given)
+            if number is None:
+                raise LabError(f"Cannot read {given}: no file or past session has that name.")
+            path = Path(self.history.sessions[number].path)
         try:
             with path.open("rb") as stream:
                 whole = stream if stream.seekable() else io.BytesIO(stream.read())

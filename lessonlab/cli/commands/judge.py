@@ -12,6 +12,7 @@ from lessonlab.advice.judge.labelling import (
     labels_with_ids,
     listed_labels,
 )
+from lessonlab.advice.judge.pointing import moment_from, moved_note
 from lessonlab.advice.judge.standing import standing_of
 from lessonlab.changes.change import Change
 from lessonlab.cli.invocation import Invocation
@@ -28,6 +29,7 @@ from lessonlab.cli.shapes.judge import (
 )
 from lessonlab.errors import LabError
 from lessonlab.lessons.lesson import Lesson
+from lessonlab.replay.session_names import Place
 from lessonlab.scenarios.labels import Label
 from lessonlab.text import count
 from lessonlab.views.elements import plain, stack
@@ -41,6 +43,9 @@ _MOST_TURNS = 20
 @click.argument("lessons", nargs=-1)
 @click.option("--right", multiple=True, metavar="ID", help="The lesson should fire in this case.")
 @click.option("--wrong", multiple=True, metavar="ID", help="It should not.")
+@click.option(
+    "--at", multiple=True, metavar="SESSION:LINE", help="LESSON should have fired at this line."
+)
 @click.option("--share", multiple=True, metavar="ID", help="Save a masked excerpt as a scenario.")
 @click.option("--forget", multiple=True, metavar="ID", help="Remove a label.")
 @click.option("--labelled", is_flag=True, help="List the labels.")
@@ -58,6 +63,7 @@ def judge(
     lessons: Texts,
     right: Texts,
     wrong: Texts,
+    at: Texts,
     share: Texts,
     forget: Texts,
     labelled: bool,
@@ -72,22 +78,35 @@ def judge(
     \b
     lessonlab judge worktree-per-task --context 2
     lessonlab judge --right ID --wrong ID --wrong ID
+    lessonlab judge worktree-per-task --at SESSION:LINE
     lessonlab judge --share ID --dry-run
     """
     chosen = call.workbench.find(lessons)
     files = call.study.suite.files
     call.note([*files.problems, *files.labels.problems])
-    labelling = bool(right or wrong or share)
+    labelling = bool(right or wrong or at or share)
     if [labelling, bool(forget), labelled].count(True) > 1:
         raise LabError("Give --forget or --labelled without the options that label or share.")
     if labelling:
-        _label(call, right, wrong, share)
+        _label(call, right + _ids_at(call, chosen, at), wrong, share)
     elif forget:
         _forget(call, forget)
     elif labelled:
         _list_labels(call, chosen)
     else:
         _list_cases(call, chosen, limit, reach)
+
+
+def _ids_at(call: Invocation, lessons: list[Lesson], places: Texts) -> Texts:
+    if places and len(lessons) != 1:
+        raise LabError("--at needs one lesson: lessonlab judge LESSON --at SESSION:LINE")
+    ids = []
+    for place in map(Place.parse, places):
+        scored = moment_from(call.study, lessons[0], place)
+        if note := moved_note(place, scored):
+            call.note([note])
+        ids.append(scored.moment.id)
+    return tuple(ids)
 
 
 def _list_cases(call: Invocation, lessons: list[Lesson], limit: int, reach: int) -> None:

@@ -68,7 +68,7 @@ class PreviewJson(Struct):
 def preview(call: Invocation, file: str, why: str | None, everything: bool) -> None:
     """Show what a transcript or a text would trigger.
 
-    FILE may also be - for standard input, or the start of a past session's id.
+    FILE may also be - for standard input, or the start or end of a past session's id.
 
     \b
     echo "git push was rejected" | lessonlab preview -

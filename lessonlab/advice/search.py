@@ -1,0 +1,87 @@
+"""Finds a text in whole transcripts. The index holds only what a runtime reads, so is no help."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from lessonlab.errors import LabError
+from lessonlab.replay.history import History
+from lessonlab.replay.searcher import Example, Excerpt
+from lessonlab.replay.workers import Progress
+from lessonlab.scenarios.masking import Masking
+from lessonlab.transcripts.reader import open_transcript
+from lessonlab.transcripts.session import Part
+
+_CONTEXT = 160
+_MASKING_CONTEXT = 4000
+"""Masking reads past the excerpt's ends, because half a secret looks like none."""
+
+
+class Needle:
+    """A text to find, as it is written but in any letter case."""
+
+    def __init__(self, text: str) -> None:
+        if not text.strip():
+            raise LabError("Give a text to search for.")
+        self._lowered = text.lower()
+        self._pattern = re.compile(re.escape(text), re.IGNORECASE)
+
+    def first_in(self, text: str) -> re.Match[str] | None:
+        # The plain test is far quicker, but lower case can shift the offsets.
+        return self._pattern.search(text) if self._lowered in text.lower() else None
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """A session that holds the text."""
+
+    first: Example
+    """Its first occurrence, without credentials."""
+    lines: list[int]
+    """All that hold it."""
+
+
+def search_sessions(history: History, needle: Needle, progress: Progress) -> Iterator[Sighting]:
+    """Newest first, each as soon as it is found. What a resume copied is found once."""
+    numbers = history.newest_first()
+    for done, number in enumerate(numbers):
+        progress("Searching", done, len(numbers))
+        if sighting := _search_one(history, number, needle):
+            yield sighting
+
+
+def _search_one(history: History, number: int, needle: Needle) -> Sighting | None:
+    session = history.sessions[number]
+    last_copied = int(history.copied_lines[number])
+    first = None
+    lines = set()
+    for line, part in _parts(Path(session.path), history):
+        if line > last_copied and (hit := needle.first_in(part.text)):
+            first = first or _excerpt(part, line, hit)
+            lines.add(line)
+    return Sighting(Example(session, first), sorted(lines)) if first else None
+
+
+def _parts(transcript: Path, history: History) -> Iterator[tuple[int, Part]]:
+    """Nothing if the file has gone since it was indexed."""
+    markers = history.recipe.scaffold_markers
+    with suppress(OSError), open_transcript(transcript, markers) as reading:
+        for message in reading.messages if reading else ():
+            for part in message.parts:
+                yield message.line, part
+
+
+def _excerpt(part: Part, line: int, hit: re.Match[str]) -> Excerpt:
+    offset = max(hit.start() - _MASKING_CONTEXT, 0)
+    masking = Masking.for_screen(part.text[offset : hit.end() + _MASKING_CONTEXT])
+    start = hit.start() - offset
+    end = hit.end() - offset
+    return Excerpt(
+        source=part.source,
+        line=line,
+        before=masking.between(max(start - _CONTEXT, 0), start),
+        hit=masking.between(start, end),
+        after=masking.between(end, end + _CONTEXT),
+    )

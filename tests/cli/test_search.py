@@ -1,0 +1,86 @@
+"""Finding a line of a past session, and naming it in a command."""
+
+import pytest
+from click.testing import CliRunner
+
+from lessonlab.cli.commands.search import search
+from lessonlab.replay.session_names import short_id
+from tests.calls import logs, ran, transcript
+from tests.cli.runner import Lab, strict_json, titled
+
+UUID = "4a364c97-9dde-4a98-a973-26edea2c0e8b"
+SECRET = "ghp_" + "a1B2" * 9
+
+
+@pytest.fixture
+def lab(root):
+    sessions = [
+        ["Fire the kiln.", ran("cat notes", f"İİ KILN (hot) GITHUB_TOKEN={SECRET}"), ran("ls")],
+        ["Sweep.", ran("ls")],
+        ["Cool the kiln."],
+    ]
+    files = logs(*sessions) | {
+        f"logs/{UUID}.jsonl": transcript("Glaze it.", at=99_000),
+        "lessons/vents.md": titled("Open the vents", "fumes"),
+    }
+    return Lab(root, files, "claude-hook")
+
+
+def searched(lab, *arguments):
+    options = ["--workspace", str(lab.root), "--sessions", str(lab.root / "logs"), "--json"]
+    return strict_json(CliRunner().invoke(search, [*arguments, *options]).stdout)
+
+
+def test_search_lists_the_newest_session_first_with_all_its_lines(lab):
+    answer = searched(lab, "Kiln")
+    assert {row["session"]: row["lines"] for row in answer["found"]} == {
+        "s002": [1],
+        "s000": [1, 3],
+    }
+    assert [row["session"] for row in answer["found"]] == ["s002", "s000"]
+    assert not answer["more"]
+
+
+def test_a_limit_says_whether_there_is_more(lab):
+    answer = searched(lab, "kiln", "--limit", "1")
+    assert len(answer["found"]) == 1
+    assert answer["more"]
+    assert not searched(lab, "kiln", "--limit", "2")["more"]
+
+
+def test_a_text_is_no_pattern_and_credentials_are_not_shown(lab):
+    (row,) = searched(lab, "kiln (hot")["found"]
+    assert row["source"] == "tool output"
+    assert row["text"].startswith("İİ KILN (hot)")
+    assert SECRET not in row["text"]
+
+
+@pytest.mark.parametrize("name", [short_id(UUID), UUID[:8], UUID, f"{UUID}.jsonl"])
+def test_every_form_of_an_id_names_its_session(lab, name):
+    assert lab.json("preview", name)["steps"] == 1
+    assert len(lab.json("judge", "vents", "--at", f"{name}:1")["labels"]) == 1
+
+
+def test_an_id_that_fits_several_sessions_says_so(lab):
+    assert "'s00' fits 3 sessions" in lab.run("preview", "s00").stderr
+
+
+def test_a_label_on_an_output_goes_to_the_step_that_reads_it(lab):
+    assert "Its next is at 4" in lab.run("judge", "vents", "--at", "s000:3").stderr
+    (label,) = lab.json("judge", "--labelled")["labels"]
+    assert label["line"] == 4
+    assert label["right"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "problem"),
+    [
+        (["vents", "--at", "s000:99"], "reads nothing from line 99 on"),
+        (["vents", "--at", "s000"], "is not SESSION:LINE"),
+        (["vents", "--at", "gone:1"], "not among the past sessions"),
+        (["--at", "s000:1"], "needs one lesson"),
+    ],
+)
+def test_a_bad_place_saves_no_label(lab, arguments, problem):
+    assert problem in lab.run("judge", *arguments).stderr
+    assert lab.json("judge", "--labelled")["labels"] == []
