@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from rich.cells import cell_len
 from rich.console import RenderableType
 from rich.text import Text
 
 from lessonlab.evidence.effects import Effect, Effects
+from lessonlab.lessons.lesson import stem_of
 from lessonlab.text import count, decimal
 from lessonlab.views.elements import (
     LESSON,
@@ -31,7 +33,12 @@ from lessonlab.views.elements import (
 )
 
 EFFECT_LEGEND = "? confounded   ! the observed sign disagrees with the randomized one"
-_WIDE = 130
+_NARROWEST_PLOT = 15
+_WIDEST_PLOT = 41
+# What each group of columns takes, gaps included.
+_BESIDE_NAME_AND_PLOT = 38
+_TRIAL_WIDTH = 24
+_OBSERVED_WIDTH = 41
 _TRIAL_COLUMNS = tuple(map(number_column, ("q", "Kept", "Withheld")))
 _OBSERVED_COLUMNS = (
     *map(number_column, ("p", "With", "In category")),
@@ -50,6 +57,16 @@ class EffectTable(NamedTuple):
     rows: list[LessonRow]
 
 
+class _Fit(NamedTuple):
+    """What a width has room for."""
+
+    lesson: Column
+    plot_width: int
+    """Zero without randomized effects."""
+    shows_arms: bool
+    shows_observed: bool
+
+
 def effects_summary(effects: Effects) -> RenderableType:
     lines = []
     if effects.sessions:
@@ -62,7 +79,7 @@ def effects_summary(effects: Effects) -> RenderableType:
         decided = f"{verdicts['helpful']} helpful, {verdicts['harmful']} harmful"
         size = f"{signed(pooled.effect, 3)} ({signed(pooled.low, 3)} to {signed(pooled.high, 3)})"
         lines.append(plain(f"Randomized: {decided}. Pooled effect {size}."))
-    return stack(*lines, notes(effects.missing, WARN))
+    return stack(*lines)
 
 
 def plot_reach(effects: Sequence[Effect]) -> float:
@@ -95,7 +112,7 @@ def interval_plot(effect: Effect, reach: float, width: int) -> Text:
 
 def _decided_first(effect: Effect) -> tuple[bool, float, float]:
     trial = effect.randomized
-    p = trial.p if trial else (effect.observed.p or 1.0)
+    p = trial.p if trial else effect.observed.p or 1.0
     return trial is None, p, -effect.observed.n_with
 
 
@@ -124,40 +141,55 @@ def _observed_cells(effect: Effect) -> list[Cell]:
     ]
 
 
+def _fit(effects: Sequence[Effect], width: int) -> _Fit:
+    """Whole names come first, then the trial's columns, the observed ones, and a wider plot."""
+    if not any(effect.randomized for effect in effects):
+        return _Fit(LESSON, plot_width=0, shows_arms=False, shows_observed=True)
+    longest = max(cell_len(stem_of(effect.lesson)) for effect in effects)
+    spare = width - longest - _NARROWEST_PLOT - _BESIDE_NAME_AND_PLOT
+    if spare < 0:
+        return _Fit(LESSON, _NARROWEST_PLOT, shows_arms=False, shows_observed=False)
+    shows_arms = spare >= _TRIAL_WIDTH
+    if shows_arms:
+        spare -= _TRIAL_WIDTH
+    shows_observed = spare >= _OBSERVED_WIDTH
+    if shows_observed:
+        spare -= _OBSERVED_WIDTH
+    each_side = spare // 2  # Zero stays in the middle.
+    plot_width = min(_NARROWEST_PLOT + 2 * each_side, _WIDEST_PLOT)
+    return _Fit(Column(LESSON.title, width=longest), plot_width, shows_arms, shows_observed)
+
+
 def effect_table(effects: Sequence[Effect], width: int) -> EffectTable:
     """Each lesson's effects, decided lessons first, in as many columns as fit."""
     reach = plot_reach(effects)
-    is_wide = width >= _WIDE
-    plot_width = 41 if is_wide else 15
-    has_trials = any(effect.randomized for effect in effects)
-    shows_arms = has_trials and is_wide
-    shows_observed = is_wide or not has_trials
-
-    columns = [LESSON]
-    if has_trials:
-        half = plot_width // 2
+    fit = _fit(effects, width)
+    columns = [fit.lesson]
+    if fit.plot_width:
+        half = fit.plot_width // 2
         axis = f"−{reach:.2f}".ljust(half) + "0" + f"+{reach:.2f}".rjust(half)
         columns += [Column(axis), number_column("Effect")]
-    if shows_arms:
+    if fit.shows_arms:
         columns += _TRIAL_COLUMNS
     columns += [Column("Verdict"), number_column("LOO Δ")]
-    if shows_observed:
+    if fit.shows_observed:
         columns += _OBSERVED_COLUMNS
-
-    rows = []
-    for effect in sorted(effects, key=_decided_first):
-        cells: list[Cell] = [short(effect.lesson)]
-        if has_trials:
-            size = effect.randomized.effect if effect.randomized else None
-            cells += [interval_plot(effect, reach, plot_width), signed(size, 3)]
-        if shows_arms:
-            cells += _trial_cells(effect)
-        cells.append(plain(effect.verdict, VERDICT_STYLES.get(effect.verdict, "")))
-        cells.append(_delta_cell(effect))
-        if shows_observed:
-            cells += _observed_cells(effect)
-        rows.append(LessonRow(effect.lesson, cells))
+    rows = [_effect_row(effect, reach, fit) for effect in sorted(effects, key=_decided_first)]
     return EffectTable(columns, rows)
+
+
+def _effect_row(effect: Effect, reach: float, fit: _Fit) -> LessonRow:
+    cells: list[Cell] = [short(effect.lesson)]
+    if fit.plot_width:
+        size = effect.randomized.effect if effect.randomized else None
+        cells += [interval_plot(effect, reach, fit.plot_width), signed(size, 3)]
+    if fit.shows_arms:
+        cells += _trial_cells(effect)
+    cells.append(plain(effect.verdict, VERDICT_STYLES.get(effect.verdict, "")))
+    cells.append(_delta_cell(effect))
+    if fit.shows_observed:
+        cells += _observed_cells(effect)
+    return LessonRow(effect.lesson, cells)
 
 
 def ghost_table(effects: Effects, limit: int | None = None) -> RenderableType | None:
@@ -178,4 +210,5 @@ def effects_view(effects: Effects, width: int, limit: int | None) -> RenderableT
     listed = None
     if rows:
         listed = stack(rows_table(columns, rows, limit), plain(EFFECT_LEGEND, QUIET))
-    return sections(effects_summary(effects), listed, ghost_table(effects, limit))
+    summary = stack(effects_summary(effects), notes(effects.missing))
+    return sections(summary, listed, ghost_table(effects, limit))
