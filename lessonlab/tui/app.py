@@ -10,18 +10,22 @@ from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
 from textual.widgets import Static
 
+from lessonlab.advice.failures.drafting import LessonDraft
 from lessonlab.errors import LabError
 from lessonlab.tui import colours
 from lessonlab.tui.dialogs.base import Dialog
 from lessonlab.tui.dialogs.compare import Compare
 from lessonlab.tui.dialogs.draft import DiscardDraft, QuitWithDraft, SaveDraft
+from lessonlab.tui.dialogs.drafted_lesson import DraftedLesson
 from lessonlab.tui.dialogs.help import Help
+from lessonlab.tui.dialogs.hook import hook_dialog
 from lessonlab.tui.dialogs.keywords import Keywords
 from lessonlab.tui.dialogs.reports import Overview
+from lessonlab.tui.dialogs.search import Search
 from lessonlab.tui.dialogs.undo import PastChanges, Redo, Undo
 from lessonlab.tui.header import header_line, progress_text
 from lessonlab.tui.live import Live
-from lessonlab.tui.messages import OpenDialog, ShowLesson, ShowPreview, Tell
+from lessonlab.tui.messages import DraftLesson, OpenDialog, ShowLesson, ShowPreview, Tell
 from lessonlab.tui.tabs.base import Tab
 from lessonlab.tui.tabs.evidence import EvidenceTab
 from lessonlab.tui.tabs.lessons import LessonsTab
@@ -56,6 +60,10 @@ class LessonLab(TypeaheadApp):
         hidden("U", "redo", "Redo", "Make the last undone change again"),
         hidden("H", "changes", "Change history", "List past changes, and their diffs"),
         hidden("c", "compare", "Compare", "Compare two lesson sets"),
+        hidden("ctrl+f", "search", "Search", "Search all sessions for a text"),
+        hidden(
+            "P", "hook", "Install or remove the hook", "Plug in lessonlab's own hook, or remove it"
+        ),
         hidden("w", "window", "Time window", "Switch the time window: all, 30, 7 or 2 days"),
         hidden(
             "i",
@@ -87,6 +95,8 @@ class LessonLab(TypeaheadApp):
         self._progress = Static(id="progress", markup=False)
         self._body = Vertical()
         self._keys = KeyBar()
+        self._awaited: str | None = None
+        """A new lesson, which takes the cursor as soon as the table has it."""
         self.is_loaded = False
         """Whether the first table is drawn and the figures are under way."""
 
@@ -122,8 +132,15 @@ class LessonLab(TypeaheadApp):
         self._show_header()
         self._show_keys()
         self.tab.update()
+        if self._awaited and self.tab is self.lessons and self._is_listed(self._awaited):
+            if not self.live.is_typing:
+                self.lessons.select(self._awaited)
+            self._awaited = None
         if isinstance(self.screen, Keywords):
             self.screen.show_library()
+
+    def _is_listed(self, lesson: str) -> bool:
+        return self.live.shown is None or lesson in self.live.shown.rows
 
     def _show_header(self) -> None:
         self._header.show(header_line(self.live, self.size.width), layout=False)
@@ -203,12 +220,23 @@ class LessonLab(TypeaheadApp):
 
     async def on_show_preview(self, message: ShowPreview) -> None:
         await self._show_tab(self.preview)
-        self.preview.open(message.source, message.line, message.lesson)
+        self.preview.open(message.source, message.line, message.lesson, message.find)
 
     async def on_show_lesson(self, message: ShowLesson) -> None:
         await self._show_tab(self.lessons)
-        if self.lessons.select(message.name) and message.edit:
+        if not self._is_listed(message.name):
+            self._awaited = message.name
+        elif self.lessons.select(message.name) and message.edit:
             self.lessons.action_edit()
+
+    def on_draft_lesson(self, message: DraftLesson) -> None:
+        asking = self.tab
+
+        def drafted(draft: LessonDraft) -> None:
+            if self.tab is asking and not isinstance(self.screen, Dialog):
+                self._open(lambda: DraftedLesson(self.live, draft))
+
+        self.live.jobs.start("drafting", "asked", message.work, drafted)
 
     def on_lessons_tab_edit_by_hand(self, message: LessonsTab.EditByHand) -> None:
         try:
@@ -247,6 +275,12 @@ class LessonLab(TypeaheadApp):
 
     def action_overview(self) -> None:
         self._open(lambda: Overview(self.live))
+
+    def action_search(self) -> None:
+        self._open(lambda: Search(self.live, self.preview.find.value))
+
+    def action_hook(self) -> None:
+        self._open(lambda: hook_dialog(self.live))
 
     def action_window(self) -> None:
         self.live.next_window()

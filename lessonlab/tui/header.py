@@ -36,8 +36,9 @@ def _measured(saved: Figures, shown: Figures, dates: str) -> list[Text]:
         facts.append(line(dates))
     if settings.since:
         facts.append(line(f"since {settings.since}", WARN))
-    if study.scores.results:
-        f1 = arrow(decimal(study.scores.f1), decimal(shown.study.scores.f1), tight=True)
+    scores = study.scores.shared
+    if scores.results:
+        f1 = arrow(decimal(scores.f1), decimal(shown.study.scores.shared.f1), tight=True)
         facts.append(line(f"F1 {f1}"))
     return facts
 

@@ -1,12 +1,13 @@
 """Keeps the workbench's figures current while the app runs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 
 from lessonlab.advice.diagnosis import Diagnosis, diagnose
 from lessonlab.changes.change import Change
 from lessonlab.changes.draft import Draft
+from lessonlab.changes.hook_settings import SettingEdit
 from lessonlab.changes.undo import Action
 from lessonlab.errors import LabError
 from lessonlab.evidence.caveats import caveats, runtime_labels
@@ -17,6 +18,7 @@ from lessonlab.lessons.lesson import Lesson
 from lessonlab.tui.jobs import Jobs, OnUiThread
 from lessonlab.views.overview import needs
 from lessonlab.workbench import Workbench
+from lessonlab.workbench.hook import Forecast
 from lessonlab.workbench.watching import Changed, Watcher
 from lessonlab.workspace.root import Workspace
 
@@ -126,6 +128,9 @@ class Live:
         if measure:
             self.measure_draft()
 
+    def draft_settings(self, edits: Iterable[SettingEdit]) -> None:
+        self.set_draft(self.draft.with_settings(edits, self.workbench.workspace.settings.hook))
+
     def discard_draft(self) -> None:
         self.set_draft(Draft())
 
@@ -137,6 +142,10 @@ class Live:
         self.workbench.commit_draft(change)
         self.measure()
         self.discard_draft()
+
+    def commit_hook(self, change: Change, forecast: Forecast) -> None:
+        self.workbench.commit_hook(change, forecast)
+        self.measure()
 
     def reverse(self, action: Action, title: str) -> None:
         self.workbench.reverse(action, title)

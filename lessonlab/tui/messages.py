@@ -7,6 +7,7 @@ from typing import Any
 from textual.message import Message
 from textual.screen import Screen
 
+from lessonlab.advice.failures.drafting import LessonDraft
 from lessonlab.scenarios.files import Scenario
 
 
@@ -34,6 +35,8 @@ class ShowPreview(Message):
     line: int = 0
     lesson: str | None = None
     """The one to ask "why not?" about."""
+    find: str = ""
+    """A text to mark in the timeline."""
 
 
 @dataclass
@@ -42,6 +45,13 @@ class ShowLesson(Message):
 
     name: str
     edit: bool = False
+
+
+@dataclass
+class DraftLesson(Message):
+    """Draft a lesson in the background, and then open it in a form."""
+
+    work: Callable[[], LessonDraft]
 
 
 class KeysChanged(Message):

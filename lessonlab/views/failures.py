@@ -1,6 +1,7 @@
 """Recurring failures: their lists, one in detail, and the triggers of a draft."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain, repeat
 from textwrap import shorten
 
 from rich.console import RenderableType
@@ -10,6 +11,7 @@ from lessonlab.advice.failures.coverage import Cover
 from lessonlab.advice.failures.drafting import LessonDraft
 from lessonlab.advice.failures.recurring import Failure, Instance, RecurringName
 from lessonlab.advice.failures.report import Row
+from lessonlab.advice.failures.triggers import Proposal
 from lessonlab.advice.failures.wording import in_words
 from lessonlab.lessons.lesson import stem_of
 from lessonlab.replay.calls.causes import Sort
@@ -23,6 +25,7 @@ from lessonlab.views.elements import (
     Cell,
     Column,
     heading,
+    line,
     number_column,
     plain,
     sections,
@@ -33,14 +36,15 @@ from lessonlab.views.elements import (
     table,
 )
 
-FAILURE_COLUMNS = (
-    Column("Id"),
+_FAILURE = Column("Failure", flexible=True)
+_FIGURE_COLUMNS = (
     number_column("Sessions"),
     Column("Trend"),
     number_column("Calls"),
     number_column("Tokens"),
-    Column("Failure", flexible=True),
 )
+_LIST_COLUMNS = (Column("Id"), *_FIGURE_COLUMNS, _FAILURE)
+FAILURE_COLUMNS = (_FAILURE, *_FIGURE_COLUMNS, Column("Lesson"))
 HEADINGS = {
     Sort.MISTAKE: "Recurring failures, by what a lesson could save",
     Sort.STOP: "Stopped by the user",
@@ -50,28 +54,39 @@ _PROPOSAL_COLUMNS = (
     Column("Keyword", flexible=True),
     Column("On"),
     number_column("Sessions"),
-    number_column("With the failure"),
+    number_column("Failing"),
     number_column("In time"),
 )
 _ARRIVALS = {"before": "arrives in time", "after": "arrives too late", "never": "never arrives"}
+_BRIEF_ARRIVALS = {"before": "in time", "after": "too late", "never": "silent"}
 _ARRIVAL_STYLES = {"before": GOOD, "after": WARN, "never": WARN}
 _NAMES_LISTED = 2
 _DETAILS_LISTED = 5
 _SAYINGS_SEARCHED = 10
 _SAYING_WIDTH = 72
+_EXAMPLES_SHOWN = 3
 
 
-def failure_cells(row: Row) -> list[Cell]:
-    """One line, for FAILURE_COLUMNS."""
+def _figures(row: Row) -> list[Cell]:
     failure = row.failure
     return [
-        plain(failure.id, QUIET),
         f"{len(failure.sessions):,}",
         sparkline(row.trend),
         f"{failure.calls:,}",
         f"{failure.tokens:,}",
-        plain(failure.title),
     ]
+
+
+def failure_cells(row: Row) -> list[Cell]:
+    """One line, for FAILURE_COLUMNS."""
+    return [line(row.failure.title), *_figures(row), _coverage_cell(row)]
+
+
+def _coverage_cell(row: Row) -> Text:
+    if row.covers:
+        arrives = row.covers[0].arrives
+        return plain(_BRIEF_ARRIVALS[arrives], GOOD if arrives == "before" else "")
+    return plain("none" if row.failure.cause.sort is Sort.MISTAKE else "–", QUIET)
 
 
 def failure_lists(rows: Sequence[Row], *, brief: bool = False) -> RenderableType:
@@ -80,15 +95,15 @@ def failure_lists(rows: Sequence[Row], *, brief: bool = False) -> RenderableType
     for sort, title in HEADINGS.items():
         cells = [_cells(row, brief=brief) for row in rows if row.failure.cause.sort is sort]
         if cells:
-            tables.append(stack(heading(title), table(FAILURE_COLUMNS, cells)))
+            tables.append(stack(heading(title), table(_LIST_COLUMNS, cells)))
     return sections(*tables)
 
 
 def _cells(row: Row, *, brief: bool) -> list[Cell]:
-    *figures, title = failure_cells(row)
-    if brief:
-        return [*figures, title]
-    return [*figures, Text("\n").join([plain(row.failure.title), *_gist(row)])]
+    lines = [plain(row.failure.title)]
+    if not brief:
+        lines += _gist(row)
+    return [plain(row.failure.id, QUIET), *_figures(row), Text("\n").join(lines)]
 
 
 def _gist(row: Row) -> Iterator[Text]:
@@ -115,7 +130,19 @@ def _name(recurring: RecurringName) -> str:
     return f"{text}, where {recurring.instead} worked" if recurring.instead else text
 
 
-def failure_detail(row: Row, history_size: int, examples: int = 3) -> RenderableType:
+def failure_detail(row: Row, history_size: int) -> RenderableType:
+    examples = map(_example, row.failure.examples(_EXAMPLES_SHOWN))
+    return sections(_facts(row, history_size), *_covers(row), *examples)
+
+
+def failure_at_a_glance(row: Row, history_size: int) -> RenderableType:
+    """For a short pane: the recovery and an example come first, and the rest lies below."""
+    newest, *older = map(_example, row.failure.examples(_EXAMPLES_SHOWN))
+    gist = _gist(row) if row.failure.cause.sort is Sort.MISTAKE else ()
+    return sections(stack(*gist, newest), *_covers(row), *older, _facts(row, history_size))
+
+
+def _facts(row: Row, history_size: int) -> RenderableType:
     failure = row.failure
     times = count(len(failure.rows), "time")
     facts: list[list[Cell]] = [
@@ -131,14 +158,13 @@ def failure_detail(row: Row, history_size: int, examples: int = 3) -> Renderable
             for remedy, sessions in failure.recoveries[:_DETAILS_LISTED]
         )
         facts.append(["Next", "\n".join(remedies)])
-    covers = list(map(_cover, row.covers))
-    if failure.cause.sort is Sort.MISTAKE and not covers:
-        covers = [plain("No lesson is about it.")]
-    return sections(
-        stack(heading(failure.title), table(LABEL_AND_VALUE, facts, header=False)),
-        *covers,
-        *map(_example, failure.examples(examples)),
-    )
+    return stack(heading(failure.title), table(LABEL_AND_VALUE, facts, header=False))
+
+
+def _covers(row: Row) -> list[RenderableType]:
+    if row.failure.cause.sort is Sort.MISTAKE and not row.covers:
+        return [plain("No lesson is about it.")]
+    return list(map(_cover, row.covers))
 
 
 def _cover(cover: Cover) -> RenderableType:
@@ -186,12 +212,24 @@ def _example(example: Instance) -> RenderableType:
 
 def proposals_view(draft: LessonDraft) -> RenderableType | None:
     """Each trigger with its replay. Those that will not be written are dim."""
-    rows = []
-    for proposal in draft.proposals:
-        style = "" if proposal.keyword in draft.keywords else QUIET
-        cells: list[Cell] = [plain(proposal.keyword, style), proposal.on, f"{proposal.sessions:,}"]
-        if draft.failure:
-            failing = len(draft.failure.sessions)
-            cells += [f"{proposal.failing:,}/{failing:,}", f"{proposal.in_time:,}/{failing:,}"]
-        rows.append(cells)
+    rows = [_proposal_cells(draft, proposal) for proposal in draft.proposals]
     return table(_PROPOSAL_COLUMNS[: len(rows[0])], rows) if rows else None
+
+
+def proposals_to_take(draft: LessonDraft, keys: Sequence[str]) -> RenderableType | None:
+    """With the key that takes or leaves each. One that has no key was typed."""
+    rows = []
+    for proposal, key in zip(draft.proposals, chain(keys, repeat("")), strict=False):
+        mark = "✓" if proposal.keyword in draft.keywords else ""
+        rows.append([plain(key, NOTE), plain(mark, GOOD), *_proposal_cells(draft, proposal)])
+    columns = (Column(), Column(), *_PROPOSAL_COLUMNS)
+    return table(columns[: len(rows[0])], rows) if rows else None
+
+
+def _proposal_cells(draft: LessonDraft, proposal: Proposal) -> list[Cell]:
+    style = "" if proposal.keyword in draft.keywords else QUIET
+    cells: list[Cell] = [plain(proposal.keyword, style), proposal.on, f"{proposal.sessions:,}"]
+    if draft.failure:
+        failing = len(draft.failure.sessions)
+        cells += [f"{proposal.failing:,}/{failing:,}", f"{proposal.in_time:,}/{failing:,}"]
+    return cells

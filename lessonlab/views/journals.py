@@ -9,6 +9,7 @@ from lessonlab.evidence.journals import JournalEntry
 from lessonlab.text import count, decimal, percent, ratio
 from lessonlab.views.elements import (
     LESSON,
+    QUIET,
     WARN,
     Cell,
     LessonRow,
@@ -34,7 +35,7 @@ def journal_summary(entries: Sequence[JournalEntry]) -> RenderableType:
     mean = decimal(ratio(sum(scores), len(scores)))
     found = count(len(entries), "journal entry", "journal entries")
     title = heading(f"{found}, {len(scores):,} with evidence of work: mean effectiveness {mean}")
-    return stack(title, plain(PROXY_NOTE, WARN))
+    return stack(title, plain(PROXY_NOTE, QUIET))
 
 
 def _proxy_cells(proxy: Proxy) -> list[Cell]:

@@ -1,6 +1,6 @@
 """A session replayed: what was read, what fired, and what was held back."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from pathlib import Path
 
 from rich.console import RenderableType
@@ -9,8 +9,9 @@ from rich.text import Text
 from lessonlab.evidence.relevance import Explained
 from lessonlab.replay.timeline import Firing, Passage, Timeline
 from lessonlab.text import count, one_line, percent, printable
-from lessonlab.transcripts.session import Delivery
+from lessonlab.transcripts.session import Delivery, Outcome, Session, Source
 from lessonlab.views.elements import (
+    BAD,
     GOOD,
     HIT,
     NOTE,
@@ -33,7 +34,7 @@ TIMELINE_COLUMNS = (
 )
 _PASSAGE_CHARACTERS = 200
 _FULL_CHARACTERS = 3000
-_BEFORE_HIT = 40
+_BEFORE_HIT = 24
 _LINES_TO_FIRING = 4
 _AS_SPACES = str.maketrans(dict.fromkeys("\r\n\t", " "))
 
@@ -47,6 +48,23 @@ def name_of(transcript: Path) -> str:
 def place_of_line(rows: Sequence[Passage | Firing], wanted: int) -> int:
     """That of the first row from this line on."""
     return next((place for place, row in enumerate(rows) if row.line >= wanted), 0)
+
+
+def failed_lines(session: Session) -> set[int]:
+    """Those that tell of a call that failed, or that the user stopped."""
+    return {
+        message.line
+        for message in session.messages
+        if any(part.failed and part.outcome is not Outcome.SKIPPED for part in message.parts)
+    }
+
+
+def is_failure(row: Passage | Firing, failed: Container[int]) -> bool:
+    return isinstance(row, Passage) and row.source is Source.TOOL_OUTPUT and row.line in failed
+
+
+def failed_cells(passage: Passage) -> list[Cell]:
+    return [plain(str(passage.line), QUIET), line("✗ failed", BAD), passage_text(passage)]
 
 
 def timeline_summary(timeline: Timeline, label: str) -> Text:
@@ -87,6 +105,8 @@ def _outcome(firing: Firing) -> str:
         return "injected, but lost"
     if firing.delivery == Delivery.CUT.label:
         return f"injected, but cut to {tokens}"
+    if firing.as_pointer:
+        return f"injected as a pointer, {tokens}"
     return f"injected, {tokens}"
 
 
@@ -103,12 +123,25 @@ def firing_detail(
     return stack(*lines)
 
 
-def passage_text(passage: Passage, size: int = _PASSAGE_CHARACTERS) -> Text:
-    """The part of a passage around its first hit. What the runtime does not read is dim."""
-    start = 0
-    if passage.hits and len(passage.text) > size:
-        first_hit, _ = passage.hits[0]
-        start = max(first_hit - _BEFORE_HIT, 0)
+def passage_text(passage: Passage) -> Text:
+    """For one row, which starts just before the first hit."""
+    return _stretch(passage, _just_before_hit(passage), _PASSAGE_CHARACTERS)
+
+
+def passage_in_full(passage: Passage) -> Text:
+    start = _just_before_hit(passage) if len(passage.text) > _FULL_CHARACTERS else 0
+    return _stretch(passage, start, _FULL_CHARACTERS)
+
+
+def _just_before_hit(passage: Passage) -> int:
+    if not passage.hits:
+        return 0
+    first_hit, _ = passage.hits[0]
+    return max(first_hit - _BEFORE_HIT, 0)
+
+
+def _stretch(passage: Passage, start: int, size: int) -> Text:
+    """What the runtime does not read is dim."""
     text = plain(passage.text[start : start + size].translate(_AS_SPACES))
     text.stylize(QUIET, max(passage.read - start, 0))
     for first, last in passage.hits:
@@ -117,10 +150,6 @@ def passage_text(passage: Passage, size: int = _PASSAGE_CHARACTERS) -> Text:
     if start + size < len(passage.text):
         text.append("…", QUIET)
     return Text.assemble("…", text) if start else text
-
-
-def passage_in_full(passage: Passage) -> Text:
-    return passage_text(passage, _FULL_CHARACTERS)
 
 
 def source_label(passage: Passage) -> Text:

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 import msgspec
 
 from lessonlab.advice.check import checker
+from lessonlab.advice.failures.drafting import LessonDraft, draft_from
+from lessonlab.advice.failures.planning import plan_lesson, plan_standing_rule
 from lessonlab.advice.judge.sharing import sharing
 from lessonlab.advice.suggest.suggestion import Dismissals
 from lessonlab.changes import hook_install, scenario_edits
@@ -30,6 +32,7 @@ from lessonlab.lessons.lesson import Lesson
 from lessonlab.replay.discovery import gptme_ran_here
 from lessonlab.replay.workers import Progress, Workers, no_progress
 from lessonlab.runtimes.choice import RuntimeChoice
+from lessonlab.runtimes.registry import OWN_HOOK
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.scenarios.baseline import baseline_path, make_baseline
 from lessonlab.scenarios.files import Scenario
@@ -51,6 +54,11 @@ def _in_use(workspace: Workspace) -> list[str]:
 def titled(verb: str, names: Sequence[str]) -> str:
     subject = names[0] if len(names) == 1 else count(len(names), "lesson")
     return f"{verb} {subject}"
+
+
+def _require_name(name: str) -> None:
+    if not name.strip():
+        raise LabError("Give the lesson a name, such as git/rebase-first.")
 
 
 class _Drafted(NamedTuple):
@@ -91,7 +99,7 @@ class Workbench:
         return list({lesson.name: lesson for lesson in found}.values())
 
     def open_session(self, given: str) -> Session:
-        """A transcript, a text file, a gptme log folder, or the start of a past session's id."""
+        """A transcript, a text file, a gptme log folder, or the start or end of a session's id."""
         return self._past.open_session(given)
 
     @property
@@ -218,10 +226,23 @@ class Workbench:
     def creating(
         self, name: str, keywords: Sequence[str] = (), *, title: str = "", rule: str = ""
     ) -> Created:
-        if not name.strip():
-            raise LabError("Give the lesson a name, such as git/rebase-first.")
+        _require_name(name)
         plan = self.plan()
         lesson = new_lesson(plan, name, keywords, title, rule)
+        return Created(plan.change(f"Create {lesson}"), lesson)
+
+    def lesson_draft(self, source: str) -> LessonDraft:
+        """`source` is a failure's id, or SESSION:LINE."""
+        return draft_from(self.saved, source, self.open_session)
+
+    def creating_from(self, name: str, draft: LessonDraft, *, in_soul: bool = False) -> Created:
+        """The lesson and a scenario for it. With `in_soul`, its rule goes to SOUL.md instead."""
+        _require_name(name)
+        plan = self.plan()
+        if in_soul:
+            lesson = plan_standing_rule(plan, name, draft)
+            return Created(plan.change(f"Add the rule of {lesson} to {SOUL}"), lesson)
+        lesson = plan_lesson(plan, name, draft, self.saved.suite.runtime)
         return Created(plan.change(f"Create {lesson}"), lesson)
 
     def archiving(self, names: Sequence[str], reason: str = "", *, local: bool = False) -> Change:
@@ -306,6 +327,15 @@ class Workbench:
 
     # lessonlab's own hook
 
+    @property
+    def hook_is_installed(self) -> bool:
+        return bool(OWN_HOOK.handlers(self.workspace))
+
+    @property
+    def has_other_hook(self) -> bool:
+        """Whether `replace` would make a difference to installing ours."""
+        return bool(hook_install.other_hooks(self.workspace))
+
     def installing_hook(self, dropout: float | None = None, *, replace: bool = False) -> Change:
         """With `replace`, the project's other lesson hooks are taken out."""
         plan = self.plan()
@@ -315,8 +345,8 @@ class Workbench:
         return plan.change("Install the hook")
 
     def hook_forecast(self) -> Forecast:
-        """Slow: it reads all of history as the hook would."""
-        return Forecast(self.plan(), self._workers, self._progress)
+        """Slow: it reads all of history as the hook would. It reloads nothing, so a job may ask."""
+        return Forecast(Plan(self.saved.snapshot), self._workers, self._progress)
 
     def commit_hook(self, change: Change, forecast: Forecast) -> Change:
         """Write what `installing_hook` planned, and pin the forecast's word statistics."""

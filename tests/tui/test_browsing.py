@@ -22,6 +22,8 @@ async def test_a_rate_leads_to_its_sessions_and_their_timeline(root):
         await lab.press("enter")
         await lab.see("only in the agent's own words, which gptme-hook never reads")
         await lab.press("r")
+        await lab.see("lessonlab (hypothetical)")
+        await lab.press("r")
         await lab.see("gptme (approximate)")
         await lab.see("● quote ~")
 
@@ -88,6 +90,7 @@ async def test_every_evidence_section_of_the_demo_fits_a_small_terminal(tmp_path
         await lab.see("withheld")
         await lab.press("escape")
         for text in (
+            "Recurring failures",
             "Unused tokens",
             "a session",
             "no keyword channel",
@@ -113,7 +116,7 @@ async def test_every_evidence_section_of_the_demo_fits_a_small_terminal(tmp_path
             "loads none of these skills",
         ),
         ({}, "2", "There are no scenarios yet"),
-        ({}, "4", "No session has a log of its injections"),
+        ({}, "4", "lessonlab hook install --dropout 0.2"),
         ({}, "5", "Nothing needs attention"),
         ({"lessonlab.toml": 'sessions = ["gone"]'}, "1", "it does not exist"),
     ],

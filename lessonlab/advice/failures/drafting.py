@@ -1,5 +1,6 @@
 """Drafts a lesson from a recurring failure, or from one step of a transcript."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -25,12 +26,14 @@ from lessonlab.evidence.study import Study
 from lessonlab.replay.calls.actions import SCRIPT, Action
 from lessonlab.replay.calls.causes import Sort, general_form
 from lessonlab.replay.calls.recorder import Occurrence, Recorder
+from lessonlab.replay.session_names import Place
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.scenarios.masking import Masking, as_plain_text
 from lessonlab.text import count, one_line
 from lessonlab.transcripts.session import Part, Session, Source
 
 _SESSIONS_READ = 50
+_WORDS_IN_NAME = 7
 _STEP_CHARACTERS = 300
 _MASKING_CONTEXT = 4000
 """Masking reads past the excerpt's end, because half a secret looks like none."""
@@ -62,15 +65,21 @@ class LessonDraft:
     is_quoted: bool = False
     """It holds masked text of one transcript, which the user must see before it is written."""
 
+    @property
+    def name(self) -> str:
+        """One to offer, from the first keyword. Empty if there is none."""
+        if not self.keywords:
+            return ""
+        words = re.findall(r"[^\W_]+", self.keywords[0].lower())
+        return "-".join(words[:_WORDS_IN_NAME])
+
 
 def draft_from(study: Study, source: str, open_session: Callable[[str], Session]) -> LessonDraft:
     """`source` is a failure's id, or SESSION:LINE."""
-    given, colon, line = source.rpartition(":")
-    if not colon:
+    if ":" not in source:
         return draft_from_failure(study, failure_with_id(recurring_failures(study.history), source))
-    if not (given and line.isdecimal()):
-        raise LabError(f"{source!r} is neither a failure's id nor SESSION:LINE.")
-    return draft_from_step(study, open_session(given), int(line))
+    place = Place.parse(source)
+    return draft_from_step(study, open_session(place.session), place.line)
 
 
 def with_keywords(study: Study, draft: LessonDraft, keywords: Sequence[str]) -> LessonDraft:
@@ -204,7 +213,7 @@ def _from_one_part(study: Study, part: Part) -> LessonDraft:
     text = _masked_start(part.text)
     turns = (Turn(_STEP_ROLES.get(part.source, "user"), text),)
     keyword = keyword_in(general_form(text, set()).form)
-    on: Subject = "error" if part.source is Source.TOOL_OUTPUT else "prompt"
+    on: Subject = "output" if part.source is Source.TOOL_OUTPUT else "prompt"
     return _quoting(study, keyword, on, f"Text such as “{text}”.", "", turns)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from lessonlab.advice.failures.drafting import LessonDraft, Turn
 from lessonlab.changes.authoring import new_lesson
 from lessonlab.changes.plan import Plan
+from lessonlab.changes.promote import SOUL, promote
 from lessonlab.changes.scenario_edits import scenario_file
 from lessonlab.changes.scenario_files import add_scenario
 from lessonlab.errors import LabError
@@ -44,6 +45,15 @@ def plan_lesson(plan: Plan, name: str, draft: LessonDraft, runtime: str) -> str:
                 )
             return lesson
     plan.notes.append(f"No scenario is written: {runtime} does not inject {lesson} on its keyword.")
+    return lesson
+
+
+def plan_standing_rule(plan: Plan, name: str, draft: LessonDraft) -> str:
+    """The rule goes to SOUL.md with its symptom, and the lesson starts archived, as if promoted."""
+    if not draft.rule.strip():
+        raise LabError(f"Write the rule that goes into {SOUL}.")
+    lesson = new_lesson(plan, name, draft.keywords, draft.title, draft.rule, draft.symptom)
+    promote(plan, plan.snapshot.library[lesson], rule=f"{draft.symptom} {draft.rule}")
     return lesson
 
 

@@ -17,7 +17,7 @@ from lessonlab.replay.calls.causes import GAP, general_form
 from lessonlab.replay.searcher import queries_for
 from lessonlab.runtimes.model import Channel
 
-Subject = Literal["error", "command", "prompt", "given"]
+Subject = Literal["error", "output", "command", "prompt", "given"]
 _SESSIONS_READ = 200
 _CANDIDATES_TRIED = 10
 _LEAST_WARNED = 3

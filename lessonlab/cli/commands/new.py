@@ -6,8 +6,7 @@ from functools import partial
 import click
 from msgspec import UNSET, Struct, UnsetType
 
-from lessonlab.advice.failures.drafting import LessonDraft, draft_from, with_keywords
-from lessonlab.advice.failures.planning import plan_lesson
+from lessonlab.advice.failures.drafting import with_keywords
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, command
 from lessonlab.cli.shapes.failures import DraftJson
@@ -46,20 +45,13 @@ def new(
         created = call.workbench.creating(name, keywords, title=title, rule=rule)
         call.write(created.change, NewJson(lesson=created.lesson))
         return
-    draft = draft_from(call.study, source, call.workbench.open_session)
+    draft = call.workbench.lesson_draft(source)
     draft = replace(draft, title=title or draft.title, rule=rule or draft.rule)
     if keywords:
         draft = with_keywords(call.study, draft, keywords)
-    _create(call, name, draft, share=share)
-
-
-def _create(call: Invocation, name: str, draft: LessonDraft, *, share: bool) -> None:
-    plan = call.workbench.plan()
-    lesson = plan_lesson(plan, name, draft, call.study.suite.runtime)
+    created = call.workbench.creating_from(name, draft)
     if draft.is_quoted and not share:
         call.dry_run = True
-        plan.notes.append(
-            "This quotes a transcript, masked. Read it, then add --share to write it."
-        )
-    reply = NewJson(lesson=lesson, draft=DraftJson.of(draft))
-    call.write(plan.change(f"Create {lesson}"), reply, partial(proposals_view, draft))
+        call.note(["This quotes a transcript, masked. Read it, then add --share to write it."])
+    reply = NewJson(lesson=created.lesson, draft=DraftJson.of(draft))
+    call.write(created.change, reply, partial(proposals_view, draft))

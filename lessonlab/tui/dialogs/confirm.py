@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from rich.console import RenderableType
+from textual import on
 from textual.binding import Binding, BindingType
 from textual.timer import Timer
 from textual.widget import Widget
@@ -69,6 +70,10 @@ class Confirm(Dialog[Change]):
     def plan(self) -> Change:
         raise NotImplementedError
 
+    def introduction(self) -> RenderableType | None:
+        """What is said above the diff."""
+        return self._intro
+
     def write(self, change: Change) -> None:
         self.live.commit(change)
 
@@ -97,22 +102,26 @@ class Confirm(Dialog[Change]):
         return self._values() != self._first_values
 
     def on_mount(self) -> None:
-        self._replan()
-        self.set_focus(next(iter(self._fields.values())) if self._start_in_fields else self.pane)
+        self.replan()
+        if self._start_in_fields:
+            first_field, *_ = self._fields.values()
+            self.set_focus(first_field)
+        else:
+            self.set_focus(self.pane)
 
-    def on_input_changed(self) -> None:
+    @on(Field.Changed)
+    @on(TextBox.Changed)
+    def _replan_after_pause(self) -> None:
         if self._pause:
             self._pause.stop()
-        self._pause = self.set_timer(_PAUSE_SECONDS, self._replan)
-
-    on_text_area_changed = on_input_changed
+        self._pause = self.set_timer(_PAUSE_SECONDS, self.replan)
 
     def on_input_submitted(self) -> None:
         self.focus_next()
 
-    def _replan(self, problem: str | None = None) -> None:
+    def replan(self, problem: str | None = None) -> None:
         self._pause = None
-        parts = [plain(problem, BAD) if problem else None, self._intro]
+        parts = [plain(problem, BAD) if problem else None, self.introduction()]
         try:
             self._change = self.plan()
         except (LabError, OSError) as error:
@@ -129,22 +138,22 @@ class Confirm(Dialog[Change]):
     def action_option(self) -> None:
         if self._option:
             self.option_is_on = not self.option_is_on
-        self._replan()
+        self.replan()
 
     def action_confirm(self) -> None:
         shown = self._change
         has_just_typed = self._pause is not None
-        self._replan()
+        self.replan()
         change = self._change
         if change is None:
             return
         if not has_just_typed and (shown is None or shown.edits != change.edits):
-            self._replan("The files have changed. This is the new diff.")
+            self.replan("The files have changed. This is the new diff.")
             return
         try:
             self.write(change)
         except (LabError, OSError) as error:
-            self._replan(str(error))
+            self.replan(str(error))
             return
         if change.edits:
             self.post_message(Tell(self.DONE.format(title=change.title)))

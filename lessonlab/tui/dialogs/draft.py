@@ -10,7 +10,7 @@ from lessonlab.tui.dialogs.confirm import Confirm, local_option
 from lessonlab.tui.dialogs.general import Choice, Question
 from lessonlab.tui.live import Live
 from lessonlab.views.changes import scenario_effect
-from lessonlab.workbench import Workbench, titled
+from lessonlab.workbench import Workbench
 
 _SHIFTS = 5
 
@@ -21,7 +21,8 @@ class SaveDraft(Confirm):
             raise LabError("There is no draft to save. Press e on a lesson to start one.")
         names = list(live.draft.lessons)
         intro = _scenario_effect(live.workbench) if live.saved else None
-        super().__init__(live, titled("Save", names), intro=intro, option=local_option(live, names))
+        title = f"Save {live.draft.subject}"
+        super().__init__(live, title, intro=intro, option=local_option(live, names))
 
     def plan(self) -> Change:
         return self.workbench.saving(self.live.draft, local=self.option_is_on)
@@ -39,6 +40,8 @@ class DiscardDraft(Question[Draft]):
         choices = [Choice("a", "All of it", Draft())]
         if lesson and lesson in draft.lessons:
             choices.append(Choice("l", "This lesson's part", draft.without(lesson)))
+        if draft.settings and draft.edits:
+            choices.append(Choice("h", "The hook's part", Draft(draft.edits)))
         super().__init__("Discard the draft?", _what_it_changes(draft), choices)
 
 
@@ -53,7 +56,7 @@ class QuitWithDraft(Question[str]):
 
 
 def _what_it_changes(draft: Draft) -> str:
-    return f"{titled('It changes', draft.lessons)}."
+    return f"It changes {draft.subject}."
 
 
 def _scenario_effect(workbench: Workbench) -> RenderableType:

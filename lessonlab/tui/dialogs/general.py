@@ -15,6 +15,13 @@ from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.views.elements import BAD, Cell, Column, plain
 
 Item = TypeVar("Item")
+STEERING = (
+    Binding("down", "move(1)", show=False, priority=True),
+    Binding("up", "move(-1)", show=False, priority=True),
+    Binding("pagedown", "move(15)", show=False, priority=True),
+    Binding("pageup", "move(-15)", show=False, priority=True),
+)
+"""Keys that move a list's cursor while a field has the focus."""
 
 
 class Reader(Dialog[None]):
@@ -84,13 +91,7 @@ class Prompt(Dialog[str]):
 class Picker(Dialog[Item]):
     """A list to pick one item from. Typing narrows it to those whose `words` fit."""
 
-    BINDINGS = [
-        Binding("enter", "accept", "Open", priority=True),
-        Binding("down", "move(1)", show=False, priority=True),
-        Binding("up", "move(-1)", show=False, priority=True),
-        Binding("pagedown", "move(15)", show=False, priority=True),
-        Binding("pageup", "move(-15)", show=False, priority=True),
-    ]
+    BINDINGS = [Binding("enter", "accept", "Open", priority=True), *STEERING]
 
     def __init__(
         self,

@@ -1,5 +1,7 @@
 """Dialogs that create, archive, restore and promote lessons."""
 
+from collections.abc import Mapping
+
 from rich.text import Text
 from textual.suggester import SuggestFromList
 
@@ -9,26 +11,50 @@ from lessonlab.lessons.lesson import stem_of
 from lessonlab.text import printable
 from lessonlab.tui.dialogs.confirm import Confirm, local_option
 from lessonlab.tui.live import Figures, Live
+from lessonlab.tui.messages import ShowLesson
 from lessonlab.tui.widgets.basic import Field
 from lessonlab.tui.widgets.text_box import TextBox
 from lessonlab.views.elements import QUIET, heading, plain, stack
-from lessonlab.workbench import SOUL, default_section, titled
+from lessonlab.workbench import SOUL, Created, default_section, titled
 
 _EVIDENCE_SHOWN = 8
 
 
-class CreateLesson(Confirm):
+class NewLesson(Confirm):
+    """A form that creates a lesson, which then takes the cursor. A subclass gives `create`."""
+
+    def __init__(
+        self, live: Live, fields: Mapping[str, Field | TextBox], option: str | None = None
+    ) -> None:
+        super().__init__(live, "New lesson", fields=fields, option=option, start_in_fields=True)
+        self._planned = ""
+
+    def create(self) -> Created:
+        raise NotImplementedError
+
+    def plan(self) -> Change:
+        created = self.create()
+        self._planned = created.lesson
+        return created.change
+
+    def write(self, change: Change) -> None:
+        super().write(change)
+        self.post_message(ShowLesson(self._planned))
+
+
+class CreateLesson(NewLesson):
+    """From the template."""
+
     def __init__(self, live: Live) -> None:
         self._lesson_name = Field(placeholder="git/pull-first")
         self._keyword = Field(placeholder="a phrase that signals the situation")
         self._rule = Field(placeholder="what to do, in one sentence")
         fields = {"Name": self._lesson_name, "Keyword": self._keyword, "Rule": self._rule}
-        super().__init__(live, "New lesson", fields=fields, start_in_fields=True)
+        super().__init__(live, fields)
 
-    def plan(self) -> Change:
+    def create(self) -> Created:
         keywords = [self._keyword.value] if self._keyword.value else []
-        created = self.workbench.creating(self._lesson_name.value, keywords, rule=self._rule.value)
-        return created.change
+        return self.workbench.creating(self._lesson_name.value, keywords, rule=self._rule.value)
 
 
 class Archive(Confirm):

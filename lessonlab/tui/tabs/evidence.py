@@ -1,127 +1,45 @@
-"""The Evidence tab: effects, use, cost, what-ifs, recall, journals and inputs."""
+"""The Evidence tab: failures, effects, use, cost, what-ifs, the hook, recall, journals, inputs."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
-from rich.console import RenderableType
 from textual.app import ComposeResult
-from textual.binding import Binding
+from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
-from lessonlab.evidence.effects import in_a_sentence
+from lessonlab.changes.hook_settings import setting_edits
+from lessonlab.errors import LabError
 from lessonlab.evidence.study import Study
+from lessonlab.replay.calls.causes import Sort
+from lessonlab.tui.dialogs.behind import CostliestSessions
+from lessonlab.tui.dialogs.hook import InstallHook
 from lessonlab.tui.dialogs.lesson import Archive
-from lessonlab.tui.dialogs.sessions import Injections, LabelledSessions, Matches, SessionList
+from lessonlab.tui.dialogs.policy import Policy
 from lessonlab.tui.live import Live
-from lessonlab.tui.messages import ShowLesson
+from lessonlab.tui.messages import DraftLesson, KeysChanged, ShowLesson
+from lessonlab.tui.tabs import evidence_pages as pages
 from lessonlab.tui.tabs.base import STILL_READING, WORKING, Tab
+from lessonlab.tui.tabs.evidence_pages import Contents, Entry, Page, Request, Section
 from lessonlab.tui.widgets.basic import Choices, Pane, Shown, set_title
-from lessonlab.tui.widgets.keys import offered
+from lessonlab.tui.widgets.keys import described, offered
 from lessonlab.tui.widgets.row_list import RowList
-from lessonlab.views import effects, journals, recall, usage
-from lessonlab.views.elements import BAD, QUIET, Column, LessonRow, plain, sections
-from lessonlab.views.overview import inputs_view
+from lessonlab.views.elements import BAD, QUIET, line, plain
 
-
-class _Page(NamedTuple):
-    summary: RenderableType
-    columns: Sequence[Column] = ()
-    rows: Sequence[LessonRow] = ()
-
-
-@dataclass(frozen=True)
-class _Section:
-    title: str
-    page: Callable[[Study, int], _Page]
-    """It is given the terminal's width."""
-    sessions: Callable[[Live, Study, str], SessionList] | None = None
-    """The sessions behind a lesson's row."""
-    follows_draft: bool = False
-    """The other sections come from logs, which no draft changes."""
-
-
-class _Request(NamedTuple):
-    study: Study
-    section: _Section
-    width: int
-
-
-def _effects_page(study: Study, width: int) -> _Page:
-    table = effects.effect_table(study.effects.lessons, width)
-    return _Page(effects.effects_summary(study.effects), table.columns, table.rows)
-
-
-def _use_page(study: Study, width: int) -> _Page:
-    return _Page(usage.use_summary(study.usage), usage.USE_COLUMNS, usage.use_rows(study.usage))
-
-
-def _cost_page(study: Study, width: int) -> _Page:
-    summary = usage.cost_summary(study.cost, study.history)
-    return _Page(summary, usage.COST_COLUMNS, usage.cost_rows(study.cost))
-
-
-def _what_if_page(study: Study, width: int) -> _Page:
-    tried = usage.what_if_table(study.what_ifs) or usage.cost_summary(study.cost, study.history)
-    return _Page(sections(tried, usage.costliest_sessions(study.cost, study.history, 5)))
-
-
-def _recall_page(study: Study, width: int) -> _Page:
-    summary = recall.recall_summary(study.recall)
-    return _Page(summary, recall.RECALL_COLUMNS, recall.recall_rows(study.recall))
-
-
-def _journals_page(study: Study, width: int) -> _Page:
-    summary = journals.journal_summary(study.ledger.journal)
-    return _Page(summary, journals.JOURNAL_COLUMNS, journals.journal_rows(study.proxies))
-
-
-def _inputs_page(study: Study, width: int) -> _Page:
-    return _Page(sections(inputs_view(study.ledger.inputs), effects.ghost_table(study.effects)))
-
-
-def _drawn_sessions(live: Live, study: Study, name: str) -> SessionList:
-    scale = study.effects.by_name[name].reward
-    labels = {}
-    for run in study.ledger.runs:
-        draw = run.first_draws.get(name)
-        if run.number is None or (draw is None and name not in run.injections):
-            continue
-        label = "kept" if draw is None or draw.kept else "withheld"
-        if scale in run.rewards:
-            label += f" {run.rewards[scale]:.2f}"
-        labels[run.number] = label
-    return LabelledSessions(f"{name} was logged, with a transcript", study.history, name, labels)
-
-
-def _used_sessions(live: Live, study: Study, name: str) -> SessionList:
-    uses = study.usage.by_lesson[name].sessions
-    labels = {number: "used" if used else "not used" for number, used in uses}
-    return LabelledSessions(f"{name} was logged", study.history, name, labels)
-
-
-def _missed_sessions(live: Live, study: Study, name: str) -> SessionList:
-    misses = study.recall.by_lesson[study.recall.main_group][name].misses
-    labels = {number: cause for number, _, cause in misses}
-    return LabelledSessions(f"{name} was missed", study.history, name, labels)
-
-
-_EFFECTS = _Section("Effects", _effects_page, _drawn_sessions)
-_SECTIONS = (
-    _EFFECTS,
-    _Section("Use", _use_page, _used_sessions),
-    _Section("Cost", _cost_page, lambda live, _, name: Injections(live, name), follows_draft=True),
-    _Section("What if", _what_if_page, follows_draft=True),
-    _Section("Recall", _recall_page, _missed_sessions),
-    _Section("Journals", _journals_page, lambda live, _, name: Matches(live, name)),
-    _Section("Inputs", _inputs_page),
-)
+_NO_SUCH_SETTING = "The runtime in use has no such setting. lessonlab's own hook has."
 
 
 class EvidenceTab(Tab):
+    """It shows only the sections that have something, and opens on the first."""
+
     TITLE = "Evidence"
     TERMS = {
+        "Calls, Tokens": "What a failure cost: the failed calls, and those until a retry worked.",
+        "Trend": "The share of sessions that have the failure, in each of six periods.",
+        "Lesson": (
+            "Whether a lesson is about the failure, and arrives in time, too late or not at all. "
+            "One that is too late for the failing call can still stop the repeat."
+        ),
         "─●─": "The randomized effect and its 95% interval. ┊ is zero.",
         "Effect": "Reward when the first dropout draw kept the lesson, less when it withheld it.",
         "q": "The false-discovery rate at which the effect stands. A verdict needs q < .05.",
@@ -139,7 +57,14 @@ class EvidenceTab(Tab):
             "right,l", "section(1)", "Section", key_display="←→", tooltip="Go to the next section"
         ),
         Binding("left,h", "section(-1)", show=False),
-        offered("enter", "sessions", "Sessions", "List the sessions behind this row"),
+        offered("n", "make_lesson", "New lesson", "Make a lesson and a scenario of this failure"),
+        offered("f", "apply", "Apply", "Put this what-if in the draft"),
+        offered("enter", "behind", "Sessions", "List the sessions or entries behind this row"),
+        offered("x", "dismiss_failure", "Dismiss", "Hide this failure, or bring it back"),
+        offered("m", "next_list", "More", "List the user's stops, work in progress, or dismissals"),
+        offered("s", "costliest", "Costliest", "List the sessions in which lessons cost most"),
+        offered("e", "policy", "Edit policy", "Edit the hook's policy, as part of the draft"),
+        offered("P", "app.hook", "Install or remove", "Install lessonlab's hook, or remove it"),
         offered("v", "lesson", "Lesson", "Go to this lesson"),
         offered("a", "archive", "Archive", "Archive this lesson, with its evidence in view"),
         offered("w", "app.window", "Window", "Switch the time window"),
@@ -148,95 +73,201 @@ class EvidenceTab(Tab):
 
     def __init__(self, live: Live) -> None:
         super().__init__(live)
-        self.rows: RowList[LessonRow] = RowList(lambda row: row.lesson)
-        self._choices = Choices([section.title for section in _SECTIONS])
+        self.rows: RowList[Entry] = RowList(lambda entry: entry.key)
+        self._choices = Choices([])
         self._summary = Pane(id="findings")
-        self._sentence = Shown(id="sentence")
-        self._wanted: _Request | None = None
-        self._listed: _Request | None = None
-        """The one whose rows are in view."""
+        self._detail = Pane(id="entry")
+        self._hint = Shown(id="hint")
+        self._surveyed: Study | None = None
+        self._sections: list[Section] = []
+        self._section: Section | None = None
+        self._failure_list: Sort | None = Sort.MISTAKE
+        self._request: Request | None = None
 
     def compose(self) -> ComposeResult:
         yield self._choices
         yield self._summary
         yield self.rows
-        yield self._sentence
+        yield self._detail
+        yield self._hint
 
     def main_widget(self) -> Widget:
         return self.rows if self.rows.display else self._summary
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action == "section" or bool(self.rows.current)
+    def keys(self) -> Iterable[BindingType]:
+        """The footer offers only those that apply to the row in view."""
+        for binding in described(self.BINDINGS):
+            yield replace(binding, show=self._is_offered(binding.action))
 
-    @property
-    def _section(self) -> _Section:
-        return _SECTIONS[self._choices.index]
+    def _is_offered(self, action: str) -> bool:
+        if action in ("policy", "app.hook"):
+            return self._section is pages.HOOK
+        return self.check_action(action, ())
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        entry = self.rows.current
+        if action in ("make_lesson", "dismiss_failure"):
+            return bool(entry and entry.failure)
+        if action in ("lesson", "archive"):
+            return bool(entry and entry.lesson)
+        if action == "apply":
+            return bool(entry and entry.what_if)
+        if action == "next_list":
+            return self._section is pages.FAILURES
+        if action == "costliest":
+            return self._section is pages.COST and entry is not None
+        return action != "behind" or entry is not None
 
     def on_resize(self) -> None:
         self.update()
 
-    def update(self) -> None:
-        section = self._section
-        figures = self.live.shown if section.follows_draft else self.live.saved
-        if figures is None:
-            self._show(_Page(plain(self.live.problem or STILL_READING, QUIET)))
-            return
-        wanted = _Request(figures.study, section, self.screen.size.width)
-        if wanted == self._wanted:
-            return
-        if self._wanted is None or self._wanted.section is not section:
-            self._show(_Page(plain(WORKING, QUIET)))
-        self._wanted = wanted
-        self.live.jobs.cancel("review")
-        work = partial(section.page, wanted.study, wanted.width)
-        self.live.jobs.start("evidence", "long", work, self._got, self._fail)
+    # Showing
 
-    def _got(self, page: _Page) -> None:
-        self._listed = self._wanted
-        self._show(page)
+    def update(self) -> None:
+        saved = self.live.saved
+        if saved is None:
+            self._say(self.live.problem or STILL_READING)
+        elif saved.study is not self._surveyed:
+            self._surveyed = saved.study
+            if self._section is None:
+                self._say(WORKING)
+            self.live.jobs.cancel("review")
+            work = partial(pages.contents_of, saved.study)
+            self.live.jobs.start("sections", "long", work, self._got_contents, self._fail)
+        else:
+            self._ask_for_page()
+
+    def _got_contents(self, contents: Contents) -> None:
+        self._sections = contents.sections
+        self._hint.show(line(contents.hint, QUIET))
+        self._hint.display = bool(contents.hint)
+        self._choices.relabel([section.title for section in self._sections])
+        if self._section and self._section in self._sections:
+            self._turn_to(self._sections.index(self._section))
+        else:
+            self._turn_to(0)
+
+    def _turn_to(self, index: int) -> None:
+        if not self._sections:
+            return
+        self._choices.pick(index)
+        section = self._sections[self._choices.index]
+        if section is not self._section:
+            self._section = section
+            self._request = None
+            self._say(WORKING)
+        self._ask_for_page()
+
+    def _ask_for_page(self) -> None:
+        section = self._section
+        if section is None or self.live.saved is None:
+            return
+        try:
+            dismissed = self.live.workbench.dismissed()
+        except LabError as error:
+            dismissed = set()
+            self.tell(str(error))
+        figures = self.live.ready() if section.follows_draft else self.live.saved
+        width = self.screen.size.width
+        request = Request(self.live, figures.study, width, self._failure_list, dismissed)
+        if request != self._request:
+            self._request = request
+            self.rows.border_subtitle = "working…"
+            self.live.jobs.cancel("review")
+            work = partial(section.page, request)
+            self.live.jobs.start("evidence", "long", work, self._show, self._fail)
 
     def _fail(self, problem: str) -> None:
-        self._wanted = None
-        self._show(_Page(plain(problem, BAD)))
+        self._surveyed = None
+        self._request = None
+        self._show(Page(plain(problem, BAD)))
 
-    def _show(self, page: _Page) -> None:
+    def _say(self, text: str) -> None:
+        self._show(Page(plain(text, QUIET)))
+
+    def _show(self, page: Page) -> None:
         self._summary.show(page.summary)
-        self._summary.set_class(not page.rows, "alone")
-        self.rows.display = bool(page.rows)
-        self.rows.show(page.columns, page.rows, lambda row: row.cells)
-        legend = effects.EFFECT_LEGEND if self._section is _EFFECTS else ""
-        set_title(self.rows, "By lesson", legend)
-        if self.display:
+        self._summary.display = page.summary is not None
+        self._summary.set_class(not page.entries, "alone")
+        self.rows.display = bool(page.entries)
+        self.rows.show(page.columns, page.entries, lambda entry: entry.cells)
+        set_title(self.rows, page.title, page.legend)
+        self.set_class(self._section is pages.FAILURES, "failures")
+        if self.display and not self._detail.has_focus:
             self.screen.set_focus(self.main_widget())
 
     def on_row_list_moved(self) -> None:
-        row = self.rows.current
-        self._sentence.display = row is not None and self._section is _EFFECTS
-        if row and self._listed and self._sentence.display:
-            effect = self._listed.study.effects.by_name.get(row.lesson)
-            self._sentence.show(plain(in_a_sentence(effect)))
+        self.post_message(KeysChanged())
+        entry = self.rows.current
+        self._detail.display = bool(entry and entry.detail)
+        if entry and entry.detail:
+            self._detail.show(entry.detail())
+            self._detail.scroll_home(animate=False)
+            if entry.failure:
+                set_title(self._detail, entry.failure.title, f"id {entry.failure.id}")
+        elif self.display:
+            self.screen.set_focus(self.main_widget())
+
+    # What the user does
+
+    @property
+    def _entry(self) -> Entry:
+        assert self.rows.current
+        return self.rows.current
 
     def on_row_list_chosen(self) -> None:
-        self.action_sessions()
+        self.action_behind()
 
     def on_choices_picked(self, event: Choices.Picked) -> None:
         event.stop()
-        self._choices.pick(event.index)
-        self.update()
+        self._turn_to(event.index)
 
     def action_section(self, by: int) -> None:
-        self._choices.pick(self._choices.index + by)
-        self.update()
+        self._turn_to(self._choices.index + by)
 
-    def action_sessions(self) -> None:
-        row = self.rows.current
-        if row and self._listed and (sessions := self._listed.section.sessions):
-            self.open_dialog(partial(sessions, self.live, self._listed.study, row.lesson))
+    def action_behind(self) -> None:
+        self.open_dialog(self._entry.behind)
+
+    def action_costliest(self) -> None:
+        self.open_dialog(partial(CostliestSessions, self.live.ready().study))
 
     def action_lesson(self) -> None:
-        if row := self.rows.current:
-            self.post_message(ShowLesson(row.lesson))
+        if lesson := self._entry.lesson:
+            self.post_message(ShowLesson(lesson))
 
     def action_archive(self) -> None:
-        if row := self.rows.current:
-            self.open_dialog(partial(Archive, self.live, [row.lesson]))
+        if lesson := self._entry.lesson:
+            self.open_dialog(partial(Archive, self.live, [lesson]))
+
+    def action_make_lesson(self) -> None:
+        if work := self._entry.draft_lesson:
+            self.post_message(DraftLesson(work))
+
+    def action_dismiss_failure(self) -> None:
+        is_dismissed = self._failure_list is None
+        try:
+            self.live.workbench.dismiss(self._entry.key, dismissed=not is_dismissed)
+        except (LabError, OSError) as error:
+            self.tell(str(error))
+        self._ask_for_page()
+
+    def action_next_list(self) -> None:
+        following = pages.FAILURE_LISTS.index(self._failure_list) + 1
+        self._failure_list = pages.FAILURE_LISTS[following % len(pages.FAILURE_LISTS)]
+        self._say(WORKING)
+        self._ask_for_page()
+
+    def action_apply(self) -> None:
+        what_if = self._entry.what_if
+        assert what_if
+        if what_if.settings:
+            self.live.draft_settings(setting_edits(what_if.settings))
+            self.tell(f"In the draft: {what_if.change}. Ctrl+S shows the diff.")
+        else:
+            self.open_dialog(partial(InstallHook, self.live, _NO_SUCH_SETTING))
+
+    def action_policy(self) -> None:
+        if pages.HOOK in self._sections:
+            self.open_dialog(partial(Policy, self.live))
+        else:
+            self.tell("A policy belongs to lessonlab's own hook. P installs it.")

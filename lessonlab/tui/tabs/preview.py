@@ -1,99 +1,54 @@
 """The Preview tab: what a text, a file or a past session would trigger, with the draft applied."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
-from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding
+from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
-from lessonlab.evidence.caveats import runtime_label
-from lessonlab.evidence.estimates import relevance_of
+from lessonlab.advice.failures.drafting import draft_from_step
+from lessonlab.advice.search import Needle
+from lessonlab.errors import LabError
 from lessonlab.evidence.relevance import Explained
-from lessonlab.evidence.study import Study
-from lessonlab.replay.timeline import Firing, Passage, Timeline
+from lessonlab.replay.session_names import Place
+from lessonlab.replay.timeline import Firing, Passage
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.scenarios.files import Scenario
 from lessonlab.scenarios.masking import shareable
-from lessonlab.transcripts.reader import from_turns
 from lessonlab.tui.dialogs.general import Picker, Prompt
 from lessonlab.tui.dialogs.scenario import EditScenario
 from lessonlab.tui.dialogs.sessions import AllSessions
 from lessonlab.tui.live import Live
-from lessonlab.tui.messages import ShowLesson
+from lessonlab.tui.messages import DraftLesson, KeysChanged, ShowLesson
 from lessonlab.tui.tabs.base import Tab
-from lessonlab.tui.widgets.basic import Pane, Shown, set_title
-from lessonlab.tui.widgets.keys import offered
+from lessonlab.tui.tabs.preview_jobs import (
+    Injection,
+    Pointed,
+    Replayed,
+    Request,
+    replay,
+    scored,
+    should_fire_at,
+)
+from lessonlab.tui.widgets.basic import Filter, Pane, Shown, set_title
+from lessonlab.tui.widgets.keys import described, offered
 from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.tui.widgets.text_box import TextBox
 from lessonlab.views import timeline as views
-from lessonlab.views.elements import BAD, LESSON, NOTE, WARN, Cell, notes, plain, short, stack
-from lessonlab.workbench import Workbench
+from lessonlab.views.elements import BAD, LESSON, WARN, Cell, notes, plain, stack
 
-_LINES_BELOW_CURSOR = 2
-_HOW = "Paste a text, or press e to type one, p to pick a past session, or o to open a file."
+_ROWS_AHEAD = 2
+_HOW = (
+    "Paste a text, or press e to type one, p to pick a past session, s to search all sessions, "
+    "or o to open a file."
+)
+_FOR_A_TRANSCRIPT = ("find", "next_failure", "make_lesson", "should_fire")
+_FOR_A_TEXT = ("type", "open", "scenario")
 _NO_RUNTIME = "Past sessions are still being read; they decide the runtime. Press r to name one."
-
-
-@dataclass(frozen=True)
-class _Request:
-    """What to replay, and how."""
-
-    source: str | Scenario | None = None
-    """A file or a scenario; None for the typed text."""
-    runtime: str | None = None
-    asked: str | None = None
-    """The lesson to explain."""
-    only_firings: bool = False
-
-
-@dataclass(frozen=True)
-class _Replayed:
-    study: Study
-    timeline: Timeline
-    label: str
-    entries: list[Passage | Firing]
-    answer: Text | None
-
-
-class _Injection(NamedTuple):
-    step: int
-    lesson: str
-
-
-def _replay(workbench: Workbench, request: _Request, text: str) -> _Replayed:
-    study = workbench.current
-    source = request.source
-    if isinstance(source, Scenario):
-        runtime = request.runtime or study.suite.runtime
-        timeline = study.timeline(source.session, runtime, source.category)
-    elif source:
-        timeline = study.timeline(workbench.open_session(source), request.runtime)
-    else:
-        timeline = study.timeline(from_turns([("user", text)]), request.runtime)
-    answer = None
-    if request.asked and request.asked in study.library.lessons:
-        name = short(request.asked, f"bold {NOTE}")
-        answer = Text.assemble(name, ": ", plain(timeline.why(request.asked)))
-    return _Replayed(
-        study=study,
-        timeline=timeline,
-        label=runtime_label(study, timeline.runtime.name, [timeline.session.harness]),
-        entries=views.entries(timeline, everything=not request.only_firings),
-        answer=answer,
-    )
-
-
-def _scored(replayed: _Replayed) -> dict[_Injection, Explained]:
-    timeline = replayed.timeline
-    return {
-        _Injection(firing.step, firing.lesson): relevance_of(replayed.study, timeline, firing)
-        for firing in timeline.injections
-    }
 
 
 def _name_of(source: str | Scenario | None) -> str:
@@ -108,15 +63,21 @@ class PreviewTab(Tab):
         "●": "Injected. Yellow if it is cut or lost before it reaches the model.",
         "~": "The estimated chance that the injection is right.",
         "○": "It scored, but a rule held it back.",
+        "✗": "A tool call that failed, or that the user stopped.",
         "dim text": "This runtime does not read it.",
     }
     BINDINGS = [
+        offered("slash", "find", "Find", "Find a text in this timeline; n goes to the next"),
+        offered("x", "next_failure", "Failure", "Jump to the next call that failed"),
+        offered("N", "make_lesson", "New lesson", "Make a lesson from this step, masked"),
+        offered("J", "should_fire", "Should fire", "Label: a lesson should have fired here"),
         offered("e", "type", "Text", "Type or paste a prompt"),
         offered("p", "pick", "Session", "Pick a past session"),
+        offered("s", "app.search", "Search", "Search all sessions for a text"),
         offered("o", "open", "File", "Open a transcript or a text file"),
         offered("y", "why", "Why not?", "Ask why a lesson fires here, or why not"),
         offered("r", "runtime", "Runtime", "Replay under the next runtime"),
-        offered("n", "next", "Next", "Jump to the next lesson that scores"),
+        offered("n", "next", "Next", "Jump to the next lesson that scores, or the next find"),
         offered("f", "only_firings", "Firings", "Show only where lessons score, or everything"),
         offered("S", "scenario", "Keep", "Keep this text as a scenario, with its secrets masked"),
         Binding("escape", "back", show=False),
@@ -125,12 +86,13 @@ class PreviewTab(Tab):
     def __init__(self, live: Live) -> None:
         super().__init__(live)
         self.text = TextBox(placeholder="What the user says. Esc leaves this box.")
-        self.rows: RowList[Passage | Firing] = RowList(id, header=False)
+        self.rows: RowList[Passage | Firing] = RowList(id, header=False, rows_ahead=_ROWS_AHEAD)
+        self.find = Filter("a text in this timeline", self.rows)
         self._summary = Shown(classes="summary")
         self._detail = Pane("Step", id="step")
-        self._request = _Request()
-        self._replayed: _Replayed | None = None
-        self._relevance: dict[_Injection, Explained] = {}
+        self._request = Request()
+        self._replayed: Replayed | None = None
+        self._relevance: dict[Injection, Explained] = {}
         self._jump_to_line: int | None = None
 
     def compose(self) -> ComposeResult:
@@ -138,17 +100,30 @@ class PreviewTab(Tab):
         yield self.text
         yield self._summary
         yield self.rows
+        yield self.find
         yield self._detail
 
     def main_widget(self) -> Widget:
         return self.rows
 
-    def open(self, source: str | Scenario, line: int = 0, lesson: str | None = None) -> None:
+    def keys(self) -> Iterable[BindingType]:
+        """The footer offers those for what is in view: a text or a transcript."""
+        left_out = _FOR_A_TEXT if isinstance(self._request.source, str) else _FOR_A_TRANSCRIPT
+        for binding in described(self.BINDINGS):
+            yield replace(binding, show=binding.action not in left_out)
+
+    def open(
+        self, source: str | Scenario, line: int = 0, lesson: str | None = None, find: str = ""
+    ) -> None:
         self._jump_to_line = line
+        with self.find.prevent(Filter.Changed):
+            self.find.value = find
+        self.find.display = bool(find)
         self._ask(replace(self._request, source=source, asked=lesson, runtime=None))
 
-    def _ask(self, request: _Request) -> None:
+    def _ask(self, request: Request) -> None:
         self._request = request
+        self.post_message(KeysChanged())
         self.update()
 
     def update(self) -> None:
@@ -161,7 +136,7 @@ class PreviewTab(Tab):
         elif is_typed and self.live.saved is None and not request.runtime:
             self._clear(_NO_RUNTIME)
         else:
-            work = partial(_replay, self.live.workbench, request, self.text.value)
+            work = partial(replay, self.live.workbench, request, self.text.value)
             self.live.jobs.start("preview", "asked", work, self._show, self._clear)
 
     def _clear(self, problem: str = "") -> None:
@@ -170,15 +145,13 @@ class PreviewTab(Tab):
         self._summary.show(plain(problem, BAD) if problem else None)
         self.rows.show([], [], views.entry_cells, empty=_HOW)
 
-    def _show(self, replayed: _Replayed) -> None:
+    def _show(self, replayed: Replayed) -> None:
         self._replayed = replayed
         summary = views.timeline_summary(replayed.timeline, replayed.label)
         self._summary.show(stack(summary, notes(replayed.timeline.notes, WARN), replayed.answer))
         self._relevance = {}
         if self.live.saved:  # Word statistics need the history, which a preview does not wait for.
-            self.live.jobs.start(
-                "preview", "asked", partial(_scored, replayed), self._got_relevance
-            )
+            self.live.jobs.start("preview", "asked", partial(scored, replayed), self._got_relevance)
         cursor = self.rows.cursor
         if (wanted := self._jump_to_line) is not None:
             cursor = views.place_of_line(replayed.entries, wanted)
@@ -190,20 +163,51 @@ class PreviewTab(Tab):
             empty="Nothing fires. Press f to see the text.",
             keep_cursor=False,
         )
-        self.rows.move_to(cursor + _LINES_BELOW_CURSOR)  # Scrolls what follows into view.
         self.rows.move_to(cursor)
+        if wanted and self._needle:  # A line can have several rows.
+            self._jump(self._holds_needle, cursor)
 
-    def _got_relevance(self, relevance: dict[_Injection, Explained]) -> None:
+    def _got_relevance(self, relevance: dict[Injection, Explained]) -> None:
         self._relevance = relevance
         self.rows.move_to(self.rows.cursor)
 
     def _relevance_of(self, row: Passage | Firing) -> Explained | None:
         if isinstance(row, Passage):
             return None
-        return self._relevance.get(_Injection(row.step, row.lesson))
+        return self._relevance.get(Injection(row.step, row.lesson))
 
     def _cells(self, row: Passage | Firing) -> list[Cell]:
-        return views.entry_cells(row, self._relevance_of(row))
+        if isinstance(row, Firing):
+            return views.entry_cells(row, self._relevance_of(row))
+        if self._is_failure(row):
+            return views.failed_cells(self._marked(row))
+        return views.passage_cells(self._marked(row))
+
+    def _is_failure(self, row: Passage | Firing) -> bool:
+        return self._replayed is not None and views.is_failure(row, self._replayed.failed_lines)
+
+    def _marked(self, passage: Passage) -> Passage:
+        """Where it holds the text to find, that is marked in place of the lessons' hits."""
+        if self._needle and (found := self._needle.first_in(passage.text)):
+            return replace(passage, hits=[found.span()])
+        return passage
+
+    @property
+    def _needle(self) -> Needle | None:
+        return Needle(self.find.value) if self.find.value.strip() else None
+
+    def _holds_needle(self, row: Passage | Firing) -> bool:
+        text = row.text if isinstance(row, Passage) else row.lesson
+        return bool(self._needle and self._needle.first_in(text))
+
+    def _jump(self, is_wanted: Callable[[Passage | Firing], bool], start: int) -> bool:
+        """To the first such row from `start` on, or else from the top. False if there is none."""
+        rows = self.rows.items
+        for index in (*range(start, len(rows)), *range(start)):
+            if is_wanted(rows[index]):
+                self.rows.move_to(index)
+                return True
+        return False
 
     def on_row_list_moved(self) -> None:
         row = self.rows.current
@@ -212,7 +216,7 @@ class PreviewTab(Tab):
             if row.read < len(row.text):
                 note = f"dim text is not read by {self._replayed.timeline.runtime.name}"
             set_title(self._detail, f"Line {row.line}: {row.source.label}", note)
-            self._detail.show(views.passage_in_full(row))
+            self._detail.show(views.passage_in_full(self._marked(row)))
         elif isinstance(row, Firing) and self._replayed:
             note = f"score {row.score:g}; enter opens the lesson"
             set_title(self._detail, f"Line {row.line}: {row.point}", note)
@@ -228,6 +232,11 @@ class PreviewTab(Tab):
 
     def on_text_area_changed(self) -> None:
         self.update()
+
+    def on_input_changed(self) -> None:
+        self.rows.refresh()
+        is_found = self._jump(self._holds_needle, self.rows.cursor)
+        self.find.set_class(bool(self._needle) and not is_found, "in-vain")
 
     def on_paste(self, event: events.Paste) -> None:
         if not self.text.has_focus:
@@ -245,11 +254,17 @@ class PreviewTab(Tab):
         self.open_dialog(partial(Prompt, "Open a transcript or a text file", "path"), self.open)
 
     def action_why(self) -> None:
+        self._pick_lesson("Why, or why not?", self._explain)
+
+    def _explain(self, lesson: str) -> None:
+        self._ask(replace(self._request, asked=lesson))
+
+    def _pick_lesson(self, title: str, then: Callable[[str], None]) -> None:
         def picker() -> Picker[str]:
             names = sorted(self.live.workbench.saved.library.lessons)
-            return Picker("Why, or why not?", [LESSON], names, lambda name: [name])
+            return Picker(title, [LESSON], names, lambda name: [name])
 
-        self.open_dialog(picker, lambda name: self._ask(replace(self._request, asked=name)))
+        self.open_dialog(picker, then)
 
     def action_runtime(self) -> None:
         names = list(RUNTIMES)
@@ -260,9 +275,52 @@ class PreviewTab(Tab):
         self._ask(replace(self._request, runtime=names[index % len(names)]))
 
     def action_next(self) -> None:
-        firings = [n for n, row in enumerate(self.rows.items) if isinstance(row, Firing)]
-        if firings:
-            self.rows.move_to(next((n for n in firings if n > self.rows.cursor), firings[0]))
+        if self._needle:
+            self._jump_on(self._holds_needle, "The text is not in this timeline.")
+        else:
+            self._jump_on(lambda row: isinstance(row, Firing), "No lesson scores here.")
+
+    def action_next_failure(self) -> None:
+        self._jump_on(self._is_failure, "No call in view failed.")
+
+    def _jump_on(self, is_wanted: Callable[[Passage | Firing], bool], if_none: str) -> None:
+        if not (self.rows.items and self._jump(is_wanted, self.rows.cursor + 1)):
+            self.tell(if_none)
+
+    def action_find(self) -> None:
+        self.find.open()
+
+    def action_make_lesson(self) -> None:
+        row = self.rows.current
+        if row is None or self._replayed is None:
+            self.tell("Open a session first, and put the cursor on a step.")
+            return
+        session = self._replayed.timeline.session
+        work = partial(draft_from_step, self.live.workbench.saved, session, row.line)
+        self.post_message(DraftLesson(work))
+
+    def action_should_fire(self) -> None:
+        row = self.rows.current
+        if row is None or not isinstance(self._request.source, str):
+            self.tell("Only a line of a past session can be labelled. Press p to pick one.")
+            return
+        place = Place(self._request.source, row.line)
+
+        def label(lesson: str) -> None:
+            work = partial(should_fire_at, self.live.workbench.saved, lesson, place)
+            self.live.jobs.start("label", "asked", work, self._save_label)
+
+        self._pick_lesson(f"Which lesson should have fired at line {row.line}?", label)
+
+    def _save_label(self, pointed: Pointed) -> None:
+        try:
+            self.live.workbench.label(pointed.to_save)
+        except (LabError, OSError) as error:
+            self.tell(str(error))
+            return
+        self.live.measure()
+        self._explain(pointed.label.moment.lesson.name)
+        self.tell(f"Saved a private label. Scenarios (2) lists it. {pointed.note}")
 
     def action_only_firings(self) -> None:
         self._jump_to_line = 0
@@ -281,5 +339,5 @@ class PreviewTab(Tab):
             self.open_dialog(partial(EditScenario, self.live, text=masked, expected=injected))
 
     def action_back(self) -> None:
-        self.screen.set_focus(self.rows)
+        self.find.action_leave(clear=True)
         self.live.jobs.interrupt()

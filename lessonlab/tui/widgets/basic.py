@@ -111,6 +111,10 @@ class Choices(Static):
             text.append(f" {label} ", "bold reverse" if index == self.index else "")
         return text
 
+    def relabel(self, labels: Sequence[str]) -> None:
+        self._labels = labels
+        self.refresh()
+
     def pick(self, index: int) -> None:
         self.index = index % len(self._labels)
         self.refresh()

@@ -55,12 +55,19 @@ class RowList(ScrollView, Generic[Item], can_focus=True):
         column: int
 
     def __init__(
-        self, key: Callable[[Item], Hashable], *, header: bool = True, id: str | None = None
+        self,
+        key: Callable[[Item], Hashable],
+        *,
+        header: bool = True,
+        rows_ahead: int = 0,
+        id: str | None = None,
     ) -> None:
+        """`rows_ahead` stay in view below the cursor."""
         super().__init__(id=id)
         self.items: Sequence[Item] = []
         self.cursor = 0
         self._key = key
+        self._rows_ahead = rows_ahead
         self._header_lines = 1 if header else 0
         self._columns: Sequence[Column] = []
         self._cells: Callable[[Item], Sequence[Cell]] = lambda item: []
@@ -122,8 +129,9 @@ class RowList(ScrollView, Generic[Item], can_focus=True):
 
     def _reveal(self) -> None:
         if self.size.height:
+            height = min(1 + self._header_lines + self._rows_ahead, self.size.height)
             self.scroll_to_region(
-                Region(0, self.cursor, 1, 1 + self._header_lines),
+                Region(0, self.cursor, 1, height),
                 animate=False,
                 force=True,
                 immediate=True,

@@ -140,7 +140,7 @@ def test_any_step_is_masked_and_shown_before_it_is_written(root, line):
     ("source", "message"),
     [
         ("abcdef", "No failure has the id"),
-        ("s000:x", "neither a failure's id nor SESSION:LINE"),
+        ("s000:x", "is not SESSION:LINE"),
         ("s000:999", "Line 999 of s000 holds no"),
         ("nowhere:1", "Cannot read nowhere"),
     ],

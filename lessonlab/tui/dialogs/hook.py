@@ -1,0 +1,91 @@
+"""Dialogs that install and remove lessonlab's own hook."""
+
+from typing import NamedTuple
+
+from rich.console import RenderableType
+
+from lessonlab.changes.change import Change
+from lessonlab.errors import LabError
+from lessonlab.tui.dialogs.confirm import Confirm
+from lessonlab.tui.live import Live
+from lessonlab.tui.messages import Tell
+from lessonlab.tui.widgets.basic import Field
+from lessonlab.views.elements import BAD, QUIET, plain, sections
+from lessonlab.views.hook import switch_view
+from lessonlab.workbench.hook import Forecast, Switch
+
+
+class _Replayed(NamedTuple):
+    forecast: Forecast
+    switch: Switch | None
+
+
+def hook_dialog(live: Live) -> Confirm:
+    """The one that applies."""
+    return RemoveHook(live) if live.workbench.hook_is_installed else InstallHook(live)
+
+
+class InstallHook(Confirm):
+    """Nothing is written until it has shown what the hook would have done in past sessions."""
+
+    def __init__(self, live: Live, reason: str = "") -> None:
+        self._dropout = Field(placeholder="optional: 0.2 withholds 1 in 5, to measure effects")
+        self._reason = plain(reason) if reason else None
+        self._forecast: Forecast | None = None
+        self._outlook: RenderableType = plain("Replaying past sessions under the hook…", QUIET)
+        option = "Keep the other hook too" if live.workbench.has_other_hook else None
+        fields = {"Dropout": self._dropout}
+        super().__init__(live, "Install lessonlab's hook", fields=fields, option=option)
+
+    def on_mount(self) -> None:
+        self.live.jobs.start("forecast", "asked", self._replay, self._got, self._failed)
+
+    def on_unmount(self) -> None:
+        self.live.jobs.cancel("forecast")
+
+    def _replay(self) -> _Replayed:
+        forecast = self.workbench.hook_forecast()
+        return _Replayed(forecast, forecast.switch_from(self.workbench.saved))
+
+    def _got(self, replayed: _Replayed) -> None:
+        self._forecast = replayed.forecast
+        self._outlook = switch_view(replayed.switch)
+        self.replan()
+        self.ask_afresh()
+
+    def _failed(self, problem: str) -> None:
+        self._outlook = plain(problem, BAD)
+        self.replan()
+
+    def introduction(self) -> RenderableType:
+        return sections(self._reason, self._outlook)
+
+    def plan(self) -> Change:
+        return self.workbench.installing_hook(self._rate(), replace=not self.option_is_on)
+
+    def _rate(self) -> float | None:
+        typed = self._dropout.value.strip()
+        try:
+            return float(typed) if typed else None
+        except ValueError:
+            raise LabError(f"{typed!r} is not a dropout rate. Write one such as 0.2.") from None
+
+    def action_confirm(self) -> None:
+        if self._forecast:
+            super().action_confirm()
+        else:
+            self.post_message(Tell("Wait for the replay of past sessions."))
+
+    def write(self, change: Change) -> None:
+        assert self._forecast
+        self.live.commit_hook(change, self._forecast)
+
+
+class RemoveHook(Confirm):
+    """The hook's logs and its policy stay."""
+
+    def __init__(self, live: Live) -> None:
+        super().__init__(live, "Remove lessonlab's hook")
+
+    def plan(self) -> Change:
+        return self.workbench.removing_hook()

@@ -1,0 +1,101 @@
+"""What the Preview tab works out in the background."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from rich.text import Text
+
+from lessonlab.advice.judge.answers import Answers
+from lessonlab.advice.judge.labelling import label_of
+from lessonlab.advice.judge.pointing import moment_from, moved_note
+from lessonlab.evidence.caveats import runtime_label
+from lessonlab.evidence.estimates import relevance_of
+from lessonlab.evidence.relevance import Explained
+from lessonlab.evidence.study import Study
+from lessonlab.replay.session_names import Place
+from lessonlab.replay.timeline import Firing, Passage, Timeline
+from lessonlab.scenarios.files import Scenario
+from lessonlab.scenarios.labels import Label
+from lessonlab.transcripts.reader import from_turns
+from lessonlab.views import timeline as views
+from lessonlab.views.elements import NOTE, plain, short
+from lessonlab.workbench import Workbench
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to replay, and how."""
+
+    source: str | Scenario | None = None
+    """A file or a scenario; None for the typed text."""
+    runtime: str | None = None
+    asked: str | None = None
+    """The lesson to explain."""
+    only_firings: bool = False
+
+
+@dataclass(frozen=True)
+class Replayed:
+    """A timeline, ready to show."""
+
+    study: Study
+    timeline: Timeline
+    label: str
+    entries: list[Passage | Firing]
+    failed_lines: set[int]
+    answer: Text | None
+    """Why the lesson that was asked about fires, or why not."""
+
+
+class Injection(NamedTuple):
+    """What tells one firing of a timeline from the others."""
+
+    step: int
+    lesson: str
+
+
+def replay(workbench: Workbench, request: Request, text: str) -> Replayed:
+    study = workbench.current
+    source = request.source
+    if isinstance(source, Scenario):
+        runtime = request.runtime or study.suite.runtime
+        timeline = study.timeline(source.session, runtime, source.category)
+    elif source:
+        timeline = study.timeline(workbench.open_session(source), request.runtime)
+    else:
+        timeline = study.timeline(from_turns([("user", text)]), request.runtime)
+    answer = None
+    if request.asked and request.asked in study.library.lessons:
+        name = short(request.asked, f"bold {NOTE}")
+        answer = Text.assemble(name, ": ", plain(timeline.why(request.asked)))
+    return Replayed(
+        study=study,
+        timeline=timeline,
+        label=runtime_label(study, timeline.runtime.name, [timeline.session.harness]),
+        entries=views.entries(timeline, everything=not request.only_firings),
+        failed_lines=views.failed_lines(timeline.session),
+        answer=answer,
+    )
+
+
+def scored(replayed: Replayed) -> dict[Injection, Explained]:
+    timeline = replayed.timeline
+    return {
+        Injection(firing.step, firing.lesson): relevance_of(replayed.study, timeline, firing)
+        for firing in timeline.injections
+    }
+
+
+class Pointed(NamedTuple):
+    """A label that is not yet saved."""
+
+    label: Label
+    to_save: list[Label]
+    """It, and any others that it makes fair."""
+    note: str
+
+
+def should_fire_at(study: Study, lesson: str, place: Place) -> Pointed:
+    moment = moment_from(study, study.library.find(lesson), place)
+    label = label_of(study, moment, should_fire=True)
+    return Pointed(label, Answers(study).take([label]).saved, moved_note(place, moment))

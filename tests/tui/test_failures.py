@@ -1,0 +1,179 @@
+"""From a failure, or from any step, to a lesson."""
+
+import pytest
+
+from lessonlab.demo.workspace import write_demo
+from tests.builders import write
+from tests.calls import failed, logs, ran, rejected
+from tests.cli.runner import Lab, titled
+from tests.tui.driver import in_event_loop, running, tree
+
+SMALL = (80, 24)
+LESSON = "lessons/is-still-too-hot-to-open.md"
+
+
+def kiln_workspace(root, runtime="claude-hook"):
+    def burnt(number):
+        opening = failed(
+            f"kilnctl --door {number}", f"error: kiln {number} is still too hot to open"
+        )
+        return ["Unload it.", ran("ls"), opening, ran("coolant"), ran("kilnctl --door 1")]
+
+    stopped = ["Go.", failed("pytest", "1 failed"), rejected("git push"), "Not on main."]
+    quiet = [[f"Tidy shelf {n}.", ran("ls", f"a [b]Vase[/b] {n}"), ran("pwd")] for n in range(3)]
+    files = {
+        "lessonlab.toml": f'sessions = ["logs"]\nruntime = "{runtime}"\n',
+        "CLAUDE.md": "@SOUL.md\n",
+        "SOUL.md": "# SOUL\n",
+        "lessons/shelves.md": titled("Stack shelves evenly", "tidy shelf"),
+    }
+    return write(root, files | logs(*map(burnt, range(4)), stopped, stopped, *quiet))
+
+
+@pytest.fixture
+def kiln(tmp_path):
+    return kiln_workspace(tmp_path)
+
+
+@in_event_loop
+async def test_the_tour_goes_from_the_planted_failure_to_a_passing_scenario(tmp_path):
+    write_demo(tmp_path, 200)
+    async with running(tmp_path, SMALL) as lab:
+        await lab.press("4", "right")
+        await lab.see("next: alembic upgrade, then alembic revision again")
+        await lab.press("n")
+        await lab.see("F3 ✓ docker compose restart command")
+        await lab.press("ctrl+s")
+        name = "lessons/target-database-is-not-up-to-date.md"
+        assert lab.app.lessons.selected == name
+        await lab.press("2", "slash")
+        await lab.type("target")
+        await lab.see("target-database-is-not-up-to-date")
+        results = lab.app.live.saved.study.scores.results
+        (result,) = (result for result in results if "target" in result.scenario.id)
+        assert list(result.hits) == [name]
+        await lab.press("escape", "4")
+        await lab.see("lesson: target-database-is-not-up-to-date arrives in time")
+
+
+@in_event_loop
+async def test_without_rewards_evidence_opens_on_failures_and_keeps_the_sorts_apart(kiln):
+    async with running(kiln, SMALL) as lab:
+        await lab.press("4")
+        await lab.see("Failures Cost What if Inputs")
+        await lab.see("next: coolant, then kilnctl again (4)")
+        await lab.see("call kilnctl --door 3")
+        await lab.see("lessonlab hook install --dropout 0.2")
+        assert "git push" not in lab.screen
+        await lab.press("m")
+        await lab.see("said Not on main.")
+        await lab.press("m")
+        await lab.see("pytest")
+
+
+@in_event_loop
+async def test_a_dismissed_failure_can_be_brought_back(kiln):
+    async with running(kiln) as lab:
+        await lab.press("4", "x")
+        assert "too hot" not in lab.screen
+        assert Lab(kiln).json("failures")["failures"] == []
+        await lab.press("m", "m", "m")
+        await lab.see("too hot")
+        await lab.press("x", "m")
+        await lab.see("too hot")
+
+
+@in_event_loop
+async def test_a_failure_leads_to_its_call_and_the_id_shown_works_in_a_command(kiln):
+    async with running(kiln) as lab:
+        await lab.press("4", "enter")
+        await lab.see("s003 1 time kilnctl --door 3")
+        await lab.press("enter")
+        assert lab.app.preview.rows.current.text == "kilnctl --door 3"
+    assert Lab(kiln).json("preview", "s003")["steps"]
+
+
+@in_event_loop
+async def test_triggers_are_taken_left_and_replayed_as_they_are_typed(kiln):
+    before = tree(kiln)
+    async with running(kiln, (120, 50)) as lab:
+        await lab.press("4", "n")
+        await lab.see("F2 ✓ is still too hot to open error 4 4/4 0/4")
+        await lab.see("scenarios/failures.yaml (new)")
+        await lab.press("f2", "tab", "tab", "tab", "tab")
+        await lab.type("unload")
+        await lab.see("✓ unload given 4 4/4 4/4")
+        await lab.press("ctrl+s")
+        assert lab.app.live.lesson(LESSON).keywords == ["unload"]
+        assert lab.app.lessons.selected == LESSON
+        await lab.press("u", "y")
+    assert tree(kiln) == before
+
+
+@in_event_loop
+async def test_an_error_that_the_runtime_cannot_see_is_offered_to_soul(tmp_path):
+    kiln = kiln_workspace(tmp_path, "gptme")
+    async with running(kiln) as lab:
+        await lab.press("4", "n")
+        await lab.see("cannot see this error")
+        await lab.press("ctrl+o", "ctrl+s")
+        assert lab.app.live.workbench.find(["is-still-too-hot-to-open"])[0].status == "archived"
+    assert "too hot to open”. Use `coolant` before `kilnctl`" in (kiln / "SOUL.md").read_text()
+
+
+@in_event_loop
+async def test_a_lesson_from_the_template_takes_the_cursor(kiln):
+    async with running(kiln) as lab:
+        await lab.press("n", "z", "ctrl+s")
+        assert lab.app.lessons.selected == "lessons/z.md"
+
+
+@in_event_loop
+async def test_search_finds_tool_output_and_opens_at_the_hit(kiln):
+    async with running(kiln, SMALL) as lab:
+        await lab.press("ctrl+f")
+        await lab.type("vase")
+        await lab.see("In 3 of 9 sessions")
+        await lab.see("s008 1 tool output a [b]Vase[/b] 2")
+        await lab.press("down", "enter")
+        assert lab.app.preview.rows.current.text == "a [b]Vase[/b] 1"
+
+
+@in_event_loop
+async def test_the_timeline_jumps_to_a_text_and_to_the_next_failure(kiln):
+    async with running(kiln, SMALL) as lab:
+        await lab.press("4", "enter", "enter", "g", "slash")
+        await lab.type("door")
+        await lab.press("enter")
+        rows = lab.app.preview.rows
+        assert rows.current.text == "kilnctl --door 3"
+        await lab.press("n")
+        assert rows.current.text == "kilnctl --door 1"
+        await lab.press("x")
+        assert "too hot" in rows.current.text
+        await lab.see("✗ failed")
+
+
+@in_event_loop
+async def test_a_step_is_masked_and_shown_before_it_becomes_a_lesson(tmp_path):
+    secret = "ghp_" + "a1B2" * 9
+    session = [f"Deploy the pottery site with token {secret}", ran("ls")]
+    root = write(tmp_path, logs(session) | {"lessonlab.toml": 'sessions = ["logs"]\n'})
+    async with running(root, (120, 50)) as lab:
+        await lab.press("3", "p", "enter", "N")
+        await lab.see("This quotes a transcript, masked")
+        await lab.press("ctrl+s")
+    written = [text for name, text in tree(root).items() if name.startswith(("lessons", "scen"))]
+    assert len(written) == 2
+    assert all(b"pottery site" in text and secret.encode() not in text for text in written)
+
+
+@in_event_loop
+async def test_a_step_is_labelled_in_private(kiln):
+    before = tree(kiln)
+    async with running(kiln) as lab:
+        await lab.press("4", "enter", "enter", "J", "enter")
+        await lab.see("Saved a private label")
+    (label,) = Lab(kiln).json("judge", "--labelled")["labels"]
+    assert (label["session"], label["line"], label["right"]) == ("s003", 4, True)
+    assert tree(kiln) == before

@@ -1,0 +1,105 @@
+"""Installing the hook, editing its policy, and what lies behind Evidence's figures."""
+
+import json
+
+import pytest
+
+from tests.builders import write
+from tests.cli.runner import HOOK, titled
+from tests.tui.driver import in_event_loop, running, small_workspace, tree
+
+LOCAL = ".claude/settings.local.json"
+
+
+def with_runtime(root, runtime=None, **more):
+    settings = 'sessions = ["history"]\n'
+    if runtime:
+        settings += f'runtime = "{runtime}"\n'
+    return small_workspace(root, **{"lessonlab.toml": settings}, **more)
+
+
+@pytest.fixture
+def hooked(tmp_path):
+    return with_runtime(tmp_path, "lessonlab")
+
+
+@in_event_loop
+async def test_one_key_installs_the_hook_after_its_forecast_and_removes_it(tmp_path):
+    root = with_runtime(tmp_path)
+    before = tree(root)
+    async with running(root, (80, 24)) as lab:
+        await lab.burst("P", "y")
+        await lab.see("What it would have done in 10 past sessions")
+        assert tree(root) == before
+        await lab.press("y")
+        assert (root / LOCAL).exists()
+        assert lab.app.live.saved.study.runtimes == ["lessonlab"]
+        await lab.press("P")
+        await lab.see("Remove lessonlab's hook")
+        await lab.press("y")
+    assert tree(root) == before
+
+
+@in_event_loop
+async def test_installing_takes_a_dropout_rate_and_replaces_the_other_hook(tmp_path):
+    root = with_runtime(tmp_path, **{".claude/settings.json": json.dumps(HOOK)})
+    async with running(root) as lab:
+        await lab.press("P", "tab", "x")
+        await lab.see("'x' is not a dropout rate")
+        await lab.press("backspace", "0", ".", "2", "ctrl+s")
+    assert "dropout = 0.2" in (root / "lessonlab.toml").read_text()
+    assert "match-lessons" not in (root / ".claude/settings.json").read_text()
+
+
+@in_event_loop
+async def test_the_policy_is_part_of_the_draft_and_moves_the_plot(hooked):
+    async with running(hooked, (80, 24)) as lab:
+        await lab.press("4", "e", "right", "right")
+        await lab.see("● 0.40:")
+        await lab.press("left", "left")
+        assert not lab.app.live.draft
+        await lab.press("right", "down", "down", "space", "escape", "q")
+        await lab.see("It changes the hook's settings.")
+        await lab.press("k")
+    async with running(hooked) as lab:
+        await lab.press("ctrl+s")
+        await lab.see("Save the hook's settings")
+        await lab.press("y")
+    saved = (hooked / "lessonlab.toml").read_text()
+    assert 'threshold = 0.3\non_prompt = ["pattern", "skill name", "relevance"]' in saved
+
+
+@in_event_loop
+async def test_a_what_if_goes_into_the_draft_and_can_be_discarded_alone(hooked):
+    async with running(hooked) as lab:
+        await lab.press("e", "z", "escape", "4", "right", "right", "f")
+        await lab.see("In the draft: no keyword channel")
+        assert [edit.key for edit in lab.app.live.draft.settings] == ["on_prompt"]
+        await lab.press("D", "h")
+        assert lab.app.live.draft.edits
+        assert not lab.app.live.draft.settings
+
+
+@in_event_loop
+async def test_a_what_if_leads_to_its_sessions_and_without_a_setting_offers_the_hook(tmp_path):
+    async with running(with_runtime(tmp_path, "claude-hook")) as lab:
+        await lab.press("4", "right", "right", "enter")
+        await lab.see("1 lesson −worktree")
+        await lab.press("escape", "f")
+        await lab.see("The runtime in use has no such setting")
+        assert not lab.app.live.draft
+
+
+@in_event_loop
+async def test_a_journal_figure_leads_to_its_entries(tmp_path):
+    files = {
+        "lessons/glaze.md": titled("Stir the glaze", "runny glaze"),
+        "journal/2026-01-05/session.md": "Fixed the runny glaze.\n\nThe end of the day.\n",
+        "journal/2026-01-06/session.md": "Swept the floor.\n",
+    }
+    async with running(write(tmp_path, files)) as lab:
+        await lab.press("4", "right", "enter")
+        await lab.see("2026-01-05")
+        assert "2026-01-06" not in lab.screen
+        await lab.press("enter")
+        await lab.see("journal/2026-01-05/session.md")
