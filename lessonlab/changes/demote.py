@@ -10,11 +10,12 @@ from lessonlab.changes.plan import Plan
 from lessonlab.changes.splice import quoted
 from lessonlab.errors import LabError, did_you_mean
 from lessonlab.hook.output import ROOM
+from lessonlab.runtimes.always_loaded import contents_of
 from lessonlab.runtimes.interface import Runtime
 from lessonlab.runtimes.model import Rule
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.text import one_line
-from lessonlab.workspace.always_loaded import CLIENTS, Contents, LoadedFile, markdown
+from lessonlab.workspace.always_loaded import CLIENTS, LoadedFile, markdown
 from lessonlab.workspace.always_loaded.sections import Section, sections_in
 from lessonlab.workspace.git import git
 
@@ -61,7 +62,7 @@ def _names_of(source: Source) -> list[str]:
 def _all_sections(plan: Plan) -> list[Source]:
     files: dict[str, LoadedFile] = {}
     for client in CLIENTS.values():
-        for file in client.loaded(Contents(plan.workspace)):
+        for file in client.loaded(contents_of(plan.base)):
             files.setdefault(file.real, file)
     return [
         Source(plan.workspace.name_of(file.path), file.real, section)
@@ -83,7 +84,7 @@ def deliverers(plan: Plan, source: Source, ran: Sequence[str]) -> list[Runtime]:
     `ran` names the harnesses that past sessions ran in.
     """
     _refuse_if_not_the_projects(plan, source)
-    contents = Contents(plan.workspace)
+    contents = contents_of(plan.base)
     loading = [
         harness
         for harness, client in CLIENTS.items()
@@ -106,7 +107,7 @@ def _is_set_up(plan: Plan, harness: str) -> bool:
         return RUNTIMES[chosen].harness == harness
     if any(runtime.handlers(workspace) for runtime in _runtimes_for(harness)):
         return True
-    return CLIENTS[harness].is_set_up(Contents(workspace))
+    return CLIENTS[harness].is_set_up(contents_of(plan.base))
 
 
 def _runtimes_for(harness: str) -> list[Runtime]:

@@ -11,9 +11,10 @@ from lessonlab.evidence.relevance.sampling import surveyed_sessions
 from lessonlab.evidence.relevance.stand_ins import moments_for
 from lessonlab.evidence.study import Study
 from lessonlab.matching.corpus import Array
+from lessonlab.runtimes.always_loaded import contents_of
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.text import estimate_tokens, ratio
-from lessonlab.workspace.always_loaded import CLIENTS, Contents, LoadedFile, markdown
+from lessonlab.workspace.always_loaded import CLIENTS, LoadedFile, markdown
 from lessonlab.workspace.always_loaded.sections import Section, sections_in
 
 RELEVANT = 0.3
@@ -138,7 +139,7 @@ def _harnesses(study: Study) -> list[str]:
     """With no sessions, the clients that are set up, or else those of the runtimes in use."""
     if ran := [harness for harness in CLIENTS if sessions_of(study, [harness]).any()]:
         return ran
-    contents = Contents(study.workspace)
+    contents = contents_of(study.snapshot)
     set_up = [harness for harness, client in CLIENTS.items() if client.is_set_up(contents)]
     return set_up or list(dict.fromkeys(runtime.harness for runtime in study.snapshot.runtimes))
 
@@ -147,7 +148,7 @@ def _bill(study: Study, harness: str) -> Bill:
     sessions = sessions_of(study, [harness])
     needs = Needs(study, sessions)
     charges = []
-    for file in CLIENTS[harness].loaded(Contents(study.workspace, study.snapshot.files.changes)):
+    for file in CLIENTS[harness].loaded(contents_of(study.snapshot)):
         charges += _charges(study.workspace.name_of(file.path), file, needs)
     return Bill(
         harness=harness,

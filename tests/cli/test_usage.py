@@ -29,12 +29,18 @@ def test_each_client_pays_for_its_own_files(root):
         "AGENTS.md": "# Agents\n",
         "Makefile": "# Not a heading\n",
         ".claude/rules/always.md": "Always.\n",
+        ".claude/rules/empty.md": "---\npaths: []\n---\nAlways too.\n",
         ".claude/rules/scoped.md": "---\npaths: [src/**]\n---\nSometimes.\n",
     }
     bills = clients(Lab(root, PROJECT | GPTME_SESSION | CODEX_SESSION | files))
     loaded = {name: {file["file"] for file in bill["files"]} for name, bill in bills.items()}
     assert loaded == {
-        "claude-code": {"CLAUDE.md", "SOUL.md", ".claude/rules/always.md"},
+        "claude-code": {
+            "CLAUDE.md",
+            "SOUL.md",
+            ".claude/rules/always.md",
+            ".claude/rules/empty.md",
+        },
         "gptme": {"CLAUDE.md", "AGENTS.md", "Makefile"},
         "codex": {"AGENTS.md"},
     }

@@ -13,8 +13,9 @@ _SHARED_MEMORY = ("CLAUDE.md", ".claude/CLAUDE.md")
 _MEMORY = (*_SHARED_MEMORY, "CLAUDE.local.md")
 _RULES = ".claude/rules/**/*.md"
 _SCOPE = re.compile(r"^paths[ \t]*:", re.MULTILINE)
-_IMPORT = re.compile(r"(?<!\S)@((?:\\ |\S)+)")
-"""Punctuation that follows is part of the name, so `@SOUL.md:` imports nothing."""
+_IMPORT = re.compile(r"(?<!\S)@((?:\\ |[^\s#])+)")
+_PUNCTUATION = ".,:"
+"""At the end of an import, these are no part of the file's name."""
 _IMPORT_HOPS = 4
 
 
@@ -63,7 +64,7 @@ def _first_files(contents: Contents) -> list[Path]:
     for rule in filter(None, map(contents.file, contents.glob(_RULES))):
         if not _SCOPE.search(markdown.frontmatter(rule.text)):
             paths.append(rule.path)
-    return paths
+    return [*paths, *contents.always_rules]
 
 
 def _imports(file: LoadedFile) -> list[Path]:
@@ -71,7 +72,7 @@ def _imports(file: LoadedFile) -> list[Path]:
         return []
     names = [name for run in markdown.prose(file.text) for name in _IMPORT.findall(run)]
     return [
-        file.path.parent / os.path.expanduser(name.replace("\\ ", " "))
+        file.path.parent / os.path.expanduser(name.replace("\\ ", " ").rstrip(_PUNCTUATION))
         for name in names
         if f"@{name}" in file.live_text
     ]

@@ -1,7 +1,7 @@
 """What every client answers about its always-loaded files."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
 from functools import cached_property
@@ -37,6 +37,8 @@ class Contents:
     workspace: Workspace
     changes: Mapping[str, bytes | None] = field(default_factory=dict)
     """New content by real path. None stands for no file."""
+    always_rules: Sequence[Path] = ()
+    """Claude Code's rules that load at the start, beside the project's own without `paths`."""
 
     def exists(self, path: Path) -> bool:
         if "\0" in str(path):
