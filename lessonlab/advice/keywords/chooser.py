@@ -46,11 +46,13 @@ class Chooser:
 
     def proposals(self, lessons: Iterable[Lesson]) -> list[Proposal]:
         """One for each lesson whose keywords can be bettered."""
-        return self._proposed(lessons, lambda dossier: dossier.decide(dossier.lesson.keywords))
+        return self._proposed(
+            self.dossiers(lessons), lambda dossier: dossier.decide(dossier.lesson.keywords)
+        )
 
     def cuts(self, lessons: Iterable[Lesson]) -> list[Proposal]:
         """For a library that is still too loud: each drops its lesson's most wasteful keyword."""
-        return self._proposed(lessons, Dossier.cut)
+        return self._proposed(self.dossiers(lessons, Dossier.keywords_and_heirs), Dossier.cut)
 
     def matches_per_session(self, lessons: Sequence[Lesson]) -> float:
         """How many of these lessons' keywords match an average session, counted by the lesson."""
@@ -59,10 +61,10 @@ class Chooser:
         return sum(sample.rate(*lesson.keywords) for lesson in lessons if not self.why_not(lesson))
 
     def _proposed(
-        self, lessons: Iterable[Lesson], decide: Callable[[Dossier], Decision]
+        self, dossiers: Iterable[Dossier], decide: Callable[[Dossier], Decision]
     ) -> list[Proposal]:
         found = []
-        for dossier in self.dossiers(lessons):
+        for dossier in dossiers:
             decision = decide(dossier)
             if decision.add or decision.remove:
                 found.append(self._proposal(dossier, decision))
@@ -75,13 +77,20 @@ class Chooser:
         dossier = self._last_edited
         if dossier is None or dossier.lesson is not lesson:
             dossier = Dossier(self._shared, lesson)
-            self._shared.sample.search(dossier.phrases_to_try)
+            self._shared.sample.search(dossier.phrases_to_try())
             self._last_edited = dossier
         added = dossier.extension(keywords).add
         return [self._addition(dossier, text, reason) for text, reason in added.items()]
 
-    def dossiers(self, lessons: Iterable[Lesson]) -> Iterator[Dossier]:
-        """The evidence on each lesson that keywords can help. Each is large, so keep few."""
+    def dossiers(
+        self,
+        lessons: Iterable[Lesson],
+        needs: Callable[[Dossier], list[str]] = Dossier.phrases_to_try,
+    ) -> Iterator[Dossier]:
+        """The evidence on each lesson that keywords can help. Each is large, so keep few.
+
+        The phrases that `needs` names are searched for ahead, many lessons' at a time.
+        """
         editable = [lesson for lesson in lessons if not self.why_not(lesson)]
         for start in range(0, len(editable), _LESSONS_AT_A_TIME):
             batch: list[Dossier] = []
@@ -89,7 +98,7 @@ class Chooser:
             for lesson in editable[start : start + _LESSONS_AT_A_TIME]:
                 self._study.progress("Choosing keywords", start + len(batch), len(editable))
                 batch.append(Dossier(self._shared, lesson))
-                phrases += batch[-1].phrases_to_try
+                phrases += needs(batch[-1])
             self._shared.sample.search(phrases)
             yield from batch
 

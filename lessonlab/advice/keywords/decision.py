@@ -70,13 +70,16 @@ class Dossier:
         reading = shared.vocabulary.reading(lesson)
         self._verdicts = Verdicts(reading, shared.vocabulary, shared.sample, self.belonging)
 
-    @property
     def phrases_to_try(self) -> list[str]:
-        """Most of what a decision will look for in history."""
-        keywords = self.lesson.keywords
-        offers = self._verdicts.sighted + narrower_than(keywords, self._verdicts.offers)
-        promising = outlook.promising(self._outlooks(keywords, EVERY_EXAMPLE))
-        return [*keywords, *(offer.text for offer in offers), *(each.text for each in promising)]
+        """Most of what `decide` will look for in history."""
+        promising = outlook.promising(self._outlooks(self.lesson.keywords, EVERY_EXAMPLE))
+        new = [each.text for each in promising] + [offer.text for offer in self._verdicts.sighted]
+        return self.keywords_and_heirs() + new
+
+    def keywords_and_heirs(self) -> list[str]:
+        """Most of what `cut` will look for."""
+        heirs = narrower_than(self.lesson.keywords, self._verdicts.offers)
+        return self.lesson.keywords + [offer.text for offer in heirs]
 
     def decide(
         self, keywords: Sequence[str], training: int = EVERY_EXAMPLE, *, foresee: bool = False

@@ -1,8 +1,9 @@
 """What history says of one lesson's keywords: which are noise, and which phrases would do well."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -90,8 +91,8 @@ class Verdicts:
         """Pairs of the lesson's words that several sessions use, and some lesson has written."""
         users: dict[str, set[int]] = defaultdict(set)
         for passage in passages:
-            for phrase in wording.phrases(passage.text.said, most_words=2):
-                users[wording.singular(phrase)].add(passage.session)
+            for phrase in _pairs(passage.text.said):
+                users[phrase].add(passage.session)
         for text, sessions in users.items():
             if len(sessions) < _LEAST_SESSIONS or not self._vocabulary.is_written(text):
                 continue
@@ -148,6 +149,13 @@ class Verdicts:
         if offer.kind is Kind.TERM:
             return max(_TITLE_BAR, self._noise_level(offer.text))
         return self._noise_level(offer.text)
+
+
+@lru_cache(maxsize=1 << 14)
+def _pairs(text: str) -> tuple[str, ...]:
+    """Its phrases of two words. One moment is a likely one for many lessons."""
+    found = wording.phrases(text, most_words=2)
+    return tuple(sys.intern(wording.singular(phrase)) for phrase in found if " " in phrase)
 
 
 def narrower_than(keywords: Iterable[str], offers: Iterable[Offer]) -> list[Offer]:
