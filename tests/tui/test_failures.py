@@ -51,7 +51,8 @@ async def test_the_tour_goes_from_the_planted_failure_to_a_passing_scenario(tmp_
         await lab.see("target-database-is-not-up-to-date")
         results = lab.app.live.saved.study.scores.results
         (result,) = (result for result in results if "target" in result.scenario.id)
-        assert list(result.hits) == [name]
+        assert result.hits == [name]
+        assert result.passes
         await lab.press("escape", "4")
         await lab.see("lesson: target-database-is-not-up-to-date arrives in time")
 

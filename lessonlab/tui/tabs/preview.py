@@ -301,10 +301,11 @@ class PreviewTab(Tab):
 
     def action_should_fire(self) -> None:
         row = self.rows.current
-        if row is None or not isinstance(self._request.source, str):
+        source = self._replayed.source if self._replayed else None
+        if row is None or not isinstance(source, str):
             self.tell("Only a line of a past session can be labelled. Press p to pick one.")
             return
-        place = Place(self._request.source, row.line)
+        place = Place(source, row.line)
 
         def label(lesson: str) -> None:
             work = partial(should_fire_at, self.live.workbench.saved, lesson, place)

@@ -38,6 +38,7 @@ class Request:
 class Replayed:
     """A timeline, ready to show."""
 
+    source: str | Scenario | None
     study: Study
     timeline: Timeline
     label: str
@@ -69,6 +70,7 @@ def replay(workbench: Workbench, request: Request, text: str) -> Replayed:
         name = short(request.asked, f"bold {NOTE}")
         answer = Text.assemble(name, ": ", plain(timeline.why(request.asked)))
     return Replayed(
+        source=source,
         study=study,
         timeline=timeline,
         label=runtime_label(study, timeline.runtime.name, [timeline.session.harness]),
