@@ -27,6 +27,8 @@ class Gain:
     sessions_lost: int = 0
     """Those with a hit that looks right, to which the lesson would no longer come."""
     scenario_hits_fixed: int = 0
+    sessions_wrong: int = 0
+    """Those with a new hit that looks wrong. Their cost is in `tokens_saved`."""
     won_examples: list[Example] = field(default_factory=list)
     lost_examples: list[Example] = field(default_factory=list)
 
@@ -102,6 +104,7 @@ def gain_of_triggers(study: Study, edit: ListEdit) -> Gain:
         tokens_saved=going.wasted_tokens - coming.wasted_tokens,
         sessions_won=len(won),
         sessions_lost=len(lost),
+        sessions_wrong=len(coming.likely_wrong),
         won_examples=won.examples(study, new),
         lost_examples=lost.examples(study, old),
     )

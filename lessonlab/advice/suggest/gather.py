@@ -60,7 +60,8 @@ def _worth_making(study: Study, suggestions: list[Suggestion]) -> Iterator[Sugge
             continue
         gain = tried.gain
         if tried.kind in ("missed", "dead"):
-            if gain.worth > 0:
+            is_mostly_right = gain.sessions_won >= gain.sessions_wrong
+            if gain.worth > 0 and (is_mostly_right or gain.scenario_hits_fixed > 0):
                 yield tried
         elif gain.scenario_hits_fixed < 0 or (gain.worth < 0 and gain.hits_won < 0):
             yield _for_judging(tried)

@@ -15,8 +15,6 @@ from lessonlab.runtimes.model import Channel, Trigger
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.transcripts.session import Delivery
 
-PROMISING = 0.1
-"""A moment with this relevance may look right once a keyword's hit counts in its favour."""
 _EXAMPLES = 6
 _MOST_SCORED = 300
 
@@ -127,10 +125,10 @@ def lesson_hits(study: Study, name: str) -> ScoredHits:
 
 
 def likeliest_hits(study: Study, name: str, sessions: Array) -> ScoredHits:
-    """In each of these sessions the hit that is likeliest to be right, if any is promising."""
+    """In each of these sessions the likeliest hit, if its moment looks right on its own words."""
     triggers = triggers_of(study, name)
     pieces = np.full(len(study.history.sessions), -1)
-    moments = study.relevance.moments(name, PROMISING)
+    moments = study.relevance.moments(name, LIKELY)
     for row in np.flatnonzero(np.isin(moments.sessions, sessions)).tolist():
         session = moments.sessions.item(row)
         if pieces[session] < 0:

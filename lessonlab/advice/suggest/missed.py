@@ -7,7 +7,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from lessonlab.advice.suggest import spelling
-from lessonlab.advice.suggest.hits import PROMISING
 from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.changes.draft import ListEdit
 from lessonlab.evidence.study import Study
@@ -15,6 +14,8 @@ from lessonlab.lessons.lesson import Lesson
 from lessonlab.scenarios.files import Scenario
 from lessonlab.text import one_line
 
+_PROMISING = 0.1
+"""A moment with this relevance may look right once a keyword's hit counts in its favour."""
 _MOMENTS_READ = 40
 
 
@@ -56,7 +57,7 @@ def missed_in_history(study: Study, lesson: Lesson) -> Iterator[Suggestion]:
 
 def _unmatched_moments(study: Study, name: str) -> list[str]:
     """In lower case, the likeliest moments of the sessions that a lesson does not match."""
-    moments = study.relevance.moments(name, PROMISING)
+    moments = study.relevance.moments(name, _PROMISING)
     rows = np.flatnonzero(~np.isin(moments.sessions, study.tally.matched(name)))
     texts = []
     for row in rows[:_MOMENTS_READ].tolist():

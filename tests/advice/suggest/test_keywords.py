@@ -139,3 +139,12 @@ def test_a_removal_that_would_lose_more_than_it_saves_is_not_offered(tmp_path):
     suggestion = only(lab, "broad")
     assert (suggestion["edit"], suggestion["action"]) == (None, "judge")
     assert "would lose" in suggestion["message"]
+
+
+def test_a_keyword_whose_new_hits_mostly_look_wrong_is_not_offered(tmp_path):
+    due = f"Stop-cock? {DUE}"
+    unrelated = [f"{text} Mind the stop-cock." for text in paintwork(3)]
+    assert near_misses(lab_with(tmp_path / "a", kiln("stop cock"), [due, *chatter(12)]))
+    assert not near_misses(
+        lab_with(tmp_path / "b", kiln("stop cock"), [due, *unrelated, *chatter(9)])
+    )
