@@ -1,12 +1,9 @@
 """The one object that both front ends use: the saved state, the draft, and the way to write."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from typing import Any, NamedTuple
-
-import msgspec
 
 from lessonlab.advice.check import checker
 from lessonlab.advice.failures.drafting import LessonDraft, draft_from
@@ -25,30 +22,17 @@ from lessonlab.changes.promote import SOUL, promote, promoted_rule, sections_of,
 from lessonlab.changes.shared import is_shared
 from lessonlab.changes.undo import Action, Step, UndoLog
 from lessonlab.errors import LabError
-from lessonlab.evidence.past import Past
 from lessonlab.evidence.study import Study
-from lessonlab.lessons.files import Files, stamp
-from lessonlab.lessons.lesson import Lesson
-from lessonlab.replay.discovery import gptme_ran_here
-from lessonlab.replay.workers import Progress, Workers, no_progress
-from lessonlab.runtimes.choice import RuntimeChoice
+from lessonlab.replay.workers import Progress, no_progress
 from lessonlab.runtimes.registry import OWN_HOOK
-from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.scenarios.baseline import baseline_path, make_baseline
 from lessonlab.scenarios.files import Scenario
 from lessonlab.scenarios.labels import Label, forget_labels, save_labels
 from lessonlab.text import count
-from lessonlab.transcripts.session import Session
-from lessonlab.workbench import places
 from lessonlab.workbench.hook import Forecast
-from lessonlab.workbench.places import Place
 from lessonlab.workbench.results import Checked, Created, PastChange, Promotion
+from lessonlab.workbench.saved_state import SavedState
 from lessonlab.workspace.root import Workspace
-from lessonlab.workspace.settings import read_settings
-
-
-def _in_use(workspace: Workspace) -> list[str]:
-    return RuntimeChoice.of(workspace).in_use(partial(gptme_ran_here, workspace))
 
 
 def titled(verb: str, names: Sequence[str]) -> str:
@@ -69,96 +53,20 @@ class _Drafted(NamedTuple):
     study: Study
 
 
-class Workbench:
+class Workbench(SavedState):
     """An open workspace. A method whose name ends in -ing plans a change; `commit` writes it."""
 
     def __init__(self, workspace: Workspace, progress: Progress = no_progress) -> None:
-        self.workspace = workspace
-        self.draft = Draft()
-        self.recovered = self.undo_log.recover()
+        self.recovered = UndoLog(workspace).recover()
         """What became of a change that was interrupted, if there was one."""
-        self.after_reload: Callable[[], None] | None = None
-        self._workers = Workers()
-        self._progress = progress
+        super().__init__(workspace, progress)
+        self.draft = Draft()
         self._draft_store = DraftStore(workspace)
         self._drafted: _Drafted | None = None
-        self._overrides = _overrides_of(workspace)
-        self._configured = _configuration_stamps(workspace.root)
-        snapshot = Snapshot(Files(workspace), _in_use(workspace))
-        self._past = Past(workspace, self._workers, progress)
-        self.saved = Study(snapshot, self._past)
 
     def close(self) -> None:
-        self._workers.close()
+        super().close()
         self._draft_store.close()
-
-    # Reading
-
-    def find(self, names: Sequence[str]) -> list[Lesson]:
-        found = map(self.saved.library.find, names)
-        return list({lesson.name: lesson for lesson in found}.values())
-
-    def open_session(self, given: str) -> Session:
-        """A transcript, a text file, a gptme log folder, or the start or end of a session's id."""
-        return self._past.open_session(given)
-
-    @property
-    def history_is_read(self) -> bool:
-        return self._past.is_read
-
-    def reload(self, *, past: bool = False) -> None:
-        """Read the lessons and scenarios again; with `past` or a new configuration, everything.
-
-        A configuration that cannot be read raises before anything is replaced.
-        """
-        self._reopen(self._overrides, past=past)
-
-    def set_window(self, since: str | None) -> None:
-        self._reopen(self._overrides | {"since": since}, past=True)
-
-    def _reopen(self, overrides: dict[str, Any], *, past: bool) -> None:
-        root = self.workspace.root
-        configured = _configuration_stamps(root)
-        workspace = Workspace(root, msgspec.structs.replace(read_settings(root), **overrides))
-        in_use: Sequence[str]
-        if past or configured != self._configured:
-            in_use = _in_use(workspace)
-            recorded = Past(workspace, self._workers, self._progress, self._past)
-        else:
-            in_use = self.saved.snapshot.in_use
-            recorded = self._past.with_scenarios_reread()
-        places.lesson_folders(workspace, in_use)  # Reads the configuration now, and may raise.
-        self.workspace = workspace
-        self._overrides = overrides
-        self._configured = configured
-        self._past = recorded
-        self.saved = Study(Snapshot(Files(workspace), in_use), recorded)
-        if self.after_reload:
-            self.after_reload()
-
-    def configuration_is_outdated(self) -> bool:
-        return _configuration_stamps(self.workspace.root) != self._configured
-
-    def lessons_are_outdated(self) -> bool:
-        snapshot = self.saved.snapshot
-        if snapshot.files.outdated():
-            return True
-        folders = places.lesson_folders(snapshot.workspace, snapshot.in_use)
-        return not set(filter(Path.is_dir, folders)) <= set(snapshot.library.folders)
-
-    def scenarios_are_outdated(self) -> bool:
-        return self.saved.suite.files.outdated()
-
-    def places(self) -> set[Place]:
-        """What to watch. While a configuration is broken, what it would name is left out."""
-        snapshot = self.saved.snapshot
-        workspace = snapshot.workspace
-        found = {*places.configuration_places(workspace), *places.log_places(workspace)}
-        with suppress(LabError, OSError):
-            found.update(places.lesson_places(workspace, snapshot.in_use, snapshot.library))
-        with suppress(LabError, OSError):
-            found.update(places.transcript_places(workspace))
-        return found
 
     # The draft
 
@@ -432,17 +340,3 @@ class Workbench:
         change = self.undo_log.reverse(action, title)
         self._reload_after_writing()
         return change
-
-
-def _configuration_stamps(root: Path) -> list[tuple[int, int] | None]:
-    return [stamp(path) for path in places.configuration_files(root)]
-
-
-def _overrides_of(workspace: Workspace) -> dict[str, Any]:
-    """The settings that outlast an edit to lessonlab.toml: those given otherwise, and read-only."""
-    in_file = msgspec.structs.asdict(read_settings(workspace.root))
-    in_force = msgspec.structs.asdict(workspace.settings)
-    overrides = {name: value for name, value in in_force.items() if value != in_file[name]}
-    if workspace.settings.read_only:
-        overrides["read_only"] = True
-    return overrides
