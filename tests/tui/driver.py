@@ -16,6 +16,7 @@ WORKTREE = "lessons/git/worktree.md"
 QUOTE = "lessons/shell/quote.md"
 KEYS = [*"12345jkgGeasuUJKLvoOAItnfFxmprSDHcwibly", "enter", "space", "slash", "tab", "up", "down"]
 KEYS += ["left", "right", "backspace", "ctrl+s", "ctrl+o", "ctrl+r", "question_mark"]
+KEYS += ["N", "P", "ctrl+f", "f2"]
 KEYS += ["escape"] * 8
 _CHARACTERS = {"space": " ", "slash": "/", "question_mark": "?"}
 SOUL = "# SOUL\n\n## Voice\n\n- Brief.\n\n## Behavioral Pull\n\n- Finish.\n"

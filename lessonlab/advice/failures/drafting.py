@@ -108,7 +108,7 @@ def draft_from_failure(study: Study, failure: Failure) -> LessonDraft:
         )
     return LessonDraft(
         title=f"Avoid “{keyword or error}” from {failure.action}",
-        symptom=f"{as_code(failure.action)} fails with “{error}”.",
+        symptom=_symptom(failure, error, proposals),
         rule=_rule(failure),
         keywords=_chosen(proposals),
         turns=(*_call_turns(failure.action), Turn("tool", error)),
@@ -117,6 +117,15 @@ def draft_from_failure(study: Study, failure: Failure) -> LessonDraft:
         failure=failure,
         error_is_unseen=is_unseen,
     )
+
+
+def _symptom(failure: Failure, error: str, proposals: tuple[Proposal, ...]) -> str:
+    """It names an early trigger, or the agent could not tell why the lesson comes then."""
+    sentence = f"{as_code(failure.action)} fails with “{error}”."
+    for proposal in proposals:
+        if proposal.on == "command" and proposal.keyword != failure.action:
+            sentence += f" It often follows {as_code(proposal.keyword)}."
+    return sentence
 
 
 def _about_a_call(study: Study, failure: Failure) -> LessonDraft:
