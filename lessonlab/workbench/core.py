@@ -260,9 +260,10 @@ class Workbench(SavedState):
         """Write what `installing_hook` planned, and pin the forecast's word statistics."""
         if self.workspace.settings.read_only:
             raise LabError("The workspace is open read-only. Nothing was written.")
-        written = self.undo_log.commit(change)
-        forecast.prepare()
-        self._reload_after_writing()
+        with self.write_lock:
+            written = self.undo_log.commit(change)
+            forecast.prepare()
+            self._reload_after_writing()
         return written
 
     def removing_hook(self) -> Change:
@@ -274,8 +275,9 @@ class Workbench(SavedState):
     # Writing
 
     def commit(self, change: Change) -> Change:
-        written = self.undo_log.commit(change)
-        self._reload_after_writing()
+        with self.write_lock:
+            written = self.undo_log.commit(change)
+            self._reload_after_writing()
         return written
 
     def edit_by_hand(self, name: str) -> Change:
@@ -337,6 +339,7 @@ class Workbench(SavedState):
 
     def reverse(self, action: Action, title: str | None = None) -> Change:
         """Undo, redo or skip. With `title`, it is refused if another change has become the next."""
-        change = self.undo_log.reverse(action, title)
-        self._reload_after_writing()
+        with self.write_lock:
+            change = self.undo_log.reverse(action, title)
+            self._reload_after_writing()
         return change

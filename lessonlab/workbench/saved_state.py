@@ -1,5 +1,6 @@
 """What a workspace holds on disk, and reading it again."""
 
+import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -30,6 +31,8 @@ class SavedState:
     def __init__(self, workspace: Workspace, progress: Progress) -> None:
         self.workspace = workspace
         self.after_reload: Callable[[], None] | None = None
+        self.write_lock = threading.Lock()
+        """Held from a write until its reload, while the files differ from what was read."""
         self._workers = Workers()
         self._progress = progress
         self._overrides = _overrides_of(workspace)

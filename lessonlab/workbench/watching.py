@@ -204,9 +204,12 @@ class Watcher:
         try:
             match kind:
                 case Changed.CONFIGURATION:
-                    return workbench.configuration_is_outdated()
+                    with workbench.write_lock:
+                        return workbench.configuration_is_outdated()
                 case Changed.LESSONS:
-                    return workbench.lessons_are_outdated() or workbench.scenarios_are_outdated()
+                    with workbench.write_lock:
+                        lessons = workbench.lessons_are_outdated()
+                        return lessons or workbench.scenarios_are_outdated()
                 case Changed.TRANSCRIPTS:
                     return workbench.saved.history.outdated()
                 case Changed.LOGS:
