@@ -31,7 +31,7 @@ def explanation(what_if: WhatIf) -> Text:
     if what_if.settings:
         sentences.append("f puts it in the draft.")
     else:
-        sentences.append("This runtime has no such setting. lessonlab's own hook has: press f.")
+        sentences.append("This runtime has no such setting. f offers lessonlab's own hook.")
     return plain(" ".join(sentences))
 
 

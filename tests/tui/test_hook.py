@@ -103,3 +103,12 @@ async def test_a_journal_figure_leads_to_its_entries(tmp_path):
         assert "2026-01-06" not in lab.screen
         await lab.press("enter")
         await lab.see("journal/2026-01-05/session.md")
+
+
+@in_event_loop
+async def test_reviews_advice_to_switch_leads_to_the_hook(root):
+    async with running(root) as lab:
+        await lab.press("5")
+        await lab.see("f installs lessonlab's hook")
+        await lab.press("f")
+        await lab.see("What it would have done in 10 past sessions")

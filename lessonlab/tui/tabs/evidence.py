@@ -26,7 +26,7 @@ from lessonlab.tui.widgets.keys import described, offered
 from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.views.elements import BAD, QUIET, line, plain
 
-_NO_SUCH_SETTING = "The runtime in use has no such setting. lessonlab's own hook has."
+_NO_SUCH_SETTING = "The runtime in use has no such setting. lessonlab's Claude Code hook has."
 
 
 class EvidenceTab(Tab):

@@ -17,6 +17,7 @@ from lessonlab.errors import LabError
 from lessonlab.evidence.study import Study
 from lessonlab.text import count
 from lessonlab.tui.dialogs.choose import ChooseKeywords
+from lessonlab.tui.dialogs.hook import InstallHook
 from lessonlab.tui.dialogs.judge import Judge
 from lessonlab.tui.dialogs.lesson import Archive, Promote
 from lessonlab.tui.dialogs.sessions import Matches
@@ -38,7 +39,7 @@ _NEXT_STEPS = {
     "promote": "f moves its rule to SOUL.md",
     "archive": "f archives it",
     "judge": "f judges its hits",
-    "hook": "next: lessonlab hook install",
+    "hook": "f installs lessonlab's hook",
 }
 _ABOUT_A_LESSON = ("judge", "edit", "sessions")
 
@@ -247,7 +248,7 @@ class ReviewTab(Tab):
         elif item.action == "judge":
             self.action_judge()
         elif item.action == "hook":
-            self.tell("Run `lessonlab hook install`. It first shows what would change.")
+            self.open_dialog(partial(InstallHook, self.live))
         else:
             self.tell("This has no single right fix. Press e to edit the lesson.")
 
