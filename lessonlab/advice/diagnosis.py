@@ -8,6 +8,7 @@ import numpy as np
 
 from lessonlab.evidence.caveats import Period, period_of
 from lessonlab.evidence.estimates import Estimates
+from lessonlab.evidence.invocations import Uptake
 from lessonlab.evidence.precision import ENOUGH_FAIR_LABELS, Precision
 from lessonlab.evidence.study import Study
 from lessonlab.evidence.table import Row
@@ -34,7 +35,20 @@ class Trouble(Enum):
     BROKEN_LESSONS = "broken-lessons"
     SILENCE = "silence"
     UNCERTAINTY = "uncertainty"
+    UNUSED_SKILLS = "unused-skills"
     NONE = "none"
+
+
+@dataclass(frozen=True)
+class SkillUse:
+    """The skills that some session had on offer, taken together."""
+
+    skills: int
+    invoked: int
+    """How many of them were."""
+    sessions: int
+    """Those that invoked any."""
+    tokens: int
 
 
 @dataclass(frozen=True)
@@ -47,6 +61,11 @@ class Diagnosis:
     tokens_per_session: float | None
     precision: Precision | None
     wasted_tokens: int | None
+    is_replayed: bool
+    """If not, the clients load all of it by themselves, and it has no injections to count."""
+    skill_use: SkillUse | None
+    rules: int
+    """How many of Claude Code's rules load."""
     trouble: Trouble | None
     """None without sessions or lessons to go by, or until the estimates are in."""
 
@@ -55,18 +74,51 @@ def diagnose(study: Study, rows: Collection[Row], estimates: Estimates | None) -
     """Quick, since it reads only what the lesson table has needed."""
     sessions = len(study.history)
     injections = study.tally.injections
+    is_replayed = not rows or any(row.is_replayed or not row.native for row in rows)
+    replayed_sessions = sessions if is_replayed else 0
     wasted_tokens = None
-    if estimates and sessions:
+    if estimates and replayed_sessions:
         wasted_tokens = sum(row.wasted_tokens or 0 for row in rows)
+    natives = [row.native for row in rows if row.native]
     return Diagnosis(
         sessions=sessions,
         period=period_of(study.history),
-        injections_per_session=ratio(len(injections), sessions),
-        tokens_per_session=ratio(int(injections["tokens"].sum()), sessions),
+        injections_per_session=ratio(len(injections), replayed_sessions),
+        tokens_per_session=ratio(int(injections["tokens"].sum()), replayed_sessions),
         precision=estimates.library if estimates else None,
         wasted_tokens=wasted_tokens,
-        trouble=_trouble(study, rows, estimates),
+        is_replayed=is_replayed,
+        skill_use=_skill_use(rows),
+        rules=sum(not native.is_skill and native.mode.is_loaded for native in natives),
+        trouble=_trouble(study, rows, estimates) if is_replayed else _client_trouble(rows),
     )
+
+
+def _offered_skills(rows: Collection[Row]) -> list[Uptake]:
+    loaded = (row.uptake for row in rows if row.client_loads)
+    return [uptake for uptake in loaded if uptake and uptake.is_skill and uptake.available]
+
+
+def _skill_use(rows: Collection[Row]) -> SkillUse | None:
+    skills = _offered_skills(rows)
+    if not skills:
+        return None
+    return SkillUse(
+        skills=len(skills),
+        invoked=sum(bool(uptake.loads) for uptake in skills),
+        sessions=len({number for uptake in skills for number in uptake.loads}),
+        tokens=sum(uptake.tokens for uptake in skills),
+    )
+
+
+def _client_trouble(rows: Collection[Row]) -> Trouble | None:
+    """Never "nothing looks wrong": only `check` would know of a dead import or dead paths."""
+    if any(row.is_broken for row in rows):
+        return Trouble.BROKEN_LESSONS
+    for uptake in _offered_skills(rows):
+        if not uptake.loads and len(uptake.available) >= _SESSIONS_TO_TELL_SILENCE:
+            return Trouble.UNUSED_SKILLS
+    return None
 
 
 def _trouble(study: Study, rows: Collection[Row], estimates: Estimates | None) -> Trouble | None:
@@ -117,6 +169,6 @@ def _kind_of_noise(study: Study) -> Trouble:
 def _is_silent(study: Study, rows: Collection[Row]) -> bool:
     if len(study.history) < _SESSIONS_TO_TELL_SILENCE:
         return False
-    able = [row for row in rows if row.status == "active" and not row.silent]
+    able = [row for row in rows if row.is_replayed and row.status == "active" and not row.silent]
     heard = [row for row in able if row.matched_sessions or row.injected_sessions]
     return len(heard) < _SILENT * len(able)

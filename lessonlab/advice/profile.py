@@ -2,9 +2,11 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from lessonlab.advice.impact import examples, lesson_queries, matching
 from lessonlab.evidence.cost import first_channels
+from lessonlab.evidence.invocations import Uptake
 from lessonlab.evidence.precision import Precision
 from lessonlab.evidence.study import Study
 from lessonlab.evidence.triggers import (
@@ -13,9 +15,14 @@ from lessonlab.evidence.triggers import (
     trigger_figures,
     trigger_precision,
 )
+from lessonlab.lessons.lesson import Lesson
+from lessonlab.lessons.native import Native
+from lessonlab.replay.history import History
 from lessonlab.replay.searcher import Example
+from lessonlab.replay.shard import SessionInfo
 from lessonlab.runtimes.model import Channel
 from lessonlab.text import ratio
+from lessonlab.transcripts.guidance import Load
 
 
 @dataclass(frozen=True)
@@ -35,7 +42,9 @@ class TriggerRate:
 class Profile:
     """One lesson's triggers, latest hits and channels."""
 
-    lesson: str
+    document: Lesson
+    native: Native | None
+    """How its client loads it, if it lies in a client's own folder."""
     triggers: list[TriggerRate]
     hits: list[Example]
     overlaps: list[Example]
@@ -44,17 +53,38 @@ class Profile:
     silent: dict[str, str]
     """For each runtime that cannot match it, the reason."""
 
+    @property
+    def lesson(self) -> str:
+        return self.document.name
+
+
+class LoadSighting(NamedTuple):
+    """A skill's or a rule's first load in one session."""
+
+    session: SessionInfo
+    load: Load
+
+
+def latest_loads(history: History, uptake: Uptake | None, limit: int) -> list[LoadSighting]:
+    loads = uptake.loads if uptake else {}
+    newest = list(reversed(loads))[:limit]
+    return [LoadSighting(history.sessions[number], loads[number][0]) for number in newest]
+
 
 def profile_of(study: Study, name: str, limit: int, *, estimated: bool = True) -> Profile:
     """With up to `limit` hits. Estimates are slow until the study has its word statistics."""
     snapshot = study.snapshot
-    runtimes = list(dict.fromkeys([*study.runtimes, *snapshot.in_use]))
+    lesson = study.library[name]
+    runtimes = []
+    if snapshot.runtimes_for(lesson):
+        runtimes = list(dict.fromkeys([*study.runtimes, *snapshot.in_use]))
     queries = lesson_queries(snapshot, study.runtimes, name)
     channels = first_channels(study.tally.injections_of(name)).tolist()
     by_channel = Counter(Channel(channel).label for channel in channels)
     skips = {runtime: snapshot.why_silent(runtime, name) for runtime in runtimes}
     return Profile(
-        lesson=name,
+        document=lesson,
+        native=snapshot.native(name),
         triggers=_trigger_rates(study, name, runtimes, estimated=estimated),
         hits=examples(study, matching(study, queries), queries, limit),
         overlaps=_overlaps(study, name, limit),

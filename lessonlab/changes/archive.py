@@ -76,7 +76,8 @@ def archive(
     reloaded = plan.snapshot
     for lesson, target, touched in marked:
         known = set(plan.edits)
-        if loaded_by(reloaded, target.name) or reloaded.library[target.name].status == "active":
+        is_active = reloaded.library[target.name].status == "active"
+        if is_active or loaded_by(reloaded, target.name) or reloaded.client_loads(target.name):
             if target is not lesson:
                 raise LabError(
                     f"`status` would not stop {lesson.name}, so a local copy cannot silence it. "
@@ -94,6 +95,21 @@ def archive(
     for lesson in lessons:
         if runtimes := loaded_by(plan.snapshot, lesson.name):
             raise LabError(f"Refused: {runtimes[0]} would still load {lesson.name}.")
+        _note_namesakes(plan, lesson)
+
+
+def _note_namesakes(plan: Plan, lesson: Lesson) -> None:
+    """A client may have another skill of the same name, which is the user's to keep or not."""
+    archived = {(view.home.client, view.handle) for view in plan.base.natives.get(lesson.name, [])}
+    for name, views in plan.snapshot.natives.items():
+        for view in views:
+            if (
+                view.is_skill
+                and view.mode.is_loaded
+                and (view.home.client, view.handle) in archived
+            ):
+                client = view.home.client.title
+                plan.notes.append(f"{client} still has a skill named {view.handle}: {name}.")
 
 
 def _switched_off(text: str, switch: Switch, reason: str) -> str:
@@ -127,9 +143,10 @@ def _rename_away(plan: Plan, lesson: Lesson) -> None:
     if marked and marked.after is not None and lesson.format.switch:
         plan.discard(lesson.entry.real)
     plan.rename(lesson.entry.path, lesson.entry.path + RETIRED_SUFFIX)
-    plan.notes.append(
-        f"`status` would not stop {lesson.name}, so it is renamed to end in {RETIRED_SUFFIX}."
-    )
+    cause = f"`status` would not stop {lesson.name}"
+    if native := plan.base.native(lesson.name):
+        cause = f"{native.home.client.title} would load {lesson.name} whatever its `status`"
+    plan.notes.append(f"{cause}, so it is renamed to end in {RETIRED_SUFFIX}.")
 
 
 def _silence_copy(plan: Plan, copy: Lesson, reason: str) -> None:
@@ -154,7 +171,14 @@ def restore(plan: Plan, lessons: Sequence[Lesson], past: Iterable[Change]) -> No
     for lesson in lessons:
         manifest.set_status(plan, lesson, "active")
     for lesson in lessons:
-        if lesson.name in plan.snapshot.library.lessons:
+        back = plan.snapshot.library.lessons.get(lesson.name)
+        if back is None:
+            continue
+        native = plan.snapshot.native(back.name)
+        if native and not native.mode.is_loaded:
+            client = native.home.client.title
+            plan.notes.append(f"{client} will not load {back.name}. `lessonlab check` says why.")
+        if plan.snapshot.runtimes_for(back):
             note_if_silent(plan, lesson.name)
 
 

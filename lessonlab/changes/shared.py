@@ -35,6 +35,12 @@ def override_path(workspace: Workspace, lesson: Lesson) -> Path:
 
 def copy_locally(plan: Plan, lesson: Lesson) -> Lesson:
     """Plan a local copy, and return it. Refuses if the shared file would still load."""
+    native = plan.base.native(lesson.name)
+    if native and native.mode.is_loaded:
+        raise LabError(
+            f"A local copy would not stop {native.home.client.title} from loading {lesson.name}. "
+            "Change it in place."
+        )
     path = override_path(plan.workspace, lesson)
     name = plan.workspace.name_of(path)
     if name == lesson.name:
@@ -60,5 +66,9 @@ def copy_locally(plan: Plan, lesson: Lesson) -> Lesson:
 
 
 def note_if_shared(plan: Plan, lesson: Lesson) -> None:
-    if is_shared(plan.workspace, lesson):
+    if not is_shared(plan.workspace, lesson):
+        return
+    if plan.base.native(lesson.name):
+        plan.notes.append(f"{lesson.name} is shared, so other projects get this change too.")
+    else:
         plan.notes.append(f"{lesson.name} is shared. A local copy (--local) would leave it alone.")

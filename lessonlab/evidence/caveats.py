@@ -7,11 +7,13 @@ from typing import NamedTuple
 from lessonlab.evidence.cost import losses
 from lessonlab.evidence.logs import dropout_files
 from lessonlab.evidence.study import Study
+from lessonlab.evidence.unreplayed import unreplayed_triggers
 from lessonlab.matching.pattern_costs import Slowness
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.replay.history import History
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.text import count, day
+from lessonlab.workspace.client_folders import CODEX
 from lessonlab.workspace.root import Workspace
 
 
@@ -50,6 +52,9 @@ def runtime_label(study: Study, runtime: str, harnesses: Iterable[str]) -> str:
 
 
 def runtime_labels(study: Study) -> list[str]:
+    """What the figures are of: each runtime, the commonest first, or else the clients."""
+    if study.snapshot.is_for_clients_only:
+        return study.snapshot.readers
     labels = []
     for runtime, _ in study.history.runtimes.most_common():
         harnesses = {info.harness for info in study.history.sessions if info.runtime == runtime}
@@ -77,11 +82,14 @@ def caveats(study: Study, *, standing: bool = True) -> list[str]:
     notes = []
     if standing and study.workspace.settings.simulated:
         notes.append("This history is simulated.")
-    notes += _about_runtimes(study)
-    for pattern, slowness in sorted(study.history.slow(study.tally.runaways).items()):
-        notes.append(_slow_pattern_note(pattern, slowness))
-    notes += _about_sessions(study.history, standing=standing)
+    if not study.snapshot.is_for_clients_only:
+        notes += _about_runtimes(study)
+        for pattern, slowness in sorted(study.history.slow(study.tally.runaways).items()):
+            notes.append(_slow_pattern_note(pattern, slowness))
+    notes += _about_sessions(study, standing=standing)
     if standing:
+        notes += _about_skills(study)
+        notes += [unreplayed.message for unreplayed in unreplayed_triggers(study.snapshot)]
         notes += map(str, losses(study.tally))
         if dropout_files(study.workspace):
             notes.append("Dropout is on: the real hook withheld some lessons at random.")
@@ -101,13 +109,32 @@ def _about_runtimes(study: Study) -> Iterator[str]:
         yield from runtime.left_out(study.workspace)
 
 
-def _about_sessions(history: History, *, standing: bool) -> Iterator[str]:
-    sessions = [history.sessions[number] for number in history.newest_first()]
-    absences = Counter(info.absence for info in sessions if info.absence)
+def _about_skills(study: Study) -> Iterator[str]:
+    views = [view for own in study.snapshot.natives.values() for view in own if view.mode.is_loaded]
+    with_skills = {view.home.client.harness for view in views if view.is_skill}
+    with_rules = {view.home.client.harness for view in views if not view.is_skill}
+    sessions = [study.history.sessions[number] for number in study.history.newest_first()]
+    unlisted = [s for s in sessions if s.harness in with_skills and s.guidance.offered is None]
+    if unlisted:
+        yield (
+            f"No list of skills is recorded in {count(len(unlisted), 'session')}, so today's "
+            "skills are assumed to have been on offer there."
+        )
+    if any(info.harness == CODEX.harness for info in unlisted):
+        yield "Codex records only the skills that you name, not those that its model picks."
+    silent = [s for s in sessions if s.harness in with_rules and not s.guidance.records_rules]
+    if silent:
+        yield f"Rules are not recorded in {count(len(silent), 'session')}, which their rates omit."
+
+
+def _about_sessions(study: Study, *, standing: bool) -> Iterator[str]:
+    sessions = [study.history.sessions[number] for number in study.history.newest_first()]
+    replayed = [] if study.snapshot.is_for_clients_only else sessions
+    absences = Counter(info.absence for info in replayed if info.absence)
     for absence, number in absences.most_common():
         yield f"{count(number, 'session')} {absence}."
     if damaged := sum(info.damaged for info in sessions):
         yield f"{count(damaged, 'damaged line')} skipped."
-    compacted = sum(info.compacted for info in sessions)
+    compacted = sum(info.compacted for info in replayed)
     if standing and compacted:
         yield f"{count(compacted, 'session')} had a compaction, which replays leave out."

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lessonlab.evidence.estimates import Estimates, wasted
+from lessonlab.evidence.invocations import Invocations, Uptake
 from lessonlab.evidence.precision import Precision
 from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
+from lessonlab.lessons.native import Mode, Native
 from lessonlab.replay.tally import Tally
 from lessonlab.runtimes.model import Skip
 from lessonlab.runtimes.snapshot import Snapshot
@@ -33,8 +35,14 @@ class Row:
     category: str
     keywords: list[str]
     silent: str | None
-    """Why no runtime can match it, although it is active."""
+    """Why nothing can load or match it, although it is active."""
     silent_code: str | None = None
+    native: Native | None = None
+    """How its client loads it, if it lies in a client's own folder."""
+    uptake: Uptake | None = None
+    """A skill's or a rule's recorded use."""
+    is_replayed: bool = True
+    """If not, no runtime reads it, and it has none of a replay's figures."""
     matched_sessions: int | None = None
     injected_sessions: int | None = None
     match_rate: float | None = None
@@ -67,8 +75,18 @@ class Row:
         return (self.injected_sessions or 0) - (self.delivered_sessions or 0)
 
     @property
+    def invoked_sessions(self) -> int | None:
+        return self.uptake.sessions if self.uptake else None
+
+    @property
+    def client_loads(self) -> bool:
+        return self.native is not None and self.native.mode.is_loaded
+
+    @property
     def is_broken(self) -> bool:
         """Whether a fault of its own keeps it from firing."""
+        if self.native and not self.is_replayed:
+            return self.native.mode.is_misplaced
         return bool(self.silent) and self.silent_code not in (*SHADOWED, NOT_SEARCHED)
 
 
@@ -79,6 +97,26 @@ def _silence(snapshot: Snapshot, lesson: Lesson, runtimes: Iterable[str]) -> Ski
     if first is None or lesson.status != "active" or not all(skip for _, skip in skips):
         return None
     return first._replace(reason=f"{runtime}: {first.reason}")
+
+
+def _client_silence(native: Native) -> Skip | None:
+    if native.mode.is_loaded or native.mode is Mode.ARCHIVED:
+        return None
+    return Skip(native.mode.value, f"{native.home.client.title} does not load it ({native.mode})")
+
+
+def is_replayed(study: Study, lesson: Lesson) -> bool:
+    """Whether a runtime that history replays under looks at the file at all."""
+    snapshot = study.snapshot
+    if not snapshot.runtimes_for(lesson):
+        return False
+    skips = (snapshot.why_silent(runtime, lesson.name) for runtime in study.runtimes)
+    return not all(skip and _is_unread(lesson, skip) for skip in skips)
+
+
+def _is_unread(lesson: Lesson, skip: Skip) -> bool:
+    has_foreign_triggers = skip.code == "no-triggers" and "triggers" in lesson.fields
+    return skip.code == NOT_SEARCHED or has_foreign_triggers
 
 
 def bare_rows(snapshot: Snapshot) -> list[Row]:
@@ -92,11 +130,20 @@ def bare_rows(snapshot: Snapshot) -> list[Row]:
 def table_rows(study: Study, logs: Study | None, estimates: Estimates | None = None) -> list[Row]:
     """`logs` gives the columns that rest on logs, which a draft does not change."""
     rows = bare_rows(study.snapshot)
+    invocations = Invocations(study.snapshot, study.history)
     for row in rows:
-        if skip := _silence(study.snapshot, study.library[row.lesson], study.runtimes):
+        lesson = study.library[row.lesson]
+        row.native = study.snapshot.native(row.lesson)
+        row.uptake = invocations.of(row.lesson)
+        row.is_replayed = is_replayed(study, lesson)
+        if row.native and not row.is_replayed:
+            skip = _client_silence(row.native)
+        else:
+            skip = _silence(study.snapshot, lesson, study.runtimes)
+        if skip:
             row.silent = skip.reason
             row.silent_code = skip.code
-        if not study.tally.is_unknown(row.lesson):
+        if row.is_replayed and not study.tally.is_unknown(row.lesson):
             _add_replay(row, study.tally)
         if estimates and row.tokens is not None:
             row.estimate = estimates.by_lesson.get(row.lesson)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lessonlab.errors import LabError, did_you_mean
-from lessonlab.lessons.files import Files, LessonFile
+from lessonlab.lessons.files import RETIRED_SUFFIX, Files, LessonFile
 from lessonlab.lessons.formats.registry import usual_folders
 from lessonlab.lessons.lesson import Lesson, aliases_of
 from lessonlab.workspace.client_folders import client_folders
@@ -33,6 +33,7 @@ class Library:
         root = files.workspace.root
         given = list(folders)
         clients = [home.path for home in client_folders(root) if personal or not home.is_personal]
+        only_clients = set(clients) - set(given)
         self.searched = list(dict.fromkeys([*given, *usual_folders(root), *clients]))
         """The folders that were looked for, also those that are missing."""
         self.folders = [folder for folder in self.searched if os.path.isdir(folder)]
@@ -42,9 +43,8 @@ class Library:
         """Where each document is met. Links can put one in several places."""
         self._by_real_path: dict[str, Lesson] = {}
         for folder in self.folders:
-            is_only_a_clients = folder in clients and folder not in given
             for entry in files.walk(folder):
-                self._add(Place(folder, entry), once=is_only_a_clients)
+                self._add(Place(folder, entry), once=folder in only_clients)
         for folder in clients:
             for entry in files.walk_links(folder):
                 self._add(Place(folder, entry), once=True)
@@ -53,7 +53,7 @@ class Library:
         self.lessons = {
             name: document
             for name, document in self.documents.items()
-            if _is_lesson(document, owned_folders)
+            if _is_lesson(document, owned_folders, document.folder in only_clients)
         }
 
     def _add(self, place: Place, *, once: bool) -> None:
@@ -61,6 +61,8 @@ class Library:
         folder, entry = place
         document = self.documents.get(entry.name)
         if document is None and once:
+            if entry.real + RETIRED_SUFFIX in self._by_real_path:
+                return  # Archiving its target has left this link dangling.
             document = self._by_real_path.get(entry.real)
         if document is None:
             document = Lesson.read(self.files, folder, entry)
@@ -109,10 +111,17 @@ class Library:
         return self.lessons[names[0]]
 
 
-def _is_lesson(document: Lesson, owned_folders: tuple[str, ...]) -> bool:
+def _is_lesson(document: Lesson, owned_folders: tuple[str, ...], is_only_a_clients: bool) -> bool:
     """Leaves out READMEs, a skill's reference pages and packages' own Markdown."""
-    has_triggers = document.keywords or "match" in document.fields or "name" in document.fields
+    fields = document.fields
+    has_triggers = document.keywords or "match" in fields
     if has_triggers or document.format.owns_folder or document.format.leading_field:
+        return True
+    if is_only_a_clients:
+        looks_like_one = "name" in fields or "description" in fields or "triggers" in fields
+        is_a_skills_page = document.subfolders and document.name.startswith(owned_folders)
+        return looks_like_one and not is_a_skills_page
+    if "name" in fields:
         return True
     parts = document.entry.parts
     if parts[-1].lower() in ("readme.md", "todo.md") or FOREIGN_FOLDERS.intersection(parts):

@@ -10,6 +10,7 @@ from lessonlab.lessons.formats.client_fields import client_fields
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.library import Library, Place
 from lessonlab.lessons.scope import Scope
+from lessonlab.workspace.claude_settings import ClaudeSettings
 from lessonlab.workspace.client_folders import CLAUDE_CODE, ClientFolder, client_folders
 
 _SKILL_FILE = "SKILL.md"
@@ -28,6 +29,7 @@ class Mode(StrEnum):
     TOO_DEEP = "too-deep"
     FLAT = "flat"
     MISNAMED = "misnamed"
+    FOREIGN = "foreign"
     ARCHIVED = "archived"
 
     @property
@@ -59,17 +61,30 @@ class Native:
     def is_skill(self) -> bool:
         return self.home.holds_skills
 
+    @property
+    def live_path(self) -> str:
+        """Its path while it is not archived."""
+        return self.path.removesuffix(RETIRED_SUFFIX)
+
+    @property
+    def path_in_folder(self) -> str:
+        return Path(self.live_path).relative_to(self.home.path).as_posix()
+
 
 def natives_of(library: Library) -> dict[str, list[Native]]:
     """By lesson, for those in a client's folders. A view in which it loads comes first."""
     workspace = library.files.workspace
+    # In the home folder, the project's folders are the personal ones.
     homes = {home.path: home for home in client_folders(workspace.root)}
     natives: dict[str, list[Native]] = {}
     for lesson in library:
         for place in library.places[lesson.name]:
             if home := homes.get(place.folder):
-                view = _skill_view if home.holds_skills else _rule_view
-                natives.setdefault(lesson.name, []).append(view(library, lesson, place, home))
+                if home.holds_skills:
+                    view = _skill_view(lesson, place, home, workspace.claude)
+                else:
+                    view = _rule_view(lesson, place, home)
+                natives.setdefault(lesson.name, []).append(view)
     _mark_shadowed(natives)
     for views in natives.values():
         views.sort(key=lambda view: (not view.mode.is_loaded, view.home.client != CLAUDE_CODE))
@@ -82,7 +97,7 @@ def scope_of(lesson: Lesson) -> Scope:
     return Scope(as_written(fields.get("paths")))
 
 
-def _rule_view(library: Library, lesson: Lesson, place: Place, home: ClientFolder) -> Native:
+def _rule_view(lesson: Lesson, place: Place, home: ClientFolder) -> Native:
     if place.entry.path.endswith(RETIRED_SUFFIX):
         mode = Mode.ARCHIVED
     elif not place.entry.path.endswith(".md"):
@@ -92,13 +107,16 @@ def _rule_view(library: Library, lesson: Lesson, place: Place, home: ClientFolde
     return Native(home, place.entry.path, "", mode)
 
 
-def _skill_view(library: Library, lesson: Lesson, place: Place, home: ClientFolder) -> Native:
+def _skill_view(
+    lesson: Lesson, place: Place, home: ClientFolder, settings: ClaudeSettings
+) -> Native:
     *folders, file = place.entry.parts
-    handle = folders[-1] if folders else Path(file).stem
+    handle = folders[-1] if folders else lesson.text_field("name") or lesson.stem
     mode = _misplacement(folders, file, home) or Mode.OFFERED
+    if mode.is_misplaced and home.client != CLAUDE_CODE and "triggers" in lesson.fields:
+        mode = Mode.FOREIGN  # OpenHands shares .agents/skills.
     if mode is Mode.OFFERED and home.client == CLAUDE_CODE:
-        override = library.files.workspace.claude.skill_overrides.get(handle)
-        if override:
+        if override := settings.skill_overrides.get(handle):
             mode = _OVERRIDES.get(override.value, mode)
         if mode is not Mode.OFF and forbids_the_model(lesson):
             mode = Mode.USER_ONLY

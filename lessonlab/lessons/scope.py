@@ -18,8 +18,9 @@ class Scope:
     """Claude Code expands braces, and then matches as .gitignore does, in any letter case."""
 
     def __init__(self, paths: Iterable[str]) -> None:
-        written = (glob.strip() for item in paths for glob in _COMMA_OUTSIDE_BRACES.split(item))
-        expanded = (each.removesuffix("/**") for glob in written for each in _expanded(glob))
+        split = (glob for item in paths for glob in _COMMA_OUTSIDE_BRACES.split(item))
+        self.written = [glob.strip() for glob in split]
+        expanded = (each.removesuffix("/**") for glob in self.written for each in _expanded(glob))
         self.globs = [glob for glob in expanded if glob]
 
     @cached_property
@@ -48,7 +49,7 @@ class Scope:
 
 def _expanded(glob: str) -> list[str]:
     """Past a limit, the remaining braces are left as they are."""
-    done = []
+    done: list[str] = []
     waiting = [glob]
     while waiting and len(done) + len(waiting) < _MOST_GLOBS:
         glob = waiting.pop()

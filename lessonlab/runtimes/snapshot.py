@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 
 from lessonlab.lessons.files import Files
+from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.library import Library
 from lessonlab.lessons.native import Native, natives_of
 from lessonlab.runtimes.interface import Runtime
@@ -41,6 +43,43 @@ class Snapshot:
     def native(self, name: str) -> Native | None:
         """The view of a client that loads it, if one does. None outside the clients' folders."""
         return next(iter(self.natives.get(name, [])), None)
+
+    def client_loads(self, name: str) -> bool:
+        native = self.native(name)
+        return native is not None and native.mode.is_loaded
+
+    def runtimes_for(self, lesson: Lesson) -> list[Runtime]:
+        """Those that have a say about a lesson.
+
+        About a client's own skill or rule, that is only one that is installed and looks there.
+        """
+        if lesson.name not in self.natives or "match" in lesson.fields or lesson.keywords:
+            return self.runtimes
+        return self._installed_by_folder.get(lesson.folder, [])
+
+    @cached_property
+    def _installed_by_folder(self) -> dict[Path, list[Runtime]]:
+        """gptme is "in use" wherever no hook is, even for someone who has never had it."""
+        workspace = self.workspace
+        found: dict[Path, list[Runtime]] = {}
+        for runtime in self.runtimes:
+            if workspace.settings.runtime or workspace.has_gptme or runtime.handlers(workspace):
+                for folder in runtime.folders(workspace):
+                    found.setdefault(folder, []).append(runtime)
+        return found
+
+    @cached_property
+    def is_for_clients_only(self) -> bool:
+        """Whether it holds only skills and rules that no lesson runtime has to do with."""
+        return bool(self.natives) and not any(map(self.runtimes_for, self.library))
+
+    @property
+    def readers(self) -> list[str]:
+        """The runtimes in use; or the clients, where they load everything by themselves."""
+        if not self.is_for_clients_only:
+            return list(self.in_use)
+        views = (view for own in self.natives.values() for view in own)
+        return sorted({view.home.client.title for view in views})
 
     def loaded(self, runtime: str) -> LoadedLibrary:
         if runtime not in self._loaded:

@@ -40,6 +40,11 @@ class Load(msgspec.Struct, gc=False):
     """The start of the last prompt before it."""
     prompt_line: int = 0
 
+    @property
+    def is_of_a_plugin(self) -> bool:
+        """A skill of the user's own can have a colon in its name too."""
+        return ":" in self.skill and bool(self.path) and "/.claude/skills/" not in self.path
+
 
 class Guidance(msgspec.Struct, gc=False):
     """What one session's client offered and loaded."""

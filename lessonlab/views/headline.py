@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from rich.text import Text
 
-from lessonlab.advice.diagnosis import Diagnosis, Trouble
-from lessonlab.text import decimal
+from lessonlab.advice.diagnosis import Diagnosis, SkillUse, Trouble
+from lessonlab.text import count, decimal
 from lessonlab.views.elements import NOTE, QUIET, arrow
 from lessonlab.views.estimates import about_percent, interval, with_interval
 
@@ -35,6 +35,9 @@ NEXT_STEPS = {
     Trouble.UNCERTAINTY: NextStep(
         "The estimate is rough.", "lessonlab judge", "judge 20 hits (press L)"
     ),
+    Trouble.UNUSED_SKILLS: NextStep(
+        "Some skills are never invoked.", "lessonlab usage", "reword one (e) or archive it (a)"
+    ),
     Trouble.NONE: NextStep("Nothing looks wrong."),
 }
 
@@ -54,10 +57,29 @@ def _cost(tokens: str, injections: str) -> Text:
     return Text.assemble((tokens, "bold"), f" tokens a session in {injections} injections")
 
 
+def _skills_line(use: SkillUse, sessions: int) -> Text:
+    invoked = f"{use.invoked:,} of {count(use.skills, 'skill')}"
+    text = Text.assemble((invoked, "bold"), " invoked")
+    if use.invoked:
+        text.append(f", in {use.sessions:,} of {count(sessions, 'session')} · ")
+        text.append(f"{use.tokens / sessions:,.0f}", "bold").append(" tokens a session")
+    return text
+
+
+def _clients_line(diagnosis: Diagnosis) -> Text:
+    if diagnosis.skill_use:
+        return _skills_line(diagnosis.skill_use, diagnosis.sessions)
+    if diagnosis.rules:
+        return Text(f"Claude Code loads {count(diagnosis.rules, 'rule')} by itself.")
+    return Text("No session had any of these on offer.")
+
+
 def figures_line(diagnosis: Diagnosis) -> Text | None:
     """None without sessions."""
     if not diagnosis.sessions:
         return None
+    if not diagnosis.is_replayed:
+        return _clients_line(diagnosis)
     if not diagnosis.injections_per_session:
         return Text("No lesson is injected in any session.", "bold")
     text = _cost(_tokens(diagnosis), _injections(diagnosis))
@@ -72,6 +94,8 @@ def draft_line(saved: Diagnosis, drafted: Diagnosis | None) -> Text | None:
     """Before and after. `drafted` is None while the draft is being replayed."""
     if not saved.sessions:
         return None
+    if not saved.is_replayed:
+        return _clients_line(saved)
     after = _tokens(drafted) if drafted else "…"
     text = Text.assemble("Draft: ", (arrow(_tokens(saved), after), "bold"), " tokens a session · ")
     is_waiting = drafted is None or drafted.wasted_tokens is None

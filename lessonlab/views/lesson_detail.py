@@ -29,6 +29,7 @@ from lessonlab.views.elements import (
     table,
 )
 from lessonlab.views.estimates import precision_cell, tokens_cell, with_interval
+from lessonlab.views.invocations import how_it_loads, uptake_figures
 from lessonlab.views.lessons import match_style, rate_cell
 from lessonlab.views.recall import causes_of
 
@@ -143,6 +144,21 @@ def _journals(proxy: Proxy) -> str:
     return f"{percent(proxy.rate)} ({entries}), effectiveness {signed(proxy.delta)}. {PROXY_NOTE}"
 
 
+def _replay_figures(study: Study, row: Row, profile: Profile) -> dict[str, str]:
+    sessions = len(study.history)
+    known = {"Matches": _matches(row, sessions), "Injected": _injected(row, profile, sessions)}
+    if row.cut_sessions or row.lost_sessions:
+        known["Arrives"] = _arrives(row)
+    known["Right"] = _right(row)
+    known["Cost"] = _cost(row, sessions)
+    known["Scenarios"] = _scenarios(row)
+    if study.has("usage"):
+        known["Use"] = _use(row)
+    if study.has("recall"):
+        known["Recall"] = _recall(study.recall, row.lesson)
+    return known
+
+
 def figures(study: Study, row: Row, profile: Profile) -> RenderableType:
     """Every measurement of one lesson, each with its counts, or the reason why it is unknown."""
     rows: list[list[Cell]] = []
@@ -150,18 +166,15 @@ def figures(study: Study, row: Row, profile: Profile) -> RenderableType:
     def add(label: str, value: str) -> None:
         rows.append([plain(label, QUIET), value])
 
-    sessions = len(study.history)
-    add("Matches", _matches(row, sessions))
-    add("Injected", _injected(row, profile, sessions))
-    if row.cut_sessions or row.lost_sessions:
-        add("Arrives", _arrives(row))
-    add("Right", _right(row))
-    add("Cost", _cost(row, sessions))
-    add("Scenarios", _scenarios(row))
-    if study.has("usage"):
-        add("Use", _use(row))
-    if study.has("recall"):
-        add("Recall", _recall(study.recall, row.lesson))
+    known: dict[str, str] = {}
+    if row.uptake and (row.native or row.uptake.loads):
+        known |= uptake_figures(row.uptake)
+    if row.is_replayed:
+        known |= _replay_figures(study, row, profile)
+    elif not row.native:
+        known["Matches"] = "– no runtime reads it"
+    for label, value in known.items():
+        add(label, value)
     if study.has("effects"):
         effect = study.effects.by_name.get(row.lesson)
         add("Effect", in_a_sentence(effect))
@@ -180,7 +193,13 @@ def title_block(row: Row) -> RenderableType:
 
 
 def triggers(profile: Profile, *, brief: bool = False) -> RenderableType:
-    return stack(silence(profile), trigger_table(profile, brief=brief))
+    """What loads it: its client, the runtimes' triggers, or both."""
+    if profile.native is None:
+        return stack(silence(profile), trigger_table(profile, brief=brief))
+    by_client = how_it_loads(profile.document, profile.native)
+    if not (profile.triggers or profile.silent):
+        return by_client
+    return stack(by_client, silence(profile), trigger_table(profile, brief=brief))
 
 
 def about(

@@ -3,15 +3,19 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from operator import attrgetter
 from typing import Any
 
 from rich.console import RenderableType
 from rich.text import Text
 
+from lessonlab.evidence.invocations import Uptake
 from lessonlab.evidence.table import BROAD, NOT_SEARCHED, SHADOWED, Row
 from lessonlab.lessons.lesson import stem_of
+from lessonlab.lessons.native import Mode
 from lessonlab.text import day, percent
+from lessonlab.transcripts.guidance import Route
 from lessonlab.views.elements import (
     BAD,
     LESSON,
@@ -29,6 +33,13 @@ from lessonlab.views.estimates import precision_cell, tokens_cell
 
 _SHORT_NAME = 24
 _GAP = 2
+_MODE_WORDS = {
+    Mode.OFFERED: "on offer",
+    Mode.USER_ONLY: "you only",
+    Mode.SCOPED: "by paths",
+    Mode.FOREIGN: "OpenHands",
+}
+"""Other modes go by their own names."""
 
 
 @dataclass(frozen=True)
@@ -81,10 +92,14 @@ def _loo(row: Row) -> Text:
 
 
 def _why_off(row: Row) -> Text:
+    if row.client_loads and row.status != "active":
+        return Text("still loads", WARN)
+    if row.native and not row.is_replayed:
+        return Text()  # The column beside it says how it loads.
     if row.silent_code in SHADOWED:
         return Text("shadowed", QUIET)
     if row.silent_code == NOT_SEARCHED:
-        return Text("Claude picks" if ".claude/skills/" in row.lesson else "not loaded", QUIET)
+        return Text("not loaded", QUIET)
     if row.silent:
         return Text("cannot fire", WARN)
     if row.status != "active":
@@ -102,6 +117,64 @@ def _waste_order(row: Row) -> tuple[int, float] | None:
         return None
     waste = row.tokens if row.wasted_tokens is None else row.wasted_tokens
     return waste, row.match_rate or 0.0
+
+
+def _recorded(row: Row) -> Uptake | None:
+    """A file that no runtime reads has its recorded use in the replay's columns."""
+    return None if row.is_replayed else row.uptake
+
+
+def _trend(row: Row) -> str:
+    uptake = _recorded(row)
+    return sparkline(uptake.trend if uptake else row.trend)
+
+
+def _tokens(row: Row) -> int | None:
+    uptake = _recorded(row)
+    return uptake.tokens if uptake and uptake.available else row.tokens
+
+
+def _last_fired(row: Row) -> float | None:
+    uptake = _recorded(row)
+    return uptake.last_used if uptake else row.last_fired
+
+
+def _invoked(row: Row) -> Text:
+    if not (row.uptake and row.uptake.available):
+        return Text("–", QUIET, justify="right")
+    sessions = len(row.uptake.loads)
+    text = Text(f"{sessions:,}", "" if sessions else QUIET, justify="right")
+    return text.append(f"/{len(row.uptake.available):,}", QUIET)
+
+
+def _invoked_order(row: Row) -> int | None:
+    """A rule that always loads was never picked, so it is left out."""
+    if row.native and row.native.mode is Mode.ALWAYS:
+        return None
+    return len(row.uptake.loads) if row.uptake and row.uptake.available else None
+
+
+def _has_uptake(row: Row) -> bool:
+    return row.uptake is not None and bool(row.uptake.loads or row.native)
+
+
+def _was_invoked(row: Row) -> bool:
+    return row.uptake is not None and row.uptake.is_skill and bool(row.uptake.loads)
+
+
+def _invoked_by(route: Route, row: Row) -> Text:
+    if not (row.uptake and _was_invoked(row)):
+        return Text()
+    sessions = row.uptake.sessions_by(route)
+    return Text(f"{sessions:,}", "" if sessions else QUIET, justify="right")
+
+
+def _loading(row: Row) -> Text:
+    if row.native is None:
+        return Text()
+    mode = row.native.mode
+    words = _MODE_WORDS.get(mode, mode.replace("-", " "))
+    return Text(words, WARN if mode.is_misplaced else QUIET)
 
 
 def _arrival(row: Row) -> Text:
@@ -154,9 +227,43 @@ MATCH = LessonColumn(
 TREND = LessonColumn(
     "Trend",
     width=6,
-    cell=lambda row: Text(sparkline(row.trend), NOTE),
-    has_data=attrgetter("matched_sessions"),
-    help="Match rate from the oldest sessions to the newest, scaled to its own peak.",
+    cell=lambda row: Text(_trend(row), NOTE),
+    has_data=_trend,
+    help="Match rate, or the rate of a client's own skill or rule, from the oldest sessions to the "
+    "newest, scaled to its own peak.",
+)
+INVOKED = LessonColumn(
+    "Invoked",
+    align="right",
+    width=11,
+    cell=_invoked,
+    has_data=_has_uptake,
+    sort=Sort("invoked", _invoked_order),
+    help="Sessions that invoked the skill or loaded the rule, of those that could have. From the "
+    "transcripts, not from a replay.",
+)
+BY_MODEL = LessonColumn(
+    "Model",
+    align="right",
+    width=5,
+    cell=partial(_invoked_by, Route.MODEL),
+    has_data=_was_invoked,
+    help="Sessions in which the model chose the skill.",
+)
+BY_USER = LessonColumn(
+    "You",
+    align="right",
+    width=5,
+    cell=partial(_invoked_by, Route.USER),
+    has_data=_was_invoked,
+    help="Sessions in which you invoked the skill by name.",
+)
+LOADING = LessonColumn(
+    "Loading",
+    width=9,
+    cell=_loading,
+    has_data=attrgetter("native"),
+    help="How its client loads the skill or rule, or why it does not.",
 )
 INJECT = LessonColumn(
     "Inject",
@@ -209,38 +316,41 @@ OFF = LessonColumn(
     "Off",
     width=12,
     cell=_why_off,
-    has_data=lambda row: row.silent or row.status != "active",
+    has_data=lambda row: _why_off(row).plain,
     help="Why it is off. Its name is dim too, or yellow if a fault keeps it from firing.",
 )
 TOKENS = LessonColumn(
     "Tokens",
     align="right",
     width=7,
-    cell=lambda row: tokens_cell(row.tokens),
-    has_data=attrgetter("tokens"),
-    sort=Sort("tokens", attrgetter("tokens")),
-    help="Tokens that its replayed injections cost over all sessions.",
+    cell=lambda row: tokens_cell(_tokens(row)),
+    has_data=_tokens,
+    sort=Sort("tokens", _tokens),
+    help="Tokens that its replayed injections, or its client's loads, cost over all sessions.",
 )
 LAST_FIRED = LessonColumn(
     "Last fired",
     width=11,
-    cell=lambda row: Text(day(row.last_fired), QUIET),
-    has_data=attrgetter("last_fired"),
-    sort=Sort("last", attrgetter("last_fired")),
-    help="The day of its latest replayed injection.",
+    cell=lambda row: Text(day(_last_fired(row)), QUIET),
+    has_data=_last_fired,
+    sort=Sort("last", _last_fired),
+    help="The day of its latest replayed injection, or of its client's latest load.",
 )
 CATEGORY = LessonColumn(
     "Category",
     width=14,
     cell=lambda row: line(row.category, QUIET),
-    has_data=attrgetter("category"),
+    has_data=lambda row: row.category and row.is_replayed,
     help="Its `category` field, else its folder.",
 )
 
 COLUMNS = (
     WASTE,
     MATCH,
+    INVOKED,
     TREND,
+    BY_MODEL,
+    BY_USER,
     INJECT,
     RIGHT,
     ARRIVAL,
@@ -249,12 +359,13 @@ COLUMNS = (
     LOO,
     VERDICT,
     OFF,
+    LOADING,
     TOKENS,
     LAST_FIRED,
     CATEGORY,
 )
-_MINOR = (CATEGORY, LAST_FIRED, TOKENS, TREND)
-_MAJOR = (LOO, USE, PRECISION, OFF, ARRIVAL, INJECT, VERDICT, RIGHT, WASTE)
+_MINOR = (CATEGORY, LAST_FIRED, BY_USER, BY_MODEL, TOKENS, TREND)
+_MAJOR = (LOO, USE, PRECISION, LOADING, OFF, ARRIVAL, INJECT, INVOKED, VERDICT, RIGHT, WASTE)
 """Both in the order in which they give way."""
 
 BY_NAME = Sort("name", attrgetter("lesson"), ascending=True)
@@ -262,10 +373,22 @@ SORTS = {column.sort.name: column.sort for column in COLUMNS if column.sort} | {
 """Every order by its name. The first is the default."""
 
 
+def sort_in_effect(rows: Collection[Row], sort: Sort) -> Sort:
+    """Where nothing is replayed, nothing has waste, and the most invoked come first."""
+    if sort is WASTE.sort and rows and all(row.native and not row.is_replayed for row in rows):
+        return SORTS["invoked"]
+    return sort
+
+
+def _tie_order(row: Row) -> tuple[float, int, bool, str]:
+    is_off = row.native is not None and not row.client_loads
+    return -(row.journal_rate or 0), -(_invoked_order(row) or 0), is_off, row.lesson
+
+
 def sort_rows(rows: Iterable[Row], by: str, *, reverse: bool = False) -> list[Row]:
-    """The rows in the order named `by`. Ties go by the rate in journals, then by name."""
+    """The rows in the order named `by`. Ties go by journals, invocations and name."""
     sort = SORTS[by]
-    rows = sorted(rows, key=lambda row: (-(row.journal_rate or 0), row.lesson))
+    rows = sorted(rows, key=_tie_order)
     known = [row for row in rows if sort.key(row) is not None]
     unknown = [row for row in rows if sort.key(row) is None]
     known.sort(key=sort.key, reverse=reverse if sort.ascending else not reverse)
@@ -298,7 +421,7 @@ def _told_apart(stem: str, namesakes: list[str]) -> dict[str, str]:
 def name_cell(row: Row, names: dict[str, str]) -> Text:
     if row.is_broken:
         return line(names[row.lesson], WARN)
-    is_off = row.silent or row.status != "active"
+    is_off = (row.silent or row.status != "active") and not row.client_loads
     return line(names[row.lesson], QUIET if is_off else "")
 
 

@@ -8,6 +8,7 @@ from rich.console import RenderableType
 
 from lessonlab.evidence.caveats import runtime_labels
 from lessonlab.evidence.inputs import Input
+from lessonlab.evidence.invocations import Invocations
 from lessonlab.evidence.study import Study
 from lessonlab.replay.history import History
 from lessonlab.runtimes.registry import RUNTIMES
@@ -24,15 +25,16 @@ from lessonlab.views.elements import (
     sections,
     table,
 )
+from lessonlab.views.invocations import plugin_table
 
 _NO_LESSONS = (
-    "No lessons were found in {root}. They belong in lessons/, skills/ or .cursor/, or in a folder "
-    "that gptme.toml lists. Create one with {new}, or {rerun} --workspace DIR to open another "
-    "folder. `lessonlab demo` shows an example."
+    "No lessons were found in {root}. They belong in lessons/, skills/, .claude/skills, "
+    ".claude/rules or .cursor/, or in a folder that gptme.toml lists. Create one with {new}, or "
+    "{rerun} --workspace DIR to open another folder. `lessonlab demo` shows an example."
 )
 _ONLY_SKILLS = (
-    "{runtime} loads none of these skills, and no replay predicts Claude's own choice. To see what "
-    'a hook would inject, put dirs = ["{folder}"] under [lessons] in gptme.toml.'
+    "{runtime} loads none of these skills, and Claude Code finds only those in .claude/skills. To "
+    'see what a hook would inject, put dirs = ["{folder}"] under [lessons] in gptme.toml.'
 )
 NO_SCENARIOS = "There are no scenarios yet. Judging a lesson's real hits makes some in a minute."
 
@@ -72,8 +74,9 @@ def _why_no_sessions(history: History, ways: _Ways) -> str:
 
 
 def _why_nothing_loads(study: Study, runtime: str) -> str:
-    if all(lesson.format.owns_folder for lesson in study.library):
-        folder = study.workspace.name_of(next(iter(study.library)).folder)
+    unread = [lesson for lesson in study.library if lesson.name not in study.snapshot.natives]
+    if all(lesson.format.owns_folder for lesson in unread):
+        folder = study.workspace.name_of(unread[0].folder)
         return _ONLY_SKILLS.format(runtime=runtime, folder=folder)
     return f"{runtime} loads none of these lessons. `lessonlab check` says why."
 
@@ -87,9 +90,30 @@ def needs(study: Study, *, in_the_app: bool = False) -> list[str]:
     if not len(study.history):
         found.append(_why_no_sessions(study.history, ways))
     runtimes = study.runtimes
-    if not any(study.snapshot.loaded(runtime).rules for runtime in runtimes):
+    is_all_native = study.snapshot.natives.keys() == study.library.lessons.keys()
+    if not (is_all_native or any(study.snapshot.loaded(runtime).rules for runtime in runtimes)):
         found.append(_why_nothing_loads(study, runtimes[0]))
     return found
+
+
+def _loaded_by(study: Study) -> dict[str, int]:
+    """How many lessons each runtime in use loads, and each client by itself."""
+    snapshot = study.snapshot
+    runtimes = () if snapshot.is_for_clients_only else snapshot.in_use
+    by_client: Counter[str] = Counter()
+    for views in snapshot.natives.values():
+        by_client.update({view.home.client.title for view in views if view.mode.is_loaded})
+    return {name: len(snapshot.loaded(name).rules) for name in runtimes} | dict(by_client)
+
+
+def _session_counts(study: Study) -> list[str]:
+    history = study.history
+    if study.snapshot.is_for_clients_only:
+        harnesses = Counter(history.sessions[number].harness for number in history.newest_first())
+        return [f"{sessions:,} from {harness}" for harness, sessions in harnesses.most_common()]
+    per_runtime = [sessions for _, sessions in history.runtimes.most_common()]
+    labelled = zip(per_runtime, runtime_labels(study), strict=True)
+    return [f"{sessions:,} under {label}" for sessions, label in labelled]
 
 
 def facts(study: Study) -> dict[str, list[str]]:
@@ -97,7 +121,6 @@ def facts(study: Study) -> dict[str, list[str]]:
     workspace = study.workspace
     history = study.history
     per_folder = Counter(lesson.folder for lesson in study.library)
-    per_runtime = [sessions for _, sessions in history.runtimes.most_common()]
     logs = [workspace.name_of(place) for log in study.ledger.inputs[1:] for place in log.places]
     hooks = [
         f"{runtime.name}, in {workspace.name_of(handlers[0].file)}"
@@ -113,15 +136,9 @@ def facts(study: Study) -> dict[str, list[str]]:
             f"{workspace.name_of(folder)}: {count(per_folder[folder], 'lesson')}"
             for folder in study.library.folders
         ],
-        "Runtimes in use": [
-            f"{name}: loads {len(study.snapshot.loaded(name).rules):,}"
-            for name in study.snapshot.in_use
-        ],
+        "Loaded by": [f"{reader}: {number:,}" for reader, number in _loaded_by(study).items()],
         "Claude Code hook": hooks,
-        "Sessions": [
-            f"{sessions:,} under {label}"
-            for sessions, label in zip(per_runtime, runtime_labels(study), strict=True)
-        ],
+        "Sessions": _session_counts(study),
         "Searched in": [f"{root}{'' if root.exists() else ' (missing)'}" for root in history.roots],
         "Logs": list(dict.fromkeys(logs)),
         "Scenarios": scenarios,
@@ -145,6 +162,7 @@ def overview(study: Study, *, in_the_app: bool = False) -> RenderableType:
     )
     return sections(
         table(LABEL_AND_VALUE, rows, header=False),
+        plugin_table(Invocations(study.snapshot, study.history).plugin_skills),
         inputs_view(study.ledger.inputs),
         notes(needs(study, in_the_app=in_the_app), WARN),
     )

@@ -47,6 +47,8 @@ class ClaudeSettings:
     hooks_disabled_by: Path | None = None
     retention_days: int = DEFAULT_RETENTION_DAYS
     skill_overrides: dict[str, SkillOverride] = field(default_factory=dict)
+    listing_fraction: float | None = None
+    """The share of the context that the list of skills may take."""
 
     def variable(self, name: str) -> str:
         """An environment variable as a hook sees it."""
@@ -83,6 +85,9 @@ def read_claude_settings(root: Path, planned: Mapping[str, bytes | None] = {}) -
         if isinstance(overrides := table.get("skillOverrides"), dict):
             for skill, value in overrides.items():
                 merged.skill_overrides[skill] = SkillOverride(str(value), path)
+        fraction = table.get("skillListingBudgetFraction")
+        if isinstance(fraction, int | float) and 0 < fraction <= 1:
+            merged.listing_fraction = fraction
     return merged
 
 

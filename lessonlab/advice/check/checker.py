@@ -3,21 +3,28 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
+from lessonlab.advice.check.clients import client_findings
 from lessonlab.advice.check.delivery import length_findings, set_up_findings
 from lessonlab.advice.check.finding import SEVERITIES, Finding
 from lessonlab.advice.check.folders import folder_findings
+from lessonlab.advice.check.imports import import_findings
+from lessonlab.advice.check.listing import listing_findings
 from lessonlab.advice.check.loading import loading_findings
 from lessonlab.advice.check.patterns import pattern_findings
+from lessonlab.advice.check.rule_paths import rule_path_findings
 from lessonlab.advice.check.scenarios import scenario_findings
 from lessonlab.advice.check.surprises import surprise_findings
 from lessonlab.changes.archive import archive
+from lessonlab.changes.authoring import placeholders_in
 from lessonlab.changes.draft import Draft, apply_edits
 from lessonlab.changes.plan import Plan
 from lessonlab.errors import LabError
+from lessonlab.evidence.unreplayed import unreplayed_triggers
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.pattern_costs import Slowness
 from lessonlab.replay.slow_patterns import slow_patterns
 from lessonlab.runtimes.snapshot import Snapshot
+from lessonlab.text import count
 
 _MOST_ROUNDS = 12
 
@@ -32,7 +39,12 @@ def check(snapshot: Snapshot) -> list[Finding]:
         *set_up_findings(snapshot),
         *folder_findings(snapshot, crashing),
         *scenario_findings(snapshot),
+        *import_findings(snapshot),
+        *listing_findings(snapshot),
+        *rule_path_findings(snapshot),
     ]
+    for file, message in unreplayed_triggers(snapshot):
+        findings.append(Finding(file, 1, "info", "not-replayed", message))
     for name, lesson in library.documents.items():
         if name in library.lessons or name in crashing:
             findings += _lesson_findings(snapshot, lesson, slow)
@@ -79,14 +91,26 @@ def _repair(plan: Plan, finding: Finding) -> bool:
 def _lesson_findings(
     snapshot: Snapshot, lesson: Lesson, slow: Mapping[str, Slowness]
 ) -> Iterator[Finding]:
+    yield from client_findings(snapshot, lesson)
     yield from loading_findings(snapshot, lesson)
-    loading = [each for each in snapshot.runtimes if snapshot.loaded(each.name).rule(lesson.name)]
+    yield from _template_findings(lesson)
+    runtimes = snapshot.runtimes_for(lesson)
+    loading = [each for each in runtimes if snapshot.loaded(each.name).rule(lesson.name)]
     if loading:
         yield from pattern_findings(lesson, loading, slow)
         yield from surprise_findings(snapshot, lesson, loading)
         yield from length_findings(snapshot, lesson, loading)
         for code, line, message, cure in lesson.format.remarks(lesson, snapshot.workspace.root):
             yield Finding(lesson.name, line, "info", code, message, cure)
+
+
+def _template_findings(lesson: Lesson) -> Iterator[Finding]:
+    left = placeholders_in(lesson.text)
+    if left and lesson.status == "active":
+        line = min(left)
+        message = f"The template's text is left in {count(len(left), 'line')}: “{left[line]}”"
+        cure = "Replace it, or remove that section: the agent reads it too."
+        yield Finding(lesson.name, line, "warning", "template-text", message, cure)
 
 
 def _merged(findings: Iterable[Finding]) -> list[Finding]:

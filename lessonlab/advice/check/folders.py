@@ -11,6 +11,7 @@ from lessonlab.lessons.files import why_unlistable
 from lessonlab.lessons.header import line_at
 from lessonlab.lessons.library import FOREIGN_FOLDERS
 from lessonlab.runtimes.snapshot import Snapshot
+from lessonlab.workspace.client_folders import client_folders
 from lessonlab.workspace.config import lookup
 
 
@@ -19,6 +20,10 @@ def folder_findings(snapshot: Snapshot, crashing: set[str]) -> Iterator[Finding]
     yield from _missing_folders(snapshot)
     yield from _unreadable_folders(snapshot)
     yield from _linked_folders(snapshot)
+
+
+def _runtimes(snapshot: Snapshot) -> tuple[str, ...]:
+    return () if snapshot.is_for_clients_only else snapshot.in_use
 
 
 def _crashing_settings(snapshot: Snapshot, crashing: set[str]) -> Iterator[Finding]:
@@ -68,7 +73,7 @@ def _unreadable_folders(snapshot: Snapshot) -> Iterator[Finding]:
         # A broken link with a name such as logo.png was hardly a folder.
         was_a_file = is_link and mimetypes.guess_type(path)[0]
         severity: Severity = "info" if was_a_file else "warning"
-        yield Finding(name, 1, severity, "unreadable-folder", message, cure, snapshot.in_use)
+        yield Finding(name, 1, severity, "unreadable-folder", message, cure, _runtimes(snapshot))
 
 
 def _linked_folders(snapshot: Snapshot) -> Iterator[Finding]:
@@ -85,9 +90,13 @@ def _linked_folder(snapshot: Snapshot, folder: Path, link: Path) -> Iterator[Fin
     is_read_anyway = any(target.is_relative_to(each.resolve()) for each in snapshot.library.folders)
     if link.parent.resolve().is_relative_to(target):
         message = "It is a link to a folder that holds it, and is not entered."
-        yield Finding(name, 1, "warning", "link-loop", message, "Remove it.", snapshot.in_use)
-    elif not is_read_anyway and any(link.rglob("*.md")):
-        severity: Severity = "info" if folder.parent.name == ".claude" else "warning"
+        yield Finding(name, 1, "warning", "link-loop", message, "Remove it.", _runtimes(snapshot))
+    elif not (is_read_anyway or _is_a_clients(snapshot, folder)) and any(link.rglob("*.md")):
         message = "Nothing in it is loaded: linked subfolders are not entered."
         cure = "Add it to `[lessons] dirs` in gptme.toml."
-        yield Finding(name, 1, severity, "linked-folder", message, cure, snapshot.in_use)
+        yield Finding(name, 1, "warning", "linked-folder", message, cure, snapshot.in_use)
+
+
+def _is_a_clients(snapshot: Snapshot, folder: Path) -> bool:
+    """A client enters the links in its own folders."""
+    return any(home.path == folder for home in client_folders(snapshot.workspace.root))

@@ -21,7 +21,7 @@ _HIDES_TRIGGERS = ("cursor-rule", "outside-match")
 
 def loading_findings(snapshot: Snapshot, lesson: Lesson) -> Iterator[Finding]:
     faults = [] if lesson.renamed_away else lesson.faults()
-    for runtime in snapshot.runtimes:
+    for runtime in snapshot.runtimes_for(lesson):
         found = list(_consequences(snapshot, lesson, runtime, faults))
         told = {(finding.code, finding.line) for finding in found}
         loads = snapshot.loaded(runtime.name).rule(lesson.name) is not None

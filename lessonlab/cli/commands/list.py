@@ -4,24 +4,26 @@ from dataclasses import dataclass
 from typing import Self
 
 import click
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 from rich.console import RenderableType
 
 from lessonlab.advice.diagnosis import Diagnosis, diagnose
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, command
 from lessonlab.cli.shapes.encoding import Reply, iso
-from lessonlab.cli.shapes.lessons import IntervalJson, RowJson, value_of
+from lessonlab.cli.shapes.lessons import IntervalJson, PluginSkillJson, RowJson, value_of
 from lessonlab.evidence.caveats import caveats, runtime_labels
 from lessonlab.evidence.estimates import estimates_of
+from lessonlab.evidence.invocations import Invocations, Uptake
 from lessonlab.evidence.study import Study
-from lessonlab.evidence.table import Row, fits_filter, table_rows
+from lessonlab.evidence.table import Row, fits_filter, fits_words, table_rows
 from lessonlab.evidence.triggers import Cause, causes_of
 from lessonlab.text import count
 from lessonlab.views.elements import QUIET, WARN, heading, notes, plain, sections, stack
 from lessonlab.views.headline import NEXT_STEPS, figures_line, step_line
+from lessonlab.views.invocations import plugin_table
 from lessonlab.views.keywords import TOKENS_NOTE, fits_cause, keyword_table
-from lessonlab.views.lessons import SORTS, display_names, lesson_table, sort_rows
+from lessonlab.views.lessons import SORTS, display_names, lesson_table, sort_in_effect, sort_rows
 from lessonlab.views.overview import needs
 
 _BRIEF_ROWS = 10
@@ -100,6 +102,7 @@ class BriefRowJson(Struct):
     lesson: str
     matched_sessions: int | None
     injected_sessions: int | None
+    invoked_sessions: int | None
     wasted_tokens: int | None
     estimated_precision: float | None
 
@@ -109,6 +112,7 @@ class BriefRowJson(Struct):
             lesson=row.lesson,
             matched_sessions=row.matched_sessions,
             injected_sessions=row.injected_sessions,
+            invoked_sessions=row.invoked_sessions,
             wasted_tokens=row.wasted_tokens,
             estimated_precision=_brief(value_of(row.estimate)),
         )
@@ -163,6 +167,7 @@ class KeywordJson(Struct):
 class LessonsJson(Struct):
     total: int
     lessons: list[RowJson | BriefRowJson]
+    plugin_skills: list[PluginSkillJson] | UnsetType = UNSET
 
 
 class KeywordsJson(Struct):
@@ -213,18 +218,32 @@ def list_lessons(
 def _list_lessons(
     call: Invocation, request: _Request, diagnosis: Diagnosis, rows: list[Row]
 ) -> None:
-    fitting = sort_rows((row for row in rows if fits_filter(row, request.query)), request.sort)
+    sort = sort_in_effect(rows, SORTS[request.sort]).name
+    fitting = sort_rows((row for row in rows if fits_filter(row, request.query)), sort)
     shown = fitting[: request.limit]
     shape = BriefRowJson if request.brief else RowJson
     listing = LessonsJson(total=len(fitting), lessons=[shape.of(row) for row in shown])
+    plugin_skills = _plugin_skills(call.study, request.query)
+    if not request.brief:
+        listing.plugin_skills = [PluginSkillJson.of(*each) for each in plugin_skills.items()]
 
     def view() -> RenderableType:
         names = display_names(call.study.library.lessons)
-        table = lesson_table(shown, names, call.console.width, request.sort) if shown else None
+        table = lesson_table(shown, names, call.console.width, sort) if shown else None
         top = _headline(call.study, diagnosis, count(len(fitting), "lesson"))
-        return sections(top, stack(table, _rest(len(fitting) - len(shown))) if fitting else None)
+        own = stack(table, _rest(len(fitting) - len(shown))) if fitting else None
+        return sections(top, own, plugin_table(plugin_skills) if request.limit is None else None)
 
     call.reply_in_parts([_library_json(call.study, request, diagnosis), listing], view)
+
+
+def _plugin_skills(study: Study, query: str) -> dict[str, Uptake]:
+    in_use = Invocations(study.snapshot, study.history).plugin_skills
+    return {
+        skill: uptake
+        for skill, uptake in in_use.items()
+        if fits_words(query, skill.lower().__contains__)
+    }
 
 
 def _list_keywords(call: Invocation, request: _Request, diagnosis: Diagnosis) -> None:

@@ -6,11 +6,11 @@ import click
 from msgspec import Struct
 from rich.console import RenderableType
 
-from lessonlab.advice.profile import Profile, TriggerRate, profile_of
+from lessonlab.advice.profile import LoadSighting, Profile, TriggerRate, latest_loads, profile_of
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import command
 from lessonlab.cli.shapes.evidence import EffectJson, ProxyJson, RecallJson
-from lessonlab.cli.shapes.lessons import ExampleJson, IntervalJson, RowJson, value_of
+from lessonlab.cli.shapes.lessons import ExampleJson, IntervalJson, LoadJson, RowJson, value_of
 from lessonlab.evidence.caveats import caveats
 from lessonlab.evidence.estimates import estimates_of
 from lessonlab.evidence.study import Study
@@ -18,6 +18,7 @@ from lessonlab.evidence.table import Row, table_rows
 from lessonlab.views import lesson_detail
 from lessonlab.views.elements import heading, plain, sections, stack
 from lessonlab.views.hits import HitLines
+from lessonlab.views.invocations import load_lines
 
 
 class TriggerJson(Struct):
@@ -49,6 +50,7 @@ class ShowJson(RowJson):
     text: str
     triggers: list[TriggerJson]
     hits: list[ExampleJson]
+    loads: list[LoadJson]
     injections_by_channel: dict[str, int]
     effect: EffectJson | None
     recall: RecallJson | None
@@ -71,12 +73,13 @@ def show(call: Invocation, lesson: str, hits: int) -> None:
     rows = table_rows(study, study, estimates_of(study))
     row = next(row for row in rows if row.lesson == name)
     profile = profile_of(study, name, hits)
-    reply = _json(study, row, profile)
+    loads = latest_loads(study.history, row.uptake, hits)
+    reply = _json(study, row, profile, loads)
     call.note(caveats(study))
-    call.reply(reply, lambda: _view(study, row, profile))
+    call.reply(reply, lambda: _view(study, row, profile, loads))
 
 
-def _json(study: Study, row: Row, profile: Profile) -> ShowJson:
+def _json(study: Study, row: Row, profile: Profile, loads: list[LoadSighting]) -> ShowJson:
     effect = study.effects.by_name.get(row.lesson)
     pairs = study.recall.by_lesson[study.recall.main_group].get(row.lesson)
     proxy = next((proxy for proxy in study.proxies if proxy.lesson == row.lesson), None)
@@ -86,6 +89,7 @@ def _json(study: Study, row: Row, profile: Profile) -> ShowJson:
         text=study.library[row.lesson].text,
         triggers=[TriggerJson.of(trigger) for trigger in profile.triggers],
         hits=[ExampleJson.of(hit) for hit in profile.hits],
+        loads=[LoadJson.of(sighting) for sighting in loads],
         injections_by_channel=profile.injections_by_channel,
         effect=EffectJson.of(effect) if effect else None,
         recall=RecallJson.of(pairs) if pairs else None,
@@ -93,7 +97,7 @@ def _json(study: Study, row: Row, profile: Profile) -> ShowJson:
     )
 
 
-def _view(study: Study, row: Row, profile: Profile) -> RenderableType:
+def _view(study: Study, row: Row, profile: Profile, loads: list[LoadSighting]) -> RenderableType:
     rule = study.library[row.lesson].section("Rule")
     hits = None
     if profile.hits:
@@ -102,9 +106,10 @@ def _view(study: Study, row: Row, profile: Profile) -> RenderableType:
         title = heading("Latest injections, by word overlap")
         hits = stack(title, HitLines(profile.overlaps, with_places=True))
     return sections(
-        stack(lesson_detail.title_block(row), lesson_detail.silence(profile)),
+        lesson_detail.title_block(row),
         plain(rule) if rule else None,
-        lesson_detail.trigger_table(profile),
+        lesson_detail.triggers(profile),
         lesson_detail.figures(study, row, profile),
         hits,
+        stack(heading("Latest loads"), load_lines(loads, with_places=True)) if loads else None,
     )

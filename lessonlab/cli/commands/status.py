@@ -44,7 +44,7 @@ def status(call: Invocation) -> None:
         workspace=str(call.workspace.root),
         lesson_folders=[call.workspace.name_of(folder) for folder in study.library.folders],
         lessons=len(study.library),
-        runtimes_in_use=list(study.snapshot.in_use),
+        runtimes_in_use=[] if study.snapshot.is_for_clients_only else list(study.snapshot.in_use),
         sessions=study.history.runtimes,
         first_session=iso(period.first) if period else None,
         last_session=iso(period.last) if period else None,

@@ -4,10 +4,13 @@ from typing import Any, Self
 
 from msgspec import Struct
 
+from lessonlab.advice.profile import LoadSighting
 from lessonlab.cli.shapes.encoding import iso
+from lessonlab.evidence.invocations import Uptake
 from lessonlab.evidence.precision import Precision
 from lessonlab.evidence.table import Row
 from lessonlab.replay.searcher import Example
+from lessonlab.transcripts.guidance import Route
 
 
 def value_of(precision: Precision | None) -> float | None:
@@ -34,6 +37,67 @@ class IntervalJson(Struct):
         )
 
 
+class InvocationsJson(Struct):
+    """What stands behind an `invoked_sessions`."""
+
+    available_sessions: int
+    assumed_sessions: int
+    rate: float | None
+    by_model: int
+    by_user: int
+    trend: list[float]
+    last_used: str | None
+    tokens: int
+
+    @classmethod
+    def of(cls, uptake: Uptake | None) -> Self | None:
+        if uptake is None or uptake.sessions is None:
+            return None
+        return cls(
+            available_sessions=len(uptake.available),
+            assumed_sessions=uptake.assumed,
+            rate=uptake.rate,
+            by_model=uptake.sessions_by(Route.MODEL),
+            by_user=uptake.sessions_by(Route.USER),
+            trend=uptake.trend,
+            last_used=iso(uptake.last_used),
+            tokens=uptake.tokens,
+        )
+
+
+class PluginSkillJson(Struct):
+    skill: str
+    invoked_sessions: int | None
+    invocations: InvocationsJson | None
+
+    @classmethod
+    def of(cls, skill: str, uptake: Uptake) -> Self:
+        return cls(skill, uptake.sessions, InvocationsJson.of(uptake))
+
+
+class LoadJson(Struct):
+    session: str
+    path: str
+    time: str | None
+    line: int
+    by: str
+    prompt: str
+    tokens: int
+
+    @classmethod
+    def of(cls, sighting: LoadSighting) -> Self:
+        session, load = sighting
+        return cls(
+            session=session.id,
+            path=session.path,
+            time=iso(load.time),
+            line=load.line,
+            by=load.route.value,
+            prompt=load.prompt,
+            tokens=load.tokens,
+        )
+
+
 class RowJson(Struct):
     lesson: str
     title: str
@@ -42,6 +106,9 @@ class RowJson(Struct):
     keywords: list[str]
     silent: str | None
     silent_code: str | None
+    loading: str | None
+    invoked_sessions: int | None
+    invocations: InvocationsJson | None
     matched_sessions: int | None
     injected_sessions: int | None
     match_rate: float | None
@@ -77,6 +144,9 @@ class RowJson(Struct):
             keywords=row.keywords,
             silent=row.silent,
             silent_code=row.silent_code,
+            loading=row.native.mode.value if row.native else None,
+            invoked_sessions=row.invoked_sessions,
+            invocations=InvocationsJson.of(row.uptake),
             matched_sessions=row.matched_sessions,
             injected_sessions=row.injected_sessions,
             match_rate=row.match_rate,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from lessonlab.lessons.document import Document
 from lessonlab.lessons.faults import Fault
 from lessonlab.lessons.formats import match_block
+from lessonlab.lessons.formats.client_fields import status_for_a_client
 from lessonlab.lessons.formats.interface import LessonFormat, ListField
 
 
@@ -21,6 +22,9 @@ class ClaudeRule(LessonFormat):
 
     def claims(self, document: Document) -> bool:
         return document.name.endswith(".md") and self.lies_in_its_folder(document)
+
+    def status(self, document: Document) -> str:
+        return status_for_a_client(document, super().status(document))
 
     def faults(self, document: Document) -> Iterator[Fault]:
         yield from match_block.match_faults(document)

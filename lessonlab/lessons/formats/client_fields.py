@@ -6,6 +6,7 @@ from typing import Any
 
 from lessonlab.lessons import safe_yaml
 from lessonlab.lessons.document import Document
+from lessonlab.lessons.formats.match_block import RETIRED_STATUSES
 from lessonlab.lessons.header import BOM
 
 _BARE_VALUE = re.compile(r"^([\w-]+:[ \t]+)([^\"'\s|>].*)$", re.MULTILINE)
@@ -24,6 +25,11 @@ def client_fields(document: Document) -> dict[str, Any] | None:
     except safe_yaml.YamlProblem:
         return None
     return fields if isinstance(fields, dict) else None
+
+
+def status_for_a_client(document: Document, written: str) -> str:
+    """No client reads `status`, so a word such as `beta` is only a note, and turns nothing off."""
+    return written if written in RETIRED_STATUSES or "match" in document.fields else "active"
 
 
 def _quoted(line: re.Match[str]) -> str:

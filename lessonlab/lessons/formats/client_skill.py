@@ -1,6 +1,7 @@
 """Skills that a client offers its model by their descriptions, with no lesson runtime."""
 
 from lessonlab.lessons.document import Document
+from lessonlab.lessons.formats.client_fields import status_for_a_client
 from lessonlab.lessons.formats.skill import Skill
 
 
@@ -13,6 +14,9 @@ class ClaudeSkill(Skill):
 
     def claims(self, document: Document) -> bool:
         return super().claims(document) and self.lies_in_its_folder(document)
+
+    def status(self, document: Document) -> str:
+        return status_for_a_client(document, super().status(document))
 
 
 class CodexSkill(ClaudeSkill):

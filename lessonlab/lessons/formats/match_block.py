@@ -17,6 +17,7 @@ MATCH_LISTS = {
     "session_categories": ListField(("match", "session_categories")),
 }
 STATUS = Switch("status", active="active", retired="archived")
+RETIRED_STATUSES = ("archived", "deprecated")
 
 _STATUSES = ("active", "automated", "deprecated", "archived", "draft")
 _MATCH_KEYS = (*MATCH_LISTS, "tools")

@@ -8,6 +8,7 @@ import numpy as np
 from rich.text import Text
 
 from lessonlab.advice.impact import lesson_queries, matching
+from lessonlab.evidence.invocations import Uptake
 from lessonlab.evidence.study import Study
 from lessonlab.matching.corpus import Array
 from lessonlab.replay.history import History
@@ -104,18 +105,35 @@ class Injections(SessionList):
         self.list_sessions(by_session, remark)
 
 
+def _first_load(uptake: Uptake, number: int) -> Remark:
+    load = uptake.loads[number][0]
+    return Remark(load.route.value, line(load.prompt) if load.prompt else None, load.line)
+
+
 class Matches(SessionList):
-    """The sessions that a lesson matches, each with its first hit."""
+    """The sessions that a lesson matches, each with its first hit.
+
+    For a skill or rule that only its client reads, they are those that loaded it.
+    """
 
     def __init__(self, live: Live, lesson: str) -> None:
-        study = live.ready().study
-        super().__init__(f"{lesson} matches", study.history, lesson)
+        figures = live.ready()
+        study = figures.study
+        row = figures.rows.get(lesson)
+        self._uptake = row.uptake if row and row.native and not row.is_replayed else None
+        if self._uptake:
+            super().__init__(f"{lesson} was loaded", study.history)
+        else:
+            super().__init__(f"{lesson} matches", study.history, lesson)
         self._jobs = live.jobs
         self._study: Study = study
         self._queries = lesson_queries(study.snapshot, study.runtimes, lesson)
         self.fill([], "Searching…")
 
     def on_mount(self) -> None:
+        if self._uptake:
+            self.list_sessions(self._uptake.loads, partial(_first_load, self._uptake))
+            return
         work = partial(matching, self._study, self._queries)
         self._jobs.start("sessions", "quick", work, self._found, partial(self.fill, []))
 

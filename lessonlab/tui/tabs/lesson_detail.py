@@ -5,16 +5,21 @@ from functools import partial
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 
-from lessonlab.advice.profile import Profile, profile_of
+from lessonlab.advice.profile import Profile, latest_loads, profile_of
+from lessonlab.evidence.invocations import Uptake
+from lessonlab.evidence.table import Row
+from lessonlab.replay.history import History
 from lessonlab.tui.live import Figures, Live
 from lessonlab.tui.tabs.base import STILL_READING
 from lessonlab.tui.widgets.basic import Pane, set_title
-from lessonlab.views.elements import QUIET, plain, sections, share
+from lessonlab.views.elements import QUIET, notes, plain, sections, share, stack
 from lessonlab.views.hits import HitLines
+from lessonlab.views.invocations import load_lines, uptake_notes
 from lessonlab.views.lesson_detail import HITS_SHOWN, about, triggers
 
 _RULE_CHARACTERS = 600
 _NO_MATCH = "No past session matches. Review (5) says why."
+_NOT_READ = "No runtime reads it. Review (5) says why."
 _NO_SESSIONS = "There are no sessions to search. Preview (3) takes any text."
 
 
@@ -57,8 +62,22 @@ class LessonDetail(Horizontal):
         elif text := lesson.section("Rule"):
             rule = plain(text[:_RULE_CHARACTERS], QUIET)
         self._triggers.show(sections(triggers(profile, brief=True), rule))
+        if row.uptake and row.native and not row.is_replayed:
+            self._show_loads(figures.study.history, row.uptake)
+        elif row.is_replayed:
+            self._show_hits(len(figures.study.history), row, profile)
+        else:
+            set_title(self._hits, "Latest hits")
+            self._hits.show(plain(_NOT_READ, QUIET))
 
-        sessions = len(figures.study.history)
+    def _show_loads(self, history: History, uptake: Uptake) -> None:
+        title = "Latest invocations" if uptake.is_skill else "Latest loads"
+        rate = share(len(uptake.loads), len(uptake.available)) if uptake.available else ""
+        set_title(self._hits, title, rate)
+        lines = load_lines(latest_loads(history, uptake, HITS_SHOWN))
+        self._hits.show(stack(notes(uptake_notes(uptake)), lines))
+
+    def _show_hits(self, sessions: int, row: Row, profile: Profile) -> None:
         matched = share(row.matched_sessions or 0, sessions) if sessions else ""
         set_title(self._hits, "Latest hits", matched)
         if profile.hits:

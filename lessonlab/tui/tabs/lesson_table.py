@@ -24,6 +24,7 @@ from lessonlab.views.lessons import (
     display_names,
     fitting_columns,
     name_cell,
+    sort_in_effect,
     sort_rows,
 )
 
@@ -45,7 +46,8 @@ class LessonTable(RowList[Row]):
         self.marked: set[str] = set()
         self._live = live
         self._query = ""
-        self._sort = next(iter(SORTS.values()))
+        self._chosen_sort = next(iter(SORTS.values()))
+        self._sort = self._chosen_sort
         self._is_reversed = False
         self._was_placed = False
         self._typed_rates: dict[str, float | None] = {}
@@ -62,6 +64,7 @@ class LessonTable(RowList[Row]):
             rows = live.shown.rows
         else:
             rows = {row.lesson: row for row in bare_rows(live.workbench.saved.snapshot)}
+        self._sort = sort_in_effect(rows.values(), self._chosen_sort)
         if self._names.keys() != rows.keys():
             self._names = display_names(rows)
             self.marked.intersection_update(rows)
@@ -89,7 +92,8 @@ class LessonTable(RowList[Row]):
         """If not, it stays at the top when the first figures reorder the rows."""
         if self._was_placed or self._live.is_typing or self.cursor > 0:
             return True
-        return self.current is not None and self.current.wasted_tokens is not None
+        row = self.current
+        return row is not None and (row.wasted_tokens is not None or not row.is_replayed)
 
     def _subtitle(self, total: int) -> str:
         listed = count(total, "lesson")
@@ -174,7 +178,7 @@ class LessonTable(RowList[Row]):
         """The next column that has data, or the name."""
         with_data = [column.sort for column in self._with_data]
         sorts = [sort for sort in SORTS.values() if sort in (*with_data, self._sort, BY_NAME)]
-        self._sort = sorts[(sorts.index(self._sort) + 1) % len(sorts)]
+        self._chosen_sort = sorts[(sorts.index(self._sort) + 1) % len(sorts)]
         self._is_reversed = False
         self.update(from_top=True)
 
@@ -188,7 +192,7 @@ class LessonTable(RowList[Row]):
         if sort is self._sort:
             self.reverse()
         elif sort:
-            self._sort = sort
+            self._chosen_sort = sort
             self._is_reversed = False
             self.update(from_top=True)
 

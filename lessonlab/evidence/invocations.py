@@ -1,0 +1,195 @@
+"""The use that transcripts record of skills and rules, which their clients load by themselves."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+
+from lessonlab.lessons.native import Mode, Native
+from lessonlab.replay.history import History
+from lessonlab.replay.shard import SessionInfo
+from lessonlab.replay.tally import TREND_POINTS
+from lessonlab.runtimes.snapshot import Snapshot
+from lessonlab.text import is_time, ratio
+from lessonlab.transcripts.guidance import Load, Route
+
+_RULES_FOLDER = "/.claude/rules/"
+_LISTED = (Mode.OFFERED, Mode.NAME_ONLY, Mode.OFF, Mode.ARCHIVED)
+"""Skills for which a session's listing tells whether they were on offer."""
+
+Loads = dict[int, list[Load]]
+"""By session number, oldest session first."""
+
+
+@dataclass(frozen=True)
+class Uptake:
+    """One skill's invocations, or one rule's loads."""
+
+    is_skill: bool
+    loads: Loads
+    available: list[int]
+    """The sessions that could have loaded it, oldest first."""
+    assumed: int = 0
+    """How many of those record nothing either way."""
+    undescribed: int = 0
+    """How many of those listed it without its description."""
+
+    @property
+    def sessions(self) -> int | None:
+        """None for a rule, if no transcript records rules."""
+        return len(self.loads) if self.is_skill or self.available else None
+
+    @property
+    def rate(self) -> float | None:
+        return ratio(len(self.loads), len(self.available))
+
+    def sessions_by(self, route: Route) -> int:
+        return sum(any(load.route is route for load in own) for own in self.loads.values())
+
+    @cached_property
+    def tokens(self) -> int:
+        return sum(load.tokens for own in self.loads.values() for load in own)
+
+    @cached_property
+    def last_used(self) -> float | None:
+        times = (load.time for own in self.loads.values() for load in own)
+        return max(filter(is_time, times), default=None)
+
+    @cached_property
+    def trend(self) -> list[float]:
+        """The rate in each of several periods with equally many of the available sessions."""
+        if not self.available:
+            return []
+        was_loaded = np.isin(self.available, list(self.loads))
+        periods = np.array_split(was_loaded, min(TREND_POINTS, len(was_loaded)))
+        return [float(period.mean()) for period in periods]
+
+
+class Invocations:
+    """Tells which lesson each logged load was of.
+
+    A skill goes by its name where the path differs, as it does in a worktree or on another machine.
+    """
+
+    def __init__(self, snapshot: Snapshot, history: History) -> None:
+        self._snapshot = snapshot
+        self._sessions = {n: history.sessions[n] for n in reversed(history.newest_first())}
+        self._by_path: dict[str, str] = {}
+        self._by_name: dict[str, dict[str, str]] = defaultdict(dict)
+        """For each harness, by a skill's name or by a rule's path from its folder."""
+        self._index_lessons()
+        self._loads: dict[str, Loads] = defaultdict(dict)
+        self._plugin_loads: dict[str, Loads] = defaultdict(dict)
+        for number, info in self._sessions.items():
+            for load in _loads_in(info):
+                if name := self._lesson_of(load, info.harness):
+                    self._loads[name].setdefault(number, []).append(load)
+                elif load.is_of_a_plugin:
+                    self._plugin_loads[load.skill].setdefault(number, []).append(load)
+
+    def of(self, name: str) -> Uptake | None:
+        """None for what is neither a skill nor a rule."""
+        views = self._snapshot.natives.get(name, [])
+        loads = self._loads.get(name, {})
+        if views and not views[0].is_skill:
+            return self._rule_uptake(views[0], loads)
+        if not (views or self._snapshot.library[name].format.owns_folder):
+            return None
+        listed = {}
+        unlisted = set(self._harnesses_with_a_command_for(name))
+        for view in views:
+            harness = view.home.client.harness
+            if view.mode is Mode.USER_ONLY:
+                unlisted.add(harness)
+            elif view.mode in _LISTED and self._by_name[harness][view.handle] == name:
+                listed[harness] = view.handle
+        return self._skill_uptake(loads, listed, unlisted)
+
+    @property
+    def plugin_skills(self) -> dict[str, Uptake]:
+        """Those that history shows in use, by name, the most used first."""
+        found = {}
+        by_use = sorted(self._plugin_loads.items(), key=lambda each: (-len(each[1]), each[0]))
+        for skill, loads in by_use:
+            listed = {self._sessions[number].harness: skill for number in loads}
+            found[skill] = self._skill_uptake(loads, listed, set())
+        return found
+
+    def _index_lessons(self) -> None:
+        """Of namesakes, one that loads comes first, and then the project's own."""
+        library = self._snapshot.library
+        views = [(name, view) for name, own in self._snapshot.natives.items() for view in own]
+        views.sort(key=lambda each: not each[1].mode.is_loaded)
+        for name, view in views:
+            known = self._by_name[view.home.client.harness]
+            known.setdefault(view.handle or view.path_in_folder, name)
+            self._by_path.setdefault(Path(view.live_path).as_posix(), name)
+            self._by_path.setdefault(Path(view.live_path).resolve().as_posix(), name)
+        for lesson in library:
+            if not lesson.format.owns_folder:
+                continue
+            harnesses = [view.home.client.harness for view in self._views(lesson.name)]
+            harnesses += self._harnesses_with_a_command_for(lesson.name)
+            for harness in harnesses:
+                self._by_name[harness].setdefault(lesson.stem, lesson.name)
+                self._by_name[harness].setdefault(lesson.text_field("name"), lesson.name)
+
+    def _views(self, name: str) -> list[Native]:
+        return self._snapshot.natives.get(name, [])
+
+    def _harnesses_with_a_command_for(self, name: str) -> list[str]:
+        """gptme makes a command of each skill in its lesson folders."""
+        folder = self._snapshot.library[name].folder
+        return ["gptme"] if folder in self._gptme_folders else []
+
+    @cached_property
+    def _gptme_folders(self) -> list[Path]:
+        own = (runtime for runtime in self._snapshot.runtimes if runtime.harness == "gptme")
+        return [folder for runtime in own for folder in runtime.folders(self._snapshot.workspace)]
+
+    def _lesson_of(self, load: Load, harness: str) -> str | None:
+        if load.path in self._by_path:
+            return self._by_path[load.path]
+        known = self._by_name[harness]
+        if not load.skill:
+            _, is_rule, in_folder = load.path.rpartition(_RULES_FOLDER)
+            return known.get(in_folder) if is_rule else None
+        if load.is_of_a_plugin:
+            return None
+        folder = PurePosixPath(load.path).parent.name
+        return known.get(folder or load.skill) or known.get(load.skill)
+
+    def _skill_uptake(self, loads: Loads, listed: dict[str, str], unlisted: set[str]) -> Uptake:
+        """`listed` has its name in each harness that lists it. `unlisted` ones keep no record."""
+        available = []
+        assumed = 0
+        undescribed = 0
+        for number, info in self._sessions.items():
+            handle = listed.get(info.harness)
+            offered = info.guidance.offered
+            if number in loads or (offered and handle in offered):
+                available.append(number)
+                undescribed += handle in info.guidance.undescribed
+            elif info.harness in unlisted or (handle and offered is None):
+                available.append(number)
+                assumed += 1
+        return Uptake(True, loads, available, assumed, undescribed)
+
+    def _rule_uptake(self, view: Native, loads: Loads) -> Uptake:
+        def would_record(info: SessionInfo) -> bool:
+            if view.mode is Mode.ALWAYS:
+                return info.guidance.instructions is not None
+            return info.guidance.records_rules
+
+        sessions = self._sessions.items()
+        return Uptake(False, loads, [n for n, info in sessions if n in loads or would_record(info)])
+
+
+def _loads_in(info: SessionInfo) -> list[Load]:
+    at_start = (info.guidance.instructions or {}).items()
+    return [
+        *(Load(Route.START, 0, info.started, path=path, tokens=size) for path, size in at_start),
+        *info.guidance.loads,
+    ]
