@@ -10,7 +10,7 @@ from lessonlab.evidence.invocations import Uptake
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.listing import offered_description
 from lessonlab.lessons.native import Mode, Native, scope_of
-from lessonlab.text import count, day, percent
+from lessonlab.text import count, day, is_time, percent
 from lessonlab.transcripts.guidance import Route
 from lessonlab.views.elements import (
     NOTE,
@@ -105,7 +105,7 @@ def load_lines(sightings: Sequence[LoadSighting], *, with_places: bool = False) 
     lines = []
     for session, load in sightings:
         text = line("")
-        text.append(f"{day(session.ended)} ", QUIET)
+        text.append(f"{day(load.time if is_time(load.time) else session.ended)} ", QUIET)
         text.append(f"{load.route:<5} ", NOTE)
         if with_places:
             lines.append(text.append_text(line(f"{session.id}:{load.line or 1}", QUIET)))

@@ -155,7 +155,9 @@ def _invoked_order(row: Row) -> int | None:
 
 
 def _has_uptake(row: Row) -> bool:
-    return row.uptake is not None and bool(row.uptake.loads or row.native)
+    return row.uptake is not None and bool(
+        row.uptake.loads or (row.native and row.uptake.available)
+    )
 
 
 def _was_invoked(row: Row) -> bool:
