@@ -108,7 +108,8 @@ def _client_silence(native: Native) -> Skip | None:
 def is_replayed(study: Study, lesson: Lesson) -> bool:
     """Whether a runtime that history replays under looks at the file at all."""
     snapshot = study.snapshot
-    if not snapshot.runtimes_for(lesson):
+    is_archived_native = lesson.renamed_away and lesson.name in snapshot.natives
+    if is_archived_native or not snapshot.runtimes_for(lesson):
         return False
     skips = (snapshot.why_silent(runtime, lesson.name) for runtime in study.runtimes)
     return not all(skip and _is_unread(lesson, skip) for skip in skips)

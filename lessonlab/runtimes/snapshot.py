@@ -51,9 +51,11 @@ class Snapshot:
     def runtimes_for(self, lesson: Lesson) -> list[Runtime]:
         """Those that have a say about a lesson.
 
-        About a client's own skill or rule, that is only one that is installed and looks there.
+        About a client's own skill or rule, that is only one that is installed and looks there,
+        unless the file's `match` or `--runtime` asks for more.
         """
-        if lesson.name not in self.natives or "match" in lesson.fields or lesson.keywords:
+        is_asked_for = self.workspace.settings.runtime or "match" in lesson.fields
+        if is_asked_for or lesson.name not in self.natives:
             return self.runtimes
         return self._installed_by_folder.get(lesson.folder, [])
 
@@ -63,7 +65,7 @@ class Snapshot:
         workspace = self.workspace
         found: dict[Path, list[Runtime]] = {}
         for runtime in self.runtimes:
-            if workspace.settings.runtime or workspace.has_gptme or runtime.handlers(workspace):
+            if workspace.has_gptme or runtime.handlers(workspace):
                 for folder in runtime.folders(workspace):
                     found.setdefault(folder, []).append(runtime)
         return found

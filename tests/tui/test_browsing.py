@@ -113,7 +113,7 @@ async def test_every_evidence_section_of_the_demo_fits_a_small_terminal(tmp_path
         (
             {".claude/skills/a/SKILL.md": "---\nname: kiln\n---\n"},
             "1",
-            "loads none of these skills",
+            "Claude Code offers it to the model",
         ),
         ({}, "2", "There are no scenarios yet"),
         ({}, "4", "lessonlab hook install --dropout 0.2"),
@@ -155,4 +155,4 @@ async def test_the_table_says_why_a_lesson_is_off_and_tells_namesakes_apart(tmp_
     async with running(write(tmp_path, {"gptme.toml": config} | dict.fromkeys(files, text))) as lab:
         await lab.see("a (lessons)")
         await lab.see("a (shared) shadowed")
-        await lab.see("b Claude picks")
+        await lab.see("b on offer")

@@ -34,9 +34,8 @@ def test_unknown_figures_sort_last_either_way(by, reverse, order):
 
 
 def test_the_columns_give_the_documented_orders():
-    assert (
-        " ".join(SORTS) == "waste match inject estimate precision use loo verdict tokens last name"
-    )
+    orders = "waste match invoked inject estimate precision use loo verdict tokens last name"
+    assert " ".join(SORTS) == orders
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,7 @@ def import_findings(snapshot: Snapshot) -> Iterator[Finding]:
             if not contents.exists(target):
                 cause = f"{workspace.name_of(target)} does not exist"
                 cure = "Correct the path, which starts from this file's folder, or remove it."
-            elif os.path.realpath(target) not in reached and _stands_alone(written, file):
+            elif os.path.realpath(target) not in reached:
                 cause = "Claude Code follows only four imports in a row"
                 cure = "Import it from CLAUDE.md."
             else:
@@ -48,8 +48,3 @@ def _imported_names(file: LoadedFile) -> list[str]:
         return []
     names = (name for run in markdown.prose(file.text) for name in _FILE_IMPORT.findall(run))
     return [name for name in dict.fromkeys(names) if f"@{name}" in file.live_text]
-
-
-def _stands_alone(written: str, file: LoadedFile) -> bool:
-    """Versions of Claude Code differ on an import that punctuation follows."""
-    return f"@{written}" in file.live_text.split()
