@@ -102,7 +102,7 @@ class Confirm(Dialog[Change]):
         return self._values() != self._first_values
 
     def on_mount(self) -> None:
-        self.replan()
+        self._replan()
         if self._start_in_fields:
             first_field, *_ = self._fields.values()
             self.set_focus(first_field)
@@ -114,12 +114,12 @@ class Confirm(Dialog[Change]):
     def _replan_after_pause(self) -> None:
         if self._pause:
             self._pause.stop()
-        self._pause = self.set_timer(_PAUSE_SECONDS, self.replan)
+        self._pause = self.set_timer(_PAUSE_SECONDS, self._replan)
 
     def on_input_submitted(self) -> None:
         self.focus_next()
 
-    def replan(self, problem: str | None = None) -> None:
+    def _replan(self, problem: str | None = None) -> None:
         self._pause = None
         parts = [plain(problem, BAD) if problem else None, self.introduction()]
         try:
@@ -138,22 +138,22 @@ class Confirm(Dialog[Change]):
     def action_option(self) -> None:
         if self._option:
             self.option_is_on = not self.option_is_on
-        self.replan()
+        self._replan()
 
     def action_confirm(self) -> None:
         shown = self._change
         has_just_typed = self._pause is not None
-        self.replan()
+        self._replan()
         change = self._change
         if change is None:
             return
         if not has_just_typed and (shown is None or shown.edits != change.edits):
-            self.replan("The files have changed. This is the new diff.")
+            self._replan("The files have changed. This is the new diff.")
             return
         try:
             self.write(change)
         except (LabError, OSError) as error:
-            self.replan(str(error))
+            self._replan(str(error))
             return
         if change.edits:
             self.post_message(Tell(self.DONE.format(title=change.title)))

@@ -124,4 +124,4 @@ class DraftedLesson(NewLesson):
     def action_switch(self, number: int) -> None:
         if number < len(self._draft.proposals):
             self._taken ^= {self._draft.proposals[number].keyword}
-            self.replan()
+            self._replan()

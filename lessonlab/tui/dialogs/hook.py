@@ -50,12 +50,12 @@ class InstallHook(Confirm):
     def _got(self, replayed: _Replayed) -> None:
         self._forecast = replayed.forecast
         self._outlook = switch_view(replayed.switch)
-        self.replan()
+        self._replan()
         self.ask_afresh()
 
     def _failed(self, problem: str) -> None:
         self._outlook = plain(problem, BAD)
-        self.replan()
+        self._replan()
 
     def introduction(self) -> RenderableType:
         return sections(self._reason, self._outlook)
