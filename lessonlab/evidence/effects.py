@@ -1,6 +1,7 @@
 """Each lesson's association with reward, its randomized effect, and the verdict."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 
@@ -14,6 +15,9 @@ from lessonlab.evidence.trials import NEGLIGIBLE, SIGNIFICANT, Randomized, Trial
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.library import Library
 from lessonlab.text import count
+
+Offers = Mapping[str, frozenset[int]]
+"""For each file that a client loads by itself, the sessions that could show its use."""
 
 HOW_TO_LOG = (
     "No session has a log of its injections. For Claude Code, run "
@@ -99,6 +103,7 @@ class _Comparison:
     """Some sessions on one scale."""
 
     def __init__(self, runs: Sequence[Run], scale: Scale) -> None:
+        self.runs = runs
         self.sample = Sample(runs, scale)
         self.trials = Trials(runs, self.sample)
 
@@ -108,30 +113,65 @@ class _Comparison:
         return Effect(name, self.sample.name, seen, flags, self.trials.of_lesson(name))
 
 
-def measure_effects(runs: Sequence[Run], library: Library) -> Effects:
-    logged = [run for run in runs if run.is_logged]
-    if (scale := choose_scale(logged)) is None:
-        return Effects(missing=[HOW_TO_GRADE if logged else HOW_TO_LOG])
-    main = _Comparison(logged, scale)
+class _Comparisons:
+    """Gives each lesson the sessions that could show it. Each comparison is built once."""
 
-    @cache
-    def comparison_for(target: Scale) -> _Comparison:
-        chosen = choose_scale(logged, target)
-        return _Comparison(logged, chosen) if chosen and chosen != scale else main
+    def __init__(self, runs: Sequence[Run], offers: Offers) -> None:
+        self._runs = runs
+        self._offers = offers
+        self._injected = Counter(name for run in runs for name in run.emitted)
+        self._loaded = Counter(name for run in runs for name in run.loaded)
+        self._drawn = {name for run in runs for name in run.first_draws}
+        self._among = cache(self._build)
 
+    @property
+    def names(self) -> set[str]:
+        """All that some log names."""
+        return {*self._injected, *self._loaded, *self._drawn}
+
+    @property
+    def main(self) -> _Comparison | None:
+        """That of the logged sessions or, if there is none, of those that had skills or rules."""
+        offered = frozenset[int]().union(*self._offers.values())
+        return self._among(None, ()) or self._among(offered, ())
+
+    @property
+    def missing(self) -> list[str]:
+        """How to get the first thing that a randomized effect lacks."""
+        if logged := self._among(None, ()):
+            return [] if len(logged.trials) else [HOW_TO_RANDOMIZE]
+        return [HOW_TO_GRADE if any(run.is_logged for run in self._runs) else HOW_TO_LOG]
+
+    def of(self, name: str, lesson: Lesson | None) -> _Comparison | None:
+        """A file that both a hook and its client load goes with the commoner, or with its draws."""
+        target = tuple(grade.lower() for grade in lesson.target_grades) if lesson else ()
+        is_the_hooks = name in self._drawn or self._injected[name] > self._loaded[name]
+        return self._among(None if is_the_hooks else self._offers.get(name), target)
+
+    def _build(self, numbers: frozenset[int] | None, target: Scale) -> _Comparison | None:
+        """With no `numbers`, of the logged sessions."""
+        if numbers is None:
+            runs = [run for run in self._runs if run.is_logged]
+        else:
+            runs = [run for run in self._runs if run.number in numbers]
+        scale = choose_scale(runs, target)
+        return _Comparison(runs, scale) if scale else None
+
+
+def measure_effects(runs: Sequence[Run], library: Library, offers: Offers | None = None) -> Effects:
+    comparisons = _Comparisons(runs, offers or {})
+    if (main := comparisons.main) is None:
+        return Effects(missing=comparisons.missing)
     active = {lesson.name for lesson in library if lesson.status == "active"}
-    in_logs = {name for run in runs for name in (*run.injections, *run.first_draws)}
-    in_logs.update(*(run.sent_to_subagents for run in runs))
     lessons = []
     ghosts = []
-    for name in sorted(in_logs | active):
+    for name in sorted(comparisons.names | active):
         lesson = library.documents.get(name)
-        target = tuple(grade.lower() for grade in lesson.target_grades) if lesson else ()
-        effect = comparison_for(target).effect(name, lesson)
-        if lesson and name in active:
-            lessons.append(effect)
-        else:
-            ghosts.append(effect)
+        if comparison := comparisons.of(name, lesson):
+            listed = lessons if lesson and name in active else ghosts
+            listed.append(comparison.effect(name, lesson))
+    # No hook can log or withhold what a client loads by itself.
+    needs_no_hook = bool(offers and offers.keys() >= active)
     return Effects(
         reward=main.sample.name,
         sessions=len(main.sample.runs),
@@ -139,8 +179,8 @@ def measure_effects(runs: Sequence[Run], library: Library) -> Effects:
         pooled=main.trials.pooled([effect.lesson for effect in lessons]),
         lessons=_with_q(lessons),
         ghosts=_with_q(ghosts),
-        missing=[] if len(main.trials) else [HOW_TO_RANDOMIZE],
-        notes=_proxy_notes(logged, lessons) if main.sample.is_proxy else [],
+        missing=[] if needs_no_hook else comparisons.missing,
+        notes=_proxy_notes(main, lessons),
     )
 
 
@@ -157,11 +197,15 @@ def _with_q(effects: list[Effect]) -> list[Effect]:
     return result
 
 
-def _proxy_notes(runs: Sequence[Run], lessons: Sequence[Effect]) -> list[str]:
+def _proxy_notes(main: _Comparison, lessons: Sequence[Effect]) -> list[str]:
+    if not main.sample.is_proxy:
+        if apart := sum(effect.is_proxy for effect in lessons):
+            return [f"For {count(apart, 'lesson')}, grades cover too little. {PROXY_NOTE}"]
+        return []
     notes = [PROXY_NOTE]
-    if graded := graded_apart(runs):
+    if graded := graded_apart(main.runs):
         notes.append(f"Grades are not used: they cover too little ({count(graded, 'session')}).")
-    if without := sum(TOOL_SUCCESS not in run.rewards for run in runs):
+    if without := len(main.runs) - len(main.sample.runs):
         notes.append(f"Left out, with no tool call on record: {count(without, 'session')}.")
     for effect in lessons:
         trial = effect.randomized

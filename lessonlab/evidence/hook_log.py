@@ -68,10 +68,10 @@ def _success(outcomes: list[int], more_failures: int = 0) -> Success:
     return Success(outcomes.count(1), outcomes.count(0) + more_failures)
 
 
-def injection_of(workspace: Workspace, logged: state.Injection) -> LoggedInjection:
-    """Under the path that its transcript shows. The hook prints no more than arrives."""
+def injection_of(logged: state.Injection, path: str) -> LoggedInjection:
+    """`path` is the one that its transcript shows. The hook prints no more than arrives."""
     return LoggedInjection(
-        path=printed_path(workspace, logged["lesson"]),
+        path=path,
         time=logged["time"],
         point=logged["point"],
         channel=logged["channel"],

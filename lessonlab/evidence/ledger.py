@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from functools import cache, partial
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ import numpy as np
 
 from lessonlab.evidence import hook_log, logs
 from lessonlab.evidence.inputs import Input
+from lessonlab.evidence.invocations import Uptake
 from lessonlab.evidence.journals import JournalEntry, read_journals
 from lessonlab.evidence.logged_delivery import mark_deliveries
 from lessonlab.evidence.records import Record, join_records, read_records, session_key
@@ -39,35 +40,56 @@ _OUTSIDE = "outside the time window"
 
 
 class _Choice(NamedTuple):
+    """One lesson's part in a roll."""
+
     lesson: str
     draw: Draw
 
 
-@dataclass
-class _Inputs:
+class _Inputs(NamedTuple):
     """Each source's count, in the order of the reports."""
 
-    transcripts: Input = field(default_factory=lambda: Input("transcripts"))
-    records: Input = field(default_factory=lambda: Input("session records"))
-    inline: Input = field(default_factory=lambda: Input("injections in transcripts"))
-    trajectories: Input = field(default_factory=lambda: Input("lesson-trajectories"))
-    telemetry: Input = field(default_factory=lambda: Input("telemetry"))
-    dropout: Input = field(default_factory=lambda: Input("dropout rolls"))
-    journal: Input = field(default_factory=lambda: Input("journal entries"))
-    own_hook: Input = field(default_factory=lambda: Input("sessions in lessonlab's hook log"))
+    transcripts: Input
+    records: Input
+    inline: Input
+    trajectories: Input
+    telemetry: Input
+    dropout: Input
+    journal: Input
+    own_hook: Input
+
+    @classmethod
+    def empty(cls) -> "_Inputs":
+        return cls(
+            transcripts=Input("transcripts"),
+            records=Input("session records"),
+            inline=Input("injections in transcripts"),
+            trajectories=Input("lesson-trajectories"),
+            telemetry=Input("telemetry"),
+            dropout=Input("dropout rolls"),
+            journal=Input("journal entries"),
+            own_hook=Input("sessions in lessonlab's hook log"),
+        )
 
 
 class Ledger:
     """Every session that any source knows of, with a count of what each source gave."""
 
-    def __init__(self, snapshot: Snapshot, history: History, identities: Identities) -> None:
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        history: History,
+        identities: Identities,
+        uptakes: Mapping[str, Uptake],
+    ) -> None:
         workspace = snapshot.workspace
         self._identities = identities
         self._snapshot = snapshot
         self._start = window_start(workspace.settings.since)
+        self._printed = cache(partial(printed_path, workspace))
         self._runs: dict[str, Run] = {}
-        read = _Inputs()
-        self.inputs: list[Input] = list(vars(read).values())
+        read = _Inputs.empty()
+        self.inputs = list(read)
 
         hooked = logs.read_trajectories(workspace, read.trajectories)
         rolls = logs.read_dropout(workspace, read.dropout)
@@ -87,9 +109,18 @@ class Ledger:
         self._mark_covered(sorted(entry.time for own in hooked.values() for entry in own), history)
 
         self.runs = [run for run in self._runs.values() if self._in_window(run.time)]
+        self.offers = {
+            name: frozenset(uptake.available)
+            for name, uptake in uptakes.items()
+            if snapshot.native(name)
+        }
+        """For each skill or rule that a client loads, the sessions that could show its use."""
+        self._add_loads(uptakes)
+        offered = frozenset[int]().union(*self.offers.values())
         for run in self.runs:
             run.category = run.category or (workspace.settings.category or "").lower()
-            _add_calls(run, history)
+            if run.is_logged or run.number in offered:
+                _add_calls(run, history)
         self.journal = [entry for entry in entries if self._in_window(entry.time)]
         read.journal.leave_out(_OUTSIDE, len(entries) - len(self.journal))
         scale = choose_scale([run for run in self.runs if run.is_logged])
@@ -125,6 +156,12 @@ class Ledger:
                 inline.read += len(info.logged)
         self._add_logged(logged, inline)
 
+    def _add_loads(self, uptakes: Mapping[str, Uptake]) -> None:
+        by_number = {run.number: run for run in self._runs.values()}
+        for name, uptake in uptakes.items():
+            for number in uptake.loads:
+                by_number[number].loaded.add(name)
+
     def _add_record(self, run: Run, record: Record) -> None:
         run.record = record
         run.rewards = dict(record.rewards)
@@ -147,20 +184,19 @@ class Ledger:
 
     def _add_own_log(self, run: Run, log: Log) -> None:
         """Its calls outrank the transcript's, so that no figure moves when that is deleted."""
-        workspace = self._snapshot.workspace
         run.seen_at(log["updated"])
         run.category = log["category"].lower()
         run.calls = hook_log.all_calls(log)
         to_main_agent = []
         for injection in log["injections"]:
-            entry = hook_log.injection_of(workspace, injection)
+            entry = hook_log.injection_of(injection, self._printed(injection["lesson"]))
             if not injection["agent"]:
                 to_main_agent.append(entry)
             elif name := self._identities.resolve(entry.path):
                 run.sent_to_subagents.add(name)
         self._add_logged({run.key: to_main_agent}, Input("uncounted"))
         for draw in log["draws"]:
-            if name := self._identities.resolve(printed_path(workspace, draw["lesson"])):
+            if name := self._identities.resolve(self._printed(draw["lesson"])):
                 run.note_draw(name, hook_log.draw_of(log, draw))
 
     def _add_trajectories(self, logged: logs.Logged, tally: Input) -> Counter[str]:
@@ -288,7 +324,7 @@ def _harness(run: Run, history: History) -> str:
 
 def _add_calls(run: Run, history: History) -> None:
     """Takes from the transcript what lessonlab's hook did not log, and sets the proxy reward."""
-    if run.number is not None and run.is_logged:
+    if run.number is not None:
         run.calls = run.calls or history.success(run.number)
         for lesson, draw in run.first_draws.items():
             if draw.after is None:

@@ -1,4 +1,4 @@
-"""Which of the injections in the hook's own log reached the model."""
+"""Which of the injections in claude-hook's log reached the model."""
 
 import numpy as np
 
@@ -24,9 +24,8 @@ def mark_deliveries(logged: Logged, snapshot: Snapshot, identities: Identities) 
             rule = loaded.numbers.get(identities.resolve(entry.path) or "")
             if rule is not None:
                 entries.append(entry)
-                outputs.append(
-                    output_numbers.setdefault((session, entry.time), len(output_numbers))
-                )
+                output = output_numbers.setdefault((session, entry.time), len(output_numbers))
+                outputs.append(output)
                 rules.append(rule)
     arrivals = runtime.arrivals(loaded, np.array(outputs, int), np.array(rules, int))
     for number in np.flatnonzero(arrivals.delivery != Delivery.WHOLE).tolist():

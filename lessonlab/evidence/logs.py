@@ -1,4 +1,4 @@
-"""The hook's own logs: what it injected, and what dropout withheld."""
+"""claude-hook's logs: what it injected, and what dropout withheld."""
 
 import os
 import tempfile
@@ -14,8 +14,14 @@ from lessonlab.workspace.config import strings
 from lessonlab.workspace.root import Workspace
 
 Logged = dict[str, list[LoggedInjection]]
-_CHANNEL_OF_PREFIX = {"pattern": "pattern", "skill": "skill name", "bm25": "bm25"}
-_CHANNEL_OF_PREFIX |= dict.fromkeys(("name", "description", "tags"), "descriptor")
+_CHANNEL_OF_PREFIX = {
+    "pattern": "pattern",
+    "skill": "skill name",
+    "bm25": "bm25",
+    "name": "descriptor",
+    "description": "descriptor",
+    "tags": "descriptor",
+}
 _CHANNEL_OF_MATCH_TYPE = {"semantic": "bm25", "unknown": ""}
 _TELEMETRY_PREFIX = "cc-session-"
 _TELEMETRY_SUFFIX = "-lessons.jsonl"

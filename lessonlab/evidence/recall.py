@@ -3,11 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from lessonlab.evidence.ledger import Ledger
 from lessonlab.evidence.run import Run
+from lessonlab.matching.corpus import Array
 from lessonlab.matching.queries import Query
 from lessonlab.replay.history import History
 from lessonlab.replay.survey import BEHAVIOUR, survey
@@ -34,14 +36,26 @@ _CAUSE_OF_FATE = {
 }
 
 
+class Miss(NamedTuple):
+    """A lesson that should have reached a session, and why it did not."""
+
+    session: int
+    lesson: str
+    cause: str
+
+
+class _Pair(NamedTuple):
+    session: int
+    lesson: str
+
+
 @dataclass
 class Pairs:
     """The (session, lesson) pairs that should have fired: those that did, and the misses."""
 
     fired: int = 0
     causes: Counter[str] = field(default_factory=Counter)
-    misses: list[tuple[int, str, str]] = field(default_factory=list)
-    """(session, lesson, cause)"""
+    misses: list[Miss] = field(default_factory=list)
 
     @property
     def should_fire(self) -> int:
@@ -56,7 +70,7 @@ class Pairs:
             self.fired += 1
         else:
             self.causes[cause] += 1
-            self.misses.append((session, lesson, cause))
+            self.misses.append(Miss(session, lesson, cause))
 
 
 @dataclass
@@ -107,36 +121,47 @@ def measure_recall(
         return recall
     tally = explained()
     born = created()
-    owners = should_fire_queries(tally.libraries)
-    queries = list(owners)
     wanted = np.zeros(len(history.sessions), bool)
     wanted[list(runs)] = True
-    sightings = survey(history, queries, BEHAVIOUR, progress, wanted)
-    pairs = {
-        (session, name)
-        for query, session in set(sightings[["query", "session"]].tolist())
-        for runtime, name in owners[queries[query]]
-        if runtime == history.sessions[session].runtime
-    }
-    triggered = tally.firings[wanted[tally.firings["session"]]]
-    fates: dict[tuple[int, str], int] = {}
-    for lesson, session, fate in triggered[["lesson", "session", "fate"]].tolist():
-        pair = session, tally.names[lesson]
-        if fate == Fate.INJECTED:
-            fates[pair] = fate
-        elif fate != Fate.ALREADY_INJECTED:
-            fates.setdefault(pair, fate)
-    for session, name in sorted(pairs):
+    fates = _fates(tally, wanted)
+    for pair in sorted(_should_fire(tally, history, wanted, progress)):
+        session, name = pair
         run = runs[session]
         if name in run.arrived:
             cause = None
         elif history.sessions[session].absence:
             cause = _CAUSE_OF_FATE[Fate.RUNTIME_OFF]
         else:
-            cause = _cause(run, name, fates.get((session, name)), born.get(name, 0))
-        recall.groups[_group(run)].add(session, name, cause)
-        recall.by_lesson[_group(run)].setdefault(name, Pairs()).add(session, name, cause)
+            cause = _cause(run, name, fates.get(pair), born.get(name, 0))
+        group = _group(run)
+        recall.groups[group].add(session, name, cause)
+        recall.by_lesson[group].setdefault(name, Pairs()).add(session, name, cause)
     return recall
+
+
+def _should_fire(tally: Tally, history: History, wanted: Array, progress: Progress) -> set[_Pair]:
+    owners = should_fire_queries(tally.libraries)
+    queries = list(owners)
+    sightings = survey(history, queries, BEHAVIOUR, progress, wanted)
+    return {
+        _Pair(session, name)
+        for query, session in set(sightings[["query", "session"]].tolist())
+        for runtime, name in owners[queries[query]]
+        if runtime == history.sessions[session].runtime
+    }
+
+
+def _fates(tally: Tally, wanted: Array) -> dict[_Pair, int]:
+    """What today's replay makes of each pair: an injection, or else the first thing in its way."""
+    triggered = tally.firings[wanted[tally.firings["session"]]]
+    fates: dict[_Pair, int] = {}
+    for lesson, session, fate in triggered[["lesson", "session", "fate"]].tolist():
+        pair = _Pair(session, tally.names[lesson])
+        if fate == Fate.INJECTED:
+            fates[pair] = fate
+        elif fate != Fate.ALREADY_INJECTED:
+            fates.setdefault(pair, fate)
+    return fates
 
 
 def _cause(run: Run, name: str, fate: int | None, born: float) -> str:

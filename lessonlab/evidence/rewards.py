@@ -40,7 +40,7 @@ class Sample:
         self.reward = np.array(totals) / len(scale)
         self.exposed: dict[str, list[int]] = defaultdict(list)
         for number, run in enumerate(self.runs):
-            for name in run.arrived:
+            for name in run.in_context:
                 self.exposed[name].append(number)
 
     @cached_property
@@ -59,7 +59,7 @@ class Sample:
 
     @cached_property
     def _lessons_injected(self) -> Array:
-        return np.array([len(run.arrived) for run in self.runs])
+        return np.array([len(run.in_context) for run in self.runs])
 
     def category_and_length(self, exposed: Array) -> Array:
         """Where nothing gives a session's length, it is how many other lessons came."""

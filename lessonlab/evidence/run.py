@@ -47,6 +47,12 @@ class Run:
     calls: Success | None = None
     """How all its tool calls went. None if nothing records them."""
     sent_to_subagents: set[str] = field(default_factory=set)
+    loaded: set[str] = field(default_factory=set)
+    """The skills and rules that its client loaded. They say nothing of `is_logged`."""
+
+    @property
+    def emitted(self) -> set[str]:
+        return self.sent_to_subagents.union(self.injections)
 
     @property
     def arrived(self) -> list[str]:
@@ -57,6 +63,11 @@ class Run:
             if any(entry.delivery != Delivery.LOST for entry in entries)
         }
         return sorted(names | self.sent_to_subagents)
+
+    @property
+    def in_context(self) -> set[str]:
+        """All that reached a model, from a runtime or from its client."""
+        return self.loaded.union(self.arrived)
 
     def seen_at(self, time: float) -> None:
         self.time = max(known_times([self.time, time]), default=math.nan)

@@ -6,6 +6,7 @@ from functools import cached_property
 from lessonlab.errors import FileError
 from lessonlab.evidence.cost import Alteration, Cost, WhatIf
 from lessonlab.evidence.effects import Effects, measure_effects
+from lessonlab.evidence.invocations import Invocations
 from lessonlab.evidence.journal_proxy import Proxy, journal_proxies
 from lessonlab.evidence.judgements import judgements
 from lessonlab.evidence.ledger import Ledger
@@ -142,12 +143,18 @@ class Study:
         return Identities(self.library)
 
     @cached_property
+    def invocations(self) -> Invocations:
+        return Invocations(self.snapshot, self.history)
+
+    @cached_property
     def ledger(self) -> Ledger:
-        return Ledger(self.snapshot, self.history, self._identities)
+        found = {name: self.invocations.of(name) for name in self.library.documents}
+        uptakes = {name: uptake for name, uptake in found.items() if uptake}
+        return Ledger(self.snapshot, self.history, self._identities, uptakes)
 
     @cached_property
     def effects(self) -> Effects:
-        return measure_effects(self.ledger.runs, self.library)
+        return measure_effects(self.ledger.runs, self.library, self.ledger.offers)
 
     @cached_property
     def usage(self) -> Usage:

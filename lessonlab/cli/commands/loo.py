@@ -66,6 +66,6 @@ def loo(call: Invocation, everything: bool) -> None:
         table = effects_view(effects, call.console.width, None if everything else ROWS)
         if call.study.ledger.journal and not effects.sessions:
             return sections(table, plain("`lessonlab journals` gives a proxy from the journal."))
-        return sections(table, notes(effects.notes))
+        return sections(notes(effects.notes), table)
 
     reply_with_inputs(call, LooJson.of(effects), view)
