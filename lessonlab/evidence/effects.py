@@ -163,8 +163,8 @@ def measure_effects(runs: Sequence[Run], library: Library, offers: Offers | None
     if (main := comparisons.main) is None:
         return Effects(missing=comparisons.missing)
     active = {lesson.name for lesson in library if lesson.status == "active"}
-    lessons = []
-    ghosts = []
+    lessons: list[Effect] = []
+    ghosts: list[Effect] = []
     for name in sorted(comparisons.names | active):
         lesson = library.documents.get(name)
         if comparison := comparisons.of(name, lesson):

@@ -8,7 +8,7 @@ from lessonlab.hook.moments import was_stopped
 from lessonlab.transcripts.results import claude_verdict
 from lessonlab.transcripts.session import Outcome
 from lessonlab.workspace.root import Workspace
-from tests.builders import lesson, prompt, record, reply
+from tests.builders import lesson, prompt, record, reply, said
 from tests.changes.workbenches import workbench_at
 from tests.evidence.histories import DROPOUT, PULL, RECORDS, counts, graded, roll, runs_of, study_of
 from tests.hook.client import Client, installed
@@ -137,3 +137,13 @@ def test_another_hooks_draw_counts_the_calls_requested_after_it(root):
     assert (draw.before, draw.after) == ((0, 1), (1, 1))
     assert runs["a"].rewards == {TOOL_SUCCESS: 1 / 3}
     assert runs["gone"].first_draws[PULL].after is None
+
+
+def test_a_gptme_log_alone_gives_the_proxy(root):
+    def shell(output):
+        return [said("assistant", "```shell\nls\n```"), said("system", output)]
+
+    ran = "Ran command: `ls`\n\nNo output\n"
+    log = [said("user", "Hi"), *shell(ran), *shell(f"{ran}\nReturn code: 2\n")]
+    effects = study_of(root, {"logs/2026-05-28-fox/conversation.jsonl": log}).effects
+    assert (effects.reward, effects.baseline) == (TOOL_SUCCESS, 0.5)
