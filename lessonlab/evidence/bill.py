@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lessonlab.evidence.relevance.sampling import surveyed_sessions
-from lessonlab.evidence.relevance.stand_ins import moments_for
+from lessonlab.evidence.relevance.stand_ins import StandIn
 from lessonlab.evidence.study import Study
+from lessonlab.lessons.listing import listing_entry
 from lessonlab.matching.corpus import Array
 from lessonlab.runtimes.always_loaded import contents_of
 from lessonlab.runtimes.registry import RUNTIMES
@@ -44,6 +45,31 @@ class Charge(NamedTuple):
     """None for a file that is not Markdown, whose words say little of when it is needed."""
 
 
+class Listed(NamedTuple):
+    """A skill's line in the listing."""
+
+    lesson: str
+    entry: str
+    need: Need
+
+    @property
+    def tokens(self) -> int:
+        return estimate_tokens(self.entry)
+
+
+class Listing(NamedTuple):
+    """The skills' names and descriptions, which the model is offered at every start."""
+
+    skills: list[Listed]
+    """The longest first."""
+    other_tokens: int | None
+    """Of built-in and plugin skills, in the newest recorded listing. None if none was recorded."""
+
+    @property
+    def tokens(self) -> int:
+        return sum(skill.tokens for skill in self.skills) + (self.other_tokens or 0)
+
+
 class Injected(NamedTuple):
     """The lessons that arrive in an average session."""
 
@@ -60,6 +86,7 @@ class Bill:
     searched: int
     charges: list[Charge]
     """Each file, followed by its sections."""
+    listing: Listing
     injected: Injected
 
     @property
@@ -73,7 +100,7 @@ class Bill:
     @property
     def always(self) -> int:
         """The tokens that a session pays before its first prompt."""
-        return sum(file.tokens for file in self.files)
+        return sum(file.tokens for file in self.files) + self.listing.tokens
 
     @property
     def tokens(self) -> float:
@@ -112,7 +139,7 @@ class Needs:
     def of_text(self, title: str, text: str) -> Need:
         if not self.searched.any():
             return self.together([])
-        sessions = moments_for(self._study.relevance, title, text, RELEVANT).sessions
+        sessions = StandIn(self._study.relevance, title, text).moments(RELEVANT).sessions
         return Need(np.unique(sessions[self.searched[sessions]]), int(self.searched.sum()))
 
     def of_sections(self, sections: list[Section]) -> list[Need]:
@@ -140,7 +167,13 @@ def _harnesses(study: Study) -> list[str]:
     if ran := [harness for harness in CLIENTS if sessions_of(study, [harness]).any()]:
         return ran
     contents = contents_of(study.snapshot)
-    set_up = [harness for harness, client in CLIENTS.items() if client.is_set_up(contents)]
+    views = (view for own in study.snapshot.natives.values() for view in own)
+    with_folders = {view.home.client.harness for view in views if not view.home.is_personal}
+    set_up = [
+        harness
+        for harness, client in CLIENTS.items()
+        if harness in with_folders or client.is_set_up(contents)
+    ]
     return set_up or list(dict.fromkeys(runtime.harness for runtime in study.snapshot.runtimes))
 
 
@@ -155,6 +188,7 @@ def _bill(study: Study, harness: str) -> Bill:
         sessions=int(sessions.sum()),
         searched=int(needs.searched.sum()),
         charges=charges,
+        listing=_listing(study, harness, needs),
         injected=_injected(study, harness, sessions),
     )
 
@@ -171,6 +205,25 @@ def _charges(name: str, file: LoadedFile, needs: Needs) -> list[Charge]:
     for section, need in zip(sections, section_needs, strict=True):
         charges.append(Charge(name, section, section.tokens, need))
     return charges
+
+
+def _listing(study: Study, harness: str, needs: Needs) -> Listing:
+    skills = []
+    handles = set()
+    for name, views in study.snapshot.natives.items():
+        for view in views:
+            if view.home.client.harness != harness or not view.is_skill:
+                continue
+            handles.add(view.handle)
+            if entry := listing_entry(study.library[name], view):
+                skills.append(Listed(name, entry, needs.of_text(view.handle, entry)))
+    skills.sort(key=lambda skill: -skill.tokens)
+    for number in study.history.newest_first():
+        session = study.history.sessions[number]
+        offered = session.guidance.offered
+        if session.harness == harness and offered is not None:
+            return Listing(skills, sum(offered[other] for other in offered.keys() - handles))
+    return Listing(skills, None)
 
 
 def _injected(study: Study, harness: str, sessions: Array) -> Injected:

@@ -1,15 +1,16 @@
 """What a session pays, and what moving a section into a lesson would change."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from rich.console import RenderableType
 from rich.text import Text
 
 from lessonlab.advice.demotion import Outcome
-from lessonlab.evidence.bill import Bill, Charge, Need
+from lessonlab.evidence.bill import Bill, Charge, Listing, Need
 from lessonlab.replay.history import History
 from lessonlab.replay.shard import SessionInfo
-from lessonlab.text import count, day, percent
+from lessonlab.text import count, day, decimal, percent
 from lessonlab.views.changes import labelled
 from lessonlab.views.elements import (
     BAD,
@@ -21,6 +22,7 @@ from lessonlab.views.elements import (
     line,
     number_column,
     plain,
+    short,
     stack,
     table,
 )
@@ -33,58 +35,89 @@ LIMIT = (
 _MISSES_SHOWN = 3
 
 
+class BillRow(NamedTuple):
+    """One thing that a session pays for."""
+
+    label: Text
+    tokens: float | None
+    need: Need | None = None
+    text: str = ""
+    """A section's, or a skill's entry in the listing."""
+    place: str = ""
+    """A section's file and line."""
+
+
 def bill_title(bill: Bill) -> Text:
     title = heading(f"A {bill.client} session pays about {count(round(bill.tokens), 'token')}")
     sessions = count(bill.sessions, "session") if bill.sessions else "no session was found"
     return title.append(f" ({sessions})", f"not bold {QUIET}")
 
 
-def other_rows(bill: Bill) -> list[list[Cell]]:
-    """What is paid for beside the always-loaded files."""
-    return [_injected_cells(bill)]
+def bill_rows(bill: Bill) -> list[BillRow]:
+    """The injected lessons, each file with its sections, and the listing with its skills."""
+    return [_injected_row(bill), *map(_charge_row, bill.charges), *_listing_rows(bill.listing)]
 
 
-def _injected_cells(bill: Bill) -> list[Cell]:
+def _injected_row(bill: Bill) -> BillRow:
     injected = bill.injected
     label = line("").append("Injected lessons", "bold")
     if injected.tokens is None:
-        return [label.append(f": {injected.why_unknown}", QUIET), "–", ""]
-    return [label, f"{injected.tokens:,.0f}", ""]
+        label.append(f": {injected.why_unknown}", QUIET)
+    return BillRow(label, injected.tokens)
 
 
-def charge_cells(charge: Charge) -> list[Cell]:
-    label = line(charge.file, "bold")
-    if section := charge.section:
-        label = line("").append("  " * (1 + len(section.parents))).append_text(line(section.title))
-    return [label, f"{charge.tokens:,}", _need_cell(charge.need)]
+def _charge_row(charge: Charge) -> BillRow:
+    section = charge.section
+    if section is None:
+        return BillRow(line(charge.file, "bold"), charge.tokens, charge.need)
+    label = _indented(line(section.title), 1 + len(section.parents))
+    place = f"{charge.file}:{section.line}"
+    return BillRow(label, charge.tokens, charge.need, section.text, place)
+
+
+def _listing_rows(listing: Listing) -> list[BillRow]:
+    if not listing.tokens:
+        return []
+    rows = [BillRow(line("Skill listing", "bold"), listing.tokens)]
+    for skill in listing.skills:
+        rows.append(BillRow(_indented(short(skill.lesson)), skill.tokens, skill.need, skill.entry))
+    others = _indented(line("built-in and plugin skills", QUIET))
+    if listing.other_tokens is None:
+        others.append(": not recorded", QUIET)
+    return [*rows, BillRow(others, listing.other_tokens)]
+
+
+def _indented(label: Text, depth: int = 1) -> Text:
+    return line("").append("  " * depth).append_text(label)
+
+
+def row_cells(row: BillRow) -> list[Cell]:
+    return [row.label, decimal(row.tokens, ",.0f"), _need_cell(row.need)]
 
 
 def _need_cell(need: Need | None) -> Text:
-    if need is None or not need.searched:
+    if need is None:
+        return Text()
+    if not need.searched:
         return Text("–", QUIET)
     counts = f"{len(need.relevant):,}/{need.searched:,}"
     widest = 2 * len(f"{need.searched:,}") + 1
     return Text(f"~{percent(need.share)} ").append(counts.rjust(widest), QUIET)
 
 
-def largest(bill: Bill, limit: int | None) -> list[Charge]:
-    """Every file, and the largest sections, in the files' order."""
-    sections = [charge for charge in bill.charges if charge.section]
-    kept = sorted(sections, key=lambda charge: -charge.tokens)[:limit]
-    return [charge for charge in bill.charges if charge.section is None or charge in kept]
-
-
 def bill_view(bill: Bill, limit: int | None) -> RenderableType:
-    shown = largest(bill, limit)
-    rows = [*other_rows(bill), *map(charge_cells, shown)]
-    more = None
-    if hidden := len(bill.charges) - len(shown):
-        more = plain(f"… and {count(hidden, 'smaller section')} (--all)", QUIET)
-    return stack(bill_title(bill), table(COLUMNS, rows), more)
+    """`limit` is for sections and skills, of which the largest are shown."""
+    rows = bill_rows(bill)
+    parts = [number for number, row in enumerate(rows) if row.text]
+    parts.sort(key=lambda number: -(rows[number].tokens or 0))
+    hidden = set(parts) - set(parts[:limit])
+    shown = (row_cells(row) for number, row in enumerate(rows) if number not in hidden)
+    more = plain(f"… and {len(hidden):,} smaller (--all)", QUIET) if hidden else None
+    return stack(bill_title(bill), table(COLUMNS, shown), more)
 
 
 def bill_footnote(bills: Sequence[Bill]) -> RenderableType | None:
-    if not any(bill.searched and bill.charges for bill in bills):
+    if not any(bill.searched and bill.always for bill in bills):
         return None
     offer = "`lessonlab demote SECTION --dry-run` tries a section as a lesson."
     return stack(plain(LIMIT, QUIET), plain(offer, QUIET))

@@ -1,30 +1,39 @@
 """`lessonlab keywords`."""
 
+import sys
 from collections.abc import Sequence
 
 import click
 from msgspec import UNSET, Struct, UnsetType
 from rich.console import RenderableType
 
+from lessonlab.advice.client_effect import ClientDiff, ClientEffect
 from lessonlab.advice.impact import impact_of, with_edits
 from lessonlab.advice.keywords.chooser import Chooser
 from lessonlab.advice.keywords.proposal import Keyword
+from lessonlab.advice.passed_over import DescriptionDiff
+from lessonlab.advice.rule_paths import PathsDiff
 from lessonlab.advice.stakes import missed_by, replayed, stakes_of
 from lessonlab.changes.draft import Draft, FieldEdit, ListEdit, TextEdit
-from lessonlab.cli.invocation import Invocation
-from lessonlab.cli.options import Texts, command, local
+from lessonlab.cli.invocation import Invocation, View
+from lessonlab.cli.measuring import ROWS
+from lessonlab.cli.options import Texts, all_rows, command, local
+from lessonlab.cli.shapes.client_effect import DescriptionFitJson, RuleLoadsJson
 from lessonlab.cli.shapes.scores import ScenarioImpactJson, SessionImpactJson
 from lessonlab.cli.shapes.stakes import InjectedJson, MissedJson, OfferJson, SplitJson
 from lessonlab.errors import LabError, did_you_mean
 from lessonlab.evidence.study import Study
+from lessonlab.evidence.table import is_replayed
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.views.changes import scenario_effect, session_summary, slow_pattern_warnings
-from lessonlab.views.elements import plain, sections, stack
+from lessonlab.views.client_effect import client_lines
+from lessonlab.views.elements import QUIET, plain, sections, stack
 from lessonlab.views.stakes import belonging_line, offer_list, replay_lines, stakes_view
 
 _EXAMPLES = 5
 _SHIFTS = 8
 _LINES = 3 * (1 + _EXAMPLES)
+_CLIENT_LINES = 30
 
 
 class KeywordsJson(Struct):
@@ -34,6 +43,7 @@ class KeywordsJson(Struct):
     keywords: Sequence[str] | UnsetType = UNSET
     patterns: Sequence[str] | UnsetType = UNSET
     session_categories: Sequence[str] | UnsetType = UNSET
+    paths: Sequence[str] | UnsetType = UNSET
     title: str | UnsetType = UNSET
     description: str | UnsetType = UNSET
     scenarios: ScenarioImpactJson | UnsetType = UNSET
@@ -44,6 +54,8 @@ class KeywordsJson(Struct):
     injected_after: InjectedJson | UnsetType = UNSET
     missed: MissedJson | UnsetType = UNSET
     offers: list[OfferJson] | UnsetType = UNSET
+    description_fit: DescriptionFitJson | UnsetType = UNSET
+    rule_loads: RuleLoadsJson | UnsetType = UNSET
 
 
 @command("keywords", writes=True)
@@ -52,13 +64,14 @@ class KeywordsJson(Struct):
 @click.option("--remove", multiple=True, metavar="TEXT", help="Repeatable.")
 @click.option(
     "--field",
-    type=click.Choice(["keywords", "patterns", "session_categories"]),
+    type=click.Choice(["keywords", "patterns", "session_categories", "paths"]),
     default="keywords",
     show_default=True,
 )
 @click.option("--title", metavar="TEXT", help="A new title.")
 @click.option("--description", metavar="TEXT", help="A new description. An empty one removes it.")
 @click.option("--missed", is_flag=True, help="With no edit, list missed moments and offers.")
+@all_rows
 @local
 def keywords(
     call: Invocation,
@@ -69,6 +82,7 @@ def keywords(
     title: str | None,
     description: str | None,
     missed: bool,
+    everything: bool,
     local: bool,
 ) -> None:
     """Edit a lesson's keywords, and show which right and wrong sessions that gains and loses.
@@ -76,6 +90,8 @@ def keywords(
     \b
     lessonlab keywords worktree-per-task --remove git --add "git worktree" --dry-run
     lessonlab keywords worktree-per-task --missed
+    lessonlab keywords pr-review --description "Use to answer review comments." --dry-run
+    lessonlab keywords go-style --field paths --add "cmd/**/*.go" --dry-run
     lessonlab keywords cache-key-lockfile --field session_categories --add infrastructure
     """
     found = call.study.library.find(lesson)
@@ -92,17 +108,47 @@ def keywords(
     setattr(reply, field, found.items(field))
     for edit in edits:
         setattr(reply, edit.field, edit.after)
-    if edits:
-        _edit(call, Draft(tuple(edits)), reply, local=local)
+    draft = Draft(tuple(edits))
+    if draft:
+        change = call.workbench.saving(draft, local=local)
+        call.write(change, reply, _effect(call, draft, reply, everything=everything))
     elif missed:
-        _list_missed(call, reply)
+        call.reply(reply, _effect(call, draft, reply, everything=everything))
     else:
         call.reply(reply, lambda: plain("\n".join(found.items(field))))
 
 
-def _edit(call: Invocation, draft: Draft, reply: KeywordsJson, *, local: bool) -> None:
+def _effect(call: Invocation, draft: Draft, reply: KeywordsJson, *, everything: bool) -> View:
+    """Fills in the reply with what the file's client, and any runtime that reads it, would do."""
+    study = call.study
+    fields = {edit.field for edit in draft.field_edits}
+    is_read = is_replayed(study, study.library[reply.lesson])
+    client = ClientEffect.of(study, reply.lesson)
+    views: list[View] = []
+    if client and (client.field in fields or not (draft and is_read)):
+        limit = sys.maxsize if everything else ROWS
+        diff = client.diff(draft, limit)
+        _add_client_diff(reply, diff, limit)
+        height = sys.maxsize if everything else _CLIENT_LINES
+        views.append(lambda: stack(*client_lines(diff, height)))
+    if is_read and not draft:
+        views.append(_missed(call, reply))
+    elif is_read and fields != {"paths"}:
+        views.append(_replayed_edit(call, draft, reply))
+    if not views:
+        return lambda: plain("No runtime reads this file, so nothing is replayed.", QUIET)
+    return lambda: sections(*(view() for view in views))
+
+
+def _add_client_diff(reply: KeywordsJson, diff: ClientDiff, limit: int) -> None:
+    if isinstance(diff, DescriptionDiff):
+        reply.description_fit = DescriptionFitJson.of(diff, limit)
+    elif isinstance(diff, PathsDiff):
+        reply.rule_loads = RuleLoadsJson.of(diff)
+
+
+def _replayed_edit(call: Invocation, draft: Draft, reply: KeywordsJson) -> View:
     name = reply.lesson
-    change = call.workbench.saving(draft, local=local)
     saved = call.study
     edited = saved.with_snapshot(with_edits(saved.snapshot, draft.edits))
     impact = impact_of(saved, name, edited.snapshot, limit=_EXAMPLES)
@@ -130,10 +176,10 @@ def _edit(call: Invocation, draft: Draft, reply: KeywordsJson, *, local: bool) -
         lists = stakes_view(stakes, missed, _LINES, call.console.width)
         return sections(stack(*summary), lists, offer_list(offers))
 
-    call.write(change, reply, view)
+    return view
 
 
-def _list_missed(call: Invocation, reply: KeywordsJson) -> None:
+def _missed(call: Invocation, reply: KeywordsJson) -> View:
     study = call.study
     missed = missed_by(study, study, reply.lesson, _EXAMPLES)
     offers = _offers(study, study, reply.lesson)
@@ -143,7 +189,7 @@ def _list_missed(call: Invocation, reply: KeywordsJson) -> None:
     def view() -> RenderableType:
         return sections(stakes_view(None, missed, _LINES, call.console.width), offer_list(offers))
 
-    call.reply(reply, view)
+    return view
 
 
 def _offers(saved: Study, edited: Study, name: str) -> list[Keyword]:

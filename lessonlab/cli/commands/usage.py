@@ -175,7 +175,8 @@ def _view(
     limit = None if everything else _LESSONS_SHOWN
     section_limit = None if everything else _SECTIONS_SHOWN
     paid = [*(bill_view(bill, section_limit) for bill in bills), bill_footnote(bills)]
-    if not (len(study.library) or study.usage.left_out):
+    has_lessons = len(study.library) and not study.snapshot.is_for_clients_only
+    if not (has_lessons or study.usage.left_out):
         return sections(*paid)
     return sections(
         *paid,

@@ -4,7 +4,7 @@ from typing import Self
 
 from msgspec import Struct
 
-from lessonlab.evidence.bill import Bill, Charge, Need
+from lessonlab.evidence.bill import Bill, Charge, Listed, Listing, Need
 from lessonlab.workspace.always_loaded.sections import Section
 
 
@@ -51,6 +51,33 @@ class LoadedFileJson(Struct):
         )
 
 
+class ListedJson(Struct):
+    lesson: str
+    tokens: int
+    relevant_sessions: int | None
+    relevant_share: float | None
+
+    @classmethod
+    def of(cls, skill: Listed) -> Self:
+        return cls(
+            lesson=skill.lesson,
+            tokens=skill.tokens,
+            relevant_sessions=_relevant(skill.need),
+            relevant_share=skill.need.share,
+        )
+
+
+class ListingJson(Struct):
+    tokens: int
+    other_tokens: int | None
+    skills: list[ListedJson]
+
+    @classmethod
+    def of(cls, listing: Listing) -> Self:
+        skills = list(map(ListedJson.of, listing.skills))
+        return cls(tokens=listing.tokens, other_tokens=listing.other_tokens, skills=skills)
+
+
 class BillJson(Struct):
     client: str
     sessions: int
@@ -59,6 +86,7 @@ class BillJson(Struct):
     always_loaded_tokens: int
     injected_tokens: float | None
     files: list[LoadedFileJson]
+    skill_listing: ListingJson
 
     @classmethod
     def of(cls, bill: Bill) -> Self:
@@ -70,6 +98,7 @@ class BillJson(Struct):
             always_loaded_tokens=bill.always,
             injected_tokens=bill.injected.tokens,
             files=[LoadedFileJson.of(file, bill.charges) for file in bill.files],
+            skill_listing=ListingJson.of(bill.listing),
         )
 
 

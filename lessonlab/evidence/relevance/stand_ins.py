@@ -5,14 +5,24 @@ from pathlib import Path
 from lessonlab.evidence.relevance.scorer import LikelyMoments, Relevance
 from lessonlab.lessons.files import LessonFile
 from lessonlab.lessons.lesson import Lesson
+from lessonlab.matching.relevance.texts import MomentText
 
 _NAME = "0.md"
 """A number is no word, so this name adds nothing to a score."""
 
 
-def moments_for(relevance: Relevance, title: str, text: str, least: float) -> LikelyMoments:
-    """The pieces of history where a lesson with this title and text would score `least` or more."""
-    entry = LessonFile((_NAME,), _NAME, _NAME, _NAME)
-    body = f"# {title}\n\n{text}"
-    stand_in = Lesson(entry, Path(), text=body, source="", fields={}, body=body)
-    return relevance.edited([stand_in]).moments(_NAME, least)
+class StandIn:
+    """A title and a text, scored as a lesson with nothing else in it would be."""
+
+    def __init__(self, relevance: Relevance, title: str, text: str) -> None:
+        entry = LessonFile((_NAME,), _NAME, _NAME, _NAME)
+        body = f"# {title}\n\n{text}"
+        lesson = Lesson(entry, Path(), text=body, source="", fields={}, body=body)
+        self._relevance = relevance.edited([lesson])
+
+    def moments(self, least: float) -> LikelyMoments:
+        """The pieces of history that score `least` or more. The first call indexes history."""
+        return self._relevance.moments(_NAME, least)
+
+    def of_prompt(self, prompt: str) -> float:
+        return self._relevance.of_moment(_NAME, MomentText(prompt)).probability

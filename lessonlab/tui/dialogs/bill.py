@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable
 from functools import partial
-from typing import NamedTuple
 
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
 from lessonlab.changes.change import Change
-from lessonlab.evidence.bill import Bill, Charge, bills_of
+from lessonlab.evidence.bill import Bill, bills_of
 from lessonlab.tui.dialogs.base import CLOSE, Dialog
 from lessonlab.tui.dialogs.demote import Demote
 from lessonlab.tui.dialogs.sessions import Remark, SessionList
@@ -16,18 +15,13 @@ from lessonlab.tui.live import Live
 from lessonlab.tui.messages import OpenDialog, Tell
 from lessonlab.tui.widgets.basic import Pane, Shown
 from lessonlab.tui.widgets.row_list import RowList
-from lessonlab.views.bill import COLUMNS, LIMIT, bill_title, charge_cells, other_rows
-from lessonlab.views.elements import QUIET, Cell, plain
+from lessonlab.views.bill import COLUMNS, LIMIT, BillRow, bill_rows, bill_title, row_cells
+from lessonlab.views.elements import QUIET, plain
 
 _JOB = "bill"
 _LINES_SHOWN = 200
 _NEXT_CLIENT = Binding("c", "next_client", "Next client")
 _DEMOTE = Binding("d", "demote", "Make it a lesson")
-
-
-class _Row(NamedTuple):
-    cells: list[Cell]
-    charge: Charge | None = None
 
 
 class Bills(Dialog[None]):
@@ -46,7 +40,7 @@ class Bills(Dialog[None]):
         self._study = live.workbench.saved
         self._bills: list[Bill] = []
         self._total = Shown()
-        self.rows: RowList[_Row] = RowList(id)
+        self.rows: RowList[BillRow] = RowList(id)
         self._text = Pane(id="section-text")
         self._limit = Shown()
 
@@ -76,7 +70,7 @@ class Bills(Dialog[None]):
         self._live.jobs.start(_JOB, "asked", partial(bills_of, self._study), self._got, self._say)
 
     def _say(self, text: str) -> None:
-        self.rows.show(COLUMNS, [], _cells_of, empty=text)
+        self.rows.show(COLUMNS, [], row_cells, empty=text)
 
     def _got(self, bills: list[Bill]) -> None:
         self._bills = bills
@@ -85,27 +79,20 @@ class Bills(Dialog[None]):
 
     def _list(self) -> None:
         bill = self._bills[0]
-        rows = [_Row(cells) for cells in other_rows(bill)]
-        rows += [_Row(charge_cells(charge), charge) for charge in bill.charges]
         self._total.show(bill_title(bill))
-        self.rows.show(COLUMNS, rows, _cells_of, keep_cursor=False)
-
-    @property
-    def _charge(self) -> Charge | None:
-        return self.rows.current.charge if self.rows.current else None
+        self.rows.show(COLUMNS, bill_rows(bill), row_cells, keep_cursor=False)
 
     def on_row_list_moved(self) -> None:
-        section = self._charge.section if self._charge else None
-        lines = section.text.splitlines()[:_LINES_SHOWN] if section else []
+        row = self.rows.current
+        lines = row.text.splitlines()[:_LINES_SHOWN] if row else []
         self._text.show(plain("\n".join(lines)))
 
     def on_row_list_chosen(self) -> None:
-        charge = self._charge
-        if charge is None or charge.need is None:
+        row = self.rows.current
+        if row is None or row.need is None:
             return
-        subject = charge.section.title if charge.section else charge.file
-        sessions = SessionList(f"{subject} looks relevant", self._study.history)
-        sessions.list_sessions(charge.need.relevant.tolist(), lambda _: Remark(""))
+        sessions = SessionList(f"{row.label.plain.strip()} looks relevant", self._study.history)
+        sessions.list_sessions(row.need.relevant.tolist(), lambda _: Remark(""))
         self.post_message(OpenDialog(lambda: sessions, lambda _: self.close(None)))
 
     def action_next_client(self) -> None:
@@ -114,16 +101,11 @@ class Bills(Dialog[None]):
             self._list()
 
     def action_demote(self) -> None:
-        charge = self._charge
-        if charge is None or charge.section is None:
+        row = self.rows.current
+        if row and row.place:
+            self.post_message(OpenDialog(partial(Demote, self._live, row.place), self._demoted))
+        else:
             self.post_message(Tell("Pick a section, under its file."))
-            return
-        place = f"{charge.file}:{charge.section.line}"
-        self.post_message(OpenDialog(partial(Demote, self._live, place), self._demoted))
 
     def _demoted(self, _: Change) -> None:
         self._measure()
-
-
-def _cells_of(row: _Row) -> list[Cell]:
-    return row.cells

@@ -8,9 +8,11 @@ from rich.console import RenderableType
 from rich.text import Text
 from textual.message import Message
 
+from lessonlab.advice.client_effect import ClientDiff, ClientEffect
 from lessonlab.advice.impact import SessionDiff, draft_diff, item_rates
 from lessonlab.evidence.study import Study
 from lessonlab.scenarios.scoring import ScoreDiff
+from lessonlab.tui.jobs import Lane
 from lessonlab.tui.live import Live
 from lessonlab.tui.tabs.base import STILL_READING
 from lessonlab.tui.tabs.edit_relevance import EditRelevance
@@ -23,10 +25,12 @@ from lessonlab.views.changes import (
     shift_lines,
     slow_pattern_warnings,
 )
+from lessonlab.views.client_effect import client_lines
 from lessonlab.views.elements import QUIET, WARN, plain, stack
 from lessonlab.views.stakes import belonging_line, replay_lines, stakes_view
 
 _LINES_FOR_EACH_SHIFT = 7
+_CLIENT_JOB = "typed client"
 
 
 @dataclass(frozen=True)
@@ -43,8 +47,11 @@ class EditedField:
 
 @dataclass(frozen=True)
 class Measurement:
+    """The quick answers to one keystroke."""
+
     edited: EditedField
-    sessions: SessionDiff
+    sessions: SessionDiff | None
+    """None if no runtime reads the file or the field."""
     rates: dict[str, float | None]
 
 
@@ -63,12 +70,17 @@ class EditEffect(Shown):
         self.measurement: Measurement | None = None
         self.relevance = EditRelevance(live, self._got_relevance)
         self._live = live
+        self.shows_replay = False
         self._scenarios: ScoreDiff | None = None
+        self._client: ClientEffect | None = None
+        self._client_diff: ClientDiff | None = None
         set_title(self, "If you save")
 
     def forget(self) -> None:
         self.measurement = None
         self._scenarios = None
+        self._client_diff = None
+        self._live.jobs.cancel(_CLIENT_JOB)
         self.relevance.forget()
 
     def on_resize(self) -> None:
@@ -84,13 +96,38 @@ class EditEffect(Shown):
         jobs = self._live.jobs
         examples = max(self.size.height - 3, 4)
 
+        row = self._live.saved.rows.get(edited.lesson)
+        is_replayed = row is None or row.is_replayed
+        client = self._client_for(study, edited.lesson)
+        shows_replay = is_replayed and edited.field != "paths"
+        self.shows_replay = shows_replay
+
         def search() -> Measurement:
+            if client and edited.field == "paths":
+                return Measurement(edited, None, client.glob_rates(edited.listed, jobs.checkpoint))
+            if not shows_replay:
+                return Measurement(edited, None, {})
             sessions = draft_diff(study, draft, edited.lesson, examples, jobs.checkpoint)
             rates = item_rates(study, edited.field, edited.listed, jobs.checkpoint)
             return Measurement(edited, sessions, rates)
 
         jobs.cancel("typed scenarios")
         jobs.start("typed", "quick", search, self._got_sessions)
+        if client and (edited.field == client.field or not is_replayed):
+            # The first score of a description indexes history.
+            lane: Lane = "quick" if client.field == "paths" else "asked"
+            work = partial(client.diff, draft, examples, jobs.checkpoint)
+            jobs.start(_CLIENT_JOB, lane, work, self._got_client_diff)
+
+    def _client_for(self, study: Study, name: str) -> ClientEffect | None:
+        known = self._client
+        if known is None or known.study is not study or known.lesson.name != name:
+            self._client = ClientEffect.of(study, name)
+        return self._client
+
+    def _got_client_diff(self, diff: ClientDiff) -> None:
+        self._client_diff = diff
+        self._redraw()
 
     def _got_sessions(self, measurement: Measurement) -> None:
         self.measurement = measurement
@@ -98,7 +135,7 @@ class EditEffect(Shown):
         self.post_message(self.Measured(measurement))
 
     def measure_scenarios(self) -> None:
-        if self._live.saved:
+        if self._live.saved and self.shows_replay:
             work = partial(self._score_draft, self._live.saved.study)
             self._live.jobs.start("typed scenarios", "quick", work, self._got_scenarios)
 
@@ -121,7 +158,14 @@ class EditEffect(Shown):
         measurement = self.measurement
         if measurement is None:
             return
-        lines = [*self._warning_lines(measurement), session_summary(measurement.sessions)]
+        lines = self._warning_lines(measurement)
+        if self._client_diff:
+            room = 0 if measurement.sessions else self.size.height - len(lines)
+            lines += client_lines(self._client_diff, room)
+        if measurement.sessions is None:
+            self.show(stack(*lines), layout=False)
+            return
+        lines.append(session_summary(measurement.sessions))
         if measurement.sessions.sessions:
             lines += self._relevance_lines(measurement.edited)
         if self._scenarios and self._scenarios.before.results:
@@ -151,11 +195,16 @@ class EditEffect(Shown):
     def _warning_lines(self, measurement: Measurement) -> list[Text]:
         """Wrapped here, so that the lines that are left can be counted."""
         edited = measurement.edited
-        warnings = [*edited.problems, *slow_pattern_warnings(measurement.sessions)]
+        warnings = list(edited.problems)
+        if measurement.sessions:
+            warnings += slow_pattern_warnings(measurement.sessions)
         if self.relevance.problem:
             warnings.append(self.relevance.problem)
         row = self._live.saved.rows.get(edited.lesson) if self._live.saved else None
-        if edited.field == "session_categories":
+        if self._client and not self.shows_replay:
+            if edited.field != self._client.field:
+                warnings.append(f"No hook reads it. Its client goes by its {self._client.field}.")
+        elif edited.field == "session_categories":
             warnings.append("Categories gate injections, not matches.")
         elif row and row.silent:
             warnings.append(f"It cannot match: {row.silent}.")

@@ -12,6 +12,7 @@ from textual.message import Message
 from textual.timer import Timer
 from textual.widgets import Input
 
+from lessonlab.advice.client_effect import ClientEffect
 from lessonlab.advice.keywords.proposal import Keyword
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.text import percent
@@ -48,9 +49,7 @@ class Editor(Horizontal):
         offered("ctrl+s", "app.save", "Save", "Show the diff, then write the draft"),
         offered("escape", "close", "Close", "Leave the editor and keep the draft"),
         offered("ctrl+r", "remove", "Remove", "Remove this entry, or bring it back"),
-        offered(
-            "tab", "field(1)", "Next field", "Keywords, patterns, categories, title, description"
-        ),
+        offered("tab", "field(1)", "Next field", "Go to its next list, title or description"),
         Binding("shift+tab", "field(-1)", show=False),
         Binding("enter", "add", "Add", tooltip="Start a new entry", priority=True),
         Binding("up", "move(-1)", "Pick", key_display="↑↓", tooltip="Pick the entry to type in"),
@@ -101,15 +100,20 @@ class Editor(Horizontal):
     def _current(self) -> Entry:
         return self._entries.lines[self.rows.cursor]
 
-    def open(self, lesson: Lesson, field: str = "keywords") -> None:
+    def open(self, lesson: Lesson, field: str | None = None) -> None:
         """On the format's first field, if it cannot have this one."""
         fields = lesson.format.editable_fields
+        field = field or self._deciding_field(lesson)
         self.display = True
         self._live.is_typing = True
         self._rates = {}
         self._effect.forget()
         self._load(lesson, field if field in fields else fields[0], typing="")
         self.screen.set_focus(self.input)
+
+    def _deciding_field(self, lesson: Lesson) -> str:
+        client = ClientEffect.of(self._live.workbench.saved, lesson.name)
+        return client.field if client and not lesson.keywords else "keywords"
 
     def update(self) -> None:
         """Follow the file, which a save or another program may have changed, and the replay."""
@@ -123,7 +127,8 @@ class Editor(Horizontal):
         elif lesson is not entries.lesson or self._effect.measurement is None:
             entries.lesson = lesson
             self._measure()
-        self._effect.relevance.follow_replay(lesson.name)
+        if self._effect.shows_replay:
+            self._effect.relevance.follow_replay(lesson.name)
 
     # Showing
 
@@ -203,7 +208,7 @@ class Editor(Horizontal):
         self._relevance_pause = self.set_timer(_RELEVANCE_PAUSE_SECONDS, self._measure_relevance)
 
     def _measure_relevance(self) -> None:
-        if self.display:
+        if self.display and self._effect.shows_replay:
             self._effect.relevance.search(self.lesson.name)
             self._effect.relevance.follow_replay(self.lesson.name)
 
@@ -270,7 +275,7 @@ class Editor(Horizontal):
 
     def action_close(self) -> None:
         self._take_input()
-        self._effect.relevance.forget()
+        self._effect.forget()
         self.display = False
         self._live.is_typing = False
         self.post_message(self.Closed())

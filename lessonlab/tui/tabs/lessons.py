@@ -42,7 +42,7 @@ class LessonsTab(Tab):
     }
     BINDINGS = [
         offered(
-            "e", "edit", "Edit", "Edit keywords, patterns and categories, and watch the effect"
+            "e", "edit", "Edit", "Edit its keywords, description or paths, and watch the effect"
         ),
         offered("K", "keywords", "Keywords", "List every keyword in the library, worst first"),
         offered("J", "judge", "Judge", "Label its real hits right or wrong"),
@@ -143,8 +143,8 @@ class LessonsTab(Tab):
         self.rows.narrow(self.filter.value)
 
     def on_edit_effect_measured(self, event: EditEffect.Measured) -> None:
-        diff = event.measurement.sessions
-        self.rows.show_typed_rate(event.measurement.edited.lesson, diff.rate_after)
+        if diff := event.measurement.sessions:
+            self.rows.show_typed_rate(event.measurement.edited.lesson, diff.rate_after)
 
     def on_editor_closed(self) -> None:
         self._make_room_for_editor()

@@ -1,0 +1,79 @@
+"""What an edit does to a skill or a rule that its client loads with no lesson runtime."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from lessonlab.advice.impact import Checkpoint, never_cancelled
+from lessonlab.advice.passed_over import DescriptionDiff, SkillPrompts
+from lessonlab.advice.rule_paths import PathsDiff, TouchedFiles
+from lessonlab.changes.draft import Draft, apply_edits
+from lessonlab.changes.plan import Plan
+from lessonlab.evidence.study import Study
+from lessonlab.lessons.lesson import Lesson
+from lessonlab.lessons.native import Mode, Native, scope_of
+
+_WHY_UNSEEN = {
+    Mode.NAME_ONLY: "offers the model only its name",
+    Mode.USER_ONLY: "lets only the user invoke it",
+}
+
+
+class Unmeasured(NamedTuple):
+    """Why no edit changes when a client loads a file."""
+
+    reason: str
+
+
+ClientDiff = DescriptionDiff | PathsDiff | Unmeasured
+
+
+class ClientEffect:
+    """For one saved lesson. Keep it through the keystrokes of an edit: its work is remembered."""
+
+    def __init__(self, study: Study, lesson: Lesson, native: Native) -> None:
+        self.study = study
+        self.lesson = lesson
+        self._native = native
+
+    @classmethod
+    def of(cls, study: Study, name: str) -> "ClientEffect | None":
+        """None for a lesson outside the clients' own folders."""
+        native = study.snapshot.native(name)
+        return cls(study, study.library[name], native) if native else None
+
+    @property
+    def field(self) -> str:
+        """The one by which its client picks it."""
+        return "description" if self._native.is_skill else "paths"
+
+    def diff(
+        self, draft: Draft, limit: int, checkpoint: Checkpoint = never_cancelled
+    ) -> ClientDiff:
+        """`limit` is for each list of files."""
+        mode = self._native.mode
+        if mode is Mode.OFFERED:
+            return self._prompts.diff(self._drafted(draft), checkpoint)
+        if mode in (Mode.SCOPED, Mode.ALWAYS):
+            drafted = scope_of(self._drafted(draft))
+            return self._files.diff(scope_of(self.lesson), drafted, limit, checkpoint)
+        why = _WHY_UNSEEN.get(mode, f"does not load it ({mode})")
+        return Unmeasured(f"{self._native.home.client.title} {why}.")
+
+    def glob_rates(self, globs: Sequence[str], checkpoint: Checkpoint) -> dict[str, float | None]:
+        return {glob: self._files.rate(glob, checkpoint) for glob in globs}
+
+    @cached_property
+    def _prompts(self) -> SkillPrompts:
+        return SkillPrompts(self.study, self.lesson, self._native)
+
+    @cached_property
+    def _files(self) -> TouchedFiles:
+        return TouchedFiles(self.study.history, self._native.home.client.harness)
+
+    def _drafted(self, draft: Draft) -> Lesson:
+        """Reads the one edited file, which is far quicker than loading the library."""
+        own = tuple(edit for edit in draft.edits if edit.lesson == self.lesson.name)
+        plan = Plan(self.study.snapshot)
+        apply_edits(plan, Draft(own))
+        return Lesson.read(plan.snapshot.files, self.lesson.folder, self.lesson.entry)
