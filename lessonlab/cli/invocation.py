@@ -21,6 +21,8 @@ from lessonlab.workspace.root import Workspace
 View = Callable[[], RenderableType | None]
 """Builds the output for people. It is not called under --json."""
 _QUIET_SECONDS = 0.4
+_PIPED_PROGRESS_SECONDS = 3
+"""Whoever reads a pipe pays for each line."""
 _PIPED_WIDTH = 160
 _BAR_WIDTH = 20
 _CLEAR_LINE = "\r\x1b[K"
@@ -34,7 +36,8 @@ class Invocation:
         self.as_json = as_json
         self.dry_run = dry_run
         self._began = time.monotonic()
-        self._last_progress = ""
+        self._has_bar = False
+        self._next_line_due = self._began + _QUIET_SECONDS
         self.workbench = Workbench(workspace, self._progress)
         if self.workbench.recovered:
             self.note([self.workbench.recovered])
@@ -112,10 +115,11 @@ class Invocation:
             bar = "━" * (_BAR_WIDTH * done // max(total, 1))
             line = f"{what} {bar:<{_BAR_WIDTH}} {done}/{total}"
             click.echo(_CLEAR_LINE + line, err=True, nl=False)
-        elif what != self._last_progress:
-            click.echo(f"{what}…", err=True)
-        self._last_progress = what
+            self._has_bar = True
+        elif time.monotonic() >= self._next_line_due:
+            click.echo(f"{what}… {done}/{total}", err=True)
+            self._next_line_due = time.monotonic() + _PIPED_PROGRESS_SECONDS
 
     def _clear_progress(self) -> None:
-        if self._last_progress and sys.stderr.isatty():
+        if self._has_bar:
             click.echo(_CLEAR_LINE, err=True, nl=False)

@@ -22,6 +22,7 @@ from lessonlab.views.elements import (
     stack,
     table,
 )
+from lessonlab.views.estimates import about_chance, about_percent
 
 _MOSTLY = 0.5
 
@@ -54,7 +55,7 @@ def _figures(standing: Standing) -> dict[str, str]:
         figures = {
             "Injections a session": decimal(standing.injections, ".1f"),
             "Tokens a session": decimal(standing.tokens, ",.0f"),
-            "Precision": f"~{percent(precision.value)}" if precision else percent(None),
+            "Precision": about_percent(precision),
             "Likely-right injections": f"{standing.right:,}",
         }
     if scenarios := standing.scenarios:
@@ -102,6 +103,6 @@ def _keyword_lines(tidying: Tidying, edit: ListEdit) -> Iterator[Text]:
                 note = keyword.reason
                 if figures.sessions:
                     sessions = count(figures.sessions, "session")
-                    note = f"{sessions}, ~{percent(figures.precision)} right"
+                    note = f"{sessions}, {about_chance(figures.precision)} right"
                 line.append_text(plain(f"  {note}", f"default {QUIET}"))
             yield line

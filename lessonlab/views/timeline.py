@@ -8,7 +8,7 @@ from rich.text import Text
 
 from lessonlab.evidence.relevance import Explained
 from lessonlab.replay.timeline import Firing, Passage, Timeline
-from lessonlab.text import count, one_line, percent, printable
+from lessonlab.text import count, one_line, printable
 from lessonlab.transcripts.session import Delivery, Outcome, Session, Source
 from lessonlab.views.elements import (
     BAD,
@@ -26,6 +26,7 @@ from lessonlab.views.elements import (
     stack,
     table,
 )
+from lessonlab.views.estimates import about_chance
 
 TIMELINE_COLUMNS = (
     Column("Line", align="right", width=4),
@@ -92,7 +93,7 @@ def firing_line(firing: Firing, relevance: Explained | None = None) -> Text:
     text = Text("○ " if firing.held_back else "● ", GOOD if is_whole else WARN)
     text.append_text(short(firing.lesson, "bold"))
     if relevance:
-        text.append(f" ~{percent(relevance.probability)} right,", NOTE)
+        text.append(f" {about_chance(relevance.probability)} right,", NOTE)
     text.append(f" {_outcome(firing)}")
     return text.append(printable(f" · {one_line(', '.join(firing.matched_by))}"), QUIET)
 

@@ -42,6 +42,8 @@ _ERROR_WORDS = re.compile(
 _EXCEPTION = re.compile(r"\b(?:[A-Z][a-z]+){2,}(?:Error|Exception)\b")
 _ERROR_LINE = re.compile(r"(?im)^.*?\b(?:\w*error|fatal|bash): (.+)")
 _VARIABLE_PART = re.compile(r"""\S*[/<>{}$*=…]\S*|\.\.\.|(?<!\w)['"][^'"]*['"]|[:,.!] |[()\[\]]""")
+_LOOKING_AROUND = ("git status", "git log", "git diff", "git branch", "git show", "ls -la")
+"""Agents run these before work of any kind, so they mark no lesson's occasion but their own."""
 _NO_PART_OF_A_TERM = FILLERS | {"correct", "wrong", "good", "bad", "example", "foo", "bar", "first"}
 
 
@@ -177,6 +179,8 @@ class Reading:
         """Whether the title names a command's family, or the gist quotes or describes it."""
         if " ".join(command.split()[:2]) in self._title:
             return True
+        if command in _LOOKING_AROUND:
+            return wording.content_stems(command.partition(" ")[2]) <= self.subject
         action = wording.content_stems(command.partition(" ")[2])
         if action <= self._gist_stems and not action.isdisjoint(self.subject):
             return True

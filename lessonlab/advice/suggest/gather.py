@@ -96,8 +96,13 @@ def _without_repeats(suggestions: Iterable[Suggestion]) -> Iterator[Suggestion]:
 
 
 def _covers(edit: ListEdit, other: ListEdit) -> bool:
-    adds_all = set(other.added) <= set(edit.added)
+    adds_all = all(_has_form_of(keyword, edit.added) for keyword in other.added)
     return edit.field == other.field and adds_all and set(other.removed) <= set(edit.removed)
+
+
+def _has_form_of(keyword: str, keywords: Iterable[str]) -> bool:
+    """Whether one of the keywords is this one, or a longer or shorter form of it."""
+    return any(keyword in other or other in keyword for other in keywords)
 
 
 def _rank(suggestion: Suggestion) -> tuple[bool, bool, int, str]:

@@ -51,11 +51,14 @@ def hook(
 ) -> None:
     """Install, remove or tune lessonlab's own Claude Code hook.
 
+    Alone, it says whether the hook works. A dry run of `install` shows what the hook would have
+    done in past sessions, and `curve` sets tokens against right hits for each threshold.
+
     \b
-    lessonlab hook install --dry-run    what it would have done in past sessions
+    lessonlab hook install --dry-run
     lessonlab hook install --dropout 0.2
-    lessonlab hook                      whether it works, and its settings
-    lessonlab hook curve                tokens against right hits, by threshold
+    lessonlab hook
+    lessonlab hook curve
     lessonlab hook set threshold=0.5 after_tool=keyword,pattern
     lessonlab hook remove
     """

@@ -187,3 +187,14 @@ def test_no_word_of_a_transcript_or_label_reaches_the_workspace(root, secret):
     written = lab.files()["lessons/cache.md"].decode()
     assert written != lesson["lessons/cache.md"]
     assert secret[:3] not in written
+
+
+@pytest.mark.parametrize(
+    ("title", "added"), [("Leave A Detached Head", []), ("Read The Status First", ["git status"])]
+)
+def test_a_command_for_looking_around_is_offered_only_to_a_lesson_about_it(root, title, added):
+    body = "## Rule\nRun `git status` to see where you are before you commit."
+    lesson = {"lessons/look.md": titled(title, "never said", body=body)}
+    history = sessions(*running("git status", 6), *chatter(25))
+    found = proposals(root, lesson | history)
+    assert [keyword for proposal in found for keyword in proposal.edit.added] == added
