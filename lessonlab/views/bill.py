@@ -33,6 +33,7 @@ LIMIT = (
     "no words with any moment, so a low share does not make it dispensable."
 )
 _MISSES_SHOWN = 3
+_SKILLS_SHOWN = 5
 
 
 class BillRow(NamedTuple):
@@ -106,11 +107,14 @@ def _need_cell(need: Need | None) -> Text:
 
 
 def bill_view(bill: Bill, limit: int | None) -> RenderableType:
-    """`limit` is for sections and skills, of which the largest are shown."""
+    """With a `limit`, only that many sections are shown, and a few skills: the largest."""
     rows = bill_rows(bill)
-    parts = [number for number, row in enumerate(rows) if row.text]
-    parts.sort(key=lambda number: -(rows[number].tokens or 0))
-    hidden = set(parts) - set(parts[:limit])
+    hidden = set()
+    if limit:
+        sections = [number for number, row in enumerate(rows) if row.place]
+        skills = [number for number, row in enumerate(rows) if row.text and not row.place]
+        sections.sort(key=lambda number: -(rows[number].tokens or 0))
+        hidden = {*sections[limit:], *skills[_SKILLS_SHOWN:]}
     shown = (row_cells(row) for number, row in enumerate(rows) if number not in hidden)
     more = plain(f"… and {len(hidden):,} smaller (--all)", QUIET) if hidden else None
     return stack(bill_title(bill), table(COLUMNS, shown), more)

@@ -12,7 +12,7 @@ from lessonlab.text import count, percent, ratio
 from lessonlab.views.changes import labelled
 from lessonlab.views.elements import BAD, GOOD, QUIET, arrow, line
 
-_ESTIMATE = "~ estimates: the model makes the choice."
+_ESTIMATE = "~ estimates: the model chooses"
 _LABEL_WIDTH = 12
 _SCORES_WIDTH = 10
 
@@ -109,18 +109,17 @@ def _titled(word: str) -> Text:
 def _fits_title(word: str, fits: Fits, if_empty: str) -> Text:
     if not fits.prompts:
         return _titled(word).append(if_empty, QUIET)
-    title = _titled(word).append(f"{count(len(fits.prompts), 'prompt')}, fits ")
-    return title.append(_moved(fits), _style(fits.after - fits.before))
+    title = _titled(word).append("fits ").append(_moved(fits), _style(fits.after - fits.before))
+    return title.append(f" of {count(len(fits.prompts), 'prompt')}")
 
 
 def _elsewhere_title(fits: Fits) -> Text:
-    title = _titled("Elsewhere").append("fits ")
-    title.append(_moved(fits), _style(fits.before - fits.after))
-    return title.append(" other sessions", QUIET)
+    """It has no colour, since a prompt here may be a false alarm or a find."""
+    return _titled("Elsewhere").append(f"fits {_moved(fits)} other prompts")
 
 
 def _moved(fits: Fits) -> str:
-    return "~" + arrow(f"{fits.before:,}", f"{fits.after:,}")
+    return "~" + arrow(f"{fits.before:,}", f"{fits.after:,}", tight=True)
 
 
 def _style(gain: int) -> str:
@@ -136,11 +135,11 @@ def _gain(fit: Fit) -> int:
 
 def _prompt_lines(fits: Fits, *, is_wanted: bool = True) -> list[Text]:
     """Those that the edit tips come first, and then those that the description serves worst."""
-    sign = 1 if is_wanted else -1
-    ordered = sorted(fits.prompts, key=lambda fit: (not _gain(fit), sign * fit.before))
+    ordered = sorted(fits.prompts, key=lambda fit: (not _gain(fit), fit.before))
     lines = []
     for fit in ordered:
         scores = "~" + arrow(percent(fit.before), percent(fit.after), tight=True)
-        text = line("").append(f"{scores:>{_SCORES_WIDTH}} ", _style(sign * _gain(fit)) or QUIET)
+        style = _style(_gain(fit)) if is_wanted else ""
+        text = line("").append(f"{scores:>{_SCORES_WIDTH}} ", style or QUIET)
         lines.append(text.append_text(line(fit.prompt.text)))
     return lines

@@ -24,7 +24,7 @@ def test_a_skill_is_passed_over_only_where_it_was_on_offer_and_the_model_chose(l
     assert prompts(fit["invoked"]) == [("s000", INVOKING)]
     assert fit["offered"] == 19
     assert not REPLAYED & reply.keys()
-    assert "the model makes the choice" in lab.run("keywords", "firing", "--missed").stdout
+    assert "the model chooses" in lab.run("keywords", "firing", "--missed").stdout
 
 
 def test_a_description_is_scored_without_the_body_on_prompts_that_stay_put(lab):

@@ -88,6 +88,11 @@ def test_choosing_a_runtime_does_not_register_it(root):
     assert "hook install" in refusal(Lab(root, PROJECT, "claude-hook"))
 
 
+def test_a_lesson_that_the_hook_would_not_load_is_refused(root):
+    lab = Lab(root, PROJECT | HOOKED)
+    assert "would not deliver" in refusal(lab, *DEMOTE, "--name", "archive/kiln")
+
+
 def test_a_pointer_is_no_delivery(root):
     lab = Lab(root, PROJECT | {"CLAUDE.md": KILN + "Slowly. " * 1500, "lessons/.keep": ""})
     lab.json("hook", "install")

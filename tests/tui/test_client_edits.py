@@ -19,9 +19,9 @@ async def edit(app, name):
 async def test_a_description_is_edited_against_the_prompts_that_passed_it_over(root):
     async with running(root) as app:
         await edit(app, SKILL)
-        await app.see("Passed over 1 prompt, fits ~0")
+        await app.see("Passed over fits ~0 of 1 prompt")
         await app.type(" pyrometer and cone pack")
-        await app.see("Passed over 1 prompt, fits ~0 → 1")
+        await app.see("Passed over fits ~0→1 of 1 prompt")
         assert "Precision" not in app.words.partition("If you save")[2]
         await app.press("ctrl+s", "y")
         assert "pyrometer and cone pack" in (root / SKILL).read_text()
