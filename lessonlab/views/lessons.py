@@ -10,12 +10,11 @@ from typing import Any
 from rich.console import RenderableType
 from rich.text import Text
 
-from lessonlab.evidence.invocations import Uptake
 from lessonlab.evidence.table import BROAD, NOT_SEARCHED, SHADOWED, Row
 from lessonlab.lessons.lesson import stem_of
-from lessonlab.lessons.native import Mode
 from lessonlab.text import day, percent
 from lessonlab.transcripts.guidance import Route
+from lessonlab.views import uptake_cells
 from lessonlab.views.elements import (
     BAD,
     LESSON,
@@ -26,20 +25,12 @@ from lessonlab.views.elements import (
     Column,
     line,
     signed,
-    sparkline,
     table,
 )
 from lessonlab.views.estimates import precision_cell, tokens_cell
 
 _SHORT_NAME = 24
 _GAP = 2
-_MODE_WORDS = {
-    Mode.OFFERED: "on offer",
-    Mode.USER_ONLY: "you only",
-    Mode.SCOPED: "by paths",
-    Mode.FOREIGN: "OpenHands",
-}
-"""Other modes go by their own names."""
 
 
 @dataclass(frozen=True)
@@ -119,66 +110,6 @@ def _waste_order(row: Row) -> tuple[int, float] | None:
     return waste, row.match_rate or 0.0
 
 
-def _recorded(row: Row) -> Uptake | None:
-    """A file that no runtime reads has its recorded use in the replay's columns."""
-    return None if row.is_replayed else row.uptake
-
-
-def _trend(row: Row) -> str:
-    uptake = _recorded(row)
-    return sparkline(uptake.trend if uptake else row.trend)
-
-
-def _tokens(row: Row) -> int | None:
-    uptake = _recorded(row)
-    return uptake.tokens if uptake and uptake.available else row.tokens
-
-
-def _last_fired(row: Row) -> float | None:
-    uptake = _recorded(row)
-    return uptake.last_used if uptake else row.last_fired
-
-
-def _invoked(row: Row) -> Text:
-    if not (row.uptake and row.uptake.available):
-        return Text("–", QUIET, justify="right")
-    sessions = len(row.uptake.loads)
-    text = Text(f"{sessions:,}", "" if sessions else QUIET, justify="right")
-    return text.append(f"/{len(row.uptake.available):,}", QUIET)
-
-
-def _invoked_order(row: Row) -> int | None:
-    """A rule that always loads was never picked, so it is left out."""
-    if row.native and row.native.mode is Mode.ALWAYS:
-        return None
-    return len(row.uptake.loads) if row.uptake and row.uptake.available else None
-
-
-def _has_uptake(row: Row) -> bool:
-    return row.uptake is not None and bool(
-        row.uptake.loads or (row.native and row.uptake.available)
-    )
-
-
-def _was_invoked(row: Row) -> bool:
-    return row.uptake is not None and row.uptake.is_skill and bool(row.uptake.loads)
-
-
-def _invoked_by(route: Route, row: Row) -> Text:
-    if not (row.uptake and _was_invoked(row)):
-        return Text()
-    sessions = row.uptake.sessions_by(route)
-    return Text(f"{sessions:,}", "" if sessions else QUIET, justify="right")
-
-
-def _loading(row: Row) -> Text:
-    if row.native is None:
-        return Text()
-    mode = row.native.mode
-    words = _MODE_WORDS.get(mode, mode.replace("-", " "))
-    return Text(words, WARN if mode.is_misplaced else QUIET)
-
-
 def _arrival(row: Row) -> Text:
     """The commoner of the two ways not to arrive whole."""
     cut = row.cut_sessions or 0
@@ -229,8 +160,8 @@ MATCH = LessonColumn(
 TREND = LessonColumn(
     "Trend",
     width=6,
-    cell=lambda row: Text(_trend(row), NOTE),
-    has_data=_trend,
+    cell=lambda row: Text(uptake_cells.trend(row), NOTE),
+    has_data=uptake_cells.trend,
     help="Match rate, or the rate of a client's own skill or rule, from the oldest sessions to the "
     "newest, scaled to its own peak.",
 )
@@ -238,9 +169,9 @@ INVOKED = LessonColumn(
     "Invoked",
     align="right",
     width=11,
-    cell=_invoked,
-    has_data=_has_uptake,
-    sort=Sort("invoked", _invoked_order),
+    cell=uptake_cells.invoked,
+    has_data=uptake_cells.has_uptake,
+    sort=Sort("invoked", uptake_cells.invoked_order),
     help="Sessions that invoked the skill or loaded the rule, of those that could have. From the "
     "transcripts, not from a replay.",
 )
@@ -248,22 +179,22 @@ BY_MODEL = LessonColumn(
     "Model",
     align="right",
     width=5,
-    cell=partial(_invoked_by, Route.MODEL),
-    has_data=_was_invoked,
+    cell=partial(uptake_cells.invoked_by, Route.MODEL),
+    has_data=uptake_cells.was_invoked,
     help="Sessions in which the model chose the skill.",
 )
 BY_USER = LessonColumn(
     "You",
     align="right",
     width=5,
-    cell=partial(_invoked_by, Route.USER),
-    has_data=_was_invoked,
+    cell=partial(uptake_cells.invoked_by, Route.USER),
+    has_data=uptake_cells.was_invoked,
     help="Sessions in which you invoked the skill by name.",
 )
 LOADING = LessonColumn(
     "Loading",
     width=9,
-    cell=_loading,
+    cell=uptake_cells.loading,
     has_data=attrgetter("native"),
     help="How its client loads the skill or rule, or why it does not.",
 )
@@ -325,17 +256,17 @@ TOKENS = LessonColumn(
     "Tokens",
     align="right",
     width=7,
-    cell=lambda row: tokens_cell(_tokens(row)),
-    has_data=_tokens,
-    sort=Sort("tokens", _tokens),
+    cell=lambda row: tokens_cell(uptake_cells.tokens(row)),
+    has_data=uptake_cells.tokens,
+    sort=Sort("tokens", uptake_cells.tokens),
     help="Tokens that its replayed injections, or its client's loads, cost over all sessions.",
 )
 LAST_FIRED = LessonColumn(
     "Last fired",
     width=11,
-    cell=lambda row: Text(day(_last_fired(row)), QUIET),
-    has_data=_last_fired,
-    sort=Sort("last", _last_fired),
+    cell=lambda row: Text(day(uptake_cells.last_fired(row)), QUIET),
+    has_data=uptake_cells.last_fired,
+    sort=Sort("last", uptake_cells.last_fired),
     help="The day of its latest replayed injection, or of its client's latest load.",
 )
 CATEGORY = LessonColumn(
@@ -384,7 +315,7 @@ def sort_in_effect(rows: Collection[Row], sort: Sort) -> Sort:
 
 def _tie_order(row: Row) -> tuple[float, int, bool, str]:
     is_off = row.native is not None and not row.client_loads
-    return -(row.journal_rate or 0), -(_invoked_order(row) or 0), is_off, row.lesson
+    return -(row.journal_rate or 0), -(uptake_cells.invoked_order(row) or 0), is_off, row.lesson
 
 
 def sort_rows(rows: Iterable[Row], by: str, *, reverse: bool = False) -> list[Row]:
