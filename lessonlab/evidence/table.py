@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lessonlab.evidence.estimates import Estimates, wasted
-from lessonlab.evidence.invocations import Invocations, Uptake
+from lessonlab.evidence.invocations import Uptake
 from lessonlab.evidence.precision import Precision
 from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
@@ -131,11 +131,10 @@ def bare_rows(snapshot: Snapshot) -> list[Row]:
 def table_rows(study: Study, logs: Study | None, estimates: Estimates | None = None) -> list[Row]:
     """`logs` gives the columns that rest on logs, which a draft does not change."""
     rows = bare_rows(study.snapshot)
-    invocations = Invocations(study.snapshot, study.history)
     for row in rows:
         lesson = study.library[row.lesson]
         row.native = study.snapshot.native(row.lesson)
-        row.uptake = invocations.of(row.lesson)
+        row.uptake = study.invocations.of(row.lesson)
         row.is_replayed = is_replayed(study, lesson)
         if row.native and not row.is_replayed:
             skip = _client_silence(row.native)

@@ -8,7 +8,6 @@ from rich.console import RenderableType
 
 from lessonlab.evidence.caveats import runtime_labels
 from lessonlab.evidence.inputs import Input
-from lessonlab.evidence.invocations import Invocations
 from lessonlab.evidence.study import Study
 from lessonlab.replay.history import History
 from lessonlab.runtimes.registry import RUNTIMES
@@ -162,7 +161,7 @@ def overview(study: Study, *, in_the_app: bool = False) -> RenderableType:
     )
     return sections(
         table(LABEL_AND_VALUE, rows, header=False),
-        plugin_table(Invocations(study.snapshot, study.history).plugin_skills),
+        plugin_table(study.invocations.plugin_skills),
         inputs_view(study.ledger.inputs),
         notes(needs(study, in_the_app=in_the_app), WARN),
     )

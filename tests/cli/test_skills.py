@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from lessonlab.evidence.invocation_effects import with_invocations
 from tests.builders import prompt, reply, write
 from tests.changes.workbenches import workbench_at
 from tests.cli.runner import HOOK, Lab, sessions, titled
@@ -117,7 +116,7 @@ def test_leave_one_out_compares_only_sessions_that_had_it_on_offer(root):
     )
     write(root, FILES | past | {"lessonlab.toml": 'sessions = ["logs"]'})
     study = workbench_at(root).saved
-    effects = with_invocations(study.effects, study.ledger.runs, study.snapshot, study.history)
+    effects = study.effects
     seen = effects.by_name[KILN].observed
     assert (seen.n_with, seen.n_without, seen.delta) == (6, 100, 0.5)
     assert effects.by_name[KILN].verdict == "observed-only"

@@ -14,7 +14,7 @@ from lessonlab.cli.shapes.encoding import Reply, iso
 from lessonlab.cli.shapes.lessons import IntervalJson, PluginSkillJson, RowJson, value_of
 from lessonlab.evidence.caveats import caveats, runtime_labels
 from lessonlab.evidence.estimates import estimates_of
-from lessonlab.evidence.invocations import Invocations, Uptake
+from lessonlab.evidence.invocations import Uptake
 from lessonlab.evidence.study import Study
 from lessonlab.evidence.table import Row, fits_filter, fits_words, table_rows
 from lessonlab.evidence.triggers import Cause, causes_of
@@ -238,7 +238,7 @@ def _list_lessons(
 
 
 def _plugin_skills(study: Study, query: str) -> dict[str, Uptake]:
-    in_use = Invocations(study.snapshot, study.history).plugin_skills
+    in_use = study.invocations.plugin_skills
     return {
         skill: uptake
         for skill, uptake in in_use.items()
