@@ -122,7 +122,8 @@ class _Comparisons:
         self._injected = Counter(name for run in runs for name in run.emitted)
         self._loaded = Counter(name for run in runs for name in run.loaded)
         self._drawn = {name for run in runs for name in run.first_draws}
-        self._among = cache(self._build)
+        self._among = cache(self._choose)
+        self._on_scale = cache(self._build)
 
     @property
     def names(self) -> set[str]:
@@ -148,14 +149,18 @@ class _Comparisons:
         is_the_hooks = name in self._drawn or self._injected[name] > self._loaded[name]
         return self._among(None if is_the_hooks else self._offers.get(name), target)
 
-    def _build(self, numbers: frozenset[int] | None, target: Scale) -> _Comparison | None:
-        """With no `numbers`, of the logged sessions."""
+    def _choose(self, numbers: frozenset[int] | None, target: Scale) -> _Comparison | None:
+        scale = choose_scale(self._sessions(numbers), target)
+        return self._on_scale(numbers, scale) if scale else None
+
+    def _build(self, numbers: frozenset[int] | None, scale: Scale) -> _Comparison:
+        return _Comparison(self._sessions(numbers), scale)
+
+    def _sessions(self, numbers: frozenset[int] | None) -> list[Run]:
+        """With no `numbers`, the logged ones."""
         if numbers is None:
-            runs = [run for run in self._runs if run.is_logged]
-        else:
-            runs = [run for run in self._runs if run.number in numbers]
-        scale = choose_scale(runs, target)
-        return _Comparison(runs, scale) if scale else None
+            return [run for run in self._runs if run.is_logged]
+        return [run for run in self._runs if run.number in numbers]
 
 
 def measure_effects(runs: Sequence[Run], library: Library, offers: Offers | None = None) -> Effects:
