@@ -54,14 +54,14 @@ class Demote(Confirm):
 
     def _got_no_keywords(self, problem: str) -> None:
         self._chosen = []
-        self.replan(problem)
+        self._replan(problem)
 
     def _got_keywords(self, chosen: list[str]) -> None:
         self._chosen = chosen
         if not self._keywords.value:
             with self._keywords.prevent(Field.Changed):
                 self._keywords.value = _SEPARATOR.join(chosen)
-        self.replan()
+        self._replan()
         self.ask_afresh()
 
     def _typed_keywords(self) -> list[str]:
