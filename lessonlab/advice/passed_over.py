@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lessonlab.advice.impact import Checkpoint, never_cancelled
-from lessonlab.evidence.invocations import Invocations, Uptake
+from lessonlab.evidence.invocations import Uptake
 from lessonlab.evidence.relevance.sampling import surveyed_sessions
 from lessonlab.evidence.relevance.scorer import LikelyMoments
 from lessonlab.evidence.relevance.stand_ins import StandIn
@@ -89,7 +89,7 @@ class SkillPrompts:
         self._study = study
         self._handle = native.handle
         self._saved = self._described(lesson)
-        uptake = Invocations(study.snapshot, study.history).of(lesson.name)
+        uptake = study.invocations.of(lesson.name)
         self._uptake = uptake or Uptake(is_skill=True, loads={}, available=[])
         self._searched = self._searched_sessions()
         self._invoking = list(self._invoking_prompts())

@@ -49,6 +49,7 @@ COMMANDS = {
         "suggest": "Rank what to fix next.",
         "tidy": "Make all the safe keyword fixes, as one change.",
         "failures": "List the failed tool calls that recur across sessions.",
+        "search": "Find a text in past sessions, tool output included.",
         "hook": "Install or remove lessonlab's own Claude Code hook.",
         "tune": "Search for keywords that score better on the scenarios.",
     },

@@ -10,7 +10,6 @@ from lessonlab.evidence.observed import Confound, Observed, confounds, observe
 from lessonlab.evidence.rewards import TOOL_SUCCESS, Sample, Scale
 from lessonlab.evidence.run import Run
 from lessonlab.evidence.scales import choose_scale, graded_apart
-from lessonlab.evidence.trials import LEAST_IN_ARM as LEAST_IN_ARM
 from lessonlab.evidence.trials import NEGLIGIBLE, SIGNIFICANT, Randomized, Trials
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.library import Library

@@ -67,11 +67,17 @@ class _Fit(NamedTuple):
     shows_observed: bool
 
 
+def _reward_line(effects: Effects) -> str:
+    mean = decimal(effects.baseline)
+    if effects.is_proxy:
+        return f"{count(effects.sessions, 'session')} · mean tool success {mean} (a proxy)"
+    return f"{count(effects.sessions, 'graded session')} · mean {effects.reward} {mean}"
+
+
 def effects_summary(effects: Effects) -> RenderableType:
     lines = []
     if effects.sessions:
-        graded = count(effects.sessions, "graded session")
-        lines.append(heading(f"{graded} · mean {effects.reward} {decimal(effects.baseline)}"))
+        lines.append(heading(_reward_line(effects)))
         leanings = [f"{effects.leaning(way)} {way}" for way in ("higher", "lower", "confounded")]
         lines.append(plain(f"Observed associations at p < .05: {', '.join(leanings)}."))
     if pooled := effects.pooled:

@@ -20,14 +20,15 @@ class NextStep(NamedTuple):
 
 
 _TIDY = "tidy (press 5, then T)"
+_HOOK = "try lessonlab's hook (press P)"
 _REPAIR = "see why in Review (press 5)"
 NEXT_STEPS = {
     Trouble.ERRORS: NextStep("An error keeps lessons from the agent.", "lessonlab check"),
     Trouble.NOTHING_ARRIVES: NextStep(
-        "Nothing that this hook injects arrives.", "lessonlab hook install"
+        "Nothing that this hook injects arrives.", "lessonlab hook install", _HOOK
     ),
     Trouble.OVERLAP_NOISE: NextStep(
-        "Most waste is word overlap, not keywords.", "lessonlab hook install"
+        "Most waste is word overlap, not keywords.", "lessonlab hook install", _HOOK
     ),
     Trouble.KEYWORD_NOISE: NextStep("Keywords fire at the wrong moments.", "lessonlab tidy", _TIDY),
     Trouble.BROKEN_LESSONS: NextStep("Some lessons cannot fire.", "lessonlab check", _REPAIR),

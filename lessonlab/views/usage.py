@@ -9,7 +9,8 @@ from lessonlab.evidence.effects import HOW_TO_LOG
 from lessonlab.evidence.use import Usage
 from lessonlab.replay.history import History
 from lessonlab.runtimes.interface import point_name
-from lessonlab.text import day, decimal, percent, ratio
+from lessonlab.text import day, percent, ratio
+from lessonlab.views import what_if
 from lessonlab.views.elements import (
     LESSON,
     QUIET,
@@ -106,22 +107,5 @@ def costliest_sessions(cost: Cost, history: History, limit: int) -> RenderableTy
     return table(columns, rows) if rows else None
 
 
-def _what_if_cells(what_if: WhatIf) -> list[Cell]:
-    saved = decimal(what_if.share_saved, ".0%").replace("-", "−")
-    lost = what_if.scenario_hits_lost
-    return [
-        what_if.change,
-        f"{what_if.tokens_saved:,}",
-        saved,
-        plain(decimal(lost, "d"), WARN if lost else ""),
-    ]
-
-
 def what_if_table(what_ifs: Sequence[WhatIf]) -> RenderableType | None:
-    if not what_ifs:
-        return None
-    columns = [
-        Column("What if", flexible=True),
-        *map(number_column, ("Tokens saved", "Share", "Hits lost")),
-    ]
-    return table(columns, map(_what_if_cells, what_ifs))
+    return table(what_if.COLUMNS, map(what_if.cells, what_ifs)) if what_ifs else None

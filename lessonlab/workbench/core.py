@@ -211,7 +211,7 @@ class Workbench(SavedState):
             findings=checker.check(plan.snapshot),
             fixed=fixed,
             change=plan.change(f"Repair {count(len(fixed), 'fault')}"),
-            runtimes=plan.base.in_use,
+            runtimes=plan.base.readers,
             lessons=len(plan.snapshot.library),
         )
 

@@ -1,12 +1,10 @@
 """Finding a line of a past session, and naming it in a command."""
 
 import pytest
-from click.testing import CliRunner
 
-from lessonlab.cli.commands.search import search
 from lessonlab.replay.session_names import short_id
 from tests.calls import logs, ran, transcript
-from tests.cli.runner import Lab, strict_json, titled
+from tests.cli.runner import Lab, titled
 
 UUID = "4a364c97-9dde-4a98-a973-26edea2c0e8b"
 SECRET = "ghp_" + "a1B2" * 9
@@ -26,13 +24,8 @@ def lab(root):
     return Lab(root, files, "claude-hook")
 
 
-def searched(lab, *arguments):
-    options = ["--workspace", str(lab.root), "--sessions", str(lab.root / "logs"), "--json"]
-    return strict_json(CliRunner().invoke(search, [*arguments, *options]).stdout)
-
-
 def test_search_lists_the_newest_session_first_with_all_its_lines(lab):
-    answer = searched(lab, "Kiln")
+    answer = lab.json("search", "Kiln")
     assert {row["session"]: row["lines"] for row in answer["found"]} == {
         "s002": [1],
         "s000": [1, 3],
@@ -42,14 +35,14 @@ def test_search_lists_the_newest_session_first_with_all_its_lines(lab):
 
 
 def test_a_limit_says_whether_there_is_more(lab):
-    answer = searched(lab, "kiln", "--limit", "1")
+    answer = lab.json("search", "kiln", "--limit", "1")
     assert len(answer["found"]) == 1
     assert answer["more"]
-    assert not searched(lab, "kiln", "--limit", "2")["more"]
+    assert not lab.json("search", "kiln", "--limit", "2")["more"]
 
 
 def test_a_text_is_no_pattern_and_credentials_are_not_shown(lab):
-    (row,) = searched(lab, "kiln (hot")["found"]
+    (row,) = lab.json("search", "kiln (hot")["found"]
     assert row["source"] == "tool output"
     assert row["text"].startswith("İİ KILN (hot)")
     assert SECRET not in row["text"]

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lessonlab.advice.failures.recurring import Failure
-from lessonlab.evidence.effects import LEAST_IN_ARM
 from lessonlab.evidence.run import Run
 from lessonlab.evidence.statistics import randomized_effect
+from lessonlab.evidence.trials import LEAST_IN_ARM
 from lessonlab.replay.history import History
 
 

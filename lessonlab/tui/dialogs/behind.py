@@ -22,16 +22,18 @@ _JOURNAL_COLUMNS = (Column("Day"), number_column("Effectiveness"), Column("Text"
 
 
 def drawn_sessions(study: Study, name: str) -> SessionList:
-    scale = study.effects.by_name[name].reward
+    effect = study.effects.by_name[name]
     labels = {}
     for run in study.ledger.runs:
         draw = run.first_draws.get(name)
-        if run.number is None or (draw is None and name not in run.injections):
+        is_involved = draw is not None or name in run.emitted or name in run.loaded
+        if run.number is None or not is_involved:
             continue
         label = "kept" if draw is None or draw.kept else "withheld"
-        if scale in run.rewards:
-            label += f" {run.rewards[scale]:.2f}"
-        labels[run.number] = label
+        reward = run.rewards.get(effect.reward) if effect.reward else None
+        if effect.is_proxy and draw and draw.after:
+            reward = draw.after.share
+        labels[run.number] = label if reward is None else f"{label} {reward:.2f}"
     return LabelledSessions(f"{name} was logged, with a transcript", study.history, name, labels)
 
 

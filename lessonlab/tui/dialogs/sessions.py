@@ -12,6 +12,7 @@ from lessonlab.evidence.invocations import Uptake
 from lessonlab.evidence.study import Study
 from lessonlab.matching.corpus import Array
 from lessonlab.replay.history import History
+from lessonlab.replay.session_names import short_id
 from lessonlab.runtimes.model import Channel
 from lessonlab.text import count, day
 from lessonlab.tui.dialogs.general import Picker
@@ -57,7 +58,7 @@ class SessionList(Picker[int]):
         remark = self._remark(number)
         return [
             Text(day(session.ended), QUIET),
-            line(session.id[-8:], QUIET),
+            line(short_id(session.id), QUIET),
             line(remark.label, NOTE),
             remark.text or line(session.opening),
         ]

@@ -12,7 +12,7 @@ from lessonlab.tui.live import Live
 from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.views import timeline as views
 
-_LINES_BELOW_CURSOR = 5
+_ROWS_AHEAD = 5
 
 
 class Transcript(Tool):
@@ -27,7 +27,7 @@ class Transcript(Tool):
         super().__init__(live, f"Session {views.name_of(transcript)}")
         self._transcript = transcript
         self._line = line
-        self._rows: RowList[Passage] = RowList(id, header=False)
+        self._rows: RowList[Passage] = RowList(id, header=False, rows_ahead=_ROWS_AHEAD)
 
     def content(self) -> Iterable[Widget]:
         yield self._rows
@@ -42,9 +42,7 @@ class Transcript(Tool):
 
     def _show(self, passages: list[Passage]) -> None:
         self._rows.show(views.TIMELINE_COLUMNS, passages, views.passage_cells)
-        cursor = views.place_of_line(passages, self._line)
-        self._rows.move_to(cursor + _LINES_BELOW_CURSOR)  # Scrolls what follows into view.
-        self._rows.move_to(cursor)
+        self._rows.move_to(views.place_of_line(passages, self._line))
 
     def on_row_list_moved(self) -> None:
         if passage := self._rows.current:

@@ -43,7 +43,7 @@ class EvidenceTab(Tab):
         "─●─": "The randomized effect and its 95% interval. ┊ is zero.",
         "Effect": "Reward when the first dropout draw kept the lesson, less when it withheld it.",
         "q": "The false-discovery rate at which the effect stands. A verdict needs q < .05.",
-        "Kept, Withheld": "Graded sessions in each arm.",
+        "Kept, Withheld": "Sessions with a reward in each arm.",
         "LOO Δ, p, With": (
             "The observed difference, Welch's p, and the sessions that had the lesson."
         ),

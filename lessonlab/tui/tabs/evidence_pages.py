@@ -22,7 +22,7 @@ from lessonlab.tui.dialogs.base import Dialog
 from lessonlab.tui.dialogs.sessions import Injections
 from lessonlab.tui.live import Live
 from lessonlab.views import effects, failures, hook, journals, recall, usage, what_if
-from lessonlab.views.elements import QUIET, Cell, Column, LessonRow, plain, sections
+from lessonlab.views.elements import QUIET, Cell, Column, LessonRow, notes, plain, sections, stack
 from lessonlab.views.overview import inputs_view, needs
 
 FAILURE_LISTS = (Sort.MISTAKE, Sort.STOP, Sort.ROUTINE, None)
@@ -100,7 +100,7 @@ def _effects_page(request: Request) -> Page:
         )
 
     table = effects.effect_table(study.effects.lessons, request.width)
-    summary = effects.effects_summary(study.effects)
+    summary = stack(effects.effects_summary(study.effects), notes(study.effects.notes))
     return Page(summary, table.columns, list(map(entry, table.rows)), legend=effects.EFFECT_LEGEND)
 
 
