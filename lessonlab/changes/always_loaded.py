@@ -1,6 +1,7 @@
 """Makes each client load a file at every start, without losing any that it loaded before."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from lessonlab.changes.plan import Plan
@@ -72,7 +73,8 @@ def _lost(plan: Plan, client: Client) -> list[LoadedFile]:
 
 
 def _include(plan: Plan, client: Client, path: Path) -> None:
-    if os.path.realpath(path) not in _loaded(plan, client):
-        inclusion = client.including(_planned(plan), path)
+    contents = replace(_planned(plan), is_cautious=True)
+    if os.path.realpath(path) not in {file.real for file in client.loaded(contents)}:
+        inclusion = client.including(contents, path)
         plan.rewrite(inclusion.file, inclusion.rewrite)
         plan.notes.append(inclusion.note)

@@ -199,10 +199,7 @@ def _refuse_unless_delivered(plan: Plan, runtime: Runtime, lesson: str) -> None:
     if loaded.crashes:
         raise LabError(f"{refusal}: {min(loaded.crashes)} crashes it. Run `lessonlab check`.")
     if skip := plan.snapshot.why_silent(runtime.name, lesson):
-        cure = "Give the lesson another name or folder."
-        if not any(map(Path.is_dir, plan.workspace.hook_folders)):
-            cure = f"Create the folder {lesson.partition('/')[0]} first."
-        raise LabError(f"{refusal}: {skip.reason}. {cure}")
+        raise LabError(f"{refusal}: {skip.reason}. Give the lesson another name or folder.")
     if reason := runtime.too_long(loaded, lesson) or _why_only_named(loaded.rule(lesson)):
         raise LabError(f"{refusal} whole: {reason}. Demote its subsections one by one.")
     if displaced := plan.base.loaded(runtime.name).numbers.keys() - loaded.numbers.keys():

@@ -206,7 +206,7 @@ def problem_with(field: str, item: str) -> str | None:
         return "it is not valid Unicode"
     if field == "patterns" and (reason := invalid_because(item)):
         return f"not a valid pattern: {reason}"
-    if item.strip() in ("", "*"):
+    if not item.strip() or (item.strip() == "*" and field != "paths"):
         return "it would never match"
     return None
 

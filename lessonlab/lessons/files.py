@@ -97,6 +97,13 @@ class Files:
         stamps = [self._stamps, *(listing.stamps for listing in list(self._listings.values()))]
         return any(stamp(path) != seen for group in stamps for path, seen in list(group.items()))
 
+    def is_folder(self, folder: Path) -> bool:
+        """Whether it is there, or a change puts a file in it."""
+        if os.path.isdir(folder):
+            return True
+        inside = os.path.join(os.path.realpath(folder), "")
+        return any(path.startswith(inside) and self.changes[path] for path in self.changes)
+
     def entry(self, folder: Path, path: str, real: str | None = None) -> LessonFile:
         parts = tuple(path.removeprefix(os.path.join(folder, "")).split(os.sep))
         return LessonFile(parts, path, real or os.path.realpath(path), self.workspace.name_of(path))

@@ -36,7 +36,7 @@ class Library:
         only_clients = set(clients) - set(given)
         self.searched = list(dict.fromkeys([*given, *usual_folders(root), *clients]))
         """The folders that were looked for, also those that are missing."""
-        self.folders = [folder for folder in self.searched if os.path.isdir(folder)]
+        self.folders = list(filter(files.is_folder, self.searched))
         self.documents: dict[str, Lesson] = {}
         """Every Markdown file in the folders, lesson or not."""
         self.places: dict[str, list[Place]] = {}

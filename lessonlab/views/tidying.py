@@ -101,7 +101,7 @@ def _keyword_lines(tidying: Tidying, edit: ListEdit) -> Iterator[Text]:
             if keyword := evidence.get(text):
                 figures = keyword.figures
                 note = keyword.reason
-                if figures.sessions:
+                if figures.precision is not None:
                     sessions = count(figures.sessions, "session")
                     note = f"{sessions}, {about_chance(figures.precision)} right"
                 line.append_text(plain(f"  {note}", f"default {QUIET}"))

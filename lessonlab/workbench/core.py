@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from lessonlab.advice.check import checker
+from lessonlab.advice.demotion import Demotion, Planned
 from lessonlab.advice.failures.drafting import LessonDraft, draft_from
 from lessonlab.advice.failures.planning import plan_lesson, plan_standing_rule
 from lessonlab.advice.judge.sharing import sharing
@@ -203,6 +204,13 @@ class Workbench(SavedState):
         lesson = self.saved.library.find(name)
         promote(plan, lesson, target=target, section=section, rule=rule, local=local)
         return plan.change(f"Move {lesson.name} to {target}")
+
+    def demotion(self, section: str) -> Demotion:
+        """`section` is a heading, FILE:HEADING or FILE:LINE."""
+        return Demotion(self.saved, self.plan(), section)
+
+    def demoting(self, demotion: Demotion, name: str, keywords: Sequence[str]) -> Planned:
+        return demotion.planned(self.plan(), name, keywords)
 
     def checking(self, *, fix: bool = False) -> Checked:
         plan = self.plan()

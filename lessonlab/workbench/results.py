@@ -22,7 +22,7 @@ class Checked(NamedTuple):
     findings: list[Finding]
     fixed: list[Finding]
     change: Change
-    runtimes: tuple[str, ...]
+    runtimes: list[str]
     lessons: int
 
 

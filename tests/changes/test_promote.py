@@ -141,7 +141,7 @@ def test_a_configuration_that_changed_since_the_start_is_read_again(root):
         ({}, {"CLAUDE.md": "@SOUL.md\n"}),
         ({"CLAUDE.md": "Hi.\r\nHo."}, {"CLAUDE.md": "Hi.\r\nHo.\r\n\r\n@SOUL.md\r\n"}),
         ({"CLAUDE.md": "Read @./SOUL.md always."}, {}),
-        ({"CLAUDE.md": "Read @SOUL.md, too."}, {}),
+        ({"CLAUDE.md": "Read @SOUL.md, too."}, {"CLAUDE.md": "Read @SOUL.md, too.\n\n@SOUL.md\n"}),
         ({"CLAUDE.md": "a\r\nb\n"}, {"CLAUDE.md": "a\r\nb\n\n@SOUL.md\n"}),
         ({"CLAUDE.md": "a\n\n<!--\n@SOUL.md"}, {"CLAUDE.md": "a\n\n@SOUL.md\n<!--\n@SOUL.md"}),
         ({"CLAUDE.md": "\ufeff```\nx\n"}, {"CLAUDE.md": "\ufeff@SOUL.md\n```\nx\n"}),

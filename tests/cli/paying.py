@@ -21,7 +21,7 @@ FIRINGS = [
 ]
 UNNAMED_FIRING = "Leave the damper shut until the pyrometer reads low, and check the cone pack."
 PROJECT = {"CLAUDE.md": MEMORY, **sessions(*FIRINGS, UNNAMED_FIRING, *chatter(16))}
-HOOKED = {".claude/settings.json": json.dumps(HOOK), "match-lessons.py": "", "lessons/.keep": ""}
+HOOKED = {".claude/settings.json": json.dumps(HOOK), "match-lessons.py": ""}
 GPTME_SESSION = {
     "logs/chat/conversation.jsonl": [said("user", FIRINGS[0]), said("assistant", "Done.")]
 }

@@ -45,7 +45,7 @@ def test_the_replay_is_what_usage_shows_afterwards(root):
 
 def test_a_relevant_session_without_the_keyword_is_missed(root):
     files = {name: text for name, text in PROJECT.items() if name != "CLAUDE.md"}
-    lab = Lab(root, files | {"AGENTS.md": MEMORY, "lessons/.keep": ""})
+    lab = Lab(root, files | {"AGENTS.md": MEMORY})
     lab.json("hook", "install")
     write(root, {"lessonlab.toml": '[hook]\non_prompt = ["keyword"]\n'})
     reply = lab.json(*DEMOTE, "--dry-run")
@@ -54,7 +54,7 @@ def test_a_relevant_session_without_the_keyword_is_missed(root):
 
 
 def test_gptme_needs_no_hook(root):
-    lab = Lab(root, GPTME_SESSION | {"AGENTS.md": MEMORY, "lessons/.keep": ""})
+    lab = Lab(root, GPTME_SESSION | {"AGENTS.md": MEMORY})
     assert lab.json(*DEMOTE)["reached"] == 1
 
 
@@ -94,7 +94,7 @@ def test_a_lesson_that_the_hook_would_not_load_is_refused(root):
 
 
 def test_a_pointer_is_no_delivery(root):
-    lab = Lab(root, PROJECT | {"CLAUDE.md": KILN + "Slowly. " * 1500, "lessons/.keep": ""})
+    lab = Lab(root, PROJECT | {"CLAUDE.md": KILN + "Slowly. " * 1500})
     lab.json("hook", "install")
     assert "only a pointer" in refusal(lab)
 

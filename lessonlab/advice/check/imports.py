@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from lessonlab.advice.check.finding import Finding
 from lessonlab.lessons.header import line_at
+from lessonlab.runtimes.always_loaded import contents_of
 from lessonlab.runtimes.snapshot import Snapshot
-from lessonlab.workspace.always_loaded import CLIENTS, Contents, LoadedFile, markdown
+from lessonlab.workspace.always_loaded import CLIENTS, LoadedFile, markdown
 from lessonlab.workspace.client_folders import CLAUDE_CODE
 
 _FILE_IMPORT = re.compile(
@@ -20,7 +21,7 @@ _FILE_IMPORT = re.compile(
 def import_findings(snapshot: Snapshot) -> Iterator[Finding]:
     workspace = snapshot.workspace
     client = CLIENTS[CLAUDE_CODE.harness]
-    contents = Contents(workspace, snapshot.files.changes)
+    contents = contents_of(snapshot)
     if not (client.is_set_up(contents) or (workspace.root / ".claude").is_dir()):
         return
     loaded = client.loaded(contents)

@@ -4,7 +4,6 @@ import click
 from msgspec import Struct
 from rich.console import RenderableType
 
-from lessonlab.advice.demotion import Demotion
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.measuring import ROWS
 from lessonlab.cli.options import Texts, command
@@ -42,11 +41,10 @@ def demote(call: Invocation, section: str, name: str, given: Texts) -> None:
     lessonlab demote Accessibility --dry-run
     lessonlab demote CLAUDE.md:112 --name go/errors --keyword SilentError
     """
-    plan = call.workbench.plan()
     history = call.study.history
-    demotion = Demotion(call.study, plan, section)
+    demotion = call.workbench.demotion(section)
     keywords = list(given) or demotion.chosen_keywords(name)
-    planned = demotion.planned(plan, name, keywords)
+    planned = call.workbench.demoting(demotion, name, keywords)
     outcome = demotion.outcome(planned)
     reply = DemotionJson(
         lesson=planned.lesson,

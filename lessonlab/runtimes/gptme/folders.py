@@ -1,7 +1,7 @@
 """The folders that gptme loads lessons from, in its order."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from lessonlab.lessons.formats.registry import usual_folders
@@ -11,7 +11,9 @@ from lessonlab.workspace.root import Workspace
 PROJECT_FOLDERS = ("lessons", ".gptme/lessons", "skills", ".gptme/skills", ".cursor")
 
 
-def gptme_folders(workspace: Workspace) -> list[Path]:
+def gptme_folders(
+    workspace: Workspace, is_folder: Callable[[Path], bool] = os.path.isdir
+) -> list[Path]:
     home = Path.home()
     root = workspace.root
     own = [gptme_home(), home / ".config/gptme"]
@@ -31,7 +33,7 @@ def gptme_folders(workspace: Workspace) -> list[Path]:
                 folders.append(plugin / "lessons")
             elif (project / "pyproject.toml").exists():
                 folders.append(project / "lessons")
-    return [folder for folder in dict.fromkeys(folders) if os.path.isdir(folder)]
+    return [folder for folder in dict.fromkeys(folders) if is_folder(folder)]
 
 
 def _plugins(path: Path) -> Iterator[Path]:

@@ -62,7 +62,8 @@ class Gptme(Runtime):
     def load(self, files: Files) -> LoadedLibrary:
         workspace = files.workspace
         holdout = workspace.gptme_setting("LESSONS_HOLDOUT")
-        loaded = load_folders(self.name, files, self.folders(workspace), holdout)
+        folders = gptme_folders(workspace, files.is_folder)
+        loaded = load_folders(self.name, files, folders, holdout)
         loaded.policy = Policy(
             enabled=_is_enabled(workspace),
             per_session=_number(workspace, "LESSONS_MAX_SESSION", 20),

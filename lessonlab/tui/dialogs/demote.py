@@ -5,7 +5,7 @@ from functools import partial
 
 from textual.widget import Widget
 
-from lessonlab.advice.demotion import Demotion, Outcome
+from lessonlab.advice.demotion import Outcome
 from lessonlab.changes.change import Change
 from lessonlab.errors import LabError
 from lessonlab.tui.dialogs.confirm import Confirm
@@ -23,9 +23,8 @@ class Demote(Confirm):
     """The keywords start as the chooser's. The replay follows each change to the fields."""
 
     def __init__(self, live: Live, section: str) -> None:
-        plan = live.workbench.plan()
         self._study = live.workbench.saved
-        self._demotion = Demotion(self._study, plan, section)
+        self._demotion = live.workbench.demotion(section)
         self._lesson_name = Field(placeholder=self._demotion.default_name)
         self._keywords = Field(placeholder="phrases, with commas between them")
         self._outcome = Shown()
@@ -73,9 +72,7 @@ class Demote(Confirm):
         try:
             if self._chosen is None and not keywords:
                 raise LabError("Choosing keywords…")
-            planned = self._demotion.planned(
-                self.workbench.plan(), self._lesson_name.value, keywords
-            )
+            planned = self.workbench.demoting(self._demotion, self._lesson_name.value, keywords)
         except LabError:
             self.live.jobs.cancel(_REPLAYING)
             self._replayed = None

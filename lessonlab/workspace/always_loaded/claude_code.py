@@ -15,7 +15,7 @@ _RULES = ".claude/rules/**/*.md"
 _SCOPE = re.compile(r"^paths[ \t]*:", re.MULTILINE)
 _IMPORT = re.compile(r"(?<!\S)@((?:\\ |[^\s#])+)")
 _PUNCTUATION = ".,:"
-"""At the end of an import, these are no part of the file's name."""
+"""Claude Code 2.1.358 drops these from the end of an import. Other versions are said not to."""
 _IMPORT_HOPS = 4
 
 
@@ -36,7 +36,7 @@ class ClaudeCode:
             files = filter(None, map(contents.file, paths))
             new = {file.real: file for file in files if file.real not in reached}
             reached |= new
-            paths = [path for file in new.values() for path in _imports(file)]
+            paths = [path for file in new.values() for path in _imports(file, contents)]
         return list(reached.values())
 
     def including(self, contents: Contents, path: Path) -> Inclusion:
@@ -67,12 +67,13 @@ def _first_files(contents: Contents) -> list[Path]:
     return [*paths, *contents.always_rules]
 
 
-def _imports(file: LoadedFile) -> list[Path]:
+def _imports(file: LoadedFile, contents: Contents) -> list[Path]:
     if "@" not in file.text:
         return []
     names = [name for run in markdown.prose(file.text) for name in _IMPORT.findall(run)]
+    dropped = "" if contents.is_cautious else _PUNCTUATION
     return [
-        file.path.parent / os.path.expanduser(name.replace("\\ ", " ").rstrip(_PUNCTUATION))
+        file.path.parent / os.path.expanduser(name.replace("\\ ", " ").rstrip(dropped))
         for name in names
         if f"@{name}" in file.live_text
     ]

@@ -39,6 +39,8 @@ class Contents:
     """New content by real path. None stands for no file."""
     always_rules: Sequence[Path] = ()
     """Claude Code's rules that load at the start, beside the project's own without `paths`."""
+    is_cautious: bool = False
+    """Whether to leave out the files that only some versions of a client load."""
 
     def exists(self, path: Path) -> bool:
         if "\0" in str(path):
