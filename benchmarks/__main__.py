@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import shutil
 import statistics
 import tempfile
@@ -16,6 +17,7 @@ from lessonlab.replay.discovery import find_transcripts
 _NEW_SESSIONS = 20
 _SESSIONS_FOR_LARGER_LIBRARY = 1000
 _SCENARIOS = 12
+_KEYWORD_LIST = re.compile(r"keywords:\n( *- )")
 _EDITS = ("one more phrase", "run the tests", "permission denied")
 
 
@@ -81,9 +83,10 @@ class Benchmark:
         self.report.row(f"After {_NEW_SESSIONS} new sessions", f"{grown.seconds:.2f} s")
 
     def _list_after_adding(self, keyword: str) -> float:
+        """The file is written as an editor would, so that nothing is replayed in advance."""
         lessons = sorted((self.root / "lessons").rglob("*.md"))
-        lesson = next(path for path in lessons if "keywords:" in path.read_text())
-        commands.run("keywords", lesson, "--add", keyword, *self.places)
+        lesson = next(path for path in lessons if _KEYWORD_LIST.search(path.read_text()))
+        lesson.write_text(_KEYWORD_LIST.sub(rf"\g<0>{keyword}\n\1", lesson.read_text(), count=1))
         return commands.run("list", *self.places).seconds
 
     def measure_library(self) -> None:

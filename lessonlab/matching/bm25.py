@@ -9,7 +9,6 @@ import numpy as np
 from rank_bm25 import BM25
 
 from lessonlab.matching.corpus import Array
-from lessonlab.matching.terms import Terms
 
 K1 = 1.2
 B = 0.75
@@ -28,7 +27,8 @@ class Bm25:
 
     def __init__(self, documents: Sequence[Sequence[str]]) -> None:
         statistics = _Statistics(documents or [[]])
-        self.size = len(documents)
+        self.documents = documents
+        self.average_length: float = max(statistics.avgdl, 1)
         self.idf: dict[str, float] = statistics.idf
         self._numbers = {word: n for n, word in enumerate(self.idf)}
         counts = statistics.doc_freqs
@@ -36,24 +36,19 @@ class Bm25:
         self._word = np.fromiter(map(self._numbers.__getitem__, chain(*counts)), np.intp)
         frequency = np.fromiter(chain(*(c.values() for c in counts)), float)
         length = np.array(statistics.doc_len)[self._document]
-        damping = frequency + K1 * (1 - B + B * length / max(statistics.avgdl, 1))
+        damping = frequency + K1 * (1 - B + B * length / self.average_length)
         idf = np.fromiter(self.idf.values(), float)
         self._weight = idf[self._word] * (frequency * (K1 + 1) / damping)
 
     def matrix(self, vocabulary: Sequence[str]) -> Array:
-        """(word, document) weights, for words that some document holds."""
-        rows = np.full(len(self._numbers), -1)
-        rows[[self._numbers[word] for word in vocabulary]] = np.arange(len(vocabulary))
-        kept = rows[self._word] >= 0
-        matrix = np.zeros((len(vocabulary), self.size))
-        matrix[rows[self._word[kept]], self._document[kept]] = self._weight[kept]
+        """(word, document) weights."""
+        rows = np.full(len(self._numbers) + 1, -1)  # The last place takes the unknown words.
+        rows[[self._numbers.get(word, -1) for word in vocabulary]] = np.arange(len(vocabulary))
+        row = rows[self._word]
+        kept = np.flatnonzero(row >= 0)
+        matrix = np.zeros((len(vocabulary), len(self.documents)))
+        matrix[row[kept], self._document[kept]] = self._weight[kept]
         return matrix
-
-    def known_terms(self, terms: Terms, rows: Array) -> Terms:
-        """`terms` without the words that no document holds, its texts renumbered by `rows`."""
-        known = np.fromiter((word in self.idf for word in terms.vocabulary), bool)
-        columns = np.where(known, np.cumsum(known) - 1, -1).astype(np.int32)
-        return terms.select(rows, columns, [w for w in terms.vocabulary if w in self.idf])
 
     def shares(self, query: Sequence[str], document: int) -> dict[str, float]:
         """Each query word's part of one document's score."""

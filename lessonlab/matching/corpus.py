@@ -155,6 +155,12 @@ class Corpus:
         kinds = self.pieces["kind"][piece + 1 : self.pieces["reach"][piece] + 1].tolist()
         return [step for step, kind in enumerate(kinds, piece + 1) if kind == Kind.REPLY]
 
+    def whole_sessions(self, pieces: Array) -> Array:
+        """A mask of the pieces of every session that has one of these, by number or by mask."""
+        sessions = np.zeros(self.session_count, bool)
+        sessions[self.pieces["session"][pieces]] = True
+        return np.repeat(sessions, np.diff(self.session_piece))
+
     def first_unread(self, own_from: Array) -> Array:
         """For each session, the first piece that no step before `own_from` reads."""
         if not self.windowed:

@@ -7,6 +7,7 @@ by piece.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,6 +47,45 @@ def are_unsure(hits: Hits) -> Mask:
     return (hits & 1).astype(bool)
 
 
+@dataclass(frozen=True)
+class HitLists(Sequence[Hits]):
+    """The hits of several queries, laid end to end so that thousands can be handled at once."""
+
+    hits: Hits
+    bounds: Numbers
+    """Where each query's hits start, and then where the last one's end."""
+
+    @classmethod
+    def of(cls, hits_by_query: Sequence[Hits]) -> "HitLists":
+        if isinstance(hits_by_query, HitLists):
+            return hits_by_query
+        bounds = np.cumsum([0, *map(len, hits_by_query)])
+        return cls(np.concatenate([NO_HITS, *hits_by_query], dtype=np.int32), bounds)
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    def __getitem__(self, query: int) -> Hits:  # type: ignore[override]
+        return self.hits[self.bounds[query] : self.bounds[query + 1]]
+
+    def __add__(self, other: "HitLists") -> "HitLists":
+        bounds = np.concatenate([self.bounds, len(self.hits) + other.bounds[1:]])
+        return HitLists(np.concatenate([self.hits, other.hits]), bounds)
+
+    def take(self, queries: Numbers | Sequence[int]) -> "HitLists":
+        """The lists with these numbers, in this order. -1 stands for an empty one."""
+        numbers = np.asarray(queries, np.intp)
+        sizes = np.append(np.diff(self.bounds), 0)[numbers]
+        bounds = np.append(0, np.cumsum(sizes))
+        shifts = np.repeat(self.bounds[numbers] - bounds[:-1], sizes)
+        return HitLists(self.hits[np.arange(bounds[-1]) + shifts], bounds)
+
+    def within(self, pieces: Mask) -> "HitLists":
+        """Only the hits in the pieces that a mask picks."""
+        kept = np.flatnonzero(pieces.take(pieces_hit(self.hits)))
+        return HitLists(self.hits[kept], np.searchsorted(kept, self.bounds))
+
+
 class HitTable(NamedTuple):
     """The hits of several queries, unpacked into columns."""
 
@@ -61,9 +101,8 @@ class HitTable(NamedTuple):
 
 def flatten(hits_by_query: Sequence[Hits]) -> tuple[Numbers, Hits]:
     """For every hit of every query: the query's number, and the hit."""
-    sizes = [len(hits) for hits in hits_by_query]
-    query = np.repeat(np.arange(len(hits_by_query)), sizes)
-    return query, np.concatenate([NO_HITS, *hits_by_query])
+    lists = HitLists.of(hits_by_query)
+    return np.repeat(np.arange(len(lists)), np.diff(lists.bounds)), lists.hits
 
 
 class Matches(NamedTuple):

@@ -138,6 +138,8 @@ class ShardAccount(Account):
     def charge(self, pattern: str, text: str, answer: Answer) -> None:
         name = _charges_name(pattern, self._purpose)
         if pattern not in self._own:
+            with suppress(OSError):
+                self._mark_of(pattern).touch(mode=0o600)
             self._own[pattern] = CostLog(self._folder / name)
             self._own[pattern].catch_up(self._folder / name)
         self._own[pattern].add(text, answer)
@@ -145,7 +147,13 @@ class ShardAccount(Account):
         self._catch_up(pattern)
         self._checkpoint()
 
+    def _mark_of(self, pattern: str) -> Path:
+        """A file that says that some shard may hold charges. Most patterns have none."""
+        return self._folder.parent / _charges_name(pattern, self._purpose)
+
     def _catch_up(self, pattern: str) -> None:
+        if not self._mark_of(pattern).exists():
+            return
         for file in self._folder.parent.glob(f"*/{_charges_name(pattern, self._purpose)}"):
             self._totals[pattern].catch_up(file)
 

@@ -1,9 +1,9 @@
 """Word counts of many texts as one sparse matrix, for word-overlap scores."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, count
+from itertools import chain, compress, count
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 _WORD_BYTES = b"abcdefghijklmnopqrstuvwxyz0123456789"
 _BLANK_THE_REST = bytes(byte if byte in _WORD_BYTES else ord(" ") for byte in range(256))
-_FEW_TEXTS = 400
+_FEW_TEXTS = 1000
+_DENSE_TEXTS = 32
 _BLOCK_TEXTS = 128
 _BLOCK_CELLS = 1 << 17
 
@@ -57,12 +58,35 @@ class Terms:
         kept = (row >= 0) & (column >= 0)
         return Terms(vocabulary, row[kept], column[kept], self.weight[kept])
 
+    def of_texts(self, chosen: NDArray[np.bool_]) -> "Terms":
+        """Only the texts that a mask picks, numbered afresh, and only their words."""
+        if chosen.all():
+            return self
+        kept = np.flatnonzero(chosen.take(self.row))
+        row = (np.cumsum(chosen, dtype=np.int32) - 1)[self.row[kept]]
+        some = Terms(self.vocabulary, row, self.column[kept], self.weight[kept])
+        return some._of_columns(np.bincount(some.column, minlength=len(self.vocabulary)) > 0)
+
+    def of_words(self, words: Container[str]) -> "Terms":
+        return self._of_columns(np.fromiter(map(words.__contains__, self.vocabulary), bool))
+
+    def _of_columns(self, chosen: NDArray[np.bool_]) -> "Terms":
+        kept = np.flatnonzero(chosen.take(self.column))
+        column = (np.cumsum(chosen, dtype=np.int32) - 1)[self.column[kept]]
+        vocabulary = list(compress(self.vocabulary, chosen.tolist()))
+        return Terms(vocabulary, self.row[kept], column, self.weight[kept])
+
+    def totals(self, matrix: NDArray[Any], texts: int) -> NDArray[Any]:
+        """The product with a (word, score) matrix that has only a few columns."""
+        product = np.empty((texts, matrix.shape[1]))
+        for number, values in enumerate(matrix.T):
+            product[:, number] = np.bincount(self.row, self.weight * values[self.column], texts)
+        return product
+
     def times(self, matrix: NDArray[Any], texts: int) -> Iterator[tuple[int, NDArray[Any]]]:
         """The product with a (word, score) matrix, in blocks: (first text, scores)."""
         if texts <= _FEW_TEXTS:  # Importing SciPy would take longer than this.
-            dense = np.zeros((texts, len(matrix)))
-            dense[self.row, self.column] = self.weight
-            yield 0, dense @ matrix
+            yield 0, self._dense_product(matrix, texts)
             return
         from scipy.sparse import csr_array
 
@@ -74,3 +98,14 @@ class Terms:
             span = slice(bounds[0], bounds[-1])
             arrays = weights[span], self.column[span], bounds - bounds[0]
             yield first, csr_array(arrays, shape=(len(bounds) - 1, len(matrix))) @ matrix
+
+    def _dense_product(self, matrix: NDArray[Any], texts: int) -> NDArray[Any]:
+        """A few texts at a time, since those hold only a few of the words."""
+        counts = np.zeros((texts, len(matrix)), np.float32)
+        counts[self.row, self.column] = self.weight
+        product = np.empty((texts, matrix.shape[1]))
+        for first in range(0, texts, _DENSE_TEXTS):
+            some = slice(first, first + _DENSE_TEXTS)
+            held = np.flatnonzero(counts[some].any(axis=0))
+            product[some] = counts[some][:, held] @ matrix[held]
+        return product

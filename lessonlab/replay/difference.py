@@ -1,4 +1,4 @@
-"""How a library differs from the one replayed before it, so that only that part is redone."""
+"""How a library differs from one that was replayed before, so that only that part is redone."""
 
 from dataclasses import dataclass
 
@@ -7,38 +7,54 @@ import numpy as np
 from lessonlab.matching.corpus import Array
 from lessonlab.matching.queries import Query
 from lessonlab.runtimes.model import LoadedLibrary
-from lessonlab.runtimes.registry import RUNTIMES
+
+_FEW_EDITS = 8
+"""Past this many edited lessons, little is saved by starting from the earlier replay."""
 
 
 @dataclass(frozen=True)
 class Difference:
     """What changed between two libraries, in terms of their queries."""
 
-    fingerprint: str
-    """The earlier library's."""
-    renumbering: Array
-    """Each earlier query's number now, or -1."""
-    new_queries: list[int]
-    moved: list[Query] | None
-    """The queries whose scores changed. None if any session's injections may have changed."""
+    earlier: LoadedLibrary
+    queries: list[Query]
+    """The later library's queries, and then those that only the earlier one has."""
+    places: Array
+    """Each earlier query's number among `queries`."""
+    new: list[int]
+    """The numbers of those that only the later library has."""
+    moved: list[int] | None
+    """The numbers of those whose scores changed. None if more changed than a few lessons' words."""
 
 
 def difference(earlier: LoadedLibrary, now: LoadedLibrary) -> Difference:
-    numbers = {query: number for number, query in enumerate(now.queries)}
-    renumbering = np.array([numbers.get(query, -1) for query in earlier.queries], np.int32)
-    new_queries = [number for query, number in numbers.items() if query not in earlier.uses]
-    return Difference(earlier.fingerprint, renumbering, new_queries, _moved(earlier, now))
+    queries = list(now.uses | earlier.uses)
+    numbers = {query: number for number, query in enumerate(queries)}
+    moved = None
+    if _is_slight(earlier, now):
+        moved = [
+            n for query, n in numbers.items() if earlier.uses.get(query) != now.uses.get(query)
+        ]
+    return Difference(
+        earlier=earlier,
+        queries=queries,
+        places=np.array([numbers[query] for query in earlier.queries], np.int32),
+        new=[number for query, number in numbers.items() if query not in earlier.uses],
+        moved=moved,
+    )
 
 
-def _moved(earlier: LoadedLibrary, now: LoadedLibrary) -> list[Query] | None:
-    if RUNTIMES[now.runtime].word_overlap:
-        return None  # One lesson's keywords then move every other lesson's score.
-    if _all_but_triggers(earlier) != _all_but_triggers(now):
-        return None
-    every = earlier.uses | now.uses
-    return [query for query in every if earlier.uses.get(query) != now.uses.get(query)]
+def _is_slight(earlier: LoadedLibrary, now: LoadedLibrary) -> bool:
+    """Whether a few lessons' triggers and BM25 words are all that changed."""
+    if _setting(earlier) != _setting(now):
+        return False
+    edited = [(old, new) for old, new in zip(earlier.rules, now.rules, strict=True) if old != new]
+    if len(edited) > _FEW_EDITS:
+        return False
+    return all(
+        old._replace(triggers=new.triggers, document=new.document) == new for old, new in edited
+    )
 
 
-def _all_but_triggers(loaded: LoadedLibrary) -> object:
-    rules = [rule._replace(triggers=()) for rule in loaded.rules]
-    return loaded.policy, loaded.injects, loaded.wording, rules
+def _setting(loaded: LoadedLibrary) -> object:
+    return loaded.policy, loaded.injects, loaded.wording, len(loaded.rules)

@@ -2,7 +2,6 @@
 
 import pickle
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from pathlib import Path
@@ -11,17 +10,24 @@ from typing import NamedTuple
 import numpy as np
 
 from lessonlab.matching.corpus import Array, Corpus
-from lessonlab.matching.hits import Hits, HitTable, Matches, MatchRows, pieces_hit
+from lessonlab.matching.hits import HitLists, Matches, MatchRows, pieces_hit
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.matching.queries import patterns_among
 from lessonlab.matching.search import matches
 from lessonlab.replay.difference import Difference, difference
 from lessonlab.replay.history import History
-from lessonlab.replay.results import given_up_among, hits_of, remembered, store, store_result
+from lessonlab.replay.results import (
+    given_up_among,
+    hits_of,
+    recall,
+    remembered,
+    store,
+    store_result,
+)
 from lessonlab.replay.sealed import Damaged, unseal
 from lessonlab.replay.shard import INDEX_FILE
 from lessonlab.replay.workers import Progress, no_progress
-from lessonlab.runtimes.model import LoadedLibrary, Replay
+from lessonlab.runtimes.model import Earlier, LoadedLibrary, Replay
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.workspace.storage import digest
 
@@ -34,6 +40,7 @@ class Outcome:
 
     matches: MatchRows
     firings: Array
+    """Rows of FIRING without their scores, which an edit moves even where it changes nothing."""
     runaways: set[str] = field(default_factory=set)
     """The library's patterns that were too slow somewhere in the history."""
     given_up: set[str] = field(default_factory=set)
@@ -57,12 +64,12 @@ class Task(NamedTuple):
 
     @property
     def hits_file(self) -> Path:
-        return self.folder / f"hits-{self.runtime}"
+        return self.folder / f"hits-of-{self.runtime}"
 
     @property
-    def latest_file(self) -> Path:
-        """Holds the library that was replayed last."""
-        return self.folder.parent / f"latest-{self.runtime}"
+    def reference_file(self) -> Path:
+        """Holds the library that was last replayed in full, from which edits are worked out."""
+        return self.folder.parent / f"reference-{self.runtime}"
 
 
 class Order(NamedTuple):
@@ -70,6 +77,17 @@ class Order(NamedTuple):
 
     loaded: LoadedLibrary
     difference: Difference | None
+    """From the reference."""
+
+    @property
+    def is_slight_edit(self) -> bool:
+        return self.difference is not None and self.difference.moved is not None
+
+    def is_quick(self, task: Task) -> bool:
+        """Whether most of the answer is at hand, so that a worker would only add to the time."""
+        if self.difference is None or not self.is_slight_edit or task.explain:
+            return False
+        return task.result_file(self.difference.earlier.fingerprint).exists()
 
 
 def replay_history(
@@ -118,12 +136,13 @@ def _outcomes(
             outcomes[number] = unseal(task.result_file(libraries[task.runtime].fingerprint))
         except Damaged:
             missing[number] = task
-    latest = {task.runtime: task.latest_file for task in missing.values()}
-    orders = {runtime: _order(libraries[runtime], file) for runtime, file in latest.items()}
+    references = {task.runtime: task.reference_file for task in missing.values()}
+    orders = {runtime: _order(libraries[runtime], file) for runtime, file in references.items()}
     outcomes |= _replay_all(history, missing, orders, progress)
     if not any(task.explain for task in tasks):
-        for runtime, file in latest.items():
-            store(file, orders[runtime].loaded)
+        for runtime, order in orders.items():
+            if not order.is_slight_edit:
+                store(references[runtime], order.loaded.for_replay())
     return [outcomes[number] for number in range(len(tasks))]
 
 
@@ -134,25 +153,24 @@ def _replay_all(
     report = partial(progress, "Replaying sessions")
     corpora = {number: history.segments[number].corpus for number in tasks}
     outcomes: dict[int, Outcome] = {}
-    if sum(len(corpus.folded) for corpus in corpora.values()) > _PARALLEL_BYTES:
+    slow = {n: task for n, task in tasks.items() if not orders[task.runtime].is_quick(task)}
+    if sum(len(corpora[number].folded) for number in slow) > _PARALLEL_BYTES:
         packed = {runtime: pickle.dumps(order) for runtime, order in orders.items()}
-        jobs = [(task, packed[task.runtime]) for task in tasks.values()]
+        jobs = [(task, packed[task.runtime]) for task in slow.values()]
         done = history.workers.run(_replay_from_disk, jobs, report, heavy=True)
-        outcomes = {number: outcome for number, outcome in zip(tasks, done, strict=True) if outcome}
+        outcomes = {number: outcome for number, outcome in zip(slow, done, strict=True) if outcome}
     left = {number: task for number, task in tasks.items() if number not in outcomes}
     here = [(task, orders[task.runtime], corpora[number]) for number, task in left.items()]
     outcomes.update(zip(left, history.workers.run(_replay, here, report, heavy=False), strict=True))
     return outcomes
 
 
-def _order(loaded: LoadedLibrary, latest: Path) -> Order:
+def _order(loaded: LoadedLibrary, reference: Path) -> Order:
     try:
-        earlier = difference(unseal(latest), loaded)
+        changed = difference(unseal(reference), loaded)
     except Damaged:
-        earlier = None
-    bare = loaded.for_replay()
-    bare.fingerprint = loaded.fingerprint
-    return Order(bare, earlier)
+        changed = None
+    return Order(loaded.for_replay(), changed)
 
 
 @lru_cache(maxsize=len(RUNTIMES))
@@ -172,50 +190,67 @@ def _replay_from_disk(task: Task, packed: bytes) -> Outcome | None:
 
 def _replay(task: Task, order: Order, corpus: Corpus) -> Outcome:
     loaded = order.loaded
-    changed = order.difference
-    earlier = None
-    if changed:
-        with suppress(Damaged):
-            earlier = unseal(task.result_file(changed.fingerprint))
+    earlier = _reference_outcome(task, order, corpus)
     with guard.charging(task.folder):
-        if changed and earlier:
-            outcome = _updated(task, loaded, corpus, changed, earlier)
+        if order.difference and earlier:
+            outcome = _updated(task, loaded, corpus, order.difference, earlier)
         else:
             hits = hits_of(task.hits_file, corpus, loaded.queries)
             matched = matches(corpus, loaded.queries, hits, task.own_from)
-            outcome = Outcome(matched, _firings(task, loaded, corpus, hits))
-        given_up = patterns_among(given_up_among(loaded.queries))
+            firings = RUNTIMES[task.runtime].select(_replay_of(task, loaded, corpus, hits))
+            outcome = Outcome(matched, _own(task, corpus, firings))
+        given_up = {loaded.queries[number].texts[0] for number in given_up_among(loaded.queries)}
     if given_up.issubset(task.given_up):
         store_result(task.result_file(loaded.fingerprint), outcome)
+    return outcome
+
+
+def _reference_outcome(task: Task, order: Order, corpus: Corpus) -> Outcome | None:
+    """Sessions that are newer than the reference are replayed under it too, for the next edit."""
+    if order.difference is None:
+        return None
+    reference = order.difference.earlier
+    try:
+        outcome: Outcome = recall(task.result_file(reference.fingerprint))
+    except Damaged:
+        is_edited = reference.fingerprint != order.loaded.fingerprint
+        adds_no_pattern = not patterns_among(order.difference.queries[len(order.loaded.queries) :])
+        if is_edited and order.is_slight_edit and adds_no_pattern and not task.explain:
+            return _replay(task, Order(reference, None), corpus)
+        return None
     return outcome
 
 
 def _updated(
     task: Task, loaded: LoadedLibrary, corpus: Corpus, changed: Difference, earlier: Outcome
 ) -> Outcome:
-    """The outcome for a library, from that for the library before it."""
-    moved = changed.moved or []
-    found = hits_of(task.hits_file, corpus, loaded.queries + moved)
-    hits = found[: len(loaded.queries)]
-    moved_hits = found[len(loaded.queries) :]
+    """The outcome for a library, from that for the reference."""
+    runtime = RUNTIMES[task.runtime]
+    queries = loaded.queries if changed.moved is None else changed.queries
+    hits = hits_of(task.hits_file, corpus, queries)
+    replay = _replay_of(task, loaded, corpus, hits.take(np.arange(len(loaded.queries))))
+    if changed.moved is None or set(changed.moved).intersection(given_up_among(queries)):
+        firings = runtime.select(replay)
+    else:
+        moved_pieces = np.zeros(len(corpus.pieces), bool)
+        moved_pieces[pieces_hit(hits.take(changed.moved).hits)] = True
+        before = _replay_of(task, changed.earlier, corpus, hits.take(changed.places))
+        firings = runtime.select_again(replay, Earlier(before, earlier.firings, moved_pieces))
     matched = _matches_again(task, loaded, corpus, hits, changed, earlier.matches)
-    if changed.moved is None or given_up_among(moved):
-        return Outcome(matched, _firings(task, loaded, corpus, hits))
-    return Outcome(matched, _firings_again(task, loaded, corpus, hits, moved_hits, earlier.firings))
+    return Outcome(matched, _own(task, corpus, firings))
 
 
-def _firings(
-    task: Task,
-    loaded: LoadedLibrary,
-    corpus: Corpus,
-    hits: list[Hits],
-    only_steps: Array | None = None,
-) -> Array:
+def _replay_of(task: Task, loaded: LoadedLibrary, corpus: Corpus, hits: HitLists) -> Replay:
     keep = partial(remembered, task.folder)
-    replay = Replay(loaded, corpus, hits, task.categories, task.explain, keep, only_steps)
-    firings = RUNTIMES[task.runtime].select(replay)
+    return Replay(loaded, corpus, hits, task.categories, task.explain, keep)
+
+
+def _own(task: Task, corpus: Corpus, firings: Array) -> Array:
+    """As an Outcome has them: with no scores, and none at a step that a resume copied."""
     sessions = corpus.pieces["session"][firings["step"]]
-    own: Array = firings[firings["step"] >= task.own_from[sessions]]
+    own = firings.compress(firings["step"] >= task.own_from[sessions])
+    own["score"] = 0
+    own["bm25"] = 0
     return own
 
 
@@ -223,34 +258,14 @@ def _matches_again(
     task: Task,
     loaded: LoadedLibrary,
     corpus: Corpus,
-    hits: list[Hits],
+    hits: HitLists,
     changed: Difference,
     old: MatchRows,
 ) -> MatchRows:
     """A match depends on no other trigger, so only the new ones are looked at."""
-    numbers = changed.new_queries
-    queries = [loaded.queries[number] for number in numbers]
-    found = matches(corpus, queries, [hits[number] for number in numbers], task.own_from)
-    new = Matches.unpack(found).renumbered(np.array(numbers, np.int32))
-    kept = Matches.unpack(old).renumbered(changed.renumbering)
+    queries = [loaded.queries[number] for number in changed.new]
+    found = matches(corpus, queries, hits.take(changed.new), task.own_from)
+    new = Matches.unpack(found).renumbered(np.array(changed.new, np.int32))
+    numbers_now = np.where(changed.places < len(loaded.queries), changed.places, -1)
+    kept = Matches.unpack(old).renumbered(numbers_now)
     return np.concatenate([kept.pack(), new.pack()])
-
-
-def _firings_again(
-    task: Task,
-    loaded: LoadedLibrary,
-    corpus: Corpus,
-    hits: list[Hits],
-    moved: list[Hits],
-    old: Array,
-) -> Array:
-    """Only the sessions that a changed trigger hits can turn out differently."""
-    session = corpus.pieces["session"]
-    touched = np.isin(session, session[HitTable.of(moved).piece])
-    if not touched.any():
-        return old
-    own = [found[touched[pieces_hit(found)]] if len(found) else found for found in hits]
-    both = np.concatenate(
-        [old[~touched[old["step"]]], _firings(task, loaded, corpus, own, touched)]
-    )
-    return both[np.argsort(both["step"], kind="stable")]

@@ -1,24 +1,25 @@
 """Results kept beside a shard. Losing one costs only the time to compute it again."""
 
+import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from lessonlab.lessons.files import stamp
 from lessonlab.matching.corpus import Array, Corpus
-from lessonlab.matching.hits import NO_HITS, Hits
+from lessonlab.matching.hits import HitLists
 from lessonlab.matching.pattern_guard import guard
-from lessonlab.matching.queries import Query, finder
+from lessonlab.matching.queries import Query
 from lessonlab.matching.search import find_hits
 from lessonlab.replay.sealed import Damaged, seal, unseal
+from lessonlab.workspace.storage import digest
 
+Table = TypeVar("Table")
 _RESULTS_KEPT = 16
-_QUICKER_TO_SEARCH = 3
-"""Searching for this many plain keywords again is quicker than rewriting the file of hits."""
-_StoredHits = dict[tuple[str, tuple[str, ...]], bytes]
-"""By query. Plain tuples and bytes load far faster than a Query and an array."""
 
 
 def store(file: Path, value: object) -> None:
@@ -28,63 +29,101 @@ def store(file: Path, value: object) -> None:
 
 
 def store_result(file: Path, value: object) -> None:
-    """Keeps the newest few results of this kind."""
+    """Keeps the few results of this kind that were stored or recalled last."""
     store(file, value)
     kind, _, _ = file.name.rpartition("-")
-    for old in sorted(file.parent.glob(f"{kind}-*"), key=_time_of_change)[:-_RESULTS_KEPT]:
-        with suppress(OSError):
-            old.unlink()
+    with suppress(OSError):
+        alike = [
+            entry.path for entry in os.scandir(file.parent) if entry.name.startswith(f"{kind}-")
+        ]
+        if len(alike) > _RESULTS_KEPT:
+            for old in sorted(alike, key=_time_of_change)[:-_RESULTS_KEPT]:
+                os.unlink(old)
 
 
-def _time_of_change(file: Path) -> int:
+def _time_of_change(file: str) -> int:
     _, changed = stamp(file) or (0, 0)
     return changed
 
 
-def remembered(folder: Path, name: str, compute: Callable[[], Array]) -> Array:
+def recall(file: Path) -> Any:
+    """A stored result, which now counts as the newest of its kind. Raises Damaged."""
+    value = unseal(file)
+    with suppress(OSError):
+        os.utime(file)
+    return value
+
+
+def remembered(folder: Path, name: str, compute: Callable[[], Table]) -> Table:
     try:
-        value: Array = unseal(folder / name)
+        value: Table = recall(folder / name)
     except Damaged:
         value = compute()
         store_result(folder / name, value)
     return value
 
 
-def given_up_among(queries: Sequence[Query]) -> set[Query]:
-    """The patterns that have no time left in the history being charged."""
-    patterns = (query for query in queries if query.is_pattern)
-    return {query for query in patterns if guard.slowness(query.texts[0]).given_up}
+class _Sought(NamedTuple):
+    """A number for each of some queries, and the places of the patterns among them."""
+
+    keys: Array
+    patterns: list[int]
 
 
-def hits_of(file: Path, corpus: Corpus, queries: list[Query]) -> list[Hits]:
+@lru_cache(maxsize=8)
+def _sought(queries: tuple[Query, ...]) -> _Sought:
+    """Cached, since every segment asks for the same queries."""
+    keys = [int(digest(*query)[:16], 16) for query in queries]
+    patterns = [number for number, query in enumerate(queries) if query.is_pattern]
+    return _Sought(np.array(keys, np.uint64), patterns)
+
+
+def given_up_among(queries: Sequence[Query]) -> list[int]:
+    """The places of the patterns that have no time left in the history being charged."""
+    patterns = _sought(tuple(queries)).patterns
+    return [number for number in patterns if guard.slowness(queries[number].texts[0]).given_up]
+
+
+class _Searched(NamedTuple):
+    """The queries that a corpus has been searched for, by their keys, and their hits."""
+
+    keys: Array
+    hits: HitLists
+
+    def places_of(self, keys: Array) -> Array:
+        """-1 for a key that is not here."""
+        if not len(self.keys):
+            return np.full(len(keys), -1)
+        order = np.argsort(self.keys)
+        places = order.take(np.searchsorted(self.keys[order], keys), mode="clip")
+        return np.where(self.keys[places] == keys, places, -1)
+
+
+def hits_of(file: Path, corpus: Corpus, queries: list[Query]) -> HitLists:
     """Searches only for the queries that this corpus has not seen.
 
     A pattern that is given up has no hits, even where it was searched for in time.
     """
     try:
-        known: _StoredHits = unseal(file)
+        known: _Searched = unseal(file)
     except Damaged:
-        known = {}
-    new = list(dict.fromkeys(query for query in queries if query not in known))
-    is_worth_storing = bool(new) and not (known and _is_quick(new))
-    found = find_hits(corpus, new) if new else {}
+        known = _Searched(np.empty(0, np.uint64), HitLists.of([]))
+    keys = _sought(tuple(queries)).keys
+    places = known.places_of(keys)
+    unknown = np.flatnonzero(places < 0).tolist()
+    found = find_hits(corpus, [queries[number] for number in unknown]) if unknown else {}
     given_up = given_up_among(queries)
-    for query in found.keys() - given_up:
-        known[query.kind, query.texts] = found[query].astype(np.int32).tobytes()
-    if is_worth_storing:
-        store(file, _pruned(known, queries))
-    packed = [b"" if query in given_up else known[query] for query in queries]
-    return [np.frombuffer(hits, np.int32) if hits else NO_HITS for hits in packed]
+    if new := [number for number in unknown if number not in given_up]:
+        places[new] = len(known.keys) + np.arange(len(new))
+        new_hits = HitLists.of([found[queries[number]] for number in new])
+        known = _Searched(np.append(known.keys, keys[new]), known.hits + new_hits)
+        store(file, _pruned(known, places[places >= 0]))
+    places[given_up] = -1
+    return known.hits.take(places)
 
 
-def _is_quick(queries: list[Query]) -> bool:
-    if len(queries) > _QUICKER_TO_SEARCH:
-        return False
-    return all(finder(query).anchor_is_proof for query in queries)
-
-
-def _pruned(known: _StoredHits, queries: list[Query]) -> _StoredHits:
+def _pruned(known: _Searched, in_use: Array) -> _Searched:
     """Drops the queries that are no longer in use, once they are most of the file."""
-    if len(known) <= 2 * len(queries) + 100:
+    if len(known.keys) <= 2 * len(in_use) + 100:
         return known
-    return {(query.kind, query.texts): known[query] for query in queries if query in known}
+    return _Searched(known.keys[in_use], known.hits.take(in_use))

@@ -9,10 +9,12 @@ import numpy as np
 
 from lessonlab.lessons.files import Files
 from lessonlab.matching.corpus import Array, Corpus, Kind, Piece, Window, build_corpus
+from lessonlab.matching.hits import HitLists
 from lessonlab.matching.queries import finder
 from lessonlab.runtimes.model import (
     Arrivals,
     Channel,
+    Earlier,
     Fate,
     Hindsight,
     LoadedLibrary,
@@ -21,6 +23,7 @@ from lessonlab.runtimes.model import (
     Replay,
     Rule,
     Trigger,
+    merged,
 )
 from lessonlab.transcripts.session import Delivery, Reading, Session, Source
 from lessonlab.workspace.always_loaded import CLIENTS, Client
@@ -175,6 +178,18 @@ class Runtime(ABC):
     @abstractmethod
     def select(self, replay: Replay) -> Array:
         """Rows of FIRING, by step, and within a step in the order of the output."""
+
+    def select_again(self, replay: Replay, earlier: Earlier) -> Array:
+        """`select` after an edit. It decides alike, but a row's scores may be the earlier ones.
+
+        Only the sessions that a changed trigger hits can turn out differently.
+        """
+        touched = replay.corpus.whole_sessions(earlier.moved_pieces)
+        if not touched.any():
+            return earlier.firings
+        hits = HitLists.of(replay.hits).within(touched)
+        fresh = self.select(replay._replace(hits=hits, only_steps=touched))
+        return merged(earlier.firings[~touched[earlier.firings["step"]]], fresh)
 
     def window_start(self, pieces: list[Piece], step: int, injecting_steps: list[int]) -> int:
         """The first piece that a step reads."""

@@ -1,10 +1,11 @@
 """The data that every runtime works with: lessons as loaded, and what became of them."""
 
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from lessonlab.matching.relevance.wording import Wording
 from lessonlab.workspace.settings import HookSettings
 from lessonlab.workspace.storage import digest
 
+Table = TypeVar("Table")
 TRIGGER_WEIGHTS = (1.0, 1.0, 1.5, 2.0)
 
 FIRING = np.dtype(
@@ -30,6 +32,12 @@ FIRING = np.dtype(
         ("as_pointer", "?"),
     ]
 )
+
+
+def merged(some: Array, others: Array) -> Array:
+    """Two tables of FIRING that have no step in common, as one."""
+    both = np.concatenate([some, others])
+    return both.take(np.argsort(both["step"], kind="stable"))
 
 
 class Trigger(NamedTuple):
@@ -173,6 +181,31 @@ class LoadedLibrary:
     def queries(self) -> list[Query]:
         return list(self.uses)
 
+    @cached_property
+    def use_table(self) -> Array:
+        """A row for each use: its query's number, its rule and its channel."""
+        rows = [(query, *use) for query, uses in enumerate(self.uses.values()) for use in uses]
+        return np.array(rows, np.int32).reshape(-1, 3)
+
+    @cached_property
+    def bonuses(self) -> Array:
+        return np.array([rule.bonus for rule in self.rules])
+
+    @cached_property
+    def categories(self) -> set[str]:
+        """Those that some lesson is kept for."""
+        return {category for rule in self.rules for category in rule.categories}
+
+    def fates_at_gate(self, category: str) -> Array:
+        """What becomes of each rule in a session of this category, before any limit."""
+        fates = np.full(len(self.rules), Fate.INJECTED, np.uint8)
+        for number, rule in enumerate(self.rules):
+            if rule.other_harness:
+                fates[number] = Fate.HARNESS
+            elif rule.categories and category not in rule.categories:
+                fates[number] = Fate.CATEGORY
+        return fates
+
     @property
     def injects(self) -> bool:
         return self.policy.enabled and not self.crashes
@@ -180,13 +213,16 @@ class LoadedLibrary:
     @cached_property
     def fingerprint(self) -> str:
         """Equal for two libraries that replay alike."""
-        return digest(self.runtime, self.policy, self.injects, self.rules, self.wording)
+        rules = json.dumps(self.rules, default=ascii)  # Far quicker than their `repr`.
+        return digest(self.runtime, self.policy, self.injects, rules, self.wording)
 
     def for_replay(self) -> "LoadedLibrary":
         """Only what selection needs, to send to a worker."""
-        return LoadedLibrary(
+        bare = LoadedLibrary(
             self.runtime, self.rules, self.policy, crashes=self.crashes, wording=self.wording
         )
+        bare.fingerprint = self.fingerprint
+        return bare
 
 
 class Hindsight(NamedTuple):
@@ -198,8 +234,10 @@ class Hindsight(NamedTuple):
     """When it ran without knowing what a fork had inherited."""
 
 
-def _compute_afresh(name: str, compute: Callable[[], Array]) -> Array:
-    return compute()
+class Keeper(Protocol):
+    """Keeps a table for one corpus under a name, between replays."""
+
+    def __call__(self, name: str, compute: Callable[[], Table]) -> Table: ...
 
 
 class Replay(NamedTuple):
@@ -211,12 +249,23 @@ class Replay(NamedTuple):
     categories: Sequence[str | None]
     explain: bool = False
     """Also report the lessons that were held back."""
-    remembered: Callable[[str, Callable[[], Array]], Array] = _compute_afresh
-    """Keeps a table for this corpus under a name, between replays."""
+    keep: Keeper | None = None
     only_steps: Array | None = None
     """A mask of whole sessions. If given, the firings elsewhere are of no interest."""
     hindsight: Hindsight = Hindsight()
     """For a corpus of one session."""
+
+    def remembered(self, name: str, compute: Callable[[], Table]) -> Table:
+        return self.keep(name, compute) if self.keep else compute()
+
+
+class Earlier(NamedTuple):
+    """A replay of the same corpus before an edit to a few lessons' triggers and BM25 words."""
+
+    replay: Replay
+    firings: Array
+    moved_pieces: Array
+    """A mask of the pieces that a changed trigger hits."""
 
 
 def is_held_out(setting: str, path: str, lesson_id: object) -> bool:

@@ -5,6 +5,7 @@ import random
 import pytest
 
 from lessonlab.replay.cache import clear_cache
+from lessonlab.runtimes.claude_hook import drift, selection
 from tests.builders import history_of, lesson, tally_of, write
 from tests.runtimes import random_cases
 
@@ -40,3 +41,41 @@ def test_edits_one_after_another(tmp_path, runtime, seed):
             reused = figures(tmp_path, runtime)
         clear_cache()
         assert reused == figures(tmp_path, runtime)
+
+
+def prose(rng, size):
+    """Words as unevenly common as a language's, so that BM25 has a curve to stand out from."""
+    return " ".join(f"w{int(300 ** rng.random())}x" for _ in range(size))
+
+
+@pytest.mark.parametrize("lessons", [5, 25, 80])
+@pytest.mark.parametrize("seed", range(3))
+def test_bm25_after_edits_decides_as_a_fresh_replay(tmp_path, monkeypatch, lessons, seed):
+    rng = random.Random(seed)
+    descriptions = [prose(rng, rng.randint(2, 25)) for _ in range(lessons)]
+    spared = []
+
+    def may_change(*arguments):
+        doubtful = drift.may_change(*arguments)
+        spared.append(int((~doubtful).sum()))
+        return doubtful
+
+    def edit(number):
+        keywords = [prose(rng, rng.randint(1, 2)) for _ in range(rng.randint(1, 2))]
+        text = lesson(*keywords, description=descriptions[number])
+        write(tmp_path, {f"lessons/{number}.md": text})
+
+    monkeypatch.setattr(selection, "may_change", may_change)
+    for number in range(lessons):
+        edit(number)
+    for number in range(40):
+        records = random_cases.claude_transcript(rng, 30, lambda r: prose(r, r.randint(1, 50)))
+        write(tmp_path, {f"logs/{number}.jsonl": records})
+    figures(tmp_path, "claude-hook")
+    for edits in (1, 1, 2):
+        for _ in range(edits):
+            edit(rng.randrange(lessons))
+            reused = figures(tmp_path, "claude-hook")
+        clear_cache()
+        assert reused == figures(tmp_path, "claude-hook")
+    assert sum(spared) or lessons < 80

@@ -1,9 +1,11 @@
 """How claude-hook and gptme-hook rank lessons, and their limits and pause."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from lessonlab.matching.corpus import Array, Kind
-from lessonlab.matching.hits import HitTable
+from lessonlab.matching.hits import HitLists, HitTable
 from lessonlab.runtimes.model import FIRING, TRIGGER_WEIGHTS, Fate, Replay
 
 LIMITS = {Kind.PROMPT: 5, Kind.TOOL: 3}
@@ -26,16 +28,14 @@ def scores(
     return table
 
 
-def trigger_scores(replay: Replay) -> Array:
-    hit_lists = []
-    uses = []
-    for hits, own_uses in zip(replay.hits, replay.loaded.uses.values(), strict=True):
-        if len(hits):
-            hit_lists += [hits] * len(own_uses)
-            uses += own_uses
-    found = HitTable.of(hit_lists)
-    rule, channel = np.array(uses, np.int32).reshape(-1, 2)[found.query].T
-    return scores(found.piece, rule, np.array(TRIGGER_WEIGHTS)[channel], channel)
+def trigger_scores(replay: Replay, chosen: Array | None = None) -> Array:
+    """At every step, or at those that the mask `chosen` picks."""
+    hits = HitLists.of(replay.hits)
+    if chosen is not None:
+        hits = hits.within(chosen)
+    query, rule, channel = replay.loaded.use_table.T
+    use, step, _ = HitTable.of(hits.take(query))
+    return scores(step, rule[use], np.array(TRIGGER_WEIGHTS)[channel[use]], channel[use])
 
 
 def rank(replay: Replay, table: Array) -> Array:
@@ -52,14 +52,26 @@ def rank(replay: Replay, table: Array) -> Array:
 
     ranked = np.zeros(len(pairs), FIRING)
     ranked["step"], ranked["rule"] = np.divmod(pairs, rules)
-    bonus = np.array([rule.bonus for rule in replay.loaded.rules])
-    total = np.bincount(row, table["gain"], len(pairs)) + bonus[ranked["rule"]]
+    total = np.bincount(row, table["gain"], len(pairs)) + replay.loaded.bonuses[ranked["rule"]]
     ranked["score"] = total
     ranked["bm25"] = np.bincount(row, table["raw"], len(pairs))
     channels = np.zeros(len(pairs), np.uint8)
     np.bitwise_or.at(channels, row, np.uint8(1) << table["channel"])
     ranked["channels"] = channels
-    return ranked[np.lexsort((-total, ranked["step"]))]
+    return ranked.take(np.lexsort((-total, ranked["step"])))
+
+
+class Places(NamedTuple):
+    """For each of some ranked rows, how many are ahead of it, and how many its step may inject."""
+
+    place: Array
+    limit: Array
+
+
+def places_of(replay: Replay, steps: Array) -> Places:
+    limits = np.array([LIMITS[Kind.PROMPT], LIMITS[Kind.TOOL]])
+    place = np.arange(len(steps)) - np.searchsorted(steps, steps)
+    return Places(place, limits[replay.corpus.pieces["kind"][steps]])
 
 
 def settle(replay: Replay, ranked: Array, *, limit_first: bool) -> Array:
@@ -67,10 +79,8 @@ def settle(replay: Replay, ranked: Array, *, limit_first: bool) -> Array:
     if not replay.loaded.injects:
         ranked["fate"] = Fate.RUNTIME_OFF
     open_rows = np.flatnonzero(ranked["fate"] == Fate.INJECTED)
-    steps = ranked["step"][open_rows]
-    place = np.arange(len(steps)) - np.searchsorted(steps, steps)
-    limits = np.array([LIMITS[Kind.PROMPT], LIMITS[Kind.TOOL]])
-    is_outranked = (place >= limits[replay.corpus.pieces["kind"][steps]]) & limit_first
+    place, limit = places_of(replay, ranked["step"][open_rows])
+    is_outranked = (place >= limit) & limit_first
     if not replay.explain:
         ranked["fate"][open_rows[is_outranked]] = Fate.STEP_LIMIT
         open_rows = open_rows[~is_outranked]

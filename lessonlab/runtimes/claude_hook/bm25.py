@@ -1,6 +1,6 @@
 """claude-hook's BM25 channel: a lesson gains where its score stands out from the others'."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,55 +9,104 @@ import numpy as np
 from lessonlab.matching.bm25 import Bm25
 from lessonlab.matching.corpus import Array
 from lessonlab.matching.terms import Terms
-from lessonlab.runtimes.claude_code.selection import scores
+from lessonlab.runtimes.claude_code.selection import SCORE, scores
 from lessonlab.runtimes.model import Channel, Rule
 
 LEAST_Z = 4.0
 LEAST_SCORE = 40.0
 Z_WEIGHT = 0.4
+NEAR_Z = 0.25
+"""A score within this much of the gate counts as near it."""
+
+CURVE = np.dtype(
+    [
+        ("count", "i4"),  # The lessons that score at all.
+        ("mean", "f8"),
+        ("spread", "f8"),  # Infinite if they all score alike.
+        ("best", "f8"),
+        ("slack", "f8"),  # How far every z can move before the step turns out differently.
+    ]
+)
+"""How the scores of one step are distributed."""
+
+
+class Overlap(NamedTuple):
+    """BM25 at some steps: rows of SCORE for the gains, and a row of CURVE for each step."""
+
+    gains: Array
+    curves: Array
 
 
 class _Passing(NamedTuple):
-    """The cells of a block of scores that pass the hook's gate, and their z."""
+    """The cells of a block of scores that pass the hook's gate, and each step's curve."""
 
     step: Array
     column: Array
     z: Array
+    curves: Array
 
 
-@lru_cache(maxsize=16)
-def index_of(documents: tuple[tuple[str, ...], ...]) -> Bm25:
-    return Bm25(documents)
+def index_of(rules: Sequence[Rule], admitted: Array) -> Bm25:
+    return _index(tuple(rules[number].document for number in admitted.tolist()))
+
+
+_index = lru_cache(maxsize=16)(Bm25)
 
 
 def bm25_scores(
     rules: Sequence[Rule], admitted: Array, terms: Terms, chosen: Array, least_z: float | None
-) -> Iterator[Array]:
-    """Gains at the steps that the mask `chosen` picks, among the rules numbered `admitted`."""
-    if not len(admitted):
-        return
-    index = index_of(tuple(rules[n].document for n in admitted.tolist()))
+) -> Overlap:
+    """At the steps that the mask `chosen` picks, among the rules numbered `admitted`."""
     steps = np.flatnonzero(chosen)
-    known = index.known_terms(terms, np.where(chosen, np.cumsum(chosen) - 1, -1))
-    for first, block in known.times(index.matrix(known.vocabulary), len(steps)):
-        step, column, z = _standing_out(block, least_z)
-        raw = block[step, column]
-        yield scores(steps[first + step], admitted[column], Z_WEIGHT * z, Channel.BM25, raw)
+    curves = np.zeros(len(steps), CURVE)
+    gains = [np.empty(0, SCORE)]
+    if len(admitted) and len(steps):
+        index = index_of(rules, admitted)
+        known = terms.of_texts(chosen).of_words(index.idf)
+        for first, block in known.times(index.matrix(known.vocabulary), len(steps)):
+            step, column, z, own_curves = _standing_out(block, least_z)
+            curves[first : first + len(block)] = own_curves
+            raw = block[step, column]
+            gain = Z_WEIGHT * z
+            gains.append(scores(steps[first + step], admitted[column], gain, Channel.BM25, raw))
+    return Overlap(np.concatenate(gains), curves)
+
+
+def needed_z(count: Array, least_z: float | None) -> Array:
+    """The gate where this many lessons score. Among a few, none could reach the usual one."""
+    if least_z is not None:
+        return np.full(len(count), least_z)
+    n = np.maximum(count, 1)
+    needed: Array = np.minimum(LEAST_Z, 0.8 * (n - 1) / np.sqrt(n))
+    return needed
 
 
 def _standing_out(block: Array, least_z: float | None) -> _Passing:
-    scoring = np.count_nonzero(block, axis=1)
-    n = np.maximum(scoring, 1)
-    mean = block.sum(axis=1) / n
-    variance = np.einsum("ij,ij->i", block, block) / n - mean**2
+    count = (block > 0).sum(axis=1, dtype=np.int32)
+    n = np.maximum(count, 1)
+    mean = block @ np.ones(block.shape[1]) / n
+    variance = np.vecdot(block, block) / n - mean**2
     spread = np.sqrt(np.where(variance > 1e-12 * mean**2, variance, np.inf))
-    needed = np.minimum(LEAST_Z, 0.8 * (n - 1) / np.sqrt(n)) if least_z is None else least_z
+    best = block.max(axis=1)
+    needed = needed_z(count, least_z)
     with np.errstate(invalid="ignore"):
         floor = mean + needed * spread
-    floor = np.where(block.max(axis=1) >= LEAST_SCORE, np.maximum(floor, LEAST_SCORE), floor)
-    floor[scoring < 3] = np.finfo(float).tiny
-    step, column = np.divmod(np.flatnonzero(block >= floor[:, None]), block.shape[1])
+        near_floor = mean + (needed - NEAR_Z) * spread
+    floor = np.where(best >= LEAST_SCORE, np.maximum(floor, LEAST_SCORE), floor)
+    floor[count < 3] = np.finfo(float).tiny
+    is_regular = (count >= 3) & np.isfinite(spread)
+    near_floor = np.where(is_regular, near_floor, floor)
+
+    step, column = np.divmod(np.flatnonzero(block >= near_floor[:, None]), block.shape[1])
+    raw = block[step, column]
     # Rounding keeps equal documents tied, whatever order their sums were taken in.
-    z = np.round((block[step, column] - mean[step]) / spread[step], 9)
-    z = np.where(scoring[step] == 2, np.maximum(z, 0.5), z)
-    return _Passing(step, column, np.where(scoring[step] == 1, 1.0, z))
+    z = np.round((raw - mean[step]) / spread[step], 9)
+    slack = np.where(is_regular, NEAR_Z, 0.0)
+    np.minimum.at(slack, step, abs(z - needed[step]))
+    np.minimum.at(slack, step, abs(raw - LEAST_SCORE) / spread[step])
+
+    z = np.where(count[step] == 2, np.maximum(z, 0.5), z)
+    z = np.where(count[step] == 1, 1.0, z)
+    passes = raw >= floor[step]
+    curves = np.rec.fromarrays([count, mean, spread, best, slack], dtype=CURVE)
+    return _Passing(step[passes], column[passes], z[passes], curves)

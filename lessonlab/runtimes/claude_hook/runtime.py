@@ -1,25 +1,23 @@
 """gptme-contrib's match-lessons.py at aabb1db: triggers, descriptors and BM25, behind gates."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
-
-import numpy as np
+from collections.abc import Iterator
 
 from lessonlab.lessons.files import Files
 from lessonlab.matching.corpus import Array, Kind, Piece
-from lessonlab.matching.terms import Terms, words
+from lessonlab.matching.terms import words
 from lessonlab.runtimes.claude_code.delivery import Layout
 from lessonlab.runtimes.claude_code.events import OUTPUT_CHARACTERS, Event, events
 from lessonlab.runtimes.claude_code.hook import ClaudeCodeHook
-from lessonlab.runtimes.claude_code.selection import SCORE, rank, settle, trigger_scores
-from lessonlab.runtimes.claude_hook.bm25 import LEAST_Z, bm25_scores
-from lessonlab.runtimes.claude_hook.descriptors import descriptor_scores, descriptor_words
+from lessonlab.runtimes.claude_hook import selection
+from lessonlab.runtimes.claude_hook.bm25 import LEAST_Z
+from lessonlab.runtimes.claude_hook.descriptors import descriptor_words
 from lessonlab.runtimes.claude_hook.installation import COMMAND_MARK, installation_problems
 from lessonlab.runtimes.claude_hook.loading import load_library
 from lessonlab.runtimes.claude_hook.parsing import hook_trigger
 from lessonlab.runtimes.interface import Alternative, Scoring
 from lessonlab.runtimes.model import (
     Channel,
+    Earlier,
     Fate,
     LoadedLibrary,
     Policy,
@@ -30,7 +28,6 @@ from lessonlab.runtimes.model import (
 )
 from lessonlab.transcripts.session import Reading, Session, Source, without_reminders
 from lessonlab.workspace.root import Workspace
-from lessonlab.workspace.storage import digest
 from lessonlab.workspace.wiring import Wiring
 
 _FIELDS_READ = ("file_path", "command", "pattern", "prompt", "query", "url", "description")
@@ -110,20 +107,10 @@ class ClaudeHook(ClaudeCodeHook):
         return {output.part_id: len(output.text) for output in outputs if output}
 
     def select(self, replay: Replay) -> Array:
-        rules = replay.loaded.rules
-        policy = replay.loaded.policy
-        terms = replay.corpus.terms
-        assert terms is not None
-        gates = _gates(rules, [policy.category or own for own in replay.categories])
-        step_row = gates.session_row[replay.corpus.pieces["session"]]
-        table = [trigger_scores(replay), _descriptors(replay, terms)]
-        for row, fates in enumerate(gates.fates):
-            admitted = np.flatnonzero(fates == Fate.INJECTED)
-            table += bm25_scores(rules, admitted, terms, step_row == row, policy.least_z)
-        ranked = rank(replay, np.concatenate(table))
-        if len(ranked):
-            ranked["fate"] = gates.fates[step_row[ranked["step"]], ranked["rule"]]
-        return settle(replay, ranked, limit_first=True)
+        return selection.select(replay)
+
+    def select_again(self, replay: Replay, earlier: Earlier) -> Array:
+        return selection.select_again(replay, earlier)
 
     def alternatives(self, policy: Policy, used: set[tuple[Kind, Channel]]) -> list[Alternative]:
         found = super().alternatives(policy, used)
@@ -155,37 +142,3 @@ def _piece(event: Event) -> Piece:
         sources.append((len(without_reminders(text)), Source.TOOL_OUTPUT))
         text = f"{text}\n{output}"
     return event.piece(without_reminders(text), sources)
-
-
-def _gate(rule: Rule, category: str) -> Fate:
-    if rule.other_harness:
-        return Fate.HARNESS
-    if rule.categories and category not in rule.categories:
-        return Fate.CATEGORY
-    return Fate.INJECTED
-
-
-class _Gates(NamedTuple):
-    fates: Array
-    """For each category that makes a difference, a row with each rule's fate at the gates."""
-    session_row: Array
-
-
-def _gates(rules: Sequence[Rule], categories: Sequence[str | None]) -> _Gates:
-    named = {category for rule in rules for category in rule.categories}
-    lowered = [(category or "").lower() for category in categories]
-    telling = [category if category in named else "" for category in lowered]
-    distinct, session_row = np.unique(telling, return_inverse=True)
-    fates = [[_gate(rule, category) for rule in rules] for category in distinct.tolist()]
-    return _Gates(np.array(fates, np.uint8), session_row)
-
-
-def _descriptors(replay: Replay, terms: Terms) -> Array:
-    """No keyword edit changes these scores, so they are kept between replays."""
-    rules = replay.loaded.rules
-
-    def compute() -> Array:
-        blocks = descriptor_scores(rules, terms, len(replay.corpus.pieces))
-        return np.concatenate([np.empty(0, SCORE), *blocks])
-
-    return replay.remembered(f"descriptors-{digest([rule.descriptors for rule in rules])}", compute)

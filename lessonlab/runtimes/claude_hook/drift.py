@@ -1,0 +1,74 @@
+"""Tells which steps an edit to a few lessons may change under BM25, without scoring the rest.
+
+An edit moves every score a little, through the average length and the rarity of the changed words.
+That movement has a bound which is quick to work out, and a step whose slack is larger turns out as
+it did. Only the edited lessons' own scores can move far, so those are worked out in full.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lessonlab.matching.bm25 import Bm25
+from lessonlab.matching.corpus import Array
+from lessonlab.matching.terms import Terms
+from lessonlab.runtimes.claude_hook.bm25 import NEAR_Z, needed_z
+
+_ROUNDING_Z = 1e-4
+"""More than any error of rounding, also in the 32-bit scores that slack is taken from."""
+
+
+class _Movement(NamedTuple):
+    """What an edit does to the scores of each step."""
+
+    most: Array
+    """No other lesson's score moves by more."""
+    before: Array
+    """The edited lessons' own scores, a column for each."""
+    after: Array
+
+
+def may_change(curves: Array, terms: Terms, old: Bm25, new: Bm25, least_z: float | None) -> Array:
+    """A mask of steps. `curves` has a row for each text of `terms`, as it was under `old`."""
+    most, before, after = _movement(curves, terms, old, new)
+    mean = curves["mean"]
+    spread = curves["spread"]
+    needed = needed_z(curves["count"], least_z)
+    # Where too few lessons score, these figures are not numbers, and every comparison fails.
+    with np.errstate(all="ignore"):
+        # The curve with only the edited lessons' scores replaced. The true one is within `most`.
+        count = curves["count"] + (after > 0).sum(axis=1) - (before > 0).sum(axis=1)
+        total = curves["count"] * mean + (after - before).sum(axis=1)
+        squares = curves["count"] * (spread**2 + mean**2) + (after**2 - before**2).sum(axis=1)
+        new_mean = total / count
+        new_spread = np.sqrt(squares / count - new_mean**2)
+
+        mean_shift = abs(new_mean - mean) + most
+        spread_shift = abs(new_spread - spread) + most
+        highest_z = np.maximum((curves["best"] - mean) / spread, needed)
+        z_shift = (most + mean_shift + highest_z * spread_shift) / (spread - spread_shift)
+        gate_shift = abs(needed_z(count, least_z) - needed)
+        has_slack = z_shift + gate_shift + _ROUNDING_Z < curves["slack"]
+
+        own_z = (np.maximum(before, after).max(axis=1, initial=0) - mean) / spread
+        holds = has_slack & (spread > spread_shift) & (count >= 3) & (own_z < needed - NEAR_Z)
+    doubtful: Array = ~holds
+    return doubtful
+
+
+def _movement(curves: Array, terms: Terms, old: Bm25, new: Bm25) -> _Movement:
+    pairs = list(zip(old.documents, new.documents, strict=True))
+    edited = [number for number, (was, now) in enumerate(pairs) if was != now]
+    held = terms.of_words({word for number in edited for text in pairs[number] for word in text})
+    before = old.matrix(held.vocabulary)
+    after = new.matrix(held.vocabulary)
+    by_word = np.delete(abs(after - before), edited, axis=1).max(axis=1, initial=0)
+    # Any other word keeps its rarity, so its weights change less than the average length does.
+    lengths = old.average_length, new.average_length
+    stretch = max(lengths) / min(lengths) - 1
+    steps = len(curves)
+    return _Movement(
+        most=stretch * curves["best"] + held.totals(by_word[:, None], steps)[:, 0],
+        before=held.totals(before[:, edited], steps),
+        after=held.totals(after[:, edited], steps),
+    )

@@ -1,0 +1,168 @@
+"""Which lessons claude-hook injects, and which of its steps an edit makes it look at again."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from lessonlab.matching.corpus import Array
+from lessonlab.matching.terms import Terms
+from lessonlab.runtimes.claude_code.selection import (
+    SCORE,
+    places_of,
+    rank,
+    settle,
+    trigger_scores,
+)
+from lessonlab.runtimes.claude_hook.bm25 import CURVE, Z_WEIGHT, bm25_scores, index_of
+from lessonlab.runtimes.claude_hook.descriptors import descriptor_scores
+from lessonlab.runtimes.claude_hook.drift import may_change
+from lessonlab.runtimes.model import Channel, Earlier, Fate, Replay, merged
+from lessonlab.workspace.storage import digest
+
+
+class _Ranking(NamedTuple):
+    """Rows of FIRING, best first within a step, and a row of CURVE for every step."""
+
+    rows: Array
+    curves: Array
+
+
+class _Gate(NamedTuple):
+    """The steps of the sessions whose categories admit the same lessons."""
+
+    steps: Array
+    fates: Array
+    """Each rule's fate at the gate."""
+
+    @property
+    def admitted(self) -> Array:
+        return np.flatnonzero(self.fates == Fate.INJECTED)
+
+
+def select(replay: Replay) -> Array:
+    if replay.explain:
+        rows = _ranking(replay, _all_steps(replay)).rows
+    else:
+        rows = _shortlists(replay).rows.copy()
+    return settle(replay, rows, limit_first=True)
+
+
+def select_again(replay: Replay, earlier: Earlier) -> Array:
+    """Ranks the steps that may have changed, and settles the sessions in which one did."""
+    if replay.explain:
+        return select(replay)
+    old = _shortlists(earlier.replay)
+    doubtful = earlier.moved_pieces | _drifting(earlier.replay, replay, old.curves)
+    fresh = _shortlisted(replay, _ranking(replay, doubtful)).rows
+    stale = old.rows[doubtful[old.rows["step"]]]
+    differences = np.setxor1d(_identities(stale), _identities(fresh), assume_unique=True)
+    changed = replay.corpus.whole_sessions(differences >> 32)
+
+    kept = old.rows[(changed & ~doubtful)[old.rows["step"]]]
+    rows = merged(kept, fresh[changed[fresh["step"]]])
+    unchanged = earlier.firings[~changed[earlier.firings["step"]]]
+    return merged(unchanged, settle(replay, rows, limit_first=True))
+
+
+def _identities(rows: Array) -> Array:
+    """One number for each shortlisted row's step, rule, channels and place, in that order."""
+    steps = rows["step"].astype(np.int64)
+    place = np.arange(len(steps)) - np.searchsorted(steps, steps)
+    numbers: Array = steps << 32 | rows["rule"] << 11 | rows["channels"].astype(int) << 3 | place
+    return numbers
+
+
+def _drifting(earlier: Replay, replay: Replay, curves: Array) -> Array:
+    """A mask of the steps at which BM25 may now turn out differently."""
+    drifting = np.zeros(len(curves), bool)
+    for gate in _gates(replay):
+        old = index_of(earlier.loaded.rules, gate.admitted)
+        new = index_of(replay.loaded.rules, gate.admitted)
+        if old.documents != new.documents:
+            terms = _terms(replay).of_texts(gate.steps)
+            least_z = replay.loaded.policy.least_z
+            drifting[gate.steps] = may_change(curves[gate.steps], terms, old, new, least_z)
+    return drifting
+
+
+def _shortlists(replay: Replay) -> _Ranking:
+    """Those of every step. They are kept for the next edit to start from."""
+
+    def compute() -> _Ranking:
+        return _shortlisted(replay, _ranking(replay, _all_steps(replay)))
+
+    if replay.keep is None:
+        return compute()
+    key = digest(replay.loaded.fingerprint, replay.categories)
+    return replay.keep(f"shortlists-{key}", compute)
+
+
+def _shortlisted(replay: Replay, ranking: _Ranking) -> _Ranking:
+    """Only the rows within their step's limit. A close race for a place takes from the slack."""
+    rows = ranking.rows[ranking.rows["fate"] == Fate.INJECTED]
+    place, limit = places_of(replay, rows["step"])
+    behind = np.flatnonzero(place > 0)
+    rival = behind - place[behind] + np.minimum(place, limit)[behind] - 1
+    by_bm25 = rows["channels"] & (1 << Channel.BM25) > 0
+    can_swap = by_bm25[behind] | by_bm25[rival]
+    lead = rows["score"][rival] - rows["score"][behind]
+    slack = ranking.curves["slack"].copy()
+    np.minimum.at(slack, rows["step"][behind][can_swap], lead[can_swap] / (2 * Z_WEIGHT))
+    curves = ranking.curves.copy()
+    curves["slack"] = slack
+    return _Ranking(rows[place < limit], curves)
+
+
+def _ranking(replay: Replay, chosen: Array) -> _Ranking:
+    """At the steps that the mask `chosen` picks."""
+    loaded = replay.loaded
+    gates = list(_gates(replay))
+    curves = np.zeros(len(chosen), CURVE)
+    descriptors = _descriptors(replay)
+    tables = [trigger_scores(replay, chosen), descriptors[chosen[descriptors["step"]]]]
+    for gate in gates:
+        steps = gate.steps & chosen
+        overlap = bm25_scores(
+            loaded.rules, gate.admitted, _terms(replay), steps, loaded.policy.least_z
+        )
+        tables.append(overlap.gains)
+        curves[steps] = overlap.curves
+    rows = rank(replay, np.concatenate(tables))
+    for gate in gates:
+        own = gate.steps[rows["step"]]
+        rows["fate"][own] = gate.fates[rows["rule"][own]]
+    return _Ranking(rows, curves)
+
+
+def _gates(replay: Replay) -> Iterator[_Gate]:
+    """One for each category that makes a difference."""
+    loaded = replay.loaded
+    given = [(loaded.policy.category or own or "").lower() for own in replay.categories]
+    telling = [category if category in loaded.categories else "" for category in given]
+    for category in sorted(set(telling)):
+        sessions = np.array(telling) == category
+        yield _Gate(sessions[replay.corpus.pieces["session"]], loaded.fates_at_gate(category))
+
+
+def _descriptors(replay: Replay) -> Array:
+    """No keyword edit changes these scores, so they are kept between replays."""
+    rules = replay.loaded.rules
+    described = [(n, rule.descriptors) for n, rule in enumerate(rules) if rule.descriptors]
+    if not described:
+        return np.empty(0, SCORE)
+
+    def compute() -> Array:
+        blocks = descriptor_scores(rules, _terms(replay), len(replay.corpus.pieces))
+        return np.concatenate([np.empty(0, SCORE), *blocks])
+
+    return replay.remembered(f"descriptors-{digest(described)}", compute)
+
+
+def _terms(replay: Replay) -> Terms:
+    assert replay.corpus.terms is not None
+    return replay.corpus.terms
+
+
+def _all_steps(replay: Replay) -> Array:
+    return np.ones(len(replay.corpus.pieces), bool)
