@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 _WORD_BYTES = b"abcdefghijklmnopqrstuvwxyz0123456789"
 _BLANK_THE_REST = bytes(byte if byte in _WORD_BYTES else ord(" ") for byte in range(256))
-_FEW_TEXTS = 1000
-_DENSE_TEXTS = 32
+_FEW_TEXTS = 1500
+_DENSE_TEXTS = 24
 _BLOCK_TEXTS = 128
 _BLOCK_CELLS = 1 << 17
 
@@ -101,11 +101,13 @@ class Terms:
 
     def _dense_product(self, matrix: NDArray[Any], texts: int) -> NDArray[Any]:
         """A few texts at a time, since those hold only a few of the words."""
-        counts = np.zeros((texts, len(matrix)), np.float32)
-        counts[self.row, self.column] = self.weight
         product = np.empty((texts, matrix.shape[1]))
         for first in range(0, texts, _DENSE_TEXTS):
-            some = slice(first, first + _DENSE_TEXTS)
-            held = np.flatnonzero(counts[some].any(axis=0))
-            product[some] = counts[some][:, held] @ matrix[held]
+            block = product[first : first + _DENSE_TEXTS]
+            span = slice(*self.row.searchsorted(np.array([first, first + len(block)], np.int32)))
+            is_held = np.bincount(self.column[span], minlength=len(matrix)) > 0
+            held = np.flatnonzero(is_held)
+            counts = np.zeros((len(block), len(held)))
+            counts[self.row[span] - first, held.searchsorted(self.column[span])] = self.weight[span]
+            np.matmul(counts, matrix.take(held, axis=0), out=block)
         return product

@@ -99,7 +99,7 @@ def replay_history(
     explain: bool = False,
 ) -> list[Outcome]:
     """One outcome for each segment."""
-    patterns = patterns_among(query for loaded in libraries.values() for query in loaded.queries)
+    patterns = {pattern for loaded in libraries.values() for pattern in loaded.patterns}
     given_up = history.given_up(patterns)
     while True:
         tasks = [
@@ -199,7 +199,7 @@ def _replay(task: Task, order: Order, corpus: Corpus) -> Outcome:
             matched = matches(corpus, loaded.queries, hits, task.own_from)
             firings = RUNTIMES[task.runtime].select(_replay_of(task, loaded, corpus, hits))
             outcome = Outcome(matched, _own(task, corpus, firings))
-        given_up = {loaded.queries[number].texts[0] for number in given_up_among(loaded.queries)}
+        given_up = given_up_among(loaded.patterns)
     if given_up.issubset(task.given_up):
         store_result(task.result_file(loaded.fingerprint), outcome)
     return outcome
@@ -214,7 +214,7 @@ def _reference_outcome(task: Task, order: Order, corpus: Corpus) -> Outcome | No
         outcome: Outcome = recall(task.result_file(reference.fingerprint))
     except Damaged:
         is_edited = reference.fingerprint != order.loaded.fingerprint
-        adds_no_pattern = not patterns_among(order.difference.queries[len(order.loaded.queries) :])
+        adds_no_pattern = reference.patterns <= order.loaded.patterns
         if is_edited and order.is_slight_edit and adds_no_pattern and not task.explain:
             return _replay(task, Order(reference, None), corpus)
         return None
@@ -229,7 +229,7 @@ def _updated(
     queries = loaded.queries if changed.moved is None else changed.queries
     hits = hits_of(task.hits_file, corpus, queries)
     replay = _replay_of(task, loaded, corpus, hits.take(np.arange(len(loaded.queries))))
-    if changed.moved is None or set(changed.moved).intersection(given_up_among(queries)):
+    if changed.moved is None or given_up_among(patterns_among(queries[n] for n in changed.moved)):
         firings = runtime.select(replay)
     else:
         moved_pieces = np.zeros(len(corpus.pieces), bool)

@@ -1,7 +1,7 @@
 """Results kept beside a shard. Losing one costs only the time to compute it again."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -13,13 +13,15 @@ from lessonlab.lessons.files import stamp
 from lessonlab.matching.corpus import Array, Corpus
 from lessonlab.matching.hits import HitLists
 from lessonlab.matching.pattern_guard import guard
-from lessonlab.matching.queries import Query
+from lessonlab.matching.queries import Query, finder
 from lessonlab.matching.search import find_hits
 from lessonlab.replay.sealed import Damaged, seal, unseal
 from lessonlab.workspace.storage import digest
 
 Table = TypeVar("Table")
 _RESULTS_KEPT = 16
+_QUICKER_TO_SEARCH = 3
+"""Searching for this many plain keywords again is quicker than rewriting the file of hits."""
 
 
 def store(file: Path, value: object) -> None:
@@ -78,10 +80,9 @@ def _sought(queries: tuple[Query, ...]) -> _Sought:
     return _Sought(np.array(keys, np.uint64), patterns)
 
 
-def given_up_among(queries: Sequence[Query]) -> list[int]:
-    """The places of the patterns that have no time left in the history being charged."""
-    patterns = _sought(tuple(queries)).patterns
-    return [number for number in patterns if guard.slowness(queries[number].texts[0]).given_up]
+def given_up_among(patterns: Iterable[str]) -> set[str]:
+    """Those that have no time left in the history being charged."""
+    return {pattern for pattern in patterns if guard.slowness(pattern).given_up}
 
 
 class _Searched(NamedTuple):
@@ -108,18 +109,25 @@ def hits_of(file: Path, corpus: Corpus, queries: list[Query]) -> HitLists:
         known: _Searched = unseal(file)
     except Damaged:
         known = _Searched(np.empty(0, np.uint64), HitLists.of([]))
-    keys = _sought(tuple(queries)).keys
+    keys, patterns = _sought(tuple(queries))
     places = known.places_of(keys)
     unknown = np.flatnonzero(places < 0).tolist()
     found = find_hits(corpus, [queries[number] for number in unknown]) if unknown else {}
-    given_up = given_up_among(queries)
+    given_up = [number for number in patterns if given_up_among(queries[number].texts)]
     if new := [number for number in unknown if number not in given_up]:
         places[new] = len(known.keys) + np.arange(len(new))
         new_hits = HitLists.of([found[queries[number]] for number in new])
         known = _Searched(np.append(known.keys, keys[new]), known.hits + new_hits)
-        store(file, _pruned(known, places[places >= 0]))
+        if len(new) == len(queries) or not _is_quick([queries[number] for number in new]):
+            store(file, _pruned(known, places[places >= 0]))
     places[given_up] = -1
     return known.hits.take(places)
+
+
+def _is_quick(queries: list[Query]) -> bool:
+    if len(queries) > _QUICKER_TO_SEARCH:
+        return False
+    return all(finder(query).anchor_is_proof for query in queries)
 
 
 def _pruned(known: _Searched, in_use: Array) -> _Searched:

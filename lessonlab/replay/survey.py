@@ -124,7 +124,7 @@ def _survey_segment(task: _Task) -> Array:
     with guard.charging(task.result_file.parent, "survey"):
         tables = [_sightings(batch, task.queries) for batch in _batches(task)]
         table = _latest(np.concatenate(tables))
-        if not given_up_among(task.queries):
+        if not given_up_among(patterns_among(task.queries)):
             store_result(task.result_file, table)
     return table
 

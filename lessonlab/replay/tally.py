@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +39,24 @@ class Sightings(NamedTuple):
     pieces: Array
 
 
+class _MatchTable(NamedTuple):
+    """The matches of all of a library's queries, grouped by query."""
+
+    numbers: dict[Query, int]
+    bounds: list[int]
+    sessions: Array
+    pieces: Array
+
+    def rows_of(self, query: Query) -> slice:
+        number = self.numbers[query]
+        return slice(self.bounds[number], self.bounds[number + 1])
+
+
+def _grouping(numbers: Array, most: int) -> Array:
+    """A stable sort's order. NumPy sorts 16-bit numbers by radix, which is far quicker."""
+    return np.argsort(numbers.astype(np.min_scalar_type(most)), kind="stable")
+
+
 class Tally:
     """What each lesson matched and was injected in, over the sessions in the history's window."""
 
@@ -61,12 +78,12 @@ class Tally:
         tables = [np.empty(0, EVENT)]
         for segment, outcome in zip(self.history.segments, self._outcomes, strict=True):
             table = self._events(segment, outcome.firings, lessons[segment.runtime])
-            tables.append(table[self.history.counted[table["session"]]])
+            tables.append(table.compress(self.history.counted[table["session"]]))
         whole = np.concatenate(tables)
-        return whole[np.argsort(whole["lesson"], kind="stable")]
+        return whole.take(_grouping(whole["lesson"], len(self.names)))
 
     def _events(self, segment: Segment, fired: Array, lesson_of_rule: Array) -> Array:
-        pieces = segment.corpus.pieces[fired["step"]]
+        pieces = segment.corpus.pieces.take(fired["step"])
         table = np.zeros(len(fired), EVENT)
         table["lesson"] = lesson_of_rule[fired["rule"]]
         table["session"] = segment.first + pieces["session"]
@@ -77,7 +94,7 @@ class Tally:
         table["fate"] = fired["fate"]
         injected = fired["fate"] == Fate.INJECTED
         arrivals = RUNTIMES[segment.runtime].delivered(
-            self.libraries[segment.runtime], fired[injected]
+            self.libraries[segment.runtime], fired.compress(injected)
         )
         table["delivery"][injected] = arrivals.delivery
         table["tokens"][injected] = arrivals.tokens
@@ -86,12 +103,12 @@ class Tally:
     @cached_property
     def injections(self) -> Array:
         """All that the runtimes emit, whether or not it arrives."""
-        injected: Array = self.firings[self.firings["fate"] == Fate.INJECTED]
-        return injected
+        return self.firings.compress(self.firings["fate"] == Fate.INJECTED)
 
     @cached_property
-    def _injection_bounds(self) -> Array:
-        return np.searchsorted(self.injections["lesson"], np.arange(len(self.names) + 1))
+    def _injection_bounds(self) -> list[int]:
+        bounds = np.searchsorted(self.injections["lesson"], np.arange(len(self.names) + 1))
+        return list(bounds.tolist())
 
     def injections_of(self, name: str) -> Array:
         if name not in self.numbers:
@@ -107,23 +124,21 @@ class Tally:
         return np.array([self.numbers[rule.name] for rule in loaded.rules], np.int32)
 
     @cached_property
-    def _matches(self) -> dict[str, dict[Query, Sightings]]:
-        """By runtime and query."""
-        found: dict[str, dict[Query, Sightings]] = {}
+    def _matches(self) -> dict[str, _MatchTable]:
+        """By runtime."""
+        found = {}
         for runtime, loaded in self.libraries.items():
             rows = np.concatenate([np.empty((0, 3), np.int32), *self._match_rows(runtime)])
             matches = Matches.unpack(rows)
             counted = np.flatnonzero(self.history.counted[matches.session])
-            order = counted[np.argsort(matches.query[counted], kind="stable")]
-            sessions = matches.session[order]
-            pieces = matches.piece[order]
+            order = counted[_grouping(matches.query[counted], len(loaded.queries))]
             bounds = np.searchsorted(matches.query[order], np.arange(len(loaded.queries) + 1))
-            found[runtime] = {
-                query: Sightings(sessions[start:end], pieces[start:end])
-                for query, (start, end) in zip(
-                    loaded.queries, pairwise(bounds.tolist()), strict=True
-                )
-            }
+            found[runtime] = _MatchTable(
+                numbers={query: number for number, query in enumerate(loaded.queries)},
+                bounds=bounds.tolist(),
+                sessions=matches.session[order],
+                pieces=matches.piece[order],
+            )
         return found
 
     def _match_rows(self, runtime: str) -> Iterator[MatchRows]:
@@ -135,7 +150,11 @@ class Tally:
 
     def known_matches(self, runtime: str, query: Query) -> Sightings | None:
         """None unless some lesson has this query."""
-        return self._matches.get(runtime, {}).get(query)
+        table = self._matches.get(runtime)
+        if table is None or query not in table.numbers:
+            return None
+        rows = table.rows_of(query)
+        return Sightings(table.sessions[rows], table.pieces[rows])
 
     def matched(self, name: str, trigger: str | None = None) -> Array:
         """The sessions that a lesson matches, or that its trigger with this text does."""
@@ -143,7 +162,8 @@ class Tally:
         for runtime, loaded in self.libraries.items():
             if rule := loaded.rule(name):
                 chosen = (t for t in rule.triggers if trigger in (None, t.text.strip()))
-                found += [self._matches[runtime][t.query].sessions for t in chosen]
+                table = self._matches[runtime]
+                found += [table.sessions[table.rows_of(t.query)] for t in chosen]
         return distinct(np.concatenate(found))
 
     def is_unknown(self, name: str) -> bool:

@@ -72,7 +72,11 @@ class Workers:
     def close(self) -> None:
         with self._lock:
             if self._pool:
+                # Python would wait for the running jobs. All that they write is whole or ignored.
+                processes = list(self._pool._processes.values())
                 self._pool.shutdown(wait=False, cancel_futures=True)
+                for process in processes:
+                    process.terminate()
             self._pool = None
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol, TypeVar
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from lessonlab.hook.selection import Card
 from lessonlab.matching.channels import Channel as Channel
 from lessonlab.matching.channels import Fate as Fate
 from lessonlab.matching.corpus import Array, Corpus, Kind
-from lessonlab.matching.queries import Query
+from lessonlab.matching.queries import Query, patterns_among
 from lessonlab.matching.relevance.wording import Wording
 from lessonlab.workspace.settings import HookSettings
 from lessonlab.workspace.storage import digest
@@ -182,6 +182,10 @@ class LoadedLibrary:
         return list(self.uses)
 
     @cached_property
+    def patterns(self) -> set[str]:
+        return patterns_among(self.queries)
+
+    @cached_property
     def use_table(self) -> Array:
         """A row for each use: its query's number, its rule and its channel."""
         rows = [(query, *use) for query, uses in enumerate(self.uses.values()) for use in uses]
@@ -191,20 +195,16 @@ class LoadedLibrary:
     def bonuses(self) -> Array:
         return np.array([rule.bonus for rule in self.rules])
 
-    @cached_property
-    def categories(self) -> set[str]:
-        """Those that some lesson is kept for."""
-        return {category for rule in self.rules for category in rule.categories}
+    def derived(self, derive: Callable[["LoadedLibrary"], Table]) -> Table:
+        """What a runtime makes of the whole library. It is made once, for all the corpora."""
+        if derive not in self._derived:
+            self._derived[derive] = derive(self)
+        value: Table = self._derived[derive]
+        return value
 
-    def fates_at_gate(self, category: str) -> Array:
-        """What becomes of each rule in a session of this category, before any limit."""
-        fates = np.full(len(self.rules), Fate.INJECTED, np.uint8)
-        for number, rule in enumerate(self.rules):
-            if rule.other_harness:
-                fates[number] = Fate.HARNESS
-            elif rule.categories and category not in rule.categories:
-                fates[number] = Fate.CATEGORY
-        return fates
+    @cached_property
+    def _derived(self) -> dict[object, Any]:
+        return {}
 
     @property
     def injects(self) -> bool:

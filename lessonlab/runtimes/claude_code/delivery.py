@@ -28,10 +28,13 @@ class Layout(NamedTuple):
         return len(self.opening) + lesson.heading + lesson.body + len(self.closing)
 
 
+def _printed_lengths(loaded: LoadedLibrary) -> Array:
+    return np.array([loaded.printed[rule.name] for rule in loaded.rules], np.int64).reshape(-1, 2)
+
+
 def arrivals(loaded: LoadedLibrary, layout: Layout, steps: Array, rules: Array) -> Arrivals:
     """The lessons of one step share an output, so one that fits alone can be cut in company."""
-    printed = [loaded.printed[rule.name] for rule in loaded.rules]
-    heading, body = np.array(printed, np.int64).reshape(-1, 2)[rules].T
+    heading, body = loaded.derived(_printed_lengths)[rules].T
     spans = heading + body + len(layout.separator)
 
     is_first = np.diff(steps, prepend=-1) != 0

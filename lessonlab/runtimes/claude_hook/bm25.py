@@ -1,7 +1,5 @@
 """claude-hook's BM25 channel: a lesson gains where its score stands out from the others'."""
 
-from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +8,7 @@ from lessonlab.matching.bm25 import Bm25
 from lessonlab.matching.corpus import Array
 from lessonlab.matching.terms import Terms
 from lessonlab.runtimes.claude_code.selection import SCORE, scores
-from lessonlab.runtimes.model import Channel, Rule
+from lessonlab.runtimes.model import Channel
 
 LEAST_Z = 4.0
 LEAST_SCORE = 40.0
@@ -46,22 +44,14 @@ class _Passing(NamedTuple):
     curves: Array
 
 
-def index_of(rules: Sequence[Rule], admitted: Array) -> Bm25:
-    return _index(tuple(rules[number].document for number in admitted.tolist()))
-
-
-_index = lru_cache(maxsize=16)(Bm25)
-
-
 def bm25_scores(
-    rules: Sequence[Rule], admitted: Array, terms: Terms, chosen: Array, least_z: float | None
+    index: Bm25, admitted: Array, terms: Terms, chosen: Array, least_z: float | None
 ) -> Overlap:
-    """At the steps that the mask `chosen` picks, among the rules numbered `admitted`."""
+    """At the steps that the mask `chosen` picks, for an index of the rules `admitted`."""
     steps = np.flatnonzero(chosen)
     curves = np.zeros(len(steps), CURVE)
     gains = [np.empty(0, SCORE)]
     if len(admitted) and len(steps):
-        index = index_of(rules, admitted)
         known = terms.of_texts(chosen).of_words(index.idf)
         for first, block in known.times(index.matrix(known.vocabulary), len(steps)):
             step, column, z, own_curves = _standing_out(block, least_z)

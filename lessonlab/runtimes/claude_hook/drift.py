@@ -5,6 +5,7 @@ That movement has a bound which is quick to work out, and a step whose slack is 
 it did. Only the edited lessons' own scores can move far, so those are worked out in full.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,18 @@ class _Movement(NamedTuple):
     """No other lesson's score moves by more."""
     before: Array
     """The edited lessons' own scores, a column for each."""
+    after: Array
+
+
+class _Edit(NamedTuple):
+    """What an edit does to the weights of the words that the edited lessons hold or held."""
+
+    rows: dict[str, int]
+    """Each word's row in the arrays."""
+    most: Array
+    """Its weight in any other lesson moves by no more."""
+    before: Array
+    """Its weights in the edited lessons, a column for each."""
     after: Array
 
 
@@ -57,18 +70,30 @@ def may_change(curves: Array, terms: Terms, old: Bm25, new: Bm25, least_z: float
 
 
 def _movement(curves: Array, terms: Terms, old: Bm25, new: Bm25) -> _Movement:
-    pairs = list(zip(old.documents, new.documents, strict=True))
-    edited = [number for number, (was, now) in enumerate(pairs) if was != now]
-    held = terms.of_words({word for number in edited for text in pairs[number] for word in text})
-    before = old.matrix(held.vocabulary)
-    after = new.matrix(held.vocabulary)
-    by_word = np.delete(abs(after - before), edited, axis=1).max(axis=1, initial=0)
+    edit = _edit(old, new)
+    held = terms.of_words(edit.rows)
+    rows = [edit.rows[word] for word in held.vocabulary]
     # Any other word keeps its rarity, so its weights change less than the average length does.
     lengths = old.average_length, new.average_length
     stretch = max(lengths) / min(lengths) - 1
     steps = len(curves)
     return _Movement(
-        most=stretch * curves["best"] + held.totals(by_word[:, None], steps)[:, 0],
-        before=held.totals(before[:, edited], steps),
-        after=held.totals(after[:, edited], steps),
+        most=stretch * curves["best"] + held.totals(edit.most[rows, None], steps)[:, 0],
+        before=held.totals(edit.before[rows], steps),
+        after=held.totals(edit.after[rows], steps),
+    )
+
+
+@lru_cache(maxsize=16)
+def _edit(old: Bm25, new: Bm25) -> _Edit:
+    pairs = list(zip(old.documents, new.documents, strict=True))
+    edited = [number for number, (was, now) in enumerate(pairs) if was != now]
+    words = sorted({word for number in edited for text in pairs[number] for word in text})
+    before = old.matrix(words)
+    after = new.matrix(words)
+    return _Edit(
+        rows={word: row for row, word in enumerate(words)},
+        most=np.delete(abs(after - before), edited, axis=1).max(axis=1, initial=0),
+        before=before[:, edited],
+        after=after[:, edited],
     )

@@ -1,6 +1,5 @@
 """Which lessons claude-hook injects, and which of its steps an edit makes it look at again."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +13,11 @@ from lessonlab.runtimes.claude_code.selection import (
     settle,
     trigger_scores,
 )
-from lessonlab.runtimes.claude_hook.bm25 import CURVE, Z_WEIGHT, bm25_scores, index_of
+from lessonlab.runtimes.claude_hook.bm25 import CURVE, Z_WEIGHT, bm25_scores
 from lessonlab.runtimes.claude_hook.descriptors import descriptor_scores
 from lessonlab.runtimes.claude_hook.drift import may_change
-from lessonlab.runtimes.model import Channel, Earlier, Fate, Replay, merged
+from lessonlab.runtimes.claude_hook.gates import gated_steps
+from lessonlab.runtimes.model import Channel, Earlier, Fate, LoadedLibrary, Replay, merged
 from lessonlab.workspace.storage import digest
 
 
@@ -26,18 +26,6 @@ class _Ranking(NamedTuple):
 
     rows: Array
     curves: Array
-
-
-class _Gate(NamedTuple):
-    """The steps of the sessions whose categories admit the same lessons."""
-
-    steps: Array
-    fates: Array
-    """Each rule's fate at the gate."""
-
-    @property
-    def admitted(self) -> Array:
-        return np.flatnonzero(self.fates == Fate.INJECTED)
 
 
 def select(replay: Replay) -> Array:
@@ -76,13 +64,11 @@ def _identities(rows: Array) -> Array:
 def _drifting(earlier: Replay, replay: Replay, curves: Array) -> Array:
     """A mask of the steps at which BM25 may now turn out differently."""
     drifting = np.zeros(len(curves), bool)
-    for gate in _gates(replay):
-        old = index_of(earlier.loaded.rules, gate.admitted)
-        new = index_of(replay.loaded.rules, gate.admitted)
-        if old.documents != new.documents:
-            terms = _terms(replay).of_texts(gate.steps)
-            least_z = replay.loaded.policy.least_z
-            drifting[gate.steps] = may_change(curves[gate.steps], terms, old, new, least_z)
+    least_z = replay.loaded.policy.least_z
+    for (old, steps), (new, _) in zip(gated_steps(earlier), gated_steps(replay), strict=True):
+        if old.index.documents != new.index.documents:
+            terms = _terms(replay).of_texts(steps)
+            drifting[steps] = may_change(curves[steps], terms, old.index, new.index, least_z)
     return drifting
 
 
@@ -116,47 +102,41 @@ def _shortlisted(replay: Replay, ranking: _Ranking) -> _Ranking:
 
 def _ranking(replay: Replay, chosen: Array) -> _Ranking:
     """At the steps that the mask `chosen` picks."""
-    loaded = replay.loaded
-    gates = list(_gates(replay))
+    least_z = replay.loaded.policy.least_z
+    gates = list(gated_steps(replay))
     curves = np.zeros(len(chosen), CURVE)
     descriptors = _descriptors(replay)
     tables = [trigger_scores(replay, chosen), descriptors[chosen[descriptors["step"]]]]
-    for gate in gates:
-        steps = gate.steps & chosen
-        overlap = bm25_scores(
-            loaded.rules, gate.admitted, _terms(replay), steps, loaded.policy.least_z
-        )
+    for gate, gated in gates:
+        steps = gated & chosen
+        overlap = bm25_scores(gate.index, gate.admitted, _terms(replay), steps, least_z)
         tables.append(overlap.gains)
         curves[steps] = overlap.curves
     rows = rank(replay, np.concatenate(tables))
-    for gate in gates:
-        own = gate.steps[rows["step"]]
+    for gate, gated in gates:
+        own = gated[rows["step"]]
         rows["fate"][own] = gate.fates[rows["rule"][own]]
     return _Ranking(rows, curves)
-
-
-def _gates(replay: Replay) -> Iterator[_Gate]:
-    """One for each category that makes a difference."""
-    loaded = replay.loaded
-    given = [(loaded.policy.category or own or "").lower() for own in replay.categories]
-    telling = [category if category in loaded.categories else "" for category in given]
-    for category in sorted(set(telling)):
-        sessions = np.array(telling) == category
-        yield _Gate(sessions[replay.corpus.pieces["session"]], loaded.fates_at_gate(category))
 
 
 def _descriptors(replay: Replay) -> Array:
     """No keyword edit changes these scores, so they are kept between replays."""
     rules = replay.loaded.rules
-    described = [(n, rule.descriptors) for n, rule in enumerate(rules) if rule.descriptors]
-    if not described:
+    key = replay.loaded.derived(_descriptors_key)
+    if key is None:
         return np.empty(0, SCORE)
 
     def compute() -> Array:
         blocks = descriptor_scores(rules, _terms(replay), len(replay.corpus.pieces))
         return np.concatenate([np.empty(0, SCORE), *blocks])
 
-    return replay.remembered(f"descriptors-{digest(described)}", compute)
+    return replay.remembered(f"descriptors-{key}", compute)
+
+
+def _descriptors_key(loaded: LoadedLibrary) -> str | None:
+    """None for a library with no skill."""
+    descriptors = [rule.descriptors for rule in loaded.rules]
+    return digest(descriptors) if any(descriptors) else None
 
 
 def _terms(replay: Replay) -> Terms:
