@@ -13,7 +13,7 @@ from lessonlab.matching.corpus import Array
 from lessonlab.matching.pattern_costs import Slowness
 from lessonlab.matching.queries import Query, patterns_among
 from lessonlab.replay.searcher import Example, Queries, queries_for
-from lessonlab.runtimes.model import Channel, Trigger
+from lessonlab.runtimes.model import Trigger
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.scenarios.scoring import ScoreDiff
@@ -115,11 +115,6 @@ def examples(
     sessions = np.flatnonzero(pieces >= 0 if among is None else among)
     newest = study.history.newest_first(sessions)[:limit]
     return [study.searcher.example(number, int(pieces[number]), queries) for number in newest]
-
-
-def keyword_hits(study: Study, keyword: str, limit: int) -> list[Example]:
-    queries = queries_for(Channel.KEYWORD, [keyword])
-    return examples(study, matching(study, queries), queries, limit)
 
 
 def session_diff(

@@ -8,7 +8,6 @@ from lessonlab.evidence.cost import losses
 from lessonlab.evidence.logs import dropout_files
 from lessonlab.evidence.study import Study
 from lessonlab.evidence.unreplayed import unreplayed_triggers
-from lessonlab.matching.pattern_costs import Slowness
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.replay.history import History
 from lessonlab.runtimes.registry import RUNTIMES
@@ -64,14 +63,7 @@ def runtime_labels(study: Study) -> list[str]:
 
 def slow_pattern_notes(patterns: Iterable[str]) -> list[str]:
     """For patterns that this process has found slow."""
-    return [_slow_pattern_note(pattern, guard.slowness(pattern)) for pattern in patterns]
-
-
-def _slow_pattern_note(pattern: str, slowness: Slowness) -> str:
-    if slowness.given_up:
-        return f"The pattern {pattern!r} is too slow on this history, so its figures are unknown."
-    texts = count(slowness.texts, "text")
-    return f"The pattern {pattern!r} was too slow on {texts}, left out as not matching."
+    return [guard.slowness(pattern).said_of(pattern) for pattern in patterns]
 
 
 def caveats(study: Study, *, standing: bool = True) -> list[str]:
@@ -85,13 +77,13 @@ def caveats(study: Study, *, standing: bool = True) -> list[str]:
     if not study.snapshot.is_for_clients_only:
         notes += _about_runtimes(study)
         for pattern, slowness in sorted(study.history.slow(study.tally.runaways).items()):
-            notes.append(_slow_pattern_note(pattern, slowness))
+            notes.append(slowness.said_of(pattern))
     notes += _about_sessions(study, standing=standing)
     if standing:
         notes += _about_skills(study)
         notes += [unreplayed.message for unreplayed in unreplayed_triggers(study.snapshot)]
         notes += map(str, losses(study.tally))
-        if dropout_files(study.workspace):
+        if dropout_files(study.workspace) or study.workspace.settings.hook.dropout:
             notes.append("Dropout is on: the real hook withheld some lessons at random.")
         if retention := retention_note(study.history, study.workspace):
             notes.append(retention)
@@ -135,6 +127,8 @@ def _about_sessions(study: Study, *, standing: bool) -> Iterator[str]:
         yield f"{count(number, 'session')} {absence}."
     if damaged := sum(info.damaged for info in sessions):
         yield f"{count(damaged, 'damaged line')} skipped."
-    compacted = sum(info.compacted for info in replayed)
+    compacted = sum(
+        info.compacted and not RUNTIMES[info.runtime].follows_compactions for info in replayed
+    )
     if standing and compacted:
         yield f"{count(compacted, 'session')} had a compaction, which replays leave out."

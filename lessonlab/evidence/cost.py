@@ -10,7 +10,7 @@ import numpy as np
 from lessonlab.lessons.library import Library
 from lessonlab.matching.corpus import Array, Kind
 from lessonlab.replay.tally import Tally
-from lessonlab.runtimes.interface import Alternative
+from lessonlab.runtimes.interface import Alternative, point_name
 from lessonlab.runtimes.model import Channel, LoadedLibrary, Policy
 from lessonlab.runtimes.own_hook.loading import LONG_SKILL_TOKENS
 from lessonlab.runtimes.registry import RUNTIMES
@@ -104,6 +104,12 @@ class Cost:
         sessions = len(tally.history.sessions)
         self.by_session = np.bincount(injections["session"], injections["tokens"], sessions)
         self.per_session = ratio(self.total.tokens, len(tally.history))
+
+    def point_name(self, kind: Kind) -> str:
+        """What the runtimes that have such steps call them."""
+        runtimes = [RUNTIMES[name] for name in self._tally.libraries]
+        names = {runtime.point_name(kind) for runtime in runtimes if kind in runtime.step_kinds}
+        return ", ".join(sorted(names)) or point_name(kind)
 
     def costliest_sessions(self, number: int) -> list[int]:
         order = np.argsort(-self.by_session, kind="stable")[:number].tolist()

@@ -3,14 +3,13 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from lessonlab.evidence.estimates import Estimates, wasted
 from lessonlab.evidence.invocations import Uptake
 from lessonlab.evidence.precision import Precision
 from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.native import Mode, Native
+from lessonlab.matching.search import distinct
 from lessonlab.replay.tally import Tally
 from lessonlab.runtimes.model import Skip
 from lessonlab.runtimes.snapshot import Snapshot
@@ -167,12 +166,13 @@ def _add_replay(row: Row, tally: Tally) -> None:
     row.trend = tally.trend(matched)
 
     injections = tally.injections_of(row.lesson)
-    deliveries = np.bincount(injections["delivery"], minlength=len(Delivery)).tolist()
-    row.injected_sessions = len(injections)
-    row.injection_rate = ratio(len(injections), sessions)
-    row.delivered_sessions = len(injections) - int(deliveries[Delivery.LOST])
+    arrived = injections[injections["delivery"] != Delivery.LOST]
+    cut = injections[injections["delivery"] == Delivery.CUT]
+    row.injected_sessions = len(tally.sessions_of(row.lesson))
+    row.injection_rate = ratio(row.injected_sessions, sessions)
+    row.delivered_sessions = len(distinct(arrived["session"]))
     row.delivery_rate = ratio(row.delivered_sessions, sessions)
-    row.cut_sessions = deliveries[Delivery.CUT]
+    row.cut_sessions = len(distinct(cut["session"]))
     row.last_fired = tally.last_fired(row.lesson)
     row.tokens = int(injections["tokens"].sum())
 

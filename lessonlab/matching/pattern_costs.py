@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from lessonlab.text import count
 from lessonlab.workspace.storage import cache_root, digest, make_private
 
 Span = tuple[int, int]
@@ -33,6 +34,13 @@ class Slowness(NamedTuple):
     """How many it was too slow on. These count as not matching, and the rest count as usual."""
     given_up: bool
     """It used up its whole budget. Its figures are unknown, and `texts` is only a lower bound."""
+
+    def said_of(self, pattern: str) -> str:
+        subject = f"The pattern `{pattern}`"
+        if self.given_up:
+            return f"{subject} is too slow on this history, so its figures are unknown."
+        texts = count(self.texts, "text")
+        return f"{subject} was too slow on {texts}, where it counts as not matching."
 
 
 _LINE = msgspec.json.Decoder(tuple[str, Answer])

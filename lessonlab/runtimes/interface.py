@@ -89,6 +89,8 @@ class Runtime(ABC):
     """It parses frontmatter with PyYAML's own loader, which is stricter than libyaml."""
     writes_trajectories: ClassVar[bool] = False
     """It is the writer of state/lesson-trajectories and the telemetry files."""
+    follows_compactions: ClassVar[bool] = False
+    """Its replay knows that a compaction lets a lesson come again."""
     tool_point: ClassVar[str] = "PreToolUse"
     """The event at which it looks at a tool call."""
     has_settings: ClassVar[bool] = False

@@ -7,7 +7,7 @@ from datetime import datetime
 from rich.console import RenderableType
 from rich.text import Text
 
-from lessonlab.advice.impact import Impact, SessionDiff
+from lessonlab.advice.impact import SessionDiff
 from lessonlab.changes.change import Change, FileEdit
 from lessonlab.changes.draft import ListEdit
 from lessonlab.changes.undo import Step
@@ -21,7 +21,6 @@ from lessonlab.views.elements import (
     WARN,
     Column,
     arrow,
-    example_lines,
     heading,
     line,
     notes,
@@ -31,6 +30,7 @@ from lessonlab.views.elements import (
     stack,
     table,
 )
+from lessonlab.views.hits import HitLines
 from lessonlab.workspace.root import Workspace
 
 _MOST_LINES = 400
@@ -117,22 +117,13 @@ def session_summary(diff: SessionDiff) -> Text:
 
 
 def slow_pattern_warnings(diff: SessionDiff) -> list[str]:
-    warnings = []
-    for pattern, slowness in sorted(diff.slow.items()):
-        if slowness.given_up:
-            outcome = "is too slow on this history, so its figures are unknown"
-        elif slowness.texts == 1:
-            outcome = "was too slow on 1 text, which counts as not matching"
-        else:
-            outcome = f"was too slow on {slowness.texts:,} texts, which count as not matching"
-        warnings.append(f"The pattern `{pattern}` {outcome}.")
-    return warnings
+    return [slowness.said_of(pattern) for pattern, slowness in sorted(diff.slow.items())]
 
 
 def session_examples(diff: SessionDiff) -> RenderableType:
     return stack(
-        example_lines(diff.gained_examples, "+ ", GOOD),
-        example_lines(diff.lost_examples, "− ", BAD),
+        HitLines(diff.gained_examples, sign=Text("+ ", GOOD)),
+        HitLines(diff.lost_examples, sign=Text("− ", BAD)),
     )
 
 
@@ -181,11 +172,3 @@ def scenario_shifts(diff: ScoreDiff, limit: int) -> RenderableType:
 
 def scenario_effect(diff: ScoreDiff, limit: int) -> RenderableType:
     return stack(*scenario_lines(diff), scenario_shifts(diff, limit))
-
-
-def impact_view(impact: Impact, limit: int = 8) -> RenderableType:
-    return stack(
-        scenario_effect(impact.scenarios, limit),
-        session_summary(impact.sessions),
-        session_examples(impact.sessions),
-    )

@@ -10,8 +10,8 @@ from rich.table import Table
 from rich.text import Text
 
 from lessonlab.lessons.lesson import stem_of
-from lessonlab.replay.searcher import Example, Excerpt
-from lessonlab.text import day, one_line, percent, printable
+from lessonlab.replay.searcher import Excerpt
+from lessonlab.text import one_line, percent, printable
 
 GOOD = "green"
 BAD = "red"
@@ -111,30 +111,6 @@ def highlighted(excerpt: Excerpt, before: int = 24) -> Text:
     text.append(printable(one_line(excerpt.hit)), HIT)
     text.append(printable(right))
     return text
-
-
-def example_lines(
-    examples: Iterable[Example], sign: str = "", style: str = "", *, full: bool = False
-) -> Group:
-    """A line for each hit. With `full`, a line that names the transcript comes before it."""
-    lines = []
-    for example in examples:
-        excerpt = example.excerpt
-        date = day(example.session.ended)
-        text = line("")
-        text.append(sign, style)
-        text.append(f"{date if full else _without_year(date)} ", QUIET)
-        text.append(f"{excerpt.source.label:<11} ", NOTE)
-        if full:
-            lines.append(text.append(printable(f"{example.session.id}:{excerpt.line}"), QUIET))
-            lines.append(line("").append("  ").append_text(highlighted(excerpt, 30)))
-        else:
-            lines.append(text.append_text(highlighted(excerpt, 14)))
-    return Group(*lines)
-
-
-def _without_year(date: str) -> str:
-    return date.partition("-")[2]
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ class HitLines:
 
     examples: Sequence[Example]
     with_places: bool = False
+    sign: Text | None = None
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         for example in self.examples:
@@ -36,7 +37,8 @@ class HitLines:
             else:
                 _, _, month_and_day = date.partition("-")
                 labels = [Text(f"{month_and_day} ", QUIET), source]
-            yield hit_line(example.excerpt, options.max_width, labels)
+            signs = [self.sign] if self.sign else []
+            yield hit_line(example.excerpt, options.max_width, [*signs, *labels])
 
 
 def hit_line(excerpt: Excerpt, width: int, labels: Sequence[Text] = ()) -> Text:

@@ -14,7 +14,6 @@ from lessonlab.evidence.precision import ENOUGH_FAIR_LABELS, Precision
 from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import stem_of
 from lessonlab.text import count, day, one_line
-from lessonlab.views.advice import indented
 from lessonlab.views.elements import (
     BAD,
     GOOD,
@@ -31,6 +30,7 @@ from lessonlab.views.elements import (
     stack,
 )
 from lessonlab.views.estimates import about_percent, interval
+from lessonlab.views.findings import indented
 from lessonlab.views.overview import needs
 
 _HOW_TO_ANSWER = (

@@ -13,7 +13,6 @@ from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.changes.draft import ListEdit
 from lessonlab.replay.searcher import Example
 from lessonlab.text import count, printable
-from lessonlab.views.advice import indented, kind_label
 from lessonlab.views.changes import scenario_shifts, session_summary, shift_summary
 from lessonlab.views.elements import (
     BAD,
@@ -21,7 +20,6 @@ from lessonlab.views.elements import (
     NOTE,
     QUIET,
     arrow,
-    example_lines,
     heading,
     highlighted,
     line,
@@ -31,6 +29,8 @@ from lessonlab.views.elements import (
     stack,
 )
 from lessonlab.views.estimates import about_percent
+from lessonlab.views.findings import indented, kind_label
+from lessonlab.views.hits import HitLines
 
 WHOLE_LIBRARY_LABEL = "whole library"
 _SHIFTS_SHOWN = 2
@@ -103,7 +103,7 @@ def _captioned(
         return None
     title = plain(f"{caption}:", QUIET)
     if not lessons:
-        return stack(title, example_lines(examples))
+        return stack(title, HitLines(examples))
     return stack(title, *map(_named_hit, lessons, examples))
 
 
@@ -137,7 +137,7 @@ def choice_view(taken: Suggestion, keyword: Keyword | None) -> RenderableType:
     """What the keywords that are taken would do, then the case for one of those on offer."""
     lost = _captioned(_LOST_HITS, taken.gain.lost_examples[:_LOST_SHOWN])
     if keyword:
-        case = stack(plain(f"“{keyword.text}”: {keyword.reason}"), example_lines(keyword.examples))
+        case = stack(plain(f"“{keyword.text}”: {keyword.reason}"), HitLines(keyword.examples))
     else:
         case = stack(_captioned(_WON_HITS, taken.gain.won_examples))
     return sections(stack(_outcome(taken), lost), case)

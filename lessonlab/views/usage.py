@@ -8,7 +8,6 @@ from lessonlab.evidence.cost import Cost, Spend, WhatIf
 from lessonlab.evidence.effects import HOW_TO_LOG
 from lessonlab.evidence.use import Usage
 from lessonlab.replay.history import History
-from lessonlab.runtimes.interface import point_name
 from lessonlab.text import day, percent, ratio
 from lessonlab.views import what_if
 from lessonlab.views.elements import (
@@ -82,7 +81,7 @@ def cost_summary(cost: Cost, history: History) -> RenderableType:
     )
     routes = sorted(cost.by_route.items(), key=lambda pair: -pair[1].tokens)
     rows: list[list[Cell]] = [
-        [point_name(kind), channel.label, *_spend_cells(spend, cost.total)]
+        [cost.point_name(kind), channel.label, *_spend_cells(spend, cost.total)]
         for (kind, channel), spend in routes
     ]
     return stack(title, table([*_ROUTE_COLUMNS, *_SPEND_COLUMNS], rows))

@@ -35,6 +35,19 @@ def test_a_lesson_comes_once_and_again_after_a_compaction(root):
     assert (health["arrived"], health["checked"], health["last_error"]) == (2, 2, None)
 
 
+def test_a_lesson_that_comes_twice_counts_for_one_session(root):
+    client = Client(installed(root, KILN))
+    client.prompt("open the kiln")
+    client.compact()
+    client.bash("ls", "kiln.txt")
+    listed = client.lab.json("list")
+    (row,) = listed["lessons"]
+    assert (row["injected_sessions"], row["delivered_sessions"], row["injection_rate"]) == (1, 1, 1)
+    assert not any("compaction" in caveat for caveat in listed["caveats"])
+    points = {route["point"] for route in client.lab.json("usage")["cost"]["routes"]}
+    assert points == {"UserPromptSubmit", "PostToolUse"}
+
+
 def test_it_catches_up_on_a_refused_call_and_counts_it(root):
     client = Client(installed(root, KILN | GLAZE))
     client.prompt("hello")

@@ -11,7 +11,6 @@ from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.pattern_costs import Slowness
 from lessonlab.matching.pattern_shape import Node, children, invalid_because, parse
 from lessonlab.runtimes.interface import Runtime
-from lessonlab.text import count
 
 
 def pattern_findings(
@@ -43,7 +42,7 @@ def _finding(
         return for_all("error", "runaway-pattern", message, cure)
     if slowness:
         cure = "Drop a leading `.*`, and bound the other repeats, as in `.{0,80}`."
-        return for_all("warning", "slow-pattern", _too_slow(pattern, slowness), cure)
+        return for_all("warning", "slow-pattern", slowness.said_of(pattern), cure)
     if "\b" in pattern:
         message = "In double quotes, YAML turns `\\b` into a backspace, which never matches."
         return for_all("warning", "pattern-escape", message, "Put the pattern in single quotes.")
@@ -54,13 +53,6 @@ def _finding(
         edits = (_ignoring_case(lesson, pattern),)
         return Finding(lesson.name, line, "warning", "pattern-case", message, cure, exact, edits)
     return None
-
-
-def _too_slow(pattern: str, slowness: Slowness) -> str:
-    if slowness.given_up:
-        return f"The pattern `{pattern}` is too slow on this history, so its figures are unknown."
-    texts = count(slowness.texts, "past text")
-    return f"The pattern `{pattern}` was too slow on {texts}, where it counts as not matching."
 
 
 def _ignoring_case(lesson: Lesson, pattern: str) -> ListEdit:

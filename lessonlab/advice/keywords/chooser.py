@@ -41,9 +41,6 @@ class Chooser:
             reasons.append(skip.reason)
         return reasons[0] if reasons else None
 
-    def propose(self, lesson: Lesson) -> Proposal | None:
-        return next(iter(self.proposals([lesson])), None)
-
     def proposals(self, lessons: Iterable[Lesson]) -> list[Proposal]:
         """One for each lesson whose keywords can be bettered."""
         return self._proposed(

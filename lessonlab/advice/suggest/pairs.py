@@ -87,7 +87,7 @@ def firing_together(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion]
     sizes: dict[str, int] = {}
     at_moment: dict[tuple[int, int], list[str]] = defaultdict(list)
     for lesson in lessons:
-        if len(study.tally.injections_of(lesson.name)) < _LEAST_SESSIONS:
+        if len(study.tally.sessions_of(lesson.name)) < _LEAST_SESSIONS:
             continue
         own = hits.lesson_injections(study, lesson.name)
         sizes[lesson.name] = len(own.sessions)

@@ -12,8 +12,8 @@ from lessonlab.cli import FAILED_GATE
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import all_rows, command
 from lessonlab.text import count
-from lessonlab.views.advice import finding_view
 from lessonlab.views.elements import WARN, heading, notes, stack
+from lessonlab.views.findings import finding_view
 from lessonlab.views.overview import needs
 from lessonlab.workbench import Checked
 

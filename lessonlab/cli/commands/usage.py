@@ -15,7 +15,6 @@ from lessonlab.evidence.cost import Cost, Spend, WhatIf
 from lessonlab.evidence.study import Study
 from lessonlab.evidence.use import Use
 from lessonlab.replay.history import History
-from lessonlab.runtimes.interface import point_name
 from lessonlab.views import usage as views
 from lessonlab.views.bill import bill_footnote, bill_view
 from lessonlab.views.elements import rows_table, sections
@@ -148,7 +147,7 @@ def _json(study: Study, bills: list[Bill], tried: list[WhatIf], *, everything: b
 
 def _cost_json(cost: Cost, history: History, *, everything: bool) -> CostJson:
     routes = [
-        RouteSpendJson.of(spend, point=point_name(kind), channel=channel.label)
+        RouteSpendJson.of(spend, point=cost.point_name(kind), channel=channel.label)
         for (kind, channel), spend in cost.by_route.items()
     ]
     lessons = [

@@ -49,6 +49,7 @@ class OwnHook(ClaudeCodeHook):
     channels = (Channel.KEYWORD, Channel.PATTERN, Channel.SKILL_NAME, Channel.RELEVANCE)
     places = None
     has_settings = True
+    follows_compactions = True
     gates_by_category = True
     gates_by_harness = True
     reads_cursor_rules = False

@@ -18,7 +18,7 @@ from lessonlab.views.invocations import load_lines, uptake_notes
 from lessonlab.views.lesson_detail import HITS_SHOWN, about, triggers
 
 _RULE_CHARACTERS = 600
-_NO_MATCH = "No past session matches. Review (5) says why."
+_NO_MATCH = "No past session matches. Press e to see the moments that it misses."
 _NOT_READ = "No runtime reads it. Review (5) says why."
 _NO_SESSIONS = "There are no sessions to search. Preview (3) takes any text."
 

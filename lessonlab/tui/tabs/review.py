@@ -29,8 +29,8 @@ from lessonlab.tui.tabs.base import WORKING, Tab
 from lessonlab.tui.widgets.basic import Pane, set_title
 from lessonlab.tui.widgets.keys import described, hidden, offered
 from lessonlab.tui.widgets.row_list import RowList
-from lessonlab.views.advice import finding_view, kind_label
 from lessonlab.views.elements import GOOD, QUIET, Cell, Column, line, short
+from lessonlab.views.findings import finding_view, kind_label
 from lessonlab.views.suggestions import WHOLE_LIBRARY_LABEL, gain_cell, suggestion_body
 
 _WIDE_FROM = 120

@@ -49,4 +49,4 @@ def test_a_pattern_that_was_too_slow_on_a_past_text_is_named(tmp_path):
     lab.json("list")
     (finding,) = lab.json("check")["findings"]
     assert finding["code"] == "slow-pattern"
-    assert "`.*tests?.*fail` was too slow on 1 past text" in finding["message"]
+    assert "`.*tests?.*fail` was too slow on 1 text" in finding["message"]

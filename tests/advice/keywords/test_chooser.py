@@ -105,9 +105,9 @@ def test_no_keywords_are_offered_where_the_format_ignores_them(root):
     def ask(chooser, library):
         (lesson,) = library
         assert lesson.format.lists_ignored_because
-        return chooser.propose(lesson), chooser.additions(lesson, [])
+        return chooser.proposals([lesson]), chooser.additions(lesson, [])
 
-    assert with_chooser(root, {"lessons/staging.mdc": rule} | history, ask) == (None, [])
+    assert with_chooser(root, {"lessons/staging.mdc": rule} | history, ask) == ([], [])
 
 
 def test_the_editor_is_offered_only_what_the_typed_keywords_miss(root):
