@@ -27,6 +27,7 @@ def suggest(study: Study, with_hook: WithHook) -> list[Suggestion]:
     lessons = [lesson for lesson in study.library if lesson.name in study.tally.numbers]
     gathered = [*_gather(study, lessons), *runtime_faults(study, with_hook)]
     ranked = sorted(_without_repeats(_worth_making(study, gathered)), key=_rank)
+    ranked = _with_hook_after_broad_keywords(ranked)
     for place, suggestion in enumerate(ranked, 1):
         suggestion.priority = place
     return ranked
@@ -103,6 +104,16 @@ def _covers(edit: ListEdit, other: ListEdit) -> bool:
 def _has_form_of(keyword: str, keywords: Iterable[str]) -> bool:
     """Whether one of the keywords is this one, or a longer or shorter form of it."""
     return any(keyword in other or other in keyword for other in keywords)
+
+
+def _with_hook_after_broad_keywords(ranked: list[Suggestion]) -> list[Suggestion]:
+    """While the hook would inject more than today's runtime, narrowing keywords comes first."""
+    is_premature = any(item.hook_replay and item.hook_replay.is_louder for item in ranked)
+    broad = [place for place, item in enumerate(ranked) if item.kind == "broad"]
+    if not (is_premature and broad):
+        return ranked
+    end = broad[-1] + 1
+    return sorted(ranked[:end], key=lambda item: item.action == "hook") + ranked[end:]
 
 
 def _rank(suggestion: Suggestion) -> tuple[bool, bool, int, str]:

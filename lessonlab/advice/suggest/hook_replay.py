@@ -25,6 +25,11 @@ class HookReplay(NamedTuple):
     after: Yield
     gain: Gain
 
+    @property
+    def is_louder(self) -> bool:
+        """The hook has no limit on places, so it sends every hit of a broad keyword."""
+        return self.after.injections > self.before.injections
+
 
 def replay_with_hook(study: Study, with_hook: WithHook) -> HookReplay | None:
     """None if the hook cannot be installed, or if no past session would have run it."""

@@ -33,7 +33,7 @@ def runtime_faults(study: Study, with_hook: WithHook) -> list[Suggestion]:
         first = found[0]
         first.hook_replay = replay
         first.gain = replay.gain
-        if replay.after.injections > replay.before.injections:
+        if replay.is_louder:
             first.message += " It holds no keyword back, so tidy the keywords first."
     return found
 

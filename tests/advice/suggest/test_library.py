@@ -52,6 +52,15 @@ def test_what_the_client_ignores_or_cuts_is_one_item(tmp_path):
     assert "3 cut" in only(lab, "delivery")["message"]
 
 
+def test_broad_keywords_come_before_a_hook_that_would_send_all_their_hits(tmp_path):
+    noisy = {f"lessons/n{n}.md": titled(f"Noise {n}", "fence") for n in range(9)}
+    history = [DUE] * 3 + paintwork(12)
+    lab = lab_with(tmp_path, kiln("kiln door"), history, noisy, "gptme-hook")
+    suggestions = lab.json("suggest")["suggestions"]
+    assert [item["kind"] for item in suggestions[:10]] == ["broad"] * 9 + ["delivery"]
+    assert "tidy the keywords first" in suggestions[9]["message"]
+
+
 def test_a_category_is_proposed_only_for_hits_that_look_right(tmp_path):
     def lab(name, history):
         lesson = kiln("run", match={"session_categories": ["research"]})
