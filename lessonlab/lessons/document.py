@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 from lessonlab.lessons import safe_yaml
 from lessonlab.lessons.files import RETIRED_SUFFIX, Files, LessonFile, Unreadable
 from lessonlab.lessons.header import BOM, find_header, line_at, quote_globs
+from lessonlab.lessons.memo import Memo
 
 NOT_A_MAPPING = "it is not a list of `key: value` lines"
 _KEY_AND_VALUE = re.compile(r"\s*(?P<key>\w+):(?P<value>.*)")
@@ -102,6 +103,7 @@ def top_level_items(value: object) -> list[str]:
     return as_written(value.split(",") if isinstance(value, str) else value)
 
 
+@Memo
 def _parse(source: str) -> dict[str, Any]:
     # With the newline, this is the runtimes' text too, so that one parse serves all.
     fields = safe_yaml.load(quote_globs("\n" + source)) or {}

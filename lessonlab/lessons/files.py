@@ -208,7 +208,8 @@ def _read(path: str) -> bytes | str:
             return "it is not a regular file"
         if info.st_size > MAX_LESSON_BYTES:
             return f"the file is over lessonlab's limit of {MAX_LESSON_BYTES:,} bytes"
-        return Path(path).read_bytes()
+        with open(path, "rb", buffering=0) as stream:
+            return stream.readall()
     except FileNotFoundError:
         return "the file does not exist"
     except OSError as error:

@@ -13,6 +13,7 @@ from lessonlab.matching.hits import is_unsure, piece_hit
 from lessonlab.matching.pattern_costs import Span
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.matching.pattern_shape import invalid_because, shape_of
+from lessonlab.matching.wildcards import wildcard_search
 
 # A finder's verdicts on a unit. They are plain numbers because they fill arrays.
 NO = -1
@@ -20,7 +21,7 @@ SURE = 0
 UNSURE = 1
 """It may lie across a joint, so the step's whole text decides."""
 _ANCHORS_TRIED = 4
-_DENSE_ANCHOR = 10
+_DENSE_ANCHOR = 2
 """Occurrences in a corpus's sample."""
 _LONG_WORD = 200
 
@@ -140,18 +141,11 @@ class KeywordFinder(Finder):
         return re.compile(encode(self._expression(r"[\w\x80-\xfe]")))
 
     def skipper(self, corpus: Corpus) -> Callable[[int, int], int]:
-        """Where the anchor is everywhere, one run of `re` beats a call for each unit."""
+        """Where the anchor is everywhere, one search of the stretch beats a call for each unit."""
         is_dense = corpus.estimate(self.anchors[0]) > _DENSE_ANCHOR
         if len(self._parts) == 1 or not is_dense or (corpus.windowed and not self._fits_joint):
             return super().skipper(corpus)
-        search = self._in_bytes.search
-        buffer = corpus.buffer
-
-        def skip(start: int, end: int) -> int:
-            found = search(buffer, start, end)
-            return found.start() if found else -1
-
-        return skip
+        return wildcard_search("*".join(self._parts), corpus.buffer)
 
     def _in_unit(self, corpus: Corpus, unit: int) -> re.Match[bytes] | None:
         bounds = corpus.unit_bounds

@@ -28,6 +28,7 @@ from lessonlab.matching.queries import NO, SURE, UNSURE, Finder, Query, finder
 _NO_KEYS = np.empty(0, np.int64)
 _BYTES_AT_A_TIME = 1 << 18
 _MANY_ANCHORS = 12
+_TINY_CORPUS = 10_000  # Looking for each anchor in it is quicker than building an automaton.
 _SHORT_ANCHOR = 3  # These occur so often that listing every occurrence would cost the most.
 
 
@@ -68,6 +69,9 @@ def _with_joining_spaces(corpus: Corpus, hits: Hits) -> Hits:
 
 
 def _units_holding(corpus: Corpus, anchors: set[bytes]) -> dict[bytes, Array]:
+    if len(corpus.folded) < _TINY_CORPUS:
+        text = corpus.folded.tobytes()
+        anchors = {anchor for anchor in anchors if anchor in text}
     together = tuple(sorted(anchor for anchor in anchors if len(anchor) > _SHORT_ANCHOR))
     if len(together) < _MANY_ANCHORS:
         together = ()
@@ -161,7 +165,10 @@ def first_hits(corpus: Corpus, query: Query, own_from: Array, among: Array | Non
     units = np.searchsorted(corpus.unit_start, places[places >= 0], "right") - 1
     hits = corpus.unit_piece[units]
     counted = _Counted(corpus, own_from)
-    settled = ~are_unsure(hits) & counted.mask(pieces_hit(hits)) & seeker.anchor_is_proof
+    settled = ~are_unsure(hits) & counted.mask(pieces_hit(hits))
+    if not seeker.anchor_is_proof:
+        verdicts = [seeker.verdict(corpus, unit) for unit in units.tolist()]
+        settled &= np.array(verdicts) == SURE
     later: list[Hit] = []
     for session, unit in zip(sessions[~settled].tolist(), units[~settled].tolist(), strict=True):
         later += _hits_onward(corpus, seeker, skip, counted, session, unit)

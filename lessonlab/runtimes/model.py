@@ -1,12 +1,13 @@
 """The data that every runtime works with: lessons as loaded, and what became of them."""
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from hashlib import blake2b
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
+import msgspec
 import numpy as np
 
 from lessonlab.hook.selection import Card
@@ -213,7 +214,10 @@ class LoadedLibrary:
     @cached_property
     def fingerprint(self) -> str:
         """Equal for two libraries that replay alike."""
-        rules = json.dumps(self.rules, default=ascii)  # Far quicker than their `repr`.
+        try:
+            rules = blake2b(msgspec.msgpack.encode(self.rules)).hexdigest()
+        except UnicodeEncodeError:  # Half a surrogate pair needs the far slower way.
+            rules = ascii(self.rules)
         return digest(self.runtime, self.policy, self.injects, rules, self.wording)
 
     def for_replay(self) -> "LoadedLibrary":

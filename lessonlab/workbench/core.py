@@ -24,6 +24,7 @@ from lessonlab.changes.shared import is_shared
 from lessonlab.changes.undo import Action, Step, UndoLog
 from lessonlab.errors import LabError
 from lessonlab.evidence.study import Study
+from lessonlab.replay.parsed_lessons import keep_parsed, recall_parsed
 from lessonlab.replay.workers import Progress, no_progress
 from lessonlab.runtimes.registry import OWN_HOOK
 from lessonlab.scenarios.baseline import baseline_path, make_baseline
@@ -60,6 +61,7 @@ class Workbench(SavedState):
     def __init__(self, workspace: Workspace, progress: Progress = no_progress) -> None:
         self.recovered = UndoLog(workspace).recover()
         """What became of a change that was interrupted, if there was one."""
+        recall_parsed(workspace.root)
         super().__init__(workspace, progress)
         self.draft = Draft()
         self._draft_store = DraftStore(workspace)
@@ -68,6 +70,7 @@ class Workbench(SavedState):
     def close(self) -> None:
         super().close()
         self._draft_store.close()
+        keep_parsed(self.workspace.root)
 
     # The draft
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 from itertools import takewhile
 from typing import Any, NamedTuple
 
@@ -10,6 +9,7 @@ import yaml
 
 from lessonlab.lessons import safe_yaml
 from lessonlab.lessons.header import cut, first_heading
+from lessonlab.lessons.memo import Memo
 from lessonlab.matching.folding import fold_pattern_text
 from lessonlab.matching.queries import Query
 from lessonlab.matching.terms import words
@@ -58,7 +58,7 @@ def read_fields(source: str) -> Any:
         return _fallback_fields(source)
 
 
-@lru_cache(maxsize=16_384)
+@Memo
 def parse(text: str, name: str) -> Parsed | Skip:
     source, body = cut(text)
     try:

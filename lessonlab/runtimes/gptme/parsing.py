@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from lessonlab.lessons import safe_yaml
 from lessonlab.lessons.header import cut, first_heading, quote_globs
+from lessonlab.lessons.memo import Memo
 from lessonlab.matching.folding import fold
 from lessonlab.matching.queries import Query
 from lessonlab.runtimes.model import Channel, Skip, Trigger, utf16_length
@@ -97,7 +97,7 @@ def triggers_of(
     )
 
 
-@lru_cache(maxsize=16_384)
+@Memo
 def parse(text: str, is_mdc: bool) -> Parsed | Skip:
     source, rest = cut(text)
     body = Body.of(rest)
