@@ -15,7 +15,7 @@ CLOSED_PIPE = 141
 def main() -> None:
     # The matrices are small: more BLAS threads only slow the start and fight the workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)  # A large library is many objects and next to no cycles.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

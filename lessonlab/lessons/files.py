@@ -82,12 +82,14 @@ class Files:
         self.changes: Mapping[str, bytes | None] = {}
         self._listings: dict[Path, Listing] = {}
         self._contents: dict[str, bytes | str] = {}
+        self._texts: dict[str, str] = {}
         self._stamps: dict[str, tuple[int, int] | None] = {}
 
     def overlay(self, changes: Mapping[str, bytes | None]) -> "Files":
         view = Files(self.workspace)
         view._listings = self._listings
         view._contents = self._contents
+        view._texts = self._texts
         view._stamps = self._stamps
         view.changes = {**self.changes, **changes}
         return view
@@ -125,17 +127,18 @@ class Files:
         tree = os.walk(folder, onerror=lambda error: note_if_unreadable(error.filename))
         for parent, subfolders, names in tree:
             found.stamps[parent] = stamp(parent)
-            real_parent = os.path.realpath(parent)
+            inside = os.path.join(parent, "")
+            really_inside = os.path.join(os.path.realpath(parent), "")
             for name in subfolders:
-                path = os.path.join(parent, name)
+                path = inside + name
                 if os.path.islink(path):
                     found.linked_folders.append(path)
                     note_if_unreadable(path)
             for name in names:
-                path = os.path.join(parent, name)
+                path = inside + name
                 is_link = os.path.islink(path)
                 if name.lower().endswith(_ENDINGS):
-                    real = None if is_link else os.path.join(real_parent, name)
+                    real = None if is_link else really_inside + name
                     found.entries.append(self.entry(folder, path, real))
                 elif is_link:
                     note_if_unreadable(path)
@@ -194,10 +197,19 @@ class Files:
 
     def text(self, real: str) -> str:
         """The text as `Path.read_text` gives it to the runtimes: a BOM stays."""
-        try:
-            return self.read(real).decode().replace("\r\n", "\n").replace("\r", "\n")
-        except UnicodeDecodeError:
-            raise Unreadable("the file is not UTF-8 text") from None
+        content = self.read(real)
+        if real in self.changes:
+            return _as_text(content)
+        if real not in self._texts:
+            self._texts[real] = _as_text(content)
+        return self._texts[real]
+
+
+def _as_text(content: bytes) -> str:
+    try:
+        return content.decode().replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError:
+        raise Unreadable("the file is not UTF-8 text") from None
 
 
 def _read(path: str) -> bytes | str:

@@ -7,7 +7,7 @@ from itertools import chain, pairwise
 
 import numpy as np
 import stringzilla
-from ahocorasick_rs import BytesAhoCorasick
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from lessonlab.matching.corpus import Array, Corpus
 from lessonlab.matching.hits import (
@@ -28,6 +28,7 @@ from lessonlab.matching.queries import NO, SURE, UNSURE, Finder, Query, finder
 _NO_KEYS = np.empty(0, np.int64)
 _BYTES_AT_A_TIME = 1 << 18
 _MANY_ANCHORS = 12
+_TABLE_BYTES = 100_000  # The quickest kind of automaton takes up to 1 kB for each byte of anchor.
 _TINY_CORPUS = 10_000  # Looking for each anchor in it is quicker than building an automaton.
 _SHORT_ANCHOR = 3  # These occur so often that listing every occurrence would cost the most.
 
@@ -108,7 +109,8 @@ def distinct(keys: Array) -> Array:
 
 @lru_cache(maxsize=4)
 def _automaton(anchors: tuple[bytes, ...]) -> BytesAhoCorasick:
-    return BytesAhoCorasick(anchors)
+    is_small = sum(map(len, anchors)) < _TABLE_BYTES
+    return BytesAhoCorasick(anchors, implementation=Implementation.DFA if is_small else None)
 
 
 def _scan(corpus: Corpus, anchor: bytes) -> Array:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, compress, count
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,18 +13,44 @@ _WORD_BYTES = b"abcdefghijklmnopqrstuvwxyz0123456789"
 _BLANK_THE_REST = bytes(byte if byte in _WORD_BYTES else ord(" ") for byte in range(256))
 _FEW_TEXTS = 1500
 _DENSE_TEXTS = 24
-_BLOCK_TEXTS = 128
+_BLOCK_BYTES = 1 << 17
+"""Split into words, a text takes about twenty times its size."""
 _BLOCK_CELLS = 1 << 17
 
 
-def _count(texts: Sequence[bytes], first: int, numbers: dict[bytes, int]) -> list[NDArray[Any]]:
-    """Rows, columns and weights for a block of texts. `numbers` takes in the new words."""
-    tokens = [text.translate(_BLANK_THE_REST).split() for text in texts]
-    rows = np.arange(first, first + len(texts), dtype=np.int64)
+class _Stretch(NamedTuple):
+    """All or part of a text, with nothing but words and blanks in it."""
+
+    row: int
+    text: bytes
+
+
+def _blocks(texts: Sequence[bytes]) -> Iterator[list[_Stretch]]:
+    """A few short texts at a time, and a long one in several stretches."""
+    block = []
+    size = 0
+    for row, text in enumerate(texts):
+        blanked = text.translate(_BLANK_THE_REST)
+        start = 0
+        while start < len(blanked):
+            end = blanked.find(b" ", start + _BLOCK_BYTES) + 1 or len(blanked)
+            block.append(_Stretch(row, blanked[start:end]))
+            size += end - start
+            start = end
+            if size > _BLOCK_BYTES:
+                yield block
+                block = []
+                size = 0
+    yield block
+
+
+def _count(block: list[_Stretch], numbers: dict[bytes, int]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """A key for each text and word, and its count. `numbers` takes in the new words."""
+    tokens = [stretch.text.split() for stretch in block]
+    rows = np.array([stretch.row for stretch in block], np.int64)
     keys = np.repeat(rows << 32, np.fromiter(map(len, tokens), np.intp))
     keys += np.fromiter(map(numbers.__getitem__, chain.from_iterable(tokens)), np.int64, len(keys))
-    keys, counts = np.unique(keys, return_counts=True)
-    return [column.astype(np.int32) for column in (keys >> 32, keys, counts)]
+    return np.unique(keys, return_counts=True)
 
 
 def words(text: str) -> list[str]:
@@ -44,11 +70,12 @@ class Terms:
     @classmethod
     def of(cls, lowered_texts: Sequence[bytes]) -> "Terms":
         numbers: dict[bytes, int] = defaultdict(count().__next__)
-        blocks = [
-            _count(lowered_texts[first : first + _BLOCK_TEXTS], first, numbers)
-            for first in range(0, len(lowered_texts) or 1, _BLOCK_TEXTS)
-        ]
-        row, column, weight = map(np.concatenate, zip(*blocks, strict=True))
+        counted = [_count(block, numbers) for block in _blocks(lowered_texts)]
+        keys, counts = map(np.concatenate, zip(*counted, strict=True))
+        if any(len(text) > _BLOCK_BYTES for text in lowered_texts):  # It lies in several blocks.
+            keys, place = np.unique(keys, return_inverse=True)
+            counts = np.bincount(place, counts)
+        row, column, weight = (values.astype(np.int32) for values in (keys >> 32, keys, counts))
         return cls([word.decode() for word in numbers], row, column, weight)
 
     def select(self, rows: NDArray[Any], columns: NDArray[Any], vocabulary: list[str]) -> "Terms":

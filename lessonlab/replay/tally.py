@@ -134,7 +134,7 @@ class Tally:
             order = counted[_grouping(matches.query[counted], len(loaded.queries))]
             bounds = np.searchsorted(matches.query[order], np.arange(len(loaded.queries) + 1))
             found[runtime] = _MatchTable(
-                numbers={query: number for number, query in enumerate(loaded.queries)},
+                numbers=loaded.query_numbers,
                 bounds=bounds.tolist(),
                 sessions=matches.session[order],
                 pieces=matches.piece[order],

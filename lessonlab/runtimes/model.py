@@ -180,7 +180,13 @@ class LoadedLibrary:
 
     @cached_property
     def queries(self) -> list[Query]:
-        return list(self.uses)
+        """In the order of `uses`."""
+        triggers = (trigger for rule in self.rules for trigger in rule.triggers)
+        return list(dict.fromkeys([trigger.query for trigger in triggers]))
+
+    @cached_property
+    def query_numbers(self) -> dict[Query, int]:
+        return {query: number for number, query in enumerate(self.queries)}
 
     @cached_property
     def patterns(self) -> set[str]:
@@ -189,7 +195,11 @@ class LoadedLibrary:
     @cached_property
     def use_table(self) -> Array:
         """A row for each use: its query's number, its rule and its channel."""
-        rows = [(query, *use) for query, uses in enumerate(self.uses.values()) for use in uses]
+        numbers = self.query_numbers
+        rows: list[int] = []
+        for number, rule in enumerate(self.rules):
+            for channel, _, query in rule.triggers:
+                rows += numbers[query], number, channel
         return np.array(rows, np.int32).reshape(-1, 3)
 
     @cached_property
