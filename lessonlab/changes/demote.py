@@ -125,7 +125,8 @@ def _runtime_of(plan: Plan, harness: str, source: Source) -> Runtime:
     runtime = next((each for each in plan.base.runtimes if each in set_up), set_up[0])
     for problem in runtime.problems(workspace):
         if problem.code in _NEVER_RUNS:
-            raise LabError(f"{loss}, and might get no lesson. {problem.message} {problem.cure}")
+            cure = problem.cure or _INSTALL
+            raise LabError(f"{loss}, and might get no lesson. {problem.message} {cure}")
     return runtime
 
 

@@ -28,13 +28,22 @@ _SPAN = timedelta(days=90)
 _JOURNALS = 60
 _HOOKS = [{"hooks": [{"type": "command", "command": "match-lessons.py"}]}]
 _TOOL_HOOKS = [{"matcher": "Read|Bash|Grep|WebFetch|WebSearch", **_HOOKS[0]}]
+_CLAUDE_MD = """\
+@SOUL.md
+
+## Tagging a release
+
+Mark a release with an annotated tag: `git tag -a v1.2.3 -m "Release 1.2.3"`. Never move a tag that
+has been pushed, because the deploy job builds from it. If a release is wrong, tag the next patch
+version, and say in its message which release it replaces.
+"""
 _FILES = {
     "gptme.toml": '[prompt]\nfiles = ["SOUL.md"]\n\n[lessons]\ndirs = ["lessons"]\n',
     "lessonlab.toml": 'sessions = ["history"]\nsimulated = true\n',
     ".claude/settings.json": json.dumps(
         {"hooks": {"UserPromptSubmit": _HOOKS, "PreToolUse": _TOOL_HOOKS}}
     ),
-    "CLAUDE.md": "@SOUL.md\n",
+    "CLAUDE.md": _CLAUDE_MD,
     "SOUL.md": (
         "# SOUL\n\n## Voice\n\n- Short sentences.\n\n## Behavioral Pull\n\n- Test before you "
         "report.\n"
