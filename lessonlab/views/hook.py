@@ -25,6 +25,7 @@ from lessonlab.views.elements import (
     table,
 )
 from lessonlab.views.estimates import about_percent
+from lessonlab.views.scenarios import scenario_figures
 from lessonlab.workbench.hook import Switch
 from lessonlab.workspace.settings import HookSettings
 
@@ -91,7 +92,10 @@ def switch_view(switch: Switch | None) -> RenderableType:
         return plain("There are no past sessions to try it on.", QUIET)
     before = ", ".join(switch.runtimes_before) or "Before"
     columns = (Column(), number_column(before), number_column("With the hook"))
-    rows = zip(_FIGURES, _cells(switch.before), _cells(switch.after), strict=True)
+    rows = list(zip(_FIGURES, _cells(switch.before), _cells(switch.after), strict=True))
+    if switch.scenarios:
+        old, new = map(scenario_figures, switch.scenarios)
+        rows += [(label, old[label], new[label]) for label in old]
     return stack(
         heading(f"What it would have done in {count(switch.after.sessions, 'past session')}"),
         table(columns, rows),

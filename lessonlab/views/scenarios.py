@@ -50,6 +50,14 @@ def pooled(counts: Counts) -> str:
     )
 
 
+def scenario_figures(counts: Counts) -> dict[str, str]:
+    """Rows for a before-and-after."""
+    return {
+        "Scenario hits": f"{counts.tp} of {counts.tp + counts.fn}",
+        "Scenario false hits": str(counts.fp),
+    }
+
+
 def score_summary(scores: Scores, runtime: str) -> RenderableType:
     totals = scores.totals
     passing = sum(result.passes for result in scores.results)
@@ -61,10 +69,11 @@ def score_summary(scores: Scores, runtime: str) -> RenderableType:
         f"{count(totals.tp, 'hit')}, {count(totals.fp, 'false hit')}, "
         f"{count(totals.fn, 'miss', 'misses')}"
     )
+    outcome = f"  {passing} of {len(scores.results)} pass under {runtime}"
+    if labels := len(scores.results) - len(scores.shared.results):
+        outcome += f", with {count(labels, 'label')}"
     return stack(
-        heading(means).append(
-            f"  {passing} of {len(scores.results)} pass under {runtime}", "not bold"
-        ),
+        heading(means).append(outcome, "not bold"),
         plain(f"Those are means. In all: {counts}; pooled F1 {decimal(totals.f1)}.", QUIET),
     )
 

@@ -23,6 +23,7 @@ from lessonlab.views.elements import (
     table,
 )
 from lessonlab.views.estimates import about_chance, about_percent
+from lessonlab.views.scenarios import scenario_figures
 
 _MOSTLY = 0.5
 
@@ -58,9 +59,8 @@ def _figures(standing: Standing) -> dict[str, str]:
             "Precision": about_percent(precision),
             "Likely-right injections": f"{standing.right:,}",
         }
-    if scenarios := standing.scenarios:
-        figures["Scenario hits"] = f"{scenarios.tp} of {scenarios.tp + scenarios.fn}"
-        figures["Scenario false hits"] = str(scenarios.fp)
+    if standing.scenarios:
+        figures |= scenario_figures(standing.scenarios)
     return figures
 
 

@@ -20,6 +20,7 @@ from lessonlab.runtimes.own_hook.compiling import compile_bundle
 from lessonlab.runtimes.own_hook.loading import statistics_path
 from lessonlab.runtimes.registry import OWN_HOOK
 from lessonlab.runtimes.snapshot import Snapshot
+from lessonlab.scenarios.scoring import Counts
 from lessonlab.workspace.claude_settings import read_claude_settings
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.storage import claim_state, write_private
@@ -31,6 +32,8 @@ class Switch(NamedTuple):
     runtimes_before: list[str]
     before: Yield
     after: Yield
+    scenarios: tuple[Counts, Counts] | None
+    """Before and after, labels included. Unlike the estimates, they owe nothing to its score."""
 
 
 class Forecast:
@@ -43,6 +46,7 @@ class Forecast:
         claude = read_claude_settings(root, plan.contents())
         workspace = Workspace(root, settings).assuming(claude=claude)
         past = Past(workspace, workers, progress)
+        past.suite.runtime = OWN_HOOK.name  # Whichever runtime a baseline names.
         snapshot = Snapshot(Files(workspace), [OWN_HOOK.name])
         self.statistics: bytes | None = None
         """The word statistics to pin. With no history there are none."""
@@ -55,7 +59,8 @@ class Forecast:
     def switch_from(self, saved: Study) -> Switch | None:
         if not len(self.study.history):
             return None
-        return Switch(runtime_labels(saved), yield_of(saved), yield_of(self.study))
+        scenarios = (saved.scores.totals, self.study.scores.totals) if saved.expectations else None
+        return Switch(runtime_labels(saved), yield_of(saved), yield_of(self.study), scenarios)
 
     def prepare(self) -> None:
         """Pin the word statistics, and compile the lessons, so that the first call is quick."""

@@ -69,6 +69,17 @@ def test_a_dry_run_shows_the_switch_and_writes_nothing(root):
     assert not (Workspace.at(root).state / "hook").exists()
 
 
+def test_the_forecast_scores_the_scenarios_under_the_hook_whatever_the_baseline_names(root):
+    lab = Lab(root, KILN | sessions("the kiln", *chatter(3)))
+    lab.runtime = None
+    lab.run("scenario", "hot", "--text", "open the kiln", "--expect", "kiln")
+    lab.run("eval", "--save-baseline")
+    lab.run("hook", "set", "on_prompt=pattern")
+    shown = lab.json("hook", "install", "--dry-run")
+    hits = [shown[side]["totals"]["tp"] for side in ("scenarios_before", "scenarios_after")]
+    assert hits == [1, 0]
+
+
 def test_set_keeps_comments_and_line_endings(root):
     lab = Lab(root, KILN | {"lessonlab.toml": "# Ours\r\n[hook]\r\nbudget = 5 # Tight\r\n"})
     lab.json("hook", "set", "budget=900", "on_prompt=keyword,skill name")

@@ -10,6 +10,7 @@ from lessonlab.changes.hook_settings import setting_edits
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, command
 from lessonlab.cli.shapes.hook import HealthJson, YieldJson
+from lessonlab.cli.shapes.scores import ScoreJson
 from lessonlab.errors import LabError
 from lessonlab.evidence.hook_log import health_of
 from lessonlab.evidence.yields import threshold_curve
@@ -29,6 +30,8 @@ class SwitchJson(Struct):
     runtimes_before: list[str] = []
     before: YieldJson | None = None
     after: YieldJson | None = None
+    scenarios_before: ScoreJson | None = None
+    scenarios_after: ScoreJson | None = None
 
 
 class CurvePointJson(Struct):
@@ -88,6 +91,8 @@ def _install(call: Invocation, dropout: float | None, *, replace: bool) -> None:
     if switch:
         before = YieldJson.of(switch.before)
         reply = SwitchJson(switch.runtimes_before, before, YieldJson.of(switch.after))
+        if switch.scenarios:
+            reply.scenarios_before, reply.scenarios_after = map(ScoreJson.of, switch.scenarios)
     if not call.dry_run:
         change = workbench.commit_hook(change, forecast)
     call.report(change, reply, lambda: views.switch_view(switch))
