@@ -12,6 +12,7 @@ from lessonlab.workbench import Workbench
 from lessonlab.workspace.root import Workspace
 from tests.builders import prompt, reply
 from tests.cli.runner import HOOK, Lab, chatter, git, sessions, titled
+from tests.hook.client import installed
 
 LOCAL = ".claude/settings.local.json"
 KILN = {"lessons/kiln.md": titled("Firing", "kiln", body="Let it cool first.")}
@@ -78,6 +79,14 @@ def test_the_forecast_scores_the_scenarios_under_the_hook_whatever_the_baseline_
     shown = lab.json("hook", "install", "--dry-run")
     hits = [shown[side]["totals"]["tp"] for side in ("scenarios_before", "scenarios_after")]
     assert hits == [1, 0]
+
+
+def test_a_scenarios_tool_output_is_read_without_its_command(root):
+    turns = [{"role": "user", "text": "Go on."}, {"role": "tool", "text": "the kiln is open"}]
+    scenario = {"id": "hot", "messages": turns, "expected_lessons": ["kiln"]}
+    lab = installed(root, KILN | {"scenarios/a.yaml": json.dumps([scenario])})
+    scored = lab.json("eval")
+    assert (scored["runtime"], scored["recall"]) == ("lessonlab", 1)
 
 
 def test_set_keeps_comments_and_line_endings(root):

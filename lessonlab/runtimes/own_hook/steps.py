@@ -8,7 +8,7 @@ from lessonlab.hook.moments import Moment
 from lessonlab.matching.corpus import Kind, Piece
 from lessonlab.runtimes.claude_code.events import claude_name, selects
 from lessonlab.runtimes.pieces import piece_of
-from lessonlab.transcripts.session import Message, Part, Reading, Session, Source
+from lessonlab.transcripts.session import Message, Part, Reading, Session, Source, tool_call
 from lessonlab.workspace.wiring import Wiring
 
 
@@ -72,7 +72,9 @@ class _Happening(NamedTuple):
 
 
 def _moments(session: Session | Reading, wiring: Wiring) -> Iterator[_Happening]:
-    latest_call: Part | None = None
+    # A scenario may give a tool's output without the command that printed it.
+    unstated_call = tool_call("Bash", {}) if session.harness == "text" else None
+    latest_call = unstated_call
     for message in session.messages:
         for part in message.parts:
             if message.after_compaction:
@@ -83,7 +85,7 @@ def _moments(session: Session | Reading, wiring: Wiring) -> Iterator[_Happening]
             elif part.source is Source.TOOL_INPUT:
                 latest_call = part
             elif part.source is Source.TOOL_OUTPUT and (call := part.call or latest_call):
-                latest_call = None
+                latest_call = unstated_call
                 tool = claude_name(call.tool, session.harness)
                 if selects(wiring, tool, call.arguments or {}):
                     yield _Happening(message, part, _after_call(tool, call, part))
