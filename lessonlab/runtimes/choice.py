@@ -37,7 +37,8 @@ class RuntimeChoice:
         if self.forced:
             return self.forced
         commonest = (name for name, _ in sessions().most_common())
-        return next(commonest, self.for_harness("gptme"))
+        usual = OWN_HOOK.name if OWN_HOOK.name in self.hooks else self.for_harness("gptme")
+        return next(commonest, usual)
 
     def in_use(self, gptme_ran_here: Callable[[], bool]) -> list[str]:
         """Those that `check` and every change answer to."""

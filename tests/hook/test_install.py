@@ -85,6 +85,7 @@ def test_a_scenarios_tool_output_is_read_without_its_command(root):
     turns = [{"role": "user", "text": "Go on."}, {"role": "tool", "text": "the kiln is open"}]
     scenario = {"id": "hot", "messages": turns, "expected_lessons": ["kiln"]}
     lab = installed(root, KILN | {"scenarios/a.yaml": json.dumps([scenario])})
+    lab.runtime = None
     scored = lab.json("eval")
     assert (scored["runtime"], scored["recall"]) == ("lessonlab", 1)
 
