@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 
 _WORD_BYTES = b"abcdefghijklmnopqrstuvwxyz0123456789"
 _BLANK_THE_REST = bytes(byte if byte in _WORD_BYTES else ord(" ") for byte in range(256))
-_FEW_TEXTS = 1500
-_DENSE_TEXTS = 24
+_FEW_TEXTS = 150
 _BLOCK_BYTES = 1 << 17
 """Split into words, a text takes about twenty times its size."""
 _BLOCK_CELLS = 1 << 17
@@ -113,7 +112,9 @@ class Terms:
     def times(self, matrix: NDArray[Any], texts: int) -> Iterator[tuple[int, NDArray[Any]]]:
         """The product with a (word, score) matrix, in blocks: (first text, scores)."""
         if texts <= _FEW_TEXTS:  # Importing SciPy would take longer than this.
-            yield 0, self._dense_product(matrix, texts)
+            dense = np.zeros((texts, len(matrix)))
+            dense[self.row, self.column] = self.weight
+            yield 0, dense @ matrix
             return
         from scipy.sparse import csr_array
 
@@ -125,16 +126,3 @@ class Terms:
             span = slice(bounds[0], bounds[-1])
             arrays = weights[span], self.column[span], bounds - bounds[0]
             yield first, csr_array(arrays, shape=(len(bounds) - 1, len(matrix))) @ matrix
-
-    def _dense_product(self, matrix: NDArray[Any], texts: int) -> NDArray[Any]:
-        """A few texts at a time, since those hold only a few of the words."""
-        product = np.empty((texts, matrix.shape[1]))
-        for first in range(0, texts, _DENSE_TEXTS):
-            block = product[first : first + _DENSE_TEXTS]
-            span = slice(*self.row.searchsorted(np.array([first, first + len(block)], np.int32)))
-            is_held = np.bincount(self.column[span], minlength=len(matrix)) > 0
-            held = np.flatnonzero(is_held)
-            counts = np.zeros((len(block), len(held)))
-            counts[self.row[span] - first, held.searchsorted(self.column[span])] = self.weight[span]
-            np.matmul(counts, matrix.take(held, axis=0), out=block)
-        return product

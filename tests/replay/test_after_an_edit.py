@@ -16,15 +16,16 @@ def figures(root, runtime):
     return tally.firings.tobytes(), {name: tally.matched(name).tolist() for name in tally.names}
 
 
-@pytest.mark.parametrize("runtime", ["gptme", "claude-hook", "gptme-hook"])
-@pytest.mark.parametrize("seed", range(4))
-def test_edits_one_after_another(tmp_path, runtime, seed):
+@pytest.mark.parametrize("runtime", ["gptme", "claude-hook", "gptme-hook", "lessonlab"])
+@pytest.mark.parametrize("seed", range(8))
+def test_edits_one_after_another(tmp_path, monkeypatch, runtime, seed):
     rng = random.Random(seed)
+    monkeypatch.setenv("GPTME_LESSONS_MAX_SESSION", str(seed % 4 + 1))
 
     def edit(number):
         keywords = [random_cases.keyword(rng) for _ in range(rng.randint(0, 3))]
-        status = rng.choice(["active"] * 5 + ["archived"])
-        named = {"name": random_cases.text(rng, 2)} if rng.random() < 0.2 else {}
+        status = rng.choice(["active"] * 9 + ["archived"])
+        named = {"name": random_cases.text(rng, 2)} if rng.random() < 0.1 else {}
         write(tmp_path, {f"lessons/{number}.md": lesson(*keywords, status=status, **named)})
 
     for number in range(8):

@@ -24,6 +24,8 @@ class _Movement(NamedTuple):
 
     most: Array
     """No other lesson's score moves by more."""
+    distance: Array
+    """Nor do all of theirs, taken as a vector, move further than this."""
     before: Array
     """The edited lessons' own scores, a column for each."""
     after: Array
@@ -36,6 +38,8 @@ class _Edit(NamedTuple):
     """Each word's row in the arrays."""
     most: Array
     """Its weight in any other lesson moves by no more."""
+    distance: Array
+    """How far its weights in the other lessons move, taken as a vector."""
     before: Array
     """Its weights in the edited lessons, a column for each."""
     after: Array
@@ -43,21 +47,22 @@ class _Edit(NamedTuple):
 
 def may_change(curves: Array, terms: Terms, old: Bm25, new: Bm25, least_z: float | None) -> Array:
     """A mask of steps. `curves` has a row for each text of `terms`, as it was under `old`."""
-    most, before, after = _movement(curves, terms, old, new)
+    most, distance, before, after = _movement(curves, terms, old, new)
     mean = curves["mean"]
     spread = curves["spread"]
     needed = needed_z(curves["count"], least_z)
     # Where too few lessons score, these figures are not numbers, and every comparison fails.
     with np.errstate(all="ignore"):
-        # The curve with only the edited lessons' scores replaced. The true one is within `most`.
+        # The curve with only the edited lessons' scores replaced.
         count = curves["count"] + (after > 0).sum(axis=1) - (before > 0).sum(axis=1)
         total = curves["count"] * mean + (after - before).sum(axis=1)
         squares = curves["count"] * (spread**2 + mean**2) + (after**2 - before**2).sum(axis=1)
         new_mean = total / count
         new_spread = np.sqrt(squares / count - new_mean**2)
 
-        mean_shift = abs(new_mean - mean) + most
-        spread_shift = abs(new_spread - spread) + most
+        by_others = distance / np.sqrt(count)  # The most that they move a mean or a spread.
+        mean_shift = abs(new_mean - mean) + by_others
+        spread_shift = abs(new_spread - spread) + by_others
         highest_z = np.maximum((curves["best"] - mean) / spread, needed)
         z_shift = (most + mean_shift + highest_z * spread_shift) / (spread - spread_shift)
         gate_shift = abs(needed_z(count, least_z) - needed)
@@ -77,8 +82,13 @@ def _movement(curves: Array, terms: Terms, old: Bm25, new: Bm25) -> _Movement:
     lengths = old.average_length, new.average_length
     stretch = max(lengths) / min(lengths) - 1
     steps = len(curves)
+    with np.errstate(invalid="ignore"):
+        length = np.sqrt(curves["count"] * (curves["spread"] ** 2 + curves["mean"] ** 2))
+        stretched = stretch * length
+    most, distance = held.totals(np.column_stack([edit.most, edit.distance])[rows], steps).T
     return _Movement(
-        most=stretch * curves["best"] + held.totals(edit.most[rows, None], steps)[:, 0],
+        most=stretch * curves["best"] + most,
+        distance=stretched + distance,
         before=held.totals(edit.before[rows], steps),
         after=held.totals(edit.after[rows], steps),
     )
@@ -91,9 +101,11 @@ def _edit(old: Bm25, new: Bm25) -> _Edit:
     words = sorted({word for number in edited for text in pairs[number] for word in text})
     before = old.matrix(words)
     after = new.matrix(words)
+    others = np.delete(abs(after - before), edited, axis=1)
     return _Edit(
         rows={word: row for row, word in enumerate(words)},
-        most=np.delete(abs(after - before), edited, axis=1).max(axis=1, initial=0),
+        most=others.max(axis=1, initial=0),
+        distance=np.linalg.norm(others, axis=1),
         before=before[:, edited],
         after=after[:, edited],
     )

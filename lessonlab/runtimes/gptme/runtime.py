@@ -12,6 +12,7 @@ from lessonlab.runtimes.gptme.parsing import gptme_trigger
 from lessonlab.runtimes.interface import Runtime
 from lessonlab.runtimes.model import (
     Channel,
+    Earlier,
     Fate,
     LoadedLibrary,
     Policy,
@@ -87,6 +88,12 @@ class Gptme(Runtime):
 
     def select(self, replay: Replay) -> Array:
         return selection.select(replay)
+
+    def select_again(self, replay: Replay, earlier: Earlier) -> Array:
+        if not replay.explain:
+            still_open = selection.read_before_the_limit(replay, earlier.firings)
+            earlier = earlier._replace(moved_pieces=earlier.moved_pieces & still_open)
+        return super().select_again(replay, earlier)
 
     def window_start(self, pieces: list[Piece], step: int, injecting_steps: list[int]) -> int:
         positions = [piece.position for piece in pieces]

@@ -47,6 +47,19 @@ def select(replay: Replay) -> Array:
     return np.array(firings, FIRING)
 
 
+def read_before_the_limit(replay: Replay, injections: Array) -> Array:
+    """A mask of pieces. Once a session has all the lessons that it may, no later hit matters."""
+    corpus = replay.corpus
+    session = corpus.pieces["session"]
+    injected_in = session[injections["step"]]
+    last_step = np.zeros(corpus.session_count, int)
+    np.maximum.at(last_step, injected_in, injections["step"])
+    counts = np.bincount(injected_in, minlength=corpus.session_count)
+    has_room = counts < replay.loaded.policy.per_session
+    mask: Array = has_room[session] | (np.arange(len(session)) <= last_step[session])
+    return mask
+
+
 class _Selector:
     """Walks a session's steps, and keeps the hits that are still in the window."""
 
