@@ -19,14 +19,21 @@ import psutil
 _UUID = re.compile(rb"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
-class Run(NamedTuple):
-    """One process's time, and the peak of the resident memory of it and its workers."""
+class Memory(NamedTuple):
+    """The peak resident bytes of a process and its workers."""
 
+    resident: int = 0
+    private: int = 0
+    """Without mapped files, which the system can drop at any time. Only Linux tells them apart."""
+
+
+class Run(NamedTuple):
     seconds: float
-    megabytes: float
+    memory: Memory
 
     def __str__(self) -> str:
-        return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
+        resident, private = (f"{size / 1e6:,.0f} MB" for size in self.memory)
+        return f"{self.seconds:.2f} s, {resident} ({private} private)"
 
 
 def run(*arguments: object) -> Run:
@@ -35,7 +42,7 @@ def run(*arguments: object) -> Run:
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     ended = threading.Event()
     with ThreadPoolExecutor(1) as sampler:
-        peak = sampler.submit(_peak_bytes, psutil.Process(process.pid), ended)
+        peak = sampler.submit(_peak_memory, psutil.Process(process.pid), ended)
         try:
             status = process.wait()
             seconds = time.perf_counter() - start
@@ -43,15 +50,17 @@ def run(*arguments: object) -> Run:
             ended.set()
     if status:
         sys.exit(f"{' '.join(command)} failed.")
-    return Run(seconds, peak.result() / 1e6)
+    return Run(seconds, peak.result())
 
 
-def _peak_bytes(process: psutil.Process, ended: threading.Event) -> int:
-    peak = 0
+def _peak_memory(process: psutil.Process, ended: threading.Event) -> Memory:
+    peak = Memory()
     while not ended.wait(0.1):
         with suppress(psutil.Error):
-            family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(member.memory_info().rss for member in family))
+            family = [each.memory_info() for each in [process, *process.children(recursive=True)]]
+            resident = sum(member.rss for member in family)
+            mapped = sum(getattr(member, "shared", 0) for member in family)
+            peak = Memory(max(peak.resident, resident), max(peak.private, resident - mapped))
     return peak
 
 

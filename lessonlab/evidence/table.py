@@ -9,13 +9,11 @@ from lessonlab.evidence.precision import Precision
 from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.native import Mode, Native
-from lessonlab.matching.search import distinct
 from lessonlab.replay.tally import Tally
 from lessonlab.runtimes.model import Skip
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.scenarios.scoring import Counts
 from lessonlab.text import ratio
-from lessonlab.transcripts.session import Delivery
 
 BROAD = 0.4
 """A match rate above this is too high."""
@@ -165,16 +163,14 @@ def _add_replay(row: Row, tally: Tally) -> None:
     row.match_rate = ratio(len(matched), sessions)
     row.trend = tally.trend(matched)
 
-    injections = tally.injections_of(row.lesson)
-    arrived = injections[injections["delivery"] != Delivery.LOST]
-    cut = injections[injections["delivery"] == Delivery.CUT]
-    row.injected_sessions = len(tally.sessions_of(row.lesson))
-    row.injection_rate = ratio(row.injected_sessions, sessions)
-    row.delivered_sessions = len(distinct(arrived["session"]))
+    totals = tally.totals_of(row.lesson)
+    row.injected_sessions = totals.injected_sessions
+    row.injection_rate = ratio(totals.injected_sessions, sessions)
+    row.delivered_sessions = totals.delivered_sessions
     row.delivery_rate = ratio(row.delivered_sessions, sessions)
-    row.cut_sessions = len(distinct(cut["session"]))
-    row.last_fired = tally.last_fired(row.lesson)
-    row.tokens = int(injections["tokens"].sum())
+    row.cut_sessions = totals.cut_sessions
+    row.last_fired = totals.last_fired
+    row.tokens = totals.tokens
 
 
 def _add_scenarios(row: Row, counts: Counts) -> None:

@@ -57,6 +57,10 @@ class Finder:
         """A finder with the same answers, anchored on what is rarest in this corpus."""
         return self
 
+    def wildcard_in(self, corpus: Corpus) -> str | None:
+        """The keyword, if it has stars and every hit of it shows within one unit of the corpus."""
+        return None
+
     def span(self, lowered: str) -> Span | None:
         return None
 
@@ -123,6 +127,11 @@ class KeywordFinder(Finder):
     def suited_to(self, corpus: Corpus) -> Finder:
         return _rarest(corpus, self._variants) if len(self._parts) > 1 else self
 
+    def wildcard_in(self, corpus: Corpus) -> str | None:
+        if len(self._parts) == 1 or (corpus.windowed and not self._fits_joint):
+            return None
+        return "*".join(self._parts)
+
     def _expression(self, word: str) -> str:
         # Atomic groups keep a keyword with many stars from backtracking.
         first, *rest = map(re.escape, self._parts)
@@ -142,10 +151,10 @@ class KeywordFinder(Finder):
 
     def skipper(self, corpus: Corpus) -> Callable[[int, int], int]:
         """Where the anchor is everywhere, one search of the stretch beats a call for each unit."""
-        is_dense = corpus.estimate(self.anchors[0]) > _DENSE_ANCHOR
-        if len(self._parts) == 1 or not is_dense or (corpus.windowed and not self._fits_joint):
-            return super().skipper(corpus)
-        return wildcard_search("*".join(self._parts), corpus.buffer)
+        keyword = self.wildcard_in(corpus)
+        if keyword and corpus.estimate(self.anchors[0]) > _DENSE_ANCHOR:
+            return wildcard_search(keyword, corpus.buffer)
+        return super().skipper(corpus)
 
     def _in_unit(self, corpus: Corpus, unit: int) -> re.Match[bytes] | None:
         bounds = corpus.unit_bounds

@@ -24,10 +24,13 @@ from lessonlab.matching.hits import (
     pieces_hit,
 )
 from lessonlab.matching.queries import NO, SURE, UNSURE, Finder, Query, finder
+from lessonlab.matching.wildcards import wildcard_finds
 
 _NO_KEYS = np.empty(0, np.int64)
 _BYTES_AT_A_TIME = 1 << 18
 _MANY_ANCHORS = 12
+_LARGE_CORPUS = 200_000  # It repays compiling the keywords that have stars.
+_TELLING_WILDCARD = 6  # A shorter one can match in most words.
 _TABLE_BYTES = 100_000  # The quickest kind of automaton takes up to 1 kB for each byte of anchor.
 _TINY_CORPUS = 10_000  # Looking for each anchor in it is quicker than building an automaton.
 _SHORT_ANCHOR = 3  # These occur so often that listing every occurrence would cost the most.
@@ -35,27 +38,52 @@ _SHORT_ANCHOR = 3  # These occur so often that listing every occurrence would co
 
 def find_hits(corpus: Corpus, queries: Sequence[Query]) -> dict[Query, Hits]:
     """Every piece that each query hits, in order."""
-    seekers = [finder(query).suited_to(corpus) for query in queries]
-    units_of = _units_holding(corpus, {anchor for seeker in seekers for anchor in seeker.anchors})
-    hits = {}
-    for query, seeker in zip(queries, seekers, strict=True):
+    starred = _units_of_wildcards(corpus, queries)
+    seekers = {query: finder(query).suited_to(corpus) for query in queries if query not in starred}
+    anchors = {anchor for seeker in seekers.values() for anchor in seeker.anchors}
+    units_of = _units_holding(corpus, anchors)
+    hits = dict.fromkeys(queries, NO_HITS)
+    for query, units in starred.items():
+        hits[query] = _confirmed(corpus, finder(query), units)
+    for query, seeker in seekers.items():
         if query.kind == "tool":
             hits[query] = pack_hits(corpus.tools.get(query.texts[0], []))
-        else:
-            hits[query] = _confirmed(corpus, seeker, units_of)
+        elif found := [units_of[anchor] for anchor in seeker.anchors if anchor in units_of]:
+            units = found[0] if len(found) == 1 else distinct(np.concatenate(found))
+            hits[query] = _confirmed(corpus, seeker, units)
         if corpus.windowed and b"" in seeker.anchors:
             hits[query] = _with_joining_spaces(corpus, hits[query])
     return hits
 
 
-def _confirmed(corpus: Corpus, seeker: Finder, units_of: dict[bytes, Array]) -> Hits:
-    """The hits among the units that hold one of a finder's anchors."""
-    found = [units_of[anchor] for anchor in seeker.anchors if anchor in units_of]
-    if not found:
-        return NO_HITS
-    units = found[0] if len(found) == 1 else distinct(np.concatenate(found))
+def _units_of_wildcards(corpus: Corpus, queries: Sequence[Query]) -> dict[Query, Array]:
+    """For the keywords with stars that one scan can look for, the units that may hold each."""
+    if len(corpus.folded) < _LARGE_CORPUS:
+        return {}
+    keywords = {}
+    for query in queries:
+        keyword = finder(query).wildcard_in(corpus)
+        if keyword and len(keyword) >= _TELLING_WILDCARD:
+            keywords[query] = keyword
+    if not keywords:
+        return {}
+    numbers, offsets = wildcard_finds(tuple(keywords.values()), corpus.buffer).T
+    units = np.searchsorted(corpus.unit_start, offsets, "right") - 1
+    by_keyword = grouped(distinct((numbers << 32) + units), len(keywords))
+    return dict(zip(keywords, by_keyword, strict=True))
+
+
+def grouped(keys: Array, groups: int) -> list[Array]:
+    """Each group's numbers, from sorted keys with the group in their upper 32 bits."""
+    bounds = np.searchsorted(keys >> 32, np.arange(groups + 1)).tolist()
+    units = keys.astype(np.int32)
+    return [units[start:end] for start, end in pairwise(bounds)]
+
+
+def _confirmed(corpus: Corpus, seeker: Finder, units: Array) -> Hits:
+    """The hits among some units that may hold a finder's query."""
     candidates: Hits = corpus.unit_piece[units]
-    if seeker.anchor_is_proof:
+    if seeker.anchor_is_proof or not len(units):
         return candidates
     verdicts = np.array(seeker.verdicts(corpus, units.tolist()))
     hits: Hits = pack_hits(pieces_hit(candidates), unsure=verdicts == UNSURE)[verdicts != NO]
@@ -79,10 +107,7 @@ def _units_holding(corpus: Corpus, anchors: set[bytes]) -> dict[bytes, Array]:
     found = {anchor: _scan(corpus, anchor) for anchor in anchors.difference(together)}
     if together:
         keys = np.sort(np.concatenate([_NO_KEYS, *_occurrences(corpus, _automaton(together))]))
-        bounds = np.searchsorted(keys >> 32, np.arange(len(together) + 1)).tolist()
-        units = keys.astype(np.int32)
-        for anchor, (start, end) in zip(together, pairwise(bounds), strict=True):
-            found[anchor] = units[start:end]
+        found.update(zip(together, grouped(keys, len(together)), strict=True))
     return {anchor: units for anchor, units in found.items() if len(units)}
 
 

@@ -1,9 +1,12 @@
 """Finds where a keyword with stars may lie, with vector code several times quicker than `re`."""
 
+from array import array
 from collections.abc import Callable
 from functools import lru_cache
 
 import hyperscan
+import numpy as np
+from numpy.typing import NDArray
 
 from lessonlab.matching.folding import encode
 
@@ -18,7 +21,7 @@ def wildcard_search(folded: str, text: memoryview) -> Callable[[int, int], int]:
 
     It misses no match, but each find must be confirmed. One thread may use it at a time.
     """
-    database = _compiled(folded)
+    database = _compiled((folded,), hyperscan.HS_FLAG_SINGLEMATCH)
     scratch = hyperscan.Scratch(database)
     ends: list[int] = []
 
@@ -26,16 +29,32 @@ def wildcard_search(folded: str, text: memoryview) -> Callable[[int, int], int]:
         ends.append(end)
 
     def search(start: int, end: int) -> int:
-        database.scan(text[start:end], note, 0, None, scratch)  # type: ignore[arg-type]
+        database.scan(text[start:end], note, 0, None, scratch)  # type: ignore[type-var]
         return start + ends.pop() - 1 if ends else -1
 
     return search
 
 
+def wildcard_finds(keywords: tuple[str, ...], text: memoryview) -> NDArray[np.int64]:
+    """For every likely match of several keywords, a row: the keyword's number and the last byte."""
+    database = _compiled(keywords, 0)
+    finds = array("q")
+
+    def note(number: int, _start: int, end: int, _flags: int, _context: object) -> None:
+        finds.extend((number, end - 1))
+
+    database.scan(text, note, 0, None, hyperscan.Scratch(database))  # type: ignore[type-var]
+    return np.array(finds, np.int64).reshape(-1, 2)
+
+
 @lru_cache(maxsize=256)
-def _compiled(folded: str) -> hyperscan.Database:
-    parts = filter(None, encode(folded.lstrip("*"))[:_BYTES_COMPARED].split(b"*"))
-    escaped = (b"".join(rb"\x%02x" % byte for byte in part) for part in parts)
+def _compiled(keywords: tuple[str, ...], flags: int) -> hyperscan.Database:
     database = hyperscan.Database()
-    database.compile([_ANY_WORD.join(escaped)], flags=[hyperscan.HS_FLAG_SINGLEMATCH])
+    expressions = list(map(_expression, keywords))
+    database.compile(expressions, ids=list(range(len(keywords))), flags=flags)
     return database
+
+
+def _expression(folded: str) -> bytes:
+    parts = filter(None, encode(folded.lstrip("*"))[:_BYTES_COMPARED].split(b"*"))
+    return _ANY_WORD.join(b"".join(rb"\x%02x" % byte for byte in part) for part in parts)

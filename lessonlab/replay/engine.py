@@ -200,7 +200,8 @@ def _replay(task: Task, order: Order, corpus: Corpus) -> Outcome:
             firings = RUNTIMES[task.runtime].select(_replay_of(task, loaded, corpus, hits))
             outcome = Outcome(matched, _own(task, corpus, firings))
         given_up = given_up_among(loaded.patterns)
-    if given_up.issubset(task.given_up):
+    is_passing = loaded.is_draft and order.is_quick(task)  # Most drafts are never seen again.
+    if given_up.issubset(task.given_up) and not is_passing:
         store_result(task.result_file(loaded.fingerprint), outcome)
     return outcome
 

@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from lessonlab.matching.corpus import Array
-from lessonlab.matching.hits import Matches, MatchRows
+from lessonlab.matching.hits import HitLists, Matches, MatchRows, flatten
 from lessonlab.matching.queries import Query
-from lessonlab.matching.search import distinct
+from lessonlab.matching.search import distinct, grouped
 from lessonlab.replay.engine import Outcome
 from lessonlab.replay.history import History, Segment
 from lessonlab.runtimes.model import Channel, Fate, LoadedLibrary
 from lessonlab.runtimes.registry import RUNTIMES
+from lessonlab.transcripts.session import Delivery
 
 EVENT = np.dtype(
     [
@@ -37,6 +38,16 @@ class Sightings(NamedTuple):
 
     sessions: Array
     pieces: Array
+
+
+class Totals(NamedTuple):
+    """One lesson's injections, added up."""
+
+    injected_sessions: int = 0
+    delivered_sessions: int = 0
+    cut_sessions: int = 0
+    tokens: int = 0
+    last_fired: float | None = None
 
 
 class _MatchTable(NamedTuple):
@@ -158,13 +169,26 @@ class Tally:
 
     def matched(self, name: str, trigger: str | None = None) -> Array:
         """The sessions that a lesson matches, or that its trigger with this text does."""
+        if trigger is None and name in self.numbers:
+            return self._matched[self.numbers[name]]
         found = [np.empty(0, np.int32)]
         for runtime, loaded in self.libraries.items():
             if rule := loaded.rule(name):
-                chosen = (t for t in rule.triggers if trigger in (None, t.text.strip()))
                 table = self._matches[runtime]
-                found += [table.sessions[table.rows_of(t.query)] for t in chosen]
+                chosen = (own for own in rule.triggers if own.text.strip() == trigger)
+                found += [table.sessions[table.rows_of(own.query)] for own in chosen]
         return distinct(np.concatenate(found))
+
+    @cached_property
+    def _matched(self) -> list[Array]:
+        """Each lesson's sessions."""
+        keys = [np.empty(0, np.int64)]
+        for runtime, loaded in self.libraries.items():
+            table = self._matches[runtime]
+            query, rule, _ = loaded.use_table.T
+            use, sessions = flatten(HitLists(table.sessions, np.array(table.bounds)).take(query))
+            keys.append((self._lessons_of(loaded)[rule].astype(np.int64)[use] << 32) + sessions)
+        return grouped(distinct(np.concatenate(keys)), len(self.names))
 
     def is_unknown(self, name: str) -> bool:
         """Whether a pattern of this lesson was too slow to be searched for in this history."""
@@ -188,11 +212,30 @@ class Tally:
         rates: list[float] = (np.bincount(period[sessions], minlength=len(sizes)) / sizes).tolist()
         return rates
 
+    def totals_of(self, name: str) -> Totals:
+        return self._totals[self.numbers[name]] if name in self.numbers else Totals()
+
     def last_fired(self, name: str) -> float | None:
-        injections = self.injections_of(name)
-        if not len(injections):
-            return None
+        return self.totals_of(name).last_fired
+
+    @cached_property
+    def _totals(self) -> list[Totals]:
+        injections = self.injections
+        lessons = injections["lesson"]
+        pairs = (lessons.astype(np.int64) << 32) + injections["session"]
+
+        def sessions(rows: Array | slice) -> list[int]:
+            return list(np.bincount(distinct(pairs[rows]) >> 32, None, len(self.names)).tolist())
+
         times = injections["time"]
-        return float(
-            np.where(np.isnan(times), self.history.ended[injections["session"]], times).max()
-        )
+        times = np.where(np.isnan(times), self.history.ended[injections["session"]], times)
+        latest = np.full(len(self.names), -np.inf)
+        np.maximum.at(latest, lessons, times)
+        columns = [
+            sessions(slice(None)),
+            sessions(injections["delivery"] != Delivery.LOST),
+            sessions(injections["delivery"] == Delivery.CUT),
+            np.bincount(lessons, injections["tokens"], len(self.names)).astype(int).tolist(),
+            [None if time == -np.inf else time for time in latest.tolist()],
+        ]
+        return list(map(Totals, *columns))

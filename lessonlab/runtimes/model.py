@@ -158,6 +158,8 @@ class LoadedLibrary:
     """For each skill that an index.json describes, that file's path."""
     wording: Wording | None = None
     """What the lessons say, under a runtime that scores relevance."""
+    is_draft: bool = False
+    """Whether some of its files are not as they are on disk."""
 
     @cached_property
     def numbers(self) -> dict[str, int]:
@@ -235,6 +237,7 @@ class LoadedLibrary:
         bare = LoadedLibrary(
             self.runtime, self.rules, self.policy, crashes=self.crashes, wording=self.wording
         )
+        bare.is_draft = self.is_draft
         bare.fingerprint = self.fingerprint
         return bare
 

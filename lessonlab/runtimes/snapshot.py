@@ -85,7 +85,9 @@ class Snapshot:
 
     def loaded(self, runtime: str) -> LoadedLibrary:
         if runtime not in self._loaded:
-            self._loaded[runtime] = RUNTIMES[runtime].load(self.files)
+            loaded = RUNTIMES[runtime].load(self.files)
+            loaded.is_draft = bool(self.files.changes)
+            self._loaded[runtime] = loaded
         return self._loaded[runtime]
 
     def why_silent(self, runtime: str, name: str) -> Skip | None:

@@ -41,6 +41,14 @@ COPIED_RUNTIMES = ("gptme", "claude-hook", "gptme-hook")
 """Those that the plain reference describes."""
 
 
+@pytest.fixture(autouse=True, params=["small", "large"])
+def corpus_size(request, monkeypatch):
+    """Each test also runs by the ways that only a large corpus takes."""
+    if request.param == "large":
+        for name in ("_TINY_CORPUS", "_LARGE_CORPUS", "_TELLING_WILDCARD"):
+            monkeypatch.setattr(search, name, 0)
+
+
 def plainly_matches(runtime, channel, trigger, records):
     steps = plain_reference.step_texts(runtime, records)
     return any(HITS[channel](runtime, trigger, text) for _, text, _ in steps)
