@@ -29,7 +29,7 @@ JOINT_BREAKS = 8
 """A joint reaches this many non-word characters into each side."""
 JOINT_SIDE = re.compile(rf"(?:\w*+\W){{0,{JOINT_BREAKS}}}\w*+")
 _SIDE_SAMPLE = 200
-_SAMPLE_BYTES = 1 << 17
+_SAMPLE_BYTES = 1 << 16
 _SEPARATOR = b"\xff"  # Never part of UTF-8, so nothing matches across it.
 
 PIECE = np.dtype(

@@ -21,7 +21,7 @@ SURE = 0
 UNSURE = 1
 """It may lie across a joint, so the step's whole text decides."""
 _ANCHORS_TRIED = 4
-_DENSE_ANCHOR = 2
+_DENSE_ANCHOR = 1
 """Occurrences in a corpus's sample."""
 _LONG_WORD = 200
 
