@@ -215,8 +215,9 @@ def _reference_outcome(task: Task, order: Order, corpus: Corpus) -> Outcome | No
         outcome: Outcome = recall(task.result_file(reference.fingerprint))
     except Damaged:
         is_edited = reference.fingerprint != order.loaded.fingerprint
-        adds_no_pattern = reference.patterns <= order.loaded.patterns
-        if is_edited and order.is_slight_edit and adds_no_pattern and not task.explain:
+        # A pattern may have been removed for being slow.
+        keeps_patterns = reference.patterns <= order.loaded.patterns
+        if is_edited and order.is_slight_edit and keeps_patterns and not task.explain:
             return _replay(task, Order(reference, None), corpus)
         return None
     return outcome

@@ -1,10 +1,12 @@
 """Which lessons claude-hook injects, and which of its steps an edit makes it look at again."""
 
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 
 from lessonlab.matching.corpus import Array
+from lessonlab.matching.hits import HitLists
 from lessonlab.matching.terms import Terms
 from lessonlab.runtimes.claude_code.selection import (
     SCORE,
@@ -80,7 +82,9 @@ def _shortlists(replay: Replay) -> _Ranking:
 
     if replay.keep is None:
         return compute()
-    key = digest(replay.loaded.fingerprint, replay.categories)
+    # One library can have other hits, once a pattern of it has been given up.
+    hit_counts = crc32(HitLists.of(replay.hits).bounds.tobytes())
+    key = digest(replay.loaded.fingerprint, replay.categories, hit_counts)
     return replay.keep(f"shortlists-{key}", compute)
 
 
