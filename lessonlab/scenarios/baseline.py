@@ -63,7 +63,7 @@ def read_baseline(workspace: Workspace) -> Baseline | None:
     name = workspace.name_of(path)
     try:
         stored = json.loads(path.read_bytes())
-        if stored["format"] > FORMAT:
+        if msgspec.convert(stored["format"], int) > FORMAT:
             raise FileError(name, 1, "written by a newer lessonlab. Upgrade to use it.")
         baseline = msgspec.convert(stored, Baseline)
         if baseline.runtime not in RUNTIMES:

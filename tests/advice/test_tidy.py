@@ -34,6 +34,18 @@ def test_it_quietens_wakes_and_repairs_as_one_change(root):
     assert lab.files() == original
 
 
+def test_the_brief_form_has_the_same_figures_and_writes_only_when_asked(root):
+    lab = untidy(root)
+    original = lab.files()
+    after = lab.json("tidy")["after"]
+    for options in ([], ["--apply", "--dry-run"]):
+        assert not lab.json("tidy", "--brief", *options)["written"]
+        assert lab.files() == original
+    reply = lab.json("tidy", "--brief", "--apply")
+    assert (reply["after"], reply["changed_lessons"], reply["written"]) == (after, 3, True)
+    assert lab.fires("git add .") == ["lessons/staging.md"]
+
+
 @pytest.mark.parametrize("runtime", ["gptme", "claude-hook", "gptme-hook"])
 def test_a_second_run_finds_nothing(root, runtime):
     lab = untidy(root, runtime)

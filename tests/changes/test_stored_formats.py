@@ -119,6 +119,12 @@ def test_files_of_a_newer_format_are_left_alone(root):
     assert (workspace.state / "drafts/new.json").read_text() == newer
 
 
+def test_a_baseline_whose_format_is_no_number_says_so(root):
+    workspace = Workspace.at(write(root, {"scenarios/baseline.json": '{"format": "1"}'}))
+    with pytest.raises(LabError, match="Expected `int`, got `str`"):
+        read_baseline(workspace)
+
+
 def kiln_workspace(root, files):
     """The workspace in which the samples of labels and dismissals were made."""
     texts = ["open the kiln door now", "shut the front door", "paint the garage door", "oil a door"]

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from rich.console import RenderableType
 
 from lessonlab.advice.tidy import Standing, Tidying, tidy
+from lessonlab.changes.change import Change
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import command
 from lessonlab.cli.shapes.changes import EditJson
@@ -72,9 +73,18 @@ class TidyJson(Struct):
         )
 
 
+class BriefTidyJson(Struct):
+    sessions: int
+    before: StandingJson
+    after: StandingJson
+    changed_lessons: int
+    written: bool
+
+
 @command("tidy", writes=True)
 @click.option("--apply", is_flag=True, help="Write the fixes.")
-def tidy_library(call: Invocation, apply: bool) -> None:
+@click.option("--brief", is_flag=True, help="Show only the before-and-after.")
+def tidy_library(call: Invocation, apply: bool, brief: bool) -> None:
     """Make all the safe repairs and keyword fixes, as one change.
 
     \b
@@ -91,9 +101,29 @@ def tidy_library(call: Invocation, apply: bool) -> None:
         hint = plain("--apply writes them, and one undo takes them back.")
         return sections(tidying_view(tidying), hint if tidying.draft else None)
 
-    if apply:
-        title = f"Tidy {count(len(tidying.draft.lessons), 'lesson')}"
-        change = replace(call.workbench.saving(tidying.draft), title=title)
-        call.write(change, TidyJson.of(tidying), lambda: tidying_summary(tidying))
+    if brief:
+        _briefly(call, tidying, write=apply and not call.dry_run and bool(tidying.draft))
+    elif apply:
+        call.write(_change(call, tidying), TidyJson.of(tidying), lambda: tidying_summary(tidying))
     else:
         call.reply(TidyJson.of(tidying), preview)
+
+
+def _change(call: Invocation, tidying: Tidying) -> Change:
+    title = f"Tidy {count(len(tidying.draft.lessons), 'lesson')}"
+    return replace(call.workbench.saving(tidying.draft), title=title)
+
+
+def _briefly(call: Invocation, tidying: Tidying, *, write: bool) -> None:
+    outcome = "Nothing was written."
+    if write:
+        call.note(call.workbench.commit(_change(call, tidying)).notes)
+        outcome = "Done. `lessonlab undo` takes it back."
+    reply = BriefTidyJson(
+        sessions=tidying.sessions,
+        before=StandingJson.of(tidying.before),
+        after=StandingJson.of(tidying.after),
+        changed_lessons=len(tidying.draft.lessons),
+        written=write,
+    )
+    call.reply(reply, lambda: sections(tidying_summary(tidying), plain(outcome)))
