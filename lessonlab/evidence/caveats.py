@@ -112,7 +112,7 @@ def _about_skills(study: Study) -> Iterator[str]:
             f"No list of skills is recorded in {count(len(unlisted), 'session')}, so today's "
             "skills are assumed to have been on offer there."
         )
-    if any(info.harness == CODEX.harness for info in unlisted):
+    if CODEX.harness in with_skills and any(info.harness == CODEX.harness for info in sessions):
         yield "Codex records only the skills that you name, not those that its model picks."
     silent = [s for s in sessions if s.harness in with_rules and not s.guidance.records_rules]
     if silent:

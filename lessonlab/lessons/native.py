@@ -11,7 +11,7 @@ from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.library import Library, Place
 from lessonlab.lessons.scope import Scope
 from lessonlab.workspace.claude_settings import ClaudeSettings
-from lessonlab.workspace.client_folders import CLAUDE_CODE, ClientFolder, client_folders
+from lessonlab.workspace.client_folders import CLAUDE_CODE, CODEX, ClientFolder, client_folders
 
 _SKILL_FILE = "SKILL.md"
 
@@ -111,7 +111,10 @@ def _skill_view(
     lesson: Lesson, place: Place, home: ClientFolder, settings: ClaudeSettings
 ) -> Native:
     *folders, file = place.entry.parts
-    handle = folders[-1] if folders else lesson.text_field("name") or lesson.stem
+    written_name = lesson.text_field("name")
+    handle = folders[-1] if folders else written_name or lesson.stem
+    if home.client == CODEX:
+        handle = written_name or handle
     mode = _misplacement(folders, file, home) or Mode.OFFERED
     if mode.is_misplaced and home.client != CLAUDE_CODE and "triggers" in lesson.fields:
         mode = Mode.FOREIGN  # OpenHands shares .agents/skills.

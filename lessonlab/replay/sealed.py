@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 from lessonlab import __version__
 from lessonlab.workspace.storage import digest, write_private
 
-FORMAT = digest(7, __version__, sys.version_info[:2]).encode()
+FORMAT = digest(8, __version__, sys.version_info[:2]).encode()
 _TRAILER = struct.Struct(f"<QI{len(FORMAT)}s")
 _ALIGN = 64
 _MAPPED_FROM = 1 << 16

@@ -192,7 +192,7 @@ class _Reader:
         if kind == "queued_command" and attachment.get("commandMode") == "prompt":
             yield self._in_users_name(record, line, _queued_text(attachment.get("prompt")))
         elif kind == "skill_listing":
-            self._notes.note_listing(attachment)
+            self._notes.note_attached_listing(attachment)
         elif kind == "instructions":
             self._notes.note_instructions(attachment)
         elif kind == "nested_memory":

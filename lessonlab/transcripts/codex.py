@@ -41,6 +41,7 @@ _PASTED_STARTS = (
 _PASTED_SKILL = re.compile(
     r"<skill>\s*<name>([^<]+)</name>\s*(?:<path>([^<]*)</path>)?.*?(?:</skill>|\Z)", re.DOTALL
 )
+_SKILL_LISTING = re.compile(r"^### Available skills\n((?:- .*\n)+)", re.MULTILINE)
 _HELPER_THREADS = ("subagent", "guardian_review", "memory_consolidation")
 _DECODER = msgspec.json.Decoder(dict[str, Any])
 
@@ -83,6 +84,8 @@ def _messages(stream: BinaryIO, session: Session) -> Iterator[Message]:
                 message = _message(part, line, str(record.get("timestamp")))
                 if payload.get("role") == "user":
                     _note_skills(notes, message)
+                elif payload.get("role") == "developer":
+                    _note_listing(notes, part.text)
                 if first_thread and message.role != "system":
                     # A fork gives its copy new times, so they cannot be part of the id.
                     message.uid = lineage.extend(str(first_thread), message.role, part.text)
@@ -100,6 +103,11 @@ def _note_skills(notes: GuidanceNotes, message: Message) -> None:
         load = notes.add(Route.USER, message.line, message.stamp, pasted[1].strip())
         load.path = pasted[2] or ""
         load.tokens = estimate_tokens(pasted[0])
+
+
+def _note_listing(notes: GuidanceNotes, instructions: str) -> None:
+    if listing := _SKILL_LISTING.search(instructions):
+        notes.note_listing(listing[1])
 
 
 def _is_helper(heading: dict[str, Any]) -> bool:

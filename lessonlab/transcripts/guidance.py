@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import PurePosixPath
 
@@ -14,6 +15,8 @@ _PROMPT_CHARACTERS = 500
 SKILL_HEADING = "Base directory for this skill: "
 _PLUGIN_VERSION = re.compile(r"v?\d+\.\d.*|[0-9a-f]{7,40}|unknown")
 _LISTING_ENTRY = re.compile(r"^- (\S+?)(?: \([^)\n]*\))?(: |$)", re.MULTILINE)
+_CODEX_PATH = "(file: "
+"""In Codex's listing, this follows a skill's description."""
 
 
 class Route(StrEnum):
@@ -100,10 +103,12 @@ class GuidanceNotes:
             start = _with_slashes(folder).rstrip("/") + "/" if folder else ""
             self._guidance.files.append(sys.intern(_with_slashes(path).removeprefix(start)))
 
-    def note_listing(self, attachment: object) -> None:
-        """A later listing adds the skills that have become available since the first."""
+    def note_attached_listing(self, attachment: object) -> None:
         content = "".join(strings(lookup(attachment, "content")))
-        names = strings(lookup(attachment, "names"))
+        self.note_listing(content, strings(lookup(attachment, "names")))
+
+    def note_listing(self, content: str, names: Sequence[str] = ()) -> None:
+        """A later listing adds the skills that have become available since the first."""
         entries = list(_LISTING_ENTRY.finditer(content))
         if names:  # A description can hold a list of its own.
             entries = [entry for entry in entries if entry[1] in names]
@@ -112,7 +117,8 @@ class GuidanceNotes:
         for entry, end in zip(entries, ends, strict=False):
             name = sys.intern(entry[1])
             offered[name] = estimate_tokens(content[entry.start() : end])
-            if not entry[2] and name not in self._guidance.undescribed:
+            is_bare = not entry[2] or content.startswith(_CODEX_PATH, entry.end())
+            if is_bare and name not in self._guidance.undescribed:
                 self._guidance.undescribed.append(name)
         self._guidance.offered = (self._guidance.offered or {}) | offered
 

@@ -64,6 +64,14 @@ def test_a_linked_skill_is_listed_once_for_both_clients(root, link, target):
     assert snapshot.readers == ["Claude Code", "Codex"]
 
 
+def test_codex_lists_a_skill_by_its_name_and_claude_code_by_its_folder(root):
+    name = ".agents/skills/a/SKILL.md"
+    write(root, {name: skill(name="kiln"), ".claude/skills": Path("../.agents/skills")})
+    views = Snapshot(Files(Workspace.at(root)), ["claude-hook"]).natives[name]
+    handles = {view.home.client.title: view.handle for view in views}
+    assert handles == {"Codex": "kiln", "Claude Code": "a"}
+
+
 def test_a_personal_skill_shadows_the_projects(root, home):
     write(home, {skill_at("a"): skill()})
     personal = (home / skill_at("a")).as_posix()

@@ -100,6 +100,17 @@ def test_gptmes_log_and_its_events_count_an_invocation_once(tmp_path):
     ]
 
 
+def test_codex_lists_the_skills_on_offer_in_a_developer_message():
+    listing = (
+        "<skills_instructions>\n### Skill roots\n- `r0` = `/a`\n### Available skills\n"
+        "- kiln: Fires pots (file: r0/kiln/SKILL.md)\n- glaze: (file: r0/glaze/SKILL.md)\n"
+        "</skills_instructions>\n- Pipes: |\n"
+    )
+    payload = {"type": "message", "role": "developer", "content": [{"text": listing}]}
+    guidance = session_of([{"type": "response_item", "payload": payload}]).guidance
+    assert (guidance.offered, guidance.undescribed) == ({"kiln": 14, "glaze": 11}, ["glaze"])
+
+
 def test_codex_pastes_a_skill_that_the_user_names():
     def user(text):
         payload = {"type": "message", "role": "user", "content": [{"text": text}]}

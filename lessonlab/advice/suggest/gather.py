@@ -21,6 +21,8 @@ from lessonlab.errors import LabError
 from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
 
+_CROWD = 3
+
 
 def suggest(study: Study, with_hook: WithHook) -> list[Suggestion]:
     """The greatest gain first, after any harm that a trial has shown. Notes come last."""
@@ -28,6 +30,7 @@ def suggest(study: Study, with_hook: WithHook) -> list[Suggestion]:
     gathered = [*_gather(study, lessons), *runtime_faults(study, with_hook)]
     ranked = sorted(_without_repeats(_worth_making(study, gathered)), key=_rank)
     ranked = _with_hook_after_broad_keywords(ranked)
+    _warn_of_crowding(ranked)
     for place, suggestion in enumerate(ranked, 1):
         suggestion.priority = place
     return ranked
@@ -114,6 +117,23 @@ def _with_hook_after_broad_keywords(ranked: list[Suggestion]) -> list[Suggestion
         return ranked
     end = broad[-1] + 1
     return sorted(ranked[:end], key=lambda item: item.action == "hook") + ranked[end:]
+
+
+def _warn_of_crowding(suggestions: list[Suggestion]) -> None:
+    """Each edit is replayed alone, so its gain does not show what they would cost together."""
+    edits = [(suggestion, suggestion.edit) for suggestion in suggestions if suggestion.edit]
+    takers: dict[str, set[str]] = defaultdict(set)
+    for _, edit in edits:
+        if edit.field == "keywords":
+            for keyword in edit.added:
+                takers[keyword].add(edit.lesson)
+    for suggestion, edit in edits:
+        for keyword in edit.added:
+            if len(takers[keyword]) >= _CROWD:
+                suggestion.message += (
+                    f" “{keyword}” is on offer to {len(takers[keyword])} lessons, which would "
+                    "all fire at once: give it to those that matter most."
+                )
 
 
 def _rank(suggestion: Suggestion) -> tuple[bool, bool, int, str]:

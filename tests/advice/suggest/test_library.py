@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from tests.advice.keywords.libraries import running, staging
 from tests.advice.suggest.studio import (
     DUE,
     KILN,
@@ -59,6 +60,17 @@ def test_broad_keywords_come_before_a_hook_that_would_send_all_their_hits(tmp_pa
     suggestions = lab.json("suggest")["suggestions"]
     assert [item["kind"] for item in suggestions[:10]] == ["broad"] * 9 + ["delivery"]
     assert "tidy the keywords first" in suggestions[9]["message"]
+
+
+@pytest.mark.parametrize(("lessons", "is_crowded"), [(2, False), (3, True)])
+def test_a_keyword_on_offer_to_many_lessons_says_so(tmp_path, lessons, is_crowded):
+    (text,) = staging("never said").values()
+    twins = {f"lessons/staging-{n}.md": text for n in range(lessons)}
+    fillers = {f"lessons/n{n}.md": titled(f"Noise {n}", f"absent {n}") for n in range(30)}
+    history = running("git add .", 5) + chatter(25)
+    dead = found(lab_with(tmp_path, kiln("kiln door"), history, twins | fillers), "dead")
+    warned = [f"is on offer to {lessons} lessons" in item["message"] for item in dead]
+    assert warned == [is_crowded] * lessons
 
 
 def test_a_category_is_proposed_only_for_hits_that_look_right(tmp_path):
