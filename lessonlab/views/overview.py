@@ -80,14 +80,18 @@ def _why_nothing_loads(study: Study, runtime: str) -> str:
     return f"{runtime} loads none of these lessons. `lessonlab check` says why."
 
 
+def needs_sessions(study: Study, *, in_the_app: bool = False) -> list[str]:
+    """Why there are none, if there are none."""
+    ways = _IN_THE_APP if in_the_app else _ON_THE_COMMAND_LINE
+    return [] if len(study.history) else [_why_no_sessions(study.history, ways)]
+
+
 def needs(study: Study, *, in_the_app: bool = False) -> list[str]:
     """What stands between this workspace and useful figures."""
     ways = _IN_THE_APP if in_the_app else _ON_THE_COMMAND_LINE
     if not len(study.library):
         return [_NO_LESSONS.format(root=study.workspace.root, new=ways.new, rerun=ways.rerun)]
-    found = []
-    if not len(study.history):
-        found.append(_why_no_sessions(study.history, ways))
+    found = needs_sessions(study, in_the_app=in_the_app)
     runtimes = study.runtimes
     is_all_native = study.snapshot.natives.keys() == study.library.lessons.keys()
     if not (is_all_native or any(study.snapshot.loaded(runtime).rules for runtime in runtimes)):

@@ -15,7 +15,7 @@ from lessonlab.replay.calls.causes import Sort
 from lessonlab.text import count
 from lessonlab.views.elements import QUIET, WARN, notes, plain, sections
 from lessonlab.views.failures import failure_detail, failure_lists
-from lessonlab.views.overview import needs
+from lessonlab.views.overview import needs_sessions
 
 _MISTAKES_SHOWN = 15
 _OTHERS_SHOWN = 3
@@ -75,7 +75,7 @@ def failures(
             return sections(*(failure_detail(row, len(study.history)) for row in rows))
         lists = failure_lists(rows, brief=brief) if rows else None
         summary = plain(_summary(rows, not_shown, len(study.history)), QUIET)
-        return sections(lists, summary, notes(needs(study), WARN))
+        return sections(lists, summary, notes(needs_sessions(study), WARN))
 
     reply = FailuresJson(
         sessions=len(study.history),

@@ -23,7 +23,7 @@ from lessonlab.tui.dialogs.sessions import Injections
 from lessonlab.tui.live import Live
 from lessonlab.views import effects, failures, hook, journals, recall, usage, what_if
 from lessonlab.views.elements import QUIET, Cell, Column, LessonRow, notes, plain, sections, stack
-from lessonlab.views.overview import inputs_view, needs
+from lessonlab.views.overview import inputs_view, needs_sessions
 
 FAILURE_LISTS = (Sort.MISTAKE, Sort.STOP, Sort.ROUTINE, None)
 """None is the list of those that were dismissed."""
@@ -131,7 +131,8 @@ def _why_no_failures(study: Study, chosen: Sort | None, other_lists: str) -> str
     if other_lists:
         return f"The list “{_LIST_NAMES[chosen]}” is empty. For the others, press {other_lists}."
     if not len(study.history):
-        return " ".join(["Failures come from past sessions.", *needs(study, in_the_app=True)])
+        why = needs_sessions(study, in_the_app=True)
+        return " ".join(["Failures come from past sessions.", *why])
     return f"No failure recurs in {count(len(study.history), 'session')}."
 
 

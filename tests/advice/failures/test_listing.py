@@ -123,6 +123,13 @@ def test_a_history_with_no_failures_says_so(root):
     assert "No failure recurs in 1 session." in lab.run("failures").stdout
 
 
+def test_failures_need_sessions_and_no_lessons(root):
+    (root / "logs").mkdir(parents=True)
+    printed = Lab(root, {}).run("failures").stdout
+    assert "No past sessions" in printed
+    assert "No lessons" not in printed
+
+
 def test_the_demos_first_failure_has_no_lesson_and_becomes_a_passing_scenario(root):
     write_demo(root, 200)
     lab = Lab(root)
