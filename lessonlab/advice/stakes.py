@@ -1,7 +1,8 @@
 """What an edit to one lesson puts at stake: the likely right sessions that it gains and loses."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -21,9 +22,12 @@ from lessonlab.matching.queries import Query
 from lessonlab.matching.search import find_hits
 from lessonlab.replay.history import Segment
 from lessonlab.replay.searcher import Example, Queries
+from lessonlab.transcripts.session import Source
 
 MOST_HITS = 20_000
 """Past this many hits, a fair sample of the sessions is scored."""
+_TRIED_PER_EXAMPLE = 4
+_ECHO_CHARACTERS = 24
 
 
 class Likely(NamedTuple):
@@ -117,10 +121,12 @@ def missed_by(saved: Study, edited: Study, name: str, limit: int) -> Missed:
     moments = edited.relevance.moments(name, LIKELY)
     sessions, likeliest = np.unique(moments.sessions, return_index=True)
     rows = np.sort(likeliest[~fires[sessions]])
-    examples = []
-    for row in rows[:limit].tolist():
-        best = _Best(moments.probabilities[row], moments.sessions[row], moments.pieces[row])
-        examples.append(_likely(saved, best, _words_behind(edited, name, best)))
+    likeliest_moments = (
+        _Best(moments.probabilities[row], moments.sessions[row], moments.pieces[row])
+        for row in rows[: _TRIED_PER_EXAMPLE * limit].tolist()
+    )
+    found = (_likely(saved, best, _words_behind(edited, name, best)) for best in likeliest_moments)
+    examples = list(islice(_without_echoes(found), limit))
     searched = int(moments.searched.sum())
     return Missed(
         sessions=len(rows),
@@ -130,6 +136,17 @@ def missed_by(saved: Study, edited: Study, name: str, limit: int) -> Missed:
         searched=searched,
         is_sample=searched < len(saved.history),
     )
+
+
+def _without_echoes(found: Iterable[Likely]) -> Iterator[Likely]:
+    """A tool prints the same words in many sessions, which would crowd out the other moments."""
+    seen = set()
+    for likely in found:
+        excerpt = likely.example.excerpt
+        words = excerpt.before[-_ECHO_CHARACTERS:], excerpt.hit, excerpt.after[:_ECHO_CHARACTERS]
+        if excerpt.source is not Source.TOOL_OUTPUT or words not in seen:
+            yield likely
+        seen.add(words)
 
 
 def replayed(saved: Study, edited: Study, name: str) -> Replayed:

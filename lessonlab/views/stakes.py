@@ -8,7 +8,7 @@ from rich.text import Text
 
 from lessonlab.advice.keywords.proposal import Keyword
 from lessonlab.advice.stakes import Likely, Missed, Replayed, Split, Stakes
-from lessonlab.text import count, percent
+from lessonlab.text import count
 from lessonlab.views.changes import labelled
 from lessonlab.views.elements import (
     BAD,
@@ -22,7 +22,7 @@ from lessonlab.views.elements import (
     plain,
     stack,
 )
-from lessonlab.views.estimates import about_percent
+from lessonlab.views.estimates import about_chance, about_percent
 
 _ROOMY_WIDTH = 70
 _BEFORE_HIT = 12
@@ -121,7 +121,7 @@ def _missed_title(missed: Missed) -> Text:
 
 def _example(likely: Likely, width: int) -> Text:
     excerpt = likely.example.excerpt
-    chance = f"~{percent(likely.relevance)}"
+    chance = about_chance(likely.relevance)
     text = line("").append(f"{chance:>5} ", GOOD if likely.is_right else QUIET)
     if width < _ROOMY_WIDTH:
         return text.append_text(highlighted(excerpt, _BEFORE_HIT))

@@ -66,3 +66,12 @@ def test_past_a_limit_of_hits_the_rest_are_said_to_be_unscored(tmp_path, monkeyp
     lost = lab.json(*options)["lost"]
     assert (lost["wrong"], lost["unscored"]) == (2, 4)
     assert "in a sample of 6" in lab.run(*options).stdout
+
+
+def test_what_a_tool_prints_in_many_sessions_is_shown_once(tmp_path):
+    hint = "hint: cool the furnace slowly with furnacectl cool --slowly, or the pottery cracks"
+    echo = [prompt("Go."), bash("make"), result(hint), bash("true"), result("ok"), reply()]
+    lab = Lab(tmp_path, KILN | sessions(*[echo] * 4, *chatter(8)), "lessonlab")
+    lab.run("hook", "set", "threshold=1")
+    missed = lab.json("keywords", "kiln", "--missed")["missed"]
+    assert (missed["sessions"], len(missed["examples"])) == (4, 1)
