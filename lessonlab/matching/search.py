@@ -10,6 +10,7 @@ import stringzilla
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from lessonlab.matching.corpus import Array, Corpus
+from lessonlab.matching.folding import encode
 from lessonlab.matching.hits import (
     NO_HITS,
     Hit,
@@ -32,17 +33,19 @@ _MANY_ANCHORS = 12
 _LARGE_CORPUS = 200_000  # It repays compiling the keywords that have stars.
 _TELLING_WILDCARD = 6  # A shorter one can match in most words.
 _TABLE_BYTES = 100_000  # The quickest kind of automaton takes up to 1 kB for each byte of anchor.
-_TINY_CORPUS = 10_000  # Looking for each anchor in it is quicker than building an automaton.
+_TINY_CORPUS = 10_000  # Looking for a keyword's words in it is quicker than making its finder.
 _SHORT_ANCHOR = 3  # These occur so often that listing every occurrence would cost the most.
 
 
 def find_hits(corpus: Corpus, queries: Sequence[Query]) -> dict[Query, Hits]:
     """Every piece that each query hits, in order."""
+    hits = dict.fromkeys(queries, NO_HITS)
+    if len(corpus.folded) < _TINY_CORPUS:
+        queries = _with_words_in(corpus, queries)
     starred = _units_of_wildcards(corpus, queries)
     seekers = {query: finder(query).suited_to(corpus) for query in queries if query not in starred}
     anchors = {anchor for seeker in seekers.values() for anchor in seeker.anchors}
     units_of = _units_holding(corpus, anchors)
-    hits = dict.fromkeys(queries, NO_HITS)
     for query, units in starred.items():
         hits[query] = _confirmed(corpus, finder(query), units)
     for query, seeker in seekers.items():
@@ -54,6 +57,16 @@ def find_hits(corpus: Corpus, queries: Sequence[Query]) -> dict[Query, Hits]:
         if corpus.windowed and b"" in seeker.anchors:
             hits[query] = _with_joining_spaces(corpus, hits[query])
     return hits
+
+
+def _with_words_in(corpus: Corpus, queries: Sequence[Query]) -> list[Query]:
+    """Without the keywords of which the corpus lacks a word. No word lies across a joint."""
+    text = corpus.folded.tobytes()
+
+    def has_words(keyword: str) -> bool:
+        return all(map(text.__contains__, encode(keyword).replace(b"*", b" ").split()))
+
+    return [query for query in queries if query.kind != "keyword" or has_words(query.texts[0])]
 
 
 def _units_of_wildcards(corpus: Corpus, queries: Sequence[Query]) -> dict[Query, Array]:
@@ -98,9 +111,6 @@ def _with_joining_spaces(corpus: Corpus, hits: Hits) -> Hits:
 
 
 def _units_holding(corpus: Corpus, anchors: set[bytes]) -> dict[bytes, Array]:
-    if len(corpus.folded) < _TINY_CORPUS:
-        text = corpus.folded.tobytes()
-        anchors = {anchor for anchor in anchors if anchor in text}
     together = tuple(sorted(anchor for anchor in anchors if len(anchor) > _SHORT_ANCHOR))
     if len(together) < _MANY_ANCHORS:
         together = ()
