@@ -73,6 +73,7 @@ class LessonLab(TypeaheadApp):
         ),
         hidden("ctrl+r", "reload", "Reload", "Read everything again"),
         hidden("q", "quit", "Quit", "Quit"),
+        Binding("ctrl+c", "quit", show=False),
     ]
 
     def __init__(self, workspace: Workspace) -> None:

@@ -17,6 +17,14 @@ async def test_keys_after_quitting_are_dropped(root, key):
     assert lab.app.return_code == 0
 
 
+@pytest.mark.parametrize("before", [(), ("e",)])
+@in_event_loop
+async def test_ctrl_c_quits_also_from_a_field(root, before):
+    async with running(root) as lab:
+        await lab.press(*before, "ctrl+c")
+        assert lab.app.return_code == 0
+
+
 @pytest.mark.parametrize("key", ["pagedown", "pageup", "down", "ctrl+end"])
 @in_event_loop
 async def test_the_palette_can_be_paged_before_its_list_is_drawn(root, key):

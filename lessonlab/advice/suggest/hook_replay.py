@@ -16,6 +16,8 @@ from lessonlab.transcripts.session import Delivery
 
 WithHook = Callable[[], Study]
 """Gives the workspace as it would be with lessonlab's own hook installed. It is slow."""
+MOST_SESSIONS = 3000
+"""The replay indexes history a second time. Past this, it is left to `hook install --dry-run`."""
 
 
 class HookReplay(NamedTuple):
@@ -32,7 +34,9 @@ class HookReplay(NamedTuple):
 
 
 def replay_with_hook(study: Study, with_hook: WithHook) -> HookReplay | None:
-    """None if the hook cannot be installed, or if no past session would have run it."""
+    """None for a large history, or if the hook cannot be installed or would never have run."""
+    if len(study.history.sessions) > MOST_SESSIONS:
+        return None
     try:
         hooked = with_hook()
     except LabError:

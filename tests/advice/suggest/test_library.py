@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from lessonlab.advice.suggest import hook_replay
 from tests.advice.keywords.libraries import running, staging
 from tests.advice.suggest.studio import (
     DUE,
@@ -71,6 +72,14 @@ def test_a_keyword_on_offer_to_many_lessons_says_so(tmp_path, lessons, is_crowde
     dead = found(lab_with(tmp_path, kiln("kiln door"), history, twins | fillers), "dead")
     warned = [f"is on offer to {lessons} lessons" in item["message"] for item in dead]
     assert warned == [is_crowded] * lessons
+
+
+def test_a_large_history_is_not_replayed_under_the_hook(tmp_path, monkeypatch):
+    lab = lab_with(tmp_path, kiln("kiln door"), [DUE] * 3 + chatter(9), runtime="gptme-hook")
+    assert "A session" in lab.run("suggest").stdout
+    monkeypatch.setattr(hook_replay, "MOST_SESSIONS", 11)
+    assert "A session" not in lab.run("suggest").stdout
+    assert only(lab, "delivery")["gain"]["sessions_won"] == 3
 
 
 def test_a_category_is_proposed_only_for_hits_that_look_right(tmp_path):
