@@ -69,6 +69,11 @@ _with_settled_edits = lru_cache(maxsize=1)(with_edits)
 """Spares each keystroke in a list the loading of a title that was edited before."""
 
 
+def queries_in(study: Study, name: str) -> Queries:
+    """A lesson's triggers as a study has them, under each of its runtimes."""
+    return lesson_queries(study.snapshot, study.runtimes, name)
+
+
 def lesson_queries(
     snapshot: Snapshot, runtimes: Iterable[str], name: str, typed: Sequence[ListEdit] = ()
 ) -> Queries:
@@ -138,7 +143,7 @@ def session_diff(
 
 
 def impact_of(study: Study, name: str, after: Snapshot, limit: int = 3) -> Impact:
-    old = lesson_queries(study.snapshot, study.runtimes, name)
+    old = queries_in(study, name)
     new = lesson_queries(after, study.runtimes, name)
     return Impact(session_diff(study, old, new, limit), ScoreDiff(study.scores, study.score(after)))
 
@@ -151,7 +156,7 @@ def draft_diff(
     typed = [edit for edit in own if isinstance(edit, ListEdit)]
     others = tuple(edit for edit in own if edit not in typed)
     snapshot = _with_settled_edits(study.snapshot, others)
-    old = lesson_queries(study.snapshot, study.runtimes, name)
+    old = queries_in(study, name)
     new = lesson_queries(snapshot, study.runtimes, name, typed)
     return session_diff(study, old, new, limit, checkpoint)
 

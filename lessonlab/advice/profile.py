@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from lessonlab.advice.impact import examples, lesson_queries, matching
+from lessonlab.advice.impact import examples, matching, queries_in
 from lessonlab.evidence.cost import first_channels
 from lessonlab.evidence.invocations import Uptake
 from lessonlab.evidence.precision import Precision
@@ -78,7 +78,7 @@ def profile_of(study: Study, name: str, limit: int, *, estimated: bool = True) -
     runtimes = []
     if snapshot.runtimes_for(lesson):
         runtimes = list(dict.fromkeys([*study.runtimes, *snapshot.in_use]))
-    queries = lesson_queries(snapshot, study.runtimes, name)
+    queries = queries_in(study, name)
     channels = first_channels(study.tally.injections_of(name)).tolist()
     by_channel = Counter(Channel(channel).label for channel in channels)
     skips = {runtime: snapshot.why_silent(runtime, name) for runtime in runtimes}

@@ -7,7 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lessonlab.advice.impact import Checkpoint, lesson_queries, matching, never_cancelled
+from lessonlab.advice.impact import (
+    Checkpoint,
+    matching,
+    never_cancelled,
+    queries_in,
+)
 from lessonlab.advice.keywords.proposal import LIKELY
 from lessonlab.evidence.estimates import estimates_of
 from lessonlab.evidence.precision import Precision
@@ -103,8 +108,8 @@ class _Best(NamedTuple):
 def stakes_of(
     saved: Study, edited: Study, name: str, limit: int, checkpoint: Checkpoint = never_cancelled
 ) -> Stakes:
-    before = matching(saved, _queries(saved, name), checkpoint)
-    after = matching(saved, _queries(edited, name), checkpoint)
+    before = matching(saved, queries_in(saved, name), checkpoint)
+    after = matching(saved, queries_in(edited, name), checkpoint)
     gained = _Scorer(edited, edited.relevance, name, checkpoint)
     lost = _Scorer(saved, edited.relevance, name, checkpoint)
     return Stakes(
@@ -115,8 +120,8 @@ def stakes_of(
 
 def missed_by(saved: Study, edited: Study, name: str, limit: int) -> Missed:
     """The first call indexes history. Sessions that the edit loses are in `stakes_of` instead."""
-    fires = matching(saved, _queries(saved, name)) >= 0
-    fires |= matching(saved, _queries(edited, name)) >= 0
+    fires = matching(saved, queries_in(saved, name)) >= 0
+    fires |= matching(saved, queries_in(edited, name)) >= 0
     fires[saved.tally.injections_of(name)["session"]] = True
     moments = edited.relevance.moments(name, LIKELY)
     sessions, likeliest = np.unique(moments.sessions, return_index=True)
@@ -160,10 +165,6 @@ def _injected(study: Study, name: str) -> Injected:
     return Injected(len(injections), by_overlap, estimates_of(study).by_lesson.get(name))
 
 
-def _queries(study: Study, name: str) -> Queries:
-    return lesson_queries(study.snapshot, study.runtimes, name)
-
-
 def _words_behind(study: Study, name: str, best: _Best) -> Queries:
     """Searches that make an excerpt show why a moment scores."""
     moment = study.relevance.moment(int(best.session), int(best.piece))
@@ -187,7 +188,7 @@ class _Scorer:
         self._relevance = relevance
         self._name = name
         self._checkpoint = checkpoint
-        self._queries = _queries(study, name)
+        self._queries = queries_in(study, name)
         self._hits: dict[int, list[Array]] = {}
 
     def split(self, known_hits: Array, limit: int) -> Split:

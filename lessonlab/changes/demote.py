@@ -60,9 +60,10 @@ def _names_of(source: Source) -> list[str]:
 
 
 def _all_sections(plan: Plan) -> list[Source]:
+    contents = contents_of(plan.base)
     files: dict[str, LoadedFile] = {}
     for client in CLIENTS.values():
-        for file in client.loaded(contents_of(plan.base)):
+        for file in client.loaded(contents):
             files.setdefault(file.real, file)
     return [
         Source(plan.workspace.name_of(file.path), file.real, section)

@@ -197,3 +197,7 @@ def _shifted(probabilities: Array, shifts: Array | float) -> Array:
     raised = probabilities * np.exp(shifts)
     shifted: Array = raised / (raised + 1 - probabilities)
     return shifted
+
+
+def value_of(precision: Precision | None) -> float | None:
+    return precision.value if precision else None

@@ -10,6 +10,7 @@ from typing import Any
 from rich.console import RenderableType
 from rich.text import Text
 
+from lessonlab.evidence.precision import value_of
 from lessonlab.evidence.table import BROAD, NOT_SEARCHED, SHADOWED, Row
 from lessonlab.lessons.lesson import stem_of
 from lessonlab.text import day, percent
@@ -135,7 +136,7 @@ RIGHT = LessonColumn(
     width=6,
     cell=lambda row: precision_cell(row.estimate),
     has_data=attrgetter("injected_sessions"),
-    sort=Sort("estimate", lambda row: row.estimate.value if row.estimate else None),
+    sort=Sort("estimate", lambda row: value_of(row.estimate)),
     help="Estimated precision: the share of its injections that look right, from the words that "
     "it shares with each moment. Judging corrects it. A dash if it is never injected.",
 )

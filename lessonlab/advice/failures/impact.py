@@ -58,7 +58,7 @@ def trial(runs: Sequence[Run], failure: Failure, lesson: str) -> Trial | None:
     draws = []
     for run in runs:
         draw = run.first_draws.get(lesson)
-        if draw and run.number is not None and 0 < draw.epsilon < 1:
+        if draw and run.number is not None and draw.is_random:
             outcomes.append(failed_calls[run.number])
             draws.append(draw)
     kept = np.array([draw.kept for draw in draws], bool)

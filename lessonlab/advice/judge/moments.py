@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lessonlab.advice.impact import lesson_queries
+from lessonlab.advice.impact import queries_in
 from lessonlab.evidence.precision import Recalibration
 from lessonlab.evidence.study import Study
 from lessonlab.evidence.triggers import by_overlap_alone
@@ -87,7 +87,7 @@ class Moments:
     def __init__(self, study: Study, lesson: Lesson) -> None:
         self.lesson = lesson
         self._study = study
-        self._triggers = lesson_queries(study.snapshot, study.runtimes, lesson.name)
+        self._triggers = queries_in(study, lesson.name)
         self._overlaps = overlap_injections(study, lesson)
         longest_first = sorted(set(_telling_words(lesson)), key=lambda word: (-len(word), word))
         self._words = [Query("spellings", (word,)) for word in longest_first]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import msgspec
 
-from lessonlab.advice.impact import Impact, lesson_queries, session_diff, with_edits
+from lessonlab.advice.impact import Impact, lesson_queries, queries_in, session_diff, with_edits
 from lessonlab.advice.suggest.gain import gain_of_triggers
 from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.changes.draft import CHANNELS, ListEdit
@@ -28,7 +28,7 @@ def measured(study: Study, suggestion: Suggestion, left: Collection[str] = ()) -
     edit = leaving(suggestion.edit, left)
     after = with_edits(study.snapshot, [edit])
     # These come from the edit itself. `impact_of` would load the whole library again.
-    old = lesson_queries(study.snapshot, study.runtimes, edit.lesson)
+    old = queries_in(study, edit.lesson)
     new = lesson_queries(study.snapshot, study.runtimes, edit.lesson, [edit])
     sessions = session_diff(study, old, new, _EXAMPLES_OF_IMPACT)
     impact = Impact(sessions, ScoreDiff(study.scores, study.score(after)))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from lessonlab.advice.impact import lesson_queries, matching
+from lessonlab.advice.impact import lesson_queries, matching, queries_in
 from lessonlab.advice.suggest import hits
 from lessonlab.changes.draft import CHANNELS, ListEdit
 from lessonlab.evidence.study import Study
@@ -77,7 +77,7 @@ def roughly(share: float | None) -> str:
 def gain_of_triggers(study: Study, edit: ListEdit) -> Gain:
     """For the edited lesson alone, from its matches. Only a replay could show others' response."""
     name = edit.lesson
-    old = hits.saved_queries(study, name)
+    old = queries_in(study, name)
     new = lesson_queries(study.snapshot, study.runtimes, name, [edit])
     before = matching(study, old)
     after = matching(study, new)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lessonlab.advice.impact import lesson_queries, matching
+from lessonlab.advice.impact import matching, queries_in
 from lessonlab.advice.keywords.proposal import LIKELY
 from lessonlab.evidence.study import Study
 from lessonlab.matching.corpus import Array
@@ -93,10 +93,6 @@ def as_triggers(study: Study, channel: Channel, texts: list[str]) -> list[Trigge
     return [RUNTIMES[name].trigger(channel, text) for name in study.runtimes for text in texts]
 
 
-def saved_queries(study: Study, name: str) -> Queries:
-    return lesson_queries(study.snapshot, study.runtimes, name)
-
-
 def scored(study: Study, name: str, pieces: Array, triggers: list[Trigger]) -> ScoredHits:
     """`pieces` has a hit for each session of history, or -1."""
     matched = np.flatnonzero(pieces >= 0)
@@ -120,7 +116,7 @@ def _usual_tokens(study: Study, name: str) -> float:
 
 def lesson_hits(study: Study, name: str) -> ScoredHits:
     """A hit in each session that a lesson matches."""
-    pieces = matching(study, saved_queries(study, name))
+    pieces = matching(study, queries_in(study, name))
     return scored(study, name, pieces, triggers_of(study, name))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain, zip_longest
 
+from lessonlab.advice.impact import queries_in
 from lessonlab.advice.keywords.chooser import Chooser
 from lessonlab.advice.keywords.proposal import LIKELY, Keyword, Proposal
 from lessonlab.advice.suggest import hits
@@ -96,7 +97,7 @@ def _broad_with_no_cure(study: Study, lesson: Lesson) -> Iterator[Suggestion]:
         "No narrower phrase was found: judge some hits, or write one."
     )
     gain = Gain(hits.lesson_injections(study, name).wasted_tokens)
-    shown = matches.likely_wrong.examples(study, hits.saved_queries(study, name))
+    shown = matches.likely_wrong.examples(study, queries_in(study, name))
     yield Suggestion("broad", name, "", message, gain, action="judge", examples=shown)
 
 

@@ -6,6 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
+from lessonlab.advice.impact import queries_in
 from lessonlab.advice.keywords.wording import FILLERS
 from lessonlab.advice.suggest import hits
 from lessonlab.advice.suggest.gain import Gain
@@ -48,7 +49,7 @@ def near_duplicates(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion]
             message,
             Gain(twice.spent_tokens),
             action="archive",
-            examples=twice.likely_right.examples(study, hits.saved_queries(study, name)),
+            examples=twice.likely_right.examples(study, queries_in(study, name)),
         )
 
 
@@ -106,7 +107,7 @@ def firing_together(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion]
             "look right. One lesson might do."
         )
         twice = _injected_beside(study, name, other)
-        shown = twice.likely_right.examples(study, hits.saved_queries(study, name))
+        shown = twice.likely_right.examples(study, queries_in(study, name))
         yield Suggestion(
             "co-firing", name, other, message, Gain(twice.spent_tokens), examples=shown
         )

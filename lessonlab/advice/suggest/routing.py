@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from lessonlab.advice.impact import queries_in
 from lessonlab.advice.suggest import hits
 from lessonlab.advice.suggest.gain import Gain
 from lessonlab.advice.suggest.suggestion import Suggestion
@@ -63,5 +64,5 @@ def _shut_out(
         message,
         Gain(-let_in.wasted_tokens, len(won)),
         edit=ListEdit.of(lesson, [best], field="session_categories"),
-        examples=won.examples(study, hits.saved_queries(study, lesson.name)),
+        examples=won.examples(study, queries_in(study, lesson.name)),
     )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from lessonlab.advice.impact import queries_in
 from lessonlab.advice.keywords.proposal import LIKELY
 from lessonlab.advice.suggest import hits
 from lessonlab.advice.suggest.gain import Gain, roughly
@@ -112,7 +113,7 @@ def _with_examples(study: Study, suggestion: Suggestion, chosen: Array) -> Sugge
 
 def _example(study: Study, name: str, session: int, piece: int) -> Example:
     """It marks a trigger, or else a word that the moment shares with the lesson."""
-    example = study.searcher.example(session, piece, hits.saved_queries(study, name))
+    example = study.searcher.example(session, piece, queries_in(study, name))
     if example.excerpt.hit:
         return example
     shared = study.relevance.of_moment(name, study.relevance.moment(session, piece)).words

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from lessonlab.advice.impact import queries_in
 from lessonlab.advice.suggest import hits
 from lessonlab.advice.suggest.gain import Gain
 from lessonlab.advice.suggest.suggestion import Suggestion
@@ -35,5 +36,5 @@ def not_worth_it(study: Study, lesson: Lesson) -> Iterator[Suggestion]:
     else:
         return
     injected = hits.lesson_injections(study, name)
-    suggestion.examples = injected.examples(study, hits.saved_queries(study, name))
+    suggestion.examples = injected.examples(study, queries_in(study, name))
     yield suggestion

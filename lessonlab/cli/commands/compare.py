@@ -9,8 +9,9 @@ from lessonlab.advice.compare.comparison import Blame, Share, Side, compare
 from lessonlab.advice.compare.quoting import masked_hits
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import all_rows, command
-from lessonlab.cli.shapes.lessons import IntervalJson, value_of
+from lessonlab.cli.shapes.lessons import IntervalJson
 from lessonlab.cli.shapes.scores import TotalsJson
+from lessonlab.evidence.precision import value_of
 from lessonlab.scenarios.names import LessonNames
 from lessonlab.views.comparison import comparison_view
 from lessonlab.views.markdown import comparison_report

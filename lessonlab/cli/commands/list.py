@@ -11,10 +11,11 @@ from lessonlab.advice.diagnosis import Diagnosis, diagnose
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, command
 from lessonlab.cli.shapes.encoding import Reply, iso
-from lessonlab.cli.shapes.lessons import IntervalJson, PluginSkillJson, RowJson, value_of
+from lessonlab.cli.shapes.lessons import IntervalJson, PluginSkillJson, RowJson
 from lessonlab.evidence.caveats import caveats, runtime_labels
 from lessonlab.evidence.estimates import estimates_of
 from lessonlab.evidence.invocations import Uptake
+from lessonlab.evidence.precision import value_of
 from lessonlab.evidence.study import Study
 from lessonlab.evidence.table import Row, fits_filter, fits_words, table_rows
 from lessonlab.evidence.triggers import Cause, causes_of

@@ -10,9 +10,10 @@ from lessonlab.advice.profile import LoadSighting, Profile, TriggerRate, latest_
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import command
 from lessonlab.cli.shapes.evidence import EffectJson, ProxyJson, RecallJson
-from lessonlab.cli.shapes.lessons import ExampleJson, IntervalJson, LoadJson, RowJson, value_of
+from lessonlab.cli.shapes.lessons import ExampleJson, IntervalJson, LoadJson, RowJson
 from lessonlab.evidence.caveats import caveats
 from lessonlab.evidence.estimates import estimates_of
+from lessonlab.evidence.precision import value_of
 from lessonlab.evidence.study import Study
 from lessonlab.evidence.table import Row, table_rows
 from lessonlab.views import lesson_detail

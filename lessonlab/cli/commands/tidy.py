@@ -14,6 +14,7 @@ from lessonlab.cli.options import command
 from lessonlab.cli.shapes.changes import EditJson
 from lessonlab.cli.shapes.scores import ScoreJson
 from lessonlab.errors import LabError
+from lessonlab.evidence.precision import value_of
 from lessonlab.text import count
 from lessonlab.views.elements import plain, sections
 from lessonlab.views.tidying import tidying_summary, tidying_view
@@ -32,7 +33,7 @@ class StandingJson(Struct):
         return cls(
             injections_per_session=standing.injections,
             tokens_per_session=standing.tokens,
-            estimated_precision=standing.precision.value if standing.precision else None,
+            estimated_precision=value_of(standing.precision),
             likely_right=standing.right,
             overlap_share=standing.overlap,
             scenarios=ScoreJson.of(standing.scenarios) if standing.scenarios else None,

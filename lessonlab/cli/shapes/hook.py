@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from lessonlab.cli.shapes.encoding import iso
 from lessonlab.evidence.hook_log import Health
+from lessonlab.evidence.precision import value_of
 from lessonlab.evidence.yields import Yield
 
 
@@ -53,7 +54,7 @@ class YieldJson(Struct):
             sessions=figures.sessions,
             injections=figures.injections,
             tokens=figures.tokens,
-            precision=figures.precision.value if figures.precision else None,
+            precision=value_of(figures.precision),
             right_hits=figures.right_hits,
             likely_right_sessions=figures.likely_right_sessions,
         )

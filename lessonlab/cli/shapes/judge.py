@@ -11,6 +11,7 @@ from lessonlab.advice.judge.excerpts import brief_excerpt, text_of
 from lessonlab.advice.judge.labelling import ListedLabel
 from lessonlab.advice.judge.standing import Standing
 from lessonlab.cli.shapes.encoding import iso
+from lessonlab.evidence.precision import value_of
 
 _LONGEST_RULE = 110
 
@@ -111,7 +112,7 @@ class StandingJson(Struct):
         precision = standing.precision
         return cls(
             lesson=standing.lesson,
-            precision=precision.value if precision else None,
+            precision=value_of(precision),
             low=precision.low if precision else None,
             high=precision.high if precision else None,
             fair_labels=precision.fair_labels if precision else 0,

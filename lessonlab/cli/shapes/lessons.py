@@ -7,14 +7,10 @@ from msgspec import Struct
 from lessonlab.advice.profile import LoadSighting
 from lessonlab.cli.shapes.encoding import iso
 from lessonlab.evidence.invocations import Uptake
-from lessonlab.evidence.precision import Precision
+from lessonlab.evidence.precision import Precision, value_of
 from lessonlab.evidence.table import Row
 from lessonlab.replay.searcher import Example
 from lessonlab.transcripts.guidance import Route
-
-
-def value_of(precision: Precision | None) -> float | None:
-    return precision.value if precision else None
 
 
 class IntervalJson(Struct):

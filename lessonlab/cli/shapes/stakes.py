@@ -7,6 +7,7 @@ from msgspec import Struct
 from lessonlab.advice.keywords.proposal import Keyword
 from lessonlab.advice.stakes import Injected, Likely, Missed, Split
 from lessonlab.cli.shapes.lessons import ExampleJson
+from lessonlab.evidence.precision import value_of
 
 
 class LikelyJson(Struct):
@@ -62,7 +63,7 @@ class InjectedJson(Struct):
         return cls(
             injections=injected.injections,
             by_overlap=injected.by_overlap,
-            precision=injected.precision.value if injected.precision else None,
+            precision=value_of(injected.precision),
         )
 
 

@@ -27,11 +27,7 @@ class ClaudeRule(LessonFormat):
         return status_for_a_client(document, super().status(document))
 
     def faults(self, document: Document) -> Iterator[Fault]:
-        yield from match_block.match_faults(document)
-        if "globs" in document.fields:
-            yield match_block.globs_fault(document)
-        yield from match_block.status_faults(document, self.status(document))
-        yield from match_block.misspelt_keys(document)
+        return match_block.all_faults(document, self.status(document))
 
     def needs_runtime(self, document: Document) -> bool:
         return "match" in document.fields

@@ -28,6 +28,15 @@ _BARE_ITEM = re.compile(r"\s*- +([^\s\"'\[{*&|>#].*)")
 _CUT_BY_HASH = re.compile(r"\S #[^\s#]")
 
 
+def all_faults(document: Document, status: str) -> Iterator[Fault]:
+    """For a format that keeps a file even if it has `globs`."""
+    yield from match_faults(document)
+    if "globs" in document.fields:
+        yield globs_fault(document)
+    yield from status_faults(document, status)
+    yield from misspelt_keys(document)
+
+
 def match_faults(document: Document) -> Iterator[Fault]:
     for offset, item in misread_items(document.source).items():
         line = source_line(document, offset)

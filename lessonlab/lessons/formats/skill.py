@@ -26,11 +26,7 @@ class Skill(LessonFormat):
         return is_skill_file(document.name)
 
     def faults(self, document: Document) -> Iterator[Fault]:
-        yield from match_block.match_faults(document)
-        if "globs" in document.fields:
-            yield match_block.globs_fault(document)
-        yield from match_block.status_faults(document, self.status(document))
-        yield from match_block.misspelt_keys(document)
+        return match_block.all_faults(document, self.status(document))
 
     def needs_runtime(self, document: Document) -> bool:
         return "match" in document.fields

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from rich.text import Text
 
-from lessonlab.advice.impact import lesson_queries, matching
+from lessonlab.advice.impact import matching, queries_in
 from lessonlab.evidence.invocations import Uptake
 from lessonlab.evidence.study import Study
 from lessonlab.matching.corpus import Array
@@ -128,7 +128,7 @@ class Matches(SessionList):
             super().__init__(f"{lesson} matches", study.history, lesson)
         self._jobs = live.jobs
         self._study: Study = study
-        self._queries = lesson_queries(study.snapshot, study.runtimes, lesson)
+        self._queries = queries_in(study, lesson)
         self.fill([], "Searching…")
 
     def on_mount(self) -> None:
