@@ -9,6 +9,7 @@ import numpy as np
 from rank_bm25 import BM25
 
 from lessonlab.matching.corpus import Array
+from lessonlab.matching.terms import Keys, keys_of, places_among
 
 K1 = 1.2
 B = 0.75
@@ -29,37 +30,32 @@ class Bm25:
         statistics = _Statistics(documents or [[]])
         self.documents = documents
         self.average_length: float = max(statistics.avgdl, 1)
-        self.idf: dict[str, float] = statistics.idf
-        self._numbers = {word: n for n, word in enumerate(self.idf)}
+        keys = keys_of(statistics.idf)
+        order = np.argsort(keys)
+        self.words: Keys = keys[order]
+        self.rarities: Array = np.fromiter(statistics.idf.values(), float)[order]
+        numbers = dict(zip(statistics.idf, np.argsort(order).tolist(), strict=True))
         counts = statistics.doc_freqs
         self._document = np.repeat(np.arange(len(counts)), [len(c) for c in counts])
-        self._word = np.fromiter(map(self._numbers.__getitem__, chain(*counts)), np.intp)
+        self._word = np.fromiter(map(numbers.__getitem__, chain(*counts)), np.intp)
         frequency = np.fromiter(chain(*(c.values() for c in counts)), float)
         length = np.array(statistics.doc_len)[self._document]
         damping = frequency + K1 * (1 - B + B * length / self.average_length)
-        idf = np.fromiter(self.idf.values(), float)
-        self._weight = idf[self._word] * (frequency * (K1 + 1) / damping)
+        self._weight = self.rarities[self._word] * (frequency * (K1 + 1) / damping)
 
-    def matrix(self, vocabulary: Sequence[str]) -> Array:
+    def matrix(self, words: Keys) -> Array:
         """(word, document) weights."""
-        rows = np.full(len(self._numbers) + 1, -1)  # The last place takes the unknown words.
-        rows[[self._numbers.get(word, -1) for word in vocabulary]] = np.arange(len(vocabulary))
-        row = rows[self._word]
+        rows = np.full(len(self.words) + 1, -1)  # The last place takes the unknown words.
+        rows[places_among(self.words, words)] = np.arange(len(words))
+        row = rows.take(self._word)
         kept = np.flatnonzero(row >= 0)
-        matrix = np.zeros((len(vocabulary), len(self.documents)))
-        matrix[row[kept], self._document[kept]] = self._weight[kept]
+        matrix = np.zeros((len(words), len(self.documents)))
+        matrix[row.take(kept), self._document.take(kept)] = self._weight.take(kept)
         return matrix
 
     def shares(self, query: Sequence[str], document: int) -> dict[str, float]:
         """Each query word's part of one document's score."""
-        words = list(self.idf)
         counts = Counter(query)
-        own = self._document == document
-        shares = {}
-        for number, weight in zip(
-            self._word[own].tolist(), self._weight[own].tolist(), strict=True
-        ):
-            word = words[number]
-            if word in counts:
-                shares[word] = weight * counts[word]
-        return shares
+        shared = [word for word in dict.fromkeys(self.documents[document]) if word in counts]
+        weights = self.matrix(keys_of(shared))[:, document].tolist()
+        return {word: weight * counts[word] for word, weight in zip(shared, weights, strict=True)}

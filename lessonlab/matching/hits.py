@@ -72,6 +72,9 @@ class HitLists(Sequence[Hits]):
         bounds = np.concatenate([self.bounds, len(self.hits) + other.bounds[1:]])
         return HitLists(np.concatenate([self.hits, other.hits]), bounds)
 
+    def first(self, count: int) -> "HitLists":
+        return HitLists(self.hits[: self.bounds[count]], self.bounds[: count + 1])
+
     def take(self, queries: Numbers | Sequence[int]) -> "HitLists":
         """The lists with these numbers, in this order. -1 stands for an empty one."""
         numbers = np.asarray(queries, np.intp)

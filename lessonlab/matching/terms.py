@@ -1,17 +1,21 @@
 """Word counts of many texts as one sparse matrix, for word-overlap scores."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, compress, count
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 import numpy as np
+import stringzilla
 from numpy.typing import NDArray
 
+Keys = NDArray[np.uint64]
+"""A 64-bit hash for each of some texts, so that thousands can be looked up at once."""
 _WORD_BYTES = b"abcdefghijklmnopqrstuvwxyz0123456789"
 _BLANK_THE_REST = bytes(byte if byte in _WORD_BYTES else ord(" ") for byte in range(256))
 _FEW_TEXTS = 150
+_FEW_WORDS = 150
 _BLOCK_BYTES = 1 << 17
 """Split into words, a text takes about twenty times its size."""
 _BLOCK_CELLS = 1 << 17
@@ -57,12 +61,26 @@ def words(text: str) -> list[str]:
     return text.lower().encode(errors="replace").translate(_BLANK_THE_REST).decode().split()
 
 
+def keys_of(texts: Collection[str] | Collection[bytes]) -> Keys:
+    return np.fromiter(map(stringzilla.hash, texts), np.uint64, len(texts))
+
+
+def places_among(sorted_keys: Keys, wanted: Keys) -> NDArray[np.intp]:
+    """-1 for a key that is not there. It is quickest if `wanted` is sorted too."""
+    if not len(sorted_keys):
+        return np.full(len(wanted), -1)
+    places = np.searchsorted(sorted_keys, wanted)
+    return np.where(sorted_keys.take(places, mode="clip") == wanted, places, -1)
+
+
 @dataclass
 class Terms:
-    """Entry k says that text `row[k]` holds word `column[k]`, `weight[k]` times. Sorted by row."""
+    """Entry k says that a text holds the word `words[column[k]]`, `weight[k]` times."""
 
-    vocabulary: list[str]
-    row: NDArray[Any]
+    words: Keys
+    """Sorted."""
+    bounds: NDArray[Any]
+    """Where each text's entries start, and then where the last one's end."""
     column: NDArray[Any]
     weight: NDArray[Any]
 
@@ -70,59 +88,73 @@ class Terms:
     def of(cls, lowered_texts: Sequence[bytes]) -> "Terms":
         numbers: dict[bytes, int] = defaultdict(count().__next__)
         counted = [_count(block, numbers) for block in _blocks(lowered_texts)]
-        keys, counts = map(np.concatenate, zip(*counted, strict=True))
+        entries, counts = map(np.concatenate, zip(*counted, strict=True))
         if any(len(text) > _BLOCK_BYTES for text in lowered_texts):  # It lies in several blocks.
-            keys, place = np.unique(keys, return_inverse=True)
+            entries, place = np.unique(entries, return_inverse=True)
             counts = np.bincount(place, counts)
-        row, column, weight = (values.astype(np.int32) for values in (keys >> 32, keys, counts))
-        return cls([word.decode() for word in numbers], row, column, weight)
+        words, columns = np.unique(keys_of(numbers), return_inverse=True)
+        bounds = np.searchsorted(entries, np.arange(len(lowered_texts) + 1) << 32)
+        column = columns[entries.astype(np.int32)]
+        return cls(words, *(values.astype(np.int32) for values in (bounds, column, counts)))
 
-    def select(self, rows: NDArray[Any], columns: NDArray[Any], vocabulary: list[str]) -> "Terms":
-        """Renumber rows and columns by these maps, dropping whatever maps to -1."""
-        row = rows[self.row]
-        column = columns[self.column]
-        kept = (row >= 0) & (column >= 0)
-        return Terms(vocabulary, row[kept], column[kept], self.weight[kept])
+    def __len__(self) -> int:
+        """The number of texts."""
+        return len(self.bounds) - 1
+
+    @property
+    def row(self) -> NDArray[Any]:
+        """Each entry's text."""
+        return np.repeat(np.arange(len(self)), np.diff(self.bounds))
 
     def of_texts(self, chosen: NDArray[np.bool_]) -> "Terms":
-        """Only the texts that a mask picks, numbered afresh, and only their words."""
+        """Only the texts that a mask picks, numbered afresh."""
         if chosen.all():
             return self
-        kept = np.flatnonzero(chosen.take(self.row))
-        row = (np.cumsum(chosen, dtype=np.int32) - 1)[self.row[kept]]
-        some = Terms(self.vocabulary, row, self.column[kept], self.weight[kept])
-        return some._of_columns(np.bincount(some.column, minlength=len(self.vocabulary)) > 0)
+        starts = self.bounds[:-1][chosen]
+        sizes = self.bounds[1:][chosen] - starts
+        bounds = np.append(0, np.cumsum(sizes))
+        kept = np.arange(bounds[-1]) + np.repeat(starts - bounds[:-1], sizes)
+        return Terms(self.words, bounds, self.column.take(kept), self.weight.take(kept))
 
-    def of_words(self, words: Container[str]) -> "Terms":
-        return self._of_columns(np.fromiter(map(words.__contains__, self.vocabulary), bool))
+    def of_words(self, wanted: Keys) -> "Terms":
+        """Only those of these words that some text holds."""
+        places = places_among(self.words, wanted)
+        is_wanted = np.zeros(len(self.words), bool)
+        is_wanted[places[places >= 0]] = True
+        kept = np.flatnonzero(is_wanted.take(self.column))
+        column = self.column.take(kept).astype(np.intp)
+        is_held = np.zeros(len(self.words), bool)
+        is_held[column] = True
+        return Terms(
+            words=self.words[is_held],
+            bounds=np.searchsorted(kept, self.bounds),
+            column=(np.cumsum(is_held) - 1).take(column),
+            weight=self.weight.take(kept),
+        )
 
-    def _of_columns(self, chosen: NDArray[np.bool_]) -> "Terms":
-        kept = np.flatnonzero(chosen.take(self.column))
-        column = (np.cumsum(chosen, dtype=np.int32) - 1)[self.column[kept]]
-        vocabulary = list(compress(self.vocabulary, chosen.tolist()))
-        return Terms(vocabulary, self.row[kept], column, self.weight[kept])
-
-    def totals(self, matrix: NDArray[Any], texts: int) -> NDArray[Any]:
-        """The product with a (word, score) matrix that has only a few columns."""
-        product = np.empty((texts, matrix.shape[1]))
-        for number, values in enumerate(matrix.T):
-            product[:, number] = np.bincount(self.row, self.weight * values[self.column], texts)
-        return product
-
-    def times(self, matrix: NDArray[Any], texts: int) -> Iterator[tuple[int, NDArray[Any]]]:
+    def times(self, matrix: NDArray[Any]) -> Iterator[tuple[int, NDArray[Any]]]:
         """The product with a (word, score) matrix, in blocks: (first text, scores)."""
-        if texts <= _FEW_TEXTS:  # Importing SciPy would take longer than this.
-            dense = np.zeros((texts, len(matrix)))
-            dense[self.row, self.column] = self.weight
-            yield 0, dense @ matrix
-            return
+        if len(self) <= _FEW_TEXTS or len(self.words) <= _FEW_WORDS:
+            return self._dense_times(matrix)  # Importing SciPy would take longer than this.
+        return self._sparse_times(matrix)
+
+    def _dense_times(self, matrix: NDArray[Any]) -> Iterator[tuple[int, NDArray[Any]]]:
+        for first, block in self._blocks(max(matrix.shape)):
+            dense = np.zeros((len(block), len(self.words)), matrix.dtype)
+            dense[block.row, block.column] = block.weight
+            yield first, dense @ matrix
+
+    def _sparse_times(self, matrix: NDArray[Any]) -> Iterator[tuple[int, NDArray[Any]]]:
         from scipy.sparse import csr_array
 
-        starts = np.searchsorted(self.row, np.arange(texts + 1)).astype(np.int32)
-        weights = self.weight.astype(matrix.dtype)
-        block = _BLOCK_CELLS // matrix.shape[1] + 16
-        for first in range(0, texts, block):
-            bounds = starts[first : first + block + 1]
+        for first, block in self._blocks(matrix.shape[1]):
+            arrays = block.weight.astype(matrix.dtype), block.column, block.bounds
+            yield first, csr_array(arrays, shape=(len(block), len(self.words))) @ matrix
+
+    def _blocks(self, cells_for_each_text: int) -> Iterator[tuple[int, "Terms"]]:
+        """As many texts at a time as the processor's cache has room for."""
+        size = _BLOCK_CELLS // max(cells_for_each_text, 1) + 16
+        for first in range(0, len(self), size):
+            bounds = self.bounds[first : first + size + 1]
             span = slice(bounds[0], bounds[-1])
-            arrays = weights[span], self.column[span], bounds - bounds[0]
-            yield first, csr_array(arrays, shape=(len(bounds) - 1, len(matrix))) @ matrix
+            yield first, Terms(self.words, bounds - bounds[0], self.column[span], self.weight[span])

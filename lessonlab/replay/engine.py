@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lessonlab.lessons.files import stamp
 from lessonlab.matching.corpus import Array, Corpus
 from lessonlab.matching.hits import HitLists, Matches, MatchRows, pieces_hit
 from lessonlab.matching.pattern_guard import guard
@@ -17,6 +18,7 @@ from lessonlab.matching.search import matches
 from lessonlab.replay.difference import Difference, difference
 from lessonlab.replay.history import History
 from lessonlab.replay.results import (
+    Sought,
     given_up_among,
     hits_of,
     recall,
@@ -167,10 +169,17 @@ def _replay_all(
 
 def _order(loaded: LoadedLibrary, reference: Path) -> Order:
     try:
-        changed = difference(unseal(reference), loaded)
+        changed = difference(_reference(reference, stamp(reference)), loaded)
     except Damaged:
         changed = None
     return Order(loaded.for_replay(), changed)
+
+
+@lru_cache(maxsize=len(RUNTIMES))
+def _reference(file: Path, _stamp: object) -> LoadedLibrary:
+    """Kept, so that each draft finds what the last one derived from it."""
+    loaded: LoadedLibrary = unseal(file)
+    return loaded
 
 
 @lru_cache(maxsize=len(RUNTIMES))
@@ -195,7 +204,7 @@ def _replay(task: Task, order: Order, corpus: Corpus) -> Outcome:
         if order.difference and earlier:
             outcome = _updated(task, loaded, corpus, order.difference, earlier)
         else:
-            hits = hits_of(task.hits_file, corpus, loaded.queries)
+            hits = hits_of(task.hits_file, corpus, loaded.derived(Sought.by))
             matched = matches(corpus, loaded.queries, hits, task.own_from)
             firings = RUNTIMES[task.runtime].select(_replay_of(task, loaded, corpus, hits))
             outcome = Outcome(matched, _own(task, corpus, firings))
@@ -228,10 +237,10 @@ def _updated(
 ) -> Outcome:
     """The outcome for a library, from that for the reference."""
     runtime = RUNTIMES[task.runtime]
-    queries = loaded.queries if changed.moved is None else changed.queries
-    hits = hits_of(task.hits_file, corpus, queries)
-    replay = _replay_of(task, loaded, corpus, hits.take(np.arange(len(loaded.queries))))
-    if changed.moved is None or given_up_among(patterns_among(queries[n] for n in changed.moved)):
+    sought = loaded.derived(Sought.by) if changed.moved is None else changed.sought
+    hits = hits_of(task.hits_file, corpus, sought)
+    replay = _replay_of(task, loaded, corpus, hits.first(len(loaded.queries)))
+    if changed.moved is None or given_up_among(_moved_patterns(changed)):
         firings = runtime.select(replay)
     else:
         moved_pieces = np.zeros(len(corpus.pieces), bool)
@@ -240,6 +249,10 @@ def _updated(
         firings = runtime.select_again(replay, Earlier(before, earlier.firings, moved_pieces))
     matched = _matches_again(task, loaded, corpus, hits, changed, earlier.matches)
     return Outcome(matched, _own(task, corpus, firings))
+
+
+def _moved_patterns(changed: Difference) -> set[str]:
+    return patterns_among(changed.sought.queries[number] for number in changed.moved or ())
 
 
 def _replay_of(task: Task, loaded: LoadedLibrary, corpus: Corpus, hits: HitLists) -> Replay:

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -11,12 +10,14 @@ import numpy as np
 
 from lessonlab.lessons.files import stamp
 from lessonlab.matching.corpus import Array, Corpus
+from lessonlab.matching.folding import encode
 from lessonlab.matching.hits import HitLists
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.matching.queries import Query, finder
 from lessonlab.matching.search import find_hits
+from lessonlab.matching.terms import Keys, keys_of, places_among
 from lessonlab.replay.sealed import Damaged, seal, unseal
-from lessonlab.workspace.storage import digest
+from lessonlab.runtimes.model import LoadedLibrary
 
 Table = TypeVar("Table")
 _RESULTS_KEPT = 16
@@ -65,19 +66,24 @@ def remembered(folder: Path, name: str, compute: Callable[[], Table]) -> Table:
     return value
 
 
-class _Sought(NamedTuple):
-    """A number for each of some queries, and the places of the patterns among them."""
+class Sought:
+    """Queries, with the keys under which their hits are kept. One serves all segments."""
 
-    keys: Array
-    patterns: list[int]
+    def __init__(self, queries: list[Query]) -> None:
+        self.queries = queries
+        self.keys = keys_of([encode("\0".join((query.kind, *query.texts))) for query in queries])
+        self.patterns = [number for number, query in enumerate(queries) if query.is_pattern]
+        self._order = np.argsort(self.keys)
 
+    @classmethod
+    def by(cls, loaded: LoadedLibrary) -> "Sought":
+        return cls(loaded.queries)
 
-@lru_cache(maxsize=8)
-def _sought(queries: tuple[Query, ...]) -> _Sought:
-    """Cached, since every segment asks for the same queries."""
-    keys = [int(digest(*query)[:16], 16) for query in queries]
-    patterns = [number for number, query in enumerate(queries) if query.is_pattern]
-    return _Sought(np.array(keys, np.uint64), patterns)
+    def places_among(self, sorted_keys: Keys) -> Array:
+        """-1 for a query that is not there."""
+        places = np.empty(len(self.keys), np.intp)
+        places[self._order] = places_among(sorted_keys, self.keys[self._order])
+        return places
 
 
 def given_up_among(patterns: Iterable[str]) -> set[str]:
@@ -86,21 +92,13 @@ def given_up_among(patterns: Iterable[str]) -> set[str]:
 
 
 class _Searched(NamedTuple):
-    """The queries that a corpus has been searched for, by their keys, and their hits."""
+    """The queries that a corpus has been searched for, by their sorted keys, and their hits."""
 
     keys: Array
     hits: HitLists
 
-    def places_of(self, keys: Array) -> Array:
-        """-1 for a key that is not here."""
-        if not len(self.keys):
-            return np.full(len(keys), -1)
-        order = np.argsort(self.keys)
-        places = order.take(np.searchsorted(self.keys[order], keys), mode="clip")
-        return np.where(self.keys[places] == keys, places, -1)
 
-
-def hits_of(file: Path, corpus: Corpus, queries: list[Query]) -> HitLists:
+def hits_of(file: Path, corpus: Corpus, sought: Sought) -> HitLists:
     """Searches only for the queries that this corpus has not seen.
 
     A pattern that is given up has no hits, even where it was searched for in time.
@@ -109,17 +107,17 @@ def hits_of(file: Path, corpus: Corpus, queries: list[Query]) -> HitLists:
         known: _Searched = unseal(file)
     except Damaged:
         known = _Searched(np.empty(0, np.uint64), HitLists.of([]))
-    keys, patterns = _sought(tuple(queries))
-    places = known.places_of(keys)
+    queries = sought.queries
+    places = sought.places_among(known.keys)
     unknown = np.flatnonzero(places < 0).tolist()
     found = find_hits(corpus, [queries[number] for number in unknown]) if unknown else {}
-    given_up = [number for number in patterns if given_up_among(queries[number].texts)]
+    given_up = [number for number in sought.patterns if given_up_among(queries[number].texts)]
     if new := [number for number in unknown if number not in given_up]:
         places[new] = len(known.keys) + np.arange(len(new))
         new_hits = HitLists.of([found[queries[number]] for number in new])
-        known = _Searched(np.append(known.keys, keys[new]), known.hits + new_hits)
+        known = _Searched(np.append(known.keys, sought.keys[new]), known.hits + new_hits)
         if len(new) == len(queries) or not _is_quick([queries[number] for number in new]):
-            store(file, _pruned(known, places[places >= 0]))
+            store(file, _for_storing(known, places[places >= 0]))
     places[given_up] = -1
     return known.hits.take(places)
 
@@ -130,8 +128,9 @@ def _is_quick(queries: list[Query]) -> bool:
     return all(finder(query).anchor_is_proof for query in queries)
 
 
-def _pruned(known: _Searched, in_use: Array) -> _Searched:
-    """Drops the queries that are no longer in use, once they are most of the file."""
-    if len(known.keys) <= 2 * len(in_use) + 100:
-        return known
-    return _Searched(known.keys[in_use], known.hits.take(in_use))
+def _for_storing(known: _Searched, in_use: Array) -> _Searched:
+    """In order, and without the queries that are no longer in use once they are most of it."""
+    is_mostly_unused = len(known.keys) > 2 * len(in_use) + 100
+    kept = in_use if is_mostly_unused else np.arange(len(known.keys))
+    kept = kept[np.argsort(known.keys[kept])]
+    return _Searched(known.keys[kept], known.hits.take(kept))

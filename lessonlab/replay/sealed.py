@@ -8,10 +8,13 @@ import zlib
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import stringzilla
+
 from lessonlab import __version__
 from lessonlab.workspace.storage import digest, write_private
 
-FORMAT = digest(8, __version__, sys.version_info[:2]).encode()
+FORMAT = digest(9, __version__, sys.version_info[:2], stringzilla.__version__).encode()
+"""Cache files hold stringzilla's hashes."""
 _TRAILER = struct.Struct(f"<QI{len(FORMAT)}s")
 _ALIGN = 64
 _MAPPED_FROM = 1 << 16

@@ -5,14 +5,15 @@ import random
 import pytest
 
 from lessonlab.matching.bm25 import Bm25
+from lessonlab.matching.terms import keys_of
 from tests.runtimes import plain_reference, random_cases
 
 
 def assert_scores_agree(documents, query):
     index = Bm25(documents)
     expected = pytest.approx(plain_reference.bm25(documents, query))
-    known = sorted(set(query) & index.idf.keys())
-    assert [query.count(word) for word in known] @ index.matrix(known) == expected
+    known = sorted(set(query))
+    assert [query.count(word) for word in known] @ index.matrix(keys_of(known)) == expected
     assert [sum(index.shares(query, n).values()) for n in range(len(documents))] == expected
 
 

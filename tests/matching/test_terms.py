@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from lessonlab.matching import terms as module
-from lessonlab.matching.terms import Terms, words
+from lessonlab.matching.terms import Terms, keys_of, words
 
 
 @pytest.mark.parametrize("block_bytes", [1, 7, 1000])
@@ -17,13 +17,17 @@ def test_counts_and_products(monkeypatch, block_bytes, seed):
     rng = random.Random(seed)
     texts = ["".join(rng.choices("aab1 é.", k=rng.randint(0, 60))) for _ in range(60)]
     chosen = np.array([rng.random() < 0.7 for _ in texts])
-    terms = Terms.of([text.encode() for text in texts]).of_texts(chosen)
     counts = [Counter(words(text)) for text, kept in zip(texts, chosen, strict=True) if kept]
-    assert set(terms.vocabulary) == set().union(*counts)
-    expected = [[own[word] for word in terms.vocabulary] for own in counts]
-    identity = np.eye(len(terms.vocabulary))
-    assert terms.totals(identity, len(counts)).tolist() == expected
+    held = sorted(set().union(*counts))
+    wanted = rng.sample(held, len(held) // 2)
+    every = Terms.of([text.encode() for text in texts])
+    terms = every.of_texts(chosen).of_words(keys_of([*wanted, "unknown"]))
+    in_order = [wanted[place] for place in np.argsort(keys_of(wanted))]
+    assert terms.words.tolist() == keys_of(in_order).tolist()
+    expected = [[own[word] for word in in_order] for own in counts]
+    monkeypatch.setattr(module, "_BLOCK_CELLS", 1)
+    monkeypatch.setattr(module, "_FEW_WORDS", 0)
     for few in (0, 100):
         monkeypatch.setattr(module, "_FEW_TEXTS", few)
-        blocks = [block for _, block in terms.times(identity, len(counts))]
+        blocks = [block for _, block in terms.times(np.eye(len(wanted)))]
         assert np.concatenate(blocks).tolist() == expected

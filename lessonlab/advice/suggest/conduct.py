@@ -16,7 +16,7 @@ from lessonlab.matching.hits import pieces_hit
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.replay.cache import bytes_in
 from lessonlab.replay.history import History, Segment
-from lessonlab.replay.results import hits_of, store
+from lessonlab.replay.results import Sought, hits_of, store
 from lessonlab.replay.sealed import Damaged, unseal
 from lessonlab.replay.survey import flat_corpus
 from lessonlab.replay.workers import Progress
@@ -47,7 +47,7 @@ class Conduct:
         self._counts = is_own & history.counted[self._sessions]
         file = segment.folder / f"conduct-hits-{segment.runtime}"
         with guard.charging(segment.folder, "survey"):
-            found = hits_of(file, corpus, loaded.queries)
+            found = hits_of(file, corpus, loaded.derived(Sought.by))
         self._hits = dict(zip(loaded.queries, found, strict=True))
 
     def first_hits(self, name: str) -> dict[int, int]:

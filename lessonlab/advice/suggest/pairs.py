@@ -58,11 +58,9 @@ def _likenesses(lessons: list[Lesson]) -> Iterator[Array]:
     from scipy.sparse import csr_array  # It is slow to import, and only this needs it.
 
     documents = list(map(_weighted_words, lessons))
-    idf = Bm25(documents).idf
     terms = Terms.of([" ".join(document).encode() for document in documents])
-    rarity = np.array([idf[word] for word in terms.vocabulary])
-    values = rarity[terms.column] * np.sqrt(terms.weight)
-    shape = (len(lessons), max(len(idf), 1))
+    values = Bm25(documents).rarities[terms.column] * np.sqrt(terms.weight)
+    shape = (len(lessons), max(len(terms.words), 1))
     weights = csr_array((values, (terms.row, terms.column)), shape=shape)
     lengths = np.sqrt(weights.multiply(weights).sum(axis=1)) + 1e-9
     for first in range(0, len(lessons), _BLOCK_ROWS):

@@ -90,7 +90,7 @@ def settle(replay: Replay, ranked: Array, *, limit_first: bool) -> Array:
     )
     if replay.explain:
         return ranked
-    injected: Array = ranked[ranked["fate"] == Fate.INJECTED]
+    injected: Array = ranked.compress(ranked["fate"] == Fate.INJECTED)
     return injected
 
 

@@ -52,8 +52,8 @@ def bm25_scores(
     curves = np.zeros(len(steps), CURVE)
     gains = [np.empty(0, SCORE)]
     if len(admitted) and len(steps):
-        known = terms.of_texts(chosen).of_words(index.idf)
-        for first, block in known.times(index.matrix(known.vocabulary), len(steps)):
+        known = terms.of_texts(chosen).of_words(index.words)
+        for first, block in known.times(index.matrix(known.words)):
             step, column, z, own_curves = _standing_out(block, least_z)
             curves[first : first + len(block)] = own_curves
             raw = block[step, column]

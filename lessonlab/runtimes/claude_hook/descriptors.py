@@ -1,14 +1,15 @@
 """claude-hook's score for words shared with a skill's name, description and tags."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from lessonlab.matching.corpus import Array
 from lessonlab.matching.search import distinct
-from lessonlab.matching.terms import Terms, words
+from lessonlab.matching.terms import Keys, Terms, keys_of, places_among, words
 from lessonlab.runtimes.claude_code.selection import scores
-from lessonlab.runtimes.model import Channel, Rule
+from lessonlab.runtimes.model import Channel, LoadedLibrary
 
 _SHORT_WORDS = {"ai", "ci", "pr", "ui", "ux", "vm"}
 _STOP_TEXT = """about after agent agents and any are before build can code debug does for from get
@@ -18,6 +19,13 @@ your"""
 _STOP_WORDS = frozenset(_STOP_TEXT.split())
 _DESCRIPTOR_GAINS = ((1.2, 0.6), (1.2, 0.35), (0.9, 0.45))
 """(cap, gain for each word) for the name, the description and the tags."""
+
+
+class _Spellings(NamedTuple):
+    """Words as a text may have them, sorted, and the number of the form that each gives."""
+
+    written: Keys
+    forms: Array
 
 
 def _forms(word: str) -> list[str]:
@@ -33,27 +41,43 @@ def descriptor_words(text: str) -> tuple[str, ...]:
     return tuple(sorted({form for word in words(text) for form in _forms(word)}))
 
 
-def descriptor_scores(rules: Sequence[Rule], terms: Terms, steps: int) -> Iterator[Array]:
-    skills = np.array([n for n, rule in enumerate(rules) if rule.descriptors], np.int32)
-    if not len(skills):
-        return
-    vocabulary = sorted({word for n in skills for part in rules[n].descriptors for word in part})
-    numbers = {word: n for n, word in enumerate(vocabulary)}
-    # For each skill, four columns: name, description, tags, and any of them.
-    matrix = np.zeros((len(vocabulary), 4, len(skills)), np.float32)
-    for column, skill in enumerate(skills):
-        for field, part in enumerate(rules[skill].descriptors):
-            matrix[[numbers[word] for word in part], field, column] = 1
-    matrix[:, 3] = matrix.max(axis=1)
-    forms = np.full((2, len(terms.vocabulary)), -1)
-    for n, word in enumerate(terms.vocabulary):
-        if word in numbers or word[:-1] in numbers:
-            for variant, form in enumerate(_forms(word)):
-                forms[variant, n] = numbers.get(form, -1)
-    held = [terms.select(np.arange(steps), columns, vocabulary) for columns in forms]
-    keys = distinct(np.concatenate([(part.row << 32) + part.column for part in held]))
-    present = Terms(vocabulary, keys >> 32, keys.astype(np.int32), np.ones(len(keys)))
-    for first, block in present.times(matrix.reshape(len(vocabulary), 4 * len(skills)), steps):
+class SkillWords:
+    """The descriptor words of a library's skills, and the words of a text that have those forms."""
+
+    def __init__(self, loaded: LoadedLibrary) -> None:
+        described = {n: rule.descriptors for n, rule in enumerate(loaded.rules) if rule.descriptors}
+        self.skills = np.array(list(described), np.int32)
+        forms = list({word for parts in described.values() for part in parts for word in part})
+        self.forms = np.sort(keys_of(forms))
+        self.matrix = np.zeros((len(forms), 4, len(described)), np.float32)
+        """For each form and skill: whether it is in the name, description, tags, and any."""
+        for column, parts in enumerate(described.values()):
+            for field, part in enumerate(parts):
+                self.matrix[places_among(self.forms, keys_of(part)), field, column] = 1
+        self.matrix[:, 3] = self.matrix.max(axis=1)
+        self._spellings = [self._spelt_with(forms, ending) for ending in ("", "s")]
+
+    def _spelt_with(self, forms: list[str], ending: str) -> _Spellings:
+        fitting = [form for form in forms if form in _forms(form + ending)]
+        written = keys_of([form + ending for form in fitting])
+        order = np.argsort(written)
+        return _Spellings(written[order], places_among(self.forms, keys_of(fitting))[order])
+
+    def held_by(self, terms: Terms) -> Terms:
+        """The forms that each text holds, each once."""
+        entries = []
+        for written, forms in self._spellings:
+            held = terms.of_words(written)
+            entries.append((held.row << 32) + forms[places_among(written, held.words)][held.column])
+        pairs = distinct(np.concatenate(entries))
+        bounds = np.searchsorted(pairs, np.arange(len(terms) + 1) << 32)
+        return Terms(self.forms, bounds, pairs.astype(np.int32), np.ones(len(pairs)))
+
+
+def descriptor_scores(described: SkillWords, terms: Terms) -> Iterator[Array]:
+    skills = described.skills
+    matrix = described.matrix.reshape(len(described.forms), 4 * len(skills))
+    for first, block in described.held_by(terms).times(matrix):
         counts = block.reshape(len(block), 4, len(skills))
         step, place = np.nonzero(counts[:, 3] >= 2)
         gain = np.zeros(len(step))

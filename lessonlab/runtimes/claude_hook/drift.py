@@ -12,7 +12,7 @@ import numpy as np
 
 from lessonlab.matching.bm25 import Bm25
 from lessonlab.matching.corpus import Array
-from lessonlab.matching.terms import Terms
+from lessonlab.matching.terms import Keys, Terms, keys_of, places_among
 from lessonlab.runtimes.claude_hook.bm25 import NEAR_Z, needed_z
 
 _ROUNDING_Z = 1e-4
@@ -34,8 +34,8 @@ class _Movement(NamedTuple):
 class _Edit(NamedTuple):
     """What an edit does to the weights of the words that the edited lessons hold or held."""
 
-    rows: dict[str, int]
-    """Each word's row in the arrays."""
+    words: Keys
+    """Sorted. Each has a row in the arrays."""
     most: Array
     """Its weight in any other lesson moves by no more."""
     distance: Array
@@ -43,6 +43,12 @@ class _Edit(NamedTuple):
     before: Array
     """Its weights in the edited lessons, a column for each."""
     after: Array
+
+
+@lru_cache(maxsize=16)
+def edited_documents(old: Bm25, new: Bm25) -> list[int]:
+    pairs = zip(old.documents, new.documents, strict=True)
+    return [number for number, (was, now) in enumerate(pairs) if was != now]
 
 
 def may_change(curves: Array, terms: Terms, old: Bm25, new: Bm25, least_z: float | None) -> Array:
@@ -70,40 +76,43 @@ def may_change(curves: Array, terms: Terms, old: Bm25, new: Bm25, least_z: float
 
         own_z = (np.maximum(before, after).max(axis=1, initial=0) - mean) / spread
         holds = has_slack & (spread > spread_shift) & (count >= 3) & (own_z < needed - NEAR_Z)
-    doubtful: Array = ~holds
+    # With no rival, a lesson gains the same whatever its score.
+    is_alone = (curves["count"] <= 1) & ~(before + after).any(axis=1)
+    doubtful: Array = ~(holds | is_alone)
     return doubtful
 
 
 def _movement(curves: Array, terms: Terms, old: Bm25, new: Bm25) -> _Movement:
     edit = _edit(old, new)
-    held = terms.of_words(edit.rows)
-    rows = [edit.rows[word] for word in held.vocabulary]
+    held = terms.of_words(edit.words)
+    weights = np.column_stack([edit.most, edit.distance, edit.before, edit.after])
+    blocks = held.times(weights[places_among(edit.words, held.words)])
+    totals = np.concatenate([np.empty((0, weights.shape[1])), *(block for _, block in blocks)])
+    before, after = np.hsplit(totals[:, 2:], 2)
     # Any other word keeps its rarity, so its weights change less than the average length does.
     lengths = old.average_length, new.average_length
     stretch = max(lengths) / min(lengths) - 1
-    steps = len(curves)
     with np.errstate(invalid="ignore"):
         length = np.sqrt(curves["count"] * (curves["spread"] ** 2 + curves["mean"] ** 2))
         stretched = stretch * length
-    most, distance = held.totals(np.column_stack([edit.most, edit.distance])[rows], steps).T
     return _Movement(
-        most=stretch * curves["best"] + most,
-        distance=stretched + distance,
-        before=held.totals(edit.before[rows], steps),
-        after=held.totals(edit.after[rows], steps),
+        most=stretch * curves["best"] + totals[:, 0],
+        distance=stretched + totals[:, 1],
+        before=before,
+        after=after,
     )
 
 
 @lru_cache(maxsize=16)
 def _edit(old: Bm25, new: Bm25) -> _Edit:
-    pairs = list(zip(old.documents, new.documents, strict=True))
-    edited = [number for number, (was, now) in enumerate(pairs) if was != now]
-    words = sorted({word for number in edited for text in pairs[number] for word in text})
+    edited = edited_documents(old, new)
+    texts = [index.documents[number] for index in (old, new) for number in edited]
+    words = np.sort(keys_of({word for text in texts for word in text}))
     before = old.matrix(words)
     after = new.matrix(words)
     others = np.delete(abs(after - before), edited, axis=1)
     return _Edit(
-        rows={word: row for row, word in enumerate(words)},
+        words=words,
         most=others.max(axis=1, initial=0),
         distance=np.linalg.norm(others, axis=1),
         before=before[:, edited],

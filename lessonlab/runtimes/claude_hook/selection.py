@@ -16,8 +16,8 @@ from lessonlab.runtimes.claude_code.selection import (
     trigger_scores,
 )
 from lessonlab.runtimes.claude_hook.bm25 import CURVE, Z_WEIGHT, bm25_scores
-from lessonlab.runtimes.claude_hook.descriptors import descriptor_scores
-from lessonlab.runtimes.claude_hook.drift import may_change
+from lessonlab.runtimes.claude_hook.descriptors import SkillWords, descriptor_scores
+from lessonlab.runtimes.claude_hook.drift import edited_documents, may_change
 from lessonlab.runtimes.claude_hook.gates import gated_steps
 from lessonlab.runtimes.model import Channel, Earlier, Fate, LoadedLibrary, Replay, merged
 from lessonlab.workspace.storage import digest
@@ -44,14 +44,18 @@ def select_again(replay: Replay, earlier: Earlier) -> Array:
         return select(replay)
     old = _shortlists(earlier.replay)
     doubtful = earlier.moved_pieces | _drifting(earlier.replay, replay, old.curves)
-    fresh = _shortlisted(replay, _ranking(replay, doubtful)).rows
-    stale = old.rows[doubtful[old.rows["step"]]]
+    if not doubtful.any():
+        return earlier.firings
+    fresh = _within_limits(replay, _ranking(replay, doubtful).rows)
+    stale = old.rows.compress(doubtful[old.rows["step"]])
     differences = np.setxor1d(_identities(stale), _identities(fresh), assume_unique=True)
+    if not len(differences):
+        return earlier.firings
     changed = replay.corpus.whole_sessions(differences >> 32)
 
-    kept = old.rows[(changed & ~doubtful)[old.rows["step"]]]
-    rows = merged(kept, fresh[changed[fresh["step"]]])
-    unchanged = earlier.firings[~changed[earlier.firings["step"]]]
+    kept = old.rows.compress((changed & ~doubtful)[old.rows["step"]])
+    rows = merged(kept, fresh.compress(changed[fresh["step"]]))
+    unchanged = earlier.firings.compress(~changed[earlier.firings["step"]])
     return merged(unchanged, settle(replay, rows, limit_first=True))
 
 
@@ -68,9 +72,11 @@ def _drifting(earlier: Replay, replay: Replay, curves: Array) -> Array:
     drifting = np.zeros(len(curves), bool)
     least_z = replay.loaded.policy.least_z
     for (old, steps), (new, _) in zip(gated_steps(earlier), gated_steps(replay), strict=True):
-        if old.index.documents != new.index.documents:
+        if edited_documents(old.index, new.index):
             terms = _terms(replay).of_texts(steps)
-            drifting[steps] = may_change(curves[steps], terms, old.index, new.index, least_z)
+            drifting[steps] = may_change(
+                curves.compress(steps), terms, old.index, new.index, least_z
+            )
     return drifting
 
 
@@ -88,9 +94,15 @@ def _shortlists(replay: Replay) -> _Ranking:
     return replay.keep(f"shortlists-{key}", compute)
 
 
+def _within_limits(replay: Replay, ranked: Array) -> Array:
+    rows = ranked.compress(ranked["fate"] == Fate.INJECTED)
+    place, limit = places_of(replay, rows["step"])
+    return rows.compress(place < limit)
+
+
 def _shortlisted(replay: Replay, ranking: _Ranking) -> _Ranking:
     """Only the rows within their step's limit. A close race for a place takes from the slack."""
-    rows = ranking.rows[ranking.rows["fate"] == Fate.INJECTED]
+    rows = ranking.rows.compress(ranking.rows["fate"] == Fate.INJECTED)
     place, limit = places_of(replay, rows["step"])
     behind = np.flatnonzero(place > 0)
     rival = behind - place[behind] + np.minimum(place, limit)[behind] - 1
@@ -101,7 +113,7 @@ def _shortlisted(replay: Replay, ranking: _Ranking) -> _Ranking:
     np.minimum.at(slack, rows["step"][behind][can_swap], lead[can_swap] / (2 * Z_WEIGHT))
     curves = ranking.curves.copy()
     curves["slack"] = slack
-    return _Ranking(rows[place < limit], curves)
+    return _Ranking(rows.compress(place < limit), curves)
 
 
 def _ranking(replay: Replay, chosen: Array) -> _Ranking:
@@ -110,7 +122,7 @@ def _ranking(replay: Replay, chosen: Array) -> _Ranking:
     gates = list(gated_steps(replay))
     curves = np.zeros(len(chosen), CURVE)
     descriptors = _descriptors(replay)
-    tables = [trigger_scores(replay, chosen), descriptors[chosen[descriptors["step"]]]]
+    tables = [trigger_scores(replay, chosen), descriptors.compress(chosen[descriptors["step"]])]
     for gate, gated in gates:
         steps = gated & chosen
         overlap = bm25_scores(gate.index, gate.admitted, _terms(replay), steps, least_z)
@@ -125,13 +137,12 @@ def _ranking(replay: Replay, chosen: Array) -> _Ranking:
 
 def _descriptors(replay: Replay) -> Array:
     """No keyword edit changes these scores, so they are kept between replays."""
-    rules = replay.loaded.rules
     key = replay.loaded.derived(_descriptors_key)
     if key is None:
         return np.empty(0, SCORE)
 
     def compute() -> Array:
-        blocks = descriptor_scores(rules, _terms(replay), len(replay.corpus.pieces))
+        blocks = descriptor_scores(replay.loaded.derived(SkillWords), _terms(replay))
         return np.concatenate([np.empty(0, SCORE), *blocks])
 
     return replay.remembered(f"descriptors-{key}", compute)
