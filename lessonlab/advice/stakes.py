@@ -27,10 +27,12 @@ from lessonlab.matching.queries import Query
 from lessonlab.matching.search import find_hits
 from lessonlab.replay.history import Segment
 from lessonlab.replay.searcher import Example, Queries
+from lessonlab.runtimes.model import Trigger
 from lessonlab.transcripts.session import Source
 
 MOST_HITS = 20_000
 """Past this many hits, a fair sample of the sessions is scored."""
+_SESSIONS_AT_A_TIME = 32
 _TRIED_PER_EXAMPLE = 4
 _ECHO_CHARACTERS = 24
 
@@ -103,6 +105,13 @@ class _Best(NamedTuple):
     relevance: float
     session: int
     piece: int
+
+
+class _SessionHits(NamedTuple):
+    """For each trigger that hits a session, those pieces."""
+
+    session: int
+    by_query: list[Array]
 
 
 def stakes_of(
@@ -204,28 +213,49 @@ class _Scorer:
         )
 
     def _scored(self, sessions: Array, known_hits: Array) -> Iterator[_Best]:
+        sample = self._sample(sessions, known_hits)
+        while batch := list(islice(sample, _SESSIONS_AT_A_TIME)):
+            self._checkpoint()
+            yield from self._bests(batch)
+
+    def _sample(self, sessions: Array, known_hits: Array) -> Iterator[_SessionHits]:
         budget = MOST_HITS
         for session in sessions[np.argsort(draws(sessions))].tolist():
             if budget <= 0:
                 return
-            self._checkpoint()
             # A hit across the joint of two pieces is known only from the search for sessions.
             by_query = [known_hits[[session]], *self._hits_in(session)]
             budget -= sum(map(len, by_query))
-            yield self._best(session, by_query)
+            yield _SessionHits(session, by_query)
 
-    def _best(self, session: int, by_query: Sequence[Array]) -> _Best:
+    def _bests(self, batch: list[_SessionHits]) -> Iterator[_Best]:
         """A trigger adds the same to each of its hits, so only its likeliest is scored with it."""
-        likeliest = set()
-        for pieces in by_query:
-            scores = self._relevance.at(self._name, np.full(len(pieces), session), pieces)
-            likeliest.add(int(pieces[scores.argmax()]))
-        pieces = np.array(sorted(likeliest))
-        runtime = self._study.history.segment_of(session).runtime
-        rule = self._study.snapshot.loaded(runtime).rule(self._name)
-        triggers = rule.triggers if rule else ()
-        scores = self._relevance.at(self._name, np.full(len(pieces), session), pieces, triggers)
-        return _Best(float(scores.max()), session, int(pieces[scores.argmax()]))
+        groups = [(session, pieces) for session, by_query in batch for pieces in by_query]
+        likeliest: dict[int, set[int]] = {session: set() for session, _ in batch}
+        for best in self._best_of_each(groups, ()):
+            likeliest[best.session].add(best.piece)
+        for runtime in self._study.runtimes:
+            rule = self._study.snapshot.loaded(runtime).rule(self._name)
+            own = [
+                (session, np.array(sorted(pieces)))
+                for session, pieces in likeliest.items()
+                if self._study.history.sessions[session].runtime == runtime
+            ]
+            yield from self._best_of_each(own, rule.triggers if rule else ())
+
+    def _best_of_each(
+        self, groups: Sequence[tuple[int, Array]], triggers: Sequence[Trigger]
+    ) -> Iterator[_Best]:
+        """Each group is a session and some of its pieces. All are scored in one call."""
+        if not groups:
+            return
+        sizes = [len(pieces) for _, pieces in groups]
+        sessions = np.repeat([session for session, _ in groups], sizes)
+        all_pieces = np.concatenate([pieces for _, pieces in groups])
+        all_scores = self._relevance.at(self._name, sessions, all_pieces, triggers)
+        by_group = np.split(all_scores, np.cumsum(sizes)[:-1])
+        for (session, pieces), scores in zip(groups, by_group, strict=True):
+            yield _Best(float(scores.max()), session, int(pieces[scores.argmax()]))
 
     def _hits_in(self, session: int) -> Iterator[Array]:
         """For each trigger that hits the session's own text, those pieces."""
@@ -240,6 +270,7 @@ class _Scorer:
                 yield pieces[start:end]
 
     def _search(self, segment: Segment) -> list[Array]:
+        self._checkpoint()
         with guard.charging(segment.folder, checkpoint=self._checkpoint):
             found = find_hits(segment.corpus, list(dict.fromkeys(self._queries[segment.runtime])))
         is_read = segment.corpus.pieces["reach"] >= 0

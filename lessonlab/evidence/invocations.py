@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 import numpy as np
 
@@ -67,6 +68,13 @@ class Uptake:
         return [float(period.mean()) for period in periods]
 
 
+class _Owned(NamedTuple):
+    """All logged loads, by what they were of."""
+
+    by_lesson: dict[str, Loads]
+    by_plugin_skill: dict[str, Loads]
+
+
 class Invocations:
     """Tells which lesson each logged load was of.
 
@@ -75,28 +83,36 @@ class Invocations:
 
     def __init__(self, snapshot: Snapshot, history: History) -> None:
         self._snapshot = snapshot
-        self._sessions = {n: history.sessions[n] for n in reversed(history.newest_first())}
+        self._history = history
         self._by_path: dict[str, str] = {}
         self._by_name: dict[str, dict[str, str]] = defaultdict(dict)
         """For each harness, by a skill's name or by a rule's path from its folder."""
         self._index_lessons()
-        self._loads: dict[str, Loads] = defaultdict(dict)
-        self._plugin_loads: dict[str, Loads] = defaultdict(dict)
+
+    @cached_property
+    def _sessions(self) -> dict[int, SessionInfo]:
+        """By number, oldest first."""
+        return {n: self._history.sessions[n] for n in reversed(self._history.newest_first())}
+
+    @cached_property
+    def _loads(self) -> _Owned:
+        owned = _Owned(defaultdict(dict), defaultdict(dict))
         for number, info in self._sessions.items():
             for load in _loads_in(info):
                 if name := self._lesson_of(load, info.harness):
-                    self._loads[name].setdefault(number, []).append(load)
+                    owned.by_lesson[name].setdefault(number, []).append(load)
                 elif load.is_of_a_plugin:
-                    self._plugin_loads[load.skill].setdefault(number, []).append(load)
+                    owned.by_plugin_skill[load.skill].setdefault(number, []).append(load)
+        return owned
 
     def of(self, name: str) -> Uptake | None:
         """None for what is neither a skill nor a rule."""
         views = self._snapshot.natives.get(name, [])
-        loads = self._loads.get(name, {})
-        if views and not views[0].is_skill:
-            return self._rule_uptake(views[0], loads)
         if not (views or self._snapshot.library[name].format.owns_folder):
             return None
+        loads = self._loads.by_lesson.get(name, {})
+        if views and not views[0].is_skill:
+            return self._rule_uptake(views[0], loads)
         listed = {}
         unlisted = set(self._harnesses_with_a_command_for(name))
         for view in views:
@@ -111,7 +127,8 @@ class Invocations:
     def plugin_skills(self) -> dict[str, Uptake]:
         """Those that history shows in use, by name, the most used first."""
         found = {}
-        by_use = sorted(self._plugin_loads.items(), key=lambda each: (-len(each[1]), each[0]))
+        in_use = self._loads.by_plugin_skill
+        by_use = sorted(in_use.items(), key=lambda each: (-len(each[1]), each[0]))
         for skill, loads in by_use:
             listed = {self._sessions[number].harness: skill for number in loads}
             found[skill] = self._skill_uptake(loads, listed, set())
@@ -188,7 +205,9 @@ class Invocations:
 
 
 def _loads_in(info: SessionInfo) -> list[Load]:
-    at_start = (info.guidance.instructions or {}).items()
+    if not info.guidance.instructions:
+        return info.guidance.loads
+    at_start = info.guidance.instructions.items()
     return [
         *(Load(Route.START, 0, info.started, path=path, tokens=size) for path, size in at_start),
         *info.guidance.loads,

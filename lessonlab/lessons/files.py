@@ -3,13 +3,14 @@
 import errno
 import os
 import stat
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from lessonlab.workspace.root import Workspace
 
+Made = TypeVar("Made")
 MAX_LESSON_BYTES = 1_000_000
 RETIRED_SUFFIX = ".archived"
 LESSON_ENDINGS = (".md", ".mdc")
@@ -83,6 +84,7 @@ class Files:
         self._listings: dict[Path, Listing] = {}
         self._contents: dict[str, bytes | str] = {}
         self._texts: dict[str, str] = {}
+        self._made: dict[Hashable, Any] = {}
         self._stamps: dict[str, tuple[int, int] | None] = {}
 
     def overlay(self, changes: Mapping[str, bytes | None]) -> "Files":
@@ -90,6 +92,7 @@ class Files:
         view._listings = self._listings
         view._contents = self._contents
         view._texts = self._texts
+        view._made = self._made
         view._stamps = self._stamps
         view.changes = {**self.changes, **changes}
         return view
@@ -203,6 +206,15 @@ class Files:
         if real not in self._texts:
             self._texts[real] = _as_text(content)
         return self._texts[real]
+
+    def made_of(self, real: str, key: Hashable, make: Callable[[], Made]) -> Made:
+        """Something that depends on one file alone. Drafts that leave the file alone share it."""
+        if real in self.changes:
+            return make()
+        if key not in self._made:
+            self._made[key] = make()
+        made: Made = self._made[key]
+        return made
 
 
 def _as_text(content: bytes) -> str:

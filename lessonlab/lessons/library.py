@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -65,7 +65,8 @@ class Library:
                 return  # Archiving its target has left this link dangling.
             document = self._by_real_path.get(entry.real)
         if document is None:
-            document = Lesson.read(self.files, folder, entry)
+            read = partial(Lesson.read, self.files, folder, entry)
+            document = self.files.made_of(entry.real, place, read)
             if self.documents.setdefault(document.name, document) is not document:
                 return
         self._by_real_path.setdefault(entry.real, document)

@@ -1,9 +1,10 @@
 """BM25 with claude-hook's parameters, as a matrix."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from rank_bm25 import BM25
@@ -13,34 +14,50 @@ from lessonlab.matching.terms import Keys, keys_of, places_among
 
 K1 = 1.2
 B = 0.75
+_BLOCK_DOCUMENTS = 32
 
 
-class _Statistics(BM25):  # type: ignore[misc]
-    """rank_bm25's word counts, with the hook's formula for rarity."""
+class _Counter(BM25):  # type: ignore[misc]
+    """rank_bm25's word counts. Rarity waits until all blocks have been counted."""
 
     def _calc_idf(self, nd: dict[str, int]) -> None:
-        size = self.corpus_size
-        self.idf = {word: math.log((size - n + 0.5) / (n + 0.5) + 1) for word, n in nd.items()}
+        return
+
+
+class _Counts(NamedTuple):
+    """The distinct words of some documents, one document's after another's."""
+
+    sizes: Array
+    words: Keys
+    frequencies: Array
+
+
+@lru_cache(maxsize=1024)
+def _counts_of(block: tuple[tuple[str, ...], ...]) -> _Counts:
+    """Kept, so that a keystroke counts only the block with the edited lesson again."""
+    counts = _Counter(block).doc_freqs
+    return _Counts(
+        sizes=np.array([len(own) for own in counts]),
+        words=keys_of(list(chain(*counts))),
+        frequencies=np.fromiter(chain(*(own.values() for own in counts)), float),
+    )
 
 
 class Bm25:
     """What each word of a query adds to each document's score."""
 
     def __init__(self, documents: Sequence[Sequence[str]]) -> None:
-        statistics = _Statistics(documents or [[]])
         self.documents = documents
-        self.average_length: float = max(statistics.avgdl, 1)
-        keys = keys_of(statistics.idf)
-        order = np.argsort(keys)
-        self.words: Keys = keys[order]
-        self.rarities: Array = np.fromiter(statistics.idf.values(), float)[order]
-        numbers = dict(zip(statistics.idf, np.argsort(order).tolist(), strict=True))
-        counts = statistics.doc_freqs
-        self._document = np.repeat(np.arange(len(counts)), [len(c) for c in counts])
-        self._word = np.fromiter(map(numbers.__getitem__, chain(*counts)), np.intp)
-        frequency = np.fromiter(chain(*(c.values() for c in counts)), float)
-        length = np.array(statistics.doc_len)[self._document]
-        damping = frequency + K1 * (1 - B + B * length / self.average_length)
+        texts = tuple(map(tuple, documents)) or ((),)
+        starts = range(0, len(texts), _BLOCK_DOCUMENTS)
+        blocks = [_counts_of(texts[start : start + _BLOCK_DOCUMENTS]) for start in starts]
+        sizes, words, frequency = map(np.concatenate, zip(*blocks, strict=True))
+        self._document = np.repeat(np.arange(len(texts)), sizes)
+        self.words, self._word, holders = np.unique(words, return_inverse=True, return_counts=True)
+        self.rarities: Array = np.log((len(texts) - holders + 0.5) / (holders + 0.5) + 1)
+        lengths = np.bincount(self._document, frequency, len(texts))
+        self.average_length = max(float(lengths.mean()), 1)
+        damping = frequency + K1 * (1 - B + B * lengths[self._document] / self.average_length)
         self._weight = self.rarities[self._word] * (frequency * (K1 + 1) / damping)
 
     def matrix(self, words: Keys) -> Array:

@@ -13,7 +13,7 @@ from lessonlab.matching.corpus import Array, Corpus
 from lessonlab.matching.folding import encode
 from lessonlab.matching.hits import HitLists
 from lessonlab.matching.pattern_guard import guard
-from lessonlab.matching.queries import Query, finder
+from lessonlab.matching.queries import Query
 from lessonlab.matching.search import find_hits
 from lessonlab.matching.terms import Keys, keys_of, places_among
 from lessonlab.replay.sealed import Damaged, seal, unseal
@@ -22,7 +22,7 @@ from lessonlab.runtimes.model import LoadedLibrary
 Table = TypeVar("Table")
 _RESULTS_KEPT = 16
 _QUICKER_TO_SEARCH = 3
-"""Searching for this many plain keywords again is quicker than rewriting the file of hits."""
+"""Searching for this many keywords again is about as quick as rewriting the file of hits."""
 
 
 def store(file: Path, value: object) -> None:
@@ -123,9 +123,8 @@ def hits_of(file: Path, corpus: Corpus, sought: Sought) -> HitLists:
 
 
 def _is_quick(queries: list[Query]) -> bool:
-    if len(queries) > _QUICKER_TO_SEARCH:
-        return False
-    return all(finder(query).anchor_is_proof for query in queries)
+    are_keywords = all(query.kind == "keyword" for query in queries)
+    return are_keywords and len(queries) <= _QUICKER_TO_SEARCH
 
 
 def _for_storing(known: _Searched, in_use: Array) -> _Searched:

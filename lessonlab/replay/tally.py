@@ -114,7 +114,8 @@ class Tally:
     @cached_property
     def injections(self) -> Array:
         """All that the runtimes emit, whether or not it arrives."""
-        return self.firings.compress(self.firings["fate"] == Fate.INJECTED)
+        is_injected = self.firings["fate"] == Fate.INJECTED
+        return self.firings if is_injected.all() else self.firings.compress(is_injected)
 
     @cached_property
     def _injection_bounds(self) -> list[int]:

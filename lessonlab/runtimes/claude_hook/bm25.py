@@ -22,10 +22,12 @@ CURVE = np.dtype(
         ("mean", "f8"),
         ("spread", "f8"),  # Infinite if they all score alike.
         ("best", "f8"),
-        ("slack", "f8"),  # How far every z can move before the step turns out differently.
+        ("slack", "f8"),  # The least distance, in z, from a score to the gate.
+        ("lead", "f8"),  # In z, the closest race for a place between two lessons that BM25 helps.
+        ("lone_lead", "f8"),  # The same where it helps only one of the two.
     ]
 )
-"""How the scores of one step are distributed."""
+"""How the scores of one step are distributed, and how near it came to another outcome."""
 
 
 class Overlap(NamedTuple):
@@ -98,5 +100,6 @@ def _standing_out(block: Array, least_z: float | None) -> _Passing:
     z = np.where(count[step] == 2, np.maximum(z, 0.5), z)
     z = np.where(count[step] == 1, 1.0, z)
     passes = raw >= floor[step]
-    curves = np.rec.fromarrays([count, mean, spread, best, slack], dtype=CURVE)
+    no_race = np.full(len(count), np.inf)
+    curves = np.rec.fromarrays([count, mean, spread, best, slack, no_race, no_race], dtype=CURVE)
     return _Passing(step[passes], column[passes], z[passes], curves)

@@ -69,13 +69,22 @@ def may_change(curves: Array, terms: Terms, old: Bm25, new: Bm25, least_z: float
         by_others = distance / np.sqrt(count)  # The most that they move a mean or a spread.
         mean_shift = abs(new_mean - mean) + by_others
         spread_shift = abs(new_spread - spread) + by_others
+        least_spread = spread - spread_shift
+
+        new_needed = needed_z(count, least_z)
+        gate_shift = abs(new_mean + new_needed * new_spread - mean - needed * spread)
+        gate_shift += by_others * np.hypot(1, new_needed)
+        keeps_gate = (most + gate_shift) / spread + _ROUNDING_Z < curves["slack"]
+
         highest_z = np.maximum((curves["best"] - mean) / spread, needed)
-        z_shift = (most + mean_shift + highest_z * spread_shift) / (spread - spread_shift)
-        gate_shift = abs(needed_z(count, least_z) - needed)
-        has_slack = z_shift + gate_shift + _ROUNDING_Z < curves["slack"]
+        z_shift = (most + mean_shift + highest_z * spread_shift) / least_spread
+        lead_shift = (2 * most + (highest_z - needed) * spread_shift) / least_spread
+        keeps_places = z_shift + _ROUNDING_Z < curves["lone_lead"]
+        keeps_places &= lead_shift + _ROUNDING_Z < curves["lead"]
 
         own_z = (np.maximum(before, after).max(axis=1, initial=0) - mean) / spread
-        holds = has_slack & (spread > spread_shift) & (count >= 3) & (own_z < needed - NEAR_Z)
+        is_regular = (least_spread > 0) & (count >= 3)
+        holds = is_regular & keeps_gate & keeps_places & (own_z < needed - NEAR_Z)
     # With no rival, a lesson gains the same whatever its score.
     is_alone = (curves["count"] <= 1) & ~(before + after).any(axis=1)
     doubtful: Array = ~(holds | is_alone)

@@ -7,7 +7,7 @@ import numpy as np
 
 from lessonlab.matching.corpus import Array
 from lessonlab.matching.hits import HitLists
-from lessonlab.matching.terms import Terms
+from lessonlab.matching.terms import Terms, places_among
 from lessonlab.runtimes.claude_code.selection import (
     SCORE,
     places_of,
@@ -48,7 +48,8 @@ def select_again(replay: Replay, earlier: Earlier) -> Array:
         return earlier.firings
     fresh = _within_limits(replay, _ranking(replay, doubtful).rows)
     stale = old.rows.compress(doubtful[old.rows["step"]])
-    differences = np.setxor1d(_identities(stale), _identities(fresh), assume_unique=True)
+    identities = (_identities(_news(replay, rows, earlier.firings)) for rows in (stale, fresh))
+    differences = np.setxor1d(*identities, assume_unique=True)
     if not len(differences):
         return earlier.firings
     changed = replay.corpus.whole_sessions(differences >> 32)
@@ -57,6 +58,24 @@ def select_again(replay: Replay, earlier: Earlier) -> Array:
     rows = merged(kept, fresh.compress(changed[fresh["step"]]))
     unchanged = earlier.firings.compress(~changed[earlier.firings["step"]])
     return merged(unchanged, settle(replay, rows, limit_first=True))
+
+
+def _news(replay: Replay, rows: Array, firings: Array) -> Array:
+    """Without the rows of a lesson that `firings` has injected earlier in their session."""
+    if not len(firings):
+        return rows
+    injected = _sessions_and_rules(replay, firings)
+    order = np.argsort(injected)
+    places = places_among(injected[order], _sessions_and_rules(replay, rows))
+    is_spent = (places >= 0) & (firings["step"][order[places]] < rows["step"])
+    return rows.compress(~is_spent)
+
+
+def _sessions_and_rules(replay: Replay, rows: Array) -> Array:
+    """One number for each row's session and rule."""
+    sessions = replay.corpus.pieces["session"][rows["step"]].astype(np.int64)
+    numbers: Array = sessions << 32 | rows["rule"]
+    return numbers
 
 
 def _identities(rows: Array) -> Array:
@@ -101,18 +120,18 @@ def _within_limits(replay: Replay, ranked: Array) -> Array:
 
 
 def _shortlisted(replay: Replay, ranking: _Ranking) -> _Ranking:
-    """Only the rows within their step's limit. A close race for a place takes from the slack."""
+    """Only the rows within their step's limit. The curves note the races for places."""
     rows = ranking.rows.compress(ranking.rows["fate"] == Fate.INJECTED)
     place, limit = places_of(replay, rows["step"])
     behind = np.flatnonzero(place > 0)
     rival = behind - place[behind] + np.minimum(place, limit)[behind] - 1
     by_bm25 = rows["channels"] & (1 << Channel.BM25) > 0
-    can_swap = by_bm25[behind] | by_bm25[rival]
-    lead = rows["score"][rival] - rows["score"][behind]
-    slack = ranking.curves["slack"].copy()
-    np.minimum.at(slack, rows["step"][behind][can_swap], lead[can_swap] / (2 * Z_WEIGHT))
+    helped = by_bm25[behind].astype(int) + by_bm25[rival]
+    lead = (rows["score"][rival] - rows["score"][behind]) / Z_WEIGHT
+    steps = rows["step"][behind]
     curves = ranking.curves.copy()
-    curves["slack"] = slack
+    np.minimum.at(curves["lone_lead"], steps[helped == 1], lead[helped == 1])
+    np.minimum.at(curves["lead"], steps[helped == 2], lead[helped == 2])
     return _Ranking(rows.compress(place < limit), curves)
 
 
