@@ -80,6 +80,7 @@ def caveats(study: Study, *, standing: bool = True) -> list[str]:
             notes.append(slowness.said_of(pattern))
     notes += _about_sessions(study, standing=standing)
     if standing:
+        notes += broken_file_notes(study)
         notes += _about_skills(study)
         notes += [unreplayed.message for unreplayed in unreplayed_triggers(study.snapshot)]
         notes += map(str, losses(study.tally))
@@ -99,6 +100,13 @@ def _about_runtimes(study: Study) -> Iterator[str]:
             if problem.severity != "info":
                 yield problem.message
         yield from runtime.left_out(study.workspace)
+
+
+def broken_file_notes(study: Study) -> Iterator[str]:
+    """The transcripts and logs, or lines of logs, that could not be read."""
+    for given in study.ledger.inputs:
+        if given.faults:
+            yield f"Left out of {given.source}: {'; '.join(given.faults)}."
 
 
 def _about_skills(study: Study) -> Iterator[str]:

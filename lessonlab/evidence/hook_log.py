@@ -1,5 +1,6 @@
 """What lessonlab's own hook has logged, and whether it works."""
 
+import json
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
@@ -34,8 +35,8 @@ def read_hook_logs(workspace: Workspace) -> HookLogs:
     logs = HookLogs([], [])
     for path in sorted(logs_folder(workspace).glob("*.json")):
         try:
-            log = msgspec.json.decode(path.read_bytes(), type=Log)
-        except (OSError, ValueError):
+            log = msgspec.convert(_stored(path), Log)
+        except (OSError, ValueError, RecursionError):
             log = None
         if log and log["format"] == state.FORMAT:
             logs.sessions.append(log)
@@ -43,6 +44,11 @@ def read_hook_logs(workspace: Workspace) -> HookLogs:
             logs.unreadable.append(path)
     logs.sessions.sort(key=lambda log: log["started"])
     return logs
+
+
+def _stored(path: Path) -> object:
+    """Unlike msgspec, `json` can read a file name that is not valid Unicode. NaN is no value."""
+    return json.loads(path.read_bytes(), parse_constant=lambda _: None)
 
 
 def all_calls(log: Log) -> Success:
@@ -120,7 +126,12 @@ def health_of(workspace: Workspace, history: History) -> Health:
 
 
 def _last_error(workspace: Workspace) -> Error | None:
+    path = workspace.state / state.ERROR_FILE
     try:
-        return msgspec.json.decode((workspace.state / state.ERROR_FILE).read_bytes(), type=Error)
-    except (OSError, ValueError):
+        written = path.stat().st_mtime
+    except OSError:
         return None
+    try:
+        return msgspec.convert(_stored(path), Error)
+    except (OSError, ValueError, RecursionError):
+        return Error(time=written, message=f"unknown, since {path} is damaged")

@@ -1,18 +1,27 @@
 """Counting what was read from each kind of log, so that nothing is lost in silence."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import msgspec
 
+from lessonlab.text import count, epoch, is_time
+from lessonlab.transcripts.damage import Damage, wrong_form
 from lessonlab.transcripts.jsonl import Lines
 
 Row = dict[str, Any]
 _DECODER = msgspec.json.Decoder(Row)
+_DAMAGED_LINE = "damaged line"
+_UNREADABLE_FILE = "unreadable file"
+UNREADABLE_TEXT = "unreadable, or not UTF-8"
+UNREADABLE_LOG = "damaged, or in a newer format"
+_COUNTED_NOUNS = (_DAMAGED_LINE, _UNREADABLE_FILE)
+_FAULTS_OF_A_FILE = (*Damage, UNREADABLE_TEXT, UNREADABLE_LOG)
 
 
 @dataclass
@@ -28,6 +37,18 @@ class Input:
     def joined(self) -> int:
         return self.read - sum(self.left_out.values())
 
+    @property
+    def omissions(self) -> list[str]:
+        """Each reason with its count, in words, the commonest first."""
+        counted = self.left_out.most_common()
+        return [_in_words(reason, number) for reason, number in counted if number > 0]
+
+    @property
+    def faults(self) -> list[str]:
+        """The omissions that come from a broken file, which its owner can mend."""
+        reasons = filter(self.left_out.get, (*_COUNTED_NOUNS, *_FAULTS_OF_A_FILE))
+        return [_in_words(reason, self.left_out[reason]) for reason in reasons]
+
     def rows(self, paths: Iterable[Path]) -> Iterator[tuple[Path, Row]]:
         """Callers count the rows, since one may hold several lessons. This counts the damage."""
         for path in paths:
@@ -35,11 +56,20 @@ class Input:
                 self.places.append(str(path.parent))
             try:
                 with path.open("rb") as stream:
-                    lines = Lines(stream, _DECODER)
-                    yield from ((path, row) for _, row in lines)
-                self.skip("damaged line", lines.damaged)
+                    yield from ((path, row) for row in self._rows_of(stream))
             except OSError:
-                self.skip("unreadable file")
+                self.skip(_UNREADABLE_FILE)
+
+    def _rows_of(self, stream: BinaryIO) -> Iterator[Row]:
+        lines = Lines(stream, _DECODER)
+        sound = 0
+        for _, row in lines:
+            sound += 1
+            yield row
+        if lines.damaged > sound and (damage := wrong_form(stream)):
+            self.skip(damage.value)
+        else:
+            self.skip(_DAMAGED_LINE, lines.damaged)
 
     def skip(self, reason: str, number: int = 1) -> None:
         """Count rows as read, and as left out."""
@@ -49,6 +79,14 @@ class Input:
     def leave_out(self, reason: str, number: int = 1) -> None:
         if number:
             self.left_out[reason] += number
+
+
+def _in_words(reason: str, number: int) -> str:
+    if reason in _COUNTED_NOUNS:
+        return count(number, reason)
+    if reason in _FAULTS_OF_A_FILE:
+        return f"{count(number, 'file')} ({reason})"
+    return f"{number:,} {reason}"
 
 
 def text_of(row: Row, key: str) -> str:
@@ -63,6 +101,14 @@ def number_of(value: object) -> float | None:
     if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e15:
         return float(value)
     return None
+
+
+def time_of(value: object) -> float:
+    """Seconds for an ISO time, or for seconds or milliseconds since 1970; NaN if unknown."""
+    number = number_of(value)
+    if number is None:
+        return epoch(value) if isinstance(value, str) else math.nan
+    return epoch(number if is_time(number) else number / 1000)
 
 
 def mappings(value: object) -> list[Row]:

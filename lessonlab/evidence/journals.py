@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from lessonlab.evidence.inputs import Input
+from lessonlab.evidence.inputs import UNREADABLE_TEXT, Input
 from lessonlab.lessons.files import MAX_LESSON_BYTES
 from lessonlab.text import epoch
 from lessonlab.workspace.root import Workspace
@@ -72,7 +72,7 @@ def read_journals(workspace: Workspace, tally: Input) -> list[JournalEntry]:
                 continue
             text = path.read_text(encoding="utf-8-sig")
         except (OSError, UnicodeDecodeError):
-            tally.skip("unreadable, or not UTF-8")
+            tally.skip(UNREADABLE_TEXT)
             continue
         parts = _sessions_of_day(text) if path.stem == dated[0] else [text]
         tally.read += len(parts)
@@ -91,7 +91,7 @@ def _sessions_of_day(text: str) -> list[str]:
 
 def _label(text: str, name: str) -> str:
     """One rule covers frontmatter, a fenced YAML block, and both styles of bold label."""
-    found = re.search(rf"^[-* \t]*{name}\**:\**[ \t]*(\S.*)", text, re.IGNORECASE | re.MULTILINE)
+    found = re.search(rf"^[-* \t\xa0]*{name}\**:\**[^\S\n]*(\S.*)", text, re.I | re.M)
     return found[1].strip(" \t\"'`*").lower() if found else ""
 
 

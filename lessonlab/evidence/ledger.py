@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 
 from lessonlab.evidence import hook_log, logs
-from lessonlab.evidence.inputs import Input
+from lessonlab.evidence.inputs import UNREADABLE_LOG, Input
 from lessonlab.evidence.invocations import Uptake
 from lessonlab.evidence.journals import JournalEntry, read_journals
 from lessonlab.evidence.logged_delivery import mark_deliveries
@@ -173,7 +173,7 @@ class Ledger:
         workspace = self._snapshot.workspace
         found = hook_log.read_hook_logs(workspace)
         tally.read = len(found.sessions)
-        tally.skip("damaged, or in a newer format", len(found.unreadable))
+        tally.skip(UNREADABLE_LOG, len(found.unreadable))
         if tally.read:
             tally.places.append(str(hook_log.logs_folder(workspace)))
         for log in found.sessions:

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from lessonlab.evidence.inputs import Input, Row, mappings, number_of, text_of
-from lessonlab.text import epoch
+from lessonlab.evidence.inputs import Input, Row, mappings, number_of, text_of, time_of
 from lessonlab.transcripts.session import LoggedInjection
 from lessonlab.workspace.config import strings
 from lessonlab.workspace.root import Workspace
@@ -66,7 +65,7 @@ def telemetry_files(workspace: Workspace) -> dict[Path, bool]:
 def _identified(paths: list[Path], tally: Input) -> Iterator[tuple[str, float, Row]]:
     for _, row in tally.rows(paths):
         session = text_of(row, "session_id")
-        time = epoch(row.get("ts"))
+        time = time_of(row.get("ts"))
         if session in ("", "unknown"):
             tally.skip("no session id")
         elif not time >= 0:
@@ -113,7 +112,7 @@ def read_telemetry(workspace: Workspace, known: set[str], tally: Input) -> Logge
         tally.read += 1
         channel = text_of(row, "match_type").replace("_", " ")
         channel = _CHANNEL_OF_MATCH_TYPE.get(channel, channel)
-        time = epoch(row.get("timestamp_inject"))
+        time = time_of(row.get("timestamp_inject"))
         point = text_of(row, "injection_point")
         entry = LoggedInjection(text_of(row, "lesson_file"), time, 0, point, channel)
         logged[session_of(path)].append(entry)

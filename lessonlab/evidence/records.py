@@ -9,8 +9,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from lessonlab.errors import LabError
-from lessonlab.evidence.inputs import Input, Row, number_of, text_of
-from lessonlab.text import epoch
+from lessonlab.evidence.inputs import Input, Row, number_of, text_of, time_of
 from lessonlab.transcripts.compression import plain_name
 from lessonlab.transcripts.gptme import LOG_NAMES
 from lessonlab.workspace.root import Workspace
@@ -121,7 +120,7 @@ def _record(row: Row, is_ours: bool) -> Record:
         id=text_of(row, "session_id"),
         transcript=_transcript_key(transcript) if transcript else "",
         name=text_of(row, "session_name"),
-        time=epoch(row.get("end_time") or row.get("timestamp")),
+        time=time_of(row.get("end_time") or row.get("timestamp")),
         harness=text_of(row, "harness"),
         model=text_of(row, "model"),
         category=text_of(row, "category").lower(),

@@ -8,7 +8,7 @@ import msgspec
 
 from lessonlab.text import epoch, estimate_tokens
 from lessonlab.transcripts.guidance import SKILL_HEADING, GuidanceNotes, Load, Route, complete
-from lessonlab.transcripts.jsonl import Lines
+from lessonlab.transcripts.jsonl import Lines, is_misspelt
 from lessonlab.transcripts.results import claude_verdict
 from lessonlab.transcripts.session import (
     LOGGED_SOURCE,
@@ -33,6 +33,8 @@ _CUT_OUTPUT = "<persisted-output>"
 _COMMANDS = ("<command-message>", "<command-name>")
 _BUILT_IN_OUTPUT = "<local-command-stdout>"
 _FILE_TOOLS = ("Read", "Write", "Edit", "MultiEdit")
+_SPEAKERS = ("user", "assistant")
+_BLOCK_TYPES = ("text", "tool_use", "tool_result")
 
 
 class _Block(msgspec.Struct, gc=False):
@@ -69,7 +71,7 @@ _DECODER = msgspec.json.Decoder(_Record)
 
 
 def recognises(record: dict[str, Any]) -> bool:
-    return record.get("type") in ("user", "assistant") and isinstance(record.get("message"), dict)
+    return record.get("type") in _SPEAKERS and isinstance(record.get("message"), dict)
 
 
 def read(stream: BinaryIO, path: Path) -> Reading:
@@ -104,7 +106,11 @@ class _Reader:
                     yield self._reply(record, line, _blocks(content))
                 elif record.type == "user":
                     yield self._user_message(record, line, content)
-        self._session.damaged = lines.damaged
+                elif content and record.type != "system":
+                    lines.damaged += 1
+            elif record.type in _SPEAKERS:
+                lines.damaged += 1
+        self._session.damaged += lines.damaged
 
     def _reply(self, record: _Record, line: int, blocks: list[_Block]) -> Message:
         parts = []
@@ -119,7 +125,13 @@ class _Reader:
                     self._note_skill_call(str(block.id), call, record, line)
             elif text := block.text or block.thinking:
                 parts.append(Part(Source.AGENT, text))
+        if len(parts) < len(blocks):
+            self._note_unread(blocks)
         return Message("assistant", line, record.timestamp, parts, record.uuid)
+
+    def _note_unread(self, blocks: list[_Block]) -> None:
+        if any(is_misspelt(block.type or "", _BLOCK_TYPES) for block in blocks):
+            self._session.damaged += 1
 
     def _note_skill_call(self, call_id: str, call: Part, record: _Record, line: int) -> None:
         # Early versions call the argument `command`.
@@ -142,6 +154,8 @@ class _Reader:
         if isinstance(content, str):
             return self._in_users_name(record, line, content)
         texts = [block.text or "" for block in blocks if block.type == "text"]
+        if len(texts) < len(blocks):
+            self._note_unread(blocks)
         return self._in_users_name(record, line, _without_editor_context(texts))
 
     def _in_users_name(self, record: _Record, line: int, text: str) -> Message:

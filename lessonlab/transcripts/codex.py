@@ -10,7 +10,7 @@ import msgspec
 
 from lessonlab.text import estimate_tokens
 from lessonlab.transcripts.guidance import GuidanceNotes, Route
-from lessonlab.transcripts.jsonl import Lines
+from lessonlab.transcripts.jsonl import Lines, is_misspelt
 from lessonlab.transcripts.lineage import Lineage
 from lessonlab.transcripts.results import codex_verdict
 from lessonlab.transcripts.session import (
@@ -43,12 +43,19 @@ _PASTED_SKILL = re.compile(
 )
 _SKILL_LISTING = re.compile(r"^### Available skills\n((?:- .*\n)+)", re.MULTILINE)
 _HELPER_THREADS = ("subagent", "guardian_review", "memory_consolidation")
+_RECORD_TYPES = ("session_meta", "response_item", "turn_context")
+_ITEM_TYPES = (
+    "message",
+    "function_call",
+    "custom_tool_call",
+    "function_call_output",
+    "custom_tool_call_output",
+)
 _DECODER = msgspec.json.Decoder(dict[str, Any])
 
 
 def recognises(record: dict[str, Any]) -> bool:
-    kinds = ("session_meta", "response_item", "turn_context")
-    return record.get("type") in kinds and "payload" in record
+    return record.get("type") in _RECORD_TYPES and "payload" in record
 
 
 def read(stream: BinaryIO, path: Path) -> Reading:
@@ -76,12 +83,15 @@ def _messages(stream: BinaryIO, session: Session) -> Iterator[Message]:
             # A fork's own heading is followed by copies of its ancestors', the oldest last.
             first_thread = payload.get("forked_from_id") or payload.get("id")
         elif kind == "response_item":
-            for part in _parts(payload):
+            parts = _parts(payload)
+            if not parts and _should_have_parts(payload):
+                lines.damaged += 1
+            for part in parts:
                 if part.source is Source.TOOL_INPUT:
                     open_calls[str(payload.get("call_id"))] = part
                 elif part.source is Source.TOOL_OUTPUT:
                     part.call = open_calls.pop(str(payload.get("call_id")), None)
-                message = _message(part, line, str(record.get("timestamp")))
+                message = _message(part, line, str(record.get("timestamp") or ""))
                 if payload.get("role") == "user":
                     _note_skills(notes, message)
                 elif payload.get("role") == "developer":
@@ -91,6 +101,8 @@ def _messages(stream: BinaryIO, session: Session) -> Iterator[Message]:
                     message.uid = lineage.extend(str(first_thread), message.role, part.text)
                     has_begun = True
                 yield message
+        elif kind != "event_msg" and is_misspelt(str(kind), _RECORD_TYPES):
+            lines.damaged += 1
     session.damaged = lines.damaged
 
 
@@ -132,7 +144,7 @@ def _parts(item: dict[str, Any]) -> list[Part]:
             return _user_parts(item.get("content"))
         case "message" if item.get("role") == "assistant":
             return [Part(Source.AGENT, block_texts(item.get("content")))]
-        case "message":
+        case "message" if item.get("role") in ("developer", "system"):
             return [Part(Source.SCAFFOLD, block_texts(item.get("content")))]
         case "function_call":
             return [tool_call(str(item.get("name")), _arguments(item.get("arguments")))]
@@ -141,6 +153,11 @@ def _parts(item: dict[str, Any]) -> list[Part]:
         case "function_call_output" | "custom_tool_call_output":
             return [_result(item.get("output"))]
     return []
+
+
+def _should_have_parts(item: dict[str, Any]) -> bool:
+    kind = str(item.get("type"))
+    return kind == "message" or is_misspelt(kind, _ITEM_TYPES)
 
 
 def _result(output: object) -> Part:

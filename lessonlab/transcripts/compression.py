@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, cast
 
+from lessonlab.transcripts.damage import Damage
+
 if sys.version_info >= (3, 14):
     from compression import zstd
 else:
@@ -17,7 +19,10 @@ _USUAL_RATIO = 6
 
 
 class DamagedTranscript(OSError):
-    """A compressed file that is cut short or corrupt. `strerror` says so to the user."""
+    """A transcript of which nothing can be used. `strerror` says why to the user."""
+
+    def __init__(self, damage: Damage, path: Path) -> None:
+        super().__init__(errno.EIO, damage.value, str(path))
 
 
 def is_compressed(name: str) -> bool:
@@ -44,4 +49,4 @@ def decompressed(stream: BinaryIO, path: Path) -> Iterator[BinaryIO]:
         with zstd.open(stream) as plain:
             yield cast(BinaryIO, plain)
     except (zstd.ZstdError, EOFError):
-        raise DamagedTranscript(errno.EIO, "damaged Zstandard data", str(path)) from None
+        raise DamagedTranscript(Damage.COMPRESSION, path) from None

@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import islice, pairwise
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO, Literal, NamedTuple
 
 import msgspec
 
@@ -44,7 +44,7 @@ _NATIVE_CALL = re.compile(r"^@([\w.-]+)\(([\w:.-]*)\): *(?=\{)", re.MULTILINE)
 
 
 class _Record(msgspec.Struct, gc=False):
-    role: str
+    role: Literal["user", "assistant", "system", "tool"]
     content: str
     timestamp: str | None = None
     hide: bool | None = None

@@ -1,7 +1,10 @@
 """Reading JSON lines: a damaged line is skipped and counted."""
 
 import json
+import re
+import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import BinaryIO, Generic, TypeVar
 
 import msgspec
@@ -11,7 +14,7 @@ Row = TypeVar("Row")
 
 
 class Lines(Generic[Row]):
-    """Iterates over (line number, record)."""
+    """Iterates over (line number, record). A reader adds to `damaged` those that it cannot use."""
 
     def __init__(self, stream: BinaryIO, decoder: msgspec.json.Decoder[Row]) -> None:
         self._stream = stream
@@ -39,6 +42,16 @@ class Lines(Generic[Row]):
                         self.damaged += 1
                     continue
             yield number, row
+
+
+@lru_cache(maxsize=256)
+def is_misspelt(kind: str, known: tuple[str, ...]) -> bool:
+    """Whether a record's type is a known one but for letter case, spaces or signs.
+
+    Clients keep adding types, so one that is merely unknown is no sign of damage.
+    """
+    letters = re.sub(r"\W", "", unicodedata.normalize("NFKC", kind))
+    return kind not in known and letters.lower() in known
 
 
 def _mended(line: bytes) -> bytes:

@@ -11,8 +11,10 @@ from typing import Any, BinaryIO
 import msgspec
 
 from lessonlab.errors import FileError, LabError
+from lessonlab.text import epoch
 from lessonlab.transcripts import claude, codex, gptme
 from lessonlab.transcripts.compression import DamagedTranscript, decompressed, plain_name
+from lessonlab.transcripts.damage import Damage, wrong_form
 from lessonlab.transcripts.jsonl import Lines
 from lessonlab.transcripts.session import Message, Part, Reading, Session, Source, tool_call
 from lessonlab.workspace.config import lookup
@@ -43,8 +45,16 @@ def _format_of(stream: BinaryIO) -> ModuleType | None:
     return None
 
 
+def _refuse_wrong_form(stream: BinaryIO, path: Path) -> None:
+    """Under another name, the file may be a text to preview."""
+    if is_transcript_name(path.name) and (damage := wrong_form(stream)):
+        raise DamagedTranscript(damage, path)
+
+
 def _start(stream: BinaryIO, path: Path, scaffold_markers: Sequence[str]) -> Reading | None:
     reader = _format_of(stream)
+    if reader is None:
+        _refuse_wrong_form(stream, path)
     stream.seek(0)
     if reader is None:
         return None
@@ -61,15 +71,35 @@ def _to_first_prompt(messages: Iterator[Message], markers: Sequence[str]) -> Ite
             return
 
 
+def _until_sound(reading: Reading, path: Path) -> Iterator[Message]:
+    """The messages until a reply and a usable time have passed. Raises if damage hides either."""
+    has_reply = False
+    has_usable_time = False
+    for message in reading.messages:
+        yield message
+        has_reply |= message.role == "assistant"
+        # Old logs have no times at all, and take their file's.
+        has_usable_time |= not message.stamp or epoch(message.stamp) >= 0
+        if has_reply and has_usable_time:
+            return
+    if has_reply:
+        raise DamagedTranscript(Damage.TIMES, path)
+    if reading.session.damaged:
+        raise DamagedTranscript(Damage.NO_REPLY, path)
+
+
 @contextmanager
 def open_transcript(path: Path, scaffold_markers: Sequence[str] = ()) -> Iterator[Reading | None]:
-    """None if the file is in no known format. Reading it may raise DamagedTranscript."""
+    """None if the file is in no known format. Opening or reading may raise DamagedTranscript."""
     with path.open("rb", buffering=1 << 18) as stream, decompressed(stream, path) as plain:
-        yield _start(plain, path, scaffold_markers)
+        if reading := _start(plain, path, scaffold_markers):
+            yield Reading(reading.session, chain(_until_sound(reading, path), reading.messages))
+        else:
+            yield None
 
 
 def working_folder(path: Path) -> str | None:
-    """Where a session started, found without reading all of it."""
+    """Where a session started, found without reading all of it. May raise DamagedTranscript."""
     if path.name in gptme.LOG_NAMES:
         return gptme.chat_folder(path)
     with path.open("rb") as stream, decompressed(stream, path) as plain:
@@ -77,6 +107,7 @@ def working_folder(path: Path) -> str | None:
             folder = record.get("cwd") or lookup(record, "payload", "cwd")
             if isinstance(folder, str):
                 return folder
+        _refuse_wrong_form(plain, path)
     return None
 
 

@@ -1,14 +1,17 @@
 """The own hook's log in the ledger, and which calls count for a draw."""
 
+import json
+
 import pytest
 
-from lessonlab.evidence.hook_log import logs_folder
+from lessonlab.evidence.hook_log import logs_folder, read_hook_logs
 from lessonlab.evidence.rewards import TOOL_SUCCESS
 from lessonlab.hook.moments import was_stopped
+from lessonlab.hook.state import ERROR_FILE
 from lessonlab.transcripts.results import claude_verdict
 from lessonlab.transcripts.session import Outcome
 from lessonlab.workspace.root import Workspace
-from tests.builders import lesson, prompt, record, reply, said
+from tests.builders import lesson, prompt, record, reply, said, write
 from tests.changes.workbenches import workbench_at
 from tests.evidence.histories import DROPOUT, PULL, RECORDS, counts, graded, roll, runs_of, study_of
 from tests.hook.client import Client, installed
@@ -118,6 +121,21 @@ def test_a_damaged_log_is_counted(client):
     study = workbench_at(client.lab.root, {}).saved
     left_out = {"damaged, or in a newer format": 1}
     assert counts(study, "sessions in lessonlab's hook log") == (2, 1, left_out)
+
+
+def test_a_log_is_read_with_a_bom_and_a_name_that_is_not_unicode(client):
+    client.prompt("the kiln")
+    workspace = Workspace.at(client.lab.root)
+    (file,) = logs_folder(workspace).glob("*.json")
+    content = json.dumps(client.log).replace("kiln.md", "kiln\\udcff.md")
+    file.write_text(content, encoding="utf-8-sig")
+    (log,) = read_hook_logs(workspace).sessions
+    assert log["injections"][0]["lesson"] == "lessons/kiln\udcff.md"
+
+
+def test_a_damaged_record_of_an_error_is_not_taken_for_no_error(client):
+    write(Workspace.at(client.lab.root).state, {ERROR_FILE: "{"})
+    assert "error.json is damaged" in client.lab.json("status")["hook"]["last_error"]["message"]
 
 
 def answered(at, *, failed):

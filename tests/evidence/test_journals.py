@@ -33,6 +33,7 @@ def test_every_layout_is_read_and_the_rest_is_counted(root):
     ("text", "expected"),
     [
         ("---\noutcome: productive\n---\n", ("productive", 0, 0, 0.5)),
+        ("-\xa0Outcome:\xa0partial", ("partial", 0, 0, 0.3)),
         ('\ufeffOutcome: "Blocked"\r\n', ("blocked", 0, 0, 0.1)),
         ("# T\n```yaml\ncategory: code\noutcome: noop\n```\n", ("noop", 0, 0, 0)),
         ("**Outcome**: partial\nCommitted abc1234.", ("partial", 1, 0, 0.4)),

@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+from lessonlab.errors import LabError
 from lessonlab.replay.survey import survey
 from lessonlab.replay.timeline import Timeline
 from lessonlab.runtimes.model import Channel
@@ -17,10 +18,10 @@ from tests.builders import (
     history_of,
     lesson,
     prompt,
-    read_transcript,
     reply,
     result,
     said,
+    session_of,
     snapshot,
     tally_of,
     write,
@@ -82,6 +83,13 @@ def mangled(rng):
     return bytes(content)
 
 
+def previewed(path):
+    try:
+        return session_of(path.read_bytes())
+    except LabError:
+        return None
+
+
 @pytest.mark.parametrize("runtime", RUNTIMES)
 def test_every_file_is_replayed_or_accounted_for(tmp_path, runtime):
     rng = random.Random(runtime)
@@ -94,7 +102,7 @@ def test_every_file_is_replayed_or_accounted_for(tmp_path, runtime):
     assert len(survey(history, [query], list(Source))) > 100
     for path in (tmp_path / name for name in files):
         assert isinstance(working_folder(path), str | None)
-        if session := read_transcript(path):
+        if session := previewed(path):
             replayed = Timeline(lessons, runtime, session, None)
             assert replayed.why("lessons/a.md").endswith(".")
             assert all(passage.read <= len(passage.text) for passage in replayed.passages)
