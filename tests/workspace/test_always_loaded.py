@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lessonlab.workspace.always_loaded import CLIENTS, Contents
+from lessonlab.workspace.always_loaded.sections import sections_in
 from lessonlab.workspace.always_loaded.toml_lists import with_item
 from lessonlab.workspace.root import Workspace
 from tests.builders import write
@@ -105,3 +106,13 @@ def test_any_list_gains_the_item_and_keeps_its_comments(entries, has_last_comma,
     result = with_item(text, KEYS, items, "n")
     assert tomllib.loads(result) == {"prompt": {"files": [*items, "n"]}}
     assert result.count("#") == text.count("#")
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("blank_lines", [0, 1, 5])
+def test_line_ends_and_final_blank_lines_cost_nothing(root, newline, blank_lines):
+    text = newline.join(["# Tags", "", "Never", "move", "a", "tag.", *[""] * blank_lines])
+    file = loaded(root, {"CLAUDE.md": text})["CLAUDE.md"]
+    (section,) = sections_in(file.text)
+    assert file.tokens == section.tokens == 8
+    assert section.below_heading.split() == ["Never", "move", "a", "tag."]

@@ -24,6 +24,11 @@ class LoadedFile:
     def is_markdown(self) -> bool:
         return self.path.suffix.lower() in (".md", ".mdc", ".markdown")
 
+    @property
+    def tokens(self) -> int:
+        """Claude Code trims what it loads."""
+        return markdown.tokens_of(self.text.strip())
+
     @cached_property
     def live_text(self) -> str:
         """The text with its frontmatter, comments and code blocks blanked."""

@@ -7,6 +7,8 @@ from itertools import pairwise
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from lessonlab.text import estimate_tokens
+
 _BOM = "\ufeff"
 _BLOCKS = MarkdownIt("commonmark").disable("inline")
 _WHOLE = MarkdownIt("commonmark")
@@ -27,6 +29,11 @@ class Heading:
 def lines_of(text: str) -> list[str]:
     """The lines as Markdown counts them, with their ends."""
     return _LINE.findall(text)
+
+
+def tokens_of(text: str) -> int:
+    """A line end costs the same however it was saved."""
+    return estimate_tokens(text.replace("\r\n", "\n"))
 
 
 def last_line_end(text: str) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
-from lessonlab.text import estimate_tokens, one_line
+from lessonlab.text import one_line
 from lessonlab.workspace.always_loaded import markdown
 
 _BOM = "\ufeff"
@@ -24,14 +24,17 @@ class Section:
     text: str
     own_text: str
     """Its text up to its first subsection."""
+    tokens: int
+    """Blank space at the end of the file costs none."""
 
     @property
     def end(self) -> int:
         return self.start + len(self.text)
 
     @property
-    def tokens(self) -> int:
-        return estimate_tokens(self.text)
+    def below_heading(self) -> str:
+        """Its own text after the first line."""
+        return "".join(markdown.lines_of(self.own_text)[1:])
 
     def holds(self, other: "Section") -> bool:
         """Whether the other is this section, or one of its subsections."""
@@ -43,6 +46,7 @@ def sections_in(text: str) -> list[Section]:
     headings = markdown.headings(text)
     starts = _line_starts(text)
     bounds = [starts[heading.line] for heading in headings] + [len(text)]
+    loaded = text.rstrip()
     found: list[Section] = []
     around: list[Section] = []
     for number, (start, own_end) in enumerate(pairwise(bounds)):
@@ -57,6 +61,7 @@ def sections_in(text: str) -> list[Section]:
             start=start,
             text=text[start:end],
             own_text=text[start:own_end],
+            tokens=markdown.tokens_of(loaded[start:end]),
         )
         found.append(section)
         around.append(section)
