@@ -211,7 +211,11 @@ def test_a_lesson_whose_file_name_is_not_unicode_can_be_labelled(tmp_path):
     (case,) = lab.json("judge")["cases"]
     lab.json("judge", "--right", case["id"])
     assert precisions(lab) == {name: 1}
-    assert lab.run("judge", "--share", case["id"]).exit_code == 2  # YAML cannot name it.
+    refused = lab.run("judge", "--share", case["id"])
+    assert refused.exit_code == 2
+    assert "is not valid Unicode, so no scenario can name it. Rename" in refused.stderr
+    (tmp_path / name).rename(tmp_path / "lessons/kiln.md")
+    assert lab.run("judge", "--share", case["id"]).exit_code == 0
 
 
 def test_labels_move_with_a_git_workspace(tmp_path):
