@@ -10,6 +10,7 @@ import yaml
 from lessonlab.lessons import safe_yaml
 from lessonlab.lessons.document import NOT_A_MAPPING, BrokenYaml, Document
 from lessonlab.lessons.header import BOM, find_header, line_at, mask_globs, opens_with_fence
+from lessonlab.workspace.config import no_break_space_cure
 
 BREAKS_FRONTMATTER = ("bad-yaml", "dashes", "fence")
 """The codes of the faults that keep a runtime from reading all of the frontmatter."""
@@ -17,6 +18,7 @@ _CURES_BY_YAML_ERROR = {
     NOT_A_MAPPING: "Write `key: value` lines between the `---` lines, or remove the first `---`.",
     "out of range": "Correct the date, or put it in quotes.",
     "must be in": "Correct the date, or put it in quotes.",
+    "control characters": "Remove the control character.",
     "escape": "Put text with a backslash in single quotes.",
     "mapping values": "Put text that holds `: ` in double quotes.",
 }
@@ -91,6 +93,9 @@ def _fence_faults(text: str) -> Iterator[Fault]:
 
 
 def _yaml_cure(text: str, broken: BrokenYaml) -> str:
+    header = find_header(text)
+    if header and (cure := no_break_space_cure(text[: header.end])):
+        return cure
     for sign, cure in _CURES_BY_YAML_ERROR.items():
         if sign in broken.problem:
             return cure

@@ -15,6 +15,7 @@ from lessonlab.lessons.files import stamp
 from lessonlab.scenarios.labels import Label, label_file
 from lessonlab.transcripts.reader import ROLES, from_turns
 from lessonlab.transcripts.session import Session
+from lessonlab.workspace.config import no_break_space_cure
 from lessonlab.workspace.root import Workspace
 
 MAX_FILE_BYTES = 20_000_000
@@ -185,8 +186,11 @@ def _items(path: Path, name: str) -> Iterator[_Item]:
         raise FileError(name, 1, f"cannot be read ({error.strerror})") from None
     except (yaml.YAMLError, safe_yaml.YamlProblem, ValueError) as error:
         problem = safe_yaml.problem_of(error)
-        hint = " Write several scenarios as one list." if "another doc" in str(problem) else ""
-        raise FileError(name, problem.line + 1, f"not valid YAML: {problem}.{hint}") from None
+        cure = no_break_space_cure(text)
+        if "another doc" in str(problem):
+            cure = "Write several scenarios as one list."
+        message = f"not valid YAML: {problem}. {cure}".strip()
+        raise FileError(name, problem.line + 1, message) from None
     if node and isinstance(value, list):
         yield from map(_Item, range(len(value)), value, node.value)
     elif node and value:

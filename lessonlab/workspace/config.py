@@ -11,20 +11,33 @@ import platformdirs
 from lessonlab.errors import FileError
 
 Table = dict[str, Any]
+_NO_BREAK_SPACE = re.compile(r"^[ \t-]*+(?:[\w.-]++ *+[:=]?+ *+)?\xa0", re.MULTILINE)
+"""In the indentation, or after a dash or a key."""
 
 
 def read_toml(path: Path) -> Table:
     if not path.is_file():
         return {}
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        return tomllib.loads(text)
     except UnicodeDecodeError:
         raise FileError(path, 1, "not UTF-8 text; save it as UTF-8") from None
     except OSError as error:
         raise FileError(path, 1, f"cannot be read ({error.strerror})") from None
     except (ValueError, RecursionError) as error:
         line = re.search(r"line (\d+)", str(error))
-        raise FileError(path, int(line[1]) if line else 1, f"not valid TOML: {error}") from None
+        problem = f"not valid TOML: {error}. {no_break_space_cure(text)}".strip()
+        raise FileError(path, int(line[1]) if line else 1, problem) from None
+
+
+def no_break_space_cure(text: str) -> str:
+    """For YAML or TOML that does not parse; empty unless such a space stands in its syntax."""
+    found = _NO_BREAK_SPACE.search(text)
+    if found is None:
+        return ""
+    line = text.count("\n", 0, found.start()) + 1
+    return f"Replace the no-break space in line {line} with a plain space."
 
 
 def lookup(value: object, *keys: str) -> Any:

@@ -13,6 +13,7 @@ from lessonlab.advice.check.loading import loading_findings
 from lessonlab.advice.check.patterns import pattern_findings
 from lessonlab.advice.check.rule_paths import rule_path_findings
 from lessonlab.advice.check.scenarios import scenario_findings
+from lessonlab.advice.check.skill_index import skill_index_findings
 from lessonlab.advice.check.surprises import surprise_findings
 from lessonlab.changes.archive import archive
 from lessonlab.changes.authoring import placeholders_in
@@ -38,6 +39,7 @@ def check(snapshot: Snapshot) -> list[Finding]:
     findings = [
         *set_up_findings(snapshot),
         *folder_findings(snapshot, crashing),
+        *skill_index_findings(snapshot),
         *scenario_findings(snapshot),
         *import_findings(snapshot),
         *listing_findings(snapshot),
