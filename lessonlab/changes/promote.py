@@ -13,7 +13,7 @@ from lessonlab.changes.change import Change
 from lessonlab.changes.plan import Plan
 from lessonlab.errors import LabError
 from lessonlab.lessons.lesson import Lesson
-from lessonlab.text import count, estimate_tokens, one_line
+from lessonlab.text import count, one_line
 from lessonlab.workspace.always_loaded import markdown
 
 SOUL = "SOUL.md"
@@ -62,7 +62,7 @@ def promote(
     if after == before:
         plan.notes.append(f"{name} already holds this rule.")
     else:
-        added = estimate_tokens(after) - estimate_tokens(before)
+        added = markdown.tokens_of(after) - markdown.tokens_of(before)
         plan.notes.append(f"{name} adds about {count(added, 'token')} to every session.")
     make_loaded(plan, path)
     archive(plan, [lesson], _PROMOTED_TO + name, local=local)

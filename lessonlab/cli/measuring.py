@@ -5,6 +5,7 @@ from rich.console import RenderableType
 
 from lessonlab.cli.invocation import Invocation, View
 from lessonlab.cli.shapes.evidence import InputJson
+from lessonlab.evidence.caveats import broken_file_notes
 from lessonlab.views.elements import sections
 from lessonlab.views.overview import inputs_view
 
@@ -23,6 +24,7 @@ def reply_with_inputs(call: Invocation, data: Struct, view: View) -> None:
     simulated = call.workspace.settings.simulated
     if simulated:
         call.note(["This history is simulated."])
+    call.note(broken_file_notes(call.study))
 
     def whole_view() -> RenderableType:
         read = [given for given in inputs if given.read]

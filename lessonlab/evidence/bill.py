@@ -147,8 +147,7 @@ class Needs:
         own = []
         for done, section in enumerate(sections):
             self._study.progress("Scoring sections", done, len(sections))
-            _, _, below_heading = section.own_text.partition("\n")
-            own.append(self.of_text(section.title, below_heading))
+            own.append(self.of_text(section.title, section.below_heading))
         found = []
         for first, section in enumerate(sections):
             end = first + 1
@@ -194,7 +193,7 @@ def _bill(study: Study, harness: str) -> Bill:
 
 
 def _charges(name: str, file: LoadedFile, needs: Needs) -> list[Charge]:
-    tokens = estimate_tokens(file.text)
+    tokens = file.tokens
     if not file.is_markdown:
         return [Charge(name, None, tokens, None)]
     sections = sections_in(file.text)

@@ -150,7 +150,7 @@ def facts(study: Study) -> dict[str, list[str]]:
 
 
 def _input_cells(log: Input) -> list[Cell]:
-    left_out = "; ".join(f"{n:,} {why}" for why, n in log.left_out.most_common() if n > 0)
+    left_out = "; ".join(log.omissions)
     return [log.source, f"{log.read:,}", f"{log.joined:,}", plain(left_out, QUIET)]
 
 

@@ -62,3 +62,9 @@ def test_with_no_sessions_tokens_are_known_and_relevance_is_not(root):
     assert bill["client"] == "claude-code"
     assert bill["always_loaded_tokens"] == len(MEMORY) // 3
     assert {section["relevant_share"] for section in bill["files"][0]["sections"]} == {None}
+
+
+def test_line_ends_do_not_change_the_bill(root):
+    clean = clients(Lab(root, PROJECT))
+    for newline in ("\r\n", "\r"):
+        assert clients(Lab(root, {"CLAUDE.md": MEMORY.replace("\n", newline)})) == clean
