@@ -161,6 +161,8 @@ class Files:
             if real.startswith(inside) and real not in known and real.endswith(_ENDINGS)
         ]
         gone = {path for path, content in self.changes.items() if content is None}
+        if not (added or gone):
+            return entries
 
         def is_gone(entry: LessonFile) -> bool:
             is_link = entry.real != entry.path

@@ -20,7 +20,7 @@ import stringzilla
 from numpy.typing import NDArray
 
 from lessonlab.matching.folding import encode, fold
-from lessonlab.matching.hits import Hit, Hits, pack_hit
+from lessonlab.matching.hits import Hit, Hits, are_unsure, pack_hit, pieces_hit
 from lessonlab.matching.terms import Terms
 
 Array = NDArray[Any]
@@ -119,6 +119,14 @@ class Corpus:
     def unit_bounds(self) -> memoryview:
         """Indexing a memoryview is several times quicker than indexing an array."""
         return self.unit_start.data
+
+    @cached_property
+    def piece_unit(self) -> Array:
+        """The unit of each piece that some step reads."""
+        units = np.flatnonzero(~are_unsure(self.unit_piece))
+        found = np.zeros(len(self.pieces), np.intp)
+        found[pieces_hit(self.unit_piece[units])] = units
+        return found
 
     def estimate(self, anchor: bytes) -> int:
         """How often a text occurs in a sample, to tell the rare from the common."""

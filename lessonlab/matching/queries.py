@@ -57,8 +57,12 @@ class Finder:
         """A finder with the same answers, anchored on what is rarest in this corpus."""
         return self
 
+    def fits_a_unit_of(self, corpus: Corpus) -> bool:
+        """Whether every hit shows whole within one piece or joint."""
+        return not corpus.windowed
+
     def wildcard_in(self, corpus: Corpus) -> str | None:
-        """The keyword, if it has stars and every hit of it shows within one unit of the corpus."""
+        """The keyword, if it has stars and fits a unit of the corpus."""
         return None
 
     def span(self, lowered: str) -> Span | None:
@@ -127,8 +131,11 @@ class KeywordFinder(Finder):
     def suited_to(self, corpus: Corpus) -> Finder:
         return _rarest(corpus, self._variants) if len(self._parts) > 1 else self
 
+    def fits_a_unit_of(self, corpus: Corpus) -> bool:
+        return self._fits_joint or not corpus.windowed
+
     def wildcard_in(self, corpus: Corpus) -> str | None:
-        if len(self._parts) == 1 or (corpus.windowed and not self._fits_joint):
+        if len(self._parts) == 1 or not self.fits_a_unit_of(corpus):
             return None
         return "*".join(self._parts)
 
@@ -181,13 +188,13 @@ class KeywordFinder(Finder):
             return _found_in(corpus, unit)
         found = self._in_unit(corpus, unit)
         if not found:
-            return UNSURE if corpus.windowed and not self._fits_joint else NO
+            return NO if self.fits_a_unit_of(corpus) else UNSURE
         if bytes(found[0]).isascii():
             return _found_in(corpus, unit)
         return super().verdict(corpus, unit)
 
     def verdicts(self, corpus: Corpus, units: Sequence[int]) -> list[int]:
-        if corpus.windowed and not self._fits_joint:
+        if not self.fits_a_unit_of(corpus):
             return super().verdicts(corpus, units)
         search = self._in_bytes.search
         buffer = corpus.buffer

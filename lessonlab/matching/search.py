@@ -186,16 +186,22 @@ class _Counted:
         return bool(is_read and piece >= self.unread_from.item(session))
 
 
-def first_hits(corpus: Corpus, query: Query, own_from: Array, among: Array | None = None) -> Hits:
-    """Enough hits to tell which sessions match: each is left at its first sure one."""
+def first_hits(corpus: Corpus, query: Query, own_from: Array, wider: Array | None = None) -> Hits:
+    """Enough hits to tell which sessions match: each is left at its first sure one.
+
+    `wider` has each session's first match, or -1, of a keyword that lies inside this one.
+    """
     seeker = finder(query).suited_to(corpus)
     if seeker.in_batches or len(seeker.anchors) != 1 or not seeker.anchors[0]:
         return find_hits(corpus, [query])[query]
     if not len(corpus.folded):
         return NO_HITS
-    sessions = np.arange(corpus.session_count) if among is None else among
+    sessions = np.arange(corpus.session_count) if wider is None else np.flatnonzero(wider >= 0)
+    first_units = corpus.session_unit[sessions]
+    if wider is not None and seeker.fits_a_unit_of(corpus):
+        first_units = corpus.piece_unit[wider[sessions]]
     skip = seeker.skipper(corpus)
-    starts = corpus.unit_start[corpus.session_unit[sessions]].tolist()
+    starts = corpus.unit_start[first_units].tolist()
     ends = corpus.unit_start[corpus.session_unit[sessions + 1]].tolist()
     places = np.fromiter(map(skip, starts, ends), np.int64, len(starts))
     sessions = sessions[places >= 0]
@@ -238,9 +244,9 @@ def _hits_onward(
         unit = bisect_right(bounds, at, unit, last) - 1
 
 
-def first_matches(corpus: Corpus, query: Query, own_from: Array, among: Array | None) -> Array:
+def first_matches(corpus: Corpus, query: Query, own_from: Array, wider: Array | None) -> Array:
     """For each session that matches, a piece that shows it."""
-    hits = first_hits(corpus, query, own_from, among)
+    hits = first_hits(corpus, query, own_from, wider)
     pieces = pieces_hit(hits)
     if _Counted(corpus, own_from).mask(pieces).all() and not are_unsure(hits).any():
         return pieces[::-1]  # Of several in one session, the caller keeps the last.

@@ -82,7 +82,7 @@ def _around(text: str, span: Span, source: Source, line: int) -> Excerpt:
 
 
 class Searcher:
-    """Remembers recent answers, and searches a longer keyword only where its start matched."""
+    """Remembers recent answers, and searches a longer keyword only from where its start did."""
 
     def __init__(self, history: History) -> None:
         self._history = history
@@ -122,9 +122,9 @@ class Searcher:
             if segment.runtime != runtime:
                 continue
             checkpoint()
-            among = None if wider is None else np.flatnonzero(wider[segment.sessions] >= 0)
+            known = None if wider is None else wider[segment.sessions]
             with guard.charging(segment.folder, checkpoint=checkpoint):
-                pieces = first_matches(segment.corpus, query, segment.own_from, among)
+                pieces = first_matches(segment.corpus, query, segment.own_from, known)
             found[segment.first + segment.corpus.pieces["session"][pieces]] = pieces
         with self._lock:
             self._answers[runtime, query] = found

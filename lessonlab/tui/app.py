@@ -1,9 +1,12 @@
 """The app: a header, five tabs and a footer. It answers the messages of tabs and dialogs."""
 
+import os
 from collections.abc import Callable, Iterable
 from functools import partial
+from multiprocessing import resource_tracker
 from typing import Any
 
+from rich.traceback import Traceback
 from textual.app import ComposeResult, SuspendNotSupported, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
@@ -78,6 +81,8 @@ class LessonLab(TypeaheadApp):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
+        if os.name == "posix":
+            resource_tracker.ensure_running()  # It cannot start once Textual has standard error.
         self.ansi_theme_dark = colours.DARK
         self.ansi_theme_light = colours.LIGHT
         self.live = Live(workspace, self.call_later, self.tell, self._update)
@@ -123,6 +128,10 @@ class LessonLab(TypeaheadApp):
 
     def on_unmount(self) -> None:
         self.live.close()
+
+    def _fatal_error(self) -> None:
+        """Textual's own report shows local variables, and so lessons and transcripts."""
+        self.panic(Traceback(width=None))
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._show_header)

@@ -1,6 +1,7 @@
 """claude-hook's score for words shared with a skill's name, description and tags."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,9 @@ from lessonlab.matching.search import distinct
 from lessonlab.matching.terms import Keys, Terms, keys_of, places_among, words
 from lessonlab.runtimes.claude_code.selection import scores
 from lessonlab.runtimes.model import Channel, LoadedLibrary
+from lessonlab.workspace.storage import digest
 
+_Descriptors = tuple[tuple[str, ...], ...]
 _SHORT_WORDS = {"ai", "ci", "pr", "ui", "ux", "vm"}
 _STOP_TEXT = """about after agent agents and any are before build can code debug does for from get
 how into just make need only other our out over process project run set should task than that the
@@ -44,8 +47,9 @@ def descriptor_words(text: str) -> tuple[str, ...]:
 class SkillWords:
     """The descriptor words of a library's skills, and the words of a text that have those forms."""
 
-    def __init__(self, loaded: LoadedLibrary) -> None:
-        described = {n: rule.descriptors for n, rule in enumerate(loaded.rules) if rule.descriptors}
+    def __init__(self, by_rule: tuple[_Descriptors, ...]) -> None:
+        self.key = digest(by_rule)
+        described = {number: parts for number, parts in enumerate(by_rule) if parts}
         self.skills = np.array(list(described), np.int32)
         forms = list({word for parts in described.values() for part in parts for word in part})
         self.forms = np.sort(keys_of(forms))
@@ -72,6 +76,14 @@ class SkillWords:
         pairs = distinct(np.concatenate(entries))
         bounds = np.searchsorted(pairs, np.arange(len(terms) + 1) << 32)
         return Terms(self.forms, bounds, pairs.astype(np.int32), np.ones(len(pairs)))
+
+
+_remembered_words = lru_cache(maxsize=2)(SkillWords)
+"""Most drafts leave them as they were."""
+
+
+def skill_words(loaded: LoadedLibrary) -> SkillWords:
+    return _remembered_words(tuple(rule.descriptors for rule in loaded.rules))
 
 
 def descriptor_scores(described: SkillWords, terms: Terms) -> Iterator[Array]:

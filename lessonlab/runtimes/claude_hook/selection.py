@@ -16,10 +16,10 @@ from lessonlab.runtimes.claude_code.selection import (
     trigger_scores,
 )
 from lessonlab.runtimes.claude_hook.bm25 import CURVE, Z_WEIGHT, bm25_scores
-from lessonlab.runtimes.claude_hook.descriptors import SkillWords, descriptor_scores
+from lessonlab.runtimes.claude_hook.descriptors import descriptor_scores, skill_words
 from lessonlab.runtimes.claude_hook.drift import edited_documents, may_change
 from lessonlab.runtimes.claude_hook.gates import gated_steps
-from lessonlab.runtimes.model import Channel, Earlier, Fate, LoadedLibrary, Replay, merged
+from lessonlab.runtimes.model import Channel, Earlier, Fate, Replay, merged
 from lessonlab.workspace.storage import digest
 
 
@@ -156,21 +156,14 @@ def _ranking(replay: Replay, chosen: Array) -> _Ranking:
 
 def _descriptors(replay: Replay) -> Array:
     """No keyword edit changes these scores, so they are kept between replays."""
-    key = replay.loaded.derived(_descriptors_key)
-    if key is None:
+    described = replay.loaded.derived(skill_words)
+    if not len(described.skills):
         return np.empty(0, SCORE)
 
     def compute() -> Array:
-        blocks = descriptor_scores(replay.loaded.derived(SkillWords), _terms(replay))
-        return np.concatenate([np.empty(0, SCORE), *blocks])
+        return np.concatenate([np.empty(0, SCORE), *descriptor_scores(described, _terms(replay))])
 
-    return replay.remembered(f"descriptors-{key}", compute)
-
-
-def _descriptors_key(loaded: LoadedLibrary) -> str | None:
-    """None for a library with no skill."""
-    descriptors = [rule.descriptors for rule in loaded.rules]
-    return digest(descriptors) if any(descriptors) else None
+    return replay.remembered(f"descriptors-{described.key}", compute)
 
 
 def _terms(replay: Replay) -> Terms:
