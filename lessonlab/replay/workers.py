@@ -4,7 +4,8 @@ import gc
 import os
 import signal
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from lessonlab.errors import LabError
@@ -16,6 +17,8 @@ Result = TypeVar("Result")
 Progress = Callable[[str, int, int], None]
 """Told (what, done, total). It may raise Cancelled."""
 _MOST_WORKERS = 8
+_IDLE_SECONDS = 2.0
+"""An idle worker holds over 100 MB, and a new one starts in half a second."""
 
 
 def no_progress(what: str, done: int, total: int) -> None:
@@ -23,11 +26,13 @@ def no_progress(what: str, done: int, total: int) -> None:
 
 
 class Workers:
-    """A pool of processes, started by the first heavy work and kept for the next."""
+    """A pool of processes, started by the first heavy work and kept while more follows."""
 
     def __init__(self) -> None:
         self._pool: ProcessPoolExecutor | None = None
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
+        self._runs = 0
+        self._ending: threading.Timer | None = None
 
     def run(
         self,
@@ -47,10 +52,11 @@ class Workers:
 
         futures = []
         try:
-            futures += [self._started().submit(job, *task) for task in tasks]
-            for future in futures:
-                progress(len(results), len(tasks))
-                results.append(future.result())
+            with self._in_use() as pool:
+                futures += [pool.submit(job, *task) for task in tasks]
+                for future in futures:
+                    progress(len(results), len(tasks))
+                    results.append(future.result())
         except BrokenExecutor:
             self.close()
             raise LabError("A worker process was killed. Run this again to carry on.") from None
@@ -59,7 +65,8 @@ class Workers:
                 future.cancel()
         return results
 
-    def _started(self) -> "ProcessPoolExecutor":
+    @contextmanager
+    def _in_use(self) -> Iterator["ProcessPoolExecutor"]:
         from concurrent.futures import ProcessPoolExecutor
         from multiprocessing import get_context
 
@@ -67,7 +74,26 @@ class Workers:
             if self._pool is None:
                 size = min(os.cpu_count() or 1, _MOST_WORKERS)
                 self._pool = ProcessPoolExecutor(size, get_context("spawn"), _prepare_worker)
-            return self._pool
+            pool = self._pool
+            self._runs += 1
+        try:
+            yield pool
+        finally:
+            with self._lock:
+                self._runs -= 1
+                self._close_later()
+
+    def _close_later(self) -> None:
+        if self._ending:
+            self._ending.cancel()
+        self._ending = threading.Timer(_IDLE_SECONDS, self._close_if_idle)
+        self._ending.daemon = True
+        self._ending.start()
+
+    def _close_if_idle(self) -> None:
+        with self._lock:
+            if not self._runs:
+                self.close()
 
     def close(self) -> None:
         with self._lock:

@@ -6,6 +6,7 @@ import time
 import pytest
 
 from lessonlab.errors import Cancelled
+from lessonlab.replay import workers as workers_module
 from lessonlab.replay.workers import Workers
 
 
@@ -23,3 +24,19 @@ def test_closing_does_not_wait_for_a_running_job():
     workers.close()
     for process in started:
         assert multiprocessing.connection.wait([process.sentinel], timeout=30)
+
+
+def test_idle_workers_end_and_new_ones_take_the_next_work(monkeypatch):
+    monkeypatch.setattr(workers_module, "_IDLE_SECONDS", 0.01)
+    others = set(multiprocessing.active_children())
+    started = set()
+
+    def note_processes(done, total):
+        started.update(set(multiprocessing.active_children()) - others)
+
+    workers = Workers()
+    for _ in range(2):
+        assert workers.run(abs, [(-1,), (-2,)], note_processes, heavy=True) == [1, 2]
+        assert started
+        while started:
+            assert multiprocessing.connection.wait([started.pop().sentinel], timeout=30)

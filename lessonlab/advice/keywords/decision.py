@@ -219,7 +219,7 @@ class Dossier:
         ]
 
         def fit(offer: Offer) -> float:
-            return self._relevance.of_moment(self.lesson.name, MomentText(offer.text)).probability
+            return self._relevance.probability(self.lesson.name, MomentText(offer.text))
 
         return sorted(shortest, key=fit, reverse=True)
 

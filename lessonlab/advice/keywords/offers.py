@@ -140,9 +140,9 @@ class Reading:
 
         This is the only way by which a transcript's wording can become a keyword.
         """
-        if wording.is_unspaced(phrase) or not self._is_on_subject(phrase):
+        if not all(wording.stem(word) in self._gist_stems for word in re.split("[ -]", phrase)):
             return False
-        return all(wording.stem(word) in self._gist_stems for word in re.split("[ -]", phrase))
+        return self._is_on_subject(phrase) and not wording.is_unspaced(phrase)
 
     @cached_property
     def _gist_stems(self) -> set[str]:
@@ -270,9 +270,19 @@ class Vocabulary:
             users.update(self.reading(lesson).mentions.keys())
         return users
 
-    def is_written(self, phrase: str) -> bool:
-        """Whether any lesson uses a phrase."""
-        return phrase in self._users
+    @cached_property
+    def _pairs_by_stem(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for phrase in self._users:
+            if phrase.count(" ") == 1 and is_compound(phrase):
+                for stem in wording.content_stems(phrase):
+                    found.setdefault(stem, []).append(phrase)
+        return found
+
+    def rewordings(self, reading: Reading) -> set[str]:
+        """The pairs of words that reword a lesson, and that some lesson has written."""
+        pairs = (pair for stem in reading.subject for pair in self._pairs_by_stem.get(stem, ()))
+        return set(filter(reading.is_rewording, pairs))
 
     def elsewhere(self, reading: Reading, phrase: str) -> float:
         """The share of the other lessons that use a phrase."""

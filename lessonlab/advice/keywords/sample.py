@@ -1,17 +1,22 @@
 """Where keywords hit in the sessions that relevance covers, and how right those hits look."""
 
-from collections.abc import Iterable, Iterator
+import sys
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from lessonlab.advice.keywords import wording
 from lessonlab.evidence.relevance import Relevance
+from lessonlab.evidence.relevance.groundwork import Spot
 from lessonlab.evidence.relevance.sampling import surveyed_sessions
 from lessonlab.matching.corpus import Array, Corpus
 from lessonlab.matching.hits import are_unsure, flatten, pieces_hit
 from lessonlab.matching.relevance import fitted
+from lessonlab.matching.relevance.batch import moments_at
 from lessonlab.matching.relevance.score import specificity
 from lessonlab.matching.relevance.texts import MomentText
 from lessonlab.matching.search import distinct, find_hits
@@ -21,10 +26,31 @@ from lessonlab.runtimes.model import Channel
 from lessonlab.runtimes.registry import RUNTIMES
 
 _FAINTEST = 0.005
-"""Lower scores are all taken for this one. It saves sorting most of history for each lesson."""
+"""Lower scores are all taken for this one."""
 _WORTH_READING = 0.1
+_PASSAGES_REMEMBERED = 1 << 13
 _MOST_READ = 120
 _MOST_READ_IN_A_SESSION = 3
+
+
+class Passage:
+    """The part of a likely moment that relevance read, in lower case. Many lessons share one."""
+
+    def __init__(self, session: int, moment: MomentText) -> None:
+        self.session = session
+        said, seen = moment.shortened()
+        self.said = said.lower()
+        self.seen = seen.lower()
+
+    @cached_property
+    def stems(self) -> set[str]:
+        return wording.content_stems(self.said)
+
+    @cached_property
+    def pairs(self) -> list[str]:
+        """The phrases of two words that were said."""
+        found = wording.phrases(self.said, most_words=2)
+        return [sys.intern(wording.singular(phrase)) for phrase in found if " " in phrase]
 
 
 class Sample:
@@ -41,6 +67,11 @@ class Sample:
         self.session_of: Array = np.concatenate([np.empty(0, np.int32), *owners])
         self._first_sessions = np.array([segment.first for segment in history.segments], int)
         self._rows: dict[str, Array] = {}
+        self.passage = lru_cache(_PASSAGES_REMEMBERED)(self._passage)
+
+    def _passage(self, spot: Spot) -> Passage:
+        (moment,) = moments_at(self._history.segment_of(spot.session).corpus, [spot.piece])
+        return Passage(spot.session, moment)
 
     def rows_at(self, sessions: Array, pieces: Array) -> Array:
         segments = np.searchsorted(self._first_sessions, sessions, "right") - 1
@@ -142,38 +173,30 @@ class Reach(NamedTuple):
 _NOWHERE = Reach(np.empty(0, int), np.empty(0, int), np.empty(0), np.empty(0))
 
 
-class Passage(NamedTuple):
-    """The part of a likely moment that relevance read, in lower case."""
-
-    session: int
-    text: MomentText
-
-
 class Belonging:
     """Where in the sample one lesson belongs."""
 
     def __init__(self, sample: Sample, relevance: Relevance, name: str) -> None:
         self._sample = sample
         self._relevance = relevance
-        self._moments = relevance.moments(name, _FAINTEST)
-        rows = sample.rows_at(self._moments.sessions, self._moments.pieces)
+        moments = relevance.moments_in_order(name, _FAINTEST)
         self._scores = np.full(len(sample.session_of), _FAINTEST, np.float32)
-        self._scores[rows] = self._moments.probabilities
+        self._scores[sample.rows_at(moments.sessions, moments.pieces)] = moments.probabilities
+        self._worth_reading = moments.where(np.flatnonzero(moments.probabilities >= _WORTH_READING))
         self._reaches: dict[str, Reach] = {}
 
-    def passages(self) -> Iterator[Passage]:
+    def passages(self) -> list[Passage]:
         """Its likeliest moments, a few from each session."""
-        moments = self._moments
-        likely = moments.probabilities >= _WORTH_READING
-        read: list[int] = []
-        sessions = moments.sessions[likely].tolist()
-        for session, piece in zip(sessions, moments.pieces[likely].tolist(), strict=True):
-            if len(read) == _MOST_READ:
-                return
-            if read.count(session) < _MOST_READ_IN_A_SESSION:
-                read.append(session)
-                said, seen = self._relevance.moment(session, piece).shortened()
-                yield Passage(session, MomentText(said.lower(), seen.lower()))
+        moments = self._worth_reading.likeliest_first()
+        read: Counter[int] = Counter()
+        spots = []
+        for spot in map(Spot, moments.sessions.tolist(), moments.pieces.tolist()):
+            if len(spots) == _MOST_READ:
+                break
+            read[spot.session] += 1
+            if read[spot.session] <= _MOST_READ_IN_A_SESSION:
+                spots.append(spot)
+        return list(map(self._sample.passage, spots))
 
     def reach(self, keyword: str) -> Reach:
         """Each hit is scored as an injection by this keyword would be."""

@@ -1,9 +1,8 @@
 """What history says of one lesson's keywords: which are noise, and which phrases would do well."""
 
-import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
@@ -73,13 +72,15 @@ class Verdicts:
 
         Only an error counts in a tool's output, which is mostly the contents of files.
         """
-        passages = list(self._belonging.passages())
-        offers = [*self.offers, *self._rewordings(passages)]
-        said = "\n".join(passage.text.said for passage in passages)
-        seen = "\n".join(passage.text.seen for passage in passages)
+        passages = self._belonging.passages()
+        said = "\n".join(passage.said for passage in passages)
+        seen = "\n".join(passage.seen for passage in passages)
+        offers = [*self.offers, *self._rewordings(passages, said)]
         # Plain words raise a moment's relevance by themselves. "New package" says nothing for a
         # lesson on mypy where mypy is never mentioned.
-        has_come_up = self._reading.key_words <= wording.content_stems(said)
+        has_come_up = all(
+            any(word in passage.stems for passage in passages) for word in self._reading.key_words
+        )
         found = []
         for offer in offers:
             is_there = offer.text in said or (offer.kind is Kind.ERROR and offer.text in seen)
@@ -87,19 +88,22 @@ class Verdicts:
                 found.append(offer)
         return found
 
-    def _rewordings(self, passages: list[Passage]) -> Iterator[Offer]:
+    def _rewordings(self, passages: list[Passage], said: str) -> Iterator[Offer]:
         """Pairs of the lesson's words that several sessions use, and some lesson has written."""
+        possible = [text for text in self._vocabulary.rewordings(self._reading) if text in said]
+        possible = list(filter(self._is_new_and_its_own, possible))
         users: dict[str, set[int]] = defaultdict(set)
         for passage in passages:
-            for phrase in _pairs(passage.text.said):
-                users[phrase].add(passage.session)
+            if any(text in passage.said for text in possible):  # Taking it apart is slow.
+                for phrase in passage.pairs:
+                    users[phrase].add(passage.session)
         for text, sessions in users.items():
-            if len(sessions) < _LEAST_SESSIONS or not self._vocabulary.is_written(text):
-                continue
-            offer = Offer(text, Kind.REWORDING)
-            is_new = text not in self._reading.offers and text not in self._reading.code
-            if is_new and self._reading.is_rewording(text) and self._is_its_own(offer):
-                yield offer
+            if len(sessions) >= _LEAST_SESSIONS and text in possible:
+                yield Offer(text, Kind.REWORDING)
+
+    def _is_new_and_its_own(self, rewording: str) -> bool:
+        is_new = rewording not in self._reading.offers and rewording not in self._reading.code
+        return is_new and self._is_its_own(Offer(rewording, Kind.REWORDING))
 
     def _is_its_own(self, offer: Offer) -> bool:
         return self._vocabulary.elsewhere(self._reading, offer.text) <= MOST_ELSEWHERE
@@ -149,13 +153,6 @@ class Verdicts:
         if offer.kind is Kind.TERM:
             return max(_TITLE_BAR, self._noise_level(offer.text))
         return self._noise_level(offer.text)
-
-
-@lru_cache(maxsize=1 << 14)
-def _pairs(text: str) -> tuple[str, ...]:
-    """Its phrases of two words. One moment is a likely one for many lessons."""
-    found = wording.phrases(text, most_words=2)
-    return tuple(sys.intern(wording.singular(phrase)) for phrase in found if " " in phrase)
 
 
 def narrower_than(keywords: Iterable[str], offers: Iterable[Offer]) -> list[Offer]:

@@ -82,7 +82,7 @@ def _relevance(study: Study, lesson: Lesson, triggers: list[Trigger], hit: _Unre
     corpus = hit.conduct.corpus
     (moment,) = moments_at(corpus, [hit.piece])
     specificity = trigger_specificity(corpus.text(hit.piece), triggers, study.relevance.discounts)
-    return study.relevance.of_moment(lesson.name, moment, specificity or 0.0).probability
+    return study.relevance.probability(lesson.name, moment, specificity or 0.0)
 
 
 def _example(study: Study, triggers: list[Trigger], hit: _Unread) -> Example:

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from lessonlab.matching.corpus import Corpus, Kind, Piece
-from lessonlab.matching.hits import pieces_hit
+from lessonlab.matching.hits import HitLists, pieces_hit
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.replay.cache import bytes_in
 from lessonlab.replay.history import History, Segment
@@ -45,15 +45,13 @@ class Conduct:
             last_copied[session] = line
         is_own = corpus.pieces["line"] > last_copied[corpus.pieces["session"]]
         self._counts = is_own & history.counted[self._sessions]
-        file = segment.folder / f"conduct-hits-{segment.runtime}"
-        with guard.charging(segment.folder, "survey"):
-            found = hits_of(file, corpus, loaded.derived(Sought.by))
-        self._hits = dict(zip(loaded.queries, found, strict=True))
+        self._hits = _hits(_file_of(segment), corpus, loaded.derived(Sought.by))
 
     def first_hits(self, name: str) -> dict[int, int]:
         """By session, the first piece that a lesson's triggers hit. A resume's copy is no hit."""
         rule = self._loaded.rule(name)
-        found = [self._hits[trigger.query] for trigger in rule.triggers] if rule else []
+        triggers = rule.triggers if rule else ()
+        found = [self._hits[self._loaded.query_numbers[each.query]] for each in triggers]
         if not any(map(len, found)):
             return {}
         pieces = np.sort(pieces_hit(np.concatenate(found)))
@@ -68,8 +66,9 @@ def conduct_of(
     """One for each segment. Their text is mapped from the cache, and not held in memory."""
     markers = history.recipe.scaffold_markers
     unindexed = [segment for segment in history.segments if not _file_of(segment).exists()]
-    tasks = [(_file_of(segment), _paths(history, segment), markers) for segment in unindexed]
-    files = {path: history.files[path] for _, paths, _ in tasks for path in paths}
+    sought = {runtime: loaded.derived(Sought.by) for runtime, loaded in libraries.items()}
+    tasks = [(_file_of(s), _paths(history, s), markers, sought[s.runtime]) for s in unindexed]
+    files = {path: history.files[path] for _, paths, *_ in tasks for path in paths}
     is_heavy = len(tasks) > 1 and bytes_in(files) > _PARALLEL_BYTES
     report = partial(progress, "Reading what the agent said and did")
     history.workers.run(_index, tasks, report, heavy=is_heavy)
@@ -93,8 +92,16 @@ def _paths(history: History, segment: Segment) -> list[str]:
     return [session.path for session in history.sessions[segment.sessions]]
 
 
-def _index(file: Path, paths: list[str], markers: Sequence[str]) -> None:
-    store(file, _read(paths, markers))
+def _index(file: Path, paths: list[str], markers: Sequence[str], sought: Sought) -> None:
+    """It also stores the hits, so that the asking process need not read the text."""
+    corpus = _read(paths, markers)
+    store(file, corpus)
+    _hits(file, corpus, sought)
+
+
+def _hits(file: Path, corpus: Corpus, sought: Sought) -> HitLists:
+    with guard.charging(file.parent, "survey"):
+        return hits_of(file.with_name(f"hits-of-{file.name}"), corpus, sought)
 
 
 def _read(paths: list[str], markers: Sequence[str]) -> Corpus:

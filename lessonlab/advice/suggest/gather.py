@@ -38,6 +38,7 @@ def suggest(study: Study, with_hook: WithHook) -> list[Suggestion]:
 
 def _gather(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion]:
     """The more exact diagnoses come first, since of two like edits the first is kept."""
+    unread = list(blind_spots(study, lessons))  # Its workers end before the rest fills memory.
     yield from missed_in_scenarios(study)
     for done, lesson in enumerate(lessons):
         study.progress("Reading each lesson's hits", done, len(lessons))
@@ -45,7 +46,7 @@ def _gather(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion]:
         yield from scaffold_keywords(study, lesson)
         yield from not_worth_it(study, lesson)
     yield from keyword_changes(study, lessons)
-    yield from blind_spots(study, lessons)
+    yield from unread
     yield from stale_categories(study, lessons)
     yield from near_duplicates(study, lessons)
     yield from firing_together(study, lessons)

@@ -30,6 +30,7 @@ from lessonlab.replay.workers import Progress
 from lessonlab.workspace.storage import digest
 
 _LESSONS_REMEMBERED = 32
+_VECTORS_REMEMBERED = 2048
 
 
 class Spot(NamedTuple):
@@ -64,7 +65,7 @@ class Groundwork:
         self.progress = progress
         self.pinned = pinned
         self.weights = lru_cache(_LESSONS_REMEMBERED)(lesson_weights)
-        self.vector = lru_cache(_LESSONS_REMEMBERED)(self._vector)
+        self.vector = lru_cache(_VECTORS_REMEMBERED)(self._vector)
         self._known = lru_cache(_LESSONS_REMEMBERED)(_nothing_known)
 
     def cache_file(self, name: str) -> Path | None:

@@ -38,13 +38,21 @@ class Explained(NamedTuple):
 
 
 class LikelyMoments(NamedTuple):
-    """Pieces of history where one lesson may belong, likeliest first."""
+    """Pieces of history where one lesson may belong."""
 
     sessions: Array
     pieces: Array
     probabilities: Array
     searched: Array
     """For each session of history, whether it was searched. A large history is sampled fairly."""
+
+    def where(self, rows: Array) -> "LikelyMoments":
+        return LikelyMoments(
+            self.sessions[rows], self.pieces[rows], self.probabilities[rows], self.searched
+        )
+
+    def likeliest_first(self) -> "LikelyMoments":
+        return self.where(np.argsort(-self.probabilities, kind="stable"))
 
 
 class Relevance:
@@ -93,13 +101,16 @@ class Relevance:
         """A lesson's terms, and how much each stands for it."""
         return self._groundwork.weights(self.text(name))
 
-    def of_moment(self, name: str, moment: MomentText, specificity: float = 0.0) -> Explained:
+    def probability(self, name: str, moment: MomentText, specificity: float = 0.0) -> float:
         """The score of any text. `MomentText.of` takes a text with its source marks."""
-        lesson = self.weights(name)
-        similarity = score.similarity(moment_weights(moment), lesson, self.discounts)
+        similarity = score.similarity(moment_weights(moment), self.weights(name), self.discounts)
         uncalibrated = np.array([score.probability(similarity, specificity)])
-        (probability,) = self.recalibration.apply(name, uncalibrated).tolist()
-        return Explained(probability, score.words_behind(moment, lesson, self.discounts))
+        return float(self.recalibration.apply(name, uncalibrated).item())
+
+    def of_moment(self, name: str, moment: MomentText, specificity: float = 0.0) -> Explained:
+        """`probability`, with the words behind it."""
+        words = score.words_behind(moment, self.weights(name), self.discounts)
+        return Explained(self.probability(name, moment, specificity), words)
 
     def of_step(self, rule: Rule, corpus: Corpus, step: int, session_id: str = "") -> Explained:
         """The score of an injection in any corpus, as `of_injections` gives it in history."""
@@ -145,16 +156,17 @@ class Relevance:
         return _overruled(shifted, self._verdicts(names, sessions, pieces))
 
     def moments(self, name: str, least: float = 0.1) -> LikelyMoments:
-        """The pieces where a lesson scores at least `least`. The first call indexes history."""
+        """The pieces where a lesson scores at least `least`, likeliest first."""
+        return self.moments_in_order(name, least).likeliest_first()
+
+    def moments_in_order(self, name: str, least: float) -> LikelyMoments:
+        """The same pieces in the order of history. The first call indexes it."""
         survey = self._groundwork.survey
         similarity = survey.index.similarities(self._groundwork.vector(self.text(name)))
         shifted = self.recalibration.apply(name, batch.probabilities(similarity))
         probabilities = _overruled(shifted, self._verdicts(name, survey.sessions, survey.pieces))
-        rows = np.flatnonzero((probabilities >= least) & survey.searched[survey.sessions])
-        rows = rows[np.argsort(-probabilities[rows], kind="stable")]
-        return LikelyMoments(
-            survey.sessions[rows], survey.pieces[rows], probabilities[rows], survey.searched
-        )
+        every = LikelyMoments(survey.sessions, survey.pieces, probabilities, survey.searched)
+        return every.where(np.flatnonzero((probabilities >= least) & survey.is_searched))
 
     def of_injections(self, tally: Tally) -> InjectionScores:
         """The scores of `tally.injections`, with the tally's own triggers taken into account."""

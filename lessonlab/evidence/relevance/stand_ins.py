@@ -25,4 +25,4 @@ class StandIn:
         return self._relevance.moments(_NAME, least)
 
     def of_prompt(self, prompt: str) -> float:
-        return self._relevance.of_moment(_NAME, MomentText(prompt)).probability
+        return self._relevance.probability(_NAME, MomentText(prompt))

@@ -39,6 +39,7 @@ class MomentSurvey:
         self.index = MomentIndex(postings, row_count)
         self.sessions: Array = np.concatenate(sessions)
         self.pieces: Array = np.concatenate(pieces)
+        self.is_searched: Array = self.searched[self.sessions]
 
 
 def _pieces_read(segment: Segment, surveyed: Array) -> Array:

@@ -98,11 +98,12 @@ class MomentIndex:
     def similarities(self, lesson: LessonVector) -> Array:
         """One lesson's similarity to each moment."""
         starts = np.searchsorted(self._terms, lesson.terms, "left")
-        counts = np.searchsorted(self._terms, lesson.terms, "right") - starts
-        counted_before = np.cumsum(counts) - counts
-        places = np.arange(counts.sum()) + np.repeat(starts - counted_before, counts)
-        products = self._weights[places] * np.repeat(lesson.weights, counts)
-        return np.bincount(self._rows[places], products, self._moment_count).astype(float)
+        ends = np.searchsorted(self._terms, lesson.terms, "right")
+        spans = [slice(0), *map(slice, starts.tolist(), ends.tolist())]
+        rows = np.concatenate([self._rows[span] for span in spans], dtype=np.intp)
+        products = np.concatenate([self._weights[span] for span in spans], dtype=float)
+        products *= np.repeat(lesson.weights, ends - starts)
+        return np.bincount(rows, products, self._moment_count).astype(float)
 
 
 def probabilities(similarity: Array, specificity: Array | float = 0.0) -> Array:
