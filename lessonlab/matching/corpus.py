@@ -270,16 +270,17 @@ class _Builder:
         lowered = piece.text.lower()
         folded = fold(lowered)
         self._originals.add(encode(piece.text))
+        refolded = folded is not lowered
+        unit = encode(folded)
         if self._with_terms:
-            self._lowered_texts.append(encode(lowered))
+            self._lowered_texts.append(encode(lowered) if refolded else unit)
         if last_step >= 0:
-            self._units.add(encode(folded))
+            self._units.add(unit)
             self._unit_piece.append(pack_hit(number))
         for offset, source in piece.sources:
             self._sources += number, offset, source
         for tool in piece.tools:
             self._tools.setdefault(tool.lower(), []).append(number)
-        refolded = folded is not lowered
         session = len(self._first_prompt)
         facts = piece.line, piece.time, piece.uid, piece.kind, piece.position
         self._rows.append((*facts, refolded, opens, last_step, session))

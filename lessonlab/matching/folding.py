@@ -10,14 +10,20 @@ _GROUPS = (
     "\u0463\u1c87 \ua64b\u1c88 \u1e61\u1e9b \ufb06\ufb05"
 )
 _TWINS = {twin: group[0] for group in _GROUPS.split() for twin in group[1:]}
+_ASCII = bytes(range(128))
 _ANY_TWIN = re.compile(f"[{''.join(_TWINS)}]")
 
 
 def fold(lowered: str) -> str:
     """Returns the same object when there is nothing to fold."""
-    if lowered.isascii() or not _ANY_TWIN.search(lowered):
+    if lowered.isascii() or not _ANY_TWIN.search(_beyond_ascii(lowered)):
         return lowered
     return _ANY_TWIN.sub(lambda found: _TWINS[found[0]], lowered)
+
+
+def _beyond_ascii(text: str) -> str:
+    """Most text that is not ASCII is nearly so, and this is far quicker than searching it all."""
+    return encode(text).translate(None, _ASCII).decode(errors="surrogatepass")
 
 
 def fold_pattern_text(literal: str) -> str:

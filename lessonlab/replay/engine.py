@@ -155,7 +155,8 @@ def _replay_all(
     report = partial(progress, "Replaying sessions")
     corpora = {number: history.segments[number].corpus for number in tasks}
     outcomes: dict[int, Outcome] = {}
-    slow = {n: task for n, task in tasks.items() if not orders[task.runtime].is_quick(task)}
+    largest_first = sorted(tasks, key=lambda number: -len(corpora[number].folded))
+    slow = {n: tasks[n] for n in largest_first if not orders[tasks[n].runtime].is_quick(tasks[n])}
     if sum(len(corpora[number].folded) for number in slow) > _PARALLEL_BYTES:
         packed = {runtime: pickle.dumps(order) for runtime, order in orders.items()}
         jobs = [(task, packed[task.runtime]) for task in slow.values()]

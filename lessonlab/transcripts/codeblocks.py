@@ -10,6 +10,7 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n|\Z)")
 _GLUED_OPENER = re.compile(r"`{6}[^`\s]")
 _GLUED_AFTER_CLOSER = re.compile(r"`{3,}\S|<think>|<thinking>")
 _TELLING = re.compile("['\"<`]")  # No other line can open or close anything.
+_FENCE = re.compile("```")
 _SHELL_TOKEN = re.compile(
     r"""\\.?|\$'|['"]|(?<!\S)\#|\$\(\((?:.*?\)\)|.*)|(?<!<)<<(?:<|-?\s*['"\\]?([^\s'"\\]+))?"""
 )
@@ -93,15 +94,16 @@ def _closing_line(lines: list[str], first: int, width: int, info: str) -> int | 
     fence = "`" * width
     shell = info in _SHELLS
     python = info == "ipython"
+    is_telling = _TELLING.search if shell or python else _FENCE.match
     depth = 1
     quote = ""
     heredoc = None
     for at in range(first, len(lines)):
         line = lines[at]
+        if heredoc is None and not is_telling(line) and not (python and quote):
+            continue
         if depth == 1 and line.startswith(fence) and _GLUED_AFTER_CLOSER.match(line, width):
             return at
-        if heredoc is None and not _TELLING.search(line) and not (python and quote):
-            continue
         if shell and heredoc is None:
             quote, word = _scan_shell(line, quote)
             if word and any(later.strip() == word for later in lines[at + 1 : at + 201]):

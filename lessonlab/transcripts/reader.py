@@ -91,7 +91,7 @@ def _until_sound(reading: Reading, path: Path) -> Iterator[Message]:
 @contextmanager
 def open_transcript(path: Path, scaffold_markers: Sequence[str] = ()) -> Iterator[Reading | None]:
     """None if the file is in no known format. Opening or reading may raise DamagedTranscript."""
-    with path.open("rb", buffering=1 << 18) as stream, decompressed(stream, path) as plain:
+    with path.open("rb", buffering=1 << 16) as stream, decompressed(stream, path) as plain:
         if reading := _start(plain, path, scaffold_markers):
             yield Reading(reading.session, chain(_until_sound(reading, path), reading.messages))
         else:

@@ -87,11 +87,11 @@ class Action:
         own = {word for program in self.programs for word in program.split()}
         return {value for command in self._commands for value in _values(command)} - own
 
-    @property
-    def words(self) -> set[str]:
-        """All the words of its arguments, other than the names of its programs."""
+    def words_among(self, words: list[str]) -> list[str]:
+        """Those that its arguments hold, other than as the names of its programs."""
         text = " ".join(value[:_SEARCHED_CHARACTERS] for value in self._arguments.values())
-        return set(re.findall(r"\w+", text)) - set(re.findall(r"\w+", " ".join(self.programs)))
+        names = re.findall(r"\w+", " ".join(self.programs))
+        return [word for word in words if word not in names and _holds_word(text, word)]
 
     @property
     def shown(self) -> str:
@@ -99,6 +99,10 @@ class Action:
         subject = self.script or self.target or next(iter(self._arguments.values()), "")
         text = printable(one_line(subject[:_READ_CHARACTERS])[:_SHOWN_CHARACTERS])
         return text if self.is_shell else f"{self.tool} {text}".strip()
+
+
+def _holds_word(text: str, word: str) -> bool:
+    return word in text and bool(re.search(rf"{word}\b(?<!\w{word})", text))
 
 
 def _program(words: list[str]) -> str:

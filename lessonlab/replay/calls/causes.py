@@ -1,7 +1,9 @@
 """Reduces an error to its cause: its telling line, with paths, numbers and names taken out."""
 
 import re
+from collections.abc import Container
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from lessonlab.matching.relevance.english import STOP_WORDS
@@ -13,6 +15,7 @@ GAP = "…"
 _END_CHARACTERS = 2500
 _LINE_CHARACTERS = 300
 _EXCERPT_CHARACTERS = 400
+_REMEMBERED = 1024
 _FORM_WORDS = 20
 _SENTENCE_WORDS = 4
 """A shorter first sentence, such as "Command failed.", does not tell the cause."""
@@ -118,7 +121,7 @@ def diagnose(action: Action, complaint: str) -> Diagnosis:
         return Diagnosis(cause, check, text[-_EXCERPT_CHARACTERS:])
     line = _telling_line(text, action)
     program = action.name_in(line)
-    general = general_form(_gist(line), action.values)
+    general = _general_gist(line, frozenset(value for value in action.values if value in line))
     excerpt = _excerpt(text, line)
     if not general.form.strip(GAP + _PUNCTUATION + " -"):
         return Diagnosis(Cause(Sort.ROUTINE, "fails with no message", program), program, excerpt)
@@ -127,6 +130,12 @@ def diagnose(action: Action, complaint: str) -> Diagnosis:
         names = [action.target]
     name = _last_part(names[-1]) if names else ""
     return Diagnosis(_cause(general.form, program), program, excerpt, name)
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _general_gist(line: str, values: frozenset[str]) -> General:
+    """Remembered, since most errors are a client's own few sentences."""
+    return general_form(_gist(line), values)
 
 
 def _cause(form: str, program: str) -> Cause:
@@ -189,7 +198,7 @@ def _excerpt(text: str, line: str) -> str:
     return text[start : start + _EXCERPT_CHARACTERS]
 
 
-def general_form(line: str, values: set[str]) -> General:
+def general_form(line: str, values: Container[str]) -> General:
     """`values` are the call's arguments: a word that repeats one is a name, however plain."""
     names = []
 
@@ -208,7 +217,7 @@ def general_form(line: str, values: set[str]) -> General:
     return General(" ".join(form.split()[:_FORM_WORDS]), names)
 
 
-def _is_general(word: str, token: re.Match[str], values: set[str]) -> bool:
+def _is_general(word: str, token: re.Match[str], values: Container[str]) -> bool:
     before = token.string[: token.start()]
     if _is_vocabulary(word):
         return True
@@ -234,9 +243,12 @@ def echoed_words(form: str, action: Action) -> list[str]:
 
     That can be chance, so they do not split a cause. They are only kept out of what is committed.
     """
-    in_call = action.words
-    echoed = (word for word in re.findall(r"\w+", form) if word in in_call)
-    return [word for word in echoed if not _is_vocabulary(word)]
+    return action.words_among(_telling_words(form))
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _telling_words(form: str) -> list[str]:
+    return [word for word in re.findall(r"\w+", form) if not _is_vocabulary(word)]
 
 
 def _is_vocabulary(word: str) -> bool:
