@@ -16,9 +16,10 @@ from lessonlab.replay.discovery import find_transcripts
 
 _NEW_SESSIONS = 20
 _SESSIONS_FOR_LARGER_LIBRARY = 1000
+_FIRST_RUNS = 3
 _SCENARIOS = 12
 _KEYWORD_LIST = re.compile(r"keywords:\n( *- )")
-_EDITS = ("one more phrase", "run the tests", "permission denied")
+_EDITS = ("one more phrase", "run the tests", "permission denied", "git push", "no such file")
 
 
 def fill_workspace(root: Path, source: Path | None, lessons: int) -> None:
@@ -67,17 +68,29 @@ class Benchmark:
         return commands.warm("list", *self.places)
 
     def measure_list(self) -> None:
-        bare = min(commands.bare_pass(self.transcripts) for _ in range(2))
+        """The two sides of each ratio take turns, so that a slow spell of the machine hits both."""
+        bare_passes = []
+        firsts = []
+        for _ in range(_FIRST_RUNS):
+            bare_passes.append(commands.bare_pass(self.transcripts))
+            shutil.rmtree(os.environ["LESSONLAB_CACHE_DIR"], ignore_errors=True)
+            firsts.append(commands.run("list", *self.places))
         size = sum(path.stat().st_size for path in self.transcripts) / 1e9
         files = f"{len(self.transcripts):,} files, {size:.2f} GB"
-        self.report.row(f"Bare `json.loads` pass, {files}", f"{bare:.1f} s")
-        first = commands.run("list", *self.places)
-        self.report.row("First `list`", str(first))
-        self.report.ratio(report.FIRST_LIST, first.seconds, bare)
-        self.report.row("Warm `list`", f"{self.warm_list:.2f} s")
-        edited = statistics.median(map(self._list_after_adding, _EDITS))
+        self.report.row(f"Bare `json.loads` pass, {files}", f"{min(bare_passes):.1f} s")
+        self.report.row("First `list`", str(min(firsts)))
+        self.report.ratio(report.FIRST_LIST, min(firsts).seconds, min(bare_passes))
+
+        warm_runs = []
+        edited_runs = []
+        for keyword in _EDITS:
+            warm_runs.append(commands.run("list", *self.places).seconds)
+            edited_runs.append(self._list_after_adding(keyword))
+        warm = statistics.median(warm_runs)
+        edited = statistics.median(edited_runs)
+        self.report.row("Warm `list`", f"{warm:.2f} s")
         self.report.row("After one edited lesson", f"{edited:.2f} s")
-        self.report.ratio(report.EDITED_LIST, edited, self.warm_list)
+        self.report.ratio(report.EDITED_LIST, edited, warm)
         commands.add_sessions(self.transcripts[:_NEW_SESSIONS], self.new_sessions)
         grown = commands.run("list", *self.places)
         self.report.row(f"After {_NEW_SESSIONS} new sessions", f"{grown.seconds:.2f} s")

@@ -28,11 +28,16 @@ class Terminal:
         self._screen = screen
         self._pipe = pipe
         self._seen = {screen: b"", pipe: b""}
+        self._pressed = time.perf_counter()
+        self._arrivals: dict[int, float] = {}
 
     def _read(self, seconds: float) -> bool:
         ready = select.select([self._screen, self._pipe], [], [], seconds)[0]
         for source in ready:
-            self._seen[source] += os.read(source, 1 << 16)
+            news = os.read(source, 1 << 16)
+            self._seen[source] += news
+            if source == self._pipe:
+                self._arrivals = dict.fromkeys(news, time.perf_counter()) | self._arrivals
         return bool(ready)
 
     def wait_for(self, sign: bytes, *, on_screen: bool = False) -> float:
@@ -42,6 +47,11 @@ class Terminal:
                 sys.exit(f"The app never signalled {sign!r}.")
         return time.perf_counter() - start
 
+    def since_key(self, sign: bytes) -> float:
+        """Seconds from the last key until the app gave that sign, which is one byte."""
+        self.wait_for(sign)
+        return self._arrivals[sign[0]] - self._pressed
+
     def rest(self, seconds: float) -> None:
         end = time.perf_counter() + seconds
         while (left := end - time.perf_counter()) > 0:
@@ -50,10 +60,10 @@ class Terminal:
     def press(self, key: str, until: bytes = signs.SESSIONS) -> float:
         """Seconds until the app gives that sign."""
         self._seen = dict.fromkeys(self._seen, b"")
-        start = time.perf_counter()
+        self._arrivals = {}
+        self._pressed = time.perf_counter()
         os.write(self._screen, key.encode())
-        self.wait_for(until)
-        return time.perf_counter() - start
+        return self.since_key(until)
 
 
 @contextmanager
@@ -113,10 +123,13 @@ def typing(*arguments: object) -> Typing:
                 seconds = terminal.press(key)
                 keys = times.wildcard if "*" in text[:typed] else times.literal
                 keys.append(seconds)
-                times.scenarios.append(seconds + terminal.wait_for(signs.SCENARIOS))
-                terminal.rest(_BETWEEN_KEYS - times.scenarios[-1])
+                times.scenarios.append(terminal.since_key(signs.SCENARIOS))
+                terminal.rest(_BETWEEN_KEYS - max(seconds, times.scenarios[-1]))
             terminal.wait_for(signs.DRAFT_BEGUN)
             times.drafts.append(terminal.wait_for(signs.DRAFT))
             terminal.rest(0.3)
             terminal.press(_CLEAR_ENTRY)
+            terminal.since_key(
+                signs.SCENARIOS
+            )  # Else the next key would take this sign for its own.
     return times

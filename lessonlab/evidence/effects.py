@@ -197,7 +197,8 @@ def _with_q(effects: list[Effect]) -> list[Effect]:
             trial = replace(trial, q=next(q_values))
             if replace(effect, randomized=trial).verdict != "unclear":
                 trial = replace(trial, sessions_needed=None)
-        result.append(replace(effect, randomized=trial))
+            effect = replace(effect, randomized=trial)
+        result.append(effect)
     return result
 
 

@@ -50,8 +50,10 @@ class Confound:
 
 
 def observe(sample: Sample, name: str) -> Observed:
+    if name not in sample.exposed:
+        return Observed(0, len(sample.runs))
     exposed = np.zeros(len(sample.runs), bool)
-    exposed[sample.exposed.get(name, [])] = True
+    exposed[sample.exposed[name]] = True
     n_with = int(exposed.sum())
     n_without = len(exposed) - n_with
     if n_with < LEAST_WITH or n_without < LEAST_WITHOUT:

@@ -183,12 +183,22 @@ class LoadedLibrary:
     @cached_property
     def queries(self) -> list[Query]:
         """In the order of `uses`."""
-        triggers = (trigger for rule in self.rules for trigger in rule.triggers)
-        return list(dict.fromkeys([trigger.query for trigger in triggers]))
+        return list(self.query_numbers)
 
     @cached_property
+    def _triggers(self) -> list[Trigger]:
+        return [trigger for rule in self.rules for trigger in rule.triggers]
+
+    @cached_property
+    def _numbering(self) -> tuple[dict[Query, int], Array]:
+        """Each query's number, and that of each trigger's. One pass, since a hash is slow."""
+        numbers: dict[Query, int] = {}
+        of_triggers = [numbers.setdefault(each.query, len(numbers)) for each in self._triggers]
+        return numbers, np.array(of_triggers, np.int32)
+
+    @property
     def query_numbers(self) -> dict[Query, int]:
-        return {query: number for number, query in enumerate(self.queries)}
+        return self._numbering[0]
 
     @cached_property
     def patterns(self) -> set[str]:
@@ -197,12 +207,10 @@ class LoadedLibrary:
     @cached_property
     def use_table(self) -> Array:
         """A row for each use: its query's number, its rule and its channel."""
-        numbers = self.query_numbers
-        rows: list[int] = []
-        for number, rule in enumerate(self.rules):
-            for channel, _, query in rule.triggers:
-                rows += numbers[query], number, channel
-        return np.array(rows, np.int32).reshape(-1, 3)
+        _, queries = self._numbering
+        rules = np.repeat(np.arange(len(self.rules)), [len(rule.triggers) for rule in self.rules])
+        channels = np.frombuffer(bytes([each.channel for each in self._triggers]), np.uint8)
+        return np.column_stack([queries, rules, channels]).astype(np.int32)
 
     @cached_property
     def bonuses(self) -> Array:

@@ -8,7 +8,7 @@ from textual import events
 
 from lessonlab.tui.app import LessonLab
 from lessonlab.tui.dialogs.base import Dialog
-from lessonlab.tui.jobs import SLOW_LANES
+from lessonlab.tui.jobs import QUICK_LANES, SLOW_LANES
 from lessonlab.workspace.root import Workspace
 from tests.builders import bash, markdown, prompt, reply, write
 
@@ -88,7 +88,7 @@ class Driver:
             return True
         if not app._is_settled():  # The last key may still be on its way.
             return True
-        return not app.is_loaded or app.held_input or app.live.jobs.busy("quick", *SLOW_LANES)
+        return not app.is_loaded or app.held_input or app.live.jobs.busy(*QUICK_LANES, *SLOW_LANES)
 
     async def burst(self, *keys):
         """All the keys at once, as from a slow link or a paste without brackets."""

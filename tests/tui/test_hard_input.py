@@ -1,3 +1,4 @@
+import asyncio
 import json
 import random
 import re
@@ -61,3 +62,20 @@ async def test_random_keys_never_crash_and_never_write_unasked(tmp_path, seed):
             confirms = isinstance(screen, Confirm) and key in ("y", "ctrl+s")
             assert confirms or tree(root) == before, key
             assert not CONTROLS.search(lab.screen), key
+
+
+def test_a_crash_report_shows_no_local_variables(root, capsys):
+    def crash():
+        private = "".join(reversed("txet etavirp"))
+        raise RuntimeError(len(private))
+
+    async def run():
+        async with running(root) as driver:
+            driver.app.call_later(crash)
+            await driver.settle()
+
+    with pytest.raises(RuntimeError):
+        asyncio.run(run())
+    report = capsys.readouterr().err
+    assert "RuntimeError" in report
+    assert "private text" not in report

@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from types import NoneType
 from typing import Any
 
 import msgspec
@@ -12,6 +13,8 @@ from lessonlab.text import is_time
 
 Reply = msgspec.Struct | Mapping[str, object]
 _DIGITS = 12
+_EXACT = {str, int, bool, NoneType}
+"""Most values are, and a large reply is quicker without a call for each."""
 
 
 def as_json(*parts: Reply) -> str:
@@ -20,7 +23,7 @@ def as_json(*parts: Reply) -> str:
     for part in parts:
         fields |= msgspec.to_builtins(part, enc_hook=_plain_number)
     # Unlike msgspec, `json` can write a file name that is not valid Unicode.
-    return json.dumps(_rounded(fields), allow_nan=False)
+    return json.dumps(_rounded(fields), allow_nan=False, check_circular=False)
 
 
 def iso(seconds: float | None) -> str | None:
@@ -39,7 +42,9 @@ def _rounded(value: Any) -> Any:
     if isinstance(value, float):
         return round(value, _DIGITS) if math.isfinite(value) else None
     if isinstance(value, dict):
-        return {key: _rounded(item) for key, item in value.items()}
+        return {
+            key: item if type(item) in _EXACT else _rounded(item) for key, item in value.items()
+        }
     if isinstance(value, list | tuple):
-        return [_rounded(item) for item in value]
+        return [item if type(item) in _EXACT else _rounded(item) for item in value]
     return value

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import stringzilla
 
 from lessonlab.evidence.relevance import sampling
 from lessonlab.evidence.relevance.survey import MomentSurvey
@@ -46,8 +47,7 @@ def text_of(lesson: Lesson) -> LessonText:
 
 def fingerprint(texts: Iterable[str]) -> int:
     """A 64-bit hash. Quicker on long texts than `digest`."""
-    content = "\0".join(texts).encode(errors="replace")
-    return int.from_bytes(blake2b(content, digest_size=8).digest())
+    return int(stringzilla.hash("\0".join(texts).encode(errors="replace")))
 
 
 def _nothing_known(lesson: LessonText) -> dict[Spot, float]:

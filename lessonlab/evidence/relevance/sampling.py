@@ -1,6 +1,7 @@
 """The samples of history that relevance reads. They are repeatable, and move little as it grows."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 from zlib import crc32
 
@@ -8,7 +9,6 @@ import numpy as np
 
 from lessonlab.matching.corpus import Array
 from lessonlab.replay.history import History
-from lessonlab.replay.shard import SessionInfo
 from lessonlab.replay.tally import Tally
 
 BACKGROUND_SESSIONS = 250
@@ -32,9 +32,10 @@ def hashes(texts: Iterable[str]) -> Array:
     return mixed(np.array([crc32(text.encode(errors="replace")) for text in texts], np.uint64))
 
 
-def _identity(session: SessionInfo) -> str:
+@lru_cache(maxsize=1)
+def _session_keys(history: History) -> Array:
     """gptme names a session after its folder, and two folders can share a name."""
-    return f"{session.id} {session.started}"
+    return hashes(f"{session.id} {session.started}" for session in history.sessions)
 
 
 def draws(keys: Array) -> Array:
@@ -58,7 +59,7 @@ def background(history: History) -> list[SessionPieces]:
     count = len(history.sessions)
     dropped_bits = max(count.bit_length() - _SIGNIFICANT_BITS, 0)
     settled = count >> dropped_bits << dropped_bits
-    ids = hashes(_identity(session) for session in history.sessions)
+    ids = _session_keys(history)
     oldest = np.lexsort((ids, history.started))[:settled]
     chosen = oldest[np.argsort(ids[oldest], kind="stable")[:BACKGROUND_SESSIONS]].tolist()
     excerpts = []
@@ -80,8 +81,7 @@ def sampled_injections(tally: Tally) -> Array:
         if np.minimum(counts, 2 * quota).sum() > SCORED_INJECTIONS:
             break
         quota *= 2
-    session_keys = hashes(_identity(session) for session in tally.history.sessions)
-    keys = session_keys[tally.injections["session"]] + hashes(tally.names)[lessons]
+    keys = _session_keys(tally.history)[tally.injections["session"]] + hashes(tally.names)[lessons]
     chosen: Array = draws(keys) * counts[lessons] <= quota
     return chosen
 
@@ -92,7 +92,7 @@ def surveyed_sessions(history: History) -> Array:
     share = 1.0
     while share * moments > SURVEYED_MOMENTS:
         share /= 2
-    lots = draws(hashes(_identity(session) for session in history.sessions))
+    lots = draws(_session_keys(history))
     # A few huge sessions could all lose the draw.
     chosen: Array = lots <= max(share, lots.min(initial=1.0))
     return chosen

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -82,12 +83,11 @@ class LessonFormat(ABC):
 
     def lies_in_its_folder(self, document: Document) -> bool:
         """In the project's, or in the user's of the same kind."""
-        if any(document.folder.match(name) for name in self.folders):
+        if _ends_in_any(document.folder, self.folders):
             return True
         # Claude Code's own folder can have any name.
-        return document.folder.parent == claude_home() and (
-            f".claude/{document.folder.name}" in self.folders
-        )
+        is_named_alike = f".claude/{document.folder.name}" in self.folders
+        return is_named_alike and document.folder.parent == claude_home()
 
     def remarks(self, document: Document, root: Path) -> Iterable[Remark]:
         """`root` is the workspace's folder."""
@@ -117,3 +117,8 @@ class LessonFormat(ABC):
         if field in self.lists:
             return self.lists_ignored_because
         return f"a {self.noun} has no `{field}`"
+
+
+@lru_cache(maxsize=256)
+def _ends_in_any(folder: Path, endings: tuple[str, ...]) -> bool:
+    return any(map(folder.match, endings))

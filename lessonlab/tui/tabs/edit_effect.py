@@ -30,6 +30,8 @@ from lessonlab.views.elements import QUIET, WARN, plain, stack
 from lessonlab.views.stakes import belonging_line, replay_lines, stakes_view
 
 _LINES_FOR_EACH_SHIFT = 7
+_HEAD_START_SECONDS = 0.025
+"""Most searches of the sessions are drawn by then."""
 _CLIENT_JOB = "typed client"
 
 
@@ -72,6 +74,7 @@ class EditEffect(Shown):
         self._live = live
         self.shows_replay = False
         self._scenarios: ScoreDiff | None = None
+        self._scenarios_are_due = False
         self._client: ClientEffect | None = None
         self._client_diff: ClientDiff | None = None
         set_title(self, "If you save")
@@ -113,6 +116,8 @@ class EditEffect(Shown):
 
         jobs.cancel("typed scenarios")
         jobs.start("typed", "quick", search, self._got_sessions)
+        self._scenarios_are_due = True
+        self.set_timer(_HEAD_START_SECONDS, self.measure_scenarios)
         if client and (edited.field == client.field or not is_replayed):
             # The first score of a description indexes history.
             lane: Lane = "quick" if client.field == "paths" else "asked"
@@ -135,9 +140,12 @@ class EditEffect(Shown):
         self.post_message(self.Measured(measurement))
 
     def measure_scenarios(self) -> None:
-        if self._live.saved and self.shows_replay:
+        """Once for each keystroke: when its sessions are drawn, or have had their head start."""
+        is_due = self._scenarios_are_due
+        self._scenarios_are_due = False
+        if is_due and self._live.saved and self.shows_replay:
             work = partial(self._score_draft, self._live.saved.study)
-            self._live.jobs.start("typed scenarios", "quick", work, self._got_scenarios)
+            self._live.jobs.start("typed scenarios", "scenarios", work, self._got_scenarios)
 
     def _score_draft(self, saved: Study) -> ScoreDiff:
         if not saved.expectations:

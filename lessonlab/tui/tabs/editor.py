@@ -1,6 +1,6 @@
 """Edits a lesson's lists, title and description. Each keystroke goes into the draft."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from rich.console import RenderableType
 from rich.table import Table
@@ -32,10 +32,10 @@ _COLUMNS = (
     Column("Rate", align="right", width=4),
 )
 _OFFER_KEYS = ("F2", "F3", "F4")
-_RELEVANCE_PAUSE_SECONDS = 0.25
-"""Scoring shares the processor with the next keystroke, so it waits for a pause this long."""
-_REPLAY_PAUSE_SECONDS = 0.5
-"""Injections are replayed once typing stops for this long."""
+_PAUSE_SECONDS = 0.25
+"""Slower work shares the processor with the next keystroke, so it waits for a pause this long."""
+_PATIENCE_SECONDS = 0.75
+"""Relevance lets the draft's replay go first, since each would slow the other, but no longer."""
 
 
 class Editor(Horizontal):
@@ -80,8 +80,9 @@ class Editor(Horizontal):
         self._open_entries: Entries | None = None
         self._offers: Sequence[Keyword] = ()
         self._rates: dict[str, float | None] = {}
-        self._relevance_pause: Timer | None = None
-        self._replay_pause: Timer | None = None
+        self._timer: Timer | None = None
+        self._needs_replay = False
+        self._awaits_replay = False
 
     def compose(self) -> ComposeResult:
         yield self._box
@@ -127,7 +128,9 @@ class Editor(Horizontal):
         elif lesson is not entries.lesson or self._effect.measurement is None:
             entries.lesson = lesson
             self._measure()
-        if self._effect.shows_replay:
+        if self._awaits_replay and self._live.draft_is_measured:
+            self._measure_relevance()
+        elif self._effect.shows_replay:
             self._effect.relevance.follow_replay(lesson.name)
 
     # Showing
@@ -191,10 +194,8 @@ class Editor(Horizontal):
         self._live.set_draft(self._entries.staged(self._live.draft), measure=False)
         if self._entries.keep_a_free_line():
             self._show_entries()
+        self._needs_replay = True
         self._measure()
-        if self._replay_pause:
-            self._replay_pause.stop()
-        self._replay_pause = self.set_timer(_REPLAY_PAUSE_SECONDS, self._live.measure_draft)
 
     def _measure(self) -> None:
         if self._whole_text.display:
@@ -203,11 +204,28 @@ class Editor(Horizontal):
         self._effect.measure(self._entries.edited())
         if self._live.saved is None:
             self.rows.refresh()  # No measurement will come and redraw them.
-        if self._relevance_pause:
-            self._relevance_pause.stop()
-        self._relevance_pause = self.set_timer(_RELEVANCE_PAUSE_SECONDS, self._measure_relevance)
+        self._awaits_replay = False
+        self._wait(_PAUSE_SECONDS, self._paused)
+
+    def _wait(self, seconds: float, then: Callable[[], None]) -> None:
+        if self._timer:
+            self._timer.stop()
+        self._timer = self.set_timer(seconds, then)
+
+    def _paused(self) -> None:
+        self._awaits_replay = True
+        if self._needs_replay:
+            self._needs_replay = False
+            self._live.measure_draft()
+        if self._live.draft_is_measured:
+            self._measure_relevance()
+        else:
+            self._wait(_PATIENCE_SECONDS, self._measure_relevance)
 
     def _measure_relevance(self) -> None:
+        if not self._awaits_replay:
+            return
+        self._awaits_replay = False
         if self.display and self._effect.shows_replay:
             self._effect.relevance.search(self.lesson.name)
             self._effect.relevance.follow_replay(self.lesson.name)
