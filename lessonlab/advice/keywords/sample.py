@@ -189,7 +189,7 @@ class Belonging:
         """Its likeliest moments, a few from each session."""
         moments = self._worth_reading.likeliest_first()
         read: Counter[int] = Counter()
-        spots = []
+        spots: list[Spot] = []
         for spot in map(Spot, moments.sessions.tolist(), moments.pieces.tolist()):
             if len(spots) == _MOST_READ:
                 break

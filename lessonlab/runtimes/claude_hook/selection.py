@@ -48,8 +48,9 @@ def select_again(replay: Replay, earlier: Earlier) -> Array:
         return earlier.firings
     fresh = _within_limits(replay, _ranking(replay, doubtful).rows)
     stale = old.rows.compress(doubtful[old.rows["step"]])
-    identities = (_identities(_news(replay, rows, earlier.firings)) for rows in (stale, fresh))
-    differences = np.setxor1d(*identities, assume_unique=True)
+    was = _identities(_news(replay, stale, earlier.firings))
+    is_now = _identities(_news(replay, fresh, earlier.firings))
+    differences = np.setxor1d(was, is_now, assume_unique=True)
     if not len(differences):
         return earlier.firings
     changed = replay.corpus.whole_sessions(differences >> 32)
