@@ -13,7 +13,7 @@ from lessonlab.matching.corpus import Array
 from lessonlab.matching.pattern_costs import Slowness
 from lessonlab.matching.queries import Query, patterns_among
 from lessonlab.replay.searcher import Example, Queries, queries_for
-from lessonlab.runtimes.model import Trigger
+from lessonlab.runtimes.model import Channel, Trigger
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.scenarios.scoring import ScoreDiff
@@ -120,6 +120,22 @@ def examples(
     sessions = np.flatnonzero(pieces >= 0 if among is None else among)
     newest = study.history.newest_first(sessions)[:limit]
     return [study.searcher.example(number, int(pieces[number]), queries) for number in newest]
+
+
+def example_of_injection(study: Study, name: str, injection: Array, piece: int) -> Example:
+    """For a row of `tally.injections`. It marks a trigger, or else a word that made it fire."""
+    session = int(injection["session"])
+    example = study.searcher.example(session, piece, queries_in(study, name))
+    segment = study.history.segment_of(session)
+    rule = study.snapshot.loaded(segment.runtime).rule(name)
+    if example.excerpt.hit or rule is None:
+        return example
+    text = segment.corpus.text(piece)
+    marks = RUNTIMES[segment.runtime].shared_words(rule, text, int(injection["channels"]))
+    if not marks:
+        shared = study.relevance.of_moment(name, study.relevance.moment(session, piece)).words
+        marks = shared + " ".join(shared).split()  # A pair may have a filler word in between.
+    return study.searcher.example(session, piece, queries_for(Channel.KEYWORD, marks))
 
 
 def session_diff(

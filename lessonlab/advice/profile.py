@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from lessonlab.advice.impact import examples, matching, queries_in
+from lessonlab.advice.impact import example_of_injection, examples, matching, queries_in
 from lessonlab.evidence.cost import first_channels
 from lessonlab.evidence.invocations import Uptake
 from lessonlab.evidence.precision import Precision
@@ -96,9 +96,9 @@ def profile_of(study: Study, name: str, limit: int, *, estimated: bool = True) -
 def _overlaps(study: Study, name: str, limit: int) -> list[Example]:
     injections = study.tally.injections_of(name)
     own = injections[by_overlap_alone(injections)]
-    pieces = dict(own[["session", "piece"]].tolist())
-    sessions = study.history.newest_first(own["session"])[:limit]
-    return [study.searcher.example(session, pieces[session], {}) for session in sessions]
+    by_session = dict(zip(own["session"].tolist(), own, strict=True))
+    latest = (by_session[session] for session in study.history.newest_first(own["session"])[:limit])
+    return [example_of_injection(study, name, each, int(each["piece"])) for each in latest]
 
 
 def _trigger_rates(

@@ -9,10 +9,8 @@ from lessonlab.changes.authoring import new_lesson
 from lessonlab.changes.plan import Plan
 from lessonlab.changes.splice import quoted
 from lessonlab.errors import LabError, did_you_mean
-from lessonlab.hook.output import ROOM
 from lessonlab.runtimes.always_loaded import contents_of
 from lessonlab.runtimes.interface import Runtime
-from lessonlab.runtimes.model import Rule
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.text import one_line
 from lessonlab.workspace.always_loaded import CLIENTS, LoadedFile, markdown
@@ -189,12 +187,6 @@ def _lesson_text(section: Section, keywords: Sequence[str]) -> str:
     return "".join(line + newline for line in lines) + section.text
 
 
-def _why_only_named(rule: Rule | None) -> str | None:
-    if rule and rule.card and rule.card.length > ROOM:
-        return f"it is over {ROOM:,} characters long, so only a pointer to it would be sent"
-    return None
-
-
 def _refuse_unless_delivered(plan: Plan, runtime: Runtime, lesson: str) -> None:
     refusal = f"Refused: {runtime.name} would not deliver {lesson}"
     loaded = plan.snapshot.loaded(runtime.name)
@@ -202,7 +194,7 @@ def _refuse_unless_delivered(plan: Plan, runtime: Runtime, lesson: str) -> None:
         raise LabError(f"{refusal}: {min(loaded.crashes)} crashes it. Run `lessonlab check`.")
     if skip := plan.snapshot.why_silent(runtime.name, lesson):
         raise LabError(f"{refusal}: {skip.reason}. Give the lesson another name or folder.")
-    if reason := runtime.too_long(loaded, lesson) or _why_only_named(loaded.rule(lesson)):
+    if reason := runtime.too_long(loaded, lesson):
         raise LabError(f"{refusal} whole: {reason}. Demote its subsections one by one.")
     if displaced := plan.base.loaded(runtime.name).numbers.keys() - loaded.numbers.keys():
         raise LabError(f"Refused: {lesson} would hide {min(displaced)}. Give it another name.")

@@ -15,6 +15,9 @@ from lessonlab.text import count, day
 from lessonlab.workspace.client_folders import CODEX
 from lessonlab.workspace.root import Workspace
 
+_USUAL_DAMAGE = 0.05
+"""A client that is killed leaves half a line, so this share of sessions needs no attention."""
+
 
 class Period(NamedTuple):
     """From the start of the first session to the end of the last."""
@@ -133,8 +136,9 @@ def _about_sessions(study: Study, *, standing: bool) -> Iterator[str]:
     absences = Counter(info.absence for info in replayed if info.absence)
     for absence, number in absences.most_common():
         yield f"{count(number, 'session')} {absence}."
-    if damaged := sum(info.damaged for info in sessions):
-        yield f"{count(damaged, 'damaged line')} skipped."
+    damaged = [info.damaged for info in sessions if info.damaged]
+    if damaged and (standing or len(damaged) > _USUAL_DAMAGE * len(sessions)):
+        yield f"{count(sum(damaged), 'damaged line')} skipped."
     compacted = sum(
         info.compacted and not RUNTIMES[info.runtime].follows_compactions for info in replayed
     )

@@ -8,6 +8,7 @@ from lessonlab.lessons.formats.interface import LessonFormat
 from lessonlab.lessons.formats.registry import format_of
 from lessonlab.lessons.formats.skill import is_skill_file
 from lessonlab.lessons.header import find_title
+from lessonlab.text import one_line
 from lessonlab.workspace.config import strings
 
 
@@ -39,6 +40,11 @@ class Lesson(Document):
     @cached_property
     def keywords(self) -> list[str]:
         return self.items("keywords")
+
+    @property
+    def summary(self) -> str:
+        """What it asks for, on one line: its rule, else its description, else its text."""
+        return one_line(self.section("Rule") or self.text_field("description") or self.body)
 
     def items(self, field: str) -> list[str]:
         """One of the format's lists, as written. Empty if the format has no such list."""

@@ -238,6 +238,10 @@ class Runtime(ABC):
                 found.append(trigger.label)
         return found
 
+    def shared_words(self, rule: Rule, text: str, channels: int) -> list[str]:
+        """The words by which a text scored for a lesson on these channels, the longest first."""
+        return []
+
     def why_held_back(self, fate: Fate) -> str | None:
         return self.held_back.get(fate) or _HELD_BACK.get(fate)
 

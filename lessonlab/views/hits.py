@@ -25,12 +25,16 @@ class HitLines:
     examples: Sequence[Example]
     with_places: bool = False
     sign: Text | None = None
+    names: Sequence[Text] = ()
+    """One for each example, in place of its date and source."""
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        for example in self.examples:
+        for number, example in enumerate(self.examples):
             date = day(example.session.ended)
             source = Text(f"{example.excerpt.source.label:<{_SOURCE_WIDTH}} ", NOTE)
-            if self.with_places:
+            if self.names:
+                labels = [self.names[number]]
+            elif self.with_places:
                 place = plain(f"{example.session.id}:{example.excerpt.line}", QUIET)
                 yield Text.assemble((f"{date} ", QUIET), source, place)
                 labels = [Text("  ")]

@@ -13,7 +13,9 @@ from lessonlab.advice.judge.standing import Standing
 from lessonlab.evidence.precision import ENOUGH_FAIR_LABELS, Precision
 from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import stem_of
+from lessonlab.replay.session_names import short_id
 from lessonlab.text import count, day, one_line
+from lessonlab.transcripts.session import Source
 from lessonlab.views.elements import (
     BAD,
     GOOD,
@@ -43,6 +45,7 @@ _KINDS = {
     "overlap": "Shared words injected it",
     "near": "It did not fire, but this is close",
 }
+_PLACES = {Source.USER: "the user's words", Source.AGENT: "the agent's words"}
 _VERDICTS = {True: Text("✓", GOOD), False: Text("✗", BAD), None: Text("–", QUIET)}
 
 
@@ -70,8 +73,10 @@ def _listed_case(case: Case, context: Context) -> RenderableType:
 
 def _origin(question: Question) -> Text:
     moment = question.moment
-    place = f"session …{moment.session[-8:]}, line {moment.line}"
-    origin = f"{_KINDS[moment.kind]}, in {moment.source.label} text ({place})."
+    place = f"session {short_id(moment.session)}, line {moment.line}"
+    origin = (
+        f"{_KINDS[moment.kind]}, in {_PLACES.get(moment.source, moment.source.label)} ({place})."
+    )
     if question.is_fair:
         origin += " A random draw."
     return plain(origin, QUIET)
@@ -96,7 +101,7 @@ def case_screen(
     """
     question = case.questions[len(verdicts)]
     moment = question.moment
-    label = plain(f"{moment.line} {moment.source.label}: ", NOTE)
+    label = plain(f"▸ {moment.line} {moment.source.label}: ", f"bold {NOTE}")
     passage = Text.assemble(label, _flowing(excerpt_in_full(question.excerpt)))
     before = [Text()] * (reach - len(context.before)) + list(map(_cropped_turn, context.before))
     after = list(map(_cropped_turn, context.after)) + [Text()] * (reach - len(context.after))

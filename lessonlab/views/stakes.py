@@ -17,15 +17,15 @@ from lessonlab.views.elements import (
     QUIET,
     arrow,
     heading,
-    highlighted,
     line,
     plain,
     stack,
 )
 from lessonlab.views.estimates import about_chance, about_percent
+from lessonlab.views.hits import hit_line
 
 _ROOMY_WIDTH = 70
-_BEFORE_HIT = 12
+_MOSTLY = 0.5
 _MOST_WRONG = 6
 """A likely wrong example is shown only this near the top of its list."""
 
@@ -55,6 +55,8 @@ def replay_lines(replayed: Replayed) -> list[Text]:
     if before.by_overlap or after.by_overlap:
         by_overlap = arrow(f"{before.by_overlap:,}", f"{after.by_overlap:,}")
         lines.append(labelled("Overlap", by_overlap).append(" of them, by shared words", QUIET))
+    if after.by_overlap > _MOSTLY * after.injections:
+        lines.append(labelled("", "").append("No keyword stops those.", QUIET))
     return lines
 
 
@@ -122,11 +124,10 @@ def _missed_title(missed: Missed) -> Text:
 def _example(likely: Likely, width: int) -> Text:
     excerpt = likely.example.excerpt
     chance = about_chance(likely.relevance)
-    text = line("").append(f"{chance:>5} ", GOOD if likely.is_right else QUIET)
-    if width < _ROOMY_WIDTH:
-        return text.append_text(highlighted(excerpt, _BEFORE_HIT))
-    text.append(f"{excerpt.source.label:<11} ", NOTE)
-    return text.append_text(highlighted(excerpt, 2 * _BEFORE_HIT))
+    labels = [Text(f"{chance:>5} ", GOOD if likely.is_right else QUIET)]
+    if width >= _ROOMY_WIDTH:
+        labels.append(Text(f"{excerpt.source.label:<11} ", NOTE))
+    return hit_line(excerpt, width, labels)
 
 
 def offer_figures(offer: Keyword) -> str:

@@ -21,7 +21,6 @@ from lessonlab.views.elements import (
     QUIET,
     arrow,
     heading,
-    highlighted,
     line,
     plain,
     sections,
@@ -101,16 +100,14 @@ def _captioned(
     """With `lessons`, each hit follows its lesson's name, in place of its date."""
     if not examples:
         return None
-    title = plain(f"{caption}:", QUIET)
-    if not lessons:
-        return stack(title, HitLines(examples))
-    return stack(title, *map(_named_hit, lessons, examples))
+    names = list(map(_name_label, lessons))
+    return stack(plain(f"{caption}:", QUIET), HitLines(examples, names=names))
 
 
-def _named_hit(lesson: str, example: Example) -> Text:
+def _name_label(lesson: str) -> Text:
     name = short(lesson, NOTE)
     name.truncate(_NAME_WIDTH, overflow="ellipsis", pad=True)
-    return line("").append_text(name).append(" ").append_text(highlighted(example.excerpt, 14))
+    return name.append(" ")
 
 
 def _outcome(suggestion: Suggestion) -> RenderableType:
@@ -143,7 +140,8 @@ def choice_view(taken: Suggestion, keyword: Keyword | None) -> RenderableType:
     return sections(stack(_outcome(taken), lost), case)
 
 
-def suggestion_body(suggestion: Suggestion, most_hits: int) -> RenderableType:
+def suggestion_body(suggestion: Suggestion, most_hits: int, rule: str = "") -> RenderableType:
+    """With the lesson's `rule`, against which a reader can judge the hits."""
     caption = _CAPTIONS.get(suggestion.kind, "Its hits")
     gain = suggestion.gain
     also_won = [] if caption == _WON_HITS else gain.won_examples
@@ -153,6 +151,7 @@ def suggestion_body(suggestion: Suggestion, most_hits: int) -> RenderableType:
         _captioned(_LOST_HITS, gain.lost_examples[: min(most_hits, _LOST_SHOWN)]),
         _captioned(caption, suggestion.examples[:most_hits], suggestion.example_lessons),
         _captioned(_WON_HITS, also_won[:most_hits]),
+        plain("The lesson: ", QUIET).append_text(plain(rule, "not dim")) if rule else None,
     )
 
 

@@ -28,13 +28,13 @@ from lessonlab.views.scenarios import scenario_figures
 _MOSTLY = 0.5
 
 
-def tidying_view(tidying: Tidying) -> RenderableType:
+def tidying_view(tidying: Tidying, *, in_the_app: bool = False) -> RenderableType:
     """The figures, then each change."""
-    return sections(tidying_summary(tidying), *_changes(tidying))
+    return sections(tidying_summary(tidying, in_the_app=in_the_app), *_changes(tidying))
 
 
-def tidying_summary(tidying: Tidying) -> RenderableType:
-    remarks = stack(*map(plain, _remarks(tidying)))
+def tidying_summary(tidying: Tidying, *, in_the_app: bool = False) -> RenderableType:
+    remarks = stack(*map(plain, _remarks(tidying, in_the_app)))
     if not tidying.draft:
         return stack(heading("There is nothing safe to fix."), remarks)
     before = _figures(tidying.before)
@@ -64,19 +64,21 @@ def _figures(standing: Standing) -> dict[str, str]:
     return figures
 
 
-def _remarks(tidying: Tidying) -> Iterator[str]:
+def _remarks(tidying: Tidying, in_the_app: bool) -> Iterator[str]:
+    installer = "P" if in_the_app else "`lessonlab hook install`"
+    reviewer = "Review (5)" if in_the_app else "`lessonlab suggest`"
     if not tidying.sessions:
         yield "There are no past sessions, so keywords were judged by scenarios alone."
     overlap = tidying.after.overlap
     if overlap is not None and overlap > _MOSTLY:
         yield (
             f"Word overlap makes {percent(overlap)} of the injections that remain, and keywords "
-            "cannot stop those. `lessonlab hook install` sets up a quieter matcher."
+            f"cannot stop those. {installer} sets up a quieter matcher."
         )
     if tidying.left:
         yield (
             f"{count(len(tidying.left), 'proposal')} left for you to judge: "
-            "`lessonlab suggest` shows the evidence."
+            f"{reviewer} shows the evidence."
         )
 
 

@@ -23,7 +23,9 @@ def cells(what_if: WhatIf) -> list[Cell]:
 
 
 def _signed_share(share: float | None) -> str:
-    return f"−{percent(-share)}" if share and share < 0 else percent(share)
+    if share is None or share >= 0:
+        return percent(share)
+    return f"−{-share:.0%}" if share <= -0.01 else f"−{-share:.1%}"
 
 
 def explanation(what_if: WhatIf) -> Text:

@@ -174,7 +174,7 @@ async def test_a_category_is_counted_in_any_letter_case(root):
 
 
 @pytest.mark.parametrize(
-    ("key", "left"), [("a", []), ("l", [WORKTREE]), ("escape", [WORKTREE, QUOTE])]
+    ("key", "left"), [("y", []), ("l", [WORKTREE]), ("escape", [WORKTREE, QUOTE])]
 )
 @in_event_loop
 async def test_discarding_takes_all_of_the_draft_or_one_lessons_part(root, key, left):
@@ -198,7 +198,7 @@ async def test_discarding_takes_all_of_the_draft_or_one_lessons_part(root, key, 
 async def test_a_lesson_outside_the_draft_has_no_part_to_discard(root):
     async with running(root) as lab:
         await lab.press("e", "z", "escape", "j", "D", "l")
-        await lab.see("a all of it esc close")
+        await lab.see("y all of it esc close")
         assert list(lab.app.live.draft.lessons) == [WORKTREE]
 
 

@@ -20,7 +20,7 @@ async def test_the_headline_gives_cost_precision_dates_and_a_step(tmp_path):
         header, _, figures, step, *_ = lab.screen.split("\n")
         assert str(lab.app.live.saved.diagnosis.period) in header
         assert "tokens a session in 0.5 injections · ~" in figures
-        assert "Next: tidy (press 5, then T)" in step
+        assert "Next: tidy (press T)" in step
         assert "Wasted▼" in lab.screen
         assert "LOO" not in lab.screen
 
@@ -67,13 +67,38 @@ async def test_a_key_drafts_the_worst_keyword_away_and_brings_it_back(tmp_path):
     assert tree(root) == before
 
 
+def damage(transcripts):
+    for path in transcripts:
+        with path.open("a") as transcript:
+            transcript.write("{broken\n{}\n")
+
+
+@in_event_loop
+async def test_a_rare_damaged_line_is_told_only_on_request(tmp_path):
+    root = noisy(tmp_path)
+    damage([root / "logs/s000.jsonl"])
+    async with running(root, (80, 24)) as lab:
+        assert "damaged" not in lab.words
+        await lab.press("i")
+        await lab.see("1 damaged line skipped.")
+
+
+@in_event_loop
+async def test_t_tidies_from_the_first_screen(tmp_path):
+    async with running(noisy(tmp_path), (80, 24)) as lab:
+        await lab.press("T")
+        await lab.see("Safe fixes for")
+        await lab.press("f", "ctrl+s")
+        await lab.see("tokens a session")
+        assert lab.app.live.draft
+
+
 @in_event_loop
 async def test_warnings_take_one_line_that_leads_to_the_rest(tmp_path):
     root = noisy(tmp_path)
-    with (root / "logs/s000.jsonl").open("a") as transcript:
-        transcript.write("{broken\n{}\n")
+    damage(sorted(root.glob("logs/*.jsonl"))[:9])
     async with running(root, (80, 24)) as lab:
-        await lab.see("1 damaged line skipped. (i: details)")
+        await lab.see("9 damaged lines skipped. (i: details)")
         await lab.press("i")
         await lab.see("History covers")
 

@@ -57,7 +57,7 @@ async def test_one_screen_asks_about_every_lesson_on_a_line(root):
     async with running(root, (80, 24)) as lab:
         await judge(lab, None)
         await lab.see("Judge the library: 1 of 1")
-        await lab.see("1 user: First. 2 agent: Yes? 3 user: git and a path with spaces 4 agent")
+        await lab.see("1 user: First. 2 agent: Yes? ▸ 3 user: git and a path with spaces 4 agent")
         await lab.press("n")
         await lab.see("On this line: ✗")
         await lab.press("o")

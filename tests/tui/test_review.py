@@ -79,3 +79,10 @@ async def test_an_item_for_the_whole_library_offers_no_lesson(tmp_path):
         assert lab.app.tab.TITLE == "Review"
         assert len(lab.app.screen_stack) == 1
         await lab.see("Claude Code ignores")
+
+
+@in_event_loop
+async def test_the_evidence_ends_with_the_lessons_rule(root):
+    async with running(root) as lab:
+        await lab.press("5")
+        await lab.see("The lesson: A kiln door warps when hot.")

@@ -39,9 +39,7 @@ class Question:
 
     @property
     def rule(self) -> str:
-        lesson = self.lesson
-        rule = lesson.section("Rule") or lesson.text_field("description") or lesson.body
-        return one_line(rule)[:_LONGEST_RULE]
+        return self.lesson.summary[:_LONGEST_RULE]
 
 
 @dataclass(frozen=True)

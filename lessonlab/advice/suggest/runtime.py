@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lessonlab.advice.impact import queries_in
+from lessonlab.advice.impact import example_of_injection
 from lessonlab.advice.keywords.proposal import LIKELY
 from lessonlab.advice.suggest import hits
 from lessonlab.advice.suggest.gain import Gain, roughly
@@ -16,8 +16,6 @@ from lessonlab.evidence.study import Study
 from lessonlab.evidence.triggers import by_overlap_alone
 from lessonlab.lessons.lesson import stem_of
 from lessonlab.matching.corpus import Array
-from lessonlab.replay.searcher import Example, queries_for
-from lessonlab.runtimes.model import Channel
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.transcripts.session import Delivery
 
@@ -103,19 +101,11 @@ def _commonest(study: Study, chosen: Array) -> str:
 def _with_examples(study: Study, suggestion: Suggestion, chosen: Array) -> Suggestion:
     """One of the chosen injections for each of the lessons that have most."""
     for name, _ in _counts(study, chosen).most_common(_LESSONS_SHOWN):
-        own = hits.scored_injections(study, chosen & hits.is_of_lesson(study, name))
-        middle = len(own.sessions) // 2
-        example = _example(study, name, own.sessions.item(middle), own.pieces.item(middle))
+        is_scored = study.injection_scores.weights > 0
+        rows = np.flatnonzero(chosen & hits.is_of_lesson(study, name) & is_scored)
+        middle = rows[len(rows) // 2]
+        piece = study.injection_scores.pieces.item(middle)
+        example = example_of_injection(study, name, study.tally.injections[middle], piece)
         suggestion.examples.append(example)
         suggestion.example_lessons.append(name)
     return suggestion
-
-
-def _example(study: Study, name: str, session: int, piece: int) -> Example:
-    """It marks a trigger, or else a word that the moment shares with the lesson."""
-    example = study.searcher.example(session, piece, queries_in(study, name))
-    if example.excerpt.hit:
-        return example
-    shared = study.relevance.of_moment(name, study.relevance.moment(session, piece)).words
-    marks = shared + " ".join(shared).split()  # A pair may have a filler word in between.
-    return study.searcher.example(session, piece, queries_for(Channel.KEYWORD, marks))

@@ -123,13 +123,29 @@ class ClaudeHook(ClaudeCodeHook):
     def reasons(self, rule: Rule, scoring: Scoring) -> list[str]:
         found = super().reasons(rule, scoring)
         if Channel.DESCRIPTOR.is_among(scoring.channels):
-            shared = set(descriptor_words(scoring.window.text)) & set().union(*rule.descriptors)
+            shared = _descriptor_words_in(scoring.window.text, rule)
             found.append(f"descriptor:{','.join(sorted(shared))}")
         if Channel.BM25.is_among(scoring.channels):
-            shared = set(words(scoring.window.text)) & set(rule.document)
-            longest = sorted(shared, key=lambda word: (-len(word), word))[:_WORDS_SHOWN]
+            longest = _longest_first(_bm25_words_in(scoring.window.text, rule))[:_WORDS_SHOWN]
             found.append(f"bm25:{scoring.bm25:.2f} ({', '.join(longest)})")
         return found
+
+    def shared_words(self, rule: Rule, text: str, channels: int) -> list[str]:
+        if Channel.DESCRIPTOR.is_among(channels):
+            return _longest_first(_descriptor_words_in(text, rule))
+        return _longest_first(_bm25_words_in(text, rule))
+
+
+def _descriptor_words_in(text: str, rule: Rule) -> set[str]:
+    return set(descriptor_words(text)) & set().union(*rule.descriptors)
+
+
+def _bm25_words_in(text: str, rule: Rule) -> set[str]:
+    return set(words(text)) & set(rule.document)
+
+
+def _longest_first(shared: set[str]) -> list[str]:
+    return sorted(shared, key=lambda word: (-len(word), word))
 
 
 def _piece(event: Event) -> Piece:

@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 
 from lessonlab.hook import moments, output
+from lessonlab.hook.output import ROOM
 from lessonlab.hook.selection import CATEGORY_VARIABLES
 from lessonlab.hook.state import read_log
 from lessonlab.lessons.files import Files
@@ -120,6 +121,13 @@ class OwnHook(ClaudeCodeHook):
         pointers = np.array([rule.card.pointer_tokens for rule in loaded.rules if rule.card], int)
         tokens = np.where(injected["as_pointer"], pointers[injected["rule"]], arrivals.tokens)
         return arrivals._replace(tokens=tokens)
+
+    def too_long(self, loaded: LoadedLibrary, lesson: str) -> str | None:
+        """A long skill is meant to be sent as a pointer."""
+        rule = loaded.rule(lesson)
+        if rule and rule.card and rule.card.length > ROOM and not rule.card.is_long_skill:
+            return f"it is over {ROOM:,} characters long, so {self.name} sends only a pointer to it"
+        return None
 
     def alternatives(self, policy: Policy, used: set[tuple[Kind, Channel]]) -> list[Alternative]:
         return list(self._alternatives(policy, used))

@@ -8,8 +8,10 @@ from lessonlab.errors import LabError
 from lessonlab.scenarios.scoring import ScoreDiff
 from lessonlab.tui.dialogs.confirm import Confirm, local_option
 from lessonlab.tui.dialogs.general import Choice, Question
+from lessonlab.tui.headline import library_line
 from lessonlab.tui.live import Live
 from lessonlab.views.changes import scenario_effect
+from lessonlab.views.elements import stack
 from lessonlab.workbench import Workbench
 
 _SHIFTS = 5
@@ -20,7 +22,10 @@ class SaveDraft(Confirm):
         if not live.draft:
             raise LabError("There is no draft to save. Press e on a lesson to start one.")
         names = list(live.draft.lessons)
-        intro = _scenario_effect(live.workbench) if live.saved else None
+        intro = None
+        if live.saved:
+            figures = library_line(live) if live.draft_is_measured else None
+            intro = stack(figures, _scenario_effect(live.workbench))
         title = f"Save {live.draft.subject}"
         super().__init__(live, title, intro=intro, option=local_option(live, names))
 
@@ -37,7 +42,7 @@ class DiscardDraft(Question[Draft]):
     def __init__(self, draft: Draft, lesson: str | None) -> None:
         if not draft:
             raise LabError("There is no draft.")
-        choices = [Choice("a", "All of it", Draft())]
+        choices = [Choice("y", "All of it", Draft())]
         if lesson and lesson in draft.lessons:
             choices.append(Choice("l", "This lesson's part", draft.without(lesson)))
         if draft.settings and draft.edits:

@@ -26,7 +26,7 @@ class Tidy(Tool):
 
     def _got(self, tidying: Tidying) -> None:
         self._tidying = tidying
-        self.pane.show(tidying_view(tidying))
+        self.pane.show(tidying_view(tidying, in_the_app=True))
 
     def action_stage(self) -> None:
         if self._tidying:

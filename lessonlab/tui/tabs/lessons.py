@@ -187,7 +187,12 @@ class LessonsTab(Tab):
         self.open_dialog(partial(LessonReport, self.live, self.selected))
 
     def action_sessions(self) -> None:
-        self.open_dialog(partial(Matches, self.live, self.selected))
+        """A lesson that only shared words inject has no match to list."""
+        row = self.rows.current
+        if row and row.injected_sessions and not row.matched_sessions:
+            self.action_injections()
+        else:
+            self.open_dialog(partial(Matches, self.live, self.selected))
 
     def action_injections(self) -> None:
         self.open_dialog(partial(Injections, self.live, self.selected))

@@ -21,7 +21,6 @@ from lessonlab.tui.dialogs.hook import InstallHook
 from lessonlab.tui.dialogs.judge import Judge
 from lessonlab.tui.dialogs.lesson import Archive, Promote
 from lessonlab.tui.dialogs.sessions import Matches
-from lessonlab.tui.dialogs.tidy import Tidy
 from lessonlab.tui.dialogs.tune import Tune
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import KeysChanged, ShowLesson
@@ -35,6 +34,7 @@ from lessonlab.views.suggestions import WHOLE_LIBRARY_LABEL, gain_cell, suggesti
 
 _WIDE_FROM = 120
 _HITS_SHOWN = 6
+_RULE_CHARACTERS = 600
 _NEXT_STEPS = {
     "promote": "f moves its rule to SOUL.md",
     "archive": "f archives it",
@@ -58,7 +58,7 @@ class ReviewTab(Tab):
     BINDINGS = [
         offered("f", "fix", "Fix", "Stage the fix as a draft, or start the step that it needs"),
         offered("space", "choose", "Choose", "Take or leave each keyword of the fix"),
-        offered("T", "tidy", "Tidy all", "Draft all the safe fixes as one change"),
+        offered("T", "app.tidy", "Tidy all", "Draft all the safe fixes as one change"),
         offered("x", "dismiss_item", "Dismiss", "Do not show this again, or bring it back"),
         offered("J", "judge", "Judge", "Label this lesson's hits; fixes then keep the right ones"),
         offered("e", "edit", "Edit", "Edit this lesson's keywords yourself"),
@@ -96,7 +96,7 @@ class ReviewTab(Tab):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         item = self.rows.current
         if item is None:
-            return action in ("more", "tune", "tidy")
+            return action in ("more", "tune", "app.tidy")
         if action == "choose":
             return isinstance(item.source, Suggestion) and bool(item.edits)
         return item.lesson != WHOLE_LIBRARY or action not in _ABOUT_A_LESSON
@@ -224,7 +224,9 @@ class ReviewTab(Tab):
         if isinstance(item.source, Finding):
             self._detail.show(finding_view(item.source))
         else:
-            self._detail.show(suggestion_body(item.source, _HITS_SHOWN))
+            lesson = self.live.lesson(item.lesson)
+            rule = lesson.summary[:_RULE_CHARACTERS] if lesson else ""
+            self._detail.show(suggestion_body(item.source, _HITS_SHOWN, rule))
         self._detail.scroll_home(animate=False)
 
     def on_row_list_chosen(self) -> None:
@@ -256,9 +258,6 @@ class ReviewTab(Tab):
         source = self._item.source
         assert isinstance(source, Suggestion)
         self.open_dialog(partial(ChooseKeywords, self.live, source))
-
-    def action_tidy(self) -> None:
-        self.open_dialog(partial(Tidy, self.live))
 
     def action_fix_kind(self) -> None:
         alike = [item for item in self.rows.items if item.kind == self._item.kind and item.edits]

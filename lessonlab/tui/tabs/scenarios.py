@@ -83,6 +83,7 @@ class ScenariosTab(Tab):
         self._summary = Shown(classes="summary")
         self._detail = Pane("Scenario")
         self._noisy = Pane("False hits", id="noisy")
+        self._lower = Horizontal(self._detail, self._noisy, classes="lower")
         self._study: Study | None = None
         self._only_failing = False
         self._changes: dict[str, Text] = {}
@@ -92,7 +93,7 @@ class ScenariosTab(Tab):
         yield self._summary
         yield self.rows
         yield self.filter
-        yield Horizontal(self._detail, self._noisy, classes="lower")
+        yield self._lower
 
     def on_resize(self) -> None:
         self._noisy.display = self.size.width >= _NOISY_PANE_FROM
@@ -143,6 +144,7 @@ class ScenariosTab(Tab):
         self.rows.show(_COLUMNS, listed, self._cells, empty=empty)
         title = "Failing or changed" if self._only_failing else "Scenarios"
         set_title(self.rows, title, baseline_state)
+        self._lower.display = bool(study.expectations)
         self._noisy.show(views.noisiest(scores, 30) or plain("No false hits.", QUIET))
 
     def _summary_of(self, study: Study, scores: Scores, diff: ScoreDiff | None) -> RenderableType:

@@ -62,3 +62,11 @@ def test_a_runtime_under_another_name_has_the_same_findings(tmp_path, monkeypatc
     for name, (files, *_) in FAULTS.items():
         root = write(tmp_path / name, files)
         assert found(root, "twin") == found(root, runtime), name
+
+
+@pytest.mark.parametrize(
+    ("name", "codes"), [("lessons/loom.md", ["too-long"]), ("lessons/loom/SKILL.md", [])]
+)
+def test_our_hook_points_to_a_long_skill_as_it_is_meant_to(tmp_path, name, codes):
+    text = titled("Loom", "loom jam", body="x" * 10_000, name="loom", description="Mend a loom.")
+    assert [f["code"] for f in problems(Lab(tmp_path, {name: text}, "lessonlab"))] == codes

@@ -1,0 +1,32 @@
+"""A lesson that only shared words inject still leads to its moments, and to those words."""
+
+import pytest
+
+from tests.builders import markdown, write
+from tests.cli.runner import Lab, sessions
+from tests.tui.driver import in_event_loop, running
+
+PROMPT = f"{'Some other business comes first. ' * 12}Then replace the shuttle of the loom."
+
+
+@pytest.fixture
+def root(tmp_path):
+    skill = markdown({"name": "weaving", "description": "Mend a loom and its shuttle."})
+    settings = {"lessonlab.toml": 'sessions = ["logs"]\nruntime = "claude-hook"\n'}
+    return write(tmp_path, settings | {"lessons/weaving/SKILL.md": skill} | sessions(PROMPT))
+
+
+@in_event_loop
+async def test_the_app_shows_the_words_and_the_sessions(root):
+    async with running(root) as lab:
+        await lab.see("Injected by word overlap")
+        await lab.see("the shuttle of the loom")
+        await lab.press("enter")
+        await lab.see("is injected: 1 session")
+        await lab.press("escape", "e")
+        await lab.see("No keyword stops those.")
+
+
+def test_show_marks_the_word(root):
+    shown = Lab(root, {}, "claude-hook").run("show", "weaving").stdout
+    assert "the shuttle of the loom" in shown
