@@ -53,6 +53,12 @@ def _figures(study: Study, logs: Study | None, estimates: Estimates | None = Non
     )
 
 
+def _replayed(study: Study, logs: Study | None, old: Figures | None) -> Figures:
+    """With the old estimates, unless they are of another runtime's injections."""
+    is_alike = old is not None and old.study.runtimes == study.runtimes
+    return _figures(study, logs, old.estimates if old and is_alike else None)
+
+
 def _estimated(study: Study, logs: Study | None) -> Figures:
     return _figures(study, logs, estimates_of(study))
 
@@ -205,8 +211,7 @@ class Live:
         old_logs = None
         if self.saved and self.saved.study.has("effects"):
             old_logs = self.saved.study
-        old_estimates = self.saved.estimates if self.saved else None
-        work = partial(_figures, self.workbench.saved, old_logs, old_estimates)
+        work = partial(_replayed, self.workbench.saved, old_logs, self.saved)
         self._measure_saved(work, partial(self._got_replay, old_logs))
 
     def _measure_saved(self, work: Callable[[], Figures], then: Callable[[Figures], None]) -> None:

@@ -30,3 +30,14 @@ async def test_the_app_shows_the_words_and_the_sessions(root):
 def test_show_marks_the_word(root):
     shown = Lab(root, {}, "claude-hook").run("show", "weaving").stdout
     assert "the shuttle of the loom" in shown
+
+
+@in_event_loop
+async def test_another_runtime_starts_the_table_from_its_own_worst_lesson(root):
+    write(root, {"lessons/business.md": markdown({"match": {"keywords": ["other business"]}})})
+    async with running(root) as lab:
+        assert lab.app.lessons.select("lessons/weaving/SKILL.md")
+        write(root, {"lessonlab.toml": 'sessions = ["logs"]\nruntime = "gptme"\n'})
+        await lab.press("ctrl+r")
+        await lab.see("gptme")
+        assert lab.app.lessons.selected == "lessons/business.md"

@@ -50,6 +50,7 @@ class LessonTable(RowList[Row]):
         self._sort = self._chosen_sort
         self._is_reversed = False
         self._was_placed = False
+        self._runtimes: list[str] = []
         self._typed_rates: dict[str, float | None] = {}
         """Match rates from the editor, which come before the draft's replay."""
         self._names: dict[str, str] = {}
@@ -74,7 +75,8 @@ class LessonTable(RowList[Row]):
         empty = "No lessons yet. Press n to create one."
         if rows:
             empty = "No lesson fits this filter. Esc clears it."
-        keep_cursor = not from_top and self._cursor_is_meant()
+        is_another_runtime = self._note_runtimes()
+        keep_cursor = not (from_top or is_another_runtime) and self._cursor_is_meant()
         self.show(self._headings(), listed, self._row_cells, empty=empty, keep_cursor=keep_cursor)
         set_title(self, "Lessons", self._subtitle(len(rows)))
 
@@ -87,6 +89,16 @@ class LessonTable(RowList[Row]):
     def _saved_rows(self, rows: Iterable[Row]) -> list[Row]:
         saved = self._live.saved.rows if self._live.saved else {}
         return [saved.get(row.lesson, row) for row in rows]
+
+    def _note_runtimes(self) -> bool:
+        """Whether they have changed. Other lessons are then the worst, so the list starts again."""
+        before = self._runtimes
+        if self._live.saved:
+            self._runtimes = self._live.saved.study.runtimes
+        has_changed = bool(before) and before != self._runtimes and not self._live.is_typing
+        if has_changed:
+            self._was_placed = False
+        return has_changed
 
     def _cursor_is_meant(self) -> bool:
         """If not, it stays at the top when the first figures reorder the rows."""
