@@ -45,6 +45,10 @@ def test_inflections_letter_case_and_stop_words_make_no_difference():
     assert terms("Pushes were REJECTED") == terms("push rejects")
 
 
+def test_an_accent_counts_the_same_as_a_separate_character():
+    assert terms("cafe\u0301 ferme\u0301") == terms("caf\xe9 ferm\xe9")
+
+
 def test_the_order_of_words_counts():
     assert relevance("remote commits") > relevance("commits remote")
 

@@ -5,6 +5,7 @@ are the terms that count for less. No term is 0.
 """
 
 import re
+import unicodedata
 from functools import lru_cache
 from itertools import pairwise
 from zlib import crc32
@@ -36,7 +37,7 @@ def split_words(text: str) -> list[str]:
     lowered = _FOLDERS.sub(" ", text.lower())
     if lowered.isascii():
         return lowered.encode().translate(_BLANK_PUNCTUATION).decode().split()
-    return re.findall(_ANY_WORD, lowered)
+    return re.findall(_ANY_WORD, unicodedata.normalize("NFC", lowered))
 
 
 @lru_cache(maxsize=1 << 16)
