@@ -99,8 +99,11 @@ class Benchmark:
         """The file is written as an editor would, so that nothing is replayed in advance."""
         lessons = sorted((self.root / "lessons").rglob("*.md"))
         lesson = next(path for path in lessons if _KEYWORD_LIST.search(path.read_text()))
-        lesson.write_text(_KEYWORD_LIST.sub(rf"\g<0>{keyword}\n\1", lesson.read_text(), count=1))
-        return commands.run("list", *self.places).seconds
+        original = lesson.read_text()
+        lesson.write_text(_KEYWORD_LIST.sub(rf"\g<0>{keyword}\n\1", original, count=1))
+        seconds = commands.run("list", *self.places).seconds
+        lesson.write_text(original)
+        return seconds
 
     def measure_library(self) -> None:
         """Two simulated libraries, unless both are given."""
