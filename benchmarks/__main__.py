@@ -6,7 +6,6 @@ import re
 import shutil
 import statistics
 import tempfile
-from functools import cached_property
 from pathlib import Path
 
 from benchmarks import commands, hooks, report, simulated, terminal
@@ -63,9 +62,8 @@ class Benchmark:
             self.places += ["--runtime", options.runtime]
         self.report = Report()
 
-    @cached_property
-    def warm_list(self) -> float:
-        return commands.warm("list", *self.places)
+    def _time_list(self) -> float:
+        return commands.run("list", *self.places).seconds
 
     def measure_list(self) -> None:
         """The two sides of each ratio take turns, so that a slow spell of the machine hits both."""
@@ -84,7 +82,7 @@ class Benchmark:
         warm_runs = []
         edited_runs = []
         for keyword in _EDITS:
-            warm_runs.append(commands.run("list", *self.places).seconds)
+            warm_runs.append(self._time_list())
             edited_runs.append(self._list_after_adding(keyword))
         warm = statistics.median(warm_runs)
         edited = statistics.median(edited_runs)
@@ -101,7 +99,7 @@ class Benchmark:
         lesson = next(path for path in lessons if _KEYWORD_LIST.search(path.read_text()))
         original = lesson.read_text()
         lesson.write_text(_KEYWORD_LIST.sub(rf"\g<0>{keyword}\n\1", original, count=1))
-        seconds = commands.run("list", *self.places).seconds
+        seconds = self._time_list()
         lesson.write_text(original)
         return seconds
 
@@ -122,11 +120,11 @@ class Benchmark:
         self.report.ratio(report.LARGER_LIBRARY, times[10], times[1])
 
     def measure_app(self) -> None:
-        warm_list = self.warm_list
+        commands.run("list", *self.places)
         empty = terminal.time_to_paint(b"Lessons")
         ours = terminal.time_to_paint(b"Lessons", *self.places)
         self.report.row("First paint", f"{ours:.2f} s (an empty Textual app: {empty:.2f} s)")
-        typing = terminal.typing(*self.places)
+        typing = terminal.typing(*self.places, between=self._time_list)
         self.report.row("All of the table's figures", f"{typing.opening:.2f} s")
         literal = self._keys("sessions, literal", typing.literal)
         wildcard = self._keys("sessions, wildcard", typing.wildcard)
@@ -135,7 +133,7 @@ class Benchmark:
         draft = statistics.median(typing.drafts)
         drafts = f"median {draft:.2f} s, worst {max(typing.drafts):.2f} s"
         self.report.row("Exact injections for a draft", drafts)
-        self.report.ratio(report.DRAFT, draft, warm_list)
+        self.report.ratio(report.DRAFT, draft, statistics.median(typing.between))
 
     def _keys(self, repainted: str, times: list[float]) -> float:
         """Reports some keystrokes, and returns their p95."""
@@ -145,7 +143,7 @@ class Benchmark:
         return slow
 
     def measure_advice(self) -> None:
-        warm_list = self.warm_list
+        warm_list = commands.warm("list", *self.places)
         self.report.row("First `failures`", str(commands.run("failures", *self.places)))
         failures = commands.warm("failures", *self.places)
         self.report.row("Warm `failures`", f"{failures:.2f} s")

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import termios
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -110,9 +110,11 @@ class Typing:
     wildcard: list[float] = field(default_factory=list)
     scenarios: list[float] = field(default_factory=list)
     drafts: list[float] = field(default_factory=list)
+    between: list[float] = field(default_factory=list)
 
 
-def typing(*arguments: object) -> Typing:
+def typing(*arguments: object, between: Callable[[], float]) -> Typing:
+    """`between` times other work after each draft, while the app is idle."""
     with _opened(arguments, timed=True) as terminal:
         times = Typing(opening=terminal.wait_for(signs.READY))
         terminal.rest(1)
@@ -132,4 +134,6 @@ def typing(*arguments: object) -> Typing:
             terminal.since_key(
                 signs.SCENARIOS
             )  # Else the next key would take this sign for its own.
+            terminal.rest(1)
+            times.between.append(between())
     return times
