@@ -10,6 +10,7 @@ from textual.message import Message
 
 from lessonlab.advice.client_effect import ClientDiff, ClientEffect
 from lessonlab.advice.impact import SessionDiff, draft_diff, item_rates
+from lessonlab.changes.draft import ListEdit
 from lessonlab.evidence.study import Study
 from lessonlab.scenarios.scoring import ScoreDiff
 from lessonlab.tui.jobs import Lane
@@ -30,8 +31,6 @@ from lessonlab.views.elements import QUIET, WARN, plain, stack
 from lessonlab.views.stakes import belonging_line, replay_lines, stakes_view
 
 _LINES_FOR_EACH_SHIFT = 7
-_HEAD_START_SECONDS = 0.025
-"""Most searches of the sessions are drawn by then."""
 _CLIENT_JOB = "typed client"
 
 
@@ -55,6 +54,13 @@ class Measurement:
     sessions: SessionDiff | None
     """None if no runtime reads the file or the field."""
     rates: dict[str, float | None]
+
+
+def _is_slow_to_search(edit: ListEdit | None) -> bool:
+    """A wildcard or a pattern can take several times as long as plain text."""
+    if edit is None:
+        return False
+    return edit.field == "patterns" or any("*" in item for item in edit.added)
 
 
 class EditEffect(Shown):
@@ -117,7 +123,8 @@ class EditEffect(Shown):
         jobs.cancel("typed scenarios")
         jobs.start("typed", "quick", search, self._got_sessions)
         self._scenarios_are_due = True
-        self.set_timer(_HEAD_START_SECONDS, self.measure_scenarios)
+        if _is_slow_to_search(draft.list_edit(edited.lesson, edited.field)):
+            self.call_after_refresh(self.measure_scenarios)
         if client and (edited.field == client.field or not is_replayed):
             # The first score of a description indexes history.
             lane: Lane = "quick" if client.field == "paths" else "asked"
@@ -140,7 +147,7 @@ class EditEffect(Shown):
         self.post_message(self.Measured(measurement))
 
     def measure_scenarios(self) -> None:
-        """Once for each keystroke: when its sessions are drawn, or have had their head start."""
+        """Once for each keystroke: after its sessions are drawn, or beside a slow search."""
         is_due = self._scenarios_are_due
         self._scenarios_are_due = False
         if is_due and self._live.saved and self.shows_replay:
