@@ -19,7 +19,7 @@ import numpy as np
 import stringzilla
 from numpy.typing import NDArray
 
-from lessonlab.matching.folding import encode, fold
+from lessonlab.matching.folding import decode, encode, fold_encoded
 from lessonlab.matching.hits import Hit, Hits, are_unsure, pack_hit, pieces_hit
 from lessonlab.matching.terms import Terms
 
@@ -136,7 +136,16 @@ class Corpus:
 
     def text(self, piece: int) -> str:
         start, end = self.original_start[piece : piece + 2].tolist()
-        return str(self.original.data[start:end], "utf-8", "surrogatepass")
+        return decode(self.original.data[start:end])
+
+    def lowered(self, piece: int) -> str:
+        """Its text in lower case. A unit mostly holds just that, which spares a copy."""
+        row = self.pieces[piece]
+        if row["refolded"] or row["reach"] < 0:
+            return self.text(piece).lower()
+        unit = self.piece_unit.item(piece)
+        end = self.unit_bounds[unit + 1] - len(_SEPARATOR)
+        return decode(self.buffer[self.unit_bounds[unit] : end])
 
     def step_text(self, step: int, opens: int | None = None) -> str:
         return self.window(step, opens).text
@@ -256,7 +265,7 @@ class _Builder:
             last_step = base + reach if reach >= 0 else -1
             folded = self._add_piece(piece, base + opens, last_step)
             if self._windowed:
-                ends.append(_ends(folded))
+                ends.append(_ends(decode(folded)))
         for number, joint in _joints(ends, first, windows.reach):
             self._units.add(joint)
             self._unit_piece.append(pack_hit(base + number, unsure=True))
@@ -264,18 +273,17 @@ class _Builder:
         self._session_piece.append(len(self._rows))
         self._first_prompt.append(base + first if first >= 0 else -1)
 
-    def _add_piece(self, piece: Piece, opens: int, last_step: int) -> str:
+    def _add_piece(self, piece: Piece, opens: int, last_step: int) -> bytes:
         """Returns its folded text."""
         number = len(self._rows)
-        lowered = piece.text.lower()
-        folded = fold(lowered)
-        self._originals.add(encode(piece.text))
+        original = encode(piece.text)
+        lowered, folded = fold_encoded(original)
         refolded = folded is not lowered
-        unit = encode(folded)
+        self._originals.add(original)
         if self._with_terms:
-            self._lowered_texts.append(encode(lowered) if refolded else unit)
+            self._lowered_texts.append(lowered)
         if last_step >= 0:
-            self._units.add(unit)
+            self._units.add(folded)
             self._unit_piece.append(pack_hit(number))
         for offset, source in piece.sources:
             self._sources += number, offset, source

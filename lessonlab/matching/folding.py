@@ -1,6 +1,7 @@
 """Case folding that makes a plain substring search equal to `re.IGNORECASE` on lower-case text."""
 
 import re
+from typing import NamedTuple
 
 # The lower-case letters that `re` takes for one another. The first of each group stands for all.
 _GROUPS = (
@@ -14,16 +15,35 @@ _ASCII = bytes(range(128))
 _ANY_TWIN = re.compile(f"[{''.join(_TWINS)}]")
 
 
+class Folded(NamedTuple):
+    """A text as UTF-8. The two are the same object when there is nothing to fold."""
+
+    lowered: bytes
+    folded: bytes
+
+
 def fold(lowered: str) -> str:
     """Returns the same object when there is nothing to fold."""
-    if lowered.isascii() or not _ANY_TWIN.search(_beyond_ascii(lowered)):
+    if lowered.isascii() or not _ANY_TWIN.search(_beyond_ascii(encode(lowered))):
         return lowered
     return _ANY_TWIN.sub(lambda found: _TWINS[found[0]], lowered)
 
 
-def _beyond_ascii(text: str) -> str:
-    """Most text that is not ASCII is nearly so, and this is far quicker than searching it all."""
-    return encode(text).translate(None, _ASCII).decode(errors="surrogatepass")
+def fold_encoded(original: bytes) -> Folded:
+    """Where only ASCII letters have a case, it makes no string, which one emoji would quadruple."""
+    rest = _beyond_ascii(original)
+    if rest == fold(rest.lower()):
+        simple = original.lower()
+        return Folded(simple, simple)
+    text = decode(original).lower()
+    folded = fold(text)
+    lowered = encode(text)
+    return Folded(lowered, lowered if folded is text else encode(folded))
+
+
+def _beyond_ascii(encoded: bytes) -> str:
+    """Most text that is not ASCII is nearly so, and this is far quicker than reading it all."""
+    return "" if encoded.isascii() else decode(encoded.translate(None, _ASCII))
 
 
 def fold_pattern_text(literal: str) -> str:
@@ -33,3 +53,7 @@ def fold_pattern_text(literal: str) -> str:
 
 def encode(text: str) -> bytes:
     return text.encode(errors="surrogatepass")
+
+
+def decode(encoded: bytes | memoryview) -> str:
+    return str(encoded, "utf-8", "surrogatepass")

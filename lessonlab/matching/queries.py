@@ -77,7 +77,7 @@ class Finder:
 
     def verdict(self, corpus: Corpus, unit: int) -> int:
         hit = corpus.unit_piece.item(unit)
-        if not is_unsure(hit) and self.holds(corpus.text(piece_hit(hit)).lower()):
+        if not is_unsure(hit) and self.holds(corpus.lowered(piece_hit(hit))):
             return SURE
         return UNSURE if corpus.windowed else NO
 
@@ -309,7 +309,7 @@ class PatternFinder(Finder):
         for number, hit in enumerate(corpus.unit_piece[list(units)].tolist()):
             if is_unsure(hit):
                 continue
-            lowered = corpus.text(piece_hit(hit)).lower()
+            lowered = corpus.lowered(piece_hit(hit))
             if (text := self._worth_reading(lowered)) is not None:
                 texts[number] = text
             if corpus.windowed and self._shape.one_line and not self._at_an_end(lowered):

@@ -157,7 +157,7 @@ def _replay_all(
     outcomes: dict[int, Outcome] = {}
     largest_first = sorted(tasks, key=lambda number: -len(corpora[number].folded))
     slow = {n: tasks[n] for n in largest_first if not orders[tasks[n].runtime].is_quick(tasks[n])}
-    if sum(len(corpora[number].folded) for number in slow) > _PARALLEL_BYTES:
+    if len(slow) > 1 and sum(len(corpora[number].folded) for number in slow) > _PARALLEL_BYTES:
         packed = {runtime: pickle.dumps(order) for runtime, order in orders.items()}
         jobs = [(task, packed[task.runtime]) for task in slow.values()]
         done = history.workers.run(_replay_from_disk, jobs, report, heavy=True)

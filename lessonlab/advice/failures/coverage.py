@@ -103,7 +103,9 @@ class Coverage:
                 triggers = hitting[number].get(lesson.name, ())
                 specificity = 0.0
                 if triggers:
-                    measured = trigger_specificity(errors[number], triggers, relevance.discounts)
+                    measured = trigger_specificity(
+                        errors[number].lower(), triggers, relevance.discounts
+                    )
                     specificity = measured or 0.0
                 if (probability := score.probability(similarity, specificity)) >= ABOUT:
                     found[number][lesson.name] = probability

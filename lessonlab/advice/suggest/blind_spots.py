@@ -81,7 +81,8 @@ def _blind_spot(study: Study, lesson: Lesson, unread: list[_Unread]) -> Suggesti
 def _relevance(study: Study, lesson: Lesson, triggers: list[Trigger], hit: _Unread) -> float:
     corpus = hit.conduct.corpus
     (moment,) = moments_at(corpus, [hit.piece])
-    specificity = trigger_specificity(corpus.text(hit.piece), triggers, study.relevance.discounts)
+    lowered = corpus.lowered(hit.piece)
+    specificity = trigger_specificity(lowered, triggers, study.relevance.discounts)
     return study.relevance.probability(lesson.name, moment, specificity or 0.0)
 
 

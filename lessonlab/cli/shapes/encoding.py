@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from functools import lru_cache
 from types import NoneType
 from typing import Any
 
@@ -37,10 +38,16 @@ def _plain_number(number: Any) -> Any:
     return number.item()
 
 
+@lru_cache(maxsize=4096)
+def _rounded_number(number: float) -> float | None:
+    """Rounding is slow, and rates recur. Adding 0 keeps a zero's sign from being remembered."""
+    return round(number, _DIGITS) + 0.0 if math.isfinite(number) else None
+
+
 def _rounded(value: Any) -> Any:
     """Without the noise in a float's last digits. NaN and infinity are unknown figures."""
     if isinstance(value, float):
-        return round(value, _DIGITS) if math.isfinite(value) else None
+        return _rounded_number(value)
     if isinstance(value, dict):
         return {
             key: item if type(item) in _EXACT else _rounded(item) for key, item in value.items()

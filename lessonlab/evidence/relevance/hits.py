@@ -20,7 +20,7 @@ def find_hit(corpus: Corpus, step: int, triggers: Sequence[Trigger], discounts: 
     """The newest piece that a step reads and a trigger hits, else the newest that it reads."""
     pieces = pieces_read(corpus, step)
     for piece in pieces:
-        strength = trigger_specificity(corpus.text(piece), triggers, discounts)
+        strength = trigger_specificity(corpus.lowered(piece), triggers, discounts)
         if strength is not None:
             return Hit(piece, strength)
     tools = [trigger.query.texts[0] for trigger in triggers if trigger.channel is Channel.TOOL]
@@ -43,10 +43,9 @@ def pieces_read(corpus: Corpus, step: int) -> list[int]:
 
 
 def trigger_specificity(
-    text: str, triggers: Sequence[Trigger], discounts: Discounts
+    lowered: str, triggers: Sequence[Trigger], discounts: Discounts
 ) -> float | None:
-    """That of the most specific trigger that hits a text, or None if none does."""
-    lowered = text.lower()
+    """That of the most specific trigger that hits a lower-case text, or None if none does."""
     found = []
     for trigger in triggers:
         if span := finder(trigger.query).span(lowered):

@@ -150,7 +150,7 @@ class Relevance:
         specificity = np.zeros(len(spots))
         if triggers:
             for row, spot in enumerate(spots):
-                text = self.history.segment_of(spot.session).corpus.text(spot.piece)
+                text = self.history.segment_of(spot.session).corpus.lowered(spot.piece)
                 specificity[row] = trigger_specificity(text, triggers, self.discounts) or 0.0
         shifted = self.recalibration.apply(names, batch.probabilities(similarity, specificity))
         return _overruled(shifted, self._verdicts(names, sessions, pieces))
