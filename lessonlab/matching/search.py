@@ -189,7 +189,7 @@ class _Counted:
 def first_hits(corpus: Corpus, query: Query, own_from: Array, wider: Array | None = None) -> Hits:
     """Enough hits to tell which sessions match: each is left at its first sure one.
 
-    `wider` has each session's first match, or -1, of a keyword that lies inside this one.
+    `wider` has for each session a piece before which no hit is sure, or -1 if it has none.
     """
     seeker = finder(query).suited_to(corpus)
     if seeker.in_batches or len(seeker.anchors) != 1 or not seeker.anchors[0]:

@@ -10,7 +10,6 @@ from textual.message import Message
 
 from lessonlab.advice.client_effect import ClientDiff, ClientEffect
 from lessonlab.advice.impact import SessionDiff, draft_diff, item_rates
-from lessonlab.changes.draft import ListEdit
 from lessonlab.evidence.study import Study
 from lessonlab.scenarios.scoring import ScoreDiff
 from lessonlab.tui.jobs import Lane
@@ -44,6 +43,8 @@ class EditedField:
     listed: Sequence[str] = ()
     """A list's items and its removed ones, each of which is shown with a rate."""
     is_text: bool = False
+    typing: str = ""
+    """The entry under the cursor."""
 
 
 @dataclass(frozen=True)
@@ -54,13 +55,6 @@ class Measurement:
     sessions: SessionDiff | None
     """None if no runtime reads the file or the field."""
     rates: dict[str, float | None]
-
-
-def _is_slow_to_search(edit: ListEdit | None) -> bool:
-    """A wildcard or a pattern can take several times as long as plain text."""
-    if edit is None:
-        return False
-    return edit.field == "patterns" or any("*" in item for item in edit.added)
 
 
 class EditEffect(Shown):
@@ -123,7 +117,7 @@ class EditEffect(Shown):
         jobs.cancel("typed scenarios")
         jobs.start("typed", "quick", search, self._got_sessions)
         self._scenarios_are_due = True
-        if _is_slow_to_search(draft.list_edit(edited.lesson, edited.field)):
+        if edited.field == "patterns":  # Their search can take long.
             self.call_after_refresh(self.measure_scenarios)
         if client and (edited.field == client.field or not is_replayed):
             # The first score of a description indexes history.
@@ -164,6 +158,16 @@ class EditEffect(Shown):
         self._scenarios = diff
         if is_news:
             self._redraw()
+        self.call_after_refresh(self._look_ahead)
+
+    def _look_ahead(self) -> None:
+        """Uses the time until the next key, if the keyword being typed has a star."""
+        edited = self.measurement.edited if self.measurement else None
+        if edited and edited.field == "keywords" and "*" in edited.typing and self._live.saved:
+            jobs = self._live.jobs
+            searcher = self._live.saved.study.searcher
+            work = partial(searcher.look_ahead, edited.typing, jobs.checkpoint)
+            jobs.start("typed ahead", "ahead", work, lambda _: None)
 
     def _got_relevance(self) -> None:
         self._redraw()
