@@ -8,6 +8,8 @@ _CONTROLS = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
 
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
 _CONTROL_PICTURES = 0x2400
 """Where Unicode keeps a visible sign for each control below the space."""
 _LATEST_SECONDS = 1e11
@@ -21,6 +23,11 @@ def printable(text: str) -> str:
         return chr(_CONTROL_PICTURES + code) if code < ord(" ") else "\ufffd"
 
     return _CONTROLS.sub(sign, text.replace("\r\n", "\n"))
+
+
+def is_valid_unicode(text: str) -> bool:
+    """Not if it has half a surrogate pair, as from a file name in another encoding."""
+    return not _SURROGATE.search(text)
 
 
 def one_line(text: str) -> str:

@@ -1,6 +1,5 @@
 """Unsaved edits. They say what to change, not where, so they outlast other people's edits."""
 
-import re
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 from functools import partial
@@ -20,11 +19,10 @@ from lessonlab.lessons.formats.match_block import MATCH_LISTS
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.pattern_shape import invalid_because
 from lessonlab.runtimes.model import Channel
-from lessonlab.text import count, one_line
+from lessonlab.text import count, is_valid_unicode, one_line
 from lessonlab.workspace.settings import HookSettings
 
 CHANNELS = {"keywords": Channel.KEYWORD, "patterns": Channel.PATTERN}
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class ListEdit(msgspec.Struct, frozen=True, tag=True):
@@ -202,7 +200,7 @@ def _combined(earlier: FieldEdit | None, later: FieldEdit) -> FieldEdit:
 
 def problem_with(field: str, item: str) -> str | None:
     """Why an item cannot be added to a list."""
-    if _SURROGATE.search(item):
+    if not is_valid_unicode(item):
         return "it is not valid Unicode"
     if field == "patterns" and (reason := invalid_because(item)):
         return f"not a valid pattern: {reason}"
@@ -213,7 +211,7 @@ def problem_with(field: str, item: str) -> str | None:
 
 def problem_with_text(lesson: Lesson, field: str, text: str) -> str | None:
     """Why a title or description cannot be saved."""
-    if _SURROGATE.search(text):
+    if not is_valid_unicode(text):
         return "it is not valid Unicode"
     if not text.strip() and field in lesson.format.required_texts:
         return f"a {lesson.format.noun} needs a {field}"

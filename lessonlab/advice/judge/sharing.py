@@ -1,6 +1,5 @@
 """Turns a private label into a scenario: the one way for its text to enter the workspace."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,7 @@ from lessonlab.scenarios.index import ScenarioIndex
 from lessonlab.scenarios.labels import Follower, Label
 from lessonlab.scenarios.masking import Masking
 from lessonlab.scenarios.names import LessonNames
-from lessonlab.text import count
+from lessonlab.text import count, is_valid_unicode
 from lessonlab.transcripts.session import Source
 
 JUDGED_FILE = "judged.yaml"
@@ -25,7 +24,6 @@ _SIDES = (40, 15, 1, 120, 400, 1200, 4000)
 """Characters on each side of the hit, in the order tried. A keyword alone shows no situation,
 so the first keeps a few words. Narrower ones shed rival lessons, wider ones regain shared words."""
 _NEAR_SIDE = 120
-_NOT_UNICODE = re.compile("[\ud800-\udfff]")
 _ROLES = {Source.AGENT: "assistant", Source.TOOL_INPUT: "command", Source.TOOL_OUTPUT: "tool"}
 
 
@@ -47,7 +45,7 @@ def share(plan: Plan, label: Label, runtime: str) -> None:
         raise LabError(f"Cannot share {label.id}: {label.moment.lesson.name} is gone.")
     excerpts = Excerpts(label.moment, library[name].keywords, Masking.for_sharing)
     written_name = LessonNames(library).portable(name)
-    if _NOT_UNICODE.search(written_name):
+    if not is_valid_unicode(written_name):
         raise LabError(
             f"Cannot share {label.id}: the file name {written_name} is not valid Unicode, so no "
             "scenario can name it. Rename the file, and the label will follow."

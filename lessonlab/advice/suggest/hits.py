@@ -129,7 +129,7 @@ def likeliest_hits(study: Study, name: str, sessions: Array) -> ScoredHits:
         session = moments.sessions.item(row)
         if pieces[session] < 0:
             piece = moments.pieces.item(row)
-            text = study.history.segment_of(session).corpus.text(piece).lower()
+            text = study.history.segment_of(session).corpus.lowered(piece)
             if any(finder(trigger.query).holds(text) for trigger in triggers):
                 pieces[session] = piece
     found = scored(study, name, pieces, triggers)

@@ -62,7 +62,7 @@ def _unmatched_moments(study: Study, name: str) -> list[str]:
     texts = []
     for row in rows[:_MOMENTS_READ].tolist():
         corpus = study.history.segment_of(moments.sessions.item(row)).corpus
-        texts.append(corpus.text(moments.pieces.item(row)).lower())
+        texts.append(corpus.lowered(moments.pieces.item(row)))
     return texts
 
 

@@ -57,7 +57,7 @@ def _scaffold_hit(study: Study, session: int, piece: int, queries: Queries) -> E
     example = study.searcher.example(session, piece, queries)
     if example.excerpt.source is Source.SCAFFOLD:
         return example
-    text = study.history.segment_of(session).corpus.text(piece).lower()
+    text = study.history.segment_of(session).corpus.lowered(piece)
     hit = example.excerpt.hit.lower()
     holders = [is_reminder for stretch, is_reminder in split_reminders(text) if hit in stretch]
     if holders and all(holders):
