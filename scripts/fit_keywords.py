@@ -17,7 +17,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from lessonlab.advice.keywords import fitted, outlook
+from lessonlab.advice.keywords import fitted, phrase_model
 from lessonlab.advice.keywords.examples import ExampleHits, Examples, mask_of
 from lessonlab.advice.keywords.offers import Vocabulary
 from lessonlab.matching.corpus import Array
@@ -72,7 +72,7 @@ def fold_rows(
         return
     for traits in examples.traits(keywords, ~held_out):
         yield Row(
-            outlook.features(traits, right, wrong),
+            phrase_model.features(traits, right, wrong),
             outcome(traits.text, examples.right),
             outcome(traits.text, examples.wrong),
         )

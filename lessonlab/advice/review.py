@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from lessonlab.advice.check.checker import check
 from lessonlab.advice.check.finding import Finding
-from lessonlab.advice.suggest.gather import suggest
+from lessonlab.advice.suggest.adviser import suggest
 from lessonlab.advice.suggest.hook_replay import WithHook
 from lessonlab.advice.suggest.suggestion import Action, Suggestion
 from lessonlab.changes.draft import Edit

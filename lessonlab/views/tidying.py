@@ -7,7 +7,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from lessonlab.advice.keywords.proposal import Keyword
-from lessonlab.advice.tidy import Standing, Tidying
+from lessonlab.advice.suggest.tidy import Standing, Tidying
 from lessonlab.changes.draft import ListEdit
 from lessonlab.text import count, decimal, percent
 from lessonlab.views.elements import (

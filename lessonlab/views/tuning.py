@@ -6,7 +6,7 @@ from rich.console import RenderableType
 from rich.padding import Padding
 
 from lessonlab.advice.impact import Impact
-from lessonlab.advice.keywords.tune import Tuning
+from lessonlab.advice.suggest.tune import Tuning
 from lessonlab.changes.draft import ListEdit
 from lessonlab.text import count
 from lessonlab.views.changes import edit_lines, session_summary, shift_summary

@@ -2,7 +2,7 @@
 
 from threading import Event
 
-from tests.advice.test_stakes import KILN, MISSED, RIGHT, WRONG
+from tests.advice.test_edit_effect import KILN, MISSED, RIGHT, WRONG
 from tests.builders import write
 from tests.cli.runner import chatter, sessions
 from tests.tui.driver import in_event_loop, running

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from lessonlab.advice.keywords import outlook, wording
+from lessonlab.advice.keywords import phrase_model, wording
 from lessonlab.advice.keywords.examples import EVERY_EXAMPLE, ExampleHits, Examples
 from lessonlab.advice.keywords.offers import Kind, Offer, Vocabulary
-from lessonlab.advice.keywords.outlook import Outlook
+from lessonlab.advice.keywords.phrase_model import Prediction
 from lessonlab.advice.keywords.sample import Belonging, Sample
 from lessonlab.advice.keywords.verdicts import Verdicts, narrower_than
 from lessonlab.evidence.study import Study
@@ -72,7 +72,7 @@ class Dossier:
 
     def phrases_to_try(self) -> list[str]:
         """Most of what `decide` will look for in history."""
-        promising = outlook.promising(self._outlooks(self.lesson.keywords, EVERY_EXAMPLE))
+        promising = phrase_model.promising(self._predictions(self.lesson.keywords, EVERY_EXAMPLE))
         new = [each.text for each in promising] + [offer.text for offer in self._verdicts.sighted]
         return self.keywords_and_heirs() + new
 
@@ -134,8 +134,8 @@ class Dossier:
 
     def _foreseen(self, keywords: Sequence[str], training: int) -> list[str]:
         """The phrases that are expected to do best on examples like these."""
-        promising = outlook.promising(self._outlooks(keywords, training))
-        return outlook.best_together(self._unobjectionable(promising))
+        promising = phrase_model.promising(self._predictions(keywords, training))
+        return phrase_model.best_together(self._unobjectionable(promising))
 
     def _right(self, training: int, *keywords: str) -> int:
         return self._hits.of(*keywords) & self.examples.right & training
@@ -167,17 +167,17 @@ class Dossier:
         """Scenarios that were all written for other lessons may simply have overlooked this one."""
         return bool((self.examples.right | self.examples.forbidding) & training)
 
-    def _outlooks(self, keywords: Sequence[str], training: int) -> list[Outlook]:
+    def _predictions(self, keywords: Sequence[str], training: int) -> list[Prediction]:
         right = (self.examples.right & training).bit_count()
         wrong = (self.examples.wrong & training).bit_count()
         if not right:
             return []
-        grounded = filter(outlook.is_grounded, self.examples.traits(keywords, training))
-        return [outlook.outlook_of(traits, right, wrong) for traits in grounded]
+        grounded = filter(phrase_model.is_grounded, self.examples.traits(keywords, training))
+        return [phrase_model.predict(traits, right, wrong) for traits in grounded]
 
-    def _unobjectionable(self, outlooks: list[Outlook]) -> list[Outlook]:
-        self._shared.sample.search(each.text for each in outlooks)
-        return [each for each in outlooks if self._verdicts.is_usable(each.text)]
+    def _unobjectionable(self, predictions: list[Prediction]) -> list[Prediction]:
+        self._shared.sample.search(each.text for each in predictions)
+        return [each for each in predictions if self._verdicts.is_usable(each.text)]
 
     def _extend(self, decision: Decision, training: int, *, foresee: bool) -> None:
         for text in self._foreseen(decision.before, training):
@@ -233,7 +233,7 @@ class Dossier:
         if not lost():
             return
         reaching = [
-            each for each in self._outlooks(decision.before, training) if each.hits & lost()
+            each for each in self._predictions(decision.before, training) if each.hits & lost()
         ]
         reaching.sort(key=lambda each: each.precision, reverse=True)
         for each in self._unobjectionable(reaching[:_RESCUERS_TRIED]):

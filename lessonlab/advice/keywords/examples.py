@@ -8,7 +8,7 @@ from functools import cached_property
 
 from lessonlab.advice.keywords import wording
 from lessonlab.advice.keywords.offers import Vocabulary, is_writable
-from lessonlab.advice.keywords.outlook import Traits
+from lessonlab.advice.keywords.phrase_model import Traits
 from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.hits import Matches

@@ -9,7 +9,7 @@ from lessonlab.advice.suggest import hits
 from lessonlab.advice.suggest.gain import Gain
 from lessonlab.errors import LabError
 from lessonlab.evidence.study import Study
-from lessonlab.evidence.yields import Yield, yield_of
+from lessonlab.evidence.summary import Yield, yield_of
 from lessonlab.runtimes.model import Channel
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.transcripts.session import Delivery

@@ -8,27 +8,27 @@ from msgspec import UNSET, Struct, UnsetType
 from rich.console import RenderableType
 
 from lessonlab.advice.client_effect import ClientDiff, ClientEffect
+from lessonlab.advice.edit.session_relevance import missed_by, replayed, stakes_of
 from lessonlab.advice.impact import impact_of, with_edits
 from lessonlab.advice.keywords.chooser import Chooser
 from lessonlab.advice.keywords.proposal import Keyword
 from lessonlab.advice.passed_over import DescriptionDiff
 from lessonlab.advice.rule_paths import PathsDiff
-from lessonlab.advice.stakes import missed_by, replayed, stakes_of
 from lessonlab.changes.draft import Draft, FieldEdit, ListEdit, TextEdit
 from lessonlab.cli.invocation import Invocation, View
 from lessonlab.cli.measuring import ROWS
 from lessonlab.cli.options import Texts, all_rows, command, local
 from lessonlab.cli.shapes.client_effect import DescriptionFitJson, RuleLoadsJson
+from lessonlab.cli.shapes.edit_effect import InjectedJson, MissedJson, OfferJson, SplitJson
 from lessonlab.cli.shapes.scores import ScenarioImpactJson, SessionImpactJson
-from lessonlab.cli.shapes.stakes import InjectedJson, MissedJson, OfferJson, SplitJson
 from lessonlab.errors import LabError, did_you_mean
 from lessonlab.evidence.study import Study
 from lessonlab.evidence.table import is_replayed
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.views.changes import scenario_effect, session_summary, slow_pattern_warnings
 from lessonlab.views.client_effect import client_lines
+from lessonlab.views.edit_effect import belonging_line, offer_list, replay_lines, stakes_view
 from lessonlab.views.elements import QUIET, plain, sections, stack
-from lessonlab.views.stakes import belonging_line, offer_list, replay_lines, stakes_view
 
 _EXAMPLES = 5
 _SHIFTS = 8

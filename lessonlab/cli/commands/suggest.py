@@ -6,9 +6,9 @@ import click
 from msgspec import Struct
 from rich.console import RenderableType
 
+from lessonlab.advice.suggest.adviser import suggest
 from lessonlab.advice.suggest.edits import leaving
 from lessonlab.advice.suggest.gain import Gain
-from lessonlab.advice.suggest.gather import suggest
 from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.changes.draft import Draft, ListEdit
 from lessonlab.cli.invocation import Invocation

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from rich.console import RenderableType
 
-from lessonlab.advice.tidy import Standing, Tidying, tidy
+from lessonlab.advice.suggest.tidy import Standing, Tidying, tidy
 from lessonlab.changes.change import Change
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import command

@@ -6,7 +6,7 @@ import click
 from msgspec import Struct
 from rich.console import RenderableType
 
-from lessonlab.advice.keywords.tune import Tuning, tune
+from lessonlab.advice.suggest.tune import Tuning, tune
 from lessonlab.changes.draft import Draft
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, command

@@ -4,7 +4,7 @@ from functools import partial
 
 from textual.binding import Binding
 
-from lessonlab.advice.tidy import Tidying, tidy
+from lessonlab.advice.suggest.tidy import Tidying, tidy
 from lessonlab.tui.dialogs.general import Tool
 from lessonlab.tui.live import Live
 from lessonlab.views.elements import QUIET, plain

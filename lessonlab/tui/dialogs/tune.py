@@ -5,7 +5,7 @@ from functools import partial
 
 from textual.binding import Binding
 
-from lessonlab.advice.keywords.tune import Tuning, tune
+from lessonlab.advice.suggest.tune import Tuning, tune
 from lessonlab.tui.dialogs.general import Tool
 from lessonlab.tui.live import Live
 from lessonlab.views.elements import QUIET, plain

@@ -4,9 +4,16 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
+from lessonlab.advice.edit.session_relevance import (
+    Missed,
+    Replayed,
+    Stakes,
+    missed_by,
+    replayed,
+    stakes_of,
+)
 from lessonlab.advice.keywords.chooser import Chooser
 from lessonlab.advice.keywords.proposal import Keyword
-from lessonlab.advice.stakes import Missed, Replayed, Stakes, missed_by, replayed, stakes_of
 from lessonlab.evidence.study import Study
 from lessonlab.tui.live import Live
 

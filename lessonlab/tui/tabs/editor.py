@@ -23,9 +23,9 @@ from lessonlab.tui.tabs.edit_fields import Entries, Entry, TextEntry, entries_of
 from lessonlab.tui.widgets.basic import Field, Shown, set_title
 from lessonlab.tui.widgets.keys import hidden, offered
 from lessonlab.tui.widgets.row_list import RowList
+from lessonlab.views.edit_effect import offer_figures
 from lessonlab.views.elements import BAD, GOOD, NOTE, QUIET, Cell, Column, line, plain
 from lessonlab.views.lessons import match_style
-from lessonlab.views.stakes import offer_figures
 
 _COLUMNS = (
     Column(width=1),

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from lessonlab.advice.keywords import fitted
-from lessonlab.advice.keywords.outlook import Outlook, Traits, best_together, outlook_of
+from lessonlab.advice.keywords.phrase_model import Prediction, Traits, best_together, predict
 from tests.cli.runner import Lab, scenarios
 
 REPOSITORY = Path(__file__).parents[3]
@@ -60,16 +60,16 @@ def traits(text, right_hits, wrong_hits=0):
 
 def test_with_many_examples_the_counts_outweigh_the_model():
     sixty = (1 << 60) - 1
-    outlook = outlook_of(traits("cone bent", sixty), right_examples=100, wrong_examples=100)
-    assert outlook.recall == pytest.approx(0.6, abs=0.04)
+    prediction = predict(traits("cone bent", sixty), right_examples=100, wrong_examples=100)
+    assert prediction.recall == pytest.approx(0.6, abs=0.04)
 
 
 def test_phrases_for_different_examples_are_preferred_to_two_for_the_same():
     chosen = best_together(
         [
-            Outlook("cone bent", 0b0011, 0.4, 0.01),
-            Outlook("bent badly", 0b0011, 0.39, 0.01),
-            Outlook("stuck hinge", 0b1100, 0.3, 0.01),
+            Prediction("cone bent", 0b0011, 0.4, 0.01),
+            Prediction("bent badly", 0b0011, 0.39, 0.01),
+            Prediction("stuck hinge", 0b1100, 0.3, 0.01),
         ]
     )
     assert chosen == ["cone bent", "stuck hinge"]

@@ -5,17 +5,17 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from lessonlab.advice.suggest.blind_spots import blind_spots
+from lessonlab.advice.suggest.categories import stale_categories
 from lessonlab.advice.suggest.edits import measured
 from lessonlab.advice.suggest.gain import Gain
 from lessonlab.advice.suggest.hook_replay import WithHook
 from lessonlab.advice.suggest.keywords import keyword_changes
-from lessonlab.advice.suggest.missed import missed_in_history, missed_in_scenarios
+from lessonlab.advice.suggest.logs import not_worth_it
+from lessonlab.advice.suggest.near_misses import missed_in_history, missed_in_scenarios
 from lessonlab.advice.suggest.pairs import firing_together, near_duplicates
-from lessonlab.advice.suggest.routing import stale_categories
 from lessonlab.advice.suggest.runtime import runtime_faults
 from lessonlab.advice.suggest.scaffold import scaffold_keywords
 from lessonlab.advice.suggest.suggestion import Suggestion
-from lessonlab.advice.suggest.worth import not_worth_it
 from lessonlab.changes.draft import ListEdit
 from lessonlab.errors import LabError
 from lessonlab.evidence.study import Study

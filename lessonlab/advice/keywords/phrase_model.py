@@ -42,7 +42,7 @@ class Traits(NamedTuple):
     """The share of other lessons that use it."""
 
 
-class Outlook(NamedTuple):
+class Prediction(NamedTuple):
     """How a phrase is expected to do on new texts."""
 
     text: str
@@ -80,7 +80,7 @@ def features(traits: Traits, right_examples: int, wrong_examples: int) -> dict[s
     }
 
 
-def outlook_of(traits: Traits, right_examples: int, wrong_examples: int) -> Outlook:
+def predict(traits: Traits, right_examples: int, wrong_examples: int) -> Prediction:
     values = features(traits, right_examples, wrong_examples)
     recall = _blended(
         _chance(fitted.RIGHT, values), traits.right_hits, right_examples, _PRIOR_RIGHT_TEXTS
@@ -89,7 +89,7 @@ def outlook_of(traits: Traits, right_examples: int, wrong_examples: int) -> Outl
         _chance(fitted.WRONG, values), traits.wrong_hits, wrong_examples, _PRIOR_WRONG_TEXTS
     )
     others = max(wrong_examples / right_examples, _OTHERS_PER_EXAMPLE)
-    return Outlook(traits.text, traits.right_hits, recall, noise * others)
+    return Prediction(traits.text, traits.right_hits, recall, noise * others)
 
 
 def _chance(weights: dict[str, float], values: dict[str, float]) -> float:
@@ -128,8 +128,8 @@ def _is_plain_word(traits: Traits) -> bool:
     return traits.text.isalpha() and not (traits.is_offered or wording.is_unspaced(traits.text))
 
 
-def promising(outlooks: Iterable[Outlook]) -> list[Outlook]:
-    return [outlook for outlook in outlooks if outlook.precision >= _LEAST_PRECISION]
+def promising(predictions: Iterable[Prediction]) -> list[Prediction]:
+    return [prediction for prediction in predictions if prediction.precision >= _LEAST_PRECISION]
 
 
 class _Prospect(NamedTuple):
@@ -143,34 +143,34 @@ class _Prospect(NamedTuple):
     def f1(self) -> float:
         return 2 * self.recall / (1 + self.recall + self.false_hits)
 
-    def plus(self, outlook: Outlook) -> "_Prospect":
+    def plus(self, prediction: Prediction) -> "_Prospect":
         """A phrase adds as much as it does not overlap with the others."""
-        new_hits = (outlook.hits & ~self.covered).bit_count()
-        fresh = (new_hits + 1 - self.recall) / (outlook.hits.bit_count() + 1)
+        new_hits = (prediction.hits & ~self.covered).bit_count()
+        fresh = (new_hits + 1 - self.recall) / (prediction.hits.bit_count() + 1)
         return _Prospect(
-            self.covered | outlook.hits,
-            min(self.recall + outlook.recall * fresh, 1.0),
-            self.false_hits + outlook.false_hits,
+            self.covered | prediction.hits,
+            min(self.recall + prediction.recall * fresh, 1.0),
+            self.false_hits + prediction.false_hits,
         )
 
 
-def best_together(outlooks: Sequence[Outlook]) -> list[str]:
+def best_together(predictions: Sequence[Prediction]) -> list[str]:
     """The few phrases with the best expected F1."""
-    pool = list(outlooks)
+    pool = list(predictions)
     chosen: list[str] = []
     prospect = _Prospect()
     while pool and len(chosen) < _MOST_KEYWORDS:
-        prospects = {outlook: prospect.plus(outlook) for outlook in pool}
-        best = max(pool, key=lambda outlook: prospects[outlook].f1)
+        prospects = {prediction: prospect.plus(prediction) for prediction in pool}
+        best = max(pool, key=lambda prediction: prospects[prediction].f1)
         if prospects[best].f1 < prospect.f1 + _LEAST_GAIN:
             break
         prospect = prospects[best]
         chosen = [text for text in chosen if best.text not in text] + [best.text]
-        pool = [outlook for outlook in pool if not _repeats(outlook, best)]
+        pool = [prediction for prediction in pool if not _repeats(prediction, best)]
     return chosen
 
 
-def _repeats(outlook: Outlook, chosen: Outlook) -> bool:
+def _repeats(prediction: Prediction, chosen: Prediction) -> bool:
     """It is a longer form of the chosen phrase, or another part of the same sentence."""
-    shares_a_word = not set(outlook.text.split()).isdisjoint(chosen.text.split())
-    return chosen.text in outlook.text or (shares_a_word and outlook.hits == chosen.hits)
+    shares_a_word = not set(prediction.text.split()).isdisjoint(chosen.text.split())
+    return chosen.text in prediction.text or (shares_a_word and prediction.hits == chosen.hits)

@@ -1,6 +1,6 @@
 import pytest
 
-from lessonlab.advice import tidy
+from lessonlab.advice.suggest import tidy
 from tests.advice.keywords.libraries import ABOUT_NOTHING, issues, running, staging
 from tests.cli.runner import Lab, chatter, scenarios, sessions, titled
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from rich.console import RenderableType
 from rich.text import Text
 
+from lessonlab.advice.edit.session_relevance import Likely, Missed, Replayed, Split, Stakes
 from lessonlab.advice.keywords.proposal import Keyword
-from lessonlab.advice.stakes import Likely, Missed, Replayed, Split, Stakes
 from lessonlab.text import count
 from lessonlab.views.changes import labelled
 from lessonlab.views.elements import (

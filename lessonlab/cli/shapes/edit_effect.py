@@ -4,8 +4,8 @@ from typing import Self
 
 from msgspec import Struct
 
+from lessonlab.advice.edit.session_relevance import Injected, Likely, Missed, Split
 from lessonlab.advice.keywords.proposal import Keyword
-from lessonlab.advice.stakes import Injected, Likely, Missed, Split
 from lessonlab.cli.shapes.lessons import ExampleJson
 from lessonlab.evidence.precision import value_of
 

@@ -10,7 +10,7 @@ from lessonlab.advice.check.finding import Finding
 from lessonlab.advice.impact import with_edits
 from lessonlab.advice.keywords.chooser import Chooser
 from lessonlab.advice.keywords.proposal import LIKELY, Proposal
-from lessonlab.advice.keywords.tune import how_worse
+from lessonlab.advice.suggest.tune import how_worse
 from lessonlab.changes.draft import Draft, Edit, ListEdit
 from lessonlab.errors import LabError
 from lessonlab.evidence.estimates import estimates_of

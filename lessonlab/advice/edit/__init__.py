@@ -1,0 +1,1 @@
+"""What a change to the library wins, loses and saves."""
