@@ -1,7 +1,7 @@
 """A library in a few figures, and the one step that would help it most."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 import numpy as np
@@ -9,12 +9,12 @@ import numpy as np
 from lessonlab.evidence.caveats import Period, period_of
 from lessonlab.evidence.estimates import Estimates
 from lessonlab.evidence.invocations import Uptake
-from lessonlab.evidence.precision import ENOUGH_FAIR_LABELS, Precision
+from lessonlab.evidence.precision import ENOUGH_FAIR_LABELS
 from lessonlab.evidence.study import Study
+from lessonlab.evidence.summary import ReplaySummary
 from lessonlab.evidence.table import Row
 from lessonlab.evidence.triggers import by_overlap_alone
 from lessonlab.runtimes.registry import RUNTIMES
-from lessonlab.text import ratio
 from lessonlab.transcripts.session import Delivery
 
 _NOISY = 0.5
@@ -57,9 +57,8 @@ class Diagnosis:
 
     sessions: int
     period: Period | None
-    injections_per_session: float | None
-    tokens_per_session: float | None
-    precision: Precision | None
+    summary: ReplaySummary
+    """Its counts and precision. It covers no session unless `is_replayed`."""
     wasted_tokens: int | None
     is_replayed: bool
     """If not, the clients load all of it by themselves, and it has no injections to count."""
@@ -71,9 +70,8 @@ class Diagnosis:
 
 
 def diagnose(study: Study, rows: Collection[Row], estimates: Estimates | None) -> Diagnosis:
-    """Quick, since it reads only what the lesson table has needed."""
+    """Sum a library up, from no more than the lesson table has needed."""
     sessions = len(study.history)
-    injections = study.tally.injections
     is_replayed = not rows or any(row.is_replayed or not row.native for row in rows)
     replayed_sessions = sessions if is_replayed else 0
     wasted_tokens = None
@@ -83,9 +81,11 @@ def diagnose(study: Study, rows: Collection[Row], estimates: Estimates | None) -
     return Diagnosis(
         sessions=sessions,
         period=period_of(study.history),
-        injections_per_session=ratio(len(injections), replayed_sessions),
-        tokens_per_session=ratio(int(injections["tokens"].sum()), replayed_sessions),
-        precision=estimates.library if estimates else None,
+        summary=replace(
+            ReplaySummary.count(study.tally),
+            sessions=replayed_sessions,
+            precision=estimates.library if estimates else None,
+        ),
         wasted_tokens=wasted_tokens,
         is_replayed=is_replayed,
         skill_use=_skill_use(rows),

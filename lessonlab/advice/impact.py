@@ -1,4 +1,4 @@
-"""What an edit does to the scenarios and to every past session."""
+"""Which past sessions a lesson's triggers match, before an edit and after it."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -16,7 +16,6 @@ from lessonlab.replay.searcher import Example, Queries, queries_for
 from lessonlab.runtimes.model import Channel, Trigger
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.runtimes.snapshot import Snapshot
-from lessonlab.scenarios.scoring import ScoreDiff
 from lessonlab.text import ratio
 
 Checkpoint = Callable[[], None]
@@ -45,14 +44,6 @@ class SessionDiff:
     @property
     def rate_after(self) -> float | None:
         return None if self.is_unknown else ratio(self.after, self.sessions)
-
-
-@dataclass(frozen=True)
-class Impact:
-    """What an edit to one lesson does to past sessions and to the scenarios."""
-
-    sessions: SessionDiff
-    scenarios: ScoreDiff
 
 
 def never_cancelled() -> None:
@@ -156,12 +147,6 @@ def session_diff(
         lost_examples=examples(study, before, old, limit, lost),
         slow=study.history.slow(patterns) if patterns else {},
     )
-
-
-def impact_of(study: Study, name: str, after: Snapshot, limit: int = 3) -> Impact:
-    old = queries_in(study, name)
-    new = lesson_queries(after, study.runtimes, name)
-    return Impact(session_diff(study, old, new, limit), ScoreDiff(study.scores, study.score(after)))
 
 
 def draft_diff(

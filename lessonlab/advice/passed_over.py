@@ -20,11 +20,11 @@ from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.listing import LONGEST_DESCRIPTION, offered_description
 from lessonlab.lessons.native import Native
 from lessonlab.matching.corpus import Kind
+from lessonlab.matching.relevance.score import LIKELY_RIGHT
 from lessonlab.replay.shard import SessionInfo
 from lessonlab.transcripts.guidance import Route
 
 HIGHLY_RELEVANT = 0.6
-FITS = 0.3
 """A description fits a prompt from this score on."""
 _COMMAND = re.compile(r"\s*[/$][\w:-]+(?:\s|$)")
 
@@ -54,11 +54,11 @@ class Fits:
     @property
     def before(self) -> int:
         """How many of them the saved description fits."""
-        return sum(fit.before >= FITS for fit in self.prompts)
+        return sum(fit.before >= LIKELY_RIGHT for fit in self.prompts)
 
     @property
     def after(self) -> int:
-        return sum(fit.after >= FITS for fit in self.prompts)
+        return sum(fit.after >= LIKELY_RIGHT for fit in self.prompts)
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class SkillPrompts:
         self._passed = self._likeliest(self._saved.moments(HIGHLY_RELEVANT), unused)
         self._passed |= self._likeliest(whole, unused - self._passed.keys())
         self._others = unused - self._passed.keys()
-        self._others_fitted = self._likeliest(self._saved.moments(FITS), self._others)
+        self._others_fitted = self._likeliest(self._saved.moments(LIKELY_RIGHT), self._others)
         self._saved_scores: dict[str, float] = {}
 
     def diff(self, edited: Lesson, checkpoint: Checkpoint = never_cancelled) -> DescriptionDiff:
@@ -110,7 +110,9 @@ class SkillPrompts:
             return Fit(prompt, self._saved_score(prompt.text), described.of_prompt(prompt.text))
 
         elsewhere = {number: fit(prompt) for number, prompt in self._others_fitted.items()}
-        for number, prompt in self._likeliest(described.moments(FITS), self._others).items():
+        for number, prompt in self._likeliest(
+            described.moments(LIKELY_RIGHT), self._others
+        ).items():
             # The two descriptions may fit different prompts of one session.
             best = fit(prompt)
             elsewhere[number] = best._replace(before=elsewhere.get(number, best).before)

@@ -132,8 +132,8 @@ def _trigger_rates(
 
 def _loaded_triggers(study: Study, name: str, runtimes: list[str]) -> dict[str, set[TriggerKey]]:
     """For each runtime that loads the lesson."""
-    loaded = {}
-    for runtime in runtimes:
-        if rule := study.snapshot.loaded(runtime).rule(name):
-            loaded[runtime] = set(map(TriggerKey.of, rule.triggers))
-    return loaded
+    return {
+        runtime: set(map(TriggerKey.of, study.triggers(name, runtime)))
+        for runtime in runtimes
+        if study.snapshot.loaded(runtime).rule(name)
+    }

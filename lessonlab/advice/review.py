@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 from lessonlab.advice.check.checker import check
 from lessonlab.advice.check.finding import Finding
-from lessonlab.advice.suggest.adviser import suggest
-from lessonlab.advice.suggest.hook_replay import WithHook
 from lessonlab.advice.suggest.suggestion import Action, Suggestion
 from lessonlab.changes.draft import Edit
 from lessonlab.evidence.study import Study
@@ -43,17 +41,13 @@ def _finding_item(finding: Finding) -> Item:
     )
 
 
-def suggestion_items(study: Study, with_hook: WithHook) -> list[Item]:
-    return list(map(_suggestion_item, suggest(study, with_hook)))
-
-
-def _suggestion_item(suggestion: Suggestion) -> Item:
+def suggestion_item(suggestion: Suggestion) -> Item:
     return Item(
         key=suggestion.key,
         kind=suggestion.kind,
         lesson=suggestion.lesson,
         message=suggestion.message,
-        edits=(suggestion.edit,) if suggestion.edit else (),
+        edits=suggestion.edits,
         action=suggestion.action,
         is_minor=suggestion.is_note,
         source=suggestion,

@@ -12,14 +12,12 @@ from lessonlab.evidence.relevance.stand_ins import StandIn
 from lessonlab.evidence.study import Study
 from lessonlab.lessons.listing import listing_entry
 from lessonlab.matching.corpus import Array
+from lessonlab.matching.relevance.score import LIKELY_RIGHT
 from lessonlab.runtimes.always_loaded import contents_of
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.text import estimate_tokens, ratio
 from lessonlab.workspace.always_loaded import CLIENTS, LoadedFile, markdown
 from lessonlab.workspace.always_loaded.sections import Section, sections_in
-
-RELEVANT = 0.3
-"""A text is relevant to a session in which some moment scores this much for it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,7 +137,7 @@ class Needs:
     def of_text(self, title: str, text: str) -> Need:
         if not self.searched.any():
             return self.together([])
-        sessions = StandIn(self._study.relevance, title, text).moments(RELEVANT).sessions
+        sessions = StandIn(self._study.relevance, title, text).moments(LIKELY_RIGHT).sessions
         return Need(np.unique(sessions[self.searched[sessions]]), int(self.searched.sum()))
 
     def of_sections(self, sections: list[Section]) -> list[Need]:

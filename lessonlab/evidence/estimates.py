@@ -6,10 +6,11 @@ arrives. Waste counts only the tokens that arrive. What is never injected has no
 
 from dataclasses import dataclass
 
-from lessonlab.evidence.precision import Judgement, Occasion, Precision, Recalibration
+from lessonlab.evidence.precision import Judgement, Occasion, Precision
 from lessonlab.evidence.relevance import Explained
 from lessonlab.evidence.relevance.hits import pieces_read
 from lessonlab.evidence.study import Study
+from lessonlab.matching.corpus import Array
 from lessonlab.replay.tally import Tally
 from lessonlab.replay.timeline import Firing, Timeline
 
@@ -23,18 +24,30 @@ class Estimates:
 
 
 def estimates_of(study: Study) -> Estimates:
-    """Slow the first time: it scores the injections."""
+    """Estimate the precision of the library and of every lesson. The first call scores them."""
+    by_lesson = study.injection_scores.precision_by_lesson(_fair_labels(study))
+    return Estimates(estimate_precision(study), by_lesson)
+
+
+def estimate_precision(study: Study, lesson: str | None = None) -> Precision | None:
+    """Estimate the precision of one lesson, or with no lesson of the whole library."""
     scores = study.injection_scores
-    fair = [label for label in study.judgements if label.fair]
-    current = [label for label in fair if _is_injected(study.tally, label.occasion)]
-    return Estimates(
-        library=scores.precision(_fair_for_library(current)),
-        by_lesson=scores.precision_by_lesson(current),
-    )
+    labels = _fair_labels(study)
+    if lesson is None:
+        return scores.precision([label for label in labels if label.fair_for_library])
+    own = [label for label in labels if label.occasion.lesson == lesson]
+    return scores.precision(own, rows=is_of_lesson(study.tally, lesson))
 
 
-def _fair_for_library(labels: list[Judgement]) -> list[Judgement]:
-    return [label for label in labels if label.fair_for_library]
+def is_of_lesson(tally: Tally, lesson: str) -> Array:
+    """Return, for each row of `tally.injections`, whether it is this lesson's."""
+    mask: Array = tally.injections["lesson"] == tally.numbers.get(lesson, -1)
+    return mask
+
+
+def _fair_labels(study: Study) -> list[Judgement]:
+    fair = (label for label in study.judgements if label.fair)
+    return [label for label in fair if _is_injected(study.tally, label.occasion)]
 
 
 def _is_injected(tally: Tally, occasion: Occasion) -> bool:
@@ -47,12 +60,6 @@ def _is_injected(tally: Tally, occasion: Occasion) -> bool:
         if occasion.line in corpus.pieces["line"][[step, *pieces_read(corpus, step)]]:
             return True
     return False
-
-
-def precision_without_labels(study: Study) -> Precision | None:
-    """The library's precision as any machine with this history gives it. Labels are private."""
-    unlabelled = study.relevance.recalibrated(Recalibration())
-    return unlabelled.of_injections(study.tally).precision()
 
 
 def wasted(tokens: int, precision: Precision | None) -> int:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
+import numpy as np
+
 from lessonlab.errors import FileError
 from lessonlab.evidence.cost import Alteration, Cost, WhatIf
 from lessonlab.evidence.effects import Effects, measure_effects
@@ -11,10 +13,11 @@ from lessonlab.evidence.journal_proxy import Proxy, journal_proxies
 from lessonlab.evidence.judgements import judgements
 from lessonlab.evidence.ledger import Ledger
 from lessonlab.evidence.past import Past
-from lessonlab.evidence.precision import Judgement, recalibrate
+from lessonlab.evidence.precision import Judgement, Recalibration, recalibrate
 from lessonlab.evidence.recall import Recall, measure_recall
 from lessonlab.evidence.relevance import Relevance
 from lessonlab.evidence.relevance.injections import InjectionScores
+from lessonlab.evidence.relevance.scorer import LikelyMoments
 from lessonlab.evidence.use import Usage, measure_use
 from lessonlab.lessons.identity import Identities, creation_times
 from lessonlab.lessons.library import Library
@@ -24,9 +27,9 @@ from lessonlab.replay.searcher import Searcher
 from lessonlab.replay.tally import Tally
 from lessonlab.replay.timeline import Timeline
 from lessonlab.runtimes.choice import RuntimeChoice
-from lessonlab.runtimes.model import LoadedLibrary
+from lessonlab.runtimes.model import LoadedLibrary, Trigger
 from lessonlab.runtimes.snapshot import Snapshot
-from lessonlab.scenarios.scoring import Expectation, Scores, resolve_expectations
+from lessonlab.scenarios.scoring import Expectation, ScoreDiff, Scores, resolve_expectations
 from lessonlab.transcripts.session import Session
 
 
@@ -56,6 +59,26 @@ class Study:
     def with_snapshot(self, snapshot: Snapshot) -> "Study":
         """Another state of the library, against the same past."""
         return Study(snapshot, self._past, self._base or self)
+
+    def with_libraries(self, libraries: Mapping[str, LoadedLibrary]) -> "Study":
+        """Return the same lessons, replayed as these runtimes hold them: under another policy."""
+        altered = self.with_snapshot(self.snapshot)
+        altered.tally = self.replay(libraries)
+        return altered
+
+    def without_labels(self) -> "Study":
+        """Return this study as any machine with this history has it. Labels are private."""
+        unlabelled = self.with_snapshot(self.snapshot)
+        unlabelled.tally = self.tally
+        unlabelled.judgements = []
+        unlabelled.relevance = self.relevance.recalibrated(Recalibration())
+        return unlabelled
+
+    def triggers(self, name: str, runtime: str | None = None) -> list[Trigger]:
+        """Return a lesson's triggers under one runtime, or under all that history replays under."""
+        runtimes = [runtime] if runtime else self.runtimes
+        rules = filter(None, (self.snapshot.loaded(each).rule(name) for each in runtimes))
+        return list(dict.fromkeys(trigger for rule in rules for trigger in rule.triggers))
 
     def has(self, figure: str) -> bool:
         """Whether a lazy figure can be read without waiting."""
@@ -117,6 +140,14 @@ class Study:
         loaded = snapshot.loaded(self.suite.runtime)
         return self.suite.index.score(loaded, self.expectations, snapshot.loaded)
 
+    def score_change(self, after: "Study") -> ScoreDiff:
+        """Return these scores beside another study's, on what the scenarios expect here."""
+        if not self.expectations:
+            return ScoreDiff(self.scores, self.scores)
+        index = after.suite.index
+        scores = index.score(after.for_scenarios, self.expectations, after.snapshot.loaded)
+        return ScoreDiff(self.scores, scores)
+
     @cached_property
     def reasons(self) -> dict[str, dict[str, list[str]]]:
         return self.suite.index.reasons(self.for_scenarios)
@@ -137,6 +168,14 @@ class Study:
     def injection_scores(self) -> InjectionScores:
         """The relevance of `tally.injections`, row for row."""
         return self.relevance.of_injections(self.tally)
+
+    def missed_moments(self, name: str, least: float) -> LikelyMoments:
+        """Find the moments that score `least` or more in sessions that a lesson never reaches.
+
+        The likeliest moments come first.
+        """
+        reached = np.union1d(self.tally.matched(name), self.tally.sessions_of(name))
+        return self.relevance.moments(name, least).outside(reached)
 
     @cached_property
     def _identities(self) -> Identities:

@@ -9,7 +9,6 @@ from rich.text import Text
 
 from lessonlab.advice.impact import SessionDiff
 from lessonlab.changes.change import Change, FileEdit
-from lessonlab.changes.draft import ListEdit
 from lessonlab.changes.undo import Step
 from lessonlab.scenarios.scoring import ScoreDiff
 from lessonlab.text import count, decimal, percent, ratio
@@ -91,12 +90,6 @@ def history_view(rows: Sequence[tuple[Step, bool]]) -> RenderableType:
     if not rows:
         return plain("No change has been made here yet.")
     return table(STEP_COLUMNS, (step_cells(step, undone) for step, undone in rows))
-
-
-def edit_lines(edit: ListEdit) -> RenderableType:
-    kind = "" if edit.field == "keywords" else f"  ({edit.field})"
-    removed = (plain(f"− {item}{kind}", BAD) for item in edit.removed)
-    return stack(*removed, *(plain(f"+ {item}{kind}", GOOD) for item in edit.added))
 
 
 def labelled(label: str, text: str) -> Text:

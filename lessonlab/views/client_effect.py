@@ -6,8 +6,9 @@ from typing import NamedTuple
 from rich.text import Text
 
 from lessonlab.advice.client_effect import ClientDiff, Unmeasured
-from lessonlab.advice.passed_over import FITS, DescriptionDiff, Fit, Fits
+from lessonlab.advice.passed_over import DescriptionDiff, Fit, Fits
 from lessonlab.advice.rule_paths import PathsDiff, Touched
+from lessonlab.matching.relevance.score import LIKELY_RIGHT
 from lessonlab.text import count, percent, ratio
 from lessonlab.views.changes import labelled
 from lessonlab.views.elements import BAD, GOOD, QUIET, arrow, line
@@ -130,7 +131,7 @@ def _style(gain: int) -> str:
 
 def _gain(fit: Fit) -> int:
     """1 if the edit makes the description fit the prompt, and -1 if it stops that."""
-    return (fit.after >= FITS) - (fit.before >= FITS)
+    return (fit.after >= LIKELY_RIGHT) - (fit.before >= LIKELY_RIGHT)
 
 
 def _prompt_lines(fits: Fits, *, is_wanted: bool = True) -> list[Text]:

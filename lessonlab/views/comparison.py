@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rich.console import RenderableType
 
-from lessonlab.advice.compare.comparison import Blame, Comparison, Share
+from lessonlab.advice.compare.comparison import Blame, Comparison, Share, Side
 from lessonlab.text import count, decimal
 from lessonlab.views.elements import (
     QUIET,
@@ -15,54 +15,37 @@ from lessonlab.views.elements import (
     plain,
     sections,
     short,
-    signed,
     table,
 )
-from lessonlab.views.estimates import with_interval
+from lessonlab.views.summary import before_after_table, summary_figures
+
+_NO_LABELS = "Your private labels are left out here, so that every machine gives the same figures."
 
 
 def comparison_view(comparison: Comparison, limit: int | None) -> RenderableType:
     """The totals, then the `limit` lessons that differ most."""
-    estimates = None
+    a, b = comparison.a, comparison.b
+    totals = before_after_table(
+        side_figures(a, comparison),
+        side_figures(b, comparison),
+        f"On {count(comparison.sessions, 'session')} and {count(comparison.scenarios, 'scenario')}",
+        (f"A: {a.name[-20:]}", f"B: {b.name[-20:]}"),
+    )
+    caveat = plain(_NO_LABELS, QUIET) if comparison.leaves_out_labels else None
+    return sections(totals, caveat, _blame_table(comparison.lessons[:limit]))
+
+
+def side_figures(side: Side, comparison: Comparison) -> dict[str, str]:
+    """Return one lesson set's figures as text, by name."""
+    figures = {"Active lessons": f"{side.lessons:,}"}
     if comparison.sessions:
-        a = with_interval(comparison.a.estimate)
-        b = with_interval(comparison.b.estimate)
-        estimates = plain(f"Injections that look right: {a} in A, {b} in B.")
-    blame = _blame_table(comparison.lessons[:limit])
-    return sections(_totals(comparison), estimates, blame)
-
-
-def _score_row(label: str, old: float | None, new: float | None) -> list[Cell]:
-    change = None if old is None or new is None else new - old
-    return [label, decimal(old), decimal(new), signed(change)]
-
-
-def _count_row(label: str, old: int, new: int) -> list[Cell]:
-    return [label, f"{old:,}", f"{new:,}", f"{new - old:+,}".replace("-", "−")]
-
-
-def _totals(comparison: Comparison) -> RenderableType:
-    a = comparison.a
-    b = comparison.b
-    rows = []
+        figures["Matches"] = f"{side.matches:,}"
+    figures |= summary_figures(side.summary)
     if comparison.scenarios:
-        rows.append(_score_row("Precision", a.precision, b.precision))
-        rows.append(_score_row("Recall", a.recall, b.recall))
-        rows.append(_score_row("F1", a.f1, b.f1))
-    rows.append(_count_row("Active lessons", a.lessons, b.lessons))
-    if comparison.sessions:
-        rows.append(_count_row("Matches", a.matches, b.matches))
-        rows.append(_count_row("Injections", a.injections, b.injections))
-        rows.append(_count_row("Tokens", a.tokens, b.tokens))
-    sessions = count(comparison.sessions, "session")
-    scenarios = count(comparison.scenarios, "scenario")
-    columns = [
-        Column(f"On {sessions} and {scenarios}"),
-        number_column(f"A: {a.name[-20:]}"),
-        number_column(f"B: {b.name[-20:]}"),
-        number_column("Change"),
-    ]
-    return table(columns, rows)
+        figures["Scenario precision"] = decimal(side.precision)
+        figures["Scenario recall"] = decimal(side.recall)
+        figures["Scenario F1"] = decimal(side.f1)
+    return figures
 
 
 def _move(old: int, new: int) -> str:

@@ -1,4 +1,4 @@
-"""Tokens against likely-right hits, plotted for each relevance threshold."""
+"""Tokens against right hits, plotted for each relevance threshold."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -49,7 +49,7 @@ class CurvePlot:
             mark = Text("●", f"bold {NOTE}") if self._is_marked(point) else Text("○")
             grid[hits.place(point.figures.right_hits)][tokens.place(_tokens(point))] = mark
         labels = {0: f"{hits.least:,.0f}", hits.place(hits.most): f"{hits.most:,.0f}"}
-        yield heading("Likely-right hits, by tokens a session")
+        yield heading("Right hits, by tokens a session")
         for row in reversed(range(self.height)):
             axis = Text(f"{labels.get(row, ''):>{_MARGIN}}│", QUIET)
             yield Text.assemble(axis, *grid[row])

@@ -1,4 +1,4 @@
-"""The right and wrong sessions that an edit gains, loses and misses, and keywords on offer."""
+"""What a change wins, loses and saves, the sessions behind that, and keywords on offer."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,9 +6,15 @@ from typing import NamedTuple
 from rich.console import RenderableType
 from rich.text import Text
 
-from lessonlab.advice.edit.session_relevance import Likely, Missed, Replayed, Split, Stakes
+from lessonlab.advice.edit.effect import EditEffect, LessonEffect
+from lessonlab.advice.edit.session_relevance import (
+    Missed,
+    ScoredExample,
+    SessionChanges,
+    SessionSplit,
+)
 from lessonlab.advice.keywords.proposal import Keyword
-from lessonlab.text import count
+from lessonlab.text import about_chance, count
 from lessonlab.views.changes import labelled
 from lessonlab.views.elements import (
     BAD,
@@ -19,11 +25,14 @@ from lessonlab.views.elements import (
     heading,
     line,
     plain,
+    sections,
     stack,
 )
-from lessonlab.views.estimates import about_chance, about_percent
+from lessonlab.views.estimates import about_percent
 from lessonlab.views.hits import hit_line
+from lessonlab.views.summary import before_after_table, summary_figures
 
+_ALWAYS_LOADED = "Tokens a session for the rule"
 _ROOMY_WIDTH = 70
 _MOSTLY = 0.5
 _MOST_WRONG = 6
@@ -32,7 +41,7 @@ _MOST_WRONG = 6
 
 class _Group(NamedTuple):
     title: Text
-    examples: Sequence[Likely]
+    examples: Sequence[ScoredExample]
 
 
 class _Turn(NamedTuple):
@@ -43,20 +52,76 @@ class _Turn(NamedTuple):
     group: int
 
 
-def replay_lines(replayed: Replayed) -> list[Text]:
-    before = replayed.before
-    after = replayed.after
+def gain_sentence(effect: EditEffect) -> str:
+    """Say what a change saves, wins and loses. Empty if there is nothing to measure it on."""
+    parts = []
+    if effect.before.sessions:
+        parts.append(_saving(effect))
+    won = _likely_right(effect.gained)
+    lost = _likely_right(effect.lost)
+    if effect.sessions_won:
+        parts.append(f"wins {won} {_likely_right_noun(effect.sessions_won)}")
+    if effect.sessions_lost and effect.sessions_won:
+        parts.append(f"loses {lost}")
+    elif effect.sessions_lost:
+        parts.append(f"loses {lost} {_likely_right_noun(effect.sessions_lost)}")
+    if fixed := effect.scenario_hits_fixed:
+        parts.append(f"{'fixes' if fixed > 0 else 'breaks'} {count(abs(fixed), 'scenario hit')}")
+    return f"{', '.join(parts).capitalize()}." if parts else ""
+
+
+def _saving(effect: EditEffect) -> str:
+    saved = effect.tokens_saved
+    if saved < 0:
+        return f"costs {count(-saved, 'more token')}"
+    return f"saves {count(saved, 'token')}" if saved else "saves no tokens"
+
+
+def _likely_right(split: SessionSplit) -> str:
+    return f"at least {split.right:,}" if split.unscored else f"{split.right:,}"
+
+
+def _likely_right_noun(sessions: int) -> str:
+    return "likely-right session" if sessions == 1 else "likely-right sessions"
+
+
+def effect_view(effect: EditEffect) -> RenderableType:
+    """Show the library before and after a change, and then what that comes to."""
+    scenarios = effect.scenarios
+    has_scenarios = bool(scenarios.before.results)
+    before = summary_figures(effect.before, scenarios.before.totals if has_scenarios else None)
+    after = summary_figures(effect.after, scenarios.after.totals if has_scenarios else None)
+    if effect.always_loaded_tokens:
+        before[_ALWAYS_LOADED] = "0"
+        after[_ALWAYS_LOADED] = f"{effect.always_loaded_tokens:,}"
+    table = before_after_table(before, after, f"On {count(effect.before.sessions, 'session')}")
+    gain = gain_sentence(effect)
+    return sections(table, heading(gain) if gain else None)
+
+
+def precision_line(lesson: LessonEffect) -> Text:
+    """Show the precision of a lesson's injections, before a change and after it."""
+    _, before, after = lesson
     if not (before.injections or after.injections):
-        return [labelled("Precision", "– it is never injected")]
+        return labelled("Precision", "– it is never injected")
     precision = arrow(about_percent(before.precision), about_percent(after.precision))
     injections = arrow(f"{before.injections:,}", f"{after.injections:,}")
     noun = "injection" if after.injections == 1 else "injections"
-    lines = [labelled("Precision", precision).append(f" of {injections} {noun}", QUIET)]
+    return labelled("Precision", precision).append(f" of {injections} {noun}", QUIET)
+
+
+def replay_lines(effect: EditEffect) -> list[Text]:
+    """Show what an edit to one lesson does in the replay: its precision, and the tokens saved."""
+    assert effect.lesson
+    _, before, after = effect.lesson
+    lines = [precision_line(effect.lesson)]
     if before.by_overlap or after.by_overlap:
         by_overlap = arrow(f"{before.by_overlap:,}", f"{after.by_overlap:,}")
         lines.append(labelled("Overlap", by_overlap).append(" of them, by shared words", QUIET))
     if after.by_overlap > _MOSTLY * after.injections:
         lines.append(labelled("", "").append("No keyword stops those.", QUIET))
+    if effect.tokens_saved:
+        lines.append(labelled("Library", _saving(effect)))
     return lines
 
 
@@ -66,15 +131,15 @@ def belonging_line(missed: Missed) -> Text:
     return text.append(f" of {count(missed.searched, 'session')}", QUIET)
 
 
-def stakes_view(
-    stakes: Stakes | None, missed: Missed | None, height: int, width: int
+def session_lists(
+    changes: EditEffect | SessionChanges | None, missed: Missed | None, height: int, width: int
 ) -> RenderableType:
-    """Within `height` lines, which the lists share. Likely right sessions come first."""
+    """List the lost, gained and missed sessions within `height` lines, likely right ones first."""
     groups = []
-    if stakes and stakes.lost.sessions:
-        groups.append(_Group(_split_title("Lost", stakes.lost, BAD), stakes.lost.examples))
-    if stakes and stakes.gained.sessions:
-        groups.append(_Group(_split_title("Gained", stakes.gained, GOOD), stakes.gained.examples))
+    if changes and changes.lost.sessions:
+        groups.append(_Group(_split_title("Lost", changes.lost, BAD), changes.lost.examples))
+    if changes and changes.gained.sessions:
+        groups.append(_Group(_split_title("Gained", changes.gained, GOOD), changes.gained.examples))
     if missed:
         groups.append(_Group(_missed_title(missed), missed.examples))
     lines = []
@@ -99,7 +164,7 @@ def _title(word: str) -> Text:
     return line("").append(f"{word:<10}", "bold")
 
 
-def _split_title(word: str, split: Split, style: str) -> Text:
+def _split_title(word: str, split: SessionSplit, style: str) -> Text:
     text = _title(word)
     text.append(f"{split.right:,} likely right", f"bold {style}" if split.right else "")
     text.append(f", {split.wrong:,} likely wrong")
@@ -121,7 +186,7 @@ def _missed_title(missed: Missed) -> Text:
     return text
 
 
-def _example(likely: Likely, width: int) -> Text:
+def _example(likely: ScoredExample, width: int) -> Text:
     excerpt = likely.example.excerpt
     chance = about_chance(likely.relevance)
     labels = [Text(f"{chance:>5} ", GOOD if likely.is_right else QUIET)]

@@ -9,13 +9,13 @@ from rich.text import Text
 from lessonlab.evidence.precision import Precision
 from lessonlab.evidence.relevance import Explained
 from lessonlab.replay.timeline import Firing
-from lessonlab.text import count, percent
+from lessonlab.text import about_chance, count, percent
 from lessonlab.views.elements import LESSON, QUIET, Cell, Column, number_column, short, table
 
 _RELEVANCE_COLUMNS = (
     number_column("Line"),
     LESSON,
-    number_column("Right"),
+    number_column("Relevance"),
     Column("Words in common", flexible=True),
 )
 
@@ -25,13 +25,6 @@ class ScoredFiring(NamedTuple):
 
     firing: Firing
     relevance: Explained
-
-
-def about_chance(chance: float) -> str:
-    """An estimate is never shown as 0% or 100%."""
-    if chance < 0.01:
-        return f"~{max(chance, 0.001):.1%}"
-    return f"~{min(chance, 0.99):.0%}"
 
 
 def about_percent(precision: Precision | None) -> str:

@@ -5,9 +5,10 @@ from typing import NamedTuple
 from rich.text import Text
 
 from lessonlab.advice.diagnosis import Diagnosis, SkillUse, Trouble
-from lessonlab.text import count, decimal
+from lessonlab.text import count
 from lessonlab.views.elements import NOTE, QUIET, arrow
 from lessonlab.views.estimates import about_percent, interval, with_interval
+from lessonlab.views.summary import injections_per_session, tokens_per_session
 
 
 class NextStep(NamedTuple):
@@ -43,17 +44,6 @@ NEXT_STEPS = {
 }
 
 
-def _tokens(diagnosis: Diagnosis) -> str:
-    return decimal(diagnosis.tokens_per_session, ",.0f")
-
-
-def _injections(diagnosis: Diagnosis) -> str:
-    per_session = diagnosis.injections_per_session
-    if per_session and per_session < 0.1:
-        return "<0.1"
-    return decimal(per_session, ".1f")
-
-
 def _cost(tokens: str, injections: str) -> Text:
     return Text.assemble((tokens, "bold"), f" tokens a session in {injections} injections")
 
@@ -81,13 +71,15 @@ def figures_line(diagnosis: Diagnosis) -> Text | None:
         return None
     if not diagnosis.is_replayed:
         return _clients_line(diagnosis)
-    if not diagnosis.injections_per_session:
+    if not diagnosis.summary.injections_per_session:
         return Text("No lesson is injected in any session.", "bold")
-    text = _cost(_tokens(diagnosis), _injections(diagnosis))
-    if diagnosis.precision is None:
+    text = _cost(tokens_per_session(diagnosis.summary), injections_per_session(diagnosis.summary))
+    if diagnosis.summary.precision is None:
         return text.append(" · estimating how many are right…", QUIET)
     return (
-        text.append(" · ").append(with_interval(diagnosis.precision), "bold").append(" look right")
+        text.append(" · ")
+        .append(with_interval(diagnosis.summary.precision), "bold")
+        .append(" look right")
     )
 
 
@@ -97,12 +89,14 @@ def draft_line(saved: Diagnosis, drafted: Diagnosis | None) -> Text | None:
         return None
     if not saved.is_replayed:
         return _clients_line(saved)
-    after = _tokens(drafted) if drafted else "…"
-    text = Text.assemble("Draft: ", (arrow(_tokens(saved), after), "bold"), " tokens a session · ")
+    after = tokens_per_session(drafted.summary) if drafted else "…"
+    text = Text.assemble(
+        "Draft: ", (arrow(tokens_per_session(saved.summary), after), "bold"), " tokens a session · "
+    )
     is_waiting = drafted is None or drafted.wasted_tokens is None
-    precision = drafted.precision if drafted else None
+    precision = drafted.summary.precision if drafted else None
     after = "…" if is_waiting else about_percent(precision)
-    text.append(arrow(about_percent(saved.precision), after), "bold")
+    text.append(arrow(about_percent(saved.summary.precision), after), "bold")
     if precision:
         text.append(f" ({interval(precision)})")
     return text.append(" look right")

@@ -16,7 +16,7 @@ KEYWORD_COLUMNS = (
     Column("Lesson", flexible=True),
     Column("Sessions", align="right", width=8),
     Column("Tokens", align="right", width=6),
-    Column("Right", align="right", width=5),
+    Column("Precision", align="right", width=9),
 )
 POOLED = {
     OVERLAP: "Injections in which no trigger hit: the runtime chose the lesson for words that it "

@@ -38,12 +38,12 @@ _MOST_CHARACTERS = 20_000
 _TRIGGER_COLUMNS = (
     Column("Trigger", flexible=True),
     number_column("Sessions"),
-    number_column("Rate"),
+    number_column("Match"),
     number_column("Tokens"),
-    number_column("Right"),
+    number_column("Precision"),
 )
 _BRIEF_TRIGGER_COLUMNS = (
-    number_column("Right"),
+    number_column("Precision"),
     number_column("Match"),
     number_column(""),
     Column("Trigger", flexible=True),
@@ -149,7 +149,7 @@ def _replay_figures(study: Study, row: Row, profile: Profile) -> dict[str, str]:
     known = {"Matches": _matches(row, sessions), "Injected": _injected(row, profile, sessions)}
     if row.cut_sessions or row.lost_sessions:
         known["Arrives"] = _arrives(row)
-    known["Right"] = _right(row)
+    known["Precision"] = _right(row)
     known["Cost"] = _cost(row, sessions)
     known["Scenarios"] = _scenarios(row)
     if study.has("usage"):

@@ -130,10 +130,10 @@ WASTE = LessonColumn(
     sort=Sort("waste", _waste_order),
     help="Tokens that reached the model at moments that look wrong, over all sessions.",
 )
-RIGHT = LessonColumn(
-    "Right",
+PRECISION = LessonColumn(
+    "Precision",
     align="right",
-    width=6,
+    width=9,
     cell=lambda row: precision_cell(row.estimate),
     has_data=attrgetter("injected_sessions"),
     sort=Sort("estimate", lambda row: value_of(row.estimate)),
@@ -203,20 +203,20 @@ INJECT = LessonColumn(
     "Inject",
     align="right",
     width=7,
-    cell=lambda row: rate_cell(row.delivery_rate),
-    has_data=lambda row: row.delivery_rate is not None,
-    sort=Sort("inject", attrgetter("delivery_rate")),
-    help="Share of sessions in which the replay delivers it, after gates, word overlap, ranking "
-    "and limits.",
+    cell=lambda row: rate_cell(row.injection_rate),
+    has_data=lambda row: row.injection_rate is not None,
+    sort=Sort("inject", attrgetter("injection_rate")),
+    help="Share of sessions in which the replay injects it, after gates, word overlap, ranking "
+    "and limits. Cut/lost says how much of that does not arrive whole.",
 )
-PRECISION = LessonColumn(
-    "Prec",
+SCENARIOS = LessonColumn(
+    "Scen.",
     align="right",
     width=5,
     cell=_precision,
     has_data=lambda row: row.tp + row.fp,
     sort=Sort("precision", attrgetter("precision")),
-    help="Precision: of the scenarios in which it fires, those that expect it.",
+    help="Scenario precision: of the scenarios in which it fires, those that expect it.",
 )
 USE = LessonColumn(
     "Use",
@@ -286,9 +286,9 @@ COLUMNS = (
     BY_MODEL,
     BY_USER,
     INJECT,
-    RIGHT,
-    ARRIVAL,
     PRECISION,
+    ARRIVAL,
+    SCENARIOS,
     USE,
     LOO,
     VERDICT,
@@ -299,7 +299,7 @@ COLUMNS = (
     CATEGORY,
 )
 _MINOR = (CATEGORY, LAST_FIRED, BY_USER, BY_MODEL, TOKENS, TREND)
-_MAJOR = (LOO, USE, PRECISION, LOADING, OFF, ARRIVAL, INJECT, INVOKED, VERDICT, RIGHT, WASTE)
+_MAJOR = (LOO, USE, SCENARIOS, LOADING, OFF, ARRIVAL, INJECT, INVOKED, VERDICT, PRECISION, WASTE)
 """Both in the order in which they give way."""
 
 BY_NAME = Sort("name", attrgetter("lesson"), ascending=True)

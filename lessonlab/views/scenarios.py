@@ -50,14 +50,6 @@ def pooled(counts: Counts) -> str:
     )
 
 
-def scenario_figures(counts: Counts) -> dict[str, str]:
-    """Rows for a before-and-after."""
-    return {
-        "Scenario hits": f"{counts.tp} of {counts.tp + counts.fn}",
-        "Scenario false hits": str(counts.fp),
-    }
-
-
 def score_summary(scores: Scores, runtime: str) -> RenderableType:
     totals = scores.totals
     passing = sum(result.passes for result in scores.results)

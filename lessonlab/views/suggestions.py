@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from rich.console import RenderableType
 from rich.text import Text
 
-from lessonlab.advice.impact import Impact
+from lessonlab.advice.edit.effect import EditEffect
 from lessonlab.advice.keywords.proposal import Keyword
-from lessonlab.advice.suggest.gain import Gain, roughly, two_figures
-from lessonlab.advice.suggest.hook_replay import HookReplay
+from lessonlab.advice.suggest.adviser import count_right_hits_won, worth_of
 from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.changes.draft import ListEdit
 from lessonlab.replay.searcher import Example
-from lessonlab.text import count, printable
+from lessonlab.text import about_chance, count, printable
 from lessonlab.views.changes import scenario_shifts, session_summary, shift_summary
+from lessonlab.views.edit_effect import effect_view, gain_sentence, precision_line
 from lessonlab.views.elements import (
     BAD,
     GOOD,
@@ -27,7 +27,7 @@ from lessonlab.views.elements import (
     short,
     stack,
 )
-from lessonlab.views.estimates import about_percent
+from lessonlab.views.estimates import compact
 from lessonlab.views.findings import indented, kind_label
 from lessonlab.views.hits import HitLines
 
@@ -43,24 +43,19 @@ _CAPTIONS = {
     "scaffold": _WRONG_HITS,
     "overlap": "Injections that look wrong",
     "delivery": "Right hits that did not arrive whole",
-    "blind-spot": "Where it is not read",
     "categories": "Hits that are shut out",
     "dead": _WON_HITS,
     "missed": _WON_HITS,
 }
-_THOUSAND = 1_000
 
 
-def gain_cell(gain: Gain) -> Text:
-    """The figure that counts for most in its rank, for a narrow column."""
-    if gain.worth <= 0:
+def gain_cell(effect: EditEffect | None) -> Text:
+    """Return the figure that counts for most in a suggestion's rank, for a narrow column."""
+    if effect is None or worth_of(effect) <= 0:
         return Text()
-    if gain.tokens_saved < gain.worth / 2:
-        return Text(f"+{gain.hits_won:,} right", GOOD)
-    tokens = two_figures(gain.tokens_saved)
-    if tokens < _THOUSAND:
-        return Text(f"−{tokens} tok", GOOD)
-    return Text(f"−{tokens / _THOUSAND:,g}k tok", GOOD)
+    if effect.tokens_saved < worth_of(effect) / 2:
+        return Text(f"+{count_right_hits_won(effect):,} right", GOOD)
+    return Text(f"−{compact(effect.tokens_saved)} tok", GOOD)
 
 
 def _edit_lines(edit: ListEdit) -> RenderableType:
@@ -77,21 +72,28 @@ def _edit_lines(edit: ListEdit) -> RenderableType:
     return stack(*lines)
 
 
-def _impact_lines(impact: Impact) -> RenderableType:
-    scenarios = impact.scenarios
-    if not scenarios.before.results:
-        return session_summary(impact.sessions)
-    shifts = scenario_shifts(scenarios, _SHIFTS_SHOWN)
-    return stack(session_summary(impact.sessions), shift_summary(scenarios), shifts)
+def _effect_lines(effect: EditEffect) -> RenderableType:
+    if effect.lesson is None:
+        return effect_view(effect)
+    gain = gain_sentence(effect)
+    lines: list[RenderableType | None] = [heading(gain) if gain else None]
+    lines.append(session_summary(effect.lesson.matches))
+    if effect.before.sessions:
+        _, before, after = effect.lesson
+        likely_right = arrow(f"{before.likely_right:,}", f"{after.likely_right:,}")
+        lines.append(precision_line(effect.lesson).append(f", {likely_right} likely right", QUIET))
+    if effect.scenarios.before.results:
+        lines += [shift_summary(effect.scenarios), scenario_shifts(effect.scenarios, _SHIFTS_SHOWN)]
+    return stack(*lines)
 
 
-def _hook_line(replay: HookReplay) -> Text:
-    sides = (replay.before, replay.after)
-    injections = arrow(*(f"{side.injections / side.sessions:.1f}" for side in sides))
-    tokens = arrow(*(f"{side.tokens / side.sessions:,.0f}" for side in sides))
-    right = arrow(*(about_percent(side.precision) for side in sides))
-    text = plain("A session ", QUIET)
-    return text.append(f"{injections} injections, {tokens} tokens, {right} right", "not dim")
+def _likely_right(suggestion: Suggestion) -> tuple[list[Example], list[Example]]:
+    """Return the hits that look right among those that its edit wins, and those that it loses."""
+    if not (suggestion.edit and suggestion.effect):
+        return [], []
+    won = [each.example for each in suggestion.effect.gained.examples if each.is_right]
+    lost = [each.example for each in suggestion.effect.lost.examples if each.is_right]
+    return won, lost
 
 
 def _captioned(
@@ -110,45 +112,43 @@ def _name_label(lesson: str) -> Text:
     return name.append(" ")
 
 
-def _outcome(suggestion: Suggestion) -> RenderableType:
-    """The before-and-after."""
-    gain = str(suggestion.gain)
-    if gain and not (suggestion.edit or suggestion.hook_replay):
-        gain = f"Once fixed: {gain[0].lower()}{gain[1:]}"
+def outcome_view(suggestion: Suggestion) -> RenderableType:
+    """Show a suggestion's edit and its effect."""
     return stack(
         _edit_lines(suggestion.edit) if suggestion.edit else None,
-        heading(gain) if gain else None,
-        _impact_lines(suggestion.impact) if suggestion.impact else None,
-        _hook_line(suggestion.hook_replay) if suggestion.hook_replay else None,
+        plain("It also repairs the file, so that this is read.", QUIET)
+        if suggestion.repairs
+        else None,
+        _effect_lines(suggestion.effect) if suggestion.effect else None,
     )
 
 
 def keyword_figures(keyword: Keyword) -> str:
     figures = keyword.figures
-    if not figures.sessions:
+    if figures.precision is None:
         return "no past session"
-    return f"{count(figures.sessions, 'session')}, {roughly(figures.precision)} right"
+    return f"{count(figures.sessions, 'session')}, {about_chance(figures.precision)} right"
 
 
 def choice_view(taken: Suggestion, keyword: Keyword | None) -> RenderableType:
     """What the keywords that are taken would do, then the case for one of those on offer."""
-    lost = _captioned(_LOST_HITS, taken.gain.lost_examples[:_LOST_SHOWN])
+    won, lost = _likely_right(taken)
     if keyword:
         case = stack(plain(f"“{keyword.text}”: {keyword.reason}"), HitLines(keyword.examples))
     else:
-        case = stack(_captioned(_WON_HITS, taken.gain.won_examples))
-    return sections(stack(_outcome(taken), lost), case)
+        case = stack(_captioned(_WON_HITS, won))
+    return sections(stack(outcome_view(taken), _captioned(_LOST_HITS, lost[:_LOST_SHOWN])), case)
 
 
 def suggestion_body(suggestion: Suggestion, most_hits: int, rule: str = "") -> RenderableType:
-    """With the lesson's `rule`, against which a reader can judge the hits."""
+    """Show a suggestion, and the lesson's `rule`, against which a reader can judge the hits."""
     caption = _CAPTIONS.get(suggestion.kind, "Its hits")
-    gain = suggestion.gain
-    also_won = [] if caption == _WON_HITS else gain.won_examples
+    won, lost = _likely_right(suggestion)
+    also_won = [] if caption == _WON_HITS else won
     return stack(
         plain(suggestion.message),
-        _outcome(suggestion),
-        _captioned(_LOST_HITS, gain.lost_examples[: min(most_hits, _LOST_SHOWN)]),
+        outcome_view(suggestion),
+        _captioned(_LOST_HITS, lost[: min(most_hits, _LOST_SHOWN)]),
         _captioned(caption, suggestion.examples[:most_hits], suggestion.example_lessons),
         _captioned(_WON_HITS, also_won[:most_hits]),
         plain("The lesson: ", QUIET).append_text(plain(rule, "not dim")) if rule else None,
@@ -156,7 +156,7 @@ def suggestion_body(suggestion: Suggestion, most_hits: int, rule: str = "") -> R
 
 
 def suggestion_view(suggestion: Suggestion, most_hits: int) -> RenderableType:
-    """With a heading, and the command that takes the next step."""
+    """Show a suggestion with a heading, and the command that takes the next step."""
     head = Text(f"{suggestion.priority}. ").append_text(kind_label(suggestion.kind))
     head.append(printable(f" {suggestion.lesson or WHOLE_LIBRARY_LABEL}"), "bold")
     head.append(f"  {suggestion.id}", QUIET)

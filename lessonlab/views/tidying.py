@@ -1,110 +1,101 @@
-"""What `tidy` would change, and what that does."""
+"""What `tidy` and `tune` would change, and what that does."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from rich.console import RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
-from lessonlab.advice.keywords.proposal import Keyword
-from lessonlab.advice.suggest.tidy import Standing, Tidying
-from lessonlab.changes.draft import ListEdit
-from lessonlab.text import count, decimal, percent
+from lessonlab.advice.suggest.suggestion import Suggestion
+from lessonlab.advice.suggest.tidy import Fixes, Tidying
+from lessonlab.advice.suggest.tune import Tuning
+from lessonlab.text import count, percent
+from lessonlab.views.edit_effect import effect_view
 from lessonlab.views.elements import (
     BAD,
     GOOD,
     QUIET,
-    Column,
+    WARN,
     heading,
-    number_column,
     plain,
     sections,
     stack,
-    table,
 )
-from lessonlab.views.estimates import about_chance, about_percent
-from lessonlab.views.scenarios import scenario_figures
+from lessonlab.views.scenarios import pooled
+from lessonlab.views.suggestions import keyword_figures, outcome_view
 
 _MOSTLY = 0.5
 
 
 def tidying_view(tidying: Tidying, *, in_the_app: bool = False) -> RenderableType:
-    """The figures, then each change."""
-    return sections(tidying_summary(tidying, in_the_app=in_the_app), *_changes(tidying))
+    """Show the figures, then each change."""
+    return sections(tidying_summary(tidying, in_the_app=in_the_app), *_changes(tidying.fixes))
 
 
 def tidying_summary(tidying: Tidying, *, in_the_app: bool = False) -> RenderableType:
+    """Show what the safe fixes do together, and what they leave."""
     remarks = stack(*map(plain, _remarks(tidying, in_the_app)))
-    if not tidying.draft:
+    draft = tidying.fixes.draft
+    if not draft:
         return stack(heading("There is nothing safe to fix."), remarks)
-    before = _figures(tidying.before)
-    after = _figures(tidying.after)
-    columns = [
-        Column(f"On {count(tidying.sessions, 'session')}"),
-        number_column("Before"),
-        number_column("After"),
-    ]
-    rows = [[label, before[label], after[label]] for label in before]
-    title = heading(f"Safe fixes for {count(len(tidying.draft.lessons), 'lesson')}")
-    return sections(title, table(columns, rows) if rows else None, remarks)
-
-
-def _figures(standing: Standing) -> dict[str, str]:
-    figures = {}
-    if standing.injections is not None:
-        precision = standing.precision
-        figures = {
-            "Injections a session": decimal(standing.injections, ".1f"),
-            "Tokens a session": decimal(standing.tokens, ",.0f"),
-            "Precision": about_percent(precision),
-            "Likely-right injections": f"{standing.right:,}",
-        }
-    if standing.scenarios:
-        figures |= scenario_figures(standing.scenarios)
-    return figures
+    title = heading(f"Safe fixes for {count(len(draft.lessons), 'lesson')}")
+    return sections(title, effect_view(tidying.effect), remarks)
 
 
 def _remarks(tidying: Tidying, in_the_app: bool) -> Iterator[str]:
     installer = "P" if in_the_app else "`lessonlab hook install`"
     reviewer = "Review (5)" if in_the_app else "`lessonlab suggest`"
-    if not tidying.sessions:
+    after = tidying.effect.after
+    if not after.sessions:
         yield "There are no past sessions, so keywords were judged by scenarios alone."
-    overlap = tidying.after.overlap
-    if overlap is not None and overlap > _MOSTLY:
+    if (after.overlap_share or 0) > _MOSTLY:
         yield (
-            f"Word overlap makes {percent(overlap)} of the injections that remain, and keywords "
-            f"cannot stop those. {installer} sets up a quieter matcher."
+            f"Word overlap makes {percent(after.overlap_share)} of the injections that remain, and "
+            f"keywords cannot stop those. {installer} sets up a quieter matcher."
         )
-    if tidying.left:
+    if left := tidying.fixes.left:
         yield (
-            f"{count(len(tidying.left), 'proposal')} left for you to judge: "
+            f"{count(len(left), 'suggestion')} left for you to judge: "
             f"{reviewer} shows the evidence."
         )
 
 
-def _changes(tidying: Tidying) -> Iterator[RenderableType]:
-    edits = {edit.lesson: edit for edit in tidying.keyword_edits}
-    for name in sorted(tidying.draft.lessons):
-        repairs = [each for each in tidying.repairs if each.file == name]
-        lines = [plain(f"Repaired: {finding.message}") for finding in repairs]
-        if name in edits:
-            lines += _keyword_lines(tidying, edits[name])
-        yield stack(heading(name), Padding(stack(*lines), (0, 0, 0, 2), expand=False))
+def _changes(fixes: Fixes) -> Iterator[RenderableType]:
+    taken = {suggestion.lesson: suggestion for suggestion in fixes.taken}
+    for name in sorted(fixes.draft.lessons):
+        lines = [plain(f"Repaired: {each.message}") for each in fixes.repairs if each.file == name]
+        if name in taken:
+            lines += _keyword_lines(taken[name])
+        yield _under_name(name, stack(*lines))
 
 
-def _keyword_lines(tidying: Tidying, edit: ListEdit) -> Iterator[Text]:
-    evidence: dict[str, Keyword] = {}
-    for proposal in tidying.proposals:
-        if proposal.lesson == edit.lesson:
-            evidence |= {keyword.text: keyword for keyword in proposal.remove + proposal.add}
-    for sign, texts, style in (("−", edit.removed, BAD), ("+", edit.added, GOOD)):
-        for text in texts:
-            line = plain(f"{sign} {text}", style)
-            if keyword := evidence.get(text):
-                figures = keyword.figures
-                note = keyword.reason
-                if figures.precision is not None:
-                    sessions = count(figures.sessions, "session")
-                    note = f"{sessions}, {about_chance(figures.precision)} right"
-                line.append_text(plain(f"  {note}", f"default {QUIET}"))
-            yield line
+def _keyword_lines(suggestion: Suggestion) -> Iterator[Text]:
+    assert suggestion.edit
+    for text, keyword in suggestion.keywords.items():
+        is_added = text in suggestion.edit.added
+        line = plain(f"+ {text}", GOOD) if is_added else plain(f"− {text}", BAD)
+        note = keyword_figures(keyword) if keyword.figures.sessions else keyword.reason
+        yield line.append_text(plain(f"  {note}", f"default {QUIET}"))
+
+
+def _under_name(lesson: str, body: RenderableType) -> RenderableType:
+    return stack(heading(lesson), Padding(body, (0, 0, 0, 2), expand=False))
+
+
+def tuning_view(tuning: Tuning) -> RenderableType:
+    """Show the expected score, then each lesson's new keywords."""
+    examples = count(tuning.before.tp + tuning.before.fn, "expected hit")
+    lines = [
+        plain(f"Now: {pooled(tuning.before)}."),
+        heading(f"Expected on new scenarios: {pooled(tuning.cross_validated)}."),
+        plain(f"Pooled, by {tuning.folds}-fold cross-validation on {examples}.", QUIET),
+    ]
+    for reason, lessons in sorted(Counter(tuning.left_alone.values()).items()):
+        lines.append(plain(f"{count(lessons, 'lesson')} left alone: {reason}.", QUIET))
+    if tuning.refusal:
+        lines.append(plain(f"{tuning.refusal} Tune fewer lessons at a time.", WARN))
+    if not tuning.suggestions:
+        return sections(stack(*lines), plain("No better keywords were found."))
+    tuned = (_under_name(each.lesson, outcome_view(each)) for each in tuning.suggestions)
+    return sections(stack(*lines), *tuned)

@@ -139,7 +139,7 @@ async def test_tuning_stages_a_draft_that_can_be_compared(root):
         await lab.press("t")
         await lab.see("Expected on new scenarios")
         await lab.press("f", "c", "enter")
-        await lab.see("F1 0.50 1.00 +0.50")
+        await lab.see("Scenario F1 0.50 1.00")
     assert (root / WORKTREE).read_bytes() == before[WORKTREE]
 
 

@@ -29,7 +29,9 @@ async def test_the_right_sessions_come_first_and_an_offer_is_taken_with_one_key(
 @in_event_loop
 async def test_the_counts_do_not_wait_for_relevance(tmp_path, monkeypatch):
     released = Event()
-    monkeypatch.setattr("lessonlab.tui.tabs.edit_relevance.stakes_of", lambda *_: released.wait())
+    monkeypatch.setattr(
+        "lessonlab.tui.tabs.edit_relevance.split_matches", lambda *_: released.wait()
+    )
     async with running(write(tmp_path, KILN | SETTINGS | HISTORY)) as lab:
         await lab.press("e")
         while not lab.app.live.jobs.busy("asked"):

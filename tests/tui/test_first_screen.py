@@ -89,7 +89,7 @@ async def test_t_tidies_from_the_first_screen(tmp_path):
         await lab.press("T")
         await lab.see("Safe fixes for")
         await lab.press("f", "ctrl+s")
-        await lab.see("tokens a session")
+        await lab.see("Saves 1,000 tokens")
         assert lab.app.live.draft
 
 

@@ -27,7 +27,7 @@ def root(tmp_path):
 async def test_a_small_screen_shows_the_edit_its_gain_and_the_next_step(root):
     async with running(root, SMALL) as lab:
         await lab.press("5")
-        for words in ("− run", "wasted tokens", "60% → 15%", "paint", "f stages this fix"):
+        for words in ("− run", "Saves ", "60% → 15%", "paint", "f stages this fix"):
             assert words in lab.words
         assert lab.app.tab.rows.size.height == 1 + len(lab.app.tab.rows.items)
 

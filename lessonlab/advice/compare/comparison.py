@@ -10,9 +10,8 @@ from typing import NamedTuple
 from lessonlab.advice.compare.differences import Difference, differences
 from lessonlab.advice.compare.lesson_sets import workspace_for
 from lessonlab.evidence.cost import Spend
-from lessonlab.evidence.estimates import precision_without_labels
-from lessonlab.evidence.precision import Precision
 from lessonlab.evidence.study import Study
+from lessonlab.evidence.summary import ReplaySummary
 from lessonlab.lessons.files import Files
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.runtimes.snapshot import Snapshot
@@ -43,10 +42,8 @@ class Side:
     f1: float | None
     totals: Counts
     matches: int
-    injections: int
-    tokens: int
-    estimate: Precision | None
-    """The share of its injections that look right."""
+    summary: ReplaySummary
+    """Without private labels, so that every machine gives the same."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +71,7 @@ class Comparison:
     lessons: list[Blame]
     differences: list[Difference]
     shifts: list[Shift]
+    leaves_out_labels: bool
 
 
 class _Measured(NamedTuple):
@@ -100,6 +98,7 @@ def compare(saved: Study, a: str, b: str, draft: Study | None = None) -> Compari
         lessons=blames,
         differences=differences(old.lessons, new.lessons),
         shifts=ScoreDiff(old.scores, new.scores).shifts,
+        leaves_out_labels=bool(saved.judgements),
     )
 
 
@@ -139,9 +138,7 @@ def _measure(study: Study, name: str, real_name: Callable[[str], str] = str) -> 
         f1=scores.f1,
         totals=scores.totals,
         matches=sum(share.matched_sessions for share in shares.values()),
-        injections=study.cost.total.injections,
-        tokens=study.cost.total.tokens,
-        estimate=precision_without_labels(study),
+        summary=ReplaySummary.of(study.without_labels()),
     )
     lessons = {real_name(lesson.name): lesson for lesson in study.library}
     results = [

@@ -1,4 +1,4 @@
-"""What an edit to one lesson puts at stake: the likely right sessions that it gains and loses."""
+"""Splits the sessions that a change gains, loses or misses into likely right and likely wrong."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -9,35 +9,34 @@ import numpy as np
 
 from lessonlab.advice.impact import (
     Checkpoint,
+    example_of_injection,
     matching,
     never_cancelled,
     queries_in,
 )
-from lessonlab.advice.keywords.proposal import LIKELY
-from lessonlab.evidence.estimates import estimates_of
-from lessonlab.evidence.precision import Precision
+from lessonlab.evidence.estimates import is_of_lesson
 from lessonlab.evidence.relevance import Relevance
-from lessonlab.evidence.relevance.sampling import draws
+from lessonlab.evidence.relevance.sampling import draws, surveyed_sessions
 from lessonlab.evidence.study import Study
-from lessonlab.evidence.triggers import by_overlap_alone
 from lessonlab.matching.corpus import Array
 from lessonlab.matching.hits import are_unsure, pieces_hit
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.matching.queries import Query
+from lessonlab.matching.relevance.score import LIKELY_RIGHT
 from lessonlab.matching.search import find_hits
 from lessonlab.replay.history import Segment
 from lessonlab.replay.searcher import Example, Queries
 from lessonlab.runtimes.model import Trigger
-from lessonlab.transcripts.session import Source
+from lessonlab.transcripts.session import Delivery, Source
 
-MOST_HITS = 20_000
-"""Past this many hits, a fair sample of the sessions is scored."""
+MOST_HITS = 2_000
+"""In a large history, this many hits are scored beyond the sessions that relevance indexes."""
 _SESSIONS_AT_A_TIME = 32
 _TRIED_PER_EXAMPLE = 4
 _ECHO_CHARACTERS = 24
 
 
-class Likely(NamedTuple):
+class ScoredExample(NamedTuple):
     """A session, at the moment where the lesson is likeliest to be right."""
 
     example: Example
@@ -45,18 +44,18 @@ class Likely(NamedTuple):
 
     @property
     def is_right(self) -> bool:
-        return self.relevance >= LIKELY
+        return self.relevance >= LIKELY_RIGHT
 
 
 @dataclass(frozen=True)
-class Split:
+class SessionSplit:
     """Some sessions. One is likely right if any of its hits is, and otherwise likely wrong."""
 
     right: int
     wrong: int
     unscored: int
     """Those left out of the sample."""
-    examples: list[Likely]
+    examples: list[ScoredExample]
     """Likeliest first."""
 
     @property
@@ -64,11 +63,11 @@ class Split:
         return self.right + self.wrong + self.unscored
 
 
-class Stakes(NamedTuple):
-    """The sessions that an edit makes a lesson match, and those that it no longer does."""
+class SessionChanges(NamedTuple):
+    """The sessions that a change gains, and those that it loses."""
 
-    gained: Split
-    lost: Split
+    gained: SessionSplit
+    lost: SessionSplit
 
 
 @dataclass(frozen=True)
@@ -76,27 +75,12 @@ class Missed:
     """The sessions where a lesson belongs, and fires neither before the edit nor after it."""
 
     sessions: int
-    examples: list[Likely]
+    examples: list[ScoredExample]
     belongs_before: int
     belongs_after: int
     """The sessions where it belongs, fired or not. Only its text can change them."""
     searched: int
     is_sample: bool
-
-
-class Injected(NamedTuple):
-    """A lesson in one replay."""
-
-    injections: int
-    by_overlap: int
-    precision: Precision | None
-
-
-class Replayed(NamedTuple):
-    """A lesson in the replays before and after an edit."""
-
-    before: Injected
-    after: Injected
 
 
 class _Best(NamedTuple):
@@ -114,46 +98,89 @@ class _SessionHits(NamedTuple):
     by_query: list[Array]
 
 
-def stakes_of(
+def split_matches(
     saved: Study, edited: Study, name: str, limit: int, checkpoint: Checkpoint = never_cancelled
-) -> Stakes:
+) -> SessionChanges:
+    """Score the sessions that a lesson starts and stops matching. It needs no replay."""
     before = matching(saved, queries_in(saved, name), checkpoint)
     after = matching(saved, queries_in(edited, name), checkpoint)
     gained = _Scorer(edited, edited.relevance, name, checkpoint)
     lost = _Scorer(saved, edited.relevance, name, checkpoint)
-    return Stakes(
+    return SessionChanges(
         gained=gained.split(np.where(before < 0, after, -1), limit),
         lost=lost.split(np.where(after < 0, before, -1), limit),
     )
 
 
-def missed_by(saved: Study, edited: Study, name: str, limit: int) -> Missed:
-    """The first call indexes history. Sessions that the edit loses are in `stakes_of` instead."""
-    fires = matching(saved, queries_in(saved, name)) >= 0
-    fires |= matching(saved, queries_in(edited, name)) >= 0
-    fires[saved.tally.injections_of(name)["session"]] = True
-    moments = edited.relevance.moments(name, LIKELY)
-    sessions, likeliest = np.unique(moments.sessions, return_index=True)
-    rows = np.sort(likeliest[~fires[sessions]])
+def split_arrivals(saved: Study, edited: Study, name: str | None, limit: int) -> SessionChanges:
+    """Score the sessions in which one lesson, or any lesson, starts or stops arriving."""
+    before = _arrivals(saved, name)
+    after = _arrivals(edited, name)
+    gained = [row for arrival, row in after.items() if arrival not in before]
+    lost = [row for arrival, row in before.items() if arrival not in after]
+    return SessionChanges(_split_rows(edited, gained, limit), _split_rows(saved, lost, limit))
+
+
+def _arrivals(study: Study, name: str | None) -> dict[tuple[str, str], int]:
+    """Map a lesson and a transcript to a row of `tally.injections`.
+
+    The key is a path, since another runtime numbers the sessions otherwise.
+    """
+    tally = study.tally
+    arrives = tally.injections["delivery"] != Delivery.LOST
+    if name is not None:
+        arrives &= is_of_lesson(tally, name)
+    rows = np.flatnonzero(arrives)
+    pairs = tally.injections[rows][["lesson", "session"]].tolist()
+    return {
+        (tally.names[lesson], study.history.sessions[session].path): row
+        for (lesson, session), row in zip(pairs, rows.tolist(), strict=True)
+    }
+
+
+def _split_rows(study: Study, rows: list[int], limit: int) -> SessionSplit:
+    """Split the sessions of some injections, each by the likeliest of them."""
+    injections = study.tally.injections
+    scores = study.injection_scores
+    chosen = np.array(rows, int)
+    ranked = chosen[np.argsort(-scores.probabilities[chosen], kind="stable")]  # Unscored last.
+    _, firsts = np.unique(injections["session"][ranked], return_index=True)
+    likeliest = ranked[np.sort(firsts)]
+    scored = likeliest[scores.pieces[likeliest] >= 0]
+    right = int((scores.probabilities[scored] >= LIKELY_RIGHT).sum())
+    examples = []
+    for row in scored[:limit].tolist():
+        name = study.tally.names[injections["lesson"][row]]
+        example = example_of_injection(study, name, injections[row], scores.pieces.item(row))
+        examples.append(ScoredExample(example, scores.probabilities.item(row)))
+    return SessionSplit(right, len(scored) - right, len(likeliest) - len(scored), examples)
+
+
+def find_missed(saved: Study, edited: Study, name: str, limit: int) -> Missed:
+    """Find the sessions where a lesson belongs and never fires. The first call indexes history."""
+    matched = np.flatnonzero(matching(saved, queries_in(edited, name)) >= 0)
+    reached = np.concatenate([saved.tally.matched(name), saved.tally.sessions_of(name), matched])
+    belonging = edited.relevance.moments(name, LIKELY_RIGHT).first_of_each_session()
+    moments = belonging.outside(reached)
     likeliest_moments = (
         _Best(moments.probabilities[row], moments.sessions[row], moments.pieces[row])
-        for row in rows[: _TRIED_PER_EXAMPLE * limit].tolist()
+        for row in range(min(len(moments.sessions), _TRIED_PER_EXAMPLE * limit))
     )
     found = (_likely(saved, best, _words_behind(edited, name, best)) for best in likeliest_moments)
     examples = list(islice(_without_echoes(found), limit))
     searched = int(moments.searched.sum())
     return Missed(
-        sessions=len(rows),
+        sessions=len(moments.sessions),
         examples=examples,
-        belongs_before=len(np.unique(saved.relevance.moments(name, LIKELY).sessions)),
-        belongs_after=len(sessions),
+        belongs_before=len(np.unique(saved.relevance.moments(name, LIKELY_RIGHT).sessions)),
+        belongs_after=len(belonging.sessions),
         searched=searched,
         is_sample=searched < len(saved.history),
     )
 
 
-def _without_echoes(found: Iterable[Likely]) -> Iterator[Likely]:
-    """A tool prints the same words in many sessions, which would crowd out the other moments."""
+def _without_echoes(found: Iterable[ScoredExample]) -> Iterator[ScoredExample]:
+    """Drop repeats of what a tool prints in many sessions, which would crowd out the rest."""
     seen = set()
     for likely in found:
         excerpt = likely.example.excerpt
@@ -161,17 +188,6 @@ def _without_echoes(found: Iterable[Likely]) -> Iterator[Likely]:
         if excerpt.source is not Source.TOOL_OUTPUT or words not in seen:
             yield likely
         seen.add(words)
-
-
-def replayed(saved: Study, edited: Study, name: str) -> Replayed:
-    """Slow: it replays the edited library, and scores its injections."""
-    return Replayed(_injected(saved, name), _injected(edited, name))
-
-
-def _injected(study: Study, name: str) -> Injected:
-    injections = study.tally.injections_of(name)
-    by_overlap = int(by_overlap_alone(injections).sum())
-    return Injected(len(injections), by_overlap, estimates_of(study).by_lesson.get(name))
 
 
 def _words_behind(study: Study, name: str, best: _Best) -> Queries:
@@ -182,9 +198,9 @@ def _words_behind(study: Study, name: str, best: _Best) -> Queries:
     return dict.fromkeys(study.runtimes, queries)
 
 
-def _likely(study: Study, best: _Best, queries: Queries) -> Likely:
+def _likely(study: Study, best: _Best, queries: Queries) -> ScoredExample:
     example = study.searcher.example(int(best.session), int(best.piece), queries)
-    return Likely(example, float(best.relevance))
+    return ScoredExample(example, float(best.relevance))
 
 
 class _Scorer:
@@ -200,12 +216,12 @@ class _Scorer:
         self._queries = queries_in(study, name)
         self._hits: dict[int, list[Array]] = {}
 
-    def split(self, known_hits: Array, limit: int) -> Split:
-        """`known_hits` has a piece for each session in question, and -1 for the others."""
+    def split(self, known_hits: Array, limit: int) -> SessionSplit:
+        """Split the sessions for which `known_hits` has a piece. It has -1 for the others."""
         sessions = np.flatnonzero(known_hits >= 0)
         scored = sorted(self._scored(sessions, known_hits), reverse=True)
-        right = sum(best.relevance >= LIKELY for best in scored)
-        return Split(
+        right = sum(best.relevance >= LIKELY_RIGHT for best in scored)
+        return SessionSplit(
             right=right,
             wrong=len(scored) - right,
             unscored=len(sessions) - len(scored),
@@ -220,12 +236,14 @@ class _Scorer:
 
     def _sample(self, sessions: Array, known_hits: Array) -> Iterator[_SessionHits]:
         budget = MOST_HITS
-        for session in sessions[np.argsort(draws(sessions))].tolist():
+        is_extra = ~surveyed_sessions(self._study.history)
+        for session in sessions[np.lexsort((draws(sessions), is_extra[sessions]))].tolist():
             if budget <= 0:
                 return
             # A hit across the joint of two pieces is known only from the search for sessions.
             by_query = [known_hits[[session]], *self._hits_in(session)]
-            budget -= sum(map(len, by_query))
+            if is_extra[session]:
+                budget -= sum(map(len, by_query))
             yield _SessionHits(session, by_query)
 
     def _bests(self, batch: list[_SessionHits]) -> Iterator[_Best]:

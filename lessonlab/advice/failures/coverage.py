@@ -8,12 +8,10 @@ import numpy as np
 
 from lessonlab.advice.failures.impact import BeforeAndAfter, Trial, before_and_after, trial
 from lessonlab.advice.failures.recurring import Failure
-from lessonlab.evidence.relevance.hits import trigger_specificity
 from lessonlab.evidence.study import Study
 from lessonlab.lessons.identity import Identities, creation_times
 from lessonlab.matching.corpus import Array, Kind, Piece
 from lessonlab.matching.hits import pieces_hit
-from lessonlab.matching.relevance import score
 from lessonlab.matching.relevance.texts import MomentText, moment_weights
 from lessonlab.matching.search import find_hits
 from lessonlab.replay.calls.causes import Sort
@@ -92,22 +90,16 @@ class Coverage:
             moment_weights(MomentText(f"{failure.action}\n{failure.cause.form}", error))
             for failure, error in zip(failures, errors, strict=True)
         ]
+        lowered = [error.lower() for error in errors]
         hitting = self._triggers_hitting(errors)
         found: list[dict[str, float]] = [{} for _ in failures]
         for lesson in self._study.library:
             if lesson.status == "archived":
                 continue
-            weights = relevance.weights(lesson.name)
             for number, moment in enumerate(moments):
-                similarity = score.similarity(moment, weights, relevance.discounts)
                 triggers = hitting[number].get(lesson.name, ())
-                specificity = 0.0
-                if triggers:
-                    measured = trigger_specificity(
-                        errors[number].lower(), triggers, relevance.discounts
-                    )
-                    specificity = measured or 0.0
-                if (probability := score.probability(similarity, specificity)) >= ABOUT:
+                probability = relevance.of_hit(lesson.name, moment, lowered[number], triggers)
+                if probability >= ABOUT:
                     found[number][lesson.name] = probability
         return found
 

@@ -78,7 +78,7 @@ class Injections:
                 continue
             session = int(injection["session"])
             segment = study.history.segment_of(session)
-            triggers = _triggers(study, segment.runtime, name)
+            triggers = study.triggers(name, segment.runtime)
             step = int(injection["piece"])
             hit = find_hit(segment.corpus, step, triggers, study.relevance.discounts)
             yield _pick_at(study, name, session, hit.piece)
@@ -100,7 +100,7 @@ def hits_by_teaching(study: Study, lesson: str) -> Iterator[Pick]:
     """Doubtful hits first, whether or not they were injected. A broad trigger hides no other."""
     candidates = []
     for runtime in study.runtimes:
-        for trigger in _triggers(study, runtime, lesson):
+        for trigger in study.triggers(lesson, runtime):
             first_hits = matching(study, {runtime: [trigger.query]})
             newest = study.history.newest_first(np.flatnonzero(first_hits >= 0))
             sessions = np.array(newest[:_MOST_OF_A_TRIGGER], int)
@@ -114,13 +114,9 @@ def hits_by_teaching(study: Study, lesson: str) -> Iterator[Pick]:
 
 def near_misses(study: Study, lesson: str) -> Iterator[Pick]:
     """The likeliest moment of each session where the lesson neither matched nor fired."""
-    passed = set(study.tally.matched(lesson).tolist())
-    passed.update(study.tally.injections_of(lesson)["session"].tolist())
-    likely = study.relevance.moments(lesson, _LEAST_NEAR_RELEVANCE)
-    for session, piece in zip(likely.sessions.tolist(), likely.pieces.tolist(), strict=True):
-        if session not in passed:
-            passed.add(session)
-            yield _pick_at(study, lesson, session, piece)
+    missed = study.missed_moments(lesson, _LEAST_NEAR_RELEVANCE).first_of_each_session()
+    for session, piece in zip(missed.sessions.tolist(), missed.pieces.tolist(), strict=True):
+        yield _pick_at(study, lesson, session, piece)
 
 
 def _candidates(
@@ -143,11 +139,6 @@ def _taking_turns(gains: Array, groups: list[object]) -> Array:
         taken[groups[place]] += 1
         discounted[place] = gains[place] / taken[groups[place]]
     return np.argsort(-discounted, kind="stable")
-
-
-def _triggers(study: Study, runtime: str, lesson: str) -> tuple[Trigger, ...]:
-    rule = study.snapshot.loaded(runtime).rule(lesson)
-    return tuple(rule.triggers) if rule else ()
 
 
 def _pick_at(study: Study, lesson: str, session: int, piece: int) -> Pick:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from lessonlab.advice.judge.answers import Answers, Sample
-from lessonlab.evidence.estimates import estimates_of
+from lessonlab.evidence.estimates import estimate_precision
 from lessonlab.evidence.precision import Precision
 
 
@@ -16,6 +16,4 @@ class Standing(NamedTuple):
 
 
 def standing_of(answers: Answers, lesson: str | None) -> Standing:
-    estimates = estimates_of(answers.study)
-    precision = estimates.library if lesson is None else estimates.by_lesson.get(lesson)
-    return Standing(lesson, precision, answers.sample(lesson))
+    return Standing(lesson, estimate_precision(answers.study, lesson), answers.sample(lesson))

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 
 from lessonlab.advice.keywords.decision import Decision, Dossier, Shared
-from lessonlab.advice.keywords.proposal import LIKELY, Figures, Keyword, Proposal
+from lessonlab.advice.keywords.proposal import Keyword, KeywordChange, KeywordFigures
 from lessonlab.advice.keywords.sample import Reach
 from lessonlab.changes.draft import ListEdit
 from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.corpus import Array
+from lessonlab.matching.relevance.score import LIKELY_RIGHT
 from lessonlab.replay.searcher import Example, queries_for
 from lessonlab.runtimes.model import Channel
 from lessonlab.text import count
@@ -41,15 +42,15 @@ class Chooser:
             reasons.append(skip.reason)
         return reasons[0] if reasons else None
 
-    def proposals(self, lessons: Iterable[Lesson]) -> list[Proposal]:
-        """One for each lesson whose keywords can be bettered."""
+    def proposals(self, lessons: Iterable[Lesson]) -> list[KeywordChange]:
+        """Return a change for each lesson whose keywords can be bettered."""
         return self._proposed(
             self.dossiers(lessons), lambda dossier: dossier.decide(dossier.lesson.keywords)
         )
 
-    def cuts(self, lessons: Iterable[Lesson]) -> list[Proposal]:
-        """For a library that is still too loud: each drops its lesson's most wasteful keyword."""
-        return self._proposed(self.dossiers(lessons, Dossier.keywords_and_heirs), Dossier.cut)
+    def cuts(self, lessons: Iterable[Lesson]) -> list[KeywordChange]:
+        """Return changes that drop each lesson's most wasteful keyword, for a loud library."""
+        return self._proposed(self.dossiers(lessons, Dossier.keywords_and_narrower), Dossier.cut)
 
     def matches_per_session(self, lessons: Sequence[Lesson]) -> float:
         """How many of these lessons' keywords match an average session, counted by the lesson."""
@@ -59,12 +60,12 @@ class Chooser:
 
     def _proposed(
         self, dossiers: Iterable[Dossier], decide: Callable[[Dossier], Decision]
-    ) -> list[Proposal]:
+    ) -> list[KeywordChange]:
         found = []
         for dossier in dossiers:
             decision = decide(dossier)
             if decision.add or decision.remove:
-                found.append(self._proposal(dossier, decision))
+                found.append(self.describe(dossier, decision))
         return found
 
     def additions(self, lesson: Lesson, keywords: Sequence[str]) -> list[Keyword]:
@@ -99,19 +100,17 @@ class Chooser:
             self._shared.sample.search(phrases)
             yield from batch
 
-    def _proposal(self, dossier: Dossier, decision: Decision) -> Proposal:
+    def describe(self, dossier: Dossier, decision: Decision) -> KeywordChange:
+        """Return a decision as an edit, with the evidence on each of its keywords."""
         before = dossier.belonging.reach_of(decision.before)
         after = dossier.belonging.reach_of(decision.after)
-        lost = _likely_only_in(before, after)
-        return Proposal(
+        return KeywordChange(
             edit=ListEdit.of(dossier.lesson, decision.add, decision.remove),
             remove=[self._removal(dossier, *change) for change in decision.remove.items()],
             add=[self._addition(dossier, *change) for change in decision.add.items()],
             searched=self._shared.sample.size,
             before=_figures(before),
             after=_figures(after),
-            gained=_likely_only_in(after, before),
-            lost=lost,
             doubt=self._doubt(dossier, decision),
         )
 
@@ -151,10 +150,7 @@ class Chooser:
         return examples
 
 
-def _figures(reach: Reach) -> Figures:
-    return Figures(len(reach.sessions), int((reach.first >= LIKELY).sum()), reach.precision)
-
-
-def _likely_only_in(reach: Reach, other: Reach) -> int:
-    """How many sessions have a likely-right hit in one, and no hit in the other."""
-    return len(np.setdiff1d(reach.sessions[reach.best >= LIKELY], other.sessions))
+def _figures(reach: Reach) -> KeywordFigures:
+    return KeywordFigures(
+        len(reach.sessions), int((reach.first >= LIKELY_RIGHT).sum()), reach.precision
+    )

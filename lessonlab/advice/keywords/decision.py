@@ -16,10 +16,10 @@ from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.corpus import Array
 from lessonlab.matching.relevance.texts import MomentText
-from lessonlab.runtimes.model import Channel, Trigger
+from lessonlab.runtimes.model import Channel
 from lessonlab.text import count
 
-_MOST_HEIRS = 4
+_MOST_NARROWER = 4
 _RESCUERS_TRIED = 40
 
 
@@ -74,12 +74,12 @@ class Dossier:
         """Most of what `decide` will look for in history."""
         promising = phrase_model.promising(self._predictions(self.lesson.keywords, EVERY_EXAMPLE))
         new = [each.text for each in promising] + [offer.text for offer in self._verdicts.sighted]
-        return self.keywords_and_heirs() + new
+        return self.keywords_and_narrower() + new
 
-    def keywords_and_heirs(self) -> list[str]:
+    def keywords_and_narrower(self) -> list[str]:
         """Most of what `cut` will look for."""
-        heirs = narrower_than(self.lesson.keywords, self._verdicts.offers)
-        return self.lesson.keywords + [offer.text for offer in heirs]
+        narrower = narrower_than(self.lesson.keywords, self._verdicts.offers)
+        return self.lesson.keywords + [offer.text for offer in narrower]
 
     def decide(
         self, keywords: Sequence[str], training: int = EVERY_EXAMPLE, *, foresee: bool = False
@@ -109,7 +109,7 @@ class Dossier:
 
     def _make_good(self, decision: Decision, training: int) -> None:
         """Puts back what the removals would lose."""
-        self._add_heirs(decision, training)
+        self._add_narrower_keywords(decision, training)
         self._keep_right_examples(decision, training)
         self._keep_a_trigger(decision, training)
         for keyword in list(decision.remove):
@@ -195,11 +195,14 @@ class Dossier:
         for offer in offers:
             decision.take(offer.text, f"{offer.kind.value}, seen where the lesson belongs.")
 
-    def _add_heirs(self, decision: Decision, training: int) -> None:
-        """A broad keyword also caught the lesson's commands and errors, come up or not."""
+    def _add_narrower_keywords(self, decision: Decision, training: int) -> None:
+        """Replace removed keywords with the lesson's commands and errors that contain them.
+
+        Removing "git" adds "git worktree add", even if no past session has used it.
+        """
         offers = narrower_than(decision.remove, self._verdicts.offers)
         literal = [offer for offer in offers if offer.kind in (Kind.COMMAND, Kind.ERROR)]
-        for offer in self._most_fitting(literal, decision, training)[:_MOST_HEIRS]:
+        for offer in self._most_fitting(literal, decision, training)[:_MOST_NARROWER]:
             decision.take(offer.text, f"{offer.kind.value}, which a removed keyword caught.")
 
     def _most_fitting(self, offers: list[Offer], decision: Decision, training: int) -> list[Offer]:
@@ -257,9 +260,7 @@ class Dossier:
     def _matched_otherwise(self) -> Array:
         """The sessions that its patterns, tools or name match. A keyword adds nothing there."""
         study = self._shared.study
-        triggers: list[Trigger] = []
-        for runtime in study.runtimes:
-            if rule := study.snapshot.loaded(runtime).rule(self.lesson.name):
-                triggers += [each for each in rule.triggers if each.channel is not Channel.KEYWORD]
+        every = study.triggers(self.lesson.name)
+        triggers = [each for each in every if each.channel is not Channel.KEYWORD]
         matched = [study.tally.matched(self.lesson.name, each.text.strip()) for each in triggers]
         return np.concatenate([np.empty(0, int), *matched])

@@ -11,6 +11,7 @@ from lessonlab.advice.keywords import wording
 from lessonlab.advice.keywords.wording import FILLERS, LONGEST
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.library import Library
+from lessonlab.matching.relevance.words import stem
 
 MOST_ELSEWHERE = 0.08
 """A phrase that a larger share of the other lessons use does not single one out."""
@@ -140,7 +141,7 @@ class Reading:
 
         This is the only way by which a transcript's wording can become a keyword.
         """
-        if not all(wording.stem(word) in self._gist_stems for word in re.split("[ -]", phrase)):
+        if not all(stem(word) in self._gist_stems for word in re.split("[ -]", phrase)):
             return False
         return self._is_on_subject(phrase) and not wording.is_unspaced(phrase)
 
@@ -275,8 +276,8 @@ class Vocabulary:
         found: dict[str, list[str]] = {}
         for phrase in self._users:
             if phrase.count(" ") == 1 and is_compound(phrase):
-                for stem in wording.content_stems(phrase):
-                    found.setdefault(stem, []).append(phrase)
+                for word in wording.content_stems(phrase):
+                    found.setdefault(word, []).append(phrase)
         return found
 
     def rewordings(self, reading: Reading) -> set[str]:

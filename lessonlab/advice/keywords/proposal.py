@@ -5,12 +5,9 @@ from dataclasses import dataclass
 from lessonlab.changes.draft import ListEdit
 from lessonlab.replay.searcher import Example
 
-LIKELY = 0.3
-"""A hit with at least this relevance is likely right."""
-
 
 @dataclass(frozen=True)
-class Figures:
+class KeywordFigures:
     """How some keywords do in the sessions that were searched."""
 
     sessions: int
@@ -29,14 +26,14 @@ class Keyword:
     """One keyword to add or to remove."""
 
     text: str
-    figures: Figures
+    figures: KeywordFigures
     reason: str
     examples: list[Example]
     """The likeliest hits of one to add, and typical hits of one to remove."""
 
 
 @dataclass(frozen=True)
-class Proposal:
+class KeywordChange:
     """A better list of keywords. Each keyword can be taken or left: see `ListEdit.of`."""
 
     edit: ListEdit
@@ -44,12 +41,8 @@ class Proposal:
     add: list[Keyword]
     searched: int
     """The sessions that the figures are from: all, or a fair sample of a large history."""
-    before: Figures
-    after: Figures
-    gained: int
-    """Sessions with a likely-right hit that were not matched before."""
-    lost: int
-    """Sessions with a likely-right hit that are no longer matched."""
+    before: KeywordFigures
+    after: KeywordFigures
     doubt: str | None
     """Why someone should look before taking it. None if it is safe."""
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from lessonlab.advice.keywords import wording
 from lessonlab.advice.keywords.offers import MOST_ELSEWHERE, Kind, Offer, Reading, Vocabulary
-from lessonlab.advice.keywords.proposal import LIKELY
 from lessonlab.advice.keywords.sample import Belonging, Passage, Sample
 from lessonlab.matching.corpus import Array
+from lessonlab.matching.relevance.score import LIKELY_RIGHT
 
 _LEAST_PRECISION = 0.1
 _PRECISION_PER_RATE = 1 / 3
@@ -56,7 +56,7 @@ class Verdicts:
         reach = self._belonging.reach(keyword)
         if len(reach.sessions) < _LEAST_SESSIONS:
             return 0.0
-        return max(float((LIKELY - reach.first).sum()), 0.0)
+        return max(float((LIKELY_RIGHT - reach.first).sum()), 0.0)
 
     def _noise_level(self, keyword: str) -> float:
         return _LEAST_PRECISION + _PRECISION_PER_RATE * self._sample.rate(keyword)
@@ -149,7 +149,7 @@ class Verdicts:
     def _bar(self, offer: Offer) -> float:
         """What the lesson itself names as its occasion needs less proof from history."""
         if not offer.is_headline:
-            return LIKELY
+            return LIKELY_RIGHT
         if offer.kind is Kind.TERM:
             return max(_TITLE_BAR, self._noise_level(offer.text))
         return self._noise_level(offer.text)

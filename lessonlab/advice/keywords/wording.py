@@ -4,12 +4,10 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-import Stemmer
-
 from lessonlab.matching.folding import fold
 from lessonlab.matching.queries import Query, finder
 from lessonlab.matching.relevance import english
-from lessonlab.matching.relevance.words import split_words
+from lessonlab.matching.relevance.words import EVERYDAY_STEMS, split_words, stem
 
 LONGEST = 48
 """The most characters in a keyword that is offered."""
@@ -34,19 +32,6 @@ _CHINESE_FILLERS = re.compile("[的了和或与在是把被时请要不就都也
 _MOST_UNSPACED_TOKENS = 6
 _MOST_DIGITS = 3
 
-# With no cache of its own, a stemmer can be shared between threads.
-_STEMMER = Stemmer.Stemmer("english", 0)
-
-
-@lru_cache(maxsize=1 << 16)
-def stem(word: str) -> str:
-    """The Snowball stem of a lower-case word."""
-    stemmed: str = _STEMMER.stemWord(word)
-    return stemmed
-
-
-_EVERYDAY_STEMS = frozenset(map(stem, english.EVERYDAY_WORDS.split()))
-
 
 def stems(text: str) -> list[str]:
     """The stems of the words that carry meaning, in order, with compounds taken apart."""
@@ -59,7 +44,7 @@ def content_stems(text: str) -> set[str]:
 
 def telling_stems(text: str) -> set[str]:
     """Without the words that any lesson and any coding session use."""
-    return content_stems(text) - _EVERYDAY_STEMS
+    return content_stems(text) - EVERYDAY_STEMS
 
 
 def holds(keyword: str, text: str) -> bool:

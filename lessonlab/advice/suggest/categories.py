@@ -7,8 +7,7 @@ import numpy as np
 
 from lessonlab.advice.impact import queries_in
 from lessonlab.advice.suggest import hits
-from lessonlab.advice.suggest.gain import Gain
-from lessonlab.advice.suggest.suggestion import Suggestion
+from lessonlab.advice.suggest.suggestion import RIGHT_HIT_TOKENS, Suggestion
 from lessonlab.changes.draft import ListEdit
 from lessonlab.errors import did_you_mean
 from lessonlab.evidence.study import Study
@@ -51,8 +50,7 @@ def _shut_out(
         return None
     by_category = Counter(categories[shut.sessions].tolist())
     best = max(by_category, key=by_category.__getitem__)
-    let_in = matches.where(categories[matches.sessions] == best)
-    won = let_in.likely_right
+    won = right.where(categories[right.sessions] == best)
     message = (
         f"Its session_categories shut out {len(shut):,} of its {len(right):,} matches that look "
         f"right, {len(won):,} of them in “{best}”."
@@ -62,7 +60,7 @@ def _shut_out(
         lesson.name,
         best,
         message,
-        Gain(-let_in.wasted_tokens, len(won)),
+        RIGHT_HIT_TOKENS * len(won),
         edit=ListEdit.of(lesson, [best], field="session_categories"),
         examples=won.examples(study, queries_in(study, lesson.name)),
     )

@@ -1,18 +1,16 @@
 """A lesson's hits and injections, each with the chance that it is right."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from lessonlab.advice.impact import matching, queries_in
-from lessonlab.advice.keywords.proposal import LIKELY
+from lessonlab.evidence.estimates import is_of_lesson
 from lessonlab.evidence.study import Study
 from lessonlab.matching.corpus import Array
-from lessonlab.matching.queries import finder
+from lessonlab.matching.relevance.score import LIKELY_RIGHT
 from lessonlab.replay.searcher import Example, Queries
-from lessonlab.runtimes.model import Channel, Trigger
-from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.transcripts.session import Delivery
 
 _EXAMPLES = 6
@@ -29,7 +27,7 @@ class ScoredHits:
     weights: Array
     """How many hits each row stands for."""
     tokens: Array
-    """What the lesson costs at each."""
+    """Those that arrive at each. A mere match has none."""
 
     def __len__(self) -> int:
         return round(float(self.weights.sum()))
@@ -47,11 +45,11 @@ class ScoredHits:
     def likely_right(self) -> "ScoredHits":
         """The likeliest first."""
         order = np.argsort(-self.probabilities, kind="stable")
-        return self.where(order[self.probabilities[order] >= LIKELY])
+        return self.where(order[self.probabilities[order] >= LIKELY_RIGHT])
 
     @property
     def likely_wrong(self) -> "ScoredHits":
-        return self.where(self.probabilities < LIKELY)
+        return self.where(self.probabilities < LIKELY_RIGHT)
 
     @property
     def precision(self) -> float | None:
@@ -62,10 +60,6 @@ class ScoredHits:
     @property
     def spent_tokens(self) -> int:
         return round(float(self.weights @ self.tokens))
-
-    @property
-    def wasted_tokens(self) -> int:
-        return round(float(self.weights @ (self.tokens * (1 - self.probabilities))))
 
     def examples(self, study: Study, queries: Queries) -> list[Example]:
         """The first few rows."""
@@ -84,61 +78,22 @@ def distinct(examples: Iterable[Example]) -> list[Example]:
     return list(found.values())
 
 
-def triggers_of(study: Study, name: str) -> list[Trigger]:
-    rules = (loaded.rule(name) for loaded in study.tally.libraries.values())
-    return list(dict.fromkeys(trigger for rule in rules if rule for trigger in rule.triggers))
-
-
-def as_triggers(study: Study, channel: Channel, texts: list[str]) -> list[Trigger]:
-    return [RUNTIMES[name].trigger(channel, text) for name in study.runtimes for text in texts]
-
-
-def scored(study: Study, name: str, pieces: Array, triggers: list[Trigger]) -> ScoredHits:
-    """`pieces` has a hit for each session of history, or -1."""
+def lesson_hits(study: Study, name: str) -> ScoredHits:
+    """Score a hit in each session that a lesson matches."""
+    pieces = matching(study, queries_in(study, name))
     matched = np.flatnonzero(pieces >= 0)
     sessions = matched[:: len(matched) // _MOST_SCORED + 1]
     return ScoredHits(
         sessions=sessions,
         pieces=pieces[sessions],
-        probabilities=study.relevance.at(name, sessions, pieces[sessions], triggers),
+        probabilities=study.relevance.at(name, sessions, pieces[sessions], study.triggers(name)),
         weights=np.full(len(sessions), len(matched) / max(len(sessions), 1)),
-        tokens=np.full(len(sessions), _usual_tokens(study, name)),
+        tokens=np.zeros(len(sessions)),
     )
 
 
-def _usual_tokens(study: Study, name: str) -> float:
-    """What arrives of a lesson: as much as has so far, or else all of it."""
-    arrived = study.tally.injections_of(name)["tokens"]
-    if len(arrived):
-        return float(arrived.mean())
-    return max(loaded.tokens.get(name, 0) for loaded in study.tally.libraries.values())
-
-
-def lesson_hits(study: Study, name: str) -> ScoredHits:
-    """A hit in each session that a lesson matches."""
-    pieces = matching(study, queries_in(study, name))
-    return scored(study, name, pieces, triggers_of(study, name))
-
-
-def likeliest_hits(study: Study, name: str, sessions: Array) -> ScoredHits:
-    """In each of these sessions the likeliest hit, if its moment looks right on its own words."""
-    triggers = triggers_of(study, name)
-    pieces = np.full(len(study.history.sessions), -1)
-    moments = study.relevance.moments(name, LIKELY)
-    for row in np.flatnonzero(np.isin(moments.sessions, sessions)).tolist():
-        session = moments.sessions.item(row)
-        if pieces[session] < 0:
-            piece = moments.pieces.item(row)
-            text = study.history.segment_of(session).corpus.lowered(piece)
-            if any(finder(trigger.query).holds(text) for trigger in triggers):
-                pieces[session] = piece
-    found = scored(study, name, pieces, triggers)
-    searched = int(moments.searched[sessions].sum())
-    return replace(found, weights=found.weights * len(sessions) / max(searched, 1))
-
-
 def scored_injections(study: Study, chosen: Array) -> ScoredHits:
-    """Those rows of `tally.injections` that a mask chooses. Their tokens are those that arrive."""
+    """Return the scored rows of `tally.injections` that a mask chooses."""
     scores = study.injection_scores
     rows = np.flatnonzero(chosen & (scores.weights > 0))
     injections = study.tally.injections[rows]
@@ -152,13 +107,7 @@ def scored_injections(study: Study, chosen: Array) -> ScoredHits:
 
 
 def lesson_injections(study: Study, name: str) -> ScoredHits:
-    return scored_injections(study, is_of_lesson(study, name))
-
-
-def is_of_lesson(study: Study, name: str) -> Array:
-    """For each row of `tally.injections`, whether it is this lesson's."""
-    mask: Array = study.tally.injections["lesson"] == study.tally.numbers[name]
-    return mask
+    return scored_injections(study, is_of_lesson(study.tally, name))
 
 
 def sessions_reached(study: Study, name: str) -> Array:

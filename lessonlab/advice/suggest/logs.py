@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from lessonlab.advice.impact import queries_in
 from lessonlab.advice.suggest import hits
-from lessonlab.advice.suggest.gain import Gain
 from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.evidence.effects import in_a_sentence
 from lessonlab.evidence.study import Study
@@ -21,9 +20,8 @@ def not_worth_it(study: Study, lesson: Lesson) -> Iterator[Suggestion]:
     use = study.usage.by_lesson.get(name)
     if effect and effect.verdict == "helpful":
         return
-    gain = Gain(use.tokens if use else 0)
     if effect and effect.randomized and effect.verdict == "harmful":
-        suggestion = Suggestion("harmful", name, "", in_a_sentence(effect), gain, action="archive")
+        suggestion = Suggestion("harmful", name, "", in_a_sentence(effect), action="archive")
     elif use and not use.used and use.injections >= _COSTLY_INJECTIONS:
         if use.tokens < _COSTLY_TOKENS:
             return
@@ -32,7 +30,7 @@ def not_worth_it(study: Study, lesson: Lesson) -> Iterator[Suggestion]:
             "agent never referred to it. Use is a lower bound: judge its hits before you "
             "archive it."
         )
-        suggestion = Suggestion("costly", name, "", message, gain, action="judge")
+        suggestion = Suggestion("costly", name, "", message, use.tokens, action="judge")
     else:
         return
     injected = hits.lesson_injections(study, name)

@@ -3,12 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 
-import numpy as np
-
+from lessonlab.advice.edit.effect import count_fixed
+from lessonlab.advice.edit.session_relevance import split_matches
+from lessonlab.advice.impact import with_edits
 from lessonlab.advice.suggest import spelling
-from lessonlab.advice.suggest.suggestion import Suggestion
+from lessonlab.advice.suggest.suggestion import RIGHT_HIT_TOKENS, Suggestion
 from lessonlab.changes.draft import ListEdit
+from lessonlab.errors import LabError
 from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.scenarios.files import Scenario
@@ -17,6 +20,7 @@ from lessonlab.text import one_line
 _PROMISING = 0.1
 """A moment with this relevance may look right once a keyword's hit counts in its favour."""
 _MOMENTS_READ = 40
+_EXAMPLES = 6
 
 
 def missed_in_scenarios(study: Study) -> Iterator[Suggestion]:
@@ -27,7 +31,7 @@ def missed_in_scenarios(study: Study) -> Iterator[Suggestion]:
             lesson = study.library[name]
             for keyword in lesson.keywords:
                 if variant := _variant_in(scenario, keyword.lower()):
-                    yield _missed(lesson, keyword, variant, place)
+                    yield from _suggest_variant(study, lesson, keyword, variant, place)
                     break
 
 
@@ -42,7 +46,7 @@ def _variant_in(scenario: Scenario, keyword: str) -> str | None:
 
 
 def missed_in_history(study: Study, lesson: Lesson) -> Iterator[Suggestion]:
-    """Only for keywords that match nothing. For the others, a variant is a matter of taste."""
+    """Suggest variants of keywords that match nothing. For others it is a matter of taste."""
     silent = (k for k in lesson.keywords if not len(study.tally.matched(lesson.name, k)))
     variants = {keyword: spelling.variants(keyword.lower()) for keyword in silent}
     if not any(variants.values()):
@@ -52,21 +56,23 @@ def missed_in_history(study: Study, lesson: Lesson) -> Iterator[Suggestion]:
         seen = Counter(variant for text in texts for variant in spellings if variant in text)
         if seen:
             commonest = max(seen, key=lambda variant: (seen[variant], -len(variant)))
-            yield _missed(lesson, keyword, commonest, "past sessions")
+            yield from _suggest_variant(study, lesson, keyword, commonest, "past sessions")
 
 
 def _unmatched_moments(study: Study, name: str) -> list[str]:
     """In lower case, the likeliest moments of the sessions that a lesson does not match."""
-    moments = study.relevance.moments(name, _PROMISING)
-    rows = np.flatnonzero(~np.isin(moments.sessions, study.tally.matched(name)))
-    texts = []
-    for row in rows[:_MOMENTS_READ].tolist():
-        corpus = study.history.segment_of(moments.sessions.item(row)).corpus
-        texts.append(corpus.lowered(moments.pieces.item(row)))
-    return texts
+    missed = study.missed_moments(name, _PROMISING)
+    spots = zip(missed.sessions.tolist(), missed.pieces.tolist(), strict=True)
+    return [
+        study.history.segment_of(session).corpus.lowered(piece)
+        for session, piece in islice(spots, _MOMENTS_READ)
+    ]
 
 
-def _missed(lesson: Lesson, keyword: str, variant: str, place: str) -> Suggestion:
+def _suggest_variant(
+    study: Study, lesson: Lesson, keyword: str, variant: str, place: str
+) -> Iterator[Suggestion]:
+    """Suggest it if it fixes a scenario, or if half of the sessions that it gains look right."""
     way = spelling.difference(keyword.lower(), variant)
     message = f"“{keyword}” misses “{one_line(variant)}” in {place}, by {way}."
     if "\n" in variant:
@@ -76,4 +82,13 @@ def _missed(lesson: Lesson, keyword: str, variant: str, place: str) -> Suggestio
         edit = ListEdit.of(lesson, [variant], [keyword])
     else:
         edit = ListEdit.of(lesson, [variant])
-    return Suggestion("missed", lesson.name, keyword, message, edit=edit)
+    try:
+        edited = study.with_snapshot(with_edits(study.snapshot, [edit]))
+    except LabError:
+        return
+    fixed = count_fixed(study.score_change(edited))
+    gained = split_matches(study, edited, lesson.name, _EXAMPLES).gained
+    if fixed > 0 or (fixed == 0 and gained.right >= max(gained.wrong, 1)):
+        promise = RIGHT_HIT_TOKENS * (fixed + gained.right)
+        shown = [each.example for each in gained.examples if each.is_right]
+        yield Suggestion("missed", lesson.name, keyword, message, promise, edit, examples=shown)

@@ -6,17 +6,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from lessonlab.advice.impact import example_of_injection
-from lessonlab.advice.keywords.proposal import LIKELY
 from lessonlab.advice.suggest import hits
-from lessonlab.advice.suggest.gain import Gain, roughly
-from lessonlab.advice.suggest.hook_replay import WithHook, replay_with_hook
-from lessonlab.advice.suggest.suggestion import WHOLE_LIBRARY, Suggestion
+from lessonlab.advice.suggest.suggestion import RIGHT_HIT_TOKENS, WHOLE_LIBRARY, Suggestion
 from lessonlab.evidence.cost import Loss, losses
+from lessonlab.evidence.estimates import is_of_lesson
 from lessonlab.evidence.study import Study
 from lessonlab.evidence.triggers import by_overlap_alone
 from lessonlab.lessons.lesson import stem_of
 from lessonlab.matching.corpus import Array
+from lessonlab.matching.relevance.score import LIKELY_RIGHT
 from lessonlab.runtimes.registry import RUNTIMES
+from lessonlab.text import about_chance
 from lessonlab.transcripts.session import Delivery
 
 _LEAST_INJECTIONS = 5
@@ -25,16 +25,12 @@ _LESSONS_NAMED = 3
 _LESSONS_SHOWN = 6
 
 
-def runtime_faults(study: Study, with_hook: WithHook) -> list[Suggestion]:
-    """They have one cure, so only the first is credited with all that it gains."""
-    found = [*_word_overlap(study), *_losses(study)]
-    if found and (replay := replay_with_hook(study, with_hook)):
-        first = found[0]
-        first.hook_replay = replay
-        first.gain = replay.gain
-        if replay.is_louder:
-            first.message += " It holds no keyword back, so tidy the keywords first."
-    return found
+def runtime_faults(study: Study) -> Iterator[Suggestion]:
+    """Name word overlap and lost deliveries. The cure for both is lessonlab's own hook."""
+    yield from _word_overlap(study)
+    is_damaged = study.tally.injections["delivery"] != Delivery.WHOLE
+    for loss in losses(study.tally):
+        yield _undelivered(study, loss, is_damaged & _is_under(study, [loss.runtime]))
 
 
 def _word_overlap(study: Study) -> Iterator[Suggestion]:
@@ -46,37 +42,32 @@ def _word_overlap(study: Study) -> Iterator[Suggestion]:
     if total < max(_LEAST_INJECTIONS, _LEAST_SHARE_OF_SESSIONS * len(study.history)):
         return
     loose = hits.scored_injections(study, is_loose)
-    if not loose.wasted_tokens or (loose.precision or 0.0) >= LIKELY:
+    precision = loose.precision or 0.0
+    promise = loose.spent_tokens
+    if not promise or precision >= LIKELY_RIGHT:
         return
     message = (
         f"Shared words alone make {total:,} of {len(injections):,} injections, and "
-        f"{roughly(loose.precision)} of those look right. Most are of "
+        f"{about_chance(precision)} of those look right. Most are of "
         f"{_commonest(study, is_loose)}. No keyword edit stops this. lessonlab's own hook goes "
         "by relevance instead."
     )
-    gain = Gain(loose.wasted_tokens)
-    suggestion = Suggestion("overlap", WHOLE_LIBRARY, "", message, gain, action="hook")
-    is_wrong = study.injection_scores.probabilities < LIKELY
+    suggestion = Suggestion("overlap", WHOLE_LIBRARY, "", message, promise, action="hook")
+    is_wrong = study.injection_scores.probabilities < LIKELY_RIGHT
     yield _with_examples(study, suggestion, is_loose & is_wrong)
 
 
-def _losses(study: Study) -> Iterator[Suggestion]:
-    is_damaged = study.tally.injections["delivery"] != Delivery.WHOLE
-    for loss in losses(study.tally):
-        yield _undelivered(study, loss, is_damaged & _is_under(study, [loss.runtime]))
-
-
 def _undelivered(study: Study, loss: Loss, is_damaged: Array) -> Suggestion:
-    is_right = is_damaged & (study.injection_scores.probabilities >= LIKELY)
+    is_right = is_damaged & (study.injection_scores.probabilities >= LIKELY_RIGHT)
     right = hits.scored_injections(study, is_right)
     if len(right):
         affected = f"{len(right):,} of them look right, most of {_commonest(study, is_right)}."
     else:
         affected = f"Most are of {_commonest(study, is_damaged)}."
     message = f"{loss} {affected} lessonlab's own hook sends only what arrives."
-    gain = Gain(sessions_won=len(right))
+    promise = RIGHT_HIT_TOKENS * len(right)
     fate = "cut" if study.tally.libraries[loss.runtime].is_heard else "ignored"
-    suggestion = Suggestion("delivery", WHOLE_LIBRARY, fate, message, gain, action="hook")
+    suggestion = Suggestion("delivery", WHOLE_LIBRARY, fate, message, promise, action="hook")
     return _with_examples(study, suggestion, is_right)
 
 
@@ -102,7 +93,7 @@ def _with_examples(study: Study, suggestion: Suggestion, chosen: Array) -> Sugge
     """One of the chosen injections for each of the lessons that have most."""
     for name, _ in _counts(study, chosen).most_common(_LESSONS_SHOWN):
         is_scored = study.injection_scores.weights > 0
-        rows = np.flatnonzero(chosen & hits.is_of_lesson(study, name) & is_scored)
+        rows = np.flatnonzero(chosen & is_of_lesson(study.tally, name) & is_scored)
         middle = rows[len(rows) // 2]
         piece = study.injection_scores.pieces.item(middle)
         example = example_of_injection(study, name, study.tally.injections[middle], piece)

@@ -8,7 +8,6 @@ import numpy as np
 
 from lessonlab.advice.impact import matching
 from lessonlab.advice.suggest import hits
-from lessonlab.advice.suggest.gain import Gain
 from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.changes.draft import ListEdit
 from lessonlab.evidence.study import Study
@@ -25,7 +24,7 @@ _SESSIONS_READ = 20
 
 
 def scaffold_keywords(study: Study, lesson: Lesson) -> Iterator[Suggestion]:
-    """A lesson comes once in a session, so a keyword that hits the scaffold first is spent."""
+    """Name keywords that hit scaffold first. A lesson comes once a session, so it is spent."""
     for keyword in lesson.keywords:
         sessions = len(study.tally.matched(lesson.name, keyword))
         if sessions < _LEAST_SESSIONS:
@@ -46,9 +45,9 @@ def scaffold_keywords(study: Study, lesson: Lesson) -> Iterator[Suggestion]:
         suggestion.examples = hits.distinct(in_scaffold)
         if len(lesson.keywords) > 1:
             suggestion.edit = ListEdit.of(lesson, remove=[keyword])
+            suggestion.promise = study.tally.totals_of(lesson.name).tokens
         else:
             suggestion.message += " It is the only keyword: write a narrower one."
-            suggestion.gain = Gain(hits.lesson_injections(study, lesson.name).wasted_tokens)
         yield suggestion
 
 

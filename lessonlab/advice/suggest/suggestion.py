@@ -3,14 +3,15 @@
 import json
 import re
 import shlex
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from lessonlab.advice.impact import Impact
+import msgspec
+
+from lessonlab.advice.edit.effect import EditEffect
 from lessonlab.advice.keywords.proposal import Keyword
-from lessonlab.advice.suggest.gain import Gain
-from lessonlab.advice.suggest.hook_replay import HookReplay
-from lessonlab.changes.draft import ListEdit
+from lessonlab.changes.draft import Edit, ListEdit
 from lessonlab.errors import LabError
 from lessonlab.replay.searcher import Example
 from lessonlab.workspace.root import Workspace
@@ -20,7 +21,6 @@ Kind = Literal[
     "missed",
     "broad",
     "dead",
-    "blind-spot",
     "scaffold",
     "categories",
     "overlap",
@@ -31,9 +31,11 @@ Kind = Literal[
     "costly",
     "dormant",
 ]
-Action = Literal["promote", "archive", "judge", "hook"]
+Action = Literal["archive", "judge", "hook"]
 WHOLE_LIBRARY = ""
 """The `lesson` of a suggestion that is about no one lesson."""
+RIGHT_HIT_TOKENS = 5_000
+"""What one right hit is worth. Assumed: a few wrong injections are a fair price for it."""
 DISMISSED_FORMAT = 1
 _KEYWORDS_IN_KEY = re.compile(r"^((?:broad|dead):.*?\.mdc?:).+")
 
@@ -47,8 +49,13 @@ class Suggestion:
     subject: str
     """What tells it from others of its kind and lesson, such as a keyword."""
     message: str
-    gain: Gain = field(default_factory=Gain)
+    promise: int = 0
+    """About the most that it can be worth, in tokens. This ranks it until it is measured."""
     edit: ListEdit | None = None
+    repairs: tuple[Edit, ...] = ()
+    """Those without which no runtime would read the edit."""
+    is_safe: bool = False
+    """Whether `tidy` takes it."""
     action: Action | None = None
     """The step to take, where no edit is the answer."""
     examples: list[Example] = field(default_factory=list)
@@ -57,9 +64,8 @@ class Suggestion:
     """For the whole library, the lesson of each example."""
     keywords: dict[str, Keyword] = field(default_factory=dict)
     """The chooser's evidence on each keyword, if the edit is the chooser's."""
-    impact: Impact | None = None
-    hook_replay: HookReplay | None = None
-    """The before-and-after, where the cure is another hook."""
+    effect: EditEffect | None = None
+    """None until it is measured, and where the step changes nothing by itself."""
     priority: int = 0
     """Its place among all the suggestions, from 1."""
 
@@ -70,6 +76,18 @@ class Suggestion:
     @property
     def id(self) -> str:
         return digest(self.key)[:6]
+
+    @property
+    def edits(self) -> tuple[Edit, ...]:
+        return (*self.repairs, self.edit) if self.edit else ()
+
+    def leaving(self, left: Collection[str]) -> "Suggestion":
+        """Return it unmeasured, with these items of its edit neither added nor removed."""
+        assert self.edit
+        kept = [item for item in self.edit.before if item in self.edit.after or item in left]
+        added = [item for item in self.edit.added if item not in left]
+        edit = msgspec.structs.replace(self.edit, after=(*kept, *added))
+        return replace(self, edit=edit, effect=None)
 
     @property
     def is_note(self) -> bool:
@@ -94,7 +112,7 @@ class Dismissals:
         self._path = workspace.state / "dismissed.json"
 
     def keys(self) -> set[str]:
-        """A stored `broad` or `dead` key may name keywords, but it holds for its whole lesson."""
+        """Read the keys. A `broad` or `dead` one may name keywords, but holds for its lesson."""
         try:
             stored = json.loads(self._path.read_bytes())["dismissed"]
             return {_KEYWORDS_IN_KEY.sub(r"\1", key) for key in stored}

@@ -1,97 +1,91 @@
 """Repeats the safe fixes until none is left, and gathers them in one draft."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from lessonlab.advice.check.checker import check
 from lessonlab.advice.check.finding import Finding
+from lessonlab.advice.edit.effect import EditEffect, describe_worsening, measure_edits
 from lessonlab.advice.impact import with_edits
 from lessonlab.advice.keywords.chooser import Chooser
-from lessonlab.advice.keywords.proposal import LIKELY, Proposal
-from lessonlab.advice.suggest.tune import how_worse
+from lessonlab.advice.keywords.proposal import KeywordChange
+from lessonlab.advice.suggest.keywords import suggest_edit
+from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.changes.draft import Draft, Edit, ListEdit
 from lessonlab.errors import LabError
-from lessonlab.evidence.estimates import estimates_of
-from lessonlab.evidence.precision import Precision
 from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
-from lessonlab.runtimes.model import Channel
-from lessonlab.scenarios.scoring import Counts, ScoreDiff
-from lessonlab.text import ratio
+from lessonlab.scenarios.scoring import ScoreDiff
 
 BUDGET = 2.25
 """Lessons matched by keyword in an average session. Nothing is added past it."""
 _MOST_ROUNDS = 20
-_TRIGGER_BITS = sum(1 << channel for channel in Channel if channel < Channel.DESCRIPTOR)
+_NOT_TAKEN = "`tidy` leaves it: the library would fire too often, or score worse on the scenarios."
 
 
 @dataclass(frozen=True)
-class Standing:
-    """How one state of a library does. A figure is None where there is nothing to count."""
+class Fixes:
+    """The repairs, and at most one suggestion for each lesson's keywords."""
 
-    injections: float | None
-    tokens: float | None
-    """Like `injections`, for an average session."""
-    precision: Precision | None
-    right: int
-    """Pairs of a session and a lesson whose injection is likely right."""
-    overlap: float | None
-    """The share of injections that shared words alone made, and that no keyword would stop."""
-    scenarios: Counts | None
-
-
-@dataclass(frozen=True)
-class Tidying:
-    draft: Draft
     repairs: list[Finding]
-    proposals: list[Proposal]
-    """Those taken, in order. A later one may change what an earlier one did."""
-    left: list[Proposal]
-    """Those that are in doubt, would lower the scenarios' score, or did not fit the budget."""
-    sessions: int
-    before: Standing
-    after: Standing
+    suggestions: list[Suggestion]
+    draft: Draft
+    """The repairs and the safe suggestions together."""
 
     @property
-    def keyword_edits(self) -> list[ListEdit]:
-        edits = (edit for edit in self.draft.edits if isinstance(edit, ListEdit))
-        return [edit for edit in edits if edit.field == "keywords"]
+    def taken(self) -> list[Suggestion]:
+        return [suggestion for suggestion in self.suggestions if suggestion.is_safe]
+
+    @property
+    def left(self) -> list[Suggestion]:
+        """Those that are in doubt, would lower the scenarios' score, or did not fit the budget."""
+        return [suggestion for suggestion in self.suggestions if not suggestion.is_safe]
+
+
+class Tidying(NamedTuple):
+    """The fixes, and what the safe ones do together."""
+
+    fixes: Fixes
+    effect: EditEffect
 
 
 def tidy(study: Study) -> Tidying:
-    """Plans, and writes nothing. It never archives."""
+    """Plan the fixes and measure the safe ones. It writes nothing, and never archives."""
+    fixes = plan_fixes(study)
+    return Tidying(fixes, measure_edits(study, fixes.draft.edits))
+
+
+def plan_fixes(study: Study) -> Fixes:
+    """Repair the library, then take the chooser's safe changes until none is left."""
     state = _State(study)
     repairs = _repair(state)
+    repaired = state.study
     keywords = _KeywordRounds(state)
     for _ in range(_MOST_ROUNDS):
         if not (keywords.improve() or keywords.cut()):
             break
-    return Tidying(
-        draft=state.draft,
-        repairs=repairs,
-        proposals=keywords.taken,
-        left=keywords.left,
-        sessions=len(study.history),
-        before=standing(study),
-        after=standing(state.study),
-    )
-
-
-def standing(study: Study) -> Standing:
-    injections = study.tally.injections
-    sessions = len(study.history)
-    scores = study.injection_scores
-    by_overlap = injections["channels"] & _TRIGGER_BITS == 0
-    return Standing(
-        injections=ratio(len(injections), sessions),
-        tokens=ratio(int(injections["tokens"].sum()), sessions),
-        precision=estimates_of(study).library,
-        right=round(scores.weights[np.nan_to_num(scores.probabilities) >= LIKELY].sum()),
-        overlap=ratio(int(by_overlap.sum()), len(injections)),
-        scenarios=study.scores.totals if study.expectations else None,
-    )
+    suggestions = []
+    for lesson in repaired.library:
+        name = lesson.name
+        keywords_after = tuple(state.study.library[name].keywords)
+        edit = ListEdit(name, "keywords", tuple(lesson.keywords), keywords_after)
+        if not edit.changes_nothing:
+            suggestion = suggest_edit(study, edit, keywords.taken[name])
+            suggestion.is_safe = True
+        elif change := keywords.open.get(name):
+            suggestion = suggest_edit(study, change.edit, [change])
+            suggestion.message += f" {change.doubt or _NOT_TAKEN}"
+        else:
+            continue
+        if study.triggers(name) != repaired.triggers(name):
+            own = (edit for finding in repairs for edit in finding.edits if edit.lesson == name)
+            suggestion.repairs = tuple(own)
+        suggestions.append(suggestion)
+    return Fixes(repairs, suggestions, state.draft)
 
 
 class _State:
@@ -120,7 +114,7 @@ class _State:
         except LabError:  # Such as a list that cannot be spliced. It must not hold up the rest.
             return False
         study = self._saved.with_snapshot(snapshot)
-        if how_worse(ScoreDiff(self.study.scores, study.scores)):
+        if describe_worsening(ScoreDiff(self.study.scores, study.scores)):
             return False
         self.draft = draft
         self.study = study
@@ -128,7 +122,7 @@ class _State:
 
 
 def _repair(state: _State) -> list[Finding]:
-    """One fault can hide another, so the result is checked again."""
+    """Take `check`'s repairs, and check again, since one fault can hide another."""
     repaired: list[Finding] = []
     tried: set[Finding] = set()
     for _ in range(_MOST_ROUNDS):
@@ -143,38 +137,34 @@ def _repair(state: _State) -> list[Finding]:
 
 
 class _KeywordRounds:
-    """Takes the chooser's proposals. Each round says whether it changed anything."""
+    """Takes the chooser's changes. Each round says whether it changed anything."""
 
     def __init__(self, state: _State) -> None:
         self._state = state
         self._chooser = Chooser(state.study)
         self._stale = set(state.study.library.lessons)
-        self._open: dict[str, Proposal] = {}
-        self.taken: list[Proposal] = []
-
-    @property
-    def left(self) -> list[Proposal]:
-        return list(self._open.values())
+        self.open: dict[str, KeywordChange] = {}
+        self.taken: dict[str, list[KeywordChange]] = defaultdict(list)
 
     def improve(self) -> bool:
-        """What quietens a lesson comes first, and makes room for the most precise of the rest."""
+        """Take what quietens a lesson, then the most precise of the rest that there is room for."""
         stale = [lesson for lesson in self._lessons if lesson.name in self._stale]
-        self._open |= {proposal.lesson: proposal for proposal in self._chooser.proposals(stale)}
+        self.open |= {change.lesson: change for change in self._chooser.proposals(stale)}
         self._stale.clear()
-        safe = [proposal for proposal in self._open.values() if proposal.safe]
-        quieter = [proposal for proposal in safe if _growth(proposal) <= 0]
+        safe = [change for change in self.open.values() if change.safe]
+        quieter = [change for change in safe if _growth(change) <= 0]
         has_changed = self._take(quieter)
         room = self._room
-        louder = [proposal for proposal in safe if _growth(proposal) > 0]
+        louder = [change for change in safe if _growth(change) > 0]
         fitting = []
-        for proposal in sorted(louder, key=lambda each: each.after.precision or 0, reverse=True):
-            if _growth(proposal) <= room:
-                room -= _growth(proposal)
-                fitting.append(proposal)
+        for change in sorted(louder, key=lambda each: each.after.precision or 0, reverse=True):
+            if _growth(change) <= room:
+                room -= _growth(change)
+                fitting.append(change)
         return self._take(fitting) or has_changed
 
     def cut(self) -> bool:
-        """Over the budget, keywords that are mostly wrong go too, the greatest saving first."""
+        """Over the budget, remove mostly wrong keywords too, the greatest saving first."""
         excess = -self._room
         if excess <= 0:
             return False
@@ -195,16 +185,16 @@ class _KeywordRounds:
     def _room(self) -> float:
         return BUDGET - self._chooser.matches_per_session(self._lessons)
 
-    def _take(self, proposals: list[Proposal]) -> bool:
-        taken = self._state.take([[proposal.edit] for proposal in proposals])
-        for proposal, is_taken in zip(proposals, taken, strict=True):
+    def _take(self, changes: list[KeywordChange]) -> bool:
+        taken = self._state.take([[change.edit] for change in changes])
+        for change, is_taken in zip(changes, taken, strict=True):
             if is_taken:
-                self.taken.append(proposal)
-                self._stale.add(proposal.lesson)
-                self._open.pop(proposal.lesson, None)
+                self.taken[change.lesson].append(change)
+                self._stale.add(change.lesson)
+                self.open.pop(change.lesson, None)
         return any(taken)
 
 
-def _growth(proposal: Proposal) -> float:
-    """In matches for an average session."""
-    return (proposal.after.sessions - proposal.before.sessions) / max(proposal.searched, 1)
+def _growth(change: KeywordChange) -> float:
+    """Return the matches that a change adds to an average session."""
+    return (change.after.sessions - change.before.sessions) / max(change.searched, 1)

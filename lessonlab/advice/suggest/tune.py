@@ -3,16 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lessonlab.advice.impact import Impact, impact_of, with_edits
+from lessonlab.advice.edit.effect import describe_worsening, measure_edits
+from lessonlab.advice.impact import with_edits
 from lessonlab.advice.keywords.chooser import Chooser
 from lessonlab.advice.keywords.decision import Dossier
 from lessonlab.advice.keywords.examples import EVERY_EXAMPLE
-from lessonlab.changes.draft import ListEdit
+from lessonlab.advice.keywords.proposal import KeywordChange
+from lessonlab.advice.suggest.keywords import suggest_edit
+from lessonlab.advice.suggest.suggestion import Suggestion
+from lessonlab.changes.draft import Draft, ListEdit
 from lessonlab.errors import LabError
 from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.scenarios.scoring import Counts, ScoreDiff, Scores
-from lessonlab.text import decimal
 
 FOLDS = 10
 
@@ -21,8 +24,7 @@ FOLDS = 10
 class Tuning:
     """New keywords, and their scores pooled over the lessons that were asked for."""
 
-    edits: list[ListEdit]
-    impacts: list[Impact]
+    suggestions: list[Suggestion]
     before: Counts
     cross_validated: Counts
     folds: int
@@ -30,8 +32,13 @@ class Tuning:
     refusal: str | None
     """Why the edits must not be written. None if they may."""
 
+    @property
+    def draft(self) -> Draft:
+        return Draft(tuple(edit for suggestion in self.suggestions for edit in suggestion.edits))
+
 
 def tune(study: Study, lessons: Sequence[Lesson]) -> Tuning:
+    """Choose keywords for the scenarios and for texts like them, and cross-validate that."""
     if not study.expectations:
         raise LabError("There are no scenarios to tune on. Judge some of a lesson's hits first.")
     chooser = Chooser(study)
@@ -40,12 +47,12 @@ def tune(study: Study, lessons: Sequence[Lesson]) -> Tuning:
         if reason := _why_not(study, chooser, lesson):
             left_alone[lesson.name] = reason
     folds = _folds(study)
-    edits = []
+    changes = []
     edits_without: dict[int, list[ListEdit]] = {fold: [] for fold in folds}
     for dossier in chooser.dossiers(each for each in lessons if each.name not in left_alone):
-        edit = _edit(dossier, dossier.lesson.keywords, EVERY_EXAMPLE)
-        if not edit.changes_nothing:
-            edits.append(edit)
+        decision = dossier.decide(dossier.lesson.keywords, foresee=True)
+        if decision.add or decision.remove:
+            changes.append(chooser.describe(dossier, decision))
         untuned = dossier.as_if_never_tuned()
         for fold in folds:
             edits_without[fold].append(_edit(dossier, untuned, ~fold))
@@ -54,31 +61,15 @@ def tune(study: Study, lessons: Sequence[Lesson]) -> Tuning:
         study.progress("Cross-validating", done, len(folds))
         scores = study.score(with_edits(study.snapshot, edits_without[fold]))
         estimate += _totals(scores, fold, lessons)
-    tuned = study.score(with_edits(study.snapshot, edits))
+    tuned = study.score(with_edits(study.snapshot, [change.edit for change in changes]))
     return Tuning(
-        edits=edits,
-        impacts=_impacts(study, edits),
+        suggestions=[_suggest(study, change) for change in changes],
         before=_totals(study.scores, EVERY_EXAMPLE, lessons),
         cross_validated=estimate,
         folds=len(folds),
         left_alone=left_alone,
-        refusal=how_worse(ScoreDiff(study.scores, tuned)),
+        refusal=describe_worsening(ScoreDiff(study.scores, tuned)),
     )
-
-
-def how_worse(diff: ScoreDiff) -> str | None:
-    """A sentence, if the whole library's score falls: its pooled F1, or the mean that `eval` shows.
-
-    Scenarios that only forbid lessons have no F1, so there more false hits are a fall too.
-    """
-    before = diff.before.totals
-    after = diff.after.totals
-    for old, new in ((before.f1, after.f1), (diff.before.f1, diff.after.f1)):
-        if old is not None and new is not None and new < old:
-            return f"The scenarios' F1 would fall from {decimal(old)} to {decimal(new)}."
-    if after.fp > before.fp and after.tp <= before.tp:
-        return f"The scenarios' false hits would rise from {before.fp} to {after.fp}."
-    return None
 
 
 def _why_not(study: Study, chooser: Chooser, lesson: Lesson) -> str | None:
@@ -95,12 +86,10 @@ def _edit(dossier: Dossier, start: Sequence[str], training: int) -> ListEdit:
     return ListEdit(dossier.lesson.name, "keywords", tuple(dossier.lesson.keywords), tuple(after))
 
 
-def _impacts(study: Study, edits: list[ListEdit]) -> list[Impact]:
-    impacts = []
-    for done, edit in enumerate(edits):
-        study.progress("Replaying the new keywords", done, len(edits))
-        impacts.append(impact_of(study, edit.lesson, with_edits(study.snapshot, [edit]), limit=1))
-    return impacts
+def _suggest(study: Study, change: KeywordChange) -> Suggestion:
+    suggestion = suggest_edit(study, change.edit, [change])
+    suggestion.effect = measure_edits(study, suggestion.edits)
+    return suggestion
 
 
 def _totals(scores: Scores, fold: int, lessons: Sequence[Lesson]) -> Counts:

@@ -1,15 +1,17 @@
 """`lessonlab archive`."""
 
 import click
-from msgspec import Struct
 
+from lessonlab.advice.edit.effect import measure_change
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, command, local
+from lessonlab.cli.shapes.edit_effect import EffectJson, GainJson
 from lessonlab.evidence.effects import in_a_sentence
-from lessonlab.views.elements import notes
+from lessonlab.views.edit_effect import effect_view
+from lessonlab.views.elements import notes, sections
 
 
-class ArchiveJson(Struct):
+class ArchiveJson(EffectJson):
     evidence: dict[str, str]
 
 
@@ -28,4 +30,6 @@ def archive(call: Invocation, lessons: Texts, reason: str, local: bool) -> None:
     names = [lesson.name for lesson in call.workbench.find(lessons)]
     evidence = {name: in_a_sentence(effects.get(name)) for name in names}
     lines = [f"{name}: {sentence}" for name, sentence in evidence.items()]
-    call.write(change, ArchiveJson(evidence=evidence), lambda: notes(lines, style=""))
+    effect = measure_change(call.study, change, names)
+    reply = ArchiveJson(GainJson.of(effect), evidence)
+    call.write(change, reply, lambda: sections(notes(lines, style=""), effect_view(effect)))

@@ -42,10 +42,10 @@ class SideJson(Struct):
             f1=side.f1,
             totals=TotalsJson.of(side.totals),
             matches=side.matches,
-            injections=side.injections,
-            tokens=side.tokens,
-            estimated_precision=value_of(side.estimate),
-            estimate=IntervalJson.of(side.estimate),
+            injections=side.summary.injections,
+            tokens=side.summary.tokens,
+            estimated_precision=value_of(side.summary.precision),
+            estimate=IntervalJson.of(side.summary.precision),
         )
 
 

@@ -8,8 +8,9 @@ from msgspec import UNSET, Struct, UnsetType
 from rich.console import RenderableType
 
 from lessonlab.advice.client_effect import ClientDiff, ClientEffect
-from lessonlab.advice.edit.session_relevance import missed_by, replayed, stakes_of
-from lessonlab.advice.impact import impact_of, with_edits
+from lessonlab.advice.edit.effect import measure_effect
+from lessonlab.advice.edit.session_relevance import find_missed
+from lessonlab.advice.impact import with_edits
 from lessonlab.advice.keywords.chooser import Chooser
 from lessonlab.advice.keywords.proposal import Keyword
 from lessonlab.advice.passed_over import DescriptionDiff
@@ -19,7 +20,13 @@ from lessonlab.cli.invocation import Invocation, View
 from lessonlab.cli.measuring import ROWS
 from lessonlab.cli.options import Texts, all_rows, command, local
 from lessonlab.cli.shapes.client_effect import DescriptionFitJson, RuleLoadsJson
-from lessonlab.cli.shapes.edit_effect import InjectedJson, MissedJson, OfferJson, SplitJson
+from lessonlab.cli.shapes.edit_effect import (
+    GainJson,
+    InjectedJson,
+    MissedJson,
+    OfferJson,
+    SplitJson,
+)
 from lessonlab.cli.shapes.scores import ScenarioImpactJson, SessionImpactJson
 from lessonlab.errors import LabError, did_you_mean
 from lessonlab.evidence.study import Study
@@ -27,7 +34,7 @@ from lessonlab.evidence.table import is_replayed
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.views.changes import scenario_effect, session_summary, slow_pattern_warnings
 from lessonlab.views.client_effect import client_lines
-from lessonlab.views.edit_effect import belonging_line, offer_list, replay_lines, stakes_view
+from lessonlab.views.edit_effect import belonging_line, offer_list, replay_lines, session_lists
 from lessonlab.views.elements import QUIET, plain, sections, stack
 
 _EXAMPLES = 5
@@ -46,6 +53,7 @@ class KeywordsJson(Struct):
     paths: Sequence[str] | UnsetType = UNSET
     title: str | UnsetType = UNSET
     description: str | UnsetType = UNSET
+    gain: GainJson | UnsetType = UNSET
     scenarios: ScenarioImpactJson | UnsetType = UNSET
     sessions: SessionImpactJson | UnsetType = UNSET
     gained: SplitJson | UnsetType = UNSET
@@ -151,29 +159,30 @@ def _replayed_edit(call: Invocation, draft: Draft, reply: KeywordsJson) -> View:
     name = reply.lesson
     saved = call.study
     edited = saved.with_snapshot(with_edits(saved.snapshot, draft.edits))
-    impact = impact_of(saved, name, edited.snapshot, limit=_EXAMPLES)
-    stakes = stakes_of(saved, edited, name, _EXAMPLES)
-    replay = replayed(saved, edited, name)
-    missed = missed_by(saved, edited, name, _EXAMPLES)
+    effect = measure_effect(saved, edited, [name], _EXAMPLES)
+    assert effect.lesson
+    matches = effect.lesson.matches
+    missed = find_missed(saved, edited, name, _EXAMPLES)
     offers = _offers(saved, edited, name)
-    call.note(slow_pattern_warnings(impact.sessions))
-    reply.scenarios = ScenarioImpactJson.of(impact.scenarios)
-    reply.sessions = SessionImpactJson.of(impact.sessions)
-    reply.gained = SplitJson.of(stakes.gained)
-    reply.lost = SplitJson.of(stakes.lost)
-    reply.injected_before = InjectedJson.of(replay.before)
-    reply.injected_after = InjectedJson.of(replay.after)
+    call.note(slow_pattern_warnings(matches))
+    reply.gain = GainJson.of(effect)
+    reply.scenarios = ScenarioImpactJson.of(effect.scenarios)
+    reply.sessions = SessionImpactJson.of(matches)
+    reply.gained = SplitJson.of(effect.gained)
+    reply.lost = SplitJson.of(effect.lost)
+    reply.injected_before = InjectedJson.of(effect.lesson.before)
+    reply.injected_after = InjectedJson.of(effect.lesson.after)
     reply.missed = MissedJson.of(missed)
     reply.offers = list(map(OfferJson.of, offers))
 
     def view() -> RenderableType:
-        summary = [scenario_effect(impact.scenarios, _SHIFTS), session_summary(impact.sessions)]
-        if impact.sessions.is_unknown or not impact.sessions.sessions:
+        summary = [scenario_effect(effect.scenarios, _SHIFTS), session_summary(matches)]
+        if matches.is_unknown or not matches.sessions:
             return stack(*summary)
-        summary += replay_lines(replay)
+        summary += replay_lines(effect)
         if any(isinstance(edit, TextEdit) for edit in draft.edits):
             summary.append(belonging_line(missed))
-        lists = stakes_view(stakes, missed, _LINES, call.console.width)
+        lists = session_lists(effect, missed, _LINES, call.console.width)
         return sections(stack(*summary), lists, offer_list(offers))
 
     return view
@@ -181,13 +190,13 @@ def _replayed_edit(call: Invocation, draft: Draft, reply: KeywordsJson) -> View:
 
 def _missed(call: Invocation, reply: KeywordsJson) -> View:
     study = call.study
-    missed = missed_by(study, study, reply.lesson, _EXAMPLES)
+    missed = find_missed(study, study, reply.lesson, _EXAMPLES)
     offers = _offers(study, study, reply.lesson)
     reply.missed = MissedJson.of(missed)
     reply.offers = list(map(OfferJson.of, offers))
 
     def view() -> RenderableType:
-        return sections(stakes_view(None, missed, _LINES, call.console.width), offer_list(offers))
+        return sections(session_lists(None, missed, _LINES, call.console.width), offer_list(offers))
 
     return view
 

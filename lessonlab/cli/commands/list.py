@@ -70,11 +70,11 @@ class LibraryJson(Struct):
             caveats=caveats(study),
             history_from=iso(period.first) if period else None,
             history_to=iso(period.last) if period else None,
-            injections_per_session=diagnosis.injections_per_session,
-            tokens_per_session=diagnosis.tokens_per_session,
+            injections_per_session=diagnosis.summary.injections_per_session,
+            tokens_per_session=diagnosis.summary.tokens_per_session,
             wasted_tokens=diagnosis.wasted_tokens,
-            estimated_precision=value_of(diagnosis.precision),
-            estimate=IntervalJson.of(diagnosis.precision),
+            estimated_precision=value_of(diagnosis.summary.precision),
+            estimate=IntervalJson.of(diagnosis.summary.precision),
             next_step=NextStepJson.of(diagnosis),
         )
 
@@ -92,9 +92,9 @@ class BriefLibraryJson(Struct):
         return cls(
             sessions=diagnosis.sessions,
             runtimes=runtime_labels(study),
-            injections_per_session=_brief(diagnosis.injections_per_session),
-            tokens_per_session=_brief(diagnosis.tokens_per_session),
-            estimated_precision=_brief(value_of(diagnosis.precision)),
+            injections_per_session=_brief(diagnosis.summary.injections_per_session),
+            tokens_per_session=_brief(diagnosis.summary.tokens_per_session),
+            estimated_precision=_brief(value_of(diagnosis.summary.precision)),
             next_step=NextStepJson.of(diagnosis),
         )
 

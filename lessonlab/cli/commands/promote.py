@@ -2,8 +2,11 @@
 
 import click
 
+from lessonlab.advice.edit.effect import measure_change
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import command, local
+from lessonlab.cli.shapes.edit_effect import EffectJson, GainJson
+from lessonlab.views.edit_effect import effect_view
 from lessonlab.workbench import SOUL
 
 
@@ -22,6 +25,7 @@ def promote(
     lessonlab promote follow-through --section "Behavioral Pull" --dry-run
     lessonlab promote quote-paths --to AGENTS.md --text "Quote every path."
     """
-    call.write(
-        call.workbench.promoting(lesson, target=target, section=section, rule=rule, local=local)
-    )
+    workbench = call.workbench
+    change = workbench.promoting(lesson, target=target, section=section, rule=rule, local=local)
+    effect = measure_change(call.study, change, [call.study.library.find(lesson).name])
+    call.write(change, EffectJson(GainJson.of(effect)), lambda: effect_view(effect))

@@ -1,23 +1,24 @@
 """`lessonlab suggest`."""
 
+from itertools import islice
 from typing import Self
 
 import click
 from msgspec import Struct
 from rich.console import RenderableType
 
-from lessonlab.advice.suggest.adviser import suggest
-from lessonlab.advice.suggest.edits import leaving
-from lessonlab.advice.suggest.gain import Gain
+from lessonlab.advice.suggest.adviser import Adviser
 from lessonlab.advice.suggest.suggestion import Suggestion
-from lessonlab.changes.draft import Draft, ListEdit
+from lessonlab.changes.draft import Draft, Edit
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, all_rows, command
 from lessonlab.cli.shapes.changes import EditJson
+from lessonlab.cli.shapes.edit_effect import GainJson
 from lessonlab.cli.shapes.lessons import ExampleJson
 from lessonlab.cli.shapes.scores import ImpactJson
 from lessonlab.errors import LabError, did_you_mean
 from lessonlab.text import count
+from lessonlab.views.edit_effect import gain_sentence
 from lessonlab.views.elements import WARN, heading, notes, sections
 from lessonlab.views.overview import needs
 from lessonlab.views.suggestions import suggestion_view
@@ -25,22 +26,6 @@ from lessonlab.views.suggestions import suggestion_view
 _SUGGESTIONS_SHOWN = 10
 _HITS_SHOWN = 2
 _HITS_IN_JSON = 3
-
-
-class GainJson(Struct):
-    tokens_saved: int
-    sessions_won: int
-    sessions_lost: int
-    scenario_hits_fixed: int
-
-    @classmethod
-    def of(cls, gain: Gain) -> Self:
-        return cls(
-            tokens_saved=gain.tokens_saved,
-            sessions_won=gain.sessions_won,
-            sessions_lost=gain.sessions_lost,
-            scenario_hits_fixed=gain.scenario_hits_fixed,
-        )
 
 
 class SuggestionJson(Struct):
@@ -57,17 +42,18 @@ class SuggestionJson(Struct):
 
     @classmethod
     def of(cls, suggestion: Suggestion) -> Self:
+        effect = suggestion.effect
         return cls(
             id=suggestion.id,
             kind=suggestion.kind,
             lesson=suggestion.lesson,
             priority=suggestion.priority,
             message=suggestion.message,
-            gain=GainJson.of(suggestion.gain),
+            gain=GainJson.of(effect) if effect else GainJson(),
             edit=EditJson.of(suggestion.edit) if suggestion.edit else None,
             action=suggestion.action,
             examples=list(map(ExampleJson.of, suggestion.examples[:_HITS_IN_JSON])),
-            impact=ImpactJson.of(suggestion.impact) if suggestion.impact else None,
+            impact=ImpactJson.of(effect) if effect and suggestion.edit else None,
         )
 
 
@@ -90,7 +76,8 @@ class BriefSuggestionJson(Struct, omit_defaults=True):
 
     @classmethod
     def of(cls, suggestion: Suggestion) -> Self:
-        brief = cls(suggestion.id, suggestion.kind, suggestion.lesson, str(suggestion.gain))
+        gain = gain_sentence(suggestion.effect) if suggestion.effect else ""
+        brief = cls(suggestion.id, suggestion.kind, suggestion.lesson, gain)
         if suggestion.edit:
             brief.add = suggestion.edit.added
             brief.remove = suggestion.edit.removed
@@ -135,7 +122,10 @@ def suggest_fixes(
     lessonlab suggest --apply ID --leave "git status" --dismiss ID
     """
     workbench = call.workbench
-    by_id = _suggestions_about(call, lessons)
+    names = {lesson.name for lesson in workbench.find(lessons)}
+    call.note(call.study.scenario_problems)
+    adviser = Adviser(call.study, lambda: workbench.hook_forecast().study)
+    by_id = {each.id: each for each in adviser.suggestions if not names or each.lesson in names}
     for given in apply + dismiss + undismiss:
         if given not in by_id:
             raise LabError(f"No suggestion has the id {given!r}. List them with the same options.")
@@ -153,7 +143,9 @@ def suggest_fixes(
         listed = [one for one in listed if not one.is_note and one.key not in dismissed]
         if limit is None and (brief or not call.as_json):
             limit = _SUGGESTIONS_SHOWN
-    shown = listed[:limit]
+    wanted = {suggestion.key for suggestion in listed}
+    ranked = (suggestion for suggestion in adviser.rank() if suggestion.key in wanted)
+    shown = list(islice(ranked, len(listed[:limit])))
     _list(call, shown, more=len(listed) - len(shown), brief=brief)
 
 
@@ -162,7 +154,7 @@ def _list(call: Invocation, shown: list[Suggestion], *, more: int, brief: bool) 
         summary = f"{count(len(shown), 'suggestion')}."
         if more:
             summary += f" --limit {len(shown) + more} shows {more:,} more."
-        if any(suggestion.edit for suggestion in shown):
+        if any(suggestion.is_safe for suggestion in shown):
             summary += " `lessonlab tidy` drafts all the safe fixes at once."
         hits_shown = 0 if brief else _HITS_SHOWN
         views = (suggestion_view(suggestion, hits_shown) for suggestion in shown)
@@ -174,30 +166,18 @@ def _list(call: Invocation, shown: list[Suggestion], *, more: int, brief: bool) 
         call.reply(SuggestJson(list(map(SuggestionJson.of, shown)), more), view)
 
 
-def _suggestions_about(call: Invocation, lessons: Texts) -> dict[str, Suggestion]:
-    """By id. With no lesson named, all of them."""
-    names = {lesson.name for lesson in call.workbench.find(lessons)}
-    call.note(call.study.scenario_problems)
-    return {
-        suggestion.id: suggestion
-        for suggestion in suggest(call.study, lambda: call.workbench.hook_forecast().study)
-        if not names or suggestion.lesson in names
-    }
-
-
-def _edits_of(suggestions: list[Suggestion], left: Texts) -> list[ListEdit]:
-    edits = []
+def _edits_of(suggestions: list[Suggestion], left: Texts) -> list[Edit]:
+    proposed = set()
     for suggestion in suggestions:
         if suggestion.edit is None:
             raise LabError(
                 f"The suggestion {suggestion.id} has no edit. Try `{suggestion.command}`."
             )
-        edits.append(suggestion.edit)
-    proposed = {item for edit in edits for item in edit.added + edit.removed}
+        proposed.update(suggestion.edit.added + suggestion.edit.removed)
     for item in left:
         if item not in proposed:
             raise LabError(
                 f"No suggestion given to --apply adds or removes {item!r}."
                 f"{did_you_mean(item, proposed)}"
             )
-    return [leaving(edit, left) for edit in edits]
+    return [edit for suggestion in suggestions for edit in suggestion.leaving(left).edits]

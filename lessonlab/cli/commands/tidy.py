@@ -1,26 +1,30 @@
 """`lessonlab tidy`."""
 
-from typing import Self
+from typing import Any, Self
 
 import click
 from msgspec import Struct
 from msgspec.structs import replace
 from rich.console import RenderableType
 
-from lessonlab.advice.suggest.tidy import Standing, Tidying, tidy
+from lessonlab.advice.edit.effect import EditEffect
+from lessonlab.advice.suggest.tidy import Tidying, tidy
 from lessonlab.changes.change import Change
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import command
 from lessonlab.cli.shapes.changes import EditJson
+from lessonlab.cli.shapes.edit_effect import GainJson
 from lessonlab.cli.shapes.scores import ScoreJson
 from lessonlab.errors import LabError
 from lessonlab.evidence.precision import value_of
+from lessonlab.evidence.summary import ReplaySummary
+from lessonlab.scenarios.scoring import Scores
 from lessonlab.text import count
 from lessonlab.views.elements import plain, sections
 from lessonlab.views.tidying import tidying_summary, tidying_view
 
 
-class StandingJson(Struct):
+class LibraryFiguresJson(Struct):
     injections_per_session: float | None
     tokens_per_session: float | None
     estimated_precision: float | None
@@ -29,14 +33,31 @@ class StandingJson(Struct):
     scenarios: ScoreJson | None
 
     @classmethod
-    def of(cls, standing: Standing) -> Self:
+    def of(cls, summary: ReplaySummary, scores: Scores) -> Self:
         return cls(
-            injections_per_session=standing.injections,
-            tokens_per_session=standing.tokens,
-            estimated_precision=value_of(standing.precision),
-            likely_right=standing.right,
-            overlap_share=standing.overlap,
-            scenarios=ScoreJson.of(standing.scenarios) if standing.scenarios else None,
+            injections_per_session=summary.injections_per_session,
+            tokens_per_session=summary.tokens_per_session,
+            estimated_precision=value_of(summary.precision),
+            likely_right=summary.likely_right,
+            overlap_share=summary.overlap_share,
+            scenarios=ScoreJson.of(scores.totals) if scores.results else None,
+        )
+
+
+class TidyFiguresJson(Struct):
+    sessions: int
+    before: LibraryFiguresJson
+    after: LibraryFiguresJson
+    gain: GainJson
+
+    @classmethod
+    def of(cls, effect: EditEffect, **subclass_fields: Any) -> Self:
+        return cls(
+            sessions=effect.before.sessions,
+            before=LibraryFiguresJson.of(effect.before, effect.scenarios.before),
+            after=LibraryFiguresJson.of(effect.after, effect.scenarios.after),
+            gain=GainJson.of(effect),
+            **subclass_fields,
         )
 
 
@@ -51,39 +72,33 @@ class TidiedLessonJson(Struct):
     edit: EditJson
 
 
-class TidyJson(Struct):
-    sessions: int
-    before: StandingJson
-    after: StandingJson
+class TidyJson(TidyFiguresJson):
     repairs: list[RepairJson]
     lessons: list[TidiedLessonJson]
     left: list[str]
 
-    @classmethod
-    def of(cls, tidying: Tidying) -> Self:
-        return cls(
-            sessions=tidying.sessions,
-            before=StandingJson.of(tidying.before),
-            after=StandingJson.of(tidying.after),
-            repairs=[RepairJson(finding.file, finding.code) for finding in tidying.repairs],
-            lessons=[
-                TidiedLessonJson(edit.lesson, list(edit.after), EditJson.of(edit))
-                for edit in tidying.keyword_edits
-            ],
-            left=sorted(proposal.lesson for proposal in tidying.left),
-        )
 
-
-class BriefTidyJson(Struct):
-    sessions: int
-    before: StandingJson
-    after: StandingJson
+class BriefTidyJson(TidyFiguresJson):
     changed_lessons: int
     written: bool
 
 
+def _as_json(tidying: Tidying) -> TidyJson:
+    fixes = tidying.fixes
+    edits = filter(None, (fixes.draft.list_edit(name, "keywords") for name in fixes.draft.lessons))
+    return TidyJson.of(
+        tidying.effect,
+        repairs=[RepairJson(finding.file, finding.code) for finding in fixes.repairs],
+        lessons=[
+            TidiedLessonJson(edit.lesson, list(edit.after), EditJson.of(edit)) for edit in edits
+        ],
+        left=sorted(suggestion.lesson for suggestion in fixes.left),
+    )
+
+
 @command("tidy", writes=True)
 @click.option("--apply", is_flag=True, help="Write the fixes.")
+@click.option("--all", is_flag=True, expose_value=False, help="Take every fix on offer.")
 @click.option("--brief", is_flag=True, help="Show only the before-and-after.")
 def tidy_library(call: Invocation, apply: bool, brief: bool) -> None:
     """Make all the safe repairs and keyword fixes, as one change.
@@ -100,19 +115,19 @@ def tidy_library(call: Invocation, apply: bool, brief: bool) -> None:
 
     def preview() -> RenderableType:
         hint = plain("--apply writes them, and one undo takes them back.")
-        return sections(tidying_view(tidying), hint if tidying.draft else None)
+        return sections(tidying_view(tidying), hint if tidying.fixes.draft else None)
 
     if brief:
-        _briefly(call, tidying, write=apply and not call.dry_run and bool(tidying.draft))
+        _briefly(call, tidying, write=apply and not call.dry_run and bool(tidying.fixes.draft))
     elif apply:
-        call.write(_change(call, tidying), TidyJson.of(tidying), lambda: tidying_summary(tidying))
+        call.write(_change(call, tidying), _as_json(tidying), lambda: tidying_summary(tidying))
     else:
-        call.reply(TidyJson.of(tidying), preview)
+        call.reply(_as_json(tidying), preview)
 
 
 def _change(call: Invocation, tidying: Tidying) -> Change:
-    title = f"Tidy {count(len(tidying.draft.lessons), 'lesson')}"
-    return replace(call.workbench.saving(tidying.draft), title=title)
+    title = f"Tidy {count(len(tidying.fixes.draft.lessons), 'lesson')}"
+    return replace(call.workbench.saving(tidying.fixes.draft), title=title)
 
 
 def _briefly(call: Invocation, tidying: Tidying, *, write: bool) -> None:
@@ -120,11 +135,6 @@ def _briefly(call: Invocation, tidying: Tidying, *, write: bool) -> None:
     if write:
         call.note(call.workbench.commit(_change(call, tidying)).notes)
         outcome = "Done. `lessonlab undo` takes it back."
-    reply = BriefTidyJson(
-        sessions=tidying.sessions,
-        before=StandingJson.of(tidying.before),
-        after=StandingJson.of(tidying.after),
-        changed_lessons=len(tidying.draft.lessons),
-        written=write,
-    )
+    changed = len(tidying.fixes.draft.lessons)
+    reply = BriefTidyJson.of(tidying.effect, changed_lessons=changed, written=write)
     call.reply(reply, lambda: sections(tidying_summary(tidying), plain(outcome)))

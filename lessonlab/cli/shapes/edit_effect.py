@@ -1,13 +1,35 @@
-"""What an edit puts at stake, as JSON."""
+"""What a change wins, loses and saves, as JSON."""
 
 from typing import Self
 
 from msgspec import Struct
 
-from lessonlab.advice.edit.session_relevance import Injected, Likely, Missed, Split
+from lessonlab.advice.edit.effect import EditEffect
+from lessonlab.advice.edit.session_relevance import Missed, ScoredExample, SessionSplit
 from lessonlab.advice.keywords.proposal import Keyword
 from lessonlab.cli.shapes.lessons import ExampleJson
 from lessonlab.evidence.precision import value_of
+from lessonlab.evidence.summary import ReplaySummary
+
+
+class GainJson(Struct):
+    tokens_saved: int = 0
+    sessions_won: int = 0
+    sessions_lost: int = 0
+    scenario_hits_fixed: int = 0
+
+    @classmethod
+    def of(cls, effect: EditEffect) -> Self:
+        return cls(
+            tokens_saved=effect.tokens_saved,
+            sessions_won=effect.sessions_won,
+            sessions_lost=effect.sessions_lost,
+            scenario_hits_fixed=effect.scenario_hits_fixed,
+        )
+
+
+class EffectJson(Struct):
+    gain: GainJson
 
 
 class LikelyJson(Struct):
@@ -15,7 +37,7 @@ class LikelyJson(Struct):
     example: ExampleJson
 
     @classmethod
-    def of(cls, likely: Likely) -> Self:
+    def of(cls, likely: ScoredExample) -> Self:
         return cls(relevance=likely.relevance, example=ExampleJson.of(likely.example))
 
 
@@ -26,7 +48,7 @@ class SplitJson(Struct):
     examples: list[LikelyJson]
 
     @classmethod
-    def of(cls, split: Split) -> Self:
+    def of(cls, split: SessionSplit) -> Self:
         return cls(
             right=split.right,
             wrong=split.wrong,
@@ -59,7 +81,7 @@ class InjectedJson(Struct):
     precision: float | None
 
     @classmethod
-    def of(cls, injected: Injected) -> Self:
+    def of(cls, injected: ReplaySummary) -> Self:
         return cls(
             injections=injected.injections,
             by_overlap=injected.by_overlap,

@@ -4,7 +4,8 @@ from typing import Any, Self
 
 from msgspec import Struct
 
-from lessonlab.advice.impact import Impact, SessionDiff
+from lessonlab.advice.edit.effect import EditEffect
+from lessonlab.advice.impact import SessionDiff
 from lessonlab.cli.shapes.lessons import ExampleJson
 from lessonlab.scenarios.scoring import Counts, ScoreDiff, Scores
 
@@ -95,9 +96,10 @@ class ImpactJson(Struct):
     sessions: SessionImpactJson
 
     @classmethod
-    def of(cls, impact: Impact, **subclass_fields: Any) -> Self:
+    def of(cls, effect: EditEffect, **subclass_fields: Any) -> Self:
+        assert effect.lesson
         return cls(
-            scenarios=ScenarioImpactJson.of(impact.scenarios),
-            sessions=SessionImpactJson.of(impact.sessions),
+            scenarios=ScenarioImpactJson.of(effect.scenarios),
+            sessions=SessionImpactJson.of(effect.lesson.matches),
             **subclass_fields,
         )

@@ -51,6 +51,14 @@ class LikelyMoments(NamedTuple):
             self.sessions[rows], self.pieces[rows], self.probabilities[rows], self.searched
         )
 
+    def outside(self, sessions: Array) -> "LikelyMoments":
+        """Return those that lie in none of these sessions."""
+        return self.where(~np.isin(self.sessions, sessions))
+
+    def first_of_each_session(self) -> "LikelyMoments":
+        _, firsts = np.unique(self.sessions, return_index=True)
+        return self.where(np.sort(firsts))
+
     def likeliest_first(self) -> "LikelyMoments":
         return self.where(np.argsort(-self.probabilities, kind="stable"))
 
@@ -104,6 +112,15 @@ class Relevance:
     def probability(self, name: str, moment: MomentText, specificity: float = 0.0) -> float:
         """The score of any text. `MomentText.of` takes a text with its source marks."""
         similarity = score.similarity(moment_weights(moment), self.weights(name), self.discounts)
+        return self._calibrated(name, similarity, specificity)
+
+    def of_hit(self, name: str, moment: Weights, text: str, triggers: Sequence[Trigger]) -> float:
+        """Score a moment as an injection would be, if one of these triggers hits `text`."""
+        similarity = score.similarity(moment, self.weights(name), self.discounts)
+        specificity = trigger_specificity(text, triggers, self.discounts) or 0.0
+        return self._calibrated(name, similarity, specificity)
+
+    def _calibrated(self, name: str, similarity: float, specificity: float) -> float:
         uncalibrated = np.array([score.probability(similarity, specificity)])
         return float(self.recalibration.apply(name, uncalibrated).item())
 
@@ -139,21 +156,30 @@ class Relevance:
 
         With `triggers`, a piece that one of them hits is scored as an injection would be.
         """
-        spots = list(map(Spot, np.asarray(sessions).tolist(), np.asarray(pieces).tolist()))
-        rows_of: dict[str, list[int]] = {}
-        for row in range(len(spots)):
-            rows_of.setdefault(_name_at(names, row), []).append(row)
-        similarity = np.zeros(len(spots))
-        for name, rows in rows_of.items():
-            own_spots = [spots[row] for row in rows]
-            similarity[rows] = self._groundwork.similarities(self.text(name), own_spots)
-        specificity = np.zeros(len(spots))
+        sessions = np.asarray(sessions)
+        pieces = np.asarray(pieces)
+        similarity = np.zeros(len(sessions))
+        for name in {names} if isinstance(names, str) else set(names):
+            rows = slice(None) if isinstance(names, str) else np.asarray(names) == name
+            similarity[rows] = self._similarities(name, sessions[rows], pieces[rows])
+        specificity = np.zeros(len(sessions))
         if triggers:
-            for row, spot in enumerate(spots):
+            for row, spot in enumerate(map(Spot, sessions.tolist(), pieces.tolist())):
                 text = self.history.segment_of(spot.session).corpus.lowered(spot.piece)
                 specificity[row] = trigger_specificity(text, triggers, self.discounts) or 0.0
         shifted = self.recalibration.apply(names, batch.probabilities(similarity, specificity))
         return _overruled(shifted, self._verdicts(names, sessions, pieces))
+
+    def _similarities(self, name: str, sessions: Array, pieces: Array) -> Array:
+        """Read them from the index of history if that has been made, and else from the text."""
+        text = self.text(name)
+        found = np.full(len(sessions), np.nan)
+        if "survey" in vars(self._groundwork):
+            found = self._groundwork.survey.look_up(self._groundwork.vector(text), sessions, pieces)
+        unread = np.isnan(found)
+        spots = list(map(Spot, sessions[unread].tolist(), pieces[unread].tolist()))
+        found[unread] = self._groundwork.similarities(text, spots)
+        return found
 
     def moments(self, name: str, least: float = 0.1) -> LikelyMoments:
         """The pieces where a lesson scores at least `least`, likeliest first."""

@@ -6,7 +6,13 @@ import numpy as np
 
 from lessonlab.evidence.relevance.sampling import surveyed_sessions
 from lessonlab.matching.corpus import Array, Corpus
-from lessonlab.matching.relevance.batch import POSTING, MomentIndex, moments_at, postings_of
+from lessonlab.matching.relevance.batch import (
+    POSTING,
+    LessonVector,
+    MomentIndex,
+    moments_at,
+    postings_of,
+)
 from lessonlab.replay.history import History, Segment
 from lessonlab.replay.results import remembered
 from lessonlab.replay.workers import Progress
@@ -40,6 +46,27 @@ class MomentSurvey:
         self.sessions: Array = np.concatenate(sessions)
         self.pieces: Array = np.concatenate(pieces)
         self.is_searched: Array = self.searched[self.sessions]
+        self._keys = _keys_of(self.sessions, self.pieces)
+        self._last: tuple[LessonVector, Array] | None = None
+
+    def look_up(self, lesson: LessonVector, sessions: Array, pieces: Array) -> Array:
+        """Return a lesson's similarity to each of these pieces, or NaN if the index lacks it."""
+        last = self._last
+        if last is None or last[0] is not lesson:
+            last = self._last = lesson, self.index.similarities(lesson)
+        keys = _keys_of(sessions, pieces)
+        is_indexed = np.zeros(len(keys), bool)
+        rows = np.searchsorted(self._keys, keys)
+        is_inside = rows < len(self._keys)
+        is_indexed[is_inside] = self._keys[rows[is_inside]] == keys[is_inside]
+        found = np.full(len(keys), np.nan)
+        found[is_indexed] = last[1][rows[is_indexed]]
+        return found
+
+
+def _keys_of(sessions: Array, pieces: Array) -> Array:
+    keys: Array = (sessions.astype(np.int64) << 32) + pieces
+    return keys
 
 
 def _pieces_read(segment: Segment, surveyed: Array) -> Array:

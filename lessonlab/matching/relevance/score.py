@@ -16,6 +16,9 @@ from lessonlab.matching.relevance.words import (
 Discounts = Mapping[int, float]
 """The word statistics: for each common term, the share of its weight that it keeps."""
 
+LIKELY_RIGHT = 0.3
+"""A hit with at least this relevance is called likely right, everywhere."""
+
 # A term that is in this share of the moments, or of the lessons, keeps half of its weight.
 _HALVING_SHARE_OF_MOMENTS = 0.15
 _HALVING_SHARE_OF_LESSONS = 0.3

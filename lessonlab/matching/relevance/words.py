@@ -6,6 +6,7 @@ are the terms that count for less. No term is 0.
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import pairwise
 from zlib import crc32
@@ -20,9 +21,9 @@ _NOT_ZERO = 2
 _PAIR_MIXER = 0x5BD1_E995
 
 # With no cache of its own, a stemmer can be shared between threads.
-_stem = Stemmer.Stemmer("english", 0).stemWord
+stem: Callable[[str], str] = lru_cache(1 << 16)(Stemmer.Stemmer("english", 0).stemWord)
 _STOP_WORDS = frozenset(STOP_WORDS.split())
-_EVERYDAY_STEMS = frozenset(map(_stem, EVERYDAY_WORDS.split()))
+EVERYDAY_STEMS = frozenset(map(stem, EVERYDAY_WORDS.split()))
 
 # Only in absolute paths: a relative one, or a URL, often says what a command is for.
 _FOLDERS = re.compile(r"[/\\](?<![\w./\\}][/\\])(?:[\w.@-]+[/\\])+")
@@ -45,9 +46,9 @@ def word_term(word: str) -> int:
     """The term of a lower-case word, or 0 for a stop word or a number."""
     if word in _STOP_WORDS or word.isdigit():
         return 0
-    stem = _stem(word)
-    is_everyday = stem in _EVERYDAY_STEMS or len(stem) == 1
-    return crc32(stem.encode()) & _EVEN_32_BITS | _NOT_ZERO | is_everyday
+    stemmed = stem(word)
+    is_everyday = stemmed in EVERYDAY_STEMS or len(stemmed) == 1
+    return crc32(stemmed.encode()) & _EVEN_32_BITS | _NOT_ZERO | is_everyday
 
 
 def word_terms(text: str) -> list[int]:

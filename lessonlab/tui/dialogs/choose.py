@@ -1,13 +1,14 @@
 """The dialog in which each keyword of a suggestion is taken or left."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 
 from rich.text import Text
 from textual.binding import Binding
 from textual.widget import Widget
 
-from lessonlab.advice.suggest.edits import leaving, measured
+from lessonlab.advice.edit.effect import EditEffect, measure_edits
 from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.changes.draft import ListEdit
 from lessonlab.tui.dialogs.general import Tool
@@ -54,8 +55,8 @@ class ChooseKeywords(Tool):
             return [Text("leave", QUIET), line(change.plain, QUIET), figures]
         return [Text("take"), change, figures]
 
-    def _got(self, taken: Suggestion) -> None:
-        self._taken = taken
+    def _got(self, taken: Suggestion, effect: EditEffect) -> None:
+        self._taken = replace(taken, effect=effect)
         self._show()
 
     def _show(self) -> None:
@@ -78,7 +79,8 @@ class ChooseKeywords(Tool):
         self._taken = None
         self._show()
         study = self.live.workbench.saved
-        self.start(partial(measured, study, self._suggestion, set(self._left)), self._got)
+        taken = self._suggestion.leaving(self._left)
+        self.start(partial(measure_edits, study, taken.edits), partial(self._got, taken))
 
     def action_stage(self) -> None:
         """What is left is also taken back out of the draft, if it was staged before."""
@@ -86,5 +88,5 @@ class ChooseKeywords(Tool):
         draft = self.live.draft
         if draft.list_edit(edit.lesson, edit.field):
             draft = draft.plus([ListEdit(edit.lesson, edit.field, edit.after, edit.before)])
-        self.live.set_draft(draft.plus([leaving(edit, self._left)]))
+        self.live.set_draft(draft.plus(self._suggestion.leaving(self._left).edits))
         self.close(None)

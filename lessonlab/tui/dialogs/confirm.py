@@ -1,6 +1,7 @@
 """The dialog through which the app writes: it shows a diff, and asks."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 
 from rich.console import RenderableType
 from textual import on
@@ -8,6 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.timer import Timer
 from textual.widget import Widget
 
+from lessonlab.advice.edit.effect import EditEffect, measure_change
 from lessonlab.changes.change import Change
 from lessonlab.errors import LabError
 from lessonlab.tui.dialogs.base import Dialog
@@ -17,6 +19,7 @@ from lessonlab.tui.messages import OpenDialog, Tell
 from lessonlab.tui.widgets.basic import Field, Pane, labelled
 from lessonlab.tui.widgets.text_box import TextBox
 from lessonlab.views.changes import change_view
+from lessonlab.views.edit_effect import effect_view
 from lessonlab.views.elements import BAD, plain, sections
 
 _PAUSE_SECONDS = 0.15
@@ -65,6 +68,8 @@ class Confirm(Dialog[Change]):
         self._option = option
         self._start_in_fields = start_in_fields
         self._change: Change | None = None
+        self._refusal: str | None = None
+        self._plan_view: list[RenderableType] = []
         self._pause: Timer | None = None
 
     def plan(self) -> Change:
@@ -121,19 +126,23 @@ class Confirm(Dialog[Change]):
 
     def _replan(self, problem: str | None = None) -> None:
         self._pause = None
-        parts = [plain(problem, BAD) if problem else None, self.introduction()]
+        self._refusal = problem
         try:
             self._change = self.plan()
         except (LabError, OSError) as error:
             self._change = None
-            parts.append(plain(str(error), BAD))
+            self._plan_view = [plain(str(error), BAD)]
         else:
-            parts.append(change_view(self._change, self.workbench.workspace))
+            self._plan_view = [change_view(self._change, self.workbench.workspace)]
             if not self._change.edits:
-                parts.append(plain("No file would change."))
-        self.pane.show(sections(*parts))
+                self._plan_view.append(plain("No file would change."))
+        self._draw()
         if problem:
             self.ask_afresh()
+
+    def _draw(self) -> None:
+        problem = plain(self._refusal, BAD) if self._refusal else None
+        self.pane.show(sections(problem, self.introduction(), *self._plan_view))
 
     def action_option(self) -> None:
         if self._option:
@@ -164,6 +173,38 @@ class Confirm(Dialog[Change]):
             self.post_message(OpenDialog(_DiscardTyped, lambda _: self.close(None)))
         else:
             self.close(None)
+
+
+class ConfirmWithEffect(Confirm):
+    """Also shows what the change wins, loses and saves, once that has been replayed.
+
+    A subclass gives `plan_change`, and `changed_lessons` unless it changes only settings.
+    """
+
+    changed_lessons: Sequence[str] = ()
+    _measured: Change | None = None
+    _effect: RenderableType | None = None
+
+    def plan_change(self) -> Change:
+        raise NotImplementedError
+
+    def plan(self) -> Change:
+        change = self.plan_change()
+        if self._measured is None or self._measured.edits != change.edits:
+            self._measured = change
+            work = partial(measure_change, self.workbench.saved, change, self.changed_lessons)
+            self.live.jobs.start("effect", "asked", work, self._got_effect)
+        return change
+
+    def _got_effect(self, effect: EditEffect) -> None:
+        self._effect = effect_view(effect)
+        self._draw()
+
+    def introduction(self) -> RenderableType | None:
+        return sections(super().introduction(), self._effect)
+
+    def on_unmount(self) -> None:
+        self.live.jobs.cancel("effect")
 
 
 class _DiscardTyped(Question[bool]):

@@ -5,31 +5,26 @@ from rich.console import RenderableType
 from lessonlab.changes.change import Change
 from lessonlab.changes.draft import Draft
 from lessonlab.errors import LabError
-from lessonlab.scenarios.scoring import ScoreDiff
-from lessonlab.tui.dialogs.confirm import Confirm, local_option
+from lessonlab.tui.dialogs.confirm import ConfirmWithEffect, local_option
 from lessonlab.tui.dialogs.general import Choice, Question
-from lessonlab.tui.headline import library_line
 from lessonlab.tui.live import Live
 from lessonlab.views.changes import scenario_effect
-from lessonlab.views.elements import stack
 from lessonlab.workbench import Workbench
 
 _SHIFTS = 5
 
 
-class SaveDraft(Confirm):
+class SaveDraft(ConfirmWithEffect):
     def __init__(self, live: Live) -> None:
         if not live.draft:
             raise LabError("There is no draft to save. Press e on a lesson to start one.")
         names = list(live.draft.lessons)
-        intro = None
-        if live.saved:
-            figures = library_line(live) if live.draft_is_measured else None
-            intro = stack(figures, _scenario_effect(live.workbench))
+        self.changed_lessons = () if live.draft.settings else names
+        intro = _scenario_effect(live.workbench) if live.saved else None
         title = f"Save {live.draft.subject}"
         super().__init__(live, title, intro=intro, option=local_option(live, names))
 
-    def plan(self) -> Change:
+    def plan_change(self) -> Change:
         return self.workbench.saving(self.live.draft, local=self.option_is_on)
 
     def write(self, change: Change) -> None:
@@ -65,6 +60,4 @@ def _what_it_changes(draft: Draft) -> str:
 
 
 def _scenario_effect(workbench: Workbench) -> RenderableType:
-    saved = workbench.saved
-    diff = ScoreDiff(saved.scores, saved.score(workbench.current.snapshot))
-    return scenario_effect(diff, _SHIFTS)
+    return scenario_effect(workbench.saved.score_change(workbench.current), _SHIFTS)

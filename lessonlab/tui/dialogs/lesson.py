@@ -9,7 +9,7 @@ from lessonlab.changes.change import Change
 from lessonlab.evidence.effects import in_a_sentence
 from lessonlab.lessons.lesson import stem_of
 from lessonlab.text import printable
-from lessonlab.tui.dialogs.confirm import Confirm, local_option
+from lessonlab.tui.dialogs.confirm import Confirm, ConfirmWithEffect, local_option
 from lessonlab.tui.live import Figures, Live
 from lessonlab.tui.messages import ShowLesson
 from lessonlab.tui.widgets.basic import Field
@@ -57,9 +57,9 @@ class CreateLesson(NewLesson):
         return self.workbench.creating(self._lesson_name.value, keywords, rule=self._rule.value)
 
 
-class Archive(Confirm):
+class Archive(ConfirmWithEffect):
     def __init__(self, live: Live, names: list[str]) -> None:
-        self._names = names
+        self.changed_lessons = names
         self._reason = Field(placeholder="optional")
         super().__init__(
             live,
@@ -69,8 +69,10 @@ class Archive(Confirm):
             option=local_option(live, names),
         )
 
-    def plan(self) -> Change:
-        return self.workbench.archiving(self._names, self._reason.value, local=self.option_is_on)
+    def plan_change(self) -> Change:
+        return self.workbench.archiving(
+            self.changed_lessons, self._reason.value, local=self.option_is_on
+        )
 
 
 class Restore(Confirm):
@@ -83,13 +85,14 @@ class Restore(Confirm):
         return self.workbench.restoring(self._names, remove_rule=self.option_is_on)
 
 
-class Promote(Confirm):
+class Promote(ConfirmWithEffect):
     """Moves a lesson's rule to a file that is always loaded."""
 
     def __init__(self, live: Live, name: str) -> None:
         promotion = live.workbench.promotion(name)
         sections = [printable(section) for section in promotion.sections]
         self._lesson_name = name
+        self.changed_lessons = [name]
         self._rule = TextBox(promotion.rule)
         self._section = Field(placeholder=default_section(SOUL))
         self._section.suggester = SuggestFromList(sections, case_sensitive=False)
@@ -104,7 +107,7 @@ class Promote(Confirm):
             option=local_option(live, [name]),
         )
 
-    def plan(self) -> Change:
+    def plan_change(self) -> Change:
         self._section.placeholder = default_section(self._target.value)
         return self.workbench.promoting(
             self._lesson_name,

@@ -30,5 +30,5 @@ class Tidy(Tool):
 
     def action_stage(self) -> None:
         if self._tidying:
-            self.live.set_draft(self.live.draft.plus(self._tidying.draft.edits))
+            self.live.set_draft(self.live.draft.plus(self._tidying.fixes.draft.edits))
             self.close(None)

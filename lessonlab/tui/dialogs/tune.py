@@ -9,7 +9,7 @@ from lessonlab.advice.suggest.tune import Tuning, tune
 from lessonlab.tui.dialogs.general import Tool
 from lessonlab.tui.live import Live
 from lessonlab.views.elements import QUIET, plain
-from lessonlab.views.tuning import tuning_view
+from lessonlab.views.tidying import tuning_view
 
 
 class Tune(Tool):
@@ -40,5 +40,5 @@ class Tune(Tool):
         if self._tuning.refusal:
             self.notify(self._tuning.refusal, severity="warning", markup=False)
         else:
-            self.live.set_draft(self.live.draft.plus(self._tuning.edits))
+            self.live.set_draft(self.live.draft.plus(self._tuning.draft.edits))
             self.close(None)

@@ -4,13 +4,12 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
+from lessonlab.advice.edit.effect import EditEffect, measure_effect
 from lessonlab.advice.edit.session_relevance import (
     Missed,
-    Replayed,
-    Stakes,
-    missed_by,
-    replayed,
-    stakes_of,
+    SessionChanges,
+    find_missed,
+    split_matches,
 )
 from lessonlab.advice.keywords.chooser import Chooser
 from lessonlab.advice.keywords.proposal import Keyword
@@ -30,8 +29,8 @@ class EditRelevance:
     """
 
     def __init__(self, live: Live, announce: Callable[[], None]) -> None:
-        self.stakes: Stakes | None = None
-        self.replayed: Replayed | None = None
+        self._matches: SessionChanges | None = None
+        self.effect: EditEffect | None = None
         self.missed: Missed | None = None
         self.offers: Sequence[Keyword] = ()
         self.problem: str | None = None
@@ -41,12 +40,17 @@ class EditRelevance:
         self._choosing: Study | None = None
         self._chooser: Chooser | None = None
 
+    @property
+    def sessions(self) -> EditEffect | SessionChanges | None:
+        """The sessions gained and lost. Those of the matches are known before the replay."""
+        return self.effect or self._matches
+
     def outdate(self) -> None:
         """The draft has changed."""
         self._live.jobs.cancel(_SEARCH)
         self._live.jobs.cancel(_REPLAY)
-        self.stakes = None
-        self.replayed = None
+        self._matches = None
+        self.effect = None
         self.problem = None
         self._replaying = None
 
@@ -56,24 +60,24 @@ class EditRelevance:
         self.offers = ()
 
     def search(self, name: str) -> None:
-        """Work out the stakes, then the missed moments, then the offers."""
+        """Score the sessions gained and lost, then the missed moments, then the offers."""
         if self._live.saved is None or not len(self._live.saved.study.history):
             return
         saved = self._live.saved.study
-        work = partial(self._find_stakes, saved, name)
-        self._start(_SEARCH, work, partial(self._got_stakes, saved, name))
+        work = partial(self._split_matches, saved, name)
+        self._start(_SEARCH, work, partial(self._got_matches, saved, name))
 
-    def _find_stakes(self, saved: Study, name: str) -> Stakes:
+    def _split_matches(self, saved: Study, name: str) -> SessionChanges:
         live = self._live
-        return stakes_of(saved, live.workbench.current, name, _EXAMPLES, live.jobs.checkpoint)
+        return split_matches(saved, live.workbench.current, name, _EXAMPLES, live.jobs.checkpoint)
 
-    def _got_stakes(self, saved: Study, name: str, stakes: Stakes) -> None:
-        self.stakes = stakes
+    def _got_matches(self, saved: Study, name: str, matches: SessionChanges) -> None:
+        self._matches = matches
         work = partial(self._find_missed, saved, name)
         self._start(_SEARCH, work, partial(self._got_missed, saved, name))
 
     def _find_missed(self, saved: Study, name: str) -> Missed:
-        return missed_by(saved, self._live.workbench.current, name, _EXAMPLES)
+        return find_missed(saved, self._live.workbench.current, name, _EXAMPLES)
 
     def _got_missed(self, saved: Study, name: str, missed: Missed) -> None:
         self.missed = missed
@@ -90,19 +94,18 @@ class EditRelevance:
         self.offers = offers
 
     def follow_replay(self, name: str) -> None:
-        """Precision needs the draft's replay, which the app makes once typing pauses."""
+        """Measure the whole effect from the draft's replay, which comes once typing pauses."""
         live = self._live
         if live.saved is None or live.shown is None or not live.draft_is_measured:
             return
         edited = live.shown.study
         if edited is not self._replaying and len(edited.history):
             self._replaying = edited
-            self._start(
-                _REPLAY, partial(replayed, live.saved.study, edited, name), self._got_replay
-            )
+            measure = partial(measure_effect, live.saved.study, edited, [name], _EXAMPLES)
+            self._start(_REPLAY, partial(measure, live.jobs.checkpoint), self._got_replay)
 
-    def _got_replay(self, figures: Replayed) -> None:
-        self.replayed = figures
+    def _got_replay(self, effect: EditEffect) -> None:
+        self.effect = effect
 
     def _start(self, job: str, work: Callable[[], Answer], keep: Callable[[Answer], None]) -> None:
         def got(answer: Answer) -> None:

@@ -16,7 +16,7 @@ from lessonlab.views.lessons import (
     BY_NAME,
     INJECT,
     MATCH,
-    RIGHT,
+    PRECISION,
     SORTS,
     WASTE,
     LessonColumn,
@@ -34,7 +34,7 @@ _LEADING_COLUMNS = 2
 _MARGINS = 3
 """The mark, the gap after it, and the scroll bar."""
 _LONGEST_NAME = 44
-_FOLLOW_THE_DRAFT = (RIGHT, MATCH, INJECT)
+_FOLLOW_THE_DRAFT = (PRECISION, MATCH, INJECT)
 _ARROW_WIDTH = 9
 
 
@@ -154,7 +154,7 @@ class LessonTable(RowList[Row]):
     def _cell(self, row: Row, column: LessonColumn) -> Text:
         live = self._live
         is_waiting = row.injected_sessions and row.wasted_tokens is None
-        if is_waiting and column in (WASTE, RIGHT):
+        if is_waiting and column in (WASTE, PRECISION):
             return Text("…", QUIET)
         cell = column.cell(row)
         saved = live.saved.rows.get(row.lesson) if live.saved else None
@@ -163,7 +163,7 @@ class LessonTable(RowList[Row]):
         if column is MATCH:
             rate = self._typed_rates.get(row.lesson, row.match_rate)
             return _moved(percent(saved.match_rate), percent(rate), cell)
-        if column is RIGHT and saved.estimate:
+        if column is PRECISION and saved.estimate:
             return _moved(about_percent(saved.estimate), about_percent(row.estimate), cell)
         if column is INJECT and live.draft_is_measured:
             return _moved(percent(saved.delivery_rate), percent(row.delivery_rate), cell)

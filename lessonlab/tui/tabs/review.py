@@ -1,8 +1,9 @@
 """The Review tab: one queue of findings and suggestions, each with its evidence and its fix."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -10,7 +11,8 @@ from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
 from lessonlab.advice.check.finding import Finding
-from lessonlab.advice.review import Item, finding_items, suggestion_items, worst_first
+from lessonlab.advice.review import Item, finding_items, suggestion_item, worst_first
+from lessonlab.advice.suggest.adviser import Adviser
 from lessonlab.advice.suggest.suggestion import WHOLE_LIBRARY, Suggestion
 from lessonlab.changes.draft import Draft, ListEdit
 from lessonlab.errors import LabError
@@ -19,7 +21,7 @@ from lessonlab.text import count
 from lessonlab.tui.dialogs.choose import ChooseKeywords
 from lessonlab.tui.dialogs.hook import InstallHook
 from lessonlab.tui.dialogs.judge import Judge
-from lessonlab.tui.dialogs.lesson import Archive, Promote
+from lessonlab.tui.dialogs.lesson import Archive
 from lessonlab.tui.dialogs.sessions import Matches
 from lessonlab.tui.dialogs.tune import Tune
 from lessonlab.tui.live import Live
@@ -33,10 +35,10 @@ from lessonlab.views.findings import finding_view, kind_label
 from lessonlab.views.suggestions import WHOLE_LIBRARY_LABEL, gain_cell, suggestion_body
 
 _WIDE_FROM = 120
+_BATCH = 10
 _HITS_SHOWN = 6
 _RULE_CHARACTERS = 600
 _NEXT_STEPS = {
-    "promote": "f moves its rule to SOUL.md",
     "archive": "f archives it",
     "judge": "f judges its hits",
     "hook": "f installs lessonlab's hook",
@@ -53,7 +55,7 @@ class ReviewTab(Tab):
         "✓": "Its fix is in the draft.",
         "±": "The draft changes the same list, but not by all of this fix.",
         "x": "It was dismissed.",
-        "Gain": "Wasted tokens saved, or likely-right hits won, over all past sessions. Estimated.",
+        "Gain": "Tokens saved, or right hits won, in a replay of all past sessions.",
     }
     BINDINGS = [
         offered("f", "fix", "Fix", "Stage the fix as a draft, or start the step that it needs"),
@@ -116,22 +118,28 @@ class ReviewTab(Tab):
         self._study = study
         self._is_working = True
         self._problem = None
-        jobs = self.live.jobs
         check = partial(finding_items, study)
-        suggest = partial(
-            suggestion_items, study, lambda: self.live.workbench.hook_forecast().study
+        self.live.jobs.start("findings", "long", check, self._got_findings, self._fail)
+        adviser = Adviser(study, lambda: self.live.workbench.hook_forecast().study)
+        self._fetch(map(suggestion_item, adviser.rank()), [])
+
+    def _fetch(self, ranked: Iterator[Item], known: list[Item]) -> None:
+        """Ask for the next few suggestions. Each takes a replay, and they come in their order."""
+        got = partial(self._got_suggestions, ranked, known)
+        self.live.jobs.start(
+            "review", "long", lambda: list(islice(ranked, _BATCH)), got, self._fail
         )
-        jobs.start("findings", "long", check, self._got_findings, self._fail)
-        jobs.start("review", "long", suggest, self._got_suggestions, self._fail)
 
     def _got_findings(self, items: list[Item]) -> None:
         self._findings = items
         self._show()
 
-    def _got_suggestions(self, items: list[Item]) -> None:
-        """A cursor that is at the top stays there, on whatever is now worst."""
-        self._suggestions = items
-        self._is_working = False
+    def _got_suggestions(self, ranked: Iterator[Item], known: list[Item], new: list[Item]) -> None:
+        """List them. A cursor that is at the top stays there, on whatever is now worst."""
+        self._suggestions = known + new
+        self._is_working = len(new) == _BATCH
+        if self._is_working:
+            self._fetch(ranked, self._suggestions)
         self._show(keep_cursor=self.rows.cursor > 0)
 
     def _fail(self, problem: str) -> None:
@@ -196,7 +204,7 @@ class ReviewTab(Tab):
         source = item.source
         return [
             self._mark(item),
-            gain_cell(source.gain) if isinstance(source, Suggestion) else "",
+            gain_cell(source.effect) if isinstance(source, Suggestion) else "",
             kind_label(item.kind),
             short(item.lesson) if item.lesson else WHOLE_LIBRARY_LABEL,
             line(item.message, QUIET),
@@ -243,8 +251,6 @@ class ReviewTab(Tab):
         if item.edits:
             self.live.set_draft(self.live.draft.plus(item.edits))
             self.rows.action_move(1)
-        elif item.action == "promote":
-            self.open_dialog(partial(Promote, self.live, item.lesson))
         elif item.action == "archive":
             self.open_dialog(partial(Archive, self.live, [item.lesson]))
         elif item.action == "judge":

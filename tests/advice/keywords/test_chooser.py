@@ -30,7 +30,6 @@ def test_a_silent_lesson_gains_the_command_that_its_rule_quotes_and_no_other(roo
     (proposal,) = proposals(root, staging("accidental staging") | history)
     assert proposal.edit.after == ("accidental staging", "git add .")
     assert (proposal.before.sessions, proposal.after.right) == (0, 5)
-    assert (proposal.gained, proposal.lost) == (5, 0)
 
 
 def test_nothing_is_proposed_where_the_situation_has_not_come_up(root):

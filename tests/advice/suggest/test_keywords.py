@@ -81,7 +81,7 @@ def test_the_tokens_said_to_be_saved_are_those_that_a_replay_saves(tmp_path):
     after = lab.json("list")["lessons"]
     saved = sum(row["tokens"] for row in before) - sum(row["tokens"] for row in after)
     assert saved > 0
-    assert suggestion["gain"]["tokens_saved"] == pytest.approx(saved, rel=0.15)
+    assert suggestion["gain"]["tokens_saved"] == saved
 
 
 def test_a_frequent_keyword_that_is_right_is_not_broad(tmp_path):
@@ -128,7 +128,7 @@ def test_scaffold_is_blamed_only_where_a_keyword_fires_on_it(tmp_path):
     assert not found(lab, "broad")
 
 
-def test_a_removal_that_would_lose_more_than_it_saves_is_not_offered(tmp_path):
+def test_a_removal_says_which_right_session_it_would_lose(tmp_path):
     late = [
         prompt(paintwork(1)[0]),
         reply(at=1),
@@ -137,8 +137,10 @@ def test_a_removal_that_would_lose_more_than_it_saves_is_not_offered(tmp_path):
     ]
     lab = lab_with(tmp_path, kiln("run", "bisque"), [late, *paintwork(12), *chatter(9)])
     suggestion = only(lab, "broad")
-    assert (suggestion["edit"], suggestion["action"]) == (None, "judge")
-    assert "would lose" in suggestion["message"]
+    assert suggestion["gain"]["sessions_lost"] == 1
+    text = lab.run("suggest").stdout
+    assert "loses 1 likely-right session" in text
+    assert "the cone has cooled" in text.partition("would go")[2]
 
 
 def test_a_keyword_whose_new_hits_mostly_look_wrong_is_not_offered(tmp_path):

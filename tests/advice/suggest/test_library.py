@@ -4,8 +4,7 @@ import random
 
 import pytest
 
-from lessonlab.advice.suggest import hook_replay
-from tests.advice.keywords.libraries import running, staging
+from lessonlab.advice.suggest import adviser
 from tests.advice.suggest.studio import (
     DUE,
     KILN,
@@ -35,9 +34,8 @@ def test_word_overlap_is_one_item_whose_cure_is_the_hook(tmp_path):
     assert "firing-plan (6)" in suggestion["message"]
     assert suggestion["examples"][0]["hit"] in ("schedule", "porcelain")
     forecast = lab.json("hook", "install", "--dry-run")
-    before, after = (forecast[side]["injections"] / 20 for side in ("before", "after"))
-    assert f"{before:.1f} → {after:.1f} injections" in lab.run("suggest").stdout
-    assert 0 < suggestion["gain"]["tokens_saved"] <= forecast["before"]["tokens"]
+    saved = forecast["before"]["tokens"] - forecast["after"]["tokens"]
+    assert suggestion["gain"]["tokens_saved"] == saved > 0
     assert "hook install" in lab.run("suggest", "--apply", suggestion["id"]).stderr
 
 
@@ -56,30 +54,19 @@ def test_what_the_client_ignores_or_cuts_is_one_item(tmp_path):
 
 def test_broad_keywords_come_before_a_hook_that_would_send_all_their_hits(tmp_path):
     noisy = {f"lessons/n{n}.md": titled(f"Noise {n}", "fence") for n in range(9)}
-    history = [DUE] * 3 + paintwork(12)
+    history = [DUE, *paintwork(60)]
     lab = lab_with(tmp_path, kiln("kiln door"), history, noisy, "gptme-hook")
     suggestions = lab.json("suggest")["suggestions"]
     assert [item["kind"] for item in suggestions[:10]] == ["broad"] * 9 + ["delivery"]
-    assert "tidy the keywords first" in suggestions[9]["message"]
-
-
-@pytest.mark.parametrize(("lessons", "is_crowded"), [(2, False), (3, True)])
-def test_a_keyword_on_offer_to_many_lessons_says_so(tmp_path, lessons, is_crowded):
-    (text,) = staging("never said").values()
-    twins = {f"lessons/staging-{n}.md": text for n in range(lessons)}
-    fillers = {f"lessons/n{n}.md": titled(f"Noise {n}", f"absent {n}") for n in range(30)}
-    history = running("git add .", 5) + chatter(25)
-    dead = found(lab_with(tmp_path, kiln("kiln door"), history, twins | fillers), "dead")
-    warned = [f"is on offer to {lessons} lessons" in item["message"] for item in dead]
-    assert warned == [is_crowded] * lessons
+    assert suggestions[9]["gain"]["tokens_saved"] < 0
 
 
 def test_a_large_history_is_not_replayed_under_the_hook(tmp_path, monkeypatch):
     lab = lab_with(tmp_path, kiln("kiln door"), [DUE] * 3 + chatter(9), runtime="gptme-hook")
-    assert "A session" in lab.run("suggest").stdout
-    monkeypatch.setattr(hook_replay, "MOST_SESSIONS", 11)
-    assert "A session" not in lab.run("suggest").stdout
-    assert only(lab, "delivery")["gain"]["sessions_won"] == 3
+    assert "Tokens a session" in lab.run("suggest").stdout
+    monkeypatch.setattr(adviser, "MOST_SESSIONS_FOR_HOOK", 11)
+    assert "Tokens a session" not in lab.run("suggest").stdout
+    assert only(lab, "delivery")["gain"]["sessions_won"] == 0
 
 
 def test_a_category_is_proposed_only_for_hits_that_look_right(tmp_path):

@@ -22,7 +22,7 @@ def test_it_quietens_wakes_and_repairs_as_one_change(root):
     original = lab.files()
     preview = lab.json("tidy")
     assert lab.files() == original
-    reply = lab.json("tidy", "--apply")
+    reply = lab.json("tidy", "--apply", "--all")
     assert reply["after"] == preview["after"]
     assert reply["before"]["injections_per_session"] == pytest.approx(30 / 36)
     assert reply["after"]["injections_per_session"] == pytest.approx(6 / 36)

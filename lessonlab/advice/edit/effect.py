@@ -1,0 +1,157 @@
+"""What any change wins, loses and saves: an edit, a suggestion, a tidy, an archive, a setting."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from lessonlab.advice.edit.session_relevance import (
+    SessionSplit,
+    find_missed,
+    split_arrivals,
+    split_matches,
+)
+from lessonlab.advice.impact import (
+    Checkpoint,
+    SessionDiff,
+    never_cancelled,
+    queries_in,
+    session_diff,
+    with_edits,
+)
+from lessonlab.changes.change import Change
+from lessonlab.changes.draft import Edit
+from lessonlab.changes.plan import Plan
+from lessonlab.evidence.study import Study
+from lessonlab.evidence.summary import ReplaySummary
+from lessonlab.scenarios.scoring import ScoreDiff
+from lessonlab.text import decimal, estimate_tokens
+
+_EXAMPLES = 5
+
+
+class LessonEffect(NamedTuple):
+    """The changed lesson's own part in a change."""
+
+    matches: SessionDiff
+    before: ReplaySummary
+    after: ReplaySummary
+
+
+@dataclass(frozen=True)
+class EditEffect:
+    """A change, replayed on all past sessions and scored on the scenarios."""
+
+    before: ReplaySummary
+    after: ReplaySummary
+    """Both of the whole library, since another lesson often takes a freed place."""
+    scenarios: ScoreDiff
+    gained: SessionSplit
+    lost: SessionSplit
+    """For an edit to one lesson's triggers, its matches. Otherwise, injections that arrive."""
+    lesson: LessonEffect | None
+    """None unless the change is to one lesson."""
+    always_loaded_tokens: int = 0
+    """What it adds to every session, beside the injections."""
+
+    @property
+    def tokens_saved(self) -> int:
+        """Over all past sessions. Negative if the change costs more."""
+        always_loaded = self.always_loaded_tokens * self.before.sessions
+        return self.before.tokens - self.after.tokens - always_loaded
+
+    @property
+    def sessions_won(self) -> int:
+        return self.gained.right
+
+    @property
+    def sessions_lost(self) -> int:
+        return self.lost.right
+
+    @property
+    def scenario_hits_fixed(self) -> int:
+        return count_fixed(self.scenarios)
+
+
+def measure_effect(
+    saved: Study,
+    changed: Study,
+    lessons: Sequence[str] = (),
+    limit: int = _EXAMPLES,
+    checkpoint: Checkpoint = never_cancelled,
+) -> EditEffect:
+    """Measure the change from one study to another, with up to `limit` examples in each list.
+
+    `lessons` are those that it changes. A change to the runtime or its settings names none.
+    """
+    name = lessons[0] if len(lessons) == 1 else None
+    if name and _has_new_triggers(saved, changed, name):
+        gained, lost = split_matches(saved, changed, name, limit, checkpoint)
+    else:
+        gained, lost = split_arrivals(saved, changed, name, limit)
+    return EditEffect(
+        before=ReplaySummary.of(saved),
+        after=ReplaySummary.of(changed),
+        scenarios=saved.score_change(changed),
+        gained=gained,
+        lost=lost,
+        lesson=_measure_lesson(saved, changed, name, limit) if name else None,
+    )
+
+
+def _has_new_triggers(saved: Study, changed: Study, name: str) -> bool:
+    """Tell an edit of triggers from retiring a lesson, which also stops what no trigger caused."""
+    lesson = changed.library.lessons.get(name)
+    is_retired = lesson is None or lesson.status != saved.library[name].status
+    return not is_retired and queries_in(saved, name) != queries_in(changed, name)
+
+
+def _measure_lesson(saved: Study, changed: Study, name: str, limit: int) -> LessonEffect:
+    matches = session_diff(saved, queries_in(saved, name), queries_in(changed, name), limit)
+    return LessonEffect(matches, ReplaySummary.of(saved, name), ReplaySummary.of(changed, name))
+
+
+def measure_edits(saved: Study, edits: Iterable[Edit]) -> EditEffect:
+    """Measure unsaved edits. Raises LabError if one cannot be made."""
+    edits = list(edits)
+    edited = saved.with_snapshot(with_edits(saved.snapshot, edits))
+    return measure_effect(saved, edited, sorted({edit.lesson for edit in edits}))
+
+
+def measure_change(saved: Study, change: Change, lessons: Sequence[str] = ()) -> EditEffect:
+    """Measure a planned change to `lessons`, such as archiving them, before it is written."""
+    plan = Plan(saved.snapshot)
+    for edit in change.edits:
+        plan.add(edit)
+    effect = measure_effect(saved, saved.with_snapshot(plan.snapshot), lessons)
+    if not change.promoted:
+        return effect
+    # A promoted rule is in every session, so it loses none, and wins those that it missed.
+    (name,) = lessons
+    _, rule = change.promoted[name]
+    missed = find_missed(saved, saved, name, _EXAMPLES)
+    return replace(
+        effect,
+        gained=SessionSplit(missed.sessions, 0, 0, missed.examples),
+        lost=SessionSplit(0, 0, 0, []),
+        always_loaded_tokens=estimate_tokens(rule),
+    )
+
+
+def count_fixed(diff: ScoreDiff) -> int:
+    """Count the scenario hits that a change fixes, less those that it breaks."""
+    return sum(1 if shift.is_better else -1 for shift in diff.shifts)
+
+
+def describe_worsening(diff: ScoreDiff) -> str | None:
+    """Say how the library's score falls, if it does: its pooled F1, or the mean that `eval` shows.
+
+    Scenarios that only forbid lessons have no F1, so there more false hits are a fall too.
+    """
+    before = diff.before.totals
+    after = diff.after.totals
+    for old, new in ((before.f1, after.f1), (diff.before.f1, diff.after.f1)):
+        if old is not None and new is not None and new < old:
+            return f"The scenarios' F1 would fall from {decimal(old)} to {decimal(new)}."
+    if after.fp > before.fp and after.tp <= before.tp:
+        return f"The scenarios' false hits would rise from {before.fp} to {after.fp}."
+    return None
