@@ -95,6 +95,7 @@ class Adviser:
             heapq.heappush(queue, _place(found[number], number))
 
     def _measure(self, suggestion: Suggestion) -> EditEffect | None:
+        """Replay the step that a suggestion names, if that changes anything by itself."""
         study = self._study
         try:
             if suggestion.edits:
@@ -109,7 +110,7 @@ class Adviser:
 
     @cached_property
     def _hook_effect(self) -> EditEffect | None:
-        """None for a large history, or if the hook cannot be installed or would never have run."""
+        """The hook's. None for a large history, or if it cannot be installed or would never run."""
         if len(self._study.history.sessions) > MOST_SESSIONS_FOR_HOOK:
             return None
         try:

@@ -24,6 +24,7 @@ from lessonlab.views.overview import needs
 from lessonlab.views.suggestions import suggestion_view
 
 _SUGGESTIONS_SHOWN = 10
+_SESSIONS_REPLAYED = 30_000
 _HITS_SHOWN = 2
 _HITS_IN_JSON = 3
 
@@ -141,12 +142,19 @@ def suggest_fixes(
     if not everything:
         dismissed = workbench.dismissed()
         listed = [one for one in listed if not one.is_note and one.key not in dismissed]
-        if limit is None and (brief or not call.as_json):
-            limit = _SUGGESTIONS_SHOWN
+        limit = limit or _default_limit(call, brief=brief)
     wanted = {suggestion.key for suggestion in listed}
     ranked = (suggestion for suggestion in adviser.rank() if suggestion.key in wanted)
     shown = list(islice(ranked, len(listed[:limit])))
     _list(call, shown, more=len(listed) - len(shown), brief=brief)
+
+
+def _default_limit(call: Invocation, *, brief: bool) -> int:
+    """Return ten, or for full JSON as many as can be replayed in a few seconds."""
+    if brief or not call.as_json:
+        return _SUGGESTIONS_SHOWN
+    affordable = _SESSIONS_REPLAYED // max(len(call.study.history.sessions), 1)
+    return max(affordable, _SUGGESTIONS_SHOWN)
 
 
 def _list(call: Invocation, shown: list[Suggestion], *, more: int, brief: bool) -> None:
