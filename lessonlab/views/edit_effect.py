@@ -13,7 +13,7 @@ from lessonlab.advice.edit.session_relevance import (
     SessionChanges,
     SessionSplit,
 )
-from lessonlab.advice.keywords.proposal import Keyword
+from lessonlab.advice.keywords.chooser import Keyword
 from lessonlab.text import about_chance, count
 from lessonlab.views.changes import labelled
 from lessonlab.views.elements import (

@@ -6,7 +6,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from lessonlab.advice.edit.effect import EditEffect
-from lessonlab.advice.keywords.proposal import Keyword
+from lessonlab.advice.keywords.chooser import Keyword
 from lessonlab.advice.suggest.adviser import count_right_hits_won, worth_of
 from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.changes.draft import ListEdit

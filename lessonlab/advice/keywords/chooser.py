@@ -1,11 +1,11 @@
 """The one keyword chooser, behind suggest, tune, tidy and the editor."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from lessonlab.advice.keywords.decision import Decision, Dossier, Shared
-from lessonlab.advice.keywords.proposal import Keyword, KeywordChange, KeywordFigures
 from lessonlab.advice.keywords.sample import Reach
 from lessonlab.changes.draft import ListEdit
 from lessonlab.evidence.study import Study
@@ -20,6 +20,55 @@ _LESSONS_AT_A_TIME = 64
 """Each batch is one pass over history, and each lesson in it holds a score for every moment."""
 _EXAMPLES = 3
 _SHORT_HISTORY = 20
+
+
+@dataclass(frozen=True)
+class KeywordFigures:
+    """How some keywords do in the sessions that were searched."""
+
+    sessions: int
+    right: int
+    """The sessions where the first hit, which injects the lesson, is likely right."""
+    precision: float | None
+    """Estimated. None with no sessions."""
+
+    @property
+    def wrong(self) -> int:
+        return self.sessions - self.right
+
+
+@dataclass(frozen=True)
+class Keyword:
+    """One keyword to add or to remove."""
+
+    text: str
+    figures: KeywordFigures
+    reason: str
+    examples: list[Example]
+    """The likeliest hits of one to add, and typical hits of one to remove."""
+
+
+@dataclass(frozen=True)
+class KeywordChange:
+    """A better list of keywords. Each keyword can be taken or left: see `ListEdit.of`."""
+
+    edit: ListEdit
+    remove: list[Keyword]
+    add: list[Keyword]
+    searched: int
+    """The sessions that the figures are from: all, or a fair sample of a large history."""
+    before: KeywordFigures
+    after: KeywordFigures
+    doubt: str | None
+    """Why someone should look before taking it. None if it is safe."""
+
+    @property
+    def lesson(self) -> str:
+        return self.edit.lesson
+
+    @property
+    def safe(self) -> bool:
+        return self.doubt is None
 
 
 class Chooser:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain, zip_longest
 
 from lessonlab.advice.impact import queries_in
-from lessonlab.advice.keywords.proposal import Keyword, KeywordChange
+from lessonlab.advice.keywords.chooser import Keyword, KeywordChange
 from lessonlab.advice.suggest import hits
 from lessonlab.advice.suggest.suggestion import RIGHT_HIT_TOKENS, Suggestion
 from lessonlab.changes.draft import ListEdit

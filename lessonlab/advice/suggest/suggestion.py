@@ -10,7 +10,7 @@ from typing import Literal
 import msgspec
 
 from lessonlab.advice.edit.effect import EditEffect
-from lessonlab.advice.keywords.proposal import Keyword
+from lessonlab.advice.keywords.chooser import Keyword
 from lessonlab.changes.draft import Edit, ListEdit
 from lessonlab.errors import LabError
 from lessonlab.replay.searcher import Example

@@ -11,8 +11,7 @@ from lessonlab.advice.check.checker import check
 from lessonlab.advice.check.finding import Finding
 from lessonlab.advice.edit.effect import EditEffect, describe_worsening, measure_edits
 from lessonlab.advice.impact import with_edits
-from lessonlab.advice.keywords.chooser import Chooser
-from lessonlab.advice.keywords.proposal import KeywordChange
+from lessonlab.advice.keywords.chooser import Chooser, KeywordChange
 from lessonlab.advice.suggest.keywords import suggest_edit
 from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.changes.draft import Draft, Edit, ListEdit

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 from lessonlab.advice.edit.effect import describe_worsening, measure_edits
 from lessonlab.advice.impact import with_edits
-from lessonlab.advice.keywords.chooser import Chooser
+from lessonlab.advice.keywords.chooser import Chooser, KeywordChange
 from lessonlab.advice.keywords.decision import Dossier
 from lessonlab.advice.keywords.examples import EVERY_EXAMPLE
-from lessonlab.advice.keywords.proposal import KeywordChange
 from lessonlab.advice.suggest.keywords import suggest_edit
 from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.changes.draft import Draft, ListEdit

@@ -11,8 +11,7 @@ from lessonlab.advice.client_effect import ClientDiff, ClientEffect
 from lessonlab.advice.edit.effect import measure_effect
 from lessonlab.advice.edit.session_relevance import find_missed
 from lessonlab.advice.impact import with_edits
-from lessonlab.advice.keywords.chooser import Chooser
-from lessonlab.advice.keywords.proposal import Keyword
+from lessonlab.advice.keywords.chooser import Chooser, Keyword
 from lessonlab.advice.passed_over import DescriptionDiff
 from lessonlab.advice.rule_paths import PathsDiff
 from lessonlab.changes.draft import Draft, FieldEdit, ListEdit, TextEdit

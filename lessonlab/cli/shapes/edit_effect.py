@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from lessonlab.advice.edit.effect import EditEffect
 from lessonlab.advice.edit.session_relevance import Missed, ScoredExample, SessionSplit
-from lessonlab.advice.keywords.proposal import Keyword
+from lessonlab.advice.keywords.chooser import Keyword
 from lessonlab.cli.shapes.lessons import ExampleJson
 from lessonlab.evidence.precision import value_of
 from lessonlab.evidence.summary import ReplaySummary

@@ -5,8 +5,9 @@ from functools import partial
 
 from rich.text import Text
 
-from lessonlab.advice.behind import JournalHit, Shift, journal_hits, shifts_under
 from lessonlab.advice.failures.recurring import Failure
+from lessonlab.advice.journal_hits import JournalHit, find_journal_hits
+from lessonlab.advice.what_if_sessions import TokenShift, find_shifts
 from lessonlab.evidence.cost import WhatIf
 from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import stem_of
@@ -81,7 +82,7 @@ class ShiftedSessions(SessionList):
     def __init__(self, live: Live, study: Study, what_if: WhatIf) -> None:
         super().__init__(f"What if: {what_if.change}", study.history)
         self._jobs = live.jobs
-        self._work = partial(shifts_under, study, what_if)
+        self._work = partial(find_shifts, study, what_if)
         self.fill([], "Replaying…")
 
     def on_mount(self) -> None:
@@ -90,7 +91,7 @@ class ShiftedSessions(SessionList):
     def on_unmount(self) -> None:
         self._jobs.cancel("sessions")
 
-    def _found(self, shifts: Mapping[int, Shift]) -> None:
+    def _found(self, shifts: Mapping[int, TokenShift]) -> None:
         def remark(number: int) -> Remark:
             shift = shifts[number]
             names = [f"−{stem_of(name)}" for name in shift.less]
@@ -107,7 +108,7 @@ class JournalEntries(Picker[JournalHit]):
         title = f"Journal entries that {lesson} matches"
         super().__init__(title, _JOURNAL_COLUMNS, [], _journal_cells, lambda hit: hit.entry.text)
         self._jobs = live.jobs
-        self._work = partial(journal_hits, study, lesson)
+        self._work = partial(find_journal_hits, study, lesson)
         self.fill([], "Searching…")
 
     def on_mount(self) -> None:

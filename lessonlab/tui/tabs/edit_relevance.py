@@ -11,8 +11,7 @@ from lessonlab.advice.edit.session_relevance import (
     find_missed,
     split_matches,
 )
-from lessonlab.advice.keywords.chooser import Chooser
-from lessonlab.advice.keywords.proposal import Keyword
+from lessonlab.advice.keywords.chooser import Chooser, Keyword
 from lessonlab.evidence.study import Study
 from lessonlab.tui.live import Live
 

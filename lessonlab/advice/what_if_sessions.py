@@ -1,36 +1,21 @@
-"""What lies behind a figure: the sessions that a what-if changes, and journal entries."""
+"""The sessions that a what-if changes, and the lessons that change in each."""
 
 from collections import Counter
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
 from lessonlab.evidence.cost import WhatIf
-from lessonlab.evidence.journals import JournalEntry
 from lessonlab.evidence.study import Study
-from lessonlab.matching.corpus import Kind, Piece
-from lessonlab.matching.hits import pieces_hit
-from lessonlab.matching.search import find_hits
-from lessonlab.replay.searcher import Excerpt, excerpt
-from lessonlab.replay.survey import flat_corpus
 from lessonlab.replay.tally import Tally
 from lessonlab.runtimes.own_hook.loading import LONG_SKILL_TOKENS
 from lessonlab.runtimes.registry import RUNTIMES
 
 
-class Shift(NamedTuple):
+class TokenShift(NamedTuple):
     """The lessons of which one session would get fewer tokens, and more."""
 
     less: list[str]
     more: list[str]
-
-
-class JournalHit(NamedTuple):
-    """A journal entry in which a lesson's trigger occurs."""
-
-    entry: JournalEntry
-    excerpt: Excerpt
 
 
 class _Arrival(NamedTuple):
@@ -38,16 +23,16 @@ class _Arrival(NamedTuple):
     lesson: str
 
 
-def shifts_under(study: Study, what_if: WhatIf) -> dict[int, Shift]:
-    """By session, for those that it changes."""
+def find_shifts(study: Study, what_if: WhatIf) -> dict[int, TokenShift]:
+    """Return what a what-if changes, by session, for the sessions that it changes."""
     before = _tokens(study.tally)
     altered = _replayed_under(study, what_if)
     after = _tokens(altered) if altered else _without_long_skills(study, before)
-    shifts: dict[int, Shift] = {}
+    shifts: dict[int, TokenShift] = {}
     for arrival in before - after:
-        shifts.setdefault(arrival.session, Shift([], [])).less.append(arrival.lesson)
+        shifts.setdefault(arrival.session, TokenShift([], [])).less.append(arrival.lesson)
     for arrival in after - before:
-        shifts.setdefault(arrival.session, Shift([], [])).more.append(arrival.lesson)
+        shifts.setdefault(arrival.session, TokenShift([], [])).more.append(arrival.lesson)
     return shifts
 
 
@@ -76,20 +61,3 @@ def _without_long_skills(study: Study, tokens: Counter[_Arrival]) -> Counter[_Ar
         if arrival.lesson in skills and size > LONG_SKILL_TOKENS:
             del kept[arrival]
     return kept
-
-
-def journal_hits(study: Study, lesson: str) -> list[JournalHit]:
-    """Newest first."""
-    rule = study.for_scenarios.rule(lesson)
-    entries = study.ledger.journal
-    if rule is None or not entries:
-        return []
-    pieces = [Piece(Kind.PROMPT, entry.text, 1, 0.0, 0, [(0, 0)]) for entry in entries]
-    corpus = flat_corpus([pieces])
-    queries = [trigger.query for trigger in rule.triggers]
-    is_hit = np.zeros(len(entries), bool)
-    for hits in find_hits(corpus, queries).values():
-        is_hit[pieces_hit(hits)] = True
-    numbers = np.flatnonzero(is_hit).tolist()
-    found = [JournalHit(entries[number], excerpt(corpus, number, queries)) for number in numbers]
-    return sorted(found, key=lambda hit: hit.entry.date, reverse=True)
