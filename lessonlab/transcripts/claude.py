@@ -1,5 +1,6 @@
 """Claude Code transcripts."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -9,7 +10,7 @@ import msgspec
 from lessonlab.text import epoch, estimate_tokens
 from lessonlab.transcripts.guidance import SKILL_HEADING, GuidanceNotes, Load, Route, complete
 from lessonlab.transcripts.jsonl import Lines, is_misspelt
-from lessonlab.transcripts.results import claude_verdict
+from lessonlab.transcripts.results import CLAUDE_INVALID, claude_verdict
 from lessonlab.transcripts.session import (
     LOGGED_SOURCE,
     Delivery,
@@ -23,12 +24,15 @@ from lessonlab.transcripts.session import (
     Start,
     block_texts,
     tool_call,
+    without_reminders,
 )
 from lessonlab.workspace.config import lookup, strings
 
 _INTERRUPTION = "[Request interrupted"
 _NOT_PROMPTS = ("<command-name>", "<local-command-", "<bash-", _INTERRUPTION)
-_REFUSAL = "<tool_use_error>"
+_CLIENTS_ANSWER = re.compile(r"Operation stopped by hook: |Unknown (?:skill|slash command): \S+\Z")
+_CLIENTS_PROMPTS = ("<task-notification>", "<teammate-message ", "<agent-notification>")
+"""For the versions that log no `origin`."""
 _CUT_OUTPUT = "<persisted-output>"
 _COMMANDS = ("<command-message>", "<command-name>")
 _BUILT_IN_OUTPUT = "<local-command-stdout>"
@@ -63,6 +67,10 @@ class _Record(msgspec.Struct, gc=False, rename="camel"):
     is_compact_summary: bool | None = None
     message: _Body | str | None = None
     attachment: Any = None
+    origin: Any = None
+    prompt_source: Any = None
+    tool_denial_kind: Any = None
+    permission_decision: Any = None
     tool_use_id: Any = None
     source_call: Any = msgspec.field(default=None, name="sourceToolUseID")
 
@@ -106,7 +114,7 @@ class _Reader:
                     yield self._reply(record, line, _blocks(content))
                 elif record.type == "user":
                     yield self._user_message(record, line, content)
-                elif content and record.type != "system":
+                elif content and _is_speaker_in_other_words(record.type or ""):
                     lines.damaged += 1
             elif record.type in _SPEAKERS:
                 lines.damaged += 1
@@ -148,7 +156,7 @@ class _Reader:
     ) -> Message:
         self._session.compacted |= bool(record.is_compact_summary)
         blocks = _blocks(content)
-        results = [self._result(block) for block in blocks if block.type == "tool_result"]
+        results = [self._result(record, block) for block in blocks if block.type == "tool_result"]
         if results:
             return Message("system", line, record.timestamp, results, record.uuid)
         if isinstance(content, str):
@@ -160,8 +168,8 @@ class _Reader:
 
     def _in_users_name(self, record: _Record, line: int, text: str) -> Message:
         message = _typed(record, line, text)
-        if message.prompt:
-            self._notes.note_prompt(message.text, line)
+        if message.is_typed:
+            self._notes.note_prompt(without_reminders(message.text).strip(), line)
         if text.startswith(_COMMANDS):
             command = _tagged(text, "command-name").strip()
             if command.startswith("/"):
@@ -182,15 +190,15 @@ class _Reader:
             return self._open_loads.popitem()[1]
         return self._open_loads.pop("", None)
 
-    def _result(self, block: _Block) -> Part:
+    def _result(self, record: _Record, block: _Block) -> Part:
         is_plain = isinstance(block.content, str)
         text = block.content if is_plain else block_texts(block.content)
         if call := self._open_calls.pop(str(block.tool_use_id), None):
-            call.refused = text.startswith(_REFUSAL)
+            call.refused = text.startswith(CLAUDE_INVALID)
             self._note_answer(str(block.tool_use_id), call, failed=bool(block.is_error))
         result = Part(Source.TOOL_OUTPUT, text, in_blocks=not is_plain, call=call)
         if block.is_error:
-            claude_verdict(text).mark(result)
+            claude_verdict(text, record.tool_denial_kind, record.permission_decision).mark(result)
         return result
 
     def _note_answer(self, call_id: str, call: Part, *, failed: bool) -> None:
@@ -204,6 +212,7 @@ class _Reader:
         attachment = record.attachment
         kind = lookup(attachment, "type")
         if kind == "queued_command" and attachment.get("commandMode") == "prompt":
+            record.origin = attachment.get("origin")
             yield self._in_users_name(record, line, _queued_text(attachment.get("prompt")))
         elif kind == "skill_listing":
             self._notes.note_attached_listing(attachment)
@@ -218,6 +227,11 @@ class _Reader:
                 self._session.logged += logged
                 part = Part(Source.LESSON if logged else Source.SCAFFOLD, text)
                 yield Message("system", line, record.timestamp, [part], record.uuid)
+
+
+def _is_speaker_in_other_words(kind: str) -> bool:
+    """Whether a turn has the wrong type. Sound records of other types hold messages too."""
+    return kind in ("", "human") or is_misspelt(kind, _SPEAKERS)
 
 
 def _blocks(content: str | list[_Block | str]) -> list[_Block]:
@@ -238,8 +252,8 @@ def _queued_text(prompt: object) -> str:
 
 
 def _typed(record: _Record, line: int, text: str) -> Message:
-    """Text in the user's name, which is a prompt unless the client wrote it."""
-    if record.is_meta or record.is_compact_summary or text.startswith(_NOT_PROMPTS):
+    """Read text in the user's name: a notice, a prompt that the client made, or the user's own."""
+    if _is_notice(record, text):
         notice = Part(Source.SCAFFOLD, text)
         if text.startswith(_INTERRUPTION):
             notice.outcome = Outcome.INTERRUPTED
@@ -248,8 +262,21 @@ def _typed(record: _Record, line: int, text: str) -> Message:
         return message
     if text.startswith("<command-message>"):
         text = f"{_tagged(text, 'command-name')} {_tagged(text, 'command-args')}"
-    parts = [Part(Source.USER, text)]
+    parts = [Part(Source.USER if _is_from_a_person(record, text) else Source.SCAFFOLD, text)]
     return Message("user", line, record.timestamp, parts, record.uuid, prompt=True)
+
+
+def _is_notice(record: _Record, text: str) -> bool:
+    """Whether the client logged this without submitting it, so that no prompt hook ran."""
+    if record.is_meta or record.is_compact_summary or text.startswith(_NOT_PROMPTS):
+        return True
+    return not record.origin and bool(_CLIENTS_ANSWER.match(text))
+
+
+def _is_from_a_person(record: _Record, text: str) -> bool:
+    if origin := lookup(record.origin, "kind"):
+        return bool(origin == "human")
+    return record.prompt_source != "system" and not text.startswith(_CLIENTS_PROMPTS)
 
 
 def _tagged(text: str, tag: str) -> str:

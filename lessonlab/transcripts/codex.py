@@ -9,10 +9,11 @@ from typing import Any, BinaryIO
 import msgspec
 
 from lessonlab.text import estimate_tokens
+from lessonlab.transcripts.codex_scripts import Scripts
 from lessonlab.transcripts.guidance import GuidanceNotes, Route
 from lessonlab.transcripts.jsonl import Lines, is_misspelt
 from lessonlab.transcripts.lineage import Lineage
-from lessonlab.transcripts.results import codex_verdict
+from lessonlab.transcripts.results import CODEX_RUNNING, as_object, codex_verdict
 from lessonlab.transcripts.session import (
     Message,
     Outcome,
@@ -23,7 +24,7 @@ from lessonlab.transcripts.session import (
     block_texts,
     tool_call,
 )
-from lessonlab.workspace.config import strings
+from lessonlab.workspace.config import lookup, strings
 
 _PASTED_ELEMENT = re.compile(
     r"<(environment_context|user_instructions|skill|recommended_plugins|user_shell_command"
@@ -38,6 +39,8 @@ _PASTED_STARTS = (
     "Warning: Your account was flagged for",
     "Warning: apply_patch was requested via",
 )
+_REQUEST_HEADING = "\n## My request for Codex:\n"
+"""The editor extension and the app put their own context above this."""
 _PASTED_SKILL = re.compile(
     r"<skill>\s*<name>([^<]+)</name>\s*(?:<path>([^<]*)</path>)?.*?(?:</skill>|\Z)", re.DOTALL
 )
@@ -60,50 +63,77 @@ def recognises(record: dict[str, Any]) -> bool:
 
 def read(stream: BinaryIO, path: Path) -> Reading:
     session = Session(path.stem, "codex")
-    return Reading(session, _messages(stream, session))
+    return Reading(session, _Reader(session).messages(stream))
 
 
-def _messages(stream: BinaryIO, session: Session) -> Iterator[Message]:
-    """None for a helper's rollout, which is part of its parent's session."""
-    lines = Lines(stream, _DECODER)
-    lineage = Lineage()
-    first_thread = None
-    has_begun = False
-    open_calls: dict[str, Part] = {}
-    notes = GuidanceNotes(session.guidance)
-    for line, record in lines:
-        kind = record.get("type")
-        payload = record.get("payload")
-        session.compacted |= kind == "compacted"
-        if not isinstance(payload, dict):
-            continue
-        if kind == "session_meta" and not has_begun:
-            if first_thread is None and _is_helper(payload):
-                return
-            # A fork's own heading is followed by copies of its ancestors', the oldest last.
-            first_thread = payload.get("forked_from_id") or payload.get("id")
-        elif kind == "response_item":
-            parts = _parts(payload)
-            if not parts and _should_have_parts(payload):
+class _Reader:
+    """Turns records into messages, and joins each result to its call."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._notes = GuidanceNotes(session.guidance)
+        self._scripts = Scripts()
+        self._lineage = Lineage()
+        self._first_thread: object = None
+        self._has_begun = False
+        self._open_calls: dict[str, Part] = {}
+        self._running: dict[str, Part] = {}
+        """The commands that outlasted their calls, by Codex's session id."""
+
+    def messages(self, stream: BinaryIO) -> Iterator[Message]:
+        """Yield the messages. A helper's rollout has none: it is part of its parent's session."""
+        lines = Lines(stream, _DECODER)
+        for line, record in lines:
+            kind = record.get("type")
+            payload = record.get("payload")
+            self._session.compacted |= kind == "compacted"
+            if not isinstance(payload, dict):
+                continue
+            stamp = str(record.get("timestamp") or "")
+            if kind == "session_meta" and not self._has_begun:
+                if self._first_thread is None and _is_helper(payload):
+                    return
+                # A fork's own heading is followed by copies of its ancestors', the oldest last.
+                self._first_thread = payload.get("forked_from_id") or payload.get("id")
+                self._scripts.logs_commands = payload.get("history_mode") == "paginated"
+            elif kind == "response_item":
+                parts = _parts(payload)
+                if not parts and _should_have_parts(payload):
+                    lines.damaged += 1
+                for part in parts:
+                    yield from self._scripts.add_message(self._message(payload, part, line, stamp))
+            elif kind == "event_msg":
+                yield from self._scripts.add_event(payload, line, stamp)
+            elif is_misspelt(str(kind), _RECORD_TYPES):
                 lines.damaged += 1
-            for part in parts:
-                if part.source is Source.TOOL_INPUT:
-                    open_calls[str(payload.get("call_id"))] = part
-                elif part.source is Source.TOOL_OUTPUT:
-                    part.call = open_calls.pop(str(payload.get("call_id")), None)
-                message = _message(part, line, str(record.get("timestamp") or ""))
-                if payload.get("role") == "user":
-                    _note_skills(notes, message)
-                elif payload.get("role") == "developer":
-                    _note_listing(notes, part.text)
-                if first_thread and message.role != "system":
-                    # A fork gives its copy new times, so they cannot be part of the id.
-                    message.uid = lineage.extend(str(first_thread), message.role, part.text)
-                    has_begun = True
-                yield message
-        elif kind != "event_msg" and is_misspelt(str(kind), _RECORD_TYPES):
-            lines.damaged += 1
-    session.damaged = lines.damaged
+        yield from self._scripts.release()
+        self._session.damaged = lines.damaged
+
+    def _message(self, item: dict[str, Any], part: Part, line: int, stamp: str) -> Message:
+        if part.source is Source.TOOL_INPUT:
+            self._open_calls[str(item.get("call_id"))] = part
+            if part.tool == "write_stdin":
+                given = as_object(str(item.get("arguments")))
+                part.continues = self._running.get(str(lookup(given, "session_id")))
+        elif part.source is Source.TOOL_OUTPUT:
+            self._answer(item, part)
+        message = _message_of(part, line, stamp)
+        if item.get("role") == "user":
+            _note_skills(self._notes, message)
+        elif item.get("role") == "developer":
+            _note_listing(self._notes, part.text)
+        if self._first_thread and message.role != "system":
+            # A fork gives its copy new times, so they cannot be part of the id.
+            message.uid = self._lineage.extend(str(self._first_thread), message.role, part.text)
+            self._has_begun = True
+        return message
+
+    def _answer(self, item: dict[str, Any], result: Part) -> None:
+        call = result.call = self._open_calls.pop(str(item.get("call_id")), None)
+        codex_verdict(item.get("output"), result.text).mark(result)
+        is_running = result.outcome is Outcome.UNKNOWN
+        if call and is_running and (running := CODEX_RUNNING.search(result.text)):
+            self._running[running[1]] = call.continues or call
 
 
 def _note_skills(notes: GuidanceNotes, message: Message) -> None:
@@ -130,7 +160,7 @@ def _is_helper(heading: dict[str, Any]) -> bool:
     return heading.get("thread_source") in _HELPER_THREADS
 
 
-def _message(part: Part, line: int, stamp: str) -> Message:
+def _message_of(part: Part, line: int, stamp: str) -> Message:
     if part.source is Source.USER:
         return Message("user", line, stamp, [part], prompt=True)
     if part.source in (Source.AGENT, Source.TOOL_INPUT):
@@ -141,7 +171,7 @@ def _message(part: Part, line: int, stamp: str) -> Message:
 def _parts(item: dict[str, Any]) -> list[Part]:
     match item.get("type"):
         case "message" if item.get("role") == "user":
-            return _user_parts(item.get("content"))
+            return _user_parts(item)
         case "message" if item.get("role") == "assistant":
             return [Part(Source.AGENT, block_texts(item.get("content")))]
         case "message" if item.get("role") in ("developer", "system"):
@@ -151,7 +181,7 @@ def _parts(item: dict[str, Any]) -> list[Part]:
         case "custom_tool_call":
             return [tool_call(str(item.get("name")), {"input": item.get("input")})]
         case "function_call_output" | "custom_tool_call_output":
-            return [_result(item.get("output"))]
+            return [Part(Source.TOOL_OUTPUT, _output_text(item.get("output")))]
     return []
 
 
@@ -160,22 +190,25 @@ def _should_have_parts(item: dict[str, Any]) -> bool:
     return kind == "message" or is_misspelt(kind, _ITEM_TYPES)
 
 
-def _result(output: object) -> Part:
-    result = Part(Source.TOOL_OUTPUT, _output_text(output))
-    codex_verdict(output, result.text).mark(result)
-    return result
-
-
-def _user_parts(content: object) -> list[Part]:
-    """What Codex pasted, and then what the user typed."""
+def _user_parts(item: dict[str, Any]) -> list[Part]:
+    """Split a message into what Codex pasted, and then what the user typed."""
+    content = item.get("content")
+    blocks = content if isinstance(content, list) else [content]
+    kinds = strings(
+        lookup(item, "internal_chat_message_metadata_passthrough", "content_item_kinds")
+    )
+    if len(kinds) != len(blocks):
+        kinds = ["unknown"] * len(blocks)
     pasted = []
     typed = []
-    for block in content if isinstance(content, list) else [content]:
+    for block, kind in zip(blocks, kinds, strict=True):
         text = block_texts(block)
-        if _is_pasted(text.strip()):
+        if not kind.startswith(("user.", "unknown")) or _is_pasted(text.strip()):
             pasted.append(text)
         elif text:
-            typed.append(text)
+            context, _, request = text.rpartition(_REQUEST_HEADING)
+            pasted += filter(None, [context])
+            typed.append(request)
     parts = []
     if pasted:
         notice = Part(Source.SCAFFOLD, "\n".join(pasted))

@@ -49,9 +49,19 @@ class Outcome(IntEnum):
     SUCCEEDED = 0
     FAILED = 1
     REJECTED = 2
+    """The user turned it down."""
     INTERRUPTED = 3
     SKIPPED = 4
     """The client did not run it, because of another call."""
+    DENIED = 5
+    """The client's permissions turned it down."""
+    HELD = 6
+    """A hook stopped it before it ran."""
+    UNKNOWN = 7
+    """It started, and this result does not say how it ended."""
+
+
+_STARTED = (Outcome.SUCCEEDED, Outcome.FAILED, Outcome.INTERRUPTED, Outcome.UNKNOWN)
 
 
 class Start(NamedTuple):
@@ -72,17 +82,24 @@ class Part(msgspec.Struct, gc=False):
     in_blocks: bool = False
     """Tool output that was logged as a list of blocks, which claude-hook passes over."""
     refused: bool = False
-    """A tool call that the client turned down before any hook ran. Later lines tell this."""
+    """A tool call that the client found invalid, before any hook ran. Later lines tell this."""
     failed: bool = False
     """Tool output that reports a failure."""
     call: "Part | None" = None
     """The tool call that this output answers."""
+    continues: "Part | None" = None
+    """The command, still running, that this call waits for or writes to."""
     start: Start | None = None
     """A tool call's real start, if a later line records it."""
     outcome: Outcome = Outcome.SUCCEEDED
-    """Which way `failed` output went wrong. The client's notice of an interruption has one too."""
+    """What this output says of its call. The client's notice of an interruption has one too."""
     complaint: str = ""
-    """What `failed` output says, without the client's wrapping. For a rejection, the reason."""
+    """What `failed` output says, without the client's wrapping. For a stop, the reason."""
+
+    @property
+    def ran(self) -> bool:
+        """Whether this is the output of a call that was carried out, however it then ended."""
+        return self.call is not None and not self.call.refused and self.outcome in _STARTED
 
 
 class Message(msgspec.Struct, gc=False):
@@ -104,6 +121,11 @@ class Message(msgspec.Struct, gc=False):
     @property
     def text(self) -> str:
         return "".join([part.text for part in self.parts])
+
+    @property
+    def is_typed(self) -> bool:
+        """Whether it is the user's own prompt. A client submits some itself."""
+        return self.prompt and self.parts[0].source is Source.USER
 
 
 class LoggedInjection(msgspec.Struct, gc=False):

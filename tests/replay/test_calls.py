@@ -50,6 +50,19 @@ def occurrences(records):
             "Traceback (most recent call last):\nKeyError: 1\nOSError: \x1b[1mfull",
             "OSError: full",
         ),
+        ("kiln", "连接超时，已重试3次，请稍后再试。", "连接超时，已重试…次，请稍后再试"),
+        ("kiln", "找不到文件/家/张三/a.yml，请检查", "找不到文件…，请检查"),
+        ("kiln 张三", "用户张三不存在", "用户…不存在"),
+        ("kiln", "開始します\n設定「本番」が見つかりません。\n終了", "設定…が見つかりません"),
+        (
+            "kiln",
+            "kiln v1.2.3\nChecking for errors...\nquota reached\nSee the manual",
+            "quota reached",
+        ),
+        ("kiln", "Welcome to the kiln\nVerbinde...\nKontingent erschöpft", "Kontingent erschöpft"),
+        ("kiln", "Connection refused, trying again...", "Connection refused, trying again.."),
+        ("gh api a", '{"errors":["x"]}gh: Field is unknown', "gh: Field is unknown"),
+        ("cat a; echo ===", "an invalid word in a\n(eval):1: == not found", "== not found"),
     ],
 )
 def test_an_error_is_reduced_to_its_general_form(command, error, form):
@@ -87,6 +100,48 @@ def test_a_red_check_is_routine_but_one_that_cannot_start_is_a_mistake():
     assert cause_of("ruff check .", "a.py:3:8: F401 unused").sort is Sort.ROUTINE
     assert cause_of("grep kiln a", "").sort is Sort.ROUTINE
     assert cause_of("go test ./...", "go: cannot find main module").sort is Sort.MISTAKE
+    unformatted = "Checking formatting...\n[warn] a.md\n[warn] Code style issues found."
+    assert cause_of("prettier --check .", unformatted).form == "reports problems"
+    hook = "[FAILED] textlint [FAILED]\nhusky - pre-commit script failed (code {})"
+    assert cause_of("git commit", hook.format(1)) == (
+        Sort.ROUTINE,
+        "reports problems",
+        "pre-commit",
+    )
+    assert (
+        cause_of("git commit", "sh: a: command not found\n" + hook.format(127)).sort is Sort.MISTAKE
+    )
+
+
+def test_progress_alone_is_no_message():
+    assert cause_of("kiln", "kiln 1.2.3\nFiring...\n 40%").form == "fails with no message"
+
+
+def test_each_hook_and_each_reason_is_a_cause_of_its_own():
+    reasons = [
+        "[sh a.sh]: Blocked by policy.\nUse `uv` here.",
+        "[sh a.sh]: Blocked by policy.\nUse `pnpm` here.",
+        "[sh b.sh]: Blocked by policy.\nUse `pnpm` here.",
+        "Blocked by policy.\nRead the manual.",
+    ]
+    errors = [f"PreToolUse:Bash hook error: {reason}" for reason in reasons]
+    steps = [Step("Bash", {"command": "make"}, error, failed=True) for error in errors]
+    causes = [found.cause for found in occurrences(transcript("Go.", *steps, *steps))]
+    assert len(set(causes)) == len(reasons)
+    assert causes[0] == (Sort.MISTAKE, "Blocked by policy … Use `uv` here", "hook a.sh")
+
+
+def test_a_denial_is_a_stop_that_the_user_said_nothing_about():
+    denied = Step("Bash", {"command": "git push"}, "This command requires approval", failed=True)
+    (found,) = occurrences(transcript("Go.", denied, "Something else."))
+    assert (found.cause, found.story.said) == ((Sort.STOP, "is not permitted", "git push"), "")
+
+
+def test_only_the_users_own_words_are_quoted_after_a_stop():
+    report = "<task-notification>Done.</task-notification>"
+    words = "<system-reminder>Sent at noon.</system-reminder>\nNot yet."
+    (found,) = occurrences(transcript("Go.", rejected("git push"), report, words))
+    assert found.story.said == "Not yet."
 
 
 @given(st.text(" \n'\"`:;|&()[]/.-=<…aE1é"), st.text(" \n'\"`:;,()[]/.-=<…aE1é"))

@@ -49,6 +49,8 @@ def test_a_message_of_an_unknown_kind_is_a_damaged_line(sound, odd):
     [
         (CLAUDE, {"type": "a-new-kind", "message": "Saved."}),
         (CLAUDE, record("system", "Compacted.")),
+        (CLAUDE, record("api-request-blob", [{"type": "text", "text": "Hi"}])),
+        (CLAUDE, record("a-new-kind", "Hi")),
         (CLAUDE, record("assistant", [{"type": "thinking", "thinking": ""}])),
         (CLAUDE, record("assistant", [{"type": "server_tool_use", "input": {}}])),
         (CLAUDE, record("user", [{"type": "image"}])),

@@ -202,3 +202,37 @@ def test_plain_text_is_one_prompt():
 def test_other_input_is_refused_by_name(content, name, problem):
     with pytest.raises(LabError, match=f"{name}:1: {problem}"):
         session_of(content, name)
+
+
+@pytest.mark.parametrize(
+    ("text", "fields", "runs_a_hook", "is_typed"),
+    [
+        ("<task-notification>\nDone.</task-notification>", {}, True, False),
+        ('<teammate-message teammate_id="a">Hi</teammate-message>', {}, True, False),
+        ("New words.", {"origin": {"kind": "task-notification"}}, True, False),
+        ("New words.", {"promptSource": "system"}, True, False),
+        ("<task-notification> is what?", {"origin": {"kind": "human"}}, True, True),
+        ("Operation stopped by hook: no", {}, False, False),
+        ("Unknown skill: shpi", {}, False, False),
+        ("Unknown skill: ship is what it says. Why?", {}, True, True),
+    ],
+)
+def test_what_claude_code_writes_in_the_users_name_is_not_typed(
+    text, fields, runs_a_hook, is_typed
+):
+    (message,) = session_of([prompt(text, **fields)]).messages
+    assert (message.prompt, message.is_typed) == (runs_a_hook, is_typed)
+
+
+def test_codex_says_which_blocks_the_user_typed():
+    texts = ["New context.", "# Open tabs\n## My request for Codex:\nFix it"]
+    message = item(
+        "message",
+        role="user",
+        content=[{"text": text} for text in texts],
+        internal_chat_message_metadata_passthrough={"content_item_kinds": ["a.new", "user.text"]},
+    )
+    assert parts(session_of([message])) == [
+        (1, "scaffold", "New context.\n# Open tabs"),
+        (1, "user", "Fix it"),
+    ]

@@ -5,7 +5,7 @@ import pytest
 from lessonlab.transcripts.session import Outcome, Source
 from tests.builders import prompt, record, said, session_of
 
-OK, FAILED, REJECTED, INTERRUPTED, SKIPPED = Outcome
+OK, FAILED, REJECTED, INTERRUPTED, SKIPPED, DENIED, HELD, UNKNOWN = Outcome
 
 
 def results(records):
@@ -19,7 +19,18 @@ def results(records):
         ("Exit code 2\nno kiln", FAILED, "no kiln"),
         ("<tool_use_error>File does not exist.</tool_use_error>", FAILED, "File does not exist."),
         ("The user doesn't want to proceed. the user said:\nWait.", REJECTED, "Wait."),
-        ("Permission to use Bash with command ls has been denied.", REJECTED, ""),
+        (
+            "The user doesn't want to. the user said:\nThe user wants to clarify these questions.",
+            REJECTED,
+            "",
+        ),
+        (
+            "Permission to use Bash has been denied.",
+            DENIED,
+            "Permission to use Bash has been denied.",
+        ),
+        ("Exit code 1\nUser rejected the terms", FAILED, "User rejected the terms"),
+        ("PreToolUse:Bash hook error: [a.sh]: Use uv.", HELD, "[a.sh]: Use uv."),
         ("Exit code 137\n[Request interrupted by user for tool use]\nok", INTERRUPTED, ""),
         ("<tool_use_error>Sibling tool call errored</tool_use_error>", SKIPPED, ""),
     ],
@@ -28,6 +39,32 @@ def test_claude_code_flags_all_of_these_and_its_words_tell_them_apart(output, ou
     block = {"type": "tool_result", "content": output, "is_error": True}
     (result,) = results([prompt("Go."), record("user", [block])])
     assert (result.failed, result.outcome, result.complaint) == (True, outcome, complaint)
+
+
+def decided(decision, source):
+    return {"permissionDecision": {"decision": decision, "source": source}}
+
+
+@pytest.mark.parametrize(
+    ("fields", "outcome"),
+    [
+        ({"toolDenialKind": "user-rejected"}, REJECTED),
+        ({"toolDenialKind": "user-rejected"} | decided("reject", "user_reject"), REJECTED),
+        ({"toolDenialKind": "user-rejected"} | decided("reject", "config"), DENIED),
+        ({"toolDenialKind": "permission-rule"}, DENIED),
+        ({"toolDenialKind": "permission-rule"} | decided("reject", "hook"), HELD),
+        ({"toolDenialKind": "automode-unavailable"}, DENIED),
+        ({"toolDenialKind": "a-new-kind"}, DENIED),
+        ({"toolDenialKind": "interrupted"}, INTERRUPTED),
+        ({"toolDenialKind": "cancelled"}, SKIPPED),
+        (decided("accept", "hook"), FAILED),
+    ],
+)
+def test_claude_codes_fields_tell_a_stop_whatever_its_words(fields, outcome):
+    use = {"type": "tool_use", "id": "a", "name": "Bash", "input": {"command": "ls"}}
+    block = {"type": "tool_result", "tool_use_id": "a", "content": "New words.", "is_error": True}
+    (result,) = results([record("assistant", [use]), record("user", [block], **fields)])
+    assert (result.outcome, result.ran) == (outcome, outcome in (FAILED, INTERRUPTED))
 
 
 @pytest.mark.parametrize(
@@ -51,6 +88,7 @@ def test_claude_code_flags_all_of_these_and_its_words_tell_them_apart(output, ou
             "KeyError: 1",
         ),
         ("Executed code block.\n\nResult:\n```\nError: 3\n```", OK, ""),
+        ("Command denied: `rm`\n\nNo.", DENIED, "Command denied: `rm`\n\nNo."),
         ("Declined by user", REJECTED, ""),
         ("Execution declined by user", REJECTED, ""),
         ("Operation aborted: user chose not to run.", REJECTED, ""),
@@ -93,12 +131,27 @@ def test_gptme_results_of_the_tool_format_go_by_id():
         ("Exit code: 0\nWall time: 0.1 seconds\nOutput:\nExit code: 1\n", OK, ""),
         ("Exit code: 2\nWall time: 0.1 seconds\nOutput:\nno kiln\n", FAILED, "no kiln"),
         ("Chunk ID: a\nWall time: 1 seconds\nProcess exited with code 1\nOutput:\nx", FAILED, "x"),
-        ("Chunk ID: a\nWall time: 1 seconds\nProcess running with session ID 3\nOutput:\n", OK, ""),
+        (
+            "Chunk ID: a\nWall time: 1 seconds\nProcess running with session ID 3\nOutput:\n",
+            UNKNOWN,
+            "",
+        ),
         (json.dumps({"output": "no kiln", "metadata": {"exit_code": 1}}), FAILED, "no kiln"),
         (json.dumps({"output": "fine", "metadata": {"exit_code": 0}}), OK, ""),
         ({"content": "no kiln", "success": False}, FAILED, "no kiln"),
         ("apply_patch verification failed: x", FAILED, "apply_patch verification failed: x"),
         ("exec command rejected by user", REJECTED, ""),
+        ('exec_command failed: CreateProcess { Rejected("rejected by user") }', REJECTED, ""),
+        ("user cancelled MCP tool call", REJECTED, ""),
+        (
+            "approval policy is Never; reject command",
+            DENIED,
+            "approval policy is Never; reject command",
+        ),
+        ("Command blocked by PreToolUse hook: Use uv.. Command: one", HELD, "Use uv."),
+        ("Tool call blocked by PreToolUse hook: No. Tool: shell", HELD, "No"),
+        ("unsupported custom tool call: a", FAILED, "unsupported custom tool call: a"),
+        ("Script terminated\nWall time 1 seconds\nOutput:\n", INTERRUPTED, ""),
         ("Wall time: 3.0 seconds\naborted by user", INTERRUPTED, ""),
     ],
 )

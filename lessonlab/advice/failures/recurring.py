@@ -116,7 +116,7 @@ class Failure:
     @property
     def title(self) -> str:
         sort, form, program = self.cause
-        if not program:
+        if not program or form.startswith(f"{program}: "):
             return without_secrets(form)
         joint = ": " if sort is Sort.MISTAKE else " "
         return without_secrets(f"{program}{joint}{form}")

@@ -37,6 +37,7 @@ class Action:
     """A tool call, read for what it does. Only the start of a long call is read."""
 
     def __init__(self, call: Part) -> None:
+        call = call.continues or call
         self._arguments = call.arguments or {}
         self.tool = call.tool
         self.is_shell = call.tool in _SHELL_TOOLS
@@ -84,7 +85,7 @@ class Action:
         """What the agent chose for this call, as opposed to the names of its programs."""
         if not self.is_shell:
             return {value for value in self._arguments.values() if len(value) < _SHOWN_CHARACTERS}
-        own = {word for program in self.programs for word in program.split()}
+        own = {word for program in self.programs for word in program.split()} | _INCIDENTAL
         return {value for command in self._commands for value in _values(command)} - own
 
     def words_among(self, words: list[str]) -> list[str]:

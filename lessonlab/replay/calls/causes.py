@@ -1,7 +1,7 @@
 """Reduces an error to its cause: its telling line, with paths, numbers and names taken out."""
 
 import re
-from collections.abc import Container
+from collections.abc import Collection, Container
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
@@ -17,6 +17,8 @@ _LINE_CHARACTERS = 300
 _EXCERPT_CHARACTERS = 400
 _REMEMBERED = 1024
 _FORM_WORDS = 20
+_REASON_WORDS = 60
+_SENTENCE_CHARACTERS = 8
 _SENTENCE_WORDS = 4
 """A shorter first sentence, such as "Command failed.", does not tell the cause."""
 
@@ -26,7 +28,7 @@ class Sort(IntEnum):
 
     MISTAKE = 0
     STOP = 1
-    """The user rejected a call, or interrupted."""
+    """The user rejected a call or interrupted, or the client's permissions denied one."""
     ROUTINE = 2
     """A red test, lint run or build, or a search that found nothing."""
 
@@ -71,15 +73,36 @@ _FINDING = re.compile(
     r"\bFAIL(?:ED)?\b|\b\d+ (?:failed|failing|failures?|issues?|problems?|errors?)\b|AssertionError"
     r"|\w\.[a-z]{1,4}(?::\d+:|\(\d+,\d+\))|\t(?:fail|pending)\t|error\[E\d+\]|[Ww]ould reformat"
 )
-_ASIDE = re.compile(r"(?i:hint|warning|note|usage):|Traceback |File \"|at |[-=#*>$]")
+_COMMIT_HOOK = re.compile(r"^- hook id: |^husky - pre-commit .* \(?code (?!12[67])", re.MULTILINE)
+"""Codes 126 and 127 say that the hook could not start its program."""
+_VIEWERS = {"rg", "grep", "cat", "ls", "sed", "head", "tail", "find", "nl", "wc"}
+"""They are no checks, whatever the files that they show are called."""
+_ASIDE = re.compile(
+    r"(?i:hint|warning|note|usage):|Traceback |File \"|at |[-=#*>${]|(?:See|Run|Try|Use|For more) "
+)
+_PROGRESS = re.compile(
+    r"\[(?:STARTED|COMPLETED|SKIPPED|INFO|\d+/\d+)\]|\(pass\)|[✓✔]|ok |PASS|Already up.to.date"
+    r"|\W*\d+%|\W*[A-Z][a-z]+ing\b.*(?:\.\.\.|…|\d%)"
+)
+"""A step that is announced, or that went well."""
+_BANNER = re.compile(r"\W*[\w.-]+(?: [\w-]+ v| v?)\d+\.\d+\.\d+\S*(?: \(.*\))?")
+_AFTER_JSON = re.compile(r"(?<=\})(?=[a-z]+: )")
+"""`gh` prints its error straight after the response."""
+_HOOK_COMMAND = re.compile(r"\[(.*?)\]: ", re.DOTALL)
+_HOOK_FILE = re.compile(r"[\w-]+\.(?:sh|py|[cm]?js|ts|rb)\b")
 _TROUBLE = (
     r"errors?|ERR|fatal|failed|failure|cannot|can't|could not|couldn't|unable|denied|refused"
     r"|rejected|invalid|illegal|unknown|unrecognized|unexpected|missing|not found|no such"
     r"|no matches|not exist|not allowed|not permitted|timed out|exceeds?|already|ignored"
 )
+_UNSPACED_TROUBLE = (
+    "错误|錯誤|失败|失敗|无法|無法|找不到|不存在|超时|拒绝|エラー|できません|見つかりません"
+)
+_SHELL_PREFIX = re.compile(r"^(?:\(eval\)|(?:\S*/)?(?:ba|da|k|z)?sh):(?: ?(?:line )?\d+:)? ")
 _TELLING_LINES = (
     re.compile(r"^(?:[\w.]+(?:Error|Exception)|fatal|[Ee]rror|ERROR|panic): +\S"),
-    re.compile(rf"\b(?:{_TROUBLE})\b", re.IGNORECASE),
+    _SHELL_PREFIX,
+    re.compile(rf"\b(?:{_TROUBLE})\b|{_UNSPACED_TROUBLE}", re.IGNORECASE),
     re.compile(r"^(?:CONFLICT|[Nn]o |[Nn]othing )"),
 )
 """The best kind first."""
@@ -92,15 +115,23 @@ _NO_SUCH_FILE = re.compile(r"no such file or directory", re.IGNORECASE)
 _NO_SUCH_COMMAND = re.compile(r"command not found")
 _ABSENT = re.compile(r"not exist|no such file|file not found", re.IGNORECASE)
 
-_SHELL_PREFIX = re.compile(r"^(?:\(eval\)|(?:\S*/)?(?:ba|da|k|z)?sh):(?: ?(?:line )?\d+:)? ")
 _COMMIT_SUBJECT = re.compile(r"(?<=\b[\da-f]{7})\.\.\. .*|(?<=\b[\da-f]{8})\.\.\. .*")
 _SENTENCE_END = re.compile(r"(?<=[^\s.])\. +(?=[A-Z])")
-_TOKEN = re.compile(r"""(?<!\w)(?:"[^"]*"|'[^']*'|`[^`']*[`']|‘[^’]*’|“[^”]*”)(?!\w)|[^\s(),;]+""")
+_UNSPACED = "\u0e01-\u0e4e\u3005\u3041-\u30fa\u30fc\u3400-\u9fff"
+"""The letters of Thai, Japanese and Chinese, which have no spaces between words."""
+_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
+_LETTER = rf"[^\W{_UNSPACED}]"
+_QUOTED = r""""[^"]*"|'[^']*'|`[^`']*[`']|‘[^’]*’|“[^”]*”|「[^」]*」|『[^』]*』"""
+_WIDE_PUNCTUATION = "，。、：；！？（）【】"
+_SPACED_WORD = rf"(?:[/\\][{_UNSPACED}]*|[^\s(),;{_WIDE_PUNCTUATION}{_UNSPACED}])+"
+_TOKEN = re.compile(rf"(?<!{_LETTER})(?:{_QUOTED})(?!{_LETTER})|{_SPACED_WORD}")
+_QUOTES = "'\"`‘’“”「」『』"
+_QUOTED_COMMAND = re.compile(r"""[`'"][a-z -]{2,40}[`'"]""")
 _PUNCTUATION = ".:!?[]{}<>"
 _ORDINARY = re.compile(r"[^\W\d]+(?:['-][^\W\d]+)*")
 _NUMBER = re.compile(r"\d|[\da-f]{7,}$")
 _IDENTIFIER = re.compile(r"[a-z][A-Z]|[A-Z]_[A-Z]|^_|^.{31}")
-_KIND_OF_ERROR = re.compile(rf"(?i:{_TROUBLE})|[\w.]+(?:Error|Exception)|(?:TS|E)\d{{3,4}}")
+_KIND_OF_ERROR = re.compile(rf"(?i:{_TROUBLE})|[\w.]+(?:Error|Exception)|(?:TS|E)\d{{3,4}}|==")
 _STATUS = re.compile(r"(?:HTTP|status|status code|error):? $", re.IGNORECASE)
 _BEFORE_A_NAME = re.compile(
     r"\b(?:user|username|host|hostname|database|role|branch|table|column|bucket|account|module"
@@ -115,11 +146,13 @@ _GAPS = re.compile(rf"{GAP}(?:[ ,:]*{GAP})+")
 
 
 def diagnose(action: Action, complaint: str) -> Diagnosis:
+    """Find the cause of a failed call in its error."""
     text = _COLOURS.sub("", _ends(complaint)).strip()
-    if check := _failed_check(action, text):
+    line = _telling_line(text, action)
+    if check := _failed_check(action, text, is_explained=bool(line)):
         cause = Cause(Sort.ROUTINE, "reports problems", check)
         return Diagnosis(cause, check, text[-_EXCERPT_CHARACTERS:])
-    line = _telling_line(text, action)
+    line = line or _last_words(text)
     program = action.name_in(line)
     general = _general_gist(line, frozenset(value for value in action.values if value in line))
     excerpt = _excerpt(text, line)
@@ -132,14 +165,28 @@ def diagnose(action: Action, complaint: str) -> Diagnosis:
     return Diagnosis(_cause(general.form, program), program, excerpt, name)
 
 
+def diagnose_hold(action: Action, complaint: str) -> Diagnosis:
+    """Find the cause of a call that a hook stopped: that hook, and the whole of its reason."""
+    reason = _COLOURS.sub("", _ends(complaint)).strip()
+    hook = "hook"
+    if command := _HOOK_COMMAND.match(reason):
+        reason = reason[command.end() :]
+        hook = " ".join([hook, *_HOOK_FILE.findall(command[1][-_LINE_CHARACTERS:])[-1:]])
+    excerpt = reason[:_EXCERPT_CHARACTERS]
+    lines = (one_line(line).removesuffix(".") for line in excerpt.splitlines())
+    general = general_form(f" {GAP} ".join(filter(None, lines)), action.values, is_reason=True)
+    form = general.form.strip(f"{GAP} ") or "gives no reason"
+    return Diagnosis(Cause(Sort.MISTAKE, form, hook), action.programs[0], excerpt)
+
+
 @lru_cache(maxsize=_REMEMBERED)
 def _general_gist(line: str, values: frozenset[str]) -> General:
-    """Remembered, since most errors are a client's own few sentences."""
+    """Generalise a line. It is remembered, since most errors are a client's own few sentences."""
     return general_form(_gist(line), values)
 
 
 def _cause(form: str, program: str) -> Cause:
-    """Every program and shell has its own way to say that a file or a command is missing."""
+    """Make a form into a cause, merging the many ways to say that something is missing."""
     if _NO_SUCH_FILE.search(form):
         return Cause(Sort.MISTAKE, "No such file or directory")
     if _NO_SUCH_COMMAND.search(form):
@@ -155,40 +202,63 @@ def _ends(text: str) -> str:
     return f"{head or text[:_LINE_CHARACTERS]}\n{tail}"
 
 
-def _failed_check(action: Action, text: str) -> str:
-    """The program, if it is a check that ran and found something. One that cannot start is not."""
-    if "\n- hook id: " in text:
+def _failed_check(action: Action, text: str, *, is_explained: bool) -> str:
+    """Name the program, if it is a check that ran and found something, and not one that broke."""
+    if _COMMIT_HOOK.search(text):
         return "pre-commit"
-    if not (_CHECK.search(action.script) and _FINDING.search(text)):
+    if not _CHECK.search(action.script):
         return ""
-    return next(filter(_CHECK.search, action.programs), action.programs[0])
+    is_report = not is_explained and len(_statements(text)) > 1
+    if not (is_report or _FINDING.search(text)):
+        return ""
+    programs = [program for program in action.programs if program not in _VIEWERS]
+    return next(filter(_CHECK.search, programs), programs[0] if programs else "")
 
 
 def _telling_line(text: str, action: Action) -> str:
-    """A tool's own error comes first. A command's is somewhere in its output."""
-    lines = [line.strip()[:_LINE_CHARACTERS] for line in text.splitlines() if line.strip()]
-    if not lines:
-        return ""
-    if lines[0].endswith(":") and not action.is_shell:
-        return " ".join(lines[:2])
+    """Find the line that names the trouble. A tool's own error has it first."""
     if not action.is_shell:
-        return lines[0]
-    candidates = [line for line in lines if not _ASIDE.match(line)]
+        lines = [line.strip()[:_LINE_CHARACTERS] for line in text.splitlines() if line.strip()]
+        is_heading = bool(lines) and (lines[0].endswith(":") or lines[0].startswith("#"))
+        return " ".join(lines[: 2 if is_heading else 1]).lstrip("# ")
+    candidates = [line.strip() for line in _statements(text) if not _ASIDE.match(line.strip())]
     if "Traceback (most recent call last)" in text:
         candidates.reverse()
     for pattern in _TELLING_LINES:
         if found := next(filter(pattern.search, candidates), None):
             return found
-    return lines[0]
+    return ""
+
+
+@lru_cache(maxsize=1)
+def _statements(text: str) -> list[str]:
+    """Return the lines of a command's output, without progress lines and banners."""
+    lines = (line[:_LINE_CHARACTERS].rstrip() for line in _AFTER_JSON.sub("\n", text).splitlines())
+    return [line for line in lines if line and not _is_progress(line.lstrip())]
+
+
+def _is_progress(line: str) -> bool:
+    if _PROGRESS.match(line):
+        return True
+    is_announcement = line.endswith(("...", "…")) or _BANNER.fullmatch(line)
+    return bool(is_announcement) and not any(kind.search(line) for kind in _TELLING_LINES)
+
+
+def _last_words(text: str) -> str:
+    """Return what a command said last, before any details or advice. It stops at its error."""
+    lines = _statements(text)
+    main = [line for line in lines if not (line[0].isspace() or _ASIDE.match(line))]
+    return main[-1] if main else "".join(lines[:1]).strip()
 
 
 def _gist(line: str) -> str:
-    """A line without the shell's prefix, a commit's subject, or the advice after the error."""
+    """Strip a line of the shell's prefix, a commit's subject, and the advice after the error."""
     line = _COMMIT_SUBJECT.sub("", _SHELL_PREFIX.sub("", one_line(line)))
     for end in _SENTENCE_END.finditer(line):
         if line.count(" ", 0, end.start()) + 1 >= _SENTENCE_WORDS:
             return line[: end.start()]
-    return line.removesuffix(".")
+    end_of_unspaced = line.find("。", _SENTENCE_CHARACTERS)
+    return line[:end_of_unspaced] if end_of_unspaced > 0 else line.removesuffix(".")
 
 
 def _excerpt(text: str, line: str) -> str:
@@ -198,23 +268,32 @@ def _excerpt(text: str, line: str) -> str:
     return text[start : start + _EXCERPT_CHARACTERS]
 
 
-def general_form(line: str, values: Container[str]) -> General:
-    """`values` are the call's arguments: a word that repeats one is a name, however plain."""
-    names = []
+def general_form(line: str, values: Collection[str], *, is_reason: bool = False) -> General:
+    """Take the particular things out of a line.
+
+    `values` are the call's arguments: a word that repeats one is a name, however plain.
+    A hook's reason is a fixed text, so it keeps more words, and the commands that it quotes.
+    """
+    names = [value for value in sorted(values) if _UNSPACED_RUN.fullmatch(value) and value in line]
+    for name in names:
+        line = line.replace(name, GAP)
 
     def generalised(token: re.Match[str]) -> str:
         word = token[0].strip(_PUNCTUATION)
         if not word or _is_general(word, token, values):
             return token[0]
-        name = token[0].lstrip("[{<").rstrip(_PUNCTUATION).strip("'\"`‘’“”")
-        if name and not _NUMBER.match(name):
+        name = token[0].lstrip("[{<").rstrip(_PUNCTUATION).strip(_QUOTES)
+        if is_reason and _QUOTED_COMMAND.fullmatch(word) and name not in values:
+            return token[0]
+        if name.strip(GAP) and not _NUMBER.match(name):
             names.append(name)
         ending = token[0][-1]
         is_closing = ending == "]" and "[" not in token[0]
         return GAP + ending if ending == ":" or is_closing else GAP
 
     form = _GAPS.sub(GAP, _TOKEN.sub(generalised, line))
-    return General(" ".join(form.split()[:_FORM_WORDS]), names)
+    most_words = _REASON_WORDS if is_reason else _FORM_WORDS
+    return General(" ".join(form.split()[:most_words]), names)
 
 
 def _is_general(word: str, token: re.Match[str], values: Container[str]) -> bool:

@@ -8,10 +8,17 @@ from typing import NamedTuple
 import msgspec
 
 from lessonlab.replay.calls.actions import Action
-from lessonlab.replay.calls.causes import Cause, Diagnosis, Sort, diagnose, echoed_words
+from lessonlab.replay.calls.causes import (
+    Cause,
+    Diagnosis,
+    Sort,
+    diagnose,
+    diagnose_hold,
+    echoed_words,
+)
 from lessonlab.runtimes.pieces import uid_number
 from lessonlab.text import epoch, estimate_tokens
-from lessonlab.transcripts.session import Message, Outcome, Part, Source
+from lessonlab.transcripts.session import Message, Outcome, Part, Source, without_reminders
 
 PATIENCE = 8
 """A failure is followed for this many calls. What comes later is other work."""
@@ -177,8 +184,8 @@ class Recorder:
                 self._note_result(self._requests.pop(id(part.call)), part, message.line)
             elif part.outcome is Outcome.INTERRUPTED:
                 self._note_stop(None, part, message.line, message.line)
-            elif message.prompt:
-                self._note_prompt(part.text)
+            elif message.is_typed:
+                self._note_prompt(without_reminders(part.text).strip())
         return message
 
     def finish(self) -> Recording:
@@ -205,8 +212,10 @@ class Recorder:
         self._answered = (*self._answered, request.call)[-_LEADING_CALLS:]
         if self._pursuits and request.call.tool not in _BOOKKEEPING:
             self._follow(request, result)
-        if result.outcome is Outcome.FAILED:
+        if result.outcome in (Outcome.FAILED, Outcome.HELD):
             self._note_failure(request, result, line)
+        elif result.outcome is Outcome.DENIED:
+            self._note_denial(Action(request.call), result, asked.line, line)
         elif result.outcome in (Outcome.REJECTED, Outcome.INTERRUPTED):
             self._note_stop(Action(request.call), result, asked.line, line)
 
@@ -220,7 +229,8 @@ class Recorder:
 
     def _note_failure(self, request: _Request, result: Part, line: int) -> None:
         action = Action(request.call)
-        diagnosis = diagnose(action, result.complaint)
+        read = diagnose_hold if result.outcome is Outcome.HELD else diagnose
+        diagnosis = read(action, result.complaint)
         earlier = [call for call in map(Action, request.earlier) if call.is_shell]
         leading = [program for call in earlier for program in call.programs]
         story = Story(action.shown, diagnosis.excerpt, self._prompt, leading)
@@ -231,8 +241,14 @@ class Recorder:
             pursuit.hand_over()
         self._pursuits = [*self._pursuits[-PATIENCE:], _Pursuit(occurrence, action)]
 
+    def _note_denial(self, action: Action, result: Part, line: int, result_line: int) -> None:
+        program = action.programs[0]
+        diagnosis = Diagnosis(Cause(Sort.STOP, "is not permitted", program), program, "")
+        story = Story(action.shown, result.complaint[:_WORDS_KEPT], self._prompt, [])
+        self._add(diagnosis, story, result, line, result_line)
+
     def _note_stop(self, action: Action | None, notice: Part, line: int, result_line: int) -> None:
-        """One key press can stop several calls, and leave a notice too. It counts once."""
+        """Note that the user stopped the agent: once, however many calls the key press ended."""
         if self._stop:
             return
         program = action.programs[0] if action else ""

@@ -30,7 +30,7 @@ FAILURE_LISTS = (Sort.MISTAKE, Sort.STOP, Sort.ROUTINE, None)
 _MOST_FAILURES = 100
 _LIST_NAMES = {
     Sort.MISTAKE: "mistakes",
-    Sort.STOP: "stopped by the user",
+    Sort.STOP: "stopped",
     Sort.ROUTINE: "work in progress",
     None: "dismissed",
 }
