@@ -1,7 +1,9 @@
 """No transcript, however mangled, stops a replay."""
 
 import copy
+import json
 import random
+from pathlib import Path
 
 import pytest
 
@@ -34,6 +36,7 @@ CODEX_ITEMS = [
     {"type": "custom_tool_call", "name": "apply_patch", "input": "kiln"},
     {"type": "function_call_output", "output": {"output": "kiln"}},
 ]
+CODE_MODE = Path(__file__).parents[1] / "recorded/codex/code-mode.jsonl"
 SOUND = [
     [
         prompt("kiln", uuid="a", cwd="/w"),
@@ -88,6 +91,18 @@ def previewed(path):
         return session_of(path.read_bytes())
     except LabError:
         return None
+
+
+def test_a_mangled_script_or_event_is_still_read_in_order():
+    rng = random.Random(0)
+    sound = CODE_MODE.read_text().splitlines()
+    for _ in range(300):
+        records = [json.loads(line) for line in sound if rng.random() < 0.9]
+        for holder, key in rng.sample(list(places(records)), 30):
+            holder[key] = copy.deepcopy(rng.choice(ODD_VALUES))
+        lines = [message.line for message in session_of(records).messages]
+        assert lines
+        assert lines == sorted(lines)
 
 
 @pytest.mark.parametrize("runtime", RUNTIMES)
