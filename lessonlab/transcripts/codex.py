@@ -1,6 +1,5 @@
 """Codex CLI rollouts."""
 
-import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,11 +8,11 @@ from typing import Any, BinaryIO
 import msgspec
 
 from lessonlab.text import estimate_tokens
-from lessonlab.transcripts.codex_scripts import Scripts
+from lessonlab.transcripts.codex_scripts import ENDINGS, Scripts
 from lessonlab.transcripts.guidance import GuidanceNotes, Route
-from lessonlab.transcripts.jsonl import Lines, is_misspelt
+from lessonlab.transcripts.jsonl import Lines, decode_json, is_misspelt
 from lessonlab.transcripts.lineage import Lineage
-from lessonlab.transcripts.results import CODEX_RUNNING, as_object, codex_verdict
+from lessonlab.transcripts.results import CODEX_RUNNING, codex_verdict
 from lessonlab.transcripts.session import (
     Message,
     Outcome,
@@ -54,7 +53,15 @@ _ITEM_TYPES = (
     "function_call_output",
     "custom_tool_call_output",
 )
-_DECODER = msgspec.json.Decoder(dict[str, Any])
+
+
+class _Record(msgspec.Struct, gc=False):
+    type: Any = None
+    timestamp: Any = None
+    payload: Any = None
+
+
+_DECODER = msgspec.json.Decoder(_Record)
 
 
 def recognises(record: dict[str, Any]) -> bool:
@@ -84,12 +91,12 @@ class _Reader:
         """Yield the messages. A helper's rollout has none: it is part of its parent's session."""
         lines = Lines(stream, _DECODER)
         for line, record in lines:
-            kind = record.get("type")
-            payload = record.get("payload")
+            kind = record.type
+            payload = record.payload
             self._session.compacted |= kind == "compacted"
             if not isinstance(payload, dict):
                 continue
-            stamp = str(record.get("timestamp") or "")
+            stamp = str(record.timestamp or "")
             if kind == "session_meta" and not self._has_begun:
                 if self._first_thread is None and _is_helper(payload):
                     return
@@ -103,7 +110,8 @@ class _Reader:
                 for part in parts:
                     yield from self._scripts.add_message(self._message(payload, part, line, stamp))
             elif kind == "event_msg":
-                yield from self._scripts.add_event(payload, line, stamp)
+                if payload.get("type") in ENDINGS:
+                    yield from self._scripts.add_event(payload, line, stamp)
             elif is_misspelt(str(kind), _RECORD_TYPES):
                 lines.damaged += 1
         yield from self._scripts.release()
@@ -113,7 +121,7 @@ class _Reader:
         if part.source is Source.TOOL_INPUT:
             self._open_calls[str(item.get("call_id"))] = part
             if part.tool == "write_stdin":
-                given = as_object(str(item.get("arguments")))
+                given = decode_json(str(item.get("arguments")))
                 part.continues = self._running.get(str(lookup(given, "session_id")))
         elif part.source is Source.TOOL_OUTPUT:
             self._answer(item, part)
@@ -230,13 +238,8 @@ def _output_text(output: object) -> str:
 
 
 def _arguments(encoded: object) -> dict[str, str]:
-    try:
-        given = dict(json.loads(str(encoded)))
-    except (ValueError, TypeError, RecursionError):
+    given = decode_json(str(encoded))
+    if not isinstance(given, dict):
         given = {"command": encoded}
-    arguments = {}
-    for name, value in given.items():
-        if text := " ".join(strings(value)):
-            key = "command" if name == "cmd" else name
-            arguments[key] = text.encode(errors="replace").decode()  # It may hold half an emoji.
-    return arguments
+    texts = {name: " ".join(strings(value)) for name, value in given.items()}
+    return {("command" if name == "cmd" else name): text for name, text in texts.items() if text}

@@ -9,7 +9,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from lessonlab.transcripts.results import Verdict, as_object, codex_error
+from lessonlab.transcripts.jsonl import decode_json
+from lessonlab.transcripts.results import Verdict, codex_error
 from lessonlab.transcripts.session import Message, Outcome, Part, Source, block_texts, tool_call
 from lessonlab.workspace.config import lookup, strings
 
@@ -19,15 +20,16 @@ _INNER_ID = "exec-"
 _COMMAND = "exec_command"
 _PATCH = "apply_patch"
 _PATCH_START = "*** Begin Patch"
-_STRING = r""""(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\\n])*+'|`(?:\\.|[^`\\])*+`"""
+_STRING = r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|`(?:[^`\\]++|\\.)*+`"""
 _COMMAND_KEY = r"""(?:\bcmd|"cmd"|'cmd')\s*+:\s*+"""
 _TOKEN = re.compile(
     rf"//[^\n]*+|{_COMMAND_KEY}(?P<command>{_STRING})|(?P<text>{_STRING})", re.DOTALL
 )
 _ESCAPE = re.compile(r"\\(u[\da-fA-F]{4}|.)", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
-_PRINTED_RESULT = re.compile(r'^\{.*"(?:exit_code|session_id)":.*\}$', re.MULTILINE)
-_ENDINGS = ("item_completed", "patch_apply_end", "mcp_tool_call_end")
+_PRINTED_RESULT = re.compile(r'\{"(?:chunk_id|wall_time_seconds|exit_code|session_id)":.*')
+ENDINGS = ("item_completed", "patch_apply_end", "mcp_tool_call_end")
+"""The events that can end an inner call."""
 
 
 class _InnerCall(NamedTuple):
@@ -69,7 +71,7 @@ class Scripts:
         return self.release() if message.prompt or not self._open else []
 
     def add_event(self, event: dict[str, Any], line: int, stamp: str) -> list[Message]:
-        """Take the next event, and return the messages that are now complete."""
+        """Take one of the ENDINGS, and return the messages that are now complete."""
         inner = _logged_call(event, line, stamp)
         if inner is None:
             return []
@@ -158,8 +160,6 @@ def _answered(call: Part, text: str, verdict: Verdict, line: int, stamp: str | N
 
 def _logged_call(event: dict[str, Any], line: int, stamp: str) -> _InnerCall | None:
     """Read the event that ends an inner call. A direct call has a result of its own."""
-    if event.get("type") not in _ENDINGS:
-        return None
     item = event.get("item", event)
     if not str(lookup(item, "id") or lookup(item, "call_id")).startswith(_INNER_ID):
         return None
@@ -215,11 +215,14 @@ def _as_patch(changes: object) -> str:
 
 def _unlogged_calls(script: str, logged: list[_InnerCall]) -> list[Part]:
     """Return the commands and patches that a script spells out, and that no event has logged."""
+    runs_commands = f"tools.{_COMMAND}" in script
+    if not runs_commands and _PATCH_START not in script:
+        return []
     commands = {inner.call.text for inner in logged}
     patches_logged = sum(inner.call.tool == _PATCH for inner in logged)
     calls = []
     for token in _TOKEN.finditer(script):
-        if token["command"] and f"tools.{_COMMAND}" in script:
+        if token["command"] and runs_commands:
             command = _unquoted(token["command"])
             if command not in commands:
                 calls.append(tool_call(_COMMAND, {"command": command}))
@@ -244,7 +247,7 @@ def _unquoted(literal: str) -> str:
 
 def _with_printed_results(calls: list[Part], printed: str, answer: Message) -> Iterator[_InnerCall]:
     """Answer calls from their script's output, which has exit codes if it prints whole results."""
-    results = [as_object(found) for found in _PRINTED_RESULT.findall(printed)]
+    results = [decode_json(found) for found in _PRINTED_RESULT.findall(printed)]
     if len(results) != len(calls):
         results = [None] * len(calls)
     for call, result in zip(calls, results, strict=True):

@@ -54,6 +54,17 @@ def is_misspelt(kind: str, known: tuple[str, ...]) -> bool:
     return kind not in known and letters.lower() in known
 
 
+def decode_json(text: str) -> object:
+    """Decode JSON that a record holds as a string. Any other text gives None."""
+    try:
+        return msgspec.json.decode(text)
+    except (ValueError, RecursionError):
+        try:
+            return msgspec.json.decode(_mended(text.encode()))
+        except (ValueError, RecursionError):
+            return None
+
+
 def _mended(line: bytes) -> bytes:
     """The runtimes' parser accepts half an emoji and NaN, which msgspec refuses."""
     value = json.loads(line.decode("utf-8-sig", "replace"), parse_constant=lambda _: None)

@@ -3,8 +3,7 @@
 import re
 from typing import NamedTuple
 
-import msgspec
-
+from lessonlab.transcripts.jsonl import decode_json
 from lessonlab.transcripts.session import Outcome, Part, without_reminders
 from lessonlab.workspace.config import lookup
 
@@ -193,7 +192,7 @@ def codex_verdict(output: object, text: str) -> Verdict:
         if exit_line := _CODEX_EXIT.search(heading):
             return _SUCCESS if exit_line[1] == "0" else Verdict(Outcome.FAILED, printed.strip())
         return Verdict(Outcome.UNKNOWN) if CODEX_RUNNING.search(heading) else _SUCCESS
-    fields = as_object(text) if text.startswith('{"output"') else output
+    fields = decode_json(text) if text.startswith('{"output"') else output
     if lookup(fields, "metadata", "exit_code") or lookup(fields, "success") is False:
         printed_text = lookup(fields, "output")
         return Verdict(Outcome.FAILED, printed_text if isinstance(printed_text, str) else text)
@@ -215,11 +214,3 @@ def codex_error(text: str) -> Verdict | None:
     if _CODEX_DENIAL.search(text.partition("\n")[0]):
         return Verdict(Outcome.DENIED, text)
     return Verdict(Outcome.FAILED, text, is_invalid)
-
-
-def as_object(text: str) -> object:
-    """Decode JSON. Any other text gives None."""
-    try:
-        return msgspec.json.decode(text)
-    except (ValueError, RecursionError):
-        return None

@@ -100,6 +100,7 @@ def test_a_red_check_is_routine_but_one_that_cannot_start_is_a_mistake():
     assert cause_of("ruff check .", "a.py:3:8: F401 unused").sort is Sort.ROUTINE
     assert cause_of("grep kiln a", "").sort is Sort.ROUTINE
     assert cause_of("go test ./...", "go: cannot find main module").sort is Sort.MISTAKE
+    assert cause_of("bun test", "(pass) errors are kept\n1 tests failed:").sort is Sort.ROUTINE
     unformatted = "Checking formatting...\n[warn] a.md\n[warn] Code style issues found."
     assert cause_of("prettier --check .", unformatted).form == "reports problems"
     hook = "[FAILED] textlint [FAILED]\nhusky - pre-commit script failed (code {})"
@@ -111,6 +112,11 @@ def test_a_red_check_is_routine_but_one_that_cannot_start_is_a_mistake():
     assert (
         cause_of("git commit", "sh: a: command not found\n" + hook.format(127)).sort is Sort.MISTAKE
     )
+
+
+def test_a_tools_heading_is_not_its_error():
+    error = "### Error\nThe page is gone"
+    assert diagnose(Action(tool_call("mcp__a__b", {})), error).cause.form == "The page is gone"
 
 
 def test_progress_alone_is_no_message():

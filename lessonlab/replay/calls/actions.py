@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from lessonlab.text import one_line, printable
 from lessonlab.transcripts.session import Part
@@ -13,12 +13,13 @@ _SHELL_TOOLS = {"Bash", "PowerShell", "shell", "shell_command", "exec_command", 
 _READ_CHARACTERS = 1000
 _SEARCHED_CHARACTERS = 10_000
 _SHOWN_CHARACTERS = 200
+_REMEMBERED = 256
 _WRAPPER = re.compile(r"(?:\S*/)?(?:ba|z)?sh -l?c ")
 _COMMENT = re.compile(r"^[ \t]*#.*", re.MULTILINE)
 # A quote that is still open where the text is cut runs to its end.
-_QUOTED = r"""'[^']*+'?|"(?:\\.|[^"])*+"?"""
-_COMMAND = re.compile(rf"(?:{_QUOTED}|>&|\\.|[^;|&\n()`])++", re.DOTALL)
-_WORD = re.compile(rf"(?:{_QUOTED}|[^\s\\])++", re.DOTALL)
+_QUOTED = r"""'[^']*+'?|"(?:[^"\\]++|\\.?)*+"?"""
+_COMMAND = re.compile(rf"(?:{_QUOTED}|>&|\\.|[^;|&\n()`'\"\\>]++|[^;|&\n()`])++", re.DOTALL)
+_WORD = re.compile(rf"(?:{_QUOTED}|[^\s\\'\"]++)++", re.DOTALL)
 _PLAIN_NAME = re.compile(r"[a-z][a-z-]{0,20}\d?")
 _OPTION = re.compile(r"--[a-z][a-z-]{1,30}(?==|$)|-[a-zA-Z]$")
 _PREFIXES = {"sudo", "time", "env", "exec", "if", "then", "else", "do", "while", "!", "{"}
@@ -54,8 +55,7 @@ class Action:
 
     @cached_property
     def _commands(self) -> list[list[str]]:
-        commands = _COMMAND.findall(_COMMENT.sub("", self.script))
-        return [_WORD.findall(command) for command in commands]
+        return _split(self.script)
 
     @cached_property
     def programs(self) -> list[str]:
@@ -100,6 +100,12 @@ class Action:
         subject = self.script or self.target or next(iter(self._arguments.values()), "")
         text = printable(one_line(subject[:_READ_CHARACTERS])[:_SHOWN_CHARACTERS])
         return text if self.is_shell else f"{self.tool} {text}".strip()
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _split(script: str) -> list[list[str]]:
+    """Split a script into commands, and those into words. Agents repeat their commands."""
+    return [_WORD.findall(command) for command in _COMMAND.findall(_COMMENT.sub("", script))]
 
 
 def _holds_word(text: str, word: str) -> bool:

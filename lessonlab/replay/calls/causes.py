@@ -70,10 +70,11 @@ _CHECK = re.compile(
     r"|pyright|flake8|clippy|shellcheck|typecheck|pre-commit|make|mvn|gradlew?|gcc|clang|verify)\b"
 )
 _FINDING = re.compile(
-    r"\bFAIL(?:ED)?\b|\b\d+ (?:failed|failing|failures?|issues?|problems?|errors?)\b|AssertionError"
+    r"\bFAIL(?:ED)?\b|AssertionError"
+    r"|\b\d+ (?:(?:tests? )?failed|failing|failures?|issues?|problems?|errors?)\b"
     r"|\w\.[a-z]{1,4}(?::\d+:|\(\d+,\d+\))|\t(?:fail|pending)\t|error\[E\d+\]|[Ww]ould reformat"
 )
-_COMMIT_HOOK = re.compile(r"^- hook id: |^husky - pre-commit .* \(?code (?!12[67])", re.MULTILINE)
+_HUSKY_FAILURE = re.compile(r"husky - pre-commit .* \(?code (?!12[67])")
 """Codes 126 and 127 say that the hook could not start its program."""
 _VIEWERS = {"rg", "grep", "cat", "ls", "sed", "head", "tail", "find", "nl", "wc"}
 """They are no checks, whatever the files that they show are called."""
@@ -86,7 +87,7 @@ _PROGRESS = re.compile(
 )
 """A step that is announced, or that went well."""
 _BANNER = re.compile(r"\W*[\w.-]+(?: [\w-]+ v| v?)\d+\.\d+\.\d+\S*(?: \(.*\))?")
-_AFTER_JSON = re.compile(r"(?<=\})(?=[a-z]+: )")
+_AFTER_JSON = re.compile(r"\}(?=[a-z]+: )")
 """`gh` prints its error straight after the response."""
 _HOOK_COMMAND = re.compile(r"\[(.*?)\]: ", re.DOTALL)
 _HOOK_FILE = re.compile(r"[\w-]+\.(?:sh|py|[cm]?js|ts|rb)\b")
@@ -148,11 +149,10 @@ _GAPS = re.compile(rf"{GAP}(?:[ ,:]*{GAP})+")
 def diagnose(action: Action, complaint: str) -> Diagnosis:
     """Find the cause of a failed call in its error."""
     text = _COLOURS.sub("", _ends(complaint)).strip()
-    line = _telling_line(text, action)
-    if check := _failed_check(action, text, is_explained=bool(line)):
+    if check := _failed_check(action, text):
         cause = Cause(Sort.ROUTINE, "reports problems", check)
         return Diagnosis(cause, check, text[-_EXCERPT_CHARACTERS:])
-    line = line or _last_words(text)
+    line = _telling_line(text, action) or _last_words(text)
     program = action.name_in(line)
     general = _general_gist(line, frozenset(value for value in action.values if value in line))
     excerpt = _excerpt(text, line)
@@ -202,26 +202,31 @@ def _ends(text: str) -> str:
     return f"{head or text[:_LINE_CHARACTERS]}\n{tail}"
 
 
-def _failed_check(action: Action, text: str, *, is_explained: bool) -> str:
+def _failed_check(action: Action, text: str) -> str:
     """Name the program, if it is a check that ran and found something, and not one that broke."""
-    if _COMMIT_HOOK.search(text):
+    if "\n- hook id: " in text or _HUSKY_FAILURE.search(text):
         return "pre-commit"
     if not _CHECK.search(action.script):
         return ""
-    is_report = not is_explained and len(_statements(text)) > 1
-    if not (is_report or _FINDING.search(text)):
+    if not (_FINDING.search(text) or _is_report(text, action)):
         return ""
     programs = [program for program in action.programs if program not in _VIEWERS]
     return next(filter(_CHECK.search, programs), programs[0] if programs else "")
 
 
+def _is_report(text: str, action: Action) -> bool:
+    """Whether a check printed several things, and none says that the check itself broke."""
+    return not _telling_line(text, action) and len(_statements(text)) > 1
+
+
 def _telling_line(text: str, action: Action) -> str:
     """Find the line that names the trouble. A tool's own error has it first."""
+    lines = [line.strip() for line in _lines(text)]
     if not action.is_shell:
-        lines = [line.strip()[:_LINE_CHARACTERS] for line in text.splitlines() if line.strip()]
-        is_heading = bool(lines) and (lines[0].endswith(":") or lines[0].startswith("#"))
-        return " ".join(lines[: 2 if is_heading else 1]).lstrip("# ")
-    candidates = [line.strip() for line in _statements(text) if not _ASIDE.match(line.strip())]
+        lines = [line for line in lines if not line.startswith("#")] or lines
+        is_unfinished = bool(lines) and lines[0].endswith(":")
+        return " ".join(lines[: 2 if is_unfinished else 1])
+    candidates = [line for line in lines if not (_ASIDE.match(line) or _PROGRESS.match(line))]
     if "Traceback (most recent call last)" in text:
         candidates.reverse()
     for pattern in _TELLING_LINES:
@@ -230,18 +235,18 @@ def _telling_line(text: str, action: Action) -> str:
     return ""
 
 
-@lru_cache(maxsize=1)
+def _lines(text: str) -> list[str]:
+    lines = _AFTER_JSON.sub("}\n", text).splitlines()
+    return [line[:_LINE_CHARACTERS].rstrip() for line in lines if line[:_LINE_CHARACTERS].strip()]
+
+
 def _statements(text: str) -> list[str]:
     """Return the lines of a command's output, without progress lines and banners."""
-    lines = (line[:_LINE_CHARACTERS].rstrip() for line in _AFTER_JSON.sub("\n", text).splitlines())
-    return [line for line in lines if line and not _is_progress(line.lstrip())]
+    return [line for line in _lines(text) if not _is_progress(line.lstrip())]
 
 
 def _is_progress(line: str) -> bool:
-    if _PROGRESS.match(line):
-        return True
-    is_announcement = line.endswith(("...", "…")) or _BANNER.fullmatch(line)
-    return bool(is_announcement) and not any(kind.search(line) for kind in _TELLING_LINES)
+    return bool(line.endswith(("...", "…")) or _PROGRESS.match(line) or _BANNER.fullmatch(line))
 
 
 def _last_words(text: str) -> str:
@@ -274,7 +279,7 @@ def general_form(line: str, values: Collection[str], *, is_reason: bool = False)
     `values` are the call's arguments: a word that repeats one is a name, however plain.
     A hook's reason is a fixed text, so it keeps more words, and the commands that it quotes.
     """
-    names = [value for value in sorted(values) if _UNSPACED_RUN.fullmatch(value) and value in line]
+    names = sorted(value for value in values if value in line and _UNSPACED_RUN.fullmatch(value))
     for name in names:
         line = line.replace(name, GAP)
 
