@@ -1,8 +1,12 @@
 """Registers lessonlab's own hook in Claude Code's settings, and takes it out again."""
 
 import os
-from collections.abc import Iterable, Iterator
+import re
+import shlex
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 
 import msgspec
@@ -11,17 +15,29 @@ from lessonlab.changes import json_splice
 from lessonlab.changes.change import Change, FileEdit
 from lessonlab.changes.json_splice import Route
 from lessonlab.changes.plan import Plan
-from lessonlab.errors import LabError
+from lessonlab.errors import FileError, LabError
 from lessonlab.hook.event import EVENTS
+from lessonlab.hook.state import BUNDLE_FILE, ERROR_FILE
+from lessonlab.lessons.files import Files
+from lessonlab.runtimes.claude_code.hook import ClaudeCodeHook, line_of_fault
 from lessonlab.runtimes.interface import Runtime
-from lessonlab.runtimes.own_hook.registration import COMMAND_MARK, command_for
+from lessonlab.runtimes.own_hook.approval import approvals_with
+from lessonlab.runtimes.own_hook.compiling import compile_bundle
+from lessonlab.runtimes.own_hook.loading import unapproved_folders
+from lessonlab.runtimes.own_hook.registration import command_for, served_workspace
 from lessonlab.runtimes.registry import OWN_HOOK, RUNTIMES
-from lessonlab.workspace.claude_settings import Handler, command_of, settings_files
+from lessonlab.text import count
+from lessonlab.workspace.claude_settings import Handler, command_of
 from lessonlab.workspace.config import lookup
+from lessonlab.workspace.git import git
+from lessonlab.workspace.local_settings import HOOK_MARK, LOCAL_SETTINGS
 from lessonlab.workspace.root import Workspace
+from lessonlab.workspace.storage import claim_state, write_private
 
-LOCAL_SETTINGS = ".claude/settings.local.json"
 _TIMEOUT_SECONDS = 15
+_SEPARATORS = ";&|\n()"
+_SHELL_PLUMBING = ("cd", "true", ":", "exit", "export", "source", ".")
+_DEMOTION_TITLE = re.compile(r"Move .* from .* to (.+)", re.DOTALL)
 
 
 def other_hooks(workspace: Workspace) -> list[Runtime]:
@@ -31,23 +47,26 @@ def other_hooks(workspace: Workspace) -> list[Runtime]:
 
 
 def install(plan: Plan, *, replace: bool) -> None:
-    """With `replace`, the project's other lesson hooks are taken out."""
+    """Plan the registration. With `replace`, the project's other lesson hooks are taken out."""
     workspace = plan.workspace
     if os.name != "posix":
         raise LabError("The hook runs on Linux, macOS and WSL only.")
     for runtime in other_hooks(workspace):
-        left = runtime.handlers(workspace)
-        if replace:
-            _unregister(plan, [handler for handler in left if handler.in_project])
-            left = [handler for handler in left if not handler.in_project]
-        if left:
-            plan.notes.append(_still_running(workspace, runtime, left[0]))
+        _make_way(plan, runtime, replace=replace)
     if file := workspace.claude.hooks_disabled_by:
         plan.notes.append(f"No hook runs while {workspace.name_of(file)} sets `disableAllHooks`.")
     if workspace.settings.runtime not in (None, OWN_HOOK.name):
         plan.notes.append(
             f"Figures stay those of {workspace.settings.runtime} while `runtime` is set."
         )
+    for folder in unapproved_folders(plan.base.files):
+        plan.notes.append(f"This approves {folder}: the hook may send the lessons in it.")
+    if (served := served_workspace(workspace)) is not workspace:
+        plan.notes.append(f"The hook of {served.root} runs here too, with that checkout's lessons.")
+        return
+    _refuse_unfit_settings(workspace)
+    if _needs_ignoring(workspace):
+        plan.notes.append(f"{LOCAL_SETTINGS} is personal, so git is told to ignore it here.")
     command = command_for(workspace)
     local = workspace.root / LOCAL_SETTINGS
     own = _own_handlers(workspace)
@@ -57,10 +76,91 @@ def install(plan: Plan, *, replace: bool) -> None:
         plan.rewrite(local, partial(_with_hook, command=command))
 
 
+def prepare_machine(workspace: Workspace) -> None:
+    """Do what `install` noted and no undo takes back: approve folders, and tell git."""
+    files = Files(workspace)
+    if folders := unapproved_folders(files):
+        for path, content in approvals_with(files, folders).items():
+            write_private(Path(path), [content], durable=True)
+    if _needs_ignoring(workspace):
+        found = git(workspace.root, "rev-parse", "--git-path", "info/exclude") or b""
+        excludes = workspace.root / os.fsdecode(found.rstrip(b"\n"))
+        excludes.parent.mkdir(exist_ok=True)
+        with excludes.open("a") as stream:
+            stream.write(f"\n**/{LOCAL_SETTINGS}\n")
+
+
+def warm_up(workspace: Workspace) -> None:
+    """Compile the lessons, so that the first call is quick. The hook can also do that itself."""
+    with suppress(OSError):
+        claim_state(workspace.root)
+        bundle = compile_bundle(workspace.root, workspace.state)
+        write_private(workspace.state / BUNDLE_FILE, [bundle])
+        (workspace.state / ERROR_FILE).unlink(missing_ok=True)
+
+
+def _refuse_unfit_settings(workspace: Workspace) -> None:
+    local = workspace.root / LOCAL_SETTINGS
+    if fault := workspace.claude.rejected.get(local):
+        message = f"Claude Code skips this file, and would skip the hook. {fault}. Correct that"
+        raise FileError(local, line_of_fault(local, fault), message)
+    if git(workspace.root, "ls-files", "--", LOCAL_SETTINGS):
+        raise LabError(
+            f"Refused: git tracks {LOCAL_SETTINGS}, and the hook's command holds paths of yours. "
+            f"Run `git rm --cached {LOCAL_SETTINGS}` first."
+        )
+
+
+def _needs_ignoring(workspace: Workspace) -> bool:
+    is_in_git = git(workspace.root, "rev-parse", "--git-dir")
+    return bool(is_in_git) and not git(workspace.root, "check-ignore", "--", LOCAL_SETTINGS)
+
+
+def _make_way(plan: Plan, runtime: Runtime, *, replace: bool) -> None:
+    """Take another lesson hook out where that is asked for and harmless, and note what is left."""
+    workspace = plan.workspace
+    cures = {}
+    for handler in runtime.handlers(workspace):
+        if not _is_the_workspaces(handler, workspace):
+            cures[handler.file] = "That file serves other folders, so take it out there yourself."
+        elif others := _other_programs(handler.command):
+            cures[handler.file] = f"Its command also runs {others}, so take it out yourself."
+        elif replace:
+            _unregister(plan, [handler])
+        else:
+            cures[handler.file] = "`lessonlab hook install --replace` takes it out."
+    for file, cure in cures.items():
+        plan.notes.append(
+            f"Two lesson hooks will run: {runtime.name} is registered too, "
+            f"in {workspace.name_of(file)}. {cure}"
+        )
+
+
 def remove(plan: Plan, past: Iterable[Change]) -> None:
-    """`past` holds the changes in force, newest first. They tell what `install` had to create."""
-    own = _own_handlers(plan.workspace)
+    """Plan the removal. `past` holds the changes in force, newest first."""
+    workspace = plan.workspace
+    own = _own_handlers(workspace)
+    if not own and (served := served_workspace(workspace)) is not workspace:
+        raise LabError(f"The hook is installed in the main checkout. Remove it in {served.root}.")
     _unregister(plan, own)
+    changes = list(past)
+    if own and not other_hooks(workspace):
+        plan.notes += _stranded_sections(plan, changes)
+    _restore_original(plan, changes)
+
+
+def _stranded_sections(plan: Plan, past: list[Change]) -> Iterator[str]:
+    loaded = plan.base.loaded(OWN_HOOK.name)
+    titles = (_DEMOTION_TITLE.fullmatch(change.title) for change in past)
+    if demoted := sorted({title[1] for title in titles if title and loaded.rule(title[1])}):
+        yield (
+            f"Claude Code will no longer get {count(len(demoted), 'demoted section')}: "
+            f"{', '.join(demoted)}. `lessonlab promote LESSON` makes one always loaded again."
+        )
+
+
+def _restore_original(plan: Plan, past: list[Change]) -> None:
+    """Also take away what `install` had to create, if nothing else has changed since."""
     local = os.path.realpath(plan.workspace.root / LOCAL_SETTINGS)
     if local not in plan.edits:
         return
@@ -78,7 +178,7 @@ def remove(plan: Plan, past: Iterable[Change]) -> None:
 
 
 def _installing_edit(path: str, past: Iterable[Change]) -> FileEdit | None:
-    mark = COMMAND_MARK.encode()
+    mark = HOOK_MARK.encode()
     for change in past:
         for edit in change.edits:
             if (
@@ -100,26 +200,44 @@ def _same_but_for_empty_lists(first: str, second: str) -> bool:
     return filled(first) == filled(second)
 
 
-def _still_running(workspace: Workspace, runtime: Runtime, handler: Handler) -> str:
-    cure = "`lessonlab hook install --replace` takes it out."
-    if not handler.in_project:
-        cure = "That file serves all your projects, so take it out there yourself."
-    where = workspace.name_of(handler.file)
-    return f"Two lesson hooks will run: {runtime.name} is registered too, in {where}. {cure}"
+def _is_the_workspaces(handler: Handler, workspace: Workspace) -> bool:
+    return handler.in_project and handler.file.parent.parent == workspace.root
 
 
 def _own_handlers(workspace: Workspace) -> list[Handler]:
-    project_files = settings_files(workspace.root)[-2:]
-    in_project = (each for each in workspace.claude.handlers if each.file in project_files)
-    return [handler for handler in in_project if COMMAND_MARK in handler.command]
+    own = (each for each in workspace.claude.handlers if HOOK_MARK in each.command)
+    return [handler for handler in own if _is_the_workspaces(handler, workspace)]
+
+
+def _other_programs(command: str) -> str:
+    """Name what a hook's command runs beside a lesson hook. Empty if nothing."""
+    lexer = shlex.shlex(
+        re.sub(r"\d*>&\d|&>", " >", command), posix=True, punctuation_chars=_SEPARATORS
+    )
+    lexer.whitespace = " \t"
+    lexer.whitespace_split = True
+    try:
+        runs = groupby(list(lexer), lambda word: not word.strip(_SEPARATORS))
+    except ValueError:
+        return "text with an open quotation mark"
+    marks = [
+        runtime.command_mark for runtime in RUNTIMES.values() if isinstance(runtime, ClaudeCodeHook)
+    ]
+    others = []
+    for words in (list(run) for is_separator, run in runs if not is_separator):
+        if words[0].endswith("sh") and len(words) > 2 and re.fullmatch(r"-\w*c", words[1]):
+            others.append(_other_programs(words[2]))
+        elif words[0] not in _SHELL_PLUMBING and not any(mark in " ".join(words) for mark in marks):
+            others.append(f"`{' '.join(words)}`")
+    return ", ".join(filter(None, others))
 
 
 def _unregister(plan: Plan, handlers: list[Handler]) -> None:
-    commands: dict[Path, set[str]] = {}
     for handler in handlers:
-        commands.setdefault(handler.file, set()).add(handler.command)
-    for file, own in commands.items():
-        plan.rewrite(file, partial(_without, marks=own))
+        if others := _other_programs(handler.command):
+            name = plan.workspace.name_of(handler.file)
+            raise LabError(f"Refused: in {name}, the hook's command also runs {others}. Part them.")
+        plan.rewrite(handler.file, partial(_without, is_meant=handler.command.__eq__))
 
 
 def _with_hook(text: str, command: str) -> str:
@@ -128,8 +246,8 @@ def _with_hook(text: str, command: str) -> str:
     hook = {"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}
     entries = [{"hooks": [hook]}]
     settings = json_splice.parsed(text)
-    if not isinstance(settings, dict) or not isinstance(settings.get("hooks", {}), dict):
-        raise LabError(f"{LOCAL_SETTINGS} and its `hooks` must each be a JSON object.")
+    if not isinstance(settings, dict):
+        raise LabError(f"{LOCAL_SETTINGS} must be a JSON object.")
     if "hooks" not in settings:
         return json_splice.append(text, [], dict.fromkeys(EVENTS, entries), "hooks")
     for event in EVENTS:
@@ -143,23 +261,23 @@ def _with_hook(text: str, command: str) -> str:
 
 
 def _without_own(text: str) -> str:
-    return _without(text, {COMMAND_MARK})
+    return _without(text, lambda command: HOOK_MARK in command)
 
 
-def _without(text: str, marks: set[str]) -> str:
-    """Without the hooks whose commands hold a mark, nor what held only them."""
-    while route := next(_routes(json_splice.parsed(text), marks), None):
+def _without(text: str, is_meant: Callable[[str], bool]) -> str:
+    """Take out the hooks with some commands, and what held only them."""
+    while route := next(_routes(json_splice.parsed(text), is_meant), None):
         text = json_splice.remove(text, route)
     return text
 
 
-def _routes(settings: object, marks: set[str]) -> Iterator[Route]:
+def _routes(settings: object, is_meant: Callable[[str], bool]) -> Iterator[Route]:
     events = lookup(settings, "hooks") or {}
     for event, entries in events.items():
         for number, entry in enumerate(entries if isinstance(entries, list) else []):
             hooks = lookup(entry, "hooks")
             for place, hook in enumerate(hooks if isinstance(hooks, list) else []):
-                if not any(mark in command_of(hook) for mark in marks):
+                if not is_meant(command_of(hook)):
                     continue
                 if len(hooks) > 1:
                     yield ["hooks", event, number, "hooks", place]

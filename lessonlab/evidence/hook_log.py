@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,13 +11,18 @@ import msgspec
 from lessonlab.evidence.run import Draw
 from lessonlab.hook import state
 from lessonlab.hook.state import Error, Log
+from lessonlab.lessons.files import Files
 from lessonlab.replay.calls.table import Success
 from lessonlab.replay.history import History
 from lessonlab.runtimes.choice import doubled_hooks
-from lessonlab.runtimes.own_hook.loading import printed_path
+from lessonlab.runtimes.own_hook.loading import printed_path, unapproved_folders
+from lessonlab.runtimes.own_hook.registration import served_workspace
 from lessonlab.runtimes.registry import OWN_HOOK
+from lessonlab.text import count
 from lessonlab.transcripts.session import LoggedInjection
 from lessonlab.workspace.root import Workspace
+
+_RECENT_SESSIONS = 20
 
 
 class HookLogs(NamedTuple):
@@ -101,7 +107,9 @@ class Health(NamedTuple):
 
 
 def health_of(workspace: Workspace, history: History) -> Health:
-    logs = read_hook_logs(workspace).sessions
+    """Set the hook's log against the transcripts, and look for what keeps lessons away."""
+    served = served_workspace(workspace)
+    logs = read_hook_logs(served).sessions
     handlers = OWN_HOOK.handlers(workspace)
     transcripts = {info.id: info for info in history.sessions}
     checked = 0
@@ -109,10 +117,15 @@ def health_of(workspace: Workspace, history: History) -> Health:
     for log in logs:
         if info := transcripts.get(log["session"]):
             own = (each["lesson"] for each in log["injections"] if not each["agent"])
-            printed = Counter(printed_path(workspace, lesson) for lesson in own)
+            printed = Counter(printed_path(served, lesson) for lesson in own)
             checked += printed.total()
             arrived += (printed & Counter(each.path for each in info.logged)).total()
-    problems = [*OWN_HOOK.problems(workspace), *doubled_hooks(workspace)]
+    found = [*OWN_HOOK.problems(workspace), *doubled_hooks(workspace)]
+    problems = [f"{problem.message} {problem.cure}" for problem in found]
+    if handlers:
+        if not found:
+            problems += _silence(handlers[0].file, logs, history)
+        problems += _held_back(served, logs)
     return Health(
         installed_in=workspace.name_of(handlers[0].file) if handlers else None,
         last_call=max((log["updated"] for log in logs), default=None),
@@ -120,9 +133,40 @@ def health_of(workspace: Workspace, history: History) -> Health:
         injections=sum(len(log["injections"]) for log in logs),
         checked=checked,
         arrived=arrived,
-        last_error=_last_error(workspace),
-        problems=[f"{problem.message} {problem.cure}" for problem in problems],
+        last_error=_last_error(served),
+        problems=problems,
     )
+
+
+def _silence(settings: Path, logs: list[Log], history: History) -> Iterator[str]:
+    """Say so if sessions have gone without the hook, whatever the cause, since it last ran."""
+    since = max([settings.stat().st_mtime, *(log["updated"] for log in logs)])
+    logged = {log["session"] for log in logs}
+    silent = [
+        session
+        for session in history.sessions
+        if session.harness == OWN_HOOK.harness and session.started > since
+        if not session.absence and session.id not in logged
+    ]
+    if silent:
+        yield (
+            f"The hook did not run in the latest {count(len(silent), 'session')}. "
+            "`claude doctor` says whether Claude Code accepts its settings."
+        )
+
+
+def _held_back(workspace: Workspace, logs: list[Log]) -> Iterator[str]:
+    for folder in unapproved_folders(Files(workspace)):
+        yield (
+            f"The lessons in {folder} are not sent, since it lies outside the checkout. "
+            "If you trust it, `lessonlab hook install` approves it."
+        )
+    recent = logs[-_RECENT_SESSIONS:]
+    if spent := sum(log.get("out_of_budget", False) for log in recent):
+        yield (
+            f"The token budget kept lessons out of {spent} of the latest "
+            f"{count(len(recent), 'session')}. `lessonlab hook set budget=N` allows more."
+        )
 
 
 def _last_error(workspace: Workspace) -> Error | None:

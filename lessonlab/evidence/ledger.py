@@ -190,6 +190,8 @@ class Ledger:
         to_main_agent = []
         for injection in log["injections"]:
             entry = hook_log.injection_of(injection, self._printed(injection["lesson"]))
+            if injection.get("lost"):
+                continue
             if not injection["agent"]:
                 to_main_agent.append(entry)
             elif name := self._identities.resolve(entry.path):

@@ -1,106 +1,185 @@
-"""Reads what a transcript has gained since the last call, for what runs no hook."""
+"""Reads what a transcript has gained since the last call, for what no hook is told.
+
+That is which lessons the model really has, and the calls that ran no hook.
+"""
 
 import json
+import mmap
 import os
 import time
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from typing import Any
 
 from lessonlab.hook import moments, output
 from lessonlab.hook.moments import Moment
-from lessonlab.hook.state import Agent
+from lessonlab.hook.state import Agent, Log
+from lessonlab.text import estimate_tokens
 
 _MOST_BYTES = 16_000_000
 """Of a longer backlog, only the end is read."""
-_MARKS = (b'"tool_use"', b'"tool_result"', b'"isCompactSummary"', b'"hook_additional_context"')
 _GRACE_SECONDS = 2
+
+Record = dict[str, Any]
 
 
 class News:
-    """What one agent's transcript says since the hook last looked. Reading it moves `agent` on."""
+    """What one agent's transcript says since the hook last looked. Reading it updates `agent`."""
 
-    def __init__(self, agent: Agent, started: float, *, is_subagent: bool) -> None:
+    def __init__(self, log: Log, agent: Agent, root: str, *, is_subagent: bool) -> None:
+        self._log = log
         self._agent = agent
+        self._root = os.path.join(root, "")
         self._is_subagent = is_subagent
-        self._earliest = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(started - _GRACE_SECONDS))
+        started = time.gmtime(log["started"] - _GRACE_SECONDS)
+        self._earliest = time.strftime("%Y-%m-%dT%H:%M:%S", started)
+        self.has_grown = False
         self.failure_count = 0
         """Of the calls that failed and ran no hook. One that was stopped did not fail."""
-        self.failures: list[Moment] = []
-        """The errors that ran no hook, since the last compaction."""
-        self.was_compacted = False
-        self.in_context: dict[str, str] = {}
-        """By path, the lessons logged after the last compaction. A fork inherits some."""
+        self.missed: list[Moment] = []
+        """The errors that ran no hook, and a prompt that was answered as if before its rewind."""
 
     def read(self, path: str) -> None:
-        if not os.path.isfile(path):
+        """Take in the transcript's new lines."""
+        if not os.path.isfile(path) or not os.path.getsize(path):
             return
-        with open(path, "rb") as stream, open(path, "rb") as looking_back:
-            for offset, line in self._new_lines(stream):
-                if any(mark in line for mark in _MARKS):
-                    self._note(_parsed(line), offset, looking_back)
+        with open(path, "rb") as stream:
+            self._content = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+        for offset, record in self._new_records():
+            self.has_grown = True
+            if self._is_subagent or not record.get("isSidechain"):
+                self._note(record, offset)
 
-    def _new_lines(self, stream: BinaryIO) -> Iterator[tuple[int, bytes]]:
-        """With their offsets. A line that is still being written is left for the next call."""
-        size = os.fstat(stream.fileno()).st_size
-        offset = self._agent["offset"] if self._agent["offset"] <= size else 0
-        offset = stream.seek(max(offset, size - _MOST_BYTES))
-        for line in stream:
-            if not line.endswith(b"\n"):
-                break
-            self._agent["offset"] = offset + len(line)
-            yield offset, line
-            offset += len(line)
+    def give_up_awaited(self) -> None:
+        """Count the printed lessons that the transcript does not show as lost."""
+        for number in self._agent.pop("awaited", []):
+            injection = self._log["injections"][number]
+            injection["lost"] = True
+            self._agent["spent"] -= injection["tokens"]
 
-    def _note(self, record: dict[str, Any], offset: int, looking_back: BinaryIO) -> None:
-        if record.get("isSidechain") and not self._is_subagent:
-            return
+    def _new_records(self) -> Iterator[tuple[int, Record]]:
+        """Yield each new record with its offset. A line that is half written is left for later."""
+        size = len(self._content)
+        if self._agent["offset"] > size:
+            self._agent["offset"] = 0
+            self._agent["earlier"] = []
+        offset = max(self._agent["offset"], size - _MOST_BYTES)
+        while (end := self._content.find(b"\n", offset)) >= 0:
+            self._agent["offset"] = end + 1
+            yield offset, self._record_at(offset)
+            offset = end + 1
+
+    def _record_at(self, offset: int) -> Record:
+        """Parse the line that holds this offset."""
+        start = self._content.rfind(b"\n", 0, offset) + 1
+        try:
+            return _table(json.loads(self._content[start : self._content.find(b"\n", offset)]))
+        except (ValueError, RecursionError):
+            return {}
+
+    def _note(self, record: Record, offset: int) -> None:
         if record.get("isCompactSummary"):
-            self.was_compacted = True
-            self.failures.clear()
-            self.in_context.clear()
+            self._set_context([], offset)
+            self.missed.clear()
+        elif _may_branch(record):
+            self._follow_branch(record, offset)
+        elif record.get("preventContinuation"):  # Another hook blocked the prompt.
+            self.give_up_awaited()
+        elif record.get("type") == "assistant":  # Older clients log no hook's output.
+            self._note_arrival(self._awaited_lessons(), offset)
         attachment = _table(record.get("attachment"))
         if attachment.get("type") == "hook_additional_context":
-            content = attachment.get("content")
-            for text in content if isinstance(content, list) else [content]:
-                self.in_context |= output.blocks_in(str(text))
+            self._note_output(attachment.get("content"), offset)
         for block in _blocks(record):
             if block.get("type") == "tool_use":
                 self._agent["open_calls"][str(block.get("id"))] = offset
             elif block.get("type") == "tool_result":
-                self._note_result(record, block, looking_back)
+                self._note_result(record, block)
 
-    def _note_result(
-        self, record: dict[str, Any], result: dict[str, Any], looking_back: BinaryIO
-    ) -> None:
+    # Which lessons the model has
+
+    def _set_context(self, lessons: list[str], offset: int) -> None:
+        if lessons != self._agent["sent"]:
+            self._agent.setdefault("earlier", []).append((offset, self._agent["sent"]))
+            self._agent["sent"] = lessons
+
+    def _awaited_lessons(self) -> set[str]:
+        injections = self._log["injections"]
+        return {injections[number]["lesson"] for number in self._agent.get("awaited", [])}
+
+    def _note_output(self, content: object, offset: int) -> None:
+        known = self._awaited_lessons().union(self._agent["sent"])
+        for text in content if isinstance(content, list) else [content]:
+            for path, block in output.blocks_in(str(text)).items():
+                lesson = path.removeprefix(self._root)
+                if lesson not in known:  # A fork inherits lessons.
+                    self._agent["spent"] += estimate_tokens(block)
+                self._note_arrival({lesson}, offset)
+
+    def _note_arrival(self, lessons: set[str], offset: int) -> None:
+        injections = self._log["injections"]
+        awaited = self._agent.get("awaited", [])
+        self._agent["awaited"] = [n for n in awaited if injections[n]["lesson"] not in lessons]
+        self._set_context(sorted(lessons.union(self._agent["sent"])), offset)
+
+    def _follow_branch(self, record: Record, offset: int) -> None:
+        """After a rewind, go back to the lessons that the model had at the record's parent."""
+        earlier = self._agent.get("earlier")
+        if not earlier or (parent := self._offset_of(record["parentUuid"], offset)) is None:
+            return
+        then = next((lessons for changed, lessons in earlier if changed > parent), None)
+        if then is None or then == self._agent["sent"]:
+            return
+        self._set_context(then, offset)
+        self.missed.clear()
+        prompt = moments.logged_prompt(
+            moments.text_of(_table(record.get("message")).get("content"))
+        )
+        if prompt and not record.get("isMeta"):
+            self.missed.append(prompt)
+
+    def _offset_of(self, uuid: str | None, before: int) -> int | None:
+        """Find an earlier record. None is the parent of a session's first, and lies before all."""
+        while uuid is not None:
+            before = self._content.rfind(json.dumps(uuid).encode(), 0, before)
+            if before < 0:
+                return None
+            record = self._record_at(before)
+            if record.get("uuid") == uuid:
+                # On a resume, such a hook's output stands between the branch point and the prompt.
+                if _table(record.get("attachment")).get("hookEvent") != "SessionStart":
+                    return before
+                uuid = record.get("parentUuid")
+        return -1
+
+    # Calls that ran no hook
+
+    def _note_result(self, record: Record, result: Record) -> None:
         call = str(result.get("tool_use_id"))
         call_offset = self._agent["open_calls"].pop(call, None)
-        if call in self._agent["hooked"]:
-            self._agent["hooked"].remove(call)
-            return
         # What is older than the session's first hook was copied by a fork, or predates the hook.
         is_old = str(record.get("timestamp") or self._earliest) < self._earliest
-        if is_old or call_offset is None or not result.get("is_error"):
+        if is_old or call_offset is None or call in self._agent["hooked"]:
             return
-        looking_back.seek(call_offset)
-        blocks = _blocks(_parsed(looking_back.readline()))
+        if not result.get("is_error"):
+            return
+        self._agent["hooked"].append(call)
+        blocks = _blocks(self._record_at(call_offset))
         arguments = next((block.get("input") for block in blocks if block.get("id") == call), None)
         error = moments.text_of(result.get("content"))
-        if not moments.was_stopped(error):
-            self.failure_count += 1
-        self.failures.append(moments.failure_moment(_table(arguments), error))
+        self.failure_count += moments.was_invalid(error)
+        self.missed.append(moments.failure_moment(_table(arguments), error))
 
 
-def _parsed(line: bytes) -> dict[str, Any]:
-    try:
-        return _table(json.loads(line))
-    except (ValueError, RecursionError):
-        return {}
+def _may_branch(record: Record) -> bool:
+    """Whether a record can open a turn. Parallel calls' results branch too, and discard nothing."""
+    is_result = any(block.get("type") == "tool_result" for block in _blocks(record))
+    return record.get("type") == "user" and "parentUuid" in record and not is_result
 
 
-def _table(value: object) -> dict[str, Any]:
+def _table(value: object) -> Record:
     return value if isinstance(value, dict) else {}
 
 
-def _blocks(record: dict[str, Any]) -> list[dict[str, Any]]:
+def _blocks(record: Record) -> list[Record]:
     content = _table(record.get("message")).get("content")
     return list(map(_table, content)) if isinstance(content, list) else []

@@ -11,12 +11,22 @@ from lessonlab.hook.state import file_name
 PROMPT = "UserPromptSubmit"
 SUCCESS = "PostToolUse"
 FAILURE = "PostToolUseFailure"
+BATCH = "PostToolBatch"
 END = "SessionEnd"
-EVENTS = (PROMPT, SUCCESS, FAILURE, END)
+EVENTS = (PROMPT, SUCCESS, FAILURE, BATCH, END)
 
 
 class HookError(Exception):
     """Something that `status` should report. Its message holds no text of a session."""
+
+
+class FinishedCall(NamedTuple):
+    """A tool call, and what came of it."""
+
+    id: str
+    outcome: int | None
+    """1 if it succeeded and 0 if it failed. One that was stopped has none."""
+    moment: Moment
 
 
 class Event(NamedTuple):
@@ -28,14 +38,12 @@ class Event(NamedTuple):
     """Empty for the main agent."""
     transcript: str
     """That of this agent."""
-    call: str
-    """The id of the tool call, if it is about one."""
-    outcome: int | None
-    """1 for a call that succeeded and 0 for one that failed. An interrupted one has none."""
-    moment: Moment
+    prompt: Moment | None
+    calls: list[FinishedCall]
 
 
 def parse_event(given: bytes) -> Event:
+    """Read the hook's standard input."""
     try:
         fields = json.loads(given)
     except (ValueError, RecursionError):
@@ -51,21 +59,35 @@ def parse_event(given: bytes) -> Event:
     if agent:
         folder = transcript.removesuffix(".jsonl")
         transcript = os.path.join(folder, "subagents", f"agent-{agent}.jsonl")
-    outcome = None if fields.get("is_interrupt") else {SUCCESS: 1, FAILURE: 0}.get(name)
-    call = _text(fields, "tool_use_id")
-    return Event(name, session, agent, transcript, call, outcome, _moment(name, fields))
+    prompt = moments.prompt_moment(_text(fields, "prompt")) if name == PROMPT else None
+    return Event(name, session, agent, transcript, prompt, _calls(name, fields))
 
 
-def _moment(name: str, fields: dict[str, Any]) -> Moment:
-    if name == END:
-        return Moment("")
-    if name == PROMPT:
-        return moments.prompt_moment(_text(fields, "prompt"))
-    arguments = fields["tool_input"] if isinstance(fields.get("tool_input"), dict) else {}
+def _calls(name: str, fields: dict[str, Any]) -> list[FinishedCall]:
+    if name == BATCH:
+        return list(map(_refused_call, fields.get("tool_calls") or ()))
     if name == FAILURE:
-        return moments.failure_moment(arguments, _text(fields, "error"))
-    result = moments.live_result(fields.get("tool_response"))
-    return moments.success_moment(_text(fields, "tool_name"), arguments, result)
+        moment = moments.failure_moment(_arguments(fields), _text(fields, "error"))
+        outcome = None if fields.get("is_interrupt") else 0
+        return [FinishedCall(_text(fields, "tool_use_id"), outcome, moment)]
+    if name == SUCCESS:
+        result = moments.live_result(fields.get("tool_response"))
+        moment = moments.success_moment(_text(fields, "tool_name"), _arguments(fields), result)
+        return [FinishedCall(_text(fields, "tool_use_id"), 1, moment)]
+    return []
+
+
+def _refused_call(fields: dict[str, Any]) -> FinishedCall:
+    """Read a batch's call as a refusal, which it is if it ran no hook of its own."""
+    error = moments.text_of(fields.get("tool_response"))
+    outcome = 0 if moments.was_invalid(error) else None
+    moment = moments.failure_moment(_arguments(fields), error)
+    return FinishedCall(_text(fields, "tool_use_id"), outcome, moment)
+
+
+def _arguments(fields: dict[str, Any]) -> dict[str, Any]:
+    given = fields.get("tool_input")
+    return given if isinstance(given, dict) else {}
 
 
 def _text(fields: dict[str, Any], key: str) -> str:

@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 from lessonlab.hook import state
 from lessonlab.hook.bundle import PYTHON_FLAGS, START_FILE, Bundle
-from lessonlab.hook.event import END, Event, HookError, parse_event
+from lessonlab.hook.event import BATCH, END, Event, HookError, parse_event
 from lessonlab.hook.selection import CATEGORY_VARIABLES
 from lessonlab.hook.session import Answer, note_end
+from lessonlab.workspace.local_settings import hook_workspace
 
 DEADLINE_SECONDS = 9
 _COMPILE_SECONDS = 6
@@ -27,15 +28,14 @@ def _give_up(*_: object) -> None:
     raise _OutOfTime
 
 
-def main(root: str, folder: str) -> None:
-    """`folder` is the workspace's state folder."""
+def main(installed_for: str, folder: str) -> None:
+    """Answer the event on standard input. `folder` holds the state of the workspace named."""
     signal.signal(signal.SIGALRM, _give_up)
     signal.alarm(DEADLINE_SECONDS)
     try:
-        event = parse_event(sys.stdin.buffer.read())
-        if text := _answer(event, root, folder):
-            answer = {"hookEventName": event.name, "additionalContext": text}
-            print(json.dumps({"hookSpecificOutput": answer}), flush=True)
+        root, folder = _workspace(installed_for, folder)
+        if reply := _answer(parse_event(sys.stdin.buffer.read()), root, folder):
+            print(json.dumps(reply), flush=True)
     except _OutOfTime:
         state.note_error(folder, f"it gave up after {DEADLINE_SECONDS} s")
     except HookError as error:
@@ -44,24 +44,50 @@ def main(root: str, folder: str) -> None:
         state.note_error(folder, f"it stopped on a {type(error).__name__}")
 
 
-def _answer(event: Event, root: str, folder: str) -> str:
+def _workspace(installed_for: str, folder: str) -> tuple[str, str]:
+    """Return the workspace that this call is for, and its state folder."""
+    project = os.environ.get("CLAUDE_PROJECT_DIR") or installed_for
+    root = hook_workspace(project, os.path.basename(folder)) or installed_for
+    if root == installed_for:
+        return root, folder
+    # These double the time of a call, and only a moved or copied workspace needs them.
+    from pathlib import Path
+
+    from lessonlab.workspace.storage import claim_state, state_folder
+
+    os.environ["LESSONLAB_STATE_DIR"] = os.path.dirname(folder)
+    with suppress(OSError):
+        claim_state(Path(root))
+    return root, str(state_folder(Path(root)))
+
+
+def _answer(event: Event, root: str, folder: str) -> dict[str, object]:
     if event.name == END:
         _lock(folder, event.session)
         if log := state.read_log(folder, event.session):
-            note_end(log, event)
+            note_end(log, event, root)
             _save(folder, log)
-        return ""
+        return {}
     bundle = _current_bundle(root, folder)
     _lock(folder, event.session)
     reply = _reply(event, bundle, root, folder, bundle.header["dropout"])
+    if event.name == BATCH and not reply.is_logged:
+        return {}  # Only the log tells a refused call from one that was read before.
     if bundle.header["dropout"] and not reply.is_logged:
         # A draw that is not logged would cost a lesson and measure nothing.
         reply = _reply(event, bundle, root, folder, dropout=0.0)
-    return reply.text
+    answer: dict[str, object] = {}
+    if reply.text:
+        added = {"hookEventName": event.name, "additionalContext": reply.text}
+        answer["hookSpecificOutput"] = added
+    if reply.notice and reply.is_logged:  # Unlogged, it would come at every call.
+        answer["systemMessage"] = reply.notice
+    return answer
 
 
 class _Reply(NamedTuple):
     text: str
+    notice: str
     is_logged: bool
 
 
@@ -77,7 +103,7 @@ def _reply(event: Event, bundle: Bundle, root: str, folder: str, dropout: float)
     text = answer.text()
     for lesson in answer.matcher.runaways.values():
         state.note_error(folder, f"a trigger of {bundle.cards[lesson].name} was too slow to try")
-    return _Reply(text, _save(folder, log))
+    return _Reply(text, answer.notice, _save(folder, log))
 
 
 def _lock(folder: str, session: str) -> None:

@@ -20,10 +20,12 @@ _WITHOUT_A_HOOK = re.compile(
     r"<tool_use_error>|The user doesn't want to |Permission (to|for) |Claude requested permissions"
     r"|This (Bash )?command (requires approval|contains multiple operations)|PreToolUse:"
 )
-_STOPPED = re.compile(
-    r"(<tool_use_error>)?(The user doesn't want to|User rejected|Permission to use \w"
+_INVALID = re.compile(
+    r"<tool_use_error>(?!The user doesn't want to|User rejected|Permission to use \w"
     r"|\[Request interrupted|Interrupted by user|Sibling tool call errored|Cancelled: parallel)"
 )
+_NOT_PROMPTS = ("<command-name>", "<local-command-", "<bash-", "[Request interrupted")
+_COMMAND_TAGS = re.compile(r"<command-message>[^<]*</command-message>|(\s*</?command-\w+>)+")
 _REMINDER_OPEN = "<system-reminder>"
 _REMINDER_CLOSE = "</system-reminder>"
 _PREVIEW_START = "KB):\n"
@@ -56,6 +58,13 @@ def prompt_moment(prompt: str) -> Moment:
     return Moment(_ends(_without_reminders(prompt).strip()), is_prompt=True)
 
 
+def logged_prompt(text: str) -> Moment | None:
+    """Read a prompt as the transcript has it. None for what the client logs in the user's name."""
+    if text.startswith(_NOT_PROMPTS):
+        return None
+    return prompt_moment(_COMMAND_TAGS.sub(" ", text))
+
+
 def failure_moment(arguments: Mapping[str, object], error: str) -> Moment:
     error = _without_reminders(error).strip()
     error = error.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
@@ -69,9 +78,9 @@ def success_moment(tool: str, arguments: Mapping[str, object], result: str) -> M
     return Moment(_call_text(arguments), start.rstrip())
 
 
-def was_stopped(error: str) -> bool:
-    """Whether the user or another call stopped it. transcripts/results.py is slow to import."""
-    return _STOPPED.match(error) is not None
+def was_invalid(error: str) -> bool:
+    """Whether a call that ran no hook was the agent's mistake, and not stopped from outside."""
+    return _INVALID.match(error) is not None
 
 
 def runs_no_hook(error: str) -> bool:

@@ -7,25 +7,23 @@ from contextlib import suppress
 from lessonlab.hook import output
 from lessonlab.hook.bundle import Bundle
 from lessonlab.hook.catching_up import News
-from lessonlab.hook.event import Event
+from lessonlab.hook.event import BATCH, Event
 from lessonlab.hook.matcher import Matcher
+from lessonlab.hook.moments import Moment
 from lessonlab.hook.selection import Context, Decision, Match, Selector
 from lessonlab.hook.state import Agent, Draw, Injection, Log
 from lessonlab.matching.channels import Channel, Fate
-from lessonlab.text import estimate_tokens
 
-_MOST_FAILURES = 50
-_MOST_CALLS_AWAITED = 500
+_MOST_MISSED = 50
+_MOST_CALLS_REMEMBERED = 200
 _DRAW_BYTES = 4
 
 
-def note_end(log: Log, event: Event) -> None:
-    """Counts the last refused calls. They stay unread, so that a resume can still catch up."""
-    known = _agent(log, event)
-    agent = known.copy()
-    agent["open_calls"] = dict(known["open_calls"])
-    agent["hooked"] = list(known["hooked"])
-    log["late_failures"] = _news(log, agent, event).failure_count
+def note_end(log: Log, event: Event, root: str) -> None:
+    """Count the last refused calls. They stay unread, so that a resume can still catch up."""
+    from copy import deepcopy  # No other event needs it.
+
+    log["late_failures"] = _news(deepcopy(log), event, root).failure_count
 
 
 def _agent(log: Log, event: Event) -> Agent:
@@ -33,8 +31,8 @@ def _agent(log: Log, event: Event) -> Agent:
     return log["agents"].setdefault(event.agent, fresh)
 
 
-def _news(log: Log, agent: Agent, event: Event) -> News:
-    news = News(agent, log["started"], is_subagent=bool(event.agent))
+def _news(log: Log, event: Event, root: str) -> News:
+    news = News(log, _agent(log, event), root, is_subagent=bool(event.agent))
     with suppress(OSError):  # The event itself can still be answered.
         news.read(event.transcript)
     return news
@@ -51,45 +49,56 @@ class Answer:
         self._dropout = dropout
         self._agent = _agent(log, event)
         self.matcher = Matcher(bundle)
+        self.notice = ""
+        """What to tell the user, and not the model."""
 
     def text(self) -> str:
-        """What to print; empty if nothing. The log then counts it as sent."""
-        news = self._catch_up()
-        context = self._context(news)
+        """Choose what to print, and log it. Empty if nothing."""
         matches: list[Match] = []
-        for step, each in enumerate([*news.failures[-_MOST_FAILURES:], self._event.moment]):
-            matches += self.matcher.matches(step, each)
+        for step, moment in enumerate(self._unread_moments()):
+            matches += self.matcher.matches(step, moment)
         bundle = self._bundle
+        injections = self._log["injections"]
+        awaited = self._agent.setdefault("awaited", [])
+        on_their_way = [injections[number]["lesson"] for number in awaited]
+        context = Context([*self._agent["sent"], *on_their_way], self._agent["spent"])
         selector = Selector(bundle.cards, bundle.limits, self._log["category"], self._withholds)
-        sent = [each for each in selector.select(matches, context) if each.fate is Fate.INJECTED]
-        self._agent["sent"] = sorted(context.sent)
+        blocks = []
+        for decision in list(selector.select(matches, context)):
+            if decision.fate is Fate.INJECTED:
+                awaited.append(len(injections))
+                injections.append(self._logged(decision))
+                blocks.append(bundle.block(decision.match.lesson, as_pointer=decision.as_pointer))
+            elif decision.fate is Fate.BUDGET:
+                self._note_spent_budget()
         self._agent["spent"] = context.spent
-        self._log["injections"] += map(self._logged, sent)
-        blocks = [bundle.block(each.match.lesson, as_pointer=each.as_pointer) for each in sent]
         return output.joined(blocks) if blocks else ""
 
-    def _catch_up(self) -> News:
+    def _unread_moments(self) -> list[Moment]:
+        """Return what the hook missed, and then what the event brings. Count the calls."""
         event = self._event
-        if event.call:
-            self._agent["hooked"] = [*self._agent["hooked"][-_MOST_CALLS_AWAITED:], event.call]
-        news = _news(self._log, self._agent, event)
+        hooked = self._agent["hooked"]
+        calls = [call for call in event.calls if event.name != BATCH or call.id not in hooked]
+        hooked += [call.id for call in calls]
+        news = _news(self._log, event, self._root)
+        del hooked[:-_MOST_CALLS_REMEMBERED]
         self._log["outcomes"] += [0] * news.failure_count
+        self._log["outcomes"] += [call.outcome for call in calls if call.outcome is not None]
         self._log["late_failures"] = 0
-        if event.outcome is not None:
-            self._log["outcomes"].append(event.outcome)
-        return news
+        unread = news.missed[-_MOST_MISSED:] + [call.moment for call in calls]
+        if event.prompt is not None:
+            unread.append(event.prompt)
+            if news.has_grown:  # The last turn is over and written, so nothing more will show.
+                news.give_up_awaited()
+        return unread
 
-    def _context(self, news: News) -> Context:
-        context = Context(self._agent["sent"], self._agent["spent"])
-        known = set(context.sent)
-        if news.was_compacted:
-            context.sent.clear()
-        for path, block in news.in_context.items():
-            name = path.removeprefix(os.path.join(self._root, ""))
-            context.sent.add(name)
-            if name not in known:
-                context.spent += estimate_tokens(block)
-        return context
+    def _note_spent_budget(self) -> None:
+        if not self._event.agent and not self._log.get("out_of_budget"):
+            self._log["out_of_budget"] = True
+            self.notice = (
+                f"lessonlab: this session has used its {self._bundle.limits.budget:,} tokens for "
+                "lessons, and more are held back. `lessonlab hook set budget=N` allows more."
+            )
 
     def _withholds(self, lesson: str) -> bool:
         for draw in self._log["draws"]:
@@ -111,8 +120,8 @@ class Answer:
         return draw["withheld"]
 
     def _calls_pending(self) -> int:
-        """At a prompt, a call with no result was abandoned."""
-        if not self._event.call:
+        """Count the calls that are under way. At a prompt, one with no result was abandoned."""
+        if not self._event.calls:
             return 0
         return len(self._agent["open_calls"].keys() - set(self._agent["hooked"]))
 

@@ -9,7 +9,6 @@ from typing import NotRequired, TypedDict
 
 FORMAT = 1
 BUNDLE_FILE = "hook/bundle"
-STATISTICS_FILE = "hook/statistics"
 ERROR_FILE = "hook/error.json"
 LOGS_FOLDER = "hook/sessions"
 _ID_CHARACTERS = 100
@@ -26,6 +25,8 @@ class Injection(TypedDict):
     as_pointer: bool
     agent: str
     """Empty for the main agent."""
+    lost: NotRequired[bool]
+    """The client dropped the output, as it does when another hook blocks the prompt."""
 
 
 class Draw(TypedDict):
@@ -45,13 +46,18 @@ class Agent(TypedDict):
     """Where the hook stands with the main agent, or with one subagent."""
 
     sent: list[str]
+    """The lessons that the model has, by the transcript's live branch."""
+    earlier: NotRequired[list[tuple[int, list[str]]]]
+    """Each offset at which `sent` changed, with what it was until then."""
+    awaited: NotRequired[list[int]]
+    """The numbers of the injections that the transcript does not show yet. It is written late."""
     spent: int
     offset: int
     """How many bytes of its transcript have been read."""
     open_calls: dict[str, int]
     """By id, the offset of each call whose result has not been read."""
     hooked: list[str]
-    """The ids of the calls that ran the hook, until their results are read."""
+    """The ids of the latest calls that the hook has read."""
 
 
 class Log(TypedDict):
@@ -71,6 +77,8 @@ class Log(TypedDict):
     agents: dict[str, Agent]
     blind_at: NotRequired[float]
     """When it was first called, if there was no transcript yet. A fork's is written only later."""
+    out_of_budget: NotRequired[bool]
+    """The token budget has kept a lesson from the main agent."""
 
 
 class Error(TypedDict):

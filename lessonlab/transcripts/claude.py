@@ -56,6 +56,7 @@ class _Body(msgspec.Struct, gc=False):
 class _Record(msgspec.Struct, gc=False, rename="camel"):
     type: str | None = None
     uuid: str | None = None
+    parent_uuid: str | msgspec.UnsetType | None = msgspec.UNSET
     timestamp: str | None = None
     cwd: Any = None
     is_sidechain: bool | None = None
@@ -88,6 +89,9 @@ class _Reader:
         self._notes = GuidanceNotes(session.guidance)
         self._open_loads: dict[str, Load] = {}
         """Invocations whose text is still to come, by the call's id. The user's has none."""
+        self._lines: dict[str | None, int] = {None: 0}
+        """By uuid, the line of each record. None is the parent of the first."""
+        self._last_line = 0
 
     def messages(self, stream: BinaryIO) -> Iterator[Message]:
         lines = Lines(stream, _DECODER)
@@ -110,6 +114,8 @@ class _Reader:
                     lines.damaged += 1
             elif record.type in _SPEAKERS:
                 lines.damaged += 1
+            if record.uuid:
+                self._note_line(record, line)
         self._session.damaged += lines.damaged
 
     def _reply(self, record: _Record, line: int, blocks: list[_Block]) -> Message:
@@ -160,6 +166,8 @@ class _Reader:
 
     def _in_users_name(self, record: _Record, line: int, text: str) -> Message:
         message = _typed(record, line, text)
+        if record.type == "user" and not message.after_compaction:
+            message.rewinds_to = self._branch_point(record)
         if message.prompt:
             self._notes.note_prompt(message.text, line)
         if text.startswith(_COMMANDS):
@@ -173,6 +181,21 @@ class _Reader:
         elif record.is_meta and (load := self._load_behind(record, text)):
             complete(load, text)
         return message
+
+    def _note_line(self, record: _Record, line: int) -> None:
+        self._lines[record.uuid] = line
+        # On a resume, such a hook's output stands between the branch point and the prompt.
+        if lookup(record.attachment, "hookEvent") == "SessionStart":
+            parent = self._branch_point(record)
+            self._lines[record.uuid] = line if parent is None else parent
+        self._last_line = line
+
+    def _branch_point(self, record: _Record) -> int | None:
+        """Return the line of the record's parent, unless that is simply the record before."""
+        if record.parent_uuid is msgspec.UNSET:
+            return None
+        parent = self._lines.get(record.parent_uuid)
+        return None if parent == self._last_line else parent
 
     def _load_behind(self, record: _Record, text: str) -> Load | None:
         """The invocation that brought this text. Early versions do not name the call."""

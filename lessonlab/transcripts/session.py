@@ -98,6 +98,8 @@ class Message(msgspec.Struct, gc=False):
     """Whether submitting it runs a prompt hook."""
     after_compaction: bool = False
     """It is the summary that replaced the context."""
+    rewinds_to: int | None = None
+    """The line that it goes on from, if a rewind has discarded those since. 0 is the start."""
     fences: tuple[str, ...] = ()
     """The first words of its code blocks' info strings, which gptme takes for tools."""
 

@@ -18,7 +18,6 @@ from lessonlab.lessons.lesson import Lesson
 from lessonlab.tui.jobs import Jobs, OnUiThread
 from lessonlab.views.overview import needs
 from lessonlab.workbench import Workbench
-from lessonlab.workbench.hook import Forecast
 from lessonlab.workbench.watching import Changed, Watcher
 from lessonlab.workspace.root import Workspace
 
@@ -149,8 +148,8 @@ class Live:
         self.measure()
         self.discard_draft()
 
-    def commit_hook(self, change: Change, forecast: Forecast) -> None:
-        self.workbench.commit_hook(change, forecast)
+    def commit_hook(self, change: Change) -> None:
+        self.workbench.commit_hook(change)
         self.measure()
 
     def reverse(self, action: Action, title: str) -> None:

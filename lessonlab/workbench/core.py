@@ -267,13 +267,14 @@ class Workbench(SavedState):
         """Slow: it reads all of history as the hook would. It reloads nothing, so a job may ask."""
         return Forecast(Plan(self.saved.snapshot), self._workers, self._progress)
 
-    def commit_hook(self, change: Change, forecast: Forecast) -> Change:
-        """Write what `installing_hook` planned, and pin the forecast's word statistics."""
+    def commit_hook(self, change: Change) -> Change:
+        """Write what `installing_hook` planned, and get this machine ready for the hook."""
         if self.workspace.settings.read_only:
             raise LabError("The workspace is open read-only. Nothing was written.")
         with self.write_lock:
+            hook_install.prepare_machine(self.workspace)
             written = self.undo_log.commit(change)
-            forecast.prepare()
+            hook_install.warm_up(self.workspace)
             self._reload_after_writing()
         return written
 
@@ -281,7 +282,7 @@ class Workbench(SavedState):
         plan = self.plan()
         hook_install.remove(plan, self.undo_log.in_force())
         # Not `plan.change`, which would refuse to make a settings file empty again.
-        return Change("Remove the hook", list(plan.edits.values()))
+        return Change("Remove the hook", list(plan.edits.values()), plan.notes)
 
     # Writing
 

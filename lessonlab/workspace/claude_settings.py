@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lessonlab.errors import FileError
+from lessonlab.workspace.claude_schema import why_rejected
 from lessonlab.workspace.config import Table, claude_home, lookup
+from lessonlab.workspace.local_settings import LOCAL_SETTINGS, main_checkout
 
 DEFAULT_RETENTION_DAYS = 30
 
@@ -43,6 +45,8 @@ class ClaudeSettings:
     """The user's, the project's and the local settings, merged."""
 
     handlers: list[Handler] = field(default_factory=list)
+    rejected: dict[Path, str] = field(default_factory=dict)
+    """The files that Claude Code skips, and why. Their handlers are listed, and never run."""
     env: dict[str, str] = field(default_factory=dict)
     hooks_disabled_by: Path | None = None
     retention_days: int = DEFAULT_RETENTION_DAYS
@@ -56,13 +60,11 @@ class ClaudeSettings:
 
 
 def settings_files(root: Path) -> list[Path]:
-    """A later file overrides an earlier one."""
-    project = root / ".claude"
-    files = [
-        claude_home() / "settings.json",
-        project / "settings.json",
-        project / "settings.local.json",
-    ]
+    """Return the files that Claude Code reads. A later one overrides an earlier one."""
+    files = [claude_home() / "settings.json", root / ".claude/settings.json"]
+    if main := main_checkout(str(root)):
+        files.append(Path(main, LOCAL_SETTINGS))
+    files.append(root / LOCAL_SETTINGS)
     return list(dict.fromkeys(files))
 
 
@@ -76,6 +78,9 @@ def read_claude_settings(root: Path, planned: Mapping[str, bytes | None] = {}) -
             table = read_settings_file(path)
         in_project = path.parent != claude_home()
         merged.handlers += _handlers(table, path, in_project)
+        if fault := why_rejected(table):
+            merged.rejected[path] = fault
+            continue
         if isinstance(env := table.get("env"), dict):
             merged.env |= {name: str(value) for name, value in env.items()}
         if isinstance(disabled := table.get("disableAllHooks"), bool):

@@ -24,6 +24,8 @@ class Wiring(NamedTuple):
     tools: tuple[ToolFilter, ...] = ()
     only_from: str | None = None
     """The workspace, if a session that starts in a subfolder of it goes without."""
+    on_batches: bool = True
+    """Whether it runs after each reply's calls, which only our own hook asks for."""
 
     def misses(self, folder: str | None) -> bool:
         """Whether a session that started in this folder went without the runtime."""

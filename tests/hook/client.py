@@ -1,6 +1,7 @@
 """A simulated Claude Code, which runs the installed command and writes a transcript."""
 
 import json
+import os
 import re
 import subprocess
 import uuid
@@ -13,7 +14,7 @@ from tests.cli.runner import Lab
 
 def installed(root, files, *options):
     lab = Lab(root, files)
-    (root / "logs").mkdir()
+    (root / "logs").mkdir(exist_ok=True)
     assert lab.run("hook", "install", *options).exit_code == 0
     return lab
 
@@ -26,6 +27,9 @@ class Client:
         self.session = str(uuid.uuid4())
         self.transcript = lab.root / f"logs/{self.session}.jsonl"
         self.outputs = []
+        self.head = None
+        self.notices = []
+        self.project = lab.root
         settings = json.loads((lab.root / ".claude/settings.local.json").read_text())
         self.command = settings["hooks"]["UserPromptSubmit"][-1]["hooks"][0]["command"]
 
@@ -44,8 +48,15 @@ class Client:
     def run(self, given):
         """Without the command's `|| true`, which would hide a crash."""
         command = self.command.removesuffix(" || true")
+        env = os.environ | {"CLAUDE_PROJECT_DIR": str(self.project)}
         done = subprocess.run(
-            command, shell=True, input=given, text=True, capture_output=True, cwd=self.lab.root
+            command,
+            shell=True,
+            input=given,
+            text=True,
+            capture_output=True,
+            cwd=self.project,
+            env=env,
         )
         assert (done.returncode, done.stderr) == (0, "")
         return done.stdout
@@ -53,10 +64,15 @@ class Client:
     def event(self, name, **fields):
         given = {"session_id": self.session, "transcript_path": str(self.transcript), **fields}
         printed = self.run(json.dumps({"hook_event_name": name, **given}))
-        return json.loads(printed)["hookSpecificOutput"]["additionalContext"] if printed else ""
+        answer = json.loads(printed or "{}")
+        if "systemMessage" in answer:
+            self.notices.append(answer["systemMessage"])
+        return answer.get("hookSpecificOutput", {}).get("additionalContext", "")
 
     def write(self, kind, content=None, **fields):
-        record = {"type": kind, "timestamp": datetime.now(UTC).isoformat(), **fields}
+        record = {"type": kind, "uuid": str(uuid.uuid4()), "parentUuid": self.head}
+        record |= {"timestamp": datetime.now(UTC).isoformat(), **fields}
+        self.head = record["uuid"]
         if content is not None:
             record["message"] = {"content": content}
         with self.transcript.open("a") as stream:
@@ -76,7 +92,7 @@ class Client:
         self.write("assistant", [{"type": "text", "text": "Yes."}])
         return sent
 
-    def bash(self, command, result="", *, failed=False, hooked=True):
+    def bash(self, command, result="", *, failed=False, hooked=True, interrupted=False):
         call = uuid.uuid4().hex
         given = {"command": command}
         self.write("assistant", [{"type": "tool_use", "id": call, "name": "Bash", "input": given}])
@@ -88,10 +104,22 @@ class Client:
             output = self.event("PostToolUse", **fields, tool_response={"stdout": result})
         block = {"type": "tool_result", "tool_use_id": call, "content": result, "is_error": failed}
         self.write("user", [block])
-        return self.attach(output)
+        sent = self.attach(output)
+        if interrupted:
+            self.write("user", "[Request interrupted by user for tool use]")
+            return sent
+        batch = self.event("PostToolBatch", tool_calls=[fields | {"tool_response": result}])
+        return sent + self.attach(batch)
 
     def refused(self, error):
-        self.bash("edit", f"<tool_use_error>{error}</tool_use_error>", failed=True, hooked=False)
+        return self.bash(
+            "edit", f"<tool_use_error>{error}</tool_use_error>", failed=True, hooked=False
+        )
+
+    def rejected(self, command):
+        """The user says no, which ends the turn with no hook."""
+        error = "The user doesn't want to proceed with this tool use."
+        self.bash(command, error, failed=True, hooked=False, interrupted=True)
 
     def compact(self):
         self.write("user", "A summary.", isCompactSummary=True)

@@ -48,19 +48,79 @@ def test_a_lesson_that_comes_twice_counts_for_one_session(root):
     assert points == {"UserPromptSubmit", "PostToolUse"}
 
 
-def test_it_catches_up_on_a_refused_call_and_counts_it(root):
+def test_a_refused_call_brings_its_lesson_at_once_and_counts_once(root):
     client = Client(installed(root, KILN | GLAZE))
     client.prompt("hello")
-    client.refused("no kiln here")
-    assert client.bash("true") == ["kiln"]
+    assert client.refused("no kiln here") == ["kiln"]
+    assert client.bash("true") == []
     assert client.bash("make", "no such target", failed=True) == []
-    client.refused("no glaze here")
+    assert client.refused("no glaze here") == ["glaze"]
     client.event("SessionEnd")
-    assert client.replayed() == ["kiln"]
-    assert client.log["outcomes"] == [0, 1, 0]
+    assert client.replayed() == ["kiln", "glaze"]
     assert all_calls(client.log) == (1, 3)
-    assert client.prompt("go on") == ["glaze"]
-    assert all_calls(client.log) == (1, 3)
+
+
+def test_a_rejected_call_brings_its_lesson_at_the_next_prompt_and_is_no_failure(root):
+    client = Client(installed(root, KILN))
+    client.prompt("hello")
+    client.rejected("open kiln")
+    assert client.replayed() == []
+    assert client.prompt("go on") == client.replayed() == ["kiln"]
+    assert all_calls(client.log) == (0, 0)
+
+
+def test_a_rewind_takes_back_the_lessons_of_the_discarded_turns_only(root):
+    client = Client(installed(root, KILN | GLAZE))
+    client.prompt("glaze")
+    fork = client.head
+    assert client.prompt("kiln") == ["kiln"]
+    client.head = fork
+    client.prompt("start over")
+    assert client.prompt("kiln and glaze") == ["kiln"]
+    assert client.replayed() == client.sent
+
+
+@pytest.mark.parametrize("has_start_hook", [False, True])
+def test_the_lesson_of_a_rewound_prompt_comes_at_the_next_step(root, has_start_hook):
+    client = Client(installed(root, KILN))
+    client.prompt("open the kiln")
+    output = client.event("UserPromptSubmit", prompt="shut the kiln")
+    client.head = None
+    if has_start_hook:
+        client.write("attachment", attachment={"hookEvent": "SessionStart"})
+    client.write("user", "shut the kiln")
+    assert output == ""
+    assert client.bash("true") == ["kiln"]
+    assert client.replayed() == ["kiln", "kiln"]
+
+
+def test_the_results_of_parallel_calls_are_no_rewind(root):
+    client = Client(installed(root, KILN))
+    client.prompt("hello")
+    call = client.head
+    assert client.bash("kiln") == ["kiln"]
+    client.head = call
+    client.write("user", [{"type": "tool_result", "tool_use_id": "other", "content": "ok"}])
+    assert client.prompt("kiln") == []
+
+
+@pytest.mark.parametrize("notice", [{"preventContinuation": True}, {}])
+def test_an_output_that_the_client_dropped_is_due_again_and_reported(root, notice):
+    client = Client(installed(root, KILN))
+    assert client.event("UserPromptSubmit", prompt="kiln")
+    client.write("system", **notice)
+    assert client.prompt("kiln") == client.replayed() == ["kiln"]
+    assert client.log["agents"][""]["spent"] == client.log["injections"][1]["tokens"]
+    health = client.lab.json("hook")["hook"]
+    assert (health["arrived"], health["checked"]) == (1, 2)
+
+
+def test_a_client_that_logs_no_output_gets_a_lesson_once(root):
+    client = Client(installed(root, KILN))
+    assert client.event("UserPromptSubmit", prompt="kiln")
+    client.write("user", "kiln")
+    client.write("assistant", [{"type": "text", "text": "Yes."}])
+    assert client.prompt("kiln") == []
 
 
 def test_a_subagent_has_its_own_set_and_a_fork_inherits_one(root):
@@ -103,6 +163,10 @@ def test_a_long_skill_is_a_pointer_and_the_budget_holds(root):
     assert "For pots." in client.outputs[0] and "word" not in client.outputs[0]
     assert client.prompt("glaze") == []
     assert client.replayed() == ["pottery"]
+    client.prompt("glaze")
+    (notice,) = client.notices
+    assert "100 tokens" in notice
+    assert "budget kept lessons out of 1" in client.lab.json("hook")["hook"]["problems"][0]
 
 
 def test_relevance_fires_unless_a_lesson_opts_out(root):
@@ -206,7 +270,7 @@ def test_a_warm_call_imports_nothing_heavy(root):
     assert not imported & {"numpy", "rich", "textual", "click", "msgspec", "yaml", "subprocess"}
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, 3, 12])
 def test_random_sessions_replay_as_they_ran(root, seed):
     rng = random.Random(seed)
     words = [*REBASE.split(), "kiln", "Glaze", "ſtop", "clay", "wheel", "fire-up", "slip"]
@@ -218,17 +282,26 @@ def test_random_sessions_replay_as_they_ran(root, seed):
         f"lessons/l{n}.md": titled(text(3), f"{text(1)[:3]}* {text(2)}", body=text(30) + "." * 1500)
         for n in range(25)
     }
-    lab = installed(root, files)
-    Client(lab).prompt(text(40))
-    assert lab.run("hook", "install").exit_code == 0  # Now with word statistics.
-    client = Client(lab)
-    client.prompt(text(8))
-    for _ in range(20):
+    client = Client(installed(root, files))
+    turn_ends = [None]
+
+    def prompt():
+        turn_ends.append(client.head)
+        client.prompt(text(12))
+
+    def rewind():
+        client.head = rng.choice(turn_ends)
+        prompt()
+
+    prompt()
+    for _ in range(25):
         rng.choice(
             [
-                lambda: client.prompt(text(12)),
+                prompt,
+                rewind,
                 lambda: client.bash(text(4), text(300), failed=rng.random() < 0.5),
                 lambda: client.refused(text(9)),
+                lambda: (client.rejected(text(9)), prompt()),
                 client.compact,
             ]
         )()
@@ -251,6 +324,7 @@ def test_a_forks_first_prompt_replays_as_blind_as_it_ran(root):
     typed = datetime.now(UTC).isoformat()
     output = fork.event("UserPromptSubmit", prompt="kiln")
     shutil.copy(parent.transcript, fork.transcript)
+    fork.head = parent.head
     fork.write("user", "kiln", timestamp=typed)
     assert fork.attach(output) == ["kiln"]
     assert fork.prompt("kiln glaze") == []

@@ -22,6 +22,8 @@ _CURES = {
     "hidden": "Move the file.",
     "shadowed": "Rename one of the two, or archive this one.",
     "overridden": "Rename one of the two, or archive this one.",
+    "unapproved-folder": "If you trust that folder, `lessonlab hook install` approves it.",
+    "private-file": "Remove it. If it is a lesson, make it a Markdown file with a `match` block.",
     "not-searched": "Add its folder to `[lessons] dirs` in gptme.toml.",
 }
 

@@ -85,8 +85,7 @@ def hook(
 def _install(call: Invocation, dropout: float | None, *, replace: bool) -> None:
     workbench = call.workbench
     change = workbench.installing_hook(dropout, replace=replace)
-    forecast = workbench.hook_forecast()
-    switch = forecast.switch_from(call.study)
+    switch = workbench.hook_forecast().switch_from(call.study)
     reply = SwitchJson()
     if switch:
         before = YieldJson.of(switch.before)
@@ -94,7 +93,7 @@ def _install(call: Invocation, dropout: float | None, *, replace: bool) -> None:
         if switch.scenarios:
             reply.scenarios_before, reply.scenarios_after = map(ScoreJson.of, switch.scenarios)
     if not call.dry_run:
-        change = workbench.commit_hook(change, forecast)
+        change = workbench.commit_hook(change)
     call.report(change, reply, lambda: views.switch_view(switch))
 
 

@@ -57,13 +57,10 @@ def _nothing_known(lesson: LessonText) -> dict[Spot, float]:
 class Groundwork:
     """What is slow to work out, shared by a `Relevance` and all that derive from it."""
 
-    def __init__(
-        self, library: Library, history: History, progress: Progress, pinned: Discounts | None
-    ) -> None:
+    def __init__(self, library: Library, history: History, progress: Progress) -> None:
         self.library = library
         self.history = history
         self.progress = progress
-        self.pinned = pinned
         self.weights = lru_cache(_LESSONS_REMEMBERED)(lesson_weights)
         self.vector = lru_cache(_VECTORS_REMEMBERED)(self._vector)
         self._known = lru_cache(_LESSONS_REMEMBERED)(_nothing_known)
@@ -75,8 +72,6 @@ class Groundwork:
 
     @cached_property
     def discounts(self) -> Discounts:
-        if self.pinned is not None:
-            return self.pinned
         history = self.history
         excerpts = sampling.background(history)
         texts = [text_of(lesson) for lesson in self.library]

@@ -59,7 +59,6 @@ class Relevance:
     """The chance that a lesson's maintainer would call a hit right. All work is lazy.
 
     No score of a moment depends on keywords, so one object serves through any keyword edits.
-    `discounts` pins the word statistics, which otherwise come from the library and the history.
     """
 
     def __init__(
@@ -67,12 +66,11 @@ class Relevance:
         library: Library,
         history: History,
         progress: Progress = no_progress,
-        discounts: Discounts | None = None,
     ) -> None:
         self.history = history
         self.recalibration = Recalibration()
         self._lessons = library.documents
-        self._groundwork = Groundwork(library, history, progress, discounts)
+        self._groundwork = Groundwork(library, history, progress)
 
     @property
     def discounts(self) -> Discounts:

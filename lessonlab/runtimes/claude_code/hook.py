@@ -1,5 +1,7 @@
 """A runtime that Claude Code runs as a hook."""
 
+import json
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import ClassVar
@@ -63,19 +65,24 @@ class ClaudeCodeHook(Runtime):
         return workspace.hook_folders
 
     def is_disabled(self, workspace: Workspace) -> bool:
-        return self.is_set_up(workspace) and workspace.claude.hooks_disabled_by is not None
+        files = {handler.file for handler in self.handlers(workspace)}
+        claude = workspace.claude
+        return bool(files) and bool(claude.hooks_disabled_by or files <= claude.rejected.keys())
 
     def problems(self, workspace: Workspace) -> Iterator[Problem]:
-        file = workspace.claude.hooks_disabled_by
-        if file and self.is_disabled(workspace):
-            yield Problem(
-                file,
-                line_in(file, "disableAllHooks"),
-                "warning",
-                "hooks-disabled",
-                f"{self.name} never runs: `disableAllHooks` is set.",
-                "Remove that setting.",
-            )
+        files = {handler.file for handler in self.handlers(workspace)}
+        if files and (file := workspace.claude.hooks_disabled_by):
+            message = f"{self.name} never runs: `disableAllHooks` is set."
+            line = line_in(file, "disableAllHooks")
+            yield Problem(file, line, "warning", "hooks-disabled", message, "Remove that setting.")
+        for file, fault in workspace.claude.rejected.items():
+            if file in files:
+                message = (
+                    f"{self.name} never runs: Claude Code skips all of "
+                    f"{workspace.name_of(file)} for one value. {fault}."
+                )
+                line = line_of_fault(file, fault)
+                yield Problem(file, line, "error", "hooks-disabled", message, "Correct that value.")
 
     def arrivals(self, loaded: LoadedLibrary, steps: Array, rules: Array) -> Arrivals:
         if loaded.is_heard:
@@ -95,6 +102,11 @@ class ClaudeCodeHook(Runtime):
         if length <= delivery.OUTPUT_LIMIT:
             return None
         return f"it is {length:,} characters long as printed, and {delivery.CUT_REASON}"
+
+
+def line_of_fault(file: Path, fault: str) -> int:
+    """Return the line of the last key in a fault's place, such as `permissions.allow`."""
+    return line_in(file, json.dumps(re.findall(r"[A-Za-z]+", fault)[-1]))
 
 
 def line_in(file: Path, text: str) -> int:

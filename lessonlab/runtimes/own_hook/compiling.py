@@ -21,12 +21,12 @@ from lessonlab.matching.pattern_shape import invalid_because, shape_of
 from lessonlab.matching.relevance.batch import LessonVector
 from lessonlab.matching.relevance.wording import vectors_of
 from lessonlab.runtimes.model import Trigger
+from lessonlab.runtimes.own_hook.approval import approvals_file
 from lessonlab.runtimes.own_hook.loading import (
     Blocks,
     limits_of,
     load_library,
     printed_path,
-    statistics_path,
 )
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.settings import SETTINGS_FILE
@@ -91,7 +91,7 @@ def compile_bundle(root: Path, folder: Path) -> bytes:
 
 
 def _sources(files: Files) -> Iterator[str]:
-    yield statistics_path(files.workspace)
+    yield str(approvals_file(files.workspace))
     for folder in files.workspace.hook_folders:
         listing = files.listing(folder)
         yield from listing.stamps

@@ -2,11 +2,11 @@
 
 import os
 import tomllib
+from pathlib import Path
 from typing import NamedTuple
 
 from lessonlab.hook import output
 from lessonlab.hook.selection import Card, Limits
-from lessonlab.hook.state import STATISTICS_FILE
 from lessonlab.lessons.document import top_level_items
 from lessonlab.lessons.files import Files
 from lessonlab.lessons.lesson import Lesson
@@ -15,12 +15,15 @@ from lessonlab.matching.relevance.texts import LessonText
 from lessonlab.matching.relevance.wording import Wording
 from lessonlab.runtimes.gptme.parsing import triggers_of
 from lessonlab.runtimes.model import Channel, LoadedLibrary, Rule, Skip, utf16_length
+from lessonlab.runtimes.own_hook.approval import UNAPPROVED, Boundary, folder_of
 from lessonlab.text import estimate_tokens, one_line
 from lessonlab.workspace.config import lookup
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.settings import SETTINGS_FILE, HookSettings, hook_settings
 
 LONG_SKILL_TOKENS = 500
+_FOLDER_CHARACTERS = 150
+"""The room in an output that is kept for the path of a lesson's folder."""
 
 
 class Blocks(NamedTuple):
@@ -35,11 +38,6 @@ class Blocks(NamedTuple):
             text.title, path, text.body.removeprefix(f"# {text.title}\n").strip()
         )
         return cls(whole, output.pointer_block(text.title, path, one_line(text.description)))
-
-
-def statistics_path(workspace: Workspace) -> str:
-    """Where `hook install` pins the word statistics."""
-    return os.path.realpath(workspace.state / STATISTICS_FILE)
 
 
 def printed_path(workspace: Workspace, name: str) -> str:
@@ -71,10 +69,12 @@ def limits_of(settings: HookSettings) -> Limits:
     )
 
 
-def load_library(runtime: str, files: Files) -> LoadedLibrary:
+def load_library(runtime: str, files: Files, *, is_installed: bool = True) -> LoadedLibrary:
+    """Load the lessons that the hook sends, or would send once `hook install` has run."""
     workspace = files.workspace
     loaded = LoadedLibrary(runtime)
     library = Library(files, workspace.hook_folders)
+    boundary = Boundary(files, approves_all=not is_installed)
     owners: dict[str, Lesson] = {}
     texts = {}
     for name, lesson in library.documents.items():
@@ -84,16 +84,24 @@ def load_library(runtime: str, files: Files) -> LoadedLibrary:
             continue
         if name not in library.lessons:
             loaded.skipped[name] = Skip("file-name", "it is not a lesson")
-        elif skip := _claim(lesson, owners) or _why_off(lesson):
+        elif skip := _claim(lesson, owners) or _why_off(lesson) or boundary.why_unsent(lesson):
             loaded.skipped[name] = skip
         else:
             description = lesson.text_field("description")
             texts[name] = LessonText(lesson.stem, lesson.title, description, lesson.body)
-            card = _card(lesson, Blocks.of(printed_path(workspace, name), texts[name]))
+            card = _card(lesson, texts[name])
             loaded.rules.append(_rule(lesson, card))
             loaded.tokens[name] = card.tokens
-    loaded.wording = Wording(texts, files.read_or_none(statistics_path(workspace)))
+    loaded.wording = Wording(texts)
     return loaded
+
+
+def unapproved_folders(files: Files) -> list[Path]:
+    """Return the folders outside the checkout whose lessons wait for approval."""
+    library = Library(files, files.workspace.hook_folders)
+    skipped = load_library("", files).skipped
+    waiting = (library[name] for name, skip in skipped.items() if skip.code == UNAPPROVED)
+    return sorted(set(map(folder_of, waiting)))
 
 
 def _claim(lesson: Lesson, owners: dict[str, Lesson]) -> Skip | None:
@@ -123,13 +131,17 @@ def _why_off(lesson: Lesson) -> Skip | None:
     return None
 
 
-def _card(lesson: Lesson, blocks: Blocks) -> Card:
+def _card(lesson: Lesson, text: LessonText) -> Card:
+    """Measure a lesson, so that where its folder lies on this machine changes no selection."""
+    path = "/".join(lesson.entry.parts)
+    folder_length = max(_FOLDER_CHARACTERS, utf16_length(os.path.join(lesson.folder, "")))
+    blocks = Blocks.of(path, text)
     tokens = estimate_tokens(blocks.whole)
     return Card(
         name=lesson.name,
-        length=utf16_length(blocks.whole),
+        length=utf16_length(blocks.whole) + folder_length,
         tokens=tokens,
-        pointer_length=utf16_length(blocks.pointer),
+        pointer_length=utf16_length(blocks.pointer) + folder_length,
         pointer_tokens=estimate_tokens(blocks.pointer),
         is_long_skill=lesson.format.owns_folder and tokens > LONG_SKILL_TOKENS,
         keywords_only=str(lookup(lesson.fields, "match", "keywords_only")).lower() == "true",

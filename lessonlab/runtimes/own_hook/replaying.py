@@ -1,8 +1,10 @@
 """Runs the live hook's selection over a corpus, on matches that are found in bulk."""
 
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import groupby
+from operator import itemgetter
 from weakref import finalize
 
 import numpy as np
@@ -14,7 +16,7 @@ from lessonlab.matching.relevance.wording import Wording, vectors_of
 from lessonlab.runtimes.claude_code.selection import trigger_scores
 from lessonlab.runtimes.model import FIRING, Fate, Replay
 from lessonlab.runtimes.own_hook.loading import limits_of
-from lessonlab.runtimes.own_hook.steps import Place
+from lessonlab.runtimes.own_hook.steps import Timing
 
 _RELEVANCE = np.dtype([("step", "i4"), ("lesson", "i4"), ("relevance", "f8")])
 _latest_tables: dict[int, dict[str, Array]] = {}
@@ -38,43 +40,82 @@ def _decisions(replay: Replay) -> Iterator[Decision]:
     limits = limits_of(loaded.policy.hook)
     pieces = replay.corpus.pieces
     session_of = pieces["session"].tolist()
-    positions = pieces["position"].tolist()
-
-    blind_step = _blind_step(replay)
-
-    def delivering_step(match: Match) -> int:
-        step = match.step
-        while Place.unpack(positions[step]).is_caught_up:
-            step += 1
-        return step
+    timings: dict[int, dict[int, Timing]] = {}
+    for step in np.flatnonzero(pieces["position"]).tolist():
+        timing = Timing.unpack(pieces["position"].item(step))
+        timings.setdefault(session_of[step], {})[step] = timing
+    fork_step = _fork_step(replay)
 
     for session, matches in groupby(_matches(replay), lambda match: session_of[match.step]):
+        open_matches = []
+        for match in matches:
+            if not loaded.injects and match.channels:
+                yield Decision(match, Fate.RUNTIME_OFF)
+            elif loaded.rules[match.lesson].other_harness:
+                yield Decision(match, Fate.HARNESS)
+            elif loaded.injects:
+                open_matches.append(match)
         category = loaded.policy.category or replay.categories[session]
         selector = Selector(cards, limits, category, replay.hindsight.withheld.__contains__)
-        context = Context()
-        compactions = 0
-        for step, together in groupby(matches, delivering_step):
-            place = Place.unpack(positions[step])
-            if place.compactions != compactions:
-                compactions = place.compactions
-                context.sent.clear()
-            open_matches = []
-            for match in together:
-                if not loaded.injects and match.channels:
-                    yield Decision(match, Fate.RUNTIME_OFF)
-                elif loaded.rules[match.lesson].other_harness:
-                    yield Decision(match, Fate.HARNESS)
-                elif loaded.injects:
-                    open_matches.append(match)
-            known = Context() if step == blind_step else context
-            yield from selector.select(open_matches, known)
-            if known is not context:
-                context.sent |= known.sent
-                context.spent += known.spent
+        end = int(replay.corpus.session_piece[session + 1])
+        played = _SessionReplay(selector, timings.get(session, {}), end, fork_step)
+        yield from played.decisions(open_matches)
 
 
-def _blind_step(replay: Replay) -> int | None:
-    """A fork's first prompt. Claude Code stamps a prompt before it runs the hook."""
+class _SessionReplay:
+    """Selects at each step of a session, knowing what the live hook knew of the model's context."""
+
+    def __init__(
+        self, selector: Selector, timings: dict[int, Timing], end: int, fork_step: int | None
+    ) -> None:
+        self._selector = selector
+        self._timings = timings
+        self._end = end
+        self._fork_step = fork_step
+        self._context = Context()
+        self._sent_after: list[tuple[int, set[str]]] = []
+
+    def decisions(self, matches: Iterable[Match]) -> Iterator[Decision]:
+        at_step = {step: list(own) for step, own in groupby(matches, lambda match: match.step)}
+        following = {step + 1 for step in self._timings if step + 1 < self._end}
+        carried: list[Match] = []
+        for step in sorted(at_step.keys() | self._timings.keys() | following):
+            timing = self._timings.get(step, Timing())
+            if timing.follows_compaction:
+                self._context.sent = set()
+                carried = []
+            due = carried + at_step.get(step, [])
+            carried = due if timing.waits else []
+            believed = self._context.sent
+            if timing.discarded:
+                self._context.sent = self._sent_until(step - timing.discarded - 1)
+            is_misled = timing.is_blind and believed != self._context.sent
+            if step == self._fork_step:
+                believed = set()
+            elif not is_misled:
+                believed = self._context.sent
+            for decision in self._select_believing(believed, [] if timing.waits else due):
+                is_open = decision.match.step == step and decision.fate is not Fate.INJECTED
+                if is_misled and is_open and step + 1 < self._end:
+                    carried.append(decision.match)
+                else:
+                    yield decision
+            self._sent_after.append((step, self._context.sent))
+
+    def _sent_until(self, step: int) -> set[str]:
+        place = bisect_right(self._sent_after, step, key=itemgetter(0))
+        return self._sent_after[place - 1][1] if place else set()
+
+    def _select_believing(self, sent: set[str], matches: list[Match]) -> list[Decision]:
+        """Select as if the model had these lessons. What goes out adds to those that it has."""
+        believed = Context(sent, self._context.spent)
+        decisions = list(self._selector.select(matches, believed))
+        self._context = Context(self._context.sent | (believed.sent - sent), believed.spent)
+        return decisions
+
+
+def _fork_step(replay: Replay) -> int | None:
+    """Find a fork's first prompt. Claude Code stamps a prompt before it runs the hook."""
     if replay.hindsight.blind_at is None:
         return None
     earlier = np.flatnonzero(replay.corpus.pieces["time"] <= replay.hindsight.blind_at)

@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 
 from lessonlab.hook import moments, output
+from lessonlab.hook.event import BATCH
 from lessonlab.hook.output import ROOM
 from lessonlab.hook.selection import CATEGORY_VARIABLES
 from lessonlab.hook.state import read_log
@@ -29,9 +30,10 @@ from lessonlab.runtimes.model import (
 )
 from lessonlab.runtimes.own_hook import replaying
 from lessonlab.runtimes.own_hook.loading import load_library, settings_of
-from lessonlab.runtimes.own_hook.registration import COMMAND_MARK, registration_problems
+from lessonlab.runtimes.own_hook.registration import registration_problems, served_workspace
 from lessonlab.runtimes.own_hook.steps import Step, steps
 from lessonlab.transcripts.session import Delivery, Reading, Session, Source
+from lessonlab.workspace.local_settings import HOOK_MARK
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.settings import LEAST_THRESHOLD, HookValue
 from lessonlab.workspace.wiring import ToolFilter, Wiring
@@ -43,7 +45,7 @@ _POINT_SETTINGS = {Kind.PROMPT: "on_prompt", Kind.TOOL: "after_tool"}
 class OwnHook(ClaudeCodeHook):
     """It looks after a tool call and not before, has no pause, and sends only what fits."""
 
-    command_mark = COMMAND_MARK
+    command_mark = HOOK_MARK
     layout = Layout(opening=output.OPENING, separator="")
     usual_wiring = Wiring(tools=(ToolFilter(""),))
     tool_point = "PostToolUse"
@@ -75,8 +77,12 @@ class OwnHook(ClaudeCodeHook):
         yield from super().problems(workspace)
         yield from registration_problems(workspace, self.handlers(workspace))
 
+    def wiring(self, workspace: Workspace) -> Wiring:
+        events = {each.event for each in workspace.claude.handlers if HOOK_MARK in each.command}
+        return super().wiring(workspace)._replace(on_batches=not events or BATCH in events)
+
     def hindsight(self, workspace: Workspace, session: Session) -> Hindsight:
-        log = read_log(str(workspace.state), session.id)
+        log = read_log(str(served_workspace(workspace).state), session.id)
         if log is None:
             return Hindsight()
         withheld = frozenset(draw["lesson"] for draw in log["draws"] if draw["withheld"])
@@ -85,7 +91,7 @@ class OwnHook(ClaudeCodeHook):
     def load(self, files: Files) -> LoadedLibrary:
         workspace = files.workspace
         categories = (workspace.claude.env.get(name, "").strip() for name in CATEGORY_VARIABLES)
-        loaded = load_library(self.name, files)
+        loaded = load_library(self.name, files, is_installed=self.is_set_up(workspace))
         loaded.policy = Policy(
             enabled=not self.is_disabled(workspace),
             category=next(filter(None, categories), None),

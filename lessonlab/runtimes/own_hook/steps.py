@@ -1,6 +1,8 @@
 """The steps of a logged session: what the live hook was given, in the order that it ran."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import NamedTuple
 
 from lessonlab.hook import moments
@@ -8,24 +10,37 @@ from lessonlab.hook.moments import Moment
 from lessonlab.matching.corpus import Kind, Piece
 from lessonlab.runtimes.claude_code.events import claude_name, selects
 from lessonlab.runtimes.pieces import piece_of
-from lessonlab.transcripts.session import Message, Part, Reading, Session, Source, tool_call
+from lessonlab.transcripts.session import (
+    Message,
+    Outcome,
+    Part,
+    Reading,
+    Session,
+    Source,
+    tool_call,
+)
 from lessonlab.workspace.wiring import Wiring
 
+_BEFORE_ANY_STEP = -1
 
-class Place(NamedTuple):
-    """Where a step stands in its session. It is kept as the piece's `position`."""
 
-    compactions: int
-    is_caught_up: bool
-    """No hook ran for it, so its lessons go out with those of the next step that had one."""
+class Timing(NamedTuple):
+    """How a step follows on from those before it. It is kept as the piece's `position`."""
+
+    discarded: int = 0
+    """How many of the steps before it a compaction or a rewind has taken from the model."""
+    is_blind: bool = False
+    """It is the prompt of a rewind, which the hook learns of only at the next step."""
+    follows_compaction: bool = False
+    waits: bool = False
+    """No hook ran for it alone, so its lessons go out with those of the next step."""
 
     def pack(self) -> int:
-        return 2 * self.compactions + self.is_caught_up
+        return self.discarded << 3 | self.is_blind << 2 | self.follows_compaction << 1 | self.waits
 
     @classmethod
-    def unpack(cls, position: int) -> "Place":
-        compactions, is_caught_up = divmod(position, 2)
-        return cls(compactions, bool(is_caught_up))
+    def unpack(cls, position: int) -> "Timing":
+        return cls(position >> 3, bool(position & 4), bool(position & 2), bool(position & 1))
 
 
 class Step(NamedTuple):
@@ -34,7 +49,7 @@ class Step(NamedTuple):
     moment: Moment
     message: Message
     part: Part
-    place: Place
+    timing: Timing = Timing()
 
     def piece(self) -> Piece:
         moment = self.moment
@@ -44,51 +59,96 @@ class Step(NamedTuple):
         if moment.seen:
             sources.append((len(moment.said), int(Source.TOOL_OUTPUT)))
         piece = piece_of(self.message, kind, moment.text, sources)
-        piece.position = self.place.pack()
+        piece.position = self.timing.pack()
         return piece
 
 
+class _Branch:
+    """Numbers the steps, and knows which of them the model's context goes on from."""
+
+    def __init__(self) -> None:
+        self._step_count = 0
+        self._was_compacted = False
+        self._heads = [(0, _BEFORE_ANY_STEP)]
+        """From each line on, the last step on the live branch."""
+
+    def go_back(self, message: Message) -> None:
+        """Follow a compaction or a rewind."""
+        self._was_compacted |= message.after_compaction
+        line = message.rewinds_to or 0
+        _, head = self._heads[bisect_right(self._heads, line, key=itemgetter(0)) - 1]
+        self._heads.append((message.line, head))
+
+    def add(self, step: Step, *, waits: bool = False) -> Step:
+        """Return the step with its timing."""
+        is_blind = step.message.rewinds_to is not None
+        if is_blind:
+            self.go_back(step.message)
+        _, head = self._heads[-1]
+        timing = Timing(self._step_count - 1 - head, is_blind, self._was_compacted, waits)
+        self._heads.append((step.message.line, self._step_count))
+        self._step_count += 1
+        self._was_compacted = False
+        return step._replace(timing=timing)
+
+    def add_together(self, steps: list[Step]) -> Iterator[Step]:
+        """Yield the steps that one call of the hook reads, and empty the list."""
+        for step in steps:
+            yield self.add(step, waits=step is not steps[-1])
+        steps.clear()
+
+
 def steps(session: Session | Reading, wiring: Wiring) -> Iterator[Step]:
-    """A failure that ran no hook counts only if a hook runs after it, before any compaction."""
-    compactions = 0
-    unseen: list[Step] = []
-    for message, part, moment in _moments(session, wiring):
-        if moment is None:
-            compactions += 1
-            unseen.clear()
-        elif part.failed and moments.runs_no_hook(part.text):
-            unseen.append(Step(moment, message, part, Place(compactions, is_caught_up=True)))
-        else:
-            yield from unseen
-            unseen.clear()
-            yield Step(moment, message, part, Place(compactions, is_caught_up=False))
+    """Yield the session's steps.
+
+    Calls that Claude Code refused are read at the end of their batch. If the user cut the turn
+    short, no hook runs there, and they are read with the next step.
+    """
+    branch = _Branch()
+    unread: list[Step] = []
+    batch_ends = wiring.on_batches
+    for message, found in _messages(session, wiring):
+        goes_back = message.after_compaction or message.rewinds_to is not None
+        if any(part.outcome is Outcome.INTERRUPTED for part in message.parts):
+            batch_ends = False
+        elif goes_back or message.prompt or message.role == "assistant":
+            if batch_ends:
+                yield from branch.add_together(unread)
+            batch_ends = wiring.on_batches
+        if goes_back and not found:
+            unread.clear()
+            branch.go_back(message)
+        for step in found:
+            unread.append(step)
+            if not _ran_no_hook(step.part):
+                yield from branch.add_together(unread)
+    if batch_ends:
+        yield from branch.add_together(unread)
 
 
-class _Happening(NamedTuple):
-    message: Message
-    part: Part
-    moment: Moment | None
-    """None for a compaction."""
+def _ran_no_hook(result: Part) -> bool:
+    return result.failed and moments.runs_no_hook(result.text)
 
 
-def _moments(session: Session | Reading, wiring: Wiring) -> Iterator[_Happening]:
+def _messages(session: Session | Reading, wiring: Wiring) -> Iterator[tuple[Message, list[Step]]]:
+    """Yield each message with the steps that it completes."""
     # A scenario may give a tool's output without the command that printed it.
     unstated_call = tool_call("Bash", {}) if session.harness == "text" else None
     latest_call = unstated_call
     for message in session.messages:
+        found = []
         for part in message.parts:
-            if message.after_compaction:
-                yield _Happening(message, part, None)
-            elif message.prompt:
+            if message.prompt:
                 if wiring.on_prompts:
-                    yield _Happening(message, part, moments.prompt_moment(part.text))
+                    found.append(Step(moments.prompt_moment(part.text), message, part))
             elif part.source is Source.TOOL_INPUT:
                 latest_call = part
             elif part.source is Source.TOOL_OUTPUT and (call := part.call or latest_call):
                 latest_call = unstated_call
                 tool = claude_name(call.tool, session.harness)
                 if selects(wiring, tool, call.arguments or {}):
-                    yield _Happening(message, part, _after_call(tool, call, part))
+                    found.append(Step(_after_call(tool, call, part), message, part))
+        yield message, found
 
 
 def _after_call(tool: str, call: Part, result: Part) -> Moment:

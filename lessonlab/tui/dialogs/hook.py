@@ -1,7 +1,5 @@
 """Dialogs that install and remove lessonlab's own hook."""
 
-from typing import NamedTuple
-
 from rich.console import RenderableType
 
 from lessonlab.changes.change import Change
@@ -12,12 +10,7 @@ from lessonlab.tui.messages import Tell
 from lessonlab.tui.widgets.basic import Field
 from lessonlab.views.elements import BAD, QUIET, plain, sections
 from lessonlab.views.hook import switch_view
-from lessonlab.workbench.hook import Forecast, Switch
-
-
-class _Replayed(NamedTuple):
-    forecast: Forecast
-    switch: Switch | None
+from lessonlab.workbench.hook import Switch
 
 
 def hook_dialog(live: Live) -> Confirm:
@@ -31,7 +24,7 @@ class InstallHook(Confirm):
     def __init__(self, live: Live, reason: str = "") -> None:
         self._dropout = Field(placeholder="optional: 0.2 withholds 1 in 5, to measure effects")
         self._reason = plain(reason) if reason else None
-        self._forecast: Forecast | None = None
+        self._is_replayed = False
         self._outlook: RenderableType = plain("Replaying past sessions under the hook…", QUIET)
         option = "Keep the other hook too" if live.workbench.has_other_hook else None
         fields = {"Dropout": self._dropout}
@@ -43,13 +36,12 @@ class InstallHook(Confirm):
     def on_unmount(self) -> None:
         self.live.jobs.cancel("forecast")
 
-    def _replay(self) -> _Replayed:
-        forecast = self.workbench.hook_forecast()
-        return _Replayed(forecast, forecast.switch_from(self.workbench.saved))
+    def _replay(self) -> Switch | None:
+        return self.workbench.hook_forecast().switch_from(self.workbench.saved)
 
-    def _got(self, replayed: _Replayed) -> None:
-        self._forecast = replayed.forecast
-        self._outlook = switch_view(replayed.switch)
+    def _got(self, switch: Switch | None) -> None:
+        self._is_replayed = True
+        self._outlook = switch_view(switch)
         self._replan()
         self.ask_afresh()
 
@@ -71,14 +63,13 @@ class InstallHook(Confirm):
             raise LabError(f"{typed!r} is not a dropout rate. Write one such as 0.2.") from None
 
     def action_confirm(self) -> None:
-        if self._forecast:
+        if self._is_replayed:
             super().action_confirm()
         else:
             self.post_message(Tell("Wait for the replay of past sessions."))
 
     def write(self, change: Change) -> None:
-        assert self._forecast
-        self.live.commit_hook(change, self._forecast)
+        self.live.commit_hook(change)
 
 
 class RemoveHook(Confirm):
