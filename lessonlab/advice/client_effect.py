@@ -52,7 +52,7 @@ class ClientEffect:
     ) -> ClientDiff:
         """`limit` is for each list of files."""
         mode = self._native.mode
-        if mode is Mode.OFFERED:
+        if self._native.is_described:
             return self._prompts.diff(self._drafted(draft), checkpoint)
         if mode in (Mode.SCOPED, Mode.ALWAYS):
             drafted = scope_of(self._drafted(draft))

@@ -8,7 +8,7 @@ import numpy as np
 
 from lessonlab.advice.keywords.chooser import Chooser
 from lessonlab.changes.change import Change
-from lessonlab.changes.demote import default_name, deliverers, demote, find_section
+from lessonlab.changes.demote import default_name, deliverers, demote, find_section, section_tokens
 from lessonlab.changes.plan import Plan
 from lessonlab.errors import LabError
 from lessonlab.evidence.bill import Need, Needs, sessions_of
@@ -67,6 +67,7 @@ class Demotion:
         self._study = study
         ran = list({info.harness for info in study.history.sessions})
         self._runtimes = deliverers(plan, self.source, ran)
+        self._tokens = section_tokens(plan, self.source, self._runtimes)
         self._sessions = sessions_of(study, [runtime.harness for runtime in self._runtimes])
 
     def chosen_keywords(self, name: str = "") -> list[str]:
@@ -122,7 +123,7 @@ class Demotion:
         need = needs.of_sections(sections_in(self.source.section.text))[0]
         sessions = int(self._sessions.sum())
         return Outcome(
-            tokens=self.source.section.tokens,
+            tokens=self._tokens,
             sessions=sessions,
             injected=len(arrived),
             lesson_tokens=ratio(int(own["tokens"].sum()), sessions),

@@ -1,12 +1,15 @@
 """Makes each client load a file at every start, without losing any that it loaded before."""
 
 import os
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 
 from lessonlab.changes.plan import Plan
 from lessonlab.errors import LabError
+from lessonlab.runtimes.always_loaded import contents_of
 from lessonlab.workspace.always_loaded import CLIENTS, Client, Contents, LoadedFile
+from lessonlab.workspace.always_loaded.client import Inclusion
 
 
 def make_loaded(plan: Plan, path: Path) -> None:
@@ -35,11 +38,16 @@ def loaded_copies(plan: Plan, path: Path) -> list[LoadedFile]:
 
 
 def refuse_lost_files(plan: Plan) -> None:
-    """Raises if a client would stop loading a file that it loads now."""
+    """Raise if a client would stop loading a file, or would cut off more of one."""
+    name_of = plan.workspace.name_of
     for client in CLIENTS.values():
         if lost := _lost(plan, client):
-            name = plan.workspace.name_of(lost[0].path)
-            raise LabError(f"Refused: {client.title} would stop loading {name}.")
+            raise LabError(f"Refused: {client.title} would stop loading {name_of(lost[0].path)}.")
+        if client.is_installed() and (cut := _cut_further(plan, client)):
+            raise LabError(
+                f"Refused: {client.title}'s size limit would cut off the end of "
+                f"{name_of(cut[0].path)}. Shorten it first, or choose another file."
+            )
 
 
 def _readers(plan: Plan) -> list[Client]:
@@ -54,7 +62,7 @@ def _readers(plan: Plan) -> list[Client]:
 
 
 def _planned(plan: Plan) -> Contents:
-    return Contents(plan.workspace, plan.contents())
+    return contents_of(plan.snapshot)
 
 
 def _loaded(plan: Plan, client: Client) -> dict[str, LoadedFile]:
@@ -62,19 +70,49 @@ def _loaded(plan: Plan, client: Client) -> dict[str, LoadedFile]:
 
 
 def _lost(plan: Plan, client: Client) -> list[LoadedFile]:
-    """Files that would stop loading, other than the lessons that the plan retires."""
+    """Return the files that would stop loading, but for those that the plan retires or empties."""
     still_loaded = _loaded(plan, client)
     lesson_files = {os.path.realpath(plan.workspace.path_of(name)) for name in plan.intended}
     return [
         file
-        for file in client.loaded(Contents(plan.workspace))
-        if file.real not in still_loaded and file.real not in lesson_files
+        for file in client.loaded(contents_of(plan.base))
+        if file.real not in {*still_loaded, *lesson_files, *plan.edits}
     ]
 
 
-def _include(plan: Plan, client: Client, path: Path) -> None:
+def _cut_further(plan: Plan, client: Client) -> list[LoadedFile]:
+    before = {file.real: len(file.cut_text) for file in client.loaded(contents_of(plan.base))}
+    after = _loaded(plan, client).values()
+    return [file for file in after if len(file.cut_text) > before.get(file.real, 0)]
+
+
+def _surely_loads(plan: Plan, client: Client, path: Path) -> bool:
     contents = replace(_planned(plan), is_cautious=True)
-    if os.path.realpath(path) not in {file.real for file in client.loaded(contents)}:
-        inclusion = client.including(contents, path)
-        plan.rewrite(inclusion.file, inclusion.rewrite)
-        plan.notes.append(inclusion.note)
+    return any(file.real == os.path.realpath(path) for file in client.loaded(contents))
+
+
+def _include(plan: Plan, client: Client, path: Path) -> None:
+    """Plan the first edit that works, if the client needs one."""
+    if _surely_loads(plan, client, path):
+        return
+    inclusions = client.inclusions(_planned(plan), path)
+    # Where none works, the first gives the refusal that is easiest to follow.
+    working = (each for each in inclusions if _works(plan, client, path, each))
+    inclusion = next(working, inclusions[0])
+    plan.rewrite(inclusion.file, inclusion.rewrite)
+    plan.notes.append(inclusion.note)
+
+
+def _works(plan: Plan, client: Client, path: Path, inclusion: Inclusion) -> bool:
+    """Try an edit on a copy of the plan: the file must load, and all that it hides come back."""
+    trial = copy(plan)
+    trial.edits = dict(plan.edits)
+    try:
+        trial.rewrite(inclusion.file, inclusion.rewrite)
+        hidden = [file.path for file in _lost(trial, client)]
+        for other in hidden:
+            usual = client.inclusions(_planned(trial), other)[0]
+            trial.rewrite(usual.file, usual.rewrite)
+    except LabError:
+        return False
+    return all(_surely_loads(trial, client, each) for each in (path, *hidden))

@@ -1,6 +1,7 @@
 """Moves a section of an always-loaded file into a lesson: the reverse of promoting."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -148,7 +149,7 @@ def demote(
     plan: Plan, source: Source, name: str, keywords: Sequence[str], runtimes: Sequence[Runtime]
 ) -> str:
     """Plan the move, and return the lesson's full name. Each runtime must deliver it whole."""
-    section = _take_out(plan, source)
+    section = _take_out(plan, source, runtimes)
     lesson = new_lesson(plan, name, keywords)
     path = plan.workspace.path_of(lesson)
     plan.rewrite(path, lambda _: _lesson_text(section, keywords))
@@ -158,15 +159,40 @@ def demote(
     return lesson
 
 
-def _take_out(plan: Plan, source: Source) -> Section:
-    """Returns the section as the file has it now, which may have changed since it was listed."""
+def section_tokens(plan: Plan, source: Source, runtimes: Sequence[Runtime]) -> int:
+    """Return what a section costs now, in the client that gets least of it."""
+    costs = (
+        section.tokens
+        for file in _copies(plan, source, runtimes)
+        for section in sections_in(file.text, file.unsent)
+        if section.text == source.section.text
+    )
+    return min(costs, default=source.section.tokens)
+
+
+def _copies(plan: Plan, source: Source, runtimes: Sequence[Runtime]) -> list[LoadedFile]:
+    """Return a section's file as the client of each runtime loads it."""
+    contents = contents_of(plan.base)
+    files = (file for runtime in runtimes for file in runtime.client.loaded(contents))
+    return [file for file in files if file.real == source.real]
+
+
+def _take_out(plan: Plan, source: Source, runtimes: Sequence[Runtime]) -> Section:
+    """Remove the section, and return it as the file has it now.
+
+    Comments that a client keeps from the model stay behind, since a hook would send them.
+    """
     before = plan.text(source.real)
     sections = sections_in(before)
     same = [each for each in sections if each.text == source.section.text]
     if not same:
         raise LabError(f"This section of {source.file} has changed. Pick it again.")
     section = min(same, key=lambda each: abs(each.line - source.section.line))
-    after = before[: section.start] + before[section.end :]
+    hides_comments = any(file.hidden for file in _copies(plan, source, runtimes))
+    comments = markdown.find_block_comments(section.text) if hides_comments else []
+    gap = 2 * markdown.last_line_end(section.text)
+    kept = "".join(comment.text + gap for comment in comments)
+    after = before[: section.start] + kept + before[section.end :]
     others = [each.title for each in sections if not section.holds(each)]
     if [each.title for each in sections_in(after)] != others:
         raise LabError(
@@ -174,7 +200,10 @@ def _take_out(plan: Plan, source: Source) -> Section:
             "Put a blank line above its heading."
         )
     plan.rewrite(source.real, lambda _: after)
-    return section
+    if comments:
+        plan.notes.append(f"Its comments stay in {source.file}, where the model does not see them.")
+    spans = [comment.span for comment in comments]
+    return replace(section, text=markdown.remove_spans(section.text, spans))
 
 
 def _lesson_text(section: Section, keywords: Sequence[str]) -> str:

@@ -67,7 +67,7 @@ def promote(
     make_loaded(plan, path)
     archive(plan, [lesson], _PROMOTED_TO + name, local=local)
 
-    if not all(_holds(copy.text, text) for copy in loaded_copies(plan, path)):
+    if not all(_holds(copy.sent, text) for copy in loaded_copies(plan, path)):
         raise LabError(f"Refused: in {name}, the rule would be part of a comment or of code.")
     if after != before:  # Either the lesson or its local copy may be restored later.
         plan.promoted |= dict.fromkeys(plan.retired, (name, text))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lessonlab.evidence.load_comparison import LoadComparison, compare_with_record
 from lessonlab.evidence.relevance.sampling import surveyed_sessions
 from lessonlab.evidence.relevance.stand_ins import StandIn
 from lessonlab.evidence.study import Study
@@ -17,6 +18,7 @@ from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.text import estimate_tokens, ratio
 from lessonlab.workspace.always_loaded import CLIENTS, LoadedFile, markdown
 from lessonlab.workspace.always_loaded.sections import Section, sections_in
+from lessonlab.workspace.client_folders import CLAUDE_CODE
 
 RELEVANT = 0.3
 """A text is relevant to a session in which some moment scores this much for it."""
@@ -88,6 +90,8 @@ class Bill:
     """Each file, followed by its sections."""
     listing: Listing
     injected: Injected
+    comparison: LoadComparison | None
+    """Only Claude Code records the files that it loaded."""
 
     @property
     def client(self) -> str:
@@ -180,7 +184,9 @@ def _bill(study: Study, harness: str) -> Bill:
     sessions = sessions_of(study, [harness])
     needs = Needs(study, sessions)
     charges = []
-    for file in CLIENTS[harness].loaded(contents_of(study.snapshot)):
+    contents = contents_of(study.snapshot)
+    is_recorded = harness == CLAUDE_CODE.harness
+    for file in CLIENTS[harness].loaded(contents):
         charges += _charges(study.workspace.name_of(file.path), file, needs)
     return Bill(
         harness=harness,
@@ -189,6 +195,7 @@ def _bill(study: Study, harness: str) -> Bill:
         charges=charges,
         listing=_listing(study, harness, needs),
         injected=_injected(study, harness, sessions),
+        comparison=compare_with_record(contents, study.history) if is_recorded else None,
     )
 
 
@@ -196,9 +203,10 @@ def _charges(name: str, file: LoadedFile, needs: Needs) -> list[Charge]:
     tokens = file.tokens
     if not file.is_markdown:
         return [Charge(name, None, tokens, None)]
-    sections = sections_in(file.text)
+    sections = sections_in(file.text, file.unsent)
     section_needs = needs.of_sections(sections)
-    opening = file.text[: sections[0].start] if sections else file.text
+    opening_end = sections[0].start if sections else len(file.text)
+    opening = markdown.remove_spans(file.text, file.unsent, markdown.Span(0, opening_end))
     opening_need = needs.of_text("", opening.removeprefix(markdown.frontmatter(file.text)))
     charges = [Charge(name, None, tokens, needs.together([opening_need, *section_needs]))]
     for section, need in zip(sections, section_needs, strict=True):

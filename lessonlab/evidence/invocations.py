@@ -1,5 +1,7 @@
 """The use that transcripts record of skills and rules, which their clients load by themselves."""
 
+import os
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,9 +17,12 @@ from lessonlab.replay.tally import TREND_POINTS
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.text import is_time, ratio
 from lessonlab.transcripts.guidance import Load, Route
+from lessonlab.workspace.worktrees import checkouts
 
 _RULES_FOLDER = "/.claude/rules/"
-_LISTED = (Mode.OFFERED, Mode.NAME_ONLY, Mode.OFF, Mode.ARCHIVED)
+_CLIENT_FOLDER = re.compile(r"(.*)/\.(?:claude|agents)/(?:skills|rules)/")
+_WORKTREE = re.compile(r".*/\.claude/worktrees/[^/]+")
+_LISTED = (Mode.OFFERED, Mode.SCOPED, Mode.NAME_ONLY, Mode.OFF, Mode.ARCHIVED)
 """Skills for which a session's listing tells whether they were on offer."""
 
 Loads = dict[int, list[Load]]
@@ -73,6 +78,7 @@ class _Owned(NamedTuple):
 
     by_lesson: dict[str, Loads]
     by_plugin_skill: dict[str, Loads]
+    by_other_skill: dict[str, Loads]
 
 
 class Invocations:
@@ -96,13 +102,15 @@ class Invocations:
 
     @cached_property
     def _loads(self) -> _Owned:
-        owned = _Owned(defaultdict(dict), defaultdict(dict))
+        owned = _Owned(defaultdict(dict), defaultdict(dict), defaultdict(dict))
         for number, info in self._sessions.items():
             for load in _loads_in(info):
-                if name := self._lesson_of(load, info.harness):
+                if name := self._lesson_of(load, info):
                     owned.by_lesson[name].setdefault(number, []).append(load)
                 elif load.is_of_a_plugin:
                     owned.by_plugin_skill[load.skill].setdefault(number, []).append(load)
+                elif load.skill and _is_a_skills(load, info):
+                    owned.by_other_skill[load.skill].setdefault(number, []).append(load)
         return owned
 
     def of(self, name: str) -> Uptake | None:
@@ -126,8 +134,15 @@ class Invocations:
     @property
     def plugin_skills(self) -> dict[str, Uptake]:
         """Those that history shows in use, by name, the most used first."""
+        return self._uptakes(self._loads.by_plugin_skill)
+
+    @property
+    def other_skills(self) -> dict[str, Uptake]:
+        """Invoked skills with no file in the library: built in, removed, or kept elsewhere."""
+        return self._uptakes(self._loads.by_other_skill)
+
+    def _uptakes(self, in_use: dict[str, Loads]) -> dict[str, Uptake]:
         found = {}
-        in_use = self._loads.by_plugin_skill
         by_use = sorted(in_use.items(), key=lambda each: (-len(each[1]), each[0]))
         for skill, loads in by_use:
             listed = {self._sessions[number].harness: skill for number in loads}
@@ -166,10 +181,12 @@ class Invocations:
         own = (runtime for runtime in self._snapshot.runtimes if runtime.harness == "gptme")
         return [folder for runtime in own for folder in runtime.folders(self._snapshot.workspace)]
 
-    def _lesson_of(self, load: Load, harness: str) -> str | None:
+    def _lesson_of(self, load: Load, info: SessionInfo) -> str | None:
         if load.path in self._by_path:
             return self._by_path[load.path]
-        known = self._by_name[harness]
+        if self._is_of_another_folder(load, info):
+            return None
+        known = self._by_name[info.harness]
         if not load.skill:
             _, is_rule, in_folder = load.path.rpartition(_RULES_FOLDER)
             return known.get(in_folder) if is_rule else None
@@ -177,6 +194,23 @@ class Invocations:
             return None
         folder = PurePosixPath(load.path).parent.name
         return known.get(folder or load.skill) or known.get(load.skill)
+
+    @cached_property
+    def _checkouts(self) -> list[str]:
+        return list(checkouts(self._snapshot.workspace.root))
+
+    def _is_of_another_folder(self, load: Load, info: SessionInfo) -> bool:
+        """Whether a load came from a package's or an outer project's own skills or rules."""
+        found = _CLIENT_FOLDER.match(load.path)
+        if found is None or found[1] in self._checkouts or _WORKTREE.fullmatch(found[1]):
+            return False
+        owner = found[1]
+        if info.folder and _lies_below(owner, info.folder.replace("\\", "/")):
+            return True
+        is_related = any(
+            _lies_below(owner, top) or _lies_below(top, owner) for top in self._checkouts
+        )
+        return is_related and owner != str(Path.home()) and os.path.exists(load.path)
 
     def _skill_uptake(self, loads: Loads, listed: dict[str, str], unlisted: set[str]) -> Uptake:
         """`listed` has its name in each harness that lists it. `unlisted` ones keep no record."""
@@ -202,6 +236,15 @@ class Invocations:
 
         sessions = self._sessions.items()
         return Uptake(False, loads, [n for n, info in sessions if n in loads or would_record(info)])
+
+
+def _lies_below(path: str, folder: str) -> bool:
+    return path.startswith(folder.rstrip("/") + "/")
+
+
+def _is_a_skills(load: Load, info: SessionInfo) -> bool:
+    """In Claude Code, a `/NAME` that brings no skill's folder is a command."""
+    return bool(load.path) or load.route is Route.MODEL or info.harness != "claude-code"
 
 
 def _loads_in(info: SessionInfo) -> list[Load]:

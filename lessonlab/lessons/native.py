@@ -1,19 +1,26 @@
 """What Claude Code and Codex make of the skills and rules that they load by themselves."""
 
+import json
+import os
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
-from lessonlab.lessons.document import as_written
+from lessonlab.lessons import safe_yaml
+from lessonlab.lessons.document import Document, as_written
 from lessonlab.lessons.files import RETIRED_SUFFIX
 from lessonlab.lessons.formats.client_fields import client_fields
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.library import Library, Place
 from lessonlab.lessons.scope import Scope
-from lessonlab.workspace.claude_settings import ClaudeSettings
+from lessonlab.workspace.claude_project import ClaudeProject
 from lessonlab.workspace.client_folders import CLAUDE_CODE, CODEX, ClientFolder, client_folders
+from lessonlab.workspace.codex_settings import CodexSettings
+from lessonlab.workspace.config import lookup, strings
 
 _SKILL_FILE = "SKILL.md"
+_CODEX_POLICY = "agents/openai.yaml"
+_PLUGIN_MANIFEST = ".claude-plugin/plugin.json"
 
 
 class Mode(StrEnum):
@@ -25,6 +32,7 @@ class Mode(StrEnum):
     SCOPED = "scoped"
     ALWAYS = "always"
     OFF = "off"
+    UNAPPROVED = "unapproved"
     SHADOWED = "shadowed"
     TOO_DEEP = "too-deep"
     FLAT = "flat"
@@ -55,11 +63,18 @@ class Native:
     handle: str
     """The name under which a skill is listed and invoked. Empty for a rule."""
     mode: Mode
+    cause: str = ""
+    """The setting or field that hides it, as a clause."""
     shadowed_by: str = ""
 
     @property
     def is_skill(self) -> bool:
         return self.home.holds_skills
+
+    @property
+    def is_described(self) -> bool:
+        """Whether the model picks it by its description, from the start or by its `paths`."""
+        return self.is_skill and self.mode in (Mode.OFFERED, Mode.SCOPED)
 
     @property
     def live_path(self) -> str:
@@ -76,54 +91,108 @@ def natives_of(library: Library) -> dict[str, list[Native]]:
     workspace = library.files.workspace
     # In the home folder, the project's folders are the personal ones.
     homes = {home.path: home for home in client_folders(workspace.root)}
+    clients = _Clients(library)
     natives: dict[str, list[Native]] = {}
     for lesson in library:
         for place in library.places[lesson.name]:
             if home := homes.get(place.folder):
-                if home.holds_skills:
-                    view = _skill_view(lesson, place, home, workspace.claude)
-                else:
-                    view = _rule_view(lesson, place, home)
-                natives.setdefault(lesson.name, []).append(view)
+                natives.setdefault(lesson.name, []).append(clients.view(lesson, place, home))
     _mark_shadowed(natives)
     for views in natives.values():
         views.sort(key=lambda view: (not view.mode.is_loaded, view.home.client != CLAUDE_CODE))
     return natives
 
 
-def scope_of(lesson: Lesson) -> Scope:
-    """A rule's `paths`, as Claude Code reads them."""
-    fields = client_fields(lesson) or {}
+def scope_of(document: Document) -> Scope:
+    """Return a rule's or a skill's `paths`, as Claude Code reads them."""
+    fields = client_fields(document) or {}
     return Scope(as_written(fields.get("paths")))
 
 
-def _rule_view(lesson: Lesson, place: Place, home: ClientFolder) -> Native:
-    if place.entry.path.endswith(RETIRED_SUFFIX):
-        mode = Mode.ARCHIVED
-    elif not place.entry.path.endswith(".md"):
-        mode = Mode.MISNAMED
-    else:
-        mode = Mode.ALWAYS if scope_of(lesson).is_always else Mode.SCOPED
-    return Native(home, place.entry.path, "", mode)
+class _Clients:
+    """Applies each client's settings to the files in its folders."""
 
+    def __init__(self, library: Library) -> None:
+        self._files = library.files
+        self._workspace = library.files.workspace
+        self._claude = ClaudeProject(self._workspace)
+        self._codex = CodexSettings(self._workspace.root)
 
-def _skill_view(
-    lesson: Lesson, place: Place, home: ClientFolder, settings: ClaudeSettings
-) -> Native:
-    *folders, file = place.entry.parts
-    written_name = lesson.text_field("name")
-    handle = folders[-1] if folders else written_name or lesson.stem
-    if home.client == CODEX:
-        handle = written_name or handle
-    mode = _misplacement(folders, file, home) or Mode.OFFERED
-    if mode.is_misplaced and home.client != CLAUDE_CODE and "triggers" in lesson.fields:
-        mode = Mode.FOREIGN  # OpenHands shares .agents/skills.
-    if mode is Mode.OFFERED and home.client == CLAUDE_CODE:
-        if override := settings.skill_overrides.get(handle):
-            mode = _OVERRIDES.get(override.value, mode)
-        if mode is not Mode.OFF and forbids_the_model(lesson):
-            mode = Mode.USER_ONLY
-    return Native(home, place.entry.path, handle, mode)
+    def view(self, lesson: Lesson, place: Place, home: ClientFolder) -> Native:
+        if not home.holds_skills:
+            return self._rule(lesson, Native(home, place.entry.path, "", Mode.ALWAYS))
+        *folders, file = place.entry.parts
+        written_name = lesson.text_field("name")
+        handle = folders[-1] if folders else written_name or lesson.stem
+        if home.client == CODEX:
+            handle = written_name or handle
+        elif plugin := self._plugin_name(home, folders):
+            handle = f"{plugin}:{handle}"
+            folders = folders[-1:]
+        view = Native(home, place.entry.path, handle, Mode.OFFERED)
+        if mode := _misplacement(folders, file, home):
+            # OpenHands shares .agents/skills.
+            is_foreign = mode.is_misplaced and home.client == CODEX and "triggers" in lesson.fields
+            return replace(view, mode=Mode.FOREIGN if is_foreign else mode)
+        return self._codex_skill(view) if home.client == CODEX else self._claude_skill(lesson, view)
+
+    def _rule(self, lesson: Lesson, view: Native) -> Native:
+        path = Path(view.path)
+        if path.suffix == RETIRED_SUFFIX:
+            return replace(view, mode=Mode.ARCHIVED)
+        if path.suffix != ".md":
+            return replace(view, mode=Mode.MISNAMED)
+        if settings := self._claude.find_exclusion(path):
+            cause = f"`claudeMdExcludes` in {self._workspace.name_of(settings)} names it"
+            return replace(view, mode=Mode.OFF, cause=cause)
+        is_outside = not view.home.is_personal and self._claude.is_linked_outside(path)
+        if is_outside and not self._claude.allows_outside_files:
+            cause = "a link leads outside the project, and external imports are not approved"
+            return replace(view, mode=Mode.UNAPPROVED, cause=cause)
+        return view if scope_of(lesson).is_always else replace(view, mode=Mode.SCOPED)
+
+    def _claude_skill(self, lesson: Lesson, view: Native) -> Native:
+        is_of_a_plugin = view.path_in_folder.count("/") > 1
+        if is_of_a_plugin and not (view.home.is_personal or self._claude.is_trusted):
+            cause = "it is in a plugin, and you have not trusted this folder"
+            return replace(view, mode=Mode.UNAPPROVED, cause=cause)
+        override = self._workspace.claude.skill_overrides.get(view.handle)
+        if override and override.value in _OVERRIDES:
+            settings = self._workspace.name_of(override.file)
+            cause = f"`skillOverrides` in {settings} says {override.value}"
+            view = replace(view, mode=_OVERRIDES[override.value], cause=cause)
+        if view.mode is not Mode.OFF and forbids_the_model(lesson):
+            return replace(view, mode=Mode.USER_ONLY, cause="it has `disable-model-invocation`")
+        if view.mode is Mode.OFFERED and not scope_of(lesson).is_always:
+            return replace(view, mode=Mode.SCOPED)
+        return view
+
+    def _codex_skill(self, view: Native) -> Native:
+        if self._codex.switches_off(view.path, view.handle):
+            settings = self._workspace.name_of(self._codex.user_file)
+            return replace(view, mode=Mode.OFF, cause=f"`skills.config` in {settings} disables it")
+        try:
+            extras = safe_yaml.load(self._text(Path(view.path).parent / _CODEX_POLICY))
+        except safe_yaml.YamlProblem:
+            return view
+        if lookup(extras, "policy", "allow_implicit_invocation") is False:
+            cause = f"its {_CODEX_POLICY} has `allow_implicit_invocation: false`"
+            return replace(view, mode=Mode.USER_ONLY, cause=cause)
+        return view
+
+    def _plugin_name(self, home: ClientFolder, folders: list[str]) -> str:
+        """Return the name of the plugin that holds PLUGIN/skills/NAME, if there is one."""
+        if folders[1:-1] != ["skills"]:
+            return ""
+        try:
+            manifest = json.loads(self._text(home.path / folders[0] / _PLUGIN_MANIFEST))
+        except ValueError:
+            return ""
+        return "".join(strings(lookup(manifest, "name")))
+
+    def _text(self, path: Path) -> str:
+        content = self._files.read_or_none(os.path.realpath(path)) or b""
+        return content.decode("utf-8-sig", "replace")
 
 
 def forbids_the_model(lesson: Lesson) -> bool:

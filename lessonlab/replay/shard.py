@@ -68,6 +68,8 @@ class SessionInfo(msgspec.Struct, gc=False):
     absence: str | None
     """Why its runtime did not run in it."""
     guidance: Guidance
+    folder: str | None
+    """The one in which it started."""
 
 
 @dataclass
@@ -167,6 +169,7 @@ def _read(path: str, changed_ns: int, recipe: Recipe) -> _Extract | str:
         compacted=session.compacted,
         absence=runtime.absence(session, wiring),
         guidance=session.guidance,
+        folder=session.folder,
     )
     return _Extract(info, pieces, recorder.finish())
 

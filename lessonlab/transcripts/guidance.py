@@ -54,7 +54,7 @@ class Guidance(msgspec.Struct, gc=False):
 
     loads: list[Load] = []
     offered: dict[str, int] | None = None
-    """The tokens of each skill's entry in the listing. None if no listing was recorded."""
+    """The tokens of each skill's entry in the first listing. None if no listing was recorded."""
     undescribed: list[str] = []
     """Offered skills of which the model got only the name."""
     instructions: dict[str, int] | None = None
@@ -105,7 +105,10 @@ class GuidanceNotes:
 
     def note_attached_listing(self, attachment: object) -> None:
         content = "".join(strings(lookup(attachment, "content")))
+        at_start = self._guidance.offered or {}
         self.note_listing(content, strings(lookup(attachment, "names")))
+        if lookup(attachment, "isInitial") is False:  # Not every session pays for these.
+            self._guidance.offered = dict.fromkeys(self._guidance.offered or {}, 0) | at_start
 
     def note_listing(self, content: str, names: Sequence[str] = ()) -> None:
         """A later listing adds the skills that have become available since the first."""
@@ -159,7 +162,8 @@ def _plugin_of(folder: PurePosixPath) -> str | None:
 
 
 def _content_tokens(file: object) -> int:
-    return estimate_tokens("".join(strings(lookup(file, "content"))))
+    content = "".join(strings(lookup(file, "content")))
+    return estimate_tokens(content.replace("\r\n", "\n"))
 
 
 def _with_slashes(path: str) -> str:

@@ -8,6 +8,7 @@ from rich.text import Text
 
 from lessonlab.advice.demotion import Outcome
 from lessonlab.evidence.bill import Bill, Charge, Listing, Need
+from lessonlab.evidence.load_comparison import LoadDifference
 from lessonlab.replay.history import History
 from lessonlab.replay.shard import SessionInfo
 from lessonlab.text import count, day, decimal, percent
@@ -16,6 +17,7 @@ from lessonlab.views.elements import (
     BAD,
     GOOD,
     QUIET,
+    WARN,
     Cell,
     Column,
     heading,
@@ -117,7 +119,27 @@ def bill_view(bill: Bill, limit: int | None) -> RenderableType:
         hidden = {*sections[limit:], *skills[_SKILLS_SHOWN:]}
     shown = (row_cells(row) for number, row in enumerate(rows) if number not in hidden)
     more = plain(f"… and {len(hidden):,} smaller (--all)", QUIET) if hidden else None
-    return stack(bill_title(bill), table(COLUMNS, shown), more)
+    return stack(bill_title(bill), table(COLUMNS, shown), more, differences_view(bill))
+
+
+def differences_view(bill: Bill) -> RenderableType | None:
+    """Say where the newest session's record of what loaded disagrees with the bill."""
+    if not (bill.comparison and bill.comparison.differences):
+        return None
+    when = day(bill.comparison.session.started)
+    lead = f"This differs from what {bill.client} recorded on {when}:"
+    lines = (plain(f"  {_difference_text(each)}") for each in bill.comparison.differences)
+    why = "The client may have changed, or that session had options that affect loading."
+    return stack(plain(lead, WARN), *lines, plain(why, QUIET))
+
+
+def _difference_text(difference: LoadDifference) -> str:
+    file, tokens, recorded = difference
+    if recorded is None:
+        return f"{file} is counted here, but did not load."
+    if tokens is None:
+        return f"{file} loaded ({count(recorded, 'token')}), but is not counted here."
+    return f"{file} loaded as {count(recorded, 'token')}, not {tokens:,}."
 
 
 def bill_footnote(bills: Sequence[Bill]) -> RenderableType | None:

@@ -22,20 +22,23 @@ from lessonlab.views.elements import (
     line,
     number_column,
     plain,
+    sections,
     share,
     sparkline,
     stack,
     table,
 )
 from lessonlab.views.estimates import tokens_cell
+from lessonlab.workspace.client_folders import CODEX
 
 _HOW_IT_LOADS = {
     Mode.OFFERED: "{client} offers it to the model by this description:",
-    Mode.NAME_ONLY: "{client} offers only its name (skillOverrides).",
-    Mode.USER_ONLY: "{client} hides it from the model. You invoke it with /{handle}.",
+    Mode.NAME_ONLY: "{client} offers only its name: {cause}.",
+    Mode.USER_ONLY: "{client} hides it from the model. You invoke it with {sign}{handle}.",
     Mode.SCOPED: "{client} loads it when the agent reads or writes:",
     Mode.ALWAYS: "{client} loads it at every start.",
-    Mode.OFF: "{client} has it switched off (skillOverrides).",
+    Mode.OFF: "{client} has it switched off: {cause}.",
+    Mode.UNAPPROVED: "{client} does not load it: {cause}.",
     Mode.SHADOWED: "{client} loads your personal skill of this name instead.",
     Mode.TOO_DEEP: "{client} never finds it: it lies too deep.",
     Mode.FLAT: "{client} never finds it: it has no folder of its own.",
@@ -43,7 +46,8 @@ _HOW_IT_LOADS = {
     Mode.FOREIGN: "OpenHands loads it by its `triggers`, which are not replayed.",
     Mode.ARCHIVED: "It is archived, so {client} does not load it.",
 }
-_PLUGIN_COLUMNS = (
+_SCOPED_SKILL = "{client} offers it once the agent reads or writes a file that fits {paths}:"
+_SKILL_COLUMNS = (
     Column("Skill", flexible=True),
     number_column("Invoked"),
     number_column("Rate"),
@@ -54,10 +58,17 @@ _PLUGIN_COLUMNS = (
 
 def how_it_loads(lesson: Lesson, native: Native) -> RenderableType:
     """A sentence, and the description or the paths that it leads up to."""
-    wording = _HOW_IT_LOADS[native.mode]
-    sentence = wording.format(client=native.home.client.title, handle=native.handle)
+    is_scoped_skill = native.is_skill and native.mode is Mode.SCOPED
+    wording = _SCOPED_SKILL if is_scoped_skill else _HOW_IT_LOADS[native.mode]
+    sentence = wording.format(
+        client=native.home.client.title,
+        sign="$" if native.home.client == CODEX else "/",
+        handle=native.handle,
+        cause=native.cause,
+        paths=", ".join(scope_of(lesson).written),
+    )
     trigger = None
-    if native.mode is Mode.OFFERED:
+    if native.is_described:
         trigger = plain(offered_description(lesson))
     elif native.mode is Mode.SCOPED:
         trigger = plain("\n".join(scope_of(lesson).written))
@@ -114,14 +125,24 @@ def load_lines(sightings: Sequence[LoadSighting], *, with_places: bool = False) 
     return stack(*lines)
 
 
-def plugin_table(plugin_skills: Mapping[str, Uptake]) -> RenderableType | None:
-    if not plugin_skills:
+def outside_skill_tables(
+    plugin_skills: Mapping[str, Uptake], other_skills: Mapping[str, Uptake]
+) -> RenderableType | None:
+    """Return the invoked skills that are not in the library, if there are any."""
+    if not (plugin_skills or other_skills):
         return None
-    rows = (_plugin_cells(skill, uptake) for skill, uptake in plugin_skills.items())
-    return stack(heading("Plugin skills in use (read-only)"), table(_PLUGIN_COLUMNS, rows))
+    return sections(
+        _skill_table("Plugin skills in use (read-only)", plugin_skills),
+        _skill_table("Skills in use whose file is not in this library", other_skills),
+    )
 
 
-def _plugin_cells(skill: str, uptake: Uptake) -> list[Cell]:
+def _skill_table(title: str, skills: Mapping[str, Uptake]) -> RenderableType | None:
+    rows = [_skill_cells(skill, uptake) for skill, uptake in skills.items()]
+    return stack(heading(title), table(_SKILL_COLUMNS, rows)) if rows else None
+
+
+def _skill_cells(skill: str, uptake: Uptake) -> list[Cell]:
     return [
         line(skill),
         f"{len(uptake.loads):,}",

@@ -24,7 +24,7 @@ from lessonlab.views.elements import (
     sections,
     table,
 )
-from lessonlab.views.invocations import plugin_table
+from lessonlab.views.invocations import outside_skill_tables
 
 _NO_LESSONS = (
     "No lessons were found in {root}. They belong in lessons/, skills/, .claude/skills, "
@@ -165,7 +165,7 @@ def overview(study: Study, *, in_the_app: bool = False) -> RenderableType:
     )
     return sections(
         table(LABEL_AND_VALUE, rows, header=False),
-        plugin_table(study.invocations.plugin_skills),
+        outside_skill_tables(study.invocations.plugin_skills, study.invocations.other_skills),
         inputs_view(study.ledger.inputs),
         notes(needs(study, in_the_app=in_the_app), WARN),
     )

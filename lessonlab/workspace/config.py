@@ -6,8 +6,6 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-import platformdirs
-
 from lessonlab.errors import FileError
 
 Table = dict[str, Any]
@@ -66,7 +64,8 @@ def with_local(path: Path) -> Table:
 
 
 def gptme_home() -> Path:
-    return Path(platformdirs.user_config_dir("gptme"))
+    """Return the folder of the user's config.toml and AGENTS.md, the same on every system."""
+    return Path.home() / ".config/gptme"
 
 
 def claude_home() -> Path:

@@ -9,9 +9,8 @@ from hypothesis import strategies as st
 
 from lessonlab.changes.promote import with_rule, without_rule
 from lessonlab.errors import LabError
-from lessonlab.workspace.always_loaded import CLIENTS, Contents
+from lessonlab.workspace.always_loaded import CLIENTS
 from lessonlab.workspace.always_loaded.markdown import live_text
-from lessonlab.workspace.root import Workspace
 from tests.builders import write
 from tests.changes.workbenches import (
     HOOK,
@@ -25,6 +24,7 @@ from tests.changes.workbenches import (
     tree,
     workbench_at,
 )
+from tests.workspace.test_always_loaded import contents_at
 
 FILES = {"lessons/pull.md": lesson_text("push"), "README.md": "", "Makefile": "", "ABOUT.md": ""}
 MAIN = "gptme.toml"
@@ -74,7 +74,7 @@ def what_gptme_loads(root):
 def test_gptme_loads_the_rule_and_all_that_it_loaded_before(root, kind):
     before = tree(write(root, FILES | CONFIGURATIONS[kind]))
     files, settings = what_gptme_loads(root)
-    ours = CLIENTS["gptme"].loaded(Contents(Workspace.at(root)))
+    ours = CLIENTS["gptme"].loaded(contents_at(root))
     assert {Path(file.real) for file in ours} == files
     promote(root)
     assert what_gptme_loads(root) == (files | {root / "SOUL.md"}, settings)
@@ -146,7 +146,7 @@ def test_a_configuration_that_changed_since_the_start_is_read_again(root):
         ({"CLAUDE.md": "a\n\n<!--\n@SOUL.md"}, {"CLAUDE.md": "a\n\n@SOUL.md\n<!--\n@SOUL.md"}),
         ({"CLAUDE.md": "\ufeff```\nx\n"}, {"CLAUDE.md": "\ufeff@SOUL.md\n```\nx\n"}),
         ({"AGENTS.md": "Hi.\n"}, {"CLAUDE.md": "@SOUL.md\n\n@AGENTS.md\n"}),
-        ({"AGENTS.md": "Hi.\n", "CLAUDE.md": ""}, {"CLAUDE.md": "@SOUL.md\n"}),
+        ({"AGENTS.md": "Hi.\n", "CLAUDE.md": ""}, {"CLAUDE.md": "@SOUL.md\n\n@AGENTS.md\n"}),
         ({"CLAUDE.md": "\ufeff@a/b\\ c.md", "a/b c.md": "@../SOUL.md"}, {}),
         ({"CLAUDE.md": "`@SOUL.md`\n"}, {"CLAUDE.md": "`@SOUL.md`\n\n@SOUL.md\n"}),
         ({"CLAUDE.md": "```\n@SOUL.md\n```\n"}, {"CLAUDE.md": "```\n@SOUL.md\n```\n\n@SOUL.md\n"}),
@@ -217,7 +217,7 @@ def test_in_any_file_the_rule_ends_up_live_and_every_line_stays(pieces):
 
 
 def claude_loads(root):
-    return {file.path.name for file in CLIENTS["claude-code"].loaded(Contents(Workspace.at(root)))}
+    return {file.path.name for file in CLIENTS["claude-code"].loaded(contents_at(root))}
 
 
 @pytest.mark.parametrize("target", ["SOUL.md", "CLAUDE.md"])

@@ -6,7 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lessonlab.workspace.always_loaded import CLIENTS, Contents
+from lessonlab.lessons.files import Files
+from lessonlab.runtimes.always_loaded import contents_of
+from lessonlab.runtimes.snapshot import Snapshot
+from lessonlab.workspace.always_loaded import CLIENTS
 from lessonlab.workspace.always_loaded.sections import sections_in
 from lessonlab.workspace.always_loaded.toml_lists import with_item
 from lessonlab.workspace.root import Workspace
@@ -15,10 +18,14 @@ from tests.builders import write
 KEYS = ("prompt", "files")
 
 
-def loaded(root, files, changes=None):
+def contents_at(root, planned=None):
+    return contents_of(Snapshot(Files(Workspace.at(root)).overlay(planned or {}), []))
+
+
+def loaded(root, files, changes=None, client="claude-code"):
     workspace = Workspace.at(write(root, files))
     planned = {str(root / name): content for name, content in (changes or {}).items()}
-    found = CLIENTS["claude-code"].loaded(Contents(workspace, planned))
+    found = CLIENTS[client].loaded(contents_at(root, planned))
     return {workspace.name_of(file.real): file for file in found}
 
 
@@ -53,15 +60,15 @@ def test_imports_are_followed_for_four_hops(root):
 
 
 def test_agents_md_loads_only_without_claude_md(root):
-    assert list(loaded(root, {"AGENTS.md": ""})) == ["AGENTS.md"]
-    assert list(loaded(root, {}, {"CLAUDE.md": b""})) == ["CLAUDE.md"]
-    assert list(loaded(root, {"CLAUDE.md": ""}, {"CLAUDE.md": None})) == ["AGENTS.md"]
+    assert list(loaded(root, {"AGENTS.md": "a"})) == ["AGENTS.md"]
+    assert list(loaded(root, {}, {"CLAUDE.md": b"c"})) == ["CLAUDE.md"]
+    assert list(loaded(root, {"CLAUDE.md": "c"}, {"CLAUDE.md": None})) == ["AGENTS.md"]
 
 
 def test_a_rule_loads_unless_it_has_paths(root):
     rules = {
         ".claude/rules/deep/all.md": "---\ntitle: x\n---\npaths: are not scoped here\n",
-        ".claude/rules/some.md": "\ufeff---\r\npaths:\r\n  - **/*.py\r\n---\r\n",
+        ".claude/rules/some.md": "\ufeff---\r\npaths:\r\n  - '**/*.py'\r\n---\r\nRule",
     }
     assert list(loaded(root, rules)) == [".claude/rules/deep/all.md"]
 

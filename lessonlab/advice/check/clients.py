@@ -9,13 +9,13 @@ from lessonlab.lessons.formats.client_fields import client_fields
 from lessonlab.lessons.formats.match_block import RETIRED_STATUSES
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.listing import LONGEST_DESCRIPTION, offered_description
-from lessonlab.lessons.native import Mode, Native, forbids_the_model
+from lessonlab.lessons.native import Mode, Native
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.workspace.client_folders import CLAUDE_CODE
 
 _FORBIDS_THE_MODEL = "disable-model-invocation"
 _OVERRIDDEN = {
-    Mode.OFF: "Claude Code does not load it",
+    Mode.OFF: "{client} does not load it",
     Mode.NAME_ONLY: "The model is offered only its name",
     Mode.USER_ONLY: "The model is not offered it",
 }
@@ -29,8 +29,10 @@ def client_findings(snapshot: Snapshot, lesson: Lesson) -> Iterator[Finding]:
             yield _shadowed(snapshot, lesson, view)
         elif view.mode is Mode.ARCHIVED and not snapshot.runtimes_for(lesson):
             yield Finding(lesson.name, 1, "info", "retired", "Not loaded: it is archived.")
+        elif view.mode is Mode.UNAPPROVED:
+            yield _unapproved(lesson, view)
         if view.mode in _OVERRIDDEN:
-            yield _hidden(snapshot, lesson, view)
+            yield _hidden(lesson, view)
         if view.mode.is_loaded and lesson.status in RETIRED_STATUSES:
             yield _still_loads(lesson, view)
         if view.mode.is_loaded and view.home.client == CLAUDE_CODE:
@@ -66,21 +68,23 @@ def _shadowed(snapshot: Snapshot, lesson: Lesson, view: Native) -> Finding:
     return Finding(lesson.name, 1, "info" if is_a_copy else "warning", "shadowed", message, cure)
 
 
-def _hidden(snapshot: Snapshot, lesson: Lesson, view: Native) -> Finding:
-    workspace = snapshot.workspace
-    if view.mode is Mode.USER_ONLY and forbids_the_model(lesson):
-        line = lesson.line_of_key(_FORBIDS_THE_MODEL)
-        cause = f"it has `{_FORBIDS_THE_MODEL}`"
-    else:
-        line = 1
-        override = workspace.claude.skill_overrides[view.handle]
-        cause = f"`skillOverrides` in {workspace.name_of(override.file)} says {override.value}"
+def _unapproved(lesson: Lesson, view: Native) -> Finding:
+    message = f"Claude Code does not load it: {view.cause}."
+    cure = "Approve that when Claude Code asks."
+    # Whoever works in a project trusts it, but many never approve an outside file.
+    severity: Severity = "info" if view.is_skill else "warning"
+    return Finding(lesson.name, 1, severity, view.mode.value, message, cure)
+
+
+def _hidden(lesson: Lesson, view: Native) -> Finding:
+    line = lesson.line_of_key(_FORBIDS_THE_MODEL) if view.mode is Mode.USER_ONLY else 1
     forbids_the_user = lesson.fields.get("user-invocable") in (False, "false")
-    if view.mode is Mode.USER_ONLY and forbids_the_user:
-        message = f"Nobody can invoke it: {cause}, and it has `user-invocable: false`."
+    if view.mode is Mode.USER_ONLY and forbids_the_user and view.home.client == CLAUDE_CODE:
+        message = f"Nobody can invoke it: {view.cause}, and it has `user-invocable: false`."
         return Finding(lesson.name, line, "warning", "hidden", message, "Remove one of the two.")
-    message = f"{_OVERRIDDEN[view.mode]}: {cause}."
-    return Finding(lesson.name, line, "info", "hidden", message, "Remove that to offer it.")
+    message = f"{_OVERRIDDEN[view.mode].format(client=view.home.client.title)}: {view.cause}."
+    cure = "Remove that to offer it." if view.is_skill else "Remove that to load it."
+    return Finding(lesson.name, line, "info", "hidden", message, cure)
 
 
 def _still_loads(lesson: Lesson, view: Native) -> Finding:
@@ -107,9 +111,9 @@ def _frontmatter_findings(lesson: Lesson, view: Native) -> Iterator[Finding]:
     elif view.mode is Mode.ALWAYS and "globs" in fields:
         message = "It loads at every start: Claude Code reads `paths`, not `globs`."
         yield warning("globs", "globs-for-paths", message, "Rename the field to `paths`.")
-    elif view.mode is Mode.OFFERED and not fields.get("description"):
+    elif view.is_described and not fields.get("description"):
         message = "The model is offered only its first line: it has no `description`."
         yield warning("name", "no-description", message, "Add one that says when to use it.")
-    elif view.mode is Mode.OFFERED and len(offered_description(lesson)) > LONGEST_DESCRIPTION:
+    elif view.is_described and len(offered_description(lesson)) > LONGEST_DESCRIPTION:
         message = f"The model gets only {LONGEST_DESCRIPTION:,} characters of its description."
         yield warning("description", "long-description", message, "Shorten it.")

@@ -22,7 +22,7 @@ from lessonlab.evidence.triggers import Cause, causes_of
 from lessonlab.text import count
 from lessonlab.views.elements import QUIET, WARN, heading, notes, plain, sections, stack
 from lessonlab.views.headline import NEXT_STEPS, figures_line, step_line
-from lessonlab.views.invocations import plugin_table
+from lessonlab.views.invocations import outside_skill_tables
 from lessonlab.views.keywords import TOKENS_NOTE, fits_cause, keyword_table
 from lessonlab.views.lessons import SORTS, display_names, lesson_table, sort_in_effect, sort_rows
 from lessonlab.views.overview import needs
@@ -169,6 +169,7 @@ class LessonsJson(Struct):
     total: int
     lessons: list[RowJson | BriefRowJson]
     plugin_skills: list[PluginSkillJson] | UnsetType = UNSET
+    other_skills: list[PluginSkillJson] | UnsetType = UNSET
 
 
 class KeywordsJson(Struct):
@@ -224,22 +225,24 @@ def _list_lessons(
     shown = fitting[: request.limit]
     shape = BriefRowJson if request.brief else RowJson
     listing = LessonsJson(total=len(fitting), lessons=[shape.of(row) for row in shown])
-    plugin_skills = _plugin_skills(call.study, request.query)
+    plugin_skills = _fitting_skills(call.study.invocations.plugin_skills, request.query)
+    other_skills = _fitting_skills(call.study.invocations.other_skills, request.query)
     if not request.brief:
         listing.plugin_skills = [PluginSkillJson.of(*each) for each in plugin_skills.items()]
+        listing.other_skills = [PluginSkillJson.of(*each) for each in other_skills.items()]
 
     def view() -> RenderableType:
         names = display_names(call.study.library.lessons)
         table = lesson_table(shown, names, call.console.width, sort) if shown else None
         top = _headline(call.study, diagnosis, count(len(fitting), "lesson"))
         own = stack(table, _rest(len(fitting) - len(shown))) if fitting else None
-        return sections(top, own, plugin_table(plugin_skills) if request.limit is None else None)
+        outside = outside_skill_tables(plugin_skills, other_skills)
+        return sections(top, own, outside if request.limit is None else None)
 
     call.reply_in_parts([_library_json(call.study, request, diagnosis), listing], view)
 
 
-def _plugin_skills(study: Study, query: str) -> dict[str, Uptake]:
-    in_use = study.invocations.plugin_skills
+def _fitting_skills(in_use: dict[str, Uptake], query: str) -> dict[str, Uptake]:
     return {
         skill: uptake
         for skill, uptake in in_use.items()

@@ -4,7 +4,9 @@ from typing import Self
 
 from msgspec import Struct
 
+from lessonlab.cli.shapes.encoding import iso
 from lessonlab.evidence.bill import Bill, Charge, Listed, Listing, Need
+from lessonlab.evidence.load_comparison import LoadComparison
 from lessonlab.workspace.always_loaded.sections import Section
 
 
@@ -78,6 +80,28 @@ class ListingJson(Struct):
         return cls(tokens=listing.tokens, other_tokens=listing.other_tokens, skills=skills)
 
 
+class LoadDifferenceJson(Struct):
+    file: str
+    tokens: int | None
+    recorded_tokens: int | None
+
+
+class LoadComparisonJson(Struct):
+    session: str
+    time: str | None
+    files_changed: bool
+    differences: list[LoadDifferenceJson]
+
+    @classmethod
+    def of(cls, comparison: LoadComparison) -> Self:
+        return cls(
+            session=comparison.session.id,
+            time=iso(comparison.session.started),
+            files_changed=comparison.files_changed,
+            differences=[LoadDifferenceJson(*each) for each in comparison.differences],
+        )
+
+
 class BillJson(Struct):
     client: str
     sessions: int
@@ -87,6 +111,7 @@ class BillJson(Struct):
     injected_tokens: float | None
     files: list[LoadedFileJson]
     skill_listing: ListingJson
+    recorded: LoadComparisonJson | None
 
     @classmethod
     def of(cls, bill: Bill) -> Self:
@@ -99,6 +124,7 @@ class BillJson(Struct):
             injected_tokens=bill.injected.tokens,
             files=[LoadedFileJson.of(file, bill.charges) for file in bill.files],
             skill_listing=ListingJson.of(bill.listing),
+            recorded=LoadComparisonJson.of(bill.comparison) if bill.comparison else None,
         )
 
 

@@ -4,6 +4,8 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import platformdirs
+
 from lessonlab.lessons.formats.registry import usual_folders
 from lessonlab.workspace.config import gptme_home, lookup, strings
 from lessonlab.workspace.root import Workspace
@@ -16,7 +18,8 @@ def gptme_folders(
 ) -> list[Path]:
     home = Path.home()
     root = workspace.root
-    own = [gptme_home(), home / ".config/gptme"]
+    # Unlike its settings, its lessons are also looked for in the system's usual folder.
+    own = [platformdirs.user_config_path("gptme"), gptme_home()]
     extra = os.environ.get("GPTME_LESSONS_EXTRA_DIRS", "").split(":")
     folders = [
         *(folder / "lessons" for folder in (*own, home / ".agents")),

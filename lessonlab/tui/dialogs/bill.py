@@ -15,8 +15,16 @@ from lessonlab.tui.live import Live
 from lessonlab.tui.messages import OpenDialog, Tell
 from lessonlab.tui.widgets.basic import Pane, Shown
 from lessonlab.tui.widgets.row_list import RowList
-from lessonlab.views.bill import COLUMNS, LIMIT, BillRow, bill_rows, bill_title, row_cells
-from lessonlab.views.elements import QUIET, plain
+from lessonlab.views.bill import (
+    COLUMNS,
+    LIMIT,
+    BillRow,
+    bill_rows,
+    bill_title,
+    differences_view,
+    row_cells,
+)
+from lessonlab.views.elements import QUIET, plain, stack
 
 _JOB = "bill"
 _LINES_SHOWN = 200
@@ -79,7 +87,7 @@ class Bills(Dialog[None]):
 
     def _list(self) -> None:
         bill = self._bills[0]
-        self._total.show(bill_title(bill))
+        self._total.show(stack(bill_title(bill), differences_view(bill)))
         self.rows.show(COLUMNS, bill_rows(bill), row_cells, keep_cursor=False)
 
     def on_row_list_moved(self) -> None:

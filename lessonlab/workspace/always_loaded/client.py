@@ -1,7 +1,7 @@
 """What every client answers about its always-loaded files."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
 from functools import cached_property
@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import Protocol
 
 from lessonlab.workspace.always_loaded import markdown
+from lessonlab.workspace.always_loaded.markdown import Span
 from lessonlab.workspace.root import Workspace
 
 
@@ -19,6 +20,27 @@ class LoadedFile:
     path: Path
     real: str
     text: str
+    hidden: tuple[Span, ...] = ()
+    """What the client takes out, in order."""
+    cut_at: int | None = None
+    """The offset past which the client's size limit leaves nothing."""
+
+    @property
+    def unsent(self) -> tuple[Span, ...]:
+        """All that the model does not get, in order."""
+        if self.cut_at is None:
+            return self.hidden
+        return tuple(sorted([*self.hidden, Span(self.cut_at, len(self.text))]))
+
+    @cached_property
+    def sent(self) -> str:
+        """The text that the model gets."""
+        return markdown.remove_spans(self.text, self.unsent).strip()
+
+    @property
+    def cut_text(self) -> str:
+        """The text past the size limit."""
+        return "" if self.cut_at is None else self.text[self.cut_at :].strip()
 
     @property
     def is_markdown(self) -> bool:
@@ -26,8 +48,7 @@ class LoadedFile:
 
     @property
     def tokens(self) -> int:
-        """Claude Code trims what it loads."""
-        return markdown.tokens_of(self.text.strip())
+        return markdown.tokens_of(self.sent)
 
     @cached_property
     def live_text(self) -> str:
@@ -40,12 +61,12 @@ class Contents:
     """The files on disk, as they would be after some changes."""
 
     workspace: Workspace
+    is_scoped: Callable[[LoadedFile], bool]
+    """Tells whether a file's frontmatter has `paths` that limit it."""
     changes: Mapping[str, bytes | None] = field(default_factory=dict)
     """New content by real path. None stands for no file."""
-    always_rules: Sequence[Path] = ()
-    """Claude Code's rules that load at the start, beside the project's own without `paths`."""
     is_cautious: bool = False
-    """Whether to leave out the files that only some versions of a client load."""
+    """Whether to leave out the files that only some versions or users of a client load."""
 
     def exists(self, path: Path) -> bool:
         if "\0" in str(path):
@@ -82,6 +103,23 @@ class Contents:
                 found.add(path)
         return sorted(filter(self.exists, found))
 
+    def find_markdown(self, folder: Path) -> list[Path]:
+        """Return the .md files at any depth of a folder, also those behind links."""
+        found = []
+        entered = set()
+        for parent, folders, names in os.walk(folder, followlinks=True):
+            real = os.path.realpath(parent)
+            if real in entered:
+                folders.clear()
+            else:
+                entered.add(real)
+                found += [Path(parent, name) for name in names]
+        inside = os.path.realpath(folder)
+        for path in map(Path, self.changes):
+            if path.is_relative_to(inside):
+                found.append(folder / path.relative_to(inside))
+        return sorted({path for path in found if path.suffix == ".md" and self.exists(path)})
+
 
 def _fits(patterns: tuple[str, ...], parts: tuple[str, ...]) -> bool:
     if not patterns or not parts:
@@ -108,8 +146,11 @@ class Client(Protocol):
     def is_set_up(self, contents: Contents) -> bool:
         """Whether the workspace has instruction files that were written for this client alone."""
 
+    def is_installed(self) -> bool:
+        """Whether this user has its folder."""
+
     def loaded(self, contents: Contents) -> list[LoadedFile]:
         """The files that it reads at every start, each once."""
 
-    def including(self, contents: Contents, path: Path) -> Inclusion:
-        """How to make it load a file that it does not. Raises `LabError` if nothing would."""
+    def inclusions(self, contents: Contents, path: Path) -> list[Inclusion]:
+        """Return the edits that may make it load a file, best first, or raise `LabError`."""

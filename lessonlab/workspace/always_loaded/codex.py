@@ -1,14 +1,13 @@
 """The instruction files that Codex puts before the first prompt."""
 
-import os
+from dataclasses import replace
 from pathlib import Path
 
 from lessonlab.errors import LabError
 from lessonlab.workspace.always_loaded.client import Contents, Inclusion, LoadedFile
-from lessonlab.workspace.git import Checkout
+from lessonlab.workspace.codex_settings import CodexSettings, codex_home
 
 _NAMES = ("AGENTS.override.md", "AGENTS.md")
-"""Of each folder, it reads the first that is there."""
 
 
 class Codex:
@@ -19,23 +18,42 @@ class Codex:
     def is_set_up(self, contents: Contents) -> bool:
         return False  # Other clients read AGENTS.md too.
 
+    def is_installed(self) -> bool:
+        return codex_home().is_dir()
+
     def loaded(self, contents: Contents) -> list[LoadedFile]:
         files: dict[str, LoadedFile] = {}
-        for folder in _folders(contents.workspace.root):
-            present = filter(None, (contents.file(folder / name) for name in _NAMES))
-            if file := next(present, None):
-                files.setdefault(file.real, file)
+        for file in (*_user_files(contents), *_project_files(contents)):
+            files.setdefault(file.real, file)
         return list(files.values())
 
-    def including(self, contents: Contents, path: Path) -> Inclusion:
+    def inclusions(self, contents: Contents, path: Path) -> list[Inclusion]:
         name = contents.workspace.name_of(path)
         raise LabError(f"Codex would not load {name}. Choose AGENTS.md.")
 
 
-def _folders(root: Path) -> list[Path]:
-    """Its own folder, then each from the top of the checkout down to the workspace."""
-    own = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
-    checkout = Checkout.around(root)
-    top = checkout.top if checkout else root
-    above = [folder for folder in reversed(root.parents) if folder.is_relative_to(top)]
-    return [own, *above, root]
+def _user_files(contents: Contents) -> list[LoadedFile]:
+    """Return the first of the user's files that has any text. It has no size limit."""
+    present = filter(None, (contents.file(codex_home() / name) for name in _NAMES))
+    return [file for file in present if file.sent][:1]
+
+
+def _project_files(contents: Contents) -> list[LoadedFile]:
+    """Return each folder's first file, even if it is empty. They share one size limit."""
+    root = contents.workspace.root
+    settings = CodexSettings(root)
+    if settings.trust_level(root) == "untrusted":
+        return []
+    names = (*_NAMES, *settings.fallback_names)
+    room = settings.most_bytes
+    files = []
+    for folder in settings.folders:
+        file = next(filter(None, (contents.file(folder / name) for name in names)), None)
+        if file is None or not file.sent:
+            continue
+        content = file.text.encode()
+        if len(content) > room:
+            file = replace(file, cut_at=len(content[:room].decode(errors="ignore")))
+        room = max(room - len(content), 0)
+        files.append(file)
+    return files

@@ -98,6 +98,9 @@ class Gptme:
     def is_set_up(self, contents: Contents) -> bool:
         return False  # It reads other clients' instruction files, and has none of its own.
 
+    def is_installed(self) -> bool:
+        return gptme_home().is_dir()
+
     def loaded(self, contents: Contents) -> list[LoadedFile]:
         paths = [*_agent_files(contents.workspace), *_context_files(contents)]
         files: dict[str, LoadedFile] = {}
@@ -105,7 +108,7 @@ class Gptme:
             files.setdefault(file.real, file)
         return list(files.values())
 
-    def including(self, contents: Contents, path: Path) -> Inclusion:
+    def inclusions(self, contents: Contents, path: Path) -> list[Inclusion]:
         workspace = contents.workspace
         project = _Project.of(contents)
         name = workspace.name_of(path)
@@ -124,7 +127,7 @@ class Gptme:
         )
         kept = "" if project.has_list else ", beside the files that it loads by default"
         note = f"{workspace.name_of(project.list_file)} now tells gptme to load {name}{kept}."
-        return Inclusion(project.list_file, rewrite, note)
+        return [Inclusion(project.list_file, rewrite, note)]
 
 
 def _table(contents: Contents, path: Path) -> Table:

@@ -1,8 +1,10 @@
 """Which parts of an instruction file count, and where more can be added."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -15,6 +17,27 @@ _WHOLE = MarkdownIt("commonmark")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _FRONTMATTER = re.compile(r"\ufeff?---[ \t]*\r?\n(?=[\w#]).*?^---[ \t]*\r?$", re.DOTALL | re.M)
 _CODE_SPAN_OR_COMMENT = re.compile(r"`[^`\n]*`|<!--.*?(?:(?P<end>-->)|\Z)", re.DOTALL)
+_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+_CLAUDE_FRONTMATTER = re.compile(r"\ufeff?---[ \t\r]*\n.*?---", re.DOTALL)
+"""Claude Code takes this out whatever it holds."""
+
+
+class Span(NamedTuple):
+    """A stretch of a text, by its offsets."""
+
+    start: int
+    end: int
+
+
+class BlockComment(NamedTuple):
+    """An HTML comment that Claude Code keeps from the model."""
+
+    text: str
+    """With its `<!--` and `-->`."""
+    line: int
+    """That of its start, from 1."""
+    span: Span
+    """What is taken out: the comment, and the blank lines after it if it stands alone."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +52,59 @@ class Heading:
 def lines_of(text: str) -> list[str]:
     """The lines as Markdown counts them, with their ends."""
     return _LINE.findall(text)
+
+
+def line_starts(text: str) -> list[int]:
+    """Return the offset of each line, and then of the end. A byte order mark is in no line."""
+    body = text.removeprefix(_BOM)
+    return list(accumulate(map(len, lines_of(body)), initial=len(text) - len(body)))
+
+
+def find_block_comments(text: str) -> list[BlockComment]:
+    """Return the comments that open a block of their own, with any others in that block.
+
+    One inside a sentence, a list, a quotation, other HTML or code is sent, and so is not listed.
+    """
+    if "<!--" not in text:
+        return []
+    starts = line_starts(text)
+    comments = []
+    for token in _parse(_body(text)):
+        is_comment = token.type == "html_block" and token.content.lstrip().startswith("<!--")
+        if is_comment and token.level == 0 and token.map:
+            first, after = token.map
+            comments += _comments_in(text, Span(starts[first], starts[after]), first + 1)
+    return comments
+
+
+def _comments_in(text: str, block: Span, first_line: int) -> list[BlockComment]:
+    found = list(_COMMENT.finditer(text, *block))
+    spans = [Span(*comment.span()) for comment in found]
+    if found and not _COMMENT.sub("", text[block.start : block.end]).strip():
+        end = len(text) - len(text[block.end :].lstrip("\r\n"))
+        bounds = [block.start, *(span.start for span in spans[1:]), end]
+        spans = [Span(*pair) for pair in pairwise(bounds)]
+    return [
+        BlockComment(comment[0], first_line + text.count("\n", block.start, comment.start()), span)
+        for comment, span in zip(found, spans, strict=True)
+    ]
+
+
+def find_hidden(text: str) -> tuple[Span, ...]:
+    """Return what Claude Code takes out of a file, in order: frontmatter and block comments."""
+    comments = (comment.span for comment in find_block_comments(text))
+    header = _CLAUDE_FRONTMATTER.match(text)
+    return (Span(0, header.end() if header else 0), *comments)
+
+
+def remove_spans(text: str, spans: Iterable[Span], within: Span | None = None) -> str:
+    """Return the text, or a stretch of it, without some spans, which are given in order."""
+    position, end = within or Span(0, len(text))
+    kept = []
+    for span in spans:
+        kept.append(text[position : min(span.start, end)])
+        position = max(position, span.end)
+    return "".join(kept) + text[position:end]
 
 
 def tokens_of(text: str) -> int:
