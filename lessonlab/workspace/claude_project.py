@@ -5,9 +5,11 @@ import re
 from functools import cached_property
 from pathlib import Path
 
+from lessonlab.workspace.claude_schema import why_rejected
 from lessonlab.workspace.claude_settings import read_settings_file, settings_files
 from lessonlab.workspace.config import Table, claude_home, lookup, strings
 from lessonlab.workspace.git import Checkout
+from lessonlab.workspace.local_settings import main_checkout
 from lessonlab.workspace.root import Workspace
 
 _TRUE = ("1", "true", "yes", "on")
@@ -27,7 +29,8 @@ class ClaudeProject:
 
     @cached_property
     def _settings(self) -> dict[Path, Table]:
-        return {path: read_settings_file(path) for path in self.settings_files}
+        tables = {path: read_settings_file(path) for path in self.settings_files}
+        return {path: table for path, table in tables.items() if not why_rejected(table)}
 
     def _setting(self, key: str) -> object:
         """Return the value that the last settings file gives."""
@@ -43,7 +46,8 @@ class ClaudeProject:
     @cached_property
     def _repository(self) -> Path:
         """The folder under which all worktrees and subfolders share their memory and answers."""
-        return main_folder(self._checkout) if self._checkout else self._root
+        top = self._checkout.top if self._checkout else self._root
+        return Path(main_checkout(str(top)) or top)
 
     @cached_property
     def _answers(self) -> object:
@@ -99,13 +103,6 @@ class ClaudeProject:
 
     def is_linked_outside(self, path: Path) -> bool:
         return os.path.realpath(path) != os.path.normpath(path) and self.is_outside(path)
-
-
-def main_folder(checkout: Checkout) -> Path:
-    """Return the top of the main checkout, which for a linked worktree is another folder."""
-    common = Path(os.path.realpath(checkout.git_folder)).parent.parent
-    is_worktree = (checkout.git_folder / "commondir").is_file()
-    return common.parent if is_worktree and common.name == ".git" else checkout.top
 
 
 def _fits(names: list[str], pattern: str) -> bool:

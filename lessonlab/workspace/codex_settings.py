@@ -4,9 +4,9 @@ import os
 from functools import cached_property
 from pathlib import Path
 
-from lessonlab.workspace.claude_project import main_folder
 from lessonlab.workspace.config import Table, lookup, read_toml, strings
 from lessonlab.workspace.git import Checkout
+from lessonlab.workspace.local_settings import main_checkout
 
 _USUAL_MOST_BYTES = 32 * 1024
 
@@ -41,7 +41,7 @@ class CodexSettings:
         """Return the user's answer for a folder, else for its project or its main checkout."""
         places = [folder, self.folders[0]]
         if checkout := Checkout.around(self._root):
-            places.append(main_folder(checkout))
+            places.append(Path(main_checkout(str(checkout.top)) or checkout.top))
         levels = (lookup(self._user, "projects", str(place), "trust_level") for place in places)
         return next(filter(None, levels), None)
 
