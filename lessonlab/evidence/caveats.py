@@ -1,5 +1,6 @@
 """What a reader must know beside a replay's figures: what they cover, and what they leave out."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from lessonlab.replay.history import History
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.text import count, day
 from lessonlab.workspace.client_folders import CODEX
+from lessonlab.workspace.config import claude_home
 from lessonlab.workspace.root import Workspace
 
 _USUAL_DAMAGE = 0.05
@@ -39,7 +41,9 @@ def period_of(history: History) -> Period | None:
 
 
 def retention_note(history: History, workspace: Workspace) -> str | None:
-    if not any(session.harness == "claude-code" for session in history.sessions):
+    """Say how far back history goes, if it lies in the folder that Claude Code cleans up."""
+    own_folder = os.path.realpath(claude_home() / "projects")
+    if not any(session.path.startswith(own_folder) for session in history.sessions):
         return None
     return (
         f"History covers {period_of(history) or 'no day of this window'}. Claude Code deletes "

@@ -16,10 +16,6 @@ END_CHARACTERS = 10_000
 """How much is read at each end of a prompt, a call or an error."""
 
 _TOOLS_WITH_RESULTS = ("Bash", "Read", "Grep", "Glob", "WebFetch")
-_WITHOUT_A_HOOK = re.compile(
-    r"<tool_use_error>|The user doesn't want to |Permission (to|for) |Claude requested permissions"
-    r"|This (Bash )?command (requires approval|contains multiple operations)|PreToolUse:"
-)
 _INVALID = re.compile(
     r"<tool_use_error>(?!The user doesn't want to|User rejected|Permission to use \w"
     r"|\[Request interrupted|Interrupted by user|Sibling tool call errored|Cancelled: parallel)"
@@ -81,11 +77,6 @@ def success_moment(tool: str, arguments: Mapping[str, object], result: str) -> M
 def was_invalid(error: str) -> bool:
     """Whether a call that ran no hook was the agent's mistake, and not stopped from outside."""
     return _INVALID.match(error) is not None
-
-
-def runs_no_hook(error: str) -> bool:
-    """Whether Claude Code turned a call down itself, so that only the transcript shows it."""
-    return _WITHOUT_A_HOOK.match(error) is not None
 
 
 def logged_result(tool: str, text: str) -> str:

@@ -126,7 +126,7 @@ class _Outline:
             self.stamps.append(message.stamp)
         if message.role == "assistant":
             self.last_reply = message
-        elif self.opening is None and message.prompt:
+        elif self.opening is None and message.is_typed:
             self.opening = message.parts[0].text[:120]
         return message
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, repeat
-from textwrap import shorten
 
 from rich.console import RenderableType
 from rich.text import Text
@@ -15,7 +14,7 @@ from lessonlab.advice.failures.triggers import Proposal
 from lessonlab.advice.failures.wording import in_words
 from lessonlab.lessons.lesson import stem_of
 from lessonlab.replay.calls.causes import Sort
-from lessonlab.text import count, day
+from lessonlab.text import count, day, one_line
 from lessonlab.views.elements import (
     GOOD,
     LABEL_AND_VALUE,
@@ -47,7 +46,7 @@ _LIST_COLUMNS = (Column("Id"), *_FIGURE_COLUMNS, _FAILURE)
 FAILURE_COLUMNS = (_FAILURE, *_FIGURE_COLUMNS, Column("Lesson"))
 HEADINGS = {
     Sort.MISTAKE: "Recurring failures, by what a lesson could save",
-    Sort.STOP: "Stopped by the user",
+    Sort.STOP: "Stopped by the user or by permissions",
     Sort.ROUTINE: "Work in progress: red tests, lint runs and builds",
 }
 _PROPOSAL_COLUMNS = (
@@ -63,7 +62,7 @@ _ARRIVAL_STYLES = {"before": GOOD, "after": WARN, "never": WARN}
 _NAMES_LISTED = 2
 _DETAILS_LISTED = 5
 _SAYINGS_SEARCHED = 10
-_SAYING_WIDTH = 72
+_SAYING_WIDTH = 78
 _EXAMPLES_SHOWN = 3
 
 
@@ -114,7 +113,9 @@ def _gist(row: Row) -> Iterator[Text]:
         remedy, sessions = failure.recoveries[0]
         yield plain(f"next: {in_words(remedy)} ({sessions:,})", QUIET)
     if failure.cause.sort is Sort.STOP and (said := _latest_words(failure)):
-        yield plain(f"said: {shorten(said, _SAYING_WIDTH, placeholder='…')}", QUIET)
+        saying = plain(f"said: {one_line(said)}", QUIET)
+        saying.truncate(_SAYING_WIDTH, overflow="ellipsis")
+        yield saying
     for cover in row.covers[:1]:
         arrival = f"lesson: {stem_of(cover.lesson)} {_ARRIVALS[cover.arrives]}"
         yield plain(arrival, _ARRIVAL_STYLES[cover.arrives])

@@ -11,7 +11,13 @@ from tests.builders import write
 
 HOOK = {
     ".claude/settings.json": json.dumps(
-        {"hooks": {"PreToolUse": [{"hooks": [{"command": "python match-lessons.py"}]}]}}
+        {
+            "hooks": {
+                "PreToolUse": [
+                    {"hooks": [{"type": "command", "command": "python match-lessons.py"}]}
+                ]
+            }
+        }
     )
 }
 RULE = "Pull before you push."

@@ -13,7 +13,7 @@ RECORDS = "state/sessions/session-records.jsonl"
 TRAJECTORIES = "state/lesson-trajectories/2026-05-28.jsonl"
 DROPOUT = "state/lesson-dropout/all.jsonl"
 PULL, QUOTE = "lessons/git/pull.md", "lessons/shell/quote.md"
-_RUN = [{"hooks": [{"command": "python match-lessons.py"}]}]
+_RUN = [{"hooks": [{"type": "command", "command": "python match-lessons.py"}]}]
 HOOK = {
     ".claude/settings.json": json.dumps({"hooks": {"UserPromptSubmit": _RUN, "PreToolUse": _RUN}})
 }

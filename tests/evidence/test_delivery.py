@@ -56,9 +56,12 @@ def test_a_transcript_that_shows_the_cut_outranks_todays_lengths(root):
     assert found == {PULL: ["cut"], QUOTE: ["lost"]}
 
 
-def test_the_dates_of_history_and_claude_codes_clean_up_are_told(root):
+def test_the_dates_of_history_and_claude_codes_clean_up_are_told(root, monkeypatch):
     files = {"logs/a.jsonl": [prompt("a", at=-40000), reply(at=5 * 86400 - 40000)]}
     files[".claude/settings.local.json"] = '{"cleanupPeriodDays": 90}'
+    assert not any("History covers" in note for note in caveats(study_of(root, files)))
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(root))
+    (root / "projects").symlink_to("logs")
     (note,) = (note for note in caveats(study_of(root, files)) if "History covers" in note)
     assert "2026-05-28 to 2026-06-02" in note
     assert "after 90 days" in note

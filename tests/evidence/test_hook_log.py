@@ -6,7 +6,7 @@ import pytest
 
 from lessonlab.evidence.hook_log import logs_folder, read_hook_logs
 from lessonlab.evidence.rewards import TOOL_SUCCESS
-from lessonlab.hook.moments import was_stopped
+from lessonlab.hook.moments import was_invalid
 from lessonlab.hook.state import ERROR_FILE
 from lessonlab.transcripts.results import claude_verdict
 from lessonlab.transcripts.session import Outcome
@@ -98,7 +98,7 @@ def test_a_subagents_lesson_and_calls_are_the_sessions(client):
     ],
 )
 def test_the_hook_and_the_transcript_agree_on_what_is_a_failure(error):
-    assert was_stopped(error) == (claude_verdict(error).outcome is not Outcome.FAILED)
+    assert was_invalid(error) == (claude_verdict(error).outcome is Outcome.FAILED)
 
 
 def test_a_call_that_the_user_rejects_is_no_failure(client):

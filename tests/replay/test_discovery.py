@@ -91,7 +91,9 @@ def test_a_variable_that_names_no_folder_finds_nothing(root, monkeypatch, value)
 
 
 def test_the_registered_hook_replays_claude_code(home, root):
-    hooks = {"UserPromptSubmit": [{"hooks": [{"command": "gptme-util hooks run"}]}]}
+    hooks = {
+        "UserPromptSubmit": [{"hooks": [{"type": "command", "command": "gptme-util hooks run"}]}]
+    }
     write(root, {".claude/settings.json": json.dumps({"hooks": hooks})})
     write(home, {".claude/projects/p/a.jsonl": claude(root)})
     assert found(root) == {"a": "gptme-hook"}

@@ -106,7 +106,10 @@ def test_the_text_of_a_step(tmp_path, records, fires):
     ("matcher", "lines"), [("Edit|Write", [1]), ("*", [1, 2]), ("Ba.*", [2]), ("(", [])]
 )
 def test_the_registered_matcher_picks_the_tools(tmp_path, matcher, lines):
-    entry = {"matcher": matcher, "hooks": [{"command": "python match-lessons.py"}]}
+    entry = {
+        "matcher": matcher,
+        "hooks": [{"type": "command", "command": "python match-lessons.py"}],
+    }
     write(tmp_path, {".claude/settings.json": json.dumps({"hooks": {"PreToolUse": [entry]}})})
     library(tmp_path, a="kiln", b="glaze")
     records = [call("Edit", {"file_path": "kiln"}), bash("glaze", at=60)]

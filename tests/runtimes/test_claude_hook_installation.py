@@ -18,7 +18,7 @@ def known_revision(monkeypatch):
 
 
 def problems(root, command, files):
-    hooks = {"UserPromptSubmit": [{"hooks": [{"command": command}]}]}
+    hooks = {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": command}]}]}
     write(root, {".claude/settings.json": json.dumps({"hooks": hooks}, indent=1), **files})
     return list(RUNTIMES["claude-hook"].problems(Workspace.at(root)))
 

@@ -78,7 +78,7 @@ def test_nothing_of_gptme_hook_arrives_unless_its_output_is_wrapped(root):
     assert deliveries(root, "gptme-hook") == ["lost"]
     assert "ignores all" in timeline(root, "gptme-hook", "kiln").why("lessons/0.md")
     command = "gptme-util hooks run | jq '{hookSpecificOutput: .}'"
-    hooks = {"UserPromptSubmit": [{"hooks": [{"command": command}]}]}
+    hooks = {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": command}]}]}
     write(root, {".claude/settings.json": json.dumps({"hooks": hooks})})
     assert deliveries(root, "gptme-hook") == ["whole"]
 

@@ -100,7 +100,7 @@ async def test_warnings_take_one_line_that_leads_to_the_rest(tmp_path):
     async with running(root, (80, 24)) as lab:
         await lab.see("9 damaged lines skipped. (i: details)")
         await lab.press("i")
-        await lab.see("History covers")
+        await lab.see("Searched in")
 
 
 @in_event_loop

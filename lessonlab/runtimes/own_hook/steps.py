@@ -22,6 +22,7 @@ from lessonlab.transcripts.session import (
 from lessonlab.workspace.wiring import Wiring
 
 _BEFORE_ANY_STEP = -1
+_TURNED_DOWN = (Outcome.REJECTED, Outcome.DENIED, Outcome.HELD, Outcome.SKIPPED)
 
 
 class Timing(NamedTuple):
@@ -127,7 +128,7 @@ def steps(session: Session | Reading, wiring: Wiring) -> Iterator[Step]:
 
 
 def _ran_no_hook(result: Part) -> bool:
-    return result.failed and moments.runs_no_hook(result.text)
+    return result.outcome in _TURNED_DOWN or bool(result.call and result.call.refused)
 
 
 def _messages(session: Session | Reading, wiring: Wiring) -> Iterator[tuple[Message, list[Step]]]:
