@@ -3,13 +3,18 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint wheel benchmark screenshot
+.PHONY: demo test pins lint wheel benchmark screenshot
 
 demo: $(VENV)/.app
 	$(BIN)/lessonlab demo
 
 test: $(VENV)/.tests
 	$(BIN)/pytest -q -n auto
+
+# Rewrites tests/pins, the stored JSON of every command on the demo. Read the diff afterwards.
+pins: $(VENV)/.tests
+	rm -f tests/pins/*.json
+	REWRITE_PINS=1 $(BIN)/pytest -q tests/cli/test_pins.py
 
 lint: $(VENV)/.tests
 	$(BIN)/ruff check .
