@@ -12,8 +12,7 @@ from lessonlab.matching.pattern_costs import Span
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.matching.queries import Query, finder, patterns_among
 from lessonlab.matching.search import first_matches
-from lessonlab.matching.sequels import Halves, Sequels, sequels_of
-from lessonlab.replay.history import History, Segment
+from lessonlab.replay.history import History
 from lessonlab.replay.shard import SessionInfo
 from lessonlab.runtimes.model import Channel
 from lessonlab.runtimes.registry import RUNTIMES
@@ -82,10 +81,6 @@ def _around(text: str, span: Span, source: Source, line: int) -> Excerpt:
     return Excerpt(source, line, before, hit, after=text[end : end + _CONTEXT])
 
 
-def _halves_of(query: Query) -> Halves | None:
-    return Halves.of(query.texts[0]) if query.kind == "keyword" else None
-
-
 class Searcher:
     """Remembers recent answers, and searches a longer keyword only from where its start did."""
 
@@ -93,8 +88,6 @@ class Searcher:
         self._history = history
         self._answers: OrderedDict[tuple[str, Query], Array] = OrderedDict()
         self._lock = Lock()
-        self._sequels: dict[tuple[bytes, int], Sequels | None] = {}
-        """By the start of the keyword being typed, and the segment's first session."""
 
     def pieces(self, queries: Queries, checkpoint: Callable[[], None] = lambda: None) -> Array:
         """For each session, a piece that one of the queries hits, or -1.
@@ -106,20 +99,6 @@ class Searcher:
             for query in queries.get(runtime, ()):
                 found = np.where(found >= 0, found, self._search(runtime, query, checkpoint))
         return found
-
-    def look_ahead(self, keyword: str, checkpoint: Callable[[], None]) -> None:
-        """Makes the next letters after a star quick. If cancelled, it goes on where it stopped."""
-        queries = queries_for(Channel.KEYWORD, [keyword])
-        by_runtime = {runtime: _halves_of(query) for runtime, (query,) in queries.items()}
-        starts = {halves.start for halves in by_runtime.values() if halves}
-        self._sequels = {key: kept for key, kept in self._sequels.items() if key[0] in starts}
-        for segment in self._history.segments:
-            halves = by_runtime[segment.runtime]
-            if halves and (halves.start, segment.first) not in self._sequels:
-                checkpoint()
-                self._sequels[halves.start, segment.first] = sequels_of(
-                    segment.corpus, halves.start
-                )
 
     def example(self, session: int, piece: int, queries: Queries) -> Example:
         segment = self._history.segment_of(session)
@@ -143,7 +122,7 @@ class Searcher:
             if segment.runtime != runtime:
                 continue
             checkpoint()
-            known = self._earliest_pieces(segment, query, wider)
+            known = None if wider is None else wider[segment.sessions]
             with guard.charging(segment.folder, checkpoint=checkpoint):
                 pieces = first_matches(segment.corpus, query, segment.own_from, known)
             found[segment.first + segment.corpus.pieces["session"][pieces]] = pieces
@@ -152,18 +131,6 @@ class Searcher:
             if len(self._answers) > _REMEMBERED:
                 self._answers.popitem(last=False)
         return found
-
-    def _earliest_pieces(self, segment: Segment, query: Query, wider: Array | None) -> Array | None:
-        """For each session a piece before which the query cannot match, or -1 if it never does."""
-        known = None if wider is None else wider[segment.sessions]
-        halves = _halves_of(query)
-        sequels = self._sequels.get((halves.start, segment.first)) if halves else None
-        if not (halves and sequels and finder(query).fits_a_unit_of(segment.corpus)):
-            return known
-        ahead = sequels.first_pieces(segment.corpus, halves.sequel)
-        if known is None:
-            return ahead
-        return np.where(np.minimum(known, ahead) < 0, -1, np.maximum(known, ahead))
 
     def _no_pieces(self) -> Array:
         return np.full(len(self._history.sessions), -1, np.int32)

@@ -10,9 +10,9 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from lessonlab.errors import Cancelled, LabError
 
 Answer = TypeVar("Answer")
-Lane = Literal["quick", "scenarios", "ahead", "figures", "long", "asked"]
+Lane = Literal["quick", "scenarios", "figures", "long", "asked"]
 """Each is a thread, so that a keystroke never waits for a replay, nor a replay for a survey."""
-QUICK_LANES: tuple[Lane, ...] = ("quick", "scenarios", "ahead")
+QUICK_LANES: tuple[Lane, ...] = ("quick", "scenarios")
 SLOW_LANES: tuple[Lane, ...] = ("figures", "long", "asked")
 _NOTICED_SECONDS = 1.0
 OnUiThread = Callable[[Callable[[], None]], object]

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lessonlab.matching import search, sequels
+from lessonlab.matching import search
 from lessonlab.matching.hits import Matches
 from lessonlab.matching.search import find_hits, first_hits, matches
 from lessonlab.replay import cache
@@ -150,11 +150,7 @@ def past(request, tmp_path, monkeypatch):
     return runtime, transcripts, history
 
 
-@pytest.mark.parametrize("longest_star", [None, 2, 64])
-def test_each_keystroke_finds_the_same_sessions(past, monkeypatch, longest_star):
-    """With a `longest_star`, the searcher looks ahead after each key."""
-    monkeypatch.setattr(sequels, "_LONGEST_STAR", longest_star)
-    monkeypatch.setattr(sequels, "_LEAST_BYTES_APART", 0)
+def test_each_keystroke_finds_the_same_sessions(past):
     runtime, transcripts, history = past
     searcher, rng = Searcher(history), random.Random(1)
     words = (rng.choices(random_cases.WORDS, k=2) for _ in range(8))
@@ -170,8 +166,6 @@ def test_each_keystroke_finds_the_same_sessions(past, monkeypatch, longest_star)
         for typed in (keyword[:size] for size in range(len(keyword) + 1)):
             queries = queries_for(Channel.KEYWORD, [typed])
             pieces = searcher.pieces(queries)
-            if longest_star:
-                searcher.look_ahead(typed, lambda: None)
             sessions = np.flatnonzero(pieces >= 0).tolist()
             assert ids(history, sessions) == [
                 name

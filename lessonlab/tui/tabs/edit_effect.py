@@ -158,16 +158,6 @@ class EditEffect(Shown):
         self._scenarios = diff
         if is_news:
             self._redraw()
-        self.call_after_refresh(self._look_ahead)
-
-    def _look_ahead(self) -> None:
-        """Uses the time until the next key, if the keyword being typed has a star."""
-        edited = self.measurement.edited if self.measurement else None
-        if edited and edited.field == "keywords" and "*" in edited.typing and self._live.saved:
-            jobs = self._live.jobs
-            searcher = self._live.saved.study.searcher
-            work = partial(searcher.look_ahead, edited.typing, jobs.checkpoint)
-            jobs.start("typed ahead", "ahead", work, lambda _: None)
 
     def _got_relevance(self) -> None:
         self._redraw()
