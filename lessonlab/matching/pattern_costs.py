@@ -1,10 +1,10 @@
-"""What costly texts have cost each pattern, kept so that no text is waited for twice.
+"""Remembers the texts on which a pattern was slow, so that none is waited for twice.
 
+Each pattern has one file in the cache, with a line for each such text and where it was met.
 Patterns and texts are stored as digests only. A file that is lost costs only time.
 """
 
 import os
-from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -19,8 +19,8 @@ Purpose = Literal["steps", "survey"]
 """A survey reads text that no runtime does, so it must not spend the time of a replay."""
 
 
-class Answer(msgspec.Struct, array_like=True, frozen=True, gc=False):
-    """What a pattern found in one text."""
+class PatternResult(msgspec.Struct, array_like=True, frozen=True, gc=False):
+    """What a pattern found in one text, and the seconds that it took beyond its allowance."""
 
     span: Span | None = None
     seconds: float = 0.0
@@ -43,147 +43,70 @@ class Slowness(NamedTuple):
         return f"{subject} was too slow on {texts}, where it counts as not matching."
 
 
-_LINE = msgspec.json.Decoder(tuple[str, Answer])
+_LINE = msgspec.json.Decoder(tuple[str, PatternResult, Purpose, str | None])
+"""A text's digest, its result, and the purpose and the folder of the shard that it was met in."""
 
 
-class CostLog:
-    """One pattern's answers, by the digest of the text. Processes share it through its files."""
+class SlowTexts:
+    """One pattern's slow texts. Processes share them through its file.
 
-    def __init__(self, file: Path | None = None) -> None:
-        self.answers: dict[str, Answer] = {}
+    All of them have `results`. Only those count that were met for this `purpose` in a shard that
+    is still in the folder `history`, or through this object.
+    """
+
+    def __init__(self, pattern: str, history: Path | None, purpose: Purpose) -> None:
+        self.results: dict[str, PatternResult] = {}
         self.seconds = 0.0
         self.stops = 0
-        self._file = file
-        self._bytes_read: dict[Path, int] = {}
+        self._counted: set[str] = set()
+        self._history = history
+        self._purpose = purpose
+        self._file = cache_root() / "index" / "slow-texts" / digest(pattern)
+        self._lines: set[bytes] = set()
+        self._bytes_read = 0
+        self.read_new_lines()
 
-    def add(self, text: str, answer: Answer) -> None:
-        if text in self.answers:
+    def remember(self, text: str, result: PatternResult, shard: Path | None = None) -> None:
+        """Store a text's result. With a `shard`, it counts for other processes too."""
+        self.results[text] = result
+        line = msgspec.json.encode((text, result, self._purpose, shard and shard.name))
+        if line in self._lines:
             return
-        self._note(text, answer)
-        if self._file:
-            with suppress(OSError), open(self._file, "ab", opener=_for_the_owner) as stream:
+        self._lines.add(line)
+        with suppress(OSError):
+            make_private(self._file.parent)
+            with open(self._file, "ab", opener=_open_for_the_owner) as stream:
                 # The first line end closes a line that a killed process left unfinished.
-                stream.write(b"\n" + msgspec.json.encode((text, answer)) + b"\n")
+                stream.write(b"\n" + line + b"\n")
 
-    def catch_up(self, file: Path) -> None:
-        """Takes in the whole lines that were added to a file since the last call."""
-        start = self._bytes_read.get(file, 0)
+    def count(self, text: str, result: PatternResult) -> None:
+        """Add a text to the totals, unless it is in them."""
+        if text not in self._counted:
+            self._counted.add(text)
+            self.seconds += result.seconds
+            self.stops += result.stopped
+
+    def read_new_lines(self) -> None:
+        """Take in the whole lines that were added to the file since the last call."""
         try:
-            with file.open("rb") as stream:
-                stream.seek(start)
+            with self._file.open("rb") as stream:
+                stream.seek(self._bytes_read)
                 added = stream.read()
         except OSError:
             return
         size = added.rfind(b"\n") + 1
-        self._bytes_read[file] = start + size
+        self._bytes_read += size
         for line in added[:size].split():
             with suppress(ValueError):
-                self._note(*_LINE.decode(line))
+                text, result, purpose, shard = _LINE.decode(line)
+                self._lines.add(line)
+                self.results[text] = result
+                if purpose == self._purpose and self._holds(shard):
+                    self.count(text, result)
 
-    def _note(self, text: str, answer: Answer) -> None:
-        if text not in self.answers:
-            self.answers[text] = answer
-            self.seconds += answer.seconds
-            self.stops += answer.stopped
-
-    def slowness(self, budget: float) -> Slowness:
-        return Slowness(self.stops, self.seconds >= budget)
+    def _holds(self, shard: str | None) -> bool:
+        return bool(self._history and shard and (self._history / shard).is_dir())
 
 
-class Memory:
-    """Every costly answer that this machine has worked out, wherever the text came from."""
-
-    def __init__(self) -> None:
-        self._logs: dict[str, CostLog] = {}
-
-    def of(self, pattern: str) -> CostLog:
-        if pattern not in self._logs:
-            file = _memory_folder() / digest(pattern)
-            log = CostLog(file)
-            log.catch_up(file)
-            self._logs[pattern] = log
-        return self._logs[pattern]
-
-    def add(self, pattern: str, text: str, answer: Answer) -> None:
-        with suppress(OSError):
-            make_private(_memory_folder())
-        self.of(pattern).add(text, answer)
-
-
-class Account:
-    """The costly texts that each pattern met in this process, outside any history."""
-
-    def __init__(self) -> None:
-        self._totals: dict[str, CostLog] = {}
-
-    def total(self, pattern: str) -> CostLog:
-        return self._totals.setdefault(pattern, CostLog())
-
-    def charge(self, pattern: str, text: str, answer: Answer) -> None:
-        self.total(pattern).add(text, answer)
-
-
-class ShardAccount(Account):
-    """The costly texts of a whole history, as seen from one of its shards.
-
-    A charge is kept in the shard's folder, so it goes when the text does. The total is over all
-    shards, so it does not depend on the order of the work, or on which process does it.
-    """
-
-    def __init__(self, folder: Path, purpose: Purpose, checkpoint: Callable[[], None]) -> None:
-        super().__init__()
-        self._folder = folder
-        self._purpose = purpose
-        self._checkpoint = checkpoint
-        self._own: dict[str, CostLog] = {}
-
-    def total(self, pattern: str) -> CostLog:
-        if pattern not in self._totals:
-            self._totals[pattern] = CostLog()
-            self._catch_up(pattern)
-        return self._totals[pattern]
-
-    def charge(self, pattern: str, text: str, answer: Answer) -> None:
-        name = _charges_name(pattern, self._purpose)
-        if pattern not in self._own:
-            with suppress(OSError):
-                self._mark_of(pattern).touch(mode=0o600)
-            self._own[pattern] = CostLog(self._folder / name)
-            self._own[pattern].catch_up(self._folder / name)
-        self._own[pattern].add(text, answer)
-        super().charge(pattern, text, answer)
-        self._catch_up(pattern)
-        self._checkpoint()
-
-    def _mark_of(self, pattern: str) -> Path:
-        """A file that says that some shard may hold charges. Most patterns have none."""
-        return self._folder.parent / _charges_name(pattern, self._purpose)
-
-    def _catch_up(self, pattern: str) -> None:
-        if not self._mark_of(pattern).exists():
-            return
-        for file in self._folder.parent.glob(f"*/{_charges_name(pattern, self._purpose)}"):
-            self._totals[pattern].catch_up(file)
-
-
-def charged_patterns(scope: Path, patterns: Iterable[str], purpose: Purpose) -> dict[str, CostLog]:
-    """What these patterns were charged in all the shards that the folder `scope` holds."""
-    wanted = {_charges_name(pattern, purpose): pattern for pattern in patterns}
-    totals: dict[str, CostLog] = {}
-    if wanted:
-        for file in scope.glob("*/costs-*"):
-            if file.name in wanted:
-                totals.setdefault(wanted[file.name], CostLog()).catch_up(file)
-    return totals
-
-
-def _charges_name(pattern: str, purpose: Purpose) -> str:
-    return f"costs-{purpose}-{digest(pattern)}"
-
-
-def _memory_folder() -> Path:
-    return cache_root() / "index" / "patterns"
-
-
-def _for_the_owner(path: str, flags: int) -> int:
+def _open_for_the_owner(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)

@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import stringzilla
@@ -15,24 +16,28 @@ import stringzilla
 from lessonlab.errors import LabError
 from lessonlab.matching import pattern_child
 from lessonlab.matching.folding import encode
-from lessonlab.matching.pattern_costs import (
-    Account,
-    Answer,
-    Memory,
-    Purpose,
-    ShardAccount,
-    Slowness,
-    charged_patterns,
-)
+from lessonlab.matching.pattern_costs import PatternResult, Purpose, Slowness, SlowTexts
 from lessonlab.matching.pattern_costs import Span as Span
 
 GRACE_SECONDS = 0.5
 BUDGET_SECONDS = 12.0
 _SECONDS_PER_CHARACTER = 2e-6
 _SECONDS_PER_TEXT = 2e-3
-_NO_MATCH = Answer()
-_shard_account: ContextVar[Account | None] = ContextVar("shard_account", default=None)
+_NO_MATCH = PatternResult()
 Child = subprocess.Popen[bytes]
+
+
+@dataclass
+class _Scope:
+    """Where the texts being searched come from. Each history has its own budget."""
+
+    shard: Path | None = None
+    purpose: Purpose = "steps"
+    checkpoint: Callable[[], None] = lambda: None
+    by_pattern: dict[str, SlowTexts] = field(default_factory=dict)
+
+
+_shard_scope: ContextVar[_Scope | None] = ContextVar("shard_scope", default=None)
 
 
 class PatternGuard:
@@ -48,54 +53,62 @@ class PatternGuard:
         """The patterns that were stopped on some text, or given up."""
         self._grace = grace
         self._budget = budget or grace
-        self._memory = Memory()
-        self._own_account = Account()
+        self._outside_history = _Scope()
         self._idle: list[Child] = []
         self._lock = threading.Lock()
         atexit.register(self.close)
 
     def search(self, pattern: str, flags: int, texts: Sequence[str]) -> list[Span | None]:
+        """Return where a pattern first matches in each text."""
         return [answer.span for answer in self.answers(pattern, flags, texts)]
 
     def answers(
         self, pattern: str, flags: int, texts: Sequence[str], *, charge_stops: bool = True
-    ) -> list[Answer]:
-        """A caller that goes on to find the slow part of a text passes `charge_stops=False`."""
+    ) -> list[PatternResult]:
+        """Return a pattern's result for each text.
+
+        A caller that goes on to find the slow part of a text passes `charge_stops=False`.
+        """
         answers = [_NO_MATCH] * len(texts)
         if not texts or self.slowness(pattern).given_up:
             return answers
         with closing(self._answer_each(pattern, flags, texts)) as each:
             for number, answer in each:
                 answers[number] = answer
-                if answer.seconds and (charge_stops or not answer.stopped):
-                    self._charge(pattern, self._name(flags, texts[number]), answer)
-                    if self.slowness(pattern).given_up:
-                        return [_NO_MATCH] * len(texts)
+                if not answer.seconds:
+                    continue
+                name = self._name(flags, texts[number])
+                if answer.stopped and not charge_stops:
+                    self._slow_texts(pattern).remember(name, answer)
+                    continue
+                self._charge(pattern, name, answer)
+                if self.slowness(pattern).given_up:
+                    return [_NO_MATCH] * len(texts)
         return answers
 
     def has_stopped(self, pattern: str) -> bool:
         """Whether any text, here or elsewhere, is known to be too slow for a pattern."""
-        return self._memory.of(pattern).stops > 0
+        return any(result.stopped for result in self._slow_texts(pattern).results.values())
 
     def leaves_out(self, pattern: str, flags: int, text: str) -> bool:
         """Whether a text is known to be too slow. It is charged for as if it had been tried."""
         name = self._name(flags, text)
-        answer = self._memory.of(pattern).answers.get(name, _NO_MATCH)
+        answer = self._slow_texts(pattern).results.get(name, _NO_MATCH)
         if answer.stopped:
             self._charge(pattern, name, answer)
         return answer.stopped
 
     def slowness(self, pattern: str) -> Slowness:
-        """In the history being charged, or else in the other texts that this process searched."""
-        return self._account.total(pattern).slowness(self._budget)
+        """Return how slow a pattern was in the history being charged, or else outside any."""
+        return self._slowness_of(self._slow_texts(pattern))
 
     def slow_in(
-        self, scope: Path, patterns: Iterable[str], purpose: Purpose = "steps"
+        self, history: Path, patterns: Iterable[str], purpose: Purpose = "steps"
     ) -> dict[str, Slowness]:
-        """Those of the patterns that were too slow in the history that is cached in `scope`."""
+        """Return the patterns that were too slow in the history that is cached in this folder."""
         slow = {}
-        for pattern, total in charged_patterns(scope, patterns, purpose).items():
-            slowness = total.slowness(self._budget)
+        for pattern in patterns:
+            slowness = self._slowness_of(SlowTexts(pattern, history, purpose))
             if slowness.texts or slowness.given_up:
                 slow[pattern] = slowness
         return slow
@@ -108,34 +121,49 @@ class PatternGuard:
 
         `checkpoint` is called after each costly text, and may raise to end the search.
         """
-        token = _shard_account.set(ShardAccount(shard, purpose, checkpoint))
+        token = _shard_scope.set(_Scope(shard, purpose, checkpoint))
         try:
             yield
         finally:
-            _shard_account.reset(token)
+            _shard_scope.reset(token)
 
     def close(self) -> None:
         while self._idle:
             _stop(self._idle.pop())
 
     @property
-    def _account(self) -> Account:
-        return _shard_account.get() or self._own_account
+    def _scope(self) -> _Scope:
+        return _shard_scope.get() or self._outside_history
+
+    def _slow_texts(self, pattern: str) -> SlowTexts:
+        scope = self._scope
+        if pattern not in scope.by_pattern:
+            history = scope.shard and scope.shard.parent
+            scope.by_pattern[pattern] = SlowTexts(pattern, history, scope.purpose)
+        return scope.by_pattern[pattern]
+
+    def _slowness_of(self, slow: SlowTexts) -> Slowness:
+        return Slowness(slow.stops, given_up=slow.seconds >= self._budget)
 
     def _name(self, flags: int, text: str) -> str:
         """Stands for a text in the logs. A stop under another grace says nothing here."""
         return f"{self._grace}:{int(flags)}:{stringzilla.hash(encode(text)):x}"
 
-    def _charge(self, pattern: str, name: str, answer: Answer) -> None:
-        self._account.charge(pattern, name, answer)
+    def _charge(self, pattern: str, name: str, answer: PatternResult) -> None:
+        slow = self._slow_texts(pattern)
+        slow.remember(name, answer, self._scope.shard)
+        slow.count(name, answer)
+        slow.read_new_lines()
+        self._scope.checkpoint()
         if answer.stopped or self.slowness(pattern).given_up:
             self.runaways.add(pattern)
 
     def _answer_each(
         self, pattern: str, flags: int, texts: Sequence[str]
-    ) -> Generator[tuple[int, Answer], None, None]:
+    ) -> Generator[tuple[int, PatternResult], None, None]:
         """Each text's number and answer, in any order. Only a costly answer has seconds."""
-        known = self._memory.of(pattern).answers
+        self._slow_texts(pattern).read_new_lines()
+        known = self._slow_texts(pattern).results
         waiting = list(range(len(texts)))
         while waiting:
             unknown = []
@@ -149,12 +177,12 @@ class PatternGuard:
                 for answer in answers:
                     number = unknown[answered]
                     answered += 1
-                    if answer.seconds:
-                        self._memory.add(pattern, self._name(flags, texts[number]), answer)
                     yield number, answer
             waiting = unknown[answered:]
 
-    def _run(self, pattern: str, flags: int, texts: list[str]) -> Generator[Answer, None, None]:
+    def _run(
+        self, pattern: str, flags: int, texts: list[str]
+    ) -> Generator[PatternResult, None, None]:
         """A child's answers in order, up to and including the first text that is stopped."""
         if not texts:
             return
@@ -176,16 +204,16 @@ class PatternGuard:
             else:
                 _stop(child)
 
-    def _receive(self, child: Child, allowance: float) -> Answer:
+    def _receive(self, child: Child, allowance: float) -> PatternResult:
         assert child.stdout
         reply = child.stdout.read(pattern_child.REPLY.size)
         if not reply:
             if child.wait() != pattern_child.OUT_OF_TIME:
                 raise LabError("The process that runs patterns was killed. Run this again.")
-            return Answer(seconds=self._grace, stopped=True)
+            return PatternResult(seconds=self._grace, stopped=True)
         start, end, seconds = pattern_child.REPLY.unpack(reply)
         span = (start, end) if start >= 0 else None
-        return Answer(span, max(seconds - allowance, 0.0))
+        return PatternResult(span, max(seconds - allowance, 0.0))
 
     def _take_child(self) -> Child:
         with self._lock:

@@ -4,7 +4,7 @@ import pytest
 
 from lessonlab.errors import LabError
 from lessonlab.matching import pattern_guard
-from lessonlab.matching.pattern_costs import Account, Memory, Slowness
+from lessonlab.matching.pattern_costs import Slowness
 from lessonlab.matching.pattern_guard import PatternGuard, guard
 from lessonlab.replay import cache, engine
 from lessonlab.replay.engine import replay_history
@@ -47,8 +47,7 @@ def restart(monkeypatch):
 
     def forget():
         monkeypatch.setattr(guard, "runaways", set())
-        monkeypatch.setattr(guard, "_memory", Memory())
-        monkeypatch.setattr(guard, "_own_account", Account())
+        monkeypatch.setattr(guard, "_outside_history", pattern_guard._Scope())
 
     monkeypatch.setattr(guard, "_grace", 0.05)
     monkeypatch.setattr(guard, "_budget", 0.19)
@@ -158,6 +157,14 @@ def test_a_pattern_that_is_given_up_counts_nowhere_until_the_texts_go(tmp_path, 
     history = history_of(tmp_path)
     assert ids(history, tally_of(tmp_path, history).matched("lessons/a.md")) == ["s0", "s9"]
     assert told_to_check(tmp_path) == {}
+
+
+def test_a_pattern_that_is_given_up_in_one_history_counts_in_another(tmp_path, restart):
+    slow = history_with(tmp_path / "slow", ["ab", *(f"{BAIT}{n}" for n in range(8))])
+    assert tally_of(tmp_path / "slow", slow).is_unknown("lessons/a.md")
+    quick = history_with(tmp_path / "quick", ["ab"])
+    assert ids(quick, tally_of(tmp_path / "quick", quick).matched("lessons/a.md")) == ["s0"]
+    assert told_to_check(tmp_path / "quick") == {}
 
 
 def test_slow_text_that_only_a_survey_reads_costs_the_replay_nothing(tmp_path, restart):
