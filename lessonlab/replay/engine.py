@@ -7,16 +7,13 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from lessonlab.lessons.files import stamp
 from lessonlab.matching.corpus import Array, Corpus
-from lessonlab.matching.hits import HitLists, Matches, MatchRows, pieces_hit
+from lessonlab.matching.hits import HitLists, MatchRows
 from lessonlab.matching.pattern_guard import guard
-from lessonlab.matching.queries import patterns_among
 from lessonlab.matching.search import matches
-from lessonlab.replay.difference import Difference, difference
 from lessonlab.replay.history import History
+from lessonlab.replay.incremental import LibraryChange, compare_libraries, replay_change
 from lessonlab.replay.results import (
     Sought,
     given_up_among,
@@ -29,7 +26,7 @@ from lessonlab.replay.results import (
 from lessonlab.replay.sealed import Damaged, unseal
 from lessonlab.replay.shard import INDEX_FILE
 from lessonlab.replay.workers import Progress, no_progress
-from lessonlab.runtimes.model import Earlier, LoadedLibrary, Replay
+from lessonlab.runtimes.model import LoadedLibrary, Replay
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.workspace.storage import digest
 
@@ -78,18 +75,18 @@ class Order(NamedTuple):
     """A library to replay."""
 
     loaded: LoadedLibrary
-    difference: Difference | None
+    change: LibraryChange | None
     """From the reference."""
 
     @property
     def is_slight_edit(self) -> bool:
-        return self.difference is not None and self.difference.moved is not None
+        return self.change is not None and self.change.is_slight
 
     def is_quick(self, task: Task) -> bool:
         """Whether most of the answer is at hand, so that a worker would only add to the time."""
-        if self.difference is None or not self.is_slight_edit or task.explain:
+        if self.change is None or not self.is_slight_edit or task.explain:
             return False
-        return task.result_file(self.difference.earlier.fingerprint).exists()
+        return task.result_file(self.change.earlier.fingerprint).exists()
 
 
 def replay_history(
@@ -170,7 +167,7 @@ def _replay_all(
 
 def _order(loaded: LoadedLibrary, reference: Path) -> Order:
     try:
-        changed = difference(_reference(reference, stamp(reference)), loaded)
+        changed = compare_libraries(_reference(reference, stamp(reference)), loaded)
     except Damaged:
         changed = None
     return Order(loaded.for_replay(), changed)
@@ -202,14 +199,18 @@ def _replay(task: Task, order: Order, corpus: Corpus) -> Outcome:
     loaded = order.loaded
     earlier = _reference_outcome(task, order, corpus)
     with guard.charging(task.folder):
-        if order.difference and earlier:
-            outcome = _updated(task, loaded, corpus, order.difference, earlier)
+        if order.change and earlier:
+            hits = hits_of(task.hits_file, corpus, order.change.sought)
+            replay = _replay_of(task, loaded, corpus, hits)
+            matched, firings = replay_change(
+                replay, order.change, earlier.matches, earlier.firings, task.own_from
+            )
         else:
             hits = hits_of(task.hits_file, corpus, loaded.derived(Sought.by))
             matched = matches(corpus, loaded.queries, hits, task.own_from)
             firings = RUNTIMES[task.runtime].select(_replay_of(task, loaded, corpus, hits))
-            outcome = Outcome(matched, _own(task, corpus, firings))
         given_up = given_up_among(loaded.patterns)
+    outcome = Outcome(matched, _own(task, corpus, firings))
     is_passing = loaded.is_draft and order.is_quick(task)  # Most drafts are never seen again.
     if given_up.issubset(task.given_up) and not is_passing:
         store_result(task.result_file(loaded.fingerprint), outcome)
@@ -218,9 +219,9 @@ def _replay(task: Task, order: Order, corpus: Corpus) -> Outcome:
 
 def _reference_outcome(task: Task, order: Order, corpus: Corpus) -> Outcome | None:
     """Sessions that are newer than the reference are replayed under it too, for the next edit."""
-    if order.difference is None:
+    if order.change is None:
         return None
-    reference = order.difference.earlier
+    reference = order.change.earlier
     try:
         outcome: Outcome = recall(task.result_file(reference.fingerprint))
     except Damaged:
@@ -231,29 +232,6 @@ def _reference_outcome(task: Task, order: Order, corpus: Corpus) -> Outcome | No
             return _replay(task, Order(reference, None), corpus)
         return None
     return outcome
-
-
-def _updated(
-    task: Task, loaded: LoadedLibrary, corpus: Corpus, changed: Difference, earlier: Outcome
-) -> Outcome:
-    """The outcome for a library, from that for the reference."""
-    runtime = RUNTIMES[task.runtime]
-    sought = loaded.derived(Sought.by) if changed.moved is None else changed.sought
-    hits = hits_of(task.hits_file, corpus, sought)
-    replay = _replay_of(task, loaded, corpus, hits.first(len(loaded.queries)))
-    if changed.moved is None or given_up_among(_moved_patterns(changed)):
-        firings = runtime.select(replay)
-    else:
-        moved_pieces = np.zeros(len(corpus.pieces), bool)
-        moved_pieces[pieces_hit(hits.take(changed.moved).hits)] = True
-        before = _replay_of(task, changed.earlier, corpus, hits.take(changed.places))
-        firings = runtime.select_again(replay, Earlier(before, earlier.firings, moved_pieces))
-    matched = _matches_again(task, loaded, corpus, hits, changed, earlier.matches)
-    return Outcome(matched, _own(task, corpus, firings))
-
-
-def _moved_patterns(changed: Difference) -> set[str]:
-    return patterns_among(changed.sought.queries[number] for number in changed.moved or ())
 
 
 def _replay_of(task: Task, loaded: LoadedLibrary, corpus: Corpus, hits: HitLists) -> Replay:
@@ -268,20 +246,3 @@ def _own(task: Task, corpus: Corpus, firings: Array) -> Array:
     own["score"] = 0
     own["bm25"] = 0
     return own
-
-
-def _matches_again(
-    task: Task,
-    loaded: LoadedLibrary,
-    corpus: Corpus,
-    hits: HitLists,
-    changed: Difference,
-    old: MatchRows,
-) -> MatchRows:
-    """A match depends on no other trigger, so only the new ones are looked at."""
-    queries = [loaded.queries[number] for number in changed.new]
-    found = matches(corpus, queries, hits.take(changed.new), task.own_from)
-    new = Matches.unpack(found).renumbered(np.array(changed.new, np.int32))
-    numbers_now = np.where(changed.places < len(loaded.queries), changed.places, -1)
-    kept = Matches.unpack(old).renumbered(numbers_now)
-    return np.concatenate([kept.pack(), new.pack()])

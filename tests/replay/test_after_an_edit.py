@@ -5,7 +5,7 @@ import random
 import pytest
 
 from lessonlab.replay.cache import clear_cache
-from lessonlab.runtimes.claude_hook import drift, selection
+from lessonlab.runtimes.claude_hook import incremental
 from tests.builders import history_of, lesson, tally_of, write
 from tests.runtimes import random_cases
 
@@ -56,8 +56,10 @@ def test_bm25_after_edits_decides_as_a_fresh_replay(tmp_path, monkeypatch, lesso
     descriptions = [prose(rng, rng.randint(2, 25)) for _ in range(lessons)]
     spared = []
 
-    def may_change(*arguments):
-        doubtful = drift.may_change(*arguments)
+    bound = incremental.doubtful_steps
+
+    def doubtful_steps(*arguments):
+        doubtful = bound(*arguments)
         spared.append(int((~doubtful).sum()))
         return doubtful
 
@@ -66,7 +68,7 @@ def test_bm25_after_edits_decides_as_a_fresh_replay(tmp_path, monkeypatch, lesso
         text = lesson(*keywords, description=descriptions[number])
         write(tmp_path, {f"lessons/{number}.md": text})
 
-    monkeypatch.setattr(selection, "may_change", may_change)
+    monkeypatch.setattr(incremental, "doubtful_steps", doubtful_steps)
     for number in range(lessons):
         edit(number)
     for number in range(40):

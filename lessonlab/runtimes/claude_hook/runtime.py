@@ -8,12 +8,14 @@ from lessonlab.matching.terms import words
 from lessonlab.runtimes.claude_code.delivery import Layout
 from lessonlab.runtimes.claude_code.events import OUTPUT_CHARACTERS, Event, events
 from lessonlab.runtimes.claude_code.hook import ClaudeCodeHook
-from lessonlab.runtimes.claude_hook import selection
+from lessonlab.runtimes.claude_code.selection import settle
+from lessonlab.runtimes.claude_hook import incremental
 from lessonlab.runtimes.claude_hook.bm25 import LEAST_Z
 from lessonlab.runtimes.claude_hook.descriptors import descriptor_words
 from lessonlab.runtimes.claude_hook.installation import COMMAND_MARK, installation_problems
 from lessonlab.runtimes.claude_hook.loading import load_library
 from lessonlab.runtimes.claude_hook.parsing import hook_trigger
+from lessonlab.runtimes.claude_hook.selection import rank_steps
 from lessonlab.runtimes.interface import Alternative, Scoring
 from lessonlab.runtimes.model import (
     Channel,
@@ -107,10 +109,11 @@ class ClaudeHook(ClaudeCodeHook):
         return {output.part_id: len(output.text) for output in outputs if output}
 
     def select(self, replay: Replay) -> Array:
-        return selection.select(replay)
+        ranking = rank_steps(replay) if replay.explain else incremental.shortlist_steps(replay)
+        return settle(replay, ranking.rows.copy(), limit_first=True)
 
     def select_again(self, replay: Replay, earlier: Earlier) -> Array:
-        return selection.select_again(replay, earlier)
+        return self.select(replay) if replay.explain else incremental.select_again(replay, earlier)
 
     def alternatives(self, policy: Policy, used: set[tuple[Kind, Channel]]) -> list[Alternative]:
         found = super().alternatives(policy, used)
