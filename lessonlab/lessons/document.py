@@ -6,9 +6,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+import frontmatter
+from frontmatter.default_handlers import YAMLHandler
+
 from lessonlab.lessons import safe_yaml
 from lessonlab.lessons.files import RETIRED_SUFFIX, Files, LessonFile, Unreadable
-from lessonlab.lessons.header import BOM, find_header, line_at, quote_globs
+from lessonlab.lessons.header import LEADING_BLANKS, line_at, quote_globs
 from lessonlab.lessons.memo import Memo
 
 NOT_A_MAPPING = "it is not a list of `key: value` lines"
@@ -18,6 +21,23 @@ _KEY_AND_VALUE = re.compile(r"\s*(?P<key>\w+):(?P<value>.*)")
 class BrokenYaml(NamedTuple):
     line: int
     problem: str
+
+
+class _GuardedYaml(YAMLHandler):
+    """Loads one file's frontmatter within safe limits, and notes its text and any problem."""
+
+    # Its own also takes the blank lines after a fence, which would shift line numbers.
+    FM_BOUNDARY = re.compile(r"^-{3,}[^\S\n]*$", re.MULTILINE)
+    source = ""
+    problem: safe_yaml.YamlProblem | None = None
+
+    def load(self, fm: str, **_: object) -> dict[str, Any]:
+        self.source = fm.removeprefix("\n")
+        try:
+            return _parse(fm)
+        except safe_yaml.YamlProblem as problem:
+            self.problem = problem
+            return {}
 
 
 @dataclass(frozen=True)
@@ -34,23 +54,25 @@ class Document:
 
     @classmethod
     def read(cls, files: Files, folder: Path, entry: LessonFile) -> Self:
+        """Read a file with python-frontmatter, after any BOM or blank lines."""
         try:
             text = files.text(entry.real)
         except Unreadable as error:
             return cls(entry, folder, "", "", {}, "", unreadable=str(error))
-        header = find_header(text)
-        if header is None:
-            return cls(entry, folder, text, "", {}, text.lstrip(BOM).strip())
-        source = text[header.start : header.end]
-        body = text[header.body :].strip()
-        try:
-            return cls(entry, folder, text, source, _parse(source), body)
-        except safe_yaml.PastLimit as error:
-            return cls(entry, folder, text, source, {}, body, unreadable=str(error))
-        except safe_yaml.YamlProblem as error:
-            line = line_at(text, header.start) + max(error.line - 1, 0)
-            problem = BrokenYaml(line, str(error))
-            return cls(entry, folder, text, source, _salvage(source), body, yaml_problem=problem)
+        visible = text.lstrip(LEADING_BLANKS)
+        yaml = _GuardedYaml()
+        if not yaml.detect(visible):
+            return cls(entry, folder, text, "", {}, visible.strip())
+        fields, body = frontmatter.parse(visible, handler=yaml)
+        if yaml.problem is None:
+            return cls(entry, folder, text, yaml.source, fields, body)
+        if isinstance(yaml.problem, safe_yaml.PastLimit):
+            return cls(entry, folder, text, yaml.source, {}, body, unreadable=str(yaml.problem))
+        fence_line = line_at(text, len(text) - len(visible))
+        broken = BrokenYaml(fence_line + max(yaml.problem.line, 1), str(yaml.problem))
+        return cls(
+            entry, folder, text, yaml.source, _salvage(yaml.source), body, yaml_problem=broken
+        )
 
     @cached_property
     def name(self) -> str:
@@ -105,8 +127,7 @@ def top_level_items(value: object) -> list[str]:
 
 @Memo
 def _parse(source: str) -> dict[str, Any]:
-    # With the newline, this is the runtimes' text too, so that one parse serves all.
-    fields = safe_yaml.load(quote_globs("\n" + source)) or {}
+    fields = safe_yaml.load(quote_globs(source)) or {}
     if not isinstance(fields, dict):
         raise safe_yaml.YamlProblem(NOT_A_MAPPING, 1)
     return fields

@@ -25,7 +25,7 @@ class Header(NamedTuple):
 
 
 def find_header(text: str) -> Header | None:
-    """By python-frontmatter's rule: two lines of dashes, after any BOM or blank lines."""
+    """Locate the frontmatter that `Document.read` parses, for edits and for line numbers."""
     fence = YAMLHandler.FM_BOUNDARY
     assert fence is not None
     skipped = len(text) - len(text.lstrip(LEADING_BLANKS))
