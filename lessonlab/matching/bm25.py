@@ -7,7 +7,6 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-from rank_bm25 import BM25
 
 from lessonlab.matching.corpus import Array
 from lessonlab.matching.terms import Keys, keys_of, places_among
@@ -15,13 +14,6 @@ from lessonlab.matching.terms import Keys, keys_of, places_among
 K1 = 1.2
 B = 0.75
 _BLOCK_DOCUMENTS = 32
-
-
-class _Counter(BM25):  # type: ignore[misc]
-    """rank_bm25's word counts. Rarity waits until all blocks have been counted."""
-
-    def _calc_idf(self, nd: dict[str, int]) -> None:
-        return
 
 
 class _Counts(NamedTuple):
@@ -34,8 +26,8 @@ class _Counts(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def _counts_of(block: tuple[tuple[str, ...], ...]) -> _Counts:
-    """Kept, so that a keystroke counts only the block with the edited lesson again."""
-    counts = _Counter(block).doc_freqs
+    """Count a block's words. It is kept, so that a keystroke recounts only the edited block."""
+    counts = list(map(Counter, block))
     return _Counts(
         sizes=np.array([len(own) for own in counts]),
         words=keys_of(list(chain(*counts))),
@@ -54,14 +46,14 @@ class Bm25:
         sizes, words, frequency = map(np.concatenate, zip(*blocks, strict=True))
         self._document = np.repeat(np.arange(len(texts)), sizes)
         self.words, self._word, holders = np.unique(words, return_inverse=True, return_counts=True)
-        self.rarities: Array = np.log((len(texts) - holders + 0.5) / (holders + 0.5) + 1)
+        rarities = np.log((len(texts) - holders + 0.5) / (holders + 0.5) + 1)
         lengths = np.bincount(self._document, frequency, len(texts))
         self.average_length = max(float(lengths.mean()), 1)
         damping = frequency + K1 * (1 - B + B * lengths[self._document] / self.average_length)
-        self._weight = self.rarities[self._word] * (frequency * (K1 + 1) / damping)
+        self._weight = rarities[self._word] * (frequency * (K1 + 1) / damping)
 
     def matrix(self, words: Keys) -> Array:
-        """(word, document) weights."""
+        """Return the weights, with a row for each of these words and a column for each document."""
         rows = np.full(len(self.words) + 1, -1)  # The last place takes the unknown words.
         rows[places_among(self.words, words)] = np.arange(len(words))
         row = rows.take(self._word)
@@ -71,7 +63,7 @@ class Bm25:
         return matrix
 
     def shares(self, query: Sequence[str], document: int) -> dict[str, float]:
-        """Each query word's part of one document's score."""
+        """Return each query word's part of one document's score."""
         counts = Counter(query)
         shared = [word for word in dict.fromkeys(self.documents[document]) if word in counts]
         weights = self.matrix(keys_of(shared))[:, document].tolist()

@@ -5,40 +5,29 @@ from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
+from numpy.typing import NDArray
+from rank_bm25 import BM25Plus
 
 from lessonlab.advice.impact import queries_in
-from lessonlab.advice.keywords.wording import FILLERS
 from lessonlab.advice.suggest import hits
 from lessonlab.advice.suggest.gain import Gain
 from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
-from lessonlab.matching.bm25 import Bm25
-from lessonlab.matching.corpus import Array
-from lessonlab.matching.terms import Terms, words
+from lessonlab.matching.relevance.words import word_terms
 from lessonlab.text import percent
 
 _ALIKE = 0.6
-_BODY_CHARACTERS = 4_000
-_BLOCK_ROWS = 500
+_RULE_CHARACTERS = 4_000
 _TOGETHER = 0.85
 _LEAST_SESSIONS = 5
 
 
 def near_duplicates(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion]:
-    """A skill and a lesson on one topic are no pair: one teaches, and the other reminds."""
-    if len(lessons) < 2:
-        return
-    is_skill = np.array([lesson.format.owns_folder for lesson in lessons])
-    for number, likeness in enumerate(_likenesses(lessons)):
-        likeness[number:] = 0
-        likeness[is_skill != is_skill[number]] = 0
-        if likeness.max() <= _ALIKE:
-            continue
-        name = lessons[number].name
-        other = lessons[int(likeness.argmax())].name
+    """Suggest merging each lesson that states the rule of an earlier one."""
+    for name, other, similarity in _alike_pairs(lessons):
         message = (
-            f"It says much the same as {other} (similarity {likeness.max():.2f}). "
+            f"It says much the same as {other} (similarity {similarity:.2f}). "
             "Merge them, and archive one."
         )
         twice = _injected_beside(study, name, other)
@@ -53,26 +42,54 @@ def near_duplicates(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion]
         )
 
 
-def _likenesses(lessons: list[Lesson]) -> Iterator[Array]:
-    """For each lesson, its cosine with every lesson, on word counts weighted by BM25's idf."""
-    from scipy.sparse import csr_array  # It is slow to import, and only this needs it.
+def _alike_pairs(lessons: list[Lesson]) -> Iterator[tuple[str, str, float]]:
+    """Yield a lesson, the earlier one that is most like it, and their similarity if it is high.
 
-    documents = list(map(_weighted_words, lessons))
-    terms = Terms.of([" ".join(document).encode() for document in documents])
-    values = Bm25(documents).rarities[terms.column] * np.sqrt(terms.weight)
-    shape = (len(lessons), max(len(terms.words), 1))
-    weights = csr_array((values, (terms.row, terms.column)), shape=shape)
-    lengths = np.sqrt(weights.multiply(weights).sum(axis=1)) + 1e-9
-    for first in range(0, len(lessons), _BLOCK_ROWS):
-        rows = slice(first, first + _BLOCK_ROWS)
-        yield from (weights[rows] @ weights.T).toarray() / np.outer(lengths[rows], lengths)
+    Each rule is a BM25 query. The similarity is the share of its own score that the other rule
+    gets, averaged over both ways.
+    """
+    rules = [word_terms(_stated_rule(lesson)) for lesson in lessons]
+    if not any(rules):
+        return
+    # Okapi's variant gives no weight to a word that half of a small library has.
+    index = BM25Plus(rules, delta=0)
+    is_skill = np.array([lesson.format.owns_folder for lesson in lessons])
+    word_scores = _word_scores(index)
+    own_scores = []
+    for number, rule in enumerate(rules):
+        scores = np.zeros(len(rules))
+        for word in rule:
+            holders, gains = word_scores[word]
+            scores[holders] += gains
+        own_scores.append(scores[number])
+        scores[number:] = 0
+        scores[is_skill != is_skill[number]] = 0  # A skill teaches, and a lesson reminds.
+        closest = int(scores.argmax())
+        if not scores[closest]:
+            continue
+        (back,) = index.get_batch_scores(rules[closest], [number])
+        similarity = (scores[closest] / own_scores[number] + back / own_scores[closest]) / 2
+        if similarity > _ALIKE:
+            yield lessons[number].name, lessons[closest].name, min(similarity, 1.0)
 
 
-def _weighted_words(lesson: Lesson) -> list[str]:
-    """What sums a lesson up counts twice."""
-    summary = " ".join([lesson.title, lesson.section("Rule"), *lesson.keywords])
-    text = " ".join([summary, summary, lesson.body[:_BODY_CHARACTERS]])
-    return [word for word in words(text) if word not in FILLERS]
+def _stated_rule(lesson: Lesson) -> str:
+    """Return what a lesson asks for. Its examples would drown that out."""
+    rule = lesson.section("Rule") or lesson.body
+    return " ".join([lesson.title, lesson.text_field("description"), rule[:_RULE_CHARACTERS]])
+
+
+def _word_scores(index: BM25Plus) -> dict[int, tuple[NDArray[np.intp], NDArray[np.float64]]]:
+    """Score each word once, in the rules that hold it. Whole queries would take squared time."""
+    holders = defaultdict(list)
+    for number, counts in enumerate(index.doc_freqs):
+        for word in counts:
+            holders[word].append(number)
+    index.doc_len = np.array(index.doc_len)  # Or each call converts the list again.
+    return {
+        word: (np.array(numbers), np.array(index.get_batch_scores([word], numbers)))
+        for word, numbers in holders.items()
+    }
 
 
 def _injected_beside(study: Study, name: str, other: str) -> hits.ScoredHits:

@@ -1,0 +1,42 @@
+"""Lessons are duplicates if they state one rule, whatever else their files hold."""
+
+from tests.cli.runner import Lab, chatter, sessions, titled
+
+KILN_NOTES = (
+    "## Pattern\n" + "Stack the shelves, set the cones, and log each firing in the book. " * 9
+)
+GLAZE_NOTES = (
+    "## Pattern\n" + "Sieve the glaze, stir the bucket, and wax each foot ring twice. " * 9
+)
+COOL = "Let the kiln cool to 80 degrees before you open its door."
+
+
+def duplicates(root, lessons):
+    files = {
+        f"lessons/{name}.md": titled(title, f"{name} word", body=f"## Rule\n{rule}\n\n{notes}")
+        for name, (title, rule, notes) in lessons.items()
+    }
+    found = Lab(root, files | sessions(*chatter(3)), "gptme").json("suggest")["suggestions"]
+    return [row for row in found if row["kind"] == "duplicate"]
+
+
+def test_one_rule_in_other_words_and_with_other_examples_is_found(tmp_path):
+    reworded = "Never open the door of a kiln that has not cooled to 80 degrees."
+    (found,) = duplicates(
+        tmp_path,
+        {
+            "cooling": ("Cool the kiln", COOL, KILN_NOTES),
+            "doors": ("Kiln doors", reworded, GLAZE_NOTES),
+            "masks": ("Wear a mask", "Wear a mask when you mix dry glaze.", GLAZE_NOTES),
+        },
+    )
+    assert found["lesson"] == "lessons/doors.md"
+    assert "lessons/cooling.md" in found["message"]
+
+
+def test_other_rules_on_one_subject_are_no_pair(tmp_path):
+    lessons = {
+        "cooling": ("Cool the kiln", COOL, KILN_NOTES),
+        "vents": ("Vent the kiln", "Run the fan while the kiln fires.", KILN_NOTES),
+    }
+    assert duplicates(tmp_path, lessons) == []
