@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lessonlab.matching.corpus import Array
+from lessonlab.matching.arrays import Counts, ScoreMatrix
 from lessonlab.matching.terms import Keys, keys_of, places_among
 
 K1 = 1.2
@@ -19,9 +19,9 @@ _BLOCK_DOCUMENTS = 32
 class _Counts(NamedTuple):
     """The distinct words of some documents, one document's after another's."""
 
-    sizes: Array
+    sizes: Counts
     words: Keys
-    frequencies: Array
+    frequencies: Counts
 
 
 @lru_cache(maxsize=1024)
@@ -52,7 +52,7 @@ class Bm25:
         damping = frequency + K1 * (1 - B + B * lengths[self._document] / self.average_length)
         self._weight = rarities[self._word] * (frequency * (K1 + 1) / damping)
 
-    def matrix(self, words: Keys) -> Array:
+    def matrix(self, words: Keys) -> ScoreMatrix:
         """Return the weights, with a row for each of these words and a column for each document."""
         rows = np.full(len(self.words) + 1, -1)  # The last place takes the unknown words.
         rows[places_among(self.words, words)] = np.arange(len(words))

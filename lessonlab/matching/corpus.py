@@ -19,6 +19,16 @@ import numpy as np
 import stringzilla
 from numpy.typing import NDArray
 
+from lessonlab.matching.arrays import (
+    Numbers,
+    Offsets,
+    PieceBySession,
+    PieceMask,
+    PieceNumbers,
+    PieceTable,
+    TextBytes,
+    UnitNumbers,
+)
 from lessonlab.matching.folding import decode, encode, fold_encoded
 from lessonlab.matching.hits import Hit, Hits, are_unsure, pack_hit, pieces_hit
 from lessonlab.matching.terms import Terms
@@ -86,23 +96,22 @@ class Corpus:
 
     windowed: bool
     """Whether a step reads the pieces before it, as in gptme, and not just itself."""
-    folded: Array
+    folded: TextBytes
     """The bytes of all units, lower-cased and folded."""
-    unit_start: Array
+    unit_start: Offsets
     unit_piece: Hits
     """The hit that a find in each unit is: sure in a piece, and unsure in a joint."""
-    session_unit: Array
+    session_unit: Offsets
     """Each session's first unit."""
-    original: Array
+    original: TextBytes
     """The bytes of all pieces, as they were written."""
-    original_start: Array
-    pieces: Array
-    """Rows of PIECE."""
-    session_piece: Array
+    original_start: Offsets
+    pieces: PieceTable
+    session_piece: Offsets
     """Each session's first piece."""
-    first_prompt: Array
+    first_prompt: PieceBySession
     """For each session, the piece that is in all its windows, or -1."""
-    sources: Array
+    sources: Numbers
     """Rows of (piece, offset, source)."""
     tools: dict[str, list[int]]
     terms: Terms | None
@@ -121,7 +130,7 @@ class Corpus:
         return self.unit_start.data
 
     @cached_property
-    def piece_unit(self) -> Array:
+    def piece_unit(self) -> UnitNumbers:
         """The unit of each piece that some step reads."""
         units = np.flatnonzero(~are_unsure(self.unit_piece))
         found = np.zeros(len(self.pieces), np.intp)
@@ -172,13 +181,13 @@ class Corpus:
         kinds = self.pieces["kind"][piece + 1 : self.pieces["reach"][piece] + 1].tolist()
         return [step for step, kind in enumerate(kinds, piece + 1) if kind == Kind.REPLY]
 
-    def whole_sessions(self, pieces: Array) -> Array:
+    def whole_sessions(self, pieces: PieceNumbers | PieceMask) -> PieceMask:
         """A mask of the pieces of every session that has one of these, by number or by mask."""
         sessions = np.zeros(self.session_count, bool)
         sessions[self.pieces["session"][pieces]] = True
         return np.repeat(sessions, np.diff(self.session_piece))
 
-    def first_unread(self, own_from: Array) -> Array:
+    def first_unread(self, own_from: PieceBySession) -> PieceBySession:
         """For each session, the first piece that no step before `own_from` reads."""
         if not self.windowed:
             return own_from
@@ -207,7 +216,7 @@ class _Flat:
         self._content += self._separator
         self._starts.append(len(self._content))
 
-    def arrays(self) -> tuple[Array, Array]:
+    def arrays(self) -> tuple[TextBytes, Offsets]:
         return np.frombuffer(self._content, np.uint8), np.array(self._starts, np.int64)
 
 

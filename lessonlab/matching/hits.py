@@ -8,17 +8,17 @@ by piece.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from lessonlab.matching.arrays import Mask, Numbers
 
 Hit = int
 Hits = NDArray[np.int32]
 MatchRows = NDArray[np.int32]
 """`Matches`, packed as one row each."""
-Numbers = NDArray[np.integer[Any]]
-Mask = NDArray[np.bool_]
 
 NO_HITS: Hits = np.empty(0, np.int32)
 

@@ -9,7 +9,15 @@ import numpy as np
 import stringzilla
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-from lessonlab.matching.corpus import Array, Corpus
+from lessonlab.matching.arrays import (
+    Mask,
+    NumberPairs,
+    Numbers,
+    PieceBySession,
+    PieceNumbers,
+    UnitNumbers,
+)
+from lessonlab.matching.corpus import Corpus
 from lessonlab.matching.folding import encode
 from lessonlab.matching.hits import (
     NO_HITS,
@@ -69,7 +77,7 @@ def _with_words_in(corpus: Corpus, queries: Sequence[Query]) -> list[Query]:
     return [query for query in queries if query.kind != "keyword" or has_words(query.texts[0])]
 
 
-def _units_of_wildcards(corpus: Corpus, queries: Sequence[Query]) -> dict[Query, Array]:
+def _units_of_wildcards(corpus: Corpus, queries: Sequence[Query]) -> dict[Query, UnitNumbers]:
     """For the keywords with stars that one scan can look for, the units that may hold each."""
     if len(corpus.folded) < _LARGE_CORPUS:
         return {}
@@ -86,14 +94,14 @@ def _units_of_wildcards(corpus: Corpus, queries: Sequence[Query]) -> dict[Query,
     return dict(zip(keywords, by_keyword, strict=True))
 
 
-def grouped(keys: Array, groups: int) -> list[Array]:
+def grouped(keys: NumberPairs, groups: int) -> list[Numbers]:
     """Each group's numbers, from sorted keys with the group in their upper 32 bits."""
     bounds = np.searchsorted(keys >> 32, np.arange(groups + 1)).tolist()
     units = keys.astype(np.int32)
     return [units[start:end] for start, end in pairwise(bounds)]
 
 
-def _confirmed(corpus: Corpus, seeker: Finder, units: Array) -> Hits:
+def _confirmed(corpus: Corpus, seeker: Finder, units: UnitNumbers) -> Hits:
     """The hits among some units that may hold a finder's query."""
     candidates: Hits = corpus.unit_piece[units]
     if seeker.anchor_is_proof or not len(units):
@@ -110,7 +118,7 @@ def _with_joining_spaces(corpus: Corpus, hits: Hits) -> Hits:
     return np.union1d(hits[has_text], everywhere)
 
 
-def _units_holding(corpus: Corpus, anchors: set[bytes]) -> dict[bytes, Array]:
+def _units_holding(corpus: Corpus, anchors: set[bytes]) -> dict[bytes, UnitNumbers]:
     together = tuple(sorted(anchor for anchor in anchors if len(anchor) > _SHORT_ANCHOR))
     if len(together) < _MANY_ANCHORS:
         together = ()
@@ -121,7 +129,7 @@ def _units_holding(corpus: Corpus, anchors: set[bytes]) -> dict[bytes, Array]:
     return {anchor: units for anchor, units in found.items() if len(units)}
 
 
-def _occurrences(corpus: Corpus, automaton: BytesAhoCorasick) -> Iterator[Array]:
+def _occurrences(corpus: Corpus, automaton: BytesAhoCorasick) -> Iterator[NumberPairs]:
     """(anchor, unit) keys, a few whole units at a time, since each occurrence costs a tuple."""
     starts = corpus.unit_start
     cuts = starts[np.searchsorted(starts, np.arange(0, starts[-1], _BYTES_AT_A_TIME))]
@@ -133,12 +141,12 @@ def _occurrences(corpus: Corpus, automaton: BytesAhoCorasick) -> Iterator[Array]
         yield distinct((anchors << 32) + units)
 
 
-def distinct(keys: Array) -> Array:
+def distinct(keys: Numbers) -> Numbers:
     """`np.unique` by sorting, which is far quicker than its hash table for these keys."""
     keys = np.sort(keys)
     is_first = np.ones(len(keys), bool)
     is_first[1:] = keys[1:] != keys[:-1]
-    kept: Array = keys[is_first]
+    kept: Numbers = keys[is_first]
     return kept
 
 
@@ -148,7 +156,7 @@ def _automaton(anchors: tuple[bytes, ...]) -> BytesAhoCorasick:
     return BytesAhoCorasick(anchors, implementation=Implementation.DFA if is_small else None)
 
 
-def _scan(corpus: Corpus, anchor: bytes) -> Array:
+def _scan(corpus: Corpus, anchor: bytes) -> UnitNumbers:
     if not anchor or not len(corpus.folded):
         return np.arange(len(corpus.unit_piece), dtype=np.int32)
     find = stringzilla.Str(corpus.buffer).find
@@ -169,16 +177,16 @@ class _Counted:
     and not here, although gptme goes on reading it.
     """
 
-    def __init__(self, corpus: Corpus, own_from: Array) -> None:
+    def __init__(self, corpus: Corpus, own_from: PieceBySession) -> None:
         self.own_from = own_from
         self.unread_from = corpus.first_unread(own_from)
         self._session = corpus.pieces["session"]
         self._reach = corpus.pieces["reach"]
 
-    def mask(self, pieces: Array) -> Array:
+    def mask(self, pieces: PieceNumbers) -> Mask:
         sessions = self._session[pieces]
-        is_read: Array = self._reach[pieces] >= self.own_from[sessions]
-        counts: Array = is_read & (pieces >= self.unread_from[sessions])
+        is_read: Mask = self._reach[pieces] >= self.own_from[sessions]
+        counts: Mask = is_read & (pieces >= self.unread_from[sessions])
         return counts
 
     def holds(self, piece: int, session: int) -> bool:
@@ -186,7 +194,9 @@ class _Counted:
         return bool(is_read and piece >= self.unread_from.item(session))
 
 
-def first_hits(corpus: Corpus, query: Query, own_from: Array, wider: Array | None = None) -> Hits:
+def first_hits(
+    corpus: Corpus, query: Query, own_from: PieceBySession, wider: PieceBySession | None = None
+) -> Hits:
     """Enough hits to tell which sessions match: each is left at its first sure one.
 
     `wider` has for each session a piece before which no hit is sure, or -1 if it has none.
@@ -244,7 +254,9 @@ def _hits_onward(
         unit = bisect_right(bounds, at, unit, last) - 1
 
 
-def first_matches(corpus: Corpus, query: Query, own_from: Array, wider: Array | None) -> Array:
+def first_matches(
+    corpus: Corpus, query: Query, own_from: PieceBySession, wider: PieceBySession | None
+) -> PieceNumbers:
     """For each session that matches, a piece that shows it."""
     hits = first_hits(corpus, query, own_from, wider)
     pieces = pieces_hit(hits)
@@ -254,7 +266,7 @@ def first_matches(corpus: Corpus, query: Query, own_from: Array, wider: Array | 
 
 
 def matches(
-    corpus: Corpus, queries: Sequence[Query], hits: Sequence[Hits], own_from: Array
+    corpus: Corpus, queries: Sequence[Query], hits: Sequence[Hits], own_from: PieceBySession
 ) -> MatchRows:
     """The sessions that each query matches, by text that was not copied from another session."""
     table = HitTable.of(hits)

@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, count
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import stringzilla
 from numpy.typing import NDArray
+
+from lessonlab.matching.arrays import Counts, NumberPairs, Numbers, Offsets, ScoreMatrix
 
 Keys = NDArray[np.uint64]
 """A 64-bit hash for each of some texts, so that thousands can be looked up at once."""
@@ -47,7 +49,7 @@ def _blocks(texts: Sequence[bytes]) -> Iterator[list[_Stretch]]:
     yield block
 
 
-def _count(block: list[_Stretch], numbers: dict[bytes, int]) -> tuple[NDArray[Any], NDArray[Any]]:
+def _count(block: list[_Stretch], numbers: dict[bytes, int]) -> tuple[NumberPairs, Counts]:
     """A key for each text and word, and its count. `numbers` takes in the new words."""
     tokens = [stretch.text.split() for stretch in block]
     rows = np.array([stretch.row for stretch in block], np.int64)
@@ -79,10 +81,10 @@ class Terms:
 
     words: Keys
     """Sorted."""
-    bounds: NDArray[Any]
+    bounds: Offsets
     """Where each text's entries start, and then where the last one's end."""
-    column: NDArray[Any]
-    weight: NDArray[Any]
+    column: Numbers
+    weight: Counts
 
     @classmethod
     def of(cls, lowered_texts: Sequence[bytes]) -> "Terms":
@@ -102,7 +104,7 @@ class Terms:
         return len(self.bounds) - 1
 
     @property
-    def row(self) -> NDArray[Any]:
+    def row(self) -> Numbers:
         """Each entry's text."""
         return np.repeat(np.arange(len(self)), np.diff(self.bounds))
 
@@ -132,19 +134,19 @@ class Terms:
             weight=self.weight.take(kept),
         )
 
-    def times(self, matrix: NDArray[Any]) -> Iterator[tuple[int, NDArray[Any]]]:
+    def times(self, matrix: ScoreMatrix) -> Iterator[tuple[int, ScoreMatrix]]:
         """The product with a (word, score) matrix, in blocks: (first text, scores)."""
         if len(self) <= _FEW_TEXTS or len(self.words) <= _FEW_WORDS:
             return self._dense_times(matrix)  # Importing SciPy would take longer than this.
         return self._sparse_times(matrix)
 
-    def _dense_times(self, matrix: NDArray[Any]) -> Iterator[tuple[int, NDArray[Any]]]:
+    def _dense_times(self, matrix: ScoreMatrix) -> Iterator[tuple[int, ScoreMatrix]]:
         for first, block in self._blocks(max(matrix.shape)):
             dense = np.zeros((len(block), len(self.words)), matrix.dtype)
             dense[block.row, block.column] = block.weight
             yield first, dense @ matrix
 
-    def _sparse_times(self, matrix: NDArray[Any]) -> Iterator[tuple[int, NDArray[Any]]]:
+    def _sparse_times(self, matrix: ScoreMatrix) -> Iterator[tuple[int, ScoreMatrix]]:
         from scipy.sparse import csr_array
 
         for first, block in self._blocks(matrix.shape[1]):

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lessonlab.lessons.files import stamp
-from lessonlab.matching.corpus import Array, Corpus
+from lessonlab.matching.arrays import PieceBySession
+from lessonlab.matching.corpus import Corpus
 from lessonlab.matching.hits import HitLists, MatchRows
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.matching.search import matches
@@ -26,7 +27,7 @@ from lessonlab.replay.results import (
 from lessonlab.replay.sealed import Damaged, unseal
 from lessonlab.replay.shard import INDEX_FILE
 from lessonlab.replay.workers import Progress, no_progress
-from lessonlab.runtimes.model import LoadedLibrary, Replay
+from lessonlab.runtimes.model import FiringTable, LoadedLibrary, Replay
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.workspace.storage import digest
 
@@ -38,8 +39,8 @@ class Outcome:
     """What one library does in one segment."""
 
     matches: MatchRows
-    firings: Array
-    """Rows of FIRING without their scores, which an edit moves even where it changes nothing."""
+    firings: FiringTable
+    """Without their scores, which an edit moves even where it changes nothing."""
     runaways: set[str] = field(default_factory=set)
     """The library's patterns that were too slow somewhere in the history."""
     given_up: set[str] = field(default_factory=set)
@@ -52,7 +53,7 @@ class Task(NamedTuple):
     folder: Path
     runtime: str
     categories: Sequence[str | None]
-    own_from: Array
+    own_from: PieceBySession
     explain: bool
     given_up: list[str]
 
@@ -239,7 +240,7 @@ def _replay_of(task: Task, loaded: LoadedLibrary, corpus: Corpus, hits: HitLists
     return Replay(loaded, corpus, hits, task.categories, task.explain, keep)
 
 
-def _own(task: Task, corpus: Corpus, firings: Array) -> Array:
+def _own(task: Task, corpus: Corpus, firings: FiringTable) -> FiringTable:
     """As an Outcome has them: with no scores, and none at a step that a resume copied."""
     sessions = corpus.pieces["session"][firings["step"]]
     own = firings.compress(firings["step"] >= task.own_from[sessions])

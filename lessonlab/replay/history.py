@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
+from lessonlab.matching.arrays import Mask, Numbers, PieceBySession, SessionMask, SessionNumbers
 from lessonlab.matching.corpus import Array, Corpus
 from lessonlab.matching.pattern_costs import Purpose, Slowness
 from lessonlab.matching.pattern_guard import guard
@@ -31,7 +32,7 @@ class Segment:
     calls: CallTable
     first: int
     """The number of its first session in the whole history."""
-    own_from: Array
+    own_from: PieceBySession
     """Each session's first piece that was not copied from an earlier session."""
 
     @property
@@ -90,7 +91,7 @@ class History:
         self.ended = np.array([session.ended for session in self.sessions], float)
         self._originals = self._discount_copies()
         self.left_out += Counter({"copied by a resume": int((~self._originals).sum())})
-        self.counted: Array = self._originals
+        self.counted: SessionMask = self._originals
         """Which sessions are in the figures."""
 
     def since(self, start: float | None) -> "History":
@@ -127,7 +128,7 @@ class History:
             counts[segment.runtime] += int(self.counted[segment.sessions].sum())
         return +counts
 
-    def newest_first(self, sessions: Array | None = None) -> list[int]:
+    def newest_first(self, sessions: SessionNumbers | None = None) -> list[int]:
         chosen = np.flatnonzero(self.counted) if sessions is None else sessions
         order: list[int] = chosen[np.argsort(-self.ended[chosen], kind="stable")].tolist()
         return order
@@ -151,7 +152,7 @@ class History:
         return Success.of(calls[chosen])
 
     @cached_property
-    def copied_lines(self) -> Array:
+    def copied_lines(self) -> Numbers:
         """For each session, the last line known to be a copy of an earlier session's, or 0.
 
         Calls are compared as well as pieces, because a runtime does not read every call.
@@ -172,16 +173,16 @@ class History:
         return lines
 
     @cached_property
-    def _ages(self) -> Array:
+    def _ages(self) -> Numbers:
         """Each session's place in the order in which they ended."""
         by_age = sorted((info.ended, info.path, n) for n, info in enumerate(self.sessions))
         return np.argsort([number for _, _, number in by_age])
 
     @cached_property
-    def _firsts(self) -> Array:
+    def _firsts(self) -> SessionNumbers:
         return np.array([segment.first for segment in self.segments])
 
-    def _discount_copies(self) -> Array:
+    def _discount_copies(self) -> SessionMask:
         """Which sessions are more than a copy, with each one's `own_from` set.
 
         A resume or a fork copies messages, uids and all. They count for the session that ended
@@ -216,10 +217,10 @@ class History:
                 self.sessions[number] = replace(info, logged=logged, guidance=guidance)
 
 
-def _seen_earlier(uids: Array, ages: Array) -> Array:
+def _seen_earlier(uids: Numbers, ages: Numbers) -> Mask:
     """Which entries have a uid that an older session also has."""
     _, group = np.unique(uids, return_inverse=True)
     oldest = np.full(len(uids), np.iinfo(np.int64).max)
     np.minimum.at(oldest, group, ages)
-    seen: Array = (uids != 0) & (ages > oldest[group])
+    seen: Mask = (uids != 0) & (ages > oldest[group])
     return seen

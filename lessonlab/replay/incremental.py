@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lessonlab.matching.corpus import Array
+from lessonlab.matching.arrays import Numbers, PieceBySession
 from lessonlab.matching.hits import HitLists, Matches, MatchRows, pieces_hit
 from lessonlab.matching.queries import Query, patterns_among
 from lessonlab.matching.search import matches
 from lessonlab.replay.results import Sought, given_up_among
-from lessonlab.runtimes.model import Earlier, LoadedLibrary, Replay, Rule
+from lessonlab.runtimes.model import Earlier, FiringTable, LoadedLibrary, Replay, Rule
 from lessonlab.runtimes.registry import RUNTIMES
 
 _FEW_EDITS = 8
@@ -31,7 +31,7 @@ class LibraryChange:
     earlier: LoadedLibrary
     sought: Sought
     """The later library's queries and, after a slight change, those that only the earlier has."""
-    places: Array
+    places: Numbers
     """Each earlier query's number now. Those that are gone come after the later library's."""
     new: list[int]
     """The numbers of those that only the later library has."""
@@ -64,9 +64,9 @@ def replay_change(
     replay: Replay,
     change: LibraryChange,
     old_matches: MatchRows,
-    old_firings: Array,
-    own_from: Array,
-) -> tuple[MatchRows, Array]:
+    old_firings: FiringTable,
+    own_from: PieceBySession,
+) -> tuple[MatchRows, FiringTable]:
     """Return a segment's matches and firings after a change, from those before it.
 
     `replay.hits` are those of `change.sought`.
@@ -90,7 +90,7 @@ def _moved_a_given_up_pattern(change: LibraryChange) -> bool:
 
 
 def _match_again(
-    replay: Replay, change: LibraryChange, old: MatchRows, own_from: Array
+    replay: Replay, change: LibraryChange, old: MatchRows, own_from: PieceBySession
 ) -> MatchRows:
     """Keep the matches of the queries that stay, and add those of the new ones."""
     queries = replay.loaded.queries

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from lessonlab.lessons.files import stamp
-from lessonlab.matching.corpus import Array, Corpus
+from lessonlab.matching.arrays import Numbers
+from lessonlab.matching.corpus import Corpus
 from lessonlab.matching.folding import encode
 from lessonlab.matching.hits import HitLists
 from lessonlab.matching.pattern_guard import guard
@@ -79,7 +80,7 @@ class Sought:
     def by(cls, loaded: LoadedLibrary) -> "Sought":
         return cls(loaded.queries)
 
-    def places_among(self, sorted_keys: Keys) -> Array:
+    def places_among(self, sorted_keys: Keys) -> Numbers:
         """-1 for a query that is not there."""
         places = np.empty(len(self.keys), np.intp)
         places[self._order] = places_among(sorted_keys, self.keys[self._order])
@@ -94,7 +95,7 @@ def given_up_among(patterns: Iterable[str]) -> set[str]:
 class _Searched(NamedTuple):
     """The queries that a corpus has been searched for, by their sorted keys, and their hits."""
 
-    keys: Array
+    keys: Keys
     hits: HitLists
 
 
@@ -127,7 +128,7 @@ def _is_quick(queries: list[Query]) -> bool:
     return are_keywords and len(queries) <= _QUICKER_TO_SEARCH
 
 
-def _for_storing(known: _Searched, in_use: Array) -> _Searched:
+def _for_storing(known: _Searched, in_use: Numbers) -> _Searched:
     """In order, and without the queries that are no longer in use once they are most of it."""
     is_mostly_unused = len(known.keys) > 2 * len(in_use) + 100
     kept = in_use if is_mostly_unused else np.arange(len(known.keys))

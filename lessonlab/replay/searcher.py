@@ -7,7 +7,8 @@ from threading import Lock
 
 import numpy as np
 
-from lessonlab.matching.corpus import Array, Corpus
+from lessonlab.matching.arrays import PieceBySession
+from lessonlab.matching.corpus import Corpus
 from lessonlab.matching.pattern_costs import Span
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.matching.queries import Query, finder, patterns_among
@@ -86,10 +87,12 @@ class Searcher:
 
     def __init__(self, history: History) -> None:
         self._history = history
-        self._answers: OrderedDict[tuple[str, Query], Array] = OrderedDict()
+        self._answers: OrderedDict[tuple[str, Query], PieceBySession] = OrderedDict()
         self._lock = Lock()
 
-    def pieces(self, queries: Queries, checkpoint: Callable[[], None] = lambda: None) -> Array:
+    def pieces(
+        self, queries: Queries, checkpoint: Callable[[], None] = lambda: None
+    ) -> PieceBySession:
         """For each session, a piece that one of the queries hits, or -1.
 
         A pattern that is given up hits nothing: `History.given_up` tells it from a true zero.
@@ -105,13 +108,13 @@ class Searcher:
         found = excerpt(segment.corpus, piece, queries.get(segment.runtime, ()))
         return Example(self._history.sessions[session], found)
 
-    def _search(self, runtime: str, query: Query, checkpoint: Callable[[], None]) -> Array:
+    def _search(self, runtime: str, query: Query, checkpoint: Callable[[], None]) -> PieceBySession:
         found = self._answer(runtime, query, checkpoint)
         if self._history.given_up(patterns_among([query])):
             return self._no_pieces()
         return found
 
-    def _answer(self, runtime: str, query: Query, checkpoint: Callable[[], None]) -> Array:
+    def _answer(self, runtime: str, query: Query, checkpoint: Callable[[], None]) -> PieceBySession:
         with self._lock:
             if (runtime, query) in self._answers:
                 self._answers.move_to_end((runtime, query))
@@ -132,10 +135,10 @@ class Searcher:
                 self._answers.popitem(last=False)
         return found
 
-    def _no_pieces(self) -> Array:
+    def _no_pieces(self) -> PieceBySession:
         return np.full(len(self._history.sessions), -1, np.int32)
 
-    def _wider_answer(self, runtime: str, query: Query) -> Array | None:
+    def _wider_answer(self, runtime: str, query: Query) -> PieceBySession | None:
         """The answer for the longest keyword that lies inside this one."""
         if query.kind != "keyword":
             return None

@@ -5,11 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from lessonlab.matching.corpus import Array, Corpus, Kind, Piece, build_corpus
+from lessonlab.matching.arrays import SessionMask
+from lessonlab.matching.corpus import Corpus, Kind, Piece, build_corpus
 from lessonlab.matching.hits import HitTable
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.matching.queries import Query, patterns_among
@@ -28,6 +30,8 @@ SIGHTING = np.dtype(
     [("query", "i4"), ("session", "i4"), ("source", "u1"), ("line", "i4"), ("time", "f8")]
 )
 """The last place where a query occurs in one source of one session."""
+SightingTable = NDArray[Any]
+"""Rows of SIGHTING."""
 BEHAVIOUR = (Source.USER, Source.AGENT, Source.TOOL_INPUT, Source.TOOL_OUTPUT)
 _BATCH_CHARACTERS = 8_000_000
 _PARALLEL_BYTES = 60_000_000
@@ -73,13 +77,13 @@ def survey(
     queries: Sequence[Query],
     sources: Sequence[Source],
     progress: Progress = no_progress,
-    only: Array | None = None,
-) -> Array:
+    only: SessionMask | None = None,
+) -> SightingTable:
     """Sightings in the counted sessions, or in those of the mask `only`.
 
     A pattern that is given up has none: `history.given_up(patterns, "survey")` names it.
     """
-    found: dict[int, Array] = {}
+    found: dict[int, SightingTable] = {}
     tasks: dict[int, _Task] = {}
     for segment in history.segments:
         files = _files_of(history, segment, only)
@@ -100,11 +104,11 @@ def survey(
     whole = np.concatenate(tables)
     given_up = history.given_up(patterns_among(queries), "survey")
     is_known = np.array([given_up.isdisjoint(patterns_among([query])) for query in queries], bool)
-    counted: Array = whole[history.counted[whole["session"]] & is_known[whole["query"]]]
+    counted: SightingTable = whole[history.counted[whole["session"]] & is_known[whole["query"]]]
     return counted
 
 
-def _files_of(history: History, segment: Segment, only: Array | None) -> list[_File]:
+def _files_of(history: History, segment: Segment, only: SessionMask | None) -> list[_File]:
     last_copied = segment.last_copied_lines()
     return [
         _File(number, info.path, last_copied.get(number, 0))
@@ -113,14 +117,14 @@ def _files_of(history: History, segment: Segment, only: Array | None) -> list[_F
     ]
 
 
-def _run(history: History, tasks: list[_Task], progress: Progress) -> list[Array]:
+def _run(history: History, tasks: list[_Task], progress: Progress) -> list[SightingTable]:
     size = bytes_in({file.path: history.files[file.path] for task in tasks for file in task.files})
     report = partial(progress, "Searching whole transcripts")
     jobs = [(task,) for task in tasks]
     return history.workers.run(_survey_segment, jobs, report, heavy=size > _PARALLEL_BYTES)
 
 
-def _survey_segment(task: _Task) -> Array:
+def _survey_segment(task: _Task) -> SightingTable:
     with guard.charging(task.result_file.parent, "survey"):
         tables = [_sightings(batch, task.queries) for batch in _batches(task)]
         table = _latest(np.concatenate(tables))
@@ -159,16 +163,16 @@ def _pieces_in(path: Path, sources: Sequence[Source], markers: Sequence[str]) ->
             yield from all_pieces(reading, sources)
 
 
-def _latest(table: Array) -> Array:
+def _latest(table: SightingTable) -> SightingTable:
     table = table[np.lexsort([-table["line"], table["source"], table["session"], table["query"]])]
     keys = table[["query", "session", "source"]]
     is_latest = np.ones(len(table), bool)
     is_latest[1:] = keys[1:] != keys[:-1]
-    latest: Array = table[is_latest]
+    latest: SightingTable = table[is_latest]
     return latest
 
 
-def _sightings(batch: _Batch, queries: Sequence[Query]) -> Array:
+def _sightings(batch: _Batch, queries: Sequence[Query]) -> SightingTable:
     corpus = flat_corpus([batch.pieces])
     hits = find_hits(corpus, queries)
     found = HitTable.of([hits[query] for query in queries])

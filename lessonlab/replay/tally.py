@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from lessonlab.matching.corpus import Array
+from lessonlab.matching.arrays import Counts, Mask, Numbers, PieceNumbers, SessionNumbers
 from lessonlab.matching.hits import HitLists, Matches, MatchRows, flatten
 from lessonlab.matching.queries import Query
 from lessonlab.matching.search import distinct, grouped
 from lessonlab.replay.engine import Outcome
 from lessonlab.replay.history import History, Segment
-from lessonlab.runtimes.model import Channel, Fate, LoadedLibrary
+from lessonlab.runtimes.model import Channel, Fate, FiringTable, LoadedLibrary
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.transcripts.session import Delivery
 
@@ -30,14 +31,16 @@ EVENT = np.dtype(
     ]
 )
 """A lesson that scored at a step of some session."""
+EventTable = NDArray[Any]
+"""Rows of EVENT."""
 TREND_POINTS = 6
 
 
 class Sightings(NamedTuple):
     """The sessions that one query matches, and a piece of each that shows it."""
 
-    sessions: Array
-    pieces: Array
+    sessions: SessionNumbers
+    pieces: PieceNumbers
 
 
 class Totals(NamedTuple):
@@ -55,15 +58,15 @@ class _MatchTable(NamedTuple):
 
     numbers: dict[Query, int]
     bounds: list[int]
-    sessions: Array
-    pieces: Array
+    sessions: SessionNumbers
+    pieces: PieceNumbers
 
     def rows_of(self, query: Query) -> slice:
         number = self.numbers[query]
         return slice(self.bounds[number], self.bounds[number + 1])
 
 
-def _grouping(numbers: Array, most: int) -> Array:
+def _grouping(numbers: Numbers, most: int) -> Numbers:
     """A stable sort's order. NumPy sorts 16-bit numbers by radix, which is far quicker."""
     return np.argsort(numbers.astype(np.min_scalar_type(most)), kind="stable")
 
@@ -83,7 +86,7 @@ class Tally:
         self._given_up: set[str] = set().union(*(outcome.given_up for outcome in outcomes))
 
     @cached_property
-    def firings(self) -> Array:
+    def firings(self) -> EventTable:
         """Injections, and after a replay that explains, the lessons held back. Sorted by lesson."""
         lessons = {n: self._lessons_of(loaded) for n, loaded in self.libraries.items()}
         tables = [np.empty(0, EVENT)]
@@ -93,7 +96,7 @@ class Tally:
         whole = np.concatenate(tables)
         return whole.take(_grouping(whole["lesson"], len(self.names)))
 
-    def _events(self, segment: Segment, fired: Array, lesson_of_rule: Array) -> Array:
+    def _events(self, segment: Segment, fired: FiringTable, lesson_of_rule: Numbers) -> EventTable:
         pieces = segment.corpus.pieces.take(fired["step"])
         table = np.zeros(len(fired), EVENT)
         table["lesson"] = lesson_of_rule[fired["rule"]]
@@ -112,7 +115,7 @@ class Tally:
         return table
 
     @cached_property
-    def injections(self) -> Array:
+    def injections(self) -> EventTable:
         """All that the runtimes emit, whether or not it arrives."""
         is_injected = self.firings["fate"] == Fate.INJECTED
         return self.firings if is_injected.all() else self.firings.compress(is_injected)
@@ -122,17 +125,17 @@ class Tally:
         bounds = np.searchsorted(self.injections["lesson"], np.arange(len(self.names) + 1))
         return list(bounds.tolist())
 
-    def injections_of(self, name: str) -> Array:
+    def injections_of(self, name: str) -> EventTable:
         if name not in self.numbers:
             return self.injections[:0]
         start, end = self._injection_bounds[self.numbers[name] : self.numbers[name] + 2]
         return self.injections[start:end]
 
-    def sessions_of(self, name: str) -> Array:
+    def sessions_of(self, name: str) -> SessionNumbers:
         """The sessions that a lesson is injected in, each once. A compaction lets it come again."""
         return distinct(self.injections_of(name)["session"])
 
-    def _lessons_of(self, loaded: LoadedLibrary) -> Array:
+    def _lessons_of(self, loaded: LoadedLibrary) -> Numbers:
         return np.array([self.numbers[rule.name] for rule in loaded.rules], np.int32)
 
     @cached_property
@@ -168,7 +171,7 @@ class Tally:
         rows = table.rows_of(query)
         return Sightings(table.sessions[rows], table.pieces[rows])
 
-    def matched(self, name: str, trigger: str | None = None) -> Array:
+    def matched(self, name: str, trigger: str | None = None) -> SessionNumbers:
         """The sessions that a lesson matches, or that its trigger with this text does."""
         if trigger is None and name in self.numbers:
             return self._matched[self.numbers[name]]
@@ -181,7 +184,7 @@ class Tally:
         return distinct(np.concatenate(found))
 
     @cached_property
-    def _matched(self) -> list[Array]:
+    def _matched(self) -> list[SessionNumbers]:
         """Each lesson's sessions."""
         keys = [np.empty(0, np.int64)]
         for runtime, loaded in self.libraries.items():
@@ -200,7 +203,7 @@ class Tally:
         return not self._given_up.isdisjoint(patterns)
 
     @cached_property
-    def _periods(self) -> tuple[Array, Array]:
+    def _periods(self) -> tuple[Numbers, Counts]:
         """Each session's period, of several with equally many sessions, and those sizes."""
         order = self.history.newest_first()[::-1]
         period = np.zeros(len(self.history.sessions), np.intp)
@@ -208,7 +211,7 @@ class Tally:
         period[order] = np.arange(len(order)) * points // max(len(order), 1)
         return period, np.bincount(period[order], minlength=points)
 
-    def trend(self, sessions: Array) -> list[float]:
+    def trend(self, sessions: SessionNumbers) -> list[float]:
         period, sizes = self._periods
         rates: list[float] = (np.bincount(period[sessions], minlength=len(sizes)) / sizes).tolist()
         return rates
@@ -225,7 +228,7 @@ class Tally:
         lessons = injections["lesson"]
         pairs = (lessons.astype(np.int64) << 32) + injections["session"]
 
-        def sessions(rows: Array | slice) -> list[int]:
+        def sessions(rows: Mask | slice) -> list[int]:
             return list(np.bincount(distinct(pairs[rows]) >> 32, None, len(self.names)).tolist())
 
         times = injections["time"]

@@ -3,14 +3,22 @@
 from collections.abc import Iterator
 
 from lessonlab.lessons.files import Files
-from lessonlab.matching.corpus import Array, Piece
+from lessonlab.matching.corpus import Piece
 from lessonlab.runtimes.claude_code.delivery import Layout
 from lessonlab.runtimes.claude_code.events import events
 from lessonlab.runtimes.claude_code.hook import ClaudeCodeHook, line_in
 from lessonlab.runtimes.claude_code.selection import rank, settle, trigger_scores
 from lessonlab.runtimes.gptme.loading import load_folders
 from lessonlab.runtimes.gptme.parsing import gptme_trigger
-from lessonlab.runtimes.model import Channel, LoadedLibrary, Policy, Problem, Replay, Trigger
+from lessonlab.runtimes.model import (
+    Channel,
+    FiringTable,
+    LoadedLibrary,
+    Policy,
+    Problem,
+    Replay,
+    Trigger,
+)
 from lessonlab.transcripts.session import Reading, Session, Source
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.wiring import Wiring
@@ -73,5 +81,5 @@ class GptmeHook(ClaudeCodeHook):
                 found.append(event.piece(text, [(0, event.part.source)]))
         return found
 
-    def select(self, replay: Replay) -> Array:
+    def select(self, replay: Replay) -> FiringTable:
         return settle(replay, rank(replay, trigger_scores(replay)), limit_first=False)

@@ -8,7 +8,8 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from lessonlab.lessons.files import Files
-from lessonlab.matching.corpus import Array, Corpus, Kind, Piece, Window, build_corpus
+from lessonlab.matching.arrays import PieceNumbers, RuleNumbers
+from lessonlab.matching.corpus import Corpus, Kind, Piece, Window, build_corpus
 from lessonlab.matching.hits import HitLists
 from lessonlab.matching.queries import finder
 from lessonlab.runtimes.model import (
@@ -16,6 +17,7 @@ from lessonlab.runtimes.model import (
     Channel,
     Earlier,
     Fate,
+    FiringTable,
     Hindsight,
     LoadedLibrary,
     Policy,
@@ -178,10 +180,10 @@ class Runtime(ABC):
     # Selecting and delivering
 
     @abstractmethod
-    def select(self, replay: Replay) -> Array:
+    def select(self, replay: Replay) -> FiringTable:
         """Rows of FIRING, by step, and within a step in the order of the output."""
 
-    def select_again(self, replay: Replay, earlier: Earlier) -> Array:
+    def select_again(self, replay: Replay, earlier: Earlier) -> FiringTable:
         """`select` after an edit. It decides alike, but a row's scores may be the earlier ones.
 
         Only the sessions that a changed trigger hits can turn out differently.
@@ -197,12 +199,12 @@ class Runtime(ABC):
         """The first piece that a step reads."""
         return step
 
-    def arrivals(self, loaded: LoadedLibrary, steps: Array, rules: Array) -> Arrivals:
+    def arrivals(self, loaded: LoadedLibrary, steps: PieceNumbers, rules: RuleNumbers) -> Arrivals:
         """What the model gets of each injection. They come in the order of `select`."""
         delivery = np.full(len(rules), Delivery.WHOLE, np.uint8)
         return Arrivals(delivery, loaded.rule_tokens[rules])
 
-    def delivered(self, loaded: LoadedLibrary, injected: Array) -> Arrivals:
+    def delivered(self, loaded: LoadedLibrary, injected: FiringTable) -> Arrivals:
         """`arrivals` for rows of FIRING."""
         return self.arrivals(loaded, injected["step"], injected["rule"])
 

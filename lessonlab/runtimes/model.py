@@ -9,11 +9,14 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from lessonlab.hook.selection import Card
+from lessonlab.matching.arrays import Counts, Numbers, PieceMask, Scores
 from lessonlab.matching.channels import Channel as Channel
 from lessonlab.matching.channels import Fate as Fate
-from lessonlab.matching.corpus import Array, Corpus, Kind
+from lessonlab.matching.corpus import Corpus, Kind
+from lessonlab.matching.hits import Hits
 from lessonlab.matching.queries import Query, patterns_among
 from lessonlab.matching.relevance.wording import Wording
 from lessonlab.workspace.settings import HookSettings
@@ -33,9 +36,11 @@ FIRING = np.dtype(
         ("as_pointer", "?"),
     ]
 )
+FiringTable = NDArray[Any]
+"""Rows of FIRING."""
 
 
-def merged(some: Array, others: Array) -> Array:
+def merged(some: FiringTable, others: FiringTable) -> FiringTable:
     """Two tables of FIRING that have no step in common, as one."""
     both = np.concatenate([some, others])
     return both.take(np.argsort(both["step"], kind="stable"))
@@ -132,8 +137,8 @@ class Printed(NamedTuple):
 class Arrivals(NamedTuple):
     """For each of some injections, its Delivery, and the tokens that reach the model."""
 
-    delivery: Array
-    tokens: Array
+    delivery: Numbers
+    tokens: Counts
 
 
 def utf16_length(text: str) -> int:
@@ -166,7 +171,7 @@ class LoadedLibrary:
         return {rule.name: n for n, rule in enumerate(self.rules)}
 
     @cached_property
-    def rule_tokens(self) -> Array:
+    def rule_tokens(self) -> Counts:
         return np.array([self.tokens.get(rule.name, 0) for rule in self.rules], np.int32)
 
     def rule(self, name: str) -> Rule | None:
@@ -190,7 +195,7 @@ class LoadedLibrary:
         return [trigger for rule in self.rules for trigger in rule.triggers]
 
     @cached_property
-    def _numbering(self) -> tuple[dict[Query, int], Array]:
+    def _numbering(self) -> tuple[dict[Query, int], Numbers]:
         """Each query's number, and that of each trigger's. One pass, since a hash is slow."""
         numbers: dict[Query, int] = {}
         of_triggers = [numbers.setdefault(each.query, len(numbers)) for each in self._triggers]
@@ -205,7 +210,7 @@ class LoadedLibrary:
         return patterns_among(self.queries)
 
     @cached_property
-    def use_table(self) -> Array:
+    def use_table(self) -> Numbers:
         """A row for each use: its query's number, its rule and its channel."""
         _, queries = self._numbering
         rules = np.repeat(np.arange(len(self.rules)), [len(rule.triggers) for rule in self.rules])
@@ -213,7 +218,7 @@ class LoadedLibrary:
         return np.column_stack([queries, rules, channels]).astype(np.int32)
 
     @cached_property
-    def bonuses(self) -> Array:
+    def bonuses(self) -> Scores:
         return np.array([rule.bonus for rule in self.rules])
 
     def derived(self, derive: Callable[["LoadedLibrary"], Table]) -> Table:
@@ -270,12 +275,12 @@ class Replay(NamedTuple):
 
     loaded: LoadedLibrary
     corpus: Corpus
-    hits: Sequence[Array]
+    hits: Sequence[Hits]
     categories: Sequence[str | None]
     explain: bool = False
     """Also report the lessons that were held back."""
     keep: Keeper | None = None
-    only_steps: Array | None = None
+    only_steps: PieceMask | None = None
     """A mask of whole sessions. If given, the firings elsewhere are of no interest."""
     hindsight: Hindsight = Hindsight()
     """For a corpus of one session."""
@@ -288,8 +293,8 @@ class Earlier(NamedTuple):
     """A replay of the same corpus before an edit to a few lessons' triggers and BM25 words."""
 
     replay: Replay
-    firings: Array
-    moved_pieces: Array
+    firings: FiringTable
+    moved_pieces: PieceMask
     """A mask of the pieces that a changed trigger hits."""
 
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lessonlab.matching.corpus import Array, Corpus
+from lessonlab.matching.arrays import Numbers, PieceNumbers, PostingTable, Scores
+from lessonlab.matching.corpus import Corpus
 from lessonlab.matching.relevance.score import Discounts, log_odds
 from lessonlab.matching.relevance.texts import SEEN_WEIGHT, MomentText, Weights
 from lessonlab.matching.relevance.words import EVERYDAY_WEIGHT, pair_term, word_terms
@@ -17,7 +18,7 @@ _BLOCK_MOMENTS = 1024
 _TERM_BITS = 32
 
 
-def moments_at(corpus: Corpus, pieces: Sequence[int] | Array) -> Iterable[MomentText]:
+def moments_at(corpus: Corpus, pieces: Sequence[int] | PieceNumbers) -> Iterable[MomentText]:
     """The moments that these pieces of a corpus are."""
     marked_pieces = corpus.sources[:, 0]
     numbers = np.asarray(pieces, marked_pieces.dtype)
@@ -27,7 +28,7 @@ def moments_at(corpus: Corpus, pieces: Sequence[int] | Array) -> Iterable[Moment
         yield MomentText.of(corpus.text(piece), corpus.sources[first:last, 1:].tolist())
 
 
-def postings_of(moments: Iterable[MomentText]) -> Array:
+def postings_of(moments: Iterable[MomentText]) -> PostingTable:
     """`moment_weights` for each moment, as one table in the order of the rows."""
     remaining = iter(moments)
     tables = [np.empty(0, POSTING)]
@@ -40,10 +41,10 @@ def postings_of(moments: Iterable[MomentText]) -> Array:
     return np.concatenate(tables)
 
 
-def _block_postings(moments: list[MomentText]) -> Array:
+def _block_postings(moments: list[MomentText]) -> PostingTable:
     # Each moment is two texts: what was said, then what was seen.
     texts = [word_terms(text) for moment in moments for text in moment.shortened()]
-    words: Array = np.fromiter(chain.from_iterable(texts), np.int64)
+    words: Numbers = np.fromiter(chain.from_iterable(texts), np.int64)
     text_of_word = np.repeat(np.arange(len(texts)), list(map(len, texts)))
     in_one_text = text_of_word[1:] == text_of_word[:-1]
     pairs = pair_term(words[:-1][in_one_text], words[1:][in_one_text])
@@ -66,8 +67,8 @@ def _block_postings(moments: list[MomentText]) -> Array:
 class LessonVector(NamedTuple):
     """A lesson's terms in rising order, and their weights with the discounts applied."""
 
-    terms: Array
-    weights: Array
+    terms: Numbers
+    weights: Scores
 
     @classmethod
     def of(cls, lesson: Weights, discounts: Discounts) -> "LessonVector":
@@ -76,7 +77,7 @@ class LessonVector(NamedTuple):
         return cls(np.array(terms, np.uint32), np.array(weights, float))
 
 
-def similarities(moments: Iterable[MomentText], count: int, lesson: LessonVector) -> Array:
+def similarities(moments: Iterable[MomentText], count: int, lesson: LessonVector) -> Scores:
     """One lesson's similarity to each moment."""
     postings = postings_of(moments)
     places = np.searchsorted(lesson.terms, postings["term"])
@@ -88,14 +89,14 @@ def similarities(moments: Iterable[MomentText], count: int, lesson: LessonVector
 class MomentIndex:
     """Moments by their terms, for scoring many lessons against the same moments."""
 
-    def __init__(self, postings: Array, moment_count: int) -> None:
+    def __init__(self, postings: PostingTable, moment_count: int) -> None:
         order = np.argsort(postings["term"], kind="stable")
         self._terms = postings["term"][order]
         self._rows = postings["row"][order]
         self._weights = postings["weight"][order]
         self._moment_count = moment_count
 
-    def similarities(self, lesson: LessonVector) -> Array:
+    def similarities(self, lesson: LessonVector) -> Scores:
         """One lesson's similarity to each moment."""
         starts = np.searchsorted(self._terms, lesson.terms, "left")
         ends = np.searchsorted(self._terms, lesson.terms, "right")
@@ -106,8 +107,8 @@ class MomentIndex:
         return np.bincount(rows, products, self._moment_count).astype(float)
 
 
-def probabilities(similarity: Array, specificity: Array | float = 0.0) -> Array:
+def probabilities(similarity: Scores, specificity: Scores | float = 0.0) -> Scores:
     """`score.probability` for arrays."""
-    odds: Array = np.exp(log_odds(similarity, specificity))  # type: ignore[arg-type]
-    shares: Array = odds / (1 + odds)
+    odds: Scores = np.exp(log_odds(similarity, specificity))  # type: ignore[arg-type]
+    shares: Scores = odds / (1 + odds)
     return shares

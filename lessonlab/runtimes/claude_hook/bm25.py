@@ -1,11 +1,12 @@
 """claude-hook's BM25 channel: a lesson gains where its score stands out from the others'."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from lessonlab.matching.arrays import Counts, Numbers, PieceMask, RuleNumbers, ScoreMatrix, Scores
 from lessonlab.matching.bm25 import Bm25
-from lessonlab.matching.corpus import Array
 from lessonlab.matching.terms import Terms
 from lessonlab.runtimes.claude_code.selection import SCORE, scores
 from lessonlab.runtimes.model import Channel
@@ -28,26 +29,30 @@ CURVE = np.dtype(
     ]
 )
 """How the scores of one step are distributed, and how near it came to another outcome."""
+CurveTable = NDArray[Any]
+"""Rows of CURVE."""
+ScoreTable = NDArray[Any]
+"""Rows of SCORE."""
 
 
 class Overlap(NamedTuple):
-    """BM25 at some steps: rows of SCORE for the gains, and a row of CURVE for each step."""
+    """BM25 at some steps: what lessons gain by it, and each step's curve."""
 
-    gains: Array
-    curves: Array
+    gains: ScoreTable
+    curves: CurveTable
 
 
 class _Passing(NamedTuple):
     """The cells of a block of scores that pass the hook's gate, and each step's curve."""
 
-    step: Array
-    column: Array
-    z: Array
-    curves: Array
+    step: Numbers
+    column: Numbers
+    z: Scores
+    curves: CurveTable
 
 
 def bm25_scores(
-    index: Bm25, admitted: Array, terms: Terms, chosen: Array, least_z: float | None
+    index: Bm25, admitted: RuleNumbers, terms: Terms, chosen: PieceMask, least_z: float | None
 ) -> Overlap:
     """At the steps that the mask `chosen` picks, for an index of the rules `admitted`."""
     steps = np.flatnonzero(chosen)
@@ -64,16 +69,16 @@ def bm25_scores(
     return Overlap(np.concatenate(gains), curves)
 
 
-def needed_z(count: Array, least_z: float | None) -> Array:
+def needed_z(count: Counts, least_z: float | None) -> Scores:
     """The gate where this many lessons score. Among a few, none could reach the usual one."""
     if least_z is not None:
         return np.full(len(count), least_z)
     n = np.maximum(count, 1)
-    needed: Array = np.minimum(LEAST_Z, 0.8 * (n - 1) / np.sqrt(n))
+    needed: Scores = np.minimum(LEAST_Z, 0.8 * (n - 1) / np.sqrt(n))
     return needed
 
 
-def _standing_out(block: Array, least_z: float | None) -> _Passing:
+def _standing_out(block: ScoreMatrix, least_z: float | None) -> _Passing:
     count = (block > 0).sum(axis=1, dtype=np.int32)
     n = np.maximum(count, 1)
     mean = block @ np.ones(block.shape[1]) / n

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lessonlab.matching.corpus import Array
+from lessonlab.matching.arrays import Numbers
 from lessonlab.matching.search import distinct
 from lessonlab.matching.terms import Keys, Terms, keys_of, places_among, words
 from lessonlab.runtimes.claude_code.selection import scores
+from lessonlab.runtimes.claude_hook.bm25 import ScoreTable
 from lessonlab.runtimes.model import Channel, LoadedLibrary
 from lessonlab.workspace.storage import digest
 
@@ -28,7 +29,7 @@ class _Spellings(NamedTuple):
     """Words as a text may have them, sorted, and the number of the form that each gives."""
 
     written: Keys
-    forms: Array
+    forms: Numbers
 
 
 def _forms(word: str) -> list[str]:
@@ -86,7 +87,7 @@ def skill_words(loaded: LoadedLibrary) -> SkillWords:
     return _remembered_words(tuple(rule.descriptors for rule in loaded.rules))
 
 
-def descriptor_scores(described: SkillWords, terms: Terms) -> Iterator[Array]:
+def descriptor_scores(described: SkillWords, terms: Terms) -> Iterator[ScoreTable]:
     skills = described.skills
     matrix = described.matrix.reshape(len(described.forms), 4 * len(skills))
     for first, block in described.held_by(terms).times(matrix):

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lessonlab.matching.arrays import PieceMask
 from lessonlab.matching.bm25 import Bm25
-from lessonlab.matching.corpus import Array
 from lessonlab.runtimes.model import Fate, LoadedLibrary, Replay, Rule
 
 
@@ -28,7 +28,7 @@ class GatedSteps(NamedTuple):
     """A gate, and a mask of the steps of the sessions that it stands before."""
 
     gate: Gate
-    steps: Array
+    steps: PieceMask
 
 
 def gated_steps(replay: Replay) -> Iterator[GatedSteps]:

@@ -44,15 +44,15 @@ from zlib import crc32
 
 import numpy as np
 
+from lessonlab.matching.arrays import Counts, NumberPairs, PieceMask, ScoreMatrix, Scores
 from lessonlab.matching.bm25 import Bm25
-from lessonlab.matching.corpus import Array
 from lessonlab.matching.hits import HitLists
 from lessonlab.matching.terms import Keys, Terms, keys_of, places_among
 from lessonlab.runtimes.claude_code.selection import places_of, settle
-from lessonlab.runtimes.claude_hook.bm25 import NEAR_Z, Z_WEIGHT, needed_z
+from lessonlab.runtimes.claude_hook.bm25 import NEAR_Z, Z_WEIGHT, CurveTable, needed_z
 from lessonlab.runtimes.claude_hook.gates import gated_steps
 from lessonlab.runtimes.claude_hook.selection import Ranking, rank_steps, step_terms
-from lessonlab.runtimes.model import Channel, Earlier, Fate, Replay, merged
+from lessonlab.runtimes.model import Channel, Earlier, Fate, FiringTable, Replay, merged
 from lessonlab.workspace.storage import digest
 
 _ROUNDING_Z = 1e-4
@@ -62,24 +62,24 @@ _ROUNDING_Z = 1e-4
 class ScoreMovement(NamedTuple):
     """What an edit does to the scores of each step."""
 
-    most: Array
+    most: Scores
     """No other lesson's score moves by more."""
-    distance: Array
+    distance: Scores
     """Nor do all of theirs, taken as a vector, move further than this."""
-    before: Array
+    before: ScoreMatrix
     """The edited lessons' own scores, a column for each."""
-    after: Array
+    after: ScoreMatrix
 
 
 class CurveShifts(NamedTuple):
     """The most that an edit can move the figures that decide each step."""
 
-    scoring: Array
+    scoring: Counts
     """How many lessons score afterwards. This one is exact."""
-    gate: Array
-    z: Array
+    gate: Scores
+    z: Scores
     """Of any lesson that gains."""
-    lead: Array
+    lead: Scores
     """The difference in z between two lessons that gain."""
 
 
@@ -88,16 +88,16 @@ class _WeightChanges(NamedTuple):
 
     words: Keys
     """Sorted. Each has a row in the arrays."""
-    most: Array
+    most: Scores
     """Its weight in any other lesson moves by no more."""
-    distance: Array
+    distance: Scores
     """How far its weights in the other lessons move, taken as a vector."""
-    before: Array
+    before: ScoreMatrix
     """Its weights in the edited lessons, a column for each."""
-    after: Array
+    after: ScoreMatrix
 
 
-def select_again(replay: Replay, earlier: Earlier) -> Array:
+def select_again(replay: Replay, earlier: Earlier) -> FiringTable:
     """Rank the steps that an edit may have changed, and settle the sessions in which one did."""
     old = shortlist_steps(earlier.replay)
     doubtful = earlier.moved_pieces | _drifting_steps(earlier.replay, replay, old.curves)
@@ -118,7 +118,7 @@ def select_again(replay: Replay, earlier: Earlier) -> Array:
     return merged(unchanged, settle(replay, rows, limit_first=True))
 
 
-def _drop_already_injected(replay: Replay, rows: Array, firings: Array) -> Array:
+def _drop_already_injected(replay: Replay, rows: FiringTable, firings: FiringTable) -> FiringTable:
     """Return the rows whose lesson `firings` has not injected earlier in their session."""
     if not len(firings):
         return rows
@@ -129,22 +129,24 @@ def _drop_already_injected(replay: Replay, rows: Array, firings: Array) -> Array
     return rows.compress(~is_spent)
 
 
-def _sessions_and_rules(replay: Replay, rows: Array) -> Array:
+def _sessions_and_rules(replay: Replay, rows: FiringTable) -> NumberPairs:
     """Return one number for each row's session and rule."""
     sessions = replay.corpus.pieces["session"][rows["step"]].astype(np.int64)
-    numbers: Array = sessions << 32 | rows["rule"]
+    numbers: NumberPairs = sessions << 32 | rows["rule"]
     return numbers
 
 
-def _identities(rows: Array) -> Array:
+def _identities(rows: FiringTable) -> NumberPairs:
     """Pack each shortlisted row's step, rule, channels and place into one number."""
     steps = rows["step"].astype(np.int64)
     place = np.arange(len(steps)) - np.searchsorted(steps, steps)
-    numbers: Array = steps << 32 | rows["rule"] << 11 | rows["channels"].astype(int) << 3 | place
+    numbers: NumberPairs = (
+        steps << 32 | rows["rule"] << 11 | rows["channels"].astype(int) << 3 | place
+    )
     return numbers
 
 
-def _drifting_steps(earlier: Replay, replay: Replay, curves: Array) -> Array:
+def _drifting_steps(earlier: Replay, replay: Replay, curves: CurveTable) -> PieceMask:
     """Return a mask of the steps at which BM25 may now turn out differently."""
     drifting = np.zeros(len(curves), bool)
     least_z = replay.loaded.policy.least_z
@@ -171,7 +173,7 @@ def shortlist_steps(replay: Replay) -> Ranking:
     return replay.keep(f"shortlists-{key}", compute)
 
 
-def _within_limits(replay: Replay, ranked: Array) -> Array:
+def _within_limits(replay: Replay, ranked: FiringTable) -> FiringTable:
     rows = ranked.compress(ranked["fate"] == Fate.INJECTED)
     place, limit = places_of(replay, rows["step"])
     return rows.compress(place < limit)
@@ -193,7 +195,7 @@ def _note_races(replay: Replay, ranking: Ranking) -> Ranking:
     return Ranking(rows.compress(place < limit), curves)
 
 
-def score_movement(curves: Array, terms: Terms, old: Bm25, new: Bm25) -> ScoreMovement:
+def score_movement(curves: CurveTable, terms: Terms, old: Bm25, new: Bm25) -> ScoreMovement:
     """Bound how far an edit moves the scores of each text of `terms`. Part 1 above."""
     edit = _weight_changes(old, new)
     held = terms.of_words(edit.words)
@@ -238,7 +240,7 @@ def _weight_changes(old: Bm25, new: Bm25) -> _WeightChanges:
 
 
 @np.errstate(all="ignore")
-def curve_shifts(curves: Array, movement: ScoreMovement, least_z: float | None) -> CurveShifts:
+def curve_shifts(curves: CurveTable, movement: ScoreMovement, least_z: float | None) -> CurveShifts:
     """Bound how far moving scores shift each step's gate and z-scores. Part 2 above."""
     most, distance, before, after = movement
     mean = curves["mean"]
@@ -267,7 +269,7 @@ def curve_shifts(curves: Array, movement: ScoreMovement, least_z: float | None) 
 
 
 @np.errstate(all="ignore")
-def doubtful_steps(curves: Array, movement: ScoreMovement, least_z: float | None) -> Array:
+def doubtful_steps(curves: CurveTable, movement: ScoreMovement, least_z: float | None) -> PieceMask:
     """Return a mask of the steps whose shortlist moving scores may change. Part 3 above.
 
     Where too few lessons score, the shifts are not numbers, and every comparison fails.
@@ -282,5 +284,5 @@ def doubtful_steps(curves: Array, movement: ScoreMovement, least_z: float | None
     stays &= edited_z < needed_z(curves["count"], least_z) - NEAR_Z
     stays &= shifts.scoring >= 3
     is_alone = (curves["count"] <= 1) & (edited_best == 0)
-    doubtful: Array = ~(stays | is_alone)
+    doubtful: PieceMask = ~(stays | is_alone)
     return doubtful

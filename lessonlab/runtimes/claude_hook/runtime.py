@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from lessonlab.lessons.files import Files
-from lessonlab.matching.corpus import Array, Kind, Piece
+from lessonlab.matching.corpus import Kind, Piece
 from lessonlab.matching.terms import words
 from lessonlab.runtimes.claude_code.delivery import Layout
 from lessonlab.runtimes.claude_code.events import OUTPUT_CHARACTERS, Event, events
@@ -21,6 +21,7 @@ from lessonlab.runtimes.model import (
     Channel,
     Earlier,
     Fate,
+    FiringTable,
     LoadedLibrary,
     Policy,
     Problem,
@@ -108,11 +109,11 @@ class ClaudeHook(ClaudeCodeHook):
         outputs = (event.latest_output for event in events(session, wiring))
         return {output.part_id: len(output.text) for output in outputs if output}
 
-    def select(self, replay: Replay) -> Array:
+    def select(self, replay: Replay) -> FiringTable:
         ranking = rank_steps(replay) if replay.explain else incremental.shortlist_steps(replay)
         return settle(replay, ranking.rows.copy(), limit_first=True)
 
-    def select_again(self, replay: Replay, earlier: Earlier) -> Array:
+    def select_again(self, replay: Replay, earlier: Earlier) -> FiringTable:
         return self.select(replay) if replay.explain else incremental.select_again(replay, earlier)
 
     def alternatives(self, policy: Policy, used: set[tuple[Kind, Channel]]) -> list[Alternative]:

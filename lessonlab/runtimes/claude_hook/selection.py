@@ -4,23 +4,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lessonlab.matching.corpus import Array
+from lessonlab.matching.arrays import PieceMask
 from lessonlab.matching.terms import Terms
 from lessonlab.runtimes.claude_code.selection import SCORE, rank, trigger_scores
-from lessonlab.runtimes.claude_hook.bm25 import CURVE, bm25_scores
+from lessonlab.runtimes.claude_hook.bm25 import CURVE, CurveTable, ScoreTable, bm25_scores
 from lessonlab.runtimes.claude_hook.descriptors import descriptor_scores, skill_words
 from lessonlab.runtimes.claude_hook.gates import gated_steps
-from lessonlab.runtimes.model import Replay
+from lessonlab.runtimes.model import FiringTable, Replay
 
 
 class Ranking(NamedTuple):
-    """Rows of FIRING, best first within a step, and a row of CURVE for every step."""
+    """The lessons that score, best first within a step, and the curve of every step."""
 
-    rows: Array
-    curves: Array
+    rows: FiringTable
+    curves: CurveTable
 
 
-def rank_steps(replay: Replay, chosen: Array | None = None) -> Ranking:
+def rank_steps(replay: Replay, chosen: PieceMask | None = None) -> Ranking:
     """Rank the lessons at every step, or at those that the mask `chosen` picks."""
     if chosen is None:
         chosen = np.ones(len(replay.corpus.pieces), bool)
@@ -41,13 +41,13 @@ def rank_steps(replay: Replay, chosen: Array | None = None) -> Ranking:
     return Ranking(rows, curves)
 
 
-def _descriptors(replay: Replay) -> Array:
+def _descriptors(replay: Replay) -> ScoreTable:
     """Score skills on their descriptions. No keyword edit changes that, so it is kept."""
     described = replay.loaded.derived(skill_words)
     if not len(described.skills):
         return np.empty(0, SCORE)
 
-    def compute() -> Array:
+    def compute() -> ScoreTable:
         return np.concatenate(
             [np.empty(0, SCORE), *descriptor_scores(described, step_terms(replay))]
         )

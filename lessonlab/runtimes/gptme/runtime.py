@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lessonlab.lessons.files import Files
-from lessonlab.matching.corpus import Array, Kind, Piece
+from lessonlab.matching.corpus import Kind, Piece
 from lessonlab.runtimes.gptme import selection
 from lessonlab.runtimes.gptme.folders import gptme_folders
 from lessonlab.runtimes.gptme.loading import load_folders
@@ -14,6 +14,7 @@ from lessonlab.runtimes.model import (
     Channel,
     Earlier,
     Fate,
+    FiringTable,
     LoadedLibrary,
     Policy,
     Problem,
@@ -86,10 +87,10 @@ class Gptme(Runtime):
             position += 1
         return found
 
-    def select(self, replay: Replay) -> Array:
+    def select(self, replay: Replay) -> FiringTable:
         return selection.select(replay)
 
-    def select_again(self, replay: Replay, earlier: Earlier) -> Array:
+    def select_again(self, replay: Replay, earlier: Earlier) -> FiringTable:
         if not replay.explain:
             still_open = selection.read_before_the_limit(replay, earlier.firings)
             earlier = earlier._replace(moved_pieces=earlier.moved_pieces & still_open)

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lessonlab.matching.corpus import WINDOW, Array, Kind
+from lessonlab.matching.arrays import PieceMask
+from lessonlab.matching.corpus import WINDOW, Kind
 from lessonlab.matching.hits import flatten, is_unsure, pack_hit, pack_hits, piece_hit
 from lessonlab.matching.queries import finder
-from lessonlab.runtimes.model import FIRING, TRIGGER_WEIGHTS, Fate, Replay
+from lessonlab.runtimes.model import FIRING, TRIGGER_WEIGHTS, Fate, FiringTable, Replay
 
 _FiringRow = tuple[int, int, float, float, int, int, bool]
 """The fields of FIRING."""
@@ -33,7 +34,7 @@ def window_opens(positions: list[int], earliest: int, step: int, lesson_steps: l
     return opens
 
 
-def select(replay: Replay) -> Array:
+def select(replay: Replay) -> FiringTable:
     queries, hits = flatten(replay.hits)
     order = np.argsort(hits, kind="stable")
     hits = hits[order]
@@ -47,7 +48,7 @@ def select(replay: Replay) -> Array:
     return np.array(firings, FIRING)
 
 
-def read_before_the_limit(replay: Replay, injections: Array) -> Array:
+def read_before_the_limit(replay: Replay, injections: FiringTable) -> PieceMask:
     """A mask of pieces. Once a session has all the lessons that it may, no later hit matters."""
     corpus = replay.corpus
     session = corpus.pieces["session"]
@@ -56,7 +57,7 @@ def read_before_the_limit(replay: Replay, injections: Array) -> Array:
     np.maximum.at(last_step, injected_in, injections["step"])
     counts = np.bincount(injected_in, minlength=corpus.session_count)
     has_room = counts < replay.loaded.policy.per_session
-    mask: Array = has_room[session] | (np.arange(len(session)) <= last_step[session])
+    mask: PieceMask = has_room[session] | (np.arange(len(session)) <= last_step[session])
     return mask
 
 
