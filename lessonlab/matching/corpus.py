@@ -126,19 +126,19 @@ class Corpus:
 
     @cached_property
     def unit_bounds(self) -> memoryview:
-        """Indexing a memoryview is several times quicker than indexing an array."""
+        """The units' starts as a memoryview, which is several times quicker to index."""
         return self.unit_start.data
 
     @cached_property
     def piece_unit(self) -> UnitNumbers:
-        """The unit of each piece that some step reads."""
+        """Return the unit of each piece that some step reads."""
         units = np.flatnonzero(~are_unsure(self.unit_piece))
         found = np.zeros(len(self.pieces), np.intp)
         found[pieces_hit(self.unit_piece[units])] = units
         return found
 
     def estimate(self, anchor: bytes) -> int:
-        """How often a text occurs in a sample, to tell the rare from the common."""
+        """Count a text in a sample of the corpus, to tell the rare from the common."""
         if not len(self.folded):
             return 0
         return int(stringzilla.count(self.buffer[:_SAMPLE_BYTES], anchor))
@@ -148,7 +148,7 @@ class Corpus:
         return decode(self.original.data[start:end])
 
     def lowered(self, piece: int) -> str:
-        """Its text in lower case. A unit mostly holds just that, which spares a copy."""
+        """Return a piece's text in lower case. Its unit mostly holds that, and spares a copy."""
         row = self.pieces[piece]
         if row["refolded"] or row["reach"] < 0:
             return self.text(piece).lower()
@@ -160,7 +160,7 @@ class Corpus:
         return self.window(step, opens).text
 
     def window(self, step: int, opens: int | None = None, *, since: int = 0) -> Window:
-        """What the runtime reads at a step, without the pieces before `since`.
+        """Return what the runtime reads at a step, without the pieces before `since`.
 
         `opens` overrides where gptme's window begins.
         """
@@ -176,19 +176,20 @@ class Corpus:
         return Window(texts)
 
     def steps_reading(self, piece: int) -> list[int]:
+        """Return the steps whose window holds a piece."""
         if not self.windowed:
             return [piece]
         kinds = self.pieces["kind"][piece + 1 : self.pieces["reach"][piece] + 1].tolist()
         return [step for step, kind in enumerate(kinds, piece + 1) if kind == Kind.REPLY]
 
     def whole_sessions(self, pieces: PieceNumbers | PieceMask) -> PieceMask:
-        """A mask of the pieces of every session that has one of these, by number or by mask."""
+        """Mark all pieces of every session that has one of these."""
         sessions = np.zeros(self.session_count, bool)
         sessions[self.pieces["session"][pieces]] = True
         return np.repeat(sessions, np.diff(self.session_piece))
 
     def first_unread(self, own_from: PieceBySession) -> PieceBySession:
-        """For each session, the first piece that no step before `own_from` reads."""
+        """Return each session's first piece that no step before `own_from` reads."""
         if not self.windowed:
             return own_from
         unread = self.session_piece[:-1].copy()
@@ -198,6 +199,7 @@ class Corpus:
         return unread
 
     def source_at(self, piece: int, offset: int) -> int:
+        """Return the Source of the character at an offset in a piece."""
         first, last = np.searchsorted(self.sources[:, 0], [piece, piece + 1])
         marks = self.sources[first:last].tolist()
         return int(next((source for _, start, source in marks[::-1] if start <= offset), 0))
@@ -238,6 +240,7 @@ class _Ends(NamedTuple):
 
 
 def build_corpus(sessions: Sequence[list[Piece]], *, windowed: bool, with_terms: bool) -> Corpus:
+    """Lay out the pieces of some sessions for search. `with_terms` also counts their words."""
     builder = _Builder(windowed=windowed, with_terms=with_terms)
     for pieces in sessions:
         builder.add_session(pieces)
@@ -283,7 +286,7 @@ class _Builder:
         self._first_prompt.append(base + first if first >= 0 else -1)
 
     def _add_piece(self, piece: Piece, opens: int, last_step: int) -> bytes:
-        """Returns its folded text."""
+        """Add a piece to the buffers, and return its folded text."""
         number = len(self._rows)
         original = encode(piece.text)
         lowered, folded = fold_encoded(original)
@@ -324,6 +327,7 @@ class _Builder:
 
 
 def _windows(pieces: list[Piece], first_prompt: int) -> _Windows:
+    """Work out where each of gptme's windows opens, and the last step that reads each piece."""
     positions = [piece.position for piece in pieces]
     opens = list(range(len(pieces)))
     reach = [-1] * len(pieces)
@@ -343,7 +347,7 @@ def _ends(text: str) -> _Ends:
 
 
 def _joints(ends: list[_Ends], first_prompt: int, reach: Sequence[int]) -> list[tuple[int, bytes]]:
-    """Each piece's number and joint. Before it can stand the previous one, or the first prompt."""
+    """Return each piece's number and its joint with the previous piece or the first prompt."""
     joints = []
     head = ""
     for number in range(len(ends) - 1, 0, -1):

@@ -23,14 +23,17 @@ class Folded(NamedTuple):
 
 
 def fold(lowered: str) -> str:
-    """Returns the same object when there is nothing to fold."""
+    """Replace each letter by the one that `re` takes it for. With none, return the same object."""
     if lowered.isascii() or not _ANY_TWIN.search(_beyond_ascii(encode(lowered))):
         return lowered
     return _ANY_TWIN.sub(lambda found: _TWINS[found[0]], lowered)
 
 
 def fold_encoded(original: bytes) -> Folded:
-    """Where only ASCII letters have a case, it makes no string, which one emoji would quadruple."""
+    """Lower and fold a text in UTF-8.
+
+    Where only ASCII letters have a case, it makes no string, which one emoji would quadruple.
+    """
     rest = _beyond_ascii(original)
     if rest == fold(rest.lower()):
         simple = original.lower()
@@ -42,12 +45,12 @@ def fold_encoded(original: bytes) -> Folded:
 
 
 def _beyond_ascii(encoded: bytes) -> str:
-    """Most text that is not ASCII is nearly so, and this is far quicker than reading it all."""
+    """Return a text's characters outside ASCII, which are far quicker to read than all of it."""
     return "" if encoded.isascii() else decode(encoded.translate(None, _ASCII))
 
 
 def fold_pattern_text(literal: str) -> str:
-    """`re` lowers a pattern letter by letter, so its İ is a plain i."""
+    """Fold a pattern's literal. `re` lowers it letter by letter, so its İ is a plain i."""
     return fold(literal.replace("\u0130", "i").lower())
 
 

@@ -73,10 +73,11 @@ class HitLists(Sequence[Hits]):
         return HitLists(np.concatenate([self.hits, other.hits]), bounds)
 
     def first(self, count: int) -> "HitLists":
+        """Return the lists of the first `count` queries."""
         return HitLists(self.hits[: self.bounds[count]], self.bounds[: count + 1])
 
     def take(self, queries: Numbers | Sequence[int]) -> "HitLists":
-        """The lists with these numbers, in this order. -1 stands for an empty one."""
+        """Return the lists with these numbers, in this order. -1 stands for an empty one."""
         numbers = np.asarray(queries, np.intp)
         sizes = np.append(np.diff(self.bounds), 0)[numbers]
         bounds = np.append(0, np.cumsum(sizes))
@@ -84,7 +85,7 @@ class HitLists(Sequence[Hits]):
         return HitLists(self.hits[np.arange(bounds[-1]) + shifts], bounds)
 
     def within(self, pieces: Mask) -> "HitLists":
-        """Only the hits in the pieces that a mask picks."""
+        """Keep only the hits in the pieces that a mask picks."""
         kept = np.flatnonzero(pieces.take(pieces_hit(self.hits)))
         return HitLists(self.hits[kept], np.searchsorted(kept, self.bounds))
 
@@ -103,7 +104,7 @@ class HitTable(NamedTuple):
 
 
 def flatten(hits_by_query: Sequence[Hits]) -> tuple[Numbers, Hits]:
-    """For every hit of every query: the query's number, and the hit."""
+    """Return two columns: each hit's query number, and the hit."""
     lists = HitLists.of(hits_by_query)
     return np.repeat(np.arange(len(lists)), np.diff(lists.bounds)), lists.hits
 
@@ -124,7 +125,7 @@ class Matches(NamedTuple):
         return np.column_stack(self).astype(np.int32)
 
     def renumbered(self, numbers: Numbers) -> "Matches":
-        """With `numbers[query]` for each query, and without those for which that is -1."""
+        """Give each query the number `numbers[query]`, and drop those for which that is -1."""
         query = numbers[self.query]
         kept = query >= 0
         return Matches(query[kept], self.session[kept], self.piece[kept])

@@ -117,7 +117,7 @@ class PatternGuard:
     def charging(
         self, shard: Path, purpose: Purpose = "steps", checkpoint: Callable[[], None] = lambda: None
     ) -> Iterator[None]:
-        """Charges this thread's searches to the history that a shard's folder belongs to.
+        """Charge this thread's searches to the history that a shard's folder belongs to.
 
         `checkpoint` is called after each costly text, and may raise to end the search.
         """
@@ -146,7 +146,7 @@ class PatternGuard:
         return Slowness(slow.stops, given_up=slow.seconds >= self._budget)
 
     def _name(self, flags: int, text: str) -> str:
-        """Stands for a text in the logs. A stop under another grace says nothing here."""
+        """Return a text's key. It holds the grace, since a stop under another says nothing."""
         return f"{self._grace}:{int(flags)}:{stringzilla.hash(encode(text)):x}"
 
     def _charge(self, pattern: str, name: str, answer: PatternResult) -> None:
@@ -161,7 +161,7 @@ class PatternGuard:
     def _answer_each(
         self, pattern: str, flags: int, texts: Sequence[str]
     ) -> Generator[tuple[int, PatternResult], None, None]:
-        """Each text's number and answer, in any order. Only a costly answer has seconds."""
+        """Yield each text's number and result, in any order. Only a costly one has seconds."""
         self._slow_texts(pattern).read_new_lines()
         known = self._slow_texts(pattern).results
         waiting = list(range(len(texts)))
@@ -183,7 +183,7 @@ class PatternGuard:
     def _run(
         self, pattern: str, flags: int, texts: list[str]
     ) -> Generator[PatternResult, None, None]:
-        """A child's answers in order, up to and including the first text that is stopped."""
+        """Yield a child's results in order, up to and including the first text that is stopped."""
         if not texts:
             return
         earned = [_SECONDS_PER_TEXT + _SECONDS_PER_CHARACTER * len(text) for text in texts]

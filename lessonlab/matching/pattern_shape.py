@@ -30,6 +30,7 @@ class Shape:
 
 
 def invalid_because(pattern: str) -> str | None:
+    """Return why a pattern does not compile, or None if it does."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -46,7 +47,7 @@ def parse(pattern: str) -> Any:
 
 
 def children(node: Node) -> list[Any]:
-    """The sequences nested directly in a node."""
+    """Return the sequences nested directly in a node."""
     operation, value = node
     if operation.name == "BRANCH":
         return list(value[1])
@@ -63,6 +64,7 @@ def nodes(sequence: Any) -> Iterator[Node]:
 
 @lru_cache(maxsize=4096)
 def shape_of(pattern: str) -> Shape:
+    """Work out what a valid pattern needs in a text, and how far a match can reach."""
     tree = parse(pattern)
     everything = list(nodes(tree))
     portable = not any(
@@ -93,7 +95,7 @@ def _takes_newline(node: Node, dot_all: bool) -> bool:
 
 
 def _needs(sequence: Any) -> list[tuple[str, ...]]:
-    """See `Shape.needs`."""
+    """Return the groups of literals of which a match holds one each, the most telling first."""
     groups: list[tuple[str, ...]] = []
     run = ""
     for operation, value in sequence:

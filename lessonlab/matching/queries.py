@@ -54,7 +54,7 @@ class Finder:
     """Whether `verdicts` on many units is much quicker than `verdict` on each."""
 
     def suited_to(self, corpus: Corpus) -> "Finder":
-        """A finder with the same answers, anchored on what is rarest in this corpus."""
+        """Return a finder with the same answers, anchored on what is rarest in this corpus."""
         return self
 
     def fits_a_unit_of(self, corpus: Corpus) -> bool:
@@ -62,7 +62,7 @@ class Finder:
         return not corpus.windowed
 
     def wildcard_in(self, corpus: Corpus) -> str | None:
-        """The keyword, if it has stars and fits a unit of the corpus."""
+        """Return the keyword, if it has stars and fits a unit of the corpus."""
         return None
 
     def span(self, lowered: str) -> Span | None:
@@ -72,7 +72,7 @@ class Finder:
         return self.span(lowered) is not None
 
     def holds_in(self, window: Window) -> bool:
-        """gptme matches nothing against an empty window."""
+        """Whether the query hits a step's text. gptme matches nothing against an empty window."""
         return bool(window.text) and self.holds(window.lowered)
 
     def verdict(self, corpus: Corpus, unit: int) -> int:
@@ -85,7 +85,7 @@ class Finder:
         return [self.verdict(corpus, unit) for unit in units]
 
     def skipper(self, corpus: Corpus) -> Callable[[int, int], int]:
-        """Gives a place in the first unit of a stretch of bytes that may hit, or -1."""
+        """Make a function that finds the first place in a stretch of bytes that may hit, or -1."""
         return partial(stringzilla.Str(corpus.buffer).find, self.anchors[0])
 
 
@@ -157,7 +157,7 @@ class KeywordFinder(Finder):
         return re.compile(encode(self._expression(r"[\w\x80-\xfe]")))
 
     def skipper(self, corpus: Corpus) -> Callable[[int, int], int]:
-        """Where the anchor is everywhere, one search of the stretch beats a call for each unit."""
+        """Search a stretch for the whole keyword where its anchor is in most units."""
         keyword = self.wildcard_in(corpus)
         if keyword and corpus.estimate(self.anchors[0]) > _DENSE_ANCHOR:
             return wildcard_search(keyword, corpus.buffer)
@@ -255,7 +255,7 @@ class PatternFinder(Finder):
         return text is not None and self.span(text) is not None
 
     def holds_in(self, window: Window) -> bool:
-        """A slow piece is left out of each window that holds it, so that the rest still counts."""
+        """Whether the pattern hits a step's text. A slow piece is left out, and the rest counts."""
         text = self._worth_reading(self._without_slow_pieces(window))
         if text is None or not window.text:
             return False
@@ -275,7 +275,7 @@ class PatternFinder(Finder):
         return Window(texts).lowered
 
     def _alone(self, piece: str) -> str:
-        """The text by which a piece is judged too slow: the one that `verdicts` searches."""
+        """Return the text by which a piece is judged too slow: the one that `verdicts` searches."""
         lowered = piece.lower()
         return self._worth_reading(lowered) or lowered
 
@@ -284,7 +284,7 @@ class PatternFinder(Finder):
         return all(any(map(folded.__contains__, group)) for group in self._shape.needs)
 
     def _worth_reading(self, lowered: str) -> str | None:
-        """The text, or only the lines of it that could match; None if none could."""
+        """Return the text, or only the lines of it that could match; None if none could."""
         if not self._may_match(lowered):
             return None
         if not (self._shape.one_line and self._shape.needs):
@@ -330,6 +330,7 @@ class PatternFinder(Finder):
 
 @lru_cache(maxsize=65_536)
 def finder(query: Query) -> Finder:
+    """Return the finder for a query. A blank or invalid one never hits."""
     text = query.texts[0]
     if query.kind == "keyword" and text not in ("", "*"):
         return KeywordFinder(text)

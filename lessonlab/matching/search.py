@@ -46,7 +46,7 @@ _SHORT_ANCHOR = 3  # These occur so often that listing every occurrence would co
 
 
 def find_hits(corpus: Corpus, queries: Sequence[Query]) -> dict[Query, Hits]:
-    """Every piece that each query hits, in order."""
+    """Find every piece that each query hits, in order."""
     hits = dict.fromkeys(queries, NO_HITS)
     if len(corpus.folded) < _TINY_CORPUS:
         queries = _with_words_in(corpus, queries)
@@ -68,7 +68,7 @@ def find_hits(corpus: Corpus, queries: Sequence[Query]) -> dict[Query, Hits]:
 
 
 def _with_words_in(corpus: Corpus, queries: Sequence[Query]) -> list[Query]:
-    """Without the keywords of which the corpus lacks a word. No word lies across a joint."""
+    """Drop the keywords of which the corpus lacks a word. No word lies across a joint."""
     text = corpus.folded.tobytes()
 
     def has_words(keyword: str) -> bool:
@@ -78,7 +78,7 @@ def _with_words_in(corpus: Corpus, queries: Sequence[Query]) -> list[Query]:
 
 
 def _units_of_wildcards(corpus: Corpus, queries: Sequence[Query]) -> dict[Query, UnitNumbers]:
-    """For the keywords with stars that one scan can look for, the units that may hold each."""
+    """Find, in one scan, the units that may hold each keyword with stars."""
     if len(corpus.folded) < _LARGE_CORPUS:
         return {}
     keywords = {}
@@ -95,14 +95,14 @@ def _units_of_wildcards(corpus: Corpus, queries: Sequence[Query]) -> dict[Query,
 
 
 def grouped(keys: NumberPairs, groups: int) -> list[Numbers]:
-    """Each group's numbers, from sorted keys with the group in their upper 32 bits."""
+    """Split sorted (group, number) pairs into each group's numbers."""
     bounds = np.searchsorted(keys >> 32, np.arange(groups + 1)).tolist()
     units = keys.astype(np.int32)
     return [units[start:end] for start, end in pairwise(bounds)]
 
 
 def _confirmed(corpus: Corpus, seeker: Finder, units: UnitNumbers) -> Hits:
-    """The hits among some units that may hold a finder's query."""
+    """Return the hits among some units that may hold a finder's query."""
     candidates: Hits = corpus.unit_piece[units]
     if seeker.anchor_is_proof or not len(units):
         return candidates
@@ -112,7 +112,7 @@ def _confirmed(corpus: Corpus, seeker: Finder, units: UnitNumbers) -> Hits:
 
 
 def _with_joining_spaces(corpus: Corpus, hits: Hits) -> Hits:
-    """gptme skips an empty window but reads one of joining spaces, which no unit shows."""
+    """Add hits for gptme's windows of only joining spaces, which no unit shows."""
     has_text = np.diff(corpus.original_start)[pieces_hit(hits)] > 0
     everywhere = pack_hits(pieces_hit(corpus.unit_piece), unsure=True)
     return np.union1d(hits[has_text], everywhere)
@@ -130,7 +130,7 @@ def _units_holding(corpus: Corpus, anchors: set[bytes]) -> dict[bytes, UnitNumbe
 
 
 def _occurrences(corpus: Corpus, automaton: BytesAhoCorasick) -> Iterator[NumberPairs]:
-    """(anchor, unit) keys, a few whole units at a time, since each occurrence costs a tuple."""
+    """Yield (anchor, unit) pairs, a few whole units at a time, since each costs a tuple."""
     starts = corpus.unit_start
     cuts = starts[np.searchsorted(starts, np.arange(0, starts[-1], _BYTES_AT_A_TIME))]
     for start, end in pairwise([*cuts.tolist(), len(corpus.folded)]):
@@ -142,7 +142,7 @@ def _occurrences(corpus: Corpus, automaton: BytesAhoCorasick) -> Iterator[Number
 
 
 def distinct(keys: Numbers) -> Numbers:
-    """`np.unique` by sorting, which is far quicker than its hash table for these keys."""
+    """Return the sorted, distinct keys. Sorting is far quicker here than `np.unique`'s hashing."""
     keys = np.sort(keys)
     is_first = np.ones(len(keys), bool)
     is_first[1:] = keys[1:] != keys[:-1]
@@ -197,7 +197,7 @@ class _Counted:
 def first_hits(
     corpus: Corpus, query: Query, own_from: PieceBySession, wider: PieceBySession | None = None
 ) -> Hits:
-    """Enough hits to tell which sessions match: each is left at its first sure one.
+    """Find enough hits to tell which sessions match, leaving each at its first sure one.
 
     `wider` has for each session a piece before which no hit is sure, or -1 if it has none.
     """
@@ -236,7 +236,7 @@ def _hits_onward(
     session: int,
     unit: int,
 ) -> list[Hit]:
-    """A session's first sure hit from a unit on, or else its unsure ones."""
+    """Return a session's first sure hit from a unit on, or else its unsure ones."""
     bounds = corpus.unit_bounds
     last = corpus.session_unit.item(session + 1)
     end = bounds[last]
@@ -257,7 +257,7 @@ def _hits_onward(
 def first_matches(
     corpus: Corpus, query: Query, own_from: PieceBySession, wider: PieceBySession | None
 ) -> PieceNumbers:
-    """For each session that matches, a piece that shows it."""
+    """Return, for each session that matches, a piece that shows it."""
     hits = first_hits(corpus, query, own_from, wider)
     pieces = pieces_hit(hits)
     if _Counted(corpus, own_from).mask(pieces).all() and not are_unsure(hits).any():
@@ -268,7 +268,7 @@ def first_matches(
 def matches(
     corpus: Corpus, queries: Sequence[Query], hits: Sequence[Hits], own_from: PieceBySession
 ) -> MatchRows:
-    """The sessions that each query matches, by text that was not copied from another session."""
+    """Find the sessions that each query matches, by text that no resume copied into them."""
     table = HitTable.of(hits)
     counted = _Counted(corpus, own_from)
     counts = counted.mask(table.piece)

@@ -31,7 +31,7 @@ class _Stretch(NamedTuple):
 
 
 def _blocks(texts: Sequence[bytes]) -> Iterator[list[_Stretch]]:
-    """A few short texts at a time, and a long one in several stretches."""
+    """Yield a few short texts at a time, and a long one in several stretches."""
     block = []
     size = 0
     for row, text in enumerate(texts):
@@ -50,7 +50,7 @@ def _blocks(texts: Sequence[bytes]) -> Iterator[list[_Stretch]]:
 
 
 def _count(block: list[_Stretch], numbers: dict[bytes, int]) -> tuple[NumberPairs, Counts]:
-    """A key for each text and word, and its count. `numbers` takes in the new words."""
+    """Count each word in each text of a block. `numbers` takes in the new words."""
     tokens = [stretch.text.split() for stretch in block]
     rows = np.array([stretch.row for stretch in block], np.int64)
     keys = np.repeat(rows << 32, np.fromiter(map(len, tokens), np.intp))
@@ -59,7 +59,7 @@ def _count(block: list[_Stretch], numbers: dict[bytes, int]) -> tuple[NumberPair
 
 
 def words(text: str) -> list[str]:
-    """Runs of [a-z0-9] in the lower-cased text."""
+    """Split a text into its runs of [a-z0-9], in lower case."""
     return text.lower().encode(errors="replace").translate(_BLANK_THE_REST).decode().split()
 
 
@@ -68,7 +68,7 @@ def keys_of(texts: Collection[str] | Collection[bytes]) -> Keys:
 
 
 def places_among(sorted_keys: Keys, wanted: Keys) -> NDArray[np.intp]:
-    """-1 for a key that is not there. It is quickest if `wanted` is sorted too."""
+    """Find each wanted key among the sorted ones, or -1. It is quickest if both are sorted."""
     if not len(sorted_keys):
         return np.full(len(wanted), -1)
     places = np.searchsorted(sorted_keys, wanted)
@@ -109,7 +109,7 @@ class Terms:
         return np.repeat(np.arange(len(self)), np.diff(self.bounds))
 
     def of_texts(self, chosen: NDArray[np.bool_]) -> "Terms":
-        """Only the texts that a mask picks, numbered afresh."""
+        """Keep the texts that a mask picks, numbered afresh."""
         if chosen.all():
             return self
         starts = self.bounds[:-1][chosen]
@@ -119,7 +119,7 @@ class Terms:
         return Terms(self.words, bounds, self.column.take(kept), self.weight.take(kept))
 
     def of_words(self, wanted: Keys) -> "Terms":
-        """Only those of these words that some text holds."""
+        """Keep the wanted words that some text holds."""
         places = places_among(self.words, wanted)
         is_wanted = np.zeros(len(self.words), bool)
         is_wanted[places[places >= 0]] = True
@@ -135,7 +135,7 @@ class Terms:
         )
 
     def times(self, matrix: ScoreMatrix) -> Iterator[tuple[int, ScoreMatrix]]:
-        """The product with a (word, score) matrix, in blocks: (first text, scores)."""
+        """Multiply by a (word, score) matrix, and yield blocks of (first text, scores)."""
         if len(self) <= _FEW_TEXTS or len(self.words) <= _FEW_WORDS:
             return self._dense_times(matrix)  # Importing SciPy would take longer than this.
         return self._sparse_times(matrix)
@@ -154,7 +154,7 @@ class Terms:
             yield first, csr_array(arrays, shape=(len(block), len(self.words))) @ matrix
 
     def _blocks(self, cells_for_each_text: int) -> Iterator[tuple[int, "Terms"]]:
-        """As many texts at a time as the processor's cache has room for."""
+        """Yield as many texts at a time as the processor's cache has room for."""
         size = _BLOCK_CELLS // max(cells_for_each_text, 1) + 16
         for first in range(0, len(self), size):
             bounds = self.bounds[first : first + size + 1]

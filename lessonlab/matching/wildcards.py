@@ -17,9 +17,10 @@ _BYTES_COMPARED = 64
 
 
 def wildcard_search(folded: str, text: memoryview) -> Callable[[int, int], int]:
-    """Gives the last byte of the first likely match in a stretch of the text, or -1.
+    """Make a function that finds the first likely match in a stretch of the text.
 
-    It misses no match, but each find must be confirmed. One thread may use it at a time.
+    It gives the match's last byte, or -1. It misses no match, but each find must be confirmed. One
+    thread may use it at a time.
     """
     database = _compiled((folded,), hyperscan.HS_FLAG_SINGLEMATCH)
     scratch = hyperscan.Scratch(database)
@@ -36,7 +37,7 @@ def wildcard_search(folded: str, text: memoryview) -> Callable[[int, int], int]:
 
 
 def wildcard_finds(keywords: tuple[str, ...], text: memoryview) -> NDArray[np.int64]:
-    """For every likely match of several keywords, a row: the keyword's number and the last byte."""
+    """Find every likely match of several keywords, as rows of (keyword's number, last byte)."""
     database = _compiled(keywords, 0)
     finds = array("q")
 

@@ -56,7 +56,7 @@ def open_shards(
     progress: Progress,
     already_open: Mapping[Path, Shard],
 ) -> dict[Path, Shard]:
-    """Shards that cover exactly these files. Only batches with a changed file are read again."""
+    """Open shards that cover exactly these files, reading again only batches with a changed one."""
     if not files and not index_root().exists():
         return {}
     scope = _writable_scope(scope_name(roots, recipe))
@@ -73,7 +73,7 @@ def open_shards(
 
 @contextmanager
 def _locked(scope: Path, progress: Progress) -> Iterator[None]:
-    """The lock only spares a second process the same work, so a disk without locks will do."""
+    """Hold a history's lock. It only spares repeated work, so a disk without locks will do."""
     from filelock import FileLock, Timeout  # It imports asyncio, which most commands never need.
 
     lock = FileLock(scope / "lock", mode=0o600)
@@ -134,7 +134,7 @@ def bytes_in(files: Stamps) -> int:
 
 
 def _batches(files: Stamps) -> Iterator[Stamps]:
-    """Oldest first, so that the transcripts still being written share a shard."""
+    """Group transcripts into shards, oldest first, so that those still being written share one."""
     batch: Stamps = {}
     filled = 0
     for _, path, stored in sorted((time, path, size) for path, (size, time) in files.items()):
@@ -150,7 +150,7 @@ def _batches(files: Stamps) -> Iterator[Stamps]:
 
 
 def _forget_outdated(current: Path) -> None:
-    """Deleted or rewritten text must also leave the caches made with other options."""
+    """Remove deleted or rewritten text from the caches that were made with other options."""
     stamp_of = cache(stamp)
     for folder in current.parent.glob("*/*"):
         if folder.parent != current and folder.is_dir():

@@ -94,7 +94,7 @@ def _walk(folder: str, *, top: bool = True) -> Iterator[str]:
 
 
 def _is_a_chat(log_folder: str) -> bool:
-    """gptme also logs its own tests and its subagents."""
+    """Whether a gptme log is a real session, and not one of its own tests or subagents."""
     is_test = log_folder.startswith(("tmp", "test-")) or "gptme-evals-" in log_folder
     return not is_test and "subagent-" not in log_folder
 

@@ -98,7 +98,7 @@ def replay_history(
     *,
     explain: bool = False,
 ) -> list[Outcome]:
-    """One outcome for each segment."""
+    """Replay each runtime's library over all of history, and return each segment's outcome."""
     patterns = {pattern for loaded in libraries.values() for pattern in loaded.patterns}
     given_up = history.given_up(patterns)
     while True:
@@ -149,7 +149,7 @@ def _outcomes(
 def _replay_all(
     history: History, tasks: dict[int, Task], orders: dict[str, Order], progress: Progress
 ) -> dict[int, Outcome]:
-    """`tasks` and the outcomes are by the number of the segment."""
+    """Replay some segments, in workers if that pays. Both mappings are by the segment's number."""
     report = partial(progress, "Replaying sessions")
     corpora = {number: history.segments[number].corpus for number in tasks}
     outcomes: dict[int, Outcome] = {}
@@ -176,7 +176,7 @@ def _order(loaded: LoadedLibrary, reference: Path) -> Order:
 
 @lru_cache(maxsize=len(RUNTIMES))
 def _reference(file: Path, _stamp: object) -> LoadedLibrary:
-    """Kept, so that each draft finds what the last one derived from it."""
+    """Load the library that was last replayed in full. It is kept, with all that drafts derive."""
     loaded: LoadedLibrary = unseal(file)
     return loaded
 
@@ -188,7 +188,7 @@ def _unpacked(packed: bytes) -> Order:
 
 
 def _replay_from_disk(task: Task, packed: bytes) -> Outcome | None:
-    """None if the cache was cleared meanwhile; the parent still has the shard mapped."""
+    """Replay a segment in a worker. None if the cache was cleared meanwhile."""
     try:
         corpus = unseal(task.folder / INDEX_FILE, verify=False).corpora[task.runtime]
     except Damaged:
@@ -219,7 +219,10 @@ def _replay(task: Task, order: Order, corpus: Corpus) -> Outcome:
 
 
 def _reference_outcome(task: Task, order: Order, corpus: Corpus) -> Outcome | None:
-    """Sessions that are newer than the reference are replayed under it too, for the next edit."""
+    """Return a segment's outcome under the reference library, if an edit can start from it.
+
+    Sessions that are newer than the reference are replayed under it too, for the next edit.
+    """
     if order.change is None:
         return None
     reference = order.change.earlier
@@ -241,7 +244,7 @@ def _replay_of(task: Task, loaded: LoadedLibrary, corpus: Corpus, hits: HitLists
 
 
 def _own(task: Task, corpus: Corpus, firings: FiringTable) -> FiringTable:
-    """As an Outcome has them: with no scores, and none at a step that a resume copied."""
+    """Drop the firings at steps that a resume copied, and the scores of the rest."""
     sessions = corpus.pieces["session"][firings["step"]]
     own = firings.compress(firings["step"] >= task.own_from[sessions])
     own["score"] = 0

@@ -105,7 +105,7 @@ class History:
         return find_transcripts(self.roots) != self.files
 
     def slow(self, patterns: Iterable[str], purpose: Purpose = "steps") -> dict[str, Slowness]:
-        """Those of the patterns that a search of this history has found too slow."""
+        """Return those of the patterns that a search of this history has found too slow."""
         if not self.segments:
             return {}
         slow = guard.slow_in(self.segments[0].folder.parent, patterns, purpose)
@@ -113,7 +113,7 @@ class History:
         return slow
 
     def given_up(self, patterns: Iterable[str], purpose: Purpose = "steps") -> set[str]:
-        """Those of the patterns whose figures are unknown, because they took too long in all."""
+        """Return the patterns whose figures are unknown, since they took too long in all."""
         slow = self.slow(patterns, purpose)
         return {pattern for pattern, slowness in slow.items() if slowness.given_up}
 
@@ -183,7 +183,7 @@ class History:
         return np.array([segment.first for segment in self.segments])
 
     def _discount_copies(self) -> SessionMask:
-        """Which sessions are more than a copy, with each one's `own_from` set.
+        """Mark the sessions that are more than a copy, and set each one's `own_from`.
 
         A resume or a fork copies messages, uids and all. They count for the session that ended
         first.

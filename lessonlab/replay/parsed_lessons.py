@@ -35,6 +35,6 @@ def _file_of(workspace: Path) -> Path:
 
 
 def _parsers() -> list[object]:
-    """It changes with any parser's code, as when lessonlab is installed again."""
+    """Return a stamp that changes with any parser's code, as when lessonlab is installed again."""
     files = [inspect.getfile(memo.parse) for memo in MEMOS]
     return [(file, stamp(file)) for file in files]

@@ -33,7 +33,7 @@ def store(file: Path, value: object) -> None:
 
 
 def store_result(file: Path, value: object) -> None:
-    """Keeps the few results of this kind that were stored or recalled last."""
+    """Store a result, and remove all but the few of its kind that were used last."""
     store(file, value)
     kind, _, _ = file.name.rpartition("-")
     with suppress(OSError):
@@ -51,7 +51,7 @@ def _time_of_change(file: str) -> int:
 
 
 def recall(file: Path) -> Any:
-    """A stored result, which now counts as the newest of its kind. Raises Damaged."""
+    """Read a stored result, which then counts as the newest of its kind. Raises Damaged."""
     value = unseal(file)
     with suppress(OSError):
         os.utime(file)
@@ -59,6 +59,7 @@ def recall(file: Path) -> Any:
 
 
 def remembered(folder: Path, name: str, compute: Callable[[], Table]) -> Table:
+    """Return the result stored under a name, or else compute and store it."""
     try:
         value: Table = recall(folder / name)
     except Damaged:
@@ -81,14 +82,14 @@ class Sought:
         return cls(loaded.queries)
 
     def places_among(self, sorted_keys: Keys) -> Numbers:
-        """-1 for a query that is not there."""
+        """Find each query's key among the sorted ones, or -1."""
         places = np.empty(len(self.keys), np.intp)
         places[self._order] = places_among(sorted_keys, self.keys[self._order])
         return places
 
 
 def given_up_among(patterns: Iterable[str]) -> set[str]:
-    """Those that have no time left in the history being charged."""
+    """Return the patterns that have no time left in the history being charged."""
     return {pattern for pattern in patterns if guard.slowness(pattern).given_up}
 
 
@@ -100,7 +101,7 @@ class _Searched(NamedTuple):
 
 
 def hits_of(file: Path, corpus: Corpus, sought: Sought) -> HitLists:
-    """Searches only for the queries that this corpus has not seen.
+    """Return each query's hits, searching only for those that this corpus has not seen.
 
     A pattern that is given up has no hits, even where it was searched for in time.
     """
@@ -129,7 +130,7 @@ def _is_quick(queries: list[Query]) -> bool:
 
 
 def _for_storing(known: _Searched, in_use: Numbers) -> _Searched:
-    """In order, and without the queries that are no longer in use once they are most of it."""
+    """Sort the queries, and drop those no longer in use once they are the majority."""
     is_mostly_unused = len(known.keys) > 2 * len(in_use) + 100
     kept = in_use if is_mostly_unused else np.arange(len(known.keys))
     kept = kept[np.argsort(known.keys[kept])]

@@ -45,6 +45,7 @@ class Example:
 
 
 def queries_for(channel: Channel, texts: Iterable[str]) -> dict[str, list[Query]]:
+    """Return the queries that each runtime makes of these triggers."""
     texts = list(texts)
     return {
         name: [runtime.trigger(channel, text).query for text in texts]
@@ -53,7 +54,7 @@ def queries_for(channel: Channel, texts: Iterable[str]) -> dict[str, list[Query]
 
 
 def excerpt(corpus: Corpus, piece: int, queries: Sequence[Query]) -> Excerpt:
-    """The first place in a piece that one of the queries hits, else the piece's start."""
+    """Quote the first place in a piece that one of the queries hits, or else the piece's start."""
     line = int(corpus.pieces["line"][piece])
     text = corpus.text(piece)
     if span := _first_span(text, queries):
@@ -93,7 +94,7 @@ class Searcher:
     def pieces(
         self, queries: Queries, checkpoint: Callable[[], None] = lambda: None
     ) -> PieceBySession:
-        """For each session, a piece that one of the queries hits, or -1.
+        """Find, for each session, a piece that one of the queries hits, or -1.
 
         A pattern that is given up hits nothing: `History.given_up` tells it from a true zero.
         """
@@ -139,7 +140,7 @@ class Searcher:
         return np.full(len(self._history.sessions), -1, np.int32)
 
     def _wider_answer(self, runtime: str, query: Query) -> PieceBySession | None:
-        """The answer for the longest keyword that lies inside this one."""
+        """Return the remembered answer for the longest keyword that lies inside this one."""
         if query.kind != "keyword":
             return None
         inside = {

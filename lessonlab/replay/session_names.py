@@ -29,12 +29,12 @@ class Place(NamedTuple):
 
 
 def short_id(session_id: str) -> str:
-    """A UUID's end, since Codex's begin with the time. Any other id stays whole."""
+    """Shorten a UUID to its end, since Codex's begin with the time. Any other id stays whole."""
     return session_id[-_SHORT:] if _UUID_ENDING.search(session_id) else session_id
 
 
 def session_named(history: History, given: str) -> int | None:
-    """The number of the session with this path, file name or id, or this start or end of an id."""
+    """Find the session with this path, file name or id, or this start or end of an id."""
 
     def is_whole_name(session: SessionInfo) -> bool:
         return given in (session.id, session.path, Path(session.path).name)

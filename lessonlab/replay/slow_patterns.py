@@ -12,7 +12,7 @@ from lessonlab.workspace.root import Workspace
 
 
 def slow_patterns(workspace: Workspace, patterns: Iterable[str]) -> dict[str, Slowness]:
-    """What earlier replays and searches found. A pattern that was never replayed is not here."""
+    """Return the patterns that earlier replays and searches found too slow."""
     try:
         roots = session_roots(workspace)
     except LabError:

@@ -40,7 +40,7 @@ _PARALLEL_BYTES = 60_000_000
 def all_pieces(
     session: Session | Reading, sources: Sequence[Source] = tuple(Source)
 ) -> Iterator[Piece]:
-    """Each part as a piece. A system reminder is scaffold, wherever it stands."""
+    """Yield each part of a session as a piece. A system reminder is always scaffold."""
     for message in session.messages:
         for part in message.parts:
             for text, reminder in split_reminders(part.text):
@@ -79,9 +79,9 @@ def survey(
     progress: Progress = no_progress,
     only: SessionMask | None = None,
 ) -> SightingTable:
-    """Sightings in the counted sessions, or in those of the mask `only`.
+    """Find where each query occurs in the counted sessions, or in those of the mask `only`.
 
-    A pattern that is given up has none: `history.given_up(patterns, "survey")` names it.
+    A pattern that is given up occurs nowhere: `history.given_up(patterns, "survey")` names it.
     """
     found: dict[int, SightingTable] = {}
     tasks: dict[int, _Task] = {}

@@ -67,7 +67,7 @@ class _MatchTable(NamedTuple):
 
 
 def _grouping(numbers: Numbers, most: int) -> Numbers:
-    """A stable sort's order. NumPy sorts 16-bit numbers by radix, which is far quicker."""
+    """Return a stable sort's order. NumPy sorts 16-bit numbers by radix, which is far quicker."""
     return np.argsort(numbers.astype(np.min_scalar_type(most)), kind="stable")
 
 
@@ -116,7 +116,7 @@ class Tally:
 
     @cached_property
     def injections(self) -> EventTable:
-        """All that the runtimes emit, whether or not it arrives."""
+        """The injections that the runtimes emit, whether or not they arrive."""
         is_injected = self.firings["fate"] == Fate.INJECTED
         return self.firings if is_injected.all() else self.firings.compress(is_injected)
 
@@ -140,7 +140,7 @@ class Tally:
 
     @cached_property
     def _matches(self) -> dict[str, _MatchTable]:
-        """By runtime."""
+        """Each runtime's table of matches."""
         found = {}
         for runtime, loaded in self.libraries.items():
             rows = np.concatenate([np.empty((0, 3), np.int32), *self._match_rows(runtime)])
@@ -157,14 +157,14 @@ class Tally:
         return found
 
     def _match_rows(self, runtime: str) -> Iterator[MatchRows]:
-        """With the sessions numbered as in the whole history."""
+        """Yield each segment's matches, with the sessions numbered as in the whole history."""
         for segment, outcome in zip(self.history.segments, self._outcomes, strict=True):
             if segment.runtime == runtime:
                 matches = Matches.unpack(outcome.matches)
                 yield matches._replace(session=matches.session + segment.first).pack()
 
     def known_matches(self, runtime: str, query: Query) -> Sightings | None:
-        """None unless some lesson has this query."""
+        """Return the sessions that a query matches, or None if no lesson has that query."""
         table = self._matches.get(runtime)
         if table is None or query not in table.numbers:
             return None
@@ -212,6 +212,7 @@ class Tally:
         return period, np.bincount(period[order], minlength=points)
 
     def trend(self, sessions: SessionNumbers) -> list[float]:
+        """Return the share of these sessions in each period, oldest first."""
         period, sizes = self._periods
         rates: list[float] = (np.bincount(period[sessions], minlength=len(sizes)) / sizes).tolist()
         return rates

@@ -25,7 +25,7 @@ class RuntimeChoice:
         return cls(workspace.settings.runtime, tuple(hooks))
 
     def for_harness(self, harness: str) -> str:
-        """For a transcript. One from a client with no lesson runtime is taken as Claude Code's."""
+        """Name a transcript's runtime. A client with no lesson runtime is taken as Claude Code."""
         if self.forced:
             return self.forced
         if harness == "gptme":
@@ -33,7 +33,7 @@ class RuntimeChoice:
         return self.hooks[0] if self.hooks else _first_of("claude-code")
 
     def for_text(self, sessions: Callable[[], Counter[str]]) -> str:
-        """For plain text and scenarios: that of most sessions."""
+        """Name the runtime for plain text and scenarios: that of most sessions."""
         if self.forced:
             return self.forced
         commonest = (name for name, _ in sessions().most_common())
@@ -41,7 +41,7 @@ class RuntimeChoice:
         return next(commonest, usual)
 
     def in_use(self, gptme_ran_here: Callable[[], bool]) -> list[str]:
-        """Those that `check` and every change answer to."""
+        """Name the runtimes that `check` and every change answer to."""
         if self.forced:
             return [self.forced]
         if self.hooks and not gptme_ran_here():
@@ -50,7 +50,7 @@ class RuntimeChoice:
 
 
 def doubled_hooks(workspace: Workspace) -> Iterator[Problem]:
-    """One problem for each lesson hook beside the one that transcripts replay under."""
+    """Yield a problem for each lesson hook beside the one that transcripts replay under."""
     hooks = RuntimeChoice.of(workspace).hooks
     for name in hooks[1:]:
         handler = RUNTIMES[name].handlers(workspace)[0]

@@ -125,7 +125,7 @@ class Runtime(ABC):
     def wiring(self, workspace: Workspace) -> Wiring: ...
 
     def problems(self, workspace: Workspace) -> Iterator[Problem]:
-        """What is wrong with how it is set up, whatever the lessons are."""
+        """Yield what is wrong with how it is set up, whatever the lessons are."""
         return iter(())
 
     def left_out(self, workspace: Workspace) -> Iterator[str]:
@@ -152,7 +152,7 @@ class Runtime(ABC):
     # Reading a session
 
     def pieces(self, session: Session | Reading, wiring: Wiring) -> list[Piece]:
-        """The text that it reads. A session that went without it has none."""
+        """Return the texts that it reads in a session. A session that went without it has none."""
         found = self._pieces(session, wiring)
         facts = session.session if isinstance(session, Reading) else session
         return [] if self.absence(facts, wiring) else found
@@ -181,12 +181,12 @@ class Runtime(ABC):
 
     @abstractmethod
     def select(self, replay: Replay) -> FiringTable:
-        """Rows of FIRING, by step, and within a step in the order of the output."""
+        """Decide which lessons fire, by step, and within a step in the order of the output."""
 
     def select_again(self, replay: Replay, earlier: Earlier) -> FiringTable:
-        """`select` after an edit. It decides alike, but a row's scores may be the earlier ones.
+        """Select after a slight edit, in the sessions that a changed trigger hits.
 
-        Only the sessions that a changed trigger hits can turn out differently.
+        It decides as `select` does, but a row's scores may be the earlier ones.
         """
         touched = replay.corpus.whole_sessions(earlier.moved_pieces)
         if not touched.any():
@@ -200,12 +200,12 @@ class Runtime(ABC):
         return step
 
     def arrivals(self, loaded: LoadedLibrary, steps: PieceNumbers, rules: RuleNumbers) -> Arrivals:
-        """What the model gets of each injection. They come in the order of `select`."""
+        """Work out what the model gets of each injection. They come in the order of `select`."""
         delivery = np.full(len(rules), Delivery.WHOLE, np.uint8)
         return Arrivals(delivery, loaded.rule_tokens[rules])
 
     def delivered(self, loaded: LoadedLibrary, injected: FiringTable) -> Arrivals:
-        """`arrivals` for rows of FIRING."""
+        """Work out what the model gets of the injections in a table."""
         return self.arrivals(loaded, injected["step"], injected["rule"])
 
     def loss(self, loaded: LoadedLibrary) -> str:
@@ -217,7 +217,7 @@ class Runtime(ABC):
         return None
 
     def alternatives(self, policy: Policy, used: set[tuple[Kind, Channel]]) -> list[Alternative]:
-        """Policies worth a what-if. `used` holds the points and channels that have injected."""
+        """List the policies worth a what-if. `used` holds the points and channels that injected."""
         found = []
         for kind, channel in sorted(used):
             if kind in self.step_kinds:

@@ -41,7 +41,7 @@ FiringTable = NDArray[Any]
 
 
 def merged(some: FiringTable, others: FiringTable) -> FiringTable:
-    """Two tables of FIRING that have no step in common, as one."""
+    """Merge two tables that have no step in common, in the order of the steps."""
     both = np.concatenate([some, others])
     return both.take(np.argsort(both["step"], kind="stable"))
 
@@ -187,7 +187,7 @@ class LoadedLibrary:
 
     @cached_property
     def queries(self) -> list[Query]:
-        """In the order of `uses`."""
+        """The distinct queries of all triggers, in the order of `uses`."""
         return list(self.query_numbers)
 
     @cached_property
@@ -222,7 +222,7 @@ class LoadedLibrary:
         return np.array([rule.bonus for rule in self.rules])
 
     def derived(self, derive: Callable[["LoadedLibrary"], Table]) -> Table:
-        """What a runtime makes of the whole library. It is made once, for all the corpora."""
+        """Return what `derive` makes of the whole library. It is made once, for all the corpora."""
         if derive not in self._derived:
             self._derived[derive] = derive(self)
         value: Table = self._derived[derive]
@@ -238,7 +238,7 @@ class LoadedLibrary:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Equal for two libraries that replay alike."""
+        """A digest that is equal for two libraries that replay alike."""
         try:
             rules = blake2b(msgspec.msgpack.encode(self.rules)).hexdigest()
         except UnicodeEncodeError:  # Half a surrogate pair needs the far slower way.
@@ -246,7 +246,7 @@ class LoadedLibrary:
         return digest(self.runtime, self.policy, self.injects, rules, self.wording)
 
     def for_replay(self) -> "LoadedLibrary":
-        """Only what selection needs, to send to a worker."""
+        """Copy only what selection needs, to send to a worker."""
         bare = LoadedLibrary(
             self.runtime, self.rules, self.policy, crashes=self.crashes, wording=self.wording
         )

@@ -19,7 +19,7 @@ _TERM_BITS = 32
 
 
 def moments_at(corpus: Corpus, pieces: Sequence[int] | PieceNumbers) -> Iterable[MomentText]:
-    """The moments that these pieces of a corpus are."""
+    """Yield the text of each of these pieces, as relevance reads it."""
     marked_pieces = corpus.sources[:, 0]
     numbers = np.asarray(pieces, marked_pieces.dtype)
     firsts = np.searchsorted(marked_pieces, numbers, "left").tolist()
@@ -29,7 +29,7 @@ def moments_at(corpus: Corpus, pieces: Sequence[int] | PieceNumbers) -> Iterable
 
 
 def postings_of(moments: Iterable[MomentText]) -> PostingTable:
-    """`moment_weights` for each moment, as one table in the order of the rows."""
+    """Compute `moment_weights` for each moment, as one table in the order of the rows."""
     remaining = iter(moments)
     tables = [np.empty(0, POSTING)]
     first_row = 0
@@ -108,7 +108,7 @@ class MomentIndex:
 
 
 def probabilities(similarity: Scores, specificity: Scores | float = 0.0) -> Scores:
-    """`score.probability` for arrays."""
+    """Turn similarities into chances of being right, as `score.probability` does for one."""
     odds: Scores = np.exp(log_odds(similarity, specificity))  # type: ignore[arg-type]
     shares: Scores = odds / (1 + odds)
     return shares

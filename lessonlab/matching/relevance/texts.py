@@ -37,7 +37,7 @@ class MomentText(NamedTuple):
 
     @classmethod
     def of(cls, text: str, marks: Sequence[Sequence[int]] = ()) -> "MomentText":
-        """`marks` holds (offset, source) for each stretch. Unmarked text is a prompt."""
+        """Split a text by `marks`, each stretch's (offset, source). Unmarked text is a prompt."""
         if not marks:
             return cls(text)
         said: list[str] = []
@@ -54,7 +54,7 @@ class MomentText(NamedTuple):
 
 
 def _ends(text: str, most: int) -> str:
-    """A request tends to come first, and an error last."""
+    """Keep a text's start and end, since a request tends to come first and an error last."""
     text = text.strip()
     if len(text) <= most:
         return text
@@ -63,7 +63,7 @@ def _ends(text: str, most: int) -> str:
 
 
 def moment_weights(moment: MomentText) -> Weights:
-    """A vector of length 1. A term counts once, however often the moment repeats it."""
+    """Weigh a moment's terms, as a vector of length 1. A repeated term counts once."""
     said, seen = moment.shortened()
     weights = {term: SEEN_WEIGHT * term_weight(term) for term in terms(seen)}
     weights |= {term: term_weight(term) for term in terms(said)}
@@ -80,7 +80,7 @@ class LessonText(NamedTuple):
 
 
 def lesson_weights(lesson: LessonText) -> Weights:
-    """The sum of two vectors of length up to 1: one for the lesson's gist, one for all of it."""
+    """Weigh a lesson's terms: the sum of two vectors of length up to 1, for gist and whole."""
     heading = f"{lesson.stem}\n{lesson.title}\n{lesson.description}"
     body = lesson.body[:_BODY_CHARACTERS]
     weights = _counted(f"{heading}\n{body}")

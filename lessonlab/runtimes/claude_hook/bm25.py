@@ -54,7 +54,7 @@ class _Passing(NamedTuple):
 def bm25_scores(
     index: Bm25, admitted: RuleNumbers, terms: Terms, chosen: PieceMask, least_z: float | None
 ) -> Overlap:
-    """At the steps that the mask `chosen` picks, for an index of the rules `admitted`."""
+    """Score the steps that `chosen` picks, with an index of the rules `admitted`."""
     steps = np.flatnonzero(chosen)
     curves = np.zeros(len(steps), CURVE)
     gains = [np.empty(0, SCORE)]
@@ -70,7 +70,7 @@ def bm25_scores(
 
 
 def needed_z(count: Counts, least_z: float | None) -> Scores:
-    """The gate where this many lessons score. Among a few, none could reach the usual one."""
+    """Return the z that passes where this many lessons score. It is lower among a few."""
     if least_z is not None:
         return np.full(len(count), least_z)
     n = np.maximum(count, 1)
@@ -79,6 +79,7 @@ def needed_z(count: Counts, least_z: float | None) -> Scores:
 
 
 def _standing_out(block: ScoreMatrix, least_z: float | None) -> _Passing:
+    """Find the scores that pass the gate, and note each step's curve."""
     count = (block > 0).sum(axis=1, dtype=np.int32)
     n = np.maximum(count, 1)
     mean = block @ np.ones(block.shape[1]) / n

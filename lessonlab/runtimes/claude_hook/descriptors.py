@@ -88,6 +88,7 @@ def skill_words(loaded: LoadedLibrary) -> SkillWords:
 
 
 def descriptor_scores(described: SkillWords, terms: Terms) -> Iterator[ScoreTable]:
+    """Score each step on the skills with which it shares two descriptor words or more."""
     skills = described.skills
     matrix = described.matrix.reshape(len(described.forms), 4 * len(skills))
     for first, block in described.held_by(terms).times(matrix):

@@ -32,7 +32,7 @@ class GatedSteps(NamedTuple):
 
 
 def gated_steps(replay: Replay) -> Iterator[GatedSteps]:
-    """One for each category that makes a difference."""
+    """Yield a gate and its steps for each session category that makes a difference."""
     gates = replay.loaded.derived(_Gates)
     given = [(replay.loaded.policy.category or own or "").lower() for own in replay.categories]
     telling = [category if category in gates.named else "" for category in given]

@@ -68,7 +68,7 @@ def _words(command: str, root: Path) -> list[str]:
 
 
 def _source(script: Path) -> bytes | None:
-    """With the line ends that git stores."""
+    """Read a script, with the line ends that git stores."""
     if not os.path.isfile(script):
         return None
     try:
@@ -78,7 +78,7 @@ def _source(script: Path) -> bytes | None:
 
 
 def _lacks_yaml(words: list[str], root: Path, *, script_exists: bool) -> bool:
-    """False where it cannot be told, as behind `uv run` or a shell script."""
+    """Whether the hook's Python is known to lack PyYAML. Behind `uv run` or a script, it is not."""
     pythons = [n for n, word in enumerate(words) if _PYTHON.fullmatch(os.path.basename(word))]
     if not pythons:
         runs_by_its_first_line = bool(words) and COMMAND_MARK in words[0]
@@ -94,7 +94,7 @@ def _lacks_yaml(words: list[str], root: Path, *, script_exists: bool) -> bool:
 
 
 def _lacks_in_virtualenv(folder: Path) -> bool:
-    """It is looked into and not run, since a workspace can name any program."""
+    """Whether a virtualenv lacks PyYAML. It is not run, since a workspace can name any program."""
     try:
         settings = (folder / "pyvenv.cfg").read_text(errors="replace")
     except OSError:

@@ -42,7 +42,7 @@ def load_library(runtime: str, files: Files) -> LoadedLibrary:
 
 
 def _claim(entry: LessonFile, owners: dict[str, str], live_names: set[str]) -> Skip | None:
-    """`owners` holds the first file with each real path and each bare file name."""
+    """Take a file's real path and bare name in `owners`, or say which earlier file has them."""
     file = entry.parts[-1]
     if file == "README.md":
         return Skip("file-name", "it skips every README.md")
@@ -69,7 +69,7 @@ def _read(files: Files, entry: LessonFile) -> Parsed | Skip:
 
 
 def _bandit_means(root: Path) -> dict[str, float]:
-    """Like the hook, this takes a missing or damaged file for no file."""
+    """Read each lesson's mean reward. Like the hook, it takes a damaged file for no file."""
     try:
         arms = json.loads((root / "state/lesson-thompson/bandit-state.json").read_bytes())["arms"]
         return {path: _mean(arm) for path, arm in arms.items()}

@@ -119,7 +119,7 @@ def skill_file(folder: Path, listed: str) -> Path:
 
 
 def _is_nameable(path: str) -> bool:
-    """JSON can hold text that no file system can."""
+    """Whether a file could have this path. JSON can hold text that no file system can."""
     try:
         return b"\0" not in os.fsencode(path)
     except UnicodeEncodeError:

@@ -49,7 +49,7 @@ def select(replay: Replay) -> FiringTable:
 
 
 def read_before_the_limit(replay: Replay, injections: FiringTable) -> PieceMask:
-    """A mask of pieces. Once a session has all the lessons that it may, no later hit matters."""
+    """Mark the pieces that a session reads before it has all the lessons that it may."""
     corpus = replay.corpus
     session = corpus.pieces["session"]
     injected_in = session[injections["step"]]
@@ -77,7 +77,7 @@ class _Selector:
     def run(
         self, session: int, hits: Sequence[int], queries: Sequence[int]
     ) -> Iterator[_FiringRow]:
-        """Takes the session's hits in the order of the pieces, and the query of each."""
+        """Yield a session's firings, from its hits in order, and the query of each."""
         start, end = self.corpus.session_piece[session : session + 2].tolist()
         first_prompt = self.corpus.first_prompt.item(session)
         injected: set[int] = set()
