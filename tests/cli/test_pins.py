@@ -111,6 +111,8 @@ def demo(tmp_path_factory, utc):
         write_demo(folder / "demo", SESSIONS)
     (folder / "demo/few").mkdir()
     shutil.copy(folder / "demo/scenarios/workflow.yaml", folder / "demo/few")
+    for path in folder.rglob("*"):  # Transcripts are indexed in the order of these times.
+        os.utime(path, (DEMO_WRITTEN.timestamp(),) * 2)
     return folder / "demo"
 
 
