@@ -56,18 +56,19 @@ def _alike_pairs(lessons: list[Lesson]) -> Iterator[tuple[str, str, float]]:
     is_skill = np.array([lesson.format.owns_folder for lesson in lessons])
     word_scores = _word_scores(index)
     own_scores = []
-    for number, rule in enumerate(rules):
+    for number, counts in enumerate(index.doc_freqs):
         scores = np.zeros(len(rules))
-        for word in rule:
+        for word, times in counts.items():
             holders, gains = word_scores[word]
-            scores[holders] += gains
+            scores[holders] += times * gains
         own_scores.append(scores[number])
         scores[number:] = 0
         scores[is_skill != is_skill[number]] = 0  # A skill teaches, and a lesson reminds.
         closest = int(scores.argmax())
         if not scores[closest]:
             continue
-        (back,) = index.get_batch_scores(rules[closest], [number])
+        shared = [word for word in rules[closest] if word in counts]
+        (back,) = index.get_batch_scores(shared, [number])
         similarity = (scores[closest] / own_scores[number] + back / own_scores[closest]) / 2
         if similarity > _ALIKE:
             yield lessons[number].name, lessons[closest].name, min(similarity, 1.0)
