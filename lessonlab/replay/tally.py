@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from lessonlab.matching.corpus import Array
+from lessonlab.matching.arrays import Counts, Mask, Numbers, PieceNumbers, SessionNumbers
 from lessonlab.matching.hits import HitLists, Matches, MatchRows, flatten
 from lessonlab.matching.queries import Query
 from lessonlab.matching.search import distinct, grouped
 from lessonlab.replay.engine import Outcome
 from lessonlab.replay.history import History, Segment
-from lessonlab.runtimes.model import Channel, Fate, LoadedLibrary
+from lessonlab.runtimes.model import Channel, Fate, FiringTable, LoadedLibrary
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.transcripts.session import Delivery
 
@@ -30,14 +31,16 @@ EVENT = np.dtype(
     ]
 )
 """A lesson that scored at a step of some session."""
+EventTable = NDArray[Any]
+"""Rows of EVENT."""
 TREND_POINTS = 6
 
 
 class Sightings(NamedTuple):
     """The sessions that one query matches, and a piece of each that shows it."""
 
-    sessions: Array
-    pieces: Array
+    sessions: SessionNumbers
+    pieces: PieceNumbers
 
 
 class Totals(NamedTuple):
@@ -55,16 +58,16 @@ class _MatchTable(NamedTuple):
 
     numbers: dict[Query, int]
     bounds: list[int]
-    sessions: Array
-    pieces: Array
+    sessions: SessionNumbers
+    pieces: PieceNumbers
 
     def rows_of(self, query: Query) -> slice:
         number = self.numbers[query]
         return slice(self.bounds[number], self.bounds[number + 1])
 
 
-def _grouping(numbers: Array, most: int) -> Array:
-    """A stable sort's order. NumPy sorts 16-bit numbers by radix, which is far quicker."""
+def _grouping(numbers: Numbers, most: int) -> Numbers:
+    """Return a stable sort's order. NumPy sorts 16-bit numbers by radix, which is far quicker."""
     return np.argsort(numbers.astype(np.min_scalar_type(most)), kind="stable")
 
 
@@ -83,7 +86,7 @@ class Tally:
         self._given_up: set[str] = set().union(*(outcome.given_up for outcome in outcomes))
 
     @cached_property
-    def firings(self) -> Array:
+    def firings(self) -> EventTable:
         """Injections, and after a replay that explains, the lessons held back. Sorted by lesson."""
         lessons = {n: self._lessons_of(loaded) for n, loaded in self.libraries.items()}
         tables = [np.empty(0, EVENT)]
@@ -93,7 +96,7 @@ class Tally:
         whole = np.concatenate(tables)
         return whole.take(_grouping(whole["lesson"], len(self.names)))
 
-    def _events(self, segment: Segment, fired: Array, lesson_of_rule: Array) -> Array:
+    def _events(self, segment: Segment, fired: FiringTable, lesson_of_rule: Numbers) -> EventTable:
         pieces = segment.corpus.pieces.take(fired["step"])
         table = np.zeros(len(fired), EVENT)
         table["lesson"] = lesson_of_rule[fired["rule"]]
@@ -112,8 +115,8 @@ class Tally:
         return table
 
     @cached_property
-    def injections(self) -> Array:
-        """All that the runtimes emit, whether or not it arrives."""
+    def injections(self) -> EventTable:
+        """The injections that the runtimes emit, whether or not they arrive."""
         is_injected = self.firings["fate"] == Fate.INJECTED
         return self.firings if is_injected.all() else self.firings.compress(is_injected)
 
@@ -122,22 +125,22 @@ class Tally:
         bounds = np.searchsorted(self.injections["lesson"], np.arange(len(self.names) + 1))
         return list(bounds.tolist())
 
-    def injections_of(self, name: str) -> Array:
+    def injections_of(self, name: str) -> EventTable:
         if name not in self.numbers:
             return self.injections[:0]
         start, end = self._injection_bounds[self.numbers[name] : self.numbers[name] + 2]
         return self.injections[start:end]
 
-    def sessions_of(self, name: str) -> Array:
+    def sessions_of(self, name: str) -> SessionNumbers:
         """The sessions that a lesson is injected in, each once. A compaction lets it come again."""
         return distinct(self.injections_of(name)["session"])
 
-    def _lessons_of(self, loaded: LoadedLibrary) -> Array:
+    def _lessons_of(self, loaded: LoadedLibrary) -> Numbers:
         return np.array([self.numbers[rule.name] for rule in loaded.rules], np.int32)
 
     @cached_property
     def _matches(self) -> dict[str, _MatchTable]:
-        """By runtime."""
+        """Each runtime's table of matches."""
         found = {}
         for runtime, loaded in self.libraries.items():
             rows = np.concatenate([np.empty((0, 3), np.int32), *self._match_rows(runtime)])
@@ -154,21 +157,21 @@ class Tally:
         return found
 
     def _match_rows(self, runtime: str) -> Iterator[MatchRows]:
-        """With the sessions numbered as in the whole history."""
+        """Yield each segment's matches, with the sessions numbered as in the whole history."""
         for segment, outcome in zip(self.history.segments, self._outcomes, strict=True):
             if segment.runtime == runtime:
                 matches = Matches.unpack(outcome.matches)
                 yield matches._replace(session=matches.session + segment.first).pack()
 
     def known_matches(self, runtime: str, query: Query) -> Sightings | None:
-        """None unless some lesson has this query."""
+        """Return the sessions that a query matches, or None if no lesson has that query."""
         table = self._matches.get(runtime)
         if table is None or query not in table.numbers:
             return None
         rows = table.rows_of(query)
         return Sightings(table.sessions[rows], table.pieces[rows])
 
-    def matched(self, name: str, trigger: str | None = None) -> Array:
+    def matched(self, name: str, trigger: str | None = None) -> SessionNumbers:
         """The sessions that a lesson matches, or that its trigger with this text does."""
         if trigger is None and name in self.numbers:
             return self._matched[self.numbers[name]]
@@ -181,7 +184,7 @@ class Tally:
         return distinct(np.concatenate(found))
 
     @cached_property
-    def _matched(self) -> list[Array]:
+    def _matched(self) -> list[SessionNumbers]:
         """Each lesson's sessions."""
         keys = [np.empty(0, np.int64)]
         for runtime, loaded in self.libraries.items():
@@ -200,7 +203,7 @@ class Tally:
         return not self._given_up.isdisjoint(patterns)
 
     @cached_property
-    def _periods(self) -> tuple[Array, Array]:
+    def _periods(self) -> tuple[Numbers, Counts]:
         """Each session's period, of several with equally many sessions, and those sizes."""
         order = self.history.newest_first()[::-1]
         period = np.zeros(len(self.history.sessions), np.intp)
@@ -208,7 +211,8 @@ class Tally:
         period[order] = np.arange(len(order)) * points // max(len(order), 1)
         return period, np.bincount(period[order], minlength=points)
 
-    def trend(self, sessions: Array) -> list[float]:
+    def trend(self, sessions: SessionNumbers) -> list[float]:
+        """Return the share of these sessions in each period, oldest first."""
         period, sizes = self._periods
         rates: list[float] = (np.bincount(period[sessions], minlength=len(sizes)) / sizes).tolist()
         return rates
@@ -225,7 +229,7 @@ class Tally:
         lessons = injections["lesson"]
         pairs = (lessons.astype(np.int64) << 32) + injections["session"]
 
-        def sessions(rows: Array | slice) -> list[int]:
+        def sessions(rows: Mask | slice) -> list[int]:
             return list(np.bincount(distinct(pairs[rows]) >> 32, None, len(self.names)).tolist())
 
         times = injections["time"]
