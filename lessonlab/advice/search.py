@@ -6,7 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from rank_bm25 import BM25Plus
+
 from lessonlab.errors import LabError
+from lessonlab.matching.relevance.words import split_words
 from lessonlab.replay.history import History
 from lessonlab.replay.searcher import Example, Excerpt
 from lessonlab.replay.workers import Progress
@@ -14,6 +17,8 @@ from lessonlab.scenarios.masking import Masking
 from lessonlab.transcripts.reader import open_transcript
 from lessonlab.transcripts.session import Part
 
+_PASSAGES_RANKED = 20
+"""BM25 gives next to nothing for more."""
 _CONTEXT = 160
 _MASKING_CONTEXT = 4000
 """Masking reads past the excerpt's ends, because half a secret looks like none."""
@@ -41,6 +46,8 @@ class Sighting:
     """Its first occurrence, without credentials."""
     lines: list[int]
     """All that hold it."""
+    passages: list[str]
+    """The text around its first few hits. It is for ranking, and is not masked: never show it."""
 
 
 def search_sessions(history: History, needle: Needle, progress: Progress) -> Iterator[Sighting]:
@@ -52,16 +59,29 @@ def search_sessions(history: History, needle: Needle, progress: Progress) -> Ite
             yield sighting
 
 
+def rank_sightings(sightings: list[Sighting], text: str) -> list[Sighting]:
+    """Put first the sessions whose passages have the text's words most, by BM25."""
+    documents = [split_words(" ".join(sighting.passages)) for sighting in sightings]
+    if not any(documents):
+        return sightings
+    # Okapi's variant gives no weight to a word that most documents have, as these do.
+    scores = BM25Plus(documents, delta=0).get_scores(split_words(text))
+    return [sightings[number] for number in (-scores).argsort(kind="stable")]
+
+
 def _search_one(history: History, number: int, needle: Needle) -> Sighting | None:
     session = history.sessions[number]
     last_copied = int(history.copied_lines[number])
     first = None
     lines = set()
+    passages: list[str] = []
     for line, part in _parts(Path(session.path), history):
         if line > last_copied and (hit := needle.first_in(part.text)):
             first = first or _excerpt(part, line, hit)
             lines.add(line)
-    return Sighting(Example(session, first), sorted(lines)) if first else None
+            if len(passages) < _PASSAGES_RANKED:
+                passages.append(part.text[max(hit.start() - _CONTEXT, 0) : hit.end() + _CONTEXT])
+    return Sighting(Example(session, first), sorted(lines), passages) if first else None
 
 
 def _parts(transcript: Path, history: History) -> Iterator[tuple[int, Part]]:

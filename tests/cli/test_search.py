@@ -41,6 +41,19 @@ def test_a_limit_says_whether_there_is_more(lab):
     assert not lab.json("search", "kiln", "--limit", "2")["more"]
 
 
+def test_the_best_session_is_about_the_text_and_equal_ones_come_newest_first(root):
+    about = ["Fire the kiln.", ran("kiln status", "The kiln is hot.")]
+    aside = ["Sweep the floor, wedge the clay, wash the buckets, and dust the kiln as well."]
+    lab = Lab(root, logs(about, aside, aside, ["Call Kilner."]), "claude-hook")
+    ranked = lab.json("search", "kiln", "--sort", "best")
+    assert [row["session"] for row in ranked["found"]] == ["s000", "s002", "s001", "s003"]
+    best = lab.json("search", "kiln", "--sort", "best", "--limit", "1")
+    assert best["found"] == ranked["found"][:1]
+    assert best["more"]
+    assert len(lab.json("search", ".", "--sort", "best")["found"]) == 4
+    assert lab.json("search", "anvil", "--sort", "best")["found"] == []
+
+
 def test_a_text_is_no_pattern_and_credentials_are_not_shown(lab):
     (row,) = lab.json("search", "kiln (hot")["found"]
     assert row["source"] == "tool output"

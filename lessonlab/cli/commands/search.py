@@ -6,7 +6,7 @@ from typing import Self
 import click
 from msgspec import Struct
 
-from lessonlab.advice.search import Needle, Sighting, search_sessions
+from lessonlab.advice.search import Needle, Sighting, rank_sightings, search_sessions
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import all_rows, command
 from lessonlab.text import day
@@ -51,16 +51,26 @@ class SearchJson(Struct):
     metavar="N",
     help="Stop after N sessions that hold it.",
 )
+@click.option(
+    "--sort",
+    default="newest",
+    type=click.Choice(["newest", "best"]),
+    show_default=True,
+    help="`best` reads every session, and ranks those that hold it by BM25.",
+)
 @all_rows
-def search(call: Invocation, text: str, limit: int, everything: bool) -> None:
+def search(call: Invocation, text: str, limit: int, sort: str, everything: bool) -> None:
     """Find a text in past sessions, tool output included, newest first. Letter case is ignored.
 
     \b
     lessonlab search "address already in use"
+    lessonlab search rebase --sort best
     """
     needle = Needle(text)
     history = call.study.history
     found = search_sessions(history, needle, call.study.progress)
+    if sort == "best":
+        found = iter(rank_sightings(list(found), text))
     sightings = list(found if everything else islice(found, min(limit, len(history))))
     more = next(found, None) is not None
     if not len(history):

@@ -43,8 +43,6 @@ class EditedField:
     listed: Sequence[str] = ()
     """A list's items and its removed ones, each of which is shown with a rate."""
     is_text: bool = False
-    typing: str = ""
-    """The entry under the cursor."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """Edits a lesson's lists, title and description. Each keystroke goes into the draft."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from rich.console import RenderableType
 from rich.table import Table
@@ -202,7 +201,7 @@ class Editor(Horizontal):
         if self._whole_text.display:
             entry = self._current
             self._whole_text.show(plain(entry.text, "" if entry.text == entry.saved else GOOD))
-        self._effect.measure(replace(self._entries.edited(), typing=self._current.text.strip()))
+        self._effect.measure(self._entries.edited())
         if self._live.saved is None:
             self.rows.refresh()  # No measurement will come and redraw them.
         self._awaits_replay = False
