@@ -9,7 +9,15 @@ import numpy as np
 import stringzilla
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-from lessonlab.matching.corpus import Array, Corpus
+from lessonlab.matching.arrays import (
+    Mask,
+    NumberPairs,
+    Numbers,
+    PieceBySession,
+    PieceNumbers,
+    UnitNumbers,
+)
+from lessonlab.matching.corpus import Corpus
 from lessonlab.matching.folding import encode
 from lessonlab.matching.hits import (
     NO_HITS,
@@ -38,7 +46,7 @@ _SHORT_ANCHOR = 3  # These occur so often that listing every occurrence would co
 
 
 def find_hits(corpus: Corpus, queries: Sequence[Query]) -> dict[Query, Hits]:
-    """Every piece that each query hits, in order."""
+    """Find every piece that each query hits, in order."""
     hits = dict.fromkeys(queries, NO_HITS)
     if len(corpus.folded) < _TINY_CORPUS:
         queries = _with_words_in(corpus, queries)
@@ -60,7 +68,7 @@ def find_hits(corpus: Corpus, queries: Sequence[Query]) -> dict[Query, Hits]:
 
 
 def _with_words_in(corpus: Corpus, queries: Sequence[Query]) -> list[Query]:
-    """Without the keywords of which the corpus lacks a word. No word lies across a joint."""
+    """Drop the keywords of which the corpus lacks a word. No word lies across a joint."""
     text = corpus.folded.tobytes()
 
     def has_words(keyword: str) -> bool:
@@ -69,8 +77,8 @@ def _with_words_in(corpus: Corpus, queries: Sequence[Query]) -> list[Query]:
     return [query for query in queries if query.kind != "keyword" or has_words(query.texts[0])]
 
 
-def _units_of_wildcards(corpus: Corpus, queries: Sequence[Query]) -> dict[Query, Array]:
-    """For the keywords with stars that one scan can look for, the units that may hold each."""
+def _units_of_wildcards(corpus: Corpus, queries: Sequence[Query]) -> dict[Query, UnitNumbers]:
+    """Find, in one scan, the units that may hold each keyword with stars."""
     if len(corpus.folded) < _LARGE_CORPUS:
         return {}
     keywords = {}
@@ -86,15 +94,15 @@ def _units_of_wildcards(corpus: Corpus, queries: Sequence[Query]) -> dict[Query,
     return dict(zip(keywords, by_keyword, strict=True))
 
 
-def grouped(keys: Array, groups: int) -> list[Array]:
-    """Each group's numbers, from sorted keys with the group in their upper 32 bits."""
+def grouped(keys: NumberPairs, groups: int) -> list[Numbers]:
+    """Split sorted (group, number) pairs into each group's numbers."""
     bounds = np.searchsorted(keys >> 32, np.arange(groups + 1)).tolist()
     units = keys.astype(np.int32)
     return [units[start:end] for start, end in pairwise(bounds)]
 
 
-def _confirmed(corpus: Corpus, seeker: Finder, units: Array) -> Hits:
-    """The hits among some units that may hold a finder's query."""
+def _confirmed(corpus: Corpus, seeker: Finder, units: UnitNumbers) -> Hits:
+    """Return the hits among some units that may hold a finder's query."""
     candidates: Hits = corpus.unit_piece[units]
     if seeker.anchor_is_proof or not len(units):
         return candidates
@@ -104,13 +112,13 @@ def _confirmed(corpus: Corpus, seeker: Finder, units: Array) -> Hits:
 
 
 def _with_joining_spaces(corpus: Corpus, hits: Hits) -> Hits:
-    """gptme skips an empty window but reads one of joining spaces, which no unit shows."""
+    """Add hits for gptme's windows of only joining spaces, which no unit shows."""
     has_text = np.diff(corpus.original_start)[pieces_hit(hits)] > 0
     everywhere = pack_hits(pieces_hit(corpus.unit_piece), unsure=True)
     return np.union1d(hits[has_text], everywhere)
 
 
-def _units_holding(corpus: Corpus, anchors: set[bytes]) -> dict[bytes, Array]:
+def _units_holding(corpus: Corpus, anchors: set[bytes]) -> dict[bytes, UnitNumbers]:
     together = tuple(sorted(anchor for anchor in anchors if len(anchor) > _SHORT_ANCHOR))
     if len(together) < _MANY_ANCHORS:
         together = ()
@@ -121,8 +129,8 @@ def _units_holding(corpus: Corpus, anchors: set[bytes]) -> dict[bytes, Array]:
     return {anchor: units for anchor, units in found.items() if len(units)}
 
 
-def _occurrences(corpus: Corpus, automaton: BytesAhoCorasick) -> Iterator[Array]:
-    """(anchor, unit) keys, a few whole units at a time, since each occurrence costs a tuple."""
+def _occurrences(corpus: Corpus, automaton: BytesAhoCorasick) -> Iterator[NumberPairs]:
+    """Yield (anchor, unit) pairs, a few whole units at a time, since each costs a tuple."""
     starts = corpus.unit_start
     cuts = starts[np.searchsorted(starts, np.arange(0, starts[-1], _BYTES_AT_A_TIME))]
     for start, end in pairwise([*cuts.tolist(), len(corpus.folded)]):
@@ -133,12 +141,12 @@ def _occurrences(corpus: Corpus, automaton: BytesAhoCorasick) -> Iterator[Array]
         yield distinct((anchors << 32) + units)
 
 
-def distinct(keys: Array) -> Array:
-    """`np.unique` by sorting, which is far quicker than its hash table for these keys."""
+def distinct(keys: Numbers) -> Numbers:
+    """Return the sorted, distinct keys. Sorting is far quicker here than `np.unique`'s hashing."""
     keys = np.sort(keys)
     is_first = np.ones(len(keys), bool)
     is_first[1:] = keys[1:] != keys[:-1]
-    kept: Array = keys[is_first]
+    kept: Numbers = keys[is_first]
     return kept
 
 
@@ -148,7 +156,7 @@ def _automaton(anchors: tuple[bytes, ...]) -> BytesAhoCorasick:
     return BytesAhoCorasick(anchors, implementation=Implementation.DFA if is_small else None)
 
 
-def _scan(corpus: Corpus, anchor: bytes) -> Array:
+def _scan(corpus: Corpus, anchor: bytes) -> UnitNumbers:
     if not anchor or not len(corpus.folded):
         return np.arange(len(corpus.unit_piece), dtype=np.int32)
     find = stringzilla.Str(corpus.buffer).find
@@ -169,16 +177,16 @@ class _Counted:
     and not here, although gptme goes on reading it.
     """
 
-    def __init__(self, corpus: Corpus, own_from: Array) -> None:
+    def __init__(self, corpus: Corpus, own_from: PieceBySession) -> None:
         self.own_from = own_from
         self.unread_from = corpus.first_unread(own_from)
         self._session = corpus.pieces["session"]
         self._reach = corpus.pieces["reach"]
 
-    def mask(self, pieces: Array) -> Array:
+    def mask(self, pieces: PieceNumbers) -> Mask:
         sessions = self._session[pieces]
-        is_read: Array = self._reach[pieces] >= self.own_from[sessions]
-        counts: Array = is_read & (pieces >= self.unread_from[sessions])
+        is_read: Mask = self._reach[pieces] >= self.own_from[sessions]
+        counts: Mask = is_read & (pieces >= self.unread_from[sessions])
         return counts
 
     def holds(self, piece: int, session: int) -> bool:
@@ -186,8 +194,10 @@ class _Counted:
         return bool(is_read and piece >= self.unread_from.item(session))
 
 
-def first_hits(corpus: Corpus, query: Query, own_from: Array, wider: Array | None = None) -> Hits:
-    """Enough hits to tell which sessions match: each is left at its first sure one.
+def first_hits(
+    corpus: Corpus, query: Query, own_from: PieceBySession, wider: PieceBySession | None = None
+) -> Hits:
+    """Find enough hits to tell which sessions match, leaving each at its first sure one.
 
     `wider` has for each session a piece before which no hit is sure, or -1 if it has none.
     """
@@ -226,7 +236,7 @@ def _hits_onward(
     session: int,
     unit: int,
 ) -> list[Hit]:
-    """A session's first sure hit from a unit on, or else its unsure ones."""
+    """Return a session's first sure hit from a unit on, or else its unsure ones."""
     bounds = corpus.unit_bounds
     last = corpus.session_unit.item(session + 1)
     end = bounds[last]
@@ -244,8 +254,10 @@ def _hits_onward(
         unit = bisect_right(bounds, at, unit, last) - 1
 
 
-def first_matches(corpus: Corpus, query: Query, own_from: Array, wider: Array | None) -> Array:
-    """For each session that matches, a piece that shows it."""
+def first_matches(
+    corpus: Corpus, query: Query, own_from: PieceBySession, wider: PieceBySession | None
+) -> PieceNumbers:
+    """Return, for each session that matches, a piece that shows it."""
     hits = first_hits(corpus, query, own_from, wider)
     pieces = pieces_hit(hits)
     if _Counted(corpus, own_from).mask(pieces).all() and not are_unsure(hits).any():
@@ -254,9 +266,9 @@ def first_matches(corpus: Corpus, query: Query, own_from: Array, wider: Array | 
 
 
 def matches(
-    corpus: Corpus, queries: Sequence[Query], hits: Sequence[Hits], own_from: Array
+    corpus: Corpus, queries: Sequence[Query], hits: Sequence[Hits], own_from: PieceBySession
 ) -> MatchRows:
-    """The sessions that each query matches, by text that was not copied from another session."""
+    """Find the sessions that each query matches, by text that no resume copied into them."""
     table = HitTable.of(hits)
     counted = _Counted(corpus, own_from)
     counts = counted.mask(table.piece)

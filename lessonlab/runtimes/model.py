@@ -9,11 +9,14 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from lessonlab.hook.selection import Card
+from lessonlab.matching.arrays import Counts, Numbers, PieceMask, Scores
 from lessonlab.matching.channels import Channel as Channel
 from lessonlab.matching.channels import Fate as Fate
-from lessonlab.matching.corpus import Array, Corpus, Kind
+from lessonlab.matching.corpus import Corpus, Kind
+from lessonlab.matching.hits import Hits
 from lessonlab.matching.queries import Query, patterns_among
 from lessonlab.matching.relevance.wording import Wording
 from lessonlab.workspace.settings import HookSettings
@@ -33,10 +36,12 @@ FIRING = np.dtype(
         ("as_pointer", "?"),
     ]
 )
+FiringTable = NDArray[Any]
+"""Rows of FIRING."""
 
 
-def merged(some: Array, others: Array) -> Array:
-    """Two tables of FIRING that have no step in common, as one."""
+def merged(some: FiringTable, others: FiringTable) -> FiringTable:
+    """Merge two tables that have no step in common, in the order of the steps."""
     both = np.concatenate([some, others])
     return both.take(np.argsort(both["step"], kind="stable"))
 
@@ -132,8 +137,8 @@ class Printed(NamedTuple):
 class Arrivals(NamedTuple):
     """For each of some injections, its Delivery, and the tokens that reach the model."""
 
-    delivery: Array
-    tokens: Array
+    delivery: Numbers
+    tokens: Counts
 
 
 def utf16_length(text: str) -> int:
@@ -166,7 +171,7 @@ class LoadedLibrary:
         return {rule.name: n for n, rule in enumerate(self.rules)}
 
     @cached_property
-    def rule_tokens(self) -> Array:
+    def rule_tokens(self) -> Counts:
         return np.array([self.tokens.get(rule.name, 0) for rule in self.rules], np.int32)
 
     def rule(self, name: str) -> Rule | None:
@@ -182,7 +187,7 @@ class LoadedLibrary:
 
     @cached_property
     def queries(self) -> list[Query]:
-        """In the order of `uses`."""
+        """The distinct queries of all triggers, in the order of `uses`."""
         return list(self.query_numbers)
 
     @cached_property
@@ -190,7 +195,7 @@ class LoadedLibrary:
         return [trigger for rule in self.rules for trigger in rule.triggers]
 
     @cached_property
-    def _numbering(self) -> tuple[dict[Query, int], Array]:
+    def _numbering(self) -> tuple[dict[Query, int], Numbers]:
         """Each query's number, and that of each trigger's. One pass, since a hash is slow."""
         numbers: dict[Query, int] = {}
         of_triggers = [numbers.setdefault(each.query, len(numbers)) for each in self._triggers]
@@ -205,7 +210,7 @@ class LoadedLibrary:
         return patterns_among(self.queries)
 
     @cached_property
-    def use_table(self) -> Array:
+    def use_table(self) -> Numbers:
         """A row for each use: its query's number, its rule and its channel."""
         _, queries = self._numbering
         rules = np.repeat(np.arange(len(self.rules)), [len(rule.triggers) for rule in self.rules])
@@ -213,11 +218,11 @@ class LoadedLibrary:
         return np.column_stack([queries, rules, channels]).astype(np.int32)
 
     @cached_property
-    def bonuses(self) -> Array:
+    def bonuses(self) -> Scores:
         return np.array([rule.bonus for rule in self.rules])
 
     def derived(self, derive: Callable[["LoadedLibrary"], Table]) -> Table:
-        """What a runtime makes of the whole library. It is made once, for all the corpora."""
+        """Return what `derive` makes of the whole library. It is made once, for all the corpora."""
         if derive not in self._derived:
             self._derived[derive] = derive(self)
         value: Table = self._derived[derive]
@@ -233,7 +238,7 @@ class LoadedLibrary:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Equal for two libraries that replay alike."""
+        """A digest that is equal for two libraries that replay alike."""
         try:
             rules = blake2b(msgspec.msgpack.encode(self.rules)).hexdigest()
         except UnicodeEncodeError:  # Half a surrogate pair needs the far slower way.
@@ -241,7 +246,7 @@ class LoadedLibrary:
         return digest(self.runtime, self.policy, self.injects, rules, self.wording)
 
     def for_replay(self) -> "LoadedLibrary":
-        """Only what selection needs, to send to a worker."""
+        """Copy only what selection needs, to send to a worker."""
         bare = LoadedLibrary(
             self.runtime, self.rules, self.policy, crashes=self.crashes, wording=self.wording
         )
@@ -270,12 +275,12 @@ class Replay(NamedTuple):
 
     loaded: LoadedLibrary
     corpus: Corpus
-    hits: Sequence[Array]
+    hits: Sequence[Hits]
     categories: Sequence[str | None]
     explain: bool = False
     """Also report the lessons that were held back."""
     keep: Keeper | None = None
-    only_steps: Array | None = None
+    only_steps: PieceMask | None = None
     """A mask of whole sessions. If given, the firings elsewhere are of no interest."""
     hindsight: Hindsight = Hindsight()
     """For a corpus of one session."""
@@ -288,8 +293,8 @@ class Earlier(NamedTuple):
     """A replay of the same corpus before an edit to a few lessons' triggers and BM25 words."""
 
     replay: Replay
-    firings: Array
-    moved_pieces: Array
+    firings: FiringTable
+    moved_pieces: PieceMask
     """A mask of the pieces that a changed trigger hits."""
 
 
