@@ -11,7 +11,7 @@ from benchmarks import signs
 
 def report_repaints(pipe: int) -> None:
     from lessonlab.tui.live import Live
-    from lessonlab.tui.tabs.edit_effect import EditEffect
+    from lessonlab.tui.tabs.edit_effect import EffectPane
     from lessonlab.tui.tabs.editor import Editor
     from lessonlab.tui.tabs.review import ReviewTab
 
@@ -31,8 +31,8 @@ def report_repaints(pipe: int) -> None:
         if live.saved and live.saved.study.has("effects"):
             os.write(pipe, signs.READY)
 
-    after(Editor, "on_edit_effect_measured", after_repaint(signs.SESSIONS))
-    after(EditEffect, "_got_scenarios", after_repaint(signs.SCENARIOS))
+    after(Editor, "on_effect_pane_measured", after_repaint(signs.SESSIONS))
+    after(EffectPane, "_got_scenarios", after_repaint(signs.SCENARIOS))
     after(ReviewTab, "_got_suggestions", after_repaint(signs.REVIEW))
     after(Live, "measure_draft", lambda _: os.write(pipe, signs.DRAFT_BEGUN))
     after(Live, "_got_draft", lambda _: os.write(pipe, signs.DRAFT))

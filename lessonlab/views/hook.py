@@ -8,14 +8,13 @@ import tomlkit
 from rich.console import RenderableType
 
 from lessonlab.evidence.hook_log import Health
-from lessonlab.evidence.yields import CurvePoint, Yield
-from lessonlab.text import count, decimal, ratio
+from lessonlab.evidence.summary import CurvePoint
+from lessonlab.text import count
 from lessonlab.views.elements import (
     LABEL_AND_VALUE,
     QUIET,
     WARN,
     Cell,
-    Column,
     heading,
     notes,
     number_column,
@@ -24,13 +23,18 @@ from lessonlab.views.elements import (
     stack,
     table,
 )
-from lessonlab.views.estimates import about_percent
-from lessonlab.views.scenarios import scenario_figures
+from lessonlab.views.summary import (
+    INJECTIONS,
+    PRECISION,
+    TOKENS,
+    before_after_table,
+    summary_figures,
+)
 from lessonlab.workbench.hook import Switch
 from lessonlab.workspace.settings import HookSettings
 
 _OWN_SCORE = "~ marks an estimate. The hook selects by the same score, so its own runs high."
-_FIGURES = ("Injections a session", "Tokens a session", "Precision", "Likely-right sessions")
+_FIGURES = (INJECTIONS, TOKENS, PRECISION)
 
 
 def _minute(seconds: float) -> str:
@@ -76,29 +80,16 @@ def settings_view(settings: HookSettings) -> RenderableType:
     return stack(heading("[hook] in lessonlab.toml, with the defaults"), plain(written.rstrip()))
 
 
-def _cells(figures: Yield) -> list[str]:
-    """In the order of _FIGURES."""
-    likely = figures.likely_right_sessions
-    return [
-        decimal(ratio(figures.injections, figures.sessions), ".1f"),
-        decimal(ratio(figures.tokens, figures.sessions), ",.0f"),
-        about_percent(figures.precision),
-        "– (sampled)" if likely is None else share(likely, figures.sessions),
-    ]
-
-
 def switch_view(switch: Switch | None) -> RenderableType:
     if switch is None:
         return plain("There are no past sessions to try it on.", QUIET)
-    before = ", ".join(switch.runtimes_before) or "Before"
-    columns = (Column(), number_column(before), number_column("With the hook"))
-    rows = list(zip(_FIGURES, _cells(switch.before), _cells(switch.after), strict=True))
-    if switch.scenarios:
-        old, new = map(scenario_figures, switch.scenarios)
-        rows += [(label, old[label], new[label]) for label in old]
+    old, new = switch.scenarios or (None, None)
+    before = summary_figures(switch.before, old)
+    after = summary_figures(switch.after, new)
+    titles = (", ".join(switch.runtimes_before) or "Before", "With the hook")
     return stack(
         heading(f"What it would have done in {count(switch.after.sessions, 'past session')}"),
-        table(columns, rows),
+        before_after_table(before, after, titles=titles),
         plain(_OWN_SCORE, QUIET),
     )
 
@@ -106,12 +97,13 @@ def switch_view(switch: Switch | None) -> RenderableType:
 def curve_view(points: Sequence[CurvePoint]) -> RenderableType:
     if not points:
         return plain("No past session replays under the hook. Add --runtime lessonlab.", QUIET)
-    columns = list(map(number_column, ["Threshold", *_FIGURES[:3], "Right hits"]))
+    columns = list(map(number_column, ["Threshold", *_FIGURES, "Right hits"]))
     return stack(table(columns, map(_curve_cells, points)), plain(_OWN_SCORE, QUIET))
 
 
 def _curve_cells(point: CurvePoint) -> list[Cell]:
-    texts = [f"{point.threshold:.2f}", *_cells(point.figures)[:3]]
+    figures = summary_figures(point.figures)
+    texts = [f"{point.threshold:.2f}", *(figures[name] for name in _FIGURES)]
     texts.append(f"~{point.figures.right_hits:,.0f}")
     if point.is_current:
         texts[0] = f"now {texts[0]}"

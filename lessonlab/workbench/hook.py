@@ -9,7 +9,7 @@ from lessonlab.changes.plan import Plan
 from lessonlab.evidence.caveats import runtime_labels
 from lessonlab.evidence.past import Past
 from lessonlab.evidence.study import Study
-from lessonlab.evidence.yields import Yield, yield_of
+from lessonlab.evidence.summary import ReplaySummary
 from lessonlab.lessons.files import Files
 from lessonlab.replay.workers import Progress, Workers
 from lessonlab.runtimes.own_hook.approval import approvals_with
@@ -25,8 +25,8 @@ class Switch(NamedTuple):
     """What past sessions got, and what they would have got from lessonlab's own hook."""
 
     runtimes_before: list[str]
-    before: Yield
-    after: Yield
+    before: ReplaySummary
+    after: ReplaySummary
     scenarios: tuple[Counts, Counts] | None
     """Before and after, labels included. Unlike the estimates, they owe nothing to its score."""
 
@@ -50,4 +50,5 @@ class Forecast:
         if not len(self.study.history):
             return None
         scenarios = (saved.scores.totals, self.study.scores.totals) if saved.expectations else None
-        return Switch(runtime_labels(saved), yield_of(saved), yield_of(self.study), scenarios)
+        before, after = map(ReplaySummary.of, (saved, self.study))
+        return Switch(runtime_labels(saved), before, after, scenarios)

@@ -10,7 +10,6 @@ from rank_bm25 import BM25Plus
 
 from lessonlab.advice.impact import queries_in
 from lessonlab.advice.suggest import hits
-from lessonlab.advice.suggest.gain import Gain
 from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
@@ -36,7 +35,7 @@ def near_duplicates(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion]
             name,
             other,
             message,
-            Gain(twice.spent_tokens),
+            twice.spent_tokens,
             action="archive",
             examples=twice.likely_right.examples(study, queries_in(study, name)),
         )
@@ -124,6 +123,4 @@ def firing_together(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion]
         )
         twice = _injected_beside(study, name, other)
         shown = twice.likely_right.examples(study, queries_in(study, name))
-        yield Suggestion(
-            "co-firing", name, other, message, Gain(twice.spent_tokens), examples=shown
-        )
+        yield Suggestion("co-firing", name, other, message, twice.spent_tokens, examples=shown)

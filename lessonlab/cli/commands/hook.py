@@ -5,16 +5,19 @@ import tomllib
 import click
 from msgspec import Struct
 
+from lessonlab.advice.edit.effect import measure_change
 from lessonlab.changes.draft import Draft
 from lessonlab.changes.hook_settings import setting_edits
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, command
+from lessonlab.cli.shapes.edit_effect import EffectJson, GainJson
 from lessonlab.cli.shapes.hook import HealthJson, YieldJson
 from lessonlab.cli.shapes.scores import ScoreJson
 from lessonlab.errors import LabError
 from lessonlab.evidence.hook_log import health_of
-from lessonlab.evidence.yields import threshold_curve
+from lessonlab.evidence.summary import threshold_curve
 from lessonlab.views import hook as views
+from lessonlab.views.edit_effect import effect_view
 from lessonlab.views.elements import sections
 from lessonlab.workspace.settings import HookSettings
 
@@ -75,7 +78,9 @@ def hook(
         call.write(call.workbench.removing_hook())
     elif action == "set":
         edits = setting_edits(dict(map(_assignment, assignments)))
-        call.write(call.workbench.saving(Draft().with_settings(edits)))
+        change = call.workbench.saving(Draft().with_settings(edits))
+        effect = measure_change(call.study, change)
+        call.write(change, EffectJson(GainJson.of(effect)), lambda: effect_view(effect))
     elif action == "curve":
         _curve(call)
     else:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from lessonlab.cli.shapes.encoding import iso
 from lessonlab.evidence.hook_log import Health
 from lessonlab.evidence.precision import value_of
-from lessonlab.evidence.yields import Yield
+from lessonlab.evidence.summary import ReplaySummary
 
 
 class HookErrorJson(Struct):
@@ -49,7 +49,7 @@ class YieldJson(Struct):
     likely_right_sessions: int | None
 
     @classmethod
-    def of(cls, figures: Yield) -> Self:
+    def of(cls, figures: ReplaySummary) -> Self:
         return cls(
             sessions=figures.sessions,
             injections=figures.injections,

@@ -26,8 +26,8 @@ from lessonlab.views.changes import (
     slow_pattern_warnings,
 )
 from lessonlab.views.client_effect import client_lines
+from lessonlab.views.edit_effect import belonging_line, replay_lines, session_lists
 from lessonlab.views.elements import QUIET, WARN, plain, stack
-from lessonlab.views.stakes import belonging_line, replay_lines, stakes_view
 
 _LINES_FOR_EACH_SHIFT = 7
 _CLIENT_JOB = "typed client"
@@ -55,7 +55,7 @@ class Measurement:
     rates: dict[str, float | None]
 
 
-class EditEffect(Shown):
+class EffectPane(Shown):
     """What the draft does. Sessions come first, as they are quickest, and relevance last."""
 
     @dataclass
@@ -184,8 +184,8 @@ class EditEffect(Shown):
     def _relevance_lines(self, edited: EditedField) -> list[Text]:
         relevance = self.relevance
         lines = [labelled("Precision", "…")]
-        if relevance.replayed:
-            lines = replay_lines(relevance.replayed)
+        if relevance.effect:
+            lines = replay_lines(relevance.effect)
         if edited.is_text and relevance.missed:
             lines.append(belonging_line(relevance.missed))
         return lines
@@ -195,9 +195,9 @@ class EditEffect(Shown):
         if diff.is_unknown:
             return None
         relevance = self.relevance
-        if relevance.stakes is None and (diff.gained or diff.lost):
+        if relevance.sessions is None and (diff.gained or diff.lost):
             return session_examples(diff)
-        return stakes_view(relevance.stakes, relevance.missed, room, self.size.width)
+        return session_lists(relevance.sessions, relevance.missed, room, self.size.width)
 
     def _warning_lines(self, measurement: Measurement) -> list[Text]:
         """Wrapped here, so that the lines that are left can be counted."""

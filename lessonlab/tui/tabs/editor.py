@@ -13,11 +13,11 @@ from textual.timer import Timer
 from textual.widgets import Input
 
 from lessonlab.advice.client_effect import ClientEffect
-from lessonlab.advice.keywords.proposal import Keyword
+from lessonlab.advice.keywords.chooser import Keyword
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.text import percent
 from lessonlab.tui.live import Live
-from lessonlab.tui.tabs.edit_effect import EditEffect
+from lessonlab.tui.tabs.edit_effect import EffectPane
 from lessonlab.tui.tabs.edit_fields import Entries, Entry, TextEntry, entries_of
 from lessonlab.tui.widgets.basic import Field, Shown, set_title
 from lessonlab.tui.widgets.keys import hidden, offered
@@ -76,7 +76,7 @@ class Editor(Horizontal):
         self._box = Vertical(
             self.rows, self._whole_text, self._offer_lines, self.input, id="entries"
         )
-        self._effect = EditEffect(live)
+        self._effect = EffectPane(live)
         self._open_entries: Entries | None = None
         self._offers: Sequence[Keyword] = ()
         self._rates: dict[str, float | None] = {}
@@ -246,7 +246,7 @@ class Editor(Horizontal):
         event.stop()
         self._take_input()
 
-    def on_edit_effect_measured(self, event: EditEffect.Measured) -> None:
+    def on_effect_pane_measured(self, event: EffectPane.Measured) -> None:
         rates = event.measurement.rates
         typed = self.input.value.strip()
         if self._rates and rates.keys() - self._rates.keys() <= {typed}:
@@ -256,7 +256,7 @@ class Editor(Horizontal):
         self._rates = rates
         self.call_after_refresh(self._effect.measure_scenarios)
 
-    def on_edit_effect_relevance_changed(self) -> None:
+    def on_effect_pane_relevance_changed(self) -> None:
         self._show_offers()
 
     # Keys

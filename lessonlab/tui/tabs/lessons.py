@@ -21,7 +21,7 @@ from lessonlab.tui.headline import Headline
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import KeysChanged
 from lessonlab.tui.tabs.base import Tab
-from lessonlab.tui.tabs.edit_effect import EditEffect
+from lessonlab.tui.tabs.edit_effect import EffectPane
 from lessonlab.tui.tabs.editor import Editor
 from lessonlab.tui.tabs.lesson_detail import LessonDetail
 from lessonlab.tui.tabs.lesson_table import LessonTable
@@ -142,7 +142,7 @@ class LessonsTab(Tab):
     def on_input_changed(self) -> None:
         self.rows.narrow(self.filter.value)
 
-    def on_edit_effect_measured(self, event: EditEffect.Measured) -> None:
+    def on_effect_pane_measured(self, event: EffectPane.Measured) -> None:
         if diff := event.measurement.sessions:
             self.rows.show_typed_rate(event.measurement.edited.lesson, diff.rate_after)
 
