@@ -56,7 +56,7 @@ def test_broad_keywords_come_before_a_hook_that_would_send_all_their_hits(tmp_pa
     noisy = {f"lessons/n{n}.md": titled(f"Noise {n}", "fence") for n in range(9)}
     history = [DUE, *paintwork(60)]
     lab = lab_with(tmp_path, kiln("kiln door"), history, noisy, "gptme-hook")
-    suggestions = lab.json("suggest")["suggestions"]
+    suggestions = [s for s in lab.json("suggest")["suggestions"] if s["kind"] != "duplicate"]
     assert [item["kind"] for item in suggestions[:10]] == ["broad"] * 9 + ["delivery"]
     assert suggestions[9]["gain"]["tokens_saved"] < 0
 
