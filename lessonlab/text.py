@@ -85,3 +85,10 @@ def day(seconds: float | None) -> str:
     if seconds is None or not is_time(seconds):
         return "–"
     return datetime.fromtimestamp(seconds).date().isoformat()
+
+
+def about_chance(chance: float) -> str:
+    """Format an estimated share, which is never shown as 0% or 100%."""
+    if chance < 0.01:
+        return f"~{max(chance, 0.001):.1%}"
+    return f"~{min(chance, 0.99):.0%}"

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from lessonlab.advice.compare.comparison import Comparison, Side
+from lessonlab.advice.compare.comparison import Comparison
 from lessonlab.advice.compare.differences import Difference
 from lessonlab.scenarios.baseline import Regression
 from lessonlab.scenarios.scoring import Scores
 from lessonlab.text import count, decimal, one_line, printable
-from lessonlab.views.estimates import with_interval
+from lessonlab.views.comparison import side_figures
 
 
 def _code(text: str) -> str:
@@ -79,8 +79,8 @@ def comparison_report(
 
 
 def _figures(comparison: Comparison) -> list[str]:
-    before = _side_figures(comparison.a, comparison)
-    after = _side_figures(comparison.b, comparison)
+    before = side_figures(comparison.a, comparison)
+    after = side_figures(comparison.b, comparison)
     rows = ([label, before[label], after[label]] for label in before)
     sessions = count(comparison.sessions, "past session")
     basis = f"Replayed on {sessions} and {count(comparison.scenarios, 'scenario')}."
@@ -90,19 +90,6 @@ def _figures(comparison: Comparison) -> list[str]:
         basis += " Tokens and estimated precision need transcripts."
     # GitHub would strike out the text between two tildes.
     return [_table(["", "Before", "After"], rows).replace("~", "\\~"), basis]
-
-
-def _side_figures(side: Side, comparison: Comparison) -> dict[str, str]:
-    figures = {"Active lessons": f"{side.lessons:,}"}
-    if sessions := comparison.sessions:
-        figures["Injections a session"] = f"{side.injections / sessions:.1f}"
-        figures["Tokens a session"] = f"{side.tokens / sessions:,.0f}"
-        figures["Injections that look right"] = with_interval(side.estimate)
-    if comparison.scenarios:
-        figures["Scenario precision"] = decimal(side.precision)
-        figures["Scenario recall"] = decimal(side.recall)
-        figures["Scenario F1"] = decimal(side.f1)
-    return figures
 
 
 def _edit_cells(difference: Difference, name_of: Callable[[str], str]) -> list[str]:

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from lessonlab.evidence.relevance import Explained
 from lessonlab.replay.timeline import Firing, Passage, Timeline
-from lessonlab.text import count, one_line, printable
+from lessonlab.text import about_chance, count, one_line, printable
 from lessonlab.transcripts.session import Delivery, Outcome, Session, Source
 from lessonlab.views.elements import (
     BAD,
@@ -26,7 +26,6 @@ from lessonlab.views.elements import (
     stack,
     table,
 )
-from lessonlab.views.estimates import about_chance
 
 TIMELINE_COLUMNS = (
     Column("Line", align="right", width=4),
