@@ -1,13 +1,16 @@
 """A change to some files, as exact bytes before and after."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import AnyStr, NamedTuple
 
 import msgspec
-from patiencediff import PatienceSequenceMatcher
+from rapidfuzz.distance import Indel, Levenshtein
 
 _CONTEXT_LINES = 2
+_MOST_PAIRS = 20_000**2
+"""Indel keeps the most lines, but needs a bit of memory for each pair of them."""
 
 
 class FileEdit(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -21,6 +24,8 @@ class FileEdit(msgspec.Struct, frozen=True, omit_defaults=True):
     is_link: bool = False
     new_folders: int = 0
     """How many of the folders above the file were made for it, and go when it does."""
+    refusal: str = ""
+    """Why it is out of bounds, if it is. It can then be measured, but never written."""
 
     @property
     def path(self) -> str:
@@ -46,18 +51,58 @@ class FileEdit(msgspec.Struct, frozen=True, omit_defaults=True):
         return "\n".join([f"--- {old_name}", f"+++ {new_name}", *hunks])
 
 
+class Replacement(NamedTuple):
+    """The old lines `start:end` give way to the new lines `new_start:new_end`."""
+
+    start: int
+    end: int
+    new_start: int
+    new_end: int
+
+
+def replacements(old: Sequence[AnyStr], new: Sequence[AnyStr]) -> list[Replacement]:
+    """The stretches in which two lists of lines differ. difflib is quadratic on repeated lines."""
+    if len(old) * len(new) <= _MOST_PAIRS:
+        steps = Indel.opcodes(old, new)
+    else:
+        steps = Levenshtein.opcodes(old, new, score_hint=1)
+    found = []
+    start = new_start = 0
+    for block in steps.as_matching_blocks():
+        if (block.a, block.b) != (start, new_start):
+            found.append(Replacement(start, block.a, new_start, block.b))
+        start = block.a + block.size
+        new_start = block.b + block.size
+    return found
+
+
 def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
-    """difflib's own is quadratic on repeated lines, and patiencediff's misnumbers empty files."""
-    for group in PatienceSequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT_LINES):
-        _, old_first, _, new_first, _ = group[0]
-        _, _, old_last, _, new_last = group[-1]
-        yield f"@@ -{_range(old_first, old_last)} +{_range(new_first, new_last)} @@"
-        for tag, old_start, old_end, new_start, new_end in group:
-            if tag == "equal":
-                yield from (f" {line}" for line in old[old_start:old_end])
-            else:
-                yield from (f"-{line}" for line in old[old_start:old_end])
-                yield from (f"+{line}" for line in new[new_start:new_end])
+    """The lines of a unified diff, below its file names."""
+    for group in _nearby(replacements(old, new)):
+        first, last = group[0], group[-1]
+        above = min(first.start, _CONTEXT_LINES)
+        below = min(len(old) - last.end, _CONTEXT_LINES)
+        old_range = _range(first.start - above, last.end + below)
+        new_range = _range(first.new_start - above, last.new_end + below)
+        yield f"@@ -{old_range} +{new_range} @@"
+        shown = first.start - above
+        for start, end, new_start, new_end in group:
+            yield from (f" {line}" for line in old[shown:start])
+            yield from (f"-{line}" for line in old[start:end])
+            yield from (f"+{line}" for line in new[new_start:new_end])
+            shown = end
+        yield from (f" {line}" for line in old[shown : shown + below])
+
+
+def _nearby(found: list[Replacement]) -> list[list[Replacement]]:
+    """Groups the replacements whose lines of context meet."""
+    groups: list[list[Replacement]] = []
+    for replacement in found:
+        if groups and replacement.start - groups[-1][-1].end <= 2 * _CONTEXT_LINES:
+            groups[-1].append(replacement)
+        else:
+            groups.append([replacement])
+    return groups
 
 
 def _range(start: int, end: int) -> str:

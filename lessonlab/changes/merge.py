@@ -3,23 +3,28 @@
 import json
 import os
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import msgspec
 import yaml
-from merge3 import Merge3
-from patiencediff import PatienceSequenceMatcher
 
-from lessonlab.changes.change import FileEdit
+from lessonlab.changes.change import FileEdit, replacements
 from lessonlab.errors import LabError
 from lessonlab.lessons import safe_yaml
 from lessonlab.lessons.header import find_header, quote_globs
 
-Lines = Sequence[bytes]
-
 
 class Conflict(LabError):
     """A change that does not fit the files as they are now."""
+
+
+class _Patch(NamedTuple):
+    """The lines that one side has in place of the base's lines `start:end`."""
+
+    start: int
+    end: int
+    lines: tuple[bytes, ...]
 
 
 def rebased(edit: FileEdit) -> FileEdit:
@@ -43,48 +48,34 @@ def rebased(edit: FileEdit) -> FileEdit:
 
 
 def merge(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
-    """Both sides' changes, or None if they touch the same lines."""
-    merger = Merge3(
-        base.splitlines(keepends=True),
-        ours.splitlines(keepends=True),
-        theirs.splitlines(keepends=True),
-        # difflib's matcher is quadratic on repeated lines.
-        sequence_matcher=PatienceSequenceMatcher,  # type: ignore[arg-type]
-    )
-    parts: list[Lines] = []
-    for group in merger.merge_groups():
-        lines = _side_by_side(*group[1:]) if group[0] == "conflict" else group[1]
-        if lines is None:
+    """Both sides' changes, or None if they touch the same lines.
+
+    Changes that only meet are merged. They are common in a list of keywords.
+    """
+    lines = base.splitlines(keepends=True)
+    patches = sorted(_patches(lines, ours) | _patches(lines, theirs))
+    if len({(patch.start, patch.end) for patch in patches}) < len(patches):
+        return None  # Where both add lines at one place, neither comes first.
+    merged: list[bytes] = []
+    done = 0
+    for patch in patches:
+        if patch.start < done:
             return None
-        parts.append(lines)
-    merged = [line for part in parts for line in part]
+        merged += [*lines[done : patch.start], *patch.lines]
+        done = patch.end
+    merged += lines[done:]
     # A last line without a line end must not run into what the other side added.
     if not all(line.endswith((b"\n", b"\r")) for line in merged[:-1]):
         return None
     return b"".join(merged)
 
 
-def _side_by_side(base: Lines, ours: Lines, theirs: Lines) -> Lines | None:
-    """Two changes that meet without overlapping, which merge3 calls a conflict.
-
-    They are common in a list of keywords, where each line stands alone.
-    """
-    if not base:
-        return None  # Both added lines at one place, and neither comes first.
-    for upper, lower in ((ours, theirs), (theirs, ours)):
-        kept_below = _shared_start(base[::-1], upper[::-1])
-        border = len(base) - kept_below
-        if _shared_start(base, lower) >= border:
-            return [*upper[: len(upper) - kept_below], *lower[border:]]
-    return None
-
-
-def _shared_start(one: Lines, other: Lines) -> int:
-    """How many lines both start with."""
-    for number, line in enumerate(one):
-        if number == len(other) or line != other[number]:
-            return number
-    return len(one)
+def _patches(base: list[bytes], side: bytes) -> set[_Patch]:
+    lines = side.splitlines(keepends=True)
+    return {
+        _Patch(start, end, tuple(lines[new_start:new_end]))
+        for start, end, new_start, new_end in replacements(base, lines)
+    }
 
 
 def syntax_error(path: str, content: bytes) -> str | None:

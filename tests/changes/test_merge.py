@@ -60,3 +60,26 @@ def test_a_megabyte_of_identical_lines_is_merged_and_shown():
 def test_a_diff_is_in_the_unified_format(old, new):
     expected = difflib.unified_diff(list(old), list(new), "f", "f", n=2, lineterm="")
     assert FileEdit(b"f", lines(old), lines(new)).diff("f") == "\n".join(expected)
+
+
+def test_a_megabyte_that_changes_at_both_ends_is_merged():
+    body = b"a\nb\n" * 125_000
+    ours = b"y\n" + body + b"m\n" + body + b"z\n"
+    merged = merge(b"x\n" + body + b"m\n" + body, ours, b"x\n" + body + b"M\n" + body)
+    assert merged == ours.replace(b"m", b"M")
+
+
+@given(st.text("abc", max_size=30), st.text("abc", max_size=30))
+def test_a_diff_turns_the_old_lines_into_the_new(old, new):
+    rebuilt, at = "", 0
+    for line in FileEdit(b"f", lines(old), lines(new)).diff("f").splitlines()[2:]:
+        if line.startswith("@@"):
+            start = max(int(line.split()[1][1:].partition(",")[0]) - 1, 0)
+            rebuilt, at = rebuilt + old[at:start], start
+            continue
+        if line[0] != "+":
+            assert old[at] == line[1]
+            at += 1
+        if line[0] != "-":
+            rebuilt += line[1]
+    assert rebuilt + old[at:] == new
