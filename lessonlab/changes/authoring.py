@@ -104,7 +104,8 @@ def new_lesson(
 def _path_for(plan: Plan, given: str) -> Path:
     """A name counts from the workspace if that leads into a lesson folder, else from the first."""
     workspace = plan.workspace
-    folders = [*workspace.hook_folders, *plan.base.library.folders, workspace.root / "lessons"]
+    listed = [*workspace.hook_folders, *plan.base.library.folders, workspace.root / "lessons"]
+    folders = [Path(os.path.normpath(folder)) for folder in listed]
     relative = re.sub(r"\s+", "-", given.strip()).removesuffix(".md") + ".md"
     for start in (workspace.root, folders[0]):
         path = Path(os.path.normpath(start / relative))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 
+from lessonlab.changes.bounds import Bounds, refuse_strays
 from lessonlab.changes.change import Change, FileEdit
 from lessonlab.changes.merge import syntax_error
 from lessonlab.changes.splice import CannotSplice
@@ -25,6 +26,7 @@ class Plan:
     def __init__(self, base: Snapshot) -> None:
         self.base = base
         self.workspace = base.workspace
+        self.bounds = Bounds(base)
         self.notes: list[str] = []
         self.retired: dict[str, list[bytes]] = {}
         self.promoted: dict[str, tuple[str, str]] = {}
@@ -62,9 +64,13 @@ class Plan:
             name = self.workspace.name_of(path)
             raise LabError(f"Cannot change {name}: it is not UTF-8 text.") from None
 
-    def add(self, edit: FileEdit) -> None:
+    def add(self, edit: FileEdit, given: str | Path | None = None) -> None:
+        """Plan an edit. `given` is the path by which its file was reached, links included."""
+        refusal = self.bounds.refusal(given or edit.path, edit.path)
         if earlier := self.edits.get(edit.path):
+            refusal = earlier.refusal or refusal
             edit = msgspec.structs.replace(edit, before=earlier.before)
+        edit = msgspec.structs.replace(edit, refusal=refusal)
         missing = takewhile(lambda folder: not os.path.lexists(folder), Path(edit.path).parents)
         if new_folders := len(list(missing)):
             edit = msgspec.structs.replace(edit, new_folders=new_folders)
@@ -83,7 +89,7 @@ class Plan:
             old = self.text(path)
             new = change(old)
             if new != old:
-                self.add(FileEdit(os.fsencode(real), self.read(real), new.encode()))
+                self.add(FileEdit(os.fsencode(real), self.read(real), new.encode()), path)
         except CannotSplice as error:
             raise CannotSplice(f"Cannot edit {name}: {error}. Try `check`, or an editor.") from None
         except UnicodeEncodeError:
@@ -92,7 +98,7 @@ class Plan:
     def delete(self, path: str | Path) -> None:
         real = os.path.realpath(path)
         mode = stat.S_IMODE(os.stat(real).st_mode)
-        self.add(FileEdit(os.fsencode(real), self.read(real), None, mode))
+        self.add(FileEdit(os.fsencode(real), self.read(real), None, mode), path)
 
     def rename(self, old: str, new: str) -> None:
         """Rename a file. A link is renamed itself; what it points to stays."""
@@ -117,8 +123,9 @@ class Plan:
             raise LabError(f"Cannot rename {name}: {error.strerror}.") from None
 
     def change(self, title: str) -> Change:
-        """The finished change. One that would break a file or a runtime is refused."""
+        """The finished change. One that strays, or would break a file or a runtime, is refused."""
         edits = [edit for edit in self.edits.values() if edit.before != edit.after]
+        refuse_strays(edits, self.workspace)
         for edit in edits:
             self._check_syntax(edit)
         notes = list(self.notes)

@@ -56,6 +56,7 @@ def promote(
     heading = one_line(section or "").lstrip("# ") or default_section(target)
     name = plan.workspace.name_of(path)
 
+    plan.bounds.allow(path)
     before = plan.text(path)
     plan.rewrite(path, partial(with_rule, section=heading, rule=text, title=path.stem))
     after = plan.text(path)
@@ -77,6 +78,8 @@ def promoted_rule(plan: Plan, lesson: Lesson, past: Iterable[Change]) -> Promote
     """The file that still holds this lesson's promoted rule, and the rule."""
     reason = lesson.text_field("archived_reason")
     places = [change.promoted[lesson.name] for change in past if lesson.name in change.promoted]
+    for name, _ in places:
+        plan.bounds.allow(plan.workspace.path_of(name))
     if reason.startswith(_PROMOTED_TO) and lesson.section("Rule"):
         places.append((reason.removeprefix(_PROMOTED_TO), lesson.section("Rule")))
     for name, rule in places:

@@ -7,6 +7,7 @@ from lessonlab.changes.plan import Plan
 from lessonlab.errors import LabError
 from lessonlab.lessons.formats.registry import usual_folders
 from lessonlab.lessons.lesson import Lesson
+from lessonlab.workspace.git import Checkout
 from lessonlab.workspace.root import Workspace
 
 
@@ -16,7 +17,7 @@ def is_shared(workspace: Workspace, lesson: Lesson) -> bool:
     if not real.is_relative_to(workspace.root):
         return True
     below_the_root = [folder for folder in real.parents if workspace.root in folder.parents]
-    if any((folder / ".git").exists() for folder in below_the_root):
+    if any(map(Checkout.at, below_the_root)):
         return True
     own = [*usual_folders(workspace.root), *workspace.hook_folders[:1]]
     return lesson.folder not in own

@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock, Timeout
 
+from lessonlab.changes.bounds import refuse_strays
 from lessonlab.changes.change import Change
 from lessonlab.changes.locks import PATIENCE_SECONDS, files_locked
 from lessonlab.changes.merge import Conflict, rebased
@@ -182,6 +183,7 @@ class UndoLog:
             tag=uuid.uuid4().hex,
         )
         edits = change.edits if apply else []
+        refuse_strays(edits, self._workspace)
         Transaction(edits, self._path(record.number), record.tag).write(encode(record))
         return change
 
@@ -192,6 +194,7 @@ class UndoLog:
         if path is None:
             return None
         record = self._read(path)
+        refuse_strays(record.change.edits, self._workspace)
         transaction = Transaction(record.change.edits, self._path(record.number), record.tag)
         with _files_of(record.change):
             fate = "finished" if transaction.recover() else "taken back"

@@ -35,15 +35,29 @@ class Checkout:
     git_folder: Path
 
     @classmethod
-    def around(cls, folder: Path) -> "Checkout | None":
-        for top in (folder, *folder.parents):
-            entry = top / ".git"
-            if os.path.isdir(entry):
-                return cls(top, entry)
-            pointer = _first_line(entry)
-            if pointer.startswith("gitdir:"):
-                return cls(top, top / pointer.removeprefix("gitdir:").strip())
+    def at(cls, top: Path) -> "Checkout | None":
+        """The checkout whose top this folder is. As for git, a `.git` with no HEAD is none."""
+        entry = top / ".git"
+        if os.path.lexists(entry / "HEAD"):
+            return cls(top, entry)
+        pointer = _first_line(entry)
+        if pointer.startswith("gitdir:") and "\0" not in pointer:
+            return cls(top, top / pointer.removeprefix("gitdir:").strip())
         return None
+
+    @classmethod
+    def around(cls, folder: Path) -> "Checkout | None":
+        return next(filter(None, map(cls.at, (folder, *folder.parents))), None)
+
+    def superproject(self) -> "Checkout | None":
+        """The checkout that has this one as a submodule."""
+        outer = Checkout.around(self.top.parent)
+        if outer is None or not os.path.isfile(outer.top / ".gitmodules"):
+            return None
+        query = ("config", "--file", ".gitmodules", "--null", "--get-regexp", r"\.path$")
+        entries = os.fsdecode(git(outer.top, *query) or b"").split("\0")
+        paths = (outer.top / entry.partition("\n")[2] for entry in entries if entry)
+        return outer if self.top in paths else None
 
     def mark(self) -> str:
         """A random name that moves and is copied with the checkout, and that no clone has."""

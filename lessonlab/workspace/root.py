@@ -10,6 +10,7 @@ from lessonlab.errors import LabError
 from lessonlab.workspace import config
 from lessonlab.workspace.claude_settings import ClaudeSettings, read_claude_settings
 from lessonlab.workspace.config import Table, lookup, strings
+from lessonlab.workspace.git import Checkout
 from lessonlab.workspace.settings import Settings, read_settings
 from lessonlab.workspace.storage import state_folder
 
@@ -30,13 +31,12 @@ class Workspace:
 
     @classmethod
     def above(cls, start: Path) -> "Workspace":
-        """The nearest workspace going up, else the folder itself."""
-        folders = [start.resolve(), *start.resolve().parents]
+        """The nearest workspace going up within the project, else the folder itself."""
+        start = start.resolve()
+        folders = _up_to_project_top(start)
         for signs in (["gptme.toml"], _LESSON_FOLDERS, [".claude"]):
             for folder in folders:
-                # In the home folder, .claude and .cursor hold the user's settings, not a project's.
-                own = [s for s in signs if folder != Path.home() or not s.startswith(".")]
-                if any((folder / sign).exists() for sign in own):
+                if any(_marks_workspace(folder, sign, start) for sign in signs):
                     return cls.at(folder)
         return cls.at(start)
 
@@ -106,3 +106,24 @@ class Workspace:
             lookup(self.user, "env", bare_name),
         )
         return str(next(filter(None, places), ""))
+
+
+def _up_to_project_top(start: Path) -> list[Path]:
+    """A folder and those above it, as far as its checkout goes.
+
+    A submodule is part of its superproject. A clone that merely lies in another is not.
+    """
+    folders = [start, *start.parents]
+    checkout = Checkout.around(start)
+    if checkout is None:
+        return folders
+    while outer := checkout.superproject():
+        checkout = outer
+    return folders[: folders.index(checkout.top) + 1]
+
+
+def _marks_workspace(folder: Path, sign: str, start: Path) -> bool:
+    """In the home folder, .claude holds the user's settings, and lessons/ can hold anything."""
+    if folder != Path.home().resolve() or sign == "gptme.toml":
+        return (folder / sign).exists()
+    return sign == "lessons" and start.is_relative_to(folder / sign)

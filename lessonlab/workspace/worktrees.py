@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 
+from lessonlab.workspace.git import Checkout
 from lessonlab.workspace.storage import cache_root, digest, write_private
 
 
@@ -65,31 +66,22 @@ def _last_change(folder: Path) -> int:
         return 0
 
 
-def _git_folder(top: Path) -> Path | None:
-    """`.git`, or the folder that it names when it is a file."""
-    entry = top / ".git"
-    if os.path.isdir(entry):
-        return _real(entry)
-    return _pointed_to(entry, prefix="gitdir:")
-
-
 def _common_folder(top: Path) -> Path | None:
     """The git folder that all worktrees of a repository share."""
-    own = _git_folder(top)
-    if own is None:
+    checkout = Checkout.at(top)
+    if checkout is None:
         return None
+    own = _real(checkout.git_folder)
     return _pointed_to(own / "commondir") or own
 
 
-def _pointed_to(file: Path, prefix: str = "") -> Path | None:
+def _pointed_to(file: Path) -> Path | None:
     """The path that one of git's one-line files holds. It may be relative to the file."""
     if not os.path.isfile(file):
         return None
     try:
         line = os.fsdecode(file.read_bytes()).strip()
-        if not line or not line.startswith(prefix):
-            return None
-        return _real(file.parent / line.removeprefix(prefix).strip())
+        return _real(file.parent / line) if line else None
     except (OSError, ValueError):
         return None
 

@@ -139,6 +139,7 @@ def test_a_file_that_stayed_behind_is_redone_in_its_own_place(old, new):
     workbench = workbench_at(old)
     private = workbench.workspace.state / "notes/a.txt"
     plan = workbench.plan()
+    plan.bounds.allow(private)
     plan.rewrite(private, lambda _: "Private.")
     workbench.commit(plan.change("Note"))
     reverse(old)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lessonlab.errors import LabError
-from lessonlab.workspace.git import git
+from lessonlab.workspace.git import Checkout, git
 
 _LINK_MODE = "120000"
 
@@ -77,7 +77,7 @@ class Revision:
         is_wanted = top.is_relative_to(folder) or folder.is_relative_to(top)
         if not is_wanted:
             return
-        if not (top / ".git").exists():
+        if not Checkout.at(top):
             raise LabError(f"The submodule {entry.name} is needed, and is not checked out.")
         yield from Revision(top, entry.object_id).files(folder, endings)
 
