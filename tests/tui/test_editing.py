@@ -48,6 +48,16 @@ async def test_a_draft_spans_lessons_and_lists(root):
 
 
 @in_event_loop
+async def test_ctrl_c_quits_from_a_dialog_unless_it_holds_typed_text(root):
+    async with running(root) as lab:
+        await lab.press("n", "x", "ctrl+c")
+        await lab.see("Write or discard what you typed first.")
+    async with running(root) as lab:
+        await lab.press("question_mark", "ctrl+c")
+        assert lab.app.return_code == 0
+
+
+@in_event_loop
 async def test_quitting_with_a_draft_asks_and_the_draft_comes_back(root):
     before = tree(root)
     async with running(root) as lab:

@@ -21,7 +21,7 @@ CLOSE = Binding("escape", "close", "Close")
 class Dialog(ModalScreen[Answer | None]):
     """A titled frame with its own footer. Its answer is None if it is closed with Esc."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [CLOSE]
+    BINDINGS: ClassVar[list[BindingType]] = [CLOSE, Binding("ctrl+c", "copy_or_quit", show=False)]
 
     def __init__(self, title: str) -> None:
         super().__init__()
@@ -79,6 +79,13 @@ class Dialog(ModalScreen[Answer | None]):
         if text != self._progress:
             self._progress = text
             set_title(self.frame, self._title, text)
+
+    async def action_copy_or_quit(self) -> None:
+        """As on the main screen, whose keys do not reach a dialog."""
+        if self.get_selected_text():
+            self.action_copy_text()
+        else:
+            await self.app.action_quit()
 
     def action_close(self) -> None:
         self.close(None)
