@@ -34,6 +34,15 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+def index_before_lowering(text: str, index: int) -> int:
+    """Where an index into `text.lower()` lies in the text. İ alone grows, to two characters."""
+    at = text.find("İ", 0, index)
+    while 0 <= at < index - 1:
+        index -= 1
+        at = text.find("İ", at + 1, index)
+    return index
+
+
 def estimate_tokens(text: str) -> int:
     """gptme's own estimate."""
     return len(text) // 3

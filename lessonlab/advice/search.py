@@ -10,13 +10,11 @@ from lessonlab.errors import LabError
 from lessonlab.replay.history import History
 from lessonlab.replay.searcher import Example, Excerpt
 from lessonlab.replay.workers import Progress
-from lessonlab.scenarios.masking import Masking
+from lessonlab.transcripts.masking import quote
 from lessonlab.transcripts.reader import open_transcript
 from lessonlab.transcripts.session import Part
 
 _CONTEXT = 160
-_MASKING_CONTEXT = 4000
-"""Masking reads past the excerpt's ends, because half a secret looks like none."""
 
 
 class Needle:
@@ -38,7 +36,7 @@ class Sighting:
     """A session that holds the text."""
 
     first: Example
-    """Its first occurrence, without credentials."""
+    """Its first occurrence."""
     lines: list[int]
     """All that hold it."""
 
@@ -59,7 +57,7 @@ def _search_one(history: History, number: int, needle: Needle) -> Sighting | Non
     lines = set()
     for line, part in _parts(Path(session.path), history):
         if line > last_copied and (hit := needle.first_in(part.text)):
-            first = first or _excerpt(part, line, hit)
+            first = first or Excerpt(part.source, line, *quote(part.text, *hit.span(), _CONTEXT))
             lines.add(line)
     return Sighting(Example(session, first), sorted(lines)) if first else None
 
@@ -71,17 +69,3 @@ def _parts(transcript: Path, history: History) -> Iterator[tuple[int, Part]]:
         for message in reading.messages if reading else ():
             for part in message.parts:
                 yield message.line, part
-
-
-def _excerpt(part: Part, line: int, hit: re.Match[str]) -> Excerpt:
-    offset = max(hit.start() - _MASKING_CONTEXT, 0)
-    masking = Masking.for_screen(part.text[offset : hit.end() + _MASKING_CONTEXT])
-    start = hit.start() - offset
-    end = hit.end() - offset
-    return Excerpt(
-        source=part.source,
-        line=line,
-        before=masking.between(max(start - _CONTEXT, 0), start),
-        hit=masking.between(start, end),
-        after=masking.between(end, end + _CONTEXT),
-    )

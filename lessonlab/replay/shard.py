@@ -20,6 +20,7 @@ from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.text import epoch
 from lessonlab.transcripts.compression import DamagedTranscript
 from lessonlab.transcripts.guidance import Guidance
+from lessonlab.transcripts.masking import masked
 from lessonlab.transcripts.reader import open_transcript
 from lessonlab.transcripts.session import LoggedInjection, Message, Reading
 from lessonlab.workspace.root import Workspace
@@ -59,7 +60,7 @@ class SessionInfo(msgspec.Struct, gc=False):
     runtime: str
     started: float
     ended: float
-    opening: str
+    raw_opening: str
     """The start of its first prompt."""
     last_reply: int
     logged: list[LoggedInjection]
@@ -68,6 +69,10 @@ class SessionInfo(msgspec.Struct, gc=False):
     absence: str | None
     """Why its runtime did not run in it."""
     guidance: Guidance
+
+    @property
+    def opening(self) -> str:
+        return masked(self.raw_opening)
 
 
 @dataclass
@@ -160,7 +165,7 @@ def _read(path: str, changed_ns: int, recipe: Recipe) -> _Extract | str:
         runtime=runtime.name,
         started=_first_time(outline.stamps, changed_ns),
         ended=_first_time(reversed(outline.stamps), changed_ns),
-        opening=outline.opening or "",
+        raw_opening=outline.opening or "",
         last_reply=uid_number(outline.last_reply.uid),
         logged=session.logged,
         damaged=session.damaged,

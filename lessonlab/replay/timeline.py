@@ -1,7 +1,7 @@
 """One session replayed step by step, with the reasons."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from lessonlab.matching.corpus import Array
@@ -14,6 +14,7 @@ from lessonlab.runtimes.interface import Scoring
 from lessonlab.runtimes.model import Fate, Replay, Rule
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.runtimes.snapshot import Snapshot
+from lessonlab.transcripts.masking import Masking
 from lessonlab.transcripts.session import Delivery, Message, Part, Session, Source
 
 
@@ -46,6 +47,16 @@ class Passage:
     text: str
     read: int
     hits: list[Span]
+
+    def masked(self, start: int, end: int) -> "Passage":
+        """A stretch of it as it may be printed, with `read` and the hits moved to match."""
+        masking = Masking(self.text, start, end)
+
+        def moved(index: int) -> int:
+            return len(masking.between(start, min(max(index, start), end)))
+
+        hits = [(moved(first), moved(last)) for first, last in self.hits]
+        return replace(self, text=masking.between(start, end), read=moved(self.read), hits=hits)
 
 
 class Timeline:

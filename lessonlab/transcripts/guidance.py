@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 import msgspec
 
 from lessonlab.text import epoch, estimate_tokens
+from lessonlab.transcripts.masking import masked
 from lessonlab.workspace.config import lookup, strings
 
 _PROMPT_CHARACTERS = 500
@@ -39,9 +40,13 @@ class Load(msgspec.Struct, gc=False):
     path: str = ""
     """As logged. A command has none, and nor has a skill that ran in a subagent."""
     tokens: int = 0
-    prompt: str = ""
+    raw_prompt: str = ""
     """The start of the last prompt before it."""
     prompt_line: int = 0
+
+    @property
+    def prompt(self) -> str:
+        return masked(self.raw_prompt)
 
     @property
     def is_of_a_plugin(self) -> bool:
@@ -88,7 +93,7 @@ class GuidanceNotes:
 
     def add(self, route: Route, line: int, stamp: str | None, skill: str = "") -> Load:
         load = Load(route, line, epoch(stamp), skill)
-        load.prompt = self._prompt
+        load.raw_prompt = self._prompt
         load.prompt_line = self._prompt_line
         self._guidance.loads.append(load)
         return load

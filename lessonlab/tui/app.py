@@ -15,6 +15,7 @@ from textual.widgets import Static
 
 from lessonlab.advice.failures.drafting import LessonDraft
 from lessonlab.errors import LabError
+from lessonlab.transcripts.masking import load_rules
 from lessonlab.tui import colours
 from lessonlab.tui.dialogs.base import Dialog
 from lessonlab.tui.dialogs.compare import Compare
@@ -125,6 +126,7 @@ class LessonLab(TypeaheadApp):
 
     def _begin(self) -> None:
         self.live.measure()
+        self.live.jobs.start("masking rules", "ahead", load_rules, lambda _: None)
         self.set_interval(_TICK_SECONDS, self._tick)
         self.is_loaded = True
 

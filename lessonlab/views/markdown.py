@@ -29,7 +29,13 @@ def _table(titles: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join(f"| {' | '.join(map(str, cells))} |" for cells in lines)
 
 
-def scores_report(scores: Scores, runtime: str, regressions: Sequence[Regression] | None) -> str:
+def scores_report(
+    scores: Scores,
+    runtime: str,
+    regressions: Sequence[Regression] | None,
+    name_of: Callable[[str], str],
+) -> str:
+    """`name_of` names a lesson without this machine's folders."""
     totals = scores.totals
     verdict = "no baseline" if regressions is None else count(len(regressions), "regression")
     means = map(decimal, (scores.precision, scores.recall, scores.f1))
@@ -38,13 +44,17 @@ def scores_report(scores: Scores, runtime: str, regressions: Sequence[Regression
     blocks = [f"## Lesson scenarios: {verdict}", _table(titles, [figures])]
     if regressions:
         worse = (
-            [_code(one.scenario), _code(one.lesson), one.kind, _codes(one.matched_by)]
+            [_code(one.scenario), _code(name_of(one.lesson)), one.kind, _codes(one.matched_by)]
             for one in regressions
         )
         blocks += ["### Regressions", _table(["Scenario", "Lesson", "Now", "Trigger"], worse)]
     if failing := [result for result in scores.results if not result.passes]:
         rows = (
-            [_code(result.scenario.id), _codes(result.misses), _codes(result.false_hits)]
+            [
+                _code(result.scenario.id),
+                _codes(map(name_of, result.misses)),
+                _codes(map(name_of, result.false_hits)),
+            ]
             for result in failing
         )
         blocks += [

@@ -191,9 +191,22 @@ def passage_cells(passage: Passage) -> list[Cell]:
     return [plain(str(passage.line), QUIET), source_label(passage), passage_text(passage)]
 
 
+def _printed_cells(entry: Passage | Firing) -> list[Cell]:
+    """A command's output travels, so it is masked. The app's reader shows a transcript as it is."""
+    if isinstance(entry, Firing):
+        return entry_cells(entry)
+    start = _just_before_hit(entry)
+    end = start + _PASSAGE_CHARACTERS
+    shown = entry.masked(start, end)
+    text = Text.assemble("…" if start else "", _stretch(shown, 0, len(shown.text)))
+    if end < len(entry.text):
+        text.append("…", QUIET)
+    return [plain(str(entry.line), QUIET), source_label(entry), text]
+
+
 def timeline_view(timeline: Timeline, label: str, *, everything: bool) -> RenderableType:
     summary = timeline_summary(timeline, label)
-    rows = [entry_cells(entry) for entry in entries(timeline, everything=everything)]
+    rows = [_printed_cells(entry) for entry in entries(timeline, everything=everything)]
     if not rows:
         return stack(summary, plain("Nothing fires.", QUIET))
     return stack(summary, table(TIMELINE_COLUMNS, rows, header=False))

@@ -63,7 +63,7 @@ async def test_without_rewards_evidence_opens_on_failures_and_keeps_the_sorts_ap
         await lab.press("4")
         await lab.see("Failures Cost What if Inputs")
         await lab.see("next: coolant, then kilnctl again (4)")
-        await lab.see("call kilnctl --door 3")
+        await lab.see("call kilnctl --door [masked]")
         await lab.see("lessonlab hook install --dropout 0.2")
         assert "git push" not in lab.screen
         await lab.press("m")
@@ -88,7 +88,7 @@ async def test_a_dismissed_failure_can_be_brought_back(kiln):
 async def test_a_failure_leads_to_its_call_and_the_id_shown_works_in_a_command(kiln):
     async with running(kiln) as lab:
         await lab.press("4", "enter")
-        await lab.see("s003 1 time kilnctl --door 3")
+        await lab.see("s003 1 time kilnctl --door [masked]")
         await lab.press("enter")
         assert lab.app.preview.rows.current.text == "kilnctl --door 3"
     assert Lab(kiln).json("preview", "s003")["steps"]
@@ -99,6 +99,8 @@ async def test_triggers_are_taken_left_and_replayed_as_they_are_typed(kiln):
     before = tree(kiln)
     async with running(kiln, (120, 50)) as lab:
         await lab.press("4", "n")
+        await lab.see("are left out: kiln, hot, kilnctl, coolant. F4 keeps them.")
+        await lab.press("f4")
         await lab.see("F2 ✓ is still too hot to open error 4 4/4 0/4")
         await lab.see("scenarios/failures.yaml (new)")
         await lab.press("f2", "tab", "tab", "tab", "tab")
@@ -115,7 +117,7 @@ async def test_triggers_are_taken_left_and_replayed_as_they_are_typed(kiln):
 async def test_an_error_that_the_runtime_cannot_see_is_offered_to_soul(tmp_path):
     kiln = kiln_workspace(tmp_path, "gptme")
     async with running(kiln) as lab:
-        await lab.press("4", "n")
+        await lab.press("4", "n", "f4")
         await lab.see("cannot see this error")
         await lab.press("ctrl+o", "ctrl+s")
         assert lab.app.live.workbench.find(["is-still-too-hot-to-open"])[0].status == "archived"

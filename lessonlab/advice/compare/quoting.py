@@ -1,4 +1,4 @@
-"""Real hits for a report, masked as a shared label is."""
+"""Real hits for a report."""
 
 from collections.abc import Sequence
 
@@ -7,9 +7,7 @@ from lessonlab.advice.impact import matching
 from lessonlab.evidence.study import Study
 from lessonlab.replay.searcher import queries_for
 from lessonlab.runtimes.model import Channel
-from lessonlab.scenarios.masking import shareable
 
-_MASKING_REACH = 2000
 _SHOWN = 50
 """Characters on each side of a hit."""
 
@@ -27,16 +25,7 @@ def _hits(study: Study, keyword: str, most: int) -> list[str]:
     pieces = matching(study, queries)
     found = []
     for session in study.history.newest_first((pieces >= 0).nonzero()[0])[:most]:
-        piece = int(pieces[session])
-        hit = study.searcher.example(session, piece, queries).excerpt.hit
-        whole = study.history.segment_of(session).corpus.text(piece)
-        # Masked before it is cropped, since half a secret no longer looks like one.
-        text = shareable(_around(whole, hit, _MASKING_REACH))
-        if excerpt := _around(text, hit, _SHOWN):
-            found.append(excerpt)
+        excerpt = study.searcher.example(session, int(pieces[session]), queries).excerpt
+        if excerpt.hit:
+            found.append(excerpt.before[-_SHOWN:] + excerpt.hit + excerpt.after[:_SHOWN])
     return found
-
-
-def _around(text: str, hit: str, reach: int) -> str:
-    before, found, after = text.partition(hit) if hit else ("", "", "")
-    return before[-reach:] + found + after[:reach] if found else ""

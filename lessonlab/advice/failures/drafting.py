@@ -13,7 +13,9 @@ from lessonlab.advice.failures.recurring import (
     recurring_failures,
 )
 from lessonlab.advice.failures.triggers import Proposal, Subject, early_warning, replayed
+from lessonlab.advice.failures.vocabulary import Vocabulary
 from lessonlab.advice.failures.wording import (
+    UNNAMED,
     as_code,
     as_rule,
     committable,
@@ -23,20 +25,20 @@ from lessonlab.advice.failures.wording import (
 from lessonlab.changes.promote import SOUL
 from lessonlab.errors import LabError
 from lessonlab.evidence.study import Study
+from lessonlab.matching.relevance.words import word_terms
 from lessonlab.replay.calls.actions import SCRIPT, Action
 from lessonlab.replay.calls.causes import Sort, general_form
 from lessonlab.replay.calls.recorder import Occurrence, Recorder
 from lessonlab.replay.session_names import Place
 from lessonlab.runtimes.registry import RUNTIMES
-from lessonlab.scenarios.masking import Masking, as_plain_text
 from lessonlab.text import count, one_line
+from lessonlab.transcripts.masking import masked
 from lessonlab.transcripts.session import Part, Session, Source
 
 _SESSIONS_READ = 50
 _WORDS_IN_NAME = 7
 _STEP_CHARACTERS = 300
-_MASKING_CONTEXT = 4000
-"""Masking reads past the excerpt's end, because half a secret looks like none."""
+_TELLING_WORDS = 3
 _STEP_ROLES = {Source.USER: "user", Source.AGENT: "assistant", Source.TOOL_OUTPUT: "tool"}
 
 
@@ -64,6 +66,8 @@ class LessonDraft:
     """The runtime in use does not read this error, so SOUL.md may be the better place."""
     is_quoted: bool = False
     """It holds masked text of one transcript, which the user must see before it is written."""
+    left_out: tuple[str, ...] = ()
+    """The words of a failure that are not known to be harmless."""
 
     @property
     def name(self) -> str:
@@ -74,10 +78,13 @@ class LessonDraft:
         return "-".join(words[:_WORDS_IN_NAME])
 
 
-def draft_from(study: Study, source: str, open_session: Callable[[str], Session]) -> LessonDraft:
+def draft_from(
+    study: Study, source: str, open_session: Callable[[str], Session], *, share: bool = False
+) -> LessonDraft:
     """`source` is a failure's id, or SESSION:LINE."""
     if ":" not in source:
-        return draft_from_failure(study, failure_with_id(recurring_failures(study.history), source))
+        failure = failure_with_id(recurring_failures(study.history), source)
+        return draft_from_failure(study, failure, share=share)
     place = Place.parse(source)
     return draft_from_step(study, open_session(place.session), place.line)
 
@@ -91,67 +98,104 @@ def with_keywords(study: Study, draft: LessonDraft, keywords: Sequence[str]) -> 
     return replace(draft, keywords=tuple(keywords), proposals=(*draft.proposals, *added))
 
 
-def draft_from_failure(study: Study, failure: Failure) -> LessonDraft:
-    """Only the general form is used: no text of any one call."""
+def draft_from_failure(study: Study, failure: Failure, *, share: bool = False) -> LessonDraft:
+    """Drafts from the general form. Without `share`, only words known to be harmless are used."""
+    words = Vocabulary(study.library, allows_all=share)
     if failure.cause.sort is not Sort.MISTAKE:
-        return _about_a_call(study, failure)
+        return _about_a_call(study, failure, words)
     stories = [instance.story for instance in failure.instances(_SESSIONS_READ)]
-    error = committable_error(failure.cause.form, stories)
-    keyword = keyword_in(error)
+    whole_error = committable_error(failure.cause.form, stories)
+    error = words.known_part(whole_error)
+    action = _action(failure, words)
+    whole_rule = _rule(failure)
+    keyword = _keyword(error, whole_error)
     on_error = replayed(study, keyword, "error", failure) if keyword else None
-    is_unseen = on_error is not None and 2 * on_error.failing < len(failure.sessions)
-    proposals = tuple(filter(None, [on_error, early_warning(study, failure)]))
+    is_unseen = _is_unseen(study, failure, keyword or keyword_in(whole_error))
+    proposals = tuple(filter(None, [on_error, _early_warning(study, failure, words)]))
     notes = list(_trigger_notes(study, failure, proposals, is_unseen=is_unseen))
     if failure.names:
         notes.append(
             "The names in the error are left out. Add one to the rule if it is not private."
         )
     return LessonDraft(
-        title=f"Avoid “{keyword or error}” from {failure.action}",
-        symptom=_symptom(failure, error, proposals),
-        rule=_rule(failure),
+        title=f"Avoid “{keyword or error}” from {action}",
+        symptom=_symptom(action, error, proposals),
+        rule="" if words.unknown_in(whole_rule) else whole_rule,
         keywords=_chosen(proposals),
-        turns=(*_call_turns(failure.action), Turn("tool", error)),
+        turns=(*_call_turns(action), Turn("tool", error)),
         proposals=proposals,
         notes=tuple(notes),
         failure=failure,
         error_is_unseen=is_unseen,
+        left_out=_unknown(words, whole_error, failure.action, whole_rule),
     )
 
 
-def _symptom(failure: Failure, error: str, proposals: tuple[Proposal, ...]) -> str:
+def _action(failure: Failure, words: Vocabulary) -> str:
+    is_private = words.unknown_in(failure.action) or committable(failure.action) != failure.action
+    return UNNAMED if is_private else failure.action
+
+
+def _unknown(words: Vocabulary, *texts: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(word for text in texts for word in words.unknown_in(masked(text))))
+
+
+def _keyword(error: str, whole_error: str) -> str:
+    """Empty if too little is left of it without the unknown words, such as "error: the"."""
+    keyword = keyword_in(error)
+    is_whole = keyword == keyword_in(whole_error)
+    return keyword if is_whole or len(word_terms(keyword)) >= _TELLING_WORDS else ""
+
+
+def _is_unseen(study: Study, failure: Failure, keyword: str) -> bool:
+    """Whether the runtime reads the error in under half of the failure's sessions."""
+    if not keyword:
+        return False
+    return 2 * replayed(study, keyword, "error", failure).failing < len(failure.sessions)
+
+
+def _early_warning(study: Study, failure: Failure, words: Vocabulary) -> Proposal | None:
+    proposal = early_warning(study, failure)
+    if proposal and words.unknown_in(proposal.keyword):
+        return proposal._replace(chosen=False)
+    return proposal
+
+
+def _symptom(action: str, error: str, proposals: tuple[Proposal, ...]) -> str:
     """It names an early trigger, or the agent could not tell why the lesson comes then."""
-    sentence = f"{as_code(failure.action)} fails with “{error}”."
+    sentence = f"{as_code(action)} fails with “{error}”."
     for proposal in proposals:
-        if proposal.on == "command" and proposal.keyword != failure.action:
+        if proposal.on == "command" and proposal.chosen and proposal.keyword != action:
             sentence += f" It often follows {as_code(proposal.keyword)}."
     return sentence
 
 
-def _about_a_call(study: Study, failure: Failure) -> LessonDraft:
+def _about_a_call(study: Study, failure: Failure, words: Vocabulary) -> LessonDraft:
     """A rejection or a red check has no error to match, only the call."""
-    action = failure.action
+    action = _action(failure, words)
     turns = _call_turns(action)
     on_call = replayed(study, action, "command", failure) if turns else None
-    proposals = tuple(filter(None, [on_call, early_warning(study, failure)]))
+    proposals = tuple(filter(None, [on_call, _early_warning(study, failure, words)]))
     notes = [TOO_LATE] if on_call else []
     if not _chosen(proposals):
         notes.append(f"Nothing in it makes a trigger. Give a keyword, or put the rule in {SOUL}.")
+    title = committable(failure.title)
     return LessonDraft(
         title=f"Before {action or 'going on'}",
-        symptom=f"{committable(failure.title)}.",
+        symptom=f"{words.known_part(title)}.",
         rule="",
         keywords=_chosen(proposals),
         turns=turns,
         proposals=proposals,
         notes=tuple(notes),
         failure=failure,
+        left_out=_unknown(words, title),
     )
 
 
 def _call_turns(action: str) -> tuple[Turn, ...]:
     """A scenario can hold a command, but no other call. Tools' names have capitals or `_`."""
-    is_command = action.islower() and "_" not in action and action != SCRIPT
+    is_command = action.islower() and "_" not in action and action not in (SCRIPT, UNNAMED)
     return (Turn("command", action),) if is_command else ()
 
 
@@ -186,6 +230,8 @@ def _trigger_notes(
         yield "No prompt or command in history predicts this failure."
     elif "prompt" in by_subject:
         yield "The phrase from prompts is not written unless you give it as a keyword."
+    elif not by_subject["command"].chosen:
+        yield "The earlier command is not written unless you give it as a keyword."
 
 
 def draft_from_step(study: Study, session: Session, line: int) -> LessonDraft:
@@ -227,8 +273,7 @@ def _from_one_part(study: Study, part: Part) -> LessonDraft:
 
 
 def _masked_start(text: str) -> str:
-    plain = as_plain_text(text.strip()[:_MASKING_CONTEXT])
-    return one_line(Masking.for_sharing(plain).between(0, _STEP_CHARACTERS))
+    return one_line(masked(text.strip(), _STEP_CHARACTERS))
 
 
 def _quoting(

@@ -14,7 +14,7 @@ from lessonlab.replay.calls.recorder import Remedy, Story
 from lessonlab.replay.calls.table import OCCURRENCE, Numbering
 from lessonlab.replay.history import History
 from lessonlab.replay.shard import SessionInfo
-from lessonlab.scenarios.masking import without_secrets
+from lessonlab.transcripts.masking import masked
 from lessonlab.workspace.storage import digest
 
 LEAST_SESSIONS = 2
@@ -117,9 +117,9 @@ class Failure:
     def title(self) -> str:
         sort, form, program = self.cause
         if not program:
-            return without_secrets(form)
+            return masked(form)
         joint = ": " if sort is Sort.MISTAKE else " "
-        return without_secrets(f"{program}{joint}{form}")
+        return masked(f"{program}{joint}{form}")
 
     @cached_property
     def firsts(self) -> Array:
@@ -183,11 +183,7 @@ class Failure:
                 others = _sessions_by(self.rows[self.rows["name"] == number], "instead")
                 recurring = (words[n] for n, times in others.most_common() if times > 1)
                 instead = next(filter(None, recurring), "")
-                names.append(
-                    RecurringName(
-                        without_secrets(words[number]), sessions, without_secrets(instead)
-                    )
-                )
+                names.append(RecurringName(masked(words[number]), sessions, masked(instead)))
         return names
 
     def instances(self, most: int) -> list[Instance]:
@@ -213,12 +209,12 @@ def _sessions_by(rows: Array, column: str) -> Counter[int]:
 
 def _for_screen(story: Story) -> Story:
     return Story(
-        call=without_secrets(story.call),
-        error=without_secrets(story.error),
-        prompt=without_secrets(story.prompt),
+        call=masked(story.call),
+        error=masked(story.error),
+        prompt=masked(story.prompt),
         leading=story.leading,
-        then=list(map(without_secrets, story.then)),
-        said=without_secrets(story.said),
+        then=list(map(masked, story.then)),
+        said=masked(story.said),
     )
 
 

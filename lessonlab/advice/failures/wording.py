@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from lessonlab.replay.calls.actions import SCRIPT
 from lessonlab.replay.calls.causes import GAP
 from lessonlab.replay.calls.recorder import Remedy, Story
-from lessonlab.scenarios.masking import MASK, shareable
+from lessonlab.transcripts.masking import MASK, masked
 
+UNNAMED = "a call"
+"""Stands for a tool or program whose name may be private."""
 _KEYWORD_WORDS = 9
 _SHORTEST_KEYWORD = 8
 _BREAKS = re.compile(rf"{GAP}|{re.escape(MASK)}|[*~\n]")
@@ -18,7 +20,7 @@ _LABEL = re.compile(r"^(?:error|fatal|failed): (?=\S+ \S+)", re.IGNORECASE)
 
 def committable(form: str) -> str:
     """A general form, masked too, in case a credential looked like an ordinary word."""
-    return shareable(form).replace(MASK, GAP)
+    return masked(form).replace(MASK, GAP)
 
 
 def committable_error(form: str, stories: Sequence[Story]) -> str:
@@ -40,18 +42,19 @@ def keyword_in(form: str) -> str:
 
 
 def as_code(action: str) -> str:
-    return action if action == SCRIPT else f"`{action}`"
+    return action if action in (SCRIPT, UNNAMED) else f"`{action}`"
 
 
 def in_words(remedy: Remedy) -> str:
     """What the agent did, for a list."""
-    if not remedy.retry:
-        return f"went on to {remedy.step}"
-    if remedy.step:
-        return f"{remedy.step}, then {remedy.retry} again"
-    if remedy.option:
-        return f"{remedy.retry} again, with {remedy.option}"
-    return f"{remedy.retry} again"
+    step, retry, option = map(masked, remedy)
+    if not retry:
+        return f"went on to {step}"
+    if step:
+        return f"{step}, then {retry} again"
+    if option:
+        return f"{retry} again, with {option}"
+    return f"{retry} again"
 
 
 def as_rule(remedy: Remedy) -> str:

@@ -6,12 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from lessonlab.scenarios.masking import Masking, as_plain_text
+from lessonlab.transcripts.masking import masked
 from lessonlab.transcripts.reader import open_transcript
 from lessonlab.transcripts.session import Part, Source, without_reminders
 
 _SHOWN_CHARACTERS = 300
-_MASKED_CHARACTERS = 4000
 _NOT_TURNS = (Source.SCAFFOLD, Source.LESSON)
 
 
@@ -57,8 +56,8 @@ def _parts(transcript: Path) -> Iterator[tuple[int, Part]]:
 
 
 def _turn(line: int, part: Part) -> Turn:
-    text = as_plain_text(without_reminders(part.text).strip()[:_MASKED_CHARACTERS])
-    shown = Masking.for_screen(text).between(0, _SHOWN_CHARACTERS)
+    text = without_reminders(part.text).strip()
+    shown = masked(text, _SHOWN_CHARACTERS)
     if len(text) > _SHOWN_CHARACTERS:
         shown += "…"
     return Turn(line, part.source, shown)

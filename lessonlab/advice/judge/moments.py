@@ -56,7 +56,7 @@ def overlap_injections(study: Study, lesson: Lesson) -> Array:
 
 def session_key(session: SessionInfo) -> str:
     """Two folders can hold sessions of one name, so the first prompt counts too."""
-    return digest(session.id, session.opening)[:10]
+    return digest(session.id, session.raw_opening)[:10]
 
 
 def place_of(session: SessionInfo, line: int) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from lessonlab.advice.judge.excerpts import Excerpts, text_of
+from lessonlab.advice.judge.excerpts import excerpt_of, text_of
 from lessonlab.changes.change import Change
 from lessonlab.changes.plan import Plan
 from lessonlab.changes.scenario_edits import scenario_file
@@ -14,7 +14,6 @@ from lessonlab.runtimes.model import LoadedLibrary
 from lessonlab.scenarios.files import label_as_scenario, read_scenarios, scenario_from
 from lessonlab.scenarios.index import ScenarioIndex
 from lessonlab.scenarios.labels import Follower, Label
-from lessonlab.scenarios.masking import Masking
 from lessonlab.scenarios.names import LessonNames
 from lessonlab.text import count, is_valid_unicode
 from lessonlab.transcripts.session import Source
@@ -43,7 +42,7 @@ def share(plan: Plan, label: Label, runtime: str) -> None:
     name = Follower(library).name_now(label.moment.lesson)
     if name is None:
         raise LabError(f"Cannot share {label.id}: {label.moment.lesson.name} is gone.")
-    excerpts = Excerpts(label.moment, library[name].keywords, Masking.for_sharing)
+    keywords = library[name].keywords
     written_name = LessonNames(library).portable(name)
     if not is_valid_unicode(written_name):
         raise LabError(
@@ -52,11 +51,11 @@ def share(plan: Plan, label: Label, runtime: str) -> None:
         )
     loaded = plan.base.loaded(runtime)
     if _fires_whole(plan, label, name):
-        texts = (text_of(excerpts.reaching(side)) for side in _SIDES)
+        texts = (text_of(excerpt_of(label.moment, keywords, side)) for side in _SIDES)
         options = (_fields(label, written_name, text) for text in texts if text.strip())
         fields = next((own for own in options if _fires(plan, loaded, own, name)), None)
     else:
-        text = text_of(excerpts.reaching(_NEAR_SIDE))
+        text = text_of(excerpt_of(label.moment, keywords, _NEAR_SIDE))
         fields = _fields(label, written_name, text) if text.strip() else None
     if fields is None:
         raise LabError(

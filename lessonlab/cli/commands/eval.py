@@ -13,6 +13,7 @@ from lessonlab.cli.shapes.scores import ScoreJson, TotalsJson
 from lessonlab.errors import LabError, did_you_mean
 from lessonlab.evidence.study import Study
 from lessonlab.scenarios.baseline import Baseline, Regression, read_baseline, regressions
+from lessonlab.scenarios.names import LessonNames
 from lessonlab.scenarios.scoring import Result, Scores
 from lessonlab.views.elements import BAD, notes, plain, sections
 from lessonlab.views.markdown import scores_report
@@ -97,7 +98,7 @@ def evaluate(
     if save_baseline:
         call.write(call.workbench.saving_baseline(), reply, view)
     elif markdown and not call.as_json:
-        click.echo(scores_report(scores, runtime, worse))
+        click.echo(scores_report(scores, runtime, worse, LessonNames(study.library).portable))
     else:
         call.reply(reply, view)
     if worse:

@@ -6,7 +6,7 @@ from functools import partial
 import click
 from msgspec import UNSET, Struct, UnsetType
 
-from lessonlab.advice.failures.drafting import with_keywords
+from lessonlab.advice.failures.drafting import draft_from, with_keywords
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, command
 from lessonlab.cli.shapes.failures import DraftJson
@@ -24,7 +24,7 @@ class NewJson(Struct):
 @click.option("--keyword", "keywords", multiple=True, metavar="TEXT", help="Repeatable.")
 @click.option("--title", default="")
 @click.option("--rule", default="")
-@click.option("--share", is_flag=True, help="Write the masked text that SESSION:LINE showed.")
+@click.option("--share", is_flag=True, help="Also write the words that may be private.")
 def new(
     call: Invocation,
     name: str,
@@ -45,10 +45,13 @@ def new(
         created = call.workbench.creating(name, keywords, title=title, rule=rule)
         call.write(created.change, NewJson(lesson=created.lesson))
         return
-    draft = call.workbench.lesson_draft(source)
+    draft = draft_from(call.study, source, call.workbench.open_session, share=share)
     draft = replace(draft, title=title or draft.title, rule=rule or draft.rule)
     if keywords:
         draft = with_keywords(call.study, draft, keywords)
+    if draft.left_out:
+        listed = ", ".join(draft.left_out)
+        call.note([f"These words may be private, and are left out: {listed}. --share keeps them."])
     created = call.workbench.creating_from(name, draft)
     if draft.is_quoted and not share:
         call.dry_run = True

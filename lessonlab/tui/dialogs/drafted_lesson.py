@@ -8,7 +8,7 @@ from rich.console import RenderableType
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
-from lessonlab.advice.failures.drafting import LessonDraft
+from lessonlab.advice.failures.drafting import LessonDraft, draft_from_failure
 from lessonlab.advice.failures.triggers import Proposal, replayed
 from lessonlab.text import count
 from lessonlab.tui.dialogs.lesson import NewLesson
@@ -21,6 +21,7 @@ from lessonlab.workbench import SOUL, Created
 
 _TAKING_KEYS = ("F2", "F3")
 _QUOTED = "This quotes a transcript, masked. Read the diff before you write it."
+_LEFT_OUT = "These words may be private, and are left out: {}. F4 keeps them."
 _UNSEEN = f"The runtime in use cannot see this error. Ctrl+O puts the rule in {SOUL} instead."
 _IN_SOUL = f"The rule goes into {SOUL}, which is always read. Ctrl+O makes it a lesson again."
 
@@ -32,8 +33,11 @@ class DraftedLesson(NewLesson):
     DraftedLesson #proposals { height: auto; margin-bottom: 1; }
     """
     BINDINGS = [
-        Binding(key.lower(), f"switch({number})", priority=True)
-        for number, key in enumerate(_TAKING_KEYS)
+        Binding("f4", "share", priority=True),
+        *(
+            Binding(key.lower(), f"switch({number})", priority=True)
+            for number, key in enumerate(_TAKING_KEYS)
+        ),
     ]
 
     def __init__(self, live: Live, draft: LessonDraft) -> None:
@@ -104,9 +108,14 @@ class DraftedLesson(NewLesson):
     def introduction(self) -> RenderableType | None:
         if self.option_is_on:
             return plain(_IN_SOUL, QUIET)
+        warnings = []
         if self._draft.error_is_unseen:
-            return plain(_UNSEEN, WARN)
-        return plain(_QUOTED, WARN) if self._draft.is_quoted else None
+            warnings.append(_UNSEEN)
+        if self._draft.is_quoted:
+            warnings.append(_QUOTED)
+        if self._draft.left_out:
+            warnings.append(_LEFT_OUT.format(", ".join(self._draft.left_out)))
+        return plain(" ".join(warnings), WARN) if warnings else None
 
     def on_input_changed(self, event: Field.Changed) -> None:
         keyword = self._keyword.value.strip()
@@ -120,6 +129,29 @@ class DraftedLesson(NewLesson):
 
     def on_unmount(self) -> None:
         self.live.jobs.cancel("own keyword")
+        self.live.jobs.cancel("shared draft")
+
+    def action_share(self) -> None:
+        if self._draft.failure and self._draft.left_out:
+            work = partial(draft_from_failure, self._study, self._draft.failure, share=True)
+            self.live.jobs.start("shared draft", "asked", work, self._got_shared)
+
+    def _got_shared(self, shared: LessonDraft) -> None:
+        """Fields that the user has changed stay as they are."""
+        old = self._draft
+        self._draft = shared
+        self._taken |= set(shared.keywords)
+        for field, before, after in (
+            (self._lesson_name, old.name, shared.name),
+            (self._lesson_title, old.title, shared.title),
+            (self._symptom, old.symptom, shared.symptom),
+        ):
+            if field.value == before:
+                field.value = after
+        if self._rule.value == old.rule:
+            self._rule.text = shared.rule
+        self.key_bar.show(self.keys())
+        self._replan()
 
     def action_switch(self, number: int) -> None:
         if number < len(self._draft.proposals):

@@ -8,7 +8,7 @@ from lessonlab.errors import LabError
 from lessonlab.lessons import safe_yaml
 from lessonlab.scenarios.files import Scenario
 from lessonlab.scenarios.labels import Label
-from lessonlab.scenarios.masking import load_rules
+from lessonlab.transcripts.masking import load_rules
 from lessonlab.tui.dialogs.confirm import Confirm
 from lessonlab.tui.dialogs.general import Choice, Question
 from lessonlab.tui.live import Live
@@ -97,7 +97,7 @@ class ShareLabel(Confirm):
 def when_masking_is_ready(live: Live, then: Callable[[], object]) -> None:
     """The first masking on a machine takes a few seconds, which no key should wait for."""
 
-    def loaded(_: None) -> None:
+    def loaded(_: object) -> None:
         then()
 
     live.jobs.start("masking", "asked", load_rules, loaded)

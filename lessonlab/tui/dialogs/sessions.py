@@ -65,7 +65,7 @@ class SessionList(Picker[int]):
 
     def _session_words(self, number: int) -> str:
         session = self._history.sessions[number]
-        return f"{day(session.ended)} {session.id} {session.harness} {session.opening}"
+        return f"{day(session.ended)} {session.id} {session.harness} {session.raw_opening}"
 
     def picked(self, item: int) -> None:
         path = self._history.sessions[item].path

@@ -18,7 +18,7 @@ from lessonlab.replay.session_names import Place
 from lessonlab.replay.timeline import Firing, Passage
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.scenarios.files import Scenario
-from lessonlab.scenarios.masking import shareable
+from lessonlab.transcripts.masking import masked
 from lessonlab.tui.dialogs.general import Picker, Prompt
 from lessonlab.tui.dialogs.scenario import EditScenario
 from lessonlab.tui.dialogs.sessions import AllSessions
@@ -332,7 +332,7 @@ class PreviewTab(Tab):
             self.tell("Only a typed text can be kept. For past sessions, press J on a lesson.")
             return
         injected = [firing.lesson for firing in self._replayed.timeline.injections]
-        work = partial(shareable, self.text.value)
+        work = partial(masked, self.text.value)
         self.live.jobs.start("masking", "asked", work, partial(self._keep, injected))
 
     def _keep(self, injected: list[str], masked: str) -> None:

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from lessonlab.changes.authoring import PLACEHOLDERS, placeholders_in
@@ -12,8 +14,12 @@ def lab_of(root, sessions):
     return Lab(root, logs(*sessions) | {"lessons/README.md": ""}, "claude-hook")
 
 
+def drafting(lab, kind="failures"):
+    return ["new", "cool", "--from", lab.json("failures")[kind][0]["id"]]
+
+
 def made(lab, *options, kind="failures"):
-    return lab.json("new", "cool", "--from", lab.json("failures")[kind][0]["id"], *options)
+    return lab.json(*drafting(lab, kind), "--share", *options)
 
 
 def committed(lab):
@@ -106,6 +112,43 @@ def test_nothing_private_is_committed_even_if_it_recurs(root, command, error, se
     made(lab)
     assert "the vault" in committed(lab)
     assert secret not in committed(lab)
+
+
+@pytest.mark.parametrize(
+    ("command", "error", "name"),
+    [
+        (
+            "python3 a.py",
+            "ValueError: Oberlander has an invalid record number format",
+            "Oberlander",
+        ),
+        ("python3 a.py", "error: cannot write the target record since ida left", "ida"),
+        ("python3 a.py", "Login failed: remote server refused connection, NORTHWIND", "NORTHWIND"),
+        ("python3 a.py", "Петров: error, could not read remote repository", "Петров"),
+        ("initech", "error: could not read remote repository", "initech"),
+    ],
+)
+def test_only_known_words_are_written_without_share(root, command, error, name):
+    lab = lab_of(root, [["Go.", failed(command, error), ran("ls"), ran(command)]] * 3)
+    done = lab.run(*drafting(lab))
+    assert name in done.stderr and "--share" in done.stderr
+    assert "keywords" in committed(lab)
+    assert not re.search(rf"\b{name}\b", committed(lab))
+    lab.json("undo")
+    made(lab)
+    assert name in committed(lab)
+
+
+def test_a_keyword_is_not_made_of_the_scraps_between_unknown_words(lab):
+    done = lab.run(*drafting(lab))
+    assert done.exit_code == 2
+    assert "--share" in done.stderr
+
+
+def test_a_word_that_the_lessons_hold_already_is_known(root):
+    lab = lab_of(root, [["Go.", failed("make", "error: the kiln is locked")]] * 3)
+    (root / "lessons/kiln.md").write_text("# The kiln\n")
+    assert lab.json(*drafting(lab))["draft"]["keywords"] == ["the kiln is locked"]
 
 
 def test_the_name_that_recurs_is_shown_but_not_committed(root):

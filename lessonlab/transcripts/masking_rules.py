@@ -1,6 +1,7 @@
 """What masking looks for. The first group of each rule is kept, and the rest is hidden."""
 
 import re
+from functools import cache
 
 MASK = "[masked]"
 _PASSWORD = "passw(?:or)?d|passphrase|secret"
@@ -21,6 +22,7 @@ _SECRET_VALUE = rf"""(?!{_HARMLESS})(?:"[^"\n]*"?|'[^'\n]*'?|[^\s"',;&]+)"""
 _SURE_PREFIXES = r"gh[pousr]_|github_pat_|glpat-|xox[a-z]-|[spr]k_(?:live|test)_|sk-(?:ant|proj)-"
 _SURE_CAPITALS = r"(?-i:AKIA|ASIA(?=[A-Z\d]{4})|AIza|eyJ|ya29\.)"
 _LIKELY_PREFIXES = "sk-|hf_|npm_|pypi-|whsec_"
+# Text that looks like a credential or an email address.
 _SECRETS = {
     "private key": r"()-----BEGIN [A-Z ]{0,20}PRIVATE KEY[\s\S]*?(?:-----END [A-Z ]*-----|\Z)",
     "end of a private key": r"()(?<![\w/+=])[\w/+=]++\s*+-----END [A-Z ]{0,20}PRIVATE KEY-----",
@@ -45,12 +47,16 @@ _SECRETS = {
 
 _QUOTED = r"""(?:"(?:\\.|[^"\\\n])*+"?|'[^'\n]*+'?)"""
 _SHELL_WORD = rf"""(?:{_QUOTED}|\\.|[^\s"'])++"""
-_VERSIONED = r"(?:python|sha|base|utf-?|u?int|float|oauth|x86_|arm|amd)\d{1,3}(?![^\s.,:;)])"
+_VERSIONED = (
+    r"(?:(?:python|sha|base|utf-?|u?int|float|oauth|x86_|arm|amd)\d{1,3}|(?-i:TS)\d{4})"
+    r"(?![^\s.,:;)])"
+)
 _PROSE = r"(?:is|was|and|or|for|of|with|from|on|in|to|an?|the)\s"
 _CREDENTIAL_WORD = (
     r"(?:\b(?:pass(?:w(?:or)?d|phrase|code)|pwd?|pin|secret|(?-i:AUTH)|identified by)"
     r"|\B(?:(?<!by)pass(?:word)?|token|secret|_key)|(?-i:\b(?:ENV|ARG|setenv|setx) \w++))"
 )
+# Places where a credential can stand without looking like one.
 _VALUES = {
     "assignment": rf"""([\w\]"'] ?(?::=|=>|=(?!=)) ?){_SHELL_WORD}""",
     "quoted field": rf"""([\w"']: *+\\?+){_QUOTED}""",
@@ -69,11 +75,6 @@ _VALUES = {
     ),
 }
 
-SECRETS = [re.compile(rule, re.IGNORECASE) for rule in _SECRETS.values()]
-"""Text that looks like a credential or an email address."""
-VALUES = [re.compile(rule, re.IGNORECASE) for rule in _VALUES.values()]
-"""Places where a credential can stand without looking like one."""
-
 _USER_NAME = r"""[^\s/\\"'`:;,)\]]++"""
 _HOME_FOLDERS = (
     # A name on Windows can hold spaces.
@@ -85,5 +86,15 @@ _HOME_FOLDERS = (
     r"(?<=/)(?:[a-z]-)?-(?:home|users)-[^\s/-]++",
     r"(?<![\w/])~[a-z][\w.-]*+(?=/)",
 )
-HOME_FOLDER = re.compile("|".join(_HOME_FOLDERS), re.IGNORECASE)
-"""Any user's, on any system. All of a match is hidden."""
+
+
+@cache
+def rules() -> list[re.Pattern[str]]:
+    """Compiles the rules at first use, since most commands quote nothing."""
+    return [re.compile(rule, re.IGNORECASE) for rule in (*_SECRETS.values(), *_VALUES.values())]
+
+
+@cache
+def home_folder() -> re.Pattern[str]:
+    """Matches any user's, on any system. All of a match is hidden."""
+    return re.compile("|".join(_HOME_FOLDERS), re.IGNORECASE)

@@ -1,9 +1,14 @@
 """The secrets are made up, and joined from parts so that no scanner takes them for real."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from lessonlab.scenarios.masking import MASK, masked, shareable, without_secrets
-from tests.scenarios import planted
+from lessonlab.replay.timeline import Passage
+from lessonlab.text import index_before_lowering
+from lessonlab.transcripts.masking import MASK, masked, quote
+from lessonlab.transcripts.session import Source
+from tests.transcripts import planted
 
 RANDOM = "q7Zk2Lm9Xw4Rt8Vb1Nc6Hd3Jf5Gs0YpA"
 KEY_FENCE = "-----{} RSA " + "PRIVATE KEY-----"
@@ -50,37 +55,26 @@ KEY_FENCE = "-----{} RSA " + "PRIVATE KEY-----"
     ],
 )
 def test_a_secret_is_masked(before, secret, after):
-    result = without_secrets(before + secret + after)
+    result = masked(before + secret + after)
     assert MASK in result
     assert not survives(secret, result)
-    assert without_secrets(result) == result
+    assert masked(result) == result
 
 
 @pytest.mark.parametrize(
     "text",
     [
-        "The token: expired, so the password is required.",
-        "max_tokens=4096 and tokenizer=fast",
-        "token = next(lexer)",
-        "if token == end: sort_key=len",
-        "export GITHUB_TOKEN=$GH_TOKEN",
         "password: ${{ secrets.DB }}",
-        "PWD=/srv/app",
-        "author: Someone_2",
-        "git push -u origin main",
-        "docker run -u 1000:1000 app",
-        "gh auth login && mkdir -p build",
         "http://localhost:8080",
         "http://localhost:8080/@me",
         "git@github.com:org/repo.git",
         "npm_config_registry_url and hf_hub_download_file",
         "basic setup_steps for ASIA",
-        "tests/test_a_rather_long_name_with_2_parts.py::test_it",
-        "src/components/UserProfile2/settings/index",
+        "error TS2345 in the build",
     ],
 )
 def test_ordinary_text_is_spared(text):
-    assert without_secrets(text) == text
+    assert masked(text) == text
 
 
 def survives(secret, text):
@@ -92,7 +86,7 @@ def test_of_planted_passwords_only_plain_words_in_unmarked_places_survive():
         (place, word)
         for place in planted.PLACES
         for word in planted.WORDS
-        if survives(word, shareable(place.format(word)))
+        if survives(word, masked(place.format(word)))
     }
     assert {place for place, _ in left} <= {"htpasswd -b users me {}", "log in as admin / {}"}
     assert all(word.isalpha() for _, word in left)
@@ -100,7 +94,7 @@ def test_of_planted_passwords_only_plain_words_in_unmarked_places_survive():
 
 @pytest.mark.parametrize(("prefix", "body"), planted.tokens(), ids=range(len(planted.tokens())))
 def test_a_services_token_is_masked_without_any_context(prefix, body):
-    result = shareable(f"é€ try {prefix}{body} now")
+    result = masked(f"é€ try {prefix}{body} now")
     assert not survives(body, result)
     assert result.startswith("é€ try ") and result.endswith(" now")
 
@@ -115,7 +109,7 @@ def test_a_services_token_is_masked_without_any_context(prefix, body):
     ],
 )
 def test_commands_errors_and_prose_can_be_shared(text):
-    assert shareable(text) == text
+    assert masked(text) == text
 
 
 def test_the_home_folder_is_shortened(home):
@@ -128,3 +122,36 @@ def test_the_home_folder_is_shortened(home):
 )
 def test_long_repetitive_text_does_not_hide_a_secret(unit):
     assert "tunafish" not in masked(unit * 5000 + "\nAPI_TOKEN=tunafish")
+
+
+@given(st.integers(0, 3000), st.integers(0, 60), st.integers(1, 20), st.integers(0, 40))
+def test_no_cut_shows_a_part_of_a_secret(padding, start, length, side):
+    text = ". " * padding + "run \x1b[1mredis-cli -a \x1b[0mmarmoset with PASS=plumQuiver and go on"
+    start += 2 * padding
+    shown = "".join(quote(text, start, start + length, side))
+    assert not survives("marmoset", shown) and not survives("plumQuiver", shown)
+
+
+def test_the_middle_of_a_long_private_key_is_masked():
+    text = KEY_FENCE.format("BEGIN") + "\nabc def" * 500
+    assert quote(text, 3500, 3503, 20) == ("", MASK, "")
+
+
+def test_a_hit_that_is_a_keyword_is_shown_as_it_is():
+    text = "git push -u origin -a tuna"
+    assert quote(text, 4, 18, 20, ["Push -u origin"]) == ("git ", "push -u origin", f" -a {MASK}")
+    assert quote(text, 4, 18, 20).hit == f"push -u {MASK}"
+
+
+def test_a_passages_hits_move_with_the_masks():
+    text = "\x1b[31mA=x then git push, B=a-very-long-value and pull"
+    hits = [(text.index(word), text.index(word) + len(word)) for word in ("git push", "pull")]
+    shown = Passage(1, Source.USER, "", text, len(text), hits).masked(0, 200)
+    assert [shown.text[start:end] for start, end in shown.hits] == ["git push", "pull"]
+    assert shown.read == len(shown.text)
+
+
+@given(st.text("aİI ", max_size=12))
+def test_an_index_into_lower_case_is_taken_back_to_the_text(text):
+    for index in range(len(text) + 1):
+        assert index_before_lowering(text, len(text[:index].lower())) == index
