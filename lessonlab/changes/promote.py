@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from lessonlab.changes.always_loaded import loaded_copies, make_loaded
 from lessonlab.changes.archive import archive
+from lessonlab.changes.bounds import refuse_strays
 from lessonlab.changes.change import Change
 from lessonlab.changes.plan import Plan
 from lessonlab.errors import LabError
@@ -59,6 +60,7 @@ def promote(
     plan.bounds.allow(path)
     before = plan.text(path)
     plan.rewrite(path, partial(with_rule, section=heading, rule=text, title=path.stem))
+    refuse_strays(plan.edits.values(), plan.workspace)  # A link explains why it would not load.
     after = plan.text(path)
     if after == before:
         plan.notes.append(f"{name} already holds this rule.")
