@@ -112,7 +112,7 @@ def test_a_file_is_listed_only_if_gptme_would_not_load_it(root, target, listed, 
     [
         ({MAIN: '[prompt]\nexclude = ["S*.md"]\n'}, {}, "excludes"),
         ({}, {"target": "../SOUL.md"}, "outside the workspace"),
-        ({"SOUL.md": Path("../SOUL.md")}, {}, "outside the workspace"),
+        ({"SOUL.md": Path("../SOUL.md")}, {}, "leads through a link"),
         (HOOK, {"target": "`a`.md"}, "Claude Code would not load"),
         ({}, {"rule": "<!-- Pull. -->"}, "part of a comment"),
         ({}, {"target": "Makefile"}, "Markdown file"),
