@@ -7,13 +7,13 @@ from threading import Lock
 
 import numpy as np
 
-from lessonlab.matching.corpus import Array, Corpus
+from lessonlab.matching.arrays import PieceBySession
+from lessonlab.matching.corpus import Corpus
 from lessonlab.matching.pattern_costs import Span
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.matching.queries import Query, finder, patterns_among
 from lessonlab.matching.search import first_matches
-from lessonlab.matching.sequels import Halves, Sequels, sequels_of
-from lessonlab.replay.history import History, Segment
+from lessonlab.replay.history import History
 from lessonlab.replay.shard import SessionInfo
 from lessonlab.runtimes.model import Channel
 from lessonlab.runtimes.registry import RUNTIMES
@@ -45,6 +45,7 @@ class Example:
 
 
 def queries_for(channel: Channel, texts: Iterable[str]) -> dict[str, list[Query]]:
+    """Return the queries that each runtime makes of these triggers."""
     texts = list(texts)
     return {
         name: [runtime.trigger(channel, text).query for text in texts]
@@ -53,7 +54,7 @@ def queries_for(channel: Channel, texts: Iterable[str]) -> dict[str, list[Query]
 
 
 def excerpt(corpus: Corpus, piece: int, queries: Sequence[Query]) -> Excerpt:
-    """The first place in a piece that one of the queries hits, else the piece's start."""
+    """Quote the first place in a piece that one of the queries hits, or else the piece's start."""
     line = int(corpus.pieces["line"][piece])
     text = corpus.text(piece)
     if span := _first_span(text, queries):
@@ -82,22 +83,18 @@ def _around(text: str, span: Span, source: Source, line: int) -> Excerpt:
     return Excerpt(source, line, before, hit, after=text[end : end + _CONTEXT])
 
 
-def _halves_of(query: Query) -> Halves | None:
-    return Halves.of(query.texts[0]) if query.kind == "keyword" else None
-
-
 class Searcher:
     """Remembers recent answers, and searches a longer keyword only from where its start did."""
 
     def __init__(self, history: History) -> None:
         self._history = history
-        self._answers: OrderedDict[tuple[str, Query], Array] = OrderedDict()
+        self._answers: OrderedDict[tuple[str, Query], PieceBySession] = OrderedDict()
         self._lock = Lock()
-        self._sequels: dict[tuple[bytes, int], Sequels | None] = {}
-        """By the start of the keyword being typed, and the segment's first session."""
 
-    def pieces(self, queries: Queries, checkpoint: Callable[[], None] = lambda: None) -> Array:
-        """For each session, a piece that one of the queries hits, or -1.
+    def pieces(
+        self, queries: Queries, checkpoint: Callable[[], None] = lambda: None
+    ) -> PieceBySession:
+        """Find, for each session, a piece that one of the queries hits, or -1.
 
         A pattern that is given up hits nothing: `History.given_up` tells it from a true zero.
         """
@@ -107,32 +104,18 @@ class Searcher:
                 found = np.where(found >= 0, found, self._search(runtime, query, checkpoint))
         return found
 
-    def look_ahead(self, keyword: str, checkpoint: Callable[[], None]) -> None:
-        """Makes the next letters after a star quick. If cancelled, it goes on where it stopped."""
-        queries = queries_for(Channel.KEYWORD, [keyword])
-        by_runtime = {runtime: _halves_of(query) for runtime, (query,) in queries.items()}
-        starts = {halves.start for halves in by_runtime.values() if halves}
-        self._sequels = {key: kept for key, kept in self._sequels.items() if key[0] in starts}
-        for segment in self._history.segments:
-            halves = by_runtime[segment.runtime]
-            if halves and (halves.start, segment.first) not in self._sequels:
-                checkpoint()
-                self._sequels[halves.start, segment.first] = sequels_of(
-                    segment.corpus, halves.start
-                )
-
     def example(self, session: int, piece: int, queries: Queries) -> Example:
         segment = self._history.segment_of(session)
         found = excerpt(segment.corpus, piece, queries.get(segment.runtime, ()))
         return Example(self._history.sessions[session], found)
 
-    def _search(self, runtime: str, query: Query, checkpoint: Callable[[], None]) -> Array:
+    def _search(self, runtime: str, query: Query, checkpoint: Callable[[], None]) -> PieceBySession:
         found = self._answer(runtime, query, checkpoint)
         if self._history.given_up(patterns_among([query])):
             return self._no_pieces()
         return found
 
-    def _answer(self, runtime: str, query: Query, checkpoint: Callable[[], None]) -> Array:
+    def _answer(self, runtime: str, query: Query, checkpoint: Callable[[], None]) -> PieceBySession:
         with self._lock:
             if (runtime, query) in self._answers:
                 self._answers.move_to_end((runtime, query))
@@ -143,7 +126,7 @@ class Searcher:
             if segment.runtime != runtime:
                 continue
             checkpoint()
-            known = self._earliest_pieces(segment, query, wider)
+            known = None if wider is None else wider[segment.sessions]
             with guard.charging(segment.folder, checkpoint=checkpoint):
                 pieces = first_matches(segment.corpus, query, segment.own_from, known)
             found[segment.first + segment.corpus.pieces["session"][pieces]] = pieces
@@ -153,23 +136,11 @@ class Searcher:
                 self._answers.popitem(last=False)
         return found
 
-    def _earliest_pieces(self, segment: Segment, query: Query, wider: Array | None) -> Array | None:
-        """For each session a piece before which the query cannot match, or -1 if it never does."""
-        known = None if wider is None else wider[segment.sessions]
-        halves = _halves_of(query)
-        sequels = self._sequels.get((halves.start, segment.first)) if halves else None
-        if not (halves and sequels and finder(query).fits_a_unit_of(segment.corpus)):
-            return known
-        ahead = sequels.first_pieces(segment.corpus, halves.sequel)
-        if known is None:
-            return ahead
-        return np.where(np.minimum(known, ahead) < 0, -1, np.maximum(known, ahead))
-
-    def _no_pieces(self) -> Array:
+    def _no_pieces(self) -> PieceBySession:
         return np.full(len(self._history.sessions), -1, np.int32)
 
-    def _wider_answer(self, runtime: str, query: Query) -> Array | None:
-        """The answer for the longest keyword that lies inside this one."""
+    def _wider_answer(self, runtime: str, query: Query) -> PieceBySession | None:
+        """Return the remembered answer for the longest keyword that lies inside this one."""
         if query.kind != "keyword":
             return None
         inside = {
