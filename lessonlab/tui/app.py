@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable
 from functools import partial
 from multiprocessing import resource_tracker
+from threading import Thread
 from typing import Any
 
 from rich.traceback import Traceback
@@ -126,7 +127,7 @@ class LessonLab(TypeaheadApp):
 
     def _begin(self) -> None:
         self.live.measure()
-        self.live.jobs.start("masking rules", "ahead", load_rules, lambda _: None)
+        Thread(target=load_rules, daemon=True).start()  # So that no keystroke waits for them.
         self.set_interval(_TICK_SECONDS, self._tick)
         self.is_loaded = True
 
