@@ -22,11 +22,13 @@ from lessonlab.lessons.native import Native
 from lessonlab.matching.corpus import Kind
 from lessonlab.replay.shard import SessionInfo
 from lessonlab.transcripts.guidance import Route
+from lessonlab.transcripts.masking import masked
 
 HIGHLY_RELEVANT = 0.6
 FITS = 0.3
 """A description fits a prompt from this score on."""
 _COMMAND = re.compile(r"\s*[/$][\w:-]+(?:\s|$)")
+_PROMPT_CHARACTERS = 400
 
 
 class Prompt(NamedTuple):
@@ -34,7 +36,11 @@ class Prompt(NamedTuple):
 
     session: SessionInfo
     line: int
-    text: str
+    raw_text: str
+
+    @property
+    def text(self) -> str:
+        return masked(self.raw_text, _PROMPT_CHARACTERS)
 
 
 class Fit(NamedTuple):
@@ -107,7 +113,8 @@ class SkillPrompts:
 
         def fit(prompt: Prompt) -> Fit:
             checkpoint()
-            return Fit(prompt, self._saved_score(prompt.text), described.of_prompt(prompt.text))
+            text = prompt.raw_text
+            return Fit(prompt, self._saved_score(text), described.of_prompt(text))
 
         elsewhere = {number: fit(prompt) for number, prompt in self._others_fitted.items()}
         for number, prompt in self._likeliest(described.moments(FITS), self._others).items():
@@ -145,7 +152,8 @@ class SkillPrompts:
         """For each session in which the model invoked it, the prompt before the first time."""
         for number, loads in reversed(self._uptake.loads.items()):
             if load := next((load for load in loads if load.route is Route.MODEL), None):
-                yield Prompt(self._study.history.sessions[number], load.prompt_line, load.prompt)
+                session = self._study.history.sessions[number]
+                yield Prompt(session, load.prompt_line, load.raw_prompt)
 
     def _likeliest(self, moments: LikelyMoments, sessions: set[int]) -> dict[int, Prompt]:
         """For each of these sessions, the first prompt among the moments, if there is one."""

@@ -17,6 +17,8 @@ from lessonlab.replay.history import History
 from lessonlab.replay.shard import SessionInfo
 from lessonlab.runtimes.model import Channel
 from lessonlab.runtimes.registry import RUNTIMES
+from lessonlab.text import index_before_lowering
+from lessonlab.transcripts.masking import masked, quote
 from lessonlab.transcripts.session import Source
 
 Queries = Mapping[str, Sequence[Query]]
@@ -27,7 +29,7 @@ _CONTEXT = 160
 
 @dataclass(frozen=True)
 class Excerpt:
-    """A hit with the text around it."""
+    """A hit with the text around it, masked."""
 
     source: Source
     line: int
@@ -58,13 +60,13 @@ def excerpt(corpus: Corpus, piece: int, queries: Sequence[Query]) -> Excerpt:
     line = int(corpus.pieces["line"][piece])
     text = corpus.text(piece)
     if span := _first_span(text, queries):
-        return _around(text, span, Source(corpus.source_at(piece, span[0])), line)
+        return _around(text, span, Source(corpus.source_at(piece, span[0])), line, queries)
     source = Source(corpus.source_at(piece, 0))
     if corpus.windowed:
         for window in map(corpus.step_text, corpus.steps_reading(piece)):
             if span := _first_span(window, queries):
-                return _around(window, span, source, line)
-    return Excerpt(source, line, "", "", text[: 2 * _CONTEXT])
+                return _around(window, span, source, line, queries)
+    return Excerpt(source, line, "", "", masked(text, 2 * _CONTEXT))
 
 
 def _first_span(text: str, queries: Sequence[Query]) -> Span | None:
@@ -73,14 +75,11 @@ def _first_span(text: str, queries: Sequence[Query]) -> Span | None:
     return next(filter(None, spans), None)
 
 
-def _around(text: str, span: Span, source: Source, line: int) -> Excerpt:
-    lowered = text.lower()
-    if len(lowered) != len(text):
-        text = lowered  # The span counts the characters of the lowered text.
-    start, end = span
-    before = text[max(start - _CONTEXT, 0) : start]
-    hit = text[start:end][: 2 * _CONTEXT]
-    return Excerpt(source, line, before, hit, after=text[end : end + _CONTEXT])
+def _around(text: str, span: Span, source: Source, line: int, queries: Sequence[Query]) -> Excerpt:
+    start, end = (index_before_lowering(text, index) for index in span)
+    known = (own for query in queries for own in query.texts)
+    quoted = quote(text, start, min(end, start + 2 * _CONTEXT), _CONTEXT, known)
+    return Excerpt(source, line, *quoted)
 
 
 class Searcher:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from lessonlab.errors import FileError
 from lessonlab.workspace.claude_schema import why_rejected
 from lessonlab.workspace.config import Table, claude_home, lookup
+from lessonlab.workspace.git import Checkout
 from lessonlab.workspace.local_settings import LOCAL_SETTINGS, main_checkout
 
 DEFAULT_RETENTION_DAYS = 30
@@ -29,7 +30,7 @@ class Handler(NamedTuple):
     @property
     def reaches_subfolders(self) -> bool:
         """From a subfolder, only the local settings at the top of a git checkout are read too."""
-        is_at_top = (self.file.parent.parent / ".git").exists()
+        is_at_top = Checkout.at(self.file.parent.parent) is not None
         return not self.in_project or (self.file.name == "settings.local.json" and is_at_top)
 
 

@@ -17,8 +17,8 @@ from lessonlab.advice.judge.order import Injections, Pick
 from lessonlab.evidence.precision import ENOUGH_FAIR_LABELS
 from lessonlab.evidence.study import Study
 from lessonlab.scenarios.labels import Draw, Follower, Label, Moment
-from lessonlab.scenarios.masking import MASK, as_plain_text
 from lessonlab.text import one_line
+from lessonlab.transcripts.masking import MASK, as_plain_text
 
 _TELLING_EXCERPT = 40
 """A shorter text can stand in many steps."""

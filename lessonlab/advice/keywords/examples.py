@@ -14,7 +14,7 @@ from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.hits import Matches
 from lessonlab.matching.search import matches
 from lessonlab.runtimes.model import Channel
-from lessonlab.scenarios.masking import MASK, masked
+from lessonlab.transcripts.masking import MASK, masked
 
 EVERY_EXAMPLE = -1
 

@@ -10,8 +10,8 @@ from lessonlab.advice.failures.recurring import Failure
 from lessonlab.evidence.cost import WhatIf
 from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import stem_of
-from lessonlab.scenarios.masking import without_secrets
 from lessonlab.text import count, decimal
+from lessonlab.transcripts.masking import masked
 from lessonlab.tui.dialogs.general import Picker, Reader
 from lessonlab.tui.dialogs.sessions import LabelledSessions, Remark, SessionList
 from lessonlab.tui.live import Live
@@ -58,7 +58,7 @@ class FailingSessions(SessionList):
         def remark(number: int) -> Remark:
             own = failure.rows[failure.rows["session"] == number]
             story = study.history.segment_of(number).calls.story(int(own["story"][0]))
-            call = line(without_secrets(story.call or story.said))
+            call = line(masked(story.call or story.said))
             return Remark(count(len(own), "time"), call, int(own["line"][0]))
 
         self.list_sessions(failure.sessions.tolist(), remark)

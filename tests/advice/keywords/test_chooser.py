@@ -179,7 +179,7 @@ def test_no_word_of_a_transcript_or_label_reaches_the_workspace(root, secret):
     lab = Lab(root, lesson | sessions(*telling, *others), "gptme")
     verdicts = []
     for case in lab.json("judge", "cache", "--limit", 200)["cases"]:
-        verdicts += ["--right" if secret in case["text"] else "--wrong", case["id"]]
+        verdicts += ["--wrong" if "stats" in case["text"] else "--right", case["id"]]
     assert "--right" in verdicts
     lab.run("judge", *verdicts)
     for command in ("tidy", "tune"):
