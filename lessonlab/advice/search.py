@@ -13,15 +13,13 @@ from lessonlab.matching.relevance.words import split_words
 from lessonlab.replay.history import History
 from lessonlab.replay.searcher import Example, Excerpt
 from lessonlab.replay.workers import Progress
-from lessonlab.scenarios.masking import Masking
+from lessonlab.transcripts.masking import quote
 from lessonlab.transcripts.reader import open_transcript
 from lessonlab.transcripts.session import Part
 
 _PASSAGES_RANKED = 20
 """BM25 gives next to nothing for more."""
 _CONTEXT = 160
-_MASKING_CONTEXT = 4000
-"""Masking reads past the excerpt's ends, because half a secret looks like none."""
 
 
 class Needle:
@@ -43,7 +41,7 @@ class Sighting:
     """A session that holds the text."""
 
     first: Example
-    """Its first occurrence, without credentials."""
+    """Its first occurrence."""
     lines: list[int]
     """All that hold it."""
     passages: list[str]
@@ -77,7 +75,7 @@ def _search_one(history: History, number: int, needle: Needle) -> Sighting | Non
     passages: list[str] = []
     for line, part in _parts(Path(session.path), history):
         if line > last_copied and (hit := needle.first_in(part.text)):
-            first = first or _excerpt(part, line, hit)
+            first = first or Excerpt(part.source, line, *quote(part.text, *hit.span(), _CONTEXT))
             lines.add(line)
             if len(passages) < _PASSAGES_RANKED:
                 passages.append(part.text[max(hit.start() - _CONTEXT, 0) : hit.end() + _CONTEXT])
@@ -91,17 +89,3 @@ def _parts(transcript: Path, history: History) -> Iterator[tuple[int, Part]]:
         for message in reading.messages if reading else ():
             for part in message.parts:
                 yield message.line, part
-
-
-def _excerpt(part: Part, line: int, hit: re.Match[str]) -> Excerpt:
-    offset = max(hit.start() - _MASKING_CONTEXT, 0)
-    masking = Masking.for_screen(part.text[offset : hit.end() + _MASKING_CONTEXT])
-    start = hit.start() - offset
-    end = hit.end() - offset
-    return Excerpt(
-        source=part.source,
-        line=line,
-        before=masking.between(max(start - _CONTEXT, 0), start),
-        hit=masking.between(start, end),
-        after=masking.between(end, end + _CONTEXT),
-    )

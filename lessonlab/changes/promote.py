@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from lessonlab.changes.always_loaded import loaded_copies, make_loaded
 from lessonlab.changes.archive import archive
+from lessonlab.changes.bounds import refuse_strays
 from lessonlab.changes.change import Change
 from lessonlab.changes.plan import Plan
 from lessonlab.errors import LabError
@@ -56,8 +57,10 @@ def promote(
     heading = one_line(section or "").lstrip("# ") or default_section(target)
     name = plan.workspace.name_of(path)
 
+    plan.bounds.allow(path)
     before = plan.text(path)
     plan.rewrite(path, partial(with_rule, section=heading, rule=text, title=path.stem))
+    refuse_strays(plan.edits.values(), plan.workspace)  # A link explains why it would not load.
     after = plan.text(path)
     if after == before:
         plan.notes.append(f"{name} already holds this rule.")
@@ -77,6 +80,8 @@ def promoted_rule(plan: Plan, lesson: Lesson, past: Iterable[Change]) -> Promote
     """The file that still holds this lesson's promoted rule, and the rule."""
     reason = lesson.text_field("archived_reason")
     places = [change.promoted[lesson.name] for change in past if lesson.name in change.promoted]
+    for name, _ in places:
+        plan.bounds.allow(plan.workspace.path_of(name))
     if reason.startswith(_PROMOTED_TO) and lesson.section("Rule"):
         places.append((reason.removeprefix(_PROMOTED_TO), lesson.section("Rule")))
     for name, rule in places:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable
 from functools import partial
 from multiprocessing import resource_tracker
+from threading import Thread
 from typing import Any
 
 from rich.traceback import Traceback
@@ -15,6 +16,7 @@ from textual.widgets import Static
 
 from lessonlab.advice.failures.drafting import LessonDraft
 from lessonlab.errors import LabError
+from lessonlab.transcripts.masking import load_rules
 from lessonlab.tui import colours
 from lessonlab.tui.dialogs.base import Dialog
 from lessonlab.tui.dialogs.compare import Compare
@@ -125,6 +127,7 @@ class LessonLab(TypeaheadApp):
 
     def _begin(self) -> None:
         self.live.measure()
+        Thread(target=load_rules, daemon=True).start()  # So that no keystroke waits for them.
         self.set_interval(_TICK_SECONDS, self._tick)
         self.is_loaded = True
 
