@@ -27,6 +27,8 @@ class Header(TypedDict):
     """Of all that the bundle was made from."""
     cards: list[tuple[Any, ...]]
     probes: list[tuple[Any, ...]]
+    checks: list[tuple[int, str, tuple[Any, ...]]]
+    """Each with its lesson, and a key that changes when either does."""
     limits: tuple[Any, ...]
     dropout: float
     exempt: set[str]
@@ -58,6 +60,8 @@ class Bundle:
         view = memoryview(content)
         header_end = _ALIGNMENT + int.from_bytes(view[:_ALIGNMENT])
         self.header: Header = marshal.loads(view[_ALIGNMENT:header_end])
+        if self.header.keys() != Header.__required_keys__:
+            raise ValueError("the bundle is in another version's form")
         self.cards = list(map(Card._make, self.header["cards"]))
         self.limits = Limits(*self.header["limits"])
         self._body = view[header_end:]

@@ -8,12 +8,16 @@ import mmap
 import os
 import time
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lessonlab.hook import moments, output
 from lessonlab.hook.moments import Moment
 from lessonlab.hook.state import Agent, Log
+from lessonlab.matching.channels import Channel
 from lessonlab.text import estimate_tokens
+
+if TYPE_CHECKING:
+    from lessonlab.checks.actions import Action
 
 _MOST_BYTES = 16_000_000
 """Of a longer backlog, only the end is read."""
@@ -54,7 +58,8 @@ class News:
         for number in self._agent.pop("awaited", []):
             injection = self._log["injections"][number]
             injection["lost"] = True
-            self._agent["spent"] -= injection["tokens"]
+            if injection["channel"] != Channel.CHECK.label:
+                self._agent["spent"] -= injection["tokens"]
 
     def _new_records(self) -> Iterator[tuple[int, Record]]:
         """Yield each new record with its offset. A line that is half written is left for later."""
@@ -111,7 +116,8 @@ class News:
         for text in content if isinstance(content, list) else [content]:
             for path, block in output.blocks_in(str(text)).items():
                 lesson = path.removeprefix(self._root)
-                if lesson not in known:  # A fork inherits lessons.
+                # A fork inherits lessons. Those that a breach brought are outside the budget.
+                if lesson not in known and output.MISSED not in block:
                     self._agent["spent"] += estimate_tokens(block)
                 self._note_arrival({lesson}, offset)
 
@@ -168,6 +174,30 @@ class News:
         error = moments.text_of(result.get("content"))
         self.failure_count += moments.was_invalid(error)
         self.missed.append(moments.failure_moment(_table(arguments), error))
+
+
+def past_actions(transcript: str, folder: str) -> "list[Action]":
+    """Return all that an agent has done, as a replay reads it. A new session has done nothing."""
+    if not os.path.isfile(transcript) or not os.path.getsize(transcript):
+        return []
+    with open(transcript, "rb") as stream:
+        if mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ).find(b'"tool_result"') < 0:
+            return []
+        # These are slow to import, and a session needs them once at most for a check.
+        from pathlib import Path
+
+        from lessonlab.checks.actions import read_actions
+        from lessonlab.transcripts import claude
+
+        messages = claude.read(stream, Path(transcript)).messages
+        results = (part for message in messages for part in message.parts if part.ran)
+        return [
+            action
+            for result in results
+            if result.call
+            for action in read_actions(result.call.tool, result.call.given, folder)
+            if action.counts(succeeded=not result.failed)
+        ]
 
 
 def _may_branch(record: Record) -> bool:

@@ -1,19 +1,29 @@
-"""What Claude Code tells the hook."""
+"""What Claude Code tells the hook, and the form of the hook's answer."""
 
 import json
 import os
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from lessonlab.checks import HOLD_REASON
 from lessonlab.hook import moments
 from lessonlab.hook.moments import Moment
 from lessonlab.hook.state import file_name
 
+if TYPE_CHECKING:
+    from lessonlab.checks.actions import Action
+
 PROMPT = "UserPromptSubmit"
+BEFORE = "PreToolUse"
 SUCCESS = "PostToolUse"
 FAILURE = "PostToolUseFailure"
 BATCH = "PostToolBatch"
+STOP = "Stop"
 END = "SessionEnd"
-EVENTS = (PROMPT, SUCCESS, FAILURE, BATCH, END)
+EVENTS = (PROMPT, BEFORE, SUCCESS, FAILURE, BATCH, STOP, END)
+_HOLD_ERROR = (
+    f"{HOLD_REASON}, because it would break the rule that comes with this message. Nothing of it "
+    "ran. Follow the rule, or if it does not apply here, make the same call again."
+)
 
 
 class HookError(Exception):
@@ -40,6 +50,26 @@ class Event(NamedTuple):
     """That of this agent."""
     prompt: Moment | None
     calls: list[FinishedCall]
+    folder: str
+    """Where the session started."""
+    call_id: str
+    """With `tool` and `arguments`, the one call that is about to run or has just run."""
+    tool: str
+    arguments: dict[str, Any]
+
+    def read_actions(self) -> "list[Action]":
+        """Return what the event's one call is about to do, or did."""
+        from lessonlab.checks.actions import read_actions  # A library with no check needs none.
+
+        actions = read_actions(self.tool, self.arguments, self.folder) if self.tool else []
+        return [action for action in actions if action.counts(succeeded=self.name != FAILURE)]
+
+    def answer(self, text: str) -> dict[str, object]:
+        """Return the output that gives the model a text. Before a call, that holds the call."""
+        added = {"hookEventName": self.name, "additionalContext": text}
+        if self.name == BEFORE:
+            added |= {"permissionDecision": "deny", "permissionDecisionReason": _HOLD_ERROR}
+        return {"hookSpecificOutput": added}
 
 
 def parse_event(given: bytes) -> Event:
@@ -60,7 +90,18 @@ def parse_event(given: bytes) -> Event:
         folder = transcript.removesuffix(".jsonl")
         transcript = os.path.join(folder, "subagents", f"agent-{agent}.jsonl")
     prompt = moments.prompt_moment(_text(fields, "prompt")) if name == PROMPT else None
-    return Event(name, session, agent, transcript, prompt, _calls(name, fields))
+    return Event(
+        name=name,
+        session=session,
+        agent=agent,
+        transcript=transcript,
+        prompt=prompt,
+        calls=_calls(name, fields),
+        folder=os.environ.get("CLAUDE_PROJECT_DIR") or _text(fields, "cwd"),
+        call_id=_text(fields, "tool_use_id"),
+        tool=_text(fields, "tool_name"),
+        arguments=_arguments(fields),
+    )
 
 
 def _calls(name: str, fields: dict[str, Any]) -> list[FinishedCall]:

@@ -7,14 +7,27 @@ import signal
 import sys
 import time
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from lessonlab.hook import state
 from lessonlab.hook.bundle import PYTHON_FLAGS, START_FILE, Bundle
-from lessonlab.hook.event import BATCH, END, Event, HookError, parse_event
+from lessonlab.hook.event import (
+    BATCH,
+    BEFORE,
+    END,
+    FAILURE,
+    STOP,
+    SUCCESS,
+    Event,
+    HookError,
+    parse_event,
+)
 from lessonlab.hook.selection import CATEGORY_VARIABLES
 from lessonlab.hook.session import Answer, note_end
 from lessonlab.workspace.local_settings import hook_workspace
+
+if TYPE_CHECKING:
+    from lessonlab.hook.checking import Checking
 
 DEADLINE_SECONDS = 9
 _COMPILE_SECONDS = 6
@@ -69,20 +82,31 @@ def _answer(event: Event, root: str, folder: str) -> dict[str, object]:
             _save(folder, log)
         return {}
     bundle = _current_bundle(root, folder)
+    checking = _checking(event, bundle, folder)
+    if event.name in (BEFORE, STOP) and (checking is None or checking.is_idle):
+        return {}
     _lock(folder, event.session)
-    reply = _reply(event, bundle, root, folder, bundle.header["dropout"])
-    if event.name == BATCH and not reply.is_logged:
-        return {}  # Only the log tells a refused call from one that was read before.
+    reply = _reply(event, bundle, checking, root, folder, bundle.header["dropout"])
+    if event.name in (BATCH, BEFORE, STOP) and not reply.is_logged:
+        return {}  # Only the log tells what was read, held or said before.
     if bundle.header["dropout"] and not reply.is_logged:
         # A draw that is not logged would cost a lesson and measure nothing.
-        reply = _reply(event, bundle, root, folder, dropout=0.0)
-    answer: dict[str, object] = {}
-    if reply.text:
-        added = {"hookEventName": event.name, "additionalContext": reply.text}
-        answer["hookSpecificOutput"] = added
+        reply = _reply(event, bundle, checking, root, folder, dropout=0.0)
+    answer = event.answer(reply.text) if reply.text else {}
     if reply.notice and reply.is_logged:  # Unlogged, it would come at every call.
         answer["systemMessage"] = reply.notice
     return answer
+
+
+def _checking(event: Event, bundle: Bundle, folder: str) -> "Checking | None":
+    if not bundle.header["checks"] or event.name not in (BEFORE, SUCCESS, FAILURE, STOP):
+        return None
+    from lessonlab.hook.checking import Checking  # A library with no check needs none of it.
+
+    checking = Checking(event, bundle)
+    for lesson in checking.too_slow:
+        state.note_error(folder, f"a check of {bundle.cards[lesson].name} was too slow to try")
+    return checking
 
 
 class _Reply(NamedTuple):
@@ -91,7 +115,14 @@ class _Reply(NamedTuple):
     is_logged: bool
 
 
-def _reply(event: Event, bundle: Bundle, root: str, folder: str, dropout: float) -> _Reply:
+def _reply(
+    event: Event,
+    bundle: Bundle,
+    checking: "Checking | None",
+    root: str,
+    folder: str,
+    dropout: float,
+) -> _Reply:
     log = state.read_log(folder, event.session)
     if log is None:
         log = state.new_log(event.session, time.time())
@@ -100,7 +131,7 @@ def _reply(event: Event, bundle: Bundle, root: str, folder: str, dropout: float)
     categories = (os.environ.get(name, "").strip() for name in CATEGORY_VARIABLES)
     log["category"] = next(filter(None, categories), bundle.header["category"])
     answer = Answer(log, event, bundle, root, dropout)
-    text = answer.text()
+    text = answer.text(checking)
     for lesson in answer.matcher.runaways.values():
         state.note_error(folder, f"a trigger of {bundle.cards[lesson].name} was too slow to try")
     return _Reply(text, answer.notice, _save(folder, log))

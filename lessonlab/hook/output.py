@@ -9,6 +9,8 @@ OPENING = "## Lessons that apply now (from lessonlab)"
 ROOM = OUTPUT_LIMIT - len(OPENING)
 _TITLE_CHARACTERS = 200
 _DESCRIPTION_CHARACTERS = 500
+MISSED = "\n\nThis rule's check was not met. Expected: "
+_DEMAND_CHARACTERS = 400
 _SOURCE_START = "\n*Source: "
 
 
@@ -21,6 +23,11 @@ def whole_block(title: str, path: str, body: str) -> str:
 def pointer_block(title: str, path: str, description: str) -> str:
     advice = f"{description[:_DESCRIPTION_CHARACTERS]}\nIf this applies, read that file first."
     return whole_block(title, path, advice.strip())
+
+
+def missed_line(demand: str) -> str:
+    """Return the line that follows a lesson that a breach brings."""
+    return f"{MISSED}{demand[:_DEMAND_CHARACTERS]}."
 
 
 def joined(blocks: Iterable[str]) -> str:

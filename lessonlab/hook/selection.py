@@ -18,6 +18,7 @@ LEAST_SIMILARITY = 0.06
 TOOL_ODDS = 3
 """Calls far outnumber prompts, and so do their chance fits. They need this many times the odds."""
 _RELEVANCE_BIT = 1 << Channel.RELEVANCE
+_CHECK_BIT = 1 << Channel.CHECK
 
 
 class Card(NamedTuple):
@@ -32,6 +33,12 @@ class Card(NamedTuple):
     is_long_skill: bool
     keywords_only: bool
     categories: tuple[str, ...]
+    missed_length: int = 0
+    """That of the longest line that a breach adds to it."""
+
+    @property
+    def missed_tokens(self) -> int:
+        return self.missed_length // 3
 
 
 class Limits(NamedTuple):
@@ -59,12 +66,22 @@ class Match(NamedTuple):
     lesson: int
     channels: int
     relevance: float
+    point: int = 0
+    """In a replay, the Kind of a hold or a stop, which has an output of its own beside the step."""
+
+    @classmethod
+    def of_breach(cls, lesson: int, step: int = 0, point: int = 0) -> "Match":
+        return cls(step, False, lesson, _CHECK_BIT, 0.0, point)
+
+    @property
+    def is_breach(self) -> bool:
+        return self.channels == _CHECK_BIT
 
     @property
     def score(self) -> float:
-        """A trigger's hit outranks relevance alone."""
+        """A breach outranks a trigger's hit, and that outranks relevance alone."""
         is_triggered = bool(self.channels & ~_RELEVANCE_BIT)
-        return is_triggered + self.relevance
+        return 2 * self.is_breach + is_triggered + self.relevance
 
 
 class Decision(NamedTuple):
@@ -99,15 +116,20 @@ class Selector:
         self._withholds = withholds
 
     def select(self, matches: Iterable[Match], context: Context) -> Iterator[Decision]:
-        """Fills one output, best first. What finds no room is not sent, and can match again."""
+        """Fills one output, best first. What finds no room is not sent, and can match again.
+
+        A breach brings its lesson even if it was sent before, and is outside the budget.
+        """
         room = ROOM
         scoring = filter(None, map(self._through_open_channels, matches))
         for match in sorted(scoring, key=lambda match: (-match.score, match.step, match.lesson)):
             card = self._cards[match.lesson]
+            if match.is_breach:
+                card = _with_missed_line(card)
             as_pointer = self._needs_pointer(card, room, context)
             length = card.pointer_length if as_pointer else card.length
             tokens = card.pointer_tokens if as_pointer else card.tokens
-            if card.name in context.sent:
+            if card.name in context.sent and not match.is_breach:
                 yield Decision(match, Fate.ALREADY_INJECTED)
             elif self._category and card.categories and self._category not in card.categories:
                 yield Decision(match, Fate.CATEGORY)
@@ -124,6 +146,8 @@ class Selector:
                 yield Decision(match, Fate.INJECTED, as_pointer)
 
     def _through_open_channels(self, match: Match) -> Match | None:
+        if match.is_breach:
+            return match
         limits = self._limits
         channels = match.channels
         least = limits.least_relevance(is_prompt=match.is_prompt)
@@ -142,4 +166,15 @@ class Selector:
         return self._limits.pointers and (card.is_long_skill or not fits)
 
     def _affords(self, tokens: int, context: Context) -> bool:
-        return not self._limits.budget or context.spent + tokens <= self._limits.budget
+        budget = self._limits.budget
+        return not budget or not tokens or context.spent + tokens <= budget
+
+
+def _with_missed_line(card: Card) -> Card:
+    """Return the card of a breach: longer by a line, and costing the budget nothing."""
+    return card._replace(
+        length=card.length + card.missed_length,
+        pointer_length=card.pointer_length + card.missed_length,
+        tokens=0,
+        pointer_tokens=0,
+    )

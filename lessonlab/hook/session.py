@@ -3,16 +3,20 @@
 import os
 import time
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from lessonlab.hook import output
 from lessonlab.hook.bundle import Bundle
 from lessonlab.hook.catching_up import News
-from lessonlab.hook.event import BATCH, Event
+from lessonlab.hook.event import BATCH, BEFORE, STOP, Event
 from lessonlab.hook.matcher import Matcher
 from lessonlab.hook.moments import Moment
 from lessonlab.hook.selection import Context, Decision, Match, Selector
 from lessonlab.hook.state import Agent, Draw, Injection, Log
 from lessonlab.matching.channels import Channel, Fate
+
+if TYPE_CHECKING:
+    from lessonlab.hook.checking import Checking
 
 _MOST_MISSED = 50
 _MOST_CALLS_REMEMBERED = 200
@@ -52,11 +56,14 @@ class Answer:
         self.notice = ""
         """What to tell the user, and not the model."""
 
-    def text(self) -> str:
+    def text(self, checking: "Checking | None") -> str:
         """Choose what to print, and log it. Empty if nothing."""
         matches: list[Match] = []
-        for step, moment in enumerate(self._unread_moments()):
-            matches += self.matcher.matches(step, moment)
+        if self._event.name not in (BEFORE, STOP):
+            for step, moment in enumerate(self._unread_moments()):
+                matches += self.matcher.matches(step, moment)
+        breaches = checking.find_breaches(self._log, self._agent) if checking else {}
+        matches += map(Match.of_breach, breaches)
         bundle = self._bundle
         injections = self._log["injections"]
         awaited = self._agent.setdefault("awaited", [])
@@ -69,9 +76,13 @@ class Answer:
                 awaited.append(len(injections))
                 injections.append(self._logged(decision))
                 blocks.append(bundle.block(decision.match.lesson, as_pointer=decision.as_pointer))
+                if decision.match.is_breach:
+                    blocks.append(output.missed_line(breaches[decision.match.lesson]))
             elif decision.fate is Fate.BUDGET:
                 self._note_spent_budget()
         self._agent["spent"] = context.spent
+        if blocks and self._event.name == BEFORE:  # The hold's error is not to be read.
+            self._agent["hooked"].append(self._event.call_id)
         return output.joined(blocks) if blocks else ""
 
     def _unread_moments(self) -> list[Moment]:
@@ -127,12 +138,13 @@ class Answer:
 
     def _logged(self, decision: Decision) -> Injection:
         card = self._bundle.cards[decision.match.lesson]
+        tokens = card.pointer_tokens if decision.as_pointer else card.tokens
         return Injection(
             lesson=card.name,
             time=time.time(),
             point=self._event.name,
             channel=Channel.first_of(decision.match.channels).label,
-            tokens=card.pointer_tokens if decision.as_pointer else card.tokens,
+            tokens=tokens + card.missed_tokens if decision.match.is_breach else tokens,
             as_pointer=decision.as_pointer,
             agent=self._event.agent,
         )

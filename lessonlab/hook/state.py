@@ -7,6 +7,8 @@ import time
 from contextlib import suppress
 from typing import NotRequired, TypedDict
 
+from lessonlab.checks import Progress
+
 FORMAT = 1
 BUNDLE_FILE = "hook/bundle"
 ERROR_FILE = "hook/error.json"
@@ -42,6 +44,15 @@ class Draw(TypedDict):
     """How many more calls the agent had already made, which the lesson came too late for."""
 
 
+class Occasion(TypedDict):
+    """An action of the main agent to which a lesson's check applied."""
+
+    lesson: str
+    time: float
+    """When its call had ended, and before any draw that its breach caused."""
+    followed: bool
+
+
 class Agent(TypedDict):
     """Where the hook stands with the main agent, or with one subagent."""
 
@@ -58,6 +69,8 @@ class Agent(TypedDict):
     """By id, the offset of each call whose result has not been read."""
     hooked: list[str]
     """The ids of the latest calls that the hook has read."""
+    checks: NotRequired[dict[str, Progress]]
+    """By each check's key."""
 
 
 class Log(TypedDict):
@@ -79,6 +92,9 @@ class Log(TypedDict):
     """When it was first called, if there was no transcript yet. A fork's is written only later."""
     out_of_budget: NotRequired[bool]
     """The token budget has kept a lesson from the main agent."""
+    occasions: NotRequired[list[Occasion]]
+    last_occasions: NotRequired[dict[str, Occasion]]
+    """By its key, the one occasion of each `after` check, as it stands so far."""
 
 
 class Error(TypedDict):
@@ -101,6 +117,17 @@ def new_log(session: str, now: float) -> Log:
         injections=[],
         agents={},
     )
+
+
+def verdicts_after(log: Log, draw: Draw) -> list[bool]:
+    """Return whether each occasion that a draw came in time for was followed.
+
+    The breach that caused a draw is left out, unless it could still be mended: a call that had
+    yet to run, or an `after` check, which is open until the session ends.
+    """
+    later = [each for each in log.get("occasions", []) if each["time"] > draw["time"]]
+    later += log.get("last_occasions", {}).values()
+    return [each["followed"] for each in later if each["lesson"] == draw["lesson"]]
 
 
 def file_name(identifier: str) -> str:

@@ -66,6 +66,27 @@ def source_line(document: Document, offset: int) -> int:
     return line_at(document.text, header.start if header else 0) + offset
 
 
+def line_of_place(document: Document, place: Iterable[str | int]) -> int:
+    """Return the line of the field that these keys and list positions lead to, or lead nearest."""
+    try:
+        node = safe_yaml.compose(mask_globs(document.source))
+    except safe_yaml.YamlProblem:
+        node = None
+    offset = 0
+    for step in place:
+        if isinstance(node, yaml.MappingNode):
+            entries = {str(key.value): (key, value) for key, value in node.value}
+        elif isinstance(node, yaml.SequenceNode):
+            entries = {str(number): (item, item) for number, item in enumerate(node.value)}
+        else:
+            break
+        if str(step) not in entries:
+            break
+        start, node = entries[str(step)]
+        offset = start.start_mark.line
+    return source_line(document, offset)
+
+
 def _unreadable(path: str, reason: str) -> Fault:
     if os.path.islink(path) and not os.path.exists(path):
         cause = f"it is a link to {os.readlink(path)}, which does not exist"

@@ -2,8 +2,10 @@
 
 from functools import cached_property
 
+from lessonlab.checks.check import Check
+from lessonlab.checks.parsing import ParsedChecks, parse_checks
 from lessonlab.lessons.document import Document
-from lessonlab.lessons.faults import Fault, syntax_faults
+from lessonlab.lessons.faults import Fault, line_of_place, syntax_faults
 from lessonlab.lessons.formats.interface import LessonFormat
 from lessonlab.lessons.formats.registry import format_of
 from lessonlab.lessons.formats.skill import is_skill_file
@@ -40,6 +42,24 @@ class Lesson(Document):
     @cached_property
     def keywords(self) -> list[str]:
         return self.items("keywords")
+
+    @property
+    def checks(self) -> tuple[Check, ...]:
+        """Its sound checks, all of which must hold."""
+        return self._parsed_checks.checks
+
+    @property
+    def check_faults(self) -> list[Fault]:
+        """The bad fields of its other checks."""
+        return [
+            Fault("bad-check", line_of_place(self, ("check", *place)), cause, cure, always=True)
+            for place, cause, cure in self._parsed_checks.faults
+        ]
+
+    @cached_property
+    def _parsed_checks(self) -> ParsedChecks:
+        has_check = "check" in self.fields and not self.yaml_problem
+        return parse_checks(self.fields["check"]) if has_check else ParsedChecks()
 
     @property
     def summary(self) -> str:

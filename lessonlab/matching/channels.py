@@ -13,6 +13,7 @@ class Channel(IntEnum):
     DESCRIPTOR = 4
     BM25 = 5
     RELEVANCE = 6
+    CHECK = 7
 
     @property
     def label(self) -> str:

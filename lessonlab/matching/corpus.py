@@ -61,6 +61,9 @@ class Kind(IntEnum):
     PROMPT = 0
     TOOL = 1
     REPLY = 2
+    HOLD = 3
+    """This and STOP are points at which our hook tells of a breach. No piece has them."""
+    STOP = 4
 
 
 class Piece(msgspec.Struct, gc=False):

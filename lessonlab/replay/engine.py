@@ -27,6 +27,7 @@ from lessonlab.replay.results import (
 from lessonlab.replay.sealed import Damaged, unseal
 from lessonlab.replay.shard import INDEX_FILE
 from lessonlab.replay.workers import Progress, no_progress
+from lessonlab.runtimes.action_table import ActionTable
 from lessonlab.runtimes.model import FiringTable, LoadedLibrary, Replay
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.workspace.storage import digest
@@ -161,7 +162,10 @@ def _replay_all(
         done = history.workers.run(_replay_from_disk, jobs, report, heavy=True)
         outcomes = {number: outcome for number, outcome in zip(slow, done, strict=True) if outcome}
     left = {number: task for number, task in tasks.items() if number not in outcomes}
-    here = [(task, orders[task.runtime], corpora[number]) for number, task in left.items()]
+    here = [
+        (task, orders[task.runtime], corpora[number], history.segments[number].actions)
+        for number, task in left.items()
+    ]
     outcomes.update(zip(left, history.workers.run(_replay, here, report, heavy=False), strict=True))
     return outcomes
 
@@ -190,26 +194,29 @@ def _unpacked(packed: bytes) -> Order:
 def _replay_from_disk(task: Task, packed: bytes) -> Outcome | None:
     """Replay a segment in a worker. None if the cache was cleared meanwhile."""
     try:
-        corpus = unseal(task.folder / INDEX_FILE, verify=False).corpora[task.runtime]
+        shard = unseal(task.folder / INDEX_FILE, verify=False)
     except Damaged:
         return None
-    return _replay(task, _unpacked(packed), corpus)
+    return _replay(
+        task, _unpacked(packed), shard.corpora[task.runtime], shard.actions[task.runtime]
+    )
 
 
-def _replay(task: Task, order: Order, corpus: Corpus) -> Outcome:
+def _replay(task: Task, order: Order, corpus: Corpus, actions: ActionTable) -> Outcome:
     loaded = order.loaded
-    earlier = _reference_outcome(task, order, corpus)
+    earlier = _reference_outcome(task, order, corpus, actions)
     with guard.charging(task.folder):
         if order.change and earlier:
             hits = hits_of(task.hits_file, corpus, order.change.sought)
-            replay = _replay_of(task, loaded, corpus, hits)
+            replay = _replay_of(task, loaded, corpus, actions, hits)
             matched, firings = replay_change(
                 replay, order.change, earlier.matches, earlier.firings, task.own_from
             )
         else:
             hits = hits_of(task.hits_file, corpus, loaded.derived(Sought.by))
             matched = matches(corpus, loaded.queries, hits, task.own_from)
-            firings = RUNTIMES[task.runtime].select(_replay_of(task, loaded, corpus, hits))
+            replay = _replay_of(task, loaded, corpus, actions, hits)
+            firings = RUNTIMES[task.runtime].select(replay)
         given_up = given_up_among(loaded.patterns)
     outcome = Outcome(matched, _own(task, corpus, firings))
     is_passing = loaded.is_draft and order.is_quick(task)  # Most drafts are never seen again.
@@ -218,7 +225,9 @@ def _replay(task: Task, order: Order, corpus: Corpus) -> Outcome:
     return outcome
 
 
-def _reference_outcome(task: Task, order: Order, corpus: Corpus) -> Outcome | None:
+def _reference_outcome(
+    task: Task, order: Order, corpus: Corpus, actions: ActionTable
+) -> Outcome | None:
     """Return a segment's outcome under the reference library, if an edit can start from it.
 
     Sessions that are newer than the reference are replayed under it too, for the next edit.
@@ -233,14 +242,16 @@ def _reference_outcome(task: Task, order: Order, corpus: Corpus) -> Outcome | No
         # A pattern may have been removed for being slow.
         keeps_patterns = reference.patterns <= order.loaded.patterns
         if is_edited and order.is_slight_edit and keeps_patterns and not task.explain:
-            return _replay(task, Order(reference, None), corpus)
+            return _replay(task, Order(reference, None), corpus, actions)
         return None
     return outcome
 
 
-def _replay_of(task: Task, loaded: LoadedLibrary, corpus: Corpus, hits: HitLists) -> Replay:
+def _replay_of(
+    task: Task, loaded: LoadedLibrary, corpus: Corpus, actions: ActionTable, hits: HitLists
+) -> Replay:
     keep = partial(remembered, task.folder)
-    return Replay(loaded, corpus, hits, task.categories, task.explain, keep)
+    return Replay(loaded, corpus, hits, task.categories, task.explain, keep, actions=actions)
 
 
 def _own(task: Task, corpus: Corpus, firings: FiringTable) -> FiringTable:

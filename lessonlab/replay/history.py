@@ -19,6 +19,7 @@ from lessonlab.replay.calls.table import CallTable, Success
 from lessonlab.replay.discovery import find_transcripts, session_roots
 from lessonlab.replay.shard import Recipe, SessionInfo, Shard
 from lessonlab.replay.workers import Progress, Workers, no_progress
+from lessonlab.runtimes.action_table import ActionTable
 from lessonlab.workspace.root import Workspace
 
 
@@ -30,6 +31,7 @@ class Segment:
     runtime: str
     corpus: Corpus
     calls: CallTable
+    actions: ActionTable
     first: int
     """The number of its first session in the whole history."""
     own_from: PieceBySession
@@ -82,6 +84,7 @@ class History:
                     runtime=runtime,
                     corpus=corpus,
                     calls=shard.calls[runtime],
+                    actions=shard.actions[runtime],
                     first=len(self.sessions),
                     own_from=corpus.session_piece[:-1].copy(),
                 )

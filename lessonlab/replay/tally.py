@@ -103,7 +103,7 @@ class Tally:
         table["session"] = segment.first + pieces["session"]
         table["piece"] = fired["step"]
         table["time"] = pieces["time"]
-        table["kind"] = pieces["kind"]
+        table["kind"] = np.where(fired["point"], fired["point"], pieces["kind"])
         table["channels"] = fired["channels"]
         table["fate"] = fired["fate"]
         injected = fired["fate"] == Fate.INJECTED

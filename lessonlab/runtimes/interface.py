@@ -254,5 +254,11 @@ class Runtime(ABC):
 
 def point_name(kind: int) -> str:
     """The clients' own name for a kind of step."""
-    names = {Kind.PROMPT: "UserPromptSubmit", Kind.TOOL: "PreToolUse", Kind.REPLY: "STEP_PRE"}
+    names = {
+        Kind.PROMPT: "UserPromptSubmit",
+        Kind.TOOL: "PreToolUse",
+        Kind.REPLY: "STEP_PRE",
+        Kind.HOLD: "PreToolUse",
+        Kind.STOP: "Stop",
+    }
     return names[Kind(kind)]

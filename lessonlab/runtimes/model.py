@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from lessonlab.checks.check import Check
 from lessonlab.hook.selection import Card
 from lessonlab.matching.arrays import Counts, Numbers, PieceMask, Scores
 from lessonlab.matching.channels import Channel as Channel
@@ -19,6 +20,7 @@ from lessonlab.matching.corpus import Corpus, Kind
 from lessonlab.matching.hits import Hits
 from lessonlab.matching.queries import Query, patterns_among
 from lessonlab.matching.relevance.wording import Wording
+from lessonlab.runtimes.action_table import ActionTable
 from lessonlab.workspace.settings import HookSettings
 from lessonlab.workspace.storage import digest
 
@@ -34,6 +36,7 @@ FIRING = np.dtype(
         ("channels", "u1"),  # One bit for each Channel.
         ("fate", "u1"),
         ("as_pointer", "?"),
+        ("point", "u1"),  # Kind.HOLD before its step, Kind.STOP after it, or 0 at the step.
     ]
 )
 FiringTable = NDArray[Any]
@@ -74,6 +77,8 @@ class Rule(NamedTuple):
     bonus: float = 0.0
     card: Card | None = None
     """What selection needs to know of it, under a runtime that scores relevance."""
+    checks: tuple[Check, ...] = ()
+    """Those whose breach brings it."""
 
     @property
     def by_relevance(self) -> bool:
@@ -284,6 +289,8 @@ class Replay(NamedTuple):
     """A mask of whole sessions. If given, the firings elsewhere are of no interest."""
     hindsight: Hindsight = Hindsight()
     """For a corpus of one session."""
+    actions: ActionTable | None = None
+    """Without them, no breach brings a lesson."""
 
     def remembered(self, name: str, compute: Callable[[], Table]) -> Table:
         return self.keep(name, compute) if self.keep else compute()

@@ -94,7 +94,7 @@ class Snapshot:
         """Why a runtime can never match a lesson; None if it can."""
         loaded = self.loaded(runtime)
         if rule := loaded.rule(name):
-            can_fire = rule.triggers or rule.by_relevance
+            can_fire = rule.triggers or rule.by_relevance or rule.checks
             return None if can_fire else Skip("no-triggers", "it finds no trigger in it")
         lesson = self.library.documents.get(name)
         if lesson and lesson.renamed_away:

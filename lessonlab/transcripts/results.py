@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from lessonlab.checks import HOLD_REASON
 from lessonlab.transcripts.jsonl import decode_json
 from lessonlab.transcripts.session import Outcome, Part, without_reminders
 from lessonlab.workspace.config import lookup
@@ -81,7 +82,7 @@ def _claude_outcome(text: str, denial_kind: object, decision: object) -> Outcome
             return Outcome.HELD
         # With nobody there to ask, the kind is still "user-rejected".
         return Outcome.REJECTED if decider.startswith("user") else Outcome.DENIED
-    if _CLAUDE_HOOK.match(text):
+    if _CLAUDE_HOOK.match(text) or text.startswith(HOLD_REASON):
         return Outcome.HELD
     if denial_kind:
         return _CLAUDE_KINDS.get(str(denial_kind), Outcome.DENIED)

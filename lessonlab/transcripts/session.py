@@ -1,12 +1,13 @@
 """What every transcript format is read into."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from enum import IntEnum
 from typing import NamedTuple
 
 import msgspec
 
+from lessonlab.checks import HOLD_REASON
 from lessonlab.transcripts.guidance import Guidance
 
 _REMINDER_OPEN = "<system-reminder>"
@@ -95,6 +96,19 @@ class Part(msgspec.Struct, gc=False):
     """What this output says of its call. The client's notice of an interruption has one too."""
     complaint: str = ""
     """What `failed` output says, without the client's wrapping. For a stop, the reason."""
+    edits: object = None
+    """A tool call's input of that name, which holds the texts of a MultiEdit."""
+
+    @property
+    def given(self) -> Mapping[str, object]:
+        """All of a tool call's inputs that were kept."""
+        arguments = self.arguments or {}
+        return {**arguments, "edits": self.edits} if self.edits else arguments
+
+    @property
+    def is_own_hold(self) -> bool:
+        """Whether this is the output of a call that lessonlab's hook stopped."""
+        return self.outcome is Outcome.HELD and self.complaint.startswith(HOLD_REASON)
 
     @property
     def ran(self) -> bool:
@@ -200,7 +214,8 @@ def tool_call(name: str, given: object, text: str | None = None) -> Part:
     pairs = given.items() if isinstance(given, dict) else ()
     arguments = {key: value for key, value in pairs if isinstance(value, str)}
     shown = "\n".join(arguments.values()) if text is None else text
-    return Part(Source.TOOL_INPUT, shown, name, arguments)
+    edits = given.get("edits") if isinstance(given, dict) else None
+    return Part(Source.TOOL_INPUT, shown, name, arguments, edits=edits)
 
 
 def block_texts(blocks: object) -> str:

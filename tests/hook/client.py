@@ -29,6 +29,7 @@ class Client:
         self.outputs = []
         self.head = None
         self.notices = []
+        self.holds = 0
         self.project = lab.root
         settings = json.loads((lab.root / ".claude/settings.local.json").read_text())
         self.command = settings["hooks"]["UserPromptSubmit"][-1]["hooks"][0]["command"]
@@ -67,7 +68,9 @@ class Client:
         answer = json.loads(printed or "{}")
         if "systemMessage" in answer:
             self.notices.append(answer["systemMessage"])
-        return answer.get("hookSpecificOutput", {}).get("additionalContext", "")
+        specific = answer.get("hookSpecificOutput", {})
+        self.denial = specific.get("permissionDecisionReason")
+        return specific.get("additionalContext", "")
 
     def write(self, kind, content=None, **fields):
         record = {"type": kind, "uuid": str(uuid.uuid4()), "parentUuid": self.head}
@@ -92,16 +95,35 @@ class Client:
         self.write("assistant", [{"type": "text", "text": "Yes."}])
         return sent
 
-    def bash(self, command, result="", *, failed=False, hooked=True, interrupted=False):
+    def bash(self, command, result="", **ending):
+        return self.call("Bash", {"command": command}, result, **ending)
+
+    def edit(self, path, new="b", **ending):
+        given = {"file_path": str(self.project / path), "old_string": "a", "new_string": new}
+        return self.call("Edit", given, "", **ending)
+
+    def stop(self):
+        self.write("assistant", [{"type": "text", "text": "Done."}])
+        return self.attach(self.event("Stop"))
+
+    def call(self, tool, given, result, *, failed=False, hooked=True, interrupted=False):
         call = uuid.uuid4().hex
-        given = {"command": command}
-        self.write("assistant", [{"type": "tool_use", "id": call, "name": "Bash", "input": given}])
-        fields = {"tool_name": "Bash", "tool_input": given, "tool_use_id": call}
+        self.write("assistant", [{"type": "tool_use", "id": call, "name": tool, "input": given}])
+        fields = {"tool_name": tool, "tool_input": given, "tool_use_id": call}
+        is_valid = not result.startswith("<tool_use_error>")
+        if is_valid and (held := self.attach(self.event("PreToolUse", **fields))):
+            self.holds += 1
+            error = f"PreToolUse:{tool} hook error: {self.denial}"
+            return held + self.finish(fields, error, "", failed=True, interrupted=interrupted)
         output = ""
         if hooked and failed:
             output = self.event("PostToolUseFailure", **fields, error=result)
         elif hooked:
             output = self.event("PostToolUse", **fields, tool_response={"stdout": result})
+        return self.finish(fields, result, output, failed=failed, interrupted=interrupted)
+
+    def finish(self, fields, result, output, *, failed, interrupted):
+        call = fields["tool_use_id"]
         block = {"type": "tool_result", "tool_use_id": call, "content": result, "is_error": failed}
         self.write("user", [block])
         sent = self.attach(output)

@@ -13,6 +13,7 @@ from lessonlab.evidence.hook_log import all_calls, draw_of, read_hook_logs
 from lessonlab.workspace.root import Workspace
 from tests.builders import write
 from tests.cli.runner import titled
+from tests.checks.samples import FORMAT, STAGE, TEST
 from tests.hook.client import Client, installed, stems_in
 
 KILN = {"lessons/kiln.md": titled("Firing", "kiln", body="Let it cool first.")}
@@ -282,31 +283,43 @@ def test_random_sessions_replay_as_they_ran(root, seed):
         f"lessons/l{n}.md": titled(text(3), f"{text(1)[:3]}* {text(2)}", body=text(30) + "." * 1500)
         for n in range(25)
     }
+    for n, check in enumerate([FORMAT | {"hold": True}, STAGE, TEST, STAGE | {"hold": True}]):
+        files[f"lessons/c{n}.md"] = titled(text(3), text(1), body=text(30), check=check)
     client = Client(installed(root, files))
     turn_ends = [None]
 
-    def prompt():
+    def script():
+        commands = ["git commit", "make fmt", "git add .", "git add x", "make test", text(2)]
+        return " && ".join(rng.choices(commands, k=rng.randint(1, 3)))
+
+    def prompt(*, stops=True, rewinds=False):
+        if stops:
+            client.stop()
         turn_ends.append(client.head)
+        if rewinds:
+            client.head = rng.choice(turn_ends)
         client.prompt(text(12))
 
-    def rewind():
-        client.head = rng.choice(turn_ends)
-        prompt()
-
-    prompt()
-    for _ in range(25):
+    prompt(stops=False)
+    for _ in range(40):
         rng.choice(
             [
                 prompt,
-                rewind,
+                lambda: prompt(rewinds=True),
+                lambda: client.edit("a.py", text(3), failed=rng.random() < 0.2),
+                lambda: (client.edit("a.py"), client.bash(script())),
+                lambda: client.bash(script(), text(9), failed=rng.random() < 0.3),
                 lambda: client.bash(text(4), text(300), failed=rng.random() < 0.5),
                 lambda: client.refused(text(9)),
-                lambda: (client.rejected(text(9)), prompt()),
-                client.compact,
+                lambda: (client.rejected(script()), prompt(stops=False)),
+                lambda: (client.bash("ls"), client.compact(), client.bash("ls")),
             ]
         )()
-    assert len(client.sent) > 5
+    client.stop()
+    assert len(client.sent) > 5 and client.holds
     assert sorted(client.replayed()) == sorted(client.sent)
+    tokens = sum(each["tokens"] for each in client.log["injections"])
+    assert client.lab.json("list")["tokens_per_session"] == tokens
 
 
 def test_a_full_disk_stops_neither_a_lesson_nor_an_edit(root):

@@ -209,6 +209,8 @@ class Recorder:
         asked = request.message
         uid = uid_number(asked.uid)
         self._calls.append(Call(asked.line, epoch(asked.stamp), uid, result.outcome))
+        if result.is_own_hold:
+            return
         self._answered = (*self._answered, request.call)[-_LEADING_CALLS:]
         if self._pursuits and request.call.tool not in _BOOKKEEPING:
             self._follow(request, result)

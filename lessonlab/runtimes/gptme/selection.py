@@ -13,7 +13,7 @@ from lessonlab.matching.hits import flatten, is_unsure, pack_hit, pack_hits, pie
 from lessonlab.matching.queries import finder
 from lessonlab.runtimes.model import FIRING, TRIGGER_WEIGHTS, Fate, FiringTable, Replay
 
-_FiringRow = tuple[int, int, float, float, int, int, bool]
+_FiringRow = tuple[int, int, float, float, int, int, bool, int]
 """The fields of FIRING."""
 
 
@@ -113,7 +113,7 @@ class _Selector:
                     injected.add(rule)
                     in_turn += 1
                 if fate is Fate.INJECTED or self.explain:
-                    yield step, rule, score, 0.0, channels, fate, False
+                    yield step, rule, score, 0.0, channels, fate, False, 0
             if len(injected) > before:
                 lesson_steps.append(step)
             if len(injected) >= self.loaded.policy.per_session and not self.explain:

@@ -30,6 +30,7 @@ from lessonlab.runtimes.own_hook.loading import (
 )
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.settings import SETTINGS_FILE
+from lessonlab.workspace.storage import digest
 
 _MOST_SECONDS = 120
 
@@ -65,12 +66,15 @@ def compile_bundle(root: Path, folder: Path) -> bytes:
 
     cards: list[tuple[object, ...]] = []
     probes: list[Probe] = []
+    checks = []
     vectors = []
     texts: list[bytes] = []
     for rule, vector in zip(loaded.rules, vectors_of(loaded.wording), strict=True):
         if rule.card and not rule.other_harness:
             for trigger in rule.triggers:
                 probes += probes_of(trigger, len(cards))
+            for check in rule.checks:
+                checks.append((len(cards), digest(rule.name, check), check.pack()))
             cards.append(tuple(rule.card))
             vectors.append(vector)
             blocks = Blocks.of(printed_path(workspace, rule.name), loaded.wording.texts[rule.name])
@@ -80,6 +84,7 @@ def compile_bundle(root: Path, folder: Path) -> bytes:
         stamps=stamps,
         cards=cards,
         probes=list(map(tuple, probes)),
+        checks=list(dict.fromkeys(checks)),
         limits=tuple(limits_of(settings)),
         dropout=settings.dropout,
         exempt={name for name in loaded.numbers if exempt & aliases_of(name)},

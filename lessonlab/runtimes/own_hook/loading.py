@@ -146,6 +146,9 @@ def _card(lesson: Lesson, text: LessonText) -> Card:
         is_long_skill=lesson.format.owns_folder and tokens > LONG_SKILL_TOKENS,
         keywords_only=str(lookup(lesson.fields, "match", "keywords_only")).lower() == "true",
         categories=tuple(category.lower() for category in lesson.items("session_categories")),
+        missed_length=max(
+            (utf16_length(output.missed_line(each.demand)) for each in lesson.checks), default=0
+        ),
     )
 
 
@@ -158,4 +161,5 @@ def _rule(lesson: Lesson, card: Card) -> Rule:
         categories=card.categories,
         other_harness=bool(harnesses) and "claude-code" not in map(str.lower, harnesses),
         card=card,
+        checks=lesson.checks,
     )

@@ -3,8 +3,9 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import partial
+from heapq import merge
 from itertools import groupby
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from weakref import finalize
 
 import numpy as np
@@ -15,6 +16,7 @@ from lessonlab.matching.relevance import batch
 from lessonlab.matching.relevance.wording import Wording, vectors_of
 from lessonlab.runtimes.claude_code.selection import trigger_scores
 from lessonlab.runtimes.model import FIRING, Fate, Replay
+from lessonlab.runtimes.own_hook.breaches import match_breaches
 from lessonlab.runtimes.own_hook.loading import limits_of
 from lessonlab.runtimes.own_hook.steps import Timing
 
@@ -29,7 +31,7 @@ def select(replay: Replay) -> Array:
     for match, fate, as_pointer in _decisions(replay):
         if fate is Fate.INJECTED or replay.explain:
             scores = match.score, match.relevance, match.channels
-            rows.append((match.step, match.lesson, *scores, fate, as_pointer))
+            rows.append((match.step, match.lesson, *scores, fate, as_pointer, match.point))
     firings = np.array(rows, FIRING)
     return firings[np.argsort(firings["step"], kind="stable")]
 
@@ -46,7 +48,8 @@ def _decisions(replay: Replay) -> Iterator[Decision]:
         timings.setdefault(session_of[step], {})[step] = timing
     fork_step = _fork_step(replay)
 
-    for session, matches in groupby(_matches(replay), lambda match: session_of[match.step]):
+    every_match = merge(_matches(replay), match_breaches(replay), key=attrgetter("step"))
+    for session, matches in groupby(every_match, lambda match: session_of[match.step]):
         open_matches = []
         for match in matches:
             if not loaded.injects and match.channels:
@@ -84,7 +87,8 @@ class _SessionReplay:
             if timing.follows_compaction:
                 self._context.sent = set()
                 carried = []
-            due = carried + at_step.get(step, [])
+            own = at_step.get(step, [])
+            due = carried + [match for match in own if not match.point]
             carried = due if timing.waits else []
             believed = self._context.sent
             if timing.discarded:
@@ -94,12 +98,17 @@ class _SessionReplay:
                 believed = set()
             elif not is_misled:
                 believed = self._context.sent
+            if holds := [match for match in own if match.point == Kind.HOLD]:
+                yield from self._select_believing(self._context.sent, holds)
+                believed = self._context.sent
             for decision in self._select_believing(believed, [] if timing.waits else due):
                 is_open = decision.match.step == step and decision.fate is not Fate.INJECTED
                 if is_misled and is_open and step + 1 < self._end:
                     carried.append(decision.match)
                 else:
                     yield decision
+            if reminders := [match for match in own if match.point == Kind.STOP]:
+                yield from self._select_believing(self._context.sent, reminders)
             self._sent_after.append((step, self._context.sent))
 
     def _sent_until(self, step: int) -> set[str]:

@@ -43,7 +43,7 @@ _POINT_SETTINGS = {Kind.PROMPT: "on_prompt", Kind.TOOL: "after_tool"}
 
 
 class OwnHook(ClaudeCodeHook):
-    """It looks after a tool call and not before, has no pause, and sends only what fits."""
+    """It matches after a tool call and not before, has no pause, and sends only what fits."""
 
     command_mark = HOOK_MARK
     layout = Layout(opening=output.OPENING, separator="")
@@ -126,7 +126,9 @@ class OwnHook(ClaudeCodeHook):
         arrivals = super().delivered(loaded, injected)
         pointers = np.array([rule.card.pointer_tokens for rule in loaded.rules if rule.card], int)
         tokens = np.where(injected["as_pointer"], pointers[injected["rule"]], arrivals.tokens)
-        return arrivals._replace(tokens=tokens)
+        missed = np.array([rule.card.missed_tokens for rule in loaded.rules if rule.card], int)
+        is_breach = injected["channels"] == 1 << Channel.CHECK
+        return arrivals._replace(tokens=tokens + is_breach * missed[injected["rule"]])
 
     def too_long(self, loaded: LoadedLibrary, lesson: str) -> str | None:
         """A long skill is meant to be sent as a pointer."""
@@ -169,6 +171,8 @@ class OwnHook(ClaudeCodeHook):
         found = super().reasons(rule._replace(triggers=open_triggers), scoring)
         if Channel.RELEVANCE.is_among(scoring.channels):
             found.append(f"relevance:{scoring.bm25:.2f}")
+        if Channel.CHECK.is_among(scoring.channels):
+            found.append(Channel.CHECK.label)
         return found
 
 

@@ -153,6 +153,8 @@ def _messages(session: Session | Reading, wiring: Wiring) -> Iterator[tuple[Mess
 
 
 def _after_call(tool: str, call: Part, result: Part) -> Moment:
+    if result.is_own_hold:
+        return Moment("")
     arguments = call.arguments or {}
     if result.failed:
         return moments.failure_moment(arguments, result.text)

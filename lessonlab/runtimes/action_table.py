@@ -1,0 +1,280 @@
+"""The actions of many sessions, in flat arrays that the cache maps, and those that a check marks.
+
+Each distinct action is stored once. A script is split only when a check's words occur in it.
+"""
+
+import re
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from lessonlab.checks.actions import COMMAND, Action, read_actions
+from lessonlab.checks.check import EXPECTED, WHEN, Check, Marked
+from lessonlab.checks.filters import Filter, literals
+from lessonlab.checks.shell import Words, split_script
+from lessonlab.matching.arrays import Numbers
+from lessonlab.matching.corpus import Array
+from lessonlab.matching.folding import decode, encode
+from lessonlab.text import epoch
+from lessonlab.transcripts.session import Message, Outcome, Part, Session, Source
+
+ROW = np.dtype(
+    [
+        ("session", "i4"),
+        ("call", "i4"),  # The first row of its call.
+        ("line", "i4"),  # This and the time are those of the agent's request.
+        ("time", "f8"),
+        ("result_line", "i4"),
+        ("status", "u1"),
+        ("action", "i4"),  # A place in `actions`.
+    ]
+)
+ACTION = np.dtype([(field, "i4") for field in Action._fields])
+"""All but `kind` are places in `texts`."""
+_PLACE_BITS = 24
+_ADDS_SECONDS = 3.0
+"""Processor time for one filter's expressions on all of a table's edits."""
+_FILTERS_KEPT = 256
+_MOST_OPEN = 200
+
+
+class Status(IntEnum):
+    """What became of an action that the agent asked for."""
+
+    DONE = 0
+    UNDONE = 1
+    """It was turned down, or it was an edit or a read that failed."""
+    HELD = 2
+    """Our own hook stopped it."""
+
+
+class _Attempt(NamedTuple):
+    """One action of an answered call."""
+
+    call: int
+    line: int
+    time: float
+    result_line: int
+    status: Status
+    action: Action
+
+
+class ActionRecorder:
+    """Notes a session's actions, and the agent's stops, as its messages pass."""
+
+    def __init__(self, session: Session) -> None:
+        self.attempts: list[_Attempt] = []
+        self.stops: list[int] = []
+        """The line of each reply that ended a turn."""
+        self._session = session
+        self._requests: dict[int, Message] = {}
+        self._may_stop = False
+
+    def note(self, message: Message) -> Message:
+        self._note_turn(message)
+        for part in message.parts:
+            if part.source is Source.TOOL_INPUT:
+                self._requests[id(part)] = message
+                if len(self._requests) > _MOST_OPEN:
+                    del self._requests[next(iter(self._requests))]
+            elif part.call is not None and (request := self._requests.pop(id(part.call), None)):
+                self._note_result(request, part.call, part, message.line)
+        return message
+
+    def _note_turn(self, message: Message) -> None:
+        """Take a reply with no call for a stop, until the next message shows that it went on."""
+        is_reply = message.role == "assistant"
+        if self._may_stop and (is_reply or any(map(_cuts_in, message.parts))):
+            self.stops.pop()
+        self._may_stop = is_reply and not any(part.tool for part in message.parts)
+        if self._may_stop:
+            self.stops.append(message.line)
+
+    def _note_result(self, request: Message, call: Part, result: Part, line: int) -> None:
+        if call.refused or call.continues:
+            return
+        first = len(self.attempts)
+        asked = epoch(request.stamp)
+        for action in read_actions(call.tool, call.given, self._session.folder or ""):
+            if result.ran and action.counts(succeeded=not result.failed):
+                status = Status.DONE
+            else:
+                status = Status.HELD if result.is_own_hold else Status.UNDONE
+            self.attempts.append(_Attempt(first, request.line, asked, line, status, action))
+
+
+def _cuts_in(part: Part) -> bool:
+    return part.source is Source.TOOL_OUTPUT or part.outcome is Outcome.INTERRUPTED
+
+
+class Marks(NamedTuple):
+    """The actions that fit some of a check's filters, in the order of running."""
+
+    rows: Numbers
+    places: Numbers
+    """Which of its script's commands each is."""
+    marks: Numbers
+
+
+@dataclass
+class ActionTable:
+    """The actions of the sessions of one corpus."""
+
+    rows: Array
+    """Rows of ROW."""
+    actions: Array
+    """Rows of ACTION."""
+    texts: Array
+    """The bytes of each distinct name, script, path and text of an edit. They are private."""
+    text_start: Array
+    stops: Array
+    """Rows of (session, line)."""
+
+    @classmethod
+    def of(cls, recorders: Sequence[ActionRecorder]) -> "ActionTable":
+        actions: dict[Action, int] = {}
+        rows: list[tuple[float, ...]] = []
+        for session, recorder in enumerate(recorders):
+            first = len(rows)
+            for call, line, asked, result_line, status, action in recorder.attempts:
+                number = actions.setdefault(action, len(actions))
+                rows.append((session, first + call, line, asked, result_line, status, number))
+        texts: dict[str, int] = {}
+        stored = [
+            (kind, *[texts.setdefault(text, len(texts)) for text in own]) for kind, *own in actions
+        ]
+        encoded = list(map(encode, texts))
+        stops = [(session, line) for session, own in enumerate(recorders) for line in own.stops]
+        return cls(
+            rows=np.array(rows, ROW),
+            actions=np.array(stored, ACTION),
+            texts=np.frombuffer(b"".join(encoded), np.uint8),
+            text_start=np.array(list(accumulate(map(len, encoded), initial=0)), np.int64),
+            stops=np.array(stops, np.int32).reshape(-1, 2),
+        )
+
+    @classmethod
+    def of_session(cls, session: Session) -> "ActionTable":
+        recorder = ActionRecorder(session)
+        for message in session.messages:
+            recorder.note(message)
+        return cls.of([recorder])
+
+    def action(self, number: int) -> Action:
+        kind, *texts = self.actions.item(number)
+        return Action(kind, *map(self._text, texts))
+
+    def marked(self, row: int, place: int, marks: int) -> Marked:
+        return Marked(marks, self.action(self.rows["action"].item(row)), place)
+
+    def mark(self, check: Check) -> Marks:
+        """Find what `Check.mark` would in each call. Raises TimeoutError for a slow `adds`."""
+        fitting = {WHEN: self._slots(check.when)}
+        if check.is_about_one_action:
+            among = np.unique(fitting[WHEN] >> _PLACE_BITS)
+            fitting[EXPECTED] = np.intersect1d(fitting[WHEN], self._find(check.expected, among))
+        else:
+            fitting = {bit: self._slots(own) for bit, own in check.filters.items()}
+        slots = np.unique(np.concatenate(list(fitting.values())))
+        marks = np.zeros(len(slots), np.uint8)
+        for bit, own in fitting.items():
+            marks[np.searchsorted(slots, own)] |= bit
+
+        # Each row stands for all the slots of its action.
+        sizes = np.bincount(slots >> _PLACE_BITS, minlength=len(self.actions))
+        rows = np.flatnonzero(sizes[self.rows["action"]])
+        actions = self.rows["action"][rows]
+        repeats = sizes[actions]
+        shifts = np.cumsum(sizes)[actions] - np.cumsum(repeats)
+        chosen = np.repeat(shifts, repeats) + np.arange(repeats.sum())
+        places = slots[chosen] & (1 << _PLACE_BITS) - 1
+        return Marks(np.repeat(rows, repeats), places, marks[chosen])
+
+    def split(self, number: int) -> tuple[Words, ...]:
+        """Return the simple commands of the script that is this action."""
+        if number not in self.known_splits:
+            self.known_splits[number] = split_script(self.scripts[number])
+        return self.known_splits[number]
+
+    @cached_property
+    def known_splits(self) -> dict[int, tuple[Words, ...]]:
+        return {}
+
+    @cached_property
+    def scripts(self) -> dict[int, str]:
+        """By their numbers as actions."""
+        numbers = np.flatnonzero(self.actions["kind"] == COMMAND)
+        texts = map(self._text, self.actions["subject"][numbers].tolist())
+        return dict(zip(numbers.tolist(), texts, strict=True))
+
+    def _text(self, number: int) -> str:
+        starts = self.text_start.data
+        return decode(self.texts.data[starts[number] : starts[number + 1]])
+
+    @cached_property
+    def _known_slots(self) -> dict[Filter, Numbers]:
+        """A keystroke changes one filter, and the others are at hand."""
+        return {}
+
+    def _slots(self, own: Filter) -> Numbers:
+        slots = self._known_slots.get(own)
+        if slots is None:
+            if len(self._known_slots) >= _FILTERS_KEPT:
+                self._known_slots.clear()
+            slots = self._known_slots[own] = self._find(own, np.arange(len(self.actions)))
+        return slots
+
+    def _find(self, own: Filter, numbers: Numbers) -> Numbers:
+        """Return the slots that fit, among these actions. A slot is an action and a place in it."""
+        if own.kind is not None:
+            numbers = numbers[self.actions["kind"][numbers] == own.kind]
+        if own.tools:
+            numbers = self._keep(numbers, "tool", own.fits_tool)
+        if own.edits or own.reads:
+            numbers = self._keep(numbers, "subject", own.fits_path)
+        if own.adds:
+            numbers = np.fromiter(self._adding(own, numbers.tolist()), np.int64)
+        is_script = self.actions["kind"][numbers] == COMMAND
+        commands = [
+            number << _PLACE_BITS | place
+            for number in self._worth_splitting(own, numbers[is_script].tolist())
+            for place in own.places_among(self.split(number))
+        ]
+        return np.concatenate([numbers[~is_script] << _PLACE_BITS, np.array(commands, np.int64)])
+
+    def _keep(self, numbers: Numbers, field: str, fits: Callable[[str], bool]) -> Numbers:
+        """Keep the actions whose field fits, trying each distinct text once."""
+        texts, text_of = np.unique(self.actions[field][numbers], return_inverse=True)
+        are_fitting = np.array([fits(self._text(text)) for text in texts.tolist()], bool)
+        kept: Numbers = numbers[are_fitting[text_of]]
+        return kept
+
+    def _adding(self, own: Filter, numbers: list[int]) -> Iterator[int]:
+        deadline = time.thread_time() + _ADDS_SECONDS
+        for number in numbers:
+            if own.fits_change(self.action(number)):
+                yield number
+            if time.thread_time() > deadline:
+                raise TimeoutError
+
+    def _worth_splitting(self, own: Filter, numbers: list[int]) -> set[int]:
+        """Keep the scripts that hold a phrase's words whole, which half-typed words seldom are."""
+        if not numbers or not own.phrases:
+            return set(numbers)
+        scripts = self.scripts
+        found = set()
+        for phrase in own.phrases:
+            holding = numbers
+            for text in sorted(literals(phrase), key=len, reverse=True):
+                holding = [number for number in holding if text in scripts[number]]
+            for word in filter(str.isalnum, phrase):
+                search = re.compile(rf"{word}(?!\w)(?<!\w{word})").search
+                holding = [number for number in holding if search(scripts[number])]
+            found.update(holding)
+        return found
