@@ -88,6 +88,7 @@ def _codex_edits(tool: str, patch: str, folder: str) -> Iterator[Action]:
         yield Action(EDIT, tool, _project_path(moved[1] if moved else path, folder), old, new)
 
 
+@lru_cache(maxsize=1024)
 def _project_path(path: str, folder: str) -> str:
     start, top = _start_and_top(folder)
     path = path.strip().replace("\\", "/")

@@ -1,6 +1,6 @@
 """What a check means: which actions are occasions, and whether each followed the rule."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -93,17 +93,26 @@ class Check(NamedTuple):
         since = f"after the latest {self.since.wording} and " if self.since else ""
         return f"{expected}, {since}before any {when}"
 
-    def explain(self, occasion: "Marked", since: "Marked | None", *, followed: bool) -> str:
-        """Return one sentence of evidence. It quotes the session."""
+    def explain(
+        self,
+        occasion: "Marked",
+        since: "Marked | None",
+        mask: Callable[[str], str],
+        *,
+        followed: bool,
+    ) -> str:
+        """Return one sentence of evidence. What it quotes of the session goes through `mask`."""
         expected = self.expected.wording
         found = expected if followed else f"no {expected}"
         if self.expectation == "never":
-            return f"{_describe(occasion)}, which the rule {'allows' if followed else 'forbids'}"
+            return (
+                f"{_describe(occasion, mask)}, which the rule {'allows' if followed else 'forbids'}"
+            )
         if self.expectation == "must":
-            return f"{_describe(occasion)}, {found} in it"
-        deed = _describe(occasion, self.when)
+            return f"{_describe(occasion, mask)}, {found} in it"
+        deed = _describe(occasion, mask, self.when)
         if since and self.since:
-            return f"{_describe(since, self.since)}, {deed}, {found} between"
+            return f"{_describe(since, mask, self.since)}, {deed}, {found} between"
         return f"{deed}, {found} {self.expectation}"
 
 
@@ -123,17 +132,17 @@ class Marked(NamedTuple):
         return crc32(ascii(words or action.subject or action.tool).encode())
 
 
-def _describe(marked: Marked, fitted: Filter | None = None) -> str:
+def _describe(marked: Marked, mask: Callable[[str], str], fitted: Filter | None = None) -> str:
     """Say what an action did. A command is cut down to the phrase that it fitted, if given."""
     action = marked.action
     if action.kind == COMMAND:
         words = split_script(action.subject)[marked.place]
         phrases = fitted.phrases if fitted else ()
         words = next((phrase for phrase in phrases if fits_phrase(phrase, words)), words)
-        return f"ran `{' '.join(map(_show_word, words))}`"
+        return f"ran `{mask(' '.join(map(_show_word, words)))}`"
     if verb := {EDIT: "edited", READ: "read"}.get(action.kind):
-        return f"{verb} {action.subject.rpartition('/')[2]}"
-    return f"called {action.tool}"
+        return f"{verb} {mask(action.subject.rpartition('/')[2])}"
+    return f"called {mask(action.tool)}"
 
 
 def _show_word(word: str) -> str:

@@ -1,7 +1,8 @@
 """Which actions one of a check's mappings fits."""
 
 import re
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from lessonlab.checks.actions import COMMAND, EDIT, READ, Action
 from lessonlab.checks.shell import Words, split_script
@@ -36,9 +37,10 @@ class Filter(NamedTuple):
         if self.kind not in (None, action.kind) or not self.fits_tool(action.tool):
             return []
         if action.kind == COMMAND:
-            is_worth_splitting = self.may_fit_script(action.subject)
+            is_worth_splitting = self._may_fit_script(action.subject)
             return self.places_among(split_script(action.subject)) if is_worth_splitting else []
-        return [0] if self.fits_path(action.subject) and self.fits_change(action) else []
+        fits = self.fits_path(action.subject) and self.fits_change(action.old, action.new)
+        return [0] if fits else []
 
     def fits_tool(self, tool: str) -> bool:
         return not self.tools or any(_fits_word(glob, tool) for glob in self.tools)
@@ -47,15 +49,16 @@ class Filter(NamedTuple):
         globs = self.edits or self.reads
         return not globs or any(re.search(glob, path) for glob in globs)
 
-    def fits_change(self, edit: Action) -> bool:
+    def fits_change(self, old: str, new: str) -> bool:
         """Whether an edit adds a match. Raises TimeoutError if an expression is too slow."""
         for expression in self.adds:
-            matches = _count(expression, edit.new)
-            if matches and matches > _count(expression, edit.old):
+            find = _compile(expression).findall
+            matches = len(find(new, timeout=_SEARCH_SECONDS))
+            if matches and matches > len(find(old, timeout=_SEARCH_SECONDS)):
                 return True
         return not self.adds
 
-    def may_fit_script(self, script: str) -> bool:
+    def _may_fit_script(self, script: str) -> bool:
         """Whether a script's text holds the words of a phrase."""
         holds = (all(text in script for text in literals(phrase)) for phrase in self.phrases)
         return not self.phrases or any(holds)
@@ -97,7 +100,8 @@ def _fits_word(glob: str, word: str) -> bool:
     return rest.endswith(last)
 
 
-def _count(expression: str, text: str) -> int:
+@lru_cache(maxsize=256)
+def _compile(expression: str) -> Any:
     import regex  # Unlike `re`, it can be stopped in any thread.
 
-    return len(regex.findall(expression, text, regex.MULTILINE, timeout=_SEARCH_SECONDS))
+    return regex.compile(expression, regex.MULTILINE)

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from heapq import nlargest
 from itertools import dropwhile, groupby, islice, takewhile
 from typing import Any, NamedTuple
@@ -16,7 +16,7 @@ from lessonlab.checks.check import DUE, EXPECTED, IDLE, MET, SINCE, WHEN, Check
 from lessonlab.checks.shell import Words
 from lessonlab.replay.history import History, Segment
 from lessonlab.replay.results import remembered
-from lessonlab.runtimes.action_table import ActionTable, Marks, Status
+from lessonlab.runtimes.action_table import DONE, HELD, ActionTable, Marks
 from lessonlab.transcripts.masking import masked
 from lessonlab.workspace.storage import digest
 
@@ -40,6 +40,7 @@ OccasionTable = NDArray[Any]
 _PHRASE_WORDS = 3
 _PLAIN_WORD = re.compile(r"[\w./:@+-]{1,40}")
 _NO_MARKS = 0
+_EVERY_MARKS = range((WHEN | EXPECTED | SINCE) + 1)
 
 
 class Adherence(IntEnum):
@@ -93,9 +94,9 @@ class Occasions:
         _, _, _, _, verdict, check, row, place, marks, since_row, since_place = occasion.item()
         since = table.marked(since_row, since_place, SINCE) if since_row >= 0 else None
         sentence = self.checks[check].explain(
-            table.marked(row, place, marks), since, followed=verdict == Adherence.FOLLOWED
+            table.marked(row, place, marks), since, masked, followed=verdict == Adherence.FOLLOWED
         )
-        return masked(f"held: {sentence}" if verdict == Adherence.HELD else sentence)
+        return f"held: {sentence}" if verdict == Adherence.HELD else sentence
 
     def _of_segment(self, segment: Segment, *, is_draft: bool) -> OccasionTable:
         replay = partial(replay_checks, segment.actions, self.checks)
@@ -128,7 +129,7 @@ def _once_for(rows: OccasionTable, table: ActionTable) -> NDArray[np.int64]:
 def _replay_check(table: ActionTable, check: Check, number: int) -> OccasionTable:
     found = table.mark(check)
     status = table.rows["status"][found.rows]
-    counts = (status == Status.DONE) | ((status == Status.HELD) & check.hold)
+    counts = (status == DONE) | ((status == HELD) & check.hold)
     found = Marks(*(column[counts] for column in found))
     verdicts = _judge(check, table, found)
     chosen = np.flatnonzero(verdicts >= 0)
@@ -142,7 +143,7 @@ def _replay_check(table: ActionTable, check: Check, number: int) -> OccasionTabl
     rows["since_row"] = rows["since_place"] = -1
     if check.since:
         arming = np.flatnonzero(found.marks & SINCE)
-        is_done = table.rows["status"][found.rows[arming]] == Status.DONE
+        is_done = table.rows["status"][found.rows[arming]] == DONE
         arming = np.append(arming[is_done], -1)
         latest = arming[np.searchsorted(arming[:-1], chosen) - 1]
         sessions = table.rows["session"][found.rows[latest]]
@@ -153,22 +154,14 @@ def _replay_check(table: ActionTable, check: Check, number: int) -> OccasionTabl
 
 
 def _judge(check: Check, table: ActionTable, found: Marks) -> NDArray[np.int8]:
-    """Return each marked action's Adherence, or -1. It looks `Check.advance` up in a table."""
-    codes = {None: -1, True: int(Adherence.FOLLOWED), False: int(Adherence.BROKEN)}
-    every_marks = range((WHEN | EXPECTED | SINCE) + 1)
-    steps = [[check.advance(state, marks) for marks in every_marks] for state in (IDLE, DUE, MET)]
-    next_states = np.array([[state for state, _ in own] for own in steps], np.int8)
-    outcomes = np.array([[codes[followed] for _, followed in own] for own in steps], np.int8)
-
+    """Return each marked action's Adherence, or -1."""
+    next_states, outcomes = _tabulate(check)
     sessions = table.rows["session"][found.rows]
-    is_held = table.rows["status"][found.rows] == Status.HELD
+    is_held = table.rows["status"][found.rows] == HELD
     is_first = np.diff(sessions, prepend=-1) != 0
-    # A held call changes nothing, and `moves` gives the first action of a session its own start.
-    moves = np.where(is_held, _NO_MARKS, found.marks) + len(every_marks) * is_first
-    starts = np.broadcast_to(next_states[check.first_state], next_states.shape)
-    lookup = np.hstack([next_states, starts]).tolist()
+    moves = np.where(is_held, _NO_MARKS, found.marks) + len(_EVERY_MARKS) * is_first
     state = IDLE
-    after = np.array([state := lookup[state][move] for move in moves.tolist()], np.int8)
+    after = np.array([state := next_states[state][move] for move in moves.tolist()], np.int8)
     before = np.where(is_first, check.first_state, np.roll(after, 1))
 
     verdicts: NDArray[np.int8] = np.where(is_held, -1, outcomes[before, found.marks])
@@ -176,10 +169,23 @@ def _judge(check: Check, table: ActionTable, found: Marks) -> NDArray[np.int8]:
         whens = np.flatnonzero(found.marks & WHEN)
         lasts = whens[np.diff(sessions[whens], append=-1) != 0]
         ends = np.searchsorted(sessions, sessions[lasts], "right") - 1
-        verdicts[lasts] = np.where(after[ends] == MET, codes[True], codes[False])
+        verdicts[lasts] = np.where(after[ends] == MET, Adherence.FOLLOWED, Adherence.BROKEN)
     for breach in _held_breaches(check, table, found, np.flatnonzero(is_held), before):
         verdicts[breach] = Adherence.HELD
     return verdicts
+
+
+@lru_cache(maxsize=64)
+def _tabulate(check: Check) -> tuple[list[list[int]], NDArray[np.int8]]:
+    """Return `Check.advance` as tables of next states and of verdicts, by state and marks.
+
+    Each row of next states goes on with those of a session's first action, which starts afresh.
+    """
+    codes = {None: -1, True: Adherence.FOLLOWED, False: Adherence.BROKEN}
+    steps = [[check.advance(state, marks) for marks in _EVERY_MARKS] for state in (IDLE, DUE, MET)]
+    next_states = [[state for state, _ in own + steps[check.first_state]] for own in steps]
+    verdicts = np.array([[codes[followed] for _, followed in own] for own in steps], np.int8)
+    return next_states, verdicts
 
 
 def _held_breaches(
@@ -232,7 +238,7 @@ class Commands:
             table.known_splits.update(remembered(segment.folder, name, partial(_split_all, table)))
             sessions = segment.first + table.rows["session"]
             is_own = table.rows["line"] > self._history.copied_lines[sessions]
-            done = table.rows["action"][is_own & (table.rows["status"] == Status.DONE)]
+            done = table.rows["action"][is_own & (table.rows["status"] == DONE)]
             uses = np.bincount(done, minlength=len(table.actions)).tolist()
             for number in filter(uses.__getitem__, table.scripts):
                 for words in table.split(number):

@@ -7,7 +7,6 @@ import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from enum import IntEnum
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
@@ -38,31 +37,15 @@ ROW = np.dtype(
 ACTION = np.dtype([(field, "i4") for field in Action._fields])
 """All but `kind` are places in `texts`."""
 _PLACE_BITS = 24
-_ADDS_SECONDS = 3.0
-"""Processor time for one filter's expressions on all of a table's edits."""
+_ADDS_SECONDS = 5.0
+"""For one filter's expressions on all of a table's edits."""
 _FILTERS_KEPT = 256
 _MOST_OPEN = 200
+DONE, UNDONE, HELD = range(3)
+"""An action's status: it happened; it was turned down, or failed to edit or read; we held it."""
 
-
-class Status(IntEnum):
-    """What became of an action that the agent asked for."""
-
-    DONE = 0
-    UNDONE = 1
-    """It was turned down, or it was an edit or a read that failed."""
-    HELD = 2
-    """Our own hook stopped it."""
-
-
-class _Attempt(NamedTuple):
-    """One action of an answered call."""
-
-    call: int
-    line: int
-    time: float
-    result_line: int
-    status: Status
-    action: Action
+_Attempt = tuple[int, int, float, int, int, Action]
+"""The fields of ROW after `session`. A named tuple would slow the index."""
 
 
 class ActionRecorder:
@@ -75,26 +58,24 @@ class ActionRecorder:
         self._session = session
         self._requests: dict[int, Message] = {}
         self._may_stop = False
+        """The latest message is a reply with no call. It is a stop, unless the turn goes on."""
 
     def note(self, message: Message) -> Message:
-        self._note_turn(message)
+        is_reply = message.role == "assistant"
+        if self._may_stop and (is_reply or any(map(_cuts_in, message.parts))):
+            self.stops.pop()
+        self._may_stop = is_reply
         for part in message.parts:
-            if part.source is Source.TOOL_INPUT:
+            if part.tool:
+                self._may_stop = False
                 self._requests[id(part)] = message
                 if len(self._requests) > _MOST_OPEN:
                     del self._requests[next(iter(self._requests))]
             elif part.call is not None and (request := self._requests.pop(id(part.call), None)):
                 self._note_result(request, part.call, part, message.line)
-        return message
-
-    def _note_turn(self, message: Message) -> None:
-        """Take a reply with no call for a stop, until the next message shows that it went on."""
-        is_reply = message.role == "assistant"
-        if self._may_stop and (is_reply or any(map(_cuts_in, message.parts))):
-            self.stops.pop()
-        self._may_stop = is_reply and not any(part.tool for part in message.parts)
         if self._may_stop:
             self.stops.append(message.line)
+        return message
 
     def _note_result(self, request: Message, call: Part, result: Part, line: int) -> None:
         if call.refused or call.continues:
@@ -102,11 +83,10 @@ class ActionRecorder:
         first = len(self.attempts)
         asked = epoch(request.stamp)
         for action in read_actions(call.tool, call.given, self._session.folder or ""):
-            if result.ran and action.counts(succeeded=not result.failed):
-                status = Status.DONE
-            else:
-                status = Status.HELD if result.is_own_hold else Status.UNDONE
-            self.attempts.append(_Attempt(first, request.line, asked, line, status, action))
+            status = DONE
+            if result.failed and not (result.ran and action.counts(succeeded=False)):
+                status = HELD if result.is_own_hold else UNDONE
+            self.attempts.append((first, request.line, asked, line, status, action))
 
 
 def _cuts_in(part: Part) -> bool:
@@ -168,7 +148,7 @@ class ActionTable:
 
     def action(self, number: int) -> Action:
         kind, *texts = self.actions.item(number)
-        return Action(kind, *map(self._text, texts))
+        return Action(kind, *self._texts(np.array(texts)))
 
     def marked(self, row: int, place: int, marks: int) -> Marked:
         return Marked(marks, self.action(self.rows["action"].item(row)), place)
@@ -210,12 +190,14 @@ class ActionTable:
     def scripts(self) -> dict[int, str]:
         """By their numbers as actions."""
         numbers = np.flatnonzero(self.actions["kind"] == COMMAND)
-        texts = map(self._text, self.actions["subject"][numbers].tolist())
+        texts = self._texts(self.actions["subject"][numbers])
         return dict(zip(numbers.tolist(), texts, strict=True))
 
-    def _text(self, number: int) -> str:
-        starts = self.text_start.data
-        return decode(self.texts.data[starts[number] : starts[number + 1]])
+    def _texts(self, numbers: Numbers) -> Iterator[str]:
+        content = self.texts.data
+        starts = self.text_start[numbers].tolist()
+        ends = self.text_start[numbers + 1].tolist()
+        return (decode(content[start:end]) for start, end in zip(starts, ends, strict=True))
 
     @cached_property
     def _known_slots(self) -> dict[Filter, Numbers]:
@@ -239,7 +221,7 @@ class ActionTable:
         if own.edits or own.reads:
             numbers = self._keep(numbers, "subject", own.fits_path)
         if own.adds:
-            numbers = np.fromiter(self._adding(own, numbers.tolist()), np.int64)
+            numbers = np.fromiter(self._adding(own, numbers), np.int64)
         is_script = self.actions["kind"][numbers] == COMMAND
         commands = [
             number << _PLACE_BITS | place
@@ -251,16 +233,18 @@ class ActionTable:
     def _keep(self, numbers: Numbers, field: str, fits: Callable[[str], bool]) -> Numbers:
         """Keep the actions whose field fits, trying each distinct text once."""
         texts, text_of = np.unique(self.actions[field][numbers], return_inverse=True)
-        are_fitting = np.array([fits(self._text(text)) for text in texts.tolist()], bool)
+        are_fitting = np.fromiter(map(fits, self._texts(texts)), bool)
         kept: Numbers = numbers[are_fitting[text_of]]
         return kept
 
-    def _adding(self, own: Filter, numbers: list[int]) -> Iterator[int]:
-        deadline = time.thread_time() + _ADDS_SECONDS
-        for number in numbers:
-            if own.fits_change(self.action(number)):
+    def _adding(self, own: Filter, numbers: Numbers) -> Iterator[int]:
+        deadline = time.monotonic() + _ADDS_SECONDS
+        olds = self._texts(self.actions["old"][numbers])
+        news = self._texts(self.actions["new"][numbers])
+        for number, old, new in zip(numbers.tolist(), olds, news, strict=True):
+            if own.fits_change(old, new):
                 yield number
-            if time.thread_time() > deadline:
+            if time.monotonic() > deadline:
                 raise TimeoutError
 
     def _worth_splitting(self, own: Filter, numbers: list[int]) -> set[int]:

@@ -130,7 +130,8 @@ def test_a_bad_field_is_named_by_its_place_and_spoils_only_its_check(value, plac
 
 
 def test_a_lessons_fault_has_its_line(root):
-    text = f"\ufeff---\ncheck:\n  - {FORMAT}\n  - when:\n      edti: a\n    must: {{adds: b}}\n---\n# A"
+    misspelt = "  - when:\n      edti: a\n    must: {adds: b}\n"
+    text = f"\ufeff---\ncheck:\n  - {FORMAT}\n{misspelt}---\n# A"
     write(root, {"lessons/a.md": text.replace("\n", "\r\n")})
     lesson = snapshot(root).library["lessons/a.md"]
     assert [(fault.line, fault.cure) for fault in lesson.check_faults] == [(5, "Write `edit`.")]

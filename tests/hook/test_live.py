@@ -12,8 +12,8 @@ import pytest
 from lessonlab.evidence.hook_log import all_calls, draw_of, read_hook_logs
 from lessonlab.workspace.root import Workspace
 from tests.builders import write
-from tests.cli.runner import titled
 from tests.checks.samples import FORMAT, STAGE, TEST
+from tests.cli.runner import titled
 from tests.hook.client import Client, installed, stems_in
 
 KILN = {"lessons/kiln.md": titled("Firing", "kiln", body="Let it cool first.")}

@@ -58,6 +58,11 @@ def test_a_breach_has_its_line_and_evidence(root):
     assert found.evidence(breach) == "edited cart.py, ran `git commit`, no `make fmt` between"
 
 
+def test_evidence_is_masked(root):
+    found = occasions(root, logs(["go", ran("TOKEN=hunter2hunter2 git add .")]), STAGE)
+    assert found.evidence(found.rows[0]) == "ran `TOKEN=[masked] git add .`, which the rule forbids"
+
+
 def test_a_resumes_copy_sets_the_state_and_counts_once(root):
     first = transcript("go", edit(), COMMIT, edit(), name="a")
     files = {"logs/a.jsonl": first}

@@ -13,7 +13,7 @@ from lessonlab.checks.actions import OTHER, Action
 from lessonlab.checks.check import Check, Marked, Watcher
 from lessonlab.hook.selection import Match
 from lessonlab.matching.corpus import Kind
-from lessonlab.runtimes.action_table import ActionTable, Status
+from lessonlab.runtimes.action_table import DONE, ActionTable
 from lessonlab.runtimes.model import Replay
 
 _AT_ITS_STEP = 0
@@ -73,4 +73,4 @@ def _calls(check: Check, table: ActionTable) -> Iterator[_Turn]:
             table.marked(row, place, marks) if check.hold else Marked(marks, _UNREAD, place)
             for _, row, place, marks in own
         ]
-        yield _Turn(session, line, actions, status == Status.DONE)
+        yield _Turn(session, line, actions, status == DONE)
