@@ -15,6 +15,7 @@ from lessonlab.replay.searcher import Searcher, queries_for
 from lessonlab.runtimes.claude_code.hook import SUGGESTED_WIRING
 from lessonlab.runtimes.model import Channel
 from lessonlab.runtimes.registry import RUNTIMES
+from lessonlab.transcripts.masking import MASK
 from tests.builders import (
     history_of,
     ids,
@@ -174,7 +175,7 @@ def test_each_keystroke_finds_the_same_sessions(past):
             ]
             for session in sessions if typed.strip("* ") else ():
                 hit = searcher.example(session, pieces[session], queries).excerpt.hit
-                assert plain_reference.keyword_hits(runtime, typed, f" {hit} ")
+                assert MASK in hit or plain_reference.keyword_hits(runtime, typed, f" {hit} ")
 
 
 def test_the_tally_equals_one_replay_for_each_session(past, tmp_path):

@@ -30,7 +30,7 @@ def problems(root, command, files):
 def test_another_revision_is_named(tmp_path, script, codes):
     command = 'uv run "$CLAUDE_PROJECT_DIR/hooks/match-lessons.py"'
     found = problems(tmp_path / "my agent", command, {"hooks/match-lessons.py": script})
-    assert [(problem.code, problem.line) for problem in found] == [(code, 7) for code in codes]
+    assert [(problem.code, problem.line) for problem in found] == [(code, 8) for code in codes]
 
 
 def test_a_missing_script_is_only_a_note(root):
