@@ -116,7 +116,8 @@ def test_git_never_stages_the_personal_settings(root):
 def test_settings_that_the_client_skips_are_no_healthy_hook(root, fault):
     lab = installed(root, KILN | sessions("kiln"))
     settings = json.loads((root / LOCAL).read_text())
-    hooks = settings["hooks"] | fault.get("hooks", {})
+    added = fault.get("hooks", {})
+    hooks = {event: own + added.get(event, []) for event, own in settings["hooks"].items()}
     write(root, {LOCAL: json.dumps(settings | fault | {"hooks": hooks}, indent=1)})
     assert "skips all" in lab.json("hook")["hook"]["problems"][0]
     (finding,) = lab.json("check")["findings"]
