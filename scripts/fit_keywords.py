@@ -18,8 +18,8 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from lessonlab.advice.keywords import fitted, phrase_model
+from lessonlab.advice.keywords.candidates import Vocabulary
 from lessonlab.advice.keywords.examples import ExampleHits, Examples, mask_of
-from lessonlab.advice.keywords.offers import Vocabulary
 from lessonlab.matching.corpus import Array
 from lessonlab.workbench import Workbench
 from lessonlab.workspace.root import Workspace

@@ -20,12 +20,12 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logsumexp
 
-from lessonlab.evidence.relevance import Relevance
-from lessonlab.evidence.relevance.hits import find_hit
 from lessonlab.lessons.lesson import stem_of
 from lessonlab.matching.corpus import Array
 from lessonlab.matching.relevance import fitted, score
 from lessonlab.matching.relevance.texts import moment_weights
+from lessonlab.study.relevance import Relevance
+from lessonlab.study.relevance.hits import find_hit
 from lessonlab.workbench import Workbench
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.settings import Settings

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from lessonlab.advice.impact import Checkpoint, never_cancelled
-from lessonlab.advice.passed_over import DescriptionDiff, SkillPrompts
 from lessonlab.advice.rule_paths import PathsDiff, TouchedFiles
+from lessonlab.advice.session_matches import Checkpoint, never_cancelled
+from lessonlab.advice.skill_descriptions import DescriptionDiff, SkillPrompts
 from lessonlab.changes.draft import Draft, apply_edits
 from lessonlab.changes.plan import Plan
-from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.native import Mode, Native, scope_of
+from lessonlab.study.study import Study
 
 _WHY_UNSEEN = {
     Mode.NAME_ONLY: "offers the model only its name",

@@ -6,15 +6,15 @@ from enum import Enum
 
 import numpy as np
 
-from lessonlab.evidence.caveats import Period, period_of
-from lessonlab.evidence.estimates import Estimates
-from lessonlab.evidence.invocations import Uptake
-from lessonlab.evidence.precision import ENOUGH_FAIR_LABELS
-from lessonlab.evidence.study import Study
-from lessonlab.evidence.summary import ReplaySummary
-from lessonlab.evidence.table import Row
-from lessonlab.evidence.triggers import by_overlap_alone
+from lessonlab.outcomes.invocations import Uptake
 from lessonlab.runtimes.registry import RUNTIMES
+from lessonlab.study.caveats import Period, period_of
+from lessonlab.study.estimates import Estimates
+from lessonlab.study.precision import ENOUGH_FAIR_LABELS
+from lessonlab.study.study import Study
+from lessonlab.study.summary import ReplaySummary
+from lessonlab.study.table import Row
+from lessonlab.study.triggers import by_overlap_alone
 from lessonlab.transcripts.session import Delivery
 
 _NOISY = 0.5

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lessonlab.evidence.journals import JournalEntry
-from lessonlab.evidence.study import Study
 from lessonlab.matching.corpus import Kind, Piece
 from lessonlab.matching.hits import pieces_hit
 from lessonlab.matching.search import find_hits
+from lessonlab.outcomes.journals import JournalEntry
 from lessonlab.replay.searcher import Excerpt, excerpt
-from lessonlab.replay.survey import flat_corpus
+from lessonlab.replay.transcript_scan import flat_corpus
+from lessonlab.study.study import Study
 
 
 class JournalHit(NamedTuple):

@@ -6,7 +6,7 @@ from lessonlab.advice.check.checker import check
 from lessonlab.advice.check.finding import Finding
 from lessonlab.advice.suggest.suggestion import Action, Suggestion
 from lessonlab.changes.draft import Edit
-from lessonlab.evidence.study import Study
+from lessonlab.study.study import Study
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from lessonlab.advice.impact import Checkpoint, never_cancelled
+from lessonlab.advice.session_matches import Checkpoint, never_cancelled
 from lessonlab.lessons.scope import Scope
 from lessonlab.replay.history import History
 from lessonlab.text import ratio

@@ -4,11 +4,11 @@ from collections import Counter
 from dataclasses import replace
 from typing import NamedTuple
 
-from lessonlab.evidence.cost import WhatIf
-from lessonlab.evidence.study import Study
 from lessonlab.replay.tally import Tally
 from lessonlab.runtimes.own_hook.loading import LONG_SKILL_TOKENS
 from lessonlab.runtimes.registry import RUNTIMES
+from lessonlab.study.cost import WhatIf
+from lessonlab.study.study import Study
 
 
 class TokenShift(NamedTuple):

@@ -7,7 +7,7 @@ from datetime import date
 from functools import partial
 from typing import NamedTuple
 
-from lessonlab.changes import manifest
+from lessonlab.changes import skill_index
 from lessonlab.changes.change import Change
 from lessonlab.changes.frontmatter import drop_field, set_field
 from lessonlab.changes.merge import Conflict, rebased
@@ -134,7 +134,7 @@ def _mark(plan: Plan, lesson: Lesson, reason: str) -> None:
     if lesson.status != "archived" and (switch := lesson.format.switch):
         with suppress(LabError):  # A file that cannot be edited is renamed instead.
             plan.rewrite(lesson.entry.real, partial(_switched_off, switch=switch, reason=reason))
-    manifest.set_status(plan, lesson, "archived")
+    skill_index.set_status(plan, lesson, "archived")
 
 
 def _rename_away(plan: Plan, lesson: Lesson) -> None:
@@ -169,7 +169,7 @@ def restore(plan: Plan, lessons: Sequence[Lesson], past: Iterable[Change]) -> No
             _unmark(plan, lesson)
     # Only now, since a reversal replaces a whole index.json that other skills may share.
     for lesson in lessons:
-        manifest.set_status(plan, lesson, "active")
+        skill_index.set_status(plan, lesson, "active")
     for lesson in lessons:
         back = plan.snapshot.library.lessons.get(lesson.name)
         if back is None:

@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 import msgspec
 
-from lessonlab.changes import manifest
+from lessonlab.changes import skill_index
 from lessonlab.changes.archive import note_if_silent
 from lessonlab.changes.frontmatter import Swap, drop_field, edit_list, set_field, set_title
 from lessonlab.changes.hook_settings import SettingEdit, apply_settings
@@ -257,7 +257,7 @@ def _apply_list_edit(plan: Plan, lesson: Lesson, edit: ListEdit) -> None:
     field = lesson.format.lists[edit.field]
     plan.rewrite(lesson.entry.real, partial(edit_list, field=field, swaps=edit.swaps()))
     if edit.field == "keywords":
-        manifest.swap_keywords(plan, lesson, edit.swaps())
+        skill_index.swap_keywords(plan, lesson, edit.swaps())
 
 
 def _apply_text_edit(plan: Plan, lesson: Lesson, edit: TextEdit) -> None:
@@ -279,7 +279,7 @@ def _apply_text_edit(plan: Plan, lesson: Lesson, edit: TextEdit) -> None:
     else:
         plan.rewrite(lesson.entry.real, lambda text: drop_field(text, edit.field))
     if edit.field == "description":
-        manifest.set_description(plan, lesson, edit.after)
+        skill_index.set_description(plan, lesson, edit.after)
 
 
 def save_draft(plan: Plan, draft: Draft, *, local: bool = False) -> None:

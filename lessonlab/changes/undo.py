@@ -14,8 +14,16 @@ from lessonlab.changes.bounds import refuse_strays
 from lessonlab.changes.change import Change
 from lessonlab.changes.locks import PATIENCE_SECONDS, files_locked
 from lessonlab.changes.merge import Conflict, rebased
-from lessonlab.changes.records import FORMAT, Action, Record, Step, encode, read_record, read_step
 from lessonlab.changes.transaction import PENDING, STAGING, Transaction
+from lessonlab.changes.undo_records import (
+    FORMAT,
+    Action,
+    Record,
+    Step,
+    encode,
+    read_record,
+    read_step,
+)
 from lessonlab.errors import LabError
 from lessonlab.workspace.git import is_stashed
 from lessonlab.workspace.root import Workspace

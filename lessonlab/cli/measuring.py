@@ -4,8 +4,8 @@ from msgspec import Struct
 from rich.console import RenderableType
 
 from lessonlab.cli.invocation import Invocation, View
-from lessonlab.cli.shapes.evidence import InputJson
-from lessonlab.evidence.caveats import broken_file_notes
+from lessonlab.cli.shapes.outcomes import InputJson
+from lessonlab.study.caveats import broken_file_notes
 from lessonlab.views.elements import sections
 from lessonlab.views.overview import inputs_view
 

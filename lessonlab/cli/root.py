@@ -67,6 +67,8 @@ COMMANDS = {
 }
 """Each command's summary, by heading. The help and completion so need not import any command."""
 _SUMMARIES = {name: summary for group in COMMANDS.values() for name, summary in group.items()}
+_SHARED_MODULES = {"loo": "outcomes"}
+"""The module of each command that has none of its own name."""
 
 
 class Commands(click.Group):
@@ -78,8 +80,9 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _SUMMARIES:
             return None
-        module = import_module(f"lessonlab.cli.commands.{cmd_name}")
-        return next(found for _, found in getmembers(module) if isinstance(found, click.Command))
+        module = import_module(f"lessonlab.cli.commands.{_SHARED_MODULES.get(cmd_name, cmd_name)}")
+        commands = (found for _, found in getmembers(module) if isinstance(found, click.Command))
+        return next(command for command in commands if command.name == cmd_name)
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
         commands = [

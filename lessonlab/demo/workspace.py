@@ -12,10 +12,10 @@ from pathlib import Path
 
 from lessonlab.demo.sessions import Simulated, simulate_session
 from lessonlab.errors import LabError
-from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson, stem_of
 from lessonlab.runtimes.interface import point_name
 from lessonlab.runtimes.model import Channel
+from lessonlab.study.study import Study
 from lessonlab.text import day
 from lessonlab.workbench import Workbench
 from lessonlab.workspace.root import Workspace

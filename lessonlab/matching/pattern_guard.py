@@ -16,8 +16,8 @@ import stringzilla
 from lessonlab.errors import LabError
 from lessonlab.matching import pattern_child
 from lessonlab.matching.folding import encode
-from lessonlab.matching.pattern_costs import PatternResult, Purpose, Slowness, SlowTexts
-from lessonlab.matching.pattern_costs import Span as Span
+from lessonlab.matching.slow_texts import PatternResult, Purpose, Slowness, SlowTexts
+from lessonlab.matching.slow_texts import Span as Span
 
 GRACE_SECONDS = 0.5
 BUDGET_SECONDS = 12.0

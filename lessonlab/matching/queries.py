@@ -10,9 +10,9 @@ import stringzilla
 from lessonlab.matching.corpus import JOINT_SIDE, Corpus, Window
 from lessonlab.matching.folding import encode, fold
 from lessonlab.matching.hits import is_unsure, piece_hit
-from lessonlab.matching.pattern_costs import Span
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.matching.pattern_shape import invalid_because, shape_of
+from lessonlab.matching.slow_texts import Span
 from lessonlab.matching.wildcards import wildcard_search
 
 # A finder's verdicts on a unit. They are plain numbers because they fill arrays.

@@ -15,7 +15,7 @@ from lessonlab.matching.pattern_guard import guard
 from lessonlab.matching.search import matches
 from lessonlab.replay.history import History
 from lessonlab.replay.incremental import LibraryChange, compare_libraries, replay_change
-from lessonlab.replay.results import (
+from lessonlab.replay.result_cache import (
     Sought,
     given_up_among,
     hits_of,

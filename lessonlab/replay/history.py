@@ -12,8 +12,8 @@ from msgspec.structs import replace
 
 from lessonlab.matching.arrays import Mask, Numbers, PieceBySession, SessionMask, SessionNumbers
 from lessonlab.matching.corpus import Array, Corpus
-from lessonlab.matching.pattern_costs import Purpose, Slowness
 from lessonlab.matching.pattern_guard import guard
+from lessonlab.matching.slow_texts import Purpose, Slowness
 from lessonlab.replay.cache import open_shards
 from lessonlab.replay.calls.table import CallTable, Success
 from lessonlab.replay.discovery import find_transcripts, session_roots

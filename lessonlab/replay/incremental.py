@@ -16,7 +16,7 @@ from lessonlab.matching.arrays import Numbers, PieceBySession
 from lessonlab.matching.hits import HitLists, Matches, MatchRows, pieces_hit
 from lessonlab.matching.queries import Query, patterns_among
 from lessonlab.matching.search import matches
-from lessonlab.replay.results import Sought, given_up_among
+from lessonlab.replay.result_cache import Sought, given_up_among
 from lessonlab.runtimes.model import Earlier, FiringTable, LoadedLibrary, Replay, Rule
 from lessonlab.runtimes.registry import RUNTIMES
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from lessonlab.matching.arrays import PieceBySession
 from lessonlab.matching.corpus import Corpus
-from lessonlab.matching.pattern_costs import Span
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.matching.queries import Query, finder, patterns_among
 from lessonlab.matching.search import first_matches
+from lessonlab.matching.slow_texts import Span
 from lessonlab.replay.history import History
 from lessonlab.replay.shard import SessionInfo
 from lessonlab.runtimes.model import Channel

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from lessonlab.errors import LabError
-from lessonlab.matching.pattern_costs import Slowness
 from lessonlab.matching.pattern_guard import guard
+from lessonlab.matching.slow_texts import Slowness
 from lessonlab.replay.cache import index_root, scope_name
 from lessonlab.replay.discovery import session_roots
 from lessonlab.replay.shard import Recipe

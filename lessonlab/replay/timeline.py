@@ -9,7 +9,7 @@ from lessonlab.matching.hits import pieces_hit
 from lessonlab.matching.pattern_guard import Span
 from lessonlab.matching.queries import Query, finder
 from lessonlab.matching.search import find_hits
-from lessonlab.replay.survey import all_pieces, flat_corpus
+from lessonlab.replay.transcript_scan import all_pieces, flat_corpus
 from lessonlab.runtimes.interface import Scoring
 from lessonlab.runtimes.model import Fate, Replay, Rule
 from lessonlab.runtimes.registry import RUNTIMES

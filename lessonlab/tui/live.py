@@ -10,11 +10,11 @@ from lessonlab.changes.draft import Draft
 from lessonlab.changes.hook_settings import SettingEdit
 from lessonlab.changes.undo import Action
 from lessonlab.errors import LabError
-from lessonlab.evidence.caveats import caveats, runtime_labels
-from lessonlab.evidence.estimates import Estimates, estimates_of
-from lessonlab.evidence.study import Study
-from lessonlab.evidence.table import Row, table_rows
 from lessonlab.lessons.lesson import Lesson
+from lessonlab.study.caveats import caveats, runtime_labels
+from lessonlab.study.estimates import Estimates, estimates_of
+from lessonlab.study.study import Study
+from lessonlab.study.table import Row, table_rows
 from lessonlab.tui.jobs import Jobs, OnUiThread
 from lessonlab.views.overview import needs
 from lessonlab.workbench import Workbench

@@ -7,7 +7,7 @@ from datetime import datetime
 from rich.console import RenderableType
 from rich.text import Text
 
-from lessonlab.advice.impact import SessionDiff
+from lessonlab.advice.session_matches import SessionDiff
 from lessonlab.changes.change import Change, FileEdit
 from lessonlab.changes.undo import Step
 from lessonlab.scenarios.scoring import ScoreDiff

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from rich.text import Text
 
 from lessonlab.advice.client_effect import ClientDiff, Unmeasured
-from lessonlab.advice.passed_over import DescriptionDiff, Fit, Fits
 from lessonlab.advice.rule_paths import PathsDiff, Touched
+from lessonlab.advice.skill_descriptions import DescriptionDiff, Fit, Fits
 from lessonlab.matching.relevance.score import LIKELY_RIGHT
 from lessonlab.text import count, percent, ratio
 from lessonlab.views.changes import labelled

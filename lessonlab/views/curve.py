@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 
-from lessonlab.evidence.summary import CurvePoint
+from lessonlab.study.summary import CurvePoint
 from lessonlab.views.elements import NOTE, QUIET, heading, plain
 from lessonlab.views.estimates import about_percent
 

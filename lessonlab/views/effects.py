@@ -8,8 +8,8 @@ from rich.cells import cell_len
 from rich.console import RenderableType
 from rich.text import Text
 
-from lessonlab.evidence.effects import Effect, Effects
 from lessonlab.lessons.lesson import stem_of
+from lessonlab.outcomes.effects import Effect, Effects
 from lessonlab.text import count, decimal
 from lessonlab.views.elements import (
     LESSON,

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from rich.console import RenderableType
 from rich.text import Text
 
-from lessonlab.evidence.precision import Precision
-from lessonlab.evidence.relevance import Explained
 from lessonlab.replay.timeline import Firing
+from lessonlab.study.precision import Precision
+from lessonlab.study.relevance import Explained
 from lessonlab.text import about_chance, count, percent
 from lessonlab.views.elements import LESSON, QUIET, Cell, Column, number_column, short, table
 

@@ -10,8 +10,8 @@ from lessonlab.advice.failures.coverage import Cover
 from lessonlab.advice.failures.drafting import LessonDraft
 from lessonlab.advice.failures.recurring import Failure, Instance, RecurringName
 from lessonlab.advice.failures.report import Row
+from lessonlab.advice.failures.safe_phrases import in_words
 from lessonlab.advice.failures.triggers import Proposal
-from lessonlab.advice.failures.wording import in_words
 from lessonlab.lessons.lesson import stem_of
 from lessonlab.replay.calls.causes import Sort
 from lessonlab.text import count, day, one_line

@@ -7,8 +7,8 @@ import msgspec
 import tomlkit
 from rich.console import RenderableType
 
-from lessonlab.evidence.hook_log import Health
-from lessonlab.evidence.summary import CurvePoint
+from lessonlab.outcomes.hook_log import Health
+from lessonlab.study.summary import CurvePoint
 from lessonlab.text import count
 from lessonlab.views.elements import (
     LABEL_AND_VALUE,

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from rich.console import RenderableType
 from rich.text import Text
 
-from lessonlab.advice.profile import LoadSighting
-from lessonlab.evidence.invocations import Uptake
+from lessonlab.advice.lesson_detail import LoadSighting
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.listing import offered_description
 from lessonlab.lessons.native import Mode, Native, scope_of
+from lessonlab.outcomes.invocations import Uptake
 from lessonlab.text import count, day, is_time, percent
 from lessonlab.transcripts.guidance import Route
 from lessonlab.views.elements import (

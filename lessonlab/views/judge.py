@@ -10,10 +10,10 @@ from lessonlab.advice.judge.cases import Case, Question
 from lessonlab.advice.judge.context import Context, Turn
 from lessonlab.advice.judge.labelling import ListedLabel
 from lessonlab.advice.judge.standing import Standing
-from lessonlab.evidence.precision import ENOUGH_FAIR_LABELS, Precision
-from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import stem_of
 from lessonlab.replay.session_names import short_id
+from lessonlab.study.precision import ENOUGH_FAIR_LABELS, Precision
+from lessonlab.study.study import Study
 from lessonlab.text import count, day, one_line
 from lessonlab.transcripts.session import Source
 from lessonlab.views.elements import (

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from rich.console import RenderableType
 from rich.text import Text
 
-from lessonlab.evidence.table import fits_words
-from lessonlab.evidence.triggers import OVERLAP, SEVERAL, Cause
 from lessonlab.runtimes.model import Channel
+from lessonlab.study.table import fits_words
+from lessonlab.study.triggers import OVERLAP, SEVERAL, Cause
 from lessonlab.views.elements import QUIET, Cell, Column, line, plain, table
 from lessonlab.views.estimates import precision_cell, tokens_cell
 

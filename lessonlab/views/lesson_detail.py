@@ -3,13 +3,13 @@
 from rich.console import RenderableType
 from rich.text import Text
 
-from lessonlab.advice.profile import Profile, TriggerRate
-from lessonlab.evidence.effects import in_a_sentence
-from lessonlab.evidence.journal_proxy import PROXY_NOTE, Proxy
-from lessonlab.evidence.recall import Recall
-from lessonlab.evidence.study import Study
-from lessonlab.evidence.table import Row
+from lessonlab.advice.lesson_detail import Profile, TriggerRate
 from lessonlab.lessons.lesson import Lesson
+from lessonlab.outcomes.effects import in_a_sentence
+from lessonlab.outcomes.journal_proxy import PROXY_NOTE, Proxy
+from lessonlab.outcomes.recall import Recall
+from lessonlab.study.study import Study
+from lessonlab.study.table import Row
 from lessonlab.text import count, day, percent
 from lessonlab.views.elements import (
     LABEL_AND_VALUE,

@@ -8,7 +8,7 @@ from lessonlab.advice.compare.differences import Difference
 from lessonlab.scenarios.baseline import Regression
 from lessonlab.scenarios.scoring import Scores
 from lessonlab.text import count, decimal, one_line, printable
-from lessonlab.views.comparison import side_figures
+from lessonlab.views.compare import side_figures
 
 
 def _code(text: str) -> str:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from rich.console import RenderableType
 
-from lessonlab.evidence.caveats import runtime_labels
-from lessonlab.evidence.inputs import Input
-from lessonlab.evidence.study import Study
+from lessonlab.outcomes.inputs import Input
 from lessonlab.replay.history import History
 from lessonlab.runtimes.registry import RUNTIMES
+from lessonlab.study.caveats import runtime_labels
+from lessonlab.study.study import Study
 from lessonlab.text import count
 from lessonlab.views.elements import (
     LABEL_AND_VALUE,

@@ -2,8 +2,8 @@
 
 from rich.console import RenderableType
 
-from lessonlab.evidence.effects import HOW_TO_LOG
-from lessonlab.evidence.recall import GROUPS, Pairs, Recall
+from lessonlab.outcomes.effects import HOW_TO_LOG
+from lessonlab.outcomes.recall import GROUPS, Pairs, Recall
 from lessonlab.text import count
 from lessonlab.views.elements import (
     LESSON,

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from rich.console import RenderableType
 
-from lessonlab.evidence.summary import ReplaySummary
 from lessonlab.scenarios.scoring import Counts
+from lessonlab.study.summary import ReplaySummary
 from lessonlab.text import decimal
 from lessonlab.views.elements import Column, number_column, share, table
 from lessonlab.views.estimates import with_interval

@@ -6,8 +6,8 @@ from pathlib import Path
 from rich.console import RenderableType
 from rich.text import Text
 
-from lessonlab.evidence.relevance import Explained
 from lessonlab.replay.timeline import Firing, Passage, Timeline
+from lessonlab.study.relevance import Explained
 from lessonlab.text import about_chance, count, one_line, printable
 from lessonlab.transcripts.session import Delivery, Outcome, Session, Source
 from lessonlab.views.elements import (

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from rich.console import RenderableType
 
-from lessonlab.evidence.cost import Cost, Spend, WhatIf
-from lessonlab.evidence.effects import HOW_TO_LOG
-from lessonlab.evidence.use import Usage
+from lessonlab.outcomes.effects import HOW_TO_LOG
+from lessonlab.outcomes.use import Usage
 from lessonlab.replay.history import History
+from lessonlab.study.cost import Cost, Spend, WhatIf
 from lessonlab.text import day, percent, ratio
 from lessonlab.views import what_if
 from lessonlab.views.elements import (

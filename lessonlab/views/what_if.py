@@ -2,7 +2,7 @@
 
 from rich.text import Text
 
-from lessonlab.evidence.cost import WhatIf
+from lessonlab.study.cost import WhatIf
 from lessonlab.text import count, decimal, percent
 from lessonlab.views.elements import WARN, Cell, Column, number_column, plain
 

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from lessonlab.advice.check import checker
-from lessonlab.advice.demotion import Demotion, Planned
+from lessonlab.advice.demote import Demotion, Planned
 from lessonlab.advice.failures.drafting import LessonDraft, draft_from
 from lessonlab.advice.failures.planning import plan_lesson, plan_standing_rule
 from lessonlab.advice.judge.sharing import sharing
@@ -23,13 +23,13 @@ from lessonlab.changes.promote import SOUL, promote, promoted_rule, sections_of,
 from lessonlab.changes.shared import is_shared
 from lessonlab.changes.undo import Action, Step, UndoLog
 from lessonlab.errors import LabError
-from lessonlab.evidence.study import Study
 from lessonlab.replay.parsed_lessons import keep_parsed, recall_parsed
 from lessonlab.replay.workers import Progress, no_progress
 from lessonlab.runtimes.registry import OWN_HOOK
 from lessonlab.scenarios.baseline import baseline_path, make_baseline
 from lessonlab.scenarios.files import Scenario
 from lessonlab.scenarios.labels import Label, forget_labels, save_labels
+from lessonlab.study.study import Study
 from lessonlab.text import count
 from lessonlab.workbench.hook import Forecast
 from lessonlab.workbench.results import Checked, Created, PastChange, Promotion

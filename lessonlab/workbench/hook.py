@@ -6,10 +6,6 @@ import msgspec
 
 from lessonlab.changes import hook_install
 from lessonlab.changes.plan import Plan
-from lessonlab.evidence.caveats import runtime_labels
-from lessonlab.evidence.past import Past
-from lessonlab.evidence.study import Study
-from lessonlab.evidence.summary import ReplaySummary
 from lessonlab.lessons.files import Files
 from lessonlab.replay.workers import Progress, Workers
 from lessonlab.runtimes.own_hook.approval import approvals_with
@@ -17,6 +13,10 @@ from lessonlab.runtimes.own_hook.loading import unapproved_folders
 from lessonlab.runtimes.registry import OWN_HOOK
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.scenarios.scoring import Counts
+from lessonlab.study.caveats import runtime_labels
+from lessonlab.study.past import Past
+from lessonlab.study.study import Study
+from lessonlab.study.summary import ReplaySummary
 from lessonlab.workspace.claude_settings import read_claude_settings
 from lessonlab.workspace.root import Workspace
 

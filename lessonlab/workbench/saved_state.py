@@ -10,17 +10,17 @@ from typing import Any
 import msgspec
 
 from lessonlab.errors import LabError
-from lessonlab.evidence.past import Past
-from lessonlab.evidence.study import Study
 from lessonlab.lessons.files import Files, stamp
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.replay.discovery import gptme_ran_here
 from lessonlab.replay.workers import Progress, Workers
 from lessonlab.runtimes.choice import RuntimeChoice
 from lessonlab.runtimes.snapshot import Snapshot
+from lessonlab.study.past import Past
+from lessonlab.study.study import Study
 from lessonlab.transcripts.session import Session
-from lessonlab.workbench import places
-from lessonlab.workbench.places import Place
+from lessonlab.workbench import watched_paths
+from lessonlab.workbench.watched_paths import Place
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.settings import read_settings
 
@@ -77,7 +77,9 @@ class SavedState:
         else:
             in_use = self.saved.snapshot.in_use
             recorded = self._past.with_scenarios_reread()
-        places.lesson_folders(workspace, in_use)  # Reads the configuration now, and may raise.
+        watched_paths.lesson_folders(
+            workspace, in_use
+        )  # Reads the configuration now, and may raise.
         self.workspace = workspace
         self._overrides = overrides
         self._configured = configured
@@ -93,7 +95,7 @@ class SavedState:
         snapshot = self.saved.snapshot
         if snapshot.files.outdated():
             return True
-        folders = places.lesson_folders(snapshot.workspace, snapshot.in_use)
+        folders = watched_paths.lesson_folders(snapshot.workspace, snapshot.in_use)
         return not set(filter(Path.is_dir, folders)) <= set(snapshot.library.folders)
 
     def scenarios_are_outdated(self) -> bool:
@@ -103,11 +105,14 @@ class SavedState:
         """What to watch. While a configuration is broken, what it would name is left out."""
         snapshot = self.saved.snapshot
         workspace = snapshot.workspace
-        found = {*places.configuration_places(workspace), *places.log_places(workspace)}
+        found = {
+            *watched_paths.configuration_places(workspace),
+            *watched_paths.log_places(workspace),
+        }
         with suppress(LabError, OSError):
-            found.update(places.lesson_places(workspace, snapshot.in_use, snapshot.library))
+            found.update(watched_paths.lesson_places(workspace, snapshot.in_use, snapshot.library))
         with suppress(LabError, OSError):
-            found.update(places.transcript_places(workspace))
+            found.update(watched_paths.transcript_places(workspace))
         return found
 
 
@@ -116,7 +121,7 @@ def _in_use(workspace: Workspace) -> list[str]:
 
 
 def _configuration_stamps(root: Path) -> list[tuple[int, int] | None]:
-    return [stamp(path) for path in places.configuration_files(root)]
+    return [stamp(path) for path in watched_paths.configuration_files(root)]
 
 
 def _overrides_of(workspace: Workspace) -> dict[str, Any]:

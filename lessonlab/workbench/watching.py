@@ -14,7 +14,7 @@ import watchfiles
 
 from lessonlab.errors import LabError
 from lessonlab.workbench.core import Workbench
-from lessonlab.workbench.places import Changed, Place
+from lessonlab.workbench.watched_paths import Changed, Place
 
 __all__ = ["Changed", "Watcher"]
 

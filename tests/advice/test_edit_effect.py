@@ -61,7 +61,7 @@ def test_a_title_and_a_description_move_relevance_and_are_written(tmp_path):
 
 def test_past_a_limit_of_hits_the_rest_are_said_to_be_unscored(tmp_path, monkeypatch):
     monkeypatch.setattr("lessonlab.advice.edit.session_relevance.MOST_HITS", 3)
-    monkeypatch.setattr("lessonlab.evidence.relevance.sampling.SURVEYED_MOMENTS", 1e-6)
+    monkeypatch.setattr("lessonlab.study.relevance.sampling.SURVEYED_MOMENTS", 1e-6)
     lab = Lab(tmp_path, KILN | sessions(*[WRONG] * 6), "gptme")
     options = ["keywords", "kiln", "--remove", "door", "--add", "hatch", "--dry-run"]
     lost = lab.json(*options)["lost"]

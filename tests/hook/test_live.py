@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from lessonlab.evidence.hook_log import all_calls, draw_of, read_hook_logs
+from lessonlab.outcomes.hook_log import all_calls, draw_of, read_hook_logs
 from lessonlab.workspace.root import Workspace
 from tests.builders import write
 from tests.cli.runner import titled

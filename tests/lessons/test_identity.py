@@ -7,7 +7,7 @@ import pytest
 from lessonlab.lessons.identity import Identities, creation_times
 from tests.builders import EPOCH
 from tests.changes.workbenches import workbench_at
-from tests.evidence.histories import PULL, QUOTE, commit, git, study_of
+from tests.outcomes.histories import PULL, QUOTE, commit, git, study_of
 
 NAMESAKES = {
     "gptme.toml": '[lessons]\ndirs = ["lessons", "contrib/lessons"]\n',

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from lessonlab.errors import Cancelled
-from lessonlab.replay import cache, engine, results, sealed, shard
+from lessonlab.replay import cache, engine, result_cache, sealed, shard
 from lessonlab.workspace.storage import cache_root
 from tests.builders import (
     as_bytes,
@@ -73,8 +73,10 @@ def test_a_warm_run_reads_and_replays_nothing(root, reads, monkeypatch):
 
 def test_an_edited_lesson_searches_only_for_its_new_keyword(root, monkeypatch):
     matched(root)
-    searched, find = set(), results.find_hits
-    monkeypatch.setattr(results, "find_hits", lambda c, new: searched.update(new) or find(c, new))
+    searched, find = set(), result_cache.find_hits
+    monkeypatch.setattr(
+        result_cache, "find_hits", lambda c, new: searched.update(new) or find(c, new)
+    )
     write(root, {"lessons/kiln.md": lesson("kiln", "clay")})
     assert matched(root) == ["a", "b", "c"]
     assert [query.texts for query in searched] == [("clay",)]

@@ -3,7 +3,7 @@
 import pytest
 
 from lessonlab.errors import LabError
-from lessonlab.replay.survey import BEHAVIOUR, survey
+from lessonlab.replay.transcript_scan import BEHAVIOUR, survey
 from lessonlab.runtimes.model import Channel
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.transcripts.compression import zstd

@@ -3,7 +3,7 @@
 import pytest
 
 from lessonlab.replay import cache
-from lessonlab.replay.survey import BEHAVIOUR, survey
+from lessonlab.replay.transcript_scan import BEHAVIOUR, survey
 from lessonlab.runtimes.model import Channel
 from lessonlab.runtimes.registry import RUNTIMES
 from tests.builders import (

@@ -7,7 +7,7 @@ import pytest
 from lessonlab.scenarios.files import read_scenarios
 from lessonlab.workspace.root import Workspace
 from tests.builders import write
-from tests.evidence.histories import study_of
+from tests.outcomes.histories import study_of
 
 GOOD = "- id: a\n  session_text: push rejected\n  expected_lessons: [pull]\n"
 

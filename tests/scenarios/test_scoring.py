@@ -8,7 +8,7 @@ from lessonlab.scenarios.baseline import make_baseline, regressions
 from lessonlab.scenarios.scoring import Counts, ScoreDiff
 from tests.builders import write
 from tests.changes.workbenches import lesson_text, workbench_at
-from tests.evidence.histories import PULL, QUOTE, study_of
+from tests.outcomes.histories import PULL, QUOTE, study_of
 
 SKILL = "skills/deploy/SKILL.md"
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from lessonlab.errors import LabError
-from lessonlab.replay.survey import survey
 from lessonlab.replay.timeline import Timeline
+from lessonlab.replay.transcript_scan import survey
 from lessonlab.runtimes.model import Channel
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.transcripts.reader import working_folder

@@ -2,7 +2,7 @@ from functools import partial
 
 import pytest
 
-from lessonlab.matching.pattern_costs import Slowness
+from lessonlab.matching.slow_texts import Slowness
 from lessonlab.workbench.watching import Watcher
 from tests.builders import prompt, reply, write
 from tests.tui.driver import QUOTE, WORKTREE, in_event_loop, running, tree

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from rich.console import Console
 
-from lessonlab.evidence.table import Row
+from lessonlab.study.table import Row
 from lessonlab.views.elements import LESSON, LessonRow, number_column, rows_table
 from lessonlab.views.lessons import SORTS, display_names, sort_rows
 

@@ -8,8 +8,8 @@ from lessonlab.advice.check.backtracking import runs_away, sample
 from lessonlab.advice.check.finding import Finding, Severity, names_of
 from lessonlab.changes.draft import ListEdit
 from lessonlab.lessons.lesson import Lesson
-from lessonlab.matching.pattern_costs import Slowness
 from lessonlab.matching.pattern_shape import Node, children, invalid_because, parse
+from lessonlab.matching.slow_texts import Slowness
 from lessonlab.runtimes.interface import Runtime
 
 

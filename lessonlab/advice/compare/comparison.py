@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from lessonlab.advice.compare.differences import Difference, differences
 from lessonlab.advice.compare.lesson_sets import workspace_for
-from lessonlab.evidence.cost import Spend
-from lessonlab.evidence.study import Study
-from lessonlab.evidence.summary import ReplaySummary
 from lessonlab.lessons.files import Files
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.scenarios.scoring import Counts, ScoreDiff, Scores, Shift
+from lessonlab.study.cost import Spend
+from lessonlab.study.study import Study
+from lessonlab.study.summary import ReplaySummary
 
 _BLAMED_FIGURES = ("fp", "matched_sessions", "injections", "tokens", "tp")
 

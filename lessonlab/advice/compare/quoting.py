@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from lessonlab.advice.compare.differences import Difference
-from lessonlab.advice.impact import matching
-from lessonlab.evidence.study import Study
+from lessonlab.advice.session_matches import matching
 from lessonlab.replay.searcher import queries_for
 from lessonlab.runtimes.model import Channel
+from lessonlab.study.study import Study
 
 _SHOWN = 50
 """Characters on each side of a hit."""

@@ -10,7 +10,7 @@ from lessonlab.advice.edit.session_relevance import (
     split_arrivals,
     split_matches,
 )
-from lessonlab.advice.impact import (
+from lessonlab.advice.session_matches import (
     Checkpoint,
     SessionDiff,
     never_cancelled,
@@ -21,9 +21,9 @@ from lessonlab.advice.impact import (
 from lessonlab.changes.change import Change
 from lessonlab.changes.draft import Edit
 from lessonlab.changes.plan import Plan
-from lessonlab.evidence.study import Study
-from lessonlab.evidence.summary import ReplaySummary
 from lessonlab.scenarios.scoring import ScoreDiff
+from lessonlab.study.study import Study
+from lessonlab.study.summary import ReplaySummary
 from lessonlab.text import decimal, estimate_tokens
 
 _EXAMPLES = 5

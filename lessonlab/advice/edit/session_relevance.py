@@ -7,17 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lessonlab.advice.impact import (
+from lessonlab.advice.session_matches import (
     Checkpoint,
     example_of_injection,
     matching,
     never_cancelled,
     queries_in,
 )
-from lessonlab.evidence.estimates import is_of_lesson
-from lessonlab.evidence.relevance import Relevance
-from lessonlab.evidence.relevance.sampling import draws, surveyed_sessions
-from lessonlab.evidence.study import Study
 from lessonlab.matching.corpus import Array
 from lessonlab.matching.hits import are_unsure, pieces_hit
 from lessonlab.matching.pattern_guard import guard
@@ -27,6 +23,10 @@ from lessonlab.matching.search import find_hits
 from lessonlab.replay.history import Segment
 from lessonlab.replay.searcher import Example, Queries
 from lessonlab.runtimes.model import Trigger
+from lessonlab.study.estimates import is_of_lesson
+from lessonlab.study.relevance import Relevance
+from lessonlab.study.relevance.sampling import draws, surveyed_sessions
+from lessonlab.study.study import Study
 from lessonlab.transcripts.session import Delivery, Source
 
 MOST_HITS = 2_000

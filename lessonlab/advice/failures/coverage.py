@@ -6,9 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from lessonlab.advice.failures.impact import BeforeAndAfter, Trial, before_and_after, trial
+from lessonlab.advice.failures.lesson_effect import BeforeAndAfter, Trial, before_and_after, trial
 from lessonlab.advice.failures.recurring import Failure
-from lessonlab.evidence.study import Study
 from lessonlab.lessons.identity import Identities, creation_times
 from lessonlab.matching.corpus import Array, Kind, Piece
 from lessonlab.matching.hits import pieces_hit
@@ -16,9 +15,10 @@ from lessonlab.matching.relevance.texts import MomentText, moment_weights
 from lessonlab.matching.search import find_hits
 from lessonlab.replay.calls.causes import Sort
 from lessonlab.replay.history import History
-from lessonlab.replay.survey import flat_corpus
+from lessonlab.replay.transcript_scan import flat_corpus
 from lessonlab.runtimes.model import Trigger
 from lessonlab.runtimes.registry import RUNTIMES
+from lessonlab.study.study import Study
 from lessonlab.text import count
 from lessonlab.transcripts.session import Delivery, Source
 

@@ -12,9 +12,7 @@ from lessonlab.advice.failures.recurring import (
     failure_with_id,
     recurring_failures,
 )
-from lessonlab.advice.failures.triggers import Proposal, Subject, early_warning, replayed
-from lessonlab.advice.failures.vocabulary import Vocabulary
-from lessonlab.advice.failures.wording import (
+from lessonlab.advice.failures.safe_phrases import (
     UNNAMED,
     as_code,
     as_rule,
@@ -22,15 +20,17 @@ from lessonlab.advice.failures.wording import (
     committable_error,
     keyword_in,
 )
+from lessonlab.advice.failures.triggers import Proposal, Subject, early_warning, replayed
+from lessonlab.advice.failures.vocabulary import Vocabulary
 from lessonlab.changes.promote import SOUL
 from lessonlab.errors import LabError
-from lessonlab.evidence.study import Study
 from lessonlab.matching.relevance.words import word_terms
 from lessonlab.replay.calls.actions import SCRIPT, Action
 from lessonlab.replay.calls.causes import Sort, general_form
 from lessonlab.replay.calls.recorder import Occurrence, Recorder
 from lessonlab.replay.session_names import Place
 from lessonlab.runtimes.registry import RUNTIMES
+from lessonlab.study.study import Study
 from lessonlab.text import count, one_line
 from lessonlab.transcripts.masking import masked
 from lessonlab.transcripts.session import Part, Session, Source

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from lessonlab.advice.failures.coverage import Cover, Coverage
 from lessonlab.advice.failures.recurring import Failure
-from lessonlab.evidence.study import Study
+from lessonlab.study.study import Study
 
 
 class Row(NamedTuple):

@@ -9,13 +9,13 @@ import numpy as np
 
 from lessonlab.advice.failures.coverage import is_in_time
 from lessonlab.advice.failures.recurring import Failure, Instance
-from lessonlab.advice.failures.wording import committable
-from lessonlab.evidence.study import Study
+from lessonlab.advice.failures.safe_phrases import committable
 from lessonlab.matching.relevance.words import word_terms
 from lessonlab.replay.calls.actions import SCRIPT
 from lessonlab.replay.calls.causes import GAP, general_form
 from lessonlab.replay.searcher import queries_for
 from lessonlab.runtimes.model import Channel
+from lessonlab.study.study import Study
 
 Subject = Literal["error", "output", "command", "prompt", "given"]
 _SESSIONS_READ = 200

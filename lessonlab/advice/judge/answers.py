@@ -13,10 +13,10 @@ from typing import NamedTuple
 import msgspec
 
 from lessonlab.advice.judge.moments import Moments, ScoredMoment, id_stem, moment_id_at, place_of
-from lessonlab.advice.judge.order import Injections, Pick
-from lessonlab.evidence.precision import ENOUGH_FAIR_LABELS
-from lessonlab.evidence.study import Study
+from lessonlab.advice.judge.sampling import Injections, Pick
 from lessonlab.scenarios.labels import Draw, Follower, Label, Moment
+from lessonlab.study.precision import ENOUGH_FAIR_LABELS
+from lessonlab.study.study import Study
 from lessonlab.text import one_line
 from lessonlab.transcripts.masking import MASK, as_plain_text
 

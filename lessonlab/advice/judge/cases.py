@@ -9,11 +9,11 @@ from typing import NamedTuple
 from lessonlab.advice.judge.answers import Answers
 from lessonlab.advice.judge.excerpts import shown_excerpt, text_of
 from lessonlab.advice.judge.moments import ScoredMoment
-from lessonlab.advice.judge.order import Pick, hits_by_teaching, near_misses
-from lessonlab.evidence.precision import ENOUGH_FAIR_LABELS
+from lessonlab.advice.judge.sampling import Pick, hits_by_teaching, near_misses
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.replay.searcher import Excerpt
 from lessonlab.scenarios.labels import Moment
+from lessonlab.study.precision import ENOUGH_FAIR_LABELS
 from lessonlab.text import one_line
 
 _LONGEST_RULE = 400

@@ -9,10 +9,10 @@ import msgspec
 from lessonlab.advice.judge.excerpts import shown_excerpt
 from lessonlab.advice.judge.moments import ScoredMoment, moment_with_id
 from lessonlab.errors import LabError, did_you_mean
-from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.replay.searcher import Excerpt
 from lessonlab.scenarios.labels import Draw, Follower, Label, Moment
+from lessonlab.study.study import Study
 
 
 @dataclass(frozen=True)

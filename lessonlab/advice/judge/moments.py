@@ -6,10 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lessonlab.advice.impact import queries_in
-from lessonlab.evidence.precision import Recalibration
-from lessonlab.evidence.study import Study
-from lessonlab.evidence.triggers import by_overlap_alone
+from lessonlab.advice.session_matches import queries_in
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.corpus import Array, Corpus, Kind
 from lessonlab.matching.queries import Query, finder
@@ -18,6 +15,9 @@ from lessonlab.matching.terms import words
 from lessonlab.replay.history import Segment
 from lessonlab.replay.shard import SessionInfo
 from lessonlab.scenarios.labels import LessonMark, Moment, MomentKind, Step, Stretch
+from lessonlab.study.precision import Recalibration
+from lessonlab.study.study import Study
+from lessonlab.study.triggers import by_overlap_alone
 from lessonlab.transcripts.session import Source
 from lessonlab.workspace.storage import digest
 

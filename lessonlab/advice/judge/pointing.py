@@ -4,9 +4,9 @@ import os
 
 from lessonlab.advice.judge.moments import Moments, ScoredMoment
 from lessonlab.errors import LabError
-from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.replay.session_names import Place, session_named
+from lessonlab.study.study import Study
 from lessonlab.transcripts.gptme import LOG_NAMES
 
 

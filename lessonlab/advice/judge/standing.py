@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from lessonlab.advice.judge.answers import Answers, Sample
-from lessonlab.evidence.estimates import estimate_precision
-from lessonlab.evidence.precision import Precision
+from lessonlab.study.estimates import estimate_precision
+from lessonlab.study.precision import Precision
 
 
 class Standing(NamedTuple):

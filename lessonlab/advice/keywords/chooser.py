@@ -8,12 +8,12 @@ import numpy as np
 from lessonlab.advice.keywords.decision import Decision, Dossier, Shared
 from lessonlab.advice.keywords.sample import Reach
 from lessonlab.changes.draft import ListEdit
-from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.corpus import Array
 from lessonlab.matching.relevance.score import LIKELY_RIGHT
 from lessonlab.replay.searcher import Example, queries_for
 from lessonlab.runtimes.model import Channel
+from lessonlab.study.study import Study
 from lessonlab.text import count
 
 _LESSONS_AT_A_TIME = 64

@@ -6,17 +6,17 @@ from functools import cached_property
 
 import numpy as np
 
-from lessonlab.advice.keywords import phrase_model, wording
+from lessonlab.advice.keywords import phrase_model, phrases
+from lessonlab.advice.keywords.candidates import Kind, Offer, Vocabulary
 from lessonlab.advice.keywords.examples import EVERY_EXAMPLE, ExampleHits, Examples
-from lessonlab.advice.keywords.offers import Kind, Offer, Vocabulary
 from lessonlab.advice.keywords.phrase_model import Prediction
 from lessonlab.advice.keywords.sample import Belonging, Sample
 from lessonlab.advice.keywords.verdicts import Verdicts, narrower_than
-from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.corpus import Array
 from lessonlab.matching.relevance.texts import MomentText
 from lessonlab.runtimes.model import Channel
+from lessonlab.study.study import Study
 from lessonlab.text import count
 
 _MOST_NARROWER = 4
@@ -47,7 +47,7 @@ class Decision:
 
     def covers(self, text: str) -> bool:
         """Whether a keyword that stays hits wherever this text occurs."""
-        return any(wording.holds(keyword, text) for keyword in self.after)
+        return any(phrases.holds(keyword, text) for keyword in self.after)
 
     def take(self, text: str, reason: str) -> None:
         """Adds a phrase, unless it adds nothing, or would bring back all hits of a removed one."""

@@ -6,14 +6,14 @@ An *example* is a scenario or a label. A set of them is a bit mask, in the order
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
-from lessonlab.advice.keywords import wording
-from lessonlab.advice.keywords.offers import Vocabulary, is_writable
+from lessonlab.advice.keywords import phrases
+from lessonlab.advice.keywords.candidates import Vocabulary, is_writable
 from lessonlab.advice.keywords.phrase_model import Traits
-from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.hits import Matches
 from lessonlab.matching.search import matches
 from lessonlab.runtimes.model import Channel
+from lessonlab.study.study import Study
 from lessonlab.transcripts.masking import MASK, masked
 
 EVERY_EXAMPLE = -1
@@ -92,7 +92,7 @@ class Examples:
                     in_gist=text in reading.gist,
                     in_keywords=in_keywords,
                     is_offered=text in reading.offers,
-                    on_subject=not reading.subject.isdisjoint(wording.stems(text)),
+                    on_subject=not reading.subject.isdisjoint(phrases.stems(text)),
                     elsewhere=self._vocabulary.elsewhere(reading, text),
                 )
 
@@ -101,8 +101,8 @@ class Examples:
         """Each phrase of the lesson and of its right examples, and the examples that have it."""
         if not self.right:
             return {}
-        in_keywords = wording.phrases("\n".join(self._lesson.keywords))
-        in_text = wording.phrases(self._reading.text)
+        in_keywords = phrases.phrases("\n".join(self._lesson.keywords))
+        in_text = phrases.phrases(self._reading.text)
         sources = dict.fromkeys([*in_text, *self._reading.offers, *in_keywords], 0)
         for number in self._expecting:
             for phrase in self._phrases_of(number):
@@ -115,5 +115,5 @@ class Examples:
         """A label is transcript text, so it may only put the lesson's own words in order."""
         scenario = self._study.suite.index.scenarios[number]
         if scenario.private:
-            return filter(self._reading.is_rewording, wording.phrases(scenario.text))
-        return wording.phrases(masked(scenario.text).replace(MASK, "\n"))
+            return filter(self._reading.is_rewording, phrases.phrases(scenario.text))
+        return phrases.phrases(masked(scenario.text).replace(MASK, "\n"))

@@ -8,8 +8,8 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from lessonlab.advice.keywords import fitted, wording
-from lessonlab.advice.keywords.offers import MOST_ELSEWHERE
+from lessonlab.advice.keywords import fitted, phrases
+from lessonlab.advice.keywords.candidates import MOST_ELSEWHERE
 
 _MOST_KEYWORDS = 6
 _LEAST_PRECISION = 0.4
@@ -62,7 +62,7 @@ def features(traits: Traits, right_examples: int, wrong_examples: int) -> dict[s
     right_hits = traits.right_hits.bit_count()
     wrong_hits = traits.wrong_hits.bit_count()
     letters = len(traits.text)
-    if wording.is_unspaced(traits.text):
+    if phrases.is_unspaced(traits.text):
         letters *= _LETTERS_PER_UNSPACED_CHARACTER
     return {
         "intercept": 1.0,
@@ -125,7 +125,7 @@ def is_grounded(traits: Traits) -> bool:
 
 
 def _is_plain_word(traits: Traits) -> bool:
-    return traits.text.isalpha() and not (traits.is_offered or wording.is_unspaced(traits.text))
+    return traits.text.isalpha() and not (traits.is_offered or phrases.is_unspaced(traits.text))
 
 
 def promising(predictions: Iterable[Prediction]) -> list[Prediction]:

@@ -9,10 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lessonlab.advice.keywords import wording
-from lessonlab.evidence.relevance import Relevance
-from lessonlab.evidence.relevance.groundwork import Spot
-from lessonlab.evidence.relevance.sampling import surveyed_sessions
+from lessonlab.advice.keywords import phrases
 from lessonlab.matching.corpus import Array, Corpus
 from lessonlab.matching.hits import are_unsure, flatten, pieces_hit
 from lessonlab.matching.relevance import fitted
@@ -24,6 +21,9 @@ from lessonlab.replay.history import History, Segment
 from lessonlab.replay.workers import Progress
 from lessonlab.runtimes.model import Channel
 from lessonlab.runtimes.registry import RUNTIMES
+from lessonlab.study.relevance import Relevance
+from lessonlab.study.relevance.sampling import surveyed_sessions
+from lessonlab.study.relevance.word_statistics import Spot
 
 _FAINTEST = 0.005
 """Lower scores are all taken for this one."""
@@ -44,13 +44,13 @@ class Passage:
 
     @cached_property
     def stems(self) -> set[str]:
-        return wording.content_stems(self.said)
+        return phrases.content_stems(self.said)
 
     @cached_property
     def pairs(self) -> list[str]:
         """The phrases of two words that were said."""
-        found = wording.phrases(self.said, most_words=2)
-        return [sys.intern(wording.singular(phrase)) for phrase in found if " " in phrase]
+        found = phrases.phrases(self.said, most_words=2)
+        return [sys.intern(phrases.singular(phrase)) for phrase in found if " " in phrase]
 
 
 class Sample:

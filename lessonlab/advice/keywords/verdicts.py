@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from lessonlab.advice.keywords import wording
-from lessonlab.advice.keywords.offers import MOST_ELSEWHERE, Kind, Offer, Reading, Vocabulary
+from lessonlab.advice.keywords import phrases
+from lessonlab.advice.keywords.candidates import MOST_ELSEWHERE, Kind, Offer, Reading, Vocabulary
 from lessonlab.advice.keywords.sample import Belonging, Passage, Sample
 from lessonlab.matching.corpus import Array
 from lessonlab.matching.relevance.score import LIKELY_RIGHT
@@ -45,7 +45,7 @@ class Verdicts:
     def is_noise(self, keyword: str) -> bool:
         """Whether it hits often and wrongly. One that has not come up is never noise."""
         reach = self._belonging.reach(keyword)
-        is_subject = wording.content_stems(keyword) <= self._reading.subject
+        is_subject = phrases.content_stems(keyword) <= self._reading.subject
         least_rate = _LEAST_RATE_ON_SUBJECT if is_subject else _LEAST_RATE
         if len(reach.sessions) < max(_LEAST_SESSIONS, least_rate * self._sample.size):
             return False
@@ -157,10 +157,10 @@ class Verdicts:
 
 def narrower_than(keywords: Iterable[str], offers: Iterable[Offer]) -> list[Offer]:
     """The offers that have one of these keywords as a whole word or words."""
-    wanted = [f" {' '.join(wording.words(keyword))} " for keyword in keywords]
+    wanted = [f" {' '.join(phrases.words(keyword))} " for keyword in keywords]
     found = []
     for offer in offers:
-        spaced = f" {' '.join(wording.words(offer.text))} "
+        spaced = f" {' '.join(phrases.words(offer.text))} "
         if any(words.strip() and words in spaced for words in wanted):
             found.append(offer)
     return found

@@ -24,8 +24,8 @@ from lessonlab.changes.archive import archive
 from lessonlab.changes.draft import ListEdit
 from lessonlab.changes.plan import Plan
 from lessonlab.errors import LabError
-from lessonlab.evidence.study import Study
 from lessonlab.runtimes.registry import OWN_HOOK
+from lessonlab.study.study import Study
 
 MOST_SESSIONS_FOR_HOOK = 3000
 """Trying the hook indexes history again. Past this, it is left to `hook install --dry-run`."""

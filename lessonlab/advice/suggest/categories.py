@@ -5,15 +5,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lessonlab.advice.impact import queries_in
+from lessonlab.advice.session_matches import queries_in
 from lessonlab.advice.suggest import hits
 from lessonlab.advice.suggest.suggestion import RIGHT_HIT_TOKENS, Suggestion
 from lessonlab.changes.draft import ListEdit
 from lessonlab.errors import did_you_mean
-from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.corpus import Array
 from lessonlab.runtimes.registry import RUNTIMES
+from lessonlab.study.study import Study
 
 _LEAST_SESSIONS = 3
 _LEAST_SHARE_SHUT_OUT = 0.6

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lessonlab.advice.impact import matching, queries_in
-from lessonlab.evidence.estimates import is_of_lesson
-from lessonlab.evidence.study import Study
+from lessonlab.advice.session_matches import matching, queries_in
 from lessonlab.matching.corpus import Array
 from lessonlab.matching.relevance.score import LIKELY_RIGHT
 from lessonlab.replay.searcher import Example, Queries
+from lessonlab.study.estimates import is_of_lesson
+from lessonlab.study.study import Study
 from lessonlab.transcripts.session import Delivery
 
 _EXAMPLES = 6

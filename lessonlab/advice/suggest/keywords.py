@@ -4,25 +4,25 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, zip_longest
 
-from lessonlab.advice.impact import queries_in
 from lessonlab.advice.keywords.chooser import Keyword, KeywordChange
+from lessonlab.advice.session_matches import queries_in
 from lessonlab.advice.suggest import hits
 from lessonlab.advice.suggest.suggestion import RIGHT_HIT_TOKENS, Suggestion
 from lessonlab.changes.draft import ListEdit
-from lessonlab.evidence.precision import value_of
-from lessonlab.evidence.study import Study
-from lessonlab.evidence.table import BROAD
-from lessonlab.evidence.triggers import (
-    TriggerKey,
-    by_overlap_alone,
-    trigger_figures,
-    trigger_precision,
-)
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.relevance.score import LIKELY_RIGHT
 from lessonlab.replay.searcher import Example
 from lessonlab.runtimes.model import Channel
 from lessonlab.scenarios.scoring import Counts
+from lessonlab.study.precision import value_of
+from lessonlab.study.study import Study
+from lessonlab.study.table import BROAD
+from lessonlab.study.triggers import (
+    TriggerKey,
+    by_overlap_alone,
+    trigger_figures,
+    trigger_precision,
+)
 from lessonlab.text import about_chance, count, percent
 
 _LEAST_SESSIONS = 3

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from lessonlab.advice.impact import queries_in
+from lessonlab.advice.session_matches import queries_in
 from lessonlab.advice.suggest import hits
 from lessonlab.advice.suggest.suggestion import Suggestion
-from lessonlab.evidence.effects import in_a_sentence
-from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
+from lessonlab.outcomes.effects import in_a_sentence
+from lessonlab.study.study import Study
 from lessonlab.text import count
 
 _COSTLY_TOKENS = 20_000

@@ -7,14 +7,14 @@ from itertools import islice
 
 from lessonlab.advice.edit.effect import count_fixed
 from lessonlab.advice.edit.session_relevance import split_matches
-from lessonlab.advice.impact import with_edits
+from lessonlab.advice.session_matches import with_edits
 from lessonlab.advice.suggest import spelling
 from lessonlab.advice.suggest.suggestion import RIGHT_HIT_TOKENS, Suggestion
 from lessonlab.changes.draft import ListEdit
 from lessonlab.errors import LabError
-from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.scenarios.files import Scenario
+from lessonlab.study.study import Study
 from lessonlab.text import one_line
 
 _PROMISING = 0.1

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from rank_bm25 import BM25Plus
 
-from lessonlab.advice.impact import queries_in
+from lessonlab.advice.session_matches import queries_in
 from lessonlab.advice.suggest import hits
 from lessonlab.advice.suggest.suggestion import Suggestion
-from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.relevance.words import word_terms
+from lessonlab.study.study import Study
 from lessonlab.text import percent
 
 _ALIKE = 0.6

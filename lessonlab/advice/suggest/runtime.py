@@ -5,17 +5,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lessonlab.advice.impact import example_of_injection
+from lessonlab.advice.session_matches import example_of_injection
 from lessonlab.advice.suggest import hits
 from lessonlab.advice.suggest.suggestion import RIGHT_HIT_TOKENS, WHOLE_LIBRARY, Suggestion
-from lessonlab.evidence.cost import Loss, losses
-from lessonlab.evidence.estimates import is_of_lesson
-from lessonlab.evidence.study import Study
-from lessonlab.evidence.triggers import by_overlap_alone
 from lessonlab.lessons.lesson import stem_of
 from lessonlab.matching.corpus import Array
 from lessonlab.matching.relevance.score import LIKELY_RIGHT
 from lessonlab.runtimes.registry import RUNTIMES
+from lessonlab.study.cost import Loss, losses
+from lessonlab.study.estimates import is_of_lesson
+from lessonlab.study.study import Study
+from lessonlab.study.triggers import by_overlap_alone
 from lessonlab.text import about_chance
 from lessonlab.transcripts.session import Delivery
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from lessonlab.advice.impact import matching
+from lessonlab.advice.session_matches import matching
 from lessonlab.advice.suggest import hits
 from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.changes.draft import ListEdit
-from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.replay.searcher import Example, Queries, queries_for
 from lessonlab.runtimes.model import Channel
+from lessonlab.study.study import Study
 from lessonlab.text import count
 from lessonlab.transcripts.session import Source, split_reminders
 

@@ -3,7 +3,7 @@
 import re
 from itertools import permutations
 
-from lessonlab.advice.keywords.wording import FILLERS
+from lessonlab.advice.keywords.phrases import FILLERS
 
 _WORD = re.compile(r"[^\W_]+")
 _ENDING = re.compile(r"(?<=\w{3})(?:ies|ied|ing|ed|es|e|y|(?<!s)s)$")

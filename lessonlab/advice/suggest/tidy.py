@@ -10,15 +10,15 @@ import numpy as np
 from lessonlab.advice.check.checker import check
 from lessonlab.advice.check.finding import Finding
 from lessonlab.advice.edit.effect import EditEffect, describe_worsening, measure_edits
-from lessonlab.advice.impact import with_edits
 from lessonlab.advice.keywords.chooser import Chooser, KeywordChange
+from lessonlab.advice.session_matches import with_edits
 from lessonlab.advice.suggest.keywords import suggest_edit
 from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.changes.draft import Draft, Edit, ListEdit
 from lessonlab.errors import LabError
-from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.scenarios.scoring import ScoreDiff
+from lessonlab.study.study import Study
 
 BUDGET = 2.25
 """Lessons matched by keyword in an average session. Nothing is added past it."""

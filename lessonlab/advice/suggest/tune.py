@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lessonlab.advice.edit.effect import describe_worsening, measure_edits
-from lessonlab.advice.impact import with_edits
 from lessonlab.advice.keywords.chooser import Chooser, KeywordChange
 from lessonlab.advice.keywords.decision import Dossier
 from lessonlab.advice.keywords.examples import EVERY_EXAMPLE
+from lessonlab.advice.session_matches import with_edits
 from lessonlab.advice.suggest.keywords import suggest_edit
 from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.changes.draft import Draft, ListEdit
 from lessonlab.errors import LabError
-from lessonlab.evidence.study import Study
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.scenarios.scoring import Counts, ScoreDiff, Scores
+from lessonlab.study.study import Study
 
 FOLDS = 10
 

@@ -11,9 +11,9 @@ from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import all_rows, command
 from lessonlab.cli.shapes.lessons import IntervalJson
 from lessonlab.cli.shapes.scores import TotalsJson
-from lessonlab.evidence.precision import value_of
 from lessonlab.scenarios.names import LessonNames
-from lessonlab.views.comparison import comparison_view
+from lessonlab.study.precision import value_of
+from lessonlab.views.compare import comparison_view
 from lessonlab.views.markdown import comparison_report
 
 _LESSONS_SHOWN = 20

@@ -7,7 +7,7 @@ from rich.console import RenderableType
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.measuring import ROWS
 from lessonlab.cli.options import Texts, command
-from lessonlab.views.bill import outcome_view
+from lessonlab.views.context_cost import outcome_view
 
 
 class DemotionJson(Struct):

@@ -11,10 +11,10 @@ from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, all_rows, command
 from lessonlab.cli.shapes.scores import ScoreJson, TotalsJson
 from lessonlab.errors import LabError, did_you_mean
-from lessonlab.evidence.study import Study
 from lessonlab.scenarios.baseline import Baseline, Regression, read_baseline, regressions
 from lessonlab.scenarios.names import LessonNames
 from lessonlab.scenarios.scoring import Result, Scores
+from lessonlab.study.study import Study
 from lessonlab.views.elements import BAD, notes, plain, sections
 from lessonlab.views.markdown import scores_report
 from lessonlab.views.scenarios import noisiest, result_table, score_summary

@@ -14,8 +14,8 @@ from lessonlab.cli.shapes.edit_effect import EffectJson, GainJson
 from lessonlab.cli.shapes.hook import HealthJson, YieldJson
 from lessonlab.cli.shapes.scores import ScoreJson
 from lessonlab.errors import LabError
-from lessonlab.evidence.hook_log import health_of
-from lessonlab.evidence.summary import threshold_curve
+from lessonlab.outcomes.hook_log import health_of
+from lessonlab.study.summary import threshold_curve
 from lessonlab.views import hook as views
 from lessonlab.views.edit_effect import effect_view
 from lessonlab.views.elements import sections

@@ -8,8 +8,8 @@ from rich.console import RenderableType
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.measuring import ROWS, reply_with_inputs
 from lessonlab.cli.options import all_rows, command
-from lessonlab.cli.shapes.evidence import ProxyJson
-from lessonlab.evidence.journals import JournalEntry
+from lessonlab.cli.shapes.outcomes import ProxyJson
+from lessonlab.outcomes.journals import JournalEntry
 from lessonlab.views.elements import rows_table, sections
 from lessonlab.views.journals import JOURNAL_COLUMNS, journal_rows, journal_summary
 

@@ -10,10 +10,10 @@ from rich.console import RenderableType
 from lessonlab.advice.client_effect import ClientDiff, ClientEffect
 from lessonlab.advice.edit.effect import measure_effect
 from lessonlab.advice.edit.session_relevance import find_missed
-from lessonlab.advice.impact import with_edits
 from lessonlab.advice.keywords.chooser import Chooser, Keyword
-from lessonlab.advice.passed_over import DescriptionDiff
 from lessonlab.advice.rule_paths import PathsDiff
+from lessonlab.advice.session_matches import with_edits
+from lessonlab.advice.skill_descriptions import DescriptionDiff
 from lessonlab.changes.draft import Draft, FieldEdit, ListEdit, TextEdit
 from lessonlab.cli.invocation import Invocation, View
 from lessonlab.cli.measuring import ROWS
@@ -28,9 +28,9 @@ from lessonlab.cli.shapes.edit_effect import (
 )
 from lessonlab.cli.shapes.scores import ScenarioImpactJson, SessionImpactJson
 from lessonlab.errors import LabError, did_you_mean
-from lessonlab.evidence.study import Study
-from lessonlab.evidence.table import is_replayed
 from lessonlab.lessons.lesson import Lesson
+from lessonlab.study.study import Study
+from lessonlab.study.table import is_replayed
 from lessonlab.views.changes import scenario_effect, session_summary, slow_pattern_warnings
 from lessonlab.views.client_effect import client_lines
 from lessonlab.views.edit_effect import belonging_line, offer_list, replay_lines, session_lists

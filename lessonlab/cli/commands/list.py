@@ -12,13 +12,13 @@ from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, command
 from lessonlab.cli.shapes.encoding import Reply, iso
 from lessonlab.cli.shapes.lessons import IntervalJson, PluginSkillJson, RowJson
-from lessonlab.evidence.caveats import caveats, runtime_labels
-from lessonlab.evidence.estimates import estimates_of
-from lessonlab.evidence.invocations import Uptake
-from lessonlab.evidence.precision import value_of
-from lessonlab.evidence.study import Study
-from lessonlab.evidence.table import Row, fits_filter, fits_words, table_rows
-from lessonlab.evidence.triggers import Cause, causes_of
+from lessonlab.outcomes.invocations import Uptake
+from lessonlab.study.caveats import caveats, runtime_labels
+from lessonlab.study.estimates import estimates_of
+from lessonlab.study.precision import value_of
+from lessonlab.study.study import Study
+from lessonlab.study.table import Row, fits_filter, fits_words, table_rows
+from lessonlab.study.triggers import Cause, causes_of
 from lessonlab.text import count
 from lessonlab.views.elements import QUIET, WARN, heading, notes, plain, sections, stack
 from lessonlab.views.headline import NEXT_STEPS, figures_line, step_line

@@ -11,10 +11,10 @@ from rich.console import RenderableType
 
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import all_rows, command
-from lessonlab.evidence.caveats import runtime_label, slow_pattern_notes
-from lessonlab.evidence.estimates import relevance_of
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.replay.timeline import Firing
+from lessonlab.study.caveats import runtime_label, slow_pattern_notes
+from lessonlab.study.estimates import relevance_of
 from lessonlab.transcripts.reader import read_input
 from lessonlab.transcripts.session import Session
 from lessonlab.views.elements import heading, sections

@@ -6,8 +6,8 @@ from rich.console import RenderableType
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.measuring import ROWS, reply_with_inputs
 from lessonlab.cli.options import all_rows, command
-from lessonlab.cli.shapes.evidence import RecallJson
-from lessonlab.evidence.recall import Recall
+from lessonlab.cli.shapes.outcomes import RecallJson
+from lessonlab.outcomes.recall import Recall
 from lessonlab.replay.history import History
 from lessonlab.views.elements import rows_table, sections
 from lessonlab.views.recall import RECALL_COLUMNS, recall_rows, recall_summary

@@ -6,16 +6,22 @@ import click
 from msgspec import Struct
 from rich.console import RenderableType
 
-from lessonlab.advice.profile import LoadSighting, Profile, TriggerRate, latest_loads, profile_of
+from lessonlab.advice.lesson_detail import (
+    LoadSighting,
+    Profile,
+    TriggerRate,
+    latest_loads,
+    profile_of,
+)
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import command
-from lessonlab.cli.shapes.evidence import EffectJson, ProxyJson, RecallJson
 from lessonlab.cli.shapes.lessons import ExampleJson, IntervalJson, LoadJson, RowJson
-from lessonlab.evidence.caveats import caveats
-from lessonlab.evidence.estimates import estimates_of
-from lessonlab.evidence.precision import value_of
-from lessonlab.evidence.study import Study
-from lessonlab.evidence.table import Row, table_rows
+from lessonlab.cli.shapes.outcomes import EffectJson, ProxyJson, RecallJson
+from lessonlab.study.caveats import caveats
+from lessonlab.study.estimates import estimates_of
+from lessonlab.study.precision import value_of
+from lessonlab.study.study import Study
+from lessonlab.study.table import Row, table_rows
 from lessonlab.views import lesson_detail
 from lessonlab.views.elements import heading, plain, sections, stack
 from lessonlab.views.hits import HitLines

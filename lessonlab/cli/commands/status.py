@@ -5,10 +5,10 @@ from msgspec import Struct
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import command
 from lessonlab.cli.shapes.encoding import iso
-from lessonlab.cli.shapes.evidence import InputJson
 from lessonlab.cli.shapes.hook import HealthJson
-from lessonlab.evidence.caveats import caveats, period_of
-from lessonlab.evidence.hook_log import health_of
+from lessonlab.cli.shapes.outcomes import InputJson
+from lessonlab.outcomes.hook_log import health_of
+from lessonlab.study.caveats import caveats, period_of
 from lessonlab.views.elements import sections
 from lessonlab.views.hook import health_view
 from lessonlab.views.overview import needs, overview

@@ -16,12 +16,12 @@ from lessonlab.cli.shapes.changes import EditJson
 from lessonlab.cli.shapes.edit_effect import GainJson
 from lessonlab.cli.shapes.scores import ScoreJson
 from lessonlab.errors import LabError
-from lessonlab.evidence.precision import value_of
-from lessonlab.evidence.summary import ReplaySummary
 from lessonlab.scenarios.scoring import Scores
+from lessonlab.study.precision import value_of
+from lessonlab.study.summary import ReplaySummary
 from lessonlab.text import count
 from lessonlab.views.elements import plain, sections
-from lessonlab.views.tidying import tidying_summary, tidying_view
+from lessonlab.views.tidy import tidying_summary, tidying_view
 
 
 class LibraryFiguresJson(Struct):

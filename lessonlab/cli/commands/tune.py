@@ -15,7 +15,7 @@ from lessonlab.cli.shapes.edit_effect import GainJson
 from lessonlab.cli.shapes.scores import ImpactJson, ScoreJson
 from lessonlab.errors import LabError
 from lessonlab.views.elements import plain, sections
-from lessonlab.views.tidying import tuning_view
+from lessonlab.views.tidy import tuning_view
 
 
 class TunedLessonJson(ImpactJson):

@@ -9,14 +9,14 @@ from rich.console import RenderableType
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.measuring import ROWS, reply_with_inputs
 from lessonlab.cli.options import all_rows, command
-from lessonlab.cli.shapes.bill import BillJson
-from lessonlab.evidence.bill import Bill, bills_of
-from lessonlab.evidence.cost import Cost, Spend, WhatIf
-from lessonlab.evidence.study import Study
-from lessonlab.evidence.use import Use
+from lessonlab.cli.shapes.context_cost import BillJson
+from lessonlab.outcomes.use import Use
 from lessonlab.replay.history import History
+from lessonlab.study.context_cost import Bill, bills_of
+from lessonlab.study.cost import Cost, Spend, WhatIf
+from lessonlab.study.study import Study
 from lessonlab.views import usage as views
-from lessonlab.views.bill import bill_footnote, bill_view
+from lessonlab.views.context_cost import bill_footnote, bill_view
 from lessonlab.views.elements import rows_table, sections
 
 _LESSONS_SHOWN = 10

@@ -4,8 +4,8 @@ from typing import Self
 
 from msgspec import Struct
 
-from lessonlab.advice.passed_over import DescriptionDiff, Fit, Fits
 from lessonlab.advice.rule_paths import PathsDiff, Touched
+from lessonlab.advice.skill_descriptions import DescriptionDiff, Fit, Fits
 from lessonlab.text import one_line
 
 _PROMPT_CHARACTERS = 200

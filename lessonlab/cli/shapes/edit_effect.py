@@ -8,8 +8,8 @@ from lessonlab.advice.edit.effect import EditEffect
 from lessonlab.advice.edit.session_relevance import Missed, ScoredExample, SessionSplit
 from lessonlab.advice.keywords.chooser import Keyword
 from lessonlab.cli.shapes.lessons import ExampleJson
-from lessonlab.evidence.precision import value_of
-from lessonlab.evidence.summary import ReplaySummary
+from lessonlab.study.precision import value_of
+from lessonlab.study.summary import ReplaySummary
 
 
 class GainJson(Struct):

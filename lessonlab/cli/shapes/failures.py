@@ -6,10 +6,10 @@ from msgspec import UNSET, Struct, UnsetType
 
 from lessonlab.advice.failures.coverage import Cover
 from lessonlab.advice.failures.drafting import LessonDraft
-from lessonlab.advice.failures.impact import BeforeAndAfter
+from lessonlab.advice.failures.lesson_effect import BeforeAndAfter
 from lessonlab.advice.failures.recurring import Instance
 from lessonlab.advice.failures.report import Row
-from lessonlab.advice.failures.wording import in_words
+from lessonlab.advice.failures.safe_phrases import in_words
 from lessonlab.cli.shapes.encoding import iso
 
 _MOST_LISTED = 5

@@ -5,9 +5,9 @@ from typing import Self
 from msgspec import Struct
 
 from lessonlab.cli.shapes.encoding import iso
-from lessonlab.evidence.hook_log import Health
-from lessonlab.evidence.precision import value_of
-from lessonlab.evidence.summary import ReplaySummary
+from lessonlab.outcomes.hook_log import Health
+from lessonlab.study.precision import value_of
+from lessonlab.study.summary import ReplaySummary
 
 
 class HookErrorJson(Struct):

@@ -11,7 +11,7 @@ from lessonlab.advice.judge.excerpts import brief_excerpt, text_of
 from lessonlab.advice.judge.labelling import ListedLabel
 from lessonlab.advice.judge.standing import Standing
 from lessonlab.cli.shapes.encoding import iso
-from lessonlab.evidence.precision import value_of
+from lessonlab.study.precision import value_of
 
 _LONGEST_RULE = 110
 

@@ -4,12 +4,12 @@ from typing import Any, Self
 
 from msgspec import Struct
 
-from lessonlab.advice.profile import LoadSighting
+from lessonlab.advice.lesson_detail import LoadSighting
 from lessonlab.cli.shapes.encoding import iso
-from lessonlab.evidence.invocations import Uptake
-from lessonlab.evidence.precision import Precision, value_of
-from lessonlab.evidence.table import Row
+from lessonlab.outcomes.invocations import Uptake
 from lessonlab.replay.searcher import Example
+from lessonlab.study.precision import Precision, value_of
+from lessonlab.study.table import Row
 from lessonlab.transcripts.guidance import Route
 
 

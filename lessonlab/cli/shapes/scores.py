@@ -5,7 +5,7 @@ from typing import Any, Self
 from msgspec import Struct
 
 from lessonlab.advice.edit.effect import EditEffect
-from lessonlab.advice.impact import SessionDiff
+from lessonlab.advice.session_matches import SessionDiff
 from lessonlab.cli.shapes.lessons import ExampleJson
 from lessonlab.scenarios.scoring import Counts, ScoreDiff, Scores
 

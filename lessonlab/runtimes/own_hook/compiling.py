@@ -19,7 +19,7 @@ from lessonlab.lessons.lesson import aliases_of
 from lessonlab.matching.folding import encode, fold
 from lessonlab.matching.pattern_shape import invalid_because, shape_of
 from lessonlab.matching.relevance.batch import LessonVector
-from lessonlab.matching.relevance.wording import vectors_of
+from lessonlab.matching.relevance.library_text import vectors_of
 from lessonlab.runtimes.model import Trigger
 from lessonlab.runtimes.own_hook.approval import approvals_file
 from lessonlab.runtimes.own_hook.loading import (

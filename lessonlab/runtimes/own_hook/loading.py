@@ -11,8 +11,8 @@ from lessonlab.lessons.document import top_level_items
 from lessonlab.lessons.files import Files
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.library import FOREIGN_FOLDERS, Library
+from lessonlab.matching.relevance.library_text import Wording
 from lessonlab.matching.relevance.texts import LessonText
-from lessonlab.matching.relevance.wording import Wording
 from lessonlab.runtimes.gptme.parsing import triggers_of
 from lessonlab.runtimes.model import Channel, LoadedLibrary, Rule, Skip, utf16_length
 from lessonlab.runtimes.own_hook.approval import UNAPPROVED, Boundary, folder_of

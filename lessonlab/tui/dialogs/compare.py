@@ -9,7 +9,7 @@ from lessonlab.advice.compare.comparison import Comparison, compare
 from lessonlab.tui.dialogs.general import Tool
 from lessonlab.tui.live import Live
 from lessonlab.tui.widgets.basic import Field, labelled
-from lessonlab.views.comparison import comparison_view
+from lessonlab.views.compare import comparison_view
 from lessonlab.views.elements import QUIET, plain
 
 _BLAMED = 200

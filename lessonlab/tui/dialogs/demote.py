@@ -5,13 +5,13 @@ from functools import partial
 
 from textual.widget import Widget
 
-from lessonlab.advice.demotion import Outcome
+from lessonlab.advice.demote import Outcome
 from lessonlab.changes.change import Change
 from lessonlab.errors import LabError
 from lessonlab.tui.dialogs.confirm import Confirm
 from lessonlab.tui.live import Live
 from lessonlab.tui.widgets.basic import Field, Shown, labelled
-from lessonlab.views.bill import outcome_view
+from lessonlab.views.context_cost import outcome_view
 from lessonlab.views.elements import BAD, QUIET, plain
 
 _CHOOSING = "demotion keywords"

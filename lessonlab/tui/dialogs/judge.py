@@ -15,9 +15,9 @@ from lessonlab.advice.judge.context import Context, turns_around
 from lessonlab.advice.judge.labelling import label_of
 from lessonlab.advice.judge.standing import Standing, standing_of
 from lessonlab.errors import LabError
-from lessonlab.evidence.precision import Precision
-from lessonlab.evidence.study import Study
 from lessonlab.scenarios.labels import Label
+from lessonlab.study.precision import Precision
+from lessonlab.study.study import Study
 from lessonlab.tui.dialogs.general import Tool
 from lessonlab.tui.dialogs.scenario import ShareLabel, when_masking_is_ready
 from lessonlab.tui.dialogs.transcript import Transcript

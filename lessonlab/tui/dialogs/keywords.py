@@ -7,8 +7,8 @@ from textual.binding import Binding
 from textual.widget import Widget
 
 from lessonlab.changes.draft import CHANNELS, ListEdit
-from lessonlab.evidence.triggers import Cause, TriggerFigures, TriggerKey, causes_of, latest_hits
 from lessonlab.replay.searcher import Example
+from lessonlab.study.triggers import Cause, TriggerFigures, TriggerKey, causes_of, latest_hits
 from lessonlab.tui.dialogs.base import Dialog
 from lessonlab.tui.headline import library_line
 from lessonlab.tui.live import Live

@@ -6,8 +6,8 @@ from rich.text import Text
 from textual.suggester import SuggestFromList
 
 from lessonlab.changes.change import Change
-from lessonlab.evidence.effects import in_a_sentence
 from lessonlab.lessons.lesson import stem_of
+from lessonlab.outcomes.effects import in_a_sentence
 from lessonlab.text import printable
 from lessonlab.tui.dialogs.confirm import Confirm, ConfirmWithEffect, local_option
 from lessonlab.tui.live import Figures, Live

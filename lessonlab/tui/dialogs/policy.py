@@ -10,7 +10,7 @@ from textual.containers import Horizontal
 from textual.widget import Widget
 
 from lessonlab.changes.hook_settings import setting_edits
-from lessonlab.evidence.summary import THRESHOLDS, CurvePoint, threshold_curve
+from lessonlab.study.summary import THRESHOLDS, CurvePoint, threshold_curve
 from lessonlab.tui.dialogs.draft import SaveDraft
 from lessonlab.tui.dialogs.general import Tool
 from lessonlab.tui.live import Live

@@ -4,9 +4,9 @@ from functools import partial
 
 from rich.console import RenderableType
 
-from lessonlab.advice.profile import Profile, profile_of
+from lessonlab.advice.lesson_detail import Profile, profile_of
 from lessonlab.errors import LabError
-from lessonlab.evidence.caveats import caveats
+from lessonlab.study.caveats import caveats
 from lessonlab.tui.dialogs.general import Reader
 from lessonlab.tui.live import Live
 from lessonlab.views.elements import notes, plain, sections

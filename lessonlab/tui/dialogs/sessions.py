@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from rich.text import Text
 
-from lessonlab.advice.impact import matching, queries_in
-from lessonlab.evidence.invocations import Uptake
-from lessonlab.evidence.study import Study
+from lessonlab.advice.session_matches import matching, queries_in
 from lessonlab.matching.corpus import Array
+from lessonlab.outcomes.invocations import Uptake
 from lessonlab.replay.history import History
 from lessonlab.replay.session_names import short_id
 from lessonlab.runtimes.model import Channel
+from lessonlab.study.study import Study
 from lessonlab.text import count, day
 from lessonlab.tui.dialogs.general import Picker
 from lessonlab.tui.live import Live

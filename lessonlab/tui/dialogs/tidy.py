@@ -8,7 +8,7 @@ from lessonlab.advice.suggest.tidy import Tidying, tidy
 from lessonlab.tui.dialogs.general import Tool
 from lessonlab.tui.live import Live
 from lessonlab.views.elements import QUIET, plain
-from lessonlab.views.tidying import tidying_view
+from lessonlab.views.tidy import tidying_view
 
 
 class Tidy(Tool):

@@ -9,7 +9,7 @@ from lessonlab.advice.suggest.tune import Tuning, tune
 from lessonlab.tui.dialogs.general import Tool
 from lessonlab.tui.live import Live
 from lessonlab.views.elements import QUIET, plain
-from lessonlab.views.tidying import tuning_view
+from lessonlab.views.tidy import tuning_view
 
 
 class Tune(Tool):

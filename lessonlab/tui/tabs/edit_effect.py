@@ -9,9 +9,9 @@ from rich.text import Text
 from textual.message import Message
 
 from lessonlab.advice.client_effect import ClientDiff, ClientEffect
-from lessonlab.advice.impact import SessionDiff, draft_diff, item_rates
-from lessonlab.evidence.study import Study
+from lessonlab.advice.session_matches import SessionDiff, draft_diff, item_rates
 from lessonlab.scenarios.scoring import ScoreDiff
+from lessonlab.study.study import Study
 from lessonlab.tui.jobs import Lane
 from lessonlab.tui.live import Live
 from lessonlab.tui.tabs.base import STILL_READING

@@ -12,7 +12,7 @@ from lessonlab.advice.edit.session_relevance import (
     split_matches,
 )
 from lessonlab.advice.keywords.chooser import Chooser, Keyword
-from lessonlab.evidence.study import Study
+from lessonlab.study.study import Study
 from lessonlab.tui.live import Live
 
 Answer = TypeVar("Answer")

@@ -10,9 +10,9 @@ from textual.widget import Widget
 
 from lessonlab.changes.hook_settings import setting_edits
 from lessonlab.errors import LabError
-from lessonlab.evidence.study import Study
 from lessonlab.replay.calls.causes import Sort
-from lessonlab.tui.dialogs.behind import CostliestSessions
+from lessonlab.study.study import Study
+from lessonlab.tui.dialogs.evidence_lists import CostliestSessions
 from lessonlab.tui.dialogs.hook import InstallHook
 from lessonlab.tui.dialogs.lesson import Archive
 from lessonlab.tui.dialogs.policy import Policy

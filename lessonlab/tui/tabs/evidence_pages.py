@@ -10,14 +10,14 @@ from rich.console import RenderableType
 from lessonlab.advice.failures.drafting import LessonDraft, draft_from_failure
 from lessonlab.advice.failures.recurring import Failure, recurring_failures
 from lessonlab.advice.failures.report import Row, measured
-from lessonlab.evidence.cost import WhatIf
-from lessonlab.evidence.effects import in_a_sentence
-from lessonlab.evidence.hook_log import health_of
-from lessonlab.evidence.study import Study
+from lessonlab.outcomes.effects import in_a_sentence
+from lessonlab.outcomes.hook_log import health_of
 from lessonlab.replay.calls.causes import Sort
 from lessonlab.runtimes.registry import OWN_HOOK, RUNTIMES
+from lessonlab.study.cost import WhatIf
+from lessonlab.study.study import Study
 from lessonlab.text import count
-from lessonlab.tui.dialogs import behind
+from lessonlab.tui.dialogs import evidence_lists
 from lessonlab.tui.dialogs.base import Dialog
 from lessonlab.tui.dialogs.sessions import Injections
 from lessonlab.tui.live import Live
@@ -94,7 +94,7 @@ def _effects_page(request: Request) -> Page:
         return Entry(
             key=row.lesson,
             cells=row.cells,
-            behind=partial(behind.drawn_sessions, study, row.lesson),
+            behind=partial(evidence_lists.drawn_sessions, study, row.lesson),
             detail=lambda: plain(in_a_sentence(study.effects.by_name[row.lesson])),
             lesson=row.lesson,
         )
@@ -141,7 +141,7 @@ def _failure_entry(study: Study, row: Row) -> Entry:
     return Entry(
         key=row.failure.key,
         cells=failures.failure_cells(row),
-        behind=partial(behind.FailingSessions, study, row.failure, lesson),
+        behind=partial(evidence_lists.FailingSessions, study, row.failure, lesson),
         detail=partial(failures.failure_at_a_glance, row, len(study.history)),
         lesson=lesson,
         failure=row.failure,
@@ -151,7 +151,7 @@ def _failure_entry(study: Study, row: Row) -> Entry:
 
 def _use_page(request: Request) -> Page:
     study = request.study
-    entries = _by_lesson(usage.use_rows(study.usage), partial(behind.used_sessions, study))
+    entries = _by_lesson(usage.use_rows(study.usage), partial(evidence_lists.used_sessions, study))
     return Page(usage.use_summary(study.usage), usage.USE_COLUMNS, entries)
 
 
@@ -168,7 +168,7 @@ def _what_if_page(request: Request) -> Page:
         return Entry(
             key=tried.change,
             cells=what_if.cells(tried),
-            behind=partial(behind.ShiftedSessions, request.live, study, tried),
+            behind=partial(evidence_lists.ShiftedSessions, request.live, study, tried),
             detail=partial(what_if.explanation, tried),
             what_if=tried,
         )
@@ -186,14 +186,16 @@ def _hook_page(request: Request) -> Page:
 
 def _recall_page(request: Request) -> Page:
     study = request.study
-    entries = _by_lesson(recall.recall_rows(study.recall), partial(behind.missed_sessions, study))
+    entries = _by_lesson(
+        recall.recall_rows(study.recall), partial(evidence_lists.missed_sessions, study)
+    )
     return Page(recall.recall_summary(study.recall), recall.RECALL_COLUMNS, entries)
 
 
 def _journals_page(request: Request) -> Page:
     study = request.study
     rows = journals.journal_rows(study.proxies)
-    entries = _by_lesson(rows, partial(behind.JournalEntries, request.live, study))
+    entries = _by_lesson(rows, partial(evidence_lists.JournalEntries, request.live, study))
     return Page(journals.journal_summary(study.ledger.journal), journals.JOURNAL_COLUMNS, entries)
 
 

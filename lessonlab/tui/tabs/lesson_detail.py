@@ -5,10 +5,10 @@ from functools import partial
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 
-from lessonlab.advice.profile import Profile, latest_loads, profile_of
-from lessonlab.evidence.invocations import Uptake
-from lessonlab.evidence.table import Row
+from lessonlab.advice.lesson_detail import Profile, latest_loads, profile_of
+from lessonlab.outcomes.invocations import Uptake
 from lessonlab.replay.history import History
+from lessonlab.study.table import Row
 from lessonlab.tui.live import Figures, Live
 from lessonlab.tui.tabs.base import STILL_READING
 from lessonlab.tui.widgets.basic import Pane, set_title

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rich.text import Text
 
-from lessonlab.evidence.table import Row, bare_rows, fits_filter
+from lessonlab.study.table import Row, bare_rows, fits_filter
 from lessonlab.text import count, percent
 from lessonlab.tui.live import Live
 from lessonlab.tui.widgets.basic import set_title

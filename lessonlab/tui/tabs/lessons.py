@@ -10,7 +10,7 @@ from textual.containers import Horizontal, Vertical
 from textual.message import Message
 from textual.widget import Widget
 
-from lessonlab.tui.dialogs.bill import Bills
+from lessonlab.tui.dialogs.context_cost import Bills
 from lessonlab.tui.dialogs.judge import Judge
 from lessonlab.tui.dialogs.keywords import Keywords
 from lessonlab.tui.dialogs.lesson import Archive, CreateLesson, Promote, Restore

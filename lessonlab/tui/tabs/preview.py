@@ -13,11 +13,11 @@ from textual.widget import Widget
 from lessonlab.advice.failures.drafting import draft_from_step
 from lessonlab.advice.search import Needle
 from lessonlab.errors import LabError
-from lessonlab.evidence.relevance import Explained
 from lessonlab.replay.session_names import Place
 from lessonlab.replay.timeline import Firing, Passage
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.scenarios.files import Scenario
+from lessonlab.study.relevance import Explained
 from lessonlab.transcripts.masking import masked
 from lessonlab.tui.dialogs.general import Picker, Prompt
 from lessonlab.tui.dialogs.scenario import EditScenario

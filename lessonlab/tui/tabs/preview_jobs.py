@@ -8,14 +8,14 @@ from rich.text import Text
 from lessonlab.advice.judge.answers import Answers
 from lessonlab.advice.judge.labelling import label_of
 from lessonlab.advice.judge.pointing import moment_from, moved_note
-from lessonlab.evidence.caveats import runtime_label
-from lessonlab.evidence.estimates import relevance_of
-from lessonlab.evidence.relevance import Explained
-from lessonlab.evidence.study import Study
 from lessonlab.replay.session_names import Place
 from lessonlab.replay.timeline import Firing, Passage, Timeline
 from lessonlab.scenarios.files import Scenario
 from lessonlab.scenarios.labels import Label
+from lessonlab.study.caveats import runtime_label
+from lessonlab.study.estimates import relevance_of
+from lessonlab.study.relevance import Explained
+from lessonlab.study.study import Study
 from lessonlab.transcripts.reader import from_turns
 from lessonlab.views import timeline as views
 from lessonlab.views.elements import NOTE, plain, short

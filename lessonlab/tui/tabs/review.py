@@ -16,7 +16,7 @@ from lessonlab.advice.suggest.adviser import Adviser
 from lessonlab.advice.suggest.suggestion import WHOLE_LIBRARY, Suggestion
 from lessonlab.changes.draft import Draft, ListEdit
 from lessonlab.errors import LabError
-from lessonlab.evidence.study import Study
+from lessonlab.study.study import Study
 from lessonlab.text import count
 from lessonlab.tui.dialogs.choose import ChooseKeywords
 from lessonlab.tui.dialogs.hook import InstallHook

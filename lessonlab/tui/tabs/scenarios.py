@@ -12,11 +12,11 @@ from textual.containers import Horizontal
 from textual.widget import Widget
 
 from lessonlab.errors import LabError
-from lessonlab.evidence.study import Study
-from lessonlab.evidence.table import fits_words
 from lessonlab.scenarios.baseline import read_baseline, regressions
 from lessonlab.scenarios.labels import Label
 from lessonlab.scenarios.scoring import Result, ScoreDiff, Scores
+from lessonlab.study.study import Study
+from lessonlab.study.table import fits_words
 from lessonlab.text import count
 from lessonlab.tui.dialogs.general import Picker
 from lessonlab.tui.dialogs.scenario import (

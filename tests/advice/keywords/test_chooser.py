@@ -1,6 +1,6 @@
 import pytest
 
-from lessonlab.evidence.relevance import sampling
+from lessonlab.study.relevance import sampling
 from tests.advice.keywords.libraries import (
     ABOUT_NOTHING,
     issues,

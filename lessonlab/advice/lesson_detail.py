@@ -1,0 +1,139 @@
+"""One lesson in detail: each trigger's own figures, and its hits in context."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from lessonlab.advice.session_matches import example_of_injection, examples, matching, queries_in
+from lessonlab.lessons.lesson import Lesson
+from lessonlab.lessons.native import Native
+from lessonlab.outcomes.invocations import Uptake
+from lessonlab.replay.history import History
+from lessonlab.replay.searcher import Example
+from lessonlab.replay.shard import SessionInfo
+from lessonlab.runtimes.model import Channel
+from lessonlab.study.cost import first_channels
+from lessonlab.study.precision import Precision
+from lessonlab.study.study import Study
+from lessonlab.study.triggers import (
+    TriggerKey,
+    by_overlap_alone,
+    trigger_figures,
+    trigger_precision,
+)
+from lessonlab.text import ratio
+from lessonlab.transcripts.guidance import Load
+
+
+@dataclass(frozen=True)
+class TriggerRate:
+    """How many sessions one trigger matches, what it alone costs, and how much looks right."""
+
+    kind: str
+    text: str
+    sessions: int
+    rate: float | None
+    ignored_by: list[str]
+    tokens: int
+    estimate: Precision | None
+
+
+@dataclass(frozen=True)
+class Profile:
+    """One lesson's triggers, latest hits and channels."""
+
+    document: Lesson
+    native: Native | None
+    """How its client loads it, if it lies in a client's own folder."""
+    triggers: list[TriggerRate]
+    hits: list[Example]
+    overlaps: list[Example]
+    """The latest moments at which shared words injected it, with no trigger."""
+    injections_by_channel: dict[str, int]
+    silent: dict[str, str]
+    """For each runtime that cannot match it, the reason."""
+
+    @property
+    def lesson(self) -> str:
+        return self.document.name
+
+
+class LoadSighting(NamedTuple):
+    """A skill's or a rule's first load in one session."""
+
+    session: SessionInfo
+    load: Load
+
+
+def latest_loads(history: History, uptake: Uptake | None, limit: int) -> list[LoadSighting]:
+    loads = uptake.loads if uptake else {}
+    newest = list(reversed(loads))[:limit]
+    return [LoadSighting(history.sessions[number], loads[number][0]) for number in newest]
+
+
+def profile_of(study: Study, name: str, limit: int, *, estimated: bool = True) -> Profile:
+    """With up to `limit` hits. Estimates are slow until the study has its word statistics."""
+    snapshot = study.snapshot
+    lesson = study.library[name]
+    runtimes = []
+    if snapshot.runtimes_for(lesson):
+        runtimes = list(dict.fromkeys([*study.runtimes, *snapshot.in_use]))
+    queries = queries_in(study, name)
+    channels = first_channels(study.tally.injections_of(name)).tolist()
+    by_channel = Counter(Channel(channel).label for channel in channels)
+    skips = {runtime: snapshot.why_silent(runtime, name) for runtime in runtimes}
+    return Profile(
+        document=lesson,
+        native=snapshot.native(name),
+        triggers=_trigger_rates(study, name, runtimes, estimated=estimated),
+        hits=examples(study, matching(study, queries), queries, limit),
+        overlaps=_overlaps(study, name, limit),
+        injections_by_channel=dict(by_channel.most_common()),
+        silent={runtime: skip.reason for runtime, skip in skips.items() if skip},
+    )
+
+
+def _overlaps(study: Study, name: str, limit: int) -> list[Example]:
+    injections = study.tally.injections_of(name)
+    own = injections[by_overlap_alone(injections)]
+    by_session = dict(zip(own["session"].tolist(), own, strict=True))
+    latest = (by_session[session] for session in study.history.newest_first(own["session"])[:limit])
+    return [example_of_injection(study, name, each, int(each["piece"])) for each in latest]
+
+
+def _trigger_rates(
+    study: Study, name: str, runtimes: list[str], *, estimated: bool
+) -> list[TriggerRate]:
+    """Those written in the file, in its order, then those that a runtime adds."""
+    lesson = study.library[name]
+    keys = [TriggerKey(Channel.KEYWORD, text) for text in lesson.keywords]
+    keys += [TriggerKey(Channel.PATTERN, text) for text in lesson.items("patterns")]
+    loaded = _loaded_triggers(study, name, runtimes)
+    keys += sorted(set().union(*loaded.values()))
+    replayed = {figures.key: figures for figures in trigger_figures(study.tally, name)}
+    rates = []
+    for key in dict.fromkeys(keys):
+        figures = replayed.get(key)
+        sessions = figures.sessions if figures else 0
+        ignored_by = [runtime for runtime, own in loaded.items() if key not in own]
+        is_read = len(ignored_by) < len(loaded)
+        rate = TriggerRate(
+            kind=key.channel.label,
+            text=key.text,
+            sessions=sessions,
+            rate=ratio(sessions, len(study.history)) if is_read else None,
+            ignored_by=ignored_by,
+            tokens=figures.tokens if figures else 0,
+            estimate=trigger_precision(study, figures) if figures and estimated else None,
+        )
+        rates.append(rate)
+    return rates
+
+
+def _loaded_triggers(study: Study, name: str, runtimes: list[str]) -> dict[str, set[TriggerKey]]:
+    """For each runtime that loads the lesson."""
+    return {
+        runtime: set(map(TriggerKey.of, study.triggers(name, runtime)))
+        for runtime in runtimes
+        if study.snapshot.loaded(runtime).rule(name)
+    }

@@ -1,1 +1,0 @@
-"""What scenarios, logs and rewards say about a library."""

@@ -1,0 +1,1 @@
+"""What really happened in past sessions: logs, rewards, and the statistics on them."""

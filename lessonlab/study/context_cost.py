@@ -1,0 +1,246 @@
+"""What a session pays: the files that its client always loads, beside the injected lessons."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from lessonlab.lessons.listing import listing_entry
+from lessonlab.matching.corpus import Array
+from lessonlab.matching.relevance.score import LIKELY_RIGHT
+from lessonlab.runtimes.always_loaded import contents_of
+from lessonlab.runtimes.registry import RUNTIMES
+from lessonlab.study.load_comparison import LoadComparison, compare_with_record
+from lessonlab.study.relevance.free_text import StandIn
+from lessonlab.study.relevance.sampling import surveyed_sessions
+from lessonlab.study.study import Study
+from lessonlab.text import estimate_tokens, ratio
+from lessonlab.workspace.always_loaded import CLIENTS, LoadedFile, markdown
+from lessonlab.workspace.always_loaded.sections import Section, sections_in
+from lessonlab.workspace.client_folders import CLAUDE_CODE
+
+
+@dataclass(frozen=True, eq=False)
+class Need:
+    """The sessions to which a text was relevant, among those that were searched. An estimate."""
+
+    relevant: Array
+    """Their numbers."""
+    searched: int
+
+    @property
+    def share(self) -> float | None:
+        return ratio(len(self.relevant), self.searched)
+
+
+class Charge(NamedTuple):
+    """An always-loaded file, or one of its sections."""
+
+    file: str
+    section: Section | None
+    tokens: int
+    need: Need | None
+    """None for a file that is not Markdown, whose words say little of when it is needed."""
+
+
+class Listed(NamedTuple):
+    """A skill's line in the listing."""
+
+    lesson: str
+    entry: str
+    need: Need
+
+    @property
+    def tokens(self) -> int:
+        return estimate_tokens(self.entry)
+
+
+class Listing(NamedTuple):
+    """The skills' names and descriptions, which the model is offered at every start."""
+
+    skills: list[Listed]
+    """The longest first."""
+    other_tokens: int | None
+    """Of built-in and plugin skills, in the newest recorded listing. None if none was recorded."""
+
+    @property
+    def tokens(self) -> int:
+        return sum(skill.tokens for skill in self.skills) + (self.other_tokens or 0)
+
+
+class Injected(NamedTuple):
+    """The lessons that arrive in an average session."""
+
+    tokens: float | None
+    why_unknown: str = ""
+
+
+@dataclass(frozen=True)
+class Bill:
+    """What a session of one client pays, with the files as they are now."""
+
+    harness: str
+    sessions: int
+    searched: int
+    charges: list[Charge]
+    """Each file, followed by its sections."""
+    listing: Listing
+    injected: Injected
+    comparison: LoadComparison | None
+    """Only Claude Code records the files that it loaded."""
+
+    @property
+    def client(self) -> str:
+        return CLIENTS[self.harness].title
+
+    @property
+    def files(self) -> list[Charge]:
+        return [charge for charge in self.charges if charge.section is None]
+
+    @property
+    def always(self) -> int:
+        """The tokens that a session pays before its first prompt."""
+        return sum(file.tokens for file in self.files) + self.listing.tokens
+
+    @property
+    def tokens(self) -> float:
+        return self.always + (self.injected.tokens or 0)
+
+
+def bills_of(study: Study) -> list[Bill]:
+    """One for each client that the sessions ran in, the commonest first."""
+    bills = [_bill(study, harness) for harness in _harnesses(study)]
+    return sorted(bills, key=lambda bill: -bill.sessions)
+
+
+def sessions_of(study: Study, harnesses: Iterable[str]) -> Array:
+    """For each session of history, whether it is counted and ran in one of these clients."""
+    wanted = set(harnesses)
+    ran_there = np.array([info.harness in wanted for info in study.history.sessions], bool)
+    chosen: Array = ran_there & study.history.counted
+    return chosen
+
+
+class Needs:
+    """Estimates which of some sessions a text was relevant to."""
+
+    def __init__(self, study: Study, sessions: Array) -> None:
+        self._study = study
+        self._sessions = sessions
+
+    @cached_property
+    def searched(self) -> Array:
+        """The index has no text of a session that went without its runtime."""
+        history = self._study.history
+        is_indexed = np.array([info.absence is None for info in history.sessions], bool)
+        searched: Array = self._sessions & is_indexed & surveyed_sessions(history)
+        return searched
+
+    def of_text(self, title: str, text: str) -> Need:
+        if not self.searched.any():
+            return self.together([])
+        sessions = StandIn(self._study.relevance, title, text).moments(LIKELY_RIGHT).sessions
+        return Need(np.unique(sessions[self.searched[sessions]]), int(self.searched.sum()))
+
+    def of_sections(self, sections: list[Section]) -> list[Need]:
+        """A section is relevant wherever its own text or one of its subsections is."""
+        own = []
+        for done, section in enumerate(sections):
+            self._study.progress("Scoring sections", done, len(sections))
+            own.append(self.of_text(section.title, section.below_heading))
+        found = []
+        for first, section in enumerate(sections):
+            end = first + 1
+            while end < len(sections) and section.holds(sections[end]):
+                end += 1
+            found.append(self.together(own[first:end]))
+        return found
+
+    def together(self, needs: Iterable[Need]) -> Need:
+        relevant = np.concatenate([np.empty(0, int), *(need.relevant for need in needs)])
+        return Need(np.unique(relevant), int(self.searched.sum()))
+
+
+def _harnesses(study: Study) -> list[str]:
+    """With no sessions, the clients that are set up, or else those of the runtimes in use."""
+    if ran := [harness for harness in CLIENTS if sessions_of(study, [harness]).any()]:
+        return ran
+    contents = contents_of(study.snapshot)
+    views = (view for own in study.snapshot.natives.values() for view in own)
+    with_folders = {view.home.client.harness for view in views if not view.home.is_personal}
+    set_up = [
+        harness
+        for harness, client in CLIENTS.items()
+        if harness in with_folders or client.is_set_up(contents)
+    ]
+    return set_up or list(dict.fromkeys(runtime.harness for runtime in study.snapshot.runtimes))
+
+
+def _bill(study: Study, harness: str) -> Bill:
+    sessions = sessions_of(study, [harness])
+    needs = Needs(study, sessions)
+    charges = []
+    contents = contents_of(study.snapshot)
+    is_recorded = harness == CLAUDE_CODE.harness
+    for file in CLIENTS[harness].loaded(contents):
+        charges += _charges(study.workspace.name_of(file.path), file, needs)
+    return Bill(
+        harness=harness,
+        sessions=int(sessions.sum()),
+        searched=int(needs.searched.sum()),
+        charges=charges,
+        listing=_listing(study, harness, needs),
+        injected=_injected(study, harness, sessions),
+        comparison=compare_with_record(contents, study.history) if is_recorded else None,
+    )
+
+
+def _charges(name: str, file: LoadedFile, needs: Needs) -> list[Charge]:
+    tokens = file.tokens
+    if not file.is_markdown:
+        return [Charge(name, None, tokens, None)]
+    sections = sections_in(file.text, file.unsent)
+    section_needs = needs.of_sections(sections)
+    opening_end = sections[0].start if sections else len(file.text)
+    opening = markdown.remove_spans(file.text, file.unsent, markdown.Span(0, opening_end))
+    opening_need = needs.of_text("", opening.removeprefix(markdown.frontmatter(file.text)))
+    charges = [Charge(name, None, tokens, needs.together([opening_need, *section_needs]))]
+    for section, need in zip(sections, section_needs, strict=True):
+        charges.append(Charge(name, section, section.tokens, need))
+    return charges
+
+
+def _listing(study: Study, harness: str, needs: Needs) -> Listing:
+    skills = []
+    handles = set()
+    for name, views in study.snapshot.natives.items():
+        for view in views:
+            if view.home.client.harness != harness or not view.is_skill:
+                continue
+            handles.add(view.handle)
+            if entry := listing_entry(study.library[name], view):
+                skills.append(Listed(name, entry, needs.of_text(view.handle, entry)))
+    skills.sort(key=lambda skill: -skill.tokens)
+    for number in study.history.newest_first():
+        session = study.history.sessions[number]
+        offered = session.guidance.offered
+        if session.harness == harness and offered is not None:
+            return Listing(skills, sum(offered[other] for other in offered.keys() - handles))
+    return Listing(skills, None)
+
+
+def _injected(study: Study, harness: str, sessions: Array) -> Injected:
+    """A replay under a runtime that the client does not run is no cost."""
+    if not sessions.any():
+        return Injected(None, "no session was found")
+    first = study.history.sessions[int(sessions.argmax())]
+    runtime = RUNTIMES[first.runtime]
+    if not any(each.harness == harness for each in RUNTIMES.values()):
+        return Injected(None, f"{CLIENTS[harness].title} gets no lessons")
+    if runtime.harness != harness or not runtime.is_set_up(study.workspace):
+        if study.workspace.settings.runtime:
+            return Injected(None, f"the replay is under {runtime.name}, which it does not run")
+        return Injected(None, "no lesson hook is registered")
+    return Injected(float(study.cost.by_session[sessions].mean()))

@@ -1,0 +1,184 @@
+"""The scores of a replay's injections: sampled where there are many, and cached."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from lessonlab.matching.corpus import Array
+from lessonlab.matching.relevance import batch
+from lessonlab.matching.relevance.texts import (
+    LessonText,
+)
+from lessonlab.replay.result_cache import store_result
+from lessonlab.replay.sealed import Damaged, unseal
+from lessonlab.replay.tally import Tally
+from lessonlab.runtimes.model import Trigger
+from lessonlab.study.precision import Judgement, Precision, estimate
+from lessonlab.study.relevance import sampling
+from lessonlab.study.relevance.hits import find_hit
+from lessonlab.study.relevance.word_statistics import Groundwork, Spot, fingerprint
+
+_MEASUREMENT = np.dtype(
+    [("key", "u8"), ("piece", "i4"), ("similarity", "f8"), ("specificity", "f8")]
+)
+"""All that the score of one injection needs. The key stands for all that this depends on."""
+_MEASUREMENTS_KEPT = 4 * sampling.SCORED_INJECTIONS
+
+Texts = Callable[[str], LessonText]
+"""Gives what a lesson says, by its name."""
+
+
+@dataclass(frozen=True)
+class InjectionScores:
+    """The relevance of a tally's injections, row for row.
+
+    Where history is large, only a fair sample of each noisy lesson's injections is scored. The
+    other rows have a probability of NaN, a piece of -1 and a weight of 0.
+    """
+
+    names: Sequence[str]
+    lessons: Array
+    """Each row's lesson, as a place in `names`. Sorted."""
+    pieces: Array
+    """The piece that was scored: under a windowed runtime, the one where the trigger hit."""
+    probabilities: Array
+    uncalibrated: Array
+    """The probabilities before any label was taken into account. A new label records this."""
+    weights: Array
+    """How many injections each row stands for."""
+
+    @property
+    def is_sample(self) -> bool:
+        return not self.weights.all()
+
+    def precision(
+        self, labels: Sequence[Judgement] = (), rows: Array | slice = slice(None)
+    ) -> Precision | None:
+        """The estimate for all injections, or for some rows. `labels` are those on these rows."""
+        scored = self.weights[rows] > 0
+        return estimate(
+            self.probabilities[rows][scored],
+            labels,
+            lessons=self.lessons[rows][scored],
+            weights=self.weights[rows][scored],
+        )
+
+    def precision_by_lesson(self, labels: Sequence[Judgement] = ()) -> dict[str, Precision]:
+        """The estimate for each lesson that is injected."""
+        own_labels: dict[str, list[Judgement]] = {}
+        for label in labels:
+            own_labels.setdefault(label.occasion.lesson, []).append(label)
+        scored = np.flatnonzero(self.weights)
+        bounds = np.searchsorted(self.lessons[scored], np.arange(len(self.names) + 1)).tolist()
+        estimates = {}
+        for name, start, end in zip(self.names, bounds, bounds[1:], strict=False):
+            rows = scored[start:end]
+            own = own_labels.get(name, ())
+            if found := estimate(self.probabilities[rows], own, weights=self.weights[rows]):
+                estimates[name] = found
+        return estimates
+
+
+def sample_weights(lessons: Array, is_sampled: Array, is_labelled: Array) -> Array:
+    """A labelled row stands for itself, and a sampled one for a share of its lesson's others."""
+    stands_in = is_sampled & ~is_labelled
+    others = np.bincount(lessons, ~is_labelled)
+    stand_ins = np.bincount(lessons, stands_in)
+    shares = others / np.maximum(stand_ins, 1)
+    weights: Array = stands_in * shares[lessons] + is_labelled
+    return weights
+
+
+class Measured(NamedTuple):
+    """For each injection the piece that was scored and its score, or -1 and NaN."""
+
+    pieces: Array
+    probabilities: Array
+
+
+def measure(groundwork: Groundwork, tally: Tally, texts: Texts) -> Measured:
+    """Scores a fair sample of the injections. After a keyword edit, only that lesson's are new."""
+    injections = tally.injections
+    rows = np.flatnonzero(sampling.sampled_injections(tally))
+    measurements = _remembered(groundwork, tally, texts, injections[rows])
+    measured = Measured(np.full(len(injections), -1), np.full(len(injections), np.nan))
+    measured.pieces[rows] = measurements["piece"]
+    measured.probabilities[rows] = batch.probabilities(
+        measurements["similarity"], measurements["specificity"]
+    )
+    return measured
+
+
+def _remembered(groundwork: Groundwork, tally: Tally, texts: Texts, injections: Array) -> Array:
+    """Their measurements, from the cache where it has them."""
+    measurements = np.zeros(len(injections), _MEASUREMENT)
+    if not len(injections):
+        return measurements
+    file = groundwork.cache_file(f"relevance-injections-{groundwork.discounts_key}")
+    known = np.empty(0, _MEASUREMENT)
+    if file:
+        with suppress(Damaged):
+            known = unseal(file)
+    keys = _keys(groundwork, tally, texts, injections)
+    is_known = np.isin(keys, known["key"], assume_unique=True)
+    measurements[is_known] = known[np.searchsorted(known["key"], keys[is_known])]
+    measurements["key"] = keys
+    new_rows = np.flatnonzero(~is_known)
+    lessons = injections["lesson"][new_rows]
+    new_lessons = sorted(set(lessons.tolist()))
+    for done, lesson in enumerate(new_lessons):
+        groundwork.progress("Scoring injections", done, len(new_lessons))
+        rows = new_rows[lessons == lesson]
+        name = tally.names[lesson]
+        fresh = _measure_lesson(groundwork, tally, name, texts(name), injections[rows])
+        fresh["key"] = keys[rows]
+        measurements[rows] = fresh
+    if file and new_lessons:
+        kept = np.concatenate([known, measurements[new_rows]])
+        if len(kept) > _MEASUREMENTS_KEPT:
+            kept = measurements
+        store_result(file, kept[np.argsort(kept["key"])])
+    return measurements
+
+
+def _keys(groundwork: Groundwork, tally: Tally, texts: Texts, injections: Array) -> Array:
+    """A number for each injection, from its step and its lesson's text and triggers."""
+    lesson_keys = np.zeros(len(tally.names), np.uint64)
+    for lesson in set(injections["lesson"].tolist()):
+        name = tally.names[lesson]
+        triggers = []
+        for runtime in sorted(tally.libraries):
+            triggers += [trigger.label for trigger in _triggers(tally, runtime, name)]
+        lesson_keys[lesson] = fingerprint([name, *texts(name), *triggers])
+    segments = groundwork.history.segments
+    segment_keys = np.array([fingerprint([s.folder.name, s.runtime]) for s in segments], np.uint64)
+    step_keys = segment_keys[groundwork.segment_numbers(injections["session"])]
+    step_keys += injections["piece"].astype(np.uint64)
+    keys: Array = sampling.mixed(step_keys) ^ lesson_keys[injections["lesson"]]
+    return keys
+
+
+def _triggers(tally: Tally, runtime: str, name: str) -> Sequence[Trigger]:
+    rule = tally.libraries[runtime].rule(name)
+    return rule.triggers if rule else ()
+
+
+def _measure_lesson(
+    groundwork: Groundwork, tally: Tally, name: str, text: LessonText, injections: Array
+) -> Array:
+    hits = []
+    spots = []
+    for session, step in injections[["session", "piece"]].tolist():
+        segment = groundwork.history.segment_of(session)
+        triggers = _triggers(tally, segment.runtime, name)
+        hit = find_hit(segment.corpus, step, triggers, groundwork.discounts)
+        hits.append(hit)
+        spots.append(Spot(session, hit.piece))
+    measurements = np.zeros(len(injections), _MEASUREMENT)
+    measurements["piece"] = [hit.piece for hit in hits]
+    measurements["specificity"] = [hit.specificity for hit in hits]
+    measurements["similarity"] = groundwork.similarities(text, spots)
+    return measurements

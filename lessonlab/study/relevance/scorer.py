@@ -1,0 +1,238 @@
+"""The relevance of a library's lessons, anywhere in history or in any text."""
+
+import copy
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lessonlab.lessons.lesson import Lesson, stem_of
+from lessonlab.lessons.library import Library
+from lessonlab.matching.corpus import Array, Corpus
+from lessonlab.matching.relevance import batch, score
+from lessonlab.matching.relevance.score import Discounts
+from lessonlab.matching.relevance.texts import (
+    LessonText,
+    MomentText,
+    Weights,
+    moment_weights,
+)
+from lessonlab.replay.history import History
+from lessonlab.replay.tally import Tally
+from lessonlab.replay.workers import Progress, no_progress
+from lessonlab.runtimes.model import Rule, Trigger
+from lessonlab.study.precision import Occasion, Recalibration
+from lessonlab.study.relevance.hits import find_hit, trigger_specificity
+from lessonlab.study.relevance.injections import InjectionScores, measure, sample_weights
+from lessonlab.study.relevance.word_statistics import Groundwork, Spot, text_of
+
+Names = str | Sequence[str] | Array
+"""One lesson for all pieces, or one for each."""
+
+
+class Explained(NamedTuple):
+    """One score, and the words of the moment that add most to it."""
+
+    probability: float
+    words: list[str]
+
+
+class LikelyMoments(NamedTuple):
+    """Pieces of history where one lesson may belong."""
+
+    sessions: Array
+    pieces: Array
+    probabilities: Array
+    searched: Array
+    """For each session of history, whether it was searched. A large history is sampled fairly."""
+
+    def where(self, rows: Array) -> "LikelyMoments":
+        return LikelyMoments(
+            self.sessions[rows], self.pieces[rows], self.probabilities[rows], self.searched
+        )
+
+    def outside(self, sessions: Array) -> "LikelyMoments":
+        """Return those that lie in none of these sessions."""
+        return self.where(~np.isin(self.sessions, sessions))
+
+    def first_of_each_session(self) -> "LikelyMoments":
+        _, firsts = np.unique(self.sessions, return_index=True)
+        return self.where(np.sort(firsts))
+
+    def likeliest_first(self) -> "LikelyMoments":
+        return self.where(np.argsort(-self.probabilities, kind="stable"))
+
+
+class Relevance:
+    """The chance that a lesson's maintainer would call a hit right. All work is lazy.
+
+    No score of a moment depends on keywords, so one object serves through any keyword edits.
+    """
+
+    def __init__(
+        self,
+        library: Library,
+        history: History,
+        progress: Progress = no_progress,
+    ) -> None:
+        self.history = history
+        self.recalibration = Recalibration()
+        self._lessons = library.documents
+        self._groundwork = Groundwork(library, history, progress)
+
+    @property
+    def discounts(self) -> Discounts:
+        """The word statistics."""
+        return self._groundwork.discounts
+
+    def edited(self, lessons: Iterable[Lesson]) -> "Relevance":
+        """With these lessons changed or added. It costs nothing: the word statistics stay."""
+        derived = copy.copy(self)
+        derived._lessons = self._lessons | {lesson.name: lesson for lesson in lessons}
+        return derived
+
+    def recalibrated(self, recalibration: Recalibration) -> "Relevance":
+        """With labels taken into account, in place of any that were before."""
+        derived = copy.copy(self)
+        derived.recalibration = recalibration
+        return derived
+
+    def text(self, name: str) -> LessonText:
+        """What a lesson says. Of one that only a runtime can see, just the name is known."""
+        if lesson := self._lessons.get(name):
+            return text_of(lesson)
+        return LessonText(stem_of(name), "", "", "")
+
+    def weights(self, name: str) -> Weights:
+        """A lesson's terms, and how much each stands for it."""
+        return self._groundwork.weights(self.text(name))
+
+    def probability(self, name: str, moment: MomentText, specificity: float = 0.0) -> float:
+        """The score of any text. `MomentText.of` takes a text with its source marks."""
+        similarity = score.similarity(moment_weights(moment), self.weights(name), self.discounts)
+        return self._calibrated(name, similarity, specificity)
+
+    def of_hit(self, name: str, moment: Weights, text: str, triggers: Sequence[Trigger]) -> float:
+        """Score a moment as an injection would be, if one of these triggers hits `text`."""
+        similarity = score.similarity(moment, self.weights(name), self.discounts)
+        specificity = trigger_specificity(text, triggers, self.discounts) or 0.0
+        return self._calibrated(name, similarity, specificity)
+
+    def _calibrated(self, name: str, similarity: float, specificity: float) -> float:
+        uncalibrated = np.array([score.probability(similarity, specificity)])
+        return float(self.recalibration.apply(name, uncalibrated).item())
+
+    def of_moment(self, name: str, moment: MomentText, specificity: float = 0.0) -> Explained:
+        """`probability`, with the words behind it."""
+        words = score.words_behind(moment, self.weights(name), self.discounts)
+        return Explained(self.probability(name, moment, specificity), words)
+
+    def of_step(self, rule: Rule, corpus: Corpus, step: int, session_id: str = "") -> Explained:
+        """The score of an injection in any corpus, as `of_injections` gives it in history."""
+        hit = find_hit(corpus, step, rule.triggers, self.discounts)
+        (moment,) = batch.moments_at(corpus, [hit.piece])
+        explained = self.of_moment(rule.name, moment, hit.specificity)
+        for line in corpus.pieces["line"][[step, hit.piece]].tolist():
+            verdict = self.recalibration.verdicts.get(Occasion(rule.name, session_id, line))
+            if verdict is not None:
+                return explained._replace(probability=float(verdict))
+        return explained
+
+    def moment(self, session: int, piece: int) -> MomentText:
+        """The text of a piece of history, to give to `of_moment` for the words behind its score."""
+        (moment,) = self._groundwork.moments([Spot(session, piece)])
+        return moment
+
+    def at(
+        self,
+        names: Names,
+        sessions: Array,
+        pieces: Array,
+        triggers: Sequence[Trigger] = (),
+    ) -> Array:
+        """The scores of pieces of history, for one lesson or for the lesson beside each piece.
+
+        With `triggers`, a piece that one of them hits is scored as an injection would be.
+        """
+        sessions = np.asarray(sessions)
+        pieces = np.asarray(pieces)
+        similarity = np.zeros(len(sessions))
+        for name in {names} if isinstance(names, str) else set(names):
+            rows = slice(None) if isinstance(names, str) else np.asarray(names) == name
+            similarity[rows] = self._similarities(name, sessions[rows], pieces[rows])
+        specificity = np.zeros(len(sessions))
+        if triggers:
+            for row, spot in enumerate(map(Spot, sessions.tolist(), pieces.tolist())):
+                text = self.history.segment_of(spot.session).corpus.lowered(spot.piece)
+                specificity[row] = trigger_specificity(text, triggers, self.discounts) or 0.0
+        shifted = self.recalibration.apply(names, batch.probabilities(similarity, specificity))
+        return _overruled(shifted, self._verdicts(names, sessions, pieces))
+
+    def _similarities(self, name: str, sessions: Array, pieces: Array) -> Array:
+        """Read them from the index of history if that has been made, and else from the text."""
+        text = self.text(name)
+        found = np.full(len(sessions), np.nan)
+        if "survey" in vars(self._groundwork):
+            found = self._groundwork.survey.look_up(self._groundwork.vector(text), sessions, pieces)
+        unread = np.isnan(found)
+        spots = list(map(Spot, sessions[unread].tolist(), pieces[unread].tolist()))
+        found[unread] = self._groundwork.similarities(text, spots)
+        return found
+
+    def moments(self, name: str, least: float = 0.1) -> LikelyMoments:
+        """The pieces where a lesson scores at least `least`, likeliest first."""
+        return self.moments_in_order(name, least).likeliest_first()
+
+    def moments_in_order(self, name: str, least: float) -> LikelyMoments:
+        """The same pieces in the order of history. The first call indexes it."""
+        survey = self._groundwork.survey
+        similarity = survey.index.similarities(self._groundwork.vector(self.text(name)))
+        shifted = self.recalibration.apply(name, batch.probabilities(similarity))
+        probabilities = _overruled(shifted, self._verdicts(name, survey.sessions, survey.pieces))
+        every = LikelyMoments(survey.sessions, survey.pieces, probabilities, survey.searched)
+        return every.where(np.flatnonzero((probabilities >= least) & survey.is_searched))
+
+    def of_injections(self, tally: Tally) -> InjectionScores:
+        """The scores of `tally.injections`, with the tally's own triggers taken into account."""
+        injections = tally.injections
+        lessons = injections["lesson"]
+        sessions = injections["session"]
+        pieces, uncalibrated = measure(self._groundwork, tally, self.text)
+        names = np.array(tally.names, object)[lessons]
+        # A label may name the line of the step or, under a windowed runtime, that of the hit.
+        verdicts = _overruled(
+            self._verdicts(names, sessions, pieces),
+            self._verdicts(names, sessions, injections["piece"]),
+        )
+        is_scored = pieces >= 0
+        shifted = uncalibrated.copy()
+        shifted[is_scored] = self.recalibration.apply(names[is_scored], uncalibrated[is_scored])
+        probabilities = _overruled(shifted, verdicts)
+        weights = sample_weights(lessons, is_scored, ~np.isnan(verdicts))
+        return InjectionScores(tally.names, lessons, pieces, probabilities, uncalibrated, weights)
+
+    def _verdicts(self, names: Names, sessions: Array, pieces: Array) -> Array:
+        """For each piece 1 if it is labelled right, 0 if wrong, and otherwise NaN."""
+        verdicts = np.full(len(sessions), np.nan)
+        labelled = self.recalibration.verdicts
+        if not labelled:
+            return verdicts
+        asked_about = {names} if isinstance(names, str) else set(names)
+        numbers = []
+        for occasion in labelled:
+            if occasion.lesson in asked_about:
+                numbers += self._groundwork.session_numbers.get(occasion.session, [])
+        for row in np.flatnonzero(np.isin(sessions, numbers) & (np.asarray(pieces) >= 0)).tolist():
+            session = int(sessions[row])
+            line = self.history.segment_of(session).corpus.pieces["line"].item(pieces[row])
+            occasion = Occasion(_name_at(names, row), self.history.sessions[session].id, line)
+            verdicts[row] = labelled.get(occasion, np.nan)
+        return verdicts
+
+
+def _name_at(names: Names, row: int) -> str:
+    return names if isinstance(names, str) else str(names[row])
+
+
+def _overruled(probabilities: Array, verdicts: Array) -> Array:
+    return np.where(np.isnan(verdicts), probabilities, verdicts)

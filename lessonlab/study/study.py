@@ -1,0 +1,237 @@
+"""One state of the library, saved or drafted, measured against the past. Figures are lazy."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from lessonlab.errors import FileError
+from lessonlab.lessons.identity import Identities, creation_times
+from lessonlab.lessons.library import Library
+from lessonlab.outcomes.effects import Effects, measure_effects
+from lessonlab.outcomes.invocations import Invocations
+from lessonlab.outcomes.journal_proxy import Proxy, journal_proxies
+from lessonlab.outcomes.ledger import Ledger
+from lessonlab.outcomes.recall import Recall, measure_recall
+from lessonlab.outcomes.use import Usage, measure_use
+from lessonlab.replay.engine import replay_history
+from lessonlab.replay.history import History
+from lessonlab.replay.searcher import Searcher
+from lessonlab.replay.tally import Tally
+from lessonlab.replay.timeline import Timeline
+from lessonlab.runtimes.choice import RuntimeChoice
+from lessonlab.runtimes.model import LoadedLibrary, Trigger
+from lessonlab.runtimes.snapshot import Snapshot
+from lessonlab.scenarios.scoring import Expectation, ScoreDiff, Scores, resolve_expectations
+from lessonlab.study.cost import Alteration, Cost, WhatIf
+from lessonlab.study.judgements import judgements
+from lessonlab.study.past import Past
+from lessonlab.study.precision import Judgement, Recalibration, recalibrate
+from lessonlab.study.relevance import Relevance
+from lessonlab.study.relevance.injections import InjectionScores
+from lessonlab.study.relevance.scorer import LikelyMoments
+from lessonlab.transcripts.session import Session
+
+
+class Study:
+    """A snapshot measured against the past. Each figure is computed when it is first read."""
+
+    def __init__(self, snapshot: Snapshot, past: Past, base: "Study | None" = None) -> None:
+        self._base = base
+        self.snapshot = snapshot
+        self._past = past
+        self.workspace = snapshot.workspace
+        self.suite = past.suite
+        self.progress = past.progress
+
+    @property
+    def history(self) -> History:
+        return self._past.history
+
+    @property
+    def searcher(self) -> Searcher:
+        return self._past.searcher
+
+    @property
+    def categories(self) -> Sequence[str | None]:
+        return self._past.categories
+
+    def with_snapshot(self, snapshot: Snapshot) -> "Study":
+        """Another state of the library, against the same past."""
+        return Study(snapshot, self._past, self._base or self)
+
+    def with_libraries(self, libraries: Mapping[str, LoadedLibrary]) -> "Study":
+        """Return the same lessons, replayed as these runtimes hold them: under another policy."""
+        altered = self.with_snapshot(self.snapshot)
+        altered.tally = self.replay(libraries)
+        return altered
+
+    def without_labels(self) -> "Study":
+        """Return this study as any machine with this history has it. Labels are private."""
+        unlabelled = self.with_snapshot(self.snapshot)
+        unlabelled.tally = self.tally
+        unlabelled.judgements = []
+        unlabelled.relevance = self.relevance.recalibrated(Recalibration())
+        return unlabelled
+
+    def triggers(self, name: str, runtime: str | None = None) -> list[Trigger]:
+        """Return a lesson's triggers under one runtime, or under all that history replays under."""
+        runtimes = [runtime] if runtime else self.runtimes
+        rules = filter(None, (self.snapshot.loaded(each).rule(name) for each in runtimes))
+        return list(dict.fromkeys(trigger for rule in rules for trigger in rule.triggers))
+
+    def has(self, figure: str) -> bool:
+        """Whether a lazy figure can be read without waiting."""
+        return figure in vars(self)
+
+    @property
+    def library(self) -> Library:
+        return self.snapshot.library
+
+    @cached_property
+    def runtimes(self) -> list[str]:
+        """Those that past sessions replay under; with no sessions, those in use."""
+        replayed = {segment.runtime for segment in self.history.segments}
+        return sorted(replayed) or list(self.snapshot.in_use)
+
+    @cached_property
+    def tally(self) -> Tally:
+        return self.replay({name: self.snapshot.loaded(name) for name in self.runtimes})
+
+    @cached_property
+    def explained(self) -> Tally:
+        """With the lessons that were held back."""
+        return self.replay(self.tally.libraries, explain=True)
+
+    def replay(self, libraries: Mapping[str, LoadedLibrary], *, explain: bool = False) -> Tally:
+        """All of history under these libraries, which are by runtime."""
+        outcomes = replay_history(
+            self.history, libraries, self.categories, self.progress, explain=explain
+        )
+        return Tally(self.history, libraries, outcomes)
+
+    @property
+    def for_scenarios(self) -> LoadedLibrary:
+        return self.snapshot.loaded(self.suite.runtime)
+
+    @cached_property
+    def _resolved(self) -> tuple[list[Expectation], list[FileError]]:
+        scenarios = self.suite.files.scenarios
+        if not scenarios:
+            return [], []
+        return resolve_expectations(scenarios, self.library, self.for_scenarios)
+
+    @property
+    def expectations(self) -> list[Expectation]:
+        return self._resolved[0]
+
+    @property
+    def scenario_problems(self) -> list[FileError]:
+        return self.suite.files.problems + self._resolved[1]
+
+    @cached_property
+    def scores(self) -> Scores:
+        return self.score(self.snapshot)
+
+    def score(self, snapshot: Snapshot) -> Scores:
+        """Another state of the same lessons, on the same scenarios."""
+        if not self.expectations:
+            return Scores([])
+        loaded = snapshot.loaded(self.suite.runtime)
+        return self.suite.index.score(loaded, self.expectations, snapshot.loaded)
+
+    def score_change(self, after: "Study") -> ScoreDiff:
+        """Return these scores beside another study's, on what the scenarios expect here."""
+        if not self.expectations:
+            return ScoreDiff(self.scores, self.scores)
+        index = after.suite.index
+        scores = index.score(after.for_scenarios, self.expectations, after.snapshot.loaded)
+        return ScoreDiff(self.scores, scores)
+
+    @cached_property
+    def reasons(self) -> dict[str, dict[str, list[str]]]:
+        return self.suite.index.reasons(self.for_scenarios)
+
+    @cached_property
+    def judgements(self) -> list[Judgement]:
+        return judgements(self.suite.files.labels.by_id.values(), self.library)
+
+    @cached_property
+    def relevance(self) -> Relevance:
+        """Another state of the library keeps the first one's word statistics, to be comparable."""
+        if self._base:
+            return self._base.relevance.edited(self.library.documents.values())
+        relevance = Relevance(self.library, self.history, self.progress)
+        return relevance.recalibrated(recalibrate(self.judgements))
+
+    @cached_property
+    def injection_scores(self) -> InjectionScores:
+        """The relevance of `tally.injections`, row for row."""
+        return self.relevance.of_injections(self.tally)
+
+    def missed_moments(self, name: str, least: float) -> LikelyMoments:
+        """Find the moments that score `least` or more in sessions that a lesson never reaches.
+
+        The likeliest moments come first.
+        """
+        reached = np.union1d(self.tally.matched(name), self.tally.sessions_of(name))
+        return self.relevance.moments(name, least).outside(reached)
+
+    @cached_property
+    def _identities(self) -> Identities:
+        return Identities(self.library)
+
+    @cached_property
+    def invocations(self) -> Invocations:
+        return Invocations(self.snapshot, self.history)
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        found = {name: self.invocations.of(name) for name in self.library.documents}
+        uptakes = {name: uptake for name, uptake in found.items() if uptake}
+        return Ledger(self.snapshot, self.history, self._identities, uptakes)
+
+    @cached_property
+    def effects(self) -> Effects:
+        return measure_effects(self.ledger.runs, self.library, self.ledger.offers)
+
+    @cached_property
+    def usage(self) -> Usage:
+        return measure_use(self.ledger, self.history, self.library, self.progress)
+
+    @cached_property
+    def recall(self) -> Recall:
+        return measure_recall(
+            self.ledger,
+            self.history,
+            lambda: self.explained,
+            lambda: creation_times(self.library, self._identities),
+            self.progress,
+        )
+
+    @cached_property
+    def cost(self) -> Cost:
+        return Cost(self.tally)
+
+    @cached_property
+    def what_ifs(self) -> list[WhatIf]:
+        def score(alter: Alteration) -> Scores:
+            return self.suite.index.score(alter(self.for_scenarios), self.expectations)
+
+        return self.cost.what_ifs(self.library, self.replay, score)
+
+    @cached_property
+    def proxies(self) -> list[Proxy]:
+        return journal_proxies(self.ledger.journal, self.snapshot.loaded(self._past.text_runtime))
+
+    def timeline(
+        self, session: Session, runtime: str | None = None, category: str | None = None
+    ) -> Timeline:
+        if session.harness == "text":
+            runtime = runtime or self._past.text_runtime
+        else:
+            runtime = runtime or RuntimeChoice.of(self.workspace).for_harness(session.harness)
+            category = category or self._past.categories_of([session.id])[0]
+        return Timeline(
+            self.snapshot, runtime, session, category or self.workspace.settings.category
+        )

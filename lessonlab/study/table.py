@@ -1,0 +1,212 @@
+"""The lesson table's rows, and how they sort and filter."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from lessonlab.lessons.lesson import Lesson
+from lessonlab.lessons.native import Mode, Native
+from lessonlab.outcomes.invocations import Uptake
+from lessonlab.replay.tally import Tally
+from lessonlab.runtimes.model import Skip
+from lessonlab.runtimes.snapshot import Snapshot
+from lessonlab.scenarios.scoring import Counts
+from lessonlab.study.estimates import Estimates, wasted
+from lessonlab.study.precision import Precision
+from lessonlab.study.study import Study
+from lessonlab.text import ratio
+
+BROAD = 0.4
+"""A match rate above this is too high."""
+SHADOWED = ("overridden", "shadowed", "same-file")
+"""The codes of a lesson that is silent because another takes its place."""
+NOT_SEARCHED = "not-searched"
+
+
+@dataclass
+class Row:
+    """One lesson's figures. An unknown figure is None."""
+
+    lesson: str
+    title: str
+    status: str
+    category: str
+    keywords: list[str]
+    silent: str | None
+    """Why nothing can load or match it, although it is active."""
+    silent_code: str | None = None
+    native: Native | None = None
+    """How its client loads it, if it lies in a client's own folder."""
+    uptake: Uptake | None = None
+    """A skill's or a rule's recorded use."""
+    is_replayed: bool = True
+    """If not, no runtime reads it, and it has none of a replay's figures."""
+    matched_sessions: int | None = None
+    injected_sessions: int | None = None
+    match_rate: float | None = None
+    injection_rate: float | None = None
+    delivered_sessions: int | None = None
+    """The injected sessions in which it reached the model, whole or cut."""
+    cut_sessions: int | None = None
+    delivery_rate: float | None = None
+    trend: list[float] = field(default_factory=list)
+    last_fired: float | None = None
+    tokens: int | None = None
+    estimate: Precision | None = None
+    """The share of its injections that look right."""
+    wasted_tokens: int | None = None
+    precision: float | None = None
+    """On scenarios."""
+    tp: int = 0
+    fp: int = 0
+    fn: int = 0
+    use_rate: float | None = None
+    used: int = 0
+    logged: int = 0
+    loo_delta: float | None = None
+    confounded: bool = False
+    verdict: str | None = None
+    journal_rate: float | None = None
+
+    @property
+    def lost_sessions(self) -> int:
+        return (self.injected_sessions or 0) - (self.delivered_sessions or 0)
+
+    @property
+    def invoked_sessions(self) -> int | None:
+        return self.uptake.sessions if self.uptake else None
+
+    @property
+    def client_loads(self) -> bool:
+        return self.native is not None and self.native.mode.is_loaded
+
+    @property
+    def is_broken(self) -> bool:
+        """Whether a fault of its own keeps it from firing."""
+        if self.native and not self.is_replayed:
+            return self.native.mode.is_misplaced
+        return bool(self.silent) and self.silent_code not in (*SHADOWED, NOT_SEARCHED)
+
+
+def _silence(snapshot: Snapshot, lesson: Lesson, runtimes: Iterable[str]) -> Skip | None:
+    """The first runtime's reason, if none of them can match an active lesson."""
+    skips = [(runtime, snapshot.why_silent(runtime, lesson.name)) for runtime in runtimes]
+    runtime, first = skips[0]
+    if first is None or lesson.status != "active" or not all(skip for _, skip in skips):
+        return None
+    return first._replace(reason=f"{runtime}: {first.reason}")
+
+
+def _client_silence(native: Native) -> Skip | None:
+    if native.mode.is_loaded or native.mode is Mode.ARCHIVED:
+        return None
+    return Skip(native.mode.value, f"{native.home.client.title} does not load it ({native.mode})")
+
+
+def is_replayed(study: Study, lesson: Lesson) -> bool:
+    """Whether a runtime that history replays under looks at the file at all."""
+    snapshot = study.snapshot
+    is_archived_native = lesson.renamed_away and lesson.name in snapshot.natives
+    if is_archived_native or not snapshot.runtimes_for(lesson):
+        return False
+    skips = (snapshot.why_silent(runtime, lesson.name) for runtime in study.runtimes)
+    return not all(skip and _is_unread(lesson, skip) for skip in skips)
+
+
+def _is_unread(lesson: Lesson, skip: Skip) -> bool:
+    has_foreign_triggers = skip.code == "no-triggers" and "triggers" in lesson.fields
+    return skip.code == NOT_SEARCHED or has_foreign_triggers
+
+
+def bare_rows(snapshot: Snapshot) -> list[Row]:
+    """Rows with no figure, for the first paint."""
+    return [
+        Row(lesson.name, lesson.title, lesson.status, lesson.category, lesson.keywords, None)
+        for lesson in snapshot.library
+    ]
+
+
+def table_rows(study: Study, logs: Study | None, estimates: Estimates | None = None) -> list[Row]:
+    """`logs` gives the columns that rest on logs, which a draft does not change."""
+    rows = bare_rows(study.snapshot)
+    for row in rows:
+        lesson = study.library[row.lesson]
+        row.native = study.snapshot.native(row.lesson)
+        row.uptake = study.invocations.of(row.lesson)
+        row.is_replayed = is_replayed(study, lesson)
+        if row.native and not row.is_replayed:
+            skip = _client_silence(row.native)
+        else:
+            skip = _silence(study.snapshot, lesson, study.runtimes)
+        if skip:
+            row.silent = skip.reason
+            row.silent_code = skip.code
+        if row.is_replayed and not study.tally.is_unknown(row.lesson):
+            _add_replay(row, study.tally)
+        if estimates and row.tokens is not None:
+            row.estimate = estimates.by_lesson.get(row.lesson)
+            row.wasted_tokens = wasted(row.tokens, row.estimate)
+        if counts := study.scores.by_lesson.get(row.lesson):
+            _add_scenarios(row, counts)
+        if logs:
+            _add_logs(row, logs)
+    if logs and not len(study.history):
+        rates = {proxy.lesson: proxy.rate for proxy in logs.proxies}
+        for row in rows:
+            row.journal_rate = rates.get(row.lesson)
+    return rows
+
+
+def _add_replay(row: Row, tally: Tally) -> None:
+    sessions = len(tally.history)
+    matched = tally.matched(row.lesson)
+    row.matched_sessions = len(matched)
+    row.match_rate = ratio(len(matched), sessions)
+    row.trend = tally.trend(matched)
+
+    totals = tally.totals_of(row.lesson)
+    row.injected_sessions = totals.injected_sessions
+    row.injection_rate = ratio(totals.injected_sessions, sessions)
+    row.delivered_sessions = totals.delivered_sessions
+    row.delivery_rate = ratio(row.delivered_sessions, sessions)
+    row.cut_sessions = totals.cut_sessions
+    row.last_fired = totals.last_fired
+    row.tokens = totals.tokens
+
+
+def _add_scenarios(row: Row, counts: Counts) -> None:
+    row.precision = counts.precision
+    row.tp = counts.tp
+    row.fp = counts.fp
+    row.fn = counts.fn
+
+
+def _add_logs(row: Row, logs: Study) -> None:
+    if use := logs.usage.by_lesson.get(row.lesson):
+        row.use_rate = use.rate
+        row.used = use.used
+        row.logged = use.injections
+    if effect := logs.effects.by_name.get(row.lesson):
+        row.loo_delta = effect.observed.delta
+        row.verdict = effect.verdict
+        row.confounded = bool(effect.confounds)
+
+
+def fits_words(query: str, holds: Callable[[str], bool]) -> bool:
+    """Every word of a filter must hold, and `!` negates one."""
+    words = (word for word in query.lower().split() if word != "!")
+    return all(holds(word.removeprefix("!")) != word.startswith("!") for word in words)
+
+
+def fits_filter(row: Row, query: str) -> bool:
+    """`status:` and `category:` pick a field."""
+    status = "broken" if row.silent else row.status
+    everything = " ".join([row.lesson, row.title, status, row.category, *row.keywords]).lower()
+    fields = {"status": (row.status, status), "category": (row.category.lower(),)}
+
+    def holds(word: str) -> bool:
+        name, _, value = word.partition(":")
+        if name in fields:
+            return any(option.startswith(value) for option in fields[name])
+        return word in everything
+
+    return fits_words(query, holds)

@@ -1,0 +1,119 @@
+"""What a session pays, by file and section."""
+
+from collections.abc import Iterable
+from functools import partial
+
+from textual.binding import Binding, BindingType
+from textual.widget import Widget
+
+from lessonlab.changes.change import Change
+from lessonlab.study.context_cost import Bill, bills_of
+from lessonlab.tui.dialogs.base import CLOSE, Dialog
+from lessonlab.tui.dialogs.demote import Demote
+from lessonlab.tui.dialogs.sessions import Remark, SessionList
+from lessonlab.tui.live import Live
+from lessonlab.tui.messages import OpenDialog, Tell
+from lessonlab.tui.widgets.basic import Pane, Shown
+from lessonlab.tui.widgets.row_list import RowList
+from lessonlab.views.context_cost import (
+    COLUMNS,
+    LIMIT,
+    BillRow,
+    bill_rows,
+    bill_title,
+    differences_view,
+    row_cells,
+)
+from lessonlab.views.elements import QUIET, plain, stack
+
+_JOB = "bill"
+_LINES_SHOWN = 200
+_NEXT_CLIENT = Binding("c", "next_client", "Next client")
+_DEMOTE = Binding("d", "demote", "Make it a lesson")
+
+
+class Bills(Dialog[None]):
+    """The saved files, for one client at a time. The selected section's text is below."""
+
+    DEFAULT_CSS = """
+    Bills RowList { height: 2fr !important; }
+    Bills #section-text { border-top: solid $foreground 30% !important; }
+    """
+    BINDINGS = [_DEMOTE, _NEXT_CLIENT, Binding("q,b", "close", show=False)]
+
+    def __init__(self, live: Live) -> None:
+        live.ready()
+        super().__init__("What every session pays")
+        self._live = live
+        self._study = live.workbench.saved
+        self._bills: list[Bill] = []
+        self._total = Shown()
+        self.rows: RowList[BillRow] = RowList(id)
+        self._text = Pane(id="section-text")
+        self._limit = Shown()
+
+    def content(self) -> Iterable[Widget]:
+        yield self._total
+        yield self.rows
+        yield self._text
+        yield self._limit
+
+    def keys(self) -> Iterable[BindingType]:
+        yield _DEMOTE
+        yield Binding("enter", "", "Sessions")
+        if len(self._bills) > 1:
+            yield _NEXT_CLIENT
+        yield CLOSE
+
+    def on_mount(self) -> None:
+        self._limit.show(plain(LIMIT, QUIET))
+        self._measure()
+
+    def on_unmount(self) -> None:
+        self._live.jobs.cancel(_JOB)
+
+    def _measure(self) -> None:
+        self._study = self._live.workbench.saved
+        self._say("Scoring sections…")
+        self._live.jobs.start(_JOB, "asked", partial(bills_of, self._study), self._got, self._say)
+
+    def _say(self, text: str) -> None:
+        self.rows.show(COLUMNS, [], row_cells, empty=text)
+
+    def _got(self, bills: list[Bill]) -> None:
+        self._bills = bills
+        self.key_bar.show(self.keys())
+        self._list()
+
+    def _list(self) -> None:
+        bill = self._bills[0]
+        self._total.show(stack(bill_title(bill), differences_view(bill)))
+        self.rows.show(COLUMNS, bill_rows(bill), row_cells, keep_cursor=False)
+
+    def on_row_list_moved(self) -> None:
+        row = self.rows.current
+        lines = row.text.splitlines()[:_LINES_SHOWN] if row else []
+        self._text.show(plain("\n".join(lines)))
+
+    def on_row_list_chosen(self) -> None:
+        row = self.rows.current
+        if row is None or row.need is None:
+            return
+        sessions = SessionList(f"{row.label.plain.strip()} looks relevant", self._study.history)
+        sessions.list_sessions(row.need.relevant.tolist(), lambda _: Remark(""))
+        self.post_message(OpenDialog(lambda: sessions, lambda _: self.close(None)))
+
+    def action_next_client(self) -> None:
+        if self._bills:
+            self._bills.append(self._bills.pop(0))
+            self._list()
+
+    def action_demote(self) -> None:
+        row = self.rows.current
+        if row and row.place:
+            self.post_message(OpenDialog(partial(Demote, self._live, row.place), self._demoted))
+        else:
+            self.post_message(Tell("Pick a section, under its file."))
+
+    def _demoted(self, _: Change) -> None:
+        self._measure()

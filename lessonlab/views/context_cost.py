@@ -1,0 +1,190 @@
+"""What a session pays, and what moving a section into a lesson would change."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from lessonlab.advice.demote import Outcome
+from lessonlab.replay.history import History
+from lessonlab.replay.shard import SessionInfo
+from lessonlab.study.context_cost import Bill, Charge, Listing, Need
+from lessonlab.study.load_comparison import LoadDifference
+from lessonlab.text import count, day, decimal, percent
+from lessonlab.views.changes import labelled
+from lessonlab.views.elements import (
+    BAD,
+    GOOD,
+    QUIET,
+    WARN,
+    Cell,
+    Column,
+    heading,
+    line,
+    number_column,
+    plain,
+    short,
+    stack,
+    table,
+)
+
+COLUMNS = (Column("Paid for", flexible=True), number_column("Tokens"), number_column("Relevant in"))
+LIMIT = (
+    "~ is an estimate from shared words. A style or safety rule applies everywhere and shares "
+    "no words with any moment, so a low share does not make it dispensable."
+)
+_MISSES_SHOWN = 3
+_SKILLS_SHOWN = 5
+
+
+class BillRow(NamedTuple):
+    """One thing that a session pays for."""
+
+    label: Text
+    tokens: float | None
+    need: Need | None = None
+    text: str = ""
+    """A section's, or a skill's entry in the listing."""
+    place: str = ""
+    """A section's file and line."""
+
+
+def bill_title(bill: Bill) -> Text:
+    title = heading(f"A {bill.client} session pays about {count(round(bill.tokens), 'token')}")
+    sessions = count(bill.sessions, "session") if bill.sessions else "no session was found"
+    return title.append(f" ({sessions})", f"not bold {QUIET}")
+
+
+def bill_rows(bill: Bill) -> list[BillRow]:
+    """The injected lessons, each file with its sections, and the listing with its skills."""
+    return [_injected_row(bill), *map(_charge_row, bill.charges), *_listing_rows(bill.listing)]
+
+
+def _injected_row(bill: Bill) -> BillRow:
+    injected = bill.injected
+    label = line("").append("Injected lessons", "bold")
+    if injected.tokens is None:
+        label.append(f": {injected.why_unknown}", QUIET)
+    return BillRow(label, injected.tokens)
+
+
+def _charge_row(charge: Charge) -> BillRow:
+    section = charge.section
+    if section is None:
+        return BillRow(line(charge.file, "bold"), charge.tokens, charge.need)
+    label = _indented(line(section.title), 1 + len(section.parents))
+    place = f"{charge.file}:{section.line}"
+    return BillRow(label, charge.tokens, charge.need, section.text, place)
+
+
+def _listing_rows(listing: Listing) -> list[BillRow]:
+    if not listing.tokens:
+        return []
+    rows = [BillRow(line("Skill listing", "bold"), listing.tokens)]
+    for skill in listing.skills:
+        rows.append(BillRow(_indented(short(skill.lesson)), skill.tokens, skill.need, skill.entry))
+    others = _indented(line("built-in and plugin skills", QUIET))
+    if listing.other_tokens is None:
+        others.append(": not recorded", QUIET)
+    return [*rows, BillRow(others, listing.other_tokens)]
+
+
+def _indented(label: Text, depth: int = 1) -> Text:
+    return line("").append("  " * depth).append_text(label)
+
+
+def row_cells(row: BillRow) -> list[Cell]:
+    return [row.label, decimal(row.tokens, ",.0f"), _need_cell(row.need)]
+
+
+def _need_cell(need: Need | None) -> Text:
+    if need is None:
+        return Text()
+    if not need.searched:
+        return Text("–", QUIET)
+    counts = f"{len(need.relevant):,}/{need.searched:,}"
+    widest = 2 * len(f"{need.searched:,}") + 1
+    return Text(f"~{percent(need.share)} ").append(counts.rjust(widest), QUIET)
+
+
+def bill_view(bill: Bill, limit: int | None) -> RenderableType:
+    """With a `limit`, only that many sections are shown, and a few skills: the largest."""
+    rows = bill_rows(bill)
+    hidden = set()
+    if limit:
+        sections = [number for number, row in enumerate(rows) if row.place]
+        skills = [number for number, row in enumerate(rows) if row.text and not row.place]
+        sections.sort(key=lambda number: -(rows[number].tokens or 0))
+        hidden = {*sections[limit:], *skills[_SKILLS_SHOWN:]}
+    shown = (row_cells(row) for number, row in enumerate(rows) if number not in hidden)
+    more = plain(f"… and {len(hidden):,} smaller (--all)", QUIET) if hidden else None
+    return stack(bill_title(bill), table(COLUMNS, shown), more, differences_view(bill))
+
+
+def differences_view(bill: Bill) -> RenderableType | None:
+    """Say where the newest session's record of what loaded disagrees with the bill."""
+    if not (bill.comparison and bill.comparison.differences):
+        return None
+    when = day(bill.comparison.session.started)
+    lead = f"This differs from what {bill.client} recorded on {when}:"
+    lines = (plain(f"  {_difference_text(each)}") for each in bill.comparison.differences)
+    why = "The client may have changed, or that session had options that affect loading."
+    return stack(plain(lead, WARN), *lines, plain(why, QUIET))
+
+
+def _difference_text(difference: LoadDifference) -> str:
+    file, tokens, recorded = difference
+    if recorded is None:
+        return f"{file} is counted here, but did not load."
+    if tokens is None:
+        return f"{file} loaded ({count(recorded, 'token')}), but is not counted here."
+    return f"{file} loaded as {count(recorded, 'token')}, not {tokens:,}."
+
+
+def bill_footnote(bills: Sequence[Bill]) -> RenderableType | None:
+    if not any(bill.searched and bill.always for bill in bills):
+        return None
+    offer = "`lessonlab demote SECTION --dry-run` tries a section as a lesson."
+    return stack(plain(LIMIT, QUIET), plain(offer, QUIET))
+
+
+def outcome_view(outcome: Outcome, history: History) -> RenderableType:
+    if outcome.tokens_saved is None:
+        return stack(
+            labelled("Saves", f"at most {count(outcome.tokens, 'token')} a session"),
+            labelled("Reaches", "– no session was found to replay"),
+            plain(LIMIT, QUIET),
+        )
+    arrives = f"in {outcome.injected:,} of {count(outcome.sessions, 'session')}"
+    missed = (history.sessions[number] for number in outcome.missed[:_MISSES_SHOWN])
+    return stack(
+        _saving_line(outcome.tokens, outcome.tokens_saved),
+        labelled("Arrives", arrives).append(", from its trigger on", QUIET),
+        _reach_line(outcome),
+        *map(_missed_line, missed),
+        plain(LIMIT, QUIET),
+    )
+
+
+def _missed_line(session: SessionInfo) -> Text:
+    return labelled("", "").append_text(line(f"{day(session.ended)} {session.opening}", QUIET))
+
+
+def _saving_line(tokens: int, saved: float) -> Text:
+    if saved < 1:
+        return labelled("Saves", "").append("nothing: the lesson costs as much or more", BAD)
+    text = labelled("Saves", "").append(f"{saved:,.0f}", f"bold {GOOD}")
+    return text.append(f" of its {count(tokens, 'token')} a session")
+
+
+def _reach_line(outcome: Outcome) -> Text:
+    need = outcome.need
+    if not len(need.relevant):
+        return labelled("Reaches", "– no session shares enough words with it to tell")
+    relevant = count(len(need.relevant), "relevant session")
+    text = labelled("Reaches", f"{outcome.reached:,} of ~{relevant}, and ")
+    text.append(f"misses {len(outcome.missed):,}", f"bold {BAD}" if outcome.missed else "")
+    if need.searched < outcome.sessions:
+        text.append(f" ({need.searched:,} searched)", QUIET)
+    return text
