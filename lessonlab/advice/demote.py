@@ -14,7 +14,7 @@ from lessonlab.errors import LabError
 from lessonlab.matching.corpus import Array
 from lessonlab.runtimes.interface import Runtime
 from lessonlab.runtimes.snapshot import Snapshot
-from lessonlab.study.context_cost import Need, Needs, sessions_of
+from lessonlab.study.context_cost import RelevantShare, ShareEstimator, sessions_of
 from lessonlab.study.study import Study
 from lessonlab.text import count, ratio
 from lessonlab.transcripts.session import Delivery
@@ -25,7 +25,7 @@ _STAND_IN_KEYWORD = "to be chosen"
 
 
 @dataclass(frozen=True)
-class Outcome:
+class DemotionReplay:
     """The replay of a demotion, over the sessions of the clients that load the file."""
 
     tokens: int
@@ -35,7 +35,7 @@ class Outcome:
     """The sessions in which the lesson arrives whole."""
     lesson_tokens: float | None
     """What the lesson costs an average session."""
-    need: Need
+    need: RelevantShare
     missed: list[int]
     """The relevant sessions in which it does not arrive whole, newest first."""
 
@@ -48,7 +48,7 @@ class Outcome:
         return None if self.lesson_tokens is None else self.tokens - self.lesson_tokens
 
 
-class Planned(NamedTuple):
+class PlannedDemotion(NamedTuple):
     """A demotion that is ready to be written."""
 
     change: Change
@@ -77,7 +77,7 @@ class Demotion:
         drafted = self._study.with_snapshot(plan.snapshot)
         return [offer.text for offer in Chooser(drafted).additions(drafted.library[lesson], [])]
 
-    def planned(self, plan: Plan, name: str, keywords: Sequence[str]) -> Planned:
+    def planned(self, plan: Plan, name: str, keywords: Sequence[str]) -> PlannedDemotion:
         """An empty `name` stands for the default."""
         if not keywords:
             raise LabError(
@@ -87,7 +87,7 @@ class Demotion:
         lesson = self._move(plan, name, keywords)
         plan.notes += self._notes(plan)
         change = plan.change(f"Move {self.title} from {self.source.file} to {lesson}")
-        return Planned(change, lesson, plan.snapshot)
+        return PlannedDemotion(change, lesson, plan.snapshot)
 
     def _move(self, plan: Plan, name: str, keywords: Sequence[str]) -> str:
         return demote(plan, self.source, name or self.default_name, keywords, self._runtimes)
@@ -109,7 +109,7 @@ class Demotion:
             )
         return notes
 
-    def outcome(self, planned: Planned) -> Outcome:
+    def outcome(self, planned: PlannedDemotion) -> DemotionReplay:
         """Slow: it replays all of history with the new lesson among the others."""
         snapshot = planned.snapshot
         lesson = planned.lesson
@@ -119,10 +119,10 @@ class Demotion:
         # A pointer that is sent in the lesson's place also counts as delivered whole.
         is_whole = (own["delivery"] == Delivery.WHOLE) & (own["tokens"] >= full_size)
         arrived: Array = np.unique(own["session"][is_whole])
-        needs = Needs(self._study, self._sessions)
+        needs = ShareEstimator(self._study, self._sessions)
         need = needs.of_sections(sections_in(self.source.section.text))[0]
         sessions = int(self._sessions.sum())
-        return Outcome(
+        return DemotionReplay(
             tokens=self._tokens,
             sessions=sessions,
             injected=len(arrived),

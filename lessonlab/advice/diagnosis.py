@@ -6,7 +6,7 @@ from enum import Enum
 
 import numpy as np
 
-from lessonlab.outcomes.invocations import Uptake
+from lessonlab.outcomes.invocations import RecordedUse
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.study.caveats import Period, period_of
 from lessonlab.study.estimates import Estimates
@@ -94,9 +94,13 @@ def diagnose(study: Study, rows: Collection[Row], estimates: Estimates | None) -
     )
 
 
-def _offered_skills(rows: Collection[Row]) -> list[Uptake]:
-    loaded = (row.uptake for row in rows if row.client_loads)
-    return [uptake for uptake in loaded if uptake and uptake.is_skill and uptake.available]
+def _offered_skills(rows: Collection[Row]) -> list[RecordedUse]:
+    loaded = (row.recorded_use for row in rows if row.client_loads)
+    return [
+        recorded_use
+        for recorded_use in loaded
+        if recorded_use and recorded_use.is_skill and recorded_use.available
+    ]
 
 
 def _skill_use(rows: Collection[Row]) -> SkillUse | None:
@@ -105,9 +109,9 @@ def _skill_use(rows: Collection[Row]) -> SkillUse | None:
         return None
     return SkillUse(
         skills=len(skills),
-        invoked=sum(bool(uptake.loads) for uptake in skills),
-        sessions=len({number for uptake in skills for number in uptake.loads}),
-        tokens=sum(uptake.tokens for uptake in skills),
+        invoked=sum(bool(recorded_use.loads) for recorded_use in skills),
+        sessions=len({number for recorded_use in skills for number in recorded_use.loads}),
+        tokens=sum(recorded_use.tokens for recorded_use in skills),
     )
 
 
@@ -115,8 +119,8 @@ def _client_trouble(rows: Collection[Row]) -> Trouble | None:
     """Never "nothing looks wrong": only `check` would know of a dead import or dead paths."""
     if any(row.is_broken for row in rows):
         return Trouble.BROKEN_LESSONS
-    for uptake in _offered_skills(rows):
-        if not uptake.loads and len(uptake.available) >= _SESSIONS_TO_TELL_SILENCE:
+    for recorded_use in _offered_skills(rows):
+        if not recorded_use.loads and len(recorded_use.available) >= _SESSIONS_TO_TELL_SILENCE:
             return Trouble.UNUSED_SKILLS
     return None
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lessonlab.advice.session_matches import example_of_injection, examples, matching, queries_in
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.native import Native
-from lessonlab.outcomes.invocations import Uptake
+from lessonlab.outcomes.invocations import RecordedUse
 from lessonlab.replay.history import History
 from lessonlab.replay.searcher import Example
 from lessonlab.replay.shard import SessionInfo
@@ -58,17 +58,19 @@ class Profile:
         return self.document.name
 
 
-class LoadSighting(NamedTuple):
+class RecordedLoad(NamedTuple):
     """A skill's or a rule's first load in one session."""
 
     session: SessionInfo
     load: Load
 
 
-def latest_loads(history: History, uptake: Uptake | None, limit: int) -> list[LoadSighting]:
-    loads = uptake.loads if uptake else {}
+def latest_loads(
+    history: History, recorded_use: RecordedUse | None, limit: int
+) -> list[RecordedLoad]:
+    loads = recorded_use.loads if recorded_use else {}
     newest = list(reversed(loads))[:limit]
-    return [LoadSighting(history.sessions[number], loads[number][0]) for number in newest]
+    return [RecordedLoad(history.sessions[number], loads[number][0]) for number in newest]
 
 
 def profile_of(study: Study, name: str, limit: int, *, estimated: bool = True) -> Profile:

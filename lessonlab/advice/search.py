@@ -22,7 +22,7 @@ _PASSAGES_RANKED = 20
 _CONTEXT = 160
 
 
-class Needle:
+class SearchText:
     """A text to find, as it is written but in any letter case."""
 
     def __init__(self, text: str) -> None:
@@ -37,7 +37,7 @@ class Needle:
 
 
 @dataclass(frozen=True)
-class Sighting:
+class SearchHit:
     """A session that holds the text."""
 
     first: Example
@@ -48,7 +48,9 @@ class Sighting:
     """The text around its first few hits. It is for ranking, and is not masked: never show it."""
 
 
-def search_sessions(history: History, needle: Needle, progress: Progress) -> Iterator[Sighting]:
+def search_sessions(
+    history: History, needle: SearchText, progress: Progress
+) -> Iterator[SearchHit]:
     """Newest first, each as soon as it is found. What a resume copied is found once."""
     numbers = history.newest_first()
     for done, number in enumerate(numbers):
@@ -57,7 +59,7 @@ def search_sessions(history: History, needle: Needle, progress: Progress) -> Ite
             yield sighting
 
 
-def rank_sightings(sightings: list[Sighting], text: str) -> list[Sighting]:
+def rank_sightings(sightings: list[SearchHit], text: str) -> list[SearchHit]:
     """Put first the sessions whose passages have the text's words most, by BM25."""
     documents = [split_words(" ".join(sighting.passages)) for sighting in sightings]
     if not any(documents):
@@ -67,7 +69,7 @@ def rank_sightings(sightings: list[Sighting], text: str) -> list[Sighting]:
     return [sightings[number] for number in (-scores).argsort(kind="stable")]
 
 
-def _search_one(history: History, number: int, needle: Needle) -> Sighting | None:
+def _search_one(history: History, number: int, needle: SearchText) -> SearchHit | None:
     session = history.sessions[number]
     last_copied = int(history.copied_lines[number])
     first = None
@@ -79,7 +81,7 @@ def _search_one(history: History, number: int, needle: Needle) -> Sighting | Non
             lines.add(line)
             if len(passages) < _PASSAGES_RANKED:
                 passages.append(part.text[max(hit.start() - _CONTEXT, 0) : hit.end() + _CONTEXT])
-    return Sighting(Example(session, first), sorted(lines), passages) if first else None
+    return SearchHit(Example(session, first), sorted(lines), passages) if first else None
 
 
 def _parts(transcript: Path, history: History) -> Iterator[tuple[int, Part]]:

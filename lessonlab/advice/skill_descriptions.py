@@ -16,9 +16,9 @@ from lessonlab.lessons.listing import LONGEST_DESCRIPTION, offered_description
 from lessonlab.lessons.native import Native
 from lessonlab.matching.corpus import Kind
 from lessonlab.matching.relevance.score import LIKELY_RIGHT
-from lessonlab.outcomes.invocations import Uptake
+from lessonlab.outcomes.invocations import RecordedUse
 from lessonlab.replay.shard import SessionInfo
-from lessonlab.study.relevance.free_text import StandIn
+from lessonlab.study.relevance.free_text import FreeText
 from lessonlab.study.relevance.sampling import surveyed_sessions
 from lessonlab.study.relevance.scorer import LikelyMoments
 from lessonlab.study.study import Study
@@ -31,7 +31,7 @@ _COMMAND = re.compile(r"\s*[/$][\w:-]+(?:\s|$)")
 _PROMPT_CHARACTERS = 400
 
 
-class Prompt(NamedTuple):
+class PastPrompt(NamedTuple):
     """What a user typed in a past session."""
 
     session: SessionInfo
@@ -43,19 +43,19 @@ class Prompt(NamedTuple):
         return masked(self.raw_text, _PROMPT_CHARACTERS)
 
 
-class Fit(NamedTuple):
+class PromptFit(NamedTuple):
     """A prompt's score for a skill's name and description, as saved and as edited."""
 
-    prompt: Prompt
+    prompt: PastPrompt
     before: float
     after: float
 
 
 @dataclass(frozen=True)
-class Fits:
+class PromptFits:
     """Some prompts, one from a session."""
 
-    prompts: list[Fit]
+    prompts: list[PromptFit]
 
     @property
     def before(self) -> int:
@@ -75,13 +75,13 @@ class DescriptionDiff:
     assumed: int
     """How many of those record no listing, and are taken to have had it."""
     searched: int
-    passed_over: Fits
+    passed_over: PromptFits
     """It was highly relevant and nobody invoked it. The most relevant first."""
-    invoked: Fits
+    invoked: PromptFits
     """The model invoked it."""
     by_user: int
     """The sessions in which only the user invoked it, which takes no description."""
-    elsewhere: Fits
+    elsewhere: PromptFits
     """In the other sessions, the prompts that either description fits."""
 
 
@@ -95,11 +95,11 @@ class SkillPrompts:
         self._study = study
         self._handle = native.handle
         self._saved = self._described(lesson)
-        uptake = study.invocations.of(lesson.name)
-        self._uptake = uptake or Uptake(is_skill=True, loads={}, available=[])
+        recorded_use = study.invocations.of(lesson.name)
+        self._recorded_use = recorded_use or RecordedUse(is_skill=True, loads={}, available=[])
         self._searched = self._searched_sessions()
         self._invoking = list(self._invoking_prompts())
-        unused = self._searched - self._uptake.loads.keys()
+        unused = self._searched - self._recorded_use.loads.keys()
         # Its body can show that it was relevant where a poor description hid that.
         whole = study.relevance.moments(lesson.name, HIGHLY_RELEVANT)
         self._passed = self._likeliest(self._saved.moments(HIGHLY_RELEVANT), unused)
@@ -111,10 +111,10 @@ class SkillPrompts:
     def diff(self, edited: Lesson, checkpoint: Checkpoint = never_cancelled) -> DescriptionDiff:
         described = self._described(edited)
 
-        def fit(prompt: Prompt) -> Fit:
+        def fit(prompt: PastPrompt) -> PromptFit:
             checkpoint()
             text = prompt.raw_text
-            return Fit(prompt, self._saved_score(text), described.of_prompt(text))
+            return PromptFit(prompt, self._saved_score(text), described.of_prompt(text))
 
         elsewhere = {number: fit(prompt) for number, prompt in self._others_fitted.items()}
         for number, prompt in self._likeliest(
@@ -124,19 +124,19 @@ class SkillPrompts:
             best = fit(prompt)
             elsewhere[number] = best._replace(before=elsewhere.get(number, best).before)
         return DescriptionDiff(
-            offered=len(self._uptake.available),
-            assumed=self._uptake.assumed,
+            offered=len(self._recorded_use.available),
+            assumed=self._recorded_use.assumed,
             searched=len(self._searched),
-            passed_over=Fits(list(map(fit, self._passed.values()))),
-            invoked=Fits(list(map(fit, self._invoking))),
-            by_user=len(self._uptake.loads) - len(self._invoking),
-            elsewhere=Fits(list(elsewhere.values())),
+            passed_over=PromptFits(list(map(fit, self._passed.values()))),
+            invoked=PromptFits(list(map(fit, self._invoking))),
+            by_user=len(self._recorded_use.loads) - len(self._invoking),
+            elsewhere=PromptFits(list(elsewhere.values())),
         )
 
-    def _described(self, lesson: Lesson) -> StandIn:
+    def _described(self, lesson: Lesson) -> FreeText:
         """All that the model sees of a skill before it invokes it."""
         description = offered_description(lesson)[:LONGEST_DESCRIPTION]
-        return StandIn(self._study.relevance, self._handle, description)
+        return FreeText(self._study.relevance, self._handle, description)
 
     def _saved_score(self, text: str) -> float:
         if text not in self._saved_scores:
@@ -147,26 +147,26 @@ class SkillPrompts:
         """The index has no prompt of a session that went without its runtime."""
         history = self._study.history
         surveyed = surveyed_sessions(history)
-        available = self._uptake.available
+        available = self._recorded_use.available
         return {n for n in available if surveyed[n] and history.sessions[n].absence is None}
 
-    def _invoking_prompts(self) -> Iterator[Prompt]:
+    def _invoking_prompts(self) -> Iterator[PastPrompt]:
         """For each session in which the model invoked it, the prompt before the first time."""
-        for number, loads in reversed(self._uptake.loads.items()):
+        for number, loads in reversed(self._recorded_use.loads.items()):
             if load := next((load for load in loads if load.route is Route.MODEL), None):
                 session = self._study.history.sessions[number]
-                yield Prompt(session, load.prompt_line, load.raw_prompt)
+                yield PastPrompt(session, load.prompt_line, load.raw_prompt)
 
-    def _likeliest(self, moments: LikelyMoments, sessions: set[int]) -> dict[int, Prompt]:
+    def _likeliest(self, moments: LikelyMoments, sessions: set[int]) -> dict[int, PastPrompt]:
         """For each of these sessions, the first prompt among the moments, if there is one."""
-        found: dict[int, Prompt] = {}
+        found: dict[int, PastPrompt] = {}
         for row in np.flatnonzero(np.isin(moments.sessions, list(sessions))).tolist():
             number = int(moments.sessions[row])
             if number not in found and (prompt := self._prompt(number, int(moments.pieces[row]))):
                 found[number] = prompt
         return found
 
-    def _prompt(self, number: int, piece: int) -> Prompt | None:
+    def _prompt(self, number: int, piece: int) -> PastPrompt | None:
         """None for a tool call, for scaffold, and for a command, where the user has chosen."""
         history = self._study.history
         pieces = history.segment_of(number).corpus.pieces
@@ -175,4 +175,4 @@ class SkillPrompts:
         text = self._study.relevance.moment(number, piece).shortened().said
         if not text or _COMMAND.match(text):
             return None
-        return Prompt(history.sessions[number], int(pieces["line"][piece]), text)
+        return PastPrompt(history.sessions[number], int(pieces["line"][piece]), text)

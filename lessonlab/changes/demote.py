@@ -25,7 +25,7 @@ _NEVER_RUNS = ("hooks-disabled", "hook-moved", "hook-not-found", "not-delivered"
 """The codes of the problems with which a runtime may deliver nothing."""
 
 
-class Source(NamedTuple):
+class SourceSection(NamedTuple):
     """A section, and the always-loaded file that it is in."""
 
     file: str
@@ -37,7 +37,7 @@ class Source(NamedTuple):
         return f"{self.file}:{self.section.line}"
 
 
-def find_section(plan: Plan, given: str) -> Source:
+def find_section(plan: Plan, given: str) -> SourceSection:
     """`given` is a heading in any letter case, or `FILE:LINE`, or `FILE:HEADING`."""
     wanted = one_line(given).lstrip("# ").lower()
     sources = _all_sections(plan)
@@ -53,19 +53,19 @@ def find_section(plan: Plan, given: str) -> Source:
     return found[0]
 
 
-def _names_of(source: Source) -> list[str]:
+def _names_of(source: SourceSection) -> list[str]:
     title = source.section.title
     return [name.lower() for name in (title, source.place, f"{source.file}:{title}")]
 
 
-def _all_sections(plan: Plan) -> list[Source]:
+def _all_sections(plan: Plan) -> list[SourceSection]:
     contents = contents_of(plan.base)
     files: dict[str, LoadedFile] = {}
     for client in CLIENTS.values():
         for file in client.loaded(contents):
             files.setdefault(file.real, file)
     return [
-        Source(plan.workspace.name_of(file.path), file.real, section)
+        SourceSection(plan.workspace.name_of(file.path), file.real, section)
         for file in files.values()
         if file.is_markdown
         for section in sections_in(file.text)
@@ -78,7 +78,7 @@ def default_name(section: Section) -> str:
     return "-".join(spaced.split())[:_LONGEST_NAME].rstrip("-") or "section"
 
 
-def deliverers(plan: Plan, source: Source, ran: Sequence[str]) -> list[Runtime]:
+def deliverers(plan: Plan, source: SourceSection, ran: Sequence[str]) -> list[Runtime]:
     """The runtime of each client that would lose the section. Refuses if one has none.
 
     `ran` names the harnesses that past sessions ran in.
@@ -114,7 +114,7 @@ def _runtimes_for(harness: str) -> list[Runtime]:
     return [runtime for runtime in RUNTIMES.values() if runtime.harness == harness]
 
 
-def _runtime_of(plan: Plan, harness: str, source: Source) -> Runtime:
+def _runtime_of(plan: Plan, harness: str, source: SourceSection) -> Runtime:
     workspace = plan.workspace
     loss = f"Refused: {CLIENTS[harness].title} would lose this section of {source.file}"
     if not _runtimes_for(harness):
@@ -130,7 +130,7 @@ def _runtime_of(plan: Plan, harness: str, source: Source) -> Runtime:
     return runtime
 
 
-def _refuse_if_not_the_projects(plan: Plan, source: Source) -> None:
+def _refuse_if_not_the_projects(plan: Plan, source: SourceSection) -> None:
     path = Path(source.real)
     if not path.is_relative_to(plan.workspace.root):
         raise LabError(
@@ -146,7 +146,11 @@ def _refuse_if_not_the_projects(plan: Plan, source: Source) -> None:
 
 
 def demote(
-    plan: Plan, source: Source, name: str, keywords: Sequence[str], runtimes: Sequence[Runtime]
+    plan: Plan,
+    source: SourceSection,
+    name: str,
+    keywords: Sequence[str],
+    runtimes: Sequence[Runtime],
 ) -> str:
     """Plan the move, and return the lesson's full name. Each runtime must deliver it whole."""
     section = _take_out(plan, source, runtimes)
@@ -159,7 +163,7 @@ def demote(
     return lesson
 
 
-def section_tokens(plan: Plan, source: Source, runtimes: Sequence[Runtime]) -> int:
+def section_tokens(plan: Plan, source: SourceSection, runtimes: Sequence[Runtime]) -> int:
     """Return what a section costs now, in the client that gets least of it."""
     costs = (
         section.tokens
@@ -170,14 +174,14 @@ def section_tokens(plan: Plan, source: Source, runtimes: Sequence[Runtime]) -> i
     return min(costs, default=source.section.tokens)
 
 
-def _copies(plan: Plan, source: Source, runtimes: Sequence[Runtime]) -> list[LoadedFile]:
+def _copies(plan: Plan, source: SourceSection, runtimes: Sequence[Runtime]) -> list[LoadedFile]:
     """Return a section's file as the client of each runtime loads it."""
     contents = contents_of(plan.base)
     files = (file for runtime in runtimes for file in runtime.client.loaded(contents))
     return [file for file in files if file.real == source.real]
 
 
-def _take_out(plan: Plan, source: Source, runtimes: Sequence[Runtime]) -> Section:
+def _take_out(plan: Plan, source: SourceSection, runtimes: Sequence[Runtime]) -> Section:
     """Remove the section, and return it as the file has it now.
 
     Comments that a client keeps from the model stay behind, since a hook would send them.

@@ -10,7 +10,7 @@ from lessonlab.lessons.document import as_written, top_level_items
 from lessonlab.lessons.formats.interface import ListField
 from lessonlab.lessons.header import (
     BOM,
-    Header,
+    FrontmatterSpan,
     find_header,
     find_title,
     mask_globs,
@@ -46,7 +46,7 @@ def edit_source(text: str, change: Callable[[str, str], str]) -> str:
     return text[: header.start] + result + text[header.end :]
 
 
-def _editable_header(text: str) -> Header | None:
+def _editable_header(text: str) -> FrontmatterSpan | None:
     """None for a file without frontmatter. Refuses one whose frontmatter cannot be located."""
     if header := find_header(text):
         return header

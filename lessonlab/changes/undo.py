@@ -18,8 +18,8 @@ from lessonlab.changes.transaction import PENDING, STAGING, Transaction
 from lessonlab.changes.undo_records import (
     FORMAT,
     Action,
-    Record,
-    Step,
+    UndoRecord,
+    UndoStep,
     encode,
     read_record,
     read_step,
@@ -29,7 +29,7 @@ from lessonlab.workspace.git import is_stashed
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.storage import claim_state, first_root, make_private
 
-__all__ = ["Action", "Step", "UndoLog"]
+__all__ = ["Action", "UndoLog", "UndoStep"]
 
 _RECORD_NAMES = "[0-9]" * 8 + ".json"
 
@@ -38,11 +38,11 @@ _RECORD_NAMES = "[0-9]" * 8 + ".json"
 class _Stacks:
     """The steps of a history, by what has become of them. The latest of each is last."""
 
-    done: list[Step] = field(default_factory=list)
-    undone: list[Step] = field(default_factory=list)
-    skipped: list[Step] = field(default_factory=list)
+    done: list[UndoStep] = field(default_factory=list)
+    undone: list[UndoStep] = field(default_factory=list)
+    skipped: list[UndoStep] = field(default_factory=list)
 
-    def take(self, step: Step) -> None:
+    def take(self, step: UndoStep) -> None:
         if step.action == "do":
             self.done.append(step)
             self.undone.clear()
@@ -66,15 +66,15 @@ class UndoLog:
         self._folder = workspace.state / "changes"
         self._first_root = first_root(workspace.state) or workspace.root
 
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[UndoStep]:
         return [read_step(path) for path in sorted(self._folder.glob(_RECORD_NAMES))]
 
-    def stacks(self) -> tuple[list[Step], list[Step]]:
+    def stacks(self) -> tuple[list[UndoStep], list[UndoStep]]:
         """What can be undone, and what can be redone; the next of each is last."""
         stacks = self._stacks()
         return stacks.done, stacks.undone
 
-    def listing(self) -> list[tuple[Step, bool]]:
+    def listing(self) -> list[tuple[UndoStep, bool]]:
         """The steps, newest first, each with whether it is undone."""
         stacks = self._stacks()
         undone = [(step, True) for step in stacks.undone]
@@ -87,7 +87,7 @@ class UndoLog:
         steps = sorted(stacks.done + stacks.skipped, key=lambda step: step.number, reverse=True)
         return map(self.change_of, steps)
 
-    def change_of(self, step: Step) -> Change:
+    def change_of(self, step: UndoStep) -> Change:
         return self._read(self._path(step.number)).change
 
     def commit(self, change: Change) -> Change:
@@ -161,7 +161,7 @@ class UndoLog:
             stacks.take(step)
         return stacks
 
-    def _next(self, action: Action) -> Step:
+    def _next(self, action: Action) -> UndoStep:
         stacks = self._stacks()
         stack = stacks.undone if action == "redo" else stacks.done
         if not stack:
@@ -171,7 +171,7 @@ class UndoLog:
     def _path(self, number: int) -> Path:
         return self._folder / f"{number:08}.json"
 
-    def _read(self, path: Path) -> Record:
+    def _read(self, path: Path) -> UndoRecord:
         return read_record(path, self._workspace.root, self._first_root)
 
     def _interrupted(self) -> Path | None:
@@ -180,7 +180,7 @@ class UndoLog:
 
     def _write(self, action: Action, change: Change, *, apply: bool = True) -> Change:
         numbers = [int(path.stem) for path in self._folder.glob(_RECORD_NAMES)]
-        record = Record(
+        record = UndoRecord(
             format=FORMAT,
             number=max(numbers, default=0) + 1,
             time=time.time(),

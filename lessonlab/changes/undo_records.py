@@ -16,7 +16,7 @@ FORMAT = 2
 Action = Literal["do", "undo", "redo", "skip"]
 
 
-class Step(msgspec.Struct):
+class UndoStep(msgspec.Struct):
     """What the history lists of a change, an undo, a redo or a skip."""
 
     format: int
@@ -26,7 +26,7 @@ class Step(msgspec.Struct):
     title: str
 
 
-class Record(Step):
+class UndoRecord(UndoStep):
     """A step with its edits. Their paths are absolute in memory, and relative to `root` on disk."""
 
     change: Change
@@ -36,23 +36,23 @@ class Record(Step):
     """Names the step's staged files. Format 1 has none."""
 
 
-Stored = TypeVar("Stored", bound=Step)
+Stored = TypeVar("Stored", bound=UndoStep)
 
 
-def encode(record: Record) -> bytes:
+def encode(record: UndoRecord) -> bytes:
     change = _with_paths(record.change, partial(_relative, root=record.root))
     stored = msgspec.structs.replace(record, change=change)
     # Unlike msgspec, `json` can write a file name that is not valid Unicode.
     return json.dumps(msgspec.to_builtins(stored)).encode()
 
 
-def read_step(path: Path) -> Step:
-    return _read(path, Step)
+def read_step(path: Path) -> UndoStep:
+    return _read(path, UndoStep)
 
 
-def read_record(path: Path, root: Path, first_root: Path) -> Record:
+def read_record(path: Path, root: Path, first_root: Path) -> UndoRecord:
     """A record, for a workspace that is now at `root` and began its history at `first_root`."""
-    record = _read(path, Record)
+    record = _read(path, UndoRecord)
     locate = partial(_located, old_root=record.root or str(first_root), root=str(root))
     change = _with_paths(record.change, locate)
     return msgspec.structs.replace(record, change=change, root=str(root))

@@ -22,7 +22,7 @@ _PLANTED_CHANCE = 0.15
 """That a session ends with the planted failure, which no example lesson is about."""
 
 
-class Turn(TypedDict):
+class SimulatedTurn(TypedDict):
     """What the agent says, the command that it runs, and the command's output."""
 
     say: str
@@ -39,7 +39,7 @@ class Episode(TypedDict):
     category: str
     weight: float
     prompt: str
-    turns: list[Turn]
+    turns: list[SimulatedTurn]
 
 
 class _Message(NamedTuple):
@@ -138,7 +138,7 @@ def _messages(
     yield _Message("assistant", [{"type": "text", "text": _closing(rng, episode, lessons)}])
 
 
-def _tool_and_input(turn: Turn) -> dict[str, object]:
+def _tool_and_input(turn: SimulatedTurn) -> dict[str, object]:
     if turn.get("edits"):
         return {"name": "Edit", "input": {"file_path": turn["run"]}}
     return {"name": "Bash", "input": {"command": turn["run"]}}

@@ -16,7 +16,7 @@ _CODE_OR_TITLE = re.compile(
 )
 
 
-class Header(NamedTuple):
+class FrontmatterSpan(NamedTuple):
     """Offsets of the YAML between the fences, and of the body after them."""
 
     start: int
@@ -24,7 +24,7 @@ class Header(NamedTuple):
     body: int
 
 
-def find_header(text: str) -> Header | None:
+def find_header(text: str) -> FrontmatterSpan | None:
     """Locate the frontmatter that `Document.read` parses, for edits and for line numbers."""
     fence = YAMLHandler.FM_BOUNDARY
     assert fence is not None
@@ -33,7 +33,7 @@ def find_header(text: str) -> Header | None:
         return None
     start = text.find("\n", skipped) + 1
     if start and (closing := fence.search(text, start)):
-        return Header(start, closing.start(), closing.end())
+        return FrontmatterSpan(start, closing.start(), closing.end())
     return None
 
 

@@ -15,7 +15,7 @@ from lessonlab.workspace.client_folders import client_folders
 FOREIGN_FOLDERS = {"node_modules", ".git", "__pycache__", ".venv"}
 
 
-class Place(NamedTuple):
+class LessonLocation(NamedTuple):
     """A lesson folder, and a file as it is met there."""
 
     folder: Path
@@ -39,15 +39,15 @@ class Library:
         self.folders = list(filter(files.is_folder, self.searched))
         self.documents: dict[str, Lesson] = {}
         """Every Markdown file in the folders, lesson or not."""
-        self.places: dict[str, list[Place]] = {}
+        self.places: dict[str, list[LessonLocation]] = {}
         """Where each document is met. Links can put one in several places."""
         self._by_real_path: dict[str, Lesson] = {}
         for folder in self.folders:
             for entry in files.walk(folder):
-                self._add(Place(folder, entry), once=folder in only_clients)
+                self._add(LessonLocation(folder, entry), once=folder in only_clients)
         for folder in clients:
             for entry in files.walk_links(folder):
-                self._add(Place(folder, entry), once=True)
+                self._add(LessonLocation(folder, entry), once=True)
         owners = [name for name, each in self.documents.items() if each.format.owns_folder]
         owned_folders = tuple(f"{os.path.dirname(name)}/" for name in owners)
         self.lessons = {
@@ -56,7 +56,7 @@ class Library:
             if _is_lesson(document, owned_folders, document.folder in only_clients)
         }
 
-    def _add(self, place: Place, *, once: bool) -> None:
+    def _add(self, place: LessonLocation, *, once: bool) -> None:
         """With `once`, a link to a file that is already listed adds no second document."""
         folder, entry = place
         document = self.documents.get(entry.name)

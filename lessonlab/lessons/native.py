@@ -11,7 +11,7 @@ from lessonlab.lessons.document import Document, as_written
 from lessonlab.lessons.files import RETIRED_SUFFIX
 from lessonlab.lessons.formats.client_fields import client_fields
 from lessonlab.lessons.lesson import Lesson
-from lessonlab.lessons.library import Library, Place
+from lessonlab.lessons.library import LessonLocation, Library
 from lessonlab.lessons.scope import Scope
 from lessonlab.workspace.claude_project import ClaudeProject
 from lessonlab.workspace.client_folders import CLAUDE_CODE, CODEX, ClientFolder, client_folders
@@ -118,7 +118,7 @@ class _Clients:
         self._claude = ClaudeProject(self._workspace)
         self._codex = CodexSettings(self._workspace.root)
 
-    def view(self, lesson: Lesson, place: Place, home: ClientFolder) -> Native:
+    def view(self, lesson: Lesson, place: LessonLocation, home: ClientFolder) -> Native:
         if not home.holds_skills:
             return self._rule(lesson, Native(home, place.entry.path, "", Mode.ALWAYS))
         *folders, file = place.entry.parts

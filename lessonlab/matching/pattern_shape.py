@@ -18,7 +18,7 @@ _NEWLINE_CLASSES = {"CATEGORY_SPACE", "CATEGORY_NOT_DIGIT", "CATEGORY_NOT_WORD"}
 
 
 @dataclass(frozen=True)
-class Shape:
+class PatternShape:
     """The facts about a pattern that let a search skip text."""
 
     needs: tuple[tuple[str, ...], ...]
@@ -63,7 +63,7 @@ def nodes(sequence: Any) -> Iterator[Node]:
 
 
 @lru_cache(maxsize=4096)
-def shape_of(pattern: str) -> Shape:
+def shape_of(pattern: str) -> PatternShape:
     """Work out what a valid pattern needs in a text, and how far a match can reach."""
     tree = parse(pattern)
     everything = list(nodes(tree))
@@ -73,7 +73,7 @@ def shape_of(pattern: str) -> Shape:
     )
     dot_all = bool(tree.state.flags & re.DOTALL)
     one_line = portable and not any(_takes_newline(node, dot_all) for node in everything)
-    return Shape(tuple(_needs(tree)), portable, one_line)
+    return PatternShape(tuple(_needs(tree)), portable, one_line)
 
 
 def _takes_newline(node: Node, dot_all: bool) -> bool:

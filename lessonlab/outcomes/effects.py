@@ -9,7 +9,7 @@ from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.library import Library
 from lessonlab.outcomes import statistics
 from lessonlab.outcomes.observed import Confound, Observed, confounds, observe
-from lessonlab.outcomes.rewards import TOOL_SUCCESS, Sample, Scale
+from lessonlab.outcomes.rewards import TOOL_SUCCESS, RewardSample, Scale
 from lessonlab.outcomes.run import Run
 from lessonlab.outcomes.scales import choose_scale, graded_apart
 from lessonlab.outcomes.trials import NEGLIGIBLE, SIGNIFICANT, Randomized, Trials
@@ -103,7 +103,7 @@ class _Comparison:
 
     def __init__(self, runs: Sequence[Run], scale: Scale) -> None:
         self.runs = runs
-        self.sample = Sample(runs, scale)
+        self.sample = RewardSample(runs, scale)
         self.trials = Trials(runs, self.sample)
 
     def effect(self, name: str, lesson: Lesson | None) -> Effect:

@@ -11,7 +11,7 @@ import msgspec
 from lessonlab.hook import state
 from lessonlab.hook.state import Error, Log
 from lessonlab.lessons.files import Files
-from lessonlab.outcomes.run import Draw
+from lessonlab.outcomes.run import DropoutDraw
 from lessonlab.replay.calls.table import Success
 from lessonlab.replay.history import History
 from lessonlab.runtimes.choice import doubled_hooks
@@ -62,12 +62,12 @@ def all_calls(log: Log) -> Success:
     return _success(log["outcomes"], log["late_failures"])
 
 
-def draw_of(log: Log, logged: state.Draw) -> Draw:
+def draw_of(log: Log, logged: state.Draw) -> DropoutDraw:
     """A draw with the calls on either side of it. Those still under way are on neither."""
     known = logged["calls_before"]
     first_own = known + logged["calls_pending"]
     outcomes = log["outcomes"] + [0] * log["late_failures"]
-    return Draw(
+    return DropoutDraw(
         kept=not logged["withheld"],
         epsilon=logged["rate"],
         time=logged["time"],

@@ -30,7 +30,7 @@ Loads = dict[int, list[Load]]
 
 
 @dataclass(frozen=True)
-class Uptake:
+class RecordedUse:
     """One skill's invocations, or one rule's loads."""
 
     is_skill: bool
@@ -113,14 +113,14 @@ class Invocations:
                     owned.by_other_skill[load.skill].setdefault(number, []).append(load)
         return owned
 
-    def of(self, name: str) -> Uptake | None:
+    def of(self, name: str) -> RecordedUse | None:
         """None for what is neither a skill nor a rule."""
         views = self._snapshot.natives.get(name, [])
         if not (views or self._snapshot.library[name].format.owns_folder):
             return None
         loads = self._loads.by_lesson.get(name, {})
         if views and not views[0].is_skill:
-            return self._rule_uptake(views[0], loads)
+            return self._rule_recorded_use(views[0], loads)
         listed = {}
         unlisted = set(self._harnesses_with_a_command_for(name))
         for view in views:
@@ -129,24 +129,24 @@ class Invocations:
                 unlisted.add(harness)
             elif view.mode in _LISTED and self._by_name[harness][view.handle] == name:
                 listed[harness] = view.handle
-        return self._skill_uptake(loads, listed, unlisted)
+        return self._skill_recorded_use(loads, listed, unlisted)
 
     @property
-    def plugin_skills(self) -> dict[str, Uptake]:
+    def plugin_skills(self) -> dict[str, RecordedUse]:
         """Those that history shows in use, by name, the most used first."""
-        return self._uptakes(self._loads.by_plugin_skill)
+        return self._recorded_uses(self._loads.by_plugin_skill)
 
     @property
-    def other_skills(self) -> dict[str, Uptake]:
+    def other_skills(self) -> dict[str, RecordedUse]:
         """Invoked skills with no file in the library: built in, removed, or kept elsewhere."""
-        return self._uptakes(self._loads.by_other_skill)
+        return self._recorded_uses(self._loads.by_other_skill)
 
-    def _uptakes(self, in_use: dict[str, Loads]) -> dict[str, Uptake]:
+    def _recorded_uses(self, in_use: dict[str, Loads]) -> dict[str, RecordedUse]:
         found = {}
         by_use = sorted(in_use.items(), key=lambda each: (-len(each[1]), each[0]))
         for skill, loads in by_use:
             listed = {self._sessions[number].harness: skill for number in loads}
-            found[skill] = self._skill_uptake(loads, listed, set())
+            found[skill] = self._skill_recorded_use(loads, listed, set())
         return found
 
     def _index_lessons(self) -> None:
@@ -212,7 +212,9 @@ class Invocations:
         )
         return is_related and owner != str(Path.home()) and os.path.exists(load.path)
 
-    def _skill_uptake(self, loads: Loads, listed: dict[str, str], unlisted: set[str]) -> Uptake:
+    def _skill_recorded_use(
+        self, loads: Loads, listed: dict[str, str], unlisted: set[str]
+    ) -> RecordedUse:
         """`listed` has its name in each harness that lists it. `unlisted` ones keep no record."""
         available = []
         assumed = 0
@@ -226,16 +228,18 @@ class Invocations:
             elif info.harness in unlisted or (handle and offered is None):
                 available.append(number)
                 assumed += 1
-        return Uptake(True, loads, available, assumed, undescribed)
+        return RecordedUse(True, loads, available, assumed, undescribed)
 
-    def _rule_uptake(self, view: Native, loads: Loads) -> Uptake:
+    def _rule_recorded_use(self, view: Native, loads: Loads) -> RecordedUse:
         def would_record(info: SessionInfo) -> bool:
             if view.mode is Mode.ALWAYS:
                 return info.guidance.instructions is not None
             return info.guidance.records_rules
 
         sessions = self._sessions.items()
-        return Uptake(False, loads, [n for n, info in sessions if n in loads or would_record(info)])
+        return RecordedUse(
+            False, loads, [n for n, info in sessions if n in loads or would_record(info)]
+        )
 
 
 def _lies_below(path: str, folder: str) -> bool:

@@ -16,12 +16,12 @@ from lessonlab.lessons.identity import Identities
 from lessonlab.matching.corpus import Array
 from lessonlab.outcomes import hook_log, logs
 from lessonlab.outcomes.inputs import UNREADABLE_LOG, Input
-from lessonlab.outcomes.invocations import Uptake
+from lessonlab.outcomes.invocations import RecordedUse
 from lessonlab.outcomes.journals import JournalEntry, read_journals
 from lessonlab.outcomes.logged_delivery import mark_deliveries
-from lessonlab.outcomes.records import Record, join_records, read_records, session_key
+from lessonlab.outcomes.records import SessionRecord, join_records, read_records, session_key
 from lessonlab.outcomes.rewards import TOOL_SUCCESS, name_of
-from lessonlab.outcomes.run import Draw, Run, known_times
+from lessonlab.outcomes.run import DropoutDraw, Run, known_times
 from lessonlab.outcomes.scales import choose_scale
 from lessonlab.replay.calls.table import Success
 from lessonlab.replay.history import History
@@ -43,7 +43,7 @@ class _Choice(NamedTuple):
     """One lesson's part in a roll."""
 
     lesson: str
-    draw: Draw
+    draw: DropoutDraw
 
 
 class _Inputs(NamedTuple):
@@ -80,7 +80,7 @@ class Ledger:
         snapshot: Snapshot,
         history: History,
         identities: Identities,
-        uptakes: Mapping[str, Uptake],
+        recorded_uses: Mapping[str, RecordedUse],
     ) -> None:
         workspace = snapshot.workspace
         self._identities = identities
@@ -110,12 +110,12 @@ class Ledger:
 
         self.runs = [run for run in self._runs.values() if self._in_window(run.time)]
         self.offers = {
-            name: frozenset(uptake.available)
-            for name, uptake in uptakes.items()
+            name: frozenset(recorded_use.available)
+            for name, recorded_use in recorded_uses.items()
             if snapshot.native(name)
         }
         """For each skill or rule that a client loads, the sessions that could show its use."""
-        self._add_loads(uptakes)
+        self._add_loads(recorded_uses)
         offered = frozenset[int]().union(*self.offers.values())
         for run in self.runs:
             run.category = run.category or (workspace.settings.category or "").lower()
@@ -156,13 +156,13 @@ class Ledger:
                 inline.read += len(info.logged)
         self._add_logged(logged, inline)
 
-    def _add_loads(self, uptakes: Mapping[str, Uptake]) -> None:
+    def _add_loads(self, recorded_uses: Mapping[str, RecordedUse]) -> None:
         by_number = {run.number: run for run in self._runs.values()}
-        for name, uptake in uptakes.items():
-            for number in uptake.loads:
+        for name, recorded_use in recorded_uses.items():
+            for number in recorded_use.loads:
                 by_number[number].loaded.add(name)
 
-    def _add_record(self, run: Run, record: Record) -> None:
+    def _add_record(self, run: Run, record: SessionRecord) -> None:
         run.record = record
         run.rewards = dict(record.rewards)
         run.category = record.category or record.planned or run.category
@@ -257,7 +257,7 @@ class Ledger:
         choices = []
         for path, rate in lessons:
             if path and (name := self._identities.resolve(path)):
-                choices.append(_Choice(name, Draw(kept, rate, time)))
+                choices.append(_Choice(name, DropoutDraw(kept, rate, time)))
         return choices
 
     def _add_journal(self, entries: list[JournalEntry]) -> None:
@@ -335,7 +335,7 @@ def _add_calls(run: Run, history: History) -> None:
         run.rewards[TOOL_SUCCESS] = run.calls.share
 
 
-def _with_calls(draw: Draw, calls: Array) -> Draw:
+def _with_calls(draw: DropoutDraw, calls: Array) -> DropoutDraw:
     """A call's time is that of its request, so one that was under way counts as before."""
     if np.isnan(calls["time"]).any():
         return draw
@@ -353,12 +353,12 @@ def _kept_by_inference(run: Run, rolls: list[logs.Roll]) -> list[_Choice]:
     return choices
 
 
-def _kept_at(time: float, rolls: list[logs.Roll]) -> Draw:
+def _kept_at(time: float, rolls: list[logs.Roll]) -> DropoutDraw:
     """It takes the roll's time, so that both arms count their calls from the same moment."""
     nearest = min(rolls, key=lambda roll: abs(roll.time - time))
     if abs(nearest.time - time) < _SAME_EVENT_SECONDS:
-        return Draw(True, nearest.epsilon, nearest.time)
-    return Draw(True, 0.0, time)
+        return DropoutDraw(True, nearest.epsilon, nearest.time)
+    return DropoutDraw(True, 0.0, time)
 
 
 def _completed(known: LoggedInjection, other: LoggedInjection) -> LoggedInjection:

@@ -8,7 +8,7 @@ import numpy as np
 from lessonlab.hook.event import FAILURE
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.corpus import Array
-from lessonlab.outcomes.rewards import Sample
+from lessonlab.outcomes.rewards import RewardSample
 from lessonlab.outcomes.statistics import welch, within_strata
 from lessonlab.outcomes.trials import SIGNIFICANT
 
@@ -49,7 +49,7 @@ class Confound:
     reason: str
 
 
-def observe(sample: Sample, name: str) -> Observed:
+def observe(sample: RewardSample, name: str) -> Observed:
     if name not in sample.exposed:
         return Observed(0, len(sample.runs))
     exposed = np.zeros(len(sample.runs), bool)
@@ -73,7 +73,9 @@ def observe(sample: Sample, name: str) -> Observed:
     )
 
 
-def confounds(sample: Sample, name: str, lesson: Lesson | None, seen: Observed) -> list[Confound]:
+def confounds(
+    sample: RewardSample, name: str, lesson: Lesson | None, seen: Observed
+) -> list[Confound]:
     """The reasons to doubt a lesson's observed difference, whatever its sign."""
     found = []
     if lesson is None or lesson.status != "active":
@@ -91,7 +93,7 @@ def confounds(sample: Sample, name: str, lesson: Lesson | None, seen: Observed) 
     return found + [Confound(flag, reason) for flag, reason in reasons.items() if reason]
 
 
-def _error_reason(sample: Sample, name: str, keywords: list[str]) -> str | None:
+def _error_reason(sample: RewardSample, name: str, keywords: list[str]) -> str | None:
     if word := next(filter(_ERROR_WORDS.search, keywords), None):
         return f"“{word}” fires in sessions that are already in trouble"
     exposed = sample.exposed.get(name, [])
@@ -102,7 +104,7 @@ def _error_reason(sample: Sample, name: str, keywords: list[str]) -> str | None:
     return None
 
 
-def _monitoring_reason(sample: Sample, name: str, keywords: list[str]) -> str | None:
+def _monitoring_reason(sample: RewardSample, name: str, keywords: list[str]) -> str | None:
     if word := next(filter(_MONITORING_WORDS.search, keywords), None):
         return f"“{word}” fires in monitoring sessions"
     if not (exposed := sample.exposed.get(name)):

@@ -24,7 +24,7 @@ _CODEX_ID = re.compile(rf"rollout-.*-({_UUID.pattern})$")
 
 
 @dataclass(frozen=True)
-class Record:
+class SessionRecord:
     """One row of session-records.jsonl. A field that the row lacks is empty."""
 
     id: str
@@ -72,7 +72,7 @@ def record_files(workspace: Workspace) -> dict[Path, bool]:
     return {path: ours for path, ours in files.items() if path.is_file()}
 
 
-def read_records(workspace: Workspace, tally: Input) -> list[Record]:
+def read_records(workspace: Workspace, tally: Input) -> list[SessionRecord]:
     files = record_files(workspace)
     is_this_project = cache(partial(_is_project, workspace.root))
     records = []
@@ -109,14 +109,14 @@ def _rewards(row: Row) -> dict[str, float]:
     return {scale: number for scale, number in numbers.items() if number is not None}
 
 
-def _record(row: Row, is_ours: bool) -> Record:
+def _record(row: Row, is_ours: bool) -> SessionRecord:
     journal = text_of(row, "journal_path")
     transcript = text_of(row, "trajectory_path")
     if "trajectory_path" not in row and not journal.endswith(".md"):
         # Older versions kept the transcript's path in this field.
         transcript = journal
         journal = ""
-    return Record(
+    return SessionRecord(
         id=text_of(row, "session_id"),
         transcript=_transcript_key(transcript) if transcript else "",
         name=text_of(row, "session_name"),
@@ -139,7 +139,7 @@ def _session_name(key: str) -> str:
     return _LEADING_DATE.sub("", key)
 
 
-def _known_key(record: Record, known: set[str], by_name: dict[str, list[str]]) -> str:
+def _known_key(record: SessionRecord, known: set[str], by_name: dict[str, list[str]]) -> str:
     """The session that a record is of, or empty."""
     for key in (record.transcript, record.id):
         if key in known:
@@ -150,13 +150,15 @@ def _known_key(record: Record, known: set[str], by_name: dict[str, list[str]]) -
     return ""
 
 
-def join_records(records: list[Record], keys: Iterable[str], tally: Input) -> dict[str, Record]:
+def join_records(
+    records: list[SessionRecord], keys: Iterable[str], tally: Input
+) -> dict[str, SessionRecord]:
     """The record of each session. A short id is never taken for the start of a long one."""
     known = set(keys)
     by_name: dict[str, list[str]] = defaultdict(list)
     for key in known:
         by_name[_session_name(key)].append(key)
-    joined: dict[str, Record] = {}
+    joined: dict[str, SessionRecord] = {}
     for number, record in enumerate(records):
         key = _known_key(record, known, by_name)
         if not key and not record.is_ours:

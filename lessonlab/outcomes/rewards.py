@@ -29,7 +29,7 @@ def rewarded(runs: Sequence[Run], scale: Scale) -> list[Run]:
     return [run for run in runs if run.rewards.keys() >= names]
 
 
-class Sample:
+class RewardSample:
     """Those of some sessions that have a reward on one scale."""
 
     def __init__(self, runs: Sequence[Run], scale: Scale) -> None:

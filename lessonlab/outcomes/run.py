@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from lessonlab.outcomes.records import Record
+from lessonlab.outcomes.records import SessionRecord
 from lessonlab.replay.calls.table import Success
 from lessonlab.transcripts.session import Delivery, LoggedInjection
 
 NO_CALLS = Success(0, 0)
 
 
-class Draw(NamedTuple):
+class DropoutDraw(NamedTuple):
     """Dropout's random choice for one lesson, and its chance of withholding it."""
 
     kept: bool
@@ -36,12 +36,12 @@ class Run:
     time: float = math.nan
     number: int | None = None
     """Its place in the history."""
-    record: Record | None = None
+    record: SessionRecord | None = None
     is_logged: bool = False
     """Whether the lessons that a runtime injected are known, even if there were none."""
     injections: dict[str, list[LoggedInjection]] = field(default_factory=dict)
     """All that were emitted to the main agent, whether or not they arrived."""
-    first_draws: dict[str, Draw] = field(default_factory=dict)
+    first_draws: dict[str, DropoutDraw] = field(default_factory=dict)
     rewards: dict[str, float] = field(default_factory=dict)
     category: str = ""
     calls: Success | None = None
@@ -72,7 +72,7 @@ class Run:
     def seen_at(self, time: float) -> None:
         self.time = max(known_times([self.time, time]), default=math.nan)
 
-    def note_draw(self, lesson: str, draw: Draw) -> None:
+    def note_draw(self, lesson: str, draw: DropoutDraw) -> None:
         """Only the first draw is random: later ones depend on how the session went."""
         known = self.first_draws.get(lesson)
         if known is None or draw.time < known.time:

@@ -9,8 +9,8 @@ import numpy as np
 
 from lessonlab.matching.corpus import Array
 from lessonlab.outcomes import statistics
-from lessonlab.outcomes.rewards import Sample, less_the_plan
-from lessonlab.outcomes.run import Draw, Run
+from lessonlab.outcomes.rewards import RewardSample, less_the_plan
+from lessonlab.outcomes.run import DropoutDraw, Run
 from lessonlab.outcomes.statistics import Estimate
 
 LEAST_IN_ARM = 5
@@ -58,7 +58,7 @@ class Randomized:
 class _Entry(NamedTuple):
     session: int
     lesson: str
-    draw: Draw
+    draw: DropoutDraw
 
 
 class Trials:
@@ -67,7 +67,7 @@ class Trials:
     A grade is the session's. The proxy counts from the draw on, so each draw has its own.
     """
 
-    def __init__(self, runs: Sequence[Run], sample: Sample) -> None:
+    def __init__(self, runs: Sequence[Run], sample: RewardSample) -> None:
         self._is_proxy = sample.is_proxy
         self._session_count = len(sample.runs)
         runs = runs if sample.is_proxy else sample.runs

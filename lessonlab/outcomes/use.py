@@ -19,7 +19,7 @@ _THE_AGENTS_OWN = (Source.AGENT, Source.TOOL_INPUT)
 
 
 @dataclass
-class Use:
+class LessonUse:
     """How many injections arrived, and how many of them the agent referred to."""
 
     injections: int = 0
@@ -46,9 +46,11 @@ class Use:
 class Usage:
     """Use in all, by lesson and by route, and the injections that could not be counted."""
 
-    total: Use = field(default_factory=Use)
-    by_lesson: dict[str, Use] = field(default_factory=lambda: defaultdict(Use))
-    by_route: dict[tuple[str, str], Use] = field(default_factory=lambda: defaultdict(Use))
+    total: LessonUse = field(default_factory=LessonUse)
+    by_lesson: dict[str, LessonUse] = field(default_factory=lambda: defaultdict(LessonUse))
+    by_route: dict[tuple[str, str], LessonUse] = field(
+        default_factory=lambda: defaultdict(LessonUse)
+    )
     """By injection point and channel."""
     left_out: Counter[str] = field(default_factory=Counter)
 

@@ -12,7 +12,14 @@ from pathlib import Path
 from lessonlab.lessons.files import stamp
 from lessonlab.replay.discovery import Stamps
 from lessonlab.replay.sealed import Damaged, unseal
-from lessonlab.replay.shard import INDEX_FILE, STAMPS_FILE, Recipe, Shard, build_shard, read_shard
+from lessonlab.replay.shard import (
+    INDEX_FILE,
+    STAMPS_FILE,
+    IndexOptions,
+    Shard,
+    build_shard,
+    read_shard,
+)
 from lessonlab.replay.workers import Progress, Workers
 from lessonlab.transcripts.compression import plain_size
 from lessonlab.workspace.storage import cache_root, digest, make_private
@@ -28,7 +35,7 @@ def index_root() -> Path:
     return cache_root() / "index"
 
 
-def scope_name(roots: list[Path], recipe: Recipe) -> str:
+def scope_name(roots: list[Path], recipe: IndexOptions) -> str:
     """The name of the folder that holds all shards of one history."""
     return digest(sorted(roots), recipe)
 
@@ -51,7 +58,7 @@ def _writable_scope(name: str) -> Path:
 def open_shards(
     files: Stamps,
     roots: list[Path],
-    recipe: Recipe,
+    recipe: IndexOptions,
     workers: Workers,
     progress: Progress,
     already_open: Mapping[Path, Shard],
@@ -90,7 +97,7 @@ def _locked(scope: Path, progress: Progress) -> Iterator[None]:
         lock.release()
 
 
-def _open_built(folder: Path, files: Stamps, recipe: Recipe) -> Shard:
+def _open_built(folder: Path, files: Stamps, recipe: IndexOptions) -> Shard:
     try:
         shard: Shard = unseal(folder / INDEX_FILE, verify=False)
     except Damaged:  # The disk is full, or another process cleared the cache.

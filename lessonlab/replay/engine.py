@@ -15,8 +15,8 @@ from lessonlab.matching.pattern_guard import guard
 from lessonlab.matching.search import matches
 from lessonlab.replay.history import History
 from lessonlab.replay.incremental import LibraryChange, compare_libraries, replay_change
+from lessonlab.replay.result_cache import KeyedQueries as Sought
 from lessonlab.replay.result_cache import (
-    Sought,
     given_up_among,
     hits_of,
     recall,

@@ -17,7 +17,8 @@ from lessonlab.matching.slow_texts import Purpose, Slowness
 from lessonlab.replay.cache import open_shards
 from lessonlab.replay.calls.table import CallTable, Success
 from lessonlab.replay.discovery import find_transcripts, session_roots
-from lessonlab.replay.shard import Recipe, SessionInfo, Shard
+from lessonlab.replay.shard import IndexOptions as Recipe
+from lessonlab.replay.shard import SessionInfo, Shard
 from lessonlab.replay.workers import Progress, Workers, no_progress
 from lessonlab.workspace.root import Workspace
 

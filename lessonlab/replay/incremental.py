@@ -16,7 +16,7 @@ from lessonlab.matching.arrays import Numbers, PieceBySession
 from lessonlab.matching.hits import HitLists, Matches, MatchRows, pieces_hit
 from lessonlab.matching.queries import Query, patterns_among
 from lessonlab.matching.search import matches
-from lessonlab.replay.result_cache import Sought, given_up_among
+from lessonlab.replay.result_cache import KeyedQueries, given_up_among
 from lessonlab.runtimes.model import Earlier, FiringTable, LoadedLibrary, Replay, Rule
 from lessonlab.runtimes.registry import RUNTIMES
 
@@ -29,7 +29,7 @@ class LibraryChange:
     """What changed between two libraries, in terms of their queries."""
 
     earlier: LoadedLibrary
-    sought: Sought
+    sought: KeyedQueries
     """The later library's queries and, after a slight change, those that only the earlier has."""
     places: Numbers
     """Each earlier query's number now. Those that are gone come after the later library's."""
@@ -53,7 +53,7 @@ def compare_libraries(earlier: LoadedLibrary, now: LoadedLibrary) -> LibraryChan
         moved = sorted({numbers[query] for edit in edited for query in edit.moved_queries})
     return LibraryChange(
         earlier=earlier,
-        sought=Sought(now.queries if moved is None else list(numbers)),
+        sought=KeyedQueries(now.queries if moved is None else list(numbers)),
         places=np.array(places, np.int32),
         new=sorted(set(range(len(numbers))).difference(places)),
         moved=moved,

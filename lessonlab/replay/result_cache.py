@@ -68,7 +68,7 @@ def remembered(folder: Path, name: str, compute: Callable[[], Table]) -> Table:
     return value
 
 
-class Sought:
+class KeyedQueries:
     """Queries, with the keys under which their hits are kept. One serves all segments."""
 
     def __init__(self, queries: list[Query]) -> None:
@@ -78,7 +78,7 @@ class Sought:
         self._order = np.argsort(self.keys)
 
     @classmethod
-    def by(cls, loaded: LoadedLibrary) -> "Sought":
+    def by(cls, loaded: LoadedLibrary) -> "KeyedQueries":
         return cls(loaded.queries)
 
     def places_among(self, sorted_keys: Keys) -> Numbers:
@@ -100,7 +100,7 @@ class _Searched(NamedTuple):
     hits: HitLists
 
 
-def hits_of(file: Path, corpus: Corpus, sought: Sought) -> HitLists:
+def hits_of(file: Path, corpus: Corpus, sought: KeyedQueries) -> HitLists:
     """Return each query's hits, searching only for those that this corpus has not seen.
 
     A pattern that is given up has no hits, even where it was searched for in time.

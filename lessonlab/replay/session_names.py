@@ -14,14 +14,14 @@ _SHORT = 8
 _CANDIDATES_NAMED = 3
 
 
-class Place(NamedTuple):
+class SessionLine(NamedTuple):
     """A line of a session, as the user names it."""
 
     session: str
     line: int
 
     @classmethod
-    def parse(cls, given: str) -> "Place":
+    def parse(cls, given: str) -> "SessionLine":
         session, _, line = given.strip().rpartition(":")
         if not (session and line.isdecimal()):
             raise LabError(f"{given!r} is not SESSION:LINE, such as 5f3c19a5:42.")

@@ -30,7 +30,7 @@ INDEX_FILE = "index"
 STAMPS_FILE = "stamps"
 
 
-class Recipe(NamedTuple):
+class IndexOptions(NamedTuple):
     """All that decides what is taken from a transcript."""
 
     choice: RuntimeChoice
@@ -41,7 +41,7 @@ class Recipe(NamedTuple):
     """Keep only sessions that ran in this folder."""
 
     @classmethod
-    def of(cls, workspace: Workspace) -> "Recipe":
+    def of(cls, workspace: Workspace) -> "IndexOptions":
         settings = workspace.settings
         choice = RuntimeChoice.of(workspace)
         names = sorted({choice.for_harness(runtime.harness) for runtime in RUNTIMES.values()})
@@ -88,14 +88,14 @@ class Shard:
     """Files that are no sessions, by reason."""
 
 
-def build_shard(folder: Path, files: Stamps, recipe: Recipe) -> None:
+def build_shard(folder: Path, files: Stamps, recipe: IndexOptions) -> None:
     """Stores the index if it can. The stamps go first, so that no text lies unaccounted for."""
     with suppress(OSError):
         seal(folder / STAMPS_FILE, files)
         seal(folder / INDEX_FILE, read_shard(files, recipe))
 
 
-def read_shard(files: Stamps, recipe: Recipe) -> Shard:
+def read_shard(files: Stamps, recipe: IndexOptions) -> Shard:
     tracks: dict[str, list[list[Piece]]] = {}
     recordings: dict[str, list[Recording]] = {}
     shard = Shard({}, {}, {}, Counter())
@@ -144,7 +144,7 @@ class _Extract(NamedTuple):
     recording: Recording
 
 
-def _read(path: str, changed_ns: int, recipe: Recipe) -> _Extract | str:
+def _read(path: str, changed_ns: int, recipe: IndexOptions) -> _Extract | str:
     """A session's extract, or why the file is no session."""
     if recipe.within and not ran_within(Path(path), recipe.within):
         return "ran elsewhere"

@@ -7,7 +7,7 @@ from lessonlab.matching.pattern_guard import guard
 from lessonlab.matching.slow_texts import Slowness
 from lessonlab.replay.cache import index_root, scope_name
 from lessonlab.replay.discovery import session_roots
-from lessonlab.replay.shard import Recipe
+from lessonlab.replay.shard import IndexOptions
 from lessonlab.workspace.root import Workspace
 
 
@@ -17,4 +17,4 @@ def slow_patterns(workspace: Workspace, patterns: Iterable[str]) -> dict[str, Sl
         roots = session_roots(workspace)
     except LabError:
         return {}
-    return guard.slow_in(index_root() / scope_name(roots, Recipe.of(workspace)), patterns)
+    return guard.slow_in(index_root() / scope_name(roots, IndexOptions.of(workspace)), patterns)

@@ -18,7 +18,7 @@ from lessonlab.matching.channels import Fate as Fate
 from lessonlab.matching.corpus import Corpus, Kind
 from lessonlab.matching.hits import Hits
 from lessonlab.matching.queries import Query, patterns_among
-from lessonlab.matching.relevance.library_text import Wording
+from lessonlab.matching.relevance.library_text import LibraryText as Wording
 from lessonlab.workspace.settings import HookSettings
 from lessonlab.workspace.storage import digest
 

@@ -18,7 +18,7 @@ from lessonlab.workspace.root import Workspace
 _OUTRANKED = (Fate.STEP_LIMIT, Fate.SESSION_LIMIT, Fate.TURN_LIMIT)
 
 
-class Firing(NamedTuple):
+class ScenarioFiring(NamedTuple):
     """Where and how a lesson fired in a scenario."""
 
     step: int
@@ -55,13 +55,13 @@ class ScenarioIndex:
             self._hits |= find_hits(self.corpus, new)
         return [self._hits[query] for query in queries]
 
-    def firings(self, loaded: LoadedLibrary) -> list[dict[str, Firing]]:
+    def firings(self, loaded: LoadedLibrary) -> list[dict[str, ScenarioFiring]]:
         """For each scenario, the lessons that fire in it.
 
         On a label, a trigger's match counts even if other lessons outrank it. A step stands there
         without its session, in which those others may have been injected long before.
         """
-        found: list[dict[str, Firing]] = [{} for _ in self.scenarios]
+        found: list[dict[str, ScenarioFiring]] = [{} for _ in self.scenarios]
         if not self.scenarios:
             return found
         hits = self.hits(loaded.queries)
@@ -72,7 +72,7 @@ class ScenarioIndex:
             number = scenario_of[step]
             is_outranked = fate in _OUTRANKED and Channel.first_of(channels) < Channel.DESCRIPTOR
             if fate == Fate.INJECTED or (is_outranked and self.scenarios[number].private):
-                found[number][loaded.rules[rule].name] = Firing(step, bm25, channels)
+                found[number][loaded.rules[rule].name] = ScenarioFiring(step, bm25, channels)
         return found
 
     def reasons(self, loaded: LoadedLibrary) -> dict[str, dict[str, list[str]]]:

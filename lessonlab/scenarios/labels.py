@@ -26,14 +26,14 @@ MomentKind = Literal["hit", "overlap", "near"]
 """`hit` if a trigger matched, `overlap` if only shared words injected the lesson, else `near`."""
 
 
-class Stretch(msgspec.Struct, frozen=True):
+class StepPart(msgspec.Struct, frozen=True):
     """A part of a step's text."""
 
     start: int
     end: int
 
 
-class Step(msgspec.Struct, frozen=True):
+class LabelledStep(msgspec.Struct, frozen=True):
     """All that a runtime read at one step: for gptme, the whole window."""
 
     runtime: str
@@ -56,7 +56,7 @@ class LessonMark(msgspec.Struct, frozen=True):
         return cls(lesson.name, lesson.title, digest(lesson.body.split()))
 
 
-class Moment(msgspec.Struct, frozen=True):
+class LabelledMoment(msgspec.Struct, frozen=True):
     """One line of one session, as a question about one lesson."""
 
     id: str
@@ -67,13 +67,13 @@ class Moment(msgspec.Struct, frozen=True):
     session: str
     line: int
     source: Source
-    step: Step
-    passage: Stretch
+    step: LabelledStep
+    passage: StepPart
     """The line's own part of the step."""
-    hit: Stretch
+    hit: StepPart
 
 
-class Draw(msgspec.Struct, frozen=True):
+class SamplingDraw(msgspec.Struct, frozen=True):
     """How a moment came to be asked about. Only fair draws can estimate a precision."""
 
     how: Literal["fair", "chosen"] = "chosen"
@@ -84,9 +84,9 @@ class Draw(msgspec.Struct, frozen=True):
 class Label(msgspec.Struct, frozen=True):
     """A verdict on a moment."""
 
-    moment: Moment
+    moment: LabelledMoment
     should_fire: bool
-    draw: Draw
+    draw: SamplingDraw
     relevance: float | None
     """The score when it was judged, before any label was taken into account."""
     time: float
@@ -188,7 +188,7 @@ def _refuse_newer(path: Path) -> None:
         _read(path)
 
 
-class Follower:
+class LessonFinder:
     """Finds the lesson that a label is about, after any move or rename that can be known."""
 
     def __init__(self, library: Library) -> None:

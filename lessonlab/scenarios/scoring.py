@@ -9,7 +9,7 @@ from lessonlab.errors import FileError, LabError
 from lessonlab.lessons.library import Library
 from lessonlab.runtimes.model import LoadedLibrary
 from lessonlab.scenarios.files import Scenario
-from lessonlab.scenarios.labels import Follower, Label
+from lessonlab.scenarios.labels import Label, LessonFinder
 from lessonlab.scenarios.names import LessonNames
 from lessonlab.text import ratio
 
@@ -133,7 +133,7 @@ class _Resolver:
         self._library = library
         self._loaded = loaded
         self._names = LessonNames(library)
-        self._follower = Follower(library)
+        self._follower = LessonFinder(library)
 
     def expectation(self, scenario: Scenario) -> Expectation:
         if scenario.label:

@@ -13,7 +13,7 @@ from lessonlab.matching.relevance.score import LIKELY_RIGHT
 from lessonlab.runtimes.always_loaded import contents_of
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.study.load_comparison import LoadComparison, compare_with_record
-from lessonlab.study.relevance.free_text import StandIn
+from lessonlab.study.relevance.free_text import FreeText
 from lessonlab.study.relevance.sampling import surveyed_sessions
 from lessonlab.study.study import Study
 from lessonlab.text import estimate_tokens, ratio
@@ -23,7 +23,7 @@ from lessonlab.workspace.client_folders import CLAUDE_CODE
 
 
 @dataclass(frozen=True, eq=False)
-class Need:
+class RelevantShare:
     """The sessions to which a text was relevant, among those that were searched. An estimate."""
 
     relevant: Array
@@ -35,32 +35,32 @@ class Need:
         return ratio(len(self.relevant), self.searched)
 
 
-class Charge(NamedTuple):
+class LoadedText(NamedTuple):
     """An always-loaded file, or one of its sections."""
 
     file: str
     section: Section | None
     tokens: int
-    need: Need | None
+    need: RelevantShare | None
     """None for a file that is not Markdown, whose words say little of when it is needed."""
 
 
-class Listed(NamedTuple):
+class ListedSkill(NamedTuple):
     """A skill's line in the listing."""
 
     lesson: str
     entry: str
-    need: Need
+    need: RelevantShare
 
     @property
     def tokens(self) -> int:
         return estimate_tokens(self.entry)
 
 
-class Listing(NamedTuple):
+class SkillListing(NamedTuple):
     """The skills' names and descriptions, which the model is offered at every start."""
 
-    skills: list[Listed]
+    skills: list[ListedSkill]
     """The longest first."""
     other_tokens: int | None
     """Of built-in and plugin skills, in the newest recorded listing. None if none was recorded."""
@@ -70,7 +70,7 @@ class Listing(NamedTuple):
         return sum(skill.tokens for skill in self.skills) + (self.other_tokens or 0)
 
 
-class Injected(NamedTuple):
+class InjectedCost(NamedTuple):
     """The lessons that arrive in an average session."""
 
     tokens: float | None
@@ -78,16 +78,16 @@ class Injected(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Bill:
+class ContextCost:
     """What a session of one client pays, with the files as they are now."""
 
     harness: str
     sessions: int
     searched: int
-    charges: list[Charge]
+    charges: list[LoadedText]
     """Each file, followed by its sections."""
-    listing: Listing
-    injected: Injected
+    listing: SkillListing
+    injected: InjectedCost
     comparison: LoadComparison | None
     """Only Claude Code records the files that it loaded."""
 
@@ -96,7 +96,7 @@ class Bill:
         return CLIENTS[self.harness].title
 
     @property
-    def files(self) -> list[Charge]:
+    def files(self) -> list[LoadedText]:
         return [charge for charge in self.charges if charge.section is None]
 
     @property
@@ -109,10 +109,10 @@ class Bill:
         return self.always + (self.injected.tokens or 0)
 
 
-def bills_of(study: Study) -> list[Bill]:
+def context_costs_of(study: Study) -> list[ContextCost]:
     """One for each client that the sessions ran in, the commonest first."""
-    bills = [_bill(study, harness) for harness in _harnesses(study)]
-    return sorted(bills, key=lambda bill: -bill.sessions)
+    context_costs = [_context_cost(study, harness) for harness in _harnesses(study)]
+    return sorted(context_costs, key=lambda context_cost: -context_cost.sessions)
 
 
 def sessions_of(study: Study, harnesses: Iterable[str]) -> Array:
@@ -123,7 +123,7 @@ def sessions_of(study: Study, harnesses: Iterable[str]) -> Array:
     return chosen
 
 
-class Needs:
+class ShareEstimator:
     """Estimates which of some sessions a text was relevant to."""
 
     def __init__(self, study: Study, sessions: Array) -> None:
@@ -138,13 +138,13 @@ class Needs:
         searched: Array = self._sessions & is_indexed & surveyed_sessions(history)
         return searched
 
-    def of_text(self, title: str, text: str) -> Need:
+    def of_text(self, title: str, text: str) -> RelevantShare:
         if not self.searched.any():
             return self.together([])
-        sessions = StandIn(self._study.relevance, title, text).moments(LIKELY_RIGHT).sessions
-        return Need(np.unique(sessions[self.searched[sessions]]), int(self.searched.sum()))
+        sessions = FreeText(self._study.relevance, title, text).moments(LIKELY_RIGHT).sessions
+        return RelevantShare(np.unique(sessions[self.searched[sessions]]), int(self.searched.sum()))
 
-    def of_sections(self, sections: list[Section]) -> list[Need]:
+    def of_sections(self, sections: list[Section]) -> list[RelevantShare]:
         """A section is relevant wherever its own text or one of its subsections is."""
         own = []
         for done, section in enumerate(sections):
@@ -158,9 +158,9 @@ class Needs:
             found.append(self.together(own[first:end]))
         return found
 
-    def together(self, needs: Iterable[Need]) -> Need:
+    def together(self, needs: Iterable[RelevantShare]) -> RelevantShare:
         relevant = np.concatenate([np.empty(0, int), *(need.relevant for need in needs)])
-        return Need(np.unique(relevant), int(self.searched.sum()))
+        return RelevantShare(np.unique(relevant), int(self.searched.sum()))
 
 
 def _harnesses(study: Study) -> list[str]:
@@ -178,15 +178,15 @@ def _harnesses(study: Study) -> list[str]:
     return set_up or list(dict.fromkeys(runtime.harness for runtime in study.snapshot.runtimes))
 
 
-def _bill(study: Study, harness: str) -> Bill:
+def _context_cost(study: Study, harness: str) -> ContextCost:
     sessions = sessions_of(study, [harness])
-    needs = Needs(study, sessions)
+    needs = ShareEstimator(study, sessions)
     charges = []
     contents = contents_of(study.snapshot)
     is_recorded = harness == CLAUDE_CODE.harness
     for file in CLIENTS[harness].loaded(contents):
         charges += _charges(study.workspace.name_of(file.path), file, needs)
-    return Bill(
+    return ContextCost(
         harness=harness,
         sessions=int(sessions.sum()),
         searched=int(needs.searched.sum()),
@@ -197,22 +197,22 @@ def _bill(study: Study, harness: str) -> Bill:
     )
 
 
-def _charges(name: str, file: LoadedFile, needs: Needs) -> list[Charge]:
+def _charges(name: str, file: LoadedFile, needs: ShareEstimator) -> list[LoadedText]:
     tokens = file.tokens
     if not file.is_markdown:
-        return [Charge(name, None, tokens, None)]
+        return [LoadedText(name, None, tokens, None)]
     sections = sections_in(file.text, file.unsent)
     section_needs = needs.of_sections(sections)
     opening_end = sections[0].start if sections else len(file.text)
     opening = markdown.remove_spans(file.text, file.unsent, markdown.Span(0, opening_end))
     opening_need = needs.of_text("", opening.removeprefix(markdown.frontmatter(file.text)))
-    charges = [Charge(name, None, tokens, needs.together([opening_need, *section_needs]))]
+    charges = [LoadedText(name, None, tokens, needs.together([opening_need, *section_needs]))]
     for section, need in zip(sections, section_needs, strict=True):
-        charges.append(Charge(name, section, section.tokens, need))
+        charges.append(LoadedText(name, section, section.tokens, need))
     return charges
 
 
-def _listing(study: Study, harness: str, needs: Needs) -> Listing:
+def _listing(study: Study, harness: str, needs: ShareEstimator) -> SkillListing:
     skills = []
     handles = set()
     for name, views in study.snapshot.natives.items():
@@ -221,26 +221,26 @@ def _listing(study: Study, harness: str, needs: Needs) -> Listing:
                 continue
             handles.add(view.handle)
             if entry := listing_entry(study.library[name], view):
-                skills.append(Listed(name, entry, needs.of_text(view.handle, entry)))
+                skills.append(ListedSkill(name, entry, needs.of_text(view.handle, entry)))
     skills.sort(key=lambda skill: -skill.tokens)
     for number in study.history.newest_first():
         session = study.history.sessions[number]
         offered = session.guidance.offered
         if session.harness == harness and offered is not None:
-            return Listing(skills, sum(offered[other] for other in offered.keys() - handles))
-    return Listing(skills, None)
+            return SkillListing(skills, sum(offered[other] for other in offered.keys() - handles))
+    return SkillListing(skills, None)
 
 
-def _injected(study: Study, harness: str, sessions: Array) -> Injected:
+def _injected(study: Study, harness: str, sessions: Array) -> InjectedCost:
     """A replay under a runtime that the client does not run is no cost."""
     if not sessions.any():
-        return Injected(None, "no session was found")
+        return InjectedCost(None, "no session was found")
     first = study.history.sessions[int(sessions.argmax())]
     runtime = RUNTIMES[first.runtime]
     if not any(each.harness == harness for each in RUNTIMES.values()):
-        return Injected(None, f"{CLIENTS[harness].title} gets no lessons")
+        return InjectedCost(None, f"{CLIENTS[harness].title} gets no lessons")
     if runtime.harness != harness or not runtime.is_set_up(study.workspace):
         if study.workspace.settings.runtime:
-            return Injected(None, f"the replay is under {runtime.name}, which it does not run")
-        return Injected(None, "no lesson hook is registered")
-    return Injected(float(study.cost.by_session[sessions].mean()))
+            return InjectedCost(None, f"the replay is under {runtime.name}, which it does not run")
+        return InjectedCost(None, "no lesson hook is registered")
+    return InjectedCost(float(study.cost.by_session[sessions].mean()))

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from lessonlab.lessons.library import Library
-from lessonlab.scenarios.labels import Follower, Label
+from lessonlab.scenarios.labels import Label, LessonFinder
 from lessonlab.study.precision import Judgement, Occasion
 
 _UNKNOWN_RELEVANCE = 0.5
@@ -11,7 +11,7 @@ _UNKNOWN_RELEVANCE = 0.5
 
 def judgements(labels: Collection[Label], library: Library) -> list[Judgement]:
     """One for each label, shared or not, under its lesson's name today."""
-    follower = Follower(library)
+    follower = LessonFinder(library)
     found = []
     for label in labels:
         lesson = follower.name_now(label.moment.lesson)

@@ -188,8 +188,8 @@ class Study:
     @cached_property
     def ledger(self) -> Ledger:
         found = {name: self.invocations.of(name) for name in self.library.documents}
-        uptakes = {name: uptake for name, uptake in found.items() if uptake}
-        return Ledger(self.snapshot, self.history, self._identities, uptakes)
+        recorded_uses = {name: recorded_use for name, recorded_use in found.items() if recorded_use}
+        return Ledger(self.snapshot, self.history, self._identities, recorded_uses)
 
     @cached_property
     def effects(self) -> Effects:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.native import Mode, Native
-from lessonlab.outcomes.invocations import Uptake
+from lessonlab.outcomes.invocations import RecordedUse
 from lessonlab.replay.tally import Tally
 from lessonlab.runtimes.model import Skip
 from lessonlab.runtimes.snapshot import Snapshot
@@ -36,7 +36,7 @@ class Row:
     silent_code: str | None = None
     native: Native | None = None
     """How its client loads it, if it lies in a client's own folder."""
-    uptake: Uptake | None = None
+    recorded_use: RecordedUse | None = None
     """A skill's or a rule's recorded use."""
     is_replayed: bool = True
     """If not, no runtime reads it, and it has none of a replay's figures."""
@@ -73,7 +73,7 @@ class Row:
 
     @property
     def invoked_sessions(self) -> int | None:
-        return self.uptake.sessions if self.uptake else None
+        return self.recorded_use.sessions if self.recorded_use else None
 
     @property
     def client_loads(self) -> bool:
@@ -131,7 +131,7 @@ def table_rows(study: Study, logs: Study | None, estimates: Estimates | None = N
     for row in rows:
         lesson = study.library[row.lesson]
         row.native = study.snapshot.native(row.lesson)
-        row.uptake = study.invocations.of(row.lesson)
+        row.recorded_use = study.invocations.of(row.lesson)
         row.is_replayed = is_replayed(study, lesson)
         if row.native and not row.is_replayed:
             skip = _client_silence(row.native)

@@ -54,7 +54,7 @@ class TriggerFigures:
 
 
 @dataclass(frozen=True)
-class Cause:
+class TriggerRow:
     """A row of the library's table: one trigger, or the injections that no one trigger explains."""
 
     kind: str
@@ -143,7 +143,7 @@ def latest_hits(study: Study, trigger: TriggerFigures, limit: int) -> list[Examp
     return [study.searcher.example(session, pieces[session], queries) for session in sessions]
 
 
-def causes_of(study: Study) -> list[Cause]:
+def causes_of(study: Study) -> list[TriggerRow]:
     """Every trigger in the library, most wasteful first. The tokens add up to the replay's."""
     causes = list(_trigger_causes(study))
     injections = study.tally.injections
@@ -159,7 +159,7 @@ def causes_of(study: Study) -> list[Cause]:
     return sorted(causes, key=_harm, reverse=True)
 
 
-def _trigger_causes(study: Study) -> Iterator[Cause]:
+def _trigger_causes(study: Study) -> Iterator[TriggerRow]:
     """Where many triggers hit, each gets a smaller sample, and so a wider interval."""
     tally = study.tally
     known = (lesson for lesson in tally.names if not tally.is_unknown(lesson))
@@ -169,7 +169,7 @@ def _trigger_causes(study: Study) -> Iterator[Cause]:
     most = min(max(share, _LEAST_SCORED_HITS), SCORED_HITS)
     for done, trigger in enumerate(triggers):
         study.progress("Scoring keywords", done, len(triggers))
-        yield Cause(
+        yield TriggerRow(
             kind=trigger.key.channel.label,
             sessions=trigger.sessions,
             injections=len(trigger.alone),
@@ -179,9 +179,9 @@ def _trigger_causes(study: Study) -> Iterator[Cause]:
         )
 
 
-def _pooled(study: Study, kind: str, rows: Array) -> Cause:
+def _pooled(study: Study, kind: str, rows: Array) -> TriggerRow:
     injections = study.tally.injections[rows]
-    return Cause(
+    return TriggerRow(
         kind=kind,
         sessions=len(np.unique(injections["session"])),
         injections=len(injections),
@@ -190,7 +190,7 @@ def _pooled(study: Study, kind: str, rows: Array) -> Cause:
     )
 
 
-def _harm(cause: Cause) -> tuple[int, float]:
+def _harm(cause: TriggerRow) -> tuple[int, float]:
     """Wasted tokens, then the sessions matched wrongly."""
     wrong_share = 1 - cause.precision.value if cause.precision else 0.0
     return cause.wasted_tokens, cause.sessions * wrong_share

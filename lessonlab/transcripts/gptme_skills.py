@@ -22,7 +22,7 @@ class _Event(msgspec.Struct):
     timestamp: str | None = None
 
 
-_DECODER = msgspec.json.Decoder(_Event)
+_EVENT_DECODER = msgspec.json.Decoder(_Event)
 
 
 class SkillEvents:
@@ -59,6 +59,6 @@ def _queued_events(chat: Path) -> dict[str, _Event]:
     path = chat / "skill-events.jsonl"
     if path.is_file():
         with suppress(OSError), path.open("rb") as stream:
-            events = (event for _, event in Lines(stream, _DECODER))
+            events = (event for _, event in Lines(stream, _EVENT_DECODER))
             return {each.invocation_id: each for each in events if each.phase in _LOADED}
     return {}

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from lessonlab.advice.session_matches import SessionDiff
 from lessonlab.changes.change import Change, FileEdit
-from lessonlab.changes.undo import Step
+from lessonlab.changes.undo import UndoStep
 from lessonlab.scenarios.scoring import ScoreDiff
 from lessonlab.text import count, decimal, percent, ratio
 from lessonlab.views.elements import (
@@ -80,13 +80,13 @@ def change_view(change: Change, workspace: Workspace) -> RenderableType:
     )
 
 
-def step_cells(step: Step, undone: bool) -> list[Text]:
+def step_cells(step: UndoStep, undone: bool) -> list[Text]:
     when = datetime.fromtimestamp(step.time).strftime("%Y-%m-%d %H:%M")
     state = plain("undone", WARN) if undone else plain("done", GOOD)
     return [plain(when, QUIET), state, line(step.title)]
 
 
-def history_view(rows: Sequence[tuple[Step, bool]]) -> RenderableType:
+def history_view(rows: Sequence[tuple[UndoStep, bool]]) -> RenderableType:
     if not rows:
         return plain("No change has been made here yet.")
     return table(STEP_COLUMNS, (step_cells(step, undone) for step, undone in rows))

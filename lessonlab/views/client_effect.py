@@ -7,7 +7,7 @@ from rich.text import Text
 
 from lessonlab.advice.client_effect import ClientDiff, Unmeasured
 from lessonlab.advice.rule_paths import PathsDiff, Touched
-from lessonlab.advice.skill_descriptions import DescriptionDiff, Fit, Fits
+from lessonlab.advice.skill_descriptions import DescriptionDiff, PromptFit, PromptFits
 from lessonlab.matching.relevance.score import LIKELY_RIGHT
 from lessonlab.text import count, percent, ratio
 from lessonlab.views.changes import labelled
@@ -107,19 +107,19 @@ def _titled(word: str) -> Text:
     return line("").append(f"{word:<{_LABEL_WIDTH}}", "bold")
 
 
-def _fits_title(word: str, fits: Fits, if_empty: str) -> Text:
+def _fits_title(word: str, fits: PromptFits, if_empty: str) -> Text:
     if not fits.prompts:
         return _titled(word).append(if_empty, QUIET)
     title = _titled(word).append("fits ").append(_moved(fits), _style(fits.after - fits.before))
     return title.append(f" of {count(len(fits.prompts), 'prompt')}")
 
 
-def _elsewhere_title(fits: Fits) -> Text:
+def _elsewhere_title(fits: PromptFits) -> Text:
     """It has no colour, since a prompt here may be a false alarm or a find."""
     return _titled("Elsewhere").append(f"fits {_moved(fits)} other prompts")
 
 
-def _moved(fits: Fits) -> str:
+def _moved(fits: PromptFits) -> str:
     return "~" + arrow(f"{fits.before:,}", f"{fits.after:,}", tight=True)
 
 
@@ -129,12 +129,12 @@ def _style(gain: int) -> str:
     return GOOD if gain > 0 else BAD
 
 
-def _gain(fit: Fit) -> int:
+def _gain(fit: PromptFit) -> int:
     """1 if the edit makes the description fit the prompt, and -1 if it stops that."""
     return (fit.after >= LIKELY_RIGHT) - (fit.before >= LIKELY_RIGHT)
 
 
-def _prompt_lines(fits: Fits, *, is_wanted: bool = True) -> list[Text]:
+def _prompt_lines(fits: PromptFits, *, is_wanted: bool = True) -> list[Text]:
     """Those that the edit tips come first, and then those that the description serves worst."""
     ordered = sorted(fits.prompts, key=lambda fit: (not _gain(fit), fit.before))
     lines = []

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rich.console import RenderableType
 
-from lessonlab.advice.compare.comparison import Blame, Comparison, Share, Side
+from lessonlab.advice.compare.comparison import Comparison, LessonShare, LessonShift, Side
 from lessonlab.text import count, decimal
 from lessonlab.views.elements import (
     QUIET,
@@ -52,14 +52,14 @@ def _move(old: int, new: int) -> str:
     return arrow(f"{old:,}", f"{new:,}", tight=True)
 
 
-def _blame_cells(blame: Blame) -> list[Cell]:
+def _blame_cells(blame: LessonShift) -> list[Cell]:
     name = short(blame.lesson)
     if blame.b is None:
         name.append(" (A only)", QUIET)
     elif blame.a is None:
         name.append(" (B only)", QUIET)
-    a = blame.a or Share()
-    b = blame.b or Share()
+    a = blame.a or LessonShare()
+    b = blame.b or LessonShare()
     return [
         name,
         _move(a.fp, b.fp),
@@ -69,7 +69,7 @@ def _blame_cells(blame: Blame) -> list[Cell]:
     ]
 
 
-def _blame_table(blames: Sequence[Blame]) -> RenderableType:
+def _blame_table(blames: Sequence[LessonShift]) -> RenderableType:
     if not blames:
         return plain("No lesson behaves differently.")
     columns = [

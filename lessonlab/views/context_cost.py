@@ -6,10 +6,10 @@ from typing import NamedTuple
 from rich.console import RenderableType
 from rich.text import Text
 
-from lessonlab.advice.demote import Outcome
+from lessonlab.advice.demote import DemotionReplay
 from lessonlab.replay.history import History
 from lessonlab.replay.shard import SessionInfo
-from lessonlab.study.context_cost import Bill, Charge, Listing, Need
+from lessonlab.study.context_cost import ContextCost, LoadedText, RelevantShare, SkillListing
 from lessonlab.study.load_comparison import LoadDifference
 from lessonlab.text import count, day, decimal, percent
 from lessonlab.views.changes import labelled
@@ -38,67 +38,77 @@ _MISSES_SHOWN = 3
 _SKILLS_SHOWN = 5
 
 
-class BillRow(NamedTuple):
+class ContextCostRow(NamedTuple):
     """One thing that a session pays for."""
 
     label: Text
     tokens: float | None
-    need: Need | None = None
+    need: RelevantShare | None = None
     text: str = ""
     """A section's, or a skill's entry in the listing."""
     place: str = ""
     """A section's file and line."""
 
 
-def bill_title(bill: Bill) -> Text:
-    title = heading(f"A {bill.client} session pays about {count(round(bill.tokens), 'token')}")
-    sessions = count(bill.sessions, "session") if bill.sessions else "no session was found"
+def context_cost_title(context_cost: ContextCost) -> Text:
+    title = heading(
+        f"A {context_cost.client} session pays about {count(round(context_cost.tokens), 'token')}"
+    )
+    sessions = (
+        count(context_cost.sessions, "session") if context_cost.sessions else "no session was found"
+    )
     return title.append(f" ({sessions})", f"not bold {QUIET}")
 
 
-def bill_rows(bill: Bill) -> list[BillRow]:
+def context_cost_rows(context_cost: ContextCost) -> list[ContextCostRow]:
     """The injected lessons, each file with its sections, and the listing with its skills."""
-    return [_injected_row(bill), *map(_charge_row, bill.charges), *_listing_rows(bill.listing)]
+    return [
+        _injected_row(context_cost),
+        *map(_charge_row, context_cost.charges),
+        *_listing_rows(context_cost.listing),
+    ]
 
 
-def _injected_row(bill: Bill) -> BillRow:
-    injected = bill.injected
+def _injected_row(context_cost: ContextCost) -> ContextCostRow:
+    injected = context_cost.injected
     label = line("").append("Injected lessons", "bold")
     if injected.tokens is None:
         label.append(f": {injected.why_unknown}", QUIET)
-    return BillRow(label, injected.tokens)
+    return ContextCostRow(label, injected.tokens)
 
 
-def _charge_row(charge: Charge) -> BillRow:
+def _charge_row(charge: LoadedText) -> ContextCostRow:
     section = charge.section
     if section is None:
-        return BillRow(line(charge.file, "bold"), charge.tokens, charge.need)
+        return ContextCostRow(line(charge.file, "bold"), charge.tokens, charge.need)
     label = _indented(line(section.title), 1 + len(section.parents))
     place = f"{charge.file}:{section.line}"
-    return BillRow(label, charge.tokens, charge.need, section.text, place)
+    return ContextCostRow(label, charge.tokens, charge.need, section.text, place)
 
 
-def _listing_rows(listing: Listing) -> list[BillRow]:
+def _listing_rows(listing: SkillListing) -> list[ContextCostRow]:
     if not listing.tokens:
         return []
-    rows = [BillRow(line("Skill listing", "bold"), listing.tokens)]
+    rows = [ContextCostRow(line("Skill listing", "bold"), listing.tokens)]
     for skill in listing.skills:
-        rows.append(BillRow(_indented(short(skill.lesson)), skill.tokens, skill.need, skill.entry))
+        rows.append(
+            ContextCostRow(_indented(short(skill.lesson)), skill.tokens, skill.need, skill.entry)
+        )
     others = _indented(line("built-in and plugin skills", QUIET))
     if listing.other_tokens is None:
         others.append(": not recorded", QUIET)
-    return [*rows, BillRow(others, listing.other_tokens)]
+    return [*rows, ContextCostRow(others, listing.other_tokens)]
 
 
 def _indented(label: Text, depth: int = 1) -> Text:
     return line("").append("  " * depth).append_text(label)
 
 
-def row_cells(row: BillRow) -> list[Cell]:
+def row_cells(row: ContextCostRow) -> list[Cell]:
     return [row.label, decimal(row.tokens, ",.0f"), _need_cell(row.need)]
 
 
-def _need_cell(need: Need | None) -> Text:
+def _need_cell(need: RelevantShare | None) -> Text:
     if need is None:
         return Text()
     if not need.searched:
@@ -108,9 +118,9 @@ def _need_cell(need: Need | None) -> Text:
     return Text(f"~{percent(need.share)} ").append(counts.rjust(widest), QUIET)
 
 
-def bill_view(bill: Bill, limit: int | None) -> RenderableType:
+def context_cost_view(context_cost: ContextCost, limit: int | None) -> RenderableType:
     """With a `limit`, only that many sections are shown, and a few skills: the largest."""
-    rows = bill_rows(bill)
+    rows = context_cost_rows(context_cost)
     hidden = set()
     if limit:
         sections = [number for number, row in enumerate(rows) if row.place]
@@ -119,16 +129,21 @@ def bill_view(bill: Bill, limit: int | None) -> RenderableType:
         hidden = {*sections[limit:], *skills[_SKILLS_SHOWN:]}
     shown = (row_cells(row) for number, row in enumerate(rows) if number not in hidden)
     more = plain(f"… and {len(hidden):,} smaller (--all)", QUIET) if hidden else None
-    return stack(bill_title(bill), table(COLUMNS, shown), more, differences_view(bill))
+    return stack(
+        context_cost_title(context_cost),
+        table(COLUMNS, shown),
+        more,
+        differences_view(context_cost),
+    )
 
 
-def differences_view(bill: Bill) -> RenderableType | None:
+def differences_view(context_cost: ContextCost) -> RenderableType | None:
     """Say where the newest session's record of what loaded disagrees with the bill."""
-    if not (bill.comparison and bill.comparison.differences):
+    if not (context_cost.comparison and context_cost.comparison.differences):
         return None
-    when = day(bill.comparison.session.started)
-    lead = f"This differs from what {bill.client} recorded on {when}:"
-    lines = (plain(f"  {_difference_text(each)}") for each in bill.comparison.differences)
+    when = day(context_cost.comparison.session.started)
+    lead = f"This differs from what {context_cost.client} recorded on {when}:"
+    lines = (plain(f"  {_difference_text(each)}") for each in context_cost.comparison.differences)
     why = "The client may have changed, or that session had options that affect loading."
     return stack(plain(lead, WARN), *lines, plain(why, QUIET))
 
@@ -142,14 +157,14 @@ def _difference_text(difference: LoadDifference) -> str:
     return f"{file} loaded as {count(recorded, 'token')}, not {tokens:,}."
 
 
-def bill_footnote(bills: Sequence[Bill]) -> RenderableType | None:
-    if not any(bill.searched and bill.always for bill in bills):
+def context_cost_footnote(context_costs: Sequence[ContextCost]) -> RenderableType | None:
+    if not any(context_cost.searched and context_cost.always for context_cost in context_costs):
         return None
     offer = "`lessonlab demote SECTION --dry-run` tries a section as a lesson."
     return stack(plain(LIMIT, QUIET), plain(offer, QUIET))
 
 
-def outcome_view(outcome: Outcome, history: History) -> RenderableType:
+def outcome_view(outcome: DemotionReplay, history: History) -> RenderableType:
     if outcome.tokens_saved is None:
         return stack(
             labelled("Saves", f"at most {count(outcome.tokens, 'token')} a session"),
@@ -178,7 +193,7 @@ def _saving_line(tokens: int, saved: float) -> Text:
     return text.append(f" of its {count(tokens, 'token')} a session")
 
 
-def _reach_line(outcome: Outcome) -> Text:
+def _reach_line(outcome: DemotionReplay) -> Text:
     need = outcome.need
     if not len(need.relevant):
         return labelled("Reaches", "– no session shares enough words with it to tell")

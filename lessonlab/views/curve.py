@@ -12,7 +12,7 @@ from lessonlab.views.elements import NOTE, QUIET, heading, plain
 from lessonlab.views.estimates import about_percent
 
 _MARGIN = 7
-_OWN_SCORE = "The hook selects by the score that judges it here, so its estimates run high."
+_PLOT_NOTE = "The hook selects by the score that judges it here, so its estimates run high."
 
 
 class _Axis(NamedTuple):
@@ -57,7 +57,7 @@ class CurvePlot:
         least = f"{'':>{_MARGIN}} {tokens.least:,.0f}"
         yield Text(least + f"{tokens.most:,.0f}".rjust(options.max_width - len(least)), QUIET)
         yield from map(_in_words, filter(self._is_marked, self.points))
-        yield plain(_OWN_SCORE, QUIET)
+        yield plain(_PLOT_NOTE, QUIET)
 
     def _is_marked(self, point: CurvePoint) -> bool:
         return point.threshold == self.threshold

@@ -6,14 +6,14 @@ from itertools import chain, repeat
 from rich.console import RenderableType
 from rich.text import Text
 
-from lessonlab.advice.failures.coverage import Cover
+from lessonlab.advice.failures.coverage import CoveringLesson
 from lessonlab.advice.failures.drafting import LessonDraft
-from lessonlab.advice.failures.recurring import Failure, Instance, RecurringName
-from lessonlab.advice.failures.report import Row
+from lessonlab.advice.failures.recurring import FailedCall, Failure, RecurringName
+from lessonlab.advice.failures.report import FailureRow
 from lessonlab.advice.failures.safe_phrases import in_words
-from lessonlab.advice.failures.triggers import Proposal
+from lessonlab.advice.failures.triggers import TriggerProposal
 from lessonlab.lessons.lesson import stem_of
-from lessonlab.replay.calls.causes import Sort
+from lessonlab.replay.calls.causes import FailureKind
 from lessonlab.text import count, day, one_line
 from lessonlab.views.elements import (
     GOOD,
@@ -45,9 +45,9 @@ _FIGURE_COLUMNS = (
 _LIST_COLUMNS = (Column("Id"), *_FIGURE_COLUMNS, _FAILURE)
 FAILURE_COLUMNS = (_FAILURE, *_FIGURE_COLUMNS, Column("Lesson"))
 HEADINGS = {
-    Sort.MISTAKE: "Recurring failures, by what a lesson could save",
-    Sort.STOP: "Stopped by the user or by permissions",
-    Sort.ROUTINE: "Work in progress: red tests, lint runs and builds",
+    FailureKind.MISTAKE: "Recurring failures, by what a lesson could save",
+    FailureKind.STOP: "Stopped by the user or by permissions",
+    FailureKind.ROUTINE: "Work in progress: red tests, lint runs and builds",
 }
 _PROPOSAL_COLUMNS = (
     Column("Keyword", flexible=True),
@@ -66,7 +66,7 @@ _SAYING_WIDTH = 78
 _EXAMPLES_SHOWN = 3
 
 
-def _figures(row: Row) -> list[Cell]:
+def _figures(row: FailureRow) -> list[Cell]:
     failure = row.failure
     return [
         f"{len(failure.sessions):,}",
@@ -76,19 +76,19 @@ def _figures(row: Row) -> list[Cell]:
     ]
 
 
-def failure_cells(row: Row) -> list[Cell]:
+def failure_cells(row: FailureRow) -> list[Cell]:
     """One line, for FAILURE_COLUMNS."""
     return [line(row.failure.title), *_figures(row), _coverage_cell(row)]
 
 
-def _coverage_cell(row: Row) -> Text:
+def _coverage_cell(row: FailureRow) -> Text:
     if row.covers:
         arrives = row.covers[0].arrives
         return plain(_BRIEF_ARRIVALS[arrives], GOOD if arrives == "before" else "")
-    return plain("none" if row.failure.cause.sort is Sort.MISTAKE else "–", QUIET)
+    return plain("none" if row.failure.cause.sort is FailureKind.MISTAKE else "–", QUIET)
 
 
-def failure_lists(rows: Sequence[Row], *, brief: bool = False) -> RenderableType:
+def failure_lists(rows: Sequence[FailureRow], *, brief: bool = False) -> RenderableType:
     """A table for each sort that has rows."""
     tables = []
     for sort, title in HEADINGS.items():
@@ -98,21 +98,21 @@ def failure_lists(rows: Sequence[Row], *, brief: bool = False) -> RenderableType
     return sections(*tables)
 
 
-def _cells(row: Row, *, brief: bool) -> list[Cell]:
+def _cells(row: FailureRow, *, brief: bool) -> list[Cell]:
     lines = [plain(row.failure.title)]
     if not brief:
         lines += _gist(row)
     return [plain(row.failure.id, QUIET), *_figures(row), Text("\n").join(lines)]
 
 
-def _gist(row: Row) -> Iterator[Text]:
+def _gist(row: FailureRow) -> Iterator[Text]:
     failure = row.failure
     if failure.names:
         yield plain(f"names: {'; '.join(map(_name, failure.names[:_NAMES_LISTED]))}", NOTE)
-    if failure.cause.sort is Sort.MISTAKE and failure.recoveries:
+    if failure.cause.sort is FailureKind.MISTAKE and failure.recoveries:
         remedy, sessions = failure.recoveries[0]
         yield plain(f"next: {in_words(remedy)} ({sessions:,})", QUIET)
-    if failure.cause.sort is Sort.STOP and (said := _latest_words(failure)):
+    if failure.cause.sort is FailureKind.STOP and (said := _latest_words(failure)):
         saying = plain(f"said: {one_line(said)}", QUIET)
         saying.truncate(_SAYING_WIDTH, overflow="ellipsis")
         yield saying
@@ -131,19 +131,19 @@ def _name(recurring: RecurringName) -> str:
     return f"{text}, where {recurring.instead} worked" if recurring.instead else text
 
 
-def failure_detail(row: Row, history_size: int) -> RenderableType:
+def failure_detail(row: FailureRow, history_size: int) -> RenderableType:
     examples = map(_example, row.failure.examples(_EXAMPLES_SHOWN))
     return sections(_facts(row, history_size), *_covers(row), *examples)
 
 
-def failure_at_a_glance(row: Row, history_size: int) -> RenderableType:
+def failure_at_a_glance(row: FailureRow, history_size: int) -> RenderableType:
     """For a short pane: the recovery and an example come first, and the rest lies below."""
     newest, *older = map(_example, row.failure.examples(_EXAMPLES_SHOWN))
-    gist = _gist(row) if row.failure.cause.sort is Sort.MISTAKE else ()
+    gist = _gist(row) if row.failure.cause.sort is FailureKind.MISTAKE else ()
     return sections(stack(*gist, newest), *_covers(row), *older, _facts(row, history_size))
 
 
-def _facts(row: Row, history_size: int) -> RenderableType:
+def _facts(row: FailureRow, history_size: int) -> RenderableType:
     failure = row.failure
     times = count(len(failure.rows), "time")
     facts: list[list[Cell]] = [
@@ -162,13 +162,13 @@ def _facts(row: Row, history_size: int) -> RenderableType:
     return stack(heading(failure.title), table(LABEL_AND_VALUE, facts, header=False))
 
 
-def _covers(row: Row) -> list[RenderableType]:
-    if row.failure.cause.sort is Sort.MISTAKE and not row.covers:
+def _covers(row: FailureRow) -> list[RenderableType]:
+    if row.failure.cause.sort is FailureKind.MISTAKE and not row.covers:
         return [plain("No lesson is about it.")]
     return list(map(_cover, row.covers))
 
 
-def _cover(cover: Cover) -> RenderableType:
+def _cover(cover: CoveringLesson) -> RenderableType:
     title = f"{cover.lesson} is about it, and {_ARRIVALS[cover.arrives]}."
     counts = (
         f"Replayed, it comes before the failure in {count(cover.before, 'session')}, "
@@ -182,7 +182,7 @@ def _cover(cover: Cover) -> RenderableType:
     )
 
 
-def _rates(cover: Cover) -> str:
+def _rates(cover: CoveringLesson) -> str:
     if cover.rates is None:
         return "Before and after: – (git does not know when the lesson was added)."
     added, before, after = cover.rates
@@ -192,7 +192,7 @@ def _rates(cover: Cover) -> str:
     )
 
 
-def _trial(cover: Cover) -> str:
+def _trial(cover: CoveringLesson) -> str:
     if (trial := cover.trial) is None:
         return "Randomized effect: – (too few dropout draws, or none of them differ)."
     return (
@@ -202,7 +202,7 @@ def _trial(cover: Cover) -> str:
     )
 
 
-def _example(example: Instance) -> RenderableType:
+def _example(example: FailedCall) -> RenderableType:
     story = example.story
     texts = [("call", story.call), ("error", story.error), ("said", story.said)]
     texts += [("then", call) for call in story.then]
@@ -227,7 +227,7 @@ def proposals_to_take(draft: LessonDraft, keys: Sequence[str]) -> RenderableType
     return table(columns[: len(rows[0])], rows) if rows else None
 
 
-def _proposal_cells(draft: LessonDraft, proposal: Proposal) -> list[Cell]:
+def _proposal_cells(draft: LessonDraft, proposal: TriggerProposal) -> list[Cell]:
     style = "" if proposal.keyword in draft.keywords else QUIET
     cells: list[Cell] = [plain(proposal.keyword, style), proposal.on, f"{proposal.sessions:,}"]
     if draft.failure:

@@ -30,7 +30,7 @@ from lessonlab.views.summary import (
     before_after_table,
     summary_figures,
 )
-from lessonlab.workbench.hook import Switch
+from lessonlab.workbench.hook import HookComparison
 from lessonlab.workspace.settings import HookSettings
 
 _OWN_SCORE = "~ marks an estimate. The hook selects by the same score, so its own runs high."
@@ -80,7 +80,7 @@ def settings_view(settings: HookSettings) -> RenderableType:
     return stack(heading("[hook] in lessonlab.toml, with the defaults"), plain(written.rstrip()))
 
 
-def switch_view(switch: Switch | None) -> RenderableType:
+def switch_view(switch: HookComparison | None) -> RenderableType:
     if switch is None:
         return plain("There are no past sessions to try it on.", QUIET)
     old, new = switch.scenarios or (None, None)

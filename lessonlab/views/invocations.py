@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from rich.console import RenderableType
 from rich.text import Text
 
-from lessonlab.advice.lesson_detail import LoadSighting
+from lessonlab.advice.lesson_detail import RecordedLoad
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.listing import offered_description
 from lessonlab.lessons.native import Mode, Native, scope_of
-from lessonlab.outcomes.invocations import Uptake
+from lessonlab.outcomes.invocations import RecordedUse
 from lessonlab.text import count, day, is_time, percent
 from lessonlab.transcripts.guidance import Route
 from lessonlab.views.elements import (
@@ -75,43 +75,45 @@ def how_it_loads(lesson: Lesson, native: Native) -> RenderableType:
     return stack(plain(sentence, WARN if native.mode.is_misplaced else QUIET), trigger)
 
 
-def _why_no_rate(uptake: Uptake) -> str:
-    return "no session had it on offer" if uptake.is_skill else "no transcript records rules"
+def _why_no_rate(recorded_use: RecordedUse) -> str:
+    return "no session had it on offer" if recorded_use.is_skill else "no transcript records rules"
 
 
-def uptake_notes(uptake: Uptake) -> list[str]:
+def recorded_use_notes(recorded_use: RecordedUse) -> list[str]:
     """What to say beside a list of its loads."""
-    if not uptake.available:
-        return [f"Unknown: {_why_no_rate(uptake)}."]
+    if not recorded_use.available:
+        return [f"Unknown: {_why_no_rate(recorded_use)}."]
     found = []
-    if not uptake.loads:
-        found.append("No session invoked it." if uptake.is_skill else "No session loaded it.")
-    if uptake.assumed:
-        found.append(f"Assumed to be on offer in {count(uptake.assumed, 'session')}.")
+    if not recorded_use.loads:
+        found.append("No session invoked it." if recorded_use.is_skill else "No session loaded it.")
+    if recorded_use.assumed:
+        found.append(f"Assumed to be on offer in {count(recorded_use.assumed, 'session')}.")
     return found
 
 
-def uptake_figures(uptake: Uptake) -> dict[str, str]:
+def recorded_use_figures(recorded_use: RecordedUse) -> dict[str, str]:
     """Each figure in words, by its label."""
-    label = "Invoked" if uptake.is_skill else "Loaded"
-    if not uptake.available:
-        return {label: f"– {_why_no_rate(uptake)}"}
-    rate = share(len(uptake.loads), len(uptake.available))
-    figures = {label: f"{rate} {sparkline(uptake.trend)}"}
-    if uptake.is_skill and uptake.loads:
-        by_model = count(uptake.sessions_by(Route.MODEL), "session")
-        figures["By"] = f"the model in {by_model}, you in {uptake.sessions_by(Route.USER):,}"
-    if uptake.loads:
-        figures["Tokens"] = f"{uptake.tokens:,} in all; last on {day(uptake.last_used)}"
-    if uptake.assumed:
-        sessions = count(uptake.assumed, "session")
+    label = "Invoked" if recorded_use.is_skill else "Loaded"
+    if not recorded_use.available:
+        return {label: f"– {_why_no_rate(recorded_use)}"}
+    rate = share(len(recorded_use.loads), len(recorded_use.available))
+    figures = {label: f"{rate} {sparkline(recorded_use.trend)}"}
+    if recorded_use.is_skill and recorded_use.loads:
+        by_model = count(recorded_use.sessions_by(Route.MODEL), "session")
+        figures["By"] = f"the model in {by_model}, you in {recorded_use.sessions_by(Route.USER):,}"
+    if recorded_use.loads:
+        figures["Tokens"] = f"{recorded_use.tokens:,} in all; last on {day(recorded_use.last_used)}"
+    if recorded_use.assumed:
+        sessions = count(recorded_use.assumed, "session")
         figures["Assumed"] = f"on offer in {sessions} with no record of that"
-    if uptake.undescribed:
-        figures["Listed"] = f"without its description in {count(uptake.undescribed, 'session')}"
+    if recorded_use.undescribed:
+        figures["Listed"] = (
+            f"without its description in {count(recorded_use.undescribed, 'session')}"
+        )
     return figures
 
 
-def load_lines(sightings: Sequence[LoadSighting], *, with_places: bool = False) -> RenderableType:
+def load_lines(sightings: Sequence[RecordedLoad], *, with_places: bool = False) -> RenderableType:
     """A line for each, with the prompt before it. `with_places` names the transcript above it."""
     lines = []
     for session, load in sightings:
@@ -126,7 +128,7 @@ def load_lines(sightings: Sequence[LoadSighting], *, with_places: bool = False) 
 
 
 def outside_skill_tables(
-    plugin_skills: Mapping[str, Uptake], other_skills: Mapping[str, Uptake]
+    plugin_skills: Mapping[str, RecordedUse], other_skills: Mapping[str, RecordedUse]
 ) -> RenderableType | None:
     """Return the invoked skills that are not in the library, if there are any."""
     if not (plugin_skills or other_skills):
@@ -137,16 +139,16 @@ def outside_skill_tables(
     )
 
 
-def _skill_table(title: str, skills: Mapping[str, Uptake]) -> RenderableType | None:
-    rows = [_skill_cells(skill, uptake) for skill, uptake in skills.items()]
+def _skill_table(title: str, skills: Mapping[str, RecordedUse]) -> RenderableType | None:
+    rows = [_skill_cells(skill, recorded_use) for skill, recorded_use in skills.items()]
     return stack(heading(title), table(_SKILL_COLUMNS, rows)) if rows else None
 
 
-def _skill_cells(skill: str, uptake: Uptake) -> list[Cell]:
+def _skill_cells(skill: str, recorded_use: RecordedUse) -> list[Cell]:
     return [
         line(skill),
-        f"{len(uptake.loads):,}",
-        percent(uptake.rate),
-        tokens_cell(uptake.tokens),
-        Text(day(uptake.last_used), QUIET),
+        f"{len(recorded_use.loads):,}",
+        percent(recorded_use.rate),
+        tokens_cell(recorded_use.tokens),
+        Text(day(recorded_use.last_used), QUIET),
     ]

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from rich.console import RenderableType
 from rich.text import Text
 
-from lessonlab.advice.judge.answers import Sample
+from lessonlab.advice.judge.answers import SampleProgress
 from lessonlab.advice.judge.cases import Case, Question
-from lessonlab.advice.judge.context import Context, Turn
+from lessonlab.advice.judge.context import CaseContext, ContextTurn
 from lessonlab.advice.judge.labelling import ListedLabel
-from lessonlab.advice.judge.standing import Standing
+from lessonlab.advice.judge.standing import JudgedPrecision
 from lessonlab.lessons.lesson import stem_of
 from lessonlab.replay.session_names import short_id
 from lessonlab.study.precision import ENOUGH_FAIR_LABELS, Precision
@@ -49,7 +49,9 @@ _PLACES = {Source.USER: "the user's words", Source.AGENT: "the agent's words"}
 _VERDICTS = {True: Text("✓", GOOD), False: Text("✗", BAD), None: Text("–", QUIET)}
 
 
-def case_list(study: Study, cases: Sequence[Case], contexts: Sequence[Context]) -> RenderableType:
+def case_list(
+    study: Study, cases: Sequence[Case], contexts: Sequence[CaseContext]
+) -> RenderableType:
     if not cases:
         nothing = plain("There is nothing to judge in these sessions.")
         return sections(nothing, notes(needs(study), WARN))
@@ -59,7 +61,7 @@ def case_list(study: Study, cases: Sequence[Case], contexts: Sequence[Context]) 
     return sections(stack(*listed_rules), *listed_cases, plain(_HOW_TO_ANSWER))
 
 
-def _listed_case(case: Case, context: Context) -> RenderableType:
+def _listed_case(case: Case, context: CaseContext) -> RenderableType:
     first = case.questions[0]
     body = stack(
         _origin(first),
@@ -88,12 +90,12 @@ def _further_question(question: Question) -> Text:
     return plain(f"Also {moment.id}: {moment.kind} on “{one_line(question.excerpt.hit)}”{drawn}")
 
 
-def _turn(turn: Turn) -> Text:
+def _turn(turn: ContextTurn) -> Text:
     return plain(f"{turn.line} {turn.source.label}: {one_line(turn.text)}", QUIET)
 
 
 def case_screen(
-    case: Case, verdicts: Sequence[bool | None], context: Context, reach: int
+    case: Case, verdicts: Sequence[bool | None], context: CaseContext, reach: int
 ) -> RenderableType:
     """A case's next question. `verdicts` are for its earlier ones; None was skipped.
 
@@ -118,7 +120,7 @@ def _flowing(text: Text) -> Text:
     return Text(text.plain.replace("\n", " ").replace("\t", " "), spans=text.spans)
 
 
-def _cropped_turn(turn: Turn) -> Text:
+def _cropped_turn(turn: ContextTurn) -> Text:
     return line(_turn(turn).plain, QUIET)
 
 
@@ -135,7 +137,7 @@ def _lessons_asked(case: Case, verdicts: Sequence[bool | None]) -> Text | None:
     return Text.assemble(plain("On this line: ", QUIET), Text("  ").join(names))
 
 
-def standing_line(standing: Standing, at_first: Precision | None = None) -> Text:
+def standing_line(standing: JudgedPrecision, at_first: Precision | None = None) -> Text:
     """`at_first` is the estimate before these answers."""
     subject = stem_of(standing.lesson) if standing.lesson else "The library"
     precision = standing.precision
@@ -147,14 +149,14 @@ def standing_line(standing: Standing, at_first: Precision | None = None) -> Text
     return text.append(_draws_answered(precision), f"not bold {QUIET}")
 
 
-def waiting_line(sample: Sample) -> Text | None:
+def waiting_line(sample: SampleProgress) -> Text | None:
     if not sample.waiting or len(sample.labels) >= ENOUGH_FAIR_LABELS:
         return None
     waiting = count(sample.waiting, "more answer")
     return plain(f"{waiting} will count as random once the draw {sample.next_id} has one.")
 
 
-def standings_view(standings: Sequence[Standing]) -> RenderableType:
+def standings_view(standings: Sequence[JudgedPrecision]) -> RenderableType:
     return stack(*(stack(standing_line(own), waiting_line(own.sample)) for own in standings))
 
 

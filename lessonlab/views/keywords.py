@@ -7,7 +7,7 @@ from rich.text import Text
 
 from lessonlab.runtimes.model import Channel
 from lessonlab.study.table import fits_words
-from lessonlab.study.triggers import OVERLAP, SEVERAL, Cause
+from lessonlab.study.triggers import OVERLAP, SEVERAL, TriggerRow
 from lessonlab.views.elements import QUIET, Cell, Column, line, plain, table
 from lessonlab.views.estimates import precision_cell, tokens_cell
 
@@ -27,12 +27,12 @@ POOLED = {
 TOKENS_NOTE = "A keyword's tokens are those that it alone causes."
 
 
-def fits_cause(cause: Cause, query: str) -> bool:
+def fits_cause(cause: TriggerRow, query: str) -> bool:
     everything = " ".join(filter(None, [cause.kind, cause.text, cause.lesson])).lower()
     return fits_words(query, lambda word: word in everything)
 
 
-def cause_name(cause: Cause) -> Text:
+def cause_name(cause: TriggerRow) -> Text:
     if cause.trigger is None:
         return line(f"({cause.kind})", "italic")
     if cause.trigger.key.channel is Channel.KEYWORD:
@@ -40,7 +40,7 @@ def cause_name(cause: Cause) -> Text:
     return line(f"{cause.kind}: {cause.trigger.key.text}")
 
 
-def cause_cells(cause: Cause, names: Mapping[str, str]) -> list[Cell]:
+def cause_cells(cause: TriggerRow, names: Mapping[str, str]) -> list[Cell]:
     lesson = ""
     if cause.trigger:
         lesson = names.get(cause.trigger.lesson, cause.trigger.lesson)
@@ -53,5 +53,5 @@ def cause_cells(cause: Cause, names: Mapping[str, str]) -> list[Cell]:
     ]
 
 
-def keyword_table(causes: Sequence[Cause], names: Mapping[str, str]) -> RenderableType:
+def keyword_table(causes: Sequence[TriggerRow], names: Mapping[str, str]) -> RenderableType:
     return table(KEYWORD_COLUMNS, (cause_cells(cause, names) for cause in causes))

@@ -29,7 +29,7 @@ from lessonlab.views.elements import (
     table,
 )
 from lessonlab.views.estimates import precision_cell, tokens_cell, with_interval
-from lessonlab.views.invocations import how_it_loads, uptake_figures
+from lessonlab.views.invocations import how_it_loads, recorded_use_figures
 from lessonlab.views.lessons import match_style, rate_cell
 from lessonlab.views.recall import causes_of
 
@@ -167,8 +167,8 @@ def figures(study: Study, row: Row, profile: Profile) -> RenderableType:
         rows.append([plain(label, QUIET), value])
 
     known: dict[str, str] = {}
-    if row.uptake and (row.native or row.uptake.loads):
-        known |= uptake_figures(row.uptake)
+    if row.recorded_use and (row.native or row.recorded_use.loads):
+        known |= recorded_use_figures(row.recorded_use)
     if row.is_replayed:
         known |= _replay_figures(study, row, profile)
     elif not row.native:

@@ -35,7 +35,7 @@ _GAP = 2
 
 
 @dataclass(frozen=True)
-class Sort:
+class SortOrder:
     """An order of the lesson table. Rows for which `key` is None come last either way."""
 
     name: str
@@ -51,7 +51,7 @@ class LessonColumn(Column):
     cell: Callable[[Row], Text]
     has_data: Callable[[Row], object]
     """A column is shown only if this is true of some row."""
-    sort: Sort | None = None
+    sort: SortOrder | None = None
 
 
 def rate_cell(rate: float | None, style: str = "") -> Text:
@@ -127,7 +127,7 @@ WASTE = LessonColumn(
     width=7,
     cell=lambda row: tokens_cell(row.wasted_tokens, "~"),
     has_data=attrgetter("tokens"),
-    sort=Sort("waste", _waste_order),
+    sort=SortOrder("waste", _waste_order),
     help="Tokens that reached the model at moments that look wrong, over all sessions.",
 )
 PRECISION = LessonColumn(
@@ -136,7 +136,7 @@ PRECISION = LessonColumn(
     width=9,
     cell=lambda row: precision_cell(row.estimate),
     has_data=attrgetter("injected_sessions"),
-    sort=Sort("estimate", lambda row: value_of(row.estimate)),
+    sort=SortOrder("estimate", lambda row: value_of(row.estimate)),
     help="Estimated precision: the share of its injections that look right, from the words that "
     "it shares with each moment. Judging corrects it. A dash if it is never injected.",
 )
@@ -154,7 +154,7 @@ MATCH = LessonColumn(
     width=6,
     cell=_match,
     has_data=lambda row: row.match_rate is not None or row.journal_rate is not None,
-    sort=Sort("match", attrgetter("match_rate")),
+    sort=SortOrder("match", attrgetter("match_rate")),
     help="Share of sessions in which a trigger hits text that the runtime reads. Red over 40%. ~ "
     "marks a rate in journals, which is a proxy.",
 )
@@ -171,8 +171,8 @@ INVOKED = LessonColumn(
     align="right",
     width=11,
     cell=invocation_cells.invoked,
-    has_data=invocation_cells.has_uptake,
-    sort=Sort("invoked", invocation_cells.invoked_order),
+    has_data=invocation_cells.has_recorded_use,
+    sort=SortOrder("invoked", invocation_cells.invoked_order),
     help="Sessions that invoked the skill or loaded the rule, of those that could have. From the "
     "transcripts, not from a replay.",
 )
@@ -205,7 +205,7 @@ INJECT = LessonColumn(
     width=7,
     cell=lambda row: rate_cell(row.injection_rate),
     has_data=lambda row: row.injection_rate is not None,
-    sort=Sort("inject", attrgetter("injection_rate")),
+    sort=SortOrder("inject", attrgetter("injection_rate")),
     help="Share of sessions in which the replay injects it, after gates, word overlap, ranking "
     "and limits. Cut/lost says how much of that does not arrive whole.",
 )
@@ -215,7 +215,7 @@ SCENARIOS = LessonColumn(
     width=5,
     cell=_precision,
     has_data=lambda row: row.tp + row.fp,
-    sort=Sort("precision", attrgetter("precision")),
+    sort=SortOrder("precision", attrgetter("precision")),
     help="Scenario precision: of the scenarios in which it fires, those that expect it.",
 )
 USE = LessonColumn(
@@ -224,7 +224,7 @@ USE = LessonColumn(
     width=4,
     cell=lambda row: rate_cell(row.use_rate),
     has_data=attrgetter("logged"),
-    sort=Sort("use", attrgetter("use_rate")),
+    sort=SortOrder("use", attrgetter("use_rate")),
     help="Share of its logged injections that the agent later referred to. A lower bound.",
 )
 LOO = LessonColumn(
@@ -233,7 +233,7 @@ LOO = LessonColumn(
     width=6,
     cell=_loo,
     has_data=lambda row: row.loo_delta is not None,
-    sort=Sort("loo", attrgetter("loo_delta")),
+    sort=SortOrder("loo", attrgetter("loo_delta")),
     help="Mean reward with it logged, less the mean without. An association; ? marks a confounded "
     "one.",
 )
@@ -242,7 +242,7 @@ VERDICT = LessonColumn(
     width=13,
     cell=_verdict,
     has_data=attrgetter("verdict"),
-    sort=Sort("verdict", attrgetter("verdict"), ascending=True),
+    sort=SortOrder("verdict", attrgetter("verdict"), ascending=True),
     help="From randomized dropout: helpful, harmful, negligible or unclear; else observed-only or "
     "too-few.",
 )
@@ -259,7 +259,7 @@ TOKENS = LessonColumn(
     width=7,
     cell=lambda row: tokens_cell(invocation_cells.tokens(row)),
     has_data=invocation_cells.tokens,
-    sort=Sort("tokens", invocation_cells.tokens),
+    sort=SortOrder("tokens", invocation_cells.tokens),
     help="Tokens that its replayed injections, or its client's loads, cost over all sessions.",
 )
 LAST_FIRED = LessonColumn(
@@ -267,7 +267,7 @@ LAST_FIRED = LessonColumn(
     width=11,
     cell=lambda row: Text(day(invocation_cells.last_fired(row)), QUIET),
     has_data=invocation_cells.last_fired,
-    sort=Sort("last", invocation_cells.last_fired),
+    sort=SortOrder("last", invocation_cells.last_fired),
     help="The day of its latest replayed injection, or of its client's latest load.",
 )
 CATEGORY = LessonColumn(
@@ -302,12 +302,12 @@ _MINOR = (CATEGORY, LAST_FIRED, BY_USER, BY_MODEL, TOKENS, TREND)
 _MAJOR = (LOO, USE, SCENARIOS, LOADING, OFF, ARRIVAL, INJECT, INVOKED, VERDICT, PRECISION, WASTE)
 """Both in the order in which they give way."""
 
-BY_NAME = Sort("name", attrgetter("lesson"), ascending=True)
+BY_NAME = SortOrder("name", attrgetter("lesson"), ascending=True)
 SORTS = {column.sort.name: column.sort for column in COLUMNS if column.sort} | {"name": BY_NAME}
 """Every order by its name. The first is the default."""
 
 
-def sort_in_effect(rows: Collection[Row], sort: Sort) -> Sort:
+def sort_in_effect(rows: Collection[Row], sort: SortOrder) -> SortOrder:
     """Where nothing is replayed, nothing has waste, and the most invoked come first."""
     if sort is WASTE.sort and rows and all(row.native and not row.is_replayed for row in rows):
         return SORTS["invoked"]
@@ -364,7 +364,7 @@ def columns_with_data(rows: Collection[Row]) -> list[LessonColumn]:
 
 
 def fitting_columns(
-    widths: Mapping[LessonColumn, int], room: int, name_width: int, sort: Sort
+    widths: Mapping[LessonColumn, int], room: int, name_width: int, sort: SortOrder
 ) -> list[LessonColumn]:
     """Those that fit beside the names. Minor ones give way to whole names, others to short ones."""
     columns = list(widths)

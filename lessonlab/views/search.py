@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.console import RenderableType
 from rich.text import Text
 
-from lessonlab.advice.search import Sighting
+from lessonlab.advice.search import SearchHit
 from lessonlab.replay.session_names import short_id
 from lessonlab.text import count, day
 from lessonlab.views.elements import NOTE, QUIET, Cell, Column, line, plain, sections
@@ -20,7 +20,7 @@ SIGHTING_COLUMNS = (
 )
 
 
-def sighting_cells(sighting: Sighting, room: int) -> list[Cell]:
+def sighting_cells(sighting: SearchHit, room: int) -> list[Cell]:
     """`room` is that for the text."""
     session = sighting.first.session
     excerpt = sighting.first.excerpt
@@ -33,7 +33,7 @@ def sighting_cells(sighting: Sighting, room: int) -> list[Cell]:
     ]
 
 
-def sightings_view(sightings: Sequence[Sighting], searched: int, *, more: bool) -> RenderableType:
+def sightings_view(sightings: Sequence[SearchHit], searched: int, *, more: bool) -> RenderableType:
     if not sightings:
         return plain(f"It is in none of {count(searched, 'session')}.")
     summary = f"It is in {len(sightings):,} of {count(searched, 'session')}."

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from lessonlab.advice.check import checker
-from lessonlab.advice.demote import Demotion, Planned
+from lessonlab.advice.demote import Demotion, PlannedDemotion
 from lessonlab.advice.failures.drafting import LessonDraft, draft_from
 from lessonlab.advice.failures.planning import plan_lesson, plan_standing_rule
 from lessonlab.advice.judge.sharing import sharing
@@ -21,7 +21,7 @@ from lessonlab.changes.hook_settings import apply_settings, setting_edits
 from lessonlab.changes.plan import Plan
 from lessonlab.changes.promote import SOUL, promote, promoted_rule, sections_of, without_rule
 from lessonlab.changes.shared import is_shared
-from lessonlab.changes.undo import Action, Step, UndoLog
+from lessonlab.changes.undo import Action, UndoLog, UndoStep
 from lessonlab.errors import LabError
 from lessonlab.replay.parsed_lessons import keep_parsed, recall_parsed
 from lessonlab.replay.workers import Progress, no_progress
@@ -212,7 +212,7 @@ class Workbench(SavedState):
         """`section` is a heading, FILE:HEADING or FILE:LINE."""
         return Demotion(self.saved, self.plan(), section)
 
-    def demoting(self, demotion: Demotion, name: str, keywords: Sequence[str]) -> Planned:
+    def demoting(self, demotion: Demotion, name: str, keywords: Sequence[str]) -> PlannedDemotion:
         return demotion.planned(self.plan(), name, keywords)
 
     def checking(self, *, fix: bool = False) -> Checked:
@@ -332,7 +332,7 @@ class Workbench(SavedState):
         """Newest first."""
         return [PastChange(*row) for row in self.undo_log.listing()]
 
-    def change_of(self, step: Step) -> Change:
+    def change_of(self, step: UndoStep) -> Change:
         return self.undo_log.change_of(step)
 
     def next_title(self, action: Action) -> str:

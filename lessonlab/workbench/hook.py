@@ -21,7 +21,7 @@ from lessonlab.workspace.claude_settings import read_claude_settings
 from lessonlab.workspace.root import Workspace
 
 
-class Switch(NamedTuple):
+class HookComparison(NamedTuple):
     """What past sessions got, and what they would have got from lessonlab's own hook."""
 
     runtimes_before: list[str]
@@ -46,9 +46,9 @@ class Forecast:
         files = files.overlay(approvals_with(files, unapproved_folders(files)))
         self.study = Study(Snapshot(files, [OWN_HOOK.name]), past)
 
-    def switch_from(self, saved: Study) -> Switch | None:
+    def switch_from(self, saved: Study) -> HookComparison | None:
         if not len(self.study.history):
             return None
         scenarios = (saved.scores.totals, self.study.scores.totals) if saved.expectations else None
         before, after = map(ReplaySummary.of, (saved, self.study))
-        return Switch(runtime_labels(saved), before, after, scenarios)
+        return HookComparison(runtime_labels(saved), before, after, scenarios)

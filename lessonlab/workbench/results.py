@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from lessonlab.advice.check.finding import Finding
 from lessonlab.changes.change import Change
-from lessonlab.changes.undo import Step
+from lessonlab.changes.undo import UndoStep
 from lessonlab.lessons.lesson import Lesson
 
 
@@ -39,5 +39,5 @@ class Promotion(NamedTuple):
 class PastChange(NamedTuple):
     """A change that can be undone or, if it is undone, redone."""
 
-    step: Step
+    step: UndoStep
     undone: bool

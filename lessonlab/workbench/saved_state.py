@@ -20,7 +20,7 @@ from lessonlab.study.past import Past
 from lessonlab.study.study import Study
 from lessonlab.transcripts.session import Session
 from lessonlab.workbench import watched_paths
-from lessonlab.workbench.watched_paths import Place
+from lessonlab.workbench.watched_paths import WatchedPath
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.settings import read_settings
 
@@ -101,7 +101,7 @@ class SavedState:
     def scenarios_are_outdated(self) -> bool:
         return self.saved.suite.files.outdated()
 
-    def places(self) -> set[Place]:
+    def places(self) -> set[WatchedPath]:
         """What to watch. While a configuration is broken, what it would name is left out."""
         snapshot = self.saved.snapshot
         workspace = snapshot.workspace

@@ -31,7 +31,7 @@ class Changed(Enum):
     TRANSCRIPTS = auto()
 
 
-class Place(NamedTuple):
+class WatchedPath(NamedTuple):
     """Some files of one kind."""
 
     kind: Changed
@@ -65,14 +65,14 @@ def lesson_folders(workspace: Workspace, runtimes: Sequence[str]) -> list[Path]:
     return [*read, *own_folders(workspace)]
 
 
-def configuration_places(workspace: Workspace) -> Iterator[Place]:
+def configuration_places(workspace: Workspace) -> Iterator[WatchedPath]:
     for path in configuration_files(workspace.root):
         yield from _file(Changed.CONFIGURATION, path)
 
 
 def lesson_places(
     workspace: Workspace, runtimes: Sequence[str], library: Library
-) -> Iterator[Place]:
+) -> Iterator[WatchedPath]:
     for folder in lesson_folders(workspace, runtimes):
         yield _tree(Changed.LESSONS, folder)
     yield from _file_or_tree(Changed.LESSONS, workspace.path_of(workspace.settings.scenarios))
@@ -82,7 +82,7 @@ def lesson_places(
             yield from _file(Changed.LESSONS, Path(lesson.entry.real))
 
 
-def log_places(workspace: Workspace) -> Iterator[Place]:
+def log_places(workspace: Workspace) -> Iterator[WatchedPath]:
     settings = workspace.settings
     names = [
         "journal",
@@ -96,27 +96,27 @@ def log_places(workspace: Workspace) -> Iterator[Place]:
     for name in names:
         yield from _file_or_tree(Changed.LOGS, workspace.path_of(name))
     yield from _file(Changed.LOGS, baseline_path(workspace))
-    yield Place(Changed.LOGS, Path(os.path.realpath(logs_folder(workspace))), "*.json")
+    yield WatchedPath(Changed.LOGS, Path(os.path.realpath(logs_folder(workspace))), "*.json")
     temporary = os.environ.get("TMPDIR") or tempfile.gettempdir()
-    yield Place(Changed.LOGS, Path(os.path.realpath(temporary)), "cc-session-*-lessons.jsonl")
+    yield WatchedPath(Changed.LOGS, Path(os.path.realpath(temporary)), "cc-session-*-lessons.jsonl")
 
 
-def transcript_places(workspace: Workspace) -> Iterator[Place]:
+def transcript_places(workspace: Workspace) -> Iterator[WatchedPath]:
     for root in session_roots(workspace):
         yield from _file_or_tree(Changed.TRANSCRIPTS, root)
 
 
-def _tree(kind: Changed, folder: Path) -> Place:
-    return Place(kind, Path(os.path.realpath(folder)))
+def _tree(kind: Changed, folder: Path) -> WatchedPath:
+    return WatchedPath(kind, Path(os.path.realpath(folder)))
 
 
-def _file(kind: Changed, path: Path) -> Iterator[Place]:
+def _file(kind: Changed, path: Path) -> Iterator[WatchedPath]:
     """Its folder is watched, since editors replace a file. A link has two ends to watch."""
     for end in {Path(own_path(str(path))), Path(os.path.realpath(path))}:
-        yield Place(kind, end.parent, glob.escape(end.name))
+        yield WatchedPath(kind, end.parent, glob.escape(end.name))
 
 
-def _file_or_tree(kind: Changed, path: Path) -> Iterator[Place]:
+def _file_or_tree(kind: Changed, path: Path) -> Iterator[WatchedPath]:
     if os.path.isfile(path):
         yield from _file(kind, path)
     else:

@@ -14,7 +14,7 @@ import watchfiles
 
 from lessonlab.errors import LabError
 from lessonlab.workbench.core import Workbench
-from lessonlab.workbench.watched_paths import Changed, Place
+from lessonlab.workbench.watched_paths import Changed, WatchedPath
 
 __all__ = ["Changed", "Watcher"]
 
@@ -110,9 +110,9 @@ class Watcher:
         self._inbox: SimpleQueue[_News] = SimpleQueue()
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="watcher", daemon=True)
-        self._places: set[Place] = set()
+        self._places: set[WatchedPath] = set()
         self._places_are_stale = True
-        self._anchors: dict[Place, Path] = {}
+        self._anchors: dict[WatchedPath, Path] = {}
         self._listeners: dict[_Watch, _Listener] = {}
         self._due: dict[Changed, float] = {}
 
@@ -222,7 +222,7 @@ def _is_within(folder: Path, others: set[Path]) -> bool:
     return folder in others or not others.isdisjoint(folder.parents)
 
 
-def _anchors_of(places: Iterable[Place]) -> dict[Place, Path]:
+def _anchors_of(places: Iterable[WatchedPath]) -> dict[WatchedPath, Path]:
     """Where to listen for each place. A missing folder is awaited from the nearest one above."""
     anchors = {}
     for place in places:
@@ -232,7 +232,7 @@ def _anchors_of(places: Iterable[Place]) -> dict[Place, Path]:
     return anchors
 
 
-def _watches_for(anchors: dict[Place, Path]) -> set[_Watch]:
+def _watches_for(anchors: dict[WatchedPath, Path]) -> set[_Watch]:
     """Each kind's trees have their own watch, so that renewing one does not walk the others."""
     trees: dict[Changed, set[Path]] = defaultdict(set)
     single_folders: set[Path] = set()

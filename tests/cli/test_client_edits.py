@@ -83,8 +83,11 @@ def test_only_a_rule_has_paths(lab):
 
 
 def test_the_listing_is_paid_for_with_the_skills_that_no_file_shows(lab):
-    (bill,) = lab.json("usage")["clients"]
-    listing = bill["skill_listing"]
+    (context_cost,) = lab.json("usage")["clients"]
+    listing = context_cost["skill_listing"]
     assert listing["skills"][0]["tokens"] == len(f"- firing: {DESCRIPTION}") // 3
     assert listing["other_tokens"] == len("- built-in: Does a thing well.") // 3
-    assert bill["tokens_per_session"] == listing["skills"][0]["tokens"] + listing["other_tokens"]
+    assert (
+        context_cost["tokens_per_session"]
+        == listing["skills"][0]["tokens"] + listing["other_tokens"]
+    )

@@ -7,7 +7,7 @@ import pytest
 
 from lessonlab.advice.judge.moments import Moments
 from lessonlab.runtimes.registry import RUNTIMES
-from lessonlab.scenarios.labels import Draw, Label
+from lessonlab.scenarios.labels import Label, SamplingDraw
 from lessonlab.workbench import Workbench
 from lessonlab.workspace.root import Workspace
 from tests.builders import prompt, reply, write
@@ -41,7 +41,7 @@ def label_wrong(root, numbers, among):
     ids = [session.id for session in study.history.sessions]
     moments = Moments(study, study.library[PUSH])
     asked = [moments.at(ids.index(f"s{number:03}"), 1).moment for number in numbers]
-    draw = Draw("fair", among)
+    draw = SamplingDraw("fair", among)
     workbench.label([Label(moment, False, draw, relevance=0.5, time=0) for moment in asked])
     workbench.close()
 

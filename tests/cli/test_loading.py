@@ -190,9 +190,11 @@ def test_the_first_listing_has_a_folder_plugins_skill_and_no_scoped_one(root, ho
     later = attached("skill_listing", content="- sub:x: Later.", names=["sub:x"], isInitial=False)
     past = sessions([prompt("Go."), listing("kit:tag"), later, reply()])
     lab = Lab(root, past | {skill_at("rust"): skill(paths="*.rs"), "a.rs": ""})
-    bill = lab.json("usage")["clients"][0]["skill_listing"]
-    assert [each["lesson"] for each in bill["skills"]] == [str(home / skill_at("box/skills/tag"))]
-    assert bill["other_tokens"] == 0
+    context_cost = lab.json("usage")["clients"][0]["skill_listing"]
+    assert [each["lesson"] for each in context_cost["skills"]] == [
+        str(home / skill_at("box/skills/tag"))
+    ]
+    assert context_cost["other_tokens"] == 0
     assert modes(lab)[skill_at("rust")] == "scoped"
     assert codes(lab) == []
 

@@ -8,10 +8,10 @@ def clients(lab):
 
 def test_a_memory_file_is_paid_for_with_no_lesson(root):
     lab = Lab(root, PROJECT)
-    (bill,) = clients(lab).values()
-    assert bill["tokens_per_session"] == len(MEMORY) // 3
-    assert bill["injected_tokens"] is None
-    sections = {section["section"]: section for section in bill["files"][0]["sections"]}
+    (context_cost,) = clients(lab).values()
+    assert context_cost["tokens_per_session"] == len(MEMORY) // 3
+    assert context_cost["injected_tokens"] is None
+    sections = {section["section"]: section for section in context_cost["files"][0]["sections"]}
     assert sections["Kiln firing"]["tokens"] == len(KILN) // 3
     assert sections["Kiln firing"]["relevant_share"] == 4 / 20
     assert sections["Invoices"]["relevant_sessions"] == 0
@@ -32,8 +32,11 @@ def test_each_client_pays_for_its_own_files(root):
         ".claude/rules/empty.md": "---\npaths: []\n---\nAlways too.\n",
         ".claude/rules/scoped.md": "---\npaths: [src/**]\n---\nSometimes.\n",
     }
-    bills = clients(Lab(root, PROJECT | GPTME_SESSION | CODEX_SESSION | files))
-    loaded = {name: {file["file"] for file in bill["files"]} for name, bill in bills.items()}
+    context_costs = clients(Lab(root, PROJECT | GPTME_SESSION | CODEX_SESSION | files))
+    loaded = {
+        name: {file["file"] for file in context_cost["files"]}
+        for name, context_cost in context_costs.items()
+    }
     assert loaded == {
         "claude-code": {
             "CLAUDE.md",
@@ -44,24 +47,27 @@ def test_each_client_pays_for_its_own_files(root):
         "gptme": {"CLAUDE.md", "AGENTS.md", "Makefile"},
         "codex": {"AGENTS.md"},
     }
-    assert [bill["sessions"] for bill in bills.values()] == [20, 1, 1]
-    assert bills["gptme"]["files"][-1]["sections"] == []
+    assert [context_cost["sessions"] for context_cost in context_costs.values()] == [20, 1, 1]
+    assert context_costs["gptme"]["files"][-1]["sections"] == []
 
 
 def test_lessons_are_paid_for_only_where_a_hook_injects_them(tmp_path):
     files = PROJECT | {"lessons/damper.md": titled("Damper", "damper", body="Shut it. " * 30)}
     assert clients(Lab(tmp_path / "bare", files))["claude-code"]["injected_tokens"] is None
     lab = Lab(tmp_path / "hooked", files | HOOKED)
-    bill = clients(lab)["claude-code"]
-    assert bill["injected_tokens"] == lab.json("usage")["cost"]["tokens_per_session"] > 0
-    assert bill["tokens_per_session"] == bill["always_loaded_tokens"] + bill["injected_tokens"]
+    context_cost = clients(lab)["claude-code"]
+    assert context_cost["injected_tokens"] == lab.json("usage")["cost"]["tokens_per_session"] > 0
+    assert (
+        context_cost["tokens_per_session"]
+        == context_cost["always_loaded_tokens"] + context_cost["injected_tokens"]
+    )
 
 
 def test_with_no_sessions_tokens_are_known_and_relevance_is_not(root):
-    (bill,) = clients(Lab(root, {"CLAUDE.md": MEMORY})).values()
-    assert bill["client"] == "claude-code"
-    assert bill["always_loaded_tokens"] == len(MEMORY) // 3
-    assert {section["relevant_share"] for section in bill["files"][0]["sections"]} == {None}
+    (context_cost,) = clients(Lab(root, {"CLAUDE.md": MEMORY})).values()
+    assert context_cost["client"] == "claude-code"
+    assert context_cost["always_loaded_tokens"] == len(MEMORY) // 3
+    assert {section["relevant_share"] for section in context_cost["files"][0]["sections"]} == {None}
 
 
 def test_line_ends_do_not_change_the_bill(root):

@@ -3,8 +3,8 @@
 import json
 import subprocess
 
-from lessonlab.outcomes.records import Record
-from lessonlab.outcomes.run import Draw, Run
+from lessonlab.outcomes.records import SessionRecord
+from lessonlab.outcomes.run import DropoutDraw, Run
 from lessonlab.transcripts.session import LoggedInjection
 from tests.builders import EPOCH, stamp
 from tests.changes.workbenches import lesson_text, workbench_at
@@ -71,9 +71,9 @@ def counts(study, source):
 def run_with(reward, injected=(), draws=None, category="code", duration=None, **grades):
     """`draws` maps lessons to (kept, dropout rate)."""
     rewards = {"trajectory_grade": reward, **grades} if reward is not None else grades
-    record = Record("", "", "", 0, "", "", category, category, duration, "", rewards, True)
+    record = SessionRecord("", "", "", 0, "", "", category, category, duration, "", rewards, True)
     injections = {name: [LoggedInjection(name, 0)] for name in injected}
-    first_draws = {name: Draw(*draw) for name, draw in (draws or {}).items()}
+    first_draws = {name: DropoutDraw(*draw) for name, draw in (draws or {}).items()}
     return Run("", 0, None, record, True, injections, first_draws, rewards, category)
 
 

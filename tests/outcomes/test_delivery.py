@@ -1,6 +1,6 @@
 """Figures count what reached the model."""
 
-from lessonlab.outcomes.rewards import Sample
+from lessonlab.outcomes.rewards import RewardSample
 from lessonlab.study.caveats import caveats
 from lessonlab.study.table import table_rows
 from tests.builders import markdown, prompt, reply, stamp
@@ -41,7 +41,7 @@ def test_use_loo_and_recall_leave_out_what_the_hook_logged_and_the_client_cut_of
     study = study_of(root, LONG | logs | {"logs/a.jsonl": BOTH})
     assert list(study.usage.by_lesson) == [PULL]
     assert study.usage.left_out == {"it never reached the model": 1}
-    assert dict(Sample(study.ledger.runs, ("trajectory_grade",)).exposed) == {PULL: [0]}
+    assert dict(RewardSample(study.ledger.runs, ("trajectory_grade",)).exposed) == {PULL: [0]}
     assert study.recall.groups["counted"].causes == {"cut off by the client": 1}
 
 

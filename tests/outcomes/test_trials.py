@@ -6,7 +6,7 @@ from pytest import approx
 
 from lessonlab.outcomes.effects import PROXY_NOTE, in_a_sentence, measure_effects
 from lessonlab.outcomes.rewards import TOOL_SUCCESS
-from lessonlab.outcomes.run import NO_CALLS, Draw, Run
+from lessonlab.outcomes.run import NO_CALLS, DropoutDraw, Run
 from lessonlab.replay.calls.table import Success
 from lessonlab.transcripts.session import LoggedInjection
 from tests.changes.workbenches import lesson_text
@@ -35,7 +35,9 @@ def session(outcomes, draws):
     if outcomes:
         run.rewards[TOOL_SUCCESS] = run.calls.share
     for name, (at, kept) in draws.items():
-        run.first_draws[name] = Draw(kept, RATE, 0, success(outcomes[:at]), success(outcomes[at:]))
+        run.first_draws[name] = DropoutDraw(
+            kept, RATE, 0, success(outcomes[:at]), success(outcomes[at:])
+        )
         if kept:
             point = "PostToolUseFailure" if name == ON_A_FAILURE else ""
             run.injections[name] = [LoggedInjection(name, 0, point=point)]

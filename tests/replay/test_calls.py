@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lessonlab.replay.calls.actions import Action
-from lessonlab.replay.calls.causes import Sort, diagnose
+from lessonlab.replay.calls.causes import FailureKind, diagnose
 from lessonlab.replay.calls.recorder import PATIENCE, Recorder, Remedy
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.transcripts.session import tool_call
@@ -66,7 +66,7 @@ def occurrences(records):
     ],
 )
 def test_an_error_is_reduced_to_its_general_form(command, error, form):
-    assert cause_of(command, error)[:2] == (Sort.MISTAKE, form)
+    assert cause_of(command, error)[:2] == (FailureKind.MISTAKE, form)
 
 
 @pytest.mark.parametrize(
@@ -96,21 +96,24 @@ def test_different_causes_stay_apart():
 
 
 def test_a_red_check_is_routine_but_one_that_cannot_start_is_a_mistake():
-    assert cause_of("cd a && go test ./...", "--- FAIL: TestKiln\nFAIL").sort is Sort.ROUTINE
-    assert cause_of("ruff check .", "a.py:3:8: F401 unused").sort is Sort.ROUTINE
-    assert cause_of("grep kiln a", "").sort is Sort.ROUTINE
-    assert cause_of("go test ./...", "go: cannot find main module").sort is Sort.MISTAKE
-    assert cause_of("bun test", "(pass) errors are kept\n1 tests failed:").sort is Sort.ROUTINE
+    assert cause_of("cd a && go test ./...", "--- FAIL: TestKiln\nFAIL").sort is FailureKind.ROUTINE
+    assert cause_of("ruff check .", "a.py:3:8: F401 unused").sort is FailureKind.ROUTINE
+    assert cause_of("grep kiln a", "").sort is FailureKind.ROUTINE
+    assert cause_of("go test ./...", "go: cannot find main module").sort is FailureKind.MISTAKE
+    assert (
+        cause_of("bun test", "(pass) errors are kept\n1 tests failed:").sort is FailureKind.ROUTINE
+    )
     unformatted = "Checking formatting...\n[warn] a.md\n[warn] Code style issues found."
     assert cause_of("prettier --check .", unformatted).form == "reports problems"
     hook = "[FAILED] textlint [FAILED]\nhusky - pre-commit script failed (code {})"
     assert cause_of("git commit", hook.format(1)) == (
-        Sort.ROUTINE,
+        FailureKind.ROUTINE,
         "reports problems",
         "pre-commit",
     )
     assert (
-        cause_of("git commit", "sh: a: command not found\n" + hook.format(127)).sort is Sort.MISTAKE
+        cause_of("git commit", "sh: a: command not found\n" + hook.format(127)).sort
+        is FailureKind.MISTAKE
     )
 
 
@@ -134,13 +137,16 @@ def test_each_hook_and_each_reason_is_a_cause_of_its_own():
     steps = [Step("Bash", {"command": "make"}, error, failed=True) for error in errors]
     causes = [found.cause for found in occurrences(transcript("Go.", *steps, *steps))]
     assert len(set(causes)) == len(reasons)
-    assert causes[0] == (Sort.MISTAKE, "Blocked by policy … Use `uv` here", "hook a.sh")
+    assert causes[0] == (FailureKind.MISTAKE, "Blocked by policy … Use `uv` here", "hook a.sh")
 
 
 def test_a_denial_is_a_stop_that_the_user_said_nothing_about():
     denied = Step("Bash", {"command": "git push"}, "This command requires approval", failed=True)
     (found,) = occurrences(transcript("Go.", denied, "Something else."))
-    assert (found.cause, found.story.said) == ((Sort.STOP, "is not permitted", "git push"), "")
+    assert (found.cause, found.story.said) == (
+        (FailureKind.STOP, "is not permitted", "git push"),
+        "",
+    )
 
 
 def test_only_the_users_own_words_are_quoted_after_a_stop():
@@ -184,7 +190,11 @@ def test_the_name_that_worked_is_noted():
 def test_a_rejection_and_its_notice_are_one_stop_with_the_users_next_words():
     notice = "[Request interrupted by user for tool use]"
     (found,) = occurrences(transcript("Go.", rejected("git push"), notice, "Not yet."))
-    assert (found.cause.sort, found.action, found.story.said) == (Sort.STOP, "git push", "Not yet.")
+    assert (found.cause.sort, found.action, found.story.said) == (
+        FailureKind.STOP,
+        "git push",
+        "Not yet.",
+    )
 
 
 def test_success_counts_from_a_line_or_a_time_and_leaves_out_rejections(root):

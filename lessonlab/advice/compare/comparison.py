@@ -21,7 +21,7 @@ _BLAMED_FIGURES = ("fp", "matched_sessions", "injections", "tokens", "tp")
 
 
 @dataclass(frozen=True)
-class Share:
+class LessonShare:
     """One lesson's part in one side."""
 
     matched_sessions: int = 0
@@ -47,16 +47,16 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Blame:
+class LessonShift:
     """A lesson whose share differs between the sides. None stands for a side without it."""
 
     lesson: str
-    a: Share | None
-    b: Share | None
+    a: LessonShare | None
+    b: LessonShare | None
 
     def change(self, figure: str) -> int:
-        before: int = getattr(self.a or Share(), figure)
-        after: int = getattr(self.b or Share(), figure)
+        before: int = getattr(self.a or LessonShare(), figure)
+        after: int = getattr(self.b or LessonShare(), figure)
         return after - before
 
 
@@ -68,7 +68,7 @@ class Comparison:
     scenarios: int
     a: Side
     b: Side
-    lessons: list[Blame]
+    lessons: list[LessonShift]
     differences: list[Difference]
     shifts: list[Shift]
     leaves_out_labels: bool
@@ -78,7 +78,7 @@ class _Measured(NamedTuple):
     """One side, with its lessons under the names that they have in this workspace."""
 
     side: Side
-    shares: dict[str, Share]
+    shares: dict[str, LessonShare]
     lessons: dict[str, Lesson]
     scores: Scores
 
@@ -87,7 +87,7 @@ def compare(saved: Study, a: str, b: str, draft: Study | None = None) -> Compari
     old = _side(saved, a, draft)
     new = _side(saved, b, draft)
     names = sorted(old.shares | new.shares)
-    blames = [Blame(name, old.shares.get(name), new.shares.get(name)) for name in names]
+    blames = [LessonShift(name, old.shares.get(name), new.shares.get(name)) for name in names]
     blames = [blame for blame in blames if any(map(blame.change, _BLAMED_FIGURES))]
     blames.sort(key=lambda blame: [-abs(blame.change(figure)) for figure in _BLAMED_FIGURES])
     return Comparison(
@@ -128,7 +128,7 @@ def _measure(study: Study, name: str, real_name: Callable[[str], str] = str) -> 
     for lesson in study.library:
         share = _share(study, lesson.name)
         # A retired lesson that a runtime loads all the same takes its share of the blame.
-        if lesson.status == "active" or share != Share():
+        if lesson.status == "active" or share != LessonShare():
             shares[real_name(lesson.name)] = share
     side = Side(
         name,
@@ -152,8 +152,8 @@ def _measure(study: Study, name: str, real_name: Callable[[str], str] = str) -> 
     return _Measured(side, shares, lessons, Scores(results))
 
 
-def _share(study: Study, lesson: str) -> Share:
+def _share(study: Study, lesson: str) -> LessonShare:
     spend = study.cost.by_lesson.get(lesson, Spend(0, 0))
     counts = study.scores.shared.by_lesson.get(lesson, Counts())
     matched = len(study.tally.matched(lesson))
-    return Share(matched, spend.injections, spend.tokens, counts.tp, counts.fp)
+    return LessonShare(matched, spend.injections, spend.tokens, counts.tp, counts.fp)

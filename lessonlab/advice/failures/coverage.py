@@ -6,14 +6,19 @@ from functools import cached_property
 
 import numpy as np
 
-from lessonlab.advice.failures.lesson_effect import BeforeAndAfter, Trial, before_and_after, trial
+from lessonlab.advice.failures.lesson_effect import (
+    BeforeAndAfter,
+    FailureTrial,
+    before_and_after,
+    trial,
+)
 from lessonlab.advice.failures.recurring import Failure
 from lessonlab.lessons.identity import Identities, creation_times
 from lessonlab.matching.corpus import Array, Kind, Piece
 from lessonlab.matching.hits import pieces_hit
 from lessonlab.matching.relevance.texts import MomentText, moment_weights
 from lessonlab.matching.search import find_hits
-from lessonlab.replay.calls.causes import Sort
+from lessonlab.replay.calls.causes import FailureKind
 from lessonlab.replay.history import History
 from lessonlab.replay.transcript_scan import flat_corpus
 from lessonlab.runtimes.model import Trigger
@@ -32,7 +37,7 @@ _MOST_LESSONS = 3
 
 
 @dataclass(frozen=True)
-class Cover:
+class CoveringLesson:
     """A lesson that is about a failure, replayed over the failure's sessions."""
 
     lesson: str
@@ -44,7 +49,7 @@ class Cover:
     why: str
     rates: BeforeAndAfter | None
     """None unless git knows when the lesson was added."""
-    trial: Trial | None
+    trial: FailureTrial | None
     """None without enough dropout draws."""
 
     @property
@@ -71,10 +76,10 @@ class Coverage:
     def __init__(self, study: Study) -> None:
         self._study = study
 
-    def of(self, failures: Sequence[Failure]) -> dict[str, list[Cover]]:
+    def of(self, failures: Sequence[Failure]) -> dict[str, list[CoveringLesson]]:
         """By failure id, the most relevant lesson first. Only a mistake can be covered."""
-        covers: dict[str, list[Cover]] = {failure.id: [] for failure in failures}
-        mistakes = [failure for failure in failures if failure.cause.sort is Sort.MISTAKE]
+        covers: dict[str, list[CoveringLesson]] = {failure.id: [] for failure in failures}
+        mistakes = [failure for failure in failures if failure.cause.sort is FailureKind.MISTAKE]
         for failure, scores in zip(mistakes, self._relevance(mistakes), strict=True):
             best = sorted(scores, key=scores.__getitem__, reverse=True)[:_MOST_LESSONS]
             covers[failure.id] = [self._cover(failure, name, scores[name]) for name in best]
@@ -117,7 +122,7 @@ class Coverage:
                             found[number].setdefault(rule.name, []).append(trigger)
         return found
 
-    def _cover(self, failure: Failure, lesson: str, relevance: float) -> Cover:
+    def _cover(self, failure: Failure, lesson: str, relevance: float) -> CoveringLesson:
         study = self._study
         emitted = study.tally.injections_of(lesson)
         emitted = emitted[np.isin(emitted["session"], failure.sessions)]
@@ -133,7 +138,7 @@ class Coverage:
         reasons = [TOO_LATE] if after else []
         reasons += self._why_never(lesson, missed, emitted["session"])
         added = self._creation_times.get(lesson)
-        return Cover(
+        return CoveringLesson(
             lesson=lesson,
             relevance=relevance,
             before=len(in_time),

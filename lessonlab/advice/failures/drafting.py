@@ -20,15 +20,15 @@ from lessonlab.advice.failures.safe_phrases import (
     committable_error,
     keyword_in,
 )
-from lessonlab.advice.failures.triggers import Proposal, Subject, early_warning, replayed
-from lessonlab.advice.failures.vocabulary import Vocabulary
+from lessonlab.advice.failures.triggers import Subject, TriggerProposal, early_warning, replayed
+from lessonlab.advice.failures.vocabulary import SafeWords
 from lessonlab.changes.promote import SOUL
 from lessonlab.errors import LabError
 from lessonlab.matching.relevance.words import word_terms
 from lessonlab.replay.calls.actions import SCRIPT, Action
-from lessonlab.replay.calls.causes import Sort, general_form
+from lessonlab.replay.calls.causes import FailureKind, general_form
 from lessonlab.replay.calls.recorder import Occurrence, Recorder
-from lessonlab.replay.session_names import Place
+from lessonlab.replay.session_names import SessionLine
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.study.study import Study
 from lessonlab.text import count, one_line
@@ -42,7 +42,7 @@ _TELLING_WORDS = 3
 _STEP_ROLES = {Source.USER: "user", Source.AGENT: "assistant", Source.TOOL_OUTPUT: "tool"}
 
 
-class Turn(NamedTuple):
+class ScenarioMessage(NamedTuple):
     """A message of a scenario."""
 
     role: str
@@ -58,8 +58,8 @@ class LessonDraft:
     rule: str
     """Empty if history shows no remedy. The lesson then gets the template's placeholder."""
     keywords: tuple[str, ...]
-    turns: tuple[Turn, ...]
-    proposals: tuple[Proposal, ...]
+    turns: tuple[ScenarioMessage, ...]
+    proposals: tuple[TriggerProposal, ...]
     notes: tuple[str, ...] = ()
     failure: Failure | None = None
     error_is_unseen: bool = False
@@ -85,7 +85,7 @@ def draft_from(
     if ":" not in source:
         failure = failure_with_id(recurring_failures(study.history), source)
         return draft_from_failure(study, failure, share=share)
-    place = Place.parse(source)
+    place = SessionLine.parse(source)
     return draft_from_step(study, open_session(place.session), place.line)
 
 
@@ -100,8 +100,8 @@ def with_keywords(study: Study, draft: LessonDraft, keywords: Sequence[str]) -> 
 
 def draft_from_failure(study: Study, failure: Failure, *, share: bool = False) -> LessonDraft:
     """Drafts from the general form. Without `share`, only words known to be harmless are used."""
-    words = Vocabulary(study.library, allows_all=share)
-    if failure.cause.sort is not Sort.MISTAKE:
+    words = SafeWords(study.library, allows_all=share)
+    if failure.cause.sort is not FailureKind.MISTAKE:
         return _about_a_call(study, failure, words)
     stories = [instance.story for instance in failure.instances(_SESSIONS_READ)]
     whole_error = committable_error(failure.cause.form, stories)
@@ -122,7 +122,7 @@ def draft_from_failure(study: Study, failure: Failure, *, share: bool = False) -
         symptom=_symptom(action, error, proposals),
         rule="" if words.unknown_in(whole_rule) else whole_rule,
         keywords=_chosen(proposals),
-        turns=(*_call_turns(action), Turn("tool", error)),
+        turns=(*_call_turns(action), ScenarioMessage("tool", error)),
         proposals=proposals,
         notes=tuple(notes),
         failure=failure,
@@ -131,12 +131,12 @@ def draft_from_failure(study: Study, failure: Failure, *, share: bool = False) -
     )
 
 
-def _action(failure: Failure, words: Vocabulary) -> str:
+def _action(failure: Failure, words: SafeWords) -> str:
     is_private = words.unknown_in(failure.action) or committable(failure.action) != failure.action
     return UNNAMED if is_private else failure.action
 
 
-def _unknown(words: Vocabulary, *texts: str) -> tuple[str, ...]:
+def _unknown(words: SafeWords, *texts: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(word for text in texts for word in words.unknown_in(masked(text))))
 
 
@@ -154,14 +154,14 @@ def _is_unseen(study: Study, failure: Failure, keyword: str) -> bool:
     return 2 * replayed(study, keyword, "error", failure).failing < len(failure.sessions)
 
 
-def _early_warning(study: Study, failure: Failure, words: Vocabulary) -> Proposal | None:
+def _early_warning(study: Study, failure: Failure, words: SafeWords) -> TriggerProposal | None:
     proposal = early_warning(study, failure)
     if proposal and words.unknown_in(proposal.keyword):
         return proposal._replace(chosen=False)
     return proposal
 
 
-def _symptom(action: str, error: str, proposals: tuple[Proposal, ...]) -> str:
+def _symptom(action: str, error: str, proposals: tuple[TriggerProposal, ...]) -> str:
     """It names an early trigger, or the agent could not tell why the lesson comes then."""
     sentence = f"{as_code(action)} fails with “{error}”."
     for proposal in proposals:
@@ -170,7 +170,7 @@ def _symptom(action: str, error: str, proposals: tuple[Proposal, ...]) -> str:
     return sentence
 
 
-def _about_a_call(study: Study, failure: Failure, words: Vocabulary) -> LessonDraft:
+def _about_a_call(study: Study, failure: Failure, words: SafeWords) -> LessonDraft:
     """A rejection or a red check has no error to match, only the call."""
     action = _action(failure, words)
     turns = _call_turns(action)
@@ -193,13 +193,13 @@ def _about_a_call(study: Study, failure: Failure, words: Vocabulary) -> LessonDr
     )
 
 
-def _call_turns(action: str) -> tuple[Turn, ...]:
+def _call_turns(action: str) -> tuple[ScenarioMessage, ...]:
     """A scenario can hold a command, but no other call. Tools' names have capitals or `_`."""
     is_command = action.islower() and "_" not in action and action not in (SCRIPT, UNNAMED)
-    return (Turn("command", action),) if is_command else ()
+    return (ScenarioMessage("command", action),) if is_command else ()
 
 
-def _chosen(proposals: tuple[Proposal, ...]) -> tuple[str, ...]:
+def _chosen(proposals: tuple[TriggerProposal, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(proposal.keyword for proposal in proposals if proposal.chosen))
 
 
@@ -209,7 +209,7 @@ def _rule(failure: Failure) -> str:
 
 
 def _trigger_notes(
-    study: Study, failure: Failure, proposals: tuple[Proposal, ...], *, is_unseen: bool
+    study: Study, failure: Failure, proposals: tuple[TriggerProposal, ...], *, is_unseen: bool
 ) -> Iterator[str]:
     by_subject = {proposal.on: proposal for proposal in proposals}
     if "error" not in by_subject:
@@ -239,7 +239,7 @@ def draft_from_step(study: Study, session: Session, line: int) -> LessonDraft:
     for message in session.messages:
         recorder.note(message)
     for found in recorder.finish().occurrences:
-        if found.cause.sort is Sort.MISTAKE and line in (found.line, found.result_line):
+        if found.cause.sort is FailureKind.MISTAKE and line in (found.line, found.result_line):
             return _from_one_failure(study, found)
     parts = [part for message in session.messages if message.line == line for part in message.parts]
     telling = [part for part in parts if part.text.strip()]
@@ -251,7 +251,7 @@ def draft_from_step(study: Study, session: Session, line: int) -> LessonDraft:
 
 def _from_one_failure(study: Study, found: Occurrence) -> LessonDraft:
     error = committable_error(found.cause.form, [found.story])
-    turns = (*_call_turns(found.action), Turn("tool", error))
+    turns = (*_call_turns(found.action), ScenarioMessage("tool", error))
     symptom = f"{as_code(found.action)} fails with “{error}”."
     rule = as_rule(found.remedy) if any(found.remedy) else ""
     return _quoting(study, keyword_in(error), "error", symptom, rule, turns)
@@ -261,12 +261,12 @@ def _from_one_part(study: Study, part: Part) -> LessonDraft:
     if part.source is Source.TOOL_INPUT:
         action = Action(part)
         text = _masked_start(action.script or action.shown)
-        turns = (Turn("command", text),)
+        turns = (ScenarioMessage("command", text),)
         is_command = bool(_call_turns(action.programs[0])) and action.programs[0] in text
         keyword = action.programs[0] if is_command else ""
         return _quoting(study, keyword, "command", f"About to run “{text}”.", "", turns)
     text = _masked_start(part.text)
-    turns = (Turn(_STEP_ROLES.get(part.source, "user"), text),)
+    turns = (ScenarioMessage(_STEP_ROLES.get(part.source, "user"), text),)
     keyword = keyword_in(general_form(text, set()).form)
     on: Subject = "output" if part.source is Source.TOOL_OUTPUT else "prompt"
     return _quoting(study, keyword, on, f"Text such as “{text}”.", "", turns)
@@ -277,7 +277,12 @@ def _masked_start(text: str) -> str:
 
 
 def _quoting(
-    study: Study, keyword: str, on: Subject, symptom: str, rule: str, turns: tuple[Turn, ...]
+    study: Study,
+    keyword: str,
+    on: Subject,
+    symptom: str,
+    rule: str,
+    turns: tuple[ScenarioMessage, ...],
 ) -> LessonDraft:
     proposals = (replayed(study, keyword, on, None),) if keyword else ()
     return LessonDraft(

@@ -13,7 +13,7 @@ from lessonlab.outcomes.trials import LEAST_IN_ARM
 from lessonlab.replay.history import History
 
 
-class Rate(NamedTuple):
+class FailureRate(NamedTuple):
     """How many of some sessions had the failure."""
 
     failing: int
@@ -24,11 +24,11 @@ class BeforeAndAfter(NamedTuple):
     """A failure's rate on either side of a lesson's first commit. The work changed too."""
 
     added: float
-    before: Rate
-    after: Rate
+    before: FailureRate
+    after: FailureRate
 
 
-class Trial(NamedTuple):
+class FailureTrial(NamedTuple):
     """Failed calls a session where the first draw kept the lesson, less where it withheld it.
 
     Calls are counted, not sessions, because a lesson that fires on the error can only stop a
@@ -47,11 +47,11 @@ def before_and_after(history: History, failure: Failure, added: float) -> Before
     is_later = history.started >= added
     failing_later = int(is_later[failure.sessions].sum())
     later = int((is_later & history.counted).sum())
-    before = Rate(len(failure.sessions) - failing_later, len(history) - later)
-    return BeforeAndAfter(added, before, Rate(failing_later, later))
+    before = FailureRate(len(failure.sessions) - failing_later, len(history) - later)
+    return BeforeAndAfter(added, before, FailureRate(failing_later, later))
 
 
-def trial(runs: Sequence[Run], failure: Failure, lesson: str) -> Trial | None:
+def trial(runs: Sequence[Run], failure: Failure, lesson: str) -> FailureTrial | None:
     """None if an arm is too small, or if no drawn session differs from another."""
     failed_calls = Counter(failure.rows["session"].tolist())
     outcomes = []
@@ -70,4 +70,4 @@ def trial(runs: Sequence[Run], failure: Failure, lesson: str) -> Trial | None:
     epsilon = np.array([draw.epsilon for draw in draws])
     estimate = randomized_effect(counts, kept, epsilon, float(counts.var()))
     low, high = estimate.interval
-    return Trial(estimate.value, low, high, estimate.p, n_kept, n_withheld)
+    return FailureTrial(estimate.value, low, high, estimate.p, n_kept, n_withheld)

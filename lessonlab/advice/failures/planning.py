@@ -1,11 +1,11 @@
 """Plans a drafted lesson and a scenario that it passes, as one change."""
 
+import itertools
 from collections.abc import Iterator
-from itertools import count
 from pathlib import Path
 from typing import Any
 
-from lessonlab.advice.failures.drafting import LessonDraft, Turn
+from lessonlab.advice.failures.drafting import LessonDraft, ScenarioMessage
 from lessonlab.changes.authoring import new_lesson
 from lessonlab.changes.plan import Plan
 from lessonlab.changes.promote import SOUL, promote
@@ -57,12 +57,12 @@ def plan_standing_rule(plan: Plan, name: str, draft: LessonDraft) -> str:
     return lesson
 
 
-def _tellings(draft: LessonDraft) -> Iterator[tuple[Turn, ...]]:
+def _tellings(draft: LessonDraft) -> Iterator[tuple[ScenarioMessage, ...]]:
     """The step as it happened, and then as a prompt, which every runtime reads."""
     if draft.turns:
         yield draft.turns
-        yield (Turn("user", draft.turns[-1].text),)
-    yield (Turn("user", draft.keywords[0].replace("*", "")),)
+        yield (ScenarioMessage("user", draft.turns[-1].text),)
+    yield (ScenarioMessage("user", draft.keywords[0].replace("*", "")),)
 
 
 def _fires(plan: Plan, runtime: str, fields: dict[str, Any], lesson: str) -> bool:
@@ -75,4 +75,6 @@ def _free_id(plan: Plan, stem: str) -> str:
     taken = {scenario.id for scenario in read_scenarios(plan.workspace).scenarios}
     if stem not in taken:
         return stem
-    return next(f"{stem}-{number}" for number in count(2) if f"{stem}-{number}" not in taken)
+    return next(
+        f"{stem}-{number}" for number in itertools.count(2) if f"{stem}-{number}" not in taken
+    )

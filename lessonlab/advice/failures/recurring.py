@@ -9,7 +9,7 @@ import numpy as np
 
 from lessonlab.errors import LabError
 from lessonlab.matching.corpus import Array
-from lessonlab.replay.calls.causes import Cause, Sort
+from lessonlab.replay.calls.causes import Cause, FailureKind
 from lessonlab.replay.calls.recorder import Remedy, Story
 from lessonlab.replay.calls.table import OCCURRENCE, Numbering
 from lessonlab.replay.history import History
@@ -26,7 +26,7 @@ _UNPROVEN = 0.25
 _ID_LENGTH = 6
 
 
-class Instance(NamedTuple):
+class FailedCall(NamedTuple):
     """One failed call."""
 
     session: SessionInfo
@@ -118,7 +118,7 @@ class Failure:
         sort, form, program = self.cause
         if not program or form.startswith(f"{program}: "):
             return masked(form)
-        joint = ": " if sort is Sort.MISTAKE else " "
+        joint = ": " if sort is FailureKind.MISTAKE else " "
         return masked(f"{program}{joint}{form}")
 
     @cached_property
@@ -186,17 +186,17 @@ class Failure:
                 names.append(RecurringName(masked(words[number]), sessions, masked(instead)))
         return names
 
-    def instances(self, most: int) -> list[Instance]:
+    def instances(self, most: int) -> list[FailedCall]:
         """The first in each of the newest sessions, with their texts as they were logged."""
         history = self._pool.history
         newest = np.argsort(-history.ended[self.sessions], kind="stable")[:most]
         found = []
         for session, line, story in self.firsts[newest][["session", "line", "story"]].tolist():
             told = history.segment_of(session).calls.story(story)
-            found.append(Instance(history.sessions[session], line, told))
+            found.append(FailedCall(history.sessions[session], line, told))
         return found
 
-    def examples(self, most: int) -> list[Instance]:
+    def examples(self, most: int) -> list[FailedCall]:
         """Instances for the user's screen, without credentials."""
         return [found._replace(story=_for_screen(found.story)) for found in self.instances(most)]
 
@@ -228,7 +228,7 @@ def recurring_failures(history: History) -> list[Failure]:
 
 
 def _worth(failure: Failure) -> float:
-    return failure.saving if failure.cause.sort is Sort.MISTAKE else len(failure.sessions)
+    return failure.saving if failure.cause.sort is FailureKind.MISTAKE else len(failure.sessions)
 
 
 def failure_with_id(failures: list[Failure], given: str) -> Failure:

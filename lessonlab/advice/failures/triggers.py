@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from lessonlab.advice.failures.coverage import is_in_time
-from lessonlab.advice.failures.recurring import Failure, Instance
+from lessonlab.advice.failures.recurring import FailedCall, Failure
 from lessonlab.advice.failures.safe_phrases import committable
 from lessonlab.matching.relevance.words import word_terms
 from lessonlab.replay.calls.actions import SCRIPT
@@ -31,7 +31,7 @@ _PHRASE_LENGTHS = (2, 3)
 _PLAIN_STRETCH = re.compile(r"(?<![\w'-])[a-z]+(?: [a-z]+)+(?![\w'-])")
 
 
-class Proposal(NamedTuple):
+class TriggerProposal(NamedTuple):
     """A keyword, with what it matches under the runtime in use."""
 
     keyword: str
@@ -46,13 +46,13 @@ class Proposal(NamedTuple):
     """Whether it is written unless the user says otherwise."""
 
 
-def replayed(study: Study, keyword: str, on: Subject, failure: Failure | None) -> Proposal:
+def replayed(study: Study, keyword: str, on: Subject, failure: Failure | None) -> TriggerProposal:
     """Quick enough to run on each keystroke."""
     history = study.history
     pieces = study.searcher.pieces(queries_for(Channel.KEYWORD, [keyword]))
     sessions = int(((pieces >= 0) & history.counted).sum())
     if failure is None:
-        return Proposal(keyword, on, sessions, 0, 0)
+        return TriggerProposal(keyword, on, sessions, 0, 0)
     hit = failure.firsts[pieces[failure.sessions] >= 0]
     in_time = 0
     for session, line in hit[["session", "line"]].tolist():
@@ -61,10 +61,10 @@ def replayed(study: Study, keyword: str, on: Subject, failure: Failure | None) -
         # Under a windowed runtime, the step comes after the piece that it reads.
         steps = corpus.steps_reading(piece)
         in_time += bool(steps) and is_in_time(history, session, steps[0], line)
-    return Proposal(keyword, on, sessions, len(hit), in_time)
+    return TriggerProposal(keyword, on, sessions, len(hit), in_time)
 
 
-def early_warning(study: Study, failure: Failure) -> Proposal | None:
+def early_warning(study: Study, failure: Failure) -> TriggerProposal | None:
     """A command or a phrase of a prompt that comes before the failure, and seldom without it."""
     instances = failure.instances(_SESSIONS_READ)
     least = max(_LEAST_WARNED, _LEAST_SHARE_WARNED * len(instances))
@@ -77,11 +77,11 @@ def early_warning(study: Study, failure: Failure) -> Proposal | None:
     return max(predicting, key=_merit, default=None)
 
 
-def _merit(proposal: Proposal) -> tuple[float, bool, int]:
+def _merit(proposal: TriggerProposal) -> tuple[float, bool, int]:
     return proposal.in_time**2 / proposal.sessions, proposal.chosen, len(proposal.keyword)
 
 
-def _recurring(instances: list[Instance], on: Subject, least: float) -> list[str]:
+def _recurring(instances: list[FailedCall], on: Subject, least: float) -> list[str]:
     counts: Counter[str] = Counter()
     for instance in instances:
         story = instance.story
@@ -109,7 +109,7 @@ def _phrases(prompt: str) -> Iterator[str]:
                         yield " ".join(phrase)
 
 
-def _predicts(proposal: Proposal, failure: Failure, history_size: int) -> bool:
+def _predicts(proposal: TriggerProposal, failure: Failure, history_size: int) -> bool:
     failing = len(failure.sessions)
     if proposal.in_time < max(_LEAST_WARNED, _LEAST_SHARE_WARNED * failing):
         return False

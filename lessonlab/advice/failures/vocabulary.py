@@ -111,7 +111,7 @@ _STATUS = re.compile(r"\d{1,3}|(?:TS|E)\d{3,4}")
 _GAPS = re.compile(rf"{GAP}(?:[ ,'-]*{GAP})+")
 
 
-class Vocabulary:
+class SafeWords:
     """The words of errors and tools, and those that the workspace's own lessons hold already."""
 
     def __init__(self, library: Library, *, allows_all: bool = False) -> None:

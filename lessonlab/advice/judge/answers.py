@@ -13,8 +13,8 @@ from typing import NamedTuple
 import msgspec
 
 from lessonlab.advice.judge.moments import Moments, ScoredMoment, id_stem, moment_id_at, place_of
-from lessonlab.advice.judge.sampling import Injections, Pick
-from lessonlab.scenarios.labels import Draw, Follower, Label, Moment
+from lessonlab.advice.judge.sampling import InjectedLines, Pick
+from lessonlab.scenarios.labels import Label, LabelledMoment, LessonFinder, SamplingDraw
 from lessonlab.study.precision import ENOUGH_FAIR_LABELS
 from lessonlab.study.study import Study
 from lessonlab.text import one_line
@@ -24,7 +24,7 @@ _TELLING_EXCERPT = 40
 """A shorter text can stand in many steps."""
 
 
-class Sample(NamedTuple):
+class SampleProgress(NamedTuple):
     """How far the fair draws of the library, or of one lesson, have been answered."""
 
     labels: list[Label]
@@ -34,7 +34,7 @@ class Sample(NamedTuple):
     """Later draws that have an answer, and will count once that one has."""
 
 
-class Taken(NamedTuple):
+class VerdictChanges(NamedTuple):
     """What some verdicts changed."""
 
     saved: list[Label]
@@ -59,8 +59,8 @@ class Answers:
 
     def __init__(self, study: Study) -> None:
         self.study = study
-        self.injections = Injections(study)
-        self._follower = Follower(study.library)
+        self.injections = InjectedLines(study)
+        self._follower = LessonFinder(study.library)
         self._moments: dict[str, Moments] = {}
         self._scenarios = study.suite.files.shared
         self._labels: dict[_Subject, Label] = {}
@@ -83,7 +83,7 @@ class Answers:
         """The fair draws with no answer, of one lesson or of the library."""
         return (pick for pick in self.injections.shuffled(lesson) if not self.has(pick))
 
-    def sample(self, lesson: str | None) -> Sample:
+    def sample(self, lesson: str | None) -> SampleProgress:
         labels = []
         draws = self.injections.shuffled(lesson)
         for pick in draws:
@@ -92,23 +92,25 @@ class Answers:
             elif not self._is_scenario(pick):
                 later = filter(None, map(self._label_at, islice(draws, ENOUGH_FAIR_LABELS)))
                 waiting = sum(not _counts_for(lesson, label.draw) for label in later)
-                return Sample(labels, self._id_of(pick), waiting)
-        return Sample(labels, None, 0)
+                return SampleProgress(labels, self._id_of(pick), waiting)
+        return SampleProgress(labels, None, 0)
 
-    def take(self, new: Sequence[Label]) -> Taken:
+    def take(self, new: Sequence[Label]) -> VerdictChanges:
         before = dict(self._labels)
         self._put(new)
         for lesson in {self._subject_of(label).lesson for label in new} - {None}:
             chosen = [label for label in self.sample(lesson).labels if label.draw.how != "fair"]
-            self._put([_drawn(label, Draw("fair", "lesson")) for label in chosen])
-        self._put([_drawn(label, Draw("fair", "library")) for label in self.sample(None).labels])
+            self._put([_drawn(label, SamplingDraw("fair", "lesson")) for label in chosen])
+        self._put(
+            [_drawn(label, SamplingDraw("fair", "library")) for label in self.sample(None).labels]
+        )
         changed = [key for key, label in self._labels.items() if label != before.get(key)]
-        return Taken(
+        return VerdictChanges(
             saved=[self._labels[subject] for subject in changed],
             replaced=[before[subject] for subject in changed if subject in before],
         )
 
-    def take_back(self, taken: Taken) -> None:
+    def take_back(self, taken: VerdictChanges) -> None:
         for label in taken.added:
             del self._labels[self._subject_of(label)]
         self._put(taken.replaced)
@@ -141,16 +143,16 @@ class Answers:
         return any(_is_excerpt_of(text, scored.moment) for text in texts)
 
 
-def _counts_for(lesson: str | None, draw: Draw) -> bool:
+def _counts_for(lesson: str | None, draw: SamplingDraw) -> bool:
     """A draw among the library's injections is a fair one for its lesson too."""
     return draw.how == "fair" and (lesson is not None or draw.among == "library")
 
 
-def _drawn(label: Label, draw: Draw) -> Label:
+def _drawn(label: Label, draw: SamplingDraw) -> Label:
     return msgspec.structs.replace(label, draw=draw)
 
 
-def _is_excerpt_of(masked_text: str, moment: Moment) -> bool:
+def _is_excerpt_of(masked_text: str, moment: LabelledMoment) -> bool:
     passage = one_line(as_plain_text(moment.step.text[moment.passage.start : moment.passage.end]))
     kept = [one_line(part) for part in re.split(rf"{re.escape(MASK)}|~", masked_text)]
     is_telling = len(masked_text) >= _TELLING_EXCERPT

@@ -12,7 +12,7 @@ from lessonlab.advice.judge.moments import ScoredMoment
 from lessonlab.advice.judge.sampling import Pick, hits_by_teaching, near_misses
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.replay.searcher import Excerpt
-from lessonlab.scenarios.labels import Moment
+from lessonlab.scenarios.labels import LabelledMoment
 from lessonlab.study.precision import ENOUGH_FAIR_LABELS
 from lessonlab.text import one_line
 
@@ -34,7 +34,7 @@ class Question:
     """Whether it was drawn at random, so that leaving it out holds back later draws."""
 
     @property
-    def moment(self) -> Moment:
+    def moment(self) -> LabelledMoment:
         return self.scored.moment
 
     @property

@@ -15,7 +15,7 @@ _NOT_TURNS = (Source.SCAFFOLD, Source.LESSON)
 
 
 @dataclass(frozen=True)
-class Turn:
+class ContextTurn:
     """The start of a prompt, a reply, a tool call or its output, with secrets masked."""
 
     line: int
@@ -24,19 +24,19 @@ class Turn:
 
 
 @dataclass(frozen=True)
-class Context:
+class CaseContext:
     """The turns on either side of a line."""
 
-    before: list[Turn]
-    after: list[Turn]
+    before: list[ContextTurn]
+    after: list[ContextTurn]
 
 
-def turns_around(transcript: Path, line: int, reach: int) -> Context:
+def turns_around(transcript: Path, line: int, reach: int) -> CaseContext:
     """Up to `reach` on each side, also those that no runtime reads. Empty if the file has gone."""
     if not reach:
-        return Context([], [])
+        return CaseContext([], [])
     before: deque[tuple[int, Part]] = deque(maxlen=reach)
-    after: list[Turn] = []
+    after: list[ContextTurn] = []
     for at, part in _parts(transcript):
         if at < line:
             before.append((at, part))
@@ -44,7 +44,7 @@ def turns_around(transcript: Path, line: int, reach: int) -> Context:
             break
         elif at > line:
             after.append(_turn(at, part))
-    return Context([_turn(at, part) for at, part in before], after)
+    return CaseContext([_turn(at, part) for at, part in before], after)
 
 
 def _parts(transcript: Path) -> Iterator[tuple[int, Part]]:
@@ -55,9 +55,9 @@ def _parts(transcript: Path) -> Iterator[tuple[int, Part]]:
                     yield message.line, part
 
 
-def _turn(line: int, part: Part) -> Turn:
+def _turn(line: int, part: Part) -> ContextTurn:
     text = without_reminders(part.text).strip()
     shown = masked(text, _SHOWN_CHARACTERS)
     if len(text) > _SHOWN_CHARACTERS:
         shown += "…"
-    return Turn(line, part.source, shown)
+    return ContextTurn(line, part.source, shown)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from lessonlab.replay.searcher import Excerpt
-from lessonlab.scenarios.labels import Moment
+from lessonlab.scenarios.labels import LabelledMoment
 from lessonlab.transcripts.masking import quote
 
 _SHOWN_SIDE = 120
@@ -16,17 +16,17 @@ def text_of(excerpt: Excerpt) -> str:
     return excerpt.before + excerpt.hit + excerpt.after
 
 
-def shown_excerpt(moment: Moment, keywords: Sequence[str]) -> Excerpt:
+def shown_excerpt(moment: LabelledMoment, keywords: Sequence[str]) -> Excerpt:
     """As it is shown for judging."""
     return excerpt_of(moment, keywords, _SHOWN_SIDE)
 
 
-def brief_excerpt(moment: Moment, keywords: Sequence[str]) -> Excerpt:
+def brief_excerpt(moment: LabelledMoment, keywords: Sequence[str]) -> Excerpt:
     """For a reader who pays by the token."""
     return excerpt_of(moment, keywords, _BRIEF_SIDE)
 
 
-def excerpt_of(moment: Moment, keywords: Sequence[str], side: int) -> Excerpt:
+def excerpt_of(moment: LabelledMoment, keywords: Sequence[str], side: int) -> Excerpt:
     """Up to `side` characters on each side of the hit, cut between words where there are any."""
     first = min(moment.passage.start, moment.hit.start)
     hit_end = min(moment.hit.end, moment.hit.start + _LONGEST_HIT)

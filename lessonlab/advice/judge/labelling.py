@@ -11,7 +11,7 @@ from lessonlab.advice.judge.moments import ScoredMoment, moment_with_id
 from lessonlab.errors import LabError, did_you_mean
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.replay.searcher import Excerpt
-from lessonlab.scenarios.labels import Draw, Follower, Label, Moment
+from lessonlab.scenarios.labels import Label, LabelledMoment, LessonFinder, SamplingDraw
 from lessonlab.study.study import Study
 
 
@@ -29,7 +29,7 @@ class ListedLabel:
 def listed_labels(study: Study, lessons: Sequence[Lesson]) -> list[ListedLabel]:
     """Those about these lessons, or with none given, all. Oldest first."""
     files = study.suite.files
-    follower = Follower(study.library)
+    follower = LessonFinder(study.library)
     wanted = {lesson.name for lesson in lessons}
     shared = {scenario.id for scenario in files.shared}
     listed = []
@@ -65,7 +65,7 @@ def label_of(study: Study, scored: ScoredMoment, *, should_fire: bool) -> Label:
     A first verdict counts as chosen, until `Answers.take` finds that it is a fair draw.
     """
     moment = scored.moment
-    draw = Draw()
+    draw = SamplingDraw()
     if earlier := _earlier_label(study, moment):
         moment = msgspec.structs.replace(moment, id=earlier.id)
         draw = earlier.draw
@@ -73,15 +73,15 @@ def label_of(study: Study, scored: ScoredMoment, *, should_fire: bool) -> Label:
     return Label(moment, should_fire, draw, scored.relevance, time.time())
 
 
-def _earlier_label(study: Study, moment: Moment) -> Label | None:
-    follower = Follower(study.library)
+def _earlier_label(study: Study, moment: LabelledMoment) -> Label | None:
+    follower = LessonFinder(study.library)
     labels = study.suite.files.labels.by_id
     here = (label for label in labels.values() if label.moment.place == moment.place)
     renamed = (x for x in here if follower.name_now(x.moment.lesson) == moment.lesson.name)
     return labels.get(moment.id) or next(renamed, None)
 
 
-def _refuse_to_contradict(study: Study, moment: Moment, should_fire: bool) -> None:
+def _refuse_to_contradict(study: Study, moment: LabelledMoment, should_fire: bool) -> None:
     """A shared label counts as its scenario, so a new verdict would have no effect."""
     for scenario in study.suite.files.shared:
         if scenario.id == moment.id and bool(scenario.expected) != should_fire:

@@ -14,7 +14,13 @@ from lessonlab.matching.relevance.english import STOP_WORDS
 from lessonlab.matching.terms import words
 from lessonlab.replay.history import Segment
 from lessonlab.replay.shard import SessionInfo
-from lessonlab.scenarios.labels import LessonMark, Moment, MomentKind, Step, Stretch
+from lessonlab.scenarios.labels import (
+    LabelledMoment,
+    LabelledStep,
+    LessonMark,
+    MomentKind,
+    StepPart,
+)
 from lessonlab.study.precision import Recalibration
 from lessonlab.study.study import Study
 from lessonlab.study.triggers import by_overlap_alone
@@ -32,13 +38,13 @@ class _Reading(NamedTuple):
     piece: int
     step: int
     text: str
-    passage: Stretch
+    passage: StepPart
 
 
 class ScoredMoment(NamedTuple):
     """A moment, and its relevance before any label is taken into account."""
 
-    moment: Moment
+    moment: LabelledMoment
     relevance: float | None
 
 
@@ -109,7 +115,7 @@ class Moments:
         closest = max(readings, key=lambda reading: _length(self._shared_word(reading)))
         return self._moment(session, closest, "near", self._shared_word(closest))
 
-    def _shared_word(self, reading: _Reading) -> Stretch:
+    def _shared_word(self, reading: _Reading) -> StepPart:
         return _first_hit(reading.text, reading.passage, self._words) or _start_of(reading)
 
     def _relevance(self, session: int, piece: int) -> float:
@@ -121,14 +127,14 @@ class Moments:
         return float(scores[0])
 
     def _moment(
-        self, session: int, reading: _Reading, kind: MomentKind, hit: Stretch
+        self, session: int, reading: _Reading, kind: MomentKind, hit: StepPart
     ) -> ScoredMoment:
         info = self._study.history.sessions[session]
         segment = self._study.history.segment_of(session)
         corpus = segment.corpus
         line = int(corpus.pieces["line"][reading.piece])
         place = place_of(info, line)
-        step = Step(
+        step = LabelledStep(
             runtime=segment.runtime,
             kind=Kind(int(corpus.pieces["kind"][reading.step])),
             text=reading.text,
@@ -136,7 +142,7 @@ class Moments:
             category=self._category(session),
         )
         offset = max(hit.start - reading.passage.start, 0)
-        moment = Moment(
+        moment = LabelledMoment(
             id=moment_id_at(self.lesson, place),
             lesson=LessonMark.of(self.lesson),
             kind=kind,
@@ -145,7 +151,7 @@ class Moments:
             line=line,
             source=Source(corpus.source_at(reading.piece, offset)),
             step=step,
-            passage=Stretch(
+            passage=StepPart(
                 min(reading.passage.start, hit.start), max(reading.passage.end, hit.end)
             ),
             hit=hit,
@@ -183,16 +189,16 @@ def _readings(segment: Segment, session: int, line: int) -> Iterator[_Reading]:
             start = text.rfind(own)
             # A lone surrogate cannot be stored. Its stand-in has the same length.
             storable = text.encode(errors="replace").decode()
-            yield _Reading(piece, steps[0], storable, Stretch(start, start + len(own)))
+            yield _Reading(piece, steps[0], storable, StepPart(start, start + len(own)))
 
 
-def _trigger_hit(corpus: Corpus, reading: _Reading, triggers: Sequence[Query]) -> Stretch | None:
+def _trigger_hit(corpus: Corpus, reading: _Reading, triggers: Sequence[Query]) -> StepPart | None:
     """In the piece, or else across its joint with the one before, or by a tool that it calls."""
     passage = reading.passage
     if hit := _first_hit(reading.text, passage, triggers):
         return hit
     if passage.start:
-        window = Stretch(0, passage.end)
+        window = StepPart(0, passage.end)
         hits = (_first_hit(reading.text, window, [trigger]) for trigger in triggers)
         if across := [hit for hit in hits if hit and hit.end > passage.start]:
             return across[0]
@@ -202,12 +208,12 @@ def _trigger_hit(corpus: Corpus, reading: _Reading, triggers: Sequence[Query]) -
     return None
 
 
-def _first_hit(text: str, within: Stretch, queries: Sequence[Query]) -> Stretch | None:
+def _first_hit(text: str, within: StepPart, queries: Sequence[Query]) -> StepPart | None:
     # İ is the one letter whose lower case is longer, which would shift every offset.
     lowered = text[within.start : within.end].replace("İ", "I").lower()
     for query in queries:
         if span := finder(query).span(lowered):
-            return Stretch(within.start + span[0], within.start + span[1])
+            return StepPart(within.start + span[0], within.start + span[1])
     return None
 
 
@@ -216,9 +222,9 @@ def _tools_read(corpus: Corpus, step: int) -> tuple[str, ...]:
     return tuple(name for name, pieces in corpus.tools.items() if any(p in window for p in pieces))
 
 
-def _start_of(reading: _Reading) -> Stretch:
-    return Stretch(reading.passage.start, reading.passage.start)
+def _start_of(reading: _Reading) -> StepPart:
+    return StepPart(reading.passage.start, reading.passage.start)
 
 
-def _length(stretch: Stretch) -> int:
+def _length(stretch: StepPart) -> int:
     return stretch.end - stretch.start

@@ -5,12 +5,12 @@ import os
 from lessonlab.advice.judge.moments import Moments, ScoredMoment
 from lessonlab.errors import LabError
 from lessonlab.lessons.lesson import Lesson
-from lessonlab.replay.session_names import Place, session_named
+from lessonlab.replay.session_names import SessionLine, session_named
 from lessonlab.study.study import Study
 from lessonlab.transcripts.gptme import LOG_NAMES
 
 
-def moment_from(study: Study, lesson: Lesson, place: Place) -> ScoredMoment:
+def moment_from(study: Study, lesson: Lesson, place: SessionLine) -> ScoredMoment:
     """The first step from that line on. A runtime may not read an output until the next call."""
     number = _session_number(study, place.session)
     segment = study.history.segment_of(number)
@@ -34,7 +34,7 @@ def _session_number(study: Study, given: str) -> int:
     raise LabError(f"{given} is not among the past sessions. Name its folder with --sessions.")
 
 
-def moved_note(place: Place, scored: ScoredMoment) -> str:
+def moved_note(place: SessionLine, scored: ScoredMoment) -> str:
     """Empty unless the label is for a later line than the one that was named."""
     moment = scored.moment
     if moment.line == place.line:

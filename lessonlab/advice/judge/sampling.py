@@ -35,7 +35,7 @@ class _Candidate(NamedTuple):
     group: object
 
 
-class Injections:
+class InjectedLines:
     """The injections of the library's lessons, as lines to ask about."""
 
     def __init__(self, study: Study) -> None:

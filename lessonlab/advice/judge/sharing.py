@@ -13,7 +13,7 @@ from lessonlab.errors import LabError
 from lessonlab.runtimes.model import LoadedLibrary
 from lessonlab.scenarios.files import label_as_scenario, read_scenarios, scenario_from
 from lessonlab.scenarios.index import ScenarioIndex
-from lessonlab.scenarios.labels import Follower, Label
+from lessonlab.scenarios.labels import Label, LessonFinder
 from lessonlab.scenarios.names import LessonNames
 from lessonlab.text import count, is_valid_unicode
 from lessonlab.transcripts.session import Source
@@ -39,7 +39,7 @@ def sharing(plan: Plan, labels: Sequence[Label], runtime: str) -> Change:
 
 def share(plan: Plan, label: Label, runtime: str) -> None:
     library = plan.base.library
-    name = Follower(library).name_now(label.moment.lesson)
+    name = LessonFinder(library).name_now(label.moment.lesson)
     if name is None:
         raise LabError(f"Cannot share {label.id}: {label.moment.lesson.name} is gone.")
     keywords = library[name].keywords

@@ -2,18 +2,20 @@
 
 from typing import NamedTuple
 
-from lessonlab.advice.judge.answers import Answers, Sample
+from lessonlab.advice.judge.answers import Answers, SampleProgress
 from lessonlab.study.estimates import estimate_precision
 from lessonlab.study.precision import Precision
 
 
-class Standing(NamedTuple):
+class JudgedPrecision(NamedTuple):
     """The precision of one lesson, or with no lesson of the library, and its fair sample."""
 
     lesson: str | None
     precision: Precision | None
-    sample: Sample
+    sample: SampleProgress
 
 
-def standing_of(answers: Answers, lesson: str | None) -> Standing:
-    return Standing(lesson, estimate_precision(answers.study, lesson), answers.sample(lesson))
+def judged_precision(answers: Answers, lesson: str | None) -> JudgedPrecision:
+    return JudgedPrecision(
+        lesson, estimate_precision(answers.study, lesson), answers.sample(lesson)
+    )

@@ -48,7 +48,7 @@ _LOOKING_AROUND = ("git status", "git log", "git diff", "git branch", "git show"
 _NO_PART_OF_A_TERM = FILLERS | {"correct", "wrong", "good", "bad", "example", "foo", "bar", "first"}
 
 
-class Kind(Enum):
+class PhraseKind(Enum):
     """What sort of phrase a keyword is. The value says so to the user."""
 
     ERROR = "An error message that the lesson quotes"
@@ -63,12 +63,12 @@ class Offer(NamedTuple):
     """A phrase that is about what the lesson is about."""
 
     text: str
-    kind: Kind
+    kind: PhraseKind
     is_headline: bool = False
     """The title has this term, or the Rule quotes this code."""
 
 
-class Reading:
+class LessonPhrases:
     """A lesson's text, taken apart. Its keywords are left out, so that edits change nothing."""
 
     def __init__(self, lesson: Lesson) -> None:
@@ -121,15 +121,15 @@ class Reading:
         """Its errors, commands, flags, names and terms, without those that it only passes by."""
         quoted_by_rule = "\n".join(_SPAN.findall(self._lesson.section("Rule")))
         ruled = {command.text for command in _commands(quoted_by_rule)}
-        found = [Offer(text, Kind.ERROR, text in self.gist) for text in self._errors()]
+        found = [Offer(text, PhraseKind.ERROR, text in self.gist) for text in self._errors()]
         for text in self._central_commands:
             # A Rule about `git push --force` is not about any push.
             is_too_wide = any(quoted.startswith(f"{text} ") for quoted in ruled)
             if text in ruled or text in self._title or not is_too_wide:
-                found.append(Offer(text, Kind.COMMAND, text in ruled))
-        found += [Offer(text, Kind.FLAG) for text in _LONG_FLAG.findall(self.gist)]
-        found += [Offer(text, Kind.NAME) for text in self._names()]
-        found += [Offer(text, Kind.TERM, text in self._title) for text in self._terms()]
+                found.append(Offer(text, PhraseKind.COMMAND, text in ruled))
+        found += [Offer(text, PhraseKind.FLAG) for text in _LONG_FLAG.findall(self.gist)]
+        found += [Offer(text, PhraseKind.NAME) for text in self._names()]
+        found += [Offer(text, PhraseKind.TERM, text in self._title) for text in self._terms()]
         offers: dict[str, Offer] = {}
         for offer in found:
             if is_writable(offer.text):
@@ -256,12 +256,12 @@ class Vocabulary:
 
     def __init__(self, library: Library) -> None:
         self._lessons = list(library)
-        self._readings: dict[tuple[str, ...], Reading] = {}
+        self._readings: dict[tuple[str, ...], LessonPhrases] = {}
 
-    def reading(self, lesson: Lesson) -> Reading:
+    def reading(self, lesson: Lesson) -> LessonPhrases:
         key = (lesson.name, lesson.title, lesson.text_field("description"), lesson.body)
         if key not in self._readings:
-            self._readings[key] = Reading(lesson)
+            self._readings[key] = LessonPhrases(lesson)
         return self._readings[key]
 
     @cached_property
@@ -280,12 +280,12 @@ class Vocabulary:
                     found.setdefault(word, []).append(phrase)
         return found
 
-    def rewordings(self, reading: Reading) -> set[str]:
+    def rewordings(self, reading: LessonPhrases) -> set[str]:
         """The pairs of words that reword a lesson, and that some lesson has written."""
         pairs = (pair for stem in reading.subject for pair in self._pairs_by_stem.get(stem, ()))
         return set(filter(reading.is_rewording, pairs))
 
-    def elsewhere(self, reading: Reading, phrase: str) -> float:
+    def elsewhere(self, reading: LessonPhrases, phrase: str) -> float:
         """The share of the other lessons that use a phrase."""
         others = max(self._users[phrase] - (phrase in reading.mentions), 0)
         return others / (len(self._lessons) + _IMAGINARY_LESSONS)

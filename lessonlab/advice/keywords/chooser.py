@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lessonlab.advice.keywords.decision import Decision, Dossier, Shared
-from lessonlab.advice.keywords.sample import Reach
+from lessonlab.advice.keywords.decision import KeywordDecision, LessonEvidence, LibraryEvidence
+from lessonlab.advice.keywords.sample import MatchedSessions
 from lessonlab.changes.draft import ListEdit
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.corpus import Array
@@ -76,8 +76,8 @@ class Chooser:
 
     def __init__(self, study: Study) -> None:
         self._study = study
-        self._shared = Shared(study)
-        self._last_edited: Dossier | None = None
+        self._shared = LibraryEvidence(study)
+        self._last_edited: LessonEvidence | None = None
 
     def why_not(self, lesson: Lesson) -> str | None:
         """Why no keyword would help a lesson."""
@@ -94,12 +94,15 @@ class Chooser:
     def proposals(self, lessons: Iterable[Lesson]) -> list[KeywordChange]:
         """Return a change for each lesson whose keywords can be bettered."""
         return self._proposed(
-            self.dossiers(lessons), lambda dossier: dossier.decide(dossier.lesson.keywords)
+            self.dossiers(lessons),
+            lambda lesson_evidence: lesson_evidence.decide(lesson_evidence.lesson.keywords),
         )
 
     def cuts(self, lessons: Iterable[Lesson]) -> list[KeywordChange]:
         """Return changes that drop each lesson's most wasteful keyword, for a loud library."""
-        return self._proposed(self.dossiers(lessons, Dossier.keywords_and_narrower), Dossier.cut)
+        return self._proposed(
+            self.dossiers(lessons, LessonEvidence.keywords_and_narrower), LessonEvidence.cut
+        )
 
     def matches_per_session(self, lessons: Sequence[Lesson]) -> float:
         """How many of these lessons' keywords match an average session, counted by the lesson."""
@@ -108,63 +111,65 @@ class Chooser:
         return sum(sample.rate(*lesson.keywords) for lesson in lessons if not self.why_not(lesson))
 
     def _proposed(
-        self, dossiers: Iterable[Dossier], decide: Callable[[Dossier], Decision]
+        self,
+        dossiers: Iterable[LessonEvidence],
+        decide: Callable[[LessonEvidence], KeywordDecision],
     ) -> list[KeywordChange]:
         found = []
-        for dossier in dossiers:
-            decision = decide(dossier)
+        for lesson_evidence in dossiers:
+            decision = decide(lesson_evidence)
             if decision.add or decision.remove:
-                found.append(self.describe(dossier, decision))
+                found.append(self.describe(lesson_evidence, decision))
         return found
 
     def additions(self, lesson: Lesson, keywords: Sequence[str]) -> list[Keyword]:
         """Keywords that would catch moments where the lesson belongs and these do not fire."""
         if self.why_not(lesson):
             return []
-        dossier = self._last_edited
-        if dossier is None or dossier.lesson is not lesson:
-            dossier = Dossier(self._shared, lesson)
-            self._shared.sample.search(dossier.phrases_to_try())
-            self._last_edited = dossier
-        added = dossier.extension(keywords).add
-        return [self._addition(dossier, text, reason) for text, reason in added.items()]
+        lesson_evidence = self._last_edited
+        if lesson_evidence is None or lesson_evidence.lesson is not lesson:
+            lesson_evidence = LessonEvidence(self._shared, lesson)
+            self._shared.sample.search(lesson_evidence.phrases_to_try())
+            self._last_edited = lesson_evidence
+        added = lesson_evidence.extension(keywords).add
+        return [self._addition(lesson_evidence, text, reason) for text, reason in added.items()]
 
     def dossiers(
         self,
         lessons: Iterable[Lesson],
-        needs: Callable[[Dossier], list[str]] = Dossier.phrases_to_try,
-    ) -> Iterator[Dossier]:
+        needs: Callable[[LessonEvidence], list[str]] = LessonEvidence.phrases_to_try,
+    ) -> Iterator[LessonEvidence]:
         """The evidence on each lesson that keywords can help. Each is large, so keep few.
 
         The phrases that `needs` names are searched for ahead, many lessons' at a time.
         """
         editable = [lesson for lesson in lessons if not self.why_not(lesson)]
         for start in range(0, len(editable), _LESSONS_AT_A_TIME):
-            batch: list[Dossier] = []
+            batch: list[LessonEvidence] = []
             phrases = []
             for lesson in editable[start : start + _LESSONS_AT_A_TIME]:
                 self._study.progress("Choosing keywords", start + len(batch), len(editable))
-                batch.append(Dossier(self._shared, lesson))
+                batch.append(LessonEvidence(self._shared, lesson))
                 phrases += needs(batch[-1])
             self._shared.sample.search(phrases)
             yield from batch
 
-    def describe(self, dossier: Dossier, decision: Decision) -> KeywordChange:
+    def describe(self, lesson_evidence: LessonEvidence, decision: KeywordDecision) -> KeywordChange:
         """Return a decision as an edit, with the evidence on each of its keywords."""
-        before = dossier.belonging.reach_of(decision.before)
-        after = dossier.belonging.reach_of(decision.after)
+        before = lesson_evidence.belonging.reach_of(decision.before)
+        after = lesson_evidence.belonging.reach_of(decision.after)
         return KeywordChange(
-            edit=ListEdit.of(dossier.lesson, decision.add, decision.remove),
-            remove=[self._removal(dossier, *change) for change in decision.remove.items()],
-            add=[self._addition(dossier, *change) for change in decision.add.items()],
+            edit=ListEdit.of(lesson_evidence.lesson, decision.add, decision.remove),
+            remove=[self._removal(lesson_evidence, *change) for change in decision.remove.items()],
+            add=[self._addition(lesson_evidence, *change) for change in decision.add.items()],
             searched=self._shared.sample.size,
             before=_figures(before),
             after=_figures(after),
-            doubt=self._doubt(dossier, decision),
+            doubt=self._doubt(lesson_evidence, decision),
         )
 
-    def _doubt(self, dossier: Dossier, decision: Decision) -> str | None:
-        examples = dossier.examples
+    def _doubt(self, lesson_evidence: LessonEvidence, decision: KeywordDecision) -> str | None:
+        examples = lesson_evidence.examples
         before = self._shared.hits.of(*decision.before)
         after = self._shared.hits.of(*decision.after)
         if before & ~after & examples.right:
@@ -177,19 +182,19 @@ class Chooser:
             return f"It rests on only {count(searched, 'session')}."
         return None
 
-    def _addition(self, dossier: Dossier, text: str, reason: str) -> Keyword:
-        reach = dossier.belonging.reach(text)
+    def _addition(self, lesson_evidence: LessonEvidence, text: str, reason: str) -> Keyword:
+        reach = lesson_evidence.belonging.reach(text)
         likeliest = np.argsort(-reach.first, kind="stable")[:_EXAMPLES]
         return Keyword(text, _figures(reach), reason, self._examples(text, reach, likeliest))
 
-    def _removal(self, dossier: Dossier, text: str, reason: str) -> Keyword:
-        reach = dossier.belonging.reach(text)
+    def _removal(self, lesson_evidence: LessonEvidence, text: str, reason: str) -> Keyword:
+        reach = lesson_evidence.belonging.reach(text)
         ranked = np.argsort(reach.first, kind="stable")
         parts = np.array_split(ranked, _EXAMPLES)
         typical = np.array([part[len(part) // 2] for part in parts if len(part)], int)
         return Keyword(text, _figures(reach), reason, self._examples(text, reach, typical))
 
-    def _examples(self, keyword: str, reach: Reach, places: Array) -> list[Example]:
+    def _examples(self, keyword: str, reach: MatchedSessions, places: Array) -> list[Example]:
         queries = queries_for(Channel.KEYWORD, [keyword])
         examples = []
         for place in places.tolist():
@@ -199,7 +204,7 @@ class Chooser:
         return examples
 
 
-def _figures(reach: Reach) -> KeywordFigures:
+def _figures(reach: MatchedSessions) -> KeywordFigures:
     return KeywordFigures(
         len(reach.sessions), int((reach.first >= LIKELY_RIGHT).sum()), reach.precision
     )

@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from lessonlab.advice.keywords import phrase_model, phrases
-from lessonlab.advice.keywords.candidates import Kind, Offer, Vocabulary
+from lessonlab.advice.keywords.candidates import Offer, PhraseKind, Vocabulary
 from lessonlab.advice.keywords.examples import EVERY_EXAMPLE, ExampleHits, Examples
 from lessonlab.advice.keywords.phrase_model import Prediction
-from lessonlab.advice.keywords.sample import Belonging, Sample
+from lessonlab.advice.keywords.sample import HistorySample, RelevantMoments
 from lessonlab.advice.keywords.verdicts import Verdicts, narrower_than
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.corpus import Array
@@ -23,18 +23,18 @@ _MOST_NARROWER = 4
 _RESCUERS_TRIED = 40
 
 
-class Shared:
+class LibraryEvidence:
     """The work that all of a study's lessons share."""
 
     def __init__(self, study: Study) -> None:
         self.study = study
-        self.sample = Sample(study.history, study.progress)
+        self.sample = HistorySample(study.history, study.progress)
         self.vocabulary = Vocabulary(study.library)
         self.hits = ExampleHits(study)
 
 
 @dataclass
-class Decision:
+class KeywordDecision:
     """Changes to a list of keywords, each with its reason."""
 
     before: Sequence[str]
@@ -57,15 +57,15 @@ class Decision:
         self.add[text] = reason
 
 
-class Dossier:
+class LessonEvidence:
     """All the evidence on one lesson. `training` masks the examples that a decision may see."""
 
-    def __init__(self, shared: Shared, lesson: Lesson) -> None:
+    def __init__(self, shared: LibraryEvidence, lesson: Lesson) -> None:
         self.lesson = lesson
         self._shared = shared
         self._hits = shared.hits
         self._relevance = shared.study.relevance.edited([lesson])
-        self.belonging = Belonging(shared.sample, self._relevance, lesson.name)
+        self.belonging = RelevantMoments(shared.sample, self._relevance, lesson.name)
         self.examples = Examples(shared.study, lesson, shared.vocabulary, shared.hits)
         reading = shared.vocabulary.reading(lesson)
         self._verdicts = Verdicts(reading, shared.vocabulary, shared.sample, self.belonging)
@@ -83,9 +83,9 @@ class Dossier:
 
     def decide(
         self, keywords: Sequence[str], training: int = EVERY_EXAMPLE, *, foresee: bool = False
-    ) -> Decision:
+    ) -> KeywordDecision:
         """With `foresee`, it also adds phrases that only future scenarios are expected to need."""
-        decision = Decision(keywords)
+        decision = KeywordDecision(keywords)
         for keyword in keywords:
             if reason := self._complaint(keyword, training):
                 decision.remove[keyword] = reason
@@ -93,9 +93,9 @@ class Dossier:
         self._make_good(decision, training)
         return decision
 
-    def cut(self) -> Decision:
+    def cut(self) -> KeywordDecision:
         """For a library that is too loud: drops the keyword that wastes most, though not noise."""
-        decision = Decision(self.lesson.keywords)
+        decision = KeywordDecision(self.lesson.keywords)
         wasteful = [
             keyword
             for keyword in decision.before
@@ -107,7 +107,7 @@ class Dossier:
             self._make_good(decision, EVERY_EXAMPLE)
         return decision
 
-    def _make_good(self, decision: Decision, training: int) -> None:
+    def _make_good(self, decision: KeywordDecision, training: int) -> None:
         """Puts back what the removals would lose."""
         self._add_narrower_keywords(decision, training)
         self._keep_right_examples(decision, training)
@@ -116,9 +116,9 @@ class Dossier:
             if decision.covers(keyword):  # Removing "python3" beside "python" would do nothing.
                 del decision.remove[keyword]
 
-    def extension(self, keywords: Sequence[str]) -> Decision:
+    def extension(self, keywords: Sequence[str]) -> KeywordDecision:
         """Additions only."""
-        decision = Decision(keywords)
+        decision = KeywordDecision(keywords)
         self._extend(decision, EVERY_EXAMPLE, foresee=False)
         return decision
 
@@ -179,7 +179,7 @@ class Dossier:
         self._shared.sample.search(each.text for each in predictions)
         return [each for each in predictions if self._verdicts.is_usable(each.text)]
 
-    def _extend(self, decision: Decision, training: int, *, foresee: bool) -> None:
+    def _extend(self, decision: KeywordDecision, training: int, *, foresee: bool) -> None:
         for text in self._foreseen(decision.before, training):
             fixed = self._right(training, text) & ~self._right(training, *decision.after)
             # One plain word in one example is often a coincidence.
@@ -195,17 +195,21 @@ class Dossier:
         for offer in offers:
             decision.take(offer.text, f"{offer.kind.value}, seen where the lesson belongs.")
 
-    def _add_narrower_keywords(self, decision: Decision, training: int) -> None:
+    def _add_narrower_keywords(self, decision: KeywordDecision, training: int) -> None:
         """Replace removed keywords with the lesson's commands and errors that contain them.
 
         Removing "git" adds "git worktree add", even if no past session has used it.
         """
         offers = narrower_than(decision.remove, self._verdicts.offers)
-        literal = [offer for offer in offers if offer.kind in (Kind.COMMAND, Kind.ERROR)]
+        literal = [
+            offer for offer in offers if offer.kind in (PhraseKind.COMMAND, PhraseKind.ERROR)
+        ]
         for offer in self._most_fitting(literal, decision, training)[:_MOST_NARROWER]:
             decision.take(offer.text, f"{offer.kind.value}, which a removed keyword caught.")
 
-    def _most_fitting(self, offers: list[Offer], decision: Decision, training: int) -> list[Offer]:
+    def _most_fitting(
+        self, offers: list[Offer], decision: KeywordDecision, training: int
+    ) -> list[Offer]:
         """The harmless ones, none a longer form of another, by how much they are the lesson's."""
         removed = {keyword.lower() for keyword in decision.remove}
         offers = [offer for offer in offers if not any(offer.text in gone for gone in removed)]
@@ -226,7 +230,7 @@ class Dossier:
 
         return sorted(shortest, key=fit, reverse=True)
 
-    def _keep_right_examples(self, decision: Decision, training: int) -> None:
+    def _keep_right_examples(self, decision: KeywordDecision, training: int) -> None:
         """What only a removed keyword reached gets another phrase, or else that keyword back."""
 
         def lost() -> int:
@@ -246,7 +250,7 @@ class Dossier:
             if self._right(training, keyword) & lost() and not self._is_refuted(keyword, training):
                 del decision.remove[keyword]
 
-    def _keep_a_trigger(self, decision: Decision, training: int) -> None:
+    def _keep_a_trigger(self, decision: KeywordDecision, training: int) -> None:
         """The last keyword goes only if one of the lesson's own phrases can take its place."""
         if decision.after or not decision.remove:
             return

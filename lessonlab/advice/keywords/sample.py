@@ -23,7 +23,7 @@ from lessonlab.runtimes.model import Channel
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.study.relevance import Relevance
 from lessonlab.study.relevance.sampling import surveyed_sessions
-from lessonlab.study.relevance.word_statistics import Spot
+from lessonlab.study.relevance.word_statistics import HistoryPiece
 
 _FAINTEST = 0.005
 """Lower scores are all taken for this one."""
@@ -33,7 +33,7 @@ _MOST_READ = 120
 _MOST_READ_IN_A_SESSION = 3
 
 
-class Passage:
+class MomentPassage:
     """The part of a likely moment that relevance read, in lower case. Many lessons share one."""
 
     def __init__(self, session: int, moment: MomentText) -> None:
@@ -53,7 +53,7 @@ class Passage:
         return [sys.intern(phrases.singular(phrase)) for phrase in found if " " in phrase]
 
 
-class Sample:
+class HistorySample:
     """All of history, or a fair sample of a large one. A *row* numbers a piece in all history."""
 
     def __init__(self, history: History, progress: Progress) -> None:
@@ -69,9 +69,9 @@ class Sample:
         self._rows: dict[str, Array] = {}
         self.passage = lru_cache(_PASSAGES_REMEMBERED)(self._passage)
 
-    def _passage(self, spot: Spot) -> Passage:
+    def _passage(self, spot: HistoryPiece) -> MomentPassage:
         (moment,) = moments_at(self._history.segment_of(spot.session).corpus, [spot.piece])
-        return Passage(spot.session, moment)
+        return MomentPassage(spot.session, moment)
 
     def rows_at(self, sessions: Array, pieces: Array) -> Array:
         segments = np.searchsorted(self._first_sessions, sessions, "right") - 1
@@ -141,7 +141,7 @@ def _narrowed(segment: Segment, searched: Array) -> Corpus:
     )
 
 
-class Reach(NamedTuple):
+class MatchedSessions(NamedTuple):
     """The sessions that some keywords match for one lesson, in columns."""
 
     sessions: Array
@@ -153,15 +153,15 @@ class Reach(NamedTuple):
     """The highest relevance of any hit in the session."""
 
     @classmethod
-    def of(cls, sessions: Array, rows: Array, first: Array, best: Array) -> "Reach":
+    def of(cls, sessions: Array, rows: Array, first: Array, best: Array) -> "MatchedSessions":
         """From hits in the order of their rows, with any number in a session."""
         starts = np.flatnonzero(np.diff(sessions, prepend=-1))
         highest = np.maximum.reduceat(best, starts)
         return cls(sessions[starts], rows[starts], first[starts], highest)
 
     @classmethod
-    def together(cls, reaches: Iterable["Reach"]) -> "Reach":
-        all_hits = Reach(*map(np.concatenate, zip(_NOWHERE, *reaches, strict=True)))
+    def together(cls, reaches: Iterable["MatchedSessions"]) -> "MatchedSessions":
+        all_hits = MatchedSessions(*map(np.concatenate, zip(_NOWHERE, *reaches, strict=True)))
         order = np.lexsort((-all_hits.first, all_hits.rows))
         return cls.of(*(column[order] for column in all_hits))
 
@@ -170,27 +170,27 @@ class Reach(NamedTuple):
         return float(self.first.mean()) if len(self.first) else None
 
 
-_NOWHERE = Reach(np.empty(0, int), np.empty(0, int), np.empty(0), np.empty(0))
+_NOWHERE = MatchedSessions(np.empty(0, int), np.empty(0, int), np.empty(0), np.empty(0))
 
 
-class Belonging:
+class RelevantMoments:
     """Where in the sample one lesson belongs."""
 
-    def __init__(self, sample: Sample, relevance: Relevance, name: str) -> None:
+    def __init__(self, sample: HistorySample, relevance: Relevance, name: str) -> None:
         self._sample = sample
         self._relevance = relevance
         moments = relevance.moments_in_order(name, _FAINTEST)
         self._scores = np.full(len(sample.session_of), _FAINTEST, np.float32)
         self._scores[sample.rows_at(moments.sessions, moments.pieces)] = moments.probabilities
         self._worth_reading = moments.where(np.flatnonzero(moments.probabilities >= _WORTH_READING))
-        self._reaches: dict[str, Reach] = {}
+        self._reaches: dict[str, MatchedSessions] = {}
 
-    def passages(self) -> list[Passage]:
+    def passages(self) -> list[MomentPassage]:
         """Its likeliest moments, a few from each session."""
         moments = self._worth_reading.likeliest_first()
         read: Counter[int] = Counter()
-        spots: list[Spot] = []
-        for spot in map(Spot, moments.sessions.tolist(), moments.pieces.tolist()):
+        spots: list[HistoryPiece] = []
+        for spot in map(HistoryPiece, moments.sessions.tolist(), moments.pieces.tolist()):
             if len(spots) == _MOST_READ:
                 break
             read[spot.session] += 1
@@ -198,15 +198,17 @@ class Belonging:
                 spots.append(spot)
         return list(map(self._sample.passage, spots))
 
-    def reach(self, keyword: str) -> Reach:
+    def reach(self, keyword: str) -> MatchedSessions:
         """Each hit is scored as an injection by this keyword would be."""
         if keyword not in self._reaches:
             rows = self._sample.rows(keyword)
             telling_words = specificity(keyword, keyword, self._relevance.discounts)
             raised = self._scores[rows] * np.exp(fitted.SPECIFICITY * telling_words)
             scores = raised / (raised + 1 - self._scores[rows])
-            self._reaches[keyword] = Reach.of(self._sample.session_of[rows], rows, scores, scores)
+            self._reaches[keyword] = MatchedSessions.of(
+                self._sample.session_of[rows], rows, scores, scores
+            )
         return self._reaches[keyword]
 
-    def reach_of(self, keywords: Iterable[str]) -> Reach:
-        return Reach.together(map(self.reach, keywords))
+    def reach_of(self, keywords: Iterable[str]) -> MatchedSessions:
+        return MatchedSessions.together(map(self.reach, keywords))

@@ -7,8 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from lessonlab.advice.keywords import phrases
-from lessonlab.advice.keywords.candidates import MOST_ELSEWHERE, Kind, Offer, Reading, Vocabulary
-from lessonlab.advice.keywords.sample import Belonging, Passage, Sample
+from lessonlab.advice.keywords.candidates import (
+    MOST_ELSEWHERE,
+    LessonPhrases,
+    Offer,
+    PhraseKind,
+    Vocabulary,
+)
+from lessonlab.advice.keywords.sample import HistorySample, MomentPassage, RelevantMoments
 from lessonlab.matching.corpus import Array
 from lessonlab.matching.relevance.score import LIKELY_RIGHT
 
@@ -31,7 +37,11 @@ class Verdicts:
     """One lesson's keywords and offers, tried on the sample of history."""
 
     def __init__(
-        self, reading: Reading, vocabulary: Vocabulary, sample: Sample, belonging: Belonging
+        self,
+        reading: LessonPhrases,
+        vocabulary: Vocabulary,
+        sample: HistorySample,
+        belonging: RelevantMoments,
     ) -> None:
         self._reading = reading
         self._vocabulary = vocabulary
@@ -83,12 +93,14 @@ class Verdicts:
         )
         found = []
         for offer in offers:
-            is_there = offer.text in said or (offer.kind is Kind.ERROR and offer.text in seen)
-            if is_there and (has_come_up or offer.kind not in (Kind.TERM, Kind.REWORDING)):
+            is_there = offer.text in said or (offer.kind is PhraseKind.ERROR and offer.text in seen)
+            if is_there and (
+                has_come_up or offer.kind not in (PhraseKind.TERM, PhraseKind.REWORDING)
+            ):
                 found.append(offer)
         return found
 
-    def _rewordings(self, passages: list[Passage], said: str) -> Iterator[Offer]:
+    def _rewordings(self, passages: list[MomentPassage], said: str) -> Iterator[Offer]:
         """Pairs of the lesson's words that several sessions use, and some lesson has written."""
         possible = [text for text in self._vocabulary.rewordings(self._reading) if text in said]
         possible = list(filter(self._is_new_and_its_own, possible))
@@ -99,11 +111,11 @@ class Verdicts:
                     users[phrase].add(passage.session)
         for text, sessions in users.items():
             if len(sessions) >= _LEAST_SESSIONS and text in possible:
-                yield Offer(text, Kind.REWORDING)
+                yield Offer(text, PhraseKind.REWORDING)
 
     def _is_new_and_its_own(self, rewording: str) -> bool:
         is_new = rewording not in self._reading.offers and rewording not in self._reading.code
-        return is_new and self._is_its_own(Offer(rewording, Kind.REWORDING))
+        return is_new and self._is_its_own(Offer(rewording, PhraseKind.REWORDING))
 
     def _is_its_own(self, offer: Offer) -> bool:
         return self._vocabulary.elsewhere(self._reading, offer.text) <= MOST_ELSEWHERE
@@ -129,7 +141,7 @@ class Verdicts:
 
     def _widens(self, offer: Offer, keywords: Sequence[str]) -> bool:
         """A maintainer who wrote `git push -u origin`, and sees it fire, did not mean any push."""
-        return offer.kind is Kind.COMMAND and any(
+        return offer.kind is PhraseKind.COMMAND and any(
             keyword.lower().startswith(offer.text) and len(self._sample.rows(keyword))
             for keyword in keywords
         )
@@ -150,7 +162,7 @@ class Verdicts:
         """What the lesson itself names as its occasion needs less proof from history."""
         if not offer.is_headline:
             return LIKELY_RIGHT
-        if offer.kind is Kind.TERM:
+        if offer.kind is PhraseKind.TERM:
             return max(_TITLE_BAR, self._noise_level(offer.text))
         return self._noise_level(offer.text)
 

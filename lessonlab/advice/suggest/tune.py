@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from lessonlab.advice.edit.effect import describe_worsening, measure_edits
 from lessonlab.advice.keywords.chooser import Chooser, KeywordChange
-from lessonlab.advice.keywords.decision import Dossier
+from lessonlab.advice.keywords.decision import LessonEvidence
 from lessonlab.advice.keywords.examples import EVERY_EXAMPLE
 from lessonlab.advice.session_matches import with_edits
 from lessonlab.advice.suggest.keywords import suggest_edit
@@ -48,13 +48,15 @@ def tune(study: Study, lessons: Sequence[Lesson]) -> Tuning:
     folds = _folds(study)
     changes = []
     edits_without: dict[int, list[ListEdit]] = {fold: [] for fold in folds}
-    for dossier in chooser.dossiers(each for each in lessons if each.name not in left_alone):
-        decision = dossier.decide(dossier.lesson.keywords, foresee=True)
+    for lesson_evidence in chooser.dossiers(
+        each for each in lessons if each.name not in left_alone
+    ):
+        decision = lesson_evidence.decide(lesson_evidence.lesson.keywords, foresee=True)
         if decision.add or decision.remove:
-            changes.append(chooser.describe(dossier, decision))
-        untuned = dossier.as_if_never_tuned()
+            changes.append(chooser.describe(lesson_evidence, decision))
+        untuned = lesson_evidence.as_if_never_tuned()
         for fold in folds:
-            edits_without[fold].append(_edit(dossier, untuned, ~fold))
+            edits_without[fold].append(_edit(lesson_evidence, untuned, ~fold))
     estimate = Counts()
     for done, fold in enumerate(folds):
         study.progress("Cross-validating", done, len(folds))
@@ -80,9 +82,14 @@ def _why_not(study: Study, chooser: Chooser, lesson: Lesson) -> str | None:
     return chooser.why_not(lesson)
 
 
-def _edit(dossier: Dossier, start: Sequence[str], training: int) -> ListEdit:
-    after = dossier.decide(start, training, foresee=True).after
-    return ListEdit(dossier.lesson.name, "keywords", tuple(dossier.lesson.keywords), tuple(after))
+def _edit(lesson_evidence: LessonEvidence, start: Sequence[str], training: int) -> ListEdit:
+    after = lesson_evidence.decide(start, training, foresee=True).after
+    return ListEdit(
+        lesson_evidence.lesson.name,
+        "keywords",
+        tuple(lesson_evidence.lesson.keywords),
+        tuple(after),
+    )
 
 
 def _suggest(study: Study, change: KeywordChange) -> Suggestion:

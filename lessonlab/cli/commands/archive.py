@@ -5,13 +5,13 @@ import click
 from lessonlab.advice.edit.effect import measure_change
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, command, local
-from lessonlab.cli.shapes.edit_effect import EffectJson, GainJson
+from lessonlab.cli.shapes.edit_effect import EditEffectJson, GainJson
 from lessonlab.outcomes.effects import in_a_sentence
 from lessonlab.views.edit_effect import effect_view
 from lessonlab.views.elements import notes, sections
 
 
-class ArchiveJson(EffectJson):
+class ArchiveJson(EditEffectJson):
     evidence: dict[str, str]
 
 

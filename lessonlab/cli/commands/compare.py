@@ -5,7 +5,7 @@ from typing import Self
 import click
 from msgspec import Struct
 
-from lessonlab.advice.compare.comparison import Blame, Share, Side, compare
+from lessonlab.advice.compare.comparison import LessonShare, LessonShift, Side, compare
 from lessonlab.advice.compare.quoting import masked_hits
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import all_rows, command
@@ -57,7 +57,7 @@ class ShareJson(Struct):
     fp: int
 
     @classmethod
-    def of(cls, share: Share) -> Self:
+    def of(cls, share: LessonShare) -> Self:
         return cls(
             matched_sessions=share.matched_sessions,
             injections=share.injections,
@@ -73,7 +73,7 @@ class BlameJson(Struct):
     b: ShareJson | None
 
     @classmethod
-    def of(cls, blame: Blame) -> Self:
+    def of(cls, blame: LessonShift) -> Self:
         return cls(
             lesson=blame.lesson,
             a=ShareJson.of(blame.a) if blame.a else None,

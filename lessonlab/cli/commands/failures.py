@@ -7,11 +7,11 @@ from msgspec import Struct
 from rich.console import RenderableType
 
 from lessonlab.advice.failures.recurring import Failure, failure_with_id, recurring_failures
-from lessonlab.advice.failures.report import Row, measured
+from lessonlab.advice.failures.report import FailureRow, measured
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, all_rows, command
 from lessonlab.cli.shapes.failures import FailureJson
-from lessonlab.replay.calls.causes import Sort
+from lessonlab.replay.calls.causes import FailureKind
 from lessonlab.text import count
 from lessonlab.views.elements import QUIET, WARN, notes, plain, sections
 from lessonlab.views.failures import failure_detail, failure_lists
@@ -63,7 +63,7 @@ def failures(
     rows = measured(study, asked_for or listable)
     not_shown = len(recurring) - len(rows)
 
-    def shapes(sort: Sort) -> list[FailureJson]:
+    def shapes(sort: FailureKind) -> list[FailureJson]:
         own = [row for row in rows if row.failure.cause.sort is sort]
         if brief:
             return list(map(FailureJson.brief, own))
@@ -79,9 +79,9 @@ def failures(
 
     reply = FailuresJson(
         sessions=len(study.history),
-        failures=shapes(Sort.MISTAKE),
-        stops=shapes(Sort.STOP),
-        routine=shapes(Sort.ROUTINE),
+        failures=shapes(FailureKind.MISTAKE),
+        stops=shapes(FailureKind.STOP),
+        routine=shapes(FailureKind.ROUTINE),
         not_shown=not_shown,
     )
     call.reply(reply, view)
@@ -101,13 +101,13 @@ def _dismissing(
 
 def _foremost(recurring: list[Failure], limit: int | None) -> list[Failure]:
     chosen = []
-    for sort in Sort:
-        usual = _MISTAKES_SHOWN if sort is Sort.MISTAKE else _OTHERS_SHOWN
+    for sort in FailureKind:
+        usual = _MISTAKES_SHOWN if sort is FailureKind.MISTAKE else _OTHERS_SHOWN
         chosen += [failure for failure in recurring if failure.cause.sort is sort][: limit or usual]
     return chosen
 
 
-def _summary(rows: Sequence[Row], not_shown: int, history_size: int) -> str:
+def _summary(rows: Sequence[FailureRow], not_shown: int, history_size: int) -> str:
     sentences = []
     if rows:
         sentences.append("`failures ID` shows one, and `new NAME --from ID` makes it a lesson.")

@@ -10,7 +10,7 @@ from lessonlab.changes.draft import Draft
 from lessonlab.changes.hook_settings import setting_edits
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, command
-from lessonlab.cli.shapes.edit_effect import EffectJson, GainJson
+from lessonlab.cli.shapes.edit_effect import EditEffectJson, GainJson
 from lessonlab.cli.shapes.hook import HealthJson, YieldJson
 from lessonlab.cli.shapes.scores import ScoreJson
 from lessonlab.errors import LabError
@@ -80,7 +80,7 @@ def hook(
         edits = setting_edits(dict(map(_assignment, assignments)))
         change = call.workbench.saving(Draft().with_settings(edits))
         effect = measure_change(call.study, change)
-        call.write(change, EffectJson(GainJson.of(effect)), lambda: effect_view(effect))
+        call.write(change, EditEffectJson(GainJson.of(effect)), lambda: effect_view(effect))
     elif action == "curve":
         _curve(call)
     else:

@@ -13,7 +13,7 @@ from lessonlab.advice.judge.labelling import (
     listed_labels,
 )
 from lessonlab.advice.judge.pointing import moment_from, moved_note
-from lessonlab.advice.judge.standing import standing_of
+from lessonlab.advice.judge.standing import judged_precision
 from lessonlab.changes.change import Change
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, command
@@ -29,7 +29,7 @@ from lessonlab.cli.shapes.judge import (
 )
 from lessonlab.errors import LabError
 from lessonlab.lessons.lesson import Lesson
-from lessonlab.replay.session_names import Place
+from lessonlab.replay.session_names import SessionLine
 from lessonlab.scenarios.labels import Label
 from lessonlab.text import count
 from lessonlab.views.elements import plain, stack
@@ -101,7 +101,7 @@ def _ids_at(call: Invocation, lessons: list[Lesson], places: Texts) -> Texts:
     if places and len(lessons) != 1:
         raise LabError("--at needs one lesson: lessonlab judge LESSON --at SESSION:LINE")
     ids = []
-    for place in map(Place.parse, places):
+    for place in map(SessionLine.parse, places):
         scored = moment_from(call.study, lessons[0], place)
         if note := moved_note(place, scored):
             call.note([note])
@@ -147,10 +147,10 @@ def _label(call: Invocation, right: Texts, wrong: Texts, share: Texts) -> None:
 
 def _report_saved(call: Invocation, title: str, labels: Sequence[Label]) -> None:
     answers = Answers(call.study)
-    standings = [standing_of(answers, None)]
+    standings = [judged_precision(answers, None)]
     lessons = {label.moment.lesson.name for label in labels}
     if len(lessons) == 1:
-        standings.append(standing_of(answers, lessons.pop()))
+        standings.append(judged_precision(answers, lessons.pop()))
     done = plain(f"Saved {count(len(labels), 'private label')}. --forget ID removes one.")
     estimates = EstimatesJson(list(map(StandingJson.of, standings)))
     parts = [*_as_a_change(call, title, labels), estimates]

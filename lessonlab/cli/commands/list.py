@@ -12,13 +12,13 @@ from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, command
 from lessonlab.cli.shapes.encoding import Reply, iso
 from lessonlab.cli.shapes.lessons import IntervalJson, PluginSkillJson, RowJson
-from lessonlab.outcomes.invocations import Uptake
+from lessonlab.outcomes.invocations import RecordedUse
 from lessonlab.study.caveats import caveats, runtime_labels
 from lessonlab.study.estimates import estimates_of
 from lessonlab.study.precision import value_of
 from lessonlab.study.study import Study
 from lessonlab.study.table import Row, fits_filter, fits_words, table_rows
-from lessonlab.study.triggers import Cause, causes_of
+from lessonlab.study.triggers import TriggerRow, causes_of
 from lessonlab.text import count
 from lessonlab.views.elements import QUIET, WARN, heading, notes, plain, sections, stack
 from lessonlab.views.headline import NEXT_STEPS, figures_line, step_line
@@ -128,7 +128,7 @@ class BriefKeywordJson(Struct):
     estimated_precision: float | None
 
     @classmethod
-    def of(cls, cause: Cause) -> Self:
+    def of(cls, cause: TriggerRow) -> Self:
         return cls(
             kind=cause.kind,
             text=cause.text,
@@ -151,7 +151,7 @@ class KeywordJson(Struct):
     estimate: IntervalJson | None
 
     @classmethod
-    def of(cls, cause: Cause) -> Self:
+    def of(cls, cause: TriggerRow) -> Self:
         return cls(
             kind=cause.kind,
             text=cause.text,
@@ -172,7 +172,7 @@ class LessonsJson(Struct):
     other_skills: list[PluginSkillJson] | UnsetType = UNSET
 
 
-class KeywordsJson(Struct):
+class KeywordTableJson(Struct):
     total: int
     keywords: list[KeywordJson | BriefKeywordJson]
 
@@ -242,10 +242,10 @@ def _list_lessons(
     call.reply_in_parts([_library_json(call.study, request, diagnosis), listing], view)
 
 
-def _fitting_skills(in_use: dict[str, Uptake], query: str) -> dict[str, Uptake]:
+def _fitting_skills(in_use: dict[str, RecordedUse], query: str) -> dict[str, RecordedUse]:
     return {
-        skill: uptake
-        for skill, uptake in in_use.items()
+        skill: recorded_use
+        for skill, recorded_use in in_use.items()
         if fits_words(query, skill.lower().__contains__)
     }
 
@@ -254,7 +254,7 @@ def _list_keywords(call: Invocation, request: _Request, diagnosis: Diagnosis) ->
     fitting = [cause for cause in causes_of(call.study) if fits_cause(cause, request.query)]
     shown = fitting[: request.limit]
     shape = BriefKeywordJson if request.brief else KeywordJson
-    listing = KeywordsJson(total=len(fitting), keywords=[shape.of(cause) for cause in shown])
+    listing = KeywordTableJson(total=len(fitting), keywords=[shape.of(cause) for cause in shown])
 
     def view() -> RenderableType:
         triggers = sum(cause.trigger is not None for cause in fitting)

@@ -5,7 +5,7 @@ import click
 from lessonlab.advice.edit.effect import measure_change
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import command, local
-from lessonlab.cli.shapes.edit_effect import EffectJson, GainJson
+from lessonlab.cli.shapes.edit_effect import EditEffectJson, GainJson
 from lessonlab.views.edit_effect import effect_view
 from lessonlab.workbench import SOUL
 
@@ -28,4 +28,4 @@ def promote(
     workbench = call.workbench
     change = workbench.promoting(lesson, target=target, section=section, rule=rule, local=local)
     effect = measure_change(call.study, change, [call.study.library.find(lesson).name])
-    call.write(change, EffectJson(GainJson.of(effect)), lambda: effect_view(effect))
+    call.write(change, EditEffectJson(GainJson.of(effect)), lambda: effect_view(effect))

@@ -6,7 +6,7 @@ from typing import Self
 import click
 from msgspec import Struct
 
-from lessonlab.advice.search import Needle, Sighting, rank_sightings, search_sessions
+from lessonlab.advice.search import SearchHit, SearchText, rank_sightings, search_sessions
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import all_rows, command
 from lessonlab.text import day
@@ -23,7 +23,7 @@ class SightingJson(Struct):
     lines: list[int]
 
     @classmethod
-    def of(cls, sighting: Sighting) -> Self:
+    def of(cls, sighting: SearchHit) -> Self:
         excerpt = sighting.first.excerpt
         return cls(
             session=sighting.first.session.id,
@@ -66,7 +66,7 @@ def search(call: Invocation, text: str, limit: int, sort: str, everything: bool)
     lessonlab search "address already in use"
     lessonlab search rebase --sort best
     """
-    needle = Needle(text)
+    needle = SearchText(text)
     history = call.study.history
     found = search_sessions(history, needle, call.study.progress)
     if sort == "best":

@@ -7,8 +7,8 @@ from msgspec import Struct
 from rich.console import RenderableType
 
 from lessonlab.advice.lesson_detail import (
-    LoadSighting,
     Profile,
+    RecordedLoad,
     TriggerRate,
     latest_loads,
     profile_of,
@@ -80,13 +80,13 @@ def show(call: Invocation, lesson: str, hits: int) -> None:
     rows = table_rows(study, study, estimates_of(study))
     row = next(row for row in rows if row.lesson == name)
     profile = profile_of(study, name, hits)
-    loads = latest_loads(study.history, row.uptake, hits)
+    loads = latest_loads(study.history, row.recorded_use, hits)
     reply = _json(study, row, profile, loads)
     call.note(caveats(study))
     call.reply(reply, lambda: _view(study, row, profile, loads))
 
 
-def _json(study: Study, row: Row, profile: Profile, loads: list[LoadSighting]) -> ShowJson:
+def _json(study: Study, row: Row, profile: Profile, loads: list[RecordedLoad]) -> ShowJson:
     effect = study.effects.by_name.get(row.lesson)
     pairs = study.recall.by_lesson[study.recall.main_group].get(row.lesson)
     proxy = next((proxy for proxy in study.proxies if proxy.lesson == row.lesson), None)
@@ -104,7 +104,7 @@ def _json(study: Study, row: Row, profile: Profile, loads: list[LoadSighting]) -
     )
 
 
-def _view(study: Study, row: Row, profile: Profile, loads: list[LoadSighting]) -> RenderableType:
+def _view(study: Study, row: Row, profile: Profile, loads: list[RecordedLoad]) -> RenderableType:
     rule = study.library[row.lesson].section("Rule")
     hits = None
     if profile.hits:

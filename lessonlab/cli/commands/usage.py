@@ -9,14 +9,14 @@ from rich.console import RenderableType
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.measuring import ROWS, reply_with_inputs
 from lessonlab.cli.options import all_rows, command
-from lessonlab.cli.shapes.context_cost import BillJson
-from lessonlab.outcomes.use import Use
+from lessonlab.cli.shapes.context_cost import ContextCostJson
+from lessonlab.outcomes.use import LessonUse
 from lessonlab.replay.history import History
-from lessonlab.study.context_cost import Bill, bills_of
+from lessonlab.study.context_cost import ContextCost, context_costs_of
 from lessonlab.study.cost import Cost, Spend, WhatIf
 from lessonlab.study.study import Study
 from lessonlab.views import usage as views
-from lessonlab.views.context_cost import bill_footnote, bill_view
+from lessonlab.views.context_cost import context_cost_footnote, context_cost_view
 from lessonlab.views.elements import rows_table, sections
 
 _LESSONS_SHOWN = 10
@@ -32,7 +32,7 @@ class UseJson(Struct):
     use_rate: float | None
 
     @classmethod
-    def of(cls, use: Use, **subclass_fields: Any) -> Self:
+    def of(cls, use: LessonUse, **subclass_fields: Any) -> Self:
         return cls(
             injections=use.injections,
             used=use.used,
@@ -103,7 +103,7 @@ class WhatIfJson(Struct):
 
 
 class UsageJson(UseJson):
-    clients: list[BillJson]
+    clients: list[ContextCostJson]
     left_out: dict[str, int]
     routes: list[RouteUseJson]
     lessons: list[LessonUseJson]
@@ -122,12 +122,16 @@ def usage(call: Invocation, what_ifs: bool, everything: bool) -> None:
     """
     study = call.study
     tried = study.what_ifs if what_ifs else []
-    bills = bills_of(study)
-    reply = _json(study, bills, tried, everything=everything)
-    reply_with_inputs(call, reply, lambda: _view(study, bills, tried, everything=everything))
+    context_costs = context_costs_of(study)
+    reply = _json(study, context_costs, tried, everything=everything)
+    reply_with_inputs(
+        call, reply, lambda: _view(study, context_costs, tried, everything=everything)
+    )
 
 
-def _json(study: Study, bills: list[Bill], tried: list[WhatIf], *, everything: bool) -> UsageJson:
+def _json(
+    study: Study, context_costs: list[ContextCost], tried: list[WhatIf], *, everything: bool
+) -> UsageJson:
     measured = study.usage
     routes = [
         RouteUseJson.of(use, point=point, channel=channel)
@@ -136,7 +140,7 @@ def _json(study: Study, bills: list[Bill], tried: list[WhatIf], *, everything: b
     lessons = [LessonUseJson.of(use, lesson=name) for name, use in measured.by_lesson.items()]
     return UsageJson.of(
         measured.total,
-        clients=list(map(BillJson.of, bills)),
+        clients=list(map(ContextCostJson.of, context_costs)),
         left_out=measured.left_out,
         routes=routes,
         lessons=sorted(lessons, key=lambda lesson: -lesson.unused_tokens),
@@ -169,11 +173,14 @@ def _cost_json(cost: Cost, history: History, *, everything: bool) -> CostJson:
 
 
 def _view(
-    study: Study, bills: list[Bill], tried: list[WhatIf], *, everything: bool
+    study: Study, context_costs: list[ContextCost], tried: list[WhatIf], *, everything: bool
 ) -> RenderableType:
     limit = None if everything else _LESSONS_SHOWN
     section_limit = None if everything else _SECTIONS_SHOWN
-    paid = [*(bill_view(bill, section_limit) for bill in bills), bill_footnote(bills)]
+    paid = [
+        *(context_cost_view(context_cost, section_limit) for context_cost in context_costs),
+        context_cost_footnote(context_costs),
+    ]
     has_lessons = len(study.library) and not study.snapshot.is_for_clients_only
     if not (has_lessons or study.usage.left_out):
         return sections(*paid)

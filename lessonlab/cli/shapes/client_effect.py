@@ -5,7 +5,7 @@ from typing import Self
 from msgspec import Struct
 
 from lessonlab.advice.rule_paths import PathsDiff, Touched
-from lessonlab.advice.skill_descriptions import DescriptionDiff, Fit, Fits
+from lessonlab.advice.skill_descriptions import DescriptionDiff, PromptFit, PromptFits
 from lessonlab.text import one_line
 
 _PROMPT_CHARACTERS = 200
@@ -19,7 +19,7 @@ class PromptFitJson(Struct):
     fit_after: float
 
     @classmethod
-    def of(cls, fit: Fit) -> Self:
+    def of(cls, fit: PromptFit) -> Self:
         return cls(
             session=fit.prompt.session.id,
             line=fit.prompt.line,
@@ -36,7 +36,7 @@ class FitsJson(Struct):
     prompts: list[PromptFitJson]
 
     @classmethod
-    def of(cls, fits: Fits, limit: int) -> Self:
+    def of(cls, fits: PromptFits, limit: int) -> Self:
         return cls(
             sessions=len(fits.prompts),
             fits_before=fits.before,

@@ -5,7 +5,13 @@ from typing import Self
 from msgspec import Struct
 
 from lessonlab.cli.shapes.encoding import iso
-from lessonlab.study.context_cost import Bill, Charge, Listed, Listing, Need
+from lessonlab.study.context_cost import (
+    ContextCost,
+    ListedSkill,
+    LoadedText,
+    RelevantShare,
+    SkillListing,
+)
 from lessonlab.study.load_comparison import LoadComparison
 from lessonlab.workspace.always_loaded.sections import Section
 
@@ -19,7 +25,7 @@ class SectionJson(Struct):
     relevant_share: float | None
 
     @classmethod
-    def of(cls, section: Section, need: Need | None) -> Self:
+    def of(cls, section: Section, need: RelevantShare | None) -> Self:
         return cls(
             section=section.title,
             line=section.line,
@@ -38,7 +44,7 @@ class LoadedFileJson(Struct):
     sections: list[SectionJson]
 
     @classmethod
-    def of(cls, file: Charge, charges: list[Charge]) -> Self:
+    def of(cls, file: LoadedText, charges: list[LoadedText]) -> Self:
         sections = [
             SectionJson.of(charge.section, charge.need)
             for charge in charges
@@ -60,7 +66,7 @@ class ListedJson(Struct):
     relevant_share: float | None
 
     @classmethod
-    def of(cls, skill: Listed) -> Self:
+    def of(cls, skill: ListedSkill) -> Self:
         return cls(
             lesson=skill.lesson,
             tokens=skill.tokens,
@@ -75,7 +81,7 @@ class ListingJson(Struct):
     skills: list[ListedJson]
 
     @classmethod
-    def of(cls, listing: Listing) -> Self:
+    def of(cls, listing: SkillListing) -> Self:
         skills = list(map(ListedJson.of, listing.skills))
         return cls(tokens=listing.tokens, other_tokens=listing.other_tokens, skills=skills)
 
@@ -102,7 +108,7 @@ class LoadComparisonJson(Struct):
         )
 
 
-class BillJson(Struct):
+class ContextCostJson(Struct):
     client: str
     sessions: int
     searched: int
@@ -114,19 +120,21 @@ class BillJson(Struct):
     recorded: LoadComparisonJson | None
 
     @classmethod
-    def of(cls, bill: Bill) -> Self:
+    def of(cls, context_cost: ContextCost) -> Self:
         return cls(
-            client=bill.harness,
-            sessions=bill.sessions,
-            searched=bill.searched,
-            tokens_per_session=bill.tokens,
-            always_loaded_tokens=bill.always,
-            injected_tokens=bill.injected.tokens,
-            files=[LoadedFileJson.of(file, bill.charges) for file in bill.files],
-            skill_listing=ListingJson.of(bill.listing),
-            recorded=LoadComparisonJson.of(bill.comparison) if bill.comparison else None,
+            client=context_cost.harness,
+            sessions=context_cost.sessions,
+            searched=context_cost.searched,
+            tokens_per_session=context_cost.tokens,
+            always_loaded_tokens=context_cost.always,
+            injected_tokens=context_cost.injected.tokens,
+            files=[LoadedFileJson.of(file, context_cost.charges) for file in context_cost.files],
+            skill_listing=ListingJson.of(context_cost.listing),
+            recorded=LoadComparisonJson.of(context_cost.comparison)
+            if context_cost.comparison
+            else None,
         )
 
 
-def _relevant(need: Need | None) -> int | None:
+def _relevant(need: RelevantShare | None) -> int | None:
     return len(need.relevant) if need and need.searched else None

@@ -28,7 +28,7 @@ class GainJson(Struct):
         )
 
 
-class EffectJson(Struct):
+class EditEffectJson(Struct):
     gain: GainJson
 
 

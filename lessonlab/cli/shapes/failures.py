@@ -4,11 +4,11 @@ from typing import Self
 
 from msgspec import UNSET, Struct, UnsetType
 
-from lessonlab.advice.failures.coverage import Cover
+from lessonlab.advice.failures.coverage import CoveringLesson
 from lessonlab.advice.failures.drafting import LessonDraft
 from lessonlab.advice.failures.lesson_effect import BeforeAndAfter
-from lessonlab.advice.failures.recurring import Instance
-from lessonlab.advice.failures.report import Row
+from lessonlab.advice.failures.recurring import FailedCall
+from lessonlab.advice.failures.report import FailureRow
 from lessonlab.advice.failures.safe_phrases import in_words
 from lessonlab.cli.shapes.encoding import iso
 
@@ -48,7 +48,7 @@ class CoverJson(Struct):
     randomized: TrialJson | None
 
     @classmethod
-    def of(cls, cover: Cover) -> Self:
+    def of(cls, cover: CoveringLesson) -> Self:
         return cls(
             lesson=cover.lesson,
             relevance=round(cover.relevance, 3),
@@ -71,7 +71,7 @@ class InstanceJson(Struct):
     said: str
 
     @classmethod
-    def of(cls, instance: Instance) -> Self:
+    def of(cls, instance: FailedCall) -> Self:
         story = instance.story
         session = instance.session.id
         return cls(session, instance.line, story.call, story.error, story.then, story.said)
@@ -108,7 +108,7 @@ class FailureJson(Struct):
     examples: list[InstanceJson] | UnsetType = UNSET
 
     @classmethod
-    def brief(cls, row: Row) -> Self:
+    def brief(cls, row: FailureRow) -> Self:
         failure = row.failure
         return cls(
             id=failure.id,
@@ -120,7 +120,7 @@ class FailureJson(Struct):
         )
 
     @classmethod
-    def full(cls, row: Row, examples: int, *, dismissed: bool) -> Self:
+    def full(cls, row: FailureRow, examples: int, *, dismissed: bool) -> Self:
         failure = row.failure
         shape = cls.brief(row)
         shape.examples = list(map(InstanceJson.of, failure.examples(examples)))

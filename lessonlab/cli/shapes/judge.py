@@ -6,10 +6,10 @@ from typing import Self
 from msgspec import Struct
 
 from lessonlab.advice.judge.cases import Case, Question
-from lessonlab.advice.judge.context import Context, Turn
+from lessonlab.advice.judge.context import CaseContext, ContextTurn
 from lessonlab.advice.judge.excerpts import brief_excerpt, text_of
 from lessonlab.advice.judge.labelling import ListedLabel
-from lessonlab.advice.judge.standing import Standing
+from lessonlab.advice.judge.standing import JudgedPrecision
 from lessonlab.cli.shapes.encoding import iso
 from lessonlab.study.precision import value_of
 
@@ -40,7 +40,7 @@ class TurnJson(Struct):
     text: str
 
     @classmethod
-    def of(cls, turn: Turn) -> Self:
+    def of(cls, turn: ContextTurn) -> Self:
         return cls(line=turn.line, source=turn.source.label, text=turn.text)
 
 
@@ -61,7 +61,7 @@ class CaseJson(Struct, omit_defaults=True):
     after: list[TurnJson] = []
 
     @classmethod
-    def of(cls, case: Case, context: Context) -> Self:
+    def of(cls, case: Case, context: CaseContext) -> Self:
         first = case.questions[0]
         excerpt = brief_excerpt(first.moment, first.lesson.keywords)
         return cls(
@@ -86,7 +86,7 @@ class CasesJson(Struct):
     """By lesson, so that each is given once."""
 
     @classmethod
-    def of(cls, cases: Sequence[Case], contexts: Sequence[Context]) -> Self:
+    def of(cls, cases: Sequence[Case], contexts: Sequence[CaseContext]) -> Self:
         questions = (question for case in cases for question in case.questions)
         return cls(
             cases=list(map(CaseJson.of, cases, contexts)),
@@ -108,7 +108,7 @@ class StandingJson(Struct):
     next: str | None
 
     @classmethod
-    def of(cls, standing: Standing) -> Self:
+    def of(cls, standing: JudgedPrecision) -> Self:
         precision = standing.precision
         return cls(
             lesson=standing.lesson,

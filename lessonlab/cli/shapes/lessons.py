@@ -4,9 +4,9 @@ from typing import Any, Self
 
 from msgspec import Struct
 
-from lessonlab.advice.lesson_detail import LoadSighting
+from lessonlab.advice.lesson_detail import RecordedLoad
 from lessonlab.cli.shapes.encoding import iso
-from lessonlab.outcomes.invocations import Uptake
+from lessonlab.outcomes.invocations import RecordedUse
 from lessonlab.replay.searcher import Example
 from lessonlab.study.precision import Precision, value_of
 from lessonlab.study.table import Row
@@ -46,18 +46,18 @@ class InvocationsJson(Struct):
     tokens: int
 
     @classmethod
-    def of(cls, uptake: Uptake | None) -> Self | None:
-        if uptake is None or uptake.sessions is None:
+    def of(cls, recorded_use: RecordedUse | None) -> Self | None:
+        if recorded_use is None or recorded_use.sessions is None:
             return None
         return cls(
-            available_sessions=len(uptake.available),
-            assumed_sessions=uptake.assumed,
-            rate=uptake.rate,
-            by_model=uptake.sessions_by(Route.MODEL),
-            by_user=uptake.sessions_by(Route.USER),
-            trend=uptake.trend,
-            last_used=iso(uptake.last_used),
-            tokens=uptake.tokens,
+            available_sessions=len(recorded_use.available),
+            assumed_sessions=recorded_use.assumed,
+            rate=recorded_use.rate,
+            by_model=recorded_use.sessions_by(Route.MODEL),
+            by_user=recorded_use.sessions_by(Route.USER),
+            trend=recorded_use.trend,
+            last_used=iso(recorded_use.last_used),
+            tokens=recorded_use.tokens,
         )
 
 
@@ -67,8 +67,8 @@ class PluginSkillJson(Struct):
     invocations: InvocationsJson | None
 
     @classmethod
-    def of(cls, skill: str, uptake: Uptake) -> Self:
-        return cls(skill, uptake.sessions, InvocationsJson.of(uptake))
+    def of(cls, skill: str, recorded_use: RecordedUse) -> Self:
+        return cls(skill, recorded_use.sessions, InvocationsJson.of(recorded_use))
 
 
 class LoadJson(Struct):
@@ -81,7 +81,7 @@ class LoadJson(Struct):
     tokens: int
 
     @classmethod
-    def of(cls, sighting: LoadSighting) -> Self:
+    def of(cls, sighting: RecordedLoad) -> Self:
         session, load = sighting
         return cls(
             session=session.id,
@@ -142,7 +142,7 @@ class RowJson(Struct):
             silent_code=row.silent_code,
             loading=row.native.mode.value if row.native else None,
             invoked_sessions=row.invoked_sessions,
-            invocations=InvocationsJson.of(row.uptake),
+            invocations=InvocationsJson.of(row.recorded_use),
             matched_sessions=row.matched_sessions,
             injected_sessions=row.injected_sessions,
             match_rate=row.match_rate,

@@ -12,7 +12,7 @@ _WITHOUT_HISTORY = 0.87
 """About the share of a similarity that a history's word statistics would leave."""
 
 
-class Wording:
+class LibraryText:
     """What the lessons say. It is equal for two libraries that score alike, whatever keywords."""
 
     def __init__(self, texts: Mapping[str, LessonText]) -> None:
@@ -32,11 +32,11 @@ class Wording:
         return hash(self.key)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Wording) and other.key == self.key
+        return isinstance(other, LibraryText) and other.key == self.key
 
 
 @lru_cache(maxsize=4)
-def vectors_of(wording: Wording) -> list[LessonVector]:
+def vectors_of(wording: LibraryText) -> list[LessonVector]:
     """Return each lesson's vector, in the order of `wording.texts`."""
     weights = list(map(lesson_weights, wording.texts.values()))
     discounts = count_discounts((), weights)

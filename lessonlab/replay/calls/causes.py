@@ -23,7 +23,7 @@ _SENTENCE_WORDS = 4
 """A shorter first sentence, such as "Command failed.", does not tell the cause."""
 
 
-class Sort(IntEnum):
+class FailureKind(IntEnum):
     """The three lists that failures are kept in."""
 
     MISTAKE = 0
@@ -40,13 +40,13 @@ class Sort(IntEnum):
 class Cause(NamedTuple):
     """What failures have in common. Two with equal causes are one row."""
 
-    sort: Sort
+    sort: FailureKind
     form: str
     program: str = ""
     """Only where the form alone would merge different causes."""
 
 
-class Diagnosis(NamedTuple):
+class ParsedError(NamedTuple):
     """One error, read."""
 
     cause: Cause
@@ -57,7 +57,7 @@ class Diagnosis(NamedTuple):
     """The particular thing that the error is about."""
 
 
-class General(NamedTuple):
+class GeneralForm(NamedTuple):
     """A text's general form, and the names that were taken out of it."""
 
     form: str
@@ -146,26 +146,28 @@ _COMMON_WORDS = frozenset([*STOP_WORDS.split(), "named"])
 _GAPS = re.compile(rf"{GAP}(?:[ ,:]*{GAP})+")
 
 
-def diagnose(action: Action, complaint: str) -> Diagnosis:
+def diagnose(action: Action, complaint: str) -> ParsedError:
     """Find the cause of a failed call in its error."""
     text = _COLOURS.sub("", _ends(complaint)).strip()
     if check := _failed_check(action, text):
-        cause = Cause(Sort.ROUTINE, "reports problems", check)
-        return Diagnosis(cause, check, text[-_EXCERPT_CHARACTERS:])
+        cause = Cause(FailureKind.ROUTINE, "reports problems", check)
+        return ParsedError(cause, check, text[-_EXCERPT_CHARACTERS:])
     line = _telling_line(text, action) or _last_words(text)
     program = action.name_in(line)
     general = _general_gist(line, frozenset(value for value in action.values if value in line))
     excerpt = _excerpt(text, line)
     if not general.form.strip(GAP + _PUNCTUATION + " -"):
-        return Diagnosis(Cause(Sort.ROUTINE, "fails with no message", program), program, excerpt)
+        return ParsedError(
+            Cause(FailureKind.ROUTINE, "fails with no message", program), program, excerpt
+        )
     names = general.names
     if _ABSENT.search(line) and action.target:
         names = [action.target]
     name = _last_part(names[-1]) if names else ""
-    return Diagnosis(_cause(general.form, program), program, excerpt, name)
+    return ParsedError(_cause(general.form, program), program, excerpt, name)
 
 
-def diagnose_hold(action: Action, complaint: str) -> Diagnosis:
+def diagnose_hold(action: Action, complaint: str) -> ParsedError:
     """Find the cause of a call that a hook stopped: that hook, and the whole of its reason."""
     reason = _COLOURS.sub("", _ends(complaint)).strip()
     hook = "hook"
@@ -176,11 +178,11 @@ def diagnose_hold(action: Action, complaint: str) -> Diagnosis:
     lines = (one_line(line).removesuffix(".") for line in excerpt.splitlines())
     general = general_form(f" {GAP} ".join(filter(None, lines)), action.values, is_reason=True)
     form = general.form.strip(f"{GAP} ") or "gives no reason"
-    return Diagnosis(Cause(Sort.MISTAKE, form, hook), action.programs[0], excerpt)
+    return ParsedError(Cause(FailureKind.MISTAKE, form, hook), action.programs[0], excerpt)
 
 
 @lru_cache(maxsize=_REMEMBERED)
-def _general_gist(line: str, values: frozenset[str]) -> General:
+def _general_gist(line: str, values: frozenset[str]) -> GeneralForm:
     """Generalise a line. It is remembered, since most errors are a client's own few sentences."""
     return general_form(_gist(line), values)
 
@@ -188,10 +190,10 @@ def _general_gist(line: str, values: frozenset[str]) -> General:
 def _cause(form: str, program: str) -> Cause:
     """Make a form into a cause, merging the many ways to say that something is missing."""
     if _NO_SUCH_FILE.search(form):
-        return Cause(Sort.MISTAKE, "No such file or directory")
+        return Cause(FailureKind.MISTAKE, "No such file or directory")
     if _NO_SUCH_COMMAND.search(form):
-        return Cause(Sort.MISTAKE, "command not found")
-    return Cause(Sort.MISTAKE, form, program if _MISUSE.search(form) else "")
+        return Cause(FailureKind.MISTAKE, "command not found")
+    return Cause(FailureKind.MISTAKE, form, program if _MISUSE.search(form) else "")
 
 
 def _ends(text: str) -> str:
@@ -273,7 +275,7 @@ def _excerpt(text: str, line: str) -> str:
     return text[start : start + _EXCERPT_CHARACTERS]
 
 
-def general_form(line: str, values: Collection[str], *, is_reason: bool = False) -> General:
+def general_form(line: str, values: Collection[str], *, is_reason: bool = False) -> GeneralForm:
     """Take the particular things out of a line.
 
     `values` are the call's arguments: a word that repeats one is a name, however plain.
@@ -298,7 +300,7 @@ def general_form(line: str, values: Collection[str], *, is_reason: bool = False)
 
     form = _GAPS.sub(GAP, _TOKEN.sub(generalised, line))
     most_words = _REASON_WORDS if is_reason else _FORM_WORDS
-    return General(" ".join(form.split()[:most_words]), names)
+    return GeneralForm(" ".join(form.split()[:most_words]), names)
 
 
 def _is_general(word: str, token: re.Match[str], values: Container[str]) -> bool:

@@ -8,14 +8,9 @@ from typing import NamedTuple
 import msgspec
 
 from lessonlab.replay.calls.actions import Action
-from lessonlab.replay.calls.causes import (
-    Cause,
-    Diagnosis,
-    Sort,
-    diagnose,
-    diagnose_hold,
-    echoed_words,
-)
+from lessonlab.replay.calls.causes import Cause, diagnose, diagnose_hold, echoed_words
+from lessonlab.replay.calls.causes import FailureKind as Sort
+from lessonlab.replay.calls.causes import ParsedError as Diagnosis
 from lessonlab.runtimes.pieces import uid_number
 from lessonlab.text import epoch, estimate_tokens
 from lessonlab.transcripts.session import Message, Outcome, Part, Source, without_reminders

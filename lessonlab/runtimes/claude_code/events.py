@@ -41,7 +41,7 @@ class Output(NamedTuple):
     part_id: int
 
 
-class Event(NamedTuple):
+class HookEvent(NamedTuple):
     """A prompt, or a tool call that is about to run."""
 
     message: Message
@@ -62,19 +62,19 @@ class Event(NamedTuple):
         return piece
 
 
-def events(session: Session | Reading, wiring: Wiring) -> list[Event]:
+def events(session: Session | Reading, wiring: Wiring) -> list[HookEvent]:
     """In the order in which they ran the hook."""
-    found: list[Event] = []
+    found: list[HookEvent] = []
     outputs: list[Output] = []
     for message in session.messages:
         for part in message.parts:
             if message.prompt:
                 if wiring.on_prompts:
-                    found.append(Event(message, part))
+                    found.append(HookEvent(message, part))
             elif part.source is Source.TOOL_INPUT:
                 tool = claude_name(part.tool, session.harness)
                 if tool and selects(wiring, tool, part.arguments or {}):
-                    found.append(Event(message, part, tool, outputs[-1] if outputs else None))
+                    found.append(HookEvent(message, part, tool, outputs[-1] if outputs else None))
             elif text := _output_start(part):
                 outputs.append(Output(message.line, text, id(part)))
     # Only now is it known which calls were refused, and when the others began.
@@ -93,7 +93,7 @@ def _output_start(part: Part) -> str:
     return "" if start.isspace() else start
 
 
-def _at_its_start(event: Event, outputs: list[Output]) -> Event:
+def _at_its_start(event: HookEvent, outputs: list[Output]) -> HookEvent:
     if event.part.start is None:
         return event
     earlier = bisect_left(outputs, event.line, key=lambda output: output.line)

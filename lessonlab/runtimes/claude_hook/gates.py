@@ -11,7 +11,7 @@ from lessonlab.matching.bm25 import Bm25
 from lessonlab.runtimes.model import Fate, LoadedLibrary, Replay, Rule
 
 
-class Gate:
+class CategoryFilter:
     """A library as the sessions of one category see it."""
 
     def __init__(self, rules: list[Rule], category: str) -> None:
@@ -24,21 +24,21 @@ class Gate:
         return Bm25([self._rules[number].document for number in self.admitted.tolist()])
 
 
-class GatedSteps(NamedTuple):
+class FilteredSteps(NamedTuple):
     """A gate, and a mask of the steps of the sessions that it stands before."""
 
-    gate: Gate
+    gate: CategoryFilter
     steps: PieceMask
 
 
-def gated_steps(replay: Replay) -> Iterator[GatedSteps]:
+def gated_steps(replay: Replay) -> Iterator[FilteredSteps]:
     """Yield a gate and its steps for each session category that makes a difference."""
     gates = replay.loaded.derived(_Gates)
     given = [(replay.loaded.policy.category or own or "").lower() for own in replay.categories]
     telling = [category if category in gates.named else "" for category in given]
     for category in sorted(set(telling)):
         sessions = np.array(telling) == category
-        yield GatedSteps(gates.of(category), sessions[replay.corpus.pieces["session"]])
+        yield FilteredSteps(gates.of(category), sessions[replay.corpus.pieces["session"]])
 
 
 class _Gates:
@@ -47,11 +47,11 @@ class _Gates:
     def __init__(self, loaded: LoadedLibrary) -> None:
         self.named = {category for rule in loaded.rules for category in rule.categories}
         self._rules = loaded.rules
-        self._gates: dict[str, Gate] = {}
+        self._gates: dict[str, CategoryFilter] = {}
 
-    def of(self, category: str) -> Gate:
+    def of(self, category: str) -> CategoryFilter:
         if category not in self._gates:
-            self._gates[category] = Gate(self._rules, category)
+            self._gates[category] = CategoryFilter(self._rules, category)
         return self._gates[category]
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from lessonlab.lessons.files import Files, LessonFile, Unreadable
-from lessonlab.runtimes.claude_hook.parsing import Parsed, parse
+from lessonlab.runtimes.claude_hook.parsing import ClaudeHookLesson, parse
 from lessonlab.runtimes.model import LoadedLibrary, Printed, Skip, is_held_out
 
 _SKIPPED_FOLDERS = {"node_modules", ".git", "__pycache__", ".venv"}
@@ -25,7 +25,7 @@ def load_library(runtime: str, files: Files) -> LoadedLibrary:
         live_names = {entry.parts[-1] for entry in entries if "archive" not in entry.parts}
         for entry in entries:
             outcome = _claim(entry, owners, live_names) or _read(files, entry)
-            if isinstance(outcome, Parsed):
+            if isinstance(outcome, ClaudeHookLesson):
                 rule = outcome.rule
                 if means or holdout:
                     held_out = is_held_out(holdout, entry.path, outcome.id)
@@ -61,7 +61,7 @@ def _claim(entry: LessonFile, owners: dict[str, str], live_names: set[str]) -> S
     return None
 
 
-def _read(files: Files, entry: LessonFile) -> Parsed | Skip:
+def _read(files: Files, entry: LessonFile) -> ClaudeHookLesson | Skip:
     try:
         return parse(files.text(entry.real), entry.name)
     except Unreadable as error:

@@ -25,7 +25,7 @@ _BARE = rf"[A-Za-z0-9][ !\"$-9;-~{_PRINTABLE}]*"
 _PLAIN_LINES = re.compile(rf"(?: *(?:(?:[A-Za-z_]+:|-)(?: +(?:{_QUOTED}|{_BARE}))?)?\n)*+")
 
 
-class Parsed(NamedTuple):
+class ClaudeHookLesson(NamedTuple):
     """One lesson file as the hook reads it."""
 
     rule: Rule
@@ -59,7 +59,7 @@ def read_fields(source: str) -> Any:
 
 
 @Memo
-def parse(text: str, name: str) -> Parsed | Skip:
+def parse(text: str, name: str) -> ClaudeHookLesson | Skip:
     source, body = cut(text)
     try:
         fields = read_fields(source or "")
@@ -100,7 +100,9 @@ def parse(text: str, name: str) -> Parsed | Skip:
         other_harness=bool(harnesses) and "claude-code" not in harnesses,
         bonus=0.5,
     )
-    return Parsed(rule, title, estimate_tokens(body), utf16_length(body), _text(fields, "id"))
+    return ClaudeHookLesson(
+        rule, title, estimate_tokens(body), utf16_length(body), _text(fields, "id")
+    )
 
 
 def _text(fields: dict[str, Any], key: str) -> str:

@@ -6,7 +6,7 @@ from lessonlab.lessons.files import Files
 from lessonlab.matching.corpus import Kind, Piece
 from lessonlab.matching.terms import words
 from lessonlab.runtimes.claude_code.delivery import Layout
-from lessonlab.runtimes.claude_code.events import OUTPUT_CHARACTERS, Event, events
+from lessonlab.runtimes.claude_code.events import OUTPUT_CHARACTERS, HookEvent, events
 from lessonlab.runtimes.claude_code.hook import ClaudeCodeHook
 from lessonlab.runtimes.claude_code.selection import settle
 from lessonlab.runtimes.claude_hook import incremental
@@ -152,7 +152,7 @@ def _longest_first(shared: set[str]) -> list[str]:
     return sorted(shared, key=lambda word: (-len(word), word))
 
 
-def _piece(event: Event) -> Piece:
+def _piece(event: HookEvent) -> Piece:
     text = event.part.text
     sources = [(0, int(event.part.source))]
     if event.tool:

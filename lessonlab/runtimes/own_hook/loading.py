@@ -11,7 +11,7 @@ from lessonlab.lessons.document import top_level_items
 from lessonlab.lessons.files import Files
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.library import FOREIGN_FOLDERS, Library
-from lessonlab.matching.relevance.library_text import Wording
+from lessonlab.matching.relevance.library_text import LibraryText as Wording
 from lessonlab.matching.relevance.texts import LessonText
 from lessonlab.runtimes.gptme.parsing import triggers_of
 from lessonlab.runtimes.model import Channel, LoadedLibrary, Rule, Skip, utf16_length

@@ -12,7 +12,8 @@ import numpy as np
 from lessonlab.hook.selection import LEAST_SIMILARITY, Context, Decision, Match, Selector
 from lessonlab.matching.corpus import Array, Corpus, Kind
 from lessonlab.matching.relevance import batch
-from lessonlab.matching.relevance.library_text import Wording, vectors_of
+from lessonlab.matching.relevance.library_text import LibraryText as Wording
+from lessonlab.matching.relevance.library_text import vectors_of
 from lessonlab.runtimes.claude_code.selection import trigger_scores
 from lessonlab.runtimes.model import FIRING, Fate, Replay
 from lessonlab.runtimes.own_hook.loading import limits_of

@@ -11,7 +11,7 @@ _NAME = "0.md"
 """A number is no word, so this name adds nothing to a score."""
 
 
-class StandIn:
+class FreeText:
     """A title and a text, scored as a lesson with nothing else in it would be."""
 
     def __init__(self, relevance: Relevance, title: str, text: str) -> None:

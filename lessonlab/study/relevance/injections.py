@@ -19,7 +19,7 @@ from lessonlab.runtimes.model import Trigger
 from lessonlab.study.precision import Judgement, Precision, estimate
 from lessonlab.study.relevance import sampling
 from lessonlab.study.relevance.hits import find_hit
-from lessonlab.study.relevance.word_statistics import Groundwork, Spot, fingerprint
+from lessonlab.study.relevance.word_statistics import HistoryPiece, WordStatistics, fingerprint
 
 _MEASUREMENT = np.dtype(
     [("key", "u8"), ("piece", "i4"), ("similarity", "f8"), ("specificity", "f8")]
@@ -99,11 +99,11 @@ class Measured(NamedTuple):
     probabilities: Array
 
 
-def measure(groundwork: Groundwork, tally: Tally, texts: Texts) -> Measured:
+def measure(word_statistics: WordStatistics, tally: Tally, texts: Texts) -> Measured:
     """Scores a fair sample of the injections. After a keyword edit, only that lesson's are new."""
     injections = tally.injections
     rows = np.flatnonzero(sampling.sampled_injections(tally))
-    measurements = _remembered(groundwork, tally, texts, injections[rows])
+    measurements = _remembered(word_statistics, tally, texts, injections[rows])
     measured = Measured(np.full(len(injections), -1), np.full(len(injections), np.nan))
     measured.pieces[rows] = measurements["piece"]
     measured.probabilities[rows] = batch.probabilities(
@@ -112,17 +112,19 @@ def measure(groundwork: Groundwork, tally: Tally, texts: Texts) -> Measured:
     return measured
 
 
-def _remembered(groundwork: Groundwork, tally: Tally, texts: Texts, injections: Array) -> Array:
+def _remembered(
+    word_statistics: WordStatistics, tally: Tally, texts: Texts, injections: Array
+) -> Array:
     """Their measurements, from the cache where it has them."""
     measurements = np.zeros(len(injections), _MEASUREMENT)
     if not len(injections):
         return measurements
-    file = groundwork.cache_file(f"relevance-injections-{groundwork.discounts_key}")
+    file = word_statistics.cache_file(f"relevance-injections-{word_statistics.discounts_key}")
     known = np.empty(0, _MEASUREMENT)
     if file:
         with suppress(Damaged):
             known = unseal(file)
-    keys = _keys(groundwork, tally, texts, injections)
+    keys = _keys(word_statistics, tally, texts, injections)
     is_known = np.isin(keys, known["key"], assume_unique=True)
     measurements[is_known] = known[np.searchsorted(known["key"], keys[is_known])]
     measurements["key"] = keys
@@ -130,10 +132,10 @@ def _remembered(groundwork: Groundwork, tally: Tally, texts: Texts, injections: 
     lessons = injections["lesson"][new_rows]
     new_lessons = sorted(set(lessons.tolist()))
     for done, lesson in enumerate(new_lessons):
-        groundwork.progress("Scoring injections", done, len(new_lessons))
+        word_statistics.progress("Scoring injections", done, len(new_lessons))
         rows = new_rows[lessons == lesson]
         name = tally.names[lesson]
-        fresh = _measure_lesson(groundwork, tally, name, texts(name), injections[rows])
+        fresh = _measure_lesson(word_statistics, tally, name, texts(name), injections[rows])
         fresh["key"] = keys[rows]
         measurements[rows] = fresh
     if file and new_lessons:
@@ -144,7 +146,7 @@ def _remembered(groundwork: Groundwork, tally: Tally, texts: Texts, injections: 
     return measurements
 
 
-def _keys(groundwork: Groundwork, tally: Tally, texts: Texts, injections: Array) -> Array:
+def _keys(word_statistics: WordStatistics, tally: Tally, texts: Texts, injections: Array) -> Array:
     """A number for each injection, from its step and its lesson's text and triggers."""
     lesson_keys = np.zeros(len(tally.names), np.uint64)
     for lesson in set(injections["lesson"].tolist()):
@@ -153,9 +155,9 @@ def _keys(groundwork: Groundwork, tally: Tally, texts: Texts, injections: Array)
         for runtime in sorted(tally.libraries):
             triggers += [trigger.label for trigger in _triggers(tally, runtime, name)]
         lesson_keys[lesson] = fingerprint([name, *texts(name), *triggers])
-    segments = groundwork.history.segments
+    segments = word_statistics.history.segments
     segment_keys = np.array([fingerprint([s.folder.name, s.runtime]) for s in segments], np.uint64)
-    step_keys = segment_keys[groundwork.segment_numbers(injections["session"])]
+    step_keys = segment_keys[word_statistics.segment_numbers(injections["session"])]
     step_keys += injections["piece"].astype(np.uint64)
     keys: Array = sampling.mixed(step_keys) ^ lesson_keys[injections["lesson"]]
     return keys
@@ -167,18 +169,18 @@ def _triggers(tally: Tally, runtime: str, name: str) -> Sequence[Trigger]:
 
 
 def _measure_lesson(
-    groundwork: Groundwork, tally: Tally, name: str, text: LessonText, injections: Array
+    word_statistics: WordStatistics, tally: Tally, name: str, text: LessonText, injections: Array
 ) -> Array:
     hits = []
     spots = []
     for session, step in injections[["session", "piece"]].tolist():
-        segment = groundwork.history.segment_of(session)
+        segment = word_statistics.history.segment_of(session)
         triggers = _triggers(tally, segment.runtime, name)
-        hit = find_hit(segment.corpus, step, triggers, groundwork.discounts)
+        hit = find_hit(segment.corpus, step, triggers, word_statistics.discounts)
         hits.append(hit)
-        spots.append(Spot(session, hit.piece))
+        spots.append(HistoryPiece(session, hit.piece))
     measurements = np.zeros(len(injections), _MEASUREMENT)
     measurements["piece"] = [hit.piece for hit in hits]
     measurements["specificity"] = [hit.specificity for hit in hits]
-    measurements["similarity"] = groundwork.similarities(text, spots)
+    measurements["similarity"] = word_statistics.similarities(text, spots)
     return measurements

@@ -24,7 +24,7 @@ from lessonlab.runtimes.model import Rule, Trigger
 from lessonlab.study.precision import Occasion, Recalibration
 from lessonlab.study.relevance.hits import find_hit, trigger_specificity
 from lessonlab.study.relevance.injections import InjectionScores, measure, sample_weights
-from lessonlab.study.relevance.word_statistics import Groundwork, Spot, text_of
+from lessonlab.study.relevance.word_statistics import HistoryPiece, WordStatistics, text_of
 
 Names = str | Sequence[str] | Array
 """One lesson for all pieces, or one for each."""
@@ -78,12 +78,12 @@ class Relevance:
         self.history = history
         self.recalibration = Recalibration()
         self._lessons = library.documents
-        self._groundwork = Groundwork(library, history, progress)
+        self._word_statistics = WordStatistics(library, history, progress)
 
     @property
     def discounts(self) -> Discounts:
         """The word statistics."""
-        return self._groundwork.discounts
+        return self._word_statistics.discounts
 
     def edited(self, lessons: Iterable[Lesson]) -> "Relevance":
         """With these lessons changed or added. It costs nothing: the word statistics stay."""
@@ -105,7 +105,7 @@ class Relevance:
 
     def weights(self, name: str) -> Weights:
         """A lesson's terms, and how much each stands for it."""
-        return self._groundwork.weights(self.text(name))
+        return self._word_statistics.weights(self.text(name))
 
     def probability(self, name: str, moment: MomentText, specificity: float = 0.0) -> float:
         """The score of any text. `MomentText.of` takes a text with its source marks."""
@@ -140,7 +140,7 @@ class Relevance:
 
     def moment(self, session: int, piece: int) -> MomentText:
         """The text of a piece of history, to give to `of_moment` for the words behind its score."""
-        (moment,) = self._groundwork.moments([Spot(session, piece)])
+        (moment,) = self._word_statistics.moments([HistoryPiece(session, piece)])
         return moment
 
     def at(
@@ -162,7 +162,7 @@ class Relevance:
             similarity[rows] = self._similarities(name, sessions[rows], pieces[rows])
         specificity = np.zeros(len(sessions))
         if triggers:
-            for row, spot in enumerate(map(Spot, sessions.tolist(), pieces.tolist())):
+            for row, spot in enumerate(map(HistoryPiece, sessions.tolist(), pieces.tolist())):
                 text = self.history.segment_of(spot.session).corpus.lowered(spot.piece)
                 specificity[row] = trigger_specificity(text, triggers, self.discounts) or 0.0
         shifted = self.recalibration.apply(names, batch.probabilities(similarity, specificity))
@@ -172,11 +172,13 @@ class Relevance:
         """Read them from the index of history if that has been made, and else from the text."""
         text = self.text(name)
         found = np.full(len(sessions), np.nan)
-        if "survey" in vars(self._groundwork):
-            found = self._groundwork.survey.look_up(self._groundwork.vector(text), sessions, pieces)
+        if "survey" in vars(self._word_statistics):
+            found = self._word_statistics.survey.look_up(
+                self._word_statistics.vector(text), sessions, pieces
+            )
         unread = np.isnan(found)
-        spots = list(map(Spot, sessions[unread].tolist(), pieces[unread].tolist()))
-        found[unread] = self._groundwork.similarities(text, spots)
+        spots = list(map(HistoryPiece, sessions[unread].tolist(), pieces[unread].tolist()))
+        found[unread] = self._word_statistics.similarities(text, spots)
         return found
 
     def moments(self, name: str, least: float = 0.1) -> LikelyMoments:
@@ -185,8 +187,8 @@ class Relevance:
 
     def moments_in_order(self, name: str, least: float) -> LikelyMoments:
         """The same pieces in the order of history. The first call indexes it."""
-        survey = self._groundwork.survey
-        similarity = survey.index.similarities(self._groundwork.vector(self.text(name)))
+        survey = self._word_statistics.survey
+        similarity = survey.index.similarities(self._word_statistics.vector(self.text(name)))
         shifted = self.recalibration.apply(name, batch.probabilities(similarity))
         probabilities = _overruled(shifted, self._verdicts(name, survey.sessions, survey.pieces))
         every = LikelyMoments(survey.sessions, survey.pieces, probabilities, survey.searched)
@@ -197,7 +199,7 @@ class Relevance:
         injections = tally.injections
         lessons = injections["lesson"]
         sessions = injections["session"]
-        pieces, uncalibrated = measure(self._groundwork, tally, self.text)
+        pieces, uncalibrated = measure(self._word_statistics, tally, self.text)
         names = np.array(tally.names, object)[lessons]
         # A label may name the line of the step or, under a windowed runtime, that of the hit.
         verdicts = _overruled(
@@ -221,7 +223,7 @@ class Relevance:
         numbers = []
         for occasion in labelled:
             if occasion.lesson in asked_about:
-                numbers += self._groundwork.session_numbers.get(occasion.session, [])
+                numbers += self._word_statistics.session_numbers.get(occasion.session, [])
         for row in np.flatnonzero(np.isin(sessions, numbers) & (np.asarray(pieces) >= 0)).tolist():
             session = int(sessions[row])
             line = self.history.segment_of(session).corpus.pieces["line"].item(pieces[row])

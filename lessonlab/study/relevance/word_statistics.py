@@ -34,7 +34,7 @@ _LESSONS_REMEMBERED = 32
 _VECTORS_REMEMBERED = 2048
 
 
-class Spot(NamedTuple):
+class HistoryPiece(NamedTuple):
     """A piece of history. Its number counts within the corpus of its session's segment."""
 
     session: int
@@ -50,11 +50,11 @@ def fingerprint(texts: Iterable[str]) -> int:
     return int(stringzilla.hash("\0".join(texts).encode(errors="replace")))
 
 
-def _nothing_known(lesson: LessonText) -> dict[Spot, float]:
+def _nothing_known(lesson: LessonText) -> dict[HistoryPiece, float]:
     return {}
 
 
-class Groundwork:
+class WordStatistics:
     """What is slow to work out, shared by a `Relevance` and all that derive from it."""
 
     def __init__(self, library: Library, history: History, progress: Progress) -> None:
@@ -87,7 +87,7 @@ class Groundwork:
                 cached: Discounts = unseal(file)
                 return cached
         self.progress("Counting words", 0, 1)
-        spots = [Spot(session, piece) for session, pieces in excerpts for piece in pieces]
+        spots = [HistoryPiece(session, piece) for session, pieces in excerpts for piece in pieces]
         discounts = score.count_discounts(self.moments(spots), map(lesson_weights, texts))
         if file:
             store_result(file, discounts)
@@ -103,7 +103,7 @@ class Groundwork:
     def _vector(self, lesson: LessonText) -> batch.LessonVector:
         return batch.LessonVector.of(self.weights(lesson), self.discounts)
 
-    def moments(self, spots: Sequence[Spot]) -> Iterator[MomentText]:
+    def moments(self, spots: Sequence[HistoryPiece]) -> Iterator[MomentText]:
         segments = self.history.segments
         sessions = np.array([spot.session for spot in spots], int)
         numbers = self.segment_numbers(sessions).tolist()
@@ -115,7 +115,7 @@ class Groundwork:
         numbers: Array = np.searchsorted(firsts, sessions, "right") - 1
         return numbers
 
-    def similarities(self, lesson: LessonText, spots: Sequence[Spot]) -> list[float]:
+    def similarities(self, lesson: LessonText, spots: Sequence[HistoryPiece]) -> list[float]:
         """A lesson's similarity to each piece. Remembered, since keystrokes ask much the same."""
         known = self._known(lesson)
         if new := sorted(set(spots).difference(known)):

@@ -11,7 +11,7 @@ from textual.widget import Widget
 from lessonlab.advice.edit.effect import EditEffect, measure_edits
 from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.changes.draft import ListEdit
-from lessonlab.tui.dialogs.general import Tool
+from lessonlab.tui.dialogs.general import JobDialog
 from lessonlab.tui.live import Live
 from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.views.elements import BAD, GOOD, QUIET, Cell, Column, line, plain
@@ -20,7 +20,7 @@ from lessonlab.views.suggestions import choice_view, keyword_figures
 _COLUMNS = (Column(width=5), Column(flexible=True), Column(flexible=True, width=30))
 
 
-class ChooseKeywords(Tool):
+class ChooseKeywords(JobDialog):
     """Every choice is measured afresh. What is taken goes into the draft."""
 
     BINDINGS = [

@@ -6,7 +6,7 @@ from textual.binding import Binding
 from textual.widget import Widget
 
 from lessonlab.advice.compare.comparison import Comparison, compare
-from lessonlab.tui.dialogs.general import Tool
+from lessonlab.tui.dialogs.general import JobDialog
 from lessonlab.tui.live import Live
 from lessonlab.tui.widgets.basic import Field, labelled
 from lessonlab.views.compare import comparison_view
@@ -19,7 +19,7 @@ _HOW = (
 )
 
 
-class Compare(Tool):
+class Compare(JobDialog):
     BINDINGS = [
         Binding("enter", "run", "Compare", priority=True),
         Binding("tab", "app.focus_next", "Next field"),

@@ -13,7 +13,7 @@ from lessonlab.advice.edit.effect import EditEffect, measure_change
 from lessonlab.changes.change import Change
 from lessonlab.errors import LabError
 from lessonlab.tui.dialogs.base import Dialog
-from lessonlab.tui.dialogs.general import Choice, Question
+from lessonlab.tui.dialogs.general import Choice, KeyQuestion
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import OpenDialog, Tell
 from lessonlab.tui.widgets.basic import Field, Pane, labelled
@@ -207,7 +207,7 @@ class ConfirmWithEffect(Confirm):
         self.live.jobs.cancel("effect")
 
 
-class _DiscardTyped(Question[bool]):
+class _DiscardTyped(KeyQuestion[bool]):
     def __init__(self) -> None:
         choices = [Choice("d", "Discard", True)]
         super().__init__("Discard what you typed?", "It has not been written.", choices)

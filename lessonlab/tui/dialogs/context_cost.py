@@ -7,10 +7,10 @@ from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
 from lessonlab.changes.change import Change
-from lessonlab.study.context_cost import Bill, bills_of
+from lessonlab.study.context_cost import ContextCost, context_costs_of
 from lessonlab.tui.dialogs.base import CLOSE, Dialog
 from lessonlab.tui.dialogs.demote import Demote
-from lessonlab.tui.dialogs.sessions import Remark, SessionList
+from lessonlab.tui.dialogs.sessions import SessionList, SessionNote
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import OpenDialog, Tell
 from lessonlab.tui.widgets.basic import Pane, Shown
@@ -18,26 +18,26 @@ from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.views.context_cost import (
     COLUMNS,
     LIMIT,
-    BillRow,
-    bill_rows,
-    bill_title,
+    ContextCostRow,
+    context_cost_rows,
+    context_cost_title,
     differences_view,
     row_cells,
 )
 from lessonlab.views.elements import QUIET, plain, stack
 
-_JOB = "bill"
+_JOB = "context_cost"
 _LINES_SHOWN = 200
 _NEXT_CLIENT = Binding("c", "next_client", "Next client")
 _DEMOTE = Binding("d", "demote", "Make it a lesson")
 
 
-class Bills(Dialog[None]):
+class ContextCostDialog(Dialog[None]):
     """The saved files, for one client at a time. The selected section's text is below."""
 
     DEFAULT_CSS = """
-    Bills RowList { height: 2fr !important; }
-    Bills #section-text { border-top: solid $foreground 30% !important; }
+    ContextCostDialog RowList { height: 2fr !important; }
+    ContextCostDialog #section-text { border-top: solid $foreground 30% !important; }
     """
     BINDINGS = [_DEMOTE, _NEXT_CLIENT, Binding("q,b", "close", show=False)]
 
@@ -46,9 +46,9 @@ class Bills(Dialog[None]):
         super().__init__("What every session pays")
         self._live = live
         self._study = live.workbench.saved
-        self._bills: list[Bill] = []
+        self._context_costs: list[ContextCost] = []
         self._total = Shown()
-        self.rows: RowList[BillRow] = RowList(id)
+        self.rows: RowList[ContextCostRow] = RowList(id)
         self._text = Pane(id="section-text")
         self._limit = Shown()
 
@@ -61,7 +61,7 @@ class Bills(Dialog[None]):
     def keys(self) -> Iterable[BindingType]:
         yield _DEMOTE
         yield Binding("enter", "", "Sessions")
-        if len(self._bills) > 1:
+        if len(self._context_costs) > 1:
             yield _NEXT_CLIENT
         yield CLOSE
 
@@ -75,20 +75,22 @@ class Bills(Dialog[None]):
     def _measure(self) -> None:
         self._study = self._live.workbench.saved
         self._say("Scoring sections…")
-        self._live.jobs.start(_JOB, "asked", partial(bills_of, self._study), self._got, self._say)
+        self._live.jobs.start(
+            _JOB, "asked", partial(context_costs_of, self._study), self._got, self._say
+        )
 
     def _say(self, text: str) -> None:
         self.rows.show(COLUMNS, [], row_cells, empty=text)
 
-    def _got(self, bills: list[Bill]) -> None:
-        self._bills = bills
+    def _got(self, context_costs: list[ContextCost]) -> None:
+        self._context_costs = context_costs
         self.key_bar.show(self.keys())
         self._list()
 
     def _list(self) -> None:
-        bill = self._bills[0]
-        self._total.show(stack(bill_title(bill), differences_view(bill)))
-        self.rows.show(COLUMNS, bill_rows(bill), row_cells, keep_cursor=False)
+        context_cost = self._context_costs[0]
+        self._total.show(stack(context_cost_title(context_cost), differences_view(context_cost)))
+        self.rows.show(COLUMNS, context_cost_rows(context_cost), row_cells, keep_cursor=False)
 
     def on_row_list_moved(self) -> None:
         row = self.rows.current
@@ -100,12 +102,12 @@ class Bills(Dialog[None]):
         if row is None or row.need is None:
             return
         sessions = SessionList(f"{row.label.plain.strip()} looks relevant", self._study.history)
-        sessions.list_sessions(row.need.relevant.tolist(), lambda _: Remark(""))
+        sessions.list_sessions(row.need.relevant.tolist(), lambda _: SessionNote(""))
         self.post_message(OpenDialog(lambda: sessions, lambda _: self.close(None)))
 
     def action_next_client(self) -> None:
-        if self._bills:
-            self._bills.append(self._bills.pop(0))
+        if self._context_costs:
+            self._context_costs.append(self._context_costs.pop(0))
             self._list()
 
     def action_demote(self) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 
 from textual.widget import Widget
 
-from lessonlab.advice.demote import Outcome
+from lessonlab.advice.demote import DemotionReplay
 from lessonlab.changes.change import Change
 from lessonlab.errors import LabError
 from lessonlab.tui.dialogs.confirm import Confirm
@@ -85,7 +85,7 @@ class Demote(Confirm):
             self.live.jobs.start(_REPLAYING, "asked", work, self._got_outcome, self._failed)
         return planned.change
 
-    def _got_outcome(self, outcome: Outcome) -> None:
+    def _got_outcome(self, outcome: DemotionReplay) -> None:
         self._outcome.show(outcome_view(outcome, self._study.history))
 
     def _failed(self, problem: str) -> None:

@@ -6,7 +6,7 @@ from lessonlab.changes.change import Change
 from lessonlab.changes.draft import Draft
 from lessonlab.errors import LabError
 from lessonlab.tui.dialogs.confirm import ConfirmWithEffect, local_option
-from lessonlab.tui.dialogs.general import Choice, Question
+from lessonlab.tui.dialogs.general import Choice, KeyQuestion
 from lessonlab.tui.live import Live
 from lessonlab.views.changes import scenario_effect
 from lessonlab.workbench import Workbench
@@ -31,7 +31,7 @@ class SaveDraft(ConfirmWithEffect):
         self.live.commit_draft(change)
 
 
-class DiscardDraft(Question[Draft]):
+class DiscardDraft(KeyQuestion[Draft]):
     """Asks how much of the draft to discard, and answers with what is left."""
 
     def __init__(self, draft: Draft, lesson: str | None) -> None:
@@ -45,7 +45,7 @@ class DiscardDraft(Question[Draft]):
         super().__init__("Discard the draft?", _what_it_changes(draft), choices)
 
 
-class QuitWithDraft(Question[str]):
+class QuitWithDraft(KeyQuestion[str]):
     def __init__(self, draft: Draft) -> None:
         choices = [
             Choice("s", "Save", "save"),

@@ -9,7 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
 from lessonlab.advice.failures.drafting import LessonDraft, draft_from_failure
-from lessonlab.advice.failures.triggers import Proposal, replayed
+from lessonlab.advice.failures.triggers import TriggerProposal, replayed
 from lessonlab.text import count
 from lessonlab.tui.dialogs.lesson import NewLesson
 from lessonlab.tui.live import Live
@@ -43,7 +43,7 @@ class DraftedLesson(NewLesson):
     def __init__(self, live: Live, draft: LessonDraft) -> None:
         self._draft = draft
         self._taken = set(draft.keywords)
-        self._typed: Proposal | None = None
+        self._typed: TriggerProposal | None = None
         """The replay of the user's own keyword."""
         self._lesson_name = Field(draft.name, "git/pull-first")
         self._lesson_title = Field(draft.title, "what the lesson is about")
@@ -123,7 +123,7 @@ class DraftedLesson(NewLesson):
             work = partial(replayed, self._study, keyword, "given", self._draft.failure)
             self.live.jobs.start("own keyword", "quick", work, self._got_replay)
 
-    def _got_replay(self, proposal: Proposal) -> None:
+    def _got_replay(self, proposal: TriggerProposal) -> None:
         self._typed = proposal
         self._show_proposals()
 

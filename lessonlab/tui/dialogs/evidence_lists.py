@@ -14,7 +14,7 @@ from lessonlab.study.study import Study
 from lessonlab.text import count, decimal
 from lessonlab.transcripts.masking import masked
 from lessonlab.tui.dialogs.general import Picker, Reader
-from lessonlab.tui.dialogs.sessions import LabelledSessions, Remark, SessionList
+from lessonlab.tui.dialogs.sessions import LabelledSessions, SessionList, SessionNote
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import OpenDialog
 from lessonlab.views.elements import QUIET, Cell, Column, highlighted, line, number_column, plain
@@ -56,11 +56,11 @@ class FailingSessions(SessionList):
     def __init__(self, study: Study, failure: Failure, lesson: str | None) -> None:
         super().__init__(failure.title, study.history, lesson)
 
-        def remark(number: int) -> Remark:
+        def remark(number: int) -> SessionNote:
             own = failure.rows[failure.rows["session"] == number]
             story = study.history.segment_of(number).calls.story(int(own["story"][0]))
             call = line(masked(story.call or story.said))
-            return Remark(count(len(own), "time"), call, int(own["line"][0]))
+            return SessionNote(count(len(own), "time"), call, int(own["line"][0]))
 
         self.list_sessions(failure.sessions.tolist(), remark)
 
@@ -72,7 +72,9 @@ class CostliestSessions(SessionList):
         super().__init__("The costliest first", study.history)
         cost = study.cost
         order = cost.costliest_sessions(len(study.history.sessions))
-        self.list_sessions(order, lambda number: Remark(f"{cost.by_session[number]:,.0f} tokens"))
+        self.list_sessions(
+            order, lambda number: SessionNote(f"{cost.by_session[number]:,.0f} tokens")
+        )
         self.fill(order)
 
 
@@ -92,11 +94,11 @@ class ShiftedSessions(SessionList):
         self._jobs.cancel("sessions")
 
     def _found(self, shifts: Mapping[int, TokenShift]) -> None:
-        def remark(number: int) -> Remark:
+        def remark(number: int) -> SessionNote:
             shift = shifts[number]
             names = [f"−{stem_of(name)}" for name in shift.less]
             names += [f"+{stem_of(name)}" for name in shift.more]
-            return Remark(count(len(names), "lesson"), line(" ".join(names)))
+            return SessionNote(count(len(names), "lesson"), line(" ".join(names)))
 
         self.list_sessions(shifts, remark)
 

@@ -44,7 +44,7 @@ class Choice(NamedTuple, Generic[Item]):
     answer: Item
 
 
-class Question(Dialog[Item]):
+class KeyQuestion(Dialog[Item]):
     """A question that one key answers."""
 
     def __init__(self, title: str, text: str, choices: Sequence[Choice[Item]]) -> None:
@@ -71,7 +71,7 @@ class Question(Dialog[Item]):
             self.close(choice.answer)
 
 
-class Prompt(Dialog[str]):
+class TextQuestion(Dialog[str]):
     """A question that one line of text answers."""
 
     BINDINGS = [Binding("enter", "accept", "Ok", priority=True)]
@@ -151,7 +151,7 @@ class Picker(Dialog[Item]):
         self.action_accept()
 
 
-class Tool(Dialog[None]):
+class JobDialog(Dialog[None]):
     """A dialog that runs one job at a time over past sessions, and stops it on closing."""
 
     def __init__(self, live: Live, title: str) -> None:

@@ -10,7 +10,7 @@ from lessonlab.tui.messages import Tell
 from lessonlab.tui.widgets.basic import Field
 from lessonlab.views.elements import BAD, QUIET, plain, sections
 from lessonlab.views.hook import switch_view
-from lessonlab.workbench.hook import Switch
+from lessonlab.workbench.hook import HookComparison
 
 
 def hook_dialog(live: Live) -> Confirm:
@@ -36,10 +36,10 @@ class InstallHook(Confirm):
     def on_unmount(self) -> None:
         self.live.jobs.cancel("forecast")
 
-    def _replay(self) -> Switch | None:
+    def _replay(self) -> HookComparison | None:
         return self.workbench.hook_forecast().switch_from(self.workbench.saved)
 
-    def _got(self, switch: Switch | None) -> None:
+    def _got(self, switch: HookComparison | None) -> None:
         self._is_replayed = True
         self._outlook = switch_view(switch)
         self._replan()

@@ -9,16 +9,16 @@ from rich.text import Text
 from textual.binding import Binding
 from textual.widget import Widget
 
-from lessonlab.advice.judge.answers import Answers, Taken
+from lessonlab.advice.judge.answers import Answers, VerdictChanges
 from lessonlab.advice.judge.cases import Case, Question, cases_about
-from lessonlab.advice.judge.context import Context, turns_around
+from lessonlab.advice.judge.context import CaseContext, turns_around
 from lessonlab.advice.judge.labelling import label_of
-from lessonlab.advice.judge.standing import Standing, standing_of
+from lessonlab.advice.judge.standing import JudgedPrecision, judged_precision
 from lessonlab.errors import LabError
 from lessonlab.scenarios.labels import Label
 from lessonlab.study.precision import Precision
 from lessonlab.study.study import Study
-from lessonlab.tui.dialogs.general import Tool
+from lessonlab.tui.dialogs.general import JobDialog
 from lessonlab.tui.dialogs.scenario import ShareLabel, when_masking_is_ready
 from lessonlab.tui.dialogs.transcript import Transcript
 from lessonlab.tui.live import Live
@@ -33,7 +33,7 @@ _TURNS_IF_ROOMY = 4
 _TURNS = 2
 _JOBS = ("judge turns", "judge estimate", "masking")
 _SKIPPED_A_DRAW = "Later draws count once the one that you skipped has an answer. u goes back."
-_NO_CONTEXT = Context([], [])
+_NO_CONTEXT = CaseContext([], [])
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class _Reply:
     case: Case
     question: Question
     label: Label | None = None
-    taken: Taken | None = None
+    taken: VerdictChanges | None = None
 
     @property
     def verdict(self) -> bool | None:
@@ -56,7 +56,7 @@ class _Opening:
     cases: list[Case]
 
 
-class Judge(Tool):
+class Judge(JobDialog):
     """Asks about one line after another, for one lesson or, with no name, for the library.
 
     Each answer is saved at once, as a private label.
@@ -84,7 +84,7 @@ class Judge(Tool):
         self._answers: Answers | None = None
         self._cases: list[Case] = []
         self._replies: list[_Reply] = []
-        self._contexts: dict[str, Context] = {}
+        self._contexts: dict[str, CaseContext] = {}
         self._first_estimate: Precision | None = None
         self._has_written = False
 
@@ -140,7 +140,7 @@ class Judge(Tool):
         verdicts = [reply.verdict for reply in self._replies if reply.case is case]
         return case_screen(case, verdicts, self._contexts.get(case.id, _NO_CONTEXT), reach)
 
-    def _got_turns(self, case: Case, context: Context) -> None:
+    def _got_turns(self, case: Case, context: CaseContext) -> None:
         self._contexts[case.id] = context
         self._show()
 
@@ -158,17 +158,17 @@ class Judge(Tool):
         """From the labels as they are saved, so that it is the figure that the table will show."""
         study = self.live.workbench.saved
 
-        def work() -> Standing:
-            return standing_of(Answers(study), self._name_judged)
+        def work() -> JudgedPrecision:
+            return judged_precision(Answers(study), self._name_judged)
 
         self.live.jobs.start("judge estimate", "asked", work, self._got_estimate)
 
-    def _got_estimate(self, standing: Standing) -> None:
+    def _got_estimate(self, standing: JudgedPrecision) -> None:
         self._first_estimate = self._first_estimate or standing.precision
         estimate = standing_line(standing, self._first_estimate)
         self._standing.show(stack(estimate, self._skip_warning(standing)))
 
-    def _skip_warning(self, standing: Standing) -> Text | None:
+    def _skip_warning(self, standing: JudgedPrecision) -> Text | None:
         skipped = {reply.question.moment.id for reply in self._replies if reply.label is None}
         if standing.sample.next_id not in skipped:
             return None
@@ -197,7 +197,7 @@ class Judge(Tool):
             for _ in questions[questions.index(asked.question) :]:
                 self.action_label(should_fire=False)
 
-    def _save(self, answers: Answers, label: Label) -> Taken:
+    def _save(self, answers: Answers, label: Label) -> VerdictChanges:
         taken = answers.take([label])
         try:
             self.live.workbench.label(taken.saved)

@@ -8,7 +8,7 @@ from textual.widget import Widget
 
 from lessonlab.changes.draft import CHANNELS, ListEdit
 from lessonlab.replay.searcher import Example
-from lessonlab.study.triggers import Cause, TriggerFigures, TriggerKey, causes_of, latest_hits
+from lessonlab.study.triggers import TriggerFigures, TriggerKey, TriggerRow, causes_of, latest_hits
 from lessonlab.tui.dialogs.base import Dialog
 from lessonlab.tui.headline import library_line
 from lessonlab.tui.live import Live
@@ -41,11 +41,11 @@ class Keywords(Dialog[None]):
         live.ready()
         self._study = live.workbench.current
         self._names = display_names(self._study.library.lessons)
-        self._causes: list[Cause] = []
+        self._causes: list[TriggerRow] = []
         self._removed: set[TriggerFigures] = set()
         self._empty = "Scoring keywords…"
         self._library = Shown()
-        self.rows: RowList[Cause] = RowList(id)
+        self.rows: RowList[TriggerRow] = RowList(id)
         self._filter = Filter("keyword or lesson; ! negates", self.rows)
         self._hits = Pane(id="keyword-hits")
 
@@ -68,7 +68,7 @@ class Keywords(Dialog[None]):
     def show_library(self) -> None:
         self._library.show(library_line(self._live))
 
-    def _got(self, causes: list[Cause]) -> None:
+    def _got(self, causes: list[TriggerRow]) -> None:
         self._causes = causes
         self._empty = "No keyword fits this filter." if causes else "No lesson has a keyword."
         self._list()
@@ -81,7 +81,7 @@ class Keywords(Dialog[None]):
         listed = [cause for cause in self._causes if fits_cause(cause, self._filter.value)]
         self.rows.show(KEYWORD_COLUMNS, listed, self._cells, empty=self._empty, keep_cursor=False)
 
-    def _cells(self, cause: Cause) -> list[Cell]:
+    def _cells(self, cause: TriggerRow) -> list[Cell]:
         cells = cause_cells(cause, self._names)
         if cause.trigger not in self._removed:
             return cells
@@ -104,7 +104,7 @@ class Keywords(Dialog[None]):
             set_title(self._hits, "")
             self._hits.show(None)
 
-    def _show_hits(self, cause: Cause, hits: list[Example]) -> None:
+    def _show_hits(self, cause: TriggerRow, hits: list[Example]) -> None:
         if hits:
             set_title(self._hits, f"Latest hits: {with_interval(cause.precision)} look right")
             self._hits.show(HitLines(hits))

@@ -12,7 +12,7 @@ from textual.widget import Widget
 from lessonlab.changes.hook_settings import setting_edits
 from lessonlab.study.summary import THRESHOLDS, CurvePoint, threshold_curve
 from lessonlab.tui.dialogs.draft import SaveDraft
-from lessonlab.tui.dialogs.general import Tool
+from lessonlab.tui.dialogs.general import JobDialog
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import OpenDialog
 from lessonlab.tui.widgets.row_list import RowList
@@ -97,13 +97,13 @@ _CONTROLS: tuple[_Control, ...] = (
 )
 
 
-class Policy(Tool):
+class EditPolicy(JobDialog):
     """Each change goes into the draft at once. The plot is replayed unless only its mark moves."""
 
     DEFAULT_CSS = """
-    Policy Horizontal { height: 1fr; }
-    Policy RowList { width: 34; }
-    Policy Pane { width: 1fr; }
+    EditPolicy Horizontal { height: 1fr; }
+    EditPolicy RowList { width: 34; }
+    EditPolicy Pane { width: 1fr; }
     """
     BINDINGS = [
         Binding("right,l,space", "move(1)", "Change", key_display="←→", priority=True),

@@ -10,7 +10,7 @@ from lessonlab.scenarios.files import Scenario
 from lessonlab.scenarios.labels import Label
 from lessonlab.transcripts.masking import load_rules
 from lessonlab.tui.dialogs.confirm import Confirm
-from lessonlab.tui.dialogs.general import Choice, Question
+from lessonlab.tui.dialogs.general import Choice, KeyQuestion
 from lessonlab.tui.live import Live
 from lessonlab.tui.widgets.basic import Field
 from lessonlab.tui.widgets.text_box import TextBox
@@ -103,7 +103,7 @@ def when_masking_is_ready(live: Live, then: Callable[[], object]) -> None:
     live.jobs.start("masking", "asked", load_rules, loaded)
 
 
-class ForgetLabel(Question[Label]):
+class ForgetLabel(KeyQuestion[Label]):
     """Asks whether to forget a label, and answers with it."""
 
     def __init__(self, label: Label) -> None:

@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from textual.binding import Binding
 from textual.widget import Widget
 
-from lessonlab.advice.search import Needle, Sighting, search_sessions
+from lessonlab.advice.search import SearchHit, SearchText, search_sessions
 from lessonlab.replay.session_names import short_id
 from lessonlab.text import count
 from lessonlab.tui.dialogs.base import Dialog
@@ -35,10 +35,10 @@ class Search(Dialog[None]):
         self._history = live.ready().study.history
         self._jobs = live.jobs
         self._field = Field(text, "A text to find")
-        self._found: list[Sighting] = []
+        self._found: list[SearchHit] = []
         """The job appends to it. Each search has its own, so that a late answer goes nowhere."""
         self._is_searching = False
-        self.rows: RowList[Sighting] = RowList(id)
+        self.rows: RowList[SearchHit] = RowList(id)
         self.rows.can_focus = False
 
     def content(self) -> Iterable[Widget]:
@@ -62,7 +62,9 @@ class Search(Dialog[None]):
         if not self._is_searching:
             self._show(_TITLE, _HOW)
             return
-        sightings = search_sessions(self._history, Needle(self._field.value), self._jobs.progress)
+        sightings = search_sessions(
+            self._history, SearchText(self._field.value), self._jobs.progress
+        )
         work = partial(self._found.extend, sightings)
         self._jobs.start("search", "asked", work, self._finished)
         self._show(_TITLE, "Searching…")
@@ -80,7 +82,7 @@ class Search(Dialog[None]):
         self.retitle(title)
         self.rows.show(SIGHTING_COLUMNS, list(self._found), self._cells, empty=empty)
 
-    def _cells(self, sighting: Sighting) -> list[Cell]:
+    def _cells(self, sighting: SearchHit) -> list[Cell]:
         id_width = cell_len(short_id(sighting.first.session.id))
         return sighting_cells(sighting, self.rows.size.width - id_width - _BESIDE_ID_AND_TEXT)
 

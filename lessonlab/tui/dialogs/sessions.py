@@ -9,7 +9,7 @@ from rich.text import Text
 
 from lessonlab.advice.session_matches import matching, queries_in
 from lessonlab.matching.corpus import Array
-from lessonlab.outcomes.invocations import Uptake
+from lessonlab.outcomes.invocations import RecordedUse
 from lessonlab.replay.history import History
 from lessonlab.replay.session_names import short_id
 from lessonlab.runtimes.model import Channel
@@ -27,7 +27,7 @@ _BESIDE_TEXT = 40
 """The most that the frame, the other columns and the scroll bar take."""
 
 
-class Remark(NamedTuple):
+class SessionNote(NamedTuple):
     """What a list says about one session."""
 
     label: str
@@ -45,9 +45,9 @@ class SessionList(Picker[int]):
         self._subject = title
         self._history = history
         self._lesson = lesson
-        self._remark: Callable[[int], Remark] = lambda number: Remark("")
+        self._remark: Callable[[int], SessionNote] = lambda number: SessionNote("")
 
-    def list_sessions(self, numbers: Collection[int], remark: Callable[[int], Remark]) -> None:
+    def list_sessions(self, numbers: Collection[int], remark: Callable[[int], SessionNote]) -> None:
         """`remark` is asked only about the sessions that come into view."""
         self._remark = cache(remark)
         self.retitle(f"{self._subject}: {count(len(numbers), 'session')}")
@@ -77,7 +77,7 @@ class AllSessions(SessionList):
         history = live.ready().study.history
         super().__init__("History", history)
         self.list_sessions(
-            history.newest_first(), lambda number: Remark(history.sessions[number].harness)
+            history.newest_first(), lambda number: SessionNote(history.sessions[number].harness)
         )
 
 
@@ -86,10 +86,10 @@ class LabelledSessions(SessionList):
         self, title: str, history: History, lesson: str, labels: Mapping[int, str]
     ) -> None:
         super().__init__(title, history, lesson)
-        self.list_sessions(labels, lambda number: Remark(labels[number]))
+        self.list_sessions(labels, lambda number: SessionNote(labels[number]))
 
 
-class Injections(SessionList):
+class InjectedSessions(SessionList):
     """The sessions in which the replay injects a lesson."""
 
     def __init__(self, live: Live, lesson: str) -> None:
@@ -97,21 +97,21 @@ class Injections(SessionList):
         super().__init__(f"{lesson} is injected", study.history, lesson)
         by_session = {int(found["session"]): found for found in study.tally.injections_of(lesson)}
 
-        def remark(number: int) -> Remark:
+        def remark(number: int) -> SessionNote:
             injection = by_session[number]
             lines = study.history.segment_of(number).corpus.pieces["line"]
             channel = Channel.first_of(int(injection["channels"]))
-            return Remark(channel.label, line=int(lines[injection["piece"]]))
+            return SessionNote(channel.label, line=int(lines[injection["piece"]]))
 
         self.list_sessions(by_session, remark)
 
 
-def _first_load(uptake: Uptake, number: int) -> Remark:
-    load = uptake.loads[number][0]
-    return Remark(load.route.value, line(load.prompt) if load.prompt else None, load.line)
+def _first_load(recorded_use: RecordedUse, number: int) -> SessionNote:
+    load = recorded_use.loads[number][0]
+    return SessionNote(load.route.value, line(load.prompt) if load.prompt else None, load.line)
 
 
-class Matches(SessionList):
+class MatchingSessions(SessionList):
     """The sessions that a lesson matches, each with its first hit.
 
     For a skill or rule that only its client reads, they are those that loaded it.
@@ -121,8 +121,10 @@ class Matches(SessionList):
         figures = live.ready()
         study = figures.study
         row = figures.rows.get(lesson)
-        self._uptake = row.uptake if row and row.native and not row.is_replayed else None
-        if self._uptake:
+        self._recorded_use = (
+            row.recorded_use if row and row.native and not row.is_replayed else None
+        )
+        if self._recorded_use:
             super().__init__(f"{lesson} was loaded", study.history)
         else:
             super().__init__(f"{lesson} matches", study.history, lesson)
@@ -132,8 +134,8 @@ class Matches(SessionList):
         self.fill([], "Searching…")
 
     def on_mount(self) -> None:
-        if self._uptake:
-            self.list_sessions(self._uptake.loads, partial(_first_load, self._uptake))
+        if self._recorded_use:
+            self.list_sessions(self._recorded_use.loads, partial(_first_load, self._recorded_use))
             return
         work = partial(matching, self._study, self._queries)
         self._jobs.start("sessions", "quick", work, self._found, partial(self.fill, []))
@@ -142,10 +144,10 @@ class Matches(SessionList):
         self._jobs.cancel("sessions")
 
     def _found(self, first_hits: Array) -> None:
-        def remark(number: int) -> Remark:
+        def remark(number: int) -> SessionNote:
             example = self._study.searcher.example(number, int(first_hits[number]), self._queries)
             excerpt = example.excerpt
             text = hit_line(excerpt, min(self.app.size.width, _WIDEST_FRAME) - _BESIDE_TEXT)
-            return Remark(excerpt.source.label, text, excerpt.line)
+            return SessionNote(excerpt.source.label, text, excerpt.line)
 
         self.list_sessions(np.flatnonzero(first_hits >= 0).tolist(), remark)

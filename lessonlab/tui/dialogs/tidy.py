@@ -5,13 +5,13 @@ from functools import partial
 from textual.binding import Binding
 
 from lessonlab.advice.suggest.tidy import Tidying, tidy
-from lessonlab.tui.dialogs.general import Tool
+from lessonlab.tui.dialogs.general import JobDialog
 from lessonlab.tui.live import Live
 from lessonlab.views.elements import QUIET, plain
 from lessonlab.views.tidy import tidying_view
 
 
-class Tidy(Tool):
+class Tidy(JobDialog):
     """Shows one before-and-after. The fixes go into the draft, to be saved as one change."""
 
     BINDINGS = [Binding("f", "stage", "Stage as a draft")]

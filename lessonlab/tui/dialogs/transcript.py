@@ -7,7 +7,7 @@ from textual.binding import Binding
 from textual.widget import Widget
 
 from lessonlab.replay.timeline import Passage
-from lessonlab.tui.dialogs.general import Tool
+from lessonlab.tui.dialogs.general import JobDialog
 from lessonlab.tui.live import Live
 from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.views import timeline as views
@@ -15,7 +15,7 @@ from lessonlab.views import timeline as views
 _ROWS_AHEAD = 5
 
 
-class Transcript(Tool):
+class Transcript(JobDialog):
     """A session's turns, with the cursor on one line and that turn in full below."""
 
     DEFAULT_CSS = """

@@ -6,13 +6,13 @@ from functools import partial
 from textual.binding import Binding
 
 from lessonlab.advice.suggest.tune import Tuning, tune
-from lessonlab.tui.dialogs.general import Tool
+from lessonlab.tui.dialogs.general import JobDialog
 from lessonlab.tui.live import Live
 from lessonlab.views.elements import QUIET, plain
 from lessonlab.views.tidy import tuning_view
 
 
-class Tune(Tool):
+class Tune(JobDialog):
     """Tunes the named lessons, or with no names the whole library."""
 
     BINDINGS = [Binding("f", "stage", "Stage as a draft")]

@@ -10,17 +10,23 @@ from textual.widget import Widget
 
 from lessonlab.changes.hook_settings import setting_edits
 from lessonlab.errors import LabError
-from lessonlab.replay.calls.causes import Sort
+from lessonlab.replay.calls.causes import FailureKind
 from lessonlab.study.study import Study
 from lessonlab.tui.dialogs.evidence_lists import CostliestSessions
 from lessonlab.tui.dialogs.hook import InstallHook
 from lessonlab.tui.dialogs.lesson import Archive
-from lessonlab.tui.dialogs.policy import Policy
+from lessonlab.tui.dialogs.policy import EditPolicy
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import DraftLesson, KeysChanged, ShowLesson
 from lessonlab.tui.tabs import evidence_pages as pages
 from lessonlab.tui.tabs.base import STILL_READING, WORKING, Tab
-from lessonlab.tui.tabs.evidence_pages import Contents, Entry, Page, Request, Section
+from lessonlab.tui.tabs.evidence_pages import (
+    EvidenceContents,
+    EvidenceSection,
+    Page,
+    PageRequest,
+    PageRow,
+)
 from lessonlab.tui.widgets.basic import Choices, Pane, Shown, set_title
 from lessonlab.tui.widgets.keys import described, offered
 from lessonlab.tui.widgets.row_list import RowList
@@ -73,16 +79,16 @@ class EvidenceTab(Tab):
 
     def __init__(self, live: Live) -> None:
         super().__init__(live)
-        self.rows: RowList[Entry] = RowList(lambda entry: entry.key)
+        self.rows: RowList[PageRow] = RowList(lambda entry: entry.key)
         self._choices = Choices([])
         self._summary = Pane(id="findings")
         self._detail = Pane(id="entry")
         self._hint = Shown(id="hint")
         self._surveyed: Study | None = None
-        self._sections: list[Section] = []
-        self._section: Section | None = None
-        self._failure_list: Sort | None = Sort.MISTAKE
-        self._request: Request | None = None
+        self._sections: list[EvidenceSection] = []
+        self._section: EvidenceSection | None = None
+        self._failure_list: FailureKind | None = FailureKind.MISTAKE
+        self._request: PageRequest | None = None
 
     def compose(self) -> ComposeResult:
         yield self._choices
@@ -137,7 +143,7 @@ class EvidenceTab(Tab):
         else:
             self._ask_for_page()
 
-    def _got_contents(self, contents: Contents) -> None:
+    def _got_contents(self, contents: EvidenceContents) -> None:
         self._sections = contents.sections
         self._hint.show(line(contents.hint, QUIET))
         self._hint.display = bool(contents.hint)
@@ -169,7 +175,7 @@ class EvidenceTab(Tab):
             self.tell(str(error))
         figures = self.live.ready() if section.follows_draft else self.live.saved
         width = self.screen.size.width
-        request = Request(self.live, figures.study, width, self._failure_list, dismissed)
+        request = PageRequest(self.live, figures.study, width, self._failure_list, dismissed)
         if request != self._request:
             self._request = request
             self.rows.border_subtitle = "working…"
@@ -211,7 +217,7 @@ class EvidenceTab(Tab):
     # What the user does
 
     @property
-    def _entry(self) -> Entry:
+    def _entry(self) -> PageRow:
         assert self.rows.current
         return self.rows.current
 
@@ -268,6 +274,6 @@ class EvidenceTab(Tab):
 
     def action_policy(self) -> None:
         if pages.HOOK in self._sections:
-            self.open_dialog(partial(Policy, self.live))
+            self.open_dialog(partial(EditPolicy, self.live))
         else:
             self.tell("A policy belongs to lessonlab's own hook. P installs it.")

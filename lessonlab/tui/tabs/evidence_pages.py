@@ -9,35 +9,35 @@ from rich.console import RenderableType
 
 from lessonlab.advice.failures.drafting import LessonDraft, draft_from_failure
 from lessonlab.advice.failures.recurring import Failure, recurring_failures
-from lessonlab.advice.failures.report import Row, measured
+from lessonlab.advice.failures.report import FailureRow, measured
 from lessonlab.outcomes.effects import in_a_sentence
 from lessonlab.outcomes.hook_log import health_of
-from lessonlab.replay.calls.causes import Sort
+from lessonlab.replay.calls.causes import FailureKind
 from lessonlab.runtimes.registry import OWN_HOOK, RUNTIMES
 from lessonlab.study.cost import WhatIf
 from lessonlab.study.study import Study
 from lessonlab.text import count
 from lessonlab.tui.dialogs import evidence_lists
 from lessonlab.tui.dialogs.base import Dialog
-from lessonlab.tui.dialogs.sessions import Injections
+from lessonlab.tui.dialogs.sessions import InjectedSessions
 from lessonlab.tui.live import Live
 from lessonlab.views import effects, failures, hook, journals, recall, usage, what_if
 from lessonlab.views.elements import QUIET, Cell, Column, LessonRow, notes, plain, sections, stack
 from lessonlab.views.overview import inputs_view, needs_sessions
 
-FAILURE_LISTS = (Sort.MISTAKE, Sort.STOP, Sort.ROUTINE, None)
+FAILURE_LISTS = (FailureKind.MISTAKE, FailureKind.STOP, FailureKind.ROUTINE, None)
 """None is the list of those that were dismissed."""
 _MOST_FAILURES = 100
 _LIST_NAMES = {
-    Sort.MISTAKE: "mistakes",
-    Sort.STOP: "stopped",
-    Sort.ROUTINE: "work in progress",
+    FailureKind.MISTAKE: "mistakes",
+    FailureKind.STOP: "stopped",
+    FailureKind.ROUTINE: "work in progress",
     None: "dismissed",
 }
 
 
 @dataclass(frozen=True)
-class Entry:
+class PageRow:
     """A row, with what it is about and what lies behind it."""
 
     key: str
@@ -55,43 +55,44 @@ class Page(NamedTuple):
 
     summary: RenderableType | None = None
     columns: Sequence[Column] = ()
-    entries: Sequence[Entry] = ()
+    entries: Sequence[PageRow] = ()
     title: str = "By lesson"
     legend: str = ""
 
 
-class Request(NamedTuple):
+class PageRequest(NamedTuple):
     """All that a page depends on."""
 
     live: Live
     study: Study
     width: int
-    failure_list: Sort | None
+    failure_list: FailureKind | None
     dismissed: set[str]
 
 
 @dataclass(frozen=True)
-class Section:
+class EvidenceSection:
     """One of the tab's pages."""
 
     title: str
-    page: Callable[[Request], Page]
+    page: Callable[[PageRequest], Page]
     has_something: Callable[[Study], bool]
     follows_draft: bool = False
     """The other sections come from logs, which no draft changes."""
 
 
-def _by_lesson(rows: Iterable[LessonRow], opens: Callable[[str], Dialog[Any]]) -> list[Entry]:
+def _by_lesson(rows: Iterable[LessonRow], opens: Callable[[str], Dialog[Any]]) -> list[PageRow]:
     return [
-        Entry(row.lesson, row.cells, partial(opens, row.lesson), lesson=row.lesson) for row in rows
+        PageRow(row.lesson, row.cells, partial(opens, row.lesson), lesson=row.lesson)
+        for row in rows
     ]
 
 
-def _effects_page(request: Request) -> Page:
+def _effects_page(request: PageRequest) -> Page:
     study = request.study
 
-    def entry(row: LessonRow) -> Entry:
-        return Entry(
+    def entry(row: LessonRow) -> PageRow:
+        return PageRow(
             key=row.lesson,
             cells=row.cells,
             behind=partial(evidence_lists.drawn_sessions, study, row.lesson),
@@ -104,9 +105,9 @@ def _effects_page(request: Request) -> Page:
     return Page(summary, table.columns, list(map(entry, table.rows)), legend=effects.EFFECT_LEGEND)
 
 
-def _failures_page(request: Request) -> Page:
+def _failures_page(request: PageRequest) -> Page:
     study = request.study
-    lists: dict[Sort | None, list[Failure]] = {name: [] for name in FAILURE_LISTS}
+    lists: dict[FailureKind | None, list[Failure]] = {name: [] for name in FAILURE_LISTS}
     for failure in recurring_failures(study.history):
         lists[None if failure.key in request.dismissed else failure.cause.sort].append(failure)
     chosen = request.failure_list
@@ -127,7 +128,7 @@ def _failures_page(request: Request) -> Page:
     return Page(None, failures.FAILURE_COLUMNS, entries, title, legend)
 
 
-def _why_no_failures(study: Study, chosen: Sort | None, other_lists: str) -> str:
+def _why_no_failures(study: Study, chosen: FailureKind | None, other_lists: str) -> str:
     if other_lists:
         return f"The list “{_LIST_NAMES[chosen]}” is empty. For the others, press {other_lists}."
     if not len(study.history):
@@ -136,9 +137,9 @@ def _why_no_failures(study: Study, chosen: Sort | None, other_lists: str) -> str
     return f"No failure recurs in {count(len(study.history), 'session')}."
 
 
-def _failure_entry(study: Study, row: Row) -> Entry:
+def _failure_entry(study: Study, row: FailureRow) -> PageRow:
     lesson = row.covers[0].lesson if row.covers else None
-    return Entry(
+    return PageRow(
         key=row.failure.key,
         cells=failures.failure_cells(row),
         behind=partial(evidence_lists.FailingSessions, study, row.failure, lesson),
@@ -149,23 +150,23 @@ def _failure_entry(study: Study, row: Row) -> Entry:
     )
 
 
-def _use_page(request: Request) -> Page:
+def _use_page(request: PageRequest) -> Page:
     study = request.study
     entries = _by_lesson(usage.use_rows(study.usage), partial(evidence_lists.used_sessions, study))
     return Page(usage.use_summary(study.usage), usage.USE_COLUMNS, entries)
 
 
-def _cost_page(request: Request) -> Page:
+def _cost_page(request: PageRequest) -> Page:
     study = request.study
-    entries = _by_lesson(usage.cost_rows(study.cost), partial(Injections, request.live))
+    entries = _by_lesson(usage.cost_rows(study.cost), partial(InjectedSessions, request.live))
     return Page(usage.cost_summary(study.cost, study.history), usage.COST_COLUMNS, entries)
 
 
-def _what_if_page(request: Request) -> Page:
+def _what_if_page(request: PageRequest) -> Page:
     study = request.study
 
-    def entry(tried: WhatIf) -> Entry:
-        return Entry(
+    def entry(tried: WhatIf) -> PageRow:
+        return PageRow(
             key=tried.change,
             cells=what_if.cells(tried),
             behind=partial(evidence_lists.ShiftedSessions, request.live, study, tried),
@@ -178,13 +179,13 @@ def _what_if_page(request: Request) -> Page:
     return Page(None, what_if.COLUMNS, list(map(entry, study.what_ifs)), "Other settings, replayed")
 
 
-def _hook_page(request: Request) -> Page:
+def _hook_page(request: PageRequest) -> Page:
     study = request.study
     health = hook.health_view(health_of(study.workspace, study.history))
     return Page(sections(health, hook.settings_view(study.workspace.settings.hook)))
 
 
-def _recall_page(request: Request) -> Page:
+def _recall_page(request: PageRequest) -> Page:
     study = request.study
     entries = _by_lesson(
         recall.recall_rows(study.recall), partial(evidence_lists.missed_sessions, study)
@@ -192,14 +193,14 @@ def _recall_page(request: Request) -> Page:
     return Page(recall.recall_summary(study.recall), recall.RECALL_COLUMNS, entries)
 
 
-def _journals_page(request: Request) -> Page:
+def _journals_page(request: PageRequest) -> Page:
     study = request.study
     rows = journals.journal_rows(study.proxies)
     entries = _by_lesson(rows, partial(evidence_lists.JournalEntries, request.live, study))
     return Page(journals.journal_summary(study.ledger.journal), journals.JOURNAL_COLUMNS, entries)
 
 
-def _inputs_page(request: Request) -> Page:
+def _inputs_page(request: PageRequest) -> Page:
     study = request.study
     return Page(sections(inputs_view(study.ledger.inputs), effects.ghost_table(study.effects)))
 
@@ -225,31 +226,31 @@ def uses_own_hook(study: Study) -> bool:
     return any(RUNTIMES[name].has_settings for name in (*study.runtimes, *study.snapshot.in_use))
 
 
-FAILURES = Section("Failures", _failures_page, lambda study: True)
-COST = Section("Cost", _cost_page, _has_injections, follows_draft=True)
-HOOK = Section("Hook", _hook_page, uses_own_hook)
+FAILURES = EvidenceSection("Failures", _failures_page, lambda study: True)
+COST = EvidenceSection("Cost", _cost_page, _has_injections, follows_draft=True)
+HOOK = EvidenceSection("Hook", _hook_page, uses_own_hook)
 _SECTIONS = (
-    Section("Effects", _effects_page, _has_rewards),
+    EvidenceSection("Effects", _effects_page, _has_rewards),
     FAILURES,
-    Section("Use", _use_page, _has_logged_injections),
+    EvidenceSection("Use", _use_page, _has_logged_injections),
     COST,
-    Section("What if", _what_if_page, _has_injections, follows_draft=True),
+    EvidenceSection("What if", _what_if_page, _has_injections, follows_draft=True),
     HOOK,
-    Section("Recall", _recall_page, _has_logged_sessions),
-    Section("Journals", _journals_page, lambda study: bool(study.ledger.journal)),
-    Section("Inputs", _inputs_page, lambda study: True),
+    EvidenceSection("Recall", _recall_page, _has_logged_sessions),
+    EvidenceSection("Journals", _journals_page, lambda study: bool(study.ledger.journal)),
+    EvidenceSection("Inputs", _inputs_page, lambda study: True),
 )
 
 
-class Contents(NamedTuple):
+class EvidenceContents(NamedTuple):
     """The sections that have something, and how to get the rest."""
 
-    sections: list[Section]
+    sections: list[EvidenceSection]
     hint: str
 
 
-def contents_of(study: Study) -> Contents:
-    return Contents([each for each in _SECTIONS if each.has_something(study)], _hint(study))
+def contents_of(study: Study) -> EvidenceContents:
+    return EvidenceContents([each for each in _SECTIONS if each.has_something(study)], _hint(study))
 
 
 def _hint(study: Study) -> str:

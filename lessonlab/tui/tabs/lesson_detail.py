@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 
 from lessonlab.advice.lesson_detail import Profile, latest_loads, profile_of
-from lessonlab.outcomes.invocations import Uptake
+from lessonlab.outcomes.invocations import RecordedUse
 from lessonlab.replay.history import History
 from lessonlab.study.table import Row
 from lessonlab.tui.live import Figures, Live
@@ -14,7 +14,7 @@ from lessonlab.tui.tabs.base import STILL_READING
 from lessonlab.tui.widgets.basic import Pane, set_title
 from lessonlab.views.elements import QUIET, notes, plain, sections, share, stack
 from lessonlab.views.hits import HitLines
-from lessonlab.views.invocations import load_lines, uptake_notes
+from lessonlab.views.invocations import load_lines, recorded_use_notes
 from lessonlab.views.lesson_detail import HITS_SHOWN, about, triggers
 
 _RULE_CHARACTERS = 600
@@ -62,20 +62,24 @@ class LessonDetail(Horizontal):
         elif text := lesson.section("Rule"):
             rule = plain(text[:_RULE_CHARACTERS], QUIET)
         self._triggers.show(sections(triggers(profile, brief=True), rule))
-        if row.uptake and row.native and not row.is_replayed:
-            self._show_loads(figures.study.history, row.uptake)
+        if row.recorded_use and row.native and not row.is_replayed:
+            self._show_loads(figures.study.history, row.recorded_use)
         elif row.is_replayed:
             self._show_hits(len(figures.study.history), row, profile)
         else:
             set_title(self._hits, "Latest hits")
             self._hits.show(plain(_NOT_READ, QUIET))
 
-    def _show_loads(self, history: History, uptake: Uptake) -> None:
-        title = "Latest invocations" if uptake.is_skill else "Latest loads"
-        rate = share(len(uptake.loads), len(uptake.available)) if uptake.available else ""
+    def _show_loads(self, history: History, recorded_use: RecordedUse) -> None:
+        title = "Latest invocations" if recorded_use.is_skill else "Latest loads"
+        rate = (
+            share(len(recorded_use.loads), len(recorded_use.available))
+            if recorded_use.available
+            else ""
+        )
         set_title(self._hits, title, rate)
-        lines = load_lines(latest_loads(history, uptake, HITS_SHOWN))
-        self._hits.show(stack(notes(uptake_notes(uptake)), lines))
+        lines = load_lines(latest_loads(history, recorded_use, HITS_SHOWN))
+        self._hits.show(stack(notes(recorded_use_notes(recorded_use)), lines))
 
     def _show_hits(self, sessions: int, row: Row, profile: Profile) -> None:
         matched = share(row.matched_sessions or 0, sessions) if sessions else ""

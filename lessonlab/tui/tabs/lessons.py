@@ -10,12 +10,12 @@ from textual.containers import Horizontal, Vertical
 from textual.message import Message
 from textual.widget import Widget
 
-from lessonlab.tui.dialogs.context_cost import Bills
+from lessonlab.tui.dialogs.context_cost import ContextCostDialog
 from lessonlab.tui.dialogs.judge import Judge
 from lessonlab.tui.dialogs.keywords import Keywords
 from lessonlab.tui.dialogs.lesson import Archive, CreateLesson, Promote, Restore
 from lessonlab.tui.dialogs.reports import LessonReport
-from lessonlab.tui.dialogs.sessions import Injections, Matches
+from lessonlab.tui.dialogs.sessions import InjectedSessions, MatchingSessions
 from lessonlab.tui.dialogs.tune import Tune
 from lessonlab.tui.headline import Headline
 from lessonlab.tui.live import Live
@@ -30,7 +30,7 @@ from lessonlab.tui.widgets.keys import hidden, offered
 from lessonlab.views.lessons import COLUMNS
 
 _SIDE_PANE_FROM = 150
-_NEED_NO_LESSON = ("filter", "create", "keywords", "bill", "judge_library", "back")
+_NEED_NO_LESSON = ("filter", "create", "keywords", "context_cost", "judge_library", "back")
 
 
 class LessonsTab(Tab):
@@ -51,7 +51,9 @@ class LessonsTab(Tab):
             "a", "archive", "Archive", "Archive the lesson, or the marked ones; restore if archived"
         ),
         offered("s", "promote", "To SOUL", "Move its rule to SOUL.md, and archive it"),
-        offered("b", "bill", "Cost", "See what every session pays, and make a section a lesson"),
+        offered(
+            "b", "context_cost", "Cost", "See what every session pays, and make a section a lesson"
+        ),
         offered("u", "app.undo", "Undo", "Take back the last change"),
         offered(
             "slash",
@@ -192,16 +194,16 @@ class LessonsTab(Tab):
         if row and row.injected_sessions and not row.matched_sessions:
             self.action_injections()
         else:
-            self.open_dialog(partial(Matches, self.live, self.selected))
+            self.open_dialog(partial(MatchingSessions, self.live, self.selected))
 
     def action_injections(self) -> None:
-        self.open_dialog(partial(Injections, self.live, self.selected))
+        self.open_dialog(partial(InjectedSessions, self.live, self.selected))
 
     def action_keywords(self) -> None:
         self.open_dialog(partial(Keywords, self.live))
 
-    def action_bill(self) -> None:
-        self.open_dialog(partial(Bills, self.live))
+    def action_context_cost(self) -> None:
+        self.open_dialog(partial(ContextCostDialog, self.live))
 
     def action_judge(self) -> None:
         self.open_dialog(partial(Judge, self.live, self.selected))

@@ -11,25 +11,25 @@ from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
 from lessonlab.advice.failures.drafting import draft_from_step
-from lessonlab.advice.search import Needle
+from lessonlab.advice.search import SearchText
 from lessonlab.errors import LabError
-from lessonlab.replay.session_names import Place
+from lessonlab.replay.session_names import SessionLine
 from lessonlab.replay.timeline import Firing, Passage
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.scenarios.files import Scenario
 from lessonlab.study.relevance import Explained
 from lessonlab.transcripts.masking import masked
-from lessonlab.tui.dialogs.general import Picker, Prompt
+from lessonlab.tui.dialogs.general import Picker, TextQuestion
 from lessonlab.tui.dialogs.scenario import EditScenario
 from lessonlab.tui.dialogs.sessions import AllSessions
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import DraftLesson, KeysChanged, ShowLesson
 from lessonlab.tui.tabs.base import Tab
 from lessonlab.tui.tabs.preview_jobs import (
-    Injection,
+    FiringKey,
     Pointed,
+    PreviewRequest,
     Replayed,
-    Request,
     replay,
     scored,
     should_fire_at,
@@ -90,9 +90,9 @@ class PreviewTab(Tab):
         self.find = Filter("a text in this timeline", self.rows)
         self._summary = Shown(classes="summary")
         self._detail = Pane("Step", id="step")
-        self._request = Request()
+        self._request = PreviewRequest()
         self._replayed: Replayed | None = None
-        self._relevance: dict[Injection, Explained] = {}
+        self._relevance: dict[FiringKey, Explained] = {}
         self._jump_to_line: int | None = None
 
     def compose(self) -> ComposeResult:
@@ -121,7 +121,7 @@ class PreviewTab(Tab):
         self.find.display = bool(find)
         self._ask(replace(self._request, source=source, asked=lesson, runtime=None))
 
-    def _ask(self, request: Request) -> None:
+    def _ask(self, request: PreviewRequest) -> None:
         self._request = request
         self.post_message(KeysChanged())
         self.update()
@@ -167,14 +167,14 @@ class PreviewTab(Tab):
         if wanted and self._needle:  # A line can have several rows.
             self._jump(self._holds_needle, cursor)
 
-    def _got_relevance(self, relevance: dict[Injection, Explained]) -> None:
+    def _got_relevance(self, relevance: dict[FiringKey, Explained]) -> None:
         self._relevance = relevance
         self.rows.move_to(self.rows.cursor)
 
     def _relevance_of(self, row: Passage | Firing) -> Explained | None:
         if isinstance(row, Passage):
             return None
-        return self._relevance.get(Injection(row.step, row.lesson))
+        return self._relevance.get(FiringKey(row.step, row.lesson))
 
     def _cells(self, row: Passage | Firing) -> list[Cell]:
         if isinstance(row, Firing):
@@ -193,8 +193,8 @@ class PreviewTab(Tab):
         return passage
 
     @property
-    def _needle(self) -> Needle | None:
-        return Needle(self.find.value) if self.find.value.strip() else None
+    def _needle(self) -> SearchText | None:
+        return SearchText(self.find.value) if self.find.value.strip() else None
 
     def _holds_needle(self, row: Passage | Firing) -> bool:
         text = row.text if isinstance(row, Passage) else row.lesson
@@ -251,7 +251,9 @@ class PreviewTab(Tab):
         self.open_dialog(partial(AllSessions, self.live))
 
     def action_open(self) -> None:
-        self.open_dialog(partial(Prompt, "Open a transcript or a text file", "path"), self.open)
+        self.open_dialog(
+            partial(TextQuestion, "Open a transcript or a text file", "path"), self.open
+        )
 
     def action_why(self) -> None:
         self._pick_lesson("Why, or why not?", self._explain)
@@ -305,7 +307,7 @@ class PreviewTab(Tab):
         if row is None or not isinstance(source, str):
             self.tell("Only a line of a past session can be labelled. Press p to pick one.")
             return
-        place = Place(source, row.line)
+        place = SessionLine(source, row.line)
 
         def label(lesson: str) -> None:
             work = partial(should_fire_at, self.live.workbench.saved, lesson, place)

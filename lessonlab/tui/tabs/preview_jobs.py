@@ -8,7 +8,7 @@ from rich.text import Text
 from lessonlab.advice.judge.answers import Answers
 from lessonlab.advice.judge.labelling import label_of
 from lessonlab.advice.judge.pointing import moment_from, moved_note
-from lessonlab.replay.session_names import Place
+from lessonlab.replay.session_names import SessionLine
 from lessonlab.replay.timeline import Firing, Passage, Timeline
 from lessonlab.scenarios.files import Scenario
 from lessonlab.scenarios.labels import Label
@@ -23,7 +23,7 @@ from lessonlab.workbench import Workbench
 
 
 @dataclass(frozen=True)
-class Request:
+class PreviewRequest:
     """What to replay, and how."""
 
     source: str | Scenario | None = None
@@ -48,14 +48,14 @@ class Replayed:
     """Why the lesson that was asked about fires, or why not."""
 
 
-class Injection(NamedTuple):
+class FiringKey(NamedTuple):
     """What tells one firing of a timeline from the others."""
 
     step: int
     lesson: str
 
 
-def replay(workbench: Workbench, request: Request, text: str) -> Replayed:
+def replay(workbench: Workbench, request: PreviewRequest, text: str) -> Replayed:
     study = workbench.current
     source = request.source
     if isinstance(source, Scenario):
@@ -80,10 +80,10 @@ def replay(workbench: Workbench, request: Request, text: str) -> Replayed:
     )
 
 
-def scored(replayed: Replayed) -> dict[Injection, Explained]:
+def scored(replayed: Replayed) -> dict[FiringKey, Explained]:
     timeline = replayed.timeline
     return {
-        Injection(firing.step, firing.lesson): relevance_of(replayed.study, timeline, firing)
+        FiringKey(firing.step, firing.lesson): relevance_of(replayed.study, timeline, firing)
         for firing in timeline.injections
     }
 
@@ -97,7 +97,7 @@ class Pointed(NamedTuple):
     note: str
 
 
-def should_fire_at(study: Study, lesson: str, place: Place) -> Pointed:
+def should_fire_at(study: Study, lesson: str, place: SessionLine) -> Pointed:
     moment = moment_from(study, study.library.find(lesson), place)
     label = label_of(study, moment, should_fire=True)
     return Pointed(label, Answers(study).take([label]).saved, moved_note(place, moment))

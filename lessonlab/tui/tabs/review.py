@@ -22,7 +22,7 @@ from lessonlab.tui.dialogs.choose import ChooseKeywords
 from lessonlab.tui.dialogs.hook import InstallHook
 from lessonlab.tui.dialogs.judge import Judge
 from lessonlab.tui.dialogs.lesson import Archive
-from lessonlab.tui.dialogs.sessions import Matches
+from lessonlab.tui.dialogs.sessions import MatchingSessions
 from lessonlab.tui.dialogs.tune import Tune
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import KeysChanged, ShowLesson
@@ -282,7 +282,7 @@ class ReviewTab(Tab):
         self.open_dialog(partial(Judge, self.live, self._item.lesson))
 
     def action_sessions(self) -> None:
-        self.open_dialog(partial(Matches, self.live, self._item.lesson))
+        self.open_dialog(partial(MatchingSessions, self.live, self._item.lesson))
 
     def action_edit(self) -> None:
         self.post_message(ShowLesson(self._item.lesson, edit=True))

@@ -90,7 +90,7 @@ class _Project:
         return None
 
 
-class Gptme:
+class GptmeClient:
     """gptme, with the workspace as its own."""
 
     title = "gptme"

@@ -1,7 +1,7 @@
 import random
 
 from lessonlab.advice.keywords import phrases
-from lessonlab.advice.keywords.candidates import Kind, Reading
+from lessonlab.advice.keywords.candidates import LessonPhrases, PhraseKind
 from tests.builders import snapshot, write
 from tests.cli.runner import titled
 
@@ -9,7 +9,7 @@ from tests.cli.runner import titled
 def offers(root, title, body):
     write(root, {"lessons/kiln.md": titled(title, "x", body=body)})
     (lesson,) = snapshot(root).library
-    return {text: offer.kind for text, offer in Reading(lesson).offers.items()}
+    return {text: offer.kind for text, offer in LessonPhrases(lesson).offers.items()}
 
 
 def test_inflections_share_their_stems():
@@ -43,9 +43,9 @@ kiln fire shelf2 && git status
 ```
 """
     assert offers(root, "Firing a Glaze Load", body) == {
-        "door interlock failed": Kind.ERROR,
-        "kiln fire --slow-ramp": Kind.COMMAND,
-        "--slow-ramp": Kind.FLAG,
-        "kiln": Kind.NAME,
-        "glaze load": Kind.TERM,
+        "door interlock failed": PhraseKind.ERROR,
+        "kiln fire --slow-ramp": PhraseKind.COMMAND,
+        "--slow-ramp": PhraseKind.FLAG,
+        "kiln": PhraseKind.NAME,
+        "glaze load": PhraseKind.TERM,
     }
