@@ -25,7 +25,7 @@ from lessonlab.matching.corpus import Array
 from lessonlab.matching.relevance import fitted, score
 from lessonlab.matching.relevance.texts import moment_weights
 from lessonlab.study.relevance import Relevance
-from lessonlab.study.relevance.hits import find_hit
+from lessonlab.study.relevance.injections import find_hit
 from lessonlab.workbench import Workbench
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.settings import Settings

@@ -18,7 +18,7 @@ from lessonlab.study.context_cost import RelevantShare, ShareEstimator, sessions
 from lessonlab.study.study import Study
 from lessonlab.text import count, ratio
 from lessonlab.transcripts.session import Delivery
-from lessonlab.workspace.always_loaded.sections import sections_in
+from lessonlab.workspace.always_loaded.markdown import sections_in
 
 _STAND_IN_KEYWORD = "to be chosen"
 """Some runtimes do not load a lesson that has no keyword."""

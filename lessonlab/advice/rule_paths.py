@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from lessonlab.advice.session_matches import Checkpoint, never_cancelled
-from lessonlab.lessons.scope import Scope
+from lessonlab.lessons.native import Scope
 from lessonlab.replay.history import History
 from lessonlab.text import ratio
 

@@ -12,15 +12,13 @@ import numpy as np
 
 from lessonlab.advice.session_matches import Checkpoint, never_cancelled
 from lessonlab.lessons.lesson import Lesson
-from lessonlab.lessons.listing import LONGEST_DESCRIPTION, offered_description
-from lessonlab.lessons.native import Native
+from lessonlab.lessons.native import LONGEST_DESCRIPTION, Native, offered_description
 from lessonlab.matching.corpus import Kind
 from lessonlab.matching.relevance.score import LIKELY_RIGHT
 from lessonlab.outcomes.invocations import RecordedUse
 from lessonlab.replay.shard import SessionInfo
-from lessonlab.study.relevance.free_text import FreeText
 from lessonlab.study.relevance.sampling import surveyed_sessions
-from lessonlab.study.relevance.scorer import LikelyMoments
+from lessonlab.study.relevance.scorer import FreeText, LikelyMoments
 from lessonlab.study.study import Study
 from lessonlab.transcripts.guidance import Route
 from lessonlab.transcripts.masking import masked

@@ -15,7 +15,7 @@ from lessonlab.runtimes.interface import Runtime
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.text import one_line
 from lessonlab.workspace.always_loaded import CLIENTS, LoadedFile, markdown
-from lessonlab.workspace.always_loaded.sections import Section, sections_in
+from lessonlab.workspace.always_loaded.markdown import Section, sections_in
 from lessonlab.workspace.git import git
 
 _MOST_LISTED = 5

@@ -1,18 +1,21 @@
 """Unsaved edits. They say what to change, not where, so they outlast other people's edits."""
 
+import json
+import uuid
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 from functools import partial
 from itertools import zip_longest
+from pathlib import Path
 
 import msgspec
+from filelock import BaseFileLock, FileLock, Timeout
 
 from lessonlab.changes import skill_index
 from lessonlab.changes.archive import note_if_silent
-from lessonlab.changes.frontmatter import Swap, drop_field, edit_list, set_field, set_title
+from lessonlab.changes.frontmatter import REPAIRS, Swap, drop_field, edit_list, set_field, set_title
 from lessonlab.changes.hook_settings import SettingEdit, apply_settings
 from lessonlab.changes.plan import Plan
-from lessonlab.changes.repairs import REPAIRS
 from lessonlab.changes.shared import copy_locally, is_shared, note_if_shared
 from lessonlab.errors import LabError
 from lessonlab.lessons.formats.match_block import MATCH_LISTS
@@ -20,9 +23,12 @@ from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.pattern_shape import invalid_because
 from lessonlab.runtimes.model import Channel
 from lessonlab.text import count, is_valid_unicode, one_line
+from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.settings import HookSettings
+from lessonlab.workspace.storage import claim_state, make_private, write_private
 
 CHANNELS = {"keywords": Channel.KEYWORD, "patterns": Channel.PATTERN}
+FORMAT = 1
 
 
 class ListEdit(msgspec.Struct, frozen=True, tag=True):
@@ -344,3 +350,49 @@ def _note_list(plan: Plan, name: str, edit: ListEdit) -> None:
         if unseen := _unseen_items(plan, runtime.name, name, edit):
             first = min(unseen)
             plan.notes.append(f"{runtime.name} will not see {first!r} in {name}. Run `check`.")
+
+
+def _lock_of(path: Path) -> BaseFileLock:
+    return FileLock(path.with_suffix(".lock"), timeout=0, mode=0o600, thread_local=False)
+
+
+class DraftStore:
+    """One running app's draft. Each app has a file of its own, and holds that file's lock."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._root = workspace.root
+        self._path = workspace.state / "drafts" / f"{uuid.uuid4().hex}.json"
+        self._lock = _lock_of(self._path)
+
+    def save(self, draft: Draft) -> None:
+        if not draft:
+            self._path.unlink(missing_ok=True)
+            return
+        if not self._lock.is_locked:
+            claim_state(self._root)
+            make_private(self._path.parent)
+            self._lock.acquire()
+        stored = {"format": FORMAT, "draft": msgspec.to_builtins(draft)}
+        write_private(self._path, [json.dumps(stored).encode()])
+
+    def adopt(self) -> Draft:
+        """Take over the drafts of apps that are no longer running."""
+        draft = Draft()
+        for path in sorted(self._path.parent.glob("*.json")):
+            try:
+                with _lock_of(path):
+                    stored = json.loads(path.read_bytes())
+                    if stored["format"] > FORMAT:
+                        continue
+                    left = msgspec.convert(stored["draft"], Draft)
+                    draft = draft.plus(left.edits).with_settings(left.settings)
+                    self.save(draft)
+                    path.unlink()
+                path.with_suffix(".lock").unlink(missing_ok=True)
+            except (Timeout, OSError, ValueError, KeyError, TypeError):
+                continue  # Still in use, or unreadable: either way it stays where it is.
+        return draft
+
+    def close(self) -> None:
+        self._lock.release(force=True)
+        self._path.with_suffix(".lock").unlink(missing_ok=True)

@@ -8,7 +8,7 @@ import tomlkit
 
 from lessonlab.changes.plan import Plan
 from lessonlab.errors import LabError
-from lessonlab.lessons.header import BOM
+from lessonlab.lessons.document import BOM
 from lessonlab.workspace.settings import SETTINGS_FILE, HookValue, hook_value
 
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from lessonlab.lessons.header import BOM
+from lessonlab.lessons.document import BOM
 
 Route = Sequence[str | int]
 """The keys and indices that lead to a value."""

@@ -12,7 +12,7 @@ import yaml
 from lessonlab.changes.change import FileEdit, replacements
 from lessonlab.errors import LabError
 from lessonlab.lessons import safe_yaml
-from lessonlab.lessons.header import find_header, quote_globs
+from lessonlab.lessons.document import find_header, quote_globs
 
 
 class Conflict(LabError):

@@ -67,7 +67,16 @@ COMMANDS = {
 }
 """Each command's summary, by heading. The help and completion so need not import any command."""
 _SUMMARIES = {name: summary for group in COMMANDS.values() for name, summary in group.items()}
-_SHARED_MODULES = {"loo": "outcomes"}
+_SHARED_MODULES = {
+    "restore": "archive",
+    "promote": "archive",
+    "redo": "undo",
+    "history": "undo",
+    "tune": "tidy",
+    "loo": "outcomes",
+    "recall": "outcomes",
+    "journals": "outcomes",
+}
 """The module of each command that has none of its own name."""
 
 

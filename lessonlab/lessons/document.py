@@ -1,21 +1,131 @@
 """A Markdown file with frontmatter, as its author meant it, even when no runtime can read it."""
 
+import marshal
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import blake2b
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import frontmatter
 from frontmatter.default_handlers import YAMLHandler
 
 from lessonlab.lessons import safe_yaml
 from lessonlab.lessons.files import RETIRED_SUFFIX, Files, LessonFile, Unreadable
-from lessonlab.lessons.header import LEADING_BLANKS, line_at, quote_globs
-from lessonlab.lessons.memo import Memo
 
+Parsed = TypeVar("Parsed")
+_MOST_ANSWERS = 50_000
+_REPEATABLE = 2
+"""The last version of `marshal` that always writes equal values alike."""
+
+MEMOS: list["Memo[Any]"] = []
+BOM = "\ufeff"
+LEADING_BLANKS = BOM + " \t\r\n"
+_UNQUOTED_GLOB = re.compile(r"^([^\S\n]*globs:[^\S\n]*)(\*[^\"'\r\n]+)(?=\r?$)", re.MULTILINE)
+_HEADING = re.compile(r"^#\s+(.+)$", re.MULTILINE)
+_CODE_OR_TITLE = re.compile(
+    r"^ {0,3}(?P<fence>`{3,}+|~{3,}+)(?s:.*?)(?:^ {0,3}(?P=fence)|\Z)"
+    r"|^#[ \t]++(?P<title>[^\r\n]+)",
+    re.MULTILINE,
+)
 NOT_A_MAPPING = "it is not a list of `key: value` lines"
 _KEY_AND_VALUE = re.compile(r"\s*(?P<key>\w+):(?P<value>.*)")
+
+
+class Memo(Generic[Parsed]):
+    """A parser whose answer depends on its arguments alone. Answers are shared: change none."""
+
+    def __init__(self, parse: Callable[..., Parsed]) -> None:
+        self.parse = parse
+        self.stored: dict[bytes, Parsed] = {}
+        """An earlier process's answers, by the digest of the arguments."""
+        self._answers: dict[tuple[object, ...], Parsed] = {}
+        self.newly_parsed = 0
+        MEMOS.append(self)
+
+    def __call__(self, *arguments: str | bool) -> Parsed:
+        if arguments in self._answers:
+            return self._answers[arguments]
+        answer = self.stored.get(_key(arguments)) if self.stored else None
+        if answer is None:
+            answer = self.parse(*arguments)
+            self.newly_parsed += 1
+        if len(self._answers) >= _MOST_ANSWERS:
+            self._answers = {}
+        self._answers[arguments] = answer
+        return answer
+
+    def worth_storing(self) -> dict[bytes, Parsed]:
+        """The answers that this process used, or the stored ones if it had no use for any."""
+        used = {_key(arguments): answer for arguments, answer in self._answers.copy().items()}
+        return used or self.stored
+
+
+def _key(arguments: tuple[Any, ...]) -> bytes:
+    return blake2b(marshal.dumps(arguments, _REPEATABLE), digest_size=16).digest()
+
+
+class FrontmatterSpan(NamedTuple):
+    """Offsets of the YAML between the fences, and of the body after them."""
+
+    start: int
+    end: int
+    body: int
+
+
+def find_header(text: str) -> FrontmatterSpan | None:
+    """Locate the frontmatter that `Document.read` parses, for edits and for line numbers."""
+    fence = YAMLHandler.FM_BOUNDARY
+    assert fence is not None
+    skipped = len(text) - len(text.lstrip(LEADING_BLANKS))
+    if not fence.match(text[skipped:]):
+        return None
+    start = text.find("\n", skipped) + 1
+    if start and (closing := fence.search(text, start)):
+        return FrontmatterSpan(start, closing.start(), closing.end())
+    return None
+
+
+def opens_with_fence(text: str) -> bool:
+    return text.lstrip(LEADING_BLANKS).startswith("---")
+
+
+def cut(text: str) -> tuple[str | None, str]:
+    """The runtimes' rule: `---` at the very start, up to the next `---` anywhere."""
+    source, closing, body = text.removeprefix("---").partition("---")
+    if text.startswith("---") and closing:
+        return source, body.strip()
+    return None, text
+
+
+def quote_globs(source: str) -> str:
+    """Cursor writes `globs: *.py`, which YAML would take for an alias."""
+    return _UNQUOTED_GLOB.sub(r'\1"\2"', source) if "globs:" in source else source
+
+
+def mask_globs(source: str) -> str:
+    """Make unquoted globs parse without moving any offset."""
+    return _UNQUOTED_GLOB.sub(lambda found: found[1] + "x" * len(found[2]), source)
+
+
+def find_title(body: str) -> slice | None:
+    """The words of the first `# ` heading. A comment in a code block is no heading."""
+    for found in _CODE_OR_TITLE.finditer(body):
+        if found["title"]:
+            return slice(*found.span("title"))
+    return None
+
+
+def first_heading(body: str) -> str | None:
+    """The title by the runtimes' rule, which also looks inside code blocks."""
+    found = _HEADING.search(body)
+    return found[1].strip() if found else None
+
+
+def line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1
 
 
 class BrokenYaml(NamedTuple):

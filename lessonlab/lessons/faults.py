@@ -8,8 +8,16 @@ from typing import NamedTuple
 import yaml
 
 from lessonlab.lessons import safe_yaml
-from lessonlab.lessons.document import NOT_A_MAPPING, BrokenYaml, Document
-from lessonlab.lessons.header import BOM, find_header, line_at, mask_globs, opens_with_fence
+from lessonlab.lessons.document import (
+    BOM,
+    NOT_A_MAPPING,
+    BrokenYaml,
+    Document,
+    find_header,
+    line_at,
+    mask_globs,
+    opens_with_fence,
+)
 from lessonlab.workspace.config import no_break_space_cure
 
 BREAKS_FRONTMATTER = ("bad-yaml", "dashes", "fence")

@@ -2,12 +2,11 @@
 
 from functools import cached_property
 
-from lessonlab.lessons.document import Document
+from lessonlab.lessons.document import Document, find_title
 from lessonlab.lessons.faults import Fault, syntax_faults
 from lessonlab.lessons.formats.interface import LessonFormat
 from lessonlab.lessons.formats.registry import format_of
 from lessonlab.lessons.formats.skill import is_skill_file
-from lessonlab.lessons.header import find_title
 from lessonlab.text import one_line
 from lessonlab.workspace.config import strings
 

@@ -2,9 +2,14 @@
 
 import json
 import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from lessonlab.lessons import safe_yaml
 from lessonlab.lessons.document import Document, as_written
@@ -12,15 +17,70 @@ from lessonlab.lessons.files import RETIRED_SUFFIX
 from lessonlab.lessons.formats.client_fields import client_fields
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.library import LessonLocation, Library
-from lessonlab.lessons.scope import Scope
 from lessonlab.workspace.claude_project import ClaudeProject
 from lessonlab.workspace.client_folders import CLAUDE_CODE, CODEX, ClientFolder, client_folders
 from lessonlab.workspace.codex_settings import CodexSettings
 from lessonlab.workspace.config import lookup, strings
 
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+_COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{]*\})")
+_INNERMOST_BRACES = re.compile(r"\{([^{}]*)\}")
+_MOST_GLOBS = 1000
 _SKILL_FILE = "SKILL.md"
 _CODEX_POLICY = "agents/openai.yaml"
 _PLUGIN_MANIFEST = ".claude-plugin/plugin.json"
+LONGEST_DESCRIPTION = 1536
+"""In characters. The listing has only this much of a longer one."""
+
+
+class Scope:
+    """Claude Code expands braces, and then matches as .gitignore does, in any letter case."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        split = (glob for item in paths for glob in _COMMA_OUTSIDE_BRACES.split(item))
+        self.written = [glob.strip() for glob in split]
+        expanded = (each.removesuffix("/**") for glob in self.written for each in _expanded(glob))
+        self.globs = [glob for glob in expanded if glob]
+
+    @cached_property
+    def _spec(self) -> "GitIgnoreSpec":
+        from pathspec import GitIgnoreSpec  # At the top, it would slow every start.
+
+        spec = GitIgnoreSpec([])
+        for glob in self.globs:
+            with suppress(ValueError, re.error):  # A malformed glob matches nothing.
+                spec += GitIgnoreSpec.from_lines([glob.lower()])
+        return spec
+
+    @property
+    def is_always(self) -> bool:
+        """Whether the rule loads at every start, as if it had no `paths`."""
+        return all(glob == "**" for glob in self.globs)
+
+    def holds(self, path: str) -> bool:
+        """`path` leads from the project's root. A `!` takes nothing out of a folder that is in."""
+        if path.startswith(("/", "../")):
+            return False
+        path = path.lower()
+        folders = (path[: slash.end()] for slash in re.finditer("/", path))
+        return any(map(self._spec.match_file, (path, *folders)))
+
+
+def _expanded(glob: str) -> list[str]:
+    """Past a limit, the remaining braces are left as they are."""
+    done: list[str] = []
+    waiting = [glob]
+    while waiting and len(done) + len(waiting) < _MOST_GLOBS:
+        glob = waiting.pop()
+        if braces := _INNERMOST_BRACES.search(glob):
+            start = glob[: braces.start()]
+            end = glob[braces.end() :]
+            waiting += [start + choice.strip() + end for choice in reversed(braces[1].split(","))]
+        else:
+            done.append(glob)
+    return done + waiting
 
 
 class Mode(StrEnum):
@@ -229,3 +289,20 @@ def _mark_shadowed(natives: dict[str, list[Native]]) -> None:
             winner = personal.get(view.handle, name)
             if competes(view) and winner != name:
                 views[number] = replace(view, mode=Mode.SHADOWED, shadowed_by=winner)
+
+
+def offered_description(lesson: Lesson) -> str:
+    """Its `description`, or else its first line, and then its `when_to_use`. Not yet cut."""
+    fields = client_fields(lesson) or {}
+    first_line, _, _ = lesson.body.partition("\n")
+    parts = [fields.get("description") or first_line.lstrip("# "), fields.get("when_to_use")]
+    return " - ".join(str(part).strip() for part in parts if part)
+
+
+def listing_entry(lesson: Lesson, native: Native) -> str:
+    """A skill's line, while the listing has room. Empty if the model is not offered it."""
+    if native.mode is Mode.NAME_ONLY:
+        return f"- {native.handle}"
+    if native.mode is not Mode.OFFERED:
+        return ""
+    return f"- {native.handle}: {offered_description(lesson)[:LONGEST_DESCRIPTION]}"

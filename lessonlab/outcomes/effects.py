@@ -8,10 +8,16 @@ from functools import cache, cached_property
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.library import Library
 from lessonlab.outcomes import statistics
-from lessonlab.outcomes.observed import Confound, Observed, confounds, observe
+from lessonlab.outcomes.observed import (
+    Confound,
+    Observed,
+    choose_scale,
+    confounds,
+    graded_apart,
+    observe,
+)
 from lessonlab.outcomes.rewards import TOOL_SUCCESS, RewardSample, Scale
 from lessonlab.outcomes.run import Run
-from lessonlab.outcomes.scales import choose_scale, graded_apart
 from lessonlab.outcomes.trials import NEGLIGIBLE, SIGNIFICANT, Randomized, Trials
 from lessonlab.text import count
 

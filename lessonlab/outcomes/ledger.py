@@ -18,11 +18,11 @@ from lessonlab.outcomes import hook_log, logs
 from lessonlab.outcomes.inputs import UNREADABLE_LOG, Input
 from lessonlab.outcomes.invocations import RecordedUse
 from lessonlab.outcomes.journals import JournalEntry, read_journals
-from lessonlab.outcomes.logged_delivery import mark_deliveries
+from lessonlab.outcomes.logs import mark_deliveries
+from lessonlab.outcomes.observed import choose_scale
 from lessonlab.outcomes.records import SessionRecord, join_records, read_records, session_key
 from lessonlab.outcomes.rewards import TOOL_SUCCESS, name_of
 from lessonlab.outcomes.run import DropoutDraw, Run, known_times
-from lessonlab.outcomes.scales import choose_scale
 from lessonlab.replay.calls.table import Success
 from lessonlab.replay.history import History
 from lessonlab.runtimes.own_hook.loading import printed_path

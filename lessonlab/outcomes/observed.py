@@ -1,6 +1,7 @@
 """The observed leave-one-out difference: an association, with the reasons to doubt it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,8 @@ import numpy as np
 from lessonlab.hook.event import FAILURE
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.corpus import Array
-from lessonlab.outcomes.rewards import RewardSample
+from lessonlab.outcomes.rewards import PROXY, RewardSample, Scale, rewarded
+from lessonlab.outcomes.run import Run
 from lessonlab.outcomes.statistics import welch, within_strata
 from lessonlab.outcomes.trials import SIGNIFICANT
 
@@ -22,6 +24,9 @@ _ERROR_WORDS = re.compile(
     r"|cannot|can't|unable|broken|stuck|blocked|fatal|refused|no such"
 )
 _MONITORING_WORDS = re.compile(r"monitor|operator|standup|health.?check|notification|heartbeat")
+_GRADES: list[Scale] = [("trajectory_grade",), ("outcome",), ("journal",)]
+_ENOUGH = LEAST_WITH + LEAST_WITHOUT
+_OUTNUMBERED_BY = 2
 
 
 @dataclass(frozen=True)
@@ -125,3 +130,28 @@ def _adjustment_reason(seen: Observed) -> str | None:
         if left / seen.delta < 0.5:
             return f"within {within}, the difference is {left:+.3f}"
     return None
+
+
+def choose_scale(runs: Sequence[Run], target: Scale = ()) -> Scale | None:
+    """The best scale that these sessions can be compared on. No reward's value bears on it."""
+    wanted = [target, *_GRADES] if target else _GRADES
+    for scale in wanted:
+        if rewarded(runs, scale) and not _gives_way(runs, scale):
+            return scale
+    return PROXY if rewarded(runs, PROXY) else None
+
+
+def graded_apart(runs: Sequence[Run]) -> int:
+    """How many sessions have a grade that the proxy leaves unused."""
+    return sum(any(name in run.rewards for (name,) in _GRADES) for run in runs)
+
+
+def _gives_way(runs: Sequence[Run], scale: Scale) -> bool:
+    """A few grades must not hide many sessions, nor old grades a trial that has none."""
+    drawn = [run for run in runs if run.first_draws]
+    return _is_scarce(runs, scale) or (len(drawn) >= _ENOUGH and _is_scarce(drawn, scale))
+
+
+def _is_scarce(runs: Sequence[Run], scale: Scale) -> bool:
+    graded = len(rewarded(runs, scale))
+    return graded < _ENOUGH and len(rewarded(runs, PROXY)) > _OUTNUMBERED_BY * graded

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lessonlab.errors import LabError
 from lessonlab.outcomes.inputs import Input, Row, number_of, text_of, time_of
-from lessonlab.transcripts.compression import plain_name
+from lessonlab.transcripts.damage import plain_name
 from lessonlab.transcripts.gptme import LOG_NAMES
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.worktrees import checkouts

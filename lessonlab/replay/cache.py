@@ -21,7 +21,7 @@ from lessonlab.replay.shard import (
     read_shard,
 )
 from lessonlab.replay.workers import Progress, Workers
-from lessonlab.transcripts.compression import plain_size
+from lessonlab.transcripts.damage import plain_size
 from lessonlab.workspace.storage import cache_root, digest, make_private
 
 SHARD_BYTES = 64_000_000

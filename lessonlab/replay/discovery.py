@@ -8,7 +8,7 @@ import platformdirs
 
 from lessonlab.errors import LabError
 from lessonlab.lessons.files import stamp
-from lessonlab.transcripts.compression import is_compressed, plain_name
+from lessonlab.transcripts.damage import is_compressed, plain_name
 from lessonlab.transcripts.gptme import LOG_NAMES
 from lessonlab.transcripts.reader import is_transcript_name, working_folder
 from lessonlab.workspace.config import claude_home

@@ -1,5 +1,6 @@
-"""Results kept beside a shard. Losing one costs only the time to compute it again."""
+"""Cached replays and parsed lessons. Losing one costs only the time to compute it again."""
 
+import inspect
 import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from lessonlab.lessons.document import MEMOS
 from lessonlab.lessons.files import stamp
 from lessonlab.matching.arrays import Numbers
 from lessonlab.matching.corpus import Corpus
@@ -17,13 +19,17 @@ from lessonlab.matching.pattern_guard import guard
 from lessonlab.matching.queries import Query
 from lessonlab.matching.search import find_hits
 from lessonlab.matching.terms import Keys, keys_of, places_among
+from lessonlab.replay.cache import index_root
 from lessonlab.replay.sealed import Damaged, seal, unseal
 from lessonlab.runtimes.model import LoadedLibrary
+from lessonlab.workspace.storage import digest
 
 Table = TypeVar("Table")
 _RESULTS_KEPT = 16
 _QUICKER_TO_SEARCH = 3
 """Searching for this many keywords again is about as quick as rewriting the file of hits."""
+_WORTH_STORING = 200
+"""Parsing fewer texts again is quicker than writing the file."""
 
 
 def store(file: Path, value: object) -> None:
@@ -135,3 +141,29 @@ def _for_storing(known: _Searched, in_use: Numbers) -> _Searched:
     kept = in_use if is_mostly_unused else np.arange(len(known.keys))
     kept = kept[np.argsort(known.keys[kept])]
     return _Searched(known.keys[kept], known.hits.take(kept))
+
+
+def recall_parsed(workspace: Path) -> None:
+    with suppress(Damaged):
+        parsers, answers = unseal(_file_of(workspace))
+        if parsers == _parsers():
+            for memo, stored in zip(MEMOS, answers, strict=True):
+                memo.stored = stored
+    for memo in MEMOS:
+        memo.newly_parsed = 0
+
+
+def keep_parsed(workspace: Path) -> None:
+    if any(memo.newly_parsed >= _WORTH_STORING for memo in MEMOS):
+        with suppress(OSError):
+            seal(_file_of(workspace), (_parsers(), [memo.worth_storing() for memo in MEMOS]))
+
+
+def _file_of(workspace: Path) -> Path:
+    return index_root() / f"lessons-{digest(str(workspace))}"
+
+
+def _parsers() -> list[object]:
+    """Return a stamp that changes with any parser's code, as when lessonlab is installed again."""
+    files = [inspect.getfile(memo.parse) for memo in MEMOS]
+    return [(file, stamp(file)) for file in files]

@@ -18,7 +18,7 @@ from lessonlab.runtimes.choice import RuntimeChoice
 from lessonlab.runtimes.pieces import uid_number
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.text import epoch
-from lessonlab.transcripts.compression import DamagedTranscript
+from lessonlab.transcripts.damage import DamagedTranscript
 from lessonlab.transcripts.guidance import Guidance
 from lessonlab.transcripts.masking import masked
 from lessonlab.transcripts.reader import open_transcript

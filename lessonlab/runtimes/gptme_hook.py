@@ -4,12 +4,10 @@ from collections.abc import Iterator
 
 from lessonlab.lessons.files import Files
 from lessonlab.matching.corpus import Piece
-from lessonlab.runtimes.claude_code.delivery import Layout
 from lessonlab.runtimes.claude_code.events import events
-from lessonlab.runtimes.claude_code.hook import ClaudeCodeHook, line_in
+from lessonlab.runtimes.claude_code.hook import ClaudeCodeHook, Layout, line_in
 from lessonlab.runtimes.claude_code.selection import rank, settle, trigger_scores
-from lessonlab.runtimes.gptme.loading import load_folders
-from lessonlab.runtimes.gptme.parsing import gptme_trigger
+from lessonlab.runtimes.gptme.loading import gptme_trigger, load_folders
 from lessonlab.runtimes.model import (
     Channel,
     FiringTable,

@@ -8,9 +8,8 @@ from functools import cached_property
 from lessonlab.errors import FileError, LabError
 from lessonlab.lessons.library import Library
 from lessonlab.runtimes.model import LoadedLibrary
-from lessonlab.scenarios.files import Scenario
+from lessonlab.scenarios.files import LessonNames, Scenario
 from lessonlab.scenarios.labels import Label, LessonFinder
-from lessonlab.scenarios.names import LessonNames
 from lessonlab.text import ratio
 
 

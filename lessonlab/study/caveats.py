@@ -9,16 +9,36 @@ from lessonlab.matching.pattern_guard import guard
 from lessonlab.outcomes.logs import dropout_files
 from lessonlab.replay.history import History
 from lessonlab.runtimes.registry import RUNTIMES
+from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.study.cost import losses
 from lessonlab.study.study import Study
-from lessonlab.study.unreplayed import unreplayed_triggers
 from lessonlab.text import count, day
 from lessonlab.workspace.client_folders import CODEX
 from lessonlab.workspace.config import claude_home
 from lessonlab.workspace.root import Workspace
 
+_SKILL_RULES = ".claude/skills/skill-rules.json"
 _USUAL_DAMAGE = 0.05
 """A client that is killed leaves half a line, so this share of sessions needs no attention."""
+
+
+class Unreplayed(NamedTuple):
+    """One kind of trigger, with the first file that has it."""
+
+    file: str
+    message: str
+
+
+def unreplayed_triggers(snapshot: Snapshot) -> Iterator[Unreplayed]:
+    active = [lesson for lesson in snapshot.library if lesson.status == "active"]
+    if found := [lesson.name for lesson in active if "triggers" in lesson.fields]:
+        files = count(len(found), "file")
+        yield Unreplayed(found[0], f"OpenHands' `triggers:`, in {files}, are not replayed.")
+    if found := [lesson.name for lesson in active if lesson.name.endswith(".mdc")]:
+        rules = count(len(found), "rule")
+        yield Unreplayed(found[0], f"How Cursor itself applies its {rules} is not replayed.")
+    if (snapshot.workspace.root / _SKILL_RULES).is_file():
+        yield Unreplayed(_SKILL_RULES, "The triggers in skill-rules.json are not replayed.")
 
 
 class Period(NamedTuple):

@@ -11,7 +11,7 @@ from lessonlab.replay.tally import Tally
 from lessonlab.replay.timeline import Firing, Timeline
 from lessonlab.study.precision import Judgement, Occasion, Precision
 from lessonlab.study.relevance import Explained
-from lessonlab.study.relevance.hits import pieces_read
+from lessonlab.study.relevance.injections import pieces_read
 from lessonlab.study.study import Study
 
 

@@ -1,14 +1,16 @@
 """Precision, estimated from relevance scores, and what labels do to the estimate."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
+from lessonlab.lessons.library import Library
 from lessonlab.matching.corpus import Array
 from lessonlab.matching.relevance.fitted import LESSON_SPREAD
+from lessonlab.scenarios.labels import Label, LessonFinder
 
 LIBRARY_SPREAD = 0.6
 """How far off the log-odds may be for a whole library. Assumed: one team's history was measured."""
@@ -19,6 +21,7 @@ _LEAST_SCORE_WEIGHT = 4.0
 """In labels. It keeps 0 right of 20 from reading as a precision of exactly 0."""
 _NEWTON_STEPS = 50
 _NEAR_CERTAIN = 1e-4
+_UNKNOWN_RELEVANCE = 0.5
 
 
 class Occasion(NamedTuple):
@@ -201,3 +204,23 @@ def _shifted(probabilities: Array, shifts: Array | float) -> Array:
 
 def value_of(precision: Precision | None) -> float | None:
     return precision.value if precision else None
+
+
+def judgements(labels: Collection[Label], library: Library) -> list[Judgement]:
+    """One for each label, shared or not, under its lesson's name today."""
+    follower = LessonFinder(library)
+    found = []
+    for label in labels:
+        lesson = follower.name_now(label.moment.lesson)
+        if lesson is None:
+            continue
+        is_fair = label.draw.how == "fair"
+        judgement = Judgement(
+            Occasion(lesson, label.moment.session, label.moment.line),
+            _UNKNOWN_RELEVANCE if label.relevance is None else label.relevance,
+            right=label.should_fire,
+            fair=is_fair,
+            fair_for_library=is_fair and label.draw.among == "library",
+        )
+        found.append(judgement)
+    return found

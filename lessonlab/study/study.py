@@ -10,7 +10,7 @@ from lessonlab.lessons.identity import Identities, creation_times
 from lessonlab.lessons.library import Library
 from lessonlab.outcomes.effects import Effects, measure_effects
 from lessonlab.outcomes.invocations import Invocations
-from lessonlab.outcomes.journal_proxy import Proxy, journal_proxies
+from lessonlab.outcomes.journals import Proxy, journal_proxies
 from lessonlab.outcomes.ledger import Ledger
 from lessonlab.outcomes.recall import Recall, measure_recall
 from lessonlab.outcomes.use import Usage, measure_use
@@ -24,9 +24,8 @@ from lessonlab.runtimes.model import LoadedLibrary, Trigger
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.scenarios.scoring import Expectation, ScoreDiff, Scores, resolve_expectations
 from lessonlab.study.cost import Alteration, Cost, WhatIf
-from lessonlab.study.judgements import judgements
 from lessonlab.study.past import Past
-from lessonlab.study.precision import Judgement, Recalibration, recalibrate
+from lessonlab.study.precision import Judgement, Recalibration, judgements, recalibrate
 from lessonlab.study.relevance import Relevance
 from lessonlab.study.relevance.injections import InjectionScores
 from lessonlab.study.relevance.scorer import LikelyMoments

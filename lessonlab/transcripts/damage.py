@@ -1,14 +1,26 @@
-"""Why a whole transcript or log cannot be read, in words that tell the user what to mend."""
+"""Opens compressed transcripts, and says why a whole transcript or log cannot be read."""
 
 import codecs
+import errno
 import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
-from typing import BinaryIO
+from pathlib import Path
+from typing import BinaryIO, cast
 
 _OPENING_BYTES = 1_000_000
 _ARRAY = re.compile(rb"\s*+\[\s*+\{")
 _OPEN_OBJECT = re.compile(rb"\s*+\{\r?\n")
 _LONE_RETURN = re.compile(rb"\}\r+\{")
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+_SUFFIX = ".zst"
+_USUAL_RATIO = 6
 
 
 class Damage(StrEnum):
@@ -36,3 +48,37 @@ def wrong_form(stream: BinaryIO) -> Damage | None:
     if _LONE_RETURN.search(opening):
         return Damage.LINE_ENDS
     return None
+
+
+class DamagedTranscript(OSError):
+    """A transcript of which nothing can be used. `strerror` says why to the user."""
+
+    def __init__(self, damage: Damage, path: Path) -> None:
+        super().__init__(errno.EIO, damage.value, str(path))
+
+
+def is_compressed(name: str) -> bool:
+    return name.lower().endswith(_SUFFIX)
+
+
+def plain_name(name: str) -> str:
+    """The name that a file had before it was compressed."""
+    return name[: -len(_SUFFIX)] if is_compressed(name) else name
+
+
+def plain_size(name: str, size: int) -> int:
+    """A guess at the bytes to be read, for dividing work."""
+    return size * _USUAL_RATIO if is_compressed(name) else size
+
+
+@contextmanager
+def decompressed(stream: BinaryIO, path: Path) -> Iterator[BinaryIO]:
+    """The stream itself, unless the file's name says that it is compressed."""
+    if not is_compressed(path.name):
+        yield stream
+        return
+    try:
+        with zstd.open(stream) as plain:
+            yield cast(BinaryIO, plain)
+    except (zstd.ZstdError, EOFError):
+        raise DamagedTranscript(Damage.COMPRESSION, path) from None

@@ -5,6 +5,7 @@ import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, NamedTuple
@@ -14,7 +15,7 @@ import msgspec
 from lessonlab.errors import FileError
 from lessonlab.text import epoch, estimate_tokens
 from lessonlab.transcripts.codeblocks import Block, code_blocks
-from lessonlab.transcripts.gptme_skills import SKILL_PROMPT, SkillEvents
+from lessonlab.transcripts.guidance import Guidance, GuidanceNotes, Route
 from lessonlab.transcripts.jsonl import Lines
 from lessonlab.transcripts.lineage import Lineage
 from lessonlab.transcripts.results import GPTME_SHELL_HEADINGS, gptme_verdict
@@ -29,6 +30,8 @@ from lessonlab.transcripts.session import (
 )
 from lessonlab.workspace.config import Table, lookup, read_toml
 
+SKILL_PROMPT = "Skill invoked: /"
+_LOADED = ("queued", "completed")
 LOG_NAMES = ("lossless.jsonl", "lossless.jsonl.zst", "conversation.jsonl", "conversation.jsonl.zst")
 """The names of a conversation's main log, the fullest first."""
 _TOOLS = {"shell", "ipython", "save", "append", "patch", "morph", "read", "tmux", "gh", "browser"}
@@ -41,6 +44,56 @@ _XML_CALL = re.compile(
     r'<tool-use>\s*<(\w++)[^>]{0,999}>|<function_calls>\s*<invoke name="(\w+)"[^>]{0,999}>'
 )
 _NATIVE_CALL = re.compile(r"^@([\w.-]+)\(([\w:.-]*)\): *(?=\{)", re.MULTILINE)
+
+
+class _Event(msgspec.Struct):
+    invocation_id: str
+    skill_name: str
+    skill_path: str
+    phase: str
+    timestamp: str | None = None
+
+
+_EVENT_DECODER = msgspec.json.Decoder(_Event)
+
+
+class SkillEvents:
+    """Joins a chat's log, which has a skill's text, to skill-events.jsonl, which has its path."""
+
+    def __init__(self, guidance: Guidance, chat: Path | None) -> None:
+        self._notes = GuidanceNotes(guidance)
+        self._unseen = _queued_events(chat) if chat else {}
+
+    def note(self, message: Message, invocation_id: object) -> None:
+        """`message` is one in the user's name."""
+        text = message.text
+        if not text.startswith(SKILL_PROMPT):
+            return
+        heading, _, _ = text.partition("\n")
+        command, _, _ = heading.removeprefix(SKILL_PROMPT).partition(" ")
+        self._notes.note_prompt(heading, message.line)
+        skill = command.removeprefix("skill:")
+        load = self._notes.add(Route.USER, message.line, message.stamp, skill)
+        load.tokens = estimate_tokens(text)
+        if event := self._unseen.pop(str(invocation_id), None):
+            load.path = event.skill_path
+
+    def add_the_unseen(self) -> None:
+        """Those whose message is gone from the log, as after a compaction."""
+        self._notes.note_prompt("", 0)
+        for event in self._unseen.values():
+            load = self._notes.add(Route.USER, 0, event.timestamp, event.skill_name)
+            load.path = event.skill_path
+
+
+def _queued_events(chat: Path) -> dict[str, _Event]:
+    """By id. An invocation that never got as far as the queue loaded nothing."""
+    path = chat / "skill-events.jsonl"
+    if path.is_file():
+        with suppress(OSError), path.open("rb") as stream:
+            events = (event for _, event in Lines(stream, _EVENT_DECODER))
+            return {each.invocation_id: each for each in events if each.phase in _LOADED}
+    return {}
 
 
 class _Record(msgspec.Struct, gc=False):

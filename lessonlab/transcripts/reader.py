@@ -13,8 +13,13 @@ import msgspec
 from lessonlab.errors import FileError, LabError
 from lessonlab.text import epoch
 from lessonlab.transcripts import claude, codex, gptme
-from lessonlab.transcripts.compression import DamagedTranscript, decompressed, plain_name
-from lessonlab.transcripts.damage import Damage, wrong_form
+from lessonlab.transcripts.damage import (
+    Damage,
+    DamagedTranscript,
+    decompressed,
+    plain_name,
+    wrong_form,
+)
 from lessonlab.transcripts.jsonl import Lines
 from lessonlab.transcripts.session import Message, Part, Reading, Session, Source, tool_call
 from lessonlab.workspace.config import lookup

@@ -9,8 +9,13 @@ from rich.text import Text
 from lessonlab.advice.demote import DemotionReplay
 from lessonlab.replay.history import History
 from lessonlab.replay.shard import SessionInfo
-from lessonlab.study.context_cost import ContextCost, LoadedText, RelevantShare, SkillListing
-from lessonlab.study.load_comparison import LoadDifference
+from lessonlab.study.context_cost import (
+    ContextCost,
+    LoadDifference,
+    LoadedText,
+    RelevantShare,
+    SkillListing,
+)
 from lessonlab.text import count, day, decimal, percent
 from lessonlab.views.changes import labelled
 from lessonlab.views.elements import (
@@ -138,7 +143,7 @@ def context_cost_view(context_cost: ContextCost, limit: int | None) -> Renderabl
 
 
 def differences_view(context_cost: ContextCost) -> RenderableType | None:
-    """Say where the newest session's record of what loaded disagrees with the bill."""
+    """Say where the newest session's record of what loaded disagrees with our figures."""
     if not (context_cost.comparison and context_cost.comparison.differences):
         return None
     when = day(context_cost.comparison.session.started)

@@ -6,12 +6,11 @@ from itertools import chain, repeat
 from rich.console import RenderableType
 from rich.text import Text
 
-from lessonlab.advice.failures.coverage import CoveringLesson
+from lessonlab.advice.failures.coverage import CoveringLesson, FailureRow
 from lessonlab.advice.failures.drafting import LessonDraft
 from lessonlab.advice.failures.recurring import FailedCall, Failure, RecurringName
-from lessonlab.advice.failures.report import FailureRow
-from lessonlab.advice.failures.safe_phrases import in_words
 from lessonlab.advice.failures.triggers import TriggerProposal
+from lessonlab.advice.failures.vocabulary import in_words
 from lessonlab.lessons.lesson import stem_of
 from lessonlab.replay.calls.causes import FailureKind
 from lessonlab.text import count, day, one_line

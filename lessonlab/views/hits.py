@@ -5,17 +5,26 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rich.cells import cell_len
-from rich.console import Console, ConsoleOptions, RenderResult
+from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 from rich.text import Text
 
+from lessonlab.advice.search import SearchHit
 from lessonlab.replay.searcher import Example, Excerpt
-from lessonlab.text import day, one_line, printable
-from lessonlab.views.elements import HIT, NOTE, QUIET, plain
+from lessonlab.replay.session_names import short_id
+from lessonlab.text import count, day, one_line, printable
+from lessonlab.views.elements import HIT, NOTE, QUIET, Cell, Column, line, plain, sections
 
 _SPACES = re.compile(r"\s+")
 _LEAST_CONTEXT = 12
 _MOST_BEFORE = 30
 _SOURCE_WIDTH = 11
+SIGHTING_COLUMNS = (
+    Column("Day", width=10),
+    Column("Session"),
+    Column("Lines", align="right", width=5),
+    Column("Source", width=11),
+    Column("First", flexible=True, width=20),
+)
 
 
 @dataclass(frozen=True)
@@ -76,3 +85,27 @@ def _ending(text: str, width: int) -> str:
     while cell_len(ending) >= width:
         ending = ending[1:]
     return f"…{ending}"
+
+
+def sighting_cells(sighting: SearchHit, room: int) -> list[Cell]:
+    """`room` is that for the text."""
+    session = sighting.first.session
+    excerpt = sighting.first.excerpt
+    return [
+        Text(day(session.ended), QUIET),
+        line(short_id(session.id), QUIET),
+        f"{len(sighting.lines):,}",
+        line(excerpt.source.label, NOTE),
+        hit_line(excerpt, room),
+    ]
+
+
+def sightings_view(sightings: Sequence[SearchHit], searched: int, *, more: bool) -> RenderableType:
+    if not sightings:
+        return plain(f"It is in none of {count(searched, 'session')}.")
+    summary = f"It is in {len(sightings):,} of {count(searched, 'session')}."
+    if more:
+        summary = "More sessions hold it: raise --limit, or give --all."
+    hint = "`preview SESSION` replays one, and `new NAME --from SESSION:LINE` makes a lesson."
+    hits = HitLines([sighting.first for sighting in sightings], with_places=True)
+    return sections(hits, plain(f"{summary} {hint}", QUIET))

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from rich.console import RenderableType
 
-from lessonlab.outcomes.journal_proxy import PROXY_NOTE, Proxy
-from lessonlab.outcomes.journals import JournalEntry
+from lessonlab.outcomes.journals import PROXY_NOTE, JournalEntry, Proxy
 from lessonlab.text import count, decimal, percent, ratio
 from lessonlab.views.elements import (
     LESSON,

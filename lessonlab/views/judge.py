@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from rich.console import RenderableType
 from rich.text import Text
 
-from lessonlab.advice.judge.answers import SampleProgress
+from lessonlab.advice.judge.answers import JudgedPrecision, SampleProgress
 from lessonlab.advice.judge.cases import Case, Question
 from lessonlab.advice.judge.context import CaseContext, ContextTurn
 from lessonlab.advice.judge.labelling import ListedLabel
-from lessonlab.advice.judge.standing import JudgedPrecision
 from lessonlab.lessons.lesson import stem_of
 from lessonlab.replay.session_names import short_id
 from lessonlab.study.precision import ENOUGH_FAIR_LABELS, Precision

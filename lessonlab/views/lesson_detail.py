@@ -6,7 +6,7 @@ from rich.text import Text
 from lessonlab.advice.lesson_detail import Profile, TriggerRate
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.outcomes.effects import in_a_sentence
-from lessonlab.outcomes.journal_proxy import PROXY_NOTE, Proxy
+from lessonlab.outcomes.journals import PROXY_NOTE, Proxy
 from lessonlab.outcomes.recall import Recall
 from lessonlab.study.study import Study
 from lessonlab.study.table import Row

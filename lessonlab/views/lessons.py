@@ -15,7 +15,7 @@ from lessonlab.study.precision import value_of
 from lessonlab.study.table import BROAD, NOT_SEARCHED, SHADOWED, Row
 from lessonlab.text import day, percent
 from lessonlab.transcripts.guidance import Route
-from lessonlab.views import invocation_cells
+from lessonlab.views import invocations
 from lessonlab.views.elements import (
     BAD,
     LESSON,
@@ -161,8 +161,8 @@ MATCH = LessonColumn(
 TREND = LessonColumn(
     "Trend",
     width=6,
-    cell=lambda row: Text(invocation_cells.trend(row), NOTE),
-    has_data=invocation_cells.trend,
+    cell=lambda row: Text(invocations.trend(row), NOTE),
+    has_data=invocations.trend,
     help="Match rate, or the rate of a client's own skill or rule, from the oldest sessions to the "
     "newest, scaled to its own peak.",
 )
@@ -170,9 +170,9 @@ INVOKED = LessonColumn(
     "Invoked",
     align="right",
     width=11,
-    cell=invocation_cells.invoked,
-    has_data=invocation_cells.has_recorded_use,
-    sort=SortOrder("invoked", invocation_cells.invoked_order),
+    cell=invocations.invoked,
+    has_data=invocations.has_recorded_use,
+    sort=SortOrder("invoked", invocations.invoked_order),
     help="Sessions that invoked the skill or loaded the rule, of those that could have. From the "
     "transcripts, not from a replay.",
 )
@@ -180,22 +180,22 @@ BY_MODEL = LessonColumn(
     "Model",
     align="right",
     width=5,
-    cell=partial(invocation_cells.invoked_by, Route.MODEL),
-    has_data=invocation_cells.was_invoked,
+    cell=partial(invocations.invoked_by, Route.MODEL),
+    has_data=invocations.was_invoked,
     help="Sessions in which the model chose the skill.",
 )
 BY_USER = LessonColumn(
     "You",
     align="right",
     width=5,
-    cell=partial(invocation_cells.invoked_by, Route.USER),
-    has_data=invocation_cells.was_invoked,
+    cell=partial(invocations.invoked_by, Route.USER),
+    has_data=invocations.was_invoked,
     help="Sessions in which you invoked the skill by name.",
 )
 LOADING = LessonColumn(
     "Loading",
     width=9,
-    cell=invocation_cells.loading,
+    cell=invocations.loading,
     has_data=attrgetter("native"),
     help="How its client loads the skill or rule, or why it does not.",
 )
@@ -257,17 +257,17 @@ TOKENS = LessonColumn(
     "Tokens",
     align="right",
     width=7,
-    cell=lambda row: tokens_cell(invocation_cells.tokens(row)),
-    has_data=invocation_cells.tokens,
-    sort=SortOrder("tokens", invocation_cells.tokens),
+    cell=lambda row: tokens_cell(invocations.tokens(row)),
+    has_data=invocations.tokens,
+    sort=SortOrder("tokens", invocations.tokens),
     help="Tokens that its replayed injections, or its client's loads, cost over all sessions.",
 )
 LAST_FIRED = LessonColumn(
     "Last fired",
     width=11,
-    cell=lambda row: Text(day(invocation_cells.last_fired(row)), QUIET),
-    has_data=invocation_cells.last_fired,
-    sort=SortOrder("last", invocation_cells.last_fired),
+    cell=lambda row: Text(day(invocations.last_fired(row)), QUIET),
+    has_data=invocations.last_fired,
+    sort=SortOrder("last", invocations.last_fired),
     help="The day of its latest replayed injection, or of its client's latest load.",
 )
 CATEGORY = LessonColumn(
@@ -316,7 +316,7 @@ def sort_in_effect(rows: Collection[Row], sort: SortOrder) -> SortOrder:
 
 def _tie_order(row: Row) -> tuple[float, int, bool, str]:
     is_off = row.native is not None and not row.client_loads
-    return -(row.journal_rate or 0), -(invocation_cells.invoked_order(row) or 0), is_off, row.lesson
+    return -(row.journal_rate or 0), -(invocations.invoked_order(row) or 0), is_off, row.lesson
 
 
 def sort_rows(rows: Iterable[Row], by: str, *, reverse: bool = False) -> list[Row]:

@@ -1,15 +1,15 @@
-"""What injected lessons cost, and how often they are used."""
+"""What injected lessons cost, how often they are used, and what other settings would save."""
 
 from collections.abc import Sequence
 
 from rich.console import RenderableType
+from rich.text import Text
 
 from lessonlab.outcomes.effects import HOW_TO_LOG
 from lessonlab.outcomes.use import Usage
 from lessonlab.replay.history import History
 from lessonlab.study.cost import Cost, Spend, WhatIf
-from lessonlab.text import day, percent, ratio
-from lessonlab.views import what_if
+from lessonlab.text import count, day, decimal, percent, ratio
 from lessonlab.views.elements import (
     LESSON,
     QUIET,
@@ -27,10 +27,53 @@ from lessonlab.views.elements import (
     table,
 )
 
+COLUMNS = (
+    Column("What if", flexible=True),
+    *map(number_column, ("Tokens saved", "Share", "Hits lost")),
+)
 _ROUTE_COLUMNS = (Column("Point"), Column("Channel"))
 _SPEND_COLUMNS = tuple(map(number_column, ("Injections", "Tokens", "Share")))
 USE_COLUMNS = (LESSON, *map(number_column, ("Used", "Tokens", "Unused tokens")))
 COST_COLUMNS = (LESSON, *_SPEND_COLUMNS)
+
+
+def cells(what_if: WhatIf) -> list[Cell]:
+    lost = what_if.scenario_hits_lost
+    return [
+        what_if.change,
+        f"{what_if.tokens_saved:,}".replace("-", "−"),
+        _signed_share(what_if.share_saved),
+        plain(decimal(lost, "d"), WARN if lost else ""),
+    ]
+
+
+def _signed_share(share: float | None) -> str:
+    if share is None or share >= 0:
+        return percent(share)
+    return f"−{-share:.0%}" if share <= -0.01 else f"−{-share:.1%}"
+
+
+def explanation(what_if: WhatIf) -> Text:
+    sentences = [_injections(what_if.injections_saved), _scenarios(what_if)]
+    if what_if.settings:
+        sentences.append("f puts it in the draft.")
+    else:
+        sentences.append("This runtime has no such setting. f offers lessonlab's own hook.")
+    return plain(" ".join(sentences))
+
+
+def _injections(saved: int) -> str:
+    if not saved:
+        return "As many injections as now."
+    direction = "fewer" if saved > 0 else "more"
+    return f"{count(abs(saved), 'injection')} {direction}."
+
+
+def _scenarios(what_if: WhatIf) -> str:
+    if what_if.scenario_hits_lost is None or what_if.false_hits_gone is None:
+        return "Without scenarios, the hits that it loses are unknown."
+    right = count(what_if.scenario_hits_lost, "right hit")
+    return f"In the scenarios, it loses {right} and {count(what_if.false_hits_gone, 'false one')}."
 
 
 def use_summary(usage: Usage) -> RenderableType:
@@ -107,4 +150,4 @@ def costliest_sessions(cost: Cost, history: History, limit: int) -> RenderableTy
 
 
 def what_if_table(what_ifs: Sequence[WhatIf]) -> RenderableType | None:
-    return table(what_if.COLUMNS, map(what_if.cells, what_ifs)) if what_ifs else None
+    return table(COLUMNS, map(cells, what_ifs)) if what_ifs else None

@@ -5,10 +5,8 @@ The functions and constants here are those that a form needs before there is a c
 
 from lessonlab.changes.draft import problem_with
 from lessonlab.changes.promote import SOUL, default_section
-from lessonlab.changes.scenario_edits import fields_of
-from lessonlab.changes.scenario_files import as_yaml
-from lessonlab.workbench.core import Workbench, titled
-from lessonlab.workbench.results import Checked, Created, PastChange, Promotion
+from lessonlab.changes.scenario_edits import as_yaml, fields_of
+from lessonlab.workbench.core import Checked, Created, PastChange, Promotion, Workbench, titled
 
 __all__ = [
     "SOUL",

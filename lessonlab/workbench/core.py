@@ -6,24 +6,29 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from lessonlab.advice.check import checker
+from lessonlab.advice.check.finding import Finding
 from lessonlab.advice.demote import Demotion, PlannedDemotion
-from lessonlab.advice.failures.drafting import LessonDraft, draft_from
-from lessonlab.advice.failures.planning import plan_lesson, plan_standing_rule
+from lessonlab.advice.failures.drafting import (
+    LessonDraft,
+    draft_from,
+    plan_lesson,
+    plan_standing_rule,
+)
 from lessonlab.advice.judge.sharing import sharing
 from lessonlab.advice.suggest.suggestion import Dismissals
 from lessonlab.changes import hook_install, scenario_edits
 from lessonlab.changes.archive import archive, restore
 from lessonlab.changes.authoring import new_lesson, run_editor
 from lessonlab.changes.change import Change
-from lessonlab.changes.draft import Draft, apply_edits, save_draft
-from lessonlab.changes.draft_store import DraftStore
+from lessonlab.changes.draft import Draft, DraftStore, apply_edits, save_draft
 from lessonlab.changes.hook_settings import apply_settings, setting_edits
 from lessonlab.changes.plan import Plan
 from lessonlab.changes.promote import SOUL, promote, promoted_rule, sections_of, without_rule
 from lessonlab.changes.shared import is_shared
 from lessonlab.changes.undo import Action, UndoLog, UndoStep
 from lessonlab.errors import LabError
-from lessonlab.replay.parsed_lessons import keep_parsed, recall_parsed
+from lessonlab.lessons.lesson import Lesson
+from lessonlab.replay.result_cache import keep_parsed, recall_parsed
 from lessonlab.replay.workers import Progress, no_progress
 from lessonlab.runtimes.registry import OWN_HOOK
 from lessonlab.scenarios.baseline import baseline_path, make_baseline
@@ -32,9 +37,43 @@ from lessonlab.scenarios.labels import Label, forget_labels, save_labels
 from lessonlab.study.study import Study
 from lessonlab.text import count
 from lessonlab.workbench.hook import Forecast
-from lessonlab.workbench.results import Checked, Created, PastChange, Promotion
 from lessonlab.workbench.saved_state import SavedState
 from lessonlab.workspace.root import Workspace
+
+
+class Created(NamedTuple):
+    """A planned new lesson."""
+
+    change: Change
+    lesson: str
+    """Its full name."""
+
+
+class Checked(NamedTuple):
+    """What `check` finds. After repairs, `findings` holds what would be left."""
+
+    findings: list[Finding]
+    fixed: list[Finding]
+    change: Change
+    runtimes: list[str]
+    lessons: int
+
+
+class Promotion(NamedTuple):
+    """What a form for promoting a lesson starts with."""
+
+    lesson: Lesson
+    rule: str
+    """Empty if the lesson has none, in which case the user must write one."""
+    sections: list[str]
+    """Those that SOUL.md already has."""
+
+
+class PastChange(NamedTuple):
+    """A change that can be undone or, if it is undone, redone."""
+
+    step: UndoStep
+    undone: bool
 
 
 def titled(verb: str, names: Sequence[str]) -> str:

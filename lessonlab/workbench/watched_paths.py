@@ -13,7 +13,7 @@ from lessonlab.lessons.files import own_path
 from lessonlab.lessons.library import Library
 from lessonlab.outcomes.hook_log import logs_folder
 from lessonlab.replay.discovery import session_roots
-from lessonlab.runtimes.gptme.folders import own_folders
+from lessonlab.runtimes.gptme.loading import own_folders
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.scenarios.baseline import baseline_path
 from lessonlab.workspace.config import claude_home, gptme_home

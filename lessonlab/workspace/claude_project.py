@@ -5,8 +5,7 @@ import re
 from functools import cached_property
 from pathlib import Path
 
-from lessonlab.workspace.claude_schema import why_rejected
-from lessonlab.workspace.claude_settings import read_settings_file, settings_files
+from lessonlab.workspace.claude_settings import read_settings_file, settings_files, why_rejected
 from lessonlab.workspace.config import Table, claude_home, lookup, strings
 from lessonlab.workspace.git import Checkout
 from lessonlab.workspace.local_settings import main_checkout

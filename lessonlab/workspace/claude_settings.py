@@ -5,15 +5,89 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, Any, NamedTuple, NotRequired, TypedDict
+
+import msgspec
+from msgspec import Meta
 
 from lessonlab.errors import FileError
-from lessonlab.workspace.claude_schema import why_rejected
 from lessonlab.workspace.config import Table, claude_home, lookup
 from lessonlab.workspace.git import Checkout
 from lessonlab.workspace.local_settings import LOCAL_SETTINGS, main_checkout
 
 DEFAULT_RETENTION_DAYS = 30
+
+
+class _Hook(TypedDict):
+    type: str
+    command: NotRequired[str]
+    timeout: NotRequired[Annotated[float, Meta(gt=0)]]
+
+
+class _HookEntry(TypedDict):
+    matcher: NotRequired[str]
+    hooks: list[_Hook]
+
+
+class _Hooks(TypedDict, total=False):
+    PreToolUse: list[_HookEntry]
+
+
+class _Permissions(TypedDict, total=False):
+    allow: list[Any]
+    ask: list[Any]
+    deny: list[Any]
+    additionalDirectories: list[Any]
+    defaultMode: str
+
+
+class _StatusLine(TypedDict):
+    type: str
+
+
+class _Sandbox(TypedDict, total=False):
+    enabled: bool
+
+
+class _Settings(TypedDict, total=False):
+    agent: str
+    alwaysThinkingEnabled: bool
+    apiKeyHelper: str
+    attribution: dict[str, Any]
+    autoMemoryEnabled: bool
+    availableModels: list[Any]
+    claudeMdExcludes: list[Any]
+    cleanupPeriodDays: Annotated[int, Meta(gt=0)]
+    companyAnnouncements: list[Any]
+    disableAllHooks: bool
+    disabledMcpjsonServers: list[Any]
+    enableAllProjectMcpServers: bool
+    enabledMcpjsonServers: list[Any]
+    enabledPlugins: dict[str, bool | list[Any] | dict[str, Any]]
+    env: dict[str, Any]
+    hooks: _Hooks
+    includeCoAuthoredBy: bool
+    language: str
+    model: str
+    outputStyle: str
+    permissions: _Permissions
+    plansDirectory: str
+    respectGitignore: bool
+    sandbox: _Sandbox
+    skillListingBudgetFraction: float
+    skillOverrides: dict[str, str]
+    spinnerTipsEnabled: bool
+    statusLine: _StatusLine
+    worktree: dict[str, Any]
+
+
+def why_rejected(settings: object) -> str | None:
+    """Return the first fault for which Claude Code skips these settings, with its place."""
+    try:
+        msgspec.convert(settings, _Settings)
+    except msgspec.ValidationError as error:
+        return str(error).replace(" - at `$.", " at `")
+    return None
 
 
 class Handler(NamedTuple):

@@ -2,8 +2,7 @@ import os
 
 import pytest
 
-from lessonlab.changes.draft import Draft, ListEdit
-from lessonlab.changes.draft_store import DraftStore
+from lessonlab.changes.draft import Draft, DraftStore, ListEdit
 from lessonlab.errors import LabError
 from lessonlab.workspace.root import Workspace
 from tests.builders import write

@@ -6,8 +6,7 @@ import re
 import pytest
 import yaml
 
-from lessonlab.changes.frontmatter import drop_field, edit_list, set_field
-from lessonlab.changes.repairs import REPAIRS
+from lessonlab.changes.frontmatter import REPAIRS, drop_field, edit_list, set_field
 from lessonlab.changes.splice import Bare, CannotSplice
 from lessonlab.errors import LabError
 from lessonlab.lessons.formats.match_block import MATCH_LISTS

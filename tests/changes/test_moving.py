@@ -8,8 +8,7 @@ from pathlib import Path
 import pytest
 
 from lessonlab.changes import transaction
-from lessonlab.changes.draft import Draft, ListEdit
-from lessonlab.changes.draft_store import DraftStore
+from lessonlab.changes.draft import Draft, DraftStore, ListEdit
 from lessonlab.errors import LabError
 from lessonlab.workspace.git import is_stashed
 from lessonlab.workspace.root import Workspace

@@ -5,7 +5,7 @@ import textwrap
 import pytest
 import yaml
 
-from lessonlab.changes.scenario_files import add_scenario, edit_scenario, remove_scenario
+from lessonlab.changes.scenario_edits import add_scenario, edit_scenario, remove_scenario
 from lessonlab.errors import LabError
 from tests.changes.layouts import AWKWARD
 from tests.changes.workbenches import reverse, tree, workbench_at

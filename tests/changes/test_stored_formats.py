@@ -9,8 +9,7 @@ from pathlib import Path
 import platformdirs
 import pytest
 
-from lessonlab.changes.draft import Draft, ListEdit, Repair
-from lessonlab.changes.draft_store import DraftStore
+from lessonlab.changes.draft import Draft, DraftStore, ListEdit, Repair
 from lessonlab.errors import LabError
 from lessonlab.scenarios.baseline import Saved, read_baseline
 from lessonlab.workspace.root import Workspace

@@ -5,8 +5,7 @@ import random
 
 import pytest
 
-from lessonlab.changes.draft import Draft, ListEdit, TextEdit
-from lessonlab.changes.draft_store import DraftStore
+from lessonlab.changes.draft import Draft, DraftStore, ListEdit, TextEdit
 from lessonlab.changes.frontmatter import set_title
 from lessonlab.errors import LabError
 from tests.changes.layouts import AWKWARD, LISTS, random_lesson

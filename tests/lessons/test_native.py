@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lessonlab.lessons.files import Files
-from lessonlab.lessons.scope import Scope
+from lessonlab.lessons.native import Scope
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.workspace.root import Workspace
 from tests.builders import write

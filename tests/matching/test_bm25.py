@@ -4,8 +4,7 @@ import random
 
 import pytest
 
-from lessonlab.matching.bm25 import Bm25
-from lessonlab.matching.terms import keys_of
+from lessonlab.matching.terms import Bm25, keys_of
 from tests.runtimes import plain_reference, random_cases
 
 

@@ -6,7 +6,7 @@ from lessonlab.errors import LabError
 from lessonlab.replay.transcript_scan import BEHAVIOUR, survey
 from lessonlab.runtimes.model import Channel
 from lessonlab.runtimes.registry import RUNTIMES
-from lessonlab.transcripts.compression import zstd
+from lessonlab.transcripts.damage import zstd
 from tests.builders import (
     as_bytes,
     history_of,

@@ -2,8 +2,8 @@
 
 import pytest
 
-from lessonlab.lessons.memo import MEMOS
-from lessonlab.replay import parsed_lessons
+from lessonlab.lessons.document import MEMOS
+from lessonlab.replay import result_cache
 from lessonlab.workspace.storage import cache_root
 from tests.builders import lesson, snapshot, write
 
@@ -11,18 +11,18 @@ from tests.builders import lesson, snapshot, write
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     """Loads the library as a new process would. Gives what it saw, and how many texts it parsed."""
-    monkeypatch.setattr(parsed_lessons, "_WORTH_STORING", 1)
+    monkeypatch.setattr(result_cache, "_WORTH_STORING", 1)
     write(tmp_path, {f"lessons/{word}.md": lesson(word) for word in ("kiln", "clay")})
 
     def load():
         for memo in MEMOS:
             monkeypatch.setattr(memo, "_answers", {})
             monkeypatch.setattr(memo, "stored", {})
-        parsed_lessons.recall_parsed(tmp_path)
+        result_cache.recall_parsed(tmp_path)
         state = snapshot(tmp_path)
         rules = [state.loaded(runtime).rules for runtime in ("gptme", "claude-hook")]
         seen = [each.keywords for each in state.library], rules
-        parsed_lessons.keep_parsed(tmp_path)
+        result_cache.keep_parsed(tmp_path)
         return seen, max(memo.newly_parsed for memo in MEMOS)
 
     return load
@@ -43,5 +43,5 @@ def test_a_damaged_file_or_another_parser_is_not_trusted(run, monkeypatch):
     (file,) = cache_root().rglob("lessons-*")
     file.write_bytes(file.read_bytes().replace(b"kiln", b"oven"))
     assert run() == first
-    monkeypatch.setattr(parsed_lessons, "stamp", lambda _: None)
+    monkeypatch.setattr(result_cache, "stamp", lambda _: None)
     assert run() == first

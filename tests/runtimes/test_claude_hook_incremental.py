@@ -5,10 +5,9 @@ import random
 import numpy as np
 import pytest
 
-from lessonlab.matching.bm25 import Bm25
 from lessonlab.matching.corpus import Kind, Piece
 from lessonlab.matching.hits import NO_HITS, pack_hits
-from lessonlab.matching.terms import Terms, keys_of
+from lessonlab.matching.terms import Bm25, Terms, keys_of
 from lessonlab.runtimes.claude_hook import bm25, incremental
 from lessonlab.runtimes.claude_hook.incremental import (
     ScoreMovement,
@@ -16,7 +15,7 @@ from lessonlab.runtimes.claude_hook.incremental import (
     doubtful_steps,
     score_movement,
 )
-from lessonlab.runtimes.claude_hook.parsing import hook_trigger
+from lessonlab.runtimes.claude_hook.loading import hook_trigger
 from lessonlab.runtimes.model import Channel, Earlier, LoadedLibrary, Replay, Rule
 from lessonlab.runtimes.registry import RUNTIMES
 

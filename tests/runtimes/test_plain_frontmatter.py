@@ -5,7 +5,7 @@ import random
 import yaml
 
 from lessonlab.lessons import safe_yaml
-from lessonlab.runtimes.claude_hook.parsing import _PLAIN_LINES
+from lessonlab.runtimes.claude_hook.loading import _PLAIN_LINES
 
 STARTS = ["", "", "-", "-", "match:", "keywords:", "name:", "_:", "on:", "a" * 1100 + ":"]
 SIGNS = [*"ab1 \"'-,.[]{}&*!|>%@`?=<~\\#:\t", "---", "...", "é", "\xa0", "\u2028", "\x85", "😀"]

@@ -10,8 +10,8 @@ from lessonlab.lessons.files import Files
 from lessonlab.runtimes.always_loaded import contents_of
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.workspace.always_loaded import CLIENTS
-from lessonlab.workspace.always_loaded.sections import sections_in
-from lessonlab.workspace.always_loaded.toml_lists import with_item
+from lessonlab.workspace.always_loaded.gptme import with_item
+from lessonlab.workspace.always_loaded.markdown import sections_in
 from lessonlab.workspace.root import Workspace
 from tests.builders import write
 

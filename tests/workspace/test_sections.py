@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lessonlab.workspace.always_loaded import markdown
-from lessonlab.workspace.always_loaded.sections import sections_in
+from lessonlab.workspace.always_loaded.markdown import sections_in
 
 LINES = ["# A", "## B", "### C", "text", "", "```", "---", "===", "<!--", "-->", "- # item"]
 

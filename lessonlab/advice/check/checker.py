@@ -3,18 +3,17 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from lessonlab.advice.check.clients import client_findings
-from lessonlab.advice.check.delivery import length_findings, set_up_findings
+from lessonlab.advice.check.clients import (
+    client_findings,
+    import_findings,
+    listing_findings,
+    rule_path_findings,
+)
 from lessonlab.advice.check.finding import SEVERITIES, Finding
-from lessonlab.advice.check.firing import surprise_findings
-from lessonlab.advice.check.folders import folder_findings
-from lessonlab.advice.check.imports import import_findings
-from lessonlab.advice.check.listing import listing_findings
+from lessonlab.advice.check.firing import length_findings, set_up_findings, surprise_findings
+from lessonlab.advice.check.folders import folder_findings, scenario_findings, skill_index_findings
 from lessonlab.advice.check.loading import loading_findings
 from lessonlab.advice.check.patterns import pattern_findings
-from lessonlab.advice.check.rule_paths import rule_path_findings
-from lessonlab.advice.check.scenarios import scenario_findings
-from lessonlab.advice.check.skill_index import skill_index_findings
 from lessonlab.changes.archive import archive
 from lessonlab.changes.authoring import placeholders_in
 from lessonlab.changes.draft import Draft, apply_edits
@@ -24,7 +23,7 @@ from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.slow_texts import Slowness
 from lessonlab.replay.slow_patterns import slow_patterns
 from lessonlab.runtimes.snapshot import Snapshot
-from lessonlab.study.unreplayed import unreplayed_triggers
+from lessonlab.study.caveats import unreplayed_triggers
 from lessonlab.text import count
 
 _MOST_ROUNDS = 12

@@ -1,23 +1,69 @@
-"""What keeps Claude Code or Codex from loading a skill or a rule as its author meant."""
+"""What keeps Claude Code or Codex from loading a skill, a rule or an import as it was meant."""
 
+import os
+import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from lessonlab.advice.check.finding import Finding, Severity
+from lessonlab.lessons.document import line_at
 from lessonlab.lessons.faults import first_of, syntax_faults
 from lessonlab.lessons.formats.client_fields import client_fields
 from lessonlab.lessons.formats.match_block import RETIRED_STATUSES
 from lessonlab.lessons.lesson import Lesson
-from lessonlab.lessons.listing import LONGEST_DESCRIPTION, offered_description
-from lessonlab.lessons.native import Mode, Native
+from lessonlab.lessons.library import FOREIGN_FOLDERS
+from lessonlab.lessons.native import (
+    LONGEST_DESCRIPTION,
+    Mode,
+    Native,
+    listing_entry,
+    offered_description,
+    scope_of,
+)
+from lessonlab.runtimes.always_loaded import contents_of
 from lessonlab.runtimes.snapshot import Snapshot
+from lessonlab.text import count
+from lessonlab.workspace.always_loaded import CLIENTS, Contents, markdown
+from lessonlab.workspace.always_loaded.claude_code import ClaudeStart, ImportFault
+from lessonlab.workspace.claude_settings import ClaudeSettings
 from lessonlab.workspace.client_folders import CLAUDE_CODE
+from lessonlab.workspace.root import Workspace
 
 _FORBIDS_THE_MODEL = "disable-model-invocation"
 _OVERRIDDEN = {
     Mode.OFF: "{client} does not load it",
     Mode.NAME_ONLY: "The model is offered only its name",
     Mode.USER_ONLY: "The model is not offered it",
+}
+# In characters, as measured on Claude Code 2.1.358.
+_BUILT_IN_SKILLS = 6_300
+_LARGE_BUDGET = 30_000
+"""With its default model."""
+_SMALL_BUDGET = 8_000
+"""With a model whose context holds 200,000 tokens."""
+_USUAL_FRACTION = 0.01
+_CURE = (
+    "Shorten descriptions, archive unused skills, or raise `skillListingBudgetFraction` in "
+    ".claude/settings.json."
+)
+_MOST_FILES = 50_000
+"""A larger project is not searched."""
+_DOCUMENT = re.compile(r".{1,300}\.(?:mdc?|txt|rst|json|ya?ml|toml)", re.IGNORECASE)
+"""Only a name with such an ending: `@team` and `@scope/package` are hardly meant as files."""
+_CAUSES_AND_CURES = {
+    ImportFault.MISSING: (
+        "{target} does not exist",
+        "Correct the path, which starts from this file's folder, or remove it.",
+    ),
+    ImportFault.TOO_DEEP: (
+        "Claude Code follows only four imports in a row",
+        "Import it from CLAUDE.md.",
+    ),
+    ImportFault.OUTSIDE: (
+        "{target} lies outside the project, and external imports are not approved",
+        "Approve them when Claude Code asks, or copy the file into the project.",
+    ),
 }
 
 
@@ -117,3 +163,134 @@ def _frontmatter_findings(lesson: Lesson, view: Native) -> Iterator[Finding]:
     elif view.is_described and len(offered_description(lesson)) > LONGEST_DESCRIPTION:
         message = f"The model gets only {LONGEST_DESCRIPTION:,} characters of its description."
         yield warning("description", "long-description", message, "Shorten it.")
+
+
+def listing_findings(snapshot: Snapshot) -> Iterator[Finding]:
+    """A warning for each that is left out whatever the model, or else one note."""
+    settings = snapshot.workspace.claude
+    budget = _budget(settings, _LARGE_BUDGET)
+    if left_out := _left_out(snapshot, budget):
+        message = (
+            f"The model may get only its name: the list of skills is past its {budget:,} "
+            "characters."
+        )
+        for name in left_out:
+            yield _finding(snapshot, name, "warning", message)
+        return
+    budget = _budget(settings, _SMALL_BUDGET)
+    if left_out := _left_out(snapshot, budget):
+        message = (
+            f"A model with a context of 200,000 tokens gets only the names of about "
+            f"{count(len(left_out), 'skill')}: its list of skills holds {budget:,} characters."
+        )
+        yield _finding(snapshot, left_out[0], "info", message)
+
+
+def _finding(snapshot: Snapshot, name: str, severity: Severity, message: str) -> Finding:
+    line = snapshot.library[name].line_of_key("description")
+    return Finding(name, line, severity, "listing-budget", message, _CURE)
+
+
+def _budget(settings: ClaudeSettings, usual: int) -> int:
+    given = settings.variable("SLASH_COMMAND_TOOL_CHAR_BUDGET")
+    if given.isdecimal():
+        return int(given)
+    return round(usual * (settings.listing_fraction or _USUAL_FRACTION) / _USUAL_FRACTION)
+
+
+def _left_out(snapshot: Snapshot, budget: int) -> list[str]:
+    """Every name is listed. Descriptions then fill what room is left, personal skills' first."""
+    skills: dict[str, Native] = {
+        name: view
+        for name, views in snapshot.natives.items()
+        for view in views
+        if view.home.client == CLAUDE_CODE and view.mode in (Mode.OFFERED, Mode.NAME_ONLY)
+    }
+    room = budget - _BUILT_IN_SKILLS - sum(len(f"- {view.handle}\n") for view in skills.values())
+    left_out = []
+    for name in sorted(skills, key=lambda name: not skills[name].home.is_personal):
+        view = skills[name]
+        size = len(listing_entry(snapshot.library[name], view)) - len(f"- {view.handle}")
+        if size <= room:
+            room -= size
+        elif size:
+            left_out.append(name)
+    return left_out
+
+
+def rule_path_findings(snapshot: Snapshot) -> Iterator[Finding]:
+    """A personal rule is left out, since it may be meant for another project."""
+    rules = [
+        snapshot.library[name]
+        for name, views in snapshot.natives.items()
+        if any(view.mode is Mode.SCOPED and not view.home.is_personal for view in views)
+    ]
+    if not rules:
+        return
+    files = list(islice(_project_files(snapshot.workspace), _MOST_FILES + 1))
+    if len(files) > _MOST_FILES:
+        return
+    for rule in rules:
+        scope = scope_of(rule)
+        is_unsearched = any(FOREIGN_FOLDERS.intersection(glob.split("/")) for glob in scope.globs)
+        if is_unsearched or any(map(scope.holds, files)):
+            continue
+        message = "It never loads: no file in the project fits its `paths`."
+        cure = "Write them from the project's root, such as `src/**/*.py`."
+        if any(glob.startswith("./") for glob in scope.globs):
+            cure = "Remove the leading `./`."
+        yield Finding(rule.name, rule.line_of_key("paths"), "warning", "dead-paths", message, cure)
+
+
+def _project_files(workspace: Workspace) -> Iterator[str]:
+    for parent, folders, names in os.walk(workspace.root):
+        folders[:] = [folder for folder in folders if folder not in FOREIGN_FOLDERS]
+        for name in names:
+            yield workspace.name_of(os.path.join(parent, name))
+
+
+def import_findings(snapshot: Snapshot) -> Iterator[Finding]:
+    """Yield the dead imports, a hidden AGENTS.md, and the files that a client cuts short."""
+    contents = contents_of(snapshot)
+    is_set_up = CLIENTS[CLAUDE_CODE.harness].is_set_up(contents)
+    if is_set_up or (snapshot.workspace.root / ".claude").is_dir():
+        start = ClaudeStart(contents)
+        yield from _dead_imports(start, contents)
+        yield from _hidden_agents_file(start, contents)
+    yield from _cut_files(contents)
+
+
+def _dead_imports(start: ClaudeStart, contents: Contents) -> Iterator[Finding]:
+    name_of = contents.workspace.name_of
+    for file, written, target, fault in start.dead_imports:
+        if _DOCUMENT.fullmatch(written):
+            cause, cure = _CAUSES_AND_CURES[fault]
+            line = line_at(file.live_text, file.live_text.index(f"@{written}"))
+            message = f"`@{written}` loads nothing: {cause.format(target=name_of(target))}."
+            yield Finding(name_of(file.path), line, "warning", "dead-import", message, cure)
+
+
+def _hidden_agents_file(start: ClaudeStart, contents: Contents) -> Iterator[Finding]:
+    """A project's own CLAUDE.md is meant to replace AGENTS.md. A private or outer one is not."""
+    workspace = contents.workspace
+    agents = workspace.root / "AGENTS.md"
+    hiding = [workspace.name_of(path) for path in start.hiding_agents]
+    if not hiding or "CLAUDE.md" in hiding or ".claude/CLAUDE.md" in hiding:
+        return
+    is_imported = any(file.real == os.path.realpath(agents) for file in start.files)
+    if contents.exists(agents) and not is_imported:
+        message = f"Claude Code does not load it, because it loads {hiding[-1]}."
+        cure = "Add a CLAUDE.md that says `@AGENTS.md`."
+        yield Finding("AGENTS.md", 1, "warning", "hidden-agents", message, cure)
+
+
+def _cut_files(contents: Contents) -> Iterator[Finding]:
+    for client in CLIENTS.values():
+        files = client.loaded(contents) if client.is_installed() else []
+        for file in files:
+            if file.cut_at is not None and file.cut_text:
+                name = contents.workspace.name_of(file.path)
+                lost = count(markdown.tokens_of(file.cut_text), "token")
+                message = f"{client.title}'s size limit cuts it off here: the model loses {lost}."
+                line = line_at(file.text, file.cut_at)
+                yield Finding(name, line, "warning", "cut-off", message, "Shorten it.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from lessonlab.changes.draft import Edit, Repair
-from lessonlab.changes.repairs import REPAIRS
+from lessonlab.changes.frontmatter import REPAIRS
 from lessonlab.errors import LabError
 from lessonlab.lessons.document import NOT_A_MAPPING
 from lessonlab.lessons.faults import Fault

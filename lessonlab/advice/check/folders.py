@@ -1,5 +1,6 @@
-"""Findings about the lesson folders, and the configuration that lists them."""
+"""Findings about the lesson folders, their configuration and index, and the scenario files."""
 
+import json
 import mimetypes
 import os
 import re
@@ -7,10 +8,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lessonlab.advice.check.finding import Finding, Severity
+from lessonlab.errors import FileError
+from lessonlab.lessons.document import line_at
 from lessonlab.lessons.files import why_unlistable
-from lessonlab.lessons.header import line_at
 from lessonlab.lessons.library import FOREIGN_FOLDERS
 from lessonlab.runtimes.snapshot import Snapshot
+from lessonlab.scenarios.baseline import read_baseline
+from lessonlab.scenarios.files import read_scenarios
+from lessonlab.scenarios.scoring import resolve_expectations
 from lessonlab.workspace.client_folders import client_folders
 from lessonlab.workspace.config import lookup
 
@@ -100,3 +105,33 @@ def _linked_folder(snapshot: Snapshot, folder: Path, link: Path) -> Iterator[Fin
 def _is_a_clients(snapshot: Snapshot, folder: Path) -> bool:
     """A client enters the links in its own folders."""
     return any(home.path == folder for home in client_folders(snapshot.workspace.root))
+
+
+def skill_index_findings(snapshot: Snapshot) -> Iterator[Finding]:
+    for folder in snapshot.library.folders:
+        path = folder / "index.json"
+        content = snapshot.files.read_or_none(os.path.realpath(path)) or b""
+        if b'"skills"' not in content:
+            continue
+        try:
+            json.loads(content.decode(errors="replace"))
+        except (ValueError, RecursionError) as error:
+            name = snapshot.workspace.name_of(path)
+            line = getattr(error, "lineno", 1)
+            message = f"gptme ignores it and its keywords: it is not valid JSON ({error})."
+            yield Finding(name, line, "warning", "bad-index", message, "Generate it again.")
+
+
+def scenario_findings(snapshot: Snapshot) -> Iterator[Finding]:
+    files = read_scenarios(snapshot.workspace)
+    _, unknown = resolve_expectations(
+        files.scenarios, snapshot.library, snapshot.loaded(snapshot.in_use[0])
+    )
+    try:
+        read_baseline(snapshot.workspace)
+    except FileError as error:
+        files.problems.append(error)
+    for problem in files.problems:
+        yield Finding(problem.file, problem.line, "error", "bad-scenario", problem.problem)
+    for problem in unknown:
+        yield Finding(problem.file, problem.line, "warning", "unknown-lesson", problem.problem)

@@ -1,23 +1,86 @@
 """Two lesson sets side by side, on the same scenarios and sessions."""
 
 import tempfile
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from lessonlab.advice.compare.differences import Difference, differences
 from lessonlab.advice.compare.lesson_sets import workspace_for
+from lessonlab.advice.session_matches import matching
 from lessonlab.lessons.files import Files
 from lessonlab.lessons.lesson import Lesson
+from lessonlab.replay.searcher import queries_for
+from lessonlab.runtimes.model import Channel
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.scenarios.scoring import Counts, ScoreDiff, Scores, Shift
 from lessonlab.study.cost import Spend
 from lessonlab.study.study import Study
 from lessonlab.study.summary import ReplaySummary
 
+Kind = Literal["added", "deleted", "archived", "promoted", "restored", "edited"]
+_PROMOTED = "promoted to "
 _BLAMED_FIGURES = ("fp", "matched_sessions", "injections", "tokens", "tp")
+_SHOWN = 50
+"""Characters on each side of a hit."""
+
+
+@dataclass(frozen=True)
+class ListDifference:
+    """What came and went in one of a lesson's lists, such as its keywords."""
+
+    field: str
+    added: list[str]
+    removed: list[str]
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One lesson that is not the same on both sides."""
+
+    lesson: str
+    kind: Kind
+    reason: str = ""
+    """Why it was archived, or where it was promoted to."""
+    lists: list[ListDifference] = field(default_factory=list)
+    text_changed: bool = False
+
+
+def differences(a: Mapping[str, Lesson], b: Mapping[str, Lesson]) -> list[Difference]:
+    found = (_difference(name, a.get(name), b.get(name)) for name in sorted({*a, *b}))
+    return [difference for difference in found if difference]
+
+
+def _difference(name: str, old: Lesson | None, new: Lesson | None) -> Difference | None:
+    if new is None:
+        return Difference(name, "deleted")
+    if old is None:
+        return Difference(name, "added", lists=list(_lists(None, new)))
+    if old.status == "active" and new.status != "active":
+        reason = new.text_field("archived_reason")
+        return Difference(name, "promoted" if reason.startswith(_PROMOTED) else "archived", reason)
+    lists = list(_lists(old, new))
+    text_changed = _text(old) != _text(new)
+    if old.status != "active" and new.status == "active":
+        return Difference(name, "restored", lists=lists, text_changed=text_changed)
+    if lists or text_changed:
+        return Difference(name, "edited", lists=lists, text_changed=text_changed)
+    return None
+
+
+def _text(lesson: Lesson) -> list[str]:
+    return [lesson.body, lesson.text_field("description")]
+
+
+def _lists(old: Lesson | None, new: Lesson) -> Iterator[ListDifference]:
+    for name in new.format.lists:
+        before = old.items(name) if old else []
+        after = new.items(name)
+        added = [item for item in after if item not in before]
+        removed = [item for item in before if item not in after]
+        if added or removed:
+            yield ListDifference(name, added, removed)
 
 
 @dataclass(frozen=True)
@@ -157,3 +220,22 @@ def _share(study: Study, lesson: str) -> LessonShare:
     counts = study.scores.shared.by_lesson.get(lesson, Counts())
     matched = len(study.tally.matched(lesson))
     return LessonShare(matched, spend.injections, spend.tokens, counts.tp, counts.fp)
+
+
+def masked_hits(study: Study, differences: Sequence[Difference], most: int) -> dict[str, list[str]]:
+    """The latest hits of each keyword that was added."""
+    if not most:
+        return {}
+    lists = (items for one in differences for items in one.lists if items.field == "keywords")
+    return {keyword: _hits(study, keyword, most) for items in lists for keyword in items.added}
+
+
+def _hits(study: Study, keyword: str, most: int) -> list[str]:
+    queries = queries_for(Channel.KEYWORD, [keyword])
+    pieces = matching(study, queries)
+    found = []
+    for session in study.history.newest_first((pieces >= 0).nonzero()[0])[:most]:
+        excerpt = study.searcher.example(session, int(pieces[session]), queries).excerpt
+        if excerpt.hit:
+            found.append(excerpt.before[-_SHOWN:] + excerpt.hit + excerpt.after[:_SHOWN])
+    return found

@@ -1,9 +1,11 @@
-"""Drafts a lesson from a recurring failure, or from one step of a transcript."""
+"""Drafts and plans a lesson from a recurring failure, or from one step of a transcript."""
 
+import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from lessonlab.advice.failures.coverage import TOO_LATE
 from lessonlab.advice.failures.recurring import (
@@ -12,24 +14,30 @@ from lessonlab.advice.failures.recurring import (
     failure_with_id,
     recurring_failures,
 )
-from lessonlab.advice.failures.safe_phrases import (
+from lessonlab.advice.failures.triggers import Subject, TriggerProposal, early_warning, replayed
+from lessonlab.advice.failures.vocabulary import (
     UNNAMED,
+    SafeWords,
     as_code,
     as_rule,
     committable,
     committable_error,
     keyword_in,
 )
-from lessonlab.advice.failures.triggers import Subject, TriggerProposal, early_warning, replayed
-from lessonlab.advice.failures.vocabulary import SafeWords
-from lessonlab.changes.promote import SOUL
+from lessonlab.changes.authoring import new_lesson
+from lessonlab.changes.plan import Plan
+from lessonlab.changes.promote import SOUL, promote
+from lessonlab.changes.scenario_edits import add_scenario, scenario_file
 from lessonlab.errors import LabError
+from lessonlab.lessons.lesson import stem_of
 from lessonlab.matching.relevance.words import word_terms
 from lessonlab.replay.calls.actions import SCRIPT, Action
 from lessonlab.replay.calls.causes import FailureKind, general_form
 from lessonlab.replay.calls.recorder import Occurrence, Recorder
 from lessonlab.replay.session_names import SessionLine
 from lessonlab.runtimes.registry import RUNTIMES
+from lessonlab.scenarios.files import LessonNames, read_scenarios, scenario_from
+from lessonlab.scenarios.suite import ScenarioIndex
 from lessonlab.study.study import Study
 from lessonlab.text import count, one_line
 from lessonlab.transcripts.masking import masked
@@ -40,6 +48,7 @@ _WORDS_IN_NAME = 7
 _STEP_CHARACTERS = 300
 _TELLING_WORDS = 3
 _STEP_ROLES = {Source.USER: "user", Source.AGENT: "assistant", Source.TOOL_OUTPUT: "tool"}
+FAILURES_FILE = "failures.yaml"
 
 
 class ScenarioMessage(NamedTuple):
@@ -293,4 +302,64 @@ def _quoting(
         turns=turns,
         proposals=proposals,
         is_quoted=True,
+    )
+
+
+def plan_lesson(plan: Plan, name: str, draft: LessonDraft, runtime: str) -> str:
+    """`runtime` is the one that scenarios run under. Returns the lesson's full name."""
+    if not draft.keywords:
+        raise LabError("Nothing in it is general enough for a trigger. Give a keyword.")
+    lesson = new_lesson(plan, name, draft.keywords, draft.title, draft.rule, draft.symptom)
+    plan.notes += draft.notes
+    if not draft.rule.strip():
+        plan.notes.append(f"History shows no remedy to draft a rule from. Write one in {lesson}.")
+    heading = {"id": _free_id(plan, stem_of(lesson)), "name": draft.title or stem_of(lesson)}
+    ending = {
+        "expected_lessons": [LessonNames(plan.snapshot.library).portable(lesson)],
+        "partial": True,
+        "tags": ["failure"],
+    }
+    for turns in _tellings(draft):
+        fields = heading | {"messages": [turn._asdict() for turn in turns]} | ending
+        if _fires(plan, runtime, fields, lesson):
+            add_scenario(plan, scenario_file(plan, FAILURES_FILE), fields)
+            if turns != draft.turns:
+                plan.notes.append(
+                    f"Under {runtime} the step itself does not fire the lesson, "
+                    "so the scenario is a prompt that mentions it."
+                )
+            return lesson
+    plan.notes.append(f"No scenario is written: {runtime} does not inject {lesson} on its keyword.")
+    return lesson
+
+
+def plan_standing_rule(plan: Plan, name: str, draft: LessonDraft) -> str:
+    """The rule goes to SOUL.md with its symptom, and the lesson starts archived, as if promoted."""
+    if not draft.rule.strip():
+        raise LabError(f"Write the rule that goes into {SOUL}.")
+    lesson = new_lesson(plan, name, draft.keywords, draft.title, draft.rule, draft.symptom)
+    promote(plan, plan.snapshot.library[lesson], rule=f"{draft.symptom} {draft.rule}")
+    return lesson
+
+
+def _tellings(draft: LessonDraft) -> Iterator[tuple[ScenarioMessage, ...]]:
+    """The step as it happened, and then as a prompt, which every runtime reads."""
+    if draft.turns:
+        yield draft.turns
+        yield (ScenarioMessage("user", draft.turns[-1].text),)
+    yield (ScenarioMessage("user", draft.keywords[0].replace("*", "")),)
+
+
+def _fires(plan: Plan, runtime: str, fields: dict[str, Any], lesson: str) -> bool:
+    scenario = scenario_from(fields, Path(FAILURES_FILE), line=1, index=None)
+    index = ScenarioIndex([scenario], runtime, plan.workspace)
+    return lesson in index.firings(plan.snapshot.loaded(runtime))[0]
+
+
+def _free_id(plan: Plan, stem: str) -> str:
+    taken = {scenario.id for scenario in read_scenarios(plan.workspace).scenarios}
+    if stem not in taken:
+        return stem
+    return next(
+        f"{stem}-{number}" for number in itertools.count(2) if f"{stem}-{number}" not in taken
     )

@@ -9,7 +9,7 @@ import numpy as np
 
 from lessonlab.advice.failures.coverage import is_in_time
 from lessonlab.advice.failures.recurring import FailedCall, Failure
-from lessonlab.advice.failures.safe_phrases import committable
+from lessonlab.advice.failures.vocabulary import committable
 from lessonlab.matching.relevance.words import word_terms
 from lessonlab.replay.calls.actions import SCRIPT
 from lessonlab.replay.calls.causes import GAP, general_form

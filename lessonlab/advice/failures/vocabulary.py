@@ -1,12 +1,17 @@
-"""Tells the words that may be committed unread. No pattern can find a name, so words are listed."""
+"""The words and phrases that may be committed unread. Words are listed: no pattern finds names."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 
 import Stemmer
 
 from lessonlab.lessons.library import Library
 from lessonlab.matching.relevance.english import EVERYDAY_WORDS, STOP_WORDS
+from lessonlab.replay.calls.actions import SCRIPT
 from lessonlab.replay.calls.causes import GAP
+from lessonlab.replay.calls.recorder import Remedy, Story
+from lessonlab.transcripts.masking import MASK, masked
 
 _ERROR_WORDS = """
 able abort absolute accept access account acquire across action active actual actually additional
@@ -109,6 +114,13 @@ _PART = re.compile(r"[A-Z]+(?![^\W\d_A-Z])|[^\W_][^\W_A-Z]*")
 """A word of `snake_case` or `CamelCase`."""
 _STATUS = re.compile(r"\d{1,3}|(?:TS|E)\d{3,4}")
 _GAPS = re.compile(rf"{GAP}(?:[ ,'-]*{GAP})+")
+UNNAMED = "a call"
+"""Stands for a tool or program whose name may be private."""
+_KEYWORD_WORDS = 9
+_SHORTEST_KEYWORD = 8
+_BREAKS = re.compile(rf"{GAP}|{re.escape(MASK)}|[*~\n]")
+_EDGES = " .,:;([{<>}]!?"
+_LABEL = re.compile(r"^(?:error|fatal|failed): (?=\S+ \S+)", re.IGNORECASE)
 
 
 class SafeWords:
@@ -134,3 +146,55 @@ class SafeWords:
             return True
         is_listed = (_stem(part.lower()) in self._stems for part in _PART.findall(word))
         return _stem(word.lower()) in self._stems or all(is_listed)
+
+
+def committable(form: str) -> str:
+    """A general form, masked too, in case a credential looked like an ordinary word."""
+    return masked(form).replace(MASK, GAP)
+
+
+def committable_error(form: str, stories: Sequence[Story]) -> str:
+    """Also without the words that most of the failing calls held, which are arguments' values."""
+    calls_with = Counter(word for story in stories for word in set(story.echoed))
+
+    def general(word: re.Match[str]) -> str:
+        return GAP if 2 * calls_with[word[0]] > len(stories) else word[0]
+
+    return committable(re.sub(r"\w+", general, form))
+
+
+def keyword_in(form: str) -> str:
+    """The longest unbroken stretch of a form, or nothing if it is too short to tell anything."""
+    stretches = [_LABEL.sub("", stretch.strip(_EDGES)) for stretch in _BREAKS.split(form)]
+    longest = max(stretches, key=len).lstrip(")" + _EDGES)
+    keyword = " ".join(longest.split(" ")[:_KEYWORD_WORDS]).rstrip(_EDGES)
+    return keyword if len(keyword) >= _SHORTEST_KEYWORD else ""
+
+
+def as_code(action: str) -> str:
+    return action if action in (SCRIPT, UNNAMED) else f"`{action}`"
+
+
+def in_words(remedy: Remedy) -> str:
+    """What the agent did, for a list."""
+    step, retry, option = map(masked, remedy)
+    if not retry:
+        return f"went on to {step}"
+    if step:
+        return f"{step}, then {retry} again"
+    if option:
+        return f"{retry} again, with {option}"
+    return f"{retry} again"
+
+
+def as_rule(remedy: Remedy) -> str:
+    """What the agent did, as an instruction."""
+    step = as_code(remedy.step)
+    retry = as_code(remedy.retry)
+    if not remedy.retry:
+        return f"When this error appears, use {step} next."
+    if remedy.step:
+        return f"Use {step} before {retry}. If this error appears, do that and try again."
+    if remedy.option:
+        return f"Run {retry} with `{remedy.option}`."
+    return f"Check the arguments of {retry} against this error before you call it."

@@ -15,7 +15,8 @@ import msgspec
 from lessonlab.advice.judge.moments import Moments, ScoredMoment, id_stem, moment_id_at, place_of
 from lessonlab.advice.judge.sampling import InjectedLines, Pick
 from lessonlab.scenarios.labels import Label, LabelledMoment, LessonFinder, SamplingDraw
-from lessonlab.study.precision import ENOUGH_FAIR_LABELS
+from lessonlab.study.estimates import estimate_precision
+from lessonlab.study.precision import ENOUGH_FAIR_LABELS, Precision
 from lessonlab.study.study import Study
 from lessonlab.text import one_line
 from lessonlab.transcripts.masking import MASK, as_plain_text
@@ -158,3 +159,17 @@ def _is_excerpt_of(masked_text: str, moment: LabelledMoment) -> bool:
     is_telling = len(masked_text) >= _TELLING_EXCERPT
     is_whole = passage.startswith(kept[0]) and passage.endswith(kept[-1])
     return (is_telling or is_whole) and all(part in passage for part in kept)
+
+
+class JudgedPrecision(NamedTuple):
+    """The precision of one lesson, or with no lesson of the library, and its fair sample."""
+
+    lesson: str | None
+    precision: Precision | None
+    sample: SampleProgress
+
+
+def judged_precision(answers: Answers, lesson: str | None) -> JudgedPrecision:
+    return JudgedPrecision(
+        lesson, estimate_precision(answers.study, lesson), answers.sample(lesson)
+    )

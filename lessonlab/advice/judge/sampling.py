@@ -11,7 +11,7 @@ from lessonlab.advice.judge.moments import overlap_injections, session_key
 from lessonlab.advice.session_matches import matching
 from lessonlab.matching.corpus import Array
 from lessonlab.runtimes.model import Trigger
-from lessonlab.study.relevance.hits import find_hit
+from lessonlab.study.relevance.injections import find_hit
 from lessonlab.study.relevance.sampling import hashes, mixed
 from lessonlab.study.study import Study
 

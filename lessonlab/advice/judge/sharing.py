@@ -7,14 +7,12 @@ from typing import Any
 from lessonlab.advice.judge.excerpts import excerpt_of, text_of
 from lessonlab.changes.change import Change
 from lessonlab.changes.plan import Plan
-from lessonlab.changes.scenario_edits import scenario_file
-from lessonlab.changes.scenario_files import add_scenario
+from lessonlab.changes.scenario_edits import add_scenario, scenario_file
 from lessonlab.errors import LabError
 from lessonlab.runtimes.model import LoadedLibrary
-from lessonlab.scenarios.files import label_as_scenario, read_scenarios, scenario_from
-from lessonlab.scenarios.index import ScenarioIndex
+from lessonlab.scenarios.files import LessonNames, label_as_scenario, read_scenarios, scenario_from
 from lessonlab.scenarios.labels import Label, LessonFinder
-from lessonlab.scenarios.names import LessonNames
+from lessonlab.scenarios.suite import ScenarioIndex
 from lessonlab.text import count, is_valid_unicode
 from lessonlab.transcripts.session import Source
 

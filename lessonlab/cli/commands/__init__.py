@@ -1,1 +1,1 @@
-"""One module for each command, named as users type it."""
+"""The commands. A module is named after its command, or shared by those of one subject."""

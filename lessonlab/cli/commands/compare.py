@@ -5,16 +5,14 @@ from typing import Self
 import click
 from msgspec import Struct
 
-from lessonlab.advice.compare.comparison import LessonShare, LessonShift, Side, compare
-from lessonlab.advice.compare.quoting import masked_hits
+from lessonlab.advice.compare.comparison import LessonShare, LessonShift, Side, compare, masked_hits
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import all_rows, command
+from lessonlab.cli.shapes.edit_effect import TotalsJson
 from lessonlab.cli.shapes.lessons import IntervalJson
-from lessonlab.cli.shapes.scores import TotalsJson
-from lessonlab.scenarios.names import LessonNames
+from lessonlab.scenarios.files import LessonNames
 from lessonlab.study.precision import value_of
-from lessonlab.views.compare import comparison_view
-from lessonlab.views.markdown import comparison_report
+from lessonlab.views.compare import comparison_report, comparison_view
 
 _LESSONS_SHOWN = 20
 

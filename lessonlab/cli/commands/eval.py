@@ -9,14 +9,14 @@ from rich.console import RenderableType
 from lessonlab.cli import FAILED_GATE
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, all_rows, command
-from lessonlab.cli.shapes.scores import ScoreJson, TotalsJson
+from lessonlab.cli.shapes.edit_effect import ScoreJson, TotalsJson
 from lessonlab.errors import LabError, did_you_mean
 from lessonlab.scenarios.baseline import Baseline, Regression, read_baseline, regressions
-from lessonlab.scenarios.names import LessonNames
+from lessonlab.scenarios.files import LessonNames
 from lessonlab.scenarios.scoring import Result, Scores
 from lessonlab.study.study import Study
+from lessonlab.views.compare import scores_report
 from lessonlab.views.elements import BAD, notes, plain, sections
-from lessonlab.views.markdown import scores_report
 from lessonlab.views.scenarios import noisiest, result_table, score_summary
 
 _NOISIEST_SHOWN = 5

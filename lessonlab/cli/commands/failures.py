@@ -6,8 +6,8 @@ import click
 from msgspec import Struct
 from rich.console import RenderableType
 
+from lessonlab.advice.failures.coverage import FailureRow, measured
 from lessonlab.advice.failures.recurring import Failure, failure_with_id, recurring_failures
-from lessonlab.advice.failures.report import FailureRow, measured
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, all_rows, command
 from lessonlab.cli.shapes.failures import FailureJson

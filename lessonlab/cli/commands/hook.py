@@ -10,9 +10,8 @@ from lessonlab.changes.draft import Draft
 from lessonlab.changes.hook_settings import setting_edits
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, command
-from lessonlab.cli.shapes.edit_effect import EditEffectJson, GainJson
+from lessonlab.cli.shapes.edit_effect import EditEffectJson, GainJson, ScoreJson
 from lessonlab.cli.shapes.hook import HealthJson, YieldJson
-from lessonlab.cli.shapes.scores import ScoreJson
 from lessonlab.errors import LabError
 from lessonlab.outcomes.hook_log import health_of
 from lessonlab.study.summary import threshold_curve

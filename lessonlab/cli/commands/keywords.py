@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from typing import Self
 
 import click
 from msgspec import UNSET, Struct, UnsetType
@@ -11,35 +12,130 @@ from lessonlab.advice.client_effect import ClientDiff, ClientEffect
 from lessonlab.advice.edit.effect import measure_effect
 from lessonlab.advice.edit.session_relevance import find_missed
 from lessonlab.advice.keywords.chooser import Chooser, Keyword
-from lessonlab.advice.rule_paths import PathsDiff
+from lessonlab.advice.rule_paths import PathsDiff, Touched
 from lessonlab.advice.session_matches import with_edits
-from lessonlab.advice.skill_descriptions import DescriptionDiff
+from lessonlab.advice.skill_descriptions import DescriptionDiff, PromptFit, PromptFits
 from lessonlab.changes.draft import Draft, FieldEdit, ListEdit, TextEdit
 from lessonlab.cli.invocation import Invocation, View
 from lessonlab.cli.measuring import ROWS
 from lessonlab.cli.options import Texts, all_rows, command, local
-from lessonlab.cli.shapes.client_effect import DescriptionFitJson, RuleLoadsJson
 from lessonlab.cli.shapes.edit_effect import (
     GainJson,
     InjectedJson,
     MissedJson,
     OfferJson,
+    ScenarioImpactJson,
+    SessionImpactJson,
     SplitJson,
 )
-from lessonlab.cli.shapes.scores import ScenarioImpactJson, SessionImpactJson
 from lessonlab.errors import LabError, did_you_mean
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.study.study import Study
 from lessonlab.study.table import is_replayed
+from lessonlab.text import one_line
 from lessonlab.views.changes import scenario_effect, session_summary, slow_pattern_warnings
 from lessonlab.views.client_effect import client_lines
 from lessonlab.views.edit_effect import belonging_line, offer_list, replay_lines, session_lists
 from lessonlab.views.elements import QUIET, plain, sections, stack
 
+_PROMPT_CHARACTERS = 200
 _EXAMPLES = 5
 _SHIFTS = 8
 _LINES = 3 * (1 + _EXAMPLES)
 _CLIENT_LINES = 30
+
+
+class PromptFitJson(Struct):
+    session: str
+    line: int
+    prompt: str
+    fit_before: float
+    fit_after: float
+
+    @classmethod
+    def of(cls, fit: PromptFit) -> Self:
+        return cls(
+            session=fit.prompt.session.id,
+            line=fit.prompt.line,
+            prompt=one_line(fit.prompt.text)[:_PROMPT_CHARACTERS],
+            fit_before=fit.before,
+            fit_after=fit.after,
+        )
+
+
+class FitsJson(Struct):
+    sessions: int
+    fits_before: int
+    fits_after: int
+    prompts: list[PromptFitJson]
+
+    @classmethod
+    def of(cls, fits: PromptFits, limit: int) -> Self:
+        return cls(
+            sessions=len(fits.prompts),
+            fits_before=fits.before,
+            fits_after=fits.after,
+            prompts=list(map(PromptFitJson.of, fits.prompts[:limit])),
+        )
+
+
+class DescriptionFitJson(Struct):
+    estimated: bool
+    offered: int
+    assumed: int
+    searched: int
+    passed_over: FitsJson
+    invoked: FitsJson
+    by_user: int
+    elsewhere: FitsJson
+
+    @classmethod
+    def of(cls, diff: DescriptionDiff, limit: int) -> Self:
+        return cls(
+            estimated=True,
+            offered=diff.offered,
+            assumed=diff.assumed,
+            searched=diff.searched,
+            passed_over=FitsJson.of(diff.passed_over, limit),
+            invoked=FitsJson.of(diff.invoked, limit),
+            by_user=diff.by_user,
+            elsewhere=FitsJson.of(diff.elsewhere, limit),
+        )
+
+
+class TouchedJson(Struct):
+    file: str
+    sessions: int
+
+    @classmethod
+    def of(cls, touched: Touched) -> Self:
+        return cls(file=touched.file, sessions=touched.sessions)
+
+
+class RuleLoadsJson(Struct):
+    sessions: int
+    before: int
+    after: int
+    gained: int
+    lost: int
+    always: bool
+    gained_files: list[TouchedJson]
+    lost_files: list[TouchedJson]
+    kept_files: list[TouchedJson]
+
+    @classmethod
+    def of(cls, diff: PathsDiff) -> Self:
+        return cls(
+            sessions=diff.sessions,
+            before=diff.before,
+            after=diff.after,
+            gained=diff.gained,
+            lost=diff.lost,
+            always=diff.is_always,
+            gained_files=list(map(TouchedJson.of, diff.gained_files)),
+            lost_files=list(map(TouchedJson.of, diff.lost_files)),
+            kept_files=list(map(TouchedJson.of, diff.kept_files)),
+        )
 
 
 class KeywordsJson(Struct):

@@ -1,4 +1,4 @@
-"""`lessonlab loo`."""
+"""`lessonlab loo`, `recall` and `journals`."""
 
 from typing import Self
 
@@ -8,10 +8,17 @@ from rich.console import RenderableType
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.measuring import ROWS, reply_with_inputs
 from lessonlab.cli.options import all_rows, command
-from lessonlab.cli.shapes.outcomes import EffectJson, RandomizedJson
+from lessonlab.cli.shapes.outcomes import EffectJson, ProxyJson, RandomizedJson, RecallJson
 from lessonlab.outcomes.effects import Effects
+from lessonlab.outcomes.journals import JournalEntry
+from lessonlab.outcomes.recall import Recall
+from lessonlab.replay.history import History
 from lessonlab.views.effects import effects_view
-from lessonlab.views.elements import notes, plain, sections
+from lessonlab.views.elements import notes, plain, rows_table, sections
+from lessonlab.views.journals import JOURNAL_COLUMNS, journal_rows, journal_summary
+from lessonlab.views.recall import RECALL_COLUMNS, recall_rows, recall_summary
+
+_COUNTED = "counted"
 
 
 class LeaningsJson(Struct):
@@ -69,3 +76,118 @@ def loo(call: Invocation, everything: bool) -> None:
         return sections(notes(effects.notes), table)
 
     reply_with_inputs(call, LooJson.of(effects), view)
+
+
+class GroupRecallJson(RecallJson):
+    sessions: int
+
+
+class LessonRecallJson(RecallJson):
+    lesson: str
+
+
+class MissJson(Struct):
+    session: str
+    lesson: str
+    cause: str
+    group: str
+
+
+class LibraryRecallJson(GroupRecallJson):
+    apart: dict[str, GroupRecallJson]
+    unlogged_sessions: int
+    lessons: list[LessonRecallJson]
+    misses: list[MissJson]
+
+
+@command("recall")
+@all_rows
+def recall(call: Invocation, everything: bool) -> None:
+    """Compare the lessons that should have fired with those that were logged.
+
+    \b
+    lessonlab recall --since 7d
+    """
+    measured = call.study.recall
+
+    def view() -> RenderableType:
+        table = rows_table(RECALL_COLUMNS, recall_rows(measured), None if everything else ROWS)
+        return sections(recall_summary(measured), table)
+
+    reply_with_inputs(call, _json(measured, call.study.history), view)
+
+
+def _json(measured: Recall, history: History) -> LibraryRecallJson:
+    apart = {
+        group: GroupRecallJson.of(pairs, sessions=measured.sessions[group])
+        for group, pairs in measured.groups.items()
+        if group != _COUNTED
+    }
+    lessons = [
+        LessonRecallJson.of(pairs, lesson=name)
+        for name, pairs in measured.by_lesson[_COUNTED].items()
+    ]
+    misses = [
+        MissJson(session=history.sessions[number].id, lesson=name, cause=cause, group=group)
+        for group, pairs in measured.groups.items()
+        for number, name, cause in pairs.misses
+    ]
+    return LibraryRecallJson.of(
+        measured.groups[_COUNTED],
+        sessions=measured.sessions[_COUNTED],
+        apart=apart,
+        unlogged_sessions=measured.unlogged_sessions,
+        lessons=lessons,
+        misses=misses,
+    )
+
+
+class JournalEntryJson(Struct):
+    path: str
+    date: str
+    category: str
+    outcome: str | None
+    commits: int
+    pull_requests: int
+    effectiveness: float | None
+
+    @classmethod
+    def of(cls, entry: JournalEntry) -> Self:
+        return cls(
+            path=entry.path,
+            date=entry.date,
+            category=entry.category,
+            outcome=entry.outcome,
+            commits=entry.commits,
+            pull_requests=entry.pull_requests,
+            effectiveness=entry.effectiveness,
+        )
+
+
+class JournalsJson(Struct):
+    proxy: bool
+    entries: list[JournalEntryJson]
+    lessons: list[ProxyJson]
+
+
+@command("journals")
+@all_rows
+def journals(call: Invocation, everything: bool) -> None:
+    """Score journal entries, and show keyword rates in them (a proxy).
+
+    \b
+    lessonlab journals
+    """
+    entries = call.study.ledger.journal
+    proxies = call.study.proxies
+    reply = JournalsJson(
+        proxy=True,
+        entries=[JournalEntryJson.of(entry) for entry in entries],
+        lessons=[ProxyJson.of(proxy) for proxy in proxies],
+    )
+
+    def view() -> RenderableType:
+        table = rows_table(JOURNAL_COLUMNS, journal_rows(proxies), None if everything else ROWS)
+        return sections(journal_summary(entries), table)
+
+    reply_with_inputs(call, reply, view)

@@ -10,8 +10,8 @@ from lessonlab.advice.search import SearchHit, SearchText, rank_sightings, searc
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import all_rows, command
 from lessonlab.text import day
+from lessonlab.views.hits import sightings_view
 from lessonlab.views.overview import needs
-from lessonlab.views.search import sightings_view
 
 
 class SightingJson(Struct):

@@ -13,9 +13,8 @@ from lessonlab.changes.draft import Draft, Edit
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, all_rows, command
 from lessonlab.cli.shapes.changes import EditJson
-from lessonlab.cli.shapes.edit_effect import GainJson
+from lessonlab.cli.shapes.edit_effect import GainJson, ImpactJson
 from lessonlab.cli.shapes.lessons import ExampleJson
-from lessonlab.cli.shapes.scores import ImpactJson
 from lessonlab.errors import LabError, did_you_mean
 from lessonlab.text import count
 from lessonlab.views.edit_effect import gain_sentence

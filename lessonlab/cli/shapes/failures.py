@@ -4,12 +4,10 @@ from typing import Self
 
 from msgspec import UNSET, Struct, UnsetType
 
-from lessonlab.advice.failures.coverage import CoveringLesson
+from lessonlab.advice.failures.coverage import BeforeAndAfter, CoveringLesson, FailureRow
 from lessonlab.advice.failures.drafting import LessonDraft
-from lessonlab.advice.failures.lesson_effect import BeforeAndAfter
 from lessonlab.advice.failures.recurring import FailedCall
-from lessonlab.advice.failures.report import FailureRow
-from lessonlab.advice.failures.safe_phrases import in_words
+from lessonlab.advice.failures.vocabulary import in_words
 from lessonlab.cli.shapes.encoding import iso
 
 _MOST_LISTED = 5

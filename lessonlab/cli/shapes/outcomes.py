@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from lessonlab.outcomes.effects import Effect
 from lessonlab.outcomes.inputs import Input
-from lessonlab.outcomes.journal_proxy import Proxy
+from lessonlab.outcomes.journals import Proxy
 from lessonlab.outcomes.observed import Observed
 from lessonlab.outcomes.recall import Pairs
 from lessonlab.outcomes.trials import Idle, Randomized

@@ -5,9 +5,8 @@ import re
 from typing import Any
 
 from lessonlab.lessons import safe_yaml
-from lessonlab.lessons.document import Document
+from lessonlab.lessons.document import BOM, Document
 from lessonlab.lessons.formats.match_block import RETIRED_STATUSES
-from lessonlab.lessons.header import BOM
 
 _BARE_VALUE = re.compile(r"^([\w-]+:[ \t]+)([^\"'\s|>].*)$", re.MULTILINE)
 _NEEDS_QUOTES = re.compile(r"[{}\[\]*&#!|>%@`]|: ")

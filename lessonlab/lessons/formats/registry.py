@@ -4,11 +4,10 @@ from pathlib import Path
 
 from lessonlab.lessons.document import Document
 from lessonlab.lessons.formats.claude_rule import ClaudeRule
-from lessonlab.lessons.formats.client_skill import ClaudeSkill, CodexSkill
 from lessonlab.lessons.formats.cursor_rule import CursorRule, LessonWithGlobs
 from lessonlab.lessons.formats.interface import LessonFormat
 from lessonlab.lessons.formats.plain import PlainLesson
-from lessonlab.lessons.formats.skill import Skill
+from lessonlab.lessons.formats.skill import ClaudeSkill, CodexSkill, Skill
 
 FORMATS: tuple[LessonFormat, ...] = (
     ClaudeRule(),

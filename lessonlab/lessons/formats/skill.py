@@ -1,10 +1,11 @@
-"""A skill: a folder with a SKILL.md, which the runtimes can match like a lesson."""
+"""Skills: folders with a SKILL.md, which a runtime matches or a client offers its model."""
 
 from collections.abc import Iterator
 
 from lessonlab.lessons.document import Document
 from lessonlab.lessons.faults import Fault
 from lessonlab.lessons.formats import match_block
+from lessonlab.lessons.formats.client_fields import status_for_a_client
 from lessonlab.lessons.formats.interface import LessonFormat, Switch
 
 
@@ -30,3 +31,24 @@ class Skill(LessonFormat):
 
     def needs_runtime(self, document: Document) -> bool:
         return "match" in document.fields
+
+
+class ClaudeSkill(Skill):
+    """A SKILL.md under .claude/skills. Its `match` counts only if a runtime loads it too."""
+
+    folders: tuple[str, ...] = (".claude/skills",)
+    switch = None
+    leading_field = "description"
+
+    def claims(self, document: Document) -> bool:
+        return super().claims(document) and self.lies_in_its_folder(document)
+
+    def status(self, document: Document) -> str:
+        return status_for_a_client(document, super().status(document))
+
+
+class CodexSkill(ClaudeSkill):
+    """A SKILL.md under .agents/skills. Claude Code finds it only through a link."""
+
+    folders = (".agents/skills",)
+    native_reader = "Codex"

@@ -1,26 +1,67 @@
-"""A runtime that Claude Code runs as a hook."""
+"""A runtime that Claude Code runs as a hook, and how much of its output reaches the model."""
 
 import json
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from lessonlab.lessons.header import line_at
+from lessonlab.hook.output import OUTPUT_LIMIT as OUTPUT_LIMIT
+from lessonlab.lessons.document import line_at
 from lessonlab.matching.corpus import Array, Kind
-from lessonlab.runtimes.claude_code import delivery
 from lessonlab.runtimes.claude_code.selection import LIMITS, PAUSE_SECONDS
 from lessonlab.runtimes.interface import Runtime
-from lessonlab.runtimes.model import Arrivals, Fate, LoadedLibrary, Problem
+from lessonlab.runtimes.model import Arrivals, Fate, LoadedLibrary, Printed, Problem
 from lessonlab.transcripts.session import Delivery
 from lessonlab.workspace.claude_settings import Handler
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.wiring import ToolFilter, Wiring
 
+PREVIEW = 2_000
+"""Of a longer output, the model sees about this many characters and the path of a file."""
+
+CUT_REASON = (
+    f"Claude Code cuts a hook's output of over {OUTPUT_LIMIT:,} characters to its first 2 KB"
+)
 SUGGESTED_WIRING = Wiring(tools=(ToolFilter("Read|Bash|Grep|WebFetch|WebSearch"),))
 """What the hooks' own instructions register, which stands in where none is registered."""
+
+
+class Layout(NamedTuple):
+    """What a hook prints around its lessons."""
+
+    opening: str
+    separator: str
+    closing: str = ""
+
+    def length_alone(self, lesson: Printed) -> int:
+        return len(self.opening) + lesson.heading + lesson.body + len(self.closing)
+
+
+def _printed_lengths(loaded: LoadedLibrary) -> Array:
+    return np.array([loaded.printed[rule.name] for rule in loaded.rules], np.int64).reshape(-1, 2)
+
+
+def arrivals(loaded: LoadedLibrary, layout: Layout, steps: Array, rules: Array) -> Arrivals:
+    """The lessons of one step share an output, so one that fits alone can be cut in company."""
+    heading, body = loaded.derived(_printed_lengths)[rules].T
+    spans = heading + body + len(layout.separator)
+
+    is_first = np.diff(steps, prepend=-1) != 0
+    output = np.cumsum(is_first) - 1
+    offsets = np.cumsum(spans) - spans
+    body_start = len(layout.opening) + offsets - offsets[is_first][output] + heading
+    around = len(layout.opening) + len(layout.closing) - len(layout.separator)
+    is_too_long = (np.bincount(output, spans) + around > OUTPUT_LIMIT)[output]
+
+    shown = np.where(is_too_long, np.clip(PREVIEW - body_start, 0, body), body)
+    delivery = np.full(len(rules), Delivery.WHOLE, np.uint8)
+    delivery[shown < body] = Delivery.CUT
+    delivery[is_too_long & (body_start >= PREVIEW)] = Delivery.LOST
+    tokens = loaded.rule_tokens[rules] * shown // np.maximum(body, 1)
+    return Arrivals(delivery, tokens)
 
 
 class ClaudeCodeHook(Runtime):
@@ -37,7 +78,7 @@ class ClaudeCodeHook(Runtime):
     }
     command_mark: ClassVar[str]
     """The text by which its command is known in the settings."""
-    layout: ClassVar[delivery.Layout]
+    layout: ClassVar[Layout]
     usual_wiring: ClassVar[Wiring] = SUGGESTED_WIRING
 
     def handlers(self, workspace: Workspace) -> list[Handler]:
@@ -86,22 +127,22 @@ class ClaudeCodeHook(Runtime):
 
     def arrivals(self, loaded: LoadedLibrary, steps: Array, rules: Array) -> Arrivals:
         if loaded.is_heard:
-            return delivery.arrivals(loaded, self.layout, steps, rules)
+            return arrivals(loaded, self.layout, steps, rules)
         lost = np.full(len(rules), Delivery.LOST, np.uint8)
         return Arrivals(lost, np.zeros(len(rules), np.int32))
 
     def loss(self, loaded: LoadedLibrary) -> str:
         if loaded.is_heard:
-            return delivery.CUT_REASON
+            return CUT_REASON
         return f"Claude Code ignores all that {self.name} prints"
 
     def too_long(self, loaded: LoadedLibrary, lesson: str) -> str | None:
         if not loaded.is_heard or lesson not in loaded.printed:
             return None
         length = self.layout.length_alone(loaded.printed[lesson])
-        if length <= delivery.OUTPUT_LIMIT:
+        if length <= OUTPUT_LIMIT:
             return None
-        return f"it is {length:,} characters long as printed, and {delivery.CUT_REASON}"
+        return f"it is {length:,} characters long as printed, and {CUT_REASON}"
 
 
 def line_of_fault(file: Path, fault: str) -> int:

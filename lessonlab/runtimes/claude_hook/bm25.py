@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lessonlab.matching.arrays import Counts, Numbers, PieceMask, RuleNumbers, ScoreMatrix, Scores
-from lessonlab.matching.bm25 import Bm25
-from lessonlab.matching.terms import Terms
+from lessonlab.matching.terms import Bm25, Terms
 from lessonlab.runtimes.claude_code.selection import SCORE, scores
 from lessonlab.runtimes.model import Channel
 

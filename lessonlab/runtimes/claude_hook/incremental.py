@@ -45,13 +45,11 @@ from zlib import crc32
 import numpy as np
 
 from lessonlab.matching.arrays import Counts, NumberPairs, PieceMask, ScoreMatrix, Scores
-from lessonlab.matching.bm25 import Bm25
 from lessonlab.matching.hits import HitLists
-from lessonlab.matching.terms import Keys, Terms, keys_of, places_among
+from lessonlab.matching.terms import Bm25, Keys, Terms, keys_of, places_among
 from lessonlab.runtimes.claude_code.selection import places_of, settle
 from lessonlab.runtimes.claude_hook.bm25 import NEAR_Z, Z_WEIGHT, CurveTable, needed_z
-from lessonlab.runtimes.claude_hook.gates import gated_steps
-from lessonlab.runtimes.claude_hook.selection import Ranking, rank_steps, step_terms
+from lessonlab.runtimes.claude_hook.selection import Ranking, gated_steps, rank_steps, step_terms
 from lessonlab.runtimes.model import Channel, Earlier, Fate, FiringTable, Replay, merged
 from lessonlab.workspace.storage import digest
 

@@ -5,16 +5,14 @@ from collections.abc import Iterator
 from lessonlab.lessons.files import Files
 from lessonlab.matching.corpus import Kind, Piece
 from lessonlab.matching.terms import words
-from lessonlab.runtimes.claude_code.delivery import Layout
 from lessonlab.runtimes.claude_code.events import OUTPUT_CHARACTERS, HookEvent, events
-from lessonlab.runtimes.claude_code.hook import ClaudeCodeHook
+from lessonlab.runtimes.claude_code.hook import ClaudeCodeHook, Layout
 from lessonlab.runtimes.claude_code.selection import settle
 from lessonlab.runtimes.claude_hook import incremental
 from lessonlab.runtimes.claude_hook.bm25 import LEAST_Z
 from lessonlab.runtimes.claude_hook.descriptors import descriptor_words
 from lessonlab.runtimes.claude_hook.installation import COMMAND_MARK, installation_problems
-from lessonlab.runtimes.claude_hook.loading import load_library
-from lessonlab.runtimes.claude_hook.parsing import hook_trigger
+from lessonlab.runtimes.claude_hook.loading import hook_trigger, load_library
 from lessonlab.runtimes.claude_hook.selection import rank_steps
 from lessonlab.runtimes.interface import Alternative, Scoring
 from lessonlab.runtimes.model import (

@@ -6,9 +6,7 @@ from pathlib import Path
 from lessonlab.lessons.files import Files
 from lessonlab.matching.corpus import Kind, Piece
 from lessonlab.runtimes.gptme import selection
-from lessonlab.runtimes.gptme.folders import gptme_folders
-from lessonlab.runtimes.gptme.loading import load_folders
-from lessonlab.runtimes.gptme.parsing import gptme_trigger
+from lessonlab.runtimes.gptme.loading import gptme_folders, gptme_trigger, load_folders
 from lessonlab.runtimes.interface import Runtime
 from lessonlab.runtimes.model import (
     Channel,

@@ -13,7 +13,7 @@ from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.library import FOREIGN_FOLDERS, Library
 from lessonlab.matching.relevance.library_text import LibraryText as Wording
 from lessonlab.matching.relevance.texts import LessonText
-from lessonlab.runtimes.gptme.parsing import triggers_of
+from lessonlab.runtimes.gptme.loading import triggers_of
 from lessonlab.runtimes.model import Channel, LoadedLibrary, Rule, Skip, utf16_length
 from lessonlab.runtimes.own_hook.approval import UNAPPROVED, Boundary, folder_of
 from lessonlab.text import estimate_tokens, one_line

@@ -12,9 +12,8 @@ from lessonlab.hook.selection import CATEGORY_VARIABLES
 from lessonlab.hook.state import read_log
 from lessonlab.lessons.files import Files
 from lessonlab.matching.corpus import Array, Kind, Piece
-from lessonlab.runtimes.claude_code.delivery import Layout
-from lessonlab.runtimes.claude_code.hook import ClaudeCodeHook
-from lessonlab.runtimes.gptme.parsing import gptme_trigger
+from lessonlab.runtimes.claude_code.hook import ClaudeCodeHook, Layout
+from lessonlab.runtimes.gptme.loading import gptme_trigger
 from lessonlab.runtimes.interface import Alternative, Scoring
 from lessonlab.runtimes.model import (
     Arrivals,

@@ -2,10 +2,12 @@
 
 import copy
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from lessonlab.lessons.files import LessonFile
 from lessonlab.lessons.lesson import Lesson, stem_of
 from lessonlab.lessons.library import Library
 from lessonlab.matching.corpus import Array, Corpus
@@ -22,12 +24,19 @@ from lessonlab.replay.tally import Tally
 from lessonlab.replay.workers import Progress, no_progress
 from lessonlab.runtimes.model import Rule, Trigger
 from lessonlab.study.precision import Occasion, Recalibration
-from lessonlab.study.relevance.hits import find_hit, trigger_specificity
-from lessonlab.study.relevance.injections import InjectionScores, measure, sample_weights
+from lessonlab.study.relevance.injections import (
+    InjectionScores,
+    find_hit,
+    measure,
+    sample_weights,
+    trigger_specificity,
+)
 from lessonlab.study.relevance.word_statistics import HistoryPiece, WordStatistics, text_of
 
 Names = str | Sequence[str] | Array
 """One lesson for all pieces, or one for each."""
+_NAME = "0.md"
+"""A number is no word, so this name adds nothing to a score."""
 
 
 class Explained(NamedTuple):
@@ -238,3 +247,20 @@ def _name_at(names: Names, row: int) -> str:
 
 def _overruled(probabilities: Array, verdicts: Array) -> Array:
     return np.where(np.isnan(verdicts), probabilities, verdicts)
+
+
+class FreeText:
+    """A title and a text, scored as a lesson with nothing else in it would be."""
+
+    def __init__(self, relevance: Relevance, title: str, text: str) -> None:
+        entry = LessonFile((_NAME,), _NAME, _NAME, _NAME)
+        body = f"# {title}\n\n{text}"
+        lesson = Lesson(entry, Path(), text=body, source="", fields={}, body=body)
+        self._relevance = relevance.edited([lesson])
+
+    def moments(self, least: float) -> LikelyMoments:
+        """The pieces of history that score `least` or more. The first call indexes history."""
+        return self._relevance.moments(_NAME, least)
+
+    def of_prompt(self, prompt: str) -> float:
+        return self._relevance.probability(_NAME, MomentText(prompt))

@@ -6,7 +6,7 @@ from functools import partial
 from rich.text import Text
 
 from lessonlab.advice.failures.recurring import Failure
-from lessonlab.advice.journal_hits import JournalHit, find_journal_hits
+from lessonlab.advice.lesson_detail import JournalHit, find_journal_hits
 from lessonlab.advice.what_if_sessions import TokenShift, find_shifts
 from lessonlab.lessons.lesson import stem_of
 from lessonlab.study.cost import WhatIf

@@ -9,11 +9,15 @@ from rich.text import Text
 from textual.binding import Binding
 from textual.widget import Widget
 
-from lessonlab.advice.judge.answers import Answers, VerdictChanges
+from lessonlab.advice.judge.answers import (
+    Answers,
+    JudgedPrecision,
+    VerdictChanges,
+    judged_precision,
+)
 from lessonlab.advice.judge.cases import Case, Question, cases_about
 from lessonlab.advice.judge.context import CaseContext, turns_around
 from lessonlab.advice.judge.labelling import label_of
-from lessonlab.advice.judge.standing import JudgedPrecision, judged_precision
 from lessonlab.errors import LabError
 from lessonlab.scenarios.labels import Label
 from lessonlab.study.precision import Precision

@@ -16,8 +16,8 @@ from lessonlab.tui.dialogs.general import JobDialog
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import OpenDialog
 from lessonlab.tui.widgets.row_list import RowList
-from lessonlab.views.curve import CurvePlot
 from lessonlab.views.elements import QUIET, WARN, Cell, Column, plain
+from lessonlab.views.hook import CurvePlot
 from lessonlab.workspace.settings import HOOK_CHANNELS, HookSettings, HookValue
 
 _COLUMNS = (Column(), Column(align="right", width=6))

@@ -17,7 +17,7 @@ from lessonlab.tui.messages import ShowPreview
 from lessonlab.tui.widgets.basic import Field
 from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.views.elements import Cell
-from lessonlab.views.search import SIGHTING_COLUMNS, sighting_cells
+from lessonlab.views.hits import SIGHTING_COLUMNS, sighting_cells
 
 _TITLE = "Search all sessions"
 _HOW = "Type a text. Prompts, replies, calls and tool output are searched, in any letter case."

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from rich.console import RenderableType
 
+from lessonlab.advice.failures.coverage import FailureRow, measured
 from lessonlab.advice.failures.drafting import LessonDraft, draft_from_failure
 from lessonlab.advice.failures.recurring import Failure, recurring_failures
-from lessonlab.advice.failures.report import FailureRow, measured
 from lessonlab.outcomes.effects import in_a_sentence
 from lessonlab.outcomes.hook_log import health_of
 from lessonlab.replay.calls.causes import FailureKind
@@ -21,7 +21,7 @@ from lessonlab.tui.dialogs import evidence_lists
 from lessonlab.tui.dialogs.base import Dialog
 from lessonlab.tui.dialogs.sessions import InjectedSessions
 from lessonlab.tui.live import Live
-from lessonlab.views import effects, failures, hook, journals, recall, usage, what_if
+from lessonlab.views import effects, failures, hook, journals, recall, usage
 from lessonlab.views.elements import QUIET, Cell, Column, LessonRow, notes, plain, sections, stack
 from lessonlab.views.overview import inputs_view, needs_sessions
 
@@ -168,15 +168,15 @@ def _what_if_page(request: PageRequest) -> Page:
     def entry(tried: WhatIf) -> PageRow:
         return PageRow(
             key=tried.change,
-            cells=what_if.cells(tried),
+            cells=usage.cells(tried),
             behind=partial(evidence_lists.ShiftedSessions, request.live, study, tried),
-            detail=partial(what_if.explanation, tried),
+            detail=partial(usage.explanation, tried),
             what_if=tried,
         )
 
     if not study.what_ifs:
         return Page(plain("No other setting would change what is injected.", QUIET))
-    return Page(None, what_if.COLUMNS, list(map(entry, study.what_ifs)), "Other settings, replayed")
+    return Page(None, usage.COLUMNS, list(map(entry, study.what_ifs)), "Other settings, replayed")
 
 
 def _hook_page(request: PageRequest) -> Page:

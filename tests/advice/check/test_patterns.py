@@ -1,6 +1,6 @@
 import pytest
 
-from lessonlab.advice.check.backtracking import runs_away
+from lessonlab.advice.check.patterns import runs_away
 from tests.cli.runner import Lab, sessions, titled
 
 
