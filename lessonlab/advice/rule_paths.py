@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from lessonlab.advice.impact import Checkpoint, never_cancelled
-from lessonlab.lessons.scope import Scope
+from lessonlab.advice.session_matches import Checkpoint, never_cancelled
+from lessonlab.lessons.native import Scope
 from lessonlab.replay.history import History
 from lessonlab.text import ratio
 

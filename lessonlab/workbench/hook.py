@@ -6,10 +6,6 @@ import msgspec
 
 from lessonlab.changes import hook_install
 from lessonlab.changes.plan import Plan
-from lessonlab.evidence.caveats import runtime_labels
-from lessonlab.evidence.past import Past
-from lessonlab.evidence.study import Study
-from lessonlab.evidence.summary import ReplaySummary
 from lessonlab.lessons.files import Files
 from lessonlab.replay.workers import Progress, Workers
 from lessonlab.runtimes.own_hook.approval import approvals_with
@@ -17,11 +13,15 @@ from lessonlab.runtimes.own_hook.loading import unapproved_folders
 from lessonlab.runtimes.registry import OWN_HOOK
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.scenarios.scoring import Counts
+from lessonlab.study.caveats import runtime_labels
+from lessonlab.study.past import Past
+from lessonlab.study.study import Study
+from lessonlab.study.summary import ReplaySummary
 from lessonlab.workspace.claude_settings import read_claude_settings
 from lessonlab.workspace.root import Workspace
 
 
-class Switch(NamedTuple):
+class HookComparison(NamedTuple):
     """What past sessions got, and what they would have got from lessonlab's own hook."""
 
     runtimes_before: list[str]
@@ -46,9 +46,9 @@ class Forecast:
         files = files.overlay(approvals_with(files, unapproved_folders(files)))
         self.study = Study(Snapshot(files, [OWN_HOOK.name]), past)
 
-    def switch_from(self, saved: Study) -> Switch | None:
+    def switch_from(self, saved: Study) -> HookComparison | None:
         if not len(self.study.history):
             return None
         scenarios = (saved.scores.totals, self.study.scores.totals) if saved.expectations else None
         before, after = map(ReplaySummary.of, (saved, self.study))
-        return Switch(runtime_labels(saved), before, after, scenarios)
+        return HookComparison(runtime_labels(saved), before, after, scenarios)

@@ -1,24 +1,28 @@
-"""Which lessons are about a failure, and whether they reach the agent in time."""
+"""Which lessons are about a failure, whether they arrive in time, and whether they help."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from lessonlab.advice.failures.impact import BeforeAndAfter, Trial, before_and_after, trial
 from lessonlab.advice.failures.recurring import Failure
-from lessonlab.evidence.study import Study
 from lessonlab.lessons.identity import Identities, creation_times
 from lessonlab.matching.corpus import Array, Kind, Piece
 from lessonlab.matching.hits import pieces_hit
 from lessonlab.matching.relevance.texts import MomentText, moment_weights
 from lessonlab.matching.search import find_hits
-from lessonlab.replay.calls.causes import Sort
+from lessonlab.outcomes.run import Run
+from lessonlab.outcomes.statistics import randomized_effect
+from lessonlab.outcomes.trials import LEAST_IN_ARM
+from lessonlab.replay.calls.causes import FailureKind
 from lessonlab.replay.history import History
-from lessonlab.replay.survey import flat_corpus
+from lessonlab.replay.transcript_scan import flat_corpus
 from lessonlab.runtimes.model import Trigger
 from lessonlab.runtimes.registry import RUNTIMES
+from lessonlab.study.study import Study
 from lessonlab.text import count
 from lessonlab.transcripts.session import Delivery, Source
 
@@ -31,8 +35,68 @@ TOO_LATE = (
 _MOST_LESSONS = 3
 
 
+class FailureRate(NamedTuple):
+    """How many of some sessions had the failure."""
+
+    failing: int
+    sessions: int
+
+
+class BeforeAndAfter(NamedTuple):
+    """A failure's rate on either side of a lesson's first commit. The work changed too."""
+
+    added: float
+    before: FailureRate
+    after: FailureRate
+
+
+class FailureTrial(NamedTuple):
+    """Failed calls a session where the first draw kept the lesson, less where it withheld it.
+
+    Calls are counted, not sessions, because a lesson that fires on the error can only stop a
+    repeat. Failures before the draw are alike in both arms, so they cancel.
+    """
+
+    effect: float
+    low: float
+    high: float
+    p: float
+    n_kept: int
+    n_withheld: int
+
+
+def before_and_after(history: History, failure: Failure, added: float) -> BeforeAndAfter:
+    is_later = history.started >= added
+    failing_later = int(is_later[failure.sessions].sum())
+    later = int((is_later & history.counted).sum())
+    before = FailureRate(len(failure.sessions) - failing_later, len(history) - later)
+    return BeforeAndAfter(added, before, FailureRate(failing_later, later))
+
+
+def trial(runs: Sequence[Run], failure: Failure, lesson: str) -> FailureTrial | None:
+    """None if an arm is too small, or if no drawn session differs from another."""
+    failed_calls = Counter(failure.rows["session"].tolist())
+    outcomes = []
+    draws = []
+    for run in runs:
+        draw = run.first_draws.get(lesson)
+        if draw and run.number is not None and draw.is_random:
+            outcomes.append(failed_calls[run.number])
+            draws.append(draw)
+    kept = np.array([draw.kept for draw in draws], bool)
+    n_kept = int(kept.sum())
+    n_withheld = len(draws) - n_kept
+    if min(n_kept, n_withheld) < LEAST_IN_ARM or len(set(outcomes)) == 1:
+        return None
+    counts = np.array(outcomes, float)
+    epsilon = np.array([draw.epsilon for draw in draws])
+    estimate = randomized_effect(counts, kept, epsilon, float(counts.var()))
+    low, high = estimate.interval
+    return FailureTrial(estimate.value, low, high, estimate.p, n_kept, n_withheld)
+
+
 @dataclass(frozen=True)
-class Cover:
+class CoveringLesson:
     """A lesson that is about a failure, replayed over the failure's sessions."""
 
     lesson: str
@@ -44,7 +108,7 @@ class Cover:
     why: str
     rates: BeforeAndAfter | None
     """None unless git knows when the lesson was added."""
-    trial: Trial | None
+    trial: FailureTrial | None
     """None without enough dropout draws."""
 
     @property
@@ -71,10 +135,10 @@ class Coverage:
     def __init__(self, study: Study) -> None:
         self._study = study
 
-    def of(self, failures: Sequence[Failure]) -> dict[str, list[Cover]]:
+    def of(self, failures: Sequence[Failure]) -> dict[str, list[CoveringLesson]]:
         """By failure id, the most relevant lesson first. Only a mistake can be covered."""
-        covers: dict[str, list[Cover]] = {failure.id: [] for failure in failures}
-        mistakes = [failure for failure in failures if failure.cause.sort is Sort.MISTAKE]
+        covers: dict[str, list[CoveringLesson]] = {failure.id: [] for failure in failures}
+        mistakes = [failure for failure in failures if failure.cause.sort is FailureKind.MISTAKE]
         for failure, scores in zip(mistakes, self._relevance(mistakes), strict=True):
             best = sorted(scores, key=scores.__getitem__, reverse=True)[:_MOST_LESSONS]
             covers[failure.id] = [self._cover(failure, name, scores[name]) for name in best]
@@ -117,7 +181,7 @@ class Coverage:
                             found[number].setdefault(rule.name, []).append(trigger)
         return found
 
-    def _cover(self, failure: Failure, lesson: str, relevance: float) -> Cover:
+    def _cover(self, failure: Failure, lesson: str, relevance: float) -> CoveringLesson:
         study = self._study
         emitted = study.tally.injections_of(lesson)
         emitted = emitted[np.isin(emitted["session"], failure.sessions)]
@@ -133,7 +197,7 @@ class Coverage:
         reasons = [TOO_LATE] if after else []
         reasons += self._why_never(lesson, missed, emitted["session"])
         added = self._creation_times.get(lesson)
-        return Cover(
+        return CoveringLesson(
             lesson=lesson,
             relevance=relevance,
             before=len(in_time),
@@ -176,3 +240,20 @@ class Coverage:
     @cached_property
     def _creation_times(self) -> dict[str, float]:
         return creation_times(self._study.library, Identities(self._study.library))
+
+
+class FailureRow(NamedTuple):
+    """A failure, measured against a library."""
+
+    failure: Failure
+    trend: list[float]
+    """The share of sessions that have it in each period, the oldest first."""
+    covers: list[CoveringLesson]
+
+
+def measured(study: Study, failures: Sequence[Failure]) -> list[FailureRow]:
+    covers = Coverage(study).of(failures)
+    return [
+        FailureRow(failure, study.tally.trend(failure.sessions), covers[failure.id])
+        for failure in failures
+    ]

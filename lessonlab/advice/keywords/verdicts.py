@@ -6,9 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from lessonlab.advice.keywords import wording
-from lessonlab.advice.keywords.offers import MOST_ELSEWHERE, Kind, Offer, Reading, Vocabulary
-from lessonlab.advice.keywords.sample import Belonging, Passage, Sample
+from lessonlab.advice.keywords import phrases
+from lessonlab.advice.keywords.candidates import (
+    MOST_ELSEWHERE,
+    LessonPhrases,
+    Offer,
+    PhraseKind,
+    Vocabulary,
+)
+from lessonlab.advice.keywords.sample import HistorySample, MomentPassage, RelevantMoments
 from lessonlab.matching.corpus import Array
 from lessonlab.matching.relevance.score import LIKELY_RIGHT
 
@@ -31,7 +37,11 @@ class Verdicts:
     """One lesson's keywords and offers, tried on the sample of history."""
 
     def __init__(
-        self, reading: Reading, vocabulary: Vocabulary, sample: Sample, belonging: Belonging
+        self,
+        reading: LessonPhrases,
+        vocabulary: Vocabulary,
+        sample: HistorySample,
+        belonging: RelevantMoments,
     ) -> None:
         self._reading = reading
         self._vocabulary = vocabulary
@@ -45,7 +55,7 @@ class Verdicts:
     def is_noise(self, keyword: str) -> bool:
         """Whether it hits often and wrongly. One that has not come up is never noise."""
         reach = self._belonging.reach(keyword)
-        is_subject = wording.content_stems(keyword) <= self._reading.subject
+        is_subject = phrases.content_stems(keyword) <= self._reading.subject
         least_rate = _LEAST_RATE_ON_SUBJECT if is_subject else _LEAST_RATE
         if len(reach.sessions) < max(_LEAST_SESSIONS, least_rate * self._sample.size):
             return False
@@ -83,12 +93,14 @@ class Verdicts:
         )
         found = []
         for offer in offers:
-            is_there = offer.text in said or (offer.kind is Kind.ERROR and offer.text in seen)
-            if is_there and (has_come_up or offer.kind not in (Kind.TERM, Kind.REWORDING)):
+            is_there = offer.text in said or (offer.kind is PhraseKind.ERROR and offer.text in seen)
+            if is_there and (
+                has_come_up or offer.kind not in (PhraseKind.TERM, PhraseKind.REWORDING)
+            ):
                 found.append(offer)
         return found
 
-    def _rewordings(self, passages: list[Passage], said: str) -> Iterator[Offer]:
+    def _rewordings(self, passages: list[MomentPassage], said: str) -> Iterator[Offer]:
         """Pairs of the lesson's words that several sessions use, and some lesson has written."""
         possible = [text for text in self._vocabulary.rewordings(self._reading) if text in said]
         possible = list(filter(self._is_new_and_its_own, possible))
@@ -99,11 +111,11 @@ class Verdicts:
                     users[phrase].add(passage.session)
         for text, sessions in users.items():
             if len(sessions) >= _LEAST_SESSIONS and text in possible:
-                yield Offer(text, Kind.REWORDING)
+                yield Offer(text, PhraseKind.REWORDING)
 
     def _is_new_and_its_own(self, rewording: str) -> bool:
         is_new = rewording not in self._reading.offers and rewording not in self._reading.code
-        return is_new and self._is_its_own(Offer(rewording, Kind.REWORDING))
+        return is_new and self._is_its_own(Offer(rewording, PhraseKind.REWORDING))
 
     def _is_its_own(self, offer: Offer) -> bool:
         return self._vocabulary.elsewhere(self._reading, offer.text) <= MOST_ELSEWHERE
@@ -129,7 +141,7 @@ class Verdicts:
 
     def _widens(self, offer: Offer, keywords: Sequence[str]) -> bool:
         """A maintainer who wrote `git push -u origin`, and sees it fire, did not mean any push."""
-        return offer.kind is Kind.COMMAND and any(
+        return offer.kind is PhraseKind.COMMAND and any(
             keyword.lower().startswith(offer.text) and len(self._sample.rows(keyword))
             for keyword in keywords
         )
@@ -150,17 +162,17 @@ class Verdicts:
         """What the lesson itself names as its occasion needs less proof from history."""
         if not offer.is_headline:
             return LIKELY_RIGHT
-        if offer.kind is Kind.TERM:
+        if offer.kind is PhraseKind.TERM:
             return max(_TITLE_BAR, self._noise_level(offer.text))
         return self._noise_level(offer.text)
 
 
 def narrower_than(keywords: Iterable[str], offers: Iterable[Offer]) -> list[Offer]:
     """The offers that have one of these keywords as a whole word or words."""
-    wanted = [f" {' '.join(wording.words(keyword))} " for keyword in keywords]
+    wanted = [f" {' '.join(phrases.words(keyword))} " for keyword in keywords]
     found = []
     for offer in offers:
-        spaced = f" {' '.join(wording.words(offer.text))} "
+        spaced = f" {' '.join(phrases.words(offer.text))} "
         if any(words.strip() and words in spaced for words in wanted):
             found.append(offer)
     return found

@@ -10,12 +10,11 @@ from lessonlab.changes.draft import Draft
 from lessonlab.changes.hook_settings import setting_edits
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, command
-from lessonlab.cli.shapes.edit_effect import EffectJson, GainJson
+from lessonlab.cli.shapes.edit_effect import EditEffectJson, GainJson, ScoreJson
 from lessonlab.cli.shapes.hook import HealthJson, YieldJson
-from lessonlab.cli.shapes.scores import ScoreJson
 from lessonlab.errors import LabError
-from lessonlab.evidence.hook_log import health_of
-from lessonlab.evidence.summary import threshold_curve
+from lessonlab.outcomes.hook_log import health_of
+from lessonlab.study.summary import threshold_curve
 from lessonlab.views import hook as views
 from lessonlab.views.edit_effect import effect_view
 from lessonlab.views.elements import sections
@@ -80,7 +79,7 @@ def hook(
         edits = setting_edits(dict(map(_assignment, assignments)))
         change = call.workbench.saving(Draft().with_settings(edits))
         effect = measure_change(call.study, change)
-        call.write(change, EffectJson(GainJson.of(effect)), lambda: effect_view(effect))
+        call.write(change, EditEffectJson(GainJson.of(effect)), lambda: effect_view(effect))
     elif action == "curve":
         _curve(call)
     else:

@@ -6,16 +6,22 @@ import click
 from msgspec import Struct
 from rich.console import RenderableType
 
-from lessonlab.advice.profile import LoadSighting, Profile, TriggerRate, latest_loads, profile_of
+from lessonlab.advice.lesson_detail import (
+    Profile,
+    RecordedLoad,
+    TriggerRate,
+    latest_loads,
+    profile_of,
+)
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import command
-from lessonlab.cli.shapes.evidence import EffectJson, ProxyJson, RecallJson
 from lessonlab.cli.shapes.lessons import ExampleJson, IntervalJson, LoadJson, RowJson
-from lessonlab.evidence.caveats import caveats
-from lessonlab.evidence.estimates import estimates_of
-from lessonlab.evidence.precision import value_of
-from lessonlab.evidence.study import Study
-from lessonlab.evidence.table import Row, table_rows
+from lessonlab.cli.shapes.outcomes import EffectJson, ProxyJson, RecallJson
+from lessonlab.study.caveats import caveats
+from lessonlab.study.estimates import estimates_of
+from lessonlab.study.precision import value_of
+from lessonlab.study.study import Study
+from lessonlab.study.table import Row, table_rows
 from lessonlab.views import lesson_detail
 from lessonlab.views.elements import heading, plain, sections, stack
 from lessonlab.views.hits import HitLines
@@ -74,13 +80,13 @@ def show(call: Invocation, lesson: str, hits: int) -> None:
     rows = table_rows(study, study, estimates_of(study))
     row = next(row for row in rows if row.lesson == name)
     profile = profile_of(study, name, hits)
-    loads = latest_loads(study.history, row.uptake, hits)
+    loads = latest_loads(study.history, row.recorded_use, hits)
     reply = _json(study, row, profile, loads)
     call.note(caveats(study))
     call.reply(reply, lambda: _view(study, row, profile, loads))
 
 
-def _json(study: Study, row: Row, profile: Profile, loads: list[LoadSighting]) -> ShowJson:
+def _json(study: Study, row: Row, profile: Profile, loads: list[RecordedLoad]) -> ShowJson:
     effect = study.effects.by_name.get(row.lesson)
     pairs = study.recall.by_lesson[study.recall.main_group].get(row.lesson)
     proxy = next((proxy for proxy in study.proxies if proxy.lesson == row.lesson), None)
@@ -98,7 +104,7 @@ def _json(study: Study, row: Row, profile: Profile, loads: list[LoadSighting]) -
     )
 
 
-def _view(study: Study, row: Row, profile: Profile, loads: list[LoadSighting]) -> RenderableType:
+def _view(study: Study, row: Row, profile: Profile, loads: list[RecordedLoad]) -> RenderableType:
     rule = study.library[row.lesson].section("Rule")
     hits = None
     if profile.hits:

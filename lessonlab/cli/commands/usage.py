@@ -9,19 +9,152 @@ from rich.console import RenderableType
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.measuring import ROWS, reply_with_inputs
 from lessonlab.cli.options import all_rows, command
-from lessonlab.cli.shapes.bill import BillJson
-from lessonlab.evidence.bill import Bill, bills_of
-from lessonlab.evidence.cost import Cost, Spend, WhatIf
-from lessonlab.evidence.study import Study
-from lessonlab.evidence.use import Use
+from lessonlab.cli.shapes.encoding import iso
+from lessonlab.outcomes.use import LessonUse
 from lessonlab.replay.history import History
+from lessonlab.study.context_cost import (
+    ContextCost,
+    ListedSkill,
+    LoadComparison,
+    LoadedText,
+    RelevantShare,
+    SkillListing,
+    context_costs_of,
+)
+from lessonlab.study.cost import Cost, Spend, WhatIf
+from lessonlab.study.study import Study
 from lessonlab.views import usage as views
-from lessonlab.views.bill import bill_footnote, bill_view
+from lessonlab.views.context_cost import context_cost_footnote, context_cost_view
 from lessonlab.views.elements import rows_table, sections
+from lessonlab.workspace.always_loaded.markdown import Section
 
 _LESSONS_SHOWN = 10
 _SECTIONS_SHOWN = 20
 _SESSIONS_SHOWN = 5
+
+
+class SectionJson(Struct):
+    section: str
+    line: int
+    level: int
+    tokens: int
+    relevant_sessions: int | None
+    relevant_share: float | None
+
+    @classmethod
+    def of(cls, section: Section, need: RelevantShare | None) -> Self:
+        return cls(
+            section=section.title,
+            line=section.line,
+            level=section.level,
+            tokens=section.tokens,
+            relevant_sessions=_relevant(need),
+            relevant_share=need.share if need else None,
+        )
+
+
+class LoadedFileJson(Struct):
+    file: str
+    tokens: int
+    relevant_sessions: int | None
+    relevant_share: float | None
+    sections: list[SectionJson]
+
+    @classmethod
+    def of(cls, file: LoadedText, charges: list[LoadedText]) -> Self:
+        sections = [
+            SectionJson.of(charge.section, charge.need)
+            for charge in charges
+            if charge.section and charge.file == file.file
+        ]
+        return cls(
+            file=file.file,
+            tokens=file.tokens,
+            relevant_sessions=_relevant(file.need),
+            relevant_share=file.need.share if file.need else None,
+            sections=sections,
+        )
+
+
+class ListedJson(Struct):
+    lesson: str
+    tokens: int
+    relevant_sessions: int | None
+    relevant_share: float | None
+
+    @classmethod
+    def of(cls, skill: ListedSkill) -> Self:
+        return cls(
+            lesson=skill.lesson,
+            tokens=skill.tokens,
+            relevant_sessions=_relevant(skill.need),
+            relevant_share=skill.need.share,
+        )
+
+
+class ListingJson(Struct):
+    tokens: int
+    other_tokens: int | None
+    skills: list[ListedJson]
+
+    @classmethod
+    def of(cls, listing: SkillListing) -> Self:
+        skills = list(map(ListedJson.of, listing.skills))
+        return cls(tokens=listing.tokens, other_tokens=listing.other_tokens, skills=skills)
+
+
+class LoadDifferenceJson(Struct):
+    file: str
+    tokens: int | None
+    recorded_tokens: int | None
+
+
+class LoadComparisonJson(Struct):
+    session: str
+    time: str | None
+    files_changed: bool
+    differences: list[LoadDifferenceJson]
+
+    @classmethod
+    def of(cls, comparison: LoadComparison) -> Self:
+        return cls(
+            session=comparison.session.id,
+            time=iso(comparison.session.started),
+            files_changed=comparison.files_changed,
+            differences=[LoadDifferenceJson(*each) for each in comparison.differences],
+        )
+
+
+class ContextCostJson(Struct):
+    client: str
+    sessions: int
+    searched: int
+    tokens_per_session: float
+    always_loaded_tokens: int
+    injected_tokens: float | None
+    files: list[LoadedFileJson]
+    skill_listing: ListingJson
+    recorded: LoadComparisonJson | None
+
+    @classmethod
+    def of(cls, context_cost: ContextCost) -> Self:
+        return cls(
+            client=context_cost.harness,
+            sessions=context_cost.sessions,
+            searched=context_cost.searched,
+            tokens_per_session=context_cost.tokens,
+            always_loaded_tokens=context_cost.always,
+            injected_tokens=context_cost.injected.tokens,
+            files=[LoadedFileJson.of(file, context_cost.charges) for file in context_cost.files],
+            skill_listing=ListingJson.of(context_cost.listing),
+            recorded=LoadComparisonJson.of(context_cost.comparison)
+            if context_cost.comparison
+            else None,
+        )
+
+
+def _relevant(need: RelevantShare | None) -> int | None:
+    return len(need.relevant) if need and need.searched else None
 
 
 class UseJson(Struct):
@@ -32,7 +165,7 @@ class UseJson(Struct):
     use_rate: float | None
 
     @classmethod
-    def of(cls, use: Use, **subclass_fields: Any) -> Self:
+    def of(cls, use: LessonUse, **subclass_fields: Any) -> Self:
         return cls(
             injections=use.injections,
             used=use.used,
@@ -103,7 +236,7 @@ class WhatIfJson(Struct):
 
 
 class UsageJson(UseJson):
-    clients: list[BillJson]
+    clients: list[ContextCostJson]
     left_out: dict[str, int]
     routes: list[RouteUseJson]
     lessons: list[LessonUseJson]
@@ -122,12 +255,16 @@ def usage(call: Invocation, what_ifs: bool, everything: bool) -> None:
     """
     study = call.study
     tried = study.what_ifs if what_ifs else []
-    bills = bills_of(study)
-    reply = _json(study, bills, tried, everything=everything)
-    reply_with_inputs(call, reply, lambda: _view(study, bills, tried, everything=everything))
+    context_costs = context_costs_of(study)
+    reply = _json(study, context_costs, tried, everything=everything)
+    reply_with_inputs(
+        call, reply, lambda: _view(study, context_costs, tried, everything=everything)
+    )
 
 
-def _json(study: Study, bills: list[Bill], tried: list[WhatIf], *, everything: bool) -> UsageJson:
+def _json(
+    study: Study, context_costs: list[ContextCost], tried: list[WhatIf], *, everything: bool
+) -> UsageJson:
     measured = study.usage
     routes = [
         RouteUseJson.of(use, point=point, channel=channel)
@@ -136,7 +273,7 @@ def _json(study: Study, bills: list[Bill], tried: list[WhatIf], *, everything: b
     lessons = [LessonUseJson.of(use, lesson=name) for name, use in measured.by_lesson.items()]
     return UsageJson.of(
         measured.total,
-        clients=list(map(BillJson.of, bills)),
+        clients=list(map(ContextCostJson.of, context_costs)),
         left_out=measured.left_out,
         routes=routes,
         lessons=sorted(lessons, key=lambda lesson: -lesson.unused_tokens),
@@ -169,11 +306,14 @@ def _cost_json(cost: Cost, history: History, *, everything: bool) -> CostJson:
 
 
 def _view(
-    study: Study, bills: list[Bill], tried: list[WhatIf], *, everything: bool
+    study: Study, context_costs: list[ContextCost], tried: list[WhatIf], *, everything: bool
 ) -> RenderableType:
     limit = None if everything else _LESSONS_SHOWN
     section_limit = None if everything else _SECTIONS_SHOWN
-    paid = [*(bill_view(bill, section_limit) for bill in bills), bill_footnote(bills)]
+    paid = [
+        *(context_cost_view(context_cost, section_limit) for context_cost in context_costs),
+        context_cost_footnote(context_costs),
+    ]
     has_lessons = len(study.library) and not study.snapshot.is_for_clients_only
     if not (has_lessons or study.usage.left_out):
         return sections(*paid)

@@ -4,12 +4,10 @@ from typing import Self
 
 from msgspec import UNSET, Struct, UnsetType
 
-from lessonlab.advice.failures.coverage import Cover
+from lessonlab.advice.failures.coverage import BeforeAndAfter, CoveringLesson, FailureRow
 from lessonlab.advice.failures.drafting import LessonDraft
-from lessonlab.advice.failures.impact import BeforeAndAfter
-from lessonlab.advice.failures.recurring import Instance
-from lessonlab.advice.failures.report import Row
-from lessonlab.advice.failures.wording import in_words
+from lessonlab.advice.failures.recurring import FailedCall
+from lessonlab.advice.failures.vocabulary import in_words
 from lessonlab.cli.shapes.encoding import iso
 
 _MOST_LISTED = 5
@@ -48,7 +46,7 @@ class CoverJson(Struct):
     randomized: TrialJson | None
 
     @classmethod
-    def of(cls, cover: Cover) -> Self:
+    def of(cls, cover: CoveringLesson) -> Self:
         return cls(
             lesson=cover.lesson,
             relevance=round(cover.relevance, 3),
@@ -71,7 +69,7 @@ class InstanceJson(Struct):
     said: str
 
     @classmethod
-    def of(cls, instance: Instance) -> Self:
+    def of(cls, instance: FailedCall) -> Self:
         story = instance.story
         session = instance.session.id
         return cls(session, instance.line, story.call, story.error, story.then, story.said)
@@ -108,7 +106,7 @@ class FailureJson(Struct):
     examples: list[InstanceJson] | UnsetType = UNSET
 
     @classmethod
-    def brief(cls, row: Row) -> Self:
+    def brief(cls, row: FailureRow) -> Self:
         failure = row.failure
         return cls(
             id=failure.id,
@@ -120,7 +118,7 @@ class FailureJson(Struct):
         )
 
     @classmethod
-    def full(cls, row: Row, examples: int, *, dismissed: bool) -> Self:
+    def full(cls, row: FailureRow, examples: int, *, dismissed: bool) -> Self:
         failure = row.failure
         shape = cls.brief(row)
         shape.examples = list(map(InstanceJson.of, failure.examples(examples)))

@@ -10,14 +10,14 @@ from textual.containers import Horizontal
 from textual.widget import Widget
 
 from lessonlab.changes.hook_settings import setting_edits
-from lessonlab.evidence.summary import THRESHOLDS, CurvePoint, threshold_curve
+from lessonlab.study.summary import THRESHOLDS, CurvePoint, threshold_curve
 from lessonlab.tui.dialogs.draft import SaveDraft
-from lessonlab.tui.dialogs.general import Tool
+from lessonlab.tui.dialogs.general import JobDialog
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import OpenDialog
 from lessonlab.tui.widgets.row_list import RowList
-from lessonlab.views.curve import CurvePlot
 from lessonlab.views.elements import QUIET, WARN, Cell, Column, plain
+from lessonlab.views.hook import CurvePlot
 from lessonlab.workspace.settings import HOOK_CHANNELS, HookSettings, HookValue
 
 _COLUMNS = (Column(), Column(align="right", width=6))
@@ -97,13 +97,13 @@ _CONTROLS: tuple[_Control, ...] = (
 )
 
 
-class Policy(Tool):
+class EditPolicy(JobDialog):
     """Each change goes into the draft at once. The plot is replayed unless only its mark moves."""
 
     DEFAULT_CSS = """
-    Policy Horizontal { height: 1fr; }
-    Policy RowList { width: 34; }
-    Policy Pane { width: 1fr; }
+    EditPolicy Horizontal { height: 1fr; }
+    EditPolicy RowList { width: 34; }
+    EditPolicy Pane { width: 1fr; }
     """
     BINDINGS = [
         Binding("right,l,space", "move(1)", "Change", key_display="←→", priority=True),
