@@ -9,7 +9,7 @@ HOLD_REASON = "lessonlab held this call once"
 """How the error of a call that our hook stopped begins."""
 
 
-class Progress(TypedDict):
+class CheckProgress(TypedDict):
     """Where one agent stands with one check. The hook's log keeps it, so it holds no text."""
 
     state: int

@@ -22,7 +22,7 @@ _CODEX_FILE = r"(?m)^\*\*\* (?:Add|Update|Delete) File: (.*)$"
 _GPTME_MARKER = r"(?m)^(<<<<<<< ORIGINAL|=======|>>>>>>> UPDATED)\r?$"
 
 
-class Action(NamedTuple):
+class AgentAction(NamedTuple):
     """An edit, a read, another tool's call, or a shell script that is still to be split."""
 
     kind: int
@@ -37,7 +37,7 @@ class Action(NamedTuple):
         return succeeded or self.kind not in (EDIT, READ)
 
 
-def read_actions(tool: str, arguments: Mapping[str, object], folder: str) -> list[Action]:
+def read_actions(tool: str, arguments: Mapping[str, object], folder: str) -> list[AgentAction]:
     """Return what a call does. `folder` is where its session started."""
     if tool in _SHELL_TOOLS:
         script = _first_text(arguments, "command")
@@ -45,14 +45,16 @@ def read_actions(tool: str, arguments: Mapping[str, object], folder: str) -> lis
             script = re.sub(_CODEX_WRAPPER, "", script)
         if script.startswith("apply_patch") and _PATCH_START in script:
             return list(_codex_edits(tool, script, folder))
-        return [Action(COMMAND, tool, script)]
+        return [AgentAction(COMMAND, tool, script)]
     if tool == "apply_patch":
         return list(_codex_edits(tool, _first_text(arguments, "input", "command"), folder))
     if tool in _READ_TOOLS and (path := _first_text(arguments, *_PATH_FIELDS, "command")):
-        return [Action(READ, tool, _project_path(path, folder))]
+        return [AgentAction(READ, tool, _project_path(path, folder))]
     if tool in _EDIT_TOOLS and (path := _first_text(arguments, *_PATH_FIELDS)):
-        return [Action(EDIT, tool, _project_path(path, folder), *_old_and_new(tool, arguments))]
-    return [Action(OTHER, tool)]
+        return [
+            AgentAction(EDIT, tool, _project_path(path, folder), *_old_and_new(tool, arguments))
+        ]
+    return [AgentAction(OTHER, tool)]
 
 
 def _first_text(arguments: Mapping[str, object], *names: str) -> str:
@@ -77,7 +79,7 @@ def _old_and_new(tool: str, arguments: Mapping[str, object]) -> tuple[str, str]:
     return _first_text(arguments, "old_string"), new
 
 
-def _codex_edits(tool: str, patch: str, folder: str) -> Iterator[Action]:
+def _codex_edits(tool: str, patch: str, folder: str) -> Iterator[AgentAction]:
     """Yield one edit for each file of a patch."""
     _, *stretches = re.split(_CODEX_FILE, patch)
     for path, changes in zip(stretches[::2], stretches[1::2], strict=True):
@@ -85,7 +87,7 @@ def _codex_edits(tool: str, patch: str, folder: str) -> Iterator[Action]:
         old = "\n".join(line[1:] for line in lines if line.startswith((" ", "-")))
         new = "\n".join(line[1:] for line in lines if line.startswith((" ", "+")))
         moved = re.match(r"\s*\*\*\* Move to: (.*)", changes)
-        yield Action(EDIT, tool, _project_path(moved[1] if moved else path, folder), old, new)
+        yield AgentAction(EDIT, tool, _project_path(moved[1] if moved else path, folder), old, new)
 
 
 @lru_cache(maxsize=1024)

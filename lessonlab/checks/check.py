@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from lessonlab.checks import Progress
-from lessonlab.checks.actions import COMMAND, EDIT, READ, Action
-from lessonlab.checks.filters import Filter, fits_phrase
+from lessonlab.checks import CheckProgress
+from lessonlab.checks.actions import COMMAND, EDIT, READ, AgentAction
+from lessonlab.checks.filters import ActionFilter, fits_phrase
 from lessonlab.checks.shell import split_script
 
 WHEN, EXPECTED, SINCE = 1, 2, 4
@@ -19,11 +19,11 @@ _LONGEST_SHOWN_WORD = 60
 class Check(NamedTuple):
     """When a rule applies, and what following it means."""
 
-    when: Filter
+    when: ActionFilter
     expectation: str
     """`never`, `must`, `before` or `after`."""
-    expected: Filter
-    since: Filter | None = None
+    expected: ActionFilter
+    since: ActionFilter | None = None
     hold: bool = False
 
     def pack(self) -> tuple[Any, ...]:
@@ -34,10 +34,16 @@ class Check(NamedTuple):
     @classmethod
     def unpack(cls, packed: tuple[Any, ...]) -> "Check":
         when, expectation, expected, since, hold = packed
-        return cls(Filter(*when), expectation, Filter(*expected), since and Filter(*since), hold)
+        return cls(
+            ActionFilter(*when),
+            expectation,
+            ActionFilter(*expected),
+            since and ActionFilter(*since),
+            hold,
+        )
 
     @property
-    def filters(self) -> dict[int, Filter]:
+    def filters(self) -> dict[int, ActionFilter]:
         """Its filters, by the mark that each gives."""
         filters = {WHEN: self.when, EXPECTED: self.expected}
         return filters | {SINCE: self.since} if self.since else filters
@@ -68,7 +74,7 @@ class Check(NamedTuple):
             state = MET
         return DUE if marks & SINCE else state, followed
 
-    def mark(self, actions: Iterable[Action]) -> Iterator["Marked"]:
+    def mark(self, actions: Iterable[AgentAction]) -> Iterator["Marked"]:
         """Yield those of a call's actions that fit a filter, in the order of running."""
         for action in actions:
             marks: dict[int, int] = {}
@@ -120,7 +126,7 @@ class Marked(NamedTuple):
     """An action that fits some of a check's filters."""
 
     marks: int
-    action: Action
+    action: AgentAction
     place: int
     """Which of a script's commands it is."""
 
@@ -132,7 +138,9 @@ class Marked(NamedTuple):
         return crc32(ascii(words or action.subject or action.tool).encode())
 
 
-def _describe(marked: Marked, mask: Callable[[str], str], fitted: Filter | None = None) -> str:
+def _describe(
+    marked: Marked, mask: Callable[[str], str], fitted: ActionFilter | None = None
+) -> str:
     """Say what an action did. A command is cut down to the phrase that it fitted, if given."""
     action = marked.action
     if action.kind == COMMAND:
@@ -152,12 +160,14 @@ def _show_word(word: str) -> str:
     return f'"{word}"' if " " in word else word
 
 
-class Watcher:
+class CheckWatcher:
     """Follows one check through one agent's calls, and says when the hook should speak."""
 
-    def __init__(self, check: Check, progress: Progress | None = None) -> None:
+    def __init__(self, check: Check, progress: CheckProgress | None = None) -> None:
         self.check = check
-        self.progress = progress or Progress(state=check.first_state, passes=[], was_reminded=False)
+        self.progress = progress or CheckProgress(
+            state=check.first_state, passes=[], was_reminded=False
+        )
         self.verdicts: list[bool] = []
         """For each occasion of the call that ran last, whether it was followed."""
 

@@ -4,14 +4,14 @@ import re
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from lessonlab.checks.actions import COMMAND, EDIT, READ, Action
+from lessonlab.checks.actions import COMMAND, EDIT, READ, AgentAction
 from lessonlab.checks.shell import Words, split_script
 
 _SEARCH_SECONDS = 0.25
 """For one `adds` expression on one text."""
 
 
-class Filter(NamedTuple):
+class ActionFilter(NamedTuple):
     """A mapping such as `{edit: "*.go", adds: TODO}`. Of each key, any value may fit."""
 
     phrases: tuple[Words, ...] = ()
@@ -32,7 +32,7 @@ class Filter(NamedTuple):
             return EDIT
         return READ if self.reads else None
 
-    def places_in(self, action: Action) -> list[int]:
+    def places_in(self, action: AgentAction) -> list[int]:
         """Return which of a script's commands fit. Any other action has only the place 0."""
         if self.kind not in (None, action.kind) or not self.fits_tool(action.tool):
             return []

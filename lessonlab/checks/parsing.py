@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from lessonlab.checks.check import Check
-from lessonlab.checks.filters import Filter
+from lessonlab.checks.filters import ActionFilter
 from lessonlab.checks.shell import Words
 
 Place = tuple[str | int, ...]
@@ -99,17 +99,17 @@ class _Reader:
             cause = f"no one action can fit both `when` and `{key}`"
             self._fault((*place, key), cause, "For another action, use `before` or `after`.")
 
-    def _read_filter(self, place: Place, value: object) -> Filter:
+    def _read_filter(self, place: Place, value: object) -> ActionFilter:
         if not value or not isinstance(value, dict):
             cure = f"Give it one of {_listed(FILTER_KEYS)}, as in `{{command: git commit}}`."
             self._fault(place, f"`{place[-1]}` is not a mapping with a key", cure)
-            return Filter()
+            return ActionFilter()
         self._has_only(FILTER_KEYS, place, value)
         texts = {key: self._texts((*place, key), value[key]) for key in FILTER_KEYS if key in value}
         if len({"edit" if key == "adds" else key for key in texts} - {"tool"}) > 1:
             cure = "An action is a command, an edit or a read. Write a check for each."
             self._fault(place, f"no one action can fit all the keys of `{place[-1]}`", cure)
-        return Filter(
+        return ActionFilter(
             phrases=tuple(self._phrase(*each) for each in texts.get("command", ())),
             edits=tuple(self._glob(*each) for each in texts.get("edit", ())),
             reads=tuple(self._glob(*each) for each in texts.get("read", ())),

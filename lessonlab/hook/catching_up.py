@@ -17,7 +17,7 @@ from lessonlab.matching.channels import Channel
 from lessonlab.text import estimate_tokens
 
 if TYPE_CHECKING:
-    from lessonlab.checks.actions import Action
+    from lessonlab.checks.actions import AgentAction
 
 _MOST_BYTES = 16_000_000
 """Of a longer backlog, only the end is read."""
@@ -176,7 +176,7 @@ class News:
         self.missed.append(moments.failure_moment(_table(arguments), error))
 
 
-def past_actions(transcript: str, folder: str) -> "list[Action]":
+def past_actions(transcript: str, folder: str) -> "list[AgentAction]":
     """Return all that an agent has done, as a replay reads it. A new session has done nothing."""
     if not os.path.isfile(transcript) or not os.path.getsize(transcript):
         return []

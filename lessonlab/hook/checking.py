@@ -3,12 +3,12 @@
 import time
 from typing import NamedTuple
 
-from lessonlab.checks.actions import Action
-from lessonlab.checks.check import IDLE, MET, Check, Marked, Watcher
+from lessonlab.checks.actions import AgentAction
+from lessonlab.checks.check import IDLE, MET, Check, CheckWatcher, Marked
 from lessonlab.hook.bundle import Bundle
 from lessonlab.hook.catching_up import past_actions
 from lessonlab.hook.event import BEFORE, STOP, Event
-from lessonlab.hook.state import Agent, Log, Occasion
+from lessonlab.hook.state import Agent, Log, LoggedOccasion
 
 
 class _Concern(NamedTuple):
@@ -50,7 +50,7 @@ class Checking:
             self._catch_up(new, agent)
         breaches: dict[int, str] = {}
         for concern in self._concerns:
-            watcher = Watcher(concern.check, progress[concern.key])
+            watcher = CheckWatcher(concern.check, progress[concern.key])
             if self._event.name == BEFORE:
                 is_due = watcher.note_attempt(concern.actions)
             elif self._event.name == STOP:
@@ -63,7 +63,7 @@ class Checking:
                 breaches.setdefault(concern.lesson, concern.check.demand)
         return breaches
 
-    def _mark(self, lesson: int, check: Check, actions: list[Action]) -> list[Marked]:
+    def _mark(self, lesson: int, check: Check, actions: list[AgentAction]) -> list[Marked]:
         try:
             return [] if lesson in self.too_slow else list(check.mark(actions))
         except TimeoutError:
@@ -74,17 +74,19 @@ class Checking:
         """Start from the transcript, for a fork, or for a check that is newer than the session."""
         earlier = past_actions(self._event.transcript, self._event.folder)
         for lesson, key, check, _ in concerns:
-            watcher = Watcher(check)
+            watcher = CheckWatcher(check)
             if not check.is_about_one_action:
                 watcher.note_run(self._mark(lesson, check, earlier))
             agent["checks"][key] = watcher.progress
 
-    def _log_occasions(self, log: Log, concern: _Concern, watcher: Watcher) -> None:
+    def _log_occasions(self, log: Log, concern: _Concern, watcher: CheckWatcher) -> None:
         lesson = self._bundle.cards[concern.lesson].name
         occasions = log.setdefault("occasions", [])
         now = time.time()
-        occasions += [Occasion(lesson=lesson, time=now, followed=each) for each in watcher.verdicts]
+        occasions += [
+            LoggedOccasion(lesson=lesson, time=now, followed=each) for each in watcher.verdicts
+        ]
         state = watcher.progress["state"]
         if concern.check.expectation == "after" and state != IDLE:
-            last = Occasion(lesson=lesson, time=now, followed=state == MET)
+            last = LoggedOccasion(lesson=lesson, time=now, followed=state == MET)
             log.setdefault("last_occasions", {})[concern.key] = last

@@ -10,7 +10,7 @@ from lessonlab.hook.moments import Moment
 from lessonlab.hook.state import file_name
 
 if TYPE_CHECKING:
-    from lessonlab.checks.actions import Action
+    from lessonlab.checks.actions import AgentAction
 
 PROMPT = "UserPromptSubmit"
 BEFORE = "PreToolUse"
@@ -57,7 +57,7 @@ class Event(NamedTuple):
     tool: str
     arguments: dict[str, Any]
 
-    def read_actions(self) -> "list[Action]":
+    def read_actions(self) -> "list[AgentAction]":
         """Return what the event's one call is about to do, or did."""
         from lessonlab.checks.actions import read_actions  # A library with no check needs none.
 

@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 from typing import NotRequired, TypedDict
 
-from lessonlab.checks import Progress
+from lessonlab.checks import CheckProgress
 
 FORMAT = 1
 BUNDLE_FILE = "hook/bundle"
@@ -44,7 +44,7 @@ class Draw(TypedDict):
     """How many more calls the agent had already made, which the lesson came too late for."""
 
 
-class Occasion(TypedDict):
+class LoggedOccasion(TypedDict):
     """An action of the main agent to which a lesson's check applied."""
 
     lesson: str
@@ -69,7 +69,7 @@ class Agent(TypedDict):
     """By id, the offset of each call whose result has not been read."""
     hooked: list[str]
     """The ids of the latest calls that the hook has read."""
-    checks: NotRequired[dict[str, Progress]]
+    checks: NotRequired[dict[str, CheckProgress]]
     """By each check's key."""
 
 
@@ -92,8 +92,8 @@ class Log(TypedDict):
     """When it was first called, if there was no transcript yet. A fork's is written only later."""
     out_of_budget: NotRequired[bool]
     """The token budget has kept a lesson from the main agent."""
-    occasions: NotRequired[list[Occasion]]
-    last_occasions: NotRequired[dict[str, Occasion]]
+    occasions: NotRequired[list[LoggedOccasion]]
+    last_occasions: NotRequired[dict[str, LoggedOccasion]]
     """By its key, the one occasion of each `after` check, as it stands so far."""
 
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from lessonlab.checks.check import DUE, EXPECTED, IDLE, MET, SINCE, WHEN, Check
 from lessonlab.checks.shell import Words
 from lessonlab.replay.history import History, Segment
-from lessonlab.replay.results import remembered
+from lessonlab.replay.result_cache import remembered
 from lessonlab.runtimes.action_table import DONE, HELD, ActionTable, Marks
 from lessonlab.transcripts.masking import masked
 from lessonlab.workspace.storage import digest
@@ -209,7 +209,7 @@ class Completion(NamedTuple):
     uses: int
 
 
-class Commands:
+class CommandHistory:
     """The commands of a history, for completing a phrase.
 
     Its first use splits every script, which is slow once and is then stored. After that, no

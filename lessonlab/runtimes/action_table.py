@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lessonlab.checks.actions import COMMAND, Action, read_actions
+from lessonlab.checks.actions import COMMAND, AgentAction, read_actions
 from lessonlab.checks.check import EXPECTED, WHEN, Check, Marked
-from lessonlab.checks.filters import Filter, literals
+from lessonlab.checks.filters import ActionFilter, literals
 from lessonlab.checks.shell import Words, split_script
 from lessonlab.matching.arrays import Numbers
 from lessonlab.matching.corpus import Array
@@ -34,7 +34,7 @@ ROW = np.dtype(
         ("action", "i4"),  # A place in `actions`.
     ]
 )
-ACTION = np.dtype([(field, "i4") for field in Action._fields])
+ACTION = np.dtype([(field, "i4") for field in AgentAction._fields])
 """All but `kind` are places in `texts`."""
 _PLACE_BITS = 24
 _ADDS_SECONDS = 5.0
@@ -44,7 +44,7 @@ _MOST_OPEN = 200
 DONE, UNDONE, HELD = range(3)
 """An action's status: it happened; it was turned down, or failed to edit or read; we held it."""
 
-_Attempt = tuple[int, int, float, int, int, Action]
+_Attempt = tuple[int, int, float, int, int, AgentAction]
 """The fields of ROW after `session`. A named tuple would slow the index."""
 
 
@@ -118,7 +118,7 @@ class ActionTable:
 
     @classmethod
     def of(cls, recorders: Sequence[ActionRecorder]) -> "ActionTable":
-        actions: dict[Action, int] = {}
+        actions: dict[AgentAction, int] = {}
         rows: list[tuple[float, ...]] = []
         for session, recorder in enumerate(recorders):
             first = len(rows)
@@ -146,9 +146,9 @@ class ActionTable:
             recorder.note(message)
         return cls.of([recorder])
 
-    def action(self, number: int) -> Action:
+    def action(self, number: int) -> AgentAction:
         kind, *texts = self.actions.item(number)
-        return Action(kind, *self._texts(np.array(texts)))
+        return AgentAction(kind, *self._texts(np.array(texts)))
 
     def marked(self, row: int, place: int, marks: int) -> Marked:
         return Marked(marks, self.action(self.rows["action"].item(row)), place)
@@ -200,11 +200,11 @@ class ActionTable:
         return (decode(content[start:end]) for start, end in zip(starts, ends, strict=True))
 
     @cached_property
-    def _known_slots(self) -> dict[Filter, Numbers]:
+    def _known_slots(self) -> dict[ActionFilter, Numbers]:
         """A keystroke changes one filter, and the others are at hand."""
         return {}
 
-    def _slots(self, own: Filter) -> Numbers:
+    def _slots(self, own: ActionFilter) -> Numbers:
         slots = self._known_slots.get(own)
         if slots is None:
             if len(self._known_slots) >= _FILTERS_KEPT:
@@ -212,7 +212,7 @@ class ActionTable:
             slots = self._known_slots[own] = self._find(own, np.arange(len(self.actions)))
         return slots
 
-    def _find(self, own: Filter, numbers: Numbers) -> Numbers:
+    def _find(self, own: ActionFilter, numbers: Numbers) -> Numbers:
         """Return the slots that fit, among these actions. A slot is an action and a place in it."""
         if own.kind is not None:
             numbers = numbers[self.actions["kind"][numbers] == own.kind]
@@ -237,7 +237,7 @@ class ActionTable:
         kept: Numbers = numbers[are_fitting[text_of]]
         return kept
 
-    def _adding(self, own: Filter, numbers: Numbers) -> Iterator[int]:
+    def _adding(self, own: ActionFilter, numbers: Numbers) -> Iterator[int]:
         deadline = time.monotonic() + _ADDS_SECONDS
         olds = self._texts(self.actions["old"][numbers])
         news = self._texts(self.actions["new"][numbers])
@@ -247,7 +247,7 @@ class ActionTable:
             if time.monotonic() > deadline:
                 raise TimeoutError
 
-    def _worth_splitting(self, own: Filter, numbers: list[int]) -> set[int]:
+    def _worth_splitting(self, own: ActionFilter, numbers: list[int]) -> set[int]:
         """Keep the scripts that hold a phrase's words whole, which half-typed words seldom are."""
         if not numbers or not own.phrases:
             return set(numbers)

@@ -43,6 +43,7 @@ _LESSON_PATH = re.compile(r"^\*Path:[ \t]++(.+)\*\r?$", re.MULTILINE)
 _XML_CALL = re.compile(
     r'<tool-use>\s*<(\w++)[^>]{0,999}>|<function_calls>\s*<invoke name="(\w+)"[^>]{0,999}>'
 )
+_XML_ARGUMENT = re.compile(r"""\s(?:args|path)=["']([^"']*)""")
 _NATIVE_CALL = re.compile(r"^@([\w.-]+)\(([\w:.-]*)\): *(?=\{)", re.MULTILINE)
 
 
@@ -280,7 +281,10 @@ def _xml_calls(text: str, blocks: list[Block]) -> Iterator[_Call]:
             return
         body, _, _ = text[found.end() : end].rpartition("</")
         tool = found[1] or found[2]
-        yield _Call(found.start(), end + len(closer), tool, {"command": body.strip()})
+        arguments = {"command": body.strip()}
+        if argument := _XML_ARGUMENT.search(found[0]):
+            arguments["file_path"] = argument[1]
+        yield _Call(found.start(), end + len(closer), tool, arguments)
 
 
 def _tool_calls(text: str, blocks: list[Block]) -> Iterator[_Call]:

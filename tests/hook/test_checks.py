@@ -4,8 +4,8 @@ import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
-from lessonlab.evidence.hook_log import all_calls
 from lessonlab.hook.state import verdicts_after
+from lessonlab.outcomes.hook_log import all_calls
 from tests.builders import markdown, write
 from tests.checks.samples import FORMAT, READ_FIRST, SLOW, STAGE, TEST
 from tests.cli.runner import titled

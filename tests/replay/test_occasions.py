@@ -6,9 +6,9 @@ import pytest
 
 from lessonlab.checks import HOLD_REASON
 from lessonlab.checks.actions import read_actions
-from lessonlab.checks.check import IDLE, MET, Watcher
+from lessonlab.checks.check import IDLE, MET, CheckWatcher
 from lessonlab.checks.parsing import parse_checks
-from lessonlab.replay.occasions import Adherence, Commands, Occasions
+from lessonlab.replay.occasions import Adherence, CommandHistory, Occasions
 from tests.builders import history_of, prompt, said, write
 from tests.calls import Step, failed, logs, ran, rejected, transcript
 from tests.checks.samples import FORMAT, READ_FIRST, SLOW, STAGE, TEST, TYPED
@@ -76,10 +76,14 @@ def test_a_rewound_edit_still_happened(root):
     assert occasions(root, {"logs/a.jsonl": records}, FORMAT).rows["verdict"].tolist() == [BROKEN]
 
 
-def test_gptme_sessions_have_occasions(root):
+@pytest.mark.parametrize(
+    "save",
+    ["```save cart.py\nx\n```", '<tool-use>\n<save args="cart.py">\nx\n</save>\n</tool-use>'],
+)
+def test_gptme_sessions_have_occasions(root, save):
     log = [
         said("user", "go"),
-        said("assistant", "```save cart.py\nx\n```"),
+        said("assistant", save),
         said("system", "Saved to cart.py"),
         said("assistant", "```shell\ngit commit\n```"),
         said("system", "Ran command: `git commit`"),
@@ -95,7 +99,7 @@ def test_a_slow_expression_leaves_the_figures_unknown(root):
 
 def test_commands_are_completed_by_frequency(root):
     steps = [ran("cd x && A=1 git commit -m 'a b'"), COMMIT, ran("git clone"), rejected("git cc")]
-    commands = Commands(history_of(write(root, logs(["go", *steps]))))
+    commands = CommandHistory(history_of(write(root, logs(["go", *steps]))))
     assert commands.complete("git c") == [("git commit", 2), ("git clone", 1)]
     assert commands.complete("", 1) == [("git", 3)]
 
@@ -114,7 +118,7 @@ def test_history_is_judged_as_the_live_hook_judges_it(root):
         rows = Occasions(history, [check]).rows
         assert set(rows["verdict"]) == {FOLLOWED, BROKEN}
         for number, info in enumerate(history.sessions):
-            watcher = Watcher(check)
+            watcher = CheckWatcher(check)
             actions = [read_actions(*each[:2], "")[0] for each in sessions[int(info.id[1:])]]
             watcher.note_run(check.mark(actions))
             if check.expectation == "after" and watcher.progress["state"] != IDLE:

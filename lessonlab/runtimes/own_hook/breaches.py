@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lessonlab.checks.actions import OTHER, Action
-from lessonlab.checks.check import Check, Marked, Watcher
+from lessonlab.checks.actions import OTHER, AgentAction
+from lessonlab.checks.check import Check, CheckWatcher, Marked
 from lessonlab.hook.selection import Match
 from lessonlab.matching.corpus import Kind
 from lessonlab.runtimes.action_table import DONE, ActionTable
 from lessonlab.runtimes.model import Replay
 
 _AT_ITS_STEP = 0
-_UNREAD = Action(OTHER, "")
+_UNREAD = AgentAction(OTHER, "")
 
 
 class _Turn(NamedTuple):
@@ -53,7 +53,7 @@ def _watch(check: Check, table: ActionTable) -> Iterator[tuple[_Turn, int]]:
     stopping = (_Turn(session, line, []) for session, line in stops)
     turns = merge(_calls(check, table), stopping, key=itemgetter(0, 1))
     for _, own in groupby(turns, itemgetter(0)):
-        watcher = Watcher(check)
+        watcher = CheckWatcher(check)
         for turn in own:
             if not turn.actions and watcher.note_stop():
                 yield turn, Kind.STOP
