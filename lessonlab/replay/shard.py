@@ -14,6 +14,7 @@ from lessonlab.replay.calls.recorder import Recorder, Recording
 from lessonlab.replay.calls.table import CallTable
 from lessonlab.replay.discovery import Stamps, ran_within
 from lessonlab.replay.sealed import seal
+from lessonlab.runtimes.action_table import ActionRecorder, ActionTable
 from lessonlab.runtimes.choice import RuntimeChoice
 from lessonlab.runtimes.pieces import uid_number
 from lessonlab.runtimes.registry import RUNTIMES
@@ -84,6 +85,7 @@ class Shard:
     corpora: dict[str, Corpus]
     sessions: dict[str, list[SessionInfo]]
     calls: dict[str, CallTable]
+    actions: dict[str, ActionTable]
     left_out: Counter[str]
     """Files that are no sessions, by reason."""
 
@@ -98,7 +100,8 @@ def build_shard(folder: Path, files: Stamps, recipe: IndexOptions) -> None:
 def read_shard(files: Stamps, recipe: IndexOptions) -> Shard:
     tracks: dict[str, list[list[Piece]]] = {}
     recordings: dict[str, list[Recording]] = {}
-    shard = Shard({}, {}, {}, Counter())
+    actions: dict[str, list[ActionRecorder]] = {}
+    shard = Shard({}, {}, {}, {}, Counter())
     for path, (_, changed) in files.items():
         try:
             found = _read(path, changed, recipe)
@@ -112,8 +115,10 @@ def read_shard(files: Stamps, recipe: IndexOptions) -> Shard:
         runtime = found.info.runtime
         tracks.setdefault(runtime, []).append(found.pieces)
         recordings.setdefault(runtime, []).append(found.recording)
+        actions.setdefault(runtime, []).append(found.actions)
         shard.sessions.setdefault(runtime, []).append(found.info)
     shard.calls = {name: CallTable.of(own) for name, own in recordings.items()}
+    shard.actions = {name: ActionTable.of(own) for name, own in actions.items()}
     shard.corpora = {name: RUNTIMES[name].corpus(pieces) for name, pieces in tracks.items()}
     return shard
 
@@ -142,6 +147,7 @@ class _Extract(NamedTuple):
     info: SessionInfo
     pieces: list[Piece]
     recording: Recording
+    actions: ActionRecorder
 
 
 def _read(path: str, changed_ns: int, recipe: IndexOptions) -> _Extract | str:
@@ -156,7 +162,8 @@ def _read(path: str, changed_ns: int, recipe: IndexOptions) -> _Extract | str:
         runtime = RUNTIMES[recipe.choice.for_harness(session.harness)]
         wiring = recipe.wirings[runtime.name]
         recorder = Recorder()
-        messages = map(recorder.note, map(outline.note, reading.messages))
+        actions = ActionRecorder(session)
+        messages = map(actions.note, map(recorder.note, map(outline.note, reading.messages)))
         pieces = runtime.pieces(Reading(session, messages), wiring)
     if outline.last_reply is None:
         return "a subagent's, or no assistant message"
@@ -176,7 +183,7 @@ def _read(path: str, changed_ns: int, recipe: IndexOptions) -> _Extract | str:
         guidance=session.guidance,
         folder=session.folder,
     )
-    return _Extract(info, pieces, recorder.finish())
+    return _Extract(info, pieces, recorder.finish(), actions)
 
 
 def _first_time(stamps: Iterable[str], changed_ns: int) -> float:

@@ -10,6 +10,7 @@ from lessonlab.matching.pattern_guard import Span
 from lessonlab.matching.queries import Query, finder
 from lessonlab.matching.search import find_hits
 from lessonlab.replay.transcript_scan import all_pieces, flat_corpus
+from lessonlab.runtimes.action_table import ActionTable
 from lessonlab.runtimes.interface import Scoring
 from lessonlab.runtimes.model import Fate, Replay, Rule
 from lessonlab.runtimes.registry import RUNTIMES
@@ -77,7 +78,13 @@ class Timeline:
         hits = list(self._hits.values())
         self._hindsight = self.runtime.hindsight(snapshot.workspace, session)
         replay = Replay(
-            self.loaded, self.corpus, hits, [category], explain=True, hindsight=self._hindsight
+            self.loaded,
+            self.corpus,
+            hits,
+            [category],
+            explain=True,
+            hindsight=self._hindsight,
+            actions=ActionTable.of_session(session),
         )
         self.firings = self._explain(self.runtime.select(replay))
 
@@ -110,7 +117,7 @@ class Timeline:
         arriving = zip(arrivals.delivery.tolist(), arrivals.tokens.tolist(), strict=True)
         firings = []
         told = set()
-        for step, number, score, bm25, channels, fate, as_pointer in fired.tolist():
+        for step, number, score, bm25, channels, fate, as_pointer, point in fired.tolist():
             rule = self.loaded.rules[number]
             if fate == Fate.INJECTED:
                 code, tokens = next(arriving)
@@ -128,7 +135,7 @@ class Timeline:
                 step=step,
                 line=self._pieces[step].line,
                 lesson=rule.name,
-                point=self.runtime.point_name(self._pieces[step].kind),
+                point=self.runtime.point_name(point or self._pieces[step].kind),
                 score=round(score, 3),
                 tokens=tokens,
                 matched_by=self.runtime.reasons(rule, scoring),
@@ -204,6 +211,8 @@ class Timeline:
             sentence += ", and it shares too few words with any step"
         elif rule.by_relevance:
             sentence += ", and its relevance stays below the threshold"
+        if rule.checks:
+            sentence += ". The hook sees no breach of its check"
         return f"{sentence}."
 
 
