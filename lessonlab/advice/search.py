@@ -86,7 +86,7 @@ def _search_one(history: History, number: int, needle: SearchText) -> SearchHit 
 
 def _parts(transcript: Path, history: History) -> Iterator[tuple[int, Part]]:
     """Nothing if the file has gone since it was indexed."""
-    markers = history.recipe.scaffold_markers
+    markers = history.index_options.scaffold_markers
     with suppress(OSError), open_transcript(transcript, markers) as reading:
         for message in reading.messages if reading else ():
             for part in message.parts:

@@ -8,7 +8,7 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from typing import Any, TypedDict
 
-from lessonlab.hook.selection import Card, Limits
+from lessonlab.hook.selection import LessonFacts, Limits
 
 PYTHON_FLAGS = ("-E", "-P")
 START_FILE = os.path.join(os.path.dirname(os.path.abspath(__file__)), "start.py")
@@ -62,7 +62,7 @@ class Bundle:
         self.header: Header = marshal.loads(view[_ALIGNMENT:header_end])
         if self.header.keys() != Header.__required_keys__:
             raise ValueError("the bundle is in another version's form")
-        self.cards = list(map(Card._make, self.header["cards"]))
+        self.cards = list(map(LessonFacts._make, self.header["cards"]))
         self.limits = Limits(*self.header["limits"])
         self._body = view[header_end:]
         count = self.header["posting_count"]

@@ -21,7 +21,7 @@ _RELEVANCE_BIT = 1 << Channel.RELEVANCE
 _CHECK_BIT = 1 << Channel.CHECK
 
 
-class Card(NamedTuple):
+class LessonFacts(NamedTuple):
     """All that selection knows of a lesson."""
 
     name: str
@@ -105,7 +105,7 @@ class Selector:
 
     def __init__(
         self,
-        cards: Sequence[Card],
+        cards: Sequence[LessonFacts],
         limits: Limits,
         category: str | None,
         withholds: Callable[[str], bool],
@@ -159,7 +159,7 @@ class Selector:
         channels &= limits.prompt_channels if match.is_prompt else limits.tool_channels
         return match._replace(channels=channels) if channels else None
 
-    def _needs_pointer(self, card: Card, room: int, context: Context) -> bool:
+    def _needs_pointer(self, card: LessonFacts, room: int, context: Context) -> bool:
         if card.length > ROOM:
             return True
         fits = card.length <= room and self._affords(card.tokens, context)
@@ -170,7 +170,7 @@ class Selector:
         return not budget or not tokens or context.spent + tokens <= budget
 
 
-def _with_missed_line(card: Card) -> Card:
+def _with_missed_line(card: LessonFacts) -> LessonFacts:
     """Return the card of a breach: longer by a line, and costing the budget nothing."""
     return card._replace(
         length=card.length + card.missed_length,

@@ -10,8 +10,8 @@ from functools import cache, partial
 from pathlib import Path
 
 from lessonlab.lessons.files import stamp
+from lessonlab.replay.cache_files import Damaged, unseal
 from lessonlab.replay.discovery import Stamps
-from lessonlab.replay.sealed import Damaged, unseal
 from lessonlab.replay.shard import (
     INDEX_FILE,
     STAMPS_FILE,
@@ -35,9 +35,9 @@ def index_root() -> Path:
     return cache_root() / "index"
 
 
-def scope_name(roots: list[Path], recipe: IndexOptions) -> str:
+def scope_name(roots: list[Path], index_options: IndexOptions) -> str:
     """The name of the folder that holds all shards of one history."""
-    return digest(sorted(roots), recipe)
+    return digest(sorted(roots), index_options)
 
 
 @cache
@@ -58,7 +58,7 @@ def _writable_scope(name: str) -> Path:
 def open_shards(
     files: Stamps,
     roots: list[Path],
-    recipe: IndexOptions,
+    index_options: IndexOptions,
     workers: Workers,
     progress: Progress,
     already_open: Mapping[Path, Shard],
@@ -66,15 +66,15 @@ def open_shards(
     """Open shards that cover exactly these files, reading again only batches with a changed one."""
     if not files and not index_root().exists():
         return {}
-    scope = _writable_scope(scope_name(roots, recipe))
+    scope = _writable_scope(scope_name(roots, index_options))
     with _locked(scope, progress):
         _forget_outdated(scope)
         shards, missing = _still_valid(scope, files, already_open)
-        tasks = [(scope / digest(batch), batch, recipe) for batch in _batches(missing)]
+        tasks = [(scope / digest(batch), batch, index_options) for batch in _batches(missing)]
         heavy = len(tasks) > 1 and bytes_in(missing) > _PARALLEL_BYTES
         workers.run(build_shard, tasks, partial(progress, "Reading transcripts"), heavy=heavy)
         for folder, batch, _ in tasks:
-            shards[folder] = _open_built(folder, batch, recipe)
+            shards[folder] = _open_built(folder, batch, index_options)
     return dict(sorted(shards.items()))
 
 
@@ -97,11 +97,11 @@ def _locked(scope: Path, progress: Progress) -> Iterator[None]:
         lock.release()
 
 
-def _open_built(folder: Path, files: Stamps, recipe: IndexOptions) -> Shard:
+def _open_built(folder: Path, files: Stamps, index_options: IndexOptions) -> Shard:
     try:
         shard: Shard = unseal(folder / INDEX_FILE, verify=False)
     except Damaged:  # The disk is full, or another process cleared the cache.
-        return read_shard(files, recipe)
+        return read_shard(files, index_options)
     return shard
 
 

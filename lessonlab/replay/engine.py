@@ -13,10 +13,11 @@ from lessonlab.matching.corpus import Corpus
 from lessonlab.matching.hits import HitLists, MatchRows
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.matching.search import matches
+from lessonlab.replay.cache_files import Damaged, unseal
 from lessonlab.replay.history import History
 from lessonlab.replay.incremental import LibraryChange, compare_libraries, replay_change
-from lessonlab.replay.result_cache import KeyedQueries as Sought
 from lessonlab.replay.result_cache import (
+    KeyedQueries,
     given_up_among,
     hits_of,
     recall,
@@ -24,7 +25,6 @@ from lessonlab.replay.result_cache import (
     store,
     store_result,
 )
-from lessonlab.replay.sealed import Damaged, unseal
 from lessonlab.replay.shard import INDEX_FILE
 from lessonlab.replay.workers import Progress, no_progress
 from lessonlab.runtimes.action_table import ActionTable
@@ -36,7 +36,7 @@ _PARALLEL_BYTES = 12_000_000
 
 
 @dataclass
-class Outcome:
+class SegmentReplay:
     """What one library does in one segment."""
 
     matches: MatchRows
@@ -48,7 +48,7 @@ class Outcome:
     """Those of them that were left out everywhere, so that their figures are unknown."""
 
 
-class Task(NamedTuple):
+class SegmentTask(NamedTuple):
     """One segment to replay."""
 
     folder: Path
@@ -73,7 +73,7 @@ class Task(NamedTuple):
         return self.folder.parent / f"reference-{self.runtime}"
 
 
-class Order(NamedTuple):
+class ReplayRequest(NamedTuple):
     """A library to replay."""
 
     loaded: LoadedLibrary
@@ -84,7 +84,7 @@ class Order(NamedTuple):
     def is_slight_edit(self) -> bool:
         return self.change is not None and self.change.is_slight
 
-    def is_quick(self, task: Task) -> bool:
+    def is_quick(self, task: SegmentTask) -> bool:
         """Whether most of the answer is at hand, so that a worker would only add to the time."""
         if self.change is None or not self.is_slight_edit or task.explain:
             return False
@@ -98,13 +98,13 @@ def replay_history(
     progress: Progress = no_progress,
     *,
     explain: bool = False,
-) -> list[Outcome]:
+) -> list[SegmentReplay]:
     """Replay each runtime's library over all of history, and return each segment's outcome."""
     patterns = {pattern for loaded in libraries.values() for pattern in loaded.patterns}
     given_up = history.given_up(patterns)
     while True:
         tasks = [
-            Task(
+            SegmentTask(
                 folder=segment.folder,
                 runtime=segment.runtime,
                 categories=categories[segment.sessions],
@@ -128,10 +128,13 @@ def replay_history(
 
 
 def _outcomes(
-    history: History, libraries: Mapping[str, LoadedLibrary], tasks: list[Task], progress: Progress
-) -> list[Outcome]:
-    outcomes: dict[int, Outcome] = {}
-    missing: dict[int, Task] = {}
+    history: History,
+    libraries: Mapping[str, LoadedLibrary],
+    tasks: list[SegmentTask],
+    progress: Progress,
+) -> list[SegmentReplay]:
+    outcomes: dict[int, SegmentReplay] = {}
+    missing: dict[int, SegmentTask] = {}
     for number, task in enumerate(tasks):
         try:
             outcomes[number] = unseal(task.result_file(libraries[task.runtime].fingerprint))
@@ -148,12 +151,15 @@ def _outcomes(
 
 
 def _replay_all(
-    history: History, tasks: dict[int, Task], orders: dict[str, Order], progress: Progress
-) -> dict[int, Outcome]:
+    history: History,
+    tasks: dict[int, SegmentTask],
+    orders: dict[str, ReplayRequest],
+    progress: Progress,
+) -> dict[int, SegmentReplay]:
     """Replay some segments, in workers if that pays. Both mappings are by the segment's number."""
     report = partial(progress, "Replaying sessions")
     corpora = {number: history.segments[number].corpus for number in tasks}
-    outcomes: dict[int, Outcome] = {}
+    outcomes: dict[int, SegmentReplay] = {}
     largest_first = sorted(tasks, key=lambda number: -len(corpora[number].folded))
     slow = {n: tasks[n] for n in largest_first if not orders[tasks[n].runtime].is_quick(tasks[n])}
     if len(slow) > 1 and sum(len(corpora[number].folded) for number in slow) > _PARALLEL_BYTES:
@@ -170,12 +176,12 @@ def _replay_all(
     return outcomes
 
 
-def _order(loaded: LoadedLibrary, reference: Path) -> Order:
+def _order(loaded: LoadedLibrary, reference: Path) -> ReplayRequest:
     try:
         changed = compare_libraries(_reference(reference, stamp(reference)), loaded)
     except Damaged:
         changed = None
-    return Order(loaded.for_replay(), changed)
+    return ReplayRequest(loaded.for_replay(), changed)
 
 
 @lru_cache(maxsize=len(RUNTIMES))
@@ -186,12 +192,12 @@ def _reference(file: Path, _stamp: object) -> LoadedLibrary:
 
 
 @lru_cache(maxsize=len(RUNTIMES))
-def _unpacked(packed: bytes) -> Order:
-    order: Order = pickle.loads(packed)
+def _unpacked(packed: bytes) -> ReplayRequest:
+    order: ReplayRequest = pickle.loads(packed)
     return order
 
 
-def _replay_from_disk(task: Task, packed: bytes) -> Outcome | None:
+def _replay_from_disk(task: SegmentTask, packed: bytes) -> SegmentReplay | None:
     """Replay a segment in a worker. None if the cache was cleared meanwhile."""
     try:
         shard = unseal(task.folder / INDEX_FILE, verify=False)
@@ -202,23 +208,25 @@ def _replay_from_disk(task: Task, packed: bytes) -> Outcome | None:
     )
 
 
-def _replay(task: Task, order: Order, corpus: Corpus, actions: ActionTable) -> Outcome:
+def _replay(
+    task: SegmentTask, order: ReplayRequest, corpus: Corpus, actions: ActionTable
+) -> SegmentReplay:
     loaded = order.loaded
     earlier = _reference_outcome(task, order, corpus, actions)
     with guard.charging(task.folder):
         if order.change and earlier:
-            hits = hits_of(task.hits_file, corpus, order.change.sought)
+            hits = hits_of(task.hits_file, corpus, order.change.keyed_queries)
             replay = _replay_of(task, loaded, corpus, actions, hits)
             matched, firings = replay_change(
                 replay, order.change, earlier.matches, earlier.firings, task.own_from
             )
         else:
-            hits = hits_of(task.hits_file, corpus, loaded.derived(Sought.by))
+            hits = hits_of(task.hits_file, corpus, loaded.derived(KeyedQueries.by))
             matched = matches(corpus, loaded.queries, hits, task.own_from)
             replay = _replay_of(task, loaded, corpus, actions, hits)
             firings = RUNTIMES[task.runtime].select(replay)
         given_up = given_up_among(loaded.patterns)
-    outcome = Outcome(matched, _own(task, corpus, firings))
+    outcome = SegmentReplay(matched, _own(task, corpus, firings))
     is_passing = loaded.is_draft and order.is_quick(task)  # Most drafts are never seen again.
     if given_up.issubset(task.given_up) and not is_passing:
         store_result(task.result_file(loaded.fingerprint), outcome)
@@ -226,8 +234,8 @@ def _replay(task: Task, order: Order, corpus: Corpus, actions: ActionTable) -> O
 
 
 def _reference_outcome(
-    task: Task, order: Order, corpus: Corpus, actions: ActionTable
-) -> Outcome | None:
+    task: SegmentTask, order: ReplayRequest, corpus: Corpus, actions: ActionTable
+) -> SegmentReplay | None:
     """Return a segment's outcome under the reference library, if an edit can start from it.
 
     Sessions that are newer than the reference are replayed under it too, for the next edit.
@@ -236,25 +244,25 @@ def _reference_outcome(
         return None
     reference = order.change.earlier
     try:
-        outcome: Outcome = recall(task.result_file(reference.fingerprint))
+        outcome: SegmentReplay = recall(task.result_file(reference.fingerprint))
     except Damaged:
         is_edited = reference.fingerprint != order.loaded.fingerprint
         # A pattern may have been removed for being slow.
         keeps_patterns = reference.patterns <= order.loaded.patterns
         if is_edited and order.is_slight_edit and keeps_patterns and not task.explain:
-            return _replay(task, Order(reference, None), corpus, actions)
+            return _replay(task, ReplayRequest(reference, None), corpus, actions)
         return None
     return outcome
 
 
 def _replay_of(
-    task: Task, loaded: LoadedLibrary, corpus: Corpus, actions: ActionTable, hits: HitLists
+    task: SegmentTask, loaded: LoadedLibrary, corpus: Corpus, actions: ActionTable, hits: HitLists
 ) -> Replay:
     keep = partial(remembered, task.folder)
     return Replay(loaded, corpus, hits, task.categories, task.explain, keep, actions=actions)
 
 
-def _own(task: Task, corpus: Corpus, firings: FiringTable) -> FiringTable:
+def _own(task: SegmentTask, corpus: Corpus, firings: FiringTable) -> FiringTable:
     """Drop the firings at steps that a resume copied, and the scores of the rest."""
     sessions = corpus.pieces["session"][firings["step"]]
     own = firings.compress(firings["step"] >= task.own_from[sessions])

@@ -10,15 +10,15 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
+from lessonlab.errors import LabError
 from lessonlab.matching.arrays import Mask, Numbers, PieceBySession, SessionMask, SessionNumbers
 from lessonlab.matching.corpus import Array, Corpus
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.matching.slow_texts import Purpose, Slowness
-from lessonlab.replay.cache import open_shards
+from lessonlab.replay.cache import index_root, open_shards, scope_name
 from lessonlab.replay.calls.table import CallTable, Success
 from lessonlab.replay.discovery import find_transcripts, session_roots
-from lessonlab.replay.shard import IndexOptions as Recipe
-from lessonlab.replay.shard import SessionInfo, Shard
+from lessonlab.replay.shard import IndexOptions, SessionInfo, Shard
 from lessonlab.replay.workers import Progress, Workers, no_progress
 from lessonlab.runtimes.action_table import ActionTable
 from lessonlab.workspace.root import Workspace
@@ -66,13 +66,13 @@ class History:
         progress: Progress = no_progress,
         previous: "History | None" = None,
     ) -> None:
-        self.recipe = Recipe.of(workspace)
+        self.index_options = IndexOptions.of(workspace)
         self.roots = session_roots(workspace)
         self.workers = workers
         self.files = find_transcripts(self.roots)
         reused = previous.shards if previous else {}
         self.shards: dict[Path, Shard] = open_shards(
-            self.files, self.roots, self.recipe, workers, progress, reused
+            self.files, self.roots, self.index_options, workers, progress, reused
         )
         self.sessions: list[SessionInfo] = []
         self.segments: list[Segment] = []
@@ -228,3 +228,12 @@ def _seen_earlier(uids: Numbers, ages: Numbers) -> Mask:
     np.minimum.at(oldest, group, ages)
     seen: Mask = (uids != 0) & (ages > oldest[group])
     return seen
+
+
+def slow_patterns(workspace: Workspace, patterns: Iterable[str]) -> dict[str, Slowness]:
+    """Return the patterns that earlier replays and searches found too slow."""
+    try:
+        roots = session_roots(workspace)
+    except LabError:
+        return {}
+    return guard.slow_in(index_root() / scope_name(roots, IndexOptions.of(workspace)), patterns)

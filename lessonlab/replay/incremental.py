@@ -17,7 +17,7 @@ from lessonlab.matching.hits import HitLists, Matches, MatchRows, pieces_hit
 from lessonlab.matching.queries import Query, patterns_among
 from lessonlab.matching.search import matches
 from lessonlab.replay.result_cache import KeyedQueries, given_up_among
-from lessonlab.runtimes.model import Earlier, FiringTable, LoadedLibrary, Replay, Rule
+from lessonlab.runtimes.model import FiringTable, LoadedLibrary, PreviousReplay, Replay, Rule
 from lessonlab.runtimes.registry import RUNTIMES
 
 _FEW_EDITS = 8
@@ -29,7 +29,7 @@ class LibraryChange:
     """What changed between two libraries, in terms of their queries."""
 
     earlier: LoadedLibrary
-    sought: KeyedQueries
+    keyed_queries: KeyedQueries
     """The later library's queries and, after a slight change, those that only the earlier has."""
     places: Numbers
     """Each earlier query's number now. Those that are gone come after the later library's."""
@@ -53,7 +53,7 @@ def compare_libraries(earlier: LoadedLibrary, now: LoadedLibrary) -> LibraryChan
         moved = sorted({numbers[query] for edit in edited for query in edit.moved_queries})
     return LibraryChange(
         earlier=earlier,
-        sought=KeyedQueries(now.queries if moved is None else list(numbers)),
+        keyed_queries=KeyedQueries(now.queries if moved is None else list(numbers)),
         places=np.array(places, np.int32),
         new=sorted(set(range(len(numbers))).difference(places)),
         moved=moved,
@@ -80,12 +80,12 @@ def replay_change(
     moved_pieces = np.zeros(len(replay.corpus.pieces), bool)
     moved_pieces[pieces_hit(hits.take(change.moved).hits)] = True
     before = replay._replace(loaded=change.earlier, hits=hits.take(change.places))
-    return matched, runtime.select_again(replay, Earlier(before, old_firings, moved_pieces))
+    return matched, runtime.select_again(replay, PreviousReplay(before, old_firings, moved_pieces))
 
 
 def _moved_a_given_up_pattern(change: LibraryChange) -> bool:
     """Such a pattern has no hits now, so nothing says where it scored before."""
-    moved = (change.sought.queries[number] for number in change.moved or ())
+    moved = (change.keyed_queries.queries[number] for number in change.moved or ())
     return bool(given_up_among(patterns_among(moved)))
 
 

@@ -20,7 +20,7 @@ from lessonlab.matching.queries import Query
 from lessonlab.matching.search import find_hits
 from lessonlab.matching.terms import Keys, keys_of, places_among
 from lessonlab.replay.cache import index_root
-from lessonlab.replay.sealed import Damaged, seal, unseal
+from lessonlab.replay.cache_files import Damaged, seal, unseal
 from lessonlab.runtimes.model import LoadedLibrary
 from lessonlab.workspace.storage import digest
 
@@ -106,7 +106,7 @@ class _Searched(NamedTuple):
     hits: HitLists
 
 
-def hits_of(file: Path, corpus: Corpus, sought: KeyedQueries) -> HitLists:
+def hits_of(file: Path, corpus: Corpus, keyed_queries: KeyedQueries) -> HitLists:
     """Return each query's hits, searching only for those that this corpus has not seen.
 
     A pattern that is given up has no hits, even where it was searched for in time.
@@ -115,15 +115,17 @@ def hits_of(file: Path, corpus: Corpus, sought: KeyedQueries) -> HitLists:
         known: _Searched = unseal(file)
     except Damaged:
         known = _Searched(np.empty(0, np.uint64), HitLists.of([]))
-    queries = sought.queries
-    places = sought.places_among(known.keys)
+    queries = keyed_queries.queries
+    places = keyed_queries.places_among(known.keys)
     unknown = np.flatnonzero(places < 0).tolist()
     found = find_hits(corpus, [queries[number] for number in unknown]) if unknown else {}
-    given_up = [number for number in sought.patterns if given_up_among(queries[number].texts)]
+    given_up = [
+        number for number in keyed_queries.patterns if given_up_among(queries[number].texts)
+    ]
     if new := [number for number in unknown if number not in given_up]:
         places[new] = len(known.keys) + np.arange(len(new))
         new_hits = HitLists.of([found[queries[number]] for number in new])
-        known = _Searched(np.append(known.keys, sought.keys[new]), known.hits + new_hits)
+        known = _Searched(np.append(known.keys, keyed_queries.keys[new]), known.hits + new_hits)
         if len(new) == len(queries) or not _is_quick([queries[number] for number in new]):
             store(file, _for_storing(known, places[places >= 0]))
     places[given_up] = -1

@@ -10,13 +10,13 @@ from typing import NamedTuple
 import msgspec
 
 from lessonlab.matching.corpus import Corpus, Piece
+from lessonlab.replay.cache_files import seal
 from lessonlab.replay.calls.recorder import Recorder, Recording
 from lessonlab.replay.calls.table import CallTable
 from lessonlab.replay.discovery import Stamps, ran_within
-from lessonlab.replay.sealed import seal
 from lessonlab.runtimes.action_table import ActionRecorder, ActionTable
 from lessonlab.runtimes.choice import RuntimeChoice
-from lessonlab.runtimes.pieces import uid_number
+from lessonlab.runtimes.model import uid_number
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.text import epoch
 from lessonlab.transcripts.damage import DamagedTranscript
@@ -90,21 +90,21 @@ class Shard:
     """Files that are no sessions, by reason."""
 
 
-def build_shard(folder: Path, files: Stamps, recipe: IndexOptions) -> None:
+def build_shard(folder: Path, files: Stamps, index_options: IndexOptions) -> None:
     """Stores the index if it can. The stamps go first, so that no text lies unaccounted for."""
     with suppress(OSError):
         seal(folder / STAMPS_FILE, files)
-        seal(folder / INDEX_FILE, read_shard(files, recipe))
+        seal(folder / INDEX_FILE, read_shard(files, index_options))
 
 
-def read_shard(files: Stamps, recipe: IndexOptions) -> Shard:
+def read_shard(files: Stamps, index_options: IndexOptions) -> Shard:
     tracks: dict[str, list[list[Piece]]] = {}
     recordings: dict[str, list[Recording]] = {}
     actions: dict[str, list[ActionRecorder]] = {}
     shard = Shard({}, {}, {}, {}, Counter())
     for path, (_, changed) in files.items():
         try:
-            found = _read(path, changed, recipe)
+            found = _read(path, changed, index_options)
         except DamagedTranscript as error:
             found = str(error.strerror)
         except OSError:
@@ -150,17 +150,17 @@ class _Extract(NamedTuple):
     actions: ActionRecorder
 
 
-def _read(path: str, changed_ns: int, recipe: IndexOptions) -> _Extract | str:
+def _read(path: str, changed_ns: int, index_options: IndexOptions) -> _Extract | str:
     """A session's extract, or why the file is no session."""
-    if recipe.within and not ran_within(Path(path), recipe.within):
+    if index_options.within and not ran_within(Path(path), index_options.within):
         return "ran elsewhere"
-    with open_transcript(Path(path), recipe.scaffold_markers) as reading:
+    with open_transcript(Path(path), index_options.scaffold_markers) as reading:
         if reading is None:
             return "no messages in a known format"
         session = reading.session
         outline = _Outline()
-        runtime = RUNTIMES[recipe.choice.for_harness(session.harness)]
-        wiring = recipe.wirings[runtime.name]
+        runtime = RUNTIMES[index_options.choice.for_harness(session.harness)]
+        wiring = index_options.wirings[runtime.name]
         recorder = Recorder()
         actions = ActionRecorder(session)
         messages = map(actions.note, map(recorder.note, map(outline.note, reading.messages)))

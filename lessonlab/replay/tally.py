@@ -11,7 +11,7 @@ from lessonlab.matching.arrays import Counts, Mask, Numbers, PieceNumbers, Sessi
 from lessonlab.matching.hits import HitLists, Matches, MatchRows, flatten
 from lessonlab.matching.queries import Query
 from lessonlab.matching.search import distinct, grouped
-from lessonlab.replay.engine import Outcome
+from lessonlab.replay.engine import SegmentReplay
 from lessonlab.replay.history import History, Segment
 from lessonlab.runtimes.model import Channel, Fate, FiringTable, LoadedLibrary
 from lessonlab.runtimes.registry import RUNTIMES
@@ -36,7 +36,7 @@ EventTable = NDArray[Any]
 TREND_POINTS = 6
 
 
-class Sightings(NamedTuple):
+class QueryMatches(NamedTuple):
     """The sessions that one query matches, and a piece of each that shows it."""
 
     sessions: SessionNumbers
@@ -75,7 +75,10 @@ class Tally:
     """What each lesson matched and was injected in, over the sessions in the history's window."""
 
     def __init__(
-        self, history: History, libraries: Mapping[str, LoadedLibrary], outcomes: Sequence[Outcome]
+        self,
+        history: History,
+        libraries: Mapping[str, LoadedLibrary],
+        outcomes: Sequence[SegmentReplay],
     ) -> None:
         self.history = history
         self.libraries = libraries
@@ -163,13 +166,13 @@ class Tally:
                 matches = Matches.unpack(outcome.matches)
                 yield matches._replace(session=matches.session + segment.first).pack()
 
-    def known_matches(self, runtime: str, query: Query) -> Sightings | None:
+    def known_matches(self, runtime: str, query: Query) -> QueryMatches | None:
         """Return the sessions that a query matches, or None if no lesson has that query."""
         table = self._matches.get(runtime)
         if table is None or query not in table.numbers:
             return None
         rows = table.rows_of(query)
-        return Sightings(table.sessions[rows], table.pieces[rows])
+        return QueryMatches(table.sessions[rows], table.pieces[rows])
 
     def matched(self, name: str, trigger: str | None = None) -> SessionNumbers:
         """The sessions that a lesson matches, or that its trigger with this text does."""

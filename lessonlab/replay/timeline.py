@@ -76,14 +76,14 @@ class Timeline:
         self.corpus = self.runtime.corpus([self._pieces])
         self._hits = find_hits(self.corpus, self.loaded.queries)
         hits = list(self._hits.values())
-        self._hindsight = self.runtime.hindsight(snapshot.workspace, session)
+        self._logged_facts = self.runtime.logged_facts(snapshot.workspace, session)
         replay = Replay(
             self.loaded,
             self.corpus,
             hits,
             [category],
             explain=True,
-            hindsight=self._hindsight,
+            logged_facts=self._logged_facts,
             actions=ActionTable.of_session(session),
         )
         self.firings = self._explain(self.runtime.select(replay))
@@ -105,7 +105,7 @@ class Timeline:
             notes.append(f"This session {absence}.")
         if any(firing.delivery != Delivery.WHOLE.label for firing in self.injections):
             notes.append(f"{self.runtime.loss(self.loaded)}.")
-        if withheld := sorted(self._hindsight.withheld):
+        if withheld := sorted(self._logged_facts.withheld):
             notes.append(f"Dropout withheld {', '.join(withheld)} in this session.")
         return notes
 

@@ -17,11 +17,11 @@ from lessonlab.matching.pattern_guard import guard
 from lessonlab.matching.queries import Query, patterns_among
 from lessonlab.matching.search import find_hits
 from lessonlab.replay.cache import bytes_in
+from lessonlab.replay.cache_files import Damaged, unseal
 from lessonlab.replay.history import History, Segment
 from lessonlab.replay.result_cache import given_up_among, store_result
-from lessonlab.replay.sealed import Damaged, unseal
 from lessonlab.replay.workers import Progress, no_progress
-from lessonlab.runtimes.pieces import piece_of
+from lessonlab.runtimes.model import piece_of
 from lessonlab.transcripts.reader import open_transcript
 from lessonlab.transcripts.session import Reading, Session, Source, split_reminders
 from lessonlab.workspace.storage import digest
@@ -93,7 +93,7 @@ def survey(
         try:
             found[segment.first] = unseal(file)
         except Damaged:
-            markers = history.recipe.scaffold_markers
+            markers = history.index_options.scaffold_markers
             tasks[segment.first] = _Task(file, files, queries, sources, markers)
     found.update(zip(tasks, _run(history, list(tasks.values()), progress), strict=True))
     tables = [np.empty(0, SIGHTING)]

@@ -15,12 +15,12 @@ from lessonlab.matching.queries import finder
 from lessonlab.runtimes.model import (
     Arrivals,
     Channel,
-    Earlier,
     Fate,
     FiringTable,
-    Hindsight,
     LoadedLibrary,
+    LoggedFacts,
     Policy,
+    PreviousReplay,
     Problem,
     Replay,
     Rule,
@@ -132,8 +132,8 @@ class Runtime(ABC):
         """What it does in this workspace that no replay shows."""
         return iter(())
 
-    def hindsight(self, workspace: Workspace, session: Session) -> Hindsight:
-        return Hindsight()
+    def logged_facts(self, workspace: Workspace, session: Session) -> LoggedFacts:
+        return LoggedFacts()
 
     def point_name(self, kind: int) -> str:
         return self.tool_point if kind == Kind.TOOL else point_name(kind)
@@ -183,7 +183,7 @@ class Runtime(ABC):
     def select(self, replay: Replay) -> FiringTable:
         """Decide which lessons fire, by step, and within a step in the order of the output."""
 
-    def select_again(self, replay: Replay, earlier: Earlier) -> FiringTable:
+    def select_again(self, replay: Replay, earlier: PreviousReplay) -> FiringTable:
         """Select after a slight edit, in the sessions that a changed trigger hits.
 
         It decides as `select` does, but a row's scores may be the earlier ones.

@@ -9,18 +9,21 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 import msgspec
 import numpy as np
+import stringzilla
 from numpy.typing import NDArray
 
 from lessonlab.checks.check import Check
-from lessonlab.hook.selection import Card
+from lessonlab.hook.selection import LessonFacts
 from lessonlab.matching.arrays import Counts, Numbers, PieceMask, Scores
 from lessonlab.matching.channels import Channel as Channel
 from lessonlab.matching.channels import Fate as Fate
-from lessonlab.matching.corpus import Corpus, Kind
+from lessonlab.matching.corpus import Corpus, Kind, Piece
 from lessonlab.matching.hits import Hits
 from lessonlab.matching.queries import Query, patterns_among
-from lessonlab.matching.relevance.library_text import LibraryText as Wording
+from lessonlab.matching.relevance.library_text import LibraryText
 from lessonlab.runtimes.action_table import ActionTable
+from lessonlab.text import epoch
+from lessonlab.transcripts.session import Message
 from lessonlab.workspace.settings import HookSettings
 from lessonlab.workspace.storage import digest
 
@@ -75,7 +78,7 @@ class Rule(NamedTuple):
     other_harness: bool = False
     held_out: bool = False
     bonus: float = 0.0
-    card: Card | None = None
+    card: LessonFacts | None = None
     """What selection needs to know of it, under a runtime that scores relevance."""
     checks: tuple[Check, ...] = ()
     """Those whose breach brings it."""
@@ -166,7 +169,7 @@ class LoadedLibrary:
     """Whether the client reads the runtime's output at all."""
     manifests: dict[str, str] = field(default_factory=dict)
     """For each skill that an index.json describes, that file's path."""
-    wording: Wording | None = None
+    wording: LibraryText | None = None
     """What the lessons say, under a runtime that scores relevance."""
     is_draft: bool = False
     """Whether some of its files are not as they are on disk."""
@@ -260,7 +263,7 @@ class LoadedLibrary:
         return bare
 
 
-class Hindsight(NamedTuple):
+class LoggedFacts(NamedTuple):
     """What a runtime's own log says of a session, and its transcript cannot."""
 
     withheld: frozenset[str] = frozenset()
@@ -269,7 +272,7 @@ class Hindsight(NamedTuple):
     """When it ran without knowing what a fork had inherited."""
 
 
-class Keeper(Protocol):
+class TableStore(Protocol):
     """Keeps a table for one corpus under a name, between replays."""
 
     def __call__(self, name: str, compute: Callable[[], Table]) -> Table: ...
@@ -284,10 +287,10 @@ class Replay(NamedTuple):
     categories: Sequence[str | None]
     explain: bool = False
     """Also report the lessons that were held back."""
-    keep: Keeper | None = None
+    keep: TableStore | None = None
     only_steps: PieceMask | None = None
     """A mask of whole sessions. If given, the firings elsewhere are of no interest."""
-    hindsight: Hindsight = Hindsight()
+    logged_facts: LoggedFacts = LoggedFacts()
     """For a corpus of one session."""
     actions: ActionTable | None = None
     """Without them, no breach brings a lesson."""
@@ -296,7 +299,7 @@ class Replay(NamedTuple):
         return self.keep(name, compute) if self.keep else compute()
 
 
-class Earlier(NamedTuple):
+class PreviousReplay(NamedTuple):
     """A replay of the same corpus before an edit to a few lessons' triggers and BM25 words."""
 
     replay: Replay
@@ -320,3 +323,12 @@ def is_held_out(setting: str, path: str, lesson_id: object) -> bool:
         if token in names or (is_path and file.as_posix().endswith("/" + token.lstrip("./"))):
             return True
     return False
+
+
+def uid_number(uid: str | None) -> int:
+    """A record's uuid as a number; 0 if it has none."""
+    return int(stringzilla.hash(uid)) if uid else 0
+
+
+def piece_of(message: Message, kind: Kind, text: str, sources: list[tuple[int, int]]) -> Piece:
+    return Piece(kind, text, message.line, epoch(message.stamp), uid_number(message.uid), sources)

@@ -8,7 +8,7 @@ import numpy as np
 
 from lessonlab.matching.corpus import Array
 from lessonlab.replay.searcher import Example
-from lessonlab.replay.tally import Sightings, Tally
+from lessonlab.replay.tally import QueryMatches, Tally
 from lessonlab.runtimes.model import Channel, Trigger
 from lessonlab.study.estimates import wasted
 from lessonlab.study.precision import Precision, estimate
@@ -41,7 +41,7 @@ class TriggerFigures:
     lesson: str
     key: TriggerKey
     by_runtime: dict[str, Trigger]
-    hits: Sightings
+    hits: QueryMatches
     """Its first hit in each session that it matches, whether or not the lesson is injected."""
     alone: Array
     """The rows of `tally.injections` for which no other trigger matches, nor words overlap."""
@@ -110,13 +110,13 @@ def _triggers_of(tally: Tally, lesson: str) -> dict[TriggerKey, dict[str, Trigge
     return triggers
 
 
-def _first_hits(tally: Tally, by_runtime: dict[str, Trigger]) -> Sightings:
+def _first_hits(tally: Tally, by_runtime: dict[str, Trigger]) -> QueryMatches:
     known = [tally.known_matches(runtime, own.query) for runtime, own in by_runtime.items()]
     found = [sightings for sightings in known if sightings is not None]
     sessions = np.concatenate([sightings.sessions for sightings in found])
     pieces = np.concatenate([sightings.pieces for sightings in found])
     _, firsts = np.unique(sessions, return_index=True)
-    return Sightings(sessions[firsts], pieces[firsts])
+    return QueryMatches(sessions[firsts], pieces[firsts])
 
 
 def trigger_precision(

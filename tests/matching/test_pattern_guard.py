@@ -8,8 +8,8 @@ from lessonlab.matching.pattern_guard import PatternGuard, guard
 from lessonlab.matching.slow_texts import Slowness
 from lessonlab.replay import cache, engine
 from lessonlab.replay.engine import replay_history
+from lessonlab.replay.history import slow_patterns
 from lessonlab.replay.searcher import Searcher, queries_for
-from lessonlab.replay.slow_patterns import slow_patterns
 from lessonlab.replay.transcript_scan import BEHAVIOUR, survey
 from lessonlab.runtimes.model import Channel
 from lessonlab.workspace.root import Workspace

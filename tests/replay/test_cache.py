@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from lessonlab.errors import Cancelled
-from lessonlab.replay import cache, engine, result_cache, sealed, shard
+from lessonlab.replay import cache, cache_files, engine, result_cache, shard
 from lessonlab.workspace.storage import cache_root
 from tests.builders import (
     as_bytes,
@@ -56,12 +56,12 @@ def matched(root, history=None):
     return ids(history, tally_of(root, history).matched("lessons/kiln.md"))
 
 
-def cache_files():
+def cached_paths():
     return [path for path in cache_root().rglob("*") if path.is_file() and path.name != "lock"]
 
 
 def cache_holds(text):
-    return any(text.encode() in path.read_bytes() for path in cache_files())
+    return any(text.encode() in path.read_bytes() for path in cached_paths())
 
 
 def test_a_warm_run_reads_and_replays_nothing(root, reads, monkeypatch):
@@ -151,7 +151,7 @@ def test_an_index_that_names_no_transcripts_is_removed(root):
 )
 def test_a_damaged_file_is_made_again(root, kind, damage):
     matched(root)
-    for path in cache_files():
+    for path in cached_paths():
         if path.name.startswith(kind):
             path.write_bytes(damage(path.read_bytes()))
         elif kind == "hits" and path.name.startswith("result"):
@@ -161,7 +161,7 @@ def test_a_damaged_file_is_made_again(root, kind, damage):
 
 def test_another_version_is_not_trusted(root, reads, monkeypatch):
     matched(root)
-    monkeypatch.setattr(sealed, "FORMAT", sealed.FORMAT[::-1])
+    monkeypatch.setattr(cache_files, "FORMAT", cache_files.FORMAT[::-1])
     assert matched(root) == ["a", "b"]
     assert sorted(reads) == list("aabbcc")
 
@@ -190,7 +190,7 @@ def test_a_full_disk_costs_only_time(root, monkeypatch):
     def refuse(path, chunks):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(sealed, "write_private", refuse)
+    monkeypatch.setattr(cache_files, "write_private", refuse)
     assert matched(root) == ["a", "b"]
 
 

@@ -16,7 +16,7 @@ from lessonlab.runtimes.claude_hook.incremental import (
     score_movement,
 )
 from lessonlab.runtimes.claude_hook.loading import hook_trigger
-from lessonlab.runtimes.model import Channel, Earlier, LoadedLibrary, Replay, Rule
+from lessonlab.runtimes.model import Channel, LoadedLibrary, PreviousReplay, Replay, Rule
 from lessonlab.runtimes.registry import RUNTIMES
 
 STEPS = 4000
@@ -99,7 +99,7 @@ def test_selecting_again_decides_as_selecting_afresh(seed):
         steps[number] ^= set(toggled)
         rules[number] = rules[number]._replace(document=prose(rng, 9))
     after = replay()
-    again = runtime.select_again(after, Earlier(before, runtime.select(before), moved))
+    again = runtime.select_again(after, PreviousReplay(before, runtime.select(before), moved))
     assert decisions(again) == decisions(runtime.select(after))
 
 

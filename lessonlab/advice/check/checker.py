@@ -21,7 +21,7 @@ from lessonlab.changes.plan import Plan
 from lessonlab.errors import LabError
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.slow_texts import Slowness
-from lessonlab.replay.slow_patterns import slow_patterns
+from lessonlab.replay.history import slow_patterns
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.study.caveats import unreplayed_triggers
 from lessonlab.text import count

@@ -10,7 +10,7 @@ import numpy as np
 from lessonlab.errors import LabError
 from lessonlab.matching.corpus import Array
 from lessonlab.replay.calls.causes import Cause, FailureKind
-from lessonlab.replay.calls.recorder import Remedy, Story
+from lessonlab.replay.calls.recorder import FailureTexts, Remedy
 from lessonlab.replay.calls.table import OCCURRENCE, Numbering
 from lessonlab.replay.history import History
 from lessonlab.replay.shard import SessionInfo
@@ -31,7 +31,7 @@ class FailedCall(NamedTuple):
 
     session: SessionInfo
     line: int
-    story: Story
+    story: FailureTexts
 
     @property
     def place(self) -> str:
@@ -207,8 +207,8 @@ def _sessions_by(rows: Array, column: str) -> Counter[int]:
     return Counter(value for _, value in pairs)
 
 
-def _for_screen(story: Story) -> Story:
-    return Story(
+def _for_screen(story: FailureTexts) -> FailureTexts:
+    return FailureTexts(
         call=masked(story.call),
         error=masked(story.error),
         prompt=masked(story.prompt),

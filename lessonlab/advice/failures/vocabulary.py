@@ -10,7 +10,7 @@ from lessonlab.lessons.library import Library
 from lessonlab.matching.relevance.english import EVERYDAY_WORDS, STOP_WORDS
 from lessonlab.replay.calls.actions import SCRIPT
 from lessonlab.replay.calls.causes import GAP
-from lessonlab.replay.calls.recorder import Remedy, Story
+from lessonlab.replay.calls.recorder import FailureTexts, Remedy
 from lessonlab.transcripts.masking import MASK, masked
 
 _ERROR_WORDS = """
@@ -153,7 +153,7 @@ def committable(form: str) -> str:
     return masked(form).replace(MASK, GAP)
 
 
-def committable_error(form: str, stories: Sequence[Story]) -> str:
+def committable_error(form: str, stories: Sequence[FailureTexts]) -> str:
     """Also without the words that most of the failing calls held, which are arguments' values."""
     calls_with = Counter(word for story in stories for word in set(story.echoed))
 

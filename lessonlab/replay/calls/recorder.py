@@ -8,10 +8,15 @@ from typing import NamedTuple
 import msgspec
 
 from lessonlab.replay.calls.actions import Action
-from lessonlab.replay.calls.causes import Cause, diagnose, diagnose_hold, echoed_words
-from lessonlab.replay.calls.causes import FailureKind as Sort
-from lessonlab.replay.calls.causes import ParsedError as Diagnosis
-from lessonlab.runtimes.pieces import uid_number
+from lessonlab.replay.calls.causes import (
+    Cause,
+    FailureKind,
+    ParsedError,
+    diagnose,
+    diagnose_hold,
+    echoed_words,
+)
+from lessonlab.runtimes.model import uid_number
 from lessonlab.text import epoch, estimate_tokens
 from lessonlab.transcripts.session import Message, Outcome, Part, Source, without_reminders
 
@@ -45,7 +50,7 @@ class Remedy(NamedTuple):
     """An option that the retry added."""
 
 
-class Story(msgspec.Struct, gc=False, array_like=True):
+class FailureTexts(msgspec.Struct, gc=False, array_like=True):
     """The texts of one failure. They are private."""
 
     call: str
@@ -73,7 +78,7 @@ class Occurrence:
     result_line: int
     calls: int
     tokens: int
-    story: Story
+    story: FailureTexts
     remedy: Remedy = field(default_factory=Remedy)
     instead: str = ""
     """A name much like `name`, which then worked."""
@@ -230,8 +235,8 @@ class Recorder:
         diagnosis = read(action, result.complaint)
         earlier = [call for call in map(Action, request.earlier) if call.is_shell]
         leading = [program for call in earlier for program in call.programs]
-        story = Story(action.shown, diagnosis.excerpt, self._prompt, leading)
-        if diagnosis.cause.sort is Sort.MISTAKE:
+        story = FailureTexts(action.shown, diagnosis.excerpt, self._prompt, leading)
+        if diagnosis.cause.sort is FailureKind.MISTAKE:
             story.echoed = echoed_words(diagnosis.cause.form, action)
         occurrence = self._add(diagnosis, story, result, request.message.line, line)
         for pursuit in self._pursuits:
@@ -240,8 +245,8 @@ class Recorder:
 
     def _note_denial(self, action: Action, result: Part, line: int, result_line: int) -> None:
         program = action.programs[0]
-        diagnosis = Diagnosis(Cause(Sort.STOP, "is not permitted", program), program, "")
-        story = Story(action.shown, result.complaint[:_WORDS_KEPT], self._prompt, [])
+        diagnosis = ParsedError(Cause(FailureKind.STOP, "is not permitted", program), program, "")
+        story = FailureTexts(action.shown, result.complaint[:_WORDS_KEPT], self._prompt, [])
         self._add(diagnosis, story, result, line, result_line)
 
     def _note_stop(self, action: Action | None, notice: Part, line: int, result_line: int) -> None:
@@ -249,15 +254,15 @@ class Recorder:
         if self._stop:
             return
         program = action.programs[0] if action else ""
-        cause = Cause(Sort.STOP, "The user interrupts the agent")
+        cause = Cause(FailureKind.STOP, "The user interrupts the agent")
         if notice.outcome is Outcome.REJECTED:
-            cause = Cause(Sort.STOP, "is rejected", program)
-        story = Story(action.shown if action else "", "", self._prompt, [])
+            cause = Cause(FailureKind.STOP, "is rejected", program)
+        story = FailureTexts(action.shown if action else "", "", self._prompt, [])
         story.said = notice.complaint[:_WORDS_KEPT]
-        self._stop = self._add(Diagnosis(cause, program, ""), story, notice, line, result_line)
+        self._stop = self._add(ParsedError(cause, program, ""), story, notice, line, result_line)
 
     def _add(
-        self, diagnosis: Diagnosis, story: Story, result: Part, line: int, result_line: int
+        self, diagnosis: ParsedError, story: FailureTexts, result: Part, line: int, result_line: int
     ) -> Occurrence:
         occurrence = Occurrence(
             cause=diagnosis.cause,

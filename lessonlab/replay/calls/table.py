@@ -10,7 +10,7 @@ import numpy as np
 
 from lessonlab.matching.corpus import Array
 from lessonlab.replay.calls.causes import Cause
-from lessonlab.replay.calls.recorder import Recording, Remedy, Story
+from lessonlab.replay.calls.recorder import FailureTexts, Recording, Remedy
 from lessonlab.text import ratio
 from lessonlab.transcripts.session import Outcome
 
@@ -107,9 +107,9 @@ class CallTable:
     def of_session(self, session: int) -> Array:
         return self.calls[self.session_call[session] : self.session_call[session + 1]]
 
-    def story(self, number: int) -> Story:
+    def story(self, number: int) -> FailureTexts:
         start, end = self.story_start[number : number + 2].tolist()
-        return msgspec.msgpack.decode(self.stories.data[start:end], type=Story)
+        return msgspec.msgpack.decode(self.stories.data[start:end], type=FailureTexts)
 
 
 def _starts(sizes: list[int]) -> Array:

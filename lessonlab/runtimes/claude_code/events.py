@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from lessonlab.matching.corpus import Kind, Piece
 from lessonlab.matching.pattern_shape import invalid_because
-from lessonlab.runtimes.pieces import piece_of
+from lessonlab.runtimes.model import piece_of
 from lessonlab.text import epoch
 from lessonlab.transcripts.session import Message, Part, Reading, Session, Source
 from lessonlab.workspace.wiring import Wiring

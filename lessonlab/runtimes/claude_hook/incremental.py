@@ -50,7 +50,7 @@ from lessonlab.matching.terms import Bm25, Keys, Terms, keys_of, places_among
 from lessonlab.runtimes.claude_code.selection import places_of, settle
 from lessonlab.runtimes.claude_hook.bm25 import NEAR_Z, Z_WEIGHT, CurveTable, needed_z
 from lessonlab.runtimes.claude_hook.selection import Ranking, gated_steps, rank_steps, step_terms
-from lessonlab.runtimes.model import Channel, Earlier, Fate, FiringTable, Replay, merged
+from lessonlab.runtimes.model import Channel, Fate, FiringTable, PreviousReplay, Replay, merged
 from lessonlab.workspace.storage import digest
 
 _ROUNDING_Z = 1e-4
@@ -95,7 +95,7 @@ class _WeightChanges(NamedTuple):
     after: ScoreMatrix
 
 
-def select_again(replay: Replay, earlier: Earlier) -> FiringTable:
+def select_again(replay: Replay, earlier: PreviousReplay) -> FiringTable:
     """Rank the steps that an edit may have changed, and settle the sessions in which one did."""
     old = shortlist_steps(earlier.replay)
     doubtful = earlier.moved_pieces | _drifting_steps(earlier.replay, replay, old.curves)

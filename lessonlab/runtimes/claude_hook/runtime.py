@@ -17,11 +17,11 @@ from lessonlab.runtimes.claude_hook.selection import rank_steps
 from lessonlab.runtimes.interface import Alternative, Scoring
 from lessonlab.runtimes.model import (
     Channel,
-    Earlier,
     Fate,
     FiringTable,
     LoadedLibrary,
     Policy,
+    PreviousReplay,
     Problem,
     Replay,
     Rule,
@@ -111,7 +111,7 @@ class ClaudeHook(ClaudeCodeHook):
         ranking = rank_steps(replay) if replay.explain else incremental.shortlist_steps(replay)
         return settle(replay, ranking.rows.copy(), limit_first=True)
 
-    def select_again(self, replay: Replay, earlier: Earlier) -> FiringTable:
+    def select_again(self, replay: Replay, earlier: PreviousReplay) -> FiringTable:
         return self.select(replay) if replay.explain else incremental.select_again(replay, earlier)
 
     def alternatives(self, policy: Policy, used: set[tuple[Kind, Channel]]) -> list[Alternative]:

@@ -10,16 +10,16 @@ from lessonlab.runtimes.gptme.loading import gptme_folders, gptme_trigger, load_
 from lessonlab.runtimes.interface import Runtime
 from lessonlab.runtimes.model import (
     Channel,
-    Earlier,
     Fate,
     FiringTable,
     LoadedLibrary,
     Policy,
+    PreviousReplay,
     Problem,
     Replay,
     Trigger,
+    piece_of,
 )
-from lessonlab.runtimes.pieces import piece_of
 from lessonlab.transcripts.session import Message, Reading, Session, Source
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.wiring import Wiring
@@ -88,7 +88,7 @@ class Gptme(Runtime):
     def select(self, replay: Replay) -> FiringTable:
         return selection.select(replay)
 
-    def select_again(self, replay: Replay, earlier: Earlier) -> FiringTable:
+    def select_again(self, replay: Replay, earlier: PreviousReplay) -> FiringTable:
         if not replay.explain:
             still_open = selection.read_before_the_limit(replay, earlier.firings)
             earlier = earlier._replace(moved_pieces=earlier.moved_pieces & still_open)

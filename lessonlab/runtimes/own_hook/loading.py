@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lessonlab.hook import output
-from lessonlab.hook.selection import Card, Limits
+from lessonlab.hook.selection import LessonFacts, Limits
 from lessonlab.lessons.document import top_level_items
 from lessonlab.lessons.files import Files
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.library import FOREIGN_FOLDERS, Library
-from lessonlab.matching.relevance.library_text import LibraryText as Wording
+from lessonlab.matching.relevance.library_text import LibraryText
 from lessonlab.matching.relevance.texts import LessonText
 from lessonlab.runtimes.gptme.loading import triggers_of
 from lessonlab.runtimes.model import Channel, LoadedLibrary, Rule, Skip, utf16_length
@@ -92,7 +92,7 @@ def load_library(runtime: str, files: Files, *, is_installed: bool = True) -> Lo
             card = _card(lesson, texts[name])
             loaded.rules.append(_rule(lesson, card))
             loaded.tokens[name] = card.tokens
-    loaded.wording = Wording(texts)
+    loaded.wording = LibraryText(texts)
     return loaded
 
 
@@ -131,13 +131,13 @@ def _why_off(lesson: Lesson) -> Skip | None:
     return None
 
 
-def _card(lesson: Lesson, text: LessonText) -> Card:
+def _card(lesson: Lesson, text: LessonText) -> LessonFacts:
     """Measure a lesson, so that where its folder lies on this machine changes no selection."""
     path = "/".join(lesson.entry.parts)
     folder_length = max(_FOLDER_CHARACTERS, utf16_length(os.path.join(lesson.folder, "")))
     blocks = Blocks.of(path, text)
     tokens = estimate_tokens(blocks.whole)
-    return Card(
+    return LessonFacts(
         name=lesson.name,
         length=utf16_length(blocks.whole) + folder_length,
         tokens=tokens,
@@ -152,7 +152,7 @@ def _card(lesson: Lesson, text: LessonText) -> Card:
     )
 
 
-def _rule(lesson: Lesson, card: Card) -> Rule:
+def _rule(lesson: Lesson, card: LessonFacts) -> Rule:
     skill_name = None if card.keywords_only else lesson.text_field("name")
     harnesses = top_level_items(lookup(lesson.fields, "metadata", "harness"))
     return Rule(

@@ -13,8 +13,7 @@ import numpy as np
 from lessonlab.hook.selection import LEAST_SIMILARITY, Context, Decision, Match, Selector
 from lessonlab.matching.corpus import Array, Corpus, Kind
 from lessonlab.matching.relevance import batch
-from lessonlab.matching.relevance.library_text import LibraryText as Wording
-from lessonlab.matching.relevance.library_text import vectors_of
+from lessonlab.matching.relevance.library_text import LibraryText, vectors_of
 from lessonlab.runtimes.claude_code.selection import trigger_scores
 from lessonlab.runtimes.model import FIRING, Fate, Replay
 from lessonlab.runtimes.own_hook.breaches import match_breaches
@@ -60,7 +59,7 @@ def _decisions(replay: Replay) -> Iterator[Decision]:
             elif loaded.injects:
                 open_matches.append(match)
         category = loaded.policy.category or replay.categories[session]
-        selector = Selector(cards, limits, category, replay.hindsight.withheld.__contains__)
+        selector = Selector(cards, limits, category, replay.logged_facts.withheld.__contains__)
         end = int(replay.corpus.session_piece[session + 1])
         played = _SessionReplay(selector, timings.get(session, {}), end, fork_step)
         yield from played.decisions(open_matches)
@@ -126,9 +125,9 @@ class _SessionReplay:
 
 def _fork_step(replay: Replay) -> int | None:
     """Find a fork's first prompt. Claude Code stamps a prompt before it runs the hook."""
-    if replay.hindsight.blind_at is None:
+    if replay.logged_facts.blind_at is None:
         return None
-    earlier = np.flatnonzero(replay.corpus.pieces["time"] <= replay.hindsight.blind_at)
+    earlier = np.flatnonzero(replay.corpus.pieces["time"] <= replay.logged_facts.blind_at)
     return int(earlier[-1]) if len(earlier) else None
 
 
@@ -173,7 +172,7 @@ def _relevance(replay: Replay) -> Array:
     return own
 
 
-def _score(replay: Replay, wording: Wording) -> Array:
+def _score(replay: Replay, wording: LibraryText) -> Array:
     corpus = replay.corpus
     postings = replay.remembered("hook-words-all", partial(_postings, corpus))
     index = batch.MomentIndex(postings, len(corpus.pieces))

@@ -19,8 +19,8 @@ from lessonlab.runtimes.model import (
     Arrivals,
     Channel,
     Fate,
-    Hindsight,
     LoadedLibrary,
+    LoggedFacts,
     Policy,
     Problem,
     Replay,
@@ -80,12 +80,12 @@ class OwnHook(ClaudeCodeHook):
         events = {each.event for each in workspace.claude.handlers if HOOK_MARK in each.command}
         return super().wiring(workspace)._replace(on_batches=not events or BATCH in events)
 
-    def hindsight(self, workspace: Workspace, session: Session) -> Hindsight:
+    def logged_facts(self, workspace: Workspace, session: Session) -> LoggedFacts:
         log = read_log(str(served_workspace(workspace).state), session.id)
         if log is None:
-            return Hindsight()
+            return LoggedFacts()
         withheld = frozenset(draw["lesson"] for draw in log["draws"] if draw["withheld"])
-        return Hindsight(withheld, log.get("blind_at"))
+        return LoggedFacts(withheld, log.get("blind_at"))
 
     def load(self, files: Files) -> LoadedLibrary:
         workspace = files.workspace

@@ -9,7 +9,7 @@ from lessonlab.hook import moments
 from lessonlab.hook.moments import Moment
 from lessonlab.matching.corpus import Kind, Piece
 from lessonlab.runtimes.claude_code.events import claude_name, selects
-from lessonlab.runtimes.pieces import piece_of
+from lessonlab.runtimes.model import piece_of
 from lessonlab.transcripts.session import (
     Message,
     Outcome,

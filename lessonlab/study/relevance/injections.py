@@ -14,8 +14,8 @@ from lessonlab.matching.relevance.score import Discounts, specificity
 from lessonlab.matching.relevance.texts import (
     LessonText,
 )
+from lessonlab.replay.cache_files import Damaged, unseal
 from lessonlab.replay.result_cache import store_result
-from lessonlab.replay.sealed import Damaged, unseal
 from lessonlab.replay.tally import Tally
 from lessonlab.runtimes.model import Channel, Trigger
 from lessonlab.study.precision import Judgement, Precision, estimate

@@ -29,9 +29,9 @@ from lessonlab.matching.relevance.texts import (
     MomentText,
     lesson_weights,
 )
+from lessonlab.replay.cache_files import Damaged, unseal
 from lessonlab.replay.history import History, Segment
 from lessonlab.replay.result_cache import remembered, store_result
-from lessonlab.replay.sealed import Damaged, unseal
 from lessonlab.replay.workers import Progress
 from lessonlab.study.relevance import sampling
 from lessonlab.study.relevance.sampling import surveyed_sessions

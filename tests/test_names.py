@@ -1,0 +1,17 @@
+"""A public class name has one meaning in the project."""
+
+import ast
+from collections import defaultdict
+from pathlib import Path
+
+PACKAGE = Path(__file__).parents[1] / "lessonlab"
+
+
+def test_no_public_class_name_is_defined_twice():
+    files = defaultdict(list)
+    for path in PACKAGE.rglob("*.py"):
+        for node in ast.parse(path.read_bytes()).body:
+            if isinstance(node, ast.ClassDef) and not node.name.startswith("_"):
+                files[node.name].append(str(path.relative_to(PACKAGE)))
+    assert "Workbench" in files
+    assert {name: paths for name, paths in files.items() if len(paths) > 1} == {}
