@@ -64,7 +64,7 @@ class Invocation:
         self.reply_in_parts([data], view)
 
     def reply_in_parts(self, parts: list[Reply], view: View) -> None:
-        """The JSON is one object, with the fields of all the parts."""
+        """Print the view, or one JSON object with the fields of all the parts."""
         text = as_json(*parts) if self.as_json else self._drawn(view())
         self._clear_progress()
         click.echo(text)

@@ -19,7 +19,7 @@ class SourcesJson(Struct):
 
 
 def reply_with_inputs(call: Invocation, data: Struct, view: View) -> None:
-    """Every measurement ends with what was read, joined and left out."""
+    """Print a measurement, and after it what was read, joined and left out."""
     inputs = call.study.ledger.inputs
     simulated = call.workspace.settings.simulated
     if simulated:

@@ -19,7 +19,7 @@ _JSON = click.Option(["--json", "as_json"], is_flag=True, help="Print JSON.")
 
 
 def command(name: str, *, writes: bool = False) -> Callable[[Callable[..., None]], click.Command]:
-    """A command on a workspace. The function gets an Invocation, then its own options."""
+    """Declare a command on a workspace. The function gets an Invocation, then its own options."""
 
     def decorate(function: Callable[..., None]) -> click.Command:
         @wraps(function)

@@ -81,7 +81,7 @@ _SHARED_MODULES = {
 
 
 class Commands(click.Group):
-    """Imports a command's module only when it is asked for, and turns errors into exit statuses."""
+    """Runs a command, importing its module on demand, and turns errors into exit statuses."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_SUMMARIES)

@@ -41,7 +41,7 @@ WORKSPACE_NAMES = frozenset(option.name for option in WORKSPACE_OPTIONS)
 
 
 def open_workspace(options: dict[str, Any]) -> Workspace:
-    """Options override lessonlab.toml. Paths in options start from the current folder."""
+    """Open the workspace. Options override lessonlab.toml; their paths start from here."""
     given = {name: value for name, value in options.items() if name in WORKSPACE_NAMES and value}
     if "workspace" in given:
         workspace = Workspace.at(given.pop("workspace"))

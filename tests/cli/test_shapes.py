@@ -2,15 +2,21 @@
 
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import msgspec
 import numpy as np
+import pytest
 
 from lessonlab.cli.root import lessonlab
 from lessonlab.cli.shapes.encoding import as_json
+from lessonlab.cli.shapes.shape import Shape
+from lessonlab.workspace.settings import HookSettings
 from tests.cli.runner import strict_json
 
 MANUAL = Path(__file__).parents[2] / "docs/json.md"
+QUOTED_COMMANDS = {"archive", "install", "new", "promote", "set"}
+QUOTED_VALUES = {"chosen", "cut", "near", "null", "overlap", "whole"}
 
 
 def declared_shapes(base=msgspec.Struct):
@@ -20,13 +26,49 @@ def declared_shapes(base=msgspec.Struct):
             yield from declared_shapes(shape)
 
 
-def test_every_declared_field_is_in_the_manual():
+def documented_fields():
+    """The quoted words in the second column of the manual's tables."""
+    rows = [line.split("|") for line in MANUAL.read_text().splitlines() if line.startswith("| ")]
+    quoted = {word for row in rows for word in re.findall(r"`(\w+)(?:\[\])?`", row[2])}
+    return quoted - QUOTED_COMMANDS - QUOTED_VALUES
+
+
+def test_every_declared_field_is_in_the_manual_and_no_other():
     for name in lessonlab.list_commands(None):
         lessonlab.get_command(None, name)
-    fields = {field for shape in declared_shapes() for field in shape.__struct_fields__}
-    documented = set(re.findall(r"`(\w+)(?:\[\])?`", MANUAL.read_text()))
+    shapes = [*declared_shapes(), HookSettings]
+    fields = {field for shape in shapes for field in shape.__struct_fields__}
     assert "match_rate" in fields
-    assert fields - documented == set()
+    assert fields == documented_fields()
+
+
+class LeafJson(Shape):
+    size: int
+
+    @classmethod
+    def of(cls, leaf, **computed):
+        return super().of(leaf, size=len(leaf.text), **computed)
+
+
+class TreeJson(Shape):
+    name: str
+    top: LeafJson | None
+    leaves: list[LeafJson] | None
+
+
+def test_a_shape_takes_only_its_declared_fields_and_converts_nested_records():
+    leaf = SimpleNamespace(text="abc")
+    tree = SimpleNamespace(name="oak", top=leaf, leaves=(leaf, LeafJson(7)), private="secret")
+    assert TreeJson.of(tree) == TreeJson("oak", LeafJson(3), [LeafJson(3), LeafJson(7)])
+    assert TreeJson.of(tree, name="elm", top=None, leaves=None) == TreeJson("elm", None, None)
+
+
+def test_a_field_that_cannot_be_filled_raises():
+    tree = SimpleNamespace(top=None, leaves=[])
+    with pytest.raises(AttributeError, match="name"):
+        TreeJson.of(tree)
+    with pytest.raises(TypeError, match="height"):
+        TreeJson.of(tree, name="oak", height=3)
 
 
 def test_figures_become_plain_json():

@@ -1,16 +1,15 @@
 """`lessonlab check`."""
 
 from collections import Counter
-from typing import Self
 
 import click
-from msgspec import UNSET, Struct, UnsetType
+from msgspec import UNSET, UnsetType
 from rich.console import RenderableType
 
-from lessonlab.advice.check.finding import Finding
 from lessonlab.cli import FAILED_GATE
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import all_rows, command
+from lessonlab.cli.shapes.shape import Shape
 from lessonlab.text import count
 from lessonlab.views.elements import WARN, heading, notes, stack
 from lessonlab.views.findings import finding_view
@@ -18,7 +17,7 @@ from lessonlab.views.overview import needs
 from lessonlab.workbench import Checked
 
 
-class FindingJson(Struct):
+class FindingJson(Shape):
     file: str
     line: int
     severity: str
@@ -28,21 +27,8 @@ class FindingJson(Struct):
     runtimes: list[str]
     fixable: bool
 
-    @classmethod
-    def of(cls, finding: Finding) -> Self:
-        return cls(
-            file=finding.file,
-            line=finding.line,
-            severity=finding.severity,
-            code=finding.code,
-            message=finding.message,
-            cure=finding.cure,
-            runtimes=list(finding.runtimes),
-            fixable=finding.fixable,
-        )
 
-
-class CheckJson(Struct):
+class CheckJson(Shape):
     runtimes: list[str]
     findings: list[FindingJson]
     fixed: list[FindingJson] | UnsetType = UNSET
@@ -60,10 +46,7 @@ def check(call: Invocation, fix: bool, strict: bool, everything: bool) -> None:
     lessonlab check --fix --dry-run
     """
     checked = call.workbench.checking(fix=fix)
-    reply = CheckJson(
-        runtimes=list(checked.runtimes),
-        findings=[FindingJson.of(finding) for finding in checked.findings],
-    )
+    reply = CheckJson.of(checked, fixed=checked.fixed if fix else UNSET)
 
     def view() -> RenderableType:
         shown = [found for found in checked.findings if everything or found.severity != "info"]
@@ -74,7 +57,6 @@ def check(call: Invocation, fix: bool, strict: bool, everything: bool) -> None:
         )
 
     if fix:
-        reply.fixed = [FindingJson.of(finding) for finding in checked.fixed]
         call.write(checked.change, reply, view)
     else:
         call.reply(reply, view)

@@ -1,15 +1,15 @@
 """`lessonlab compare`."""
 
-from typing import Self
+from typing import Any, Self
 
 import click
-from msgspec import Struct
 
-from lessonlab.advice.compare.comparison import LessonShare, LessonShift, Side, compare, masked_hits
+from lessonlab.advice.compare.comparison import Side, compare, masked_hits
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import all_rows, command
 from lessonlab.cli.shapes.edit_effect import TotalsJson
 from lessonlab.cli.shapes.lessons import IntervalJson
+from lessonlab.cli.shapes.shape import Shape
 from lessonlab.scenarios.files import LessonNames
 from lessonlab.study.precision import value_of
 from lessonlab.views.compare import comparison_report, comparison_view
@@ -17,7 +17,7 @@ from lessonlab.views.compare import comparison_report, comparison_view
 _LESSONS_SHOWN = 20
 
 
-class SideJson(Struct):
+class SideJson(Shape):
     name: str
     lessons: int
     precision: float | None
@@ -31,55 +31,32 @@ class SideJson(Struct):
     estimate: IntervalJson | None
 
     @classmethod
-    def of(cls, side: Side) -> Self:
-        return cls(
-            name=side.name,
-            lessons=side.lessons,
-            precision=side.precision,
-            recall=side.recall,
-            f1=side.f1,
-            totals=TotalsJson.of(side.totals),
-            matches=side.matches,
+    def of(cls, side: Side, /, **computed: Any) -> Self:
+        return super().of(
+            side,
             injections=side.summary.injections,
             tokens=side.summary.tokens,
             estimated_precision=value_of(side.summary.precision),
-            estimate=IntervalJson.of(side.summary.precision),
+            estimate=side.summary.precision,
+            **computed,
         )
 
 
-class ShareJson(Struct):
+class ShareJson(Shape):
     matched_sessions: int
     injections: int
     tokens: int
     tp: int
     fp: int
 
-    @classmethod
-    def of(cls, share: LessonShare) -> Self:
-        return cls(
-            matched_sessions=share.matched_sessions,
-            injections=share.injections,
-            tokens=share.tokens,
-            tp=share.tp,
-            fp=share.fp,
-        )
 
-
-class BlameJson(Struct):
+class BlameJson(Shape):
     lesson: str
     a: ShareJson | None
     b: ShareJson | None
 
-    @classmethod
-    def of(cls, blame: LessonShift) -> Self:
-        return cls(
-            lesson=blame.lesson,
-            a=ShareJson.of(blame.a) if blame.a else None,
-            b=ShareJson.of(blame.b) if blame.b else None,
-        )
 
-
-class CompareJson(Struct):
+class CompareJson(Shape):
     sessions: int
     scenarios: int
     a: SideJson
@@ -121,12 +98,5 @@ def compare_sets(
         name_of = LessonNames(call.study.library).portable
         click.echo(comparison_report(comparison, name_of, quoted))
         return
-    reply = CompareJson(
-        sessions=comparison.sessions,
-        scenarios=comparison.scenarios,
-        a=SideJson.of(comparison.a),
-        b=SideJson.of(comparison.b),
-        lessons=[BlameJson.of(blame) for blame in comparison.lessons],
-    )
     limit = None if everything else _LESSONS_SHOWN
-    call.reply(reply, lambda: comparison_view(comparison, limit))
+    call.reply(CompareJson.of(comparison), lambda: comparison_view(comparison, limit))

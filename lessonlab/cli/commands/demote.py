@@ -1,16 +1,15 @@
 """`lessonlab demote`."""
 
 import click
-from msgspec import Struct
-from rich.console import RenderableType
 
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.measuring import ROWS
 from lessonlab.cli.options import Texts, command
+from lessonlab.cli.shapes.shape import Shape
 from lessonlab.views.context_cost import outcome_view
 
 
-class DemotionJson(Struct):
+class DemotionJson(Shape):
     lesson: str
     file: str
     section: str
@@ -46,23 +45,16 @@ def demote(call: Invocation, section: str, name: str, given: Texts) -> None:
     keywords = list(given) or demotion.chosen_keywords(name)
     planned = call.workbench.demoting(demotion, name, keywords)
     outcome = demotion.outcome(planned)
-    reply = DemotionJson(
+    reply = DemotionJson.of(
+        outcome,
         lesson=planned.lesson,
         file=demotion.source.file,
         section=demotion.title,
         keywords=keywords,
-        tokens=outcome.tokens,
-        tokens_saved=outcome.tokens_saved,
-        sessions=outcome.sessions,
         injected_sessions=outcome.injected,
         searched=outcome.need.searched,
         relevant_sessions=len(outcome.need.relevant),
-        reached=outcome.reached,
         missed=len(outcome.missed),
         missed_sessions=[history.sessions[number].id for number in outcome.missed[:ROWS]],
     )
-
-    def view() -> RenderableType:
-        return outcome_view(outcome, history)
-
-    call.write(planned.change, reply, view)
+    call.write(planned.change, reply, lambda: outcome_view(outcome, history))

@@ -1,15 +1,13 @@
 """`lessonlab eval`."""
 
-from typing import Self
-
 import click
-from msgspec import Struct
 from rich.console import RenderableType
 
 from lessonlab.cli import FAILED_GATE
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, all_rows, command
 from lessonlab.cli.shapes.edit_effect import ScoreJson, TotalsJson
+from lessonlab.cli.shapes.shape import Shape
 from lessonlab.errors import LabError, did_you_mean
 from lessonlab.scenarios.baseline import Baseline, Regression, read_baseline, regressions
 from lessonlab.scenarios.files import LessonNames
@@ -37,20 +35,11 @@ class NoisyLessonJson(TotalsJson):
     lesson: str
 
 
-class RegressionJson(Struct):
+class RegressionJson(Shape):
     scenario: str
     lesson: str
     kind: str
     matched_by: list[str]
-
-    @classmethod
-    def of(cls, regression: Regression) -> Self:
-        return cls(
-            scenario=regression.scenario,
-            lesson=regression.lesson,
-            kind=regression.kind,
-            matched_by=regression.matched_by,
-        )
 
 
 class EvalJson(ScoreJson):
@@ -106,7 +95,7 @@ def evaluate(
 
 
 def _scores(study: Study, tags: Texts) -> Scores:
-    """Of the scenarios with one of these tags, or of all. A gate does not pass on broken files."""
+    """Score the scenarios with one of these tags, or all. A broken file fails the gate."""
     files = study.suite.files
     if files.problems:
         raise LabError("\n".join(map(str, files.problems)))
@@ -145,7 +134,7 @@ def _json(study: Study, scores: Scores, worse: list[Regression] | None) -> EvalJ
         runtime=study.suite.runtime,
         scenarios=[_result_json(study, result) for result in scores.results],
         noisiest=[NoisyLessonJson.of(counts, lesson=name) for name, counts in scores.noisiest],
-        regressions=None if worse is None else list(map(RegressionJson.of, worse)),
+        regressions=worse,
     )
 
 
@@ -155,7 +144,7 @@ def _result_json(study: Study, result: Result) -> ResultJson:
         result.counts,
         id=scenario.id,
         name=scenario.name,
-        tags=list(scenario.tags),
+        tags=scenario.tags,
         passes=result.passes,
         hits=result.hits,
         false_hits=result.false_hits,

@@ -90,7 +90,7 @@ def failures(
 def _dismissing(
     call: Invocation, recurring: list[Failure], dismiss: Texts, undismiss: Texts
 ) -> set[str]:
-    """Returns the keys that are then dismissed. One bad id, and nothing changes."""
+    """Dismiss and undismiss, and return the dismissed keys. One bad id changes nothing."""
     added = {failure_with_id(recurring, given).key for given in dismiss}
     removed = {failure_with_id(recurring, given).key for given in undismiss}
     if not call.dry_run:

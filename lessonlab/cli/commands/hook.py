@@ -12,6 +12,7 @@ from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, command
 from lessonlab.cli.shapes.edit_effect import EditEffectJson, GainJson, ScoreJson
 from lessonlab.cli.shapes.hook import HealthJson, YieldJson
+from lessonlab.cli.shapes.shape import Shape
 from lessonlab.errors import LabError
 from lessonlab.outcomes.hook_log import health_of
 from lessonlab.study.summary import threshold_curve
@@ -36,7 +37,7 @@ class SwitchJson(Struct):
     scenarios_after: ScoreJson | None = None
 
 
-class CurvePointJson(Struct):
+class CurvePointJson(Shape):
     threshold: float
     is_current: bool
     figures: YieldJson
@@ -102,7 +103,7 @@ def _install(call: Invocation, dropout: float | None, *, replace: bool) -> None:
 
 
 def _assignment(given: str) -> tuple[str, object]:
-    """A value is TOML, or else words with commas between them."""
+    """Parse KEY=VALUE. The value is TOML, or else words with commas between them."""
     key, equals, written = given.partition("=")
     if not equals:
         raise LabError(f"{given!r} is not KEY=VALUE, such as threshold=0.5.")
@@ -115,8 +116,7 @@ def _assignment(given: str) -> tuple[str, object]:
 
 def _curve(call: Invocation) -> None:
     points = threshold_curve(call.study)
-    rows = [CurvePointJson(p.threshold, p.is_current, YieldJson.of(p.figures)) for p in points]
-    call.reply(CurveJson(rows), lambda: views.curve_view(points))
+    call.reply(CurveJson(list(map(CurvePointJson.of, points))), lambda: views.curve_view(points))
 
 
 def _show(call: Invocation) -> None:

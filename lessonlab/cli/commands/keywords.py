@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 import click
 from msgspec import UNSET, Struct, UnsetType
@@ -12,7 +12,7 @@ from lessonlab.advice.client_effect import ClientDiff, ClientEffect
 from lessonlab.advice.edit.effect import measure_effect
 from lessonlab.advice.edit.session_relevance import find_missed
 from lessonlab.advice.keywords.chooser import Chooser, Keyword
-from lessonlab.advice.rule_paths import PathsDiff, Touched
+from lessonlab.advice.rule_paths import PathsDiff
 from lessonlab.advice.session_matches import with_edits
 from lessonlab.advice.skill_descriptions import DescriptionDiff, PromptFit, PromptFits
 from lessonlab.changes.draft import Draft, FieldEdit, ListEdit, TextEdit
@@ -28,6 +28,7 @@ from lessonlab.cli.shapes.edit_effect import (
     SessionImpactJson,
     SplitJson,
 )
+from lessonlab.cli.shapes.shape import Shape
 from lessonlab.errors import LabError, did_you_mean
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.study.study import Study
@@ -45,7 +46,7 @@ _LINES = 3 * (1 + _EXAMPLES)
 _CLIENT_LINES = 30
 
 
-class PromptFitJson(Struct):
+class PromptFitJson(Shape):
     session: str
     line: int
     prompt: str
@@ -53,13 +54,15 @@ class PromptFitJson(Struct):
     fit_after: float
 
     @classmethod
-    def of(cls, fit: PromptFit) -> Self:
-        return cls(
+    def of(cls, fit: PromptFit, /, **computed: Any) -> Self:
+        return super().of(
+            fit,
             session=fit.prompt.session.id,
             line=fit.prompt.line,
             prompt=one_line(fit.prompt.text)[:_PROMPT_CHARACTERS],
             fit_before=fit.before,
             fit_after=fit.after,
+            **computed,
         )
 
 
@@ -71,15 +74,11 @@ class FitsJson(Struct):
 
     @classmethod
     def of(cls, fits: PromptFits, limit: int) -> Self:
-        return cls(
-            sessions=len(fits.prompts),
-            fits_before=fits.before,
-            fits_after=fits.after,
-            prompts=list(map(PromptFitJson.of, fits.prompts[:limit])),
-        )
+        prompts = list(map(PromptFitJson.of, fits.prompts[:limit]))
+        return cls(len(fits.prompts), fits.before, fits.after, prompts)
 
 
-class DescriptionFitJson(Struct):
+class DescriptionFitJson(Shape):
     estimated: bool
     offered: int
     assumed: int
@@ -89,30 +88,13 @@ class DescriptionFitJson(Struct):
     by_user: int
     elsewhere: FitsJson
 
-    @classmethod
-    def of(cls, diff: DescriptionDiff, limit: int) -> Self:
-        return cls(
-            estimated=True,
-            offered=diff.offered,
-            assumed=diff.assumed,
-            searched=diff.searched,
-            passed_over=FitsJson.of(diff.passed_over, limit),
-            invoked=FitsJson.of(diff.invoked, limit),
-            by_user=diff.by_user,
-            elsewhere=FitsJson.of(diff.elsewhere, limit),
-        )
 
-
-class TouchedJson(Struct):
+class TouchedJson(Shape):
     file: str
     sessions: int
 
-    @classmethod
-    def of(cls, touched: Touched) -> Self:
-        return cls(file=touched.file, sessions=touched.sessions)
 
-
-class RuleLoadsJson(Struct):
+class RuleLoadsJson(Shape):
     sessions: int
     before: int
     after: int
@@ -124,22 +106,12 @@ class RuleLoadsJson(Struct):
     kept_files: list[TouchedJson]
 
     @classmethod
-    def of(cls, diff: PathsDiff) -> Self:
-        return cls(
-            sessions=diff.sessions,
-            before=diff.before,
-            after=diff.after,
-            gained=diff.gained,
-            lost=diff.lost,
-            always=diff.is_always,
-            gained_files=list(map(TouchedJson.of, diff.gained_files)),
-            lost_files=list(map(TouchedJson.of, diff.lost_files)),
-            kept_files=list(map(TouchedJson.of, diff.kept_files)),
-        )
+    def of(cls, diff: PathsDiff, /, **computed: Any) -> Self:
+        return super().of(diff, always=diff.is_always, **computed)
 
 
 class KeywordsJson(Struct):
-    """Holds the one list that --field names and, after an edit, the edit's impact."""
+    """A lesson's list, the one that --field names, and after an edit its impact."""
 
     lesson: str
     keywords: Sequence[str] | UnsetType = UNSET
@@ -222,7 +194,7 @@ def keywords(
 
 
 def _effect(call: Invocation, draft: Draft, reply: KeywordsJson, *, everything: bool) -> View:
-    """Fills in the reply with what the file's client, and any runtime that reads it, would do."""
+    """Fill in the reply with what the file's client, and any runtime that reads it, would do."""
     study = call.study
     fields = {edit.field for edit in draft.field_edits}
     is_read = is_replayed(study, study.library[reply.lesson])
@@ -245,7 +217,13 @@ def _effect(call: Invocation, draft: Draft, reply: KeywordsJson, *, everything: 
 
 def _add_client_diff(reply: KeywordsJson, diff: ClientDiff, limit: int) -> None:
     if isinstance(diff, DescriptionDiff):
-        reply.description_fit = DescriptionFitJson.of(diff, limit)
+        reply.description_fit = DescriptionFitJson.of(
+            diff,
+            estimated=True,
+            passed_over=FitsJson.of(diff.passed_over, limit),
+            invoked=FitsJson.of(diff.invoked, limit),
+            elsewhere=FitsJson.of(diff.elsewhere, limit),
+        )
     elif isinstance(diff, PathsDiff):
         reply.rule_loads = RuleLoadsJson.of(diff)
 
@@ -302,7 +280,7 @@ def _offers(saved: Study, edited: Study, name: str) -> list[Keyword]:
 
 
 def _items_meant(lesson: Lesson, field: str, text: str) -> list[str]:
-    """The item as it was typed, or failing that, in any letter case."""
+    """Return the item as it was typed, or failing that, in any letter case."""
     items = lesson.items(field)
     if text in items:
         return [text]

@@ -1,7 +1,7 @@
 """`lessonlab list`."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import click
 from msgspec import UNSET, Struct, UnsetType
@@ -12,6 +12,7 @@ from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, command
 from lessonlab.cli.shapes.encoding import Reply, iso
 from lessonlab.cli.shapes.lessons import IntervalJson, PluginSkillJson, RowJson
+from lessonlab.cli.shapes.shape import Shape
 from lessonlab.outcomes.invocations import RecordedUse
 from lessonlab.study.caveats import caveats, runtime_labels
 from lessonlab.study.estimates import estimates_of
@@ -35,20 +36,13 @@ def _brief(figure: float | None) -> float | None:
     return None if figure is None else round(figure, _BRIEF_DIGITS)
 
 
-class NextStepJson(Struct):
+class NextStepJson(Shape):
     code: str
     reason: str
     command: str | None
 
-    @classmethod
-    def of(cls, diagnosis: Diagnosis) -> Self | None:
-        if diagnosis.trouble is None:
-            return None
-        step = NEXT_STEPS[diagnosis.trouble]
-        return cls(code=diagnosis.trouble.value, reason=step.reason, command=step.command)
 
-
-class LibraryJson(Struct):
+class LibraryJson(Shape):
     sessions: int
     runtimes: list[str]
     caveats: list[str]
@@ -61,25 +55,8 @@ class LibraryJson(Struct):
     estimate: IntervalJson | None
     next_step: NextStepJson | None
 
-    @classmethod
-    def of(cls, study: Study, diagnosis: Diagnosis) -> Self:
-        period = diagnosis.period
-        return cls(
-            sessions=diagnosis.sessions,
-            runtimes=runtime_labels(study),
-            caveats=caveats(study),
-            history_from=iso(period.first) if period else None,
-            history_to=iso(period.last) if period else None,
-            injections_per_session=diagnosis.summary.injections_per_session,
-            tokens_per_session=diagnosis.summary.tokens_per_session,
-            wasted_tokens=diagnosis.wasted_tokens,
-            estimated_precision=value_of(diagnosis.summary.precision),
-            estimate=IntervalJson.of(diagnosis.summary.precision),
-            next_step=NextStepJson.of(diagnosis),
-        )
 
-
-class BriefLibraryJson(Struct):
+class BriefLibraryJson(Shape):
     sessions: int
     runtimes: list[str]
     injections_per_session: float | None
@@ -87,19 +64,8 @@ class BriefLibraryJson(Struct):
     estimated_precision: float | None
     next_step: NextStepJson | None
 
-    @classmethod
-    def of(cls, study: Study, diagnosis: Diagnosis) -> Self:
-        return cls(
-            sessions=diagnosis.sessions,
-            runtimes=runtime_labels(study),
-            injections_per_session=_brief(diagnosis.summary.injections_per_session),
-            tokens_per_session=_brief(diagnosis.summary.tokens_per_session),
-            estimated_precision=_brief(value_of(diagnosis.summary.precision)),
-            next_step=NextStepJson.of(diagnosis),
-        )
 
-
-class BriefRowJson(Struct):
+class BriefRowJson(Shape):
     lesson: str
     matched_sessions: int | None
     injected_sessions: int | None
@@ -108,18 +74,11 @@ class BriefRowJson(Struct):
     estimated_precision: float | None
 
     @classmethod
-    def of(cls, row: Row) -> Self:
-        return cls(
-            lesson=row.lesson,
-            matched_sessions=row.matched_sessions,
-            injected_sessions=row.injected_sessions,
-            invoked_sessions=row.invoked_sessions,
-            wasted_tokens=row.wasted_tokens,
-            estimated_precision=_brief(value_of(row.estimate)),
-        )
+    def of(cls, row: Row, /, **computed: Any) -> Self:
+        return super().of(row, estimated_precision=_brief(value_of(row.estimate)), **computed)
 
 
-class BriefKeywordJson(Struct):
+class BriefKeywordJson(Shape):
     kind: str
     text: str | None
     lesson: str | None
@@ -128,18 +87,11 @@ class BriefKeywordJson(Struct):
     estimated_precision: float | None
 
     @classmethod
-    def of(cls, cause: TriggerRow) -> Self:
-        return cls(
-            kind=cause.kind,
-            text=cause.text,
-            lesson=cause.lesson,
-            sessions=cause.sessions,
-            tokens=cause.tokens,
-            estimated_precision=_brief(value_of(cause.precision)),
-        )
+    def of(cls, cause: TriggerRow, /, **computed: Any) -> Self:
+        return super().of(cause, estimated_precision=_brief(value_of(cause.precision)), **computed)
 
 
-class KeywordJson(Struct):
+class KeywordJson(Shape):
     kind: str
     text: str | None
     lesson: str | None
@@ -151,17 +103,12 @@ class KeywordJson(Struct):
     estimate: IntervalJson | None
 
     @classmethod
-    def of(cls, cause: TriggerRow) -> Self:
-        return cls(
-            kind=cause.kind,
-            text=cause.text,
-            lesson=cause.lesson,
-            sessions=cause.sessions,
-            injections=cause.injections,
-            tokens=cause.tokens,
-            wasted_tokens=cause.wasted_tokens,
+    def of(cls, cause: TriggerRow, /, **computed: Any) -> Self:
+        return super().of(
+            cause,
             estimated_precision=value_of(cause.precision),
-            estimate=IntervalJson.of(cause.precision),
+            estimate=cause.precision,
+            **computed,
         )
 
 
@@ -228,8 +175,8 @@ def _list_lessons(
     plugin_skills = _fitting_skills(call.study.invocations.plugin_skills, request.query)
     other_skills = _fitting_skills(call.study.invocations.other_skills, request.query)
     if not request.brief:
-        listing.plugin_skills = [PluginSkillJson.of(*each) for each in plugin_skills.items()]
-        listing.other_skills = [PluginSkillJson.of(*each) for each in other_skills.items()]
+        listing.plugin_skills = _skills_json(plugin_skills)
+        listing.other_skills = _skills_json(other_skills)
 
     def view() -> RenderableType:
         names = display_names(call.study.library.lessons)
@@ -244,10 +191,12 @@ def _list_lessons(
 
 def _fitting_skills(in_use: dict[str, RecordedUse], query: str) -> dict[str, RecordedUse]:
     return {
-        skill: recorded_use
-        for skill, recorded_use in in_use.items()
-        if fits_words(query, skill.lower().__contains__)
+        name: use for name, use in in_use.items() if fits_words(query, name.lower().__contains__)
     }
+
+
+def _skills_json(in_use: dict[str, RecordedUse]) -> list[PluginSkillJson]:
+    return [PluginSkillJson.of(use, skill=name) for name, use in in_use.items()]
 
 
 def _list_keywords(call: Invocation, request: _Request, diagnosis: Diagnosis) -> None:
@@ -269,8 +218,34 @@ def _list_keywords(call: Invocation, request: _Request, diagnosis: Diagnosis) ->
 
 
 def _library_json(study: Study, request: _Request, diagnosis: Diagnosis) -> Reply:
-    shape = BriefLibraryJson if request.brief else LibraryJson
-    return shape.of(study, diagnosis)
+    summary = diagnosis.summary
+    if request.brief:
+        return BriefLibraryJson.of(
+            diagnosis,
+            runtimes=runtime_labels(study),
+            injections_per_session=_brief(summary.injections_per_session),
+            tokens_per_session=_brief(summary.tokens_per_session),
+            estimated_precision=_brief(value_of(summary.precision)),
+            next_step=_next_step_json(diagnosis),
+        )
+    period = diagnosis.period
+    return LibraryJson.of(
+        diagnosis,
+        runtimes=runtime_labels(study),
+        caveats=caveats(study),
+        history_from=iso(period.first) if period else None,
+        history_to=iso(period.last) if period else None,
+        injections_per_session=summary.injections_per_session,
+        tokens_per_session=summary.tokens_per_session,
+        estimated_precision=value_of(summary.precision),
+        estimate=summary.precision,
+        next_step=_next_step_json(diagnosis),
+    )
+
+
+def _next_step_json(diagnosis: Diagnosis) -> NextStepJson | None:
+    trouble = diagnosis.trouble
+    return None if trouble is None else NextStepJson.of(NEXT_STEPS[trouble], code=trouble.value)
 
 
 def _headline(study: Study, diagnosis: Diagnosis, listed: str) -> RenderableType:

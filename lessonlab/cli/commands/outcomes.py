@@ -1,6 +1,6 @@
 """`lessonlab loo`, `recall` and `journals`."""
 
-from typing import Self
+from typing import Any, Self
 
 from msgspec import Struct
 from rich.console import RenderableType
@@ -9,8 +9,8 @@ from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.measuring import ROWS, reply_with_inputs
 from lessonlab.cli.options import all_rows, command
 from lessonlab.cli.shapes.outcomes import EffectJson, ProxyJson, RandomizedJson, RecallJson
+from lessonlab.cli.shapes.shape import Shape
 from lessonlab.outcomes.effects import Effects
-from lessonlab.outcomes.journals import JournalEntry
 from lessonlab.outcomes.recall import Recall
 from lessonlab.replay.history import History
 from lessonlab.views.effects import effects_view
@@ -27,7 +27,7 @@ class LeaningsJson(Struct):
     confounded: int
 
 
-class LooJson(Struct):
+class LooJson(Shape):
     sessions: int
     reward: str | None
     reward_is_proxy: bool
@@ -40,23 +40,13 @@ class LooJson(Struct):
     notes: list[str]
 
     @classmethod
-    def of(cls, effects: Effects) -> Self:
-        return cls(
-            sessions=effects.sessions,
-            reward=effects.reward,
-            reward_is_proxy=effects.is_proxy,
-            baseline=effects.baseline,
-            summary=LeaningsJson(
-                higher=effects.leaning("higher"),
-                lower=effects.leaning("lower"),
-                confounded=effects.leaning("confounded"),
-            ),
-            pooled=RandomizedJson.of(effects.pooled) if effects.pooled else None,
-            lessons=[EffectJson.of(effect) for effect in effects.lessons],
-            ghosts=[EffectJson.of(effect) for effect in effects.ghosts],
-            missing=effects.missing,
-            notes=effects.notes,
+    def of(cls, effects: Effects, /, **computed: Any) -> Self:
+        summary = LeaningsJson(
+            higher=effects.leaning("higher"),
+            lower=effects.leaning("lower"),
+            confounded=effects.leaning("confounded"),
         )
+        return super().of(effects, reward_is_proxy=effects.is_proxy, summary=summary, **computed)
 
 
 @command("loo")
@@ -142,7 +132,7 @@ def _json(measured: Recall, history: History) -> LibraryRecallJson:
     )
 
 
-class JournalEntryJson(Struct):
+class JournalEntryJson(Shape):
     path: str
     date: str
     category: str
@@ -150,18 +140,6 @@ class JournalEntryJson(Struct):
     commits: int
     pull_requests: int
     effectiveness: float | None
-
-    @classmethod
-    def of(cls, entry: JournalEntry) -> Self:
-        return cls(
-            path=entry.path,
-            date=entry.date,
-            category=entry.category,
-            outcome=entry.outcome,
-            commits=entry.commits,
-            pull_requests=entry.pull_requests,
-            effectiveness=entry.effectiveness,
-        )
 
 
 class JournalsJson(Struct):

@@ -3,7 +3,6 @@
 import io
 import sys
 from pathlib import Path
-from typing import Any, Self
 
 import click
 from msgspec import Struct
@@ -11,8 +10,8 @@ from rich.console import RenderableType
 
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import all_rows, command
+from lessonlab.cli.shapes.shape import Shape
 from lessonlab.matching.pattern_guard import guard
-from lessonlab.replay.timeline import Firing
 from lessonlab.study.caveats import runtime_label, slow_pattern_notes
 from lessonlab.study.estimates import relevance_of
 from lessonlab.transcripts.reader import read_input
@@ -22,7 +21,7 @@ from lessonlab.views.estimates import ScoredFiring, relevance_table
 from lessonlab.views.timeline import timeline_view
 
 
-class FiringJson(Struct):
+class FiringJson(Shape):
     line: int
     lesson: str
     point: str
@@ -31,20 +30,6 @@ class FiringJson(Struct):
     matched_by: list[str]
     held_back: str | None
     delivery: str | None
-
-    @classmethod
-    def of(cls, firing: Firing, **subclass_fields: Any) -> Self:
-        return cls(
-            line=firing.line,
-            lesson=firing.lesson,
-            point=firing.point,
-            score=firing.score,
-            tokens=firing.tokens,
-            matched_by=firing.matched_by,
-            held_back=firing.held_back,
-            delivery=firing.delivery,
-            **subclass_fields,
-        )
 
 
 class InjectionJson(FiringJson):

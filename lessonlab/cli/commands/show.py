@@ -1,9 +1,8 @@
 """`lessonlab show`."""
 
-from typing import Self
+from typing import Any, Self
 
 import click
-from msgspec import Struct
 from rich.console import RenderableType
 
 from lessonlab.advice.lesson_detail import (
@@ -17,6 +16,7 @@ from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import command
 from lessonlab.cli.shapes.lessons import ExampleJson, IntervalJson, LoadJson, RowJson
 from lessonlab.cli.shapes.outcomes import EffectJson, ProxyJson, RecallJson
+from lessonlab.cli.shapes.shape import Shape
 from lessonlab.study.caveats import caveats
 from lessonlab.study.estimates import estimates_of
 from lessonlab.study.precision import value_of
@@ -28,7 +28,7 @@ from lessonlab.views.hits import HitLines
 from lessonlab.views.invocations import load_lines
 
 
-class TriggerJson(Struct):
+class TriggerJson(Shape):
     kind: str
     text: str
     sessions: int
@@ -39,17 +39,8 @@ class TriggerJson(Struct):
     estimate: IntervalJson | None
 
     @classmethod
-    def of(cls, trigger: TriggerRate) -> Self:
-        return cls(
-            kind=trigger.kind,
-            text=trigger.text,
-            sessions=trigger.sessions,
-            rate=trigger.rate,
-            ignored_by=trigger.ignored_by,
-            tokens=trigger.tokens,
-            estimated_precision=value_of(trigger.estimate),
-            estimate=IntervalJson.of(trigger.estimate),
-        )
+    def of(cls, trigger: TriggerRate, /, **computed: Any) -> Self:
+        return super().of(trigger, estimated_precision=value_of(trigger.estimate), **computed)
 
 
 class ShowJson(RowJson):
@@ -87,20 +78,17 @@ def show(call: Invocation, lesson: str, hits: int) -> None:
 
 
 def _json(study: Study, row: Row, profile: Profile, loads: list[RecordedLoad]) -> ShowJson:
-    effect = study.effects.by_name.get(row.lesson)
-    pairs = study.recall.by_lesson[study.recall.main_group].get(row.lesson)
-    proxy = next((proxy for proxy in study.proxies if proxy.lesson == row.lesson), None)
     return ShowJson.of(
         row,
         sessions=len(study.history),
         text=study.library[row.lesson].text,
-        triggers=[TriggerJson.of(trigger) for trigger in profile.triggers],
-        hits=[ExampleJson.of(hit) for hit in profile.hits],
-        loads=[LoadJson.of(sighting) for sighting in loads],
+        triggers=profile.triggers,
+        hits=profile.hits,
+        loads=loads,
         injections_by_channel=profile.injections_by_channel,
-        effect=EffectJson.of(effect) if effect else None,
-        recall=RecallJson.of(pairs) if pairs else None,
-        journal=ProxyJson.of(proxy) if proxy else None,
+        effect=study.effects.by_name.get(row.lesson),
+        recall=study.recall.by_lesson[study.recall.main_group].get(row.lesson),
+        journal=next((proxy for proxy in study.proxies if proxy.lesson == row.lesson), None),
     )
 
 

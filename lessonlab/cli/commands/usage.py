@@ -10,6 +10,7 @@ from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.measuring import ROWS, reply_with_inputs
 from lessonlab.cli.options import all_rows, command
 from lessonlab.cli.shapes.encoding import iso
+from lessonlab.cli.shapes.shape import Shape
 from lessonlab.outcomes.use import LessonUse
 from lessonlab.replay.history import History
 from lessonlab.study.context_cost import (
@@ -18,22 +19,20 @@ from lessonlab.study.context_cost import (
     LoadComparison,
     LoadedText,
     RelevantShare,
-    SkillListing,
     context_costs_of,
 )
-from lessonlab.study.cost import Cost, Spend, WhatIf
+from lessonlab.study.cost import Cost, WhatIf
 from lessonlab.study.study import Study
 from lessonlab.views import usage as views
 from lessonlab.views.context_cost import context_cost_footnote, context_cost_view
 from lessonlab.views.elements import rows_table, sections
-from lessonlab.workspace.always_loaded.markdown import Section
 
 _LESSONS_SHOWN = 10
 _SECTIONS_SHOWN = 20
 _SESSIONS_SHOWN = 5
 
 
-class SectionJson(Struct):
+class SectionJson(Shape):
     section: str
     line: int
     level: int
@@ -41,91 +40,55 @@ class SectionJson(Struct):
     relevant_sessions: int | None
     relevant_share: float | None
 
-    @classmethod
-    def of(cls, section: Section, need: RelevantShare | None) -> Self:
-        return cls(
-            section=section.title,
-            line=section.line,
-            level=section.level,
-            tokens=section.tokens,
-            relevant_sessions=_relevant(need),
-            relevant_share=need.share if need else None,
-        )
 
-
-class LoadedFileJson(Struct):
+class LoadedFileJson(Shape):
     file: str
     tokens: int
     relevant_sessions: int | None
     relevant_share: float | None
     sections: list[SectionJson]
 
-    @classmethod
-    def of(cls, file: LoadedText, charges: list[LoadedText]) -> Self:
-        sections = [
-            SectionJson.of(charge.section, charge.need)
-            for charge in charges
-            if charge.section and charge.file == file.file
-        ]
-        return cls(
-            file=file.file,
-            tokens=file.tokens,
-            relevant_sessions=_relevant(file.need),
-            relevant_share=file.need.share if file.need else None,
-            sections=sections,
-        )
 
-
-class ListedJson(Struct):
+class ListedJson(Shape):
     lesson: str
     tokens: int
     relevant_sessions: int | None
     relevant_share: float | None
 
     @classmethod
-    def of(cls, skill: ListedSkill) -> Self:
-        return cls(
-            lesson=skill.lesson,
-            tokens=skill.tokens,
-            relevant_sessions=_relevant(skill.need),
-            relevant_share=skill.need.share,
-        )
+    def of(cls, skill: ListedSkill, /, **computed: Any) -> Self:
+        return super().of(skill, **_need(skill.need), **computed)
 
 
-class ListingJson(Struct):
+class ListingJson(Shape):
     tokens: int
     other_tokens: int | None
     skills: list[ListedJson]
 
-    @classmethod
-    def of(cls, listing: SkillListing) -> Self:
-        skills = list(map(ListedJson.of, listing.skills))
-        return cls(tokens=listing.tokens, other_tokens=listing.other_tokens, skills=skills)
 
-
-class LoadDifferenceJson(Struct):
+class LoadDifferenceJson(Shape):
     file: str
     tokens: int | None
     recorded_tokens: int | None
 
 
-class LoadComparisonJson(Struct):
+class LoadComparisonJson(Shape):
     session: str
     time: str | None
     files_changed: bool
     differences: list[LoadDifferenceJson]
 
     @classmethod
-    def of(cls, comparison: LoadComparison) -> Self:
-        return cls(
+    def of(cls, comparison: LoadComparison, /, **computed: Any) -> Self:
+        return super().of(
+            comparison,
             session=comparison.session.id,
             time=iso(comparison.session.started),
-            files_changed=comparison.files_changed,
-            differences=[LoadDifferenceJson(*each) for each in comparison.differences],
+            **computed,
         )
 
 
-class ContextCostJson(Struct):
+class ContextCostJson(Shape):
     client: str
     sessions: int
     searched: int
@@ -137,27 +100,38 @@ class ContextCostJson(Struct):
     recorded: LoadComparisonJson | None
 
     @classmethod
-    def of(cls, context_cost: ContextCost) -> Self:
-        return cls(
-            client=context_cost.harness,
-            sessions=context_cost.sessions,
-            searched=context_cost.searched,
-            tokens_per_session=context_cost.tokens,
-            always_loaded_tokens=context_cost.always,
-            injected_tokens=context_cost.injected.tokens,
-            files=[LoadedFileJson.of(file, context_cost.charges) for file in context_cost.files],
-            skill_listing=ListingJson.of(context_cost.listing),
-            recorded=LoadComparisonJson.of(context_cost.comparison)
-            if context_cost.comparison
-            else None,
+    def of(cls, cost: ContextCost, /, **computed: Any) -> Self:
+        return super().of(
+            cost,
+            client=cost.harness,
+            tokens_per_session=cost.tokens,
+            always_loaded_tokens=cost.always,
+            injected_tokens=cost.injected.tokens,
+            files=[_file_json(file, cost.charges) for file in cost.files],
+            skill_listing=cost.listing,
+            recorded=cost.comparison,
+            **computed,
         )
 
 
-def _relevant(need: RelevantShare | None) -> int | None:
-    return len(need.relevant) if need and need.searched else None
+def _file_json(file: LoadedText, charges: list[LoadedText]) -> LoadedFileJson:
+    parts = [
+        SectionJson.of(charge.section, section=charge.section.title, **_need(charge.need))
+        for charge in charges
+        if charge.section and charge.file == file.file
+    ]
+    return LoadedFileJson.of(file, sections=parts, **_need(file.need))
 
 
-class UseJson(Struct):
+def _need(need: RelevantShare | None) -> dict[str, float | None]:
+    """Return the fields that say how many sessions a text is relevant to."""
+    return {
+        "relevant_sessions": len(need.relevant) if need and need.searched else None,
+        "relevant_share": need.share if need else None,
+    }
+
+
+class UseJson(Shape):
     injections: int
     used: int
     tokens: int
@@ -165,15 +139,8 @@ class UseJson(Struct):
     use_rate: float | None
 
     @classmethod
-    def of(cls, use: LessonUse, **subclass_fields: Any) -> Self:
-        return cls(
-            injections=use.injections,
-            used=use.used,
-            tokens=use.tokens,
-            unused_tokens=use.unused_tokens,
-            use_rate=use.rate,
-            **subclass_fields,
-        )
+    def of(cls, use: LessonUse, /, **computed: Any) -> Self:
+        return super().of(use, use_rate=use.rate, **computed)
 
 
 class RouteUseJson(UseJson):
@@ -185,13 +152,9 @@ class LessonUseJson(UseJson):
     lesson: str
 
 
-class SpendJson(Struct):
+class SpendJson(Shape):
     injections: int
     tokens: int
-
-    @classmethod
-    def of(cls, spend: Spend, **subclass_fields: Any) -> Self:
-        return cls(injections=spend.injections, tokens=spend.tokens, **subclass_fields)
 
 
 class RouteSpendJson(SpendJson):
@@ -215,24 +178,13 @@ class CostJson(SpendJson):
     sessions: list[SessionSpendJson]
 
 
-class WhatIfJson(Struct):
+class WhatIfJson(Shape):
     change: str
     tokens_saved: int
     share_saved: float | None
     injections_saved: int
     scenario_hits_lost: int | None
     false_hits_gone: int | None
-
-    @classmethod
-    def of(cls, what_if: WhatIf) -> Self:
-        return cls(
-            change=what_if.change,
-            tokens_saved=what_if.tokens_saved,
-            share_saved=what_if.share_saved,
-            injections_saved=what_if.injections_saved,
-            scenario_hits_lost=what_if.scenario_hits_lost,
-            false_hits_gone=what_if.false_hits_gone,
-        )
 
 
 class UsageJson(UseJson):
@@ -255,15 +207,13 @@ def usage(call: Invocation, what_ifs: bool, everything: bool) -> None:
     """
     study = call.study
     tried = study.what_ifs if what_ifs else []
-    context_costs = context_costs_of(study)
-    reply = _json(study, context_costs, tried, everything=everything)
-    reply_with_inputs(
-        call, reply, lambda: _view(study, context_costs, tried, everything=everything)
-    )
+    costs = context_costs_of(study)
+    reply = _json(study, costs, tried, everything=everything)
+    reply_with_inputs(call, reply, lambda: _view(study, costs, tried, everything=everything))
 
 
 def _json(
-    study: Study, context_costs: list[ContextCost], tried: list[WhatIf], *, everything: bool
+    study: Study, costs: list[ContextCost], tried: list[WhatIf], *, everything: bool
 ) -> UsageJson:
     measured = study.usage
     routes = [
@@ -273,12 +223,12 @@ def _json(
     lessons = [LessonUseJson.of(use, lesson=name) for name, use in measured.by_lesson.items()]
     return UsageJson.of(
         measured.total,
-        clients=list(map(ContextCostJson.of, context_costs)),
+        clients=costs,
         left_out=measured.left_out,
         routes=routes,
         lessons=sorted(lessons, key=lambda lesson: -lesson.unused_tokens),
         cost=_cost_json(study.cost, study.history, everything=everything),
-        what_ifs=[WhatIfJson.of(what_if) for what_if in tried],
+        what_ifs=tried,
     )
 
 
@@ -306,13 +256,13 @@ def _cost_json(cost: Cost, history: History, *, everything: bool) -> CostJson:
 
 
 def _view(
-    study: Study, context_costs: list[ContextCost], tried: list[WhatIf], *, everything: bool
+    study: Study, costs: list[ContextCost], tried: list[WhatIf], *, everything: bool
 ) -> RenderableType:
     limit = None if everything else _LESSONS_SHOWN
     section_limit = None if everything else _SECTIONS_SHOWN
     paid = [
-        *(context_cost_view(context_cost, section_limit) for context_cost in context_costs),
-        context_cost_footnote(context_costs),
+        *(context_cost_view(cost, section_limit) for cost in costs),
+        context_cost_footnote(costs),
     ]
     has_lessons = len(study.library) and not study.snapshot.is_for_clients_only
     if not (has_lessons or study.usage.left_out):

@@ -1,11 +1,12 @@
 """Changes and edits as JSON."""
 
-from typing import Self
+from typing import Any, Self
 
 from msgspec import Struct
 
 from lessonlab.changes.change import Change
 from lessonlab.changes.draft import ListEdit
+from lessonlab.cli.shapes.shape import Shape
 from lessonlab.workspace.root import Workspace
 
 
@@ -29,12 +30,12 @@ class ChangeJson(Struct):
         return cls(change=change.title, written=written, files=files, notes=change.notes)
 
 
-class EditJson(Struct):
+class EditJson(Shape):
     lesson: str
     field: str
     add: list[str]
     remove: list[str]
 
     @classmethod
-    def of(cls, edit: ListEdit) -> Self:
-        return cls(lesson=edit.lesson, field=edit.field, add=edit.added, remove=edit.removed)
+    def of(cls, edit: ListEdit, /, **computed: Any) -> Self:
+        return super().of(edit, add=edit.added, remove=edit.removed, **computed)

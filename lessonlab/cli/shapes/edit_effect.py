@@ -5,144 +5,99 @@ from typing import Any, Self
 from msgspec import Struct
 
 from lessonlab.advice.edit.effect import EditEffect
-from lessonlab.advice.edit.session_relevance import Missed, ScoredExample, SessionSplit
 from lessonlab.advice.keywords.chooser import Keyword
 from lessonlab.advice.session_matches import SessionDiff
 from lessonlab.cli.shapes.lessons import ExampleJson
+from lessonlab.cli.shapes.shape import Shape
 from lessonlab.scenarios.scoring import Counts, ScoreDiff, Scores
 from lessonlab.study.precision import value_of
 from lessonlab.study.summary import ReplaySummary
 
 
-class GainJson(Struct):
+class GainJson(Shape):
     tokens_saved: int = 0
     sessions_won: int = 0
     sessions_lost: int = 0
     scenario_hits_fixed: int = 0
-
-    @classmethod
-    def of(cls, effect: EditEffect) -> Self:
-        return cls(
-            tokens_saved=effect.tokens_saved,
-            sessions_won=effect.sessions_won,
-            sessions_lost=effect.sessions_lost,
-            scenario_hits_fixed=effect.scenario_hits_fixed,
-        )
 
 
 class EditEffectJson(Struct):
     gain: GainJson
 
 
-class LikelyJson(Struct):
+class LikelyJson(Shape):
     relevance: float
     example: ExampleJson
 
-    @classmethod
-    def of(cls, likely: ScoredExample) -> Self:
-        return cls(relevance=likely.relevance, example=ExampleJson.of(likely.example))
 
-
-class SplitJson(Struct):
+class SplitJson(Shape):
     right: int
     wrong: int
     unscored: int
     examples: list[LikelyJson]
 
-    @classmethod
-    def of(cls, split: SessionSplit) -> Self:
-        return cls(
-            right=split.right,
-            wrong=split.wrong,
-            unscored=split.unscored,
-            examples=list(map(LikelyJson.of, split.examples)),
-        )
 
-
-class MissedJson(Struct):
+class MissedJson(Shape):
     sessions: int
     searched: int
     belongs_before: int
     belongs_after: int
     examples: list[LikelyJson]
 
-    @classmethod
-    def of(cls, missed: Missed) -> Self:
-        return cls(
-            sessions=missed.sessions,
-            searched=missed.searched,
-            belongs_before=missed.belongs_before,
-            belongs_after=missed.belongs_after,
-            examples=list(map(LikelyJson.of, missed.examples)),
-        )
 
-
-class InjectedJson(Struct):
+class InjectedJson(Shape):
     injections: int
     by_overlap: int
     precision: float | None
 
     @classmethod
-    def of(cls, injected: ReplaySummary) -> Self:
-        return cls(
-            injections=injected.injections,
-            by_overlap=injected.by_overlap,
-            precision=value_of(injected.precision),
-        )
+    def of(cls, injected: ReplaySummary, /, **computed: Any) -> Self:
+        return super().of(injected, precision=value_of(injected.precision), **computed)
 
 
-class OfferJson(Struct):
+class OfferJson(Shape):
     keyword: str
     sessions: int
     right: int
     reason: str
 
     @classmethod
-    def of(cls, offer: Keyword) -> Self:
-        return cls(
+    def of(cls, offer: Keyword, /, **computed: Any) -> Self:
+        return super().of(
+            offer,
             keyword=offer.text,
             sessions=offer.figures.sessions,
             right=offer.figures.right,
-            reason=offer.reason,
+            **computed,
         )
 
 
-class TotalsJson(Struct):
+class TotalsJson(Shape):
     tp: int
     fp: int
     fn: int
 
-    @classmethod
-    def of(cls, counts: Counts, **subclass_fields: Any) -> Self:
-        return cls(tp=counts.tp, fp=counts.fp, fn=counts.fn, **subclass_fields)
 
-
-class ScoreJson(Struct):
+class ScoreJson(Shape):
     precision: float | None
     recall: float | None
     f1: float | None
     totals: TotalsJson
 
     @classmethod
-    def of(cls, scored: Scores | Counts, **subclass_fields: Any) -> Self:
-        """Scores give means over their scenarios, and counts give pooled ratios."""
+    def of(cls, scored: Scores | Counts, /, **computed: Any) -> Self:
+        """Give means over the scenarios of `Scores`, or the pooled ratios of `Counts`."""
         totals = scored.totals if isinstance(scored, Scores) else scored
-        return cls(
-            precision=scored.precision,
-            recall=scored.recall,
-            f1=scored.f1,
-            totals=TotalsJson.of(totals),
-            **subclass_fields,
-        )
+        return super().of(scored, totals=totals, **computed)
 
 
-class ShiftJson(Struct):
+class ShiftJson(Shape):
     scenario: str
     lesson: str
     kind: str
 
 
-class ScenarioImpactJson(Struct):
+class ScenarioImpactJson(Shape):
     before: ScoreJson
     after: ScoreJson
     shifts: list[ShiftJson]
@@ -150,20 +105,16 @@ class ScenarioImpactJson(Struct):
     now_failing: list[str]
 
     @classmethod
-    def of(cls, diff: ScoreDiff) -> Self:
-        return cls(
-            before=ScoreJson.of(diff.before),
-            after=ScoreJson.of(diff.after),
-            shifts=[
-                ShiftJson(scenario=shift.scenario, lesson=shift.lesson, kind=shift.kind)
-                for shift in diff.shifts
-            ],
+    def of(cls, diff: ScoreDiff, /, **computed: Any) -> Self:
+        return super().of(
+            diff,
             now_passing=diff.flipped(to_passing=True),
             now_failing=diff.flipped(to_passing=False),
+            **computed,
         )
 
 
-class SessionImpactJson(Struct):
+class SessionImpactJson(Shape):
     sessions: int
     before: int
     after: int
@@ -175,28 +126,15 @@ class SessionImpactJson(Struct):
     """Whether the counts leave out a pattern that was too slow."""
 
     @classmethod
-    def of(cls, diff: SessionDiff) -> Self:
-        return cls(
-            sessions=diff.sessions,
-            before=diff.before,
-            after=diff.after,
-            gained=diff.gained,
-            lost=diff.lost,
-            gained_examples=[ExampleJson.of(example) for example in diff.gained_examples],
-            lost_examples=[ExampleJson.of(example) for example in diff.lost_examples],
-            unknown=diff.is_unknown,
-        )
+    def of(cls, diff: SessionDiff, /, **computed: Any) -> Self:
+        return super().of(diff, unknown=diff.is_unknown, **computed)
 
 
-class ImpactJson(Struct):
+class ImpactJson(Shape):
     scenarios: ScenarioImpactJson
     sessions: SessionImpactJson
 
     @classmethod
-    def of(cls, effect: EditEffect, **subclass_fields: Any) -> Self:
+    def of(cls, effect: EditEffect, /, **computed: Any) -> Self:
         assert effect.lesson
-        return cls(
-            scenarios=ScenarioImpactJson.of(effect.scenarios),
-            sessions=SessionImpactJson.of(effect.lesson.matches),
-            **subclass_fields,
-        )
+        return super().of(effect, sessions=effect.lesson.matches, **computed)

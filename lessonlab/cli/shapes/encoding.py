@@ -19,7 +19,7 @@ _EXACT = {str, int, bool, NoneType}
 
 
 def as_json(*parts: Reply) -> str:
-    """An object with the fields of all the parts."""
+    """Write one object with the fields of all the parts."""
     fields: dict[str, Any] = {}
     for part in parts:
         fields |= msgspec.to_builtins(part, enc_hook=_plain_number)
@@ -34,18 +34,18 @@ def iso(seconds: float | None) -> str | None:
 
 
 def _plain_number(number: Any) -> Any:
-    """Figures often come as numpy's scalars."""
+    """Convert one of numpy's scalars, as figures often are."""
     return number.item()
 
 
 @lru_cache(maxsize=4096)
 def _rounded_number(number: float) -> float | None:
-    """Rounding is slow, and rates recur. Adding 0 keeps a zero's sign from being remembered."""
+    """Round, with a cache since rates recur. Adding 0 keeps a zero's sign out of the cache."""
     return round(number, _DIGITS) + 0.0 if math.isfinite(number) else None
 
 
 def _rounded(value: Any) -> Any:
-    """Without the noise in a float's last digits. NaN and infinity are unknown figures."""
+    """Round off the noise in each float's last digits. NaN and infinity become null."""
     if isinstance(value, float):
         return _rounded_number(value)
     if isinstance(value, dict):

@@ -1,6 +1,6 @@
 """Recurring failures, and drafts of lessons about them, as JSON."""
 
-from typing import Self
+from typing import Any, Self
 
 from msgspec import UNSET, Struct, UnsetType
 
@@ -9,11 +9,12 @@ from lessonlab.advice.failures.drafting import LessonDraft
 from lessonlab.advice.failures.recurring import FailedCall
 from lessonlab.advice.failures.vocabulary import in_words
 from lessonlab.cli.shapes.encoding import iso
+from lessonlab.cli.shapes.shape import Shape
 
 _MOST_LISTED = 5
 
 
-class RatesJson(Struct):
+class RatesJson(Shape):
     added: str | None
     failing_before: int
     sessions_before: int
@@ -21,11 +22,11 @@ class RatesJson(Struct):
     sessions_after: int
 
     @classmethod
-    def of(cls, rates: BeforeAndAfter) -> Self:
-        return cls(iso(rates.added), *rates.before, *rates.after)
+    def of(cls, rates: BeforeAndAfter, /, **computed: Any) -> Self:
+        return cls(iso(rates.added), *rates.before, *rates.after, **computed)
 
 
-class TrialJson(Struct):
+class TrialJson(Shape):
     effect: float
     low: float
     high: float
@@ -34,7 +35,7 @@ class TrialJson(Struct):
     n_withheld: int
 
 
-class CoverJson(Struct):
+class CoverJson(Shape):
     lesson: str
     relevance: float
     arrives: str
@@ -46,21 +47,17 @@ class CoverJson(Struct):
     randomized: TrialJson | None
 
     @classmethod
-    def of(cls, cover: CoveringLesson) -> Self:
-        return cls(
-            lesson=cover.lesson,
+    def of(cls, cover: CoveringLesson, /, **computed: Any) -> Self:
+        return super().of(
+            cover,
             relevance=round(cover.relevance, 3),
-            arrives=cover.arrives,
-            before=cover.before,
-            after=cover.after,
-            never=cover.never,
-            why=cover.why,
-            observed=RatesJson.of(cover.rates) if cover.rates else None,
-            randomized=TrialJson(*cover.trial) if cover.trial else None,
+            observed=cover.rates,
+            randomized=cover.trial,
+            **computed,
         )
 
 
-class InstanceJson(Struct):
+class InstanceJson(Shape):
     session: str
     line: int
     call: str
@@ -69,13 +66,11 @@ class InstanceJson(Struct):
     said: str
 
     @classmethod
-    def of(cls, instance: FailedCall) -> Self:
-        story = instance.story
-        session = instance.session.id
-        return cls(session, instance.line, story.call, story.error, story.then, story.said)
+    def of(cls, call: FailedCall, /, **computed: Any) -> Self:
+        return super().of(call.story, session=call.session.id, line=call.line, **computed)
 
 
-class NameJson(Struct):
+class NameJson(Shape):
     name: str
     sessions: int
     instead: str
@@ -87,7 +82,7 @@ class RecoveryJson(Struct):
 
 
 class FailureJson(Struct):
-    """A brief one leaves out the fields that have a default."""
+    """A recurring failure. A brief one leaves out the fields that have a default."""
 
     id: str
     failure: str
@@ -127,7 +122,7 @@ class FailureJson(Struct):
         shape.trend = [round(rate, 3) for rate in row.trend]
         shape.last_seen = iso(failure.last_seen)
         shape.dismissed = dismissed
-        shape.names = [NameJson(*name) for name in failure.names[:_MOST_LISTED]]
+        shape.names = list(map(NameJson.of, failure.names[:_MOST_LISTED]))
         shape.recoveries = [
             RecoveryJson(in_words(remedy), sessions)
             for remedy, sessions in failure.recoveries[:_MOST_LISTED]
@@ -136,7 +131,7 @@ class FailureJson(Struct):
         return shape
 
 
-class ProposalJson(Struct):
+class ProposalJson(Shape):
     keyword: str
     on: str
     sessions: int
@@ -144,7 +139,7 @@ class ProposalJson(Struct):
     in_time: int | None
 
 
-class DraftJson(Struct):
+class DraftJson(Shape):
     title: str
     symptom: str
     rule: str
@@ -153,17 +148,7 @@ class DraftJson(Struct):
     error_is_unseen: bool
 
     @classmethod
-    def of(cls, draft: LessonDraft) -> Self:
-        triggers = []
-        for found in draft.proposals:
-            failing = found.failing if draft.failure else None
-            in_time = found.in_time if draft.failure else None
-            triggers.append(ProposalJson(found.keyword, found.on, found.sessions, failing, in_time))
-        return cls(
-            title=draft.title,
-            symptom=draft.symptom,
-            rule=draft.rule,
-            keywords=list(draft.keywords),
-            triggers=triggers,
-            error_is_unseen=draft.error_is_unseen,
-        )
+    def of(cls, draft: LessonDraft, /, **computed: Any) -> Self:
+        unknown = {} if draft.failure else {"failing": None, "in_time": None}
+        triggers = [ProposalJson.of(proposal, **unknown) for proposal in draft.proposals]
+        return super().of(draft, triggers=triggers, **computed)

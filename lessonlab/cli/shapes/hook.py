@@ -1,10 +1,11 @@
 """lessonlab's own hook as JSON."""
 
-from typing import Self
+from typing import Any, Self
 
 from msgspec import Struct
 
 from lessonlab.cli.shapes.encoding import iso
+from lessonlab.cli.shapes.shape import Shape
 from lessonlab.outcomes.hook_log import Health
 from lessonlab.study.precision import value_of
 from lessonlab.study.summary import ReplaySummary
@@ -15,7 +16,7 @@ class HookErrorJson(Struct):
     message: str
 
 
-class HealthJson(Struct):
+class HealthJson(Shape):
     installed_in: str | None
     last_call: str | None
     sessions: int
@@ -26,21 +27,17 @@ class HealthJson(Struct):
     problems: list[str]
 
     @classmethod
-    def of(cls, health: Health) -> Self:
+    def of(cls, health: Health, /, **computed: Any) -> Self:
         error = health.last_error
-        return cls(
-            installed_in=health.installed_in,
+        return super().of(
+            health,
             last_call=iso(health.last_call),
-            sessions=health.sessions,
-            injections=health.injections,
-            checked=health.checked,
-            arrived=health.arrived,
             last_error=HookErrorJson(iso(error["time"]), error["message"]) if error else None,
-            problems=health.problems,
+            **computed,
         )
 
 
-class YieldJson(Struct):
+class YieldJson(Shape):
     sessions: int
     injections: int
     tokens: int
@@ -49,12 +46,5 @@ class YieldJson(Struct):
     likely_right_sessions: int | None
 
     @classmethod
-    def of(cls, figures: ReplaySummary) -> Self:
-        return cls(
-            sessions=figures.sessions,
-            injections=figures.injections,
-            tokens=figures.tokens,
-            precision=value_of(figures.precision),
-            right_hits=figures.right_hits,
-            likely_right_sessions=figures.likely_right_sessions,
-        )
+    def of(cls, figures: ReplaySummary, /, **computed: Any) -> Self:
+        return super().of(figures, precision=value_of(figures.precision), **computed)

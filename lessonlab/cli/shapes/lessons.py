@@ -2,18 +2,17 @@
 
 from typing import Any, Self
 
-from msgspec import Struct
-
 from lessonlab.advice.lesson_detail import RecordedLoad
 from lessonlab.cli.shapes.encoding import iso
+from lessonlab.cli.shapes.shape import Shape
 from lessonlab.outcomes.invocations import RecordedUse
 from lessonlab.replay.searcher import Example
-from lessonlab.study.precision import Precision, value_of
+from lessonlab.study.precision import value_of
 from lessonlab.study.table import Row
 from lessonlab.transcripts.guidance import Route
 
 
-class IntervalJson(Struct):
+class IntervalJson(Shape):
     """What stands behind an `estimated_precision`."""
 
     low: float
@@ -21,19 +20,8 @@ class IntervalJson(Struct):
     hits: int
     fair_labels: int
 
-    @classmethod
-    def of(cls, precision: Precision | None) -> Self | None:
-        if precision is None:
-            return None
-        return cls(
-            low=precision.low,
-            high=precision.high,
-            hits=precision.hits,
-            fair_labels=precision.fair_labels,
-        )
 
-
-class InvocationsJson(Struct):
+class InvocationsJson(Shape):
     """What stands behind an `invoked_sessions`."""
 
     available_sessions: int
@@ -46,32 +34,35 @@ class InvocationsJson(Struct):
     tokens: int
 
     @classmethod
-    def of(cls, recorded_use: RecordedUse | None) -> Self | None:
-        if recorded_use is None or recorded_use.sessions is None:
-            return None
-        return cls(
-            available_sessions=len(recorded_use.available),
-            assumed_sessions=recorded_use.assumed,
-            rate=recorded_use.rate,
-            by_model=recorded_use.sessions_by(Route.MODEL),
-            by_user=recorded_use.sessions_by(Route.USER),
-            trend=recorded_use.trend,
-            last_used=iso(recorded_use.last_used),
-            tokens=recorded_use.tokens,
+    def of(cls, use: RecordedUse, /, **computed: Any) -> Self:
+        return super().of(
+            use,
+            available_sessions=len(use.available),
+            assumed_sessions=use.assumed,
+            by_model=use.sessions_by(Route.MODEL),
+            by_user=use.sessions_by(Route.USER),
+            last_used=iso(use.last_used),
+            **computed,
         )
 
 
-class PluginSkillJson(Struct):
+def _if_counted(use: RecordedUse | None) -> RecordedUse | None:
+    return None if use is None or use.sessions is None else use
+
+
+class PluginSkillJson(Shape):
     skill: str
     invoked_sessions: int | None
     invocations: InvocationsJson | None
 
     @classmethod
-    def of(cls, skill: str, recorded_use: RecordedUse) -> Self:
-        return cls(skill, recorded_use.sessions, InvocationsJson.of(recorded_use))
+    def of(cls, use: RecordedUse, /, **computed: Any) -> Self:
+        return super().of(
+            use, invoked_sessions=use.sessions, invocations=_if_counted(use), **computed
+        )
 
 
-class LoadJson(Struct):
+class LoadJson(Shape):
     session: str
     path: str
     time: str | None
@@ -81,20 +72,19 @@ class LoadJson(Struct):
     tokens: int
 
     @classmethod
-    def of(cls, sighting: RecordedLoad) -> Self:
-        session, load = sighting
-        return cls(
+    def of(cls, recorded: RecordedLoad, /, **computed: Any) -> Self:
+        session, load = recorded
+        return super().of(
+            load,
             session=session.id,
             path=session.path,
             time=iso(load.time),
-            line=load.line,
             by=load.route.value,
-            prompt=load.prompt,
-            tokens=load.tokens,
+            **computed,
         )
 
 
-class RowJson(Struct):
+class RowJson(Shape):
     lesson: str
     title: str
     status: str
@@ -131,47 +121,18 @@ class RowJson(Struct):
     journal_rate: float | None
 
     @classmethod
-    def of(cls, row: Row, **subclass_fields: Any) -> Self:
-        return cls(
-            lesson=row.lesson,
-            title=row.title,
-            status=row.status,
-            category=row.category,
-            keywords=row.keywords,
-            silent=row.silent,
-            silent_code=row.silent_code,
+    def of(cls, row: Row, /, **computed: Any) -> Self:
+        return super().of(
+            row,
             loading=row.native.mode.value if row.native else None,
-            invoked_sessions=row.invoked_sessions,
-            invocations=InvocationsJson.of(row.recorded_use),
-            matched_sessions=row.matched_sessions,
-            injected_sessions=row.injected_sessions,
-            match_rate=row.match_rate,
-            injection_rate=row.injection_rate,
-            delivered_sessions=row.delivered_sessions,
-            cut_sessions=row.cut_sessions,
-            delivery_rate=row.delivery_rate,
-            trend=row.trend,
+            invocations=_if_counted(row.recorded_use),
             last_fired=iso(row.last_fired),
-            tokens=row.tokens,
-            wasted_tokens=row.wasted_tokens,
             estimated_precision=value_of(row.estimate),
-            estimate=IntervalJson.of(row.estimate),
-            precision=row.precision,
-            tp=row.tp,
-            fp=row.fp,
-            fn=row.fn,
-            use_rate=row.use_rate,
-            used=row.used,
-            logged=row.logged,
-            loo_delta=row.loo_delta,
-            confounded=row.confounded,
-            verdict=row.verdict,
-            journal_rate=row.journal_rate,
-            **subclass_fields,
+            **computed,
         )
 
 
-class ExampleJson(Struct):
+class ExampleJson(Shape):
     session: str
     path: str
     time: str | None
@@ -182,15 +143,12 @@ class ExampleJson(Struct):
     after: str
 
     @classmethod
-    def of(cls, example: Example) -> Self:
-        excerpt = example.excerpt
-        return cls(
+    def of(cls, example: Example, /, **computed: Any) -> Self:
+        return super().of(
+            example.excerpt,
             session=example.session.id,
             path=example.session.path,
             time=iso(example.session.ended),
-            source=excerpt.source.label,
-            line=excerpt.line,
-            before=excerpt.before,
-            hit=excerpt.hit,
-            after=excerpt.after,
+            source=example.excerpt.source.label,
+            **computed,
         )

@@ -2,29 +2,25 @@
 
 from typing import Any, Self
 
-from msgspec import Struct
-
+from lessonlab.cli.shapes.shape import Shape
 from lessonlab.outcomes.effects import Effect
 from lessonlab.outcomes.inputs import Input
-from lessonlab.outcomes.journals import Proxy
-from lessonlab.outcomes.observed import Observed
-from lessonlab.outcomes.recall import Pairs
 from lessonlab.outcomes.trials import Idle, Randomized
 
 
-class InputJson(Struct):
+class InputJson(Shape):
     source: str
     read: int
     joined: int
     left_out: dict[str, int]
 
     @classmethod
-    def of(cls, given: Input) -> Self:
+    def of(cls, given: Input, /, **computed: Any) -> Self:
         left_out = {reason: number for reason, number in given.left_out.items() if number > 0}
-        return cls(source=given.source, read=given.read, joined=given.joined, left_out=left_out)
+        return super().of(given, left_out=left_out, **computed)
 
 
-class ObservedJson(Struct):
+class ObservedJson(Shape):
     n_with: int
     n_without: int
     delta: float | None
@@ -32,30 +28,19 @@ class ObservedJson(Struct):
     within_category: float | None
     adjusted: float | None
 
-    @classmethod
-    def of(cls, observed: Observed) -> Self:
-        return cls(
-            n_with=observed.n_with,
-            n_without=observed.n_without,
-            delta=observed.delta,
-            p=observed.p,
-            within_category=observed.within_category,
-            adjusted=observed.adjusted,
-        )
 
-
-class NoCallsJson(Struct):
+class NoCallsJson(Shape):
     kept: int
     withheld: int
     p: float
     uneven: bool
 
     @classmethod
-    def of(cls, idle: Idle) -> Self:
-        return cls(kept=idle.kept, withheld=idle.withheld, p=idle.p, uneven=idle.is_uneven)
+    def of(cls, idle: Idle, /, **computed: Any) -> Self:
+        return super().of(idle, uneven=idle.is_uneven, **computed)
 
 
-class RandomizedJson(Struct):
+class RandomizedJson(Shape):
     effect: float
     low: float
     high: float
@@ -67,26 +52,16 @@ class RandomizedJson(Struct):
     no_calls: NoCallsJson | None
 
     @classmethod
-    def of(cls, randomized: Randomized) -> Self:
-        return cls(
-            effect=randomized.effect,
-            low=randomized.low,
-            high=randomized.high,
-            p=randomized.p,
-            n_kept=randomized.n_kept,
-            n_withheld=randomized.n_withheld,
-            q=randomized.q,
-            sessions_needed=randomized.sessions_needed,
-            no_calls=NoCallsJson.of(randomized.idle) if randomized.idle else None,
-        )
+    def of(cls, randomized: Randomized, /, **computed: Any) -> Self:
+        return super().of(randomized, no_calls=randomized.idle, **computed)
 
 
-class ConfoundJson(Struct):
+class ConfoundJson(Shape):
     flag: str
     reason: str
 
 
-class EffectJson(Struct):
+class EffectJson(Shape):
     lesson: str
     reward: str
     reward_is_proxy: bool
@@ -97,54 +72,21 @@ class EffectJson(Struct):
     signs_disagree: bool
 
     @classmethod
-    def of(cls, effect: Effect) -> Self:
-        return cls(
-            lesson=effect.lesson,
-            reward=effect.reward,
-            reward_is_proxy=effect.is_proxy,
-            observed=ObservedJson.of(effect.observed),
-            confounds=[
-                ConfoundJson(flag=confound.flag, reason=confound.reason)
-                for confound in effect.confounds
-            ],
-            randomized=RandomizedJson.of(effect.randomized) if effect.randomized else None,
-            verdict=effect.verdict,
-            signs_disagree=effect.signs_disagree,
-        )
+    def of(cls, effect: Effect, /, **computed: Any) -> Self:
+        return super().of(effect, reward_is_proxy=effect.is_proxy, **computed)
 
 
-class RecallJson(Struct):
+class RecallJson(Shape):
     should_fire: int
     fired: int
     recall: float | None
     causes: dict[str, int]
 
-    @classmethod
-    def of(cls, pairs: Pairs, **subclass_fields: Any) -> Self:
-        return cls(
-            should_fire=pairs.should_fire,
-            fired=pairs.fired,
-            recall=pairs.recall,
-            causes=pairs.causes,
-            **subclass_fields,
-        )
 
-
-class ProxyJson(Struct):
+class ProxyJson(Shape):
     lesson: str
     entries: int
     rate: float
     triggers: dict[str, int]
     delta: float | None
     p: float | None
-
-    @classmethod
-    def of(cls, proxy: Proxy) -> Self:
-        return cls(
-            lesson=proxy.lesson,
-            entries=proxy.entries,
-            rate=proxy.rate,
-            triggers=proxy.triggers,
-            delta=proxy.delta,
-            p=proxy.p,
-        )
