@@ -10,7 +10,9 @@ import pytest
 
 from lessonlab.cli.root import lessonlab
 from lessonlab.cli.shapes.encoding import as_json
+from lessonlab.cli.shapes.outcomes import NoCallsJson
 from lessonlab.cli.shapes.shape import Shape
+from lessonlab.outcomes.trials import Idle
 from lessonlab.workspace.settings import HookSettings
 from tests.cli.runner import strict_json
 
@@ -69,6 +71,18 @@ def test_a_field_that_cannot_be_filled_raises():
         TreeJson.of(tree)
     with pytest.raises(TypeError, match="height"):
         TreeJson.of(tree, name="oak", height=3)
+
+
+def test_brief_keywords_are_the_main_fields_of_the_full_ones(lab):
+    full = lab.json("list", "--keywords")["keywords"][0]
+    brief = lab.json("list", "--keywords", "--brief")["keywords"][0]
+    assert brief.pop("estimated_precision") == round(full["estimated_precision"], 2)
+    assert brief == {name: full[name] for name in ("kind", "text", "lesson", "sessions", "tokens")}
+
+
+def test_sessions_without_calls_are_counted_by_arm():
+    printed = strict_json(as_json(NoCallsJson.of(Idle(kept=9, withheld=1, p=0.001))))
+    assert printed == {"kept": 9, "withheld": 1, "p": 0.001, "uneven": True}
 
 
 def test_figures_become_plain_json():
