@@ -20,6 +20,7 @@ from lessonlab.replay.discovery import find_transcripts, session_roots
 from lessonlab.replay.shard import IndexOptions as Recipe
 from lessonlab.replay.shard import SessionInfo, Shard
 from lessonlab.replay.workers import Progress, Workers, no_progress
+from lessonlab.runtimes.action_table import ActionTable
 from lessonlab.workspace.root import Workspace
 
 
@@ -31,6 +32,7 @@ class Segment:
     runtime: str
     corpus: Corpus
     calls: CallTable
+    actions: ActionTable
     first: int
     """The number of its first session in the whole history."""
     own_from: PieceBySession
@@ -83,6 +85,7 @@ class History:
                     runtime=runtime,
                     corpus=corpus,
                     calls=shard.calls[runtime],
+                    actions=shard.actions[runtime],
                     first=len(self.sessions),
                     own_from=corpus.session_piece[:-1].copy(),
                 )
