@@ -242,6 +242,7 @@ class LessonLab(TypeaheadApp):
         if not self._is_listed(message.name):
             self._awaited = message.name
         elif self.lessons.select(message.name) and message.edit:
+            self.lessons.editor.lead_with(message.case)
             self.lessons.action_edit()
 
     def on_draft_lesson(self, message: DraftLesson) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 from textual.message import Message
 from textual.screen import Screen
 
+from lessonlab.advice.edit.cases import PreviewedCase
 from lessonlab.advice.failures.drafting import LessonDraft
 from lessonlab.scenarios.files import Scenario
 
@@ -45,6 +46,8 @@ class ShowLesson(Message):
 
     name: str
     edit: bool = False
+    case: Scenario | PreviewedCase | None = None
+    """The one that the editor leads with."""
 
 
 @dataclass

@@ -1,17 +1,18 @@
 """File diffs, and what an edit would do."""
 
-from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 
 from rich.console import RenderableType
 from rich.text import Text
 
+from lessonlab.advice.edit.cases import ScenarioCase, Standing
 from lessonlab.advice.session_matches import SessionDiff
 from lessonlab.changes.change import Change, FileEdit
 from lessonlab.changes.undo import UndoStep
 from lessonlab.scenarios.scoring import ScoreDiff
-from lessonlab.text import count, decimal, percent, ratio
+from lessonlab.text import decimal, percent, ratio
+from lessonlab.views.cases import case_title, tally_cases
 from lessonlab.views.elements import (
     BAD,
     GOOD,
@@ -25,7 +26,6 @@ from lessonlab.views.elements import (
     notes,
     plain,
     sections,
-    short,
     stack,
     table,
 )
@@ -34,11 +34,11 @@ from lessonlab.workspace.root import Workspace
 
 _MOST_LINES = 400
 _DIFF_STYLES = {"+": GOOD, "-": BAD, "@": NOTE}
-_SHIFT_PLURALS = {
-    "new miss": "new misses",
-    "miss fixed": "misses fixed",
-    "false hit gone": "false hits gone",
-    "new false hit": "new false hits",
+_AFTER_SHIFT = {
+    "new miss": Standing.MISSED,
+    "new false hit": Standing.FALSELY_HIT,
+    "miss fixed": Standing.CAUGHT,
+    "false hit gone": Standing.QUIET,
 }
 STEP_COLUMNS = (Column("When"), Column("State"), Column("Change", flexible=True))
 
@@ -120,48 +120,30 @@ def session_examples(diff: SessionDiff) -> RenderableType:
     )
 
 
+def _changed_cases(diff: ScoreDiff) -> list[ScenarioCase]:
+    scenarios = {result.scenario.id: result.scenario for result in diff.after.results}
+    return [
+        ScenarioCase(scenarios[shift.scenario], shift.lesson, _AFTER_SHIFT[shift.kind], True)
+        for shift in diff.shifts
+    ]
+
+
 def shift_summary(diff: ScoreDiff) -> Text:
+    text = labelled("Scenarios", "")
     if not diff.before.results:
-        return labelled("Scenarios", "– none yet; judge some hits")
-    if not diff.shifts:
-        return labelled("Scenarios", "no change")
-    parts = []
-    for kind, number in Counter(shift.kind for shift in diff.shifts).items():
-        style = BAD if kind.startswith("new") else GOOD
-        parts.append(Text(count(number, kind, _SHIFT_PLURALS[kind]), style))
-    return labelled("Scenarios", "").append_text(Text(", ").join(parts))
+        return text.append("– none yet")
+    return text.append_text(tally_cases(_changed_cases(diff)) or Text("no change"))
 
 
-def _score_move(before: float | None, after: float | None) -> str:
-    return arrow(decimal(before), decimal(after), tight=True)
+def scenario_shifts(diff: ScoreDiff, limit: int, own: str | None = None) -> RenderableType:
+    cases = _changed_cases(diff)
+    more = line(f"… and {len(cases) - limit} more", QUIET) if len(cases) > limit else None
+    return stack(*(case_title(case, own) for case in cases[:limit]), more)
 
 
-def scenario_lines(diff: ScoreDiff) -> list[Text]:
-    if not diff.before.results:
-        return [shift_summary(diff)]
-    precision = _score_move(diff.before.precision, diff.after.precision)
-    recall = _score_move(diff.before.recall, diff.after.recall)
-    f1 = _score_move(diff.before.f1, diff.after.f1)
-    return [shift_summary(diff), line("").append(f"P {precision}  R {recall}  F1 {f1}")]
-
-
-def shift_lines(diff: ScoreDiff, limit: int) -> list[Text]:
-    outcomes = dict.fromkeys(diff.flipped(to_passing=True), "now passes")
-    outcomes |= dict.fromkeys(diff.flipped(to_passing=False), "now fails")
-    lines = []
-    for shift in diff.shifts[:limit]:
-        outcome = f"{shift.scenario} {outcomes.get(shift.scenario, 'still fails')}:"
-        text = line(f"✓ {outcome}", GOOD) if shift.is_better else line(f"✗ {outcome}", BAD)
-        text.append(f" {shift.kind}, ", QUIET)
-        lines.append(text.append_text(short(shift.lesson, QUIET)))
-    if len(diff.shifts) > limit:
-        lines.append(plain(f"… and {len(diff.shifts) - limit} more", QUIET))
-    return lines
-
-
-def scenario_shifts(diff: ScoreDiff, limit: int) -> RenderableType:
-    return stack(*shift_lines(diff, limit))
-
-
-def scenario_effect(diff: ScoreDiff, limit: int) -> RenderableType:
-    return stack(*scenario_lines(diff), scenario_shifts(diff, limit))
+def scenario_effect(diff: ScoreDiff, limit: int, own: str | None = None) -> RenderableType:
+    """Show the scenarios that an edit changes, and their mean F1."""
+    summary = shift_summary(diff)
+    if diff.shifts:
+        summary.append(f" · F1 {arrow(decimal(diff.before.f1), decimal(diff.after.f1))}")
+    return stack(summary, scenario_shifts(diff, limit, own))

@@ -10,7 +10,6 @@ from lessonlab.advice.edit.effect import EditEffect, LessonEffect
 from lessonlab.advice.edit.session_relevance import (
     Missed,
     ScoredExample,
-    SessionChanges,
     SessionSplit,
 )
 from lessonlab.advice.keywords.chooser import Keyword
@@ -21,6 +20,7 @@ from lessonlab.views.elements import (
     GOOD,
     NOTE,
     QUIET,
+    WARN,
     arrow,
     heading,
     line,
@@ -34,22 +34,11 @@ from lessonlab.views.summary import before_after_table, summary_figures
 
 _ALWAYS_LOADED = "Tokens a session for the rule"
 _ROOMY_WIDTH = 70
-_MOSTLY = 0.5
-_MOST_WRONG = 6
-"""A likely wrong example is shown only this near the top of its list."""
 
 
 class _Group(NamedTuple):
     title: Text
     examples: Sequence[ScoredExample]
-
-
-class _Turn(NamedTuple):
-    """An example's claim to a line. The least comes first."""
-
-    is_extra: bool
-    rank: int
-    group: int
 
 
 def gain_sentence(effect: EditEffect) -> str:
@@ -113,13 +102,11 @@ def precision_line(lesson: LessonEffect) -> Text:
 def replay_lines(effect: EditEffect) -> list[Text]:
     """Show what an edit to one lesson does in the replay: its precision, and the tokens saved."""
     assert effect.lesson
-    _, before, after = effect.lesson
+    after = effect.lesson.after
     lines = [precision_line(effect.lesson)]
-    if before.by_overlap or after.by_overlap:
-        by_overlap = arrow(f"{before.by_overlap:,}", f"{after.by_overlap:,}")
-        lines.append(labelled("Overlap", by_overlap).append(" of them, by shared words", QUIET))
-    if after.by_overlap > _MOSTLY * after.injections:
-        lines.append(labelled("", "").append("No keyword stops those.", QUIET))
+    if after.by_overlap:
+        overlap = f"{after.by_overlap:,} by shared words. No keyword stops those."
+        lines.append(line(overlap, WARN))
     if effect.tokens_saved:
         lines.append(labelled("Library", _saving(effect)))
     return lines
@@ -132,7 +119,7 @@ def belonging_line(missed: Missed) -> Text:
 
 
 def session_lists(
-    changes: EditEffect | SessionChanges | None, missed: Missed | None, height: int, width: int
+    changes: EditEffect | None, missed: Missed | None, height: int, width: int
 ) -> RenderableType:
     """List the lost, gained and missed sessions within `height` lines, likely right ones first."""
     groups = []
@@ -142,30 +129,22 @@ def session_lists(
         groups.append(_Group(_split_title("Gained", changes.gained, GOOD), changes.gained.examples))
     if missed:
         groups.append(_Group(_missed_title(missed), missed.examples))
+    # The groups take turns at the lines that their titles leave.
+    turns = sorted(
+        (rank > 0 and not example.is_right, rank, number)
+        for number, group in enumerate(groups)
+        for rank, example in enumerate(group.examples)
+    )
+    shown = [number for _, _, number in turns[: max(height - len(groups), 0)]]
     lines = []
-    for group, shown in zip(groups, _shares(groups, height - len(groups)), strict=True):
+    for number, group in enumerate(groups):
         lines.append(group.title)
-        lines += [_example(likely, width) for likely in group.examples[:shown]]
+        lines += [_example(likely, width) for likely in group.examples[: shown.count(number)]]
     return stack(*lines)
 
 
-def _shares(groups: Sequence[_Group], room: int) -> list[int]:
-    """How many examples each group shows. They take turns, wrong ones only after the right."""
-    turns = []
-    for number, group in enumerate(groups):
-        for rank, likely in enumerate(group.examples):
-            if likely.is_right or rank < _MOST_WRONG:
-                turns.append(_Turn(rank > 0 and not likely.is_right, rank, number))
-    shown = [turn.group for turn in sorted(turns)[: max(room, 0)]]
-    return [shown.count(number) for number in range(len(groups))]
-
-
-def _title(word: str) -> Text:
-    return line("").append(f"{word:<10}", "bold")
-
-
 def _split_title(word: str, split: SessionSplit, style: str) -> Text:
-    text = _title(word)
+    text = labelled(word, "")
     text.append(f"{split.right:,} likely right", f"bold {style}" if split.right else "")
     text.append(f", {split.wrong:,} likely wrong")
     if split.unscored:
@@ -174,7 +153,7 @@ def _split_title(word: str, split: SessionSplit, style: str) -> Text:
 
 
 def _missed_title(missed: Missed) -> Text:
-    text = _title("Missed")
+    text = labelled("Missed", "")
     if missed.sessions:
         text.append(f"{count(missed.sessions, 'session')} where it belongs")
     elif missed.searched:

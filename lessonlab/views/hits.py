@@ -54,9 +54,9 @@ class HitLines:
             yield hit_line(example.excerpt, options.max_width, [*signs, *labels])
 
 
-def hit_line(excerpt: Excerpt, width: int, labels: Sequence[Text] = ()) -> Text:
-    """The labels and the context give way to a long hit, which wraps if it must."""
-    hit = plain(one_line(excerpt.hit), HIT)
+def hit_line(excerpt: Excerpt, width: int, labels: Sequence[Text] = (), mark: str = HIT) -> Text:
+    """Fit a hit on one line. Labels and context give way to a long hit, which wraps if it must."""
+    hit = plain(one_line(excerpt.hit), mark)
     if hit.cell_len >= width:
         return Text.assemble(hit, overflow="fold")
     text = Text()

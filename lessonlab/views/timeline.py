@@ -1,19 +1,22 @@
 """A session replayed: what was read, what fired, and what was held back."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container
 from pathlib import Path
 
 from rich.console import RenderableType
 from rich.text import Text
 
+from lessonlab.advice.why_not import WhyNot
+from lessonlab.matching.relevance.score import LIKELY_RIGHT
 from lessonlab.replay.timeline import Firing, Passage, Timeline
 from lessonlab.study.relevance import Explained
-from lessonlab.text import about_chance, count, one_line, printable
+from lessonlab.text import about_chance, count
 from lessonlab.transcripts.session import Delivery, Outcome, Session, Source
 from lessonlab.views.elements import (
     BAD,
     GOOD,
     HIT,
+    LABEL_AND_VALUE,
     NOTE,
     QUIET,
     WARN,
@@ -26,6 +29,7 @@ from lessonlab.views.elements import (
     stack,
     table,
 )
+from lessonlab.views.hits import hit_line
 
 TIMELINE_COLUMNS = (
     Column("Line", align="right", width=4),
@@ -45,13 +49,8 @@ def name_of(transcript: Path) -> str:
     return transcript.name
 
 
-def place_of_line(rows: Sequence[Passage | Firing], wanted: int) -> int:
-    """That of the first row from this line on."""
-    return next((place for place, row in enumerate(rows) if row.line >= wanted), 0)
-
-
 def failed_lines(session: Session) -> set[int]:
-    """Those that tell of a call that failed, or that the user stopped."""
+    """Find the lines that tell of a call that failed, or that the user stopped."""
     return {
         message.line
         for message in session.messages
@@ -61,10 +60,6 @@ def failed_lines(session: Session) -> set[int]:
 
 def is_failure(row: Passage | Firing, failed: Container[int]) -> bool:
     return isinstance(row, Passage) and row.source is Source.TOOL_OUTPUT and row.line in failed
-
-
-def failed_cells(passage: Passage) -> list[Cell]:
-    return [plain(str(passage.line), QUIET), line("✗ failed", BAD), passage_text(passage)]
 
 
 def timeline_summary(timeline: Timeline, label: str) -> Text:
@@ -87,14 +82,59 @@ def timeline_summary(timeline: Timeline, label: str) -> Text:
     return heading(" · ".join(facts))
 
 
+def in_words(reason: str) -> str:
+    """Word one of a firing's reasons, which JSON gives as `bm25:11.06 (merge, push)`."""
+    channel, _, detail = reason.partition(":")
+    match channel:
+        case "bm25":
+            return f"shared words {detail.partition(' ')[2]}"
+        case "descriptor":
+            return f"shared words ({detail.replace(',', ', ')})"
+        case "relevance":
+            return "shared words"
+    return f'{channel} "{detail}"' if detail else channel
+
+
+def looks_wrong(relevance: Explained | None) -> bool:
+    return relevance is not None and relevance.probability < LIKELY_RIGHT
+
+
 def firing_line(firing: Firing, relevance: Explained | None = None) -> Text:
-    is_whole = firing.delivery == Delivery.WHOLE.label
-    text = Text("○ " if firing.held_back else "● ", GOOD if is_whole else WARN)
-    text.append_text(short(firing.lesson, "bold"))
+    """Say what became of a firing. It is green only if it arrives whole and looks right."""
+    if firing.held_back or relevance is None:
+        style = QUIET
+    elif looks_wrong(relevance):
+        style = BAD
+    else:
+        style = GOOD if firing.delivery == Delivery.WHOLE.label else WARN
+    text = Text("○ " if firing.held_back else "● ", style)
+    text = Text.assemble(text, short(firing.lesson, "bold" if style == QUIET else f"bold {style}"))
     if relevance:
-        text.append(f" {about_chance(relevance.probability)} right,", NOTE)
-    text.append(f" {_outcome(firing)}")
-    return text.append(printable(f" · {one_line(', '.join(firing.matched_by))}"), QUIET)
+        verdict = "looks wrong" if looks_wrong(relevance) else "looks right"
+        text.append(f" {verdict} ({about_chance(relevance.probability)}),", style)
+    text.append(f" {_outcome(firing)} · ")
+    return text.append_text(line(", ".join(map(in_words, firing.matched_by)), QUIET))
+
+
+def why_view(timeline: Timeline, why: WhyNot, width: int) -> RenderableType:
+    """Say why a lesson fires or not. For a miss, set its closest trigger against the text."""
+    reason = why.reason
+    for firing in timeline.firings:
+        if firing.lesson == why.lesson:
+            worded = ", ".join(map(in_words, firing.matched_by))
+            reason = reason.replace(", ".join(firing.matched_by), worded)
+    rows: list[list[Cell]] = []
+    if miss := why.nearest:
+        unread = "" if miss.is_read else ", not read"
+        place = Text(f"line {miss.passage.line}{unread}: ", QUIET)
+        rows.append(["Closest", hit_line(miss.excerpt, width - len("Triggers  "), [place])])
+    closest = miss.closest.trigger if miss else None
+    triggers = sorted((trigger.text for trigger in why.triggers), key=lambda own: own != closest)
+    if triggers:
+        listed = (line(f'"{text}"', "bold" if text == closest else QUIET) for text in triggers)
+        rows.append(["Triggers", Text(", ").join(listed)])
+    answer = Text.assemble(short(why.lesson, f"bold {NOTE}"), ": ", plain(reason))
+    return stack(answer, table(LABEL_AND_VALUE, rows, header=False) if rows else None)
 
 
 def _outcome(firing: Firing) -> str:
@@ -123,11 +163,6 @@ def firing_detail(
     return stack(*lines)
 
 
-def passage_text(passage: Passage) -> Text:
-    """For one row, which starts just before the first hit."""
-    return _stretch(passage, _just_before_hit(passage), _PASSAGE_CHARACTERS)
-
-
 def passage_in_full(passage: Passage) -> Text:
     start = _just_before_hit(passage) if len(passage.text) > _FULL_CHARACTERS else 0
     return _stretch(passage, start, _FULL_CHARACTERS)
@@ -141,7 +176,7 @@ def _just_before_hit(passage: Passage) -> int:
 
 
 def _stretch(passage: Passage, start: int, size: int) -> Text:
-    """What the runtime does not read is dim."""
+    """Show a part of a passage. What the runtime does not read is dim."""
     text = plain(passage.text[start : start + size].translate(_AS_SPACES))
     text.stylize(QUIET, max(passage.read - start, 0))
     for first, last in passage.hits:
@@ -152,15 +187,8 @@ def _stretch(passage: Passage, start: int, size: int) -> Text:
     return Text.assemble("…", text) if start else text
 
 
-def source_label(passage: Passage) -> Text:
-    return line(
-        passage.tool[:11] or passage.source.label.removeprefix("injected "),
-        NOTE if passage.read else QUIET,
-    )
-
-
 def entries(timeline: Timeline, *, everything: bool) -> list[Passage | Firing]:
-    """Passages and firings in order. Without `everything`, only passages that lead to a firing."""
+    """List passages and firings in order. Without `everything`, only what leads to a firing."""
     injected = {firing.lesson for firing in timeline.injections}
     firings = [firing for firing in timeline.firings if not _is_repeat(firing, injected)]
     lines = {firing.line for firing in firings}
@@ -180,27 +208,27 @@ def _leads_to(passage: Passage, firing_lines: set[int]) -> bool:
     return bool(passage.hits) and not firing_lines.isdisjoint(nearby)
 
 
-def entry_cells(entry: Passage | Firing, relevance: Explained | None = None) -> list[Cell]:
+def entry_cells(
+    entry: Passage | Firing, relevance: Explained | None = None, *, failed: bool = False
+) -> list[Cell]:
     if isinstance(entry, Firing):
         return ["", "", firing_line(entry, relevance)]
-    return passage_cells(entry)
-
-
-def passage_cells(passage: Passage) -> list[Cell]:
-    return [plain(str(passage.line), QUIET), source_label(passage), passage_text(passage)]
+    name = entry.tool[:11] or entry.source.label.removeprefix("injected ")
+    source = line("✗ failed", BAD) if failed else line(name, NOTE if entry.read else QUIET)
+    text = _stretch(entry, _just_before_hit(entry), _PASSAGE_CHARACTERS)
+    return [plain(str(entry.line), QUIET), source, text]
 
 
 def _printed_cells(entry: Passage | Firing) -> list[Cell]:
-    """A command's output travels, so it is masked. The app's reader shows a transcript as it is."""
-    if isinstance(entry, Firing):
-        return entry_cells(entry)
-    start = _just_before_hit(entry)
-    end = start + _PASSAGE_CHARACTERS
-    shown = entry.masked(start, end)
-    text = Text.assemble("…" if start else "", _stretch(shown, 0, len(shown.text)))
-    if end < len(entry.text):
-        text.append("…", QUIET)
-    return [plain(str(entry.line), QUIET), source_label(entry), text]
+    """Mask a row, since a command's output travels. The app shows a transcript as it is."""
+    *cells, text = entry_cells(entry)
+    if isinstance(entry, Passage):
+        start = _just_before_hit(entry)
+        end = start + _PASSAGE_CHARACTERS
+        shown = entry.masked(start, end)
+        more = "…" if end < len(entry.text) else ""
+        text = Text.assemble("…" if start else "", _stretch(shown, 0, len(shown.text)), more)
+    return [*cells, text]
 
 
 def timeline_view(timeline: Timeline, label: str, *, everything: bool) -> RenderableType:

@@ -249,7 +249,7 @@ def _replayed_edit(call: Invocation, draft: Draft, reply: KeywordsJson) -> View:
     reply.offers = list(map(OfferJson.of, offers))
 
     def view() -> RenderableType:
-        summary = [scenario_effect(effect.scenarios, _SHIFTS), session_summary(matches)]
+        summary = [scenario_effect(effect.scenarios, _SHIFTS, name), session_summary(matches)]
         if matches.is_unknown or not matches.sessions:
             return stack(*summary)
         summary += replay_lines(effect)

@@ -8,6 +8,7 @@ import click
 from msgspec import Struct
 from rich.console import RenderableType
 
+from lessonlab.advice.why_not import NearestMiss, explain_lesson
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import all_rows, command
 from lessonlab.cli.shapes.shape import Shape
@@ -16,9 +17,9 @@ from lessonlab.study.caveats import runtime_label, slow_pattern_notes
 from lessonlab.study.estimates import relevance_of
 from lessonlab.transcripts.reader import read_input
 from lessonlab.transcripts.session import Session
-from lessonlab.views.elements import heading, sections
+from lessonlab.views.elements import sections
 from lessonlab.views.estimates import ScoredFiring, relevance_table
-from lessonlab.views.timeline import timeline_view
+from lessonlab.views.timeline import timeline_view, why_view
 
 
 class FiringJson(Shape):
@@ -37,6 +38,13 @@ class InjectionJson(FiringJson):
     relevant_words: list[str]
 
 
+class NearestMissJson(Struct):
+    trigger: str
+    line: int
+    text: str
+    read: bool
+
+
 class PreviewJson(Struct):
     runtime: str
     steps: int
@@ -44,6 +52,7 @@ class PreviewJson(Struct):
     injections: list[InjectionJson]
     held_back: list[FiringJson]
     why: str | None
+    nearest_miss: NearestMissJson | None
 
 
 @command("preview")
@@ -63,7 +72,7 @@ def preview(call: Invocation, file: str, why: str | None, everything: bool) -> N
     session = _open(call, file)
     timeline = study.timeline(session)
     label = runtime_label(study, timeline.runtime.name, [session.harness])
-    answer = timeline.why(study.library.find(why).name) if why else None
+    answer = explain_lesson(timeline, study.library.find(why).name) if why else None
     scored = [
         ScoredFiring(firing, relevance_of(study, timeline, firing))
         for firing in timeline.injections
@@ -74,14 +83,16 @@ def preview(call: Invocation, file: str, why: str | None, everything: bool) -> N
         damaged_lines=session.damaged,
         injections=[_injection_json(injection) for injection in scored],
         held_back=[FiringJson.of(firing) for firing in timeline.firings if firing.held_back],
-        why=answer,
+        why=answer.reason if answer else None,
+        nearest_miss=_nearest_json(answer.nearest) if answer and answer.nearest else None,
     )
     call.note(timeline.notes)
     call.note(slow_pattern_notes(sorted(guard.runaways)))
 
     def view() -> RenderableType:
         steps = timeline_view(timeline, label, everything=everything)
-        return sections(steps, relevance_table(scored), heading(answer) if answer else None)
+        explained = why_view(timeline, answer, call.console.width) if answer else None
+        return sections(steps, relevance_table(scored), explained)
 
     call.reply(reply, view)
 
@@ -92,6 +103,10 @@ def _injection_json(injection: ScoredFiring) -> InjectionJson:
         relevance=injection.relevance.probability,
         relevant_words=injection.relevance.words,
     )
+
+
+def _nearest_json(miss: NearestMiss) -> NearestMissJson:
+    return NearestMissJson(miss.closest.trigger, miss.passage.line, miss.excerpt.hit, miss.is_read)
 
 
 def _open(call: Invocation, file: str) -> Session:

@@ -1,7 +1,5 @@
 """Dialogs that settle what becomes of the draft."""
 
-from rich.console import RenderableType
-
 from lessonlab.changes.change import Change
 from lessonlab.changes.draft import Draft
 from lessonlab.errors import LabError
@@ -9,7 +7,6 @@ from lessonlab.tui.dialogs.confirm import ConfirmWithEffect, local_option
 from lessonlab.tui.dialogs.general import Choice, KeyQuestion
 from lessonlab.tui.live import Live
 from lessonlab.views.changes import scenario_effect
-from lessonlab.workbench import Workbench
 
 _SHIFTS = 5
 
@@ -20,7 +17,10 @@ class SaveDraft(ConfirmWithEffect):
             raise LabError("There is no draft to save. Press e on a lesson to start one.")
         names = list(live.draft.lessons)
         self.changed_lessons = () if live.draft.settings else names
-        intro = _scenario_effect(live.workbench) if live.saved else None
+        intro = None
+        if live.saved:
+            scenarios = live.workbench.saved.score_change(live.workbench.current)
+            intro = scenario_effect(scenarios, _SHIFTS, names[0] if len(names) == 1 else None)
         title = f"Save {live.draft.subject}"
         super().__init__(live, title, intro=intro, option=local_option(live, names))
 
@@ -57,7 +57,3 @@ class QuitWithDraft(KeyQuestion[str]):
 
 def _what_it_changes(draft: Draft) -> str:
     return f"It changes {draft.subject}."
-
-
-def _scenario_effect(workbench: Workbench) -> RenderableType:
-    return scenario_effect(workbench.saved.score_change(workbench.current), _SHIFTS)

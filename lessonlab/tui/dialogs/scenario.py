@@ -1,20 +1,25 @@
 """Dialogs that write scenarios and their baseline, and share or forget labels."""
 
 from collections.abc import Callable, Sequence
+from itertools import count
 from typing import Any
 
+from rich.console import RenderableType
+
+from lessonlab.advice.edit.cases import PreviewedCase
 from lessonlab.changes.change import Change
 from lessonlab.errors import LabError
 from lessonlab.lessons import safe_yaml
+from lessonlab.lessons.lesson import Lesson
 from lessonlab.scenarios.files import Scenario
 from lessonlab.scenarios.labels import Label
-from lessonlab.transcripts.masking import load_rules
+from lessonlab.transcripts.masking import load_rules, masked
 from lessonlab.tui.dialogs.confirm import Confirm
 from lessonlab.tui.dialogs.general import Choice, KeyQuestion
 from lessonlab.tui.live import Live
 from lessonlab.tui.widgets.basic import Field
 from lessonlab.tui.widgets.text_box import TextBox
-from lessonlab.views.elements import QUIET, plain
+from lessonlab.views.elements import QUIET, heading, plain, stack
 from lessonlab.workbench import as_yaml, fields_of
 
 _TEXTS = ("id", "name", "category")
@@ -71,6 +76,44 @@ class EditScenario(Confirm):
         is_partial = bool(self._given.get("partial")) != self.option_is_on
         fields["partial"] = is_partial or None
         return self.workbench.saving_scenario(self._old, fields)
+
+
+class AddCase(Confirm):
+    """Asks for a text, and writes it as a scenario that judges one lesson."""
+
+    def __init__(self, live: Live, lesson: Lesson, case: Scenario | PreviewedCase | None) -> None:
+        self._lesson = lesson
+        previewed = case if isinstance(case, PreviewedCase) else None
+        self._text = TextBox(masked(previewed.text) if previewed else "", "what the user says")
+        super().__init__(
+            live,
+            f"Add a case for {lesson.stem}",
+            fields={"Text": self._text},
+            option="Fire or stay quiet",
+            start_in_fields=True,
+        )
+        self.option_is_on = bool(previewed and not previewed.should_fire)
+
+    def introduction(self) -> RenderableType:
+        should = "stay quiet" if self.option_is_on else "fire"
+        shared = "The text goes into the workspace, so take out anything private."
+        return stack(heading(f"The lesson should {should} here."), plain(shared, QUIET))
+
+    def plan(self) -> Change:
+        text = self._text.value.strip()
+        if not text:
+            raise LabError("Type or paste a text.")
+        saved = self.workbench.saved
+        taken = {scenario.id for scenario in saved.suite.files.scenarios}
+        ids = (f"{self._lesson.stem}-{number}" for number in count(1))
+        listed = "forbidden_lessons" if self.option_is_on else "expected_lessons"
+        fields = {
+            "id": next(free for free in ids if free not in taken),
+            **_turn_fields(text),
+            listed: [self._lesson.name],
+            "partial": True,
+        }
+        return self.workbench.saving_scenario(None, fields)
 
 
 class DeleteScenario(Confirm):

@@ -9,27 +9,29 @@ from rich.text import Text
 from textual.message import Message
 
 from lessonlab.advice.client_effect import ClientDiff, ClientEffect
+from lessonlab.advice.edit.cases import LessonCases, PreviewedCase, ScenarioCase
 from lessonlab.advice.session_matches import SessionDiff, draft_diff, item_rates
-from lessonlab.scenarios.scoring import ScoreDiff
+from lessonlab.runtimes.registry import RUNTIMES
+from lessonlab.scenarios.files import Scenario
 from lessonlab.study.study import Study
 from lessonlab.tui.jobs import Lane
 from lessonlab.tui.live import Live
 from lessonlab.tui.tabs.base import STILL_READING
 from lessonlab.tui.tabs.edit_relevance import EditRelevance
 from lessonlab.tui.widgets.basic import Shown, set_title
+from lessonlab.views.cases import case_lines
 from lessonlab.views.changes import (
     labelled,
-    scenario_lines,
     session_examples,
     session_summary,
-    shift_lines,
     slow_pattern_warnings,
 )
 from lessonlab.views.client_effect import client_lines
 from lessonlab.views.edit_effect import belonging_line, replay_lines, session_lists
-from lessonlab.views.elements import QUIET, WARN, plain, stack
+from lessonlab.views.elements import NOTE, QUIET, WARN, line, plain, stack
 
-_LINES_FOR_EACH_SHIFT = 7
+_HISTORY_LINES = 6
+"""Those that the scenarios leave for the sessions below them."""
 _CLIENT_JOB = "typed client"
 
 
@@ -56,7 +58,7 @@ class Measurement:
 
 
 class EffectPane(Shown):
-    """What the draft does. Sessions come first, as they are quickest, and relevance last."""
+    """Shows what the draft does: to the lesson's scenarios, and below them to past sessions."""
 
     @dataclass
     class Measured(Message):
@@ -71,18 +73,28 @@ class EffectPane(Shown):
         self.relevance = EditRelevance(live, self._got_relevance)
         self._live = live
         self.shows_replay = False
-        self._scenarios: ScoreDiff | None = None
-        self._scenarios_are_due = False
+        self.first_case: Scenario | PreviewedCase | None = None
+        self.study: Study | None = None
+        """The saved state that was last measured against."""
+        self._cases: list[ScenarioCase] | None = None
+        self._unscored: str | None = None
+        """The lesson whose scenarios have yet to be scored for the last keystroke."""
         self._client: ClientEffect | None = None
         self._client_diff: ClientDiff | None = None
         set_title(self, "If you save")
 
     def forget(self) -> None:
         self.measurement = None
-        self._scenarios = None
+        self._cases = self._unscored = None
+        self._live.jobs.cancel("typed scenarios")
         self._client_diff = None
         self._live.jobs.cancel(_CLIENT_JOB)
         self.relevance.forget()
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether the saved state has changed since it was measured, as by a new scenario."""
+        return self._live.saved is not None and self._live.saved.study is not self.study
 
     def on_resize(self) -> None:
         self._redraw()
@@ -92,7 +104,7 @@ class EffectPane(Shown):
         if self._live.saved is None:
             self.show(plain(STILL_READING, QUIET), layout=False)
             return
-        study = self._live.saved.study
+        study = self.study = self._live.saved.study
         draft = self._live.draft
         jobs = self._live.jobs
         examples = max(self.size.height - 3, 4)
@@ -114,7 +126,7 @@ class EffectPane(Shown):
 
         jobs.cancel("typed scenarios")
         jobs.start("typed", "quick", search, self._got_sessions)
-        self._scenarios_are_due = True
+        self._unscored = edited.lesson if shows_replay else None
         if edited.field == "patterns":  # Their search can take long.
             self.call_after_refresh(self.measure_scenarios)
         if client and (edited.field == client.field or not is_replayed):
@@ -139,22 +151,20 @@ class EffectPane(Shown):
         self.post_message(self.Measured(measurement))
 
     def measure_scenarios(self) -> None:
-        """Once for each keystroke: after its sessions are drawn, or beside a slow search."""
-        is_due = self._scenarios_are_due
-        self._scenarios_are_due = False
-        if is_due and self._live.saved and self.shows_replay:
-            work = partial(self._score_draft, self._live.saved.study)
-            self._live.jobs.start("typed scenarios", "scenarios", work, self._got_scenarios)
+        """Score them once for each keystroke: after its sessions, or beside a slow search."""
+        if self.study is None or self._unscored is None:
+            return
+        cases = LessonCases(self.study, self._unscored, self.first_case)
+        self._unscored = None
 
-    def _score_draft(self, saved: Study) -> ScoreDiff:
-        if not saved.expectations:
-            return ScoreDiff(saved.scores, saved.scores)
-        return ScoreDiff(saved.scores, saved.score(self._live.workbench.current.snapshot))
+        def score() -> list[ScenarioCase]:
+            return cases.measure(self._live.workbench.current.snapshot, self.app.size.height)
 
-    def _got_scenarios(self, diff: ScoreDiff) -> None:
-        is_news = self._scenarios is None or diff.shifts != self._scenarios.shifts
-        self._scenarios = diff
-        if is_news:
+        self._live.jobs.start("typed scenarios", "scenarios", score, self._got_scenarios)
+
+    def _got_scenarios(self, cases: list[ScenarioCase]) -> None:
+        if cases != self._cases:
+            self._cases = cases
             self._redraw()
 
     def _got_relevance(self) -> None:
@@ -172,35 +182,49 @@ class EffectPane(Shown):
         if measurement.sessions is None:
             self.show(stack(*lines), layout=False)
             return
-        lines.append(session_summary(measurement.sessions))
+        name = measurement.edited.lesson
+        width, height = self.size
+        history = [session_summary(measurement.sessions)]
         if measurement.sessions.sessions:
-            lines += self._relevance_lines(measurement.edited)
-        if self._scenarios and self._scenarios.before.results:
-            lines += scenario_lines(self._scenarios)
-            lines += shift_lines(self._scenarios, max(self.size.height // _LINES_FOR_EACH_SHIFT, 1))
-        room = self.size.height - len(lines)
-        self.show(stack(*lines, self._sessions(measurement.sessions, room)), layout=False)
+            history += self._relevance_lines(measurement.edited)
+        if self._cases:
+            room = height - len(lines) - max(len(history) + 1, _HISTORY_LINES)
+            lines += case_lines(self._cases, name, room, width)
+        else:
+            lines.append(
+                line("…" if self._cases is None else "No scenario yet. ^n adds one.", QUIET)
+            )
+        lines += [Text("─" * width, QUIET), *history]
+        examples = self._sessions(measurement.sessions, height - len(lines))
+        self.show(stack(*lines, examples), layout=False)
 
     def _relevance_lines(self, edited: EditedField) -> list[Text]:
-        relevance = self.relevance
-        lines = [labelled("Precision", "…")]
-        if relevance.effect:
-            lines = replay_lines(relevance.effect)
-        if edited.is_text and relevance.missed:
-            lines.append(belonging_line(relevance.missed))
+        effect = self.relevance.effect
+        lines = replay_lines(effect) if effect else [labelled("Precision", "…")]
+        if effect and effect.lesson and effect.lesson.after.injections:
+            lesson = self._live.workbench.current.library[edited.lesson]
+            if effect.lesson.after.by_overlap or not (lesson.keywords or lesson.items("patterns")):
+                cure = "F5 keywords only" if self.has_own_hook else "F6 try lessonlab's hook"
+                lines.append(line(f"{cure} · F7 archive it", f"bold {NOTE}"))
+        if edited.is_text and self.relevance.missed:
+            lines.append(belonging_line(self.relevance.missed))
         return lines
 
+    @property
+    def has_own_hook(self) -> bool:
+        return bool(self.study and any(RUNTIMES[name].has_settings for name in self.study.runtimes))
+
     def _sessions(self, diff: SessionDiff, room: int) -> RenderableType | None:
-        """The newest of them stand in until they have been scored."""
+        """List the sessions gained and lost. The newest stand in until all have been scored."""
         if diff.is_unknown:
             return None
         relevance = self.relevance
-        if relevance.sessions is None and (diff.gained or diff.lost):
+        if relevance.effect is None and (diff.gained or diff.lost):
             return session_examples(diff)
-        return session_lists(relevance.sessions, relevance.missed, room, self.size.width)
+        return session_lists(relevance.effect, relevance.missed, room, self.size.width)
 
     def _warning_lines(self, measurement: Measurement) -> list[Text]:
-        """Wrapped here, so that the lines that are left can be counted."""
+        """Wrap the warnings here, so that the lines that are left can be counted."""
         edited = measurement.edited
         warnings = list(edited.problems)
         if measurement.sessions:

@@ -1,6 +1,7 @@
 """Edits a lesson's lists, title and description. Each keystroke goes into the draft."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 
 from rich.console import RenderableType
 from rich.table import Table
@@ -13,10 +14,17 @@ from textual.timer import Timer
 from textual.widgets import Input
 
 from lessonlab.advice.client_effect import ClientEffect
+from lessonlab.advice.edit.cases import PreviewedCase
 from lessonlab.advice.keywords.chooser import Keyword
+from lessonlab.changes.draft import Repair
+from lessonlab.changes.frontmatter import KEYWORDS_ONLY
 from lessonlab.lessons.lesson import Lesson
+from lessonlab.scenarios.files import Scenario
 from lessonlab.text import percent
+from lessonlab.tui.dialogs.lesson import Archive
+from lessonlab.tui.dialogs.scenario import AddCase
 from lessonlab.tui.live import Live
+from lessonlab.tui.messages import OpenDialog, Tell
 from lessonlab.tui.tabs.edit_effect import EffectPane
 from lessonlab.tui.tabs.edit_fields import Entries, Entry, TextEntry, entries_of
 from lessonlab.tui.widgets.basic import Field, Shown, set_title
@@ -34,8 +42,6 @@ _COLUMNS = (
 _OFFER_KEYS = ("F2", "F3", "F4")
 _PAUSE_SECONDS = 0.25
 """Slower work shares the processor with the next keystroke, so it waits for a pause this long."""
-_PATIENCE_SECONDS = 0.75
-"""Relevance lets the draft's replay go first, since each would slow the other, but no longer."""
 
 
 class Editor(Horizontal):
@@ -48,8 +54,9 @@ class Editor(Horizontal):
     BINDINGS = [
         offered("ctrl+s", "app.save", "Save", "Show the diff, then write the draft"),
         offered("escape", "close", "Close", "Leave the editor and keep the draft"),
+        offered("tab", "field(1)", "Next field", "Go to its check, other lists and texts"),
+        offered("ctrl+n", "add_case", "Add case", "Add a scenario for this lesson"),
         offered("ctrl+r", "remove", "Remove", "Remove this entry, or bring it back"),
-        offered("tab", "field(1)", "Next field", "Go to its next list, title or description"),
         Binding("shift+tab", "field(-1)", show=False),
         Binding("enter", "add", "Add", tooltip="Start a new entry", priority=True),
         Binding("up", "move(-1)", "Pick", key_display="↑↓", tooltip="Pick the entry to type in"),
@@ -59,6 +66,9 @@ class Editor(Horizontal):
         ),
         Binding("f3", "take(1)", show=False),
         Binding("f4", "take(2)", show=False),
+        hidden("f5", "keywords_only", "Keywords only", "Stop it firing by shared words or name"),
+        hidden("f6", "app.hook", "Our hook", "See what lessonlab's own hook would do"),
+        hidden("f7", "archive", "Archive", "Archive this lesson"),
     ]
 
     class Closed(Message):
@@ -82,7 +92,6 @@ class Editor(Horizontal):
         self._rates: dict[str, float | None] = {}
         self._timer: Timer | None = None
         self._needs_replay = False
-        self._awaits_replay = False
 
     def compose(self) -> ComposeResult:
         yield self._box
@@ -101,8 +110,12 @@ class Editor(Horizontal):
     def _current(self) -> Entry:
         return self._entries.lines[self.rows.cursor]
 
+    def lead_with(self, case: Scenario | PreviewedCase | None) -> None:
+        """Put a case above the others, until the editor is closed."""
+        self._effect.first_case = case
+
     def open(self, lesson: Lesson, field: str | None = None) -> None:
-        """On the format's first field, if it cannot have this one."""
+        """Start editing a field, or the format's first if the lesson cannot have that one."""
         fields = lesson.format.editable_fields
         field = field or self._deciding_field(lesson)
         self.display = True
@@ -125,13 +138,11 @@ class Editor(Horizontal):
             return
         if entries.is_outdated(lesson, self._live.draft):
             self._load(lesson, entries.field, typing=self._current.text)
-        elif lesson is not entries.lesson or self._effect.measurement is None:
+        elif lesson is not entries.lesson or self._effect.is_outdated:
             entries.lesson = lesson
             self._measure()
-        if self._awaits_replay and self._live.draft_is_measured:
-            self._measure_relevance()
-        elif self._effect.shows_replay:
-            self._effect.relevance.follow_replay(lesson.name)
+        elif self._timer is None and self._effect.shows_replay:
+            self._effect.relevance.measure(lesson.name)
 
     # Showing
 
@@ -204,31 +215,17 @@ class Editor(Horizontal):
         self._effect.measure(self._entries.edited())
         if self._live.saved is None:
             self.rows.refresh()  # No measurement will come and redraw them.
-        self._awaits_replay = False
-        self._wait(_PAUSE_SECONDS, self._paused)
-
-    def _wait(self, seconds: float, then: Callable[[], None]) -> None:
         if self._timer:
             self._timer.stop()
-        self._timer = self.set_timer(seconds, then)
+        self._timer = self.set_timer(_PAUSE_SECONDS, self._paused)
 
     def _paused(self) -> None:
-        self._awaits_replay = True
+        self._timer = None
         if self._needs_replay:
             self._needs_replay = False
             self._live.measure_draft()
-        if self._live.draft_is_measured:
-            self._measure_relevance()
-        else:
-            self._wait(_PATIENCE_SECONDS, self._measure_relevance)
-
-    def _measure_relevance(self) -> None:
-        if not self._awaits_replay:
-            return
-        self._awaits_replay = False
-        if self.display and self._effect.shows_replay:
-            self._effect.relevance.search(self.lesson.name)
-            self._effect.relevance.follow_replay(self.lesson.name)
+        elif self.display:
+            self.update()
 
     # Messages
 
@@ -291,8 +288,24 @@ class Editor(Horizontal):
         index = fields.index(self._entries.field) + by
         self.open(self.lesson, fields[index % len(fields)])
 
+    def action_add_case(self) -> None:
+        case = self._effect.first_case
+        self.post_message(OpenDialog(partial(AddCase, self._live, self.lesson, case)))
+
+    def action_keywords_only(self) -> None:
+        if self._effect.has_own_hook:
+            self._live.set_draft(self._live.draft.plus([Repair(self.lesson.name, KEYWORDS_ONLY)]))
+            self._measure()
+        else:
+            self.post_message(Tell("Only lessonlab's hook reads keywords_only. F6 shows it."))
+
+    def action_archive(self) -> None:
+        archive = partial(Archive, self._live, [self.lesson.name])
+        self.post_message(OpenDialog(archive, lambda _: self.action_close()))
+
     def action_close(self) -> None:
         self._take_input()
+        self.lead_with(None)
         self._effect.forget()
         self.display = False
         self._live.is_typing = False

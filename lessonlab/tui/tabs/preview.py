@@ -10,8 +10,10 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
+from lessonlab.advice.edit.cases import PreviewedCase
 from lessonlab.advice.failures.drafting import draft_from_step
 from lessonlab.advice.search import SearchText
+from lessonlab.advice.why_not import WhyNot, explain_lesson
 from lessonlab.errors import LabError
 from lessonlab.replay.session_names import SessionLine
 from lessonlab.replay.timeline import Firing, Passage
@@ -42,11 +44,8 @@ from lessonlab.views import timeline as views
 from lessonlab.views.elements import BAD, LESSON, WARN, Cell, notes, plain, stack
 
 _ROWS_AHEAD = 2
-_HOW = (
-    "Paste a text, or press e to type one, p to pick a past session, s to search all sessions, "
-    "or o to open a file."
-)
-_FOR_A_TRANSCRIPT = ("find", "next_failure", "make_lesson", "should_fire")
+_HOW = "Paste a text, or press ^t to type one, p to pick a past session, or o to open a file."
+_FOR_A_TRANSCRIPT = ("find", "next", "next_failure", "make_lesson", "should_fire")
 _FOR_A_TEXT = ("type", "open", "scenario")
 _NO_RUNTIME = "Past sessions are still being read; they decide the runtime. Press r to name one."
 
@@ -60,24 +59,24 @@ def _name_of(source: str | Scenario | None) -> str:
 class PreviewTab(Tab):
     TITLE = "Preview"
     TERMS = {
-        "●": "Injected. Yellow if it is cut or lost before it reaches the model.",
+        "●": "Injected. Red if it looks wrong, and yellow if it is cut or lost on its way.",
         "~": "The estimated chance that the injection is right.",
         "○": "It scored, but a rule held it back.",
         "✗": "A tool call that failed, or that the user stopped.",
         "dim text": "This runtime does not read it.",
     }
     BINDINGS = [
+        offered("y", "why", "Why not?", "Ask why a lesson fires here, or why not"),
+        offered("e", "edit", "Edit", "Edit the lesson in question, with this line as a case"),
+        offered("n", "next", "Next", "Jump to the next lesson that scores, or the next find"),
+        offered("p", "pick", "Session", "Pick a past session"),
+        offered("ctrl+t", "type", "Text", "Type or paste a prompt"),
+        offered("o", "open", "File", "Open a transcript or a text file"),
         offered("slash", "find", "Find", "Find a text in this timeline; n goes to the next"),
         offered("x", "next_failure", "Failure", "Jump to the next call that failed"),
         offered("N", "make_lesson", "New lesson", "Make a lesson from this step, masked"),
         offered("J", "should_fire", "Should fire", "Label: a lesson should have fired here"),
-        offered("e", "type", "Text", "Type or paste a prompt"),
-        offered("p", "pick", "Session", "Pick a past session"),
-        offered("s", "app.search", "Search", "Search all sessions for a text"),
-        offered("o", "open", "File", "Open a transcript or a text file"),
-        offered("y", "why", "Why not?", "Ask why a lesson fires here, or why not"),
         offered("r", "runtime", "Runtime", "Replay under the next runtime"),
-        offered("n", "next", "Next", "Jump to the next lesson that scores, or the next find"),
         offered("f", "only_firings", "Firings", "Show only where lessons score, or everything"),
         offered("S", "scenario", "Keep", "Keep this text as a scenario, with its secrets masked"),
         Binding("escape", "back", show=False),
@@ -89,6 +88,8 @@ class PreviewTab(Tab):
         self.rows: RowList[Passage | Firing] = RowList(id, header=False, rows_ahead=_ROWS_AHEAD)
         self.find = Filter("a text in this timeline", self.rows)
         self._summary = Shown(classes="summary")
+        self._answer = Shown(classes="summary")
+        self._why: WhyNot | None = None
         self._detail = Pane("Step", id="step")
         self._request = PreviewRequest()
         self._replayed: Replayed | None = None
@@ -99,6 +100,7 @@ class PreviewTab(Tab):
         set_title(self.text, "Text")
         yield self.text
         yield self._summary
+        yield self._answer
         yield self.rows
         yield self.find
         yield self._detail
@@ -107,7 +109,7 @@ class PreviewTab(Tab):
         return self.rows
 
     def keys(self) -> Iterable[BindingType]:
-        """The footer offers those for what is in view: a text or a transcript."""
+        """Offer the keys for what is in view: a text or a transcript."""
         left_out = _FOR_A_TEXT if isinstance(self._request.source, str) else _FOR_A_TRANSCRIPT
         for binding in described(self.BINDINGS):
             yield replace(binding, show=binding.action not in left_out)
@@ -142,19 +144,24 @@ class PreviewTab(Tab):
     def _clear(self, problem: str = "") -> None:
         self.live.jobs.cancel("preview")
         self._replayed = None
+        self._show_why(None)
         self._summary.show(plain(problem, BAD) if problem else None)
         self.rows.show([], [], views.entry_cells, empty=_HOW)
 
     def _show(self, replayed: Replayed) -> None:
         self._replayed = replayed
         summary = views.timeline_summary(replayed.timeline, replayed.label)
-        self._summary.show(stack(summary, notes(replayed.timeline.notes, WARN), replayed.answer))
+        self._summary.show(stack(summary, notes(replayed.timeline.notes, WARN)))
+        self._show_why(None)
+        if (asked := self._request.asked) and asked in replayed.study.library.lessons:
+            work = partial(explain_lesson, replayed.timeline, asked)
+            self.live.jobs.start("why", "asked", work, self._show_why)
         self._relevance = {}
         if self.live.saved:  # Word statistics need the history, which a preview does not wait for.
             self.live.jobs.start("preview", "asked", partial(scored, replayed), self._got_relevance)
         cursor = self.rows.cursor
         if (wanted := self._jump_to_line) is not None:
-            cursor = views.place_of_line(replayed.entries, wanted)
+            cursor = next((n for n, row in enumerate(replayed.entries) if row.line >= wanted), 0)
             self._jump_to_line = None
         self.rows.show(
             views.TIMELINE_COLUMNS,
@@ -166,6 +173,16 @@ class PreviewTab(Tab):
         self.rows.move_to(cursor)
         if wanted and self._needle:  # A line can have several rows.
             self._jump(self._holds_needle, cursor)
+
+    def _show_why(self, why: WhyNot | None) -> None:
+        """Show the answer, and put the cursor on the nearest miss."""
+        self.live.jobs.cancel("why")
+        self._why = why
+        self._answer.display = bool(why)
+        if why and self._replayed:
+            self._answer.show(views.why_view(self._replayed.timeline, why, self.size.width - 2))
+            if miss := why.nearest:
+                self._jump(lambda row: row is miss.passage, 0)
 
     def _got_relevance(self, relevance: dict[FiringKey, Explained]) -> None:
         self._relevance = relevance
@@ -179,17 +196,17 @@ class PreviewTab(Tab):
     def _cells(self, row: Passage | Firing) -> list[Cell]:
         if isinstance(row, Firing):
             return views.entry_cells(row, self._relevance_of(row))
-        if self._is_failure(row):
-            return views.failed_cells(self._marked(row))
-        return views.passage_cells(self._marked(row))
+        return views.entry_cells(self._marked(row), failed=self._is_failure(row))
 
     def _is_failure(self, row: Passage | Firing) -> bool:
         return self._replayed is not None and views.is_failure(row, self._replayed.failed_lines)
 
     def _marked(self, passage: Passage) -> Passage:
-        """Where it holds the text to find, that is marked in place of the lessons' hits."""
+        """Mark the text to find, or the nearest miss, in place of the lessons' hits."""
         if self._needle and (found := self._needle.first_in(passage.text)):
             return replace(passage, hits=[found.span()])
+        if self._why and self._why.nearest and self._why.nearest.passage is passage:
+            return replace(passage, hits=[self._why.nearest.closest.span])
         return passage
 
     @property
@@ -201,7 +218,7 @@ class PreviewTab(Tab):
         return bool(self._needle and self._needle.first_in(text))
 
     def _jump(self, is_wanted: Callable[[Passage | Firing], bool], start: int) -> bool:
-        """To the first such row from `start` on, or else from the top. False if there is none."""
+        """Go to the first such row from `start` on, or else from the top, if there is one."""
         rows = self.rows.items
         for index in (*range(start, len(rows)), *range(start)):
             if is_wanted(rows[index]):
@@ -218,8 +235,7 @@ class PreviewTab(Tab):
             set_title(self._detail, f"Line {row.line}: {row.source.label}", note)
             self._detail.show(views.passage_in_full(self._marked(row)))
         elif isinstance(row, Firing) and self._replayed:
-            note = f"score {row.score:g}; enter opens the lesson"
-            set_title(self._detail, f"Line {row.line}: {row.point}", note)
+            set_title(self._detail, f"Line {row.line}: {row.point}", "e edits the lesson")
             timeline = self._replayed.timeline
             self._detail.show(views.firing_detail(timeline, row, self._relevance_of(row)))
         else:
@@ -267,6 +283,22 @@ class PreviewTab(Tab):
             return Picker(title, [LESSON], names, lambda name: [name])
 
         self.open_dialog(picker, then)
+
+    def action_edit(self) -> None:
+        row = self.rows.current
+        name = row.lesson if isinstance(row, Firing) else self._request.asked
+        if not (row and name and self._replayed):
+            self.tell("Put the cursor on a lesson that fires, or press y to ask about one.")
+            return
+        source = self._replayed.source
+        if isinstance(source, Scenario):
+            self.post_message(ShowLesson(name, edit=True, case=source))
+            return
+        should_fire = not views.looks_wrong(self._relevance_of(row))
+        case = PreviewedCase.of(self._replayed.timeline, row, should_fire=should_fire)
+        if case is None:
+            self.tell("This line is never read, so no keyword can catch it.")
+        self.post_message(ShowLesson(name, edit=True, case=case))
 
     def action_runtime(self) -> None:
         names = list(RUNTIMES)

@@ -48,6 +48,7 @@ from lessonlab.views.elements import (
     stack,
 )
 from lessonlab.views.overview import NO_SCENARIOS
+from lessonlab.views.timeline import in_words
 
 _COLUMNS = (Column(), views.SCENARIO, *views.SCORE_COLUMNS, Column(), views.PROBLEMS)
 _TAG_COLUMNS = (number_column("Scenarios"), Column("Tag", flexible=True))
@@ -189,7 +190,8 @@ class ScenariosTab(Tab):
         result = self.rows.current
         if result and self._study:
             reasons = self._study.reasons.get(result.scenario.id, {})
-            self._detail.show(views.result_detail(result, reasons))
+            worded = {name: list(map(in_words, own)) for name, own in reasons.items()}
+            self._detail.show(views.result_detail(result, worded))
         else:
             self._detail.show(None)
         self.post_message(KeysChanged())
