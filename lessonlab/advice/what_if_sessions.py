@@ -1,12 +1,10 @@
 """The sessions that a what-if changes, and the lessons that change in each."""
 
 from collections import Counter
-from dataclasses import replace
 from typing import NamedTuple
 
 from lessonlab.replay.tally import Tally
 from lessonlab.runtimes.own_hook.loading import LONG_SKILL_TOKENS
-from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.study.cost import WhatIf
 from lessonlab.study.study import Study
 
@@ -26,24 +24,16 @@ class _Arrival(NamedTuple):
 def find_shifts(study: Study, what_if: WhatIf) -> dict[int, TokenShift]:
     """Return what a what-if changes, by session, for the sessions that it changes."""
     before = _tokens(study.tally)
-    altered = _replayed_under(study, what_if)
-    after = _tokens(altered) if altered else _without_long_skills(study, before)
+    if what_if.libraries:
+        after = _tokens(study.replay(what_if.libraries))
+    else:
+        after = _without_long_skills(study, before)
     shifts: dict[int, TokenShift] = {}
     for arrival in before - after:
         shifts.setdefault(arrival.session, TokenShift([], [])).less.append(arrival.lesson)
     for arrival in after - before:
         shifts.setdefault(arrival.session, TokenShift([], [])).more.append(arrival.lesson)
     return shifts
-
-
-def _replayed_under(study: Study, what_if: WhatIf) -> Tally | None:
-    """None for pointers under a runtime that has none, which no policy can replay."""
-    libraries = study.tally.libraries
-    for name, loaded in libraries.items():
-        for alternative in RUNTIMES[name].alternatives(loaded.policy, set(study.cost.by_route)):
-            if alternative.description == what_if.change:
-                return study.replay({**libraries, name: replace(loaded, policy=alternative.policy)})
-    return None
 
 
 def _tokens(tally: Tally) -> Counter[_Arrival]:

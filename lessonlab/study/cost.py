@@ -1,25 +1,27 @@
 """What replayed injections cost in tokens, and what some other settings would save."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from functools import partial
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from itertools import product
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from lessonlab.lessons.library import Library
 from lessonlab.matching.corpus import Array, Kind
 from lessonlab.replay.tally import Tally
-from lessonlab.runtimes.interface import Alternative, point_name
-from lessonlab.runtimes.model import Channel, LoadedLibrary, Policy
+from lessonlab.runtimes.interface import point_name
+from lessonlab.runtimes.model import Channel, LoadedLibrary
 from lessonlab.runtimes.own_hook.loading import LONG_SKILL_TOKENS
 from lessonlab.runtimes.registry import RUNTIMES
-from lessonlab.scenarios.scoring import ScoreDiff, Scores
+from lessonlab.scenarios.scoring import ScoreDiff
 from lessonlab.text import count, estimate_tokens, percent, ratio
 from lessonlab.transcripts.session import Delivery
 from lessonlab.workspace.settings import HookValue
 
-Alteration = Callable[[LoadedLibrary], LoadedLibrary]
+if TYPE_CHECKING:
+    from lessonlab.study.summary import ReplaySummary
+
 _FIRST_CHANNEL = np.array([0, *((bits & -bits).bit_length() - 1 for bits in range(1, 256))])
 """For each byte of channel bits, the number of its lowest set bit."""
 
@@ -58,16 +60,42 @@ class Loss:
 
 @dataclass(frozen=True)
 class WhatIf:
-    """What another policy would save. Without scenarios, what it would lose is unknown."""
+    """Another setting, replayed on all past sessions and scored on the scenarios."""
 
     change: str
-    tokens_saved: int
-    share_saved: float | None
-    injections_saved: int
-    scenario_hits_lost: int | None
-    false_hits_gone: int | None
+    before: "ReplaySummary"
+    after: "ReplaySummary"
+    scenarios: ScoreDiff
     settings: Mapping[str, HookValue] = field(default_factory=dict)
     """The values of lessonlab.toml's `[hook]` that apply it. Empty if no setting can."""
+    libraries: Mapping[str, LoadedLibrary] | None = None
+    """What was replayed, by runtime. None for pointers under a runtime that has none."""
+
+    @property
+    def tokens_saved(self) -> int:
+        return self.before.tokens - self.after.tokens
+
+    @property
+    def share_saved(self) -> float | None:
+        return ratio(self.tokens_saved, self.before.tokens)
+
+    @property
+    def injections_saved(self) -> int:
+        return self.before.injections - self.after.injections
+
+    @property
+    def scenario_hits_lost(self) -> int | None:
+        return self._count_shifts("new miss")
+
+    @property
+    def false_hits_gone(self) -> int | None:
+        return self._count_shifts("false hit gone")
+
+    def _count_shifts(self, kind: str) -> int | None:
+        """Count the scenarios' changes of one kind. Without scenarios, they are unknown."""
+        if not self.scenarios.before.results:
+            return None
+        return sum(shift.kind == kind for shift in self.scenarios.shifts)
 
 
 def first_channels(injections: Array) -> Array:
@@ -115,46 +143,8 @@ class Cost:
         order = np.argsort(-self.by_session, kind="stable")[:number].tolist()
         return [session for session in order if self.by_session[session]]
 
-    def what_ifs(
-        self,
-        library: Library,
-        replay: Callable[[Mapping[str, LoadedLibrary]], Tally],
-        score: Callable[[Alteration], Scores],
-    ) -> list[WhatIf]:
-        """Each is replayed, since a freed place goes to the next lesson in line."""
-        found = []
-        before = score(lambda loaded: loaded)
-        for alternative, alter in self._alterations():
-            libraries = {name: alter(loaded) for name, loaded in self._tally.libraries.items()}
-            spend = Spend.of(replay(libraries).injections)
-            what_if = self._what_if(alternative.description, spend, ScoreDiff(before, score(alter)))
-            found.append(replace(what_if, settings=alternative.settings))
-        has_own_pointers = any(RUNTIMES[name].has_settings for name in self._tally.libraries)
-        if not has_own_pointers and (saved := self._pointer_savings(library)):
-            description = f"inject skills over {LONG_SKILL_TOKENS} tokens as one-line pointers"
-            spend = Spend(self.total.injections, self.total.tokens - saved)
-            found.append(self._what_if(description, spend, ScoreDiff(before, before)))
-        return sorted(found, key=lambda what_if: -what_if.tokens_saved)
-
-    def _what_if(self, description: str, spend: Spend, diff: ScoreDiff) -> WhatIf:
-        saved = self.total.tokens - spend.tokens
-        kinds = [shift.kind for shift in diff.shifts]
-        has_scenarios = bool(diff.before.results)
-        return WhatIf(
-            change=description,
-            tokens_saved=saved,
-            share_saved=ratio(saved, self.total.tokens),
-            injections_saved=self.total.injections - spend.injections,
-            scenario_hits_lost=kinds.count("new miss") if has_scenarios else None,
-            false_hits_gone=kinds.count("false hit gone") if has_scenarios else None,
-        )
-
-    def _alterations(self) -> Iterator[tuple[Alternative, Alteration]]:
-        for name, loaded in self._tally.libraries.items():
-            for alternative in RUNTIMES[name].alternatives(loaded.policy, set(self.by_route)):
-                yield alternative, partial(_with_policy, name, alternative.policy)
-
-    def _pointer_savings(self, library: Library) -> int:
+    def pointer_savings(self, library: Library) -> int:
+        """Count the tokens saved if each long skill came as a one-line pointer."""
         saved = 0
         for name, spend in self.by_lesson.items():
             lesson = library.documents.get(name)
@@ -165,7 +155,3 @@ class Cost:
                 )
                 saved += spend.tokens - pointer * spend.injections
         return saved
-
-
-def _with_policy(runtime: str, policy: Policy, loaded: LoadedLibrary) -> LoadedLibrary:
-    return replace(loaded, policy=policy) if loaded.runtime == runtime else loaded

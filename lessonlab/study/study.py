@@ -23,7 +23,7 @@ from lessonlab.runtimes.choice import RuntimeChoice
 from lessonlab.runtimes.model import LoadedLibrary, Trigger
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.scenarios.scoring import Expectation, ScoreDiff, Scores, resolve_expectations
-from lessonlab.study.cost import Alteration, Cost, WhatIf
+from lessonlab.study.cost import Cost, WhatIf
 from lessonlab.study.past import Past
 from lessonlab.study.precision import Judgement, Recalibration, judgements, recalibrate
 from lessonlab.study.relevance import Relevance
@@ -37,6 +37,7 @@ class Study:
 
     def __init__(self, snapshot: Snapshot, past: Past, base: "Study | None" = None) -> None:
         self._base = base
+        self._altered: Mapping[str, LoadedLibrary] = {}
         self.snapshot = snapshot
         self._past = past
         self.workspace = snapshot.workspace
@@ -62,7 +63,7 @@ class Study:
     def with_libraries(self, libraries: Mapping[str, LoadedLibrary]) -> "Study":
         """Return the same lessons, replayed as these runtimes hold them: under another policy."""
         altered = self.with_snapshot(self.snapshot)
-        altered.tally = self.replay(libraries)
+        altered._altered = libraries
         return altered
 
     def without_labels(self) -> "Study":
@@ -72,6 +73,11 @@ class Study:
         unlabelled.judgements = []
         unlabelled.relevance = self.relevance.recalibrated(Recalibration())
         return unlabelled
+
+    def _loaded(self, runtime: str) -> LoadedLibrary:
+        if runtime in self._altered:
+            return self._altered[runtime]
+        return self.snapshot.loaded(runtime)
 
     def triggers(self, name: str, runtime: str | None = None) -> list[Trigger]:
         """Return a lesson's triggers under one runtime, or under all that history replays under."""
@@ -95,7 +101,7 @@ class Study:
 
     @cached_property
     def tally(self) -> Tally:
-        return self.replay({name: self.snapshot.loaded(name) for name in self.runtimes})
+        return self.replay({name: self._loaded(name) for name in self.runtimes})
 
     @cached_property
     def explained(self) -> Tally:
@@ -111,7 +117,7 @@ class Study:
 
     @property
     def for_scenarios(self) -> LoadedLibrary:
-        return self.snapshot.loaded(self.suite.runtime)
+        return self._loaded(self.suite.runtime)
 
     @cached_property
     def _resolved(self) -> tuple[list[Expectation], list[FileError]]:
@@ -144,7 +150,7 @@ class Study:
         if not self.expectations:
             return ScoreDiff(self.scores, self.scores)
         index = after.suite.index
-        scores = index.score(after.for_scenarios, self.expectations, after.snapshot.loaded)
+        scores = index.score(after.for_scenarios, self.expectations, after._loaded)
         return ScoreDiff(self.scores, scores)
 
     @cached_property
@@ -214,10 +220,9 @@ class Study:
 
     @cached_property
     def what_ifs(self) -> list[WhatIf]:
-        def score(alter: Alteration) -> Scores:
-            return self.suite.index.score(alter(self.for_scenarios), self.expectations)
+        from lessonlab.study.summary import replay_what_ifs  # That module imports this one.
 
-        return self.cost.what_ifs(self.library, self.replay, score)
+        return replay_what_ifs(self)
 
     @cached_property
     def proxies(self) -> list[Proxy]:

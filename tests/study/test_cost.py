@@ -5,8 +5,11 @@ from lessonlab.runtimes.model import Channel
 from lessonlab.study.cost import Spend
 from lessonlab.study.table import fits_filter, table_rows
 from lessonlab.views.lessons import sort_rows
+from lessonlab.workbench import Workbench
+from lessonlab.workspace.root import Workspace
 from tests.builders import EPOCH, bash, markdown, prompt, reply
 from tests.changes.workbenches import lesson_text
+from tests.cli.runner import Lab, chatter, sessions, titled
 from tests.outcomes.histories import HOOK, PULL, QUOTE, study_of
 
 SKILL = "lessons/deploy/SKILL.md"
@@ -48,6 +51,30 @@ def test_without_scenarios_what_a_what_if_loses_is_unknown(root):
     files = {name: text for name, text in FILES.items() if not name.startswith("scenarios/")}
     what_ifs = study_of(root, files).what_ifs
     assert {(w.scenario_hits_lost, w.false_hits_gone) for w in what_ifs} == {(None, None)}
+
+
+def test_a_what_if_promises_what_hook_set_reports(root):
+    files = {
+        "lessons/kiln.md": titled("Firing", "kiln", body="Let it cool first."),
+        SKILL: markdown({"name": "deploy", "match": {"keywords": ["deploy"]}}, "Ship it. " * 400),
+        "scenarios/a.yaml": "session_text: the kiln\nexpected_lessons: [kiln]\n",
+        "lessonlab.toml": 'runtime = "lessonlab"\nsessions = "logs"\n',
+    }
+    lab = Lab(root, files | sessions("the kiln", "deploy it", *chatter(3)))
+    promised = {each["change"]: each for each in lab.json("usage")["what_ifs"]}
+    workbench = Workbench(Workspace.at(root))
+    what_ifs = workbench.saved.what_ifs
+    workbench.close()
+    assert any(each["tokens_saved"] for each in promised.values())
+    assert any(each["scenario_hits_lost"] for each in promised.values())
+    for what_if in what_ifs:
+        ((key, value),) = what_if.settings.items()
+        text = ",".join(value) if isinstance(value, tuple) else str(value).lower()
+        gain = lab.json("hook", "set", f"{key}={text}", "--dry-run")["gain"]
+        figures = promised[what_if.change]
+        fixed = figures["false_hits_gone"] - figures["scenario_hits_lost"]
+        assert gain["tokens_saved"] == figures["tokens_saved"], what_if.change
+        assert gain["scenario_hits_fixed"] == fixed, what_if.change
 
 
 def test_a_higher_bm25_threshold_drops_word_overlap(root):
