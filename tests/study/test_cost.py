@@ -54,11 +54,12 @@ def test_without_scenarios_what_a_what_if_loses_is_unknown(root):
 
 
 def test_a_what_if_promises_what_hook_set_reports(root):
+    hook = '[hook]\non_prompt = ["keyword"]\npointers = false\n'
     files = {
         "lessons/kiln.md": titled("Firing", "kiln", body="Let it cool first."),
         SKILL: markdown({"name": "deploy", "match": {"keywords": ["deploy"]}}, "Ship it. " * 400),
         "scenarios/a.yaml": "session_text: the kiln\nexpected_lessons: [kiln]\n",
-        "lessonlab.toml": 'runtime = "lessonlab"\nsessions = "logs"\n',
+        "lessonlab.toml": 'runtime = "lessonlab"\nsessions = "logs"\n' + hook,
     }
     lab = Lab(root, files | sessions("the kiln", "deploy it", *chatter(3)))
     promised = {each["change"]: each for each in lab.json("usage")["what_ifs"]}
