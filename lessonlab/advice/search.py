@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from lessonlab.replay.history import History
 from lessonlab.replay.searcher import Example, Excerpt
 from lessonlab.replay.workers import Progress
 from lessonlab.transcripts.masking import quote
-from lessonlab.transcripts.reader import open_transcript
+from lessonlab.transcripts.reader import read_messages
 from lessonlab.transcripts.session import Part
 
 _PASSAGES_RANKED = 20
@@ -71,12 +70,11 @@ def rank_sightings(sightings: list[SearchHit], text: str) -> list[SearchHit]:
 
 def _search_one(history: History, number: int, needle: SearchText) -> SearchHit | None:
     session = history.sessions[number]
-    last_copied = int(history.copied_lines[number])
     first = None
     lines = set()
     passages: list[str] = []
-    for line, part in _parts(Path(session.path), history):
-        if line > last_copied and (hit := needle.first_in(part.text)):
+    for line, part in _own_parts(history, number):
+        if hit := needle.first_in(part.text):
             first = first or Excerpt(part.source, line, *quote(part.text, *hit.span(), _CONTEXT))
             lines.add(line)
             if len(passages) < _PASSAGES_RANKED:
@@ -84,10 +82,9 @@ def _search_one(history: History, number: int, needle: SearchText) -> SearchHit 
     return SearchHit(Example(session, first), sorted(lines), passages) if first else None
 
 
-def _parts(transcript: Path, history: History) -> Iterator[tuple[int, Part]]:
-    """Nothing if the file has gone since it was indexed."""
-    markers = history.recipe.scaffold_markers
-    with suppress(OSError), open_transcript(transcript, markers) as reading:
-        for message in reading.messages if reading else ():
-            for part in message.parts:
-                yield message.line, part
+def _own_parts(history: History, session: int) -> Iterator[tuple[int, Part]]:
+    path = Path(history.sessions[session].path)
+    last_copied = int(history.copied_lines[session])
+    for message in read_messages(path, history.recipe.scaffold_markers, after_line=last_copied):
+        for part in message.parts:
+            yield message.line, part

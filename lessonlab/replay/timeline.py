@@ -191,7 +191,7 @@ class Timeline:
         if rule.card and any(len(self._hits[trigger.query]) for trigger in rule.triggers):
             below = f", or its relevance is below the floor of {floor:g}" if floor else ""
             return f"A trigger occurs, but its channel is off at that point{below}."
-        corpus = flat_corpus([list(all_pieces(self.session))])
+        corpus = flat_corpus([list(all_pieces(self.session.messages))])
         hits = find_hits(corpus, [trigger.query for trigger in rule.triggers])
         for trigger in rule.triggers:
             if len(pieces := pieces_hit(hits[trigger.query])):

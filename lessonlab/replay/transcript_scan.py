@@ -1,7 +1,6 @@
 """Searches whole transcripts, also the text that no runtime reads. Only the findings are kept."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -22,8 +21,8 @@ from lessonlab.replay.result_cache import given_up_among, store_result
 from lessonlab.replay.sealed import Damaged, unseal
 from lessonlab.replay.workers import Progress, no_progress
 from lessonlab.runtimes.pieces import piece_of
-from lessonlab.transcripts.reader import open_transcript
-from lessonlab.transcripts.session import Reading, Session, Source, split_reminders
+from lessonlab.transcripts.reader import read_messages
+from lessonlab.transcripts.session import Message, Source, split_reminders
 from lessonlab.workspace.storage import digest
 
 SIGHTING = np.dtype(
@@ -38,10 +37,10 @@ _PARALLEL_BYTES = 60_000_000
 
 
 def all_pieces(
-    session: Session | Reading, sources: Sequence[Source] = tuple(Source)
+    messages: Iterable[Message], sources: Sequence[Source] = tuple(Source)
 ) -> Iterator[Piece]:
-    """Yield each part of a session as a piece. A system reminder is always scaffold."""
-    for message in session.messages:
+    """Yield each part of some messages as a piece. A system reminder is always scaffold."""
+    for message in messages:
         for part in message.parts:
             for text, reminder in split_reminders(part.text):
                 source = Source.SCAFFOLD if reminder else part.source
@@ -145,9 +144,9 @@ class _Batch:
 def _batches(task: _Task) -> Iterator[_Batch]:
     batch = _Batch()
     for file in task.files:
-        for piece in _pieces_in(Path(file.path), task.sources, task.scaffold_markers):
-            if piece.line <= file.last_copied_line:
-                continue
+        path = Path(file.path)
+        own = read_messages(path, task.scaffold_markers, after_line=file.last_copied_line)
+        for piece in all_pieces(own, task.sources):
             batch.pieces.append(piece)
             batch.sessions.append(file.session)
             batch.characters += len(piece.text)
@@ -155,12 +154,6 @@ def _batches(task: _Task) -> Iterator[_Batch]:
                 yield batch
                 batch = _Batch()
     yield batch
-
-
-def _pieces_in(path: Path, sources: Sequence[Source], markers: Sequence[str]) -> Iterator[Piece]:
-    with suppress(OSError), open_transcript(path, markers) as reading:
-        if reading:
-            yield from all_pieces(reading, sources)
 
 
 def _latest(table: SightingTable) -> SightingTable:

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from types import ModuleType
@@ -101,6 +101,15 @@ def open_transcript(path: Path, scaffold_markers: Sequence[str] = ()) -> Iterato
             yield Reading(reading.session, chain(_until_sound(reading, path), reading.messages))
         else:
             yield None
+
+
+def read_messages(
+    path: Path, scaffold_markers: Sequence[str] = (), *, after_line: int = 0
+) -> Iterator[Message]:
+    """Yield a transcript's messages after a line, or none if the file has gone."""
+    with suppress(OSError), open_transcript(path, scaffold_markers) as reading:
+        if reading:
+            yield from (message for message in reading.messages if message.line > after_line)
 
 
 def working_folder(path: Path) -> str | None:

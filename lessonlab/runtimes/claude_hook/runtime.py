@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from lessonlab.hook.selection import CATEGORY_VARIABLES
 from lessonlab.lessons.files import Files
 from lessonlab.matching.corpus import Kind, Piece
 from lessonlab.matching.terms import words
@@ -32,12 +33,6 @@ from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.wiring import Wiring
 
 _FIELDS_READ = ("file_path", "command", "pattern", "prompt", "query", "url", "description")
-_CATEGORY_VARIABLES = (
-    "CASCADE_CATEGORY",
-    "CASCADE_EXECUTION_CATEGORY",
-    "GRADE_CATEGORY",
-    "WORKER_CATEGORY",
-)
 _WORDS_SHOWN = 4
 
 
@@ -88,7 +83,7 @@ class ClaudeHook(ClaudeCodeHook):
 
     def load(self, files: Files) -> LoadedLibrary:
         workspace = files.workspace
-        categories = (workspace.claude.env.get(name, "").strip() for name in _CATEGORY_VARIABLES)
+        categories = (workspace.claude.env.get(name, "").strip() for name in CATEGORY_VARIABLES)
         loaded = load_library(self.name, files)
         loaded.policy = Policy(
             enabled=not self.is_disabled(workspace),
