@@ -11,7 +11,7 @@ from lessonlab.changes.change import Change
 from lessonlab.changes.demote import default_name, deliverers, demote, find_section, section_tokens
 from lessonlab.changes.plan import Plan
 from lessonlab.errors import LabError
-from lessonlab.matching.corpus import Array
+from lessonlab.matching.arrays import SessionNumbers
 from lessonlab.runtimes.interface import Runtime
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.study.context_cost import RelevantShare, ShareEstimator, sessions_of
@@ -118,7 +118,7 @@ class Demotion:
         own = injections[self._sessions[injections["session"]]]
         # A pointer that is sent in the lesson's place also counts as delivered whole.
         is_whole = (own["delivery"] == Delivery.WHOLE) & (own["tokens"] >= full_size)
-        arrived: Array = np.unique(own["session"][is_whole])
+        arrived: SessionNumbers = np.unique(own["session"][is_whole])
         needs = ShareEstimator(self._study, self._sessions)
         need = needs.of_sections(sections_in(self.source.section.text))[0]
         sessions = int(self._sessions.sum())

@@ -8,7 +8,7 @@ import numpy as np
 
 from lessonlab.changes.draft import CHANNELS, Draft, Edit, ListEdit, apply_edits
 from lessonlab.changes.plan import Plan
-from lessonlab.matching.corpus import Array
+from lessonlab.matching.arrays import PieceBySession, SessionMask
 from lessonlab.matching.queries import Query, patterns_among
 from lessonlab.matching.slow_texts import Slowness
 from lessonlab.replay.searcher import Example, Queries, queries_for
@@ -90,7 +90,9 @@ def _edited(triggers: list[Trigger], edit: ListEdit, runtime: str) -> list[Trigg
     return kept + [RUNTIMES[runtime].trigger(channel, text) for text in edit.added]
 
 
-def matching(study: Study, queries: Queries, checkpoint: Checkpoint = never_cancelled) -> Array:
+def matching(
+    study: Study, queries: Queries, checkpoint: Checkpoint = never_cancelled
+) -> PieceBySession:
     """For each session in the time window, a piece that matches; else -1."""
     found = np.full(len(study.history.sessions), -1, np.int32)
     unknown: dict[str, list[Query]] = {runtime: [] for runtime in queries}
@@ -105,7 +107,11 @@ def matching(study: Study, queries: Queries, checkpoint: Checkpoint = never_canc
 
 
 def examples(
-    study: Study, pieces: Array, queries: Queries, limit: int, among: Array | None = None
+    study: Study,
+    pieces: PieceBySession,
+    queries: Queries,
+    limit: int,
+    among: SessionMask | None = None,
 ) -> list[Example]:
     """Newest first."""
     sessions = np.flatnonzero(pieces >= 0 if among is None else among)
@@ -113,7 +119,7 @@ def examples(
     return [study.searcher.example(number, int(pieces[number]), queries) for number in newest]
 
 
-def example_of_injection(study: Study, name: str, injection: Array, piece: int) -> Example:
+def example_of_injection(study: Study, name: str, injection: np.void, piece: int) -> Example:
     """For a row of `tally.injections`. It marks a trigger, or else a word that made it fire."""
     session = int(injection["session"])
     example = study.searcher.example(session, piece, queries_in(study, name))

@@ -27,12 +27,16 @@ PieceBySession = NDArray[Any]
 """One piece's number for every session, or -1 where it has none."""
 NumberPairs = NDArray[Any]
 """Two numbers in one: the first in the upper 32 bits, so that they sort by it."""
+Hashes = NDArray[Any]
+"""Unsigned 64-bit keys."""
 Counts = NDArray[Any]
 Offsets = NDArray[Any]
 """Where each of some stretches starts, and then where the last one ends."""
 TextBytes = NDArray[np.uint8]
 Scores = NDArray[Any]
 """Real numbers: scores, weights or probabilities."""
+Rewards = NDArray[Any]
+"""A reward for each session or draw, or NaN where it has none."""
 ScoreMatrix = NDArray[Any]
 """Scores with a column for each lesson, and a row for each word or step."""
 

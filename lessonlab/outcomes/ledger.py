@@ -13,7 +13,6 @@ import numpy as np
 
 from lessonlab.hook.state import Log
 from lessonlab.lessons.identity import Identities
-from lessonlab.matching.corpus import Array
 from lessonlab.outcomes import hook_log, logs
 from lessonlab.outcomes.inputs import UNREADABLE_LOG, Input
 from lessonlab.outcomes.invocations import RecordedUse
@@ -23,7 +22,7 @@ from lessonlab.outcomes.observed import choose_scale
 from lessonlab.outcomes.records import SessionRecord, join_records, read_records, session_key
 from lessonlab.outcomes.rewards import TOOL_SUCCESS, name_of
 from lessonlab.outcomes.run import DropoutDraw, Run, known_times
-from lessonlab.replay.calls.table import Success
+from lessonlab.replay.calls.table import CallRows, Success
 from lessonlab.replay.history import History
 from lessonlab.runtimes.own_hook.loading import printed_path
 from lessonlab.runtimes.snapshot import Snapshot
@@ -335,7 +334,7 @@ def _add_calls(run: Run, history: History) -> None:
         run.rewards[TOOL_SUCCESS] = run.calls.share
 
 
-def _with_calls(draw: DropoutDraw, calls: Array) -> DropoutDraw:
+def _with_calls(draw: DropoutDraw, calls: CallRows) -> DropoutDraw:
     """A call's time is that of its request, so one that was under way counts as before."""
     if np.isnan(calls["time"]).any():
         return draw

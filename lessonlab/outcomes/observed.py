@@ -8,7 +8,7 @@ import numpy as np
 
 from lessonlab.hook.event import FAILURE
 from lessonlab.lessons.lesson import Lesson
-from lessonlab.matching.corpus import Array
+from lessonlab.matching.arrays import Numbers
 from lessonlab.outcomes.rewards import PROXY, RewardSample, Scale, rewarded
 from lessonlab.outcomes.run import Run
 from lessonlab.outcomes.statistics import welch, within_strata
@@ -65,7 +65,7 @@ def observe(sample: RewardSample, name: str) -> Observed:
         return Observed(n_with, n_without)
     estimate = welch(sample.reward[exposed], sample.reward[~exposed])
 
-    def within(strata: Array) -> float | None:
+    def within(strata: Numbers) -> float | None:
         return within_strata(sample.reward, exposed.astype(float), strata)
 
     return Observed(

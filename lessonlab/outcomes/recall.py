@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lessonlab.matching.corpus import Array
+from lessonlab.matching.arrays import SessionMask
 from lessonlab.matching.queries import Query
 from lessonlab.outcomes.ledger import Ledger
 from lessonlab.outcomes.run import Run
@@ -139,7 +139,9 @@ def measure_recall(
     return recall
 
 
-def _should_fire(tally: Tally, history: History, wanted: Array, progress: Progress) -> set[_Pair]:
+def _should_fire(
+    tally: Tally, history: History, wanted: SessionMask, progress: Progress
+) -> set[_Pair]:
     owners = should_fire_queries(tally.libraries)
     queries = list(owners)
     sightings = survey(history, queries, BEHAVIOUR, progress, wanted)
@@ -151,7 +153,7 @@ def _should_fire(tally: Tally, history: History, wanted: Array, progress: Progre
     }
 
 
-def _fates(tally: Tally, wanted: Array) -> dict[_Pair, int]:
+def _fates(tally: Tally, wanted: SessionMask) -> dict[_Pair, int]:
     """What today's replay makes of each pair: an injection, or else the first thing in its way."""
     triggered = tally.firings[wanted[tally.firings["session"]]]
     fates: dict[_Pair, int] = {}

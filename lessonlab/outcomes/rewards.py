@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from lessonlab.matching.corpus import Array
+from lessonlab.matching.arrays import Counts, Mask, Numbers, Rewards, Scores
 from lessonlab.outcomes.run import Run
 from lessonlab.outcomes.statistics import codes
 
@@ -44,11 +44,11 @@ class RewardSample:
                 self.exposed[name].append(number)
 
     @cached_property
-    def category(self) -> Array:
+    def category(self) -> Numbers:
         return codes([run.category for run in self.runs])
 
     @cached_property
-    def _lengths(self) -> Array | None:
+    def _lengths(self) -> Scores | None:
         """Durations where most records give them. Under the proxy, the number of calls."""
         if self.is_proxy:
             return np.array([sum(run.calls or ()) for run in self.runs])
@@ -58,22 +58,22 @@ class RewardSample:
         return np.array([duration or 0 for duration in given])
 
     @cached_property
-    def _lessons_injected(self) -> Array:
+    def _lessons_injected(self) -> Counts:
         return np.array([len(run.in_context) for run in self.runs])
 
-    def category_and_length(self, exposed: Array) -> Array:
+    def category_and_length(self, exposed: Mask) -> Numbers:
         """Where nothing gives a session's length, it is how many other lessons came."""
         length = self._lessons_injected - exposed if self._lengths is None else self._lengths
         edges = np.quantile(length, np.arange(1, _LENGTH_BANDS) / _LENGTH_BANDS)
-        strata: Array = self.category * _LENGTH_BANDS + np.searchsorted(edges, length)
+        strata: Numbers = self.category * _LENGTH_BANDS + np.searchsorted(edges, length)
         return strata
 
     @cached_property
-    def monitoring(self) -> Array:
+    def monitoring(self) -> Mask:
         return np.array([run.category == "monitoring" for run in self.runs])
 
 
-def less_the_plan(reward: Array, runs: Sequence[Run]) -> Array:
+def less_the_plan(reward: Rewards, runs: Sequence[Run]) -> Rewards:
     """Rewards less the mean for what was fixed before their sessions began.
 
     A lesson can change a session's length and final category, so those are left alone.
@@ -82,5 +82,5 @@ def less_the_plan(reward: Array, runs: Sequence[Run]) -> Array:
     group = codes([(each.planned, each.model, each.harness) if each else None for each in records])
     sizes = np.bincount(group)
     means = np.bincount(group, reward) / sizes
-    adjusted: Array = reward - np.where(sizes >= _SMALLEST_GROUP, means, reward.mean())[group]
+    adjusted: Rewards = reward - np.where(sizes >= _SMALLEST_GROUP, means, reward.mean())[group]
     return adjusted

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lessonlab.matching.corpus import Array
+from lessonlab.matching.arrays import Mask, Numbers, Rewards, Scores, SessionNumbers
 
 PRIOR_SESSIONS = 4
 """An arm's variance leans on the whole history's as if on this many sessions. Without it, five
@@ -61,15 +61,15 @@ def _difference(one: _Arm, other: _Arm) -> Estimate:
     return Estimate(value, round(math.sqrt(total), _DIGITS), freedom)
 
 
-def _plain_arm(reward: Array) -> _Arm:
+def _plain_arm(reward: Rewards) -> _Arm:
     return _Arm(float(reward.mean()), float(reward.var(ddof=1)), len(reward), len(reward) - 1)
 
 
-def welch(one: Array, other: Array) -> Estimate:
+def welch(one: Rewards, other: Rewards) -> Estimate:
     return _difference(_plain_arm(one), _plain_arm(other))
 
 
-def within_strata(reward: Array, exposed: Array, stratum: Array) -> float | None:
+def within_strata(reward: Rewards, exposed: Mask, stratum: Numbers) -> float | None:
     """The difference between sessions of the same stratum."""
     sizes = np.maximum(np.bincount(stratum), 1)
     x = exposed - (np.bincount(stratum, exposed) / sizes)[stratum]
@@ -79,7 +79,7 @@ def within_strata(reward: Array, exposed: Array, stratum: Array) -> float | None
     return float(x @ y) / weight
 
 
-def _weighted_arm(reward: Array, weight: Array, prior_variance: float) -> _Arm:
+def _weighted_arm(reward: Rewards, weight: Scores, prior_variance: float) -> _Arm:
     share = weight / weight.sum()
     size = 1 / float(share @ share)
     mean = float(share @ reward)
@@ -89,7 +89,7 @@ def _weighted_arm(reward: Array, weight: Array, prior_variance: float) -> _Arm:
     return _Arm(mean, variance, size, freedom)
 
 
-def randomized_effect(reward: Array, kept: Array, epsilon: Array, variance: float) -> Estimate:
+def randomized_effect(reward: Rewards, kept: Mask, epsilon: Scores, variance: float) -> Estimate:
     """Kept minus withheld. Weighting each session by the chance of the other draw makes the arms
     alike when the dropout rate differs between sessions."""
     one = _weighted_arm(reward[kept], epsilon[kept], variance)
@@ -103,7 +103,9 @@ def randomized_effect(reward: Array, kept: Array, epsilon: Array, variance: floa
     return max(apart, together, key=lambda estimate: estimate.interval[1])
 
 
-def pooled_effect(reward: Array, kept: Array, epsilon: Array, session: Array) -> Estimate:
+def pooled_effect(
+    reward: Rewards, kept: Mask, epsilon: Scores, session: SessionNumbers
+) -> Estimate:
     """The mean effect of keeping one lesson. A session's draws share its reward, so the error is
     clustered by session."""
     surprise = kept - (1 - epsilon)
@@ -130,6 +132,6 @@ def benjamini_hochberg(p: Sequence[float]) -> list[float]:
     return [float(value) for value in q]
 
 
-def codes(labels: Sequence[object]) -> Array:
+def codes(labels: Sequence[object]) -> Numbers:
     numbers: dict[object, int] = {}
     return np.array([numbers.setdefault(label, len(numbers)) for label in labels], np.intp)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lessonlab.matching.corpus import Array
+from lessonlab.matching.arrays import Numbers, Rewards
 from lessonlab.outcomes import statistics
 from lessonlab.outcomes.rewards import RewardSample, less_the_plan
 from lessonlab.outcomes.run import DropoutDraw, Run
@@ -111,21 +111,21 @@ class Trials:
             return None
         return self._randomized(self._clustered(self._reward[rows], rows), rows, drawn)
 
-    def _comparable(self, drawn: Array) -> Array | None:
+    def _comparable(self, drawn: Numbers) -> Numbers | None:
         """The draws that have a reward, if each arm has enough."""
-        rows: Array = drawn[~np.isnan(self._reward[drawn])]
+        rows: Numbers = drawn[~np.isnan(self._reward[drawn])]
         kept = int(self._kept[rows].sum())
         if min(kept, len(rows) - kept) < LEAST_IN_ARM or self._variance < _NO_VARIANCE:
             return None
         return rows
 
-    def _clustered(self, values: Array, rows: Array) -> Estimate:
+    def _clustered(self, values: Rewards, rows: Numbers) -> Estimate:
         return statistics.pooled_effect(
             values, self._kept[rows], self._epsilon[rows], self._session[rows]
         )
 
     def _randomized(
-        self, estimate: Estimate, rows: Array, drawn: Array, sessions_needed: int | None = None
+        self, estimate: Estimate, rows: Numbers, drawn: Numbers, sessions_needed: int | None = None
     ) -> Randomized:
         low, high = estimate.interval
         kept = int(self._kept[rows].sum())
@@ -140,7 +140,7 @@ class Trials:
             idle=self._idle(drawn) if self._is_proxy else None,
         )
 
-    def _idle(self, drawn: Array) -> Idle:
+    def _idle(self, drawn: Numbers) -> Idle:
         is_idle = np.isnan(self._reward[drawn])
         if not is_idle.any():
             return Idle(0, 0, 1.0)
@@ -160,7 +160,7 @@ def _to_two_digits(number: int) -> int:
     return round(number, 2 - digits)
 
 
-def _proxy_rewards(entries: Sequence[_Entry], runs: Sequence[Run]) -> Array:
+def _proxy_rewards(entries: Sequence[_Entry], runs: Sequence[Run]) -> Rewards:
     """Each draw's share of successes, less what was to be expected. NaN if no call followed."""
     shares = [entry.draw.after.share if entry.draw.after else None for entry in entries]
     rewards = np.array(shares, float)
@@ -172,7 +172,7 @@ def _proxy_rewards(entries: Sequence[_Entry], runs: Sequence[Run]) -> Array:
     return rewards
 
 
-def _less_the_start(reward: Array, entries: Sequence[_Entry]) -> Array:
+def _less_the_start(reward: Rewards, entries: Sequence[_Entry]) -> Rewards:
     """Takes out what the calls before each draw foretold.
 
     One slope serves the whole library, so that a rare lesson's few draws cannot be overfitted.
@@ -185,5 +185,5 @@ def _less_the_start(reward: Array, entries: Sequence[_Entry]) -> Array:
     start = (succeeded + _PRIOR_CALLS * usual) / (calls + _PRIOR_CALLS)
     lesson = statistics.codes([entry.lesson for entry in entries])
     slope = statistics.within_strata(reward, start, lesson) or 0.0
-    adjusted: Array = reward - np.clip(slope, 0, 1) * (start - start.mean())
+    adjusted: Rewards = reward - np.clip(slope, 0, 1) * (start - start.mean())
     return adjusted

@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from lessonlab.errors import FileError
-from lessonlab.matching.corpus import Array, Kind, Piece
+from lessonlab.matching.corpus import Kind, Piece
+from lessonlab.matching.hits import Hits
 from lessonlab.matching.queries import Query
 from lessonlab.matching.search import find_hits
 from lessonlab.runtimes.interface import Scoring
@@ -42,7 +43,7 @@ class ScenarioIndex:
         self.corpus = self.runtime.corpus(self._pieces)
         self._categories = [s.category or workspace.settings.category for s in scenarios]
         self._has_labels = any(scenario.private for scenario in scenarios)
-        self._hits: dict[Query, Array] = {}
+        self._hits: dict[Query, Hits] = {}
 
     def _pieces_of(self, scenario: Scenario) -> list[Piece]:
         """A label's step goes in as a prompt, which every runtime reads whole."""
@@ -54,7 +55,7 @@ class ScenarioIndex:
                 pieces[0].kind = Kind.TOOL
         return pieces
 
-    def hits(self, queries: Sequence[Query]) -> list[Array]:
+    def hits(self, queries: Sequence[Query]) -> list[Hits]:
         if new := [query for query in queries if query not in self._hits]:
             self._hits |= find_hits(self.corpus, new)
         return [self._hits[query] for query in queries]

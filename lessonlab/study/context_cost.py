@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lessonlab.lessons.native import listing_entry
-from lessonlab.matching.corpus import Array
+from lessonlab.matching.arrays import SessionMask, SessionNumbers
 from lessonlab.matching.relevance.score import LIKELY_RIGHT
 from lessonlab.replay.history import History
 from lessonlab.replay.shard import SessionInfo
@@ -99,7 +99,7 @@ def _is_newer(path: str | Path, session: SessionInfo) -> bool:
 class RelevantShare:
     """The sessions to which a text was relevant, among those that were searched. An estimate."""
 
-    relevant: Array
+    relevant: SessionNumbers
     """Their numbers."""
     searched: int
 
@@ -188,27 +188,27 @@ def context_costs_of(study: Study) -> list[ContextCost]:
     return sorted(context_costs, key=lambda context_cost: -context_cost.sessions)
 
 
-def sessions_of(study: Study, harnesses: Iterable[str]) -> Array:
+def sessions_of(study: Study, harnesses: Iterable[str]) -> SessionMask:
     """For each session of history, whether it is counted and ran in one of these clients."""
     wanted = set(harnesses)
     ran_there = np.array([info.harness in wanted for info in study.history.sessions], bool)
-    chosen: Array = ran_there & study.history.counted
+    chosen: SessionMask = ran_there & study.history.counted
     return chosen
 
 
 class ShareEstimator:
     """Estimates which of some sessions a text was relevant to."""
 
-    def __init__(self, study: Study, sessions: Array) -> None:
+    def __init__(self, study: Study, sessions: SessionMask) -> None:
         self._study = study
         self._sessions = sessions
 
     @cached_property
-    def searched(self) -> Array:
+    def searched(self) -> SessionMask:
         """The index has no text of a session that went without its runtime."""
         history = self._study.history
         is_indexed = np.array([info.absence is None for info in history.sessions], bool)
-        searched: Array = self._sessions & is_indexed & surveyed_sessions(history)
+        searched: SessionMask = self._sessions & is_indexed & surveyed_sessions(history)
         return searched
 
     def of_text(self, title: str, text: str) -> RelevantShare:
@@ -304,7 +304,7 @@ def _listing(study: Study, harness: str, needs: ShareEstimator) -> SkillListing:
     return SkillListing(skills, None)
 
 
-def _injected(study: Study, harness: str, sessions: Array) -> InjectedCost:
+def _injected(study: Study, harness: str, sessions: SessionMask) -> InjectedCost:
     """A replay under a runtime that the client does not run is no cost."""
     if not sessions.any():
         return InjectedCost(None, "no session was found")

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lessonlab.lessons.library import Library
-from lessonlab.matching.corpus import Array, Kind
-from lessonlab.replay.tally import Tally
+from lessonlab.matching.arrays import Numbers
+from lessonlab.matching.corpus import Kind
+from lessonlab.replay.tally import EventTable, Tally
 from lessonlab.runtimes.interface import point_name
 from lessonlab.runtimes.model import Channel, LoadedLibrary
 from lessonlab.runtimes.own_hook.loading import LONG_SKILL_TOKENS
@@ -34,7 +35,7 @@ class Spend:
     tokens: int
 
     @classmethod
-    def of(cls, injections: Array) -> "Spend":
+    def of(cls, injections: EventTable) -> "Spend":
         return cls(len(injections), int(injections["tokens"].sum()))
 
 
@@ -98,8 +99,8 @@ class WhatIf:
         return sum(shift.kind == kind for shift in self.scenarios.shifts)
 
 
-def first_channels(injections: Array) -> Array:
-    channels: Array = _FIRST_CHANNEL[injections["channels"]]
+def first_channels(injections: EventTable) -> Numbers:
+    channels: Numbers = _FIRST_CHANNEL[injections["channels"]]
     return channels
 
 

@@ -14,7 +14,7 @@ from lessonlab.advice.session_matches import (
     never_cancelled,
     queries_in,
 )
-from lessonlab.matching.corpus import Array
+from lessonlab.matching.arrays import PieceBySession, PieceNumbers, SessionNumbers
 from lessonlab.matching.hits import are_unsure, pieces_hit
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.matching.queries import Query
@@ -95,7 +95,7 @@ class _SessionHits(NamedTuple):
     """For each trigger that hits a session, those pieces."""
 
     session: int
-    by_query: list[Array]
+    by_query: list[PieceNumbers]
 
 
 def split_matches(
@@ -214,9 +214,9 @@ class _Scorer:
         self._name = name
         self._checkpoint = checkpoint
         self._queries = queries_in(study, name)
-        self._hits: dict[int, list[Array]] = {}
+        self._hits: dict[int, list[PieceNumbers]] = {}
 
-    def split(self, known_hits: Array, limit: int) -> SessionSplit:
+    def split(self, known_hits: PieceBySession, limit: int) -> SessionSplit:
         """Split the sessions for which `known_hits` has a piece. It has -1 for the others."""
         sessions = np.flatnonzero(known_hits >= 0)
         scored = sorted(self._scored(sessions, known_hits), reverse=True)
@@ -228,13 +228,15 @@ class _Scorer:
             examples=[_likely(self._study, best, self._queries) for best in scored[:limit]],
         )
 
-    def _scored(self, sessions: Array, known_hits: Array) -> Iterator[_Best]:
+    def _scored(self, sessions: SessionNumbers, known_hits: PieceBySession) -> Iterator[_Best]:
         sample = self._sample(sessions, known_hits)
         while batch := list(islice(sample, _SESSIONS_AT_A_TIME)):
             self._checkpoint()
             yield from self._bests(batch)
 
-    def _sample(self, sessions: Array, known_hits: Array) -> Iterator[_SessionHits]:
+    def _sample(
+        self, sessions: SessionNumbers, known_hits: PieceBySession
+    ) -> Iterator[_SessionHits]:
         budget = MOST_HITS
         is_extra = ~surveyed_sessions(self._study.history)
         for session in sessions[np.lexsort((draws(sessions), is_extra[sessions]))].tolist():
@@ -262,7 +264,7 @@ class _Scorer:
             yield from self._best_of_each(own, rule.triggers if rule else ())
 
     def _best_of_each(
-        self, groups: Sequence[tuple[int, Array]], triggers: Sequence[Trigger]
+        self, groups: Sequence[tuple[int, PieceNumbers]], triggers: Sequence[Trigger]
     ) -> Iterator[_Best]:
         """Each group is a session and some of its pieces. All are scored in one call."""
         if not groups:
@@ -275,7 +277,7 @@ class _Scorer:
         for (session, pieces), scores in zip(groups, by_group, strict=True):
             yield _Best(float(scores.max()), session, int(pieces[scores.argmax()]))
 
-    def _hits_in(self, session: int) -> Iterator[Array]:
+    def _hits_in(self, session: int) -> Iterator[PieceNumbers]:
         """For each trigger that hits the session's own text, those pieces."""
         segment = self._study.history.segment_of(session)
         if segment.first not in self._hits:
@@ -287,7 +289,7 @@ class _Scorer:
             if end > start:
                 yield pieces[start:end]
 
-    def _search(self, segment: Segment) -> list[Array]:
+    def _search(self, segment: Segment) -> list[PieceNumbers]:
         self._checkpoint()
         with guard.charging(segment.folder, checkpoint=self._checkpoint):
             found = find_hits(segment.corpus, list(dict.fromkeys(self._queries[segment.runtime])))

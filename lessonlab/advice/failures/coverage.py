@@ -10,7 +10,8 @@ import numpy as np
 
 from lessonlab.advice.failures.recurring import Failure
 from lessonlab.lessons.identity import Identities, creation_times
-from lessonlab.matching.corpus import Array, Kind, Piece
+from lessonlab.matching.arrays import SessionNumbers
+from lessonlab.matching.corpus import Kind, Piece
 from lessonlab.matching.hits import pieces_hit
 from lessonlab.matching.relevance.texts import MomentText, moment_weights
 from lessonlab.matching.search import find_hits
@@ -208,7 +209,9 @@ class Coverage:
             trial=trial(study.ledger.runs, failure, lesson),
         )
 
-    def _why_never(self, lesson: str, missed: Array, emitting: Array) -> list[str]:
+    def _why_never(
+        self, lesson: str, missed: SessionNumbers, emitting: SessionNumbers
+    ) -> list[str]:
         """A sentence for each reason."""
         history = self._study.history
         emitted = set(emitting.tolist())

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from lessonlab.errors import LabError
-from lessonlab.matching.corpus import Array
+from lessonlab.matching.arrays import Scores, SessionNumbers
 from lessonlab.replay.calls.causes import Cause, FailureKind
 from lessonlab.replay.calls.recorder import Remedy, Story
-from lessonlab.replay.calls.table import OCCURRENCE, Numbering
+from lessonlab.replay.calls.table import OCCURRENCE, Numbering, OccurrenceTable
 from lessonlab.replay.history import History
 from lessonlab.replay.shard import SessionInfo
 from lessonlab.transcripts.masking import masked
@@ -82,14 +82,14 @@ class _Pool:
         self.words = list(words)
 
     @cached_property
-    def recency(self) -> Array:
+    def recency(self) -> Scores:
         """A weight for each session, from 1.5 for the newest to 0.5 for the oldest."""
         order = self.history.newest_first()
         weights = np.ones(len(self.history.sessions))
         weights[order] = np.linspace(1.5, 0.5, len(order))
         return weights
 
-    def by_cause(self) -> Iterator[Array]:
+    def by_cause(self) -> Iterator[OccurrenceTable]:
         rows = self.rows[np.argsort(self.rows["cause"], kind="stable")]
         if len(rows):
             yield from np.split(rows, np.flatnonzero(np.diff(rows["cause"])) + 1)
@@ -98,7 +98,7 @@ class _Pool:
 class Failure:
     """The failed or stopped calls that have one cause. `rows` are by session, then by line."""
 
-    def __init__(self, pool: _Pool, rows: Array) -> None:
+    def __init__(self, pool: _Pool, rows: OccurrenceTable) -> None:
         self._pool = pool
         self.rows = rows
         self.cause = pool.causes[rows["cause"][0]]
@@ -122,13 +122,13 @@ class Failure:
         return masked(f"{program}{joint}{form}")
 
     @cached_property
-    def firsts(self) -> Array:
+    def firsts(self) -> OccurrenceTable:
         """The first row of each session."""
         _, places = np.unique(self.rows["session"], return_index=True)
         return self.rows[places]
 
     @property
-    def sessions(self) -> Array:
+    def sessions(self) -> SessionNumbers:
         return self.firsts["session"]
 
     @property
@@ -201,7 +201,7 @@ class Failure:
         return [found._replace(story=_for_screen(found.story)) for found in self.instances(most)]
 
 
-def _sessions_by(rows: Array, column: str) -> Counter[int]:
+def _sessions_by(rows: OccurrenceTable, column: str) -> Counter[int]:
     """For each value of a column, the number of sessions that have it."""
     pairs = dict.fromkeys(rows[["session", column]].tolist())
     return Counter(value for _, value in pairs)

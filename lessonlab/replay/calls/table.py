@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
-from lessonlab.matching.corpus import Array
+from lessonlab.matching.arrays import Numbers, Offsets, TextBytes
 from lessonlab.replay.calls.causes import Cause
 from lessonlab.replay.calls.recorder import Recording, Remedy, Story
 from lessonlab.text import ratio
@@ -30,6 +31,10 @@ OCCURRENCE = np.dtype(
         ("story", "i4"),  # Its own place in its table.
     ]
 )
+CallRows = NDArray[Any]
+"""Rows of CALL."""
+OccurrenceTable = NDArray[Any]
+"""Rows of OCCURRENCE."""
 Value = TypeVar("Value")
 
 
@@ -40,7 +45,7 @@ class Success(NamedTuple):
     failed: int
 
     @classmethod
-    def of(cls, calls: Array) -> "Success":
+    def of(cls, calls: CallRows) -> "Success":
         counts = np.bincount(calls["outcome"], minlength=len(Outcome)).tolist()
         return cls(counts[Outcome.SUCCEEDED], counts[Outcome.FAILED])
 
@@ -56,7 +61,7 @@ class Numbering(dict[Value, int]):
         self[value] = len(self)
         return self[value]
 
-    def of_all(self, values: Sequence[Value]) -> Array:
+    def of_all(self, values: Sequence[Value]) -> Numbers:
         return np.array([self[value] for value in values], np.int32)
 
 
@@ -64,18 +69,16 @@ class Numbering(dict[Value, int]):
 class CallTable:
     """One shard's calls, with its failures already grouped by cause."""
 
-    calls: Array
-    """Rows of CALL."""
-    session_call: Array
+    calls: CallRows
+    session_call: Offsets
     """Each session's first call, and then the end."""
-    occurrences: Array
-    """Rows of OCCURRENCE."""
+    occurrences: OccurrenceTable
     causes: list[Cause]
     remedies: list[Remedy]
     words: list[str]
-    stories: Array
+    stories: TextBytes
     """The bytes of all stories. Only those that are shown are ever decoded."""
-    story_start: Array
+    story_start: Offsets
 
     @classmethod
     def of(cls, recordings: Sequence[Recording]) -> "CallTable":
@@ -104,7 +107,7 @@ class CallTable:
             story_start=_starts([len(story) for story in stories]),
         )
 
-    def of_session(self, session: int) -> Array:
+    def of_session(self, session: int) -> CallRows:
         return self.calls[self.session_call[session] : self.session_call[session + 1]]
 
     def story(self, number: int) -> Story:
@@ -112,5 +115,5 @@ class CallTable:
         return msgspec.msgpack.decode(self.stories.data[start:end], type=Story)
 
 
-def _starts(sizes: list[int]) -> Array:
+def _starts(sizes: list[int]) -> Offsets:
     return np.array(list(accumulate(sizes, initial=0)), np.int64)

@@ -7,7 +7,7 @@ from zlib import crc32
 
 import numpy as np
 
-from lessonlab.matching.corpus import Array
+from lessonlab.matching.arrays import Hashes, Mask, Scores, SessionMask
 from lessonlab.replay.history import History
 from lessonlab.replay.tally import Tally
 
@@ -19,26 +19,26 @@ SURVEYED_MOMENTS = 60_000
 _SIGNIFICANT_BITS = 4
 
 
-def mixed(numbers: Array) -> Array:
+def mixed(numbers: Hashes) -> Hashes:
     """SplitMix64's finaliser: 64-bit numbers that look random."""
     bits = numbers.astype(np.uint64)
     bits = (bits ^ bits >> 30) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ bits >> 27) * np.uint64(0x94D049BB133111EB)
-    scrambled: Array = bits ^ bits >> 31
+    scrambled: Hashes = bits ^ bits >> 31
     return scrambled
 
 
-def hashes(texts: Iterable[str]) -> Array:
+def hashes(texts: Iterable[str]) -> Hashes:
     return mixed(np.array([crc32(text.encode(errors="replace")) for text in texts], np.uint64))
 
 
 @lru_cache(maxsize=1)
-def _session_keys(history: History) -> Array:
+def _session_keys(history: History) -> Hashes:
     """gptme names a session after its folder, and two folders can share a name."""
     return hashes(f"{session.id} {session.started}" for session in history.sessions)
 
 
-def draws(keys: Array) -> Array:
+def draws(keys: Hashes) -> Scores:
     """For each key, always the same number from 0 to 1."""
     return mixed(keys) / 2.0**64
 
@@ -72,7 +72,7 @@ def background(history: History) -> list[SessionPieces]:
     return excerpts
 
 
-def sampled_injections(tally: Tally) -> Array:
+def sampled_injections(tally: Tally) -> Mask:
     """Which injections to score: all of a quiet lesson's, and a fair sample of a noisy one's."""
     lessons = tally.injections["lesson"]
     counts = np.bincount(lessons)
@@ -82,11 +82,11 @@ def sampled_injections(tally: Tally) -> Array:
             break
         quota *= 2
     keys = _session_keys(tally.history)[tally.injections["session"]] + hashes(tally.names)[lessons]
-    chosen: Array = draws(keys) * counts[lessons] <= quota
+    chosen: Mask = draws(keys) * counts[lessons] <= quota
     return chosen
 
 
-def surveyed_sessions(history: History) -> Array:
+def surveyed_sessions(history: History) -> SessionMask:
     """Which sessions to search for a lesson's moments: all, or a fair half, quarter and so on."""
     moments = sum(len(segment.corpus.pieces) for segment in history.segments)
     share = 1.0
@@ -94,5 +94,5 @@ def surveyed_sessions(history: History) -> Array:
         share /= 2
     lots = draws(_session_keys(history))
     # A few huge sessions could all lose the draw.
-    chosen: Array = lots <= max(share, lots.min(initial=1.0))
+    chosen: SessionMask = lots <= max(share, lots.min(initial=1.0))
     return chosen

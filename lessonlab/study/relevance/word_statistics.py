@@ -14,7 +14,17 @@ import stringzilla
 
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.library import Library
-from lessonlab.matching.corpus import Array, Corpus
+from lessonlab.matching.arrays import (
+    Mask,
+    NumberPairs,
+    Numbers,
+    PieceNumbers,
+    PostingTable,
+    Scores,
+    SessionMask,
+    SessionNumbers,
+)
+from lessonlab.matching.corpus import Corpus
 from lessonlab.matching.relevance import batch, score
 from lessonlab.matching.relevance.batch import (
     POSTING,
@@ -46,7 +56,7 @@ class MomentSurvey:
 
     def __init__(self, history: History, progress: Progress) -> None:
         surveyed = surveyed_sessions(history)
-        self.searched: Array = surveyed & history.counted
+        self.searched: SessionMask = surveyed & history.counted
         tables = [np.empty(0, POSTING)]
         sessions = [np.empty(0, np.int32)]
         pieces = [np.empty(0, np.int32)]
@@ -65,13 +75,15 @@ class MomentSurvey:
         postings = np.concatenate(tables)
         tables.clear()
         self.index = MomentIndex(postings, row_count)
-        self.sessions: Array = np.concatenate(sessions)
-        self.pieces: Array = np.concatenate(pieces)
-        self.is_searched: Array = self.searched[self.sessions]
+        self.sessions: SessionNumbers = np.concatenate(sessions)
+        self.pieces: PieceNumbers = np.concatenate(pieces)
+        self.is_searched: Mask = self.searched[self.sessions]
         self._keys = _keys_of(self.sessions, self.pieces)
-        self._last: tuple[LessonVector, Array] | None = None
+        self._last: tuple[LessonVector, Scores] | None = None
 
-    def look_up(self, lesson: LessonVector, sessions: Array, pieces: Array) -> Array:
+    def look_up(
+        self, lesson: LessonVector, sessions: SessionNumbers, pieces: PieceNumbers
+    ) -> Scores:
         """Return a lesson's similarity to each of these pieces, or NaN if the index lacks it."""
         last = self._last
         if last is None or last[0] is not lesson:
@@ -86,12 +98,12 @@ class MomentSurvey:
         return found
 
 
-def _keys_of(sessions: Array, pieces: Array) -> Array:
-    keys: Array = (sessions.astype(np.int64) << 32) + pieces
+def _keys_of(sessions: SessionNumbers, pieces: PieceNumbers) -> NumberPairs:
+    keys: NumberPairs = (sessions.astype(np.int64) << 32) + pieces
     return keys
 
 
-def _pieces_read(segment: Segment, surveyed: Array) -> Array:
+def _pieces_read(segment: Segment, surveyed: SessionMask) -> PieceNumbers:
     """The pieces of the surveyed sessions that some step reads, less those that a resume copied."""
     pieces = segment.corpus.pieces
     is_own = np.arange(len(pieces)) >= segment.own_from[pieces["session"]]
@@ -99,10 +111,10 @@ def _pieces_read(segment: Segment, surveyed: Array) -> Array:
     return np.flatnonzero(is_own & is_surveyed & (pieces["reach"] >= 0)).astype(np.int32)
 
 
-def _postings(corpus: Corpus, pieces: Array) -> Array:
+def _postings(corpus: Corpus, pieces: PieceNumbers) -> PostingTable:
     """Sorted by term, which makes merging the segments' tables quick."""
     table = postings_of(moments_at(corpus, pieces))
-    ordered: Array = table[np.argsort(table["term"], kind="stable")]
+    ordered: PostingTable = table[np.argsort(table["term"], kind="stable")]
     return ordered
 
 
@@ -182,9 +194,9 @@ class WordStatistics:
         for number, run in groupby(zip(numbers, spots, strict=True), key=itemgetter(0)):
             yield from batch.moments_at(segments[number].corpus, [spot.piece for _, spot in run])
 
-    def segment_numbers(self, sessions: Array) -> Array:
+    def segment_numbers(self, sessions: SessionNumbers) -> Numbers:
         firsts = [segment.first for segment in self.history.segments]
-        numbers: Array = np.searchsorted(firsts, sessions, "right") - 1
+        numbers: Numbers = np.searchsorted(firsts, sessions, "right") - 1
         return numbers
 
     def similarities(self, lesson: LessonText, spots: Sequence[HistoryPiece]) -> list[float]:
