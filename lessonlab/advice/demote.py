@@ -119,16 +119,16 @@ class Demotion:
         # A pointer that is sent in the lesson's place also counts as delivered whole.
         is_whole = (own["delivery"] == Delivery.WHOLE) & (own["tokens"] >= full_size)
         arrived: SessionNumbers = np.unique(own["session"][is_whole])
-        needs = ShareEstimator(self._study, self._sessions)
-        need = needs.of_sections(sections_in(self.source.section.text))[0]
+        estimator = ShareEstimator(self._study, self._sessions)
+        share = estimator.of_sections(sections_in(self.source.section.text))[0]
         sessions = int(self._sessions.sum())
         return DemotionReplay(
             tokens=self._tokens,
             sessions=sessions,
             injected=len(arrived),
             lesson_tokens=ratio(int(own["tokens"].sum()), sessions),
-            need=need,
-            missed=self._study.history.newest_first(np.setdiff1d(need.relevant, arrived)),
+            need=share,
+            missed=self._study.history.newest_first(np.setdiff1d(share.relevant, arrived)),
         )
 
 

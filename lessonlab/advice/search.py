@@ -54,18 +54,18 @@ def search_sessions(
     numbers = history.newest_first()
     for done, number in enumerate(numbers):
         progress("Searching", done, len(numbers))
-        if sighting := _search_one(history, number, needle):
-            yield sighting
+        if hit := _search_one(history, number, needle):
+            yield hit
 
 
-def rank_sightings(sightings: list[SearchHit], text: str) -> list[SearchHit]:
+def rank_sightings(hits: list[SearchHit], text: str) -> list[SearchHit]:
     """Put first the sessions whose passages have the text's words most, by BM25."""
-    documents = [split_words(" ".join(sighting.passages)) for sighting in sightings]
+    documents = [split_words(" ".join(hit.passages)) for hit in hits]
     if not any(documents):
-        return sightings
+        return hits
     # Okapi's variant gives no weight to a word that most documents have, as these do.
     scores = BM25Plus(documents, delta=0).get_scores(split_words(text))
-    return [sightings[number] for number in (-scores).argsort(kind="stable")]
+    return [hits[number] for number in (-scores).argsort(kind="stable")]
 
 
 def _search_one(history: History, number: int, needle: SearchText) -> SearchHit | None:

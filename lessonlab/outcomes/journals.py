@@ -158,14 +158,12 @@ def journal_proxies(entries: Sequence[JournalEntry], loaded: LoadedLibrary) -> l
     found = []
     for rule in loaded.rules:
         matched = np.zeros(len(entries), bool)
-        sightings = {
-            trigger: np.unique(pieces_hit(hits[trigger.query])) for trigger in rule.triggers
-        }
-        for found_in in sightings.values():
+        hits = {trigger: np.unique(pieces_hit(hits[trigger.query])) for trigger in rule.triggers}
+        for found_in in hits.values():
             matched[found_in] = True
         arms = [score[side & ~np.isnan(score)] for side in (matched, ~matched)]
         estimate = welch(*arms) if min(map(len, arms)) >= LEAST_WITH else None
-        triggers = {trigger.text: len(found_in) for trigger, found_in in sightings.items()}
+        triggers = {trigger.text: len(found_in) for trigger, found_in in hits.items()}
         figures = (estimate.value, estimate.p) if estimate else (None, None)
         found.append(
             Proxy(rule.name, int(matched.sum()), float(matched.mean()), triggers, *figures)

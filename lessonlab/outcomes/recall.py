@@ -144,10 +144,10 @@ def _should_fire(
 ) -> set[_Pair]:
     owners = should_fire_queries(tally.libraries)
     queries = list(owners)
-    sightings = survey(history, queries, BEHAVIOUR, progress, wanted)
+    hits = survey(history, queries, BEHAVIOUR, progress, wanted)
     return {
         _Pair(session, name)
-        for query, session in set(sightings[["query", "session"]].tolist())
+        for query, session in set(hits[["query", "session"]].tolist())
         for runtime, name in owners[queries[query]]
         if runtime == history.sessions[session].runtime
     }

@@ -85,8 +85,8 @@ def measure_use(ledger: Ledger, history: History, library: Library, progress: Pr
     names = list(library.documents)
     queries = [_references(library[name], all_names) for name in names]
     last_seen: dict[tuple[int, str], list[tuple[int, float]]] = defaultdict(list)
-    sightings = survey(history, queries, _THE_AGENTS_OWN, progress, wanted)
-    for query, session, _, line, time in sightings.tolist():
+    hits = survey(history, queries, _THE_AGENTS_OWN, progress, wanted)
+    for query, session, _, line, time in hits.tolist():
         last_seen[session, names[query]].append((line, time))
     for session, name, entry in logged:
         if entry.delivery == Delivery.LOST:

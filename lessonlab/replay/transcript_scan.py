@@ -25,12 +25,12 @@ from lessonlab.transcripts.reader import read_messages
 from lessonlab.transcripts.session import Message, Source, split_reminders
 from lessonlab.workspace.storage import digest
 
-SIGHTING = np.dtype(
+SCAN_HIT = np.dtype(
     [("query", "i4"), ("session", "i4"), ("source", "u1"), ("line", "i4"), ("time", "f8")]
 )
 """The last place where a query occurs in one source of one session."""
-SightingTable = NDArray[Any]
-"""Rows of SIGHTING."""
+ScanHitTable = NDArray[Any]
+"""Rows of SCAN_HIT."""
 BEHAVIOUR = (Source.USER, Source.AGENT, Source.TOOL_INPUT, Source.TOOL_OUTPUT)
 _BATCH_CHARACTERS = 8_000_000
 _PARALLEL_BYTES = 60_000_000
@@ -77,12 +77,12 @@ def survey(
     sources: Sequence[Source],
     progress: Progress = no_progress,
     only: SessionMask | None = None,
-) -> SightingTable:
+) -> ScanHitTable:
     """Find where each query occurs in the counted sessions, or in those of the mask `only`.
 
     A pattern that is given up occurs nowhere: `history.given_up(patterns, "survey")` names it.
     """
-    found: dict[int, SightingTable] = {}
+    found: dict[int, ScanHitTable] = {}
     tasks: dict[int, _Task] = {}
     for segment in history.segments:
         files = _files_of(history, segment, only)
@@ -95,7 +95,7 @@ def survey(
             markers = history.recipe.scaffold_markers
             tasks[segment.first] = _Task(file, files, queries, sources, markers)
     found.update(zip(tasks, _run(history, list(tasks.values()), progress), strict=True))
-    tables = [np.empty(0, SIGHTING)]
+    tables = [np.empty(0, SCAN_HIT)]
     for first_session, table in sorted(found.items()):
         renumbered = table.copy()
         renumbered["session"] += first_session
@@ -103,7 +103,7 @@ def survey(
     whole = np.concatenate(tables)
     given_up = history.given_up(patterns_among(queries), "survey")
     is_known = np.array([given_up.isdisjoint(patterns_among([query])) for query in queries], bool)
-    counted: SightingTable = whole[history.counted[whole["session"]] & is_known[whole["query"]]]
+    counted: ScanHitTable = whole[history.counted[whole["session"]] & is_known[whole["query"]]]
     return counted
 
 
@@ -116,16 +116,16 @@ def _files_of(history: History, segment: Segment, only: SessionMask | None) -> l
     ]
 
 
-def _run(history: History, tasks: list[_Task], progress: Progress) -> list[SightingTable]:
+def _run(history: History, tasks: list[_Task], progress: Progress) -> list[ScanHitTable]:
     size = bytes_in({file.path: history.files[file.path] for task in tasks for file in task.files})
     report = partial(progress, "Searching whole transcripts")
     jobs = [(task,) for task in tasks]
     return history.workers.run(_survey_segment, jobs, report, heavy=size > _PARALLEL_BYTES)
 
 
-def _survey_segment(task: _Task) -> SightingTable:
+def _survey_segment(task: _Task) -> ScanHitTable:
     with guard.charging(task.result_file.parent, "survey"):
-        tables = [_sightings(batch, task.queries) for batch in _batches(task)]
+        tables = [_hits_in(batch, task.queries) for batch in _batches(task)]
         table = _latest(np.concatenate(tables))
         if not given_up_among(patterns_among(task.queries)):
             store_result(task.result_file, table)
@@ -156,20 +156,20 @@ def _batches(task: _Task) -> Iterator[_Batch]:
     yield batch
 
 
-def _latest(table: SightingTable) -> SightingTable:
+def _latest(table: ScanHitTable) -> ScanHitTable:
     table = table[np.lexsort([-table["line"], table["source"], table["session"], table["query"]])]
     keys = table[["query", "session", "source"]]
     is_latest = np.ones(len(table), bool)
     is_latest[1:] = keys[1:] != keys[:-1]
-    latest: SightingTable = table[is_latest]
+    latest: ScanHitTable = table[is_latest]
     return latest
 
 
-def _sightings(batch: _Batch, queries: Sequence[Query]) -> SightingTable:
+def _hits_in(batch: _Batch, queries: Sequence[Query]) -> ScanHitTable:
     corpus = flat_corpus([batch.pieces])
     hits = find_hits(corpus, queries)
     found = HitTable.of([hits[query] for query in queries])
-    table = np.empty(len(found.piece), SIGHTING)
+    table = np.empty(len(found.piece), SCAN_HIT)
     table["query"] = found.query
     table["session"] = np.array(batch.sessions, np.int32)[found.piece]
     table["source"] = corpus.sources[found.piece, 2]  # Each of these pieces has one source.

@@ -93,20 +93,20 @@ def slow_pattern_notes(patterns: Iterable[str]) -> list[str]:
     return [guard.slowness(pattern).said_of(pattern) for pattern in patterns]
 
 
-def caveats(study: Study, *, standing: bool = True) -> list[str]:
+def caveats(study: Study, *, with_setup: bool = True) -> list[str]:
     """Signs that the real runtime did something that no replay shows.
 
-    `standing` includes those that describe how the workspace is set up, and need no attention.
+    `with_setup` includes those that describe how the workspace is set up, and need no attention.
     """
     notes = []
-    if standing and study.workspace.settings.simulated:
+    if with_setup and study.workspace.settings.simulated:
         notes.append("This history is simulated.")
     if not study.snapshot.is_for_clients_only:
         notes += _about_runtimes(study)
         for pattern, slowness in sorted(study.history.slow(study.tally.runaways).items()):
             notes.append(slowness.said_of(pattern))
-    notes += _about_sessions(study, standing=standing)
-    if standing:
+    notes += _about_sessions(study, with_setup=with_setup)
+    if with_setup:
         notes += broken_file_notes(study)
         notes += _about_skills(study)
         notes += [unreplayed.message for unreplayed in unreplayed_triggers(study.snapshot)]
@@ -154,17 +154,17 @@ def _about_skills(study: Study) -> Iterator[str]:
         yield f"Rules are not recorded in {count(len(silent), 'session')}, which their rates omit."
 
 
-def _about_sessions(study: Study, *, standing: bool) -> Iterator[str]:
+def _about_sessions(study: Study, *, with_setup: bool) -> Iterator[str]:
     sessions = [study.history.sessions[number] for number in study.history.newest_first()]
     replayed = [] if study.snapshot.is_for_clients_only else sessions
     absences = Counter(info.absence for info in replayed if info.absence)
     for absence, number in absences.most_common():
         yield f"{count(number, 'session')} {absence}."
     damaged = [info.damaged for info in sessions if info.damaged]
-    if damaged and (standing or len(damaged) > _USUAL_DAMAGE * len(sessions)):
+    if damaged and (with_setup or len(damaged) > _USUAL_DAMAGE * len(sessions)):
         yield f"{count(sum(damaged), 'damaged line')} skipped."
     compacted = sum(
         info.compacted and not RUNTIMES[info.runtime].follows_compactions for info in replayed
     )
-    if standing and compacted:
+    if with_setup and compacted:
         yield f"{count(compacted, 'session')} had a compaction, which replays leave out."

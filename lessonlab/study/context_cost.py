@@ -170,7 +170,7 @@ class ContextCost:
 
     @property
     def files(self) -> list[LoadedText]:
-        return [charge for charge in self.charges if charge.section is None]
+        return [text for text in self.charges if text.section is None]
 
     @property
     def always(self) -> int:
@@ -231,8 +231,8 @@ class ShareEstimator:
             found.append(self.together(own[first:end]))
         return found
 
-    def together(self, needs: Iterable[RelevantShare]) -> RelevantShare:
-        relevant = np.concatenate([np.empty(0, int), *(need.relevant for need in needs)])
+    def together(self, shares: Iterable[RelevantShare]) -> RelevantShare:
+        relevant = np.concatenate([np.empty(0, int), *(share.relevant for share in shares)])
         return RelevantShare(np.unique(relevant), int(self.searched.sum()))
 
 
@@ -253,39 +253,39 @@ def _harnesses(study: Study) -> list[str]:
 
 def _context_cost(study: Study, harness: str) -> ContextCost:
     sessions = sessions_of(study, [harness])
-    needs = ShareEstimator(study, sessions)
-    charges = []
+    estimator = ShareEstimator(study, sessions)
+    texts = []
     contents = contents_of(study.snapshot)
     is_recorded = harness == CLAUDE_CODE.harness
     for file in CLIENTS[harness].loaded(contents):
-        charges += _charges(study.workspace.name_of(file.path), file, needs)
+        texts += _texts_of(study.workspace.name_of(file.path), file, estimator)
     return ContextCost(
         harness=harness,
         sessions=int(sessions.sum()),
-        searched=int(needs.searched.sum()),
-        charges=charges,
-        listing=_listing(study, harness, needs),
+        searched=int(estimator.searched.sum()),
+        charges=texts,
+        listing=_listing(study, harness, estimator),
         injected=_injected(study, harness, sessions),
         comparison=compare_with_record(contents, study.history) if is_recorded else None,
     )
 
 
-def _charges(name: str, file: LoadedFile, needs: ShareEstimator) -> list[LoadedText]:
+def _texts_of(name: str, file: LoadedFile, estimator: ShareEstimator) -> list[LoadedText]:
     tokens = file.tokens
     if not file.is_markdown:
         return [LoadedText(name, None, tokens, None)]
     sections = sections_in(file.text, file.unsent)
-    section_needs = needs.of_sections(sections)
+    shares = estimator.of_sections(sections)
     opening_end = sections[0].start if sections else len(file.text)
     opening = markdown.remove_spans(file.text, file.unsent, markdown.Span(0, opening_end))
-    opening_need = needs.of_text("", opening.removeprefix(markdown.frontmatter(file.text)))
-    charges = [LoadedText(name, None, tokens, needs.together([opening_need, *section_needs]))]
-    for section, need in zip(sections, section_needs, strict=True):
-        charges.append(LoadedText(name, section, section.tokens, need))
-    return charges
+    first = estimator.of_text("", opening.removeprefix(markdown.frontmatter(file.text)))
+    texts = [LoadedText(name, None, tokens, estimator.together([first, *shares]))]
+    for section, share in zip(sections, shares, strict=True):
+        texts.append(LoadedText(name, section, section.tokens, share))
+    return texts
 
 
-def _listing(study: Study, harness: str, needs: ShareEstimator) -> SkillListing:
+def _listing(study: Study, harness: str, estimator: ShareEstimator) -> SkillListing:
     skills = []
     handles = set()
     for name, views in study.snapshot.natives.items():
@@ -294,7 +294,7 @@ def _listing(study: Study, harness: str, needs: ShareEstimator) -> SkillListing:
                 continue
             handles.add(view.handle)
             if entry := listing_entry(study.library[name], view):
-                skills.append(ListedSkill(name, entry, needs.of_text(view.handle, entry)))
+                skills.append(ListedSkill(name, entry, estimator.of_text(view.handle, entry)))
     skills.sort(key=lambda skill: -skill.tokens)
     for number in study.history.newest_first():
         session = study.history.sessions[number]

@@ -48,7 +48,7 @@ def _figures(study: Study, logs: Study | None, estimates: Estimates | None = Non
         estimates=estimates,
         diagnosis=diagnose(study, rows, estimates),
         needs=needs(study, in_the_app=True),
-        warnings=caveats(study, standing=False),
+        warnings=caveats(study, with_setup=False),
     )
 
 

@@ -160,8 +160,8 @@ def find_missed(saved: Study, edited: Study, name: str, limit: int) -> Missed:
     """Find the sessions where a lesson belongs and never fires. The first call indexes history."""
     matched = np.flatnonzero(matching(saved, queries_in(edited, name)) >= 0)
     reached = np.concatenate([saved.tally.matched(name), saved.tally.sessions_of(name), matched])
-    belonging = edited.relevance.moments(name, LIKELY_RIGHT).first_of_each_session()
-    moments = belonging.outside(reached)
+    likely = edited.relevance.moments(name, LIKELY_RIGHT).first_of_each_session()
+    moments = likely.outside(reached)
     likeliest_moments = (
         _Best(moments.probabilities[row], moments.sessions[row], moments.pieces[row])
         for row in range(min(len(moments.sessions), _TRIED_PER_EXAMPLE * limit))
@@ -173,7 +173,7 @@ def find_missed(saved: Study, edited: Study, name: str, limit: int) -> Missed:
         sessions=len(moments.sessions),
         examples=examples,
         belongs_before=len(np.unique(saved.relevance.moments(name, LIKELY_RIGHT).sessions)),
-        belongs_after=len(belonging.sessions),
+        belongs_after=len(likely.sessions),
         searched=searched,
         is_sample=searched < len(saved.history),
     )
