@@ -29,7 +29,7 @@ ClientDiff = DescriptionDiff | PathsDiff | Unmeasured
 
 
 class ClientEffect:
-    """For one saved lesson. Keep it through the keystrokes of an edit: its work is remembered."""
+    """What edits to one saved skill or rule change in its client. It caches across keystrokes."""
 
     def __init__(self, study: Study, lesson: Lesson, native: Native) -> None:
         self.study = study
@@ -38,7 +38,7 @@ class ClientEffect:
 
     @classmethod
     def of(cls, study: Study, name: str) -> "ClientEffect | None":
-        """None for a lesson outside the clients' own folders."""
+        """Start measuring a lesson, or return None for one outside the clients' own folders."""
         native = study.snapshot.native(name)
         return cls(study, study.library[name], native) if native else None
 
@@ -50,7 +50,7 @@ class ClientEffect:
     def diff(
         self, draft: Draft, limit: int, checkpoint: Checkpoint = never_cancelled
     ) -> ClientDiff:
-        """`limit` is for each list of files."""
+        """Compare a draft with the saved lesson, with up to `limit` files in each list."""
         mode = self._native.mode
         if self._native.is_described:
             return self._prompts.diff(self._drafted(draft), checkpoint)

@@ -110,7 +110,7 @@ class Demotion:
         return notes
 
     def outcome(self, planned: PlannedDemotion) -> DemotionReplay:
-        """Slow: it replays all of history with the new lesson among the others."""
+        """Replay all of history with the new lesson among the others. This is slow."""
         snapshot = planned.snapshot
         lesson = planned.lesson
         injections = self._study.with_snapshot(snapshot).tally.injections_of(lesson)

@@ -81,7 +81,7 @@ def latest_loads(
 
 
 def profile_of(study: Study, name: str, limit: int, *, estimated: bool = True) -> Profile:
-    """With up to `limit` hits. Estimates are slow until the study has its word statistics."""
+    """Describe a lesson, with up to `limit` hits. Slow until the word statistics are ready."""
     snapshot = study.snapshot
     lesson = study.library[name]
     runtimes = []
@@ -113,7 +113,7 @@ def _overlaps(study: Study, name: str, limit: int) -> list[Example]:
 def _trigger_rates(
     study: Study, name: str, runtimes: list[str], *, estimated: bool
 ) -> list[TriggerRate]:
-    """Those written in the file, in its order, then those that a runtime adds."""
+    """Rate the triggers written in the file, in its order, then those that a runtime adds."""
     lesson = study.library[name]
     keys = [TriggerKey(Channel.KEYWORD, text) for text in lesson.keywords]
     keys += [TriggerKey(Channel.PATTERN, text) for text in lesson.items("patterns")]
@@ -140,7 +140,7 @@ def _trigger_rates(
 
 
 def _loaded_triggers(study: Study, name: str, runtimes: list[str]) -> dict[str, set[TriggerKey]]:
-    """For each runtime that loads the lesson."""
+    """Return a lesson's triggers under each runtime that loads it."""
     return {
         runtime: set(map(TriggerKey.of, study.triggers(name, runtime)))
         for runtime in runtimes

@@ -86,7 +86,7 @@ class TouchedFiles:
         return set().union(*(self._users[file] for file in self._files_in(scope, checkpoint)))
 
     def _files_in(self, scope: Scope, checkpoint: Checkpoint) -> list[str]:
-        """Empty for a rule that always loads, since no file is the reason."""
+        """List the files that make a rule load. Empty for one that always loads."""
         if scope.is_always:
             return []
         key = tuple(scope.globs)

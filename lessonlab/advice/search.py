@@ -50,7 +50,7 @@ class SearchHit:
 def search_sessions(
     history: History, needle: SearchText, progress: Progress
 ) -> Iterator[SearchHit]:
-    """Newest first, each as soon as it is found. What a resume copied is found once."""
+    """Yield the sessions that hold a text, newest first. What a resume copied counts once."""
     numbers = history.newest_first()
     for done, number in enumerate(numbers):
         progress("Searching", done, len(numbers))

@@ -93,7 +93,7 @@ def _edited(triggers: list[Trigger], edit: ListEdit, runtime: str) -> list[Trigg
 def matching(
     study: Study, queries: Queries, checkpoint: Checkpoint = never_cancelled
 ) -> PieceBySession:
-    """For each session in the time window, a piece that matches; else -1."""
+    """Find a matching piece for each session in the time window, or else -1."""
     found = np.full(len(study.history.sessions), -1, np.int32)
     unknown: dict[str, list[Query]] = {runtime: [] for runtime in queries}
     for runtime, own in queries.items():
@@ -113,14 +113,14 @@ def examples(
     limit: int,
     among: SessionMask | None = None,
 ) -> list[Example]:
-    """Newest first."""
+    """Quote up to `limit` matching sessions, newest first."""
     sessions = np.flatnonzero(pieces >= 0 if among is None else among)
     newest = study.history.newest_first(sessions)[:limit]
     return [study.searcher.example(number, int(pieces[number]), queries) for number in newest]
 
 
 def example_of_injection(study: Study, name: str, injection: np.void, piece: int) -> Example:
-    """For a row of `tally.injections`. It marks a trigger, or else a word that made it fire."""
+    """Quote a row of `tally.injections`, marking the trigger or word that made it fire."""
     session = int(injection["session"])
     example = study.searcher.example(session, piece, queries_in(study, name))
     segment = study.history.segment_of(session)
@@ -158,7 +158,7 @@ def session_diff(
 def draft_diff(
     study: Study, draft: Draft, name: str, limit: int, checkpoint: Checkpoint
 ) -> SessionDiff:
-    """One lesson's matches, saved against drafted."""
+    """Compare one lesson's saved matches with its drafted ones."""
     own = [edit for edit in draft.edits if edit.lesson == name]
     typed = [edit for edit in own if isinstance(edit, ListEdit)]
     others = tuple(edit for edit in own if edit not in typed)

@@ -132,7 +132,7 @@ class SkillPrompts:
         )
 
     def _described(self, lesson: Lesson) -> FreeText:
-        """All that the model sees of a skill before it invokes it."""
+        """Return all that the model sees of a skill before it invokes it."""
         description = offered_description(lesson)[:LONGEST_DESCRIPTION]
         return FreeText(self._study.relevance, self._handle, description)
 
@@ -149,14 +149,14 @@ class SkillPrompts:
         return {n for n in available if surveyed[n] and history.sessions[n].absence is None}
 
     def _invoking_prompts(self) -> Iterator[PastPrompt]:
-        """For each session in which the model invoked it, the prompt before the first time."""
+        """Yield the prompt before the model's first invocation in each session."""
         for number, loads in reversed(self._recorded_use.loads.items()):
             if load := next((load for load in loads if load.route is Route.MODEL), None):
                 session = self._study.history.sessions[number]
                 yield PastPrompt(session, load.prompt_line, load.raw_prompt)
 
     def _likeliest(self, moments: LikelyMoments, sessions: set[int]) -> dict[int, PastPrompt]:
-        """For each of these sessions, the first prompt among the moments, if there is one."""
+        """Find each of these sessions' first prompt among the moments, if it has one."""
         found: dict[int, PastPrompt] = {}
         for row in np.flatnonzero(np.isin(moments.sessions, list(sessions))).tolist():
             number = int(moments.sessions[row])
@@ -165,7 +165,7 @@ class SkillPrompts:
         return found
 
     def _prompt(self, number: int, piece: int) -> PastPrompt | None:
-        """None for a tool call, for scaffold, and for a command, where the user has chosen."""
+        """Return the prompt at a piece. None for a tool call, scaffold or a user's command."""
         history = self._study.history
         pieces = history.segment_of(number).corpus.pieces
         if pieces["kind"][piece] != Kind.PROMPT:

@@ -38,7 +38,7 @@ def loaded_copies(plan: Plan, path: Path) -> list[LoadedFile]:
 
 
 def refuse_lost_files(plan: Plan) -> None:
-    """Raise if a client would stop loading a file, or would cut off more of one."""
+    """Refuse a plan if a client would stop loading a file, or would cut off more of one."""
     name_of = plan.workspace.name_of
     for client in CLIENTS.values():
         if lost := _lost(plan, client):

@@ -160,7 +160,7 @@ def _silence_copy(plan: Plan, copy: Lesson, reason: str) -> None:
 
 
 def restore(plan: Plan, lessons: Sequence[Lesson], past: Iterable[Change]) -> None:
-    """`past` is newest first. Where it holds the archiving, the old bytes come back."""
+    """Restore lessons, with their old bytes if `past` (newest first) holds the archiving."""
     changes = list(past)
     for lesson in lessons:
         plan.intended.add(lesson.name)

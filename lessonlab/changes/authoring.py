@@ -76,7 +76,7 @@ def new_lesson(
     rule: str = "",
     symptom: str = "",
 ) -> str:
-    """`given` is a name such as `git/rebase-first`. Returns the lesson's full name.
+    """Plan a lesson with a name such as `git/rebase-first`, and return its full name.
 
     With a symptom the lesson is complete, so it gets none of the sections to fill in.
     """

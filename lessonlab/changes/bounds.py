@@ -95,7 +95,7 @@ class Bounds:
 
     @cached_property
     def _lesson_files(self) -> set[Path]:
-        """Each lesson's file, and any link to it, under the name that it has while it is active."""
+        """The lessons' files, and any links to them, under the names that they have when active."""
         files = set()
         for lesson in self._base.library:
             native = self._base.native(lesson.name)

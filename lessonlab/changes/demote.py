@@ -38,7 +38,7 @@ class SourceSection(NamedTuple):
 
 
 def find_section(plan: Plan, given: str) -> SourceSection:
-    """`given` is a heading in any letter case, or `FILE:LINE`, or `FILE:HEADING`."""
+    """Find a section by its heading in any letter case, `FILE:LINE` or `FILE:HEADING`."""
     wanted = one_line(given).lstrip("# ").lower()
     sources = _all_sections(plan)
     found = [source for source in sources if wanted in _names_of(source)]
@@ -73,7 +73,7 @@ def _all_sections(plan: Plan) -> list[SourceSection]:
 
 
 def default_name(section: Section) -> str:
-    """Its heading's words, with hyphens."""
+    """Make a lesson's name from the words of a section's heading."""
     spaced = "".join(each if each.isalnum() else " " for each in section.title.lower())
     return "-".join(spaced.split())[:_LONGEST_NAME].rstrip("-") or "section"
 

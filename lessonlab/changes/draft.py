@@ -137,7 +137,7 @@ class Draft(msgspec.Struct, frozen=True):
     def with_settings(
         self, edits: Iterable[SettingEdit], saved: HookSettings | None = None
     ) -> "Draft":
-        """With these in place of what was drafted for their keys, less any equal to `saved`."""
+        """Draft these settings in place of earlier ones, less any that equal `saved`."""
         latest = {edit.key: edit for edit in (*self.settings, *edits)}.values()
         kept = [edit for edit in latest if not saved or edit.value != getattr(saved, edit.key)]
         return Draft(self.edits, tuple(kept))
@@ -172,7 +172,7 @@ class Draft(msgspec.Struct, frozen=True):
         return edit.after if isinstance(edit, TextEdit) else lesson.written(field)
 
     def plus(self, edits: Iterable[Edit]) -> "Draft":
-        """With more edits, each on top of what is already drafted for its field."""
+        """Add edits, each on top of what is already drafted for its field."""
         draft = self
         for edit in edits:
             if isinstance(edit, Repair):
@@ -183,7 +183,7 @@ class Draft(msgspec.Struct, frozen=True):
         return draft
 
     def replacing(self, edit: FieldEdit) -> "Draft":
-        """With an edit in place of what was drafted for its field."""
+        """Put an edit in place of what was drafted for its field."""
         others = self._other_than(self.field_edit(edit.lesson, edit.field))
         if edit.changes_nothing:
             return Draft(others, self.settings)
@@ -321,7 +321,7 @@ def _require_a_reader(plan: Plan, lesson: Lesson, edit: ListEdit) -> None:
 
 
 def _why_never_read(plan: Plan, runtime: str, lesson: Lesson, edit: ListEdit) -> str:
-    """Empty if the runtime reads the list, or would once the lesson is mended or restored."""
+    """Say why a runtime never reads a list. Empty if it does, or would after a repair."""
     skip = plan.snapshot.why_silent(runtime, lesson.name)
     if skip and skip.code == "not-searched":
         return (

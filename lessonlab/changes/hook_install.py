@@ -160,7 +160,7 @@ def _stranded_sections(plan: Plan, past: list[Change]) -> Iterator[str]:
 
 
 def _restore_original(plan: Plan, past: list[Change]) -> None:
-    """Also take away what `install` had to create, if nothing else has changed since."""
+    """Restore the settings file as it was before `install`, if nothing else has changed."""
     local = os.path.realpath(plan.workspace.root / LOCAL_SETTINGS)
     if local not in plan.edits:
         return
@@ -191,7 +191,7 @@ def _installing_edit(path: str, past: Iterable[Change]) -> FileEdit | None:
 
 
 def _same_but_for_empty_lists(first: str, second: str) -> bool:
-    """False if `install` also took another hook out."""
+    """Compare settings, ignoring empty lists. They differ if `install` took a hook out."""
 
     def filled(text: str) -> dict[str, object]:
         events = lookup(json_splice.parsed(text), "hooks") if text.strip() else None

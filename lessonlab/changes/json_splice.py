@@ -31,7 +31,7 @@ def parsed(text: str) -> Any:
 
 
 def append(text: str, route: Route, value: object, key: str | None = None) -> str:
-    """With a value at the end of an array, or under `key` at the end of an object."""
+    """Add a value at the end of an array, or under `key` at the end of an object."""
     opening = _start_of(text, route)
     items = _items(text, opening)
     newline = "\r\n" if "\r\n" in text else "\n"

@@ -48,7 +48,7 @@ def rebased(edit: FileEdit) -> FileEdit:
 
 
 def merge(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
-    """Both sides' changes, or None if they touch the same lines.
+    """Merge both sides' changes, or return None if they touch the same lines.
 
     Changes that only meet are merged. They are common in a list of keywords.
     """

@@ -47,7 +47,7 @@ def as_yaml(value: object) -> str:
 
 
 def _rewrite(plan: Plan, path: Path, change: Callable[[str, str], str]) -> None:
-    """`change` takes the YAML without any BOM, and the file's line ending."""
+    """Rewrite a scenario file. `change` takes its YAML without any BOM, and its line ending."""
 
     def whole(text: str) -> str:
         bom = "\ufeff" if text.startswith("\ufeff") else ""
@@ -76,7 +76,7 @@ def add_scenario(plan: Plan, path: Path, fields: Mapping[str, Any]) -> None:
 
 
 def edit_scenario(plan: Plan, path: Path, index: int | None, changed: Mapping[str, Any]) -> None:
-    """`index` is the place in the file's list, if it has one. None as a value removes the field."""
+    """Edit a scenario's fields; None removes one. `index` is its place in a file's list."""
     top = () if index is None else (index,)
 
     def change(source: str, newline: str) -> str:
@@ -171,7 +171,7 @@ def _as_written(plan: Plan, given: str) -> str:
 
 
 def saving(plan: Plan, old: Scenario | None, given: dict[str, Any]) -> Change:
-    """Only the fields that differ from `old` are written. None removes a field."""
+    """Plan to write the fields that differ from `old`. None removes a field."""
     if old:
         _refuse_label(old)
     before = fields_of(old) if old else {}

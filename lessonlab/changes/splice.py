@@ -132,7 +132,7 @@ def _same(one: Any, other: Any) -> bool:
 
 
 def _checked(source: str, result: str, place: Place, intend: Callable[[Any], object]) -> str:
-    """`result`, if it loads as `source` does once `intend` has changed the place's parent."""
+    """Check that `result` loads as `source` does once `intend` changes the place's parent."""
     intended = _unshared(_load(source)) or {}
     parent = intended
     with suppress(CannotSplice, LookupError, TypeError, AttributeError):

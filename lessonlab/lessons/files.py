@@ -114,7 +114,7 @@ class Files:
         return LessonFile(parts, path, real or os.path.realpath(path), self.workspace.name_of(path))
 
     def listing(self, folder: Path) -> Listing:
-        """Like `Path.rglob`, this does not enter linked folders."""
+        """List a folder's files. Like `Path.rglob`, it does not enter linked folders."""
         if folder not in self._listings:
             self._listings[folder] = self._list(folder)
         return self._listings[folder]

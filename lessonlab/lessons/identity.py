@@ -104,7 +104,7 @@ def _changes(folder: Path, command: str, *options: str) -> list[str]:
 
 
 def _renames(folder: Path) -> list[tuple[str, str]]:
-    """Newest first, starting with those not yet committed."""
+    """List git's renames, newest first, starting with those not yet committed."""
     pairs: list[tuple[str, str]] = []
     for command in (("diff", "HEAD"), (*_LOG, "--format=")):
         fields = _changes(folder, *command, "--diff-filter=R", "--name-status")
@@ -114,7 +114,7 @@ def _renames(folder: Path) -> list[tuple[str, str]]:
 
 
 def creation_times(library: Library, identities: Identities) -> dict[str, float]:
-    """When git first saw each lesson. A lesson outside git has no entry."""
+    """Find when git first saw each lesson. A lesson outside git has no entry."""
     times: dict[str, float] = {}
     for folder in library.folders:
         if git(folder, "rev-parse", "--is-shallow-repository") != b"false\n":

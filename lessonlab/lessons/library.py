@@ -57,7 +57,7 @@ class Library:
         }
 
     def _add(self, place: LessonLocation, *, once: bool) -> None:
-        """With `once`, a link to a file that is already listed adds no second document."""
+        """Add a place's documents. With `once`, a link to a listed file adds no second one."""
         folder, entry = place
         document = self.documents.get(entry.name)
         if document is None and once:

@@ -60,7 +60,7 @@ class Scope:
         return all(glob == "**" for glob in self.globs)
 
     def holds(self, path: str) -> bool:
-        """`path` leads from the project's root. A `!` takes nothing out of a folder that is in."""
+        """Tell whether a path from the project's root is in. `!` undoes no folder that is in."""
         if path.startswith(("/", "../")):
             return False
         path = path.lower()
@@ -138,7 +138,7 @@ class Native:
 
     @property
     def live_path(self) -> str:
-        """Its path while it is not archived."""
+        """The path that it has while it is not archived."""
         return self.path.removesuffix(RETIRED_SUFFIX)
 
     @property
@@ -147,7 +147,7 @@ class Native:
 
 
 def natives_of(library: Library) -> dict[str, list[Native]]:
-    """By lesson, for those in a client's folders. A view in which it loads comes first."""
+    """Map each lesson in a client's folders to its views, first one in which it loads."""
     workspace = library.files.workspace
     # In the home folder, the project's folders are the personal ones.
     homes = {home.path: home for home in client_folders(workspace.root)}
@@ -273,7 +273,7 @@ def _misplacement(folders: list[str], file: str, home: ClientFolder) -> Mode | N
 
 
 def _mark_shadowed(natives: dict[str, list[Native]]) -> None:
-    """In Claude Code, a personal skill takes the place of the project's of the same name."""
+    """Mark the project's skills that Claude Code replaces by a personal one of that name."""
 
     def competes(view: Native) -> bool:
         return view.is_skill and view.mode.is_loaded and view.home.client == CLAUDE_CODE
@@ -292,7 +292,7 @@ def _mark_shadowed(natives: dict[str, list[Native]]) -> None:
 
 
 def offered_description(lesson: Lesson) -> str:
-    """Its `description`, or else its first line, and then its `when_to_use`. Not yet cut."""
+    """Join `description`, or else the first line, and `when_to_use`. Not yet cut."""
     fields = client_fields(lesson) or {}
     first_line, _, _ = lesson.body.partition("\n")
     parts = [fields.get("description") or first_line.lstrip("# "), fields.get("when_to_use")]

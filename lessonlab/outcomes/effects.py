@@ -132,7 +132,7 @@ class _Comparisons:
 
     @property
     def names(self) -> set[str]:
-        """All that some log names."""
+        """The lessons that some log names."""
         return {*self._injected, *self._loaded, *self._drawn}
 
     @property
@@ -162,7 +162,7 @@ class _Comparisons:
         return _Comparison(self._sessions(numbers), scale)
 
     def _sessions(self, numbers: frozenset[int] | None) -> list[Run]:
-        """With no `numbers`, the logged ones."""
+        """Return the runs with these numbers, or by default the logged ones."""
         if numbers is None:
             return [run for run in self._runs if run.is_logged]
         return [run for run in self._runs if run.number in numbers]

@@ -81,7 +81,7 @@ def _success(outcomes: list[int], more_failures: int = 0) -> Success:
 
 
 def injection_of(logged: state.Injection, path: str) -> LoggedInjection:
-    """`path` is the one that its transcript shows. The hook prints no more than arrives."""
+    """Convert an injection in the hook's log. `path` is the one that its transcript shows."""
     return LoggedInjection(
         path=path,
         time=logged["time"],

@@ -39,7 +39,7 @@ class Input:
 
     @property
     def omissions(self) -> list[str]:
-        """Each reason with its count, in words, the commonest first."""
+        """Describe each reason for leaving something out, with its count, commonest first."""
         counted = self.left_out.most_common()
         return [_in_words(reason, number) for reason, number in counted if number > 0]
 

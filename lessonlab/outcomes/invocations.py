@@ -44,7 +44,7 @@ class RecordedUse:
 
     @property
     def sessions(self) -> int | None:
-        """None for a rule, if no transcript records rules."""
+        """The number of sessions that used it. None for a rule if no transcript records rules."""
         return len(self.loads) if self.is_skill or self.available else None
 
     @property
@@ -97,7 +97,7 @@ class Invocations:
 
     @cached_property
     def _sessions(self) -> dict[int, SessionInfo]:
-        """By number, oldest first."""
+        """The sessions by number, oldest first."""
         return {n: self._history.sessions[n] for n in reversed(self._history.newest_first())}
 
     @cached_property
@@ -114,7 +114,7 @@ class Invocations:
         return owned
 
     def of(self, name: str) -> RecordedUse | None:
-        """None for what is neither a skill nor a rule."""
+        """Return the recorded use of a skill or rule, or None for any other lesson."""
         views = self._snapshot.natives.get(name, [])
         if not (views or self._snapshot.library[name].format.owns_folder):
             return None
@@ -133,7 +133,7 @@ class Invocations:
 
     @property
     def plugin_skills(self) -> dict[str, RecordedUse]:
-        """Those that history shows in use, by name, the most used first."""
+        """The plugins' skills that history shows in use, by name, the most used first."""
         return self._recorded_uses(self._loads.by_plugin_skill)
 
     @property
@@ -215,7 +215,10 @@ class Invocations:
     def _skill_recorded_use(
         self, loads: Loads, listed: dict[str, str], unlisted: set[str]
     ) -> RecordedUse:
-        """`listed` has its name in each harness that lists it. `unlisted` ones keep no record."""
+        """Gather a skill's recorded use.
+
+        `listed` has its name in each harness that lists it. `unlisted` ones keep no record.
+        """
         available = []
         assumed = 0
         undescribed = 0
@@ -247,7 +250,7 @@ def _lies_below(path: str, folder: str) -> bool:
 
 
 def _is_a_skills(load: Load, info: SessionInfo) -> bool:
-    """In Claude Code, a `/NAME` that brings no skill's folder is a command."""
+    """Tell a skill's load from a command: a `/NAME` that brings no skill's folder."""
     return bool(load.path) or load.route is Route.MODEL or info.harness != "claude-code"
 
 

@@ -54,7 +54,7 @@ class JournalEntry:
 
     @property
     def effectiveness(self) -> float | None:
-        """None when the entry shows neither an outcome nor any work."""
+        """The entry's score, or None if it shows neither an outcome nor any work."""
         work = 0.1 * min(self.commits, 3) + 0.1 * min(self.pull_requests, 2)
         if self.outcome is None:
             return round(0.5 + work, 2) if work else None
@@ -101,7 +101,7 @@ def _sessions_of_day(text: str) -> list[str]:
 
 
 def _label(text: str, name: str) -> str:
-    """One rule covers frontmatter, a fenced YAML block, and both styles of bold label."""
+    """Read a label's value from frontmatter, a fenced YAML block or either bold style."""
     found = re.search(rf"^[-* \t\xa0]*{name}\**:\**[^\S\n]*(\S.*)", text, re.I | re.M)
     return found[1].strip(" \t\"'`*").lower() if found else ""
 

@@ -182,7 +182,7 @@ class Ledger:
                 tally.leave_out(_OUTSIDE)
 
     def _add_own_log(self, run: Run, log: Log) -> None:
-        """Its calls outrank the transcript's, so that no figure moves when that is deleted."""
+        """Add our hook's log to a run. Its calls outrank the transcript's, which may be deleted."""
         run.seen_at(log["updated"])
         run.category = log["category"].lower()
         run.calls = hook_log.all_calls(log)
@@ -278,7 +278,7 @@ class Ledger:
                 run.category = run.category or fitting[0].category
 
     def _mark_covered(self, times: list[float], history: History) -> None:
-        """`times` are those of the hook's log lines, in order."""
+        """Mark the sessions that the hook's log covers. `times` are its lines', in order."""
         if not times:
             return
         for run in self._runs.values():
@@ -353,7 +353,7 @@ def _kept_by_inference(run: Run, rolls: list[logs.Roll]) -> list[_Choice]:
 
 
 def _kept_at(time: float, rolls: list[logs.Roll]) -> DropoutDraw:
-    """It takes the roll's time, so that both arms count their calls from the same moment."""
+    """Make a kept draw at its roll's time, so that both arms count calls from one moment."""
     nearest = min(rolls, key=lambda roll: abs(roll.time - time))
     if abs(nearest.time - time) < _SAME_EVENT_SECONDS:
         return DropoutDraw(True, nearest.epsilon, nearest.time)

@@ -58,7 +58,10 @@ def dropout_files(workspace: Workspace) -> list[Path]:
 
 
 def telemetry_files(workspace: Workspace) -> dict[Path, bool]:
-    """Each file, and whether the settings name it. The temporary folder is every workspace's."""
+    """Map each telemetry file to whether the settings name it.
+
+    The temporary folder is every workspace's.
+    """
     pattern = f"{_TELEMETRY_PREFIX}*{_TELEMETRY_SUFFIX}"
     temporary = Path(os.environ.get("TMPDIR") or tempfile.gettempdir())
     named = (workspace.path_of(folder).rglob(pattern) for folder in workspace.settings.telemetry)

@@ -91,7 +91,7 @@ class Recall:
 def should_fire_queries(
     libraries: Mapping[str, LoadedLibrary],
 ) -> dict[Query, set[tuple[str, str]]]:
-    """Each trigger that is text, with its (runtime, lesson) pairs."""
+    """Map each trigger that is text to its (runtime, lesson) pairs."""
     owners: dict[Query, set[tuple[str, str]]] = defaultdict(set)
     for runtime, loaded in sorted(libraries.items()):
         for rule in loaded.rules:

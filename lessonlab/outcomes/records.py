@@ -58,7 +58,7 @@ def _transcript_key(path: str) -> str:
 
 
 def record_files(workspace: Workspace) -> dict[Path, bool]:
-    """Each file, and whether all its rows belong to this workspace."""
+    """Map each file of records to whether all its rows belong to this workspace."""
     if workspace.settings.records:
         given = [workspace.path_of(name) for name in workspace.settings.records]
         for path in given:

@@ -30,7 +30,7 @@ def rewarded(runs: Sequence[Run], scale: Scale) -> list[Run]:
 
 
 class RewardSample:
-    """Those of some sessions that have a reward on one scale."""
+    """The sessions that have a reward on one scale."""
 
     def __init__(self, runs: Sequence[Run], scale: Scale) -> None:
         self.name = name_of(scale)

@@ -66,14 +66,14 @@ class Run:
 
     @property
     def in_context(self) -> set[str]:
-        """All that reached a model, from a runtime or from its client."""
+        """The lessons that reached a model, from a runtime or from its client."""
         return self.loaded.union(self.arrived)
 
     def seen_at(self, time: float) -> None:
         self.time = max(known_times([self.time, time]), default=math.nan)
 
     def note_draw(self, lesson: str, draw: DropoutDraw) -> None:
-        """Only the first draw is random: later ones depend on how the session went."""
+        """Record a draw. Only the first is random: later ones depend on how the session went."""
         known = self.first_draws.get(lesson)
         if known is None or draw.time < known.time:
             self.first_draws[lesson] = draw

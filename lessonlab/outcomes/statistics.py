@@ -53,7 +53,7 @@ class _Arm(NamedTuple):
 
 
 def _difference(one: _Arm, other: _Arm) -> Estimate:
-    """With Welch and Satterthwaite's degrees of freedom."""
+    """Estimate two arms' difference, with Welch and Satterthwaite's degrees of freedom."""
     total = one.squared_error + other.squared_error
     spread = sum(arm.squared_error**2 / arm.freedom for arm in (one, other))
     freedom = total * total / spread if spread else one.freedom + other.freedom

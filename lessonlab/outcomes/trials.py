@@ -35,7 +35,7 @@ class Idle(NamedTuple):
 
     @property
     def is_uneven(self) -> bool:
-        """If so, the lesson changes who is compared, and its effect may be biased."""
+        """Whether the lesson changes who is compared, so that its effect may be biased."""
         return self.p < SIGNIFICANT
 
 
@@ -161,7 +161,7 @@ def _to_two_digits(number: int) -> int:
 
 
 def _proxy_rewards(entries: Sequence[_Entry], runs: Sequence[Run]) -> Rewards:
-    """Each draw's share of successes, less what was to be expected. NaN if no call followed."""
+    """Return each draw's share of successes less the expected one; NaN if no call followed."""
     shares = [entry.draw.after.share if entry.draw.after else None for entry in entries]
     rewards = np.array(shares, float)
     rows = np.flatnonzero(~np.isnan(rewards))

@@ -56,7 +56,10 @@ class Usage:
 
 
 def _references(lesson: Lesson, all_names: str) -> Query:
-    """Its file name, with the folder if another's ends alike, and a title of several words."""
+    """Build the query for a lesson's mentions: its file name, or a title of several words.
+
+    The name includes the folder if another lesson's ends alike.
+    """
     parts = lesson.name.lower().split("/")
     is_ambiguous = lesson.format.owns_folder or all_names.count(parts[-1] + "\n") > 1
     spellings = ["/".join(parts[-2:]) if is_ambiguous else parts[-1]]

@@ -278,7 +278,7 @@ class LessonNames:
         self._workspace = library.files.workspace
 
     def portable(self, name: str) -> str:
-        """For a lesson outside the workspace, the shortest ending that is its alone."""
+        """Shorten the name of a lesson outside the workspace to an ending that is its alone."""
         if not _is_absolute(name):
             return name
         path = Path(name)
@@ -314,7 +314,7 @@ class LessonNames:
         return next((folder for folder in path.parents if folder in local), path.parents[-1])
 
     def _with_longest_ending(self, foreign_path: str) -> list[str]:
-        """For a path from another machine, where the lesson lay outside the workspace too."""
+        """Find the lessons that end most like a path from another machine."""
         parts = foreign_path.replace("\\", "/").split("/")
         for start in range(len(parts)):
             ending = "/".join(parts[start:])
@@ -327,5 +327,5 @@ class LessonNames:
 
 
 def _is_absolute(name: str) -> bool:
-    """On any system."""
+    """Tell whether a path is absolute on any system."""
     return PurePosixPath(name).is_absolute() or PureWindowsPath(name).is_absolute()

@@ -97,7 +97,7 @@ class Scores:
 
     @cached_property
     def shared(self) -> "Scores":
-        """Without the private labels: the same on every machine, and fit to be written out."""
+        """The scores without private labels: the same on every machine, and fit to write out."""
         return Scores([result for result in self.results if not result.scenario.private])
 
     @cached_property

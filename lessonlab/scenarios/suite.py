@@ -61,7 +61,7 @@ class ScenarioIndex:
         return [self._hits[query] for query in queries]
 
     def firings(self, loaded: LoadedLibrary) -> list[dict[str, ScenarioFiring]]:
-        """For each scenario, the lessons that fire in it.
+        """Find the lessons that fire in each scenario.
 
         On a label, a trigger's match counts even if other lessons outrank it. A step stands there
         without its session, in which those others may have been injected long before.
@@ -81,7 +81,7 @@ class ScenarioIndex:
         return found
 
     def reasons(self, loaded: LoadedLibrary) -> dict[str, dict[str, list[str]]]:
-        """By scenario id and lesson: the triggers and scores behind each injection."""
+        """Give the triggers and scores behind each injection, by scenario id and lesson."""
         reasons: dict[str, dict[str, list[str]]] = defaultdict(dict)
         for number, fired in enumerate(self.firings(loaded)):
             tools = {tool.lower() for piece in self._pieces[number] for tool in piece.tools}
@@ -100,7 +100,7 @@ class ScenarioIndex:
         expectations: Sequence[Expectation],
         load: Callable[[str], LoadedLibrary] | None = None,
     ) -> Scores:
-        """With `load`, a label that was judged under another runtime replays under that one."""
+        """Score a library. With `load`, each label replays under the runtime it was judged in."""
         firings = self.firings(loaded)
         fired = {s.id: own for s, own in zip(self.scenarios, firings, strict=True)}
         if load:
@@ -131,7 +131,7 @@ class SuiteFiles(ScenarioFiles):
 
     @property
     def shared(self) -> list[Scenario]:
-        """Those in the workspace, which every checkout has."""
+        """The scenarios in the workspace, which every checkout has."""
         return [scenario for scenario in self.scenarios if not scenario.private]
 
     def outdated(self) -> bool:

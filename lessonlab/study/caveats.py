@@ -42,7 +42,7 @@ def unreplayed_triggers(snapshot: Snapshot) -> Iterator[Unreplayed]:
 
 
 class Period(NamedTuple):
-    """From the start of the first session to the end of the last."""
+    """The time from the start of the first session to the end of the last."""
 
     first: float
     last: float
@@ -89,14 +89,14 @@ def runtime_labels(study: Study) -> list[str]:
 
 
 def slow_pattern_notes(patterns: Iterable[str]) -> list[str]:
-    """For patterns that this process has found slow."""
+    """Describe the patterns that this process has found slow."""
     return [guard.slowness(pattern).said_of(pattern) for pattern in patterns]
 
 
 def caveats(study: Study, *, with_setup: bool = True) -> list[str]:
-    """Signs that the real runtime did something that no replay shows.
+    """List the signs that the real runtime did something that no replay shows.
 
-    `with_setup` includes those that describe how the workspace is set up, and need no attention.
+    `with_setup` includes those that describe the workspace, and need no attention.
     """
     notes = []
     if with_setup and study.workspace.settings.simulated:

@@ -183,13 +183,13 @@ class ContextCost:
 
 
 def context_costs_of(study: Study) -> list[ContextCost]:
-    """One for each client that the sessions ran in, the commonest first."""
+    """Measure the cost in each client that the sessions ran in, the commonest first."""
     context_costs = [_context_cost(study, harness) for harness in _harnesses(study)]
     return sorted(context_costs, key=lambda context_cost: -context_cost.sessions)
 
 
 def sessions_of(study: Study, harnesses: Iterable[str]) -> SessionMask:
-    """For each session of history, whether it is counted and ran in one of these clients."""
+    """Mark the sessions that are counted and ran in one of these clients."""
     wanted = set(harnesses)
     ran_there = np.array([info.harness in wanted for info in study.history.sessions], bool)
     chosen: SessionMask = ran_there & study.history.counted
@@ -237,7 +237,7 @@ class ShareEstimator:
 
 
 def _harnesses(study: Study) -> list[str]:
-    """With no sessions, the clients that are set up, or else those of the runtimes in use."""
+    """List the clients that sessions ran in, or else those set up, or else the runtimes'."""
     if ran := [harness for harness in CLIENTS if sessions_of(study, [harness]).any()]:
         return ran
     contents = contents_of(study.snapshot)

@@ -95,7 +95,7 @@ class Study:
 
     @cached_property
     def runtimes(self) -> list[str]:
-        """Those that past sessions replay under; with no sessions, those in use."""
+        """The runtimes that past sessions replay under; with no sessions, those in use."""
         replayed = {segment.runtime for segment in self.history.segments}
         return sorted(replayed) or list(self.snapshot.in_use)
 
@@ -105,11 +105,11 @@ class Study:
 
     @cached_property
     def explained(self) -> Tally:
-        """With the lessons that were held back."""
+        """The replay that also lists the lessons that were held back."""
         return self.replay(self.tally.libraries, explain=True)
 
     def replay(self, libraries: Mapping[str, LoadedLibrary], *, explain: bool = False) -> Tally:
-        """All of history under these libraries, which are by runtime."""
+        """Replay all of history under these libraries, which are by runtime."""
         outcomes = replay_history(
             self.history, libraries, self.categories, self.progress, explain=explain
         )

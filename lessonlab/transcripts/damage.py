@@ -36,7 +36,7 @@ class Damage(StrEnum):
 
 
 def wrong_form(stream: BinaryIO) -> Damage | None:
-    """For a file that did not read as JSON lines: what it was saved as, if its start tells."""
+    """Tell from its start what a file that is not JSON lines was saved as."""
     stream.seek(0)
     opening = stream.read(_OPENING_BYTES).removeprefix(codecs.BOM_UTF8)
     if opening.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):

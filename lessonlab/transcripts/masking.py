@@ -208,7 +208,7 @@ def load_rules() -> "Scanner":
 
 
 def as_plain_text(text: str) -> str:
-    """Without colour codes, which can stand between a name and its secret, or other controls."""
+    """Remove controls and colour codes, which can stand between a name and its secret."""
     return printable(_COLOURS.sub("", text))
 
 
@@ -257,7 +257,7 @@ def _scanner() -> "Scanner":
 
 
 def _merged(stretches: Iterable[_Hidden]) -> list[_Hidden]:
-    """In order, with those that overlap made one."""
+    """Sort the stretches, and join those that overlap."""
     merged: list[_Hidden] = []
     for stretch in sorted(stretches, key=lambda stretch: (stretch.start, -stretch.end)):
         if not merged or stretch.start >= merged[-1].end:

@@ -51,7 +51,7 @@ def _format_of(stream: BinaryIO) -> ModuleType | None:
 
 
 def _refuse_wrong_form(stream: BinaryIO, path: Path) -> None:
-    """Under another name, the file may be a text to preview."""
+    """Refuse a transcript saved in another form. Under another name, it may be a text."""
     if is_transcript_name(path.name) and (damage := wrong_form(stream)):
         raise DamagedTranscript(damage, path)
 
@@ -95,7 +95,7 @@ def _until_sound(reading: Reading, path: Path) -> Iterator[Message]:
 
 @contextmanager
 def open_transcript(path: Path, scaffold_markers: Sequence[str] = ()) -> Iterator[Reading | None]:
-    """None if the file is in no known format. Opening or reading may raise DamagedTranscript."""
+    """Open a transcript, or give None for an unknown format. May raise DamagedTranscript."""
     with path.open("rb", buffering=1 << 16) as stream, decompressed(stream, path) as plain:
         if reading := _start(plain, path, scaffold_markers):
             yield Reading(reading.session, chain(_until_sound(reading, path), reading.messages))

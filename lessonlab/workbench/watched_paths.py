@@ -111,7 +111,7 @@ def _tree(kind: Changed, folder: Path) -> WatchedPath:
 
 
 def _file(kind: Changed, path: Path) -> Iterator[WatchedPath]:
-    """Its folder is watched, since editors replace a file. A link has two ends to watch."""
+    """Watch a file through its folder, since editors replace files; a link at both ends."""
     for end in {Path(own_path(str(path))), Path(os.path.realpath(path))}:
         yield WatchedPath(kind, end.parent, glob.escape(end.name))
 

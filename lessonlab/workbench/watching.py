@@ -121,7 +121,7 @@ class Watcher:
         self._thread.start()
 
     def stop(self) -> None:
-        """Nothing is reported once this returns. It waits for a `report` that is under way."""
+        """Stop watching, and wait for a `report` that is under way. None follows."""
         self._stopping.set()
         self._inbox.put(_News())
         if self._thread.is_alive():
@@ -233,7 +233,7 @@ def _anchors_of(places: Iterable[WatchedPath]) -> dict[WatchedPath, Path]:
 
 
 def _watches_for(anchors: dict[WatchedPath, Path]) -> set[_Watch]:
-    """Each kind's trees have their own watch, so that renewing one does not walk the others."""
+    """Plan one watch for each kind's trees, so that renewing one does not walk the others."""
     trees: dict[Changed, set[Path]] = defaultdict(set)
     single_folders: set[Path] = set()
     for place, anchor in anchors.items():

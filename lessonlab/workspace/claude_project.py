@@ -23,7 +23,7 @@ class ClaudeProject:
 
     @property
     def settings_files(self) -> list[Path]:
-        """With the main checkout's local settings, which hold in its subfolders and worktrees."""
+        """The settings files, with the main checkout's local one, which holds in worktrees too."""
         return [*settings_files(self._root), self._repository / ".claude/settings.local.json"]
 
     @cached_property

@@ -103,7 +103,7 @@ class Handler(NamedTuple):
 
     @property
     def reaches_subfolders(self) -> bool:
-        """From a subfolder, only the local settings at the top of a git checkout are read too."""
+        """Whether subfolders read it too, as they do local settings at a git checkout's top."""
         is_at_top = Checkout.at(self.file.parent.parent) is not None
         return not self.in_project or (self.file.name == "settings.local.json" and is_at_top)
 
@@ -144,7 +144,7 @@ def settings_files(root: Path) -> list[Path]:
 
 
 def read_claude_settings(root: Path, planned: Mapping[str, bytes | None] = {}) -> ClaudeSettings:
-    """`planned` holds, by real path, content to take in place of what is on disk."""
+    """Read Claude Code's settings. `planned` holds, by real path, content not yet on disk."""
     merged = ClaudeSettings()
     for path in settings_files(root):
         if content := planned.get(os.path.realpath(path)):
@@ -202,7 +202,7 @@ def _handlers(settings: Table, path: Path, in_project: bool) -> list[Handler]:
 
 
 def command_of(hook: object) -> str:
-    """One hook's command, with its `args`."""
+    """Return a hook's command, with its `args`."""
     return " ".join([_text(hook, "command"), *map(str, _items(lookup(hook, "args")))])
 
 

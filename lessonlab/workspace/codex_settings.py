@@ -28,7 +28,7 @@ class CodexSettings:
 
     @cached_property
     def folders(self) -> list[Path]:
-        """Each folder from the top of the project down to the workspace."""
+        """The folders from the top of the project down to the workspace."""
         markers = strings(self._user.get("project_root_markers", [".git"]))
         below: list[Path] = []
         for folder in (self._root, *self._root.parents):

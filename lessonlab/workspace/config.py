@@ -30,7 +30,7 @@ def read_toml(path: Path) -> Table:
 
 
 def no_break_space_cure(text: str) -> str:
-    """For YAML or TOML that does not parse; empty unless such a space stands in its syntax."""
+    """Advise on a no-break space in the syntax of broken YAML or TOML. Empty if it has none."""
     found = _NO_BREAK_SPACE.search(text)
     if found is None:
         return ""

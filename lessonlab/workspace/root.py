@@ -123,7 +123,7 @@ def _up_to_project_top(start: Path) -> list[Path]:
 
 
 def _marks_workspace(folder: Path, sign: str, start: Path) -> bool:
-    """In the home folder, .claude holds the user's settings, and lessons/ can hold anything."""
+    """Tell whether a sign marks a workspace. At home, .claude and lessons/ may not."""
     if folder != Path.home().resolve() or sign == "gptme.toml":
         return (folder / sign).exists()
     return sign == "lessons" and start.is_relative_to(folder / sign)

@@ -18,7 +18,7 @@ class ToolFilter(NamedTuple):
 
 
 class Wiring(NamedTuple):
-    """When a runtime is run. It depends on the client's settings, and never on the lessons."""
+    """The points at which a runtime is run. The client's settings decide, never the lessons."""
 
     on_prompts: bool = True
     tools: tuple[ToolFilter, ...] = ()

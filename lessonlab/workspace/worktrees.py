@@ -26,7 +26,7 @@ def checkouts(root: Path) -> tuple[str, ...]:
 
 @lru_cache(maxsize=16)
 def _checkouts(root: Path, top: Path, common: Path, last_change: int) -> tuple[str, ...]:
-    """This is asked for each transcript. `last_change` only keeps the cached answer fresh."""
+    """List the checkouts, cached since each transcript asks. `last_change` renews the cache."""
     inside = root.relative_to(top)
     others = sorted(str(_real(tree / inside)) for tree in _worktrees(common))
     return tuple(dict.fromkeys([str(root), *others]))

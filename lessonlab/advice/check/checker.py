@@ -30,7 +30,7 @@ _MOST_ROUNDS = 12
 
 
 def check(snapshot: Snapshot) -> list[Finding]:
-    """Every finding, worst first."""
+    """Check a library, and return every finding, worst first."""
     library = snapshot.library
     crashing = {name for runtime in snapshot.in_use for name in snapshot.loaded(runtime).crashes}
     patterns = [pattern for lesson in library for pattern in lesson.items("patterns")]

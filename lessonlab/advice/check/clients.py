@@ -199,7 +199,7 @@ def _budget(settings: ClaudeSettings, usual: int) -> int:
 
 
 def _left_out(snapshot: Snapshot, budget: int) -> list[str]:
-    """Every name is listed. Descriptions then fill what room is left, personal skills' first."""
+    """List the skills whose descriptions do not fit. Names go first, then personal skills'."""
     skills: dict[str, Native] = {
         name: view
         for name, views in snapshot.natives.items()

@@ -26,7 +26,7 @@ _probe = PatternGuard(grace=0.5)
 
 @lru_cache(maxsize=4096)
 def runs_away(pattern: str) -> bool:
-    """Only a pattern whose repeats hold choices can."""
+    """Tell whether a pattern can run away. Only one whose repeats hold choices can."""
     tree = parse(pattern)
     loops = list(filter(_is_loop_with_choices, nodes(tree)))
     near_matches = []
@@ -88,7 +88,7 @@ def _filled(optional: Any) -> str:
 def pattern_findings(
     lesson: Lesson, loading: list[Runtime], slow: Mapping[str, Slowness]
 ) -> Iterator[Finding]:
-    """`slow` holds the patterns that were too slow on past text."""
+    """Check a lesson's patterns. `slow` holds those that were too slow on past text."""
     for pattern in lesson.items("patterns"):
         if finding := _finding(lesson, pattern, loading, slow.get(pattern)):
             yield finding
@@ -161,7 +161,7 @@ def _is_capital(code_point: int) -> bool:
 
 
 def _lacks_lower_case_twin(option: Any, options: list[Any]) -> bool:
-    """In `error|Error`, the author has already allowed for lower case."""
+    """Tell whether an option lacks a lower-case twin, such as `Error` has in `error|Error`."""
     if not _needs_capitals(option):
         return False
     others = {sample(other) for other in options} - {sample(option)}

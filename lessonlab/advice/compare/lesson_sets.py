@@ -51,7 +51,7 @@ class Revision:
     def files(
         self, folder: Path, endings: tuple[str, ...], *, at_any_depth: bool = True
     ) -> Iterator[tuple[str, bytes]]:
-        """By path from `folder`. Without `at_any_depth`, the endings are whole paths."""
+        """Yield files by path from `folder`. Without `at_any_depth`, endings are whole paths."""
         wanted = []
         for entry in self._entries:
             if entry.kind == "commit" and at_any_depth:
@@ -126,7 +126,7 @@ def mirror(scratch: Path, path: Path) -> Path:
 
 
 def _folders(saved: Workspace, names: list[str]) -> list[Path]:
-    """Empty unless each name is a folder."""
+    """Return the named folders, or nothing unless each name is one."""
     found: list[Path] = []
     for name in names:
         paths = [Path(os.path.expanduser(name)), saved.root / name]

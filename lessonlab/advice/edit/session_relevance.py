@@ -92,7 +92,7 @@ class _Best(NamedTuple):
 
 
 class _SessionHits(NamedTuple):
-    """For each trigger that hits a session, those pieces."""
+    """The pieces of one session that each trigger hits."""
 
     session: int
     by_query: list[PieceNumbers]
@@ -266,7 +266,7 @@ class _Scorer:
     def _best_of_each(
         self, groups: Sequence[tuple[int, PieceNumbers]], triggers: Sequence[Trigger]
     ) -> Iterator[_Best]:
-        """Each group is a session and some of its pieces. All are scored in one call."""
+        """Find the best piece of each group, which is a session and some of its pieces."""
         if not groups:
             return
         sizes = [len(pieces) for _, pieces in groups]
@@ -278,7 +278,7 @@ class _Scorer:
             yield _Best(float(scores.max()), session, int(pieces[scores.argmax()]))
 
     def _hits_in(self, session: int) -> Iterator[PieceNumbers]:
-        """For each trigger that hits the session's own text, those pieces."""
+        """Yield the pieces that each trigger hits in the session's own text."""
         segment = self._study.history.segment_of(session)
         if segment.first not in self._hits:
             self._hits[segment.first] = self._search(segment)

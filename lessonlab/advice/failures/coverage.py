@@ -75,7 +75,7 @@ def before_and_after(history: History, failure: Failure, added: float) -> Before
 
 
 def trial(runs: Sequence[Run], failure: Failure, lesson: str) -> FailureTrial | None:
-    """None if an arm is too small, or if no drawn session differs from another."""
+    """Compare failures with and without a lesson. None if an arm is small, or all are alike."""
     failed_calls = Counter(failure.rows["session"].tolist())
     outcomes = []
     draws = []
@@ -114,7 +114,7 @@ class CoveringLesson:
 
     @property
     def arrives(self) -> str:
-        """`before`, `after` or `never`: what holds in most sessions."""
+        """The timing in most sessions: `before`, `after` or `never`."""
         counts = {"never": self.never, "after": self.after, "before": self.before}
         return max(counts, key=counts.__getitem__)
 
@@ -137,7 +137,7 @@ class Coverage:
         self._study = study
 
     def of(self, failures: Sequence[Failure]) -> dict[str, list[CoveringLesson]]:
-        """By failure id, the most relevant lesson first. Only a mistake can be covered."""
+        """Find the lessons that cover each mistake, by failure id, the most relevant first."""
         covers: dict[str, list[CoveringLesson]] = {failure.id: [] for failure in failures}
         mistakes = [failure for failure in failures if failure.cause.sort is FailureKind.MISTAKE]
         for failure, scores in zip(mistakes, self._relevance(mistakes), strict=True):
@@ -146,7 +146,7 @@ class Coverage:
         return covers
 
     def _relevance(self, failures: list[Failure]) -> list[dict[str, float]]:
-        """For each failure, the scores of the lessons that are about it."""
+        """Score, for each failure, the lessons that are about it."""
         if not failures:
             return []
         relevance = self._study.relevance
@@ -169,7 +169,7 @@ class Coverage:
         return found
 
     def _triggers_hitting(self, errors: list[str]) -> list[dict[str, list[Trigger]]]:
-        """For each error, by lesson."""
+        """Find the triggers that hit each error, by lesson."""
         source = [(0, int(Source.TOOL_OUTPUT))]
         corpus = flat_corpus([[Piece(Kind.PROMPT, error, 1, 0, 0, source) for error in errors]])
         found: list[dict[str, list[Trigger]]] = [{} for _ in errors]

@@ -80,7 +80,7 @@ class LessonDraft:
 
     @property
     def name(self) -> str:
-        """One to offer, from the first keyword. Empty if there is none."""
+        """A name to offer, from the first keyword. Empty if there is none."""
         if not self.keywords:
             return ""
         words = re.findall(r"[^\W_]+", self.keywords[0].lower())
@@ -90,7 +90,7 @@ class LessonDraft:
 def draft_from(
     study: Study, source: str, open_session: Callable[[str], Session], *, share: bool = False
 ) -> LessonDraft:
-    """`source` is a failure's id, or SESSION:LINE."""
+    """Draft a lesson from a failure's id, or from SESSION:LINE."""
     if ":" not in source:
         failure = failure_with_id(recurring_failures(study.history), source)
         return draft_from_failure(study, failure, share=share)
@@ -99,7 +99,7 @@ def draft_from(
 
 
 def with_keywords(study: Study, draft: LessonDraft, keywords: Sequence[str]) -> LessonDraft:
-    """With the user's keywords in place of the proposed ones, and replayed as those were."""
+    """Put the user's keywords in place of the proposed ones, and replay them."""
     proposed = {proposal.keyword for proposal in draft.proposals}
     added = [
         replayed(study, text, "given", draft.failure) for text in keywords if text not in proposed
@@ -150,7 +150,7 @@ def _unknown(words: SafeWords, *texts: str) -> tuple[str, ...]:
 
 
 def _keyword(error: str, whole_error: str) -> str:
-    """Empty if too little is left of it without the unknown words, such as "error: the"."""
+    """Make a keyword of an error's known words. Empty if too little is left."""
     keyword = keyword_in(error)
     is_whole = keyword == keyword_in(whole_error)
     return keyword if is_whole or len(word_terms(keyword)) >= _TELLING_WORDS else ""
@@ -171,7 +171,7 @@ def _early_warning(study: Study, failure: Failure, words: SafeWords) -> TriggerP
 
 
 def _symptom(action: str, error: str, proposals: tuple[TriggerProposal, ...]) -> str:
-    """It names an early trigger, or the agent could not tell why the lesson comes then."""
+    """Describe the symptom, naming any early trigger so that the agent sees why it came."""
     sentence = f"{as_code(action)} fails with “{error}”."
     for proposal in proposals:
         if proposal.on == "command" and proposal.chosen and proposal.keyword != action:
@@ -306,7 +306,7 @@ def _quoting(
 
 
 def plan_lesson(plan: Plan, name: str, draft: LessonDraft, runtime: str) -> str:
-    """`runtime` is the one that scenarios run under. Returns the lesson's full name."""
+    """Plan a drafted lesson, and return its full name. Scenarios run under `runtime`."""
     if not draft.keywords:
         raise LabError("Nothing in it is general enough for a trigger. Give a keyword.")
     lesson = new_lesson(plan, name, draft.keywords, draft.title, draft.rule, draft.symptom)

@@ -35,7 +35,7 @@ class FailedCall(NamedTuple):
 
     @property
     def place(self) -> str:
-        """As `new --from` takes it."""
+        """The session and line, as `new --from` takes them."""
         return f"{self.session.id}:{self.line}"
 
 
@@ -105,12 +105,12 @@ class Failure:
 
     @property
     def id(self) -> str:
-        """It depends on the cause alone, so it is the same in every history."""
+        """A name that depends on the cause alone, so it is the same in every history."""
         return digest(self.cause.sort.label, self.cause.form, self.cause.program)[:_ID_LENGTH]
 
     @property
     def key(self) -> str:
-        """For `Workbench.dismiss`."""
+        """The key that `Workbench.dismiss` takes."""
         return f"failure:{self.id}"
 
     @property
@@ -153,7 +153,7 @@ class Failure:
 
     @property
     def _teachable(self) -> float:
-        """In how many sessions one lesson would do: the same name is wrong, or one remedy works."""
+        """The sessions that one lesson would help: the same name is wrong, or one remedy works."""
         alike = [_UNPROVEN, *(name.sessions for name in self.names)]
         for remedy, sessions in self.recoveries:
             is_proven = remedy.retry and sessions >= LEAST_SESSIONS
@@ -202,7 +202,7 @@ class Failure:
 
 
 def _sessions_by(rows: OccurrenceTable, column: str) -> Counter[int]:
-    """For each value of a column, the number of sessions that have it."""
+    """Count the sessions that have each value of a column."""
     pairs = dict.fromkeys(rows[["session", column]].tolist())
     return Counter(value for _, value in pairs)
 

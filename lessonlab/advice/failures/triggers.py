@@ -47,7 +47,7 @@ class TriggerProposal(NamedTuple):
 
 
 def replayed(study: Study, keyword: str, on: Subject, failure: Failure | None) -> TriggerProposal:
-    """Quick enough to run on each keystroke."""
+    """Replay one keyword against a failure, quickly enough for each keystroke."""
     history = study.history
     pieces = study.searcher.pieces(queries_for(Channel.KEYWORD, [keyword]))
     sessions = int(((pieces >= 0) & history.counted).sum())

@@ -154,7 +154,7 @@ def committable(form: str) -> str:
 
 
 def committable_error(form: str, stories: Sequence[Story]) -> str:
-    """Also without the words that most of the failing calls held, which are arguments' values."""
+    """Return an error fit to commit, without arguments' values: the words most calls held."""
     calls_with = Counter(word for story in stories for word in set(story.echoed))
 
     def general(word: re.Match[str]) -> str:

@@ -13,7 +13,7 @@ _NEEDS_QUOTES = re.compile(r"[{}\[\]*&#!|>%@`]|: ")
 
 
 def client_fields(document: Document) -> dict[str, Any] | None:
-    """None if it has frontmatter that Claude Code cannot read, and so ignores."""
+    """Return the fields as Claude Code reads them, or None if it cannot, and so ignores them."""
     if document.source and not document.text.removeprefix(BOM).startswith("---"):
         return None
     if not document.yaml_problem:
@@ -27,7 +27,7 @@ def client_fields(document: Document) -> dict[str, Any] | None:
 
 
 def status_for_a_client(document: Document, written: str) -> str:
-    """No client reads `status`, so a word such as `beta` is only a note, and turns nothing off."""
+    """Return the status in a client, where a word such as `beta` turns nothing off."""
     return written if written in RETIRED_STATUSES or "match" in document.fields else "active"
 
 

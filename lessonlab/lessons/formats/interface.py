@@ -82,7 +82,7 @@ class LessonFormat(ABC):
         """Faults in the format's own fields. Only frontmatter that parses is asked about."""
 
     def lies_in_its_folder(self, document: Document) -> bool:
-        """In the project's, or in the user's of the same kind."""
+        """Tell whether a file is in this format's folder, the project's or the user's."""
         if _ends_in_any(document.folder, self.folders):
             return True
         # Claude Code's own folder can have any name.
@@ -90,7 +90,7 @@ class LessonFormat(ABC):
         return is_named_alike and document.folder.parent == claude_home()
 
     def remarks(self, document: Document, root: Path) -> Iterable[Remark]:
-        """`root` is the workspace's folder."""
+        """Return this format's remarks on a file. `root` is the workspace's folder."""
         return ()
 
     def status(self, document: Document) -> str:

@@ -29,7 +29,7 @@ _CUT_BY_HASH = re.compile(r"\S #[^\s#]")
 
 
 def all_faults(document: Document, status: str) -> Iterator[Fault]:
-    """For a format that keeps a file even if it has `globs`."""
+    """Yield every fault, for a format that keeps a file even if it has `globs`."""
     yield from match_faults(document)
     if "globs" in document.fields:
         yield globs_fault(document)
@@ -56,7 +56,7 @@ def globs_fault(document: Document) -> Fault:
 
 
 def status_faults(document: Document, status: str) -> Iterator[Fault]:
-    """`status` is what the author meant."""
+    """Yield the faults in how a status is written. `status` is what the author meant."""
     written = document.fields.get("status", "active")
     line = document.line_of_key("status")
     if lookup(document.fields, "match", "status") not in (None, status):

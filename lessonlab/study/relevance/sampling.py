@@ -39,7 +39,7 @@ def _session_keys(history: History) -> Hashes:
 
 
 def draws(keys: Hashes) -> Scores:
-    """For each key, always the same number from 0 to 1."""
+    """Draw a number from 0 to 1 for each key, always the same one."""
     return mixed(keys) / 2.0**64
 
 

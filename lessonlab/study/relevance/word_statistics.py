@@ -112,7 +112,7 @@ def _pieces_read(segment: Segment, surveyed: SessionMask) -> PieceNumbers:
 
 
 def _postings(corpus: Corpus, pieces: PieceNumbers) -> PostingTable:
-    """Sorted by term, which makes merging the segments' tables quick."""
+    """Return the pieces' postings, sorted by term so that segments merge quickly."""
     table = postings_of(moments_at(corpus, pieces))
     ordered: PostingTable = table[np.argsort(table["term"], kind="stable")]
     return ordered

@@ -27,7 +27,7 @@ class LoadedFile:
 
     @property
     def unsent(self) -> tuple[Span, ...]:
-        """All that the model does not get, in order."""
+        """The spans that the model does not get, in order."""
         if self.cut_at is None:
             return self.hidden
         return tuple(sorted([*self.hidden, Span(self.cut_at, len(self.text))]))
@@ -77,7 +77,7 @@ class Contents:
         return os.path.isfile(real)
 
     def file(self, path: Path) -> LoadedFile | None:
-        """None for a file that is missing or cannot be read."""
+        """Load a file, or return None if it is missing or cannot be read."""
         if not self.exists(path):
             return None
         real = os.path.realpath(path)

@@ -223,7 +223,7 @@ def _table(contents: Contents, path: Path) -> Table:
 
 
 def _agent_files(workspace: Workspace) -> list[Path]:
-    """In gptme's own folder, and in each from the home folder down to the workspace."""
+    """Find the agent files in gptme's folder, and in each from home down to the workspace."""
     upwards = []
     for folder in (workspace.root, *workspace.root.parents[:-1]):
         upwards.append(folder)

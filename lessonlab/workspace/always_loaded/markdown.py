@@ -135,7 +135,7 @@ def live_text(text: str) -> str:
 
 
 def prose(text: str) -> list[str]:
-    """Each run of plain text, without markup, code or HTML."""
+    """Return each run of plain text, without markup, code or HTML."""
     tokens = _WHOLE.parse(_body(text).removeprefix(_BOM))
     inlines = (child for token in tokens for child in token.children or [])
     return [child.content for child in inlines if child.type == "text"]
