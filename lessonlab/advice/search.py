@@ -85,6 +85,7 @@ def _search_one(history: History, number: int, needle: SearchText) -> SearchHit 
 def _own_parts(history: History, session: int) -> Iterator[tuple[int, Part]]:
     path = Path(history.sessions[session].path)
     last_copied = int(history.copied_lines[session])
-    for message in read_messages(path, history.recipe.scaffold_markers, after_line=last_copied):
+    markers = history.index_options.scaffold_markers
+    for message in read_messages(path, markers, after_line=last_copied):
         for part in message.parts:
             yield message.line, part

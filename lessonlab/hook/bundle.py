@@ -8,7 +8,7 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from typing import Any, TypedDict
 
-from lessonlab.hook.selection import Card, Limits
+from lessonlab.hook.selection import LessonFacts, Limits
 
 PYTHON_FLAGS = ("-E", "-P")
 START_FILE = os.path.join(os.path.dirname(os.path.abspath(__file__)), "start.py")
@@ -27,6 +27,8 @@ class Header(TypedDict):
     """Of all that the bundle was made from."""
     cards: list[tuple[Any, ...]]
     probes: list[tuple[Any, ...]]
+    checks: list[tuple[int, str, tuple[Any, ...]]]
+    """Each with its lesson, and a key that changes when either does."""
     limits: tuple[Any, ...]
     dropout: float
     exempt: set[str]
@@ -58,7 +60,9 @@ class Bundle:
         view = memoryview(content)
         header_end = _ALIGNMENT + int.from_bytes(view[:_ALIGNMENT])
         self.header: Header = marshal.loads(view[_ALIGNMENT:header_end])
-        self.cards = list(map(Card._make, self.header["cards"]))
+        if self.header.keys() != Header.__required_keys__:
+            raise ValueError("the bundle is in another version's form")
+        self.cards = list(map(LessonFacts._make, self.header["cards"]))
         self.limits = Limits(*self.header["limits"])
         self._body = view[header_end:]
         count = self.header["posting_count"]

@@ -10,12 +10,13 @@ from typing import NamedTuple
 import msgspec
 
 from lessonlab.matching.corpus import Corpus, Piece
+from lessonlab.replay.cache_files import seal
 from lessonlab.replay.calls.recorder import Recorder, Recording
 from lessonlab.replay.calls.table import CallTable
 from lessonlab.replay.discovery import Stamps, ran_within
-from lessonlab.replay.sealed import seal
+from lessonlab.runtimes.action_table import ActionRecorder, ActionTable
 from lessonlab.runtimes.choice import RuntimeChoice
-from lessonlab.runtimes.pieces import uid_number
+from lessonlab.runtimes.model import uid_number
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.text import epoch
 from lessonlab.transcripts.damage import DamagedTranscript
@@ -84,24 +85,26 @@ class Shard:
     corpora: dict[str, Corpus]
     sessions: dict[str, list[SessionInfo]]
     calls: dict[str, CallTable]
+    actions: dict[str, ActionTable]
     left_out: Counter[str]
     """Files that are no sessions, by reason."""
 
 
-def build_shard(folder: Path, files: Stamps, recipe: IndexOptions) -> None:
+def build_shard(folder: Path, files: Stamps, index_options: IndexOptions) -> None:
     """Stores the index if it can. The stamps go first, so that no text lies unaccounted for."""
     with suppress(OSError):
         seal(folder / STAMPS_FILE, files)
-        seal(folder / INDEX_FILE, read_shard(files, recipe))
+        seal(folder / INDEX_FILE, read_shard(files, index_options))
 
 
-def read_shard(files: Stamps, recipe: IndexOptions) -> Shard:
+def read_shard(files: Stamps, index_options: IndexOptions) -> Shard:
     tracks: dict[str, list[list[Piece]]] = {}
     recordings: dict[str, list[Recording]] = {}
-    shard = Shard({}, {}, {}, Counter())
+    actions: dict[str, list[ActionRecorder]] = {}
+    shard = Shard({}, {}, {}, {}, Counter())
     for path, (_, changed) in files.items():
         try:
-            found = _read(path, changed, recipe)
+            found = _read(path, changed, index_options)
         except DamagedTranscript as error:
             found = str(error.strerror)
         except OSError:
@@ -112,8 +115,10 @@ def read_shard(files: Stamps, recipe: IndexOptions) -> Shard:
         runtime = found.info.runtime
         tracks.setdefault(runtime, []).append(found.pieces)
         recordings.setdefault(runtime, []).append(found.recording)
+        actions.setdefault(runtime, []).append(found.actions)
         shard.sessions.setdefault(runtime, []).append(found.info)
     shard.calls = {name: CallTable.of(own) for name, own in recordings.items()}
+    shard.actions = {name: ActionTable.of(own) for name, own in actions.items()}
     shard.corpora = {name: RUNTIMES[name].corpus(pieces) for name, pieces in tracks.items()}
     return shard
 
@@ -142,21 +147,23 @@ class _Extract(NamedTuple):
     info: SessionInfo
     pieces: list[Piece]
     recording: Recording
+    actions: ActionRecorder
 
 
-def _read(path: str, changed_ns: int, recipe: IndexOptions) -> _Extract | str:
+def _read(path: str, changed_ns: int, index_options: IndexOptions) -> _Extract | str:
     """A session's extract, or why the file is no session."""
-    if recipe.within and not ran_within(Path(path), recipe.within):
+    if index_options.within and not ran_within(Path(path), index_options.within):
         return "ran elsewhere"
-    with open_transcript(Path(path), recipe.scaffold_markers) as reading:
+    with open_transcript(Path(path), index_options.scaffold_markers) as reading:
         if reading is None:
             return "no messages in a known format"
         session = reading.session
         outline = _Outline()
-        runtime = RUNTIMES[recipe.choice.for_harness(session.harness)]
-        wiring = recipe.wirings[runtime.name]
+        runtime = RUNTIMES[index_options.choice.for_harness(session.harness)]
+        wiring = index_options.wirings[runtime.name]
         recorder = Recorder()
-        messages = map(recorder.note, map(outline.note, reading.messages))
+        actions = ActionRecorder(session)
+        messages = map(actions.note, map(recorder.note, map(outline.note, reading.messages)))
         pieces = runtime.pieces(Reading(session, messages), wiring)
     if outline.last_reply is None:
         return "a subagent's, or no assistant message"
@@ -176,7 +183,7 @@ def _read(path: str, changed_ns: int, recipe: IndexOptions) -> _Extract | str:
         guidance=session.guidance,
         folder=session.folder,
     )
-    return _Extract(info, pieces, recorder.finish())
+    return _Extract(info, pieces, recorder.finish(), actions)
 
 
 def _first_time(stamps: Iterable[str], changed_ns: int) -> float:

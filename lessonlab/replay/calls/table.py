@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from lessonlab.matching.arrays import Numbers, Offsets, TextBytes
 from lessonlab.replay.calls.causes import Cause
-from lessonlab.replay.calls.recorder import Recording, Remedy, Story
+from lessonlab.replay.calls.recorder import FailureTexts, Recording, Remedy
 from lessonlab.text import ratio
 from lessonlab.transcripts.session import Outcome
 
@@ -110,9 +110,9 @@ class CallTable:
     def of_session(self, session: int) -> CallRows:
         return self.calls[self.session_call[session] : self.session_call[session + 1]]
 
-    def story(self, number: int) -> Story:
+    def story(self, number: int) -> FailureTexts:
         start, end = self.story_start[number : number + 2].tolist()
-        return msgspec.msgpack.decode(self.stories.data[start:end], type=Story)
+        return msgspec.msgpack.decode(self.stories.data[start:end], type=FailureTexts)
 
 
 def _starts(sizes: list[int]) -> Offsets:
