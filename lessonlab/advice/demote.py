@@ -35,13 +35,13 @@ class DemotionReplay:
     """The sessions in which the lesson arrives whole."""
     lesson_tokens: float | None
     """What the lesson costs an average session."""
-    need: RelevantShare
+    relevance: RelevantShare
     missed: list[int]
     """The relevant sessions in which it does not arrive whole, newest first."""
 
     @property
     def reached(self) -> int:
-        return len(self.need.relevant) - len(self.missed)
+        return len(self.relevance.relevant) - len(self.missed)
 
     @property
     def tokens_saved(self) -> float | None:
@@ -127,7 +127,7 @@ class Demotion:
             sessions=sessions,
             injected=len(arrived),
             lesson_tokens=ratio(int(own["tokens"].sum()), sessions),
-            need=share,
+            relevance=share,
             missed=self._study.history.newest_first(np.setdiff1d(share.relevant, arrived)),
         )
 

@@ -58,7 +58,7 @@ def search_sessions(
             yield hit
 
 
-def rank_sightings(hits: list[SearchHit], text: str) -> list[SearchHit]:
+def rank_hits(hits: list[SearchHit], text: str) -> list[SearchHit]:
     """Put first the sessions whose passages have the text's words most, by BM25."""
     documents = [split_words(" ".join(hit.passages)) for hit in hits]
     if not any(documents):

@@ -114,7 +114,7 @@ class LoadedText(NamedTuple):
     file: str
     section: Section | None
     tokens: int
-    need: RelevantShare | None
+    relevance: RelevantShare | None
     """None for a file that is not Markdown, whose words say little of when it is needed."""
 
 
@@ -123,7 +123,7 @@ class ListedSkill(NamedTuple):
 
     lesson: str
     entry: str
-    need: RelevantShare
+    relevance: RelevantShare
 
     @property
     def tokens(self) -> int:
@@ -157,7 +157,7 @@ class ContextCost:
     harness: str
     sessions: int
     searched: int
-    charges: list[LoadedText]
+    texts: list[LoadedText]
     """Each file, followed by its sections."""
     listing: SkillListing
     injected: InjectedCost
@@ -170,7 +170,7 @@ class ContextCost:
 
     @property
     def files(self) -> list[LoadedText]:
-        return [text for text in self.charges if text.section is None]
+        return [text for text in self.texts if text.section is None]
 
     @property
     def always(self) -> int:
@@ -263,7 +263,7 @@ def _context_cost(study: Study, harness: str) -> ContextCost:
         harness=harness,
         sessions=int(sessions.sum()),
         searched=int(estimator.searched.sum()),
-        charges=texts,
+        texts=texts,
         listing=_listing(study, harness, estimator),
         injected=_injected(study, harness, sessions),
         comparison=compare_with_record(contents, study.history) if is_recorded else None,

@@ -48,7 +48,7 @@ class ContextCostRow(NamedTuple):
 
     label: Text
     tokens: float | None
-    need: RelevantShare | None = None
+    relevance: RelevantShare | None = None
     text: str = ""
     """A section's, or a skill's entry in the listing."""
     place: str = ""
@@ -69,7 +69,7 @@ def context_cost_rows(context_cost: ContextCost) -> list[ContextCostRow]:
     """The injected lessons, each file with its sections, and the listing with its skills."""
     return [
         _injected_row(context_cost),
-        *map(_charge_row, context_cost.charges),
+        *map(_text_row, context_cost.texts),
         *_listing_rows(context_cost.listing),
     ]
 
@@ -82,13 +82,13 @@ def _injected_row(context_cost: ContextCost) -> ContextCostRow:
     return ContextCostRow(label, injected.tokens)
 
 
-def _charge_row(charge: LoadedText) -> ContextCostRow:
-    section = charge.section
+def _text_row(loaded: LoadedText) -> ContextCostRow:
+    section = loaded.section
     if section is None:
-        return ContextCostRow(line(charge.file, "bold"), charge.tokens, charge.need)
+        return ContextCostRow(line(loaded.file, "bold"), loaded.tokens, loaded.relevance)
     label = _indented(line(section.title), 1 + len(section.parents))
-    place = f"{charge.file}:{section.line}"
-    return ContextCostRow(label, charge.tokens, charge.need, section.text, place)
+    place = f"{loaded.file}:{section.line}"
+    return ContextCostRow(label, loaded.tokens, loaded.relevance, section.text, place)
 
 
 def _listing_rows(listing: SkillListing) -> list[ContextCostRow]:
@@ -97,7 +97,9 @@ def _listing_rows(listing: SkillListing) -> list[ContextCostRow]:
     rows = [ContextCostRow(line("Skill listing", "bold"), listing.tokens)]
     for skill in listing.skills:
         rows.append(
-            ContextCostRow(_indented(short(skill.lesson)), skill.tokens, skill.need, skill.entry)
+            ContextCostRow(
+                _indented(short(skill.lesson)), skill.tokens, skill.relevance, skill.entry
+            )
         )
     others = _indented(line("built-in and plugin skills", QUIET))
     if listing.other_tokens is None:
@@ -110,17 +112,17 @@ def _indented(label: Text, depth: int = 1) -> Text:
 
 
 def row_cells(row: ContextCostRow) -> list[Cell]:
-    return [row.label, decimal(row.tokens, ",.0f"), _need_cell(row.need)]
+    return [row.label, decimal(row.tokens, ",.0f"), _relevance_cell(row.relevance)]
 
 
-def _need_cell(need: RelevantShare | None) -> Text:
-    if need is None:
+def _relevance_cell(relevance: RelevantShare | None) -> Text:
+    if relevance is None:
         return Text()
-    if not need.searched:
+    if not relevance.searched:
         return Text("–", QUIET)
-    counts = f"{len(need.relevant):,}/{need.searched:,}"
-    widest = 2 * len(f"{need.searched:,}") + 1
-    return Text(f"~{percent(need.share)} ").append(counts.rjust(widest), QUIET)
+    counts = f"{len(relevance.relevant):,}/{relevance.searched:,}"
+    widest = 2 * len(f"{relevance.searched:,}") + 1
+    return Text(f"~{percent(relevance.share)} ").append(counts.rjust(widest), QUIET)
 
 
 def context_cost_view(context_cost: ContextCost, limit: int | None) -> RenderableType:
@@ -199,12 +201,12 @@ def _saving_line(tokens: int, saved: float) -> Text:
 
 
 def _reach_line(outcome: DemotionReplay) -> Text:
-    need = outcome.need
-    if not len(need.relevant):
+    relevance = outcome.relevance
+    if not len(relevance.relevant):
         return labelled("Reaches", "– no session shares enough words with it to tell")
-    relevant = count(len(need.relevant), "relevant session")
+    relevant = count(len(relevance.relevant), "relevant session")
     text = labelled("Reaches", f"{outcome.reached:,} of ~{relevant}, and ")
     text.append(f"misses {len(outcome.missed):,}", f"bold {BAD}" if outcome.missed else "")
-    if need.searched < outcome.sessions:
-        text.append(f" ({need.searched:,} searched)", QUIET)
+    if relevance.searched < outcome.sessions:
+        text.append(f" ({relevance.searched:,} searched)", QUIET)
     return text

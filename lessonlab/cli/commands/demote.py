@@ -52,8 +52,8 @@ def demote(call: Invocation, section: str, name: str, given: Texts) -> None:
         section=demotion.title,
         keywords=keywords,
         injected_sessions=outcome.injected,
-        searched=outcome.need.searched,
-        relevant_sessions=len(outcome.need.relevant),
+        searched=outcome.relevance.searched,
+        relevant_sessions=len(outcome.relevance.relevant),
         missed=len(outcome.missed),
         missed_sessions=[history.sessions[number].id for number in outcome.missed[:ROWS]],
     )

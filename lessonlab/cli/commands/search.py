@@ -6,7 +6,7 @@ from typing import Self
 import click
 from msgspec import Struct
 
-from lessonlab.advice.search import SearchHit, SearchText, rank_sightings, search_sessions
+from lessonlab.advice.search import SearchHit, SearchText, rank_hits, search_sessions
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import all_rows, command
 from lessonlab.text import day
@@ -70,7 +70,7 @@ def search(call: Invocation, text: str, limit: int, sort: str, everything: bool)
     history = call.study.history
     found = search_sessions(history, needle, call.study.progress)
     if sort == "best":
-        found = iter(rank_sightings(list(found), text))
+        found = iter(rank_hits(list(found), text))
     sightings = list(found if everything else islice(found, min(limit, len(history))))
     more = next(found, None) is not None
     if not len(history):

@@ -57,7 +57,7 @@ class ListedJson(Shape):
 
     @classmethod
     def of(cls, skill: ListedSkill, /, **computed: Any) -> Self:
-        return super().of(skill, **_need(skill.need), **computed)
+        return super().of(skill, **_relevance_fields(skill.relevance), **computed)
 
 
 class ListingJson(Shape):
@@ -107,27 +107,29 @@ class ContextCostJson(Shape):
             tokens_per_session=cost.tokens,
             always_loaded_tokens=cost.always,
             injected_tokens=cost.injected.tokens,
-            files=[_file_json(file, cost.charges) for file in cost.files],
+            files=[_file_json(file, cost.texts) for file in cost.files],
             skill_listing=cost.listing,
             recorded=cost.comparison,
             **computed,
         )
 
 
-def _file_json(file: LoadedText, charges: list[LoadedText]) -> LoadedFileJson:
+def _file_json(file: LoadedText, texts: list[LoadedText]) -> LoadedFileJson:
     parts = [
-        SectionJson.of(charge.section, section=charge.section.title, **_need(charge.need))
-        for charge in charges
-        if charge.section and charge.file == file.file
+        SectionJson.of(
+            loaded.section, section=loaded.section.title, **_relevance_fields(loaded.relevance)
+        )
+        for loaded in texts
+        if loaded.section and loaded.file == file.file
     ]
-    return LoadedFileJson.of(file, sections=parts, **_need(file.need))
+    return LoadedFileJson.of(file, sections=parts, **_relevance_fields(file.relevance))
 
 
-def _need(need: RelevantShare | None) -> dict[str, float | None]:
+def _relevance_fields(relevance: RelevantShare | None) -> dict[str, float | None]:
     """Return the fields that say how many sessions a text is relevant to."""
     return {
-        "relevant_sessions": len(need.relevant) if need and need.searched else None,
-        "relevant_share": need.share if need else None,
+        "relevant_sessions": len(relevance.relevant) if relevance and relevance.searched else None,
+        "relevant_share": relevance.share if relevance else None,
     }
 
 

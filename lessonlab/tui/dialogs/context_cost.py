@@ -99,10 +99,10 @@ class ContextCostDialog(Dialog[None]):
 
     def on_row_list_chosen(self) -> None:
         row = self.rows.current
-        if row is None or row.need is None:
+        if row is None or row.relevance is None:
             return
         sessions = SessionList(f"{row.label.plain.strip()} looks relevant", self._study.history)
-        sessions.list_sessions(row.need.relevant.tolist(), lambda _: SessionNote(""))
+        sessions.list_sessions(row.relevance.relevant.tolist(), lambda _: SessionNote(""))
         self.post_message(OpenDialog(lambda: sessions, lambda _: self.close(None)))
 
     def action_next_client(self) -> None:
