@@ -123,12 +123,12 @@ def example_of_injection(study: Study, name: str, injection: np.void, piece: int
     """Quote a row of `tally.injections`, marking the trigger or word that made it fire."""
     session = int(injection["session"])
     example = study.searcher.example(session, piece, queries_in(study, name))
-    segment = study.history.segment_of(session)
-    rule = study.snapshot.loaded(segment.runtime).rule(name)
+    runtime = study.history.runtime_of(session)
+    rule = study.snapshot.loaded(runtime).rule(name)
     if example.excerpt.hit or rule is None:
         return example
-    text = segment.corpus.text(piece)
-    marks = RUNTIMES[segment.runtime].shared_words(rule, text, int(injection["channels"]))
+    text = study.history.text_at(session, piece)
+    marks = RUNTIMES[runtime].shared_words(rule, text, int(injection["channels"]))
     if not marks:
         shared = study.relevance.of_moment(name, study.relevance.moment(session, piece)).words
         marks = shared + " ".join(shared).split()  # A pair may have a filler word in between.

@@ -167,10 +167,9 @@ class SkillPrompts:
     def _prompt(self, number: int, piece: int) -> PastPrompt | None:
         """Return the prompt at a piece. None for a tool call, scaffold or a user's command."""
         history = self._study.history
-        pieces = history.segment_of(number).corpus.pieces
-        if pieces["kind"][piece] != Kind.PROMPT:
+        if history.kind_at(number, piece) != Kind.PROMPT:
             return None
         text = self._study.relevance.moment(number, piece).shortened().said
         if not text or _COMMAND.match(text):
             return None
-        return PastPrompt(history.sessions[number], int(pieces["line"][piece]), text)
+        return PastPrompt(history.sessions[number], history.line_at(number, piece), text)

@@ -12,11 +12,11 @@ from msgspec.structs import replace
 
 from lessonlab.errors import LabError
 from lessonlab.matching.arrays import Mask, Numbers, PieceBySession, SessionMask, SessionNumbers
-from lessonlab.matching.corpus import Array, Corpus
+from lessonlab.matching.corpus import Corpus, Kind
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.matching.slow_texts import Purpose, Slowness
 from lessonlab.replay.cache import index_root, open_shards, scope_name
-from lessonlab.replay.calls.table import CallTable, Success
+from lessonlab.replay.calls.table import CallRows, CallTable, Success
 from lessonlab.replay.discovery import find_transcripts, session_roots
 from lessonlab.replay.shard import IndexOptions, SessionInfo, Shard
 from lessonlab.replay.workers import Progress, Workers, no_progress
@@ -140,11 +140,27 @@ class History:
     def segment_of(self, session: int) -> Segment:
         return self.segments[int(np.searchsorted(self._firsts, session, "right")) - 1]
 
-    def calls(self, session: int) -> Array:
+    def runtime_of(self, session: int) -> str:
+        return self.segment_of(session).runtime
+
+    def text_at(self, session: int, piece: int) -> str:
+        """Return a piece's text. It is not masked."""
+        return self.segment_of(session).corpus.text(piece)
+
+    def line_at(self, session: int, piece: int) -> int:
+        return int(self.segment_of(session).corpus.pieces["line"][piece])
+
+    def kind_at(self, session: int, piece: int) -> Kind:
+        return Kind(int(self.segment_of(session).corpus.pieces["kind"][piece]))
+
+    def steps_reading(self, session: int, piece: int) -> list[int]:
+        return self.segment_of(session).corpus.steps_reading(piece)
+
+    def calls(self, session: int) -> CallRows:
         """A session's answered tool calls, as rows of CALL, without those that a resume copied."""
         segment = self.segment_of(session)
         calls = segment.calls.of_session(session - segment.first)
-        own: Array = calls[calls["line"] > self.copied_lines[session]]
+        own: CallRows = calls[calls["line"] > self.copied_lines[session]]
         return own
 
     def success(self, session: int, *, line: int = 0, time: float | None = None) -> Success:

@@ -134,6 +134,21 @@ class Tally:
         start, end = self._injection_bounds[self.numbers[name] : self.numbers[name] + 2]
         return self.injections[start:end]
 
+    @cached_property
+    def arrives(self) -> Mask:
+        """Which injections reach the model, whole or cut."""
+        arrives: Mask = self.injections["delivery"] != Delivery.LOST
+        return arrives
+
+    def arrivals_of(self, name: str) -> EventTable:
+        """Return a lesson's injections that reach the model."""
+        injections = self.injections_of(name)
+        return injections.compress(injections["delivery"] != Delivery.LOST)
+
+    def lesson_at(self, row: int) -> str:
+        """Return the lesson of a row of `injections`."""
+        return self.names[int(self.injections["lesson"][row])]
+
     def sessions_of(self, name: str) -> SessionNumbers:
         """The sessions that a lesson is injected in, each once. A compaction lets it come again."""
         return distinct(self.injections_of(name)["session"])
@@ -241,7 +256,7 @@ class Tally:
         np.maximum.at(latest, lessons, times)
         columns = [
             sessions(slice(None)),
-            sessions(injections["delivery"] != Delivery.LOST),
+            sessions(self.arrives),
             sessions(injections["delivery"] == Delivery.CUT),
             np.bincount(lessons, injections["tokens"], len(self.names)).astype(int).tolist(),
             [None if time == -np.inf else time for time in latest.tolist()],

@@ -27,7 +27,7 @@ from lessonlab.study.estimates import is_of_lesson
 from lessonlab.study.relevance import Relevance
 from lessonlab.study.relevance.sampling import draws, surveyed_sessions
 from lessonlab.study.study import Study
-from lessonlab.transcripts.session import Delivery, Source
+from lessonlab.transcripts.session import Source
 
 MOST_HITS = 2_000
 """In a large history, this many hits are scored beyond the sessions that relevance indexes."""
@@ -127,9 +127,7 @@ def _arrivals(study: Study, name: str | None) -> dict[tuple[str, str], int]:
     The key is a path, since another runtime numbers the sessions otherwise.
     """
     tally = study.tally
-    arrives = tally.injections["delivery"] != Delivery.LOST
-    if name is not None:
-        arrives &= is_of_lesson(tally, name)
+    arrives = tally.arrives if name is None else tally.arrives & is_of_lesson(tally, name)
     rows = np.flatnonzero(arrives)
     pairs = tally.injections[rows][["lesson", "session"]].tolist()
     return {
@@ -150,7 +148,7 @@ def _split_rows(study: Study, rows: list[int], limit: int) -> SessionSplit:
     right = int((scores.probabilities[scored] >= LIKELY_RIGHT).sum())
     examples = []
     for row in scored[:limit].tolist():
-        name = study.tally.names[injections["lesson"][row]]
+        name = study.tally.lesson_at(row)
         example = example_of_injection(study, name, injections[row], scores.pieces.item(row))
         examples.append(ScoredExample(example, scores.probabilities.item(row)))
     return SessionSplit(right, len(scored) - right, len(likeliest) - len(scored), examples)

@@ -25,7 +25,7 @@ from lessonlab.runtimes.model import Trigger
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.study.study import Study
 from lessonlab.text import count
-from lessonlab.transcripts.session import Delivery, Source
+from lessonlab.transcripts.session import Source
 
 ABOUT = 0.5
 """The least relevance of a lesson that is about a failure."""
@@ -124,10 +124,10 @@ def is_in_time(history: History, session: int, piece: int, failing_line: int) ->
 
     Only a step that runs before a reply can share the call's line and still come first.
     """
-    row = history.segment_of(session).corpus.pieces[piece]
-    if row["kind"] == Kind.REPLY:
-        return bool(row["line"] <= failing_line)
-    return bool(row["line"] < failing_line)
+    line = history.line_at(session, piece)
+    if history.kind_at(session, piece) == Kind.REPLY:
+        return line <= failing_line
+    return line < failing_line
 
 
 class Coverage:
@@ -184,9 +184,8 @@ class Coverage:
 
     def _cover(self, failure: Failure, lesson: str, relevance: float) -> CoveringLesson:
         study = self._study
-        emitted = study.tally.injections_of(lesson)
-        emitted = emitted[np.isin(emitted["session"], failure.sessions)]
-        arrived = emitted[emitted["delivery"] != Delivery.LOST]
+        arrived = study.tally.arrivals_of(lesson)
+        arrived = arrived[np.isin(arrived["session"], failure.sessions)]
         failing_line = dict(failure.firsts[["session", "line"]].tolist())
         in_time = {
             session
@@ -196,7 +195,7 @@ class Coverage:
         missed = np.setdiff1d(failure.sessions, arrived["session"])
         after = len(failure.sessions) - len(missed) - len(in_time)
         reasons = [TOO_LATE] if after else []
-        reasons += self._why_never(lesson, missed, emitted["session"])
+        reasons += self._why_never(lesson, missed)
         added = self._creation_times.get(lesson)
         return CoveringLesson(
             lesson=lesson,
@@ -209,12 +208,10 @@ class Coverage:
             trial=trial(study.ledger.runs, failure, lesson),
         )
 
-    def _why_never(
-        self, lesson: str, missed: SessionNumbers, emitting: SessionNumbers
-    ) -> list[str]:
+    def _why_never(self, lesson: str, missed: SessionNumbers) -> list[str]:
         """A sentence for each reason."""
         history = self._study.history
-        emitted = set(emitting.tolist())
+        emitted = set(self._study.tally.sessions_of(lesson).tolist())
         matched = set(self._study.tally.matched(lesson).tolist())
         sessions_by_reason: dict[str, int] = {}
         for session in missed.tolist():

@@ -56,10 +56,9 @@ def replayed(study: Study, keyword: str, on: Subject, failure: Failure | None) -
     hit = failure.firsts[pieces[failure.sessions] >= 0]
     in_time = 0
     for session, line in hit[["session", "line"]].tolist():
-        corpus = history.segment_of(session).corpus
         piece = int(pieces[session])
         # Under a windowed runtime, the step comes after the piece that it reads.
-        steps = corpus.steps_reading(piece)
+        steps = history.steps_reading(session, piece)
         in_time += bool(steps) and is_in_time(history, session, steps[0], line)
     return TriggerProposal(keyword, on, sessions, len(hit), in_time)
 
