@@ -44,7 +44,7 @@ class Lesson(Document):
 
     @property
     def checks(self) -> tuple[Check, ...]:
-        """Its sound checks, all of which must hold."""
+        """The checks that are sound, all of which must hold."""
         return self._parsed_checks.checks
 
     @property
@@ -66,12 +66,12 @@ class Lesson(Document):
         return one_line(self.section("Rule") or self.text_field("description") or self.body)
 
     def items(self, field: str) -> list[str]:
-        """One of the format's lists, as written. Empty if the format has no such list."""
+        """Return a list as written. Empty if the format has no such list."""
         list_field = self.format.lists.get(field)
         return list_field.read(self) if list_field else []
 
     def written(self, field: str) -> str:
-        """One of the format's texts, such as the title. Empty if the file has none."""
+        """Return a text field, such as the title. Empty if the file has none."""
         if field != "title":
             return self.text_field(field)
         found = find_title(self.body)

@@ -66,7 +66,7 @@ class SkillEvents:
         self._unseen = _queued_events(chat) if chat else {}
 
     def note(self, message: Message, invocation_id: object) -> None:
-        """`message` is one in the user's name."""
+        """Take note of a message in the user's name."""
         text = message.text
         if not text.startswith(SKILL_PROMPT):
             return
@@ -80,7 +80,7 @@ class SkillEvents:
             load.path = event.skill_path
 
     def add_the_unseen(self) -> None:
-        """Those whose message is gone from the log, as after a compaction."""
+        """Add the invocations whose message is gone from the log, as after a compaction."""
         self._notes.note_prompt("", 0)
         for event in self._unseen.values():
             load = self._notes.add(Route.USER, 0, event.timestamp, event.skill_name)
@@ -88,7 +88,7 @@ class SkillEvents:
 
 
 def _queued_events(chat: Path) -> dict[str, _Event]:
-    """By id. An invocation that never got as far as the queue loaded nothing."""
+    """Read the queued events by id. An invocation that was never queued loaded nothing."""
     path = chat / "skill-events.jsonl"
     if path.is_file():
         with suppress(OSError), path.open("rb") as stream:

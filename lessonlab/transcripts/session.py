@@ -66,7 +66,7 @@ _STARTED = (Outcome.SUCCEEDED, Outcome.FAILED, Outcome.INTERRUPTED, Outcome.UNKN
 
 
 class Start(NamedTuple):
-    """When a tool call really began, which can be long after the agent asked for it."""
+    """A tool call's real start, which can be long after the agent asked for it."""
 
     line: int
     stamp: str | None
@@ -101,7 +101,7 @@ class Part(msgspec.Struct, gc=False):
 
     @property
     def given(self) -> Mapping[str, object]:
-        """All of a tool call's inputs that were kept."""
+        """The inputs of a tool call that were kept."""
         arguments = self.arguments or {}
         return {**arguments, "edits": self.edits} if self.edits else arguments
 
