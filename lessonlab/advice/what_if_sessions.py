@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from lessonlab.replay.tally import Tally
 from lessonlab.runtimes.own_hook.loading import LONG_SKILL_TOKENS
-from lessonlab.study.cost import WhatIf
 from lessonlab.study.study import Study
+from lessonlab.study.what_ifs import WhatIf
 
 
 class TokenShift(NamedTuple):

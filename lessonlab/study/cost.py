@@ -1,9 +1,7 @@
-"""What replayed injections cost in tokens, and what some other settings would save."""
+"""What replayed injections cost in tokens."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import product
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,16 +10,11 @@ from lessonlab.matching.arrays import Numbers
 from lessonlab.matching.corpus import Kind
 from lessonlab.replay.tally import EventTable, Tally
 from lessonlab.runtimes.interface import point_name
-from lessonlab.runtimes.model import Channel, LoadedLibrary
+from lessonlab.runtimes.model import Channel
 from lessonlab.runtimes.own_hook.loading import LONG_SKILL_TOKENS
 from lessonlab.runtimes.registry import RUNTIMES
-from lessonlab.scenarios.scoring import ScoreDiff
 from lessonlab.text import count, estimate_tokens, percent, ratio
 from lessonlab.transcripts.session import Delivery
-from lessonlab.workspace.settings import HookValue
-
-if TYPE_CHECKING:
-    from lessonlab.study.summary import ReplaySummary
 
 _FIRST_CHANNEL = np.array([0, *((bits & -bits).bit_length() - 1 for bits in range(1, 256))])
 """For each byte of channel bits, the number of its lowest set bit."""
@@ -57,46 +50,6 @@ class Loss:
             f"{share} of injections do not arrive whole ({self.lost:,} lost and {self.cut:,} cut, "
             f"of {self.injections:,}): {self.reason}."
         )
-
-
-@dataclass(frozen=True)
-class WhatIf:
-    """Another setting, replayed on all past sessions and scored on the scenarios."""
-
-    change: str
-    before: "ReplaySummary"
-    after: "ReplaySummary"
-    scenarios: ScoreDiff
-    settings: Mapping[str, HookValue] = field(default_factory=dict)
-    """The values of lessonlab.toml's `[hook]` that apply it. Empty if no setting can."""
-    libraries: Mapping[str, LoadedLibrary] | None = None
-    """What was replayed, by runtime. None for pointers under a runtime that has none."""
-
-    @property
-    def tokens_saved(self) -> int:
-        return self.before.tokens - self.after.tokens
-
-    @property
-    def share_saved(self) -> float | None:
-        return ratio(self.tokens_saved, self.before.tokens)
-
-    @property
-    def injections_saved(self) -> int:
-        return self.before.injections - self.after.injections
-
-    @property
-    def scenario_hits_lost(self) -> int | None:
-        return self._count_shifts("new miss")
-
-    @property
-    def false_hits_gone(self) -> int | None:
-        return self._count_shifts("false hit gone")
-
-    def _count_shifts(self, kind: str) -> int | None:
-        """Count the scenarios' changes of one kind. Without scenarios, they are unknown."""
-        if not self.scenarios.before.results:
-            return None
-        return sum(shift.kind == kind for shift in self.scenarios.shifts)
 
 
 def first_channels(injections: EventTable) -> Numbers:

@@ -23,7 +23,7 @@ from lessonlab.runtimes.choice import RuntimeChoice
 from lessonlab.runtimes.model import LoadedLibrary, Trigger
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.scenarios.scoring import Expectation, ScoreDiff, Scores, resolve_expectations
-from lessonlab.study.cost import Cost, WhatIf
+from lessonlab.study.cost import Cost
 from lessonlab.study.past import Past
 from lessonlab.study.precision import Judgement, Recalibration, judgements, recalibrate
 from lessonlab.study.relevance import Relevance
@@ -217,12 +217,6 @@ class Study:
     @cached_property
     def cost(self) -> Cost:
         return Cost(self.tally)
-
-    @cached_property
-    def what_ifs(self) -> list[WhatIf]:
-        from lessonlab.study.summary import replay_what_ifs  # That module imports this one.
-
-        return replay_what_ifs(self)
 
     @cached_property
     def proxies(self) -> list[Proxy]:

@@ -9,10 +9,7 @@ import numpy as np
 from lessonlab.matching.relevance.score import LIKELY_RIGHT
 from lessonlab.replay.tally import Tally
 from lessonlab.runtimes.model import LoadedLibrary
-from lessonlab.runtimes.own_hook.loading import LONG_SKILL_TOKENS
 from lessonlab.runtimes.registry import RUNTIMES
-from lessonlab.scenarios.scoring import ScoreDiff
-from lessonlab.study.cost import WhatIf
 from lessonlab.study.estimates import estimate_precision, is_of_lesson
 from lessonlab.study.precision import Precision
 from lessonlab.study.study import Study
@@ -108,23 +105,3 @@ def threshold_curve(study: Study) -> list[CurvePoint]:
 def _with_threshold(loaded: LoadedLibrary, threshold: float) -> LoadedLibrary:
     settings = msgspec.structs.replace(loaded.policy.hook, threshold=threshold)
     return replace(loaded, policy=loaded.policy._replace(hook=settings))
-
-
-def replay_what_ifs(study: Study) -> list[WhatIf]:
-    """Replay each other setting that the runtimes offer, the greatest saving first."""
-    libraries = study.tally.libraries
-    before = ReplaySummary.count(study.tally)
-    found = []
-    for name, loaded in libraries.items():
-        for other in RUNTIMES[name].alternatives(loaded.policy, set(study.cost.by_route)):
-            altered = {**libraries, name: replace(loaded, policy=other.policy)}
-            changed = study.with_libraries(altered)
-            after = ReplaySummary.count(changed.tally)
-            diff = study.score_change(changed)
-            found.append(WhatIf(other.description, before, after, diff, other.settings, altered))
-    has_pointers = any(RUNTIMES[name].has_settings for name in libraries)
-    if not has_pointers and (saved := study.cost.pointer_savings(study.library)):
-        change = f"inject skills over {LONG_SKILL_TOKENS} tokens as one-line pointers"
-        after = replace(before, tokens=before.tokens - saved)
-        found.append(WhatIf(change, before, after, ScoreDiff(study.scores, study.scores)))
-    return sorted(found, key=lambda what_if: -what_if.tokens_saved)

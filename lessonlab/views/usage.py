@@ -8,7 +8,8 @@ from rich.text import Text
 from lessonlab.outcomes.effects import HOW_TO_LOG
 from lessonlab.outcomes.use import Usage
 from lessonlab.replay.history import History
-from lessonlab.study.cost import Cost, Spend, WhatIf
+from lessonlab.study.cost import Cost, Spend
+from lessonlab.study.what_ifs import WhatIf
 from lessonlab.text import count, day, decimal, percent, ratio
 from lessonlab.views.elements import (
     LESSON,

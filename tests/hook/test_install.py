@@ -8,6 +8,7 @@ import pytest
 from lessonlab.changes import json_splice
 from lessonlab.changes.draft import Draft
 from lessonlab.changes.hook_settings import setting_edits
+from lessonlab.study.what_ifs import what_ifs_of
 from lessonlab.workbench import Workbench
 from lessonlab.workspace.root import Workspace
 from tests.builders import prompt, reply
@@ -113,7 +114,7 @@ def test_a_what_if_becomes_a_draft_that_is_replayed_and_kept(root):
         root, {"lessons/a.md": titled("A", "kiln")} | settings | sessions("the kiln", *chatter(3))
     )
     workbench = Workbench(Workspace.at(root))
-    best = workbench.saved.what_ifs[0]
+    best = what_ifs_of(workbench.saved)[0]
     assert best.injections_saved == 1
     workbench.keep_draft(Draft().with_settings(setting_edits(best.settings)))
     assert len(workbench.current.tally.injections) == 0

@@ -4,6 +4,7 @@ from lessonlab.matching.corpus import Kind
 from lessonlab.runtimes.model import Channel
 from lessonlab.study.cost import Spend
 from lessonlab.study.table import fits_filter, table_rows
+from lessonlab.study.what_ifs import what_ifs_of
 from lessonlab.views.lessons import sort_rows
 from lessonlab.workbench import Workbench
 from lessonlab.workspace.root import Workspace
@@ -39,7 +40,8 @@ def test_tokens_add_up_by_lesson_route_and_session(study):
 
 def test_what_ifs_are_replayed_and_show_the_hits_lost(study):
     found = {
-        w.change: (w.tokens_saved, w.scenario_hits_lost, w.false_hits_gone) for w in study.what_ifs
+        w.change: (w.tokens_saved, w.scenario_hits_lost, w.false_hits_gone)
+        for w in what_ifs_of(study)
     }
     # The lesson that the prompt no longer fires comes at the next tool call instead.
     assert found["no keyword channel at UserPromptSubmit"] == (0, 1, 1)
@@ -49,7 +51,7 @@ def test_what_ifs_are_replayed_and_show_the_hits_lost(study):
 
 def test_without_scenarios_what_a_what_if_loses_is_unknown(root):
     files = {name: text for name, text in FILES.items() if not name.startswith("scenarios/")}
-    what_ifs = study_of(root, files).what_ifs
+    what_ifs = what_ifs_of(study_of(root, files))
     assert {(w.scenario_hits_lost, w.false_hits_gone) for w in what_ifs} == {(None, None)}
 
 
@@ -64,7 +66,7 @@ def test_a_what_if_promises_what_hook_set_reports(root):
     lab = Lab(root, files | sessions("the kiln", "deploy it", *chatter(3)))
     promised = {each["change"]: each for each in lab.json("usage")["what_ifs"]}
     workbench = Workbench(Workspace.at(root))
-    what_ifs = workbench.saved.what_ifs
+    what_ifs = what_ifs_of(workbench.saved)
     workbench.close()
     assert any(each["tokens_saved"] for each in promised.values())
     assert any(each["scenario_hits_lost"] for each in promised.values())
@@ -83,7 +85,7 @@ def test_a_higher_bm25_threshold_drops_word_overlap(root):
     files["lessons/kiln.md"] = lesson_text("unsaid", title="Glaze kiln firing")
     files["logs/a.jsonl"] = [prompt("glaze kiln firing"), reply()]
     study = study_of(root, HOOK | files)
-    raised = [w for w in study.what_ifs if "BM25" in w.change]
+    raised = [w for w in what_ifs_of(study) if "BM25" in w.change]
     assert list(study.cost.by_route) == [(Kind.PROMPT, Channel.BM25)]
     assert max(w.share_saved for w in raised) == 1
 

@@ -21,8 +21,9 @@ from lessonlab.study.context_cost import (
     RelevantShare,
     context_costs_of,
 )
-from lessonlab.study.cost import Cost, WhatIf
+from lessonlab.study.cost import Cost
 from lessonlab.study.study import Study
+from lessonlab.study.what_ifs import WhatIf, what_ifs_of
 from lessonlab.views import usage as views
 from lessonlab.views.context_cost import context_cost_footnote, context_cost_view
 from lessonlab.views.elements import rows_table, sections
@@ -208,7 +209,7 @@ def usage(call: Invocation, what_ifs: bool, everything: bool) -> None:
     lessonlab usage --no-what-ifs
     """
     study = call.study
-    tried = study.what_ifs if what_ifs else []
+    tried = what_ifs_of(study) if what_ifs else []
     costs = context_costs_of(study)
     reply = _json(study, costs, tried, everything=everything)
     reply_with_inputs(call, reply, lambda: _view(study, costs, tried, everything=everything))

@@ -9,8 +9,8 @@ from lessonlab.advice.failures.recurring import Failure
 from lessonlab.advice.lesson_detail import JournalHit, find_journal_hits
 from lessonlab.advice.what_if_sessions import TokenShift, find_shifts
 from lessonlab.lessons.lesson import stem_of
-from lessonlab.study.cost import WhatIf
 from lessonlab.study.study import Study
+from lessonlab.study.what_ifs import WhatIf
 from lessonlab.text import count, decimal
 from lessonlab.transcripts.masking import masked
 from lessonlab.tui.dialogs.general import Picker, Reader

@@ -14,8 +14,8 @@ from lessonlab.outcomes.effects import in_a_sentence
 from lessonlab.outcomes.hook_log import health_of
 from lessonlab.replay.calls.causes import FailureKind
 from lessonlab.runtimes.registry import OWN_HOOK, RUNTIMES
-from lessonlab.study.cost import WhatIf
 from lessonlab.study.study import Study
+from lessonlab.study.what_ifs import WhatIf, what_ifs_of
 from lessonlab.text import count
 from lessonlab.tui.dialogs import evidence_lists
 from lessonlab.tui.dialogs.base import Dialog
@@ -174,9 +174,11 @@ def _what_if_page(request: PageRequest) -> Page:
             what_if=tried,
         )
 
-    if not study.what_ifs:
+    if not what_ifs_of(study):
         return Page(plain("No other setting would change what is injected.", QUIET))
-    return Page(None, usage.COLUMNS, list(map(entry, study.what_ifs)), "Other settings, replayed")
+    return Page(
+        None, usage.COLUMNS, list(map(entry, what_ifs_of(study))), "Other settings, replayed"
+    )
 
 
 def _hook_page(request: PageRequest) -> Page:
