@@ -10,9 +10,8 @@ from lessonlab.advice.check.finding import Finding
 from lessonlab.advice.demote import Demotion, PlannedDemotion
 from lessonlab.advice.failures.drafting import (
     LessonDraft,
-    draft_from,
     plan_lesson,
-    plan_standing_rule,
+    plan_soul_rule,
 )
 from lessonlab.advice.judge.sharing import sharing
 from lessonlab.advice.suggest.suggestion import Dismissals
@@ -182,16 +181,12 @@ class Workbench(SavedState):
         lesson = new_lesson(plan, name, keywords, title, rule)
         return Created(plan.change(f"Create {lesson}"), lesson)
 
-    def lesson_draft(self, source: str) -> LessonDraft:
-        """`source` is a failure's id, or SESSION:LINE."""
-        return draft_from(self.saved, source, self.open_session)
-
     def creating_from(self, name: str, draft: LessonDraft, *, in_soul: bool = False) -> Created:
         """The lesson and a scenario for it. With `in_soul`, its rule goes to SOUL.md instead."""
         _require_name(name)
         plan = self.plan()
         if in_soul:
-            lesson = plan_standing_rule(plan, name, draft)
+            lesson = plan_soul_rule(plan, name, draft)
             return Created(plan.change(f"Add the rule of {lesson} to {SOUL}"), lesson)
         lesson = plan_lesson(plan, name, draft, self.saved.suite.runtime)
         return Created(plan.change(f"Create {lesson}"), lesson)

@@ -333,7 +333,7 @@ def plan_lesson(plan: Plan, name: str, draft: LessonDraft, runtime: str) -> str:
     return lesson
 
 
-def plan_standing_rule(plan: Plan, name: str, draft: LessonDraft) -> str:
+def plan_soul_rule(plan: Plan, name: str, draft: LessonDraft) -> str:
     """The rule goes to SOUL.md with its symptom, and the lesson starts archived, as if promoted."""
     if not draft.rule.strip():
         raise LabError(f"Write the rule that goes into {SOUL}.")
