@@ -8,7 +8,7 @@ import numpy as np
 
 from lessonlab.changes.draft import CHANNELS, Draft, Edit, ListEdit, apply_edits
 from lessonlab.changes.plan import Plan
-from lessonlab.matching.corpus import Array
+from lessonlab.matching.arrays import PieceBySession, SessionMask
 from lessonlab.matching.queries import Query, patterns_among
 from lessonlab.matching.slow_texts import Slowness
 from lessonlab.replay.searcher import Example, Queries, queries_for
@@ -90,8 +90,10 @@ def _edited(triggers: list[Trigger], edit: ListEdit, runtime: str) -> list[Trigg
     return kept + [RUNTIMES[runtime].trigger(channel, text) for text in edit.added]
 
 
-def matching(study: Study, queries: Queries, checkpoint: Checkpoint = never_cancelled) -> Array:
-    """For each session in the time window, a piece that matches; else -1."""
+def matching(
+    study: Study, queries: Queries, checkpoint: Checkpoint = never_cancelled
+) -> PieceBySession:
+    """Find a matching piece for each session in the time window, or else -1."""
     found = np.full(len(study.history.sessions), -1, np.int32)
     unknown: dict[str, list[Query]] = {runtime: [] for runtime in queries}
     for runtime, own in queries.items():
@@ -105,24 +107,28 @@ def matching(study: Study, queries: Queries, checkpoint: Checkpoint = never_canc
 
 
 def examples(
-    study: Study, pieces: Array, queries: Queries, limit: int, among: Array | None = None
+    study: Study,
+    pieces: PieceBySession,
+    queries: Queries,
+    limit: int,
+    among: SessionMask | None = None,
 ) -> list[Example]:
-    """Newest first."""
+    """Quote up to `limit` matching sessions, newest first."""
     sessions = np.flatnonzero(pieces >= 0 if among is None else among)
     newest = study.history.newest_first(sessions)[:limit]
     return [study.searcher.example(number, int(pieces[number]), queries) for number in newest]
 
 
-def example_of_injection(study: Study, name: str, injection: Array, piece: int) -> Example:
-    """For a row of `tally.injections`. It marks a trigger, or else a word that made it fire."""
+def example_of_injection(study: Study, name: str, injection: np.void, piece: int) -> Example:
+    """Quote a row of `tally.injections`, marking the trigger or word that made it fire."""
     session = int(injection["session"])
     example = study.searcher.example(session, piece, queries_in(study, name))
-    segment = study.history.segment_of(session)
-    rule = study.snapshot.loaded(segment.runtime).rule(name)
+    runtime = study.history.runtime_of(session)
+    rule = study.snapshot.loaded(runtime).rule(name)
     if example.excerpt.hit or rule is None:
         return example
-    text = segment.corpus.text(piece)
-    marks = RUNTIMES[segment.runtime].shared_words(rule, text, int(injection["channels"]))
+    text = study.history.text_at(session, piece)
+    marks = RUNTIMES[runtime].shared_words(rule, text, int(injection["channels"]))
     if not marks:
         shared = study.relevance.of_moment(name, study.relevance.moment(session, piece)).words
         marks = shared + " ".join(shared).split()  # A pair may have a filler word in between.
@@ -152,7 +158,7 @@ def session_diff(
 def draft_diff(
     study: Study, draft: Draft, name: str, limit: int, checkpoint: Checkpoint
 ) -> SessionDiff:
-    """One lesson's matches, saved against drafted."""
+    """Compare one lesson's saved matches with its drafted ones."""
     own = [edit for edit in draft.edits if edit.lesson == name]
     typed = [edit for edit in own if isinstance(edit, ListEdit)]
     others = tuple(edit for edit in own if edit not in typed)

@@ -54,7 +54,7 @@ class JournalEntry:
 
     @property
     def effectiveness(self) -> float | None:
-        """None when the entry shows neither an outcome nor any work."""
+        """The entry's score, or None if it shows neither an outcome nor any work."""
         work = 0.1 * min(self.commits, 3) + 0.1 * min(self.pull_requests, 2)
         if self.outcome is None:
             return round(0.5 + work, 2) if work else None
@@ -101,7 +101,7 @@ def _sessions_of_day(text: str) -> list[str]:
 
 
 def _label(text: str, name: str) -> str:
-    """One rule covers frontmatter, a fenced YAML block, and both styles of bold label."""
+    """Read a label's value from frontmatter, a fenced YAML block or either bold style."""
     found = re.search(rf"^[-* \t\xa0]*{name}\**:\**[^\S\n]*(\S.*)", text, re.I | re.M)
     return found[1].strip(" \t\"'`*").lower() if found else ""
 
@@ -158,14 +158,12 @@ def journal_proxies(entries: Sequence[JournalEntry], loaded: LoadedLibrary) -> l
     found = []
     for rule in loaded.rules:
         matched = np.zeros(len(entries), bool)
-        sightings = {
-            trigger: np.unique(pieces_hit(hits[trigger.query])) for trigger in rule.triggers
-        }
-        for found_in in sightings.values():
+        own = {trigger: np.unique(pieces_hit(hits[trigger.query])) for trigger in rule.triggers}
+        for found_in in own.values():
             matched[found_in] = True
         arms = [score[side & ~np.isnan(score)] for side in (matched, ~matched)]
         estimate = welch(*arms) if min(map(len, arms)) >= LEAST_WITH else None
-        triggers = {trigger.text: len(found_in) for trigger, found_in in sightings.items()}
+        triggers = {trigger.text: len(found_in) for trigger, found_in in own.items()}
         figures = (estimate.value, estimate.p) if estimate else (None, None)
         found.append(
             Proxy(rule.name, int(matched.sum()), float(matched.mean()), triggers, *figures)

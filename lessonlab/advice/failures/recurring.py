@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from lessonlab.errors import LabError
-from lessonlab.matching.corpus import Array
+from lessonlab.matching.arrays import Scores, SessionNumbers
 from lessonlab.replay.calls.causes import Cause, FailureKind
 from lessonlab.replay.calls.recorder import FailureTexts, Remedy
-from lessonlab.replay.calls.table import OCCURRENCE, Numbering
+from lessonlab.replay.calls.table import OCCURRENCE, Numbering, OccurrenceTable
 from lessonlab.replay.history import History
 from lessonlab.replay.shard import SessionInfo
 from lessonlab.transcripts.masking import masked
@@ -35,7 +35,7 @@ class FailedCall(NamedTuple):
 
     @property
     def place(self) -> str:
-        """As `new --from` takes it."""
+        """The session and line, as `new --from` takes them."""
         return f"{self.session.id}:{self.line}"
 
 
@@ -82,14 +82,14 @@ class _Pool:
         self.words = list(words)
 
     @cached_property
-    def recency(self) -> Array:
+    def recency(self) -> Scores:
         """A weight for each session, from 1.5 for the newest to 0.5 for the oldest."""
         order = self.history.newest_first()
         weights = np.ones(len(self.history.sessions))
         weights[order] = np.linspace(1.5, 0.5, len(order))
         return weights
 
-    def by_cause(self) -> Iterator[Array]:
+    def by_cause(self) -> Iterator[OccurrenceTable]:
         rows = self.rows[np.argsort(self.rows["cause"], kind="stable")]
         if len(rows):
             yield from np.split(rows, np.flatnonzero(np.diff(rows["cause"])) + 1)
@@ -98,19 +98,19 @@ class _Pool:
 class Failure:
     """The failed or stopped calls that have one cause. `rows` are by session, then by line."""
 
-    def __init__(self, pool: _Pool, rows: Array) -> None:
+    def __init__(self, pool: _Pool, rows: OccurrenceTable) -> None:
         self._pool = pool
         self.rows = rows
         self.cause = pool.causes[rows["cause"][0]]
 
     @property
     def id(self) -> str:
-        """It depends on the cause alone, so it is the same in every history."""
+        """A name that depends on the cause alone, so it is the same in every history."""
         return digest(self.cause.sort.label, self.cause.form, self.cause.program)[:_ID_LENGTH]
 
     @property
     def key(self) -> str:
-        """For `Workbench.dismiss`."""
+        """The key that `Workbench.dismiss` takes."""
         return f"failure:{self.id}"
 
     @property
@@ -122,13 +122,13 @@ class Failure:
         return masked(f"{program}{joint}{form}")
 
     @cached_property
-    def firsts(self) -> Array:
+    def firsts(self) -> OccurrenceTable:
         """The first row of each session."""
         _, places = np.unique(self.rows["session"], return_index=True)
         return self.rows[places]
 
     @property
-    def sessions(self) -> Array:
+    def sessions(self) -> SessionNumbers:
         return self.firsts["session"]
 
     @property
@@ -153,7 +153,7 @@ class Failure:
 
     @property
     def _teachable(self) -> float:
-        """In how many sessions one lesson would do: the same name is wrong, or one remedy works."""
+        """The sessions that one lesson would help: the same name is wrong, or one remedy works."""
         alike = [_UNPROVEN, *(name.sessions for name in self.names)]
         for remedy, sessions in self.recoveries:
             is_proven = remedy.retry and sessions >= LEAST_SESSIONS
@@ -201,8 +201,8 @@ class Failure:
         return [found._replace(story=_for_screen(found.story)) for found in self.instances(most)]
 
 
-def _sessions_by(rows: Array, column: str) -> Counter[int]:
-    """For each value of a column, the number of sessions that have it."""
+def _sessions_by(rows: OccurrenceTable, column: str) -> Counter[int]:
+    """Count the sessions that have each value of a column."""
     pairs = dict.fromkeys(rows[["session", column]].tolist())
     return Counter(value for _, value in pairs)
 
