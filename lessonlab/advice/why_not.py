@@ -65,7 +65,24 @@ def explain_lesson(timeline: Timeline, name: str) -> WhyNot:
             if closest := find_closest(triggers, passage.text):
                 misses.append(NearestMiss(passage, closest))
     nearest = max(misses, key=lambda miss: (miss.is_read, miss.closest.likeness), default=None)
-    return WhyNot(name, timeline.why(name), triggers, nearest)
+    return WhyNot(name, timeline.why(name, word_reasons), triggers, nearest)
+
+
+def word_reasons(reasons: Iterable[str]) -> str:
+    """Word a firing's reasons for people. JSON gives one as `bm25:11.06 (merge, push)`."""
+    return ", ".join(map(_word_reason, reasons))
+
+
+def _word_reason(reason: str) -> str:
+    channel, _, detail = reason.partition(":")
+    match channel:
+        case "bm25":
+            return f"shared words {detail.partition(' ')[2]}"
+        case "descriptor":
+            return f"shared words ({detail.replace(',', ', ')})"
+        case "relevance":
+            return "shared words"
+    return f'{channel} "{detail}"' if detail else channel
 
 
 def find_hit(triggers: Iterable[Trigger], text: str) -> Closest | None:

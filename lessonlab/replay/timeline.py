@@ -1,6 +1,7 @@
 """One session replayed step by step, with the reasons."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -171,7 +172,7 @@ class Timeline:
             return False
         return self.runtime.windowed or message.prompt or bool(part.tool)
 
-    def why(self, name: str) -> str:
+    def why(self, name: str, word: Callable[[list[str]], str] = ", ".join) -> str:
         """Why a lesson fires in this session, or why not."""
         if skip := self.snapshot.why_silent(self.runtime.name, name):
             return f"{self.runtime.name} cannot match it: {skip.reason}."
@@ -179,14 +180,14 @@ class Timeline:
             return f"Nothing fires: this session {absence}."
         own = [firing for firing in self.firings if firing.lesson == name]
         if fired := next((firing for firing in own if not firing.held_back), None):
-            return self._why_fired(fired)
+            return self._why_fired(fired, word(fired.matched_by))
         if own:
             cause = "; later, ".join(str(firing.held_back) for firing in own)
-            return f"It scores at line {own[0].line} ({', '.join(own[0].matched_by)}), but {cause}."
+            return f"It scores at line {own[0].line} ({word(own[0].matched_by)}), but {cause}."
         return self._why_no_match(self.loaded.rules[self.loaded.numbers[name]])
 
-    def _why_fired(self, firing: Firing) -> str:
-        sentence = f"It fires at line {firing.line}, by {', '.join(firing.matched_by)}."
+    def _why_fired(self, firing: Firing, reasons: str) -> str:
+        sentence = f"It fires at line {firing.line}, by {reasons}."
         if firing.as_pointer:
             return f"{sentence} Only its description and its path are sent."
         if firing.delivery == Delivery.WHOLE.label:

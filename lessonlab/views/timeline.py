@@ -1,12 +1,12 @@
 """A session replayed: what was read, what fired, and what was held back."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from pathlib import Path
 
 from rich.console import RenderableType
 from rich.text import Text
 
-from lessonlab.advice.why_not import WhyNot
+from lessonlab.advice.why_not import WhyNot, word_reasons
 from lessonlab.matching.relevance.score import LIKELY_RIGHT
 from lessonlab.replay.timeline import Firing, Passage, Timeline
 from lessonlab.study.relevance import Explained
@@ -49,6 +49,11 @@ def name_of(transcript: Path) -> str:
     return transcript.name
 
 
+def place_of_line(rows: Sequence[Passage | Firing], wanted: int) -> int:
+    """Find the first row from this line on."""
+    return next((place for place, row in enumerate(rows) if row.line >= wanted), 0)
+
+
 def failed_lines(session: Session) -> set[int]:
     """Find the lines that tell of a call that failed, or that the user stopped."""
     return {
@@ -82,19 +87,6 @@ def timeline_summary(timeline: Timeline, label: str) -> Text:
     return heading(" · ".join(facts))
 
 
-def in_words(reason: str) -> str:
-    """Word one of a firing's reasons, which JSON gives as `bm25:11.06 (merge, push)`."""
-    channel, _, detail = reason.partition(":")
-    match channel:
-        case "bm25":
-            return f"shared words {detail.partition(' ')[2]}"
-        case "descriptor":
-            return f"shared words ({detail.replace(',', ', ')})"
-        case "relevance":
-            return "shared words"
-    return f'{channel} "{detail}"' if detail else channel
-
-
 def looks_wrong(relevance: Explained | None) -> bool:
     return relevance is not None and relevance.probability < LIKELY_RIGHT
 
@@ -113,16 +105,11 @@ def firing_line(firing: Firing, relevance: Explained | None = None) -> Text:
         verdict = "looks wrong" if looks_wrong(relevance) else "looks right"
         text.append(f" {verdict} ({about_chance(relevance.probability)}),", style)
     text.append(f" {_outcome(firing)} · ")
-    return text.append_text(line(", ".join(map(in_words, firing.matched_by)), QUIET))
+    return text.append_text(line(word_reasons(firing.matched_by), QUIET))
 
 
-def why_view(timeline: Timeline, why: WhyNot, width: int) -> RenderableType:
+def why_view(why: WhyNot, width: int) -> RenderableType:
     """Say why a lesson fires or not. For a miss, set its closest trigger against the text."""
-    reason = why.reason
-    for firing in timeline.firings:
-        if firing.lesson == why.lesson:
-            worded = ", ".join(map(in_words, firing.matched_by))
-            reason = reason.replace(", ".join(firing.matched_by), worded)
     rows: list[list[Cell]] = []
     if miss := why.nearest:
         unread = "" if miss.is_read else ", not read"
@@ -133,7 +120,7 @@ def why_view(timeline: Timeline, why: WhyNot, width: int) -> RenderableType:
     if triggers:
         listed = (line(f'"{text}"', "bold" if text == closest else QUIET) for text in triggers)
         rows.append(["Triggers", Text(", ").join(listed)])
-    answer = Text.assemble(short(why.lesson, f"bold {NOTE}"), ": ", plain(reason))
+    answer = Text.assemble(short(why.lesson, f"bold {NOTE}"), ": ", plain(why.reason))
     return stack(answer, table(LABEL_AND_VALUE, rows, header=False) if rows else None)
 
 

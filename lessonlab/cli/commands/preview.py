@@ -83,7 +83,7 @@ def preview(call: Invocation, file: str, why: str | None, everything: bool) -> N
         damaged_lines=session.damaged,
         injections=[_injection_json(injection) for injection in scored],
         held_back=[FiringJson.of(firing) for firing in timeline.firings if firing.held_back],
-        why=answer.reason if answer else None,
+        why=timeline.why(answer.lesson) if answer else None,
         nearest_miss=_nearest_json(answer.nearest) if answer and answer.nearest else None,
     )
     call.note(timeline.notes)
@@ -91,7 +91,7 @@ def preview(call: Invocation, file: str, why: str | None, everything: bool) -> N
 
     def view() -> RenderableType:
         steps = timeline_view(timeline, label, everything=everything)
-        explained = why_view(timeline, answer, call.console.width) if answer else None
+        explained = why_view(answer, call.console.width) if answer else None
         return sections(steps, relevance_table(scored), explained)
 
     call.reply(reply, view)

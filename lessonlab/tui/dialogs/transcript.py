@@ -41,7 +41,7 @@ class Transcript(JobDialog):
         return workbench.saved.timeline(workbench.open_session(str(self._transcript))).passages
 
     def _show(self, passages: list[Passage]) -> None:
-        self._rows.show(views.TIMELINE_COLUMNS, passages, views.passage_cells)
+        self._rows.show(views.TIMELINE_COLUMNS, passages, views.entry_cells)
         self._rows.move_to(views.place_of_line(passages, self._line))
 
     def on_row_list_moved(self) -> None:

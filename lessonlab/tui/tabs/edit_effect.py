@@ -11,7 +11,6 @@ from textual.message import Message
 from lessonlab.advice.client_effect import ClientDiff, ClientEffect
 from lessonlab.advice.edit.cases import LessonCases, PreviewedCase, ScenarioCase
 from lessonlab.advice.session_matches import SessionDiff, draft_diff, item_rates
-from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.scenarios.files import Scenario
 from lessonlab.study.study import Study
 from lessonlab.tui.jobs import Lane
@@ -28,10 +27,12 @@ from lessonlab.views.changes import (
 )
 from lessonlab.views.client_effect import client_lines
 from lessonlab.views.edit_effect import belonging_line, replay_lines, session_lists
-from lessonlab.views.elements import NOTE, QUIET, WARN, line, plain, stack
+from lessonlab.views.elements import QUIET, WARN, line, plain, stack
 
-_HISTORY_LINES = 6
-"""Those that the scenarios leave for the sessions below them."""
+_FIGURE_LINES = 5
+_EXAMPLE_LINES = 2
+"""The scenarios leave these for past sessions: their figures, and any gained or lost."""
+_NO_CASES = "No scenario or label yet. ^n adds a case."
 _CLIENT_JOB = "typed client"
 
 
@@ -182,37 +183,25 @@ class EffectPane(Shown):
         if measurement.sessions is None:
             self.show(stack(*lines), layout=False)
             return
-        name = measurement.edited.lesson
+        sessions = measurement.sessions
         width, height = self.size
-        history = [session_summary(measurement.sessions)]
-        if measurement.sessions.sessions:
-            history += self._relevance_lines(measurement.edited)
         if self._cases:
-            room = height - len(lines) - max(len(history) + 1, _HISTORY_LINES)
-            lines += case_lines(self._cases, name, room, width)
+            kept = _FIGURE_LINES + (_EXAMPLE_LINES if sessions.gained or sessions.lost else 0)
+            room = height - len(lines) - kept
+            lines += case_lines(self._cases, measurement.edited.lesson, room, width)
         else:
-            lines.append(
-                line("…" if self._cases is None else "No scenario yet. ^n adds one.", QUIET)
-            )
-        lines += [Text("─" * width, QUIET), *history]
-        examples = self._sessions(measurement.sessions, height - len(lines))
-        self.show(stack(*lines, examples), layout=False)
+            lines.append(line("…" if self._cases is None else _NO_CASES, QUIET))
+        lines.append(session_summary(sessions))
+        if sessions.sessions:
+            lines += self._relevance_lines(measurement.edited)
+        self.show(stack(*lines, self._sessions(sessions, height - len(lines))), layout=False)
 
     def _relevance_lines(self, edited: EditedField) -> list[Text]:
         effect = self.relevance.effect
         lines = replay_lines(effect) if effect else [labelled("Precision", "…")]
-        if effect and effect.lesson and effect.lesson.after.injections:
-            lesson = self._live.workbench.current.library[edited.lesson]
-            if effect.lesson.after.by_overlap or not (lesson.keywords or lesson.items("patterns")):
-                cure = "F5 keywords only" if self.has_own_hook else "F6 try lessonlab's hook"
-                lines.append(line(f"{cure} · F7 archive it", f"bold {NOTE}"))
         if edited.is_text and self.relevance.missed:
             lines.append(belonging_line(self.relevance.missed))
         return lines
-
-    @property
-    def has_own_hook(self) -> bool:
-        return bool(self.study and any(RUNTIMES[name].has_settings for name in self.study.runtimes))
 
     def _sessions(self, diff: SessionDiff, room: int) -> RenderableType | None:
         """List the sessions gained and lost. The newest stand in until all have been scored."""

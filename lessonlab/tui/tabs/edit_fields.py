@@ -1,12 +1,16 @@
 """The lines of the editor: the items of a list, or the one line of a title or description."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from lessonlab.advice.keywords.chooser import Keyword
 from lessonlab.changes.draft import Draft, ListEdit, TextEdit, problem_with_text
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.text import one_line
 from lessonlab.tui.tabs.edit_effect import EditedField
+from lessonlab.views.edit_effect import offer_figures
 from lessonlab.workbench import problem_with
 
 
@@ -22,6 +26,13 @@ class Entry:
         return self.text.strip() or self.saved
 
 
+class Offer(NamedTuple):
+    """A text that one key types, and the figure that speaks for it."""
+
+    text: str
+    figure: str
+
+
 class Entries(ABC):
     """One field of a lesson, as it is being typed."""
 
@@ -33,7 +44,7 @@ class Entries(ABC):
 
     @abstractmethod
     def staged(self, draft: Draft) -> Draft:
-        """The draft with these lines as its edit of the field."""
+        """Return the draft with these lines as its edit of the field."""
 
     @abstractmethod
     def edited(self) -> EditedField: ...
@@ -43,8 +54,16 @@ class Entries(ABC):
         """Whether the file or the draft has changed under these lines."""
 
     def keep_a_free_line(self) -> bool:
-        """Returns whether one had to be added."""
+        """Add an empty line if the last one is taken, and return whether it was."""
         return False
+
+    def offers(self, current: Entry, keywords: Sequence[Keyword]) -> list[Offer]:
+        return []
+
+    def take(self, offer: str, cursor: int) -> int:
+        """Type an offer, and return the line on which typing goes on."""
+        self.lines[cursor].text = offer
+        return cursor
 
 
 def entries_of(lesson: Lesson, field: str, draft: Draft) -> Entries:
@@ -89,6 +108,19 @@ class ListEntries(Entries):
         if is_taken:
             self.lines.append(Entry())
         return is_taken
+
+    def offers(self, current: Entry, keywords: Sequence[Keyword]) -> list[Offer]:
+        if self.field != "keywords":
+            return []
+        new = (keyword for keyword in keywords if keyword.text not in self._items())
+        return [Offer(keyword.text, f"{offer_figures(keyword)} right") for keyword in new]
+
+    def take(self, offer: str, cursor: int) -> int:
+        """Add an offer. One that the draft has removed comes back in its own line."""
+        removed = (entry for entry in self.lines if entry.saved == offer and not entry.text)
+        next(removed, self.lines[-1]).text = offer
+        self.keep_a_free_line()
+        return len(self.lines) - 1
 
 
 class TextEntry(Entries):

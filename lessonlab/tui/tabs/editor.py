@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import partial
 
-from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 from textual.app import ComposeResult
@@ -15,10 +14,10 @@ from textual.widgets import Input
 
 from lessonlab.advice.client_effect import ClientEffect
 from lessonlab.advice.edit.cases import PreviewedCase
-from lessonlab.advice.keywords.chooser import Keyword
 from lessonlab.changes.draft import Repair
 from lessonlab.changes.frontmatter import KEYWORDS_ONLY
 from lessonlab.lessons.lesson import Lesson
+from lessonlab.runtimes.registry import OWN_HOOK
 from lessonlab.scenarios.files import Scenario
 from lessonlab.text import percent
 from lessonlab.tui.dialogs.lesson import Archive
@@ -26,11 +25,10 @@ from lessonlab.tui.dialogs.scenario import AddCase
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import OpenDialog, Tell
 from lessonlab.tui.tabs.edit_effect import EffectPane
-from lessonlab.tui.tabs.edit_fields import Entries, Entry, TextEntry, entries_of
+from lessonlab.tui.tabs.edit_fields import Entries, Entry, Offer, TextEntry, entries_of
 from lessonlab.tui.widgets.basic import Field, Shown, set_title
 from lessonlab.tui.widgets.keys import hidden, offered
 from lessonlab.tui.widgets.row_list import RowList
-from lessonlab.views.edit_effect import offer_figures
 from lessonlab.views.elements import BAD, GOOD, NOTE, QUIET, Cell, Column, line, plain
 from lessonlab.views.lessons import match_style
 
@@ -40,6 +38,9 @@ _COLUMNS = (
     Column("Rate", align="right", width=4),
 )
 _OFFER_KEYS = ("F2", "F3", "F4")
+_KEYWORDS_ONLY = ("F5", "Fire on keywords only", "")
+_OWN_HOOK = ("F6", "Try lessonlab's hook", "")
+_ARCHIVE = ("F7", "Archive the lesson", "")
 _PAUSE_SECONDS = 0.25
 """Slower work shares the processor with the next keystroke, so it waits for a pause this long."""
 
@@ -88,7 +89,7 @@ class Editor(Horizontal):
         )
         self._effect = EffectPane(live)
         self._open_entries: Entries | None = None
-        self._offers: Sequence[Keyword] = ()
+        self._offers: Sequence[Offer] = ()
         self._rates: dict[str, float | None] = {}
         self._timer: Timer | None = None
         self._needs_replay = False
@@ -185,13 +186,26 @@ class Editor(Horizontal):
         self.input.cursor_position = len(self.input.value)
 
     def _show_offers(self) -> None:
-        offers: Sequence[Keyword] = ()
-        if self._entries.field == "keywords":
-            typed = {entry.text.strip() for entry in self._entries.lines}
-            offers = [own for own in self._effect.relevance.offers if own.text not in typed]
-        self._offers = offers[: len(_OFFER_KEYS)]
-        self._offer_lines.display = bool(offers)
-        self._offer_lines.show(_offer_table(self._offers))
+        """List the keywords on offer, and the other cures if no keyword can stop the lesson."""
+        self._offers = self._entries.offers(self._current, self._effect.relevance.offers)
+        rows = [(key, *offer) for key, offer in zip(_OFFER_KEYS, self._offers, strict=False)]
+        effect = self._effect.relevance.effect
+        if effect and effect.lesson and effect.lesson.after.injections:
+            lesson = self._live.workbench.current.library[self.lesson.name]
+            if effect.lesson.after.by_overlap or not (lesson.keywords or lesson.items("patterns")):
+                rows += [_KEYWORDS_ONLY if self._has_own_hook else _OWN_HOOK, _ARCHIVE]
+        grid = Table.grid(padding=(0, 1), expand=True)
+        grid.add_column(style=f"bold {NOTE}")
+        grid.add_column(ratio=1)
+        grid.add_column(justify="right", style=QUIET)
+        for row in rows:
+            grid.add_row(*map(line, row))
+        self._offer_lines.display = bool(rows)
+        self._offer_lines.show(grid)
+
+    @property
+    def _has_own_hook(self) -> bool:
+        return self._live.saved is not None and OWN_HOOK.name in self._live.saved.study.runtimes
 
     # Measuring
 
@@ -272,16 +286,13 @@ class Editor(Horizontal):
         self._changed()
 
     def action_take(self, number: int) -> None:
-        """An offer that the draft has removed comes back in its own line."""
-        if number >= len(self._offers):
-            return
-        text = self._offers[number].text
-        lines = self._entries.lines
-        removed = (entry for entry in lines if entry.saved == text and not entry.text)
-        next(removed, lines[-1]).text = text
-        self._changed()
-        self.action_add()
-        self._show_offers()
+        if number < len(self._offers):
+            cursor = self._entries.take(self._offers[number].text, self.rows.cursor)
+            self._show_entries()
+            self.rows.move_to(cursor)
+            self._type_in_current()
+            self._changed()
+            self._show_offers()
 
     def action_field(self, by: int) -> None:
         fields = self.lesson.format.editable_fields
@@ -293,7 +304,7 @@ class Editor(Horizontal):
         self.post_message(OpenDialog(partial(AddCase, self._live, self.lesson, case)))
 
     def action_keywords_only(self) -> None:
-        if self._effect.has_own_hook:
+        if self._has_own_hook:
             self._live.set_draft(self._live.draft.plus([Repair(self.lesson.name, KEYWORDS_ONLY)]))
             self._measure()
         else:
@@ -310,13 +321,3 @@ class Editor(Horizontal):
         self.display = False
         self._live.is_typing = False
         self.post_message(self.Closed())
-
-
-def _offer_table(offers: Sequence[Keyword]) -> RenderableType:
-    table = Table(box=None, pad_edge=False, padding=(0, 1, 0, 0), expand=True, header_style=QUIET)
-    table.add_column("Key", style=f"bold {NOTE}", no_wrap=True)
-    table.add_column("Offer", ratio=1, no_wrap=True)
-    table.add_column("Right in", justify="right", no_wrap=True)
-    for key, offer in zip(_OFFER_KEYS, offers, strict=False):
-        table.add_row(key, line(offer.text), offer_figures(offer))
-    return table

@@ -161,7 +161,7 @@ class PreviewTab(Tab):
             self.live.jobs.start("preview", "asked", partial(scored, replayed), self._got_relevance)
         cursor = self.rows.cursor
         if (wanted := self._jump_to_line) is not None:
-            cursor = next((n for n, row in enumerate(replayed.entries) if row.line >= wanted), 0)
+            cursor = views.place_of_line(replayed.entries, wanted)
             self._jump_to_line = None
         self.rows.show(
             views.TIMELINE_COLUMNS,
@@ -179,8 +179,8 @@ class PreviewTab(Tab):
         self.live.jobs.cancel("why")
         self._why = why
         self._answer.display = bool(why)
-        if why and self._replayed:
-            self._answer.show(views.why_view(self._replayed.timeline, why, self.size.width - 2))
+        if why:
+            self._answer.show(views.why_view(why, self.size.width - 2))
             if miss := why.nearest:
                 self._jump(lambda row: row is miss.passage, 0)
 
@@ -286,19 +286,22 @@ class PreviewTab(Tab):
 
     def action_edit(self) -> None:
         row = self.rows.current
-        name = row.lesson if isinstance(row, Firing) else self._request.asked
-        if not (row and name and self._replayed):
-            self.tell("Put the cursor on a lesson that fires, or press y to ask about one.")
-            return
-        source = self._replayed.source
-        if isinstance(source, Scenario):
-            self.post_message(ShowLesson(name, edit=True, case=source))
-            return
-        should_fire = not views.looks_wrong(self._relevance_of(row))
-        case = PreviewedCase.of(self._replayed.timeline, row, should_fire=should_fire)
-        if case is None:
-            self.tell("This line is never read, so no keyword can catch it.")
-        self.post_message(ShowLesson(name, edit=True, case=case))
+        if name := row.lesson if isinstance(row, Firing) else self._request.asked:
+            self._edit(name)
+        else:
+            self._pick_lesson("Edit which lesson?", self._edit)
+
+    def _edit(self, lesson: str) -> None:
+        """Open the editor on a lesson, with the scenario or the line in view as its first case."""
+        row = self.rows.current
+        source = self._request.source
+        case: Scenario | PreviewedCase | None = source if isinstance(source, Scenario) else None
+        if row and self._replayed and not case:
+            should_fire = not views.looks_wrong(self._relevance_of(row))
+            case = PreviewedCase.of(self._replayed.timeline, row, should_fire=should_fire)
+            if case is None:
+                self.tell("That line is never read, so no keyword can catch it.")
+        self.post_message(ShowLesson(lesson, edit=True, case=case))
 
     def action_runtime(self) -> None:
         names = list(RUNTIMES)

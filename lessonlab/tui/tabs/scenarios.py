@@ -11,6 +11,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.widget import Widget
 
+from lessonlab.advice.why_not import word_reasons
 from lessonlab.errors import LabError
 from lessonlab.scenarios.baseline import read_baseline, regressions
 from lessonlab.scenarios.labels import Label
@@ -48,7 +49,6 @@ from lessonlab.views.elements import (
     stack,
 )
 from lessonlab.views.overview import NO_SCENARIOS
-from lessonlab.views.timeline import in_words
 
 _COLUMNS = (Column(), views.SCENARIO, *views.SCORE_COLUMNS, Column(), views.PROBLEMS)
 _TAG_COLUMNS = (number_column("Scenarios"), Column("Tag", flexible=True))
@@ -190,7 +190,7 @@ class ScenariosTab(Tab):
         result = self.rows.current
         if result and self._study:
             reasons = self._study.reasons.get(result.scenario.id, {})
-            worded = {name: list(map(in_words, own)) for name, own in reasons.items()}
+            worded = {name: [word_reasons(own)] for name, own in reasons.items()}
             self._detail.show(views.result_detail(result, worded))
         else:
             self._detail.show(None)
