@@ -13,6 +13,13 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from lessonlab.changes import skill_index
 from lessonlab.changes.archive import note_if_silent
+from lessonlab.changes.check_edits import (
+    CheckEdit,
+    CheckValue,
+    apply_check_edit,
+    problem_with_check,
+    written_check,
+)
 from lessonlab.changes.frontmatter import REPAIRS, Swap, drop_field, edit_list, set_field, set_title
 from lessonlab.changes.hook_settings import SettingEdit, apply_settings
 from lessonlab.changes.plan import Plan
@@ -111,8 +118,8 @@ class Repair(msgspec.Struct, frozen=True, tag=True):
     code: str
 
 
-FieldEdit = ListEdit | TextEdit
-Edit = ListEdit | TextEdit | Repair
+FieldEdit = ListEdit | TextEdit | CheckEdit
+Edit = FieldEdit | Repair
 
 
 class Draft(msgspec.Struct, frozen=True):
@@ -171,6 +178,11 @@ class Draft(msgspec.Struct, frozen=True):
         edit = self.field_edit(lesson.name, field)
         return edit.after if isinstance(edit, TextEdit) else lesson.written(field)
 
+    def check(self, lesson: Lesson) -> CheckValue:
+        """Return a check as drafted."""
+        edit = self.field_edit(lesson.name, CheckEdit.field)
+        return edit.after if edit else written_check(lesson)
+
     def plus(self, edits: Iterable[Edit]) -> "Draft":
         """Add edits, each on top of what is already drafted for its field."""
         draft = self
@@ -199,7 +211,7 @@ class Draft(msgspec.Struct, frozen=True):
 def _combined(earlier: FieldEdit | None, later: FieldEdit) -> FieldEdit:
     if isinstance(earlier, ListEdit) and isinstance(later, ListEdit):
         return msgspec.structs.replace(earlier, after=later.applied_to(earlier.after))
-    if isinstance(earlier, TextEdit) and later.before == earlier.after:
+    if isinstance(earlier, TextEdit | CheckEdit) and later.before == earlier.after:
         return msgspec.structs.replace(earlier, after=later.after)
     return later
 
@@ -231,7 +243,7 @@ def apply_edits(plan: Plan, draft: Draft, *, local: bool = False) -> dict[str, L
     apply_settings(plan, draft.settings)
     targets = {}
     for name in draft.lessons:
-        lesson = plan.base.library.documents.get(name)
+        lesson = plan.base.library.get(name)
         if lesson is None:
             raise LabError(f"{name} has been deleted or moved. The draft is kept.")
         if local and is_shared(plan.workspace, lesson):
@@ -243,6 +255,8 @@ def apply_edits(plan: Plan, draft: Draft, *, local: bool = False) -> dict[str, L
     for edit in draft.field_edits:
         if isinstance(edit, ListEdit):
             _apply_list_edit(plan, targets[edit.lesson], edit)
+        elif isinstance(edit, CheckEdit):
+            apply_check_edit(plan, targets[edit.lesson], edit)
         else:
             _apply_text_edit(plan, targets[edit.lesson], edit)
     return targets
@@ -295,6 +309,9 @@ def save_draft(plan: Plan, draft: Draft, *, local: bool = False) -> None:
         for item in edit.added:
             if problem := problem_with(edit.field, item):
                 raise LabError(f"Cannot add {item!r} to {edit.lesson}: {problem}.")
+    for check in (edit for edit in draft.edits if isinstance(edit, CheckEdit)):
+        if problem := problem_with_check(check.after):
+            raise LabError(f"Cannot save the check of {check.lesson}: {problem}")
     targets = apply_edits(plan, draft, local=local)
     for edit in lists:
         if edit.added:

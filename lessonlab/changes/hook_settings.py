@@ -1,6 +1,6 @@
-"""Edits to the `[hook]` table of lessonlab.toml. Comments and all other lines stay."""
+"""Edits to lessonlab.toml, and to its `[hook]` table. Comments and all other lines stay."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 import msgspec
@@ -31,16 +31,25 @@ def apply_settings(plan: Plan, edits: Sequence[SettingEdit]) -> None:
     saved = plan.workspace.settings.hook
     changing = [edit for edit in edits if edit.value != getattr(saved, edit.key)]
     if changing:
-        plan.rewrite(plan.workspace.root / SETTINGS_FILE, partial(_with_values, edits=changing))
+        edit_settings(plan, partial(_set_values, edits=changing))
 
 
-def _with_values(text: str, edits: Sequence[SettingEdit]) -> str:
-    bom = BOM if text.startswith(BOM) else ""
-    is_crlf = "\r\n" in text and text.count("\r\n") == text.count("\n")
-    source = text.removeprefix(BOM)
-    document = tomlkit.parse(source.replace("\r\n", "\n") if is_crlf else source)
+def _set_values(document: tomlkit.TOMLDocument, edits: Sequence[SettingEdit]) -> None:
     table = document.setdefault("hook", tomlkit.table())
     for edit in edits:
         table[edit.key] = list(edit.value) if isinstance(edit.value, tuple) else edit.value
-    written = tomlkit.dumps(document)
-    return bom + (written.replace("\n", "\r\n") if is_crlf else written)
+
+
+def edit_settings(plan: Plan, change: Callable[[tomlkit.TOMLDocument], None]) -> None:
+    """Plan a change to the parsed lessonlab.toml."""
+
+    def rewritten(text: str) -> str:
+        bom = BOM if text.startswith(BOM) else ""
+        is_crlf = "\r\n" in text and text.count("\r\n") == text.count("\n")
+        source = text.removeprefix(BOM)
+        document = tomlkit.parse(source.replace("\r\n", "\n") if is_crlf else source)
+        change(document)
+        written = tomlkit.dumps(document)
+        return bom + (written.replace("\n", "\r\n") if is_crlf else written)
+
+    plan.rewrite(plan.workspace.root / SETTINGS_FILE, rewritten)

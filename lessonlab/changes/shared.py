@@ -7,12 +7,15 @@ from lessonlab.changes.plan import Plan
 from lessonlab.errors import LabError
 from lessonlab.lessons.formats.registry import usual_folders
 from lessonlab.lessons.lesson import Lesson
+from lessonlab.lessons.sections import SectionRule
 from lessonlab.workspace.git import Checkout
 from lessonlab.workspace.root import Workspace
 
 
 def is_shared(workspace: Workspace, lesson: Lesson) -> bool:
     """Whether it lies outside the workspace's own lesson folders, or in a submodule within them."""
+    if isinstance(lesson, SectionRule):
+        return False
     real = Path(lesson.entry.real)
     if not real.is_relative_to(workspace.root):
         return True

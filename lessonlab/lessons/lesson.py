@@ -1,5 +1,6 @@
 """One lesson: a document, read by the rules of its format."""
 
+import re
 from functools import cached_property
 
 from lessonlab.checks.check import Check
@@ -11,6 +12,8 @@ from lessonlab.lessons.formats.registry import format_of
 from lessonlab.lessons.formats.skill import is_skill_file
 from lessonlab.text import one_line
 from lessonlab.workspace.config import strings
+
+_SECTION_NAME = re.compile(r"[^/]*?\.(?:md|mdc|markdown)#.*", re.IGNORECASE)
 
 
 class Lesson(Document):
@@ -90,7 +93,9 @@ class Lesson(Document):
 
 
 def stem_of(name: str) -> str:
-    """A lesson's short name: its file stem, or a skill's folder."""
+    """A lesson's short name: its file stem, or a skill's folder. A section keeps its file's."""
+    if "#" in name and (section := _SECTION_NAME.search(name)):
+        return section[0]
     *folders, file = name.split("/")
     if folders and is_skill_file(file):
         return folders[-1]

@@ -10,6 +10,7 @@ from lessonlab.errors import LabError, did_you_mean
 from lessonlab.lessons.files import RETIRED_SUFFIX, Files, LessonFile
 from lessonlab.lessons.formats.registry import usual_folders
 from lessonlab.lessons.lesson import Lesson, aliases_of
+from lessonlab.lessons.sections import SectionRule, read_sections, stored_checks
 from lessonlab.workspace.client_folders import client_folders
 
 FOREIGN_FOLDERS = {"node_modules", ".git", "__pycache__", ".venv"}
@@ -79,7 +80,32 @@ class Library:
         return len(self.lessons)
 
     def __getitem__(self, name: str) -> Lesson:
-        return self.documents[name]
+        return self.documents.get(name) or self.sections[name]
+
+    def get(self, name: str) -> Lesson | None:
+        """Return a document or a section by its full name."""
+        return self.documents.get(name) or (self.sections.get(name) if "#" in name else None)
+
+    @cached_property
+    def sections(self) -> dict[str, SectionRule]:
+        """Those of the workspace's own always-loaded files."""
+        return read_sections(self.files, {lesson.entry.real for lesson in self})
+
+    @cached_property
+    def checked_sections(self) -> list[SectionRule]:
+        """The sections that have a check. With none stored, no always-loaded file is read."""
+        stored = stored_checks(self.files)
+        return [self.sections[name] for name in stored if name in self.sections]
+
+    @cached_property
+    def rules(self) -> list[Lesson]:
+        """The table's rows: the lessons, then the sections with a check.
+
+        In a project with no lesson, whatever skills its user has, every section with text is one.
+        """
+        if not all(each.format.native_reader and os.path.isabs(each.name) for each in self):
+            return [*self, *self.checked_sections]
+        return [*self, *(each for each in self.sections.values() if each.body or each.fields)]
 
     def folders_after(self, folder: Path) -> list[Path]:
         """The lesson folders that load later than this one."""
@@ -107,9 +133,31 @@ class Library:
         names = self.named(query)
         if len(names) > 1:
             raise LabError(f"{query!r} could mean {' or '.join(names[:5])}. Give more of the path.")
+        if not names and (sections := self._sections_named(query)):
+            raise LabError(
+                f"{sections[0]} is a section, not a lesson. "
+                "It can have a check, and `lessonlab demote` makes a lesson of it."
+            )
         if not names:
             raise LabError(f"No lesson is named {query!r}.{did_you_mean(query, self._by_alias)}")
         return self.lessons[names[0]]
+
+    def find_rule(self, query: str) -> Lesson:
+        """Find a lesson, or else a section by `FILE#HEADING` or its heading."""
+        names = [] if self.named(query) else self._sections_named(query)
+        if len(names) > 1:
+            raise LabError(f"{query!r} could mean {' or '.join(names[:5])}. Give one of these.")
+        if names:
+            return self.sections[names[0]]
+        if "#" in query and not self.named(query):
+            raise LabError(f"No section is named {query!r}.{did_you_mean(query, self.sections)}")
+        return self.find(query)
+
+    def _sections_named(self, query: str) -> list[str]:
+        if query in self.sections:
+            return [query]
+        wanted = query.strip().removeprefix("./").lower()
+        return [name for name, each in self.sections.items() if wanted in each.aliases]
 
 
 def _is_lesson(document: Lesson, owned_folders: tuple[str, ...], is_only_a_clients: bool) -> bool:

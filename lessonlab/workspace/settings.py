@@ -14,6 +14,8 @@ from lessonlab.workspace.config import Table, read_toml
 
 RUNTIMES = ("gptme", "claude-hook", "gptme-hook", "lessonlab")
 SETTINGS_FILE = "lessonlab.toml"
+CHECKS_TABLE = "checks"
+"""Sections' checks. They are read with the sections, and are no setting."""
 LEAST_THRESHOLD = 0.05
 _UNITS = {"h": 3600, "d": 86400, "w": 7 * 86400}
 
@@ -111,6 +113,8 @@ def read_settings(root: Path) -> Settings:
         return FileError(path, _line_of(key, text), problem)
 
     table["hook"] = hook_settings(table, path, text)
+    if not isinstance(table.pop(CHECKS_TABLE, {}), dict):
+        raise refuse(CHECKS_TABLE, 'checks must be a table: write [checks."CLAUDE.md#Heading"]')
     fields = Settings.__struct_fields__
     for key, value in table.items():
         if key not in fields:

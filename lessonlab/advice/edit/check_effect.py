@@ -1,0 +1,107 @@
+"""What a check, saved or drafted, finds in past sessions; and commands to write one with."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lessonlab.checks.check import Check
+from lessonlab.checks.shell import split_script
+from lessonlab.lessons.lesson import Lesson
+from lessonlab.replay.history import History
+from lessonlab.replay.occasions import (
+    Adherence,
+    CommandHistory,
+    Completion,
+    Occasions,
+    OccasionTable,
+)
+from lessonlab.replay.shard import SessionInfo
+
+_CODE = re.compile(r"^[ \t]*```[^\n]*\n(.*?)^[ \t]*```|`([^`\n]+)`", re.MULTILINE | re.DOTALL)
+
+
+class OccasionExample(NamedTuple):
+    """One occasion, with the place at which Preview opens it."""
+
+    session: SessionInfo
+    line: int
+    time: float
+    evidence: str
+
+
+class CheckEffect(NamedTuple):
+    """A check's figures over all of history. Examples come newest first, one to a session."""
+
+    searched: int
+    """The sessions that were replayed."""
+    is_unknown: bool
+    """An `adds` expression was too slow, so every count is 0."""
+    occasions: int
+    broken: int
+    sessions: int
+    """Those with an occasion."""
+    broken_sessions: int
+    holds: bool
+    """Whether a check has `hold: true`."""
+    would_hold: int
+    """The calls that it would have stopped; without `hold`, those that it could."""
+    breaches: list[OccasionExample]
+    followed: list[OccasionExample]
+    held_calls: list[OccasionExample]
+
+
+def measure_check(history: History, checks: Sequence[Check], examples: int = 5) -> CheckEffect:
+    """Replay checks without storing the result, quickly enough for each keystroke."""
+    found = Occasions(history, checks, is_draft=True)
+    judged = found.having(Adherence.FOLLOWED, Adherence.BROKEN)
+    broken = found.having(Adherence.BROKEN)
+    holding = [check for check in checks if check.hold]
+    holder = Occasions(history, holding, is_draft=True) if 0 < len(holding) < len(checks) else found
+    stopped = holder.would_hold
+
+    def newest(source: Occasions, rows: OccasionTable) -> list[OccasionExample]:
+        rows = rows[np.argsort(-rows["time"], kind="stable")]
+        firsts = np.sort(np.unique(rows["session"], return_index=True)[1])
+        return [
+            OccasionExample(
+                history.sessions[row["session"]],
+                int(row["line"]),
+                float(row["time"]),
+                source.evidence(row),
+            )
+            for row in rows[firsts[:examples]]
+        ]
+
+    return CheckEffect(
+        searched=len(history),
+        is_unknown=found.is_unknown,
+        occasions=len(judged),
+        broken=len(broken),
+        sessions=len(np.unique(judged["session"])),
+        broken_sessions=len(np.unique(broken["session"])),
+        holds=bool(holding),
+        would_hold=len(np.unique(stopped[["session", "line"]])),
+        breaches=newest(found, broken),
+        followed=newest(found, found.having(Adherence.FOLLOWED)),
+        held_calls=newest(holder, stopped) if holding else [],
+    )
+
+
+def find_quoted_commands(lesson: Lesson, commands: CommandHistory) -> list[Completion]:
+    """Return the commands that a rule quotes, as far as past commands began with their words."""
+    found: dict[str, Completion] = {}
+    for block, span in _CODE.findall(lesson.body):
+        for words in split_script(block or span):
+            known = []
+            for length in range(1, len(words) + 1):
+                phrase = " ".join(words[:length])
+                same = [each for each in commands.complete(phrase) if each.phrase == phrase]
+                if not same:
+                    break
+                known += same
+            # A program alone does not stand for a quoted subcommand that never ran.
+            if len(known) >= min(2, len(words)) > 0:
+                found.setdefault(known[-1].phrase, known[-1])
+    return list(found.values())

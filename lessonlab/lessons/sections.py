@@ -1,0 +1,160 @@
+"""The sections of a workspace's own always-loaded files, each read as a lesson is."""
+
+import os
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from lessonlab.lessons.document import Document
+from lessonlab.lessons.faults import Fault
+from lessonlab.lessons.files import Files, LessonFile
+from lessonlab.lessons.formats.interface import LessonFormat
+from lessonlab.lessons.lesson import Lesson
+from lessonlab.workspace.always_loaded import CLIENTS, Contents, LoadedFile, markdown
+from lessonlab.workspace.always_loaded.markdown import Section, Span, sections_in
+from lessonlab.workspace.config import Table
+from lessonlab.workspace.settings import CHECKS_TABLE, SETTINGS_FILE
+
+OPENING = "top"
+"""The name of the text above a file's first heading."""
+_IMPORT_LINE = re.compile(r"^[ \t]*@\S+[ \t\r]*$", re.MULTILINE)
+
+
+class SectionFormat(LessonFormat):
+    """A section has no frontmatter, so its check is kept in lessonlab.toml."""
+
+    noun = "section"
+    folders = ()
+    lists = {}
+    texts = ()
+    switch = None
+    native_reader = "its client"
+
+    def claims(self, document: Document) -> bool:
+        return isinstance(document, SectionRule)
+
+    def faults(self, document: Document) -> Iterable[Fault]:
+        return ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class SectionRule(Lesson):
+    """A section, named like `CLAUDE.md#Formatting`. `text` is the whole file's.
+
+    Its `body` is what the model gets up to its first subsection, with no heading.
+    """
+
+    file: str
+    part: Section
+    tokens: int
+    """Of its heading and its body."""
+
+    @cached_property
+    def name(self) -> str:
+        return self.entry.name
+
+    @property
+    def renamed_away(self) -> bool:
+        return False
+
+    @cached_property
+    def format(self) -> LessonFormat:
+        return SectionFormat()
+
+    @cached_property
+    def category(self) -> str:
+        return self.file
+
+    @property
+    def aliases(self) -> set[str]:
+        """The ways to name it, in lower case."""
+        files = (self.file, os.path.basename(self.entry.path), "")
+        titles = (self.name.removeprefix(f"{self.file}#"), self.title)
+        names = (f"{file}#{title}" for file in files for title in titles)
+        return {name.lower() for name in (*names, *titles)}
+
+    def written(self, field: str) -> str:
+        return self.part.title if field == "title" else ""
+
+    def faults(self) -> list[Fault]:
+        return []
+
+
+def stored_checks(files: Files) -> Table:
+    """Return the `check` values in lessonlab.toml, as drafted, by their sections' names."""
+    content = files.read_or_none(os.path.realpath(files.workspace.root / SETTINGS_FILE)) or b""
+    try:
+        checks: Table = tomllib.loads(content.decode("utf-8-sig")).get(CHECKS_TABLE, {})
+    except ValueError:  # It broke after the settings were read, and the next reading says so.
+        return {}
+    return checks
+
+
+def read_sections(files: Files, lesson_files: Container[str]) -> dict[str, SectionRule]:
+    """Return every section by name, but for those of files whose real paths are given."""
+    checks = stored_checks(files)
+    found: dict[str, SectionRule] = {}
+    for file in own_files(files):
+        if file.real not in lesson_files:
+            found |= {rule.name: rule for rule in _rules_of(file, files, checks)}
+    return found
+
+
+def own_files(files: Files) -> list[LoadedFile]:
+    """Return the Markdown files of the workspace that a client always loads, without rules."""
+    root = files.workspace.root
+    contents = Contents(files.workspace, lambda _: True, files.changes)
+    # gptme reads any project's README.md, which is no sign that it holds rules.
+    uses_gptme = CLIENTS["gptme"].is_set_up(contents)
+    found: dict[str, LoadedFile] = {}
+    for harness in ["claude-code", "codex", *(["gptme"] if uses_gptme else [])]:
+        for file in CLIENTS[harness].loaded(contents):
+            is_own = file.path.is_relative_to(root) and file.real.startswith(os.path.join(root, ""))
+            if file.is_markdown and is_own:
+                files.read_or_none(file.real)  # So that `files.outdated` sees it change.
+                found.setdefault(file.real, file)
+    return list(found.values())
+
+
+def _rules_of(file: LoadedFile, files: Files, checks: Table) -> Iterator[SectionRule]:
+    # By its real name, so that CLAUDE.md and an AGENTS.md that links to it share their checks.
+    file_name = files.workspace.name_of(file.real)
+    sections = sections_in(file.text, file.hidden)
+    opening = _opening(file, sections[0].start if sections else len(file.text))
+    if opening.below_heading.strip():
+        sections.insert(0, opening)
+    for section, title in zip(sections, _distinct_titles(sections), strict=True):
+        name = f"{file_name}#{title}"
+        heading = markdown.lines_of(section.text)[0] if section.level else ""
+        yield SectionRule(
+            entry=LessonFile((name,), str(file.path), file.real, name),
+            folder=file.path.parent,
+            text=file.text,
+            source="",
+            fields={"check": checks[name]} if name in checks else {},
+            body=re.sub(r"\A[=-]+\n", "", section.below_heading.replace("\r\n", "\n")).strip(),
+            file=file_name,
+            part=section,
+            tokens=markdown.tokens_of(heading + section.below_heading.rstrip()),
+        )
+
+
+def _opening(file: LoadedFile, end: int) -> Section:
+    sent = markdown.remove_spans(file.text, file.hidden, Span(0, end))
+    own = _IMPORT_LINE.sub("", sent.removeprefix(markdown.frontmatter(sent)))
+    return Section(OPENING, 1, 0, (), 0, file.text[:end], own, markdown.tokens_of(sent))
+
+
+def _distinct_titles(sections: list[Section]) -> Iterator[str]:
+    """Yield each title. A repeated one follows its parent's, and has a number if that repeats."""
+    uses = Counter(section.title for section in sections)
+    seen: Counter[str] = Counter()
+    for section in sections:
+        title = section.title
+        if uses[title] > 1 and section.parents:
+            title = f"{section.parents[-1]} > {title}"
+        seen[title] += 1
+        yield title if seen[title] == 1 else f"{title} ({seen[title]})"
