@@ -16,6 +16,7 @@ from lessonlab.outcomes.recall import Recall, measure_recall
 from lessonlab.outcomes.use import Usage, measure_use
 from lessonlab.replay.engine import replay_history
 from lessonlab.replay.history import History
+from lessonlab.replay.occasions import Occasions
 from lessonlab.replay.searcher import Searcher
 from lessonlab.replay.tally import Tally
 from lessonlab.replay.timeline import Timeline
@@ -24,6 +25,7 @@ from lessonlab.runtimes.model import LoadedLibrary, Trigger
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.scenarios.scoring import Expectation, ScoreDiff, Scores, resolve_expectations
 from lessonlab.study.cost import Cost
+from lessonlab.study.followed import Followed, measure_followed
 from lessonlab.study.past import Past
 from lessonlab.study.precision import Judgement, Recalibration, judgements, recalibrate
 from lessonlab.study.relevance import Relevance
@@ -187,6 +189,31 @@ class Study:
         return Identities(self.library)
 
     @cached_property
+    def added(self) -> dict[str, float]:
+        """When git first saw each lesson."""
+        return self._base.added if self._base else creation_times(self.library, self._identities)
+
+    @cached_property
+    def occasions(self) -> dict[str, Occasions]:
+        """What the checks find in history, for each lesson that has any."""
+        saved = self._base.occasions if self._base else {}
+        known = {found.checks: found for found in saved.values()}
+        return {
+            lesson.name: known.get(lesson.checks)
+            or Occasions(self.history, lesson.checks, is_draft=self._base is not None)
+            for lesson in self.library
+            if lesson.checks
+        }
+
+    def followed(self, name: str) -> Followed | None:
+        """Return how often a lesson was followed, or None if it has no check that can say."""
+        if name not in self.occasions:
+            return None
+        is_replayed = name in self.tally.numbers and not self.tally.is_unknown(name)
+        arrivals = self.tally.arrivals_of(name) if is_replayed else None
+        return measure_followed(self.occasions[name], self.added.get(name), arrivals)
+
+    @cached_property
     def invocations(self) -> Invocations:
         return Invocations(self.snapshot, self.history)
 
@@ -210,7 +237,7 @@ class Study:
             self.ledger,
             self.history,
             lambda: self.explained,
-            lambda: creation_times(self.library, self._identities),
+            lambda: self.added,
             self.progress,
         )
 

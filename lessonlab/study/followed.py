@@ -1,0 +1,124 @@
+"""How often a rule was followed, by a replay of its checks over history."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from lessonlab.matching.arrays import Mask
+from lessonlab.matching.corpus import Kind
+from lessonlab.replay.occasions import Adherence, Occasions, OccasionTable
+from lessonlab.replay.shard import SessionInfo
+from lessonlab.replay.tally import TREND_POINTS, EventTable
+from lessonlab.runtimes.model import Channel
+from lessonlab.text import ratio
+
+
+@dataclass(frozen=True)
+class OccasionCount:
+    """Some occasions, and how many of them broke the rule."""
+
+    occasions: int
+    broken: int
+
+    @property
+    def rate(self) -> float | None:
+        """The share that followed it."""
+        return ratio(self.occasions - self.broken, self.occasions)
+
+
+@dataclass(frozen=True)
+class Followed(OccasionCount):
+    """What a rule's checks find in history."""
+
+    held: int
+    """Calls that the hook stopped. They did not run, so they are no occasions."""
+    sessions: int
+    """Those with an occasion."""
+    broken_sessions: int
+    trend: list[float]
+    """The share followed in equal runs of occasions, oldest first."""
+    added: float | None
+    """When git first saw the rule. The difference across that date is only an association."""
+    until_added: OccasionCount | None
+    since_added: OccasionCount | None
+    in_time: int | None
+    """The occasions before which a replay brings the lesson. None if it is not replayed."""
+
+
+def measure_followed(
+    found: Occasions, added: float | None = None, arrivals: EventTable | None = None
+) -> Followed | None:
+    """Count any rule's occasions. Return None if a check was too slow to replay.
+
+    `arrivals` are its replayed injections that reach the model, as `Tally.arrivals_of` gives them.
+    """
+    if found.is_unknown:
+        return None
+    rows = found.having(Adherence.FOLLOWED, Adherence.BROKEN)
+    is_broken = rows["verdict"] == Adherence.BROKEN
+    is_early = rows["time"] < (added or 0)
+    return Followed(
+        occasions=len(rows),
+        broken=int(is_broken.sum()),
+        held=len(found.rows) - len(rows),
+        sessions=len(np.unique(rows["session"])),
+        broken_sessions=len(np.unique(rows["session"][is_broken])),
+        trend=_trend(~is_broken[np.argsort(rows["time"], kind="stable")]),
+        added=added,
+        until_added=None if added is None else _count(is_broken[is_early]),
+        since_added=None if added is None else _count(is_broken[~is_early]),
+        in_time=None if arrivals is None else _count_in_time(found, rows, arrivals),
+    )
+
+
+def _count(is_broken: Mask) -> OccasionCount:
+    return OccasionCount(len(is_broken), int(is_broken.sum()))
+
+
+def _trend(is_followed: Mask) -> list[float]:
+    points = min(TREND_POINTS, len(is_followed))
+    return [float(run.mean()) for run in np.array_split(is_followed, points)] if points else []
+
+
+def _count_in_time(found: Occasions, rows: OccasionTable, arrivals: EventTable) -> int:
+    """Count the occasions that the agent asked for after the lesson's first arrival."""
+    history = found.history
+    first = np.full(len(history.sessions), np.inf)
+    is_by_breach = arrivals["channels"] == 1 << Channel.CHECK
+    by_trigger = arrivals.compress(~is_by_breach & np.isin(arrivals["session"], rows["session"]))
+    for segment in history.segments:
+        sessions = by_trigger["session"]
+        own = by_trigger.compress((sessions >= segment.first) & (sessions < segment.sessions.stop))
+        np.minimum.at(first, own["session"], segment.corpus.pieces["line"][own["piece"]])
+
+    # A breach's injection is filed under the nearest step, so its own line is the exact one.
+    told = arrivals["session"][is_by_breach & (arrivals["kind"] != Kind.STOP)]
+    breaches = found.would_hold.compress(np.isin(found.would_hold["session"], told))
+    is_held = np.array([check.hold for check in found.checks], bool)[breaches["check"]]
+    lines = np.where(is_held, breaches["line"] - 1, breaches["result_line"])
+    np.minimum.at(first, breaches["session"], lines)
+    return int((first[rows["session"]] < rows["line"]).sum())
+
+
+class PastBreach(NamedTuple):
+    """An occasion on which a rule was broken."""
+
+    session: SessionInfo
+    line: int
+    time: float
+    evidence: str
+    """What it quotes of the session is masked."""
+
+
+def latest_breaches(found: Occasions, limit: int | None = None) -> list[PastBreach]:
+    """Return a rule's breaches, newest first."""
+    broken = found.having(Adherence.BROKEN)
+    newest = broken.take(np.argsort(broken["time"], kind="stable")[::-1][:limit])
+    sessions = found.history.sessions
+    return [
+        PastBreach(
+            sessions[row["session"]], int(row["line"]), float(row["time"]), found.evidence(row)
+        )
+        for row in newest
+    ]
