@@ -16,7 +16,7 @@ async def test_a_rate_leads_to_its_sessions_and_their_timeline(root):
         await lab.see("matches: 9 sessions")
         await lab.type("worktree add ../a")
         await lab.press("enter")
-        await lab.see("right, injected, but lost")
+        await lab.see("%), injected, but lost")
         await lab.press("y")
         await lab.type("quote")
         await lab.press("enter")
@@ -25,7 +25,7 @@ async def test_a_rate_leads_to_its_sessions_and_their_timeline(root):
         await lab.see("lessonlab (hypothetical)")
         await lab.press("r")
         await lab.see("gptme (approximate)")
-        await lab.see("● quote ~")
+        await lab.see("● quote looks")
 
 
 @in_event_loop
@@ -34,7 +34,7 @@ async def test_pasted_text_is_previewed_with_the_draft(root):
         await lab.press("e", "z", "z", "escape", "3")
         await lab.see("Paste a text")
         lab.app.post_message(events.Paste("fizz"))
-        await lab.see("keyword:zz")
+        await lab.see('keyword "zz"')
         await lab.press("o")
         await lab.type("nope.txt")
         await lab.press("enter")

@@ -30,7 +30,7 @@ async def test_the_right_sessions_come_first_and_an_offer_is_taken_with_one_key(
 async def test_the_counts_do_not_wait_for_relevance(tmp_path, monkeypatch):
     released = Event()
     monkeypatch.setattr(
-        "lessonlab.tui.tabs.edit_relevance.split_matches", lambda *_: released.wait()
+        "lessonlab.tui.tabs.edit_relevance.measure_effect", lambda *_: released.wait()
     )
     async with running(write(tmp_path, KILN | SETTINGS | HISTORY)) as lab:
         await lab.press("e")
@@ -69,9 +69,9 @@ async def test_a_format_with_no_list_says_why_and_offers_its_texts(tmp_path):
 @in_event_loop
 async def test_preview_gives_an_injections_delivery_and_relevance(tmp_path):
     async with running(write(tmp_path, KILN | SETTINGS | HISTORY), (80, 24)) as lab:
-        await lab.press("3", "e")
+        await lab.press("3", "ctrl+t")
         lab.app.preview.text.text = RIGHT
-        await lab.see("right, injected, but lost")
+        await lab.see("looks right (~")
         await lab.press("escape", "n")
         await lab.see("Words in common:")
         await lab.see("1 lost")

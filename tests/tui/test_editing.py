@@ -15,8 +15,7 @@ async def test_narrowing_a_keyword_moves_the_figures_and_saves_one_line(root):
         await lab.press("e", "up")
         await lab.type(" w")
         await lab.see("Sessions 90% → 20% +0 −7 of 10")
-        await lab.see("log now passes")
-        await lab.see("P 0.50→1.00")
+        await lab.see("✓ now quiet log")
         await lab.see("git show v6")
         await lab.see("90%→20%")
         await lab.type("orktree")
@@ -32,7 +31,7 @@ async def test_narrowing_a_keyword_moves_the_figures_and_saves_one_line(root):
 @in_event_loop
 async def test_a_draft_spans_lessons_and_lists(root):
     async with running(root) as lab:
-        await lab.press("e", "tab")
+        await lab.press("e", "tab", "tab")
         await lab.type("v(")
         await lab.see("not a valid pattern")
         await lab.type("1|2)")
@@ -121,7 +120,7 @@ async def test_a_draft_for_a_deleted_lesson_is_kept(root):
 async def test_a_runaway_pattern_is_stopped_and_reported(root):
     write(root, {"history/long.jsonl": [prompt("a" * 60 + "!"), reply()]})
     async with running(root) as lab:
-        await lab.press("e", "tab")
+        await lab.press("e", "tab", "tab")
         lab.app.lessons.editor.input.value = "(a|aa)+$"
         await lab.see("was too slow on 1 text")
 
@@ -133,7 +132,7 @@ async def test_a_pattern_that_is_given_up_has_no_figures(root, monkeypatch):
 
     async with running(root) as lab:
         monkeypatch.setattr("lessonlab.replay.history.History.slow", all_given_up)
-        await lab.press("e", "tab", "v")
+        await lab.press("e", "tab", "tab", "v")
         await lab.see("is too slow on this history")
         await lab.see("Sessions – a pattern is too slow to count")
         await lab.see("+ v –")
@@ -178,7 +177,7 @@ async def test_a_category_is_counted_in_any_letter_case(root):
     with (root / "lessonlab.toml").open("a") as settings:
         settings.write('category = "Code"\n')
     async with running(root) as lab:
-        await lab.press("e", "tab", "tab")
+        await lab.press("e", "tab", "tab", "tab")
         await lab.type("code")
         await lab.see("+ code 100%")
 

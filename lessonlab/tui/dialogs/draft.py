@@ -1,14 +1,23 @@
 """Dialogs that settle what becomes of the draft."""
 
+from rich.console import RenderableType
+
+from lessonlab.advice.edit.check_effect import measure_check
 from lessonlab.changes.change import Change
+from lessonlab.changes.check_edits import CheckEdit
 from lessonlab.changes.draft import Draft
+from lessonlab.checks.parsing import parse_checks
 from lessonlab.errors import LabError
+from lessonlab.lessons.lesson import stem_of
 from lessonlab.tui.dialogs.confirm import ConfirmWithEffect, local_option
 from lessonlab.tui.dialogs.general import Choice, KeyQuestion
 from lessonlab.tui.live import Live
 from lessonlab.views.changes import scenario_effect
+from lessonlab.views.check_effect import check_effect_view
+from lessonlab.views.elements import heading, sections, stack
 
 _SHIFTS = 5
+_CHECK_EXAMPLES = 3
 
 
 class SaveDraft(ConfirmWithEffect):
@@ -23,6 +32,27 @@ class SaveDraft(ConfirmWithEffect):
             intro = scenario_effect(scenarios, _SHIFTS, names[0] if len(names) == 1 else None)
         title = f"Save {live.draft.subject}"
         super().__init__(live, title, intro=intro, option=local_option(live, names))
+
+    def on_mount(self) -> None:
+        if any(isinstance(edit, CheckEdit) for edit in self.live.draft.edits):
+            self.live.jobs.start("saved checks", "asked", self._replay_checks, self._got_checks)
+
+    def _replay_checks(self) -> RenderableType:
+        """Show what each drafted check finds, and the past calls that it would have held."""
+        views = []
+        for edit in self.live.draft.edits:
+            if isinstance(edit, CheckEdit) and (checks := parse_checks(edit.after).checks):
+                effect = measure_check(self.workbench.saved.history, checks, _CHECK_EXAMPLES)
+                shown = check_effect_view(effect._replace(followed=[]))
+                views.append(stack(heading(f"The check of {stem_of(edit.lesson)}"), shown))
+        return sections(*views)
+
+    def _got_checks(self, view: RenderableType) -> None:
+        self._intro = sections(view, self._intro)
+        self._draw()
+
+    def on_unmount(self) -> None:
+        self.live.jobs.cancel("saved checks")
 
     def plan_change(self) -> Change:
         return self.workbench.saving(self.live.draft, local=self.option_is_on)

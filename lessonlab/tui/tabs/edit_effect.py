@@ -75,8 +75,6 @@ class EffectPane(Shown):
         self._live = live
         self.shows_replay = False
         self.first_case: Scenario | PreviewedCase | None = None
-        self.study: Study | None = None
-        """The saved state that was last measured against."""
         self._cases: list[ScenarioCase] | None = None
         self._unscored: str | None = None
         """The lesson whose scenarios have yet to be scored for the last keystroke."""
@@ -92,11 +90,6 @@ class EffectPane(Shown):
         self._live.jobs.cancel(_CLIENT_JOB)
         self.relevance.forget()
 
-    @property
-    def is_outdated(self) -> bool:
-        """Whether the saved state has changed since it was measured, as by a new scenario."""
-        return self._live.saved is not None and self._live.saved.study is not self.study
-
     def on_resize(self) -> None:
         self._redraw()
 
@@ -105,7 +98,7 @@ class EffectPane(Shown):
         if self._live.saved is None:
             self.show(plain(STILL_READING, QUIET), layout=False)
             return
-        study = self.study = self._live.saved.study
+        study = self._live.saved.study
         draft = self._live.draft
         jobs = self._live.jobs
         examples = max(self.size.height - 3, 4)
@@ -153,9 +146,9 @@ class EffectPane(Shown):
 
     def measure_scenarios(self) -> None:
         """Score them once for each keystroke: after its sessions, or beside a slow search."""
-        if self.study is None or self._unscored is None:
+        if self._live.saved is None or self._unscored is None:
             return
-        cases = LessonCases(self.study, self._unscored, self.first_case)
+        cases = LessonCases(self._live.saved.study, self._unscored, self.first_case)
         self._unscored = None
 
         def score() -> list[ScenarioCase]:

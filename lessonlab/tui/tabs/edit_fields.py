@@ -1,16 +1,18 @@
 """The lines of the editor: the items of a list, or the one line of a title or description."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
-from lessonlab.advice.keywords.chooser import Keyword
+from rich.text import Text
+
 from lessonlab.changes.draft import Draft, ListEdit, TextEdit, problem_with_text
 from lessonlab.lessons.lesson import Lesson
-from lessonlab.text import one_line
+from lessonlab.text import one_line, percent
 from lessonlab.tui.tabs.edit_effect import EditedField
-from lessonlab.views.edit_effect import offer_figures
+from lessonlab.views.elements import BAD, GOOD, QUIET, Cell, Column, line, plain
+from lessonlab.views.lessons import match_style
 from lessonlab.workbench import problem_with
 
 
@@ -36,7 +38,13 @@ class Offer(NamedTuple):
 class Entries(ABC):
     """One field of a lesson, as it is being typed."""
 
+    COLUMNS: ClassVar[Sequence[Column]] = (
+        Column(width=1),
+        Column("Text", flexible=True, width=20),
+        Column("Rate", align="right", width=4),
+    )
     lines: list[Entry]
+    is_locked = False
 
     def __init__(self, lesson: Lesson, field: str) -> None:
         self.lesson = lesson
@@ -47,9 +55,6 @@ class Entries(ABC):
         """Return the draft with these lines as its edit of the field."""
 
     @abstractmethod
-    def edited(self) -> EditedField: ...
-
-    @abstractmethod
     def is_outdated(self, lesson: Lesson, draft: Draft) -> bool:
         """Whether the file or the draft has changed under these lines."""
 
@@ -57,19 +62,34 @@ class Entries(ABC):
         """Add an empty line if the last one is taken, and return whether it was."""
         return False
 
-    def offers(self, current: Entry, keywords: Sequence[Keyword]) -> list[Offer]:
-        return []
+    def cells(self, entry: Entry, rates: Mapping[str, float | None]) -> list[Cell]:
+        if not entry.label:
+            return ["", Text("new…", QUIET), ""]
+        rate = Text()
+        if entry.label in rates:
+            rate = Text(percent(rates[entry.label]), match_style(rates[entry.label]))
+        text = entry.text.strip()
+        if text == entry.saved:
+            return ["", line(text), rate]
+        if not text:
+            return [Text("−", BAD), line(entry.saved, f"{BAD} strike"), rate]
+        return [Text("~" if entry.saved else "+", GOOD), line(text, GOOD), rate]
+
+    def whole_text(self) -> Text | None:
+        """Return what to show in place of the list of lines, if anything."""
+        return None
+
+    def hint(self, entry: Entry) -> str:
+        return "removed; ^r brings it back" if entry.saved else "type a new one; ↑ picks one"
+
+    def next_line(self, cursor: int) -> int:
+        """Return the line to which Enter leads."""
+        return len(self.lines) - 1
 
     def take(self, offer: str, cursor: int) -> int:
         """Type an offer, and return the line on which typing goes on."""
         self.lines[cursor].text = offer
         return cursor
-
-
-def entries_of(lesson: Lesson, field: str, draft: Draft) -> Entries:
-    if field in lesson.format.texts:
-        return TextEntry(lesson, field, draft)
-    return ListEntries(lesson, field, draft)
 
 
 class ListEntries(Entries):
@@ -109,12 +129,6 @@ class ListEntries(Entries):
             self.lines.append(Entry())
         return is_taken
 
-    def offers(self, current: Entry, keywords: Sequence[Keyword]) -> list[Offer]:
-        if self.field != "keywords":
-            return []
-        new = (keyword for keyword in keywords if keyword.text not in self._items())
-        return [Offer(keyword.text, f"{offer_figures(keyword)} right") for keyword in new]
-
     def take(self, offer: str, cursor: int) -> int:
         """Add an offer. One that the draft has removed comes back in its own line."""
         removed = (entry for entry in self.lines if entry.saved == offer and not entry.text)
@@ -130,6 +144,9 @@ class TextEntry(Entries):
         super().__init__(lesson, field)
         self._entry = Entry(one_line(lesson.written(field)), one_line(draft.text(lesson, field)))
         self.lines = [self._entry]
+
+    def whole_text(self) -> Text:
+        return plain(self._entry.text, "" if self._is_as_saved() else GOOD)
 
     def _is_as_saved(self) -> bool:
         return one_line(self._entry.text) == self._entry.saved

@@ -1,10 +1,10 @@
-"""Edits a lesson's lists, title and description. Each keystroke goes into the draft."""
+"""Edits a lesson's lists, check, title and description. Each keystroke goes into the draft."""
 
 from collections.abc import Sequence
 from functools import partial
 
-from rich.table import Table
 from rich.text import Text
+from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
@@ -19,39 +19,31 @@ from lessonlab.changes.frontmatter import KEYWORDS_ONLY
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.runtimes.registry import OWN_HOOK
 from lessonlab.scenarios.files import Scenario
-from lessonlab.text import percent
+from lessonlab.study.study import Study
 from lessonlab.tui.dialogs.lesson import Archive
 from lessonlab.tui.dialogs.scenario import AddCase
 from lessonlab.tui.live import Live
-from lessonlab.tui.messages import OpenDialog, Tell
+from lessonlab.tui.messages import OpenDialog
+from lessonlab.tui.tabs.edit_check import CheckEntries
+from lessonlab.tui.tabs.edit_check_effect import CheckPane
 from lessonlab.tui.tabs.edit_effect import EffectPane
-from lessonlab.tui.tabs.edit_fields import Entries, Entry, Offer, TextEntry, entries_of
+from lessonlab.tui.tabs.edit_fields import Entry, ListEntries, Offer, TextEntry
 from lessonlab.tui.widgets.basic import Field, Shown, set_title
 from lessonlab.tui.widgets.keys import hidden, offered
 from lessonlab.tui.widgets.row_list import RowList
-from lessonlab.views.elements import BAD, GOOD, NOTE, QUIET, Cell, Column, line, plain
-from lessonlab.views.lessons import match_style
+from lessonlab.views.edit_effect import offer_figures
+from lessonlab.views.elements import NOTE, QUIET, line, stack
 
-_COLUMNS = (
-    Column(width=1),
-    Column("Text", flexible=True, width=20),
-    Column("Rate", align="right", width=4),
-)
 _OFFER_KEYS = ("F2", "F3", "F4")
-_KEYWORDS_ONLY = ("F5", "Fire on keywords only", "")
-_OWN_HOOK = ("F6", "Try lessonlab's hook", "")
-_ARCHIVE = ("F7", "Archive the lesson", "")
+_CURES = {"F5": "Fire on keywords only", "F6": "Try lessonlab's hook", "F7": "Archive the lesson"}
 _PAUSE_SECONDS = 0.25
 """Slower work shares the processor with the next keystroke, so it waits for a pause this long."""
+_AnyEntries = ListEntries | TextEntry | CheckEntries
 
 
 class Editor(Horizontal):
     """The field being edited, a line to type in, and what saving would do."""
 
-    DEFAULT_CSS = """
-    Editor #whole-text { height: 1fr; }
-    Editor #offers { height: auto; }
-    """
     BINDINGS = [
         offered("ctrl+s", "app.save", "Save", "Show the diff, then write the draft"),
         offered("escape", "close", "Close", "Leave the editor and keep the draft"),
@@ -59,7 +51,7 @@ class Editor(Horizontal):
         offered("ctrl+n", "add_case", "Add case", "Add a scenario for this lesson"),
         offered("ctrl+r", "remove", "Remove", "Remove this entry, or bring it back"),
         Binding("shift+tab", "field(-1)", show=False),
-        Binding("enter", "add", "Add", tooltip="Start a new entry", priority=True),
+        Binding("enter", "add", "Next", False, priority=True, tooltip="Start the next entry"),
         Binding("up", "move(-1)", "Pick", key_display="↑↓", tooltip="Pick the entry to type in"),
         Binding("down", "move(1)", show=False),
         hidden(
@@ -88,18 +80,21 @@ class Editor(Horizontal):
             self.rows, self._whole_text, self._offer_lines, self.input, id="entries"
         )
         self._effect = EffectPane(live)
-        self._open_entries: Entries | None = None
+        self._check = CheckPane(live)
+        self._open_entries: _AnyEntries | None = None
         self._offers: Sequence[Offer] = ()
         self._rates: dict[str, float | None] = {}
         self._timer: Timer | None = None
         self._needs_replay = False
+        self._measured: Study | None = None
 
     def compose(self) -> ComposeResult:
         yield self._box
         yield self._effect
+        yield self._check
 
     @property
-    def _entries(self) -> Entries:
+    def _entries(self) -> _AnyEntries:
         assert self._open_entries
         return self._open_entries
 
@@ -111,22 +106,34 @@ class Editor(Horizontal):
     def _current(self) -> Entry:
         return self._entries.lines[self.rows.cursor]
 
+    @property
+    def _saved_study(self) -> Study | None:
+        return self._live.saved.study if self._live.saved else None
+
     def lead_with(self, case: Scenario | PreviewedCase | None) -> None:
         """Put a case above the others, until the editor is closed."""
         self._effect.first_case = case
 
     def open(self, lesson: Lesson, field: str | None = None) -> None:
         """Start editing a field, or the format's first if the lesson cannot have that one."""
-        fields = lesson.format.editable_fields
+        fields = _fields_of(lesson)
         field = field or self._deciding_field(lesson)
         self.display = True
         self._live.is_typing = True
         self._rates = {}
         self._effect.forget()
+        self._check.forget()
         self._load(lesson, field if field in fields else fields[0], typing="")
         self.screen.set_focus(self.input)
+        self.call_after_refresh(self._scroll_input)
+
+    def _scroll_input(self) -> None:
+        """Show as much of the line as fits. It had no width while the editor was hidden."""
+        self.input.scroll_to(self.input.cursor_position + 1 - self.input.size.width, animate=False)
 
     def _deciding_field(self, lesson: Lesson) -> str:
+        if self._live.draft.field_edit(lesson.name, "check") or not lesson.format.editable_fields:
+            return "check"
         client = ClientEffect.of(self._live.workbench.saved, lesson.name)
         return client.field if client and not lesson.keywords else "keywords"
 
@@ -139,73 +146,79 @@ class Editor(Horizontal):
             return
         if entries.is_outdated(lesson, self._live.draft):
             self._load(lesson, entries.field, typing=self._current.text)
-        elif lesson is not entries.lesson or self._effect.is_outdated:
+        elif lesson is not entries.lesson or self._saved_study is not self._measured:
             entries.lesson = lesson
             self._measure()
-        elif self._timer is None and self._effect.shows_replay:
+        elif self._timer is None and self._effect.display and self._effect.shows_replay:
             self._effect.relevance.measure(lesson.name)
 
     # Showing
 
     def _load(self, lesson: Lesson, field: str, typing: str) -> None:
-        """List the draft's lines. The cursor goes to `typing`, else to the last."""
-        self._open_entries = entries_of(lesson, field, self._live.draft)
-        is_text = isinstance(self._entries, TextEntry)
-        self.rows.display = not is_text
-        self._whole_text.display = is_text
-        set_title(self._box, f"{field.replace('_', ' ').capitalize()}: {lesson.stem}")
+        """List the draft's lines. The cursor goes to `typing`, else to where one would start."""
+        draft = self._live.draft
+        is_check = field == "check"
+        if is_check:
+            self._open_entries = CheckEntries(lesson, draft)
+        elif field in lesson.format.texts:
+            self._open_entries = TextEntry(lesson, field, draft)
+        else:
+            self._open_entries = ListEntries(lesson, field, draft)
+        self._check.display = is_check
+        self._effect.display = not is_check
+        self.rows.display = self._entries.whole_text() is None
+        self._whole_text.display = not self.rows.display
+        self.input.restrict = "^$" if self._entries.is_locked else None
+        following = self._field_after(1).replace("_", " ")
+        title = f"{field.replace('_', ' ').capitalize()}: {lesson.stem}"
+        set_title(self._box, title, f"tab: {following}" if following != field else "")
         self._show_entries()
         texts = [entry.text for entry in self._entries.lines]
-        self.rows.move_to(texts.index(typing) if typing and typing in texts else len(texts))
+        start = 0 if is_check else len(texts)
+        self.rows.move_to(texts.index(typing) if typing and typing in texts else start)
         self._type_in_current()
         self._show_offers()
         self._measure()
 
-    def _show_entries(self) -> None:
-        self.rows.show(_COLUMNS, self._entries.lines, self._cells)
+    def _field_after(self, by: int) -> str:
+        fields = _fields_of(self.lesson)
+        return fields[(fields.index(self._entries.field) + by) % len(fields)]
 
-    def _cells(self, entry: Entry) -> list[Cell]:
-        if not entry.label:
-            return ["", Text("new…", QUIET), ""]
-        rate_cell = Text()
-        if entry.label in self._rates:
-            rate = self._rates[entry.label]
-            rate_cell = Text(percent(rate), match_style(rate))
-        text = entry.text.strip()
-        if text == entry.saved:
-            return ["", line(text), rate_cell]
-        if not text:
-            return [Text("−", BAD), line(entry.saved, f"{BAD} strike"), rate_cell]
-        return [Text("~" if entry.saved else "+", GOOD), line(text, GOOD), rate_cell]
+    def _show_entries(self) -> None:
+        entries = self._entries
+        self.rows.show(entries.COLUMNS, entries.lines, lambda own: entries.cells(own, self._rates))
 
     def _type_in_current(self) -> None:
         entry = self._current
         with self.input.prevent(Input.Changed):
             self.input.value = entry.text
-        self.input.placeholder = "removed; ^r brings it back" if entry.saved else "type a new one"
+        self.input.placeholder = self._entries.hint(entry)
         self.input.cursor_position = len(self.input.value)
 
     def _show_offers(self) -> None:
-        """List the keywords on offer, and the other cures if no keyword can stop the lesson."""
-        self._offers = self._entries.offers(self._current, self._effect.relevance.offers)
-        rows = [(key, *offer) for key, offer in zip(_OFFER_KEYS, self._offers, strict=False)]
-        effect = self._effect.relevance.effect
-        if effect and effect.lesson and effect.lesson.after.injections:
-            lesson = self._live.workbench.current.library[self.lesson.name]
-            if effect.lesson.after.by_overlap or not (lesson.keywords or lesson.items("patterns")):
-                rows += [_KEYWORDS_ONLY if self._has_own_hook else _OWN_HOOK, _ARCHIVE]
-        grid = Table.grid(padding=(0, 1), expand=True)
-        grid.add_column(style=f"bold {NOTE}")
-        grid.add_column(ratio=1)
-        grid.add_column(justify="right", style=QUIET)
-        for row in rows:
-            grid.add_row(*map(line, row))
-        self._offer_lines.display = bool(rows)
-        self._offer_lines.show(grid)
+        self._offers = self._check.offers
+        if self._entries.field == "keywords":
+            typed = {entry.text.strip() for entry in self._entries.lines}
+            new = (own for own in self._effect.relevance.offers if own.text not in typed)
+            self._offers = [Offer(own.text, f"{offer_figures(own)} right") for own in new]
+        offers = dict(zip(_OFFER_KEYS, self._offers, strict=False))
+        offers |= {key: Offer(_CURES[key], "") for key in self._cures()}
+        lines = (
+            line("") + Text.assemble((key, f"bold {NOTE}"), " ", line(text), " ", (figure, QUIET))
+            for key, (text, figure) in offers.items()
+        )
+        self._offer_lines.display = bool(offers)
+        self._offer_lines.show(stack(*lines))
 
-    @property
-    def _has_own_hook(self) -> bool:
-        return self._live.saved is not None and OWN_HOOK.name in self._live.saved.study.runtimes
+    def _cures(self) -> list[str]:
+        """Return the keys that can stop the lesson, if some of its injections have no keyword."""
+        effect = self._effect.relevance.effect
+        if not (self._measured and effect and effect.lesson and effect.lesson.after.injections):
+            return []
+        lists = (self._live.draft.items(self.lesson, field) for field in ("keywords", "patterns"))
+        if any(lists) and not effect.lesson.after.by_overlap:
+            return []
+        return ["F5" if OWN_HOOK.name in self._measured.runtimes else "F6", "F7"]
 
     # Measuring
 
@@ -213,6 +226,8 @@ class Editor(Horizontal):
         entry = self._current
         if self.display and self.input.value != self.input.validate_value(entry.text):
             entry.text = self.input.value
+            if self._check.is_picking:
+                self._check.pick(False)
             self._changed()
 
     def _changed(self) -> None:
@@ -223,12 +238,16 @@ class Editor(Horizontal):
         self._measure()
 
     def _measure(self) -> None:
+        entries = self._entries
+        self._measured = self._saved_study
         if self._whole_text.display:
-            entry = self._current
-            self._whole_text.show(plain(entry.text, "" if entry.text == entry.saved else GOOD))
-        self._effect.measure(self._entries.edited())
-        if self._live.saved is None:
-            self.rows.refresh()  # No measurement will come and redraw them.
+            self._whole_text.show(entries.whole_text())
+        if isinstance(entries, CheckEntries):
+            self._check.measure(entries.lesson, entries.value, entries.command_typed(self._current))
+        else:
+            self._effect.measure(entries.edited())
+        if self._live.saved is None or self._check.display:
+            self.rows.refresh()  # No rates will come and redraw them.
         if self._timer:
             self._timer.stop()
         self._timer = self.set_timer(_PAUSE_SECONDS, self._paused)
@@ -267,17 +286,32 @@ class Editor(Horizontal):
         self._rates = rates
         self.call_after_refresh(self._effect.measure_scenarios)
 
-    def on_effect_pane_relevance_changed(self) -> None:
+    @on(EffectPane.RelevanceChanged)
+    @on(CheckPane.Measured)
+    def _got_offers(self) -> None:
         self._show_offers()
 
     # Keys
 
     def action_move(self, by: int) -> None:
-        self.rows.action_move(by)
-        self._type_in_current()
+        """Move the cursor, which goes on from a check's last line to its examples."""
+        check = self._check
+        is_last = self._entries.is_locked or self._current is self._entries.lines[-1]
+        if check.is_picking and check.rows.cursor + by >= 0:
+            check.rows.action_move(by)
+        elif check.is_picking or (is_last and by > 0 and check.rows.items):
+            check.pick(not check.is_picking)
+        else:
+            self.rows.action_move(by)
+            self._type_in_current()
+            if check.display:  # Each line has its own completions.
+                self._measure()
 
     def action_add(self) -> None:
-        self.action_move(len(self._entries.lines))
+        if self._check.is_picking:
+            self._check.rows.action_choose()
+        else:
+            self.action_move(self._entries.next_line(self.rows.cursor) - self.rows.cursor)
 
     def action_remove(self) -> None:
         entry = self._current
@@ -295,20 +329,16 @@ class Editor(Horizontal):
             self._show_offers()
 
     def action_field(self, by: int) -> None:
-        fields = self.lesson.format.editable_fields
-        index = fields.index(self._entries.field) + by
-        self.open(self.lesson, fields[index % len(fields)])
+        self.open(self.lesson, self._field_after(by))
 
     def action_add_case(self) -> None:
         case = self._effect.first_case
         self.post_message(OpenDialog(partial(AddCase, self._live, self.lesson, case)))
 
     def action_keywords_only(self) -> None:
-        if self._has_own_hook:
+        if "F5" in self._cures():
             self._live.set_draft(self._live.draft.plus([Repair(self.lesson.name, KEYWORDS_ONLY)]))
             self._measure()
-        else:
-            self.post_message(Tell("Only lessonlab's hook reads keywords_only. F6 shows it."))
 
     def action_archive(self) -> None:
         archive = partial(Archive, self._live, [self.lesson.name])
@@ -318,6 +348,14 @@ class Editor(Horizontal):
         self._take_input()
         self.lead_with(None)
         self._effect.forget()
+        self._check.forget()
         self.display = False
         self._live.is_typing = False
         self.post_message(self.Closed())
+
+
+def _fields_of(lesson: Lesson) -> list[str]:
+    """Return the fields in the order of Tab. Any rule can have a check, which comes second."""
+    fields = list(lesson.format.editable_fields)
+    fields.insert(1, "check")
+    return fields
