@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from lessonlab.checks.parsing import FILTER_KEYS, parse_checks
 from lessonlab.tui.tabs.edit_check import read_line, write_lines
-from tests.builders import bash, markdown, prompt, result, write
+from tests.builders import markdown, write
+from tests.calls import logs, ran
 from tests.tui.driver import in_event_loop, running, tree
 
 LESSON = "lessons/format.md"
@@ -14,19 +15,15 @@ RULE = "# Format first\n\n## Rule\nRun `ruff format` before `git commit`.\n"
 
 
 def workspace(root, **fields):
-    def session(*commands):
-        records = [prompt("ship it", 0)]
-        for number, command in enumerate(commands, 1):
-            records += [bash(command, number), result("done", number)]
-        return records
-
     return write(
         root,
         {
             "lessonlab.toml": 'sessions = ["logs"]\nruntime = "lessonlab"\n',
             LESSON: markdown({"match": {"keywords": ["kiln"]}, **fields}, RULE),
-            "logs/kept.jsonl": session("ruff format .", "git commit -m kept"),
-            "logs/broken.jsonl": session("ls", "git commit -m broken"),
+            **logs(
+                ["ship it", ran("ruff format ."), ran("git commit -m kept")],
+                ["mend it", ran("ls"), ran("git commit -m broken")],
+            ),
         },
     )
 
@@ -44,7 +41,7 @@ async def test_a_check_is_typed_seen_on_history_and_saved(tmp_path):
         await lab.see("That happened 2 times, in 2 sessions.")
         await lab.press("down", "down", "down", "f2")
         await lab.see("broken on 1 of 2 occasions")
-        await lab.see("✗ broken ran `git commit`, no `ruff format`")
+        await lab.see("✗ broken ran `git commit`, no `ruff")
         await lab.press("enter", "enter", "enter", "y")
         await lab.see("! held ran `git commit`")
         await lab.press("down", "enter")

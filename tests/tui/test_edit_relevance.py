@@ -33,7 +33,7 @@ async def test_the_counts_do_not_wait_for_relevance(tmp_path, monkeypatch):
         "lessonlab.tui.tabs.edit_relevance.measure_effect", lambda *_: released.wait()
     )
     async with running(write(tmp_path, KILN | SETTINGS | HISTORY)) as lab:
-        await lab.press("e")
+        await lab.pilot.press("e")
         while not lab.app.live.jobs.busy("asked"):
             await lab.pilot.pause(0.02)
         lab.app.lessons.editor.input.value = "furnacectl"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from rich.text import Text
+from rich.table import Table
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -203,12 +203,8 @@ class Editor(Horizontal):
             self._offers = [Offer(own.text, f"{offer_figures(own)} right") for own in new]
         offers = dict(zip(_OFFER_KEYS, self._offers, strict=False))
         offers |= {key: Offer(_CURES[key], "") for key in self._cures()}
-        lines = (
-            line("") + Text.assemble((key, f"bold {NOTE}"), " ", line(text), " ", (figure, QUIET))
-            for key, (text, figure) in offers.items()
-        )
         self._offer_lines.display = bool(offers)
-        self._offer_lines.show(stack(*lines))
+        self._offer_lines.show(stack(*(_offer_line(*pair) for pair in offers.items())))
 
     def _cures(self) -> list[str]:
         """Return the keys that can stop the lesson, if some of its injections have no keyword."""
@@ -359,3 +355,13 @@ def _fields_of(lesson: Lesson) -> list[str]:
     fields = list(lesson.format.editable_fields)
     fields.insert(1, "check")
     return fields
+
+
+def _offer_line(key: str, offer: Offer) -> Table:
+    """Show an offer on one line, on which its text gives way to its figure."""
+    grid = Table.grid(padding=(0, 1), expand=True)
+    grid.add_column(style=f"bold {NOTE}")
+    grid.add_column(ratio=1)
+    grid.add_column(style=QUIET)
+    grid.add_row(key, line(offer.text), line(offer.figure))
+    return grid
