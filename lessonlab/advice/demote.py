@@ -1,27 +1,31 @@
-"""Plans a section's move into a lesson, and replays what that would save, reach and miss."""
+"""Plans a section's move into a lesson or a scoped rule, and replays what that would change."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from lessonlab.advice.keywords.chooser import Chooser
+from lessonlab.advice.rule_paths import TouchedFiles
+from lessonlab.changes import demote
 from lessonlab.changes.change import Change
-from lessonlab.changes.demote import default_name, deliverers, demote, find_section, section_tokens
 from lessonlab.changes.plan import Plan
+from lessonlab.checks.actions import EDIT, READ
 from lessonlab.errors import LabError
-from lessonlab.matching.arrays import SessionNumbers
+from lessonlab.lessons.native import Scope, scope_of
+from lessonlab.matching.arrays import SessionMask
+from lessonlab.replay.history import History
+from lessonlab.replay.occasions import Adherence, Occasions
+from lessonlab.runtimes.action_table import DONE
 from lessonlab.runtimes.interface import Runtime
 from lessonlab.runtimes.snapshot import Snapshot
-from lessonlab.study.context_cost import RelevantShare, ShareEstimator, sessions_of
+from lessonlab.study.context_cost import sessions_of
 from lessonlab.study.study import Study
 from lessonlab.text import count, ratio
 from lessonlab.transcripts.session import Delivery
-from lessonlab.workspace.always_loaded.markdown import sections_in
-
-_STAND_IN_KEYWORD = "to be chosen"
-"""Some runtimes do not load a lesson that has no keyword."""
+from lessonlab.workspace.always_loaded.markdown import tokens_of
+from lessonlab.workspace.client_folders import CLAUDE_CODE
 
 
 @dataclass(frozen=True)
@@ -32,16 +36,13 @@ class DemotionReplay:
     """What the section costs every session now."""
     sessions: int
     injected: int
-    """The sessions in which the lesson arrives whole."""
+    """The sessions in which it arrives whole."""
     lesson_tokens: float | None
-    """What the lesson costs an average session."""
-    relevance: RelevantShare
-    missed: list[int]
-    """The relevant sessions in which it does not arrive whole, newest first."""
-
-    @property
-    def reached(self) -> int:
-        return len(self.relevance.relevant) - len(self.missed)
+    """What it would cost an average session."""
+    occasions: int | None
+    """Those of its check. None if it has no check that can say."""
+    in_time: int | None
+    """The occasions before which it arrives."""
 
     @property
     def tokens_saved(self) -> float | None:
@@ -55,81 +56,116 @@ class PlannedDemotion(NamedTuple):
     lesson: str
     snapshot: Snapshot
     """The library as it would be."""
+    tokens: int
+    runtimes: Sequence[Runtime]
+    """Those that would deliver it. A scoped rule needs none."""
 
 
 class Demotion:
-    """One section on its way into a lesson. Making one raises if no runtime would deliver it."""
+    """One section on its way out of an always-loaded file."""
 
     def __init__(self, study: Study, plan: Plan, section: str) -> None:
-        self.source = find_section(plan, section)
+        self.source = demote.find_section(plan, section)
         self.title = self.source.section.title
-        self.default_name = default_name(self.source.section)
+        self.default_name = demote.default_name(self.source.section)
         self._study = study
-        ran = list({info.harness for info in study.history.sessions})
-        self._runtimes = deliverers(plan, self.source, ran)
-        self._tokens = section_tokens(plan, self.source, self._runtimes)
-        self._sessions = sessions_of(study, [runtime.harness for runtime in self._runtimes])
 
-    def chosen_keywords(self, name: str = "") -> list[str]:
-        """The keyword chooser's. It may find none."""
-        plan = Plan(self._study.snapshot)
-        lesson = self._move(plan, name, [_STAND_IN_KEYWORD])
-        drafted = self._study.with_snapshot(plan.snapshot)
-        return [offer.text for offer in Chooser(drafted).additions(drafted.library[lesson], [])]
+    def planned(
+        self, plan: Plan, name: str, keywords: Sequence[str], paths: Sequence[str] = ()
+    ) -> PlannedDemotion:
+        """Plan a lesson, or with `paths` a scoped rule. An empty `name` stands for the default."""
+        source = self.source
+        name = name or self.default_name
+        ran = list({info.harness for info in self._study.history.sessions})
+        readers = demote.find_readers(plan, source, ran)
+        if keywords and paths:
+            raise LabError("Give keywords for a lesson or paths for a scoped rule, not both.")
+        if paths:
+            runtimes = []
+            lesson = demote.to_scoped_rule(plan, source, name, paths, readers)
+        else:
+            runtimes = [demote.runtime_of(plan, harness, source) for harness in readers]
+            lesson = demote.to_lesson(plan, source, name, keywords, runtimes)
+            plan.notes += self._notes(plan, runtimes)
+        change = plan.change(f"Move {self.title} from {source.file} to {lesson}")
+        tokens = demote.section_tokens(plan, source, readers)
+        return PlannedDemotion(change, lesson, plan.snapshot, tokens, runtimes)
 
-    def planned(self, plan: Plan, name: str, keywords: Sequence[str]) -> PlannedDemotion:
-        """An empty `name` stands for the default."""
-        if not keywords:
-            raise LabError(
-                "History shows no phrase that marks the moments for this section. "
-                "Give a keyword, or keep the section if it applies everywhere."
-            )
-        lesson = self._move(plan, name, keywords)
-        plan.notes += self._notes(plan)
-        change = plan.change(f"Move {self.title} from {self.source.file} to {lesson}")
-        return PlannedDemotion(change, lesson, plan.snapshot)
-
-    def _move(self, plan: Plan, name: str, keywords: Sequence[str]) -> str:
-        return demote(plan, self.source, name or self.default_name, keywords, self._runtimes)
-
-    def _notes(self, plan: Plan) -> list[str]:
+    def _notes(self, plan: Plan, runtimes: Sequence[Runtime]) -> list[str]:
         notes = []
-        for runtime in self._runtimes:
+        for runtime in runtimes:
             if _is_personal(runtime, plan):
                 notes.append(
                     f"{runtime.name} is registered for you alone. "
                     f"Others who use {self.source.file} lose the section until they register it."
                 )
         sessions = self._study.history.sessions
-        absent = [n for n in np.flatnonzero(self._sessions).tolist() if sessions[n].absence]
-        if absent:
+        own = np.flatnonzero(self._sessions(runtimes)).tolist()
+        if absent := [number for number in own if sessions[number].absence]:
             notes.append(
                 f"{count(len(absent), 'session')} would have had neither the section nor the "
                 f"lesson, such as one that {sessions[absent[0]].absence}."
             )
         return notes
 
+    def _sessions(self, runtimes: Sequence[Runtime]) -> SessionMask:
+        harnesses = [runtime.harness for runtime in runtimes]
+        return sessions_of(self._study, harnesses or [CLAUDE_CODE.harness])
+
     def outcome(self, planned: PlannedDemotion) -> DemotionReplay:
-        """Replay all of history with the new lesson among the others. This is slow."""
-        snapshot = planned.snapshot
-        lesson = planned.lesson
-        injections = self._study.with_snapshot(snapshot).tally.injections_of(lesson)
-        full_size = min(snapshot.loaded(each.name).tokens[lesson] for each in self._runtimes)
-        own = injections[self._sessions[injections["session"]]]
+        """Replay all of history as it would be. This is slow."""
+        return self._as_lesson(planned) if planned.runtimes else self._as_rule(planned)
+
+    def _as_lesson(self, planned: PlannedDemotion) -> DemotionReplay:
+        _, lesson, snapshot, tokens, runtimes = planned
+        moved = self._study.with_snapshot(snapshot)
+        sessions = self._sessions(runtimes)
+        injections = moved.tally.injections_of(lesson)
+        own = injections[sessions[injections["session"]]]
+        full_size = min(snapshot.loaded(each.name).tokens[lesson] for each in runtimes)
         # A pointer that is sent in the lesson's place also counts as delivered whole.
         is_whole = (own["delivery"] == Delivery.WHOLE) & (own["tokens"] >= full_size)
-        arrived: SessionNumbers = np.unique(own["session"][is_whole])
-        estimator = ShareEstimator(self._study, self._sessions)
-        share = estimator.of_sections(sections_in(self.source.section.text))[0]
-        sessions = int(self._sessions.sum())
+        followed = moved.followed(lesson)
         return DemotionReplay(
-            tokens=self._tokens,
-            sessions=sessions,
-            injected=len(arrived),
-            lesson_tokens=ratio(int(own["tokens"].sum()), sessions),
-            relevance=share,
-            missed=self._study.history.newest_first(np.setdiff1d(share.relevant, arrived)),
+            tokens=tokens,
+            sessions=int(sessions.sum()),
+            injected=len(np.unique(own["session"][is_whole])),
+            lesson_tokens=ratio(int(own["tokens"].sum()), int(sessions.sum())),
+            occasions=followed.occasions if followed else None,
+            in_time=followed.in_time if followed else None,
         )
+
+    def _as_rule(self, planned: PlannedDemotion) -> DemotionReplay:
+        history = self._study.history
+        rule = planned.snapshot.library[planned.lesson]
+        scope = scope_of(rule)
+        loads = TouchedFiles(history, CLAUDE_CODE.harness).diff(scope, scope, limit=0)
+        occasions = in_time = None
+        if rule.checks and not (found := Occasions(history, rule.checks, is_draft=True)).is_unknown:
+            rows = found.having(Adherence.FOLLOWED, Adherence.BROKEN)
+            rows = rows[self._sessions(())[rows["session"]]]
+            occasions = len(rows)
+            in_time = int((_first_touches(history, scope)[rows["session"]] < rows["line"]).sum())
+        return DemotionReplay(
+            tokens=planned.tokens,
+            sessions=loads.sessions,
+            injected=loads.after,
+            lesson_tokens=ratio(loads.after * tokens_of(rule.body), loads.sessions),
+            occasions=occasions,
+            in_time=in_time,
+        )
+
+
+def _first_touches(history: History, scope: Scope) -> NDArray[np.float64]:
+    """Return the line at which each session first read or wrote a file in scope, or infinity."""
+    first = np.full(len(history.sessions), np.inf)
+    for segment in history.segments:
+        table = segment.actions
+        on_files = np.flatnonzero(np.isin(table.actions["kind"], (READ, EDIT))).tolist()
+        inside = [number for number in on_files if scope.holds(table.action(number).subject)]
+        rows = table.rows[np.isin(table.rows["action"], inside) & (table.rows["status"] == DONE)]
+        np.minimum.at(first, segment.first + rows["session"], rows["result_line"])
+    return first
 
 
 def _is_personal(runtime: Runtime, plan: Plan) -> bool:

@@ -1,5 +1,6 @@
 """Writes a rule's check into its frontmatter, or a section's into lessonlab.toml."""
 
+from collections.abc import Iterable
 from functools import partial
 from typing import Any, ClassVar
 
@@ -45,6 +46,21 @@ class CheckEdit(msgspec.Struct, frozen=True, tag=True):
 def written_check(lesson: Lesson) -> CheckValue:
     """Return a rule's check as its author wrote it, faults included."""
     return _plain(lesson.fields.get("check"))
+
+
+def items_of(value: CheckValue) -> list[CheckValue]:
+    """List the single checks of a value."""
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
+
+
+def joined(values: Iterable[CheckValue]) -> CheckValue:
+    """Return one value with the checks of all, each once."""
+    items: list[CheckValue] = []
+    for value in values:
+        items += [item for item in items_of(value) if item not in items]
+    return items[0] if len(items) == 1 else items or None
 
 
 def _plain(value: object) -> CheckValue:
@@ -114,18 +130,14 @@ def _store(document: tomlkit.TOMLDocument, name: str, value: CheckValue) -> None
     if isinstance(old, dict) and isinstance(value, dict):
         _fill(old, value)
     elif not isinstance(checks, tomlkit.items.InlineTable) and _is_tables(value):
-        tables = [_fill(tomlkit.table(), each) for each in _listed(value)]
+        tables = [_fill(tomlkit.table(), each) for each in items_of(value)]
         checks[name] = tomlkit.items.AoT(tables) if isinstance(value, list) else tables[0]
     else:
         checks[name] = _inline(value)
 
 
-def _listed(value: CheckValue) -> list[CheckValue]:
-    return value if isinstance(value, list) else [value]
-
-
 def _is_tables(value: CheckValue) -> bool:
-    return all(isinstance(each, dict) for each in _listed(value))
+    return all(isinstance(each, dict) for each in items_of(value))
 
 
 def _fill(table: Any, check: dict[str, CheckValue]) -> Any:

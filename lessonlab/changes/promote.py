@@ -11,9 +11,17 @@ from lessonlab.changes.always_loaded import loaded_copies, make_loaded
 from lessonlab.changes.archive import archive
 from lessonlab.changes.bounds import refuse_strays
 from lessonlab.changes.change import Change
+from lessonlab.changes.check_edits import (
+    items_of,
+    joined,
+    set_section_check,
+    with_check,
+    written_check,
+)
 from lessonlab.changes.plan import Plan
 from lessonlab.errors import LabError
 from lessonlab.lessons.lesson import Lesson
+from lessonlab.lessons.sections import SectionRule
 from lessonlab.text import count, one_line
 from lessonlab.workspace.always_loaded import markdown
 
@@ -30,7 +38,10 @@ class PromotedRule(NamedTuple):
     text: str
 
 
-def default_section(target: str) -> str:
+def default_section(target: str, lesson: Lesson) -> str:
+    """A rule with a check gets a section of its own, so that the figures stay its own."""
+    if "check" in lesson.fields:
+        return one_line(lesson.title).strip("# ")
     return "Behavioral Pull" if Path(target).name.upper() == SOUL.upper() else "Rules"
 
 
@@ -54,7 +65,7 @@ def promote(
     path = Path(os.path.normpath(plan.workspace.path_of(target)))
     if path.suffix.lower() != ".md" or os.path.realpath(path) == lesson.entry.real:
         raise LabError(f"A rule cannot go into {target}. Name a Markdown file such as {SOUL}.")
-    heading = one_line(section or "").lstrip("# ") or default_section(target)
+    heading = one_line(section or "").lstrip("# ") or default_section(target, lesson)
     name = plan.workspace.name_of(path)
 
     plan.bounds.allow(path)
@@ -74,6 +85,51 @@ def promote(
         raise LabError(f"Refused: in {name}, the rule would be part of a comment or of code.")
     if after != before:  # Either the lesson or its local copy may be restored later.
         plan.promoted |= dict.fromkeys(plan.retired, (name, text))
+    if "check" in lesson.fields:
+        _carry_check(plan, lesson, PromotedRule(name, text))
+
+
+def _carry_check(plan: Plan, lesson: Lesson, rule: PromotedRule) -> None:
+    section = _section_holding(plan, rule)
+    if section is None:
+        plan.notes.append(f"Its check stays behind: {rule.file} is not this workspace's own.")
+        return
+    set_section_check(plan, section.name, joined(map(written_check, (section, lesson))))
+    plan.notes.append(f"Its check goes on as that of {section.name}.")
+
+
+def _section_holding(plan: Plan, rule: PromotedRule) -> SectionRule | None:
+    real = os.path.realpath(plan.workspace.path_of(rule.file))
+    in_file = (each for each in plan.snapshot.library.sections.values() if each.entry.real == real)
+    return next((each for each in in_file if _holds(each.body, rule.text)), None)
+
+
+def take_back_rule(plan: Plan, lesson: Lesson, rule: PromotedRule) -> None:
+    """Plan to take a restored lesson's rule, and its check, out of the file that it went to."""
+    path = plan.workspace.path_of(rule.file)
+    section = _section_holding(plan, rule)
+    plan.rewrite(path, partial(without_rule, rule=rule.text))
+    if section is None or "check" not in section.fields:
+        return
+    left = plan.snapshot.library.sections.get(section.name)
+    if left and left.body:
+        own = items_of(written_check(lesson))
+        others = (item for item in items_of(written_check(section)) if item not in own)
+        set_section_check(plan, section.name, joined(others))
+        return
+    # The section was this rule's alone, so its check, as edited since, is the lesson's.
+    restored = plan.snapshot.library.documents.get(lesson.name)
+    if restored:
+        plan.rewrite(restored.entry.real, partial(with_check, value=written_check(section)))
+        set_section_check(plan, section.name, None)
+        plan.rewrite(path, partial(_without_empty_section, title=section.title))
+
+
+def _without_empty_section(text: str, title: str) -> str:
+    """Remove a heading that `with_rule` added, with the blank line before it."""
+    heading = rf"(?<=\n)\r?\n## {re.escape(title)}\r?\n(?=\s*(?:\Z|^##? ))"
+    found = _live_match(heading, text)
+    return text[: found.start()] + text[found.end() :] if found else text
 
 
 def promoted_rule(plan: Plan, lesson: Lesson, past: Iterable[Change]) -> PromotedRule | None:

@@ -126,8 +126,7 @@ def _rules_of(file: LoadedFile, files: Files, checks: Table) -> Iterator[Section
     opening = _opening(file, sections[0].start if sections else len(file.text))
     if opening.below_heading.strip():
         sections.insert(0, opening)
-    for section, title in zip(sections, _distinct_titles(sections), strict=True):
-        name = f"{file_name}#{title}"
+    for section, name in zip(sections, _names(file_name, sections, checks), strict=True):
         heading = markdown.lines_of(section.text)[0] if section.level else ""
         yield SectionRule(
             entry=LessonFile((name,), str(file.path), file.real, name),
@@ -148,13 +147,16 @@ def _opening(file: LoadedFile, end: int) -> Section:
     return Section(OPENING, 1, 0, (), 0, file.text[:end], own, markdown.tokens_of(sent))
 
 
-def _distinct_titles(sections: list[Section]) -> Iterator[str]:
-    """Yield each title. A repeated one follows its parent's, and has a number if that repeats."""
+def _names(file: str, sections: list[Section], stored: Container[str]) -> Iterator[str]:
+    """Name each section. A repeated title follows its parent's, and has a number if that repeats.
+
+    A check keeps its section when the namesake goes.
+    """
     uses = Counter(section.title for section in sections)
     seen: Counter[str] = Counter()
     for section in sections:
-        title = section.title
-        if uses[title] > 1 and section.parents:
-            title = f"{section.parents[-1]} > {title}"
-        seen[title] += 1
-        yield title if seen[title] == 1 else f"{title} ({seen[title]})"
+        name = f"{file}#{' > '.join([*section.parents[-1:], section.title])}"
+        if uses[section.title] == 1 and name not in stored:
+            name = f"{file}#{section.title}"
+        seen[name] += 1
+        yield name if seen[name] == 1 else f"{name} ({seen[name]})"

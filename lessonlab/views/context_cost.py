@@ -7,16 +7,8 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from lessonlab.advice.demote import DemotionReplay
-from lessonlab.replay.history import History
-from lessonlab.replay.shard import SessionInfo
-from lessonlab.study.context_cost import (
-    ContextCost,
-    LoadDifference,
-    LoadedText,
-    RelevantShare,
-    SkillListing,
-)
-from lessonlab.text import count, day, decimal, percent
+from lessonlab.study.context_cost import ContextCost, LoadDifference, LoadedText, SkillListing
+from lessonlab.text import count, day, decimal
 from lessonlab.views.changes import labelled
 from lessonlab.views.elements import (
     BAD,
@@ -34,12 +26,7 @@ from lessonlab.views.elements import (
     table,
 )
 
-COLUMNS = (Column("Paid for", flexible=True), number_column("Tokens"), number_column("Relevant in"))
-LIMIT = (
-    "~ is an estimate from shared words. A style or safety rule applies everywhere and shares "
-    "no words with any moment, so a low share does not make it dispensable."
-)
-_MISSES_SHOWN = 3
+COLUMNS = (Column("Paid for", flexible=True), number_column("Tokens"))
 _SKILLS_SHOWN = 5
 
 
@@ -48,7 +35,6 @@ class ContextCostRow(NamedTuple):
 
     label: Text
     tokens: float | None
-    relevance: RelevantShare | None = None
     text: str = ""
     """A section's, or a skill's entry in the listing."""
     place: str = ""
@@ -85,10 +71,10 @@ def _injected_row(context_cost: ContextCost) -> ContextCostRow:
 def _text_row(loaded: LoadedText) -> ContextCostRow:
     section = loaded.section
     if section is None:
-        return ContextCostRow(line(loaded.file, "bold"), loaded.tokens, loaded.relevance)
+        return ContextCostRow(line(loaded.file, "bold"), loaded.tokens)
     label = _indented(line(section.title), 1 + len(section.parents))
     place = f"{loaded.file}:{section.line}"
-    return ContextCostRow(label, loaded.tokens, loaded.relevance, section.text, place)
+    return ContextCostRow(label, loaded.tokens, section.text, place)
 
 
 def _listing_rows(listing: SkillListing) -> list[ContextCostRow]:
@@ -96,11 +82,7 @@ def _listing_rows(listing: SkillListing) -> list[ContextCostRow]:
         return []
     rows = [ContextCostRow(line("Skill listing", "bold"), listing.tokens)]
     for skill in listing.skills:
-        rows.append(
-            ContextCostRow(
-                _indented(short(skill.lesson)), skill.tokens, skill.relevance, skill.entry
-            )
-        )
+        rows.append(ContextCostRow(_indented(short(skill.lesson)), skill.tokens, skill.entry))
     others = _indented(line("built-in and plugin skills", QUIET))
     if listing.other_tokens is None:
         others.append(": not recorded", QUIET)
@@ -112,17 +94,7 @@ def _indented(label: Text, depth: int = 1) -> Text:
 
 
 def row_cells(row: ContextCostRow) -> list[Cell]:
-    return [row.label, decimal(row.tokens, ",.0f"), _relevance_cell(row.relevance)]
-
-
-def _relevance_cell(relevance: RelevantShare | None) -> Text:
-    if relevance is None:
-        return Text()
-    if not relevance.searched:
-        return Text("–", QUIET)
-    counts = f"{len(relevance.relevant):,}/{relevance.searched:,}"
-    widest = 2 * len(f"{relevance.searched:,}") + 1
-    return Text(f"~{percent(relevance.share)} ").append(counts.rjust(widest), QUIET)
+    return [row.label, decimal(row.tokens, ",.0f")]
 
 
 def context_cost_view(context_cost: ContextCost, limit: int | None) -> RenderableType:
@@ -165,32 +137,23 @@ def _difference_text(difference: LoadDifference) -> str:
 
 
 def context_cost_footnote(context_costs: Sequence[ContextCost]) -> RenderableType | None:
-    if not any(context_cost.searched and context_cost.always for context_cost in context_costs):
+    if not any(text.section for each in context_costs for text in each.texts):
         return None
-    offer = "`lessonlab demote SECTION --dry-run` tries a section as a lesson."
-    return stack(plain(LIMIT, QUIET), plain(offer, QUIET))
+    return plain("`lessonlab demote --help` shows how to load a section only at need.", QUIET)
 
 
-def outcome_view(outcome: DemotionReplay, history: History) -> RenderableType:
+def outcome_view(outcome: DemotionReplay) -> RenderableType:
     if outcome.tokens_saved is None:
         return stack(
             labelled("Saves", f"at most {count(outcome.tokens, 'token')} a session"),
-            labelled("Reaches", "– no session was found to replay"),
-            plain(LIMIT, QUIET),
+            labelled("Arrives", "– no session was found to replay"),
         )
     arrives = f"in {outcome.injected:,} of {count(outcome.sessions, 'session')}"
-    missed = (history.sessions[number] for number in outcome.missed[:_MISSES_SHOWN])
     return stack(
         _saving_line(outcome.tokens, outcome.tokens_saved),
         labelled("Arrives", arrives).append(", from its trigger on", QUIET),
-        _reach_line(outcome),
-        *map(_missed_line, missed),
-        plain(LIMIT, QUIET),
+        _in_time_line(outcome),
     )
-
-
-def _missed_line(session: SessionInfo) -> Text:
-    return labelled("", "").append_text(line(f"{day(session.ended)} {session.opening}", QUIET))
 
 
 def _saving_line(tokens: int, saved: float) -> Text:
@@ -200,13 +163,14 @@ def _saving_line(tokens: int, saved: float) -> Text:
     return text.append(f" of its {count(tokens, 'token')} a session")
 
 
-def _reach_line(outcome: DemotionReplay) -> Text:
-    relevance = outcome.relevance
-    if not len(relevance.relevant):
-        return labelled("Reaches", "– no session shares enough words with it to tell")
-    relevant = count(len(relevance.relevant), "relevant session")
-    text = labelled("Reaches", f"{outcome.reached:,} of ~{relevant}, and ")
-    text.append(f"misses {len(outcome.missed):,}", f"bold {BAD}" if outcome.missed else "")
-    if relevance.searched < outcome.sessions:
-        text.append(f" ({relevance.searched:,} searched)", QUIET)
+def _in_time_line(outcome: DemotionReplay) -> Text:
+    if outcome.occasions is None or outcome.in_time is None:
+        return labelled("In time", "– that takes a check, which `lessonlab expect` adds")
+    if not outcome.occasions:
+        return labelled("In time", "– its check has no occasion in these sessions")
+    text = labelled(
+        "In time", f"before {outcome.in_time:,} of {count(outcome.occasions, 'occasion')}"
+    )
+    if missed := outcome.occasions - outcome.in_time:
+        text.append(", and ").append(f"late or never for {missed:,}", f"bold {BAD}")
     return text

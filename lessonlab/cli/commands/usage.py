@@ -13,14 +13,7 @@ from lessonlab.cli.shapes.encoding import iso
 from lessonlab.cli.shapes.shape import Shape
 from lessonlab.outcomes.use import LessonUse
 from lessonlab.replay.history import History
-from lessonlab.study.context_cost import (
-    ContextCost,
-    ListedSkill,
-    LoadComparison,
-    LoadedText,
-    RelevantShare,
-    context_costs_of,
-)
+from lessonlab.study.context_cost import ContextCost, LoadComparison, LoadedText, context_costs_of
 from lessonlab.study.cost import Cost
 from lessonlab.study.study import Study
 from lessonlab.study.what_ifs import WhatIf, what_ifs_of
@@ -38,27 +31,17 @@ class SectionJson(Shape):
     line: int
     level: int
     tokens: int
-    relevant_sessions: int | None
-    relevant_share: float | None
 
 
 class LoadedFileJson(Shape):
     file: str
     tokens: int
-    relevant_sessions: int | None
-    relevant_share: float | None
     sections: list[SectionJson]
 
 
 class ListedJson(Shape):
     lesson: str
     tokens: int
-    relevant_sessions: int | None
-    relevant_share: float | None
-
-    @classmethod
-    def of(cls, skill: ListedSkill, /, **computed: Any) -> Self:
-        return super().of(skill, **_relevance_fields(skill.relevance), **computed)
 
 
 class ListingJson(Shape):
@@ -92,7 +75,6 @@ class LoadComparisonJson(Shape):
 class ContextCostJson(Shape):
     client: str
     sessions: int
-    searched: int
     tokens_per_session: float
     always_loaded_tokens: int
     injected_tokens: float | None
@@ -117,21 +99,11 @@ class ContextCostJson(Shape):
 
 def _file_json(file: LoadedText, texts: list[LoadedText]) -> LoadedFileJson:
     parts = [
-        SectionJson.of(
-            loaded.section, section=loaded.section.title, **_relevance_fields(loaded.relevance)
-        )
+        SectionJson.of(loaded.section, section=loaded.section.title)
         for loaded in texts
         if loaded.section and loaded.file == file.file
     ]
-    return LoadedFileJson.of(file, sections=parts, **_relevance_fields(file.relevance))
-
-
-def _relevance_fields(relevance: RelevantShare | None) -> dict[str, float | None]:
-    """Return the fields that say how many sessions a text is relevant to."""
-    return {
-        "relevant_sessions": len(relevance.relevant) if relevance and relevance.searched else None,
-        "relevant_share": relevance.share if relevance else None,
-    }
+    return LoadedFileJson.of(file, sections=parts)
 
 
 class UseJson(Shape):

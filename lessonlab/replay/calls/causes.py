@@ -45,6 +45,11 @@ class Cause(NamedTuple):
     program: str = ""
     """Only where the form alone would merge different causes."""
 
+    @property
+    def is_absence(self) -> bool:
+        """Whether the error says that something is not there."""
+        return bool(_ABSENT.search(self.form))
+
 
 class ParsedError(NamedTuple):
     """One error, read."""

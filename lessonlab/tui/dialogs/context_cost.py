@@ -10,26 +10,24 @@ from lessonlab.changes.change import Change
 from lessonlab.study.context_cost import ContextCost, context_costs_of
 from lessonlab.tui.dialogs.base import CLOSE, Dialog
 from lessonlab.tui.dialogs.demote import Demote
-from lessonlab.tui.dialogs.sessions import SessionList, SessionNote
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import OpenDialog, Tell
 from lessonlab.tui.widgets.basic import Pane, Shown
 from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.views.context_cost import (
     COLUMNS,
-    LIMIT,
     ContextCostRow,
     context_cost_rows,
     context_cost_title,
     differences_view,
     row_cells,
 )
-from lessonlab.views.elements import QUIET, plain, stack
+from lessonlab.views.elements import plain, stack
 
 _JOB = "context_cost"
 _LINES_SHOWN = 200
 _NEXT_CLIENT = Binding("c", "next_client", "Next client")
-_DEMOTE = Binding("d", "demote", "Make it a lesson")
+_DEMOTE = Binding("d", "demote", "Demote")
 
 
 class ContextCostDialog(Dialog[None]):
@@ -45,39 +43,32 @@ class ContextCostDialog(Dialog[None]):
         live.ready()
         super().__init__("What every session pays")
         self._live = live
-        self._study = live.workbench.saved
         self._context_costs: list[ContextCost] = []
         self._total = Shown()
         self.rows: RowList[ContextCostRow] = RowList(id)
         self._text = Pane(id="section-text")
-        self._limit = Shown()
 
     def content(self) -> Iterable[Widget]:
         yield self._total
         yield self.rows
         yield self._text
-        yield self._limit
 
     def keys(self) -> Iterable[BindingType]:
         yield _DEMOTE
-        yield Binding("enter", "", "Sessions")
         if len(self._context_costs) > 1:
             yield _NEXT_CLIENT
         yield CLOSE
 
     def on_mount(self) -> None:
-        self._limit.show(plain(LIMIT, QUIET))
         self._measure()
 
     def on_unmount(self) -> None:
         self._live.jobs.cancel(_JOB)
 
     def _measure(self) -> None:
-        self._study = self._live.workbench.saved
-        self._say("Scoring sections…")
-        self._live.jobs.start(
-            _JOB, "asked", partial(context_costs_of, self._study), self._got, self._say
-        )
+        self._say("Measuring…")
+        work = partial(context_costs_of, self._live.workbench.saved)
+        self._live.jobs.start(_JOB, "asked", work, self._got, self._say)
 
     def _say(self, text: str) -> None:
         self.rows.show(COLUMNS, [], row_cells, empty=text)
@@ -96,14 +87,6 @@ class ContextCostDialog(Dialog[None]):
         row = self.rows.current
         lines = row.text.splitlines()[:_LINES_SHOWN] if row else []
         self._text.show(plain("\n".join(lines)))
-
-    def on_row_list_chosen(self) -> None:
-        row = self.rows.current
-        if row is None or row.relevance is None:
-            return
-        sessions = SessionList(f"{row.label.plain.strip()} looks relevant", self._study.history)
-        sessions.list_sessions(row.relevance.relevant.tolist(), lambda _: SessionNote(""))
-        self.post_message(OpenDialog(lambda: sessions, lambda _: self.close(None)))
 
     def action_next_client(self) -> None:
         if self._context_costs:
