@@ -20,6 +20,7 @@ from lessonlab.replay.shard import SessionInfo
 from lessonlab.replay.transcript_scan import flat_corpus
 from lessonlab.runtimes.model import Channel
 from lessonlab.study.cost import first_channels
+from lessonlab.study.followed import PastBreach, latest_breaches
 from lessonlab.study.precision import Precision
 from lessonlab.study.study import Study
 from lessonlab.study.triggers import (
@@ -59,6 +60,8 @@ class Profile:
     injections_by_channel: dict[str, int]
     silent: dict[str, str]
     """For each runtime that cannot match it, the reason."""
+    breaches: list[PastBreach]
+    """The latest, if it has a check."""
 
     @property
     def lesson(self) -> str:
@@ -99,6 +102,7 @@ def profile_of(study: Study, name: str, limit: int, *, estimated: bool = True) -
         overlaps=_overlaps(study, name, limit),
         injections_by_channel=dict(by_channel.most_common()),
         silent={runtime: skip.reason for runtime, skip in skips.items() if skip},
+        breaches=latest_breaches(study.occasions[name], limit) if name in study.occasions else [],
     )
 
 

@@ -132,6 +132,8 @@ def fields_of(scenario: Scenario) -> dict[str, Any]:
         "messages": None if is_one_prompt else messages,
         "expected_lessons": list(scenario.expected),
         "forbidden_lessons": list(scenario.forbidden) or None,
+        "followed": list(scenario.followed) or None,
+        "broken": list(scenario.broken) or None,
         "tags": list(scenario.tags) or None,
         "category": scenario.category,
         "partial": scenario.partial or None,

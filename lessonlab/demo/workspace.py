@@ -22,6 +22,9 @@ from lessonlab.workspace.root import Workspace
 
 EFFECTS = {"stage-before-commit": 0.12, "rerun-only-failures": 0.12, "read-whole-file-first": -0.14}
 """The only lessons that change the simulated reward."""
+_CAREFUL_PUSH = "git push --force-with-lease --force-if-includes"
+_CARELESS_CHANCE = {True: 0.1, False: 0.8}
+"""That a session forces its push with no lease, by whether it got force-with-lease."""
 _EPSILON = 0.25
 """The dropout rate."""
 _SPAN = timedelta(days=90)
@@ -82,8 +85,10 @@ def write_demo(root: Path, size: int) -> None:
         for session in sessions:
             write_file(root / f"history/{session.id}.jsonl", session.transcript)
         _write_rows(records, map(_record, sessions))  # The replay needs their categories.
-        effects = _write_logs(workbench.saved, rng)
-    grades = {session.id: _grade(rng, session, effects[session.id]) for session in sessions}
+        kept = _write_logs(workbench.saved, rng)
+    for session in sessions:
+        _plant_breach(root, session, has_lesson="force-with-lease" in kept[session.id])
+    grades = {session.id: _grade(rng, session, kept[session.id]) for session in sessions}
     graded = [_record(session) | {"trajectory_grade": grades[session.id]} for session in sessions]
     _write_rows(records, graded)
     for session in sessions[-_JOURNALS:]:
@@ -110,16 +115,25 @@ def _record(session: Simulated) -> dict[str, object]:
     }
 
 
-def _grade(rng: random.Random, session: Simulated, effect: float) -> float:
+def _plant_breach(root: Path, session: Simulated, *, has_lesson: bool) -> None:
+    """Give one lesson an effect on how often its check is followed. The others have none."""
+    is_careless = random.Random(f"push {session.id}").random() < _CARELESS_CHANCE[has_lesson]
+    if is_careless and _CAREFUL_PUSH in session.transcript:
+        text = session.transcript.replace(_CAREFUL_PUSH, "git push --force")
+        write_file(root / f"history/{session.id}.jsonl", text)
+
+
+def _grade(rng: random.Random, session: Simulated, lessons: list[str]) -> float:
     """Long sessions score higher and match more, which misleads the observed difference."""
+    effect = sum(EFFECTS.get(stem, 0) for stem in lessons)
     base = 0.3 if session.category == "monitoring" else 0.42
     grade = base + 0.035 * len(session.episodes) + effect + rng.gauss(0, 0.08)
     return round(min(max(grade, 0), 1), 3)
 
 
-def _write_logs(study: Study, rng: random.Random) -> dict[str, float]:
-    """Logs as the hook writes them under dropout. Returns the lessons' effect on each session."""
-    effects: dict[str, float] = defaultdict(float)
+def _write_logs(study: Study, rng: random.Random) -> dict[str, list[str]]:
+    """Logs as the hook writes them under dropout. Returns the stems that each session got."""
+    kept: dict[str, list[str]] = defaultdict(list)
     injected: list[dict[str, object]] = []
     rolls: list[dict[str, object]] = []
     columns = study.tally.injections[["time", "lesson", "kind", "channels", "session"]]
@@ -132,13 +146,13 @@ def _write_logs(study: Study, rng: random.Random) -> dict[str, float]:
             rolls.append(roll | {"withheld": [{"path": name}]})
             continue
         rolls.append(roll | {"matched": [{"path": name}]})
-        effects[session] += EFFECTS.get(stem_of(name), 0)
+        kept[session].append(stem_of(name))
         reason = _REASONS.get(Channel.first_of(channels), "") + "simulated"
         lessons = [{"path": name, "matched_by": [reason]}]
         injected.append(stamp | {"event": point_name(kind), "lessons": lessons})
     _write_rows(study.workspace.root / "state/lesson-trajectories/simulated.jsonl", injected)
     _write_rows(study.workspace.root / "state/lesson-dropout/simulated.jsonl", rolls)
-    return effects
+    return kept
 
 
 def _journal(session: Simulated, grade: float) -> str:

@@ -1,14 +1,20 @@
 """Each lesson's association with reward, its randomized effect, and the verdict."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
+from operator import attrgetter
+
+import numpy as np
 
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.library import Library
 from lessonlab.outcomes import statistics
+from lessonlab.outcomes.following import Following
 from lessonlab.outcomes.observed import (
+    LEAST_WITH,
+    LEAST_WITHOUT,
     Confound,
     Observed,
     choose_scale,
@@ -16,10 +22,11 @@ from lessonlab.outcomes.observed import (
     graded_apart,
     observe,
 )
-from lessonlab.outcomes.rewards import TOOL_SUCCESS, RewardSample, Scale
+from lessonlab.outcomes.rewards import FOLLOWED, TOOL_SUCCESS, RewardSample, Scale
 from lessonlab.outcomes.run import Run
 from lessonlab.outcomes.trials import NEGLIGIBLE, SIGNIFICANT, Randomized, Trials
-from lessonlab.text import count
+from lessonlab.replay.occasions import Adherence, Occasions
+from lessonlab.text import count, ratio
 
 Offers = Mapping[str, frozenset[int]]
 """For each file that a client loads by itself, the sessions that could show its use."""
@@ -40,6 +47,10 @@ PROXY_NOTE = (
     "The reward is the share of tool calls that succeed: a proxy, which does not say whether "
     "the work was good."
 )
+FOLLOWED_NOTE = (
+    "For a lesson with a check, the reward is the share of its occasions that were followed. "
+    "That shows a change in behaviour, not better work."
+)
 
 
 @dataclass(frozen=True)
@@ -55,6 +66,10 @@ class Effect:
     @property
     def is_proxy(self) -> bool:
         return self.reward == TOOL_SUCCESS
+
+    @property
+    def is_by_check(self) -> bool:
+        return self.reward == FOLLOWED
 
     @property
     def verdict(self) -> str:
@@ -90,7 +105,9 @@ class Effects:
     ghosts: list[Effect] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    """What a reader must know of the proxy, where it is the reward."""
+    """What a reader must know of a reward that is no grade."""
+    has_logs: bool = False
+    has_draws: bool = False
 
     @property
     def is_proxy(self) -> bool:
@@ -99,6 +116,10 @@ class Effects:
     @cached_property
     def by_name(self) -> dict[str, Effect]:
         return {effect.lesson: effect for effect in self.lessons + self.ghosts}
+
+    def on_scale(self, *, by_check: bool) -> list[Effect]:
+        """Return the lessons that their own checks reward, or the others."""
+        return [effect for effect in self.lessons if effect.is_by_check == by_check]
 
     def leaning(self, way: str) -> int:
         return sum(effect.leaning == way for effect in self.lessons)
@@ -110,7 +131,11 @@ class _Comparison:
     def __init__(self, runs: Sequence[Run], scale: Scale) -> None:
         self.runs = runs
         self.sample = RewardSample(runs, scale)
-        self.trials = Trials(runs, self.sample)
+        size = len(self.sample.runs)
+        if self.sample.is_proxy:
+            self.trials = Trials(runs, None, size)
+        else:
+            self.trials = Trials(self.sample.runs, self.sample.reward, size)
 
     def effect(self, name: str, lesson: Lesson | None) -> Effect:
         seen = observe(self.sample, name)
@@ -149,10 +174,13 @@ class _Comparisons:
         return [HOW_TO_GRADE if any(run.is_logged for run in self._runs) else HOW_TO_LOG]
 
     def of(self, name: str, lesson: Lesson | None) -> _Comparison | None:
-        """A file that both a hook and its client load goes with the commoner, or with its draws."""
         target = tuple(grade.lower() for grade in lesson.target_grades) if lesson else ()
+        return self._among(self.offer_of(name), target)
+
+    def offer_of(self, name: str) -> frozenset[int] | None:
+        """A file that both a hook and its client load goes with the commoner, or with its draws."""
         is_the_hooks = name in self._drawn or self._injected[name] > self._loaded[name]
-        return self._among(None if is_the_hooks else self._offers.get(name), target)
+        return None if is_the_hooks else self._offers.get(name)
 
     def _choose(self, numbers: frozenset[int] | None, target: Scale) -> _Comparison | None:
         scale = choose_scale(self._sessions(numbers), target)
@@ -168,30 +196,114 @@ class _Comparisons:
         return [run for run in self._runs if run.number in numbers]
 
 
-def measure_effects(runs: Sequence[Run], library: Library, offers: Offers | None = None) -> Effects:
+def measure_effects(
+    runs: Sequence[Run],
+    library: Library,
+    offers: Offers | None = None,
+    occasions: Mapping[str, Occasions] | None = None,
+) -> Effects:
+    """Measure each lesson by its check's `occasions`, or else by the sessions' rewards."""
     comparisons = _Comparisons(runs, offers or {})
-    if (main := comparisons.main) is None:
-        return Effects(missing=comparisons.missing)
+    main = comparisons.main
     active = {lesson.name for lesson in library if lesson.status == "active"}
-    lessons: list[Effect] = []
+    checked = {name: found for name, found in (occasions or {}).items() if name in active}
+    named = comparisons.names
+    by_check = _check_effects(runs, comparisons, checked) if main or named & checked.keys() else []
+    known = Effects(
+        missing=comparisons.missing,
+        has_logs=any(run.is_logged for run in runs),
+        has_draws=any(run.first_draws for run in runs),
+    )
+    if main is None and not by_check:
+        return known
+
+    by_reward: list[Effect] = []
     ghosts: list[Effect] = []
-    for name in sorted(comparisons.names | active):
+    for name in sorted((named | active) - checked.keys()) if main else []:
         lesson = library.documents.get(name)
         if comparison := comparisons.of(name, lesson):
-            listed = lessons if lesson and name in active else ghosts
+            listed = by_reward if lesson and name in active else ghosts
             listed.append(comparison.effect(name, lesson))
     # No hook can log or withhold what a client loads by itself.
     needs_no_hook = bool(offers and offers.keys() >= active)
-    return Effects(
+    is_settled = not by_reward and any(effect.randomized for effect in by_check)
+    known = replace(
+        known,
+        lessons=_with_q(sorted(by_reward + by_check, key=attrgetter("lesson"))),
+        ghosts=_with_q(ghosts),
+        missing=[] if needs_no_hook or is_settled else known.missing,
+        notes=_check_notes(by_check),
+    )
+    if main is None or (by_check and not by_reward):
+        return _headed_by_checks(known, checked.values())
+    return replace(
+        known,
         reward=main.sample.name,
         sessions=len(main.sample.runs),
         baseline=float(main.sample.reward.mean()),
-        pooled=main.trials.pooled([effect.lesson for effect in lessons]),
-        lessons=_with_q(lessons),
-        ghosts=_with_q(ghosts),
-        missing=[] if needs_no_hook else comparisons.missing,
-        notes=_proxy_notes(main, lessons),
+        pooled=main.trials.pooled([effect.lesson for effect in by_reward]),
+        notes=_proxy_notes(main, by_reward) + known.notes,
     )
+
+
+def _check_effects(
+    runs: Sequence[Run], comparisons: _Comparisons, checked: Mapping[str, Occasions]
+) -> list[Effect]:
+    if not checked:
+        return []
+    following = Following(runs)
+    return [
+        Effect(
+            lesson=name,
+            reward=FOLLOWED,
+            observed=following.observe(name, found, comparisons.offer_of(name)),
+            confounds=following.confounds(name),
+            randomized=following.randomize(name, found),
+        )
+        for name, found in checked.items()
+    ]
+
+
+def _headed_by_checks(effects: Effects, checked: Iterable[Occasions]) -> Effects:
+    """Give the library's figures where checks are its only reward."""
+    rows = np.concatenate([each.having(Adherence.FOLLOWED, Adherence.BROKEN) for each in checked])
+    return replace(
+        effects,
+        reward=FOLLOWED,
+        sessions=len(np.unique(rows["session"])),
+        baseline=ratio(int((rows["verdict"] == Adherence.FOLLOWED).sum()), len(rows)),
+    )
+
+
+def what_loo_needs(effects: Effects, name: str, found: Occasions | None) -> str | None:
+    """Say in a few words what would give a lesson a LOO difference. None if it has one.
+
+    `found` is what its checks find, if it has any.
+    """
+    effect = effects.by_name.get(name)
+    seen = effect.observed if effect else Observed(0, 0)
+    if seen.delta is not None:
+        return None
+    if found is None:
+        if effect is None or effect.is_proxy:
+            return "add a check"
+        return _more_sessions(seen, LEAST_WITHOUT)
+    if found.is_unknown:
+        return "simplify its check"
+    if not len(found.rows):
+        return "needs an occasion"
+    if not seen.n_with and not effects.has_logs:
+        return "install the hook"
+    if seen.n_without < LEAST_WITH <= seen.n_with and not effects.has_draws:
+        return "turn on dropout"
+    if not seen.n_with and seen.n_without >= LEAST_WITH:
+        return "make it arrive in time"
+    return _more_sessions(seen, LEAST_WITH)
+
+
+def _more_sessions(seen: Observed, least_without: int) -> str:
+    lacking = max(LEAST_WITH - seen.n_with, 0) + max(least_without - seen.n_without, 0)
+    return f"needs {count(lacking, 'more session')}"
 
 
 def _with_q(effects: list[Effect]) -> list[Effect]:
@@ -218,11 +330,19 @@ def _proxy_notes(main: _Comparison, lessons: Sequence[Effect]) -> list[str]:
         notes.append(f"Grades are not used: they cover too little ({count(graded, 'session')}).")
     if without := len(main.runs) - len(main.sample.runs):
         notes.append(f"Left out, with no tool call on record: {count(without, 'session')}.")
-    for effect in lessons:
-        trial = effect.randomized
-        if trial and trial.idle and trial.idle.is_uneven:
-            notes.append(f"{effect.lesson}: {_idle_sentence(trial)}")
-    return notes
+    return notes + _uneven_notes(lessons)
+
+
+def _check_notes(lessons: Sequence[Effect]) -> list[str]:
+    return [FOLLOWED_NOTE, *_uneven_notes(lessons)] if lessons else []
+
+
+def _uneven_notes(lessons: Sequence[Effect]) -> list[str]:
+    return [
+        f"{effect.lesson}: {_idle_sentence(effect, trial)}"
+        for effect in lessons
+        if (trial := effect.randomized) and trial.idle and trial.idle.is_uneven
+    ]
 
 
 def in_a_sentence(effect: Effect | None) -> str:
@@ -231,8 +351,10 @@ def in_a_sentence(effect: Effect | None) -> str:
         return "No rewards are logged, so nothing is known of its effect."
     parts = []
     if trial := effect.randomized:
-        parts += [_trial_sentence(effect, trial), _idle_sentence(trial)]
+        parts += [_trial_sentence(effect, trial), _idle_sentence(effect, trial)]
     parts += [_observed_sentence(effect), _doubt_sentence(effect)]
+    if effect.is_by_check and (trial or effect.observed.delta is not None):
+        parts.append("This is about behaviour, and does not show better work.")
     return " ".join(filter(None, parts))
 
 
@@ -240,6 +362,8 @@ def _trial_sentence(effect: Effect, trial: Randomized) -> str:
     reward = effect.reward
     if effect.is_proxy:
         reward = "the share of later tool calls that succeed (a proxy)"
+    elif effect.is_by_check:
+        reward = "the share of occasions followed"
     span = f"{trial.effect:+.3f} (95% interval {trial.low:+.3f} to {trial.high:+.3f})"
     more = ""
     if trial.sessions_needed:
@@ -247,13 +371,14 @@ def _trial_sentence(effect: Effect, trial: Randomized) -> str:
     return f"Randomized effect on {reward}: {span}, {effect.verdict}{more}."
 
 
-def _idle_sentence(trial: Randomized) -> str:
+def _idle_sentence(effect: Effect, trial: Randomized) -> str:
     idle = trial.idle
     if idle is None or not (idle.kept or idle.withheld):
         return ""
     kept = f"{idle.kept:,} of {idle.kept + trial.n_kept:,} kept"
     withheld = f"{idle.withheld:,} of {idle.withheld + trial.n_withheld:,} withheld"
-    sentence = f"Sessions with no call after the draw are left out: {kept}, {withheld}."
+    chance = "occasion" if effect.is_by_check else "call"
+    sentence = f"Sessions with no {chance} after the draw are left out: {kept}, {withheld}."
     if idle.is_uneven:
         sentence += " The arms differ in that, so the effect may be biased."
     return sentence
@@ -265,8 +390,15 @@ def _observed_sentence(effect: Effect) -> str:
         sessions = "graded sessions to compare"
         if effect.is_proxy:
             sessions = "sessions to compare on tool success, a proxy"
+        elif effect.is_by_check:
+            sessions = "sessions with an occasion to compare"
         return f"Too few {sessions} ({seen.n_with:,} with it, {seen.n_without:,} without)."
     chance = "p < 0.001" if seen.p < 0.001 else f"p = {seen.p:.3f}"
+    if effect.is_by_check:
+        return (
+            f"Where it had arrived ({count(seen.n_with, 'session')}), the share followed is "
+            f"{seen.delta:+.3f} against the other occasions ({chance}): an association."
+        )
     scale = " on tool success, a proxy" if effect.is_proxy else ""
     return (
         f"Its {seen.n_with:,} sessions score {seen.delta:+.3f} against the rest{scale} ({chance})."

@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache, partial
 from operator import attrgetter
 from typing import NamedTuple
@@ -11,7 +11,8 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from lessonlab.hook.state import Log
+from lessonlab.checks.check import Check
+from lessonlab.hook.state import Log, verdicts_after
 from lessonlab.lessons.identity import Identities
 from lessonlab.outcomes import hook_log, logs
 from lessonlab.outcomes.inputs import UNREADABLE_LOG, Input
@@ -29,6 +30,7 @@ from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.text import day
 from lessonlab.transcripts.session import Delivery, LoggedInjection
 from lessonlab.workspace.settings import window_start
+from lessonlab.workspace.storage import digest
 
 _COVERED_SECONDS = 2 * 86400
 """A Claude Code session with no log line got no lesson, if the hook was logging this near to it."""
@@ -158,8 +160,9 @@ class Ledger:
     def _add_loads(self, recorded_uses: Mapping[str, RecordedUse]) -> None:
         by_number = {run.number: run for run in self._runs.values()}
         for name, recorded_use in recorded_uses.items():
-            for number in recorded_use.loads:
+            for number, loads in recorded_use.loads.items():
                 by_number[number].loaded.add(name)
+                by_number[number].first_loads[name] = loads[0]
 
     def _add_record(self, run: Run, record: SessionRecord) -> None:
         run.record = record
@@ -199,6 +202,10 @@ class Ledger:
         for draw in log["draws"]:
             if name := self._identities.resolve(self._printed(draw["lesson"])):
                 run.note_draw(name, hook_log.draw_of(log, draw))
+                lesson = self._snapshot.library.documents.get(name)
+                if lesson and _was_watching(log, draw["lesson"], lesson.checks):
+                    verdicts = verdicts_after(log, draw)
+                    run.followed_after_draw[name] = Success(sum(verdicts), verdicts.count(False))
 
     def _add_trajectories(self, logged: logs.Logged, tally: Input) -> Counter[str]:
         """The hook logs what it printed, and does not know how much of that the model saw."""
@@ -315,6 +322,12 @@ class Ledger:
                 tally.leave_out(_OUTSIDE, len(own))
             elif reward not in run.rewards:
                 tally.leave_out("no reward joins its session", len(own))
+
+
+def _was_watching(log: Log, lesson: str, checks: Sequence[Check]) -> bool:
+    """Whether a log's occasions of a lesson are those of these checks, as they now stand."""
+    watched = log["agents"][""].get("checks", {}) if "" in log["agents"] else {}
+    return bool(checks) and all(digest(lesson, check) in watched for check in checks)
 
 
 def _harness(run: Run, history: History) -> str:

@@ -31,7 +31,10 @@ _OUTNUMBERED_BY = 2
 
 @dataclass(frozen=True)
 class Observed:
-    """The mean reward of the sessions that a lesson reached, less that of the others."""
+    """The mean reward of the sessions that a lesson reached, less that of the others.
+
+    Under a check it is of occasions, and a session with occasions on both sides counts on both.
+    """
 
     n_with: int
     n_without: int

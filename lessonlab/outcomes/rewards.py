@@ -16,6 +16,8 @@ Scale = tuple[str, ...]
 TOOL_SUCCESS = "tool_success_proxy"
 """The share of tool calls that succeed, which stands in for a grade."""
 PROXY: Scale = (TOOL_SUCCESS,)
+FOLLOWED = "followed"
+"""The share of a check's occasions that were followed: the reward of a lesson that has one."""
 _LENGTH_BANDS = 5
 _SMALLEST_GROUP = 20
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from lessonlab.outcomes.records import SessionRecord
 from lessonlab.replay.calls.table import Success
+from lessonlab.transcripts.guidance import Load
 from lessonlab.transcripts.session import Delivery, LoggedInjection
 
 NO_CALLS = Success(0, 0)
@@ -49,6 +50,9 @@ class Run:
     sent_to_subagents: set[str] = field(default_factory=set)
     loaded: set[str] = field(default_factory=set)
     """The skills and rules that its client loaded. They say nothing of `is_logged`."""
+    first_loads: dict[str, Load] = field(default_factory=dict)
+    followed_after_draw: dict[str, Success] = field(default_factory=dict)
+    """The occasions that our hook saw after a lesson's draw, if it watched today's checks."""
 
     @property
     def emitted(self) -> set[str]:

@@ -69,6 +69,20 @@ def welch(one: Rewards, other: Rewards) -> Estimate:
     return _difference(_plain_arm(one), _plain_arm(other))
 
 
+def share_difference(is_yes: Mask, exposed: Mask, session: SessionNumbers) -> Estimate:
+    """The exposed events' share of yeses, less the others'. The error is clustered by session."""
+    sides = (exposed, ~exposed)
+    one, other = (float(is_yes[side].mean()) for side in sides)
+    weight = np.where(exposed, 1 / exposed.sum(), -1 / (~exposed).sum())
+    influence = np.bincount(session, weight * (is_yes - np.where(exposed, one, other)))
+    sessions = min(len(np.unique(session[side])) for side in sides)
+    clustered = float(influence @ influence) * sessions / (sessions - 1)
+    # Where each side is all of one kind, that is zero. Independent events set a floor.
+    independent = float(is_yes.var() * (weight @ weight))
+    error = math.sqrt(max(clustered, independent))
+    return Estimate(round(one - other, _DIGITS), error, sessions - 1)
+
+
 def within_strata(reward: Rewards, exposed: Mask, stratum: Numbers) -> float | None:
     """The difference between sessions of the same stratum."""
     sizes = np.maximum(np.bincount(stratum), 1)

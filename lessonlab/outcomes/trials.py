@@ -9,7 +9,7 @@ import numpy as np
 
 from lessonlab.matching.arrays import Numbers, Rewards
 from lessonlab.outcomes import statistics
-from lessonlab.outcomes.rewards import RewardSample, less_the_plan
+from lessonlab.outcomes.rewards import less_the_plan
 from lessonlab.outcomes.run import DropoutDraw, Run
 from lessonlab.outcomes.statistics import Estimate
 
@@ -26,7 +26,7 @@ _LEAST_FOR_A_SLOPE = 20
 
 
 class Idle(NamedTuple):
-    """The drawn sessions that made no tool call after the draw, and so have no proxy reward."""
+    """The drawn sessions that had no call, or no occasion, after the draw, and so no reward."""
 
     kept: int
     withheld: int
@@ -52,7 +52,7 @@ class Randomized:
     q: float | None = None
     sessions_needed: int | None = None
     idle: Idle | None = None
-    """None unless the reward is the proxy."""
+    """None if the reward is a grade."""
 
 
 class _Entry(NamedTuple):
@@ -62,20 +62,19 @@ class _Entry(NamedTuple):
 
 
 class Trials:
-    """The random draws in some sessions, each with its reward on the sample's scale.
+    """The random draws in some sessions, each with its reward.
 
-    A grade is the session's. The proxy counts from the draw on, so each draw has its own.
+    A grade is the session's. With no grades, a draw's reward is the share in its `after`.
     """
 
-    def __init__(self, runs: Sequence[Run], sample: RewardSample) -> None:
-        self._is_proxy = sample.is_proxy
-        self._session_count = len(sample.runs)
-        runs = runs if sample.is_proxy else sample.runs
+    def __init__(self, runs: Sequence[Run], grades: Rewards | None, session_count: int) -> None:
+        self._is_by_draw = grades is None
+        self._session_count = session_count
         entries = [
             _Entry(number, lesson, draw)
             for number, run in enumerate(runs)
             for lesson, draw in run.first_draws.items()
-            if draw.is_random and (draw.after is not None or not sample.is_proxy)
+            if draw.is_random and (draw.after is not None or grades is not None)
         ]
         self._rows: dict[str, list[int]] = defaultdict(list)
         for row, entry in enumerate(entries):
@@ -83,11 +82,11 @@ class Trials:
         self._session = np.array([entry.session for entry in entries], int)
         self._kept = np.array([entry.draw.kept for entry in entries], bool)
         self._epsilon = np.array([entry.draw.epsilon for entry in entries], float)
-        if sample.is_proxy:
+        if grades is None:
             self._reward = _proxy_rewards(entries, runs)
             known = self._reward[~np.isnan(self._reward)]
         else:
-            known = less_the_plan(sample.reward, runs)
+            known = less_the_plan(grades, runs)
             self._reward = known[self._session]
         self._variance = float(known.var()) if len(known) else 0.0
 
@@ -137,7 +136,7 @@ class Trials:
             n_kept=kept,
             n_withheld=len(rows) - kept,
             sessions_needed=sessions_needed,
-            idle=self._idle(drawn) if self._is_proxy else None,
+            idle=self._idle(drawn) if self._is_by_draw else None,
         )
 
     def _idle(self, drawn: Numbers) -> Idle:

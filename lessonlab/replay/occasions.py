@@ -91,12 +91,7 @@ class Occasions:
     def evidence(self, occasion: np.void) -> str:
         """Say what happened at one of the rows. What it quotes of the session is masked."""
         table = self.history.segment_of(int(occasion["session"])).actions
-        _, _, _, _, verdict, check, row, place, marks, since_row, since_place = occasion.item()
-        since = table.marked(since_row, since_place, SINCE) if since_row >= 0 else None
-        sentence = self.checks[check].explain(
-            table.marked(row, place, marks), since, masked, followed=verdict == Adherence.FOLLOWED
-        )
-        return f"held: {sentence}" if verdict == Adherence.HELD else sentence
+        return explain_occasion(table, self.checks, occasion)
 
     def _of_segment(self, segment: Segment, *, is_draft: bool) -> OccasionTable:
         replay = partial(replay_checks, segment.actions, self.checks)
@@ -104,6 +99,16 @@ class Occasions:
         rows = replay() if is_draft else remembered(segment.folder, name, replay).copy()
         rows["session"] += segment.first
         return rows
+
+
+def explain_occasion(table: ActionTable, checks: Sequence[Check], occasion: np.void) -> str:
+    """Say what happened at one of a table's occasions, masked."""
+    _, _, _, _, verdict, check, row, place, marks, since_row, since_place = occasion.item()
+    since = table.marked(since_row, since_place, SINCE) if since_row >= 0 else None
+    sentence = checks[check].explain(
+        table.marked(row, place, marks), since, masked, followed=verdict == Adherence.FOLLOWED
+    )
+    return f"held: {sentence}" if verdict == Adherence.HELD else sentence
 
 
 def replay_checks(table: ActionTable, checks: Sequence[Check]) -> OccasionTable:

@@ -60,6 +60,14 @@ class ActionRecorder:
         self._may_stop = False
         """The latest message is a reply with no call. It is a stop, unless the turn goes on."""
 
+    @classmethod
+    def of(cls, session: Session) -> "ActionRecorder":
+        """Record a session that has been read whole."""
+        recorder = cls(session)
+        for message in session.messages:
+            recorder.note(message)
+        return recorder
+
     def note(self, message: Message) -> Message:
         is_reply = message.role == "assistant"
         if self._may_stop and (is_reply or any(map(_cuts_in, message.parts))):
@@ -141,10 +149,7 @@ class ActionTable:
 
     @classmethod
     def of_session(cls, session: Session) -> "ActionTable":
-        recorder = ActionRecorder(session)
-        for message in session.messages:
-            recorder.note(message)
-        return cls.of([recorder])
+        return cls.of([ActionRecorder.of(session)])
 
     def action(self, number: int) -> AgentAction:
         kind, *texts = self.actions.item(number)

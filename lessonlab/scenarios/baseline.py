@@ -44,9 +44,11 @@ class Regression:
     lesson: str
     kind: str
     matched_by: list[str]
-    """What fires it now or, for a miss, what used to."""
+    """What fires it now or, for a miss, what used to. For a check, what is wrong."""
 
     def __str__(self) -> str:
+        if self.kind == "check":
+            return f"{self.scenario}: {self.lesson} {self.matched_by[0]}"
         verb = "no longer fires; it fired by" if self.kind == "miss" else "now fires wrongly, by"
         return f"{self.scenario}: {self.lesson} {verb} {', '.join(self.matched_by)}"
 
@@ -96,13 +98,22 @@ def make_baseline(scores: Scores, reasons: Reasons, runtime: str) -> Baseline:
 
 
 def regressions(baseline: Baseline, scores: Scores, reasons: Reasons) -> list[Regression]:
-    """A lost hit or a new false hit, in a scenario that the baseline knows."""
-    found: list[Regression] = []
+    """A lost hit or a new false hit, in a scenario that the baseline knows, or a failed check."""
+    found = check_regressions(scores)
     for result in scores.shared.results:
         if (saved := baseline.scenarios.get(result.scenario.id)) is not None:
             found += _lost_hits(saved, result)
             found += _new_false_hits(saved, result, reasons)
     return found
+
+
+def check_regressions(scores: Scores) -> list[Regression]:
+    """Return the failed assertions. They need no baseline, since no ranking bears on them."""
+    return [
+        Regression(result.scenario.id, lesson, "check", [problem])
+        for result in scores.shared.results
+        for lesson, problem in result.failed_assertions
+    ]
 
 
 def _lost_hits(saved: Saved, result: Result) -> Iterator[Regression]:

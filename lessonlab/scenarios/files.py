@@ -28,6 +28,8 @@ FIELDS = (
     "messages",
     "expected_lessons",
     "forbidden_lessons",
+    "followed",
+    "broken",
     "tags",
     "category",
     "partial",
@@ -63,6 +65,9 @@ class Scenario:
     """Its place in the file's list; None if the file holds only this scenario."""
     label: Label | None = None
     """The label that it stands for, if it is not from a file."""
+    followed: tuple[str, ...] = ()
+    """The lessons whose checks must find an occasion here, and no breach."""
+    broken: tuple[str, ...] = ()
 
     @property
     def private(self) -> bool:
@@ -206,7 +211,8 @@ def scenario_from(value: object, path: Path, line: int, index: int | None) -> Sc
     if unknown := fields.keys() - set(FIELDS):
         key = min(unknown)
         raise BadScenario(key, f"unknown field {key!r}.{did_you_mean(key, FIELDS)}")
-    if not fields.keys() & {"expected_lessons", "forbidden_lessons"}:
+    says_what_fires = bool(fields.keys() & {"expected_lessons", "forbidden_lessons"})
+    if not (says_what_fires or fields.keys() & {"followed", "broken"}):
         raise BadScenario("", "expected_lessons is missing. Write [] if nothing should fire")
     partial = _text(fields, "partial").lower()
     if partial not in _YES + _NO:
@@ -221,10 +227,12 @@ def scenario_from(value: object, path: Path, line: int, index: int | None) -> Sc
         forbidden=_texts(fields, "forbidden_lessons"),
         tags=_texts(fields, "tags"),
         category=_text(fields, "category") or None,
-        partial=partial in _YES,
+        partial=partial in _YES or not says_what_fires,
         file=path,
         line=line,
         index=index,
+        followed=_texts(fields, "followed"),
+        broken=_texts(fields, "broken"),
     )
 
 

@@ -1,12 +1,16 @@
 """Scores what fired in scenarios against what should have."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
+from lessonlab.checks.check import Check
 from lessonlab.errors import FileError, LabError
 from lessonlab.lessons.library import Library
+from lessonlab.replay.occasions import Adherence, explain_occasion, replay_checks
+from lessonlab.runtimes.action_table import ActionTable
 from lessonlab.runtimes.model import LoadedLibrary
 from lessonlab.scenarios.files import LessonNames, Scenario
 from lessonlab.scenarios.labels import Label, LessonFinder
@@ -37,6 +41,13 @@ class Counts:
         return ratio(2 * self.tp, 2 * self.tp + self.fp + self.fn)
 
 
+class FailedAssertion(NamedTuple):
+    """A lesson's check that does not find what a scenario says."""
+
+    lesson: str
+    problem: str
+
+
 @dataclass(frozen=True)
 class Expectation:
     """A scenario's lessons, by their full names."""
@@ -45,18 +56,51 @@ class Expectation:
     forbidden: frozenset[str]
     partial: bool
     names: LessonNames = field(compare=False, repr=False)
+    asserted: tuple[tuple[str, str], ...] = ()
+    """Each lesson with `followed` or `broken`."""
 
     def is_wrong(self, lesson: str) -> bool:
         return lesson not in self.expected and (lesson in self.forbidden or not self.partial)
 
-    def result(self, scenario: Scenario, fired: Collection[str]) -> "Result":
+    def result(
+        self, scenario: Scenario, fired: Collection[str], library: Library | None = None
+    ) -> "Result":
+        """Score a scenario. `library` has the checks that its assertions are tried on."""
+        failed = () if library is None else _try_assertions(self.asserted, scenario, library)
         return Result(
             scenario,
             hits=[name for name in fired if name in self.expected],
             false_hits=list(filter(self.is_wrong, fired)),
             misses=sorted(self.expected.difference(fired)),
             names=self.names,
+            failed_assertions=tuple(failed),
         )
+
+
+def _try_assertions(
+    asserted: Sequence[tuple[str, str]], scenario: Scenario, library: Library
+) -> Iterator[FailedAssertion]:
+    for name, wanted in asserted:
+        lesson = library.lessons.get(name)
+        found, evidence = _find_verdict(scenario, lesson.checks if lesson else ())
+        if found != wanted:
+            yield FailedAssertion(name, f"should be {wanted}, but {evidence}")
+
+
+def _find_verdict(scenario: Scenario, checks: Sequence[Check]) -> tuple[str | None, str]:
+    """Return `followed`, `broken` or None, and the reason."""
+    if not checks:
+        return None, "has no check"
+    table = ActionTable.of_session(scenario.session)
+    try:
+        rows = replay_checks(table, checks)
+    except TimeoutError:
+        return None, "its check is too slow"
+    if not len(rows):
+        return None, "its check has no occasion"
+    worst = rows[rows["verdict"].argmax()]
+    verdict = Adherence(worst["verdict"]).name.lower()
+    return verdict, f"is {verdict}: {explain_occasion(table, checks, worst)}"
 
 
 @dataclass(frozen=True)
@@ -69,6 +113,7 @@ class Result:
     misses: list[str]
     names: LessonNames = field(compare=False, repr=False)
     """Gives these lessons the names that a committed file knows them by."""
+    failed_assertions: tuple[FailedAssertion, ...] = ()
 
     @property
     def counts(self) -> Counts:
@@ -76,7 +121,7 @@ class Result:
 
     @property
     def passes(self) -> bool:
-        return not (self.false_hits or self.misses)
+        return not (self.false_hits or self.misses or self.failed_assertions)
 
 
 def _mean(values: Iterable[float | None]) -> float | None:
@@ -139,7 +184,9 @@ class _Resolver:
             return self._of_label(scenario.label)
         expected = frozenset(self._full_name(scenario, name) for name in scenario.expected)
         forbidden = frozenset(self._full_name(scenario, name) for name in scenario.forbidden)
-        return Expectation(expected, forbidden, scenario.partial, self._names)
+        asserted = [(self._full_name(scenario, name), "followed") for name in scenario.followed]
+        asserted += [(self._full_name(scenario, name), "broken") for name in scenario.broken]
+        return Expectation(expected, forbidden, scenario.partial, self._names, tuple(asserted))
 
     def _of_label(self, label: Label) -> Expectation:
         name = self._follower.name_now(label.moment.lesson)

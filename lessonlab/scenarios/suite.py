@@ -7,10 +7,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from lessonlab.errors import FileError
+from lessonlab.lessons.library import Library
 from lessonlab.matching.corpus import Kind, Piece
 from lessonlab.matching.hits import Hits
 from lessonlab.matching.queries import Query
 from lessonlab.matching.search import find_hits
+from lessonlab.runtimes.action_table import ActionRecorder, ActionTable
 from lessonlab.runtimes.interface import Scoring
 from lessonlab.runtimes.model import Channel, Fate, LoadedLibrary, Replay
 from lessonlab.runtimes.registry import RUNTIMES
@@ -55,6 +57,10 @@ class ScenarioIndex:
                 pieces[0].kind = Kind.TOOL
         return pieces
 
+    @cached_property
+    def _actions(self) -> ActionTable:
+        return ActionTable.of([ActionRecorder.of(each.session) for each in self.scenarios])
+
     def hits(self, queries: Sequence[Query]) -> list[Hits]:
         if new := [query for query in queries if query not in self._hits]:
             self._hits |= find_hits(self.corpus, new)
@@ -70,7 +76,10 @@ class ScenarioIndex:
         if not self.scenarios:
             return found
         hits = self.hits(loaded.queries)
-        replay = Replay(loaded, self.corpus, hits, self._categories, explain=self._has_labels)
+        actions = self._actions if any(rule.checks for rule in loaded.rules) else None
+        replay = Replay(
+            loaded, self.corpus, hits, self._categories, explain=self._has_labels, actions=actions
+        )
         rows = self.runtime.select(replay)[["step", "rule", "bm25", "channels", "fate"]]
         scenario_of = self.corpus.pieces["session"].tolist()
         for step, rule, bm25, channels, fate in rows.tolist():
@@ -99,6 +108,7 @@ class ScenarioIndex:
         loaded: LoadedLibrary,
         expectations: Sequence[Expectation],
         load: Callable[[str], LoadedLibrary] | None = None,
+        library: Library | None = None,
     ) -> Scores:
         """Score a library. With `load`, each label replays under the runtime it was judged in."""
         firings = self.firings(loaded)
@@ -108,7 +118,7 @@ class ScenarioIndex:
                 firings = index.firings(load(index.runtime.name))
                 fired |= {s.id: own for s, own in zip(index.scenarios, firings, strict=True)}
         pairs = zip(self.scenarios, expectations, strict=True)
-        return Scores([wanted.result(scenario, fired[scenario.id]) for scenario, wanted in pairs])
+        return Scores([wanted.result(each, fired[each.id], library) for each, wanted in pairs])
 
     @cached_property
     def _other_runtimes(self) -> list["ScenarioIndex"]:

@@ -1,17 +1,28 @@
 """How often a rule was followed, by a replay of its checks over history."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.arrays import Mask
 from lessonlab.matching.corpus import Kind
-from lessonlab.replay.occasions import Adherence, Occasions, OccasionTable
+from lessonlab.replay.occasions import (
+    Adherence,
+    Occasions,
+    OccasionTable,
+    explain_occasion,
+    replay_checks,
+)
 from lessonlab.replay.shard import SessionInfo
 from lessonlab.replay.tally import TREND_POINTS, EventTable
+from lessonlab.runtimes.action_table import ActionTable
 from lessonlab.runtimes.model import Channel
 from lessonlab.text import ratio
+from lessonlab.transcripts.session import Session
 
 
 @dataclass(frozen=True)
@@ -110,15 +121,41 @@ class PastBreach(NamedTuple):
     evidence: str
     """What it quotes of the session is masked."""
 
+    @classmethod
+    def of(cls, found: Occasions, row: np.void) -> "PastBreach":
+        session = found.history.sessions[row["session"]]
+        return cls(session, int(row["line"]), float(row["time"]), found.evidence(row))
 
-def latest_breaches(found: Occasions, limit: int | None = None) -> list[PastBreach]:
-    """Return a rule's breaches, newest first."""
+
+def newest_breaches(found: Occasions) -> OccasionTable:
+    """Return the rows of a rule's breaches, newest first."""
     broken = found.having(Adherence.BROKEN)
-    newest = broken.take(np.argsort(broken["time"], kind="stable")[::-1][:limit])
-    sessions = found.history.sessions
-    return [
-        PastBreach(
-            sessions[row["session"]], int(row["line"]), float(row["time"]), found.evidence(row)
-        )
-        for row in newest
-    ]
+    return broken.take(np.argsort(broken["time"], kind="stable")[::-1])
+
+
+def latest_breaches(found: Occasions, limit: int) -> list[PastBreach]:
+    return [PastBreach.of(found, row) for row in newest_breaches(found)[:limit]]
+
+
+class SessionBreach(NamedTuple):
+    """A rule that one session broke."""
+
+    line: int
+    lesson: str
+    evidence: str
+
+
+def find_session_breaches(session: Session, lessons: Iterable[Lesson]) -> list[SessionBreach]:
+    """Return the breaches of the active lessons' checks, in order. No runtime bears on them."""
+    checked = [lesson for lesson in lessons if lesson.checks and lesson.status == "active"]
+    if not checked:
+        return []
+    table = ActionTable.of_session(session)
+    breaches = []
+    for lesson in checked:
+        with suppress(TimeoutError):  # `show` says that its check is too slow.
+            rows = replay_checks(table, lesson.checks)
+            for row in rows[rows["verdict"] == Adherence.BROKEN]:
+                evidence = explain_occasion(table, lesson.checks, row)
+                breaches.append(SessionBreach(int(row["line"]), lesson.name, evidence))
+    return sorted(breaches)

@@ -145,14 +145,14 @@ class Study:
         if not self.expectations:
             return Scores([])
         loaded = snapshot.loaded(self.suite.runtime)
-        return self.suite.index.score(loaded, self.expectations, snapshot.loaded)
+        return self.suite.index.score(loaded, self.expectations, snapshot.loaded, snapshot.library)
 
     def score_change(self, after: "Study") -> ScoreDiff:
         """Return these scores beside another study's, on what the scenarios expect here."""
         if not self.expectations:
             return ScoreDiff(self.scores, self.scores)
         index = after.suite.index
-        scores = index.score(after.for_scenarios, self.expectations, after._loaded)
+        scores = index.score(after.for_scenarios, self.expectations, after._loaded, after.library)
         return ScoreDiff(self.scores, scores)
 
     @cached_property
@@ -225,7 +225,7 @@ class Study:
 
     @cached_property
     def effects(self) -> Effects:
-        return measure_effects(self.ledger.runs, self.library, self.ledger.offers)
+        return measure_effects(self.ledger.runs, self.library, self.ledger.offers, self.occasions)
 
     @cached_property
     def usage(self) -> Usage:

@@ -26,7 +26,8 @@ from lessonlab.workspace.config import lookup
 
 FORMATS = (claude, codex, gptme)
 MAX_TEXT_BYTES = 20_000_000
-ROLES = ("user", "assistant", "command", "tool")
+_CALL_ROLES = ("command", "edit", "read")
+ROLES = ("user", "assistant", *_CALL_ROLES, "tool")
 _LINES_TO_RECOGNISE = 2000
 _OBJECTS = msgspec.json.Decoder(dict[str, Any])
 
@@ -150,19 +151,37 @@ def _as_one_prompt(stream: BinaryIO, path: Path) -> Session:
 def from_turns(turns: Sequence[tuple[str, str]], name: str = "") -> Session:
     """A session from (role, text) pairs, closed by a reply so that its last turn is read."""
     session = Session(name, "text")
+    call = None
+    roles = [role for role, _ in turns] + [""]
     for line, (role, text) in enumerate(turns, 1):
+        next_role = roles[line]
         if role == "user":
             message = Message(role, line, None, [Part(Source.USER, text)], prompt=True)
         elif role == "assistant":
             message = gptme.reply(text, line, None)
-        elif role == "command":
-            call = tool_call("Bash", {"command": text})
-            message = Message("assistant", line, None, [call], fences=("shell",))
+        elif role in _CALL_ROLES:
+            call = _stated_call(role, text)
+            fences = ("shell",) if role == "command" else ()
+            message = Message("assistant", line, None, [call], fences=fences)
+            if next_role != "tool":  # It ran all the same. A message of its own would move windows.
+                message.parts.append(Part(Source.TOOL_OUTPUT, "", call=call))
+                call = None
         else:
-            message = Message("system", line, None, [Part(Source.TOOL_OUTPUT, text)])
+            message = Message("system", line, None, [Part(Source.TOOL_OUTPUT, text, call=call)])
+            call = None
         session.messages.append(message)
         # A hook reads tool output only when another tool is about to run.
-        if role == "tool" and (line == len(turns) or turns[line][0] != "command"):
+        if role == "tool" and next_role != "command":
             session.messages.append(Message("assistant", line, None, [tool_call("Bash", {})]))
     session.messages.append(Message("assistant", max(len(turns), 1), None, []))
     return session
+
+
+def _stated_call(role: str, text: str) -> Part:
+    """An edit's first line is its path, and any others are the text that it adds."""
+    if role == "command":
+        return tool_call("Bash", {"command": text})
+    path, _, added = text.strip().partition("\n")
+    if role == "read":
+        return tool_call("Read", {"file_path": path})
+    return tool_call("Edit", {"file_path": path, "new_string": added})

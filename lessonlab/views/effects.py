@@ -10,6 +10,7 @@ from rich.text import Text
 
 from lessonlab.lessons.lesson import stem_of
 from lessonlab.outcomes.effects import Effect, Effects
+from lessonlab.outcomes.rewards import FOLLOWED
 from lessonlab.text import count, decimal
 from lessonlab.views.elements import (
     LESSON,
@@ -69,6 +70,8 @@ class _Fit(NamedTuple):
 
 def _reward_line(effects: Effects) -> str:
     mean = decimal(effects.baseline)
+    if effects.reward == FOLLOWED:
+        return f"{count(effects.sessions, 'session')} with an occasion · share followed {mean}"
     if effects.is_proxy:
         return f"{count(effects.sessions, 'session')} · mean tool success {mean} (a proxy)"
     return f"{count(effects.sessions, 'graded session')} · mean {effects.reward} {mean}"
@@ -80,12 +83,19 @@ def effects_summary(effects: Effects) -> RenderableType:
         lines.append(heading(_reward_line(effects)))
         leanings = [f"{effects.leaning(way)} {way}" for way in ("higher", "lower", "confounded")]
         lines.append(plain(f"Observed associations at p < .05: {', '.join(leanings)}."))
-    if pooled := effects.pooled:
+    if any(effect.randomized for effect in effects.lessons) or effects.pooled:
         verdicts = Counter(effect.verdict for effect in effects.lessons)
         decided = f"{verdicts['helpful']} helpful, {verdicts['harmful']} harmful"
-        size = f"{signed(pooled.effect, 3)} ({signed(pooled.low, 3)} to {signed(pooled.high, 3)})"
-        lines.append(plain(f"Randomized: {decided}. Pooled effect {size}."))
+        lines.append(plain(f"Randomized: {decided}.{_pooled_sentence(effects)}"))
     return stack(*lines)
+
+
+def _pooled_sentence(effects: Effects) -> str:
+    if (pooled := effects.pooled) is None:
+        return ""
+    among = " of lessons with no check" if effects.on_scale(by_check=True) else ""
+    size = f"{signed(pooled.effect, 3)} ({signed(pooled.low, 3)} to {signed(pooled.high, 3)})"
+    return f" Pooled effect{among} {size}."
 
 
 def plot_reach(effects: Sequence[Effect]) -> float:
@@ -212,9 +222,13 @@ def ghost_table(effects: Effects, limit: int | None = None) -> RenderableType | 
 
 
 def effects_view(effects: Effects, width: int, limit: int | None) -> RenderableType:
-    columns, rows = effect_table(effects.lessons, width)
-    listed = None
-    if rows:
-        listed = stack(rows_table(columns, rows, limit), plain(EFFECT_LEGEND, QUIET))
+    def listed(title: str | None, *, by_check: bool) -> RenderableType | None:
+        columns, rows = effect_table(effects.on_scale(by_check=by_check), width)
+        if not rows:
+            return None
+        top = heading(title) if title else None
+        return stack(top, rows_table(columns, rows, limit), plain(EFFECT_LEGEND, QUIET))
+
+    by_check = listed("By the share of occasions followed", by_check=True)
     summary = stack(effects_summary(effects), notes(effects.missing))
-    return sections(summary, listed, ghost_table(effects, limit))
+    return sections(summary, listed(None, by_check=False), by_check, ghost_table(effects, limit))

@@ -1,6 +1,7 @@
 """Compares what each lesson's author meant with what each runtime in use loads."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 from lessonlab.advice.check.clients import (
@@ -9,7 +10,7 @@ from lessonlab.advice.check.clients import (
     listing_findings,
     rule_path_findings,
 )
-from lessonlab.advice.check.finding import SEVERITIES, Finding
+from lessonlab.advice.check.finding import SEVERITIES, Finding, finding_of
 from lessonlab.advice.check.firing import length_findings, set_up_findings, surprise_findings
 from lessonlab.advice.check.folders import folder_findings, scenario_findings, skill_index_findings
 from lessonlab.advice.check.loading import loading_findings
@@ -18,12 +19,16 @@ from lessonlab.changes.archive import archive
 from lessonlab.changes.authoring import placeholders_in
 from lessonlab.changes.draft import Draft, apply_edits
 from lessonlab.changes.plan import Plan
+from lessonlab.checks.check import Check
 from lessonlab.errors import LabError
+from lessonlab.lessons.faults import line_of_place
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.slow_texts import Slowness
 from lessonlab.replay.history import slow_patterns
+from lessonlab.replay.occasions import Occasions
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.study.caveats import unreplayed_triggers
+from lessonlab.study.study import Study
 from lessonlab.text import count
 
 _MOST_ROUNDS = 12
@@ -50,6 +55,30 @@ def check(snapshot: Snapshot) -> list[Finding]:
         if name in library.lessons or name in crashing:
             findings += _lesson_findings(snapshot, lesson, slow)
     return sorted(_merged(findings), key=_worst_first)
+
+
+def with_history_findings(findings: Iterable[Finding], study: Study) -> list[Finding]:
+    """Add each check whose `when` occurs in no past session. With no history there are none."""
+    found = list(findings)
+    with suppress(LabError):  # The folder of sessions need not exist here, as in CI.
+        for lesson in study.library:
+            if lesson.status == "active":
+                found += _idle_checks(lesson, study)
+    return sorted(found, key=_worst_first)
+
+
+def _idle_checks(lesson: Lesson, study: Study) -> Iterator[Finding]:
+    is_list = isinstance(lesson.fields.get("check"), list)
+    # Past a faulty check, the places of the sound ones are not known. Its error comes first.
+    for number, own in enumerate(() if lesson.check_faults else lesson.checks):
+        each_time = Occasions(study.history, [Check(own.when, "must", own.when)])
+        if len(study.history) and not (len(each_time.rows) or each_time.is_unknown):
+            place = ("check", number, "when") if is_list else ("check", "when")
+            sessions = count(len(study.history), "session")
+            message = f"Its check's `when` ({own.when.wording}) never occurs in {sessions}."
+            cure = "Word it as the agent's calls do."
+            line = line_of_place(lesson, place)
+            yield Finding(lesson.name, line, "warning", "check-never-occurs", message, cure)
 
 
 def _worst_first(finding: Finding) -> tuple[int, str, int]:
@@ -95,6 +124,8 @@ def _lesson_findings(
     yield from client_findings(snapshot, lesson)
     yield from loading_findings(snapshot, lesson)
     yield from _template_findings(lesson)
+    if lesson.status == "active":
+        yield from (finding_of(lesson, fault, "error") for fault in lesson.check_faults)
     runtimes = snapshot.runtimes_for(lesson)
     loading = [each for each in runtimes if snapshot.loaded(each.name).rule(lesson.name)]
     if loading:

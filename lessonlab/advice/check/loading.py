@@ -222,7 +222,7 @@ def _active_finding(
 
 def _can_fire(rule: Rule, runtime: Runtime) -> bool:
     is_triggered = any(trigger.channel in runtime.channels for trigger in rule.triggers)
-    return is_triggered or rule.by_relevance
+    return is_triggered or rule.by_relevance or bool(rule.checks)
 
 
 def _lost_triggers(lesson: Lesson, rule: Rule | None) -> list[str]:

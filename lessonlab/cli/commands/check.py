@@ -6,6 +6,7 @@ import click
 from msgspec import UNSET, UnsetType
 from rich.console import RenderableType
 
+from lessonlab.advice.check.checker import with_history_findings
 from lessonlab.cli import FAILED_GATE
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import all_rows, command
@@ -46,6 +47,7 @@ def check(call: Invocation, fix: bool, strict: bool, everything: bool) -> None:
     lessonlab check --fix --dry-run
     """
     checked = call.workbench.checking(fix=fix)
+    checked = checked._replace(findings=with_history_findings(checked.findings, call.study))
     reply = CheckJson.of(checked, fixed=checked.fixed if fix else UNSET)
 
     def view() -> RenderableType:

@@ -9,7 +9,13 @@ from lessonlab.cli.options import Texts, all_rows, command
 from lessonlab.cli.shapes.edit_effect import ScoreJson, TotalsJson
 from lessonlab.cli.shapes.shape import Shape
 from lessonlab.errors import LabError, did_you_mean
-from lessonlab.scenarios.baseline import Baseline, Regression, read_baseline, regressions
+from lessonlab.scenarios.baseline import (
+    Baseline,
+    Regression,
+    check_regressions,
+    read_baseline,
+    regressions,
+)
 from lessonlab.scenarios.files import LessonNames
 from lessonlab.scenarios.scoring import Result, Scores
 from lessonlab.study.study import Study
@@ -57,7 +63,7 @@ class EvalJson(ScoreJson):
 def evaluate(
     call: Invocation, save_baseline: bool, tags: Texts, markdown: bool, everything: bool
 ) -> None:
-    """Run the scenarios. Exits 1 on a regression against the baseline.
+    """Run the scenarios. Exits 1 on a regression against the baseline, or a failed check.
 
     \b
     lessonlab eval --save-baseline
@@ -73,6 +79,8 @@ def evaluate(
     for name, reason in study.for_scenarios.crashes.items():
         call.note([f"{name} crashes {runtime}: {reason}."])
     worse = regressions(baseline, scores, study.reasons) if baseline else None
+    if baseline is None and not save_baseline:
+        worse = check_regressions(scores) or None
     reply = _json(study, scores, worse)
 
     def view() -> RenderableType:

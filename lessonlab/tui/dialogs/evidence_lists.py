@@ -3,22 +3,27 @@
 from collections.abc import Mapping
 from functools import partial
 
+import numpy as np
 from rich.text import Text
 
 from lessonlab.advice.failures.recurring import Failure
 from lessonlab.advice.lesson_detail import JournalHit, find_journal_hits
 from lessonlab.advice.what_if_sessions import TokenShift, find_shifts
+from lessonlab.errors import LabError
 from lessonlab.lessons.lesson import stem_of
+from lessonlab.replay.session_names import short_id
+from lessonlab.study.followed import PastBreach, newest_breaches
 from lessonlab.study.study import Study
 from lessonlab.study.what_ifs import WhatIf
-from lessonlab.text import count, decimal
+from lessonlab.text import count, day, decimal
 from lessonlab.transcripts.masking import masked
 from lessonlab.tui.dialogs.general import Picker, Reader
 from lessonlab.tui.dialogs.sessions import LabelledSessions, SessionList, SessionNote
 from lessonlab.tui.live import Live
-from lessonlab.tui.messages import OpenDialog
+from lessonlab.tui.messages import OpenDialog, ShowPreview
 from lessonlab.views.elements import QUIET, Cell, Column, highlighted, line, number_column, plain
 
+_BREACH_COLUMNS = (Column("Day"), Column("Session"), Column("Evidence", flexible=True))
 _JOURNAL_COLUMNS = (Column("Day"), number_column("Effectiveness"), Column("Text", flexible=True))
 
 
@@ -101,6 +106,29 @@ class ShiftedSessions(SessionList):
             return SessionNote(count(len(names), "lesson"), line(" ".join(names)))
 
         self.list_sessions(shifts, remark)
+
+
+class Breaches(Picker[np.void]):
+    """Every breach of a lesson's checks, newest first. Enter opens one in Preview."""
+
+    def __init__(self, live: Live, lesson: str) -> None:
+        found = live.ready().study.occasions.get(lesson)
+        if found is None:
+            raise LabError(f"{stem_of(lesson)} has no check.")
+        self._found = found
+        self._lesson = lesson
+        rows = list(newest_breaches(found))
+        title = f"{lesson} was broken: {count(len(rows), 'time')}"
+        super().__init__(title, _BREACH_COLUMNS, rows, self._breach_cells, found.evidence)
+
+    def _breach_cells(self, row: np.void) -> list[Cell]:
+        breach = PastBreach.of(self._found, row)
+        session = line(short_id(breach.session.id), QUIET)
+        return [Text(day(breach.time), QUIET), session, line(breach.evidence)]
+
+    def picked(self, item: np.void) -> None:
+        breach = PastBreach.of(self._found, item)
+        self.post_message(ShowPreview(breach.session.path, breach.line, self._lesson))
 
 
 class JournalEntries(Picker[JournalHit]):

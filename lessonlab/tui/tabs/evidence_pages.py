@@ -12,6 +12,7 @@ from lessonlab.advice.failures.drafting import LessonDraft, draft_from_failure
 from lessonlab.advice.failures.recurring import Failure, recurring_failures
 from lessonlab.outcomes.effects import in_a_sentence
 from lessonlab.outcomes.hook_log import health_of
+from lessonlab.outcomes.rewards import FOLLOWED
 from lessonlab.replay.calls.causes import FailureKind
 from lessonlab.runtimes.registry import OWN_HOOK, RUNTIMES
 from lessonlab.study.study import Study
@@ -88,7 +89,7 @@ def _by_lesson(rows: Iterable[LessonRow], opens: Callable[[str], Dialog[Any]]) -
     ]
 
 
-def _effects_page(request: PageRequest) -> Page:
+def _effects_page(request: PageRequest, *, by_check: bool = False) -> Page:
     study = request.study
 
     def entry(row: LessonRow) -> PageRow:
@@ -100,7 +101,7 @@ def _effects_page(request: PageRequest) -> Page:
             lesson=row.lesson,
         )
 
-    table = effects.effect_table(study.effects.lessons, request.width)
+    table = effects.effect_table(study.effects.on_scale(by_check=by_check), request.width)
     summary = stack(effects.effects_summary(study.effects), notes(study.effects.notes))
     return Page(summary, table.columns, list(map(entry, table.rows)), legend=effects.EFFECT_LEGEND)
 
@@ -208,7 +209,11 @@ def _inputs_page(request: PageRequest) -> Page:
 
 
 def _has_rewards(study: Study) -> bool:
-    return bool(study.effects.sessions)
+    return bool(study.effects.sessions) and study.effects.reward != FOLLOWED
+
+
+def _has_check_effects(study: Study) -> bool:
+    return bool(study.effects.on_scale(by_check=True))
 
 
 def _has_logged_injections(study: Study) -> bool:
@@ -239,6 +244,7 @@ _SECTIONS = (
     EvidenceSection("What if", _what_if_page, _has_injections, follows_draft=True),
     HOOK,
     EvidenceSection("Recall", _recall_page, _has_logged_sessions),
+    EvidenceSection("Followed", partial(_effects_page, by_check=True), _has_check_effects),
     EvidenceSection("Journals", _journals_page, lambda study: bool(study.ledger.journal)),
     EvidenceSection("Inputs", _inputs_page, lambda study: True),
 )
