@@ -53,8 +53,7 @@ def missing_path_findings(snapshot: Snapshot, history: Callable[[], History]) ->
     findings = []
     for file, line, path, is_plainly_a_path in suspects:
         former = project.former_path(path)
-        inside = f"/{path.rstrip('/')}/"
-        failed = list(dict.fromkeys(session for session, each in not_found if inside in each))
+        failed = list(dict.fromkeys(session for session, each in not_found if _is_at(each, path)))
         # A single session may only have looked whether it is there.
         is_gone = len(failed) > 1 or (former and (failed or is_plainly_a_path))
         if is_gone and not project.ignores(former or path):
@@ -62,6 +61,12 @@ def missing_path_findings(snapshot: Snapshot, history: Callable[[], History]) ->
             cure = "Correct the path, or remove it."
             findings.append(Finding(file, line, "warning", "missing-path", message, cure))
     return findings
+
+
+def _is_at(not_found: str, path: str) -> bool:
+    """Whether a call's path is this one, or lies in it. Any folder above may share a bare name."""
+    path = path.rstrip("/")
+    return f"/{path}/" in not_found if "/" in path else not_found.endswith(f"/{path}/")
 
 
 def _message(path: str, former: str | None, failed: list[str]) -> str:
@@ -84,9 +89,9 @@ def _absent_mentions(snapshot: Snapshot) -> Iterator[_Mention]:
         seen = set()
         for found in _PATH.finditer(text, len(markdown.frontmatter(text))):
             path = found["path"].rstrip(".")
-            if path in seen or not ("/" in path or _FILE_NAME.fullmatch(path)):
+            if path.rstrip("/") in seen or not ("/" in path or _FILE_NAME.fullmatch(path)):
                 continue
-            seen.add(path)
+            seen.add(path.rstrip("/"))
             if not any(os.path.lexists(os.path.join(start, path)) for start in starts):
                 line = line_at(text, found.start())
                 is_marked = text.endswith(("`", "](", "@"), 0, found.start())
@@ -123,7 +128,7 @@ class _Project:
         return has_a_place or bool(self.former_path(path))
 
     def former_path(self, path: str) -> str | None:
-        """Return the deleted file or folder that ends in this path. A bare name must be all of it."""
+        """Return the deleted path that ends in this one. A bare name must be all of it."""
         path = path.rstrip("/")
         former = self._former.get(path)
         return former if "/" in path or former == path else None
