@@ -101,7 +101,7 @@ def _carry_check(plan: Plan, lesson: Lesson, rule: PromotedRule) -> None:
 def _section_holding(plan: Plan, rule: PromotedRule) -> SectionRule | None:
     real = os.path.realpath(plan.workspace.path_of(rule.file))
     in_file = (each for each in plan.snapshot.library.sections.values() if each.entry.real == real)
-    return next((each for each in in_file if _holds(each.body, rule.text)), None)
+    return next((each for each in reversed(list(in_file)) if _holds(each.body, rule.text)), None)
 
 
 def take_back_rule(plan: Plan, lesson: Lesson, rule: PromotedRule) -> None:

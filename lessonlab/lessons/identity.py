@@ -1,13 +1,15 @@
 """One identity for a lesson that logs name under many paths."""
 
 import os
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from lessonlab.lessons.formats.skill import is_skill_file
 from lessonlab.lessons.library import Library
+from lessonlab.lessons.sections import SectionRule
 from lessonlab.workspace.git import git
 
 _ROOT_FOLDERS = ("lessons", "skills", ".cursor")
@@ -42,7 +44,8 @@ class Identities:
 
     def __init__(self, library: Library) -> None:
         self._library = library
-        self._current = _by_file_name((name, name) for name in library.lessons)
+        names = [each.name for each in (*library, *library.checked_sections)]
+        self._current = _by_file_name((name, name) for name in names)
         self._resolved: dict[str, str | None] = {}
 
     def resolve(self, logged: str) -> str | None:
@@ -114,7 +117,10 @@ def _renames(folder: Path) -> list[tuple[str, str]]:
 
 
 def creation_times(library: Library, identities: Identities) -> dict[str, float]:
-    """Find when git first saw each lesson. A lesson outside git has no entry."""
+    """Find when git first saw each lesson, and each section with a check.
+
+    One outside git has no entry.
+    """
     times: dict[str, float] = {}
     for folder in library.folders:
         if git(folder, "rev-parse", "--is-shallow-repository") != b"false\n":
@@ -125,4 +131,37 @@ def creation_times(library: Library, identities: Identities) -> dict[str, float]
                 when = float(field.removeprefix("/"))
             elif field and (name := identities.resolve(str(folder / field))):
                 times[name] = min(when, times.get(name, when))
+    return times | section_times(library.checked_sections)
+
+
+def section_times(sections: Sequence[SectionRule]) -> dict[str, float]:
+    """Date each section by the first commit of any line that its file has only there.
+
+    So neither a new heading nor a reworded sentence moves the date.
+    """
+    times = {}
+    for file in {section.entry.real for section in sections}:
+        added = _line_times(Path(file))
+        uses = Counter(map(str.strip, Path(file).read_text(errors="replace").splitlines()))
+        for section in sections:
+            lines = map(str.strip, [section.text.partition("\n")[0], *section.body.splitlines()])
+            own = [added[line] for line in lines if uses[line] == 1 and line in added]
+            if own and section.entry.real == file:
+                times[section.name] = min(own)
+    return times
+
+
+def _line_times(file: Path) -> dict[str, float]:
+    """Return when each line of several words was first committed to a file."""
+    if git(file.parent, "rev-parse", "--is-shallow-repository") != b"false\n":
+        return {}
+    options = ("--follow", "--unified=0", "--no-color", "--no-textconv", "--format=/%at")
+    log = git(file.parent, "--literal-pathspecs", *_LOG, *options, "--", file.name) or b""
+    times: dict[str, float] = {}
+    when = 0.0
+    for line in log.decode(errors="replace").split("\n"):
+        if line.startswith("/"):
+            when = float(line.removeprefix("/"))
+        elif line.startswith("+") and " " in (text := line[1:].strip()):
+            times[text] = min(when, times.get(text, when))
     return times

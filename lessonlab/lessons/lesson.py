@@ -64,6 +64,11 @@ class Lesson(Document):
         return parse_checks(self.fields["check"]) if has_check else ParsedChecks()
 
     @property
+    def rule(self) -> str:
+        """The text that states its rule. Empty if it marks none."""
+        return self.section("Rule")
+
+    @property
     def summary(self) -> str:
         """What it asks for, on one line: its rule, else its description, else its text."""
         return one_line(self.section("Rule") or self.text_field("description") or self.body)

@@ -97,6 +97,11 @@ class Library:
         stored = stored_checks(self.files)
         return [self.sections[name] for name in stored if name in self.sections]
 
+    @property
+    def checked(self) -> list[Lesson]:
+        """The lessons and sections that have a sound check."""
+        return [each for each in (*self, *self.checked_sections) if each.checks]
+
     @cached_property
     def rules(self) -> list[Lesson]:
         """The table's rows: the lessons, then the sections with a check.

@@ -1,5 +1,6 @@
 """The sections of a workspace's own always-loaded files, each read as a lesson is."""
 
+import json
 import os
 import re
 import tomllib
@@ -8,7 +9,7 @@ from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from lessonlab.lessons.document import Document
+from lessonlab.lessons.document import Document, line_at
 from lessonlab.lessons.faults import Fault
 from lessonlab.lessons.files import Files, LessonFile
 from lessonlab.lessons.formats.interface import LessonFormat
@@ -42,12 +43,15 @@ class SectionFormat(LessonFormat):
 
 @dataclass(frozen=True, kw_only=True)
 class SectionRule(Lesson):
-    """A section, named like `CLAUDE.md#Formatting`. `text` is the whole file's.
+    """A section, named like `CLAUDE.md#Formatting`. `text` has its subsections too.
 
     Its `body` is what the model gets up to its first subsection, with no heading.
+    If that is nothing and it has a check, the subsections stand in.
     """
 
     file: str
+    harness: str
+    """That of the first client that loads it."""
     part: Section
     tokens: int
     """Of its heading and its body."""
@@ -67,6 +71,10 @@ class SectionRule(Lesson):
     @cached_property
     def category(self) -> str:
         return self.file
+
+    @property
+    def rule(self) -> str:
+        return self.body
 
     @property
     def aliases(self) -> set[str]:
@@ -93,33 +101,41 @@ def stored_checks(files: Files) -> Table:
     return checks
 
 
+def line_of_check(files: Files, name: str) -> int:
+    """Return the line of lessonlab.toml that names a section."""
+    content = files.read_or_none(os.path.realpath(files.workspace.root / SETTINGS_FILE)) or b""
+    text = content.decode(errors="replace")
+    quoted = (json.dumps(name, ensure_ascii=False), f"'{name}'")
+    return line_at(text, max(0, *map(text.find, quoted)))
+
+
 def read_sections(files: Files, lesson_files: Container[str]) -> dict[str, SectionRule]:
     """Return every section by name, but for those of files whose real paths are given."""
     checks = stored_checks(files)
     found: dict[str, SectionRule] = {}
-    for file in own_files(files):
+    for harness, file in own_files(files):
         if file.real not in lesson_files:
-            found |= {rule.name: rule for rule in _rules_of(file, files, checks)}
+            found |= {rule.name: rule for rule in _rules_of(file, harness, files, checks)}
     return found
 
 
-def own_files(files: Files) -> list[LoadedFile]:
-    """Return the Markdown files of the workspace that a client always loads, without rules."""
+def own_files(files: Files) -> list[tuple[str, LoadedFile]]:
+    """Return the workspace's always-loaded Markdown files but for rules, each with a harness."""
     root = files.workspace.root
     contents = Contents(files.workspace, lambda _: True, files.changes)
     # gptme reads any project's README.md, which is no sign that it holds rules.
     uses_gptme = CLIENTS["gptme"].is_set_up(contents)
-    found: dict[str, LoadedFile] = {}
+    found: dict[str, tuple[str, LoadedFile]] = {}
     for harness in ["claude-code", "codex", *(["gptme"] if uses_gptme else [])]:
         for file in CLIENTS[harness].loaded(contents):
             is_own = file.path.is_relative_to(root) and file.real.startswith(os.path.join(root, ""))
             if file.is_markdown and is_own:
                 files.read_or_none(file.real)  # So that `files.outdated` sees it change.
-                found.setdefault(file.real, file)
+                found.setdefault(file.real, (harness, file))
     return list(found.values())
 
 
-def _rules_of(file: LoadedFile, files: Files, checks: Table) -> Iterator[SectionRule]:
+def _rules_of(file: LoadedFile, harness: str, files: Files, checks: Table) -> Iterator[SectionRule]:
     # By its real name, so that CLAUDE.md and an AGENTS.md that links to it share their checks.
     file_name = files.workspace.name_of(file.real)
     sections = sections_in(file.text, file.hidden)
@@ -128,14 +144,19 @@ def _rules_of(file: LoadedFile, files: Files, checks: Table) -> Iterator[Section
         sections.insert(0, opening)
     for section, name in zip(sections, _names(file_name, sections, checks), strict=True):
         heading = markdown.lines_of(section.text)[0] if section.level else ""
+        body = re.sub(r"\A[=-]+\n", "", section.below_heading.replace("\r\n", "\n")).strip()
+        if name in checks and not body:
+            whole = markdown.remove_spans(file.text, file.hidden, Span(section.start, section.end))
+            body = whole.removeprefix(heading).strip()
         yield SectionRule(
             entry=LessonFile((name,), str(file.path), file.real, name),
             folder=file.path.parent,
-            text=file.text,
+            text=section.text,
             source="",
             fields={"check": checks[name]} if name in checks else {},
-            body=re.sub(r"\A[=-]+\n", "", section.below_heading.replace("\r\n", "\n")).strip(),
+            body=body,
             file=file_name,
+            harness=harness,
             part=section,
             tokens=markdown.tokens_of(heading + section.below_heading.rstrip()),
         )

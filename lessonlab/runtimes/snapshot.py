@@ -7,10 +7,13 @@ from pathlib import Path
 from lessonlab.lessons.files import Files
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.library import Library
-from lessonlab.lessons.native import Native, natives_of
+from lessonlab.lessons.native import Mode, Native, natives_of
+from lessonlab.lessons.sections import SectionRule
 from lessonlab.runtimes.interface import Runtime
 from lessonlab.runtimes.model import LoadedLibrary, Skip
 from lessonlab.runtimes.registry import RUNTIMES
+from lessonlab.workspace.always_loaded import CLIENTS
+from lessonlab.workspace.client_folders import ClientFolder, ClientName
 
 
 class Snapshot:
@@ -42,6 +45,10 @@ class Snapshot:
 
     def native(self, name: str) -> Native | None:
         """The view of a client that loads it, if one does. None outside the clients' folders."""
+        if isinstance(section := self.library.get(name), SectionRule):
+            client = ClientName(section.harness, CLIENTS[section.harness].title)
+            home = ClientFolder(section.folder, client, holds_skills=False, is_personal=False)
+            return Native(home, section.entry.path, "", Mode.ALWAYS)
         return next(iter(self.natives.get(name, [])), None)
 
     def client_loads(self, name: str) -> bool:
@@ -54,6 +61,8 @@ class Snapshot:
         About a client's own skill or rule, that is only one that is installed and looks there,
         unless the file's `match` or `--runtime` asks for more.
         """
+        if isinstance(lesson, SectionRule):
+            return []
         is_asked_for = self.workspace.settings.runtime or "match" in lesson.fields
         if is_asked_for or lesson.name not in self.natives:
             return self.runtimes

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import yaml
 from rich.console import RenderableType
 from rich.text import Text
 
@@ -24,6 +25,16 @@ from lessonlab.views.elements import (
 )
 
 _ID_CHARACTERS = 8
+
+
+def check_view(value: object, advice: str) -> RenderableType:
+    """Show a check as YAML, or say that there is none and how to add one."""
+    if value is None:
+        return plain(f"It has no check. {advice}", QUIET)
+    text = yaml.safe_dump(
+        {"check": value}, default_flow_style=None, sort_keys=False, allow_unicode=True
+    )
+    return plain(text.rstrip())
 
 
 def check_effect_view(effect: CheckEffect) -> RenderableType:

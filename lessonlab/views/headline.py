@@ -60,6 +60,11 @@ def _skills_line(use: SkillUse, sessions: int) -> Text:
 def _clients_line(diagnosis: Diagnosis) -> Text:
     if diagnosis.skill_use:
         return _skills_line(diagnosis.skill_use, diagnosis.sessions)
+    if diagnosis.start_tokens and not diagnosis.rules:
+        text = Text.assemble((f"{diagnosis.start_tokens:,}", "bold"), " tokens at every start.")
+        return text.append(
+            " A check (e, or `lessonlab expect`) shows if a rule is followed.", QUIET
+        )
     if diagnosis.rules:
         return Text(f"Claude Code loads {count(diagnosis.rules, 'rule')} by itself.")
     return Text("No session had any of these on offer.")

@@ -89,7 +89,7 @@ def needs_sessions(study: Study, *, in_the_app: bool = False) -> list[str]:
 def needs(study: Study, *, in_the_app: bool = False) -> list[str]:
     """What stands between this workspace and useful figures."""
     ways = _IN_THE_APP if in_the_app else _ON_THE_COMMAND_LINE
-    if not len(study.library):
+    if not study.library.rules:
         return [_NO_LESSONS.format(root=study.workspace.root, new=ways.new, rerun=ways.rerun)]
     found = needs_sessions(study, in_the_app=in_the_app)
     runtimes = study.runtimes

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from lessonlab.lessons.files import own_path
 from lessonlab.lessons.library import Library
+from lessonlab.lessons.sections import SectionRule
 from lessonlab.outcomes.hook_log import logs_folder
 from lessonlab.replay.discovery import session_roots
 from lessonlab.runtimes.gptme.loading import own_folders
@@ -77,6 +78,8 @@ def lesson_places(
         yield _tree(Changed.LESSONS, folder)
     yield from _file_or_tree(Changed.LESSONS, workspace.path_of(workspace.settings.scenarios))
     yield _tree(Changed.LESSONS, workspace.state / "labels")
+    for real in {rule.entry.real for rule in library.rules if isinstance(rule, SectionRule)}:
+        yield from _file(Changed.LESSONS, Path(real))
     for lesson in library:
         if os.path.islink(lesson.entry.path):
             yield from _file(Changed.LESSONS, Path(lesson.entry.real))

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -10,10 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from lessonlab.advice.check.finding import Finding
+from lessonlab.errors import LabError
 from lessonlab.lessons.document import line_at
 from lessonlab.lessons.sections import own_files
 from lessonlab.replay.history import History
 from lessonlab.runtimes.snapshot import Snapshot
+from lessonlab.study.study import Study
 from lessonlab.text import count
 from lessonlab.workspace.always_loaded import markdown
 from lessonlab.workspace.git import git
@@ -42,14 +45,18 @@ class _Mention(NamedTuple):
     """In prose, `docs/examples` may mean one or the other."""
 
 
-def missing_path_findings(snapshot: Snapshot, history: Callable[[], History]) -> list[Finding]:
-    """Name the paths that are gone. `history` is called only if some path may be."""
+def missing_path_findings(study: Study) -> list[Finding]:
+    """Name the paths that are gone. History is read only if some path may be."""
+    snapshot = study.snapshot
     mentions = list(_absent_mentions(snapshot))
     if not mentions:
         return []
     project = _Project(snapshot.workspace.root)
     suspects = list(filter(project.may_lack, mentions))
-    not_found = list(_paths_not_found(history())) if suspects else []
+    not_found = []
+    if suspects:
+        with suppress(LabError):  # The folder of sessions need not exist here, as in CI.
+            not_found = list(_paths_not_found(study.history))
     findings = []
     for file, line, path, is_plainly_a_path in suspects:
         former = project.former_path(path)
@@ -102,7 +109,7 @@ def _absent_mentions(snapshot: Snapshot) -> Iterator[_Mention]:
 def _rule_texts(snapshot: Snapshot) -> dict[str, str]:
     """Return the texts of the workspace's own rules that are in force, by real path."""
     inside = os.path.join(snapshot.workspace.root, "")
-    texts = {file.real: file.text for file in own_files(snapshot.files)}
+    texts = {file.real: file.text for _, file in own_files(snapshot.files)}
     for lesson in snapshot.library:
         if lesson.status == "active" and lesson.entry.real.startswith(inside):
             texts[lesson.entry.real] = lesson.text

@@ -4,7 +4,6 @@ import sys
 from typing import Any, Self
 
 import click
-import yaml
 from msgspec import UNSET, Struct, UnsetType
 from rich.console import RenderableType
 
@@ -18,8 +17,8 @@ from lessonlab.cli.shapes.shape import Shape
 from lessonlab.errors import LabError
 from lessonlab.lessons import safe_yaml
 from lessonlab.replay.occasions import CommandHistory
-from lessonlab.views.check_effect import check_effect_view, quoted_commands_view
-from lessonlab.views.elements import BAD, QUIET, notes, plain, sections
+from lessonlab.views.check_effect import check_effect_view, check_view, quoted_commands_view
+from lessonlab.views.elements import BAD, notes, sections
 
 _EXAMPLES = 5
 
@@ -109,7 +108,9 @@ def expect(
 
     def view() -> RenderableType:
         return sections(
-            None if change else _check_view(lesson.name, value),
+            None
+            if change
+            else check_view(value, "`lessonlab expect --help` shows how to add one."),
             notes(reply.faults, BAD),
             check_effect_view(effect) if effect else None,
             None if quoted is None else quoted_commands_view(quoted),
@@ -131,10 +132,3 @@ def _read(given: str) -> CheckValue:
     if not value:
         raise LabError("The check is empty. To remove one, use --remove.")
     return value
-
-
-def _check_view(name: str, value: CheckValue) -> RenderableType:
-    if value is None:
-        return plain(f"{name} has no check. `lessonlab expect --help` shows how to add one.", QUIET)
-    text = yaml.safe_dump({"check": value}, default_flow_style=None, sort_keys=False)
-    return plain(text.rstrip())
