@@ -118,6 +118,7 @@ def _spliced(source: str, newline: str, place: splice.Place, new: CheckValue) ->
 
 def set_section_check(plan: Plan, name: str, value: CheckValue) -> None:
     """Plan to store a section's check, or to remove it."""
+    plan.intended.add(name)
     edit_settings(plan, partial(_store, name=name, value=value))
 
 

@@ -296,5 +296,6 @@ def _refuse_unless_delivered(plan: Plan, runtime: Runtime, lesson: str) -> None:
         raise LabError(f"{refusal}: {skip.reason}. {cure}")
     if reason := runtime.too_long(loaded, lesson):
         raise LabError(f"{refusal} whole: {reason}. Demote its subsections one by one.")
-    if displaced := plan.base.loaded(runtime.name).numbers.keys() - loaded.numbers.keys():
+    before = plan.base.loaded(runtime.name).numbers.keys()
+    if displaced := before - loaded.numbers.keys() - plan.intended:
         raise LabError(f"Refused: {lesson} would hide {min(displaced)}. Give it another name.")

@@ -124,7 +124,7 @@ def own_files(files: Files) -> list[tuple[str, LoadedFile]]:
     root = files.workspace.root
     contents = Contents(files.workspace, lambda _: True, files.changes)
     # gptme reads any project's README.md, which is no sign that it holds rules.
-    uses_gptme = CLIENTS["gptme"].is_set_up(contents)
+    uses_gptme = files.workspace.config_file.is_file()
     found: dict[str, tuple[str, LoadedFile]] = {}
     for harness in ["claude-code", "codex", *(["gptme"] if uses_gptme else [])]:
         for file in CLIENTS[harness].loaded(contents):

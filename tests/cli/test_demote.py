@@ -36,26 +36,26 @@ def test_every_byte_is_kept_and_one_undo_puts_it_back(root, bom, newline):
 def test_the_replay_is_what_usage_shows_afterwards(root):
     lab = Lab(root, PROJECT | HOOKED)
     before = lab.json("usage")["clients"][0]["tokens_per_session"]
-    reply = lab.json("demote", "CLAUDE.md:7")
+    reply = lab.json("demote", "CLAUDE.md:7", "--keyword", "kiln firing")
     after = lab.json("usage")["clients"][0]["tokens_per_session"]
     assert reply["keywords"] == ["kiln firing"]
     assert reply["tokens_saved"] == pytest.approx(before - after, abs=1)
-    assert reply["relevant_sessions"] == 4
+    assert reply["occasions"] is reply["in_time"] is None
 
 
-def test_a_relevant_session_without_the_keyword_is_missed(root):
+def test_a_personal_hook_is_named(root):
     files = {name: text for name, text in PROJECT.items() if name != "CLAUDE.md"}
     lab = Lab(root, files | {"AGENTS.md": MEMORY})
     lab.json("hook", "install")
     write(root, {"lessonlab.toml": '[hook]\non_prompt = ["keyword"]\n'})
     reply = lab.json(*DEMOTE, "--dry-run")
-    assert [reply["reached"], reply["missed_sessions"]] == [3, ["s003"]]
+    assert reply["injected_sessions"] == 3
     assert "registered for you alone" in reply["notes"][0]
 
 
 def test_gptme_needs_no_hook(root):
     lab = Lab(root, GPTME_SESSION | {"AGENTS.md": MEMORY})
-    assert lab.json(*DEMOTE)["reached"] == 1
+    assert lab.json(*DEMOTE)["injected_sessions"] == 1
 
 
 UNHEARD = json.dumps(HOOK).replace("match-lessons.py", "gptme-util hooks run")
@@ -110,5 +110,10 @@ def test_a_file_that_git_ignores_is_private(root):
     assert "is private" in refusal(lab)
 
 
-def test_a_general_section_gets_no_made_up_keyword(root):
-    assert "applies everywhere" in refusal(Lab(root, PROJECT | HOOKED), "demote", "Manners")
+def test_no_keyword_is_picked_unasked(root):
+    assert "Give a keyword" in refusal(Lab(root, PROJECT | HOOKED), "demote", "Kiln firing")
+
+
+def test_a_scoped_rule_is_refused_where_another_client_reads_the_file(root):
+    lab = Lab(root, PROJECT | CODEX_SESSION | {"CLAUDE.md": "@AGENTS.md", "AGENTS.md": MEMORY})
+    assert "only Claude Code" in refusal(lab, "demote", "Kiln firing", "--path", "*.py")

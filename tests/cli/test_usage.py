@@ -13,12 +13,8 @@ def test_a_memory_file_is_paid_for_with_no_lesson(root):
     assert context_cost["injected_tokens"] is None
     sections = {section["section"]: section for section in context_cost["files"][0]["sections"]}
     assert sections["Kiln firing"]["tokens"] == len(KILN) // 3
-    assert sections["Kiln firing"]["relevant_share"] == 4 / 20
-    assert sections["Invoices"]["relevant_sessions"] == 0
     shown = " ".join(lab.run("usage").stdout.split())
     assert f"A Claude Code session pays about {len(MEMORY) // 3} tokens" in shown
-    assert "~20% 4/20" in shown
-    assert "does not make it dispensable" in shown
     assert "nothing is spent" not in shown
 
 
@@ -63,11 +59,10 @@ def test_lessons_are_paid_for_only_where_a_hook_injects_them(tmp_path):
     )
 
 
-def test_with_no_sessions_tokens_are_known_and_relevance_is_not(root):
+def test_with_no_sessions_tokens_are_known(root):
     (context_cost,) = clients(Lab(root, {"CLAUDE.md": MEMORY})).values()
     assert context_cost["client"] == "claude-code"
     assert context_cost["always_loaded_tokens"] == len(MEMORY) // 3
-    assert {section["relevant_share"] for section in context_cost["files"][0]["sections"]} == {None}
 
 
 def test_line_ends_do_not_change_the_bill(root):

@@ -22,11 +22,11 @@ from lessonlab.workspace.always_loaded import markdown
 from lessonlab.workspace.git import git
 
 _PATH = re.compile(
-    r"(?<![^\s`'\"(\[=@])(?:\./)?+"
+    r"(?<![^\s`'\"(\[=])(?:\./)?+"
     r"(?P<path>[\w.][\w.-]*+(?:/[\w.][\w.-]*+)*+/?+)"
     r"(?![^\s`'\")\],;:#])"
 )
-"""A relative path that stands alone, and so is no part of an address, a glob or a template."""
+"""A relative path that stands alone, and so is no part of an address, an import, a glob or a template."""
 _FILE_NAME = re.compile(r"\.?[\w-][\w.-]*\.[a-zA-Z]\w*")
 _END = re.compile(r"/$|\.[a-zA-Z]\w*$")
 _WORD = re.compile(r"[\w./~@+-]+")
@@ -101,7 +101,7 @@ def _absent_mentions(snapshot: Snapshot) -> Iterator[_Mention]:
             seen.add(path.rstrip("/"))
             if not any(os.path.lexists(os.path.join(start, path)) for start in starts):
                 line = line_at(text, found.start())
-                is_marked = text.endswith(("`", "](", "@"), 0, found.start())
+                is_marked = text.endswith(("`", "]("), 0, found.start())
                 is_plain = is_marked or ("/" in path and bool(_END.search(path)))
                 yield _Mention(workspace.name_of(real), line, path, is_plain)
 
@@ -184,7 +184,7 @@ def _paths_not_found(history: History) -> Iterator[tuple[str, str]]:
                 session = history.sessions[number]
                 story = table.story(row["story"])
                 paths = _paths_ending_in(table.words[row["name"]], f"{story.call} {story.error}")
-                project = os.path.join("/", os.path.basename(session.folder or ""), "")
+                project = f"/{os.path.basename(session.folder or '')}/"
                 own = (path for path in paths if path[0] not in "/~" or project in path)
                 found += [(session.ended, session.id, f"/{path}/") for path in own]
     return ((session, path) for _, session, path in sorted(found, reverse=True))

@@ -10,7 +10,7 @@ from lessonlab.changes.change import Change
 from lessonlab.errors import LabError
 from lessonlab.tui.dialogs.confirm import Confirm
 from lessonlab.tui.live import Live
-from lessonlab.tui.widgets.basic import Field, Shown, labelled
+from lessonlab.tui.widgets.basic import Field, Shown
 from lessonlab.views.context_cost import outcome_view
 from lessonlab.views.elements import BAD, QUIET, plain
 
@@ -29,18 +29,13 @@ class Demote(Confirm):
         self._outcome = Shown()
         self._replayed: Change | None = None
         fields = {"Keywords": self._keywords, "Paths": self._paths, "Name": self._lesson_name}
-        super().__init__(live, f"Demote {self._demotion.title}", fields=fields)
+        super().__init__(
+            live, f"Demote {self._demotion.title}", fields=fields, start_in_fields=True
+        )
 
     def content(self) -> Iterable[Widget]:
-        yield labelled("Keywords", self._keywords)
-        yield labelled("Paths", self._paths)
-        yield labelled("Name", self._lesson_name)
-        yield self._outcome
-        yield self.pane
-
-    @property
-    def holds_typed_text(self) -> bool:
-        return bool(self._lesson_name.value or self._keywords.value or self._paths.value)
+        *fields, pane = super().content()
+        return [*fields, self._outcome, pane]
 
     def on_unmount(self) -> None:
         self.live.jobs.cancel(_REPLAYING)
