@@ -6,6 +6,7 @@ from functools import partial
 
 from rich.console import RenderableType
 from rich.text import Text
+from textual.containers import Vertical
 from textual.message import Message
 
 from lessonlab.advice.client_effect import ClientDiff, ClientEffect
@@ -58,7 +59,7 @@ class Measurement:
     rates: dict[str, float | None]
 
 
-class EffectPane(Shown):
+class EffectPane(Vertical):
     """Shows what the draft does: to the lesson's scenarios, and below them to past sessions."""
 
     @dataclass
@@ -69,7 +70,10 @@ class EffectPane(Shown):
         """One of the slower answers has come."""
 
     def __init__(self, live: Live) -> None:
-        super().__init__(id="effect")
+        self._upper = Shown()
+        self._lower = Shown(id="history")
+        super().__init__(self._upper, self._lower, id="effect")
+        self._upper_lines: list[Text] = []
         self.measurement: Measurement | None = None
         self.relevance = EditRelevance(live, self._got_relevance)
         self._live = live
@@ -96,7 +100,7 @@ class EffectPane(Shown):
     def measure(self, edited: EditedField) -> None:
         self.relevance.outdate()
         if self._live.saved is None:
-            self.show(plain(STILL_READING, QUIET), layout=False)
+            self._show_upper([plain(STILL_READING, QUIET)])
             return
         study = self._live.saved.study
         draft = self._live.draft
@@ -174,7 +178,8 @@ class EffectPane(Shown):
             room = 0 if measurement.sessions else self.size.height - len(lines)
             lines += client_lines(self._client_diff, room)
         if measurement.sessions is None:
-            self.show(stack(*lines), layout=False)
+            self._show_upper(lines)
+            self._lower.show(None, layout=False)
             return
         sessions = measurement.sessions
         width, height = self.size
@@ -184,10 +189,18 @@ class EffectPane(Shown):
             lines += case_lines(self._cases, measurement.edited.lesson, room, width)
         else:
             lines.append(line("…" if self._cases is None else _NO_CASES, QUIET))
-        lines.append(session_summary(sessions))
+        self._show_upper(lines)
+        figures = [session_summary(sessions)]
         if sessions.sessions:
-            lines += self._relevance_lines(measurement.edited)
-        self.show(stack(*lines, self._sessions(sessions, height - len(lines))), layout=False)
+            figures += self._relevance_lines(measurement.edited)
+        examples = self._sessions(sessions, height - len(lines) - len(figures))
+        self._lower.show(stack(*figures, examples), layout=False)
+
+    def _show_upper(self, lines: list[Text]) -> None:
+        """Draw the warnings and scenarios only if they differ, as after most keys they do not."""
+        if lines != self._upper_lines:
+            self._upper.show(stack(*lines), layout=len(lines) != len(self._upper_lines))
+            self._upper_lines = lines
 
     def _relevance_lines(self, edited: EditedField) -> list[Text]:
         effect = self.relevance.effect
