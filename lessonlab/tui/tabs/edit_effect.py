@@ -80,6 +80,8 @@ class EffectPane(Vertical):
         self.shows_replay = False
         self.first_case: Scenario | PreviewedCase | None = None
         self._cases: list[ScenarioCase] | None = None
+        self._case_lines: dict[tuple[int, int], list[Text]] = {}
+        """The cases as drawn, by the height and width that they had."""
         self._unscored: str | None = None
         """The lesson whose scenarios have yet to be scored for the last keystroke."""
         self._client: ClientEffect | None = None
@@ -163,6 +165,7 @@ class EffectPane(Vertical):
     def _got_scenarios(self, cases: list[ScenarioCase]) -> None:
         if cases != self._cases:
             self._cases = cases
+            self._case_lines = {}
             self._redraw()
 
     def _got_relevance(self) -> None:
@@ -186,7 +189,10 @@ class EffectPane(Vertical):
         if self._cases:
             kept = _FIGURE_LINES + (_EXAMPLE_LINES if sessions.gained or sessions.lost else 0)
             room = height - len(lines) - kept
-            lines += case_lines(self._cases, measurement.edited.lesson, room, width)
+            if (room, width) not in self._case_lines:
+                own = measurement.edited.lesson
+                self._case_lines[room, width] = case_lines(self._cases, own, room, width)
+            lines += self._case_lines[room, width]
         else:
             lines.append(line("…" if self._cases is None else _NO_CASES, QUIET))
         self._show_upper(lines)
