@@ -26,7 +26,7 @@ _PATH = re.compile(
     r"(?P<path>[\w.][\w.-]*+(?:/[\w.][\w.-]*+)*+/?+)"
     r"(?![^\s`'\")\],;:#])"
 )
-"""A relative path that stands alone, and so is no part of an address, an import, a glob or a template."""
+"""A relative path that stands alone: no part of an address, an import, a glob or a template."""
 _FILE_NAME = re.compile(r"\.?[\w-][\w.-]*\.[a-zA-Z]\w*")
 _END = re.compile(r"/$|\.[a-zA-Z]\w*$")
 _WORD = re.compile(r"[\w./~@+-]+")
