@@ -63,6 +63,8 @@ class Alternative(NamedTuple):
     policy: Policy
     settings: Mapping[str, HookValue] = {}
     """The values in lessonlab.toml's `[hook]` that give this policy. Empty if none can."""
+    wording: str = ""
+    """For people, where the description is in the runtime's own terms."""
 
 
 class Runtime(ABC):

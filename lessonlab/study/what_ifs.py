@@ -26,6 +26,8 @@ class WhatIf:
     """The values of lessonlab.toml's `[hook]` that apply it. Empty if no setting can."""
     libraries: Mapping[str, LoadedLibrary] | None = None
     """What was replayed, by runtime. None for pointers under a runtime that has none."""
+    wording: str = ""
+    """For people, where `change` is in the runtime's own terms."""
 
     @property
     def tokens_saved(self) -> int:
@@ -74,7 +76,11 @@ def _replay_each(study: Study) -> list[WhatIf]:
             changed = study.with_libraries(altered)
             after = ReplaySummary.count(changed.tally)
             diff = study.score_change(changed)
-            found.append(WhatIf(other.description, before, after, diff, other.settings, altered))
+            found.append(
+                WhatIf(
+                    other.description, before, after, diff, other.settings, altered, other.wording
+                )
+            )
     has_pointers = any(RUNTIMES[name].has_settings for name in libraries)
     if not has_pointers and (saved := study.cost.pointer_savings(study.library)):
         change = f"inject skills over {LONG_SKILL_TOKENS} tokens as one-line pointers"

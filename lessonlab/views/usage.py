@@ -41,7 +41,7 @@ COST_COLUMNS = (LESSON, *_SPEND_COLUMNS)
 def cells(what_if: WhatIf) -> list[Cell]:
     lost = what_if.scenario_hits_lost
     return [
-        what_if.change,
+        what_if.wording or what_if.change,
         f"{what_if.tokens_saved:,}".replace("-", "−"),
         _signed_share(what_if.share_saved),
         plain(decimal(lost, "d"), WARN if lost else ""),

@@ -111,3 +111,15 @@ def test_a_line_that_is_shown_means_what_the_file_says(when):
     if lines := write_lines(check):
         read = {key: read_line(key, text) for key, text in lines.items()}
         assert parse_checks(read).checks == parse_checks(check).checks
+
+
+@in_event_loop
+async def test_a_section_has_only_its_check_to_edit(tmp_path):
+    claude_md = "# Formatting\n\nRun `ruff format` first.\n"
+    async with running(write(workspace(tmp_path), {"CLAUDE.md": claude_md})) as lab:
+        lab.app.lessons.editor.open(lab.app.live.lesson("CLAUDE.md#Formatting"))
+        await lab.press("tab", "l", "s", "down", "down", "down", "f2")
+        await lab.see("broken on 1 of 1 occasion")
+        await lab.press("ctrl+s", "y")
+    assert "ruff format" in (tmp_path / "lessonlab.toml").read_text()
+    assert (tmp_path / "CLAUDE.md").read_text() == claude_md

@@ -112,9 +112,10 @@ class ClaudeHook(ClaudeCodeHook):
     def alternatives(self, policy: Policy, used: set[tuple[Kind, Channel]]) -> list[Alternative]:
         found = super().alternatives(policy, used)
         if any(channel is Channel.BM25 for _, channel in used):
-            for z in (LEAST_Z + 1, LEAST_Z + 2):
+            for z, more in ((LEAST_Z + 1, "more"), (LEAST_Z + 2, "much more")):
                 description = f"raise the BM25 threshold to z ≥ {z:g}"
-                found.append(Alternative(description, policy._replace(least_z=z)))
+                wording = f"ask for {more} word overlap"
+                found.append(Alternative(description, policy._replace(least_z=z), wording=wording))
         return found
 
     def reasons(self, rule: Rule, scoring: Scoring) -> list[str]:
