@@ -10,7 +10,6 @@ from lessonlab.outcomes.invocations import RecordedUse
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.study.caveats import Period, period_of
 from lessonlab.study.estimates import Estimates
-from lessonlab.study.precision import ENOUGH_FAIR_LABELS
 from lessonlab.study.study import Study
 from lessonlab.study.summary import ReplaySummary
 from lessonlab.study.table import Row
@@ -143,7 +142,7 @@ def _trouble(study: Study, rows: Collection[Row], estimates: Estimates | None) -
     if precision is None or _is_silent(study, rows):
         return Trouble.SILENCE
     is_wide = precision.high - precision.low > _WIDE_INTERVAL
-    if is_wide and precision.fair_labels < ENOUGH_FAIR_LABELS:
+    if is_wide and precision.questions:
         return Trouble.UNCERTAINTY
     if precision.value < _NOISY:
         return _kind_of_noise(study)

@@ -74,7 +74,7 @@ class LabelledMoment(msgspec.Struct, frozen=True):
 
 
 class SamplingDraw(msgspec.Struct, frozen=True):
-    """How a moment came to be asked about. Only fair draws can estimate a precision."""
+    """How a moment came to be asked about."""
 
     how: Literal["fair", "chosen"] = "chosen"
     among: Literal["library", "lesson"] | None = None

@@ -4,15 +4,32 @@ Precision judges the choice of moments, so it counts all that a runtime emits, w
 arrives. Waste counts only the tokens that arrive. What is never injected has no precision.
 """
 
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
+import numpy as np
+
 from lessonlab.matching.corpus import Array
+from lessonlab.matching.relevance.texts import MomentText, moment_weights
 from lessonlab.replay.tally import Tally
 from lessonlab.replay.timeline import Firing, Timeline
-from lessonlab.study.precision import Judgement, Occasion, Precision
+from lessonlab.study.precision import (
+    AnswerCount,
+    Judgement,
+    Occasion,
+    Precision,
+    Recalibration,
+    Route,
+    estimate_lesson,
+    estimate_library,
+    moved_by,
+)
 from lessonlab.study.relevance import Explained
-from lessonlab.study.relevance.injections import pieces_read
 from lessonlab.study.study import Study
+from lessonlab.study.triggers import by_overlap_alone
+
+_MOST_SCENARIOS = 8
+"""For each lesson. Scoring takes time, and more of them would hardly move its prior."""
 
 
 @dataclass(frozen=True)
@@ -25,48 +42,95 @@ class Estimates:
 
 def estimates_of(study: Study) -> Estimates:
     """Estimate the precision of the library and of every lesson. The first call scores them."""
-    by_lesson = study.injection_scores.precision_by_lesson(_fair_labels(study))
-    return Estimates(estimate_precision(study), by_lesson)
+    routes = find_routes(study)
+    by_lesson = {lesson: estimate_lesson(own) for lesson, own in routes.items()}
+    return Estimates(estimate_library(routes.values()), by_lesson)
 
 
 def estimate_precision(study: Study, lesson: str | None = None) -> Precision | None:
     """Estimate the precision of one lesson, or with no lesson of the whole library."""
-    scores = study.injection_scores
-    labels = _fair_labels(study)
+    routes = find_routes(study)
     if lesson is None:
-        return scores.precision([label for label in labels if label.fair_for_library])
-    own = [label for label in labels if label.occasion.lesson == lesson]
-    return scores.precision(own, rows=is_of_lesson(study.tally, lesson))
+        return estimate_library(routes.values())
+    return estimate_lesson(routes[lesson]) if lesson in routes else None
+
+
+def find_routes(study: Study) -> dict[str, list[Route]]:
+    """Group each lesson's injections by route, with their answers and scores."""
+    scores = study.injection_scores
+    numbers = 2 * scores.lessons + ~by_overlap_alone(study.tally.injections)
+    is_scored = scores.pieces >= 0
+    hits = np.bincount(numbers)
+    right = np.bincount(numbers, scores.verdicts == 1)
+    wrong = np.bincount(numbers, scores.verdicts == 0)
+    scored = np.bincount(numbers, is_scored)
+    totals = np.bincount(numbers, np.nan_to_num(scores.uncalibrated))
+
+    evidence = _gather_evidence(study)
+    answered = _routes_answered(study, numbers)
+    routes = defaultdict(list)
+    for number in np.flatnonzero(hits).tolist():
+        place, is_triggered = divmod(number, 2)
+        lesson = scores.names[place]
+        left = hits[number] - right[number] - wrong[number]
+        answers = AnswerCount(int(right[number]), int(wrong[number]), int(left))
+        # A sample can miss a rare route, which then takes the other's score.
+        known = number if scored[number] else slice(2 * place, 2 * place + 2)
+        score = float(totals[known].sum() / max(scored[known].sum(), 1))
+        others = [each for each in evidence[lesson] if answered.get(each.occasion) != number]
+        prior = moved_by(score, others)
+        routes[lesson].append(Route(lesson, bool(is_triggered), answers, score, prior))
+    return dict(routes)
+
+
+def rows_of(study: Study, route: Route) -> Array:
+    """Return a route's scored rows of `tally.injections`: all of them, or a fair sample."""
+    is_triggered = ~by_overlap_alone(study.tally.injections)
+    is_own = is_of_lesson(study.tally, route.lesson) & (is_triggered == route.is_triggered)
+    return np.flatnonzero(is_own & (study.injection_scores.pieces >= 0))
+
+
+def _routes_answered(study: Study, numbers: Array) -> dict[Occasion, int]:
+    """Return the route's number for each line of an injection that has an answer."""
+    scores = study.injection_scores
+    found = {}
+    for row in np.flatnonzero(~np.isnan(scores.verdicts)).tolist():
+        session, step = study.tally.injections[["session", "piece"]][row].tolist()
+        lesson = scores.names[scores.lessons[row]]
+        lines = study.history.segment_of(session).corpus.pieces["line"]
+        for piece in {step, scores.pieces.item(row)} - {-1}:
+            occasion = Occasion(lesson, study.history.sessions[session].id, lines.item(piece))
+            found[occasion] = numbers.item(row)
+    return found
+
+
+def _gather_evidence(study: Study) -> defaultdict[str, list[Judgement]]:
+    """Gather each lesson's labels, and the scenarios in which it fires as if they were labels."""
+    evidence = defaultdict(list)
+    for label in study.judgements:
+        evidence[label.occasion.lesson].append(label)
+    labelled = {label.id for label in study.judgements}
+    relevance = study.relevance.recalibrated(Recalibration())
+    taken: Counter[str] = Counter()
+    for result in study.scores.results:
+        scenario = result.scenario
+        fired = [name for name in result.hits + result.false_hits if taken[name] < _MOST_SCENARIOS]
+        if scenario.private or scenario.id in labelled or not fired:
+            continue
+        taken.update(fired)
+        moment = moment_weights(MomentText(scenario.text))
+        for name in fired:
+            triggers = study.triggers(name, study.suite.runtime)
+            score = relevance.of_hit(name, moment, scenario.text.lower(), triggers)
+            occasion = Occasion(name, scenario.id, line=0)
+            evidence[name].append(Judgement(occasion, score, right=name in result.hits))
+    return evidence
 
 
 def is_of_lesson(tally: Tally, lesson: str) -> Array:
     """Return, for each row of `tally.injections`, whether it is this lesson's."""
     mask: Array = tally.injections["lesson"] == tally.numbers.get(lesson, -1)
     return mask
-
-
-def _fair_labels(study: Study) -> list[Judgement]:
-    fair = (label for label in study.judgements if label.fair)
-    return [label for label in fair if _is_injected(study.tally, label.occasion)]
-
-
-def _is_injected(tally: Tally, occasion: Occasion) -> bool:
-    """A fair label says nothing about today's injections once an edit has removed its own."""
-    history = tally.history
-    for session, step in tally.injections_of(occasion.lesson)[["session", "piece"]].tolist():
-        if history.sessions[session].id != occasion.session:
-            continue
-        corpus = history.segment_of(session).corpus
-        if occasion.line in corpus.pieces["line"][[step, *pieces_read(corpus, step)]]:
-            return True
-    return False
-
-
-def wasted(tokens: int, precision: Precision | None) -> int:
-    """The part of some tokens that is spent at wrong moments."""
-    if precision is None:
-        return 0
-    return round(tokens * (1 - precision.value))
 
 
 def relevance_of(study: Study, timeline: Timeline, firing: Firing) -> Explained:

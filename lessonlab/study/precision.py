@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -14,11 +14,17 @@ from lessonlab.scenarios.labels import Label, LessonFinder
 
 LIBRARY_SPREAD = 0.6
 """How far off the log-odds may be for a whole library. Assumed: one team's history was measured."""
-ENOUGH_FAIR_LABELS = 20
-"""From this many on, the interval rests on the fair labels alone."""
+SCORE_WEIGHT = 1.0
+"""How many answers a lesson's score is worth. Few, as most lessons are nearly always or never right."""
+CLEAR_LEAD = 2
+"""A verdict is clear when it has this many more answers than the other."""
+MOST_QUESTIONS = 6
+"""With no such lead after this many, the lesson is sometimes right and sometimes wrong."""
+_LEAST_ROUTE_SHARE = 0.2
 _Z = 1.96
-_LEAST_SCORE_WEIGHT = 4.0
-"""In labels. It keeps 0 right of 20 from reading as a precision of exactly 0."""
+_TAILS = (0.025, 0.975)
+_LOG_ODDS = np.linspace(-8, 8, 161)
+_CHANCES = 1 / (1 + np.exp(-_LOG_ODDS))
 _NEWTON_STEPS = 50
 _NEAR_CERTAIN = 1e-4
 _UNKNOWN_RELEVANCE = 0.5
@@ -39,10 +45,7 @@ class Judgement(NamedTuple):
     probability: float
     """The hit's relevance when it was labelled, before any recalibration."""
     right: bool
-    fair: bool
-    """Drawn uniformly at random from the hits being estimated, or from a wider set of hits."""
-    fair_for_library: bool = False
-    """Drawn from all injections. A draw among one lesson's is fair for that lesson alone."""
+    id: str = ""
 
 
 class Precision(NamedTuple):
@@ -52,21 +55,172 @@ class Precision(NamedTuple):
     low: float
     high: float
     hits: int
-    fair_labels: int
+    fair_labels: int = 0
+    """How many of the hits have an answer."""
+    questions: int = 0
+    """How many more answers would settle it, if they agree."""
+
+
+class AnswerCount(NamedTuple):
+    """How many of some hits were answered right, were answered wrong, and have no answer."""
+
+    right: int
+    wrong: int
+    unanswered: int = 0
+
+    @classmethod
+    def of(cls, verdicts: Sequence[bool]) -> Self:
+        return cls(sum(verdicts), len(verdicts) - sum(verdicts))
+
+    def plus(self, verdicts: Sequence[bool]) -> "AnswerCount":
+        new = self.of(verdicts)
+        left = self.unanswered - new.answered
+        return AnswerCount(self.right + new.right, self.wrong + new.wrong, left)
+
+    @property
+    def answered(self) -> int:
+        return self.right + self.wrong
+
+    @property
+    def hits(self) -> int:
+        return self.answered + self.unanswered
+
+    @property
+    def is_right(self) -> bool:
+        return self.right - self.wrong >= CLEAR_LEAD
+
+    @property
+    def is_wrong(self) -> bool:
+        return self.wrong - self.right >= CLEAR_LEAD
+
+    @property
+    def questions(self) -> int:
+        """How many more answers would settle it, if they agree."""
+        to_a_lead = CLEAR_LEAD - abs(self.right - self.wrong)
+        return max(min(to_a_lead, MOST_QUESTIONS - self.answered, self.unanswered), 0)
+
+
+class Route(NamedTuple):
+    """The injections that reach a lesson one way: by its triggers, or by shared words alone.
+
+    Its precision has a beta distribution, in which `prior` counts as SCORE_WEIGHT answers.
+    """
+
+    lesson: str
+    is_triggered: bool
+    answers: AnswerCount
+    score: float
+    """Their mean relevance, before any label."""
+    prior: float
+    """The score, moved by the lesson's scenarios and by its labels on other moments."""
+
+    @property
+    def right_hits(self) -> float:
+        right, wrong = self._beta
+        return self.answers.right + self.answers.unanswered * right / (right + wrong)
+
+    @property
+    def bounds(self) -> Array:
+        """The 95% interval of `right_hits`."""
+        right, wrong = self._beta
+        mass = _CHANCES**right * (1 - _CHANCES) ** wrong
+        # The density falls exponentially beyond the grid, so each end cell takes that whole tail.
+        step = _LOG_ODDS[1] - _LOG_ODDS[0]
+        mass[0] /= -math.expm1(-right * step)
+        mass[-1] /= -math.expm1(-wrong * step)
+        low, high = _CHANCES[np.searchsorted(np.cumsum(mass), np.multiply(_TAILS, mass.sum()))]
+        unanswered = self.answers.unanswered
+        return self.answers.right + np.array([math.floor(low * unanswered), math.ceil(high * unanswered)])
+
+    @property
+    def own_error(self) -> float:
+        """The standard error of `right_hits`. It goes by the number of answers, not their verdicts."""
+        unanswered = self.answers.unanswered
+        weight = SCORE_WEIGHT + self.answers.answered
+        variance = self.score * (1 - self.score) * SCORE_WEIGHT / (SCORE_WEIGHT + 1)
+        return math.sqrt(variance * unanswered * (unanswered + weight) / weight)
+
+    @property
+    def shared_error(self) -> float:
+        """How far `right_hits` is off if the whole library's scores are, by LIBRARY_SPREAD."""
+        trust = SCORE_WEIGHT / (SCORE_WEIGHT + self.answers.answered)
+        return LIBRARY_SPREAD * self.score * (1 - self.score) * trust * self.answers.unanswered
+
+    @property
+    def _beta(self) -> tuple[float, float]:
+        prior = min(max(self.prior, _NEAR_CERTAIN), 1 - _NEAR_CERTAIN)
+        right = SCORE_WEIGHT * prior + self.answers.right
+        wrong = SCORE_WEIGHT * (1 - prior) + self.answers.wrong
+        return right, wrong
+
+
+def moved_by(score: float, evidence: Sequence[Judgement]) -> float:
+    """Move a score's log-odds by how much more often than scored the evidence was right."""
+    if not evidence:
+        return score
+    surprise = sum(each.right - each.probability for each in evidence)
+    # A verdict's variance is at most a quarter, so this step of Newton's never overshoots.
+    shift = surprise / (len(evidence) / 4 + LESSON_SPREAD**-2)
+    return float(_shifted(np.array(score), shift))
+
+
+def worth_asking(routes: Sequence[Route]) -> list[Route]:
+    """Return those of a lesson's routes that make enough of its injections to matter."""
+    hits = sum(route.answers.hits for route in routes)
+    return [route for route in routes if route.answers.hits >= _LEAST_ROUTE_SHARE * hits]
+
+
+def estimate_lesson(routes: Sequence[Route]) -> Precision:
+    """Estimate a lesson's precision. Its routes tend to err together, so their bounds add up."""
+    hits = sum(route.answers.hits for route in routes)
+    value = sum(route.right_hits for route in routes) / hits
+    low, high = np.sum([route.bounds for route in routes], axis=0) / hits
+    return Precision(
+        value,
+        min(float(low), value),
+        max(float(high), value),
+        hits,
+        fair_labels=sum(route.answers.answered for route in routes),
+        questions=count_questions(routes),
+    )
+
+
+def count_questions(routes: Sequence[Route]) -> int:
+    return sum(route.answers.questions for route in worth_asking(routes))
+
+
+def estimate_library(lessons: Collection[Sequence[Route]]) -> Precision | None:
+    """Estimate the precision of all lessons' routes. Each answer narrows the interval."""
+    routes = [route for own in lessons for route in own]
+    hits = sum(route.answers.hits for route in routes)
+    if not hits:
+        return None
+    value = sum(route.right_hits for route in routes) / hits
+    own_errors = [sum(route.own_error for route in own) for own in lessons]
+    error = math.hypot(sum(route.shared_error for route in routes), *own_errors) / hits
+
+    # At a limit the interval slides and keeps its width, since the doubt is then on the other side.
+    least = sum(route.answers.right for route in routes) / hits
+    most = 1 - sum(route.answers.wrong for route in routes) / hits
+    width = min(2 * _Z * error, most - least)
+    low = max(min(value - width / 2, most - width), least)
+    return Precision(
+        value,
+        min(low, value),
+        max(low + width, value),
+        hits,
+        fair_labels=sum(route.answers.answered for route in routes),
+        questions=sum(map(count_questions, lessons)),
+    )
 
 
 def estimate(
-    probabilities: Array,
-    labels: Sequence[Judgement] = (),
-    *,
-    lessons: Array | None = None,
-    weights: Array | None = None,
+    probabilities: Array, *, lessons: Array | None = None, weights: Array | None = None
 ) -> Precision | None:
-    """The precision of a set of hits, or None if there are none.
+    """Estimate the precision of any hits, such as a keyword's, from their relevance alone.
 
-    `labels` are those on this set. Only the fair ones count here; the others act through the
-    probabilities, by way of `recalibrate`. `lessons` numbers each hit's lesson, if they differ.
-    In a sample, `weights` says how many hits each probability stands for.
+    `lessons` numbers each hit's lesson, if they differ. In a sample, `weights` says how many hits
+    each probability stands for.
     """
     if weights is None:
         weights = np.ones(len(probabilities))
@@ -74,25 +228,19 @@ def estimate(
     if not hits:
         return None
     mean = float(weights @ probabilities) / hits
-    fair = [label.right for label in labels if label.fair]
     variance = _variance(probabilities, mean, lessons, weights)
     if variance <= 0:  # Every hit is labelled.
-        return Precision(mean, mean, mean, round(hits), len(fair))
+        return Precision(mean, mean, mean, round(hits))
 
-    # The scores stand in for as many labels as would be equally precise, until real ones come.
-    trust = max(0.0, 1 - len(fair) / ENOUGH_FAIR_LABELS)
-    score_weight = trust * mean * (1 - mean) / variance
-    low, high = _interval(mean, score_weight, fair)
+    # Wilson's interval, for as many labels as would be equally precise.
+    count = mean * (1 - mean) / variance
+    low = _wilson_bound(mean * count, count, -_Z)
+    high = _wilson_bound(mean * count, count, _Z)
 
     # Whatever the rest are, labelled hits are known.
     surely_right = np.count_nonzero(probabilities == 1) / hits
     possibly_right = 1 - np.count_nonzero(probabilities == 0) / hits
-    low = min(max(low, surely_right), possibly_right)
-    high = max(min(high, possibly_right), surely_right)
-
-    score_weight = max(score_weight, _LEAST_SCORE_WEIGHT)
-    value = (score_weight * mean + sum(fair)) / (score_weight + len(fair))
-    return Precision(min(max(value, low), high), low, high, round(hits), len(fair))
+    return Precision(mean, max(low, surely_right), min(high, possibly_right), round(hits))
 
 
 def _variance(probabilities: Array, mean: float, lessons: Array | None, weights: Array) -> float:
@@ -104,16 +252,6 @@ def _variance(probabilities: Array, mean: float, lessons: Array | None, weights:
     miscalibration = (LIBRARY_SPREAD * total) ** 2 + LESSON_SPREAD**2 * (by_lesson @ by_lesson)
     sampling = (weights * (weights - 1)) @ (probabilities - mean) ** 2
     return float((miscalibration + total + sampling) / weights.sum() ** 2)
-
-
-def _interval(mean: float, score_weight: float, fair: Sequence[bool]) -> tuple[float, float]:
-    """Wilson's interval. Real labels come in whole numbers, and get a continuity correction."""
-    count = score_weight + len(fair)
-    right = score_weight * mean + sum(fair)
-    correction = 0.5 * len(fair) / count
-    low = _wilson_bound(max(right - correction, 0.0), count, -_Z)
-    high = _wilson_bound(min(right + correction, count), count, _Z)
-    return max(low, 0.0), min(high, 1.0)
 
 
 def _wilson_bound(right: float, count: float, z: float) -> float:
@@ -129,8 +267,6 @@ class Recalibration:
     """Added to every log-odds."""
     lesson_shifts: Mapping[str, float] = field(default_factory=dict)
     """Added as well, for each lesson that has labels."""
-    lesson_information: Mapping[str, float] = field(default_factory=dict)
-    """How firmly its labels fix each lesson's shift: an inverse variance."""
     verdicts: Mapping[Occasion, bool] = field(default_factory=dict)
 
     def shift_of(self, lesson: str) -> float:
@@ -144,24 +280,9 @@ class Recalibration:
             return _shifted(probabilities, self.shift_of(lessons))
         return _shifted(probabilities, np.array([self.shift_of(lesson) for lesson in lessons]))
 
-    def would_teach(self, lessons: Sequence[str], probabilities: Array) -> Array:
-        """For each hit, how much a label is expected to cut the variance of its lesson's shift.
-
-        Most for a doubtful hit of a lesson with few labels, and 0 for a hit that has a label.
-        Multiply by what is at stake, such as the lesson's tokens.
-        """
-        known = np.array([self.lesson_information.get(lesson, 0.0) for lesson in lessons])
-        variance = 1 / (LESSON_SPREAD**-2 + known)
-        gained = probabilities * (1 - probabilities)
-        reduction: Array = variance**2 * gained / (1 + variance * gained)
-        return reduction
-
 
 def recalibrate(labels: Sequence[Judgement]) -> Recalibration:
-    """The likeliest shifts of the log-odds, each drawn towards 0 by its spread.
-
-    Labels chosen for their scores are as good here as fair ones, since the fit is given the score.
-    """
+    """The likeliest shifts of the log-odds, each drawn towards 0 by its spread."""
     if not labels:
         return Recalibration()
     names = sorted({label.occasion.lesson for label in labels})
@@ -191,7 +312,6 @@ def recalibrate(labels: Sequence[Judgement]) -> Recalibration:
     return Recalibration(
         float(shift),
         dict(zip(names, own.tolist(), strict=True)),
-        dict(zip(names, information.tolist(), strict=True)),
         {label.occasion: label.right for label in labels},
     )
 
@@ -200,6 +320,13 @@ def _shifted(probabilities: Array, shifts: Array | float) -> Array:
     raised = probabilities * np.exp(shifts)
     shifted: Array = raised / (raised + 1 - probabilities)
     return shifted
+
+
+def wasted(tokens: int, precision: Precision | None) -> int:
+    """Return the part of some tokens that is spent at wrong moments."""
+    if precision is None:
+        return 0
+    return round(tokens * (1 - precision.value))
 
 
 def value_of(precision: Precision | None) -> float | None:
@@ -214,13 +341,11 @@ def judgements(labels: Collection[Label], library: Library) -> list[Judgement]:
         lesson = follower.name_now(label.moment.lesson)
         if lesson is None:
             continue
-        is_fair = label.draw.how == "fair"
         judgement = Judgement(
             Occasion(lesson, label.moment.session, label.moment.line),
             _UNKNOWN_RELEVANCE if label.relevance is None else label.relevance,
             right=label.should_fire,
-            fair=is_fair,
-            fair_for_library=is_fair and label.draw.among == "library",
+            id=label.id,
         )
         found.append(judgement)
     return found

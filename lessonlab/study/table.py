@@ -10,8 +10,8 @@ from lessonlab.replay.tally import Tally
 from lessonlab.runtimes.model import Skip
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.scenarios.scoring import Counts
-from lessonlab.study.estimates import Estimates, wasted
-from lessonlab.study.precision import Precision
+from lessonlab.study.estimates import Estimates
+from lessonlab.study.precision import Precision, wasted
 from lessonlab.study.study import Study
 from lessonlab.text import ratio
 

@@ -10,8 +10,7 @@ from lessonlab.matching.corpus import Array
 from lessonlab.replay.searcher import Example
 from lessonlab.replay.tally import Sightings, Tally
 from lessonlab.runtimes.model import Channel, Trigger
-from lessonlab.study.estimates import wasted
-from lessonlab.study.precision import Precision, estimate
+from lessonlab.study.precision import Precision, estimate, wasted
 from lessonlab.study.relevance import sampling
 from lessonlab.study.study import Study
 

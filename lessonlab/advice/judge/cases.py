@@ -1,195 +1,133 @@
-"""Offers lines of past sessions for judging. A line is one case, whatever hits it."""
+"""What Judge asks: a few injections of each lesson, costliest first, until the lesson is clear."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from lessonlab.advice.judge.answers import Answers
-from lessonlab.advice.judge.excerpts import shown_excerpt, text_of
-from lessonlab.advice.judge.moments import ScoredMoment
-from lessonlab.advice.judge.sampling import Pick, hits_by_teaching, near_misses
+import numpy as np
+
+from lessonlab.advice.judge.excerpts import shown_excerpt
+from lessonlab.advice.judge.moments import Moments, ScoredMoment, session_key
 from lessonlab.lessons.lesson import Lesson
+from lessonlab.matching.corpus import Array
 from lessonlab.replay.searcher import Excerpt
 from lessonlab.scenarios.labels import LabelledMoment
-from lessonlab.study.precision import ENOUGH_FAIR_LABELS
-from lessonlab.text import one_line
+from lessonlab.study.estimates import find_routes, rows_of
+from lessonlab.study.precision import MOST_QUESTIONS, AnswerCount, Route, worth_asking
+from lessonlab.study.relevance.sampling import hashes
+from lessonlab.study.study import Study
 
-_LONGEST_RULE = 400
-_DRAWS_A_TURN = 9
-"""For the library, fair draws after each chosen hit, until there are enough of them."""
-_HITS_A_TURN = 3
-"""Chosen hits for each fair draw from then on."""
+_LIKELY_MISSES = 2
+_LEAST_NEAR_RELEVANCE = 0.05
+
+Replies = Mapping[str, bool | None]
+"""Verdicts by case id. None is a skip."""
 
 
 @dataclass(frozen=True)
-class Question:
-    """Whether one lesson should fire at a moment."""
+class Case:
+    """The question whether a lesson should fire at one line of a session."""
 
     lesson: Lesson
     scored: ScoredMoment
-    excerpt: Excerpt
-    is_fair: bool
-    """Whether it was drawn at random, so that leaving it out holds back later draws."""
+    transcript: Path
 
     @property
     def moment(self) -> LabelledMoment:
         return self.scored.moment
 
     @property
-    def rule(self) -> str:
-        return self.lesson.summary[:_LONGEST_RULE]
-
-
-@dataclass(frozen=True)
-class Case:
-    """One line of a session. Its id, kind and excerpt are those of its first question."""
-
-    questions: list[Question]
-    transcript: Path
-
-    @property
     def id(self) -> str:
-        return self.questions[0].moment.id
-
-    @property
-    def kind(self) -> str:
-        return self.questions[0].moment.kind
-
-    @property
-    def session(self) -> str:
-        return self.questions[0].moment.session
+        return self.moment.id
 
     @property
     def excerpt(self) -> Excerpt:
-        return self.questions[0].excerpt
+        return shown_excerpt(self.moment, self.lesson.keywords)
 
 
-class _Line(NamedTuple):
-    session: int
-    line: int
+class Round(NamedTuple):
+    """The cases of one route, in the order of asking, and the answers that it has already."""
+
+    cases: list[Case]
+    answers: AnswerCount
+
+    def open_cases(self, replies: Replies) -> list[Case]:
+        """Return those that would settle it, after these further replies."""
+        verdicts = [replies.get(case.id) for case in self.cases]
+        answers = self.answers.plus([verdict for verdict in verdicts if verdict is not None])
+        return [case for case in self.cases if case.id not in replies][: answers.questions]
 
 
-def cases_about(answers: Answers, lessons: Sequence[Lesson], limit: int) -> list[Case]:
-    """Up to `limit` for each lesson; with no lesson, for the whole library.
+class Agenda(NamedTuple):
+    """What there is to ask. `further` cases are for a lesson that the user has named."""
 
-    A case also asks about the others of these lessons that fire on its line.
-    """
-    agenda = _Agenda(answers)
-    if lessons:
-        for lesson in lessons:
-            agenda.add(_lesson_questions(agenda, lesson.name), limit)
-    else:
-        agenda.add(_library_questions(agenda), limit)
-    return agenda.cases([lesson.name for lesson in lessons])
+    rounds: list[Round]
+    further: list[Case]
 
-
-def _library_questions(agenda: "_Agenda") -> Iterator[Pick]:
-    answers = agenda.answers
-    chosen = agenda.chosen(answers.injections.by_teaching())
-    drawn = agenda.drawn(None)
-    wanted = ENOUGH_FAIR_LABELS - len(answers.sample(None).labels)
-    while wanted > 0:
-        yield from islice(chosen, 1)
-        yield from islice(drawn, min(wanted, _DRAWS_A_TURN))
-        wanted -= _DRAWS_A_TURN
-    yield from _in_turns(*[chosen] * _HITS_A_TURN, drawn)
+    def open_cases(self, replies: Replies) -> list[Case]:
+        """Return what is left to ask after these replies, if the next answers agree."""
+        needed = [case for each in self.rounds for case in each.open_cases(replies)]
+        further = [case for case in self.further if case.id not in replies]
+        return list({case.id: case for case in needed + further}.values())
 
 
-def _lesson_questions(agenda: "_Agenda", lesson: str) -> Iterator[Pick]:
-    study = agenda.answers.study
-    chosen = agenda.chosen(hits_by_teaching(study, lesson))
-    drawn = agenda.drawn(lesson)
-    near = agenda.chosen(near_misses(study, lesson))
-    return _in_turns(chosen, drawn, chosen, drawn, near)
+def plan_questions(study: Study, lesson: Lesson | None, limit: int) -> Agenda:
+    """Plan up to `limit` rounds, for one lesson or else for each, costliest first."""
+    routes = find_routes(study)
+    if lesson:
+        own = routes.get(lesson.name, [])
+        return Agenda(list(_rounds(study, own)), _further_cases(study, lesson, own, limit))
+    names = [name for name in routes if name in study.library.lessons]
+    names.sort(key=lambda name: _cost(study, name), reverse=True)
+    rounds = (each for name in names for each in _rounds(study, routes[name]))
+    return Agenda(list(islice(rounds, limit)), [])
 
 
-def _in_turns(*sources: Iterator[Pick]) -> Iterator[Pick]:
-    """One from each in turn, and none before it is wanted."""
-    while sources:
-        lasting = []
-        for source in sources:
-            if pick := next(source, None):
-                lasting.append(source)
-                yield pick
-        sources = tuple(lasting)
+def list_cases(study: Study, lessons: Sequence[Lesson], limit: int) -> list[Case]:
+    """List up to `limit` cases for each of these lessons, or with none for the library."""
+    subjects: Sequence[Lesson | None] = lessons or [None]
+    agendas = (plan_questions(study, lesson, limit) for lesson in subjects)
+    return [case for agenda in agendas for case in agenda.open_cases({})[:limit]]
 
 
-class _Agenda:
-    """The questions to put: none that has an answer, and no two chosen ones alike."""
-
-    def __init__(self, answers: Answers) -> None:
-        self.answers = answers
-        self._library = answers.study.library
-        self._questions: dict[Pick, Question] = {}
-        self._lines: dict[_Line, list[Pick]] = {}
-        self._gists: dict[str, set[str]] = {}
-
-    def add(self, picks: Iterator[Pick], limit: int) -> None:
-        """Until `limit` more lines are asked about."""
-        wanted = len(self._lines) + limit
-        for pick in picks:
-            self._lines.setdefault(_Line(pick.session, pick.line), []).append(pick)
-            if len(self._lines) == wanted:
-                break
-
-    def drawn(self, lesson: str | None) -> Iterator[Pick]:
-        """Passing over a fair draw for its text would make the sample unfair."""
-        for pick in self.answers.open_draws(lesson):
-            is_new = pick not in self._questions
-            if question := self._question(pick, is_fair=True):
-                self._keep(pick, question)
-                if is_new:
-                    yield pick
-
-    def chosen(self, picks: Iterator[Pick]) -> Iterator[Pick]:
-        for pick in picks:
-            question = self._open_question(pick)
-            if question and _gist(question.excerpt) not in self._gists_of(pick.lesson):
-                self._keep(pick, question)
-                yield pick
-
-    def cases(self, lessons: Sequence[str]) -> list[Case]:
-        sessions = self.answers.study.history.sessions
-        cases = []
-        for line, picks in self._lines.items():
-            questions = [self._questions[pick] for pick in picks]
-            questions += self._further_questions(picks[0], lessons)
-            cases.append(Case(questions, Path(sessions[line.session].path)))
-        return cases
-
-    def _further_questions(self, first: Pick, lessons: Sequence[str]) -> Iterator[Question]:
-        others = [first._replace(lesson=lesson) for lesson in lessons]
-        for pick in dict.fromkeys(others or self.answers.injections.on_the_line_of(first)):
-            question = self._open_question(pick)
-            if question and question.moment.kind != "near":
-                yield question
-
-    def _open_question(self, pick: Pick) -> Question | None:
-        if pick in self._questions or self.answers.has(pick):
-            return None
-        return self._question(pick, is_fair=False)
-
-    def _question(self, pick: Pick, *, is_fair: bool) -> Question | None:
-        scored = self.answers.moment_at(pick)
-        if scored is None:
-            return None
-        lesson = self._library[pick.lesson]
-        return Question(lesson, scored, shown_excerpt(scored.moment, lesson.keywords), is_fair)
-
-    def _keep(self, pick: Pick, question: Question) -> None:
-        self._questions[pick] = question
-        self._gists_of(pick.lesson).add(_gist(question.excerpt))
-
-    def _gists_of(self, lesson: str) -> set[str]:
-        """The texts that have been asked about."""
-        if lesson not in self._gists:
-            keywords = self._library[lesson].keywords
-            moments = (label.moment for label in self.answers.labels_about(lesson))
-            self._gists[lesson] = {_gist(shown_excerpt(moment, keywords)) for moment in moments}
-        return self._gists[lesson]
+def _cost(study: Study, lesson: str) -> tuple[int, int]:
+    totals = study.tally.totals_of(lesson)
+    return totals.tokens, totals.injected_sessions
 
 
-def _gist(excerpt: Excerpt) -> str:
-    return one_line(text_of(excerpt)).lower()
+def _rounds(study: Study, routes: Sequence[Route]) -> Iterator[Round]:
+    for route in worth_asking(routes):
+        if route.answers.questions:
+            drawn = _draw(study, study.library[route.lesson], rows_of(study, route))
+            yield Round(list(islice(drawn, MOST_QUESTIONS)), route.answers)
+
+
+def _further_cases(study: Study, lesson: Lesson, routes: Sequence[Route], limit: int) -> list[Case]:
+    """Find the lesson's likeliest misses, and then more of its injections."""
+    missed = study.missed_moments(lesson.name, _LEAST_NEAR_RELEVANCE).first_of_each_session()
+    is_open = missed.probabilities < 1
+    misses = _cases_at(study, lesson, missed.sessions[is_open], missed.pieces[is_open])
+    rows = np.array([row for route in routes for row in rows_of(study, route)], int)
+    return [*islice(misses, _LIKELY_MISSES), *islice(_draw(study, lesson, rows), limit)]
+
+
+def _draw(study: Study, lesson: Lesson, rows: Array) -> Iterator[Case]:
+    """Draw the injections that have no answer, in a random order that new sessions leave alone."""
+    scores = study.injection_scores
+    rows = rows[np.isnan(scores.verdicts[rows])]
+    sessions = study.tally.injections["session"][rows]
+    keys = (f"{session_key(study.history.sessions[number])} {lesson.name}" for number in sessions)
+    order = np.argsort(hashes(keys), kind="stable")
+    return _cases_at(study, lesson, sessions[order], scores.pieces[rows[order]])
+
+
+def _cases_at(
+    study: Study, lesson: Lesson, sessions: Iterable[int], pieces: Iterable[int]
+) -> Iterator[Case]:
+    moments = Moments(study, lesson)
+    for session, piece in zip(map(int, sessions), pieces, strict=True):
+        line = study.history.segment_of(session).corpus.pieces["line"].item(piece)
+        if scored := moments.at(session, line):
+            yield Case(lesson, scored, Path(study.history.sessions[session].path))

@@ -50,7 +50,7 @@ def labels_with_ids(study: Study, ids: Sequence[str]) -> list[Label]:
 
 
 def label_by_id(study: Study, moment_id: str, *, should_fire: bool) -> Label:
-    """An earlier label's id serves even when its transcript has gone."""
+    """Label a listed case. An earlier label's id serves even when its transcript has gone."""
     if earlier := study.suite.files.labels.by_id.get(moment_id):
         scored = ScoredMoment(earlier.moment, earlier.relevance)
         return label_of(study, scored, should_fire=should_fire)
@@ -59,13 +59,16 @@ def label_by_id(study: Study, moment_id: str, *, should_fire: bool) -> Label:
     raise LabError(f"No case has the id {moment_id!r}. List them with the same options.")
 
 
-def label_of(study: Study, scored: ScoredMoment, *, should_fire: bool) -> Label:
-    """A second verdict on a moment takes the first one's id and draw, and replaces it when saved.
+def label_of(
+    study: Study, scored: ScoredMoment, *, should_fire: bool, is_chosen: bool = False
+) -> Label:
+    """Make a label. `is_chosen` says that the user pointed at the moment, and was not asked.
 
-    A first verdict counts as chosen, until `Answers.take` finds that it is a fair draw.
+    A second verdict on a moment takes the first one's id and draw, and replaces it when saved.
     """
     moment = scored.moment
-    draw = SamplingDraw()
+    is_drawn = moment.kind != "near" and not is_chosen
+    draw = SamplingDraw("fair", "lesson") if is_drawn else SamplingDraw()
     if earlier := _earlier_label(study, moment):
         moment = msgspec.structs.replace(moment, id=earlier.id)
         draw = earlier.draw

@@ -1,5 +1,6 @@
-"""Turns a line of a past session into a moment that can be labelled, and finds one by its id."""
+"""Turns a line of a past session into a moment that can be labelled, and finds one by id or line."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -7,12 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from lessonlab.advice.session_matches import queries_in
+from lessonlab.errors import LabError
 from lessonlab.lessons.lesson import Lesson
-from lessonlab.matching.corpus import Array, Corpus, Kind
+from lessonlab.matching.corpus import Corpus, Kind
 from lessonlab.matching.queries import Query, finder
 from lessonlab.matching.relevance.english import STOP_WORDS
 from lessonlab.matching.terms import words
 from lessonlab.replay.history import Segment
+from lessonlab.replay.session_names import SessionLine, session_named
 from lessonlab.replay.shard import SessionInfo
 from lessonlab.scenarios.labels import (
     LabelledMoment,
@@ -24,6 +27,7 @@ from lessonlab.scenarios.labels import (
 from lessonlab.study.precision import Recalibration
 from lessonlab.study.study import Study
 from lessonlab.study.triggers import by_overlap_alone
+from lessonlab.transcripts.gptme import LOG_NAMES
 from lessonlab.transcripts.session import Source
 from lessonlab.workspace.storage import digest
 
@@ -53,24 +57,9 @@ def _telling_words(lesson: Lesson) -> list[str]:
     return [word for word in words(text) if word not in _STOP_WORDS and len(word) > 2]
 
 
-def overlap_injections(study: Study, lesson: Lesson) -> Array:
-    """Injections that no trigger explains."""
-    injections = study.tally.injections_of(lesson.name)
-    unexplained: Array = injections[by_overlap_alone(injections)]
-    return unexplained
-
-
 def session_key(session: SessionInfo) -> str:
     """Two folders can hold sessions of one name, so the first prompt counts too."""
     return digest(session.id, session.raw_opening)[:10]
-
-
-def place_of(session: SessionInfo, line: int) -> str:
-    return f"{session_key(session)}-{line}"
-
-
-def moment_id_at(lesson: Lesson, place: str) -> str:
-    return f"{_lesson_key(lesson)}-{place}"
 
 
 def moment_with_id(study: Study, moment_id: str) -> ScoredMoment | None:
@@ -87,6 +76,38 @@ def moment_with_id(study: Study, moment_id: str) -> ScoredMoment | None:
     return Moments(study, lesson).at(session, int(parts["line"]))
 
 
+def moment_from(study: Study, lesson: Lesson, place: SessionLine) -> ScoredMoment:
+    """The first step from that line on. A runtime may not read an output until the next call."""
+    number = _session_number(study, place.session)
+    segment = study.history.segment_of(number)
+    pieces = segment.corpus.pieces
+    lines = pieces["line"][pieces["session"] == number - segment.first]
+    moments = Moments(study, lesson)
+    for line in sorted(set(lines[lines >= place.line].tolist())):
+        if scored := moments.at(number, line):
+            return scored
+    raise LabError(
+        f"{segment.runtime} reads nothing from line {place.line} on, so no lesson can fire there."
+    )
+
+
+def _session_number(study: Study, given: str) -> int:
+    path = os.path.realpath(os.path.expanduser(given))
+    in_folder = (os.path.join(path, name) for name in LOG_NAMES)
+    for name in (path, *in_folder, given):
+        if (number := session_named(study.history, name)) is not None:
+            return number
+    raise LabError(f"{given} is not among the past sessions. Name its folder with --sessions.")
+
+
+def moved_note(place: SessionLine, scored: ScoredMoment) -> str:
+    """Empty unless the label is for a later line than the one that was named."""
+    moment = scored.moment
+    if moment.line == place.line:
+        return ""
+    return f"{moment.step.runtime} has no step at line {place.line}. Its next is at {moment.line}."
+
+
 class Moments:
     """Makes one lesson's moments."""
 
@@ -94,7 +115,8 @@ class Moments:
         self.lesson = lesson
         self._study = study
         self._triggers = queries_in(study, lesson.name)
-        self._overlaps = overlap_injections(study, lesson)
+        injections = study.tally.injections_of(lesson.name)
+        self._overlaps = injections[by_overlap_alone(injections)]
         longest_first = sorted(set(_telling_words(lesson)), key=lambda word: (-len(word), word))
         self._words = [Query("spellings", (word,)) for word in longest_first]
 
@@ -133,7 +155,7 @@ class Moments:
         segment = self._study.history.segment_of(session)
         corpus = segment.corpus
         line = int(corpus.pieces["line"][reading.piece])
-        place = place_of(info, line)
+        place = f"{session_key(info)}-{line}"
         step = LabelledStep(
             runtime=segment.runtime,
             kind=Kind(int(corpus.pieces["kind"][reading.step])),
@@ -143,7 +165,7 @@ class Moments:
         )
         offset = max(hit.start - reading.passage.start, 0)
         moment = LabelledMoment(
-            id=moment_id_at(self.lesson, place),
+            id=f"{_lesson_key(self.lesson)}-{place}",
             lesson=LessonMark.of(self.lesson),
             kind=kind,
             place=place,
@@ -167,13 +189,10 @@ class Moments:
         return actual
 
 
-def id_stem(lesson: Lesson) -> str:
-    return re.sub(r"[^a-z0-9]+", "-", lesson.stem.lower()).strip("-") or "lesson"
-
-
 def _lesson_key(lesson: Lesson) -> str:
     """Lessons in two folders can have one stem."""
-    return f"{id_stem(lesson)[:_LONGEST_STEM]}-{digest(lesson.name)[:4]}"
+    stem = re.sub(r"[^a-z0-9]+", "-", lesson.stem.lower()).strip("-") or "lesson"
+    return f"{stem[:_LONGEST_STEM]}-{digest(lesson.name)[:4]}"
 
 
 def _readings(segment: Segment, session: int, line: int) -> Iterator[_Reading]:

@@ -18,7 +18,7 @@ from lessonlab.replay.result_cache import store_result
 from lessonlab.replay.sealed import Damaged, unseal
 from lessonlab.replay.tally import Tally
 from lessonlab.runtimes.model import Channel, Trigger
-from lessonlab.study.precision import Judgement, Precision, estimate
+from lessonlab.study.precision import Precision, estimate
 from lessonlab.study.relevance import sampling
 from lessonlab.study.relevance.word_statistics import HistoryPiece, WordStatistics, fingerprint
 
@@ -94,37 +94,21 @@ class InjectionScores:
     """The probabilities before any label was taken into account. A new label records this."""
     weights: Array
     """How many injections each row stands for."""
+    verdicts: Array
+    """1 for a row that is labelled right, 0 for wrong, and otherwise NaN."""
 
     @property
     def is_sample(self) -> bool:
         return not self.weights.all()
 
-    def precision(
-        self, labels: Sequence[Judgement] = (), rows: Array | slice = slice(None)
-    ) -> Precision | None:
-        """The estimate for all injections, or for some rows. `labels` are those on these rows."""
+    def precision(self, rows: Array | slice = slice(None)) -> Precision | None:
+        """Estimate the precision of some rows from their relevance alone."""
         scored = self.weights[rows] > 0
         return estimate(
             self.probabilities[rows][scored],
-            labels,
             lessons=self.lessons[rows][scored],
             weights=self.weights[rows][scored],
         )
-
-    def precision_by_lesson(self, labels: Sequence[Judgement] = ()) -> dict[str, Precision]:
-        """The estimate for each lesson that is injected."""
-        own_labels: dict[str, list[Judgement]] = {}
-        for label in labels:
-            own_labels.setdefault(label.occasion.lesson, []).append(label)
-        scored = np.flatnonzero(self.weights)
-        bounds = np.searchsorted(self.lessons[scored], np.arange(len(self.names) + 1)).tolist()
-        estimates = {}
-        for name, start, end in zip(self.names, bounds, bounds[1:], strict=False):
-            rows = scored[start:end]
-            own = own_labels.get(name, ())
-            if found := estimate(self.probabilities[rows], own, weights=self.weights[rows]):
-                estimates[name] = found
-        return estimates
 
 
 def sample_weights(lessons: Array, is_sampled: Array, is_labelled: Array) -> Array:

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from rich.text import Text
 
-from lessonlab.advice.judge.answers import Answers
 from lessonlab.advice.judge.labelling import label_of
-from lessonlab.advice.judge.pointing import moment_from, moved_note
+from lessonlab.advice.judge.moments import moment_from, moved_note
 from lessonlab.replay.session_names import SessionLine
 from lessonlab.replay.timeline import Firing, Passage, Timeline
 from lessonlab.scenarios.files import Scenario
@@ -92,12 +91,10 @@ class Pointed(NamedTuple):
     """A label that is not yet saved."""
 
     label: Label
-    to_save: list[Label]
-    """It, and any others that it makes fair."""
     note: str
 
 
 def should_fire_at(study: Study, lesson: str, place: SessionLine) -> Pointed:
     moment = moment_from(study, study.library.find(lesson), place)
-    label = label_of(study, moment, should_fire=True)
-    return Pointed(label, Answers(study).take([label]).saved, moved_note(place, moment))
+    label = label_of(study, moment, should_fire=True, is_chosen=True)
+    return Pointed(label, moved_note(place, moment))
