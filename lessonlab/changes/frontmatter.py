@@ -20,6 +20,8 @@ from lessonlab.lessons.document import (
 from lessonlab.lessons.formats.interface import ListField
 from lessonlab.lessons.formats.match_block import MATCH_LISTS, misread_items
 
+KEYWORDS_ONLY = "keywords-only"
+"""The code of the repair for a lesson that shared words bring at wrong moments."""
 _BLANK_LINES = re.compile(r"(?:[ \t\r]*+\n)*+")
 _VALUE_WITH_COLON = re.compile(
     r"^(\w+: +)([^\s\"'\[{|>&*](?=[^\r\n#]*: )[^\r\n]*+)(?!\r?\n +\S)", re.MULTILINE
@@ -221,6 +223,10 @@ def _nested_status(text: str) -> str:
     return set_field(drop_field(text, "match", "status"), "status", Bare(status))
 
 
+def _keywords_only(source: str, newline: str) -> str:
+    return splice.assign(source, ("match", "keywords_only"), True, newline)
+
+
 REPAIRS: dict[str, Callable[[str], str]] = {
     "fence": _fences,
     "bad-yaml": lambda text: edit_source(text, _syntax),
@@ -230,4 +236,5 @@ REPAIRS: dict[str, Callable[[str], str]] = {
     "outside-match": _top_level_lists,
     "status-case": _status_case,
     "status-nested": _nested_status,
+    KEYWORDS_ONLY: lambda text: edit_source(text, _keywords_only),
 }

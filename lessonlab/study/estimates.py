@@ -15,11 +15,11 @@ from lessonlab.replay.tally import Tally
 from lessonlab.replay.timeline import Firing, Timeline
 from lessonlab.study.precision import (
     AnswerCount,
+    InjectionGroup,
     Judgement,
     Occasion,
     Precision,
     Recalibration,
-    Route,
     estimate_lesson,
     estimate_library,
     moved_by,
@@ -42,21 +42,21 @@ class Estimates:
 
 def estimates_of(study: Study) -> Estimates:
     """Estimate the precision of the library and of every lesson. The first call scores them."""
-    routes = find_routes(study)
-    by_lesson = {lesson: estimate_lesson(own) for lesson, own in routes.items()}
-    return Estimates(estimate_library(routes.values()), by_lesson)
+    groups = find_groups(study)
+    by_lesson = {lesson: estimate_lesson(own) for lesson, own in groups.items()}
+    return Estimates(estimate_library(groups.values()), by_lesson)
 
 
 def estimate_precision(study: Study, lesson: str | None = None) -> Precision | None:
     """Estimate the precision of one lesson, or with no lesson of the whole library."""
-    routes = find_routes(study)
+    groups = find_groups(study)
     if lesson is None:
-        return estimate_library(routes.values())
-    return estimate_lesson(routes[lesson]) if lesson in routes else None
+        return estimate_library(groups.values())
+    return estimate_lesson(groups[lesson]) if lesson in groups else None
 
 
-def find_routes(study: Study) -> dict[str, list[Route]]:
-    """Group each lesson's injections by route, with their answers and scores."""
+def find_groups(study: Study) -> dict[str, list[InjectionGroup]]:
+    """Group each lesson's injections by group, with their answers and scores."""
     scores = study.injection_scores
     numbers = 2 * scores.lessons + ~by_overlap_alone(study.tally.injections)
     is_scored = scores.pieces >= 0
@@ -67,31 +67,31 @@ def find_routes(study: Study) -> dict[str, list[Route]]:
     totals = np.bincount(numbers, np.nan_to_num(scores.uncalibrated))
 
     evidence = _gather_evidence(study)
-    answered = _routes_answered(study, numbers)
-    routes = defaultdict(list)
+    answered = _groups_answered(study, numbers)
+    groups = defaultdict(list)
     for number in np.flatnonzero(hits).tolist():
         place, is_triggered = divmod(number, 2)
         lesson = scores.names[place]
         left = hits[number] - right[number] - wrong[number]
         answers = AnswerCount(int(right[number]), int(wrong[number]), int(left))
-        # A sample can miss a rare route, which then takes the other's score.
+        # A sample can miss a rare group, which then takes the other's score.
         known = number if scored[number] else slice(2 * place, 2 * place + 2)
         score = float(totals[known].sum() / max(scored[known].sum(), 1))
         others = [each for each in evidence[lesson] if answered.get(each.occasion) != number]
         prior = moved_by(score, others)
-        routes[lesson].append(Route(lesson, bool(is_triggered), answers, score, prior))
-    return dict(routes)
+        groups[lesson].append(InjectionGroup(lesson, bool(is_triggered), answers, score, prior))
+    return dict(groups)
 
 
-def rows_of(study: Study, route: Route) -> Array:
-    """Return a route's scored rows of `tally.injections`: all of them, or a fair sample."""
+def rows_of(study: Study, group: InjectionGroup) -> Array:
+    """Return a group's scored rows of `tally.injections`: all of them, or a fair sample."""
     is_triggered = ~by_overlap_alone(study.tally.injections)
-    is_own = is_of_lesson(study.tally, route.lesson) & (is_triggered == route.is_triggered)
+    is_own = is_of_lesson(study.tally, group.lesson) & (is_triggered == group.is_triggered)
     return np.flatnonzero(is_own & (study.injection_scores.pieces >= 0))
 
 
-def _routes_answered(study: Study, numbers: Array) -> dict[Occasion, int]:
-    """Return the route's number for each line of an injection that has an answer."""
+def _groups_answered(study: Study, numbers: Array) -> dict[Occasion, int]:
+    """Return the group's number for each line of an injection that has an answer."""
     scores = study.injection_scores
     found = {}
     for row in np.flatnonzero(~np.isnan(scores.verdicts)).tolist():

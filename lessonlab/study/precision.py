@@ -15,12 +15,12 @@ from lessonlab.scenarios.labels import Label, LessonFinder
 LIBRARY_SPREAD = 0.6
 """How far off the log-odds may be for a whole library. Assumed: one team's history was measured."""
 SCORE_WEIGHT = 1.0
-"""How many answers a lesson's score is worth. Few, as most lessons are nearly always or never right."""
+"""How many answers a lesson's score is worth. Most lessons are nearly always or never right."""
 CLEAR_LEAD = 2
 """A verdict is clear when it has this many more answers than the other."""
 MOST_QUESTIONS = 6
 """With no such lead after this many, the lesson is sometimes right and sometimes wrong."""
-_LEAST_ROUTE_SHARE = 0.2
+_LEAST_GROUP_SHARE = 0.2
 _Z = 1.96
 _TAILS = (0.025, 0.975)
 _LOG_ODDS = np.linspace(-8, 8, 161)
@@ -100,7 +100,7 @@ class AnswerCount(NamedTuple):
         return max(min(to_a_lead, MOST_QUESTIONS - self.answered, self.unanswered), 0)
 
 
-class Route(NamedTuple):
+class InjectionGroup(NamedTuple):
     """The injections that reach a lesson one way: by its triggers, or by shared words alone.
 
     Its precision has a beta distribution, in which `prior` counts as SCORE_WEIGHT answers.
@@ -130,11 +130,12 @@ class Route(NamedTuple):
         mass[-1] /= -math.expm1(-wrong * step)
         low, high = _CHANCES[np.searchsorted(np.cumsum(mass), np.multiply(_TAILS, mass.sum()))]
         unanswered = self.answers.unanswered
-        return self.answers.right + np.array([math.floor(low * unanswered), math.ceil(high * unanswered)])
+        counts: Array = np.array([math.floor(low * unanswered), math.ceil(high * unanswered)])
+        return counts + self.answers.right
 
     @property
     def own_error(self) -> float:
-        """The standard error of `right_hits`. It goes by the number of answers, not their verdicts."""
+        """The standard error of `right_hits`. Every answer lessens it, whatever it says."""
         unanswered = self.answers.unanswered
         weight = SCORE_WEIGHT + self.answers.answered
         variance = self.score * (1 - self.score) * SCORE_WEIGHT / (SCORE_WEIGHT + 1)
@@ -164,44 +165,44 @@ def moved_by(score: float, evidence: Sequence[Judgement]) -> float:
     return float(_shifted(np.array(score), shift))
 
 
-def worth_asking(routes: Sequence[Route]) -> list[Route]:
-    """Return those of a lesson's routes that make enough of its injections to matter."""
-    hits = sum(route.answers.hits for route in routes)
-    return [route for route in routes if route.answers.hits >= _LEAST_ROUTE_SHARE * hits]
+def worth_asking(groups: Sequence[InjectionGroup]) -> list[InjectionGroup]:
+    """Return those of a lesson's groups that make enough of its injections to matter."""
+    hits = sum(group.answers.hits for group in groups)
+    return [group for group in groups if group.answers.hits >= _LEAST_GROUP_SHARE * hits]
 
 
-def estimate_lesson(routes: Sequence[Route]) -> Precision:
-    """Estimate a lesson's precision. Its routes tend to err together, so their bounds add up."""
-    hits = sum(route.answers.hits for route in routes)
-    value = sum(route.right_hits for route in routes) / hits
-    low, high = np.sum([route.bounds for route in routes], axis=0) / hits
+def estimate_lesson(groups: Sequence[InjectionGroup]) -> Precision:
+    """Estimate a lesson's precision. Its groups tend to err together, so their bounds add up."""
+    hits = sum(group.answers.hits for group in groups)
+    value = sum(group.right_hits for group in groups) / hits
+    low, high = np.sum([group.bounds for group in groups], axis=0) / hits
     return Precision(
         value,
         min(float(low), value),
         max(float(high), value),
         hits,
-        fair_labels=sum(route.answers.answered for route in routes),
-        questions=count_questions(routes),
+        fair_labels=sum(group.answers.answered for group in groups),
+        questions=count_questions(groups),
     )
 
 
-def count_questions(routes: Sequence[Route]) -> int:
-    return sum(route.answers.questions for route in worth_asking(routes))
+def count_questions(groups: Sequence[InjectionGroup]) -> int:
+    return sum(group.answers.questions for group in worth_asking(groups))
 
 
-def estimate_library(lessons: Collection[Sequence[Route]]) -> Precision | None:
-    """Estimate the precision of all lessons' routes. Each answer narrows the interval."""
-    routes = [route for own in lessons for route in own]
-    hits = sum(route.answers.hits for route in routes)
+def estimate_library(lessons: Collection[Sequence[InjectionGroup]]) -> Precision | None:
+    """Estimate the precision of all lessons' groups. Each answer narrows the interval."""
+    groups = [group for own in lessons for group in own]
+    hits = sum(group.answers.hits for group in groups)
     if not hits:
         return None
-    value = sum(route.right_hits for route in routes) / hits
-    own_errors = [sum(route.own_error for route in own) for own in lessons]
-    error = math.hypot(sum(route.shared_error for route in routes), *own_errors) / hits
+    value = sum(group.right_hits for group in groups) / hits
+    own_errors = [sum(group.own_error for group in own) for own in lessons]
+    error = math.hypot(sum(group.shared_error for group in groups), *own_errors) / hits
 
     # At a limit the interval slides and keeps its width, since the doubt is then on the other side.
-    least = sum(route.answers.right for route in routes) / hits
-    most = 1 - sum(route.answers.wrong for route in routes) / hits
+    least = sum(group.answers.right for group in groups) / hits
+    most = 1 - sum(group.answers.wrong for group in groups) / hits
     width = min(2 * _Z * error, most - least)
     low = max(min(value - width / 2, most - width), least)
     return Precision(
@@ -209,7 +210,7 @@ def estimate_library(lessons: Collection[Sequence[Route]]) -> Precision | None:
         min(low, value),
         max(low + width, value),
         hits,
-        fair_labels=sum(route.answers.answered for route in routes),
+        fair_labels=sum(group.answers.answered for group in groups),
         questions=sum(map(count_questions, lessons)),
     )
 

@@ -78,8 +78,8 @@ class TriggerRow:
 
 
 def by_overlap_alone(injections: Array) -> Array:
-    """For each injection, whether shared words caused it with no trigger."""
-    unexplained: Array = injections["channels"] & _TRIGGER_BITS == 0
+    """For each injection, whether shared words caused it with no trigger and no breach."""
+    unexplained: Array = injections["channels"] & (_TRIGGER_BITS | 1 << Channel.CHECK) == 0
     return unexplained
 
 

@@ -12,6 +12,8 @@ from lessonlab.study.relevance import Explained
 from lessonlab.text import about_chance, count, percent
 from lessonlab.views.elements import LESSON, QUIET, Cell, Column, number_column, short, table
 
+_LOW = 0.5
+_NARROW = 0.4
 _RELEVANCE_COLUMNS = (
     number_column("Line"),
     LESSON,
@@ -36,7 +38,7 @@ def interval(precision: Precision) -> str:
 
 
 def with_interval(precision: Precision | None) -> str:
-    """The estimate, its interval, and the number of fair labels if there are any."""
+    """The estimate, its interval, and the number of labels if there are any."""
     if precision is None:
         return "–"
     basis = interval(precision)
@@ -47,6 +49,29 @@ def with_interval(precision: Precision | None) -> str:
 
 def precision_cell(precision: Precision | None) -> Text:
     return Text(about_percent(precision), "" if precision else QUIET, justify="right")
+
+
+def lesson_precision_cell(precision: Precision | None) -> Text:
+    """Show a lesson's figure if it can be acted on, else "low", else "?" and the questions left."""
+    if precision is None or _can_act_on(precision):
+        return precision_cell(precision)
+    if precision.high < _LOW:
+        return Text("low", justify="right")
+    return Text(f"? ask {precision.questions}", QUIET, justify="right")
+
+
+def describe_lesson_precision(precision: Precision) -> str:
+    """Say the same as the cell in words, with the interval and the way to settle it."""
+    if _can_act_on(precision):
+        return with_interval(precision)
+    verdict = "low" if precision.high < _LOW else "?"
+    questions = count(precision.questions, "question")
+    return f"{verdict} ({interval(precision)}; {questions} in Judge would settle it)"
+
+
+def _can_act_on(precision: Precision) -> bool:
+    is_narrow = precision.high - precision.low <= _NARROW
+    return not precision.questions or (is_narrow and precision.high >= _LOW)
 
 
 def compact(tokens: int) -> str:

@@ -28,7 +28,7 @@ from lessonlab.views.elements import (
     stack,
     table,
 )
-from lessonlab.views.estimates import precision_cell, tokens_cell, with_interval
+from lessonlab.views.estimates import describe_lesson_precision, precision_cell, tokens_cell
 from lessonlab.views.invocations import how_it_loads, recorded_use_figures
 from lessonlab.views.lessons import match_style, rate_cell
 from lessonlab.views.recall import causes_of
@@ -105,7 +105,7 @@ def _right(row: Row) -> str:
         return "– it is never injected"
     if row.estimate is None:
         return "– still being estimated"
-    return f"{with_interval(row.estimate)} of {count(row.estimate.hits, 'injection')}"
+    return f"{describe_lesson_precision(row.estimate)} of {count(row.estimate.hits, 'injection')}"
 
 
 def _cost(row: Row, sessions: int) -> str:

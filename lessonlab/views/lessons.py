@@ -28,7 +28,7 @@ from lessonlab.views.elements import (
     signed,
     table,
 )
-from lessonlab.views.estimates import precision_cell, tokens_cell
+from lessonlab.views.estimates import lesson_precision_cell, tokens_cell
 
 _SHORT_NAME = 24
 _GAP = 2
@@ -134,11 +134,12 @@ PRECISION = LessonColumn(
     "Precision",
     align="right",
     width=9,
-    cell=lambda row: precision_cell(row.estimate),
+    cell=lambda row: lesson_precision_cell(row.estimate),
     has_data=attrgetter("injected_sessions"),
     sort=SortOrder("estimate", lambda row: value_of(row.estimate)),
-    help="Estimated precision: the share of its injections that look right, from the words that "
-    "it shares with each moment. Judging corrects it. A dash if it is never injected.",
+    help="Estimated share of its injections that are right, from your answers, its scenarios and "
+    "its relevance. “low” is surely under half. “? ask 2” needs two answers in Judge. A dash if it "
+    "is never injected.",
 )
 ARRIVAL = LessonColumn(
     "Cut/lost",

@@ -10,14 +10,16 @@ import numpy as np
 
 from lessonlab.advice.judge.excerpts import shown_excerpt
 from lessonlab.advice.judge.moments import Moments, ScoredMoment, session_key
+from lessonlab.advice.suggest.answers import count_tokens_saved
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.corpus import Array
 from lessonlab.replay.searcher import Excerpt
 from lessonlab.scenarios.labels import LabelledMoment
-from lessonlab.study.estimates import find_routes, rows_of
-from lessonlab.study.precision import MOST_QUESTIONS, AnswerCount, Route, worth_asking
+from lessonlab.study.estimates import Estimates, estimates_of, find_groups, rows_of
+from lessonlab.study.precision import MOST_QUESTIONS, AnswerCount, InjectionGroup, worth_asking
 from lessonlab.study.relevance.sampling import hashes
 from lessonlab.study.study import Study
+from lessonlab.text import ratio
 
 _LIKELY_MISSES = 2
 _LEAST_NEAR_RELEVANCE = 0.05
@@ -48,7 +50,7 @@ class Case:
 
 
 class Round(NamedTuple):
-    """The cases of one route, in the order of asking, and the answers that it has already."""
+    """The cases of one group, in the order of asking, and the answers that it has already."""
 
     cases: list[Case]
     answers: AnswerCount
@@ -73,15 +75,36 @@ class Agenda(NamedTuple):
         return list({case.id: case for case in needed + further}.values())
 
 
+class JudgingProgress(NamedTuple):
+    """Where the answers so far leave the library."""
+
+    estimates: Estimates
+    settled: float | None
+    """The share of injections whose lesson needs no more questions. None with no injections."""
+    tokens_saved_per_session: float
+    """By the edits that the answers call for."""
+
+
+def measure_progress(study: Study) -> JudgingProgress:
+    estimates = estimates_of(study)
+    lessons = estimates.by_lesson.values()
+    settled = sum(own.hits for own in lessons if not own.questions)
+    return JudgingProgress(
+        estimates,
+        settled=ratio(settled, sum(own.hits for own in lessons)),
+        tokens_saved_per_session=ratio(count_tokens_saved(study), len(study.history)) or 0.0,
+    )
+
+
 def plan_questions(study: Study, lesson: Lesson | None, limit: int) -> Agenda:
     """Plan up to `limit` rounds, for one lesson or else for each, costliest first."""
-    routes = find_routes(study)
+    groups = find_groups(study)
     if lesson:
-        own = routes.get(lesson.name, [])
+        own = groups.get(lesson.name, [])
         return Agenda(list(_rounds(study, own)), _further_cases(study, lesson, own, limit))
-    names = [name for name in routes if name in study.library.lessons]
+    names = [name for name in groups if name in study.library.lessons]
     names.sort(key=lambda name: _cost(study, name), reverse=True)
-    rounds = (each for name in names for each in _rounds(study, routes[name]))
+    rounds = (each for name in names for each in _rounds(study, groups[name]))
     return Agenda(list(islice(rounds, limit)), [])
 
 
@@ -97,19 +120,21 @@ def _cost(study: Study, lesson: str) -> tuple[int, int]:
     return totals.tokens, totals.injected_sessions
 
 
-def _rounds(study: Study, routes: Sequence[Route]) -> Iterator[Round]:
-    for route in worth_asking(routes):
-        if route.answers.questions:
-            drawn = _draw(study, study.library[route.lesson], rows_of(study, route))
-            yield Round(list(islice(drawn, MOST_QUESTIONS)), route.answers)
+def _rounds(study: Study, groups: Sequence[InjectionGroup]) -> Iterator[Round]:
+    for group in worth_asking(groups):
+        if group.answers.questions:
+            drawn = _draw(study, study.library[group.lesson], rows_of(study, group))
+            yield Round(list(islice(drawn, MOST_QUESTIONS)), group.answers)
 
 
-def _further_cases(study: Study, lesson: Lesson, routes: Sequence[Route], limit: int) -> list[Case]:
+def _further_cases(
+    study: Study, lesson: Lesson, groups: Sequence[InjectionGroup], limit: int
+) -> list[Case]:
     """Find the lesson's likeliest misses, and then more of its injections."""
     missed = study.missed_moments(lesson.name, _LEAST_NEAR_RELEVANCE).first_of_each_session()
     is_open = missed.probabilities < 1
     misses = _cases_at(study, lesson, missed.sessions[is_open], missed.pieces[is_open])
-    rows = np.array([row for route in routes for row in rows_of(study, route)], int)
+    rows = np.array([row for group in groups for row in rows_of(study, group)], int)
     return [*islice(misses, _LIKELY_MISSES), *islice(_draw(study, lesson, rows), limit)]
 
 
@@ -118,7 +143,10 @@ def _draw(study: Study, lesson: Lesson, rows: Array) -> Iterator[Case]:
     scores = study.injection_scores
     rows = rows[np.isnan(scores.verdicts[rows])]
     sessions = study.tally.injections["session"][rows]
-    keys = (f"{session_key(study.history.sessions[number])} {lesson.name}" for number in sessions)
+    keys = (
+        f"{lesson.name} {session_key(study.history.sessions[session])} {time}"
+        for session, time in study.tally.injections[["session", "time"]][rows].tolist()
+    )
     order = np.argsort(hashes(keys), kind="stable")
     return _cases_at(study, lesson, sessions[order], scores.pieces[rows[order]])
 

@@ -1,4 +1,4 @@
-"""Turns a line of a past session into a moment that can be labelled, and finds one by id or line."""
+"""Turns a line of a past session into a moment to label, and finds one by id or line."""
 
 import os
 import re
@@ -10,6 +10,7 @@ import numpy as np
 from lessonlab.advice.session_matches import queries_in
 from lessonlab.errors import LabError
 from lessonlab.lessons.lesson import Lesson
+from lessonlab.matching.channels import Channel
 from lessonlab.matching.corpus import Corpus, Kind
 from lessonlab.matching.queries import Query, finder
 from lessonlab.matching.relevance.english import STOP_WORDS
@@ -115,8 +116,7 @@ class Moments:
         self.lesson = lesson
         self._study = study
         self._triggers = queries_in(study, lesson.name)
-        injections = study.tally.injections_of(lesson.name)
-        self._overlaps = injections[by_overlap_alone(injections)]
+        self._injections = study.tally.injections_of(lesson.name)
         longest_first = sorted(set(_telling_words(lesson)), key=lambda word: (-len(word), word))
         self._words = [Query("spellings", (word,)) for word in longest_first]
 
@@ -130,10 +130,13 @@ class Moments:
         for reading in readings:
             if hit := _trigger_hit(segment.corpus, reading, triggers):
                 return self._moment(session, reading, "hit", hit)
-        injected = self._overlaps["piece"][self._overlaps["session"] == session]
+        injections = self._injections[self._injections["session"] == session]
         for reading in readings:
-            if reading.step in injected:
+            here = injections[injections["piece"] == reading.step]
+            if by_overlap_alone(here).any():
                 return self._moment(session, reading, "overlap", self._shared_word(reading))
+            if Channel.CHECK.is_among(int(here["channels"].max(initial=0))):
+                return self._moment(session, reading, "hit", self._shared_word(reading))
         closest = max(readings, key=lambda reading: _length(self._shared_word(reading)))
         return self._moment(session, closest, "near", self._shared_word(closest))
 

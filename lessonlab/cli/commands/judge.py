@@ -1,71 +1,47 @@
 """`lessonlab judge`."""
 
 from collections.abc import Sequence
-from typing import Self
 
 import click
 from msgspec import Struct
 
-from lessonlab.advice.judge.answers import Answers, JudgedPrecision, judged_precision
-from lessonlab.advice.judge.cases import Case, Question, cases_about
-from lessonlab.advice.judge.context import CaseContext, ContextTurn, turns_around
-from lessonlab.advice.judge.excerpts import brief_excerpt, text_of
+from lessonlab.advice.judge.cases import Case, JudgingProgress, list_cases, measure_progress
+from lessonlab.advice.judge.excerpts import CaseContext, brief_excerpt, text_of, turns_around
 from lessonlab.advice.judge.labelling import (
     ListedLabel,
     label_by_id,
+    label_of,
     labels_with_ids,
     listed_labels,
 )
-from lessonlab.advice.judge.pointing import moment_from, moved_note
+from lessonlab.advice.judge.moments import moment_from, moved_note
 from lessonlab.changes.change import Change
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, command
 from lessonlab.cli.shapes.changes import ChangeJson
 from lessonlab.cli.shapes.encoding import Reply, iso
+from lessonlab.cli.shapes.shape import Shape
 from lessonlab.errors import LabError
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.replay.session_names import SessionLine
 from lessonlab.scenarios.labels import Label
-from lessonlab.study.precision import value_of
+from lessonlab.study.study import Study
 from lessonlab.text import count
 from lessonlab.views.elements import plain, stack
-from lessonlab.views.judge import case_list, label_list, standings_view
+from lessonlab.views.judge import case_list, label_list, progress_view
 
-_LONGEST_RULE = 110
 _MOST_CASES = 200
 _MOST_TURNS = 20
 
 
-class QuestionJson(Struct, omit_defaults=True):
-    """A further lesson that fires on a case's line."""
-
-    id: str
-    lesson: str
-    hit: str
-    fair: bool = False
-
-    @classmethod
-    def of(cls, question: Question) -> Self:
-        return cls(
-            id=question.moment.id,
-            lesson=question.lesson.name,
-            hit=question.excerpt.hit,
-            fair=question.is_fair,
-        )
-
-
-class TurnJson(Struct):
+class TurnJson(Shape):
     line: int
     source: str
     text: str
 
-    @classmethod
-    def of(cls, turn: ContextTurn) -> Self:
-        return cls(line=turn.line, source=turn.source.label, text=turn.text)
 
-
-class CaseJson(Struct, omit_defaults=True):
-    """Agents pay for each token, so what is empty or false is left out."""
+class CaseJson(Shape, omit_defaults=True):
+    """One question. Agents pay for each token, so what is empty or false is left out."""
 
     id: str
     lesson: str
@@ -76,28 +52,22 @@ class CaseJson(Struct, omit_defaults=True):
     session: str
     line: int
     fair: bool = False
-    also: list[QuestionJson] = []
     before: list[TurnJson] = []
     after: list[TurnJson] = []
 
-    @classmethod
-    def of(cls, case: Case, context: CaseContext) -> Self:
-        first = case.questions[0]
-        excerpt = brief_excerpt(first.moment, first.lesson.keywords)
-        return cls(
-            id=case.id,
-            lesson=first.lesson.name,
-            kind=case.kind,
-            source=excerpt.source.label,
-            hit=excerpt.hit,
-            text=text_of(excerpt),
-            session=case.session,
-            line=excerpt.line,
-            fair=first.is_fair,
-            also=list(map(QuestionJson.of, case.questions[1:])),
-            before=list(map(TurnJson.of, context.before)),
-            after=list(map(TurnJson.of, context.after)),
-        )
+
+def _case_json(case: Case, context: CaseContext) -> CaseJson:
+    excerpt = brief_excerpt(case.moment, case.lesson.keywords)
+    return CaseJson.of(
+        case.moment,
+        lesson=case.lesson.name,
+        source=excerpt.source.label,
+        hit=excerpt.hit,
+        text=text_of(excerpt),
+        fair=case.moment.kind != "near",
+        before=[TurnJson.of(turn, source=turn.source.label) for turn in context.before],
+        after=[TurnJson.of(turn, source=turn.source.label) for turn in context.after],
+    )
 
 
 class CasesJson(Struct):
@@ -105,49 +75,42 @@ class CasesJson(Struct):
     rules: dict[str, str]
     """By lesson, so that each is given once."""
 
-    @classmethod
-    def of(cls, cases: Sequence[Case], contexts: Sequence[CaseContext]) -> Self:
-        questions = (question for case in cases for question in case.questions)
-        return cls(
-            cases=list(map(CaseJson.of, cases, contexts)),
-            rules={own.lesson.name: _shortened(own.rule) for own in questions},
-        )
 
+class StandingJson(Shape):
+    """The precision of a lesson, or with no lesson of the library."""
 
-def _shortened(rule: str) -> str:
-    return rule if len(rule) <= _LONGEST_RULE else f"{rule[:_LONGEST_RULE]}…"
-
-
-class StandingJson(Struct):
     lesson: str | None
-    precision: float | None
-    low: float | None
-    high: float | None
-    fair_labels: int
-    waiting: int
-    next: str | None
-
-    @classmethod
-    def of(cls, standing: JudgedPrecision) -> Self:
-        precision = standing.precision
-        return cls(
-            lesson=standing.lesson,
-            precision=value_of(precision),
-            low=precision.low if precision else None,
-            high=precision.high if precision else None,
-            fair_labels=precision.fair_labels if precision else 0,
-            waiting=standing.sample.waiting,
-            next=standing.sample.next_id,
-        )
+    precision: float | None = None
+    low: float | None = None
+    high: float | None = None
+    fair_labels: int = 0
+    questions: int = 0
+    waiting: int = 0
+    """Always 0: every answer counts at once."""
+    next: str | None = None
 
 
-class EstimatesJson(Struct):
-    """Where new labels leave the library's precision, and their lesson's if they have but one."""
+class ProgressJson(Shape):
+    """Where new labels leave the library, and their lesson if they have but one."""
 
     estimates: list[StandingJson]
+    settled: float | None
+    tokens_saved_per_session: float
 
 
-class LabelJson(Struct):
+def _standing_json(study: Study, progress: JudgingProgress, lesson: str | None) -> StandingJson:
+    precision = progress.estimates.by_lesson.get(lesson) if lesson else progress.estimates.library
+    if precision is None:
+        return StandingJson(lesson)
+    lessons = [study.library[lesson]] if lesson else []
+    cases = list_cases(study, lessons, limit=1) if precision.questions else []
+    next_id = cases[0].id if cases else None
+    return StandingJson.of(
+        precision, lesson=lesson, precision=precision.value, waiting=0, next=next_id
+    )
+
+
+class LabelJson(Shape):
     id: str
     lesson: str | None
     right: bool
@@ -162,24 +125,21 @@ class LabelJson(Struct):
     shared: bool
     text: str
 
-    @classmethod
-    def of(cls, listed: ListedLabel) -> Self:
-        label = listed.label
-        return cls(
-            id=label.id,
-            lesson=listed.lesson,
-            right=label.should_fire,
-            kind=label.moment.kind,
-            session=label.moment.session,
-            line=label.moment.line,
-            runtime=label.moment.step.runtime,
-            drawn=label.draw.how,
-            among=label.draw.among,
-            relevance=label.relevance,
-            time=iso(label.time),
-            shared=listed.is_shared,
-            text=text_of(listed.excerpt),
-        )
+
+def _label_json(listed: ListedLabel) -> LabelJson:
+    label = listed.label
+    return LabelJson.of(
+        label.moment,
+        lesson=listed.lesson,
+        right=label.should_fire,
+        runtime=label.moment.step.runtime,
+        drawn=label.draw.how,
+        among=label.draw.among,
+        relevance=label.relevance,
+        time=iso(label.time),
+        shared=listed.is_shared,
+        text=text_of(listed.excerpt),
+    )
 
 
 class LabelsJson(Struct):
@@ -225,8 +185,8 @@ def judge(
 ) -> None:
     """List real hits and likely misses, and label them. A label is private until you share it.
 
-    With no lesson, the cases come from the whole library, and most are drawn at random. Answer
-    each of those: about 20 make the estimate of precision honest.
+    With no lesson, it asks about each in turn, costliest first, until the lesson is clear: usually
+    after two answers. `tidy` then turns the answers into edits.
 
     \b
     lessonlab judge worktree-per-task --context 2
@@ -241,7 +201,7 @@ def judge(
     if [labelling, bool(forget), labelled].count(True) > 1:
         raise LabError("Give --forget or --labelled without the options that label or share.")
     if labelling:
-        _label(call, right + _ids_at(call, chosen, at), wrong, share)
+        _label(call, _labels_at(call, chosen, at), right, wrong, share)
     elif forget:
         _forget(call, forget)
     elif labelled:
@@ -250,64 +210,67 @@ def judge(
         _list_cases(call, chosen, limit, reach)
 
 
-def _ids_at(call: Invocation, lessons: list[Lesson], places: Texts) -> Texts:
+def _labels_at(call: Invocation, lessons: list[Lesson], places: Texts) -> list[Label]:
     if places and len(lessons) != 1:
         raise LabError("--at needs one lesson: lessonlab judge LESSON --at SESSION:LINE")
-    ids = []
+    labels = []
     for place in map(SessionLine.parse, places):
         scored = moment_from(call.study, lessons[0], place)
         if note := moved_note(place, scored):
             call.note([note])
-        ids.append(scored.moment.id)
-    return tuple(ids)
+        labels.append(label_of(call.study, scored, should_fire=True, is_chosen=True))
+    return labels
 
 
 def _list_cases(call: Invocation, lessons: list[Lesson], limit: int, reach: int) -> None:
-    cases = cases_about(Answers(call.study), lessons, limit)
-    contexts = [turns_around(case.transcript, case.excerpt.line, reach) for case in cases]
-    call.reply(CasesJson.of(cases, contexts), lambda: case_list(call.study, cases, contexts))
+    cases = list_cases(call.study, lessons, limit)
+    contexts = [turns_around(case.transcript, case.moment.line, reach) for case in cases]
+    rules = {case.lesson.name: case.lesson.summary for case in cases}
+    listed = CasesJson(list(map(_case_json, cases, contexts)), rules)
+    call.reply(listed, lambda: case_list(call.study, cases, contexts))
 
 
 def _list_labels(call: Invocation, lessons: list[Lesson]) -> None:
     labels = listed_labels(call.study, lessons)
-    call.reply(LabelsJson(labels=list(map(LabelJson.of, labels))), lambda: label_list(labels))
+    call.reply(LabelsJson(labels=list(map(_label_json, labels))), lambda: label_list(labels))
 
 
-def _label(call: Invocation, right: Texts, wrong: Texts, share: Texts) -> None:
+def _label(
+    call: Invocation, pointed: list[Label], right: Texts, wrong: Texts, share: Texts
+) -> None:
     """One bad id or refused share, and nothing is saved."""
-    if both := set(right) & set(wrong):
+    new = {label.id: label for label in pointed}
+    if both := {*new, *right} & set(wrong):
         raise LabError(f"{min(both)} cannot be both right and wrong.")
     study = call.study
-    new = {given: label_by_id(study, given, should_fire=given in right) for given in right + wrong}
+    new |= {given: label_by_id(study, given, should_fire=given in right) for given in right + wrong}
     labels = list(new.values())
-    to_save = Answers(study).take(labels).saved if labels else []
     if share:
         to_share = [new[given] for given in new if given in share]
         to_share += labels_with_ids(study, [given for given in share if given not in new])
         change = call.workbench.sharing(to_share)
         if not call.dry_run:
             change = call.workbench.commit(change)
-            call.workbench.label(to_save)
+            call.workbench.label(labels)
         call.report(change, _ids_of(labels))
         return
     title = f"Judge {count(len(labels), 'case')}"
     if call.dry_run:
         _report_dry_run(call, title, labels)
     else:
-        call.workbench.label(to_save)
+        call.workbench.label(labels)
         _report_saved(call, title, labels)
 
 
 def _report_saved(call: Invocation, title: str, labels: Sequence[Label]) -> None:
-    answers = Answers(call.study)
-    standings = [judged_precision(answers, None)]
+    progress = measure_progress(call.study)
     lessons = {label.moment.lesson.name for label in labels}
-    if len(lessons) == 1:
-        standings.append(judged_precision(answers, lessons.pop()))
+    lesson = lessons.pop() if len(lessons) == 1 else None
     done = plain(f"Saved {count(len(labels), 'private label')}. --forget ID removes one.")
-    estimates = EstimatesJson(list(map(StandingJson.of, standings)))
-    parts = [*_as_a_change(call, title, labels), estimates]
-    call.reply_in_parts(parts, lambda: stack(done, standings_view(standings)))
+    subjects = [None, lesson] if lesson else [None]
+    estimates = [_standing_json(call.study, progress, subject) for subject in subjects]
+    parts = [*_as_a_change(call, title, labels), ProgressJson.of(progress, estimates=estimates)]
+    call.reply_in_parts(parts, lambda: stack(done, progress_view(progress, lesson)))
 
 
 def _forget(call: Invocation, ids: Texts) -> None:

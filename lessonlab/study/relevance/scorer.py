@@ -220,7 +220,9 @@ class Relevance:
         shifted[is_scored] = self.recalibration.apply(names[is_scored], uncalibrated[is_scored])
         probabilities = _overruled(shifted, verdicts)
         weights = sample_weights(lessons, is_scored, ~np.isnan(verdicts))
-        return InjectionScores(tally.names, lessons, pieces, probabilities, uncalibrated, weights, verdicts)
+        return InjectionScores(
+            tally.names, lessons, pieces, probabilities, uncalibrated, weights, verdicts
+        )
 
     def _verdicts(self, names: Names, sessions: Array, pieces: Array) -> Array:
         """For each piece 1 if it is labelled right, 0 if wrong, and otherwise NaN."""

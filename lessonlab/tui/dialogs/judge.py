@@ -1,67 +1,56 @@
 """The dialog in which real hits are labelled right or wrong."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from rich.console import RenderableType
-from rich.text import Text
 from textual.binding import Binding
 from textual.widget import Widget
 
-from lessonlab.advice.judge.answers import (
-    Answers,
-    JudgedPrecision,
-    VerdictChanges,
-    judged_precision,
+from lessonlab.advice.judge.cases import (
+    Agenda,
+    Case,
+    JudgingProgress,
+    measure_progress,
+    plan_questions,
 )
-from lessonlab.advice.judge.cases import Case, Question, cases_about
-from lessonlab.advice.judge.context import CaseContext, turns_around
+from lessonlab.advice.judge.excerpts import CaseContext, turns_around
 from lessonlab.advice.judge.labelling import label_of
 from lessonlab.errors import LabError
 from lessonlab.scenarios.labels import Label
-from lessonlab.study.precision import Precision
-from lessonlab.study.study import Study
 from lessonlab.tui.dialogs.general import JobDialog
 from lessonlab.tui.dialogs.scenario import ShareLabel, when_masking_is_ready
 from lessonlab.tui.dialogs.transcript import Transcript
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import OpenDialog, Tell
 from lessonlab.tui.widgets.basic import Shown
-from lessonlab.views.elements import QUIET, WARN, plain, stack
-from lessonlab.views.judge import case_screen, standing_line
+from lessonlab.views.elements import QUIET, plain
+from lessonlab.views.judge import case_screen, nothing_to_ask, progress_view
 
-_CASES = 40
+_ROUNDS = 40
 _ROOMY_HEIGHT = 32
 _TURNS_IF_ROOMY = 4
 _TURNS = 2
 _JOBS = ("judge turns", "judge estimate", "masking")
-_SKIPPED_A_DRAW = "Later draws count once the one that you skipped has an answer. u goes back."
 _NO_CONTEXT = CaseContext([], [])
 
 
-@dataclass(frozen=True)
-class _Reply:
-    """What was said to one question. A skip has no label."""
+class _Reply(NamedTuple):
+    """What was said to one case. A skip has no label."""
 
     case: Case
-    question: Question
     label: Label | None = None
-    taken: VerdictChanges | None = None
+    replaced: Label | None = None
+    """An earlier label on the same case, which going back restores."""
 
     @property
     def verdict(self) -> bool | None:
         return self.label.should_fire if self.label else None
 
 
-@dataclass(frozen=True)
-class _Opening:
-    answers: Answers
-    cases: list[Case]
-
-
 class Judge(JobDialog):
-    """Asks about one line after another, for one lesson or, with no name, for the library.
+    """Asks about one lesson or, with no name, about each in turn until it is clear.
 
     Each answer is saved at once, as a private label.
     """
@@ -72,7 +61,6 @@ class Judge(JobDialog):
     BINDINGS = [
         Binding("y", "label(True)", "Yes"),
         Binding("n", "label(False)", "No"),
-        Binding("N", "none", "None"),
         Binding("space,right", "skip", "Skip"),
         Binding("u,left", "back", "Back"),
         Binding("o,enter", "open", "Session"),
@@ -80,16 +68,14 @@ class Judge(JobDialog):
     ]
 
     def __init__(self, live: Live, name: str | None = None) -> None:
-        self._lessons = live.workbench.find([name] if name else [])
-        self._name_judged = self._lessons[0].name if name else None
-        self._heading = f"Judge {self._lessons[0].stem}" if name else "Judge the library"
+        self._lesson = live.workbench.find([name])[0] if name else None
+        self._heading = f"Judge {self._lesson.stem}" if self._lesson else "Judge the library"
         super().__init__(live, self._heading)
+        self._study = live.workbench.saved
         self._standing = Shown(id="standing")
-        self._answers: Answers | None = None
-        self._cases: list[Case] = []
+        self._agenda = Agenda([], [])
         self._replies: list[_Reply] = []
         self._contexts: dict[str, CaseContext] = {}
-        self._first_estimate: Precision | None = None
         self._has_written = False
 
     def content(self) -> Iterable[Widget]:
@@ -97,11 +83,11 @@ class Judge(JobDialog):
         yield self.pane
 
     def commits_on(self, key: str) -> bool:
-        return key in ("y", "n", "N", "u", "left")
+        return key in ("y", "n", "u", "left")
 
     def on_mount(self) -> None:
         self.pane.show(plain("Finding hits…", QUIET))
-        self.start(partial(self._find_cases, self.live.workbench.saved), self._got_cases)
+        self.start(partial(plan_questions, self._study, self._lesson, _ROUNDS), self._got_agenda)
 
     def on_unmount(self) -> None:
         for job in _JOBS:
@@ -109,106 +95,66 @@ class Judge(JobDialog):
         if self._has_written:
             self.live.measure()
 
-    def _find_cases(self, study: Study) -> _Opening:
-        answers = Answers(study)
-        return _Opening(answers, cases_about(answers, self._lessons, _CASES))
-
-    def _got_cases(self, opening: _Opening) -> None:
-        self._answers = opening.answers
-        self._cases = opening.cases
+    def _got_agenda(self, agenda: Agenda) -> None:
+        self._agenda = agenda
         self._show()
         self._estimate()
         self.ask_afresh()
 
     # Showing
 
-    def _next(self) -> _Reply | None:
-        """The question on the screen, as it would stand if it were skipped."""
-        questions = [_Reply(case, own) for case in self._cases for own in case.questions]
-        return next(iter(questions[len(self._replies) :]), None)
+    def _next(self) -> Case | None:
+        replies = {reply.case.id: reply.verdict for reply in self._replies}
+        return next(iter(self._agenda.open_cases(replies)), None)
 
     def _show(self) -> None:
-        if asked := self._next():
-            number = self._cases.index(asked.case) + 1
-            self.retitle(f"{self._heading}: {number} of {len(self._cases)}")
-            self.pane.show(self._screen_of(asked.case))
-        else:
-            self.retitle(self._heading)
-            self.pane.show(plain(self._ending()))
+        case = self._next()
+        self.pane.show(self._screen_of(case) if case else plain(self._ending()))
 
     def _screen_of(self, case: Case) -> RenderableType:
         reach = _TURNS_IF_ROOMY if self.app.size.height >= _ROOMY_HEIGHT else _TURNS
         if case.id not in self._contexts:
-            work = partial(turns_around, case.transcript, case.excerpt.line, reach)
+            work = partial(turns_around, case.transcript, case.moment.line, reach)
             self.live.jobs.start("judge turns", "quick", work, partial(self._got_turns, case))
-        verdicts = [reply.verdict for reply in self._replies if reply.case is case]
-        return case_screen(case, verdicts, self._contexts.get(case.id, _NO_CONTEXT), reach)
+        return case_screen(case, self._contexts.get(case.id, _NO_CONTEXT), reach)
 
     def _got_turns(self, case: Case, context: CaseContext) -> None:
         self._contexts[case.id] = context
         self._show()
 
     def _ending(self) -> str:
-        if not self._cases:
-            return "There is nothing to judge in these sessions."
+        if not self._replies:
+            return nothing_to_ask(self._study)
         verdicts = [reply.verdict for reply in self._replies]
         tally = f"{verdicts.count(True)} right, {verdicts.count(False)} wrong."
         ending = f"{tally} The labels stay private, on this machine."
-        if len(self._cases) == _CASES or None in verdicts:
+        if len(self._agenda.rounds) == _ROUNDS or None in verdicts:
             ending += " Open Judge again for the rest."
         return ending
 
     def _estimate(self) -> None:
-        """From the labels as they are saved, so that it is the figure that the table will show."""
-        study = self.live.workbench.saved
+        """Measure from the saved labels, so that the figures are those that the table will show."""
+        work = partial(measure_progress, self.live.workbench.saved)
+        self.live.jobs.start("judge estimate", "asked", work, self._got_progress)
 
-        def work() -> JudgedPrecision:
-            return judged_precision(Answers(study), self._name_judged)
-
-        self.live.jobs.start("judge estimate", "asked", work, self._got_estimate)
-
-    def _got_estimate(self, standing: JudgedPrecision) -> None:
-        self._first_estimate = self._first_estimate or standing.precision
-        estimate = standing_line(standing, self._first_estimate)
-        self._standing.show(stack(estimate, self._skip_warning(standing)))
-
-    def _skip_warning(self, standing: JudgedPrecision) -> Text | None:
-        skipped = {reply.question.moment.id for reply in self._replies if reply.label is None}
-        if standing.sample.next_id not in skipped:
-            return None
-        return plain(_SKIPPED_A_DRAW, WARN)
+    def _got_progress(self, progress: JudgingProgress) -> None:
+        self._standing.show(progress_view(progress, self._lesson.name if self._lesson else None))
 
     # Keys
 
     def action_label(self, should_fire: bool) -> None:
-        asked = self._next()
-        answers = self._answers
-        if asked is None or answers is None:
+        case = self._next()
+        if case is None:
             return
         try:
-            label = label_of(answers.study, asked.question.scored, should_fire=should_fire)
-            taken = self._save(answers, label)
+            label = label_of(self._study, case.scored, should_fire=should_fire)
+            self.live.workbench.label([label])
         except LabError as error:
             self.post_message(Tell(str(error)))
             return
-        self._replies.append(_Reply(asked.case, asked.question, label, taken))
+        replaced = self._study.suite.files.labels.by_id.get(label.id)
+        self._replies.append(_Reply(case, label, replaced))
         self._labels_changed()
-
-    def action_none(self) -> None:
-        """For each lesson that is left on this line."""
-        if asked := self._next():
-            questions = asked.case.questions
-            for _ in questions[questions.index(asked.question) :]:
-                self.action_label(should_fire=False)
-
-    def _save(self, answers: Answers, label: Label) -> VerdictChanges:
-        taken = answers.take([label])
-        try:
-            self.live.workbench.label(taken.saved)
-        except LabError:
-            answers.take_back(taken)
-            raise
-        return taken
 
     def _labels_changed(self) -> None:
         self._has_written = True
@@ -216,30 +162,30 @@ class Judge(JobDialog):
         self._estimate()
 
     def action_skip(self) -> None:
-        if asked := self._next():
-            self._replies.append(asked)
+        if case := self._next():
+            self._replies.append(_Reply(case))
             self._show()
-            self._estimate()
 
     def action_back(self) -> None:
-        if not self._replies or self._answers is None:
+        if not self._replies:
             return
-        if taken := self._replies[-1].taken:
+        last = self._replies[-1]
+        if last.label:
             try:
-                self.live.workbench.label(taken.replaced)
-                self.live.workbench.forget(taken.added)
+                if last.replaced:
+                    self.live.workbench.label([last.replaced])
+                else:
+                    self.live.workbench.forget([last.label])
             except LabError as error:
                 self.post_message(Tell(str(error)))
                 return
-            self._answers.take_back(taken)
         self._replies.pop()
         self._labels_changed()
 
     def action_open(self) -> None:
-        if asked := self._next():
-            case = asked.case
+        if case := self._next():
             self.post_message(
-                OpenDialog(partial(Transcript, self.live, case.transcript, case.excerpt.line))
+                OpenDialog(partial(Transcript, self.live, case.transcript, case.moment.line))
             )
 
     def action_share(self) -> None:

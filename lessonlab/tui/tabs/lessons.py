@@ -46,7 +46,7 @@ class LessonsTab(Tab):
         ),
         offered("K", "keywords", "Keywords", "List every keyword in the library, worst first"),
         offered("J", "judge", "Judge", "Label its real hits right or wrong"),
-        hidden("L", "judge_library", "Judge all", "Label hits drawn from the whole library"),
+        hidden("L", "judge_library", "Judge all", "Settle each lesson, costliest first"),
         offered(
             "a", "archive", "Archive", "Archive the lesson, or the marked ones; restore if archived"
         ),

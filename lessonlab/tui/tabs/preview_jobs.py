@@ -93,6 +93,10 @@ class Pointed(NamedTuple):
     label: Label
     note: str
 
+    @property
+    def to_save(self) -> list[Label]:
+        return [self.label]
+
 
 def should_fire_at(study: Study, lesson: str, place: SessionLine) -> Pointed:
     moment = moment_from(study, study.library.find(lesson), place)

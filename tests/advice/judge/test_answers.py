@@ -3,8 +3,8 @@
 import json
 
 import pytest
-
 from lessonlab.advice.judge.answers import Answers
+
 from lessonlab.advice.judge.cases import cases_about
 from lessonlab.advice.judge.labelling import label_of
 from tests.advice.judge.test_cases import FILLER
