@@ -13,7 +13,6 @@ import numpy as np
 
 from lessonlab.hook.state import Log
 from lessonlab.lessons.identity import Identities
-from lessonlab.matching.corpus import Array
 from lessonlab.outcomes import hook_log, logs
 from lessonlab.outcomes.inputs import UNREADABLE_LOG, Input
 from lessonlab.outcomes.invocations import RecordedUse
@@ -23,7 +22,7 @@ from lessonlab.outcomes.observed import choose_scale
 from lessonlab.outcomes.records import SessionRecord, join_records, read_records, session_key
 from lessonlab.outcomes.rewards import TOOL_SUCCESS, name_of
 from lessonlab.outcomes.run import DropoutDraw, Run, known_times
-from lessonlab.replay.calls.table import Success
+from lessonlab.replay.calls.table import CallRows, Success
 from lessonlab.replay.history import History
 from lessonlab.runtimes.own_hook.loading import printed_path
 from lessonlab.runtimes.snapshot import Snapshot
@@ -183,7 +182,7 @@ class Ledger:
                 tally.leave_out(_OUTSIDE)
 
     def _add_own_log(self, run: Run, log: Log) -> None:
-        """Its calls outrank the transcript's, so that no figure moves when that is deleted."""
+        """Add our hook's log to a run. Its calls outrank the transcript's, which may be deleted."""
         run.seen_at(log["updated"])
         run.category = log["category"].lower()
         run.calls = hook_log.all_calls(log)
@@ -279,7 +278,7 @@ class Ledger:
                 run.category = run.category or fitting[0].category
 
     def _mark_covered(self, times: list[float], history: History) -> None:
-        """`times` are those of the hook's log lines, in order."""
+        """Mark the sessions that the hook's log covers. `times` are its lines', in order."""
         if not times:
             return
         for run in self._runs.values():
@@ -335,7 +334,7 @@ def _add_calls(run: Run, history: History) -> None:
         run.rewards[TOOL_SUCCESS] = run.calls.share
 
 
-def _with_calls(draw: DropoutDraw, calls: Array) -> DropoutDraw:
+def _with_calls(draw: DropoutDraw, calls: CallRows) -> DropoutDraw:
     """A call's time is that of its request, so one that was under way counts as before."""
     if np.isnan(calls["time"]).any():
         return draw
@@ -354,7 +353,7 @@ def _kept_by_inference(run: Run, rolls: list[logs.Roll]) -> list[_Choice]:
 
 
 def _kept_at(time: float, rolls: list[logs.Roll]) -> DropoutDraw:
-    """It takes the roll's time, so that both arms count their calls from the same moment."""
+    """Make a kept draw at its roll's time, so that both arms count calls from one moment."""
     nearest = min(rolls, key=lambda roll: abs(roll.time - time))
     if abs(nearest.time - time) < _SAME_EVENT_SECONDS:
         return DropoutDraw(True, nearest.epsilon, nearest.time)

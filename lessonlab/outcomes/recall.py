@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lessonlab.matching.corpus import Array
+from lessonlab.matching.arrays import SessionMask
 from lessonlab.matching.queries import Query
 from lessonlab.outcomes.ledger import Ledger
 from lessonlab.outcomes.run import Run
@@ -91,7 +91,7 @@ class Recall:
 def should_fire_queries(
     libraries: Mapping[str, LoadedLibrary],
 ) -> dict[Query, set[tuple[str, str]]]:
-    """Each trigger that is text, with its (runtime, lesson) pairs."""
+    """Map each trigger that is text to its (runtime, lesson) pairs."""
     owners: dict[Query, set[tuple[str, str]]] = defaultdict(set)
     for runtime, loaded in sorted(libraries.items()):
         for rule in loaded.rules:
@@ -139,19 +139,21 @@ def measure_recall(
     return recall
 
 
-def _should_fire(tally: Tally, history: History, wanted: Array, progress: Progress) -> set[_Pair]:
+def _should_fire(
+    tally: Tally, history: History, wanted: SessionMask, progress: Progress
+) -> set[_Pair]:
     owners = should_fire_queries(tally.libraries)
     queries = list(owners)
-    sightings = survey(history, queries, BEHAVIOUR, progress, wanted)
+    hits = survey(history, queries, BEHAVIOUR, progress, wanted)
     return {
         _Pair(session, name)
-        for query, session in set(sightings[["query", "session"]].tolist())
+        for query, session in set(hits[["query", "session"]].tolist())
         for runtime, name in owners[queries[query]]
         if runtime == history.sessions[session].runtime
     }
 
 
-def _fates(tally: Tally, wanted: Array) -> dict[_Pair, int]:
+def _fates(tally: Tally, wanted: SessionMask) -> dict[_Pair, int]:
     """What today's replay makes of each pair: an injection, or else the first thing in its way."""
     triggered = tally.firings[wanted[tally.firings["session"]]]
     fates: dict[_Pair, int] = {}

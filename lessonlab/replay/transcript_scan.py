@@ -1,7 +1,6 @@
 """Searches whole transcripts, also the text that no runtime reads. Only the findings are kept."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -22,26 +21,26 @@ from lessonlab.replay.history import History, Segment
 from lessonlab.replay.result_cache import given_up_among, store_result
 from lessonlab.replay.workers import Progress, no_progress
 from lessonlab.runtimes.model import piece_of
-from lessonlab.transcripts.reader import open_transcript
-from lessonlab.transcripts.session import Reading, Session, Source, split_reminders
+from lessonlab.transcripts.reader import read_messages
+from lessonlab.transcripts.session import Message, Source, split_reminders
 from lessonlab.workspace.storage import digest
 
-SIGHTING = np.dtype(
+SCAN_HIT = np.dtype(
     [("query", "i4"), ("session", "i4"), ("source", "u1"), ("line", "i4"), ("time", "f8")]
 )
 """The last place where a query occurs in one source of one session."""
-SightingTable = NDArray[Any]
-"""Rows of SIGHTING."""
+ScanHitTable = NDArray[Any]
+"""Rows of SCAN_HIT."""
 BEHAVIOUR = (Source.USER, Source.AGENT, Source.TOOL_INPUT, Source.TOOL_OUTPUT)
 _BATCH_CHARACTERS = 8_000_000
 _PARALLEL_BYTES = 60_000_000
 
 
 def all_pieces(
-    session: Session | Reading, sources: Sequence[Source] = tuple(Source)
+    messages: Iterable[Message], sources: Sequence[Source] = tuple(Source)
 ) -> Iterator[Piece]:
-    """Yield each part of a session as a piece. A system reminder is always scaffold."""
-    for message in session.messages:
+    """Yield each part of some messages as a piece. A system reminder is always scaffold."""
+    for message in messages:
         for part in message.parts:
             for text, reminder in split_reminders(part.text):
                 source = Source.SCAFFOLD if reminder else part.source
@@ -78,12 +77,12 @@ def survey(
     sources: Sequence[Source],
     progress: Progress = no_progress,
     only: SessionMask | None = None,
-) -> SightingTable:
+) -> ScanHitTable:
     """Find where each query occurs in the counted sessions, or in those of the mask `only`.
 
     A pattern that is given up occurs nowhere: `history.given_up(patterns, "survey")` names it.
     """
-    found: dict[int, SightingTable] = {}
+    found: dict[int, ScanHitTable] = {}
     tasks: dict[int, _Task] = {}
     for segment in history.segments:
         files = _files_of(history, segment, only)
@@ -96,7 +95,7 @@ def survey(
             markers = history.index_options.scaffold_markers
             tasks[segment.first] = _Task(file, files, queries, sources, markers)
     found.update(zip(tasks, _run(history, list(tasks.values()), progress), strict=True))
-    tables = [np.empty(0, SIGHTING)]
+    tables = [np.empty(0, SCAN_HIT)]
     for first_session, table in sorted(found.items()):
         renumbered = table.copy()
         renumbered["session"] += first_session
@@ -104,7 +103,7 @@ def survey(
     whole = np.concatenate(tables)
     given_up = history.given_up(patterns_among(queries), "survey")
     is_known = np.array([given_up.isdisjoint(patterns_among([query])) for query in queries], bool)
-    counted: SightingTable = whole[history.counted[whole["session"]] & is_known[whole["query"]]]
+    counted: ScanHitTable = whole[history.counted[whole["session"]] & is_known[whole["query"]]]
     return counted
 
 
@@ -117,16 +116,16 @@ def _files_of(history: History, segment: Segment, only: SessionMask | None) -> l
     ]
 
 
-def _run(history: History, tasks: list[_Task], progress: Progress) -> list[SightingTable]:
+def _run(history: History, tasks: list[_Task], progress: Progress) -> list[ScanHitTable]:
     size = bytes_in({file.path: history.files[file.path] for task in tasks for file in task.files})
     report = partial(progress, "Searching whole transcripts")
     jobs = [(task,) for task in tasks]
     return history.workers.run(_survey_segment, jobs, report, heavy=size > _PARALLEL_BYTES)
 
 
-def _survey_segment(task: _Task) -> SightingTable:
+def _survey_segment(task: _Task) -> ScanHitTable:
     with guard.charging(task.result_file.parent, "survey"):
-        tables = [_sightings(batch, task.queries) for batch in _batches(task)]
+        tables = [_hits_in(batch, task.queries) for batch in _batches(task)]
         table = _latest(np.concatenate(tables))
         if not given_up_among(patterns_among(task.queries)):
             store_result(task.result_file, table)
@@ -145,9 +144,9 @@ class _Batch:
 def _batches(task: _Task) -> Iterator[_Batch]:
     batch = _Batch()
     for file in task.files:
-        for piece in _pieces_in(Path(file.path), task.sources, task.scaffold_markers):
-            if piece.line <= file.last_copied_line:
-                continue
+        path = Path(file.path)
+        own = read_messages(path, task.scaffold_markers, after_line=file.last_copied_line)
+        for piece in all_pieces(own, task.sources):
             batch.pieces.append(piece)
             batch.sessions.append(file.session)
             batch.characters += len(piece.text)
@@ -157,26 +156,20 @@ def _batches(task: _Task) -> Iterator[_Batch]:
     yield batch
 
 
-def _pieces_in(path: Path, sources: Sequence[Source], markers: Sequence[str]) -> Iterator[Piece]:
-    with suppress(OSError), open_transcript(path, markers) as reading:
-        if reading:
-            yield from all_pieces(reading, sources)
-
-
-def _latest(table: SightingTable) -> SightingTable:
+def _latest(table: ScanHitTable) -> ScanHitTable:
     table = table[np.lexsort([-table["line"], table["source"], table["session"], table["query"]])]
     keys = table[["query", "session", "source"]]
     is_latest = np.ones(len(table), bool)
     is_latest[1:] = keys[1:] != keys[:-1]
-    latest: SightingTable = table[is_latest]
+    latest: ScanHitTable = table[is_latest]
     return latest
 
 
-def _sightings(batch: _Batch, queries: Sequence[Query]) -> SightingTable:
+def _hits_in(batch: _Batch, queries: Sequence[Query]) -> ScanHitTable:
     corpus = flat_corpus([batch.pieces])
     hits = find_hits(corpus, queries)
     found = HitTable.of([hits[query] for query in queries])
-    table = np.empty(len(found.piece), SIGHTING)
+    table = np.empty(len(found.piece), SCAN_HIT)
     table["query"] = found.query
     table["session"] = np.array(batch.sessions, np.int32)[found.piece]
     table["source"] = corpus.sources[found.piece, 2]  # Each of these pieces has one source.

@@ -10,7 +10,8 @@ import numpy as np
 
 from lessonlab.advice.failures.recurring import Failure
 from lessonlab.lessons.identity import Identities, creation_times
-from lessonlab.matching.corpus import Array, Kind, Piece
+from lessonlab.matching.arrays import SessionNumbers
+from lessonlab.matching.corpus import Kind, Piece
 from lessonlab.matching.hits import pieces_hit
 from lessonlab.matching.relevance.texts import MomentText, moment_weights
 from lessonlab.matching.search import find_hits
@@ -24,7 +25,7 @@ from lessonlab.runtimes.model import Trigger
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.study.study import Study
 from lessonlab.text import count
-from lessonlab.transcripts.session import Delivery, Source
+from lessonlab.transcripts.session import Source
 
 ABOUT = 0.5
 """The least relevance of a lesson that is about a failure."""
@@ -74,7 +75,7 @@ def before_and_after(history: History, failure: Failure, added: float) -> Before
 
 
 def trial(runs: Sequence[Run], failure: Failure, lesson: str) -> FailureTrial | None:
-    """None if an arm is too small, or if no drawn session differs from another."""
+    """Compare failures with and without a lesson. None if an arm is small, or all are alike."""
     failed_calls = Counter(failure.rows["session"].tolist())
     outcomes = []
     draws = []
@@ -113,7 +114,7 @@ class CoveringLesson:
 
     @property
     def arrives(self) -> str:
-        """`before`, `after` or `never`: what holds in most sessions."""
+        """The timing in most sessions: `before`, `after` or `never`."""
         counts = {"never": self.never, "after": self.after, "before": self.before}
         return max(counts, key=counts.__getitem__)
 
@@ -123,10 +124,10 @@ def is_in_time(history: History, session: int, piece: int, failing_line: int) ->
 
     Only a step that runs before a reply can share the call's line and still come first.
     """
-    row = history.segment_of(session).corpus.pieces[piece]
-    if row["kind"] == Kind.REPLY:
-        return bool(row["line"] <= failing_line)
-    return bool(row["line"] < failing_line)
+    line = history.line_at(session, piece)
+    if history.kind_at(session, piece) == Kind.REPLY:
+        return line <= failing_line
+    return line < failing_line
 
 
 class Coverage:
@@ -136,7 +137,7 @@ class Coverage:
         self._study = study
 
     def of(self, failures: Sequence[Failure]) -> dict[str, list[CoveringLesson]]:
-        """By failure id, the most relevant lesson first. Only a mistake can be covered."""
+        """Find the lessons that cover each mistake, by failure id, the most relevant first."""
         covers: dict[str, list[CoveringLesson]] = {failure.id: [] for failure in failures}
         mistakes = [failure for failure in failures if failure.cause.sort is FailureKind.MISTAKE]
         for failure, scores in zip(mistakes, self._relevance(mistakes), strict=True):
@@ -145,7 +146,7 @@ class Coverage:
         return covers
 
     def _relevance(self, failures: list[Failure]) -> list[dict[str, float]]:
-        """For each failure, the scores of the lessons that are about it."""
+        """Score, for each failure, the lessons that are about it."""
         if not failures:
             return []
         relevance = self._study.relevance
@@ -168,7 +169,7 @@ class Coverage:
         return found
 
     def _triggers_hitting(self, errors: list[str]) -> list[dict[str, list[Trigger]]]:
-        """For each error, by lesson."""
+        """Find the triggers that hit each error, by lesson."""
         source = [(0, int(Source.TOOL_OUTPUT))]
         corpus = flat_corpus([[Piece(Kind.PROMPT, error, 1, 0, 0, source) for error in errors]])
         found: list[dict[str, list[Trigger]]] = [{} for _ in errors]
@@ -183,9 +184,8 @@ class Coverage:
 
     def _cover(self, failure: Failure, lesson: str, relevance: float) -> CoveringLesson:
         study = self._study
-        emitted = study.tally.injections_of(lesson)
-        emitted = emitted[np.isin(emitted["session"], failure.sessions)]
-        arrived = emitted[emitted["delivery"] != Delivery.LOST]
+        arrived = study.tally.arrivals_of(lesson)
+        arrived = arrived[np.isin(arrived["session"], failure.sessions)]
         failing_line = dict(failure.firsts[["session", "line"]].tolist())
         in_time = {
             session
@@ -195,7 +195,7 @@ class Coverage:
         missed = np.setdiff1d(failure.sessions, arrived["session"])
         after = len(failure.sessions) - len(missed) - len(in_time)
         reasons = [TOO_LATE] if after else []
-        reasons += self._why_never(lesson, missed, emitted["session"])
+        reasons += self._why_never(lesson, missed)
         added = self._creation_times.get(lesson)
         return CoveringLesson(
             lesson=lesson,
@@ -208,10 +208,10 @@ class Coverage:
             trial=trial(study.ledger.runs, failure, lesson),
         )
 
-    def _why_never(self, lesson: str, missed: Array, emitting: Array) -> list[str]:
+    def _why_never(self, lesson: str, missed: SessionNumbers) -> list[str]:
         """A sentence for each reason."""
         history = self._study.history
-        emitted = set(emitting.tolist())
+        emitted = set(self._study.tally.sessions_of(lesson).tolist())
         matched = set(self._study.tally.matched(lesson).tolist())
         sessions_by_reason: dict[str, int] = {}
         for session in missed.tolist():
