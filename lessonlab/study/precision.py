@@ -21,6 +21,7 @@ CLEAR_LEAD = 2
 MOST_QUESTIONS = 6
 """With no such lead after this many, the lesson is sometimes right and sometimes wrong."""
 _LEAST_GROUP_SHARE = 0.2
+_MIDDLING_VARIANCE = 0.16
 _Z = 1.96
 _TAILS = (0.025, 0.975)
 _LOG_ODDS = np.linspace(-8, 8, 161)
@@ -136,10 +137,10 @@ class InjectionGroup(NamedTuple):
     @property
     def own_error(self) -> float:
         """The standard error of `right_hits`. Every answer lessens it, whatever it says."""
-        unanswered = self.answers.unanswered
-        weight = SCORE_WEIGHT + self.answers.answered
-        variance = self.score * (1 - self.score) * SCORE_WEIGHT / (SCORE_WEIGHT + 1)
-        return math.sqrt(variance * unanswered * (unanswered + weight) / weight)
+        variance = self.score * (1 - self.score)
+        unasked = _error_of(variance, AnswerCount(0, 0, self.answers.hits))
+        # An answer may belie a score near 0 or 1, so its worth is that beside a middling score.
+        return min(unasked, _error_of(max(variance, _MIDDLING_VARIANCE), self.answers))
 
     @property
     def shared_error(self) -> float:
@@ -153,6 +154,13 @@ class InjectionGroup(NamedTuple):
         right = SCORE_WEIGHT * prior + self.answers.right
         wrong = SCORE_WEIGHT * (1 - prior) + self.answers.wrong
         return right, wrong
+
+
+def _error_of(variance: float, answers: AnswerCount) -> float:
+    """Return the beta-binomial error of the unanswered hits, each of which has this variance."""
+    weight = SCORE_WEIGHT + answers.answered
+    between_lessons = variance * SCORE_WEIGHT / (SCORE_WEIGHT + 1)
+    return math.sqrt(between_lessons * answers.unanswered * (answers.unanswered + weight) / weight)
 
 
 def moved_by(score: float, evidence: Sequence[Judgement]) -> float:

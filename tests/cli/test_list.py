@@ -82,13 +82,13 @@ def test_without_sessions_no_figure_is_a_number(root):
     assert [listed[field] for field in fields] == [None] * 4
 
 
-@pytest.mark.parametrize(("among", "for_library"), [("lesson", 0), ("library", 3)])
-def test_a_label_is_fair_only_for_what_it_was_drawn_from(root, among, for_library):
+@pytest.mark.parametrize("among", ["lesson", "library"])
+def test_a_label_counts_whatever_it_was_drawn_from(root, among):
     lab = library(root, [APT] * 6 + [FULL] * 6)
     unlabelled = lab.json("compare", "saved")["a"]["estimated_precision"]
     label_wrong(root, range(3), among)
     listed = lab.json("list")
-    assert listed["estimate"]["fair_labels"] == for_library
+    assert listed["estimate"]["fair_labels"] == 3
     assert by_lesson(listed)[PUSH]["estimate"]["fair_labels"] == 3
     assert listed["estimated_precision"] < unlabelled
     assert lab.json("compare", "saved")["a"]["estimated_precision"] == unlabelled

@@ -3,71 +3,105 @@
 import numpy as np
 import pytest
 
-from lessonlab.matching.relevance.fitted import LESSON_SPREAD
-from lessonlab.study.precision import LIBRARY_SPREAD, Judgement, Occasion, estimate, recalibrate
+from lessonlab.study.precision import (
+    LIBRARY_SPREAD,
+    AnswerCount,
+    InjectionGroup,
+    Judgement,
+    Occasion,
+    estimate,
+    estimate_lesson,
+    estimate_library,
+    moved_by,
+    recalibrate,
+)
 
 HITS = 400
 LESSONS = 20
 TRIALS = 300
-FAULTS = {
-    "none": lambda truth, rng: truth,
-    "uninformative": lambda truth, rng: rng.permutation(truth),
-    "inverted": lambda truth, rng: -truth,
-    "too high": lambda truth, rng: truth + 3,
-    "too low": lambda truth, rng: truth - 3,
-}
+LIBRARIES = {"fair": -0.5, "noisy": -3.0}
+"""The mean log-odds of the lessons' scores."""
 
 
 def chance(log_odds):
     return 1 / (1 + np.exp(-log_odds))
 
 
-def judged(probability, right, count=1, lesson="a", fair=True):
-    occasions = [Occasion(lesson, "session", line) for line in range(count)]
-    return [Judgement(occasion, probability, right, fair) for occasion in occasions]
+def judged(probability, right, count=1, lesson="a"):
+    return [Judgement(Occasion(lesson, "s", line), probability, right) for line in range(count)]
 
 
-def estimate_after_labels(rng, scores, right, lessons, count):
-    """The whole path: draw fairly, recalibrate, settle the labelled hits, estimate."""
-    names = [f"lesson{number}" for number in lessons]
-    drawn = rng.choice(HITS, count, replace=False)
-    labels = [Judgement(Occasion(names[n], "", n), scores[n], right[n], True) for n in drawn]
-    probabilities = recalibrate(labels).apply(names, scores).copy()
-    probabilities[drawn] = right[drawn]
-    return estimate(probabilities, labels, lessons=lessons)
+def group(score, right=0, wrong=0, unanswered=100, is_triggered=True):
+    return InjectionGroup("a", is_triggered, AnswerCount(right, wrong, unanswered), score, score)
 
 
-@pytest.mark.parametrize("fault", FAULTS)
-def test_after_twenty_fair_labels_the_interval_is_honest_whatever_the_score(fault):
+def judge_a_simulated_library(rng, level, lessons_own_spread):
+    """Return the true precision, and the library's estimate before and after each answer."""
+    sizes = np.maximum(150 // np.arange(1, LESSONS + 1), 1)
+    log_odds = rng.normal(level, 1, LESSONS)
+    errors = rng.normal(0, LIBRARY_SPREAD) + rng.normal(0, lessons_own_spread, LESSONS)
+    truths = [rng.random(n) < p for n, p in zip(sizes, chance(log_odds + errors), strict=True)]
+    lessons = [[group(p, unanswered=n)] for n, p in zip(sizes, chance(log_odds), strict=True)]
+    estimates = [estimate_library(lessons)]
+    for own, truth in zip(lessons, truths, strict=True):
+        while (answers := own[0].answers).questions:
+            own[0] = own[0]._replace(answers=answers.plus([bool(truth[answers.answered])]))
+            estimates.append(estimate_library(lessons))
+    return np.concatenate(truths).mean(), estimates
+
+
+@pytest.mark.parametrize(("library", "spread"), [("fair", 1.3), ("fair", 2.5), ("noisy", 1.3)])
+def test_the_librarys_interval_holds_the_truth_and_no_answer_widens_it(library, spread):
     rng = np.random.default_rng(1)
     covered = []
-    widths = []
     for _ in range(TRIALS):
-        truth = rng.uniform(-5, 4) + rng.normal(0, 1.5, HITS)
-        right = rng.random(HITS) < chance(truth)
-        scores = chance(FAULTS[fault](truth, rng))
-        found = estimate_after_labels(rng, scores, right, rng.integers(LESSONS, size=HITS), 20)
-        assert found.low <= found.value <= found.high
-        covered.append(found.low <= right.mean() <= found.high)
-        widths.append(found.high - found.low)
-    print(f"{fault}: coverage {np.mean(covered):.3f}, width {np.mean(widths):.2f}")
-    assert np.mean(covered) >= 0.95
-    assert np.mean(widths) < 0.4
+        truth, estimates = judge_a_simulated_library(rng, LIBRARIES[library], spread)
+        widths = [each.high - each.low for each in estimates]
+        assert max(np.diff(widths)) < 1e-12
+        assert widths[-1] < widths[0]
+        stages = [estimates[0], estimates[10], estimates[-1]]
+        covered.append([each.low <= truth <= each.high for each in stages])
+    coverage = np.mean(covered, axis=0)
+    print(f"{library}, {spread}: after 0, 10 and all answers {coverage.round(2)}")
+    assert min(coverage) >= 0.9
 
 
-@pytest.mark.parametrize("labels", [0, 5])
-def test_with_few_labels_the_interval_allows_for_the_usual_miscalibration(labels):
-    rng = np.random.default_rng(2)
-    covered = []
-    for _ in range(TRIALS):
-        lessons = rng.integers(rng.choice([1, LESSONS]), size=HITS)
-        scored = rng.uniform(-4, 2) + rng.normal(0, 1.5, HITS)
-        errors = rng.normal(0, LIBRARY_SPREAD) + rng.normal(0, LESSON_SPREAD, LESSONS)[lessons]
-        right = rng.random(HITS) < chance(scored + errors)
-        found = estimate_after_labels(rng, chance(scored), right, lessons, labels)
-        covered.append(found.low <= right.mean() <= found.high)
-    print(f"{labels} labels: coverage {np.mean(covered):.3f}")
-    assert 0.9 <= np.mean(covered) < 1
+@pytest.mark.parametrize(
+    ("right", "wrong", "unanswered", "questions"),
+    [
+        (0, 0, 9, 2),
+        (1, 0, 9, 1),
+        (2, 0, 9, 0),
+        (1, 1, 9, 2),
+        (1, 3, 9, 0),
+        (3, 3, 9, 0),
+        (0, 0, 1, 1),
+    ],
+)
+def test_a_lesson_is_clear_when_one_verdict_leads_by_two(right, wrong, unanswered, questions):
+    assert estimate_lesson([group(0.5, right, wrong, unanswered)]).questions == questions
+
+
+def test_a_lessons_interval_is_that_of_its_beta_distribution():
+    found = estimate_lesson([group(0.3, right=3, wrong=1, unanswered=100_000)])
+    draws = np.random.default_rng(1).beta(3.3, 1.7, 100_000)
+    assert found[:3] == pytest.approx([0.66, *np.quantile(draws, [0.025, 0.975])], abs=0.02)
+
+
+def test_two_answers_outweigh_the_score():
+    assert estimate_lesson([group(0.62, wrong=2)]).value < 0.25
+    assert estimate_lesson([group(0.34, right=2)]).value > 0.75
+
+
+def test_a_small_part_of_a_lessons_injections_is_not_asked_about():
+    loose = group(0.5, right=2, is_triggered=False)
+    assert estimate_lesson([loose, group(0.5, unanswered=5)]).questions == 0
+    assert estimate_lesson([loose, group(0.5, unanswered=50)]).questions == 2
+
+
+def test_evidence_moves_a_score_only_as_far_as_it_is_a_surprise():
+    assert moved_by(0.03, judged(0.9, True, 3)) < 0.04
+    assert 0.1 < moved_by(0.03, judged(0.1, True, 3)) < 0.3
 
 
 def test_without_labels_the_estimate_is_the_mean_score():
@@ -96,15 +130,6 @@ def test_when_every_hit_is_labelled_the_precision_is_known():
     assert estimate(np.array([1.0, 0.0, 0.0, 0.0]))[:3] == (0.25, 0.25, 0.25)
 
 
-def test_twenty_wrong_of_many_do_not_make_it_zero():
-    assert 0 < estimate(np.full(HITS, 0.05), judged(0.05, False, 20)).value < 0.05
-
-
-def test_chosen_labels_are_not_counted_as_a_sample():
-    scores = np.full(HITS, 0.05)
-    assert estimate(scores, judged(0.9, True, 30, fair=False)) == estimate(scores)
-
-
 def test_labels_move_their_own_lesson_most_and_others_a_little():
     scores = np.array([0.1, 0.1])
     own, other = recalibrate(judged(0.1, True, 6)).apply(["a", "b"], scores)
@@ -121,12 +146,3 @@ def test_many_labels_overrule_any_score(score):
     labels = judged(score, True, 300) + judged(score, False, 300)
     near_score = np.clip([score], 1e-4, 1 - 1e-4)
     assert recalibrate(labels).apply("a", near_score) == pytest.approx(0.5, abs=0.02)
-
-
-def test_a_doubtful_hit_of_an_unlabelled_lesson_would_teach_most():
-    recalibration = recalibrate(judged(0.5, True, 5) + judged(0.5, False, 5))
-    fresh, known, sure, labelled = recalibration.would_teach(
-        ["b", "a", "b", "b"], np.array([0.5, 0.5, 0.01, 1.0])
-    )
-    assert fresh > known > 0
-    assert fresh > sure > labelled == 0

@@ -50,6 +50,10 @@ def measured(root, runtime="gptme"):
     return Relevance(snapshot(root).library, history), tally_of(root, history)
 
 
+def by_lesson(scores):
+    return {name: scores.precision(scores.lessons == n) for n, name in enumerate(scores.names)}
+
+
 def by_session(relevance, sessions, values):
     ids = [relevance.history.sessions[session].id for session in sessions]
     return dict(zip(ids, values.tolist(), strict=True))
@@ -64,7 +68,6 @@ def test_a_right_injection_scores_high_and_a_wrong_one_low(root, runtime):
     assert found["s1"] < 0.3
     assert not scores.is_sample
     assert scores.precision().value == pytest.approx(scores.probabilities.mean())
-    assert scores.precision_by_lesson() == {PUSH: scores.precision()}
 
 
 def test_in_a_window_the_piece_that_was_hit_is_scored(root):
@@ -124,7 +127,7 @@ def test_an_edited_description_is_scored_at_once(root):
 
 def test_after_a_keyword_edit_only_that_lesson_is_measured_again(root, monkeypatch):
     relevance, tally = measured(workspace(root, [APT, "Run df -h."]))
-    before = relevance.of_injections(tally).precision_by_lesson()
+    before = by_lesson(relevance.of_injections(tally))
     read = []
     weigh = word_statistics.lesson_weights
     monkeypatch.setattr(
@@ -133,8 +136,8 @@ def test_after_a_keyword_edit_only_that_lesson_is_measured_again(root, monkeypat
     relevance, tally = measured(write(root, {PUSH: lesson_file(PUSH_BODY, "push was rejected")}))
     after = relevance.of_injections(tally)
     assert [text.stem for text in read] == ["push"]
-    assert after.precision_by_lesson()[DISK] == before[DISK]
-    assert after.precision_by_lesson()[PUSH].value > before[PUSH].value
+    assert by_lesson(after)[DISK] == before[DISK]
+    assert by_lesson(after)[PUSH].value > before[PUSH].value
 
     clear_cache()
     relevance, tally = measured(root)
@@ -165,7 +168,7 @@ def test_a_large_history_is_sampled_fairly(root, monkeypatch):
     assert np.isnan(sample.probabilities[sample.weights == 0]).all()
     assert sample.precision().hits == whole.hits == 301
     assert sample.precision().value == pytest.approx(whole.value, abs=0.1)
-    assert sample.precision_by_lesson()[DISK].hits == 1
+    assert by_lesson(sample)[DISK].hits == 1
     found = relevance.moments(PUSH)
     assert 50 < found.searched.sum() < 100
     assert found.searched[found.sessions].all()
@@ -181,7 +184,7 @@ def test_one_more_session_usually_changes_no_score(root):
 def test_a_label_settles_its_hit_and_shifts_the_rest(root, line):
     plain, tally = measured(workspace(root, [INAPT, INAPT]))
     before = plain.of_injections(tally).probabilities
-    label = Judgement(Occasion(PUSH, "s0", line), before[0], right=True, fair=False)
+    label = Judgement(Occasion(PUSH, "s0", line), before[0], right=True)
     labelled = plain.recalibrated(recalibrate([label]))
     scores = labelled.of_injections(tally)
     found = by_session(plain, tally.injections["session"], scores.probabilities)
@@ -198,7 +201,6 @@ def test_text_is_scored_with_no_history(root):
     relevance, tally = measured(write(workspace(root, []), {"logs/.keep": ""}))
     assert relevance.of_moment(PUSH, MomentText(APT)).words[0] == "push rejected"
     assert relevance.of_injections(tally).precision() is None
-    assert relevance.of_injections(tally).precision_by_lesson() == {}
     assert len(relevance.moments(PUSH).sessions) == len(relevance.at(PUSH, [], [])) == 0
 
 
@@ -230,6 +232,6 @@ def test_in_the_demo_a_broad_keyword_looks_wrong_and_an_error_message_right(root
     write_demo(root, 60)
     history = history_of(root, sessions=("history",), runtime="gptme")
     scores = Relevance(snapshot(root).library, history).of_injections(tally_of(root, history))
-    precision = scores.precision_by_lesson()
+    precision = by_lesson(scores)
     assert precision["lessons/git/worktree-per-task.md"].value < 0.15
     assert precision["lessons/ci/grant-minimal-permissions.md"].value > 0.8

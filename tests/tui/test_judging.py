@@ -32,42 +32,40 @@ async def test_answers_move_the_estimate_and_leave_a_read_only_workspace_alone(r
     async with running(root, (80, 24)) as lab:
         await judge(lab)
         await lab.see("Should worktree fire here? Run `git worktree add` for each task.")
-        await lab.see("0 of 9 random draws answered")
+        await lab.see("2 questions in Judge would settle it")
         await lab.press("y", "y", "u")
         assert verdicts(root) == [True]
         await lab.press(*"n" * 8)
-        await lab.see("→ ~11% right (11–11%). It rests on 9 random draws.")
+        await lab.see("worktree: ~11% (11–11%, 9 labels) right.")
+        await lab.see("The answers let tidy save")
         await lab.see("1 right, 8 wrong.")
     assert tree(root) == before
 
 
 @in_event_loop
-async def test_a_skipped_draw_is_said_to_hold_back_the_others(root):
-    async with running(root) as lab:
+async def test_it_moves_on_when_a_lesson_is_clear_and_a_skip_is_no_answer(root):
+    async with running(root, (80, 24)) as lab:
         await judge(lab, None)
+        await lab.press("n", "space")
+        await lab.see("Should worktree fire here?")
         await lab.press("n")
-        assert "Later draws" not in lab.words
-        await lab.press("space", "n", "n")
-        await lab.see("Later draws count once the one that you skipped has an answer")
+        assert "Should worktree fire here?" not in lab.words
+        await lab.press("u")
+        await lab.see("Should worktree fire here?")
 
 
 @in_event_loop
-async def test_one_screen_asks_about_every_lesson_on_a_line(root):
+async def test_a_case_is_shown_among_its_turns_and_opens_its_session(root):
     only_session(root, "git and a path with spaces")
     async with running(root, (80, 24)) as lab:
         await judge(lab, None)
-        await lab.see("Judge the library: 1 of 1")
         await lab.see("1 user: First. 2 agent: Yes? ▸ 3 user: git and a path with spaces 4 agent")
-        await lab.press("n")
-        await lab.see("On this line: ✗")
-        await lab.press("o")
+        await lab.press("n", "o")
         await lab.see("Session a.jsonl")
         await lab.see("3 user git and a path")
         await lab.press("escape", "y")
         await lab.see("1 right, 1 wrong.")
-        await lab.press("u", "u", "N")
-        await lab.see("0 right, 2 wrong.")
-        await lab.see("s share esc close")
+        await lab.see("100% of injections are settled.")
 
 
 @in_event_loop

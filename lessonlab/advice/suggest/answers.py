@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lessonlab.advice.session_matches import example_of_injection, with_edits
-from lessonlab.advice.suggest.suggestion import Action, Suggestion
+from lessonlab.advice.suggest.suggestion import Action
 from lessonlab.changes.draft import CHANNELS, Edit, ListEdit, Repair
 from lessonlab.changes.frontmatter import KEYWORDS_ONLY
 from lessonlab.errors import LabError
@@ -50,22 +50,6 @@ def find_cures(study: Study) -> list[Cure]:
         if any(group.answers.wrong for group in groups)
     )
     return [cure for cure in cures if cure]
-
-
-def suggest_cures(study: Study) -> Iterator[Suggestion]:
-    for cure in find_cures(study):
-        yield Suggestion(
-            "answered",
-            cure.lesson,
-            "",
-            cure.message,
-            promise=study.tally.totals_of(cure.lesson).tokens,
-            edit=cure.edits[-1] if cure.edits else None,
-            repairs=cure.edits[:-1],
-            is_safe=bool(cure.edits),
-            action=cure.action,
-            examples=cure.examples,
-        )
 
 
 def count_tokens_saved(study: Study) -> int:

@@ -1,7 +1,6 @@
 """What is asked, and how it is shown."""
 
 import pytest
-import yaml
 
 from tests.builders import bash, prompt, reply, result, write
 from tests.cli.runner import RUNTIMES, Lab, chatter, sessions, titled
@@ -33,25 +32,6 @@ def test_a_hit_is_offered_from_each_source_that_the_runtime_reads(tmp_path, runt
     assert max(len(case["text"]) for case in cases) <= 250
 
 
-def test_a_line_is_one_case_whatever_hits_it(tmp_path):
-    lessons = {
-        "lessons/kiln.md": titled("Kiln", "kiln door", "hinge", body="## Rule\nCool it."),
-        "lessons/glaze.md": titled("Glaze", "glaze", body="## Rule\nStir it."),
-    }
-    text = f"The kiln door {FILLER} its hinge {FILLER} the glaze"
-    lab = Lab(tmp_path, lessons | sessions(text), "gptme")
-    listed = lab.json("judge", "kiln", "glaze")
-    (case,) = listed["cases"]
-    assert (case["lesson"], case["line"]) == ("lessons/kiln.md", 1)
-    assert listed["rules"] == {"lessons/kiln.md": "Cool it.", "lessons/glaze.md": "Stir it."}
-    (glaze,) = case["also"]
-    assert (glaze["lesson"], glaze["hit"]) == ("lessons/glaze.md", "glaze")
-    (in_library,) = lab.json("judge")["cases"]
-    assert {in_library["id"], in_library["also"][0]["id"]} == {case["id"], glaze["id"]}
-    lab.json("judge", "--right", case["id"])
-    assert [left["id"] for left in lab.json("judge", "kiln", "glaze")["cases"]] == [glaze["id"]]
-
-
 def test_an_id_outlasts_new_sessions_and_other_keywords(tmp_path):
     lab = Lab(tmp_path, KILN | sessions("The kiln door."), "gptme")
     (case,) = hits(lab)
@@ -79,19 +59,6 @@ def test_a_likely_miss_is_offered(tmp_path):
     assert (case["kind"], case["text"]) == ("near", "Let the furnace cool.")
     lab.json("judge", "--right", case["id"], "--share", case["id"])
     assert lab.json("eval")["totals"]["fn"] == 1
-
-
-def test_a_case_that_an_old_judged_file_answers_is_not_asked_again(tmp_path):
-    texts = ["The kiln door.", "Open the kiln door with TOKEN=[masked] and then wait"]
-    judged = [
-        {"id": f"kiln-0123abc{n}", "session_text": text, "expected_lessons": ["lessons/kiln.md"]}
-        for n, text in enumerate(texts)
-    ]
-    long = f"{FILLER}Open the kiln door with TOKEN=tunafish and then wait {FILLER}"
-    history = sessions("The kiln door.", long, "The kiln door. It is new.")
-    lab = Lab(tmp_path, KILN | history | {"scenarios/judged.yaml": yaml.safe_dump(judged)})
-    assert [case["session"] for case in hits(lab)] == ["s002"]
-    assert lab.json("eval")["totals"]["tp"] == 2
 
 
 @pytest.mark.parametrize("gap", range(36, 64, 9))
