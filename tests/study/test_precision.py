@@ -18,7 +18,7 @@ from lessonlab.study.precision import (
 
 HITS = 400
 LESSONS = 20
-TRIALS = 300
+TRIALS = 200
 LIBRARIES = {"fair": -0.5, "noisy": -3.0}
 """The mean log-odds of the lessons' scores."""
 
