@@ -16,6 +16,7 @@ from lessonlab.study.table import Row
 from lessonlab.study.triggers import by_overlap_alone
 from lessonlab.transcripts.session import Delivery
 
+_PLAINLY_NOISY = 0.1
 _NOISY = 0.5
 """A library is noisy if less than this share of its injections is right."""
 _SILENT = 0.25
@@ -135,7 +136,7 @@ def _trouble(study: Study, rows: Collection[Row], estimates: Estimates | None) -
     if not (estimates and len(study.history) and loads_any):
         return None
     precision = estimates.library
-    if precision and precision.high < _NOISY:
+    if precision and (precision.high < _NOISY or precision.value < _PLAINLY_NOISY):
         return _kind_of_noise(study)
     if any(row.is_broken for row in rows):
         return Trouble.BROKEN_LESSONS

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from lessonlab.advice.judge.excerpts import shown_excerpt
 from lessonlab.advice.judge.moments import Moments, ScoredMoment, session_key
+from lessonlab.advice.session_matches import matching, queries_in
 from lessonlab.advice.suggest.answers import count_tokens_saved
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.corpus import Array
@@ -130,12 +131,22 @@ def _rounds(study: Study, groups: Sequence[InjectionGroup]) -> Iterator[Round]:
 def _further_cases(
     study: Study, lesson: Lesson, groups: Sequence[InjectionGroup], limit: int
 ) -> list[Case]:
-    """Find the lesson's likeliest misses, and then more of its injections."""
+    """Find likely misses, more of its injections, and matches that were held back."""
     missed = study.missed_moments(lesson.name, _LEAST_NEAR_RELEVANCE).first_of_each_session()
     is_open = missed.probabilities < 1
     misses = _cases_at(study, lesson, missed.sessions[is_open], missed.pieces[is_open])
     rows = np.array([row for group in groups for row in rows_of(study, group)], int)
-    return [*islice(misses, _LIKELY_MISSES), *islice(_draw(study, lesson, rows), limit)]
+    hits = chain(_draw(study, lesson, rows), _held_back(study, lesson))
+    return [*islice(misses, _LIKELY_MISSES), *islice(hits, limit)]
+
+
+def _held_back(study: Study, lesson: Lesson) -> Iterator[Case]:
+    pieces = matching(study, queries_in(study, lesson.name))
+    sessions = np.setdiff1d(np.flatnonzero(pieces >= 0), study.tally.sessions_of(lesson.name))
+    labelled = study.suite.files.labels.by_id
+    for case in _cases_at(study, lesson, sessions, pieces[sessions]):
+        if case.id not in labelled:
+            yield case
 
 
 def _draw(study: Study, lesson: Lesson, rows: Array) -> Iterator[Case]:

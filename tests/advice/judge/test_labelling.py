@@ -44,7 +44,7 @@ def test_labels_give_a_precision_and_leave_the_workspace_alone(tmp_path):
     before = lab.files()
     right, wrong = (case["id"] for case in hits(lab))
     answer = lab.json("judge", "--right", right, "--wrong", wrong, "--read-only")
-    del answer["estimates"]
+    del answer["estimates"], answer["settled"], answer["tokens_saved_per_session"]
     assert answer == {
         "change": "Judge 2 cases",
         "written": True,

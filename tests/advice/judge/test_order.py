@@ -52,7 +52,7 @@ def test_each_lesson_is_asked_about_until_it_is_clear_and_the_costliest_first(la
 
 
 def test_the_table_shows_a_figure_only_when_it_can_be_acted_on(tmp_path):
-    fitting = [f"cool the furnace, kiln {n}" for n in range(9)]
+    fitting = [f"the kiln is a furnace of size {n}" for n in range(9)]
     lab = Lab(
         tmp_path, LESSONS | sessions(*fitting, *(f"a deglazed pan {n}" for n in range(60))), "gptme"
     )

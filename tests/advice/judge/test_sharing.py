@@ -30,7 +30,7 @@ def test_a_shared_hit_from_any_source_is_short_and_fires_again(tmp_path, runtime
 def test_a_share_shows_its_text_counts_once_and_can_be_undone(tmp_path):
     lab = Lab(tmp_path, KILN | sessions("kiln door -a tunafish", "Your kiln door."))
     before = lab.files()
-    other, own = (case["id"] for case in hits(lab))
+    own, other = (case["id"] for case in sorted(hits(lab), key=lambda case: case["session"]))
     lab.json("judge", "--right", own, "--wrong", other)
     planned = lab.json("judge", "--share", own, "--dry-run")["files"]
     assert "kiln door -a [masked]" in planned[0]["diff"]
