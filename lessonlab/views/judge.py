@@ -113,7 +113,7 @@ def progress_view(progress: JudgingProgress, lesson: str | None) -> RenderableTy
         return plain("No lesson is injected here, so none has a precision.", QUIET)
     settled = heading(f"{percent(progress.settled)} of injections are settled.")
     if (saved := progress.tokens_saved_per_session) >= 1:
-        saving = f" The answers let tidy save {saved:,.0f} tokens a session."
+        saving = f" Tidy can save {saved:,.0f} tokens a session."
         settled.append(saving, "not bold")
     if lesson is None:
         precision = f"The library: {with_interval(progress.estimates.library)} right."
