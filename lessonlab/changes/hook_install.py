@@ -1,13 +1,14 @@
-"""Registers lessonlab's own hook in Claude Code's settings, and takes it out again."""
+"""Registers lessonlab's own hook in the clients' settings, and takes it out again."""
 
 import os
 import re
 import shlex
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -17,6 +18,7 @@ from lessonlab.changes.json_splice import Route
 from lessonlab.changes.plan import Plan
 from lessonlab.errors import FileError, LabError
 from lessonlab.hook.event import EVENTS
+from lessonlab.hook.selection import CODEX
 from lessonlab.hook.state import BUNDLE_FILE, ERROR_FILE
 from lessonlab.lessons.files import Files
 from lessonlab.runtimes.claude_code.hook import ClaudeCodeHook, line_of_fault
@@ -24,20 +26,32 @@ from lessonlab.runtimes.interface import Runtime
 from lessonlab.runtimes.own_hook.approval import approvals_with
 from lessonlab.runtimes.own_hook.compiling import compile_bundle
 from lessonlab.runtimes.own_hook.loading import unapproved_folders
-from lessonlab.runtimes.own_hook.registration import command_for, served_workspace
+from lessonlab.runtimes.own_hook.registration import (
+    personal_command,
+    served_workspace,
+    shared_commands,
+)
+from lessonlab.runtimes.reach import DEMOTED_FROM
 from lessonlab.runtimes.registry import OWN_HOOK, RUNTIMES
 from lessonlab.text import count
-from lessonlab.workspace.claude_settings import Handler, command_of
+from lessonlab.workspace.claude_settings import Handler, command_of, read_settings_file
 from lessonlab.workspace.config import lookup
 from lessonlab.workspace.git import git
-from lessonlab.workspace.local_settings import HOOK_MARK, LOCAL_SETTINGS
+from lessonlab.workspace.local_settings import (
+    CODEX_HOOKS,
+    LOCAL_SETTINGS,
+    SHARED_SETTINGS,
+    is_own_command,
+    read_or_empty,
+)
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.storage import claim_state, write_private
 
 _TIMEOUT_SECONDS = 15
+_CODEX_SIGNS = (".codex", ".agents/skills", "AGENTS.md")
+"""With one of these, somebody may work on the project in Codex."""
 _SEPARATORS = ";&|\n()"
 _SHELL_PLUMBING = ("cd", "true", ":", "exit", "export", "source", ".")
-_DEMOTION_TITLE = re.compile(r"Move .* from .* to (.+)", re.DOTALL)
 
 
 def other_hooks(workspace: Workspace) -> list[Runtime]:
@@ -46,8 +60,11 @@ def other_hooks(workspace: Workspace) -> list[Runtime]:
     return [runtime for runtime in others if runtime.handlers(workspace)]
 
 
-def install(plan: Plan, *, replace: bool) -> None:
-    """Plan the registration. With `replace`, the project's other lesson hooks are taken out."""
+def install(plan: Plan, *, replace: bool, shared: bool = False, has_codex: bool = False) -> None:
+    """Plan the registration. With `replace`, the project's other lesson hooks are taken out.
+
+    `has_codex` says that past sessions ran in Codex, which only the shared hook serves.
+    """
     workspace = plan.workspace
     if os.name != "posix":
         raise LabError("The hook runs on Linux, macOS and WSL only.")
@@ -61,28 +78,60 @@ def install(plan: Plan, *, replace: bool) -> None:
         )
     for folder in unapproved_folders(plan.base.files):
         plan.notes.append(f"This approves {folder}: the hook may send the lessons in it.")
+    if shared:
+        has_sign = any((workspace.root / sign).exists() for sign in _CODEX_SIGNS)
+        _install_shared(plan, with_codex=has_codex or has_sign)
+        return
+    if has_codex and not OWN_HOOK.serves(workspace, CODEX):
+        plan.notes.append("Codex gets lessons only from `lessonlab hook install --shared`.")
+    _install_personal(plan)
+
+
+def _install_shared(plan: Plan, *, with_codex: bool) -> None:
+    workspace = plan.workspace
+    _refuse_if_skipped(workspace, SHARED_SETTINGS)
+    names = [SHARED_SETTINGS, CODEX_HOOKS] if with_codex else [SHARED_SETTINGS]
+    for name in names:
+        _register(plan, name, shared_commands()[name])
+        if git(workspace.root, "check-ignore", "--", name):
+            plan.notes.append(f"git ignores {name}. Add it with `git add -f`.")
+    plan.notes.append(f"Commit {' and '.join(names)}. Each user needs `lessonlab` on their PATH.")
+    plan.notes.append(
+        "Claude Code does not read shared settings in a session that starts in a subfolder. "
+        "Whoever works that way also needs the personal hook: `lessonlab hook install`."
+    )
+    if with_codex:
+        plan.notes.append("Codex skips the hook until each user has trusted it, with `/hooks`.")
+
+
+def _install_personal(plan: Plan) -> None:
+    workspace = plan.workspace
     if (served := served_workspace(workspace)) is not workspace:
         plan.notes.append(f"The hook of {served.root} runs here too, with that checkout's lessons.")
         return
     _refuse_unfit_settings(workspace)
     if _needs_ignoring(workspace):
         plan.notes.append(f"{LOCAL_SETTINGS} is personal, so git is told to ignore it here.")
-    command = command_for(workspace)
-    local = workspace.root / LOCAL_SETTINGS
-    own = _own_handlers(workspace)
-    wanted = [Handler(event, "", "", command, local, in_project=True) for event in EVENTS]
-    if sorted(own) != sorted(wanted):
-        _unregister(plan, own)
-        plan.rewrite(local, partial(_with_hook, command=command))
+    _register(plan, LOCAL_SETTINGS, dict.fromkeys(EVENTS, personal_command(workspace)))
 
 
-def prepare_machine(workspace: Workspace) -> None:
+def _register(plan: Plan, name: str, commands: Mapping[str, str]) -> None:
+    """Make these, by event, the hook's only commands in a file."""
+    file = plan.workspace.root / name
+    if sorted(_own_commands(file)) != sorted(commands.items()):
+        _unregister(plan, file, is_own_command)
+        plan.rewrite(file, partial(_with_hook, commands=commands, name=name))
+
+
+def prepare_machine(workspace: Workspace, change: Change) -> None:
     """Do what `install` noted and no undo takes back: approve folders, and tell git."""
     files = Files(workspace)
     if folders := unapproved_folders(files):
         for path, content in approvals_with(files, folders).items():
             write_private(Path(path), [content], durable=True)
-    if _needs_ignoring(workspace):
+    local = os.path.realpath(workspace.root / LOCAL_SETTINGS)
+    is_personal = os.path.exists(local) or any(edit.path == local for edit in change.edits)
+    if is_personal and _needs_ignoring(workspace):
         found = git(workspace.root, "rev-parse", "--git-path", "info/exclude") or b""
         excludes = workspace.root / os.fsdecode(found.rstrip(b"\n"))
         excludes.parent.mkdir(exist_ok=True)
@@ -99,11 +148,15 @@ def warm_up(workspace: Workspace) -> None:
         (workspace.state / ERROR_FILE).unlink(missing_ok=True)
 
 
-def _refuse_unfit_settings(workspace: Workspace) -> None:
-    local = workspace.root / LOCAL_SETTINGS
-    if fault := workspace.claude.rejected.get(local):
+def _refuse_if_skipped(workspace: Workspace, name: str) -> None:
+    file = workspace.root / name
+    if fault := workspace.claude.rejected.get(file):
         message = f"Claude Code skips this file, and would skip the hook. {fault}. Correct that"
-        raise FileError(local, line_of_fault(local, fault), message)
+        raise FileError(file, line_of_fault(file, fault), message)
+
+
+def _refuse_unfit_settings(workspace: Workspace) -> None:
+    _refuse_if_skipped(workspace, LOCAL_SETTINGS)
     if git(workspace.root, "ls-files", "--", LOCAL_SETTINGS):
         raise LabError(
             f"Refused: git tracks {LOCAL_SETTINGS}, and the hook's command holds paths of yours. "
@@ -126,7 +179,7 @@ def _make_way(plan: Plan, runtime: Runtime, *, replace: bool) -> None:
         elif others := _other_programs(handler.command):
             cures[handler.file] = f"Its command also runs {others}, so take it out yourself."
         elif replace:
-            _unregister(plan, [handler])
+            _unregister(plan, handler.file, handler.command.__eq__)
         else:
             cures[handler.file] = "`lessonlab hook install --replace` takes it out."
     for file, cure in cures.items():
@@ -136,39 +189,56 @@ def _make_way(plan: Plan, runtime: Runtime, *, replace: bool) -> None:
         )
 
 
-def remove(plan: Plan, past: Iterable[Change]) -> None:
-    """Plan the removal. `past` holds the changes in force, newest first."""
+def remove(plan: Plan, past: Iterable[Change], *, shared: bool = False) -> str:
+    """Plan the removal of the personal hook, else of the shared one, and return its title.
+
+    `past` holds the changes in force, newest first.
+    """
     workspace = plan.workspace
-    own = _own_handlers(workspace)
-    if not own and (served := served_workspace(workspace)) is not workspace:
+    personal = _files_with(workspace, [LOCAL_SETTINGS])
+    committed = _files_with(workspace, [SHARED_SETTINGS, CODEX_HOOKS])
+    if not (personal or shared) and (served := served_workspace(workspace)) is not workspace:
         raise LabError(f"The hook is installed in the main checkout. Remove it in {served.root}.")
-    _unregister(plan, own)
+    shared = shared or bool(committed and not personal)
+    going = committed if shared else personal
     changes = list(past)
-    if own and not other_hooks(workspace):
-        plan.notes += _stranded_sections(plan, changes)
-    _restore_original(plan, changes)
+    for file in going:
+        _unregister(plan, file, is_own_command)
+        _restore_original(plan, os.path.realpath(file), changes)
+    if committed and not shared:
+        plan.notes.append("The shared hook stays. `lessonlab hook remove --shared` takes it out.")
+    elif going and not other_hooks(workspace):
+        losers = "Clones" if shared and personal else "The agent"
+        plan.notes += _stranded_sections(plan, losers)
+    if personal and shared:
+        plan.notes.append("Your personal hook stays. `lessonlab hook remove` takes it out.")
+    return f"Remove the {'shared' if shared else 'personal'} hook"
 
 
-def _stranded_sections(plan: Plan, past: list[Change]) -> Iterator[str]:
+def _files_with(workspace: Workspace, names: list[str]) -> list[Path]:
+    files = (workspace.root / name for name in names)
+    return [file for file in files if is_own_command(read_or_empty(str(file.parent), file.name))]
+
+
+def _stranded_sections(plan: Plan, losers: str) -> Iterator[str]:
     loaded = plan.base.loaded(OWN_HOOK.name)
-    titles = (_DEMOTION_TITLE.fullmatch(change.title) for change in past)
-    if demoted := sorted({title[1] for title in titles if title and loaded.rule(title[1])}):
+    lessons = (lesson for lesson in plan.base.library if loaded.rule(lesson.name))
+    if demoted := [lesson.name for lesson in lessons if lesson.text_field(DEMOTED_FROM)]:
         yield (
-            f"Claude Code will no longer get {count(len(demoted), 'demoted section')}: "
+            f"{losers} will no longer get {count(len(demoted), 'demoted section')}: "
             f"{', '.join(demoted)}. `lessonlab promote LESSON` makes one always loaded again."
         )
 
 
-def _restore_original(plan: Plan, past: list[Change]) -> None:
-    """Restore the settings file as it was before `install`, if nothing else has changed."""
-    local = os.path.realpath(plan.workspace.root / LOCAL_SETTINGS)
+def _restore_original(plan: Plan, local: str, past: list[Change]) -> None:
+    """Restore a settings file as it was before `install`, if nothing else has changed."""
     if local not in plan.edits:
         return
     left = plan.text(local)
     installed = _installing_edit(local, past)
     if installed is None or installed.after is None:
         return
-    if _without_own(installed.after.decode()) != left:
+    if _without(installed.after.decode(), is_own_command) != left:
         return  # Other settings have changed since, and must stay.
     before = installed.before
     if before is None or _same_but_for_empty_lists(before.decode(), left):
@@ -178,14 +248,10 @@ def _restore_original(plan: Plan, past: list[Change]) -> None:
 
 
 def _installing_edit(path: str, past: Iterable[Change]) -> FileEdit | None:
-    mark = HOOK_MARK.encode()
     for change in past:
-        for edit in change.edits:
-            if (
-                edit.path == path
-                and mark in (edit.after or b"")
-                and mark not in (edit.before or b"")
-            ):
+        for edit in (edit for edit in change.edits if edit.path == path):
+            before, after = (os.fsdecode(side or b"") for side in (edit.before, edit.after))
+            if is_own_command(after) and not is_own_command(before):
                 return edit
     return None
 
@@ -204,13 +270,16 @@ def _is_the_workspaces(handler: Handler, workspace: Workspace) -> bool:
     return handler.in_project and handler.file.parent.parent == workspace.root
 
 
-def _own_handlers(workspace: Workspace) -> list[Handler]:
-    own = (each for each in workspace.claude.handlers if HOOK_MARK in each.command)
-    return [handler for handler in own if _is_the_workspaces(handler, workspace)]
+def _own_commands(file: Path) -> list[tuple[str, str]]:
+    """Return the hook's commands in a file, each after its event."""
+    hooks = _hooks_in(read_settings_file(file))
+    return [(hook.event, hook.command) for hook in hooks if is_own_command(hook.command)]
 
 
 def _other_programs(command: str) -> str:
     """Name what a hook's command runs beside a lesson hook. Empty if nothing."""
+    if any(command in own.values() for own in shared_commands().values()):
+        return ""
     lexer = shlex.shlex(
         re.sub(r"\d*>&\d|&>", " >", command), posix=True, punctuation_chars=_SEPARATORS
     )
@@ -220,70 +289,75 @@ def _other_programs(command: str) -> str:
         runs = groupby(list(lexer), lambda word: not word.strip(_SEPARATORS))
     except ValueError:
         return "text with an open quotation mark"
-    marks = [
-        runtime.command_mark for runtime in RUNTIMES.values() if isinstance(runtime, ClaudeCodeHook)
-    ]
+    hooks = [runtime for runtime in RUNTIMES.values() if isinstance(runtime, ClaudeCodeHook)]
     others = []
     for words in (list(run) for is_separator, run in runs if not is_separator):
         if words[0].endswith("sh") and len(words) > 2 and re.fullmatch(r"-\w*c", words[1]):
             others.append(_other_programs(words[2]))
-        elif words[0] not in _SHELL_PLUMBING and not any(mark in " ".join(words) for mark in marks):
-            others.append(f"`{' '.join(words)}`")
+        elif words[0] not in _SHELL_PLUMBING:
+            program = " ".join(words)
+            if not any(hook.is_run_by(program) for hook in hooks):
+                others.append(f"`{program}`")
     return ", ".join(filter(None, others))
 
 
-def _unregister(plan: Plan, handlers: list[Handler]) -> None:
-    for handler in handlers:
-        if others := _other_programs(handler.command):
-            name = plan.workspace.name_of(handler.file)
-            raise LabError(f"Refused: in {name}, the hook's command also runs {others}. Part them.")
-        plan.rewrite(handler.file, partial(_without, is_meant=handler.command.__eq__))
+def _unregister(plan: Plan, file: Path, is_meant: Callable[[str], bool]) -> None:
+    hooks = _hooks_in(read_settings_file(file))
+    commands = [hook.command for hook in hooks if is_meant(hook.command)]
+    for others in filter(None, map(_other_programs, commands)):
+        name = plan.workspace.name_of(file)
+        raise LabError(f"Refused: in {name}, the hook's command also runs {others}. Part them.")
+    if commands:
+        plan.rewrite(file, partial(_without, is_meant=is_meant))
 
 
-def _with_hook(text: str, command: str) -> str:
+def _with_hook(text: str, commands: Mapping[str, str], name: str) -> str:
     if not text.strip("\ufeff \t\r\n"):
         text = "{\n}\n"
-    hook = {"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}
-    entries = [{"hooks": [hook]}]
+    entries = {
+        event: [{"hooks": [{"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}]}]
+        for event, command in commands.items()
+    }
     settings = json_splice.parsed(text)
-    if not isinstance(settings, dict):
-        raise LabError(f"{LOCAL_SETTINGS} must be a JSON object.")
+    if not isinstance(settings, dict) or not isinstance(settings.get("hooks", {}), dict):
+        raise LabError(f"{name} must be a JSON object, and so must its `hooks`.")
     if "hooks" not in settings:
-        return json_splice.append(text, [], dict.fromkeys(EVENTS, entries), "hooks")
-    for event in EVENTS:
+        return json_splice.append(text, [], entries, "hooks")
+    for event, own in entries.items():
         if event not in settings["hooks"]:
-            text = json_splice.append(text, ["hooks"], entries, event)
+            text = json_splice.append(text, ["hooks"], own, event)
         elif isinstance(settings["hooks"][event], list):
-            text = json_splice.append(text, ["hooks", event], entries[0])
+            text = json_splice.append(text, ["hooks", event], own[0])
         else:
-            raise LabError(f"In {LOCAL_SETTINGS}, `hooks.{event}` must be a list.")
+            raise LabError(f"In {name}, `hooks.{event}` must be a list.")
     return text
-
-
-def _without_own(text: str) -> str:
-    return _without(text, lambda command: HOOK_MARK in command)
 
 
 def _without(text: str, is_meant: Callable[[str], bool]) -> str:
     """Take out the hooks with some commands, and what held only them."""
-    while route := next(_routes(json_splice.parsed(text), is_meant), None):
-        text = json_splice.remove(text, route)
+    while meant := [hook for hook in _hooks_in(json_splice.parsed(text)) if is_meant(hook.command)]:
+        text = json_splice.remove(text, meant[0].route)
     return text
 
 
-def _routes(settings: object, is_meant: Callable[[str], bool]) -> Iterator[Route]:
-    events = lookup(settings, "hooks") or {}
-    for event, entries in events.items():
+class _Hook(NamedTuple):
+    event: str
+    command: str
+    route: Route
+    """To the largest part of the settings that holds only this hook."""
+
+
+def _hooks_in(settings: object) -> Iterator[_Hook]:
+    events = lookup(settings, "hooks")
+    for event, entries in events.items() if isinstance(events, dict) else ():
         for number, entry in enumerate(entries if isinstance(entries, list) else []):
             hooks = lookup(entry, "hooks")
             for place, hook in enumerate(hooks if isinstance(hooks, list) else []):
-                if not is_meant(command_of(hook)):
-                    continue
+                route: Route = ["hooks"]
                 if len(hooks) > 1:
-                    yield ["hooks", event, number, "hooks", place]
+                    route = ["hooks", event, number, "hooks", place]
                 elif len(entries) > 1:
-                    yield ["hooks", event, number]
+                    route = ["hooks", event, number]
                 elif len(events) > 1:
-                    yield ["hooks", event]
-                else:
-                    yield ["hooks"]
+                    route = ["hooks", event]
+                yield _Hook(event, command_of(hook), route)

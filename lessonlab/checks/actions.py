@@ -79,6 +79,21 @@ def _old_and_new(tool: str, arguments: Mapping[str, object]) -> tuple[str, str]:
     return _first_text(arguments, "old_string"), new
 
 
+def patch_of_changes(changes: object) -> str:
+    """Write the changes of a Codex event in the form that a direct `apply_patch` call has."""
+    lines = [_PATCH_START]
+    for path, logged in changes.items() if isinstance(changes, dict) else ():
+        change = logged if isinstance(logged, dict) else {}
+        kind = _first_text(change, "type")
+        lines.append(f"*** {kind.title()} File: {path}")
+        if target := _first_text(change, "move_path"):
+            lines.append(f"*** Move to: {target}")
+        lines += _first_text(change, "unified_diff").splitlines()
+        if kind == "add":
+            lines += [f"+{new}" for new in _first_text(change, "content").splitlines()]
+    return "\n".join([*lines, "*** End Patch"])
+
+
 def _codex_edits(tool: str, patch: str, folder: str) -> Iterator[AgentAction]:
     """Yield one edit for each file of a patch."""
     _, *stretches = re.split(_CODEX_FILE, patch)

@@ -13,6 +13,12 @@ CLOSED_PIPE = 141
 
 
 def main() -> None:
+    if sys.argv[1:3] == ["hook", "run"] and sys.argv[3:] in ([], ["codex"]):
+        gc.disable()
+        # The shared hook comes here at every tool call, and cannot wait for click to load.
+        from lessonlab.hook.live import run_shared
+
+        run_shared(*sys.argv[3:])
     # The matrices are small: more BLAS threads only slow the start and fight the workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(1_000_000)  # A large library is many objects and next to no cycles.

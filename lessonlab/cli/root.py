@@ -41,6 +41,7 @@ COMMANDS = {
     "Testing": {
         "check": "Find files that will not do what their author meant.",
         "eval": "Run the scenarios.",
+        "ci": "Run `check` and the scenarios, as one gate.",
         "compare": "Compare two lesson sets on scenarios and sessions.",
         "scenario": "Create, change or delete one scenario.",
     },
@@ -50,7 +51,7 @@ COMMANDS = {
         "tidy": "Make all the safe keyword fixes, as one change.",
         "failures": "List the failed tool calls that recur across sessions.",
         "search": "Find a text in past sessions, tool output included.",
-        "hook": "Install or remove lessonlab's own Claude Code hook.",
+        "hook": "Install or remove lessonlab's own hook.",
         "tune": "Search for keywords that score better on the scenarios.",
     },
     "Measuring": {

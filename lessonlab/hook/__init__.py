@@ -1,4 +1,4 @@
-"""lessonlab's own Claude Code hook: the live entry point, and the logic that its replay shares.
+"""lessonlab's own hook: the live entry point, and the logic that its replay shares.
 
 It starts at every prompt and tool call, so nothing here imports numpy, msgspec, yaml or pathlib.
 """

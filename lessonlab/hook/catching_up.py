@@ -8,16 +8,13 @@ import mmap
 import os
 import time
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from lessonlab.hook import moments, output
 from lessonlab.hook.moments import Moment
 from lessonlab.hook.state import Agent, Log
 from lessonlab.matching.channels import Channel
 from lessonlab.text import estimate_tokens
-
-if TYPE_CHECKING:
-    from lessonlab.checks.actions import AgentAction
 
 _MOST_BYTES = 16_000_000
 """Of a longer backlog, only the end is read."""
@@ -77,7 +74,7 @@ class News:
         """Parse the line that holds this offset."""
         start = self._content.rfind(b"\n", 0, offset) + 1
         try:
-            return _table(json.loads(self._content[start : self._content.find(b"\n", offset)]))
+            return as_table(json.loads(self._content[start : self._content.find(b"\n", offset)]))
         except (ValueError, RecursionError):
             return {}
 
@@ -91,7 +88,7 @@ class News:
             self.give_up_awaited()
         elif record.get("type") == "assistant":  # Older clients log no hook's output.
             self._note_arrival(self._awaited_lessons(), offset)
-        attachment = _table(record.get("attachment"))
+        attachment = as_table(record.get("attachment"))
         if attachment.get("type") == "hook_additional_context":
             self._note_output(attachment.get("content"), offset)
         for block in _blocks(record):
@@ -138,7 +135,7 @@ class News:
         self._set_context(then, offset)
         self.missed.clear()
         prompt = moments.logged_prompt(
-            moments.text_of(_table(record.get("message")).get("content"))
+            moments.text_of(as_table(record.get("message")).get("content"))
         )
         if prompt and not record.get("isMeta"):
             self.missed.append(prompt)
@@ -152,19 +149,21 @@ class News:
             record = self._record_at(before)
             if record.get("uuid") == uuid:
                 # On a resume, such a hook's output stands between the branch point and the prompt.
-                if _table(record.get("attachment")).get("hookEvent") != "SessionStart":
+                if as_table(record.get("attachment")).get("hookEvent") != "SessionStart":
                     return before
                 uuid = record.get("parentUuid")
         return -1
 
     # Calls that ran no hook
 
+    def _is_old(self, record: Record) -> bool:
+        """Whether a record is from before the session's first hook, as a fork's copies are."""
+        return str(record.get("timestamp") or self._earliest) < self._earliest
+
     def _note_result(self, record: Record, result: Record) -> None:
         call = str(result.get("tool_use_id"))
         call_offset = self._agent["open_calls"].pop(call, None)
-        # What is older than the session's first hook was copied by a fork, or predates the hook.
-        is_old = str(record.get("timestamp") or self._earliest) < self._earliest
-        if is_old or call_offset is None or call in self._agent["hooked"]:
+        if self._is_old(record) or call_offset is None or call in self._agent["hooked"]:
             return
         if not result.get("is_error"):
             return
@@ -173,31 +172,7 @@ class News:
         arguments = next((block.get("input") for block in blocks if block.get("id") == call), None)
         error = moments.text_of(result.get("content"))
         self.failure_count += moments.was_invalid(error)
-        self.missed.append(moments.failure_moment(_table(arguments), error))
-
-
-def past_actions(transcript: str, folder: str) -> "list[AgentAction]":
-    """Return all that an agent has done, as a replay reads it. A new session has done nothing."""
-    if not os.path.isfile(transcript) or not os.path.getsize(transcript):
-        return []
-    with open(transcript, "rb") as stream:
-        if mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ).find(b'"tool_result"') < 0:
-            return []
-        # These are slow to import, and a session needs them once at most for a check.
-        from pathlib import Path
-
-        from lessonlab.checks.actions import read_actions
-        from lessonlab.transcripts import claude
-
-        messages = claude.read(stream, Path(transcript)).messages
-        results = (part for message in messages for part in message.parts if part.ran)
-        return [
-            action
-            for result in results
-            if result.call
-            for action in read_actions(result.call.tool, result.call.given, folder)
-            if action.counts(succeeded=not result.failed)
-        ]
+        self.missed.append(moments.failure_moment(as_table(arguments), error))
 
 
 def _may_branch(record: Record) -> bool:
@@ -206,10 +181,11 @@ def _may_branch(record: Record) -> bool:
     return record.get("type") == "user" and "parentUuid" in record and not is_result
 
 
-def _table(value: object) -> Record:
+def as_table(value: object) -> Record:
+    """Return a JSON object as it is, and an empty one for any other value."""
     return value if isinstance(value, dict) else {}
 
 
 def _blocks(record: Record) -> list[Record]:
-    content = _table(record.get("message")).get("content")
-    return list(map(_table, content)) if isinstance(content, list) else []
+    content = as_table(record.get("message")).get("content")
+    return list(map(as_table, content)) if isinstance(content, list) else []

@@ -1,14 +1,19 @@
 """Follows the lessons' checks through one agent's calls."""
 
+import io
+import os
 import time
 from typing import NamedTuple
 
-from lessonlab.checks.actions import AgentAction
+from lessonlab.checks.actions import AgentAction, read_actions
 from lessonlab.checks.check import IDLE, MET, Check, CheckWatcher, Marked
 from lessonlab.hook.bundle import Bundle
-from lessonlab.hook.catching_up import past_actions
 from lessonlab.hook.event import BEFORE, STOP, Event
+from lessonlab.hook.selection import CODEX
 from lessonlab.hook.state import Agent, Log, LoggedOccasion
+
+_RESULT_SIGNS = (b'"tool_result"', b'_call_output"', b'"CommandExecution"', b'"FileChange"')
+"""A transcript with none of these shows no finished call."""
 
 
 class _Concern(NamedTuple):
@@ -72,7 +77,7 @@ class Checking:
 
     def _catch_up(self, concerns: list[_Concern], agent: Agent) -> None:
         """Start from the transcript, for a fork, or for a check that is newer than the session."""
-        earlier = past_actions(self._event.transcript, self._event.folder)
+        earlier = _past_actions(self._event)
         for lesson, key, check, _ in concerns:
             watcher = CheckWatcher(check)
             if not check.is_about_one_action:
@@ -90,3 +95,30 @@ class Checking:
         if concern.check.expectation == "after" and state != IDLE:
             last = LoggedOccasion(lesson=lesson, time=now, followed=state == MET)
             log.setdefault("last_occasions", {})[concern.key] = last
+
+
+def _past_actions(event: Event) -> list[AgentAction]:
+    """Return all that an agent did before this event, as a replay reads it."""
+    if not os.path.isfile(event.transcript):
+        return []
+    with open(event.transcript, "rb") as stream:
+        content = stream.read()
+    if event.client == CODEX and event.call_id:  # A rollout already has the event's own call.
+        content = content.partition(event.call_id.encode())[0]
+    if not any(sign in content for sign in _RESULT_SIGNS):
+        return []
+    # These are slow to import, and a session needs them once at most for a check.
+    from pathlib import Path
+
+    from lessonlab.transcripts import claude, codex
+
+    read = codex.read if event.client == CODEX else claude.read
+    messages = read(io.BytesIO(content), Path(event.transcript)).messages
+    results = (part for message in messages for part in message.parts if part.ran)
+    return [
+        action
+        for result in results
+        if result.call
+        for action in read_actions(result.call.tool, result.call.given, event.folder)
+        if action.counts(succeeded=not result.failed)
+    ]

@@ -1,12 +1,13 @@
-"""What Claude Code tells the hook, and the form of the hook's answer."""
+"""What a client tells the hook, and the form of the hook's answer."""
 
 import json
 import os
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lessonlab.checks import HOLD_REASON
-from lessonlab.hook import moments
+from lessonlab.hook import codex, moments
 from lessonlab.hook.moments import Moment
+from lessonlab.hook.selection import CODEX
 from lessonlab.hook.state import file_name
 
 if TYPE_CHECKING:
@@ -20,6 +21,8 @@ BATCH = "PostToolBatch"
 STOP = "Stop"
 END = "SessionEnd"
 EVENTS = (PROMPT, BEFORE, SUCCESS, FAILURE, BATCH, STOP, END)
+CODEX_EVENTS = (PROMPT, BEFORE, SUCCESS, STOP)
+"""Codex runs SUCCESS after a command that failed, too."""
 _HOLD_ERROR = (
     f"{HOLD_REASON}, because it would break the rule that comes with this message. Nothing of it "
     "ran. Follow the rule, or if it does not apply here, make the same call again."
@@ -42,6 +45,7 @@ class FinishedCall(NamedTuple):
 class Event(NamedTuple):
     """One call of the hook."""
 
+    client: str
     name: str
     session: str
     agent: str
@@ -66,13 +70,15 @@ class Event(NamedTuple):
 
     def answer(self, text: str) -> dict[str, object]:
         """Return the output that gives the model a text. Before a call, that holds the call."""
+        if self.name == STOP and self.client == CODEX:
+            return {"decision": "block", "reason": text}
         added = {"hookEventName": self.name, "additionalContext": text}
         if self.name == BEFORE:
             added |= {"permissionDecision": "deny", "permissionDecisionReason": _HOLD_ERROR}
         return {"hookSpecificOutput": added}
 
 
-def parse_event(given: bytes) -> Event:
+def parse_event(given: bytes, client: str) -> Event:
     """Read the hook's standard input."""
     try:
         fields = json.loads(given)
@@ -86,22 +92,35 @@ def parse_event(given: bytes) -> Event:
     name = fields["hook_event_name"]
     agent = file_name(_text(fields, "agent_id"))
     transcript = _text(fields, "transcript_path")
-    if agent:
+    if agent and client != CODEX:
         folder = transcript.removesuffix(".jsonl")
         transcript = os.path.join(folder, "subagents", f"agent-{agent}.jsonl")
     prompt = moments.prompt_moment(_text(fields, "prompt")) if name == PROMPT else None
-    return Event(
+    event = Event(
+        client=client,
         name=name,
         session=session,
         agent=agent,
         transcript=transcript,
         prompt=prompt,
-        calls=_calls(name, fields),
-        folder=os.environ.get("CLAUDE_PROJECT_DIR") or _text(fields, "cwd"),
+        calls=[],
+        folder=_text(fields, "cwd"),
         call_id=_text(fields, "tool_use_id"),
         tool=_text(fields, "tool_name"),
         arguments=_arguments(fields),
     )
+    if client == CODEX:
+        return _with_codex_call(event, fields) if name == SUCCESS else event
+    folder = os.environ.get("CLAUDE_PROJECT_DIR") or event.folder
+    return event._replace(folder=folder, calls=_calls(name, fields))
+
+
+def _with_codex_call(event: Event, fields: dict[str, Any]) -> Event:
+    result = moments.live_result(fields.get("tool_response"))
+    call = codex.finished_call(event.tool, event.arguments, result, event.call_id, event.transcript)
+    outcome = None if call.failed is None else int(not call.failed)
+    finished = FinishedCall(event.call_id, outcome, call.moment)
+    return event._replace(calls=[finished], arguments=dict(call.arguments))
 
 
 def _calls(name: str, fields: dict[str, Any]) -> list[FinishedCall]:

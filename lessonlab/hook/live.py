@@ -6,8 +6,9 @@ import os
 import signal
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from lessonlab.hook import state
 from lessonlab.hook.bundle import PYTHON_FLAGS, START_FILE, Bundle
@@ -22,9 +23,9 @@ from lessonlab.hook.event import (
     HookError,
     parse_event,
 )
-from lessonlab.hook.selection import CATEGORY_VARIABLES
+from lessonlab.hook.place import HookPlace, personal_place, shared_place
+from lessonlab.hook.selection import CATEGORY_VARIABLES, CLAUDE_CODE
 from lessonlab.hook.session import Answer, note_end
-from lessonlab.workspace.local_settings import hook_workspace
 
 if TYPE_CHECKING:
     from lessonlab.hook.checking import Checking
@@ -41,13 +42,30 @@ def _give_up(*_: object) -> None:
     raise _OutOfTime
 
 
-def main(installed_for: str, folder: str) -> None:
+def run_personal(installed_for: str, folder: str) -> NoReturn:
     """Answer the event on standard input. `folder` holds the state of the workspace named."""
+    _run(CLAUDE_CODE, lambda: personal_place(installed_for, folder))
+
+
+def run_shared(client: str = CLAUDE_CODE) -> NoReturn:
+    """Answer the event on standard input, for the project whose settings have the command."""
+    _run(client, lambda: shared_place(client))
+
+
+def _run(client: str, find_place: Callable[[], HookPlace | None]) -> NoReturn:
     signal.signal(signal.SIGALRM, _give_up)
     signal.alarm(DEADLINE_SECONDS)
+    with suppress(_OutOfTime, OSError):  # Without a state folder there is nowhere to note it.
+        if place := find_place():
+            _print_answer(client, *place)
+        else:
+            sys.stdin.buffer.read()  # Or the client would write to a closed pipe.
+    os._exit(0)  # All is written, and tidying up would take a tenth of the call.
+
+
+def _print_answer(client: str, root: str, folder: str) -> None:
     try:
-        root, folder = _workspace(installed_for, folder)
-        if reply := _answer(parse_event(sys.stdin.buffer.read()), root, folder):
+        if reply := _answer(parse_event(sys.stdin.buffer.read(), client), root, folder):
             print(json.dumps(reply), flush=True)
     except _OutOfTime:
         state.note_error(folder, f"it gave up after {DEADLINE_SECONDS} s")
@@ -55,23 +73,6 @@ def main(installed_for: str, folder: str) -> None:
         state.note_error(folder, str(error))
     except Exception as error:  # Its message might quote the session.
         state.note_error(folder, f"it stopped on a {type(error).__name__}")
-
-
-def _workspace(installed_for: str, folder: str) -> tuple[str, str]:
-    """Return the workspace that this call is for, and its state folder."""
-    project = os.environ.get("CLAUDE_PROJECT_DIR") or installed_for
-    root = hook_workspace(project, os.path.basename(folder)) or installed_for
-    if root == installed_for:
-        return root, folder
-    # These double the time of a call, and only a moved or copied workspace needs them.
-    from pathlib import Path
-
-    from lessonlab.workspace.storage import claim_state, state_folder
-
-    os.environ["LESSONLAB_STATE_DIR"] = os.path.dirname(folder)
-    with suppress(OSError):
-        claim_state(Path(root))
-    return root, str(state_folder(Path(root)))
 
 
 def _answer(event: Event, root: str, folder: str) -> dict[str, object]:

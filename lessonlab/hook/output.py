@@ -1,10 +1,10 @@
-"""What the hook prints. transcripts/claude.py reads this form back as logged injections."""
+"""What the hook prints. The transcript readers take this form back as logged injections."""
 
 import re
 from collections.abc import Iterable
 
 OUTPUT_LIMIT = 10_000
-"""The longest output that Claude Code passes on whole, in UTF-16 units."""
+"""The longest output that Claude Code passes on whole, in UTF-16 units. Codex counts bytes."""
 OPENING = "## Lessons that apply now (from lessonlab)"
 ROOM = OUTPUT_LIMIT - len(OPENING)
 _TITLE_CHARACTERS = 200

@@ -6,6 +6,9 @@ from typing import NamedTuple
 from lessonlab.hook.output import ROOM
 from lessonlab.matching.channels import Channel, Fate
 
+CLAUDE_CODE = "claude-code"
+CODEX = "codex"
+"""The hook's clients, as transcripts and `metadata.harness` name them."""
 CATEGORY_VARIABLES = (
     "CASCADE_CATEGORY",
     "CASCADE_EXECUTION_CATEGORY",
@@ -35,6 +38,10 @@ class LessonFacts(NamedTuple):
     categories: tuple[str, ...]
     missed_length: int = 0
     """That of the longest line that a breach adds to it."""
+    extra_bytes: int = 0
+    """How much longer it is in UTF-8, with that line."""
+    pointer_extra_bytes: int = 0
+    clients: tuple[str, ...] = (CLAUDE_CODE, CODEX)
 
     @property
     def missed_tokens(self) -> int:
@@ -107,11 +114,13 @@ class Selector:
         self,
         cards: Sequence[LessonFacts],
         limits: Limits,
+        client: str,
         category: str | None,
         withholds: Callable[[str], bool],
     ) -> None:
         self._cards = cards
         self._limits = limits
+        self._client = client
         self._category = (category or "").lower()
         self._withholds = withholds
 
@@ -124,12 +133,16 @@ class Selector:
         scoring = filter(None, map(self._through_open_channels, matches))
         for match in sorted(scoring, key=lambda match: (-match.score, match.step, match.lesson)):
             card = self._cards[match.lesson]
+            if self._client == CODEX:
+                card = _in_bytes(card)
             if match.is_breach:
                 card = _with_missed_line(card)
             as_pointer = self._needs_pointer(card, room, context)
             length = card.pointer_length if as_pointer else card.length
             tokens = card.pointer_tokens if as_pointer else card.tokens
-            if card.name in context.sent and not match.is_breach:
+            if self._client not in card.clients:
+                yield Decision(match, Fate.HARNESS)
+            elif card.name in context.sent and not match.is_breach:
                 yield Decision(match, Fate.ALREADY_INJECTED)
             elif self._category and card.categories and self._category not in card.categories:
                 yield Decision(match, Fate.CATEGORY)
@@ -168,6 +181,13 @@ class Selector:
     def _affords(self, tokens: int, context: Context) -> bool:
         budget = self._limits.budget
         return not budget or not tokens or context.spent + tokens <= budget
+
+
+def _in_bytes(card: LessonFacts) -> LessonFacts:
+    return card._replace(
+        length=card.length + card.extra_bytes,
+        pointer_length=card.pointer_length + card.pointer_extra_bytes,
+    )
 
 
 def _with_missed_line(card: LessonFacts) -> LessonFacts:

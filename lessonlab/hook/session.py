@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 from lessonlab.hook import output
 from lessonlab.hook.bundle import Bundle
 from lessonlab.hook.catching_up import News
+from lessonlab.hook.codex import RolloutNews
 from lessonlab.hook.event import BATCH, BEFORE, STOP, Event
 from lessonlab.hook.matcher import Matcher
 from lessonlab.hook.moments import Moment
-from lessonlab.hook.selection import Context, Decision, Match, Selector
+from lessonlab.hook.selection import CODEX, Context, Decision, Match, Selector
 from lessonlab.hook.state import Agent, Draw, Injection, Log
 from lessonlab.matching.channels import Channel, Fate
 
@@ -36,7 +37,8 @@ def _agent(log: Log, event: Event) -> Agent:
 
 
 def _news(log: Log, event: Event, root: str) -> News:
-    news = News(log, _agent(log, event), root, is_subagent=bool(event.agent))
+    reader = RolloutNews if event.client == CODEX else News
+    news = reader(log, _agent(log, event), root, is_subagent=bool(event.agent))
     with suppress(OSError):  # The event itself can still be answered.
         news.read(event.transcript)
     return news
@@ -69,7 +71,9 @@ class Answer:
         awaited = self._agent.setdefault("awaited", [])
         on_their_way = [injections[number]["lesson"] for number in awaited]
         context = Context([*self._agent["sent"], *on_their_way], self._agent["spent"])
-        selector = Selector(bundle.cards, bundle.limits, self._log["category"], self._withholds)
+        category = self._log["category"]
+        client = self._event.client
+        selector = Selector(bundle.cards, bundle.limits, client, category, self._withholds)
         blocks = []
         for decision in list(selector.select(matches, context)):
             if decision.fate is Fate.INJECTED:

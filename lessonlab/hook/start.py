@@ -1,4 +1,4 @@
-"""The file that Claude Code runs: `python -E -P start.py WORKSPACE STATE`.
+"""The file that the personal hook runs: `python -E -P start.py WORKSPACE STATE`.
 
 Those flags keep the current folder and PYTHONPATH out of Python's path. With `--compile` first,
 this is the child that builds the bundle, and it may import all of lessonlab.
@@ -24,5 +24,4 @@ if __name__ == "__main__":
     if sys.argv[1] == "--compile":
         import_module("lessonlab.runtimes.own_hook.compiling").main(*sys.argv[2:])
     else:
-        import_module("lessonlab.hook.live").main(*sys.argv[1:])
-        os._exit(0)  # All is written, and tidying up would take a tenth of the call.
+        import_module("lessonlab.hook.live").run_personal(*sys.argv[1:])

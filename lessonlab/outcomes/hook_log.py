@@ -1,6 +1,7 @@
 """What lessonlab's own hook has logged, and whether it works."""
 
 import json
+import shutil
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +12,7 @@ import msgspec
 from lessonlab.hook import state
 from lessonlab.hook.state import Error, Log
 from lessonlab.lessons.files import Files
+from lessonlab.outcomes.records import session_key
 from lessonlab.outcomes.run import DropoutDraw
 from lessonlab.replay.calls.table import Success
 from lessonlab.replay.history import History
@@ -20,6 +22,8 @@ from lessonlab.runtimes.own_hook.registration import served_workspace
 from lessonlab.runtimes.registry import OWN_HOOK
 from lessonlab.text import count
 from lessonlab.transcripts.session import LoggedInjection
+from lessonlab.workspace.codex_hooks import codex_hooks_file, own_codex_hooks, why_untrusted
+from lessonlab.workspace.local_settings import SHARED_MARK
 from lessonlab.workspace.root import Workspace
 
 _RECENT_SESSIONS = 20
@@ -94,7 +98,8 @@ def injection_of(logged: state.Injection, path: str) -> LoggedInjection:
 class Health(NamedTuple):
     """Whether the hook runs, and whether what it prints reaches the model."""
 
-    installed_in: str | None
+    files: list[str]
+    """The settings that register it."""
     last_call: float | None
     sessions: int
     injections: int
@@ -105,13 +110,17 @@ class Health(NamedTuple):
     last_error: Error | None
     problems: list[str]
 
+    @property
+    def installed_in(self) -> str | None:
+        return next(iter(self.files), None)
+
 
 def health_of(workspace: Workspace, history: History) -> Health:
     """Set the hook's log against the transcripts, and look for what keeps lessons away."""
     served = served_workspace(workspace)
     logs = read_hook_logs(served).sessions
     handlers = OWN_HOOK.handlers(workspace)
-    transcripts = {info.id: info for info in history.sessions}
+    transcripts = {session_key(info.id): info for info in history.sessions}
     checked = 0
     arrived = 0
     for log in logs:
@@ -122,12 +131,17 @@ def health_of(workspace: Workspace, history: History) -> Health:
             arrived += (printed & Counter(each.path for each in info.logged)).total()
     found = [*OWN_HOOK.problems(workspace), *doubled_hooks(workspace)]
     problems = [f"{problem.message} {problem.cure}" for problem in found]
-    if handlers:
-        if not found:
-            problems += _silence(handlers[0].file, logs, history)
+    files = list(dict.fromkeys(handler.file for handler in handlers))
+    if has_codex := bool(own_codex_hooks(workspace.root)):
+        files.append(codex_hooks_file(workspace.root))
+    if has_codex or any(SHARED_MARK in handler.command for handler in handlers):
+        problems += _unmet_needs(workspace, has_codex=has_codex)
+    if handlers and not found:
+        problems += _silence(handlers[0].file, logs, history)
+    if files:
         problems += _held_back(served, logs)
     return Health(
-        installed_in=workspace.name_of(handlers[0].file) if handlers else None,
+        files=list(map(workspace.name_of, files)),
         last_call=max((log["updated"] for log in logs), default=None),
         sessions=len(logs),
         injections=sum(len(log["injections"]) for log in logs),
@@ -136,6 +150,14 @@ def health_of(workspace: Workspace, history: History) -> Health:
         last_error=_last_error(served),
         problems=problems,
     )
+
+
+def _unmet_needs(workspace: Workspace, *, has_codex: bool) -> Iterator[str]:
+    """Say what the shared hook needs of this user."""
+    if not shutil.which("lessonlab"):
+        yield "The shared hook never runs: `lessonlab` is not on your PATH."
+    if has_codex and (reason := why_untrusted(workspace.root)):
+        yield f"Codex skips the hook: {reason}."
 
 
 def _silence(settings: Path, logs: list[Log], history: History) -> Iterator[str]:

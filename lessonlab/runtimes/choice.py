@@ -16,12 +16,14 @@ class RuntimeChoice:
 
     forced: str | None
     hooks: tuple[str, ...]
-    """Those that Claude Code's settings register. Transcripts replay under the first."""
+    """Those that the clients' settings register. Transcripts replay under the first."""
 
     @classmethod
     def of(cls, workspace: Workspace) -> "RuntimeChoice":
-        hooks = [name for name, runtime in RUNTIMES.items() if runtime.handlers(workspace)]
-        hooks.sort(key=lambda name: name != OWN_HOOK.name)
+        others = (runtime for runtime in RUNTIMES.values() if runtime is not OWN_HOOK)
+        hooks = [runtime.name for runtime in others if runtime.handlers(workspace)]
+        if OWN_HOOK.is_set_up(workspace):
+            hooks.insert(0, OWN_HOOK.name)
         return cls(workspace.settings.runtime, tuple(hooks))
 
     def for_harness(self, harness: str) -> str:

@@ -121,6 +121,10 @@ class Runtime(ABC):
         """Whether its client really runs it here. If not, a replay is hypothetical."""
         return True
 
+    def serves(self, workspace: Workspace, harness: str) -> bool:
+        """Whether this client really runs it here."""
+        return harness == self.harness and self.is_set_up(workspace)
+
     @abstractmethod
     def wiring(self, workspace: Workspace) -> Wiring: ...
 

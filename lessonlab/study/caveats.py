@@ -72,7 +72,8 @@ def retention_note(history: History, workspace: Workspace) -> str | None:
 
 
 def runtime_label(study: Study, runtime: str, harnesses: Iterable[str]) -> str:
-    if any(harness not in ("text", RUNTIMES[runtime].harness) for harness in harnesses):
+    others = set(harnesses) - {"text", RUNTIMES[runtime].harness}
+    if not all(RUNTIMES[runtime].serves(study.workspace, harness) for harness in others):
         return f"{runtime} (approximate)"
     return runtime if RUNTIMES[runtime].is_set_up(study.workspace) else f"{runtime} (hypothetical)"
 

@@ -310,9 +310,7 @@ def _injected(study: Study, harness: str, sessions: SessionMask) -> InjectedCost
         return InjectedCost(None, "no session was found")
     first = study.history.sessions[int(sessions.argmax())]
     runtime = RUNTIMES[first.runtime]
-    if not any(each.harness == harness for each in RUNTIMES.values()):
-        return InjectedCost(None, f"{CLIENTS[harness].title} gets no lessons")
-    if runtime.harness != harness or not runtime.is_set_up(study.workspace):
+    if not runtime.serves(study.workspace, harness):
         if study.workspace.settings.runtime:
             return InjectedCost(None, f"the replay is under {runtime.name}, which it does not run")
         return InjectedCost(None, "no lesson hook is registered")

@@ -7,14 +7,11 @@ from typing import Any, BinaryIO
 
 import msgspec
 
-from lessonlab.text import epoch, estimate_tokens
+from lessonlab.text import epoch
 from lessonlab.transcripts.guidance import SKILL_HEADING, GuidanceNotes, Load, Route, complete
 from lessonlab.transcripts.jsonl import Lines, is_misspelt
 from lessonlab.transcripts.results import CLAUDE_INVALID, claude_verdict
 from lessonlab.transcripts.session import (
-    LOGGED_SOURCE,
-    Delivery,
-    LoggedInjection,
     Message,
     Outcome,
     Part,
@@ -23,6 +20,7 @@ from lessonlab.transcripts.session import (
     Source,
     Start,
     block_texts,
+    lessons_in,
     tool_call,
     without_reminders,
 )
@@ -33,7 +31,6 @@ _NOT_PROMPTS = ("<command-name>", "<local-command-", "<bash-", _INTERRUPTION)
 _CLIENTS_ANSWER = re.compile(r"Operation stopped by hook: |Unknown (?:skill|slash command): \S+\Z")
 _CLIENTS_PROMPTS = ("<task-notification>", "<teammate-message ", "<agent-notification>")
 """For the versions that log no `origin`."""
-_CUT_OUTPUT = "<persisted-output>"
 _COMMANDS = ("<command-message>", "<command-name>")
 _BUILT_IN_OUTPUT = "<local-command-stdout>"
 _FILE_TOOLS = ("Read", "Write", "Edit", "MultiEdit")
@@ -246,7 +243,7 @@ class _Reader:
         elif kind == "hook_additional_context":
             point = str(attachment.get("hookEvent", ""))
             for text in strings(attachment.get("content")):
-                logged = _lessons_in(text, epoch(record.timestamp), line, point)
+                logged = lessons_in(text, epoch(record.timestamp), line, point)
                 self._session.logged += logged
                 part = Part(Source.LESSON if logged else Source.SCAFFOLD, text)
                 yield Message("system", line, record.timestamp, [part], record.uuid)
@@ -306,24 +303,3 @@ def _tagged(text: str, tag: str) -> str:
     _, _, rest = text.partition(f"<{tag}>")
     inside, closed, _ = rest.partition(f"</{tag}>")
     return inside if closed else ""
-
-
-def _lessons_in(context: str, time: float, line: int, point: str) -> list[LoggedInjection]:
-    """The lessons that the model saw in a hook's output. Of a long one it saw only the start."""
-    is_cut = context.startswith(_CUT_OUTPUT)
-    if is_cut:
-        _, _, context = context.partition("KB):\n")
-    # claude-hook starts with a fixed heading; gptme-hook, with the first lesson's title.
-    if not context.startswith("## "):
-        return []
-    sources = list(LOGGED_SOURCE.finditer(context))
-    bounds = [0, *(source.start() for source in sources), len(context)]
-    logged = []
-    for number, source in enumerate(sources):
-        heading = context[bounds[number] : source.start()]
-        channel = "predicted" if heading.rstrip().endswith("(predicted)") else ""
-        tokens = estimate_tokens(context[source.start() : bounds[number + 2]])
-        logged.append(LoggedInjection(source[1], time, line, point, channel, tokens))
-    if is_cut and logged:
-        logged[-1].delivery = Delivery.CUT
-    return logged

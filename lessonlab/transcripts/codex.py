@@ -1,5 +1,6 @@
 """Codex CLI rollouts."""
 
+import html
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any, BinaryIO
 
 import msgspec
 
-from lessonlab.text import estimate_tokens
+from lessonlab.text import epoch, estimate_tokens
 from lessonlab.transcripts.codex_scripts import ENDINGS, Scripts
 from lessonlab.transcripts.guidance import GuidanceNotes, Route
 from lessonlab.transcripts.jsonl import Lines, decode_json, is_misspelt
@@ -21,6 +22,7 @@ from lessonlab.transcripts.session import (
     Session,
     Source,
     block_texts,
+    lessons_in,
     tool_call,
 )
 from lessonlab.workspace.config import lookup, strings
@@ -44,6 +46,8 @@ _PASTED_SKILL = re.compile(
     r"<skill>\s*<name>([^<]+)</name>\s*(?:<path>([^<]*)</path>)?.*?(?:</skill>|\Z)", re.DOTALL
 )
 _SKILL_LISTING = re.compile(r"^### Available skills\n((?:- .*\n)+)", re.MULTILINE)
+_HOOK_PROMPT = re.compile(r"<hook_prompt[^>]*+>([^<]*+)</hook_prompt>")
+"""The output of a hook that kept the agent from stopping."""
 _HELPER_THREADS = ("subagent", "guardian_review", "memory_consolidation")
 _RECORD_TYPES = ("session_meta", "response_item", "turn_context")
 _ITEM_TYPES = (
@@ -83,6 +87,8 @@ class _Reader:
         self._lineage = Lineage()
         self._first_thread: object = None
         self._has_begun = False
+        self._point = ""
+        """The event that a hook's output would now be from. A rollout does not name it."""
         self._open_calls: dict[str, Part] = {}
         self._running: dict[str, Part] = {}
         """The commands that outlasted their calls, by Codex's session id."""
@@ -109,6 +115,10 @@ class _Reader:
                     lines.damaged += 1
                 for part in parts:
                     yield from self._scripts.add_message(self._message(payload, part, line, stamp))
+            elif kind == "compacted":
+                summary = Part(Source.SCAFFOLD, "")
+                notice = Message("system", line, stamp, [summary], after_compaction=True)
+                yield from self._scripts.add_message(notice)
             elif kind == "event_msg":
                 if payload.get("type") in ENDINGS:
                     yield from self._scripts.add_event(payload, line, stamp)
@@ -128,13 +138,24 @@ class _Reader:
         message = _message_of(part, line, stamp)
         if item.get("role") == "user":
             _note_skills(self._notes, message)
+            if part.source is Source.SCAFFOLD:
+                for output in _HOOK_PROMPT.findall(part.text):
+                    self._note_lessons(html.unescape(output), message, "Stop")
         elif item.get("role") == "developer":
             _note_listing(self._notes, part.text)
+            self._note_lessons(part.text, message, self._point)
+        if message.role != "system":
+            self._point = "UserPromptSubmit" if message.prompt else "PostToolUse"
         if self._first_thread and message.role != "system":
             # A fork gives its copy new times, so they cannot be part of the id.
             message.uid = self._lineage.extend(str(self._first_thread), message.role, part.text)
             self._has_begun = True
         return message
+
+    def _note_lessons(self, output: str, message: Message, point: str) -> None:
+        if logged := lessons_in(output, epoch(message.stamp), message.line, point):
+            self._session.logged += logged
+            message.parts[0].source = Source.LESSON
 
     def _answer(self, item: dict[str, Any], result: Part) -> None:
         call = result.call = self._open_calls.pop(str(item.get("call_id")), None)

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from lessonlab.checks.actions import patch_of_changes
 from lessonlab.transcripts.jsonl import decode_json
 from lessonlab.transcripts.results import Verdict, codex_error
 from lessonlab.transcripts.session import Message, Outcome, Part, Source, block_texts, tool_call
@@ -172,7 +173,7 @@ def _logged_call(event: dict[str, Any], line: int, stamp: str) -> _InnerCall | N
             has_failed |= bool(item.get("exit_code"))
             has_started = item.get("exit_code") is not None or "process_id" in item
         case "FileChange" | "patch_apply_end":
-            call = tool_call(_PATCH, {"input": _as_patch(item.get("changes"))})
+            call = tool_call(_PATCH, {"input": patch_of_changes(item.get("changes"))})
             text = "".join(strings([item.get("stdout"), item.get("stderr")]))
         case "McpToolCall" | "mcp_tool_call_end":
             asked = item.get("invocation", item)
@@ -198,19 +199,6 @@ def _command_line(words: list[str]) -> str:
         case [_, *_, "-lc" | "-c" | "-Command", script]:
             return script
     return " ".join(words)
-
-
-def _as_patch(changes: object) -> str:
-    """Write an event's changes in the form that a direct `apply_patch` call has."""
-    lines = [_PATCH_START]
-    for path, change in changes.items() if isinstance(changes, dict) else ():
-        kind = str(lookup(change, "type"))
-        lines.append(f"*** {kind.title()} File: {path}")
-        lines += [f"*** Move to: {target}" for target in strings(lookup(change, "move_path"))]
-        lines += "".join(strings(lookup(change, "unified_diff"))).splitlines()
-        if kind == "add":
-            lines += [f"+{new}" for new in "".join(strings(lookup(change, "content"))).splitlines()]
-    return "\n".join([*lines, "*** End Patch"])
 
 
 def _unlogged_calls(script: str, logged: list[_InnerCall]) -> list[Part]:

@@ -8,11 +8,13 @@ from typing import NamedTuple
 import msgspec
 
 from lessonlab.checks import HOLD_REASON
+from lessonlab.text import estimate_tokens
 from lessonlab.transcripts.guidance import Guidance
 
 _REMINDER_OPEN = "<system-reminder>"
 _REMINDER_CLOSE = "</system-reminder>"
-LOGGED_SOURCE = re.compile(r"^\*Source: ((?:(?! — )[^*\n])++)[^*\n]*+\*[ \t\r]*$", re.MULTILINE)
+_CUT_OUTPUT = "<persisted-output>"
+_LOGGED_SOURCE = re.compile(r"^\*Source: ((?:(?! — )[^*\n])++)[^*\n]*+\*[ \t\r]*$", re.MULTILINE)
 
 
 class Source(IntEnum):
@@ -189,6 +191,27 @@ class Reading(NamedTuple):
     def whole(self) -> Session:
         self.session.messages += self.messages
         return self.session
+
+
+def lessons_in(context: str, time: float, line: int, point: str) -> list[LoggedInjection]:
+    """The lessons that the model saw in a hook's output. Of a long one it saw only the start."""
+    is_cut = context.startswith(_CUT_OUTPUT)
+    if is_cut:
+        _, _, context = context.partition("KB):\n")
+    # claude-hook starts with a fixed heading; gptme-hook, with the first lesson's title.
+    if not context.startswith("## "):
+        return []
+    sources = list(_LOGGED_SOURCE.finditer(context))
+    bounds = [0, *(source.start() for source in sources), len(context)]
+    logged = []
+    for number, source in enumerate(sources):
+        heading = context[bounds[number] : source.start()]
+        channel = "predicted" if heading.rstrip().endswith("(predicted)") else ""
+        tokens = estimate_tokens(context[source.start() : bounds[number + 2]])
+        logged.append(LoggedInjection(source[1], time, line, point, channel, tokens))
+    if is_cut and logged:
+        logged[-1].delivery = Delivery.CUT
+    return logged
 
 
 def split_reminders(text: str) -> Iterator[tuple[str, bool]]:

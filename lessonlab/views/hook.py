@@ -51,7 +51,7 @@ def _minute(seconds: float) -> str:
 def health_view(health: Health) -> RenderableType:
     rows = []
     if health.installed_in:
-        rows += [("Installed", f"in {health.installed_in}"), ("Last call", _last_call(health))]
+        rows += [("Installed", f"in {', '.join(health.files)}"), ("Last call", _last_call(health))]
         rows += [("Arrives", _arrival(health)), ("Last error", _last_error(health))]
     else:
         rows.append(("Installed", "no; `lessonlab hook install --dry-run` shows what it would do"))
@@ -64,7 +64,7 @@ def health_view(health: Health) -> RenderableType:
 
 def _last_call(health: Health) -> str:
     if health.last_call is None:
-        return "none yet; start Claude Code in this folder"
+        return "none yet; start a session in this folder"
     logged = f"{count(health.injections, 'injection')} in {count(health.sessions, 'session')}"
     return f"{_minute(health.last_call)} ({logged})"
 

@@ -34,8 +34,8 @@ class HookComparison(NamedTuple):
 class Forecast:
     """The workspace as it would be with the hook installed. Making one reads all of history."""
 
-    def __init__(self, plan: Plan, workers: Workers, progress: Progress) -> None:
-        hook_install.install(plan, replace=True)
+    def __init__(self, plan: Plan, workers: Workers, progress: Progress, *, shared: bool) -> None:
+        hook_install.install(plan, replace=True, shared=shared)
         root = plan.workspace.root
         settings = msgspec.structs.replace(plan.workspace.settings, runtime=None)
         claude = read_claude_settings(root, plan.contents())

@@ -52,16 +52,23 @@ class CurveJson(Struct):
 @click.argument("assignments", nargs=-1, metavar="[KEY=VALUE]...")
 @click.option("--dropout", type=float, metavar="RATE", help="Withhold lessons at this rate.")
 @click.option("--replace", is_flag=True, help="Take the project's other lesson hooks out.")
+@click.option("--shared", is_flag=True, help="The hook that the team commits, for Codex too.")
 def hook(
-    call: Invocation, action: str, assignments: Texts, dropout: float | None, replace: bool
+    call: Invocation,
+    action: str,
+    assignments: Texts,
+    dropout: float | None,
+    replace: bool,
+    shared: bool,
 ) -> None:
-    """Install, remove or tune lessonlab's own Claude Code hook.
+    """Install, remove or tune lessonlab's own hook for Claude Code and Codex.
 
     Alone, it says whether the hook works. A dry run of `install` shows what the hook would have
     done in past sessions, and `curve` sets tokens against right hits for each threshold.
 
     \b
     lessonlab hook install --dry-run
+    lessonlab hook install --shared
     lessonlab hook install --dropout 0.2
     lessonlab hook
     lessonlab hook curve
@@ -70,12 +77,14 @@ def hook(
     """
     if action != "install" and (replace or dropout is not None):
         raise click.UsageError("--dropout and --replace go with `hook install`.")
+    if shared and action not in ("install", "remove"):
+        raise click.UsageError("--shared goes with `hook install` or `hook remove`.")
     if bool(assignments) != (action == "set"):
         raise click.UsageError("KEY=VALUE goes with `hook set`, as in: hook set threshold=0.5")
     if action == "install":
-        _install(call, dropout, replace=replace)
+        _install(call, dropout, replace=replace, shared=shared)
     elif action == "remove":
-        call.write(call.workbench.removing_hook())
+        call.write(call.workbench.removing_hook(shared=shared))
     elif action == "set":
         edits = setting_edits(dict(map(_assignment, assignments)))
         change = call.workbench.saving(Draft().with_settings(edits))
@@ -87,10 +96,10 @@ def hook(
         _show(call)
 
 
-def _install(call: Invocation, dropout: float | None, *, replace: bool) -> None:
+def _install(call: Invocation, dropout: float | None, *, replace: bool, shared: bool) -> None:
     workbench = call.workbench
-    change = workbench.installing_hook(dropout, replace=replace)
-    switch = workbench.hook_forecast().switch_from(call.study)
+    change = workbench.installing_hook(dropout, replace=replace, shared=shared)
+    switch = workbench.hook_forecast(shared=shared).switch_from(call.study)
     reply = SwitchJson()
     if switch:
         before = YieldJson.of(switch.before)

@@ -18,6 +18,7 @@ class HookErrorJson(Struct):
 
 class HealthJson(Shape):
     installed_in: str | None
+    files: list[str]
     last_call: str | None
     sessions: int
     injections: int

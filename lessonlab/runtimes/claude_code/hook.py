@@ -81,11 +81,14 @@ class ClaudeCodeHook(Runtime):
     layout: ClassVar[Layout]
     usual_wiring: ClassVar[Wiring] = SUGGESTED_WIRING
 
+    def is_run_by(self, command: str) -> bool:
+        return self.command_mark in command
+
     def handlers(self, workspace: Workspace) -> list[Handler]:
         return [
             handler
             for handler in workspace.claude.handlers
-            if self.command_mark in handler.command
+            if self.is_run_by(handler.command)
             and handler.event in ("UserPromptSubmit", self.tool_point)
         ]
 

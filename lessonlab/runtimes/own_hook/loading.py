@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lessonlab.hook import output
-from lessonlab.hook.selection import LessonFacts, Limits
+from lessonlab.hook.selection import CLAUDE_CODE, CODEX, LessonFacts, Limits
 from lessonlab.lessons.document import top_level_items
 from lessonlab.lessons.files import Files
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.library import FOREIGN_FOLDERS, Library
+from lessonlab.matching.folding import encode
 from lessonlab.matching.relevance.library_text import LibraryText
 from lessonlab.matching.relevance.texts import LessonText
 from lessonlab.runtimes.gptme.loading import triggers_of
@@ -137,6 +138,10 @@ def _card(lesson: Lesson, text: LessonText) -> LessonFacts:
     folder_length = max(_FOLDER_CHARACTERS, utf16_length(os.path.join(lesson.folder, "")))
     blocks = Blocks.of(path, text)
     tokens = estimate_tokens(blocks.whole)
+    missed = [output.missed_line(each.demand) for each in lesson.checks]
+    missed_extra = max(map(_extra_bytes, missed), default=0)
+    listed = top_level_items(lookup(lesson.fields, "metadata", "harness"))
+    harnesses = set(map(str.lower, listed)) or {CLAUDE_CODE, CODEX}
     return LessonFacts(
         name=lesson.name,
         length=utf16_length(blocks.whole) + folder_length,
@@ -146,20 +151,24 @@ def _card(lesson: Lesson, text: LessonText) -> LessonFacts:
         is_long_skill=lesson.format.owns_folder and tokens > LONG_SKILL_TOKENS,
         keywords_only=str(lookup(lesson.fields, "match", "keywords_only")).lower() == "true",
         categories=tuple(category.lower() for category in lesson.items("session_categories")),
-        missed_length=max(
-            (utf16_length(output.missed_line(each.demand)) for each in lesson.checks), default=0
-        ),
+        missed_length=max(map(utf16_length, missed), default=0),
+        extra_bytes=_extra_bytes(blocks.whole) + missed_extra,
+        pointer_extra_bytes=_extra_bytes(blocks.pointer) + missed_extra,
+        clients=tuple(client for client in (CLAUDE_CODE, CODEX) if client in harnesses),
     )
+
+
+def _extra_bytes(text: str) -> int:
+    return 0 if text.isascii() else len(encode(text)) - utf16_length(text)
 
 
 def _rule(lesson: Lesson, card: LessonFacts) -> Rule:
     skill_name = None if card.keywords_only else lesson.text_field("name")
-    harnesses = top_level_items(lookup(lesson.fields, "metadata", "harness"))
     return Rule(
         lesson.name,
         triggers_of(lesson.keywords, skill_name, lesson.items("patterns")),
         categories=card.categories,
-        other_harness=bool(harnesses) and "claude-code" not in map(str.lower, harnesses),
+        other_harness=not card.clients,
         card=card,
         checks=lesson.checks,
     )

@@ -10,7 +10,15 @@ from weakref import finalize
 
 import numpy as np
 
-from lessonlab.hook.selection import LEAST_SIMILARITY, Context, Decision, Match, Selector
+from lessonlab.hook.selection import (
+    CLAUDE_CODE,
+    CODEX,
+    LEAST_SIMILARITY,
+    Context,
+    Decision,
+    Match,
+    Selector,
+)
 from lessonlab.matching.corpus import Array, Corpus, Kind
 from lessonlab.matching.relevance import batch
 from lessonlab.matching.relevance.library_text import LibraryText, vectors_of
@@ -54,14 +62,15 @@ def _decisions(replay: Replay) -> Iterator[Decision]:
         for match in matches:
             if not loaded.injects and match.channels:
                 yield Decision(match, Fate.RUNTIME_OFF)
-            elif loaded.rules[match.lesson].other_harness:
-                yield Decision(match, Fate.HARNESS)
             elif loaded.injects:
                 open_matches.append(match)
         category = loaded.policy.category or replay.categories[session]
-        selector = Selector(cards, limits, category, replay.logged_facts.withheld.__contains__)
-        end = int(replay.corpus.session_piece[session + 1])
-        played = _SessionReplay(selector, timings.get(session, {}), end, fork_step)
+        start, end = replay.corpus.session_piece[session : session + 2].tolist()
+        own = timings.get(session, {})
+        client = CODEX if own.get(start, Timing()).starts_codex else CLAUDE_CODE
+        withholds = replay.logged_facts.withheld.__contains__
+        selector = Selector(cards, limits, client, category, withholds)
+        played = _SessionReplay(selector, own, end, fork_step)
         yield from played.decisions(open_matches)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from lessonlab.hook import moments, output
 from lessonlab.hook.event import BATCH
 from lessonlab.hook.output import ROOM
-from lessonlab.hook.selection import CATEGORY_VARIABLES
+from lessonlab.hook.selection import CATEGORY_VARIABLES, CODEX
 from lessonlab.hook.state import read_log
 from lessonlab.lessons.files import Files
 from lessonlab.matching.corpus import Array, Kind, Piece
@@ -32,19 +32,21 @@ from lessonlab.runtimes.own_hook.loading import load_library, settings_of
 from lessonlab.runtimes.own_hook.registration import registration_problems, served_workspace
 from lessonlab.runtimes.own_hook.steps import Step, steps
 from lessonlab.transcripts.session import Delivery, Reading, Session, Source
-from lessonlab.workspace.local_settings import HOOK_MARK
+from lessonlab.workspace.codex_hooks import own_codex_hooks
+from lessonlab.workspace.local_settings import is_own_command
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.settings import LEAST_THRESHOLD, HookValue
 from lessonlab.workspace.wiring import ToolFilter, Wiring
 
 _THRESHOLD_STEPS = (-0.1, 0.1, 0.2)
+_UUID_CHARACTERS = 36
+"""A rollout's name ends with the id that Codex gives a hook."""
 _POINT_SETTINGS = {Kind.PROMPT: "on_prompt", Kind.TOOL: "after_tool"}
 
 
 class OwnHook(ClaudeCodeHook):
     """It matches after a tool call and not before, has no pause, and sends only what fits."""
 
-    command_mark = HOOK_MARK
     layout = Layout(opening=output.OPENING, separator="")
     usual_wiring = Wiring(tools=(ToolFilter(""),))
     tool_point = "PostToolUse"
@@ -69,19 +71,33 @@ class OwnHook(ClaudeCodeHook):
         Fate.BUDGET: "the session's token budget was spent",
         Fate.WITHHELD: "dropout withheld it",
         Fate.CATEGORY: "the session's category is not among its session_categories",
-        Fate.HARNESS: "its metadata.harness does not list claude-code",
+        Fate.HARNESS: "its metadata.harness does not list this client",
     }
+
+    def is_run_by(self, command: str) -> bool:
+        return is_own_command(command)
+
+    def is_set_up(self, workspace: Workspace) -> bool:
+        return self.serves(workspace, self.harness) or self.serves(workspace, CODEX)
+
+    def serves(self, workspace: Workspace, harness: str) -> bool:
+        if harness == CODEX:
+            return bool(own_codex_hooks(workspace.root))
+        return harness == self.harness and bool(self.handlers(workspace))
 
     def problems(self, workspace: Workspace) -> Iterator[Problem]:
         yield from super().problems(workspace)
         yield from registration_problems(workspace, self.handlers(workspace))
 
     def wiring(self, workspace: Workspace) -> Wiring:
-        events = {each.event for each in workspace.claude.handlers if HOOK_MARK in each.command}
+        events = {each.event for each in workspace.claude.handlers if is_own_command(each.command)}
         return super().wiring(workspace)._replace(on_batches=not events or BATCH in events)
 
     def logged_facts(self, workspace: Workspace, session: Session) -> LoggedFacts:
-        log = read_log(str(served_workspace(workspace).state), session.id)
+        if session.harness == CODEX:
+            log = read_log(str(workspace.state), session.id[-_UUID_CHARACTERS:])
+        else:
+            log = read_log(str(served_workspace(workspace).state), session.id)
         if log is None:
             return LoggedFacts()
         withheld = frozenset(draw["lesson"] for draw in log["draws"] if draw["withheld"])

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from operator import itemgetter
 from typing import NamedTuple
 
-from lessonlab.hook import moments
+from lessonlab.hook import codex, moments
 from lessonlab.hook.moments import Moment
+from lessonlab.hook.selection import CODEX
 from lessonlab.matching.corpus import Kind, Piece
 from lessonlab.runtimes.claude_code.events import claude_name, selects
 from lessonlab.runtimes.model import piece_of
+from lessonlab.transcripts.results import CODEX_RUNNING
 from lessonlab.transcripts.session import (
     Message,
     Outcome,
@@ -35,13 +37,16 @@ class Timing(NamedTuple):
     follows_compaction: bool = False
     waits: bool = False
     """No hook ran for it alone, so its lessons go out with those of the next step."""
+    starts_codex: bool = False
+    """It is the first step of a Codex session."""
 
     def pack(self) -> int:
-        return self.discarded << 3 | self.is_blind << 2 | self.follows_compaction << 1 | self.waits
+        flags = self.starts_codex << 3 | self.is_blind << 2 | self.follows_compaction << 1
+        return self.discarded << 4 | flags | self.waits
 
     @classmethod
     def unpack(cls, position: int) -> "Timing":
-        return cls(position >> 3, bool(position & 4), bool(position & 2), bool(position & 1))
+        return cls(position >> 4, *(bool(position & bit) for bit in (4, 2, 1, 8)))
 
 
 class Step(NamedTuple):
@@ -67,7 +72,8 @@ class Step(NamedTuple):
 class _Branch:
     """Numbers the steps, and knows which of them the model's context goes on from."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, is_codex: bool = False) -> None:
+        self._is_codex = is_codex
         self._step_count = 0
         self._was_compacted = False
         self._heads = [(0, _BEFORE_ANY_STEP)]
@@ -86,7 +92,9 @@ class _Branch:
         if is_blind:
             self.go_back(step.message)
         _, head = self._heads[-1]
-        timing = Timing(self._step_count - 1 - head, is_blind, self._was_compacted, waits)
+        discarded = self._step_count - 1 - head
+        starts_codex = self._is_codex and not self._step_count
+        timing = Timing(discarded, is_blind, self._was_compacted, waits, starts_codex)
         self._heads.append((step.message.line, self._step_count))
         self._step_count += 1
         self._was_compacted = False
@@ -100,7 +108,45 @@ class _Branch:
 
 
 def steps(session: Session | Reading, wiring: Wiring) -> Iterator[Step]:
-    """Yield the session's steps.
+    """Yield the session's steps."""
+    return _codex_steps(session) if session.harness == CODEX else _claude_steps(session, wiring)
+
+
+def _codex_steps(session: Session | Reading) -> Iterator[Step]:
+    """Yield a rollout's steps. A patch that failed runs no hook, and is read with the next step."""
+    branch = _Branch(is_codex=True)
+    unread: list[Step] = []
+    for message in session.messages:
+        if message.after_compaction:
+            unread.clear()
+            branch.go_back(message)
+        for part in message.parts:
+            if error := part.call and codex.failed_patch(part.text):
+                unread.append(Step(error, message, part))
+            elif moment := _codex_moment(message, part):
+                unread.append(Step(moment, message, part))
+                yield from branch.add_together(unread)
+
+
+def _codex_moment(message: Message, part: Part) -> Moment | None:
+    """Return what the hook reads when this part is complete. None if Codex runs no hook then."""
+    if message.prompt:
+        return moments.prompt_moment(part.text)
+    if part.is_own_hold:
+        return Moment("")
+    if part.call is None or not part.ran or CODEX_RUNNING.search(part.text.partition("Output:")[0]):
+        return None
+    call = part.call.continues or part.call
+    tool = codex.COMMAND_TOOL if claude_name(call.tool, CODEX) == "Bash" else call.tool
+    if part.outcome is Outcome.INTERRUPTED or (part.failed and tool != codex.COMMAND_TOOL):
+        return None
+    result = codex.logged_result(part.text)
+    moment = codex.CodexCall(tool, call.arguments or {}, result, part.failed).moment
+    return moment if moment.text else None
+
+
+def _claude_steps(session: Session | Reading, wiring: Wiring) -> Iterator[Step]:
+    """Yield the steps of a session of Claude Code, or of one that is taken as such.
 
     Calls that Claude Code refused are read at the end of their batch. If the user cut the turn
     short, no hook runs there, and they are read with the next step.

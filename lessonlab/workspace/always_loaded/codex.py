@@ -11,7 +11,7 @@ _NAMES = ("AGENTS.override.md", "AGENTS.md")
 
 
 class Codex:
-    """Codex, started in the workspace's root. It runs no lesson runtime."""
+    """Codex, started in the workspace's root."""
 
     title = "Codex"
 
