@@ -1,7 +1,7 @@
 - id: lessonlab-check
-  name: lessonlab check
-  description: Find lessons that will not do what their author meant
-  entry: lessonlab check
+  name: lessonlab ci
+  description: Check the lessons and their hook, and run the scenarios
+  entry: lessonlab ci
   language: python
   pass_filenames: false
-  files: (\.mdc?|index\.json|gptme\.toml|scenarios/.*\.ya?ml)$
+  always_run: true

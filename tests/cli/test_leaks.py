@@ -74,6 +74,7 @@ OTHERS = [
     "redo",
     "history",
     "check",
+    "ci",
     "eval --all",
     "eval --markdown",
     "compare HEAD",

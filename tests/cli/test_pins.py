@@ -35,6 +35,7 @@ SCRIPTS = {
     "archive": [f"{ARCHIVE} --dry-run"],
     "cache": ["cache --clear --dry-run"],
     "check": ["check"],
+    "ci": ["ci --scenarios few"],
     "check-fix": ["check --fix --dry-run"],
     "compare": ["compare lessons/git lessons/git+lessons/web"],
     "demo": ["demo --to another --size 2"],

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 import uuid
 from datetime import UTC, datetime
 
@@ -22,7 +23,7 @@ def installed(root, files, *options):
 class Client:
     """One session. Each event gives the stems of the lessons that it was sent."""
 
-    def __init__(self, lab):
+    def __init__(self, lab, settings=".claude/settings.local.json"):
         self.lab = lab
         self.session = str(uuid.uuid4())
         self.transcript = lab.root / f"logs/{self.session}.jsonl"
@@ -31,8 +32,9 @@ class Client:
         self.notices = []
         self.holds = 0
         self.project = lab.root
-        settings = json.loads((lab.root / ".claude/settings.local.json").read_text())
-        self.command = settings["hooks"]["UserPromptSubmit"][-1]["hooks"][0]["command"]
+        hooks = json.loads((lab.root / settings).read_text())["hooks"]
+        self.command = hooks["UserPromptSubmit"][-1]["hooks"][0]["command"]
+        self.path = os.path.dirname(sys.executable) + os.pathsep + os.defpath
 
     @property
     def log(self):
@@ -49,7 +51,7 @@ class Client:
     def run(self, given):
         """Without the command's `|| true`, which would hide a crash."""
         command = self.command.removesuffix(" || true")
-        env = os.environ | {"CLAUDE_PROJECT_DIR": str(self.project)}
+        env = os.environ | {"CLAUDE_PROJECT_DIR": str(self.project), "PATH": self.path}
         done = subprocess.run(
             command,
             shell=True,

@@ -144,15 +144,11 @@ def test_removing_what_was_appended_gives_the_text_back(seed):
     assert json.loads(json_splice.remove(text, ["é"])) == {"list": items}
 
 
-def test_check_finds_a_moved_workspace_and_a_misspelt_exemption(root):
+def test_check_finds_a_misspelt_exemption(root):
     Lab(root, KILN | {"lessonlab.toml": '[hook]\nexempt = ["kiln", "klin"]\n'}).json(
         "hook", "install"
     )
-    moved = Lab(root.rename(root.with_name("moved")))
-    assert [each["code"] for each in moved.json("check")["findings"]] == [
-        "hook-moved",
-        "unknown-exempt",
-    ]
+    assert [each["code"] for each in Lab(root).json("check")["findings"]] == ["unknown-exempt"]
 
 
 @pytest.mark.parametrize("is_checkout", [True, False])

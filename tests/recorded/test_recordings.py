@@ -41,6 +41,19 @@ def test_the_transcript_logs_what_the_runtime_did(runtime, transcript, lessons):
     assert [injection.path.removeprefix("/tmp/ws/") for injection in logged] == lessons
 
 
+@pytest.mark.parametrize("name", ["claude-code.jsonl", "codex.jsonl"])
+def test_a_replay_of_the_shared_hook_is_what_each_client_got(tmp_path, name):
+    lab = Lab(shutil.copytree(HERE / "team", tmp_path / "team"), runtime=None)
+    lab.json("hook", "install", "--shared")
+    transcript = HERE / "shared-hook" / name
+    received = json.loads((HERE / "shared-hook/expected.json").read_text())[name]
+    assert [each["lesson"] for each in lab.json("preview", transcript)["injections"]] == received
+    assert "approximate" not in lab.run("preview", transcript).stdout
+    logged = read_transcript(transcript).logged
+    assert [injection.path.removeprefix("/tmp/ws/") for injection in logged] == received
+    assert sum(result.is_own_hold for result in results(transcript)) == 1
+
+
 def test_calls_that_claude_code_turned_down_never_ran():
     found = [(result.outcome, result.ran) for result in results("claude-hook/refusals.jsonl")]
     assert found == [(Outcome.FAILED, False), (Outcome.DENIED, False), (Outcome.HELD, False)]
