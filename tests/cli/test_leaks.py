@@ -120,7 +120,7 @@ def filled_in(lab, line):
     if line == "redo":
         lab.json("undo")
     if line.startswith("demote"):
-        lab.json("hook", "install")
+        lab.json("hook", "install", "--shared")
     return shlex.split(line)
 
 

@@ -5,13 +5,21 @@ import json
 from contextlib import nullcontext, redirect_stdout
 
 import click
+from msgspec import Struct
 
 from lessonlab.cli import FAILED_GATE
 from lessonlab.cli.commands.check import check
 from lessonlab.cli.commands.eval import evaluate
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import command
+from lessonlab.cli.shapes.encoding import as_json
 from lessonlab.scenarios.baseline import read_baseline
+
+
+class CiJson(Struct):
+    passes: bool
+    check: object
+    eval: object = None
 
 
 @command("ci")
@@ -27,15 +35,15 @@ def ci(call: Invocation) -> None:
     gates = [check, evaluate] if scenarios.shared or scenarios.problems else [check]
     if scenarios.shared and read_baseline(call.workspace) is None:
         call.note(["No baseline, so no regression can show. Run `lessonlab eval --save-baseline`."])
-    replies: dict[str | None, object] = {"check": None, "eval": None}
+    replies: dict[str, object] = {}
     passes = True
     for gate in gates:
         printed = io.StringIO()
         with redirect_stdout(printed) if call.as_json else nullcontext():
             passes &= _passes(gate)
-        replies[gate.name] = json.loads(printed.getvalue() or "null")
+        replies[str(gate.name)] = json.loads(printed.getvalue() or "null")
     if call.as_json:
-        click.echo(json.dumps({"passes": passes} | replies))
+        click.echo(as_json(CiJson(passes, **replies)))
     if not passes:
         raise SystemExit(FAILED_GATE)
 
