@@ -12,6 +12,7 @@ from lessonlab.changes.splice import quoted
 from lessonlab.errors import LabError, did_you_mean
 from lessonlab.runtimes.always_loaded import contents_of
 from lessonlab.runtimes.interface import Runtime
+from lessonlab.runtimes.reach import DEMOTED_FROM, SHARE_THE_HOOK, is_committed, is_personal
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.text import one_line
 from lessonlab.workspace.always_loaded import CLIENTS, LoadedFile, markdown
@@ -117,11 +118,13 @@ def _runtimes_for(harness: str) -> list[Runtime]:
 def _runtime_of(plan: Plan, harness: str, source: SourceSection) -> Runtime:
     workspace = plan.workspace
     loss = f"Refused: {CLIENTS[harness].title} would lose this section of {source.file}"
-    if not _runtimes_for(harness):
-        raise LabError(f"{loss}, and it cannot get lessons. Keep the section while you use it.")
-    set_up = [runtime for runtime in _runtimes_for(harness) if runtime.is_set_up(workspace)]
+    set_up = [runtime for runtime in RUNTIMES.values() if runtime.serves(workspace, harness)]
+    is_shared = is_committed(Path(source.real))
     if not set_up:
-        raise LabError(f"{loss}, and no lesson hook would bring it back. {_INSTALL}")
+        cure = SHARE_THE_HOOK if is_shared or not _runtimes_for(harness) else _INSTALL
+        raise LabError(f"{loss}, and no lesson hook would bring it back. {cure}")
+    if is_shared and all(is_personal(runtime, workspace, harness) for runtime in set_up):
+        raise LabError(f"{loss} in every clone, since only you have the hook. {SHARE_THE_HOOK}")
     runtime = next((each for each in plan.base.runtimes if each in set_up), set_up[0])
     for problem in runtime.problems(workspace):
         if problem.code in _NEVER_RUNS:
@@ -156,7 +159,7 @@ def demote(
     section = _take_out(plan, source, runtimes)
     lesson = new_lesson(plan, name, keywords)
     path = plan.workspace.path_of(lesson)
-    plan.rewrite(path, lambda _: _lesson_text(section, keywords))
+    plan.rewrite(path, lambda _: _lesson_text(section, keywords, source.file))
     refuse_lost_files(plan)
     for runtime in runtimes:
         _refuse_unless_delivered(plan, runtime, lesson)
@@ -210,10 +213,10 @@ def _take_out(plan: Plan, source: SourceSection, runtimes: Sequence[Runtime]) ->
     return replace(section, text=markdown.remove_spans(section.text, spans))
 
 
-def _lesson_text(section: Section, keywords: Sequence[str]) -> str:
+def _lesson_text(section: Section, keywords: Sequence[str], file: str) -> str:
     lines = ["---", "match:", "  keywords:"]
     lines += [f"    - {quoted(keyword.strip())}" for keyword in keywords]
-    lines += ["status: active", "---", ""]
+    lines += ["status: active", f"{DEMOTED_FROM}: {quoted(file)}", "---", ""]
     if not section.text.startswith("# "):
         lines += [f"# {section.title}", ""]
     newline = markdown.last_line_end(section.text)

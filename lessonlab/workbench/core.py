@@ -282,41 +282,44 @@ class Workbench(SavedState):
 
     @property
     def hook_is_installed(self) -> bool:
-        return bool(OWN_HOOK.handlers(self.workspace))
+        return OWN_HOOK.is_set_up(self.workspace)
 
     @property
     def has_other_hook(self) -> bool:
         """Whether `replace` would make a difference to installing ours."""
         return bool(hook_install.other_hooks(self.workspace))
 
-    def installing_hook(self, dropout: float | None = None, *, replace: bool = False) -> Change:
+    def installing_hook(
+        self, dropout: float | None = None, *, replace: bool = False, shared: bool = False
+    ) -> Change:
         """With `replace`, the project's other lesson hooks are taken out."""
         plan = self.plan()
-        hook_install.install(plan, replace=replace)
+        has_codex = any(info.harness == "codex" for info in self.saved.history.sessions)
+        hook_install.install(plan, replace=replace, shared=shared, has_codex=has_codex)
         if dropout is not None:
             apply_settings(plan, setting_edits({"dropout": dropout}))
-        return plan.change("Install the hook")
+        return plan.change("Install the shared hook" if shared else "Install the hook")
 
-    def hook_forecast(self) -> Forecast:
+    def hook_forecast(self, *, shared: bool = False) -> Forecast:
         """Slow: it reads all of history as the hook would. It reloads nothing, so a job may ask."""
-        return Forecast(Plan(self.saved.snapshot), self._workers, self._progress)
+        return Forecast(Plan(self.saved.snapshot), self._workers, self._progress, shared=shared)
 
     def commit_hook(self, change: Change) -> Change:
         """Write what `installing_hook` planned, and get this machine ready for the hook."""
         if self.workspace.settings.read_only:
             raise LabError("The workspace is open read-only. Nothing was written.")
         with self.write_lock:
-            hook_install.prepare_machine(self.workspace)
+            hook_install.prepare_machine(self.workspace, change)
             written = self.undo_log.commit(change)
             hook_install.warm_up(self.workspace)
             self._reload_after_writing()
         return written
 
-    def removing_hook(self) -> Change:
+    def removing_hook(self, *, shared: bool = False) -> Change:
         plan = self.plan()
-        hook_install.remove(plan, self.undo_log.in_force())
+        title = hook_install.remove(plan, self.undo_log.in_force(), shared=shared)
         # Not `plan.change`, which would refuse to make a settings file empty again.
-        return Change("Remove the hook", list(plan.edits.values()), plan.notes)
+        return Change(title, list(plan.edits.values()), plan.notes)
 
     # Writing
 

@@ -11,6 +11,7 @@ from lessonlab.runtimes.choice import RuntimeChoice, doubled_hooks
 from lessonlab.runtimes.claude_code.hook import line_in
 from lessonlab.runtimes.interface import Runtime
 from lessonlab.runtimes.model import Channel, Problem, Rule
+from lessonlab.runtimes.reach import reach_problems
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.workspace.config import lookup
 from lessonlab.workspace.root import Workspace
@@ -117,6 +118,8 @@ def set_up_findings(snapshot: Snapshot) -> Iterator[Finding]:
     for runtime in snapshot.runtimes:
         for problem in runtime.problems(workspace):
             yield _finding(workspace, problem, (runtime.name,))
+    for problem in reach_problems(snapshot):
+        yield _finding(workspace, problem, ())
     for problem in doubled_hooks(workspace):
         yield _finding(workspace, problem, RuntimeChoice.of(workspace).hooks)
     for name in workspace.settings.hook.exempt:
