@@ -73,14 +73,18 @@ def share_difference(is_yes: Mask, exposed: Mask, session: SessionNumbers) -> Es
     """The exposed events' share of yeses, less the others'. The error is clustered by session."""
     sides = (exposed, ~exposed)
     one, other = (float(is_yes[side].mean()) for side in sides)
-    weight = np.where(exposed, 1 / exposed.sum(), -1 / (~exposed).sum())
-    influence = np.bincount(session, weight * (is_yes - np.where(exposed, one, other)))
-    sessions = min(len(np.unique(session[side])) for side in sides)
-    clustered = float(influence @ influence) * sessions / (sessions - 1)
+    influence = np.zeros(session.max() + 1)
+    sizes = []
+    for side, mean, sign in zip(sides, (one, other), (1, -1), strict=True):
+        share = np.bincount(session[side], minlength=len(influence)) / side.sum()
+        surplus = np.bincount(session[side], is_yes[side] - mean, len(influence)) / side.sum()
+        # This is what leaving the session out would change, so a long one cannot hide in the mean.
+        influence += sign * surplus / (1 - share)
+        sizes.append(1 / float(share @ share))
     # Where each side is all of one kind, that is zero. Independent events set a floor.
-    independent = float(is_yes.var() * (weight @ weight))
-    error = math.sqrt(max(clustered, independent))
-    return Estimate(round(one - other, _DIGITS), error, sessions - 1)
+    independent = float(is_yes.var() * sum(1 / side.sum() for side in sides))
+    error = math.sqrt(max(float(influence @ influence), independent))
+    return Estimate(round(one - other, _DIGITS), error, max(min(sizes) - 1, 1))
 
 
 def within_strata(reward: Rewards, exposed: Mask, stratum: Numbers) -> float | None:

@@ -102,7 +102,14 @@ def _claude_complaint(outcome: Outcome, text: str) -> str:
 _GPTME_RAN = ("Ran command", "Ran allowlisted command")
 _GPTME_ENDED = ("Command timed out", "Command killed")
 _GPTME_DENIED = ("Command denied", "Blocked by guardrail")
-GPTME_SHELL_HEADINGS = (*_GPTME_RAN, *_GPTME_ENDED, "Command denied", "Command interrupted")
+_GPTME_RUNNING = ("Started background", "Promoted to background shell job")
+GPTME_SHELL_HEADINGS = (
+    *_GPTME_RAN,
+    *_GPTME_RUNNING,
+    *_GPTME_ENDED,
+    "Command denied",
+    "Command interrupted",
+)
 _GPTME_REJECTION = re.compile(
     r"Declined by user|Execution declined by user|\w+ aborted: user |Aborted, user chose"
     r"|(?:Copied to clipboard|No changes made), execution skipped"
