@@ -1,6 +1,7 @@
 """LOO by the share of a check's occasions that were followed."""
 
 import random
+from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -17,7 +18,11 @@ from lessonlab.replay.calls.table import Success
 from lessonlab.replay.occasions import OCCASION, replay_checks
 from lessonlab.runtimes.action_table import ActionTable
 from lessonlab.transcripts.session import Delivery, LoggedInjection
-from tests.builders import read_transcript, said, session_of
+from lessonlab.workbench import Workbench
+from lessonlab.workspace.root import Workspace
+from tests.builders import read_transcript, said, session_of, write
+from tests.checks.samples import FORMAT, STAGE
+from tests.hook.test_checks import checked, started
 
 NAME = "lessons/a.md"
 
@@ -103,6 +108,23 @@ def test_an_unknown_difference_says_what_it_needs(reward, seen, logs, words):
     effects = Effects(lessons=[Effect(NAME, reward, seen, [], None)], **logs)
     found = found_in([[True]]) if reward == FOLLOWED else None
     assert what_loo_needs(effects, NAME, found) == words
+
+
+def test_the_hooks_record_counts_only_while_the_check_is_the_same(root):
+    def followed_after_draw():
+        with closing(Workbench(Workspace.at(root))) as workbench:
+            return [
+                own
+                for run in workbench.saved.ledger.runs
+                for own in run.followed_after_draw.values()
+            ]
+
+    client = started(root, checked(fmt=FORMAT | {"hold": True}), "--dropout", 0.999999999)
+    client.edit("cart.py")
+    client.bash("git commit")
+    assert followed_after_draw() == [Success(0, 1)]
+    write(root, checked(fmt=STAGE))
+    assert followed_after_draw() == []
 
 
 def count_occasions(session, command):

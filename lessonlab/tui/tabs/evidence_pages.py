@@ -102,7 +102,9 @@ def _effects_page(request: PageRequest, *, by_check: bool = False) -> Page:
         )
 
     table = effects.effect_table(study.effects.on_scale(by_check=by_check), request.width)
-    summary = stack(effects.effects_summary(study.effects), notes(study.effects.notes))
+    is_headline = by_check == (study.effects.reward == FOLLOWED)
+    headline = effects.effects_summary(study.effects) if is_headline else None
+    summary = stack(headline, notes(study.effects.notes))
     return Page(summary, table.columns, list(map(entry, table.rows)), legend=effects.EFFECT_LEGEND)
 
 
