@@ -69,6 +69,24 @@ def welch(one: Rewards, other: Rewards) -> Estimate:
     return _difference(_plain_arm(one), _plain_arm(other))
 
 
+def share_difference(is_yes: Mask, exposed: Mask, session: SessionNumbers) -> Estimate:
+    """The exposed events' share of yeses, less the others'. The error is clustered by session."""
+    sides = (exposed, ~exposed)
+    one, other = (float(is_yes[side].mean()) for side in sides)
+    influence = np.zeros(session.max() + 1)
+    sizes = []
+    for side, mean, sign in zip(sides, (one, other), (1, -1), strict=True):
+        share = np.bincount(session[side], minlength=len(influence)) / side.sum()
+        surplus = np.bincount(session[side], is_yes[side] - mean, len(influence)) / side.sum()
+        # This is what leaving the session out would change, so a long one cannot hide in the mean.
+        influence += sign * surplus / (1 - share)
+        sizes.append(1 / float(share @ share))
+    # Where each side is all of one kind, that is zero. Independent events set a floor.
+    independent = float(is_yes.var() * sum(1 / side.sum() for side in sides))
+    error = math.sqrt(max(float(influence @ influence), independent))
+    return Estimate(round(one - other, _DIGITS), error, max(min(sizes) - 1, 1))
+
+
 def within_strata(reward: Rewards, exposed: Mask, stratum: Numbers) -> float | None:
     """The difference between sessions of the same stratum."""
     sizes = np.maximum(np.bincount(stratum), 1)
