@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from lessonlab.advice.check.checker import check
+from lessonlab.advice.check.checker import check, with_history_findings
 from lessonlab.advice.check.finding import Finding
 from lessonlab.advice.suggest.suggestion import Action, Suggestion
 from lessonlab.changes.draft import Edit
@@ -25,7 +25,7 @@ class Item:
 
 
 def finding_items(study: Study) -> list[Item]:
-    return list(map(_finding_item, check(study.snapshot)))
+    return list(map(_finding_item, with_history_findings(check(study.snapshot), study)))
 
 
 def _finding_item(finding: Finding) -> Item:

@@ -66,6 +66,12 @@ class _MatchTable(NamedTuple):
         return slice(self.bounds[number], self.bounds[number + 1])
 
 
+def by_breach(injections: EventTable) -> Mask:
+    """Mark the injections that a breach brought. They are right by definition."""
+    marked: Mask = injections["channels"] & 1 << Channel.CHECK != 0
+    return marked
+
+
 def _grouping(numbers: Numbers, most: int) -> Numbers:
     """Return a stable sort's order. NumPy sorts 16-bit numbers by radix, which is far quicker."""
     return np.argsort(numbers.astype(np.min_scalar_type(most)), kind="stable")

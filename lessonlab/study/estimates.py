@@ -11,7 +11,7 @@ import numpy as np
 
 from lessonlab.matching.corpus import Array
 from lessonlab.matching.relevance.texts import MomentText, moment_weights
-from lessonlab.replay.tally import Tally
+from lessonlab.replay.tally import Tally, by_breach
 from lessonlab.replay.timeline import Firing, Timeline
 from lessonlab.study.precision import (
     AnswerCount,
@@ -60,7 +60,7 @@ def find_groups(study: Study) -> dict[str, list[InjectionGroup]]:
     scores = study.injection_scores
     numbers = 2 * scores.lessons + ~by_overlap_alone(study.tally.injections)
     is_scored = scores.pieces >= 0
-    hits = np.bincount(numbers)
+    hits = np.bincount(numbers, ~by_breach(study.tally.injections))
     right = np.bincount(numbers, scores.verdicts == 1)
     wrong = np.bincount(numbers, scores.verdicts == 0)
     scored = np.bincount(numbers, is_scored)

@@ -18,9 +18,8 @@ from lessonlab.replay.occasions import (
     replay_checks,
 )
 from lessonlab.replay.shard import SessionInfo
-from lessonlab.replay.tally import TREND_POINTS, EventTable
+from lessonlab.replay.tally import TREND_POINTS, EventTable, by_breach
 from lessonlab.runtimes.action_table import ActionTable
-from lessonlab.runtimes.model import Channel
 from lessonlab.text import ratio
 from lessonlab.transcripts.session import Session
 
@@ -96,7 +95,7 @@ def _count_in_time(found: Occasions, rows: OccasionTable, arrivals: EventTable) 
     """Count the occasions that the agent asked for after the lesson's first arrival."""
     history = found.history
     first = np.full(len(history.sessions), np.inf)
-    is_by_breach = arrivals["channels"] == 1 << Channel.CHECK
+    is_by_breach = by_breach(arrivals)
     by_trigger = arrivals.compress(~is_by_breach & np.isin(arrivals["session"], rows["session"]))
     for segment in history.segments:
         sessions = by_trigger["session"]

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.native import Mode, Native
+from lessonlab.outcomes.effects import what_loo_needs
 from lessonlab.outcomes.invocations import RecordedUse
-from lessonlab.replay.tally import Tally
+from lessonlab.replay.tally import Tally, by_breach
 from lessonlab.runtimes.model import Skip
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.scenarios.scoring import Counts
 from lessonlab.study.estimates import Estimates
+from lessonlab.study.followed import Followed
 from lessonlab.study.precision import Precision, wasted
 from lessonlab.study.study import Study
 from lessonlab.text import ratio
@@ -59,10 +61,13 @@ class Row:
     tp: int = 0
     fp: int = 0
     fn: int = 0
+    followed: Followed | None = None
     use_rate: float | None = None
     used: int = 0
     logged: int = 0
     loo_delta: float | None = None
+    loo_needs: str | None = None
+    """What would fill an unknown `loo_delta`, in a few words."""
     confounded: bool = False
     verdict: str | None = None
     journal_rate: float | None = None
@@ -144,7 +149,10 @@ def table_rows(study: Study, logs: Study | None, estimates: Estimates | None = N
             _add_replay(row, study.tally)
         if estimates and row.tokens is not None:
             row.estimate = estimates.by_lesson.get(row.lesson)
-            row.wasted_tokens = wasted(row.tokens, row.estimate)
+            injections = study.tally.injections_of(row.lesson)
+            well_spent = int(injections["tokens"][by_breach(injections)].sum())
+            row.wasted_tokens = wasted(row.tokens - well_spent, row.estimate)
+        row.followed = study.followed(row.lesson)
         if counts := study.scores.by_lesson.get(row.lesson):
             _add_scenarios(row, counts)
         if logs:
@@ -185,6 +193,8 @@ def _add_logs(row: Row, logs: Study) -> None:
         row.use_rate = use.rate
         row.used = use.used
         row.logged = use.injections
+    if row.status == "active":
+        row.loo_needs = what_loo_needs(logs.effects, row.lesson, logs.occasions.get(row.lesson))
     if effect := logs.effects.by_name.get(row.lesson):
         row.loo_delta = effect.observed.delta
         row.verdict = effect.verdict

@@ -1,14 +1,14 @@
 """What each trigger matches and costs, and how much of that looks right."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from lessonlab.matching.corpus import Array
 from lessonlab.replay.searcher import Example
-from lessonlab.replay.tally import QueryMatches, Tally
+from lessonlab.replay.tally import QueryMatches, Tally, by_breach
 from lessonlab.runtimes.model import Channel, Trigger
 from lessonlab.study.precision import Precision, estimate, wasted
 from lessonlab.study.relevance import sampling
@@ -16,6 +16,7 @@ from lessonlab.study.study import Study
 
 OVERLAP = "word overlap"
 SEVERAL = "several causes"
+BREACH = "breaches"
 SCORED_HITS = 48
 """A trigger with more hits is scored on a fair sample of this many."""
 _LEAST_SCORED_HITS = 6
@@ -57,7 +58,7 @@ class TriggerRow:
     """A row of the library's table: one trigger, or the injections that no one trigger explains."""
 
     kind: str
-    """A channel's label, OVERLAP or SEVERAL."""
+    """A channel's label, OVERLAP, SEVERAL or BREACH."""
     sessions: int
     injections: int
     tokens: int
@@ -147,7 +148,8 @@ def causes_of(study: Study) -> list[TriggerRow]:
     causes = list(_trigger_causes(study))
     injections = study.tally.injections
     is_overlap = by_overlap_alone(injections)
-    is_shared = ~is_overlap
+    is_breach = by_breach(injections)
+    is_shared = ~(is_overlap | is_breach)
     for cause in causes:
         if cause.trigger:
             is_shared[cause.trigger.alone] = False
@@ -155,6 +157,8 @@ def causes_of(study: Study) -> list[TriggerRow]:
         causes.append(_pooled(study, OVERLAP, is_overlap))
     if is_shared.any():
         causes.append(_pooled(study, SEVERAL, is_shared))
+    if is_breach.any():
+        causes.append(replace(_pooled(study, BREACH, is_breach), precision=None))
     return sorted(causes, key=_harm, reverse=True)
 
 

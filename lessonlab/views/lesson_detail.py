@@ -29,6 +29,7 @@ from lessonlab.views.elements import (
     table,
 )
 from lessonlab.views.estimates import describe_lesson_precision, precision_cell, tokens_cell
+from lessonlab.views.followed import followed_figures
 from lessonlab.views.invocations import how_it_loads, recorded_use_figures
 from lessonlab.views.lessons import match_style, rate_cell
 from lessonlab.views.recall import causes_of
@@ -103,6 +104,8 @@ def _arrives(row: Row) -> str:
 def _right(row: Row) -> str:
     if not row.injected_sessions:
         return "– it is never injected"
+    if row.estimate is None and row.wasted_tokens is not None:
+        return "– only breaches bring it, which is always right"
     if row.estimate is None:
         return "– still being estimated"
     return f"{describe_lesson_precision(row.estimate)} of {count(row.estimate.hits, 'injection')}"
@@ -173,6 +176,8 @@ def figures(study: Study, row: Row, profile: Profile) -> RenderableType:
         known |= _replay_figures(study, row, profile)
     elif not row.native:
         known["Matches"] = "– no runtime reads it"
+    if profile.document.checks:
+        known |= followed_figures(row.followed)
     for label, value in known.items():
         add(label, value)
     if study.has("effects"):

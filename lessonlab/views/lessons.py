@@ -29,6 +29,7 @@ from lessonlab.views.elements import (
     table,
 )
 from lessonlab.views.estimates import lesson_precision_cell, tokens_cell
+from lessonlab.views.followed import UNSEEN, followed_cell
 
 _SHORT_NAME = 24
 _GAP = 2
@@ -219,6 +220,15 @@ SCENARIOS = LessonColumn(
     sort=SortOrder("precision", attrgetter("precision")),
     help="Scenario precision: of the scenarios in which it fires, those that expect it.",
 )
+FOLLOWED = LessonColumn(
+    "Followed",
+    align="right",
+    width=11,
+    cell=lambda row: followed_cell(row.followed),
+    has_data=attrgetter("followed"),
+    sort=SortOrder("followed", lambda row: row.followed and row.followed.rate, ascending=True),
+    help=f"Share of its check's occasions on which the rule was followed. {UNSEEN}",
+)
 USE = LessonColumn(
     "Use",
     align="right",
@@ -235,8 +245,8 @@ LOO = LessonColumn(
     cell=_loo,
     has_data=lambda row: row.loo_delta is not None,
     sort=SortOrder("loo", attrgetter("loo_delta")),
-    help="Mean reward with it logged, less the mean without. An association; ? marks a confounded "
-    "one.",
+    help="Mean reward with it logged, less the mean without. With a check, the reward is the share "
+    "followed: behaviour, not better work. An association; ? marks a confounded one.",
 )
 VERDICT = LessonColumn(
     "Verdict",
@@ -290,6 +300,7 @@ COLUMNS = (
     PRECISION,
     ARRIVAL,
     SCENARIOS,
+    FOLLOWED,
     USE,
     LOO,
     VERDICT,
@@ -300,7 +311,20 @@ COLUMNS = (
     CATEGORY,
 )
 _MINOR = (CATEGORY, LAST_FIRED, BY_USER, BY_MODEL, TOKENS, TREND)
-_MAJOR = (LOO, USE, SCENARIOS, LOADING, OFF, ARRIVAL, INJECT, INVOKED, VERDICT, PRECISION, WASTE)
+_MAJOR = (
+    LOO,
+    USE,
+    SCENARIOS,
+    LOADING,
+    OFF,
+    ARRIVAL,
+    INJECT,
+    INVOKED,
+    VERDICT,
+    FOLLOWED,
+    PRECISION,
+    WASTE,
+)
 """Both in the order in which they give way."""
 
 BY_NAME = SortOrder("name", attrgetter("lesson"), ascending=True)

@@ -90,6 +90,8 @@ def problems(result: Result) -> Text:
         parts.append(_listed("missed", BAD, result.misses))
     if result.false_hits:
         parts.append(_listed("false", WARN, result.false_hits))
+    if result.failed_assertions:
+        parts.append(_listed("check", BAD, [each.lesson for each in result.failed_assertions]))
     return line("").append_text(Text("; ").join(parts))
 
 
@@ -130,6 +132,8 @@ def _verdicts(result: Result, reasons: Mapping[str, list[str]]) -> RenderableTyp
     rows: list[list[Cell]] = [[plain("✗ missed", BAD), short(name), ""] for name in result.misses]
     rows += [fired(plain("✗ false", WARN), name) for name in result.false_hits]
     rows += [fired(plain("✓ hit", GOOD), name) for name in result.hits]
+    for name, problem in result.failed_assertions:
+        rows.append([plain("✗ check", BAD), short(name), plain(problem)])
     if not rows:
         return plain("Nothing fires that should not.", GOOD)
     return table(_VERDICT_COLUMNS, rows, header=False)

@@ -95,6 +95,7 @@ async def test_every_evidence_section_of_the_demo_fits_a_small_terminal(tmp_path
             "a session",
             "no keyword channel",
             "Missed: dropout",
+            "force-with-lease",
             "A proxy",
             "dropout rolls",
         ):

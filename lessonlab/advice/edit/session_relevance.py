@@ -145,13 +145,14 @@ def _split_rows(study: Study, rows: list[int], limit: int) -> SessionSplit:
     _, firsts = np.unique(injections["session"][ranked], return_index=True)
     likeliest = ranked[np.sort(firsts)]
     scored = likeliest[scores.pieces[likeliest] >= 0]
-    right = int((scores.probabilities[scored] >= LIKELY_RIGHT).sum())
+    known = scores.probabilities[likeliest[scores.weights[likeliest] > 0]]
+    right = int((known >= LIKELY_RIGHT).sum())
     examples = []
     for row in scored[:limit].tolist():
         name = study.tally.lesson_at(row)
         example = example_of_injection(study, name, injections[row], scores.pieces.item(row))
         examples.append(ScoredExample(example, scores.probabilities.item(row)))
-    return SessionSplit(right, len(scored) - right, len(likeliest) - len(scored), examples)
+    return SessionSplit(right, len(known) - right, len(likeliest) - len(known), examples)
 
 
 def find_missed(saved: Study, edited: Study, name: str, limit: int) -> Missed:

@@ -95,7 +95,7 @@ def lesson_hits(study: Study, name: str) -> ScoredHits:
 def scored_injections(study: Study, chosen: Array) -> ScoredHits:
     """Return the scored rows of `tally.injections` that a mask chooses."""
     scores = study.injection_scores
-    rows = np.flatnonzero(chosen & (scores.weights > 0))
+    rows = np.flatnonzero(chosen & (scores.pieces >= 0))
     injections = study.tally.injections[rows]
     return ScoredHits(
         sessions=injections["session"],

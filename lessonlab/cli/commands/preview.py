@@ -14,10 +14,12 @@ from lessonlab.cli.shapes.shape import Shape
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.study.caveats import runtime_label, slow_pattern_notes
 from lessonlab.study.estimates import relevance_of
+from lessonlab.study.followed import find_session_breaches
 from lessonlab.transcripts.reader import read_input
 from lessonlab.transcripts.session import Session
 from lessonlab.views.elements import heading, sections
 from lessonlab.views.estimates import ScoredFiring, relevance_table
+from lessonlab.views.followed import session_breaches_view
 from lessonlab.views.timeline import timeline_view
 
 
@@ -37,12 +39,19 @@ class InjectionJson(FiringJson):
     relevant_words: list[str]
 
 
+class SessionBreachJson(Shape):
+    line: int
+    lesson: str
+    evidence: str
+
+
 class PreviewJson(Struct):
     runtime: str
     steps: int
     damaged_lines: int
     injections: list[InjectionJson]
     held_back: list[FiringJson]
+    breaches: list[SessionBreachJson]
     why: str | None
 
 
@@ -68,12 +77,14 @@ def preview(call: Invocation, file: str, why: str | None, everything: bool) -> N
         ScoredFiring(firing, relevance_of(study, timeline, firing))
         for firing in timeline.injections
     ]
+    breaches = find_session_breaches(session, study.library)
     reply = PreviewJson(
         runtime=timeline.runtime.name,
         steps=timeline.steps,
         damaged_lines=session.damaged,
         injections=[_injection_json(injection) for injection in scored],
         held_back=[FiringJson.of(firing) for firing in timeline.firings if firing.held_back],
+        breaches=list(map(SessionBreachJson.of, breaches)),
         why=answer,
     )
     call.note(timeline.notes)
@@ -81,7 +92,8 @@ def preview(call: Invocation, file: str, why: str | None, everything: bool) -> N
 
     def view() -> RenderableType:
         steps = timeline_view(timeline, label, everything=everything)
-        return sections(steps, relevance_table(scored), heading(answer) if answer else None)
+        broken = session_breaches_view(breaches)
+        return sections(steps, relevance_table(scored), broken, heading(answer) if answer else None)
 
     call.reply(reply, view)
 

@@ -14,7 +14,7 @@ from lessonlab.advice.lesson_detail import (
 )
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import command
-from lessonlab.cli.shapes.lessons import ExampleJson, IntervalJson, LoadJson, RowJson
+from lessonlab.cli.shapes.lessons import BreachJson, ExampleJson, IntervalJson, LoadJson, RowJson
 from lessonlab.cli.shapes.outcomes import EffectJson, ProxyJson, RecallJson
 from lessonlab.cli.shapes.shape import Shape
 from lessonlab.study.caveats import caveats
@@ -24,6 +24,7 @@ from lessonlab.study.study import Study
 from lessonlab.study.table import Row, table_rows
 from lessonlab.views import lesson_detail
 from lessonlab.views.elements import heading, plain, sections, stack
+from lessonlab.views.followed import breach_report
 from lessonlab.views.hits import HitLines
 from lessonlab.views.invocations import load_lines
 
@@ -48,6 +49,7 @@ class ShowJson(RowJson):
     text: str
     triggers: list[TriggerJson]
     hits: list[ExampleJson]
+    breaches: list[BreachJson]
     loads: list[LoadJson]
     injections_by_channel: dict[str, int]
     effect: EffectJson | None
@@ -84,6 +86,7 @@ def _json(study: Study, row: Row, profile: Profile, loads: list[RecordedLoad]) -
         text=study.library[row.lesson].text,
         triggers=profile.triggers,
         hits=profile.hits,
+        breaches=profile.breaches,
         loads=loads,
         injections_by_channel=profile.injections_by_channel,
         effect=study.effects.by_name.get(row.lesson),
@@ -105,6 +108,7 @@ def _view(study: Study, row: Row, profile: Profile, loads: list[RecordedLoad]) -
         plain(rule) if rule else None,
         lesson_detail.triggers(profile),
         lesson_detail.figures(study, row, profile),
+        breach_report(profile.breaches),
         hits,
         stack(heading("Latest loads"), load_lines(loads, with_places=True)) if loads else None,
     )

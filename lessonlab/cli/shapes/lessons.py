@@ -7,6 +7,7 @@ from lessonlab.cli.shapes.encoding import iso
 from lessonlab.cli.shapes.shape import Shape
 from lessonlab.outcomes.invocations import RecordedUse
 from lessonlab.replay.searcher import Example
+from lessonlab.study.followed import Followed, PastBreach
 from lessonlab.study.precision import value_of
 from lessonlab.study.table import Row
 from lessonlab.transcripts.guidance import Route
@@ -84,6 +85,41 @@ class LoadJson(Shape):
         )
 
 
+class OccasionCountJson(Shape):
+    occasions: int
+    broken: int
+
+
+class FollowedJson(OccasionCountJson):
+    held: int
+    sessions: int
+    broken_sessions: int
+    trend: list[float]
+    added: str | None
+    until_added: OccasionCountJson | None
+    since_added: OccasionCountJson | None
+    in_time: int | None
+
+    @classmethod
+    def of(cls, followed: Followed, /, **computed: Any) -> Self:
+        return super().of(followed, added=iso(followed.added), **computed)
+
+
+class BreachJson(Shape):
+    session: str
+    path: str
+    time: str | None
+    line: int
+    evidence: str
+
+    @classmethod
+    def of(cls, breach: PastBreach, /, **computed: Any) -> Self:
+        session = breach.session
+        return super().of(
+            breach, session=session.id, path=session.path, time=iso(breach.time), **computed
+        )
+
+
 class RowJson(Shape):
     lesson: str
     title: str
@@ -112,10 +148,12 @@ class RowJson(Shape):
     tp: int
     fp: int
     fn: int
+    followed: FollowedJson | None
     use_rate: float | None
     used: int
     logged: int
     loo_delta: float | None
+    loo_needs: str | None
     confounded: bool
     verdict: str | None
     journal_rate: float | None

@@ -16,7 +16,7 @@ from lessonlab.matching.relevance.texts import (
 )
 from lessonlab.replay.cache_files import Damaged, unseal
 from lessonlab.replay.result_cache import store_result
-from lessonlab.replay.tally import Tally
+from lessonlab.replay.tally import Tally, by_breach
 from lessonlab.runtimes.model import Channel, Trigger
 from lessonlab.study.precision import Precision, estimate
 from lessonlab.study.relevance import sampling
@@ -81,7 +81,8 @@ class InjectionScores:
     """The relevance of a tally's injections, row for row.
 
     Where history is large, only a fair sample of each noisy lesson's injections is scored. The
-    other rows have a probability of NaN, a piece of -1 and a weight of 0.
+    other rows have a probability of NaN, a piece of -1 and a weight of 0. A breach's injection is
+    never scored: its piece is -1, and its probability and weight are 1.
     """
 
     names: Sequence[str]
@@ -131,7 +132,7 @@ class Measured(NamedTuple):
 def measure(word_statistics: WordStatistics, tally: Tally, texts: Texts) -> Measured:
     """Scores a fair sample of the injections. After a keyword edit, only that lesson's are new."""
     injections = tally.injections
-    rows = np.flatnonzero(sampling.sampled_injections(tally))
+    rows = np.flatnonzero(sampling.sampled_injections(tally) & ~by_breach(injections))
     measurements = _remembered(word_statistics, tally, texts, injections[rows])
     measured = Measured(np.full(len(injections), -1), np.full(len(injections), np.nan))
     measured.pieces[rows] = measurements["piece"]

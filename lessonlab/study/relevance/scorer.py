@@ -20,7 +20,7 @@ from lessonlab.matching.relevance.texts import (
     moment_weights,
 )
 from lessonlab.replay.history import History
-from lessonlab.replay.tally import Tally
+from lessonlab.replay.tally import Tally, by_breach
 from lessonlab.replay.workers import Progress, no_progress
 from lessonlab.runtimes.model import Rule, Trigger
 from lessonlab.study.precision import Occasion, Recalibration
@@ -218,8 +218,11 @@ class Relevance:
         is_scored = pieces >= 0
         shifted = uncalibrated.copy()
         shifted[is_scored] = self.recalibration.apply(names[is_scored], uncalibrated[is_scored])
+        is_breach = by_breach(injections)
+        verdicts[is_breach] = np.nan
+        shifted[is_breach] = 1
         probabilities = _overruled(shifted, verdicts)
-        weights = sample_weights(lessons, is_scored, ~np.isnan(verdicts))
+        weights = sample_weights(lessons, is_scored, is_breach | ~np.isnan(verdicts))
         return InjectionScores(
             tally.names, lessons, pieces, probabilities, uncalibrated, weights, verdicts
         )

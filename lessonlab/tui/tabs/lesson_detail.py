@@ -13,6 +13,7 @@ from lessonlab.tui.live import Figures, Live
 from lessonlab.tui.tabs.base import STILL_READING
 from lessonlab.tui.widgets.basic import Pane, set_title
 from lessonlab.views.elements import QUIET, notes, plain, sections, share, stack
+from lessonlab.views.followed import UNSEEN, breach_lines
 from lessonlab.views.hits import HitLines
 from lessonlab.views.invocations import load_lines, recorded_use_notes
 from lessonlab.views.lesson_detail import HITS_SHOWN, about, triggers
@@ -24,19 +25,24 @@ _NO_SESSIONS = "There are no sessions to search. Preview (3) takes any text."
 
 
 class LessonDetail(Horizontal):
-    """A lesson's triggers and hits. The tab puts `about` beside the table, where there is room."""
+    """A lesson's triggers, hits and breaches. The tab puts `about` beside the table."""
+
+    DEFAULT_CSS = "LessonDetail #breaches { width: 1fr; }"
 
     def __init__(self, live: Live) -> None:
         super().__init__()
         self._live = live
         self._triggers = Pane("Triggers", id="triggers")
         self._hits = Pane("Hits", id="hits")
+        self._breaches = Pane("Breaches", id="breaches")
+        self._breaches.display = False
         self.about = Pane("Lesson", id="about")
         self.about.display = False
 
     def compose(self) -> ComposeResult:
         yield self._triggers
         yield self._hits
+        yield self._breaches
 
     def show(self, name: str | None) -> None:
         figures = self._live.shown
@@ -50,6 +56,7 @@ class LessonDetail(Horizontal):
         is_waiting = lesson and not self._live.problem
         self._triggers.show(plain("\n".join(lesson.keywords)) if lesson else None)
         self._hits.show(plain(STILL_READING, QUIET) if is_waiting else None)
+        self._breaches.display = False
         self.about.show(None)
 
     def _show_profile(self, figures: Figures, profile: Profile) -> None:
@@ -62,6 +69,7 @@ class LessonDetail(Horizontal):
         elif text := lesson.section("Rule"):
             rule = plain(text[:_RULE_CHARACTERS], QUIET)
         self._triggers.show(sections(triggers(profile, brief=True), rule))
+        self._show_breaches(row, profile)
         if row.recorded_use and row.native and not row.is_replayed:
             self._show_loads(figures.study.history, row.recorded_use)
         elif row.is_replayed:
@@ -69,6 +77,13 @@ class LessonDetail(Horizontal):
         else:
             set_title(self._hits, "Latest hits")
             self._hits.show(plain(_NOT_READ, QUIET))
+
+    def _show_breaches(self, row: Row, profile: Profile) -> None:
+        self._breaches.display = bool(profile.breaches)
+        if row.followed:
+            broken = share(row.followed.broken, row.followed.occasions)
+            set_title(self._breaches, "Breaches (B opens)", broken)
+            self._breaches.show(stack(breach_lines(profile.breaches), plain(UNSEEN, QUIET)))
 
     def _show_loads(self, history: History, recorded_use: RecordedUse) -> None:
         title = "Latest invocations" if recorded_use.is_skill else "Latest loads"

@@ -11,6 +11,7 @@ from textual.message import Message
 from textual.widget import Widget
 
 from lessonlab.tui.dialogs.context_cost import ContextCostDialog
+from lessonlab.tui.dialogs.evidence_lists import Breaches
 from lessonlab.tui.dialogs.judge import Judge
 from lessonlab.tui.dialogs.keywords import Keywords
 from lessonlab.tui.dialogs.lesson import Archive, CreateLesson, Promote, Restore
@@ -68,6 +69,7 @@ class LessonsTab(Tab):
         offered("space", "mark", "Mark", "Mark it, to archive, restore or tune several at once"),
         hidden("A", "mark_all", "Mark all", "Mark all that are listed, or unmark them"),
         hidden("I", "injections", "Injections", "List the sessions in which the replay injects it"),
+        hidden("B", "breaches", "Breaches", "List the breaches of its check"),
         offered("t", "tune", "Tune", "Search for better keywords for it, or for the marked ones"),
         offered("n", "create", "New", "Create a lesson from the template"),
         hidden("E", "edit_by_hand", "Editor", "Open its file in $EDITOR"),
@@ -198,6 +200,9 @@ class LessonsTab(Tab):
 
     def action_injections(self) -> None:
         self.open_dialog(partial(InjectedSessions, self.live, self.selected))
+
+    def action_breaches(self) -> None:
+        self.open_dialog(partial(Breaches, self.live, self.selected))
 
     def action_keywords(self) -> None:
         self.open_dialog(partial(Keywords, self.live))
