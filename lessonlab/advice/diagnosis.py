@@ -10,13 +10,13 @@ from lessonlab.outcomes.invocations import RecordedUse
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.study.caveats import Period, period_of
 from lessonlab.study.estimates import Estimates
-from lessonlab.study.precision import ENOUGH_FAIR_LABELS
 from lessonlab.study.study import Study
 from lessonlab.study.summary import ReplaySummary
 from lessonlab.study.table import Row
 from lessonlab.study.triggers import by_overlap_alone
 from lessonlab.transcripts.session import Delivery
 
+_PLAINLY_NOISY = 0.1
 _NOISY = 0.5
 """A library is noisy if less than this share of its injections is right."""
 _SILENT = 0.25
@@ -136,14 +136,14 @@ def _trouble(study: Study, rows: Collection[Row], estimates: Estimates | None) -
     if not (estimates and len(study.history) and loads_any):
         return None
     precision = estimates.library
-    if precision and precision.high < _NOISY:
+    if precision and (precision.high < _NOISY or precision.value < _PLAINLY_NOISY):
         return _kind_of_noise(study)
     if any(row.is_broken for row in rows):
         return Trouble.BROKEN_LESSONS
     if precision is None or _is_silent(study, rows):
         return Trouble.SILENCE
     is_wide = precision.high - precision.low > _WIDE_INTERVAL
-    if is_wide and precision.fair_labels < ENOUGH_FAIR_LABELS:
+    if is_wide and precision.questions:
         return Trouble.UNCERTAINTY
     if precision.value < _NOISY:
         return _kind_of_noise(study)

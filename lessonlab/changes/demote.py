@@ -18,6 +18,7 @@ from lessonlab.lessons.native import scope_of
 from lessonlab.lessons.sections import SectionRule
 from lessonlab.runtimes.always_loaded import contents_of
 from lessonlab.runtimes.interface import Runtime
+from lessonlab.runtimes.reach import DEMOTED_FROM, SHARE_THE_HOOK, is_committed, is_personal
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.text import one_line
 from lessonlab.workspace.always_loaded import CLIENTS, LoadedFile, markdown
@@ -130,11 +131,13 @@ def runtime_of(plan: Plan, harness: str, source: SourceSection) -> Runtime:
     """Return the runtime that would bring a client the lesson, or refuse."""
     workspace = plan.workspace
     loss = f"Refused: {CLIENTS[harness].title} would lose this section of {source.file}"
-    if not _runtimes_for(harness):
-        raise LabError(f"{loss}, and it cannot get lessons. Keep the section while you use it.")
-    set_up = [runtime for runtime in _runtimes_for(harness) if runtime.is_set_up(workspace)]
+    set_up = [runtime for runtime in RUNTIMES.values() if runtime.serves(workspace, harness)]
+    is_shared = is_committed(Path(source.real))
     if not set_up:
-        raise LabError(f"{loss}, and no lesson hook would bring it back. {_INSTALL}")
+        cure = SHARE_THE_HOOK if is_shared or not _runtimes_for(harness) else _INSTALL
+        raise LabError(f"{loss}, and no lesson hook would bring it back. {cure}")
+    if is_shared and all(is_personal(runtime, workspace, harness) for runtime in set_up):
+        raise LabError(f"{loss} in every clone, since only you have the hook. {SHARE_THE_HOOK}")
     runtime = next((each for each in plan.base.runtimes if each in set_up), set_up[0])
     for problem in runtime.problems(workspace):
         if problem.code in _NEVER_RUNS:
@@ -225,7 +228,7 @@ def _move(
 ) -> None:
     """Move the section and its checks into a new file, under these lines of frontmatter."""
     section = _take_out(plan, source, harnesses)
-    lines = ["---", *fields, f"demoted_from: {quoted(source.file)}", "---", ""]
+    lines = ["---", *fields, f"{DEMOTED_FROM}: {quoted(source.file)}", "---", ""]
     if not section.text.startswith("# "):
         lines += [f"# {section.title}", ""]
     newline = markdown.last_line_end(section.text)

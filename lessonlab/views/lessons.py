@@ -28,7 +28,8 @@ from lessonlab.views.elements import (
     signed,
     table,
 )
-from lessonlab.views.estimates import precision_cell, tokens_cell
+from lessonlab.views.estimates import lesson_precision_cell, tokens_cell
+from lessonlab.views.followed import UNSEEN, followed_cell
 
 _SHORT_NAME = 24
 _GAP = 2
@@ -134,11 +135,12 @@ PRECISION = LessonColumn(
     "Precision",
     align="right",
     width=9,
-    cell=lambda row: precision_cell(row.estimate),
+    cell=lambda row: lesson_precision_cell(row.estimate),
     has_data=attrgetter("injected_sessions"),
     sort=SortOrder("estimate", lambda row: value_of(row.estimate)),
-    help="Estimated precision: the share of its injections that look right, from the words that "
-    "it shares with each moment. Judging corrects it. A dash if it is never injected.",
+    help="Estimated share of its injections that are right, from your answers, its scenarios and "
+    "its relevance. “low” is surely under half. “? ask 2” needs two answers in Judge. A dash if it "
+    "is never injected.",
 )
 ARRIVAL = LessonColumn(
     "Cut/lost",
@@ -218,6 +220,15 @@ SCENARIOS = LessonColumn(
     sort=SortOrder("precision", attrgetter("precision")),
     help="Scenario precision: of the scenarios in which it fires, those that expect it.",
 )
+FOLLOWED = LessonColumn(
+    "Followed",
+    align="right",
+    width=11,
+    cell=lambda row: followed_cell(row.followed),
+    has_data=attrgetter("followed"),
+    sort=SortOrder("followed", lambda row: row.followed and row.followed.rate, ascending=True),
+    help=f"Share of its check's occasions on which the rule was followed. {UNSEEN}",
+)
 USE = LessonColumn(
     "Use",
     align="right",
@@ -234,8 +245,8 @@ LOO = LessonColumn(
     cell=_loo,
     has_data=lambda row: row.loo_delta is not None,
     sort=SortOrder("loo", attrgetter("loo_delta")),
-    help="Mean reward with it logged, less the mean without. An association; ? marks a confounded "
-    "one.",
+    help="Mean reward with it logged, less the mean without. With a check, the reward is the share "
+    "followed: behaviour, not better work. An association; ? marks a confounded one.",
 )
 VERDICT = LessonColumn(
     "Verdict",
@@ -289,6 +300,7 @@ COLUMNS = (
     PRECISION,
     ARRIVAL,
     SCENARIOS,
+    FOLLOWED,
     USE,
     LOO,
     VERDICT,
@@ -299,7 +311,20 @@ COLUMNS = (
     CATEGORY,
 )
 _MINOR = (CATEGORY, LAST_FIRED, BY_USER, BY_MODEL, TOKENS, TREND)
-_MAJOR = (LOO, USE, SCENARIOS, LOADING, OFF, ARRIVAL, INJECT, INVOKED, VERDICT, PRECISION, WASTE)
+_MAJOR = (
+    LOO,
+    USE,
+    SCENARIOS,
+    LOADING,
+    OFF,
+    ARRIVAL,
+    INJECT,
+    INVOKED,
+    VERDICT,
+    FOLLOWED,
+    PRECISION,
+    WASTE,
+)
 """Both in the order in which they give way."""
 
 BY_NAME = SortOrder("name", attrgetter("lesson"), ascending=True)
