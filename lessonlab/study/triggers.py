@@ -10,8 +10,7 @@ from lessonlab.matching.corpus import Array
 from lessonlab.replay.searcher import Example
 from lessonlab.replay.tally import QueryMatches, Tally
 from lessonlab.runtimes.model import Channel, Trigger
-from lessonlab.study.estimates import wasted
-from lessonlab.study.precision import Precision, estimate
+from lessonlab.study.precision import Precision, estimate, wasted
 from lessonlab.study.relevance import sampling
 from lessonlab.study.study import Study
 
@@ -79,8 +78,8 @@ class TriggerRow:
 
 
 def by_overlap_alone(injections: Array) -> Array:
-    """For each injection, whether shared words caused it with no trigger."""
-    unexplained: Array = injections["channels"] & _TRIGGER_BITS == 0
+    """For each injection, whether shared words caused it with no trigger and no breach."""
+    unexplained: Array = injections["channels"] & (_TRIGGER_BITS | 1 << Channel.CHECK) == 0
     return unexplained
 
 
