@@ -14,11 +14,11 @@ from lessonlab.changes.plan import Plan
 from lessonlab.checks.actions import EDIT, READ
 from lessonlab.errors import LabError
 from lessonlab.lessons.native import Scope, scope_of
-from lessonlab.matching.arrays import SessionMask
 from lessonlab.replay.history import History
 from lessonlab.replay.occasions import Adherence, Occasions
 from lessonlab.runtimes.action_table import DONE
 from lessonlab.runtimes.interface import Runtime
+from lessonlab.runtimes.reach import is_personal
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.study.context_cost import sessions_of
 from lessonlab.study.study import Study
@@ -57,6 +57,8 @@ class PlannedDemotion(NamedTuple):
     snapshot: Snapshot
     """The library as it would be."""
     tokens: int
+    harnesses: Sequence[str]
+    """Those of the clients that lose the section."""
     runtimes: Sequence[Runtime]
     """Those that would deliver it. A scoped rule needs none."""
 
@@ -85,22 +87,22 @@ class Demotion:
             lesson = demote.to_scoped_rule(plan, source, name, paths, readers)
         else:
             runtimes = [demote.runtime_of(plan, harness, source) for harness in readers]
-            lesson = demote.to_lesson(plan, source, name, keywords, runtimes)
-            plan.notes += self._notes(plan, runtimes)
+            lesson = demote.to_lesson(plan, source, name, keywords, readers, runtimes)
+            plan.notes += self._notes(plan, readers, runtimes)
         change = plan.change(f"Move {self.title} from {source.file} to {lesson}")
         tokens = demote.section_tokens(plan, source, readers)
-        return PlannedDemotion(change, lesson, plan.snapshot, tokens, runtimes)
+        return PlannedDemotion(change, lesson, plan.snapshot, tokens, readers, runtimes)
 
-    def _notes(self, plan: Plan, runtimes: Sequence[Runtime]) -> list[str]:
+    def _notes(self, plan: Plan, readers: list[str], runtimes: Sequence[Runtime]) -> list[str]:
         notes = []
-        for runtime in runtimes:
-            if _is_personal(runtime, plan):
+        for harness, runtime in zip(readers, runtimes, strict=True):
+            if is_personal(runtime, plan.workspace, harness):
                 notes.append(
                     f"{runtime.name} is registered for you alone. "
                     f"Others who use {self.source.file} lose the section until they register it."
                 )
         sessions = self._study.history.sessions
-        own = np.flatnonzero(self._sessions(runtimes)).tolist()
+        own = np.flatnonzero(sessions_of(self._study, readers)).tolist()
         if absent := [number for number in own if sessions[number].absence]:
             notes.append(
                 f"{count(len(absent), 'session')} would have had neither the section nor the "
@@ -108,18 +110,14 @@ class Demotion:
             )
         return notes
 
-    def _sessions(self, runtimes: Sequence[Runtime]) -> SessionMask:
-        harnesses = [runtime.harness for runtime in runtimes]
-        return sessions_of(self._study, harnesses or [CLAUDE_CODE.harness])
-
     def outcome(self, planned: PlannedDemotion) -> DemotionReplay:
         """Replay all of history as it would be. This is slow."""
         return self._as_lesson(planned) if planned.runtimes else self._as_rule(planned)
 
     def _as_lesson(self, planned: PlannedDemotion) -> DemotionReplay:
-        _, lesson, snapshot, tokens, runtimes = planned
+        _, lesson, snapshot, tokens, harnesses, runtimes = planned
         moved = self._study.with_snapshot(snapshot)
-        sessions = self._sessions(runtimes)
+        sessions = sessions_of(self._study, harnesses)
         injections = moved.tally.injections_of(lesson)
         own = injections[sessions[injections["session"]]]
         full_size = min(snapshot.loaded(each.name).tokens[lesson] for each in runtimes)
@@ -143,7 +141,7 @@ class Demotion:
         occasions = in_time = None
         if rule.checks and not (found := Occasions(history, rule.checks, is_draft=True)).is_unknown:
             rows = found.having(Adherence.FOLLOWED, Adherence.BROKEN)
-            rows = rows[self._sessions(())[rows["session"]]]
+            rows = rows[sessions_of(self._study, planned.harnesses)[rows["session"]]]
             occasions = len(rows)
             in_time = int((_first_touches(history, scope)[rows["session"]] < rows["line"]).sum())
         return DemotionReplay(
@@ -166,10 +164,3 @@ def _first_touches(history: History, scope: Scope) -> NDArray[np.float64]:
         rows = table.rows[np.isin(table.rows["action"], inside) & (table.rows["status"] == DONE)]
         np.minimum.at(first, segment.first + rows["session"], rows["result_line"])
     return first
-
-
-def _is_personal(runtime: Runtime, plan: Plan) -> bool:
-    """Whether a hook is registered only in settings that the project does not share."""
-    shared = plan.workspace.root / ".claude" / "settings.json"
-    files = [handler.file for handler in runtime.handlers(plan.workspace)]
-    return bool(files) and shared not in files

@@ -65,6 +65,8 @@ class Diagnosis:
     skill_use: SkillUse | None
     rules: int
     """How many of Claude Code's rules load."""
+    start_tokens: int
+    """What the sections that are rows cost at every start."""
     trouble: Trouble | None
     """None without sessions or lessons to go by, or until the estimates are in."""
 
@@ -77,7 +79,7 @@ def diagnose(study: Study, rows: Collection[Row], estimates: Estimates | None) -
     wasted_tokens = None
     if estimates and replayed_sessions:
         wasted_tokens = sum(row.wasted_tokens or 0 for row in rows)
-    natives = [row.native for row in rows if row.native]
+    natives = [row.native for row in rows if row.native and row.start_tokens is None]
     return Diagnosis(
         sessions=sessions,
         period=period_of(study.history),
@@ -90,6 +92,7 @@ def diagnose(study: Study, rows: Collection[Row], estimates: Estimates | None) -
         is_replayed=is_replayed,
         skill_use=_skill_use(rows),
         rules=sum(not native.is_skill and native.mode.is_loaded for native in natives),
+        start_tokens=sum(row.start_tokens or 0 for row in rows),
         trouble=_trouble(study, rows, estimates) if is_replayed else _client_trouble(rows),
     )
 

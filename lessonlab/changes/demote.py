@@ -166,6 +166,7 @@ def to_lesson(
     source: SourceSection,
     name: str,
     keywords: Sequence[str],
+    harnesses: Sequence[str],
     runtimes: Sequence[Runtime],
 ) -> str:
     """Plan the move, and return the lesson's full name. Each runtime must deliver it whole."""
@@ -176,7 +177,6 @@ def to_lesson(
         )
     lesson = new_lesson(plan, name, keywords)
     fields = ["match:", "  keywords:", *_items(keywords, "    ")] if keywords else []
-    harnesses = [runtime.harness for runtime in runtimes]
     _move(plan, source, lesson, [*fields, "status: active"], harnesses)
     for runtime in runtimes:
         _refuse_unless_delivered(plan, runtime, lesson)

@@ -26,10 +26,11 @@ COMMANDS = {
     },
     "Editing": {
         "keywords": "Edit a lesson's keywords, and show the effect.",
+        "expect": "Show, set or remove a rule's check, and replay it.",
         "archive": "Retire lessons, and check that no runtime still loads them.",
         "restore": "Bring archived lessons back.",
         "promote": "Move a lesson's rule to SOUL.md, and archive the lesson.",
-        "demote": "Turn a section of an always-loaded file into a lesson.",
+        "demote": "Turn a section of an always-loaded file into a lesson or rule.",
         "new": "Create a lesson from the template.",
         "edit": "Open a lesson in $EDITOR.",
     },

@@ -202,7 +202,7 @@ class Ledger:
         for draw in log["draws"]:
             if name := self._identities.resolve(self._printed(draw["lesson"])):
                 run.note_draw(name, hook_log.draw_of(log, draw))
-                lesson = self._snapshot.library.documents.get(name)
+                lesson = self._snapshot.library.get(name)
                 if lesson and _was_watching(log, draw["lesson"], lesson.checks):
                     verdicts = verdicts_after(log, draw)
                     run.followed_after_draw[name] = Success(sum(verdicts), verdicts.count(False))

@@ -3,24 +3,20 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from lessonlab.lessons.native import listing_entry
-from lessonlab.matching.arrays import SessionMask, SessionNumbers
-from lessonlab.matching.relevance.score import LIKELY_RIGHT
+from lessonlab.matching.arrays import SessionMask
 from lessonlab.replay.history import History
 from lessonlab.replay.shard import SessionInfo
 from lessonlab.runtimes.always_loaded import contents_of
 from lessonlab.runtimes.registry import RUNTIMES
-from lessonlab.study.relevance.sampling import surveyed_sessions
-from lessonlab.study.relevance.scorer import FreeText
 from lessonlab.study.study import Study
-from lessonlab.text import estimate_tokens, ratio
-from lessonlab.workspace.always_loaded import CLIENTS, Contents, LoadedFile, markdown
+from lessonlab.text import estimate_tokens
+from lessonlab.workspace.always_loaded import CLIENTS, Contents, LoadedFile
 from lessonlab.workspace.always_loaded.claude_code import ClaudeStart
 from lessonlab.workspace.always_loaded.markdown import Section, sections_in
 from lessonlab.workspace.client_folders import CLAUDE_CODE
@@ -95,27 +91,12 @@ def _is_newer(path: str | Path, session: SessionInfo) -> bool:
     return any(max(state.st_mtime, state.st_ctime) > session.started for state in states)
 
 
-@dataclass(frozen=True, eq=False)
-class RelevantShare:
-    """The sessions to which a text was relevant, among those that were searched. An estimate."""
-
-    relevant: SessionNumbers
-    """Their numbers."""
-    searched: int
-
-    @property
-    def share(self) -> float | None:
-        return ratio(len(self.relevant), self.searched)
-
-
 class LoadedText(NamedTuple):
     """An always-loaded file, or one of its sections."""
 
     file: str
     section: Section | None
     tokens: int
-    relevance: RelevantShare | None
-    """None for a file that is not Markdown, whose words say little of when it is needed."""
 
 
 class ListedSkill(NamedTuple):
@@ -123,7 +104,6 @@ class ListedSkill(NamedTuple):
 
     lesson: str
     entry: str
-    relevance: RelevantShare
 
     @property
     def tokens(self) -> int:
@@ -156,7 +136,6 @@ class ContextCost:
 
     harness: str
     sessions: int
-    searched: int
     texts: list[LoadedText]
     """Each file, followed by its sections."""
     listing: SkillListing
@@ -196,46 +175,6 @@ def sessions_of(study: Study, harnesses: Iterable[str]) -> SessionMask:
     return chosen
 
 
-class ShareEstimator:
-    """Estimates which of some sessions a text was relevant to."""
-
-    def __init__(self, study: Study, sessions: SessionMask) -> None:
-        self._study = study
-        self._sessions = sessions
-
-    @cached_property
-    def searched(self) -> SessionMask:
-        """The index has no text of a session that went without its runtime."""
-        history = self._study.history
-        is_indexed = np.array([info.absence is None for info in history.sessions], bool)
-        searched: SessionMask = self._sessions & is_indexed & surveyed_sessions(history)
-        return searched
-
-    def of_text(self, title: str, text: str) -> RelevantShare:
-        if not self.searched.any():
-            return self.together([])
-        sessions = FreeText(self._study.relevance, title, text).moments(LIKELY_RIGHT).sessions
-        return RelevantShare(np.unique(sessions[self.searched[sessions]]), int(self.searched.sum()))
-
-    def of_sections(self, sections: list[Section]) -> list[RelevantShare]:
-        """A section is relevant wherever its own text or one of its subsections is."""
-        own = []
-        for done, section in enumerate(sections):
-            self._study.progress("Scoring sections", done, len(sections))
-            own.append(self.of_text(section.title, section.below_heading))
-        found = []
-        for first, section in enumerate(sections):
-            end = first + 1
-            while end < len(sections) and section.holds(sections[end]):
-                end += 1
-            found.append(self.together(own[first:end]))
-        return found
-
-    def together(self, shares: Iterable[RelevantShare]) -> RelevantShare:
-        relevant = np.concatenate([np.empty(0, int), *(share.relevant for share in shares)])
-        return RelevantShare(np.unique(relevant), int(self.searched.sum()))
-
-
 def _harnesses(study: Study) -> list[str]:
     """List the clients that sessions ran in, or else those set up, or else the runtimes'."""
     if ran := [harness for harness in CLIENTS if sessions_of(study, [harness]).any()]:
@@ -253,39 +192,28 @@ def _harnesses(study: Study) -> list[str]:
 
 def _context_cost(study: Study, harness: str) -> ContextCost:
     sessions = sessions_of(study, [harness])
-    estimator = ShareEstimator(study, sessions)
     texts = []
     contents = contents_of(study.snapshot)
     is_recorded = harness == CLAUDE_CODE.harness
     for file in CLIENTS[harness].loaded(contents):
-        texts += _texts_of(study.workspace.name_of(file.path), file, estimator)
+        texts += _texts_of(study.workspace.name_of(file.path), file)
     return ContextCost(
         harness=harness,
         sessions=int(sessions.sum()),
-        searched=int(estimator.searched.sum()),
         texts=texts,
-        listing=_listing(study, harness, estimator),
+        listing=_listing(study, harness),
         injected=_injected(study, harness, sessions),
         comparison=compare_with_record(contents, study.history) if is_recorded else None,
     )
 
 
-def _texts_of(name: str, file: LoadedFile, estimator: ShareEstimator) -> list[LoadedText]:
-    tokens = file.tokens
-    if not file.is_markdown:
-        return [LoadedText(name, None, tokens, None)]
-    sections = sections_in(file.text, file.unsent)
-    shares = estimator.of_sections(sections)
-    opening_end = sections[0].start if sections else len(file.text)
-    opening = markdown.remove_spans(file.text, file.unsent, markdown.Span(0, opening_end))
-    first = estimator.of_text("", opening.removeprefix(markdown.frontmatter(file.text)))
-    texts = [LoadedText(name, None, tokens, estimator.together([first, *shares]))]
-    for section, share in zip(sections, shares, strict=True):
-        texts.append(LoadedText(name, section, section.tokens, share))
-    return texts
+def _texts_of(name: str, file: LoadedFile) -> list[LoadedText]:
+    sections = sections_in(file.text, file.unsent) if file.is_markdown else []
+    parts = (LoadedText(name, section, section.tokens) for section in sections)
+    return [LoadedText(name, None, file.tokens), *parts]
 
 
-def _listing(study: Study, harness: str, estimator: ShareEstimator) -> SkillListing:
+def _listing(study: Study, harness: str) -> SkillListing:
     skills = []
     handles = set()
     for name, views in study.snapshot.natives.items():
@@ -294,7 +222,7 @@ def _listing(study: Study, harness: str, estimator: ShareEstimator) -> SkillList
                 continue
             handles.add(view.handle)
             if entry := listing_entry(study.library[name], view):
-                skills.append(ListedSkill(name, entry, estimator.of_text(view.handle, entry)))
+                skills.append(ListedSkill(name, entry))
     skills.sort(key=lambda skill: -skill.tokens)
     for number in study.history.newest_first():
         session = study.history.sessions[number]

@@ -201,8 +201,7 @@ class Study:
         return {
             lesson.name: known.get(lesson.checks)
             or Occasions(self.history, lesson.checks, is_draft=self._base is not None)
-            for lesson in self.library
-            if lesson.checks
+            for lesson in self.library.checked
         }
 
     def followed(self, name: str) -> Followed | None:
@@ -210,7 +209,8 @@ class Study:
         if name not in self.occasions:
             return None
         is_replayed = name in self.tally.numbers and not self.tally.is_unknown(name)
-        arrivals = self.tally.arrivals_of(name) if is_replayed else None
+        is_sent = is_replayed and self.snapshot.runtimes_for(self.library[name])
+        arrivals = self.tally.arrivals_of(name) if is_sent else None
         return measure_followed(self.occasions[name], self.added.get(name), arrivals)
 
     @cached_property

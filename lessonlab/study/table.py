@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.native import Mode, Native
+from lessonlab.lessons.sections import SectionRule
 from lessonlab.outcomes.effects import what_loo_needs
 from lessonlab.outcomes.invocations import RecordedUse
 from lessonlab.replay.tally import Tally, by_breach
@@ -62,6 +63,8 @@ class Row:
     fp: int = 0
     fn: int = 0
     followed: Followed | None = None
+    start_tokens: int | None = None
+    """What a section costs at every start."""
     use_rate: float | None = None
     used: int = 0
     logged: int = 0
@@ -122,19 +125,22 @@ def _is_unread(lesson: Lesson, skip: Skip) -> bool:
     return skip.code == NOT_SEARCHED or has_foreign_triggers
 
 
-def bare_rows(snapshot: Snapshot) -> list[Row]:
+def bare_rows(snapshot: Snapshot, only: Lesson | None = None) -> list[Row]:
     """Rows with no figure, for the first paint."""
     return [
         Row(lesson.name, lesson.title, lesson.status, lesson.category, lesson.keywords, None)
-        for lesson in snapshot.library
+        for lesson in ([only] if only else snapshot.library.rules)
     ]
 
 
-def table_rows(study: Study, logs: Study | None, estimates: Estimates | None = None) -> list[Row]:
+def table_rows(
+    study: Study, logs: Study | None, estimates: Estimates | None = None, only: Lesson | None = None
+) -> list[Row]:
     """`logs` gives the columns that rest on logs, which a draft does not change."""
-    rows = bare_rows(study.snapshot)
+    rows = bare_rows(study.snapshot, only)
     for row in rows:
         lesson = study.library[row.lesson]
+        row.start_tokens = lesson.tokens if isinstance(lesson, SectionRule) else None
         row.native = study.snapshot.native(row.lesson)
         row.recorded_use = study.invocations.of(row.lesson)
         row.is_replayed = is_replayed(study, lesson)

@@ -273,6 +273,14 @@ TOKENS = LessonColumn(
     sort=SortOrder("tokens", invocations.tokens),
     help="Tokens that its replayed injections, or its client's loads, cost over all sessions.",
 )
+START_TOKENS = LessonColumn(
+    "Tokens a start",
+    align="right",
+    width=14,
+    cell=lambda row: tokens_cell(row.start_tokens),
+    has_data=attrgetter("start_tokens"),
+    help="Tokens that a section costs every session, without its subsections.",
+)
 LAST_FIRED = LessonColumn(
     "Last fired",
     width=11,
@@ -307,10 +315,11 @@ COLUMNS = (
     OFF,
     LOADING,
     TOKENS,
+    START_TOKENS,
     LAST_FIRED,
     CATEGORY,
 )
-_MINOR = (CATEGORY, LAST_FIRED, BY_USER, BY_MODEL, TOKENS, TREND)
+_MINOR = (CATEGORY, LAST_FIRED, BY_USER, BY_MODEL, TOKENS, TREND, START_TOKENS)
 _MAJOR = (
     LOO,
     USE,
@@ -335,13 +344,14 @@ SORTS = {column.sort.name: column.sort for column in COLUMNS if column.sort} | {
 def sort_in_effect(rows: Collection[Row], sort: SortOrder) -> SortOrder:
     """Where nothing is replayed, nothing has waste, and the most invoked come first."""
     if sort is WASTE.sort and rows and all(row.native and not row.is_replayed for row in rows):
-        return SORTS["invoked"]
+        return SORTS["followed" if all(row.start_tokens for row in rows) else "invoked"]
     return sort
 
 
-def _tie_order(row: Row) -> tuple[float, int, bool, str]:
+def _tie_order(row: Row) -> tuple[float, int, bool, int, str]:
     is_off = row.native is not None and not row.client_loads
-    return -(row.journal_rate or 0), -(invocations.invoked_order(row) or 0), is_off, row.lesson
+    invoked = invocations.invoked_order(row) or 0
+    return -(row.journal_rate or 0), -invoked, is_off, -(row.start_tokens or 0), row.lesson
 
 
 def sort_rows(rows: Iterable[Row], by: str, *, reverse: bool = False) -> list[Row]:

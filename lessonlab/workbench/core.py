@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from typing import Any, NamedTuple
 
 from lessonlab.advice.check import checker
@@ -22,7 +21,7 @@ from lessonlab.changes.change import Change
 from lessonlab.changes.draft import Draft, DraftStore, apply_edits, save_draft
 from lessonlab.changes.hook_settings import apply_settings, setting_edits
 from lessonlab.changes.plan import Plan
-from lessonlab.changes.promote import SOUL, promote, promoted_rule, sections_of, without_rule
+from lessonlab.changes.promote import SOUL, promote, promoted_rule, sections_of, take_back_rule
 from lessonlab.changes.shared import is_shared
 from lessonlab.changes.undo import Action, UndoLog, UndoStep
 from lessonlab.errors import LabError
@@ -204,11 +203,11 @@ class Workbench(SavedState):
         restore(plan, lessons, past)
         for lesson in lessons:
             if found := promoted_rule(plan, lesson, past):
-                target, rule = found
                 if remove_rule:
-                    plan.rewrite(self.workspace.path_of(target), partial(without_rule, rule=rule))
+                    take_back_rule(plan, lesson, found)
                 else:
-                    plan.notes.append(f"{target} still holds its rule. --remove-rule takes it out.")
+                    cure = "--remove-rule takes it out."
+                    plan.notes.append(f"{found.file} still holds its rule. {cure}")
         return plan.change(titled("Restore", [lesson.name for lesson in lessons]))
 
     def any_promoted(self, names: Sequence[str]) -> bool:
@@ -243,11 +242,13 @@ class Workbench(SavedState):
         return plan.change(f"Move {lesson.name} to {target}")
 
     def demotion(self, section: str) -> Demotion:
-        """`section` is a heading, FILE:HEADING or FILE:LINE."""
+        """`section` is a heading, FILE#HEADING or FILE:LINE."""
         return Demotion(self.saved, self.plan(), section)
 
-    def demoting(self, demotion: Demotion, name: str, keywords: Sequence[str]) -> PlannedDemotion:
-        return demotion.planned(self.plan(), name, keywords)
+    def demoting(
+        self, demotion: Demotion, name: str, keywords: Sequence[str], paths: Sequence[str] = ()
+    ) -> PlannedDemotion:
+        return demotion.planned(self.plan(), name, keywords, paths)
 
     def checking(self, *, fix: bool = False) -> Checked:
         plan = self.plan()
@@ -332,7 +333,7 @@ class Workbench(SavedState):
     def edit_by_hand(self, name: str) -> Change:
         if self.workspace.settings.read_only:
             raise LabError("The workspace is open read-only.")
-        change = run_editor(self.saved.library.find(name))
+        change = run_editor(self.saved.library.find_rule(name))
         if change.edits:
             self.undo_log.note(change)
             self._reload_after_writing()

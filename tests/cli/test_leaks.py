@@ -66,6 +66,7 @@ OTHERS = [
     "archive widget",
     "restore widget",
     "promote widget",
+    "expect widget '{when: {command: \"*\"}, must: {command: x}, hold: true}' --commands",
     "demote Widgets --keyword 'rotate widget'",
     "new cool --from FAILURE --share",
     "new cool --from s001:2 --share",

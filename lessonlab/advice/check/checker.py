@@ -14,15 +14,17 @@ from lessonlab.advice.check.finding import SEVERITIES, Finding, finding_of
 from lessonlab.advice.check.firing import length_findings, set_up_findings, surprise_findings
 from lessonlab.advice.check.folders import folder_findings, scenario_findings, skill_index_findings
 from lessonlab.advice.check.loading import loading_findings
+from lessonlab.advice.check.missing_paths import missing_path_findings
 from lessonlab.advice.check.patterns import pattern_findings
 from lessonlab.changes.archive import archive
 from lessonlab.changes.authoring import placeholders_in
 from lessonlab.changes.draft import Draft, apply_edits
 from lessonlab.changes.plan import Plan
 from lessonlab.checks.check import Check
-from lessonlab.errors import LabError
+from lessonlab.errors import LabError, did_you_mean
 from lessonlab.lessons.faults import line_of_place
 from lessonlab.lessons.lesson import Lesson
+from lessonlab.lessons.sections import SectionRule, line_of_check, stored_checks
 from lessonlab.matching.slow_texts import Slowness
 from lessonlab.replay.history import slow_patterns
 from lessonlab.replay.occasions import Occasions
@@ -30,6 +32,7 @@ from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.study.caveats import unreplayed_triggers
 from lessonlab.study.study import Study
 from lessonlab.text import count
+from lessonlab.workspace.settings import SETTINGS_FILE
 
 _MOST_ROUNDS = 12
 
@@ -48,6 +51,7 @@ def check(snapshot: Snapshot) -> list[Finding]:
         *import_findings(snapshot),
         *listing_findings(snapshot),
         *rule_path_findings(snapshot),
+        *_section_findings(snapshot),
     ]
     for file, message in unreplayed_triggers(snapshot):
         findings.append(Finding(file, 1, "info", "not-replayed", message))
@@ -58,10 +62,10 @@ def check(snapshot: Snapshot) -> list[Finding]:
 
 
 def with_history_findings(findings: Iterable[Finding], study: Study) -> list[Finding]:
-    """Add each check whose `when` occurs in no past session. With no history there are none."""
-    found = list(findings)
+    """Add the paths that are gone, and each check whose `when` occurs in no past session."""
+    found = [*findings, *missing_path_findings(study)]
     with suppress(LabError):  # The folder of sessions need not exist here, as in CI.
-        for lesson in study.library:
+        for lesson in study.library.checked:
             if lesson.status == "active":
                 found += _idle_checks(lesson, study)
     return sorted(found, key=_worst_first)
@@ -77,8 +81,25 @@ def _idle_checks(lesson: Lesson, study: Study) -> Iterator[Finding]:
             sessions = count(len(study.history), "session")
             message = f"Its check's `when` ({own.when.wording}) never occurs in {sessions}."
             cure = "Word it as the agent's calls do."
-            line = line_of_place(lesson, place)
-            yield Finding(lesson.name, line, "warning", "check-never-occurs", message, cure)
+            file, line = lesson.name, line_of_place(lesson, place)
+            if isinstance(lesson, SectionRule):
+                file, line = SETTINGS_FILE, line_of_check(study.snapshot.files, lesson.name)
+            yield Finding(file, line, "warning", "check-never-occurs", message, cure)
+
+
+def _section_findings(snapshot: Snapshot) -> Iterator[Finding]:
+    """Name each stored check whose section is gone, and the bad fields of the others."""
+    for name in stored_checks(snapshot.files):
+        line = line_of_check(snapshot.files, name)
+        sections = snapshot.library.sections
+        if name not in sections:
+            message = f"The check of {name} does nothing: no always-loaded file has that section."
+            cure = f"Rename it, or remove it.{did_you_mean(name, sections)}"
+            yield Finding(SETTINGS_FILE, line, "warning", "no-such-section", message, cure)
+            continue
+        for fault in sections[name].check_faults:
+            message = f"In the check of {name}, {fault.cause}."
+            yield Finding(SETTINGS_FILE, line, "error", fault.code, message, fault.cure)
 
 
 def _worst_first(finding: Finding) -> tuple[int, str, int]:

@@ -179,9 +179,13 @@ def _list_lessons(
         listing.other_skills = _skills_json(other_skills)
 
     def view() -> RenderableType:
-        names = display_names(call.study.library.lessons)
+        names = display_names(row.lesson for row in rows)
         table = lesson_table(shown, names, call.console.width, sort) if shown else None
-        top = _headline(call.study, diagnosis, count(len(fitting), "lesson"))
+        top = _headline(
+            call.study,
+            diagnosis,
+            count(len(fitting), "lesson" if len(call.study.library) else "section"),
+        )
         own = stack(table, _rest(len(fitting) - len(shown))) if fitting else None
         outside = outside_skill_tables(plugin_skills, other_skills)
         return sections(top, own, outside if request.limit is None else None)
@@ -249,7 +253,9 @@ def _next_step_json(diagnosis: Diagnosis) -> NextStepJson | None:
 
 
 def _headline(study: Study, diagnosis: Diagnosis, listed: str) -> RenderableType:
-    facts = [listed, count(diagnosis.sessions, "session"), *runtime_labels(study)]
+    facts = [listed, count(diagnosis.sessions, "session")]
+    if len(study.library) or diagnosis.is_replayed:
+        facts += runtime_labels(study)
     if diagnosis.period:
         facts.append(str(diagnosis.period))
     return stack(

@@ -69,9 +69,9 @@ def show(call: Invocation, lesson: str, hits: int) -> None:
     lessonlab show worktree-per-task --hits 30
     """
     study = call.study
-    name = study.library.find(lesson).name
-    rows = table_rows(study, study, estimates_of(study))
-    row = next(row for row in rows if row.lesson == name)
+    rule = study.library.find_rule(lesson)
+    name = rule.name
+    (row,) = table_rows(study, study, estimates_of(study), rule)
     profile = profile_of(study, name, hits)
     loads = latest_loads(study.history, row.recorded_use, hits)
     reply = _json(study, row, profile, loads)
@@ -96,7 +96,7 @@ def _json(study: Study, row: Row, profile: Profile, loads: list[RecordedLoad]) -
 
 
 def _view(study: Study, row: Row, profile: Profile, loads: list[RecordedLoad]) -> RenderableType:
-    rule = study.library[row.lesson].section("Rule")
+    rule = study.library[row.lesson].rule
     hits = None
     if profile.hits:
         hits = stack(heading("Latest hits"), HitLines(profile.hits, with_places=True))

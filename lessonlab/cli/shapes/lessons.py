@@ -2,6 +2,8 @@
 
 from typing import Any, Self
 
+from msgspec import UNSET, UnsetType
+
 from lessonlab.advice.lesson_detail import RecordedLoad
 from lessonlab.cli.shapes.encoding import iso
 from lessonlab.cli.shapes.shape import Shape
@@ -157,6 +159,7 @@ class RowJson(Shape):
     confounded: bool
     verdict: str | None
     journal_rate: float | None
+    start_tokens: int | UnsetType
 
     @classmethod
     def of(cls, row: Row, /, **computed: Any) -> Self:
@@ -166,6 +169,7 @@ class RowJson(Shape):
             invocations=_if_counted(row.recorded_use),
             last_fired=iso(row.last_fired),
             estimated_precision=value_of(row.estimate),
+            start_tokens=UNSET if row.start_tokens is None else row.start_tokens,
             **computed,
         )
 

@@ -16,6 +16,7 @@ from lessonlab.hook.bundle import Bundle, Header
 from lessonlab.hook.matcher import Probe
 from lessonlab.lessons.files import Files
 from lessonlab.lessons.lesson import aliases_of
+from lessonlab.lessons.sections import own_files, stored_checks
 from lessonlab.matching.folding import encode, fold
 from lessonlab.matching.pattern_shape import invalid_because, shape_of
 from lessonlab.matching.relevance.batch import LessonVector
@@ -28,6 +29,7 @@ from lessonlab.runtimes.own_hook.loading import (
     load_library,
     printed_path,
 )
+from lessonlab.workspace.client_folders import client_folders
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.settings import SETTINGS_FILE
 from lessonlab.workspace.storage import digest
@@ -97,7 +99,13 @@ def compile_bundle(root: Path, folder: Path) -> bytes:
 
 def _sources(files: Files) -> Iterator[str]:
     yield str(approvals_file(files.workspace))
-    for folder in files.workspace.hook_folders:
+    if stored_checks(files):
+        yield from (file.real for _, file in own_files(files))
+    homes = client_folders(files.workspace.root)
+    for folder in [
+        *files.workspace.hook_folders,
+        *(each.path for each in homes if not each.is_personal),
+    ]:
         listing = files.listing(folder)
         yield from listing.stamps
         yield from (entry.path for entry in listing.entries)

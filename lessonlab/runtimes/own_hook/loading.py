@@ -78,6 +78,18 @@ def load_library(runtime: str, files: Files, *, is_installed: bool = True) -> Lo
     boundary = Boundary(files, approves_all=not is_installed)
     owners: dict[str, Lesson] = {}
     texts = {}
+
+    def add(lesson: Lesson, *, by_trigger: bool) -> None:
+        description = lesson.text_field("description")
+        text = texts[lesson.name] = LessonText(lesson.stem, lesson.title, description, lesson.body)
+        card = _card(lesson, text)
+        if by_trigger:
+            loaded.rules.append(_rule(lesson, card))
+        else:
+            card = card._replace(keywords_only=True)
+            loaded.rules.append(Rule(lesson.name, (), card=card, checks=lesson.checks))
+        loaded.tokens[lesson.name] = card.tokens
+
     for name, lesson in library.documents.items():
         if lesson.folder not in workspace.hook_folders or lesson.renamed_away:
             continue
@@ -88,11 +100,13 @@ def load_library(runtime: str, files: Files, *, is_installed: bool = True) -> Lo
         elif skip := _claim(lesson, owners) or _why_off(lesson) or boundary.why_unsent(lesson):
             loaded.skipped[name] = skip
         else:
-            description = lesson.text_field("description")
-            texts[name] = LessonText(lesson.stem, lesson.title, description, lesson.body)
-            card = _card(lesson, texts[name])
-            loaded.rules.append(_rule(lesson, card))
-            loaded.tokens[name] = card.tokens
+            add(lesson, by_trigger=True)
+    for lesson in library.checked:
+        is_a_clients = lesson.format.native_reader and lesson.folder not in workspace.hook_folders
+        if is_a_clients and not (
+            lesson.renamed_away or _why_off(lesson) or boundary.why_unsent(lesson)
+        ):
+            add(lesson, by_trigger=False)  # Its client loads it, so only a breach brings it again.
     loaded.wording = LibraryText(texts)
     return loaded
 

@@ -94,7 +94,8 @@ class Promote(ConfirmWithEffect):
         self._lesson_name = name
         self.changed_lessons = [name]
         self._rule = TextBox(promotion.rule)
-        self._section = Field(placeholder=default_section(SOUL))
+        self._promoted = promotion.lesson
+        self._section = Field(placeholder=default_section(SOUL, promotion.lesson))
         self._section.suggester = SuggestFromList(sections, case_sensitive=False)
         self._target = Field(SOUL)
         self._target.suggester = SuggestFromList([SOUL, "AGENTS.md"], case_sensitive=False)
@@ -108,7 +109,7 @@ class Promote(ConfirmWithEffect):
         )
 
     def plan_change(self) -> Change:
-        self._section.placeholder = default_section(self._target.value)
+        self._section.placeholder = default_section(self._target.value, self._promoted)
         return self.workbench.promoting(
             self._lesson_name,
             target=self._target.value,

@@ -12,6 +12,7 @@ from lessonlab.study.table import Row
 from lessonlab.tui.live import Figures, Live
 from lessonlab.tui.tabs.base import STILL_READING
 from lessonlab.tui.widgets.basic import Pane, set_title
+from lessonlab.views.check_effect import check_view
 from lessonlab.views.elements import QUIET, notes, plain, sections, share, stack
 from lessonlab.views.followed import UNSEEN, breach_lines
 from lessonlab.views.hits import HitLines
@@ -66,7 +67,7 @@ class LessonDetail(Horizontal):
         if self.about.display:
             logs = (self._live.saved or figures).study
             self.about.show(about(lesson, logs, row, profile))
-        elif text := lesson.section("Rule"):
+        elif text := lesson.rule:
             rule = plain(text[:_RULE_CHARACTERS], QUIET)
         self._triggers.show(sections(triggers(profile, brief=True), rule))
         self._show_breaches(row, profile)
@@ -74,6 +75,9 @@ class LessonDetail(Horizontal):
             self._show_loads(figures.study.history, row.recorded_use)
         elif row.is_replayed:
             self._show_hits(len(figures.study.history), row, profile)
+        elif row.start_tokens is not None:
+            set_title(self._hits, "Check")
+            self._hits.show(check_view(lesson.fields.get("check"), "Press e to add one."))
         else:
             set_title(self._hits, "Latest hits")
             self._hits.show(plain(_NOT_READ, QUIET))
