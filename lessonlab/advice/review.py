@@ -30,7 +30,7 @@ def finding_items(study: Study) -> list[Item]:
 
 def _finding_item(finding: Finding) -> Item:
     return Item(
-        key=f"{finding.code}:{finding.file}:{finding.message}",
+        key=finding.key,
         kind=finding.severity,
         lesson=finding.file,
         message=finding.message,

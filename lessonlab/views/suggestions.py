@@ -1,15 +1,18 @@
 """A suggestion: what it gains, its edit before and after, and the hits behind it."""
 
 from collections.abc import Sequence
+from textwrap import shorten
 
 from rich.console import RenderableType
+from rich.table import Table
 from rich.text import Text
 
 from lessonlab.advice.edit.effect import EditEffect
 from lessonlab.advice.keywords.chooser import Keyword
 from lessonlab.advice.suggest.adviser import count_right_hits_won, worth_of
-from lessonlab.advice.suggest.suggestion import Suggestion
+from lessonlab.advice.suggest.suggestion import DuplicatePair, Suggestion
 from lessonlab.changes.draft import ListEdit
+from lessonlab.lessons.formats.match_block import MATCH_LISTS
 from lessonlab.replay.searcher import Example
 from lessonlab.text import about_chance, count, printable
 from lessonlab.views.changes import scenario_shifts, session_summary, shift_summary
@@ -19,6 +22,7 @@ from lessonlab.views.elements import (
     GOOD,
     NOTE,
     QUIET,
+    WARN,
     arrow,
     heading,
     line,
@@ -35,6 +39,7 @@ WHOLE_LIBRARY_LABEL = "whole library"
 _SHIFTS_SHOWN = 2
 _LOST_SHOWN = 2
 _NAME_WIDTH = 24
+_RULE_CHARACTERS = 600
 _WRONG_HITS = "Hits that look wrong"
 _WON_HITS = "It would catch"
 _LOST_HITS = "Hits that look right and would go"
@@ -112,12 +117,29 @@ def _name_label(lesson: str) -> Text:
     return name.append(" ")
 
 
+def pair_view(pair: DuplicatePair) -> RenderableType:
+    """Show two lessons side by side: their titles, rules and triggers."""
+    grid = Table.grid(padding=(0, 3), expand=True)
+    grid.add_column(ratio=1, overflow="fold")
+    grid.add_column(ratio=1, overflow="fold")
+    grid.add_row(plain(f"Kept: {pair.kept.name}", GOOD), plain(f"Archived: {pair.archived.name}", BAD))
+    grid.add_row(*(heading(lesson.title) for lesson in pair))
+    rules = (lesson.section("Rule") or lesson.summary for lesson in pair)
+    grid.add_row(*(plain(shorten(rule, _RULE_CHARACTERS, placeholder="…")) for rule in rules))
+    for field in MATCH_LISTS:
+        lists = [", ".join(lesson.items(field)) for lesson in pair]
+        if any(lists):
+            grid.add_row(*(plain(f"{field}: {items or 'none'}", QUIET) for items in lists))
+    grid.add_row(*(plain(count(len(lesson.body.split()), "word"), QUIET) for lesson in pair))
+    return grid
+
+
 def outcome_view(suggestion: Suggestion) -> RenderableType:
     """Show a suggestion's edit and its effect."""
     return stack(
         _edit_lines(suggestion.edit) if suggestion.edit else None,
         plain("It also repairs the file, so that this is read.", QUIET)
-        if suggestion.repairs
+        if suggestion.repairs and suggestion.keywords
         else None,
         _effect_lines(suggestion.effect) if suggestion.effect else None,
     )
@@ -147,6 +169,9 @@ def suggestion_body(suggestion: Suggestion, most_hits: int, rule: str = "") -> R
     also_won = [] if caption == _WON_HITS else won
     return stack(
         plain(suggestion.message),
+        plain(f"# {suggestion.comment}", WARN) if suggestion.comment else None,
+        plain(suggestion.doubt, WARN) if suggestion.doubt else None,
+        pair_view(suggestion.pair) if suggestion.pair else None,
         outcome_view(suggestion),
         _captioned(_LOST_HITS, lost[: min(most_hits, _LOST_SHOWN)]),
         _captioned(caption, suggestion.examples[:most_hits], suggestion.example_lessons),

@@ -1,52 +1,80 @@
-"""What `tidy` and `tune` would change, and what that does."""
+"""The checklist of `tidy`, the keywords of `tune`, and what each does."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from itertools import groupby
 
 from rich.console import RenderableType
-from rich.padding import Padding
 from rich.text import Text
 
+from lessonlab.advice.edit.effect import EditEffect
 from lessonlab.advice.suggest.suggestion import Suggestion
-from lessonlab.advice.suggest.tidy import Fixes, Tidying
+from lessonlab.advice.suggest.tidy import Checklist
 from lessonlab.advice.suggest.tune import Tuning
 from lessonlab.text import count, percent
 from lessonlab.views.edit_effect import effect_view
-from lessonlab.views.elements import (
-    BAD,
-    GOOD,
-    QUIET,
-    WARN,
-    heading,
-    plain,
-    sections,
-    stack,
-)
+from lessonlab.views.elements import BAD, GOOD, QUIET, WARN, heading, plain, sections, stack
+from lessonlab.views.findings import indented
+from lessonlab.views.hits import HitLines
 from lessonlab.views.scenarios import pooled
 from lessonlab.views.suggestions import keyword_figures, outcome_view
 
 _MOSTLY = 0.5
 
 
-def tidying_view(tidying: Tidying, *, in_the_app: bool = False) -> RenderableType:
-    """Show the figures, then each change."""
-    return sections(tidying_summary(tidying, in_the_app=in_the_app), *_changes(tidying.fixes))
+def checklist_view(checklist: Checklist, ticks: Collection[str]) -> RenderableType:
+    """Show each lesson's lines, with a hit and any doubt or comment under each."""
+    lines = sorted(checklist.lines, key=lambda line: line.lesson)
+    return sections(
+        *(
+            _under_name(name, stack(*_lines_of_lesson(list(own), ticks)))
+            for name, own in groupby(lines, lambda line: line.lesson)
+        )
+    )
 
 
-def tidying_summary(tidying: Tidying, *, in_the_app: bool = False) -> RenderableType:
-    """Show what the safe fixes do together, and what they leave."""
-    remarks = stack(*map(plain, _remarks(tidying, in_the_app)))
-    draft = tidying.fixes.draft
-    if not draft:
-        return stack(heading("There is nothing safe to fix."), remarks)
-    title = heading(f"Safe fixes for {count(len(draft.lessons), 'lesson')}")
-    return sections(title, effect_view(tidying.effect), remarks)
+def _lines_of_lesson(lines: list[Suggestion], ticks: Collection[str]) -> Iterator[RenderableType]:
+    comment = ""
+    for line in lines:
+        if line.comment and line.comment != comment:
+            yield plain(f"# {line.comment}", WARN)
+        comment = line.comment
+        is_ticked = line.id in ticks
+        label = plain(f"[{'x' if is_ticked else ' '}] ").append(f"{line.id} ", QUIET)
+        label.append_text(line_label(line))
+        if line.doubt and not is_ticked:
+            label.append_text(plain(f"  {line.doubt}", WARN))
+        yield label
+        if line.examples:
+            yield indented(indented(HitLines(line.examples[:1])))
 
 
-def _remarks(tidying: Tidying, in_the_app: bool) -> Iterator[str]:
+def line_label(line: Suggestion) -> Text:
+    """Say in one line what a tick does, with the keyword's figures."""
+    if line.pair:
+        return plain(f"Merge {line.pair.archived.stem} into {line.pair.kept.stem}")
+    if not line.keywords:
+        return plain(f"Repair: {line.message}" if line.kind == "repair" else line.message)
+    (keyword,) = line.keywords.values()
+    sign, style = ("+", GOOD) if keyword.is_added else ("−", BAD)
+    note = keyword_figures(keyword) if keyword.figures.sessions else keyword.reason
+    return Text.assemble(plain(f"{sign} {keyword.text}", style), plain(f"  {note}", QUIET))
+
+
+def net_effect_view(
+    checklist: Checklist, ticks: Collection[str], effect: EditEffect, *, in_the_app: bool = False
+) -> RenderableType:
+    """Show how many lines are ticked, and what those do together."""
+    remarks = stack(*map(plain, _remarks(effect, in_the_app)))
+    if not checklist.lines:
+        return stack(heading("There is nothing to fix."), remarks)
+    title = heading(f"{len(ticks):,} of {count(len(checklist.lines), 'line')} ticked")
+    return sections(title, effect_view(effect) if ticks else None, remarks)
+
+
+def _remarks(effect: EditEffect, in_the_app: bool) -> Iterator[str]:
     installer = "P" if in_the_app else "`lessonlab hook install`"
-    reviewer = "Review (5)" if in_the_app else "`lessonlab suggest`"
-    after = tidying.effect.after
+    after = effect.after
     if not after.sessions:
         yield "There are no past sessions, so keywords were judged by scenarios alone."
     if (after.overlap_share or 0) > _MOSTLY:
@@ -54,33 +82,10 @@ def _remarks(tidying: Tidying, in_the_app: bool) -> Iterator[str]:
             f"Word overlap makes {percent(after.overlap_share)} of the injections that remain, and "
             f"keywords cannot stop those. {installer} sets up a quieter matcher."
         )
-    if left := tidying.fixes.left:
-        yield (
-            f"{count(len(left), 'suggestion')} left for you to judge: "
-            f"{reviewer} shows the evidence."
-        )
-
-
-def _changes(fixes: Fixes) -> Iterator[RenderableType]:
-    taken = {suggestion.lesson: suggestion for suggestion in fixes.taken}
-    for name in sorted(fixes.draft.lessons):
-        lines = [plain(f"Repaired: {each.message}") for each in fixes.repairs if each.file == name]
-        if name in taken:
-            lines += _keyword_lines(taken[name])
-        yield _under_name(name, stack(*lines))
-
-
-def _keyword_lines(suggestion: Suggestion) -> Iterator[Text]:
-    assert suggestion.edit
-    for text, keyword in suggestion.keywords.items():
-        is_added = text in suggestion.edit.added
-        line = plain(f"+ {text}", GOOD) if is_added else plain(f"− {text}", BAD)
-        note = keyword_figures(keyword) if keyword.figures.sessions else keyword.reason
-        yield line.append_text(plain(f"  {note}", f"default {QUIET}"))
 
 
 def _under_name(lesson: str, body: RenderableType) -> RenderableType:
-    return stack(heading(lesson), Padding(body, (0, 0, 0, 2), expand=False))
+    return stack(heading(lesson), indented(body))
 
 
 def tuning_view(tuning: Tuning) -> RenderableType:

@@ -15,7 +15,7 @@ from lessonlab.advice.failures.drafting import (
     plan_standing_rule,
 )
 from lessonlab.advice.judge.sharing import sharing
-from lessonlab.advice.suggest.suggestion import Dismissals
+from lessonlab.advice.suggest.suggestion import Dismissals, Suggestion, plan_suggestions
 from lessonlab.changes import hook_install, scenario_edits
 from lessonlab.changes.archive import archive, restore
 from lessonlab.changes.authoring import new_lesson, run_editor
@@ -173,6 +173,13 @@ class Workbench(SavedState):
         plan = self.plan()
         save_draft(plan, draft, local=local)
         return plan.change(f"Edit {draft.subject}")
+
+    def taking(self, suggestions: Sequence[Suggestion], verb: str = "Edit") -> Change:
+        """Some suggestions' edits and merges, as one change."""
+        plan = self.plan()
+        plan_suggestions(plan, suggestions)
+        names = sorted({name for each in suggestions for name in each.lessons})
+        return plan.change(titled(verb, names))
 
     def creating(
         self, name: str, keywords: Sequence[str] = (), *, title: str = "", rule: str = ""

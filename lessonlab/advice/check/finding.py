@@ -31,6 +31,11 @@ class Finding:
     """The repair is to archive the lesson properly."""
 
     @property
+    def key(self) -> str:
+        """What a dismissal knows it by."""
+        return f"{self.code}:{self.file}:{self.message}"
+
+    @property
     def fixable(self) -> bool:
         return bool(self.edits) or self.archives
 

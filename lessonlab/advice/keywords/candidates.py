@@ -11,9 +11,8 @@ from lessonlab.advice.keywords import phrases
 from lessonlab.advice.keywords.phrases import FILLERS, LONGEST
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.library import Library
-from lessonlab.matching.relevance.words import stem
 
-MOST_ELSEWHERE = 0.08
+_MOST_ELSEWHERE = 0.08
 """A phrase that a larger share of the other lessons use does not single one out."""
 _BODY_CHARACTERS = 20_000
 _OPENING_CHARACTERS = 600
@@ -56,7 +55,6 @@ class PhraseKind(Enum):
     FLAG = "A flag in the lesson"
     NAME = "A name in the lesson"
     TERM = "One of the lesson's own terms"
-    REWORDING = "The lesson's words, as sessions put them"
 
 
 class Offer(NamedTuple):
@@ -91,6 +89,11 @@ class LessonPhrases:
         if not any(sections):
             sections = [self._body[:_OPENING_CHARACTERS]]
         return "\n".join([self._title, self._description, *sections]).lower()
+
+    @cached_property
+    def symptoms(self) -> str:
+        """Its Context and Detection, in lower case."""
+        return f"{self._lesson.section('Context')}\n{self._lesson.section('Detection')}".lower()
 
     @cached_property
     def code(self) -> str:
@@ -136,14 +139,21 @@ class LessonPhrases:
                 offers.setdefault(offer.text, offer)
         return offers
 
-    def is_rewording(self, phrase: str) -> bool:
-        """Whether a phrase is a term on its subject, made only of the words of its gist.
+    def is_about(self, keyword: str) -> bool:
+        """Tell whether a keyword is a command of the lesson's, or code or a term that it is on."""
+        text = keyword.strip().lower()
+        program, _, action = text.partition(" ")
+        if text in _LOOKING_AROUND:
+            return self._is_central(text)
+        if text in map(str.lower, _SPAN.findall(self._ruling)):
+            return True
+        is_run = any(command.name.partition(" ")[0] == program for command in self._commands)
+        is_named = not self.subject.isdisjoint(phrases.content_stems(text))
+        return (is_run or is_named) if action else (is_run and is_named)
 
-        This is the only way by which a transcript's wording can become a keyword.
-        """
-        if not all(stem(word) in self._gist_stems for word in re.split("[ -]", phrase)):
-            return False
-        return self._is_on_subject(phrase) and not phrases.is_unspaced(phrase)
+    @cached_property
+    def _ruling(self) -> str:
+        return "\n".join([self._title, self._description, self._lesson.section("Rule")])
 
     @cached_property
     def _gist_stems(self) -> set[str]:
@@ -188,14 +198,10 @@ class LessonPhrases:
         return bool(re.search(rf"{re.escape(command)}(?![-\w])", self.gist))
 
     def _names(self) -> Iterator[str]:
-        """Identifiers that say when it applies, and the programs and sites in its name."""
+        """Identifiers that say when it applies, and the sites in its name."""
         own_words = f"-{self._lesson.stem}-"
         yield from (site[0] for site in _SITE.finditer(self.text) if f"-{site[1]}-" in own_words)
         yield from filter(_NAME.fullmatch, _SPAN.findall(self.gist))
-        programs = Counter(command.name.partition(" ")[0] for command in self._commands)
-        for program, times in programs.items():
-            if times > 1 and f"-{program}-" in own_words:
-                yield program
 
     def _terms(self) -> Iterator[str]:
         """Compounds on its subject that its title has, or that its prose repeats."""
@@ -271,19 +277,9 @@ class Vocabulary:
             users.update(self.reading(lesson).mentions.keys())
         return users
 
-    @cached_property
-    def _pairs_by_stem(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for phrase in self._users:
-            if phrase.count(" ") == 1 and is_compound(phrase):
-                for word in phrases.content_stems(phrase):
-                    found.setdefault(word, []).append(phrase)
-        return found
-
-    def rewordings(self, reading: LessonPhrases) -> set[str]:
-        """The pairs of words that reword a lesson, and that some lesson has written."""
-        pairs = (pair for stem in reading.subject for pair in self._pairs_by_stem.get(stem, ()))
-        return set(filter(reading.is_rewording, pairs))
+    def is_own(self, reading: LessonPhrases, phrase: str) -> bool:
+        """Tell whether a phrase singles a lesson out."""
+        return self.elsewhere(reading, phrase) <= _MOST_ELSEWHERE
 
     def elsewhere(self, reading: LessonPhrases, phrase: str) -> float:
         """The share of the other lessons that use a phrase."""

@@ -1,30 +1,36 @@
-"""The one keyword chooser, behind suggest, tune, tidy and the editor."""
+"""Chooses the keywords to add and to remove, for a library as a whole."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+import heapq
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lessonlab.advice.keywords.decision import KeywordDecision, LessonEvidence, LibraryEvidence
-from lessonlab.advice.keywords.sample import MatchedSessions
-from lessonlab.changes.draft import ListEdit
+from lessonlab.advice.keywords import phrases
+from lessonlab.advice.keywords.candidates import Offer, PhraseKind
+from lessonlab.advice.keywords.evidence import LessonEvidence, LibraryEvidence
 from lessonlab.lessons.lesson import Lesson
-from lessonlab.matching.corpus import Array
 from lessonlab.matching.relevance.score import LIKELY_RIGHT
 from lessonlab.replay.searcher import Example, queries_for
 from lessonlab.runtimes.model import Channel
 from lessonlab.study.study import Study
 from lessonlab.text import count
 
-_LESSONS_AT_A_TIME = 64
-"""Each batch is one pass over history, and each lesson in it holds a score for every moment."""
+BUDGET = 2.4
+"""Lessons matched in an average session, past which an addition is no part of a tidy."""
+_SURE_SESSIONS = 5
+_SURE_RATE = 0.05
+_LEAST_GAIN = 0.5
+"""In likely-right sessions, over and above the bar."""
+_MOST_NARROWER = 4
+_MOST_LESSONS_FOR_A_PHRASE = 2
 _EXAMPLES = 3
-_SHORT_HISTORY = 20
 
 
 @dataclass(frozen=True)
 class KeywordFigures:
-    """How some keywords do in the sessions that were searched."""
+    """How a keyword does in the sessions that were searched."""
 
     sessions: int
     right: int
@@ -32,43 +38,27 @@ class KeywordFigures:
     precision: float | None
     """Estimated. None with no sessions."""
 
-    @property
-    def wrong(self) -> int:
-        return self.sessions - self.right
-
 
 @dataclass(frozen=True)
 class Keyword:
-    """One keyword to add or to remove."""
+    """One keyword to add to a lesson or to remove from it, with the evidence."""
 
+    lesson: str
     text: str
+    is_added: bool
     figures: KeywordFigures
     reason: str
     examples: list[Example]
     """The likeliest hits of one to add, and typical hits of one to remove."""
-
-
-@dataclass(frozen=True)
-class KeywordChange:
-    """A better list of keywords. Each keyword can be taken or left: see `ListEdit.of`."""
-
-    edit: ListEdit
-    remove: list[Keyword]
-    add: list[Keyword]
-    searched: int
-    """The sessions that the figures are from: all, or a fair sample of a large history."""
-    before: KeywordFigures
-    after: KeywordFigures
-    doubt: str | None
+    doubt: str | None = None
     """Why someone should look before taking it. None if it is safe."""
-
-    @property
-    def lesson(self) -> str:
-        return self.edit.lesson
-
-    @property
-    def safe(self) -> bool:
-        return self.doubt is None
+    comment: str = ""
+    """What the lesson's author wrote about it."""
+    is_defended: bool = False
+    """The author would keep it, so that only a tick of its own removes it."""
+    is_shared: bool = False
+    """Another lesson would gain it too."""
+    is_past_budget: bool = False
 
 
 class Chooser:
@@ -80,7 +70,7 @@ class Chooser:
         self._last_edited: LessonEvidence | None = None
 
     def why_not(self, lesson: Lesson) -> str | None:
-        """Why no keyword would help a lesson."""
+        """Say why no keyword would help a lesson."""
         if lesson.format.lists_ignored_because or lesson.yaml_problem:
             return "its keywords cannot be edited"
         reasons = []
@@ -91,120 +81,229 @@ class Chooser:
             reasons.append(skip.reason)
         return reasons[0] if reasons else None
 
-    def proposals(self, lessons: Iterable[Lesson]) -> list[KeywordChange]:
-        """Return a change for each lesson whose keywords can be bettered."""
-        return self._proposed(
-            self.dossiers(lessons),
-            lambda lesson_evidence: lesson_evidence.decide(lesson_evidence.lesson.keywords),
-        )
-
-    def cuts(self, lessons: Iterable[Lesson]) -> list[KeywordChange]:
-        """Return changes that drop each lesson's most wasteful keyword, for a loud library."""
-        return self._proposed(
-            self.dossiers(lessons, LessonEvidence.keywords_and_narrower), LessonEvidence.cut
-        )
-
-    def matches_per_session(self, lessons: Sequence[Lesson]) -> float:
-        """How many of these lessons' keywords match an average session, counted by the lesson."""
-        sample = self._shared.sample
-        sample.search(keyword for lesson in lessons for keyword in lesson.keywords)
-        return sum(sample.rate(*lesson.keywords) for lesson in lessons if not self.why_not(lesson))
-
-    def _proposed(
-        self,
-        dossiers: Iterable[LessonEvidence],
-        decide: Callable[[LessonEvidence], KeywordDecision],
-    ) -> list[KeywordChange]:
-        found = []
-        for lesson_evidence in dossiers:
-            decision = decide(lesson_evidence)
-            if decision.add or decision.remove:
-                found.append(self.describe(lesson_evidence, decision))
+    def gather_evidence(self, lessons: Iterable[Lesson]) -> list[LessonEvidence]:
+        """Return the evidence on each lesson that keywords can help."""
+        found = [LessonEvidence(self._shared, each) for each in lessons if not self.why_not(each)]
+        self.search(keyword for each in found for keyword in each.lesson.keywords)
         return found
 
+    def search(self, texts: Iterable[str]) -> None:
+        """Look for many phrases in history and the examples, ahead of questions about each."""
+        wanted = list(texts)
+        self._shared.sample.search(wanted)
+        self._shared.find_examples(*wanted)
+
+    def propose(self, lessons: Iterable[Lesson]) -> list[Keyword]:
+        """Return what to remove from these lessons, what replaces it, and what else to add."""
+        found = self.gather_evidence(lessons)
+        self.search(offer.text for each in found for offer in each.offers)
+        proposals: list[Keyword] = []
+        lists = []
+        for done, evidence in enumerate(found):
+            self._study.progress("Choosing keywords", done, len(found))
+            narrowing = _narrow(evidence)
+            proposals += narrowing
+            lists.append(_GrowingList(evidence, apply_to(evidence.lesson.keywords, narrowing)))
+        room = BUDGET * self._shared.sample.size - sum(len(each.matched) for each in lists)
+        return _give_each_phrase_once(proposals) + _extend(lists, room)
+
     def additions(self, lesson: Lesson, keywords: Sequence[str]) -> list[Keyword]:
-        """Keywords that would catch moments where the lesson belongs and these do not fire."""
+        """Return keywords for the moments where the lesson belongs and these do not fire."""
         if self.why_not(lesson):
             return []
-        lesson_evidence = self._last_edited
-        if lesson_evidence is None or lesson_evidence.lesson is not lesson:
-            lesson_evidence = LessonEvidence(self._shared, lesson)
-            self._shared.sample.search(lesson_evidence.phrases_to_try())
-            self._last_edited = lesson_evidence
-        added = lesson_evidence.extension(keywords).add
-        return [self._addition(lesson_evidence, text, reason) for text, reason in added.items()]
+        if self._last_edited is None or self._last_edited.lesson is not lesson:
+            self._last_edited = LessonEvidence(self._shared, lesson)
+        self._shared.sample.search(offer.text for offer in self._last_edited.sighted)
+        return _extend([_GrowingList(self._last_edited, keywords)], np.inf)
 
-    def dossiers(
-        self,
-        lessons: Iterable[Lesson],
-        needs: Callable[[LessonEvidence], list[str]] = LessonEvidence.phrases_to_try,
-    ) -> Iterator[LessonEvidence]:
-        """The evidence on each lesson that keywords can help. Each is large, so keep few.
 
-        The phrases that `needs` names are searched for ahead, many lessons' at a time.
-        """
-        editable = [lesson for lesson in lessons if not self.why_not(lesson)]
-        for start in range(0, len(editable), _LESSONS_AT_A_TIME):
-            batch: list[LessonEvidence] = []
-            phrases = []
-            for lesson in editable[start : start + _LESSONS_AT_A_TIME]:
-                self._study.progress("Choosing keywords", start + len(batch), len(editable))
-                batch.append(LessonEvidence(self._shared, lesson))
-                phrases += needs(batch[-1])
-            self._shared.sample.search(phrases)
-            yield from batch
+def apply_to(keywords: Sequence[str], proposals: Iterable[Keyword]) -> list[str]:
+    """Return a list of keywords as some proposals leave it."""
+    is_added = {proposal.text: proposal.is_added for proposal in proposals}
+    kept = [keyword for keyword in keywords if keyword not in is_added]
+    return kept + [text for text in is_added if is_added[text]]
 
-    def describe(self, lesson_evidence: LessonEvidence, decision: KeywordDecision) -> KeywordChange:
-        """Return a decision as an edit, with the evidence on each of its keywords."""
-        before = lesson_evidence.belonging.reach_of(decision.before)
-        after = lesson_evidence.belonging.reach_of(decision.after)
-        return KeywordChange(
-            edit=ListEdit.of(lesson_evidence.lesson, decision.add, decision.remove),
-            remove=[self._removal(lesson_evidence, *change) for change in decision.remove.items()],
-            add=[self._addition(lesson_evidence, *change) for change in decision.add.items()],
-            searched=self._shared.sample.size,
-            before=_figures(before),
-            after=_figures(after),
-            doubt=self._doubt(lesson_evidence, decision),
+
+def describe(evidence: LessonEvidence, text: str, reason: str, *, is_added: bool) -> Keyword:
+    """Return a keyword with its figures and a few of its hits."""
+    reach = evidence.history.reach(text)
+    ranked = np.argsort(-reach.first, kind="stable")
+    if is_added:
+        shown = ranked[:_EXAMPLES].tolist()
+    else:
+        shown = [part[len(part) // 2] for part in np.array_split(ranked, _EXAMPLES) if len(part)]
+    queries = queries_for(Channel.KEYWORD, [text])
+    shared = evidence.shared
+    examples = [
+        shared.study.searcher.example(
+            int(reach.sessions[place]), shared.sample.piece_at(reach.rows[place]), queries
         )
-
-    def _doubt(self, lesson_evidence: LessonEvidence, decision: KeywordDecision) -> str | None:
-        examples = lesson_evidence.examples
-        before = self._shared.hits.of(*decision.before)
-        after = self._shared.hits.of(*decision.after)
-        if before & ~after & examples.right:
-            return "A scenario or label that is right would be missed."
-        if after & ~before & examples.wrong:
-            return "It would fire in a scenario or label where it should not."
-        is_shown_by_examples = (before ^ after) & (examples.right | examples.wrong)
-        searched = self._shared.sample.size
-        if searched < _SHORT_HISTORY and not is_shown_by_examples:
-            return f"It rests on only {count(searched, 'session')}."
-        return None
-
-    def _addition(self, lesson_evidence: LessonEvidence, text: str, reason: str) -> Keyword:
-        reach = lesson_evidence.belonging.reach(text)
-        likeliest = np.argsort(-reach.first, kind="stable")[:_EXAMPLES]
-        return Keyword(text, _figures(reach), reason, self._examples(text, reach, likeliest))
-
-    def _removal(self, lesson_evidence: LessonEvidence, text: str, reason: str) -> Keyword:
-        reach = lesson_evidence.belonging.reach(text)
-        ranked = np.argsort(reach.first, kind="stable")
-        parts = np.array_split(ranked, _EXAMPLES)
-        typical = np.array([part[len(part) // 2] for part in parts if len(part)], int)
-        return Keyword(text, _figures(reach), reason, self._examples(text, reach, typical))
-
-    def _examples(self, keyword: str, reach: MatchedSessions, places: Array) -> list[Example]:
-        queries = queries_for(Channel.KEYWORD, [keyword])
-        examples = []
-        for place in places.tolist():
-            session = int(reach.sessions[place])
-            piece = self._shared.sample.piece_at(reach.rows[place])
-            examples.append(self._study.searcher.example(session, piece, queries))
-        return examples
+        for place in shown
+    ]
+    right = int((reach.first >= LIKELY_RIGHT).sum())
+    figures = KeywordFigures(len(reach.sessions), right, reach.precision)
+    return Keyword(evidence.lesson.name, text, is_added, figures, reason, examples)
 
 
-def _figures(reach: MatchedSessions) -> KeywordFigures:
-    return KeywordFigures(
-        len(reach.sessions), int((reach.first >= LIKELY_RIGHT).sum()), reach.precision
-    )
+def covers(keywords: Iterable[str], text: str) -> bool:
+    """Tell whether one of the keywords hits wherever a text occurs."""
+    return any(phrases.holds(keyword, text) for keyword in keywords)
+
+
+def _narrow(evidence: LessonEvidence) -> list[Keyword]:
+    """Propose to remove a lesson's faulty keywords, and to add its commands that they caught."""
+    keywords = evidence.lesson.keywords
+    faults = {keyword: fault for keyword in keywords if (fault := evidence.find_fault(keyword))}
+    kept = [keyword for keyword in keywords if keyword not in faults]
+    removals = [
+        _propose_removal(evidence, keyword, fault)
+        for keyword, fault in faults.items()
+        if not covers(kept, keyword)
+    ]
+    narrower = [] if evidence.is_labelled_wrong else _replace(evidence, removals, kept)
+    staying = kept + [each.text for each in narrower if not each.doubt]
+    if removals and not staying:  # A lesson keeps a keyword.
+        rarest = min(removals, key=lambda each: (not each.is_defended, each.figures.sessions))
+        removals.remove(rarest)
+        staying.append(rarest.text)
+        narrower = [each for each in narrower if not covers(staying, each.text)]
+    for number, removal in enumerate(removals):
+        is_lost = evidence.right_hits(removal.text) & ~evidence.right_hits(*staying)
+        if is_lost and not removal.is_defended:
+            doubt = "A scenario or label that is right would be missed."
+            removals[number] = replace(removal, doubt=doubt, is_defended=True)
+    return removals + narrower
+
+
+def _propose_removal(evidence: LessonEvidence, keyword: str, fault: str) -> Keyword:
+    removal = describe(evidence, keyword, fault, is_added=False)
+    if defence := evidence.find_defence(keyword):
+        comment = evidence.comments.get(keyword, "")
+        return replace(removal, doubt=defence, comment=comment, is_defended=True)
+    sessions = removal.figures.sessions
+    enough = max(_SURE_SESSIONS, _SURE_RATE * evidence.shared.sample.size)
+    if sessions < enough and not evidence.refute(keyword):
+        return replace(removal, doubt=f"It matches only {count(sessions, 'session')}.")
+    return removal
+
+
+def _replace(evidence: LessonEvidence, removals: list[Keyword], kept: list[str]) -> list[Keyword]:
+    """Removing "git" adds "git worktree add", even if no past session has used it."""
+    found: dict[Offer, Keyword] = {}
+    for removal in sorted(removals, key=lambda each: each.doubt is not None):
+        for offer in evidence.find_narrower(removal.text):
+            if evidence.is_usable(offer.text) and not covers(kept, offer.text):
+                found.setdefault(offer, removal)
+    shortest = [o for o in found if not any(each.text in o.text for each in found if each != o)]
+    shortest.sort(key=lambda offer: evidence.history.fit(offer.text), reverse=True)
+    additions = []
+    for offer in shortest[:_MOST_NARROWER]:
+        removal = found[offer]
+        reason = f"{offer.kind.value}, which “{removal.text}” caught."
+        addition = describe(evidence, offer.text, reason, is_added=True)
+        if any(each.doubt and covers([each.text], offer.text) for each in removals):
+            doubt = "A keyword that stays catches it already."
+            addition = replace(addition, doubt=doubt, is_defended=True)
+        elif (addition.figures.precision or 1) < LIKELY_RIGHT:
+            addition = replace(addition, doubt="Most of its hits look wrong.")
+        additions.append(addition)
+    return additions
+
+
+def _same_phrase(text: str) -> str:
+    """A command is the same with any option."""
+    return text.partition(" -")[0]
+
+
+def _give_each_phrase_once(proposals: list[Keyword]) -> list[Keyword]:
+    """Of several lessons that would gain one phrase, keep the one where it looks best."""
+    additions = [each for each in proposals if each.is_added]
+    additions.sort(key=lambda each: (each.doubt is None, each.figures.precision or 0))
+    owners = {_same_phrase(each.text): each.lesson for each in additions}
+    return [p for p in proposals if not p.is_added or owners[_same_phrase(p.text)] == p.lesson]
+
+
+class _GrowingList:
+    """One lesson's keywords, while the library's additions are chosen."""
+
+    def __init__(self, evidence: LessonEvidence, keywords: Sequence[str]) -> None:
+        self.evidence = evidence
+        self.keywords = list(keywords)
+        self.matched = evidence.find_matched(keywords)
+        self.offers = [] if evidence.is_labelled_wrong else list(self._find_offers())
+
+    def _find_offers(self) -> Iterator[Offer]:
+        evidence = self.evidence
+        # A maintainer who wrote `git push -u origin`, and sees it fire, did not mean any push.
+        firing = [k.lower() for k in evidence.lesson.keywords if evidence.shared.sample.count(k)]
+        for offer in evidence.sighted:
+            is_command = offer.kind is PhraseKind.COMMAND
+            widens = is_command and any(keyword.startswith(offer.text) for keyword in firing)
+            if not widens and evidence.is_usable(offer.text):
+                yield offer
+
+    def count_caught(self, offer: Offer) -> int:
+        """Count the right examples that only this phrase would reach."""
+        reached = self.evidence.right_hits(*self.keywords)
+        return (self.evidence.right_hits(offer.text) & ~reached).bit_count()
+
+    def rate(self, offer: Offer) -> float:
+        """Return what a phrase gains for the sessions that it adds, or 0 if that is too little."""
+        if covers(self.keywords, offer.text):
+            return 0.0
+        reach = self.evidence.history.reach(offer.text)
+        new = reach.first[~np.isin(reach.sessions, self.matched)]
+        # What the lesson itself names as its occasion needs less proof from history.
+        bar = self.evidence.least_precision(offer.text) if offer.is_headline else LIKELY_RIGHT
+        gain = max(float((new - bar).sum()), 0) + self.count_caught(offer)
+        return gain / np.sqrt(len(new) + 1) if gain >= _LEAST_GAIN else 0.0
+
+    def add(self, offer: Offer) -> Keyword:
+        caught = self.count_caught(offer)
+        reason = f"{offer.kind.value}, seen where the lesson belongs."
+        if caught:
+            missed = count(caught, "scenario or label", "scenarios or labels")
+            reason = f"{offer.kind.value}. It catches {missed} that would be missed."
+        addition = describe(self.evidence, offer.text, reason, is_added=True)
+        self.keywords.append(offer.text)
+        self.matched = np.union1d(self.matched, self.evidence.history.reach(offer.text).sessions)
+        if not caught:
+            return replace(addition, doubt="Only the score speaks for it.")
+        if (addition.figures.precision or 0) < LIKELY_RIGHT:
+            return replace(addition, doubt="History does not bear it out.")
+        return addition
+
+
+def _extend(lists: list[_GrowingList], room: float) -> list[Keyword]:
+    """Add the library's best phrase again and again. It is safe for only one lesson to gain it."""
+    gainers: dict[str, set[str]] = defaultdict(set)
+    for each in lists:
+        for keyword in set(each.keywords).difference(each.evidence.lesson.keywords):
+            gainers[_same_phrase(keyword)].add(each.evidence.lesson.stem)
+    pool = [(each, offer) for each in lists for offer in each.offers]
+    queue = [(-each.rate(offer), number) for number, (each, offer) in enumerate(pool)]
+    heapq.heapify(queue)
+    additions = []
+    while queue:
+        promised, number = heapq.heappop(queue)
+        growing, offer = pool[number]
+        rating = promised and growing.rate(offer)
+        name = growing.evidence.lesson.stem
+        others = gainers[_same_phrase(offer.text)] - {name}
+        if not rating or len(others) >= _MOST_LESSONS_FOR_A_PHRASE:
+            continue
+        if rating < -promised:
+            heapq.heappush(queue, (-rating, number))
+            continue
+        gainers[_same_phrase(offer.text)].add(name)
+        before = len(growing.matched)
+        addition = growing.add(offer)
+        if others:
+            addition = replace(addition, doubt=f"It fits {min(others)} better.", is_shared=True)
+        growth = len(growing.matched) - before
+        if growth and growth > room:
+            addition = replace(addition, is_past_budget=True)
+        else:
+            room -= growth
+        additions.append(addition)
+    return additions

@@ -1,26 +1,30 @@
 """Picks a few keywords for one lesson from a handful of examples.
 
-With four examples, the phrase that fits them best is usually an accident. So a fitted model gives
-each phrase's chances of hitting a *new* text, rightly and wrongly, and the best expected F1 wins.
+With four examples, the phrase that fits them best is usually an accident. So each phrase's chances
+of hitting a *new* text, rightly and wrongly, come from its hits and from a prior, and the set with
+the best expected F1 wins.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
-from lessonlab.advice.keywords import fitted, phrases
-from lessonlab.advice.keywords.candidates import MOST_ELSEWHERE
+from lessonlab.advice.keywords import phrases
+from lessonlab.advice.keywords.candidates import is_writable
+from lessonlab.advice.keywords.evidence import LessonEvidence
+from lessonlab.transcripts.masking import MASK, masked
 
 _MOST_KEYWORDS = 6
-_LEAST_PRECISION = 0.4
-"""Of one phrase. Most that are chosen are well above it."""
+_LEAST_PRECISION = 0.7
 _LEAST_GAIN = 0.003
-_RIGHT_HITS_PER_WRONG = 5
+_MOST_RATE = 0.15
+_SHORTEST_HISTORY = 20
+"""A shorter one says little about rates, and counts as this long."""
 _OTHERS_PER_EXAMPLE = 15
 """However few scenarios there are, most texts are about something else."""
-_PRIOR_RIGHT_TEXTS = 4
-_PRIOR_WRONG_TEXTS = 80
-"""The model was fitted on about this many examples. Beyond them, plain counts take over."""
+_PRIOR_RIGHT_TEXTS = 0.5
+_PRIOR_WRONG_TEXTS = 100
 _LETTERS_PER_UNSPACED_CHARACTER = 3
 
 
@@ -33,13 +37,11 @@ class Traits(NamedTuple):
     mentions: int
     """How often the lesson uses it."""
     in_code: bool
-    in_gist: bool
+    in_symptoms: bool
     in_keywords: bool
-    is_offered: bool
-    """It is one of the lesson's errors, commands, flags, names or terms."""
-    on_subject: bool
     elsewhere: float
     """The share of other lessons that use it."""
+    history_rate: float
 
 
 class Prediction(NamedTuple):
@@ -57,79 +59,99 @@ class Prediction(NamedTuple):
         return self.recall / (self.recall + self.false_hits)
 
 
-def features(traits: Traits, right_examples: int, wrong_examples: int) -> dict[str, float]:
-    """What the model's weights multiply."""
-    right_hits = traits.right_hits.bit_count()
-    wrong_hits = traits.wrong_hits.bit_count()
-    letters = len(traits.text)
-    if phrases.is_unspaced(traits.text):
-        letters *= _LETTERS_PER_UNSPACED_CHARACTER
-    return {
-        "intercept": 1.0,
-        "right_share": right_hits / (right_examples + 1),
-        "hits_right": float(right_hits > 0),
-        "wrong_share": math.log1p(_PRIOR_WRONG_TEXTS * wrong_hits / (wrong_examples + 1)),
-        "mentions": math.log1p(traits.mentions),
-        "in_code": float(traits.in_code),
-        "in_gist": float(traits.in_gist),
-        "in_keywords": float(traits.in_keywords),
-        "is_offered": float(traits.is_offered),
-        "elsewhere": math.log1p(100 * traits.elsewhere),
-        "plain_word": float(_is_plain_word(traits)),
-        "length": math.log(min(letters, 24) / 8),
-    }
+class PhraseSearch:
+    """Searches the phrases of a lesson and of its right examples."""
+
+    def __init__(self, evidence: LessonEvidence) -> None:
+        self._evidence = evidence
+
+    def choose(self, keywords: Sequence[str], training: int) -> list[str]:
+        """Return the phrases that someone should add who saw only the `training` examples."""
+        right = (self._evidence.right & training).bit_count()
+        wrong = (self._evidence.wrong & training).bit_count()
+        if not right:
+            return []
+        grounded = filter(_is_grounded, self._find_traits(keywords, training))
+        predictions = (predict(traits, right, wrong) for traits in grounded)
+        return best_together([each for each in predictions if each.precision >= _LEAST_PRECISION])
+
+    def _find_traits(self, keywords: Sequence[str], training: int) -> Iterator[Traits]:
+        evidence = self._evidence
+        reading = evidence.reading
+        sample = evidence.shared.sample
+        written = "\n".join(keywords).lower()
+        for text, sources in self.sources.items():
+            mentions = max(reading.mentions[text], text in reading.offers)
+            if not (mentions or text in written):
+                # One example is no evidence for a phrase, unless it narrows a keyword.
+                narrows = any(keyword.lower() in text for keyword in keywords)
+                if (sources & training).bit_count() < (1 if narrows else 2):
+                    continue
+            yield Traits(
+                text=text,
+                right_hits=evidence.right_hits(text) & training,
+                wrong_hits=evidence.wrong_hits(text) & training,
+                mentions=mentions,
+                in_code=text in reading.code,
+                in_symptoms=text in reading.symptoms,
+                in_keywords=text in written,
+                elsewhere=evidence.shared.vocabulary.elsewhere(reading, text),
+                history_rate=sample.count(text) / max(sample.size, _SHORTEST_HISTORY),
+            )
+
+    @cached_property
+    def sources(self) -> dict[str, int]:
+        """Each phrase of the lesson and of its right examples, and the examples that have it."""
+        evidence = self._evidence
+        in_keywords = phrases.phrases("\n".join(evidence.lesson.keywords))
+        in_text = phrases.phrases(evidence.reading.text)
+        sources = dict.fromkeys([*in_text, *evidence.reading.offers, *in_keywords], 0)
+        for number, scenario in enumerate(evidence.shared.study.suite.index.scenarios):
+            # A label is transcript text, and no word of it may reach the workspace.
+            if evidence.right >> number & 1 and not scenario.private:
+                for phrase in phrases.phrases(masked(scenario.text).replace(MASK, "\n")):
+                    sources[phrase] = sources.get(phrase, 0) | 1 << number
+        return {text: sources[text] for text in sorted(sources) if is_writable(text)}
+
+
+def _is_grounded(traits: Traits) -> bool:
+    """A plain word of the lesson's prose needs examples. A command or an error message does not."""
+    hits = traits.right_hits.bit_count()
+    if traits.history_rate > _MOST_RATE:
+        return False
+    if not traits.text.isalpha() or phrases.is_unspaced(traits.text):
+        return bool(hits or traits.mentions > 1 or traits.in_keywords)
+    is_stressed_code = traits.in_code and traits.mentions > (1 if hits else 3)
+    return hits > 1 or is_stressed_code or (traits.in_keywords and traits.mentions > 1)
 
 
 def predict(traits: Traits, right_examples: int, wrong_examples: int) -> Prediction:
-    values = features(traits, right_examples, wrong_examples)
-    recall = _blended(
-        _chance(fitted.RIGHT, values), traits.right_hits, right_examples, _PRIOR_RIGHT_TEXTS
-    )
-    noise = _blended(
-        _chance(fitted.WRONG, values), traits.wrong_hits, wrong_examples, _PRIOR_WRONG_TEXTS
-    )
+    """Estimate a phrase's chances. The priors' weights are rounded from a logistic fit."""
+    hits = traits.right_hits.bit_count()
+    letters = len(traits.text)
+    if phrases.is_unspaced(traits.text):
+        letters *= _LETTERS_PER_UNSPACED_CHARACTER
+    length = math.log(min(letters, 24) / 8)
+    commonness = math.log1p(100 * traits.elsewhere) + math.log1p(50 * traits.history_rate)
+    spread = 0.4 * (commonness + (" " in traits.text))
+    is_own = bool(traits.mentions or traits.in_keywords)
+    stress = 1.1 * math.log1p(traits.mentions) + 1.2 * traits.in_code
+    stress += 2 * (traits.in_symptoms + traits.in_keywords)
+
+    right_prior = _logistic(-2.7 - 2.9 * is_own + stress + spread - 1.1 * length)
+    # It is a candidate because it hit, so its first hits prove little.
+    proven = max(hits - (0.75 if is_own else 1.7), 0)
+    recall = (proven + _PRIOR_RIGHT_TEXTS * right_prior) / (right_examples + _PRIOR_RIGHT_TEXTS)
+
+    wrong_prior = _logistic(-6.9 + 0.9 * math.log1p(hits) + spread - 1.65 * length)
+    wrong_hits = traits.wrong_hits.bit_count() + _PRIOR_WRONG_TEXTS * wrong_prior
+    noise = wrong_hits / (wrong_examples + _PRIOR_WRONG_TEXTS)
     others = max(wrong_examples / right_examples, _OTHERS_PER_EXAMPLE)
     return Prediction(traits.text, traits.right_hits, recall, noise * others)
 
 
-def _chance(weights: dict[str, float], values: dict[str, float]) -> float:
-    log_odds = sum(weight * values[name] for name, weight in weights.items())
+def _logistic(log_odds: float) -> float:
     return 1 / (1 + math.exp(-log_odds))
-
-
-def _blended(modelled: float, hits: int, examples: int, fitted_on: int) -> float:
-    """The model's chance, moved toward the share of hits as far as there are examples to spare."""
-    if examples <= fitted_on:
-        return modelled
-    trust = fitted_on / examples
-    return trust * modelled + (1 - trust) * hits.bit_count() / examples
-
-
-def is_grounded(traits: Traits) -> bool:
-    """Whether a maintainer could see the sense in a phrase, whatever the model expects of it."""
-    hits = traits.right_hits.bit_count()
-    if _RIGHT_HITS_PER_WRONG * traits.wrong_hits.bit_count() > hits:
-        return False
-    if traits.text.isalpha() and traits.elsewhere > MOST_ELSEWHERE:
-        return False
-    if traits.is_offered:
-        return True
-    if hits > 1:
-        return traits.mentions > 0 or not _is_plain_word(traits)
-    is_stressed = traits.mentions > 1 and (traits.in_gist or traits.in_keywords)
-    if not hits:
-        return is_stressed and (traits.on_subject or traits.in_code)
-    if _is_plain_word(traits):
-        return is_stressed
-    return traits.mentions != 1 or traits.in_gist or traits.in_keywords
-
-
-def _is_plain_word(traits: Traits) -> bool:
-    return traits.text.isalpha() and not (traits.is_offered or phrases.is_unspaced(traits.text))
-
-
-def promising(predictions: Iterable[Prediction]) -> list[Prediction]:
-    return [prediction for prediction in predictions if prediction.precision >= _LEAST_PRECISION]
 
 
 class _Prospect(NamedTuple):

@@ -1,8 +1,7 @@
 """Where keywords hit in the sessions that relevance covers, and how right those hits look."""
 
-import sys
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -36,8 +35,7 @@ _MOST_READ_IN_A_SESSION = 3
 class MomentPassage:
     """The part of a likely moment that relevance read, in lower case. Many lessons share one."""
 
-    def __init__(self, session: int, moment: MomentText) -> None:
-        self.session = session
+    def __init__(self, moment: MomentText) -> None:
         said, seen = moment.shortened()
         self.said = said.lower()
         self.seen = seen.lower()
@@ -45,12 +43,6 @@ class MomentPassage:
     @cached_property
     def stems(self) -> set[str]:
         return phrases.content_stems(self.said)
-
-    @cached_property
-    def pairs(self) -> list[str]:
-        """The phrases of two words that were said."""
-        found = phrases.phrases(self.said, most_words=2)
-        return [sys.intern(phrases.singular(phrase)) for phrase in found if " " in phrase]
 
 
 class HistorySample:
@@ -67,11 +59,21 @@ class HistorySample:
         self.session_of: Array = np.concatenate([np.empty(0, np.int32), *owners])
         self._first_sessions = np.array([segment.first for segment in history.segments], int)
         self._rows: dict[str, Array] = {}
+        self._counts: dict[str, int] = {}
         self.passage = lru_cache(_PASSAGES_REMEMBERED)(self._passage)
+        self.is_said = lru_cache(_PASSAGES_REMEMBERED)(self._is_said)
+
+    def _moment(self, spot: HistoryPiece) -> MomentText:
+        (moment,) = moments_at(self._history.segment_of(spot.session).corpus, [spot.piece])
+        return moment
 
     def _passage(self, spot: HistoryPiece) -> MomentPassage:
-        (moment,) = moments_at(self._history.segment_of(spot.session).corpus, [spot.piece])
-        return MomentPassage(spot.session, moment)
+        return MomentPassage(self._moment(spot))
+
+    def _is_said(self, phrase: str, row: int) -> bool:
+        """Tell whether a piece has a phrase in a prompt, a reply or a call, not just in output."""
+        spot = HistoryPiece(self.session_of.item(row), self.piece_at(row))
+        return phrase in self._moment(spot).said.lower()
 
     def rows_at(self, sessions: Array, pieces: Array) -> Array:
         segments = np.searchsorted(self._first_sessions, sessions, "right") - 1
@@ -88,10 +90,19 @@ class HistorySample:
             self.search([keyword])
         return self._rows[keyword]
 
-    def rate(self, *keywords: str) -> float:
-        """The share of sessions that any of these keywords matches."""
+    def sessions(self, *keywords: str) -> Array:
+        """Return the sessions that any of these keywords matches."""
+        self.search(keywords)
         rows = np.concatenate([np.empty(0, int), *map(self.rows, keywords)])
-        return len(distinct(self.session_of[rows])) / max(self.size, 1)
+        return distinct(self.session_of[rows])
+
+    def count(self, keyword: str) -> int:
+        if keyword not in self._counts:
+            self._counts[keyword] = len(self.sessions(keyword))
+        return self._counts[keyword]
+
+    def rate(self, keyword: str) -> float:
+        return self.count(keyword) / max(self.size, 1)
 
     def search(self, keywords: Iterable[str]) -> None:
         """Looks for many keywords in one pass, which is far quicker than one by one."""
@@ -142,48 +153,39 @@ def _narrowed(segment: Segment, searched: Array) -> Corpus:
 
 
 class MatchedSessions(NamedTuple):
-    """The sessions that some keywords match for one lesson, in columns."""
+    """The sessions that a keyword matches for one lesson, in columns."""
 
     sessions: Array
     rows: Array
     """The first hit in each, which is where the lesson would be injected."""
     first: Array
     """That hit's relevance."""
-    best: Array
-    """The highest relevance of any hit in the session."""
-
-    @classmethod
-    def of(cls, sessions: Array, rows: Array, first: Array, best: Array) -> "MatchedSessions":
-        """From hits in the order of their rows, with any number in a session."""
-        starts = np.flatnonzero(np.diff(sessions, prepend=-1))
-        highest = np.maximum.reduceat(best, starts)
-        return cls(sessions[starts], rows[starts], first[starts], highest)
-
-    @classmethod
-    def together(cls, reaches: Iterable["MatchedSessions"]) -> "MatchedSessions":
-        all_hits = MatchedSessions(*map(np.concatenate, zip(_NOWHERE, *reaches, strict=True)))
-        order = np.lexsort((-all_hits.first, all_hits.rows))
-        return cls.of(*(column[order] for column in all_hits))
 
     @property
     def precision(self) -> float | None:
         return float(self.first.mean()) if len(self.first) else None
 
 
-_NOWHERE = MatchedSessions(np.empty(0, int), np.empty(0, int), np.empty(0), np.empty(0))
-
-
 class RelevantMoments:
     """Where in the sample one lesson belongs."""
 
-    def __init__(self, sample: HistorySample, relevance: Relevance, name: str) -> None:
+    def __init__(
+        self, sample: HistorySample, relevance: Relevance, name: str, commands: Container[str]
+    ) -> None:
         self._sample = sample
         self._relevance = relevance
+        self._name = name
+        self._commands = commands
         moments = relevance.moments_in_order(name, _FAINTEST)
-        self._scores = np.full(len(sample.session_of), _FAINTEST, np.float32)
-        self._scores[sample.rows_at(moments.sessions, moments.pieces)] = moments.probabilities
+        # A last row, past all others, gives every search a place to end.
+        self._rows = np.append(sample.rows_at(moments.sessions, moments.pieces), np.iinfo(int).max)
+        self._scores = np.append(moments.probabilities, _FAINTEST).astype(np.float32)
         self._worth_reading = moments.where(np.flatnonzero(moments.probabilities >= _WORTH_READING))
         self._reaches: dict[str, MatchedSessions] = {}
+
+    def fit(self, phrase: str) -> float:
+        """Return the relevance of a phrase by itself."""
+        return self._relevance.probability(self._name, MomentText(phrase))
 
     def passages(self) -> list[MomentPassage]:
         """Its likeliest moments, a few from each session."""
@@ -199,16 +201,21 @@ class RelevantMoments:
         return list(map(self._sample.passage, spots))
 
     def reach(self, keyword: str) -> MatchedSessions:
-        """Each hit is scored as an injection by this keyword would be."""
+        """Score a keyword's first hit in each session, as an injection by it would be."""
         if keyword not in self._reaches:
-            rows = self._sample.rows(keyword)
-            telling_words = specificity(keyword, keyword, self._relevance.discounts)
-            raised = self._scores[rows] * np.exp(fitted.SPECIFICITY * telling_words)
-            scores = raised / (raised + 1 - self._scores[rows])
-            self._reaches[keyword] = MatchedSessions.of(
-                self._sample.session_of[rows], rows, scores, scores
-            )
+            self._reaches[keyword] = self._reach(keyword)
         return self._reaches[keyword]
 
-    def reach_of(self, keywords: Iterable[str]) -> MatchedSessions:
-        return MatchedSessions.together(map(self.reach, keywords))
+    def _reach(self, keyword: str) -> MatchedSessions:
+        hits = self._sample.rows(keyword)
+        sessions, firsts = np.unique(self._sample.session_of[hits], return_index=True)
+        rows = hits[firsts]
+        places = np.searchsorted(self._rows, rows)
+        scores = np.where(self._rows[places] == rows, self._scores[places], _FAINTEST)
+        if keyword in self._commands:  # One in a tool's output, such as git's hints, was not run.
+            for place in np.flatnonzero(scores > _FAINTEST):
+                if not self._sample.is_said(keyword, rows.item(place)):
+                    scores[place] = _FAINTEST
+        telling_words = specificity(keyword, keyword, self._relevance.discounts)
+        raised = scores * np.exp(fitted.SPECIFICITY * telling_words)
+        return MatchedSessions(sessions, rows, raised / (raised + 1 - scores))

@@ -1,7 +1,6 @@
 """The one list of suggestions: finding them, measuring them, and ranking them.
 
-`suggest` and Review show the list. `tidy` takes its safe fixes, and `tune` asks the same chooser
-for keywords that the scenarios call for.
+`suggest` and Review show the list. It gathers the lines of `tidy`'s checklist by lesson.
 """
 
 import heapq
@@ -12,14 +11,14 @@ from typing import NamedTuple
 
 from lessonlab.advice.edit.effect import EditEffect, measure_change, measure_edits, measure_effect
 from lessonlab.advice.suggest.categories import stale_categories
-from lessonlab.advice.suggest.keywords import remarks_without_edits
+from lessonlab.advice.suggest.keywords import gather_by_lesson, remarks_without_edits
 from lessonlab.advice.suggest.logs import not_worth_it
 from lessonlab.advice.suggest.near_misses import missed_in_history, missed_in_scenarios
 from lessonlab.advice.suggest.pairs import firing_together, near_duplicates
 from lessonlab.advice.suggest.runtime import runtime_faults
 from lessonlab.advice.suggest.scaffold import scaffold_keywords
 from lessonlab.advice.suggest.suggestion import RIGHT_HIT_TOKENS, Suggestion
-from lessonlab.advice.suggest.tidy import plan_fixes
+from lessonlab.advice.suggest.tidy import find_fixes, measure_suggestions
 from lessonlab.changes.archive import archive
 from lessonlab.changes.draft import ListEdit
 from lessonlab.changes.plan import Plan
@@ -62,11 +61,13 @@ class Adviser:
             yield from missed_in_history(study, lesson)
             yield from scaffold_keywords(study, lesson)
             yield from not_worth_it(study, lesson)
-        fixes = plan_fixes(study).suggestions
+        lines = [line for line in find_fixes(study) if line.kind != "repair"]
+        fixes = [line for line in lines if not line.keywords]
+        fixes += gather_by_lesson(study, [line for line in lines if line.keywords])
         yield from fixes
         yield from remarks_without_edits(study, lessons, fixes)
         yield from stale_categories(study, lessons)
-        yield from near_duplicates(study, lessons)
+        yield from near_duplicates(study)
         yield from firing_together(study, lessons)
         yield from runtime_faults(study)
 
@@ -100,6 +101,8 @@ class Adviser:
         try:
             if suggestion.edits:
                 return measure_edits(study, suggestion.edits)
+            if suggestion.pair:
+                return measure_suggestions(study, [suggestion])
             if suggestion.action == "archive":
                 plan = Plan(study.snapshot)
                 archive(plan, [study.library[suggestion.lesson]])

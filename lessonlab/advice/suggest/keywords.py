@@ -1,20 +1,24 @@
 """Words the keyword chooser's changes as suggestions, and names lessons that it cannot help."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, zip_longest
 
-from lessonlab.advice.keywords.chooser import Keyword, KeywordChange
+from lessonlab.advice.keywords.chooser import Keyword
+from lessonlab.advice.keywords.comments import find_comments
+from lessonlab.advice.keywords.evidence import LEAST_SESSIONS
 from lessonlab.advice.session_matches import queries_in
 from lessonlab.advice.suggest import hits
-from lessonlab.advice.suggest.suggestion import RIGHT_HIT_TOKENS, Suggestion
+from lessonlab.advice.suggest.suggestion import RIGHT_HIT_TOKENS, Kind, Suggestion
 from lessonlab.changes.draft import ListEdit
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.relevance.score import LIKELY_RIGHT
 from lessonlab.replay.searcher import Example
 from lessonlab.runtimes.model import Channel
-from lessonlab.scenarios.scoring import Counts
 from lessonlab.study.precision import value_of
+from lessonlab.scenarios.scoring import Counts
+from lessonlab.study.relevance.sampling import surveyed_sessions
 from lessonlab.study.study import Study
 from lessonlab.study.table import BROAD
 from lessonlab.study.triggers import (
@@ -25,31 +29,49 @@ from lessonlab.study.triggers import (
 )
 from lessonlab.text import about_chance, count, percent
 
-_LEAST_SESSIONS = 3
-"""Fewer matches than this say nothing, whatever share of a short history they are."""
+
+def suggest_keyword(study: Study, keyword: Keyword) -> Suggestion:
+    """Word one keyword's addition or removal, as a line of the checklist."""
+    line = suggest_edit(study, [keyword])
+    message = keyword.reason if keyword.is_added else line.message
+    return replace(
+        line, subject=keyword.text, message=message, is_safe=not keyword.doubt, doubt=keyword.doubt
+    )
 
 
-def suggest_edit(study: Study, edit: ListEdit, changes: Sequence[KeywordChange]) -> Suggestion:
-    """Word an edit of one lesson's keywords, with the evidence of the changes that led to it."""
-    name = edit.lesson
-    evidence = {each.text: each for change in changes for each in change.remove + change.add}
-    added = [evidence[text] for text in edit.added]
-    removed = _as_in_the_table(study, name, [evidence[text] for text in edit.removed])
+def gather_by_lesson(study: Study, lines: Sequence[Suggestion]) -> Iterator[Suggestion]:
+    """Make one suggestion of each lesson's keywords: the ticked ones, or else the arguable ones."""
+    by_lesson: dict[str, list[Suggestion]] = defaultdict(list)
+    for line in lines:
+        if not any(each.is_defended or each.is_shared for each in line.keywords.values()):
+            by_lesson[line.lesson].append(line)
+    for own in by_lesson.values():
+        taken = [line for line in own if line.is_safe] or own
+        keywords = [keyword for line in taken for keyword in line.keywords.values()]
+        first = taken[0]
+        suggestion = suggest_edit(study, keywords)
+        yield replace(suggestion, repairs=first.repairs, is_safe=first.is_safe, doubt=first.doubt)
+
+
+def suggest_edit(study: Study, keywords: Sequence[Keyword]) -> Suggestion:
+    """Word some additions and removals, all of one lesson, as one edit."""
+    name = keywords[0].lesson
+    added = [keyword for keyword in keywords if keyword.is_added]
+    removed = _as_in_the_table(study, name, [each for each in keywords if not each.is_added])
+    kind: Kind = "dead"
+    message = "No keyword ever matches, yet its situation comes up."
+    promise = RIGHT_HIT_TOKENS * _most_hits_won(study, name, added)
     if removed:
-        widest = max(removed, key=lambda keyword: keyword.figures.sessions)
-        suggestion = Suggestion("broad", name, "", _too_broad(study, name, widest))
-        suggestion.promise = _tokens_by_triggers(study, name)
+        kind = "broad"
+        message = _too_broad(study, name, max(removed, key=lambda each: each.figures.sessions))
+        promise += _tokens_by_triggers(study, name)
     elif len(study.tally.matched(name)):
-        suggestion = Suggestion(
-            "missed", name, "", "Its keywords miss moments at which it belongs."
-        )
-    else:
-        message = "No keyword ever matches, yet its situation comes up."
-        suggestion = Suggestion("dead", name, "", message)
-    suggestion.edit = edit
+        kind = "missed"
+        message = "Its keywords miss moments at which it belongs."
+    edit = ListEdit.of(study.library[name], [k.text for k in added], [k.text for k in removed])
+    suggestion = Suggestion(kind, name, "", message, promise, edit)
     suggestion.examples = _in_turn(removed or added)
     suggestion.keywords = {keyword.text: keyword for keyword in removed + added}
-    suggestion.promise += RIGHT_HIT_TOKENS * _most_hits_won(study, changes[-1])
     return suggestion
 
 
@@ -73,10 +95,11 @@ def _tokens_by_triggers(study: Study, name: str) -> int:
     return int(injections["tokens"][~by_overlap_alone(injections)].sum())
 
 
-def _most_hits_won(study: Study, change: KeywordChange) -> int:
-    counts = study.scores.by_lesson.get(change.lesson, Counts())
-    sessions = change.after.right * len(study.history) // max(change.searched, 1)
-    return sessions + counts.fp + counts.fn
+def _most_hits_won(study: Study, name: str, added: list[Keyword]) -> int:
+    counts = study.scores.by_lesson.get(name, Counts())
+    searched = int((surveyed_sessions(study.history) & study.history.counted).sum())
+    right = sum(keyword.figures.right for keyword in added)
+    return right * len(study.history) // max(searched, 1) + counts.fp + counts.fn
 
 
 def remarks_without_edits(
@@ -113,7 +136,7 @@ def _too_broad(study: Study, name: str, keyword: Keyword) -> str:
         return f"“{keyword.text}” is too broad. {keyword.reason}"
     matches = f"“{keyword.text}” matches {_reach(study, sessions)}"
     precision = keyword.figures.precision
-    if sessions >= _LEAST_SESSIONS and precision is not None and precision < LIKELY_RIGHT:
+    if sessions >= LEAST_SESSIONS and precision is not None and precision < LIKELY_RIGHT:
         return f"{matches}, and {about_chance(precision)} of those look right."
     return f"{matches}. {keyword.reason}"
 
@@ -122,7 +145,7 @@ def _broad_with_no_cure(study: Study, lesson: Lesson) -> Iterator[Suggestion]:
     """A pattern, a name, many keywords together, or a last keyword that nothing can replace."""
     name = lesson.name
     sessions = len(study.tally.matched(name))
-    if sessions < _LEAST_SESSIONS or sessions <= BROAD * len(study.history):
+    if sessions < LEAST_SESSIONS or sessions <= BROAD * len(study.history):
         return
     matches = hits.lesson_hits(study, name)
     precision = matches.precision or 0.0
@@ -133,8 +156,11 @@ def _broad_with_no_cure(study: Study, lesson: Lesson) -> Iterator[Suggestion]:
     message = (
         f"It matches {_reach(study, sessions)}, most through the {widest.channel.label} "
         f"“{widest.text.strip()}”, and {about_chance(precision)} of those look right. "
-        "No narrower phrase was found: judge some hits, or write one."
     )
+    if comment := find_comments(lesson.source).get(widest.text):
+        message += f"Its author wrote: “{comment}” Judge some hits before you remove it."
+    else:
+        message += "Judge some hits, or write a narrower phrase."
     shown = matches.likely_wrong.examples(study, queries_in(study, name))
     yield Suggestion("broad", name, "", message, action="judge", examples=shown)
 

@@ -10,7 +10,7 @@ from rank_bm25 import BM25Plus
 
 from lessonlab.advice.session_matches import queries_in
 from lessonlab.advice.suggest import hits
-from lessonlab.advice.suggest.suggestion import Suggestion
+from lessonlab.advice.suggest.suggestion import DuplicatePair, Suggestion
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.relevance.words import word_terms
 from lessonlab.study.study import Study
@@ -22,12 +22,19 @@ _TOGETHER = 0.85
 _LEAST_SESSIONS = 5
 
 
-def near_duplicates(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion]:
-    """Suggest merging each lesson that states the rule of an earlier one."""
-    for name, other, similarity in _alike_pairs(lessons):
+def near_duplicates(study: Study) -> Iterator[Suggestion]:
+    """Suggest merging each two lessons that state one rule. The longer text is the one kept."""
+    lessons = [lesson for lesson in study.library if lesson.name in study.tally.numbers]
+    paired: set[str] = set()
+    for name, other, similarity in sorted(_alike_pairs(lessons), key=lambda each: -each[2]):
+        if not paired.isdisjoint((name, other)):
+            continue
+        paired |= {name, other}
+        both = (study.library[other], study.library[name])
+        pair = DuplicatePair(*sorted(both, key=lambda lesson: -len(lesson.body)))
         message = (
-            f"It says much the same as {other} (similarity {similarity:.2f}). "
-            "Merge them, and archive one."
+            f"It says much the same as {other} (similarity {similarity:.2f}). A merge gives "
+            f"{pair.kept.stem} the triggers of both, and archives {pair.archived.stem}."
         )
         twice = _injected_beside(study, name, other)
         yield Suggestion(
@@ -36,7 +43,9 @@ def near_duplicates(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion]
             other,
             message,
             twice.spent_tokens,
-            action="archive",
+            pair=pair,
+            doubt="Read both first: only one text stays in use.",
+            action="merge",
             examples=twice.likely_right.examples(study, queries_in(study, name)),
         )
 

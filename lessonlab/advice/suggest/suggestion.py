@@ -1,23 +1,28 @@
-"""One suggestion, and the record of those that the user has dismissed."""
+"""One suggestion, how some are written, and the record of those that the user has dismissed."""
 
 import json
 import re
 import shlex
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 
+from lessonlab.advice.check.finding import Finding
 from lessonlab.advice.edit.effect import EditEffect
 from lessonlab.advice.keywords.chooser import Keyword
-from lessonlab.changes.draft import Edit, ListEdit
+from lessonlab.changes.archive import archive
+from lessonlab.changes.draft import CHANNELS, Draft, Edit, ListEdit, save_draft
+from lessonlab.changes.plan import Plan
 from lessonlab.errors import LabError
+from lessonlab.lessons.lesson import Lesson
 from lessonlab.replay.searcher import Example
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.storage import claim_state, digest, write_private
 
 Kind = Literal[
+    "repair",
     "missed",
     "broad",
     "dead",
@@ -31,13 +36,20 @@ Kind = Literal[
     "costly",
     "dormant",
 ]
-Action = Literal["archive", "judge", "hook"]
+Action = Literal["archive", "merge", "judge", "hook"]
 WHOLE_LIBRARY = ""
 """The `lesson` of a suggestion that is about no one lesson."""
 RIGHT_HIT_TOKENS = 5_000
 """What one right hit is worth. Assumed: a few wrong injections are a fair price for it."""
 DISMISSED_FORMAT = 1
 _KEYWORDS_IN_KEY = re.compile(r"^((?:broad|dead):.*?\.mdc?:).+")
+
+
+class DuplicatePair(NamedTuple):
+    """Two lessons that state one rule. A merge gives the first the triggers of both."""
+
+    kept: Lesson
+    archived: Lesson
 
 
 @dataclass
@@ -53,9 +65,14 @@ class Suggestion:
     """About the most that it can be worth, in tokens. This ranks it until it is measured."""
     edit: ListEdit | None = None
     repairs: tuple[Edit, ...] = ()
-    """Those without which no runtime would read the edit."""
+    """Edits that are not to a list, such as those without which no runtime would read the edit."""
+    findings: tuple[Finding, ...] = ()
+    """The faults that a `repair` cures."""
+    pair: DuplicatePair | None = None
     is_safe: bool = False
-    """Whether `tidy` takes it."""
+    """Whether `tidy` ticks it."""
+    doubt: str | None = None
+    """Why `tidy` does not."""
     action: Action | None = None
     """The step to take, where no edit is the answer."""
     examples: list[Example] = field(default_factory=list)
@@ -79,7 +96,32 @@ class Suggestion:
 
     @property
     def edits(self) -> tuple[Edit, ...]:
-        return (*self.repairs, self.edit) if self.edit else ()
+        return (*self.repairs, self.edit) if self.edit else self.repairs
+
+    @property
+    def lessons(self) -> list[str]:
+        """Those that taking it changes."""
+        return [lesson.name for lesson in self.pair] if self.pair else [self.lesson]
+
+    @property
+    def can_apply(self) -> bool:
+        return bool(self.edits or self.pair)
+
+    @property
+    def comment(self) -> str:
+        """What the lesson's author wrote about the keywords that it removes."""
+        return " ".join(dict.fromkeys(k.comment for k in self.keywords.values() if k.comment))
+
+    @property
+    def is_past_budget(self) -> bool:
+        return any(keyword.is_past_budget for keyword in self.keywords.values())
+
+    def is_dismissed(self, dismissed: Collection[str]) -> bool:
+        """Tell whether it is dismissed. That holds for all that the chooser says of a lesson."""
+        keys = [self.key, *(finding.key for finding in self.findings)]
+        if self.keywords:
+            keys += [f"{kind}:{self.lesson}:" for kind in ("broad", "dead", "missed")]
+        return any(key in dismissed for key in keys)
 
     def leaving(self, left: Collection[str]) -> "Suggestion":
         """Return it unmeasured, with these items of its edit neither added nor removed."""
@@ -97,11 +139,35 @@ class Suggestion:
     @property
     def command(self) -> str:
         """The next step, on the command line."""
-        if self.edit:
+        if self.can_apply:
             return f"lessonlab suggest --apply {self.id}"
         if self.action == "hook":
             return "lessonlab hook install"
         return f"lessonlab {self.action or 'edit'} {shlex.quote(self.lesson)}"
+
+
+def plan_suggestions(plan: Plan, suggestions: Sequence[Suggestion]) -> None:
+    """Plan their edits, and then their merges, which so carry over the edited triggers."""
+    save_draft(plan, Draft().plus(edit for each in suggestions for edit in each.edits))
+    for suggestion in suggestions:
+        if suggestion.pair:
+            _plan_merge(plan, *suggestion.lessons)
+
+
+def _plan_merge(plan: Plan, kept_name: str, archived_name: str) -> None:
+    lessons = plan.snapshot.library.lessons
+    for name in (kept_name, archived_name):
+        if name not in lessons:
+            raise LabError(f"{name} has been deleted or moved.")
+    kept = lessons[kept_name]
+    archived = lessons[archived_name]
+    edits = [ListEdit.of(kept, archived.items(name), field=name) for name in CHANNELS]
+    # No categories let a lesson into every session.
+    if own := kept.items("session_categories"):
+        others = archived.items("session_categories")
+        edits.append(ListEdit.of(kept, others, () if others else own, "session_categories"))
+    save_draft(plan, Draft().plus(edits))
+    archive(plan, [archived], f"Merged into {kept_name}")
 
 
 class Dismissals:

@@ -1,199 +1,187 @@
-"""Repeats the safe fixes until none is left, and gathers them in one draft."""
+"""The checklist of fixes: which lines it has, which are ticked, and what any set of ticks does."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
-
-import numpy as np
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
+from itertools import groupby
+from operator import attrgetter
 
 from lessonlab.advice.check.checker import check
-from lessonlab.advice.check.finding import Finding
-from lessonlab.advice.edit.effect import EditEffect, describe_worsening, measure_edits
-from lessonlab.advice.keywords.chooser import Chooser, KeywordChange
+from lessonlab.advice.edit.effect import EditEffect, describe_worsening, measure_effect
+from lessonlab.advice.keywords.chooser import Chooser
 from lessonlab.advice.session_matches import with_edits
-from lessonlab.advice.suggest.keywords import suggest_edit
-from lessonlab.advice.suggest.suggestion import Suggestion
-from lessonlab.changes.draft import Draft, Edit, ListEdit
+from lessonlab.advice.suggest.keywords import suggest_keyword
+from lessonlab.advice.suggest.pairs import near_duplicates
+from lessonlab.advice.suggest.suggestion import Suggestion, plan_suggestions
+from lessonlab.changes.draft import Edit
+from lessonlab.changes.plan import Plan
 from lessonlab.errors import LabError
-from lessonlab.lessons.lesson import Lesson
+from lessonlab.runtimes.registry import OWN_HOOK
+from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.scenarios.scoring import ScoreDiff
 from lessonlab.study.study import Study
 
-BUDGET = 2.25
-"""Lessons matched by keyword in an average session. Nothing is added past it."""
-_MOST_ROUNDS = 20
-_NOT_TAKEN = "`tidy` leaves it: the library would fire too often, or score worse on the scenarios."
+Lines = list[Suggestion]
+_EFFECTS_REMEMBERED = 8
 
 
-@dataclass(frozen=True)
-class Fixes:
-    """The repairs, and at most one suggestion for each lesson's keywords."""
+class Checklist:
+    """Every fix on offer, one to a line. Ticks are a set of the lines' ids. It writes nothing."""
 
-    repairs: list[Finding]
-    suggestions: list[Suggestion]
-    draft: Draft
-    """The repairs and the safe suggestions together."""
+    def __init__(self, study: Study, dismissed: Collection[str] = ()) -> None:
+        self._study = study
+        self._measure_ticks = lru_cache(_EFFECTS_REMEMBERED)(self._replay)
+        merges = [[merge] for merge in near_duplicates(study)]
+        lines = [line for line in find_fixes(study) if not line.is_past_budget]
+        lines += _keep_passing(merges, partial(_can_write, study))
+        self.lines = [
+            _in_doubt(line, "You dismissed it.") if line.is_dismissed(dismissed) else line
+            for line in lines
+        ]
+        if OWN_HOOK.name in study.runtimes:
+            self._keep_quiet()
 
     @property
-    def taken(self) -> list[Suggestion]:
-        return [suggestion for suggestion in self.suggestions if suggestion.is_safe]
+    def ticked(self) -> frozenset[str]:
+        """The ticks that it starts with."""
+        return frozenset(line.id for line in self.lines if line.is_safe)
 
-    @property
-    def left(self) -> list[Suggestion]:
-        """Those that are in doubt, would lower the scenarios' score, or did not fit the budget."""
-        return [suggestion for suggestion in self.suggestions if not suggestion.is_safe]
+    def select(self, ticks: Collection[str]) -> Lines:
+        return [line for line in self.lines if line.id in ticks]
 
+    def measure(self, ticks: Collection[str]) -> EditEffect:
+        """Return the net effect of some lines, by one replay."""
+        return self._measure_ticks(frozenset(ticks))
 
-class Tidying(NamedTuple):
-    """The fixes, and what the safe ones do together."""
+    def _replay(self, ticks: frozenset[str]) -> EditEffect:
+        return measure_suggestions(self._study, self.select(ticks))
 
-    fixes: Fixes
-    effect: EditEffect
-
-
-def tidy(study: Study) -> Tidying:
-    """Plan the fixes and measure the safe ones. It writes nothing, and never archives."""
-    fixes = plan_fixes(study)
-    return Tidying(fixes, measure_edits(study, fixes.draft.edits))
-
-
-def plan_fixes(study: Study) -> Fixes:
-    """Repair the library, then take the chooser's safe changes until none is left."""
-    state = _State(study)
-    repairs = _repair(state)
-    repaired = state.study
-    keywords = _KeywordRounds(state)
-    for _ in range(_MOST_ROUNDS):
-        if not (keywords.improve() or keywords.cut()):
-            break
-    suggestions = []
-    for lesson in repaired.library:
-        name = lesson.name
-        keywords_after = tuple(state.study.library[name].keywords)
-        edit = ListEdit(name, "keywords", tuple(lesson.keywords), keywords_after)
-        if not edit.changes_nothing:
-            suggestion = suggest_edit(study, edit, keywords.taken[name])
-            suggestion.is_safe = True
-        elif change := keywords.open.get(name):
-            suggestion = suggest_edit(study, change.edit, [change])
-            suggestion.message += f" {change.doubt or _NOT_TAKEN}"
-        else:
-            continue
-        if study.triggers(name) != repaired.triggers(name):
-            own = (edit for finding in repairs for edit in finding.edits if edit.lesson == name)
-            suggestion.repairs = tuple(own)
-        suggestions.append(suggestion)
-    return Fixes(repairs, suggestions, state.draft)
+    def _keep_quiet(self) -> None:
+        """Untick what adds a trigger, and then the rest, while the hook would inject more."""
+        doubt = "With the other ticked lines, the hook would inject more than it does now."
+        for keeps_removals in (True, False):
+            effect = self.measure(self.ticked)
+            if (effect.after.injections_per_session or 0) <= (
+                effect.before.injections_per_session or 0
+            ):
+                return
+            self.lines = [
+                _in_doubt(line, doubt)
+                if line.is_safe and (_may_add(line) or (line.keywords and not keeps_removals))
+                else line
+                for line in self.lines
+            ]
 
 
-class _State:
-    """The draft so far, and the library that it makes."""
-
-    def __init__(self, saved: Study) -> None:
-        self._saved = saved
-        self.draft = Draft()
-        self.study = saved
-
-    def take(self, groups: Sequence[Sequence[Edit]]) -> list[bool]:
-        """Drafts each group of edits that can be written and lowers no score, and says which."""
-        if not groups:
-            return []
-        if self._take([edit for group in groups for edit in group]):
-            return [True] * len(groups)
-        if len(groups) == 1:
-            return [False]
-        half = len(groups) // 2
-        return self.take(groups[:half]) + self.take(groups[half:])
-
-    def _take(self, edits: list[Edit]) -> bool:
-        draft = self.draft.plus(edits)
-        try:
-            snapshot = with_edits(self._saved.snapshot, draft.edits)
-        except LabError:  # Such as a list that cannot be spliced. It must not hold up the rest.
-            return False
-        study = self._saved.with_snapshot(snapshot)
-        if describe_worsening(ScoreDiff(self.study.scores, study.scores)):
-            return False
-        self.draft = draft
-        self.study = study
-        return True
+def _may_add(line: Suggestion) -> bool:
+    return line.kind == "repair" or bool(line.edit and line.edit.added)
 
 
-def _repair(state: _State) -> list[Finding]:
-    """Take `check`'s repairs, and check again, since one fault can hide another."""
-    repaired: list[Finding] = []
-    tried: set[Finding] = set()
-    for _ in range(_MOST_ROUNDS):
-        findings = check(state.study.snapshot)
-        due = [each for each in findings if each.edits and not each.archives and each not in tried]
-        if not due:
-            break
-        tried.update(due)
-        taken = state.take([finding.edits for finding in due])
-        repaired += [finding for finding, is_taken in zip(due, taken, strict=True) if is_taken]
-    return repaired
+def measure_suggestions(study: Study, suggestions: Sequence[Suggestion]) -> EditEffect:
+    """Measure some suggestions, taken together. Raises LabError if one cannot be written."""
+    changed = study.with_snapshot(_take(study, suggestions)) if suggestions else study
+    names = {name for each in suggestions for name in each.lessons}
+    return measure_effect(study, changed, sorted(names))
 
 
-class _KeywordRounds:
-    """Takes the chooser's changes. Each round says whether it changed anything."""
+def follow_answers(study: Study) -> Lines:
+    """Return the edits that follow from labels. Each is safe, and outranks the chooser's."""
+    return []
 
-    def __init__(self, state: _State) -> None:
-        self._state = state
-        self._chooser = Chooser(state.study)
-        self._stale = set(state.study.library.lessons)
-        self.open: dict[str, KeywordChange] = {}
-        self.taken: dict[str, list[KeywordChange]] = defaultdict(list)
 
-    def improve(self) -> bool:
-        """Take what quietens a lesson, then the most precise of the rest that there is room for."""
-        stale = [lesson for lesson in self._lessons if lesson.name in self._stale]
-        self.open |= {change.lesson: change for change in self._chooser.proposals(stale)}
-        self._stale.clear()
-        safe = [change for change in self.open.values() if change.safe]
-        quieter = [change for change in safe if _growth(change) <= 0]
-        has_changed = self._take(quieter)
-        room = self._room
-        louder = [change for change in safe if _growth(change) > 0]
-        fitting = []
-        for change in sorted(louder, key=lambda each: each.after.precision or 0, reverse=True):
-            if _growth(change) <= room:
-                room -= _growth(change)
-                fitting.append(change)
-        return self._take(fitting) or has_changed
+def find_fixes(study: Study) -> Lines:
+    """Return a line for each lesson's repairs, each edit that labels call for, and each keyword."""
+    repairs, snapshot = _repair(study)
+    repaired = study.with_snapshot(snapshot) if repairs else study
+    answered = follow_answers(study)
+    settled = {line.lesson for line in answered}
+    needed = {
+        line.lesson: line.repairs
+        for line in repairs
+        if study.triggers(line.lesson) != repaired.triggers(line.lesson)
+    }
+    keywords = [
+        replace(suggest_keyword(repaired, keyword), repairs=needed.get(keyword.lesson, ()))
+        for keyword in Chooser(repaired).propose(repaired.library)
+        if keyword.lesson not in settled
+    ]
+    lines = _keep_passing(_by_lesson(repairs + answered + keywords), partial(_can_write, study))
+    if not study.expectations:
+        return lines
+    safe = _by_lesson([line for line in lines if line.is_safe and line.lesson not in settled])
+    harmless = {line.id for line in _keep_passing(safe, partial(_keeps_the_score, study))}
+    harmful = {line.id for group in safe for line in group} - harmless
+    doubt = "The scenarios would score worse."
+    return [_in_doubt(line, doubt) if line.id in harmful else line for line in lines]
 
-    def cut(self) -> bool:
-        """Over the budget, remove mostly wrong keywords too, the greatest saving first."""
-        excess = -self._room
-        if excess <= 0:
-            return False
-        cuts = [cut for cut in self._chooser.cuts(self._lessons) if cut.safe and _growth(cut) < 0]
-        cuts.sort(key=_growth)
-        while cuts:
-            enough = int(np.searchsorted(np.cumsum([-_growth(cut) for cut in cuts]), excess)) + 1
-            if self._take(cuts[:enough]):
-                return True
-            del cuts[:enough]
+
+def _in_doubt(line: Suggestion, doubt: str) -> Suggestion:
+    return replace(line, is_safe=False, doubt=doubt)
+
+
+def _by_lesson(lines: Lines) -> list[Lines]:
+    lesson_of = attrgetter("lesson")
+    return [list(group) for _, group in groupby(sorted(lines, key=lesson_of), lesson_of)]
+
+
+def _keep_passing(groups: list[Lines], passes: Callable[[Lines], bool]) -> Lines:
+    """Return the lines of the groups that pass a slow test. It halves them only on a failure."""
+    lines = [line for group in groups for line in group]
+    if not lines or passes(lines):
+        return lines
+    if len(groups) == 1:
+        return []
+    half = len(groups) // 2
+    return _keep_passing(groups[:half], passes) + _keep_passing(groups[half:], passes)
+
+
+def _take(study: Study, lines: Sequence[Suggestion]) -> Snapshot:
+    plan = Plan(study.snapshot)
+    plan_suggestions(plan, lines)
+    return plan.snapshot
+
+
+def _can_write(study: Study, lines: Lines) -> bool:
+    try:
+        _take(study, lines)
+    except LabError:  # Such as a list that cannot be spliced. It must not hold up the rest.
         return False
-
-    @property
-    def _lessons(self) -> list[Lesson]:
-        return list(self._state.study.library)
-
-    @property
-    def _room(self) -> float:
-        return BUDGET - self._chooser.matches_per_session(self._lessons)
-
-    def _take(self, changes: list[KeywordChange]) -> bool:
-        taken = self._state.take([[change.edit] for change in changes])
-        for change, is_taken in zip(changes, taken, strict=True):
-            if is_taken:
-                self.taken[change.lesson].append(change)
-                self._stale.add(change.lesson)
-                self.open.pop(change.lesson, None)
-        return any(taken)
+    return True
 
 
-def _growth(change: KeywordChange) -> float:
-    """Return the matches that a change adds to an average session."""
-    return (change.after.sessions - change.before.sessions) / max(change.searched, 1)
+def _keeps_the_score(study: Study, lines: Lines) -> bool:
+    return not describe_worsening(ScoreDiff(study.scores, study.score(_take(study, lines))))
+
+
+def _repair(study: Study) -> tuple[Lines, Snapshot]:
+    """Take `check`'s repairs, and check again, since one fault can hide another."""
+    lines: dict[str, Suggestion] = {}
+    tried: set[Edit] = set()
+    snapshot = study.snapshot
+    while due := list(_find_repairs(snapshot, tried)):
+        extended = lines.copy()
+        for line in due:
+            if earlier := extended.get(line.lesson):
+                line.findings = earlier.findings + line.findings
+                line.repairs = earlier.repairs + line.repairs
+                line.message = f"{earlier.message} {line.message}"
+            extended[line.lesson] = line
+        groups = [[line] for line in extended.values()]
+        lines |= {line.lesson: line for line in _keep_passing(groups, partial(_can_write, study))}
+        snapshot = with_edits(study.snapshot, (e for line in lines.values() for e in line.repairs))
+    return list(lines.values()), snapshot
+
+
+def _find_repairs(snapshot: Snapshot, tried: set[Edit]) -> Iterator[Suggestion]:
+    for finding in check(snapshot):
+        if not finding.archives and not tried.issuperset(finding.edits):
+            tried.update(finding.edits)
+            yield Suggestion(
+                "repair",
+                finding.file,
+                "",
+                finding.message,
+                repairs=finding.edits,
+                findings=(finding,),
+                is_safe=True,
+            )

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from lessonlab.advice.edit.effect import describe_worsening, measure_edits
-from lessonlab.advice.keywords.chooser import Chooser, KeywordChange
-from lessonlab.advice.keywords.decision import LessonEvidence
-from lessonlab.advice.keywords.examples import EVERY_EXAMPLE
+from lessonlab.advice.keywords.chooser import Chooser, Keyword, covers, describe
+from lessonlab.advice.keywords.evidence import EVERY_EXAMPLE, LessonEvidence
+from lessonlab.advice.keywords.phrase_model import PhraseSearch
 from lessonlab.advice.session_matches import with_edits
 from lessonlab.advice.suggest.keywords import suggest_edit
 from lessonlab.advice.suggest.suggestion import Suggestion
@@ -45,32 +46,78 @@ def tune(study: Study, lessons: Sequence[Lesson]) -> Tuning:
     for lesson in lessons:
         if reason := _why_not(study, chooser, lesson):
             left_alone[lesson.name] = reason
+    tuners = list(
+        map(_Tuner, chooser.gather_evidence(e for e in lessons if e.name not in left_alone))
+    )
+    chooser.search(phrase for tuner in tuners for phrase in tuner.search.sources)
     folds = _folds(study)
-    changes = []
-    edits_without: dict[int, list[ListEdit]] = {fold: [] for fold in folds}
-    for lesson_evidence in chooser.dossiers(
-        each for each in lessons if each.name not in left_alone
-    ):
-        decision = lesson_evidence.decide(lesson_evidence.lesson.keywords, foresee=True)
-        if decision.add or decision.remove:
-            changes.append(chooser.describe(lesson_evidence, decision))
-        untuned = lesson_evidence.as_if_never_tuned()
-        for fold in folds:
-            edits_without[fold].append(_edit(lesson_evidence, untuned, ~fold))
     estimate = Counts()
     for done, fold in enumerate(folds):
         study.progress("Cross-validating", done, len(folds))
-        scores = study.score(with_edits(study.snapshot, edits_without[fold]))
-        estimate += _totals(scores, fold, lessons)
-    tuned = study.score(with_edits(study.snapshot, [change.edit for change in changes]))
+        edits = [tuner.edit_without(fold) for tuner in tuners]
+        estimate += _totals(study.score(with_edits(study.snapshot, edits)), fold, lessons)
+    suggestions = [suggest_edit(study, found) for tuner in tuners if (found := tuner.propose())]
+    for suggestion in suggestions:
+        suggestion.effect = measure_edits(study, suggestion.edits)
+    tuned = with_edits(study.snapshot, (edit for each in suggestions for edit in each.edits))
     return Tuning(
-        suggestions=[_suggest(study, change) for change in changes],
+        suggestions=suggestions,
         before=_totals(study.scores, EVERY_EXAMPLE, lessons),
         cross_validated=estimate,
         folds=len(folds),
         left_alone=left_alone,
-        refusal=describe_worsening(ScoreDiff(study.scores, tuned)),
+        refusal=describe_worsening(ScoreDiff(study.scores, study.score(tuned))),
     )
+
+
+class _Tuner:
+    """Tunes one lesson, on all the examples or without a fold of them."""
+
+    def __init__(self, evidence: LessonEvidence) -> None:
+        self._evidence = evidence
+        self._lesson = evidence.lesson
+        self.search = PhraseSearch(evidence)
+
+    def propose(self) -> list[Keyword]:
+        evidence = self._evidence
+        before = self._lesson.keywords
+        after = self._choose(before, EVERY_EXAMPLE)
+        faults = {each: evidence.find_fault(each) or "" for each in before if each not in after}
+        reason = "It is likely to catch cases like the lesson's scenarios."
+        return [
+            *(describe(evidence, text, fault, is_added=False) for text, fault in faults.items()),
+            *(describe(evidence, t, reason, is_added=True) for t in after if t not in before),
+        ]
+
+    def edit_without(self, fold: int) -> ListEdit:
+        after = self._choose(self._untuned, ~fold)
+        return ListEdit(self._lesson.name, "keywords", tuple(self._lesson.keywords), tuple(after))
+
+    @cached_property
+    def _untuned(self) -> list[str]:
+        """Its keywords, less those that an earlier run may have fitted: they would leak."""
+        keywords = self._lesson.keywords
+        found = self.search.choose([], EVERY_EXAMPLE) + self.search.choose(keywords, EVERY_EXAMPLE)
+        fitted = set(filter(self._evidence.right_hits, found))
+        return [keyword for keyword in keywords if keyword.lower() not in fitted]
+
+    def _choose(self, keywords: Sequence[str], training: int) -> list[str]:
+        evidence = self._evidence
+        faulty = [
+            keyword
+            for keyword in keywords
+            if evidence.find_fault(keyword, training) and keyword not in evidence.comments
+        ]
+        after = [keyword for keyword in keywords if keyword not in faulty]
+        if not evidence.is_labelled_wrong:
+            chosen = self.search.choose(keywords, training)
+            after += [text for text in chosen if not covers(after, text) and text not in faulty]
+        for keyword in faulty:
+            is_needed = evidence.right_hits(keyword) & training & ~evidence.right_hits(*after)
+            is_wanted = is_needed or evidence.find_defence(keyword)
+            if not after or (is_wanted and not evidence.refute(keyword, training)):
+                after.append(keyword)
+        return after
 
 
 def _why_not(study: Study, chooser: Chooser, lesson: Lesson) -> str | None:
@@ -80,22 +127,6 @@ def _why_not(study: Study, chooser: Chooser, lesson: Lesson) -> str | None:
     if skip and skip.code != "no-triggers":
         return skip.reason
     return chooser.why_not(lesson)
-
-
-def _edit(lesson_evidence: LessonEvidence, start: Sequence[str], training: int) -> ListEdit:
-    after = lesson_evidence.decide(start, training, foresee=True).after
-    return ListEdit(
-        lesson_evidence.lesson.name,
-        "keywords",
-        tuple(lesson_evidence.lesson.keywords),
-        tuple(after),
-    )
-
-
-def _suggest(study: Study, change: KeywordChange) -> Suggestion:
-    suggestion = suggest_edit(study, change.edit, [change])
-    suggestion.effect = measure_edits(study, suggestion.edits)
-    return suggestion
 
 
 def _totals(scores: Scores, fold: int, lessons: Sequence[Lesson]) -> Counts:

@@ -21,7 +21,7 @@ from lessonlab.text import count
 from lessonlab.tui.dialogs.choose import ChooseKeywords
 from lessonlab.tui.dialogs.hook import InstallHook
 from lessonlab.tui.dialogs.judge import Judge
-from lessonlab.tui.dialogs.lesson import Archive
+from lessonlab.tui.dialogs.lesson import Archive, Merge
 from lessonlab.tui.dialogs.sessions import MatchingSessions
 from lessonlab.tui.dialogs.tune import Tune
 from lessonlab.tui.live import Live
@@ -40,6 +40,7 @@ _HITS_SHOWN = 6
 _RULE_CHARACTERS = 600
 _NEXT_STEPS = {
     "archive": "f archives it",
+    "merge": "f merges them",
     "judge": "f judges its hits",
     "hook": "f installs lessonlab's hook",
 }
@@ -253,6 +254,8 @@ class ReviewTab(Tab):
             self.rows.action_move(1)
         elif item.action == "archive":
             self.open_dialog(partial(Archive, self.live, [item.lesson]))
+        elif item.action == "merge" and isinstance(item.source, Suggestion):
+            self.open_dialog(partial(Merge, self.live, item.source))
         elif item.action == "judge":
             self.action_judge()
         elif item.action == "hook":
