@@ -11,7 +11,7 @@ from lessonlab.changes.change import Change
 from lessonlab.changes.demote import default_name, deliverers, demote, find_section, section_tokens
 from lessonlab.changes.plan import Plan
 from lessonlab.errors import LabError
-from lessonlab.matching.corpus import Array
+from lessonlab.matching.arrays import SessionNumbers
 from lessonlab.runtimes.interface import Runtime
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.study.context_cost import RelevantShare, ShareEstimator, sessions_of
@@ -35,13 +35,13 @@ class DemotionReplay:
     """The sessions in which the lesson arrives whole."""
     lesson_tokens: float | None
     """What the lesson costs an average session."""
-    need: RelevantShare
+    relevance: RelevantShare
     missed: list[int]
     """The relevant sessions in which it does not arrive whole, newest first."""
 
     @property
     def reached(self) -> int:
-        return len(self.need.relevant) - len(self.missed)
+        return len(self.relevance.relevant) - len(self.missed)
 
     @property
     def tokens_saved(self) -> float | None:
@@ -110,7 +110,7 @@ class Demotion:
         return notes
 
     def outcome(self, planned: PlannedDemotion) -> DemotionReplay:
-        """Slow: it replays all of history with the new lesson among the others."""
+        """Replay all of history with the new lesson among the others. This is slow."""
         snapshot = planned.snapshot
         lesson = planned.lesson
         injections = self._study.with_snapshot(snapshot).tally.injections_of(lesson)
@@ -118,17 +118,17 @@ class Demotion:
         own = injections[self._sessions[injections["session"]]]
         # A pointer that is sent in the lesson's place also counts as delivered whole.
         is_whole = (own["delivery"] == Delivery.WHOLE) & (own["tokens"] >= full_size)
-        arrived: Array = np.unique(own["session"][is_whole])
-        needs = ShareEstimator(self._study, self._sessions)
-        need = needs.of_sections(sections_in(self.source.section.text))[0]
+        arrived: SessionNumbers = np.unique(own["session"][is_whole])
+        estimator = ShareEstimator(self._study, self._sessions)
+        share = estimator.of_sections(sections_in(self.source.section.text))[0]
         sessions = int(self._sessions.sum())
         return DemotionReplay(
             tokens=self._tokens,
             sessions=sessions,
             injected=len(arrived),
             lesson_tokens=ratio(int(own["tokens"].sum()), sessions),
-            need=need,
-            missed=self._study.history.newest_first(np.setdiff1d(need.relevant, arrived)),
+            relevance=share,
+            missed=self._study.history.newest_first(np.setdiff1d(share.relevant, arrived)),
         )
 
 

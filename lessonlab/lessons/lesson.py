@@ -2,8 +2,10 @@
 
 from functools import cached_property
 
+from lessonlab.checks.check import Check
+from lessonlab.checks.parsing import ParsedChecks, parse_checks
 from lessonlab.lessons.document import Document, find_title
-from lessonlab.lessons.faults import Fault, syntax_faults
+from lessonlab.lessons.faults import Fault, line_of_place, syntax_faults
 from lessonlab.lessons.formats.interface import LessonFormat
 from lessonlab.lessons.formats.registry import format_of
 from lessonlab.lessons.formats.skill import is_skill_file
@@ -41,17 +43,35 @@ class Lesson(Document):
         return self.items("keywords")
 
     @property
+    def checks(self) -> tuple[Check, ...]:
+        """The checks that are sound, all of which must hold."""
+        return self._parsed_checks.checks
+
+    @property
+    def check_faults(self) -> list[Fault]:
+        """The bad fields of its other checks."""
+        return [
+            Fault("bad-check", line_of_place(self, ("check", *place)), cause, cure, always=True)
+            for place, cause, cure in self._parsed_checks.faults
+        ]
+
+    @cached_property
+    def _parsed_checks(self) -> ParsedChecks:
+        has_check = "check" in self.fields and not self.yaml_problem
+        return parse_checks(self.fields["check"]) if has_check else ParsedChecks()
+
+    @property
     def summary(self) -> str:
         """What it asks for, on one line: its rule, else its description, else its text."""
         return one_line(self.section("Rule") or self.text_field("description") or self.body)
 
     def items(self, field: str) -> list[str]:
-        """One of the format's lists, as written. Empty if the format has no such list."""
+        """Return a list as written. Empty if the format has no such list."""
         list_field = self.format.lists.get(field)
         return list_field.read(self) if list_field else []
 
     def written(self, field: str) -> str:
-        """One of the format's texts, such as the title. Empty if the file has none."""
+        """Return a text field, such as the title. Empty if the file has none."""
         if field != "title":
             return self.text_field(field)
         found = find_title(self.body)

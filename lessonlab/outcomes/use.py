@@ -56,7 +56,10 @@ class Usage:
 
 
 def _references(lesson: Lesson, all_names: str) -> Query:
-    """Its file name, with the folder if another's ends alike, and a title of several words."""
+    """Build the query for a lesson's mentions: its file name, or a title of several words.
+
+    The name includes the folder if another lesson's ends alike.
+    """
     parts = lesson.name.lower().split("/")
     is_ambiguous = lesson.format.owns_folder or all_names.count(parts[-1] + "\n") > 1
     spellings = ["/".join(parts[-2:]) if is_ambiguous else parts[-1]]
@@ -85,8 +88,8 @@ def measure_use(ledger: Ledger, history: History, library: Library, progress: Pr
     names = list(library.documents)
     queries = [_references(library[name], all_names) for name in names]
     last_seen: dict[tuple[int, str], list[tuple[int, float]]] = defaultdict(list)
-    sightings = survey(history, queries, _THE_AGENTS_OWN, progress, wanted)
-    for query, session, _, line, time in sightings.tolist():
+    hits = survey(history, queries, _THE_AGENTS_OWN, progress, wanted)
+    for query, session, _, line, time in hits.tolist():
         last_seen[session, names[query]].append((line, time))
     for session, name, entry in logged:
         if entry.delivery == Delivery.LOST:

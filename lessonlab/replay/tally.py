@@ -11,7 +11,7 @@ from lessonlab.matching.arrays import Counts, Mask, Numbers, PieceNumbers, Sessi
 from lessonlab.matching.hits import HitLists, Matches, MatchRows, flatten
 from lessonlab.matching.queries import Query
 from lessonlab.matching.search import distinct, grouped
-from lessonlab.replay.engine import Outcome
+from lessonlab.replay.engine import SegmentReplay
 from lessonlab.replay.history import History, Segment
 from lessonlab.runtimes.model import Channel, Fate, FiringTable, LoadedLibrary
 from lessonlab.runtimes.registry import RUNTIMES
@@ -36,7 +36,7 @@ EventTable = NDArray[Any]
 TREND_POINTS = 6
 
 
-class Sightings(NamedTuple):
+class QueryMatches(NamedTuple):
     """The sessions that one query matches, and a piece of each that shows it."""
 
     sessions: SessionNumbers
@@ -75,7 +75,10 @@ class Tally:
     """What each lesson matched and was injected in, over the sessions in the history's window."""
 
     def __init__(
-        self, history: History, libraries: Mapping[str, LoadedLibrary], outcomes: Sequence[Outcome]
+        self,
+        history: History,
+        libraries: Mapping[str, LoadedLibrary],
+        outcomes: Sequence[SegmentReplay],
     ) -> None:
         self.history = history
         self.libraries = libraries
@@ -103,7 +106,7 @@ class Tally:
         table["session"] = segment.first + pieces["session"]
         table["piece"] = fired["step"]
         table["time"] = pieces["time"]
-        table["kind"] = pieces["kind"]
+        table["kind"] = np.where(fired["point"], fired["point"], pieces["kind"])
         table["channels"] = fired["channels"]
         table["fate"] = fired["fate"]
         injected = fired["fate"] == Fate.INJECTED
@@ -130,6 +133,21 @@ class Tally:
             return self.injections[:0]
         start, end = self._injection_bounds[self.numbers[name] : self.numbers[name] + 2]
         return self.injections[start:end]
+
+    @cached_property
+    def arrives(self) -> Mask:
+        """Which injections reach the model, whole or cut."""
+        arrives: Mask = self.injections["delivery"] != Delivery.LOST
+        return arrives
+
+    def arrivals_of(self, name: str) -> EventTable:
+        """Return a lesson's injections that reach the model."""
+        injections = self.injections_of(name)
+        return injections.compress(injections["delivery"] != Delivery.LOST)
+
+    def lesson_at(self, row: int) -> str:
+        """Return the lesson of a row of `injections`."""
+        return self.names[int(self.injections["lesson"][row])]
 
     def sessions_of(self, name: str) -> SessionNumbers:
         """The sessions that a lesson is injected in, each once. A compaction lets it come again."""
@@ -163,13 +181,13 @@ class Tally:
                 matches = Matches.unpack(outcome.matches)
                 yield matches._replace(session=matches.session + segment.first).pack()
 
-    def known_matches(self, runtime: str, query: Query) -> Sightings | None:
+    def known_matches(self, runtime: str, query: Query) -> QueryMatches | None:
         """Return the sessions that a query matches, or None if no lesson has that query."""
         table = self._matches.get(runtime)
         if table is None or query not in table.numbers:
             return None
         rows = table.rows_of(query)
-        return Sightings(table.sessions[rows], table.pieces[rows])
+        return QueryMatches(table.sessions[rows], table.pieces[rows])
 
     def matched(self, name: str, trigger: str | None = None) -> SessionNumbers:
         """The sessions that a lesson matches, or that its trigger with this text does."""
@@ -238,7 +256,7 @@ class Tally:
         np.maximum.at(latest, lessons, times)
         columns = [
             sessions(slice(None)),
-            sessions(injections["delivery"] != Delivery.LOST),
+            sessions(self.arrives),
             sessions(injections["delivery"] == Delivery.CUT),
             np.bincount(lessons, injections["tokens"], len(self.names)).astype(int).tolist(),
             [None if time == -np.inf else time for time in latest.tolist()],

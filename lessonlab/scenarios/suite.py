@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from lessonlab.errors import FileError
-from lessonlab.matching.corpus import Array, Kind, Piece
+from lessonlab.matching.corpus import Kind, Piece
+from lessonlab.matching.hits import Hits
 from lessonlab.matching.queries import Query
 from lessonlab.matching.search import find_hits
 from lessonlab.runtimes.interface import Scoring
@@ -42,7 +43,7 @@ class ScenarioIndex:
         self.corpus = self.runtime.corpus(self._pieces)
         self._categories = [s.category or workspace.settings.category for s in scenarios]
         self._has_labels = any(scenario.private for scenario in scenarios)
-        self._hits: dict[Query, Array] = {}
+        self._hits: dict[Query, Hits] = {}
 
     def _pieces_of(self, scenario: Scenario) -> list[Piece]:
         """A label's step goes in as a prompt, which every runtime reads whole."""
@@ -54,13 +55,13 @@ class ScenarioIndex:
                 pieces[0].kind = Kind.TOOL
         return pieces
 
-    def hits(self, queries: Sequence[Query]) -> list[Array]:
+    def hits(self, queries: Sequence[Query]) -> list[Hits]:
         if new := [query for query in queries if query not in self._hits]:
             self._hits |= find_hits(self.corpus, new)
         return [self._hits[query] for query in queries]
 
     def firings(self, loaded: LoadedLibrary) -> list[dict[str, ScenarioFiring]]:
-        """For each scenario, the lessons that fire in it.
+        """Find the lessons that fire in each scenario.
 
         On a label, a trigger's match counts even if other lessons outrank it. A step stands there
         without its session, in which those others may have been injected long before.
@@ -80,7 +81,7 @@ class ScenarioIndex:
         return found
 
     def reasons(self, loaded: LoadedLibrary) -> dict[str, dict[str, list[str]]]:
-        """By scenario id and lesson: the triggers and scores behind each injection."""
+        """Give the triggers and scores behind each injection, by scenario id and lesson."""
         reasons: dict[str, dict[str, list[str]]] = defaultdict(dict)
         for number, fired in enumerate(self.firings(loaded)):
             tools = {tool.lower() for piece in self._pieces[number] for tool in piece.tools}
@@ -99,7 +100,7 @@ class ScenarioIndex:
         expectations: Sequence[Expectation],
         load: Callable[[str], LoadedLibrary] | None = None,
     ) -> Scores:
-        """With `load`, a label that was judged under another runtime replays under that one."""
+        """Score a library. With `load`, each label replays under the runtime it was judged in."""
         firings = self.firings(loaded)
         fired = {s.id: own for s, own in zip(self.scenarios, firings, strict=True)}
         if load:
@@ -130,7 +131,7 @@ class SuiteFiles(ScenarioFiles):
 
     @property
     def shared(self) -> list[Scenario]:
-        """Those in the workspace, which every checkout has."""
+        """The scenarios in the workspace, which every checkout has."""
         return [scenario for scenario in self.scenarios if not scenario.private]
 
     def outdated(self) -> bool:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lessonlab.lessons.native import listing_entry
-from lessonlab.matching.corpus import Array
+from lessonlab.matching.arrays import SessionMask, SessionNumbers
 from lessonlab.matching.relevance.score import LIKELY_RIGHT
 from lessonlab.replay.history import History
 from lessonlab.replay.shard import SessionInfo
@@ -99,7 +99,7 @@ def _is_newer(path: str | Path, session: SessionInfo) -> bool:
 class RelevantShare:
     """The sessions to which a text was relevant, among those that were searched. An estimate."""
 
-    relevant: Array
+    relevant: SessionNumbers
     """Their numbers."""
     searched: int
 
@@ -114,7 +114,7 @@ class LoadedText(NamedTuple):
     file: str
     section: Section | None
     tokens: int
-    need: RelevantShare | None
+    relevance: RelevantShare | None
     """None for a file that is not Markdown, whose words say little of when it is needed."""
 
 
@@ -123,7 +123,7 @@ class ListedSkill(NamedTuple):
 
     lesson: str
     entry: str
-    need: RelevantShare
+    relevance: RelevantShare
 
     @property
     def tokens(self) -> int:
@@ -157,7 +157,7 @@ class ContextCost:
     harness: str
     sessions: int
     searched: int
-    charges: list[LoadedText]
+    texts: list[LoadedText]
     """Each file, followed by its sections."""
     listing: SkillListing
     injected: InjectedCost
@@ -170,7 +170,7 @@ class ContextCost:
 
     @property
     def files(self) -> list[LoadedText]:
-        return [charge for charge in self.charges if charge.section is None]
+        return [text for text in self.texts if text.section is None]
 
     @property
     def always(self) -> int:
@@ -183,32 +183,32 @@ class ContextCost:
 
 
 def context_costs_of(study: Study) -> list[ContextCost]:
-    """One for each client that the sessions ran in, the commonest first."""
+    """Measure the cost in each client that the sessions ran in, the commonest first."""
     context_costs = [_context_cost(study, harness) for harness in _harnesses(study)]
     return sorted(context_costs, key=lambda context_cost: -context_cost.sessions)
 
 
-def sessions_of(study: Study, harnesses: Iterable[str]) -> Array:
-    """For each session of history, whether it is counted and ran in one of these clients."""
+def sessions_of(study: Study, harnesses: Iterable[str]) -> SessionMask:
+    """Mark the sessions that are counted and ran in one of these clients."""
     wanted = set(harnesses)
     ran_there = np.array([info.harness in wanted for info in study.history.sessions], bool)
-    chosen: Array = ran_there & study.history.counted
+    chosen: SessionMask = ran_there & study.history.counted
     return chosen
 
 
 class ShareEstimator:
     """Estimates which of some sessions a text was relevant to."""
 
-    def __init__(self, study: Study, sessions: Array) -> None:
+    def __init__(self, study: Study, sessions: SessionMask) -> None:
         self._study = study
         self._sessions = sessions
 
     @cached_property
-    def searched(self) -> Array:
+    def searched(self) -> SessionMask:
         """The index has no text of a session that went without its runtime."""
         history = self._study.history
         is_indexed = np.array([info.absence is None for info in history.sessions], bool)
-        searched: Array = self._sessions & is_indexed & surveyed_sessions(history)
+        searched: SessionMask = self._sessions & is_indexed & surveyed_sessions(history)
         return searched
 
     def of_text(self, title: str, text: str) -> RelevantShare:
@@ -231,13 +231,13 @@ class ShareEstimator:
             found.append(self.together(own[first:end]))
         return found
 
-    def together(self, needs: Iterable[RelevantShare]) -> RelevantShare:
-        relevant = np.concatenate([np.empty(0, int), *(need.relevant for need in needs)])
+    def together(self, shares: Iterable[RelevantShare]) -> RelevantShare:
+        relevant = np.concatenate([np.empty(0, int), *(share.relevant for share in shares)])
         return RelevantShare(np.unique(relevant), int(self.searched.sum()))
 
 
 def _harnesses(study: Study) -> list[str]:
-    """With no sessions, the clients that are set up, or else those of the runtimes in use."""
+    """List the clients that sessions ran in, or else those set up, or else the runtimes'."""
     if ran := [harness for harness in CLIENTS if sessions_of(study, [harness]).any()]:
         return ran
     contents = contents_of(study.snapshot)
@@ -253,39 +253,39 @@ def _harnesses(study: Study) -> list[str]:
 
 def _context_cost(study: Study, harness: str) -> ContextCost:
     sessions = sessions_of(study, [harness])
-    needs = ShareEstimator(study, sessions)
-    charges = []
+    estimator = ShareEstimator(study, sessions)
+    texts = []
     contents = contents_of(study.snapshot)
     is_recorded = harness == CLAUDE_CODE.harness
     for file in CLIENTS[harness].loaded(contents):
-        charges += _charges(study.workspace.name_of(file.path), file, needs)
+        texts += _texts_of(study.workspace.name_of(file.path), file, estimator)
     return ContextCost(
         harness=harness,
         sessions=int(sessions.sum()),
-        searched=int(needs.searched.sum()),
-        charges=charges,
-        listing=_listing(study, harness, needs),
+        searched=int(estimator.searched.sum()),
+        texts=texts,
+        listing=_listing(study, harness, estimator),
         injected=_injected(study, harness, sessions),
         comparison=compare_with_record(contents, study.history) if is_recorded else None,
     )
 
 
-def _charges(name: str, file: LoadedFile, needs: ShareEstimator) -> list[LoadedText]:
+def _texts_of(name: str, file: LoadedFile, estimator: ShareEstimator) -> list[LoadedText]:
     tokens = file.tokens
     if not file.is_markdown:
         return [LoadedText(name, None, tokens, None)]
     sections = sections_in(file.text, file.unsent)
-    section_needs = needs.of_sections(sections)
+    shares = estimator.of_sections(sections)
     opening_end = sections[0].start if sections else len(file.text)
     opening = markdown.remove_spans(file.text, file.unsent, markdown.Span(0, opening_end))
-    opening_need = needs.of_text("", opening.removeprefix(markdown.frontmatter(file.text)))
-    charges = [LoadedText(name, None, tokens, needs.together([opening_need, *section_needs]))]
-    for section, need in zip(sections, section_needs, strict=True):
-        charges.append(LoadedText(name, section, section.tokens, need))
-    return charges
+    first = estimator.of_text("", opening.removeprefix(markdown.frontmatter(file.text)))
+    texts = [LoadedText(name, None, tokens, estimator.together([first, *shares]))]
+    for section, share in zip(sections, shares, strict=True):
+        texts.append(LoadedText(name, section, section.tokens, share))
+    return texts
 
 
-def _listing(study: Study, harness: str, needs: ShareEstimator) -> SkillListing:
+def _listing(study: Study, harness: str, estimator: ShareEstimator) -> SkillListing:
     skills = []
     handles = set()
     for name, views in study.snapshot.natives.items():
@@ -294,7 +294,7 @@ def _listing(study: Study, harness: str, needs: ShareEstimator) -> SkillListing:
                 continue
             handles.add(view.handle)
             if entry := listing_entry(study.library[name], view):
-                skills.append(ListedSkill(name, entry, needs.of_text(view.handle, entry)))
+                skills.append(ListedSkill(name, entry, estimator.of_text(view.handle, entry)))
     skills.sort(key=lambda skill: -skill.tokens)
     for number in study.history.newest_first():
         session = study.history.sessions[number]
@@ -304,7 +304,7 @@ def _listing(study: Study, harness: str, needs: ShareEstimator) -> SkillListing:
     return SkillListing(skills, None)
 
 
-def _injected(study: Study, harness: str, sessions: Array) -> InjectedCost:
+def _injected(study: Study, harness: str, sessions: SessionMask) -> InjectedCost:
     """A replay under a runtime that the client does not run is no cost."""
     if not sessions.any():
         return InjectedCost(None, "no session was found")

@@ -43,6 +43,7 @@ _LESSON_PATH = re.compile(r"^\*Path:[ \t]++(.+)\*\r?$", re.MULTILINE)
 _XML_CALL = re.compile(
     r'<tool-use>\s*<(\w++)[^>]{0,999}>|<function_calls>\s*<invoke name="(\w+)"[^>]{0,999}>'
 )
+_XML_ARGUMENT = re.compile(r"""\s(?:args|path)=["']([^"']*)""")
 _NATIVE_CALL = re.compile(r"^@([\w.-]+)\(([\w:.-]*)\): *(?=\{)", re.MULTILINE)
 
 
@@ -65,7 +66,7 @@ class SkillEvents:
         self._unseen = _queued_events(chat) if chat else {}
 
     def note(self, message: Message, invocation_id: object) -> None:
-        """`message` is one in the user's name."""
+        """Take note of a message in the user's name."""
         text = message.text
         if not text.startswith(SKILL_PROMPT):
             return
@@ -79,7 +80,7 @@ class SkillEvents:
             load.path = event.skill_path
 
     def add_the_unseen(self) -> None:
-        """Those whose message is gone from the log, as after a compaction."""
+        """Add the invocations whose message is gone from the log, as after a compaction."""
         self._notes.note_prompt("", 0)
         for event in self._unseen.values():
             load = self._notes.add(Route.USER, 0, event.timestamp, event.skill_name)
@@ -87,7 +88,7 @@ class SkillEvents:
 
 
 def _queued_events(chat: Path) -> dict[str, _Event]:
-    """By id. An invocation that never got as far as the queue loaded nothing."""
+    """Read the queued events by id. An invocation that was never queued loaded nothing."""
     path = chat / "skill-events.jsonl"
     if path.is_file():
         with suppress(OSError), path.open("rb") as stream:
@@ -280,7 +281,10 @@ def _xml_calls(text: str, blocks: list[Block]) -> Iterator[_Call]:
             return
         body, _, _ = text[found.end() : end].rpartition("</")
         tool = found[1] or found[2]
-        yield _Call(found.start(), end + len(closer), tool, {"command": body.strip()})
+        arguments = {"command": body.strip()}
+        if argument := _XML_ARGUMENT.search(found[0]):
+            arguments["file_path"] = argument[1]
+        yield _Call(found.start(), end + len(closer), tool, arguments)
 
 
 def _tool_calls(text: str, blocks: list[Block]) -> Iterator[_Call]:

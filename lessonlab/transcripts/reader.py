@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from types import ModuleType
@@ -51,7 +51,7 @@ def _format_of(stream: BinaryIO) -> ModuleType | None:
 
 
 def _refuse_wrong_form(stream: BinaryIO, path: Path) -> None:
-    """Under another name, the file may be a text to preview."""
+    """Refuse a transcript saved in another form. Under another name, it may be a text."""
     if is_transcript_name(path.name) and (damage := wrong_form(stream)):
         raise DamagedTranscript(damage, path)
 
@@ -95,12 +95,21 @@ def _until_sound(reading: Reading, path: Path) -> Iterator[Message]:
 
 @contextmanager
 def open_transcript(path: Path, scaffold_markers: Sequence[str] = ()) -> Iterator[Reading | None]:
-    """None if the file is in no known format. Opening or reading may raise DamagedTranscript."""
+    """Open a transcript, or give None for an unknown format. May raise DamagedTranscript."""
     with path.open("rb", buffering=1 << 16) as stream, decompressed(stream, path) as plain:
         if reading := _start(plain, path, scaffold_markers):
             yield Reading(reading.session, chain(_until_sound(reading, path), reading.messages))
         else:
             yield None
+
+
+def read_messages(
+    path: Path, scaffold_markers: Sequence[str] = (), *, after_line: int = 0
+) -> Iterator[Message]:
+    """Yield a transcript's messages after a line, or none if the file has gone."""
+    with suppress(OSError), open_transcript(path, scaffold_markers) as reading:
+        if reading:
+            yield from (message for message in reading.messages if message.line > after_line)
 
 
 def working_folder(path: Path) -> str | None:

@@ -21,7 +21,7 @@ from lessonlab.changes.plan import Plan
 from lessonlab.errors import LabError
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.slow_texts import Slowness
-from lessonlab.replay.slow_patterns import slow_patterns
+from lessonlab.replay.history import slow_patterns
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.study.caveats import unreplayed_triggers
 from lessonlab.text import count
@@ -30,7 +30,7 @@ _MOST_ROUNDS = 12
 
 
 def check(snapshot: Snapshot) -> list[Finding]:
-    """Every finding, worst first."""
+    """Check a library, and return every finding, worst first."""
     library = snapshot.library
     crashing = {name for runtime in snapshot.in_use for name in snapshot.loaded(runtime).crashes}
     patterns = [pattern for lesson in library for pattern in lesson.items("patterns")]

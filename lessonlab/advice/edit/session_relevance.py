@@ -14,7 +14,7 @@ from lessonlab.advice.session_matches import (
     never_cancelled,
     queries_in,
 )
-from lessonlab.matching.corpus import Array
+from lessonlab.matching.arrays import PieceBySession, PieceNumbers, SessionNumbers
 from lessonlab.matching.hits import are_unsure, pieces_hit
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.matching.queries import Query
@@ -27,7 +27,7 @@ from lessonlab.study.estimates import is_of_lesson
 from lessonlab.study.relevance import Relevance
 from lessonlab.study.relevance.sampling import draws, surveyed_sessions
 from lessonlab.study.study import Study
-from lessonlab.transcripts.session import Delivery, Source
+from lessonlab.transcripts.session import Source
 
 MOST_HITS = 2_000
 """In a large history, this many hits are scored beyond the sessions that relevance indexes."""
@@ -92,10 +92,10 @@ class _Best(NamedTuple):
 
 
 class _SessionHits(NamedTuple):
-    """For each trigger that hits a session, those pieces."""
+    """The pieces of one session that each trigger hits."""
 
     session: int
-    by_query: list[Array]
+    by_query: list[PieceNumbers]
 
 
 def split_matches(
@@ -127,9 +127,7 @@ def _arrivals(study: Study, name: str | None) -> dict[tuple[str, str], int]:
     The key is a path, since another runtime numbers the sessions otherwise.
     """
     tally = study.tally
-    arrives = tally.injections["delivery"] != Delivery.LOST
-    if name is not None:
-        arrives &= is_of_lesson(tally, name)
+    arrives = tally.arrives if name is None else tally.arrives & is_of_lesson(tally, name)
     rows = np.flatnonzero(arrives)
     pairs = tally.injections[rows][["lesson", "session"]].tolist()
     return {
@@ -150,7 +148,7 @@ def _split_rows(study: Study, rows: list[int], limit: int) -> SessionSplit:
     right = int((scores.probabilities[scored] >= LIKELY_RIGHT).sum())
     examples = []
     for row in scored[:limit].tolist():
-        name = study.tally.names[injections["lesson"][row]]
+        name = study.tally.lesson_at(row)
         example = example_of_injection(study, name, injections[row], scores.pieces.item(row))
         examples.append(ScoredExample(example, scores.probabilities.item(row)))
     return SessionSplit(right, len(scored) - right, len(likeliest) - len(scored), examples)
@@ -160,8 +158,8 @@ def find_missed(saved: Study, edited: Study, name: str, limit: int) -> Missed:
     """Find the sessions where a lesson belongs and never fires. The first call indexes history."""
     matched = np.flatnonzero(matching(saved, queries_in(edited, name)) >= 0)
     reached = np.concatenate([saved.tally.matched(name), saved.tally.sessions_of(name), matched])
-    belonging = edited.relevance.moments(name, LIKELY_RIGHT).first_of_each_session()
-    moments = belonging.outside(reached)
+    likely = edited.relevance.moments(name, LIKELY_RIGHT).first_of_each_session()
+    moments = likely.outside(reached)
     likeliest_moments = (
         _Best(moments.probabilities[row], moments.sessions[row], moments.pieces[row])
         for row in range(min(len(moments.sessions), _TRIED_PER_EXAMPLE * limit))
@@ -173,7 +171,7 @@ def find_missed(saved: Study, edited: Study, name: str, limit: int) -> Missed:
         sessions=len(moments.sessions),
         examples=examples,
         belongs_before=len(np.unique(saved.relevance.moments(name, LIKELY_RIGHT).sessions)),
-        belongs_after=len(belonging.sessions),
+        belongs_after=len(likely.sessions),
         searched=searched,
         is_sample=searched < len(saved.history),
     )
@@ -214,9 +212,9 @@ class _Scorer:
         self._name = name
         self._checkpoint = checkpoint
         self._queries = queries_in(study, name)
-        self._hits: dict[int, list[Array]] = {}
+        self._hits: dict[int, list[PieceNumbers]] = {}
 
-    def split(self, known_hits: Array, limit: int) -> SessionSplit:
+    def split(self, known_hits: PieceBySession, limit: int) -> SessionSplit:
         """Split the sessions for which `known_hits` has a piece. It has -1 for the others."""
         sessions = np.flatnonzero(known_hits >= 0)
         scored = sorted(self._scored(sessions, known_hits), reverse=True)
@@ -228,13 +226,15 @@ class _Scorer:
             examples=[_likely(self._study, best, self._queries) for best in scored[:limit]],
         )
 
-    def _scored(self, sessions: Array, known_hits: Array) -> Iterator[_Best]:
+    def _scored(self, sessions: SessionNumbers, known_hits: PieceBySession) -> Iterator[_Best]:
         sample = self._sample(sessions, known_hits)
         while batch := list(islice(sample, _SESSIONS_AT_A_TIME)):
             self._checkpoint()
             yield from self._bests(batch)
 
-    def _sample(self, sessions: Array, known_hits: Array) -> Iterator[_SessionHits]:
+    def _sample(
+        self, sessions: SessionNumbers, known_hits: PieceBySession
+    ) -> Iterator[_SessionHits]:
         budget = MOST_HITS
         is_extra = ~surveyed_sessions(self._study.history)
         for session in sessions[np.lexsort((draws(sessions), is_extra[sessions]))].tolist():
@@ -262,9 +262,9 @@ class _Scorer:
             yield from self._best_of_each(own, rule.triggers if rule else ())
 
     def _best_of_each(
-        self, groups: Sequence[tuple[int, Array]], triggers: Sequence[Trigger]
+        self, groups: Sequence[tuple[int, PieceNumbers]], triggers: Sequence[Trigger]
     ) -> Iterator[_Best]:
-        """Each group is a session and some of its pieces. All are scored in one call."""
+        """Find the best piece of each group, which is a session and some of its pieces."""
         if not groups:
             return
         sizes = [len(pieces) for _, pieces in groups]
@@ -275,8 +275,8 @@ class _Scorer:
         for (session, pieces), scores in zip(groups, by_group, strict=True):
             yield _Best(float(scores.max()), session, int(pieces[scores.argmax()]))
 
-    def _hits_in(self, session: int) -> Iterator[Array]:
-        """For each trigger that hits the session's own text, those pieces."""
+    def _hits_in(self, session: int) -> Iterator[PieceNumbers]:
+        """Yield the pieces that each trigger hits in the session's own text."""
         segment = self._study.history.segment_of(session)
         if segment.first not in self._hits:
             self._hits[segment.first] = self._search(segment)
@@ -287,7 +287,7 @@ class _Scorer:
             if end > start:
                 yield pieces[start:end]
 
-    def _search(self, segment: Segment) -> list[Array]:
+    def _search(self, segment: Segment) -> list[PieceNumbers]:
         self._checkpoint()
         with guard.charging(segment.folder, checkpoint=self._checkpoint):
             found = find_hits(segment.corpus, list(dict.fromkeys(self._queries[segment.runtime])))

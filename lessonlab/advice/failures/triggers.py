@@ -47,7 +47,7 @@ class TriggerProposal(NamedTuple):
 
 
 def replayed(study: Study, keyword: str, on: Subject, failure: Failure | None) -> TriggerProposal:
-    """Quick enough to run on each keystroke."""
+    """Replay one keyword against a failure, quickly enough for each keystroke."""
     history = study.history
     pieces = study.searcher.pieces(queries_for(Channel.KEYWORD, [keyword]))
     sessions = int(((pieces >= 0) & history.counted).sum())
@@ -56,10 +56,9 @@ def replayed(study: Study, keyword: str, on: Subject, failure: Failure | None) -
     hit = failure.firsts[pieces[failure.sessions] >= 0]
     in_time = 0
     for session, line in hit[["session", "line"]].tolist():
-        corpus = history.segment_of(session).corpus
         piece = int(pieces[session])
         # Under a windowed runtime, the step comes after the piece that it reads.
-        steps = corpus.steps_reading(piece)
+        steps = history.steps_reading(session, piece)
         in_time += bool(steps) and is_in_time(history, session, steps[0], line)
     return TriggerProposal(keyword, on, sessions, len(hit), in_time)
 

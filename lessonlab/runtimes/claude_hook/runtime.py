@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from lessonlab.hook.selection import CATEGORY_VARIABLES
 from lessonlab.lessons.files import Files
 from lessonlab.matching.corpus import Kind, Piece
 from lessonlab.matching.terms import words
@@ -17,11 +18,11 @@ from lessonlab.runtimes.claude_hook.selection import rank_steps
 from lessonlab.runtimes.interface import Alternative, Scoring
 from lessonlab.runtimes.model import (
     Channel,
-    Earlier,
     Fate,
     FiringTable,
     LoadedLibrary,
     Policy,
+    PreviousReplay,
     Problem,
     Replay,
     Rule,
@@ -32,12 +33,6 @@ from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.wiring import Wiring
 
 _FIELDS_READ = ("file_path", "command", "pattern", "prompt", "query", "url", "description")
-_CATEGORY_VARIABLES = (
-    "CASCADE_CATEGORY",
-    "CASCADE_EXECUTION_CATEGORY",
-    "GRADE_CATEGORY",
-    "WORKER_CATEGORY",
-)
 _WORDS_SHOWN = 4
 
 
@@ -88,7 +83,7 @@ class ClaudeHook(ClaudeCodeHook):
 
     def load(self, files: Files) -> LoadedLibrary:
         workspace = files.workspace
-        categories = (workspace.claude.env.get(name, "").strip() for name in _CATEGORY_VARIABLES)
+        categories = (workspace.claude.env.get(name, "").strip() for name in CATEGORY_VARIABLES)
         loaded = load_library(self.name, files)
         loaded.policy = Policy(
             enabled=not self.is_disabled(workspace),
@@ -111,7 +106,7 @@ class ClaudeHook(ClaudeCodeHook):
         ranking = rank_steps(replay) if replay.explain else incremental.shortlist_steps(replay)
         return settle(replay, ranking.rows.copy(), limit_first=True)
 
-    def select_again(self, replay: Replay, earlier: Earlier) -> FiringTable:
+    def select_again(self, replay: Replay, earlier: PreviousReplay) -> FiringTable:
         return self.select(replay) if replay.explain else incremental.select_again(replay, earlier)
 
     def alternatives(self, policy: Policy, used: set[tuple[Kind, Channel]]) -> list[Alternative]:

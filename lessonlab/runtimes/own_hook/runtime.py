@@ -19,8 +19,8 @@ from lessonlab.runtimes.model import (
     Arrivals,
     Channel,
     Fate,
-    Hindsight,
     LoadedLibrary,
+    LoggedFacts,
     Policy,
     Problem,
     Replay,
@@ -42,7 +42,7 @@ _POINT_SETTINGS = {Kind.PROMPT: "on_prompt", Kind.TOOL: "after_tool"}
 
 
 class OwnHook(ClaudeCodeHook):
-    """It looks after a tool call and not before, has no pause, and sends only what fits."""
+    """It matches after a tool call and not before, has no pause, and sends only what fits."""
 
     command_mark = HOOK_MARK
     layout = Layout(opening=output.OPENING, separator="")
@@ -80,12 +80,12 @@ class OwnHook(ClaudeCodeHook):
         events = {each.event for each in workspace.claude.handlers if HOOK_MARK in each.command}
         return super().wiring(workspace)._replace(on_batches=not events or BATCH in events)
 
-    def hindsight(self, workspace: Workspace, session: Session) -> Hindsight:
+    def logged_facts(self, workspace: Workspace, session: Session) -> LoggedFacts:
         log = read_log(str(served_workspace(workspace).state), session.id)
         if log is None:
-            return Hindsight()
+            return LoggedFacts()
         withheld = frozenset(draw["lesson"] for draw in log["draws"] if draw["withheld"])
-        return Hindsight(withheld, log.get("blind_at"))
+        return LoggedFacts(withheld, log.get("blind_at"))
 
     def load(self, files: Files) -> LoadedLibrary:
         workspace = files.workspace
@@ -125,7 +125,9 @@ class OwnHook(ClaudeCodeHook):
         arrivals = super().delivered(loaded, injected)
         pointers = np.array([rule.card.pointer_tokens for rule in loaded.rules if rule.card], int)
         tokens = np.where(injected["as_pointer"], pointers[injected["rule"]], arrivals.tokens)
-        return arrivals._replace(tokens=tokens)
+        missed = np.array([rule.card.missed_tokens for rule in loaded.rules if rule.card], int)
+        is_breach = injected["channels"] == 1 << Channel.CHECK
+        return arrivals._replace(tokens=tokens + is_breach * missed[injected["rule"]])
 
     def too_long(self, loaded: LoadedLibrary, lesson: str) -> str | None:
         """A long skill is meant to be sent as a pointer."""
@@ -168,6 +170,8 @@ class OwnHook(ClaudeCodeHook):
         found = super().reasons(rule._replace(triggers=open_triggers), scoring)
         if Channel.RELEVANCE.is_among(scoring.channels):
             found.append(f"relevance:{scoring.bm25:.2f}")
+        if Channel.CHECK.is_among(scoring.channels):
+            found.append(Channel.CHECK.label)
         return found
 
 

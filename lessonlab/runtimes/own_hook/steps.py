@@ -9,7 +9,7 @@ from lessonlab.hook import moments
 from lessonlab.hook.moments import Moment
 from lessonlab.matching.corpus import Kind, Piece
 from lessonlab.runtimes.claude_code.events import claude_name, selects
-from lessonlab.runtimes.pieces import piece_of
+from lessonlab.runtimes.model import piece_of
 from lessonlab.transcripts.session import (
     Message,
     Outcome,
@@ -153,6 +153,8 @@ def _messages(session: Session | Reading, wiring: Wiring) -> Iterator[tuple[Mess
 
 
 def _after_call(tool: str, call: Part, result: Part) -> Moment:
+    if result.is_own_hold:
+        return Moment("")
     arguments = call.arguments or {}
     if result.failed:
         return moments.failure_moment(arguments, result.text)
