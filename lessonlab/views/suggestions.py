@@ -122,7 +122,9 @@ def pair_view(pair: DuplicatePair) -> RenderableType:
     grid = Table.grid(padding=(0, 3), expand=True)
     grid.add_column(ratio=1, overflow="fold")
     grid.add_column(ratio=1, overflow="fold")
-    grid.add_row(plain(f"Kept: {pair.kept.name}", GOOD), plain(f"Archived: {pair.archived.name}", BAD))
+    grid.add_row(
+        plain(f"Kept: {pair.kept.name}", GOOD), plain(f"Archived: {pair.archived.name}", BAD)
+    )
     grid.add_row(*(heading(lesson.title) for lesson in pair))
     rules = (lesson.section("Rule") or lesson.summary for lesson in pair)
     grid.add_row(*(plain(shorten(rule, _RULE_CHARACTERS, placeholder="…")) for rule in rules))

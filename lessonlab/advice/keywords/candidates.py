@@ -130,6 +130,8 @@ class LessonPhrases:
             is_too_wide = any(quoted.startswith(f"{text} ") for quoted in ruled)
             if text in ruled or text in self._title or not is_too_wide:
                 found.append(Offer(text, PhraseKind.COMMAND, text in ruled))
+        families = (command.name for command in _commands(quoted_by_rule) if " " in command.name)
+        found += [Offer(text, PhraseKind.COMMAND, is_headline=True) for text in families]
         found += [Offer(text, PhraseKind.FLAG) for text in _LONG_FLAG.findall(self.gist)]
         found += [Offer(text, PhraseKind.NAME) for text in self._names()]
         found += [Offer(text, PhraseKind.TERM, text in self._title) for text in self._terms()]

@@ -9,7 +9,7 @@ import numpy as np
 
 from lessonlab.advice.keywords import phrases
 from lessonlab.advice.keywords.candidates import Offer, PhraseKind
-from lessonlab.advice.keywords.evidence import LessonEvidence, LibraryEvidence
+from lessonlab.advice.keywords.evidence import LEAST_PRECISION, LessonEvidence, LibraryEvidence
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.relevance.score import LIKELY_RIGHT
 from lessonlab.replay.searcher import Example, queries_for
@@ -17,7 +17,7 @@ from lessonlab.runtimes.model import Channel
 from lessonlab.study.study import Study
 from lessonlab.text import count
 
-BUDGET = 2.4
+BUDGET = 2.45
 """Lessons matched in an average session, past which an addition is no part of a tidy."""
 _SURE_SESSIONS = 5
 _SURE_RATE = 0.05
@@ -235,10 +235,12 @@ class _GrowingList:
     def _find_offers(self) -> Iterator[Offer]:
         evidence = self.evidence
         # A maintainer who wrote `git push -u origin`, and sees it fire, did not mean any push.
-        firing = [k.lower() for k in evidence.lesson.keywords if evidence.shared.sample.count(k)]
+        working = [k.lower() for k in evidence.lesson.keywords if evidence.shared.sample.count(k)]
+        ruled = (offer.text for offer in evidence.sighted if offer.is_headline)
+        working += [t for t in ruled if (evidence.history.reach(t).precision or 0) >= LIKELY_RIGHT]
         for offer in evidence.sighted:
             is_command = offer.kind is PhraseKind.COMMAND
-            widens = is_command and any(keyword.startswith(offer.text) for keyword in firing)
+            widens = is_command and any(each.startswith(f"{offer.text} ") for each in working)
             if not widens and evidence.is_usable(offer.text):
                 yield offer
 
@@ -254,7 +256,7 @@ class _GrowingList:
         reach = self.evidence.history.reach(offer.text)
         new = reach.first[~np.isin(reach.sessions, self.matched)]
         # What the lesson itself names as its occasion needs less proof from history.
-        bar = self.evidence.least_precision(offer.text) if offer.is_headline else LIKELY_RIGHT
+        bar = LEAST_PRECISION if offer.is_headline else LIKELY_RIGHT
         gain = max(float((new - bar).sum()), 0) + self.count_caught(offer)
         return gain / np.sqrt(len(new) + 1) if gain >= _LEAST_GAIN else 0.0
 

@@ -25,7 +25,7 @@ EVERY_EXAMPLE = -1
 LEAST_SESSIONS = 3
 """Fewer matches than this say nothing, whatever share of a short history they are."""
 _LEAST_RATE = 0.02
-_LEAST_PRECISION = 0.1
+LEAST_PRECISION = 0.1
 _PRECISION_PER_RATE = 0.25
 
 
@@ -149,7 +149,7 @@ class LessonEvidence:
 
     def least_precision(self, phrase: str) -> float:
         """The more sessions a phrase matches, the more it costs, and the better it must be."""
-        return _LEAST_PRECISION + _PRECISION_PER_RATE * self.shared.sample.rate(phrase)
+        return LEAST_PRECISION + _PRECISION_PER_RATE * self.shared.sample.rate(phrase)
 
     def find_matched(self, keywords: Sequence[str]) -> Array:
         """Return the sessions that these keywords match, or the lesson's other triggers."""

@@ -16,8 +16,8 @@ from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.relevance.score import LIKELY_RIGHT
 from lessonlab.replay.searcher import Example
 from lessonlab.runtimes.model import Channel
-from lessonlab.study.precision import value_of
 from lessonlab.scenarios.scoring import Counts
+from lessonlab.study.precision import value_of
 from lessonlab.study.relevance.sampling import surveyed_sessions
 from lessonlab.study.study import Study
 from lessonlab.study.table import BROAD

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -23,7 +24,7 @@ _LEAST_SESSIONS = 5
 
 
 def near_duplicates(study: Study) -> Iterator[Suggestion]:
-    """Suggest merging each two lessons that state one rule. The longer text is the one kept."""
+    """Suggest merging each two lessons that state one rule."""
     lessons = [lesson for lesson in study.library if lesson.name in study.tally.numbers]
     paired: set[str] = set()
     for name, other, similarity in sorted(_alike_pairs(lessons), key=lambda each: -each[2]):
@@ -31,7 +32,7 @@ def near_duplicates(study: Study) -> Iterator[Suggestion]:
             continue
         paired |= {name, other}
         both = (study.library[other], study.library[name])
-        pair = DuplicatePair(*sorted(both, key=lambda lesson: -len(lesson.body)))
+        pair = DuplicatePair(*sorted(both, key=partial(_standing, study), reverse=True))
         message = (
             f"It says much the same as {other} (similarity {similarity:.2f}). A merge gives "
             f"{pair.kept.stem} the triggers of both, and archives {pair.archived.stem}."
@@ -48,6 +49,11 @@ def near_duplicates(study: Study) -> Iterator[Suggestion]:
             action="merge",
             examples=twice.likely_right.examples(study, queries_in(study, name)),
         )
+
+
+def _standing(study: Study, lesson: Lesson) -> tuple[int, int]:
+    """A merge keeps the lesson that is right more often, or else the longer."""
+    return len(hits.lesson_injections(study, lesson.name).likely_right), len(lesson.body)
 
 
 def _alike_pairs(lessons: list[Lesson]) -> Iterator[tuple[str, str, float]]:

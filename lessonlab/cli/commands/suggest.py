@@ -1,7 +1,6 @@
 """`lessonlab suggest`."""
 
 from itertools import islice
-from typing import Self
 
 import click
 from msgspec import Struct
@@ -9,12 +8,12 @@ from rich.console import RenderableType
 
 from lessonlab.advice.suggest.adviser import Adviser
 from lessonlab.advice.suggest.suggestion import Suggestion
-from lessonlab.changes.draft import Draft, Edit
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, all_rows, command
 from lessonlab.cli.shapes.changes import EditJson
 from lessonlab.cli.shapes.edit_effect import GainJson, ImpactJson
 from lessonlab.cli.shapes.lessons import ExampleJson
+from lessonlab.cli.shapes.shape import Shape
 from lessonlab.errors import LabError, did_you_mean
 from lessonlab.text import count
 from lessonlab.views.edit_effect import gain_sentence
@@ -23,12 +22,16 @@ from lessonlab.views.overview import needs
 from lessonlab.views.suggestions import suggestion_view
 
 _SUGGESTIONS_SHOWN = 10
-_SESSIONS_REPLAYED = 30_000
 _HITS_SHOWN = 2
 _HITS_IN_JSON = 3
 
 
-class SuggestionJson(Struct):
+class MergeJson(Struct):
+    kept: str
+    archived: str
+
+
+class SuggestionJson(Shape):
     id: str
     kind: str
     lesson: str
@@ -39,22 +42,19 @@ class SuggestionJson(Struct):
     action: str | None
     examples: list[ExampleJson]
     impact: ImpactJson | None
+    doubt: str | None
+    merge: MergeJson | None
 
-    @classmethod
-    def of(cls, suggestion: Suggestion) -> Self:
-        effect = suggestion.effect
-        return cls(
-            id=suggestion.id,
-            kind=suggestion.kind,
-            lesson=suggestion.lesson,
-            priority=suggestion.priority,
-            message=suggestion.message,
-            gain=GainJson.of(effect) if effect else GainJson(),
-            edit=EditJson.of(suggestion.edit) if suggestion.edit else None,
-            action=suggestion.action,
-            examples=list(map(ExampleJson.of, suggestion.examples[:_HITS_IN_JSON])),
-            impact=ImpactJson.of(effect) if effect and suggestion.edit else None,
-        )
+
+def _suggestion_json(suggestion: Suggestion) -> SuggestionJson:
+    effect = suggestion.effect
+    return SuggestionJson.of(
+        suggestion,
+        gain=effect or GainJson(),
+        examples=suggestion.examples[:_HITS_IN_JSON],
+        impact=effect if suggestion.edit else None,
+        merge=MergeJson(*suggestion.lessons) if suggestion.pair else None,
+    )
 
 
 class SuggestJson(Struct):
@@ -74,17 +74,17 @@ class BriefSuggestionJson(Struct, omit_defaults=True):
     message: str | None = None
     action: str | None = None
 
-    @classmethod
-    def of(cls, suggestion: Suggestion) -> Self:
-        gain = gain_sentence(suggestion.effect) if suggestion.effect else ""
-        brief = cls(suggestion.id, suggestion.kind, suggestion.lesson, gain)
-        if suggestion.edit:
-            brief.add = suggestion.edit.added
-            brief.remove = suggestion.edit.removed
-        else:
-            brief.message = suggestion.message
-            brief.action = suggestion.action
-        return brief
+
+def _brief_json(suggestion: Suggestion) -> BriefSuggestionJson:
+    gain = gain_sentence(suggestion.effect) if suggestion.effect else ""
+    brief = BriefSuggestionJson(suggestion.id, suggestion.kind, suggestion.lesson, gain)
+    if suggestion.edit:
+        brief.add = suggestion.edit.added
+        brief.remove = suggestion.edit.removed
+    else:
+        brief.message = suggestion.message
+        brief.action = suggestion.action
+    return brief
 
 
 class BriefSuggestJson(Struct):
@@ -94,7 +94,7 @@ class BriefSuggestJson(Struct):
 
 @command("suggest", writes=True)
 @click.argument("lessons", nargs=-1)
-@click.option("--apply", multiple=True, metavar="ID", help="Make this suggestion's edit.")
+@click.option("--apply", multiple=True, metavar="ID", help="Make this suggestion's edit or merge.")
 @click.option(
     "--leave", multiple=True, metavar="KEYWORD", help="With --apply: neither add nor remove this."
 )
@@ -129,31 +129,25 @@ def suggest_fixes(
     for given in apply + dismiss + undismiss:
         if given not in by_id:
             raise LabError(f"No suggestion has the id {given!r}. List them with the same options.")
-    edits = _edits_of([by_id[given] for given in apply], leave)
+    taken = _take([by_id[given] for given in apply], leave)
     if not call.dry_run:
         for given in dismiss + undismiss:
             workbench.dismiss(by_id[given].key, dismissed=given in dismiss)
-    if edits:
-        call.write(workbench.saving(Draft().plus(edits)))
+    if taken:
+        verb = "Merge" if all(each.pair for each in taken) else "Edit"
+        call.write(workbench.taking(taken, verb))
         return
 
     listed = list(by_id.values())
     if not everything:
         dismissed = workbench.dismissed()
         listed = [one for one in listed if not one.is_note and one.key not in dismissed]
-        limit = limit or _default_limit(call, brief=brief)
+        if brief or not call.as_json:
+            limit = limit or _SUGGESTIONS_SHOWN
     wanted = {suggestion.key for suggestion in listed}
     ranked = (suggestion for suggestion in adviser.rank() if suggestion.key in wanted)
     shown = list(islice(ranked, len(listed[:limit])))
     _list(call, shown, more=len(listed) - len(shown), brief=brief)
-
-
-def _default_limit(call: Invocation, *, brief: bool) -> int:
-    """Return ten, or for full JSON as many as can be replayed in a few seconds."""
-    if brief or not call.as_json:
-        return _SUGGESTIONS_SHOWN
-    affordable = _SESSIONS_REPLAYED // max(len(call.study.history.sessions), 1)
-    return max(affordable, _SUGGESTIONS_SHOWN)
 
 
 def _list(call: Invocation, shown: list[Suggestion], *, more: int, brief: bool) -> None:
@@ -162,29 +156,30 @@ def _list(call: Invocation, shown: list[Suggestion], *, more: int, brief: bool) 
         if more:
             summary += f" --limit {len(shown) + more} shows {more:,} more."
         if any(suggestion.is_safe for suggestion in shown):
-            summary += " `lessonlab tidy` drafts all the safe fixes at once."
+            summary += " `lessonlab tidy` lists the fixes as a checklist."
         hits_shown = 0 if brief else _HITS_SHOWN
         views = (suggestion_view(suggestion, hits_shown) for suggestion in shown)
         return sections(*views, heading(summary), notes(needs(call.study), WARN))
 
     if brief:
-        call.reply(BriefSuggestJson(list(map(BriefSuggestionJson.of, shown)), more), view)
+        call.reply(BriefSuggestJson(list(map(_brief_json, shown)), more), view)
     else:
-        call.reply(SuggestJson(list(map(SuggestionJson.of, shown)), more), view)
+        call.reply(SuggestJson(list(map(_suggestion_json, shown)), more), view)
 
 
-def _edits_of(suggestions: list[Suggestion], left: Texts) -> list[Edit]:
+def _take(suggestions: list[Suggestion], left: Texts) -> list[Suggestion]:
     proposed = set()
     for suggestion in suggestions:
-        if suggestion.edit is None:
+        if not suggestion.can_apply:
             raise LabError(
                 f"The suggestion {suggestion.id} has no edit. Try `{suggestion.command}`."
             )
-        proposed.update(suggestion.edit.added + suggestion.edit.removed)
+        if suggestion.edit:
+            proposed.update(suggestion.edit.added + suggestion.edit.removed)
     for item in left:
         if item not in proposed:
             raise LabError(
                 f"No suggestion given to --apply adds or removes {item!r}."
                 f"{did_you_mean(item, proposed)}"
             )
-    return [edit for suggestion in suggestions for edit in suggestion.leaving(left).edits]
+    return [each.leaving(left) if each.edit else each for each in suggestions]

@@ -1,48 +1,44 @@
 """`lessonlab tidy` and `tune`."""
 
-from typing import Any, Self
+from functools import partial
+from typing import Any
 
 import click
 from msgspec import Struct
-from msgspec.structs import replace
 from rich.console import RenderableType
 
 from lessonlab.advice.edit.effect import EditEffect
 from lessonlab.advice.suggest.suggestion import Suggestion
-from lessonlab.advice.suggest.tidy import Tidying, tidy
-from lessonlab.advice.suggest.tune import Tuning, tune
-from lessonlab.changes.change import Change
+from lessonlab.advice.suggest.tidy import Checklist
+from lessonlab.advice.suggest.tune import tune
+from lessonlab.changes.draft import Draft
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, command
 from lessonlab.cli.shapes.changes import EditJson
 from lessonlab.cli.shapes.edit_effect import GainJson, ImpactJson, ScoreJson
+from lessonlab.cli.shapes.lessons import ExampleJson
+from lessonlab.cli.shapes.shape import Shape
 from lessonlab.errors import LabError
 from lessonlab.scenarios.scoring import Scores
 from lessonlab.study.precision import value_of
+from lessonlab.study.study import Study
 from lessonlab.study.summary import ReplaySummary
-from lessonlab.text import count
 from lessonlab.views.elements import plain, sections
-from lessonlab.views.tidy import tidying_summary, tidying_view, tuning_view
+from lessonlab.views.tidy import checklist_view, net_effect_view, tuning_view
+
+_HINT = (
+    "--apply writes the ticked lines, and one undo takes them back. "
+    "--take ID and --leave ID change a tick, and --all ticks every line."
+)
 
 
-class LibraryFiguresJson(Struct):
+class LibraryFiguresJson(Shape):
     injections_per_session: float | None
     tokens_per_session: float | None
     estimated_precision: float | None
     likely_right: int
     overlap_share: float | None
     scenarios: ScoreJson | None
-
-    @classmethod
-    def of(cls, summary: ReplaySummary, scores: Scores) -> Self:
-        return cls(
-            injections_per_session=summary.injections_per_session,
-            tokens_per_session=summary.tokens_per_session,
-            estimated_precision=value_of(summary.precision),
-            likely_right=summary.likely_right,
-            overlap_share=summary.overlap_share,
-            scenarios=ScoreJson.of(scores.totals) if scores.results else None,
-        )
 
 
 class TidyFiguresJson(Struct):
@@ -51,15 +47,17 @@ class TidyFiguresJson(Struct):
     after: LibraryFiguresJson
     gain: GainJson
 
-    @classmethod
-    def of(cls, effect: EditEffect, **subclass_fields: Any) -> Self:
-        return cls(
-            sessions=effect.before.sessions,
-            before=LibraryFiguresJson.of(effect.before, effect.scenarios.before),
-            after=LibraryFiguresJson.of(effect.after, effect.scenarios.after),
-            gain=GainJson.of(effect),
-            **subclass_fields,
-        )
+
+class LineJson(Shape):
+    id: str
+    ticked: bool
+    kind: str
+    lesson: str
+    message: str
+    edit: EditJson | None
+    doubt: str | None
+    comment: str | None
+    examples: list[ExampleJson]
 
 
 class RepairJson(Struct):
@@ -74,6 +72,7 @@ class TidiedLessonJson(Struct):
 
 
 class TidyJson(TidyFiguresJson):
+    lines: list[LineJson]
     repairs: list[RepairJson]
     lessons: list[TidiedLessonJson]
     left: list[str]
@@ -84,61 +83,93 @@ class BriefTidyJson(TidyFiguresJson):
     written: bool
 
 
-def _as_json(tidying: Tidying) -> TidyJson:
-    fixes = tidying.fixes
-    edits = filter(None, (fixes.draft.list_edit(name, "keywords") for name in fixes.draft.lessons))
-    return TidyJson.of(
-        tidying.effect,
-        repairs=[RepairJson(finding.file, finding.code) for finding in fixes.repairs],
-        lessons=[
-            TidiedLessonJson(edit.lesson, list(edit.after), EditJson.of(edit)) for edit in edits
+def _figures_of(effect: EditEffect) -> dict[str, Any]:
+    def side(summary: ReplaySummary, scores: Scores) -> LibraryFiguresJson:
+        precision = value_of(summary.precision)
+        totals = scores.totals if scores.results else None
+        return LibraryFiguresJson.of(summary, estimated_precision=precision, scenarios=totals)
+
+    return {
+        "sessions": effect.before.sessions,
+        "before": side(effect.before, effect.scenarios.before),
+        "after": side(effect.after, effect.scenarios.after),
+        "gain": GainJson.of(effect),
+    }
+
+
+def _checklist_json(checklist: Checklist, ticks: set[str]) -> TidyJson:
+    taken = checklist.select(ticks)
+    draft = Draft().plus(edit for line in taken for edit in line.edits)
+    edits = filter(None, (draft.list_edit(name, "keywords") for name in draft.lessons))
+    return TidyJson(
+        **_figures_of(checklist.measure(ticks)),
+        lines=[
+            LineJson.of(
+                line,
+                ticked=line.id in ticks,
+                comment=line.comment or None,
+                examples=line.examples[:1],
+            )
+            for line in checklist.lines
         ],
-        left=sorted(suggestion.lesson for suggestion in fixes.left),
+        repairs=[RepairJson(each.file, each.code) for line in taken for each in line.findings],
+        lessons=[TidiedLessonJson(e.lesson, list(e.after), EditJson.of(e)) for e in edits],
+        left=sorted({line.lesson for line in checklist.lines if line.id not in ticks}),
     )
 
 
-@command("tidy", writes=True)
-@click.option("--apply", is_flag=True, help="Write the fixes.")
-@click.option("--all", is_flag=True, expose_value=False, help="Take every fix on offer.")
-@click.option("--brief", is_flag=True, help="Show only the before-and-after.")
-def tidy_library(call: Invocation, apply: bool, brief: bool) -> None:
-    """Make all the safe repairs and keyword fixes, as one change.
-
-    \b
-    lessonlab tidy
-    lessonlab tidy --apply
-    """
+def _study_with_scenarios(call: Invocation) -> Study:
+    """Return the study. A broken scenario file is an error, since it would guard nothing."""
     study = call.study
     if study.suite.files.problems:
         raise LabError("\n".join(map(str, study.suite.files.problems)))
     call.note(study.scenario_problems)
-    tidying = tidy(study)
+    return study
+
+
+@command("tidy", writes=True)
+@click.option("--apply", is_flag=True, help="Write the ticked lines.")
+@click.option("--all", "everything", is_flag=True, help="Tick every line.")
+@click.option("--take", multiple=True, metavar="ID", help="Tick this line.")
+@click.option("--leave", multiple=True, metavar="ID", help="Untick this line.")
+@click.option("--brief", is_flag=True, help="Show only the before-and-after.")
+def tidy_library(
+    call: Invocation, apply: bool, everything: bool, take: Texts, leave: Texts, brief: bool
+) -> None:
+    """List the fixes as a checklist with the safe ones ticked, and make them as one change.
+
+    \b
+    lessonlab tidy
+    lessonlab tidy --apply --take ID --leave ID
+    """
+    workbench = call.workbench
+    checklist = Checklist(_study_with_scenarios(call), workbench.dismissed())
+    every = {line.id for line in checklist.lines}
+    for given in take + leave:
+        if given not in every:
+            raise LabError(f"No line has the id {given!r}. List them with the same options.")
+    ticks = (every if everything else {*checklist.ticked, *take}) - set(leave)
+    taken = checklist.select(ticks)
+    effect = checklist.measure(ticks)
+    summary = partial(net_effect_view, checklist, ticks, effect)
 
     def preview() -> RenderableType:
-        hint = plain("--apply writes them, and one undo takes them back.")
-        return sections(tidying_view(tidying), hint if tidying.fixes.draft else None)
+        hint = plain(_HINT) if every else None
+        return sections(checklist_view(checklist, ticks), summary(), hint)
 
     if brief:
-        _briefly(call, tidying, write=apply and not call.dry_run and bool(tidying.fixes.draft))
+        written = apply and not call.dry_run and bool(taken)
+        outcome = "Nothing was written."
+        if written:
+            call.note(workbench.commit(workbench.taking(taken, "Tidy")).notes)
+            outcome = "Done. `lessonlab undo` takes it back."
+        changed = len({name for line in taken for name in line.lessons})
+        reply = BriefTidyJson(**_figures_of(effect), changed_lessons=changed, written=written)
+        call.reply(reply, lambda: sections(summary(), plain(outcome)))
     elif apply:
-        call.write(_change(call, tidying), _as_json(tidying), lambda: tidying_summary(tidying))
+        call.write(workbench.taking(taken, "Tidy"), _checklist_json(checklist, ticks), summary)
     else:
-        call.reply(_as_json(tidying), preview)
-
-
-def _change(call: Invocation, tidying: Tidying) -> Change:
-    title = f"Tidy {count(len(tidying.fixes.draft.lessons), 'lesson')}"
-    return replace(call.workbench.saving(tidying.fixes.draft), title=title)
-
-
-def _briefly(call: Invocation, tidying: Tidying, *, write: bool) -> None:
-    outcome = "Nothing was written."
-    if write:
-        call.note(call.workbench.commit(_change(call, tidying)).notes)
-        outcome = "Done. `lessonlab undo` takes it back."
-    changed = len(tidying.fixes.draft.lessons)
-    reply = BriefTidyJson.of(tidying.effect, changed_lessons=changed, written=write)
-    call.reply(reply, lambda: sections(tidying_summary(tidying), plain(outcome)))
+        call.reply(_checklist_json(checklist, ticks), preview)
 
 
 class TunedLessonJson(ImpactJson):
@@ -160,24 +191,13 @@ def _tuned_lesson(suggestion: Suggestion) -> TunedLessonJson:
     )
 
 
-class TuneJson(Struct):
+class TuneJson(Shape):
     before: ScoreJson
     cross_validated: ScoreJson
     folds: int
     lessons: list[TunedLessonJson]
     left_alone: dict[str, str]
     refusal: str | None
-
-    @classmethod
-    def of(cls, tuning: Tuning) -> Self:
-        return cls(
-            before=ScoreJson.of(tuning.before),
-            cross_validated=ScoreJson.of(tuning.cross_validated),
-            folds=tuning.folds,
-            lessons=list(map(_tuned_lesson, tuning.suggestions)),
-            left_alone=tuning.left_alone,
-            refusal=tuning.refusal,
-        )
 
 
 @command("tune", writes=True)
@@ -190,10 +210,7 @@ def tune_keywords(call: Invocation, lessons: Texts, apply: bool) -> None:
     lessonlab tune
     lessonlab tune commit-message-format --apply
     """
-    study = call.study
-    if study.suite.files.problems:
-        raise LabError("\n".join(map(str, study.suite.files.problems)))
-    call.note(study.scenario_problems)
+    study = _study_with_scenarios(call)
     tuning = tune(study, call.workbench.find(lessons) or list(study.library))
 
     def view() -> RenderableType:
@@ -202,8 +219,8 @@ def tune_keywords(call: Invocation, lessons: Texts, apply: bool) -> None:
 
     if apply and tuning.refusal:
         raise LabError(f"{tuning.refusal} Nothing was written. Tune fewer lessons at a time.")
+    reply = TuneJson.of(tuning, lessons=list(map(_tuned_lesson, tuning.suggestions)))
     if apply:
-        change = call.workbench.saving(tuning.draft)
-        call.write(change, TuneJson.of(tuning), view)
+        call.write(call.workbench.taking(tuning.suggestions), reply, view)
     else:
-        call.reply(TuneJson.of(tuning), view)
+        call.reply(reply, view)

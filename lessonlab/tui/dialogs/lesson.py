@@ -6,7 +6,6 @@ from rich.text import Text
 from textual.suggester import SuggestFromList
 
 from lessonlab.advice.suggest.suggestion import Suggestion
-from lessonlab.views.suggestions import pair_view
 from lessonlab.changes.change import Change
 from lessonlab.lessons.lesson import stem_of
 from lessonlab.outcomes.effects import in_a_sentence
@@ -17,6 +16,7 @@ from lessonlab.tui.messages import ShowLesson
 from lessonlab.tui.widgets.basic import Field
 from lessonlab.tui.widgets.text_box import TextBox
 from lessonlab.views.elements import QUIET, heading, plain, stack
+from lessonlab.views.suggestions import pair_view
 from lessonlab.workbench import SOUL, Created, default_section, titled
 
 _EVIDENCE_SHOWN = 8
