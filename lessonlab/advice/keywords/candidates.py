@@ -44,6 +44,8 @@ _ERROR_LINE = re.compile(r"(?im)^.*?\b(?:\w*error|fatal|bash): (.+)")
 _VARIABLE_PART = re.compile(r"""\S*[/<>{}$*=…]\S*|\.\.\.|(?<!\w)['"][^'"]*['"]|[:,.!] |[()\[\]]""")
 _LOOKING_AROUND = ("git status", "git log", "git diff", "git branch", "git show", "ls -la")
 """Agents run these before work of any kind, so they mark no lesson's occasion but their own."""
+_READING_ONLY = (" list", " status", " diff", " log")
+"""Nor do these subcommands, with any option."""
 _NO_PART_OF_A_TERM = FILLERS | {"correct", "wrong", "good", "bad", "example", "foo", "bar", "first"}
 
 
@@ -131,7 +133,7 @@ class LessonPhrases:
             if text in ruled or text in self._title or not is_too_wide:
                 found.append(Offer(text, PhraseKind.COMMAND, text in ruled))
         families = (command.name for command in _commands(quoted_by_rule) if " " in command.name)
-        found += [Offer(text, PhraseKind.COMMAND, is_headline=True) for text in families]
+        found += [Offer(text, PhraseKind.COMMAND, True) for text in filter(self._is_central, families)]
         found += [Offer(text, PhraseKind.FLAG) for text in _LONG_FLAG.findall(self.gist)]
         found += [Offer(text, PhraseKind.NAME) for text in self._names()]
         found += [Offer(text, PhraseKind.TERM, text in self._title) for text in self._terms()]
@@ -151,7 +153,7 @@ class LessonPhrases:
             return True
         is_run = any(command.name.partition(" ")[0] == program for command in self._commands)
         is_named = not self.subject.isdisjoint(phrases.content_stems(text))
-        return (is_run or is_named) if action else (is_run and is_named)
+        return is_named or (is_run and bool(action))
 
     @cached_property
     def _ruling(self) -> str:
@@ -190,11 +192,12 @@ class LessonPhrases:
 
     def _is_central(self, command: str) -> bool:
         """Whether the title names a command's family, or the gist quotes or describes it."""
+        action = phrases.content_stems(command.partition(" ")[2])
+        name = command.partition(" -")[0]
+        if command in _LOOKING_AROUND or name.endswith(_READING_ONLY):
+            return action <= self.subject
         if " ".join(command.split()[:2]) in self._title:
             return True
-        if command in _LOOKING_AROUND:
-            return phrases.content_stems(command.partition(" ")[2]) <= self.subject
-        action = phrases.content_stems(command.partition(" ")[2])
         if action <= self._gist_stems and not action.isdisjoint(self.subject):
             return True
         return bool(re.search(rf"{re.escape(command)}(?![-\w])", self.gist))

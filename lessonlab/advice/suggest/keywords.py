@@ -43,7 +43,7 @@ def gather_by_lesson(study: Study, lines: Sequence[Suggestion]) -> Iterator[Sugg
     """Make one suggestion of each lesson's keywords: the ticked ones, or else the arguable ones."""
     by_lesson: dict[str, list[Suggestion]] = defaultdict(list)
     for line in lines:
-        if not any(each.is_defended or each.is_shared for each in line.keywords.values()):
+        if all(map(_is_worth_suggesting, line.keywords.values())):
             by_lesson[line.lesson].append(line)
     for own in by_lesson.values():
         taken = [line for line in own if line.is_safe] or own
@@ -51,6 +51,11 @@ def gather_by_lesson(study: Study, lines: Sequence[Suggestion]) -> Iterator[Sugg
         first = taken[0]
         suggestion = suggest_edit(study, keywords)
         yield replace(suggestion, repairs=first.repairs, is_safe=first.is_safe, doubt=first.doubt)
+
+
+def _is_worth_suggesting(keyword: Keyword) -> bool:
+    looks_wrong = keyword.is_added and (keyword.figures.precision or 1) < LIKELY_RIGHT
+    return not (looks_wrong or keyword.is_defended or keyword.is_shared)
 
 
 def suggest_edit(study: Study, keywords: Sequence[Keyword]) -> Suggestion:
