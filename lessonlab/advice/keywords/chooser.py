@@ -105,7 +105,10 @@ class Chooser:
             proposals += narrowing
             lists.append(_GrowingList(evidence, apply_to(evidence.lesson.keywords, narrowing)))
         room = BUDGET * self._shared.sample.size - sum(len(each.matched) for each in lists)
-        return _give_each_phrase_once(proposals) + _extend(lists, room)
+        by_lesson: dict[str, list[Keyword]] = defaultdict(list)
+        for proposal in _give_each_phrase_once(proposals) + _extend(lists, room):
+            by_lesson[proposal.lesson].append(proposal)
+        return [p for each in found for p in keep_a_keyword(each.lesson, by_lesson[each.lesson.name])]
 
     def additions(self, lesson: Lesson, keywords: Sequence[str]) -> list[Keyword]:
         """Return keywords for the moments where the lesson belongs and these do not fire."""
@@ -162,17 +165,34 @@ def _narrow(evidence: LessonEvidence) -> list[Keyword]:
     ]
     narrower = [] if evidence.is_labelled_wrong else _replace(evidence, removals, kept)
     staying = kept + [each.text for each in narrower if not each.doubt]
-    if removals and not staying:  # A lesson keeps a keyword.
-        rarest = min(removals, key=lambda each: (not each.is_defended, each.figures.sessions))
-        removals.remove(rarest)
-        staying.append(rarest.text)
-        narrower = [each for each in narrower if not covers(staying, each.text)]
+    if removals and not staying:
+        last = min(removals, key=lambda each: (not each.is_defended, each.figures.sessions))
+        removals.remove(last)
+        if _has_successor(evidence):
+            removals.append(replace(last, doubt=last.doubt or "It is the lesson's last keyword."))
+        else:
+            staying.append(last.text)
+            narrower = [each for each in narrower if not covers(staying, each.text)]
     for number, removal in enumerate(removals):
         is_lost = evidence.right_hits(removal.text) & ~evidence.right_hits(*staying)
         if is_lost and not removal.is_defended:
             doubt = "A scenario or label that is right would be missed."
             removals[number] = replace(removal, doubt=doubt, is_defended=True)
     return removals + narrower
+
+
+def _has_successor(evidence: LessonEvidence) -> bool:
+    usable = filter(evidence.is_usable, (offer.text for offer in evidence.sighted))
+    return any((evidence.history.reach(text).precision or 0) >= LIKELY_RIGHT for text in usable)
+
+
+def keep_a_keyword(lesson: Lesson, proposals: list[Keyword]) -> list[Keyword]:
+    """Drop the removal of a lesson's last keyword, unless something takes its place."""
+    if apply_to(lesson.keywords, (each for each in proposals if not each.is_past_budget)):
+        return proposals
+    removals = [each for each in proposals if not each.is_added]
+    last = min(removals, key=lambda each: (not each.doubt, each.figures.sessions), default=None)
+    return [each for each in proposals if each is not last]
 
 
 def _propose_removal(evidence: LessonEvidence, keyword: str, fault: str) -> Keyword:

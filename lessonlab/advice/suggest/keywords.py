@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, zip_longest
 
-from lessonlab.advice.keywords.chooser import Keyword
+from lessonlab.advice.keywords.chooser import Keyword, keep_a_keyword
 from lessonlab.advice.keywords.comments import find_comments
 from lessonlab.advice.keywords.evidence import LEAST_SESSIONS
 from lessonlab.advice.session_matches import queries_in
@@ -40,17 +40,21 @@ def suggest_keyword(study: Study, keyword: Keyword) -> Suggestion:
 
 
 def gather_by_lesson(study: Study, lines: Sequence[Suggestion]) -> Iterator[Suggestion]:
-    """Make one suggestion of each lesson's keywords: the ticked ones, or else the arguable ones."""
+    """Make one suggestion of each lesson's keywords, less those that only the checklist offers."""
     by_lesson: dict[str, list[Suggestion]] = defaultdict(list)
     for line in lines:
-        if all(map(_is_worth_suggesting, line.keywords.values())):
-            by_lesson[line.lesson].append(line)
-    for own in by_lesson.values():
-        taken = [line for line in own if line.is_safe] or own
-        keywords = [keyword for line in taken for keyword in line.keywords.values()]
-        first = taken[0]
-        suggestion = suggest_edit(study, keywords)
-        yield replace(suggestion, repairs=first.repairs, is_safe=first.is_safe, doubt=first.doubt)
+        by_lesson[line.lesson].append(line)
+    for name, own in by_lesson.items():
+        offered = [replace(line.keywords[line.subject], doubt=line.doubt) for line in own]
+        worthy = list(filter(_is_worth_suggesting, offered))
+        if keywords := keep_a_keyword(study.library[name], worthy):
+            doubts = [f"“{each.text}”: {each.doubt}" for each in keywords if each.doubt]
+            yield replace(
+                suggest_edit(study, keywords),
+                repairs=own[0].repairs,
+                is_safe=not doubts,
+                doubt=" ".join(doubts) or None,
+            )
 
 
 def _is_worth_suggesting(keyword: Keyword) -> bool:

@@ -58,4 +58,4 @@ def with_chooser(root, files, ask, runtime="gptme"):
 
 
 def proposals(root, files, runtime="gptme"):
-    return with_chooser(root, files, Chooser.proposals, runtime)
+    return with_chooser(root, files, Chooser.propose, runtime)

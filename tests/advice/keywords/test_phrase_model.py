@@ -1,19 +1,15 @@
-"""The fitted weights, judged on scenarios that they were not fitted on."""
+"""The estimates of how a phrase will do, judged on scenarios that played no part in them."""
 
-import math
-import runpy
 import shutil
 from pathlib import Path
 
 import pytest
 import yaml
 
-from lessonlab.advice.keywords import fitted
 from lessonlab.advice.keywords.phrase_model import Prediction, Traits, best_together, predict
 from tests.cli.runner import Lab, scenarios
 
 REPOSITORY = Path(__file__).parents[3]
-WEIGHTS = {"right": fitted.RIGHT, "wrong": fitted.WRONG}
 
 
 @pytest.fixture
@@ -25,29 +21,6 @@ def lab(root):
     return Lab(root, scenarios(*related, *unrelated), "gptme")
 
 
-def log_loss(rows, outcome, weights):
-    total = 0.0
-    for row in rows:
-        hits, trials = getattr(row, outcome)
-        log_odds = sum(weight * row.features[name] for name, weight in weights.items())
-        total += trials * math.log1p(math.exp(log_odds)) - hits * log_odds
-    return total
-
-
-@pytest.mark.parametrize("outcome", WEIGHTS)
-def test_each_weight_predicts_held_out_hits_better_than_its_opposite(lab, outcome):
-    script = runpy.run_path(str(REPOSITORY / "scripts/fit_keywords.py"))
-    rows = list(script["rows_of"](lab.root))
-    weights = WEIGHTS[outcome]
-    loss = log_loss(rows, outcome, weights)
-    better_flipped = [
-        name
-        for name, weight in weights.items()
-        if log_loss(rows, outcome, weights | {name: -weight}) <= loss
-    ]
-    assert not better_flipped
-
-
 def test_tuning_does_better_on_held_out_scenarios_than_the_lessons_own_keywords(lab):
     tuned = lab.json("tune")
     assert tuned["cross_validated"]["f1"] > tuned["before"]["f1"]
@@ -55,7 +28,7 @@ def test_tuning_does_better_on_held_out_scenarios_than_the_lessons_own_keywords(
 
 
 def traits(text, right_hits, wrong_hits=0):
-    return Traits(text, right_hits, wrong_hits, 3, True, True, False, True, True, 0.0)
+    return Traits(text, right_hits, wrong_hits, 3, True, True, False, 0.0, 0.0)
 
 
 def test_with_many_examples_the_counts_outweigh_the_model():

@@ -46,6 +46,6 @@ kiln fire shelf2 && git status
         "door interlock failed": PhraseKind.ERROR,
         "kiln fire --slow-ramp": PhraseKind.COMMAND,
         "--slow-ramp": PhraseKind.FLAG,
-        "kiln": PhraseKind.NAME,
+        "kiln fire": PhraseKind.COMMAND,
         "glaze load": PhraseKind.TERM,
     }
