@@ -40,7 +40,7 @@ def test_suggest_keywords_and_tidy_print_the_same_numbers(tmp_path, runtime):
     gain = suggestion["gain"]
     assert (gain["sessions_won"], gain["sessions_lost"]) == (3, 1)
 
-    tidied = lab.json("tidy")
+    tidied = lab.json("tidy", "--all")
     assert [row["edit"] for row in tidied["lessons"]] == [suggestion["edit"]]
     assert tidied["gain"] == gain
 

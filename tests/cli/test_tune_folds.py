@@ -15,7 +15,9 @@ PHRASES = [
 def tuned(root, texts):
     """The F1 that `tune` foresees, and the F1 on the same scenarios once it is applied."""
     signs = "\n".join(f"- The log says `{phrase}`." for phrase in PHRASES)
-    lesson = titled("Kiln", "thermal ingress", body=f"## Rule\nLet it cool.\n\n## Detection\n{signs}")
+    lesson = titled(
+        "Kiln", "thermal ingress", body=f"## Rule\nLet it cool.\n\n## Detection\n{signs}"
+    )
     labelled = scenarios(*((text, ["kiln"]) for text in texts), ("Tidy a shelf.", []))
     lab = Lab(root, {"lessons/kiln.md": lesson} | labelled | sessions(*chatter(10)), "gptme")
     foreseen = lab.json("tune", "--apply")["cross_validated"]["f1"]

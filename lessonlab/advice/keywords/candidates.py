@@ -133,7 +133,9 @@ class LessonPhrases:
             if text in ruled or text in self._title or not is_too_wide:
                 found.append(Offer(text, PhraseKind.COMMAND, text in ruled))
         families = (command.name for command in _commands(quoted_by_rule) if " " in command.name)
-        found += [Offer(text, PhraseKind.COMMAND, True) for text in filter(self._is_central, families)]
+        found += [
+            Offer(text, PhraseKind.COMMAND, True) for text in filter(self._is_central, families)
+        ]
         found += [Offer(text, PhraseKind.FLAG) for text in _LONG_FLAG.findall(self.gist)]
         found += [Offer(text, PhraseKind.NAME) for text in self._names()]
         found += [Offer(text, PhraseKind.TERM, text in self._title) for text in self._terms()]

@@ -108,7 +108,9 @@ class Chooser:
         by_lesson: dict[str, list[Keyword]] = defaultdict(list)
         for proposal in _give_each_phrase_once(proposals) + _extend(lists, room):
             by_lesson[proposal.lesson].append(proposal)
-        return [p for each in found for p in keep_a_keyword(each.lesson, by_lesson[each.lesson.name])]
+        return [
+            p for each in found for p in keep_a_keyword(each.lesson, by_lesson[each.lesson.name])
+        ]
 
     def additions(self, lesson: Lesson, keywords: Sequence[str]) -> list[Keyword]:
         """Return keywords for the moments where the lesson belongs and these do not fire."""
@@ -116,7 +118,7 @@ class Chooser:
             return []
         if self._last_edited is None or self._last_edited.lesson is not lesson:
             self._last_edited = LessonEvidence(self._shared, lesson)
-        self._shared.sample.search(offer.text for offer in self._last_edited.sighted)
+        self.search(offer.text for offer in self._last_edited.offers)
         return _extend([_GrowingList(self._last_edited, keywords)], np.inf)
 
 

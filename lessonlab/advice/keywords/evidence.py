@@ -15,6 +15,7 @@ from lessonlab.advice.keywords.sample import HistorySample, RelevantMoments
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.corpus import Array
 from lessonlab.matching.hits import Matches
+from lessonlab.matching.relevance.score import LIKELY_RIGHT
 from lessonlab.matching.search import matches
 from lessonlab.runtimes.model import Channel
 from lessonlab.study.study import Study
@@ -88,15 +89,16 @@ class LessonEvidence:
         return RelevantMoments(self.shared.sample, relevance, self.lesson.name, commands)
 
     def right_hits(self, *keywords: str) -> int:
-        return self.shared.find_examples(*keywords) & self.right
+        return self.right and self.shared.find_examples(*keywords) & self.right
 
     def wrong_hits(self, *keywords: str) -> int:
         return self.shared.find_examples(*keywords) & self.wrong
 
     @property
     def is_labelled_wrong(self) -> bool:
-        labels = self.shared.labels
-        return (self._forbidding & labels).bit_count() > (self.right & labels).bit_count()
+        """Whether its labels are mostly wrong. Two right ones put the fault with a keyword."""
+        right = (self.right & self.shared.labels).bit_count()
+        return right < min((self._forbidding & self.shared.labels).bit_count(), 2)
 
     # Its keywords
 
@@ -149,7 +151,8 @@ class LessonEvidence:
 
     def least_precision(self, phrase: str) -> float:
         """The more sessions a phrase matches, the more it costs, and the better it must be."""
-        return LEAST_PRECISION + _PRECISION_PER_RATE * self.shared.sample.rate(phrase)
+        least = LEAST_PRECISION + _PRECISION_PER_RATE * self.shared.sample.rate(phrase)
+        return max(least, LIKELY_RIGHT) if self.is_routine(phrase) else least
 
     def find_matched(self, keywords: Sequence[str]) -> Array:
         """Return the sessions that these keywords match, or the lesson's other triggers."""
@@ -193,6 +196,10 @@ class LessonEvidence:
 
         Only an error counts in a tool's output, which is mostly the contents of files.
         """
+        if self.right:
+            self.shared.find_examples(*(offer.text for offer in self.offers))
+        elif not any(self.shared.sample.count(offer.text) for offer in self.offers):
+            return []  # Scoring history for a lesson is the slow part.
         passages = self.history.passages()
         said = "\n".join(passage.said for passage in passages)
         seen = "\n".join(passage.seen for passage in passages)
@@ -207,7 +214,4 @@ class LessonEvidence:
                 return False
             return offer.text in said or (offer.kind is PhraseKind.ERROR and offer.text in seen)
 
-        if not self.right:
-            return list(filter(is_in_history, self.offers))
-        self.shared.find_examples(*(offer.text for offer in self.offers))
         return [o for o in self.offers if self.right_hits(o.text) or is_in_history(o)]

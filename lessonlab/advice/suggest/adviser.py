@@ -34,6 +34,7 @@ class _Place(NamedTuple):
     """A suggestion's place in the ranking. The least comes first."""
 
     is_note: bool
+    is_put_off: bool
     is_harmless: bool
     cost: int
     number: int
@@ -71,29 +72,37 @@ class Adviser:
         yield from firing_together(study, lessons)
         yield from runtime_faults(study)
 
-    def rank(self) -> Iterator[Suggestion]:
-        """Yield the suggestions measured, the most worth first, after any harm shown by a trial.
+    def rank(self, most_replays: int | None = None) -> Iterator[Suggestion]:
+        """Yield the suggestions, the most worth first, after any harm shown by a trial.
 
-        Measuring takes a replay, so each waits at its promise until it reaches the head.
+        Measuring takes a replay, so each waits at its promise until it reaches the head. Past
+        `most_replays`, the edits that promise least come last, and are not measured.
         """
         found = list(self.suggestions)
         for number, suggestion in enumerate(found):
             if suggestion.action == "hook":  # They share one effect, and so stay together.
                 found[number] = replace(suggestion, effect=self._hook_effect)
-        queue = [_place(suggestion, number) for number, suggestion in enumerate(found)]
+        queue = sorted(_place(suggestion, number) for number, suggestion in enumerate(found))
+        edits = [place.number for place in queue if found[place.number].can_apply]
+        put_off = set(edits[most_replays:]) if most_replays else set()
+        queue = [place._replace(is_put_off=place.number in put_off) for place in queue]
         heapq.heapify(queue)
         measured: set[int] = set()
         priority = 0
         while queue:
             number = heapq.heappop(queue).number
-            if number in measured:
+            if number in measured or number in put_off:
                 priority += 1
                 yield replace(found[number], priority=priority)
                 continue
             self._study.progress("Replaying the suggestions", len(measured), len(found))
             measured.add(number)
-            found[number] = replace(found[number], effect=self._measure(found[number]))
+            found[number] = self.measure(found[number])
             heapq.heappush(queue, _place(found[number], number))
+
+    def measure(self, suggestion: Suggestion) -> Suggestion:
+        """Return a suggestion with its effect."""
+        return replace(suggestion, effect=suggestion.effect or self._measure(suggestion))
 
     def _measure(self, suggestion: Suggestion) -> EditEffect | None:
         """Replay the step that a suggestion names, if that changes anything by itself."""
@@ -136,7 +145,7 @@ def worth_of(effect: EditEffect) -> int:
 
 def _place(suggestion: Suggestion, number: int) -> _Place:
     worth = worth_of(suggestion.effect) if suggestion.effect else suggestion.promise
-    return _Place(suggestion.is_note, suggestion.kind != "harmful", -worth, number)
+    return _Place(suggestion.is_note, False, suggestion.kind != "harmful", -worth, number)
 
 
 def _without_repeats(suggestions: list[Suggestion]) -> Iterable[Suggestion]:

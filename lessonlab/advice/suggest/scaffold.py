@@ -1,7 +1,7 @@
 """Keywords that fire on what every session is told, and on little else."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +11,7 @@ from lessonlab.advice.suggest import hits
 from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.changes.draft import ListEdit
 from lessonlab.lessons.lesson import Lesson
+from lessonlab.matching.corpus import Array
 from lessonlab.replay.searcher import Example, Queries, queries_for
 from lessonlab.runtimes.model import Channel
 from lessonlab.study.study import Study
@@ -32,9 +33,8 @@ def scaffold_keywords(study: Study, lesson: Lesson) -> Iterator[Suggestion]:
         queries = queries_for(Channel.KEYWORD, [keyword])
         pieces = matching(study, queries)
         sample = study.history.newest_first(np.flatnonzero(pieces >= 0))[:_SESSIONS_READ]
-        found = (_scaffold_hit(study, session, pieces.item(session), queries) for session in sample)
-        in_scaffold = list(filter(None, found))
-        if len(in_scaffold) < _LEAST_SHARE * len(sample):
+        in_scaffold = _read_scaffold_hits(study, sample, pieces, queries)
+        if not in_scaffold:
             continue
         holder = _always_loaded_holder(study, keyword)
         place = f"scaffold ({holder})" if holder else "scaffold"
@@ -49,6 +49,32 @@ def scaffold_keywords(study: Study, lesson: Lesson) -> Iterator[Suggestion]:
         else:
             suggestion.message += " It is the only keyword: write a narrower one."
         yield suggestion
+
+
+def _read_scaffold_hits(
+    study: Study, sessions: Sequence[int], pieces: Array, queries: Queries
+) -> list[Example]:
+    """Return the sessions' hits in scaffold, or nothing as soon as too many lie elsewhere."""
+    found = []
+    for read, session in enumerate(sessions, 1):
+        piece = pieces.item(session)
+        if _may_hold_scaffold(study, session, piece) and (
+            example := _scaffold_hit(study, session, piece, queries)
+        ):
+            found.append(example)
+        if len(sessions) - (read - len(found)) < _LEAST_SHARE * len(sessions):
+            return []
+    return found
+
+
+def _may_hold_scaffold(study: Study, session: int, piece: int) -> bool:
+    """Tell this without cutting an excerpt, which is slow."""
+    corpus = study.history.segment_of(session).corpus
+    first, last = np.searchsorted(corpus.sources[:, 0], [piece, piece + 1])
+    is_marked = Source.SCAFFOLD in corpus.sources[first:last, 2].tolist()
+    return is_marked or any(
+        is_reminder for _, is_reminder in split_reminders(corpus.lowered(piece))
+    )
 
 
 def _scaffold_hit(study: Study, session: int, piece: int, queries: Queries) -> Example | None:

@@ -22,6 +22,8 @@ from lessonlab.views.overview import needs
 from lessonlab.views.suggestions import suggestion_view
 
 _SUGGESTIONS_SHOWN = 10
+_SESSIONS_REPLAYED = 30_000
+"""In all, to rank a list. That takes a few seconds."""
 _HITS_SHOWN = 2
 _HITS_IN_JSON = 3
 
@@ -145,8 +147,11 @@ def suggest_fixes(
         if brief or not call.as_json:
             limit = limit or _SUGGESTIONS_SHOWN
     wanted = {suggestion.key for suggestion in listed}
-    ranked = (suggestion for suggestion in adviser.rank() if suggestion.key in wanted)
+    asked_for = limit or _SUGGESTIONS_SHOWN
+    affordable = _SESSIONS_REPLAYED // max(len(call.study.history.sessions), 1)
+    ranked = (each for each in adviser.rank(max(asked_for, affordable)) if each.key in wanted)
     shown = list(islice(ranked, len(listed[:limit])))
+    shown[:asked_for] = map(adviser.measure, shown[:asked_for])
     _list(call, shown, more=len(listed) - len(shown), brief=brief)
 
 

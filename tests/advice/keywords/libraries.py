@@ -57,5 +57,10 @@ def with_chooser(root, files, ask, runtime="gptme"):
         return ask(Chooser(workbench.saved), list(workbench.saved.library))
 
 
+def changes(found):
+    """Each proposal as "+text" or "-text", with a "?" after one in doubt."""
+    return [f"{'-+'[each.is_added]}{each.text}{'?' * bool(each.doubt)}" for each in found]
+
+
 def proposals(root, files, runtime="gptme"):
     return with_chooser(root, files, Chooser.propose, runtime)

@@ -60,12 +60,16 @@ def test_the_brief_form_is_the_top_ten_in_few_tokens(tmp_path):
     assert len(text) / 3 < 1_200
 
 
-def test_json_for_a_large_history_lists_the_head_and_counts_the_rest(tmp_path, monkeypatch):
+def test_json_for_a_large_history_lists_all_and_measures_the_head(tmp_path, monkeypatch):
     lessons = {f"lessons/n{n}.md": titled(f"Tool{n}", "run", f"rack{n} rust") for n in range(12)}
     lab = lab_with(tmp_path, kiln("kiln door"), paintwork(9) + chatter(3), lessons)
     everything = lab.json("suggest")["suggestions"]
     monkeypatch.setattr("lessonlab.cli.commands.suggest._SESSIONS_REPLAYED", 11 * 12)
-    assert lab.json("suggest") == {"suggestions": everything[:11], "more": 1}
+    reply = lab.json("suggest")
+    assert {s["id"] for s in reply["suggestions"]} == {s["id"] for s in everything}
+    assert [bool(s["impact"]) for s in reply["suggestions"]] == [True] * 11 + [False]
+    assert reply["more"] == 0
+    assert lab.json("suggest", "--limit", 12)["suggestions"] == everything
 
 
 def test_a_suggestion_stays_dismissed(lab):

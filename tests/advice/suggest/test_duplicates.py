@@ -40,3 +40,25 @@ def test_other_rules_on_one_subject_are_no_pair(tmp_path):
         "vents": ("Vent the kiln", "Run the fan while the kiln fires.", KILN_NOTES),
     }
     assert duplicates(tmp_path, lessons) == []
+
+
+def test_a_pair_is_shown_side_by_side_and_merged_as_one_change(tmp_path):
+    files = {
+        "lessons/long.md": titled("Cool it", "hot kiln", body=f"## Rule\n{COOL}\n\n{KILN_NOTES}"),
+        "lessons/short.md": titled("Cool it", "kiln door", body=f"## Rule\n{COOL}"),
+    }
+    lab = Lab(tmp_path, files | sessions(*chatter(3)), "gptme")
+    original = lab.files()
+    (found,) = lab.json("suggest")["suggestions"]
+    assert found["merge"] == {"kept": "lessons/long.md", "archived": "lessons/short.md"}
+    shown = lab.run("suggest").stdout.splitlines()
+    assert any("hot kiln" in row and "kiln door" in row for row in shown)
+    (line,) = lab.json("tidy", "--apply")["lines"]
+    assert (line["id"], line["ticked"], lab.files()) == (found["id"], False, original)
+
+    for command in (["suggest", "--apply", found["id"]], ["tidy", "--apply", "--all"]):
+        lab.json(*command)
+        assert lab.fires("hot kiln") == lab.fires("kiln door") == ["lessons/long.md"]
+        assert b"status: archived" in lab.files()["lessons/short.md"]
+        lab.run("undo")
+        assert lab.files() == original
