@@ -132,7 +132,12 @@ class LessonPhrases:
             is_too_wide = any(quoted.startswith(f"{text} ") for quoted in ruled)
             if text in ruled or text in self._title or not is_too_wide:
                 found.append(Offer(text, PhraseKind.COMMAND, text in ruled))
-        families = (command.name for command in _commands(quoted_by_rule) if " " in command.name)
+        # A path is one argument among many, so `git add .` stands for any `git add` too.
+        families = (
+            text.removesuffix(" .")
+            for text in sorted(ruled)
+            if text.count(" ") > 1 and text.endswith(" .")
+        )
         found += [
             Offer(text, PhraseKind.COMMAND, True) for text in filter(self._is_central, families)
         ]
@@ -151,15 +156,11 @@ class LessonPhrases:
         program, _, action = text.partition(" ")
         if text in _LOOKING_AROUND:
             return self._is_central(text)
-        if text in map(str.lower, _SPAN.findall(self._ruling)):
+        if any(f" {text} " in f" {span} " for span in _SPAN.findall(self.gist)):
             return True
         is_run = any(command.name.partition(" ")[0] == program for command in self._commands)
         is_named = not self.subject.isdisjoint(phrases.content_stems(text))
         return is_named or (is_run and bool(action))
-
-    @cached_property
-    def _ruling(self) -> str:
-        return "\n".join([self._title, self._description, self._lesson.section("Rule")])
 
     @cached_property
     def _gist_stems(self) -> set[str]:

@@ -58,8 +58,14 @@ def gather_by_lesson(study: Study, lines: Sequence[Suggestion]) -> Iterator[Sugg
 
 
 def _is_worth_suggesting(keyword: Keyword) -> bool:
-    looks_wrong = keyword.is_added and (keyword.figures.precision or 1) < LIKELY_RIGHT
-    return not (looks_wrong or keyword.is_defended or keyword.is_shared)
+    """Tell whether a keyword is for more than the checklist, where a reader weighs each line."""
+    if keyword.is_defended or keyword.is_shared:
+        return False
+    if not (keyword.is_added and keyword.doubt):
+        return True
+    figures = keyword.figures
+    is_well_seen = figures.sessions >= LEAST_SESSIONS and (figures.precision or 0) >= LIKELY_RIGHT
+    return is_well_seen or not figures.sessions  # With no session, a scenario called for it.
 
 
 def suggest_edit(study: Study, keywords: Sequence[Keyword]) -> Suggestion:

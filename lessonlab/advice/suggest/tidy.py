@@ -32,7 +32,7 @@ class Checklist:
         self._study = study
         self._measure_ticks = lru_cache(_EFFECTS_REMEMBERED)(self._replay)
         merges = [[merge] for merge in near_duplicates(study)]
-        lines = [line for line in find_fixes(study) if not line.is_past_budget]
+        lines = [line for line in find_fixes(study) if line.can_apply and not line.is_past_budget]
         lines += _keep_passing(merges, partial(_can_write, study))
         self.lines = [
             _in_doubt(line, "You dismissed it.") if line.is_dismissed(dismissed) else line

@@ -128,7 +128,7 @@ def test_labels_outrank_the_estimate(root):
 @pytest.mark.parametrize(("times", "wanted"), [(4, "-garden?"), (14, "-garden")])
 def test_a_keyword_in_all_of_a_short_history_is_evidence_enough(root, times, wanted):
     history = sessions(*ABOUT_NOTHING[:times], *chatter(14 - times))
-    assert changes(proposals(root, issues("garden", "duplicate") | history)) == [wanted]
+    assert changes(proposals(root, staging("garden", "rare") | history)) == [wanted]
 
 
 def test_a_lesson_whose_labels_are_wrong_gains_no_keyword(root):

@@ -75,9 +75,9 @@ def test_a_fix_that_lowers_the_scenarios_score_is_left_and_the_rest_are_made(roo
 
 
 def test_a_proposal_in_doubt_is_left(root):
-    lab = Lab(root, issues("issue", "duplicate") | sessions(*ABOUT_NOTHING[:4], *chatter(9)), "gptme")
+    lab = Lab(root, staging("garden", "rare") | sessions(*ABOUT_NOTHING[:4], *chatter(9)), "gptme")
     reply = lab.json("tidy")
-    assert (reply["lessons"], reply["left"]) == ([], ["lessons/issue-search.md"])
+    assert (reply["lessons"], reply["left"]) == ([], ["lessons/staging.md"])
 
 
 def test_nothing_is_offered_past_the_budget(root, monkeypatch):
