@@ -179,7 +179,9 @@ def _narrow(evidence: LessonEvidence) -> list[Keyword]:
         is_lost = evidence.right_hits(removal.text) & ~evidence.right_hits(*staying)
         if is_lost and not removal.is_defended:
             doubt = "A scenario or label that is right would be missed."
-            removals[number] = replace(removal, doubt=doubt, is_defended=True)
+            successors = filter(evidence.is_usable, (offer.text for offer in evidence.sighted))
+            is_needed = bool(is_lost & ~evidence.right_hits(*successors))
+            removals[number] = replace(removal, doubt=doubt, is_defended=is_needed)
     return removals + narrower
 
 

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from lessonlab.advice.keywords import phrases
-from lessonlab.advice.keywords.candidates import Offer, PhraseKind, Vocabulary
+from lessonlab.advice.keywords.candidates import Offer, PhraseKind, Vocabulary, is_compound
 from lessonlab.advice.keywords.comments import find_comments
 from lessonlab.advice.keywords.sample import HistorySample, RelevantMoments
 from lessonlab.lessons.lesson import Lesson
@@ -214,4 +214,17 @@ class LessonEvidence:
                 return False
             return offer.text in said or (offer.kind is PhraseKind.ERROR and offer.text in seen)
 
-        return [o for o in self.offers if self.right_hits(o.text) or is_in_history(o)]
+        found = [o for o in self.offers if self.right_hits(o.text) or is_in_history(o)]
+        return found + self._find_terms_in_examples() if self.right else found
+
+    def _find_terms_in_examples(self) -> list[Offer]:
+        """Return the terms of its title and keywords that several right examples have."""
+        written = phrases.phrases("\n".join([self.lesson.title, *self.lesson.keywords]))
+        terms = [
+            text
+            for text in dict.fromkeys(map(phrases.singular, written))
+            if text not in self.reading.offers
+            and (is_compound(text) or (text.isalpha() and text in self.lesson.stem))
+        ]
+        self.shared.find_examples(*terms)
+        return [Offer(t, PhraseKind.TERM) for t in terms if self.right_hits(t).bit_count() > 1]
