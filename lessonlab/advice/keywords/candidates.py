@@ -189,6 +189,11 @@ class LessonPhrases:
         return list(_commands("\n".join([*blocks, *_SPAN.findall(self._prose)])))
 
     @cached_property
+    def command_names(self) -> list[str]:
+        """Every command with a subcommand that it shows, without options."""
+        return list(dict.fromkeys(each.name for each in self._commands if " " in each.name))
+
+    @cached_property
     def _central_commands(self) -> list[str]:
         texts = (command.text for command in self._commands)
         return [text for text in dict.fromkeys(texts) if " " in text and self._is_central(text)]

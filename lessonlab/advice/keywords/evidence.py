@@ -181,9 +181,13 @@ class LessonEvidence:
     def find_narrower(self, keyword: str) -> list[Offer]:
         """Return its commands and errors that hold a keyword as a whole word or words."""
         words = " ".join(phrases.words(keyword))
+        # A command that it only passes by counts if a right example has it.
+        shown = filter(self.right_hits, self.reading.command_names) if self.right else ()
+        offers = {text: Offer(text, PhraseKind.COMMAND) for text in shown}
+        offers |= {offer.text: offer for offer in self.offers}
         return [
             offer
-            for offer in self.offers
+            for offer in offers.values()
             if offer.kind in (PhraseKind.COMMAND, PhraseKind.ERROR)
             and words
             and f" {words} " in f" {' '.join(phrases.words(offer.text))} "
