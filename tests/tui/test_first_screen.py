@@ -87,7 +87,7 @@ async def test_a_rare_damaged_line_is_told_only_on_request(tmp_path):
 async def test_t_tidies_from_the_first_screen(tmp_path):
     async with running(noisy(tmp_path), (80, 24)) as lab:
         await lab.press("T")
-        await lab.see("Safe fixes for")
+        await lab.see(" ticked")
         await lab.press("f", "ctrl+s")
         await lab.see("Saves 1,000 tokens")
         assert lab.app.live.draft
