@@ -1,7 +1,6 @@
 """The one list of suggestions: finding them, measuring them, and ranking them.
 
-`suggest` and Review show the list. `tidy` takes its safe fixes, and `tune` asks the same chooser
-for keywords that the scenarios call for.
+`suggest` and Review show the list. It gathers the lines of `tidy`'s checklist by lesson.
 """
 
 import heapq
@@ -12,14 +11,14 @@ from typing import NamedTuple
 
 from lessonlab.advice.edit.effect import EditEffect, measure_change, measure_edits, measure_effect
 from lessonlab.advice.suggest.categories import stale_categories
-from lessonlab.advice.suggest.keywords import remarks_without_edits
+from lessonlab.advice.suggest.keywords import gather_by_lesson, remarks_without_edits
 from lessonlab.advice.suggest.logs import not_worth_it
 from lessonlab.advice.suggest.near_misses import missed_in_history, missed_in_scenarios
 from lessonlab.advice.suggest.pairs import firing_together, near_duplicates
 from lessonlab.advice.suggest.runtime import runtime_faults
 from lessonlab.advice.suggest.scaffold import scaffold_keywords
 from lessonlab.advice.suggest.suggestion import RIGHT_HIT_TOKENS, Suggestion
-from lessonlab.advice.suggest.tidy import plan_fixes
+from lessonlab.advice.suggest.tidy import find_fixes, measure_suggestions
 from lessonlab.changes.archive import archive
 from lessonlab.changes.draft import ListEdit
 from lessonlab.changes.plan import Plan
@@ -35,6 +34,7 @@ class _Place(NamedTuple):
     """A suggestion's place in the ranking. The least comes first."""
 
     is_note: bool
+    is_put_off: bool
     is_harmless: bool
     cost: int
     number: int
@@ -62,37 +62,47 @@ class Adviser:
             yield from missed_in_history(study, lesson)
             yield from scaffold_keywords(study, lesson)
             yield from not_worth_it(study, lesson)
-        fixes = plan_fixes(study).suggestions
+        lines = [line for line in find_fixes(study) if line.kind != "repair"]
+        fixes = [line for line in lines if not line.keywords]
+        fixes += gather_by_lesson(study, [line for line in lines if line.keywords])
         yield from fixes
         yield from remarks_without_edits(study, lessons, fixes)
         yield from stale_categories(study, lessons)
-        yield from near_duplicates(study, lessons)
+        yield from near_duplicates(study)
         yield from firing_together(study, lessons)
         yield from runtime_faults(study)
 
-    def rank(self) -> Iterator[Suggestion]:
-        """Yield the suggestions measured, the most worth first, after any harm shown by a trial.
+    def rank(self, most_replays: int | None = None) -> Iterator[Suggestion]:
+        """Yield the suggestions, the most worth first, after any harm shown by a trial.
 
-        Measuring takes a replay, so each waits at its promise until it reaches the head.
+        Measuring takes a replay, so each waits at its promise until it reaches the head. Past
+        `most_replays`, the edits that promise least come last, and are not measured.
         """
         found = list(self.suggestions)
         for number, suggestion in enumerate(found):
             if suggestion.action == "hook":  # They share one effect, and so stay together.
                 found[number] = replace(suggestion, effect=self._hook_effect)
-        queue = [_place(suggestion, number) for number, suggestion in enumerate(found)]
+        queue = sorted(_place(suggestion, number) for number, suggestion in enumerate(found))
+        edits = [place.number for place in queue if found[place.number].can_apply]
+        put_off = set(edits[most_replays:]) if most_replays else set()
+        queue = [place._replace(is_put_off=place.number in put_off) for place in queue]
         heapq.heapify(queue)
         measured: set[int] = set()
         priority = 0
         while queue:
             number = heapq.heappop(queue).number
-            if number in measured:
+            if number in measured or number in put_off:
                 priority += 1
                 yield replace(found[number], priority=priority)
                 continue
             self._study.progress("Replaying the suggestions", len(measured), len(found))
             measured.add(number)
-            found[number] = replace(found[number], effect=self._measure(found[number]))
+            found[number] = self.measure(found[number])
             heapq.heappush(queue, _place(found[number], number))
+
+    def measure(self, suggestion: Suggestion) -> Suggestion:
+        """Return a suggestion with its effect."""
+        return replace(suggestion, effect=suggestion.effect or self._measure(suggestion))
 
     def _measure(self, suggestion: Suggestion) -> EditEffect | None:
         """Replay the step that a suggestion names, if that changes anything by itself."""
@@ -100,6 +110,8 @@ class Adviser:
         try:
             if suggestion.edits:
                 return measure_edits(study, suggestion.edits)
+            if suggestion.pair:
+                return measure_suggestions(study, [suggestion])
             if suggestion.action == "archive":
                 plan = Plan(study.snapshot)
                 archive(plan, [study.library[suggestion.lesson]])
@@ -133,7 +145,7 @@ def worth_of(effect: EditEffect) -> int:
 
 def _place(suggestion: Suggestion, number: int) -> _Place:
     worth = worth_of(suggestion.effect) if suggestion.effect else suggestion.promise
-    return _Place(suggestion.is_note, suggestion.kind != "harmful", -worth, number)
+    return _Place(suggestion.is_note, False, suggestion.kind != "harmful", -worth, number)
 
 
 def _without_repeats(suggestions: list[Suggestion]) -> Iterable[Suggestion]:
