@@ -11,9 +11,8 @@ from lessonlab.advice.keywords import phrases
 from lessonlab.advice.keywords.phrases import FILLERS, LONGEST
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.library import Library
-from lessonlab.matching.relevance.words import stem
 
-MOST_ELSEWHERE = 0.08
+_MOST_ELSEWHERE = 0.08
 """A phrase that a larger share of the other lessons use does not single one out."""
 _BODY_CHARACTERS = 20_000
 _OPENING_CHARACTERS = 600
@@ -45,6 +44,8 @@ _ERROR_LINE = re.compile(r"(?im)^.*?\b(?:\w*error|fatal|bash): (.+)")
 _VARIABLE_PART = re.compile(r"""\S*[/<>{}$*=…]\S*|\.\.\.|(?<!\w)['"][^'"]*['"]|[:,.!] |[()\[\]]""")
 _LOOKING_AROUND = ("git status", "git log", "git diff", "git branch", "git show", "ls -la")
 """Agents run these before work of any kind, so they mark no lesson's occasion but their own."""
+_READING_ONLY = (" list", " status", " diff", " log")
+"""Nor do these subcommands, with any option."""
 _NO_PART_OF_A_TERM = FILLERS | {"correct", "wrong", "good", "bad", "example", "foo", "bar", "first"}
 
 
@@ -56,7 +57,6 @@ class PhraseKind(Enum):
     FLAG = "A flag in the lesson"
     NAME = "A name in the lesson"
     TERM = "One of the lesson's own terms"
-    REWORDING = "The lesson's words, as sessions put them"
 
 
 class Offer(NamedTuple):
@@ -93,6 +93,11 @@ class LessonPhrases:
         return "\n".join([self._title, self._description, *sections]).lower()
 
     @cached_property
+    def symptoms(self) -> str:
+        """Its Context and Detection, in lower case."""
+        return f"{self._lesson.section('Context')}\n{self._lesson.section('Detection')}".lower()
+
+    @cached_property
     def code(self) -> str:
         """Its code blocks and spans, in lower case."""
         blocks = [block for _, block in _FENCE.findall(self._body)]
@@ -127,6 +132,15 @@ class LessonPhrases:
             is_too_wide = any(quoted.startswith(f"{text} ") for quoted in ruled)
             if text in ruled or text in self._title or not is_too_wide:
                 found.append(Offer(text, PhraseKind.COMMAND, text in ruled))
+        # A path is one argument among many, so `git add .` stands for any `git add` too.
+        families = (
+            text.removesuffix(" .")
+            for text in sorted(ruled)
+            if text.count(" ") > 1 and text.endswith(" .")
+        )
+        found += [
+            Offer(text, PhraseKind.COMMAND, True) for text in filter(self._is_central, families)
+        ]
         found += [Offer(text, PhraseKind.FLAG) for text in _LONG_FLAG.findall(self.gist)]
         found += [Offer(text, PhraseKind.NAME) for text in self._names()]
         found += [Offer(text, PhraseKind.TERM, text in self._title) for text in self._terms()]
@@ -136,14 +150,17 @@ class LessonPhrases:
                 offers.setdefault(offer.text, offer)
         return offers
 
-    def is_rewording(self, phrase: str) -> bool:
-        """Whether a phrase is a term on its subject, made only of the words of its gist.
-
-        This is the only way by which a transcript's wording can become a keyword.
-        """
-        if not all(stem(word) in self._gist_stems for word in re.split("[ -]", phrase)):
-            return False
-        return self._is_on_subject(phrase) and not phrases.is_unspaced(phrase)
+    def is_about(self, keyword: str) -> bool:
+        """Tell whether a keyword is a command of the lesson's, or code or a term that it is on."""
+        text = keyword.strip().lower()
+        program, _, action = text.partition(" ")
+        if text in _LOOKING_AROUND:
+            return self._is_central(text)
+        if any(f" {text} " in f" {span} " for span in _SPAN.findall(self.gist)):
+            return True
+        is_run = any(command.name.partition(" ")[0] == program for command in self._commands)
+        is_named = not self.subject.isdisjoint(phrases.content_stems(text))
+        return is_named or (is_run and bool(action))
 
     @cached_property
     def _gist_stems(self) -> set[str]:
@@ -172,30 +189,32 @@ class LessonPhrases:
         return list(_commands("\n".join([*blocks, *_SPAN.findall(self._prose)])))
 
     @cached_property
+    def command_names(self) -> list[str]:
+        """Every command with a subcommand that it shows, without options."""
+        return list(dict.fromkeys(each.name for each in self._commands if " " in each.name))
+
+    @cached_property
     def _central_commands(self) -> list[str]:
         texts = (command.text for command in self._commands)
         return [text for text in dict.fromkeys(texts) if " " in text and self._is_central(text)]
 
     def _is_central(self, command: str) -> bool:
         """Whether the title names a command's family, or the gist quotes or describes it."""
+        action = phrases.content_stems(command.partition(" ")[2])
+        name = command.partition(" -")[0]
+        if command in _LOOKING_AROUND or name.endswith(_READING_ONLY):
+            return action <= self.subject
         if " ".join(command.split()[:2]) in self._title:
             return True
-        if command in _LOOKING_AROUND:
-            return phrases.content_stems(command.partition(" ")[2]) <= self.subject
-        action = phrases.content_stems(command.partition(" ")[2])
         if action <= self._gist_stems and not action.isdisjoint(self.subject):
             return True
         return bool(re.search(rf"{re.escape(command)}(?![-\w])", self.gist))
 
     def _names(self) -> Iterator[str]:
-        """Identifiers that say when it applies, and the programs and sites in its name."""
+        """Identifiers that say when it applies, and the sites in its name."""
         own_words = f"-{self._lesson.stem}-"
         yield from (site[0] for site in _SITE.finditer(self.text) if f"-{site[1]}-" in own_words)
         yield from filter(_NAME.fullmatch, _SPAN.findall(self.gist))
-        programs = Counter(command.name.partition(" ")[0] for command in self._commands)
-        for program, times in programs.items():
-            if times > 1 and f"-{program}-" in own_words:
-                yield program
 
     def _terms(self) -> Iterator[str]:
         """Compounds on its subject that its title has, or that its prose repeats."""
@@ -271,19 +290,9 @@ class Vocabulary:
             users.update(self.reading(lesson).mentions.keys())
         return users
 
-    @cached_property
-    def _pairs_by_stem(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for phrase in self._users:
-            if phrase.count(" ") == 1 and is_compound(phrase):
-                for word in phrases.content_stems(phrase):
-                    found.setdefault(word, []).append(phrase)
-        return found
-
-    def rewordings(self, reading: LessonPhrases) -> set[str]:
-        """The pairs of words that reword a lesson, and that some lesson has written."""
-        pairs = (pair for stem in reading.subject for pair in self._pairs_by_stem.get(stem, ()))
-        return set(filter(reading.is_rewording, pairs))
+    def is_own(self, reading: LessonPhrases, phrase: str) -> bool:
+        """Tell whether a phrase singles a lesson out."""
+        return self.elsewhere(reading, phrase) <= _MOST_ELSEWHERE
 
     def elsewhere(self, reading: LessonPhrases, phrase: str) -> float:
         """The share of the other lessons that use a phrase."""
