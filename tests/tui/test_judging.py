@@ -102,7 +102,7 @@ async def test_the_scenarios_tab_shares_or_forgets_a_label_and_never_edits_it(ro
 async def test_a_previewed_text_is_kept_masked(root):
     write(root, {"lessons/other.md": markdown({"match": {"keywords": ["clone"]}})})
     async with running(root) as lab:
-        await lab.press("3", "e")
+        await lab.press("3", "ctrl+t")
         lab.app.preview.text.text = SECRET
         await lab.settle()
         await lab.press("escape", "S")

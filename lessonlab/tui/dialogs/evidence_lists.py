@@ -87,7 +87,7 @@ class ShiftedSessions(SessionList):
     """The sessions that a what-if changes, each with the lessons that go and come."""
 
     def __init__(self, live: Live, study: Study, what_if: WhatIf) -> None:
-        super().__init__(f"What if: {what_if.change}", study.history)
+        super().__init__(f"What if: {what_if.wording or what_if.change}", study.history)
         self._jobs = live.jobs
         self._work = partial(find_shifts, study, what_if)
         self.fill([], "Replaying…")

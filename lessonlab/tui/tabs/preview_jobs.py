@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from rich.text import Text
-
 from lessonlab.advice.judge.labelling import label_of
 from lessonlab.advice.judge.moments import moment_from, moved_note
 from lessonlab.replay.session_names import SessionLine
@@ -17,7 +15,6 @@ from lessonlab.study.relevance import Explained
 from lessonlab.study.study import Study
 from lessonlab.transcripts.reader import from_turns
 from lessonlab.views import timeline as views
-from lessonlab.views.elements import NOTE, plain, short
 from lessonlab.workbench import Workbench
 
 
@@ -43,8 +40,6 @@ class Replayed:
     label: str
     entries: list[Passage | Firing]
     failed_lines: set[int]
-    answer: Text | None
-    """Why the lesson that was asked about fires, or why not."""
 
 
 class FiringKey(NamedTuple):
@@ -64,10 +59,6 @@ def replay(workbench: Workbench, request: PreviewRequest, text: str) -> Replayed
         timeline = study.timeline(workbench.open_session(source), request.runtime)
     else:
         timeline = study.timeline(from_turns([("user", text)]), request.runtime)
-    answer = None
-    if request.asked and request.asked in study.library.lessons:
-        name = short(request.asked, f"bold {NOTE}")
-        answer = Text.assemble(name, ": ", plain(timeline.why(request.asked)))
     return Replayed(
         source=source,
         study=study,
@@ -75,7 +66,6 @@ def replay(workbench: Workbench, request: PreviewRequest, text: str) -> Replayed
         label=runtime_label(study, timeline.runtime.name, [timeline.session.harness]),
         entries=views.entries(timeline, everything=not request.only_firings),
         failed_lines=views.failed_lines(timeline.session),
-        answer=answer,
     )
 
 
