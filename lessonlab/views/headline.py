@@ -35,7 +35,7 @@ NEXT_STEPS = {
     Trouble.BROKEN_LESSONS: NextStep("Some lessons cannot fire.", "lessonlab check", _REPAIR),
     Trouble.SILENCE: NextStep("Most lessons never fire.", "lessonlab tidy", _TIDY),
     Trouble.UNCERTAINTY: NextStep(
-        "The estimate is rough.", "lessonlab judge", "judge 20 hits (press L)"
+        "The estimate is rough.", "lessonlab judge", "judge the lessons (press L)"
     ),
     Trouble.UNUSED_SKILLS: NextStep(
         "Some skills are never invoked.", "lessonlab usage", "reword one (e) or archive it (a)"

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from lessonlab.advice.edit.effect import EditEffect, measure_change, measure_edits, measure_effect
+from lessonlab.advice.suggest.answers import follow_answers
 from lessonlab.advice.suggest.categories import stale_categories
 from lessonlab.advice.suggest.keywords import gather_by_lesson, remarks_without_edits
 from lessonlab.advice.suggest.logs import not_worth_it
@@ -66,6 +67,7 @@ class Adviser:
         fixes = [line for line in lines if not line.keywords]
         fixes += gather_by_lesson(study, [line for line in lines if line.keywords])
         yield from fixes
+        yield from (cure for cure in follow_answers(study) if cure.action)
         yield from remarks_without_edits(study, lessons, fixes)
         yield from stale_categories(study, lessons)
         yield from near_duplicates(study)

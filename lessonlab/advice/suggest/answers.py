@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lessonlab.advice.keywords.comments import find_comments
 from lessonlab.advice.session_matches import example_of_injection, with_edits
-from lessonlab.advice.suggest.suggestion import Action
+from lessonlab.advice.suggest.suggestion import Action, Suggestion
 from lessonlab.changes.draft import CHANNELS, Edit, ListEdit, Repair
 from lessonlab.changes.frontmatter import KEYWORDS_ONLY
 from lessonlab.errors import LabError
@@ -52,6 +53,28 @@ def find_cures(study: Study) -> list[Cure]:
     return [cure for cure in cures if cure]
 
 
+def follow_answers(study: Study) -> list[Suggestion]:
+    """Return the cures as suggestions. Each edit is safe, and outranks the chooser's."""
+    suggestions = []
+    for cure in find_cures(study):
+        last = cure.edits[-1] if cure.edits else None
+        edit = last if isinstance(last, ListEdit) else None
+        suggestion = Suggestion(
+            "broad" if edit else "overlap",
+            cure.lesson,
+            "",
+            cure.message,
+            promise=study.tally.totals_of(cure.lesson).tokens,
+            edit=edit,
+            repairs=cure.edits[:-1] if edit else cure.edits,
+            is_safe=bool(cure.edits),
+            action=cure.action,
+            examples=cure.examples,
+        )
+        suggestions.append(suggestion)
+    return suggestions
+
+
 def count_tokens_saved(study: Study) -> int:
     """Replay history with the cures' edits, and return the tokens that they save in all."""
     edits = [edit for cure in find_cures(study) for edit in cure.edits]
@@ -66,6 +89,8 @@ def _cure(study: Study, lesson: Lesson, groups: Sequence[InjectionGroup]) -> Cur
     for group in groups:
         if group.is_triggered:
             wrong |= _wrong_triggers(study, group)
+    commented = find_comments(lesson.source)  # The chooser offers these, with the comment.
+    wrong = {own: answers for own, answers in wrong.items() if own.text not in commented}
     reasons = [f"“{trigger.text}” was {_wrong_in(answers)}." for trigger, answers in wrong.items()]
     loose = next((own for own in groups if not own.is_triggered and own.answers.is_wrong), None)
     if loose:

@@ -10,6 +10,7 @@ from lessonlab.advice.check.checker import check
 from lessonlab.advice.edit.effect import EditEffect, describe_worsening, measure_effect
 from lessonlab.advice.keywords.chooser import Chooser
 from lessonlab.advice.session_matches import with_edits
+from lessonlab.advice.suggest.answers import follow_answers
 from lessonlab.advice.suggest.keywords import suggest_keyword
 from lessonlab.advice.suggest.pairs import near_duplicates
 from lessonlab.advice.suggest.suggestion import Suggestion, plan_suggestions
@@ -84,16 +85,11 @@ def measure_suggestions(study: Study, suggestions: Sequence[Suggestion]) -> Edit
     return measure_effect(study, changed, sorted(names))
 
 
-def follow_answers(study: Study) -> Lines:
-    """Return the edits that follow from labels. Each is safe, and outranks the chooser's."""
-    return []
-
-
 def find_fixes(study: Study) -> Lines:
     """Return a line for each lesson's repairs, each edit that labels call for, and each keyword."""
     repairs, snapshot = _repair(study)
     repaired = study.with_snapshot(snapshot) if repairs else study
-    answered = follow_answers(study)
+    answered = [line for line in follow_answers(study) if line.can_apply]
     settled = {line.lesson for line in answered}
     needed = {
         line.lesson: line.repairs

@@ -39,7 +39,8 @@ class SuggestionJson(Shape):
     lesson: str
     priority: int
     message: str
-    gain: GainJson
+    gain: GainJson | None
+    """None for an edit that was not replayed."""
     edit: EditJson | None
     action: str | None
     examples: list[ExampleJson]
@@ -52,7 +53,7 @@ def _suggestion_json(suggestion: Suggestion) -> SuggestionJson:
     effect = suggestion.effect
     return SuggestionJson.of(
         suggestion,
-        gain=effect or GainJson(),
+        gain=effect or (None if suggestion.can_apply else GainJson()),
         examples=suggestion.examples[:_HITS_IN_JSON],
         impact=effect if suggestion.edit else None,
         merge=MergeJson(*suggestion.lessons) if suggestion.pair else None,

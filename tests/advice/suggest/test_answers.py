@@ -69,3 +69,25 @@ def test_word_overlap_that_no_edit_stops_has_another_cure(tmp_path, texts, actio
     answer(lab, lambda case: case["kind"] == "hit")
     (cure,) = find_cures(workbench_at(tmp_path).saved)
     assert (cure.edits, cure.action) == ((), action)
+    assert action in [each["action"] for each in lab.json("suggest", "kiln")["suggestions"]]
+
+
+def test_tidy_takes_the_cures_by_default_and_undo_takes_them_back(tmp_path):
+    lab = library(tmp_path, "lessonlab", ["door", "unseen"], LOOSE + DOORS)
+    original = (tmp_path / KILN).read_text()
+    answer(lab)
+    assert "answered wrong" in " ".join(lab.run("suggest").stdout.split())
+    lab.json("tidy", "--apply")
+    match = workbench_at(tmp_path).saved.library[KILN].fields["match"]
+    assert match == {"keywords": ["unseen"], "keywords_only": True}
+    lab.run("undo")
+    assert (tmp_path / KILN).read_text() == original
+
+
+def test_a_keyword_under_its_authors_comment_stays(tmp_path):
+    lab = library(tmp_path, "gptme", ["door"], DOORS)
+    text = "---\nmatch:\n  keywords:\n    - door  # Do NOT remove\n---\n# Cool it\n\nSlowly.\n"
+    (tmp_path / KILN).write_text(text)
+    answer(lab)
+    lab.json("tidy", "--apply")
+    assert (tmp_path / KILN).read_text() == text
