@@ -98,6 +98,6 @@ def day(seconds: float | None) -> str:
 
 def about_chance(chance: float) -> str:
     """Format an estimated share, which is never shown as 0% or 100%."""
-    if chance < 0.01:
+    if chance < 0.0095:
         return f"~{max(chance, 0.001):.1%}"
     return f"~{min(chance, 0.99):.0%}"

@@ -10,6 +10,7 @@ from lessonlab.outcomes.invocations import RecordedUse
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.study.caveats import Period, period_of
 from lessonlab.study.estimates import Estimates
+from lessonlab.study.problems import SESSIONS_TO_TELL_SILENCE
 from lessonlab.study.study import Study
 from lessonlab.study.summary import ReplaySummary
 from lessonlab.study.table import Row
@@ -21,7 +22,6 @@ _NOISY = 0.5
 """A library is noisy if less than this share of its injections is right."""
 _SILENT = 0.25
 """A library is silent if less than this share of its lessons matches any session."""
-_SESSIONS_TO_TELL_SILENCE = 20
 _WIDE_INTERVAL = 0.3
 
 
@@ -62,11 +62,13 @@ class Diagnosis:
     wasted_tokens: int | None
     is_replayed: bool
     """If not, the clients load all of it by themselves, and it has no injections to count."""
+    is_guess: bool
+    """Whether some sessions replay under a runtime that nobody installed or asked for."""
     skill_use: SkillUse | None
     rules: int
     """How many of Claude Code's rules load."""
-    start_tokens: int
-    """What the sections that are rows cost at every start."""
+    has_sections: bool
+    """Whether sections of always-loaded files are among the rows."""
     trouble: Trouble | None
     """None without sessions or lessons to go by, or until the estimates are in."""
 
@@ -90,11 +92,18 @@ def diagnose(study: Study, rows: Collection[Row], estimates: Estimates | None) -
         ),
         wasted_tokens=wasted_tokens,
         is_replayed=is_replayed,
+        is_guess=is_replayed and _is_guess(study),
         skill_use=_skill_use(rows),
         rules=sum(not native.is_skill and native.mode.is_loaded for native in natives),
-        start_tokens=sum(row.start_tokens or 0 for row in rows),
+        has_sections=any(row.start_tokens for row in rows),
         trouble=_trouble(study, rows, estimates) if is_replayed else _client_trouble(rows),
     )
+
+
+def _is_guess(study: Study) -> bool:
+    workspace = study.workspace
+    is_set_up = (RUNTIMES[name].is_set_up(workspace) for name in study.history.runtimes)
+    return not (workspace.settings.runtime or all(is_set_up))
 
 
 def _offered_skills(rows: Collection[Row]) -> list[RecordedUse]:
@@ -123,7 +132,7 @@ def _client_trouble(rows: Collection[Row]) -> Trouble | None:
     if any(row.is_broken for row in rows):
         return Trouble.BROKEN_LESSONS
     for recorded_use in _offered_skills(rows):
-        if not recorded_use.loads and len(recorded_use.available) >= _SESSIONS_TO_TELL_SILENCE:
+        if not recorded_use.loads and len(recorded_use.available) >= SESSIONS_TO_TELL_SILENCE:
             return Trouble.UNUSED_SKILLS
     return None
 
@@ -174,7 +183,7 @@ def _kind_of_noise(study: Study) -> Trouble:
 
 
 def _is_silent(study: Study, rows: Collection[Row]) -> bool:
-    if len(study.history) < _SESSIONS_TO_TELL_SILENCE:
+    if len(study.history) < SESSIONS_TO_TELL_SILENCE:
         return False
     able = [row for row in rows if row.is_replayed and row.status == "active" and not row.silent]
     heard = [row for row in able if row.matched_sessions or row.injected_sessions]

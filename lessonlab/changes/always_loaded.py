@@ -14,7 +14,7 @@ from lessonlab.workspace.always_loaded.client import Inclusion
 
 def make_loaded(plan: Plan, path: Path) -> None:
     """Plan whatever edits that takes. `loaded_copies` then proves them."""
-    for client in _readers(plan):
+    for client in readers_of(plan):
         _include(plan, client, path)
     # A new file can hide another, as CLAUDE.md hides AGENTS.md.
     for client in CLIENTS.values():
@@ -27,7 +27,7 @@ def loaded_copies(plan: Plan, path: Path) -> list[LoadedFile]:
     name_of = plan.workspace.name_of
     refuse_lost_files(plan)
     copies = []
-    for client in _readers(plan):
+    for client in readers_of(plan):
         file = _loaded(plan, client).get(os.path.realpath(path))
         if file is None:
             raise LabError(
@@ -50,7 +50,7 @@ def refuse_lost_files(plan: Plan) -> None:
             )
 
 
-def _readers(plan: Plan) -> list[Client]:
+def readers_of(plan: Plan) -> list[Client]:
     """The clients of the runtimes in use. Unless one was chosen, also any that is set up."""
     in_use = [runtime.client for runtime in plan.base.runtimes]
     is_chosen = bool(plan.workspace.settings.runtime)

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from lessonlab.changes.always_loaded import loaded_copies, make_loaded
+from lessonlab.changes.always_loaded import loaded_copies, make_loaded, readers_of
 from lessonlab.changes.archive import archive
 from lessonlab.changes.bounds import refuse_strays
 from lessonlab.changes.change import Change
@@ -79,6 +79,9 @@ def promote(
         added = markdown.tokens_of(after) - markdown.tokens_of(before)
         plan.notes.append(f"{name} adds about {count(added, 'token')} to every session.")
     make_loaded(plan, path)
+    plan.notes.append(
+        f"Read at every start by: {', '.join(client.title for client in readers_of(plan))}."
+    )
     archive(plan, [lesson], _PROMOTED_TO + name, local=local)
 
     if not all(_holds(copy.sent, text) for copy in loaded_copies(plan, path)):

@@ -17,6 +17,8 @@ class RuntimeChoice:
     forced: str | None
     hooks: tuple[str, ...]
     """Those that the clients' settings register. Transcripts replay under the first."""
+    has_gptme_toml: bool
+    """Without one, what would run is our own hook."""
 
     @classmethod
     def of(cls, workspace: Workspace) -> "RuntimeChoice":
@@ -24,7 +26,7 @@ class RuntimeChoice:
         hooks = [runtime.name for runtime in others if runtime.handlers(workspace)]
         if OWN_HOOK.is_set_up(workspace):
             hooks.insert(0, OWN_HOOK.name)
-        return cls(workspace.settings.runtime, tuple(hooks))
+        return cls(workspace.settings.runtime, tuple(hooks), workspace.config_file.is_file())
 
     def for_harness(self, harness: str) -> str:
         """Name a transcript's runtime. A client with no lesson runtime is taken as Claude Code."""
@@ -32,22 +34,24 @@ class RuntimeChoice:
             return self.forced
         if harness == "gptme":
             return _first_of("gptme")
-        return self.hooks[0] if self.hooks else _first_of("claude-code")
+        if self.hooks:
+            return self.hooks[0]
+        return _first_of("claude-code") if self.has_gptme_toml else OWN_HOOK.name
 
     def for_text(self, sessions: Callable[[], Counter[str]]) -> str:
         """Name the runtime for plain text and scenarios: that of most sessions."""
         if self.forced:
             return self.forced
         commonest = (name for name, _ in sessions().most_common())
-        usual = OWN_HOOK.name if OWN_HOOK.name in self.hooks else self.for_harness("gptme")
-        return next(commonest, usual)
+        is_gptmes = self.has_gptme_toml and OWN_HOOK.name not in self.hooks
+        return next(commonest, self.for_harness("gptme" if is_gptmes else "claude-code"))
 
     def in_use(self, gptme_ran_here: Callable[[], bool]) -> list[str]:
         """Name the runtimes that `check` and every change answer to."""
         if self.forced:
             return [self.forced]
-        if self.hooks and not gptme_ran_here():
-            return list(self.hooks)
+        if (self.hooks or not self.has_gptme_toml) and not gptme_ran_here():
+            return list(self.hooks) or [OWN_HOOK.name]
         return [*self.hooks, self.for_harness("gptme")]
 
 

@@ -238,8 +238,10 @@ def _injected(study: Study, harness: str, sessions: SessionMask) -> InjectedCost
         return InjectedCost(None, "no session was found")
     first = study.history.sessions[int(sessions.argmax())]
     runtime = RUNTIMES[first.runtime]
+    tokens = float(study.cost.by_session[sessions].mean())
     if not runtime.serves(study.workspace, harness):
         if study.workspace.settings.runtime:
             return InjectedCost(None, f"the replay is under {runtime.name}, which it does not run")
-        return InjectedCost(None, "no lesson hook is registered")
-    return InjectedCost(float(study.cost.by_session[sessions].mean()))
+        would_add = f"; one would add {tokens:,.0f}" if tokens else ""
+        return InjectedCost(None, f"no lesson hook is registered{would_add}")
+    return InjectedCost(tokens)

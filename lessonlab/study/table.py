@@ -1,11 +1,13 @@
 """The lesson table's rows, and how they sort and filter."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.native import Mode, Native
 from lessonlab.lessons.sections import SectionRule
+from lessonlab.matching.search import distinct
 from lessonlab.outcomes.effects import what_loo_needs
 from lessonlab.outcomes.invocations import RecordedUse
 from lessonlab.replay.tally import Tally, by_breach
@@ -16,6 +18,7 @@ from lessonlab.study.estimates import Estimates
 from lessonlab.study.followed import Followed
 from lessonlab.study.precision import Precision, wasted
 from lessonlab.study.study import Study
+from lessonlab.study.triggers import by_overlap_alone
 from lessonlab.text import ratio
 
 BROAD = 0.4
@@ -43,10 +46,16 @@ class Row:
     """A skill's or a rule's recorded use."""
     is_replayed: bool = True
     """If not, no runtime reads it, and it has none of a replay's figures."""
+    sessions: int = 0
+    """How many it was replayed over."""
     matched_sessions: int | None = None
     injected_sessions: int | None = None
     match_rate: float | None = None
     injection_rate: float | None = None
+    overlap_rate: float = 0
+    """The share of sessions in which shared words alone inject it."""
+    broadest: str | None = None
+    """The trigger that matches most sessions."""
     delivered_sessions: int | None = None
     """The injected sessions in which it reached the model, whole or cut."""
     cut_sessions: int | None = None
@@ -78,6 +87,10 @@ class Row:
     @property
     def lost_sessions(self) -> int:
         return (self.injected_sessions or 0) - (self.delivered_sessions or 0)
+
+    @property
+    def breaches(self) -> int:
+        return self.followed.broken if self.followed else 0
 
     @property
     def invoked_sessions(self) -> int | None:
@@ -173,6 +186,8 @@ def table_rows(
 def _add_replay(row: Row, tally: Tally) -> None:
     sessions = len(tally.history)
     matched = tally.matched(row.lesson)
+    row.sessions = sessions
+    row.broadest = _broadest_trigger(tally, row.lesson) if len(matched) else None
     row.matched_sessions = len(matched)
     row.match_rate = ratio(len(matched), sessions)
     row.trend = tally.trend(matched)
@@ -185,6 +200,20 @@ def _add_replay(row: Row, tally: Tally) -> None:
     row.cut_sessions = totals.cut_sessions
     row.last_fired = totals.last_fired
     row.tokens = totals.tokens
+    if totals.injected_sessions:
+        injections = tally.injections_of(row.lesson)
+        overlapping = injections["session"][by_overlap_alone(injections)]
+        row.overlap_rate = len(distinct(overlapping)) / sessions
+
+
+def _broadest_trigger(tally: Tally, lesson: str) -> str | None:
+    sessions: Counter[str] = Counter()
+    for runtime, loaded in tally.libraries.items():
+        rule = loaded.rule(lesson)
+        for trigger in rule.triggers if rule else ():
+            if matches := tally.known_matches(runtime, trigger.query):
+                sessions[trigger.text.strip()] += len(matches.sessions)
+    return max(sessions, key=sessions.__getitem__, default=None)
 
 
 def _add_scenarios(row: Row, counts: Counts) -> None:

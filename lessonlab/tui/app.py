@@ -27,6 +27,7 @@ from lessonlab.tui.dialogs.hook import hook_dialog
 from lessonlab.tui.dialogs.keywords import Keywords
 from lessonlab.tui.dialogs.reports import Overview
 from lessonlab.tui.dialogs.search import Search
+from lessonlab.tui.dialogs.table import SetRuntime, pick_runtime
 from lessonlab.tui.dialogs.tidy import Tidy
 from lessonlab.tui.dialogs.undo import PastChanges, Redo, Undo
 from lessonlab.tui.header import header_line, progress_text
@@ -40,10 +41,11 @@ from lessonlab.tui.tabs.review import ReviewTab
 from lessonlab.tui.tabs.scenarios import ScenariosTab
 from lessonlab.tui.typeahead import TypeaheadApp
 from lessonlab.tui.widgets.basic import Choices, Shown
-from lessonlab.tui.widgets.keys import KeyBar, described, hidden
+from lessonlab.tui.widgets.keys import KeyBar, described, hidden, key_name
 from lessonlab.workspace.root import Workspace
 
 _TICK_SECONDS = 0.15
+_FOOTER_KEYS = 6
 _HELP = Binding("question_mark,f1", "help", "Help", tooltip="Explain this tab's keys and columns")
 _SAVE = Binding("ctrl+s", "save", "Save", tooltip="Show the draft's diff, then write it")
 
@@ -78,7 +80,8 @@ class LessonLab(TypeaheadApp):
             "What was found",
             "Show the folders, sessions and logs found, and all warnings",
         ),
-        hidden("ctrl+r", "reload", "Reload", "Read everything again"),
+        hidden("R", "runtime", "Set the runtime", "Say for good what brings lessons to your agent"),
+        hidden("ctrl+l", "reload", "Reload", "Read everything again"),
         hidden("q", "quit", "Quit", "Quit"),
         Binding("ctrl+c", "quit", show=False),
     ]
@@ -167,7 +170,8 @@ class LessonLab(TypeaheadApp):
         keys: list[BindingType] = [_HELP]
         if self.live.draft:
             keys.append(_SAVE)
-        self._keys.show([*keys, *self.tab.keys(), Binding("q", "", "Quit")])
+        keys += (key for key in described(self.tab.keys()) if key.show)
+        self._keys.show([*keys[:_FOOTER_KEYS], Binding("ctrl+p", "", "More")])
 
     def _tick(self) -> None:
         self.live.catch_up()
@@ -211,10 +215,14 @@ class LessonLab(TypeaheadApp):
         if not isinstance(screen, Dialog):
             for binding in self.tab.commands():
                 run = partial(self.run_action, binding.action, self.tab)
-                yield SystemCommand(binding.description, binding.tooltip, run)
+                yield SystemCommand(
+                    f"{binding.description} ({key_name(binding)})", binding.tooltip, run
+                )
             for binding in described(self.BINDINGS):
                 run = partial(self.run_action, binding.action)
-                yield SystemCommand(binding.description, binding.tooltip, run)
+                yield SystemCommand(
+                    f"{binding.description} ({key_name(binding)})", binding.tooltip, run
+                )
         for command in super().get_system_commands(screen):
             if command.title in ("Theme", "Screenshot"):
                 yield command
@@ -300,6 +308,12 @@ class LessonLab(TypeaheadApp):
 
     def action_hook(self) -> None:
         self._open(lambda: hook_dialog(self.live))
+
+    def action_runtime(self) -> None:
+        def confirm(runtime: str) -> None:
+            self._open(lambda: SetRuntime(self.live, runtime))
+
+        self._open(lambda: pick_runtime(self.live), confirm)
 
     def action_window(self) -> None:
         self.live.next_window()

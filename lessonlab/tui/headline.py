@@ -5,9 +5,10 @@ from rich.text import Text
 from lessonlab.tui.live import Live
 from lessonlab.tui.widgets.basic import Shown
 from lessonlab.views.elements import QUIET, WARN, line, plain, stack
-from lessonlab.views.headline import draft_line, figures_line, step_line
+from lessonlab.views.headline import draft_line, figures_line, news_line, step_line
 
 _DRAFT_KEYS = "Ctrl+S shows the diff and saves it. D discards it."
+_GUESS = "No lesson hook is installed, so the runtime is a guess. R sets it for good."
 _PADDING = 2
 
 
@@ -44,7 +45,7 @@ class Headline(Shown):
         lines = [plain(live.problem, WARN) if live.problem else None, library_line(live)]
         if live.saved and not live.is_typing:
             lines += [plain(need, WARN) for need in live.saved.needs] or [self._next_step()]
-            lines.append(self._warning(live.saved.warnings))
+            lines += [self._guess(), self._news(), self._warning(live.saved.warnings)]
         return [text for text in lines if text is not None]
 
     def _next_step(self) -> Text | None:
@@ -53,6 +54,17 @@ class Headline(Shown):
         figures = self._live.ready()
         # The line is held open for the estimates, so that the table does not jump.
         return step_line(figures.diagnosis, in_the_app=True) or Text()
+
+    def _guess(self) -> Text | None:
+        if self._live.memory.told_of_guess or not self._live.ready().diagnosis.is_guess:
+            return None
+        return Text(_GUESS, WARN)
+
+    def _news(self) -> Text | None:
+        live = self._live
+        if live.memory.look and not live.has_all_figures:
+            return Text()
+        return news_line(live.news) if live.news else None
 
     def _warning(self, warnings: list[str]) -> Text | None:
         """The first, on one line, with the key that shows them all."""

@@ -18,6 +18,7 @@ from lessonlab.study.table import Row, table_rows
 from lessonlab.tui.jobs import Jobs, OnUiThread
 from lessonlab.views.overview import needs
 from lessonlab.workbench import Workbench
+from lessonlab.workbench.memory import News, news_since, recall_memory, remember, take_look
 from lessonlab.workbench.watching import Changed, Watcher
 from lessonlab.workspace.root import Workspace
 
@@ -81,9 +82,14 @@ class Live:
         self.saved: Figures | None = None
         self.drafted: Figures | None = None
         self.problem: str | None = None
+        self.memory = recall_memory(workspace)
+        """As it was on opening."""
+        self.news: News | None = None
+        self.has_all_figures = False
         self.draft_is_measured = True
         self.is_typing = False
         self._on_ui_thread = on_ui_thread
+        self._first_window = workspace.settings.since
         self._tell = tell
         self._announce = announce
         self._watcher: Watcher | None = None
@@ -227,7 +233,20 @@ class Live:
 
     def _got_estimates(self, figures: Figures) -> None:
         work = partial(_figures, figures.study, figures.study, figures.estimates)
-        self._measure_saved(work, self._show_saved)
+        self._measure_saved(work, self._got_all)
+        self._show_saved(figures)
+
+    def _got_all(self, figures: Figures) -> None:
+        """Tell the news once, and remember every look, so that the user's own edits are no news."""
+        study = figures.study
+        rows = figures.rows.values()
+        if self.memory.look and not self.has_all_figures:
+            self.news = news_since(self.memory.look, study, rows)
+        if study.workspace.settings.since == self._first_window:
+            remember(study.workspace, look=take_look(study, rows))
+        if figures.diagnosis.is_guess:
+            remember(study.workspace, told_of_guess=True)
+        self.has_all_figures = True
         self._show_saved(figures)
 
     def _show_saved(self, figures: Figures) -> None:

@@ -5,10 +5,12 @@ from typing import NamedTuple
 from rich.text import Text
 
 from lessonlab.advice.diagnosis import Diagnosis, SkillUse, Trouble
+from lessonlab.lessons.lesson import stem_of
 from lessonlab.text import count
-from lessonlab.views.elements import NOTE, QUIET, arrow
+from lessonlab.views.elements import NOTE, QUIET, arrow, line
 from lessonlab.views.estimates import about_percent, interval, with_interval
 from lessonlab.views.summary import injections_per_session, tokens_per_session
+from lessonlab.workbench.memory import News
 
 
 class NextStep(NamedTuple):
@@ -44,15 +46,11 @@ NEXT_STEPS = {
 }
 
 
-def _cost(tokens: str, injections: str) -> Text:
-    return Text.assemble((tokens, "bold"), f" tokens a session in {injections} injections")
-
-
 def _skills_line(use: SkillUse, sessions: int) -> Text:
     invoked = f"{use.invoked:,} of {count(use.skills, 'skill')}"
     text = Text.assemble((invoked, "bold"), " invoked")
     if use.invoked:
-        text.append(f", in {use.sessions:,} of {count(sessions, 'session')} · ")
+        text.append(f", in {use.sessions:,} of {count(sessions, 'session')}, adding ")
         text.append(f"{use.tokens / sessions:,.0f}", "bold").append(" tokens a session")
     return text
 
@@ -60,11 +58,8 @@ def _skills_line(use: SkillUse, sessions: int) -> Text:
 def _clients_line(diagnosis: Diagnosis) -> Text:
     if diagnosis.skill_use:
         return _skills_line(diagnosis.skill_use, diagnosis.sessions)
-    if diagnosis.start_tokens and not diagnosis.rules:
-        text = Text.assemble((f"{diagnosis.start_tokens:,}", "bold"), " tokens at every start.")
-        return text.append(
-            " A check (e, or `lessonlab expect`) shows if a rule is followed.", QUIET
-        )
+    if diagnosis.has_sections and not diagnosis.rules:
+        return Text("Give a section a check (e, or `lessonlab expect`) to see if it is followed.")
     if diagnosis.rules:
         return Text(f"Claude Code loads {count(diagnosis.rules, 'rule')} by itself.")
     return Text("No session had any of these on offer.")
@@ -78,7 +73,11 @@ def figures_line(diagnosis: Diagnosis) -> Text | None:
         return _clients_line(diagnosis)
     if not diagnosis.summary.injections_per_session:
         return Text("No lesson is injected in any session.", "bold")
-    text = _cost(tokens_per_session(diagnosis.summary), injections_per_session(diagnosis.summary))
+    text = Text.assemble(
+        "Would add " if diagnosis.is_guess else "Lessons add ",
+        (tokens_per_session(diagnosis.summary), "bold"),
+        f" tokens a session in {injections_per_session(diagnosis.summary)} injections",
+    )
     if diagnosis.summary.precision is None:
         return text.append(" · estimating how many are right…", QUIET)
     return (
@@ -117,3 +116,19 @@ def step_line(diagnosis: Diagnosis, *, in_the_app: bool = False) -> Text | None:
     if cure is None:
         return Text(step.reason)
     return Text.assemble(f"{step.reason} Next: ", (cure, f"bold {NOTE}"))
+
+
+def news_line(news: News) -> Text:
+    """Say what has changed since the last look. A lone lesson is named."""
+
+    def subject(names: list[str], noun: str) -> str:
+        return stem_of(names[0]) if len(names) == 1 else count(len(names), noun)
+
+    parts = [count(news.sessions, "new session")] if news.sessions else []
+    if news.broken:
+        parts.append(f"{subject(news.broken, 'rule')} broken")
+    if news.noisier:
+        parts.append(f"{subject(news.noisier, 'lesson')} noisier")
+    return line(
+        f"Since you last looked: {', '.join(parts) or 'no change'}.", NOTE if parts else QUIET
+    )

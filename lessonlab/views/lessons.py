@@ -1,8 +1,8 @@
 """The lesson table: each column with its cell, its order and its help."""
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from operator import attrgetter
 from typing import Any
@@ -12,7 +12,8 @@ from rich.text import Text
 
 from lessonlab.lessons.lesson import stem_of
 from lessonlab.study.precision import value_of
-from lessonlab.study.table import BROAD, NOT_SEARCHED, SHADOWED, Row
+from lessonlab.study.problems import Cure, problem_of
+from lessonlab.study.table import BROAD, Row
 from lessonlab.text import day, percent
 from lessonlab.transcripts.guidance import Route
 from lessonlab.views import invocations
@@ -25,14 +26,16 @@ from lessonlab.views.elements import (
     WARN,
     Column,
     line,
+    plain,
     signed,
+    stack,
     table,
 )
 from lessonlab.views.estimates import lesson_precision_cell, tokens_cell
 from lessonlab.views.followed import UNSEEN, followed_cell
 
-_SHORT_NAME = 24
-_GAP = 2
+_SHORT_NAME = 14
+_ROOMY_NAME = 36
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,8 @@ class SortOrder:
     """An order of the lesson table. Rows for which `key` is None come last either way."""
 
     name: str
+    title: str
+    """Which lessons come first."""
     key: Callable[[Row], Any]
     ascending: bool = False
 
@@ -50,8 +55,6 @@ class LessonColumn(Column):
 
     width: int
     cell: Callable[[Row], Text]
-    has_data: Callable[[Row], object]
-    """A column is shown only if this is true of some row."""
     sort: SortOrder | None = None
 
 
@@ -84,20 +87,17 @@ def _loo(row: Row) -> Text:
     return Text(f"{signed(row.loo_delta)} ", justify="right")
 
 
-def _why_off(row: Row) -> Text:
-    if row.client_loads and row.status != "active":
-        return Text("still loads", WARN)
-    if row.native and not row.is_replayed:
-        return Text()  # The column beside it says how it loads.
-    if row.silent_code in SHADOWED:
-        return Text("shadowed", QUIET)
-    if row.silent_code == NOT_SEARCHED:
-        return Text("not loaded", QUIET)
-    if row.silent:
-        return Text("cannot fire", WARN)
+def _loo_or_need(row: Row) -> Text:
+    return Text(f"{row.loo_needs} ", QUIET, justify="right") if row.loo_needs else _loo(row)
+
+
+def _problem(row: Row) -> Text:
+    """Show the problem, or else the fact that best explains the rest of the row."""
+    if problem := problem_of(row):
+        return line(problem.text, QUIET if problem.cure is Cure.JUDGE else WARN)
     if row.status != "active":
         return line(row.status, QUIET)
-    return Text()
+    return line("none: it helps" if row.verdict == "helpful" else "", QUIET)
 
 
 def _verdict(row: Row) -> Text:
@@ -105,9 +105,11 @@ def _verdict(row: Row) -> Text:
 
 
 def _waste_order(row: Row) -> tuple[int, float] | None:
-    """Until the estimates are in, tokens stand in for waste, and give much the same order."""
+    """Until the estimates are in, tokens stand in for waste. What a trial calls helpful is none."""
     if row.tokens is None:
         return None
+    if row.verdict == "helpful":
+        return 0, 0.0
     waste = row.tokens if row.wasted_tokens is None else row.wasted_tokens
     return waste, row.match_rate or 0.0
 
@@ -122,13 +124,22 @@ def _arrival(row: Row) -> Text:
     return Text(f"{percent(row.lost_sessions / row.injected_sessions)} lost")
 
 
+WORST = SortOrder("waste", "most wasteful", _waste_order)
+MOST_BROKEN = SortOrder("broken", "broken most", lambda row: row.breaches or None)
+PROBLEM = LessonColumn(
+    "Problem",
+    flexible=True,
+    width=20,
+    cell=_problem,
+    sort=WORST,
+    help="What is most wrong with it. Enter leads to the cure.",
+)
 WASTE = LessonColumn(
     "Wasted",
     align="right",
     width=7,
     cell=lambda row: tokens_cell(row.wasted_tokens, "~"),
-    has_data=attrgetter("tokens"),
-    sort=SortOrder("waste", _waste_order),
+    sort=WORST,
     help="Tokens that reached the model at moments that look wrong, over all sessions.",
 )
 PRECISION = LessonColumn(
@@ -136,8 +147,7 @@ PRECISION = LessonColumn(
     align="right",
     width=9,
     cell=lambda row: lesson_precision_cell(row.estimate),
-    has_data=attrgetter("injected_sessions"),
-    sort=SortOrder("estimate", lambda row: value_of(row.estimate)),
+    sort=SortOrder("estimate", "most precise", lambda row: value_of(row.estimate)),
     help="Estimated share of its injections that are right, from your answers, its scenarios and "
     "its relevance. “low” is surely under half. “? ask 2” needs two answers in Judge. A dash if it "
     "is never injected.",
@@ -147,7 +157,6 @@ ARRIVAL = LessonColumn(
     align="right",
     width=9,
     cell=_arrival,
-    has_data=lambda row: row.cut_sessions or row.lost_sessions,
     help="Share of its injections that the client cuts short, or drops, whichever is commoner.",
 )
 MATCH = LessonColumn(
@@ -155,8 +164,7 @@ MATCH = LessonColumn(
     align="right",
     width=6,
     cell=_match,
-    has_data=lambda row: row.match_rate is not None or row.journal_rate is not None,
-    sort=SortOrder("match", attrgetter("match_rate")),
+    sort=SortOrder("match", "most often matched", attrgetter("match_rate")),
     help="Share of sessions in which a trigger hits text that the runtime reads. Red over 40%. ~ "
     "marks a rate in journals, which is a proxy.",
 )
@@ -164,7 +172,6 @@ TREND = LessonColumn(
     "Trend",
     width=6,
     cell=lambda row: Text(invocations.trend(row), NOTE),
-    has_data=invocations.trend,
     help="Match rate, or the rate of a client's own skill or rule, from the oldest sessions to the "
     "newest, scaled to its own peak.",
 )
@@ -173,8 +180,7 @@ INVOKED = LessonColumn(
     align="right",
     width=11,
     cell=invocations.invoked,
-    has_data=invocations.has_recorded_use,
-    sort=SortOrder("invoked", invocations.invoked_order),
+    sort=SortOrder("invoked", "most invoked", invocations.invoked_order),
     help="Sessions that invoked the skill or loaded the rule, of those that could have. From the "
     "transcripts, not from a replay.",
 )
@@ -183,7 +189,6 @@ BY_MODEL = LessonColumn(
     align="right",
     width=5,
     cell=partial(invocations.invoked_by, Route.MODEL),
-    has_data=invocations.was_invoked,
     help="Sessions in which the model chose the skill.",
 )
 BY_USER = LessonColumn(
@@ -191,14 +196,12 @@ BY_USER = LessonColumn(
     align="right",
     width=5,
     cell=partial(invocations.invoked_by, Route.USER),
-    has_data=invocations.was_invoked,
     help="Sessions in which you invoked the skill by name.",
 )
 LOADING = LessonColumn(
     "Loading",
     width=9,
     cell=invocations.loading,
-    has_data=attrgetter("native"),
     help="How its client loads the skill or rule, or why it does not.",
 )
 INJECT = LessonColumn(
@@ -206,8 +209,7 @@ INJECT = LessonColumn(
     align="right",
     width=7,
     cell=lambda row: rate_cell(row.injection_rate),
-    has_data=lambda row: row.injection_rate is not None,
-    sort=SortOrder("inject", attrgetter("injection_rate")),
+    sort=SortOrder("inject", "most injected", attrgetter("injection_rate")),
     help="Share of sessions in which the replay injects it, after gates, word overlap, ranking "
     "and limits. Cut/lost says how much of that does not arrive whole.",
 )
@@ -216,17 +218,17 @@ SCENARIOS = LessonColumn(
     align="right",
     width=5,
     cell=_precision,
-    has_data=lambda row: row.tp + row.fp,
-    sort=SortOrder("precision", attrgetter("precision")),
+    sort=SortOrder("precision", "most precise in scenarios", attrgetter("precision")),
     help="Scenario precision: of the scenarios in which it fires, those that expect it.",
 )
 FOLLOWED = LessonColumn(
     "Followed",
     align="right",
-    width=11,
-    cell=lambda row: followed_cell(row.followed),
-    has_data=attrgetter("followed"),
-    sort=SortOrder("followed", lambda row: row.followed and row.followed.rate, ascending=True),
+    width=9,
+    cell=lambda row: rate_cell(row.followed.rate if row.followed else None),
+    sort=SortOrder(
+        "followed", "least followed", lambda row: row.followed and row.followed.rate, ascending=True
+    ),
     help=f"Share of its check's occasions on which the rule was followed. {UNSEEN}",
 )
 USE = LessonColumn(
@@ -234,17 +236,15 @@ USE = LessonColumn(
     align="right",
     width=4,
     cell=lambda row: rate_cell(row.use_rate),
-    has_data=attrgetter("logged"),
-    sort=SortOrder("use", attrgetter("use_rate")),
+    sort=SortOrder("use", "most referred to", attrgetter("use_rate")),
     help="Share of its logged injections that the agent later referred to. A lower bound.",
 )
 LOO = LessonColumn(
-    "LOO Δ",
+    "LOO",
     align="right",
     width=6,
     cell=_loo,
-    has_data=lambda row: row.loo_delta is not None,
-    sort=SortOrder("loo", attrgetter("loo_delta")),
+    sort=SortOrder("loo", "highest LOO", attrgetter("loo_delta")),
     help="Mean reward with it logged, less the mean without. With a check, the reward is the share "
     "followed: behaviour, not better work. An association; ? marks a confounded one.",
 )
@@ -252,25 +252,16 @@ VERDICT = LessonColumn(
     "Verdict",
     width=13,
     cell=_verdict,
-    has_data=attrgetter("verdict"),
-    sort=SortOrder("verdict", attrgetter("verdict"), ascending=True),
+    sort=SortOrder("verdict", "by verdict", attrgetter("verdict"), ascending=True),
     help="From randomized dropout: helpful, harmful, negligible or unclear; else observed-only or "
     "too-few.",
-)
-OFF = LessonColumn(
-    "Off",
-    width=12,
-    cell=_why_off,
-    has_data=lambda row: _why_off(row).plain,
-    help="Why it is off. Its name is dim too, or yellow if a fault keeps it from firing.",
 )
 TOKENS = LessonColumn(
     "Tokens",
     align="right",
     width=7,
     cell=lambda row: tokens_cell(invocations.tokens(row)),
-    has_data=invocations.tokens,
-    sort=SortOrder("tokens", invocations.tokens),
+    sort=SortOrder("tokens", "most tokens", invocations.tokens),
     help="Tokens that its replayed injections, or its client's loads, cost over all sessions.",
 )
 START_TOKENS = LessonColumn(
@@ -278,73 +269,63 @@ START_TOKENS = LessonColumn(
     align="right",
     width=14,
     cell=lambda row: tokens_cell(row.start_tokens),
-    has_data=attrgetter("start_tokens"),
     help="Tokens that a section costs every session, without its subsections.",
 )
 LAST_FIRED = LessonColumn(
     "Last fired",
     width=11,
     cell=lambda row: Text(day(invocations.last_fired(row)), QUIET),
-    has_data=invocations.last_fired,
-    sort=SortOrder("last", invocations.last_fired),
+    sort=SortOrder("last", "latest fired", invocations.last_fired),
     help="The day of its latest replayed injection, or of its client's latest load.",
 )
 CATEGORY = LessonColumn(
     "Category",
     width=14,
     cell=lambda row: line(row.category, QUIET),
-    has_data=lambda row: row.category and row.is_replayed,
     help="Its `category` field, else its folder.",
 )
 
-COLUMNS = (
-    WASTE,
-    MATCH,
-    INVOKED,
-    TREND,
-    BY_MODEL,
-    BY_USER,
-    INJECT,
-    PRECISION,
-    ARRIVAL,
-    SCENARIOS,
-    FOLLOWED,
-    USE,
-    LOO,
-    VERDICT,
-    OFF,
-    LOADING,
-    TOKENS,
-    START_TOKENS,
-    LAST_FIRED,
-    CATEGORY,
-)
-_MINOR = (CATEGORY, LAST_FIRED, BY_USER, BY_MODEL, TOKENS, TREND, START_TOKENS)
-_MAJOR = (
-    LOO,
-    USE,
-    SCENARIOS,
-    LOADING,
-    OFF,
-    ARRIVAL,
-    INJECT,
-    INVOKED,
-    VERDICT,
-    FOLLOWED,
-    PRECISION,
-    WASTE,
-)
-"""Both in the order in which they give way."""
+USUAL = (MATCH, PRECISION, FOLLOWED, LOO, PROBLEM)
+ON_REQUEST = {
+    "waste": WASTE,
+    "inject": INJECT,
+    "tokens": TOKENS,
+    "trend": TREND,
+    "arrival": ARRIVAL,
+    "scenarios": SCENARIOS,
+    "use": USE,
+    "verdict": VERDICT,
+    "invoked": INVOKED,
+    "model": BY_MODEL,
+    "you": BY_USER,
+    "loading": LOADING,
+    "start": START_TOKENS,
+    "last": LAST_FIRED,
+    "category": CATEGORY,
+}
+COLUMNS = (*USUAL, *ON_REQUEST.values())
+_IN_FULL = {
+    FOLLOWED: replace(FOLLOWED, width=12, cell=lambda row: followed_cell(row.followed)),
+    LOO: replace(LOO, width=24, cell=_loo_or_need),
+}
 
-BY_NAME = SortOrder("name", attrgetter("lesson"), ascending=True)
-SORTS = {column.sort.name: column.sort for column in COLUMNS if column.sort} | {"name": BY_NAME}
+BY_NAME = SortOrder("name", "by name", attrgetter("lesson"), ascending=True)
+_ORDERS = (WORST, MOST_BROKEN, *(column.sort for column in COLUMNS), BY_NAME)
+SORTS = {sort.name: sort for sort in _ORDERS if sort}
 """Every order by its name. The first is the default."""
 
 
+def _is_for_clients(rows: Collection[Row]) -> bool:
+    return bool(rows) and all(row.native and not row.is_replayed for row in rows)
+
+
 def sort_in_effect(rows: Collection[Row], sort: SortOrder) -> SortOrder:
-    """Where nothing is replayed, nothing has waste, and the most invoked come first."""
-    if sort is WASTE.sort and rows and all(row.native and not row.is_replayed for row in rows):
-        return SORTS["followed" if all(row.start_tokens for row in rows) else "invoked"]
+    """Where nothing is replayed, nothing has waste, and the most broken or invoked come first."""
+    if sort is WORST and _is_for_clients(rows):
+        has_invocations = any(invocations.invoked_order(row) is not None for row in rows)
+        if any(row.breaches for row in rows) or not has_invocations:
+            return MOST_BROKEN
+        return SORTS["invoked"]
     return sort
 
 
@@ -394,29 +375,53 @@ def name_cell(row: Row, names: dict[str, str]) -> Text:
     return line(names[row.lesson], QUIET if is_off else "")
 
 
-def columns_with_data(rows: Collection[Row]) -> list[LessonColumn]:
-    return [column for column in COLUMNS if any(map(column.has_data, rows))]
-
-
-def fitting_columns(
-    widths: Mapping[LessonColumn, int], room: int, name_width: int, sort: SortOrder
+def table_columns(
+    rows: Collection[Row], asked: Iterable[str], sort: SortOrder, room: int
 ) -> list[LessonColumn]:
-    """Those that fit beside the names. Minor ones give way to whole names, others to short ones."""
-    columns = list(widths)
-    for column in (*_MINOR, *_MAJOR):
-        wanted = name_width if column in _MINOR else min(name_width, _SHORT_NAME)
-        is_tight = wanted + sum(widths[other] for other in columns) > room
-        if is_tight and column in columns and column.sort is not sort:
+    """Choose the usual columns, those asked for, and the one that is sorted by.
+
+    Where clients load everything, what they record takes the place of Match and Precision.
+    """
+    usual = [MATCH, PRECISION, FOLLOWED, LOO]
+    if _is_for_clients(rows):
+        usual[:2] = [INVOKED] if any(map(invocations.has_recorded_use, rows)) else []
+        if any(row.start_tokens for row in rows):
+            usual.insert(0, START_TOKENS)
+    extra = [ON_REQUEST[name] for name in asked if name in ON_REQUEST]
+    if sort is not WORST:
+        extra += [column for column in COLUMNS if column.sort is sort]
+    columns = list(dict.fromkeys([*usual, *extra, PROBLEM]))
+
+    def spare(columns: list[LessonColumn]) -> int:
+        return room - sum(column.width + 1 for column in columns)
+
+    in_full = [_IN_FULL.get(column, column) for column in columns]
+    if spare(in_full) >= _ROOMY_NAME:
+        return in_full
+    for column in reversed(usual):
+        if extra and column not in extra and spare(columns) < _SHORT_NAME:
             columns.remove(column)
     return columns
 
 
+def row_note(row: Row) -> str:
+    """Say what a narrow table has no room for: the whole problem, counts, and what LOO needs."""
+    problem = problem_of(row)
+    parts = [problem.text] if problem else []
+    if row.followed and row.followed.occasions:
+        parts.append(f"followed {followed_cell(row.followed).plain}")
+    if row.loo_needs:
+        parts.append(f"LOO: {row.loo_needs}")
+    return " · ".join(parts)
+
+
 def lesson_table(
-    rows: Sequence[Row], names: dict[str, str], width: int, sort: str
+    rows: Sequence[Row], names: dict[str, str], columns: Sequence[LessonColumn]
 ) -> RenderableType:
-    widths = {column: column.width + _GAP for column in columns_with_data(rows)}
-    widths.pop(CATEGORY, None)
-    name_width = max(len(names[row.lesson]) for row in rows)
-    columns = fitting_columns(widths, width, name_width, SORTS[sort])
     cells = ([name_cell(row, names), *(column.cell(row) for column in columns)] for row in rows)
-    return table([LESSON, *columns], cells)
+    needs = Counter(row.loo_needs for row in rows if row.loo_needs)
+    note = None
+    if needs and LOO in columns:
+        commonest = ", ".join(f"{need} ({lessons:,})" for need, lessons in needs.most_common(3))
+        note = plain(f"Where LOO is unknown: {commonest}.", QUIET)
+    return stack(table([LESSON, *columns], cells), note)

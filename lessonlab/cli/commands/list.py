@@ -25,8 +25,17 @@ from lessonlab.views.elements import QUIET, WARN, heading, notes, plain, section
 from lessonlab.views.headline import NEXT_STEPS, figures_line, step_line
 from lessonlab.views.invocations import outside_skill_tables
 from lessonlab.views.keywords import TOKENS_NOTE, fits_cause, keyword_table
-from lessonlab.views.lessons import SORTS, display_names, lesson_table, sort_in_effect, sort_rows
+from lessonlab.views.lessons import (
+    ON_REQUEST,
+    SORTS,
+    display_names,
+    lesson_table,
+    sort_in_effect,
+    sort_rows,
+    table_columns,
+)
 from lessonlab.views.overview import needs
+from lessonlab.workbench.memory import recall_memory, remember
 
 _BRIEF_ROWS = 10
 _BRIEF_DIGITS = 2
@@ -134,14 +143,36 @@ class _Request:
     brief: bool
 
 
+def _column_names(_: click.Context, __: click.Parameter, given: str | None) -> Texts | None:
+    if given is None:
+        return None
+    names = tuple(name for name in given.lower().replace(",", " ").split() if name != "none")
+    for name in names:
+        if name not in ON_REQUEST:
+            raise click.BadParameter(f"{name!r} is not one of {', '.join(ON_REQUEST)}, none.")
+    return names
+
+
 @command("list")
 @click.argument("words", nargs=-1)
 @click.option("--sort", type=click.Choice(list(SORTS)), default="waste", show_default=True)
+@click.option(
+    "--columns",
+    metavar="A,B",
+    callback=_column_names,
+    help=f"More columns, which are remembered: {', '.join(ON_REQUEST)}; or none.",
+)
 @click.option("--keywords", is_flag=True, help="List every keyword instead, worst first.")
 @click.option("--limit", type=click.IntRange(0), metavar="N", help="Only the first N rows.")
 @click.option("--brief", is_flag=True, help="Ten rows, and in JSON only the main fields.")
 def list_lessons(
-    call: Invocation, words: Texts, sort: str, keywords: bool, limit: int | None, brief: bool
+    call: Invocation,
+    words: Texts,
+    sort: str,
+    columns: Texts | None,
+    keywords: bool,
+    limit: int | None,
+    brief: bool,
 ) -> None:
     """Say what the library wastes, and list its lessons or keywords, worst first.
 
@@ -154,6 +185,8 @@ def list_lessons(
         limit = _BRIEF_ROWS
     request = _Request(" ".join(words), sort, limit, brief)
     study = call.study
+    if columns is not None:
+        remember(study.workspace, columns=columns)
     estimates = estimates_of(study)
     rows = table_rows(study, study, estimates)
     diagnosis = diagnose(study, rows, estimates)
@@ -180,7 +213,9 @@ def _list_lessons(
 
     def view() -> RenderableType:
         names = display_names(row.lesson for row in rows)
-        table = lesson_table(shown, names, call.console.width, sort) if shown else None
+        asked = recall_memory(call.study.workspace).columns
+        columns = table_columns(rows, asked, SORTS[sort], call.console.width)
+        table = lesson_table(shown, names, columns) if shown else None
         top = _headline(
             call.study,
             diagnosis,

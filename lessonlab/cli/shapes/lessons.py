@@ -11,6 +11,7 @@ from lessonlab.outcomes.invocations import RecordedUse
 from lessonlab.replay.searcher import Example
 from lessonlab.study.followed import Followed, PastBreach
 from lessonlab.study.precision import value_of
+from lessonlab.study.problems import problem_of
 from lessonlab.study.table import Row
 from lessonlab.transcripts.guidance import Route
 
@@ -160,6 +161,7 @@ class RowJson(Shape):
     verdict: str | None
     journal_rate: float | None
     start_tokens: int | UnsetType
+    problem: str | None
 
     @classmethod
     def of(cls, row: Row, /, **computed: Any) -> Self:
@@ -169,6 +171,7 @@ class RowJson(Shape):
             invocations=_if_counted(row.recorded_use),
             last_fired=iso(row.last_fired),
             estimated_precision=value_of(row.estimate),
+            problem=problem.text if (problem := problem_of(row)) else None,
             start_tokens=UNSET if row.start_tokens is None else row.start_tokens,
             **computed,
         )

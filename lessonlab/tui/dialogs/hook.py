@@ -1,6 +1,9 @@
 """Dialogs that install and remove lessonlab's own hook."""
 
+from collections.abc import Iterable
+
 from rich.console import RenderableType
+from textual.binding import Binding, BindingType
 
 from lessonlab.changes.change import Change
 from lessonlab.errors import LabError
@@ -12,6 +15,9 @@ from lessonlab.views.elements import BAD, QUIET, plain, sections
 from lessonlab.views.hook import switch_view
 from lessonlab.workbench.hook import HookComparison
 
+_OWN = "For you alone. Ctrl+T makes it the shared hook, which the team commits."
+_SHARED = "The shared hook: commit its files, and every clone has it, in Codex too."
+
 
 def hook_dialog(live: Live) -> Confirm:
     """The one that applies."""
@@ -21,14 +27,28 @@ def hook_dialog(live: Live) -> Confirm:
 class InstallHook(Confirm):
     """Nothing is written until it has shown what the hook would have done in past sessions."""
 
+    BINDINGS = [Binding("ctrl+t", "share", priority=True)]
+
     def __init__(self, live: Live, reason: str = "") -> None:
+        self._is_shared = False
         self._dropout = Field(placeholder="optional: 0.2 withholds 1 in 5, to measure effects")
         self._reason = plain(reason) if reason else None
         self._is_replayed = False
         self._outlook: RenderableType = plain("Replaying past sessions under the hook…", QUIET)
-        option = "Keep the other hook too" if live.workbench.has_other_hook else None
+        option = "Keep other hook" if live.workbench.has_other_hook else None
         fields = {"Dropout": self._dropout}
         super().__init__(live, "Install lessonlab's hook", fields=fields, option=option)
+
+    def keys(self) -> Iterable[BindingType]:
+        *others, cancel = super().keys()
+        whose = "Only mine" if self._is_shared else "For team"
+        return [*others, Binding("ctrl+t", "", whose), cancel]
+
+    def action_share(self) -> None:
+        self._is_shared = not self._is_shared
+        self.key_bar.show(self.keys())
+        self._replan()
+        self.ask_afresh()
 
     def on_mount(self) -> None:
         self.live.jobs.start("forecast", "asked", self._replay, self._got, self._failed)
@@ -50,10 +70,12 @@ class InstallHook(Confirm):
         self._replan()
 
     def introduction(self) -> RenderableType:
-        return sections(self._reason, self._outlook)
+        return sections(self._reason, plain(_SHARED if self._is_shared else _OWN), self._outlook)
 
     def plan(self) -> Change:
-        return self.workbench.installing_hook(self._rate(), replace=not self.option_is_on)
+        return self.workbench.installing_hook(
+            self._rate(), replace=not self.option_is_on, shared=self._is_shared
+        )
 
     def _rate(self) -> float | None:
         typed = self._dropout.value.strip()

@@ -34,7 +34,9 @@ class EditScenario(Confirm):
         self, live: Live, old: Scenario | None = None, text: str = "", expected: Sequence[str] = ()
     ) -> None:
         if old and old.private:
-            raise LabError("A private label cannot be edited. s shares it, and x forgets it.")
+            raise LabError(
+                "A private label cannot be edited. S keeps it as a scenario, and d forgets it."
+            )
         self._old = old
         self._given: dict[str, Any]
         if old:

@@ -63,15 +63,17 @@ class EvidenceTab(Tab):
             "right,l", "section(1)", "Section", key_display="←→", tooltip="Go to the next section"
         ),
         Binding("left,h", "section(-1)", show=False),
-        offered("n", "make_lesson", "New lesson", "Make a lesson and a scenario of this failure"),
-        offered("f", "apply", "Apply", "Put this what-if in the draft"),
+        offered("n", "make_lesson", "New", "Make a lesson and a scenario of this failure"),
+        offered("f", "apply", "Fix", "Put this what-if in the draft"),
         offered("enter", "behind", "Sessions", "List the sessions or entries behind this row"),
         offered("x", "dismiss_failure", "Dismiss", "Hide this failure, or bring it back"),
         offered("m", "next_list", "More", "List the user's stops, work in progress, or dismissals"),
-        offered("s", "costliest", "Costliest", "List the sessions in which lessons cost most"),
-        offered("e", "policy", "Edit policy", "Edit the hook's policy, as part of the draft"),
+        offered(
+            "dollar_sign", "costliest", "Costliest", "List the sessions in which lessons cost most"
+        ),
+        offered("e", "policy", "Edit", "Edit the hook's policy, as part of the draft"),
         offered("P", "app.hook", "Install or remove", "Install lessonlab's hook, or remove it"),
-        offered("v", "lesson", "Lesson", "Go to this lesson"),
+        offered("v", "lesson", "View", "Go to this lesson"),
         offered("a", "archive", "Archive", "Archive this lesson, with its evidence in view"),
         offered("w", "app.window", "Window", "Switch the time window"),
         Binding("escape", "app.interrupt", show=False),

@@ -1,4 +1,4 @@
-"""The table of lessons: its order, its marks, and the columns that fit."""
+"""The table of lessons: its order, its marks and its columns."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -14,27 +14,29 @@ from lessonlab.views.elements import NOTE, QUIET, WARN, Cell, Column, arrow
 from lessonlab.views.estimates import about_percent
 from lessonlab.views.lessons import (
     BY_NAME,
-    INJECT,
     MATCH,
     PRECISION,
-    SORTS,
     WASTE,
+    WORST,
     LessonColumn,
-    columns_with_data,
+    SortOrder,
     display_names,
-    fitting_columns,
     name_cell,
+    row_note,
     sort_in_effect,
     sort_rows,
+    table_columns,
 )
+from lessonlab.workbench.memory import remember
 
 _MARK = Column(width=1)
 _LEADING_COLUMNS = 2
 """The mark and the name."""
 _MARGINS = 3
 """The mark, the gap after it, and the scroll bar."""
+_SHORTEST_NAME = 14
 _LONGEST_NAME = 44
-_FOLLOW_THE_DRAFT = (PRECISION, MATCH, INJECT)
+_FOLLOW_THE_DRAFT = (PRECISION, MATCH)
 _ARROW_WIDTH = 9
 
 
@@ -44,9 +46,11 @@ class LessonTable(RowList[Row]):
     def __init__(self, live: Live) -> None:
         super().__init__(lambda row: row.lesson)
         self.marked: set[str] = set()
+        self.asked = live.memory.columns
+        """The names of the columns on request that are shown."""
         self._live = live
         self._query = ""
-        self._chosen_sort = next(iter(SORTS.values()))
+        self._chosen_sort = WORST
         self._sort = self._chosen_sort
         self._is_reversed = False
         self._was_placed = False
@@ -54,7 +58,7 @@ class LessonTable(RowList[Row]):
         self._typed_rates: dict[str, float | None] = {}
         """Match rates from the editor, which come before the draft's replay."""
         self._names: dict[str, str] = {}
-        self._with_data: list[LessonColumn] = []
+        self._is_settled = False
         self._fitting: list[LessonColumn] = []
 
     def update(self, *, from_top: bool = False) -> None:
@@ -70,15 +74,25 @@ class LessonTable(RowList[Row]):
             self._names = display_names(rows)
             self.marked.intersection_update(rows)
         listed = [row for row in self._in_order(rows) if fits_filter(row, self._query)]
-        self._with_data = columns_with_data([*listed, *self._saved_rows(listed)])
-        self._fitting = self._fitting_columns()
+        self._fitting = table_columns(rows.values(), self.asked, self._sort, self._room)
         empty = "No lessons yet. Press n to create one."
         if rows:
             empty = "No lesson fits this filter. Esc clears it."
         is_another_runtime = self._note_runtimes()
         keep_cursor = not (from_top or is_another_runtime) and self._cursor_is_meant()
         self.show(self._headings(), listed, self._row_cells, empty=empty, keep_cursor=keep_cursor)
-        set_title(self, "Lessons", self._subtitle(len(rows)))
+        self._is_settled = live.has_all_figures
+        self.show_titles()
+
+    def show_titles(self) -> None:
+        listed = count(len(self._names), "lesson")
+        if len(self.items) < len(self._names):
+            listed = f"{len(self.items):,} of {len(self._names):,}"
+        if self.marked:
+            listed = f"{len(self.marked)} marked · {listed}"
+        order = f"{self._sort.title}, reversed" if self._is_reversed else self._sort.title
+        note = row_note(self.current) if self.current else ""
+        set_title(self, f"{listed} · {order} (o sorts, C adds columns)", note)
 
     def _in_order(self, rows: dict[str, Row]) -> list[Row]:
         """Sorting by the saved figures keeps a row still while it is edited."""
@@ -102,37 +116,25 @@ class LessonTable(RowList[Row]):
 
     def _cursor_is_meant(self) -> bool:
         """If not, it stays at the top when the first figures reorder the rows."""
-        if self._was_placed or self._live.is_typing or self.cursor > 0:
-            return True
-        row = self.current
-        return row is not None and (row.wasted_tokens is not None or not row.is_replayed)
-
-    def _subtitle(self, total: int) -> str:
-        listed = count(total, "lesson")
-        if len(self.items) < total:
-            listed = f"{len(self.items):,} of {total:,}"
-        return f"{len(self.marked)} marked · {listed}" if self.marked else listed
+        return self._is_settled or self._was_placed or self._live.is_typing or self.cursor > 0
 
     # Columns
 
     @property
-    def _name_width(self) -> int:
-        return min(max(map(len, self._names.values()), default=6), _LONGEST_NAME)
+    def _room(self) -> int:
+        return (self.size.width or self.app.size.width - 2) - _MARGINS
 
     def _width(self, column: LessonColumn) -> int:
         if column in _FOLLOW_THE_DRAFT and (self._live.draft or self._live.is_typing):
             return _ARROW_WIDTH
         return column.width
 
-    def _fitting_columns(self) -> list[LessonColumn]:
-        room = self.size.width or self.app.size.width - 2
-        widths = {column: self._width(column) + 1 for column in self._with_data}
-        return fitting_columns(widths, room - _MARGINS, self._name_width, self._sort)
-
     def _headings(self) -> list[Column]:
         sign = "▲" if self._sort.ascending != self._is_reversed else "▼"
         name = f"Lesson {sign}" if self._sort is BY_NAME else "Lesson"
-        headings = [_MARK, Column(name, flexible=True, width=self._name_width)]
+        spare = self._room - sum(self._width(column) + 1 for column in self._fitting)
+        longest = min(max(map(len, self._names.values()), default=0), _LONGEST_NAME)
+        headings = [_MARK, Column(name, width=max(min(longest, spare), _SHORTEST_NAME))]
         for column in self._fitting:
             title = column.title + sign if column.sort is self._sort else column.title
             headings.append(replace(column, title=title, width=self._width(column)))
@@ -165,10 +167,6 @@ class LessonTable(RowList[Row]):
             return _moved(percent(saved.match_rate), percent(rate), cell)
         if column is PRECISION and saved.estimate:
             return _moved(about_percent(saved.estimate), about_percent(row.estimate), cell)
-        if column is INJECT and live.draft_is_measured:
-            return _moved(percent(saved.delivery_rate), percent(row.delivery_rate), cell)
-        if column is INJECT:
-            return Text(f"{percent(saved.delivery_rate)}…", QUIET)
         return cell
 
     def show_typed_rate(self, lesson: str, rate: float | None) -> None:
@@ -186,13 +184,16 @@ class LessonTable(RowList[Row]):
         self._query = query
         self.update(from_top=bool(query))
 
-    def sort_by_next(self) -> None:
-        """The next column that has data, or the name."""
-        with_data = [column.sort for column in self._with_data]
-        sorts = [sort for sort in SORTS.values() if sort in (*with_data, self._sort, BY_NAME)]
-        self._chosen_sort = sorts[(sorts.index(self._sort) + 1) % len(sorts)]
+    def sort_by(self, sort: SortOrder) -> None:
+        self._chosen_sort = sort
         self._is_reversed = False
         self.update(from_top=True)
+
+    def switch_column(self, name: str) -> None:
+        others = tuple(asked for asked in self.asked if asked != name)
+        self.asked = others if name in self.asked else (*others, name)
+        remember(self._live.workbench.workspace, columns=self.asked)
+        self.update()
 
     def reverse(self) -> None:
         self._is_reversed = not self._is_reversed
@@ -204,11 +205,8 @@ class LessonTable(RowList[Row]):
         if sort is self._sort:
             self.reverse()
         elif sort:
-            self._chosen_sort = sort
-            self._is_reversed = False
-            self.update(from_top=True)
+            self.sort_by(sort)
 
 
 def _moved(before: str, after: str, usual: Text) -> Text:
-    text = arrow(before, after, tight=True)
-    return usual if text == usual.plain else Text(text, f"bold {WARN}")
+    return usual if before == after else Text(arrow(before, after, tight=True), f"bold {WARN}")

@@ -1,7 +1,7 @@
 """The Lessons tab: the table, the selected lesson's detail, and the editor."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from textual.app import ComposeResult
@@ -10,6 +10,7 @@ from textual.containers import Horizontal, Vertical
 from textual.message import Message
 from textual.widget import Widget
 
+from lessonlab.study.problems import Cure, problem_of
 from lessonlab.tui.dialogs.context_cost import ContextCostDialog
 from lessonlab.tui.dialogs.evidence_lists import Breaches
 from lessonlab.tui.dialogs.judge import Judge
@@ -17,6 +18,7 @@ from lessonlab.tui.dialogs.keywords import Keywords
 from lessonlab.tui.dialogs.lesson import Archive, CreateLesson, Promote, Restore
 from lessonlab.tui.dialogs.reports import LessonReport
 from lessonlab.tui.dialogs.sessions import InjectedSessions, MatchingSessions
+from lessonlab.tui.dialogs.table import pick_column, pick_sort
 from lessonlab.tui.dialogs.tune import Tune
 from lessonlab.tui.headline import Headline
 from lessonlab.tui.live import Live
@@ -27,8 +29,8 @@ from lessonlab.tui.tabs.editor import Editor
 from lessonlab.tui.tabs.lesson_detail import LessonDetail
 from lessonlab.tui.tabs.lesson_table import LessonTable
 from lessonlab.tui.widgets.basic import Filter
-from lessonlab.tui.widgets.keys import hidden, offered
-from lessonlab.views.lessons import COLUMNS
+from lessonlab.tui.widgets.keys import described, hidden, offered
+from lessonlab.views.lessons import COLUMNS, SORTS
 
 _SIDE_PANE_FROM = 150
 _NEED_NO_LESSON = ("filter", "create", "keywords", "context_cost", "judge_library", "back")
@@ -42,36 +44,37 @@ class LessonsTab(Tab):
         "* ● …": "Has a draft; is marked; is being replayed.",
     }
     BINDINGS = [
+        offered("enter", "cure", "Open", "Go to the cure of its problem, or else to its evidence"),
         offered(
             "e", "edit", "Edit", "Edit its keywords, description or paths, and watch the effect"
         ),
-        offered("K", "keywords", "Keywords", "List every keyword in the library, worst first"),
-        offered("J", "judge", "Judge", "Label its real hits right or wrong"),
-        hidden("L", "judge_library", "Judge all", "Settle each lesson, costliest first"),
         offered(
             "a", "archive", "Archive", "Archive the lesson, or the marked ones; restore if archived"
         ),
         offered("s", "promote", "To SOUL", "Move its rule to SOUL.md, and archive it"),
-        offered(
-            "b", "context_cost", "Cost", "See what every session pays, and make a section a lesson"
-        ),
-        offered("u", "app.undo", "Undo", "Take back the last change"),
         offered(
             "slash",
             "filter",
             "Filter",
             "Filter by words, status:archived or category:git; ! negates",
         ),
-        offered("enter", "sessions", "Sessions", "List the sessions that it matches"),
-        offered("v", "view", "View", "Read the lesson and all its evidence"),
-        offered("o", "sort", "Sort", "Sort by the next column (or click a heading)"),
+        hidden("K", "keywords", "Keywords", "List every keyword in the library, worst first"),
+        hidden("J", "judge", "Judge", "Label its real hits right or wrong"),
+        hidden("L", "judge_library", "Judge all", "Settle each lesson, costliest first"),
+        hidden(
+            "b", "context_cost", "Cost", "See what every session pays, and make a section a lesson"
+        ),
+        hidden("v", "view", "View", "Read the lesson and all its evidence"),
+        hidden("o", "sort", "Sort", "Choose the order (or click a heading)"),
         hidden("O", "reverse", "Reverse", "Reverse the order"),
-        offered("space", "mark", "Mark", "Mark it, to archive, restore or tune several at once"),
+        hidden("C", "columns", "Columns", "Show or hide another column"),
+        hidden("space", "mark", "Mark", "Mark it, to archive or restore several at once"),
         hidden("A", "mark_all", "Mark all", "Mark all that are listed, or unmark them"),
+        hidden("M", "sessions", "Matches", "List the sessions that it matches"),
         hidden("I", "injections", "Injections", "List the sessions in which the replay injects it"),
         hidden("B", "breaches", "Breaches", "List the breaches of its check"),
-        offered("t", "tune", "Tune", "Search for better keywords for it, or for the marked ones"),
-        offered("n", "create", "New", "Create a lesson from the template"),
+        hidden("t", "tune", "Tune", "Search for better keywords for it, or for the marked ones"),
+        hidden("n", "create", "New", "Create a lesson from the template"),
         hidden("E", "edit_by_hand", "Editor", "Open its file in $EDITOR"),
         Binding("escape", "back", show=False),
     ]
@@ -100,7 +103,15 @@ class LessonsTab(Tab):
         return self.editor.input if self.editor.display else self.rows
 
     def keys(self) -> Iterable[BindingType]:
-        return self.editor.BINDINGS if self.editor.display else self.BINDINGS
+        if self.editor.display:
+            return self.editor.BINDINGS
+        enter, *others = described(self.BINDINGS)
+        cure = self._cure()
+        return [replace(enter, description=cure.value) if cure else enter, *others]
+
+    def _cure(self) -> Cure | None:
+        problem = problem_of(self.rows.current) if self.rows.current else None
+        return problem.cure if problem else None
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return bool(self.rows.current) or action in _NEED_NO_LESSON
@@ -137,11 +148,13 @@ class LessonsTab(Tab):
         return sorted(self.rows.marked) or [self.selected]
 
     def on_row_list_moved(self) -> None:
+        self.rows.show_titles()
+        self.post_message(KeysChanged())
         if not self.editor.display:
             self.detail.show(self.selected if self.rows.current else None)
 
     def on_row_list_chosen(self) -> None:
-        self.action_sessions()
+        self.action_cure()
 
     def on_input_changed(self) -> None:
         self.rows.narrow(self.filter.value)
@@ -161,6 +174,16 @@ class LessonsTab(Tab):
         self._headline.show_state()
         self.rows.update()
         self.post_message(KeysChanged())
+
+    def action_cure(self) -> None:
+        actions = {
+            Cure.EDIT: self.action_edit,
+            Cure.BREACHES: self.action_breaches,
+            Cure.JUDGE: self.action_judge,
+            Cure.ARCHIVE: self.action_archive,
+            Cure.EXPLAIN: self.action_view,
+        }
+        actions[self._cure() or Cure.EXPLAIN]()
 
     def action_edit(self) -> None:
         if lesson := self.live.lesson(self.selected):
@@ -223,7 +246,10 @@ class LessonsTab(Tab):
         self.filter.open()
 
     def action_sort(self) -> None:
-        self.rows.sort_by_next()
+        self.open_dialog(partial(pick_sort, list(SORTS.values())), self.rows.sort_by)
+
+    def action_columns(self) -> None:
+        self.open_dialog(partial(pick_column, self.rows.asked), self.rows.switch_column)
 
     def action_reverse(self) -> None:
         self.rows.reverse()

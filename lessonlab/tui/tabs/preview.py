@@ -44,7 +44,7 @@ from lessonlab.views import timeline as views
 from lessonlab.views.elements import BAD, LESSON, WARN, Cell, notes, plain, stack
 
 _ROWS_AHEAD = 2
-_HOW = "Paste a text, or press ^t to type one, p to pick a past session, or o to open a file."
+_HOW = "Paste a text, or press ^t to type one, p to pick a past session, or ^o to open a file."
 _FOR_A_TRANSCRIPT = ("find", "next", "next_failure", "make_lesson", "should_fire")
 _FOR_A_TEXT = ("type", "open", "scenario")
 _NO_RUNTIME = "Past sessions are still being read; they decide the runtime. Press r to name one."
@@ -68,16 +68,21 @@ class PreviewTab(Tab):
     BINDINGS = [
         offered("y", "why", "Why not?", "Ask why a lesson fires here, or why not"),
         offered("e", "edit", "Edit", "Edit the lesson in question, with this line as a case"),
-        offered("n", "next", "Next", "Jump to the next lesson that scores, or the next find"),
+        offered(
+            "right_square_bracket",
+            "next",
+            "Next",
+            "Jump to the next lesson that scores, or the next find",
+        ),
         offered("p", "pick", "Session", "Pick a past session"),
         offered("ctrl+t", "type", "Text", "Type or paste a prompt"),
-        offered("o", "open", "File", "Open a transcript or a text file"),
-        offered("slash", "find", "Find", "Find a text in this timeline; n goes to the next"),
-        offered("x", "next_failure", "Failure", "Jump to the next call that failed"),
-        offered("N", "make_lesson", "New lesson", "Make a lesson from this step, masked"),
-        offered("J", "should_fire", "Should fire", "Label: a lesson should have fired here"),
+        offered("ctrl+o", "open", "File", "Open a transcript or a text file"),
+        offered("slash", "find", "Find", "Find a text in this timeline; ] goes to the next"),
+        offered("exclamation_mark", "next_failure", "Failure", "Jump to the next call that failed"),
+        offered("n", "make_lesson", "New", "Make a lesson from this step, masked"),
+        offered("J", "should_fire", "Judge", "Label: a lesson should have fired here"),
         offered("r", "runtime", "Runtime", "Replay under the next runtime"),
-        offered("f", "only_firings", "Firings", "Show only where lessons score, or everything"),
+        offered("z", "only_firings", "Fewer", "Show only where lessons score, or everything"),
         offered("S", "scenario", "Keep", "Keep this text as a scenario, with its secrets masked"),
         Binding("escape", "back", show=False),
     ]
@@ -167,7 +172,7 @@ class PreviewTab(Tab):
             views.TIMELINE_COLUMNS,
             replayed.entries,
             self._cells,
-            empty="Nothing fires. Press f to see the text.",
+            empty="Nothing fires. Press z to see the text.",
             keep_cursor=False,
         )
         self.rows.move_to(cursor)

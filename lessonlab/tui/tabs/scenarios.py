@@ -32,7 +32,7 @@ from lessonlab.tui.live import Live
 from lessonlab.tui.messages import KeysChanged, ShowPreview
 from lessonlab.tui.tabs.base import STILL_READING, Tab
 from lessonlab.tui.widgets.basic import Filter, Pane, Shown, set_title
-from lessonlab.tui.widgets.keys import described, offered
+from lessonlab.tui.widgets.keys import described, hidden, offered
 from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.views import scenarios as views
 from lessonlab.views.changes import shift_summary
@@ -65,15 +65,20 @@ class ScenariosTab(Tab):
         "better, worse": "The draft against the saved lessons; regressed is against the baseline.",
     }
     BINDINGS = [
+        offered("enter", "preview", "Preview", "Replay it in Preview, where y asks why not"),
         offered("n", "create", "New", "Write a scenario"),
         offered("e", "edit", "Edit", "Change this scenario"),
-        offered("s", "share", "Share", "Save this private label as a scenario, masked"),
-        offered("x", "delete", "Delete", "Delete this scenario, or forget this label"),
-        offered("f", "failing", "Failing", "Show only failing or changed scenarios, or all"),
-        offered("t", "tag", "Tag", "Filter by a tag"),
+        offered("S", "share", "Keep", "Save this private label as a scenario, masked"),
+        offered("d", "delete", "Delete", "Delete this scenario, or forget this label"),
+        offered("z", "failing", "Fewer", "Show only failing or changed scenarios, or all"),
+        hidden("number_sign", "tag", "Tag", "Filter by a tag"),
         offered("slash", "filter", "Filter", "Filter by words or tag:git; ! negates"),
-        offered("b", "baseline", "Baseline", "Save these results as the baseline that eval guards"),
-        offered("enter", "preview", "Preview", "Replay it in Preview, where y asks why not"),
+        hidden(
+            "equals_sign",
+            "baseline",
+            "Baseline",
+            "Save these results as the baseline that eval guards",
+        ),
         Binding("escape", "back", show=False),
     ]
 

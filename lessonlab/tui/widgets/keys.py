@@ -12,7 +12,18 @@ from textual.widgets import Static
 
 from lessonlab.text import printable
 
-_KEY_NAMES = {"question_mark": "?", "slash": "/", "escape": "esc", "left": "←", "right": "→"}
+_KEY_NAMES = {
+    "question_mark": "?",
+    "slash": "/",
+    "escape": "esc",
+    "left": "←",
+    "right": "→",
+    "right_square_bracket": "]",
+    "exclamation_mark": "!",
+    "number_sign": "#",
+    "equals_sign": "=",
+    "dollar_sign": "$",
+}
 _LEAST_SECONDS = 2
 _CHARACTERS_READ_A_SECOND = 30
 

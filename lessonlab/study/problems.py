@@ -1,0 +1,86 @@
+"""Names a lesson's main problem in a few words, from the figures in its row."""
+
+from enum import Enum
+from typing import NamedTuple
+
+from lessonlab.study.table import BROAD, SHADOWED, Row
+from lessonlab.text import count, percent
+
+SESSIONS_TO_TELL_SILENCE = 20
+_MOSTLY = 0.5
+
+
+class Cure(Enum):
+    """Where a problem is put right. The values are what the app's footer calls it."""
+
+    EDIT = "Fix"
+    BREACHES = "Breaches"
+    JUDGE = "Judge"
+    ARCHIVE = "Retire"
+    EXPLAIN = "Why"
+
+
+class LessonProblem(NamedTuple):
+    """What is most wrong with one lesson."""
+
+    text: str
+    cure: Cure
+
+
+def problem_of(row: Row) -> LessonProblem | None:
+    """Name the main problem. Facts come before estimates, unless it fires nearly everywhere."""
+    if row.status != "active":
+        return LessonProblem("still loads", Cure.EXPLAIN) if row.client_loads else None
+    if row.silent and not row.client_loads:
+        return LessonProblem(_why_silent(row), Cure.EXPLAIN)
+    if row.verdict == "harmful":
+        return LessonProblem("harmful in a trial", Cure.ARCHIVE)
+    if is_noisy(row) and (_reach(row) > BROAD or not row.breaches):
+        return _noise(row)
+    if row.breaches:
+        return LessonProblem(f"broken {count(row.breaches, 'time')}", Cure.BREACHES)
+    return _lesser_problem(row)
+
+
+def is_noisy(row: Row) -> bool:
+    """Tell whether it comes at wrong moments. Answers and trials outweigh a high rate."""
+    if row.verdict == "helpful":
+        return False
+    if row.estimate and not row.estimate.questions:
+        return row.estimate.value < _MOSTLY
+    return _reach(row) > BROAD or bool(row.estimate and row.estimate.high < _MOSTLY)
+
+
+def _reach(row: Row) -> float:
+    return max(row.match_rate or 0, row.overlap_rate)
+
+
+def _why_silent(row: Row) -> str:
+    if row.silent_code in SHADOWED:
+        return "shadowed"
+    return "cannot fire" if row.is_broken and row.is_replayed else "never loaded"
+
+
+def _noise(row: Row) -> LessonProblem:
+    if row.overlap_rate > _MOSTLY * (row.injection_rate or 0) or not row.broadest:
+        return LessonProblem(f"{percent(row.overlap_rate)} by word overlap", Cure.EDIT)
+    return LessonProblem(f'too broad: "{row.broadest}"', Cure.EDIT)
+
+
+def _lesser_problem(row: Row) -> LessonProblem | None:
+    if row.fn:
+        return LessonProblem(f"misses {count(row.fn, 'scenario')}", Cure.EDIT)
+    if row.fp:
+        return LessonProblem(count(row.fp, "false hit"), Cure.EDIT)
+    if row.lost_sessions > _MOSTLY * (row.injected_sessions or 0):
+        return LessonProblem("mostly lost", Cure.EXPLAIN)
+    if row.estimate and row.estimate.questions:
+        return LessonProblem(count(row.estimate.questions, "question"), Cure.JUDGE)
+    use = row.recorded_use
+    if row.client_loads and use and use.is_skill:
+        is_unused = not use.loads and len(use.available) >= SESSIONS_TO_TELL_SILENCE
+        return LessonProblem("never invoked", Cure.EDIT) if is_unused else None
+    has_occasions = row.followed and row.followed.occasions
+    if row.sessions >= SESSIONS_TO_TELL_SILENCE and not has_occasions and not row.injected_sessions:
+        return LessonProblem("crowded out" if row.matched_sessions else "never fires", Cure.EDIT)
+    return None

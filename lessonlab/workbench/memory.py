@@ -1,0 +1,90 @@
+"""What lessonlab remembers between runs: the table's columns, and what was last seen."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import msgspec
+
+from lessonlab.replay.occasions import Adherence
+from lessonlab.study.problems import is_noisy
+from lessonlab.study.study import Study
+from lessonlab.study.table import Row
+from lessonlab.workspace.root import Workspace
+from lessonlab.workspace.storage import claim_state, write_private
+
+_FILE = "memory.json"
+_NOTICEABLE_RISE = 0.05
+
+
+class Look(msgspec.Struct, frozen=True):
+    """What the app showed, as far as is needed to tell later what is new."""
+
+    scope: str
+    """Which sessions were replayed, and how. Looks of different scopes cannot be compared."""
+    until: float
+    """The end of the newest session."""
+    noisy: dict[str, float]
+    """The injection rate of each noisy lesson."""
+
+
+class Memory(msgspec.Struct, frozen=True):
+    """One user's memory of one workspace. Losing it loses no work."""
+
+    format: int = 1
+    columns: tuple[str, ...] = ()
+    told_of_guess: bool = False
+    look: Look | None = None
+
+
+class News(NamedTuple):
+    """What has changed since a look."""
+
+    sessions: int
+    noisier: list[str]
+    broken: list[str]
+
+
+def recall_memory(workspace: Workspace) -> Memory:
+    try:
+        return msgspec.json.decode((workspace.state / _FILE).read_bytes(), type=Memory)
+    except (OSError, msgspec.DecodeError):
+        return Memory()
+
+
+def remember(workspace: Workspace, **fields: Any) -> None:
+    known = recall_memory(workspace)
+    memory = msgspec.structs.replace(known, **fields)
+    if memory != known:
+        with suppress(OSError):
+            claim_state(workspace.root)
+            write_private(workspace.state / _FILE, [msgspec.json.encode(memory)])
+
+
+def take_look(study: Study, rows: Collection[Row]) -> Look:
+    settings = study.workspace.settings
+    sessions = (settings.sessions, settings.all_sessions, settings.category, settings.since)
+    return Look(
+        scope=repr((sessions, settings.runtime)),
+        until=float(study.history.ended[study.history.counted].max(initial=0)),
+        noisy={row.lesson: row.injection_rate or 0 for row in rows if is_noisy(row)},
+    )
+
+
+def news_since(last: Look, study: Study, rows: Collection[Row]) -> News | None:
+    """Tell what is new. Return None if the last look was at other sessions."""
+    now = take_look(study, rows)
+    if now.scope != last.scope:
+        return None
+
+    def is_noisier(name: str) -> bool:
+        return name not in last.noisy or now.noisy[name] - last.noisy[name] >= _NOTICEABLE_RISE
+
+    def is_newly_broken(name: str) -> bool:
+        return bool((study.occasions[name].having(Adherence.BROKEN)["time"] > last.until).any())
+
+    return News(
+        sessions=int((study.history.started[study.history.counted] > last.until).sum()),
+        noisier=list(filter(is_noisier, now.noisy)),
+        broken=[row.lesson for row in rows if row.breaches and is_newly_broken(row.lesson)],
+    )
