@@ -122,7 +122,8 @@ class Live:
         return self.shown
 
     def lesson(self, name: str) -> Lesson | None:
-        return self.workbench.saved.library.lessons.get(name)
+        library = self.workbench.saved.library
+        return library.lessons.get(name) or library.sections.get(name)
 
     # Changing
 
