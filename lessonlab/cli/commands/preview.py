@@ -8,6 +8,7 @@ import click
 from msgspec import Struct
 from rich.console import RenderableType
 
+from lessonlab.advice.why_not import NearestMiss, explain_lesson
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import all_rows, command
 from lessonlab.cli.shapes.shape import Shape
@@ -17,10 +18,10 @@ from lessonlab.study.estimates import relevance_of
 from lessonlab.study.followed import find_session_breaches
 from lessonlab.transcripts.reader import read_input
 from lessonlab.transcripts.session import Session
-from lessonlab.views.elements import heading, sections
+from lessonlab.views.elements import sections
 from lessonlab.views.estimates import ScoredFiring, relevance_table
 from lessonlab.views.followed import session_breaches_view
-from lessonlab.views.timeline import timeline_view
+from lessonlab.views.timeline import timeline_view, why_view
 
 
 class FiringJson(Shape):
@@ -39,6 +40,13 @@ class InjectionJson(FiringJson):
     relevant_words: list[str]
 
 
+class NearestMissJson(Struct):
+    trigger: str
+    line: int
+    text: str
+    read: bool
+
+
 class SessionBreachJson(Shape):
     line: int
     lesson: str
@@ -53,6 +61,7 @@ class PreviewJson(Struct):
     held_back: list[FiringJson]
     breaches: list[SessionBreachJson]
     why: str | None
+    nearest_miss: NearestMissJson | None
 
 
 @command("preview")
@@ -72,7 +81,7 @@ def preview(call: Invocation, file: str, why: str | None, everything: bool) -> N
     session = _open(call, file)
     timeline = study.timeline(session)
     label = runtime_label(study, timeline.runtime.name, [session.harness])
-    answer = timeline.why(study.library.find(why).name) if why else None
+    answer = explain_lesson(timeline, study.library.find(why).name) if why else None
     scored = [
         ScoredFiring(firing, relevance_of(study, timeline, firing))
         for firing in timeline.injections
@@ -85,7 +94,8 @@ def preview(call: Invocation, file: str, why: str | None, everything: bool) -> N
         injections=[_injection_json(injection) for injection in scored],
         held_back=[FiringJson.of(firing) for firing in timeline.firings if firing.held_back],
         breaches=list(map(SessionBreachJson.of, breaches)),
-        why=answer,
+        why=timeline.why(answer.lesson) if answer else None,
+        nearest_miss=_nearest_json(answer.nearest) if answer and answer.nearest else None,
     )
     call.note(timeline.notes)
     call.note(slow_pattern_notes(sorted(guard.runaways)))
@@ -93,7 +103,8 @@ def preview(call: Invocation, file: str, why: str | None, everything: bool) -> N
     def view() -> RenderableType:
         steps = timeline_view(timeline, label, everything=everything)
         broken = session_breaches_view(breaches)
-        return sections(steps, relevance_table(scored), broken, heading(answer) if answer else None)
+        explained = why_view(answer, call.console.width) if answer else None
+        return sections(steps, relevance_table(scored), broken, explained)
 
     call.reply(reply, view)
 
@@ -104,6 +115,10 @@ def _injection_json(injection: ScoredFiring) -> InjectionJson:
         relevance=injection.relevance.probability,
         relevant_words=injection.relevance.words,
     )
+
+
+def _nearest_json(miss: NearestMiss) -> NearestMissJson:
+    return NearestMissJson(miss.closest.trigger, miss.passage.line, miss.excerpt.hit, miss.is_read)
 
 
 def _open(call: Invocation, file: str) -> Session:
