@@ -67,8 +67,10 @@ class Diagnosis:
     skill_use: SkillUse | None
     rules: int
     """How many of Claude Code's rules load."""
-    has_sections: bool
-    """Whether sections of always-loaded files are among the rows."""
+    sections: int
+    """How many sections of always-loaded files are among the rows."""
+    checked: int
+    """How many rows have a check."""
     trouble: Trouble | None
     """None without sessions or lessons to go by, or until the estimates are in."""
 
@@ -95,7 +97,8 @@ def diagnose(study: Study, rows: Collection[Row], estimates: Estimates | None) -
         is_guess=is_replayed and _is_guess(study),
         skill_use=_skill_use(rows),
         rules=sum(not native.is_skill and native.mode.is_loaded for native in natives),
-        has_sections=any(row.start_tokens for row in rows),
+        sections=sum(row.start_tokens is not None for row in rows),
+        checked=sum(row.followed is not None for row in rows),
         trouble=_trouble(study, rows, estimates) if is_replayed else _client_trouble(rows),
     )
 

@@ -61,7 +61,9 @@ def promote(
     """Plan the move. It is refused unless every client would then read the rule."""
     text = (lesson.section("Rule") if rule is None else rule).strip()
     if not text:
-        raise LabError(f"{lesson.name} has no `## Rule` text. Give the rule with --text.")
+        raise LabError(
+            f"{lesson.name} has no `## Rule` text. Give the rule in the form, or with --text."
+        )
     path = Path(os.path.normpath(plan.workspace.path_of(target)))
     if path.suffix.lower() != ".md" or os.path.realpath(path) == lesson.entry.real:
         raise LabError(f"A rule cannot go into {target}. Name a Markdown file such as {SOUL}.")

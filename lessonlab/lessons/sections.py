@@ -158,7 +158,7 @@ def _rules_of(file: LoadedFile, harness: str, files: Files, checks: Table) -> It
             file=file_name,
             harness=harness,
             part=section,
-            tokens=markdown.tokens_of(heading + section.below_heading.rstrip()),
+            tokens=min(markdown.tokens_of(heading + section.below_heading), section.tokens),
         )
 
 

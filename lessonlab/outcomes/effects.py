@@ -33,11 +33,11 @@ Offers = Mapping[str, frozenset[int]]
 
 HOW_TO_LOG = (
     "No session has a log of its injections. For Claude Code, run "
-    "`lessonlab hook install --dropout 0.2`. gptme logs them by itself."
+    "`lessonlab hook install --dropout 0.2`."
 )
 HOW_TO_GRADE = (
     "No logged session has a tool call or a grade. `lessonlab hook install --dropout 0.2` logs "
-    "calls, and `gptme-sessions post-session` writes grades."
+    "calls."
 )
 HOW_TO_RANDOMIZE = (
     "Only dropout can show an effect. Run `lessonlab hook install --dropout 0.2`, or set "

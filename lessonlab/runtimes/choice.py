@@ -9,6 +9,8 @@ from lessonlab.runtimes.model import Problem
 from lessonlab.runtimes.registry import OWN_HOOK, RUNTIMES
 from lessonlab.workspace.root import Workspace
 
+_ONLY_GPTME_READS = ("skills", ".gptme")
+
 
 @dataclass(frozen=True)
 class RuntimeChoice:
@@ -19,6 +21,8 @@ class RuntimeChoice:
     """Those that the clients' settings register. Transcripts replay under the first."""
     has_gptme_toml: bool
     """Without one, what would run is our own hook."""
+    expects_gptme: bool
+    """Whether it has that file, or a folder of lessons that only gptme would find."""
 
     @classmethod
     def of(cls, workspace: Workspace) -> "RuntimeChoice":
@@ -26,7 +30,9 @@ class RuntimeChoice:
         hooks = [runtime.name for runtime in others if runtime.handlers(workspace)]
         if OWN_HOOK.is_set_up(workspace):
             hooks.insert(0, OWN_HOOK.name)
-        return cls(workspace.settings.runtime, tuple(hooks), workspace.config_file.is_file())
+        has_toml = workspace.config_file.is_file()
+        has_folder = any((workspace.root / name).is_dir() for name in _ONLY_GPTME_READS)
+        return cls(workspace.settings.runtime, tuple(hooks), has_toml, has_toml or has_folder)
 
     def for_harness(self, harness: str) -> str:
         """Name a transcript's runtime. A client with no lesson runtime is taken as Claude Code."""
@@ -43,14 +49,14 @@ class RuntimeChoice:
         if self.forced:
             return self.forced
         commonest = (name for name, _ in sessions().most_common())
-        is_gptmes = self.has_gptme_toml and OWN_HOOK.name not in self.hooks
+        is_gptmes = self.expects_gptme and OWN_HOOK.name not in self.hooks
         return next(commonest, self.for_harness("gptme" if is_gptmes else "claude-code"))
 
     def in_use(self, gptme_ran_here: Callable[[], bool]) -> list[str]:
         """Name the runtimes that `check` and every change answer to."""
         if self.forced:
             return [self.forced]
-        if (self.hooks or not self.has_gptme_toml) and not gptme_ran_here():
+        if (self.hooks or not self.expects_gptme) and not gptme_ran_here():
             return list(self.hooks) or [OWN_HOOK.name]
         return [*self.hooks, self.for_harness("gptme")]
 

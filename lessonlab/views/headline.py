@@ -58,8 +58,11 @@ def _skills_line(use: SkillUse, sessions: int) -> Text:
 def _clients_line(diagnosis: Diagnosis) -> Text:
     if diagnosis.skill_use:
         return _skills_line(diagnosis.skill_use, diagnosis.sessions)
-    if diagnosis.has_sections and not diagnosis.rules:
-        return Text("Give a section a check (e, or `lessonlab expect`) to see if it is followed.")
+    if diagnosis.sections and not diagnosis.rules:
+        text = Text(f"Checks: {diagnosis.checked:,}. ", "bold")
+        return text.append(
+            "One shows if a section is followed: e, or `lessonlab expect`.", "not bold"
+        )
     if diagnosis.rules:
         return Text(f"Claude Code loads {count(diagnosis.rules, 'rule')} by itself.")
     return Text("No session had any of these on offer.")
@@ -74,7 +77,7 @@ def figures_line(diagnosis: Diagnosis) -> Text | None:
     if not diagnosis.summary.injections_per_session:
         return Text("No lesson is injected in any session.", "bold")
     text = Text.assemble(
-        "Would add " if diagnosis.is_guess else "Lessons add ",
+        "Would add " if diagnosis.is_guess else "Adds ",
         (tokens_per_session(diagnosis.summary), "bold"),
         f" tokens a session in {injections_per_session(diagnosis.summary)} injections",
     )

@@ -28,7 +28,7 @@ from lessonlab.views.invocations import outside_skill_tables
 
 _NO_LESSONS = (
     "No lessons were found in {root}. They belong in lessons/, skills/, .claude/skills, "
-    ".claude/rules or .cursor/, or in a folder that gptme.toml lists. Create one with {new}, or "
+    ".claude/rules or .cursor/. Create one with {new}, or "
     "{rerun} --workspace DIR to open another folder. `lessonlab demo` shows an example."
 )
 _ONLY_SKILLS = (

@@ -72,6 +72,6 @@ async def test_preview_gives_an_injections_delivery_and_relevance(tmp_path):
         await lab.press("3", "ctrl+t")
         lab.app.preview.text.text = RIGHT
         await lab.see("looks right (~")
-        await lab.press("escape", "n")
+        await lab.press("escape", "right_square_bracket")
         await lab.see("Words in common:")
         await lab.see("1 lost")

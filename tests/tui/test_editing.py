@@ -155,10 +155,10 @@ async def test_a_configuration_broken_meanwhile_is_reported_and_the_app_carries_
     (root / "lessonlab.toml").write_text('sessions = ["history"]\n')
     async with running(root) as lab:
         write(root, {name: "{oops"})
-        await lab.press("ctrl+r", "w", "e", "z", "escape")
+        await lab.press("ctrl+l", "w", "e", "z", "escape")
         await lab.see("not valid")
         (root / name).unlink()
-        await lab.press("ctrl+r")
+        await lab.press("ctrl+l")
         assert "not valid" not in lab.words
         assert lab.app.live.workbench.draft
 

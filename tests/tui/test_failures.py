@@ -150,9 +150,9 @@ async def test_the_timeline_jumps_to_a_text_and_to_the_next_failure(kiln):
         await lab.press("enter")
         rows = lab.app.preview.rows
         assert rows.current.text == "kilnctl --door 3"
-        await lab.press("n")
+        await lab.press("right_square_bracket")
         assert rows.current.text == "kilnctl --door 1"
-        await lab.press("x")
+        await lab.press("exclamation_mark")
         assert "too hot" in rows.current.text
         await lab.see("✗ failed")
 
@@ -163,7 +163,7 @@ async def test_a_step_is_masked_and_shown_before_it_becomes_a_lesson(tmp_path):
     session = [f"Deploy the pottery site with token {secret}", ran("ls")]
     root = write(tmp_path, logs(session) | {"lessonlab.toml": 'sessions = ["logs"]\n'})
     async with running(root, (120, 50)) as lab:
-        await lab.press("3", "p", "enter", "N")
+        await lab.press("3", "p", "enter", "n")
         await lab.see("This quotes a transcript, masked")
         await lab.press("ctrl+s")
     written = [text for name, text in tree(root).items() if name.startswith(("lessons", "scen"))]

@@ -91,9 +91,9 @@ async def test_the_scenarios_tab_shares_or_forgets_a_label_and_never_edits_it(ro
         await lab.see("private worktree-")
         await lab.press("e")
         await lab.see("A private label cannot be edited")
-        await lab.press("s")
+        await lab.press("S")
         await lab.see("+ session_text:")
-        await lab.press("escape", "x", "y")
+        await lab.press("escape", "d", "y")
         assert verdicts(root) == []
     assert tree(root) == before
 

@@ -19,6 +19,6 @@ async def test_it_opens_on_the_most_invoked_skill_and_lists_its_sessions(tmp_pat
         await lab.see("kiln 1/2")
         await lab.see("Use to fire the kiln.")
         assert "Match" not in lab.words
-        await lab.press("enter")
+        await lab.press("M")
         await lab.see("was loaded: 1 session")
         await lab.see("model Light it.")

@@ -21,7 +21,7 @@ async def test_the_app_shows_the_words_and_the_sessions(root):
     async with running(root) as lab:
         await lab.see("Injected by word overlap")
         await lab.see("the shuttle of the loom")
-        await lab.press("enter")
+        await lab.press("M")
         await lab.see("is injected: 1 session")
         await lab.press("escape", "e")
         await lab.see("No keyword stops those.")

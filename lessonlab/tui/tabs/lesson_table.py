@@ -80,12 +80,16 @@ class LessonTable(RowList[Row]):
             empty = "No lesson fits this filter. Esc clears it."
         is_another_runtime = self._note_runtimes()
         keep_cursor = not (from_top or is_another_runtime) and self._cursor_is_meant()
+        was, place = self.current, self.cursor
         self.show(self._headings(), listed, self._row_cells, empty=empty, keep_cursor=keep_cursor)
+        if was and was.tokens and self.current and self.current.status != was.status:
+            self.move_to(place)  # An archived lesson sinks, and the next worst is wanted.
         self._is_settled = live.has_all_figures
         self.show_titles()
 
     def show_titles(self) -> None:
-        listed = count(len(self._names), "lesson")
+        noun = "lesson" if len(self._live.workbench.saved.library) or not self._names else "section"
+        listed = count(len(self._names), noun)
         if len(self.items) < len(self._names):
             listed = f"{len(self.items):,} of {len(self._names):,}"
         if self.marked:
