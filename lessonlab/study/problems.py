@@ -10,7 +10,7 @@ SESSIONS_TO_TELL_SILENCE = 20
 _MOSTLY = 0.5
 
 
-class Cure(Enum):
+class CureRoute(Enum):
     """Where a problem is put right. The values are what the app's footer calls it."""
 
     EDIT = "Fix"
@@ -24,21 +24,21 @@ class LessonProblem(NamedTuple):
     """What is most wrong with one lesson."""
 
     text: str
-    cure: Cure
+    cure: CureRoute
 
 
 def problem_of(row: Row) -> LessonProblem | None:
     """Name the main problem. Facts come before estimates, unless it fires nearly everywhere."""
     if row.status != "active":
-        return LessonProblem("still loads", Cure.EXPLAIN) if row.client_loads else None
+        return LessonProblem("still loads", CureRoute.EXPLAIN) if row.client_loads else None
     if row.silent and not row.client_loads:
-        return LessonProblem(_why_silent(row), Cure.EXPLAIN)
+        return LessonProblem(_why_silent(row), CureRoute.EXPLAIN)
     if row.verdict == "harmful":
-        return LessonProblem("harmful in a trial", Cure.ARCHIVE)
+        return LessonProblem("harmful in a trial", CureRoute.ARCHIVE)
     if is_noisy(row) and (_reach(row) > BROAD or not row.breaches):
         return _noise(row)
     if row.breaches:
-        return LessonProblem(f"broken {count(row.breaches, 'time')}", Cure.BREACHES)
+        return LessonProblem(f"broken {count(row.breaches, 'time')}", CureRoute.BREACHES)
     return _lesser_problem(row)
 
 
@@ -63,24 +63,26 @@ def _why_silent(row: Row) -> str:
 
 def _noise(row: Row) -> LessonProblem:
     if row.overlap_rate > _MOSTLY * (row.injection_rate or 0) or not row.broadest:
-        return LessonProblem(f"{percent(row.overlap_rate)} by word overlap", Cure.EDIT)
-    return LessonProblem(f'too broad: "{row.broadest}"', Cure.EDIT)
+        return LessonProblem(f"{percent(row.overlap_rate)} by word overlap", CureRoute.EDIT)
+    return LessonProblem(f'too broad: "{row.broadest}"', CureRoute.EDIT)
 
 
 def _lesser_problem(row: Row) -> LessonProblem | None:
     if row.fn:
-        return LessonProblem(f"misses {count(row.fn, 'scenario')}", Cure.EDIT)
+        return LessonProblem(f"misses {count(row.fn, 'scenario')}", CureRoute.EDIT)
     if row.fp:
-        return LessonProblem(count(row.fp, "false hit"), Cure.EDIT)
+        return LessonProblem(count(row.fp, "false hit"), CureRoute.EDIT)
     if row.lost_sessions > _MOSTLY * (row.injected_sessions or 0):
-        return LessonProblem("mostly lost", Cure.EXPLAIN)
+        return LessonProblem("mostly lost", CureRoute.EXPLAIN)
     if row.estimate and row.estimate.questions:
-        return LessonProblem(count(row.estimate.questions, "question"), Cure.JUDGE)
+        return LessonProblem(count(row.estimate.questions, "question"), CureRoute.JUDGE)
     use = row.recorded_use
     if row.client_loads and use and use.is_skill:
         is_unused = not use.loads and len(use.available) >= SESSIONS_TO_TELL_SILENCE
-        return LessonProblem("never invoked", Cure.EDIT) if is_unused else None
+        return LessonProblem("never invoked", CureRoute.EDIT) if is_unused else None
     has_occasions = row.followed and row.followed.occasions
     if row.sessions >= SESSIONS_TO_TELL_SILENCE and not has_occasions and not row.injected_sessions:
-        return LessonProblem("crowded out" if row.matched_sessions else "never fires", Cure.EDIT)
+        return LessonProblem(
+            "crowded out" if row.matched_sessions else "never fires", CureRoute.EDIT
+        )
     return None

@@ -18,7 +18,7 @@ from lessonlab.study.table import Row, table_rows
 from lessonlab.tui.jobs import Jobs, OnUiThread
 from lessonlab.views.overview import needs
 from lessonlab.workbench import Workbench
-from lessonlab.workbench.memory import News, news_since, recall_memory, remember, take_look
+from lessonlab.workbench.memory import SinceLastLook, news_since, recall_memory, remember, take_look
 from lessonlab.workbench.watching import Changed, Watcher
 from lessonlab.workspace.root import Workspace
 
@@ -84,7 +84,7 @@ class Live:
         self.problem: str | None = None
         self.memory = recall_memory(workspace)
         """As it was on opening."""
-        self.news: News | None = None
+        self.news: SinceLastLook | None = None
         self.has_all_figures = False
         self.draft_is_measured = True
         self.is_typing = False

@@ -10,7 +10,7 @@ from lessonlab.text import count
 from lessonlab.views.elements import NOTE, QUIET, arrow, line
 from lessonlab.views.estimates import about_percent, interval, with_interval
 from lessonlab.views.summary import injections_per_session, tokens_per_session
-from lessonlab.workbench.memory import News
+from lessonlab.workbench.memory import SinceLastLook
 
 
 class NextStep(NamedTuple):
@@ -121,7 +121,7 @@ def step_line(diagnosis: Diagnosis, *, in_the_app: bool = False) -> Text | None:
     return Text.assemble(f"{step.reason} Next: ", (cure, f"bold {NOTE}"))
 
 
-def news_line(news: News) -> Text:
+def news_line(news: SinceLastLook) -> Text:
     """Say what has changed since the last look. A lone lesson is named."""
 
     def subject(names: list[str], noun: str) -> str:

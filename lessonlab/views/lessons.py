@@ -12,7 +12,7 @@ from rich.text import Text
 
 from lessonlab.lessons.lesson import stem_of
 from lessonlab.study.precision import value_of
-from lessonlab.study.problems import Cure, problem_of
+from lessonlab.study.problems import CureRoute, problem_of
 from lessonlab.study.table import BROAD, Row
 from lessonlab.text import day, percent
 from lessonlab.transcripts.guidance import Route
@@ -94,7 +94,7 @@ def _loo_or_need(row: Row) -> Text:
 def _problem(row: Row) -> Text:
     """Show the problem, or else the fact that best explains the rest of the row."""
     if problem := problem_of(row):
-        return line(problem.text, QUIET if problem.cure is Cure.JUDGE else WARN)
+        return line(problem.text, QUIET if problem.cure is CureRoute.JUDGE else WARN)
     if row.status != "active":
         return line(row.status, QUIET)
     return line("none: it helps" if row.verdict == "helpful" else "", QUIET)

@@ -37,7 +37,7 @@ class Memory(msgspec.Struct, frozen=True):
     look: Look | None = None
 
 
-class News(NamedTuple):
+class SinceLastLook(NamedTuple):
     """What has changed since a look."""
 
     sessions: int
@@ -71,7 +71,7 @@ def take_look(study: Study, rows: Collection[Row]) -> Look:
     )
 
 
-def news_since(last: Look, study: Study, rows: Collection[Row]) -> News | None:
+def news_since(last: Look, study: Study, rows: Collection[Row]) -> SinceLastLook | None:
     """Tell what is new. Return None if the last look was at other sessions."""
     now = take_look(study, rows)
     if now.scope != last.scope:
@@ -83,7 +83,7 @@ def news_since(last: Look, study: Study, rows: Collection[Row]) -> News | None:
     def is_newly_broken(name: str) -> bool:
         return bool((study.occasions[name].having(Adherence.BROKEN)["time"] > last.until).any())
 
-    return News(
+    return SinceLastLook(
         sessions=int((study.history.started[study.history.counted] > last.until).sum()),
         noisier=list(filter(is_noisier, now.noisy)),
         broken=[row.lesson for row in rows if row.breaches and is_newly_broken(row.lesson)],

@@ -122,7 +122,7 @@ def test_the_precision_is_the_same_everywhere_once_hits_are_judged(tmp_path):
 def test_the_table_and_the_detail_give_one_injection_rate_where_nothing_arrives(tmp_path):
     lab = lab_with(tmp_path, kiln("kiln door"), [DUE] * 3 + chatter(9), runtime="gptme-hook")
     assert re.search(r"Injected +25% \(3/12\)", lab.run("show", "kiln").stdout)
-    lines = lab.run("list").stdout.splitlines()
+    lines = lab.run("list", "--columns", "inject").stdout.splitlines()
     (titles,) = [line for line in lines if "Inject " in line]
     (row,) = [line for line in lines if line.lstrip().startswith("kiln")]
     assert row[: titles.index("Inject ") + len("Inject")].endswith("25%")

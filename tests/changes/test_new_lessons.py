@@ -3,7 +3,7 @@ import pytest
 from lessonlab.changes.authoring import new_lesson
 from lessonlab.errors import LabError
 from lessonlab.runtimes.model import Channel
-from tests.changes.workbenches import lesson_text, workbench_at
+from tests.changes.workbenches import GPTME, lesson_text, workbench_at
 
 
 def test_a_new_lesson_loads_under_every_runtime(root):
@@ -22,7 +22,7 @@ def test_a_new_lesson_loads_under_every_runtime(root):
 
 
 def test_a_name_that_the_runtime_skips_is_pointed_out(root):
-    plan = workbench_at(root, {"lessons/pull.md": lesson_text("a")}).plan()
+    plan = workbench_at(root, GPTME | {"lessons/pull.md": lesson_text("a")}).plan()
     new_lesson(plan, "jinja-template")
     assert "`template` in its name" in plan.notes[0]
 

@@ -3,7 +3,8 @@
 import pytest
 
 from lessonlab.errors import LabError
-from tests.changes.workbenches import HOOK, lesson_text, workbench_at
+from tests.builders import write
+from tests.changes.workbenches import GPTME, HOOK, lesson_text, workbench_at
 
 PULL = "lessons/pull.md"
 
@@ -20,6 +21,7 @@ def test_a_change_that_would_crash_a_runtime_is_refused(root):
 
 
 def test_a_change_that_would_break_a_lesson_is_refused(root):
+    write(root, GPTME)
     with pytest.raises(LabError, match=f"Refused: gptme would drop {PULL}"):
         rewriting(root, PULL, "---\nmatch:\n  keywords: [a\n---\n# Pull\n")
 
@@ -31,6 +33,7 @@ def test_a_change_that_would_not_parse_is_refused(root, name):
 
 
 def test_a_lesson_that_stops_or_starts_loading_is_named(root):
+    write(root, GPTME)
     stopping = rewriting(root, PULL, lesson_text("a").replace("active", "archived"))
     assert stopping.notes[0].startswith(f"gptme stops loading {PULL}")
     starting = rewriting(root, "lessons/push.md", lesson_text("b", title="Push"))

@@ -13,6 +13,7 @@ from lessonlab.workspace.always_loaded import CLIENTS
 from lessonlab.workspace.always_loaded.markdown import live_text
 from tests.builders import write
 from tests.changes.workbenches import (
+    GPTME,
     HOOK,
     RULE,
     lesson_text,
@@ -72,7 +73,7 @@ def what_gptme_loads(root):
 
 @pytest.mark.parametrize("kind", CONFIGURATIONS)
 def test_gptme_loads_the_rule_and_all_that_it_loaded_before(root, kind):
-    before = tree(write(root, FILES | CONFIGURATIONS[kind]))
+    before = tree(write(root, FILES | GPTME | CONFIGURATIONS[kind]))
     files, settings = what_gptme_loads(root)
     ours = CLIENTS["gptme"].loaded(contents_at(root))
     assert {Path(file.real) for file in ours} == files
@@ -111,7 +112,7 @@ def test_a_file_is_listed_only_if_gptme_would_not_load_it(root, target, listed, 
     ("files", "options", "reason"),
     [
         ({MAIN: '[prompt]\nexclude = ["S*.md"]\n'}, {}, "excludes"),
-        ({}, {"target": "../SOUL.md"}, "outside the workspace"),
+        (GPTME, {"target": "../SOUL.md"}, "outside the workspace"),
         ({"SOUL.md": Path("../SOUL.md")}, {}, "leads through a link"),
         (HOOK, {"target": "`a`.md"}, "Claude Code would not load"),
         ({}, {"rule": "<!-- Pull. -->"}, "part of a comment"),
@@ -231,7 +232,7 @@ def test_a_new_claude_md_keeps_all_that_agents_md_brought(root, target):
 
 @pytest.mark.parametrize("memory", ["CLAUDE.md", "CLAUDE.local.md", ".claude/rules/a.md"])
 def test_without_a_hook_the_rule_reaches_both_clients(root, memory):
-    promote(write(root, FILES | {memory: "Hi.\n"}))
+    promote(write(root, FILES | GPTME | {memory: "Hi.\n"}))
     assert "SOUL.md" in claude_loads(root)
     assert root / "SOUL.md" in what_gptme_loads(root)[0]
 

@@ -20,6 +20,8 @@ HOOK = {
         }
     )
 }
+GPTME = {".gptme/.gitkeep": ""}
+"""Makes it a gptme project, with no configuration."""
 RULE = "Pull before you push."
 
 

@@ -6,7 +6,15 @@ from lessonlab.changes.draft import Draft, ListEdit
 from lessonlab.errors import LabError
 from lessonlab.lessons.formats import registry
 from lessonlab.lessons.formats.interface import LessonFormat, ListField, Switch
-from tests.changes.workbenches import HOOK, archive, edit_keywords, keywords, restore, workbench_at
+from tests.changes.workbenches import (
+    GPTME,
+    HOOK,
+    archive,
+    edit_keywords,
+    keywords,
+    restore,
+    workbench_at,
+)
 
 MATCH = "match:\n  keywords: [warp]\n"
 SKILL = "---\nname: loom\ndescription: Weave\n---\n# Loom\n"
@@ -32,7 +40,7 @@ def test_a_format_names_its_editable_fields(root, name, text, noun, editable):
     ("files", "reason"),
     [
         ({".cursor/rules/loom.mdc": GLOBBED}, "guesses its keywords"),
-        ({"lessons/loom.md": GLOBBED}, "Remove `globs`"),
+        (GPTME | {"lessons/loom.md": GLOBBED}, "Remove `globs`"),
         ({".claude/skills/loom/SKILL.md": SKILL}, "Claude Code ignores that field"),
     ],
 )

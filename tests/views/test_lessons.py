@@ -34,8 +34,8 @@ def test_unknown_figures_sort_last_either_way(by, reverse, order):
 
 
 def test_the_columns_give_the_documented_orders():
-    orders = "waste match invoked inject estimate precision followed use loo verdict tokens last"
-    assert " ".join(SORTS) == f"{orders} name"
+    usual = "waste broken match estimate followed loo"
+    assert " ".join(SORTS) == f"{usual} inject tokens precision use verdict invoked last name"
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from textual.containers import Horizontal, Vertical
 from textual.message import Message
 from textual.widget import Widget
 
-from lessonlab.study.problems import Cure, problem_of
+from lessonlab.study.problems import CureRoute, problem_of
 from lessonlab.tui.dialogs.context_cost import ContextCostDialog
 from lessonlab.tui.dialogs.evidence_lists import Breaches
 from lessonlab.tui.dialogs.judge import Judge
@@ -109,7 +109,7 @@ class LessonsTab(Tab):
         cure = self._cure()
         return [replace(enter, description=cure.value) if cure else enter, *others]
 
-    def _cure(self) -> Cure | None:
+    def _cure(self) -> CureRoute | None:
         problem = problem_of(self.rows.current) if self.rows.current else None
         return problem.cure if problem else None
 
@@ -177,13 +177,13 @@ class LessonsTab(Tab):
 
     def action_cure(self) -> None:
         actions = {
-            Cure.EDIT: self.action_edit,
-            Cure.BREACHES: self.action_breaches,
-            Cure.JUDGE: self.action_judge,
-            Cure.ARCHIVE: self.action_archive,
-            Cure.EXPLAIN: self.action_view,
+            CureRoute.EDIT: self.action_edit,
+            CureRoute.BREACHES: self.action_breaches,
+            CureRoute.JUDGE: self.action_judge,
+            CureRoute.ARCHIVE: self.action_archive,
+            CureRoute.EXPLAIN: self.action_view,
         }
-        actions[self._cure() or Cure.EXPLAIN]()
+        actions[self._cure() or CureRoute.EXPLAIN]()
 
     def action_edit(self) -> None:
         if lesson := self.live.lesson(self.selected):

@@ -72,6 +72,8 @@ def test_a_secret_at_the_edge_of_an_excerpt_is_masked(tmp_path, gap):
 def test_a_secret_that_the_hook_cut_is_masked(tmp_path):
     output = "kiln door postgres://me:swordfish@db".rjust(806, ".")
     lab = Lab(
-        tmp_path, KILN | sessions([prompt("Go."), bash("ls"), result(output), bash("pwd", 60)])
+        tmp_path,
+        KILN | sessions([prompt("Go."), bash("ls"), result(output), bash("pwd", 60)]),
+        "claude-hook",
     )
     assert hits(lab)[0]["text"].endswith("postgres://me:[masked]")
