@@ -13,11 +13,13 @@ from lessonlab.advice.check.finding import Finding
 from lessonlab.advice.edit.effect import EditEffect
 from lessonlab.advice.keywords.chooser import Keyword
 from lessonlab.changes.archive import archive
+from lessonlab.changes.check_edits import CheckEdit, joined, written_check
 from lessonlab.changes.draft import CHANNELS, Draft, Edit, ListEdit, save_draft
 from lessonlab.changes.plan import Plan
 from lessonlab.errors import LabError
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.replay.searcher import Example
+from lessonlab.workspace.config import lookup
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.storage import claim_state, digest, write_private
 
@@ -166,7 +168,10 @@ def _plan_merge(plan: Plan, kept_name: str, archived_name: str) -> None:
     if own := kept.items("session_categories"):
         others = archived.items("session_categories")
         edits.append(ListEdit.of(kept, others, () if others else own, "session_categories"))
-    save_draft(plan, Draft().plus(edits))
+    check = CheckEdit.of(kept, joined(map(written_check, (kept, archived))))
+    save_draft(plan, Draft().plus([*edits, check]))
+    if lookup(archived.fields, "match", "tools"):
+        plan.notes.append(f"The `match.tools` of {archived_name} are not carried over.")
     archive(plan, [archived], f"Merged into {kept_name}")
 
 

@@ -43,9 +43,10 @@ def test_other_rules_on_one_subject_are_no_pair(tmp_path):
 
 
 def test_a_pair_is_shown_side_by_side_and_merged_as_one_change(tmp_path):
+    check = {"when": {"command": "open"}, "before": {"command": "cool"}}
     files = {
         "lessons/long.md": titled("Cool it", "hot kiln", body=f"## Rule\n{COOL}\n\n{KILN_NOTES}"),
-        "lessons/short.md": titled("Cool it", "kiln door", body=f"## Rule\n{COOL}"),
+        "lessons/short.md": titled("Cool it", "kiln door", body=f"## Rule\n{COOL}", check=check),
     }
     lab = Lab(tmp_path, files | sessions(*chatter(3)), "gptme")
     original = lab.files()
@@ -59,6 +60,7 @@ def test_a_pair_is_shown_side_by_side_and_merged_as_one_change(tmp_path):
     for command in (["suggest", "--apply", found["id"]], ["tidy", "--apply", "--all"]):
         lab.json(*command)
         assert lab.fires("hot kiln") == lab.fires("kiln door") == ["lessons/long.md"]
+        assert lab.json("expect", "long")["check"] == check
         assert b"status: archived" in lab.files()["lessons/short.md"]
         lab.run("undo")
         assert lab.files() == original
