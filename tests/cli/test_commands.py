@@ -20,7 +20,7 @@ READING = [
     ("eval", "F1", "precision recall f1 totals scenarios"),
     ("compare lessons", "No lesson behaves differently", "a b lessons"),
     ("judge", "Should the lesson fire there?", "cases"),
-    ("suggest", "“shelf” matches 80%", "suggestions"),
+    ("suggest", "It matches 80%", "suggestions"),
     ("tune", "cross-validation", "cross_validated"),
     ("loo", "No session has a log of its injections", "sessions ghosts lessons"),
     ("usage", "tokens", "use_rate cost"),

@@ -17,7 +17,7 @@ from lessonlab.workspace.settings import HookSettings
 from tests.cli.runner import strict_json
 
 MANUAL = Path(__file__).parents[2] / "docs/json.md"
-QUOTED_COMMANDS = {"archive", "install", "new", "promote", "set"}
+QUOTED_COMMANDS = {"archive", "install", "new", "promote", "set", "tidy"}
 QUOTED_VALUES = {"chosen", "cut", "near", "null", "overlap", "whole"}
 
 

@@ -44,7 +44,7 @@ async def test_each_keystroke_in_a_path_shows_the_sessions_and_their_files(root)
 async def test_keywords_that_no_hook_reads_get_no_figures_of_a_hook(root):
     async with running(root) as app:
         await edit(app, SKILL)
-        await app.press("tab")
+        await app.press("tab", "tab")
         await app.type("shelf")
         await app.see("No hook reads it.")
         assert "65%" not in app.words

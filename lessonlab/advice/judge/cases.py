@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lessonlab.advice.judge.excerpts import shown_excerpt
+from lessonlab.advice.judge.excerpts import is_excerpt_of, shown_excerpt
 from lessonlab.advice.judge.moments import Moments, ScoredMoment, session_key
 from lessonlab.advice.session_matches import matching, queries_in
 from lessonlab.advice.suggest.answers import count_tokens_saved
@@ -165,8 +165,14 @@ def _draw(study: Study, lesson: Lesson, rows: Array) -> Iterator[Case]:
 def _cases_at(
     study: Study, lesson: Lesson, sessions: Iterable[int], pieces: Iterable[int]
 ) -> Iterator[Case]:
+    """Yield the cases at these pieces, but for those that a scenario of the team's answers."""
     moments = Moments(study, lesson)
+    judged = [
+        result.scenario.text
+        for result, wanted in zip(study.scores.results, study.expectations, strict=True)
+        if not result.scenario.private and lesson.name in {*wanted.expected, *wanted.forbidden}
+    ]
     for session, piece in zip(map(int, sessions), pieces, strict=True):
-        line = study.history.segment_of(session).corpus.pieces["line"].item(piece)
-        if scored := moments.at(session, line):
+        scored = moments.at(session, study.history.line_at(session, piece))
+        if scored and not any(is_excerpt_of(text, scored.moment) for text in judged):
             yield Case(lesson, scored, Path(study.history.sessions[session].path))

@@ -9,13 +9,16 @@ from pathlib import Path
 
 from lessonlab.replay.searcher import Excerpt
 from lessonlab.scenarios.labels import LabelledMoment
-from lessonlab.transcripts.masking import masked, quote
+from lessonlab.text import one_line
+from lessonlab.transcripts.masking import MASK, as_plain_text, masked, quote
 from lessonlab.transcripts.reader import open_transcript
 from lessonlab.transcripts.session import Part, Source, without_reminders
 
 _SHOWN_SIDE = 120
 _BRIEF_SIDE = 60
 _LONGEST_HIT = 240
+_TELLING_CHARACTERS = 40
+"""A shorter text can stand in many steps."""
 _SHOWN_CHARACTERS = 300
 _NOT_TURNS = (Source.SCAFFOLD, Source.LESSON)
 
@@ -64,6 +67,15 @@ class CaseContext:
 
     before: list[ContextTurn]
     after: list[ContextTurn]
+
+
+def is_excerpt_of(masked_text: str, moment: LabelledMoment) -> bool:
+    """Tell whether a scenario's text was cut from a moment."""
+    passage = one_line(as_plain_text(moment.step.text[moment.passage.start : moment.passage.end]))
+    kept = [one_line(part) for part in re.split(rf"{re.escape(MASK)}|~", masked_text)]
+    is_telling = len(masked_text) >= _TELLING_CHARACTERS
+    is_whole = passage.startswith(kept[0]) and passage.endswith(kept[-1])
+    return any(kept) and (is_telling or is_whole) and all(part in passage for part in kept)
 
 
 def turns_around(transcript: Path, line: int, reach: int) -> CaseContext:

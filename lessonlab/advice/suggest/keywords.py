@@ -164,13 +164,18 @@ def _broad_with_no_cure(study: Study, lesson: Lesson) -> Iterator[Suggestion]:
         return
     matches = hits.lesson_hits(study, name)
     precision = matches.precision or 0.0
-    if precision >= LIKELY_RIGHT:
+    scenarios = study.scores.by_lesson.get(name, Counts())
+    if scenarios.fp > scenarios.tp:
+        fault = f"it fires wrongly in {count(scenarios.fp, 'scenario')}"
+    elif precision < LIKELY_RIGHT:
+        fault = f"{about_chance(precision)} of those look right"
+    else:
         return
     reach = {t: len(study.tally.matched(name, t.text.strip())) for t in study.triggers(name)}
     widest = max(reach, key=reach.__getitem__)
     message = (
         f"It matches {_reach(study, sessions)}, most through the {widest.channel.label} "
-        f"“{widest.text.strip()}”, and {about_chance(precision)} of those look right. "
+        f"“{widest.text.strip()}”, and {fault}. "
     )
     if comment := find_comments(lesson.source).get(widest.text):
         message += f"Its author wrote: “{comment}” Judge some hits before you remove it."

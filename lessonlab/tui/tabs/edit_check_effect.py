@@ -23,7 +23,7 @@ from lessonlab.text import count, day
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import ShowPreview
 from lessonlab.tui.tabs.base import STILL_READING
-from lessonlab.tui.tabs.edit_fields import Offer
+from lessonlab.tui.tabs.edit_fields import TypedOffer
 from lessonlab.tui.widgets.basic import Shown, set_title
 from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.views.check_effect import check_summary
@@ -58,7 +58,7 @@ class _Row(NamedTuple):
 class _Findings(NamedTuple):
     summary: list[Text]
     rows: list[_Row]
-    offers: list[Offer]
+    offers: list[TypedOffer]
 
 
 class CheckPane(Vertical):
@@ -69,7 +69,7 @@ class CheckPane(Vertical):
 
     def __init__(self, live: Live) -> None:
         super().__init__(id="occasions")
-        self.offers: list[Offer] = []
+        self.offers: list[TypedOffer] = []
         self.rows: RowList[_Row] = RowList(id, header=False)
         self.rows.can_focus = False
         self._live = live
@@ -151,7 +151,7 @@ def _find(history: History, commands: CommandHistory, typed: _Typed) -> _Finding
     if typed.command is not None:
         completions += commands.complete(typed.command, most=4)
     new = (each for each in dict.fromkeys(completions) if each.phrase != typed.command)
-    offers = [Offer(each.phrase, f"{each.uses:,}×") for each in new]
+    offers = [TypedOffer(each.phrase, f"{each.uses:,}×") for each in new]
 
     check = typed.check
     if check is None:

@@ -28,7 +28,7 @@ class Entry:
         return self.text.strip() or self.saved
 
 
-class Offer(NamedTuple):
+class TypedOffer(NamedTuple):
     """A text that one key types, and the figure that speaks for it."""
 
     text: str

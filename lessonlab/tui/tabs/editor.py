@@ -27,7 +27,7 @@ from lessonlab.tui.messages import OpenDialog
 from lessonlab.tui.tabs.edit_check import CheckEntries
 from lessonlab.tui.tabs.edit_check_effect import CheckPane
 from lessonlab.tui.tabs.edit_effect import EffectPane
-from lessonlab.tui.tabs.edit_fields import Entry, ListEntries, Offer, TextEntry
+from lessonlab.tui.tabs.edit_fields import Entry, ListEntries, TextEntry, TypedOffer
 from lessonlab.tui.widgets.basic import Field, Shown, set_title
 from lessonlab.tui.widgets.keys import hidden, offered
 from lessonlab.tui.widgets.row_list import RowList
@@ -82,7 +82,7 @@ class Editor(Horizontal):
         self._effect = EffectPane(live)
         self._check = CheckPane(live)
         self._open_entries: _AnyEntries | None = None
-        self._offers: Sequence[Offer] = ()
+        self._offers: Sequence[TypedOffer] = ()
         self._rates: dict[str, float | None] = {}
         self._timer: Timer | None = None
         self._needs_replay = False
@@ -200,9 +200,9 @@ class Editor(Horizontal):
         if self._entries.field == "keywords":
             typed = {entry.text.strip() for entry in self._entries.lines}
             new = (own for own in self._effect.relevance.offers if own.text not in typed)
-            self._offers = [Offer(own.text, f"{offer_figures(own)} right") for own in new]
+            self._offers = [TypedOffer(own.text, f"{offer_figures(own)} right") for own in new]
         offers = dict(zip(_OFFER_KEYS, self._offers, strict=False))
-        offers |= {key: Offer(_CURES[key], "") for key in self._cures()}
+        offers |= {key: TypedOffer(_CURES[key], "") for key in self._cures()}
         self._offer_lines.display = bool(offers)
         self._offer_lines.show(stack(*(_offer_line(*pair) for pair in offers.items())))
 
@@ -357,7 +357,7 @@ def _fields_of(lesson: Lesson) -> list[str]:
     return fields
 
 
-def _offer_line(key: str, offer: Offer) -> Table:
+def _offer_line(key: str, offer: TypedOffer) -> Table:
     """Show an offer on one line, on which its text gives way to its figure."""
     grid = Table.grid(padding=(0, 1), expand=True)
     grid.add_column(style=f"bold {NOTE}")

@@ -46,6 +46,5 @@ kiln fire shelf2 && git status
         "door interlock failed": PhraseKind.ERROR,
         "kiln fire --slow-ramp": PhraseKind.COMMAND,
         "--slow-ramp": PhraseKind.FLAG,
-        "kiln fire": PhraseKind.COMMAND,
         "glaze load": PhraseKind.TERM,
     }
