@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -117,7 +116,13 @@ class SavedState:
 
 
 def _in_use(workspace: Workspace) -> list[str]:
-    return RuntimeChoice.of(workspace).in_use(partial(gptme_ran_here, workspace))
+    def has_gptme_sessions() -> bool:
+        try:
+            return gptme_ran_here(workspace)
+        except LabError:
+            return False  # Reading history says what is wrong, and lessons can be edited meanwhile.
+
+    return RuntimeChoice.of(workspace).in_use(has_gptme_sessions)
 
 
 def _configuration_stamps(root: Path) -> list[tuple[int, int] | None]:

@@ -28,7 +28,7 @@ def test_a_project_with_only_a_memory_file_lists_its_sections(root):
     found = rows(lab)
     assert list(found) == [NAME, "CLAUDE.md#Names"]
     assert found[NAME]["loading"] == "always"
-    assert found[NAME]["start_tokens"] == len(STAGING.strip()) // 3
+    assert found[NAME]["start_tokens"] == len(STAGING) // 3
     followed = found[NAME]["followed"]
     assert (followed["occasions"], followed["broken"], followed["in_time"]) == (2, 1, None)
     assert "50% of 2" in lab.run("list").stdout

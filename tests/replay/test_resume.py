@@ -26,6 +26,7 @@ LATER = [prompt("glaze and clay", 60, uuid="4"), reply("ash", 61, uuid="5")]
 def history(request, tmp_path, monkeypatch):
     monkeypatch.setattr(cache, "SHARD_BYTES", request.param)
     write(tmp_path, {f"lessons/{word}.md": lesson(word) for word in ("kiln", "clay", "glaze")})
+    write(tmp_path, {"gptme.toml": ""})
     logs = {"a-resumed": FIRST + LATER, "b-first": FIRST, "c-copy": FIRST}
     write(tmp_path, {f"logs/{name}.jsonl": records for name, records in logs.items()})
     return history_of(tmp_path)

@@ -80,10 +80,13 @@ class LessonTable(RowList[Row]):
             empty = "No lesson fits this filter. Esc clears it."
         is_another_runtime = self._note_runtimes()
         keep_cursor = not (from_top or is_another_runtime) and self._cursor_is_meant()
-        was, place = self.current, self.cursor
+        was = self.current
+        place = self.cursor
+        top = self.scroll_y
         self.show(self._headings(), listed, self._row_cells, empty=empty, keep_cursor=keep_cursor)
         if was and was.tokens and self.current and self.current.status != was.status:
             self.move_to(place)  # An archived lesson sinks, and the next worst is wanted.
+            self.scroll_to(y=top, animate=False, immediate=True)
         self._is_settled = live.has_all_figures
         self.show_titles()
 
