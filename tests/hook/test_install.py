@@ -72,7 +72,7 @@ def test_a_dry_run_shows_the_switch_and_writes_nothing(root):
 
 
 def test_the_forecast_scores_the_scenarios_under_the_hook_whatever_the_baseline_names(root):
-    lab = Lab(root, KILN | sessions("the kiln", *chatter(3)))
+    lab = Lab(root, KILN | {"gptme.toml": ""} | sessions("the kiln", *chatter(3)))
     lab.runtime = None
     lab.run("scenario", "hot", "--text", "open the kiln", "--expect", "kiln")
     lab.run("eval", "--save-baseline")
