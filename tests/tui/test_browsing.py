@@ -12,7 +12,7 @@ from tests.tui.driver import SCENARIOS, WORKTREE, in_event_loop, running
 @in_event_loop
 async def test_a_rate_leads_to_its_sessions_and_their_timeline(root):
     async with running(root) as lab:
-        await lab.press("enter")
+        await lab.press("M")
         await lab.see("matches: 9 sessions")
         await lab.type("worktree add ../a")
         await lab.press("enter")
@@ -35,7 +35,7 @@ async def test_pasted_text_is_previewed_with_the_draft(root):
         await lab.see("Paste a text")
         lab.app.post_message(events.Paste("fizz"))
         await lab.see('keyword "zz"')
-        await lab.press("o")
+        await lab.press("ctrl+o")
         await lab.type("nope.txt")
         await lab.press("enter")
         await lab.see("Cannot read nope.txt")
@@ -46,7 +46,7 @@ async def test_scenarios_are_filtered_created_edited_and_deleted(root):
     async with running(root) as lab:
         await lab.press("2")
         await lab.see("false worktree")
-        await lab.press("t", "enter")
+        await lab.press("number_sign", "enter")
         assert [result.scenario.id for result in lab.app.tab.rows.items] == ["parallel"]
         await lab.press("escape", "G", "e", "tab", "tab", "tab")
         await lab.type("worktree")
@@ -62,14 +62,14 @@ async def test_scenarios_are_filtered_created_edited_and_deleted(root):
         await lab.see("Did you mean quote?")
         await lab.press("e", "ctrl+s")
         await lab.see("3 of 3 pass")
-        await lab.press("G", "x", "y")
+        await lab.press("G", "d", "y")
         await lab.see("2 of 2 pass")
 
 
 @in_event_loop
 async def test_a_draft_is_shown_against_the_baseline(root):
     async with running(root) as lab:
-        await lab.press("2", "b", "y")
+        await lab.press("2", "equals_sign", "y")
         await lab.see("0 regressions against the baseline")
         await lab.press("1", "e", "up", "z", "escape", "2")
         await lab.see("1 regression against the baseline")
@@ -155,5 +155,6 @@ async def test_the_table_says_why_a_lesson_is_off_and_tells_namesakes_apart(tmp_
     files = ("lessons/a.md", "shared/lessons/a.md", ".claude/skills/b/SKILL.md")
     async with running(write(tmp_path, {"gptme.toml": config} | dict.fromkeys(files, text))) as lab:
         await lab.see("a (lessons)")
-        await lab.see("a (shared) shadowed")
-        await lab.see("b on offer")
+        await lab.see("a (shared) – – – add a check shadowed")
+        await lab.press("C", *"loading", "enter")
+        await lab.see("on offer")

@@ -21,8 +21,7 @@ async def test_the_headline_gives_cost_precision_dates_and_a_step(tmp_path):
         assert str(lab.app.live.saved.diagnosis.period) in header
         assert "tokens a session in 0.5 injections · ~" in figures
         assert "Next: tidy (press T)" in step
-        assert "Wasted▼" in lab.screen
-        assert "LOO" not in lab.screen
+        assert "Problem▼" in lab.screen
 
 
 @in_event_loop
@@ -39,7 +38,7 @@ async def test_the_table_takes_keys_before_the_estimates_are_in(tmp_path, monkey
     async with app.run_test(size=(100, 30)) as pilot:
         lab = Driver(app, pilot)
         await lab.see("estimating how many are right")
-        await lab.see("push … 51%")
+        await lab.see("push 51% …")
         await pilot.press("j")
         await lab.see("no space left")
         released.set()

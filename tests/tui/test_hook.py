@@ -98,7 +98,7 @@ async def test_a_journal_figure_leads_to_its_entries(tmp_path):
         "journal/2026-01-06/session.md": "Swept the floor.\n",
     }
     async with running(write(tmp_path, files)) as lab:
-        await lab.press("4", "right", "enter")
+        await lab.press("4", "right", "right", "enter")
         await lab.see("2026-01-05")
         assert "2026-01-06" not in lab.screen
         await lab.press("enter")
