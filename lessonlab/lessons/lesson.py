@@ -1,5 +1,6 @@
 """One lesson: a document, read by the rules of its format."""
 
+import re
 from functools import cached_property
 
 from lessonlab.checks.check import Check
@@ -11,6 +12,8 @@ from lessonlab.lessons.formats.registry import format_of
 from lessonlab.lessons.formats.skill import is_skill_file
 from lessonlab.text import one_line
 from lessonlab.workspace.config import strings
+
+_SECTION_NAME = re.compile(r"[^/]*?\.(?:md|mdc|markdown)#.*", re.IGNORECASE)
 
 
 class Lesson(Document):
@@ -61,6 +64,11 @@ class Lesson(Document):
         return parse_checks(self.fields["check"]) if has_check else ParsedChecks()
 
     @property
+    def rule(self) -> str:
+        """The text that states its rule. Empty if it marks none."""
+        return self.section("Rule")
+
+    @property
     def summary(self) -> str:
         """What it asks for, on one line: its rule, else its description, else its text."""
         return one_line(self.section("Rule") or self.text_field("description") or self.body)
@@ -90,7 +98,9 @@ class Lesson(Document):
 
 
 def stem_of(name: str) -> str:
-    """A lesson's short name: its file stem, or a skill's folder."""
+    """A lesson's short name: its file stem, or a skill's folder. A section keeps its file's."""
+    if "#" in name and (section := _SECTION_NAME.search(name)):
+        return section[0]
     *folders, file = name.split("/")
     if folders and is_skill_file(file):
         return folders[-1]

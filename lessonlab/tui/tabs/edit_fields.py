@@ -1,12 +1,18 @@
 """The lines of the editor: the items of a list, or the one line of a title or description."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+from rich.text import Text
 
 from lessonlab.changes.draft import Draft, ListEdit, TextEdit, problem_with_text
 from lessonlab.lessons.lesson import Lesson
-from lessonlab.text import one_line
+from lessonlab.text import one_line, percent
 from lessonlab.tui.tabs.edit_effect import EditedField
+from lessonlab.views.elements import BAD, GOOD, QUIET, Cell, Column, line, plain
+from lessonlab.views.lessons import match_style
 from lessonlab.workbench import problem_with
 
 
@@ -22,10 +28,23 @@ class Entry:
         return self.text.strip() or self.saved
 
 
+class Offer(NamedTuple):
+    """A text that one key types, and the figure that speaks for it."""
+
+    text: str
+    figure: str
+
+
 class Entries(ABC):
     """One field of a lesson, as it is being typed."""
 
+    COLUMNS: ClassVar[Sequence[Column]] = (
+        Column(width=1),
+        Column("Text", flexible=True, width=20),
+        Column("Rate", align="right", width=4),
+    )
     lines: list[Entry]
+    is_locked = False
 
     def __init__(self, lesson: Lesson, field: str) -> None:
         self.lesson = lesson
@@ -33,24 +52,44 @@ class Entries(ABC):
 
     @abstractmethod
     def staged(self, draft: Draft) -> Draft:
-        """The draft with these lines as its edit of the field."""
-
-    @abstractmethod
-    def edited(self) -> EditedField: ...
+        """Return the draft with these lines as its edit of the field."""
 
     @abstractmethod
     def is_outdated(self, lesson: Lesson, draft: Draft) -> bool:
         """Whether the file or the draft has changed under these lines."""
 
     def keep_a_free_line(self) -> bool:
-        """Returns whether one had to be added."""
+        """Add an empty line if the last one is taken, and return whether it was."""
         return False
 
+    def cells(self, entry: Entry, rates: Mapping[str, float | None]) -> list[Cell]:
+        if not entry.label:
+            return ["", Text("new…", QUIET), ""]
+        rate = Text()
+        if entry.label in rates:
+            rate = Text(percent(rates[entry.label]), match_style(rates[entry.label]))
+        text = entry.text.strip()
+        if text == entry.saved:
+            return ["", line(text), rate]
+        if not text:
+            return [Text("−", BAD), line(entry.saved, f"{BAD} strike"), rate]
+        return [Text("~" if entry.saved else "+", GOOD), line(text, GOOD), rate]
 
-def entries_of(lesson: Lesson, field: str, draft: Draft) -> Entries:
-    if field in lesson.format.texts:
-        return TextEntry(lesson, field, draft)
-    return ListEntries(lesson, field, draft)
+    def whole_text(self) -> Text | None:
+        """Return what to show in place of the list of lines, if anything."""
+        return None
+
+    def hint(self, entry: Entry) -> str:
+        return "removed; ^r brings it back" if entry.saved else "type a new one; ↑ picks one"
+
+    def next_line(self, cursor: int) -> int:
+        """Return the line to which Enter leads."""
+        return len(self.lines) - 1
+
+    def take(self, offer: str, cursor: int) -> int:
+        """Type an offer, and return the line on which typing goes on."""
+        self.lines[cursor].text = offer
+        return cursor
 
 
 class ListEntries(Entries):
@@ -90,6 +129,13 @@ class ListEntries(Entries):
             self.lines.append(Entry())
         return is_taken
 
+    def take(self, offer: str, cursor: int) -> int:
+        """Add an offer. One that the draft has removed comes back in its own line."""
+        removed = (entry for entry in self.lines if entry.saved == offer and not entry.text)
+        next(removed, self.lines[-1]).text = offer
+        self.keep_a_free_line()
+        return len(self.lines) - 1
+
 
 class TextEntry(Entries):
     """A title or a description. While it has a problem, the draft leaves it as it is saved."""
@@ -98,6 +144,9 @@ class TextEntry(Entries):
         super().__init__(lesson, field)
         self._entry = Entry(one_line(lesson.written(field)), one_line(draft.text(lesson, field)))
         self.lines = [self._entry]
+
+    def whole_text(self) -> Text:
+        return plain(self._entry.text, "" if self._is_as_saved() else GOOD)
 
     def _is_as_saved(self) -> bool:
         return one_line(self._entry.text) == self._entry.saved

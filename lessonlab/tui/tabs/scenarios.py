@@ -11,6 +11,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.widget import Widget
 
+from lessonlab.advice.why_not import word_reasons
 from lessonlab.errors import LabError
 from lessonlab.scenarios.baseline import read_baseline, regressions
 from lessonlab.scenarios.labels import Label
@@ -189,7 +190,8 @@ class ScenariosTab(Tab):
         result = self.rows.current
         if result and self._study:
             reasons = self._study.reasons.get(result.scenario.id, {})
-            self._detail.show(views.result_detail(result, reasons))
+            worded = {name: [word_reasons(own)] for name, own in reasons.items()}
+            self._detail.show(views.result_detail(result, worded))
         else:
             self._detail.show(None)
         self.post_message(KeysChanged())
