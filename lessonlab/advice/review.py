@@ -1,61 +1,150 @@
-"""One queue of findings and suggestions, worst first."""
+"""Gathers all that is worth doing into one list: faults, broken rules, fixes and failures."""
 
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from enum import IntEnum
+from typing import Literal
 
 from lessonlab.advice.check.checker import check, with_history_findings
 from lessonlab.advice.check.finding import Finding
-from lessonlab.advice.suggest.suggestion import Action, Suggestion
-from lessonlab.changes.draft import Edit
+from lessonlab.advice.failures.coverage import FailureRow, measured
+from lessonlab.advice.failures.drafting import is_clients_own
+from lessonlab.advice.failures.recurring import recurring_failures
+from lessonlab.advice.suggest.adviser import Adviser
+from lessonlab.advice.suggest.suggestion import WHOLE_LIBRARY, Action, Suggestion
+from lessonlab.advice.suggest.tidy import Checklist, suggest_repair
+from lessonlab.replay.calls.causes import FailureKind
+from lessonlab.study.followed import Followed
 from lessonlab.study.study import Study
+
+Step = Action | Literal["take", "edit", "open", "breaches", "draft", "sessions"]
+"""What leads to an item's cure."""
+
+
+class Topic(IntEnum):
+    """The parts of the list, in order."""
+
+    URGENT = 1
+    BROKEN_RULE = 2
+    DEAD_PATH = 3
+    FIX = 4
+    ADVICE = 5
+    FAILURE = 6
+    WARNING = 7
+    NOTE = 8
+
+
+_TOPIC_OF_SEVERITY = {"error": Topic.URGENT, "warning": Topic.WARNING, "info": Topic.NOTE}
 
 
 @dataclass(frozen=True)
 class Item:
-    """A finding or a suggestion, in the terms that they share."""
+    """One line of the list."""
 
     key: str
-    kind: str
-    """A suggestion's kind, or a finding's severity."""
+    topic: Topic
     lesson: str
-    message: str
-    edits: tuple[Edit, ...]
-    action: Action | None
-    is_minor: bool
-    source: Finding | Suggestion
+    """The lesson, section or file that it is about. Empty if there is none."""
+    step: Step | None
+    source: Finding | Suggestion | FailureRow | Followed
+
+    @property
+    def fix(self) -> Suggestion | None:
+        """What a tick writes, if it can be ticked."""
+        if self.step != "take":
+            return None
+        if isinstance(self.source, Finding):
+            return suggest_repair(self.source)
+        assert isinstance(self.source, Suggestion)
+        return self.source
+
+    @property
+    def dismissal_keys(self) -> list[str]:
+        """Any of these dismisses it."""
+        return self.source.dismissal_keys if isinstance(self.source, Suggestion) else [self.key]
+
+    def is_dismissed(self, dismissed: Collection[str]) -> bool:
+        return any(key in dismissed for key in self.dismissal_keys)
 
 
-def finding_items(study: Study) -> list[Item]:
-    return list(map(_finding_item, with_history_findings(check(study.snapshot), study)))
+def find_quick_items(study: Study) -> list[Item]:
+    """Find those that take no search for keywords."""
+    findings = with_history_findings(check(study.snapshot), study)
+    items = [_finding_item(study, finding) for finding in findings]
+    return [*items, *_find_broken_rules(study), *_find_failures(study)]
 
 
-def _finding_item(finding: Finding) -> Item:
-    return Item(
-        key=finding.key,
-        kind=finding.severity,
-        lesson=finding.file,
-        message=finding.message,
-        edits=finding.edits,
-        action="archive" if finding.archives else None,
-        is_minor=finding.severity == "info",
-        source=finding,
-    )
+def find_slow_items(checklist: Checklist, adviser: Adviser) -> list[Item]:
+    """List the checklist's lines and the other suggestions, the most promising lesson first."""
+    lines = {line.key: line for line in checklist.lines}
+    offered = {(line.lesson, text) for line in checklist.lines for text in line.keywords}
+
+    def is_offered(suggestion: Suggestion) -> bool:
+        if suggestion.keywords or suggestion.key in lines:
+            return True
+        edit = suggestion.edit
+        changed = {(edit.lesson, text) for text in edit.added + edit.removed} if edit else set()
+        return bool(changed) and changed <= offered
+
+    found = [*lines.values(), *(each for each in adviser.suggestions if not is_offered(each))]
+    promise = {each.lesson: each.promise for each in sorted(found, key=lambda each: each.promise)}
+    found.sort(key=lambda each: (not each.pair, -promise[each.lesson], each.lesson))
+    return list(map(_suggestion_item, found))
 
 
-def suggestion_item(suggestion: Suggestion) -> Item:
-    return Item(
-        key=suggestion.key,
-        kind=suggestion.kind,
-        lesson=suggestion.lesson,
-        message=suggestion.message,
-        edits=suggestion.edits,
-        action=suggestion.action,
-        is_minor=suggestion.is_note,
-        source=suggestion,
-    )
+def worst_first(quick: Iterable[Item], slow: Collection[Item]) -> list[Item]:
+    """Join the two by topic. A repair on the checklist stands for the findings that it cures."""
+    cured = {finding.key for item in slow if item.fix for finding in item.fix.findings}
+    items = [*(item for item in quick if item.key not in cured), *slow]
+    return sorted(items, key=lambda item: item.topic)
 
 
-def worst_first(findings: list[Item], suggestions: list[Item]) -> list[Item]:
-    """Errors, then suggestions by their gain, then warnings, then what is only worth knowing."""
-    errors = [item for item in findings if item.kind == "error"]
-    others = [item for item in findings if item.kind != "error"]
-    return sorted([*errors, *suggestions, *others], key=lambda item: item.is_minor)
+def find_rule_in(study: Study, file: str) -> str | None:
+    """Name the lesson that is this file, or else a section of it."""
+    names = [*study.library.lessons, *study.library.sections]
+    return next((name for name in names if name == file or name.startswith(f"{file}#")), None)
+
+
+def _finding_item(study: Study, finding: Finding) -> Item:
+    step: Step | None = None
+    if finding.fixable:
+        step = "archive" if finding.archives else "take"
+    elif find_rule_in(study, finding.file):
+        step = "open"
+    topic = _TOPIC_OF_SEVERITY[finding.severity]
+    if finding.code == "missing-path":
+        topic = Topic.DEAD_PATH
+    return Item(finding.key, topic, finding.file, step, finding)
+
+
+def _find_broken_rules(study: Study) -> list[Item]:
+    active = (rule.name for rule in study.library.checked if rule.status == "active")
+    broken = {name: own for name in active if (own := study.followed(name)) and own.broken}
+    return [
+        Item(f"broken:{name}:", Topic.BROKEN_RULE, name, "breaches", broken[name])
+        for name in sorted(broken, key=lambda name: -broken[name].broken)
+    ]
+
+
+def _find_failures(study: Study) -> Iterator[Item]:
+    failures = sorted(recurring_failures(study.history), key=is_clients_own)
+    for row in measured(study, failures):
+        lesson = row.covers[0].lesson if row.covers else WHOLE_LIBRARY
+        step: Step = "edit" if lesson else "draft"
+        if is_clients_own(row.failure):
+            step = "sessions"
+        is_mistake = row.failure.cause.sort is FailureKind.MISTAKE
+        yield Item(row.failure.key, Topic.FAILURE if is_mistake else Topic.NOTE, lesson, step, row)
+
+
+def _suggestion_item(suggestion: Suggestion) -> Item:
+    topic = Topic.FIX if suggestion.can_apply else Topic.ADVICE
+    cures_an_error = any(finding.severity == "error" for finding in suggestion.findings)
+    if suggestion.is_note:
+        topic = Topic.NOTE
+    elif cures_an_error or suggestion.kind == "harmful" or suggestion.action == "hook":
+        topic = Topic.URGENT
+    step: Step | None = "take" if suggestion.can_apply else suggestion.action
+    if step is None and suggestion.lesson != WHOLE_LIBRARY:
+        step = "edit"
+    return Item(suggestion.key, topic, suggestion.lesson, step, suggestion)

@@ -1,151 +1,214 @@
-"""The Review tab: one queue of findings and suggestions, each with its evidence and its fix."""
+"""The Review tab: a checklist of fixes, among all else that is worth doing."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from itertools import islice
 
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.containers import Container
 from textual.widget import Widget
 
-from lessonlab.advice.check.finding import Finding
-from lessonlab.advice.review import Item, finding_items, suggestion_item, worst_first
+from lessonlab.advice.edit.effect import EditEffect
+from lessonlab.advice.failures.coverage import FailureRow
+from lessonlab.advice.failures.drafting import draft_from_failure
+from lessonlab.advice.review import (
+    Item,
+    Topic,
+    find_quick_items,
+    find_rule_in,
+    find_slow_items,
+    worst_first,
+)
 from lessonlab.advice.suggest.adviser import Adviser
-from lessonlab.advice.suggest.suggestion import WHOLE_LIBRARY, Suggestion
-from lessonlab.changes.draft import Draft, ListEdit
+from lessonlab.advice.suggest.suggestion import Suggestion
+from lessonlab.advice.suggest.tidy import Checklist, measure_suggestions
+from lessonlab.changes.change import Change
 from lessonlab.errors import LabError
 from lessonlab.study.study import Study
-from lessonlab.text import count
-from lessonlab.tui.dialogs.choose import ChooseKeywords
+from lessonlab.study.table import fits_words
+from lessonlab.tui.dialogs.confirm import ConfirmWithEffect
+from lessonlab.tui.dialogs.evidence_lists import Breaches, FailingSessions
 from lessonlab.tui.dialogs.hook import InstallHook
 from lessonlab.tui.dialogs.judge import Judge
-from lessonlab.tui.dialogs.lesson import Archive, Merge
-from lessonlab.tui.dialogs.sessions import MatchingSessions
-from lessonlab.tui.dialogs.tune import Tune
+from lessonlab.tui.dialogs.lesson import Archive, Promote
 from lessonlab.tui.live import Live
-from lessonlab.tui.messages import KeysChanged, ShowLesson
+from lessonlab.tui.messages import DraftLesson, KeysChanged, ShowLesson
 from lessonlab.tui.tabs.base import WORKING, Tab
-from lessonlab.tui.widgets.basic import Pane, set_title
+from lessonlab.tui.tabs.lessons import LessonsTab
+from lessonlab.tui.widgets.basic import Choices, Filter, Pane, Shown, set_title
 from lessonlab.tui.widgets.keys import described, hidden, offered
 from lessonlab.tui.widgets.row_list import RowList
-from lessonlab.views.elements import GOOD, QUIET, Cell, Column, line, short
-from lessonlab.views.findings import finding_view, kind_label
-from lessonlab.views.suggestions import WHOLE_LIBRARY_LABEL, gain_cell, suggestion_body
+from lessonlab.views.elements import BAD, GOOD, QUIET, Cell, Column, heading, plain
+from lessonlab.views.review import (
+    describe_basis,
+    item_cells,
+    item_view,
+    net_effect_words,
+    topic_label,
+)
 
 _WIDE_FROM = 120
-_BATCH = 10
-_HITS_SHOWN = 6
-_RULE_CHARACTERS = 600
-_NEXT_STEPS = {
-    "archive": "f archives it",
-    "merge": "f merges them",
-    "judge": "f judges its hits",
-    "hook": "f installs lessonlab's hook",
+_COLUMNS = (Column(width=3), Column(width=24), Column(flexible=True, width=30))
+_STEP_NAMES = {
+    "take": "Write this one",
+    "archive": "Archive",
+    "judge": "Judge its hits",
+    "hook": "Try our hook",
+    "edit": "Edit the lesson",
+    "open": "Open in $EDITOR",
+    "breaches": "List the breaches",
+    "draft": "Make it a lesson",
+    "sessions": "List its sessions",
 }
-_ABOUT_A_LESSON = ("judge", "edit", "sessions")
+
+
+class TakeFixes(ConfirmWithEffect):
+    """Writes some fixes as one change."""
+
+    def __init__(self, live: Live, fixes: list[Suggestion]) -> None:
+        self.changed_lessons = sorted({name for fix in fixes for name in fix.lessons})
+        self._fixes = fixes
+        self._verb = "Merge" if all(fix.pair for fix in fixes) else "Tidy"
+        super().__init__(live, titled(self._verb, self.changed_lessons))
+
+    def plan_change(self) -> Change:
+        return self.workbench.taking(self._fixes, self._verb)
 
 
 class ReviewTab(Tab):
-    """The queue is for the saved library, so that staging a fix does not reshuffle it."""
+    """Lists the saved library's items. Ticks are kept here, and are no part of the draft."""
 
     TITLE = "Review"
     TERMS = {
-        "•": "It has a fix that f stages.",
-        "✓": "Its fix is in the draft.",
-        "±": "The draft changes the same list, but not by all of this fix.",
-        "x": "It was dismissed.",
-        "Gain": "Tokens saved, or right hits won, in a replay of all past sessions.",
+        "[x]": "A fix that Ctrl+S writes. Those that are safe start ticked.",
+        "− +": "It removes this keyword, or adds it.",
+        "Likely right": "The lesson is estimated to belong there. Judging settles it.",
     }
     BINDINGS = [
-        offered("f", "fix", "Fix", "Stage the fix as a draft, or start the step that it needs"),
-        offered("space", "choose", "Choose", "Take or leave each keyword of the fix"),
-        offered("T", "app.tidy", "Tidy all", "Draft all the safe fixes as one change"),
+        offered("space", "tick", "Tick", "Tick this fix, or untick it"),
+        offered("ctrl+s", "write", "Write ticked", "Show the diff of the ticked fixes, then write"),
+        offered("enter", "cure", "Cure", "Take the step that this item needs"),
+        offered("e", "edit", "Edit", "Edit its lesson yourself"),
         offered("x", "dismiss_item", "Dismiss", "Do not show this again, or bring it back"),
-        offered("J", "judge", "Judge", "Label this lesson's hits; fixes then keep the right ones"),
-        offered("e", "edit", "Edit", "Edit this lesson's keywords yourself"),
-        offered("enter", "sessions", "Sessions", "List the sessions that this lesson matches"),
-        offered("m", "more", "More", "Also show notes, dormant lessons and what was dismissed"),
-        hidden("F", "fix_kind", "Fix this kind", "Stage every fix of this kind"),
-        hidden("t", "tune", "Tune", "Search for better keywords for the whole library"),
+        hidden("A", "tick_all", "Tick all", "Tick every fix that is listed, or untick them"),
+        hidden("right", "topic(1)", "Next topic", "Go to the next part of the list"),
+        hidden("left", "topic(-1)", "Previous topic", "Go to the previous part of the list"),
+        hidden("slash", "filter", "Filter", "Filter by words; ! negates"),
+        hidden("m", "more", "More", "Also show notes, and what was dismissed"),
+        hidden("a", "archive", "Archive", "Archive its lesson"),
+        hidden("s", "promote", "To SOUL", "Move its lesson's rule to SOUL.md"),
+        hidden("J", "judge", "Judge", "Label its lesson's hits; fixes then keep the right ones"),
         Binding("escape", "app.interrupt", show=False),
     ]
 
     def __init__(self, live: Live) -> None:
         super().__init__(live)
-        self.rows: RowList[Item] = RowList(lambda item: item.key)
-        self._detail = Pane("Evidence", id="evidence")
-        self._findings: list[Item] = []
-        self._suggestions: list[Item] = []
-        self._dismissed: set[str] = set()
+        self.rows: RowList[Item] = RowList(lambda item: item.key, header=False)
+        self._topic_bar = Choices([])
+        self._topics: list[Topic] = []
+        self._filter = Filter("lesson or words; ! negates", self.rows)
+        self._detail = Pane()
+        self._detail.styles.padding = (0, 1)
+        self._panes = Container(self.rows, self._detail)
+        self._net_effect = Shown(classes="summary")
         self._study: Study | None = None
-        self._is_working = True
+        self._adviser: Adviser | None = None
+        """None until the slow items have come."""
+        self._quick: list[Item] = []
+        self._slow: list[Item] = []
+        self._items: list[Item] = []
+        self._measured: dict[str, Item] = {}
+        self._chosen: dict[str, bool] = {}
+        """The ticks that the user has set or cleared, by key."""
+        self._dismissed: set[str] = set()
         self._problem: str | None = None
         self._shows_everything = False
 
     def compose(self) -> ComposeResult:
-        yield self.rows
-        yield self._detail
+        yield from (self._topic_bar, self._panes, self._filter, self._net_effect)
 
     def main_widget(self) -> Widget:
         return self.rows
 
     def keys(self) -> Iterable[BindingType]:
-        """The footer offers only those that apply to the item in view."""
+        """Offer those that apply to the item in view, and name its step."""
+        item = self.rows.current
         for binding in described(self.BINDINGS):
-            yield binding if self.check_action(binding.action, ()) else replace(binding, show=False)
+            if not self.check_action(binding.action, ()):
+                yield replace(binding, show=False)
+            elif binding.action == "cure" and item and item.step:
+                name = "Merge" if item.fix and item.fix.pair else _STEP_NAMES[item.step]
+                yield replace(binding, description=name)
+            else:
+                yield binding
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         item = self.rows.current
-        if item is None:
-            return action in ("more", "tune", "app.tidy")
-        if action == "choose":
-            return isinstance(item.source, Suggestion) and bool(item.edits)
-        return item.lesson != WHOLE_LIBRARY or action not in _ABOUT_A_LESSON
+        match action:
+            case "write":  # Otherwise the key is the app's, and saves the draft.
+                return not self.live.draft and any(each.fix for each in self._items)
+            case "tick":
+                return bool(item and item.fix)
+            case "cure":
+                return bool(item and item.step)
+            case "edit":
+                return bool(item and self.live.lesson(item.lesson))
+            case "archive" | "promote" | "judge":
+                return bool(item and self._study and item.lesson in self._study.library.lessons)
+            case "dismiss_item":
+                return item is not None
+        return True
 
-    def on_resize(self) -> None:
-        self._show()
+    # Finding
 
     def update(self) -> None:
         saved = self.live.saved
-        was_cut_short = self._is_working and not self.live.jobs.busy("long")
+        was_cut_short = not (self._adviser or self._problem or self.live.jobs.busy("long"))
         if saved and (saved.study is not self._study or was_cut_short):
-            self._survey(saved.study)
+            self._adviser = None
+            self._problem = None
+            work = partial(find_quick_items, saved.study)
+            self.live.jobs.cancel("item effect")
+            self._study = saved.study
+            self.live.jobs.start("review", "long", work, self._got_quick, self._fail)
         self._show()
 
-    def _survey(self, study: Study) -> None:
-        """Findings are quick, so they are shown without waiting for the suggestions."""
-        self._study = study
-        self._is_working = True
-        self._problem = None
-        check = partial(finding_items, study)
-        self.live.jobs.start("findings", "long", check, self._got_findings, self._fail)
-        adviser = Adviser(study, lambda: self.live.workbench.hook_forecast().study)
-        self._fetch(map(suggestion_item, adviser.rank()), [])
-
-    def _fetch(self, ranked: Iterator[Item], known: list[Item]) -> None:
-        """Ask for the next few suggestions. Each takes a replay, and they come in their order."""
-        got = partial(self._got_suggestions, ranked, known)
-        self.live.jobs.start(
-            "review", "long", lambda: list(islice(ranked, _BATCH)), got, self._fail
-        )
-
-    def _got_findings(self, items: list[Item]) -> None:
-        self._findings = items
+    def _got_quick(self, items: list[Item]) -> None:
+        self._quick = items
         self._show()
+        work = partial(self._search, self._saved, self._dismissed)
+        self.live.jobs.start("review", "long", work, self._got_slow, self._fail)
 
-    def _got_suggestions(self, ranked: Iterator[Item], known: list[Item], new: list[Item]) -> None:
+    def _search(self, study: Study, dismissed: set[str]) -> tuple[Adviser, list[Item]]:
+        checklist = Checklist(study, dismissed)
+        adviser = Adviser(study, lambda: self.live.workbench.hook_forecast().study, checklist.fixes)
+        return adviser, find_slow_items(checklist, adviser)
+
+    def _got_slow(self, found: tuple[Adviser, list[Item]]) -> None:
         """List them. A cursor that is at the top stays there, on whatever is now worst."""
-        self._suggestions = known + new
-        self._is_working = len(new) == _BATCH
-        if self._is_working:
-            self._fetch(ranked, self._suggestions)
+        self._adviser, self._slow = found
+        self._measured = {}
         self._show(keep_cursor=self.rows.cursor > 0)
 
     def _fail(self, problem: str) -> None:
-        self._is_working = False
         self._problem = problem
+        self._show()
+
+    @property
+    def _saved(self) -> Study:
+        assert self._study
+        return self._study
+
+    # Showing
+
+    def on_resize(self) -> None:
+        self._panes.styles.layout = "horizontal" if self.size.width >= _WIDE_FROM else "vertical"
+        self.rows.styles.width = self._detail.styles.width = "1fr"
+
+    def on_input_changed(self) -> None:
         self._show()
 
     def _show(self, *, keep_cursor: bool = True) -> None:
@@ -153,164 +216,188 @@ class ReviewTab(Tab):
             self._dismissed = self.live.workbench.dismissed()
         except LabError as error:
             self._problem = str(error)
-        queue = worst_first(self._findings, self._suggestions)
-        listed = list(filter(self._is_listed, queue))
-        columns = [
-            Column(width=1),
-            Column("Gain", align="right", width=11),
-            Column("Kind", width=10),
-            Column("Lesson", width=36 if self.screen.size.width >= _WIDE_FROM else 26),
-            Column("Finding", flexible=True, width=30),
-        ]
-        empty = self._why_empty()
-        self.rows.show(columns, listed, self._cells, empty=empty, keep_cursor=keep_cursor)
-        set_title(self.rows, "Review", self._subtitle(unlisted=len(queue) - len(listed)))
-        self._share_height()
-
-    def _share_height(self) -> None:
-        """The list takes no more room than its rows need, and leaves most to the evidence."""
-        has_items = bool(self.rows.items)
-        self._detail.display = has_items
-        self.rows.styles.height = "auto" if has_items else "1fr"
-        self.rows.styles.max_height = "40%" if has_items else "100%"
+        self._items = worst_first(self._quick, self._slow)
+        listed = list(filter(self._is_listed, self._items))
+        self.rows.show(_COLUMNS, listed, self._cells, empty=self._why_empty, keep_cursor=keep_cursor)
+        unlisted = len(self._items) - len(listed)
+        more = f"{unlisted:,} more (m)" if unlisted and not self._filter.value else ""
+        set_title(self.rows, "Review", more if self._adviser or self._problem else "finding fixes…")
+        topics = Counter(item.topic for item in listed)
+        self._topics = list(topics)
+        self._topic_bar.relabel([topic_label(*each) for each in topics.items()])
+        self._topic_bar.display = self._detail.display = bool(listed)
+        self._measure_ticks()
 
     def _is_listed(self, item: Item) -> bool:
-        return self._shows_everything or not (item.is_minor or item.key in self._dismissed)
+        if self._filter.value:
+            words = " ".join([item.lesson, *map(str, item_cells(item))]).lower()
+            if not fits_words(self._filter.value, lambda word: word in words):
+                return False
+        is_minor = item.topic is Topic.NOTE and not self._is_ticked(item)
+        return self._shows_everything or not (is_minor or item.is_dismissed(self._dismissed))
 
+    @property
     def _why_empty(self) -> str:
         if problem := self.live.problem or self._problem:
             return problem
-        if self._is_working:
+        if self._adviser is None:
             return WORKING
-        return "Nothing needs attention. Press m for minor notes."
-
-    def _subtitle(self, unlisted: int) -> str:
-        if self._problem:
-            return self._problem
-        if self._is_working:
-            return "working…"
-        listed = count(len(self.rows.items), "item")
-        return f"{listed} · {unlisted:,} more (m)" if unlisted else listed
-
-    def _mark(self, item: Item) -> Text:
-        if _is_staged(item, self.live.draft):
-            return Text("✓", GOOD)
-        if _is_drafted(item, self.live.draft):
-            return Text("±", GOOD)
-        if item.key in self._dismissed:
-            return Text("x")
-        return Text("•" if item.edits else "")
+        return "Nothing fits this filter." if self._filter.value else "Nothing to fix was found."
 
     def _cells(self, item: Item) -> list[Cell]:
-        source = item.source
-        return [
-            self._mark(item),
-            gain_cell(source.effect) if isinstance(source, Suggestion) else "",
-            kind_label(item.kind),
-            short(item.lesson) if item.lesson else WHOLE_LIBRARY_LABEL,
-            line(item.message, QUIET),
-        ]
-
-    def _next_step(self, item: Item) -> str:
-        if _is_staged(item, self.live.draft):
-            return "staged · ^s saves"
-        if _is_drafted(item, self.live.draft):
-            return "^s saves the draft · f stages all of this fix"
-        if item.edits and isinstance(item.source, Suggestion):
-            return "f stages this fix · space chooses keywords"
-        if item.edits:
-            return "f stages this fix"
-        if item.action:
-            return _NEXT_STEPS[item.action]
-        return "" if item.is_minor else "e edits it · x dismisses this"
+        box = Text("[x]", GOOD) if self._is_ticked(item) else Text("[ ]" if item.fix else "")
+        about, says = item_cells(item)
+        if item.is_dismissed(self._dismissed):
+            says = Text.assemble(("dismissed ", QUIET), says)
+        return [box, about, says]
 
     def on_row_list_moved(self) -> None:
         self.post_message(KeysChanged())
+        self.live.jobs.cancel("item effect")
         item = self.rows.current
         if item is None:
             return
-        set_title(self._detail, item.lesson or WHOLE_LIBRARY_LABEL, self._next_step(item))
-        if isinstance(item.source, Finding):
-            self._detail.show(finding_view(item.source))
-        else:
-            lesson = self.live.lesson(item.lesson)
-            rule = lesson.summary[:_RULE_CHARACTERS] if lesson else ""
-            self._detail.show(suggestion_body(item.source, _HITS_SHOWN, rule))
+        self._topic_bar.pick(self._topics.index(item.topic))
+        title = item.source.failure.title if isinstance(item.source, FailureRow) else item.lesson
+        set_title(self._detail, title)
+        self._detail.show(item_view(self._measured.get(item.key, item), self._saved))
         self._detail.scroll_home(animate=False)
+        if self._adviser and isinstance(item.source, Suggestion) and item.key not in self._measured:
+            work = partial(self._adviser.measure, item.source)
+            self.live.jobs.start("item effect", "long", work, partial(self._got_measured, item))
 
-    def on_row_list_chosen(self) -> None:
-        if self._item.lesson != WHOLE_LIBRARY:
-            self.action_sessions()
+    def _got_measured(self, item: Item, suggestion: Suggestion) -> None:
+        self._measured[item.key] = replace(item, source=suggestion)
+        self._detail.show(item_view(self._measured[item.key], self._saved))
+
+    # Ticking
+
+    def _is_ticked(self, item: Item) -> bool:
+        fix = item.fix
+        if fix is None or item.is_dismissed(self._dismissed):
+            return False
+        return self._chosen.get(item.key, fix.is_safe)
+
+    @property
+    def _ticked(self) -> list[Suggestion]:
+        return [item.fix for item in self._items if item.fix and self._is_ticked(item)]
+
+    def _measure_ticks(self) -> None:
+        self.live.jobs.cancel("net effect")
+        if self._problem:
+            self._net_effect.show(plain(self._problem, BAD))
+        elif self._ticked and self._adviser:
+            self._tell_net_effect("replaying…")
+            work = partial(measure_suggestions, self._saved, self._ticked)
+            self.live.jobs.start("net effect", "asked", work, self._got_net, self._tell_net_effect)
+        elif any(item.fix for item in self.rows.items):
+            self._tell_net_effect("Space ticks a fix." if self._adviser else "finding more…")
+        elif self._study:
+            self._net_effect.show(plain(describe_basis(self._study), QUIET))
+
+    def _got_net(self, effect: EditEffect) -> None:
+        self._tell_net_effect(net_effect_words(effect))
+
+    def _tell_net_effect(self, words: str) -> None:
+        fixes = sum(1 for item in self._items if item.fix and not item.is_dismissed(self._dismissed))
+        if self.live.draft:
+            words += " Ctrl+S saves your draft first."
+        ticks = heading(f"{len(self._ticked):,} of {fixes:,} ticked: ")
+        self._net_effect.show(Text.assemble(ticks, plain(words)))
+
+    def action_tick(self) -> None:
+        self._chosen[self._item.key] = not self._is_ticked(self._item)
+        self._show()
+
+    def action_tick_all(self) -> None:
+        fixes = [item for item in self.rows.items if item.fix]
+        is_wanted = not all(map(self._is_ticked, fixes))
+        self._chosen |= {item.key: is_wanted for item in fixes}
+        self._show()
+
+    def action_write(self) -> None:
+        if self._ticked:
+            self._take(self._ticked)
+        else:
+            self.tell("Nothing is ticked. Space ticks a fix.")
+
+    def _take(self, fixes: list[Suggestion]) -> None:
+        def forget(_: Change) -> None:
+            self._quick = [item for item in self._quick if not item.fix]
+            self._slow = []
+            self._show()
+
+        self.open_dialog(partial(TakeFixes, self.live, fixes), forget)
+
+    # The other keys
 
     @property
     def _item(self) -> Item:
         assert self.rows.current
         return self.rows.current
 
-    def action_fix(self) -> None:
+    def on_row_list_chosen(self) -> None:
+        self.action_cure()
+
+    def action_cure(self) -> None:
         item = self._item
-        if item.edits:
-            self.live.set_draft(self.live.draft.plus(item.edits))
-            self.rows.action_move(1)
-        elif item.action == "archive":
-            self.open_dialog(partial(Archive, self.live, [item.lesson]))
-        elif item.action == "merge" and isinstance(item.source, Suggestion):
-            self.open_dialog(partial(Merge, self.live, item.source))
-        elif item.action == "judge":
-            self.action_judge()
-        elif item.action == "hook":
-            self.open_dialog(partial(InstallHook, self.live))
-        else:
-            self.tell("This has no single right fix. Press e to edit the lesson.")
-
-    def action_choose(self) -> None:
-        source = self._item.source
-        assert isinstance(source, Suggestion)
-        self.open_dialog(partial(ChooseKeywords, self.live, source))
-
-    def action_fix_kind(self) -> None:
-        alike = [item for item in self.rows.items if item.kind == self._item.kind and item.edits]
-        self.live.set_draft(self.live.draft.plus(edit for item in alike for edit in item.edits))
-        self.tell(f"Staged {count(len(alike), 'fix', 'fixes')}. Ctrl+S shows the diff.")
+        match item.step, item.source:
+            case "take", _ if item.fix:
+                self._take([item.fix])
+            case "archive", _:
+                self.action_archive()
+            case "judge", _:
+                self.action_judge()
+            case "edit", _:
+                self.action_edit()
+            case "hook", _:
+                self.open_dialog(partial(InstallHook, self.live))
+            case "breaches", _:
+                self.open_dialog(partial(Breaches, self.live, item.lesson))
+            case "open", _ if rule := find_rule_in(self._saved, item.lesson):
+                self.post_message(LessonsTab.EditByHand(rule))
+            case "draft", FailureRow(failure=failure):
+                self.post_message(DraftLesson(partial(draft_from_failure, self._saved, failure)))
+            case "sessions", FailureRow(failure=failure):
+                self.open_dialog(partial(FailingSessions, self._saved, failure, item.lesson or None))
 
     def action_dismiss_item(self) -> None:
-        key = self._item.key
+        keys = self._item.dismissal_keys
+        stored = self._dismissed.intersection(keys)
         try:
-            self.live.workbench.dismiss(key, dismissed=key not in self._dismissed)
+            for key in stored or keys[:1]:
+                self.live.workbench.dismiss(key, dismissed=not stored)
         except (LabError, OSError) as error:
             self.tell(str(error))
         self._show()
 
-    def action_judge(self) -> None:
-        self.open_dialog(partial(Judge, self.live, self._item.lesson))
+    def action_topic(self, by: int) -> None:
+        self._go_to_topic(self._topic_bar.index + by)
 
-    def action_sessions(self) -> None:
-        self.open_dialog(partial(MatchingSessions, self.live, self._item.lesson))
+    def on_choices_picked(self, event: Choices.Picked) -> None:
+        event.stop()
+        self._go_to_topic(event.index)
 
-    def action_edit(self) -> None:
-        self.post_message(ShowLesson(self._item.lesson, edit=True))
+    def _go_to_topic(self, index: int) -> None:
+        if self._topics:
+            topics = [item.topic for item in self.rows.items]
+            self.rows.move_to(topics.index(self._topics[index % len(self._topics)]))
+
+    def action_filter(self) -> None:
+        self._filter.open()
 
     def action_more(self) -> None:
         self._shows_everything = not self._shows_everything
         self._show()
 
-    def action_tune(self) -> None:
-        self.open_dialog(partial(Tune, self.live))
+    def action_edit(self) -> None:
+        self.post_message(ShowLesson(self._item.lesson, edit=True))
 
+    def action_archive(self) -> None:
+        self.open_dialog(partial(Archive, self.live, [self._item.lesson]))
 
-def _is_drafted(item: Item, draft: Draft) -> bool:
-    """Whether the draft changes a list that the item's fix changes."""
-    lists = (edit for edit in item.edits if isinstance(edit, ListEdit))
-    return any(draft.list_edit(edit.lesson, edit.field) for edit in lists)
+    def action_promote(self) -> None:
+        self.open_dialog(partial(Promote, self.live, self._item.lesson))
 
-
-def _is_staged(item: Item, draft: Draft) -> bool:
-    """Whether the item has a fix, all of which the draft already holds."""
-
-    def is_held(edit: object) -> bool:
-        if not isinstance(edit, ListEdit):
-            return edit in draft.edits
-        staged = draft.list_edit(edit.lesson, edit.field)
-        return staged is not None and set(edit.applied_to(staged.after)) == set(staged.after)
-
-    return bool(item.edits) and all(map(is_held, item.edits))
+    def action_judge(self) -> None:
+        self.open_dialog(partial(Judge, self.live, self._item.lesson))
