@@ -9,7 +9,6 @@ from rich.text import Text
 
 from lessonlab.advice.edit.effect import EditEffect
 from lessonlab.advice.keywords.chooser import Keyword
-from lessonlab.advice.suggest.adviser import count_right_hits_won, worth_of
 from lessonlab.advice.suggest.suggestion import DuplicatePair, Suggestion
 from lessonlab.changes.draft import ListEdit
 from lessonlab.lessons.formats.match_block import MATCH_LISTS
@@ -27,11 +26,9 @@ from lessonlab.views.elements import (
     heading,
     line,
     plain,
-    sections,
     short,
     stack,
 )
-from lessonlab.views.estimates import compact
 from lessonlab.views.findings import indented, kind_label
 from lessonlab.views.hits import HitLines
 
@@ -52,15 +49,6 @@ _CAPTIONS = {
     "dead": _WON_HITS,
     "missed": _WON_HITS,
 }
-
-
-def gain_cell(effect: EditEffect | None) -> Text:
-    """Return the figure that counts for most in a suggestion's rank, for a narrow column."""
-    if effect is None or worth_of(effect) <= 0:
-        return Text()
-    if effect.tokens_saved < worth_of(effect) / 2:
-        return Text(f"+{count_right_hits_won(effect):,} right", GOOD)
-    return Text(f"−{compact(effect.tokens_saved)} tok", GOOD)
 
 
 def _edit_lines(edit: ListEdit) -> RenderableType:
@@ -154,16 +142,6 @@ def keyword_figures(keyword: Keyword) -> str:
     return f"{count(figures.sessions, 'session')}, {about_chance(figures.precision)} right"
 
 
-def choice_view(taken: Suggestion, keyword: Keyword | None) -> RenderableType:
-    """What the keywords that are taken would do, then the case for one of those on offer."""
-    won, lost = _likely_right(taken)
-    if keyword:
-        case = stack(plain(f"“{keyword.text}”: {keyword.reason}"), HitLines(keyword.examples))
-    else:
-        case = stack(_captioned(_WON_HITS, won))
-    return sections(stack(outcome_view(taken), _captioned(_LOST_HITS, lost[:_LOST_SHOWN])), case)
-
-
 def suggestion_body(suggestion: Suggestion, most_hits: int, rule: str = "") -> RenderableType:
     """Show a suggestion, and the lesson's `rule`, against which a reader can judge the hits."""
     caption = _CAPTIONS.get(suggestion.kind, "Its hits")
@@ -174,9 +152,9 @@ def suggestion_body(suggestion: Suggestion, most_hits: int, rule: str = "") -> R
         plain(f"# {suggestion.comment}", WARN) if suggestion.comment else None,
         plain(suggestion.doubt, WARN) if suggestion.doubt else None,
         pair_view(suggestion.pair) if suggestion.pair else None,
+        _captioned(caption, suggestion.examples[:most_hits], suggestion.example_lessons),
         outcome_view(suggestion),
         _captioned(_LOST_HITS, lost[: min(most_hits, _LOST_SHOWN)]),
-        _captioned(caption, suggestion.examples[:most_hits], suggestion.example_lessons),
         _captioned(_WON_HITS, also_won[:most_hits]),
         plain("The lesson: ", QUIET).append_text(plain(rule, "not dim")) if rule else None,
     )

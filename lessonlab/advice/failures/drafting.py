@@ -212,9 +212,19 @@ def _chosen(proposals: tuple[TriggerProposal, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(proposal.keyword for proposal in proposals if proposal.chosen))
 
 
+def is_clients_own(failure: Failure) -> bool:
+    """Tell whether a client's own tool refused the calls, over nothing that is the project's."""
+    action = failure.action
+    is_own_tool = not (_call_turns(action) or action in (SCRIPT, UNNAMED) or "mcp_" in action)
+    return is_own_tool and failure.cause.sort is FailureKind.MISTAKE and not failure.names
+
+
 def _rule(failure: Failure) -> str:
-    recurring = (found for found in failure.recoveries if found.sessions >= LEAST_SESSIONS)
-    return next((as_rule(found.remedy) for found in recurring), "")
+    """Word the commonest remedy, unless that would only repeat what the error tells the agent."""
+    if is_clients_own(failure):
+        return ""
+    recurring = (found.remedy for found in failure.recoveries if found.sessions >= LEAST_SESSIONS)
+    return next(filter(None, map(as_rule, recurring)), "")
 
 
 def _trigger_notes(
@@ -262,7 +272,7 @@ def _from_one_failure(study: Study, found: Occurrence) -> LessonDraft:
     error = committable_error(found.cause.form, [found.story])
     turns = (*_call_turns(found.action), ScenarioMessage("tool", error))
     symptom = f"{as_code(found.action)} fails with “{error}”."
-    rule = as_rule(found.remedy) if any(found.remedy) else ""
+    rule = as_rule(found.remedy)
     return _quoting(study, keyword_in(error), "error", symptom, rule, turns)
 
 

@@ -188,13 +188,13 @@ def in_words(remedy: Remedy) -> str:
 
 
 def as_rule(remedy: Remedy) -> str:
-    """What the agent did, as an instruction."""
+    """Word what the agent did as an instruction. Empty if it did no more than try again."""
+    if not (remedy.step or remedy.option):
+        return ""
     step = as_code(remedy.step)
     retry = as_code(remedy.retry)
     if not remedy.retry:
         return f"When this error appears, use {step} next."
     if remedy.step:
         return f"Use {step} before {retry}. If this error appears, do that and try again."
-    if remedy.option:
-        return f"Run {retry} with `{remedy.option}`."
-    return f"Check the arguments of {retry} against this error before you call it."
+    return f"Run {retry} with `{remedy.option}`."

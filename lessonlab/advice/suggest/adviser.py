@@ -1,6 +1,6 @@
 """The one list of suggestions: finding them, measuring them, and ranking them.
 
-`suggest` and Review show the list. It gathers the lines of `tidy`'s checklist by lesson.
+`suggest` shows the list. It gathers the lines of `tidy`'s checklist by lesson.
 """
 
 import heapq
@@ -44,7 +44,10 @@ class _Place(NamedTuple):
 class Adviser:
     """Suggests changes to a study. `with_hook` gives it as it would be under lessonlab's hook."""
 
-    def __init__(self, study: Study, with_hook: Callable[[], Study]) -> None:
+    def __init__(
+        self, study: Study, with_hook: Callable[[], Study], fixes: list[Suggestion] | None = None
+    ) -> None:
+        self._fixes = fixes
         self._study = study
         self._with_hook = with_hook
 
@@ -63,7 +66,8 @@ class Adviser:
             yield from missed_in_history(study, lesson)
             yield from scaffold_keywords(study, lesson)
             yield from not_worth_it(study, lesson)
-        lines = [line for line in find_fixes(study) if line.kind != "repair"]
+        found = find_fixes(study) if self._fixes is None else self._fixes
+        lines = [line for line in found if line.kind != "repair"]
         fixes = [line for line in lines if not line.keywords]
         fixes += gather_by_lesson(study, [line for line in lines if line.keywords])
         yield from fixes

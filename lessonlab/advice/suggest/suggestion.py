@@ -116,12 +116,15 @@ class Suggestion:
     def is_past_budget(self) -> bool:
         return any(keyword.is_past_budget for keyword in self.keywords.values())
 
-    def is_dismissed(self, dismissed: Collection[str]) -> bool:
-        """Tell whether it is dismissed. That holds for all that the chooser says of a lesson."""
-        keys = [self.key, *(finding.key for finding in self.findings)]
+    @property
+    def dismissal_keys(self) -> list[str]:
+        """Any of these dismisses it. One holds for all that the chooser says of a lesson."""
         if self.keywords:
-            keys += [f"{kind}:{self.lesson}:" for kind in ("broad", "dead", "missed")]
-        return any(key in dismissed for key in keys)
+            return [*(f"{kind}:{self.lesson}:" for kind in ("broad", "dead", "missed")), self.key]
+        return [*(finding.key for finding in self.findings), self.key]
+
+    def is_dismissed(self, dismissed: Collection[str]) -> bool:
+        return any(key in dismissed for key in self.dismissal_keys)
 
     def leaving(self, left: Collection[str]) -> "Suggestion":
         """Return it unmeasured, with these items of its edit neither added nor removed."""

@@ -7,6 +7,7 @@ from itertools import groupby
 from operator import attrgetter
 
 from lessonlab.advice.check.checker import check
+from lessonlab.advice.check.finding import Finding
 from lessonlab.advice.edit.effect import EditEffect, describe_worsening, measure_effect
 from lessonlab.advice.keywords.chooser import Chooser
 from lessonlab.advice.session_matches import with_edits
@@ -33,7 +34,9 @@ class Checklist:
         self._study = study
         self._measure_ticks = lru_cache(_EFFECTS_REMEMBERED)(self._replay)
         merges = [[merge] for merge in near_duplicates(study)]
-        lines = [line for line in find_fixes(study) if line.can_apply and not line.is_past_budget]
+        self.fixes = find_fixes(study)
+        """What the lines were picked from. An `Adviser` that is given them need not search."""
+        lines = [line for line in self.fixes if line.can_apply and not line.is_past_budget]
         lines += _keep_passing(merges, partial(_can_write, study))
         self.lines = [
             _in_doubt(line, "You dismissed it.") if line.is_dismissed(dismissed) else line
@@ -172,12 +175,17 @@ def _find_repairs(snapshot: Snapshot, tried: set[Edit]) -> Iterator[Suggestion]:
     for finding in check(snapshot):
         if not finding.archives and not tried.issuperset(finding.edits):
             tried.update(finding.edits)
-            yield Suggestion(
-                "repair",
-                finding.file,
-                "",
-                finding.message,
-                repairs=finding.edits,
-                findings=(finding,),
-                is_safe=True,
-            )
+            yield suggest_repair(finding)
+
+
+def suggest_repair(finding: Finding) -> Suggestion:
+    """Word a finding's one right repair as a line."""
+    return Suggestion(
+        "repair",
+        finding.file,
+        "",
+        finding.message,
+        repairs=finding.edits,
+        findings=(finding,),
+        is_safe=True,
+    )

@@ -49,6 +49,7 @@ from lessonlab.views.review import (
     net_effect_words,
     topic_label,
 )
+from lessonlab.workbench import titled
 
 _WIDE_FROM = 120
 _COLUMNS = (Column(width=3), Column(width=24), Column(flexible=True, width=30))
@@ -218,7 +219,9 @@ class ReviewTab(Tab):
             self._problem = str(error)
         self._items = worst_first(self._quick, self._slow)
         listed = list(filter(self._is_listed, self._items))
-        self.rows.show(_COLUMNS, listed, self._cells, empty=self._why_empty, keep_cursor=keep_cursor)
+        self.rows.show(
+            _COLUMNS, listed, self._cells, empty=self._why_empty, keep_cursor=keep_cursor
+        )
         unlisted = len(self._items) - len(listed)
         more = f"{unlisted:,} more (m)" if unlisted and not self._filter.value else ""
         set_title(self.rows, "Review", more if self._adviser or self._problem else "finding fixes…")
@@ -299,7 +302,9 @@ class ReviewTab(Tab):
         self._tell_net_effect(net_effect_words(effect))
 
     def _tell_net_effect(self, words: str) -> None:
-        fixes = sum(1 for item in self._items if item.fix and not item.is_dismissed(self._dismissed))
+        fixes = sum(
+            1 for item in self._items if item.fix and not item.is_dismissed(self._dismissed)
+        )
         if self.live.draft:
             words += " Ctrl+S saves your draft first."
         ticks = heading(f"{len(self._ticked):,} of {fixes:,} ticked: ")
@@ -359,7 +364,9 @@ class ReviewTab(Tab):
             case "draft", FailureRow(failure=failure):
                 self.post_message(DraftLesson(partial(draft_from_failure, self._saved, failure)))
             case "sessions", FailureRow(failure=failure):
-                self.open_dialog(partial(FailingSessions, self._saved, failure, item.lesson or None))
+                self.open_dialog(
+                    partial(FailingSessions, self._saved, failure, item.lesson or None)
+                )
 
     def action_dismiss_item(self) -> None:
         keys = self._item.dismissal_keys
