@@ -75,7 +75,7 @@ def find_quick_items(study: Study) -> list[Item]:
 
 
 def find_slow_items(checklist: Checklist, adviser: Adviser) -> list[Item]:
-    """List the checklist's lines and the other suggestions, the most promising lesson first."""
+    """List the checklist's lines and the other suggestions. Lessons with a tick come first."""
     lines = {line.key: line for line in checklist.lines}
     offered = {(line.lesson, text) for line in checklist.lines for text in line.keywords}
 
@@ -88,7 +88,8 @@ def find_slow_items(checklist: Checklist, adviser: Adviser) -> list[Item]:
 
     found = [*lines.values(), *(each for each in adviser.suggestions if not is_offered(each))]
     promise = {each.lesson: each.promise for each in sorted(found, key=lambda each: each.promise)}
-    found.sort(key=lambda each: (not each.pair, -promise[each.lesson], each.lesson))
+    ticked = {each.lesson for each in checklist.select(checklist.ticked)}
+    found.sort(key=lambda each: (each.lesson not in ticked, -promise[each.lesson], each.lesson))
     return list(map(_suggestion_item, found))
 
 

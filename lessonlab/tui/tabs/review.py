@@ -11,7 +11,6 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.widget import Widget
 
-from lessonlab.advice.edit.effect import EditEffect
 from lessonlab.advice.failures.coverage import FailureRow
 from lessonlab.advice.failures.drafting import draft_from_failure
 from lessonlab.advice.review import (
@@ -79,6 +78,10 @@ class TakeFixes(ConfirmWithEffect):
         return self.workbench.taking(self._fixes, self._verb)
 
 
+def _word_net_effect(study: Study, fixes: list[Suggestion]) -> str:
+    return net_effect_words(measure_suggestions(study, fixes))
+
+
 class ReviewTab(Tab):
     """Lists the saved library's items. Ticks are kept here, and are no part of the draft."""
 
@@ -115,7 +118,9 @@ class ReviewTab(Tab):
         self._detail.styles.padding = (0, 1)
         self._panes = Container(self.rows, self._detail)
         self._net_effect = Shown(classes="summary")
+        self._asked: Study | None = None
         self._study: Study | None = None
+        """The one that the quick items are of."""
         self._adviser: Adviser | None = None
         """None until the slow items have come."""
         self._quick: list[Item] = []
@@ -124,6 +129,8 @@ class ReviewTab(Tab):
         self._measured: dict[str, Item] = {}
         self._chosen: dict[str, bool] = {}
         """The ticks that the user has set or cleared, by key."""
+        self._replayed_ticks: list[str] = []
+        self._net_words = ""
         self._dismissed: set[str] = set()
         self._problem: str | None = None
         self._shows_everything = False
@@ -166,21 +173,25 @@ class ReviewTab(Tab):
     # Finding
 
     def update(self) -> None:
-        saved = self.live.saved
+        study = self.live.workbench.saved
+        is_replayed = self.live.saved and self.live.saved.study is study
         was_cut_short = not (self._adviser or self._problem or self.live.jobs.busy("long"))
-        if saved and (saved.study is not self._study or was_cut_short):
+        if is_replayed and (study is not self._asked or was_cut_short):
+            self._asked = study
             self._adviser = None
             self._problem = None
-            work = partial(find_quick_items, saved.study)
             self.live.jobs.cancel("item effect")
-            self._study = saved.study
-            self.live.jobs.start("review", "long", work, self._got_quick, self._fail)
+            work = partial(find_quick_items, study)
+            self.live.jobs.start(
+                "review", "long", work, partial(self._got_quick, study), self._fail
+            )
         self._show()
 
-    def _got_quick(self, items: list[Item]) -> None:
+    def _got_quick(self, study: Study, items: list[Item]) -> None:
+        self._study = study
         self._quick = items
         self._show()
-        work = partial(self._search, self._saved, self._dismissed)
+        work = partial(self._search, study, self._dismissed)
         self.live.jobs.start("review", "long", work, self._got_slow, self._fail)
 
     def _search(self, study: Study, dismissed: set[str]) -> tuple[Adviser, list[Item]]:
@@ -192,6 +203,7 @@ class ReviewTab(Tab):
         """List them. A cursor that is at the top stays there, on whatever is now worst."""
         self._adviser, self._slow = found
         self._measured = {}
+        self._replayed_ticks = []
         self._show(keep_cursor=self.rows.cursor > 0)
 
     def _fail(self, problem: str) -> None:
@@ -207,7 +219,8 @@ class ReviewTab(Tab):
 
     def on_resize(self) -> None:
         self._panes.styles.layout = "horizontal" if self.size.width >= _WIDE_FROM else "vertical"
-        self.rows.styles.width = self._detail.styles.width = "1fr"
+        self.rows.styles.width = "6fr"
+        self._detail.styles.width = "5fr"
 
     def on_input_changed(self) -> None:
         self._show()
@@ -224,7 +237,11 @@ class ReviewTab(Tab):
         )
         unlisted = len(self._items) - len(listed)
         more = f"{unlisted:,} more (m)" if unlisted and not self._filter.value else ""
-        set_title(self.rows, "Review", more if self._adviser or self._problem else "finding fixes…")
+        set_title(
+            self.rows,
+            "← → topics · / filters",
+            more if self._adviser or self._problem else "finding fixes…",
+        )
         topics = Counter(item.topic for item in listed)
         self._topics = list(topics)
         self._topic_bar.relabel([topic_label(*each) for each in topics.items()])
@@ -286,29 +303,30 @@ class ReviewTab(Tab):
         return [item.fix for item in self._items if item.fix and self._is_ticked(item)]
 
     def _measure_ticks(self) -> None:
-        self.live.jobs.cancel("net effect")
+        ticks = [fix.key for fix in self._ticked]
+        if not (ticks and self._adviser):
+            self.live.jobs.cancel("net effect")
+            self._net_words = "Space ticks a fix." if self._adviser else "finding more…"
+        elif ticks != self._replayed_ticks:
+            self._net_words = "replaying…"
+            work = partial(_word_net_effect, self._saved, self._ticked)
+            self.live.jobs.start("net effect", "asked", work, self._show_net, self._show_net)
+        self._replayed_ticks = ticks
+        self._show_net(self._net_words)
+
+    def _show_net(self, words: str) -> None:
+        self._net_words = words
+        fixes = [
+            item for item in self._items if item.fix and not item.is_dismissed(self._dismissed)
+        ]
         if self._problem:
             self._net_effect.show(plain(self._problem, BAD))
-        elif self._ticked and self._adviser:
-            self._tell_net_effect("replaying…")
-            work = partial(measure_suggestions, self._saved, self._ticked)
-            self.live.jobs.start("net effect", "asked", work, self._got_net, self._tell_net_effect)
-        elif any(item.fix for item in self.rows.items):
-            self._tell_net_effect("Space ticks a fix." if self._adviser else "finding more…")
+        elif fixes:
+            ticks = heading(f"{len(self._ticked):,} of {len(fixes):,} ticked: ")
+            first = " Ctrl+S saves your draft first." if self.live.draft else ""
+            self._net_effect.show(Text.assemble(ticks, plain(words + first)))
         elif self._study:
             self._net_effect.show(plain(describe_basis(self._study), QUIET))
-
-    def _got_net(self, effect: EditEffect) -> None:
-        self._tell_net_effect(net_effect_words(effect))
-
-    def _tell_net_effect(self, words: str) -> None:
-        fixes = sum(
-            1 for item in self._items if item.fix and not item.is_dismissed(self._dismissed)
-        )
-        if self.live.draft:
-            words += " Ctrl+S saves your draft first."
-        ticks = heading(f"{len(self._ticked):,} of {fixes:,} ticked: ")
-        self._net_effect.show(Text.assemble(ticks, plain(words)))
 
     def action_tick(self) -> None:
         self._chosen[self._item.key] = not self._is_ticked(self._item)
@@ -330,7 +348,8 @@ class ReviewTab(Tab):
         def forget(_: Change) -> None:
             self._quick = [item for item in self._quick if not item.fix]
             self._slow = []
-            self._show()
+            self._adviser = None
+            self.update()
 
         self.open_dialog(partial(TakeFixes, self.live, fixes), forget)
 
