@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from rich.text import Text
 from textual.suggester import SuggestFromList
 
-from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.changes.change import Change
 from lessonlab.lessons.lesson import stem_of
 from lessonlab.outcomes.effects import in_a_sentence
@@ -16,7 +15,6 @@ from lessonlab.tui.messages import ShowLesson
 from lessonlab.tui.widgets.basic import Field
 from lessonlab.tui.widgets.text_box import TextBox
 from lessonlab.views.elements import QUIET, heading, plain, stack
-from lessonlab.views.suggestions import pair_view
 from lessonlab.workbench import SOUL, Created, default_section, titled
 
 _EVIDENCE_SHOWN = 8
@@ -75,19 +73,6 @@ class Archive(ConfirmWithEffect):
         return self.workbench.archiving(
             self.changed_lessons, self._reason.value, local=self.option_is_on
         )
-
-
-class Merge(ConfirmWithEffect):
-    """Merges two lessons that state one rule."""
-
-    def __init__(self, live: Live, suggestion: Suggestion) -> None:
-        assert suggestion.pair
-        self.changed_lessons = suggestion.lessons
-        self._suggestion = suggestion
-        super().__init__(live, "Merge 2 lessons", intro=pair_view(suggestion.pair))
-
-    def plan_change(self) -> Change:
-        return self.workbench.taking([self._suggestion], "Merge")
 
 
 class Restore(Confirm):
