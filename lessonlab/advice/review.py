@@ -95,9 +95,13 @@ def find_slow_items(checklist: Checklist, adviser: Adviser) -> list[Item]:
 
 def worst_first(quick: Iterable[Item], slow: Collection[Item]) -> list[Item]:
     """Join the two by topic. A repair on the checklist stands for the findings that it cures."""
-    cured = {finding.key for item in slow if item.fix for finding in item.fix.findings}
+    cured = {finding.key for fix in fixes_of(slow) for finding in fix.findings}
     items = [*(item for item in quick if item.key not in cured), *slow]
     return sorted(items, key=lambda item: item.topic)
+
+
+def fixes_of(items: Iterable[Item]) -> list[Suggestion]:
+    return [fix for item in items if (fix := item.fix)]
 
 
 def find_rule_in(study: Study, file: str) -> str | None:

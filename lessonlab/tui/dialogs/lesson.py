@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from rich.text import Text
 from textual.suggester import SuggestFromList
 
+from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.changes.change import Change
 from lessonlab.lessons.lesson import stem_of
 from lessonlab.outcomes.effects import in_a_sentence
@@ -73,6 +74,19 @@ class Archive(ConfirmWithEffect):
         return self.workbench.archiving(
             self.changed_lessons, self._reason.value, local=self.option_is_on
         )
+
+
+class TakeFixes(ConfirmWithEffect):
+    """Writes some of Review's fixes as one change."""
+
+    def __init__(self, live: Live, fixes: list[Suggestion]) -> None:
+        self.changed_lessons = sorted({name for fix in fixes for name in fix.lessons})
+        self._fixes = fixes
+        self._verb = "Merge" if all(fix.pair for fix in fixes) else "Tidy"
+        super().__init__(live, titled(self._verb, self.changed_lessons))
+
+    def plan_change(self) -> Change:
+        return self.workbench.taking(self._fixes, self._verb)
 
 
 class Restore(Confirm):

@@ -19,6 +19,7 @@ from lessonlab.advice.review import (
     find_quick_items,
     find_rule_in,
     find_slow_items,
+    fixes_of,
     worst_first,
 )
 from lessonlab.advice.suggest.adviser import Adviser
@@ -28,11 +29,10 @@ from lessonlab.changes.change import Change
 from lessonlab.errors import LabError
 from lessonlab.study.study import Study
 from lessonlab.study.table import fits_words
-from lessonlab.tui.dialogs.confirm import ConfirmWithEffect
 from lessonlab.tui.dialogs.evidence_lists import Breaches, FailingSessions
 from lessonlab.tui.dialogs.hook import InstallHook
 from lessonlab.tui.dialogs.judge import Judge
-from lessonlab.tui.dialogs.lesson import Archive, Promote
+from lessonlab.tui.dialogs.lesson import Archive, Promote, TakeFixes
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import DraftLesson, KeysChanged, ShowLesson
 from lessonlab.tui.tabs.base import WORKING, Tab
@@ -48,12 +48,11 @@ from lessonlab.views.review import (
     net_effect_words,
     topic_label,
 )
-from lessonlab.workbench import titled
 
 _WIDE_FROM = 120
 _COLUMNS = (Column(width=3), Column(width=24), Column(flexible=True, width=30))
 _STEP_NAMES = {
-    "take": "Write this one",
+    "take": "Save only this",
     "archive": "Archive",
     "judge": "Judge its hits",
     "hook": "Try our hook",
@@ -65,19 +64,6 @@ _STEP_NAMES = {
 }
 
 
-class TakeFixes(ConfirmWithEffect):
-    """Writes some fixes as one change."""
-
-    def __init__(self, live: Live, fixes: list[Suggestion]) -> None:
-        self.changed_lessons = sorted({name for fix in fixes for name in fix.lessons})
-        self._fixes = fixes
-        self._verb = "Merge" if all(fix.pair for fix in fixes) else "Tidy"
-        super().__init__(live, titled(self._verb, self.changed_lessons))
-
-    def plan_change(self) -> Change:
-        return self.workbench.taking(self._fixes, self._verb)
-
-
 def _word_net_effect(study: Study, fixes: list[Suggestion]) -> str:
     return net_effect_words(measure_suggestions(study, fixes))
 
@@ -85,16 +71,22 @@ def _word_net_effect(study: Study, fixes: list[Suggestion]) -> str:
 class ReviewTab(Tab):
     """Lists the saved library's items. Ticks are kept here, and are no part of the draft."""
 
+    DEFAULT_CSS = """
+    ReviewTab Pane { padding: 0 1; }
+    ReviewTab.wide Container { layout: horizontal; }
+    ReviewTab.wide RowList { width: 6fr; }
+    ReviewTab.wide Pane { width: 5fr; }
+    """
     TITLE = "Review"
     TERMS = {
-        "[x]": "A fix that Ctrl+S writes. Those that are safe start ticked.",
+        "[x]": "A fix that Ctrl+S saves. Those that are safe start ticked.",
         "− +": "It removes this keyword, or adds it.",
         "Likely right": "The lesson is estimated to belong there. Judging settles it.",
     }
     BINDINGS = [
         offered("space", "tick", "Tick", "Tick this fix, or untick it"),
-        offered("ctrl+s", "write", "Write ticked", "Show the diff of the ticked fixes, then write"),
-        offered("enter", "cure", "Cure", "Take the step that this item needs"),
+        offered("ctrl+s", "write", "Save", "Show the diff of the ticked fixes, then write it"),
+        offered("enter", "cure", "Open", "Take the step that this item needs"),
         offered("e", "edit", "Edit", "Edit its lesson yourself"),
         offered("x", "dismiss_item", "Dismiss", "Do not show this again, or bring it back"),
         hidden("A", "tick_all", "Tick all", "Tick every fix that is listed, or untick them"),
@@ -115,8 +107,6 @@ class ReviewTab(Tab):
         self._topics: list[Topic] = []
         self._filter = Filter("lesson or words; ! negates", self.rows)
         self._detail = Pane()
-        self._detail.styles.padding = (0, 1)
-        self._panes = Container(self.rows, self._detail)
         self._net_effect = Shown(classes="summary")
         self._asked: Study | None = None
         self._study: Study | None = None
@@ -136,7 +126,10 @@ class ReviewTab(Tab):
         self._shows_everything = False
 
     def compose(self) -> ComposeResult:
-        yield from (self._topic_bar, self._panes, self._filter, self._net_effect)
+        yield self._topic_bar
+        yield Container(self.rows, self._detail)
+        yield self._filter
+        yield self._net_effect
 
     def main_widget(self) -> Widget:
         return self.rows
@@ -218,9 +211,7 @@ class ReviewTab(Tab):
     # Showing
 
     def on_resize(self) -> None:
-        self._panes.styles.layout = "horizontal" if self.size.width >= _WIDE_FROM else "vertical"
-        self.rows.styles.width = "6fr"
-        self._detail.styles.width = "5fr"
+        self.set_class(self.size.width >= _WIDE_FROM, "wide")
 
     def on_input_changed(self) -> None:
         self._show()
@@ -299,17 +290,17 @@ class ReviewTab(Tab):
         return self._chosen.get(item.key, fix.is_safe)
 
     @property
-    def _ticked(self) -> list[Suggestion]:
-        return [item.fix for item in self._items if item.fix and self._is_ticked(item)]
+    def _ticked(self) -> list[Item]:
+        return list(filter(self._is_ticked, self._items))
 
     def _measure_ticks(self) -> None:
-        ticks = [fix.key for fix in self._ticked]
+        ticks = [item.key for item in self._ticked]
         if not (ticks and self._adviser):
             self.live.jobs.cancel("net effect")
             self._net_words = "Space ticks a fix." if self._adviser else "finding more…"
         elif ticks != self._replayed_ticks:
             self._net_words = "replaying…"
-            work = partial(_word_net_effect, self._saved, self._ticked)
+            work = partial(_word_net_effect, self._saved, fixes_of(self._ticked))
             self.live.jobs.start("net effect", "asked", work, self._show_net, self._show_net)
         self._replayed_ticks = ticks
         self._show_net(self._net_words)
@@ -344,14 +335,16 @@ class ReviewTab(Tab):
         else:
             self.tell("Nothing is ticked. Space ticks a fix.")
 
-    def _take(self, fixes: list[Suggestion]) -> None:
+    def _take(self, items: list[Item]) -> None:
+        keys = {item.key for item in items}
+
         def forget(_: Change) -> None:
-            self._quick = [item for item in self._quick if not item.fix]
-            self._slow = []
+            self._quick = [item for item in self._quick if item.key not in keys]
+            self._slow = [item for item in self._slow if item.key not in keys]
             self._adviser = None
             self.update()
 
-        self.open_dialog(partial(TakeFixes, self.live, fixes), forget)
+        self.open_dialog(partial(TakeFixes, self.live, fixes_of(items)), forget)
 
     # The other keys
 
@@ -366,8 +359,8 @@ class ReviewTab(Tab):
     def action_cure(self) -> None:
         item = self._item
         match item.step, item.source:
-            case "take", _ if item.fix:
-                self._take([item.fix])
+            case "take", _:
+                self._take([item])
             case "archive", _:
                 self.action_archive()
             case "judge", _:
