@@ -17,7 +17,12 @@ from lessonlab.views.failures import failure_at_a_glance
 from lessonlab.views.findings import finding_view
 from lessonlab.views.followed import breach_lines, followed_figures
 from lessonlab.views.overview import needs_sessions
-from lessonlab.views.suggestions import WHOLE_LIBRARY_LABEL, suggestion_body
+from lessonlab.views.suggestions import (
+    WHOLE_LIBRARY_LABEL,
+    outcome_view,
+    pair_view,
+    suggestion_body,
+)
 from lessonlab.views.summary import tokens_per_session
 from lessonlab.views.tidy import line_label
 
@@ -34,7 +39,7 @@ _NOUNS = {
     Topic.NOTE: ("note", "notes"),
 }
 _CLIENTS_OWN = "No lesson is drafted: it would only repeat the client's own error."
-_TO_STOP_IT = "To stop such calls, press e and set its check to hold. lessonlab's hook does that."
+_TO_STOP_IT = "With `hold` in its check (press e), our hook stops such a call."
 
 
 def topic_label(topic: Topic, items: int) -> str:
@@ -47,8 +52,8 @@ def item_cells(item: Item) -> list[Text]:
     match item.source:
         case Suggestion() as suggestion:
             return [about, line_label(suggestion)]
-        case Finding(message=message):
-            return [about, line(message)]
+        case Finding(file=file, message=message):
+            return [about if "/" in file else line(file), line(message)]
         case Followed(broken=broken, occasions=occasions):
             return [about, line(f"Broken {count(broken, 'time')} of {occasions:,}")]
         case FailureRow(failure=failure):
@@ -58,16 +63,21 @@ def item_cells(item: Item) -> list[Text]:
 def item_view(item: Item, study: Study) -> RenderableType:
     """Show the evidence for an item."""
     match item.source:
+        case Suggestion(pair=pair) as suggestion if pair:
+            return stack(pair_view(pair), plain(suggestion.message), outcome_view(suggestion))
         case Suggestion() as suggestion:
             lesson = study.library.lessons.get(item.lesson)
-            rule = lesson.summary[:_RULE_CHARACTERS] if lesson and not suggestion.pair else ""
+            rule = lesson.summary[:_RULE_CHARACTERS] if lesson else ""
             return suggestion_body(suggestion, _HITS_SHOWN, rule)
         case Finding() as finding:
             return finding_view(finding)
         case Followed() as followed:
-            figures = (f"{name}: {text}" for name, text in followed_figures(followed).items())
-            breaches = latest_breaches(study.occasions[item.lesson], _HITS_SHOWN)
-            return stack(*map(plain, figures), plain(_TO_STOP_IT, QUIET), breach_lines(breaches))
+            figures = followed_figures(followed)
+            return stack(
+                plain(f"Broken {figures['Broken']}. Followed: {figures['Followed']}"),
+                plain(_TO_STOP_IT, QUIET),
+                breach_lines(latest_breaches(study.occasions[item.lesson], _HITS_SHOWN)),
+            )
         case FailureRow() as row:
             why = plain(_CLIENTS_OWN, QUIET) if item.step == "sessions" else None
             return stack(why, failure_at_a_glance(row, len(study.history)))
@@ -76,7 +86,7 @@ def item_view(item: Item, study: Study) -> RenderableType:
 def net_effect_words(effect: EditEffect) -> str:
     """Say in a line or two what some ticks do together."""
     if not effect.before.sessions:
-        return gain_sentence(effect) or "There are no past sessions to replay them on."
+        return gain_sentence(effect) or "no past session was found to replay. Press i to see why."
     before, after = tokens_per_session(effect.before), tokens_per_session(effect.after)
     tokens = before if before == after else arrow(before, after)
     return f"{tokens} tokens a session. {gain_sentence(effect)}"

@@ -111,7 +111,7 @@ def pair_view(pair: DuplicatePair) -> RenderableType:
     grid.add_column(ratio=1, overflow="fold")
     grid.add_column(ratio=1, overflow="fold")
     grid.add_row(
-        plain(f"Kept: {pair.kept.name}", GOOD), plain(f"Archived: {pair.archived.name}", BAD)
+        plain(f"Kept: {pair.kept.stem}", GOOD), plain(f"Archived: {pair.archived.stem}", BAD)
     )
     grid.add_row(*(heading(lesson.title) for lesson in pair))
     rules = (lesson.section("Rule") or lesson.summary for lesson in pair)
@@ -153,6 +153,7 @@ def suggestion_body(suggestion: Suggestion, most_hits: int, rule: str = "") -> R
         plain(suggestion.doubt, WARN) if suggestion.doubt else None,
         pair_view(suggestion.pair) if suggestion.pair else None,
         _captioned(caption, suggestion.examples[:most_hits], suggestion.example_lessons),
+        plain("Taken by itself:", QUIET) if suggestion.subject in suggestion.keywords else None,
         outcome_view(suggestion),
         _captioned(_LOST_HITS, lost[: min(most_hits, _LOST_SHOWN)]),
         _captioned(_WON_HITS, also_won[:most_hits]),

@@ -118,7 +118,7 @@ async def test_every_evidence_section_of_the_demo_fits_a_small_terminal(tmp_path
         ),
         ({}, "2", "There are no scenarios yet"),
         ({}, "4", "lessonlab hook install --dropout 0.2"),
-        ({}, "5", "Nothing needs attention"),
+        ({}, "5", "show in past sessions"),
         ({"lessonlab.toml": 'sessions = ["gone"]'}, "1", "it does not exist"),
     ],
 )

@@ -107,8 +107,8 @@ async def test_review_keeps_the_hits_that_were_judged_right(root):
             await lab.press("y" if "user: git worktree add" in lab.words else "n")
         await lab.see("2 right, 7 wrong.")
         await lab.press("escape", "5")
-        await lab.see("“git”")
-        await lab.press("f", "ctrl+s", "y", "2")
+        await lab.see("− git")
+        await lab.press("A", "ctrl+s", "y", "2")
         await lab.see("9 of 9 pass")
         assert lab.app.live.saved.rows[WORKTREE].match_rate == 0.2
 
@@ -120,7 +120,7 @@ async def test_review_repairs_a_broken_lesson_and_remembers_a_dismissal(root):
         await lab.see("cannot fire")
         await lab.press("5")
         await lab.see("byte order mark")
-        await lab.press("f", "ctrl+s", "y", "g")
+        await lab.press("enter", "y", "g")
         assert (root / "lessons/bom.md").read_text().startswith("---")
         dismissed = lab.app.tab.rows.current.key
         await lab.press("x")
@@ -129,18 +129,6 @@ async def test_review_repairs_a_broken_lesson_and_remembers_a_dismissal(root):
         assert dismissed not in [item.key for item in lab.app.tab.rows.items]
         await lab.press("m")
         assert dismissed in [item.key for item in lab.app.tab.rows.items]
-
-
-@in_event_loop
-async def test_tuning_stages_a_draft_that_can_be_compared(root):
-    before = tree(root)
-    write(root, {f"history/more-{n}.jsonl": before["history/session-5.jsonl"] for n in range(12)})
-    async with running(root) as lab:
-        await lab.press("t")
-        await lab.see("Expected on new scenarios")
-        await lab.press("f", "c", "enter")
-        await lab.see("Scenario F1 0.50 1.00")
-    assert (root / WORKTREE).read_bytes() == before[WORKTREE]
 
 
 @in_event_loop

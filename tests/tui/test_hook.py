@@ -109,6 +109,6 @@ async def test_a_journal_figure_leads_to_its_entries(tmp_path):
 async def test_reviews_advice_to_switch_leads_to_the_hook(root):
     async with running(root) as lab:
         await lab.press("5")
-        await lab.see("f installs lessonlab's hook")
-        await lab.press("f")
+        await lab.see("enter try our hook")
+        await lab.press("enter")
         await lab.see("What it would have done in 10 past sessions")

@@ -16,6 +16,7 @@ from lessonlab.tui.messages import ShowLesson
 from lessonlab.tui.widgets.basic import Field
 from lessonlab.tui.widgets.text_box import TextBox
 from lessonlab.views.elements import QUIET, heading, plain, stack
+from lessonlab.views.suggestions import pair_view
 from lessonlab.workbench import SOUL, Created, default_section, titled
 
 _EVIDENCE_SHOWN = 8
@@ -83,7 +84,9 @@ class TakeFixes(ConfirmWithEffect):
         self.changed_lessons = sorted({name for fix in fixes for name in fix.lessons})
         self._fixes = fixes
         self._verb = "Merge" if all(fix.pair for fix in fixes) else "Tidy"
-        super().__init__(live, titled(self._verb, self.changed_lessons))
+        pairs = stack(*(pair_view(fix.pair) for fix in fixes if fix.pair))
+        intro = pairs if self._verb == "Merge" else None
+        super().__init__(live, titled(self._verb, self.changed_lessons), intro=intro)
 
     def plan_change(self) -> Change:
         return self.workbench.taking(self._fixes, self._verb)

@@ -49,7 +49,8 @@ from lessonlab.views.review import (
     topic_label,
 )
 
-_WIDE_FROM = 120
+_WIDE_FROM = 130
+_BORDER_LINES = 2
 _COLUMNS = (Column(width=3), Column(width=24), Column(flexible=True, width=30))
 _STEP_NAMES = {
     "take": "Save only this",
@@ -212,6 +213,7 @@ class ReviewTab(Tab):
 
     def on_resize(self) -> None:
         self.set_class(self.size.width >= _WIDE_FROM, "wide")
+        self._show()
 
     def on_input_changed(self) -> None:
         self._show()
@@ -230,13 +232,15 @@ class ReviewTab(Tab):
         more = f"{unlisted:,} more (m)" if unlisted and not self._filter.value else ""
         set_title(
             self.rows,
-            "← → topics · / filters",
+            "← → topics · / filters" if listed else "Review",
             more if self._adviser or self._problem else "finding fixes…",
         )
         topics = Counter(item.topic for item in listed)
         self._topics = list(topics)
         self._topic_bar.relabel([topic_label(*each) for each in topics.items()])
         self._topic_bar.display = self._detail.display = bool(listed)
+        is_stacked = listed and not self.has_class("wide")
+        self.rows.styles.max_height = len(listed) + _BORDER_LINES if is_stacked else None
         self._measure_ticks()
 
     def _is_listed(self, item: Item) -> bool:
@@ -270,7 +274,7 @@ class ReviewTab(Tab):
             return
         self._topic_bar.pick(self._topics.index(item.topic))
         title = item.source.failure.title if isinstance(item.source, FailureRow) else item.lesson
-        set_title(self._detail, title)
+        set_title(self._detail, title, "tab, then ↓ scrolls")
         self._detail.show(item_view(self._measured.get(item.key, item), self._saved))
         self._detail.scroll_home(animate=False)
         if self._adviser and isinstance(item.source, Suggestion) and item.key not in self._measured:
@@ -341,6 +345,7 @@ class ReviewTab(Tab):
         def forget(_: Change) -> None:
             self._quick = [item for item in self._quick if item.key not in keys]
             self._slow = [item for item in self._slow if item.key not in keys]
+            self._chosen = {key: tick for key, tick in self._chosen.items() if key not in keys}
             self._adviser = None
             self.update()
 
