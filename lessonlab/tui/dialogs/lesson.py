@@ -77,17 +77,19 @@ class Archive(ConfirmWithEffect):
         )
 
 
-class Merge(ConfirmWithEffect):
-    """Merges two lessons that state one rule."""
+class TakeFixes(ConfirmWithEffect):
+    """Writes some of Review's fixes as one change."""
 
-    def __init__(self, live: Live, suggestion: Suggestion) -> None:
-        assert suggestion.pair
-        self.changed_lessons = suggestion.lessons
-        self._suggestion = suggestion
-        super().__init__(live, "Merge 2 lessons", intro=pair_view(suggestion.pair))
+    def __init__(self, live: Live, fixes: list[Suggestion]) -> None:
+        self.changed_lessons = sorted({name for fix in fixes for name in fix.lessons})
+        self._fixes = fixes
+        self._verb = "Merge" if all(fix.pair for fix in fixes) else "Tidy"
+        pairs = stack(*(pair_view(fix.pair) for fix in fixes if fix.pair))
+        intro = pairs if self._verb == "Merge" else None
+        super().__init__(live, titled(self._verb, self.changed_lessons), intro=intro)
 
     def plan_change(self) -> Change:
-        return self.workbench.taking([self._suggestion], "Merge")
+        return self.workbench.taking(self._fixes, self._verb)
 
 
 class Restore(Confirm):
