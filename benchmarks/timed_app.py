@@ -33,7 +33,7 @@ def report_repaints(pipe: int) -> None:
 
     after(Editor, "on_effect_pane_measured", after_repaint(signs.SESSIONS))
     after(EffectPane, "_got_scenarios", after_repaint(signs.SCENARIOS))
-    after(ReviewTab, "_got_suggestions", after_repaint(signs.REVIEW))
+    after(ReviewTab, "_got_slow", after_repaint(signs.REVIEW))
     after(Live, "measure_draft", lambda _: os.write(pipe, signs.DRAFT_BEGUN))
     after(Live, "_got_draft", lambda _: os.write(pipe, signs.DRAFT))
     after(Live, "_show_saved", if_whole)

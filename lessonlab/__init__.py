@@ -1,3 +1,3 @@
 """A workbench for an agent's lessons."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from lessonlab.matching.corpus import Array
-from lessonlab.replay.searcher import Example
 from lessonlab.replay.tally import QueryMatches, Tally, by_breach
 from lessonlab.runtimes.model import Channel, Trigger
 from lessonlab.study.precision import Precision, estimate, wasted
@@ -134,13 +133,6 @@ def trigger_precision(
         list(trigger.by_runtime.values()),
     )
     return estimate(probabilities, weights=np.full(len(sample), trigger.sessions / len(sample)))
-
-
-def latest_hits(study: Study, trigger: TriggerFigures, limit: int) -> list[Example]:
-    queries = {runtime: [own.query] for runtime, own in trigger.by_runtime.items()}
-    pieces = dict(zip(trigger.hits.sessions.tolist(), trigger.hits.pieces.tolist(), strict=True))
-    sessions = study.history.newest_first(trigger.hits.sessions)[:limit]
-    return [study.searcher.example(session, pieces[session], queries) for session in sessions]
 
 
 def causes_of(study: Study) -> list[TriggerRow]:

@@ -24,11 +24,9 @@ from lessonlab.tui.dialogs.draft import DiscardDraft, QuitWithDraft, SaveDraft
 from lessonlab.tui.dialogs.drafted_lesson import DraftedLesson
 from lessonlab.tui.dialogs.help import Help
 from lessonlab.tui.dialogs.hook import hook_dialog
-from lessonlab.tui.dialogs.keywords import Keywords
 from lessonlab.tui.dialogs.reports import Overview
 from lessonlab.tui.dialogs.search import Search
 from lessonlab.tui.dialogs.table import SetRuntime, pick_runtime
-from lessonlab.tui.dialogs.tidy import Tidy
 from lessonlab.tui.dialogs.undo import PastChanges, Redo, Undo
 from lessonlab.tui.header import header_line, progress_text
 from lessonlab.tui.live import Live
@@ -67,7 +65,6 @@ class LessonLab(TypeaheadApp):
         hidden("u", "undo", "Undo", "Take back the last change"),
         hidden("U", "redo", "Redo", "Make the last undone change again"),
         hidden("H", "changes", "Change history", "List past changes, and their diffs"),
-        hidden("T", "tidy", "Tidy the library", "Draft all the safe fixes as one change"),
         hidden("c", "compare", "Compare", "Compare two lesson sets"),
         hidden("ctrl+f", "search", "Search", "Search all sessions for a text"),
         hidden(
@@ -154,8 +151,6 @@ class LessonLab(TypeaheadApp):
             if not self.live.is_typing:
                 self.lessons.select(self._awaited)
             self._awaited = None
-        if isinstance(self.screen, Keywords):
-            self.screen.show_library()
 
     def _is_listed(self, lesson: str) -> bool:
         return self.live.shown is None or lesson in self.live.shown.rows
@@ -293,9 +288,6 @@ class LessonLab(TypeaheadApp):
 
     def action_changes(self) -> None:
         self._open(lambda: PastChanges(self.live.workbench))
-
-    def action_tidy(self) -> None:
-        self._open(lambda: Tidy(self.live))
 
     def action_compare(self) -> None:
         self._open(lambda: Compare(self.live))

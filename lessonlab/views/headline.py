@@ -22,7 +22,7 @@ class NextStep(NamedTuple):
     """How to do the same without leaving the app, if one can."""
 
 
-_TIDY = "tidy (press T)"
+_TIDY = "tick fixes in Review (press 5)"
 _HOOK = "try lessonlab's hook (press P)"
 _REPAIR = "see why in Review (press 5)"
 NEXT_STEPS = {

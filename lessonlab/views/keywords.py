@@ -7,7 +7,7 @@ from rich.text import Text
 
 from lessonlab.runtimes.model import Channel
 from lessonlab.study.table import fits_words
-from lessonlab.study.triggers import BREACH, OVERLAP, SEVERAL, TriggerRow
+from lessonlab.study.triggers import TriggerRow
 from lessonlab.views.elements import QUIET, Cell, Column, line, plain, table
 from lessonlab.views.estimates import precision_cell, tokens_cell
 
@@ -18,13 +18,6 @@ KEYWORD_COLUMNS = (
     Column("Tokens", align="right", width=6),
     Column("Precision", align="right", width=9),
 )
-POOLED = {
-    OVERLAP: "Injections in which no trigger hit: the runtime chose the lesson for words that it "
-    "shares with the text. Removing a keyword seldom stops them.",
-    BREACH: "Injections that a breach of a check brought. They are never wasted.",
-    SEVERAL: "Injections in sessions that a second trigger matches, or that word overlap scored "
-    "too. Removing one keyword may not save them.",
-}
 TOKENS_NOTE = "A keyword's tokens are those that it alone causes."
 
 

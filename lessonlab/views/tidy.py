@@ -62,25 +62,24 @@ def line_label(line: Suggestion) -> Text:
 
 
 def net_effect_view(
-    checklist: Checklist, ticks: Collection[str], effect: EditEffect, *, in_the_app: bool = False
+    checklist: Checklist, ticks: Collection[str], effect: EditEffect
 ) -> RenderableType:
     """Show how many lines are ticked, and what those do together."""
-    remarks = stack(*map(plain, _remarks(effect, in_the_app)))
+    remarks = stack(*map(plain, _remarks(effect)))
     if not checklist.lines:
         return stack(heading("There is nothing to fix."), remarks)
     title = heading(f"{len(ticks):,} of {count(len(checklist.lines), 'line')} ticked")
     return sections(title, effect_view(effect) if ticks else None, remarks)
 
 
-def _remarks(effect: EditEffect, in_the_app: bool) -> Iterator[str]:
-    installer = "P" if in_the_app else "`lessonlab hook install`"
+def _remarks(effect: EditEffect) -> Iterator[str]:
     after = effect.after
     if not after.sessions:
         yield "There are no past sessions, so keywords were judged by scenarios alone."
     if (after.overlap_share or 0) > _MOSTLY:
         yield (
             f"Word overlap makes {percent(after.overlap_share)} of the injections that remain, and "
-            f"keywords cannot stop those. {installer} sets up a quieter matcher."
+            "keywords cannot stop those. `lessonlab hook install` sets up a quieter matcher."
         )
 
 

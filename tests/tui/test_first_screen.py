@@ -20,7 +20,7 @@ async def test_the_headline_gives_cost_precision_dates_and_a_step(tmp_path):
         header, _, figures, step, *_ = lab.screen.split("\n")
         assert str(lab.app.live.saved.diagnosis.period) in header
         assert "tokens a session in 0.5 injections · ~" in figures
-        assert "Next: tidy (press T)" in step
+        assert "Next: tick fixes in Review (press 5)" in step
         assert "Problem▼" in lab.screen
 
 

@@ -14,12 +14,10 @@ from lessonlab.study.problems import CureRoute, problem_of
 from lessonlab.tui.dialogs.context_cost import ContextCostDialog
 from lessonlab.tui.dialogs.evidence_lists import Breaches
 from lessonlab.tui.dialogs.judge import Judge
-from lessonlab.tui.dialogs.keywords import Keywords
 from lessonlab.tui.dialogs.lesson import Archive, CreateLesson, Promote, Restore
 from lessonlab.tui.dialogs.reports import LessonReport
 from lessonlab.tui.dialogs.sessions import InjectedSessions, MatchingSessions
 from lessonlab.tui.dialogs.table import pick_column, pick_sort
-from lessonlab.tui.dialogs.tune import Tune
 from lessonlab.tui.headline import Headline
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import KeysChanged
@@ -33,7 +31,7 @@ from lessonlab.tui.widgets.keys import described, hidden, offered
 from lessonlab.views.lessons import COLUMNS, SORTS
 
 _SIDE_PANE_FROM = 150
-_NEED_NO_LESSON = ("filter", "create", "keywords", "context_cost", "judge_library", "back")
+_NEED_NO_LESSON = ("filter", "create", "context_cost", "judge_library", "back")
 
 
 class LessonsTab(Tab):
@@ -58,7 +56,6 @@ class LessonsTab(Tab):
             "Filter",
             "Filter by words, status:archived or category:git; ! negates",
         ),
-        hidden("K", "keywords", "Keywords", "List every keyword in the library, worst first"),
         hidden("J", "judge", "Judge", "Label its real hits right or wrong"),
         hidden("L", "judge_library", "Judge all", "Settle each lesson, costliest first"),
         hidden(
@@ -73,7 +70,6 @@ class LessonsTab(Tab):
         hidden("M", "sessions", "Matches", "List the sessions that it matches"),
         hidden("I", "injections", "Injections", "List the sessions in which the replay injects it"),
         hidden("B", "breaches", "Breaches", "List the breaches of its check"),
-        hidden("t", "tune", "Tune", "Search for better keywords for it, or for the marked ones"),
         hidden("n", "create", "New", "Create a lesson from the template"),
         hidden("E", "edit_by_hand", "Editor", "Open its file in $EDITOR"),
         Binding("escape", "back", show=False),
@@ -227,9 +223,6 @@ class LessonsTab(Tab):
     def action_breaches(self) -> None:
         self.open_dialog(partial(Breaches, self.live, self.selected))
 
-    def action_keywords(self) -> None:
-        self.open_dialog(partial(Keywords, self.live))
-
     def action_context_cost(self) -> None:
         self.open_dialog(partial(ContextCostDialog, self.live))
 
@@ -238,9 +231,6 @@ class LessonsTab(Tab):
 
     def action_judge_library(self) -> None:
         self.open_dialog(partial(Judge, self.live))
-
-    def action_tune(self) -> None:
-        self.open_dialog(partial(Tune, self.live, self._targets()))
 
     def action_filter(self) -> None:
         self.filter.open()
