@@ -1,4 +1,4 @@
-"""The headline, the columns, and the table of keywords."""
+"""The headline and the columns."""
 
 import threading
 
@@ -6,8 +6,8 @@ from lessonlab.tui import live
 from lessonlab.tui.app import LessonLab
 from lessonlab.workspace.root import Workspace
 from tests.builders import prompt, write
-from tests.cli.test_list import APT, INAPT, PUSH, chatter, library
-from tests.tui.driver import Driver, in_event_loop, running, tree
+from tests.cli.test_list import APT, INAPT, chatter, library
+from tests.tui.driver import Driver, in_event_loop, running
 
 
 def noisy(folder):
@@ -46,26 +46,6 @@ async def test_the_table_takes_keys_before_the_estimates_are_in(tmp_path, monkey
         assert app.lessons.rows.cursor == 1
 
 
-@in_event_loop
-async def test_a_key_drafts_the_worst_keyword_away_and_brings_it_back(tmp_path):
-    root = noisy(tmp_path)
-    before = tree(root)
-    async with running(root, (80, 24)) as lab:
-        await lab.press("K")
-        await lab.see("banner push 40")
-        await lab.see("notification banner to the")
-        await lab.press("x")
-        (edit,) = lab.app.live.draft.edits
-        assert [edit.lesson, edit.removed] == [PUSH, ["banner"]]
-        await lab.see("Draft:")
-        assert lab.screen.count("→") == 2
-        await lab.press("k", "x")
-        assert not lab.app.live.draft
-        await lab.press("enter")
-        assert lab.app.lessons.selected == PUSH
-    assert tree(root) == before
-
-
 def damage(transcripts):
     for path in transcripts:
         with path.open("a") as transcript:
@@ -80,16 +60,6 @@ async def test_a_rare_damaged_line_is_told_only_on_request(tmp_path):
         assert "damaged" not in lab.words
         await lab.press("i")
         await lab.see("1 damaged line skipped.")
-
-
-@in_event_loop
-async def test_t_tidies_from_the_first_screen(tmp_path):
-    async with running(noisy(tmp_path), (80, 24)) as lab:
-        await lab.press("T")
-        await lab.see(" ticked")
-        await lab.press("f", "ctrl+s")
-        await lab.see("Saves 1,000 tokens")
-        assert lab.app.live.draft
 
 
 @in_event_loop
