@@ -78,8 +78,11 @@ def test_archiving_loses_the_right_sessions_and_promoting_pays_in_every_session(
     spent = tokens(lab)
     archived = lab.json("archive", "kiln", "--dry-run")["gain"]
     assert (archived["tokens_saved"], archived["sessions_lost"]) == (spent, 2)
-    promoted = lab.json("promote", "kiln", "--text", "x" * 30, "--dry-run")["gain"]
-    assert promoted["tokens_saved"] == spent - 20 * 10
+    change = lab.json("promote", "kiln", "--text", "x" * 30, "--dry-run")
+    promoted = change["gain"]
+    # The rule is 10 tokens, and its new heading and bullet are paid for too.
+    assert "SOUL.md adds about 18 tokens to every session." in change["notes"]
+    assert promoted["tokens_saved"] == spent - 20 * 18
     assert (promoted["sessions_won"], promoted["sessions_lost"]) == (1, 0)
 
 

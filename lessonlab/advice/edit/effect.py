@@ -24,7 +24,8 @@ from lessonlab.changes.plan import Plan
 from lessonlab.scenarios.scoring import ScoreDiff
 from lessonlab.study.study import Study
 from lessonlab.study.summary import ReplaySummary
-from lessonlab.text import decimal, estimate_tokens
+from lessonlab.text import decimal
+from lessonlab.workspace.always_loaded.markdown import tokens_of
 
 _EXAMPLES = 5
 
@@ -127,13 +128,15 @@ def measure_change(saved: Study, change: Change, lessons: Sequence[str] = ()) ->
         return effect
     # A promoted rule is in every session, so it loses none, and wins those that it missed.
     (name,) = lessons
-    _, rule = change.promoted[name]
+    target, _ = change.promoted[name]
+    path = saved.snapshot.workspace.path_of(target)
+    added = tokens_of(plan.text(path)) - tokens_of(Plan(saved.snapshot).text(path))
     missed = find_missed(saved, saved, name, _EXAMPLES)
     return replace(
         effect,
         gained=SessionSplit(missed.sessions, 0, 0, missed.examples),
         lost=SessionSplit(0, 0, 0, []),
-        always_loaded_tokens=estimate_tokens(rule),
+        always_loaded_tokens=added,
     )
 
 

@@ -38,7 +38,7 @@ _HOW = (
     "must, before and after.\n\nEach takes a command, or edit: GLOB, read: GLOB, adds: REGEX or "
     "tool: NAME. Put “or” between choices."
 )
-_THEN = "Now fill in one of never, must, before and after."
+_THEN = "Now press ↓ and fill in one of never, must, before and after."
 
 
 class _Typed(NamedTuple):

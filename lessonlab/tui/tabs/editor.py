@@ -47,7 +47,7 @@ class Editor(Horizontal):
     BINDINGS = [
         offered("ctrl+s", "app.save", "Save", "Show the diff, then write the draft"),
         offered("escape", "close", "Close", "Leave the editor and keep the draft"),
-        offered("tab", "field(1)", "Next field", "Go to its check, other lists and texts"),
+        offered("tab", "field(1)", "Next list", "Go to its check, other lists and texts"),
         offered("ctrl+n", "add_case", "Add case", "Add a scenario for this lesson"),
         offered("ctrl+r", "remove", "Remove", "Remove this entry, or bring it back"),
         Binding("shift+tab", "field(-1)", show=False),
