@@ -49,7 +49,7 @@ COMMANDS = {
     "Improving": {
         "judge": "List real hits to label, and record labels.",
         "suggest": "Rank what to fix next.",
-        "tidy": "Make all the safe keyword fixes, as one change.",
+        "tidy": "List the fixes as a checklist, and make the ticked ones.",
         "failures": "List the failed tool calls that recur across sessions.",
         "search": "Find a text in past sessions, tool output included.",
         "hook": "Install or remove lessonlab's own hook.",
