@@ -15,7 +15,7 @@ TARGET = Path(__file__).resolve().parent.parent / "docs/screenshot.svg"
 
 async def capture(root: Path) -> str:
     app = LessonLab(Workspace.at(root))
-    async with app.run_test(size=(104, 28)) as pilot:
+    async with app.run_test(size=(112, 22)) as pilot:
         for keys in ([], ["e", "up", "up", "up", *" worktree"]):
             await pilot.press(*keys)
             await pilot.pause(1)
