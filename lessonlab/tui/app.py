@@ -24,10 +24,9 @@ from lessonlab.tui.dialogs.draft import DiscardDraft, QuitWithDraft, SaveDraft
 from lessonlab.tui.dialogs.drafted_lesson import DraftedLesson
 from lessonlab.tui.dialogs.help import Help
 from lessonlab.tui.dialogs.hook import hook_dialog
-from lessonlab.tui.dialogs.keywords import Keywords
 from lessonlab.tui.dialogs.reports import Overview
 from lessonlab.tui.dialogs.search import Search
-from lessonlab.tui.dialogs.tidy import Tidy
+from lessonlab.tui.dialogs.table import SetRuntime, pick_runtime
 from lessonlab.tui.dialogs.undo import PastChanges, Redo, Undo
 from lessonlab.tui.header import header_line, progress_text
 from lessonlab.tui.live import Live
@@ -40,10 +39,11 @@ from lessonlab.tui.tabs.review import ReviewTab
 from lessonlab.tui.tabs.scenarios import ScenariosTab
 from lessonlab.tui.typeahead import TypeaheadApp
 from lessonlab.tui.widgets.basic import Choices, Shown
-from lessonlab.tui.widgets.keys import KeyBar, described, hidden
+from lessonlab.tui.widgets.keys import KeyBar, described, hidden, key_name
 from lessonlab.workspace.root import Workspace
 
 _TICK_SECONDS = 0.15
+_FOOTER_KEYS = 6
 _HELP = Binding("question_mark,f1", "help", "Help", tooltip="Explain this tab's keys and columns")
 _SAVE = Binding("ctrl+s", "save", "Save", tooltip="Show the draft's diff, then write it")
 
@@ -65,7 +65,6 @@ class LessonLab(TypeaheadApp):
         hidden("u", "undo", "Undo", "Take back the last change"),
         hidden("U", "redo", "Redo", "Make the last undone change again"),
         hidden("H", "changes", "Change history", "List past changes, and their diffs"),
-        hidden("T", "tidy", "Tidy the library", "Draft all the safe fixes as one change"),
         hidden("c", "compare", "Compare", "Compare two lesson sets"),
         hidden("ctrl+f", "search", "Search", "Search all sessions for a text"),
         hidden(
@@ -78,7 +77,8 @@ class LessonLab(TypeaheadApp):
             "What was found",
             "Show the folders, sessions and logs found, and all warnings",
         ),
-        hidden("ctrl+r", "reload", "Reload", "Read everything again"),
+        hidden("R", "runtime", "Set the runtime", "Say for good what brings lessons to your agent"),
+        hidden("ctrl+l", "reload", "Reload", "Read everything again"),
         hidden("q", "quit", "Quit", "Quit"),
         Binding("ctrl+c", "quit", show=False),
     ]
@@ -151,8 +151,6 @@ class LessonLab(TypeaheadApp):
             if not self.live.is_typing:
                 self.lessons.select(self._awaited)
             self._awaited = None
-        if isinstance(self.screen, Keywords):
-            self.screen.show_library()
 
     def _is_listed(self, lesson: str) -> bool:
         return self.live.shown is None or lesson in self.live.shown.rows
@@ -167,7 +165,8 @@ class LessonLab(TypeaheadApp):
         keys: list[BindingType] = [_HELP]
         if self.live.draft:
             keys.append(_SAVE)
-        self._keys.show([*keys, *self.tab.keys(), Binding("q", "", "Quit")])
+        keys += (key for key in described(self.tab.keys()) if key.show)
+        self._keys.show([*keys[:_FOOTER_KEYS], Binding("ctrl+p", "", "More")])
 
     def _tick(self) -> None:
         self.live.catch_up()
@@ -211,10 +210,14 @@ class LessonLab(TypeaheadApp):
         if not isinstance(screen, Dialog):
             for binding in self.tab.commands():
                 run = partial(self.run_action, binding.action, self.tab)
-                yield SystemCommand(binding.description, binding.tooltip, run)
+                yield SystemCommand(
+                    f"{binding.description} ({key_name(binding)})", binding.tooltip, run
+                )
             for binding in described(self.BINDINGS):
                 run = partial(self.run_action, binding.action)
-                yield SystemCommand(binding.description, binding.tooltip, run)
+                yield SystemCommand(
+                    f"{binding.description} ({key_name(binding)})", binding.tooltip, run
+                )
         for command in super().get_system_commands(screen):
             if command.title in ("Theme", "Screenshot"):
                 yield command
@@ -286,9 +289,6 @@ class LessonLab(TypeaheadApp):
     def action_changes(self) -> None:
         self._open(lambda: PastChanges(self.live.workbench))
 
-    def action_tidy(self) -> None:
-        self._open(lambda: Tidy(self.live))
-
     def action_compare(self) -> None:
         self._open(lambda: Compare(self.live))
 
@@ -300,6 +300,12 @@ class LessonLab(TypeaheadApp):
 
     def action_hook(self) -> None:
         self._open(lambda: hook_dialog(self.live))
+
+    def action_runtime(self) -> None:
+        def confirm(runtime: str) -> None:
+            self._open(lambda: SetRuntime(self.live, runtime))
+
+        self._open(lambda: pick_runtime(self.live), confirm)
 
     def action_window(self) -> None:
         self.live.next_window()

@@ -98,7 +98,7 @@ async def test_a_journal_figure_leads_to_its_entries(tmp_path):
         "journal/2026-01-06/session.md": "Swept the floor.\n",
     }
     async with running(write(tmp_path, files)) as lab:
-        await lab.press("4", "right", "enter")
+        await lab.press("4", "right", "right", "enter")
         await lab.see("2026-01-05")
         assert "2026-01-06" not in lab.screen
         await lab.press("enter")
@@ -109,6 +109,6 @@ async def test_a_journal_figure_leads_to_its_entries(tmp_path):
 async def test_reviews_advice_to_switch_leads_to_the_hook(root):
     async with running(root) as lab:
         await lab.press("5")
-        await lab.see("f installs lessonlab's hook")
-        await lab.press("f")
+        await lab.see("enter try our hook")
+        await lab.press("enter")
         await lab.see("What it would have done in 10 past sessions")
