@@ -116,9 +116,9 @@ def progress_view(progress: JudgingProgress, lesson: str | None) -> RenderableTy
         saving = f" Tidy can save {saved:,.0f} tokens a session."
         settled.append(saving, "not bold")
     if lesson is None:
-        precision = f"The library: {with_interval(progress.estimates.library)} right."
+        precision = f"The library's precision: {with_interval(progress.estimates.library)}."
     elif own := progress.estimates.by_lesson.get(lesson):
-        precision = f"{stem_of(lesson)}: {describe_lesson_precision(own)} right."
+        precision = f"Precision of {stem_of(lesson)}: {describe_lesson_precision(own)}."
     else:
         precision = f"{stem_of(lesson)} is never injected here, so it has no precision."
     return stack(settled, plain(precision, QUIET))

@@ -39,7 +39,7 @@ def summary_figures(summary: ReplaySummary, scenarios: Counts | None = None) -> 
             TOKENS: tokens_per_session(summary),
             PRECISION: with_interval(summary.precision),
             "Likely-right deliveries": f"{summary.likely_right:,}",
-            "Likely-right sessions": (
+            "Sessions with one": (
                 "– (sampled)" if likely is None else share(likely, summary.sessions)
             ),
         }

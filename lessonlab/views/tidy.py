@@ -1,7 +1,7 @@
 """The checklist of `tidy`, the keywords of `tune`, and what each does."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 
 from rich.console import RenderableType
@@ -49,6 +49,16 @@ def _lines_of_lesson(lines: list[Suggestion], ticks: Collection[str]) -> Iterato
             yield indented(indented(HitLines(line.examples[:1])))
 
 
+def ticked_view(taken: Sequence[Suggestion]) -> RenderableType:
+    """Name the ticked lines, without their hits."""
+    return stack(
+        *(
+            Text.assemble(plain(f"{line.id} ", QUIET), plain(f"{line.lesson} "), line_label(line))
+            for line in sorted(taken, key=lambda line: line.lesson)
+        )
+    )
+
+
 def line_label(line: Suggestion) -> Text:
     """Say in one line what a tick does, with the keyword's figures."""
     if line.pair:
@@ -62,21 +72,21 @@ def line_label(line: Suggestion) -> Text:
 
 
 def net_effect_view(
-    checklist: Checklist, ticks: Collection[str], effect: EditEffect
+    checklist: Checklist, ticks: Collection[str], effect: EditEffect, has_own_hook: bool
 ) -> RenderableType:
     """Show how many lines are ticked, and what those do together."""
-    remarks = stack(*map(plain, _remarks(effect)))
+    remarks = stack(*map(plain, _remarks(effect, has_own_hook)))
     if not checklist.lines:
         return stack(heading("There is nothing to fix."), remarks)
     title = heading(f"{len(ticks):,} of {count(len(checklist.lines), 'line')} ticked")
     return sections(title, effect_view(effect) if ticks else None, remarks)
 
 
-def _remarks(effect: EditEffect) -> Iterator[str]:
+def _remarks(effect: EditEffect, has_own_hook: bool) -> Iterator[str]:
     after = effect.after
     if not after.sessions:
         yield "There are no past sessions, so keywords were judged by scenarios alone."
-    if (after.overlap_share or 0) > _MOSTLY:
+    if (after.overlap_share or 0) > _MOSTLY and not has_own_hook:
         yield (
             f"Word overlap makes {percent(after.overlap_share)} of the injections that remain, and "
             "keywords cannot stop those. `lessonlab hook install` sets up a quieter matcher."

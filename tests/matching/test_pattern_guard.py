@@ -68,7 +68,7 @@ def stops(monkeypatch):
 def history_with(root, texts):
     files = {f"logs/s{n}.jsonl": [prompt(text), reply()] for n, text in enumerate(texts)}
     write(root, files | {"lessons/a.md": lesson(match={"patterns": [RUNAWAY]})})
-    return history_of(root)
+    return history_of(root, runtime="claude-hook")
 
 
 def found_by_typing(history):
@@ -76,7 +76,9 @@ def found_by_typing(history):
 
 
 def told_to_check(root):
-    return slow_patterns(Workspace(root, Settings(sessions=("logs",))), [RUNAWAY, "other"])
+    return slow_patterns(
+        Workspace(root, Settings(sessions=("logs",), runtime="claude-hook")), [RUNAWAY, "other"]
+    )
 
 
 def test_only_the_slow_text_is_left_out(impatient):
@@ -154,7 +156,7 @@ def test_a_pattern_that_is_given_up_counts_nowhere_until_the_texts_go(tmp_path, 
         restart()
     for number in range(1, 9):
         (tmp_path / f"logs/s{number}.jsonl").unlink()
-    history = history_of(tmp_path)
+    history = history_of(tmp_path, runtime="claude-hook")
     assert ids(history, tally_of(tmp_path, history).matched("lessons/a.md")) == ["s0", "s9"]
     assert told_to_check(tmp_path) == {}
 

@@ -36,7 +36,7 @@ async def test_answers_move_the_estimate_and_leave_a_read_only_workspace_alone(r
         await lab.press("y", "y", "u")
         assert verdicts(root) == [True]
         await lab.press(*"n" * 8)
-        await lab.see("worktree: ~11% (11–11%, 9 labels) right.")
+        await lab.see("Precision of worktree: ~11% (11–11%, 9 labels).")
         await lab.see("1 right, 8 wrong.")
     assert tree(root) == before
 

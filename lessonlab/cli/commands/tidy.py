@@ -19,12 +19,13 @@ from lessonlab.cli.shapes.edit_effect import GainJson, ImpactJson, ScoreJson
 from lessonlab.cli.shapes.lessons import ExampleJson
 from lessonlab.cli.shapes.shape import Shape
 from lessonlab.errors import LabError
+from lessonlab.runtimes.registry import OWN_HOOK
 from lessonlab.scenarios.scoring import Scores
 from lessonlab.study.precision import value_of
 from lessonlab.study.study import Study
 from lessonlab.study.summary import ReplaySummary
 from lessonlab.views.elements import plain, sections
-from lessonlab.views.tidy import checklist_view, net_effect_view, tuning_view
+from lessonlab.views.tidy import checklist_view, net_effect_view, ticked_view, tuning_view
 
 _HINT = (
     "--apply writes the ticked lines, and one undo takes them back. "
@@ -132,7 +133,7 @@ def _study_with_scenarios(call: Invocation) -> Study:
 @click.option("--all", "everything", is_flag=True, help="Tick every line.")
 @click.option("--take", multiple=True, metavar="ID", help="Tick this line.")
 @click.option("--leave", multiple=True, metavar="ID", help="Untick this line.")
-@click.option("--brief", is_flag=True, help="Show only the before-and-after.")
+@click.option("--brief", is_flag=True, help="Show only the ticked lines and their net effect.")
 def tidy_library(
     call: Invocation, apply: bool, everything: bool, take: Texts, leave: Texts, brief: bool
 ) -> None:
@@ -151,7 +152,8 @@ def tidy_library(
     ticks = (every if everything else {*checklist.ticked, *take}) - set(leave)
     taken = checklist.select(ticks)
     effect = checklist.measure(ticks)
-    summary = partial(net_effect_view, checklist, ticks, effect)
+    has_own_hook = OWN_HOOK.name in call.study.runtimes
+    summary = partial(net_effect_view, checklist, ticks, effect, has_own_hook)
 
     def preview() -> RenderableType:
         hint = plain(_HINT) if every else None
@@ -165,7 +167,7 @@ def tidy_library(
             outcome = "Done. `lessonlab undo` takes it back."
         changed = len({name for line in taken for name in line.lessons})
         reply = BriefTidyJson(**_figures_of(effect), changed_lessons=changed, written=written)
-        call.reply(reply, lambda: sections(summary(), plain(outcome)))
+        call.reply(reply, lambda: sections(ticked_view(taken), summary(), plain(outcome)))
     elif apply:
         call.write(workbench.taking(taken, "Tidy"), _checklist_json(checklist, ticks), summary)
     else:

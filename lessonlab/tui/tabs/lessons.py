@@ -167,6 +167,7 @@ class LessonsTab(Tab):
     def _make_room_for_editor(self) -> None:
         self.detail.display = not self.editor.display
         self.rows.can_focus = not self.editor.display
+        self.filter.display = bool(self.filter.value) and not self.editor.display
         self._headline.show_state()
         self.rows.update()
         self.post_message(KeysChanged())

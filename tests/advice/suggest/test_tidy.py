@@ -46,6 +46,16 @@ def test_the_brief_form_has_the_same_figures_and_writes_only_when_asked(root):
     assert lab.fires("kiln cone") == ["lessons/kiln.md"]
 
 
+def test_the_brief_form_names_the_ticked_lines_alone(root):
+    lab = untidy(root)
+    lines = lab.json("tidy")["lines"]
+    left = next(line["id"] for line in lines if line["ticked"])
+    shown = lab.run("tidy", "--brief", "--leave", left).stdout
+    ticked = {line["id"] for line in lines if line["ticked"]} - {left}
+    assert ticked
+    assert {line["id"] for line in lines if line["id"] in shown} == ticked
+
+
 @pytest.mark.parametrize("runtime", ["gptme", "claude-hook", "gptme-hook"])
 def test_a_second_run_finds_nothing(root, runtime):
     lab = untidy(root, runtime)
