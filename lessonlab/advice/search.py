@@ -2,16 +2,22 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+import stringzilla
 from rank_bm25 import BM25Plus
 
 from lessonlab.errors import LabError
 from lessonlab.matching.relevance.words import split_words
 from lessonlab.replay.history import History
 from lessonlab.replay.searcher import Example, Excerpt
+from lessonlab.replay.shard import SessionInfo
 from lessonlab.replay.workers import Progress
+from lessonlab.transcripts.damage import is_compressed
+from lessonlab.transcripts.jsonl import MAX_LINE_BYTES
 from lessonlab.transcripts.masking import quote
 from lessonlab.transcripts.reader import read_messages
 from lessonlab.transcripts.session import Part
@@ -19,6 +25,12 @@ from lessonlab.transcripts.session import Part
 _PASSAGES_RANKED = 20
 """BM25 gives next to nothing for more."""
 _CONTEXT = 160
+_BLOCK_BYTES = 1 << 16
+_LOWER_CASE_BIT = 0x20
+_PLAIN_WORD = re.compile(r"[a-jl-z0-9]*[a-hjl-z0-9]")
+"""JSON holds these as they are. A "k" may be the Kelvin sign, and a last "i" a dotted capital."""
+_ESCAPED_LETTERS = [b"\\u00%d" % digit for digit in range(3, 8)]
+"""JSON may escape any letter or digit, though no client does."""
 
 
 class SearchText:
@@ -29,6 +41,30 @@ class SearchText:
             raise LabError("Give a text to search for.")
         self._lowered = text.lower()
         self._pattern = re.compile(re.escape(text), re.IGNORECASE)
+        words = sorted(_PLAIN_WORD.findall(self._lowered), key=len, reverse=True)
+        self._words = [word.encode() for word in words]
+
+    def may_be_in(self, session: SessionInfo) -> bool:
+        """Tell from a transcript's bytes, without decoding it, whether a line has all the words."""
+        # Codex nests JSON and scripts in its records, and its patches are read in other words.
+        if not self._words or session.harness == "codex" or is_compressed(session.path):
+            return True
+        with suppress(OSError), open(session.path, "rb") as stream:
+            while block := stream.read(_BLOCK_BYTES) + stream.readline(MAX_LINE_BYTES):
+                if self._may_be_among(block):
+                    return True
+        return False
+
+    def _may_be_among(self, lines: bytes) -> bool:
+        if any(stringzilla.contains(lines, escape) for escape in _ESCAPED_LETTERS):
+            return True
+        folded = (np.frombuffer(lines, np.uint8) | _LOWER_CASE_BIT).tobytes()
+        if not all(stringzilla.contains(folded, word) for word in self._words):
+            return False
+        return any(
+            all(stringzilla.contains(line, word) for word in self._words)
+            for line in lines.lower().split(b"\n")
+        )
 
     def first_in(self, text: str) -> re.Match[str] | None:
         # The plain test is far quicker, but lower case can shift the offsets.
@@ -70,6 +106,8 @@ def rank_hits(hits: list[SearchHit], text: str) -> list[SearchHit]:
 
 def _search_one(history: History, number: int, needle: SearchText) -> SearchHit | None:
     session = history.sessions[number]
+    if not needle.may_be_in(session):
+        return None
     first = None
     lines = set()
     passages: list[str] = []

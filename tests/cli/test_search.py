@@ -3,6 +3,7 @@
 import pytest
 
 from lessonlab.replay.session_names import short_id
+from tests.builders import as_bytes, prompt, reply
 from tests.calls import logs, ran, transcript
 from tests.cli.runner import Lab, titled
 
@@ -90,3 +91,24 @@ def test_a_label_on_an_output_goes_to_the_step_that_reads_it(lab):
 def test_a_bad_place_saves_no_label(lab, arguments, problem):
     assert problem in lab.run("judge", *arguments).stderr
     assert lab.json("judge", "--labelled")["labels"] == []
+
+
+@pytest.mark.parametrize(
+    ("written", "text"),
+    [
+        (r"the \u004biln d\u006for", "kiln door"),
+        ("300 \u212aelvin", "kelvin"),
+        ("TAKS\u0130", "taksi"),
+        (r"a \"quoted\"\tpath\/name", '"quoted"\tpath/name'),
+        (
+            "<command-message></command-message><command-name>/fire</command-name><command-args>now"
+            "</command-args>",
+            "/fire now",
+        ),
+        ("x" * 65_450 + " Address Already In Use" * 2, "use address already"),
+    ],
+    ids=["escaped letters", "kelvin", "dotted", "escapes", "command", "long line"],
+)
+def test_a_text_is_found_however_the_file_spells_it(root, written, text):
+    content = as_bytes([prompt("TEXT"), reply()]).replace(b"TEXT", written.encode())
+    assert Lab(root, {"logs/one.jsonl": content}).json("search", text)["found"]
