@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import AnyStr, NamedTuple
 
 import msgspec
-from rapidfuzz.distance import Indel, Levenshtein
 
 _CONTEXT_LINES = 2
 _MOST_PAIRS = 20_000**2
@@ -62,6 +61,8 @@ class Replacement(NamedTuple):
 
 def replacements(old: Sequence[AnyStr], new: Sequence[AnyStr]) -> list[Replacement]:
     """The stretches in which two lists of lines differ. difflib is quadratic on repeated lines."""
+    from rapidfuzz.distance import Indel, Levenshtein  # Commands that only read do without it.
+
     if len(old) * len(new) <= _MOST_PAIRS:
         steps = Indel.opcodes(old, new)
     else:
