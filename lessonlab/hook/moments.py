@@ -25,7 +25,7 @@ _COMMAND_TAGS = re.compile(r"<command-message>[^<]*</command-message>|(\s*</?com
 _REMINDER_OPEN = "<system-reminder>"
 _REMINDER_CLOSE = "</system-reminder>"
 _PREVIEW_START = "KB):\n"
-_LINE_NUMBER = re.compile(r"^ *\d+[\t→]", re.MULTILINE)
+_LINE_NUMBER = re.compile(r"\n *\d+[\t→]")  # Twice as quick as with ^.
 _CLIENTS_REMARK = re.compile(
     r"\(\w+ completed with no output\)|No (files|matches) found|Found \d+ files?\b.*"
     r"|Command running in background with ID.*"
@@ -84,7 +84,8 @@ def logged_result(tool: str, text: str) -> str:
     if text.startswith("<persisted-output>"):
         _, _, text = text.partition(_PREVIEW_START)
     if tool == "Read":
-        return _LINE_NUMBER.sub("", _without_reminders(text)[: 10 * RESULT_CHARACTERS])
+        numbered = _without_reminders(text)[: 10 * RESULT_CHARACTERS]
+        return _LINE_NUMBER.sub("\n", f"\n{numbered}").removeprefix("\n")
     remark = _CLIENTS_REMARK.match(text)
     return text[remark.end() :] if remark else text
 
