@@ -17,6 +17,8 @@ _NEW_SESSIONS = 20
 _SESSIONS_FOR_LARGER_LIBRARY = 1000
 _FIRST_RUNS = 3
 _SCENARIOS = 12
+_CHECKS = 20
+_RARE_TEXT = "zebra crossing"
 _KEYWORD_LIST = re.compile(r"keywords:\n( *- )")
 _EDITS = ("one more phrase", "run the tests", "permission denied", "git push", "no such file")
 
@@ -148,11 +150,34 @@ class Benchmark:
         failures = commands.warm("failures", *self.places)
         self.report.row("Warm `failures`", f"{failures:.2f} s")
         self.report.ratio(report.FAILURES, failures, warm_list)
-        self.report.row("First `suggest`", str(commands.run("suggest", *self.places)))
-        self.report.row("Second `suggest`", str(commands.run("suggest", *self.places)))
-        self.report.row("`tidy`, after that", str(commands.run("tidy", *self.places)))
+        first = commands.run("suggest", *self.places)
+        self.report.row("First `suggest`, after `list`", str(first))
+        self.report.ratio(report.FIRST_SUGGEST, first.seconds, commands.bare_pass(self.transcripts))
+        self.report.row("First `tidy`, after that", str(commands.run("tidy", *self.places)))
+        self._warm(report.WARM_SUGGEST, "suggest")
+        self._warm(report.WARM_TIDY, "tidy")
         review = terminal.time_to_review(*self.places)
         self.report.row("A filled Review, after that", f"{review:.2f} s")
+
+    def _warm(self, target: report.Target, command: str, *arguments: str) -> None:
+        seconds = commands.warm(command, *arguments, *self.places)
+        self.report.row(f"Warm `{command}`", f"{seconds:.2f} s")
+        self.report.ratio(target, seconds, commands.warm("list", *self.places))
+
+    def measure_search(self) -> None:
+        self._warm(report.SEARCH, "search", _RARE_TEXT)
+
+    def measure_checks(self) -> None:
+        root = self.scratch / "checked"
+        shutil.copytree(self.root, root)
+        simulated.write_checks(root, _CHECKS)
+        places = [*self.places, "--workspace", root, "--runtime", "lessonlab"]
+        shutil.rmtree(os.environ["LESSONLAB_CACHE_DIR"], ignore_errors=True)
+        bare_pass = commands.bare_pass(self.transcripts)
+        first = commands.run("list", *places)
+        self.report.row(f"First `list` under our hook, with {_CHECKS} checks", str(first))
+        self.report.ratio(report.FIRST_HOOK_LIST, first.seconds, bare_pass)
+        self.report.row("The same, warm", f"{commands.warm('list', *places):.2f} s")
 
     def measure_hook(self) -> None:
         bare = hooks.bare_python(self.root)
@@ -192,6 +217,8 @@ PARTS = {
     "app": Benchmark.measure_app,
     "library": Benchmark.measure_library,
     "advice": Benchmark.measure_advice,
+    "search": Benchmark.measure_search,
+    "checks": Benchmark.measure_checks,
     "hook": Benchmark.measure_hook,
     "gptme": Benchmark.measure_gptme,
     "eval": Benchmark.measure_eval,

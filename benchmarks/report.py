@@ -18,6 +18,11 @@ SCENARIO_DIFF = Target("Scenario diff p95, against a literal keystroke's", 1.5, 
 DRAFT = Target("Exact injections for a draft, against a warm `list`", 0.6, 0.25)
 LARGER_LIBRARY = Target("Warm `list` with ten times the lessons", 3, 2)
 FAILURES = Target("Warm `failures`, against a warm `list`", 2, 1)
+FIRST_HOOK_LIST = Target("First `list` under our hook with 20 checks, against that pass", 1.25, 0.5)
+FIRST_SUGGEST = Target("First `suggest`, against a bare JSON pass", 1.5, 0.5)
+WARM_SUGGEST = Target("Warm `suggest`, against a warm `list`", 6, 2)
+WARM_TIDY = Target("Warm `tidy`, against a warm `list`", 6, 2)
+SEARCH = Target("`search` for a rare text, against a warm `list`", 4, 1)
 HOOK_CALL = Target("A call of our hook, against a bare Python start", 5, 3)
 
 

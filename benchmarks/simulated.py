@@ -9,6 +9,13 @@ from lessonlab.demo.sessions import episodes, simulate_session
 from lessonlab.demo.workspace import write_file
 
 PATTERNS = [r"exit code [1-9]\d*", r"(?:test|lint)s? (?:fail|pass)\w*", r"\d+ files? changed"]
+COMMANDS = ["git commit", "git push", "git add", "pytest", "rm"]
+EXPECTATIONS = [
+    "never: {command: --force}",
+    "must: {command: -v}",
+    'before: {command: [ruff, gofmt]}, since: {edit: ["*.py", "*.go"]}',
+    "after: {command: git status}",
+]
 
 
 def write_lessons(root: Path, count: int) -> None:
@@ -32,6 +39,15 @@ def write_lessons(root: Path, count: int) -> None:
         head = f'---\nmatch:\n{"".join(lists)}description: "{phrase(10)}"\nstatus: active\n---\n'
         body = f"# {phrase(4)}\n\n## Rule\n" + "\n".join(phrase(8) for _ in range(20))
         write_file(root / f"lessons/group-{number % 12}/lesson-{number:04}.md", head + body)
+
+
+def write_checks(root: Path, count: int) -> None:
+    """Lessons that have only a check. They take the kinds of check and the commands in turn."""
+    for number in range(count):
+        command = COMMANDS[number % len(COMMANDS)]
+        check = f"{{when: {{command: {command}}}, {EXPECTATIONS[number % len(EXPECTATIONS)]}}}"
+        text = f"---\ncheck: {check}\n---\n# Take care with {command}\n"
+        write_file(root / f"lessons/checked/check-{number:02}.md", text)
 
 
 def write_sessions(folder: Path, count: int, padding: int) -> None:
