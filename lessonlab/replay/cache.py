@@ -26,6 +26,8 @@ from lessonlab.workspace.storage import cache_root, digest, make_private
 
 SHARD_BYTES = 64_000_000
 """A changed transcript costs one shard: about a fifth of a second."""
+ADVICE_PREFIX = "advice-"
+"""Starts the names of the files beside the shards that quote their transcripts."""
 _SHARD_FILES = 2000
 _PARALLEL_BYTES = 100_000_000
 _SMALL_SHARDS_KEPT = 4
@@ -122,7 +124,7 @@ def _still_valid(
             else:
                 shards[folder] = unseal(folder / INDEX_FILE)
         except Damaged:
-            shutil.rmtree(folder, ignore_errors=True)
+            _remove_shard(folder)
             continue
         for path in stamps:
             del missing[path]
@@ -131,9 +133,16 @@ def _still_valid(
     if missing and len(small) > _SMALL_SHARDS_KEPT:
         for folder, stamps in small.items():
             del shards[folder]
-            shutil.rmtree(folder, ignore_errors=True)
+            _remove_shard(folder)
             missing |= stamps
     return shards, missing
+
+
+def _remove_shard(folder: Path) -> None:
+    for file in folder.parent.glob(f"{ADVICE_PREFIX}*"):
+        with suppress(OSError):
+            file.unlink()
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def bytes_in(files: Stamps) -> int:
@@ -165,7 +174,7 @@ def _forget_outdated(current: Path) -> None:
                 stamps: Stamps = unseal(folder / STAMPS_FILE)
                 if all(stamp_of(path) == seen for path, seen in stamps.items()):
                     continue
-            shutil.rmtree(folder, ignore_errors=True)
+            _remove_shard(folder)
 
 
 def cache_size() -> int:

@@ -11,19 +11,21 @@ from typing import NamedTuple
 
 from lessonlab.advice.edit.effect import EditEffect, measure_change, measure_edits, measure_effect
 from lessonlab.advice.suggest.answers import follow_answers
+from lessonlab.advice.suggest.cache import remember
 from lessonlab.advice.suggest.categories import stale_categories
 from lessonlab.advice.suggest.keywords import gather_by_lesson, remarks_without_edits
 from lessonlab.advice.suggest.logs import not_worth_it
 from lessonlab.advice.suggest.near_misses import missed_in_history, missed_in_scenarios
-from lessonlab.advice.suggest.pairs import firing_together, near_duplicates
+from lessonlab.advice.suggest.pairs import firing_together
 from lessonlab.advice.suggest.runtime import runtime_faults
 from lessonlab.advice.suggest.scaffold import scaffold_keywords
 from lessonlab.advice.suggest.suggestion import RIGHT_HIT_TOKENS, Suggestion
-from lessonlab.advice.suggest.tidy import find_fixes, measure_suggestions
+from lessonlab.advice.suggest.tidy import find_fixes, find_merges, measure_suggestions
 from lessonlab.changes.archive import archive
 from lessonlab.changes.draft import ListEdit
 from lessonlab.changes.plan import Plan
 from lessonlab.errors import LabError
+from lessonlab.lessons.lesson import Lesson
 from lessonlab.runtimes.registry import OWN_HOOK
 from lessonlab.study.study import Study
 
@@ -60,21 +62,32 @@ class Adviser:
         """Yield the more exact diagnoses first, since of two like edits the first is kept."""
         study = self._study
         lessons = [lesson for lesson in study.library if lesson.name in study.tally.numbers]
-        yield from missed_in_scenarios(study)
-        for done, lesson in enumerate(lessons):
+        yield from remember(study, "near misses", lambda: list(self._find_near_misses(lessons)))
+        for done, lesson in enumerate(lessons):  # These read other files, so are not remembered.
             study.progress("Reading each lesson's hits", done, len(lessons))
-            yield from missed_in_history(study, lesson)
             yield from scaffold_keywords(study, lesson)
             yield from not_worth_it(study, lesson)
         found = find_fixes(study) if self._fixes is None else self._fixes
         lines = [line for line in found if line.kind != "repair"]
+        question = ("gathered", [(line.key, line.edits, line.doubt) for line in lines])
+        yield from remember(study, question, lambda: list(self._gather(lessons, lines)))
+
+    def _find_near_misses(self, lessons: list[Lesson]) -> Iterator[Suggestion]:
+        yield from missed_in_scenarios(self._study)
+        for done, lesson in enumerate(lessons):
+            self._study.progress("Looking for near misses", done, len(lessons))
+            yield from missed_in_history(self._study, lesson)
+
+    def _gather(self, lessons: list[Lesson], lines: list[Suggestion]) -> Iterator[Suggestion]:
+        """Yield the checklist's lines by lesson, and then all that they leave open."""
+        study = self._study
         fixes = [line for line in lines if not line.keywords]
         fixes += gather_by_lesson(study, [line for line in lines if line.keywords])
         yield from fixes
         yield from (cure for cure in follow_answers(study) if cure.action)
         yield from remarks_without_edits(study, lessons, fixes)
         yield from stale_categories(study, lessons)
-        yield from near_duplicates(study)
+        yield from find_merges(study)
         yield from firing_together(study, lessons)
         yield from runtime_faults(study)
 
@@ -115,7 +128,8 @@ class Adviser:
         study = self._study
         try:
             if suggestion.edits:
-                return measure_edits(study, suggestion.edits)
+                edits = suggestion.edits
+                return remember(study, ("edits", edits), lambda: measure_edits(study, edits))
             if suggestion.pair:
                 return measure_suggestions(study, [suggestion])
             if suggestion.action == "archive":

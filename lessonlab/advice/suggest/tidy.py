@@ -12,6 +12,7 @@ from lessonlab.advice.edit.effect import EditEffect, describe_worsening, measure
 from lessonlab.advice.keywords.chooser import Chooser
 from lessonlab.advice.session_matches import with_edits
 from lessonlab.advice.suggest.answers import follow_answers
+from lessonlab.advice.suggest.cache import remember
 from lessonlab.advice.suggest.keywords import suggest_keyword
 from lessonlab.advice.suggest.pairs import near_duplicates
 from lessonlab.advice.suggest.suggestion import Suggestion, plan_suggestions
@@ -33,7 +34,7 @@ class Checklist:
     def __init__(self, study: Study, dismissed: Collection[str] = ()) -> None:
         self._study = study
         self._measure_ticks = lru_cache(_EFFECTS_REMEMBERED)(self._replay)
-        merges = [[merge] for merge in near_duplicates(study)]
+        merges = [[merge] for merge in find_merges(study)]
         self.fixes = find_fixes(study)
         """What the lines were picked from. An `Adviser` that is given them need not search."""
         lines = [line for line in self.fixes if line.can_apply and not line.is_past_budget]
@@ -83,14 +84,22 @@ def _may_add(line: Suggestion) -> bool:
 
 def measure_suggestions(study: Study, suggestions: Sequence[Suggestion]) -> EditEffect:
     """Measure some suggestions, taken together. Raises LabError if one cannot be written."""
-    changed = study.with_snapshot(_take(study, suggestions)) if suggestions else study
-    names = {name for each in suggestions for name in each.lessons}
-    return measure_effect(study, changed, sorted(names))
+
+    def replay() -> EditEffect:
+        changed = study.with_snapshot(_take(study, suggestions)) if suggestions else study
+        names = {name for each in suggestions for name in each.lessons}
+        return measure_effect(study, changed, sorted(names))
+
+    return remember(study, ("effect", [(each.lessons, each.edits) for each in suggestions]), replay)
 
 
 def find_fixes(study: Study) -> Lines:
     """Return a line for each lesson's repairs, each edit that labels call for, and each keyword."""
     repairs, snapshot = _repair(study)
+    return remember(study, ("fixes", repairs), partial(_find_fixes, study, repairs, snapshot))
+
+
+def _find_fixes(study: Study, repairs: Lines, snapshot: Snapshot) -> Lines:
     repaired = study.with_snapshot(snapshot) if repairs else study
     answered = [line for line in follow_answers(study) if line.can_apply]
     settled = {line.lesson for line in answered}
@@ -112,6 +121,11 @@ def find_fixes(study: Study) -> Lines:
     harmful = {line.id for group in safe for line in group} - harmless
     doubt = "The scenarios would score worse."
     return [_in_doubt(line, doubt) if line.id in harmful else line for line in lines]
+
+
+def find_merges(study: Study) -> Lines:
+    """Return a line for each two lessons that state one rule."""
+    return remember(study, "merges", lambda: list(near_duplicates(study)))
 
 
 def _in_doubt(line: Suggestion, doubt: str) -> Suggestion:
