@@ -76,9 +76,8 @@ def found_by_typing(history):
 
 
 def told_to_check(root):
-    return slow_patterns(
-        Workspace(root, Settings(sessions=("logs",), runtime="claude-hook")), [RUNAWAY, "other"]
-    )
+    settings = Settings(sessions=("logs",), runtime="claude-hook")
+    return slow_patterns(Workspace(root, settings), [RUNAWAY, "other"])
 
 
 def test_only_the_slow_text_is_left_out(impatient):
