@@ -64,7 +64,7 @@ def _difference(name: str, old: Lesson | None, new: Lesson | None) -> Difference
     text_changed = _text(old) != _text(new)
     if old.status != "active" and new.status == "active":
         return Difference(name, "restored", lists=lists, text_changed=text_changed)
-    if lists or text_changed:
+    if lists or text_changed or old.fields != new.fields:
         return Difference(name, "edited", lists=lists, text_changed=text_changed)
     return None
 

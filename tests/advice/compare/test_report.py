@@ -43,6 +43,13 @@ def test_it_tells_what_changed_why_and_with_what_effect(lab):
     assert any(line.endswith("`lessons/kiln.md` | false hit gone |") for line in lines)
 
 
+def test_a_lesson_counts_as_edited_when_only_a_setting_of_it_changed(lab):
+    lab.json("expect", "kiln", "{when: {command: fire}, before: {command: load}}")
+    lines = report(lab).splitlines()
+    assert lines[0] == "## Lessons: 1 changed"
+    assert any(line.startswith("| `lessons/kiln.md` | edited |") for line in lines)
+
+
 def test_transcript_text_comes_only_when_asked_for_and_masked(lab):
     lab.json("keywords", "kiln", "--add", "kiln door")
     assert "DB_PASSWORD" not in report(lab)
