@@ -79,8 +79,8 @@ class HitLists(Sequence[Hits]):
     def take(self, queries: Numbers | Sequence[int]) -> "HitLists":
         """Return the lists with these numbers, in this order. -1 stands for an empty one."""
         numbers = np.asarray(queries, np.intp)
-        sizes = np.append(np.diff(self.bounds), 0)[numbers]
-        bounds = np.append(0, np.cumsum(sizes))
+        sizes = np.append(np.diff(self.bounds), [0])[numbers]
+        bounds = np.append([0], np.cumsum(sizes))
         shifts = np.repeat(self.bounds[numbers] - bounds[:-1], sizes)
         return HitLists(self.hits[np.arange(bounds[-1]) + shifts], bounds)
 

@@ -118,7 +118,7 @@ class Terms:
             return self
         starts = self.bounds[:-1][chosen]
         sizes = self.bounds[1:][chosen] - starts
-        bounds = np.append(0, np.cumsum(sizes))
+        bounds = np.append([0], np.cumsum(sizes))
         kept = np.arange(bounds[-1]) + np.repeat(starts - bounds[:-1], sizes)
         return Terms(self.words, bounds, self.column.take(kept), self.weight.take(kept))
 

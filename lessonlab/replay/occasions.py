@@ -149,7 +149,7 @@ def _replay_check(table: ActionTable, check: Check, number: int) -> OccasionTabl
     if check.since:
         arming = np.flatnonzero(found.marks & SINCE)
         is_done = table.rows["status"][found.rows[arming]] == DONE
-        arming = np.append(arming[is_done], -1)
+        arming = np.append(arming[is_done], [-1])
         latest = arming[np.searchsorted(arming[:-1], chosen) - 1]
         sessions = table.rows["session"][found.rows[latest]]
         is_known = (latest >= 0) & (sessions == rows["session"])

@@ -147,7 +147,7 @@ def _narrowed(segment: Segment, searched: Array) -> Corpus:
     return replace(
         corpus,
         folded=np.frombuffer(text, np.uint8),
-        unit_start=np.append(0, np.cumsum(ends - starts)),
+        unit_start=np.append([0], np.cumsum(ends - starts)),
         unit_piece=corpus.unit_piece[units],
     )
 
@@ -178,8 +178,9 @@ class RelevantMoments:
         self._commands = commands
         moments = relevance.moments_in_order(name, _FAINTEST)
         # A last row, past all others, gives every search a place to end.
-        self._rows = np.append(sample.rows_at(moments.sessions, moments.pieces), np.iinfo(int).max)
-        self._scores = np.append(moments.probabilities, _FAINTEST).astype(np.float32)
+        rows = sample.rows_at(moments.sessions, moments.pieces)
+        self._rows = np.append(rows, [np.iinfo(int).max])
+        self._scores = np.append(moments.probabilities, [_FAINTEST]).astype(np.float32)
         self._worth_reading = moments.where(np.flatnonzero(moments.probabilities >= _WORTH_READING))
         self._reaches: dict[str, MatchedSessions] = {}
 

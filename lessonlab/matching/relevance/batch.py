@@ -81,7 +81,7 @@ def similarities(moments: Iterable[MomentText], count: int, lesson: LessonVector
     """One lesson's similarity to each moment."""
     postings = postings_of(moments)
     places = np.searchsorted(lesson.terms, postings["term"])
-    is_shared = np.append(lesson.terms, 0)[places] == postings["term"]
+    is_shared = np.append(lesson.terms, [0])[places] == postings["term"]
     products = postings["weight"][is_shared] * lesson.weights[places[is_shared]]
     return np.bincount(postings["row"][is_shared], products, count).astype(float)
 
