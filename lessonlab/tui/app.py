@@ -169,6 +169,8 @@ class LessonLab(TypeaheadApp):
         self._keys.show([*keys[:_FOOTER_KEYS], Binding("ctrl+p", "", "More")])
 
     def _tick(self) -> None:
+        if not self.is_running:  # Textual closes the screens before it stops this timer.
+            return
         self.live.catch_up()
         text = progress_text(self.live.jobs, self._progress.size.width)
         if text != self._progress.content:

@@ -17,6 +17,14 @@ async def test_keys_after_quitting_are_dropped(root, key):
     assert lab.app.return_code == 0
 
 
+@in_event_loop
+async def test_a_tick_that_comes_once_the_screens_are_closed_does_nothing(root):
+    async with running(root) as lab:
+        await lab.press("q")
+    assert not lab.app.screen_stack
+    lab.app._tick()
+
+
 @pytest.mark.parametrize("before", [(), ("e",)])
 @in_event_loop
 async def test_ctrl_c_quits_also_from_a_field(root, before):
