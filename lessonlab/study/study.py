@@ -22,6 +22,7 @@ from lessonlab.replay.tally import Tally
 from lessonlab.replay.timeline import Timeline
 from lessonlab.runtimes.choice import RuntimeChoice
 from lessonlab.runtimes.model import LoadedLibrary, Trigger
+from lessonlab.runtimes.registry import OWN_HOOK
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.scenarios.scoring import Expectation, ScoreDiff, Scores, resolve_expectations
 from lessonlab.study.cost import Cost
@@ -100,6 +101,11 @@ class Study:
         """The runtimes that past sessions replay under; with no sessions, those in use."""
         replayed = {segment.runtime for segment in self.history.segments}
         return sorted(replayed) or list(self.snapshot.in_use)
+
+    @property
+    def has_own_hook(self) -> bool:
+        """Whether any session is replayed under lessonlab's own hook."""
+        return OWN_HOOK.name in self.runtimes
 
     @cached_property
     def tally(self) -> Tally:

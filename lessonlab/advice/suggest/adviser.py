@@ -26,7 +26,6 @@ from lessonlab.changes.draft import ListEdit
 from lessonlab.changes.plan import Plan
 from lessonlab.errors import LabError
 from lessonlab.lessons.lesson import Lesson
-from lessonlab.runtimes.registry import OWN_HOOK
 from lessonlab.study.study import Study
 
 MOST_SESSIONS_FOR_HOOK = 3000
@@ -149,7 +148,7 @@ class Adviser:
             hooked = self._with_hook()
         except LabError:
             return None
-        return measure_effect(self._study, hooked) if OWN_HOOK.name in hooked.runtimes else None
+        return measure_effect(self._study, hooked) if hooked.has_own_hook else None
 
 
 def count_right_hits_won(effect: EditEffect) -> int:

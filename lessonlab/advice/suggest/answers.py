@@ -147,7 +147,7 @@ def _removals(lesson: Lesson, triggers: Sequence[Trigger]) -> Iterator[ListEdit]
 
 
 def _can_be_keywords_only(study: Study, lesson: Lesson) -> bool:
-    if OWN_HOOK.name not in study.runtimes:
+    if not study.has_own_hook:
         return False
     rule = study.snapshot.loaded(OWN_HOOK.name).rule(lesson.name)
     return bool(rule and rule.card and not rule.card.keywords_only)

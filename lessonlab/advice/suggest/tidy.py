@@ -19,7 +19,6 @@ from lessonlab.advice.suggest.suggestion import Suggestion, plan_suggestions
 from lessonlab.changes.draft import Edit
 from lessonlab.changes.plan import Plan
 from lessonlab.errors import LabError
-from lessonlab.runtimes.registry import OWN_HOOK
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.scenarios.scoring import ScoreDiff
 from lessonlab.study.study import Study
@@ -43,7 +42,7 @@ class Checklist:
             _in_doubt(line, "You dismissed it.") if line.is_dismissed(dismissed) else line
             for line in lines
         ]
-        if OWN_HOOK.name in study.runtimes:
+        if study.has_own_hook:
             self._keep_quiet()
 
     @property

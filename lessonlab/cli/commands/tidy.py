@@ -19,7 +19,6 @@ from lessonlab.cli.shapes.edit_effect import GainJson, ImpactJson, ScoreJson
 from lessonlab.cli.shapes.lessons import ExampleJson
 from lessonlab.cli.shapes.shape import Shape
 from lessonlab.errors import LabError
-from lessonlab.runtimes.registry import OWN_HOOK
 from lessonlab.scenarios.scoring import Scores
 from lessonlab.study.precision import value_of
 from lessonlab.study.study import Study
@@ -152,8 +151,7 @@ def tidy_library(
     ticks = (every if everything else {*checklist.ticked, *take}) - set(leave)
     taken = checklist.select(ticks)
     effect = checklist.measure(ticks)
-    has_own_hook = OWN_HOOK.name in call.study.runtimes
-    summary = partial(net_effect_view, checklist, ticks, effect, has_own_hook)
+    summary = partial(net_effect_view, checklist, ticks, effect, call.study.has_own_hook)
 
     def preview() -> RenderableType:
         hint = plain(_HINT) if every else None

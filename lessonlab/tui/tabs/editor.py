@@ -17,7 +17,6 @@ from lessonlab.advice.edit.cases import PreviewedCase
 from lessonlab.changes.draft import Repair
 from lessonlab.changes.frontmatter import KEYWORDS_ONLY
 from lessonlab.lessons.lesson import Lesson
-from lessonlab.runtimes.registry import OWN_HOOK
 from lessonlab.scenarios.files import Scenario
 from lessonlab.study.study import Study
 from lessonlab.tui.dialogs.lesson import Archive
@@ -214,7 +213,7 @@ class Editor(Horizontal):
         lists = (self._live.draft.items(self.lesson, field) for field in ("keywords", "patterns"))
         if any(lists) and not effect.lesson.after.by_overlap:
             return []
-        return ["F5" if OWN_HOOK.name in self._measured.runtimes else "F6", "F7"]
+        return ["F5" if self._measured.has_own_hook else "F6", "F7"]
 
     # Measuring
 
