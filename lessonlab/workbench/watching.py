@@ -197,7 +197,13 @@ class Watcher:
                 # A busy agent would otherwise restart a long first reading for ever.
                 self._schedule(kind)
             elif self._is_outdated(kind) and not self._stopping.is_set():
-                self._report(kind)
+                self._report(self._cause_of(kind))
+
+    def _cause_of(self, kind: Changed) -> Changed:
+        """A new configuration outdates the lessons too, and may be seen there first."""
+        if kind is Changed.LESSONS and self._workbench.configuration_is_outdated():
+            return Changed.CONFIGURATION
+        return kind
 
     def _is_outdated(self, kind: Changed) -> bool:
         workbench = self._workbench

@@ -174,6 +174,17 @@ def test_an_edit_made_before_the_start_is_reported(tmp_path):
         lab.watcher.stop()
 
 
+def test_lessons_that_a_new_configuration_outdates_are_reported_as_that(tmp_path):
+    lab = Watched(write(tmp_path / "agent", KILN))
+    write(lab.root, {"lessonlab.toml": 'category = "code"\n', "lessons/kiln.md": GLAZE})
+    lab.watcher.start()
+    try:
+        reports = [lab.reports.get(timeout=PATIENCE_SECONDS) for _ in range(2)]
+    finally:
+        lab.watcher.stop()
+    assert reports == [Changed.CONFIGURATION, Changed.CONFIGURATION]
+
+
 def test_stopping_leaves_no_thread(watched):
     with watched():
         assert "listener" in {thread.name for thread in threading.enumerate()}
