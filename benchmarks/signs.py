@@ -3,6 +3,7 @@
 READY = b"r"
 SESSIONS = b"k"
 SCENARIOS = b"s"
+CHECK = b"c"
 DRAFT_BEGUN = b"b"
 DRAFT = b"d"
 REVIEW = b"v"

@@ -17,7 +17,10 @@ from benchmarks import signs
 
 LITERALS = ("e", "q", "git push origin", "permission denied", "the file", "zebra crossing")
 WILDCARDS = ("git * main", "test* fail*", "no * found", "file*error")
+CHECK_LINES = ("git commit", "", "", "make test or pytest", "", "edit: *.py")
+"""What is typed in each line of a check, from `when` on."""
 _BETWEEN_KEYS = 0.12
+_DOWN = "\x1b[B"
 _CLEAR_ENTRY = "\x15"  # Ctrl+U
 
 
@@ -109,6 +112,7 @@ class Typing:
     literal: list[float] = field(default_factory=list)
     wildcard: list[float] = field(default_factory=list)
     scenarios: list[float] = field(default_factory=list)
+    check: list[float] = field(default_factory=list)
     drafts: list[float] = field(default_factory=list)
     between: list[float] = field(default_factory=list)
 
@@ -131,9 +135,21 @@ def typing(*arguments: object, between: Callable[[], float]) -> Typing:
             times.drafts.append(terminal.wait_for(signs.DRAFT))
             terminal.rest(0.3)
             terminal.press(_CLEAR_ENTRY)
-            terminal.since_key(
-                signs.SCENARIOS
-            )  # Else the next key would take this sign for its own.
+            terminal.since_key(signs.SCENARIOS)  # Else the next key would take it for its own.
             terminal.rest(1)
             times.between.append(between())
+        times.check = _type_check(terminal)
+    return times
+
+
+def _type_check(terminal: Terminal) -> list[float]:
+    """Go on from the keywords to the check, and time each key that is typed there."""
+    times = []
+    terminal.press("\t", until=signs.CHECK)
+    for text in CHECK_LINES:
+        terminal.rest(1)
+        for key in text:
+            times.append(terminal.press(key, until=signs.CHECK))
+            terminal.rest(_BETWEEN_KEYS - times[-1])
+        terminal.press(_DOWN, until=signs.CHECK)
     return times

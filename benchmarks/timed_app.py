@@ -11,6 +11,7 @@ from benchmarks import signs
 
 def report_repaints(pipe: int) -> None:
     from lessonlab.tui.live import Live
+    from lessonlab.tui.tabs.edit_check_effect import CheckPane
     from lessonlab.tui.tabs.edit_effect import EffectPane
     from lessonlab.tui.tabs.editor import Editor
     from lessonlab.tui.tabs.review import ReviewTab
@@ -33,6 +34,7 @@ def report_repaints(pipe: int) -> None:
 
     after(Editor, "on_effect_pane_measured", after_repaint(signs.SESSIONS))
     after(EffectPane, "_got_scenarios", after_repaint(signs.SCENARIOS))
+    after(CheckPane, "_got_findings", after_repaint(signs.CHECK))
     after(ReviewTab, "_got_slow", after_repaint(signs.REVIEW))
     after(Live, "measure_draft", lambda _: os.write(pipe, signs.DRAFT_BEGUN))
     after(Live, "_got_draft", lambda _: os.write(pipe, signs.DRAFT))

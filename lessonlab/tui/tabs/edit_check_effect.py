@@ -96,25 +96,28 @@ class CheckPane(Vertical):
     def forget(self) -> None:
         self._live.jobs.cancel(_JOB)
         self._typed = None
-        self._show(_Findings([], [], []))
+        self.offers = []
+        self.rows.show(_COLUMNS, [], _cells)
+        self.pick(False)
 
     def measure(self, lesson: Lesson, check: CheckValue, command: str | None) -> None:
         typed = self._typed = _Typed(lesson, check, command)
         history = self._live.saved.study.history if self._live.saved else None
         if self._commands and self._commands[0] is history:
-            self._live.jobs.start(_JOB, "quick", partial(_find, *self._commands, typed), self._show)
+            work = partial(_find, *self._commands, typed)
+            self._live.jobs.start(_JOB, "quick", work, self._got_findings)
             return
         self._summary.show(plain(STILL_READING, QUIET))
         if history is not None:
-            work = partial(_read_commands, history)
-            self._live.jobs.start("past commands", "asked", work, self._got_commands)
+            read = partial(_read_commands, history)
+            self._live.jobs.start("past commands", "asked", read, self._got_commands)
 
     def _got_commands(self, commands: tuple[History, CommandHistory]) -> None:
         self._commands = commands
         if self._typed:
             self.measure(*self._typed)
 
-    def _show(self, findings: _Findings) -> None:
+    def _got_findings(self, findings: _Findings) -> None:
         self.offers = findings.offers
         self._summary.show(stack(*findings.summary))
         self.rows.show(_COLUMNS, findings.rows, _cells, keep_cursor=self.is_picking)
