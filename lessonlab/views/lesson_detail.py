@@ -31,7 +31,7 @@ from lessonlab.views.elements import (
 from lessonlab.views.estimates import describe_lesson_precision, precision_cell, tokens_cell
 from lessonlab.views.followed import followed_figures
 from lessonlab.views.invocations import how_it_loads, recorded_use_figures
-from lessonlab.views.lessons import match_style, rate_cell
+from lessonlab.views.lesson_columns import match_style, rate_cell
 from lessonlab.views.recall import causes_of
 
 HITS_SHOWN = 25

@@ -6,7 +6,8 @@ The functions and constants here are those that a form needs before there is a c
 from lessonlab.changes.draft import problem_with
 from lessonlab.changes.promote import SOUL, default_section
 from lessonlab.changes.scenario_edits import as_yaml, fields_of
-from lessonlab.workbench.core import Checked, Created, PastChange, Promotion, Workbench, titled
+from lessonlab.workbench.core import PastChange, Workbench
+from lessonlab.workbench.planner import Checked, Created, Promotion, titled
 
 __all__ = [
     "SOUL",

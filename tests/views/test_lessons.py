@@ -5,7 +5,8 @@ from rich.console import Console
 
 from lessonlab.study.table import Row
 from lessonlab.views.elements import LESSON, LessonRow, number_column, rows_table
-from lessonlab.views.lessons import SORTS, display_names, sort_rows
+from lessonlab.views.lesson_columns import SORTS
+from lessonlab.views.lessons import display_names, sort_rows
 
 
 def row(name, **figures):

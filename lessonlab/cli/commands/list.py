@@ -25,9 +25,8 @@ from lessonlab.views.elements import QUIET, WARN, heading, notes, plain, section
 from lessonlab.views.headline import NEXT_STEPS, figures_line, step_line
 from lessonlab.views.invocations import outside_skill_tables
 from lessonlab.views.keywords import TOKENS_NOTE, fits_cause, keyword_table
+from lessonlab.views.lesson_columns import ON_REQUEST, SORTS
 from lessonlab.views.lessons import (
-    ON_REQUEST,
-    SORTS,
     display_names,
     lesson_table,
     sort_in_effect,

@@ -10,7 +10,7 @@ from lessonlab.tui.dialogs.confirm import Confirm
 from lessonlab.tui.dialogs.general import Picker
 from lessonlab.tui.live import Live
 from lessonlab.views.elements import QUIET, Cell, Column, line
-from lessonlab.views.lessons import ON_REQUEST, SortOrder
+from lessonlab.views.lesson_columns import ON_REQUEST, SortOrder
 
 _NAME_AND_MEANING = (Column(), Column(flexible=True))
 _RUNTIMES = {

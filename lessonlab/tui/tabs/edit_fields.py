@@ -12,7 +12,7 @@ from lessonlab.lessons.lesson import Lesson
 from lessonlab.text import one_line, percent
 from lessonlab.tui.tabs.edit_effect import EditedField
 from lessonlab.views.elements import BAD, GOOD, QUIET, Cell, Column, line, plain
-from lessonlab.views.lessons import match_style
+from lessonlab.views.lesson_columns import match_style
 from lessonlab.workbench import problem_with
 
 

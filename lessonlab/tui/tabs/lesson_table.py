@@ -12,7 +12,7 @@ from lessonlab.tui.widgets.basic import set_title
 from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.views.elements import NOTE, QUIET, WARN, Cell, Column, arrow
 from lessonlab.views.estimates import about_percent
-from lessonlab.views.lessons import (
+from lessonlab.views.lesson_columns import (
     BY_NAME,
     MATCH,
     PRECISION,
@@ -20,6 +20,8 @@ from lessonlab.views.lessons import (
     WORST,
     LessonColumn,
     SortOrder,
+)
+from lessonlab.views.lessons import (
     display_names,
     name_cell,
     row_note,

@@ -28,7 +28,7 @@ from lessonlab.tui.tabs.lesson_detail import LessonDetail
 from lessonlab.tui.tabs.lesson_table import LessonTable
 from lessonlab.tui.widgets.basic import Filter
 from lessonlab.tui.widgets.keys import described, hidden, offered
-from lessonlab.views.lessons import COLUMNS, SORTS
+from lessonlab.views.lesson_columns import COLUMNS, SORTS
 
 _SIDE_PANE_FROM = 150
 _NEED_NO_LESSON = ("filter", "create", "context_cost", "judge_library", "back")
