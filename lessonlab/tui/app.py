@@ -22,13 +22,12 @@ from lessonlab.tui.dialogs.base import Dialog
 from lessonlab.tui.dialogs.compare import Compare
 from lessonlab.tui.dialogs.draft import DiscardDraft, QuitWithDraft, SaveDraft
 from lessonlab.tui.dialogs.drafted_lesson import DraftedLesson
-from lessonlab.tui.dialogs.help import Help
 from lessonlab.tui.dialogs.hook import hook_dialog
-from lessonlab.tui.dialogs.reports import Overview
+from lessonlab.tui.dialogs.reports import Overview, help_page
 from lessonlab.tui.dialogs.search import Search
 from lessonlab.tui.dialogs.table import SetRuntime, pick_runtime
 from lessonlab.tui.dialogs.undo import PastChanges, Redo, Undo
-from lessonlab.tui.header import header_line, progress_text
+from lessonlab.tui.headline import header_line, progress_text
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import DraftLesson, OpenDialog, ShowLesson, ShowPreview, Tell
 from lessonlab.tui.tabs.base import Tab
@@ -67,16 +66,9 @@ class LessonLab(TypeaheadApp):
         hidden("H", "changes", "Change history", "List past changes, and their diffs"),
         hidden("c", "compare", "Compare", "Compare two lesson sets"),
         hidden("ctrl+f", "search", "Search", "Search all sessions for a text"),
-        hidden(
-            "P", "hook", "Install or remove the hook", "Plug in lessonlab's own hook, or remove it"
-        ),
+        hidden("P", "hook", "Install or remove the hook", "Plug in lessonlab's hook, or remove it"),
         hidden("w", "window", "Time window", "Switch the time window: all, 30, 7 or 2 days"),
-        hidden(
-            "i",
-            "overview",
-            "What was found",
-            "Show the folders, sessions and logs found, and all warnings",
-        ),
+        hidden("i", "overview", "What was found", "Show the folders, sessions, logs and warnings"),
         hidden("R", "runtime", "Set the runtime", "Say for good what brings lessons to your agent"),
         hidden("ctrl+l", "reload", "Reload", "Read everything again"),
         hidden("q", "quit", "Quit", "Quit"),
@@ -135,7 +127,7 @@ class LessonLab(TypeaheadApp):
         self.live.close()
 
     def _fatal_error(self) -> None:
-        """Textual's own report shows local variables, and so lessons and transcripts."""
+        """Report a crash without the local variables, which hold lessons and transcripts."""
         self.panic(Traceback(width=None))
 
     def on_resize(self) -> None:
@@ -165,7 +157,7 @@ class LessonLab(TypeaheadApp):
         keys: list[BindingType] = [_HELP]
         if self.live.draft:
             keys.append(_SAVE)
-        keys += (key for key in described(self.tab.keys()) if key.show)
+        keys += (key for key in self.tab.usable(self.tab.keys()) if key.show)
         self._keys.show([*keys[:_FOOTER_KEYS], Binding("ctrl+p", "", "More")])
 
     def _tick(self) -> None:
@@ -179,7 +171,7 @@ class LessonLab(TypeaheadApp):
             self.screen.show_progress(text)
 
     async def _show_tab(self, wanted: Tab) -> None:
-        """A tab is mounted when it is first shown."""
+        """Show a tab, and mount it the first time."""
         if wanted is not self.lessons:
             self.lessons.close_editor()
         if not wanted.is_mounted:
@@ -210,16 +202,10 @@ class LessonLab(TypeaheadApp):
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
         if not isinstance(screen, Dialog):
-            for binding in self.tab.commands():
-                run = partial(self.run_action, binding.action, self.tab)
-                yield SystemCommand(
-                    f"{binding.description} ({key_name(binding)})", binding.tooltip, run
-                )
-            for binding in described(self.BINDINGS):
-                run = partial(self.run_action, binding.action)
-                yield SystemCommand(
-                    f"{binding.description} ({key_name(binding)})", binding.tooltip, run
-                )
+            own = [(key, self.tab) for key in self.tab.commands()]
+            for key, owner in [*own, *((key, self) for key in described(self.BINDINGS))]:
+                run = partial(self.run_action, key.action, owner)
+                yield SystemCommand(f"{key.description} ({key_name(key)})", key.tooltip, run)
         for command in super().get_system_commands(screen):
             if command.title in ("Theme", "Screenshot"):
                 yield command
@@ -272,7 +258,8 @@ class LessonLab(TypeaheadApp):
         await self._show_tab(self._tabs[index])
 
     def action_help(self) -> None:
-        self._open(lambda: Help(self.tab.TITLE, self.tab.keys(), self.tab.TERMS, self.BINDINGS))
+        tab = self.tab
+        self._open(lambda: help_page(tab.TITLE, tab.keys(), tab.TERMS, self.BINDINGS))
 
     def action_save(self) -> None:
         self._open(lambda: SaveDraft(self.live), lambda _: self.lessons.close_editor())

@@ -1,30 +1,57 @@
-"""The lines above the lesson table: the library's figures, the next step, and any warning."""
+"""The app's top lines: the header, the work under way, and the headline above the lesson table."""
 
 from rich.text import Text
 
-from lessonlab.tui.live import Live
+from lessonlab.tui.jobs import SLOW_LANES, Jobs
+from lessonlab.tui.live import Figures, Live
 from lessonlab.tui.widgets.basic import Shown
 from lessonlab.views.elements import QUIET, WARN, line, plain, stack
-from lessonlab.views.headline import draft_line, figures_line, news_line, step_line
+from lessonlab.views.headline import describe_replay, draft_line, figures_line, news_line, step_line
 
 _DRAFT_KEYS = "Ctrl+S shows the diff and saves it. D discards it."
 _GUESS = "No lesson hook is installed, so the runtime is a guess. R sets it for good."
+_CONTEXT_COST = "Press b to see what every session pays, always-loaded files included."
 _PADDING = 2
+_BAR_WIDTH = 8
 
 
-def library_line(live: Live) -> Text | None:
-    """The saved library's figures, or with a draft, those before and after it."""
-    if live.saved is None:
-        return None
-    if not live.draft:
-        return figures_line(live.saved.diagnosis)
-    if live.drafted and live.draft_is_measured:
-        return draft_line(live.saved.diagnosis, live.drafted.diagnosis)
-    return draft_line(live.saved.diagnosis, None)
+def header_line(live: Live, width: int) -> Text:
+    """Name the workspace and what is replayed. Our name gives way first, then its, then dates."""
+    workspace = live.workbench.workspace
+    saved = live.saved
+    facts = [line(fact) for fact in describe_replay(saved.study, saved.runtimes)] if saved else []
+    dates = line(str(saved.diagnosis.period or "") if saved else "")
+    states = [
+        line(f"since {workspace.settings.since}" if workspace.settings.since else "", WARN),
+        line("read-only" if workspace.settings.read_only else "", WARN),
+        line("draft" if live.draft else "", f"bold {WARN}"),
+    ]
+    place = line(workspace.root.name, "bold")
+    for parts in (
+        [line("lessonlab", "bold"), place, *facts, dates],
+        [place, *facts, dates],
+        [*facts, dates],
+        facts,
+    ):
+        header = Text.assemble((" · ", QUIET)).join(filter(None, [*parts, *states]))
+        if header.cell_len < width:
+            break
+    return line("").append(" ").append_text(header)
+
+
+def progress_text(jobs: Jobs, width: int) -> str:
+    progress = jobs.current_progress()
+    if progress is None:
+        return "working… " if jobs.busy(*SLOW_LANES) else ""
+    filled = _BAR_WIDTH * progress.done // max(progress.total, 1)
+    bar = ("━" * filled).ljust(_BAR_WIDTH, "─")
+    text = f"{progress.what} {bar} "
+    first_word = progress.what.partition(" ")[0]
+    return text if len(text) < width else f"{first_word} {bar} "
 
 
 class Headline(Shown):
-    """While the editor is open it keeps to the figures."""
+    """The library's figures; and unless the editor is open, the next step, news and warnings."""
 
     DEFAULT_CSS = "Headline { height: auto; max-height: 7; padding: 0 1; }"
 
@@ -34,31 +61,35 @@ class Headline(Shown):
         self._lines: list[Text] = []
 
     def show_state(self) -> None:
-        lines = self._current_lines()
-        if lines != self._lines:
-            self._lines = lines
-            self.show(stack(*lines))
-        self.display = bool(lines)
-
-    def _current_lines(self) -> list[Text]:
         live = self._live
-        lines = [plain(live.problem, WARN) if live.problem else None, library_line(live)]
-        if live.saved and not live.is_typing:
-            lines += [plain(need, WARN) for need in live.saved.needs] or [self._next_step()]
-            lines += [self._guess(), self._news(), self._warning(live.saved.warnings)]
-        return [text for text in lines if text is not None]
+        lines = [plain(live.problem, WARN) if live.problem else None]
+        if (saved := live.saved) and saved.rows:
+            lines.append(self._figures(saved))
+        if saved and not live.is_typing:
+            lines += [plain(need, WARN) for need in saved.needs] or self._advice(saved)
+            lines += [self._news(), self._warning(saved.warnings)]
+        shown = [text for text in lines if text is not None]
+        if shown != self._lines:
+            self._lines = shown
+            self.show(stack(*shown))
+        self.display = bool(shown)
 
-    def _next_step(self) -> Text | None:
+    def _figures(self, saved: Figures) -> Text | None:
+        live = self._live
+        if not live.draft:
+            return figures_line(saved.diagnosis)
+        drafted = live.drafted if live.draft_is_measured else None
+        return draft_line(saved.diagnosis, drafted.diagnosis if drafted else None)
+
+    def _advice(self, saved: Figures) -> list[Text]:
+        step = step_line(saved.diagnosis, in_the_app=True)
         if self._live.draft:
-            return Text(_DRAFT_KEYS)
-        figures = self._live.ready()
-        # The line is held open for the estimates, so that the table does not jump.
-        return step_line(figures.diagnosis, in_the_app=True) or Text()
-
-    def _guess(self) -> Text | None:
-        if self._live.memory.told_of_guess or not self._live.ready().diagnosis.is_guess:
-            return None
-        return Text(_GUESS, WARN)
+            step = Text(_DRAFT_KEYS)
+        elif step is None:  # A blank line waits for the estimates, so that the table does not jump.
+            step = Text("" if saved.diagnosis.is_replayed else _CONTEXT_COST, QUIET)
+        if saved.diagnosis.is_guess and not self._live.memory.told_of_guess:
+            return [step, Text(_GUESS, WARN)]
+        return [step]
 
     def _news(self) -> Text | None:
         live = self._live
@@ -67,7 +98,7 @@ class Headline(Shown):
         return news_line(live.news) if live.news else None
 
     def _warning(self, warnings: list[str]) -> Text | None:
-        """The first, on one line, with the key that shows them all."""
+        """Show the first warning on one line, with the key that shows them all."""
         if not warnings:
             return None
         others = len(warnings) - 1

@@ -16,6 +16,7 @@ from lessonlab.study.estimates import Estimates, estimates_of
 from lessonlab.study.study import Study
 from lessonlab.study.table import Row, table_rows
 from lessonlab.tui.jobs import Jobs, OnUiThread
+from lessonlab.views.headline import describe_replay
 from lessonlab.views.overview import needs
 from lessonlab.workbench import Workbench
 from lessonlab.workbench.memory import SinceLastLook, news_since, recall_memory, remember, take_look
@@ -54,7 +55,7 @@ def _figures(study: Study, logs: Study | None, estimates: Estimates | None = Non
 
 
 def _replayed(study: Study, logs: Study | None, old: Figures | None) -> Figures:
-    """With the old estimates, unless they are of another runtime's injections."""
+    """Replay, and keep the old estimates unless they are of another runtime's injections."""
     is_alike = old is not None and old.study.runtimes == study.runtimes
     return _figures(study, logs, old.estimates if old and is_alike else None)
 
@@ -122,7 +123,7 @@ class Live:
         return self.saved
 
     def ready(self) -> Figures:
-        """The figures in view, for work that cannot begin without them."""
+        """Return the figures in view, for work that cannot begin without them."""
         if self.shown is None:
             raise LabError("Past sessions are still being read.")
         return self.shown
@@ -150,11 +151,6 @@ class Live:
         self.workbench.commit(change)
         self.measure()
 
-    def commit_draft(self, change: Change) -> None:
-        self.workbench.commit_draft(change)
-        self.measure()
-        self.discard_draft()
-
     def commit_hook(self, change: Change) -> None:
         self.workbench.commit_hook(change)
         self.measure()
@@ -164,7 +160,7 @@ class Live:
         self.measure()
 
     def edit_by_hand(self, name: str) -> None:
-        """Never raises, which would leave the app suspended."""
+        """Open a lesson in $EDITOR. An error is told, since raising it would leave us suspended."""
         try:
             self.workbench.edit_by_hand(name)
         except (LabError, OSError) as error:
@@ -181,7 +177,7 @@ class Live:
         self._reopen(partial(self.workbench.set_window, _NEXT_WINDOW.get(since)))
 
     def _reopen(self, read_again: Callable[[], None]) -> None:
-        """While a configuration file is broken, the last good state stays in view."""
+        """Read and measure again. While a configuration is broken, the last good state stays."""
         try:
             read_again()
         except (LabError, OSError) as error:
@@ -197,7 +193,7 @@ class Live:
         if self.jobs.busy("figures"):
             return
         if self._watcher is None:
-            self._watcher = Watcher(self.workbench, self._report)
+            self._watcher = Watcher(self.workbench, self._note_change)
             self._watcher.start()
         due = set(self._unread)
         if self.is_typing or self.jobs.busy("long", "asked"):
@@ -206,8 +202,7 @@ class Live:
             self._unread -= due
             self.reload(past=due != {Changed.LESSONS})
 
-    def _report(self, changed: Changed) -> None:
-        """Runs on the watcher's thread."""
+    def _note_change(self, changed: Changed) -> None:
         self._on_ui_thread(lambda: self._unread.add(changed))
 
     # Measuring
@@ -244,7 +239,7 @@ class Live:
             self.news = news_since(self.memory.look, study, rows)
         if study.workspace.settings.since == self._first_window:
             remember(study.workspace, look=take_look(study, rows))
-        if figures.diagnosis.is_guess:
+        if figures.diagnosis.is_guess and not figures.needs:
             remember(study.workspace, told_of_guess=True)
         self.has_all_figures = True
         self._show_saved(figures)

@@ -70,7 +70,9 @@ def breach_report(breaches: Sequence[PastBreach]) -> RenderableType | None:
     )
 
 
-def session_breaches_view(breaches: Sequence[SessionBreach]) -> RenderableType | None:
+def session_breaches_view(
+    breaches: Sequence[SessionBreach], limit: int | None = None
+) -> RenderableType | None:
     """List the rules that one session broke."""
     if not breaches:
         return None
@@ -78,6 +80,6 @@ def session_breaches_view(breaches: Sequence[SessionBreach]) -> RenderableType |
         Text.assemble(
             (f"✗ line {breach.line} ", BAD), short(breach.lesson), plain(f": {breach.evidence}")
         )
-        for breach in breaches
+        for breach in breaches[:limit]
     ]
-    return stack(heading("Breaches"), *lines)
+    return stack(heading(f"Breaches: {len(breaches):,}"), *lines)

@@ -6,6 +6,8 @@ from rich.text import Text
 
 from lessonlab.advice.diagnosis import Diagnosis, SkillUse, Trouble
 from lessonlab.lessons.lesson import stem_of
+from lessonlab.study.caveats import runtime_labels
+from lessonlab.study.study import Study
 from lessonlab.text import count
 from lessonlab.views.elements import NOTE, QUIET, arrow, line
 from lessonlab.views.estimates import about_percent, interval, with_interval
@@ -22,6 +24,9 @@ class NextStep(NamedTuple):
     """How to do the same without leaving the app, if one can."""
 
 
+_ADD_A_CHECK = NextStep(
+    "A check shows whether a section is followed.", "lessonlab expect", "add one (press e)"
+)
 _TIDY = "tick fixes in Review (press 5)"
 _HOOK = "try lessonlab's hook (press P)"
 _REPAIR = "see why in Review (press 5)"
@@ -58,18 +63,23 @@ def _skills_line(use: SkillUse, sessions: int) -> Text:
 def _clients_line(diagnosis: Diagnosis) -> Text:
     if diagnosis.skill_use:
         return _skills_line(diagnosis.skill_use, diagnosis.sessions)
-    if diagnosis.sections and not diagnosis.rules:
-        text = Text(f"Checks: {diagnosis.checked:,}. ", "bold")
-        return text.append(
-            "One shows if a section is followed: e, or `lessonlab expect`.", "not bold"
-        )
     if diagnosis.rules:
         return Text(f"Claude Code loads {count(diagnosis.rules, 'rule')} by itself.")
+    if diagnosis.sections:
+        checks = count(diagnosis.checked, "check")
+        return Text.assemble((checks, "bold"), f" on {count(diagnosis.sections, 'section')}")
     return Text("No session had any of these on offer.")
 
 
+def describe_replay(study: Study, runtimes: list[str]) -> list[str]:
+    """Say what the figures are of: the runtimes, if there are lessons to run, and the sessions."""
+    noun = "simulated session" if study.workspace.settings.simulated else "session"
+    sessions = count(len(study.history), noun)
+    return [" + ".join(runtimes), sessions] if runtimes and len(study.library) else [sessions]
+
+
 def figures_line(diagnosis: Diagnosis) -> Text | None:
-    """None without sessions."""
+    """Sum up the saved library. Return None without sessions."""
     if not diagnosis.sessions:
         return None
     if not diagnosis.is_replayed:
@@ -91,11 +101,11 @@ def figures_line(diagnosis: Diagnosis) -> Text | None:
 
 
 def draft_line(saved: Diagnosis, drafted: Diagnosis | None) -> Text | None:
-    """Before and after. `drafted` is None while the draft is being replayed."""
+    """Sum up the library before and after a draft, which is None while it is replayed."""
     if not saved.sessions:
         return None
     if not saved.is_replayed:
-        return _clients_line(saved)
+        return _clients_line(drafted or saved)
     after = tokens_per_session(drafted.summary) if drafted else "…"
     text = Text.assemble(
         "Draft: ", (arrow(tokens_per_session(saved.summary), after), "bold"), " tokens a session · "
@@ -110,9 +120,13 @@ def draft_line(saved: Diagnosis, drafted: Diagnosis | None) -> Text | None:
 
 
 def step_line(diagnosis: Diagnosis, *, in_the_app: bool = False) -> Text | None:
-    if diagnosis.trouble is None:
+    """Say what is most wrong and what to do about it, if that is known."""
+    if diagnosis.trouble:
+        step = NEXT_STEPS[diagnosis.trouble]
+    elif diagnosis.sections and not diagnosis.checked:
+        step = _ADD_A_CHECK
+    else:
         return None
-    step = NEXT_STEPS[diagnosis.trouble]
     cure = step.command
     if in_the_app and step.in_the_app:
         cure = step.in_the_app

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from operator import attrgetter
-from typing import Any
+from typing import Any, Literal
 
 from rich.text import Text
 
@@ -44,12 +44,13 @@ class LessonColumn(Column):
     """A column of the lesson table."""
 
     width: int
+    align: Literal["left", "right"] = "right"
     cell: Callable[[Row], Text]
     sort: SortOrder | None = None
 
 
 def rate_cell(rate: float | None, style: str = "") -> Text:
-    return Text(percent(rate), style if rate else QUIET, justify="right")
+    return Text(percent(rate), style if rate else QUIET)
 
 
 def match_style(rate: float | None) -> str:
@@ -58,27 +59,27 @@ def match_style(rate: float | None) -> str:
 
 def _match(row: Row) -> Text:
     if row.match_rate is None and row.journal_rate is not None:
-        return Text(f"~{percent(row.journal_rate)}", QUIET, justify="right")
+        return Text(f"~{percent(row.journal_rate)}", QUIET)
     return rate_cell(row.match_rate, match_style(row.match_rate))
 
 
-def _precision(row: Row) -> Text:
+def _scenario_precision(row: Row) -> Text:
     fired = row.tp + row.fp
     if not fired:
-        return Text("–", QUIET, justify="right")
-    return Text(f"{row.tp}/{fired}", WARN if row.fp else "", justify="right")
+        return Text("–", QUIET)
+    return Text(f"{row.tp}/{fired}", WARN if row.fp else "")
 
 
 def _loo(row: Row) -> Text:
     if row.loo_delta is None:
-        return Text("– ", QUIET, justify="right")
+        return Text("– ", QUIET)
     if row.confounded:
-        return Text(f"{signed(row.loo_delta)}?", QUIET, justify="right")
-    return Text(f"{signed(row.loo_delta)} ", justify="right")
+        return Text(f"{signed(row.loo_delta)}?", QUIET)
+    return Text(f"{signed(row.loo_delta)} ")
 
 
 def _loo_or_need(row: Row) -> Text:
-    return Text(f"{row.loo_needs} ", QUIET, justify="right") if row.loo_needs else _loo(row)
+    return Text(f"{row.loo_needs} ", QUIET) if row.loo_needs else _loo(row)
 
 
 def _problem(row: Row) -> Text:
@@ -95,7 +96,7 @@ def _verdict(row: Row) -> Text:
 
 
 def _waste_order(row: Row) -> tuple[int, float] | None:
-    """Until the estimates are in, tokens stand in for waste. What a trial calls helpful is none."""
+    """Rank by waste, or by tokens until that is estimated. A lesson proven helpful has none."""
     if row.tokens is None:
         return None
     if row.verdict == "helpful":
@@ -105,7 +106,7 @@ def _waste_order(row: Row) -> tuple[int, float] | None:
 
 
 def _arrival(row: Row) -> Text:
-    """The commoner of the two ways not to arrive whole."""
+    """Show the commoner of the two ways not to arrive whole."""
     cut = row.cut_sessions or 0
     if not (row.injected_sessions and cut + row.lost_sessions):
         return Text()
@@ -118,6 +119,7 @@ WORST = SortOrder("waste", "most wasteful", _waste_order)
 MOST_BROKEN = SortOrder("broken", "broken most", lambda row: row.breaches or None)
 PROBLEM = LessonColumn(
     "Problem",
+    align="left",
     flexible=True,
     width=20,
     cell=_problem,
@@ -126,7 +128,6 @@ PROBLEM = LessonColumn(
 )
 WASTE = LessonColumn(
     "Wasted",
-    align="right",
     width=7,
     cell=lambda row: tokens_cell(row.wasted_tokens, "~"),
     sort=WORST,
@@ -134,7 +135,6 @@ WASTE = LessonColumn(
 )
 PRECISION = LessonColumn(
     "Precision",
-    align="right",
     width=9,
     cell=lambda row: lesson_precision_cell(row.estimate),
     sort=SortOrder("estimate", "most precise", lambda row: value_of(row.estimate)),
@@ -142,78 +142,24 @@ PRECISION = LessonColumn(
     "its relevance. “low” is surely under half. “? ask 2” needs two answers in Judge. A dash if it "
     "is never injected.",
 )
-ARRIVAL = LessonColumn(
-    "Cut/lost",
-    align="right",
-    width=9,
-    cell=_arrival,
-    help="Share of its injections that the client cuts short, or drops, whichever is commoner.",
-)
 MATCH = LessonColumn(
     "Match",
-    align="right",
     width=6,
     cell=_match,
     sort=SortOrder("match", "most often matched", attrgetter("match_rate")),
     help="Share of sessions in which a trigger hits text that the runtime reads. Red over 40%. ~ "
     "marks a rate in journals, which is a proxy.",
 )
-TREND = LessonColumn(
-    "Trend",
-    width=6,
-    cell=lambda row: Text(invocations.trend(row), NOTE),
-    help="Match rate, or the rate of a client's own skill or rule, from the oldest sessions to the "
-    "newest, scaled to its own peak.",
-)
 INVOKED = LessonColumn(
     "Invoked",
-    align="right",
     width=11,
     cell=invocations.invoked,
     sort=SortOrder("invoked", "most invoked", invocations.invoked_order),
     help="Sessions that invoked the skill or loaded the rule, of those that could have. From the "
     "transcripts, not from a replay.",
 )
-BY_MODEL = LessonColumn(
-    "Model",
-    align="right",
-    width=5,
-    cell=partial(invocations.invoked_by, Route.MODEL),
-    help="Sessions in which the model chose the skill.",
-)
-BY_USER = LessonColumn(
-    "You",
-    align="right",
-    width=5,
-    cell=partial(invocations.invoked_by, Route.USER),
-    help="Sessions in which you invoked the skill by name.",
-)
-LOADING = LessonColumn(
-    "Loading",
-    width=9,
-    cell=invocations.loading,
-    help="How its client loads the skill or rule, or why it does not.",
-)
-INJECT = LessonColumn(
-    "Inject",
-    align="right",
-    width=7,
-    cell=lambda row: rate_cell(row.injection_rate),
-    sort=SortOrder("inject", "most injected", attrgetter("injection_rate")),
-    help="Share of sessions in which the replay injects it, after gates, word overlap, ranking "
-    "and limits. Cut/lost says how much of that does not arrive whole.",
-)
-SCENARIOS = LessonColumn(
-    "Scen.",
-    align="right",
-    width=5,
-    cell=_precision,
-    sort=SortOrder("precision", "most precise in scenarios", attrgetter("precision")),
-    help="Scenario precision: of the scenarios in which it fires, those that expect it.",
-)
 FOLLOWED = LessonColumn(
     "Followed",
-    align="right",
     width=9,
     cell=lambda row: rate_cell(row.followed.rate if row.followed else None),
     sort=SortOrder(
@@ -221,79 +167,113 @@ FOLLOWED = LessonColumn(
     ),
     help=f"Share of its check's occasions on which the rule was followed. {UNSEEN}",
 )
-USE = LessonColumn(
-    "Use",
-    align="right",
-    width=4,
-    cell=lambda row: rate_cell(row.use_rate),
-    sort=SortOrder("use", "most referred to", attrgetter("use_rate")),
-    help="Share of its logged injections that the agent later referred to. A lower bound.",
-)
 LOO = LessonColumn(
     "LOO",
-    align="right",
     width=6,
     cell=_loo,
     sort=SortOrder("loo", "highest LOO", attrgetter("loo_delta")),
     help="Mean reward with it logged, less the mean without. With a check, the reward is the share "
     "followed: behaviour, not better work. An association; ? marks a confounded one.",
 )
-VERDICT = LessonColumn(
-    "Verdict",
-    width=13,
-    cell=_verdict,
-    sort=SortOrder("verdict", "by verdict", attrgetter("verdict"), ascending=True),
-    help="From randomized dropout: helpful, harmful, negligible or unclear; else observed-only or "
-    "too-few.",
-)
-TOKENS = LessonColumn(
-    "Tokens",
-    align="right",
-    width=7,
-    cell=lambda row: tokens_cell(invocations.tokens(row)),
-    sort=SortOrder("tokens", "most tokens", invocations.tokens),
-    help="Tokens that its replayed injections, or its client's loads, cost over all sessions.",
-)
 START_TOKENS = LessonColumn(
     "Tokens a start",
-    align="right",
-    width=14,
+    width=15,
     cell=lambda row: tokens_cell(row.start_tokens),
+    sort=SortOrder("start", "largest", attrgetter("start_tokens")),
     help="Tokens that a section costs every session, without its subsections.",
 )
-LAST_FIRED = LessonColumn(
-    "Last fired",
-    width=11,
-    cell=lambda row: Text(day(invocations.last_fired(row)), QUIET),
-    sort=SortOrder("last", "latest fired", invocations.last_fired),
-    help="The day of its latest replayed injection, or of its client's latest load.",
-)
-CATEGORY = LessonColumn(
-    "Category",
-    width=14,
-    cell=lambda row: line(row.category, QUIET),
-    help="Its `category` field, else its folder.",
-)
-
-USUAL = (MATCH, PRECISION, FOLLOWED, LOO, PROBLEM)
 ON_REQUEST = {
     "waste": WASTE,
-    "inject": INJECT,
-    "tokens": TOKENS,
-    "trend": TREND,
-    "arrival": ARRIVAL,
-    "scenarios": SCENARIOS,
-    "use": USE,
-    "verdict": VERDICT,
+    "inject": LessonColumn(
+        "Inject",
+        width=7,
+        cell=lambda row: rate_cell(row.injection_rate),
+        sort=SortOrder("inject", "most injected", attrgetter("injection_rate")),
+        help="Share of sessions in which the replay injects it, after gates, word overlap, ranking "
+        "and limits. Cut/lost says how much of that does not arrive whole.",
+    ),
+    "tokens": LessonColumn(
+        "Tokens",
+        width=7,
+        cell=lambda row: tokens_cell(invocations.tokens(row)),
+        sort=SortOrder("tokens", "most tokens", invocations.tokens),
+        help="Tokens that its replayed injections, or its client's loads, cost over all sessions.",
+    ),
+    "trend": LessonColumn(
+        "Trend",
+        align="left",
+        width=6,
+        cell=lambda row: Text(invocations.trend(row), NOTE),
+        help="Match rate, or the rate of a client's own skill or rule, from the oldest sessions to the "
+        "newest, scaled to its own peak.",
+    ),
+    "arrival": LessonColumn(
+        "Cut/lost",
+        width=9,
+        cell=_arrival,
+        help="Share of its injections that the client cuts short, or drops, whichever is commoner.",
+    ),
+    "scenarios": LessonColumn(
+        "Scen.",
+        width=5,
+        cell=_scenario_precision,
+        sort=SortOrder("precision", "most precise in scenarios", attrgetter("precision")),
+        help="Scenario precision: of the scenarios in which it fires, those that expect it.",
+    ),
+    "use": LessonColumn(
+        "Use",
+        width=4,
+        cell=lambda row: rate_cell(row.use_rate),
+        sort=SortOrder("use", "most referred to", attrgetter("use_rate")),
+        help="Share of its logged injections that the agent later referred to. A lower bound.",
+    ),
+    "verdict": LessonColumn(
+        "Verdict",
+        align="left",
+        width=13,
+        cell=_verdict,
+        sort=SortOrder("verdict", "by verdict", attrgetter("verdict"), ascending=True),
+        help="From randomized dropout: helpful, harmful, negligible or unclear; else observed-only or "
+        "too-few.",
+    ),
     "invoked": INVOKED,
-    "model": BY_MODEL,
-    "you": BY_USER,
-    "loading": LOADING,
+    "model": LessonColumn(
+        "Model",
+        width=5,
+        cell=partial(invocations.invoked_by, Route.MODEL),
+        help="Sessions in which the model chose the skill.",
+    ),
+    "you": LessonColumn(
+        "You",
+        width=5,
+        cell=partial(invocations.invoked_by, Route.USER),
+        help="Sessions in which you invoked the skill by name.",
+    ),
+    "loading": LessonColumn(
+        "Loading",
+        align="left",
+        width=9,
+        cell=invocations.loading,
+        help="How its client loads the skill or rule, or why it does not.",
+    ),
     "start": START_TOKENS,
-    "last": LAST_FIRED,
-    "category": CATEGORY,
+    "last": LessonColumn(
+        "Last fired",
+        align="left",
+        width=11,
+        cell=lambda row: Text(day(invocations.last_fired(row)), QUIET),
+        sort=SortOrder("last", "latest fired", invocations.last_fired),
+        help="The day of its latest replayed injection, or of its client's latest load.",
+    ),
+    "category": LessonColumn(
+        "Category",
+        align="left",
+        width=14,
+        cell=lambda row: line(row.category, QUIET),
+        help="Its `category` field, else its folder.",
+    ),
 }
-COLUMNS = (*USUAL, *ON_REQUEST.values())
+COLUMNS = (MATCH, PRECISION, FOLLOWED, LOO, PROBLEM, *ON_REQUEST.values())
 IN_FULL = {
     FOLLOWED: replace(FOLLOWED, width=12, cell=lambda row: followed_cell(row.followed)),
     LOO: replace(LOO, width=24, cell=_loo_or_need),

@@ -4,7 +4,6 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from lessonlab.advice.lesson_detail import Profile, TriggerRate
-from lessonlab.lessons.lesson import Lesson
 from lessonlab.outcomes.effects import in_a_sentence
 from lessonlab.outcomes.journals import PROXY_NOTE, Proxy
 from lessonlab.outcomes.recall import Recall
@@ -29,7 +28,8 @@ from lessonlab.views.elements import (
     table,
 )
 from lessonlab.views.estimates import describe_lesson_precision, precision_cell, tokens_cell
-from lessonlab.views.followed import followed_figures
+from lessonlab.views.followed import breach_report, followed_figures
+from lessonlab.views.hits import HitLines
 from lessonlab.views.invocations import how_it_loads, recorded_use_figures
 from lessonlab.views.lesson_columns import match_style, rate_cell
 from lessonlab.views.recall import causes_of
@@ -38,17 +38,12 @@ HITS_SHOWN = 25
 _MOST_CHARACTERS = 20_000
 _TRIGGER_COLUMNS = (
     Column("Trigger", flexible=True),
+    number_column("Match"),
+    number_column("Precision"),
     number_column("Sessions"),
-    number_column("Match"),
     number_column("Tokens"),
-    number_column("Precision"),
 )
-_BRIEF_TRIGGER_COLUMNS = (
-    number_column("Precision"),
-    number_column("Match"),
-    number_column(""),
-    Column("Trigger", flexible=True),
-)
+_BRIEF_COLUMNS = 3
 
 
 def _trigger_name(trigger: TriggerRate) -> Text:
@@ -59,8 +54,7 @@ def _trigger_name(trigger: TriggerRate) -> Text:
     return text
 
 
-def trigger_table(profile: Profile, *, brief: bool = False) -> RenderableType:
-    """`brief` is for a narrow pane."""
+def _trigger_table(profile: Profile, *, brief: bool) -> RenderableType:
     if not profile.triggers:
         return plain("It has no triggers.", QUIET)
     rows: list[list[Cell]] = []
@@ -69,18 +63,18 @@ def trigger_table(profile: Profile, *, brief: bool = False) -> RenderableType:
         rate = rate_cell(trigger.rate, match_style(trigger.rate))
         right = precision_cell(trigger.estimate)
         sessions = "–" if trigger.rate is None else f"{trigger.sessions:,}"
-        if brief:
-            rows.append([right, rate, plain(sessions, QUIET), name])
-        else:
-            rows.append([name, sessions, rate, tokens_cell(trigger.tokens), right])
-    return table(_BRIEF_TRIGGER_COLUMNS if brief else _TRIGGER_COLUMNS, rows)
+        rows.append([name, rate, right, sessions, tokens_cell(trigger.tokens)])
+    columns = _TRIGGER_COLUMNS[:_BRIEF_COLUMNS] if brief else _TRIGGER_COLUMNS
+    return table(columns, (row[: len(columns)] for row in rows))
 
 
-def silence(profile: Profile) -> RenderableType | None:
-    return notes(
-        (f"{runtime} cannot match it: {reason}." for runtime, reason in profile.silent.items()),
-        WARN,
-    )
+def triggers(profile: Profile, *, brief: bool = False) -> RenderableType:
+    """Show what loads it: its client, the runtimes' triggers, or both. `brief` is narrower."""
+    by_client = how_it_loads(profile.document, profile.native) if profile.native else None
+    if by_client and not (profile.triggers or profile.silent):
+        return by_client
+    silence = (f"{runtime} cannot match it: {why}." for runtime, why in profile.silent.items())
+    return stack(by_client, notes(silence, WARN), _trigger_table(profile, brief=brief))
 
 
 def _matches(row: Row, sessions: int) -> str:
@@ -162,13 +156,8 @@ def _replay_figures(study: Study, row: Row, profile: Profile) -> dict[str, str]:
     return known
 
 
-def figures(study: Study, row: Row, profile: Profile) -> RenderableType:
-    """Every measurement of one lesson, each with its counts, or the reason why it is unknown."""
-    rows: list[list[Cell]] = []
-
-    def add(label: str, value: str) -> None:
-        rows.append([plain(label, QUIET), value])
-
+def _figures(study: Study, row: Row, profile: Profile) -> RenderableType:
+    """Show every measurement of one lesson, with its counts or the reason why it is unknown."""
     known: dict[str, str] = {}
     if row.recorded_use and (row.native or row.recorded_use.loads):
         known |= recorded_use_figures(row.recorded_use)
@@ -178,38 +167,32 @@ def figures(study: Study, row: Row, profile: Profile) -> RenderableType:
         known["Matches"] = "– no runtime reads it"
     if profile.document.checks:
         known |= followed_figures(row.followed)
-    for label, value in known.items():
-        add(label, value)
     if study.has("effects"):
         effect = study.effects.by_name.get(row.lesson)
-        add("Effect", in_a_sentence(effect))
-        if effect and effect.observed.delta is not None:
-            for confound in effect.confounds:
-                add("Confound", confound.reason)
-    if study.has("proxies"):
-        for proxy in study.proxies:
-            if proxy.lesson == row.lesson:
-                add("Journals", _journals(proxy))
+        known["Effect"] = in_a_sentence(effect)
+        if effect and effect.confounds and effect.observed.delta is not None:
+            known["Confound"] = "\n".join(confound.reason for confound in effect.confounds)
+    for proxy in study.proxies if study.has("proxies") else ():
+        if proxy.lesson == row.lesson:
+            known["Journals"] = _journals(proxy)
+    rows = ((plain(label, QUIET), plain(value)) for label, value in known.items())
     return table(LABEL_AND_VALUE, rows, header=False)
 
 
-def title_block(row: Row) -> RenderableType:
-    return stack(heading(row.title), plain(f"{row.lesson} · {row.status} · {row.category}", QUIET))
+def _latest_hits(profile: Profile) -> RenderableType | None:
+    """List its latest hits with their places; without any, its injections by word overlap."""
+    title = "Latest hits" if profile.hits else "Latest injections, by word overlap"
+    examples = profile.hits or profile.overlaps
+    return stack(heading(title), HitLines(examples, with_places=True)) if examples else None
 
 
-def triggers(profile: Profile, *, brief: bool = False) -> RenderableType:
-    """What loads it: its client, the runtimes' triggers, or both."""
-    if profile.native is None:
-        return stack(silence(profile), trigger_table(profile, brief=brief))
-    by_client = how_it_loads(profile.document, profile.native)
-    if not (profile.triggers or profile.silent):
-        return by_client
-    return stack(by_client, silence(profile), trigger_table(profile, brief=brief))
-
-
-def about(
-    lesson: Lesson, logs: Study, row: Row, profile: Profile, extra: RenderableType | None = None
-) -> RenderableType:
-    """A lesson's title, figures and text. `extra` comes before the text."""
-    text = plain(lesson.body[:_MOST_CHARACTERS])
-    return sections(title_block(row), figures(logs, row, profile), extra, text)
+def lesson_report(study: Study, row: Row, profile: Profile, text: str | None) -> RenderableType:
+    """Show all that is known of one lesson, with `text` as its own words."""
+    return sections(
+        stack(heading(row.title), plain(f"{row.lesson} · {row.status} · {row.category}", QUIET)),
+        triggers(profile),
+        _figures(study, row, profile),
+        plain(text[:_MOST_CHARACTERS]) if text else None,
+        breach_report(profile.breaches),
+        _latest_hits(profile),
+    )

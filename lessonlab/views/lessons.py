@@ -9,6 +9,7 @@ from rich.text import Text
 from lessonlab.lessons.lesson import stem_of
 from lessonlab.study.problems import problem_of
 from lessonlab.study.table import Row
+from lessonlab.text import count
 from lessonlab.views import invocations
 from lessonlab.views.elements import (
     LESSON,
@@ -47,13 +48,11 @@ def _is_for_clients(rows: Collection[Row]) -> bool:
 
 
 def sort_in_effect(rows: Collection[Row], sort: SortOrder) -> SortOrder:
-    """Where nothing is replayed, nothing has waste, and the most broken or invoked come first."""
-    if sort is WORST and _is_for_clients(rows):
-        has_invocations = any(invocations.invoked_order(row) is not None for row in rows)
-        if any(row.breaches for row in rows) or not has_invocations:
-            return MOST_BROKEN
-        return SORTS["invoked"]
-    return sort
+    """Return the order that stands in for the default one where no row has any waste."""
+    if sort is not WORST or not _is_for_clients(rows):
+        return sort
+    orders = (MOST_BROKEN, SORTS["invoked"], SORTS["start"])
+    return next((each for each in orders if any(each.key(row) is not None for row in rows)), sort)
 
 
 def _tie_order(row: Row) -> tuple[float, int, bool, int, str]:
@@ -72,14 +71,30 @@ def sort_rows(rows: Iterable[Row], by: str, *, reverse: bool = False) -> list[Ro
     return known + unknown
 
 
+def count_rows(rows: Iterable[Row]) -> str:
+    """Count rows by what they are: "2 skills, 1 section"."""
+    nouns = Counter(map(_noun, rows)) or {"lesson": 0}
+    return ", ".join(count(number, noun) for noun, number in sorted(nouns.items()))
+
+
+def _noun(row: Row) -> str:
+    if row.start_tokens is not None:
+        return "section"
+    if row.native is None:
+        return "lesson"
+    return "skill" if row.native.is_skill else "rule"
+
+
 def display_names(names: Iterable[str]) -> dict[str, str]:
-    """Each lesson's stem. Namesakes get the first folder in which they differ."""
+    """Name each lesson by its stem. Namesakes get the first folder in which they differ."""
     by_stem: dict[str, list[str]] = defaultdict(list)
     for name in names:
         by_stem[stem_of(name)].append(name)
     shown: dict[str, str] = {}
     for stem, namesakes in by_stem.items():
         shown |= _told_apart(stem, namesakes)
+    if len({name.partition("#")[0] for name in shown}) == 1:  # The sections of one file.
+        return {name: name.partition("#")[2] or stem for name, stem in shown.items()}
     return shown
 
 

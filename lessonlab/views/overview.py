@@ -31,10 +31,8 @@ _NO_LESSONS = (
     ".claude/rules or .cursor/. Create one with {new}, or "
     "{rerun} --workspace DIR to open another folder. `lessonlab demo` shows an example."
 )
-_ONLY_SKILLS = (
-    "{runtime} loads none of these skills, and Claude Code finds only those in .claude/skills. To "
-    'see what a hook would inject, put dirs = ["{folder}"] under [lessons] in gptme.toml.'
-)
+_ONLY_SKILLS = "Nothing loads the skills in {folder}/. Claude Code finds those in .claude/skills."
+_ADD_FOLDER = ' For {runtime}, put dirs = ["{folder}"] under [lessons] in gptme.toml.'
 NO_SCENARIOS = "There are no scenarios yet. Judging a lesson's real hits makes some in a minute."
 
 
@@ -76,18 +74,19 @@ def _why_nothing_loads(study: Study, runtime: str) -> str:
     unread = [lesson for lesson in study.library if lesson.name not in study.snapshot.natives]
     if all(lesson.format.owns_folder for lesson in unread):
         folder = study.workspace.name_of(unread[0].folder)
-        return _ONLY_SKILLS.format(runtime=runtime, folder=folder)
+        cure = _ADD_FOLDER if study.workspace.has_gptme else ""
+        return (_ONLY_SKILLS + cure).format(runtime=runtime, folder=folder)
     return f"{runtime} loads none of these lessons. `lessonlab check` says why."
 
 
 def needs_sessions(study: Study, *, in_the_app: bool = False) -> list[str]:
-    """Why there are none, if there are none."""
+    """Say why there are no sessions, if there are none."""
     ways = _IN_THE_APP if in_the_app else _ON_THE_COMMAND_LINE
     return [] if len(study.history) else [_why_no_sessions(study.history, ways)]
 
 
 def needs(study: Study, *, in_the_app: bool = False) -> list[str]:
-    """What stands between this workspace and useful figures."""
+    """Say what stands between this workspace and useful figures."""
     ways = _IN_THE_APP if in_the_app else _ON_THE_COMMAND_LINE
     if not study.library.rules:
         return [_NO_LESSONS.format(root=study.workspace.root, new=ways.new, rerun=ways.rerun)]
@@ -100,7 +99,7 @@ def needs(study: Study, *, in_the_app: bool = False) -> list[str]:
 
 
 def _loaded_by(study: Study) -> dict[str, int]:
-    """How many lessons each runtime in use loads, and each client by itself."""
+    """Count the lessons that each runtime in use loads, and each client by itself."""
     snapshot = study.snapshot
     runtimes = () if snapshot.is_for_clients_only else snapshot.in_use
     by_client: Counter[str] = Counter()
@@ -119,8 +118,8 @@ def _session_counts(study: Study) -> list[str]:
     return [f"{sessions:,} under {label}" for sessions, label in labelled]
 
 
-def facts(study: Study) -> dict[str, list[str]]:
-    """What was found, as lines under each heading."""
+def _facts(study: Study) -> dict[str, list[str]]:
+    """Return what was found, as lines under each heading."""
     workspace = study.workspace
     history = study.history
     per_folder = Counter(lesson.folder for lesson in study.library)
@@ -161,11 +160,11 @@ def inputs_view(inputs: Sequence[Input]) -> RenderableType:
 def overview(study: Study, *, in_the_app: bool = False) -> RenderableType:
     rows = (
         (plain(label, "bold"), plain("\n".join(lines)) if lines else plain("none", QUIET))
-        for label, lines in facts(study).items()
+        for label, lines in _facts(study).items()
     )
     return sections(
+        notes(needs(study, in_the_app=in_the_app), WARN),
         table(LABEL_AND_VALUE, rows, header=False),
         outside_skill_tables(study.invocations.plugin_skills, study.invocations.other_skills),
         inputs_view(study.ledger.inputs),
-        notes(needs(study, in_the_app=in_the_app), WARN),
     )

@@ -88,7 +88,7 @@ def net_effect_words(effect: EditEffect) -> str:
     if not effect.before.sessions:
         return gain_sentence(effect) or "no past session was found to replay. Press i to see why."
     before, after = tokens_per_session(effect.before), tokens_per_session(effect.after)
-    tokens = before if before == after else arrow(before, after)
+    tokens = f"still {before}" if before == after else arrow(before, after)
     return f"{tokens} tokens a session. {gain_sentence(effect)}"
 
 
@@ -96,8 +96,7 @@ def describe_basis(study: Study) -> str:
     """Say what was looked at, and what would let Review find more."""
     if why := needs_sessions(study, in_the_app=True):
         return " ".join(["Broken rules, failures and noisy keywords show in past sessions.", *why])
-    sessions = count(len(study.history), "session")
-    basis = f"From {sessions} and {count(len(study.library), 'lesson')}."
-    if not study.occasions:
+    basis = f"From {count(len(study.history), 'session')}."
+    if study.library.rules and not study.occasions:
         basis += " To see how often a rule is broken, give it a check: press 1, then e on it."
     return basis

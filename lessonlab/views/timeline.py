@@ -31,9 +31,10 @@ from lessonlab.views.elements import (
 )
 from lessonlab.views.hits import hit_line
 
+_SOURCE_WIDTH = 11
 TIMELINE_COLUMNS = (
     Column("Line", align="right", width=4),
-    Column("Source", width=11),
+    Column("Source", width=_SOURCE_WIDTH),
     Column("Text", flexible=True, width=40),
 )
 _PASSAGE_CHARACTERS = 200
@@ -200,8 +201,9 @@ def entry_cells(
 ) -> list[Cell]:
     if isinstance(entry, Firing):
         return ["", "", firing_line(entry, relevance)]
-    name = entry.tool[:11] or entry.source.label.removeprefix("injected ")
+    name = entry.tool or entry.source.label.removeprefix("injected ")
     source = line("✗ failed", BAD) if failed else line(name, NOTE if entry.read else QUIET)
+    source.truncate(_SOURCE_WIDTH, overflow="ellipsis")
     text = _stretch(entry, _just_before_hit(entry), _PASSAGE_CHARACTERS)
     return [plain(str(entry.line), QUIET), source, text]
 

@@ -36,7 +36,7 @@ def test_unknown_figures_sort_last_either_way(by, reverse, order):
 
 def test_the_columns_give_the_documented_orders():
     usual = "waste broken match estimate followed loo"
-    assert " ".join(SORTS) == f"{usual} inject tokens precision use verdict invoked last name"
+    assert " ".join(SORTS) == f"{usual} inject tokens precision use verdict invoked start last name"
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,13 @@
 """`lessonlab list`."""
 
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import click
 from msgspec import UNSET, Struct, UnsetType
 from rich.console import RenderableType
 
 from lessonlab.advice.diagnosis import Diagnosis, diagnose
-from lessonlab.cli.invocation import Invocation
+from lessonlab.cli.invocation import Invocation, View
 from lessonlab.cli.options import Texts, command
 from lessonlab.cli.shapes.encoding import Reply, iso
 from lessonlab.cli.shapes.lessons import IntervalJson, PluginSkillJson, RowJson
@@ -22,11 +21,12 @@ from lessonlab.study.table import Row, fits_filter, fits_words, table_rows
 from lessonlab.study.triggers import TriggerRow, causes_of
 from lessonlab.text import count
 from lessonlab.views.elements import QUIET, WARN, heading, notes, plain, sections, stack
-from lessonlab.views.headline import NEXT_STEPS, figures_line, step_line
+from lessonlab.views.headline import NEXT_STEPS, describe_replay, figures_line, step_line
 from lessonlab.views.invocations import outside_skill_tables
 from lessonlab.views.keywords import TOKENS_NOTE, fits_cause, keyword_table
-from lessonlab.views.lesson_columns import ON_REQUEST, SORTS
+from lessonlab.views.lesson_columns import ON_REQUEST, SORTS, SortOrder
 from lessonlab.views.lessons import (
+    count_rows,
     display_names,
     lesson_table,
     sort_in_effect,
@@ -132,16 +132,6 @@ class KeywordTableJson(Struct):
     keywords: list[KeywordJson | BriefKeywordJson]
 
 
-@dataclass(frozen=True)
-class _Request:
-    """Which rows to list, and how."""
-
-    query: str
-    sort: str
-    limit: int | None
-    brief: bool
-
-
 def _column_names(_: click.Context, __: click.Parameter, given: str | None) -> Texts | None:
     if given is None:
         return None
@@ -182,7 +172,6 @@ def list_lessons(
     """
     if brief and limit is None:
         limit = _BRIEF_ROWS
-    request = _Request(" ".join(words), sort, limit, brief)
     study = call.study
     if columns is not None:
         remember(study.workspace, columns=columns)
@@ -190,41 +179,54 @@ def list_lessons(
     rows = table_rows(study, study, estimates)
     diagnosis = diagnose(study, rows, estimates)
     call.note([*study.scenario_problems, *caveats(study)])
+    query = " ".join(words)
     if keywords:
-        _list_keywords(call, request, diagnosis)
+        listing = _list_keywords(study, query, limit, brief=brief)
     else:
-        _list_lessons(call, request, diagnosis, rows)
+        listing = _list_lessons(call, rows, query, SORTS[sort], limit, brief=brief)
+    call.reply_in_parts(
+        [_library_json(study, diagnosis, brief=brief), listing.json],
+        lambda: sections(_headline(study, diagnosis, listing.counted), listing.view()),
+    )
+
+
+class _Listing(NamedTuple):
+    """The rows that were asked for."""
+
+    counted: str
+    json: Struct
+    view: View
 
 
 def _list_lessons(
-    call: Invocation, request: _Request, diagnosis: Diagnosis, rows: list[Row]
-) -> None:
-    sort = sort_in_effect(rows, SORTS[request.sort]).name
-    fitting = sort_rows((row for row in rows if fits_filter(row, request.query)), sort)
-    shown = fitting[: request.limit]
-    shape = BriefRowJson if request.brief else RowJson
-    listing = LessonsJson(total=len(fitting), lessons=[shape.of(row) for row in shown])
-    plugin_skills = _fitting_skills(call.study.invocations.plugin_skills, request.query)
-    other_skills = _fitting_skills(call.study.invocations.other_skills, request.query)
-    if not request.brief:
-        listing.plugin_skills = _skills_json(plugin_skills)
-        listing.other_skills = _skills_json(other_skills)
+    call: Invocation,
+    rows: list[Row],
+    query: str,
+    sort: SortOrder,
+    limit: int | None,
+    *,
+    brief: bool,
+) -> _Listing:
+    sort = sort_in_effect(rows, sort)
+    fitting = sort_rows((row for row in rows if fits_filter(row, query)), sort.name)
+    shown = fitting[:limit]
+    shape = BriefRowJson if brief else RowJson
+    reply = LessonsJson(total=len(fitting), lessons=[shape.of(row) for row in shown])
+    plugin_skills = _fitting_skills(call.study.invocations.plugin_skills, query)
+    other_skills = _fitting_skills(call.study.invocations.other_skills, query)
+    if not brief:
+        reply.plugin_skills = _skills_json(plugin_skills)
+        reply.other_skills = _skills_json(other_skills)
 
     def view() -> RenderableType:
         names = display_names(row.lesson for row in rows)
-        asked = recall_memory(call.study.workspace).columns
-        columns = table_columns(rows, asked, SORTS[sort], call.console.width)
+        asked = recall_memory(call.workspace).columns
+        columns = table_columns(rows, asked, sort, call.console.width)
         table = lesson_table(shown, names, columns) if shown else None
-        top = _headline(
-            call.study,
-            diagnosis,
-            count(len(fitting), "lesson" if len(call.study.library) else "section"),
-        )
-        own = stack(table, _rest(len(fitting) - len(shown))) if fitting else None
-        outside = outside_skill_tables(plugin_skills, other_skills)
-        return sections(top, own, outside if request.limit is None else None)
+        outside = outside_skill_tables(plugin_skills, other_skills) if limit is None else None
+        return sections(stack(table, _rest(len(fitting) - len(shown))), outside)
 
-    call.reply_in_parts([_library_json(call.study, request, diagnosis), listing], view)
+    return _Listing(count_rows(fitting), reply, view)
 
 
 def _fitting_skills(in_use: dict[str, RecordedUse], query: str) -> dict[str, RecordedUse]:
@@ -237,34 +239,32 @@ def _skills_json(in_use: dict[str, RecordedUse]) -> list[PluginSkillJson]:
     return [PluginSkillJson.of(use, skill=name) for name, use in in_use.items()]
 
 
-def _list_keywords(call: Invocation, request: _Request, diagnosis: Diagnosis) -> None:
-    fitting = [cause for cause in causes_of(call.study) if fits_cause(cause, request.query)]
-    shown = fitting[: request.limit]
-    shape = BriefKeywordJson if request.brief else KeywordJson
-    listing = KeywordTableJson(total=len(fitting), keywords=[shape.of(cause) for cause in shown])
+def _list_keywords(study: Study, query: str, limit: int | None, *, brief: bool) -> _Listing:
+    fitting = [cause for cause in causes_of(study) if fits_cause(cause, query)]
+    shown = fitting[:limit]
+    shape = BriefKeywordJson if brief else KeywordJson
+    reply = KeywordTableJson(total=len(fitting), keywords=[shape.of(cause) for cause in shown])
 
     def view() -> RenderableType:
-        triggers = sum(cause.trigger is not None for cause in fitting)
-        top = _headline(call.study, diagnosis, count(triggers, "trigger"))
-        if not shown:
-            return top
-        table = keyword_table(shown, display_names(call.study.library.lessons))
-        rest = _rest(len(fitting) - len(shown))
-        return sections(top, stack(table, rest, plain(TOKENS_NOTE, QUIET)))
+        table = keyword_table(shown, display_names(study.library.lessons))
+        return stack(table, _rest(len(fitting) - len(shown)), plain(TOKENS_NOTE, QUIET))
 
-    call.reply_in_parts([_library_json(call.study, request, diagnosis), listing], view)
+    triggers = sum(cause.trigger is not None for cause in fitting)
+    return _Listing(count(triggers, "trigger"), reply, view if shown else lambda: None)
 
 
-def _library_json(study: Study, request: _Request, diagnosis: Diagnosis) -> Reply:
+def _library_json(study: Study, diagnosis: Diagnosis, *, brief: bool) -> Reply:
     summary = diagnosis.summary
-    if request.brief:
+    trouble = diagnosis.trouble
+    next_step = NextStepJson.of(NEXT_STEPS[trouble], code=trouble.value) if trouble else None
+    if brief:
         return BriefLibraryJson.of(
             diagnosis,
             runtimes=runtime_labels(study),
             injections_per_session=_brief(summary.injections_per_session),
             tokens_per_session=_brief(summary.tokens_per_session),
             estimated_precision=_brief(value_of(summary.precision)),
-            next_step=_next_step_json(diagnosis),
+            next_step=next_step,
         )
     period = diagnosis.period
     return LibraryJson.of(
@@ -277,24 +277,15 @@ def _library_json(study: Study, request: _Request, diagnosis: Diagnosis) -> Repl
         tokens_per_session=summary.tokens_per_session,
         estimated_precision=value_of(summary.precision),
         estimate=summary.precision,
-        next_step=_next_step_json(diagnosis),
+        next_step=next_step,
     )
 
 
-def _next_step_json(diagnosis: Diagnosis) -> NextStepJson | None:
-    trouble = diagnosis.trouble
-    return None if trouble is None else NextStepJson.of(NEXT_STEPS[trouble], code=trouble.value)
-
-
-def _headline(study: Study, diagnosis: Diagnosis, listed: str) -> RenderableType:
-    facts = [listed, count(diagnosis.sessions, "session")]
-    if len(study.library) or diagnosis.is_replayed:
-        facts += runtime_labels(study)
-    if diagnosis.period:
-        facts.append(str(diagnosis.period))
+def _headline(study: Study, diagnosis: Diagnosis, counted: str) -> RenderableType:
+    facts = [counted, *describe_replay(study, runtime_labels(study)), str(diagnosis.period or "")]
     return stack(
-        heading(" · ".join(facts)),
-        figures_line(diagnosis),
+        heading(" · ".join(filter(None, facts))),
+        figures_line(diagnosis) if study.library.rules else None,
         step_line(diagnosis),
         notes(needs(study), WARN),
     )

@@ -91,7 +91,10 @@ def preview(call: Invocation, file: str, why: str | None, everything: bool) -> N
         runtime=timeline.runtime.name,
         steps=timeline.steps,
         damaged_lines=session.damaged,
-        injections=[_injection_json(injection) for injection in scored],
+        injections=[
+            InjectionJson.of(firing, relevance=score.probability, relevant_words=score.words)
+            for firing, score in scored
+        ],
         held_back=[FiringJson.of(firing) for firing in timeline.firings if firing.held_back],
         breaches=list(map(SessionBreachJson.of, breaches)),
         why=timeline.why(answer.lesson) if answer else None,
@@ -107,14 +110,6 @@ def preview(call: Invocation, file: str, why: str | None, everything: bool) -> N
         return sections(steps, relevance_table(scored), broken, explained)
 
     call.reply(reply, view)
-
-
-def _injection_json(injection: ScoredFiring) -> InjectionJson:
-    return InjectionJson.of(
-        injection.firing,
-        relevance=injection.relevance.probability,
-        relevant_words=injection.relevance.words,
-    )
 
 
 def _nearest_json(miss: NearestMiss) -> NearestMissJson:

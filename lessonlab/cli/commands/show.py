@@ -5,13 +5,7 @@ from typing import Any, Self
 import click
 from rich.console import RenderableType
 
-from lessonlab.advice.lesson_detail import (
-    Profile,
-    RecordedLoad,
-    TriggerRate,
-    latest_loads,
-    profile_of,
-)
+from lessonlab.advice.lesson_detail import TriggerRate, latest_loads, profile_of
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import command
 from lessonlab.cli.shapes.lessons import BreachJson, ExampleJson, IntervalJson, LoadJson, RowJson
@@ -20,13 +14,10 @@ from lessonlab.cli.shapes.shape import Shape
 from lessonlab.study.caveats import caveats
 from lessonlab.study.estimates import estimates_of
 from lessonlab.study.precision import value_of
-from lessonlab.study.study import Study
-from lessonlab.study.table import Row, table_rows
-from lessonlab.views import lesson_detail
-from lessonlab.views.elements import heading, plain, sections, stack
-from lessonlab.views.followed import breach_report
-from lessonlab.views.hits import HitLines
+from lessonlab.study.table import table_rows
+from lessonlab.views.elements import heading, sections, stack
 from lessonlab.views.invocations import load_lines
+from lessonlab.views.lesson_detail import lesson_report
 
 
 class TriggerJson(Shape):
@@ -74,41 +65,23 @@ def show(call: Invocation, lesson: str, hits: int) -> None:
     (row,) = table_rows(study, study, estimates_of(study), rule)
     profile = profile_of(study, name, hits)
     loads = latest_loads(study.history, row.recorded_use, hits)
-    reply = _json(study, row, profile, loads)
-    call.note(caveats(study))
-    call.reply(reply, lambda: _view(study, row, profile, loads))
-
-
-def _json(study: Study, row: Row, profile: Profile, loads: list[RecordedLoad]) -> ShowJson:
-    return ShowJson.of(
+    reply = ShowJson.of(
         row,
         sessions=len(study.history),
-        text=study.library[row.lesson].text,
+        text=rule.text,
         triggers=profile.triggers,
         hits=profile.hits,
         breaches=profile.breaches,
         loads=loads,
         injections_by_channel=profile.injections_by_channel,
-        effect=study.effects.by_name.get(row.lesson),
-        recall=study.recall.by_lesson[study.recall.main_group].get(row.lesson),
-        journal=next((proxy for proxy in study.proxies if proxy.lesson == row.lesson), None),
+        effect=study.effects.by_name.get(name),
+        recall=study.recall.by_lesson[study.recall.main_group].get(name),
+        journal=next((proxy for proxy in study.proxies if proxy.lesson == name), None),
     )
 
+    def view() -> RenderableType:
+        latest = stack(heading("Latest loads"), load_lines(loads, with_places=True))
+        return sections(lesson_report(study, row, profile, rule.rule), latest if loads else None)
 
-def _view(study: Study, row: Row, profile: Profile, loads: list[RecordedLoad]) -> RenderableType:
-    rule = study.library[row.lesson].rule
-    hits = None
-    if profile.hits:
-        hits = stack(heading("Latest hits"), HitLines(profile.hits, with_places=True))
-    elif profile.overlaps:
-        title = heading("Latest injections, by word overlap")
-        hits = stack(title, HitLines(profile.overlaps, with_places=True))
-    return sections(
-        lesson_detail.title_block(row),
-        plain(rule) if rule else None,
-        lesson_detail.triggers(profile),
-        lesson_detail.figures(study, row, profile),
-        breach_report(profile.breaches),
-        hits,
-        stack(heading("Latest loads"), load_lines(loads, with_places=True)) if loads else None,
-    )
+    call.note(caveats(study))
+    call.reply(reply, view)

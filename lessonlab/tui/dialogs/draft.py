@@ -58,7 +58,9 @@ class SaveDraft(ConfirmWithEffect):
         return self.workbench.saving(self.live.draft, local=self.option_is_on)
 
     def write(self, change: Change) -> None:
-        self.live.commit_draft(change)
+        self.workbench.commit_draft(change)
+        self.live.measure()
+        self.live.discard_draft()
 
 
 class DiscardDraft(KeyQuestion[Draft]):

@@ -1,18 +1,56 @@
-"""Texts that are worked out after their dialog has opened."""
+"""Pages to read: the help, what was found, and all about one lesson."""
 
+from collections.abc import Iterable, Mapping
 from functools import partial
 
 from rich.console import RenderableType
+from textual.binding import BindingType
 
 from lessonlab.advice.lesson_detail import Profile, profile_of
 from lessonlab.errors import LabError
 from lessonlab.study.caveats import caveats
 from lessonlab.tui.dialogs.general import Reader
 from lessonlab.tui.live import Live
-from lessonlab.views.elements import notes, plain, sections
-from lessonlab.views.hits import HitLines
-from lessonlab.views.lesson_detail import HITS_SHOWN, about, triggers
+from lessonlab.tui.widgets.keys import described, key_name
+from lessonlab.views.elements import (
+    LABEL_AND_VALUE,
+    NOTE,
+    heading,
+    notes,
+    plain,
+    sections,
+    stack,
+    table,
+)
+from lessonlab.views.lesson_detail import HITS_SHOWN, lesson_report
 from lessonlab.views.overview import overview
+
+_MOVING = {
+    "j k ↑ ↓": "Move; g and G go to the ends",
+    "tab": "Go to the next pane",
+    "^p": "The command palette, and themes",
+}
+
+
+def help_page(
+    tab: str, keys: Iterable[BindingType], terms: Mapping[str, str], app_keys: Iterable[BindingType]
+) -> Reader:
+    """Explain a tab's keys and terms, then the keys that work everywhere."""
+    page = sections(
+        _listing(tab, _meanings(keys)),
+        _listing("What it shows", terms),
+        _listing("Everywhere", _meanings(app_keys) | _MOVING),
+    )
+    return Reader("Help", page)
+
+
+def _listing(title: str, meanings: Mapping[str, str]) -> RenderableType:
+    rows = ([plain(f"{term:<9}", NOTE), plain(meaning)] for term, meaning in meanings.items())
+    return stack(heading(title), table(LABEL_AND_VALUE, rows, header=False))
+
+
+def _meanings(bindings: Iterable[BindingType]) -> dict[str, str]:
+    return {key_name(key): key.tooltip for key in described(bindings) if key.tooltip}
 
 
 class Overview(Reader):
@@ -20,14 +58,12 @@ class Overview(Reader):
 
     def __init__(self, live: Live) -> None:
         super().__init__("What was found", plain("…"))
-        self._jobs = live.jobs
-        self._study = (live.saved or live.ready()).study
+        study = (live.saved or live.ready()).study
 
-    def on_mount(self) -> None:
-        self._jobs.start("overview", "quick", self._report, self.pane.show)
+        def report() -> RenderableType:
+            return sections(notes(caveats(study), ""), overview(study, in_the_app=True))
 
-    def _report(self) -> RenderableType:
-        return sections(notes(caveats(self._study), ""), overview(self._study, in_the_app=True))
+        live.jobs.start("overview", "quick", report, self.pane.show)
 
 
 class LessonReport(Reader):
@@ -38,20 +74,11 @@ class LessonReport(Reader):
         figures = live.ready()
         if name not in figures.rows:
             raise LabError("Its figures are still being worked out.")
-        self._jobs = live.jobs
-        self._study = figures.study
-        self._row = figures.rows[name]
-        self._logs = (live.saved or figures).study
+        logs = (live.saved or figures).study
 
-    def on_mount(self) -> None:
-        work = partial(profile_of, self._study, self._row.lesson, HITS_SHOWN)
-        self._jobs.start("view", "quick", work, self._show)
+        def show(profile: Profile) -> None:
+            self.pane.show(lesson_report(logs, figures.rows[name], profile, profile.document.body))
+            if not logs.has("recall"):
+                live.jobs.start("recall", "long", lambda: logs.recall, lambda _: show(profile))
 
-    def _show(self, profile: Profile) -> None:
-        lesson = self._study.library[profile.lesson]
-        text = about(lesson, self._logs, self._row, profile, triggers(profile))
-        self.pane.show(sections(text, HitLines(profile.hits, with_places=True)))
-        if not self._logs.has("recall"):
-            self._jobs.start(
-                "recall", "long", lambda: self._logs.recall, lambda _: self._show(profile)
-            )
+        live.jobs.start("view", "quick", partial(profile_of, figures.study, name, HITS_SHOWN), show)

@@ -8,6 +8,7 @@ import numpy as np
 from rich.text import Text
 
 from lessonlab.advice.session_matches import matching, queries_in
+from lessonlab.errors import LabError
 from lessonlab.matching.corpus import Array
 from lessonlab.outcomes.invocations import RecordedUse
 from lessonlab.replay.history import History
@@ -20,6 +21,7 @@ from lessonlab.tui.live import Live
 from lessonlab.tui.messages import ShowPreview
 from lessonlab.views.elements import NOTE, QUIET, Cell, Column, line
 from lessonlab.views.hits import hit_line
+from lessonlab.views.overview import needs_sessions
 
 _COLUMNS = (Column("Day"), Column("Session"), Column(), Column("Text", flexible=True))
 _WIDEST_FRAME = 130
@@ -74,7 +76,10 @@ class SessionList(Picker[int]):
 
 class AllSessions(SessionList):
     def __init__(self, live: Live) -> None:
-        history = live.ready().study.history
+        study = live.ready().study
+        if why := needs_sessions(study, in_the_app=True):
+            raise LabError(why[0])
+        history = study.history
         super().__init__("History", history)
         self.list_sessions(
             history.newest_first(), lambda number: SessionNote(history.sessions[number].harness)

@@ -1,6 +1,7 @@
 """Dialogs that choose what the lesson table shows: its order, its columns and its runtime."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
+from operator import attrgetter
 
 import tomlkit
 
@@ -10,7 +11,7 @@ from lessonlab.tui.dialogs.confirm import Confirm
 from lessonlab.tui.dialogs.general import Picker
 from lessonlab.tui.live import Live
 from lessonlab.views.elements import QUIET, Cell, Column, line
-from lessonlab.views.lesson_columns import ON_REQUEST, SortOrder
+from lessonlab.views.lesson_columns import ON_REQUEST, SORTS, SortOrder
 
 _NAME_AND_MEANING = (Column(), Column(flexible=True))
 _RUNTIMES = {
@@ -21,9 +22,10 @@ _RUNTIMES = {
 }
 
 
-def pick_sort(sorts: Sequence[SortOrder]) -> Picker[SortOrder]:
+def pick_sort() -> Picker[SortOrder]:
+    sorts = list(SORTS.values())
     return Picker(
-        "Sort", [Column("First come")], sorts, lambda sort: [sort.title], lambda sort: sort.title
+        "Sort", [Column("First come")], sorts, lambda sort: [sort.title], attrgetter("title")
     )
 
 

@@ -33,18 +33,21 @@ class Tab(Vertical):
         raise NotImplementedError
 
     def main_widget(self) -> Widget:
-        """The one that gets the focus."""
+        """Return the one that gets the focus."""
         raise NotImplementedError
 
     def keys(self) -> Iterable[BindingType]:
-        """Those that the footer and the help page offer."""
+        """Return the keys that the footer and the help page offer."""
         return self.BINDINGS
 
+    def usable(self, keys: Iterable[BindingType]) -> list[Binding]:
+        """Leave out the keys that have nothing to act on."""
+        return [key for key in described(keys) if self.check_action(key.action, ())]
+
     def commands(self) -> list[Binding]:
-        """Those that the palette offers besides the app's own."""
-        if self.live.is_typing:
-            return []
-        return [key for key in described(self.BINDINGS) if not key.action.startswith("app.")]
+        """Return the keys that the palette offers besides the app's own."""
+        keys = [] if self.live.is_typing else self.usable(self.BINDINGS)
+        return [key for key in keys if not key.action.startswith("app.")]
 
     def tell(self, text: str) -> None:
         self.post_message(Tell(text))

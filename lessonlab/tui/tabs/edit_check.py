@@ -152,5 +152,11 @@ class CheckEntries(Entries):
         entry.text = entry.text.removesuffix(self.command_typed(entry) or "") + offer
         return cursor
 
+    def line_after(self, cursor: int, by: int) -> str | None:
+        """Keep Tab in the form once it has any text. An empty one is passed over."""
+        if self.is_locked or not self.value or not 0 <= cursor + by < len(self.lines):
+            return None
+        return CHECK_KEYS[cursor + by]
+
     def next_line(self, cursor: int) -> int:
         return min(cursor + 1, len(self.lines) - 1)

@@ -34,7 +34,9 @@ _FIGURE_LINES = 5
 _EXAMPLE_LINES = 2
 """The scenarios leave these for past sessions: their figures, and any gained or lost."""
 _NO_CASES = "No scenario or label yet. ^n adds a case."
-_CLIENT_JOB = "typed client"
+_MODEL_PICKS = "The model picks a skill by its description, which no replay can predict."
+_HEAD_START_SECONDS = 0.02
+"""The search of history has the processor to itself for this long. Most are done by then."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ class Measurement:
     sessions: SessionDiff | None
     """None if no runtime reads the file or the field."""
     rates: dict[str, float | None]
+    loads: ClientDiff | None = None
+    """The sessions that would load a rule, while its paths are edited."""
 
 
 class EffectPane(Vertical):
@@ -85,15 +89,12 @@ class EffectPane(Vertical):
         self._unscored: str | None = None
         """The lesson whose scenarios have yet to be scored for the last keystroke."""
         self._client: ClientEffect | None = None
-        self._client_diff: ClientDiff | None = None
         set_title(self, "If you save")
 
     def forget(self) -> None:
         self.measurement = None
         self._cases = self._unscored = None
         self._live.jobs.cancel("typed scenarios")
-        self._client_diff = None
-        self._live.jobs.cancel(_CLIENT_JOB)
         self.relevance.forget()
 
     def on_resize(self) -> None:
@@ -110,14 +111,15 @@ class EffectPane(Vertical):
         examples = max(self.size.height - 3, 4)
 
         row = self._live.saved.rows.get(edited.lesson)
-        is_replayed = row is None or row.is_replayed
         client = self._client_for(study, edited.lesson)
-        shows_replay = is_replayed and edited.field != "paths"
+        shows_replay = (row is None or row.is_replayed) and edited.field != "paths"
         self.shows_replay = shows_replay
 
         def search() -> Measurement:
             if client and edited.field == "paths":
-                return Measurement(edited, None, client.glob_rates(edited.listed, jobs.checkpoint))
+                rates = client.glob_rates(edited.listed, jobs.checkpoint)
+                loads = client.diff(draft, examples, jobs.checkpoint)
+                return Measurement(edited, None, rates, loads)
             if not shows_replay:
                 return Measurement(edited, None, {})
             sessions = draft_diff(study, draft, edited.lesson, examples, jobs.checkpoint)
@@ -127,13 +129,7 @@ class EffectPane(Vertical):
         jobs.cancel("typed scenarios")
         jobs.start("typed", "quick", search, self._got_sessions)
         self._unscored = edited.lesson if shows_replay else None
-        if edited.field == "patterns":  # Their search can take long.
-            self.call_after_refresh(self.measure_scenarios)
-        if client and (edited.field == client.field or not is_replayed):
-            # The first score of a description indexes history.
-            lane: Lane = "quick" if client.field == "paths" else "asked"
-            work = partial(client.diff, draft, examples, jobs.checkpoint)
-            jobs.start(_CLIENT_JOB, lane, work, self._got_client_diff)
+        self.set_timer(_HEAD_START_SECONDS, self._measure_scenarios)
 
     def _client_for(self, study: Study, name: str) -> ClientEffect | None:
         known = self._client
@@ -141,16 +137,13 @@ class EffectPane(Vertical):
             self._client = ClientEffect.of(study, name)
         return self._client
 
-    def _got_client_diff(self, diff: ClientDiff) -> None:
-        self._client_diff = diff
-        self._redraw()
-
     def _got_sessions(self, measurement: Measurement) -> None:
         self.measurement = measurement
         self._redraw()
         self.post_message(self.Measured(measurement))
+        self.call_after_refresh(self._measure_scenarios)
 
-    def measure_scenarios(self) -> None:
+    def _measure_scenarios(self) -> None:
         """Score them once for each keystroke: after its sessions, or beside a slow search."""
         if self._live.saved is None or self._unscored is None:
             return
@@ -177,9 +170,8 @@ class EffectPane(Vertical):
         if measurement is None:
             return
         lines = self._warning_lines(measurement)
-        if self._client_diff:
-            room = 0 if measurement.sessions else self.size.height - len(lines)
-            lines += client_lines(self._client_diff, room)
+        if measurement.loads:
+            lines += client_lines(measurement.loads, self.size.height - len(lines))
         if measurement.sessions is None:
             self._show_upper(lines)
             self._lower.show(None, layout=False)
@@ -236,6 +228,8 @@ class EffectPane(Vertical):
         if self._client and not self.shows_replay:
             if edited.field != self._client.field:
                 warnings.append(f"No hook reads it. Its client goes by its {self._client.field}.")
+            elif edited.field == "description":
+                warnings.append(_MODEL_PICKS)
         elif edited.field == "session_categories":
             warnings.append("Categories gate injections, not matches.")
         elif row and row.silent:

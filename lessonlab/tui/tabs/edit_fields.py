@@ -82,6 +82,10 @@ class Entries(ABC):
     def hint(self, entry: Entry) -> str:
         return "removed; ^r brings it back" if entry.saved else "type a new one; ↑ picks one"
 
+    def line_after(self, cursor: int, by: int) -> str | None:
+        """Name the line to which Tab leads. Return None if it goes on to another field."""
+        return None
+
     def next_line(self, cursor: int) -> int:
         """Return the line to which Enter leads."""
         return len(self.lines) - 1

@@ -17,6 +17,7 @@ from lessonlab.advice.edit.cases import PreviewedCase
 from lessonlab.changes.draft import Repair
 from lessonlab.changes.frontmatter import KEYWORDS_ONLY
 from lessonlab.lessons.lesson import Lesson
+from lessonlab.lessons.sections import SectionRule
 from lessonlab.scenarios.files import Scenario
 from lessonlab.study.study import Study
 from lessonlab.tui.dialogs.lesson import Archive
@@ -28,7 +29,7 @@ from lessonlab.tui.tabs.edit_check_effect import CheckPane
 from lessonlab.tui.tabs.edit_effect import EffectPane
 from lessonlab.tui.tabs.edit_fields import Entry, ListEntries, TextEntry, TypedOffer
 from lessonlab.tui.widgets.basic import Field, Shown, set_title
-from lessonlab.tui.widgets.keys import hidden, offered
+from lessonlab.tui.widgets.keys import described, hidden, offered
 from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.views.edit_effect import offer_figures
 from lessonlab.views.elements import NOTE, QUIET, line, stack
@@ -46,11 +47,11 @@ class Editor(Horizontal):
     BINDINGS = [
         offered("ctrl+s", "app.save", "Save", "Show the diff, then write the draft"),
         offered("escape", "close", "Close", "Leave the editor and keep the draft"),
-        offered("tab", "field(1)", "Next list", "Go to its check, other lists and texts"),
+        offered("tab", "field(1)", "Next", "Go to its check, other lists and texts"),
         offered("ctrl+n", "add_case", "Add case", "Add a scenario for this lesson"),
         offered("ctrl+r", "remove", "Remove", "Remove this entry, or bring it back"),
         Binding("shift+tab", "field(-1)", show=False),
-        Binding("enter", "add", "Next", False, priority=True, tooltip="Start the next entry"),
+        Binding("enter", "add", "Add", False, priority=True, tooltip="Start the next entry"),
         Binding("up", "move(-1)", "Pick", key_display="↑↓", tooltip="Pick the entry to type in"),
         Binding("down", "move(1)", show=False),
         hidden(
@@ -108,6 +109,13 @@ class Editor(Horizontal):
     @property
     def _saved_study(self) -> Study | None:
         return self._live.saved.study if self._live.saved else None
+
+    def keys(self) -> list[Binding]:
+        return [key for key in described(self.BINDINGS) if self.check_action(key.action, ())]
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """Keep a section from the actions that need a lesson."""
+        return action not in ("add_case", "archive") or not isinstance(self.lesson, SectionRule)
 
     def lead_with(self, case: Scenario | PreviewedCase | None) -> None:
         """Put a case above the others, until the editor is closed."""
@@ -168,9 +176,6 @@ class Editor(Horizontal):
         self.rows.display = self._entries.whole_text() is None
         self._whole_text.display = not self.rows.display
         self.input.restrict = "^$" if self._entries.is_locked else None
-        following = self._field_after(1).replace("_", " ")
-        title = f"{field.replace('_', ' ').capitalize()}: {lesson.stem}"
-        set_title(self._box, title, f"tab: {following}" if following != field else "")
         self._show_entries()
         texts = [entry.text for entry in self._entries.lines]
         start = 0 if is_check else len(texts)
@@ -182,6 +187,13 @@ class Editor(Horizontal):
     def _field_after(self, by: int) -> str:
         fields = _fields_of(self.lesson)
         return fields[(fields.index(self._entries.field) + by) % len(fields)]
+
+    def _show_title(self) -> None:
+        field = self._entries.field
+        following = self._entries.line_after(self.rows.cursor, 1) or self._field_after(1)
+        title = f"{field.replace('_', ' ').capitalize()}: {self.lesson.stem}"
+        hint = "" if following == field else f"tab: {following.replace('_', ' ')}"
+        set_title(self._box, title, hint)
 
     def _show_entries(self) -> None:
         entries = self._entries
@@ -235,6 +247,7 @@ class Editor(Horizontal):
     def _measure(self) -> None:
         entries = self._entries
         self._measured = self._saved_study
+        self._show_title()
         if self._whole_text.display:
             self._whole_text.show(entries.whole_text())
         if isinstance(entries, CheckEntries):
@@ -279,7 +292,6 @@ class Editor(Horizontal):
         else:
             self.rows.refresh()
         self._rates = rates
-        self.call_after_refresh(self._effect.measure_scenarios)
 
     @on(EffectPane.RelevanceChanged)
     @on(CheckPane.Measured)
@@ -324,7 +336,11 @@ class Editor(Horizontal):
             self._show_offers()
 
     def action_field(self, by: int) -> None:
-        self.open(self.lesson, self._field_after(by))
+        if self._entries.line_after(self.rows.cursor, by):
+            self._check.pick(False)
+            self.action_move(by)
+        else:
+            self.open(self.lesson, self._field_after(by))
 
     def action_add_case(self) -> None:
         case = self._effect.first_case

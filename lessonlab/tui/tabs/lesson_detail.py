@@ -17,18 +17,16 @@ from lessonlab.views.elements import QUIET, notes, plain, sections, share, stack
 from lessonlab.views.followed import UNSEEN, breach_lines
 from lessonlab.views.hits import HitLines
 from lessonlab.views.invocations import load_lines, recorded_use_notes
-from lessonlab.views.lesson_detail import HITS_SHOWN, about, triggers
+from lessonlab.views.lesson_detail import HITS_SHOWN, triggers
 
 _RULE_CHARACTERS = 600
 _NO_MATCH = "No past session matches. Press e to see the moments that it misses."
-_NOT_READ = "No runtime reads it. Review (5) says why."
+_NOT_READ = "No runtime reads it. Enter says why."
 _NO_SESSIONS = "There are no sessions to search. Preview (3) takes any text."
 
 
 class LessonDetail(Horizontal):
-    """A lesson's triggers, hits and breaches. The tab puts `about` beside the table."""
-
-    DEFAULT_CSS = "LessonDetail #breaches { width: 1fr; }"
+    """A lesson's triggers, hits and breaches."""
 
     def __init__(self, live: Live) -> None:
         super().__init__()
@@ -37,8 +35,6 @@ class LessonDetail(Horizontal):
         self._hits = Pane("Hits", id="hits")
         self._breaches = Pane("Breaches", id="breaches")
         self._breaches.display = False
-        self.about = Pane("Lesson", id="about")
-        self.about.display = False
 
     def compose(self) -> ComposeResult:
         yield self._triggers
@@ -46,6 +42,7 @@ class LessonDetail(Horizontal):
         yield self._breaches
 
     def show(self, name: str | None) -> None:
+        self.visible = name is not None
         figures = self._live.shown
         if figures and name and name in figures.rows:
             estimated = figures.study.has("injection_scores")
@@ -58,17 +55,11 @@ class LessonDetail(Horizontal):
         self._triggers.show(plain("\n".join(lesson.keywords)) if lesson else None)
         self._hits.show(plain(STILL_READING, QUIET) if is_waiting else None)
         self._breaches.display = False
-        self.about.show(None)
 
     def _show_profile(self, figures: Figures, profile: Profile) -> None:
         row = figures.rows[profile.lesson]
-        lesson = figures.study.library[profile.lesson]
-        rule = None
-        if self.about.display:
-            logs = (self._live.saved or figures).study
-            self.about.show(about(lesson, logs, row, profile))
-        elif text := lesson.rule:
-            rule = plain(text[:_RULE_CHARACTERS], QUIET)
+        lesson = profile.document
+        rule = plain(lesson.rule[:_RULE_CHARACTERS], QUIET) if lesson.rule else None
         self._triggers.show(sections(triggers(profile, brief=True), rule))
         self._show_breaches(row, profile)
         if row.recorded_use and row.native and not row.is_replayed:
@@ -91,18 +82,12 @@ class LessonDetail(Horizontal):
 
     def _show_loads(self, history: History, recorded_use: RecordedUse) -> None:
         title = "Latest invocations" if recorded_use.is_skill else "Latest loads"
-        rate = (
-            share(len(recorded_use.loads), len(recorded_use.available))
-            if recorded_use.available
-            else ""
-        )
-        set_title(self._hits, title, rate)
+        set_title(self._hits, title, share(len(recorded_use.loads), len(recorded_use.available)))
         lines = load_lines(latest_loads(history, recorded_use, HITS_SHOWN))
         self._hits.show(stack(notes(recorded_use_notes(recorded_use)), lines))
 
     def _show_hits(self, sessions: int, row: Row, profile: Profile) -> None:
-        matched = share(row.matched_sessions or 0, sessions) if sessions else ""
-        set_title(self._hits, "Latest hits", matched)
+        set_title(self._hits, "Latest hits", share(row.matched_sessions or 0, sessions))
         if profile.hits:
             self._hits.show(HitLines(profile.hits))
         elif profile.overlaps:

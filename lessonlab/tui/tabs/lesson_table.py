@@ -1,12 +1,11 @@
 """The table of lessons: its order, its marks and its columns."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 from rich.text import Text
 
 from lessonlab.study.table import Row, bare_rows, fits_filter
-from lessonlab.text import count, percent
+from lessonlab.text import percent
 from lessonlab.tui.live import Live
 from lessonlab.tui.widgets.basic import set_title
 from lessonlab.tui.widgets.row_list import RowList
@@ -22,6 +21,7 @@ from lessonlab.views.lesson_columns import (
     SortOrder,
 )
 from lessonlab.views.lessons import (
+    count_rows,
     display_names,
     name_cell,
     row_note,
@@ -57,24 +57,23 @@ class LessonTable(RowList[Row]):
         self._is_reversed = False
         self._was_placed = False
         self._runtimes: list[str] = []
-        self._typed_rates: dict[str, float | None] = {}
-        """Match rates from the editor, which come before the draft's replay."""
         self._names: dict[str, str] = {}
+        self._counted = ""
         self._is_settled = False
         self._fitting: list[LessonColumn] = []
 
     def update(self, *, from_top: bool = False) -> None:
         live = self._live
-        if live.draft_is_measured:
-            self._typed_rates = {}
         if live.shown:
             rows = live.shown.rows
         else:
             rows = {row.lesson: row for row in bare_rows(live.workbench.saved.snapshot)}
-        self._sort = sort_in_effect(rows.values(), self._chosen_sort)
+        saved = live.saved.rows if live.saved else rows
+        self._sort = sort_in_effect(saved.values(), self._chosen_sort)
         if self._names.keys() != rows.keys():
             self._names = display_names(rows)
             self.marked.intersection_update(rows)
+        self._counted = count_rows(rows.values())
         listed = [row for row in self._in_order(rows) if fits_filter(row, self._query)]
         self._fitting = table_columns(rows.values(), self.asked, self._sort, self._room)
         empty = "No lessons yet. Press n to create one."
@@ -93,28 +92,27 @@ class LessonTable(RowList[Row]):
         self.show_titles()
 
     def show_titles(self) -> None:
-        noun = "lesson" if len(self._live.workbench.saved.library) or not self._names else "section"
-        listed = count(len(self._names), noun)
+        listed = self._counted
         if len(self.items) < len(self._names):
             listed = f"{len(self.items):,} of {len(self._names):,}"
         if self.marked:
             listed = f"{len(self.marked)} marked · {listed}"
-        order = f"{self._sort.title}, reversed" if self._is_reversed else self._sort.title
+        if any(self._sort.key(row) is not None for row in self.items):
+            listed += f" · {self._sort.title}{', reversed' if self._is_reversed else ''}"
         note = row_note(self.current) if self.current else ""
-        set_title(self, f"{listed} · {order} (o sorts, C adds columns)", note)
+        set_title(self, f"{listed} (o sorts, C adds columns)", note)
 
     def _in_order(self, rows: dict[str, Row]) -> list[Row]:
-        """Sorting by the saved figures keeps a row still while it is edited."""
-        saved = self._saved_rows(rows.values())
-        order = sort_rows(saved, self._sort.name, reverse=self._is_reversed)
-        return [rows[row.lesson] for row in order]
-
-    def _saved_rows(self, rows: Iterable[Row]) -> list[Row]:
+        """Sort by the saved figures, so that a row stays still while it is edited."""
         saved = self._live.saved.rows if self._live.saved else {}
-        return [saved.get(row.lesson, row) for row in rows]
+        steady = (saved.get(name, row) for name, row in rows.items())
+        return [
+            rows[row.lesson]
+            for row in sort_rows(steady, self._sort.name, reverse=self._is_reversed)
+        ]
 
     def _note_runtimes(self) -> bool:
-        """Whether they have changed. Other lessons are then the worst, so the list starts again."""
+        """Return whether the runtimes have changed, which makes other lessons the worst."""
         before = self._runtimes
         if self._live.saved:
             self._runtimes = self._live.saved.study.runtimes
@@ -124,7 +122,7 @@ class LessonTable(RowList[Row]):
         return has_changed
 
     def _cursor_is_meant(self) -> bool:
-        """If not, it stays at the top when the first figures reorder the rows."""
+        """Tell whether the cursor follows its row, or stays on top as the first figures come."""
         return self._is_settled or self._was_placed or self._live.is_typing or self.cursor > 0
 
     # Columns
@@ -172,16 +170,10 @@ class LessonTable(RowList[Row]):
         if not (saved and live.draft):
             return cell
         if column is MATCH:
-            rate = self._typed_rates.get(row.lesson, row.match_rate)
-            return _moved(percent(saved.match_rate), percent(rate), cell)
+            return _moved(percent(saved.match_rate), percent(row.match_rate), cell)
         if column is PRECISION and saved.estimate:
             return _moved(about_percent(saved.estimate), about_percent(row.estimate), cell)
         return cell
-
-    def show_typed_rate(self, lesson: str, rate: float | None) -> None:
-        if percent(rate) != percent(self._typed_rates.get(lesson)):
-            self.refresh_current()
-        self._typed_rates[lesson] = rate
 
     # What the user does
 

@@ -6,7 +6,7 @@ from functools import partial
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, Vertical
+from textual.containers import Vertical
 from textual.message import Message
 from textual.widget import Widget
 
@@ -22,16 +22,16 @@ from lessonlab.tui.headline import Headline
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import KeysChanged
 from lessonlab.tui.tabs.base import Tab
-from lessonlab.tui.tabs.edit_effect import EffectPane
 from lessonlab.tui.tabs.editor import Editor
 from lessonlab.tui.tabs.lesson_detail import LessonDetail
 from lessonlab.tui.tabs.lesson_table import LessonTable
 from lessonlab.tui.widgets.basic import Filter
 from lessonlab.tui.widgets.keys import described, hidden, offered
-from lessonlab.views.lesson_columns import COLUMNS, SORTS
+from lessonlab.views.lesson_columns import COLUMNS
 
-_SIDE_PANE_FROM = 150
 _NEED_NO_LESSON = ("filter", "create", "context_cost", "judge_library", "back")
+_FOR_A_SECTION = ("cure", "edit", "context_cost", "filter")
+_FOR_AN_EMPTY_TABLE = ("create", "context_cost")
 
 
 class LessonsTab(Tab):
@@ -43,24 +43,13 @@ class LessonsTab(Tab):
     }
     BINDINGS = [
         offered("enter", "cure", "Open", "Go to the cure of its problem, or else to its evidence"),
-        offered(
-            "e", "edit", "Edit", "Edit its keywords, description or paths, and watch the effect"
-        ),
-        offered(
-            "a", "archive", "Archive", "Archive the lesson, or the marked ones; restore if archived"
-        ),
+        offered("e", "edit", "Edit", "Edit its keywords or check, and watch the effect"),
+        offered("a", "archive", "Archive", "Archive it, or the marked ones; restore if archived"),
         offered("s", "promote", "To SOUL", "Move its rule to SOUL.md, and archive it"),
-        offered(
-            "slash",
-            "filter",
-            "Filter",
-            "Filter by words, status:archived or category:git; ! negates",
-        ),
+        offered("slash", "filter", "Filter", "Filter by words, status: or category:; ! negates"),
         hidden("J", "judge", "Judge", "Label its real hits right or wrong"),
         hidden("L", "judge_library", "Judge all", "Settle each lesson, costliest first"),
-        hidden(
-            "b", "context_cost", "Cost", "See what every session pays, and make a section a lesson"
-        ),
+        hidden("b", "context_cost", "Cost", "See what every session pays, and demote a section"),
         hidden("v", "view", "View", "Read the lesson and all its evidence"),
         hidden("o", "sort", "Sort", "Choose the order (or click a heading)"),
         hidden("O", "reverse", "Reverse", "Reverse the order"),
@@ -91,7 +80,7 @@ class LessonsTab(Tab):
 
     def compose(self) -> ComposeResult:
         yield self._headline
-        yield Horizontal(Vertical(self.rows, self.filter), self.detail.about, id="upper")
+        yield Vertical(self.rows, self.filter, id="upper")
         yield self.detail
         yield self.editor
 
@@ -99,11 +88,17 @@ class LessonsTab(Tab):
         return self.editor.input if self.editor.display else self.rows
 
     def keys(self) -> Iterable[BindingType]:
+        """Offer the keys that suit the selected row, and name the cure that Enter leads to."""
         if self.editor.display:
-            return self.editor.BINDINGS
+            return self.editor.keys()
         enter, *others = described(self.BINDINGS)
-        cure = self._cure()
-        return [replace(enter, description=cure.value) if cure else enter, *others]
+        if cure := self._cure():
+            enter = replace(enter, description=cure.value)
+        row = self.rows.current
+        if row and row.start_tokens is None:
+            return [enter, *others]
+        suited = _FOR_A_SECTION if row else _FOR_AN_EMPTY_TABLE
+        return [replace(key, show=key.action in suited) for key in (enter, *others)]
 
     def _cure(self) -> CureRoute | None:
         problem = problem_of(self.rows.current) if self.rows.current else None
@@ -113,7 +108,6 @@ class LessonsTab(Tab):
         return bool(self.rows.current) or action in _NEED_NO_LESSON
 
     def on_resize(self) -> None:
-        self.detail.about.display = self.size.width >= _SIDE_PANE_FROM
         self.call_after_refresh(self.rows.update)
         self._headline.show_state()
 
@@ -140,9 +134,6 @@ class LessonsTab(Tab):
         assert self.rows.current
         return self.rows.current.lesson
 
-    def _targets(self) -> list[str]:
-        return sorted(self.rows.marked) or [self.selected]
-
     def on_row_list_moved(self) -> None:
         self.rows.show_titles()
         self.post_message(KeysChanged())
@@ -155,19 +146,14 @@ class LessonsTab(Tab):
     def on_input_changed(self) -> None:
         self.rows.narrow(self.filter.value)
 
-    def on_effect_pane_measured(self, event: EffectPane.Measured) -> None:
-        if diff := event.measurement.sessions:
-            self.rows.show_typed_rate(event.measurement.edited.lesson, diff.rate_after)
-
     def on_editor_closed(self) -> None:
         self._make_room_for_editor()
         if self.display:
             self.screen.set_focus(self.main_widget())
 
     def _make_room_for_editor(self) -> None:
-        self.detail.display = not self.editor.display
+        self.set_class(self.editor.display, "editing")
         self.rows.can_focus = not self.editor.display
-        self.filter.display = bool(self.filter.value) and not self.editor.display
         self._headline.show_state()
         self.rows.update()
         self.post_message(KeysChanged())
@@ -191,7 +177,7 @@ class LessonsTab(Tab):
         def unmark(_: object) -> None:
             self.rows.marked.clear()
 
-        names = self._targets()
+        names = sorted(self.rows.marked) or [self.selected]
         lessons = filter(None, map(self.live.lesson, names))
         if active := [lesson.name for lesson in lessons if lesson.status == "active"]:
             self.open_dialog(lambda: Archive(self.live, active), unmark)
@@ -211,7 +197,7 @@ class LessonsTab(Tab):
         self.open_dialog(partial(LessonReport, self.live, self.selected))
 
     def action_sessions(self) -> None:
-        """A lesson that only shared words inject has no match to list."""
+        """List its matches, or its injections if only shared words bring it."""
         row = self.rows.current
         if row and row.injected_sessions and not row.matched_sessions:
             self.action_injections()
@@ -237,7 +223,7 @@ class LessonsTab(Tab):
         self.filter.open()
 
     def action_sort(self) -> None:
-        self.open_dialog(partial(pick_sort, list(SORTS.values())), self.rows.sort_by)
+        self.open_dialog(pick_sort, self.rows.sort_by)
 
     def action_columns(self) -> None:
         self.open_dialog(partial(pick_column, self.rows.asked), self.rows.switch_column)

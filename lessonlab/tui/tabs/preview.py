@@ -19,6 +19,7 @@ from lessonlab.replay.session_names import SessionLine
 from lessonlab.replay.timeline import Firing, Passage
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.scenarios.files import Scenario
+from lessonlab.scenarios.labels import Label
 from lessonlab.study.relevance import Explained
 from lessonlab.transcripts.masking import masked
 from lessonlab.tui.dialogs.general import Picker, TextQuestion
@@ -27,26 +28,22 @@ from lessonlab.tui.dialogs.sessions import AllSessions
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import DraftLesson, KeysChanged, ShowLesson
 from lessonlab.tui.tabs.base import Tab
-from lessonlab.tui.tabs.preview_jobs import (
-    FiringKey,
-    Pointed,
-    PreviewRequest,
-    Replayed,
-    replay,
-    scored,
-    should_fire_at,
-)
+from lessonlab.tui.tabs.preview_jobs import PreviewRequest, Replayed, replay, score, should_fire_at
 from lessonlab.tui.widgets.basic import Filter, Pane, Shown, set_title
 from lessonlab.tui.widgets.keys import described, offered
 from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.tui.widgets.text_box import TextBox
 from lessonlab.views import timeline as views
 from lessonlab.views.elements import BAD, LESSON, WARN, Cell, notes, plain, stack
+from lessonlab.views.followed import session_breaches_view
 
 _ROWS_AHEAD = 2
+_BREACHES_SHOWN = 1
 _HOW = "Paste a text, or press ^t to type one, p to pick a past session, or ^o to open a file."
-_FOR_A_TRANSCRIPT = ("find", "next", "next_failure", "make_lesson", "should_fire")
-_FOR_A_TEXT = ("type", "open", "scenario")
+_TO_BEGIN = ("pick", "type", "open")
+_FOR_A_TEXT = ("why", "edit", *_TO_BEGIN)
+_FOR_A_TRANSCRIPT = ("why", "edit", "next", "pick", "find")
+_WITHOUT_LESSONS = ("pick", "find", "next_failure", "make_lesson")
 _NO_RUNTIME = "Past sessions are still being read; they decide the runtime. Press r to name one."
 
 
@@ -68,12 +65,7 @@ class PreviewTab(Tab):
     BINDINGS = [
         offered("y", "why", "Why not?", "Ask why a lesson fires here, or why not"),
         offered("e", "edit", "Edit", "Edit the lesson in question, with this line as a case"),
-        offered(
-            "right_square_bracket",
-            "next",
-            "Next",
-            "Jump to the next lesson that scores, or the next find",
-        ),
+        offered("right_square_bracket", "next", "Next", "Jump to the next lesson or find"),
         offered("p", "pick", "Session", "Pick a past session"),
         offered("ctrl+t", "type", "Text", "Type or paste a prompt"),
         offered("ctrl+o", "open", "File", "Open a transcript or a text file"),
@@ -98,7 +90,7 @@ class PreviewTab(Tab):
         self._detail = Pane("Step", id="step")
         self._request = PreviewRequest()
         self._replayed: Replayed | None = None
-        self._relevance: dict[FiringKey, Explained] = {}
+        self._relevance: dict[int, Explained] = {}
         self._jump_to_line: int | None = None
 
     def compose(self) -> ComposeResult:
@@ -114,10 +106,11 @@ class PreviewTab(Tab):
         return self.rows
 
     def keys(self) -> Iterable[BindingType]:
-        """Offer the keys for what is in view: a text or a transcript."""
-        left_out = _FOR_A_TEXT if isinstance(self._request.source, str) else _FOR_A_TRANSCRIPT
-        for binding in described(self.BINDINGS):
-            yield replace(binding, show=binding.action not in left_out)
+        """Offer the keys for what is in view: nothing yet, a text or a transcript."""
+        suited: tuple[str, ...] = _FOR_A_TEXT if self._replayed else _TO_BEGIN
+        if self._replayed and isinstance(self._replayed.source, str):
+            suited = _FOR_A_TRANSCRIPT if len(self._replayed.study.library) else _WITHOUT_LESSONS
+        return [replace(key, show=key.action in suited) for key in described(self.BINDINGS)]
 
     def open(
         self, source: str | Scenario, line: int = 0, lesson: str | None = None, find: str = ""
@@ -125,12 +118,11 @@ class PreviewTab(Tab):
         self._jump_to_line = line
         with self.find.prevent(Filter.Changed):
             self.find.value = find
-        self.find.display = bool(find)
+        self.find.action_leave(clear=False)
         self._ask(replace(self._request, source=source, asked=lesson, runtime=None))
 
     def _ask(self, request: PreviewRequest) -> None:
         self._request = request
-        self.post_message(KeysChanged())
         self.update()
 
     def update(self) -> None:
@@ -156,14 +148,15 @@ class PreviewTab(Tab):
     def _show(self, replayed: Replayed) -> None:
         self._replayed = replayed
         summary = views.timeline_summary(replayed.timeline, replayed.label)
-        self._summary.show(stack(summary, notes(replayed.timeline.notes, WARN)))
+        broken = session_breaches_view(replayed.breaches, _BREACHES_SHOWN)
+        self._summary.show(stack(summary, broken, notes(replayed.timeline.notes, WARN)))
         self._show_why(None)
         if (asked := self._request.asked) and asked in replayed.study.library.lessons:
             work = partial(explain_lesson, replayed.timeline, asked)
             self.live.jobs.start("why", "asked", work, self._show_why)
         self._relevance = {}
         if self.live.saved:  # Word statistics need the history, which a preview does not wait for.
-            self.live.jobs.start("preview", "asked", partial(scored, replayed), self._got_relevance)
+            self.live.jobs.start("preview", "asked", partial(score, replayed), self._got_relevance)
         cursor = self.rows.cursor
         if (wanted := self._jump_to_line) is not None:
             cursor = views.place_of_line(replayed.entries, wanted)
@@ -189,18 +182,13 @@ class PreviewTab(Tab):
             if miss := why.nearest:
                 self._jump(lambda row: row is miss.passage, 0)
 
-    def _got_relevance(self, relevance: dict[FiringKey, Explained]) -> None:
+    def _got_relevance(self, relevance: dict[int, Explained]) -> None:
         self._relevance = relevance
         self.rows.move_to(self.rows.cursor)
 
-    def _relevance_of(self, row: Passage | Firing) -> Explained | None:
-        if isinstance(row, Passage):
-            return None
-        return self._relevance.get(FiringKey(row.step, row.lesson))
-
     def _cells(self, row: Passage | Firing) -> list[Cell]:
         if isinstance(row, Firing):
-            return views.entry_cells(row, self._relevance_of(row))
+            return views.entry_cells(row, self._relevance.get(id(row)))
         return views.entry_cells(self._marked(row), failed=self._is_failure(row))
 
     def _is_failure(self, row: Passage | Firing) -> bool:
@@ -232,6 +220,7 @@ class PreviewTab(Tab):
         return False
 
     def on_row_list_moved(self) -> None:
+        self.post_message(KeysChanged())
         row = self.rows.current
         if isinstance(row, Passage) and self._replayed:
             note = ""
@@ -242,7 +231,7 @@ class PreviewTab(Tab):
         elif isinstance(row, Firing) and self._replayed:
             set_title(self._detail, f"Line {row.line}: {row.point}", "e edits the lesson")
             timeline = self._replayed.timeline
-            self._detail.show(views.firing_detail(timeline, row, self._relevance_of(row)))
+            self._detail.show(views.firing_detail(timeline, row, self._relevance.get(id(row))))
         else:
             set_title(self._detail, "Step")
             self._detail.show(None)
@@ -285,6 +274,8 @@ class PreviewTab(Tab):
     def _pick_lesson(self, title: str, then: Callable[[str], None]) -> None:
         def picker() -> Picker[str]:
             names = sorted(self.live.workbench.saved.library.lessons)
+            if not names:
+                raise LabError("There are no lessons yet. n makes one from a step of a session.")
             return Picker(title, [LESSON], names, lambda name: [name])
 
         self.open_dialog(picker, then)
@@ -302,7 +293,7 @@ class PreviewTab(Tab):
         source = self._request.source
         case: Scenario | PreviewedCase | None = source if isinstance(source, Scenario) else None
         if row and self._replayed and not case:
-            should_fire = not views.looks_wrong(self._relevance_of(row))
+            should_fire = not views.looks_wrong(self._relevance.get(id(row)))
             case = PreviewedCase.of(self._replayed.timeline, row, should_fire=should_fire)
             if case is None:
                 self.tell("That line is never read, so no keyword can catch it.")
@@ -355,15 +346,16 @@ class PreviewTab(Tab):
 
         self._pick_lesson(f"Which lesson should have fired at line {row.line}?", label)
 
-    def _save_label(self, pointed: Pointed) -> None:
+    def _save_label(self, pointed: tuple[Label, str]) -> None:
+        label, note = pointed
         try:
-            self.live.workbench.label(pointed.to_save)
+            self.live.workbench.label([label])
         except (LabError, OSError) as error:
             self.tell(str(error))
             return
         self.live.measure()
-        self._explain(pointed.label.moment.lesson.name)
-        self.tell(f"Saved a private label. Scenarios (2) lists it. {pointed.note}")
+        self._explain(label.moment.lesson.name)
+        self.tell(f"Saved a private label. Scenarios (2) lists it. {note}")
 
     def action_only_firings(self) -> None:
         self._jump_to_line = 0

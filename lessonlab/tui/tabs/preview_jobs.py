@@ -1,7 +1,6 @@
 """What the Preview tab works out in the background."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from lessonlab.advice.judge.labelling import label_of
 from lessonlab.advice.judge.moments import moment_from, moved_note
@@ -11,6 +10,7 @@ from lessonlab.scenarios.files import Scenario
 from lessonlab.scenarios.labels import Label
 from lessonlab.study.caveats import runtime_label
 from lessonlab.study.estimates import relevance_of
+from lessonlab.study.followed import SessionBreach, find_session_breaches
 from lessonlab.study.relevance import Explained
 from lessonlab.study.study import Study
 from lessonlab.transcripts.reader import from_turns
@@ -40,13 +40,7 @@ class Replayed:
     label: str
     entries: list[Passage | Firing]
     failed_lines: set[int]
-
-
-class FiringKey(NamedTuple):
-    """What tells one firing of a timeline from the others."""
-
-    step: int
-    lesson: str
+    breaches: list[SessionBreach]
 
 
 def replay(workbench: Workbench, request: PreviewRequest, text: str) -> Replayed:
@@ -66,29 +60,17 @@ def replay(workbench: Workbench, request: PreviewRequest, text: str) -> Replayed
         label=runtime_label(study, timeline.runtime.name, [timeline.session.harness]),
         entries=views.entries(timeline, everything=not request.only_firings),
         failed_lines=views.failed_lines(timeline.session),
+        breaches=find_session_breaches(timeline.session, study.library),
     )
 
 
-def scored(replayed: Replayed) -> dict[FiringKey, Explained]:
+def score(replayed: Replayed) -> dict[int, Explained]:
+    """Estimate whether each injection is right. The keys are the firings' `id`s."""
     timeline = replayed.timeline
-    return {
-        FiringKey(firing.step, firing.lesson): relevance_of(replayed.study, timeline, firing)
-        for firing in timeline.injections
-    }
+    return {id(each): relevance_of(replayed.study, timeline, each) for each in timeline.injections}
 
 
-class Pointed(NamedTuple):
-    """A label that is not yet saved."""
-
-    label: Label
-    note: str
-
-    @property
-    def to_save(self) -> list[Label]:
-        return [self.label]
-
-
-def should_fire_at(study: Study, lesson: str, place: SessionLine) -> Pointed:
+def should_fire_at(study: Study, lesson: str, place: SessionLine) -> tuple[Label, str]:
+    """Make the label that a lesson belongs at a line, and a note if it had to move."""
     moment = moment_from(study, study.library.find(lesson), place)
-    label = label_of(study, moment, should_fire=True, is_chosen=True)
-    return Pointed(label, moved_note(place, moment))
+    return label_of(study, moment, should_fire=True, is_chosen=True), moved_note(place, moment)

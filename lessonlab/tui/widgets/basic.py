@@ -18,8 +18,9 @@ from lessonlab.text import one_line, printable
 
 def set_title(widget: Widget, title: str, subtitle: str = "") -> None:
     """Title a box. A plain string would be read as markup."""
-    widget.border_title = Content(printable(one_line(title)))
-    widget.border_subtitle = Content(printable(one_line(subtitle)))
+    titles = [Content(printable(one_line(text))) for text in (title, subtitle)]
+    if [widget.border_title or "", widget.border_subtitle or ""] != [own.markup for own in titles]:
+        widget.border_title, widget.border_subtitle = titles  # This repaints the whole box.
 
 
 class Shown(Static):
@@ -75,17 +76,16 @@ class Filter(Field):
     def __init__(self, placeholder: str, target: Widget) -> None:
         super().__init__(placeholder=placeholder)
         self._target = target
-        self.display = False
 
     def open(self) -> None:
-        self.display = True
+        self.add_class("in-use")
         self.screen.set_focus(self)
 
     def action_leave(self, clear: bool) -> None:
         if clear:
             self.value = ""
         self.screen.set_focus(self._target)
-        self.display = bool(self.value)
+        self.set_class(bool(self.value), "in-use")
 
 
 def labelled(label: str, widget: Widget) -> Widget:
