@@ -10,12 +10,14 @@ from lessonlab.matching.arrays import Numbers, PieceNumbers, PostingTable, Score
 from lessonlab.matching.corpus import Corpus
 from lessonlab.matching.relevance.score import Discounts, log_odds
 from lessonlab.matching.relevance.texts import SEEN_WEIGHT, MomentText, Weights
-from lessonlab.matching.relevance.words import EVERYDAY_WEIGHT, pair_term, word_terms
+from lessonlab.matching.relevance.words import EVERYDAY_WEIGHT, pair_term, split_words, word_term
 
 POSTING = np.dtype([("term", "u4"), ("row", "i4"), ("weight", "f4")])
 """One term's weight in one moment."""
-_BLOCK_MOMENTS = 1024
-_TERM_BITS = 32
+_BLOCK_MOMENTS = 128
+_TEXT_BITS = 31
+_WEIGHTS = np.outer([1.0, EVERYDAY_WEIGHT], [1.0, SEEN_WEIGHT]).ravel()
+"""By whether a term is an everyday one, and then by whether it was only seen."""
 
 
 def moments_at(corpus: Corpus, pieces: Sequence[int] | PieceNumbers) -> Iterable[MomentText]:
@@ -29,39 +31,44 @@ def moments_at(corpus: Corpus, pieces: Sequence[int] | PieceNumbers) -> Iterable
 
 
 def postings_of(moments: Iterable[MomentText]) -> PostingTable:
-    """Compute `moment_weights` for each moment, as one table in the order of the rows."""
+    """Compute `moment_weights` for each moment, as one table that is sorted by term."""
     remaining = iter(moments)
-    tables = [np.empty(0, POSTING)]
-    first_row = 0
+    blocks = [np.empty(0, np.int64)]
+    first_text = 0
     while block := list(islice(remaining, _BLOCK_MOMENTS)):
-        table = _block_postings(block)
-        table["row"] += first_row
-        tables.append(table)
-        first_row += len(block)
-    return np.concatenate(tables)
-
-
-def _block_postings(moments: list[MomentText]) -> PostingTable:
-    # Each moment is two texts: what was said, then what was seen.
-    texts = [word_terms(text) for moment in moments for text in moment.shortened()]
-    words: Numbers = np.fromiter(chain.from_iterable(texts), np.int64)
-    text_of_word = np.repeat(np.arange(len(texts)), list(map(len, texts)))
-    in_one_text = text_of_word[1:] == text_of_word[:-1]
-    pairs = pair_term(words[:-1][in_one_text], words[1:][in_one_text])
-    term = np.append(words, pairs)
-    row, is_seen = np.divmod(np.append(text_of_word, text_of_word[1:][in_one_text]), 2)
+        # Each moment is two texts: what was said, then what was seen.
+        texts = [text for moment in block for text in moment.shortened()]
+        blocks.append(_occurrences(texts) + first_text)
+        first_text += len(texts)
+    occurrences = np.concatenate(blocks)
+    blocks.clear()
 
     # Sorting puts a term that was said before the same term seen, and only the first is kept.
-    ordered = np.sort((row << _TERM_BITS | term) << 1 | is_seen)
-    row_and_term, is_seen = np.divmod(ordered[np.diff(ordered >> 1, prepend=-1) != 0], 2)
-    row, term = np.divmod(row_and_term, 1 << _TERM_BITS)
+    occurrences.sort()
+    kept = occurrences.compress(np.diff(occurrences >> 1, prepend=-1) != 0)
+    term = kept >> _TEXT_BITS
+    text = kept & (1 << _TEXT_BITS) - 1
+    row = text >> 1
+    weight = _WEIGHTS.take((term & 1) * 2 + (text & 1))
 
-    weight = np.where(term & 1, EVERYDAY_WEIGHT, 1.0) * np.where(is_seen, SEEN_WEIGHT, 1.0)
     table = np.empty(len(term), POSTING)
     table["term"] = term
     table["row"] = row
-    table["weight"] = weight / np.sqrt(np.bincount(row, weight**2))[row]
+    table["weight"] = weight / np.sqrt(np.bincount(row, weight**2)).take(row)
     return table
+
+
+def _occurrences(texts: list[str]) -> Numbers:
+    """Return each word and pair of each text, as its term followed by the text's number."""
+    split = list(map(split_words, texts))
+    text = np.repeat(np.arange(len(texts)), list(map(len, split)))
+    words: Numbers = np.fromiter(map(word_term, chain.from_iterable(split)), np.int64, len(text))
+    has_term = words != 0
+    words = words.compress(has_term)
+    text = text.compress(has_term)
+    pairs = pair_term(words[:-1], words[1:]) << _TEXT_BITS | text[1:]
+    in_one_text = text[1:] == text[:-1]
+    return np.append(words << _TEXT_BITS | text, pairs.compress(in_one_text))
 
 
 class LessonVector(NamedTuple):

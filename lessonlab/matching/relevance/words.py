@@ -27,7 +27,8 @@ EVERYDAY_STEMS = frozenset(map(stem, EVERYDAY_WORDS.split()))
 
 # Only in absolute paths: a relative one, or a URL, often says what a command is for.
 _FOLDERS = re.compile(r"[/\\](?<![\w./\\}][/\\])(?:[\w.@-]+[/\\])+")
-_BLANK_PUNCTUATION = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256))
+_ASCII = bytes(range(128))
+_BLANK_THE_REST = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256))
 # Thai, kana and Chinese characters, which are written without spaces. Each is taken for a word.
 _UNSPACED = "\u0e01-\u0e4e\u3041-\u30fa\u30fc\u3400-\u9fff"
 _ANY_WORD = f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]+"
@@ -36,9 +37,14 @@ _ANY_WORD = f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]+"
 def split_words(text: str) -> list[str]:
     """All the words of a text in lower case, without the folders of its absolute paths."""
     lowered = _FOLDERS.sub(" ", text.lower())
-    if lowered.isascii():
-        return lowered.encode().translate(_BLANK_PUNCTUATION).decode().split()
-    return re.findall(_ANY_WORD, unicodedata.normalize("NFC", lowered))
+    encoded = lowered.encode(errors="replace")
+    if not lowered.isascii():
+        normal = unicodedata.normalize("NFC", lowered)
+        beyond_ascii = encoded.translate(None, _ASCII).decode()
+        # Most such texts have only arrows, boxes and the like, and can go the quick way.
+        if normal != lowered or re.search(_ANY_WORD, beyond_ascii):
+            return re.findall(_ANY_WORD, normal)
+    return encoded.translate(_BLANK_THE_REST).decode().split()
 
 
 @lru_cache(maxsize=1 << 16)

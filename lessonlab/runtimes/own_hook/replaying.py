@@ -19,9 +19,12 @@ from lessonlab.hook.selection import (
     Match,
     Selector,
 )
+from lessonlab.matching.arrays import PostingTable
 from lessonlab.matching.corpus import Array, Corpus, Kind
 from lessonlab.matching.relevance import batch
 from lessonlab.matching.relevance.library_text import LibraryText, vectors_of
+from lessonlab.matching.search import distinct
+from lessonlab.matching.terms import places_among
 from lessonlab.runtimes.claude_code.selection import trigger_scores
 from lessonlab.runtimes.model import FIRING, Fate, Replay
 from lessonlab.runtimes.own_hook.breaches import match_breaches
@@ -145,20 +148,20 @@ def _matches(replay: Replay) -> list[Match]:
     rule_count = max(len(replay.loaded.rules), 1)
     hits = trigger_scores(replay)
     relevant = _relevance(replay)
-    both = [
-        hits["step"].astype(np.int64) * rule_count + hits["rule"],
-        relevant["step"].astype(np.int64) * rule_count + relevant["lesson"],
-    ]
-    pairs, row = np.unique(np.concatenate(both), return_inverse=True)
-    channels = np.zeros(len(pairs), np.uint8)
-    np.bitwise_or.at(channels, row[: len(hits)], np.uint8(1) << hits["channel"])
-    relevance = np.zeros(len(pairs))
-    relevance[row[len(hits) :]] = relevant["relevance"]
+    hit_pairs = hits["step"].astype(np.int64) * rule_count + hits["rule"]
+    scored_pairs = relevant["step"].astype(np.int64) * rule_count + relevant["lesson"]
+    is_enough = relevant["relevance"] >= replay.loaded.policy.hook.threshold
+    pairs = distinct(np.append(hit_pairs, scored_pairs[is_enough]))
 
-    kept = (channels > 0) | (relevance >= replay.loaded.policy.hook.threshold)
-    steps, lessons = np.divmod(pairs[kept], rule_count)
+    channels = np.zeros(len(pairs), np.uint8)
+    np.bitwise_or.at(channels, pairs.searchsorted(hit_pairs), np.uint8(1) << hits["channel"])
+    relevance = np.zeros(len(pairs))
+    rows = places_among(pairs, scored_pairs)
+    relevance[rows[rows >= 0]] = relevant["relevance"][rows >= 0]
+
+    steps, lessons = np.divmod(pairs, rule_count)
     is_prompt = replay.corpus.pieces["kind"][steps] == Kind.PROMPT
-    columns = [steps, is_prompt, lessons, channels[kept], relevance[kept]]
+    columns = [steps, is_prompt, lessons, channels, relevance]
     return list(map(Match, *(column.tolist() for column in columns)))
 
 
@@ -174,10 +177,10 @@ def _relevance(replay: Replay) -> Array:
         table = replay.remembered(f"hook-scores-{wording.key}", partial(_score, replay, wording))
         _latest_tables[id(corpus)] = {wording.key: table}
     if replay.only_steps is not None:
-        table = table[replay.only_steps[table["step"]]]
+        table = table.compress(replay.only_steps.take(table["step"]))
     rule_of = np.array([replay.loaded.numbers.get(name, -1) for name in wording.texts], np.int32)
-    own: Array = table[rule_of[table["lesson"]] >= 0]
-    own["lesson"] = rule_of[own["lesson"]]
+    own: Array = table.compress(rule_of.take(table["lesson"]) >= 0)
+    own["lesson"] = rule_of.take(own["lesson"])
     return own
 
 
@@ -197,8 +200,5 @@ def _score(replay: Replay, wording: LibraryText) -> Array:
     return np.concatenate(tables)
 
 
-def _postings(corpus: Corpus) -> Array:
-    """Sorted by term, which makes the index quick to build again."""
-    table = batch.postings_of(batch.moments_at(corpus, np.arange(len(corpus.pieces))))
-    ordered: Array = table[np.argsort(table["term"], kind="stable")]
-    return ordered
+def _postings(corpus: Corpus) -> PostingTable:
+    return batch.postings_of(batch.moments_at(corpus, np.arange(len(corpus.pieces))))
