@@ -82,10 +82,10 @@ def is_time(seconds: float) -> bool:
 
 def epoch(stamp: object) -> float:
     """Seconds for an ISO time (local if it has no offset) or a number; NaN if unknown."""
-    if isinstance(stamp, int | float):
-        return float(stamp) if is_time(stamp) else math.nan
+    if not isinstance(stamp, str):
+        return float(stamp) if isinstance(stamp, int | float) and is_time(stamp) else math.nan
     try:
-        return datetime.fromisoformat(str(stamp).replace("T24:", "T23:")).timestamp()
+        return datetime.fromisoformat(stamp.replace("T24:", "T23:")).timestamp()
     except (ValueError, OverflowError, OSError):
         return math.nan
 

@@ -131,6 +131,10 @@ class PatternGuard:
         while self._idle:
             _stop(self._idle.pop())
 
+    def forget_children(self) -> None:
+        """Call this in a fork, which must not talk to its parent's children."""
+        self._idle = []
+
     @property
     def _scope(self) -> _Scope:
         return _shard_scope.get() or self._outside_history

@@ -5,10 +5,11 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from lessonlab.errors import LabError
+from lessonlab.matching.pattern_guard import guard
 
 if TYPE_CHECKING:
     from concurrent.futures import ProcessPoolExecutor
@@ -73,7 +74,7 @@ class Workers:
         with self._lock:
             if self._pool is None:
                 size = min(os.cpu_count() or 1, _MOST_WORKERS)
-                self._pool = ProcessPoolExecutor(size, get_context("spawn"), _prepare_worker)
+                self._pool = ProcessPoolExecutor(size, get_context(_way_to_start()), _prepare_worker)
             pool = self._pool
             self._runs += 1
         try:
@@ -106,6 +107,14 @@ class Workers:
             self._pool = None
 
 
+def _way_to_start() -> str:
+    """A fork spares half a second of imports, but is safe only on Linux and with one thread."""
+    with suppress(OSError):
+        if len(os.listdir("/proc/self/task")) == 1:
+            return "fork"
+    return "spawn"
+
+
 def _prepare_worker() -> None:
     from multiprocessing import parent_process
 
@@ -115,6 +124,7 @@ def _prepare_worker() -> None:
             os._exit(0)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    guard.forget_children()
     threading.Thread(target=leave_with_parent, daemon=True).start()
     gc.set_threshold(200_000)  # Jobs make millions of objects and no cycles.
     if hasattr(os, "nice"):

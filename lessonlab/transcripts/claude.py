@@ -190,7 +190,7 @@ class _Reader:
     def _note_line(self, record: _Record, line: int) -> None:
         self._lines[record.uuid] = line
         # On a resume, such a hook's output stands between the branch point and the prompt.
-        if lookup(record.attachment, "hookEvent") == "SessionStart":
+        if record.attachment and lookup(record.attachment, "hookEvent") == "SessionStart":
             parent = self._branch_point(record)
             self._lines[record.uuid] = line if parent is None else parent
         self._last_line = line

@@ -66,9 +66,9 @@ def _occurrences(texts: list[str]) -> Numbers:
     has_term = words != 0
     words = words.compress(has_term)
     text = text.compress(has_term)
-    pairs = pair_term(words[:-1], words[1:]) << _TEXT_BITS | text[1:]
     in_one_text = text[1:] == text[:-1]
-    return np.append(words << _TEXT_BITS | text, pairs.compress(in_one_text))
+    pairs = pair_term(words[:-1][in_one_text], words[1:][in_one_text])
+    return np.append(words, pairs) << _TEXT_BITS | np.append(text, text[1:][in_one_text])
 
 
 class LessonVector(NamedTuple):

@@ -5,8 +5,10 @@ from bisect import bisect_left
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from typing import NamedTuple
 from urllib.parse import urlsplit
+
+import msgspec
+from msgspec.structs import replace
 
 from lessonlab.matching.corpus import Kind, Piece
 from lessonlab.matching.pattern_shape import invalid_because
@@ -33,7 +35,7 @@ _TOO_HARD_TO_PARSE = re.compile(r"^(?:for|case) |<<")
 """Claude Code runs the hook on such a command, whatever the `if` says."""
 
 
-class Output(NamedTuple):
+class Output(msgspec.Struct, gc=False):
     """The start of a tool result."""
 
     line: int
@@ -41,7 +43,7 @@ class Output(NamedTuple):
     part_id: int
 
 
-class HookEvent(NamedTuple):
+class HookEvent(msgspec.Struct, gc=False):
     """A prompt, or a tool call that is about to run."""
 
     message: Message
@@ -97,7 +99,7 @@ def _at_its_start(event: HookEvent, outputs: list[Output]) -> HookEvent:
     if event.part.start is None:
         return event
     earlier = bisect_left(outputs, event.line, key=lambda output: output.line)
-    return event._replace(latest_output=outputs[earlier - 1] if earlier else None)
+    return replace(event, latest_output=outputs[earlier - 1] if earlier else None)
 
 
 def selects(wiring: Wiring, tool: str, arguments: Mapping[str, str]) -> bool:
