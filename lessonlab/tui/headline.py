@@ -4,8 +4,8 @@ from rich.text import Text
 
 from lessonlab.tui.jobs import SLOW_LANES, Jobs
 from lessonlab.tui.live import Figures, Live
-from lessonlab.tui.widgets.basic import Shown
-from lessonlab.views.elements import QUIET, WARN, line, plain, stack
+from lessonlab.tui.widgets.basic import Lines
+from lessonlab.views.elements import QUIET, WARN, line, plain
 from lessonlab.views.headline import describe_replay, draft_line, figures_line, news_line, step_line
 
 _DRAFT_KEYS = "Ctrl+S shows the diff and saves it. D discards it."
@@ -50,7 +50,7 @@ def progress_text(jobs: Jobs, width: int) -> str:
     return text if len(text) < width else f"{first_word} {bar} "
 
 
-class Headline(Shown):
+class Headline(Lines):
     """The library's figures; and unless the editor is open, the next step, news and warnings."""
 
     DEFAULT_CSS = "Headline { height: auto; max-height: 7; padding: 0 1; }"
@@ -58,7 +58,6 @@ class Headline(Shown):
     def __init__(self, live: Live) -> None:
         super().__init__()
         self._live = live
-        self._lines: list[Text] = []
 
     def show_state(self) -> None:
         live = self._live
@@ -69,9 +68,7 @@ class Headline(Shown):
             lines += [plain(need, WARN) for need in saved.needs] or self._advice(saved)
             lines += [self._news(), self._warning(saved.warnings)]
         shown = [text for text in lines if text is not None]
-        if shown != self._lines:
-            self._lines = shown
-            self.show(stack(*shown))
+        self.show_texts(shown)
         self.display = bool(shown)
 
     def _figures(self, saved: Figures) -> Text | None:

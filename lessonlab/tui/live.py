@@ -16,7 +16,6 @@ from lessonlab.study.estimates import Estimates, estimates_of
 from lessonlab.study.study import Study
 from lessonlab.study.table import Row, table_rows
 from lessonlab.tui.jobs import Jobs, OnUiThread
-from lessonlab.views.headline import describe_replay
 from lessonlab.views.overview import needs
 from lessonlab.workbench import Workbench
 from lessonlab.workbench.memory import SinceLastLook, news_since, recall_memory, remember, take_look

@@ -6,7 +6,6 @@ from rich.text import Text
 
 from lessonlab.advice.diagnosis import Diagnosis, SkillUse, Trouble
 from lessonlab.lessons.lesson import stem_of
-from lessonlab.study.caveats import runtime_labels
 from lessonlab.study.study import Study
 from lessonlab.text import count
 from lessonlab.views.elements import NOTE, QUIET, arrow, line

@@ -204,8 +204,7 @@ ON_REQUEST = {
         align="left",
         width=6,
         cell=lambda row: Text(invocations.trend(row), NOTE),
-        help="Match rate, or the rate of a client's own skill or rule, from the oldest sessions to the "
-        "newest, scaled to its own peak.",
+        help="Its rate from the oldest sessions to the newest, scaled to its own peak.",
     ),
     "arrival": LessonColumn(
         "Cut/lost",
@@ -233,8 +232,8 @@ ON_REQUEST = {
         width=13,
         cell=_verdict,
         sort=SortOrder("verdict", "by verdict", attrgetter("verdict"), ascending=True),
-        help="From randomized dropout: helpful, harmful, negligible or unclear; else observed-only or "
-        "too-few.",
+        help="From randomized dropout: helpful, harmful, negligible or unclear; "
+        "else observed-only or too-few.",
     ),
     "invoked": INVOKED,
     "model": LessonColumn(

@@ -17,7 +17,10 @@ from lessonlab.replay.discovery import session_roots
 from lessonlab.runtimes.gptme.loading import own_folders
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.scenarios.baseline import baseline_path
-from lessonlab.workspace.config import claude_home, gptme_home
+from lessonlab.workspace.claude_settings import settings_files
+from lessonlab.workspace.codex_hooks import codex_hooks_file
+from lessonlab.workspace.codex_settings import codex_home
+from lessonlab.workspace.config import gptme_home
 from lessonlab.workspace.root import Workspace
 
 
@@ -53,11 +56,12 @@ def configuration_files(root: Path) -> list[Path]:
         root / "gptme.local.toml",
         root / ".github/gptme.toml",
         root / ".github/gptme.local.toml",
-        root / ".claude/settings.json",
-        root / ".claude/settings.local.json",
+        *settings_files(root),
+        codex_hooks_file(root),
+        root / ".codex/config.toml",
+        codex_home() / "config.toml",
         gptme_home() / "config.toml",
         gptme_home() / "config.local.toml",
-        claude_home() / "settings.json",
     ]
 
 

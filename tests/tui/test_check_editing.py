@@ -29,6 +29,21 @@ def workspace(root, **fields):
 
 
 @in_event_loop
+async def test_tab_passes_over_an_empty_check_and_steps_through_any_other(tmp_path):
+    async with running(workspace(tmp_path), (80, 24)) as lab:
+        await lab.press("e", "tab", "tab")
+        await lab.see("Patterns: format")
+        await lab.press("shift+tab")
+        await lab.type("ls")
+        await lab.press("tab", "tab", "tab", "shift+tab")
+        await lab.type("-l")
+        check = lab.app.live.draft.check(lab.app.live.lesson(LESSON))
+        assert check == {"when": {"command": "ls"}, "must": {"command": "-l"}}
+        await lab.press(*["tab"] * 5)
+        await lab.see("Patterns: format")
+
+
+@in_event_loop
 async def test_a_check_is_typed_seen_on_history_and_saved(tmp_path):
     before = tree(workspace(tmp_path))
     async with running(tmp_path, (80, 24)) as lab:

@@ -16,12 +16,11 @@ async def edit(app, name):
 
 
 @in_event_loop
-async def test_a_description_is_edited_against_the_prompts_that_passed_it_over(root):
+async def test_a_description_is_edited_with_no_guess_at_its_effect(root):
     async with running(root) as app:
         await edit(app, SKILL)
-        await app.see("Passed over fits ~0 of 1 prompt")
+        await app.see("The model picks a skill by its description")
         await app.type(" pyrometer and cone pack")
-        await app.see("Passed over fits ~0→1 of 1 prompt")
         assert "Precision" not in app.words.partition("If you save")[2]
         await app.press("ctrl+s", "y")
         assert "pyrometer and cone pack" in (root / SKILL).read_text()

@@ -24,10 +24,10 @@ from lessonlab.tui.live import Live
 from lessonlab.tui.messages import ShowPreview
 from lessonlab.tui.tabs.base import STILL_READING
 from lessonlab.tui.tabs.edit_fields import TypedOffer
-from lessonlab.tui.widgets.basic import Shown, set_title
+from lessonlab.tui.widgets.basic import Lines, set_title
 from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.views.check_effect import check_summary
-from lessonlab.views.elements import BAD, GOOD, QUIET, WARN, Cell, Column, line, plain, stack
+from lessonlab.views.elements import BAD, GOOD, QUIET, WARN, Cell, Column, line, plain
 
 _JOB = "typed check"
 _EXAMPLES = 5
@@ -73,8 +73,8 @@ class CheckPane(Vertical):
         self.rows: RowList[_Row] = RowList(id, header=False)
         self.rows.can_focus = False
         self._live = live
-        self._summary = Shown()
-        self._evidence = Shown()
+        self._summary = Lines()
+        self._evidence = Lines()
         self._commands: tuple[History, CommandHistory] | None = None
         self._typed: _Typed | None = None
 
@@ -97,6 +97,7 @@ class CheckPane(Vertical):
         self._live.jobs.cancel(_JOB)
         self._typed = None
         self.offers = []
+        self._summary.show_texts([])
         self.rows.show(_COLUMNS, [], _cells)
         self.pick(False)
 
@@ -107,7 +108,7 @@ class CheckPane(Vertical):
             work = partial(_find, *self._commands, typed)
             self._live.jobs.start(_JOB, "quick", work, self._got_findings)
             return
-        self._summary.show(plain(STILL_READING, QUIET))
+        self._summary.show_texts([plain(STILL_READING, QUIET)])
         if history is not None:
             read = partial(_read_commands, history)
             self._live.jobs.start("past commands", "asked", read, self._got_commands)
@@ -119,7 +120,7 @@ class CheckPane(Vertical):
 
     def _got_findings(self, findings: _Findings) -> None:
         self.offers = findings.offers
-        self._summary.show(stack(*findings.summary))
+        self._summary.show_texts(findings.summary)
         self.rows.show(_COLUMNS, findings.rows, _cells, keep_cursor=self.is_picking)
         self.pick(self.is_picking and bool(findings.rows))
         self.post_message(self.Measured())
@@ -127,8 +128,8 @@ class CheckPane(Vertical):
     def on_row_list_moved(self, event: RowList.Moved) -> None:
         """Show one example's evidence whole, since a row may be too short for it."""
         event.stop()
-        example = self.rows.current.example if self.rows.current else None
-        self._evidence.show(example and plain(f"{day(example.time)}: {example.evidence}"))
+        examples = [self.rows.current.example] if self.rows.current else []
+        self._evidence.show_texts([plain(f"{day(own.time)}: {own.evidence}") for own in examples])
 
     def on_row_list_chosen(self, event: RowList.Chosen) -> None:
         event.stop()

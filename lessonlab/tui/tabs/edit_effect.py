@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from rich.console import RenderableType
 from rich.text import Text
@@ -14,11 +13,10 @@ from lessonlab.advice.edit.cases import LessonCases, PreviewedCase, ScenarioCase
 from lessonlab.advice.session_matches import SessionDiff, draft_diff, item_rates
 from lessonlab.scenarios.files import Scenario
 from lessonlab.study.study import Study
-from lessonlab.tui.jobs import Lane
 from lessonlab.tui.live import Live
 from lessonlab.tui.tabs.base import STILL_READING
 from lessonlab.tui.tabs.edit_relevance import EditRelevance
-from lessonlab.tui.widgets.basic import Shown, set_title
+from lessonlab.tui.widgets.basic import Lines, Shown, set_title
 from lessonlab.views.cases import case_lines
 from lessonlab.views.changes import (
     labelled,
@@ -74,10 +72,9 @@ class EffectPane(Vertical):
         """One of the slower answers has come."""
 
     def __init__(self, live: Live) -> None:
-        self._upper = Shown()
+        self._upper = Lines()
         self._lower = Shown(id="history")
         super().__init__(self._upper, self._lower, id="effect")
-        self._upper_lines: list[Text] = []
         self.measurement: Measurement | None = None
         self.relevance = EditRelevance(live, self._got_relevance)
         self._live = live
@@ -103,7 +100,7 @@ class EffectPane(Vertical):
     def measure(self, edited: EditedField) -> None:
         self.relevance.outdate()
         if self._live.saved is None:
-            self._show_upper([plain(STILL_READING, QUIET)])
+            self._upper.show_texts([plain(STILL_READING, QUIET)])
             return
         study = self._live.saved.study
         draft = self._live.draft
@@ -173,7 +170,7 @@ class EffectPane(Vertical):
         if measurement.loads:
             lines += client_lines(measurement.loads, self.size.height - len(lines))
         if measurement.sessions is None:
-            self._show_upper(lines)
+            self._upper.show_texts(lines)
             self._lower.show(None, layout=False)
             return
         sessions = measurement.sessions
@@ -187,18 +184,12 @@ class EffectPane(Vertical):
             lines += self._case_lines[room, width]
         else:
             lines.append(line("…" if self._cases is None else _NO_CASES, QUIET))
-        self._show_upper(lines)
+        self._upper.show_texts(lines)
         figures = [session_summary(sessions)]
         if sessions.sessions:
             figures += self._relevance_lines(measurement.edited)
         examples = self._sessions(sessions, height - len(lines) - len(figures))
         self._lower.show(stack(*figures, examples), layout=False)
-
-    def _show_upper(self, lines: list[Text]) -> None:
-        """Draw the warnings and scenarios only if they differ, as after most keys they do not."""
-        if lines != self._upper_lines:
-            self._upper.show(stack(*lines), layout=len(lines) != len(self._upper_lines))
-            self._upper_lines = lines
 
     def _relevance_lines(self, edited: EditedField) -> list[Text]:
         effect = self.relevance.effect

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from rich.table import Table
+from rich.text import Text
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -28,11 +28,11 @@ from lessonlab.tui.tabs.edit_check import CheckEntries
 from lessonlab.tui.tabs.edit_check_effect import CheckPane
 from lessonlab.tui.tabs.edit_effect import EffectPane
 from lessonlab.tui.tabs.edit_fields import Entry, ListEntries, TextEntry, TypedOffer
-from lessonlab.tui.widgets.basic import Field, Shown, set_title
+from lessonlab.tui.widgets.basic import Field, Lines, Shown, set_title
 from lessonlab.tui.widgets.keys import described, hidden, offered
 from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.views.edit_effect import offer_figures
-from lessonlab.views.elements import NOTE, QUIET, line, stack
+from lessonlab.views.elements import NOTE, QUIET, line
 
 _OFFER_KEYS = ("F2", "F3", "F4")
 _CURES = {"F5": "Fire on keywords only", "F6": "Try lessonlab's hook", "F7": "Archive the lesson"}
@@ -75,7 +75,7 @@ class Editor(Horizontal):
         self.input = Field()
         self._live = live
         self._whole_text = Shown(id="whole-text")
-        self._offer_lines = Shown(id="offers")
+        self._offer_lines = Lines()
         self._box = Vertical(
             self.rows, self._whole_text, self._offer_lines, self.input, id="entries"
         )
@@ -214,8 +214,8 @@ class Editor(Horizontal):
             self._offers = [TypedOffer(own.text, f"{offer_figures(own)} right") for own in new]
         offers = dict(zip(_OFFER_KEYS, self._offers, strict=False))
         offers |= {key: TypedOffer(_CURES[key], "") for key in self._cures()}
-        self._offer_lines.display = bool(offers)
-        self._offer_lines.show(stack(*(_offer_line(*pair) for pair in offers.items())))
+        width = self._box.size.width
+        self._offer_lines.show_texts([_offer_line(*pair, width) for pair in offers.items()])
 
     def _cures(self) -> list[str]:
         """Return the keys that can stop the lesson, if some of its injections have no keyword."""
@@ -275,6 +275,10 @@ class Editor(Horizontal):
 
     def on_row_list_chosen(self, event: RowList.Chosen) -> None:
         event.stop()
+
+    def on_resize(self) -> None:
+        if self._open_entries:
+            self._show_offers()
 
     def on_click(self) -> None:
         self._type_in_current()
@@ -372,11 +376,8 @@ def _fields_of(lesson: Lesson) -> list[str]:
     return fields
 
 
-def _offer_line(key: str, offer: TypedOffer) -> Table:
+def _offer_line(key: str, offer: TypedOffer, width: int) -> Text:
     """Show an offer on one line, on which its text gives way to its figure."""
-    grid = Table.grid(padding=(0, 1), expand=True)
-    grid.add_column(style=f"bold {NOTE}")
-    grid.add_column(ratio=1)
-    grid.add_column(style=QUIET)
-    grid.add_row(key, line(offer.text), line(offer.figure))
-    return grid
+    text = line("").append(f"{key} ", f"bold {NOTE}").append_text(line(offer.text))
+    text.truncate(max(width - len(offer.figure) - 1, 1), overflow="ellipsis", pad=True)
+    return text.append(f" {offer.figure}", QUIET)

@@ -55,8 +55,6 @@ class LessonTable(RowList[Row]):
         self._chosen_sort = WORST
         self._sort = self._chosen_sort
         self._is_reversed = False
-        self._was_placed = False
-        self._runtimes: list[str] = []
         self._names: dict[str, str] = {}
         self._counted = ""
         self._is_settled = False
@@ -79,8 +77,9 @@ class LessonTable(RowList[Row]):
         empty = "No lessons yet. Press n to create one."
         if rows:
             empty = "No lesson fits this filter. Esc clears it."
-        is_another_runtime = self._note_runtimes()
-        keep_cursor = not (from_top or is_another_runtime) and self._cursor_is_meant()
+        # Until the user has chosen a row, the cursor stays on top as the first figures come.
+        is_chosen = self._is_settled or live.is_typing or self.cursor > 0
+        keep_cursor = is_chosen and not from_top
         was = self.current
         place = self.cursor
         top = self.scroll_y
@@ -88,7 +87,7 @@ class LessonTable(RowList[Row]):
         if was and was.tokens and self.current and self.current.status != was.status:
             self.move_to(place)  # An archived lesson sinks, and the next worst is wanted.
             self.scroll_to(y=top, animate=False, immediate=True)
-        self._is_settled = live.has_all_figures
+        self._is_settled |= live.has_all_figures
         self.show_titles()
 
     def show_titles(self) -> None:
@@ -110,20 +109,6 @@ class LessonTable(RowList[Row]):
             rows[row.lesson]
             for row in sort_rows(steady, self._sort.name, reverse=self._is_reversed)
         ]
-
-    def _note_runtimes(self) -> bool:
-        """Return whether the runtimes have changed, which makes other lessons the worst."""
-        before = self._runtimes
-        if self._live.saved:
-            self._runtimes = self._live.saved.study.runtimes
-        has_changed = bool(before) and before != self._runtimes and not self._live.is_typing
-        if has_changed:
-            self._was_placed = False
-        return has_changed
-
-    def _cursor_is_meant(self) -> bool:
-        """Tell whether the cursor follows its row, or stays on top as the first figures come."""
-        return self._is_settled or self._was_placed or self._live.is_typing or self.cursor > 0
 
     # Columns
 
@@ -178,7 +163,7 @@ class LessonTable(RowList[Row]):
     # What the user does
 
     def place_cursor(self, lesson: str) -> bool:
-        self._was_placed = True
+        self._is_settled = True
         return self.select(lesson)
 
     def narrow(self, query: str) -> None:

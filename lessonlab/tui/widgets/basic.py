@@ -30,6 +30,19 @@ class Shown(Static):
         self.update(Group() if content is None else Group(content), layout=layout)
 
 
+class Lines(Shown):
+    """Shows texts that a keystroke may change. Only a new height lays the screen out again."""
+
+    _texts: Sequence[Text] = ()
+
+    def show_texts(self, texts: Sequence[Text]) -> None:
+        if texts != self._texts:
+            self._texts = texts
+            width = max(self.size.width, 1)
+            height = sum(len(text.wrap(self.app.console, width)) for text in texts)
+            self.show(Group(*texts), layout=height != self.size.height)
+
+
 class Pane(VerticalScroll):
     """A titled box that scrolls."""
 
