@@ -12,8 +12,7 @@ from click.shell_completion import CompletionItem
 
 from lessonlab import __version__
 from lessonlab.cli import BAD_INPUT, CLOSED_PIPE, INTERRUPTED
-from lessonlab.cli.app import open_app
-from lessonlab.cli.workspace_options import WORKSPACE_OPTIONS, open_workspace
+from lessonlab.cli.workspace_options import WORKSPACE_OPTIONS, open_app, open_workspace
 from lessonlab.errors import LabError, did_you_mean
 from lessonlab.text import printable
 

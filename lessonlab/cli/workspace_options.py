@@ -1,6 +1,7 @@
-"""The options that choose a workspace and override its settings."""
+"""The options that choose a workspace and override its settings, and opening it."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -60,3 +61,16 @@ def _find_scenarios(given: Path, workspace: Workspace) -> Path:
         if os.path.exists(path):
             return path.resolve()
     raise LabError(f"No scenarios at {given}: it does not exist.")
+
+
+def require_terminal() -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise LabError("The app needs a terminal. For scripts there are commands: lessonlab --help")
+
+
+def open_app(workspace: Workspace) -> None:
+    require_terminal()
+    # Here, so that --help and the commands do not pay for the app's imports.
+    from lessonlab.tui import run
+
+    run(workspace)

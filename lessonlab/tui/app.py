@@ -7,9 +7,11 @@ from multiprocessing import resource_tracker
 from threading import Thread
 from typing import Any
 
+from rich.terminal_theme import TerminalTheme
 from rich.traceback import Traceback
 from textual.app import ComposeResult, SuspendNotSupported, SystemCommand
 from textual.binding import Binding, BindingType
+from textual.color import Color
 from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
 from textual.widgets import Static
@@ -17,7 +19,6 @@ from textual.widgets import Static
 from lessonlab.advice.failures.drafting import LessonDraft
 from lessonlab.errors import LabError
 from lessonlab.transcripts.masking import load_rules
-from lessonlab.tui import colours
 from lessonlab.tui.dialogs.base import Dialog
 from lessonlab.tui.dialogs.compare import Compare
 from lessonlab.tui.dialogs.draft import DiscardDraft, QuitWithDraft, SaveDraft
@@ -45,6 +46,14 @@ _TICK_SECONDS = 0.15
 _FOOTER_KEYS = 6
 _HELP = Binding("question_mark,f1", "help", "Help", tooltip="Explain this tab's keys and columns")
 _SAVE = Binding("ctrl+s", "save", "Save", tooltip="Show the draft's diff, then write it")
+_ON_DARK = "#1a1a1a #ff7b72 #7ee787 #e3b341 #79c0ff #d2a8ff #6cb6d9 #e0e0e0"
+_ON_LIGHT = "#1f1f1f #b3121f #116329 #7d4e00 #0550ae #6639ba #05607a #f5f5f5"
+
+
+def _ansi_theme(background: str, foreground: str, colours: str) -> TerminalTheme:
+    """Define the views' black, red, green, yellow, blue, magenta, cyan and white."""
+    eight = [Color.parse(code).rgb for code in colours.split()]
+    return TerminalTheme(Color.parse(background).rgb, Color.parse(foreground).rgb, eight, eight)
 
 
 class LessonLab(TypeaheadApp):
@@ -79,8 +88,8 @@ class LessonLab(TypeaheadApp):
         super().__init__()
         if os.name == "posix":
             resource_tracker.ensure_running()  # It cannot start once Textual has standard error.
-        self.ansi_theme_dark = colours.DARK
-        self.ansi_theme_light = colours.LIGHT
+        self.ansi_theme_dark = _ansi_theme("#121212", "#e0e0e0", _ON_DARK)
+        self.ansi_theme_light = _ansi_theme("#e0e0e0", "#1f1f1f", _ON_LIGHT)
         self.live = Live(workspace, self.call_later, self.tell, self._update)
         self.lessons = LessonsTab(self.live)
         self.preview = PreviewTab(self.live)
@@ -97,8 +106,6 @@ class LessonLab(TypeaheadApp):
         self._progress = Static(id="progress", markup=False)
         self._body = Vertical()
         self._keys = KeyBar()
-        self._awaited: str | None = None
-        """A new lesson, which takes the cursor as soon as the table has it."""
         self.is_loaded = False
         """Whether the first table is drawn and the figures are under way."""
 
@@ -139,13 +146,6 @@ class LessonLab(TypeaheadApp):
         self._show_header()
         self._show_keys()
         self.tab.update()
-        if self._awaited and self.tab is self.lessons and self._is_listed(self._awaited):
-            if not self.live.is_typing:
-                self.lessons.select(self._awaited)
-            self._awaited = None
-
-    def _is_listed(self, lesson: str) -> bool:
-        return self.live.shown is None or lesson in self.live.shown.rows
 
     def _show_header(self) -> None:
         self._header.show(header_line(self.live, self.size.width), layout=False)
@@ -230,11 +230,7 @@ class LessonLab(TypeaheadApp):
 
     async def on_show_lesson(self, message: ShowLesson) -> None:
         await self._show_tab(self.lessons)
-        if not self._is_listed(message.name):
-            self._awaited = message.name
-        elif self.lessons.select(message.name) and message.edit:
-            self.lessons.editor.lead_with(message.case)
-            self.lessons.action_edit()
+        self.lessons.show_lesson(message)
 
     def on_draft_lesson(self, message: DraftLesson) -> None:
         asking = self.tab

@@ -56,7 +56,7 @@ class Jobs:
         then: Callable[[Answer], None],
         failed: Callable[[str], None] | None = None,
     ) -> None:
-        """`then` and `failed` run on the UI thread."""
+        """Queue `work`, in place of any job of this name. The callbacks run on the UI thread."""
         self.cancel(name)
         job = _Job(name, lane, work, then, failed or self._failed)
         self._latest[name] = job

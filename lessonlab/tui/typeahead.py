@@ -30,7 +30,7 @@ class TypeaheadApp(App[None]):
             await self._release_input()
 
     async def _release_input(self) -> None:
-        """Runs from the app's own queue, so none of the app's handlers is half done."""
+        """Pass on the next event, from the app's own queue so that no handler is half done."""
         if self.return_code is not None:
             self.held_input.clear()
             return

@@ -26,17 +26,17 @@ Cell = str | Text
 
 
 def plain(text: str, style: str = "") -> Text:
-    """Text as it is: never markup, and never a control character."""
+    """Show text as it is: never markup, and never a control character."""
     return Text(printable(text), style)
 
 
 def line(text: str, style: str = "") -> Text:
-    """Plain text on one line, which is cropped and never wrapped."""
+    """Show plain text on one line, which is cropped and never wrapped."""
     return Text(printable(one_line(text)), style, no_wrap=True, overflow="ellipsis")
 
 
 def short(name: str, style: str = "") -> Text:
-    """A lesson's name without its folders."""
+    """Show a lesson's name without its folders."""
     return line(stem_of(name), style)
 
 
@@ -49,7 +49,7 @@ def stack(*parts: RenderableType | None) -> Group:
 
 
 def sections(*parts: RenderableType | None) -> Group:
-    """A stack with a blank line between its parts."""
+    """Stack parts with a blank line between them."""
     spaced: list[RenderableType] = []
     for part in parts:
         if part is None:
@@ -66,7 +66,7 @@ def notes(texts: Iterable[str], style: str = QUIET) -> Group | None:
 
 
 def share(part: int, whole: int) -> str:
-    """A ratio with its counts, or a dash."""
+    """Format a ratio with its counts, or as a dash."""
     return f"{percent(part / whole)} ({part:,}/{whole:,})" if whole else "–"
 
 
@@ -88,7 +88,7 @@ def arrow(before: str, after: str, *, tight: bool = False) -> str:
 
 
 def sparkline(rates: Sequence[float]) -> str:
-    """One bar for each rate, scaled to the highest."""
+    """Draw one bar for each rate, scaled to the highest."""
     top = max(rates, default=0)
     if not top:
         return ""
@@ -153,7 +153,7 @@ def table(
 def rows_table(
     columns: Sequence[Column], rows: Sequence[LessonRow], limit: int | None = None
 ) -> RenderableType | None:
-    """The first rows and a count of the rest, or None if there are no rows."""
+    """Show the first rows and count the rest. Return None if there are no rows."""
     if not rows:
         return None
     shown = table(columns, (row.cells for row in rows[:limit]))

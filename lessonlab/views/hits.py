@@ -76,7 +76,7 @@ def _flat(text: str) -> str:
 
 
 def _ending(text: str, width: int) -> str:
-    """As much of a text's end as fits."""
+    """Return as much of a text's end as fits."""
     if cell_len(text) <= width:
         return text
     if not width:
@@ -88,7 +88,7 @@ def _ending(text: str, width: int) -> str:
 
 
 def sighting_cells(sighting: SearchHit, room: int) -> list[Cell]:
-    """`room` is that for the text."""
+    """Describe a search's first hit in a session, in `room` cells of text."""
     session = sighting.first.session
     excerpt = sighting.first.excerpt
     return [

@@ -1,6 +1,6 @@
 """A session replayed: what was read, what fired, and what was held back."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from rich.console import RenderableType
@@ -11,7 +11,7 @@ from lessonlab.matching.relevance.score import LIKELY_RIGHT
 from lessonlab.replay.timeline import Firing, Passage, Timeline
 from lessonlab.study.relevance import Explained
 from lessonlab.text import about_chance, count
-from lessonlab.transcripts.session import Delivery, Outcome, Session, Source
+from lessonlab.transcripts.session import Delivery
 from lessonlab.views.elements import (
     BAD,
     GOOD,
@@ -53,19 +53,6 @@ def name_of(transcript: Path) -> str:
 def place_of_line(rows: Sequence[Passage | Firing], wanted: int) -> int:
     """Find the first row from this line on."""
     return next((place for place, row in enumerate(rows) if row.line >= wanted), 0)
-
-
-def failed_lines(session: Session) -> set[int]:
-    """Find the lines that tell of a call that failed, or that the user stopped."""
-    return {
-        message.line
-        for message in session.messages
-        if any(part.failed and part.outcome is not Outcome.SKIPPED for part in message.parts)
-    }
-
-
-def is_failure(row: Passage | Firing, failed: Container[int]) -> bool:
-    return isinstance(row, Passage) and row.source is Source.TOOL_OUTPUT and row.line in failed
 
 
 def timeline_summary(timeline: Timeline, label: str) -> Text:

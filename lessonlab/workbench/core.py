@@ -126,12 +126,12 @@ class Workbench(Planner):
         return change
 
     def _reload_after_writing(self) -> None:
-        """A broken configuration must not make a finished write look refused."""
+        """Reload, without letting a broken configuration make a finished write look refused."""
         with suppress(LabError):
             self.reload()
 
     def label(self, labels: Sequence[Label]) -> None:
-        """Labels are private. They are kept outside the workspace, so read-only allows them."""
+        """Save labels. They are kept outside the workspace, so read-only allows them."""
         save_labels(self.workspace, labels)
         self._reload_after_writing()
 
@@ -140,7 +140,7 @@ class Workbench(Planner):
         self._reload_after_writing()
 
     def dismissed(self) -> set[str]:
-        """The keys of the findings and suggestions that the user has dismissed."""
+        """Return the keys of the findings and suggestions that the user has dismissed."""
         return Dismissals(self.workspace).keys()
 
     def dismiss(self, key: str, *, dismissed: bool = True) -> None:
@@ -149,14 +149,14 @@ class Workbench(Planner):
     # Undoing
 
     def past_changes(self) -> list[PastChange]:
-        """Newest first."""
+        """List the changes that can be undone or redone, newest first."""
         return [PastChange(*row) for row in self.undo_log.listing()]
 
     def change_of(self, step: UndoStep) -> Change:
         return self.undo_log.change_of(step)
 
     def next_title(self, action: Action) -> str:
-        """The title of the change that an undo, a redo or a skip would reach."""
+        """Return the title of the change that an undo, a redo or a skip would reach."""
         done, undone = self.undo_log.stacks()
         stack = undone if action == "redo" else done
         if not stack:
@@ -164,7 +164,7 @@ class Workbench(Planner):
         return stack[-1].title
 
     def reversing(self, action: Action) -> Change:
-        """What `reverse` would write. A skip writes nothing, so no conflict can stop it."""
+        """Plan what `reverse` would write. A skip writes nothing, so no conflict can stop it."""
         if action == "skip":
             return Change(self.next_title(action), [])
         return self.undo_log.next_reversal(action)

@@ -24,7 +24,6 @@ from lessonlab.changes.promote import SOUL, promote, promoted_rule, sections_of,
 from lessonlab.changes.shared import is_shared
 from lessonlab.changes.undo import UndoLog
 from lessonlab.errors import LabError
-from lessonlab.lessons.lesson import Lesson
 from lessonlab.runtimes.registry import OWN_HOOK
 from lessonlab.scenarios.baseline import baseline_path, make_baseline
 from lessonlab.scenarios.files import Scenario
@@ -52,16 +51,6 @@ class Checked(NamedTuple):
     lessons: int
 
 
-class Promotion(NamedTuple):
-    """What a form for promoting a lesson starts with."""
-
-    lesson: Lesson
-    rule: str
-    """Empty if the lesson has none, in which case the user must write one."""
-    sections: list[str]
-    """Those that SOUL.md already has."""
-
-
 def titled(verb: str, names: Sequence[str]) -> str:
     subject = names[0] if len(names) == 1 else count(len(names), "lesson")
     return f"{verb} {subject}"
@@ -80,13 +69,13 @@ class Planner(SavedState):
         return UndoLog(self.workspace)
 
     def plan(self) -> Plan:
-        """An empty plan, which starts from the files as they are now."""
+        """Begin an empty plan, which starts from the files as they are now."""
         if self.configuration_is_outdated() or self.saved.snapshot.files.outdated():
             self.reload()
         return Plan(self.saved.snapshot)
 
     def any_shared(self, names: Sequence[str]) -> bool:
-        """Whether `local` would make a difference to a change to these lessons."""
+        """Tell whether `local` would make a difference to a change to these lessons."""
         documents = self.saved.library.documents
         return any(is_shared(self.workspace, documents[n]) for n in names if n in documents)
 
@@ -96,7 +85,7 @@ class Planner(SavedState):
         return plan.change(f"Edit {draft.subject}")
 
     def taking(self, suggestions: Sequence[Suggestion], verb: str = "Edit") -> Change:
-        """Some suggestions' edits and merges, as one change."""
+        """Plan some suggestions' edits and merges, as one change."""
         plan = self.plan()
         plan_suggestions(plan, suggestions)
         names = sorted({name for each in suggestions for name in each.lessons})
@@ -111,7 +100,7 @@ class Planner(SavedState):
         return Created(plan.change(f"Create {lesson}"), lesson)
 
     def creating_from(self, name: str, draft: LessonDraft, *, in_soul: bool = False) -> Created:
-        """The lesson and a scenario for it. With `in_soul`, its rule goes to SOUL.md instead."""
+        """Plan a lesson and its scenario; or with `in_soul`, its rule in SOUL.md."""
         _require_name(name)
         plan = self.plan()
         if in_soul:
@@ -141,7 +130,7 @@ class Planner(SavedState):
         return plan.change(titled("Restore", [lesson.name for lesson in lessons]))
 
     def any_promoted(self, names: Sequence[str]) -> bool:
-        """Whether `remove_rule` would make a difference to restoring these lessons."""
+        """Tell whether `remove_rule` would make a difference to restoring these lessons."""
         try:
             plan = self.plan()
             past = list(self.undo_log.in_force())
@@ -149,12 +138,9 @@ class Planner(SavedState):
         except LabError:
             return False  # `restoring` says what is wrong.
 
-    def promotion(self, name: str) -> Promotion:
-        """Only `## Rule` counts as a rule. A description says when a lesson applies."""
-        lesson = self.saved.library.find(name)
+    def soul_sections(self) -> list[str]:
         soul = self.saved.snapshot.files.read_or_none(str(self.workspace.root / SOUL)) or b""
-        sections = sections_of(soul.decode(errors="replace"))
-        return Promotion(lesson, lesson.section("Rule"), sections)
+        return sections_of(soul.decode(errors="replace"))
 
     def promoting(
         self,
@@ -172,7 +158,7 @@ class Planner(SavedState):
         return plan.change(f"Move {lesson.name} to {target}")
 
     def demotion(self, section: str) -> Demotion:
-        """`section` is a heading, FILE#HEADING or FILE:LINE."""
+        """Prepare to demote a section, given as a heading, FILE#HEADING or FILE:LINE."""
         return Demotion(self.saved, self.plan(), section)
 
     def demoting(
@@ -192,7 +178,7 @@ class Planner(SavedState):
         )
 
     def saving_scenario(self, old: Scenario | None, fields: dict[str, Any]) -> Change:
-        """`fields` are named as in a scenario file. None removes a field."""
+        """Plan a scenario. `fields` are named as in its file, and None removes one."""
         return scenario_edits.saving(self.plan(), old, fields)
 
     def deleting_scenario(self, scenario: Scenario) -> Change:
@@ -206,7 +192,7 @@ class Planner(SavedState):
         return plan.change("Save the baseline")
 
     def sharing(self, labels: Sequence[Label]) -> Change:
-        """Masked excerpts of private labels, as scenarios in the workspace."""
+        """Plan masked excerpts of private labels as scenarios in the workspace."""
         return sharing(self.plan(), labels, self.saved.suite.runtime)
 
     # lessonlab's own hook
@@ -223,7 +209,7 @@ class Planner(SavedState):
     def installing_hook(
         self, dropout: float | None = None, *, replace: bool = False, shared: bool = False
     ) -> Change:
-        """With `replace`, the project's other lesson hooks are taken out."""
+        """Plan our hook. With `replace`, the project's other lesson hooks are taken out."""
         plan = self.plan()
         has_codex = any(info.harness == "codex" for info in self.saved.history.sessions)
         hook_install.install(plan, replace=replace, shared=shared, has_codex=has_codex)
@@ -232,7 +218,7 @@ class Planner(SavedState):
         return plan.change("Install the shared hook" if shared else "Install the hook")
 
     def hook_forecast(self, *, shared: bool = False) -> Forecast:
-        """Slow: it reads all of history as the hook would. It reloads nothing, so a job may ask."""
+        """Replay all of history under our hook. It reloads nothing, so a job may ask."""
         return Forecast(Plan(self.saved.snapshot), self._workers, self._progress, shared=shared)
 
     def removing_hook(self, *, shared: bool = False) -> Change:

@@ -48,7 +48,7 @@ class SavedState:
         return list({lesson.name: lesson for lesson in found}.values())
 
     def open_session(self, given: str) -> Session:
-        """A transcript, a text file, a gptme log folder, or the start or end of a session's id."""
+        """Read a transcript, a text file or a gptme log folder; or a session by part of its id."""
         return self._past.open_session(given)
 
     @property
@@ -76,9 +76,7 @@ class SavedState:
         else:
             in_use = self.saved.snapshot.in_use
             recorded = self._past.with_scenarios_reread()
-        watched_paths.lesson_folders(
-            workspace, in_use
-        )  # Reads the configuration now, and may raise.
+        watched_paths.lesson_folders(workspace, in_use)  # A broken configuration raises here.
         self.workspace = workspace
         self._overrides = overrides
         self._configured = configured
@@ -101,7 +99,7 @@ class SavedState:
         return self.saved.suite.files.outdated()
 
     def places(self) -> set[WatchedPath]:
-        """What to watch. While a configuration is broken, what it would name is left out."""
+        """List what to watch, less what a broken configuration would name."""
         snapshot = self.saved.snapshot
         workspace = snapshot.workspace
         found = {
@@ -130,7 +128,7 @@ def _configuration_stamps(root: Path) -> list[tuple[int, int] | None]:
 
 
 def _overrides_of(workspace: Workspace) -> dict[str, Any]:
-    """The settings that outlast an edit to lessonlab.toml: those given otherwise, and read-only."""
+    """Return the settings that outlast an edit to lessonlab.toml: options, and read-only."""
     in_file = msgspec.structs.asdict(read_settings(workspace.root))
     in_force = msgspec.structs.asdict(workspace.settings)
     overrides = {name: value for name, value in in_force.items() if value != in_file[name]}

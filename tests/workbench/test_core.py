@@ -97,10 +97,10 @@ def test_a_refused_save_keeps_the_draft(root):
 
 def test_an_untouched_form_promotes_exactly_what_the_command_does(root):
     workbench = opened(root)
-    form = workbench.promotion("kiln")
-    assert form.sections == ["Voice"]
-    assert workbench.promoting("kiln", rule=form.rule) == workbench.promoting("kiln")
-    for rule in (None, workbench.promotion("glaze").rule):
+    assert workbench.soul_sections() == ["Voice"]
+    written = workbench.saved.library.find("kiln").section("Rule")
+    assert workbench.promoting("kiln", rule=written) == workbench.promoting("kiln")
+    for rule in (None, ""):
         with pytest.raises(LabError, match="has no `## Rule`"):
             workbench.promoting("glaze", rule=rule)
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 from msgspec import Struct
 
-from lessonlab.cli.app import open_app, require_terminal
 from lessonlab.cli.shapes import encoding
+from lessonlab.cli.workspace_options import open_app, require_terminal
 from lessonlab.demo.workspace import write_demo
 from lessonlab.text import printable
 from lessonlab.workspace.root import Workspace

@@ -36,11 +36,11 @@ class Dialog(ModalScreen[Answer | None]):
         raise NotImplementedError
 
     def keys(self) -> Iterable[BindingType]:
-        """Those that the footer offers."""
+        """Return the keys that the footer offers."""
         return [*(binding for binding in self.BINDINGS if binding is not CLOSE), CLOSE]
 
     def commits_on(self, key: str) -> bool:
-        """Whether this key would now write to the workspace, or throw the user's work away."""
+        """Tell whether this key would now write to the workspace, or throw the user's work away."""
         return False
 
     @property
@@ -66,7 +66,7 @@ class Dialog(ModalScreen[Answer | None]):
         self.call_after_refresh(drawn)
 
     def ignores(self, event: events.Event) -> bool:
-        """Whether this is a key that would consent to something that had not yet been shown."""
+        """Tell whether this key would consent to something that had not yet been shown."""
         if self.drawn_at is not None and event.time >= self.drawn_at:
             return False
         return isinstance(event, events.Key) and self.commits_on(event.key)
@@ -81,7 +81,7 @@ class Dialog(ModalScreen[Answer | None]):
             set_title(self.frame, self._title, text)
 
     async def action_copy_or_quit(self) -> None:
-        """As on the main screen, whose keys do not reach a dialog."""
+        """Copy the selection, or else quit, as Ctrl+C does on the main screen."""
         if self.get_selected_text():
             self.action_copy_text()
         else:

@@ -26,7 +26,7 @@ _PAUSE_SECONDS = 0.15
 
 
 def local_option(live: Live, names: list[str]) -> str | None:
-    """The option's label, if any of these lessons is shared with other workspaces."""
+    """Return the option's label, if any of these lessons is shared with other workspaces."""
     return "Local copy instead" if live.workbench.any_shared(names) else None
 
 
@@ -76,7 +76,7 @@ class Confirm(Dialog[Change]):
         raise NotImplementedError
 
     def introduction(self) -> RenderableType | None:
-        """What is said above the diff."""
+        """Return what is said above the diff."""
         return self._intro
 
     def write(self, change: Change) -> None:
@@ -170,7 +170,9 @@ class Confirm(Dialog[Change]):
 
     def action_close(self) -> None:
         if self.holds_typed_text:
-            self.post_message(OpenDialog(_DiscardTyped, lambda _: self.close(None)))
+            choices = [Choice("d", "Discard", True)]
+            ask = KeyQuestion("Discard what you typed?", "It has not been written.", choices)
+            self.post_message(OpenDialog(lambda: ask, lambda _: self.close(None)))
         else:
             self.close(None)
 
@@ -205,9 +207,3 @@ class ConfirmWithEffect(Confirm):
 
     def on_unmount(self) -> None:
         self.live.jobs.cancel("effect")
-
-
-class _DiscardTyped(KeyQuestion[bool]):
-    def __init__(self) -> None:
-        choices = [Choice("d", "Discard", True)]
-        super().__init__("Discard what you typed?", "It has not been written.", choices)

@@ -74,7 +74,7 @@ class DiscardDraft(KeyQuestion[Draft]):
             choices.append(Choice("l", "This lesson's part", draft.without(lesson)))
         if draft.settings and draft.edits:
             choices.append(Choice("h", "The hook's part", Draft(draft.edits)))
-        super().__init__("Discard the draft?", _what_it_changes(draft), choices)
+        super().__init__("Discard the draft?", f"It changes {draft.subject}.", choices)
 
 
 class QuitWithDraft(KeyQuestion[str]):
@@ -84,8 +84,4 @@ class QuitWithDraft(KeyQuestion[str]):
             Choice("k", "Keep for next time", "keep"),
             Choice("d", "Discard", "discard"),
         ]
-        super().__init__("Quit with an unsaved draft?", _what_it_changes(draft), choices)
-
-
-def _what_it_changes(draft: Draft) -> str:
-    return f"It changes {draft.subject}."
+        super().__init__("Quit with an unsaved draft?", f"It changes {draft.subject}.", choices)

@@ -136,7 +136,7 @@ class Picker(Dialog[Item]):
         self.rows.show(self._columns, items, self._cells, empty=self._empty, keep_cursor=False)
 
     def picked(self, item: Item) -> None:
-        """What a subclass does with the item, just before the dialog closes."""
+        """Act on the item, just before the dialog closes. For subclasses."""
 
     def action_move(self, by: int) -> None:
         self.rows.action_move(by)

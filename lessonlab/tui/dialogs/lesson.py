@@ -7,6 +7,7 @@ from textual.suggester import SuggestFromList
 
 from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.changes.change import Change
+from lessonlab.changes.promote import SOUL, default_section
 from lessonlab.lessons.lesson import stem_of
 from lessonlab.outcomes.effects import in_a_sentence
 from lessonlab.text import printable
@@ -17,7 +18,7 @@ from lessonlab.tui.widgets.basic import Field
 from lessonlab.tui.widgets.text_box import TextBox
 from lessonlab.views.elements import QUIET, heading, plain, stack
 from lessonlab.views.suggestions import pair_view
-from lessonlab.workbench import SOUL, Created, default_section, titled
+from lessonlab.workbench.planner import Created, titled
 
 _EVIDENCE_SHOWN = 8
 
@@ -45,7 +46,7 @@ class NewLesson(Confirm):
 
 
 class CreateLesson(NewLesson):
-    """From the template."""
+    """Creates a lesson from the template."""
 
     def __init__(self, live: Live) -> None:
         self._lesson_name = Field(placeholder="git/pull-first")
@@ -106,29 +107,27 @@ class Promote(ConfirmWithEffect):
     """Moves a lesson's rule to a file that is always loaded."""
 
     def __init__(self, live: Live, name: str) -> None:
-        promotion = live.workbench.promotion(name)
-        sections = [printable(section) for section in promotion.sections]
-        self._lesson_name = name
+        self._lesson = lesson = live.workbench.saved.library.find(name)
+        sections = [printable(section) for section in live.workbench.soul_sections()]
         self.changed_lessons = [name]
-        self._rule = TextBox(promotion.rule)
-        self._promoted = promotion.lesson
-        self._section = Field(placeholder=default_section(SOUL, promotion.lesson))
+        self._rule = TextBox(lesson.section("Rule"))
+        self._section = Field()
         self._section.suggester = SuggestFromList(sections, case_sensitive=False)
         self._target = Field(SOUL)
         self._target.suggester = SuggestFromList([SOUL, "AGENTS.md"], case_sensitive=False)
         intro = plain(f"Sections of {SOUL}: {', '.join(sections)}", QUIET) if sections else None
         super().__init__(
             live,
-            f"Move the rule of {promotion.lesson.stem}",
+            f"Move the rule of {lesson.stem}",
             fields={"Rule": self._rule, "Section": self._section, "File": self._target},
             intro=intro,
             option=local_option(live, [name]),
         )
 
     def plan_change(self) -> Change:
-        self._section.placeholder = default_section(self._target.value, self._promoted)
+        self._section.placeholder = default_section(self._target.value, self._lesson)
         return self.workbench.promoting(
-            self._lesson_name,
+            self._lesson.name,
             target=self._target.value,
             section=self._section.value,
             rule=self._rule.value,

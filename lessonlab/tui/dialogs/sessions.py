@@ -9,8 +9,9 @@ from rich.text import Text
 
 from lessonlab.advice.session_matches import matching, queries_in
 from lessonlab.errors import LabError
-from lessonlab.matching.corpus import Array
+from lessonlab.matching.arrays import PieceBySession
 from lessonlab.outcomes.invocations import RecordedUse
+from lessonlab.replay.searcher import Queries
 from lessonlab.replay.history import History
 from lessonlab.replay.session_names import short_id
 from lessonlab.runtimes.model import Channel
@@ -50,7 +51,7 @@ class SessionList(Picker[int]):
         self._remark: Callable[[int], SessionNote] = lambda number: SessionNote("")
 
     def list_sessions(self, numbers: Collection[int], remark: Callable[[int], SessionNote]) -> None:
-        """`remark` is asked only about the sessions that come into view."""
+        """Fill the list. `remark` is asked only about the sessions that come into view."""
         self._remark = cache(remark)
         self.retitle(f"{self._subject}: {count(len(numbers), 'session')}")
         self.fill(self._history.newest_first(np.array(list(numbers), int)))
@@ -126,31 +127,24 @@ class MatchingSessions(SessionList):
         figures = live.ready()
         study = figures.study
         row = figures.rows.get(lesson)
-        self._recorded_use = (
-            row.recorded_use if row and row.native and not row.is_replayed else None
-        )
-        if self._recorded_use:
-            super().__init__(f"{lesson} was loaded", study.history)
-        else:
-            super().__init__(f"{lesson} matches", study.history, lesson)
         self._jobs = live.jobs
-        self._study: Study = study
-        self._queries = queries_in(study, lesson)
-        self.fill([], "Searching…")
-
-    def on_mount(self) -> None:
-        if self._recorded_use:
-            self.list_sessions(self._recorded_use.loads, partial(_first_load, self._recorded_use))
+        if row and row.recorded_use and row.native and not row.is_replayed:
+            super().__init__(f"{lesson} was loaded", study.history)
+            self.list_sessions(row.recorded_use.loads, partial(_first_load, row.recorded_use))
             return
-        work = partial(matching, self._study, self._queries)
-        self._jobs.start("sessions", "quick", work, self._found, partial(self.fill, []))
+        super().__init__(f"{lesson} matches", study.history, lesson)
+        queries = queries_in(study, lesson)
+        self.fill([], "Searching…")
+        work = partial(matching, study, queries)
+        found = partial(self._list_matches, study, queries)
+        live.jobs.start("sessions", "quick", work, found, partial(self.fill, []))
 
     def on_unmount(self) -> None:
         self._jobs.cancel("sessions")
 
-    def _found(self, first_hits: Array) -> None:
+    def _list_matches(self, study: Study, queries: Queries, first_hits: PieceBySession) -> None:
         def remark(number: int) -> SessionNote:
-            example = self._study.searcher.example(number, int(first_hits[number]), self._queries)
+            example = study.searcher.example(number, int(first_hits[number]), queries)
             excerpt = example.excerpt
             text = hit_line(excerpt, min(self.app.size.width, _WIDEST_FRAME) - _BESIDE_TEXT)
             return SessionNote(excerpt.source.label, text, excerpt.line)

@@ -7,13 +7,12 @@ from typing import ClassVar, NamedTuple
 
 from rich.text import Text
 
-from lessonlab.changes.draft import Draft, ListEdit, TextEdit, problem_with_text
+from lessonlab.changes.draft import Draft, ListEdit, TextEdit, problem_with, problem_with_text
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.text import one_line, percent
 from lessonlab.tui.tabs.edit_effect import EditedField
 from lessonlab.views.elements import BAD, GOOD, QUIET, Cell, Column, line, plain
 from lessonlab.views.lesson_columns import match_style
-from lessonlab.workbench import problem_with
 
 
 @dataclass(eq=False)
@@ -56,7 +55,7 @@ class Entries(ABC):
 
     @abstractmethod
     def is_outdated(self, lesson: Lesson, draft: Draft) -> bool:
-        """Whether the file or the draft has changed under these lines."""
+        """Tell whether the file or the draft has changed under these lines."""
 
     def keep_a_free_line(self) -> bool:
         """Add an empty line if the last one is taken, and return whether it was."""
@@ -161,7 +160,7 @@ class TextEntry(Entries):
         return problem_with_text(self.lesson, self.field, self._entry.text)
 
     def _text(self) -> str:
-        """Typing the saved text again brings back its line breaks too."""
+        """Return the text to draft. Typing the saved one again brings back its line breaks."""
         if self._is_as_saved() or self._problem():
             return self.lesson.written(self.field)
         return self._entry.text

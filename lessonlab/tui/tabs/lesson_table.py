@@ -55,7 +55,8 @@ class LessonTable(RowList[Row]):
         self._chosen_sort = WORST
         self._sort = self._chosen_sort
         self._is_reversed = False
-        self._names: dict[str, str] = {}
+        self.names: dict[str, str] = {}
+        """Every lesson's short name, whether or not the filter lets it through."""
         self._counted = ""
         self._is_settled = False
         self._fitting: list[LessonColumn] = []
@@ -68,8 +69,8 @@ class LessonTable(RowList[Row]):
             rows = {row.lesson: row for row in bare_rows(live.workbench.saved.snapshot)}
         saved = live.saved.rows if live.saved else rows
         self._sort = sort_in_effect(saved.values(), self._chosen_sort)
-        if self._names.keys() != rows.keys():
-            self._names = display_names(rows)
+        if self.names.keys() != rows.keys():
+            self.names = display_names(rows)
             self.marked.intersection_update(rows)
         self._counted = count_rows(rows.values())
         listed = [row for row in self._in_order(rows) if fits_filter(row, self._query)]
@@ -92,8 +93,8 @@ class LessonTable(RowList[Row]):
 
     def show_titles(self) -> None:
         listed = self._counted
-        if len(self.items) < len(self._names):
-            listed = f"{len(self.items):,} of {len(self._names):,}"
+        if len(self.items) < len(self.names):
+            listed = f"{len(self.items):,} of {len(self.names):,}"
         if self.marked:
             listed = f"{len(self.marked)} marked · {listed}"
         if any(self._sort.key(row) is not None for row in self.items):
@@ -125,7 +126,7 @@ class LessonTable(RowList[Row]):
         sign = "▲" if self._sort.ascending != self._is_reversed else "▼"
         name = f"Lesson {sign}" if self._sort is BY_NAME else "Lesson"
         spare = self._room - sum(self._width(column) + 1 for column in self._fitting)
-        longest = min(max(map(len, self._names.values()), default=0), _LONGEST_NAME)
+        longest = min(max(map(len, self.names.values()), default=0), _LONGEST_NAME)
         headings = [_MARK, Column(name, width=max(min(longest, spare), _SHORTEST_NAME))]
         for column in self._fitting:
             title = column.title + sign if column.sort is self._sort else column.title
@@ -136,7 +137,7 @@ class LessonTable(RowList[Row]):
 
     def _row_cells(self, row: Row) -> list[Cell]:
         figures = (self._cell(row, column) for column in self._fitting)
-        return [self._mark(row), name_cell(row, self._names), *figures]
+        return [self._mark(row), name_cell(row, self.names), *figures]
 
     def _mark(self, row: Row) -> Text:
         if row.lesson in self.marked:

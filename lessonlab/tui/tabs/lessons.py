@@ -1,6 +1,6 @@
 """The Lessons tab: the table, the selected lesson's detail, and the editor."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -20,7 +20,7 @@ from lessonlab.tui.dialogs.sessions import InjectedSessions, MatchingSessions
 from lessonlab.tui.dialogs.table import pick_column, pick_sort
 from lessonlab.tui.headline import Headline
 from lessonlab.tui.live import Live
-from lessonlab.tui.messages import KeysChanged
+from lessonlab.tui.messages import KeysChanged, ShowLesson
 from lessonlab.tui.tabs.base import Tab
 from lessonlab.tui.tabs.editor import Editor
 from lessonlab.tui.tabs.lesson_detail import LessonDetail
@@ -77,6 +77,8 @@ class LessonsTab(Tab):
         self.editor = Editor(live)
         self.detail = LessonDetail(live)
         self._headline = Headline(live)
+        self._awaited: str | None = None
+        """A new lesson, which takes the cursor as soon as the table has it."""
 
     def compose(self) -> ComposeResult:
         yield self._headline
@@ -116,9 +118,19 @@ class LessonsTab(Tab):
         self.rows.update()
         if self.editor.display:
             self.editor.update()
+        elif self._awaited and self._awaited in self.rows.names:
+            self.select(self._awaited)
+
+    def show_lesson(self, request: ShowLesson) -> None:
+        if not self.select(request.name):
+            self._awaited = request.name
+        elif request.edit:
+            self.editor.lead_with(request.case)
+            self.action_edit()
 
     def select(self, name: str) -> bool:
         """Put the cursor on a lesson, clearing the filter if that hides it."""
+        self._awaited = None
         if self.rows.place_cursor(name):
             return True
         self.filter.action_leave(clear=True)
@@ -159,17 +171,17 @@ class LessonsTab(Tab):
         self.post_message(KeysChanged())
 
     def action_cure(self) -> None:
-        actions = {
+        actions: dict[CureRoute | None, Callable[[], None]] = {
             CureRoute.EDIT: self.action_edit,
             CureRoute.BREACHES: self.action_breaches,
             CureRoute.JUDGE: self.action_judge,
             CureRoute.ARCHIVE: self.action_archive,
-            CureRoute.EXPLAIN: self.action_view,
         }
-        actions[self._cure() or CureRoute.EXPLAIN]()
+        actions.get(self._cure(), self.action_view)()
 
     def action_edit(self) -> None:
         if lesson := self.live.lesson(self.selected):
+            self._awaited = None
             self.editor.open(lesson)
             self._make_room_for_editor()
 

@@ -22,6 +22,7 @@ from lessonlab.scenarios.files import Scenario
 from lessonlab.scenarios.labels import Label
 from lessonlab.study.relevance import Explained
 from lessonlab.transcripts.masking import masked
+from lessonlab.transcripts.session import Source
 from lessonlab.tui.dialogs.general import Picker, TextQuestion
 from lessonlab.tui.dialogs.scenario import EditScenario
 from lessonlab.tui.dialogs.sessions import AllSessions
@@ -192,7 +193,8 @@ class PreviewTab(Tab):
         return views.entry_cells(self._marked(row), failed=self._is_failure(row))
 
     def _is_failure(self, row: Passage | Firing) -> bool:
-        return self._replayed is not None and views.is_failure(row, self._replayed.failed_lines)
+        is_output = isinstance(row, Passage) and row.source is Source.TOOL_OUTPUT
+        return is_output and self._replayed is not None and row.line in self._replayed.failed_lines
 
     def _marked(self, passage: Passage) -> Passage:
         """Mark the text to find, or the nearest miss, in place of the lessons' hits."""

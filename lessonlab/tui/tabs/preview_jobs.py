@@ -14,6 +14,7 @@ from lessonlab.study.followed import SessionBreach, find_session_breaches
 from lessonlab.study.relevance import Explained
 from lessonlab.study.study import Study
 from lessonlab.transcripts.reader import from_turns
+from lessonlab.transcripts.session import Outcome, Session
 from lessonlab.views import timeline as views
 from lessonlab.workbench import Workbench
 
@@ -59,9 +60,18 @@ def replay(workbench: Workbench, request: PreviewRequest, text: str) -> Replayed
         timeline=timeline,
         label=runtime_label(study, timeline.runtime.name, [timeline.session.harness]),
         entries=views.entries(timeline, everything=not request.only_firings),
-        failed_lines=views.failed_lines(timeline.session),
+        failed_lines=_failed_lines(timeline.session),
         breaches=find_session_breaches(timeline.session, study.library),
     )
+
+
+def _failed_lines(session: Session) -> set[int]:
+    """Find the lines that tell of a call that failed, or that the user stopped."""
+    return {
+        message.line
+        for message in session.messages
+        if any(part.failed and part.outcome is not Outcome.SKIPPED for part in message.parts)
+    }
 
 
 def score(replayed: Replayed) -> dict[int, Explained]:

@@ -102,7 +102,7 @@ class Filter(Field):
 
 
 def labelled(label: str, widget: Widget) -> Widget:
-    """One line of a form."""
+    """Make one line of a form."""
     return Horizontal(Label(label, markup=False), widget, classes="labelled")
 
 

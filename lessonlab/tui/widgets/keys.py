@@ -29,12 +29,12 @@ _CHARACTERS_READ_A_SECOND = 30
 
 
 def offered(key: str, action: str, name: str, explanation: str) -> Binding:
-    """A binding for the footer, the help page and the palette."""
+    """Make a binding for the footer, the help page and the palette."""
     return Binding(key, action, name, tooltip=explanation)
 
 
 def hidden(key: str, action: str, name: str, explanation: str) -> Binding:
-    """A binding for the help page and the palette only."""
+    """Make a binding for the help page and the palette only."""
     return Binding(key, action, name, show=False, tooltip=explanation)
 
 

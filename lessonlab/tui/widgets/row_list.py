@@ -62,7 +62,7 @@ class RowList(ScrollView, Generic[Item], can_focus=True):
         rows_ahead: int = 0,
         id: str | None = None,
     ) -> None:
-        """`rows_ahead` stay in view below the cursor."""
+        """Make an empty list, in which `rows_ahead` rows will stay in view below the cursor."""
         super().__init__(id=id)
         self.items: Sequence[Item] = []
         self.cursor = 0
@@ -177,7 +177,7 @@ class RowList(ScrollView, Generic[Item], can_focus=True):
         return 2 if sum(self._natural) + 2 * len(self._natural) < self.size.width else 1
 
     def _widths(self) -> list[int]:
-        """Each column's width. Flexible ones share what is left, and the last takes any surplus."""
+        """Size the columns. Flexible ones share what is left, and the last takes any surplus."""
         widths = list(self._natural)
         flexible = [index for index, column in enumerate(self._columns) if column.flexible]
         room = self.scrollable_content_region.width - (len(widths) - 1) * self._gap

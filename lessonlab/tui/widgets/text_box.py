@@ -21,7 +21,7 @@ class TextBox(TextArea):
 
     @property
     def value(self) -> str:
-        """Text that was not edited comes back as it was given, control characters and all."""
+        """The text. If it was not edited, it is as it was given, control characters and all."""
         return self._given if self.text == printable(self._given) else self.text
 
     def on_text_area_changed(self) -> None:
