@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from lessonlab.matching.corpus import JOINT_SIDE, Corpus, Window
 from lessonlab.matching.folding import encode, fold
-from lessonlab.matching.hits import is_unsure, piece_hit
+from lessonlab.matching.hits import are_unsure, is_unsure, piece_hit
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.matching.pattern_shape import invalid_because, shape_of
 from lessonlab.matching.slow_texts import Span
@@ -246,15 +246,21 @@ class KeywordFinder(Finder):
         return super().verdict(corpus, unit)
 
     def verdicts(self, corpus: Corpus, units: Sequence[int]) -> list[int]:
-        if not self.fits_a_unit_of(corpus):
-            return super().verdicts(corpus, units)
         search = self._in_bytes.search
         buffer = corpus.buffer
         bounds = corpus.unit_bounds
-        return [
-            self.verdict(corpus, unit) if search(buffer, bounds[unit], bounds[unit + 1]) else NO
-            for unit in units
-        ]
+        if_found = np.where(are_unsure(corpus.unit_piece.take(units)), UNSURE, SURE).tolist()
+        if_missing = NO if self.fits_a_unit_of(corpus) else UNSURE
+        verdicts = []
+        for unit, verdict in zip(units, if_found, strict=True):
+            found = search(buffer, bounds[unit], bounds[unit + 1])
+            if not found:
+                verdicts.append(if_missing)
+            elif found.lastindex or not found[0].isascii():
+                verdicts.append(self.verdict(corpus, unit))
+            else:
+                verdicts.append(verdict)
+        return verdicts
 
 
 class SpellingsFinder(Finder):

@@ -203,9 +203,9 @@ def first_hits(
     seeker = finder(query).suited_to(corpus)
     if seeker.in_batches or len(seeker.anchors) != 1 or not seeker.anchors[0]:
         return find_hits(corpus, [query])[query]
-    if not len(corpus.folded):
-        return NO_HITS
     sessions = np.arange(corpus.session_count) if wider is None else np.flatnonzero(wider >= 0)
+    if not len(corpus.folded) or not len(sessions):
+        return NO_HITS
     first_units = corpus.session_unit[sessions]
     if wider is not None and seeker.fits_a_unit_of(corpus):
         first_units = corpus.piece_unit[wider[sessions]]
@@ -218,9 +218,8 @@ def first_hits(
     hits = corpus.unit_piece[units]
     counted = _Counted(corpus, own_from)
     settled = ~are_unsure(hits) & counted.mask(pieces_hit(hits))
-    if not seeker.anchor_is_proof:
-        verdicts = [seeker.verdict(corpus, unit) for unit in units.tolist()]
-        settled &= np.array(verdicts) == SURE
+    if len(units) and not seeker.anchor_is_proof:
+        settled &= np.array(seeker.verdicts(corpus, units.tolist())) == SURE
     later: list[Hit] = []
     for session, unit in zip(sessions[~settled].tolist(), units[~settled].tolist(), strict=True):
         later += _hits_onward(corpus, seeker, skip, counted, session, unit)
