@@ -8,7 +8,8 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, hooks, report, simulated, terminal
+from benchmarks import commands, hooks, report, screens, simulated, terminal
+from benchmarks.others import other_commands
 from benchmarks.report import Report
 from lessonlab.demo.workspace import bundled
 from lessonlab.replay.discovery import find_transcripts
@@ -167,6 +168,21 @@ class Benchmark:
     def measure_search(self) -> None:
         self._warm(report.SEARCH, "search", _RARE_TEXT)
 
+    def measure_commands(self) -> None:
+        """Each runs after those before it, so a first run finds what they have kept."""
+        warm_list = commands.warm("list", *self.places)
+        self.report.row("Warm `list`", f"{warm_list:.2f} s")
+        for name, arguments in other_commands(self.places, self.transcripts[0]).items():
+            first = commands.run(*arguments, *self.places)
+            again = commands.run(*arguments, *self.places).seconds
+            result = f"first {first}; again {again:.2f} s, {again / warm_list:.1f}× a warm `list`"
+            self.report.row(f"`{name}`", result)
+
+    def measure_screens(self) -> None:
+        commands.run("list", *self.places)
+        for name, seconds in screens.openings(*self.places):
+            self.report.row(name, f"{seconds:.2f} s")
+
     def measure_checks(self) -> None:
         root = self.scratch / "checked"
         shutil.copytree(self.root, root)
@@ -218,6 +234,8 @@ PARTS = {
     "library": Benchmark.measure_library,
     "advice": Benchmark.measure_advice,
     "search": Benchmark.measure_search,
+    "commands": Benchmark.measure_commands,
+    "screens": Benchmark.measure_screens,
     "checks": Benchmark.measure_checks,
     "hook": Benchmark.measure_hook,
     "gptme": Benchmark.measure_gptme,

@@ -16,6 +16,9 @@ from typing import NamedTuple
 
 import psutil
 
+from lessonlab.cli import FAILED_GATE
+
+_GATES = ("check", "ci", "eval")
 _UUID = re.compile(rb"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
@@ -48,7 +51,7 @@ def run(*arguments: object) -> Run:
             seconds = time.perf_counter() - start
         finally:
             ended.set()
-    if status:
+    if status and not (status == FAILED_GATE and arguments[0] in _GATES):
         sys.exit(f"{' '.join(command)} failed.")
     return Run(seconds, peak.result())
 

@@ -74,7 +74,9 @@ class Workers:
         with self._lock:
             if self._pool is None:
                 size = min(os.cpu_count() or 1, _MOST_WORKERS)
-                self._pool = ProcessPoolExecutor(size, get_context(_way_to_start()), _prepare_worker)
+                self._pool = ProcessPoolExecutor(
+                    size, get_context(_way_to_start()), _prepare_worker
+                )
             pool = self._pool
             self._runs += 1
         try:
