@@ -12,13 +12,13 @@ from lessonlab.lessons.document import (
     FrontmatterSpan,
     as_written,
     find_header,
-    find_title,
     mask_globs,
     opens_with_fence,
     top_level_items,
 )
 from lessonlab.lessons.formats.interface import ListField
 from lessonlab.lessons.formats.match_block import MATCH_LISTS, misread_items
+from lessonlab.outline import find_title
 
 KEYWORDS_ONLY = "keywords-only"
 """The code of the repair for a lesson that shared words bring at wrong moments."""

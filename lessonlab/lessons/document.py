@@ -14,6 +14,7 @@ from frontmatter.default_handlers import YAMLHandler
 
 from lessonlab.lessons import safe_yaml
 from lessonlab.lessons.files import RETIRED_SUFFIX, Files, LessonFile, Unreadable
+from lessonlab.outline import find_section
 
 Parsed = TypeVar("Parsed")
 _MOST_ANSWERS = 50_000
@@ -25,11 +26,6 @@ BOM = "\ufeff"
 LEADING_BLANKS = BOM + " \t\r\n"
 _UNQUOTED_GLOB = re.compile(r"^([^\S\n]*globs:[^\S\n]*)(\*[^\"'\r\n]+)(?=\r?$)", re.MULTILINE)
 _HEADING = re.compile(r"^#\s+(.+)$", re.MULTILINE)
-_CODE_OR_TITLE = re.compile(
-    r"^ {0,3}(?P<fence>`{3,}+|~{3,}+)(?s:.*?)(?:^ {0,3}(?P=fence)|\Z)"
-    r"|^#[ \t]++(?P<title>[^\r\n]+)",
-    re.MULTILINE,
-)
 NOT_A_MAPPING = "it is not a list of `key: value` lines"
 _KEY_AND_VALUE = re.compile(r"\s*(?P<key>\w+):(?P<value>.*)")
 
@@ -108,14 +104,6 @@ def quote_globs(source: str) -> str:
 def mask_globs(source: str) -> str:
     """Make unquoted globs parse without moving any offset."""
     return _UNQUOTED_GLOB.sub(lambda found: found[1] + "x" * len(found[2]), source)
-
-
-def find_title(body: str) -> slice | None:
-    """The words of the first `# ` heading. A comment in a code block is no heading."""
-    for found in _CODE_OR_TITLE.finditer(body):
-        if found["title"]:
-            return slice(*found.span("title"))
-    return None
 
 
 def first_heading(body: str) -> str | None:
@@ -202,9 +190,7 @@ class Document:
         return value.strip() if isinstance(value, str) else ""
 
     def section(self, heading: str) -> str:
-        pattern = rf"^##[ \t]+{heading}[ \t:]*\n((?:^```.*?^```|.)*?)(?=^#{{1,2}} |\Z)"
-        found = re.search(pattern, self.body, re.IGNORECASE | re.MULTILINE | re.DOTALL)
-        return found[1].strip() if found else ""
+        return find_section(self.body, heading)
 
     def line_of(self, *needles: str) -> int:
         """The first line that holds one of the needles, tried in order."""

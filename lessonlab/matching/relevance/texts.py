@@ -4,12 +4,12 @@ Neither's weights depend on any other text.
 """
 
 import math
-import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from lessonlab.matching.relevance.words import term_weight, terms
+from lessonlab.outline import find_gist
 
 Weights = dict[int, float]
 """A weight for each term."""
@@ -20,11 +20,8 @@ SAID_SOURCES = (0, 1, 2)
 _SAID_CHARACTERS = 900
 _SEEN_CHARACTERS = 450
 _BODY_CHARACTERS = 20_000
-_OPENING_CHARACTERS = 600
 _LEAST_LESSON_LENGTH = 10.0
 """That of about 50 words. Without it, one shared word would be much of a terse lesson."""
-_SECTION_START = re.compile(r"\n##[ \t]+")
-_GIST_HEADINGS = ("rule", "context", "detection", "when to use")
 
 
 class MomentText(NamedTuple):
@@ -84,19 +81,9 @@ def lesson_weights(lesson: LessonText) -> Weights:
     heading = f"{lesson.stem}\n{lesson.title}\n{lesson.description}"
     body = lesson.body[:_BODY_CHARACTERS]
     weights = _counted(f"{heading}\n{body}")
-    for term, weight in _counted(f"{heading}\n{_gist(body)}").items():
+    for term, weight in _counted(f"{heading}\n{find_gist(body)}").items():
         weights[term] = weights.get(term, 0.0) + weight
     return weights
-
-
-def _gist(body: str) -> str:
-    """The sections that say when a lesson applies, or else its opening."""
-    found = []
-    for section in _SECTION_START.split("\n" + body)[1:]:
-        heading, _, content = section.partition("\n")
-        if heading.lower().startswith(_GIST_HEADINGS):
-            found.append(content)
-    return "\n".join(found) or body[:_OPENING_CHARACTERS]
 
 
 def _counted(text: str) -> Weights:
