@@ -7,8 +7,7 @@ from pathlib import Path
 
 from lessonlab.changes.plan import Plan
 from lessonlab.errors import LabError
-from lessonlab.runtimes.always_loaded import contents_of
-from lessonlab.workspace.always_loaded import CLIENTS, Client, Contents, LoadedFile
+from lessonlab.workspace.always_loaded import CLIENTS, Client, LoadedFile
 from lessonlab.workspace.always_loaded.client import Inclusion
 
 
@@ -57,16 +56,12 @@ def readers_of(plan: Plan) -> list[Client]:
     return [
         client
         for client in CLIENTS.values()
-        if client in in_use or (not is_chosen and client.is_set_up(_planned(plan)))
+        if client in in_use or (not is_chosen and client.is_set_up(plan.snapshot.contents))
     ]
 
 
-def _planned(plan: Plan) -> Contents:
-    return contents_of(plan.snapshot)
-
-
 def _loaded(plan: Plan, client: Client) -> dict[str, LoadedFile]:
-    return {file.real: file for file in client.loaded(_planned(plan))}
+    return {file.real: file for file in client.loaded(plan.snapshot.contents)}
 
 
 def _lost(plan: Plan, client: Client) -> list[LoadedFile]:
@@ -75,19 +70,19 @@ def _lost(plan: Plan, client: Client) -> list[LoadedFile]:
     lesson_files = {os.path.realpath(plan.workspace.path_of(name)) for name in plan.intended}
     return [
         file
-        for file in client.loaded(contents_of(plan.base))
+        for file in client.loaded(plan.base.contents)
         if file.real not in {*still_loaded, *lesson_files, *plan.edits}
     ]
 
 
 def _cut_further(plan: Plan, client: Client) -> list[LoadedFile]:
-    before = {file.real: len(file.cut_text) for file in client.loaded(contents_of(plan.base))}
+    before = {file.real: len(file.cut_text) for file in client.loaded(plan.base.contents)}
     after = _loaded(plan, client).values()
     return [file for file in after if len(file.cut_text) > before.get(file.real, 0)]
 
 
 def _surely_loads(plan: Plan, client: Client, path: Path) -> bool:
-    contents = replace(_planned(plan), is_cautious=True)
+    contents = replace(plan.snapshot.contents, is_cautious=True)
     return any(file.real == os.path.realpath(path) for file in client.loaded(contents))
 
 
@@ -95,7 +90,7 @@ def _include(plan: Plan, client: Client, path: Path) -> None:
     """Plan the first edit that works, if the client needs one."""
     if _surely_loads(plan, client, path):
         return
-    inclusions = client.inclusions(_planned(plan), path)
+    inclusions = client.inclusions(plan.snapshot.contents, path)
     # Where none works, the first gives the refusal that is easiest to follow.
     working = (each for each in inclusions if _works(plan, client, path, each))
     inclusion = next(working, inclusions[0])
@@ -111,7 +106,7 @@ def _works(plan: Plan, client: Client, path: Path, inclusion: Inclusion) -> bool
         trial.rewrite(inclusion.file, inclusion.rewrite)
         hidden = [file.path for file in _lost(trial, client)]
         for other in hidden:
-            usual = client.inclusions(_planned(trial), other)[0]
+            usual = client.inclusions(trial.snapshot.contents, other)[0]
             trial.rewrite(usual.file, usual.rewrite)
     except LabError:
         return False

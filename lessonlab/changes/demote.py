@@ -16,7 +16,6 @@ from lessonlab.changes.splice import quoted
 from lessonlab.errors import LabError, did_you_mean
 from lessonlab.lessons.native import scope_of
 from lessonlab.lessons.sections import SectionRule
-from lessonlab.runtimes.always_loaded import contents_of
 from lessonlab.runtimes.interface import Runtime
 from lessonlab.runtimes.reach import DEMOTED_FROM, SHARE_THE_HOOK, is_committed, is_personal
 from lessonlab.runtimes.registry import RUNTIMES
@@ -72,7 +71,7 @@ def _names_of(source: SourceSection) -> list[str]:
 
 
 def _all_sections(plan: Plan) -> list[SourceSection]:
-    contents = contents_of(plan.base)
+    contents = plan.base.contents
     files: dict[str, LoadedFile] = {}
     for client in CLIENTS.values():
         for file in client.loaded(contents):
@@ -97,7 +96,7 @@ def find_readers(plan: Plan, source: SourceSection, ran: Sequence[str]) -> list[
     `ran` names the harnesses that past sessions ran in.
     """
     _refuse_if_not_the_projects(plan, source)
-    contents = contents_of(plan.base)
+    contents = plan.base.contents
     loading = [
         harness
         for harness, client in CLIENTS.items()
@@ -120,7 +119,7 @@ def _is_set_up(plan: Plan, harness: str) -> bool:
         return RUNTIMES[chosen].harness == harness
     if any(runtime.handlers(workspace) for runtime in _runtimes_for(harness)):
         return True
-    return CLIENTS[harness].is_set_up(contents_of(plan.base))
+    return CLIENTS[harness].is_set_up(plan.base.contents)
 
 
 def _runtimes_for(harness: str) -> list[Runtime]:
@@ -254,7 +253,7 @@ def section_tokens(plan: Plan, source: SourceSection, harnesses: Sequence[str]) 
 
 def _copies(plan: Plan, source: SourceSection, harnesses: Sequence[str]) -> list[LoadedFile]:
     """Return a section's file as each of these clients loads it."""
-    contents = contents_of(plan.base)
+    contents = plan.base.contents
     files = (file for harness in harnesses for file in CLIENTS[harness].loaded(contents))
     return [file for file in files if file.real == source.real]
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from lessonlab.lessons.formats.skill import is_skill_file
+from lessonlab.lessons.formats.registry import is_skill_file
 from lessonlab.lessons.library import Library
 from lessonlab.lessons.sections import SectionRule
 from lessonlab.workspace.git import git

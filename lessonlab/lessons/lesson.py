@@ -8,8 +8,7 @@ from lessonlab.checks.parsing import ParsedChecks, parse_checks
 from lessonlab.lessons.document import Document
 from lessonlab.lessons.faults import Fault, line_of_place, syntax_faults
 from lessonlab.lessons.formats.interface import LessonFormat
-from lessonlab.lessons.formats.registry import format_of
-from lessonlab.lessons.formats.skill import is_skill_file
+from lessonlab.lessons.formats.registry import format_of, is_skill_file
 from lessonlab.outline import find_title
 from lessonlab.text import one_line
 from lessonlab.workspace.config import strings

@@ -9,12 +9,11 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from lessonlab.lessons import safe_yaml
-from lessonlab.lessons.document import Document, as_written
+from lessonlab.lessons.document import BOM, Document, as_written
 from lessonlab.lessons.files import RETIRED_SUFFIX
-from lessonlab.lessons.formats.client_fields import client_fields
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.library import LessonLocation, Library
 from lessonlab.workspace.claude_project import ClaudeProject
@@ -25,6 +24,8 @@ from lessonlab.workspace.config import lookup, strings
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
+_BARE_VALUE = re.compile(r"^([\w-]+:[ \t]+)([^\"'\s|>].*)$", re.MULTILINE)
+_NEEDS_QUOTES = re.compile(r"[{}\[\]*&#!|>%@`]|: ")
 _COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{]*\})")
 _INNERMOST_BRACES = re.compile(r"\{([^{}]*)\}")
 _MOST_GLOBS = 1000
@@ -109,6 +110,10 @@ class Mode(StrEnum):
         return self in (Mode.TOO_DEEP, Mode.FLAT, Mode.MISNAMED)
 
 
+_WITHHELD = {
+    Mode.NAME_ONLY: "offers the model only its name",
+    Mode.USER_ONLY: "lets only the user invoke it",
+}
 _OVERRIDES = {"off": Mode.OFF, "name-only": Mode.NAME_ONLY, "user-invocable-only": Mode.USER_ONLY}
 """The values of Claude Code's `skillOverrides` setting."""
 
@@ -124,7 +129,7 @@ class Native:
     """The name under which a skill is listed and invoked. Empty for a rule."""
     mode: Mode
     cause: str = ""
-    """The setting or field that hides it, as a clause."""
+    """Why the client holds it back, as a clause."""
     shadowed_by: str = ""
 
     @property
@@ -135,6 +140,15 @@ class Native:
     def is_described(self) -> bool:
         """Whether the model picks it by its description, from the start or by its `paths`."""
         return self.is_skill and self.mode in (Mode.OFFERED, Mode.SCOPED)
+
+    @property
+    def restriction(self) -> str:
+        """How and why the client holds it back, as a sentence. Empty if it does not."""
+        client = self.home.client.title
+        if self.shadowed_by:
+            return f"{client} loads your personal skill {self.shadowed_by} instead."
+        usual = "never finds it" if self.mode.is_misplaced else "does not load it"
+        return f"{client} {_WITHHELD.get(self.mode, usual)}: {self.cause}." if self.cause else ""
 
     @property
     def live_path(self) -> str:
@@ -161,6 +175,25 @@ def natives_of(library: Library) -> dict[str, list[Native]]:
     for views in natives.values():
         views.sort(key=lambda view: (not view.mode.is_loaded, view.home.client != CLAUDE_CODE))
     return natives
+
+
+def client_fields(document: Document) -> dict[str, Any] | None:
+    """Return the fields as Claude Code reads them, or None if it cannot, and so ignores them."""
+    if document.source and not document.text.removeprefix(BOM).startswith("---"):
+        return None
+    if not document.yaml_problem:
+        return document.fields
+    # Claude Code tries again with the top-level values in quotes.
+    try:
+        fields = safe_yaml.load(_BARE_VALUE.sub(_quoted, document.source))
+    except safe_yaml.YamlProblem:
+        return None
+    return fields if isinstance(fields, dict) else None
+
+
+def _quoted(line: re.Match[str]) -> str:
+    key, value = line.groups()
+    return key + json.dumps(value, ensure_ascii=False) if _NEEDS_QUOTES.search(value) else line[0]
 
 
 def scope_of(document: Document) -> Scope:
@@ -190,18 +223,31 @@ class _Clients:
             handle = f"{plugin}:{handle}"
             folders = folders[-1:]
         view = Native(home, place.entry.path, handle, Mode.OFFERED)
-        if mode := _misplacement(folders, file, home):
-            # OpenHands shares .agents/skills.
-            is_foreign = mode.is_misplaced and home.client == CODEX and "triggers" in lesson.fields
-            return replace(view, mode=Mode.FOREIGN if is_foreign else mode)
-        return self._codex_skill(view) if home.client == CODEX else self._claude_skill(lesson, view)
+        if file.endswith(RETIRED_SUFFIX):
+            return replace(view, mode=Mode.ARCHIVED, cause="it is archived")
+        if not folders:
+            view = replace(view, mode=Mode.FLAT, cause="a skill needs a folder of its own")
+        elif file != _SKILL_FILE:
+            cause = "it looks for SKILL.md, in exactly those letters"
+            view = replace(view, mode=Mode.MISNAMED, cause=cause)
+        elif len(folders) > 1 and home.client == CLAUDE_CODE:
+            cause = f"it looks only one folder below {self._workspace.name_of(home.path)}"
+            view = replace(view, mode=Mode.TOO_DEEP, cause=cause)
+        elif home.client == CODEX:
+            return self._codex_skill(view)
+        else:
+            return self._claude_skill(lesson, view)
+        if home.client == CODEX and "triggers" in lesson.fields:
+            return replace(view, mode=Mode.FOREIGN, cause="it has the `triggers` of OpenHands")
+        return view
 
     def _rule(self, lesson: Lesson, view: Native) -> Native:
         path = Path(view.path)
         if path.suffix == RETIRED_SUFFIX:
-            return replace(view, mode=Mode.ARCHIVED)
+            return replace(view, mode=Mode.ARCHIVED, cause="it is archived")
         if path.suffix != ".md":
-            return replace(view, mode=Mode.MISNAMED)
+            cause = "it reads only rules that end in lower-case .md"
+            return replace(view, mode=Mode.MISNAMED, cause=cause)
         if settings := self._claude.find_exclusion(path):
             cause = f"`claudeMdExcludes` in {self._workspace.name_of(settings)} names it"
             return replace(view, mode=Mode.OFF, cause=cause)
@@ -258,18 +304,6 @@ class _Clients:
 def forbids_the_model(lesson: Lesson) -> bool:
     fields = client_fields(lesson) or {}
     return fields.get("disable-model-invocation") in (True, "true")
-
-
-def _misplacement(folders: list[str], file: str, home: ClientFolder) -> Mode | None:
-    if file.endswith(RETIRED_SUFFIX):
-        return Mode.ARCHIVED
-    if not folders:
-        return Mode.FLAT
-    if file != _SKILL_FILE:
-        return Mode.MISNAMED
-    if len(folders) > 1 and home.client == CLAUDE_CODE:
-        return Mode.TOO_DEEP
-    return None
 
 
 def _mark_shadowed(natives: dict[str, list[Native]]) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lessonlab.lessons.lesson import Lesson
-from lessonlab.runtimes.always_loaded import contents_of
 from lessonlab.runtimes.interface import Runtime
 from lessonlab.runtimes.model import Problem
 from lessonlab.runtimes.registry import RUNTIMES
@@ -58,7 +57,7 @@ def reach_problems(snapshot: Snapshot) -> Iterator[Problem]:
 def _clients_in_use(snapshot: Snapshot) -> Iterator[str]:
     root = snapshot.workspace.root
     has_settings = (root / SHARED_SETTINGS).is_file()
-    if has_settings or CLIENTS[CLAUDE_CODE.harness].is_set_up(contents_of(snapshot)):
+    if has_settings or CLIENTS[CLAUDE_CODE.harness].is_set_up(snapshot.contents):
         yield CLAUDE_CODE.harness
     if (root / ".codex").is_dir() and root != Path.home().resolve():
         yield CODEX.harness
@@ -71,7 +70,7 @@ def _lost_sections(
     client = CLIENTS[harness]
     for lesson in lessons:
         name = lesson.text_field(DEMOTED_FROM)
-        loaded = client.loaded(contents_of(snapshot)) if name else []
+        loaded = client.loaded(snapshot.contents) if name else []
         source = next((file for file in loaded if workspace.name_of(file.path) == name), None)
         if source is None or (has_hook and not is_committed(Path(source.real))):
             continue

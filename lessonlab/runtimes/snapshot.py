@@ -7,12 +7,12 @@ from pathlib import Path
 from lessonlab.lessons.files import Files
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.library import Library
-from lessonlab.lessons.native import Mode, Native, natives_of
+from lessonlab.lessons.native import Mode, Native, natives_of, scope_of
 from lessonlab.lessons.sections import SectionRule
 from lessonlab.runtimes.interface import Runtime
 from lessonlab.runtimes.model import LoadedLibrary, Skip
 from lessonlab.runtimes.registry import RUNTIMES
-from lessonlab.workspace.always_loaded import CLIENTS
+from lessonlab.workspace.always_loaded import CLIENTS, Contents, LoadedFile
 from lessonlab.workspace.client_folders import ClientFolder, ClientName
 
 
@@ -37,6 +37,16 @@ class Snapshot:
     def library(self) -> Library:
         read = [folder for runtime in self.runtimes for folder in runtime.folders(self.workspace)]
         return Library(self.files, [*read, *self.workspace.hook_folders], personal=True)
+
+    @property
+    def contents(self) -> Contents:
+        """The files from which each client takes its always-loaded ones."""
+        return Contents(self.workspace, self._is_scoped, self.files.changes)
+
+    def _is_scoped(self, file: LoadedFile) -> bool:
+        folder = file.path.parent
+        entry = self.files.entry(folder, str(file.path), file.real)
+        return not scope_of(Lesson.read(self.files, folder, entry)).is_always
 
     @cached_property
     def natives(self) -> dict[str, list[Native]]:

@@ -12,7 +12,6 @@ from lessonlab.lessons.native import listing_entry
 from lessonlab.matching.arrays import SessionMask
 from lessonlab.replay.history import History
 from lessonlab.replay.shard import SessionInfo
-from lessonlab.runtimes.always_loaded import contents_of
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.study.study import Study
 from lessonlab.text import estimate_tokens
@@ -179,7 +178,7 @@ def _harnesses(study: Study) -> list[str]:
     """List the clients that sessions ran in, or else those set up, or else the runtimes'."""
     if ran := [harness for harness in CLIENTS if sessions_of(study, [harness]).any()]:
         return ran
-    contents = contents_of(study.snapshot)
+    contents = study.snapshot.contents
     views = (view for own in study.snapshot.natives.values() for view in own)
     with_folders = {view.home.client.harness for view in views if not view.home.is_personal}
     set_up = [
@@ -193,7 +192,7 @@ def _harnesses(study: Study) -> list[str]:
 def _context_cost(study: Study, harness: str) -> ContextCost:
     sessions = sessions_of(study, [harness])
     texts = []
-    contents = contents_of(study.snapshot)
+    contents = study.snapshot.contents
     is_recorded = harness == CLAUDE_CODE.harness
     for file in CLIENTS[harness].loaded(contents):
         texts += _texts_of(study.workspace.name_of(file.path), file)

@@ -29,24 +29,7 @@ from lessonlab.views.elements import (
     table,
 )
 from lessonlab.views.estimates import tokens_cell
-from lessonlab.workspace.client_folders import CODEX
 
-_HOW_IT_LOADS = {
-    Mode.OFFERED: "{client} offers it to the model by this description:",
-    Mode.NAME_ONLY: "{client} offers only its name: {cause}.",
-    Mode.USER_ONLY: "{client} hides it from the model. You invoke it with {sign}{handle}.",
-    Mode.SCOPED: "{client} loads it when the agent reads or writes:",
-    Mode.ALWAYS: "{client} loads it at every start.",
-    Mode.OFF: "{client} has it switched off: {cause}.",
-    Mode.UNAPPROVED: "{client} does not load it: {cause}.",
-    Mode.SHADOWED: "{client} loads your personal skill of this name instead.",
-    Mode.TOO_DEEP: "{client} never finds it: it lies too deep.",
-    Mode.FLAT: "{client} never finds it: it has no folder of its own.",
-    Mode.MISNAMED: "{client} never finds it: its file has the wrong name.",
-    Mode.FOREIGN: "OpenHands loads it by its `triggers`, which are not replayed.",
-    Mode.ARCHIVED: "It is archived, so {client} does not load it.",
-}
-_SCOPED_SKILL = "{client} offers it once the agent reads or writes a file that fits {paths}:"
 _SKILL_COLUMNS = (
     Column("Skill", flexible=True),
     number_column("Invoked"),
@@ -64,22 +47,18 @@ _MODE_WORDS = {
 
 
 def how_it_loads(lesson: Lesson, native: Native) -> RenderableType:
-    """A sentence, and the description or the paths that it leads up to."""
-    is_scoped_skill = native.is_skill and native.mode is Mode.SCOPED
-    wording = _SCOPED_SKILL if is_scoped_skill else _HOW_IT_LOADS[native.mode]
-    sentence = wording.format(
-        client=native.home.client.title,
-        sign="$" if native.home.client == CODEX else "/",
-        handle=native.handle,
-        cause=native.cause,
-        paths=", ".join(scope_of(lesson).written),
-    )
-    trigger = None
-    if native.is_described:
-        trigger = plain(offered_description(lesson))
-    elif native.mode is Mode.SCOPED:
-        trigger = plain("\n".join(scope_of(lesson).written))
-    return stack(plain(sentence, WARN if native.mode.is_misplaced else QUIET), trigger)
+    """Say how a client loads a file, with the description or the paths that it goes by."""
+    if native.restriction:
+        return plain(native.restriction, WARN if native.mode.is_misplaced else QUIET)
+    client = native.home.client.title
+    paths = ", ".join(scope_of(lesson).written)
+    when = "at every start"
+    if native.mode is Mode.SCOPED:
+        when = f"once the agent reads or writes a file that fits {paths}"
+    if not native.is_skill:
+        return plain(f"{client} loads it {when}.", QUIET)
+    lead = plain(f"{client} offers it to the model {when}, by this description:", QUIET)
+    return stack(lead, plain(offered_description(lesson)))
 
 
 def _why_no_rate(recorded_use: RecordedUse) -> str:

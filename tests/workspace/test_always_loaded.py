@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lessonlab.lessons.files import Files
-from lessonlab.runtimes.always_loaded import contents_of
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.workspace.always_loaded import CLIENTS
 from lessonlab.workspace.always_loaded.gptme import with_item
@@ -19,7 +18,7 @@ KEYS = ("prompt", "files")
 
 
 def contents_at(root, planned=None):
-    return contents_of(Snapshot(Files(Workspace.at(root)).overlay(planned or {}), []))
+    return Snapshot(Files(Workspace.at(root)).overlay(planned or {}), []).contents
 
 
 def loaded(root, files, changes=None, client="claude-code"):

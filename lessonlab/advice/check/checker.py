@@ -153,8 +153,6 @@ def _lesson_findings(
         yield from pattern_findings(lesson, loading, slow)
         yield from surprise_findings(snapshot, lesson, loading)
         yield from length_findings(snapshot, lesson, loading)
-        for code, line, message, cure in lesson.format.remarks(lesson, snapshot.workspace.root):
-            yield Finding(lesson.name, line, "info", code, message, cure)
 
 
 def _template_findings(lesson: Lesson) -> Iterator[Finding]:

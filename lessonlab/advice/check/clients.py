@@ -9,7 +9,6 @@ from pathlib import Path
 from lessonlab.advice.check.finding import Finding, Severity
 from lessonlab.lessons.document import line_at
 from lessonlab.lessons.faults import first_of, syntax_faults
-from lessonlab.lessons.formats.client_fields import client_fields
 from lessonlab.lessons.formats.match_block import RETIRED_STATUSES
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.library import FOREIGN_FOLDERS
@@ -17,11 +16,11 @@ from lessonlab.lessons.native import (
     LONGEST_DESCRIPTION,
     Mode,
     Native,
+    client_fields,
     listing_entry,
     offered_description,
     scope_of,
 )
-from lessonlab.runtimes.always_loaded import contents_of
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.text import count
 from lessonlab.workspace.always_loaded import CLIENTS, Contents, markdown
@@ -30,12 +29,6 @@ from lessonlab.workspace.claude_settings import ClaudeSettings
 from lessonlab.workspace.client_folders import CLAUDE_CODE
 from lessonlab.workspace.root import Workspace
 
-_FORBIDS_THE_MODEL = "disable-model-invocation"
-_OVERRIDDEN = {
-    Mode.OFF: "{client} does not load it",
-    Mode.NAME_ONLY: "The model is offered only its name",
-    Mode.USER_ONLY: "The model is not offered it",
-}
 # In characters, as measured on Claude Code 2.1.358.
 _BUILT_IN_SKILLS = 6_300
 _LARGE_BUDGET = 30_000
@@ -69,68 +62,52 @@ _CAUSES_AND_CURES = {
 
 def client_findings(snapshot: Snapshot, lesson: Lesson) -> Iterator[Finding]:
     for view in snapshot.natives.get(lesson.name, []):
-        if view.mode.is_misplaced:
-            yield _misplaced(snapshot, lesson, view)
-        elif view.mode is Mode.SHADOWED:
-            yield _shadowed(snapshot, lesson, view)
-        elif view.mode is Mode.ARCHIVED and not snapshot.runtimes_for(lesson):
+        if view.mode is Mode.ARCHIVED and not snapshot.runtimes_for(lesson):
             yield Finding(lesson.name, 1, "info", "retired", "Not loaded: it is archived.")
-        elif view.mode is Mode.UNAPPROVED:
-            yield _unapproved(lesson, view)
-        if view.mode in _OVERRIDDEN:
+        elif view.mode in (Mode.OFF, Mode.NAME_ONLY, Mode.USER_ONLY):
             yield _hidden(lesson, view)
+        elif view.restriction and view.mode not in (Mode.ARCHIVED, Mode.FOREIGN):
+            severity: Severity = "info" if _is_harmless(snapshot, lesson, view) else "warning"
+            cure = _cure_for(view, snapshot.workspace)
+            yield Finding(lesson.name, 1, severity, view.mode.value, view.restriction, cure)
         if view.mode.is_loaded and lesson.status in RETIRED_STATUSES:
             yield _still_loads(lesson, view)
         if view.mode.is_loaded and view.home.client == CLAUDE_CODE:
             yield from _frontmatter_findings(lesson, view)
 
 
-def _misplaced(snapshot: Snapshot, lesson: Lesson, view: Native) -> Finding:
-    name_of = snapshot.workspace.name_of
-    right_folder = name_of(view.home.path / view.handle)
-    if view.mode is Mode.TOO_DEEP:
-        cause = f"it looks only one folder below {name_of(view.home.path)}"
-        cure = f"Move its folder to {right_folder}, or put a link to it there."
-    elif view.mode is Mode.FLAT:
-        cause = "a skill needs a folder of its own"
-        cure = f"Move it to {right_folder}/SKILL.md."
-    elif view.is_skill:
-        cause = "it looks for SKILL.md, in exactly those letters"
-        cure = "Rename it to SKILL.md."
-    else:
-        cause = "it reads only rules that end in lower-case .md"
-        cure = f"Rename it to {Path(view.path).stem}.md."
+def _is_harmless(snapshot: Snapshot, lesson: Lesson, view: Native) -> bool:
+    """Whether nothing is lost by a shadowed, unapproved or misplaced file."""
+    if view.mode is Mode.SHADOWED:
+        return snapshot.library[view.shadowed_by].text == lesson.text
+    if view.mode is Mode.UNAPPROVED:
+        # Whoever works in a project trusts it, but many never approve an outside file.
+        return view.is_skill
     runtimes = snapshot.runtimes_for(lesson)
     is_a_runtimes = any(snapshot.loaded(each.name).rule(lesson.name) for each in runtimes)
-    severity: Severity = "info" if is_a_runtimes or lesson.status != "active" else "warning"
-    message = f"{view.home.client.title} never finds it: {cause}."
-    return Finding(lesson.name, 1, severity, view.mode.value, message, cure)
+    return is_a_runtimes or lesson.status != "active"
 
 
-def _shadowed(snapshot: Snapshot, lesson: Lesson, view: Native) -> Finding:
-    is_a_copy = snapshot.library[view.shadowed_by].text == lesson.text
-    message = f"Claude Code loads your personal skill {view.shadowed_by} instead."
-    cure = "Rename one of the two folders, or archive one."
-    return Finding(lesson.name, 1, "info" if is_a_copy else "warning", "shadowed", message, cure)
-
-
-def _unapproved(lesson: Lesson, view: Native) -> Finding:
-    message = f"Claude Code does not load it: {view.cause}."
-    cure = "Approve that when Claude Code asks."
-    # Whoever works in a project trusts it, but many never approve an outside file.
-    severity: Severity = "info" if view.is_skill else "warning"
-    return Finding(lesson.name, 1, severity, view.mode.value, message, cure)
+def _cure_for(view: Native, workspace: Workspace) -> str:
+    folder = workspace.name_of(view.home.path / view.handle)
+    file = "SKILL.md" if view.is_skill else f"{Path(view.path).stem}.md"
+    return {
+        Mode.SHADOWED: "Rename one of the two folders, or archive one.",
+        Mode.UNAPPROVED: "Approve that when Claude Code asks.",
+        Mode.TOO_DEEP: f"Move its folder to {folder}, or put a link to it there.",
+        Mode.FLAT: f"Move it to {folder}/SKILL.md.",
+        Mode.MISNAMED: f"Rename it to {file}.",
+    }[view.mode]
 
 
 def _hidden(lesson: Lesson, view: Native) -> Finding:
-    line = lesson.line_of_key(_FORBIDS_THE_MODEL) if view.mode is Mode.USER_ONLY else 1
+    line = lesson.line_of_key("disable-model-invocation") if view.mode is Mode.USER_ONLY else 1
     forbids_the_user = lesson.fields.get("user-invocable") in (False, "false")
     if view.mode is Mode.USER_ONLY and forbids_the_user and view.home.client == CLAUDE_CODE:
         message = f"Nobody can invoke it: {view.cause}, and it has `user-invocable: false`."
         return Finding(lesson.name, line, "warning", "hidden", message, "Remove one of the two.")
-    message = f"{_OVERRIDDEN[view.mode].format(client=view.home.client.title)}: {view.cause}."
     cure = "Remove that to offer it." if view.is_skill else "Remove that to load it."
-    return Finding(lesson.name, line, "info", "hidden", message, cure)
+    return Finding(lesson.name, line, "info", "hidden", view.restriction, cure)
 
 
 def _still_loads(lesson: Lesson, view: Native) -> Finding:
@@ -251,7 +228,7 @@ def _project_files(workspace: Workspace) -> Iterator[str]:
 
 def import_findings(snapshot: Snapshot) -> Iterator[Finding]:
     """Yield the dead imports, a hidden AGENTS.md, and the files that a client cuts short."""
-    contents = contents_of(snapshot)
+    contents = snapshot.contents
     is_set_up = CLIENTS[CLAUDE_CODE.harness].is_set_up(contents)
     if is_set_up or (snapshot.workspace.root / ".claude").is_dir():
         start = ClaudeStart(contents)

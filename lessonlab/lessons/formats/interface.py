@@ -38,15 +38,6 @@ class Switch(NamedTuple):
     retired: str | bool
 
 
-class Remark(NamedTuple):
-    """Advice on a file that works, but could be better."""
-
-    code: str
-    line: int
-    message: str
-    cure: str
-
-
 class LessonFormat(ABC):
     """A kind of lesson file. A new one is a subclass, listed in registry.py."""
 
@@ -88,10 +79,6 @@ class LessonFormat(ABC):
         # Claude Code's own folder can have any name.
         is_named_alike = f".claude/{document.folder.name}" in self.folders
         return is_named_alike and document.folder.parent == claude_home()
-
-    def remarks(self, document: Document, root: Path) -> Iterable[Remark]:
-        """Return this format's remarks on a file. `root` is the workspace's folder."""
-        return ()
 
     def status(self, document: Document) -> str:
         return str(document.fields.get("status") or "active").strip().lower()

@@ -28,15 +28,6 @@ _BARE_ITEM = re.compile(r"\s*- +([^\s\"'\[{*&|>#].*)")
 _CUT_BY_HASH = re.compile(r"\S #[^\s#]")
 
 
-def all_faults(document: Document, status: str) -> Iterator[Fault]:
-    """Yield every fault, for a format that keeps a file even if it has `globs`."""
-    yield from match_faults(document)
-    if "globs" in document.fields:
-        yield globs_fault(document)
-    yield from status_faults(document, status)
-    yield from misspelt_keys(document)
-
-
 def match_faults(document: Document) -> Iterator[Fault]:
     for offset, item in misread_items(document.source).items():
         line = source_line(document, offset)
@@ -48,11 +39,6 @@ def match_faults(document: Document) -> Iterator[Fault]:
         yield Fault("bad-match", line, cause, "Put `keywords:` under it, indented.")
     for field in MATCH_LISTS.values():
         yield from _list_faults(document, field)
-
-
-def globs_fault(document: Document) -> Fault:
-    cause = "`globs` makes it a Cursor rule, whose `status` and `match` are ignored"
-    return Fault("cursor-rule", document.line_of_key("globs"), cause, "Remove `globs`.")
 
 
 def status_faults(document: Document, status: str) -> Iterator[Fault]:

@@ -297,9 +297,7 @@ def test_runtimes_in_use_that_disagree_are_told_apart(tmp_path):
     }
 
 
-def test_style_is_only_a_note(tmp_path):
-    body = "See knowledge/lessons/loom.md\n" * 120
-    lab = Lab(tmp_path, one(titled("Loom", "jam", "Jam", body=body, version=2, name="ash")))
-    codes = {f["code"] for f in lab.json("check")["findings"]}
-    assert codes == {"long", "no-companion", "rejected-field", "repeated-keyword", "name-trigger"}
+def test_a_name_that_triggers_is_only_a_note(tmp_path):
+    lab = Lab(tmp_path, one(titled("Loom", "jam", name="ash")))
+    assert [f["code"] for f in lab.json("check")["findings"]] == ["name-trigger"]
     assert lab.run("check", "--strict").exit_code == 0
