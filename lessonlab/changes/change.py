@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from difflib import Match, SequenceMatcher
 from pathlib import Path
-from typing import AnyStr, NamedTuple
+from typing import AnyStr
 
 import msgspec
 
@@ -50,60 +51,34 @@ class FileEdit(msgspec.Struct, frozen=True, omit_defaults=True):
         return "\n".join([f"--- {old_name}", f"+++ {new_name}", *hunks])
 
 
-class Replacement(NamedTuple):
-    """The old lines `start:end` give way to the new lines `new_start:new_end`."""
+class LineMatcher(SequenceMatcher[AnyStr]):
+    """Compares two lists of lines with rapidfuzz, since difflib is quadratic on repeated ones."""
 
-    start: int
-    end: int
-    new_start: int
-    new_end: int
+    def __init__(self, old: Sequence[AnyStr], new: Sequence[AnyStr]) -> None:
+        from rapidfuzz.distance import Indel, Levenshtein  # Commands that only read do without it.
 
+        super().__init__()
+        if len(old) * len(new) <= _MOST_PAIRS:
+            self._steps = Indel.opcodes(old, new)
+        else:
+            self._steps = Levenshtein.opcodes(old, new, score_hint=1)
 
-def replacements(old: Sequence[AnyStr], new: Sequence[AnyStr]) -> list[Replacement]:
-    """The stretches in which two lists of lines differ. difflib is quadratic on repeated lines."""
-    from rapidfuzz.distance import Indel, Levenshtein  # Commands that only read do without it.
-
-    if len(old) * len(new) <= _MOST_PAIRS:
-        steps = Indel.opcodes(old, new)
-    else:
-        steps = Levenshtein.opcodes(old, new, score_hint=1)
-    found = []
-    start = new_start = 0
-    for block in steps.as_matching_blocks():
-        if (block.a, block.b) != (start, new_start):
-            found.append(Replacement(start, block.a, new_start, block.b))
-        start = block.a + block.size
-        new_start = block.b + block.size
-    return found
+    def get_matching_blocks(self) -> list[Match]:
+        return [Match(*block) for block in self._steps.as_matching_blocks()]
 
 
 def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
-    """The lines of a unified diff, below its file names."""
-    for group in _nearby(replacements(old, new)):
-        first, last = group[0], group[-1]
-        above = min(first.start, _CONTEXT_LINES)
-        below = min(len(old) - last.end, _CONTEXT_LINES)
-        old_range = _range(first.start - above, last.end + below)
-        new_range = _range(first.new_start - above, last.new_end + below)
-        yield f"@@ -{old_range} +{new_range} @@"
-        shown = first.start - above
-        for start, end, new_start, new_end in group:
-            yield from (f" {line}" for line in old[shown:start])
-            yield from (f"-{line}" for line in old[start:end])
-            yield from (f"+{line}" for line in new[new_start:new_end])
-            shown = end
-        yield from (f" {line}" for line in old[shown : shown + below])
-
-
-def _nearby(found: list[Replacement]) -> list[list[Replacement]]:
-    """Groups the replacements whose lines of context meet."""
-    groups: list[list[Replacement]] = []
-    for replacement in found:
-        if groups and replacement.start - groups[-1][-1].end <= 2 * _CONTEXT_LINES:
-            groups[-1].append(replacement)
-        else:
-            groups.append([replacement])
-    return groups
+    """Yield the lines of a unified diff, below its file names."""
+    for group in LineMatcher(old, new).get_grouped_opcodes(_CONTEXT_LINES):
+        _, start, _, new_start, _ = group[0]
+        _, _, end, _, new_end = group[-1]
+        yield f"@@ -{_range(start, end)} +{_range(new_start, new_end)} @@"
+        for kind, start, end, new_start, new_end in group:
+            if kind == "equal":
+                yield from (f" {line}" for line in old[start:end])
+            else:
+                yield from (f"-{line}" for line in old[start:end])
+                yield from (f"+{line}" for line in new[new_start:new_end])
 
 
 def _range(start: int, end: int) -> str:

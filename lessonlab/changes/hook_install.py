@@ -8,7 +8,6 @@ from contextlib import suppress
 from functools import partial
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 
@@ -34,7 +33,7 @@ from lessonlab.runtimes.own_hook.registration import (
 from lessonlab.runtimes.reach import DEMOTED_FROM
 from lessonlab.runtimes.registry import OWN_HOOK, RUNTIMES
 from lessonlab.text import count
-from lessonlab.workspace.claude_settings import Handler, command_of, read_settings_file
+from lessonlab.workspace.claude_settings import Handler, hooks_in, read_settings_file
 from lessonlab.workspace.config import lookup
 from lessonlab.workspace.git import git
 from lessonlab.workspace.local_settings import (
@@ -272,7 +271,7 @@ def _is_the_workspaces(handler: Handler, workspace: Workspace) -> bool:
 
 def _own_commands(file: Path) -> list[tuple[str, str]]:
     """Return the hook's commands in a file, each after its event."""
-    hooks = _hooks_in(read_settings_file(file))
+    hooks = hooks_in(read_settings_file(file))
     return [(hook.event, hook.command) for hook in hooks if is_own_command(hook.command)]
 
 
@@ -302,7 +301,7 @@ def _other_programs(command: str) -> str:
 
 
 def _unregister(plan: Plan, file: Path, is_meant: Callable[[str], bool]) -> None:
-    hooks = _hooks_in(read_settings_file(file))
+    hooks = hooks_in(read_settings_file(file))
     commands = [hook.command for hook in hooks if is_meant(hook.command)]
     for others in filter(None, map(_other_programs, commands)):
         name = plan.workspace.name_of(file)
@@ -335,29 +334,16 @@ def _with_hook(text: str, commands: Mapping[str, str], name: str) -> str:
 
 def _without(text: str, is_meant: Callable[[str], bool]) -> str:
     """Take out the hooks with some commands, and what held only them."""
-    while meant := [hook for hook in _hooks_in(json_splice.parsed(text)) if is_meant(hook.command)]:
-        text = json_splice.remove(text, meant[0].route)
-    return text
-
-
-class _Hook(NamedTuple):
-    event: str
-    command: str
-    route: Route
-    """To the largest part of the settings that holds only this hook."""
-
-
-def _hooks_in(settings: object) -> Iterator[_Hook]:
-    events = lookup(settings, "hooks")
-    for event, entries in events.items() if isinstance(events, dict) else ():
-        for number, entry in enumerate(entries if isinstance(entries, list) else []):
-            hooks = lookup(entry, "hooks")
-            for place, hook in enumerate(hooks if isinstance(hooks, list) else []):
-                route: Route = ["hooks"]
-                if len(hooks) > 1:
-                    route = ["hooks", event, number, "hooks", place]
-                elif len(entries) > 1:
-                    route = ["hooks", event, number]
-                elif len(events) > 1:
-                    route = ["hooks", event]
-                yield _Hook(event, command_of(hook), route)
+    while True:
+        settings = json_splice.parsed(text)
+        hook = next((each for each in hooks_in(settings) if is_meant(each.command)), None)
+        if hook is None:
+            return text
+        route: Route = ["hooks"]
+        if len(hook.group["hooks"]) > 1:
+            route = ["hooks", hook.event, hook.group_number, "hooks", hook.number]
+        elif len(settings["hooks"][hook.event]) > 1:
+            route = ["hooks", hook.event, hook.group_number]
+        elif len(settings["hooks"]) > 1:
+            route = ["hooks", hook.event]
+        text = json_splice.remove(text, route)

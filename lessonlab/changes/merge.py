@@ -9,7 +9,7 @@ from typing import NamedTuple
 import msgspec
 import yaml
 
-from lessonlab.changes.change import FileEdit, replacements
+from lessonlab.changes.change import FileEdit, LineMatcher
 from lessonlab.errors import LabError
 from lessonlab.lessons import safe_yaml
 from lessonlab.lessons.document import find_header, quote_globs
@@ -74,7 +74,8 @@ def _patches(base: list[bytes], side: bytes) -> set[_Patch]:
     lines = side.splitlines(keepends=True)
     return {
         _Patch(start, end, tuple(lines[new_start:new_end]))
-        for start, end, new_start, new_end in replacements(base, lines)
+        for kind, start, end, new_start, new_end in LineMatcher(base, lines).get_opcodes()
+        if kind != "equal"
     }
 
 

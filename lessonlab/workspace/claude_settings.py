@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, NotRequired, TypedDict
@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Meta
 
 from lessonlab.errors import FileError
-from lessonlab.workspace.config import Table, claude_home, lookup
+from lessonlab.workspace.config import Table, claude_home, lookup, read_text
 from lessonlab.workspace.git import Checkout
 from lessonlab.workspace.local_settings import LOCAL_SETTINGS, main_checkout
 
@@ -108,6 +108,23 @@ class Handler(NamedTuple):
         return not self.in_project or (self.file.name == "settings.local.json" and is_at_top)
 
 
+class HookEntry(NamedTuple):
+    """One hook in a file of Claude Code's shape, which Codex's has too."""
+
+    event: str
+    group_number: int
+    group: Table
+    """The item of the event's list that holds it, beside a `matcher`."""
+    number: int
+    fields: Table
+
+    @property
+    def command(self) -> str:
+        """Its command, with its `args`."""
+        arguments = map(str, _items(self.fields.get("args")))
+        return " ".join([_text(self.fields, "command"), *arguments])
+
+
 class SkillOverride(NamedTuple):
     """One entry of `skillOverrides`."""
 
@@ -130,7 +147,7 @@ class ClaudeSettings:
     """The share of the context that the list of skills may take."""
 
     def variable(self, name: str) -> str:
-        """An environment variable as a hook sees it."""
+        """Return an environment variable as a hook sees it."""
         return self.env.get(name, os.environ.get(name, ""))
 
 
@@ -152,61 +169,44 @@ def read_claude_settings(root: Path, planned: Mapping[str, bytes | None] = {}) -
         else:
             table = read_settings_file(path)
         in_project = path.parent != claude_home()
-        merged.handlers += _handlers(table, path, in_project)
+        for hook in hooks_in(table):
+            matcher, condition = _text(hook.group, "matcher"), _text(hook.fields, "if")
+            handler = Handler(hook.event, matcher, condition, hook.command, path, in_project)
+            merged.handlers.append(handler)
         if fault := why_rejected(table):
             merged.rejected[path] = fault
             continue
-        if isinstance(env := table.get("env"), dict):
-            merged.env |= {name: str(value) for name, value in env.items()}
-        if isinstance(disabled := table.get("disableAllHooks"), bool):
-            merged.hooks_disabled_by = path if disabled else None
-        if isinstance(days := table.get("cleanupPeriodDays"), int):
-            merged.retention_days = days
-        if isinstance(overrides := table.get("skillOverrides"), dict):
-            for skill, value in overrides.items():
-                merged.skill_overrides[skill] = SkillOverride(str(value), path)
-        fraction = table.get("skillListingBudgetFraction")
-        if isinstance(fraction, int | float) and 0 < fraction <= 1:
-            merged.listing_fraction = fraction
+        merged.env |= {name: str(value) for name, value in table.get("env", {}).items()}
+        if "disableAllHooks" in table:
+            merged.hooks_disabled_by = path if table["disableAllHooks"] else None
+        merged.retention_days = table.get("cleanupPeriodDays", merged.retention_days)
+        for skill, value in table.get("skillOverrides", {}).items():
+            merged.skill_overrides[skill] = SkillOverride(value, path)
+        if 0 < table.get("skillListingBudgetFraction", 0) <= 1:
+            merged.listing_fraction = table["skillListingBudgetFraction"]
     return merged
 
 
 def read_settings_file(path: Path) -> Table:
-    if not path.is_file():
-        return {}
+    content = read_text(path)
     try:
-        content = path.read_text(encoding="utf-8-sig")
         settings = json.loads(content) if content.strip() else {}
-    except OSError as error:
-        raise FileError(path, 1, f"cannot be read ({error.strerror})") from None
-    except UnicodeDecodeError:
-        raise FileError(path, 1, "not UTF-8 text; save it as UTF-8") from None
     except (ValueError, RecursionError) as error:
         raise FileError(path, getattr(error, "lineno", 1), f"not valid JSON: {error}") from None
     return settings if isinstance(settings, dict) else {}
 
 
-def _handlers(settings: Table, path: Path, in_project: bool) -> list[Handler]:
-    events = settings.get("hooks")
-    if not isinstance(events, dict):
-        return []
-    handlers = []
-    for event, entries in events.items():
-        for entry in _items(entries):
-            matcher = _text(entry, "matcher")
-            for hook in _items(lookup(entry, "hooks")):
-                condition = _text(hook, "if")
-                command = command_of(hook)
-                handlers.append(Handler(event, matcher, condition, command, path, in_project))
-    return handlers
+def hooks_in(settings: object) -> Iterator[HookEntry]:
+    """Yield the hooks of parsed settings, passing over whatever has another shape."""
+    events = lookup(settings, "hooks")
+    for event, groups in events.items() if isinstance(events, dict) else ():
+        for group_number, group in enumerate(_items(groups)):
+            for number, fields in enumerate(_items(lookup(group, "hooks"))):
+                if isinstance(fields, dict):
+                    yield HookEntry(event, group_number, group, number, fields)
 
 
-def command_of(hook: object) -> str:
-    """Return a hook's command, with its `args`."""
-    return " ".join([_text(hook, "command"), *map(str, _items(lookup(hook, "args")))])
-
-
-def _items(value: object) -> list[object]:
+def _items(value: object) -> list[Any]:
     return value if isinstance(value, list) else []
 
 

@@ -3,13 +3,12 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from lessonlab.workspace.claude_settings import command_of, read_settings_file
+from lessonlab.workspace.claude_settings import HookEntry, hooks_in, read_settings_file
 from lessonlab.workspace.codex_settings import CodexSettings
-from lessonlab.workspace.config import Table, lookup, read_toml
+from lessonlab.workspace.config import lookup, read_toml
 from lessonlab.workspace.local_settings import (
     CODEX_HOOKS,
     SHARED_MARK,
@@ -38,27 +37,19 @@ def own_codex_hooks(root: Path) -> list[CodexHook]:
     file = codex_hooks_file(root)
     if SHARED_MARK not in read_or_empty(str(file.parent), file.name):
         return []
-    events = read_settings_file(file).get("hooks")
-    return list(_own_entries(file, events)) if isinstance(events, dict) else []
+    entries = hooks_in(read_settings_file(file))
+    return [_identified(entry, file) for entry in entries if SHARED_MARK in entry.command]
 
 
-def _own_entries(file: Path, events: Table) -> Iterator[CodexHook]:
-    for event, groups in events.items():
-        name = re.sub(r"(?<=.)(?=[A-Z])", "_", event).lower()
-        for number, group in enumerate(groups if isinstance(groups, list) else []):
-            hooks = lookup(group, "hooks")
-            for place, hook in enumerate(hooks if isinstance(hooks, list) else []):
-                if SHARED_MARK in command_of(hook):
-                    key = f"{file}:{name}:{number}:{place}"
-                    yield CodexHook(event, key, _hash(name, group, hook))
-
-
-def _hash(event: str, group: Table, hook: Table) -> str:
-    """Hash a definition as Codex does: with its defaults, as JSON with sorted keys."""
-    whole = {"async": False, "timeout": _USUAL_TIMEOUT_SECONDS} | hook
-    identity = group | {"event_name": event, "hooks": [whole]}
+def _identified(entry: HookEntry, file: Path) -> CodexHook:
+    """Name an entry as Codex does. It hashes the definition with its defaults, keys sorted."""
+    event = re.sub(r"(?<=.)(?=[A-Z])", "_", entry.event).lower()
+    whole = {"async": False, "timeout": _USUAL_TIMEOUT_SECONDS} | entry.fields
+    identity = entry.group | {"event_name": event, "hooks": [whole]}
     text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-    return f"sha256:{hashlib.sha256(text.encode(errors='replace')).hexdigest()}"
+    digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()
+    key = f"{file}:{event}:{entry.group_number}:{entry.number}"
+    return CodexHook(entry.event, key, f"sha256:{digest}")
 
 
 def why_untrusted(root: Path) -> str | None:

@@ -13,16 +13,20 @@ _NO_BREAK_SPACE = re.compile(r"^[ \t-]*+(?:[\w.-]++ *+[:=]?+ *+)?\xa0", re.MULTI
 """In the indentation, or after a dash or a key."""
 
 
-def read_toml(path: Path) -> Table:
-    if not path.is_file():
-        return {}
+def read_text(path: Path) -> str:
+    """Return a configuration file's text, without any BOM. A missing file is empty."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
-        return tomllib.loads(text)
+        return path.read_text(encoding="utf-8-sig") if path.is_file() else ""
     except UnicodeDecodeError:
         raise FileError(path, 1, "not UTF-8 text; save it as UTF-8") from None
     except OSError as error:
         raise FileError(path, 1, f"cannot be read ({error.strerror})") from None
+
+
+def read_toml(path: Path) -> Table:
+    text = read_text(path)
+    try:
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         line = re.search(r"line (\d+)", str(error))
         problem = f"not valid TOML: {error}. {no_break_space_cure(text)}".strip()

@@ -10,7 +10,7 @@ import msgspec
 
 from lessonlab.errors import FileError, LabError, did_you_mean
 from lessonlab.text import epoch
-from lessonlab.workspace.config import Table, read_toml
+from lessonlab.workspace.config import Table, read_text, read_toml
 
 RUNTIMES = ("gptme", "claude-hook", "gptme-hook", "lessonlab")
 SETTINGS_FILE = "lessonlab.toml"
@@ -107,7 +107,7 @@ class Settings(msgspec.Struct, frozen=True):
 def read_settings(root: Path) -> Settings:
     path = root / SETTINGS_FILE
     table = read_toml(path)
-    text = path.read_text(encoding="utf-8-sig") if table else ""
+    text = read_text(path)
 
     def refuse(key: str, problem: str) -> FileError:
         return FileError(path, _line_of(key, text), problem)

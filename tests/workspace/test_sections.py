@@ -47,11 +47,10 @@ def test_a_section_costs_only_what_is_sent():
     st.lists(st.sampled_from([*LINES, "<!-- a -->", "<!-- a --> b <!-- c -->"]), max_size=12),
     st.sampled_from(["\n", "\r\n"]),
 )
-def test_a_comment_keeps_its_line_and_takes_nothing_else_along(lines, newline):
+def test_a_comment_takes_nothing_else_along(lines, newline):
     text = newline.join(lines)
     end = 0
     for comment in markdown.find_block_comments(text):
         assert text[comment.span.start : comment.span.end].strip() == comment.text
-        assert text.count("\n", 0, comment.span.start) + 1 == comment.line
         assert comment.span.start >= end
         end = comment.span.end

@@ -15,6 +15,7 @@ from lessonlab.runtimes.interface import Runtime
 from lessonlab.runtimes.model import Rule, Skip
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.workspace.config import lookup
+from lessonlab.workspace.local_settings import main_checkout
 
 _EXAMPLE_STEM = re.compile(r"((lesson|skill)[-_]?)?template([-_]?(lesson|skill))?")
 _CURES = {
@@ -36,12 +37,12 @@ _HIDES_TRIGGERS = ("cursor-rule", "outside-match")
 """Faults that are harmless so long as the runtime has every trigger."""
 
 
-def is_off(lesson: Lesson) -> bool:
+def _is_off(lesson: Lesson) -> bool:
     """Whether its author means it not to fire."""
     return lesson.status != "active" or _in_archive_folder(lesson)
 
 
-def retired_findings(
+def _retired_findings(
     snapshot: Snapshot, lesson: Lesson, runtime: str, faults: list[Fault]
 ) -> Iterator[Finding]:
     loaded = snapshot.loaded(runtime)
@@ -54,8 +55,9 @@ def retired_findings(
     if lesson.renamed_away:
         return
     if lesson.status in ("archived", "deprecated") or _in_archive_folder(lesson):
-        for name in _later_namesakes(snapshot, lesson):
-            if loaded.rule(name):
+        later = snapshot.library.folders_after(lesson.folder)
+        for name in snapshot.library.named(lesson.stem):
+            if loaded.rule(name) and snapshot.library[name].folder in later:
                 message = f"It is retired, but its copy {name} still fires."
                 cure = f"Archive {name} too."
                 yield Finding(lesson.name, line, "warning", "copy-fires", message, cure)
@@ -69,13 +71,6 @@ def _why_off(lesson: Lesson) -> str:
     if lesson.status == "active":
         return "it lies in a folder named `archive`"
     return f"its status is {lesson.status}"
-
-
-def _later_namesakes(snapshot: Snapshot, lesson: Lesson) -> list[str]:
-    """The lessons with its stem, in folders that load after its own."""
-    library = snapshot.library
-    later = library.folders_after(lesson.folder)
-    return [name for name in library.named(lesson.stem) if library[name].folder in later]
 
 
 def _still_fires(lesson: Lesson, faults: list[Fault], *, is_indexed: bool) -> Finding:
@@ -96,15 +91,15 @@ def _still_fires(lesson: Lesson, faults: list[Fault], *, is_indexed: bool) -> Fi
     return replace(finding, cure="Retire it with `lessonlab archive`.", archives=True)
 
 
-def fault_of_skip(lesson: Lesson, skip: Skip) -> Fault:
+def _fault_of_skip(lesson: Lesson, skip: Skip) -> Fault:
     """A runtime's reasons call it "it", which in a finding means the lesson."""
     cause = re.sub(r"^it (?=skips|reads|does|finds)", "the runtime ", skip.reason)
     line = lesson.line_of_key("keywords") if skip.code == "no-triggers" else 1
     return Fault(skip.code, line, cause, _CURES.get(skip.code, "Correct the frontmatter."))
 
 
-def skip_finding(snapshot: Snapshot, lesson: Lesson, skip: Skip) -> Finding:
-    fault = fault_of_skip(lesson, skip)
+def _skip_finding(snapshot: Snapshot, lesson: Lesson, skip: Skip) -> Finding:
+    fault = _fault_of_skip(lesson, skip)
     if not _is_meant(snapshot, lesson, skip):
         return finding_of(lesson, fault, "warning", "Not loaded")
     could_be_added = skip.code == "not-searched" and lesson.format.owns_folder
@@ -141,15 +136,7 @@ def _lies_in_a_checkout(lesson: Lesson) -> bool:
     if ".git" in lesson.subfolders:
         return True
     folders = Path(lesson.entry.path).parents[: len(lesson.subfolders)]
-    return any(_is_git_worktree(folder) for folder in folders)
-
-
-def _is_git_worktree(folder: Path) -> bool:
-    """A submodule has a `.git` file too, but that leads to `modules`."""
-    try:
-        return b"/worktrees/" in (folder / ".git").read_bytes()
-    except OSError:
-        return False
+    return any(main_checkout(str(folder)) for folder in folders)
 
 
 def _has_loaded_twin(snapshot: Snapshot, lesson: Lesson) -> bool:
@@ -188,8 +175,8 @@ def _consequences(
         unexplained = Fault("crash", 1, reason, "Correct the frontmatter.")
         fault = first_of(faults, "dashes", "not-a-list", "bad-yaml") or unexplained
         yield finding_of(lesson, fault, "error", "It crashes the hook, so no lesson is injected")
-    elif is_off(lesson):
-        yield from retired_findings(snapshot, lesson, runtime.name, faults)
+    elif _is_off(lesson):
+        yield from _retired_findings(snapshot, lesson, runtime.name, faults)
     elif finding := _active_finding(snapshot, lesson, runtime, faults):
         yield finding
 
@@ -199,7 +186,7 @@ def _active_finding(
 ) -> Finding | None:
     skip = snapshot.why_silent(runtime.name, lesson.name)
     if skip and skip.code not in _SKIPPED_FOR_ITS_TEXT:
-        return skip_finding(snapshot, lesson, skip)
+        return _skip_finding(snapshot, lesson, skip)
     loaded = snapshot.loaded(runtime.name)
     rule = loaded.rule(lesson.name)
     lost = _lost_triggers(lesson, rule)
@@ -247,7 +234,7 @@ def _stale_index(lesson: Lesson, skip: Skip | None, lost: list[str]) -> Finding 
 def _never_fires(lesson: Lesson, skip: Skip, faults: list[Fault]) -> Finding:
     if faults:
         return finding_of(lesson, faults[0], "error", "It never fires")
-    fault = fault_of_skip(lesson, skip)
+    fault = _fault_of_skip(lesson, skip)
     if skip.code != "no-triggers":
         return finding_of(lesson, fault, "error", "It never fires")
     if cause := lesson.format.untriggered_because:

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise, takewhile
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from lessonlab.text import estimate_tokens, one_line
-from lessonlab.workspace.always_loaded import markdown
 
 _BOM = "\ufeff"
 _BLOCKS = MarkdownIt("commonmark").disable("inline")
@@ -35,8 +34,6 @@ class BlockComment(NamedTuple):
 
     text: str
     """With its `<!--` and `-->`."""
-    line: int
-    """That of its start, from 1."""
     span: Span
     """What is taken out: the comment, and the blank lines after it if it stands alone."""
 
@@ -74,21 +71,18 @@ def find_block_comments(text: str) -> list[BlockComment]:
         is_comment = token.type == "html_block" and token.content.lstrip().startswith("<!--")
         if is_comment and token.level == 0 and token.map:
             first, after = token.map
-            comments += _comments_in(text, Span(starts[first], starts[after]), first + 1)
+            comments += _comments_in(text, Span(starts[first], starts[after]))
     return comments
 
 
-def _comments_in(text: str, block: Span, first_line: int) -> list[BlockComment]:
+def _comments_in(text: str, block: Span) -> list[BlockComment]:
     found = list(_COMMENT.finditer(text, *block))
     spans = [Span(*comment.span()) for comment in found]
     if found and not _COMMENT.sub("", text[block.start : block.end]).strip():
         end = len(text) - len(text[block.end :].lstrip("\r\n"))
         bounds = [block.start, *(span.start for span in spans[1:]), end]
         spans = [Span(*pair) for pair in pairwise(bounds)]
-    return [
-        BlockComment(comment[0], first_line + text.count("\n", block.start, comment.start()), span)
-        for comment, span in zip(found, spans, strict=True)
-    ]
+    return [BlockComment(comment[0], span) for comment, span in zip(found, spans, strict=True)]
 
 
 def find_hidden(text: str) -> tuple[Span, ...]:
@@ -154,12 +148,8 @@ def closed_part(text: str) -> str:
     """The text before any fence or comment that never ends, and would swallow what is added."""
     last = _parse(f"{_body(text)}\n\nmore\n")[-1]
     if last.type in ("fence", "html_block") and last.map:
-        return "".join(lines_of(text)[: last.map[0]]) or _bom_of(text)
+        return "".join(lines_of(text)[: last.map[0]]) or text[: line_starts(text)[0]]
     return text
-
-
-def _bom_of(text: str) -> str:
-    return _BOM if text.startswith(_BOM) else ""
 
 
 def _body(text: str) -> str:
@@ -223,18 +213,19 @@ def sections_in(text: str, unsent: Sequence[Span] = ()) -> list[Section]:
 
     `unsent` holds the spans that the model does not get.
     """
-    headings = markdown.headings(text)
-    starts = markdown.line_starts(text)
-    bounds = [starts[heading.line] for heading in headings] + [len(text)]
+    every = headings(text)
+    starts = line_starts(text)
+    bounds = [starts[heading.line] for heading in every] + [len(text)]
     last = len(text.rstrip())
     found: list[Section] = []
     around: list[Section] = []
     for number, (start, own_end) in enumerate(pairwise(bounds)):
-        heading = headings[number]
+        heading = every[number]
         around = [outer for outer in around if outer.level < heading.level]
-        end = bounds[number + 1 + _subsections(headings, number)]
-        own = markdown.remove_spans(text, unsent, Span(start, own_end))
-        whole = markdown.remove_spans(text, unsent, Span(start, min(end, last)))
+        outside = (n for n in range(number + 1, len(every)) if every[n].level <= heading.level)
+        end = bounds[next(outside, -1)]
+        own = remove_spans(text, unsent, Span(start, own_end))
+        whole = remove_spans(text, unsent, Span(start, min(end, last)))
         section = Section(
             title=one_line(heading.title),
             line=heading.line + 1,
@@ -242,15 +233,9 @@ def sections_in(text: str, unsent: Sequence[Span] = ()) -> list[Section]:
             parents=tuple(outer.title for outer in around),
             start=start,
             text=text[start:end],
-            below_heading="".join(markdown.lines_of(own)[1:]),
-            tokens=markdown.tokens_of(whole),
+            below_heading="".join(lines_of(own)[1:]),
+            tokens=tokens_of(whole),
         )
         found.append(section)
         around.append(section)
     return found
-
-
-def _subsections(headings: list[markdown.Heading], number: int) -> int:
-    level = headings[number].level
-    later = range(number + 1, len(headings))
-    return len(list(takewhile(lambda other: headings[other].level > level, later)))
