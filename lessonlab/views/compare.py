@@ -35,8 +35,8 @@ def comparison_view(comparison: Comparison, limit: int | None) -> RenderableType
     """The totals, then the `limit` lessons that differ most."""
     a, b = comparison.a, comparison.b
     totals = before_after_table(
-        side_figures(a, comparison),
-        side_figures(b, comparison),
+        _side_figures(a, comparison),
+        _side_figures(b, comparison),
         f"On {count(comparison.sessions, 'session')} and {count(comparison.scenarios, 'scenario')}",
         (f"A: {a.name[-20:]}", f"B: {b.name[-20:]}"),
     )
@@ -44,16 +44,16 @@ def comparison_view(comparison: Comparison, limit: int | None) -> RenderableType
     return sections(totals, caveat, _blame_table(comparison.lessons[:limit]))
 
 
-def side_figures(side: Side, comparison: Comparison) -> dict[str, str]:
+def _side_figures(side: Side, comparison: Comparison) -> dict[str, str]:
     """Return one lesson set's figures as text, by name."""
     figures = {"Active lessons": f"{side.lessons:,}"}
     if comparison.sessions:
         figures["Matches"] = f"{side.matches:,}"
     figures |= summary_figures(side.summary)
     if comparison.scenarios:
-        figures["Scenario precision"] = decimal(side.precision)
-        figures["Scenario recall"] = decimal(side.recall)
-        figures["Scenario F1"] = decimal(side.f1)
+        figures["Scenario precision"] = decimal(side.scores.precision)
+        figures["Scenario recall"] = decimal(side.scores.recall)
+        figures["Scenario F1"] = decimal(side.scores.f1)
     return figures
 
 
@@ -166,8 +166,8 @@ def comparison_report(
 
 
 def _figures(comparison: Comparison) -> list[str]:
-    before = side_figures(comparison.a, comparison)
-    after = side_figures(comparison.b, comparison)
+    before = _side_figures(comparison.a, comparison)
+    after = _side_figures(comparison.b, comparison)
     rows = ([label, before[label], after[label]] for label in before)
     sessions = count(comparison.sessions, "past session")
     basis = f"Replayed on {sessions} and {count(comparison.scenarios, 'scenario')}."

@@ -4,27 +4,21 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from lessonlab.advice.check.clients import (
-    client_findings,
-    import_findings,
-    listing_findings,
-    rule_path_findings,
-)
+from lessonlab.advice.check.clients import client_findings, client_set_up_findings
 from lessonlab.advice.check.finding import SEVERITIES, Finding, finding_of
-from lessonlab.advice.check.firing import length_findings, set_up_findings, surprise_findings
-from lessonlab.advice.check.folders import folder_findings, scenario_findings, skill_index_findings
+from lessonlab.advice.check.firing import firing_findings, template_findings
 from lessonlab.advice.check.loading import loading_findings
 from lessonlab.advice.check.missing_paths import missing_path_findings
 from lessonlab.advice.check.patterns import pattern_findings
+from lessonlab.advice.check.set_up import set_up_findings
 from lessonlab.changes.archive import archive
-from lessonlab.changes.authoring import placeholders_in
 from lessonlab.changes.draft import Draft, apply_edits
 from lessonlab.changes.plan import Plan
 from lessonlab.checks.check import Check
-from lessonlab.errors import LabError, did_you_mean
+from lessonlab.errors import LabError
 from lessonlab.lessons.faults import line_of_place
 from lessonlab.lessons.lesson import Lesson
-from lessonlab.lessons.sections import SectionRule, line_of_check, stored_checks
+from lessonlab.lessons.sections import SectionRule, line_of_check
 from lessonlab.matching.slow_texts import Slowness
 from lessonlab.replay.history import slow_patterns
 from lessonlab.replay.occasions import Occasions
@@ -43,16 +37,7 @@ def check(snapshot: Snapshot) -> list[Finding]:
     crashing = {name for runtime in snapshot.in_use for name in snapshot.loaded(runtime).crashes}
     patterns = [pattern for lesson in library for pattern in lesson.items("patterns")]
     slow = slow_patterns(snapshot.workspace, patterns)
-    findings = [
-        *set_up_findings(snapshot),
-        *folder_findings(snapshot, crashing),
-        *skill_index_findings(snapshot),
-        *scenario_findings(snapshot),
-        *import_findings(snapshot),
-        *listing_findings(snapshot),
-        *rule_path_findings(snapshot),
-        *_section_findings(snapshot),
-    ]
+    findings = [*set_up_findings(snapshot, crashing), *client_set_up_findings(snapshot)]
     for file, message in unreplayed_triggers(snapshot):
         findings.append(Finding(file, 1, "info", "not-replayed", message))
     for name, lesson in library.documents.items():
@@ -85,21 +70,6 @@ def _idle_checks(lesson: Lesson, study: Study) -> Iterator[Finding]:
             if isinstance(lesson, SectionRule):
                 file, line = SETTINGS_FILE, line_of_check(study.snapshot.files, lesson.name)
             yield Finding(file, line, "warning", "check-never-occurs", message, cure)
-
-
-def _section_findings(snapshot: Snapshot) -> Iterator[Finding]:
-    """Name each stored check whose section is gone, and the bad fields of the others."""
-    for name in stored_checks(snapshot.files):
-        line = line_of_check(snapshot.files, name)
-        sections = snapshot.library.sections
-        if name not in sections:
-            message = f"The check of {name} does nothing: no always-loaded file has that section."
-            cure = f"Rename it, or remove it.{did_you_mean(name, sections)}"
-            yield Finding(SETTINGS_FILE, line, "warning", "no-such-section", message, cure)
-            continue
-        for fault in sections[name].check_faults:
-            message = f"In the check of {name}, {fault.cause}."
-            yield Finding(SETTINGS_FILE, line, "error", fault.code, message, fault.cure)
 
 
 def _worst_first(finding: Finding) -> tuple[int, str, int]:
@@ -144,24 +114,14 @@ def _lesson_findings(
 ) -> Iterator[Finding]:
     yield from client_findings(snapshot, lesson)
     yield from loading_findings(snapshot, lesson)
-    yield from _template_findings(lesson)
+    yield from template_findings(lesson)
     if lesson.status == "active":
         yield from (finding_of(lesson, fault, "error") for fault in lesson.check_faults)
     runtimes = snapshot.runtimes_for(lesson)
     loading = [each for each in runtimes if snapshot.loaded(each.name).rule(lesson.name)]
     if loading:
         yield from pattern_findings(lesson, loading, slow)
-        yield from surprise_findings(snapshot, lesson, loading)
-        yield from length_findings(snapshot, lesson, loading)
-
-
-def _template_findings(lesson: Lesson) -> Iterator[Finding]:
-    left = placeholders_in(lesson.text)
-    if left and lesson.status == "active":
-        line = min(left)
-        message = f"The template's text is left in {count(len(left), 'line')}: “{left[line]}”"
-        cure = "Replace it, or remove that section: the agent reads it too."
-        yield Finding(lesson.name, line, "warning", "template-text", message, cure)
+        yield from firing_findings(snapshot, lesson, loading)
 
 
 def _merged(findings: Iterable[Finding]) -> list[Finding]:

@@ -24,7 +24,7 @@ from lessonlab.lessons.native import (
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.text import count
 from lessonlab.workspace.always_loaded import CLIENTS, Contents, markdown
-from lessonlab.workspace.always_loaded.claude_code import ClaudeStart, ImportFault
+from lessonlab.workspace.always_loaded.claude_code import ClaudeStart
 from lessonlab.workspace.claude_settings import ClaudeSettings
 from lessonlab.workspace.client_folders import CLAUDE_CODE
 from lessonlab.workspace.root import Workspace
@@ -44,23 +44,23 @@ _MOST_FILES = 50_000
 """A larger project is not searched."""
 _DOCUMENT = re.compile(r".{1,300}\.(?:mdc?|txt|rst|json|ya?ml|toml)", re.IGNORECASE)
 """Only a name with such an ending: `@team` and `@scope/package` are hardly meant as files."""
-_CAUSES_AND_CURES = {
-    ImportFault.MISSING: (
-        "{target} does not exist",
-        "Correct the path, which starts from this file's folder, or remove it.",
-    ),
-    ImportFault.TOO_DEEP: (
-        "Claude Code follows only four imports in a row",
-        "Import it from CLAUDE.md.",
-    ),
-    ImportFault.OUTSIDE: (
-        "{target} lies outside the project, and external imports are not approved",
-        "Approve them when Claude Code asks, or copy the file into the project.",
-    ),
-}
+
+
+def client_set_up_findings(snapshot: Snapshot) -> Iterator[Finding]:
+    """Yield the findings on always-loaded files, on the list of skills and on rules' paths."""
+    contents = snapshot.contents
+    is_set_up = CLIENTS[CLAUDE_CODE.harness].is_set_up(contents)
+    if is_set_up or (snapshot.workspace.root / ".claude").is_dir():
+        start = ClaudeStart(contents)
+        yield from _dead_imports(start, contents)
+        yield from _hidden_agents_file(start, contents)
+    yield from _cut_files(contents)
+    yield from _listing_findings(snapshot)
+    yield from _rule_path_findings(snapshot)
 
 
 def client_findings(snapshot: Snapshot, lesson: Lesson) -> Iterator[Finding]:
+    """Yield what keeps a client from loading one skill or rule."""
     for view in snapshot.natives.get(lesson.name, []):
         if view.mode is Mode.ARCHIVED and not snapshot.runtimes_for(lesson):
             yield Finding(lesson.name, 1, "info", "retired", "Not loaded: it is archived.")
@@ -142,8 +142,8 @@ def _frontmatter_findings(lesson: Lesson, view: Native) -> Iterator[Finding]:
         yield warning("description", "long-description", message, "Shorten it.")
 
 
-def listing_findings(snapshot: Snapshot) -> Iterator[Finding]:
-    """A warning for each that is left out whatever the model, or else one note."""
+def _listing_findings(snapshot: Snapshot) -> Iterator[Finding]:
+    """Warn of each skill that the list leaves out whatever the model, or else give one note."""
     settings = snapshot.workspace.claude
     budget = _budget(settings, _LARGE_BUDGET)
     if left_out := _left_out(snapshot, budget):
@@ -195,8 +195,8 @@ def _left_out(snapshot: Snapshot, budget: int) -> list[str]:
     return left_out
 
 
-def rule_path_findings(snapshot: Snapshot) -> Iterator[Finding]:
-    """A personal rule is left out, since it may be meant for another project."""
+def _rule_path_findings(snapshot: Snapshot) -> Iterator[Finding]:
+    """Name the rules that no file fits. A personal one may be meant for another project."""
     rules = [
         snapshot.library[name]
         for name, views in snapshot.natives.items()
@@ -226,25 +226,13 @@ def _project_files(workspace: Workspace) -> Iterator[str]:
             yield workspace.name_of(os.path.join(parent, name))
 
 
-def import_findings(snapshot: Snapshot) -> Iterator[Finding]:
-    """Yield the dead imports, a hidden AGENTS.md, and the files that a client cuts short."""
-    contents = snapshot.contents
-    is_set_up = CLIENTS[CLAUDE_CODE.harness].is_set_up(contents)
-    if is_set_up or (snapshot.workspace.root / ".claude").is_dir():
-        start = ClaudeStart(contents)
-        yield from _dead_imports(start, contents)
-        yield from _hidden_agents_file(start, contents)
-    yield from _cut_files(contents)
-
-
 def _dead_imports(start: ClaudeStart, contents: Contents) -> Iterator[Finding]:
     name_of = contents.workspace.name_of
-    for file, written, target, fault in start.dead_imports:
+    for file, written, _, fault in start.dead_imports:
         if _DOCUMENT.fullmatch(written):
-            cause, cure = _CAUSES_AND_CURES[fault]
             line = line_at(file.live_text, file.live_text.index(f"@{written}"))
-            message = f"`@{written}` loads nothing: {cause.format(target=name_of(target))}."
-            yield Finding(name_of(file.path), line, "warning", "dead-import", message, cure)
+            message = f"`@{written}` loads nothing: {fault.cause}."
+            yield Finding(name_of(file.path), line, "warning", "dead-import", message, fault.cure)
 
 
 def _hidden_agents_file(start: ClaudeStart, contents: Contents) -> Iterator[Finding]:

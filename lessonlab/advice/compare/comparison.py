@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from lessonlab.advice.compare.lesson_sets import workspace_for
 from lessonlab.advice.session_matches import matching
@@ -96,17 +96,22 @@ class LessonShare:
 
 @dataclass(frozen=True)
 class Side:
-    """One lesson set's figures."""
+    """One lesson set, with its lessons under the names that they have in this workspace."""
 
     name: str
-    lessons: int
-    precision: float | None
-    recall: float | None
-    f1: float | None
-    totals: Counts
-    matches: int
+    library: dict[str, Lesson]
+    shares: dict[str, LessonShare]
+    scores: Scores
     summary: ReplaySummary
     """Without private labels, so that every machine gives the same."""
+
+    @property
+    def lessons(self) -> int:
+        return sum(lesson.status == "active" for lesson in self.library.values())
+
+    @property
+    def matches(self) -> int:
+        return sum(share.matched_sessions for share in self.shares.values())
 
 
 @dataclass(frozen=True)
@@ -137,35 +142,26 @@ class Comparison:
     leaves_out_labels: bool
 
 
-class _Measured(NamedTuple):
-    """One side, with its lessons under the names that they have in this workspace."""
-
-    side: Side
-    shares: dict[str, LessonShare]
-    lessons: dict[str, Lesson]
-    scores: Scores
-
-
 def compare(saved: Study, a: str, b: str, draft: Study | None = None) -> Comparison:
     old = _side(saved, a, draft)
     new = _side(saved, b, draft)
     names = sorted(old.shares | new.shares)
-    blames = [LessonShift(name, old.shares.get(name), new.shares.get(name)) for name in names]
-    blames = [blame for blame in blames if any(map(blame.change, _BLAMED_FIGURES))]
-    blames.sort(key=lambda blame: [-abs(blame.change(figure)) for figure in _BLAMED_FIGURES])
+    shifts = [LessonShift(name, old.shares.get(name), new.shares.get(name)) for name in names]
+    shifts = [shift for shift in shifts if any(map(shift.change, _BLAMED_FIGURES))]
+    shifts.sort(key=lambda shift: [-abs(shift.change(figure)) for figure in _BLAMED_FIGURES])
     return Comparison(
         sessions=len(saved.history),
         scenarios=len(saved.suite.files.shared),
-        a=old.side,
-        b=new.side,
-        lessons=blames,
-        differences=differences(old.lessons, new.lessons),
+        a=old,
+        b=new,
+        lessons=shifts,
+        differences=differences(old.library, new.library),
         shifts=ScoreDiff(old.scores, new.scores).shifts,
         leaves_out_labels=bool(saved.judgements),
     )
 
 
-def _side(saved: Study, given: str, draft: Study | None) -> _Measured:
+def _side(saved: Study, given: str, draft: Study | None) -> Side:
     if given == "saved":
         return _measure(saved, given)
     if given == "draft" and draft:
@@ -185,7 +181,7 @@ def _real_name(saved: Study, scratch: Path, name: str) -> str:
     return saved.workspace.name_of(path)
 
 
-def _measure(study: Study, name: str, real_name: Callable[[str], str] = str) -> _Measured:
+def _measure(study: Study, name: str, real_name: Callable[[str], str] = str) -> Side:
     scores = study.scores.shared
     shares = {}
     for lesson in study.library:
@@ -193,16 +189,6 @@ def _measure(study: Study, name: str, real_name: Callable[[str], str] = str) -> 
         # A retired lesson that a runtime loads all the same takes its share of the blame.
         if lesson.status == "active" or share != LessonShare():
             shares[real_name(lesson.name)] = share
-    side = Side(
-        name,
-        lessons=sum(lesson.status == "active" for lesson in study.library),
-        precision=scores.precision,
-        recall=scores.recall,
-        f1=scores.f1,
-        totals=scores.totals,
-        matches=sum(share.matched_sessions for share in shares.values()),
-        summary=ReplaySummary.of(study.without_labels()),
-    )
     lessons = {real_name(lesson.name): lesson for lesson in study.library}
     results = [
         replace(
@@ -212,7 +198,7 @@ def _measure(study: Study, name: str, real_name: Callable[[str], str] = str) -> 
         )
         for result in scores.results
     ]
-    return _Measured(side, shares, lessons, Scores(results))
+    return Side(name, lessons, shares, Scores(results), ReplaySummary.of(study.without_labels()))
 
 
 def _share(study: Study, lesson: str) -> LessonShare:

@@ -33,7 +33,10 @@ class SideJson(Shape):
     @classmethod
     def of(cls, side: Side, /, **computed: Any) -> Self:
         return super().of(
-            side,
+            side.scores,
+            name=side.name,
+            lessons=side.lessons,
+            matches=side.matches,
             injections=side.summary.injections,
             tokens=side.summary.tokens,
             estimated_precision=value_of(side.summary.precision),

@@ -3,7 +3,6 @@
 import os
 import re
 from dataclasses import replace
-from enum import Enum, auto
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -50,12 +49,11 @@ class ClaudeCode:
         return [_import_in(importer, path, contents) for importer in importers]
 
 
-class ImportFault(Enum):
-    """Why an import loads nothing."""
+class ImportFault(NamedTuple):
+    """Why an import loads nothing, and what to do."""
 
-    MISSING = auto()
-    TOO_DEEP = auto()
-    OUTSIDE = auto()
+    cause: str
+    cure: str
 
 
 class DeadImport(NamedTuple):
@@ -154,12 +152,17 @@ class ClaudeStart:
         return list(dict.fromkeys(live))
 
     def _import_fault(self, target: Path, hops: int, is_users: bool) -> ImportFault | None:
+        name = self._contents.workspace.name_of(target)
         if not self._contents.exists(target):
-            return ImportFault.MISSING
+            cure = "Correct the path, which starts from this file's folder, or remove it."
+            return ImportFault(f"{name} does not exist", cure)
         if hops == _IMPORT_HOPS:
-            return ImportFault.TOO_DEEP
+            cause = "Claude Code follows only four imports in a row"
+            return ImportFault(cause, "Import it from CLAUDE.md.")
         if not is_users and self._project.is_outside(target) and not self._allows_outside():
-            return ImportFault.OUTSIDE
+            cause = f"{name} lies outside the project, and external imports are not approved"
+            cure = "Approve them when Claude Code asks, or copy the file into the project."
+            return ImportFault(cause, cure)
         return None
 
     def _allows_outside(self) -> bool:

@@ -1,4 +1,4 @@
-"""Findings about the lesson folders, their configuration and index, and the scenario files."""
+"""Findings about a workspace as a whole: its hooks, settings, folders and scenario files."""
 
 import json
 import mimetypes
@@ -8,23 +8,57 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lessonlab.advice.check.finding import Finding, Severity
-from lessonlab.errors import FileError
+from lessonlab.errors import FileError, did_you_mean
 from lessonlab.lessons.document import line_at
 from lessonlab.lessons.files import why_unlistable
 from lessonlab.lessons.library import FOREIGN_FOLDERS
+from lessonlab.lessons.sections import line_of_check, stored_checks
+from lessonlab.runtimes.choice import RuntimeChoice, doubled_hooks
+from lessonlab.runtimes.claude_code.hook import line_in
+from lessonlab.runtimes.model import Problem
+from lessonlab.runtimes.reach import reach_problems
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.scenarios.baseline import read_baseline
 from lessonlab.scenarios.files import read_scenarios
 from lessonlab.scenarios.scoring import resolve_expectations
 from lessonlab.workspace.client_folders import client_folders
 from lessonlab.workspace.config import lookup
+from lessonlab.workspace.root import Workspace
+from lessonlab.workspace.settings import SETTINGS_FILE
 
 
-def folder_findings(snapshot: Snapshot, crashing: set[str]) -> Iterator[Finding]:
+def set_up_findings(snapshot: Snapshot, crashing: set[str]) -> Iterator[Finding]:
+    """Yield the findings that are about no one lesson. The `crashing` files stop a runtime."""
+    yield from _hook_findings(snapshot)
     yield from _crashing_settings(snapshot, crashing)
     yield from _missing_folders(snapshot)
     yield from _unreadable_folders(snapshot)
     yield from _linked_folders(snapshot)
+    yield from _skill_index_findings(snapshot)
+    yield from _scenario_findings(snapshot)
+    yield from _section_findings(snapshot)
+
+
+def _hook_findings(snapshot: Snapshot) -> Iterator[Finding]:
+    workspace = snapshot.workspace
+    for runtime in snapshot.runtimes:
+        for problem in runtime.problems(workspace):
+            yield _finding(workspace, problem, (runtime.name,))
+    for problem in reach_problems(snapshot):
+        yield _finding(workspace, problem, ())
+    for problem in doubled_hooks(workspace):
+        yield _finding(workspace, problem, RuntimeChoice.of(workspace).hooks)
+    for name in workspace.settings.hook.exempt:
+        if not snapshot.library.named(name):
+            line = line_in(workspace.root / SETTINGS_FILE, name)
+            message = f"`exempt` names {name!r}, which is no lesson."
+            cure = "Correct the name, or dropout may withhold the lesson."
+            yield Finding(SETTINGS_FILE, line, "warning", "unknown-exempt", message, cure)
+
+
+def _finding(workspace: Workspace, problem: Problem, runtimes: tuple[str, ...]) -> Finding:
+    file, line, severity, code, message, cure = problem
+    return Finding(workspace.name_of(file), line, severity, code, message, cure, runtimes)
 
 
 def _runtimes(snapshot: Snapshot) -> tuple[str, ...]:
@@ -107,7 +141,7 @@ def _is_a_clients(snapshot: Snapshot, folder: Path) -> bool:
     return any(home.path == folder for home in client_folders(snapshot.workspace.root))
 
 
-def skill_index_findings(snapshot: Snapshot) -> Iterator[Finding]:
+def _skill_index_findings(snapshot: Snapshot) -> Iterator[Finding]:
     for folder in snapshot.library.folders:
         path = folder / "index.json"
         content = snapshot.files.read_or_none(os.path.realpath(path)) or b""
@@ -122,7 +156,7 @@ def skill_index_findings(snapshot: Snapshot) -> Iterator[Finding]:
             yield Finding(name, line, "warning", "bad-index", message, "Generate it again.")
 
 
-def scenario_findings(snapshot: Snapshot) -> Iterator[Finding]:
+def _scenario_findings(snapshot: Snapshot) -> Iterator[Finding]:
     files = read_scenarios(snapshot.workspace)
     _, unknown = resolve_expectations(
         files.scenarios, snapshot.library, snapshot.loaded(snapshot.in_use[0])
@@ -135,3 +169,18 @@ def scenario_findings(snapshot: Snapshot) -> Iterator[Finding]:
         yield Finding(problem.file, problem.line, "error", "bad-scenario", problem.problem)
     for problem in unknown:
         yield Finding(problem.file, problem.line, "warning", "unknown-lesson", problem.problem)
+
+
+def _section_findings(snapshot: Snapshot) -> Iterator[Finding]:
+    """Name each stored check whose section is gone, and the bad fields of the others."""
+    for name in stored_checks(snapshot.files):
+        line = line_of_check(snapshot.files, name)
+        sections = snapshot.library.sections
+        if name not in sections:
+            message = f"The check of {name} does nothing: no always-loaded file has that section."
+            cure = f"Rename it, or remove it.{did_you_mean(name, sections)}"
+            yield Finding(SETTINGS_FILE, line, "warning", "no-such-section", message, cure)
+            continue
+        for fault in sections[name].check_faults:
+            message = f"In the check of {name}, {fault.cause}."
+            yield Finding(SETTINGS_FILE, line, "error", fault.code, message, fault.cure)
