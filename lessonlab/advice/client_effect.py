@@ -2,30 +2,18 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 from lessonlab.advice.rule_paths import PathsDiff, TouchedFiles
 from lessonlab.advice.session_matches import Checkpoint, never_cancelled
-from lessonlab.advice.skill_descriptions import DescriptionDiff, SkillPrompts
+from lessonlab.advice.skill_descriptions import DescriptionDiff, measure_description
 from lessonlab.changes.draft import Draft, apply_edits
 from lessonlab.changes.plan import Plan
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.native import Mode, Native, scope_of
 from lessonlab.study.study import Study
 
-_WHY_UNSEEN = {
-    Mode.NAME_ONLY: "offers the model only its name",
-    Mode.USER_ONLY: "lets only the user invoke it",
-}
-
-
-class Unmeasured(NamedTuple):
-    """Why no edit changes when a client loads a file."""
-
-    reason: str
-
-
-ClientDiff = DescriptionDiff | PathsDiff | Unmeasured
+ClientDiff = DescriptionDiff | PathsDiff | str
+"""A text says why no edit changes when the client loads the file."""
 
 
 class ClientEffect:
@@ -44,35 +32,29 @@ class ClientEffect:
 
     @property
     def field(self) -> str:
-        """The one by which its client picks it."""
+        """The field by which its client picks it."""
         return "description" if self._native.is_skill else "paths"
 
     def diff(
         self, draft: Draft, limit: int, checkpoint: Checkpoint = never_cancelled
     ) -> ClientDiff:
         """Compare a draft with the saved lesson, with up to `limit` files in each list."""
-        mode = self._native.mode
         if self._native.is_described:
-            return self._prompts.diff(self._drafted(draft), checkpoint)
-        if mode in (Mode.SCOPED, Mode.ALWAYS):
+            return measure_description(self.study, self.lesson, self._drafted(draft), self._native)
+        if self._native.mode in (Mode.SCOPED, Mode.ALWAYS):
             drafted = scope_of(self._drafted(draft))
             return self._files.diff(scope_of(self.lesson), drafted, limit, checkpoint)
-        why = _WHY_UNSEEN.get(mode, f"does not load it ({mode})")
-        return Unmeasured(f"{self._native.home.client.title} {why}.")
+        return self._native.restriction
 
     def glob_rates(self, globs: Sequence[str], checkpoint: Checkpoint) -> dict[str, float | None]:
         return {glob: self._files.rate(glob, checkpoint) for glob in globs}
-
-    @cached_property
-    def _prompts(self) -> SkillPrompts:
-        return SkillPrompts(self.study, self.lesson, self._native)
 
     @cached_property
     def _files(self) -> TouchedFiles:
         return TouchedFiles(self.study.history, self._native.home.client.harness)
 
     def _drafted(self, draft: Draft) -> Lesson:
-        """Reads the one edited file, which is far quicker than loading the library."""
+        """Read the one edited file, which is far quicker than loading the library."""
         own = tuple(edit for edit in draft.edits if edit.lesson == self.lesson.name)
         plan = Plan(self.study.snapshot)
         apply_edits(plan, Draft(own))

@@ -36,10 +36,6 @@ class PathsDiff:
     is_always: bool
     """Whether the rule would load at every start."""
 
-    @property
-    def rate_after(self) -> float | None:
-        return ratio(self.after, self.sessions)
-
 
 class TouchedFiles:
     """The files that one client's sessions read or wrote. Keep one: it remembers its answers."""

@@ -4,18 +4,13 @@ The model makes the choice, so all of this is an estimate from shared words.
 """
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
-from lessonlab.advice.session_matches import Checkpoint, never_cancelled
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.native import LONGEST_DESCRIPTION, Native, offered_description
 from lessonlab.matching.corpus import Kind
 from lessonlab.matching.relevance.score import LIKELY_RIGHT
-from lessonlab.outcomes.invocations import RecordedUse
 from lessonlab.replay.shard import SessionInfo
 from lessonlab.study.relevance.sampling import surveyed_sessions
 from lessonlab.study.relevance.scorer import FreeText, LikelyMoments
@@ -83,93 +78,68 @@ class DescriptionDiff:
     """In the other sessions, the prompts that either description fits."""
 
 
-class SkillPrompts:
-    """The prompts that a skill's description is tried on. The saved skill decides which they are.
+def measure_description(
+    study: Study, saved: Lesson, edited: Lesson, native: Native
+) -> DescriptionDiff:
+    """Try a skill's saved and edited descriptions on past prompts.
 
-    Otherwise an edit could make the prompts that it fails on vanish.
+    The saved skill decides which prompts, or an edit could make those that it fails on vanish.
     """
+    history = study.history
+    old, new = (
+        FreeText(study.relevance, native.handle, offered_description(each)[:LONGEST_DESCRIPTION])
+        for each in (saved, edited)
+    )
 
-    def __init__(self, study: Study, lesson: Lesson, native: Native) -> None:
-        self._study = study
-        self._handle = native.handle
-        self._saved = self._described(lesson)
-        recorded_use = study.invocations.of(lesson.name)
-        self._recorded_use = recorded_use or RecordedUse(is_skill=True, loads={}, available=[])
-        self._searched = self._searched_sessions()
-        self._invoking = list(self._invoking_prompts())
-        unused = self._searched - self._recorded_use.loads.keys()
-        # Its body can show that it was relevant where a poor description hid that.
-        whole = study.relevance.moments(lesson.name, HIGHLY_RELEVANT)
-        self._passed = self._likeliest(self._saved.moments(HIGHLY_RELEVANT), unused)
-        self._passed |= self._likeliest(whole, unused - self._passed.keys())
-        self._others = unused - self._passed.keys()
-        self._others_fitted = self._likeliest(self._saved.moments(LIKELY_RIGHT), self._others)
-        self._saved_scores: dict[str, float] = {}
+    def score(prompt: PastPrompt) -> PromptFit:
+        return PromptFit(prompt, old.of_prompt(prompt.raw_text), new.of_prompt(prompt.raw_text))
 
-    def diff(self, edited: Lesson, checkpoint: Checkpoint = never_cancelled) -> DescriptionDiff:
-        described = self._described(edited)
+    use = study.invocations.of(saved.name)
+    assert use
+    surveyed = surveyed_sessions(history)
+    # The index has no prompt of a session that went without its runtime.
+    searched = {n for n in use.available if surveyed[n] and history.sessions[n].absence is None}
+    unused = searched - use.loads.keys()
+    passed = _first_prompts(study, old.moments(HIGHLY_RELEVANT), unused)
+    # Its body can show that it was relevant where a poor description hid that.
+    by_body = study.relevance.moments(saved.name, HIGHLY_RELEVANT)
+    passed |= _first_prompts(study, by_body, unused - passed.keys())
 
-        def fit(prompt: PastPrompt) -> PromptFit:
-            checkpoint()
-            text = prompt.raw_text
-            return PromptFit(prompt, self._saved_score(text), described.of_prompt(text))
-
-        elsewhere = {number: fit(prompt) for number, prompt in self._others_fitted.items()}
-        for number, prompt in self._likeliest(
-            described.moments(LIKELY_RIGHT), self._others
-        ).items():
+    elsewhere: dict[int, PromptFit] = {}
+    for description in (old, new):
+        fitted = _first_prompts(study, description.moments(LIKELY_RIGHT), unused - passed.keys())
+        for number, prompt in fitted.items():
             # The two descriptions may fit different prompts of one session.
-            best = fit(prompt)
-            elsewhere[number] = best._replace(before=elsewhere.get(number, best).before)
-        return DescriptionDiff(
-            offered=len(self._recorded_use.available),
-            assumed=self._recorded_use.assumed,
-            searched=len(self._searched),
-            passed_over=PromptFits(list(map(fit, self._passed.values()))),
-            invoked=PromptFits(list(map(fit, self._invoking))),
-            by_user=len(self._recorded_use.loads) - len(self._invoking),
-            elsewhere=PromptFits(list(elsewhere.values())),
-        )
+            fit = score(prompt)
+            elsewhere[number] = fit._replace(before=elsewhere.get(number, fit).before)
 
-    def _described(self, lesson: Lesson) -> FreeText:
-        """Return all that the model sees of a skill before it invokes it."""
-        description = offered_description(lesson)[:LONGEST_DESCRIPTION]
-        return FreeText(self._study.relevance, self._handle, description)
+    invoking = [
+        PastPrompt(history.sessions[number], load.prompt_line, load.raw_prompt)
+        for number, loads in reversed(use.loads.items())
+        if (load := next((each for each in loads if each.route is Route.MODEL), None))
+    ]
+    return DescriptionDiff(
+        offered=len(use.available),
+        assumed=use.assumed,
+        searched=len(searched),
+        passed_over=PromptFits(list(map(score, passed.values()))),
+        invoked=PromptFits(list(map(score, invoking))),
+        by_user=len(use.loads) - len(invoking),
+        elsewhere=PromptFits(list(elsewhere.values())),
+    )
 
-    def _saved_score(self, text: str) -> float:
-        if text not in self._saved_scores:
-            self._saved_scores[text] = self._saved.of_prompt(text)
-        return self._saved_scores[text]
 
-    def _searched_sessions(self) -> set[int]:
-        """The index has no prompt of a session that went without its runtime."""
-        history = self._study.history
-        surveyed = surveyed_sessions(history)
-        available = self._recorded_use.available
-        return {n for n in available if surveyed[n] and history.sessions[n].absence is None}
-
-    def _invoking_prompts(self) -> Iterator[PastPrompt]:
-        """Yield the prompt before the model's first invocation in each session."""
-        for number, loads in reversed(self._recorded_use.loads.items()):
-            if load := next((load for load in loads if load.route is Route.MODEL), None):
-                session = self._study.history.sessions[number]
-                yield PastPrompt(session, load.prompt_line, load.raw_prompt)
-
-    def _likeliest(self, moments: LikelyMoments, sessions: set[int]) -> dict[int, PastPrompt]:
-        """Find each of these sessions' first prompt among the moments, if it has one."""
-        found: dict[int, PastPrompt] = {}
-        for row in np.flatnonzero(np.isin(moments.sessions, list(sessions))).tolist():
-            number = int(moments.sessions[row])
-            if number not in found and (prompt := self._prompt(number, int(moments.pieces[row]))):
-                found[number] = prompt
-        return found
-
-    def _prompt(self, number: int, piece: int) -> PastPrompt | None:
-        """Return the prompt at a piece. None for a tool call, scaffold or a user's command."""
-        history = self._study.history
-        if history.kind_at(number, piece) != Kind.PROMPT:
-            return None
-        text = self._study.relevance.moment(number, piece).shortened().said
-        if not text or _COMMAND.match(text):
-            return None
-        return PastPrompt(history.sessions[number], history.line_at(number, piece), text)
+def _first_prompts(
+    study: Study, moments: LikelyMoments, sessions: set[int]
+) -> dict[int, PastPrompt]:
+    """Find each session's first prompt among the moments. A user's command is none."""
+    history = study.history
+    found: dict[int, PastPrompt] = {}
+    for number, piece in zip(moments.sessions.tolist(), moments.pieces.tolist(), strict=True):
+        is_wanted = number in sessions and number not in found
+        if is_wanted and history.kind_at(number, piece) == Kind.PROMPT:
+            text = study.relevance.moment(number, piece).shortened().said
+            if text and not _COMMAND.match(text):
+                line = history.line_at(number, piece)
+                found[number] = PastPrompt(history.sessions[number], line, text)
+    return found

@@ -57,7 +57,7 @@ class LineMatcher(SequenceMatcher[AnyStr]):
     def __init__(self, old: Sequence[AnyStr], new: Sequence[AnyStr]) -> None:
         from rapidfuzz.distance import Indel, Levenshtein  # Commands that only read do without it.
 
-        super().__init__()
+        super().__init__(a=[], b=[])
         if len(old) * len(new) <= _MOST_PAIRS:
             self._steps = Indel.opcodes(old, new)
         else:

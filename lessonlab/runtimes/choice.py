@@ -1,7 +1,7 @@
 """Which runtimes apply to a workspace, to a transcript, and to plain text."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from lessonlab.runtimes.claude_code.hook import line_in
@@ -59,6 +59,18 @@ class RuntimeChoice:
         if (self.hooks or not self.expects_gptme) and not gptme_ran_here():
             return list(self.hooks) or [OWN_HOOK.name]
         return [*self.hooks, self.for_harness("gptme")]
+
+
+def explain_hypothetical_replay(workspace: Workspace, in_use: Sequence[str]) -> str | None:
+    """Say so if this user's Claude Code sessions replay under a runtime that is not in use."""
+    replaying = RuntimeChoice.of(workspace).for_harness("claude-code")
+    may_have_sessions = workspace.settings.sessions or RUNTIMES[replaying].client.is_installed()
+    if replaying in in_use or not may_have_sessions:
+        return None
+    return (
+        "Only gptme loads these lessons: Claude Code has no lesson hook here. So `list` shows what "
+        f"{replaying} would have sent in its sessions, and `--runtime {replaying}` checks for that."
+    )
 
 
 def doubled_hooks(workspace: Workspace) -> Iterator[Problem]:

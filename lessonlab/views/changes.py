@@ -7,6 +7,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from lessonlab.advice.edit.cases import ScenarioCase, Standing
+from lessonlab.advice.rule_paths import PathsDiff
 from lessonlab.advice.session_matches import SessionDiff
 from lessonlab.changes.change import Change, FileEdit
 from lessonlab.changes.undo import UndoStep
@@ -101,9 +102,14 @@ def session_summary(diff: SessionDiff) -> Text:
         return labelled("Sessions", "– none were found")
     if diff.is_unknown:
         return labelled("Sessions", "– a pattern is too slow to count")
+    return rate_change("Sessions", diff)
+
+
+def rate_change(label: str, diff: SessionDiff | PathsDiff) -> Text:
+    """Show a share of sessions before and after, with those gained and lost."""
     before = percent(ratio(diff.before, diff.sessions))
-    after = percent(diff.rate_after)
-    text = labelled("Sessions", f"{arrow(before, after)}  ")
+    after = percent(ratio(diff.after, diff.sessions))
+    text = labelled(label, f"{arrow(before, after)}  ")
     text.append(f"+{diff.gained:,} ", GOOD if diff.gained else QUIET)
     text.append(f"−{diff.lost:,} ", BAD if diff.lost else QUIET)
     return text.append(f"of {diff.sessions:,}", QUIET)

@@ -8,6 +8,7 @@ from rich.text import Text
 from lessonlab.advice.lesson_detail import RecordedLoad
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.native import Mode, Native, offered_description, scope_of
+from lessonlab.lessons.sections import SectionRule
 from lessonlab.outcomes.invocations import RecordedUse
 from lessonlab.study.table import Row
 from lessonlab.text import count, day, is_time, percent
@@ -50,7 +51,8 @@ def how_it_loads(lesson: Lesson, native: Native) -> RenderableType:
     """Say how a client loads a file, with the description or the paths that it goes by."""
     if native.restriction:
         return plain(native.restriction, WARN if native.mode.is_misplaced else QUIET)
-    client = native.home.client.title
+    # Several clients can load one section.
+    client = "The agent" if isinstance(lesson, SectionRule) else native.home.client.title
     paths = ", ".join(scope_of(lesson).written)
     when = "at every start"
     if native.mode is Mode.SCOPED:

@@ -54,6 +54,7 @@ def client_set_up_findings(snapshot: Snapshot) -> Iterator[Finding]:
         start = ClaudeStart(contents)
         yield from _dead_imports(start, contents)
         yield from _hidden_agents_file(start, contents)
+    yield from _miscased_files(snapshot.workspace)
     yield from _cut_files(contents)
     yield from _listing_findings(snapshot)
     yield from _rule_path_findings(snapshot)
@@ -247,6 +248,17 @@ def _hidden_agents_file(start: ClaudeStart, contents: Contents) -> Iterator[Find
         message = f"Claude Code does not load it, because it loads {hiding[-1]}."
         cure = "Add a CLAUDE.md that says `@AGENTS.md`."
         yield Finding("AGENTS.md", 1, "warning", "hidden-agents", message, cure)
+
+
+def _miscased_files(workspace: Workspace) -> Iterator[Finding]:
+    """Name the instruction files that load only where file names ignore case, as on macOS."""
+    for name in ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"):
+        right = workspace.root / name
+        for path in () if os.path.exists(right) else right.parent.glob("*"):
+            if path.name.lower() == right.name.lower() and path != right:
+                message = f"No client finds it here: they look for {right.name}, in those letters."
+                cure = f"Rename it to {right.name}."
+                yield Finding(workspace.name_of(path), 1, "warning", "misnamed", message, cure)
 
 
 def _cut_files(contents: Contents) -> Iterator[Finding]:

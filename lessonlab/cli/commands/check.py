@@ -11,6 +11,7 @@ from lessonlab.cli import FAILED_GATE
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import all_rows, command
 from lessonlab.cli.shapes.shape import Shape
+from lessonlab.runtimes.choice import explain_hypothetical_replay
 from lessonlab.text import count
 from lessonlab.views.elements import WARN, heading, notes, stack
 from lessonlab.views.findings import finding_view
@@ -62,6 +63,8 @@ def check(call: Invocation, fix: bool, strict: bool, everything: bool) -> None:
         call.write(checked.change, reply, view)
     else:
         call.reply(reply, view)
+    if story := explain_hypothetical_replay(call.workspace, call.study.snapshot.in_use):
+        call.note([story])
     severities = {finding.severity for finding in checked.findings}
     if "error" in severities or (strict and "warning" in severities):
         raise SystemExit(FAILED_GATE)

@@ -11,7 +11,7 @@ from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.workspace.root import Workspace
 from tests.advice.check.test_checker import FAULTS, problems
 from tests.builders import write
-from tests.cli.runner import RUNTIMES, Lab, titled
+from tests.cli.runner import RUNTIMES, Lab, sessions, titled
 
 LOOM = {"lessons/loom.md": titled("Loom", "loom jam")}
 SETTINGS = ".claude/settings.json"
@@ -70,3 +70,25 @@ def test_a_runtime_under_another_name_has_the_same_findings(tmp_path, monkeypatc
 def test_our_hook_points_to_a_long_skill_as_it_is_meant_to(tmp_path, name, codes):
     text = titled("Loom", "loom jam", body="x" * 10_000, name="loom", description="Mend a loom.")
     assert [f["code"] for f in problems(Lab(tmp_path, {name: text}, "lessonlab"))] == codes
+
+
+def test_check_and_list_tell_one_story_of_claude_code_without_a_hook(tmp_path):
+    lab = Lab(tmp_path, LOOM | {"gptme.toml": ""} | sessions("A loom jam."))
+    assert lab.json("list")["runtimes"] == ["claude-hook (hypothetical)"]
+    checked = lab.run("check")
+    assert "1 lesson under gptme" in checked.stdout
+    assert "`list` shows what claude-hook would have sent" in " ".join(checked.stderr.split())
+
+    write(tmp_path, registering("match-lessons.py"))
+    assert "would have sent" not in " ".join(lab.run("check").stderr.split())
+
+
+def test_a_user_of_gptme_alone_hears_nothing_of_claude_code(tmp_path):
+    assert "Claude Code" not in Lab(tmp_path, LOOM | {"gptme.toml": ""}).run("check").output
+
+
+def test_an_instruction_file_in_other_letters_is_named_where_it_does_not_load(tmp_path):
+    lab = Lab(tmp_path, {".claude/claude.md": "# Rules\n"})
+    loads = (tmp_path / ".claude/CLAUDE.md").exists()
+    expected = [] if loads else [(".claude/claude.md", "Rename it to CLAUDE.md.")]
+    assert [(each["file"], each["cure"]) for each in problems(lab)] == expected
