@@ -69,9 +69,9 @@ class DescriptionDiff:
     """How many of those record no listing, and are taken to have had it."""
     searched: int
     passed_over: PromptFits
-    """It was highly relevant and nobody invoked it. The most relevant first."""
+    """Where it was highly relevant and nobody invoked it. The most relevant first."""
     invoked: PromptFits
-    """The model invoked it."""
+    """Where the model invoked it."""
     by_user: int
     """The sessions in which only the user invoked it, which takes no description."""
     elsewhere: PromptFits

@@ -12,7 +12,7 @@ from lessonlab.workspace.always_loaded.client import Inclusion
 
 
 def make_loaded(plan: Plan, path: Path) -> None:
-    """Plan whatever edits that takes. `loaded_copies` then proves them."""
+    """Plan the edits that make each client load a file. `loaded_copies` then proves them."""
     for client in readers_of(plan):
         _include(plan, client, path)
     # A new file can hide another, as CLAUDE.md hides AGENTS.md.
@@ -22,7 +22,7 @@ def make_loaded(plan: Plan, path: Path) -> None:
 
 
 def loaded_copies(plan: Plan, path: Path) -> list[LoadedFile]:
-    """The file as each client would load it. Refuses if one would not, or would lose another."""
+    """Return the file as each client would load it. Refuse if one would not, or would lose any."""
     name_of = plan.workspace.name_of
     refuse_lost_files(plan)
     copies = []
@@ -50,7 +50,7 @@ def refuse_lost_files(plan: Plan) -> None:
 
 
 def readers_of(plan: Plan) -> list[Client]:
-    """The clients of the runtimes in use. Unless one was chosen, also any that is set up."""
+    """List the clients of the runtimes in use, and unless one was chosen, any that is set up."""
     in_use = [runtime.client for runtime in plan.base.runtimes]
     is_chosen = bool(plan.workspace.settings.runtime)
     return [

@@ -54,7 +54,7 @@ _SHELL_PLUMBING = ("cd", "true", ":", "exit", "export", "source", ".")
 
 
 def other_hooks(workspace: Workspace) -> list[Runtime]:
-    """The other lesson hooks that are registered."""
+    """List the other lesson hooks that are registered."""
     others = (runtime for runtime in RUNTIMES.values() if runtime.name != OWN_HOOK.name)
     return [runtime for runtime in others if runtime.handlers(workspace)]
 

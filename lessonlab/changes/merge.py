@@ -28,7 +28,7 @@ class _Patch(NamedTuple):
 
 
 def rebased(edit: FileEdit) -> FileEdit:
-    """The same edit, starting from what is on disk now."""
+    """Return the same edit, starting from what is on disk now."""
     path = edit.path
     try:
         now = edit.on_disk()

@@ -150,7 +150,7 @@ class Invocations:
         return found
 
     def _index_lessons(self) -> None:
-        """Of namesakes, one that loads comes first, and then the project's own."""
+        """Index the lessons by path and by name. Of namesakes, one that loads comes first."""
         library = self._snapshot.library
         views = [(name, view) for name, own in self._snapshot.natives.items() for view in own]
         views.sort(key=lambda each: not each[1].mode.is_loaded)
@@ -162,17 +162,15 @@ class Invocations:
         for lesson in library:
             if not lesson.format.owns_folder:
                 continue
-            harnesses = [view.home.client.harness for view in self._views(lesson.name)]
+            own = self._snapshot.natives.get(lesson.name, [])
+            harnesses = [view.home.client.harness for view in own]
             harnesses += self._harnesses_with_a_command_for(lesson.name)
             for harness in harnesses:
                 self._by_name[harness].setdefault(lesson.stem, lesson.name)
                 self._by_name[harness].setdefault(lesson.text_field("name"), lesson.name)
 
-    def _views(self, name: str) -> list[Native]:
-        return self._snapshot.natives.get(name, [])
-
     def _harnesses_with_a_command_for(self, name: str) -> list[str]:
-        """gptme makes a command of each skill in its lesson folders."""
+        """Name gptme if the skill is in its lesson folders, since it makes a command of each."""
         folder = self._snapshot.library[name].folder
         return ["gptme"] if folder in self._gptme_folders else []
 

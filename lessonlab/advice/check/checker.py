@@ -91,7 +91,7 @@ def fix(plan: Plan) -> list[Finding]:
 
 
 def _repair(plan: Plan, finding: Finding) -> bool:
-    """A file that cannot be repaired does not hold up the others."""
+    """Plan one repair, and return whether it worked. A failure leaves the plan as it was."""
     planned = dict(plan.edits)
     try:
         if finding.archives:
@@ -125,7 +125,7 @@ def _lesson_findings(
 
 
 def _merged(findings: Iterable[Finding]) -> list[Finding]:
-    """Runtimes that agree share a finding."""
+    """Join the findings on which runtimes agree."""
     merged: dict[Finding, tuple[str, ...]] = {}
     for finding in findings:
         key = replace(finding, runtimes=())

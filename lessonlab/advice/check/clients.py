@@ -237,7 +237,7 @@ def _dead_imports(start: ClaudeStart, contents: Contents) -> Iterator[Finding]:
 
 
 def _hidden_agents_file(start: ClaudeStart, contents: Contents) -> Iterator[Finding]:
-    """A project's own CLAUDE.md is meant to replace AGENTS.md. A private or outer one is not."""
+    """Warn if a private or outer CLAUDE.md hides AGENTS.md. The project's own is meant to."""
     workspace = contents.workspace
     agents = workspace.root / "AGENTS.md"
     hiding = [workspace.name_of(path) for path in start.hiding_agents]

@@ -65,7 +65,7 @@ def _odd_characters(keyword: str) -> str | None:
 
 
 def _stray_file(lesson: Lesson, runtimes: tuple[str, ...]) -> Iterator[Finding]:
-    """A file that is loaded from a folder in which nobody keeps lessons."""
+    """Warn of a file that is loaded from a folder in which nobody keeps lessons."""
     for folder in lesson.subfolders:
         has_trigger = lesson.keywords or lesson.text_field("name")
         if has_trigger and (folder == "node_modules" or folder.startswith(".")):
@@ -76,7 +76,7 @@ def _stray_file(lesson: Lesson, runtimes: tuple[str, ...]) -> Iterator[Finding]:
 
 
 def _unread_fields(lesson: Lesson, loading: list[Runtime]) -> Iterator[Finding]:
-    """Gates and triggers that only some runtimes know."""
+    """Note the gates and triggers that only some runtimes know."""
     ungated = names_of(runtime for runtime in loading if not runtime.gates_by_category)
     if ungated and lesson.items("session_categories"):
         line = lesson.line_of_key("session_categories")

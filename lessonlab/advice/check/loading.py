@@ -92,7 +92,7 @@ def _still_fires(lesson: Lesson, faults: list[Fault], *, is_indexed: bool) -> Fi
 
 
 def _fault_of_skip(lesson: Lesson, skip: Skip) -> Fault:
-    """A runtime's reasons call it "it", which in a finding means the lesson."""
+    """Word a runtime's reason as a fault, in which "it" means the lesson."""
     cause = re.sub(r"^it (?=skips|reads|does|finds)", "the runtime ", skip.reason)
     line = lesson.line_of_key("keywords") if skip.code == "no-triggers" else 1
     return Fault(skip.code, line, cause, _CURES.get(skip.code, "Correct the frontmatter."))
@@ -146,7 +146,7 @@ def _has_loaded_twin(snapshot: Snapshot, lesson: Lesson) -> bool:
 
 
 def _overrides(winner: Lesson, loser: Lesson) -> bool:
-    """A local copy of a shared lesson, rather than another lesson that happens to share a name."""
+    """Whether it is a local copy of a shared lesson, and not one that only shares its name."""
     comes_from_outside = os.path.isabs(winner.name) and not os.path.isabs(loser.name)
     if winner.folder == loser.folder or comes_from_outside:
         return False
@@ -213,7 +213,7 @@ def _can_fire(rule: Rule, runtime: Runtime) -> bool:
 
 
 def _lost_triggers(lesson: Lesson, rule: Rule | None) -> list[str]:
-    """Keywords and patterns that the author wrote, and the runtime does not have."""
+    """List the keywords and patterns that the author wrote, and the runtime does not have."""
     lost = []
     for field, channel in CHANNELS.items():
         seen = {text.strip() for text in rule.texts(channel)} if rule else set()

@@ -137,7 +137,7 @@ def _linked_folder(snapshot: Snapshot, folder: Path, link: Path) -> Iterator[Fin
 
 
 def _is_a_clients(snapshot: Snapshot, folder: Path) -> bool:
-    """A client enters the links in its own folders."""
+    """Whether a folder is a client's own, in which it does enter links."""
     return any(home.path == folder for home in client_folders(snapshot.workspace.root))
 
 

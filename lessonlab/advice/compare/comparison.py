@@ -174,7 +174,7 @@ def _side(saved: Study, given: str, draft: Study | None) -> Side:
 
 
 def _real_name(saved: Study, scratch: Path, name: str) -> str:
-    """A lesson outside its workspace has an absolute name, which must be alike on both sides."""
+    """Name a copy below `scratch` as its original is named, so that both sides agree."""
     path = Path(name)
     if path.is_relative_to(scratch):
         path = Path(saved.workspace.root.anchor, path.relative_to(scratch))
@@ -209,7 +209,7 @@ def _share(study: Study, lesson: str) -> LessonShare:
 
 
 def masked_hits(study: Study, differences: Sequence[Difference], most: int) -> dict[str, list[str]]:
-    """The latest hits of each keyword that was added."""
+    """Quote the latest hits of each keyword that was added."""
     if not most:
         return {}
     lists = (items for one in differences for items in one.lists if items.field == "keywords")
