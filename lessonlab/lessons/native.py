@@ -110,10 +110,6 @@ class Mode(StrEnum):
         return self in (Mode.TOO_DEEP, Mode.FLAT, Mode.MISNAMED)
 
 
-_WITHHELD = {
-    Mode.NAME_ONLY: "offers the model only its name",
-    Mode.USER_ONLY: "lets only the user invoke it",
-}
 _OVERRIDES = {"off": Mode.OFF, "name-only": Mode.NAME_ONLY, "user-invocable-only": Mode.USER_ONLY}
 """The values of Claude Code's `skillOverrides` setting."""
 
@@ -147,8 +143,13 @@ class Native:
         client = self.home.client.title
         if self.shadowed_by:
             return f"{client} loads your personal skill {self.shadowed_by} instead."
+        sign = "$" if self.home.client == CODEX else "/"
         usual = "never finds it" if self.mode.is_misplaced else "does not load it"
-        return f"{client} {_WITHHELD.get(self.mode, usual)}: {self.cause}." if self.cause else ""
+        effect = {
+            Mode.NAME_ONLY: "offers the model only its name",
+            Mode.USER_ONLY: f"lets only the user invoke it, with {sign}{self.handle}",
+        }.get(self.mode, usual)
+        return f"{client} {effect}: {self.cause}." if self.cause else ""
 
     @property
     def live_path(self) -> str:

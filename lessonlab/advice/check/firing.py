@@ -102,6 +102,10 @@ def _undelivered(lesson: Lesson, runtime: Runtime, loaded: LoadedLibrary) -> Ite
         listed = str(lookup(lesson.fields, "metadata", "harness")).lower()
         severity: Severity = "warning" if "claude" in listed else "info"
         yield Finding(lesson.name, line, severity, "other-harness", message, runtimes=names)
+    elif runtime.gates_by_category and rule and rule.categories:
+        line = lesson.line_of_key("session_categories")
+        message = f"It fires only in sessions of the category {' or '.join(rule.categories)}."
+        yield Finding(lesson.name, line, "info", "category-gate", message, runtimes=names)
 
 
 def template_findings(lesson: Lesson) -> Iterator[Finding]:

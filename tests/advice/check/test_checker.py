@@ -291,6 +291,7 @@ def test_runtimes_in_use_that_disagree_are_told_apart(tmp_path):
         "fence": ["claude-hook", "gptme"],
         "outside-match": ["gptme"],
         "categories-ignored": ["gptme"],
+        "category-gate": ["claude-hook"],
         "tools-ignored": ["claude-hook"],
         "hook-not-found": ["claude-hook"],
     }
