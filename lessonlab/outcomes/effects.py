@@ -121,8 +121,11 @@ class Effects:
         """Return the lessons that their own checks reward, or the others."""
         return [effect for effect in self.lessons if effect.is_by_check == by_check]
 
-    def leaning(self, way: str) -> int:
-        return sum(effect.leaning == way for effect in self.lessons)
+    @property
+    def leanings(self) -> dict[str, int]:
+        """How many lessons the observed difference alone would put in each class."""
+        found = Counter(effect.leaning for effect in self.lessons)
+        return {way: found[way] for way in ("higher", "lower", "confounded")}
 
 
 class _Comparison:

@@ -40,8 +40,7 @@ class Input:
     @property
     def omissions(self) -> list[str]:
         """Describe each reason for leaving something out, with its count, commonest first."""
-        counted = self.left_out.most_common()
-        return [_in_words(reason, number) for reason, number in counted if number > 0]
+        return [_in_words(reason, number) for reason, number in self.left_out.most_common()]
 
     @property
     def faults(self) -> list[str]:
@@ -77,7 +76,7 @@ class Input:
         self.leave_out(reason, number)
 
     def leave_out(self, reason: str, number: int = 1) -> None:
-        if number:
+        if number > 0:
             self.left_out[reason] += number
 
 

@@ -8,13 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from lessonlab.lessons.files import MAX_LESSON_BYTES
-from lessonlab.matching.corpus import Kind, Piece
-from lessonlab.matching.hits import pieces_hit
-from lessonlab.matching.search import find_hits
 from lessonlab.outcomes.inputs import UNREADABLE_TEXT, Input
 from lessonlab.outcomes.observed import LEAST_WITH
 from lessonlab.outcomes.statistics import welch
-from lessonlab.replay.transcript_scan import flat_corpus
+from lessonlab.replay.transcript_scan import find_in_texts
 from lessonlab.runtimes.model import LoadedLibrary
 from lessonlab.text import epoch
 from lessonlab.workspace.root import Workspace
@@ -152,18 +149,16 @@ class Proxy:
 def journal_proxies(entries: Sequence[JournalEntry], loaded: LoadedLibrary) -> list[Proxy]:
     if not entries:
         return []
-    corpus = flat_corpus([[Piece(Kind.PROMPT, e.text, 1, 0.0, 0, [(0, 0)]) for e in entries]])
-    hits = find_hits(corpus, loaded.queries)
+    hits = find_in_texts([entry.text for entry in entries], loaded.queries)
     score = np.array([entry.effectiveness for entry in entries], float)
     found = []
     for rule in loaded.rules:
         matched = np.zeros(len(entries), bool)
-        own = {trigger: np.unique(pieces_hit(hits[trigger.query])) for trigger in rule.triggers}
-        for found_in in own.values():
-            matched[found_in] = True
+        for trigger in rule.triggers:
+            matched[hits[trigger.query]] = True
         arms = [score[side & ~np.isnan(score)] for side in (matched, ~matched)]
         estimate = welch(*arms) if min(map(len, arms)) >= LEAST_WITH else None
-        triggers = {trigger.text: len(found_in) for trigger, found_in in own.items()}
+        triggers = {trigger.text: len(hits[trigger.query]) for trigger in rule.triggers}
         figures = (estimate.value, estimate.p) if estimate else (None, None)
         found.append(
             Proxy(rule.name, int(matched.sum()), float(matched.mean()), triggers, *figures)

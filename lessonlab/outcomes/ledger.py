@@ -47,32 +47,6 @@ class _Choice(NamedTuple):
     draw: DropoutDraw
 
 
-class _Inputs(NamedTuple):
-    """Each source's count, in the order of the reports."""
-
-    transcripts: Input
-    records: Input
-    inline: Input
-    trajectories: Input
-    telemetry: Input
-    dropout: Input
-    journal: Input
-    own_hook: Input
-
-    @classmethod
-    def empty(cls) -> "_Inputs":
-        return cls(
-            transcripts=Input("transcripts"),
-            records=Input("session records"),
-            inline=Input("injections in transcripts"),
-            trajectories=Input("lesson-trajectories"),
-            telemetry=Input("telemetry"),
-            dropout=Input("dropout rolls"),
-            journal=Input("journal entries"),
-            own_hook=Input("sessions in lessonlab's hook log"),
-        )
-
-
 class Ledger:
     """Every session that any source knows of, with a count of what each source gave."""
 
@@ -89,23 +63,31 @@ class Ledger:
         self._start = window_start(workspace.settings.since)
         self._printed = cache(partial(printed_path, workspace))
         self._runs: dict[str, Run] = {}
-        read = _Inputs.empty()
-        self.inputs = list(read)
+        self.inputs: list[Input] = []
+        """Each source's count, in the order of the reports."""
+        transcripts = self._input("transcripts")
+        record_rows = self._input("session records")
+        inline = self._input("injections in transcripts")
+        trajectories = self._input("lesson-trajectories")
+        telemetry = self._input("telemetry")
+        dropout = self._input("dropout rolls")
+        journal = self._input("journal entries")
+        own_hook = self._input("sessions in lessonlab's hook log")
 
-        hooked = logs.read_trajectories(workspace, read.trajectories)
-        rolls = logs.read_dropout(workspace, read.dropout)
-        records = read_records(workspace, read.records)
-        self._add_transcripts(history, read.transcripts, read.inline)
-        self._add_own_hook(read.own_hook)
-        from_trajectories = self._add_trajectories(hooked, read.trajectories)
+        hooked = logs.read_trajectories(workspace, trajectories)
+        rolls = logs.read_dropout(workspace, dropout)
+        records = read_records(workspace, record_rows)
+        self._add_transcripts(history, transcripts, inline)
+        self._add_own_hook(own_hook)
+        from_trajectories = self._add_trajectories(hooked, trajectories)
         known = {*self._runs, *rolls, *(record.transcript for record in records if record.is_ours)}
-        measured = logs.read_telemetry(workspace, known, read.telemetry)
-        from_telemetry = self._add_logged(measured, read.telemetry)
+        measured = logs.read_telemetry(workspace, known, telemetry)
+        from_telemetry = self._add_logged(measured, telemetry)
         for key, own in rolls.items():
             self._add_rolls(self._run(key), own)
-        for key, record in join_records(records, self._runs, read.records).items():
+        for key, record in join_records(records, self._runs, record_rows).items():
             self._add_record(self._run(key), record)
-        entries = read_journals(workspace, read.journal)
+        entries = read_journals(workspace, journal)
         self._add_journal(entries)
         self._mark_covered(sorted(entry.time for own in hooked.values() for entry in own), history)
 
@@ -123,13 +105,17 @@ class Ledger:
             if run.is_logged or run.number in offered:
                 _add_calls(run, history)
         self.journal = [entry for entry in entries if self._in_window(entry.time)]
-        read.journal.leave_out(_OUTSIDE, len(entries) - len(self.journal))
+        journal.leave_out(_OUTSIDE, len(entries) - len(self.journal))
         scale = choose_scale([run for run in self.runs if run.is_logged])
         reward = name_of(scale) if scale else "reward"
-        self._count_unused_records(reward, read.records)
-        self._count_unused_injections(from_trajectories, read.trajectories)
-        self._count_unused_injections(from_telemetry, read.telemetry)
-        self._count_unused_rolls(rolls, reward, read.dropout)
+        self._count_unused_records(reward, record_rows)
+        self._count_unused_injections(from_trajectories, trajectories)
+        self._count_unused_injections(from_telemetry, telemetry)
+        self._count_unused_rolls(rolls, reward, dropout)
+
+    def _input(self, source: str) -> Input:
+        self.inputs.append(Input(source))
+        return self.inputs[-1]
 
     def _run(self, key: str) -> Run:
         if key not in self._runs:
@@ -142,7 +128,7 @@ class Ledger:
     def _add_transcripts(self, history: History, transcripts: Input, inline: Input) -> None:
         transcripts.places = [str(root) for root in history.roots if root.exists()]
         transcripts.read = len(history.files)
-        transcripts.left_out = history.left_out.copy()
+        transcripts.left_out = +history.left_out
         transcripts.leave_out(_OUTSIDE, transcripts.joined - len(history))
         logged = {}
         for number in history.newest_first():

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from lessonlab.matching.arrays import SessionMask
 from lessonlab.matching.corpus import Corpus, Kind, Piece, build_corpus
-from lessonlab.matching.hits import HitTable
+from lessonlab.matching.hits import HitTable, pieces_hit
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.matching.queries import Query, patterns_among
 from lessonlab.matching.search import find_hits
@@ -50,6 +50,13 @@ def all_pieces(
 
 def flat_corpus(sessions: Sequence[list[Piece]]) -> Corpus:
     return build_corpus(sessions, windowed=False, with_terms=False)
+
+
+def find_in_texts(texts: Sequence[str], queries: Sequence[Query]) -> dict[Query, list[int]]:
+    """Return the numbers of the texts that each query hits."""
+    corpus = flat_corpus([[Piece(Kind.PROMPT, text, 1, 0.0, 0, [(0, 0)]) for text in texts]])
+    found = find_hits(corpus, queries)
+    return {query: sorted(set(pieces_hit(hits).tolist())) for query, hits in found.items()}
 
 
 class _File(NamedTuple):

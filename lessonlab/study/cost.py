@@ -5,15 +5,13 @@ from itertools import product
 
 import numpy as np
 
-from lessonlab.lessons.library import Library
 from lessonlab.matching.arrays import Numbers
 from lessonlab.matching.corpus import Kind
 from lessonlab.replay.tally import EventTable, Tally
 from lessonlab.runtimes.interface import point_name
 from lessonlab.runtimes.model import Channel
-from lessonlab.runtimes.own_hook.loading import LONG_SKILL_TOKENS
 from lessonlab.runtimes.registry import RUNTIMES
-from lessonlab.text import count, estimate_tokens, percent, ratio
+from lessonlab.text import count, percent, ratio
 from lessonlab.transcripts.session import Delivery
 
 _FIRST_CHANNEL = np.array([0, *((bits & -bits).bit_length() - 1 for bits in range(1, 256))])
@@ -96,16 +94,3 @@ class Cost:
     def costliest_sessions(self, number: int) -> list[int]:
         order = np.argsort(-self.by_session, kind="stable")[:number].tolist()
         return [session for session in order if self.by_session[session]]
-
-    def pointer_savings(self, library: Library) -> int:
-        """Count the tokens saved if each long skill came as a one-line pointer."""
-        saved = 0
-        for name, spend in self.by_lesson.items():
-            lesson = library.documents.get(name)
-            is_skill = lesson is not None and lesson.format.owns_folder
-            if lesson and is_skill and spend.tokens > LONG_SKILL_TOKENS * spend.injections:
-                pointer = estimate_tokens(
-                    f"{lesson.title}: {lesson.text_field('description')} {name}"
-                )
-                saved += spend.tokens - pointer * spend.injections
-        return saved

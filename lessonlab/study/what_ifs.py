@@ -1,11 +1,9 @@
 """What other settings of the runtimes would save, and lose."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
-from lessonlab.runtimes.model import LoadedLibrary
-from lessonlab.runtimes.own_hook.loading import LONG_SKILL_TOKENS
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.scenarios.scoring import ScoreDiff
 from lessonlab.study.study import Study
@@ -22,12 +20,10 @@ class WhatIf:
     before: ReplaySummary
     after: ReplaySummary
     scenarios: ScoreDiff
-    settings: Mapping[str, HookValue] = field(default_factory=dict)
+    settings: Mapping[str, HookValue]
     """The values of lessonlab.toml's `[hook]` that apply it. Empty if no setting can."""
-    libraries: Mapping[str, LoadedLibrary] | None = None
-    """What was replayed, by runtime. None for pointers under a runtime that has none."""
-    wording: str = ""
-    """For people, where `change` is in the runtime's own terms."""
+    wording: str
+    """For people: `change` can be in the runtime's own terms."""
 
     @property
     def tokens_saved(self) -> int:
@@ -76,14 +72,6 @@ def _replay_each(study: Study) -> list[WhatIf]:
             changed = study.with_libraries(altered)
             after = ReplaySummary.count(changed.tally)
             diff = study.score_change(changed)
-            found.append(
-                WhatIf(
-                    other.description, before, after, diff, other.settings, altered, other.wording
-                )
-            )
-    has_pointers = any(RUNTIMES[name].has_settings for name in libraries)
-    if not has_pointers and (saved := study.cost.pointer_savings(study.library)):
-        change = f"inject skills over {LONG_SKILL_TOKENS} tokens as one-line pointers"
-        after = replace(before, tokens=before.tokens - saved)
-        found.append(WhatIf(change, before, after, ScoreDiff(study.scores, study.scores)))
+            wording = other.wording or other.description
+            found.append(WhatIf(other.description, before, after, diff, other.settings, wording))
     return sorted(found, key=lambda what_if: -what_if.tokens_saved)

@@ -2,13 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from rich.cells import cell_len
 from rich.console import RenderableType
 from rich.text import Text
 
-from lessonlab.lessons.lesson import stem_of
 from lessonlab.outcomes.effects import Effect, Effects
 from lessonlab.outcomes.rewards import FOLLOWED
 from lessonlab.text import count, decimal
@@ -34,13 +31,9 @@ from lessonlab.views.elements import (
 )
 
 EFFECT_LEGEND = "? confounded   ! the observed sign disagrees with the randomized one"
-_NARROWEST_PLOT = 15
-_WIDEST_PLOT = 41
-# What each group of columns takes, gaps included.
-_BESIDE_NAME_AND_PLOT = 38
-_TRIAL_WIDTH = 24
-_OBSERVED_WIDTH = 41
-_TRIAL_COLUMNS = tuple(map(number_column, ("q", "Kept", "Withheld")))
+_PLOT_WIDTH = 15
+_WIDE_FROM = 116
+"""The width that has room for the plot and for all the figures."""
 _OBSERVED_COLUMNS = (
     *map(number_column, ("p", "With", "In category")),
     Column("Confounds", flexible=True),
@@ -51,21 +44,6 @@ _GHOST_COLUMNS = (
     number_column("LOO Δ"),
     Column("Why", flexible=True),
 )
-
-
-class EffectTable(NamedTuple):
-    columns: list[Column]
-    rows: list[LessonRow]
-
-
-class _Fit(NamedTuple):
-    """What a width has room for."""
-
-    lesson: Column
-    plot_width: int
-    """Zero without randomized effects."""
-    shows_arms: bool
-    shows_observed: bool
 
 
 def _reward_line(effects: Effects) -> str:
@@ -81,7 +59,7 @@ def effects_summary(effects: Effects) -> RenderableType:
     lines = []
     if effects.sessions:
         lines.append(heading(_reward_line(effects)))
-        leanings = [f"{effects.leaning(way)} {way}" for way in ("higher", "lower", "confounded")]
+        leanings = [f"{lessons} {way}" for way, lessons in effects.leanings.items()]
         lines.append(plain(f"Observed associations at p < .05: {', '.join(leanings)}."))
     if any(effect.randomized for effect in effects.lessons) or effects.pooled:
         verdicts = Counter(effect.verdict for effect in effects.lessons)
@@ -98,8 +76,8 @@ def _pooled_sentence(effects: Effects) -> str:
     return f" Pooled effect{among} {size}."
 
 
-def plot_reach(effects: Sequence[Effect]) -> float:
-    """Half the axis, in steps of 0.05. It covers most intervals; wider ones end in an arrow."""
+def _plot_reach(effects: Sequence[Effect]) -> float:
+    """Choose half the axis, in steps of 0.05, to cover most intervals. Others end in an arrow."""
     trials = [effect.randomized for effect in effects if effect.randomized]
     if not trials:
         return 0.1
@@ -108,11 +86,11 @@ def plot_reach(effects: Sequence[Effect]) -> float:
     return max(round(covered * 20 + 0.5) / 20, 0.05)
 
 
-def interval_plot(effect: Effect, reach: float, width: int) -> Text:
+def _interval_plot(effect: Effect, reach: float) -> Text:
     def place(value: float) -> int:
-        return min(max(round((value / reach + 1) / 2 * (width - 1)), 0), width - 1)
+        return min(max(round((value / reach + 1) / 2 * (_PLOT_WIDTH - 1)), 0), _PLOT_WIDTH - 1)
 
-    cells = [" "] * width
+    cells = [" "] * _PLOT_WIDTH
     cells[place(0)] = "┊"
     if (trial := effect.randomized) is None:
         return Text("".join(cells), QUIET)
@@ -130,13 +108,6 @@ def _decided_first(effect: Effect) -> tuple[bool, float, float]:
     trial = effect.randomized
     p = trial.p if trial else effect.observed.p or 1.0
     return trial is None, p, -effect.observed.n_with
-
-
-def _trial_cells(effect: Effect) -> list[Cell]:
-    if (trial := effect.randomized) is None:
-        return ["–", "–", "–"]
-    arms = [f"{size:,}" if size else "–" for size in (trial.n_kept, trial.n_withheld)]
-    return [p_value(trial.q), *arms]
 
 
 def _delta_cell(effect: Effect) -> Text:
@@ -157,58 +128,36 @@ def _observed_cells(effect: Effect) -> list[Cell]:
     ]
 
 
-def _fit(effects: Sequence[Effect], width: int) -> _Fit:
-    """Whole names come first, then the trial's columns, the observed ones, and a wider plot."""
-    if not any(effect.randomized for effect in effects):
-        return _Fit(LESSON, plot_width=0, shows_arms=False, shows_observed=True)
-    longest = max(cell_len(stem_of(effect.lesson)) for effect in effects)
-    spare = width - longest - _NARROWEST_PLOT - _BESIDE_NAME_AND_PLOT
-    if spare < 0:
-        return _Fit(LESSON, _NARROWEST_PLOT, shows_arms=False, shows_observed=False)
-    shows_arms = spare >= _TRIAL_WIDTH
-    if shows_arms:
-        spare -= _TRIAL_WIDTH
-    shows_observed = spare >= _OBSERVED_WIDTH
-    if shows_observed:
-        spare -= _OBSERVED_WIDTH
-    each_side = spare // 2  # Zero stays in the middle.
-    plot_width = min(_NARROWEST_PLOT + 2 * each_side, _WIDEST_PLOT)
-    return _Fit(Column(LESSON.title, width=longest), plot_width, shows_arms, shows_observed)
-
-
-def effect_table(effects: Sequence[Effect], width: int) -> EffectTable:
-    """Each lesson's effects, decided lessons first, in as many columns as fit."""
-    reach = plot_reach(effects)
-    fit = _fit(effects, width)
-    columns = [fit.lesson]
-    if fit.plot_width:
-        half = fit.plot_width // 2
+def effect_table(effects: Sequence[Effect], width: int) -> tuple[list[Column], list[LessonRow]]:
+    """Lay out each lesson's effects, decided lessons first. A narrow table has fewer figures."""
+    has_trial = any(effect.randomized for effect in effects)
+    is_wide = width >= _WIDE_FROM or not has_trial
+    reach = _plot_reach(effects)
+    columns = [LESSON]
+    if has_trial:
+        half = _PLOT_WIDTH // 2
         axis = f"−{reach:.2f}".ljust(half) + "0" + f"+{reach:.2f}".rjust(half)
-        columns += [Column(axis), number_column("Effect")]
-    if fit.shows_arms:
-        columns += _TRIAL_COLUMNS
+        columns += [Column(axis), number_column("Effect"), number_column("q")]
     columns += [Column("Verdict"), number_column("LOO Δ")]
-    if fit.shows_observed:
+    if is_wide:
         columns += _OBSERVED_COLUMNS
-    rows = [_effect_row(effect, reach, fit) for effect in sorted(effects, key=_decided_first)]
-    return EffectTable(columns, rows)
+
+    def row(effect: Effect) -> LessonRow:
+        cells: list[Cell] = [short(effect.lesson)]
+        if has_trial:
+            trial = effect.randomized
+            figures = [signed(trial.effect, 3), p_value(trial.q)] if trial else ["–", "–"]
+            cells += [_interval_plot(effect, reach), *figures]
+        cells.append(plain(effect.verdict, VERDICT_STYLES.get(effect.verdict, "")))
+        cells.append(_delta_cell(effect))
+        if is_wide:
+            cells += _observed_cells(effect)
+        return LessonRow(effect.lesson, cells)
+
+    return columns, list(map(row, sorted(effects, key=_decided_first)))
 
 
-def _effect_row(effect: Effect, reach: float, fit: _Fit) -> LessonRow:
-    cells: list[Cell] = [short(effect.lesson)]
-    if fit.plot_width:
-        size = effect.randomized.effect if effect.randomized else None
-        cells += [interval_plot(effect, reach, fit.plot_width), signed(size, 3)]
-    if fit.shows_arms:
-        cells += _trial_cells(effect)
-    cells.append(plain(effect.verdict, VERDICT_STYLES.get(effect.verdict, "")))
-    cells.append(_delta_cell(effect))
-    if fit.shows_observed:
-        cells += _observed_cells(effect)
-    return LessonRow(effect.lesson, cells)
-
-
-def ghost_table(effects: Effects, limit: int | None = None) -> RenderableType | None:
+def _ghost_table(effects: Effects, limit: int | None) -> RenderableType | None:
     rows = []
     for ghost in effects.ghosts:
         cells: list[Cell] = [
@@ -231,4 +180,4 @@ def effects_view(effects: Effects, width: int, limit: int | None) -> RenderableT
 
     by_check = listed("By the share of occasions followed", by_check=True)
     summary = stack(effects_summary(effects), notes(effects.missing))
-    return sections(summary, listed(None, by_check=False), by_check, ghost_table(effects, limit))
+    return sections(summary, listed(None, by_check=False), by_check, _ghost_table(effects, limit))

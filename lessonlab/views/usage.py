@@ -10,7 +10,7 @@ from lessonlab.outcomes.use import Usage
 from lessonlab.replay.history import History
 from lessonlab.study.cost import Cost, Spend
 from lessonlab.study.what_ifs import WhatIf
-from lessonlab.text import count, day, decimal, percent, ratio
+from lessonlab.text import count, decimal, percent, ratio
 from lessonlab.views.elements import (
     LESSON,
     QUIET,
@@ -19,7 +19,6 @@ from lessonlab.views.elements import (
     Column,
     LessonRow,
     heading,
-    line,
     number_column,
     plain,
     share,
@@ -28,7 +27,7 @@ from lessonlab.views.elements import (
     table,
 )
 
-COLUMNS = (
+WHAT_IF_COLUMNS = (
     Column("What if", flexible=True),
     *map(number_column, ("Tokens saved", "Share", "Hits lost")),
 )
@@ -38,10 +37,10 @@ USE_COLUMNS = (LESSON, *map(number_column, ("Used", "Tokens", "Unused tokens")))
 COST_COLUMNS = (LESSON, *_SPEND_COLUMNS)
 
 
-def cells(what_if: WhatIf) -> list[Cell]:
+def what_if_cells(what_if: WhatIf) -> list[Cell]:
     lost = what_if.scenario_hits_lost
     return [
-        what_if.wording or what_if.change,
+        what_if.wording,
         f"{what_if.tokens_saved:,}".replace("-", "−"),
         _signed_share(what_if.share_saved),
         plain(decimal(lost, "d"), WARN if lost else ""),
@@ -54,27 +53,16 @@ def _signed_share(share: float | None) -> str:
     return f"−{-share:.0%}" if share <= -0.01 else f"−{-share:.1%}"
 
 
-def explanation(what_if: WhatIf) -> Text:
-    sentences = [_injections(what_if.injections_saved), _scenarios(what_if)]
-    if what_if.settings:
-        sentences.append("f puts it in the draft.")
-    else:
-        sentences.append("This runtime has no such setting. f offers lessonlab's own hook.")
-    return plain(" ".join(sentences))
-
-
-def _injections(saved: int) -> str:
-    if not saved:
-        return "As many injections as now."
-    direction = "fewer" if saved > 0 else "more"
-    return f"{count(abs(saved), 'injection')} {direction}."
-
-
-def _scenarios(what_if: WhatIf) -> str:
+def explain_what_if(what_if: WhatIf) -> Text:
+    saved = what_if.injections_saved
+    sentences = [f"{count(abs(saved), 'injection')} {'more' if saved < 0 else 'fewer'}."]
     if what_if.scenario_hits_lost is None or what_if.false_hits_gone is None:
-        return "Without scenarios, the hits that it loses are unknown."
-    right = count(what_if.scenario_hits_lost, "right hit")
-    return f"In the scenarios, it loses {right} and {count(what_if.false_hits_gone, 'false one')}."
+        sentences.append("Without scenarios, the hits that it loses are unknown.")
+    else:
+        right = count(what_if.scenario_hits_lost, "right hit")
+        false = count(what_if.false_hits_gone, "false one")
+        sentences.append(f"In the scenarios, it loses {right} and {false}.")
+    return plain(" ".join(sentences))
 
 
 def use_summary(usage: Usage) -> RenderableType:
@@ -141,14 +129,5 @@ def cost_rows(cost: Cost) -> list[LessonRow]:
     ]
 
 
-def costliest_sessions(cost: Cost, history: History, limit: int) -> RenderableType | None:
-    rows: list[list[Cell]] = []
-    for number in cost.costliest_sessions(limit):
-        session = history.sessions[number]
-        rows.append([line(session.id), day(session.ended), f"{cost.by_session[number]:,.0f}"])
-    columns = [Column("Costliest sessions", flexible=True), Column("Day"), number_column("Tokens")]
-    return table(columns, rows) if rows else None
-
-
 def what_if_table(what_ifs: Sequence[WhatIf]) -> RenderableType | None:
-    return table(COLUMNS, map(cells, what_ifs)) if what_ifs else None
+    return table(WHAT_IF_COLUMNS, map(what_if_cells, what_ifs)) if what_ifs else None

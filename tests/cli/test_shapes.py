@@ -39,7 +39,7 @@ def test_every_declared_field_is_in_the_manual_and_no_other():
     for name in lessonlab.list_commands(None):
         lessonlab.get_command(None, name)
     shapes = [*declared_shapes(), HookSettings]
-    fields = {field for shape in shapes for field in shape.__struct_fields__}
+    fields = {field for shape in shapes for field in shape.__struct_encode_fields__}
     assert "match_rate" in fields
     assert fields == documented_fields()
 

@@ -40,7 +40,7 @@ def test_the_observed_difference_is_welchs_and_gives_no_verdict(library):
     assert (seen.delta, seen.within_category, effects.baseline) == approx((0.2, 0.2, 57 / 110))
     assert seen.p == approx(stats.ttest_ind(rewards[:10], rewards[10:], equal_var=False).pvalue)
     assert [effect.verdict for effect in effects.lessons] == ["observed-only", "too-few"]
-    assert flags(effects.by_name[PULL]) == [] and effects.leaning("higher") == 1
+    assert flags(effects.by_name[PULL]) == [] and effects.leanings["higher"] == 1
     assert effects.missing == [HOW_TO_RANDOMIZE]
 
 
@@ -95,7 +95,7 @@ def test_a_lesson_is_judged_on_its_target_grade(root, target, scale, delta):
 def test_confounds_are_flagged_for_either_sign(root, text, sessions, flag, shift):
     runs = around(0.5 + shift, sessions, PULL) + around(0.5, 100)
     effects = measure_effects(runs, study_of(root, {PULL: text}).library)
-    assert flags(effects.by_name[PULL]) == [flag] and effects.leaning("confounded") == 1
+    assert flags(effects.by_name[PULL]) == [flag] and effects.leanings["confounded"] == 1
     assert ("only evidence against it" in in_a_sentence(effects.by_name[PULL])) == (shift < 0)
 
 
@@ -122,7 +122,7 @@ def test_ghosts_are_listed_apart(root):
         QUOTE: ["ghost"],
     }
     assert [effect.lesson for effect in effects.lessons] == [PULL]
-    assert effects.leaning("lower") == effects.leaning("confounded") == 0
+    assert effects.leanings["lower"] == effects.leanings["confounded"] == 0
 
 
 def trial(effect, withheld, epsilon=0.2):

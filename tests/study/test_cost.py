@@ -46,7 +46,6 @@ def test_what_ifs_are_replayed_and_show_the_hits_lost(study):
     # The lesson that the prompt no longer fires comes at the next tool call instead.
     assert found["no keyword channel at UserPromptSubmit"] == (0, 1, 1)
     assert found["no keyword channel at PreToolUse"] == (110, 0, 0)
-    assert found["inject skills over 500 tokens as one-line pointers"] == (990, 0, 0)
 
 
 def test_without_scenarios_what_a_what_if_loses_is_unknown(root):

@@ -46,7 +46,7 @@ async def test_scenarios_are_filtered_created_edited_and_deleted(root):
     async with running(root) as lab:
         await lab.press("2")
         await lab.see("false worktree")
-        await lab.press("number_sign", "enter")
+        await lab.press("slash", *"tag:git", "enter")
         assert [result.scenario.id for result in lab.app.tab.rows.items] == ["parallel"]
         await lab.press("escape", "G", "e", "tab", "tab", "tab")
         await lab.type("worktree")
@@ -90,14 +90,11 @@ async def test_every_evidence_section_of_the_demo_fits_a_small_terminal(tmp_path
         await lab.see("withheld")
         await lab.press("escape")
         for text in (
-            "Recurring failures",
+            "force-with-lease",
             "Unused tokens",
             "a session",
             "no keyword channel",
             "Missed: dropout",
-            "force-with-lease",
-            "A proxy",
-            "dropout rolls",
         ):
             await lab.press("right")
             await lab.see(text)

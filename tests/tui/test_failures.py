@@ -10,6 +10,9 @@ from tests.tui.driver import in_event_loop, running, tree
 
 SMALL = (80, 24)
 LESSON = "lessons/is-still-too-hot-to-open.md"
+FAILURE = ("5", "slash", *"hot", "enter")
+"""The keys that go to the kiln's failure in Review."""
+SESSION = ("3", "p", *"s003", "enter")
 
 
 def kiln_workspace(root, runtime="claude-hook"):
@@ -39,10 +42,10 @@ def kiln(tmp_path):
 async def test_the_tour_goes_from_the_planted_failure_to_a_passing_scenario(tmp_path):
     write_demo(tmp_path, 200)
     async with running(tmp_path, SMALL) as lab:
-        await lab.press("4", "right")
-        await lab.see("next: alembic upgrade, then alembic revision again")
-        await lab.press("n")
-        await lab.see("F3 ✓ docker compose restart command")
+        await lab.press("5", "slash", *"target", "enter")
+        await lab.see("alembic upgrade, then alembic revision again")
+        await lab.press("enter")
+        await lab.see("“Target database is not up to date” matches")
         await lab.press("ctrl+s")
         name = "lessons/target-database-is-not-up-to-date.md"
         assert lab.app.lessons.selected == name
@@ -53,59 +56,44 @@ async def test_the_tour_goes_from_the_planted_failure_to_a_passing_scenario(tmp_
         (result,) = (result for result in results if "target" in result.scenario.id)
         assert result.hits == [name]
         assert result.passes
-        await lab.press("escape", "4")
-        await lab.see("lesson: target-database-is-not-up-to-date arrives in time")
 
 
 @in_event_loop
-async def test_without_rewards_evidence_opens_on_failures_and_keeps_the_sorts_apart(kiln):
+async def test_without_logs_evidence_shows_cost_and_how_to_get_effects(kiln):
     async with running(kiln, SMALL) as lab:
         await lab.press("4")
-        await lab.see("Failures Cost What if Inputs")
-        await lab.see("next: coolant, then kilnctl again (4)")
-        await lab.see("call kilnctl --door [masked]")
+        await lab.see("Cost What if")
         await lab.see("lessonlab hook install --dropout 0.2")
-        assert "git push" not in lab.screen
-        await lab.press("m")
-        await lab.see("said Not on main.")
-        await lab.press("m")
-        await lab.see("pytest")
 
 
 @in_event_loop
 async def test_a_dismissed_failure_can_be_brought_back(kiln):
     async with running(kiln) as lab:
-        await lab.press("4", "x")
-        assert "too hot" not in lab.screen
+        await lab.press(*FAILURE, "x")
         assert Lab(kiln).json("failures")["failures"] == []
-        await lab.press("m", "m", "m")
-        await lab.see("too hot")
-        await lab.press("x", "m")
-        await lab.see("too hot")
+        await lab.press("m", "x")
+        assert len(Lab(kiln).json("failures")["failures"]) == 1
 
 
 @in_event_loop
-async def test_a_failure_leads_to_its_call_and_the_id_shown_works_in_a_command(kiln):
-    async with running(kiln) as lab:
-        await lab.press("4", "enter")
-        await lab.see("s003 1 time kilnctl --door [masked]")
-        await lab.press("enter")
-        assert lab.app.preview.rows.current.text == "kilnctl --door 3"
+async def test_the_id_shown_with_a_failing_call_works_in_a_command(kiln):
+    async with running(kiln, (120, 50)) as lab:
+        await lab.press(*FAILURE)
+        await lab.see("s003:4")
     assert Lab(kiln).json("preview", "s003")["steps"]
 
 
 @in_event_loop
-async def test_triggers_are_taken_left_and_replayed_as_they_are_typed(kiln):
+async def test_private_words_are_kept_on_request_and_the_keyword_can_be_replaced(kiln):
     before = tree(kiln)
     async with running(kiln, (120, 50)) as lab:
-        await lab.press("4", "n")
+        await lab.press(*FAILURE, "enter")
         await lab.see("are left out: kiln, hot, kilnctl, coolant. F4 keeps them.")
         await lab.press("f4")
-        await lab.see("F2 ✓ is still too hot to open error 4 4/4 0/4")
+        await lab.see("matches 4 sessions, with 4 of the 4 that fail, and comes in time in 0")
         await lab.see("scenarios/failures.yaml (new)")
-        await lab.press("f2", "tab", "tab", "tab", "tab")
+        await lab.press("tab", "tab", "tab", "tab", "ctrl+u")
         await lab.type("unload")
-        await lab.see("✓ unload given 4 4/4 4/4")
         await lab.press("ctrl+s")
         assert lab.app.live.lesson(LESSON).keywords == ["unload"]
         assert lab.app.lessons.selected == LESSON
@@ -117,11 +105,11 @@ async def test_triggers_are_taken_left_and_replayed_as_they_are_typed(kiln):
 async def test_an_error_that_the_runtime_cannot_see_is_offered_to_soul(tmp_path):
     kiln = kiln_workspace(tmp_path, "gptme")
     async with running(kiln) as lab:
-        await lab.press("4", "n", "f4")
+        await lab.press(*FAILURE, "enter", "f4")
         await lab.see("cannot see this error")
-        await lab.press("ctrl+o", "ctrl+s")
+        await lab.press("ctrl+s", "s", "y")
         assert lab.app.live.workbench.find(["is-still-too-hot-to-open"])[0].status == "archived"
-    assert "too hot to open”. Use `coolant` before `kilnctl`" in (kiln / "SOUL.md").read_text()
+    assert "Use `coolant` before `kilnctl`" in (kiln / "SOUL.md").read_text()
 
 
 @in_event_loop
@@ -145,7 +133,7 @@ async def test_search_finds_tool_output_and_opens_at_the_hit(kiln):
 @in_event_loop
 async def test_the_timeline_jumps_to_a_text_and_to_the_next_failure(kiln):
     async with running(kiln, SMALL) as lab:
-        await lab.press("4", "enter", "enter", "g", "slash")
+        await lab.press(*SESSION, "g", "slash")
         await lab.type("door")
         await lab.press("enter")
         rows = lab.app.preview.rows
@@ -175,7 +163,7 @@ async def test_a_step_is_masked_and_shown_before_it_becomes_a_lesson(tmp_path):
 async def test_a_step_is_labelled_in_private(kiln):
     before = tree(kiln)
     async with running(kiln) as lab:
-        await lab.press("4", "enter", "enter", "J", "enter")
+        await lab.press(*SESSION, "exclamation_mark", "up", "J", "enter")
         await lab.see("Saved a private label")
     (label,) = Lab(kiln).json("judge", "--labelled")["labels"]
     assert (label["session"], label["line"], label["right"]) == ("s003", 4, True)

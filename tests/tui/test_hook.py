@@ -1,11 +1,10 @@
-"""Installing the hook, editing its policy, and what lies behind Evidence's figures."""
+"""Installing the hook, and trying its settings."""
 
 import json
 
 import pytest
 
-from tests.builders import write
-from tests.cli.runner import HOOK, titled
+from tests.cli.runner import HOOK
 from tests.tui.driver import in_event_loop, running, small_workspace, tree
 
 LOCAL = ".claude/settings.local.json"
@@ -52,13 +51,9 @@ async def test_installing_takes_a_dropout_rate_and_replaces_the_other_hook(tmp_p
 
 
 @in_event_loop
-async def test_the_policy_is_part_of_the_draft_and_moves_the_plot(hooked):
+async def test_a_drafted_setting_outlasts_the_app_and_is_saved(hooked):
     async with running(hooked, (80, 24)) as lab:
-        await lab.press("4", "e", "right", "right")
-        await lab.see("● 0.40:")
-        await lab.press("left", "left")
-        assert not lab.app.live.draft
-        await lab.press("right", "down", "down", "space", "escape", "q")
+        await lab.press("4", "right", "f", "q")
         await lab.see("It changes the hook's settings.")
         await lab.press("k")
     async with running(hooked) as lab:
@@ -66,13 +61,13 @@ async def test_the_policy_is_part_of_the_draft_and_moves_the_plot(hooked):
         await lab.see("Save the hook's settings")
         await lab.press("y")
     saved = (hooked / "lessonlab.toml").read_text()
-    assert 'threshold = 0.3\non_prompt = ["pattern", "skill name", "relevance"]' in saved
+    assert 'on_prompt = ["pattern", "skill name", "relevance"]' in saved
 
 
 @in_event_loop
 async def test_a_what_if_goes_into_the_draft_and_can_be_discarded_alone(hooked):
     async with running(hooked) as lab:
-        await lab.press("e", "z", "escape", "4", "right", "right", "f")
+        await lab.press("e", "z", "escape", "4", "right", "f")
         await lab.see("In the draft: no keyword channel")
         assert [edit.key for edit in lab.app.live.draft.settings] == ["on_prompt"]
         await lab.press("D", "h")
@@ -81,28 +76,11 @@ async def test_a_what_if_goes_into_the_draft_and_can_be_discarded_alone(hooked):
 
 
 @in_event_loop
-async def test_a_what_if_leads_to_its_sessions_and_without_a_setting_offers_the_hook(tmp_path):
+async def test_a_what_if_without_a_setting_offers_the_hook(tmp_path):
     async with running(with_runtime(tmp_path, "claude-hook")) as lab:
-        await lab.press("4", "right", "right", "enter")
-        await lab.see("1 lesson −worktree")
-        await lab.press("escape", "f")
+        await lab.press("4", "right", "f")
         await lab.see("The runtime in use has no such setting")
         assert not lab.app.live.draft
-
-
-@in_event_loop
-async def test_a_journal_figure_leads_to_its_entries(tmp_path):
-    files = {
-        "lessons/glaze.md": titled("Stir the glaze", "runny glaze"),
-        "journal/2026-01-05/session.md": "Fixed the runny glaze.\n\nThe end of the day.\n",
-        "journal/2026-01-06/session.md": "Swept the floor.\n",
-    }
-    async with running(write(tmp_path, files)) as lab:
-        await lab.press("4", "right", "right", "enter")
-        await lab.see("2026-01-05")
-        assert "2026-01-06" not in lab.screen
-        await lab.press("enter")
-        await lab.see("journal/2026-01-05/session.md")
 
 
 @in_event_loop

@@ -139,9 +139,8 @@ async def test_the_clients_own_error_gets_no_lesson(tmp_path):
     async with running(write(tmp_path, SETTINGS | logs(steps, steps, steps)), SMALL) as lab:
         await lab.press("5")
         await lab.see("it would only repeat the client's own error")
-        await lab.press("4", "n")
-        await lab.see("New lesson")
-        assert "Use `Read` before" not in lab.words
+        await lab.press("enter")
+        await lab.see("s002 1 time")
 
 
 @in_event_loop

@@ -5,16 +5,10 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from lessonlab.advice.failures.coverage import TOO_LATE
-from lessonlab.advice.failures.recurring import (
-    LEAST_SESSIONS,
-    Failure,
-    failure_with_id,
-    recurring_failures,
-)
-from lessonlab.advice.failures.triggers import Subject, TriggerProposal, early_warning, replayed
+from lessonlab.advice.failures.recurring import failure_with_id, recurring_failures
 from lessonlab.advice.failures.vocabulary import (
     UNNAMED,
     SafeWords,
@@ -34,7 +28,10 @@ from lessonlab.matching.relevance.words import word_terms
 from lessonlab.replay.calls.actions import SCRIPT, Action
 from lessonlab.replay.calls.causes import FailureKind, general_form
 from lessonlab.replay.calls.recorder import Occurrence, Recorder
+from lessonlab.replay.failures import LEAST_SESSIONS, Failure
+from lessonlab.replay.searcher import queries_for
 from lessonlab.replay.session_names import SessionLine
+from lessonlab.runtimes.model import Channel
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.scenarios.files import LessonNames, read_scenarios, scenario_from
 from lessonlab.scenarios.suite import ScenarioIndex
@@ -49,6 +46,21 @@ _STEP_CHARACTERS = 300
 _TELLING_WORDS = 3
 _STEP_ROLES = {Source.USER: "user", Source.AGENT: "assistant", Source.TOOL_OUTPUT: "tool"}
 FAILURES_FILE = "failures.yaml"
+
+
+Subject = Literal["error", "output", "command", "prompt", "given"]
+
+
+class DraftedKeyword(NamedTuple):
+    """A keyword, with the sessions that it matches under the runtime in use."""
+
+    keyword: str
+    on: Subject
+    sessions: int
+    failing: int | None = None
+    """Those of them that have the failure, if the draft is of one."""
+    in_time: int | None = None
+    """Those in which it matches before the failing call."""
 
 
 class ScenarioMessage(NamedTuple):
@@ -68,7 +80,7 @@ class LessonDraft:
     """Empty if history shows no remedy. The lesson then gets the template's placeholder."""
     keywords: tuple[str, ...]
     turns: tuple[ScenarioMessage, ...]
-    proposals: tuple[TriggerProposal, ...]
+    triggers: tuple[DraftedKeyword, ...]
     notes: tuple[str, ...] = ()
     failure: Failure | None = None
     error_is_unseen: bool = False
@@ -79,12 +91,14 @@ class LessonDraft:
     """The words of a failure that are not known to be harmless."""
 
     @property
+    def keyword(self) -> str:
+        """The first keyword, or empty."""
+        return next(iter(self.keywords), "")
+
+    @property
     def name(self) -> str:
-        """A name to offer, from the first keyword. Empty if there is none."""
-        if not self.keywords:
-            return ""
-        words = re.findall(r"[^\W_]+", self.keywords[0].lower())
-        return "-".join(words[:_WORDS_IN_NAME])
+        """A name to offer, from the first keyword."""
+        return "-".join(re.findall(r"[^\W_]+", self.keyword.lower())[:_WORDS_IN_NAME])
 
 
 def draft_from(
@@ -100,42 +114,54 @@ def draft_from(
 
 def with_keywords(study: Study, draft: LessonDraft, keywords: Sequence[str]) -> LessonDraft:
     """Put the user's keywords in place of the proposed ones, and replay them."""
-    proposed = {proposal.keyword for proposal in draft.proposals}
-    added = [
-        replayed(study, text, "given", draft.failure) for text in keywords if text not in proposed
-    ]
-    return replace(draft, keywords=tuple(keywords), proposals=(*draft.proposals, *added))
+    triggers = tuple(_replay_keyword(study, text, "given", draft.failure) for text in keywords)
+    return replace(draft, keywords=tuple(keywords), triggers=triggers)
+
+
+def _replay_keyword(
+    study: Study, keyword: str, on: Subject, failure: Failure | None
+) -> DraftedKeyword:
+    """Count the sessions that a keyword matches, and those in which it comes before a failure."""
+    pieces = study.searcher.pieces(queries_for(Channel.KEYWORD, [keyword]))
+    sessions = int(((pieces >= 0) & study.history.counted).sum())
+    if failure is None:
+        return DraftedKeyword(keyword, on, sessions)
+    failing = failure.sessions[pieces[failure.sessions] >= 0].tolist()
+    in_time = 0
+    for session in failing:
+        # Under a windowed runtime, the step comes after the piece that it reads.
+        steps = study.history.steps_reading(session, int(pieces[session]))
+        in_time += bool(steps) and failure.comes_after(session, steps[0])
+    return DraftedKeyword(keyword, on, sessions, len(failing), in_time)
 
 
 def draft_from_failure(study: Study, failure: Failure, *, share: bool = False) -> LessonDraft:
-    """Drafts from the general form. Without `share`, only words known to be harmless are used."""
+    """Draft from the general form. Without `share`, only words known to be harmless are used."""
     words = SafeWords(study.library, allows_all=share)
-    if failure.cause.sort is not FailureKind.MISTAKE:
+    if not failure.is_mistake:
         return _about_a_call(study, failure, words)
-    stories = [instance.story for instance in failure.instances(_SESSIONS_READ)]
-    whole_error = committable_error(failure.cause.form, stories)
+    texts = [example.raw_texts for example in failure.examples(_SESSIONS_READ)]
+    whole_error = committable_error(failure.cause.form, texts)
     error = words.known_part(whole_error)
     action = _action(failure, words)
     whole_rule = _rule(failure)
     keyword = _keyword(error, whole_error)
-    on_error = replayed(study, keyword, "error", failure) if keyword else None
-    is_unseen = _is_unseen(study, failure, keyword or keyword_in(whole_error))
-    proposals = tuple(filter(None, [on_error, _early_warning(study, failure, words)]))
-    notes = list(_trigger_notes(study, failure, proposals, is_unseen=is_unseen))
-    if failure.names:
+    unseen = _why_unseen(study, failure, keyword or keyword_in(whole_error))
+    notes = [unseen or TOO_LATE]
+    if failure.raw_names:
         notes.append(
             "The names in the error are left out. Add one to the rule if it is not private."
         )
     return LessonDraft(
         title=f"Avoid “{keyword or error}” from {action}",
-        symptom=_symptom(action, error, proposals),
+        symptom=f"{as_code(action)} fails with “{error}”.",
         rule="" if words.unknown_in(whole_rule) else whole_rule,
-        keywords=_chosen(proposals),
+        keywords=(keyword,) if keyword else (),
         turns=(*_call_turns(action), ScenarioMessage("tool", error)),
-        proposals=proposals,
+        triggers=(_replay_keyword(study, keyword, "error", failure),) if keyword else (),
         notes=tuple(notes),
         failure=failure,
-        error_is_unseen=is_unseen,
+        error_is_unseen=bool(unseen),
         left_out=_unknown(words, whole_error, failure.action, whole_rule),
     )
 
@@ -156,67 +182,52 @@ def _keyword(error: str, whole_error: str) -> str:
     return keyword if is_whole or len(word_terms(keyword)) >= _TELLING_WORDS else ""
 
 
-def _is_unseen(study: Study, failure: Failure, keyword: str) -> bool:
-    """Whether the runtime reads the error in under half of the failure's sessions."""
+def _why_unseen(study: Study, failure: Failure, keyword: str) -> str:
+    """Say so if the runtime reads the error in under half of the failure's sessions."""
     if not keyword:
-        return False
-    return 2 * replayed(study, keyword, "error", failure).failing < len(failure.sessions)
-
-
-def _early_warning(study: Study, failure: Failure, words: SafeWords) -> TriggerProposal | None:
-    proposal = early_warning(study, failure)
-    if proposal and words.unknown_in(proposal.keyword):
-        return proposal._replace(chosen=False)
-    return proposal
-
-
-def _symptom(action: str, error: str, proposals: tuple[TriggerProposal, ...]) -> str:
-    """Describe the symptom, naming any early trigger so that the agent sees why it came."""
-    sentence = f"{as_code(action)} fails with “{error}”."
-    for proposal in proposals:
-        if proposal.on == "command" and proposal.chosen and proposal.keyword != action:
-            sentence += f" It often follows {as_code(proposal.keyword)}."
-    return sentence
+        return ""
+    sessions = failure.sessions.tolist()
+    unseen = len(sessions) - (_replay_keyword(study, keyword, "error", failure).failing or 0)
+    if 2 * unseen <= len(sessions):
+        return ""
+    runtimes = sorted({study.history.sessions[number].runtime for number in sessions})
+    why = "; ".join(RUNTIMES[name].why_unread(Source.TOOL_OUTPUT) for name in runtimes)
+    return (
+        f"{' and '.join(runtimes)} cannot see this error in {unseen:,} of "
+        f"{count(len(sessions), 'session')}: it is {why}. "
+        f"A rule in {SOUL} is always read, and `lessonlab promote` moves this one there."
+    )
 
 
 def _about_a_call(study: Study, failure: Failure, words: SafeWords) -> LessonDraft:
-    """A rejection or a red check has no error to match, only the call."""
+    """Draft from a rejection or a red check, which has no error to match, only the call."""
     action = _action(failure, words)
     turns = _call_turns(action)
-    on_call = replayed(study, action, "command", failure) if turns else None
-    proposals = tuple(filter(None, [on_call, _early_warning(study, failure, words)]))
-    notes = [TOO_LATE] if on_call else []
-    if not _chosen(proposals):
-        notes.append(f"Nothing in it makes a trigger. Give a keyword, or put the rule in {SOUL}.")
     title = committable(failure.title)
     return LessonDraft(
         title=f"Before {action or 'going on'}",
         symptom=f"{words.known_part(title)}.",
         rule="",
-        keywords=_chosen(proposals),
+        keywords=(action,) if turns else (),
         turns=turns,
-        proposals=proposals,
-        notes=tuple(notes),
+        triggers=(_replay_keyword(study, action, "command", failure),) if turns else (),
+        notes=(TOO_LATE,) if turns else (),
         failure=failure,
         left_out=_unknown(words, title),
     )
 
 
 def _call_turns(action: str) -> tuple[ScenarioMessage, ...]:
-    """A scenario can hold a command, but no other call. Tools' names have capitals or `_`."""
+    """Make a command a scenario's message. Other tools, named with capitals or `_`, have none."""
     is_command = action.islower() and "_" not in action and action not in (SCRIPT, UNNAMED)
     return (ScenarioMessage("command", action),) if is_command else ()
-
-
-def _chosen(proposals: tuple[TriggerProposal, ...]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(proposal.keyword for proposal in proposals if proposal.chosen))
 
 
 def is_clients_own(failure: Failure) -> bool:
     """Tell whether a client's own tool refused the calls, over nothing that is the project's."""
     action = failure.action
     is_own_tool = not (_call_turns(action) or action in (SCRIPT, UNNAMED) or "mcp_" in action)
-    return is_own_tool and failure.cause.sort is FailureKind.MISTAKE and not failure.names
+    return is_own_tool and failure.is_mistake and not failure.raw_names
 
 
 def _rule(failure: Failure) -> str:
@@ -227,33 +238,8 @@ def _rule(failure: Failure) -> str:
     return next(filter(None, map(as_rule, recurring)), "")
 
 
-def _trigger_notes(
-    study: Study, failure: Failure, proposals: tuple[TriggerProposal, ...], *, is_unseen: bool
-) -> Iterator[str]:
-    by_subject = {proposal.on: proposal for proposal in proposals}
-    if "error" not in by_subject:
-        yield "Too little of the error is general enough for a keyword."
-    elif is_unseen:
-        sessions = study.history.sessions
-        runtimes = sorted({sessions[number].runtime for number in failure.sessions.tolist()})
-        unseen = len(failure.sessions) - by_subject["error"].failing
-        why = "; ".join(RUNTIMES[name].why_unread(Source.TOOL_OUTPUT) for name in runtimes)
-        yield (
-            f"{' and '.join(runtimes)} cannot see this error in {unseen:,} of "
-            f"{count(len(failure.sessions), 'session')}: it is {why}. "
-            f"A rule in {SOUL} is always read, and `lessonlab promote` moves this one there."
-        )
-    else:
-        yield TOO_LATE
-    if by_subject.keys() <= {"error"}:
-        yield "No prompt or command in history predicts this failure."
-    elif "prompt" in by_subject:
-        yield "The phrase from prompts is not written unless you give it as a keyword."
-    elif not by_subject["command"].chosen:
-        yield "The earlier command is not written unless you give it as a keyword."
-
-
 def draft_from_step(study: Study, session: Session, line: int) -> LessonDraft:
+    """Draft from the failed call at a line, or else from its text."""
     recorder = Recorder()
     for message in session.messages:
         recorder.note(message)
@@ -303,14 +289,13 @@ def _quoting(
     rule: str,
     turns: tuple[ScenarioMessage, ...],
 ) -> LessonDraft:
-    proposals = (replayed(study, keyword, on, None),) if keyword else ()
     return LessonDraft(
         title=f"Avoid “{keyword}”" if keyword and on == "error" else "",
         symptom=symptom,
         rule=rule,
-        keywords=_chosen(proposals),
+        keywords=(keyword,) if keyword else (),
         turns=turns,
-        proposals=proposals,
+        triggers=(_replay_keyword(study, keyword, on, None),) if keyword else (),
         is_quoted=True,
     )
 
@@ -353,11 +338,11 @@ def plan_soul_rule(plan: Plan, name: str, draft: LessonDraft) -> str:
 
 
 def _tellings(draft: LessonDraft) -> Iterator[tuple[ScenarioMessage, ...]]:
-    """The step as it happened, and then as a prompt, which every runtime reads."""
+    """Yield the step as it happened, and then as a prompt, which every runtime reads."""
     if draft.turns:
         yield draft.turns
         yield (ScenarioMessage("user", draft.turns[-1].text),)
-    yield (ScenarioMessage("user", draft.keywords[0].replace("*", "")),)
+    yield (ScenarioMessage("user", draft.keyword.replace("*", "")),)
 
 
 def _fires(plan: Plan, runtime: str, fields: dict[str, Any], lesson: str) -> bool:
@@ -368,8 +353,5 @@ def _fires(plan: Plan, runtime: str, fields: dict[str, Any], lesson: str) -> boo
 
 def _free_id(plan: Plan, stem: str) -> str:
     taken = {scenario.id for scenario in read_scenarios(plan.workspace).scenarios}
-    if stem not in taken:
-        return stem
-    return next(
-        f"{stem}-{number}" for number in itertools.count(2) if f"{stem}-{number}" not in taken
-    )
+    numbered = (f"{stem}-{number}" for number in itertools.count(2))
+    return next(free for free in itertools.chain([stem], numbered) if free not in taken)

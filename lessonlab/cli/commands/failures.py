@@ -1,20 +1,23 @@
 """`lessonlab failures`."""
 
 from collections.abc import Sequence
+from threading import Thread
 
 import click
 from msgspec import Struct
 from rich.console import RenderableType
 
 from lessonlab.advice.failures.coverage import FailureRow, measured
-from lessonlab.advice.failures.recurring import Failure, failure_with_id, recurring_failures
+from lessonlab.advice.failures.recurring import failure_with_id, recurring_failures
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, all_rows, command
 from lessonlab.cli.shapes.failures import FailureJson
 from lessonlab.replay.calls.causes import FailureKind
+from lessonlab.replay.failures import Failure
 from lessonlab.text import count
-from lessonlab.views.elements import QUIET, WARN, notes, plain, sections
-from lessonlab.views.failures import failure_detail, failure_lists
+from lessonlab.transcripts.masking import load_rules
+from lessonlab.views.elements import QUIET, WARN, heading, notes, plain, sections, stack
+from lessonlab.views.failures import failure_at_a_glance, failure_lists
 from lessonlab.views.overview import needs_sessions
 
 _MISTAKES_SHOWN = 15
@@ -60,6 +63,8 @@ def failures(
     listable = [failure for failure in recurring if everything or failure.key not in hidden]
     if limit or not everything:
         listable = _foremost(listable, limit)
+    if listable:  # Their titles need the rules for masking, which load beside the replay.
+        Thread(target=load_rules).start()
     rows = measured(study, asked_for or listable)
     not_shown = len(recurring) - len(rows)
 
@@ -70,9 +75,12 @@ def failures(
         examples = _EXAMPLES_IN_DETAIL if ids else 1
         return [FailureJson.full(row, examples, dismissed=row.failure.key in hidden) for row in own]
 
+    def detail(row: FailureRow) -> RenderableType:
+        return stack(heading(row.failure.title), failure_at_a_glance(row, len(study.history)))
+
     def view() -> RenderableType:
         if ids:
-            return sections(*(failure_detail(row, len(study.history)) for row in rows))
+            return sections(*map(detail, rows))
         lists = failure_lists(rows, brief=brief) if rows else None
         summary = plain(_summary(rows, not_shown, len(study.history)), QUIET)
         return sections(lists, summary, notes(needs_sessions(study), WARN))

@@ -10,7 +10,7 @@ from lessonlab.advice.failures.drafting import draft_from, with_keywords
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, command
 from lessonlab.cli.shapes.failures import DraftJson
-from lessonlab.views.failures import proposals_view
+from lessonlab.views.failures import triggers_view
 
 
 class NewJson(Struct):
@@ -57,4 +57,4 @@ def new(
         call.dry_run = True
         call.note(["This quotes a transcript, masked. Read it, then add --share to write it."])
     reply = NewJson(lesson=created.lesson, draft=DraftJson.of(draft))
-    call.write(created.change, reply, partial(proposals_view, draft))
+    call.write(created.change, reply, partial(triggers_view, draft))

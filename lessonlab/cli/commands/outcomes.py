@@ -1,8 +1,6 @@
 """`lessonlab loo`, `recall` and `journals`."""
 
-from typing import Any, Self
-
-from msgspec import Struct
+from msgspec import Struct, field
 from rich.console import RenderableType
 
 from lessonlab.cli.invocation import Invocation
@@ -10,15 +8,32 @@ from lessonlab.cli.measuring import ROWS, reply_with_inputs
 from lessonlab.cli.options import all_rows, command
 from lessonlab.cli.shapes.outcomes import EffectJson, ProxyJson, RandomizedJson, RecallJson
 from lessonlab.cli.shapes.shape import Shape
-from lessonlab.outcomes.effects import Effects
+from lessonlab.outcomes.journals import PROXY_NOTE, JournalEntry, Proxy
 from lessonlab.outcomes.recall import Recall
 from lessonlab.replay.history import History
+from lessonlab.text import count, decimal, percent, ratio
 from lessonlab.views.effects import effects_view
-from lessonlab.views.elements import notes, plain, rows_table, sections
-from lessonlab.views.journals import JOURNAL_COLUMNS, journal_rows, journal_summary
+from lessonlab.views.elements import (
+    LESSON,
+    QUIET,
+    WARN,
+    LessonRow,
+    heading,
+    notes,
+    number_column,
+    p_value,
+    plain,
+    rows_table,
+    sections,
+    short,
+    signed,
+    stack,
+)
 from lessonlab.views.recall import RECALL_COLUMNS, recall_rows, recall_summary
 
 _COUNTED = "counted"
+_JOURNAL_COLUMNS = (LESSON, *map(number_column, ("Entries", "Rate", "Effectiveness Δ", "p")))
+_NO_JOURNAL = "No journal entries were found. They belong in journal/, with the date in their path."
 
 
 class LeaningsJson(Struct):
@@ -30,7 +45,7 @@ class LeaningsJson(Struct):
 class LooJson(Shape):
     sessions: int
     reward: str | None
-    reward_is_proxy: bool
+    is_proxy: bool = field(name="reward_is_proxy")
     baseline: float | None
     summary: LeaningsJson
     pooled: RandomizedJson | None
@@ -38,15 +53,6 @@ class LooJson(Shape):
     ghosts: list[EffectJson]
     missing: list[str]
     notes: list[str]
-
-    @classmethod
-    def of(cls, effects: Effects, /, **computed: Any) -> Self:
-        summary = LeaningsJson(
-            higher=effects.leaning("higher"),
-            lower=effects.leaning("lower"),
-            confounded=effects.leaning("confounded"),
-        )
-        return super().of(effects, reward_is_proxy=effects.is_proxy, summary=summary, **computed)
 
 
 @command("loo")
@@ -65,7 +71,8 @@ def loo(call: Invocation, everything: bool) -> None:
             return sections(table, plain("`lessonlab journals` gives a proxy from the journal."))
         return sections(notes(effects.notes), table)
 
-    reply_with_inputs(call, LooJson.of(effects), view)
+    leanings = LeaningsJson(**effects.leanings)
+    reply_with_inputs(call, LooJson.of(effects, summary=leanings), view)
 
 
 class GroupRecallJson(RecallJson):
@@ -165,7 +172,23 @@ def journals(call: Invocation, everything: bool) -> None:
     )
 
     def view() -> RenderableType:
-        table = rows_table(JOURNAL_COLUMNS, journal_rows(proxies), None if everything else ROWS)
-        return sections(journal_summary(entries), table)
+        if not entries:
+            return plain(_NO_JOURNAL, WARN)
+        rows = [_journal_row(proxy) for proxy in proxies if proxy.entries]
+        table = rows_table(_JOURNAL_COLUMNS, rows, None if everything else ROWS)
+        return sections(_journal_summary(entries), table)
 
     reply_with_inputs(call, reply, view)
+
+
+def _journal_summary(entries: list[JournalEntry]) -> RenderableType:
+    scores = [score for entry in entries if (score := entry.effectiveness) is not None]
+    mean = decimal(ratio(sum(scores), len(scores)))
+    found = count(len(entries), "journal entry", "journal entries")
+    title = heading(f"{found}, {len(scores):,} with evidence of work: mean effectiveness {mean}")
+    return stack(title, plain(PROXY_NOTE, QUIET))
+
+
+def _journal_row(proxy: Proxy) -> LessonRow:
+    figures = [f"{proxy.entries:,}", percent(proxy.rate), signed(proxy.delta), p_value(proxy.p)]
+    return LessonRow(proxy.lesson, [short(proxy.lesson), *figures])

@@ -3,7 +3,7 @@
 from typing import Any, Self
 
 import click
-from msgspec import Struct
+from msgspec import Struct, field
 from rich.console import RenderableType
 
 from lessonlab.cli.invocation import Invocation
@@ -11,7 +11,6 @@ from lessonlab.cli.measuring import ROWS, reply_with_inputs
 from lessonlab.cli.options import all_rows, command
 from lessonlab.cli.shapes.encoding import iso
 from lessonlab.cli.shapes.shape import Shape
-from lessonlab.outcomes.use import LessonUse
 from lessonlab.replay.history import History
 from lessonlab.study.context_cost import ContextCost, LoadComparison, LoadedText, context_costs_of
 from lessonlab.study.cost import Cost
@@ -23,7 +22,6 @@ from lessonlab.views.elements import rows_table, sections
 
 _LESSONS_SHOWN = 10
 _SECTIONS_SHOWN = 20
-_SESSIONS_SHOWN = 5
 
 
 class SectionJson(Shape):
@@ -73,28 +71,19 @@ class LoadComparisonJson(Shape):
 
 
 class ContextCostJson(Shape):
-    client: str
+    harness: str = field(name="client")
     sessions: int
-    tokens_per_session: float
-    always_loaded_tokens: int
+    tokens: float = field(name="tokens_per_session")
+    always: int = field(name="always_loaded_tokens")
     injected_tokens: float | None
     files: list[LoadedFileJson]
-    skill_listing: ListingJson
-    recorded: LoadComparisonJson | None
+    listing: ListingJson = field(name="skill_listing")
+    comparison: LoadComparisonJson | None = field(name="recorded")
 
     @classmethod
     def of(cls, cost: ContextCost, /, **computed: Any) -> Self:
-        return super().of(
-            cost,
-            client=cost.harness,
-            tokens_per_session=cost.tokens,
-            always_loaded_tokens=cost.always,
-            injected_tokens=cost.injected.tokens,
-            files=[_file_json(file, cost.texts) for file in cost.files],
-            skill_listing=cost.listing,
-            recorded=cost.comparison,
-            **computed,
-        )
+        files = [_file_json(file, cost.texts) for file in cost.files]
+        return super().of(cost, injected_tokens=cost.injected.tokens, files=files, **computed)
 
 
 def _file_json(file: LoadedText, texts: list[LoadedText]) -> LoadedFileJson:
@@ -111,11 +100,7 @@ class UseJson(Shape):
     used: int
     tokens: int
     unused_tokens: int
-    use_rate: float | None
-
-    @classmethod
-    def of(cls, use: LessonUse, /, **computed: Any) -> Self:
-        return super().of(use, use_rate=use.rate, **computed)
+    rate: float | None = field(name="use_rate")
 
 
 class RouteUseJson(UseJson):
@@ -248,6 +233,5 @@ def _view(
         rows_table(views.USE_COLUMNS, views.use_rows(study.usage), limit),
         views.cost_summary(study.cost, study.history),
         rows_table(views.COST_COLUMNS, views.cost_rows(study.cost), limit),
-        views.costliest_sessions(study.cost, study.history, _SESSIONS_SHOWN),
         views.what_if_table(tried),
     )

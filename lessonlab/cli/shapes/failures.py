@@ -4,12 +4,11 @@ from typing import Any, Self
 
 from msgspec import UNSET, Struct, UnsetType
 
-from lessonlab.advice.failures.coverage import BeforeAndAfter, CoveringLesson, FailureRow
-from lessonlab.advice.failures.drafting import LessonDraft
-from lessonlab.advice.failures.recurring import FailedCall
+from lessonlab.advice.failures.coverage import BeforeAndAfter, FailureRow
 from lessonlab.advice.failures.vocabulary import in_words
 from lessonlab.cli.shapes.encoding import iso
 from lessonlab.cli.shapes.shape import Shape
+from lessonlab.replay.failures import FailedCall
 
 _MOST_LISTED = 5
 
@@ -23,7 +22,7 @@ class RatesJson(Shape):
 
     @classmethod
     def of(cls, rates: BeforeAndAfter, /, **computed: Any) -> Self:
-        return cls(iso(rates.added), *rates.before, *rates.after, **computed)
+        return super().of(rates, added=iso(rates.added), **computed)
 
 
 class TrialJson(Shape):
@@ -46,16 +45,6 @@ class CoverJson(Shape):
     observed: RatesJson | None
     randomized: TrialJson | None
 
-    @classmethod
-    def of(cls, cover: CoveringLesson, /, **computed: Any) -> Self:
-        return super().of(
-            cover,
-            relevance=round(cover.relevance, 3),
-            observed=cover.rates,
-            randomized=cover.trial,
-            **computed,
-        )
-
 
 class InstanceJson(Shape):
     session: str
@@ -67,7 +56,7 @@ class InstanceJson(Shape):
 
     @classmethod
     def of(cls, call: FailedCall, /, **computed: Any) -> Self:
-        return super().of(call.story, session=call.session.id, line=call.line, **computed)
+        return super().of(call, session=call.session.id, **computed)
 
 
 class NameJson(Shape):
@@ -118,11 +107,11 @@ class FailureJson(Struct):
         shape = cls.brief(row)
         shape.examples = list(map(InstanceJson.of, failure.examples(examples)))
         shape.example = shape.examples[0].error
-        shape.occurrences = len(failure.rows)
+        shape.occurrences = failure.occurrences
         shape.trend = [round(rate, 3) for rate in row.trend]
         shape.last_seen = iso(failure.last_seen)
         shape.dismissed = dismissed
-        shape.names = list(map(NameJson.of, failure.names[:_MOST_LISTED]))
+        shape.names = list(map(NameJson.of, failure.names(_MOST_LISTED)))
         shape.recoveries = [
             RecoveryJson(in_words(remedy), sessions)
             for remedy, sessions in failure.recoveries[:_MOST_LISTED]
@@ -146,9 +135,3 @@ class DraftJson(Shape):
     keywords: list[str]
     triggers: list[ProposalJson]
     error_is_unseen: bool
-
-    @classmethod
-    def of(cls, draft: LessonDraft, /, **computed: Any) -> Self:
-        unknown = {} if draft.failure else {"failing": None, "in_time": None}
-        triggers = [ProposalJson.of(proposal, **unknown) for proposal in draft.proposals]
-        return super().of(draft, triggers=triggers, **computed)

@@ -1,11 +1,8 @@
 """Effects, recall, journal proxies and their inputs as JSON."""
 
-from typing import Any, Self
+from msgspec import field
 
 from lessonlab.cli.shapes.shape import Shape
-from lessonlab.outcomes.effects import Effect
-from lessonlab.outcomes.inputs import Input
-from lessonlab.outcomes.trials import Idle, Randomized
 
 
 class InputJson(Shape):
@@ -13,11 +10,6 @@ class InputJson(Shape):
     read: int
     joined: int
     left_out: dict[str, int]
-
-    @classmethod
-    def of(cls, given: Input, /, **computed: Any) -> Self:
-        left_out = {reason: number for reason, number in given.left_out.items() if number > 0}
-        return super().of(given, left_out=left_out, **computed)
 
 
 class ObservedJson(Shape):
@@ -33,11 +25,7 @@ class NoCallsJson(Shape):
     kept: int
     withheld: int
     p: float
-    uneven: bool
-
-    @classmethod
-    def of(cls, idle: Idle, /, **computed: Any) -> Self:
-        return super().of(idle, uneven=idle.is_uneven, **computed)
+    is_uneven: bool = field(name="uneven")
 
 
 class RandomizedJson(Shape):
@@ -49,11 +37,7 @@ class RandomizedJson(Shape):
     n_withheld: int
     q: float | None
     sessions_needed: int | None
-    no_calls: NoCallsJson | None
-
-    @classmethod
-    def of(cls, randomized: Randomized, /, **computed: Any) -> Self:
-        return super().of(randomized, no_calls=randomized.idle, **computed)
+    idle: NoCallsJson | None = field(name="no_calls")
 
 
 class ConfoundJson(Shape):
@@ -64,16 +48,12 @@ class ConfoundJson(Shape):
 class EffectJson(Shape):
     lesson: str
     reward: str
-    reward_is_proxy: bool
+    is_proxy: bool = field(name="reward_is_proxy")
     observed: ObservedJson
     confounds: list[ConfoundJson]
     randomized: RandomizedJson | None
     verdict: str
     signs_disagree: bool
-
-    @classmethod
-    def of(cls, effect: Effect, /, **computed: Any) -> Self:
-        return super().of(effect, reward_is_proxy=effect.is_proxy, **computed)
 
 
 class RecallJson(Shape):

@@ -23,7 +23,6 @@ from lessonlab.transcripts.session import Message, Outcome, Part, Source, withou
 PATIENCE = 8
 """A failure is followed for this many calls. What comes later is other work."""
 _WORDS_KEPT = 300
-_LEADING_CALLS = 3
 _MOST_OPEN = 200
 _LIKENESS = 0.8
 _BOOKKEEPING = {"TodoWrite", "TaskCreate", "TaskUpdate", "update_plan", "todo"}
@@ -55,10 +54,6 @@ class FailureTexts(msgspec.Struct, gc=False, array_like=True):
 
     call: str
     error: str
-    prompt: str
-    """The start of the user's latest prompt."""
-    leading: list[str]
-    """The programs of the shell calls just before it."""
     then: list[str] = []
     """The calls that worked next."""
     said: str = ""
@@ -161,7 +156,6 @@ class _Request(msgspec.Struct, gc=False):
 
     call: Part
     message: Message
-    earlier: tuple[Part, ...]
 
 
 class Recorder:
@@ -171,10 +165,8 @@ class Recorder:
         self._calls: list[Call] = []
         self._occurrences: list[Occurrence] = []
         self._requests: dict[int, _Request] = {}
-        self._answered: tuple[Part, ...] = ()
         self._pursuits: list[_Pursuit] = []
         self._stop: Occurrence | None = None
-        self._prompt = ""
 
     def note(self, message: Message) -> Message:
         for part in message.parts:
@@ -193,16 +185,14 @@ class Recorder:
 
     def _note_request(self, call: Part, message: Message) -> None:
         self._stop = None
-        self._requests[id(call)] = _Request(call, message, self._answered)
+        self._requests[id(call)] = _Request(call, message)
         if len(self._requests) > _MOST_OPEN:
             del self._requests[next(iter(self._requests))]
 
     def _note_prompt(self, text: str) -> None:
-        self._prompt = text[:_WORDS_KEPT]
         self._pursuits = []
-        self._answered = ()
         if self._stop and not self._stop.story.said:
-            self._stop.story.said = self._prompt
+            self._stop.story.said = text[:_WORDS_KEPT]
         self._stop = None
 
     def _note_result(self, request: _Request, result: Part, line: int) -> None:
@@ -211,7 +201,6 @@ class Recorder:
         self._calls.append(Call(asked.line, epoch(asked.stamp), uid, result.outcome))
         if result.is_own_hold:
             return
-        self._answered = (*self._answered, request.call)[-_LEADING_CALLS:]
         if self._pursuits and request.call.tool not in _BOOKKEEPING:
             self._follow(request, result)
         if result.outcome in (Outcome.FAILED, Outcome.HELD):
@@ -233,9 +222,7 @@ class Recorder:
         action = Action(request.call)
         read = diagnose_hold if result.outcome is Outcome.HELD else diagnose
         diagnosis = read(action, result.complaint)
-        earlier = [call for call in map(Action, request.earlier) if call.is_shell]
-        leading = [program for call in earlier for program in call.programs]
-        story = FailureTexts(action.shown, diagnosis.excerpt, self._prompt, leading)
+        story = FailureTexts(action.shown, diagnosis.excerpt)
         if diagnosis.cause.sort is FailureKind.MISTAKE:
             story.echoed = echoed_words(diagnosis.cause.form, action)
         occurrence = self._add(diagnosis, story, result, request.message.line, line)
@@ -246,7 +233,7 @@ class Recorder:
     def _note_denial(self, action: Action, result: Part, line: int, result_line: int) -> None:
         program = action.programs[0]
         diagnosis = ParsedError(Cause(FailureKind.STOP, "is not permitted", program), program, "")
-        story = FailureTexts(action.shown, result.complaint[:_WORDS_KEPT], self._prompt, [])
+        story = FailureTexts(action.shown, result.complaint[:_WORDS_KEPT])
         self._add(diagnosis, story, result, line, result_line)
 
     def _note_stop(self, action: Action | None, notice: Part, line: int, result_line: int) -> None:
@@ -257,7 +244,7 @@ class Recorder:
         cause = Cause(FailureKind.STOP, "The user interrupts the agent")
         if notice.outcome is Outcome.REJECTED:
             cause = Cause(FailureKind.STOP, "is rejected", program)
-        story = FailureTexts(action.shown if action else "", "", self._prompt, [])
+        story = FailureTexts(action.shown if action else "", "")
         story.said = notice.complaint[:_WORDS_KEPT]
         self._stop = self._add(ParsedError(cause, program, ""), story, notice, line, result_line)
 

@@ -1,30 +1,22 @@
-"""The lists behind Evidence's rows."""
-
-from collections.abc import Mapping
-from functools import partial
+"""The sessions and breaches behind the rows of Evidence and Review."""
 
 import numpy as np
 from rich.text import Text
 
-from lessonlab.advice.failures.recurring import Failure
-from lessonlab.advice.lesson_detail import JournalHit, find_journal_hits
-from lessonlab.advice.what_if_sessions import TokenShift, find_shifts
 from lessonlab.errors import LabError
 from lessonlab.lessons.lesson import stem_of
+from lessonlab.replay.failures import Failure
 from lessonlab.replay.session_names import short_id
 from lessonlab.study.followed import PastBreach, newest_breaches
 from lessonlab.study.study import Study
-from lessonlab.study.what_ifs import WhatIf
-from lessonlab.text import count, day, decimal
-from lessonlab.transcripts.masking import masked
-from lessonlab.tui.dialogs.general import Picker, Reader
+from lessonlab.text import count, day
+from lessonlab.tui.dialogs.general import Picker
 from lessonlab.tui.dialogs.sessions import LabelledSessions, SessionList, SessionNote
 from lessonlab.tui.live import Live
-from lessonlab.tui.messages import OpenDialog, ShowPreview
-from lessonlab.views.elements import QUIET, Cell, Column, highlighted, line, number_column, plain
+from lessonlab.tui.messages import ShowPreview
+from lessonlab.views.elements import QUIET, Cell, Column, line
 
 _BREACH_COLUMNS = (Column("Day"), Column("Session"), Column("Evidence", flexible=True))
-_JOURNAL_COLUMNS = (Column("Day"), number_column("Effectiveness"), Column("Text", flexible=True))
 
 
 def drawn_sessions(study: Study, name: str) -> SessionList:
@@ -36,7 +28,7 @@ def drawn_sessions(study: Study, name: str) -> SessionList:
         if run.number is None or not is_involved:
             continue
         label = "kept" if draw is None or draw.kept else "withheld"
-        reward = run.rewards.get(effect.reward) if effect.reward else None
+        reward = run.rewards.get(effect.reward)
         if effect.is_proxy and draw and draw.after:
             reward = draw.after.share
         labels[run.number] = label if reward is None else f"{label} {reward:.2f}"
@@ -62,50 +54,11 @@ class FailingSessions(SessionList):
         super().__init__(failure.title, study.history, lesson)
 
         def remark(number: int) -> SessionNote:
-            own = failure.rows[failure.rows["session"] == number]
-            story = study.history.segment_of(number).calls.story(int(own["story"][0]))
-            call = line(masked(story.call or story.said))
-            return SessionNote(count(len(own), "time"), call, int(own["line"][0]))
+            first = failure.first_in(number)
+            times = count(failure.times_by_session[number], "time")
+            return SessionNote(times, line(first.call or first.said), first.line)
 
         self.list_sessions(failure.sessions.tolist(), remark)
-
-
-class CostliestSessions(SessionList):
-    """The sessions by the tokens that lessons take in them."""
-
-    def __init__(self, study: Study) -> None:
-        super().__init__("The costliest first", study.history)
-        cost = study.cost
-        order = cost.costliest_sessions(len(study.history.sessions))
-        self.list_sessions(
-            order, lambda number: SessionNote(f"{cost.by_session[number]:,.0f} tokens")
-        )
-        self.fill(order)
-
-
-class ShiftedSessions(SessionList):
-    """The sessions that a what-if changes, each with the lessons that go and come."""
-
-    def __init__(self, live: Live, study: Study, what_if: WhatIf) -> None:
-        super().__init__(f"What if: {what_if.wording or what_if.change}", study.history)
-        self._jobs = live.jobs
-        self._work = partial(find_shifts, study, what_if)
-        self.fill([], "Replaying…")
-
-    def on_mount(self) -> None:
-        self._jobs.start("sessions", "asked", self._work, self._found, partial(self.fill, []))
-
-    def on_unmount(self) -> None:
-        self._jobs.cancel("sessions")
-
-    def _found(self, shifts: Mapping[int, TokenShift]) -> None:
-        def remark(number: int) -> SessionNote:
-            shift = shifts[number]
-            names = [f"−{stem_of(name)}" for name in shift.less]
-            names += [f"+{stem_of(name)}" for name in shift.more]
-            return SessionNote(count(len(names), "lesson"), line(" ".join(names)))
-
-        self.list_sessions(shifts, remark)
 
 
 class Breaches(Picker[np.void]):
@@ -129,29 +82,3 @@ class Breaches(Picker[np.void]):
     def picked(self, item: np.void) -> None:
         breach = PastBreach.of(self._found, item)
         self.post_message(ShowPreview(breach.session.path, breach.line, self._lesson))
-
-
-class JournalEntries(Picker[JournalHit]):
-    """The entries in which a lesson's triggers occur. Enter reads one."""
-
-    def __init__(self, live: Live, study: Study, lesson: str) -> None:
-        title = f"Journal entries that {lesson} matches"
-        super().__init__(title, _JOURNAL_COLUMNS, [], _journal_cells, lambda hit: hit.entry.text)
-        self._jobs = live.jobs
-        self._work = partial(find_journal_hits, study, lesson)
-        self.fill([], "Searching…")
-
-    def on_mount(self) -> None:
-        self._jobs.start("journals", "asked", self._work, self.fill, partial(self.fill, []))
-
-    def on_unmount(self) -> None:
-        self._jobs.cancel("journals")
-
-    def action_accept(self) -> None:
-        if hit := self.rows.current:
-            self.post_message(OpenDialog(partial(Reader, hit.entry.path, plain(hit.entry.text))))
-
-
-def _journal_cells(hit: JournalHit) -> list[Cell]:
-    entry = hit.entry
-    return [Text(entry.date, QUIET), decimal(entry.effectiveness), highlighted(hit.excerpt)]

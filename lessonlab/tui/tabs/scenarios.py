@@ -1,6 +1,5 @@
 """The Scenarios tab: scores, misses and false hits, against the saved state and the baseline."""
 
-from collections import Counter
 from collections.abc import Iterable
 from functools import partial
 
@@ -8,7 +7,6 @@ from rich.console import RenderableType
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal
 from textual.widget import Widget
 
 from lessonlab.advice.why_not import word_reasons
@@ -19,7 +17,6 @@ from lessonlab.scenarios.scoring import Result, ScoreDiff, Scores
 from lessonlab.study.study import Study
 from lessonlab.study.table import fits_words
 from lessonlab.text import count
-from lessonlab.tui.dialogs.general import Picker
 from lessonlab.tui.dialogs.scenario import (
     DeleteScenario,
     EditScenario,
@@ -44,15 +41,12 @@ from lessonlab.views.elements import (
     Cell,
     Column,
     notes,
-    number_column,
     plain,
     stack,
 )
 from lessonlab.views.overview import NO_SCENARIOS
 
 _COLUMNS = (Column(), views.SCENARIO, *views.SCORE_COLUMNS, Column(), views.PROBLEMS)
-_TAG_COLUMNS = (number_column("Scenarios"), Column("Tag", flexible=True))
-_NOISY_PANE_FROM = 110
 
 
 class ScenariosTab(Tab):
@@ -71,7 +65,6 @@ class ScenariosTab(Tab):
         offered("S", "share", "Keep", "Save this private label as a scenario, masked"),
         offered("d", "delete", "Delete", "Delete this scenario, or forget this label"),
         offered("z", "failing", "Fewer", "Show only failing or changed scenarios, or all"),
-        hidden("number_sign", "tag", "Tag", "Filter by a tag"),
         offered("slash", "filter", "Filter", "Filter by words or tag:git; ! negates"),
         hidden(
             "equals_sign",
@@ -87,9 +80,7 @@ class ScenariosTab(Tab):
         self.rows: RowList[Result] = RowList(lambda result: result.scenario.id)
         self.filter = Filter("words, tag:git, !not", self.rows)
         self._summary = Shown(classes="summary")
-        self._detail = Pane("Scenario")
-        self._noisy = Pane("False hits", id="noisy")
-        self._lower = Horizontal(self._detail, self._noisy, classes="lower")
+        self._detail = Pane("Scenario").add_class("lower")
         self._study: Study | None = None
         self._only_failing = False
         self._changes: dict[str, Text] = {}
@@ -99,11 +90,7 @@ class ScenariosTab(Tab):
         yield self._summary
         yield self.rows
         yield self.filter
-        yield self._lower
-
-    def on_resize(self) -> None:
-        self._noisy.display = self.size.width >= _NOISY_PANE_FROM
-        self.update()
+        yield self._detail
 
     def main_widget(self) -> Widget:
         return self.rows
@@ -150,8 +137,7 @@ class ScenariosTab(Tab):
         self.rows.show(_COLUMNS, listed, self._cells, empty=empty)
         title = "Failing or changed" if self._only_failing else "Scenarios"
         set_title(self.rows, title, baseline_state)
-        self._lower.display = bool(study.expectations)
-        self._noisy.show(views.noisiest(scores, 30) or plain("No false hits.", QUIET))
+        self._detail.display = bool(study.expectations)
 
     def _summary_of(self, study: Study, scores: Scores, diff: ScoreDiff | None) -> RenderableType:
         parts: list[RenderableType | None] = []
@@ -159,8 +145,7 @@ class ScenariosTab(Tab):
             parts.append(views.score_summary(scores, study.suite.runtime))
         if diff:
             parts.append(shift_summary(diff))
-        if not self._noisy.display:
-            parts.append(views.noisiest_line(scores))
+        parts.append(views.noisiest_line(scores))
         return stack(*parts, notes(map(str, study.scenario_problems[:2]), WARN))
 
     def _against_saved(self, study: Study) -> ScoreDiff | None:
@@ -252,19 +237,6 @@ class ScenariosTab(Tab):
     def action_filter(self) -> None:
         self.filter.open()
 
-    def action_tag(self) -> None:
-        results = self._study.scores.results if self._study else []
-        tags = Counter(tag for result in results for tag in result.scenario.tags)
-
-        def picker() -> Picker[str]:
-            return Picker("Tags", _TAG_COLUMNS, sorted(tags), lambda tag: [str(tags[tag]), tag])
-
-        self.open_dialog(picker, self._filter_by_tag)
-
-    def _filter_by_tag(self, tag: str) -> None:
-        self.filter.value = _tag_word(tag)
-        self.filter.display = True
-
     def action_back(self) -> None:
         self._only_failing = False
         self.filter.action_leave(clear=True)
@@ -272,13 +244,9 @@ class ScenariosTab(Tab):
         self.live.jobs.interrupt()
 
 
-def _tag_word(tag: str) -> str:
-    return f"tag:{tag.replace(' ', '-')}"
-
-
 def _fits(result: Result, query: str) -> bool:
     scenario = result.scenario
-    tags = [_tag_word(tag).lower() for tag in scenario.tags]
+    tags = [f"tag:{tag.lower().replace(' ', '-')}" for tag in scenario.tags]
     texts = [scenario.id, scenario.name, scenario.text, *scenario.tags]
     if scenario.private:
         texts.append("private")

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from lessonlab.changes.authoring import PLACEHOLDERS, placeholders_in
-from tests.advice.failures.conftest import burnt, quiet
+from tests.advice.failures.conftest import quiet
 from tests.calls import Step, failed, logs, ran
 from tests.cli.runner import Lab
 
@@ -53,22 +53,6 @@ def test_a_runtime_that_reads_no_errors_gets_the_offer_of_soul(lab):
     assert reply["draft"]["error_is_unseen"]
     assert any("cannot see this error" in note and "SOUL.md" in note for note in reply["notes"])
     assert lab.json("eval")["totals"]["tp"] == 1
-
-
-@pytest.mark.parametrize(("harmless", "is_proposed"), [(0, True), (20, False)])
-def test_an_earlier_command_is_proposed_only_if_it_predicts(root, harmless, is_proposed):
-    failing = [burnt(n, ran("firing --cone 6")) for n in range(6)]
-    others = [["Unload it.", ran("firing")]] * harmless + [["Unload it.", ran("ls")]] * 30
-    draft = made(lab_of(root, failing + others))["draft"]
-    assert ("firing" in draft["keywords"]) == is_proposed
-
-
-def test_a_phrase_from_prompts_is_offered_but_not_written(root):
-    failing = [["Empty the bisque load.", *burnt(n)[1:]] for n in range(6)]
-    lab = lab_of(root, failing + quiet(30))
-    offered = made(lab)["draft"]["triggers"][-1]
-    assert (offered["on"], offered["in_time"]) == ("prompt", 6)
-    assert offered["keyword"] not in committed(lab).lower()
 
 
 def test_a_rejected_command_becomes_a_lesson_whose_rule_is_left_to_the_user(lab):

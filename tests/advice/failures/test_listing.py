@@ -139,4 +139,4 @@ def test_the_demos_first_failure_has_no_lesson_and_becomes_a_passing_scenario(ro
     hits = lab.json("eval")["totals"]["tp"]
     lab.json("new", "upgrade-first", "--from", planted["id"])
     assert lab.json("eval")["totals"]["tp"] == hits + 1
-    assert top(lab)["arrives"] == "before"
+    assert top(lab)["arrives"] == "after"
