@@ -1,7 +1,8 @@
 """Hides credentials and personal details. Transcript text is quoted only through this module.
 
 It hides what looks like a secret, the credentials that Kingfisher's rules know, and the value of
-every argument and assignment, since no pattern knows that `-a tuna` is a password.
+every argument and assignment, since no pattern knows that `-a tuna` is a password. Only values that
+cannot be a credential are spared.
 """
 
 import re
@@ -14,7 +15,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from lessonlab.text import printable
 
+if TYPE_CHECKING:
+    from kingfisher_sdk import Scanner
+
 MASK = "[masked]"
+_HOME = "~"
 _PASSWORD = "passw(?:or)?d|passphrase|secret"
 _SECRET_WORD = (
     rf"(?:{_PASSWORD}|token(?!iz|s)|\Bpwd|(?<=;)pwd|_pw(?![a-z])|credential|auth(?!or)|cookie"
@@ -74,17 +79,30 @@ _VALUES = {
     "field on its own line": r"(?m:(^[ \t-]*+[\w.-]++: ++)\S++(?=[ \t\r]*+$))",
     "element": r"(<[\w:-]++>)[^<\s]++(?=</)",
     "option": rf"((?<![^\s\"'`])--?[a-z][\w-]*+ ++)(?![-|&;<>]){_SHELL_WORD}",
-    "option joined to its value": r"((?<!\S)-[a-z])(?![a-z]{1,5}\b)[^\s=]{4,}+",
+    "option joined to its value": r"((?<!\S)-[a-z])(?![a-z]{1,5}\b|(?:ax|in)depth\b)[^\s=]{4,}+",
     "quoted argument": rf"([(,] ?){_QUOTED}(?= ?[,)])",
     "quoted word": r"""((?<!\S))(?:'[^\s']++'|"[^\s"]++")""",
-    "piped text": rf"(\b(?:echo|printf) ++(?:-\w++ ++)?){_SHELL_WORD}(?= *+[|>])",
+    "piped text": rf"(\b(?:echo|printf) ++(?:-\w++ ++)?){_SHELL_WORD}(?= *+(?:\|(?!\|)|>))",
     "here-string": rf"(<<< *+){_SHELL_WORD}",
-    "named credential": rf"({_CREDENTIAL_WORD} ++(?:is |to )?)(?!{_PROSE}){_SHELL_WORD}",
+    "named credential": rf"({_CREDENTIAL_WORD} ++(?:is |to )?)(?!{_PROSE}|&&\s){_SHELL_WORD}",
     "letters mixed with digits": (
         rf"()(?<![\w!@#$%^&*+])(?!{_VERSIONED})"
         r"(?=[\w!@#$%^&*+]{0,80}\d)(?=[\w!@#$%^&*+]{0,80}[a-z])[\w!@#$%^&*+]{6,}+"
     ),
 }
+# A flag's value, a small number, a range of lines, a variable, a file type or a rule of dashes.
+_NO_CREDENTIAL = re.compile(
+    r"""(["']?)(?:[Tt]rue|[Ff]alse|null|None|nil|HEAD|\d{1,3}|\d{1,5},\d{1,5}p|\$\{\w+\}"""
+    r"""|\*\.[a-z]{1,4}|[-=./*]*)\1[,;)]*"""
+)
+# These options take no value at all, or a path, a branch or a list of fields.
+_BEFORE_A_PLAIN_WORD = re.compile(
+    r"(?:\s--(?:oneline|stat|name-only|short|quiet|force|hard|cached|json|repo|branch|base|format)"
+    r"|\s-(?:type|path)|\b(?:ls|rm|cp|wc|du|mkdir) -[a-zA-Z]+"
+    r"|\bgit (?:-C|checkout -b|branch -[dD]|push -u)) \Z"
+)
+_PLAIN_WORD = re.compile(r"[\w./,~*-]+;?")
+_LONGEST_OPTION = 20
 
 _USER_NAME = r"""[^\s/\\"'`:;,)\]]++"""
 _HOME_FOLDERS = (
@@ -97,10 +115,6 @@ _HOME_FOLDERS = (
     r"(?<=/)(?:[a-z]-)?-(?:home|users)-[^\s/-]++",
     r"(?<![\w/])~[a-z][\w.-]*+(?=/)",
 )
-if TYPE_CHECKING:
-    from kingfisher_sdk import Scanner
-
-__all__ = ["MASK", "Masking", "Quote", "as_plain_text", "load_rules", "masked", "quote"]
 
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _READ_BEFORE = 1000
@@ -115,15 +129,9 @@ _LOADING = Lock()
 
 
 @cache
-def rules() -> list[re.Pattern[str]]:
-    """Compiles the rules at first use, since most commands quote nothing."""
-    return [re.compile(rule, re.IGNORECASE) for rule in (*_SECRETS.values(), *_VALUES.values())]
-
-
-@cache
-def home_folder() -> re.Pattern[str]:
-    """Matches any user's, on any system. All of a match is hidden."""
-    return re.compile("|".join(_HOME_FOLDERS), re.IGNORECASE)
+def _compiled(rule: str) -> re.Pattern[str]:
+    """Compile a rule at first use, since most commands quote nothing."""
+    return re.compile(rule, re.IGNORECASE)
 
 
 class _Hidden(NamedTuple):
@@ -157,7 +165,7 @@ class Masking:
         self._hidden = _hidden_in(self._plain, Path.home())
 
     def between(self, start: int, end: int) -> str:
-        """The masked form of `text[start:end]`, without colour codes."""
+        """Return the masked form of `text[start:end]`, without colour codes."""
         at = start = self._plain_index(start)
         end = self._plain_index(end)
         shown = []
@@ -168,6 +176,11 @@ class Masking:
         shown.append(self._plain[at:end])
         return "".join(shown)
 
+    def across(self, index: int) -> str:
+        """Return what stands for a hidden stretch that a cut here would split, if there is one."""
+        at = self._plain_index(index)
+        return next((each.stand_in for each in self._hidden if each.start < at < each.end), "")
+
     def _plain_index(self, index: int) -> int:
         index -= self._offset
         if len(self._plain) == len(self._read):
@@ -176,13 +189,13 @@ class Masking:
 
 
 def masked(text: str, length: int | None = None) -> str:
-    """A text, or its first `length` characters, as it may be shown or shared."""
+    """Return a text, or its first `length` characters, as it may be shown or shared."""
     end = len(text) if length is None else length
     return Masking(text, 0, end).between(0, end)
 
 
 def quote(text: str, start: int, end: int, side: int, known: Iterable[str] = ()) -> Quote:
-    """The hit `text[start:end]`, with up to `side` characters on each side.
+    """Quote the hit `text[start:end]`, with up to `side` characters on each side.
 
     A hit that is one of the `known` texts, such as a lesson's keywords, gives nothing away.
     """
@@ -191,18 +204,16 @@ def quote(text: str, start: int, end: int, side: int, known: Iterable[str] = ())
     before = masking.between(first, start)
     after = masking.between(end, end + side)
     hit = text[start:end]
-    if hit.strip().lower() not in {each.strip().lower() for each in known}:
-        hit = masking.between(start, end)
-    # A secret that runs across an end of the hit gets one mask.
-    if hit.startswith(MASK):
-        before = before.removesuffix(MASK)
-    if hit.endswith(MASK):
-        after = after.removeprefix(MASK)
-    return Quote(before, hit, after)
+    split = masking.across(start), masking.across(end)
+    if hit.strip().lower() in {each.strip().lower() for each in known} and _HOME not in split:
+        return Quote(before, hit, after)
+    # What is hidden across an end of the hit is shown once, in the hit.
+    hit = masking.between(start, end)
+    return Quote(before.removesuffix(split[0]), hit, after.removeprefix(split[1]))
 
 
 def load_rules() -> "Scanner":
-    """Loads Kingfisher's rules, once. The first time on a machine takes a few seconds."""
+    """Load Kingfisher's rules, once. The first time on a machine takes a few seconds."""
     with _LOADING:
         return _scanner()
 
@@ -220,17 +231,30 @@ def _hidden_in(text: str, home: Path) -> list[_Hidden]:
 
 
 def _found_by_rules(text: str) -> Iterator[_Hidden]:
-    for rule in rules():
-        for found in rule.finditer(text):
+    for rule in _SECRETS.values():
+        for found in _compiled(rule).finditer(text):
             yield _Hidden(found.end(1), found.end())
+    for place, rule in _VALUES.items():
+        for found in _compiled(rule).finditer(text):
+            if not _is_harmless(place, text, found.end(1), found.end()):
+                yield _Hidden(found.end(1), found.end())
+
+
+def _is_harmless(place: str, text: str, start: int, end: int) -> bool:
+    """Tell whether the value at a place of `_VALUES` cannot be a credential."""
+    is_plain = place == "option" and _PLAIN_WORD.fullmatch(text, start, end)
+    if is_plain and _BEFORE_A_PLAIN_WORD.search(text, max(start - _LONGEST_OPTION, 0), start):
+        return True
+    return place != "named credential" and bool(_NO_CREDENTIAL.fullmatch(text[start:end]))
 
 
 def _home_folders(text: str, own_home: Path) -> Iterator[_Hidden]:
-    for found in home_folder().finditer(text):
-        yield _Hidden(found.start(), found.end(), "~")
+    """Find any user's home folder, on any system."""
+    for found in _compiled("|".join(_HOME_FOLDERS)).finditer(text):
+        yield _Hidden(found.start(), found.end(), _HOME)
     if own_home.name:
         for found in re.finditer(rf"{re.escape(str(own_home))}(?![\w-])", text):
-            yield _Hidden(found.start(), found.end(), "~")
+            yield _Hidden(found.start(), found.end(), _HOME)
 
 
 def _known_credentials(text: str) -> Iterator[_Hidden]:
@@ -244,7 +268,7 @@ def _known_credentials(text: str) -> Iterator[_Hidden]:
 
 @cache
 def _scanner() -> "Scanner":
-    """Scanning is offline. Only Kingfisher's Validator and Revoker, unused here, make requests."""
+    """Build Kingfisher's scanner. It is offline: only its Validator and Revoker make requests."""
     # Only quoting should pay for these imports.
     from kingfisher_sdk import Rules, Scanner
 

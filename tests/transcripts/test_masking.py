@@ -44,6 +44,11 @@ KEY_FENCE = "-----{} RSA " + "PRIVATE KEY-----"
         ("cli --api-key ", "tunafish", " run"),
         ("aws ", "wJalrXUtnFEMI/K7MdENg/bPxRfiCYzX4mPl3KeY", " x"),
         (KEY_FENCE.format("BEGIN") + "\n", "MIIEow\nabc", "\n" + KEY_FENCE.format("END")),
+        ("curl --json '", "{tunafish}", "' x"),
+        ("git push -u origin && redis-cli -a ", "tunafish", ""),
+        ("ls -la --secure ", "tunafish", ""),
+        ("unlock --code ", "4711", ""),
+        ('{"pw": "', "$uperman", '"}'),
         ("write to ", "someone", "@example.com"),
         # Cut short, as by the hook's 800 characters.
         ("token ghp" + "_", "q7Zk", ""),
@@ -71,6 +76,12 @@ def test_a_secret_is_masked(before, secret, after):
         "npm_config_registry_url and hf_hub_download_file",
         "basic setup_steps for ASIA",
         "error TS2345 in the build",
+        'echo "---" && echo done || true',
+        "pwd && ls -la src/app && mkdir -p build/out",
+        "git log --oneline main..HEAD | head -n 20",
+        "git push -u origin main && gh pr view --json title,state",
+        "sed -n '240,275p' a.py; find . -maxdepth 2 -type f -name '*.md'",
+        'run(text=True, retries=3) with --target ${TARGET}',
     ],
 )
 def test_ordinary_text_is_spared(text):
@@ -138,9 +149,19 @@ def test_the_middle_of_a_long_private_key_is_masked():
 
 
 def test_a_hit_that_is_a_keyword_is_shown_as_it_is():
-    text = "git push -u origin -a tuna"
-    assert quote(text, 4, 18, 20, ["Push -u origin"]) == ("git ", "push -u origin", f" -a {MASK}")
-    assert quote(text, 4, 18, 20).hit == f"push -u {MASK}"
+    text = "git push -o origin -a tuna"
+    assert quote(text, 4, 18, 20, ["Push -o origin"]) == ("git ", "push -o origin", f" -a {MASK}")
+    assert quote(text, 4, 18, 20).hit == f"push -o {MASK}"
+
+
+@given(st.integers(0, 44), st.integers(1, 20))
+def test_a_quote_reads_the_same_wherever_its_hit_lies(start, length):
+    text = "see /home/marguerite/notes, A=tunafish and go"
+    assert "".join(quote(text, start, start + length, 50)) == f"see ~/notes, A={MASK} and go"
+
+
+def test_a_keyword_inside_a_home_folder_shows_no_part_of_it():
+    assert quote("in /home/digit/app", 11, 14, 20, ["git"]) == ("in ", "~", "/app")
 
 
 def test_a_passages_hits_move_with_the_masks():
