@@ -146,10 +146,13 @@ def _type_check(terminal: Terminal) -> list[float]:
     """Go on from the keywords to the check, and time each key that is typed there."""
     times = []
     terminal.press("\t", until=signs.CHECK)
+    terminal.rest(1)
     for text in CHECK_LINES:
-        terminal.rest(1)
         for key in text:
             times.append(terminal.press(key, until=signs.CHECK))
             terminal.rest(_BETWEEN_KEYS - times[-1])
+        if text:  # As after a keyword, the draft's replay is left to finish.
+            terminal.wait_for(signs.DRAFT)
+            terminal.rest(1)
         terminal.press(_DOWN, until=signs.CHECK)
     return times

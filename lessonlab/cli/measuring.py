@@ -1,7 +1,6 @@
 """What loo, usage, recall and journals share."""
 
 from msgspec import Struct
-from rich.console import RenderableType
 
 from lessonlab.cli.invocation import Invocation, View
 from lessonlab.cli.shapes.outcomes import InputJson
@@ -26,9 +25,5 @@ def reply_with_inputs(call: Invocation, data: Struct, view: View) -> None:
         call.note(["This history is simulated."])
     call.note(broken_file_notes(call.study))
 
-    def whole_view() -> RenderableType:
-        read = [given for given in inputs if given.read]
-        return sections(view(), inputs_view(read) if read else None)
-
     sources = SourcesJson(inputs=[InputJson.of(given) for given in inputs], simulated=simulated)
-    call.reply_in_parts([data, sources], whole_view)
+    call.reply_in_parts([data, sources], lambda: sections(view(), inputs_view(inputs)))

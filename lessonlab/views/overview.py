@@ -16,7 +16,6 @@ from lessonlab.views.elements import (
     LABEL_AND_VALUE,
     QUIET,
     WARN,
-    Cell,
     Column,
     notes,
     number_column,
@@ -34,8 +33,6 @@ _NO_LESSONS = (
 _ONLY_SKILLS = "Nothing loads the skills in {folder}/. Claude Code finds those in .claude/skills."
 _ADD_FOLDER = ' For {runtime}, put dirs = ["{folder}"] under [lessons] in gptme.toml.'
 NO_SCENARIOS = "There are no scenarios yet. Judging a lesson's real hits makes some in a minute."
-
-
 _INPUT_COLUMNS = (
     Column("Input"),
     number_column("Read"),
@@ -148,13 +145,14 @@ def _facts(study: Study) -> dict[str, list[str]]:
     }
 
 
-def _input_cells(log: Input) -> list[Cell]:
-    left_out = "; ".join(log.omissions)
-    return [log.source, f"{log.read:,}", f"{log.joined:,}", plain(left_out, QUIET)]
-
-
-def inputs_view(inputs: Sequence[Input]) -> RenderableType:
-    return table(_INPUT_COLUMNS, map(_input_cells, inputs))
+def inputs_view(inputs: Sequence[Input]) -> RenderableType | None:
+    """Say what was read, joined and left out of each kind of input that there is."""
+    rows = [
+        [log.source, f"{log.read:,}", f"{log.joined:,}", "; ".join(log.omissions)]
+        for log in inputs
+        if log.read or log.omissions
+    ]
+    return table(_INPUT_COLUMNS, rows) if rows else None
 
 
 def overview(study: Study, *, in_the_app: bool = False) -> RenderableType:

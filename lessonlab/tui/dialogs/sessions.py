@@ -11,8 +11,8 @@ from lessonlab.advice.session_matches import matching, queries_in
 from lessonlab.errors import LabError
 from lessonlab.matching.arrays import PieceBySession
 from lessonlab.outcomes.invocations import RecordedUse
-from lessonlab.replay.searcher import Queries
 from lessonlab.replay.history import History
+from lessonlab.replay.searcher import Queries
 from lessonlab.replay.session_names import short_id
 from lessonlab.runtimes.model import Channel
 from lessonlab.study.study import Study
