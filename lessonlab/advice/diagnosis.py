@@ -4,18 +4,15 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from enum import Enum
 
-import numpy as np
-
 from lessonlab.outcomes.invocations import RecordedUse
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.study.caveats import Period, period_of
 from lessonlab.study.estimates import Estimates
+from lessonlab.study.injections import count_tokens, is_stray
 from lessonlab.study.problems import SESSIONS_TO_TELL_SILENCE
 from lessonlab.study.study import Study
 from lessonlab.study.summary import ReplaySummary
 from lessonlab.study.table import Row
-from lessonlab.study.triggers import by_overlap_alone
-from lessonlab.transcripts.session import Delivery
 
 _PLAINLY_NOISY = 0.1
 _NOISY = 0.5
@@ -142,8 +139,7 @@ def _client_trouble(rows: Collection[Row]) -> Trouble | None:
 
 def _trouble(study: Study, rows: Collection[Row], estimates: Estimates | None) -> Trouble | None:
     """What stops everything comes first, then what is surely wrong, then what is unknown."""
-    deliveries = study.tally.injections["delivery"]
-    if len(deliveries) and (deliveries == Delivery.LOST).all():
+    if len(study.tally.arrives) and not study.tally.arrives.any():
         return Trouble.NOTHING_ARRIVES
     if _has_errors(study):
         return Trouble.ERRORS
@@ -176,11 +172,8 @@ def _has_errors(study: Study) -> bool:
 
 def _kind_of_noise(study: Study) -> Trouble:
     """Whether most tokens come by a kind of word overlap that no keyword edit can stop."""
-    injections = study.tally.injections
-    overlaps = np.array([RUNTIMES[info.runtime].word_overlap for info in study.history.sessions])
-    is_overlap = by_overlap_alone(injections) & overlaps[injections["session"]]
-    tokens = injections["tokens"]
-    if tokens[is_overlap].sum() > tokens[~is_overlap].sum():
+    is_overlap = is_stray(study.tally)
+    if count_tokens(study.tally, is_overlap) > count_tokens(study.tally, ~is_overlap):
         return Trouble.OVERLAP_NOISE
     return Trouble.KEYWORD_NOISE
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lessonlab.advice.session_matches import example_of_injection, examples, matching, queries_in
+from lessonlab.advice.session_matches import examples, matching, queries_in
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.native import Native
 from lessonlab.matching.corpus import Kind, Piece
@@ -21,11 +21,11 @@ from lessonlab.replay.transcript_scan import flat_corpus
 from lessonlab.runtimes.model import Channel
 from lessonlab.study.cost import first_channels
 from lessonlab.study.followed import PastBreach, latest_breaches
+from lessonlab.study.injections import quote_latest_overlaps
 from lessonlab.study.precision import Precision
 from lessonlab.study.study import Study
 from lessonlab.study.triggers import (
     TriggerKey,
-    by_overlap_alone,
     trigger_figures,
     trigger_precision,
 )
@@ -99,19 +99,11 @@ def profile_of(study: Study, name: str, limit: int, *, estimated: bool = True) -
         native=snapshot.native(name),
         triggers=_trigger_rates(study, name, runtimes, estimated=estimated),
         hits=examples(study, matching(study, queries), queries, limit),
-        overlaps=_overlaps(study, name, limit),
+        overlaps=quote_latest_overlaps(study, name, limit),
         injections_by_channel=dict(by_channel.most_common()),
         silent={runtime: skip.reason for runtime, skip in skips.items() if skip},
         breaches=latest_breaches(study.occasions[name], limit) if name in study.occasions else [],
     )
-
-
-def _overlaps(study: Study, name: str, limit: int) -> list[Example]:
-    injections = study.tally.injections_of(name)
-    own = injections[by_overlap_alone(injections)]
-    by_session = dict(zip(own["session"].tolist(), own, strict=True))
-    latest = (by_session[session] for session in study.history.newest_first(own["session"])[:limit])
-    return [example_of_injection(study, name, each, int(each["piece"])) for each in latest]
 
 
 def _trigger_rates(

@@ -1,8 +1,9 @@
 """Gathers all that is worth doing into one list: faults, broken rules, fixes and failures."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import filterfalse
 from typing import Literal
 
 from lessonlab.advice.check.checker import check, with_history_findings
@@ -10,7 +11,8 @@ from lessonlab.advice.check.finding import Finding
 from lessonlab.advice.failures.coverage import FailureRow, measured
 from lessonlab.advice.failures.drafting import is_clients_own
 from lessonlab.advice.failures.recurring import recurring_failures
-from lessonlab.advice.suggest.adviser import Adviser
+from lessonlab.advice.suggest.adviser import find_suggestions
+from lessonlab.advice.suggest.runtime import find_runtime_faults
 from lessonlab.advice.suggest.suggestion import WHOLE_LIBRARY, Action, Suggestion
 from lessonlab.advice.suggest.tidy import Checklist, suggest_repair
 from lessonlab.replay.calls.causes import FailureKind
@@ -67,37 +69,40 @@ class Item:
         return any(key in dismissed for key in self.dismissal_keys)
 
 
-def find_quick_items(study: Study) -> list[Item]:
-    """Find those that take no search for keywords."""
+def find_items(study: Study, read_dismissed: Callable[[], Collection[str]]) -> Iterator[list[Item]]:
+    """Yield the items in batches, the quickest to find first."""
     findings = with_history_findings(check(study.snapshot), study)
-    items = [_finding_item(study, finding) for finding in findings]
-    return [*items, *_find_broken_rules(study), *_find_failures(study)]
+    yield [*(_finding_item(study, finding) for finding in findings), *_find_broken_rules(study)]
+    yield list(map(_suggestion_item, find_runtime_faults(study)))
+    yield list(_find_failures(study))
+    yield _find_fixes(study, Checklist(study, read_dismissed()))
 
 
-def find_slow_items(checklist: Checklist, adviser: Adviser) -> list[Item]:
+def _find_fixes(study: Study, checklist: Checklist) -> list[Item]:
     """List the checklist's lines and the other suggestions. Lessons with a tick come first."""
     lines = {line.key: line for line in checklist.lines}
     offered = {(line.lesson, text) for line in checklist.lines for text in line.keywords}
 
-    def is_offered(suggestion: Suggestion) -> bool:
-        if suggestion.keywords or suggestion.key in lines:
+    def is_listed(suggestion: Suggestion) -> bool:
+        if suggestion.keywords or suggestion.key in lines or suggestion.lesson == WHOLE_LIBRARY:
             return True
         edit = suggestion.edit
         changed = {(edit.lesson, text) for text in edit.added + edit.removed} if edit else set()
         return bool(changed) and changed <= offered
 
-    found = [*lines.values(), *(each for each in adviser.suggestions if not is_offered(each))]
+    found = [*lines.values(), *filterfalse(is_listed, find_suggestions(study, checklist.fixes))]
     promise = {each.lesson: each.promise for each in sorted(found, key=lambda each: each.promise)}
     ticked = {each.lesson for each in checklist.select(checklist.ticked)}
     found.sort(key=lambda each: (each.lesson not in ticked, -promise[each.lesson], each.lesson))
     return list(map(_suggestion_item, found))
 
 
-def worst_first(quick: Iterable[Item], slow: Collection[Item]) -> list[Item]:
-    """Join the two by topic. A repair on the checklist stands for the findings that it cures."""
-    cured = {finding.key for fix in fixes_of(slow) for finding in fix.findings}
-    items = [*(item for item in quick if item.key not in cured), *slow]
-    return sorted(items, key=lambda item: item.topic)
+def worst_first(batches: Iterable[list[Item]]) -> list[Item]:
+    """Join batches by topic. A repair on the checklist stands for the findings that it cures."""
+    items = [item for batch in batches for item in batch]
+    suggestions = (item.source for item in items if isinstance(item.source, Suggestion))
+    cured = {finding.key for suggestion in suggestions for finding in suggestion.findings}
+    return sorted((item for item in items if item.key not in cured), key=lambda item: item.topic)
 
 
 def fixes_of(items: Iterable[Item]) -> list[Suggestion]:

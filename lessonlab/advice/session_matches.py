@@ -12,9 +12,10 @@ from lessonlab.matching.arrays import PieceBySession, SessionMask
 from lessonlab.matching.queries import Query, patterns_among
 from lessonlab.matching.slow_texts import Slowness
 from lessonlab.replay.searcher import Example, Queries, queries_for
-from lessonlab.runtimes.model import Channel, Trigger
+from lessonlab.runtimes.model import Trigger
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.runtimes.snapshot import Snapshot
+from lessonlab.study.relevance import LikelyMoments
 from lessonlab.study.study import Study
 from lessonlab.text import ratio
 
@@ -119,20 +120,11 @@ def examples(
     return [study.searcher.example(number, int(pieces[number]), queries) for number in newest]
 
 
-def example_of_injection(study: Study, name: str, injection: np.void, piece: int) -> Example:
-    """Quote a row of `tally.injections`, marking the trigger or word that made it fire."""
-    session = int(injection["session"])
-    example = study.searcher.example(session, piece, queries_in(study, name))
-    runtime = study.history.runtime_of(session)
-    rule = study.snapshot.loaded(runtime).rule(name)
-    if example.excerpt.hit or rule is None:
-        return example
-    text = study.history.text_at(session, piece)
-    marks = RUNTIMES[runtime].shared_words(rule, text, int(injection["channels"]))
-    if not marks:
-        shared = study.relevance.of_moment(name, study.relevance.moment(session, piece)).words
-        marks = shared + " ".join(shared).split()  # A pair may have a filler word in between.
-    return study.searcher.example(session, piece, queries_for(Channel.KEYWORD, marks))
+def score_matches(study: Study, name: str) -> LikelyMoments:
+    """Score a hit in each surveyed session that a lesson matches."""
+    pieces = matching(study, queries_in(study, name))
+    sessions = np.flatnonzero((pieces >= 0) & study.relevance.survey.searched)
+    return study.relevance.at(name, sessions, pieces[sessions], study.triggers(name))
 
 
 def session_diff(

@@ -22,6 +22,7 @@ from lessonlab.replay.shard import IndexOptions, SessionInfo, Shard
 from lessonlab.replay.workers import Progress, Workers, no_progress
 from lessonlab.runtimes.action_table import ActionTable
 from lessonlab.workspace.root import Workspace
+from lessonlab.workspace.storage import digest
 
 
 @dataclass
@@ -105,14 +106,29 @@ class History:
             view.counted = self._originals & (self.ended >= start)
         return view
 
+    @property
+    def cache_folder(self) -> Path | None:
+        """Where results about this history are kept. None if it has no session."""
+        return self.segments[0].folder.parent if self.segments else None
+
+    @property
+    def is_cached(self) -> bool:
+        """Whether its index is still on disk. It is not once a transcript has changed or gone."""
+        return all(folder.is_dir() for folder in self.shards)
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes with any transcript, and with the time window."""
+        return digest(list(self.shards), self.counted.tobytes())
+
     def outdated(self) -> bool:
         return find_transcripts(self.roots) != self.files
 
     def slow(self, patterns: Iterable[str], purpose: Purpose = "steps") -> dict[str, Slowness]:
         """Return those of the patterns that a search of this history has found too slow."""
-        if not self.segments:
+        if self.cache_folder is None:
             return {}
-        slow = guard.slow_in(self.segments[0].folder.parent, patterns, purpose)
+        slow = guard.slow_in(self.cache_folder, patterns, purpose)
         guard.runaways.update(slow)
         return slow
 
@@ -149,6 +165,12 @@ class History:
 
     def line_at(self, session: int, piece: int) -> int:
         return int(self.segment_of(session).corpus.pieces["line"][piece])
+
+    def lines_of(self, session: int) -> list[int]:
+        """Return the lines at which a session has a piece, in order."""
+        segment = self.segment_of(session)
+        first, end = segment.corpus.session_piece[session - segment.first :][:2]
+        return sorted(set(segment.corpus.pieces["line"][first:end].tolist()))
 
     def kind_at(self, session: int, piece: int) -> Kind:
         return Kind(int(self.segment_of(session).corpus.pieces["kind"][piece]))

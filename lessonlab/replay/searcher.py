@@ -4,14 +4,16 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from threading import Lock
+from typing import NamedTuple
 
 import numpy as np
 
-from lessonlab.matching.arrays import PieceBySession
+from lessonlab.matching.arrays import PieceBySession, PieceNumbers, SessionMask, SessionNumbers
 from lessonlab.matching.corpus import Corpus
+from lessonlab.matching.hits import are_unsure, pieces_hit
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.matching.queries import Query, finder, patterns_among
-from lessonlab.matching.search import first_matches
+from lessonlab.matching.search import distinct, find_hits, first_matches
 from lessonlab.matching.slow_texts import Span
 from lessonlab.replay.history import History
 from lessonlab.replay.shard import SessionInfo
@@ -19,7 +21,7 @@ from lessonlab.runtimes.model import Channel
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.text import index_before_lowering
 from lessonlab.transcripts.masking import masked, quote
-from lessonlab.transcripts.session import Source
+from lessonlab.transcripts.session import Source, split_reminders
 
 Queries = Mapping[str, Sequence[Query]]
 """What to look for under each runtime."""
@@ -44,6 +46,13 @@ class Example:
 
     session: SessionInfo
     excerpt: Excerpt
+
+
+class QueryHits(NamedTuple):
+    """Pieces that one query hits, each beside its session."""
+
+    sessions: SessionNumbers
+    pieces: PieceNumbers
 
 
 def queries_for(channel: Channel, texts: Iterable[str]) -> dict[str, list[Query]]:
@@ -107,6 +116,39 @@ class Searcher:
         segment = self._history.segment_of(session)
         found = excerpt(segment.corpus, piece, queries.get(segment.runtime, ()))
         return Example(self._history.sessions[session], found)
+
+    def is_in_scaffold(self, session: int, piece: int, queries: Queries) -> bool:
+        """Tell whether a piece's first hit is in scaffold, or in a system reminder anywhere."""
+        segment = self._history.segment_of(session)
+        text = segment.corpus.text(piece)
+        start, _ = _first_span(text, queries[segment.runtime]) or (0, 0)
+        if segment.corpus.source_at(piece, start) == Source.SCAFFOLD:
+            return True
+        for stretch, is_reminder in split_reminders(text):
+            if start < len(stretch):
+                return is_reminder
+            start -= len(stretch)
+        return False
+
+    def every_hit(
+        self, queries: Queries, among: SessionMask, checkpoint: Callable[[], None]
+    ) -> list[QueryHits]:
+        """Find, for each query, all that it surely hits in some sessions' own text."""
+        found: dict[Query, list[QueryHits]] = {}
+        for segment in self._history.segments:
+            if not among[segment.sessions].any():
+                continue
+            checkpoint()
+            with guard.charging(segment.folder, checkpoint=checkpoint):
+                hits_of = find_hits(segment.corpus, list(dict.fromkeys(queries[segment.runtime])))
+            for query, hits in hits_of.items():
+                pieces = distinct(pieces_hit(hits[~are_unsure(hits)]))
+                own = segment.corpus.pieces["session"][pieces]
+                is_read = segment.corpus.pieces["reach"][pieces] >= 0
+                is_wanted = among[segment.first + own] & is_read & (pieces >= segment.own_from[own])
+                wanted = QueryHits(segment.first + own[is_wanted], pieces[is_wanted])
+                found.setdefault(query, []).append(wanted)
+        return [QueryHits(*np.concatenate(parts, axis=1)) for parts in found.values()]
 
     def _search(self, runtime: str, query: Query, checkpoint: Callable[[], None]) -> PieceBySession:
         found = self._answer(runtime, query, checkpoint)

@@ -11,8 +11,9 @@ import numpy as np
 
 from lessonlab.matching.corpus import Array
 from lessonlab.matching.relevance.texts import MomentText, moment_weights
-from lessonlab.replay.tally import Tally, by_breach
+from lessonlab.replay.tally import by_breach
 from lessonlab.replay.timeline import Firing, Timeline
+from lessonlab.study.injections import is_of_lesson
 from lessonlab.study.precision import (
     AnswerCount,
     InjectionGroup,
@@ -97,9 +98,9 @@ def _groups_answered(study: Study, numbers: Array) -> dict[Occasion, int]:
     for row in np.flatnonzero(~np.isnan(scores.verdicts)).tolist():
         session, step = study.tally.injections[["session", "piece"]][row].tolist()
         lesson = scores.names[scores.lessons[row]]
-        lines = study.history.segment_of(session).corpus.pieces["line"]
+        session_id = study.history.sessions[session].id
         for piece in {step, scores.pieces.item(row)} - {-1}:
-            occasion = Occasion(lesson, study.history.sessions[session].id, lines.item(piece))
+            occasion = Occasion(lesson, session_id, study.history.line_at(session, piece))
             found[occasion] = numbers.item(row)
     return found
 
@@ -125,12 +126,6 @@ def _gather_evidence(study: Study) -> defaultdict[str, list[Judgement]]:
             occasion = Occasion(name, scenario.id, line=0)
             evidence[name].append(Judgement(occasion, score, right=name in result.hits))
     return evidence
-
-
-def is_of_lesson(tally: Tally, lesson: str) -> Array:
-    """Return, for each row of `tally.injections`, whether it is this lesson's."""
-    mask: Array = tally.injections["lesson"] == tally.numbers.get(lesson, -1)
-    return mask
 
 
 def relevance_of(study: Study, timeline: Timeline, firing: Firing) -> Explained:

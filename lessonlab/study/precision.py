@@ -1,7 +1,7 @@
 """Precision, estimated from relevance scores, and what labels do to the estimate."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
@@ -278,16 +278,11 @@ class Recalibration:
     """Added as well, for each lesson that has labels."""
     verdicts: Mapping[Occasion, bool] = field(default_factory=dict)
 
-    def shift_of(self, lesson: str) -> float:
-        return self.shift + self.lesson_shifts.get(lesson, 0.0)
-
-    def apply(self, lessons: str | Iterable[str], probabilities: Array) -> Array:
-        """The shifted probabilities of one lesson, or of the lesson beside each."""
+    def apply(self, lesson: str, probabilities: Array) -> Array:
+        """Shift one lesson's probabilities."""
         if not self.lesson_shifts:
             return probabilities
-        if isinstance(lessons, str):
-            return _shifted(probabilities, self.shift_of(lessons))
-        return _shifted(probabilities, np.array([self.shift_of(lesson) for lesson in lessons]))
+        return _shifted(probabilities, self.shift + self.lesson_shifts.get(lesson, 0.0))
 
 
 def recalibrate(labels: Sequence[Judgement]) -> Recalibration:

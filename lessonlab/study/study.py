@@ -8,6 +8,7 @@ import numpy as np
 from lessonlab.errors import FileError
 from lessonlab.lessons.identity import Identities, creation_times
 from lessonlab.lessons.library import Library
+from lessonlab.matching.arrays import SessionNumbers
 from lessonlab.outcomes.effects import Effects, measure_effects
 from lessonlab.outcomes.invocations import Invocations
 from lessonlab.outcomes.journals import Proxy, journal_proxies
@@ -31,7 +32,6 @@ from lessonlab.study.past import Past
 from lessonlab.study.precision import Judgement, Recalibration, judgements, recalibrate
 from lessonlab.study.relevance import Relevance
 from lessonlab.study.relevance.injections import InjectionScores
-from lessonlab.study.relevance.scorer import LikelyMoments
 from lessonlab.transcripts.session import Session
 
 
@@ -60,7 +60,7 @@ class Study:
         return self._past.categories
 
     def with_snapshot(self, snapshot: Snapshot) -> "Study":
-        """Another state of the library, against the same past."""
+        """Return another state of the library, against the same past."""
         return Study(snapshot, self._past, self._base or self)
 
     def with_libraries(self, libraries: Mapping[str, LoadedLibrary]) -> "Study":
@@ -147,11 +147,13 @@ class Study:
         return self.score(self.snapshot)
 
     def score(self, snapshot: Snapshot) -> Scores:
-        """Another state of the same lessons, on the same scenarios."""
+        """Score another state of the same lessons, on the same scenarios."""
         if not self.expectations:
             return Scores([])
         loaded = snapshot.loaded(self.suite.runtime)
-        return self.suite.index.score(loaded, self.expectations, snapshot.loaded, snapshot.library)
+        # Reading a draft's library is slow, and only assertions on checks need it.
+        library = snapshot.library if any(each.asserted for each in self.expectations) else None
+        return self.suite.index.score(loaded, self.expectations, snapshot.loaded, library)
 
     def score_change(self, after: "Study") -> ScoreDiff:
         """Return these scores beside another study's, on what the scenarios expect here."""
@@ -171,7 +173,7 @@ class Study:
 
     @cached_property
     def relevance(self) -> Relevance:
-        """Another state of the library keeps the first one's word statistics, to be comparable."""
+        """The scorer. Another state of the library keeps the first one's word statistics."""
         if self._base:
             return self._base.relevance.edited(self.library.documents.values())
         relevance = Relevance(self.library, self.history, self.progress)
@@ -182,13 +184,9 @@ class Study:
         """The relevance of `tally.injections`, row for row."""
         return self.relevance.of_injections(self.tally)
 
-    def missed_moments(self, name: str, least: float) -> LikelyMoments:
-        """Find the moments that score `least` or more in sessions that a lesson never reaches.
-
-        The likeliest moments come first.
-        """
-        reached = np.union1d(self.tally.matched(name), self.tally.sessions_of(name))
-        return self.relevance.moments(name, least).outside(reached)
+    def sessions_reached(self, name: str) -> SessionNumbers:
+        """Return the sessions that a lesson matches or is injected in."""
+        return np.union1d(self.tally.matched(name), self.tally.sessions_of(name))
 
     @cached_property
     def _identities(self) -> Identities:

@@ -10,7 +10,8 @@ from lessonlab.matching.relevance.score import LIKELY_RIGHT
 from lessonlab.replay.tally import Tally
 from lessonlab.runtimes.model import LoadedLibrary
 from lessonlab.runtimes.registry import RUNTIMES
-from lessonlab.study.estimates import estimate_precision, is_of_lesson
+from lessonlab.study.estimates import estimate_precision
+from lessonlab.study.injections import is_of_lesson
 from lessonlab.study.precision import Precision
 from lessonlab.study.study import Study
 from lessonlab.study.triggers import by_overlap_alone

@@ -149,7 +149,7 @@ def bare_rows(snapshot: Snapshot, only: Lesson | None = None) -> list[Row]:
 def table_rows(
     study: Study, logs: Study | None, estimates: Estimates | None = None, only: Lesson | None = None
 ) -> list[Row]:
-    """`logs` gives the columns that rest on logs, which a draft does not change."""
+    """Fill the rows. `logs` gives the columns that rest on logs, which no draft changes."""
     rows = bare_rows(study.snapshot, only)
     for row in rows:
         lesson = study.library[row.lesson]
@@ -175,7 +175,7 @@ def table_rows(
         if counts := study.scores.by_lesson.get(row.lesson):
             _add_scenarios(row, counts)
         if logs:
-            _add_logs(row, logs)
+            _add_logs(row, study, logs)
     if logs and not len(study.history):
         rates = {proxy.lesson: proxy.rate for proxy in logs.proxies}
         for row in rows:
@@ -223,13 +223,15 @@ def _add_scenarios(row: Row, counts: Counts) -> None:
     row.fn = counts.fn
 
 
-def _add_logs(row: Row, logs: Study) -> None:
+def _add_logs(row: Row, study: Study, logs: Study) -> None:
     if use := logs.usage.by_lesson.get(row.lesson):
         row.use_rate = use.rate
         row.used = use.used
         row.logged = use.injections
-    if row.status == "active":
-        row.loo_needs = what_loo_needs(logs.effects, row.lesson, logs.occasions.get(row.lesson))
+    if row.status == "active" and not row.silent:
+        row.loo_needs = what_loo_needs(logs.effects, row.lesson, study.occasions.get(row.lesson))
+        if row.loo_needs and not (len(logs.history) or logs.ledger.runs):
+            row.loo_needs = "needs sessions"
     if effect := logs.effects.by_name.get(row.lesson):
         row.loo_delta = effect.observed.delta
         row.verdict = effect.verdict

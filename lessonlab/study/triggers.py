@@ -125,14 +125,15 @@ def trigger_precision(
     if not trigger.sessions:
         return None
     hits = trigger.hits
-    sample = np.argsort(sampling.draws(hits.sessions))[:most]
-    probabilities = study.relevance.at(
-        trigger.lesson,
-        hits.sessions[sample],
-        hits.pieces[sample],
-        list(trigger.by_runtime.values()),
+    # The survey is a fair sample too, and scoring its sessions is the quicker.
+    is_extra = ~study.relevance.survey.searched[hits.sessions]
+    sample = np.lexsort((sampling.draws(hits.sessions), is_extra))[:most]
+    triggers = list(trigger.by_runtime.values())
+    scored = study.relevance.at(
+        trigger.lesson, hits.sessions[sample], hits.pieces[sample], triggers
     )
-    return estimate(probabilities, weights=np.full(len(sample), trigger.sessions / len(sample)))
+    weights = np.full(len(sample), trigger.sessions / len(sample))
+    return estimate(scored.probabilities, weights=weights)
 
 
 def causes_of(study: Study) -> list[TriggerRow]:

@@ -6,13 +6,10 @@ from typing import NamedTuple
 from rich.console import RenderableType
 from rich.text import Text
 
-from lessonlab.advice.edit.effect import EditEffect, LessonEffect
-from lessonlab.advice.edit.session_relevance import (
-    Missed,
-    ScoredExample,
-    SessionSplit,
-)
+from lessonlab.advice.edit.effect import EditEffect, LessonEffect, count_fixed
+from lessonlab.advice.edit.session_relevance import Missed, ScoredExample, SessionSplit
 from lessonlab.advice.keywords.chooser import Keyword
+from lessonlab.scenarios.scoring import ScoreDiff
 from lessonlab.text import about_chance, count
 from lessonlab.views.changes import labelled
 from lessonlab.views.elements import (
@@ -30,7 +27,7 @@ from lessonlab.views.elements import (
 )
 from lessonlab.views.estimates import about_percent
 from lessonlab.views.hits import hit_line
-from lessonlab.views.summary import before_after_table, summary_figures
+from lessonlab.views.summary import before_after_table, score_figures, summary_figures
 
 _ALWAYS_LOADED = "Tokens a session for the rule"
 _ROOMY_WIDTH = 70
@@ -54,8 +51,12 @@ def gain_sentence(effect: EditEffect) -> str:
         parts.append(f"loses {lost}")
     elif effect.sessions_lost:
         parts.append(f"loses {lost} {_likely_right_noun(effect.sessions_lost)}")
-    if fixed := effect.scenario_hits_fixed:
-        parts.append(f"{'fixes' if fixed > 0 else 'breaks'} {count(abs(fixed), 'scenario hit')}")
+    scores = effect.scenarios
+    in_scenarios = count_fixed(ScoreDiff(scores.before.shared, scores.after.shared))
+    in_labels = effect.scenario_hits_fixed - in_scenarios
+    for fixed, noun in ((in_scenarios, "scenario hit"), (in_labels, "answered case")):
+        if fixed:
+            parts.append(f"{'fixes' if fixed > 0 else 'breaks'} {count(abs(fixed), noun)}")
     return f"{', '.join(parts).capitalize()}." if parts else ""
 
 
@@ -76,10 +77,8 @@ def _likely_right_noun(sessions: int) -> str:
 
 def effect_view(effect: EditEffect) -> RenderableType:
     """Show the library before and after a change, and then what that comes to."""
-    scenarios = effect.scenarios
-    has_scenarios = bool(scenarios.before.results)
-    before = summary_figures(effect.before, scenarios.before.totals if has_scenarios else None)
-    after = summary_figures(effect.after, scenarios.after.totals if has_scenarios else None)
+    before = summary_figures(effect.before) | score_figures(effect.scenarios.before)
+    after = summary_figures(effect.after) | score_figures(effect.scenarios.after)
     if effect.always_loaded_tokens:
         before[_ALWAYS_LOADED] = "0"
         after[_ALWAYS_LOADED] = f"{effect.always_loaded_tokens:,}"
@@ -175,7 +174,7 @@ def _example(likely: ScoredExample, width: int) -> Text:
 
 
 def offer_figures(offer: Keyword) -> str:
-    return f"{offer.figures.right} of {offer.figures.sessions}"
+    return f"{offer.right} of {offer.sessions}"
 
 
 def offer_list(offers: Sequence[Keyword]) -> RenderableType | None:

@@ -8,12 +8,11 @@ from rich.table import Table
 from rich.text import Text
 
 from lessonlab.advice.edit.effect import EditEffect
-from lessonlab.advice.keywords.chooser import Keyword
 from lessonlab.advice.suggest.suggestion import DuplicatePair, Suggestion
 from lessonlab.changes.draft import ListEdit
 from lessonlab.lessons.formats.match_block import MATCH_LISTS
 from lessonlab.replay.searcher import Example
-from lessonlab.text import about_chance, count, printable
+from lessonlab.text import count, printable
 from lessonlab.views.changes import scenario_shifts, session_summary, shift_summary
 from lessonlab.views.edit_effect import effect_view, gain_sentence, precision_line
 from lessonlab.views.elements import (
@@ -133,13 +132,6 @@ def outcome_view(suggestion: Suggestion) -> RenderableType:
         else None,
         _effect_lines(suggestion.effect) if suggestion.effect else None,
     )
-
-
-def keyword_figures(keyword: Keyword) -> str:
-    figures = keyword.figures
-    if figures.precision is None:
-        return "no past session"
-    return f"{count(figures.sessions, 'session')}, {about_chance(figures.precision)} right"
 
 
 def suggestion_body(suggestion: Suggestion, most_hits: int, rule: str = "") -> RenderableType:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from rich.console import RenderableType
 
-from lessonlab.scenarios.scoring import Counts
+from lessonlab.scenarios.scoring import Counts, Scores
 from lessonlab.study.summary import ReplaySummary
 from lessonlab.text import decimal
 from lessonlab.views.elements import Column, number_column, share, table
@@ -44,8 +44,28 @@ def summary_figures(summary: ReplaySummary, scenarios: Counts | None = None) -> 
             ),
         }
     if scenarios:
-        figures["Scenario hits"] = f"{scenarios.tp} of {scenarios.tp + scenarios.fn}"
-        figures["Scenario false hits"] = str(scenarios.fp)
+        figures |= _scenario_figures(scenarios)
+    return figures
+
+
+def _scenario_figures(counts: Counts) -> dict[str, str]:
+    return {
+        "Scenario hits": f"{counts.tp} of {counts.tp + counts.fn}",
+        "Scenario false hits": str(counts.fp),
+    }
+
+
+def score_figures(scores: Scores) -> dict[str, str]:
+    """Return the scenarios' figures and, apart from them, those of the private labels."""
+    figures = _scenario_figures(scores.shared.totals) if scores.shared.results else {}
+    for should_fire, answer in ((True, "right"), (False, "wrong")):
+        fires = [
+            bool(result.hits or result.false_hits)
+            for result in scores.results
+            if result.scenario.label and result.scenario.label.should_fire == should_fire
+        ]
+        if fires:
+            figures[f"Fires where answered {answer}"] = f"{sum(fires)} of {len(fires)}"
     return figures
 
 

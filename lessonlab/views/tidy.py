@@ -11,13 +11,14 @@ from lessonlab.advice.edit.effect import EditEffect
 from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.advice.suggest.tidy import Checklist
 from lessonlab.advice.suggest.tune import Tuning
-from lessonlab.text import count, percent
+from lessonlab.lessons.lesson import stem_of
+from lessonlab.text import about_chance, count, percent
 from lessonlab.views.edit_effect import effect_view
 from lessonlab.views.elements import BAD, GOOD, QUIET, WARN, heading, plain, sections, stack
 from lessonlab.views.findings import indented
 from lessonlab.views.hits import HitLines
 from lessonlab.views.scenarios import pooled
-from lessonlab.views.suggestions import keyword_figures, outcome_view
+from lessonlab.views.suggestions import outcome_view
 
 _MOSTLY = 0.5
 
@@ -67,7 +68,9 @@ def line_label(line: Suggestion) -> Text:
         return plain(f"Repair: {line.message}" if line.kind == "repair" else line.message)
     (keyword,) = line.keywords.values()
     sign, style = ("+", GOOD) if keyword.is_added else ("−", BAD)
-    note = keyword_figures(keyword) if keyword.figures.sessions else keyword.reason
+    note = keyword.reason
+    if keyword.precision is not None:
+        note = f"{count(keyword.sessions, 'session')}, {about_chance(keyword.precision)} right"
     return Text.assemble(plain(f"{sign} {keyword.text}", style), plain(f"  {note}", QUIET))
 
 
@@ -75,9 +78,11 @@ def net_effect_view(
     checklist: Checklist, ticks: Collection[str], effect: EditEffect, has_own_hook: bool
 ) -> RenderableType:
     """Show how many lines are ticked, and what those do together."""
-    remarks = stack(*map(plain, _remarks(effect, has_own_hook)))
+    unfixed = (f"No line for {stem_of(name)}. {why}" for name, why in checklist.left_alone.items())
+    remarks = stack(*map(plain, [*unfixed, *_remarks(effect, has_own_hook)]))
     if not checklist.lines:
-        return stack(heading("There is nothing to fix."), remarks)
+        nothing = "No edit helps." if checklist.left_alone else "There is nothing to fix."
+        return stack(heading(nothing), remarks)
     title = heading(f"{len(ticks):,} of {count(len(checklist.lines), 'line')} ticked")
     return sections(title, effect_view(effect) if ticks else None, remarks)
 

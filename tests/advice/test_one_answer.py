@@ -141,9 +141,9 @@ def test_only_the_suggestions_at_the_head_are_replayed(tmp_path, monkeypatch):
     savings = [suggestion["gain"]["tokens_saved"] for suggestion in everything]
     assert savings == sorted(savings, reverse=True)
     replayed = []
-    measure = adviser.measure_edits
+    measure = adviser.measure_suggestions
     monkeypatch.setattr(
-        adviser, "measure_edits", lambda *args: replayed.append(1) or measure(*args)
+        adviser, "measure_suggestions", lambda *args: replayed.append(1) or measure(*args)
     )
     assert lab.json("suggest", "--limit", 1)["suggestions"] == everything[:1]
     assert len(replayed) < len(everything) / 2

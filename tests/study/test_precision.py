@@ -131,14 +131,14 @@ def test_when_every_hit_is_labelled_the_precision_is_known():
 
 
 def test_labels_move_their_own_lesson_most_and_others_a_little():
-    scores = np.array([0.1, 0.1])
-    own, other = recalibrate(judged(0.1, True, 6)).apply(["a", "b"], scores)
+    recalibration = recalibrate(judged(0.1, True, 6))
+    own, other = (recalibration.apply(lesson, np.array(0.1)) for lesson in "ab")
     assert 0.1 < other < 0.25 < 0.5 < own
 
 
 def test_labels_that_agree_with_the_scores_move_nothing():
     agreeing = judged(0.25, True) + judged(0.25, False, 3)
-    assert recalibrate(agreeing).shift_of("a") == pytest.approx(0, abs=1e-9)
+    assert recalibrate(agreeing).apply("a", np.array(0.25)) == pytest.approx(0.25, abs=1e-9)
 
 
 @pytest.mark.parametrize("score", [0.0, 0.001, 0.999, 1.0])

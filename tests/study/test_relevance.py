@@ -66,7 +66,7 @@ def test_a_right_injection_scores_high_and_a_wrong_one_low(root, runtime):
     found = by_session(relevance, tally.injections["session"], scores.probabilities)
     assert found["s0"] > 0.8
     assert found["s1"] < 0.3
-    assert not scores.is_sample
+    assert scores.weights.all()
     assert scores.precision().value == pytest.approx(scores.probabilities.mean())
 
 
@@ -91,11 +91,12 @@ def test_every_way_to_ask_gives_the_same_number(root, runtime):
         corpus = relevance.history.segment_of(session).corpus
         as_injection = pytest.approx(scores.probabilities[row], abs=1e-6)
         assert relevance.of_step(rule, corpus, step).probability == as_injection
-        assert relevance.at(PUSH, [session], [piece], rule.triggers)[0] == as_injection
+        spot = np.array([session]), np.array([piece])
+        assert relevance.at(PUSH, *spot, rule.triggers).probabilities[0] == as_injection
 
         as_text = relevance.of_moment(PUSH, relevance.moment(session, piece)).probability
         here = (everywhere.sessions == session) & (everywhere.pieces == piece)
-        assert relevance.at([PUSH], [session], [piece]) == pytest.approx([as_text], abs=1e-6)
+        assert relevance.at(PUSH, *spot).probabilities == pytest.approx([as_text], abs=1e-6)
         assert everywhere.probabilities[here] == pytest.approx([as_text], abs=1e-6)
         assert as_text < scores.probabilities[row]
 
@@ -105,7 +106,7 @@ def test_a_lesson_is_found_where_it_belongs_and_does_not_fire(root):
     found = relevance.moments(DISK)
     assert len(tally.injections_of(DISK)) == 0
     assert list(by_session(relevance, found.sessions, found.pieces)) == ["s1", "s2"]
-    assert found.searched.all()
+    assert relevance.survey.searched.all()
 
 
 def test_keywords_change_no_score_of_a_moment(root):
@@ -163,15 +164,15 @@ def test_a_large_history_is_sampled_fairly(root, monkeypatch):
     monkeypatch.setattr(sampling, "SCORED_INJECTIONS", 70)
     monkeypatch.setattr(sampling, "SURVEYED_MOMENTS", 300)
     sample = relevance.of_injections(tally)
-    assert sample.is_sample
+    assert not sample.weights.all()
     assert 40 < np.count_nonzero(sample.weights) < 90
     assert np.isnan(sample.probabilities[sample.weights == 0]).all()
     assert sample.precision().hits == whole.hits == 301
     assert sample.precision().value == pytest.approx(whole.value, abs=0.1)
     assert by_lesson(sample)[DISK].hits == 1
     found = relevance.moments(PUSH)
-    assert 50 < found.searched.sum() < 100
-    assert found.searched[found.sessions].all()
+    assert 50 < relevance.survey.searched.sum() < 100
+    assert relevance.survey.searched[found.sessions].all()
 
 
 def test_one_more_session_usually_changes_no_score(root):
@@ -201,7 +202,7 @@ def test_text_is_scored_with_no_history(root):
     relevance, tally = measured(write(workspace(root, []), {"logs/.keep": ""}))
     assert relevance.of_moment(PUSH, MomentText(APT)).words[0] == "push rejected"
     assert relevance.of_injections(tally).precision() is None
-    assert len(relevance.moments(PUSH).sessions) == len(relevance.at(PUSH, [], [])) == 0
+    assert len(relevance.moments(PUSH).sessions) == relevance.survey.count("push") == 0
 
 
 def scenario_scores(root):

@@ -1,6 +1,6 @@
 """What any change wins, loses and saves: an edit, a suggestion, a tidy, an archive, a setting."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -16,10 +16,8 @@ from lessonlab.advice.session_matches import (
     never_cancelled,
     queries_in,
     session_diff,
-    with_edits,
 )
 from lessonlab.changes.change import Change
-from lessonlab.changes.draft import Edit
 from lessonlab.changes.plan import Plan
 from lessonlab.scenarios.scoring import ScoreDiff
 from lessonlab.study.study import Study
@@ -109,13 +107,6 @@ def _has_new_triggers(saved: Study, changed: Study, name: str) -> bool:
 def _measure_lesson(saved: Study, changed: Study, name: str, limit: int) -> LessonEffect:
     matches = session_diff(saved, queries_in(saved, name), queries_in(changed, name), limit)
     return LessonEffect(matches, ReplaySummary.of(saved, name), ReplaySummary.of(changed, name))
-
-
-def measure_edits(saved: Study, edits: Iterable[Edit]) -> EditEffect:
-    """Measure unsaved edits. Raises LabError if one cannot be made."""
-    edits = list(edits)
-    edited = saved.with_snapshot(with_edits(saved.snapshot, edits))
-    return measure_effect(saved, edited, sorted({edit.lesson for edit in edits}))
 
 
 def measure_change(saved: Study, change: Change, lessons: Sequence[str] = ()) -> EditEffect:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from lessonlab.advice.judge.excerpts import is_excerpt_of, shown_excerpt
-from lessonlab.advice.judge.moments import Moments, ScoredMoment, session_key
 from lessonlab.advice.session_matches import matching, queries_in
 from lessonlab.advice.suggest.answers import count_tokens_saved
 from lessonlab.lessons.lesson import Lesson
@@ -17,8 +16,8 @@ from lessonlab.matching.corpus import Array
 from lessonlab.replay.searcher import Excerpt
 from lessonlab.scenarios.labels import LabelledMoment
 from lessonlab.study.estimates import Estimates, estimates_of, find_groups, rows_of
+from lessonlab.study.moments import Moments, ScoredMoment, shuffle_injections
 from lessonlab.study.precision import MOST_QUESTIONS, AnswerCount, InjectionGroup, worth_asking
-from lessonlab.study.relevance.sampling import hashes
 from lessonlab.study.study import Study
 from lessonlab.text import ratio
 
@@ -132,7 +131,8 @@ def _further_cases(
     study: Study, lesson: Lesson, groups: Sequence[InjectionGroup], limit: int
 ) -> list[Case]:
     """Find likely misses, more of its injections, and matches that were held back."""
-    missed = study.missed_moments(lesson.name, _LEAST_NEAR_RELEVANCE).first_of_each_session()
+    near = study.relevance.moments(lesson.name, _LEAST_NEAR_RELEVANCE)
+    missed = near.outside(study.sessions_reached(lesson.name)).best_of_each_session()
     is_open = missed.probabilities < 1
     misses = _cases_at(study, lesson, missed.sessions[is_open], missed.pieces[is_open])
     rows = np.array([row for group in groups for row in rows_of(study, group)], int)
@@ -150,16 +150,10 @@ def _held_back(study: Study, lesson: Lesson) -> Iterator[Case]:
 
 
 def _draw(study: Study, lesson: Lesson, rows: Array) -> Iterator[Case]:
-    """Draw the injections that have no answer, in a random order that new sessions leave alone."""
+    """Draw the injections that have no answer, at random."""
     scores = study.injection_scores
-    rows = rows[np.isnan(scores.verdicts[rows])]
-    sessions = study.tally.injections["session"][rows]
-    keys = (
-        f"{lesson.name} {session_key(study.history.sessions[session])} {time}"
-        for session, time in study.tally.injections[["session", "time"]][rows].tolist()
-    )
-    order = np.argsort(hashes(keys), kind="stable")
-    return _cases_at(study, lesson, sessions[order], scores.pieces[rows[order]])
+    drawn = shuffle_injections(study, rows[np.isnan(scores.verdicts[rows])])
+    return _cases_at(study, lesson, scores.sessions[drawn], scores.pieces[drawn])
 
 
 def _cases_at(

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 import msgspec
 
 from lessonlab.advice.judge.excerpts import shown_excerpt
-from lessonlab.advice.judge.moments import ScoredMoment, moment_with_id
+from lessonlab.advice.judge.moments import moment_with_id
 from lessonlab.errors import LabError, did_you_mean
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.replay.searcher import Excerpt
 from lessonlab.scenarios.labels import Label, LabelledMoment, LessonFinder, SamplingDraw
+from lessonlab.study.moments import ScoredMoment
 from lessonlab.study.study import Study
 
 

@@ -29,24 +29,17 @@ _EXAMPLES = 3
 
 
 @dataclass(frozen=True)
-class KeywordFigures:
-    """How a keyword does in the sessions that were searched."""
-
-    sessions: int
-    right: int
-    """The sessions where the first hit, which injects the lesson, is likely right."""
-    precision: float | None
-    """Estimated. None with no sessions."""
-
-
-@dataclass(frozen=True)
 class Keyword:
     """One keyword to add to a lesson or to remove from it, with the evidence."""
 
     lesson: str
     text: str
     is_added: bool
-    figures: KeywordFigures
+    sessions: int
+    right: int
+    """The sessions where the first hit, which injects the lesson, is likely right."""
+    precision: float | None
+    """Estimated. None with no sessions."""
     reason: str
     examples: list[Example]
     """The likeliest hits of one to add, and typical hits of one to remove."""
@@ -90,7 +83,7 @@ class Chooser:
     def search(self, texts: Iterable[str]) -> None:
         """Look for many phrases in history and the examples, ahead of questions about each."""
         wanted = list(texts)
-        self._shared.sample.search(wanted)
+        self._shared.survey.search(wanted)
         self._shared.find_examples(*wanted)
 
     def propose(self, lessons: Iterable[Lesson]) -> list[Keyword]:
@@ -104,7 +97,7 @@ class Chooser:
             narrowing = _narrow(evidence)
             proposals += narrowing
             lists.append(_GrowingList(evidence, apply_to(evidence.lesson.keywords, narrowing)))
-        room = BUDGET * self._shared.sample.size - sum(len(each.matched) for each in lists)
+        room = BUDGET * self._shared.survey.size - sum(len(each.matched) for each in lists)
         by_lesson: dict[str, list[Keyword]] = defaultdict(list)
         for proposal in _give_each_phrase_once(proposals) + _extend(lists, room):
             by_lesson[proposal.lesson].append(proposal)
@@ -131,23 +124,26 @@ def apply_to(keywords: Sequence[str], proposals: Iterable[Keyword]) -> list[str]
 
 def describe(evidence: LessonEvidence, text: str, reason: str, *, is_added: bool) -> Keyword:
     """Return a keyword with its figures and a few of its hits."""
-    reach = evidence.history.reach(text)
-    ranked = np.argsort(-reach.first, kind="stable")
-    if is_added:
-        shown = ranked[:_EXAMPLES].tolist()
-    else:
-        shown = [part[len(part) // 2] for part in np.array_split(ranked, _EXAMPLES) if len(part)]
+    hits = evidence.first_hits(text).likeliest_first()
+    sessions = len(hits.sessions)
+    shown = list(range(sessions))
+    if not is_added:
+        shown = [part[len(part) // 2] for part in np.array_split(shown, _EXAMPLES) if len(part)]
     queries = queries_for(Channel.KEYWORD, [text])
-    shared = evidence.shared
-    examples = [
-        shared.study.searcher.example(
-            int(reach.sessions[place]), shared.sample.piece_at(reach.rows[place]), queries
-        )
-        for place in shown
-    ]
-    right = int((reach.first >= LIKELY_RIGHT).sum())
-    figures = KeywordFigures(len(reach.sessions), right, reach.precision)
-    return Keyword(evidence.lesson.name, text, is_added, figures, reason, examples)
+    searcher = evidence.shared.study.searcher
+    return Keyword(
+        lesson=evidence.lesson.name,
+        text=text,
+        is_added=is_added,
+        sessions=sessions,
+        right=int((hits.probabilities >= LIKELY_RIGHT).sum()),
+        precision=evidence.precision(text) if sessions else None,
+        reason=reason,
+        examples=[
+            searcher.example(hits.sessions.item(row), hits.pieces.item(row), queries)
+            for row in shown[:_EXAMPLES]
+        ],
+    )
 
 
 def covers(keywords: Iterable[str], text: str) -> bool:
@@ -168,7 +164,7 @@ def _narrow(evidence: LessonEvidence) -> list[Keyword]:
     narrower = [] if evidence.is_labelled_wrong else _replace(evidence, removals, kept)
     staying = kept + [each.text for each in narrower if not each.doubt]
     if removals and not staying:
-        last = min(removals, key=lambda each: (not each.is_defended, each.figures.sessions))
+        last = min(removals, key=lambda each: (not each.is_defended, each.sessions))
         removals.remove(last)
         if _has_successor(evidence):
             removals.append(replace(last, doubt=last.doubt or "It is the lesson's last keyword."))
@@ -187,7 +183,7 @@ def _narrow(evidence: LessonEvidence) -> list[Keyword]:
 
 def _has_successor(evidence: LessonEvidence) -> bool:
     usable = filter(evidence.is_usable, (offer.text for offer in evidence.sighted))
-    return any((evidence.history.reach(text).precision or 0) >= LIKELY_RIGHT for text in usable)
+    return any(evidence.precision(text) >= LIKELY_RIGHT for text in usable)
 
 
 def keep_a_keyword(lesson: Lesson, proposals: list[Keyword]) -> list[Keyword]:
@@ -195,7 +191,7 @@ def keep_a_keyword(lesson: Lesson, proposals: list[Keyword]) -> list[Keyword]:
     if apply_to(lesson.keywords, (each for each in proposals if not each.is_past_budget)):
         return proposals
     removals = [each for each in proposals if not each.is_added]
-    last = min(removals, key=lambda each: (not each.doubt, each.figures.sessions), default=None)
+    last = min(removals, key=lambda each: (not each.doubt, each.sessions), default=None)
     return [each for each in proposals if each is not last]
 
 
@@ -204,8 +200,8 @@ def _propose_removal(evidence: LessonEvidence, keyword: str, fault: str) -> Keyw
     if defence := evidence.find_defence(keyword):
         comment = evidence.comments.get(keyword, "")
         return replace(removal, doubt=defence, comment=comment, is_defended=True)
-    sessions = removal.figures.sessions
-    enough = max(_SURE_SESSIONS, _SURE_RATE * evidence.shared.sample.size)
+    sessions = removal.sessions
+    enough = max(_SURE_SESSIONS, _SURE_RATE * evidence.survey.size)
     if sessions < enough and not evidence.refute(keyword):
         return replace(removal, doubt=f"It matches only {count(sessions, 'session')}.")
     return removal
@@ -219,7 +215,7 @@ def _replace(evidence: LessonEvidence, removals: list[Keyword], kept: list[str])
             if evidence.is_usable(offer.text) and not covers(kept, offer.text):
                 found.setdefault(offer, removal)
     shortest = [o for o in found if not any(each.text in o.text for each in found if each != o)]
-    shortest.sort(key=lambda offer: evidence.history.fit(offer.text), reverse=True)
+    shortest.sort(key=lambda offer: evidence.fit(offer.text), reverse=True)
     additions = []
     for offer in shortest[:_MOST_NARROWER]:
         removal = found[offer]
@@ -228,7 +224,7 @@ def _replace(evidence: LessonEvidence, removals: list[Keyword], kept: list[str])
         if any(each.doubt and covers([each.text], offer.text) for each in removals):
             doubt = "A keyword that stays catches it already."
             addition = replace(addition, doubt=doubt, is_defended=True)
-        elif (addition.figures.precision or 1) < LIKELY_RIGHT:
+        elif (addition.precision or 1) < LIKELY_RIGHT:
             addition = replace(addition, doubt="Most of its hits look wrong.")
         additions.append(addition)
     return additions
@@ -242,7 +238,7 @@ def _same_phrase(text: str) -> str:
 def _give_each_phrase_once(proposals: list[Keyword]) -> list[Keyword]:
     """Of several lessons that would gain one phrase, keep the one where it looks best."""
     additions = [each for each in proposals if each.is_added]
-    additions.sort(key=lambda each: (each.doubt is None, each.figures.precision or 0))
+    additions.sort(key=lambda each: (each.doubt is None, each.precision or 0))
     owners = {_same_phrase(each.text): each.lesson for each in additions}
     return [p for p in proposals if not p.is_added or owners[_same_phrase(p.text)] == p.lesson]
 
@@ -259,9 +255,9 @@ class _GrowingList:
     def _find_offers(self) -> Iterator[Offer]:
         evidence = self.evidence
         # A maintainer who wrote `git push -u origin`, and sees it fire, did not mean any push.
-        working = [k.lower() for k in evidence.lesson.keywords if evidence.shared.sample.count(k)]
+        working = [k.lower() for k in evidence.lesson.keywords if evidence.survey.count(k)]
         ruled = (offer.text for offer in evidence.sighted if offer.is_headline)
-        working += [t for t in ruled if (evidence.history.reach(t).precision or 0) >= LIKELY_RIGHT]
+        working += [t for t in ruled if evidence.precision(t) >= LIKELY_RIGHT]
         for offer in evidence.sighted:
             is_command = offer.kind is PhraseKind.COMMAND
             widens = is_command and any(each.startswith(f"{offer.text} ") for each in working)
@@ -277,8 +273,7 @@ class _GrowingList:
         """Return what a phrase gains for the sessions that it adds, or 0 if that is too little."""
         if covers(self.keywords, offer.text):
             return 0.0
-        reach = self.evidence.history.reach(offer.text)
-        new = reach.first[~np.isin(reach.sessions, self.matched)]
+        new = self.evidence.first_hits(offer.text).outside(self.matched).probabilities
         # What the lesson itself names as its occasion needs less proof from history.
         bar = LEAST_PRECISION if offer.is_headline else LIKELY_RIGHT
         gain = max(float((new - bar).sum()), 0) + self.count_caught(offer)
@@ -292,10 +287,10 @@ class _GrowingList:
             reason = f"{offer.kind.value}. It catches {missed} that would be missed."
         addition = describe(self.evidence, offer.text, reason, is_added=True)
         self.keywords.append(offer.text)
-        self.matched = np.union1d(self.matched, self.evidence.history.reach(offer.text).sessions)
+        self.matched = np.union1d(self.matched, self.evidence.survey.sessions_hit(offer.text))
         if not caught:
             return replace(addition, doubt="Only the score speaks for it.")
-        if (addition.figures.precision or 0) < LIKELY_RIGHT:
+        if (addition.precision or 0) < LIKELY_RIGHT:
             return replace(addition, doubt="History does not bear it out.")
         return addition
 

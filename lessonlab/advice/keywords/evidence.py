@@ -3,21 +3,24 @@
 An *example* is a scenario or a label. A set of them is a bit mask, in the order of the suite.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from lessonlab.advice.keywords import phrases
 from lessonlab.advice.keywords.candidates import Offer, PhraseKind, Vocabulary, is_compound
 from lessonlab.advice.keywords.comments import find_comments
-from lessonlab.advice.keywords.sample import HistorySample, RelevantMoments
 from lessonlab.lessons.lesson import Lesson
-from lessonlab.matching.corpus import Array
+from lessonlab.matching.arrays import Scores, SessionNumbers
 from lessonlab.matching.hits import Matches
-from lessonlab.matching.relevance.score import LIKELY_RIGHT
+from lessonlab.matching.relevance import fitted
+from lessonlab.matching.relevance.score import LIKELY_RIGHT, specificity
+from lessonlab.matching.relevance.texts import MomentText
 from lessonlab.matching.search import matches
 from lessonlab.runtimes.model import Channel
+from lessonlab.study.relevance import LikelyMoments
 from lessonlab.study.study import Study
 from lessonlab.study.table import BROAD
 from lessonlab.text import count
@@ -28,10 +31,31 @@ LEAST_SESSIONS = 3
 _LEAST_RATE = 0.02
 LEAST_PRECISION = 0.1
 _PRECISION_PER_RATE = 0.25
+_FAINTEST = 0.005
+"""Lower scores are all taken for this one."""
+_WORTH_READING = 0.1
+_PASSAGES_REMEMBERED = 1 << 13
+_MOST_READ = 120
+_MOST_READ_IN_A_SESSION = 3
 
 
 def mask_of(numbers: Iterable[int]) -> int:
     return sum(1 << number for number in numbers)
+
+
+class _Passage:
+    """A row of the survey, in lower case. Many lessons share one."""
+
+    def __init__(self, moment: MomentText) -> None:
+        self.all_said = moment.said.lower()
+        said, seen = moment.shortened()
+        self.said = said.lower()
+        """This and `seen` are the part that relevance read."""
+        self.seen = seen.lower()
+
+    @cached_property
+    def stems(self) -> set[str]:
+        return phrases.content_stems(self.said)
 
 
 class LibraryEvidence:
@@ -39,9 +63,14 @@ class LibraryEvidence:
 
     def __init__(self, study: Study) -> None:
         self.study = study
-        self.sample = HistorySample(study.history, study.progress)
+        self.survey = study.relevance.survey
         self.vocabulary = Vocabulary(study.library)
         self._examples: dict[str, int] = {}
+        self.passage = lru_cache(_PASSAGES_REMEMBERED)(self._read_passage)
+
+    def _read_passage(self, row: int) -> _Passage:
+        session, piece = self.survey.sessions.item(row), self.survey.pieces.item(row)
+        return _Passage(self.study.relevance.moment(session, piece))
 
     @cached_property
     def labels(self) -> int:
@@ -75,18 +104,68 @@ class LessonEvidence:
 
     def __init__(self, shared: LibraryEvidence, lesson: Lesson) -> None:
         self.shared = shared
+        self.survey = shared.survey
         self.lesson = lesson
         self.reading = shared.vocabulary.reading(lesson)
         numbered = list(enumerate(shared.study.expectations))
         self.right = mask_of(n for n, wanted in numbered if lesson.name in wanted.expected)
         self.wrong = mask_of(n for n, wanted in numbered if wanted.is_wrong(lesson.name))
         self._forbidding = mask_of(n for n, wanted in numbered if lesson.name in wanted.forbidden)
+        self._relevance = shared.study.relevance.edited([lesson])
+        self._first_hits: dict[str, LikelyMoments] = {}
+
+    # History
 
     @cached_property
-    def history(self) -> RelevantMoments:
-        relevance = self.shared.study.relevance.edited([self.lesson])
-        commands = {offer.text for offer in self.offers if offer.kind is PhraseKind.COMMAND}
-        return RelevantMoments(self.shared.sample, relevance, self.lesson.name, commands)
+    def _scores(self) -> Scores:
+        """Its relevance at each row of the survey."""
+        scores = self._relevance.in_survey(self.lesson.name).probabilities
+        return np.maximum(scores, _FAINTEST).astype(np.float32)
+
+    def first_hits(self, keyword: str) -> LikelyMoments:
+        """Score a keyword's first hit in each session, as an injection by it would be."""
+        if keyword not in self._first_hits:
+            self._first_hits[keyword] = self._score_first_hits(keyword)
+        return self._first_hits[keyword]
+
+    def _score_first_hits(self, keyword: str) -> LikelyMoments:
+        rows = self.survey.first_rows_hit(keyword)
+        scores = self._scores[rows]
+        if any(offer[:2] == (keyword, PhraseKind.COMMAND) for offer in self.offers):
+            # One in a tool's output, such as git's hints, was not run.
+            for place in np.flatnonzero(scores > _FAINTEST):
+                if keyword not in self.shared.passage(rows.item(place)).all_said:
+                    scores[place] = _FAINTEST
+        telling_words = specificity(keyword, keyword, self._relevance.discounts)
+        raised = scores * np.exp(fitted.SPECIFICITY * telling_words)
+        probabilities = raised / (raised + 1 - scores)
+        return LikelyMoments(self.survey.sessions[rows], self.survey.pieces[rows], probabilities)
+
+    def precision(self, keyword: str) -> float:
+        """Return the mean relevance of a keyword's first hits, or 0 if it has none."""
+        if not self.survey.count(keyword):
+            return 0.0
+        return float(self.first_hits(keyword).probabilities.mean())
+
+    def fit(self, phrase: str) -> float:
+        """Return the relevance of a phrase by itself."""
+        return self._relevance.probability(self.lesson.name, MomentText(phrase))
+
+    def _read_likeliest(self) -> list[_Passage]:
+        """Read its likeliest moments, a few from each session."""
+        rows = np.flatnonzero(self._scores >= _WORTH_READING)
+        read: Counter[int] = Counter()
+        passages: list[_Passage] = []
+        for row in rows[np.argsort(-self._scores[rows], kind="stable")].tolist():
+            session = self.survey.sessions.item(row)
+            read[session] += 1
+            if read[session] <= _MOST_READ_IN_A_SESSION:
+                passages.append(self.shared.passage(row))
+            if len(passages) == _MOST_READ:
+                break
+        return passages
+
+    # Examples
 
     def right_hits(self, *keywords: str) -> int:
         return self.right and self.shared.find_examples(*keywords) & self.right
@@ -121,7 +200,7 @@ class LessonEvidence:
         wrong = (self.wrong_hits(keyword) & training).bit_count()
         if (right > wrong + 1 and not self.is_routine(keyword)) or not self.is_noise(keyword):
             return None
-        sessions = count(len(self.history.reach(keyword).sessions), "session")
+        sessions = count(self.survey.count(keyword), "session")
         return f"It matches {sessions}, mostly at moments that are about something else."
 
     def find_defence(self, keyword: str) -> str | None:
@@ -138,29 +217,27 @@ class LessonEvidence:
 
     def is_routine(self, phrase: str) -> bool:
         """Tell whether a phrase is in too many sessions to mark a particular moment."""
-        return self.shared.sample.count(phrase) >= max(
-            LEAST_SESSIONS, BROAD * self.shared.sample.size
-        )
+        return self.survey.count(phrase) >= max(LEAST_SESSIONS, BROAD * self.survey.size)
 
     def is_noise(self, phrase: str) -> bool:
         """Tell whether a phrase hits often and wrongly."""
-        sample = self.shared.sample
-        if sample.count(phrase) < max(LEAST_SESSIONS, _LEAST_RATE * sample.size):
-            return False
-        return bool(self.history.reach(phrase).first.mean() < self.least_precision(phrase))
+        is_common = self.survey.count(phrase) >= max(LEAST_SESSIONS, _LEAST_RATE * self.survey.size)
+        return is_common and not self._earns_its_hits(phrase)
 
-    def least_precision(self, phrase: str) -> float:
-        """The more sessions a phrase matches, the more it costs, and the better it must be."""
-        least = LEAST_PRECISION + _PRECISION_PER_RATE * self.shared.sample.rate(phrase)
-        return max(least, LIKELY_RIGHT) if self.is_routine(phrase) else least
+    def _earns_its_hits(self, phrase: str) -> bool:
+        """Tell whether a phrase is right often enough. The more it matches, the more it costs."""
+        least = LEAST_PRECISION + _PRECISION_PER_RATE * self.survey.count(phrase) / self.survey.size
+        if self.is_routine(phrase):
+            least = max(least, LIKELY_RIGHT)
+        return self.precision(phrase) >= least
 
-    def find_matched(self, keywords: Sequence[str]) -> Array:
+    def find_matched(self, keywords: Sequence[str]) -> SessionNumbers:
         """Return the sessions that these keywords match, or the lesson's other triggers."""
         study = self.shared.study
         name = self.lesson.name
         others = [each for each in study.triggers(name) if each.channel is not Channel.KEYWORD]
         matched = [study.tally.matched(name, each.text.strip()) for each in others]
-        return np.unique(np.concatenate([self.shared.sample.sessions(*keywords), *matched]))
+        return np.unique(np.concatenate([self.survey.sessions_hit(*keywords), *matched]))
 
     # Its phrases
 
@@ -174,9 +251,7 @@ class LessonEvidence:
         """Tell whether neither history nor an example objects to adding a phrase."""
         if self.wrong_hits(phrase) or self.is_routine(phrase):
             return False
-        if not self.shared.sample.count(phrase):
-            return True
-        return bool(self.history.reach(phrase).first.mean() >= self.least_precision(phrase))
+        return not self.survey.count(phrase) or self._earns_its_hits(phrase)
 
     def find_narrower(self, keyword: str) -> list[Offer]:
         """Return its commands and errors that hold a keyword as a whole word or words."""
@@ -202,9 +277,9 @@ class LessonEvidence:
         """
         if self.right:
             self.shared.find_examples(*(offer.text for offer in self.offers))
-        elif not any(self.shared.sample.count(offer.text) for offer in self.offers):
+        elif not any(self.survey.count(offer.text) for offer in self.offers):
             return []  # Scoring history for a lesson is the slow part.
-        passages = self.history.passages()
+        passages = self._read_likeliest()
         said = "\n".join(passage.said for passage in passages)
         seen = "\n".join(passage.seen for passage in passages)
         # Plain words raise a moment's relevance by themselves. "New package" says nothing for a

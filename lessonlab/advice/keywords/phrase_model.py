@@ -78,7 +78,7 @@ class PhraseSearch:
     def _find_traits(self, keywords: Sequence[str], training: int) -> Iterator[Traits]:
         evidence = self._evidence
         reading = evidence.reading
-        sample = evidence.shared.sample
+        survey = evidence.survey
         written = "\n".join(keywords).lower()
         for text, sources in self.sources.items():
             mentions = max(reading.mentions[text], text in reading.offers)
@@ -96,7 +96,7 @@ class PhraseSearch:
                 in_symptoms=text in reading.symptoms,
                 in_keywords=text in written,
                 elsewhere=evidence.shared.vocabulary.elsewhere(reading, text),
-                history_rate=sample.count(text) / max(sample.size, _SHORTEST_HISTORY),
+                history_rate=survey.count(text) / max(survey.size, _SHORTEST_HISTORY),
             )
 
     @cached_property

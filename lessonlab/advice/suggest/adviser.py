@@ -4,167 +4,121 @@
 """
 
 import heapq
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
-from typing import NamedTuple
 
-from lessonlab.advice.edit.effect import EditEffect, measure_change, measure_edits, measure_effect
-from lessonlab.advice.suggest.answers import follow_answers
+from lessonlab.advice.edit.effect import measure_change
 from lessonlab.advice.suggest.cache import remember
-from lessonlab.advice.suggest.categories import stale_categories
 from lessonlab.advice.suggest.keywords import gather_by_lesson, remarks_without_edits
-from lessonlab.advice.suggest.logs import not_worth_it
 from lessonlab.advice.suggest.near_misses import missed_in_history, missed_in_scenarios
-from lessonlab.advice.suggest.pairs import firing_together
-from lessonlab.advice.suggest.runtime import runtime_faults
-from lessonlab.advice.suggest.scaffold import scaffold_keywords
+from lessonlab.advice.suggest.routing import find_scaffold_keywords, find_stale_categories
+from lessonlab.advice.suggest.runtime import find_runtime_faults
 from lessonlab.advice.suggest.suggestion import RIGHT_HIT_TOKENS, Suggestion
-from lessonlab.advice.suggest.tidy import find_fixes, find_merges, measure_suggestions
+from lessonlab.advice.suggest.tidy import find_merges, measure_suggestions
 from lessonlab.changes.archive import archive
 from lessonlab.changes.draft import ListEdit
 from lessonlab.changes.plan import Plan
 from lessonlab.errors import LabError
 from lessonlab.lessons.lesson import Lesson
+from lessonlab.outcomes.effects import in_a_sentence
 from lessonlab.study.study import Study
+from lessonlab.text import count
 
-MOST_SESSIONS_FOR_HOOK = 3000
-"""Trying the hook indexes history again. Past this, it is left to `hook install --dry-run`."""
-
-
-class _Place(NamedTuple):
-    """A suggestion's place in the ranking. The least comes first."""
-
-    is_note: bool
-    is_put_off: bool
-    is_harmless: bool
-    cost: int
-    number: int
+_COSTLY_TOKENS = 20_000
+_COSTLY_INJECTIONS = 100
 
 
-class Adviser:
-    """Suggests changes to a study. `with_hook` gives it as it would be under lessonlab's hook."""
-
-    def __init__(
-        self, study: Study, with_hook: Callable[[], Study], fixes: list[Suggestion] | None = None
-    ) -> None:
-        self._fixes = fixes
-        self._study = study
-        self._with_hook = with_hook
-
-    @cached_property
-    def suggestions(self) -> list[Suggestion]:
-        """All of them, neither measured nor ranked."""
-        return sorted(_without_repeats(list(self._find())), key=lambda each: each.key)
-
-    def _find(self) -> Iterator[Suggestion]:
-        """Yield the more exact diagnoses first, since of two like edits the first is kept."""
-        study = self._study
-        lessons = [lesson for lesson in study.library if lesson.name in study.tally.numbers]
-        yield from remember(study, "near misses", lambda: list(self._find_near_misses(lessons)))
-        for done, lesson in enumerate(lessons):  # These read other files, so are not remembered.
-            study.progress("Reading each lesson's hits", done, len(lessons))
-            yield from scaffold_keywords(study, lesson)
-            yield from not_worth_it(study, lesson)
-        found = find_fixes(study) if self._fixes is None else self._fixes
-        lines = [line for line in found if line.kind != "repair"]
-        question = ("gathered", [(line.key, line.edits, line.doubt) for line in lines])
-        yield from remember(study, question, lambda: list(self._gather(lessons, lines)))
-
-    def _find_near_misses(self, lessons: list[Lesson]) -> Iterator[Suggestion]:
-        yield from missed_in_scenarios(self._study)
-        for done, lesson in enumerate(lessons):
-            self._study.progress("Looking for near misses", done, len(lessons))
-            yield from missed_in_history(self._study, lesson)
-
-    def _gather(self, lessons: list[Lesson], lines: list[Suggestion]) -> Iterator[Suggestion]:
-        """Yield the checklist's lines by lesson, and then all that they leave open."""
-        study = self._study
-        fixes = [line for line in lines if not line.keywords]
-        fixes += gather_by_lesson(study, [line for line in lines if line.keywords])
-        yield from fixes
-        yield from (cure for cure in follow_answers(study) if cure.action)
-        yield from remarks_without_edits(study, lessons, fixes)
-        yield from stale_categories(study, lessons)
-        yield from find_merges(study)
-        yield from firing_together(study, lessons)
-        yield from runtime_faults(study)
-
-    def rank(self, most_replays: int | None = None) -> Iterator[Suggestion]:
-        """Yield the suggestions, the most worth first, after any harm shown by a trial.
-
-        Measuring takes a replay, so each waits at its promise until it reaches the head. Past
-        `most_replays`, the edits that promise least come last, and are not measured.
-        """
-        found = list(self.suggestions)
-        for number, suggestion in enumerate(found):
-            if suggestion.action == "hook":  # They share one effect, and so stay together.
-                found[number] = replace(suggestion, effect=self._hook_effect)
-        queue = sorted(_place(suggestion, number) for number, suggestion in enumerate(found))
-        edits = [place.number for place in queue if found[place.number].can_apply]
-        put_off = set(edits[most_replays:]) if most_replays else set()
-        queue = [place._replace(is_put_off=place.number in put_off) for place in queue]
-        heapq.heapify(queue)
-        measured: set[int] = set()
-        priority = 0
-        while queue:
-            number = heapq.heappop(queue).number
-            if number in measured or number in put_off:
-                priority += 1
-                yield replace(found[number], priority=priority)
-                continue
-            self._study.progress("Replaying the suggestions", len(measured), len(found))
-            measured.add(number)
-            found[number] = self.measure(found[number])
-            heapq.heappush(queue, _place(found[number], number))
-
-    def measure(self, suggestion: Suggestion) -> Suggestion:
-        """Return a suggestion with its effect."""
-        return replace(suggestion, effect=suggestion.effect or self._measure(suggestion))
-
-    def _measure(self, suggestion: Suggestion) -> EditEffect | None:
-        """Replay the step that a suggestion names, if that changes anything by itself."""
-        study = self._study
-        try:
-            if suggestion.edits:
-                edits = suggestion.edits
-                return remember(study, ("edits", edits), lambda: measure_edits(study, edits))
-            if suggestion.pair:
-                return measure_suggestions(study, [suggestion])
-            if suggestion.action == "archive":
-                plan = Plan(study.snapshot)
-                archive(plan, [study.library[suggestion.lesson]])
-                return measure_change(study, plan.change("Archive"), [suggestion.lesson])
-        except LabError:  # The fault stands, and taking the step says what is in the way.
-            return None
-        return self._hook_effect if suggestion.action == "hook" else None
-
-    @cached_property
-    def _hook_effect(self) -> EditEffect | None:
-        """The hook's. None for a large history, or if it cannot be installed or would never run."""
-        if len(self._study.history.sessions) > MOST_SESSIONS_FOR_HOOK:
-            return None
-        try:
-            hooked = self._with_hook()
-        except LabError:
-            return None
-        return measure_effect(self._study, hooked) if hooked.has_own_hook else None
+def find_suggestions(study: Study, fixes: list[Suggestion]) -> list[Suggestion]:
+    """Return all the suggestions, neither measured nor ranked. `fixes` are `find_fixes`'s."""
+    lessons = [lesson for lesson in study.library if lesson.name in study.tally.numbers]
+    lines = [line for line in fixes if line.kind != "repair"]
+    question = ("suggestions", [(line.key, line.edits, line.doubt) for line in lines])
+    from_history = remember(study, question, lambda: list(_find_in_history(study, lessons, lines)))
+    from_logs = filter(None, (_find_in_logs(study, lesson.name) for lesson in lessons))
+    return sorted(_without_repeats([*from_history, *from_logs]), key=lambda each: each.key)
 
 
-def count_right_hits_won(effect: EditEffect) -> int:
-    """Return the change in likely-right injections and in the scenarios' right answers."""
-    replays = effect.lesson or effect
-    return replays.after.likely_right - replays.before.likely_right + effect.scenario_hits_fixed
+def _find_in_history(
+    study: Study, lessons: list[Lesson], lines: list[Suggestion]
+) -> Iterator[Suggestion]:
+    """Yield the more exact diagnoses first, since of two like edits the first is kept."""
+    yield from missed_in_scenarios(study)
+    yield from missed_in_history(study, lessons)
+    for done, lesson in enumerate(lessons):
+        study.progress("Reading each lesson's hits", done, len(lessons))
+        yield from find_scaffold_keywords(study, lesson)
+    fixes = [line for line in lines if not line.keywords]
+    fixes += gather_by_lesson(study, [line for line in lines if line.keywords])
+    yield from fixes
+    yield from remarks_without_edits(study, lessons, [fix for fix in fixes if fix.edit])
+    yield from find_stale_categories(study, lessons)
+    yield from find_merges(study)
+    yield from find_runtime_faults(study)
 
 
-def worth_of(effect: EditEffect) -> int:
-    """Return what a change is worth, in tokens."""
-    return effect.tokens_saved + RIGHT_HIT_TOKENS * count_right_hits_won(effect)
+def _find_in_logs(study: Study, name: str) -> Suggestion | None:
+    """Name a lesson that real logs show to do harm, or to go unused."""
+    effect = study.effects.by_name.get(name)
+    use = study.usage.by_lesson.get(name)
+    if effect and effect.verdict == "helpful":
+        return None
+    if effect and effect.randomized and effect.verdict == "harmful":
+        return Suggestion("harmful", name, "", in_a_sentence(effect), action="archive")
+    if not use or use.used or use.injections < _COSTLY_INJECTIONS or use.tokens < _COSTLY_TOKENS:
+        return None
+    message = (
+        f"{count(use.injections, 'logged injection')} cost {use.tokens:,} tokens, and the agent "
+        "never referred to it. Use is a lower bound: judge its hits before you archive it."
+    )
+    return Suggestion("costly", name, "", message, use.tokens, action="judge")
 
 
-def _place(suggestion: Suggestion, number: int) -> _Place:
-    worth = worth_of(suggestion.effect) if suggestion.effect else suggestion.promise
-    return _Place(suggestion.is_note, False, suggestion.kind != "harmful", -worth, number)
+def rank(study: Study, suggestions: list[Suggestion], most_replays: int) -> Iterator[Suggestion]:
+    """Yield the suggestions in order, with their priority.
+
+    Measuring takes a replay, so each waits at its promise until it reaches the head. Past
+    `most_replays`, the edits that promise least come last, and are not measured.
+    """
+    by_promise = sorted(suggestions, key=_place)
+    put_off = {each.key for each in [one for one in by_promise if one.can_apply][most_replays:]}
+    waiting = {each.key for each in suggestions} - put_off
+    queue = [(_place(each, is_put_off=each.key in put_off), each) for each in suggestions]
+    heapq.heapify(queue)
+    while queue:
+        _, head = heapq.heappop(queue)
+        if head.key not in waiting:
+            yield replace(head, priority=len(suggestions) - len(queue))
+            continue
+        study.progress("Replaying the suggestions", len(suggestions) - len(queue), len(suggestions))
+        waiting.remove(head.key)
+        head = with_effect(study, head)
+        heapq.heappush(queue, (_place(head), head))
+
+
+def _place(
+    suggestion: Suggestion, *, is_put_off: bool = False
+) -> tuple[bool, bool, bool, int, str]:
+    """Order by worth in tokens, after any harm that a trial has shown. Notes come last."""
+    worth = suggestion.promise
+    if effect := suggestion.effect:
+        replays = effect.lesson or effect
+        won = replays.after.likely_right - replays.before.likely_right + effect.scenario_hits_fixed
+        worth = effect.tokens_saved + RIGHT_HIT_TOKENS * won
+    return suggestion.is_note, is_put_off, suggestion.kind != "harmful", -worth, suggestion.key
+
+
+def with_effect(study: Study, suggestion: Suggestion) -> Suggestion:
+    """Return a suggestion with its effect, if its step is a change to a lesson."""
+    effect = suggestion.effect
+    with suppress(LabError):  # The fault stands, and taking the step says what is in the way.
+        if effect is None and suggestion.can_apply:
+            effect = measure_suggestions(study, [suggestion])
+        elif effect is None and suggestion.action == "archive":
+            plan = Plan(study.snapshot)
+            archive(plan, [study.library[suggestion.lesson]])
+            effect = measure_change(study, plan.change("Archive"), [suggestion.lesson])
+    return replace(suggestion, effect=effect)
 
 
 def _without_repeats(suggestions: list[Suggestion]) -> Iterable[Suggestion]:

@@ -4,12 +4,12 @@ The edits are in the lessons' files, so a team shares them while the labels stay
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
 from lessonlab.advice.keywords.comments import find_comments
-from lessonlab.advice.session_matches import example_of_injection, with_edits
+from lessonlab.advice.session_matches import with_edits
 from lessonlab.advice.suggest.suggestion import Action, Suggestion
 from lessonlab.changes.draft import CHANNELS, Edit, ListEdit, Repair
 from lessonlab.changes.frontmatter import KEYWORDS_ONLY
@@ -20,71 +20,43 @@ from lessonlab.replay.searcher import Example
 from lessonlab.runtimes.model import Channel, Trigger
 from lessonlab.runtimes.registry import OWN_HOOK
 from lessonlab.study.estimates import find_groups, rows_of
+from lessonlab.study.injections import count_tokens, quote_injection
 from lessonlab.study.precision import AnswerCount, InjectionGroup
 from lessonlab.study.study import Study
 
 _NO_EDIT = {
     "hook": "No edit stops that here. Under lessonlab's own hook, `keywords_only` would.",
-    "archive": "No edit stops that here, and no answer found it right.",
+    "archive": "No edit stops that here, and no answer found it right: archive it.",
 }
 
 
-@dataclass(frozen=True)
-class Cure:
-    """What stops the injections of one lesson that were answered wrong."""
+def follow_answers(study: Study) -> list[Suggestion]:
+    """Suggest a cure for each lesson that the answers show to be wrong, in whole or in part.
 
-    lesson: str
-    message: str
-    edits: tuple[Edit, ...]
-    action: Action | None
-    """The step to take, where no edit would stop them."""
-    examples: list[Example]
-
-
-def find_cures(study: Study) -> list[Cure]:
-    """Find a cure for each lesson that the answers show to be wrong, in whole or in part."""
+    An edit is safe, and outranks the chooser's. An action is for what no edit stops.
+    """
     if not study.judgements:
         return []
-    cures = (
-        _cure(study, study.library[name], groups)
+    return [
+        cure
         for name, groups in find_groups(study).items()
         if any(group.answers.wrong for group in groups)
-    )
-    return [cure for cure in cures if cure]
-
-
-def follow_answers(study: Study) -> list[Suggestion]:
-    """Return the cures as suggestions. Each edit is safe, and outranks the chooser's."""
-    suggestions = []
-    for cure in find_cures(study):
-        last = cure.edits[-1] if cure.edits else None
-        edit = last if isinstance(last, ListEdit) else None
-        suggestion = Suggestion(
-            "broad" if edit else "overlap",
-            cure.lesson,
-            "",
-            cure.message,
-            promise=study.tally.totals_of(cure.lesson).tokens,
-            edit=edit,
-            repairs=cure.edits[:-1] if edit else cure.edits,
-            is_safe=bool(cure.edits),
-            action=cure.action,
-            examples=cure.examples,
-        )
-        suggestions.append(suggestion)
-    return suggestions
+        for cure in _find_cures(study, study.library[name], groups)
+    ]
 
 
 def count_tokens_saved(study: Study) -> int:
     """Replay history with the cures' edits, and return the tokens that they save in all."""
-    edits = [edit for cure in find_cures(study) for edit in cure.edits]
+    edits = [edit for cure in follow_answers(study) for edit in cure.edits]
     if not edits:
         return 0
     cured = study.with_snapshot(with_edits(study.snapshot, edits))
-    return int(study.tally.injections["tokens"].sum() - cured.tally.injections["tokens"].sum())
+    return count_tokens(study.tally) - count_tokens(cured.tally)
 
 
-def _cure(study: Study, lesson: Lesson, groups: Sequence[InjectionGroup]) -> Cure | None:
+def _find_cures(
+    study: Study, lesson: Lesson, groups: Sequence[InjectionGroup]
+) -> Iterator[Suggestion]:
     wrong: dict[Trigger, AnswerCount] = {}
     for group in groups:
         if group.is_triggered:
@@ -92,24 +64,31 @@ def _cure(study: Study, lesson: Lesson, groups: Sequence[InjectionGroup]) -> Cur
     commented = find_comments(lesson.source)  # The chooser offers these, with the comment.
     wrong = {own: answers for own, answers in wrong.items() if own.text not in commented}
     reasons = [f"“{trigger.text}” was {_wrong_in(answers)}." for trigger, answers in wrong.items()]
-    loose = next((own for own in groups if not own.is_triggered and own.answers.is_wrong), None)
-    if loose:
-        reasons.append(f"Where shared words alone brought it, it was {_wrong_in(loose.answers)}.")
-    if not reasons:
-        return None
+    loose = [
+        f"Where shared words alone brought it, it was {_wrong_in(group.answers)}."
+        for group in groups
+        if not group.is_triggered and group.answers.is_wrong
+    ]
+    if not (reasons or loose):
+        return
+    tokens = study.tally.totals_of(lesson.name).tokens
+    cure = Suggestion("overlap", lesson.name, "", "", tokens, examples=_quote_wrong(study, groups))
 
-    edits: list[Edit] = []
-    is_loose = loose or any(trigger.channel is Channel.SKILL_NAME for trigger in wrong)
-    if is_loose and _can_be_keywords_only(study, lesson):
-        edits.append(Repair(lesson.name, KEYWORDS_ONLY))
-        reasons.append("With `keywords_only`, only its keywords and patterns bring it.")
-    edits += _removals(lesson, list(wrong))
-    action: Action | None = None
-    if not _can_be_made(study, edits):
-        edits = []
-        action = "hook" if any(group.answers.right for group in groups) else "archive"
-        reasons.append(_NO_EDIT[action])
-    return Cure(lesson.name, " ".join(reasons), tuple(edits), action, _examples(study, groups))
+    edits: list[Edit] = list(_removals(lesson, list(wrong)))
+    is_named = any(trigger.channel is Channel.SKILL_NAME for trigger in wrong)
+    if (loose or is_named) and _can_be_keywords_only(study, lesson):
+        edits.insert(0, Repair(lesson.name, KEYWORDS_ONLY))
+        reasons += [*loose, "With `keywords_only`, only its keywords and patterns bring it."]
+        loose = []
+    if _can_be_made(study, edits):
+        line = replace(cure, message=" ".join(reasons), repairs=tuple(edits), is_safe=True)
+        if isinstance(edits[-1], ListEdit):
+            line = replace(line, kind="broad", edit=edits[-1], repairs=tuple(edits[:-1]))
+        yield line
+        reasons = []
+    if reasons or loose:
+        action: Action = "hook" if any(group.answers.right for group in groups) else "archive"
+        yield replace(cure, message=" ".join([*reasons, *loose, _NO_EDIT[action]]), action=action)
 
 
 def _wrong_triggers(study: Study, group: InjectionGroup) -> dict[Trigger, AnswerCount]:
@@ -118,9 +97,9 @@ def _wrong_triggers(study: Study, group: InjectionGroup) -> dict[Trigger, Answer
     verdicts: dict[Trigger, list[bool]] = {}
     rows = rows_of(study, group)
     for row in rows[~np.isnan(scores.verdicts[rows])].tolist():
-        segment = study.history.segment_of(study.tally.injections["session"].item(row))
-        text = segment.corpus.lowered(scores.pieces.item(row))
-        for trigger in study.triggers(group.lesson, segment.runtime):
+        session = scores.sessions.item(row)
+        text = study.history.text_at(session, scores.pieces.item(row)).lower()
+        for trigger in study.triggers(group.lesson, study.history.runtime_of(session)):
             if finder(trigger.query).span(text):
                 # Runtimes search for one keyword in different ways, and its answers add up.
                 same = (own for own in verdicts if own.label == trigger.label)
@@ -165,13 +144,8 @@ def _wrong_in(answers: AnswerCount) -> str:
     return f"answered wrong in {answers.wrong} of {answers.answered}"
 
 
-def _examples(study: Study, groups: Sequence[InjectionGroup]) -> list[Example]:
+def _quote_wrong(study: Study, groups: Sequence[InjectionGroup]) -> list[Example]:
     scores = study.injection_scores
-    return [
-        example_of_injection(
-            study, own.lesson, study.tally.injections[row], scores.pieces.item(row)
-        )
-        for own in groups
-        for row in rows_of(study, own).tolist()
-        if scores.verdicts[row] == 0
-    ]
+    rows = (row for group in groups for row in rows_of(study, group).tolist())
+    wrong = (row for row in rows if scores.verdicts[row] == 0)
+    return [quote_injection(study, row, scores.pieces.item(row)) for row in wrong]

@@ -27,7 +27,6 @@ Advice = TypeVar("Advice")
 class _Shelf(NamedTuple):
     """Where one study's advice lies."""
 
-    folder: Path
     prefix: str
     shared: list[object]
     """The objects that the study has anyway."""
@@ -42,17 +41,18 @@ def remember(study: Study, question: object, work: Callable[[], Advice]) -> Advi
     The question's `repr` must hold all that the answer depends on beside the study. Logs and the
     workspace's other files are no part of the study here.
     """
-    if study.snapshot.files.changes or not study.history.segments:
+    folder = study.history.cache_folder
+    if study.snapshot.files.changes or folder is None:
         return work()
     if study not in _shelves:
-        _shelves[study] = _find_shelf(study)
+        _shelves[study] = _find_shelf(study, folder)
     shelf = _shelves[study]
-    file = shelf.folder / f"{shelf.prefix}{digest(question)}"
+    file = folder / f"{shelf.prefix}{digest(question)}"
     with suppress(Damaged):
         stored: Advice = _unpack(unseal(file), shelf.shared)
         return stored
     advice = work()
-    if all(folder.is_dir() for folder in study.history.shards):  # Or a transcript has gone since.
+    if study.history.is_cached:  # Or a transcript has gone since, and must not be quoted.
         store(file, _pack(advice, shelf.shared))
     return advice
 
@@ -77,9 +77,8 @@ def _unpack(packed: bytes, shared: list[object]) -> Any:
     return Unpickler(io.BytesIO(packed)).load()
 
 
-def _find_shelf(study: Study) -> _Shelf:
+def _find_shelf(study: Study, folder: Path) -> _Shelf:
     """Name the study's files, and remove those of any earlier one."""
-    folder = study.history.segments[0].folder.parent
     prefix = f"{ADVICE_PREFIX}{_fingerprint(study)}-"
     for file in folder.glob(f"{ADVICE_PREFIX}*"):
         if not file.name.startswith(prefix):
@@ -91,7 +90,7 @@ def _find_shelf(study: Study) -> _Shelf:
         *study.suite.files.scenarios,
         *(expectation.names for expectation in study.expectations),
     ]
-    return _Shelf(folder, prefix, shared)
+    return _Shelf(prefix, shared)
 
 
 def _fingerprint(study: Study) -> str:
@@ -114,8 +113,7 @@ def _fingerprint(study: Study) -> str:
         study.suite.runtime,
         scenarios,
         study.judgements,
-        list(study.history.shards),
-        study.history.counted.tobytes(),
+        study.history.fingerprint,
         study.categories,
         study.history.slow(patterns),
     )

@@ -8,22 +8,26 @@ from itertools import chain, zip_longest
 from lessonlab.advice.keywords.chooser import Keyword, keep_a_keyword
 from lessonlab.advice.keywords.comments import find_comments
 from lessonlab.advice.keywords.evidence import LEAST_SESSIONS
-from lessonlab.advice.session_matches import queries_in
-from lessonlab.advice.suggest import hits
-from lessonlab.advice.suggest.suggestion import RIGHT_HIT_TOKENS, Kind, Suggestion
+from lessonlab.advice.session_matches import score_matches
+from lessonlab.advice.suggest.suggestion import (
+    RIGHT_HIT_TOKENS,
+    Kind,
+    Suggestion,
+    pick_examples,
+    quote_matches,
+)
 from lessonlab.changes.draft import ListEdit
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.relevance.score import LIKELY_RIGHT
 from lessonlab.replay.searcher import Example
 from lessonlab.runtimes.model import Channel
 from lessonlab.scenarios.scoring import Counts
+from lessonlab.study.injections import count_tokens_by_triggers
 from lessonlab.study.precision import value_of
-from lessonlab.study.relevance.sampling import surveyed_sessions
 from lessonlab.study.study import Study
 from lessonlab.study.table import BROAD
 from lessonlab.study.triggers import (
     TriggerKey,
-    by_overlap_alone,
     trigger_figures,
     trigger_precision,
 )
@@ -32,7 +36,7 @@ from lessonlab.text import about_chance, count, percent
 
 def suggest_keyword(study: Study, keyword: Keyword) -> Suggestion:
     """Word one keyword's addition or removal, as a line of the checklist."""
-    line = suggest_edit(study, [keyword])
+    line = suggest_edit(study, [as_in_the_table(study, keyword)])
     message = keyword.reason if keyword.is_added else line.message
     return replace(
         line, subject=keyword.text, message=message, is_safe=not keyword.doubt, doubt=keyword.doubt
@@ -63,23 +67,22 @@ def _is_worth_suggesting(keyword: Keyword) -> bool:
         return False
     if not (keyword.is_added and keyword.doubt):
         return True
-    figures = keyword.figures
-    is_well_seen = figures.sessions >= LEAST_SESSIONS and (figures.precision or 0) >= LIKELY_RIGHT
-    return is_well_seen or not figures.sessions  # With no session, a scenario called for it.
+    is_well_seen = keyword.sessions >= LEAST_SESSIONS and (keyword.precision or 0) >= LIKELY_RIGHT
+    return is_well_seen or not keyword.sessions  # With no session, a scenario called for it.
 
 
 def suggest_edit(study: Study, keywords: Sequence[Keyword]) -> Suggestion:
     """Word some additions and removals, all of one lesson, as one edit."""
     name = keywords[0].lesson
     added = [keyword for keyword in keywords if keyword.is_added]
-    removed = _as_in_the_table(study, name, [each for each in keywords if not each.is_added])
+    removed = [keyword for keyword in keywords if not keyword.is_added]
     kind: Kind = "dead"
     message = "No keyword ever matches, yet its situation comes up."
     promise = RIGHT_HIT_TOKENS * _most_hits_won(study, name, added)
     if removed:
         kind = "broad"
-        message = _too_broad(study, name, max(removed, key=lambda each: each.figures.sessions))
-        promise += _tokens_by_triggers(study, name)
+        message = _too_broad(study, max(removed, key=lambda each: each.sessions))
+        promise += count_tokens_by_triggers(study.tally, name)
     elif len(study.tally.matched(name)):
         kind = "missed"
         message = "Its keywords miss moments at which it belongs."
@@ -90,31 +93,19 @@ def suggest_edit(study: Study, keywords: Sequence[Keyword]) -> Suggestion:
     return suggestion
 
 
-def _as_in_the_table(study: Study, name: str, keywords: list[Keyword]) -> list[Keyword]:
-    """Give saved keywords the figures that `show` gives them. The chooser's are of a sample."""
-    if not keywords:
-        return []
-    replayed = {figures.key: figures for figures in trigger_figures(study.tally, name)}
-    shown = []
-    for keyword in keywords:
-        figures = keyword.figures
-        if trigger := replayed.get(TriggerKey(Channel.KEYWORD, keyword.text)):
+def as_in_the_table(study: Study, keyword: Keyword) -> Keyword:
+    """Give a saved keyword the figures that `show` gives it. The chooser's are of a sample."""
+    for trigger in () if keyword.is_added else trigger_figures(study.tally, keyword.lesson):
+        if trigger.key == TriggerKey(Channel.KEYWORD, keyword.text):
             precision = value_of(trigger_precision(study, trigger))
-            figures = replace(figures, sessions=trigger.sessions, precision=precision)
-        shown.append(replace(keyword, figures=figures))
-    return shown
-
-
-def _tokens_by_triggers(study: Study, name: str) -> int:
-    injections = study.tally.injections_of(name)
-    return int(injections["tokens"][~by_overlap_alone(injections)].sum())
+            return replace(keyword, sessions=trigger.sessions, precision=precision)
+    return keyword
 
 
 def _most_hits_won(study: Study, name: str, added: list[Keyword]) -> int:
     counts = study.scores.by_lesson.get(name, Counts())
-    searched = int((surveyed_sessions(study.history) & study.history.counted).sum())
-    right = sum(keyword.figures.right for keyword in added)
-    return right * len(study.history) // max(searched, 1) + counts.fp + counts.fn
+    right = study.relevance.survey.scaled(sum(keyword.right for keyword in added))
+    return right + counts.fp + counts.fn
 
 
 def remarks_without_edits(
@@ -137,7 +128,7 @@ def remarks_without_edits(
 def _in_turn(keywords: list[Keyword]) -> list[Example]:
     """The first hit of each keyword, then the second of each, and so on."""
     rounds = zip_longest(*(keyword.examples for keyword in keywords))
-    return hits.distinct(filter(None, chain.from_iterable(rounds)))
+    return pick_examples(filter(None, chain.from_iterable(rounds)))
 
 
 def _reach(study: Study, sessions: int) -> str:
@@ -145,12 +136,12 @@ def _reach(study: Study, sessions: int) -> str:
     return f"{percent(sessions / total)} of sessions ({sessions:,} of {total:,})"
 
 
-def _too_broad(study: Study, name: str, keyword: Keyword) -> str:
-    sessions = len(study.tally.matched(name, keyword.text))
+def _too_broad(study: Study, keyword: Keyword) -> str:
+    sessions = keyword.sessions
     if not sessions:
         return f"“{keyword.text}” is too broad. {keyword.reason}"
     matches = f"“{keyword.text}” matches {_reach(study, sessions)}"
-    precision = keyword.figures.precision
+    precision = keyword.precision
     if sessions >= LEAST_SESSIONS and precision is not None and precision < LIKELY_RIGHT:
         return f"{matches}, and {about_chance(precision)} of those look right."
     return f"{matches}. {keyword.reason}"
@@ -162,8 +153,8 @@ def _broad_with_no_cure(study: Study, lesson: Lesson) -> Iterator[Suggestion]:
     sessions = len(study.tally.matched(name))
     if sessions < LEAST_SESSIONS or sessions <= BROAD * len(study.history):
         return
-    matches = hits.lesson_hits(study, name)
-    precision = matches.precision or 0.0
+    matches = score_matches(study, name)
+    precision = float(matches.probabilities.sum()) / max(len(matches.sessions), 1)
     scenarios = study.scores.by_lesson.get(name, Counts())
     if scenarios.fp > scenarios.tp:
         fault = f"it fires wrongly in {count(scenarios.fp, 'scenario')}"
@@ -181,7 +172,7 @@ def _broad_with_no_cure(study: Study, lesson: Lesson) -> Iterator[Suggestion]:
         message += f"Its author wrote: “{comment}” Judge some hits before you remove it."
     else:
         message += "Judge some hits, or write a narrower phrase."
-    shown = matches.likely_wrong.examples(study, queries_in(study, name))
+    shown = quote_matches(study, name, matches.where(matches.probabilities < LIKELY_RIGHT))
     yield Suggestion("broad", name, "", message, action="judge", examples=shown)
 
 

@@ -1,9 +1,7 @@
 """Keywords that narrowly miss a scenario, or a moment at which their lesson belongs."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
 
 from lessonlab.advice.edit.effect import count_fixed
 from lessonlab.advice.edit.session_relevance import split_matches
@@ -19,7 +17,6 @@ from lessonlab.text import one_line
 
 _PROMISING = 0.1
 """A moment with this relevance may look right once a keyword's hit counts in its favour."""
-_MOMENTS_READ = 40
 _EXAMPLES = 6
 
 
@@ -45,28 +42,29 @@ def _variant_in(scenario: Scenario, keyword: str) -> str | None:
     return next((variant for variant in spelling.variants(keyword) if variant in text), None)
 
 
-def missed_in_history(study: Study, lesson: Lesson) -> Iterator[Suggestion]:
+def missed_in_history(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion]:
     """Suggest variants of keywords that match nothing. For others it is a matter of taste."""
-    silent = (k for k in lesson.keywords if not len(study.tally.matched(lesson.name, k)))
-    variants = {keyword: spelling.variants(keyword.lower()) for keyword in silent}
-    if not any(variants.values()):
-        return
-    texts = _unmatched_moments(study, lesson.name)
-    for keyword, spellings in variants.items():
-        seen = Counter(variant for text in texts for variant in spellings if variant in text)
-        if seen:
+    survey = study.relevance.survey
+    silent = [
+        (lesson, keyword, spelling.variants(keyword.lower()))
+        for lesson in lessons
+        for keyword in lesson.keywords
+        if not len(study.tally.matched(lesson.name, keyword))
+    ]
+    survey.search(variant for _, _, variants in silent for variant in variants)
+    for done, (lesson, keyword, variants) in enumerate(silent):
+        study.progress("Looking for near misses", done, len(silent))
+        seen = {each: _count_missed(study, lesson, each) for each in filter(survey.count, variants)}
+        if any(seen.values()):
             commonest = max(seen, key=lambda variant: (seen[variant], -len(variant)))
             yield from _suggest_variant(study, lesson, keyword, commonest, "past sessions")
 
 
-def _unmatched_moments(study: Study, name: str) -> list[str]:
-    """In lower case, the likeliest moments of the sessions that a lesson does not match."""
-    missed = study.missed_moments(name, _PROMISING)
-    spots = zip(missed.sessions.tolist(), missed.pieces.tolist(), strict=True)
-    return [
-        study.history.segment_of(session).corpus.lowered(piece)
-        for session, piece in islice(spots, _MOMENTS_READ)
-    ]
+def _count_missed(study: Study, lesson: Lesson, variant: str) -> int:
+    """Count a variant's promising hits in the sessions that a lesson never reaches."""
+    hits = study.relevance.in_survey(lesson.name).where(study.relevance.survey.rows_hit(variant))
+    missed = hits.outside(study.sessions_reached(lesson.name))
+    return int((missed.probabilities >= _PROMISING).sum())
 
 
 def _suggest_variant(
@@ -87,7 +85,7 @@ def _suggest_variant(
     except LabError:
         return
     fixed = count_fixed(study.score_change(edited))
-    gained = split_matches(study, edited, lesson.name, _EXAMPLES).gained
+    gained, _ = split_matches(study, edited, lesson.name, _EXAMPLES)
     if fixed > 0 or (fixed == 0 and gained.right >= max(gained.wrong, 1)):
         promise = RIGHT_HIT_TOKENS * (fixed + gained.right)
         shown = [each.example for each in gained.examples if each.is_right]

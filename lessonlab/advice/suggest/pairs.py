@@ -1,26 +1,22 @@
-"""Two lessons where one might do."""
+"""Two lessons that state one rule."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
-from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
 from rank_bm25 import BM25Plus
 
-from lessonlab.advice.session_matches import queries_in
-from lessonlab.advice.suggest import hits
 from lessonlab.advice.suggest.suggestion import DuplicatePair, Suggestion
 from lessonlab.lessons.lesson import Lesson
+from lessonlab.matching.relevance.score import LIKELY_RIGHT
 from lessonlab.matching.relevance.words import word_terms
+from lessonlab.study.injections import is_of_lesson
 from lessonlab.study.study import Study
-from lessonlab.text import percent
 
 _ALIKE = 0.6
 _RULE_CHARACTERS = 4_000
-_TOGETHER = 0.85
-_LEAST_SESSIONS = 5
 
 
 def near_duplicates(study: Study) -> Iterator[Suggestion]:
@@ -37,23 +33,23 @@ def near_duplicates(study: Study) -> Iterator[Suggestion]:
             f"It says much the same as {other} (similarity {similarity:.2f}). A merge gives "
             f"{pair.kept.stem} the triggers of both, and archives {pair.archived.stem}."
         )
-        twice = _injected_beside(study, name, other)
         yield Suggestion(
             "duplicate",
             name,
             other,
             message,
-            twice.spent_tokens,
+            study.tally.totals_of(pair.archived.name).tokens,
             pair=pair,
             doubt="Read both first: only one text stays in use.",
             action="merge",
-            examples=twice.likely_right.examples(study, queries_in(study, name)),
         )
 
 
 def _standing(study: Study, lesson: Lesson) -> tuple[int, int]:
-    """A merge keeps the lesson that is right more often, or else the longer."""
-    return len(hits.lesson_injections(study, lesson.name).likely_right), len(lesson.body)
+    """Rank a lesson for a merge, which keeps the one that is right more often, or the longer."""
+    scores = study.injection_scores
+    is_right = is_of_lesson(study.tally, lesson.name) & (scores.probabilities >= LIKELY_RIGHT)
+    return round(scores.weights[is_right].sum()), len(lesson.body)
 
 
 def _alike_pairs(lessons: list[Lesson]) -> Iterator[tuple[str, str, float]]:
@@ -105,37 +101,3 @@ def _word_scores(index: BM25Plus) -> dict[int, tuple[NDArray[np.intp], NDArray[n
         word: (np.array(numbers), np.array(index.get_batch_scores([word], numbers)))
         for word, numbers in holders.items()
     }
-
-
-def _injected_beside(study: Study, name: str, other: str) -> hits.ScoredHits:
-    """A lesson's injections in the sessions that the other reaches too."""
-    own = hits.lesson_injections(study, name)
-    return own.where(np.isin(own.sessions, hits.sessions_reached(study, other)))
-
-
-def firing_together(study: Study, lessons: list[Lesson]) -> Iterator[Suggestion]:
-    """Both must look right, at the same steps. Lessons that fire with everything are just broad."""
-    sizes: dict[str, int] = {}
-    at_moment: dict[tuple[int, int], list[str]] = defaultdict(list)
-    for lesson in lessons:
-        if len(study.tally.sessions_of(lesson.name)) < _LEAST_SESSIONS:
-            continue
-        own = hits.lesson_injections(study, lesson.name)
-        sizes[lesson.name] = len(own.sessions)
-        right = own.likely_right
-        for moment in zip(right.sessions.tolist(), right.pieces.tolist(), strict=True):
-            at_moment[moment].append(lesson.name)
-    pairs = Counter(pair for names in at_moment.values() for pair in combinations(names, 2))
-    told = set()
-    for (other, name), both in pairs.most_common():
-        share = both / (sizes[other] + sizes[name] - both)
-        if name in told or share < _TOGETHER:
-            continue
-        told.add(name)
-        message = (
-            f"It fires with {other} in {percent(share)} of their injections ({both:,}), and both "
-            "look right. One lesson might do."
-        )
-        twice = _injected_beside(study, name, other)
-        shown = twice.likely_right.examples(study, queries_in(study, name))
-        yield Suggestion("co-firing", name, other, message, twice.spent_tokens, examples=shown)

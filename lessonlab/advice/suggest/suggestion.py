@@ -3,7 +3,7 @@
 import json
 import re
 import shlex
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
@@ -12,6 +12,7 @@ import msgspec
 from lessonlab.advice.check.finding import Finding
 from lessonlab.advice.edit.effect import EditEffect
 from lessonlab.advice.keywords.chooser import Keyword
+from lessonlab.advice.session_matches import queries_in
 from lessonlab.changes.archive import archive
 from lessonlab.changes.check_edits import CheckEdit, joined, written_check
 from lessonlab.changes.draft import CHANNELS, Draft, Edit, ListEdit, save_draft
@@ -19,6 +20,8 @@ from lessonlab.changes.plan import Plan
 from lessonlab.errors import LabError
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.replay.searcher import Example
+from lessonlab.study.relevance import LikelyMoments
+from lessonlab.study.study import Study
 from lessonlab.workspace.config import lookup
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.storage import claim_state, digest, write_private
@@ -33,7 +36,6 @@ Kind = Literal[
     "overlap",
     "delivery",
     "duplicate",
-    "co-firing",
     "harmful",
     "costly",
     "dormant",
@@ -44,6 +46,7 @@ WHOLE_LIBRARY = ""
 RIGHT_HIT_TOKENS = 5_000
 """What one right hit is worth. Assumed: a few wrong injections are a fair price for it."""
 DISMISSED_FORMAT = 1
+_EXAMPLES = 6
 _KEYWORDS_IN_KEY = re.compile(r"^((?:broad|dead):.*?\.mdc?:).+")
 
 
@@ -84,7 +87,7 @@ class Suggestion:
     keywords: dict[str, Keyword] = field(default_factory=dict)
     """The chooser's evidence on each keyword, if the edit is the chooser's."""
     effect: EditEffect | None = None
-    """None until it is measured, and where the step changes nothing by itself."""
+    """None until it is measured, and where the step is no change to a lesson."""
     priority: int = 0
     """Its place among all the suggestions, from 1."""
 
@@ -147,8 +150,28 @@ class Suggestion:
         if self.can_apply:
             return f"lessonlab suggest --apply {self.id}"
         if self.action == "hook":
-            return "lessonlab hook install"
+            return "lessonlab hook install --dry-run"
         return f"lessonlab {self.action or 'edit'} {shlex.quote(self.lesson)}"
+
+
+def pick_examples(examples: Iterable[Example]) -> list[Example]:
+    """Return the first few that would not look alike on one line."""
+    found: dict[str, Example] = {}
+    for example in examples:
+        excerpt = example.excerpt
+        found.setdefault(excerpt.before[-10:] + excerpt.hit + excerpt.after[:20], example)
+        if len(found) == _EXAMPLES:
+            break
+    return list(found.values())
+
+
+def quote_matches(study: Study, name: str, matches: LikelyMoments) -> list[Example]:
+    """Quote the first few of a lesson's matches."""
+    queries = queries_in(study, name)
+    quoted = (
+        study.searcher.example(session, piece, queries) for session, piece, _ in matches.each()
+    )
+    return pick_examples(quoted)
 
 
 def plan_suggestions(plan: Plan, suggestions: Sequence[Suggestion]) -> None:

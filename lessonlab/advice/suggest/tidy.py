@@ -35,13 +35,15 @@ class Checklist:
         self._measure_ticks = lru_cache(_EFFECTS_REMEMBERED)(self._replay)
         merges = [[merge] for merge in find_merges(study)]
         self.fixes = find_fixes(study)
-        """What the lines were picked from. An `Adviser` that is given them need not search."""
+        """What the lines were picked from. `find_suggestions` starts from them too."""
         lines = [line for line in self.fixes if line.can_apply and not line.is_past_budget]
         lines += _keep_passing(merges, partial(_can_write, study))
         self.lines = [
             _in_doubt(line, "You dismissed it.") if line.is_dismissed(dismissed) else line
             for line in lines
         ]
+        self.left_alone = {each.lesson: each.message for each in self.fixes if each.action}
+        """Why no line stops what the answers found wrong, by lesson."""
         if study.has_own_hook:
             self._keep_quiet()
 
@@ -93,14 +95,15 @@ def measure_suggestions(study: Study, suggestions: Sequence[Suggestion]) -> Edit
 
 
 def find_fixes(study: Study) -> Lines:
-    """Return a line for each lesson's repairs, each edit that labels call for, and each keyword."""
+    """Return a line for each lesson's repairs, each cure that labels call for, and each keyword."""
     repairs, snapshot = _repair(study)
     return remember(study, ("fixes", repairs), partial(_find_fixes, study, repairs, snapshot))
 
 
 def _find_fixes(study: Study, repairs: Lines, snapshot: Snapshot) -> Lines:
     repaired = study.with_snapshot(snapshot) if repairs else study
-    answered = [line for line in follow_answers(study) if line.can_apply]
+    cures = follow_answers(study)
+    answered = [cure for cure in cures if cure.can_apply]
     settled = {line.lesson for line in answered}
     needed = {
         line.lesson: line.repairs
@@ -113,6 +116,7 @@ def _find_fixes(study: Study, repairs: Lines, snapshot: Snapshot) -> Lines:
         if keyword.lesson not in settled
     ]
     lines = _keep_passing(_by_lesson(repairs + answered + keywords), partial(_can_write, study))
+    lines += [cure for cure in cures if cure.action]
     if not study.expectations:
         return lines
     safe = _by_lesson([line for line in lines if line.is_safe and line.lesson not in settled])

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from lessonlab.advice.edit.effect import describe_worsening, measure_edits
+from lessonlab.advice.edit.effect import describe_worsening, measure_effect
 from lessonlab.advice.keywords.chooser import Chooser, Keyword, covers, describe
 from lessonlab.advice.keywords.evidence import EVERY_EXAMPLE, LessonEvidence
 from lessonlab.advice.keywords.phrase_model import PhraseSearch
 from lessonlab.advice.session_matches import with_edits
-from lessonlab.advice.suggest.keywords import suggest_edit
+from lessonlab.advice.suggest.keywords import as_in_the_table, suggest_edit
 from lessonlab.advice.suggest.suggestion import Suggestion
-from lessonlab.changes.draft import Draft, ListEdit
+from lessonlab.changes.draft import ListEdit
 from lessonlab.errors import LabError
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.scenarios.scoring import Counts, ScoreDiff, Scores
@@ -31,10 +31,6 @@ class Tuning:
     left_alone: dict[str, str]
     refusal: str | None
     """Why the edits must not be written. None if they may."""
-
-    @property
-    def draft(self) -> Draft:
-        return Draft(tuple(edit for suggestion in self.suggestions for edit in suggestion.edits))
 
 
 def tune(study: Study, lessons: Sequence[Lesson]) -> Tuning:
@@ -56,9 +52,11 @@ def tune(study: Study, lessons: Sequence[Lesson]) -> Tuning:
         study.progress("Cross-validating", done, len(folds))
         edits = [tuner.edit_without(fold) for tuner in tuners]
         estimate += _totals(study.score(with_edits(study.snapshot, edits)), fold, lessons)
-    suggestions = [suggest_edit(study, found) for tuner in tuners if (found := tuner.propose())]
+    proposals = ([as_in_the_table(study, each) for each in tuner.propose()] for tuner in tuners)
+    suggestions = [suggest_edit(study, keywords) for keywords in proposals if keywords]
     for suggestion in suggestions:
-        suggestion.effect = measure_edits(study, suggestion.edits)
+        edited = study.with_snapshot(with_edits(study.snapshot, suggestion.edits))
+        suggestion.effect = measure_effect(study, edited, suggestion.lessons)
     tuned = with_edits(study.snapshot, (edit for each in suggestions for edit in each.edits))
     return Tuning(
         suggestions=suggestions,

@@ -6,8 +6,9 @@ import click
 from msgspec import Struct
 from rich.console import RenderableType
 
-from lessonlab.advice.suggest.adviser import Adviser
+from lessonlab.advice.suggest.adviser import find_suggestions, rank, with_effect
 from lessonlab.advice.suggest.suggestion import Suggestion
+from lessonlab.advice.suggest.tidy import find_fixes
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, all_rows, command
 from lessonlab.cli.shapes.changes import EditJson
@@ -40,7 +41,7 @@ class SuggestionJson(Shape):
     priority: int
     message: str
     gain: GainJson | None
-    """None for an edit that was not replayed."""
+    """None for a change that was not replayed: one far down the list, or installing the hook."""
     edit: EditJson | None
     action: str | None
     examples: list[ExampleJson]
@@ -51,9 +52,10 @@ class SuggestionJson(Shape):
 
 def _suggestion_json(suggestion: Suggestion) -> SuggestionJson:
     effect = suggestion.effect
+    is_change = suggestion.can_apply or suggestion.action == "hook"
     return SuggestionJson.of(
         suggestion,
-        gain=effect or (None if suggestion.can_apply else GainJson()),
+        gain=effect or (None if is_change else GainJson()),
         examples=suggestion.examples[:_HITS_IN_JSON],
         impact=effect if suggestion.edit else None,
         merge=MergeJson(*suggestion.lessons) if suggestion.pair else None,
@@ -126,9 +128,10 @@ def suggest_fixes(
     """
     workbench = call.workbench
     names = {lesson.name for lesson in workbench.find(lessons)}
-    call.note(call.study.scenario_problems)
-    adviser = Adviser(call.study, lambda: workbench.hook_forecast().study)
-    by_id = {each.id: each for each in adviser.suggestions if not names or each.lesson in names}
+    study = call.study
+    call.note(study.scenario_problems)
+    found = find_suggestions(study, find_fixes(study))
+    by_id = {each.id: each for each in found if not names or each.lesson in names}
     for given in apply + dismiss + undismiss:
         if given not in by_id:
             raise LabError(f"No suggestion has the id {given!r}. List them with the same options.")
@@ -149,10 +152,10 @@ def suggest_fixes(
             limit = limit or _SUGGESTIONS_SHOWN
     wanted = {suggestion.key for suggestion in listed}
     asked_for = limit or _SUGGESTIONS_SHOWN
-    affordable = _SESSIONS_REPLAYED // max(len(call.study.history.sessions), 1)
-    ranked = (each for each in adviser.rank(max(asked_for, affordable)) if each.key in wanted)
+    affordable = _SESSIONS_REPLAYED // max(len(study.history.sessions), 1)
+    ranked = (each for each in rank(study, found, max(asked_for, affordable)) if each.key in wanted)
     shown = list(islice(ranked, len(listed[:limit])))
-    shown[:asked_for] = map(adviser.measure, shown[:asked_for])
+    shown[:asked_for] = [with_effect(study, each) for each in shown[:asked_for]]
     _list(call, shown, more=len(listed) - len(shown), brief=brief)
 
 

@@ -76,6 +76,7 @@ class TidyJson(TidyFiguresJson):
     repairs: list[RepairJson]
     lessons: list[TidiedLessonJson]
     left: list[str]
+    left_alone: dict[str, str]
 
 
 class BriefTidyJson(TidyFiguresJson):
@@ -115,6 +116,7 @@ def _checklist_json(checklist: Checklist, ticks: set[str]) -> TidyJson:
         repairs=[RepairJson(each.file, each.code) for line in taken for each in line.findings],
         lessons=[TidiedLessonJson(e.lesson, list(e.after), EditJson.of(e)) for e in edits],
         left=sorted({line.lesson for line in checklist.lines if line.id not in ticks}),
+        left_alone=checklist.left_alone,
     )
 
 

@@ -63,13 +63,7 @@ class OfferJson(Shape):
 
     @classmethod
     def of(cls, offer: Keyword, /, **computed: Any) -> Self:
-        return super().of(
-            offer,
-            keyword=offer.text,
-            sessions=offer.figures.sessions,
-            right=offer.figures.right,
-            **computed,
-        )
+        return super().of(offer, keyword=offer.text, **computed)
 
 
 class TotalsJson(Shape):

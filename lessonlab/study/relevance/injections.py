@@ -11,9 +11,7 @@ from lessonlab.matching.corpus import Array, Corpus
 from lessonlab.matching.queries import finder
 from lessonlab.matching.relevance import batch
 from lessonlab.matching.relevance.score import Discounts, specificity
-from lessonlab.matching.relevance.texts import (
-    LessonText,
-)
+from lessonlab.matching.relevance.texts import LessonText
 from lessonlab.replay.cache_files import Damaged, unseal
 from lessonlab.replay.result_cache import store_result
 from lessonlab.replay.tally import Tally, by_breach
@@ -88,6 +86,7 @@ class InjectionScores:
     names: Sequence[str]
     lessons: Array
     """Each row's lesson, as a place in `names`. Sorted."""
+    sessions: Array
     pieces: Array
     """The piece that was scored: under a windowed runtime, the one where the trigger hit."""
     probabilities: Array
@@ -97,10 +96,6 @@ class InjectionScores:
     """How many injections each row stands for."""
     verdicts: Array
     """1 for a row that is labelled right, 0 for wrong, and otherwise NaN."""
-
-    @property
-    def is_sample(self) -> bool:
-        return not self.weights.all()
 
     def precision(self, rows: Array | slice = slice(None)) -> Precision | None:
         """Estimate the precision of some rows from their relevance alone."""

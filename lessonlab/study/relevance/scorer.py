@@ -1,7 +1,7 @@
 """The relevance of a library's lessons, anywhere in history or in any text."""
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,15 +10,11 @@ import numpy as np
 from lessonlab.lessons.files import LessonFile
 from lessonlab.lessons.lesson import Lesson, stem_of
 from lessonlab.lessons.library import Library
-from lessonlab.matching.corpus import Array, Corpus
+from lessonlab.matching.arrays import Mask, Numbers, PieceNumbers, Scores, SessionNumbers
+from lessonlab.matching.corpus import Corpus
 from lessonlab.matching.relevance import batch, score
 from lessonlab.matching.relevance.score import Discounts
-from lessonlab.matching.relevance.texts import (
-    LessonText,
-    MomentText,
-    Weights,
-    moment_weights,
-)
+from lessonlab.matching.relevance.texts import LessonText, MomentText, Weights, moment_weights
 from lessonlab.replay.history import History
 from lessonlab.replay.tally import Tally, by_breach
 from lessonlab.replay.workers import Progress, no_progress
@@ -31,10 +27,9 @@ from lessonlab.study.relevance.injections import (
     sample_weights,
     trigger_specificity,
 )
+from lessonlab.study.relevance.survey import Survey, survey_of
 from lessonlab.study.relevance.word_statistics import HistoryPiece, WordStatistics, text_of
 
-Names = str | Sequence[str] | Array
-"""One lesson for all pieces, or one for each."""
 _NAME = "0.md"
 """A number is no word, so this name adds nothing to a score."""
 
@@ -47,29 +42,31 @@ class Explained(NamedTuple):
 
 
 class LikelyMoments(NamedTuple):
-    """Pieces of history where one lesson may belong."""
+    """Pieces of history, each with the chance that one lesson belongs there."""
 
-    sessions: Array
-    pieces: Array
-    probabilities: Array
-    searched: Array
-    """For each session of history, whether it was searched. A large history is sampled fairly."""
+    sessions: SessionNumbers
+    pieces: PieceNumbers
+    probabilities: Scores
 
-    def where(self, rows: Array) -> "LikelyMoments":
-        return LikelyMoments(
-            self.sessions[rows], self.pieces[rows], self.probabilities[rows], self.searched
-        )
+    def each(self) -> Iterator[tuple[int, int, float]]:
+        """Yield each one's session, piece and probability."""
+        return zip(*(column.tolist() for column in self), strict=True)
 
-    def outside(self, sessions: Array) -> "LikelyMoments":
+    def where(self, rows: Mask | Numbers) -> "LikelyMoments":
+        return LikelyMoments(self.sessions[rows], self.pieces[rows], self.probabilities[rows])
+
+    def outside(self, sessions: SessionNumbers) -> "LikelyMoments":
         """Return those that lie in none of these sessions."""
         return self.where(~np.isin(self.sessions, sessions))
 
-    def first_of_each_session(self) -> "LikelyMoments":
-        _, firsts = np.unique(self.sessions, return_index=True)
-        return self.where(np.sort(firsts))
-
     def likeliest_first(self) -> "LikelyMoments":
         return self.where(np.argsort(-self.probabilities, kind="stable"))
+
+    def best_of_each_session(self) -> "LikelyMoments":
+        """Return each session's likeliest, the likeliest first."""
+        ranked = self.likeliest_first()
+        _, firsts = np.unique(ranked.sessions, return_index=True)
+        return ranked.where(np.sort(firsts))
 
 
 class Relevance:
@@ -79,15 +76,17 @@ class Relevance:
     """
 
     def __init__(
-        self,
-        library: Library,
-        history: History,
-        progress: Progress = no_progress,
+        self, library: Library, history: History, progress: Progress = no_progress
     ) -> None:
         self.history = history
         self.recalibration = Recalibration()
         self._lessons = library.documents
+        self._progress = progress
         self._word_statistics = WordStatistics(library, history, progress)
+
+    @property
+    def survey(self) -> Survey:
+        return survey_of(self.history, self._progress)
 
     @property
     def discounts(self) -> Discounts:
@@ -154,103 +153,93 @@ class Relevance:
 
     def at(
         self,
-        names: Names,
-        sessions: Array,
-        pieces: Array,
+        name: str,
+        sessions: SessionNumbers,
+        pieces: PieceNumbers,
         triggers: Sequence[Trigger] = (),
-    ) -> Array:
-        """The scores of pieces of history, for one lesson or for the lesson beside each piece.
-
-        With `triggers`, a piece that one of them hits is scored as an injection would be.
-        """
-        sessions = np.asarray(sessions)
-        pieces = np.asarray(pieces)
-        similarity = np.zeros(len(sessions))
-        for name in {names} if isinstance(names, str) else set(names):
-            rows = slice(None) if isinstance(names, str) else np.asarray(names) == name
-            similarity[rows] = self._similarities(name, sessions[rows], pieces[rows])
+    ) -> LikelyMoments:
+        """Score some pieces. One that a trigger hits is scored as an injection would be."""
+        text = self.text(name)
+        similarity = self.survey.look_up(self._word_statistics.vector(text), sessions, pieces)
+        unread = np.isnan(similarity)
+        spots = list(map(HistoryPiece, sessions[unread].tolist(), pieces[unread].tolist()))
+        similarity[unread] = self._word_statistics.similarities(text, spots)
         specificity = np.zeros(len(sessions))
         if triggers:
             for row, spot in enumerate(map(HistoryPiece, sessions.tolist(), pieces.tolist())):
-                text = self.history.segment_of(spot.session).corpus.lowered(spot.piece)
-                specificity[row] = trigger_specificity(text, triggers, self.discounts) or 0.0
-        shifted = self.recalibration.apply(names, batch.probabilities(similarity, specificity))
-        return _overruled(shifted, self._verdicts(names, sessions, pieces))
+                lowered = self.history.segment_of(spot.session).corpus.lowered(spot.piece)
+                specificity[row] = trigger_specificity(lowered, triggers, self.discounts) or 0.0
+        return self._with_labels(
+            name, sessions, pieces, batch.probabilities(similarity, specificity)
+        )
 
-    def _similarities(self, name: str, sessions: Array, pieces: Array) -> Array:
-        """Read them from the index of history if that has been made, and else from the text."""
-        text = self.text(name)
-        found = np.full(len(sessions), np.nan)
-        if "survey" in vars(self._word_statistics):
-            found = self._word_statistics.survey.look_up(
-                self._word_statistics.vector(text), sessions, pieces
-            )
-        unread = np.isnan(found)
-        spots = list(map(HistoryPiece, sessions[unread].tolist(), pieces[unread].tolist()))
-        found[unread] = self._word_statistics.similarities(text, spots)
-        return found
+    def in_survey(self, name: str) -> LikelyMoments:
+        """Score every row of the survey. The first call indexes it."""
+        survey = self.survey
+        similarity = survey.similarities(self._word_statistics.vector(self.text(name)))
+        return self._with_labels(
+            name, survey.sessions, survey.pieces, batch.probabilities(similarity)
+        )
 
     def moments(self, name: str, least: float = 0.1) -> LikelyMoments:
-        """The pieces where a lesson scores at least `least`, likeliest first."""
-        return self.moments_in_order(name, least).likeliest_first()
+        """Find the surveyed pieces where a lesson scores at least `least`, likeliest first."""
+        every = self.in_survey(name)
+        return every.where(every.probabilities >= least).likeliest_first()
 
-    def moments_in_order(self, name: str, least: float) -> LikelyMoments:
-        """The same pieces in the order of history. The first call indexes it."""
-        survey = self._word_statistics.survey
-        similarity = survey.index.similarities(self._word_statistics.vector(self.text(name)))
-        shifted = self.recalibration.apply(name, batch.probabilities(similarity))
-        probabilities = _overruled(shifted, self._verdicts(name, survey.sessions, survey.pieces))
-        every = LikelyMoments(survey.sessions, survey.pieces, probabilities, survey.searched)
-        return every.where(np.flatnonzero((probabilities >= least) & survey.is_searched))
+    def _with_labels(
+        self, name: str, sessions: SessionNumbers, pieces: PieceNumbers, scores: Scores
+    ) -> LikelyMoments:
+        shifted = self.recalibration.apply(name, scores)
+        verdicts = self._verdicts(name, sessions, pieces)
+        return LikelyMoments(sessions, pieces, _overruled(shifted, verdicts))
 
     def of_injections(self, tally: Tally) -> InjectionScores:
-        """The scores of `tally.injections`, with the tally's own triggers taken into account."""
+        """Score `tally.injections`, with the tally's own triggers taken into account."""
         injections = tally.injections
         lessons = injections["lesson"]
         sessions = injections["session"]
         pieces, uncalibrated = measure(self._word_statistics, tally, self.text)
-        names = np.array(tally.names, object)[lessons]
-        # A label may name the line of the step or, under a windowed runtime, that of the hit.
-        verdicts = _overruled(
-            self._verdicts(names, sessions, pieces),
-            self._verdicts(names, sessions, injections["piece"]),
-        )
-        is_scored = pieces >= 0
         shifted = uncalibrated.copy()
-        shifted[is_scored] = self.recalibration.apply(names[is_scored], uncalibrated[is_scored])
+        verdicts = np.full(len(injections), np.nan)
+        for number, name in enumerate(tally.names if self.recalibration.verdicts else ()):
+            rows = slice(*np.searchsorted(lessons, [number, number + 1]))
+            shifted[rows] = self.recalibration.apply(name, uncalibrated[rows])
+            # A label may name the line of the step or, under a windowed runtime, that of the hit.
+            verdicts[rows] = _overruled(
+                self._verdicts(name, sessions[rows], pieces[rows]),
+                self._verdicts(name, sessions[rows], injections["piece"][rows]),
+            )
         is_breach = by_breach(injections)
         verdicts[is_breach] = np.nan
         shifted[is_breach] = 1
-        probabilities = _overruled(shifted, verdicts)
-        weights = sample_weights(lessons, is_scored, is_breach | ~np.isnan(verdicts))
         return InjectionScores(
-            tally.names, lessons, pieces, probabilities, uncalibrated, weights, verdicts
+            names=tally.names,
+            lessons=lessons,
+            sessions=sessions,
+            pieces=pieces,
+            probabilities=_overruled(shifted, verdicts),
+            uncalibrated=uncalibrated,
+            weights=sample_weights(lessons, pieces >= 0, is_breach | ~np.isnan(verdicts)),
+            verdicts=verdicts,
         )
 
-    def _verdicts(self, names: Names, sessions: Array, pieces: Array) -> Array:
-        """For each piece 1 if it is labelled right, 0 if wrong, and otherwise NaN."""
+    def _verdicts(self, name: str, sessions: SessionNumbers, pieces: PieceNumbers) -> Scores:
+        """Return for each piece 1 if it is labelled right, 0 if wrong, and otherwise NaN."""
         verdicts = np.full(len(sessions), np.nan)
         labelled = self.recalibration.verdicts
-        if not labelled:
-            return verdicts
-        asked_about = {names} if isinstance(names, str) else set(names)
         numbers = []
         for occasion in labelled:
-            if occasion.lesson in asked_about:
+            if occasion.lesson == name:
                 numbers += self._word_statistics.session_numbers.get(occasion.session, [])
-        for row in np.flatnonzero(np.isin(sessions, numbers) & (np.asarray(pieces) >= 0)).tolist():
-            session = int(sessions[row])
-            line = self.history.segment_of(session).corpus.pieces["line"].item(pieces[row])
-            occasion = Occasion(_name_at(names, row), self.history.sessions[session].id, line)
+        for row in np.flatnonzero(np.isin(sessions, numbers) & (pieces >= 0)).tolist():
+            session = sessions.item(row)
+            line = self.history.line_at(session, pieces.item(row))
+            occasion = Occasion(name, self.history.sessions[session].id, line)
             verdicts[row] = labelled.get(occasion, np.nan)
         return verdicts
 
 
-def _name_at(names: Names, row: int) -> str:
-    return names if isinstance(names, str) else str(names[row])
-
-
-def _overruled(probabilities: Array, verdicts: Array) -> Array:
+def _overruled(probabilities: Scores, verdicts: Scores) -> Scores:
     return np.where(np.isnan(verdicts), probabilities, verdicts)
 
 

@@ -1,7 +1,7 @@
 """The Review tab: a checklist of fixes, among all else that is worth doing."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -16,15 +16,14 @@ from lessonlab.advice.failures.drafting import draft_from_failure
 from lessonlab.advice.review import (
     Item,
     Topic,
-    find_quick_items,
+    find_items,
     find_rule_in,
-    find_slow_items,
     fixes_of,
     worst_first,
 )
-from lessonlab.advice.suggest.adviser import Adviser
+from lessonlab.advice.suggest.adviser import with_effect
 from lessonlab.advice.suggest.suggestion import Suggestion
-from lessonlab.advice.suggest.tidy import Checklist, measure_suggestions
+from lessonlab.advice.suggest.tidy import measure_suggestions
 from lessonlab.changes.change import Change
 from lessonlab.errors import LabError
 from lessonlab.study.study import Study
@@ -48,7 +47,9 @@ from lessonlab.views.review import (
     net_effect_words,
     topic_label,
 )
+from lessonlab.views.suggestions import WHOLE_LIBRARY_LABEL
 
+_Batches = Iterator[tuple[int, list[Item]]]
 _WIDE_FROM = 130
 _BORDER_LINES = 2
 _COLUMNS = (Column(width=3), Column(width=24), Column(flexible=True, width=30))
@@ -111,11 +112,9 @@ class ReviewTab(Tab):
         self._net_effect = Shown(classes="summary")
         self._asked: Study | None = None
         self._study: Study | None = None
-        """The one that the quick items are of."""
-        self._adviser: Adviser | None = None
-        """None until the slow items have come."""
-        self._quick: list[Item] = []
-        self._slow: list[Item] = []
+        """The one that the latest batch is of."""
+        self._batches: dict[int, list[Item]] = {}
+        self._is_complete = False
         self._items: list[Item] = []
         self._measured: dict[str, Item] = {}
         self._chosen: dict[str, bool] = {}
@@ -169,36 +168,38 @@ class ReviewTab(Tab):
     def update(self) -> None:
         study = self.live.workbench.saved
         is_replayed = self.live.saved and self.live.saved.study is study
-        was_cut_short = not (self._adviser or self._problem or self.live.jobs.busy("long"))
+        was_cut_short = not (self._is_complete or self._problem or self.live.jobs.busy("long"))
         if is_replayed and (study is not self._asked or was_cut_short):
             self._asked = study
-            self._adviser = None
+            self._is_complete = False
             self._problem = None
             self.live.jobs.cancel("item effect")
-            work = partial(find_quick_items, study)
-            self.live.jobs.start(
-                "review", "long", work, partial(self._got_quick, study), self._fail
-            )
+            self._search(study, enumerate(find_items(study, self.live.workbench.dismissed)))
         self._show()
 
-    def _got_quick(self, study: Study, items: list[Item]) -> None:
+    def _search(self, study: Study, batches: _Batches) -> None:
+        then = partial(self._got_batch, study, batches)
+        self.live.jobs.start("review", "long", lambda: next(batches, None), then, self._fail)
+
+    def _got_batch(
+        self, study: Study, batches: _Batches, batch: tuple[int, list[Item]] | None
+    ) -> None:
+        """List it in place of the last search's. A cursor at the top stays on what is worst."""
+        if batch is None:
+            self._got_slow()
+            return
+        number, items = batch
         self._study = study
-        self._quick = items
-        self._show()
-        work = partial(self._search, study, self._dismissed)
-        self.live.jobs.start("review", "long", work, self._got_slow, self._fail)
+        self._batches[number] = items
+        self._show(keep_cursor=self.rows.cursor > 0)
+        self._search(study, batches)
 
-    def _search(self, study: Study, dismissed: set[str]) -> tuple[Adviser, list[Item]]:
-        checklist = Checklist(study, dismissed)
-        adviser = Adviser(study, lambda: self.live.workbench.hook_forecast().study, checklist.fixes)
-        return adviser, find_slow_items(checklist, adviser)
-
-    def _got_slow(self, found: tuple[Adviser, list[Item]]) -> None:
-        """List them. A cursor that is at the top stays there, on whatever is now worst."""
-        self._adviser, self._slow = found
+    def _got_slow(self) -> None:
+        """Start measuring, now that the last and slowest batch has come."""
+        self._is_complete = True
         self._measured = {}
         self._replayed_ticks = []
-        self._show(keep_cursor=self.rows.cursor > 0)
+        self._show()
 
     def _fail(self, problem: str) -> None:
         self._problem = problem
@@ -223,7 +224,7 @@ class ReviewTab(Tab):
             self._dismissed = self.live.workbench.dismissed()
         except LabError as error:
             self._problem = str(error)
-        self._items = worst_first(self._quick, self._slow)
+        self._items = worst_first(self._batches.values())
         listed = list(filter(self._is_listed, self._items))
         self.rows.show(
             _COLUMNS, listed, self._cells, empty=self._why_empty, keep_cursor=keep_cursor
@@ -233,7 +234,7 @@ class ReviewTab(Tab):
         set_title(
             self.rows,
             "← → topics · / filters" if listed else "Review",
-            more if self._adviser or self._problem else "finding fixes…",
+            more if self._is_complete or self._problem else "finding fixes…",
         )
         topics = Counter(item.topic for item in listed)
         self._topics = list(topics)
@@ -255,7 +256,7 @@ class ReviewTab(Tab):
     def _why_empty(self) -> str:
         if problem := self.live.problem or self._problem:
             return problem
-        if self._adviser is None:
+        if not self._is_complete:
             return WORKING
         return "Nothing fits this filter." if self._filter.value else "Nothing to fix was found."
 
@@ -273,12 +274,18 @@ class ReviewTab(Tab):
         if item is None:
             return
         self._topic_bar.pick(self._topics.index(item.topic))
-        title = item.source.failure.title if isinstance(item.source, FailureRow) else item.lesson
+        title = item.lesson or WHOLE_LIBRARY_LABEL
+        if isinstance(item.source, FailureRow):
+            title = item.source.failure.title
         set_title(self._detail, title, "tab, then ↓ scrolls")
         self._detail.show(item_view(self._measured.get(item.key, item), self._saved))
         self._detail.scroll_home(animate=False)
-        if self._adviser and isinstance(item.source, Suggestion) and item.key not in self._measured:
-            work = partial(self._adviser.measure, item.source)
+        if (
+            self._is_complete
+            and isinstance(item.source, Suggestion)
+            and item.key not in self._measured
+        ):
+            work = partial(with_effect, self._saved, item.source)
             self.live.jobs.start("item effect", "long", work, partial(self._got_measured, item))
 
     def _got_measured(self, item: Item, suggestion: Suggestion) -> None:
@@ -299,9 +306,9 @@ class ReviewTab(Tab):
 
     def _measure_ticks(self) -> None:
         ticks = [item.key for item in self._ticked]
-        if not (ticks and self._adviser):
+        if not (ticks and self._is_complete):
             self.live.jobs.cancel("net effect")
-            self._net_words = "Space ticks a fix." if self._adviser else "finding more…"
+            self._net_words = "Space ticks a fix." if self._is_complete else "finding more…"
         elif ticks != self._replayed_ticks:
             self._net_words = "replaying…"
             work = partial(_word_net_effect, self._saved, fixes_of(self._ticked))
@@ -343,10 +350,10 @@ class ReviewTab(Tab):
         keys = {item.key for item in items}
 
         def forget(_: Change) -> None:
-            self._quick = [item for item in self._quick if item.key not in keys]
-            self._slow = [item for item in self._slow if item.key not in keys]
+            for batch in self._batches.values():
+                batch[:] = [item for item in batch if item.key not in keys]
             self._chosen = {key: tick for key, tick in self._chosen.items() if key not in keys}
-            self._adviser = None
+            self._is_complete = False
             self.update()
 
         self.open_dialog(partial(TakeFixes, self.live, fixes_of(items)), forget)

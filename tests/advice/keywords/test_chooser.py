@@ -19,7 +19,7 @@ def test_narrowing_keeps_the_commands_that_the_broad_keyword_caught(root):
     removal, *added = proposals(root, issues("issue", "duplicate report") | history)
     assert changes([removal]) == ["-issue"]
     assert changes(added) == ["+gh issue create"]
-    assert (removal.figures.sessions, removal.figures.right) == (30, 0)
+    assert (removal.sessions, removal.right) == (30, 0)
     assert [example.excerpt.hit for example in removal.examples] == ["issue"] * 3
 
 
@@ -27,7 +27,7 @@ def test_the_command_that_a_rule_quotes_is_offered_but_not_on_the_score_alone(ro
     history = sessions(*running("git add .", 5), *running("git push", 5), *chatter(20))
     found = proposals(root, staging("accidental staging") | history)
     assert changes(found) == ["+git add .?"]
-    assert found[0].figures.right == 5
+    assert found[0].right == 5
 
 
 @pytest.mark.parametrize(("times", "wanted"), [(0, "+git add .?"), (5, "+git add .")])
@@ -49,7 +49,7 @@ def test_a_command_in_a_tools_hint_is_no_use_of_it(root):
     hinted = [[prompt("Go on."), bash("git status"), result(hint), bash("ls")] for _ in range(4)]
     history = sessions(*hinted, *running("git add .", 4), *chatter(25))
     (found,) = proposals(root, staging("accidental staging") | history, "claude-hook")
-    assert (found.text, found.figures.sessions, found.figures.right) == ("git add .", 8, 4)
+    assert (found.text, found.sessions, found.right) == ("git add .", 8, 4)
 
 
 def test_one_command_is_safe_for_one_lesson_and_offered_to_two_at_most(root):
@@ -192,7 +192,7 @@ def test_a_large_history_is_judged_on_a_fair_sample(root, monkeypatch):
     monkeypatch.setattr(sampling, "SURVEYED_MOMENTS", 70)
     history = sessions(*ABOUT_NOTHING, *ABOUT_NOTHING)
     removal, *_ = proposals(root, issues("issue", "duplicate report") | history)
-    assert 15 < removal.figures.sessions < 45
+    assert 15 < removal.sessions < 45
 
 
 SECRET_FORMS = (

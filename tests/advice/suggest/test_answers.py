@@ -3,7 +3,7 @@
 import pytest
 
 from lessonlab.advice.session_matches import with_edits
-from lessonlab.advice.suggest.answers import find_cures
+from lessonlab.advice.suggest.answers import follow_answers
 from tests.changes.workbenches import workbench_at
 from tests.cli.runner import Lab, chatter, sessions, titled
 
@@ -30,7 +30,7 @@ def answer(lab, is_right=lambda case: False, most=20):
 
 def cured(lab):
     study = workbench_at(lab.root).saved
-    (cure,) = find_cures(study)
+    (cure,) = follow_answers(study)
     return study.with_snapshot(with_edits(study.snapshot, cure.edits))
 
 
@@ -60,14 +60,14 @@ def test_a_wrong_only_keyword_gives_way_to_the_title(tmp_path):
 def test_one_wrong_answer_changes_nothing(tmp_path):
     lab = library(tmp_path, "gptme", ["door"], DOORS)
     assert answer(lab, most=1)["tokens_saved_per_session"] == 0
-    assert find_cures(workbench_at(tmp_path).saved) == []
+    assert follow_answers(workbench_at(tmp_path).saved) == []
 
 
 @pytest.mark.parametrize(("texts", "action"), [(LOOSE, "archive"), (LOOSE + DOORS, "hook")])
 def test_word_overlap_that_no_edit_stops_has_another_cure(tmp_path, texts, action):
     lab = library(tmp_path, "claude-hook", ["door"], texts)
     answer(lab, lambda case: case["kind"] == "hit")
-    (cure,) = find_cures(workbench_at(tmp_path).saved)
+    (cure,) = follow_answers(workbench_at(tmp_path).saved)
     assert (cure.edits, cure.action) == ((), action)
     assert action in [each["action"] for each in lab.json("suggest", "kiln")["suggestions"]]
 
@@ -91,3 +91,27 @@ def test_a_keyword_under_its_authors_comment_stays(tmp_path):
     answer(lab)
     lab.json("tidy", "--apply")
     assert (tmp_path / KILN).read_text() == text
+
+
+def test_tidy_says_why_no_line_stops_word_overlap(tmp_path):
+    lab = library(tmp_path, "claude-hook", ["door"], LOOSE)
+    answer(lab)
+    assert "No edit stops that here" in lab.json("tidy")["left_alone"][KILN]
+    assert "No line for kiln. Where shared words" in " ".join(lab.run("tidy").stdout.split())
+
+
+def test_a_removal_does_not_hide_the_word_overlap_that_it_leaves(tmp_path):
+    lab = library(tmp_path, "claude-hook", ["door", "unseen"], LOOSE + DOORS)
+    answer(lab)
+    tidied = lab.json("tidy")
+    assert [row["keywords"] for row in tidied["lessons"]] == [["unseen"]]
+    assert "shared words alone" in tidied["left_alone"][KILN]
+
+
+def test_tidy_counts_answers_apart_from_scenarios(tmp_path):
+    lab = library(tmp_path, "gptme", ["door", "unseen"], DOORS)
+    answer(lab, most=2)
+    text = " ".join(lab.run("tidy").stdout.split())
+    assert "Fires where answered wrong 2 of 2 0 of 2" in text
+    assert "fixes 2 answered cases" in text
+    assert "cenario" not in text

@@ -3,7 +3,7 @@
 import pytest
 
 from lessonlab.advice.keywords.chooser import Chooser
-from lessonlab.advice.suggest import adviser, tidy
+from lessonlab.advice.suggest import tidy
 from lessonlab.replay.cache import ADVICE_PREFIX, clear_cache, index_root
 from tests.advice.suggest.studio import DUE, KILN, kiln, lab_with, paintwork, records
 from tests.builders import write
@@ -37,7 +37,6 @@ def test_the_second_run_chooses_and_replays_nothing(lab, monkeypatch):
     label(lab)
     first = advice(lab)
     monkeypatch.delattr(Chooser, "propose")
-    monkeypatch.delattr(adviser, "measure_edits")
     monkeypatch.delattr(tidy, "measure_effect")
     assert advice(lab) == first
 

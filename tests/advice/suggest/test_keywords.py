@@ -118,11 +118,10 @@ def test_dead_keywords_are_told_from_a_situation_that_never_arose(tmp_path):
 
 def test_scaffold_is_blamed_only_where_a_keyword_fires_on_it(tmp_path):
     history = ["<system-reminder>Follow the studio rules.</system-reminder> Hello."] * 4
-    rules = {"AGENTS.md": "# Studio rules\n"}
     lesson = kiln("studio rules", "kiln door")
-    lab = lab_with(tmp_path, lesson, history + chatter(16), rules, "gptme-hook")
+    lab = lab_with(tmp_path, lesson, history + chatter(16), runtime="gptme-hook")
     suggestion = only(lab, "scaffold")
-    assert "AGENTS.md" in suggestion["message"]
+    assert "in 4 sessions" in suggestion["message"]
     assert suggestion["edit"]["remove"] == ["studio rules"]
     assert suggestion["examples"][0]["source"] == "scaffold"
     assert not found(lab, "broad")
