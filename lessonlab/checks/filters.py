@@ -86,7 +86,7 @@ def fits_phrase(phrase: Words, words: Words) -> bool:
 
 
 def _fits_word(glob: str, word: str) -> bool:
-    """Only `*` is special."""
+    """Whether a word fits a glob in which only `*` is special."""
     if "*" not in glob:
         return glob == word
     first, *middle, last = glob.split("*")

@@ -25,7 +25,7 @@ class Header(TypedDict):
     python: int
     stamps: dict[str, Stamp]
     """Of all that the bundle was made from."""
-    cards: list[tuple[Any, ...]]
+    facts: list[tuple[Any, ...]]
     probes: list[tuple[Any, ...]]
     checks: list[tuple[int, str, tuple[Any, ...]]]
     """Each with its lesson, and a key that changes when either does."""
@@ -62,7 +62,7 @@ class Bundle:
         self.header: Header = marshal.loads(view[_ALIGNMENT:header_end])
         if self.header.keys() != Header.__required_keys__:
             raise ValueError("the bundle is in another version's form")
-        self.cards = list(map(LessonFacts._make, self.header["cards"]))
+        self.facts = list(map(LessonFacts._make, self.header["facts"]))
         self.limits = Limits(*self.header["limits"])
         self._body = view[header_end:]
         count = self.header["posting_count"]
@@ -78,7 +78,7 @@ class Bundle:
 
     @classmethod
     def open(cls, path: str) -> "Bundle | None":
-        """None if it is missing, damaged, or in another version's form."""
+        """Read a bundle. Return None if it is missing, damaged, or of another version."""
         try:
             with open(path, "rb") as stream:
                 return cls(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))
@@ -98,7 +98,7 @@ class Bundle:
 
     def similarities(self, moment: Iterable[tuple[int, float]]) -> list[float]:
         """Each lesson's similarity to a moment, which is given as terms with their weights."""
-        totals = [0.0] * len(self.cards)
+        totals = [0.0] * len(self.facts)
         for term, weight in moment:
             start = bisect_left(self._terms, term)
             end = bisect_left(self._terms, term + 1, start)

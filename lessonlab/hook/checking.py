@@ -85,7 +85,7 @@ class Checking:
             agent["checks"][key] = watcher.progress
 
     def _log_occasions(self, log: Log, concern: _Concern, watcher: CheckWatcher) -> None:
-        lesson = self._bundle.cards[concern.lesson].name
+        lesson = self._bundle.facts[concern.lesson].name
         occasions = log.setdefault("occasions", [])
         now = time.time()
         occasions += [

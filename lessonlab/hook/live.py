@@ -106,7 +106,7 @@ def _checking(event: Event, bundle: Bundle, folder: str) -> "Checking | None":
 
     checking = Checking(event, bundle)
     for lesson in checking.too_slow:
-        state.note_error(folder, f"a check of {bundle.cards[lesson].name} was too slow to try")
+        state.note_error(folder, f"a check of {bundle.facts[lesson].name} was too slow to try")
     return checking
 
 
@@ -134,7 +134,7 @@ def _reply(
     answer = Answer(log, event, bundle, root, dropout)
     text = answer.text(checking)
     for lesson in answer.matcher.runaways.values():
-        state.note_error(folder, f"a trigger of {bundle.cards[lesson].name} was too slow to try")
+        state.note_error(folder, f"a trigger of {bundle.facts[lesson].name} was too slow to try")
     return _Reply(text, answer.notice, _save(folder, log))
 
 

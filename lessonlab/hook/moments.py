@@ -50,7 +50,7 @@ class Moment(NamedTuple):
 
 
 def prompt_moment(prompt: str) -> Moment:
-    """A background task's report comes as a prompt too, and is read like one."""
+    """Read a prompt. A background task's report comes as one too."""
     return Moment(_ends(_without_reminders(prompt).strip()), is_prompt=True)
 
 
@@ -68,7 +68,7 @@ def failure_moment(arguments: Mapping[str, object], error: str) -> Moment:
 
 
 def success_moment(tool: str, arguments: Mapping[str, object], result: str) -> Moment:
-    """`result` is from `live_result` or `logged_result`. Other tools' only say that they ran."""
+    """Read a call, and the start of its result if the tool prints more than that it ran."""
     is_read = tool in _TOOLS_WITH_RESULTS or tool.startswith("mcp__")
     start = _without_reminders(result).strip()[:RESULT_CHARACTERS] if is_read else ""
     return Moment(_call_text(arguments), start.rstrip())
@@ -113,7 +113,7 @@ def text_of(content: object) -> str:
 
 
 def _call_text(arguments: Mapping[str, object]) -> str:
-    """By name, since Claude Code reorders the arguments for a hook."""
+    """Join the arguments by name, since Claude Code reorders them for a hook."""
     values = (arguments[name] for name in sorted(arguments))
     return _ends("\n".join(value for value in values if isinstance(value, str)))
 

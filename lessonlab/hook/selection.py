@@ -112,13 +112,13 @@ class Selector:
 
     def __init__(
         self,
-        cards: Sequence[LessonFacts],
+        all_facts: Sequence[LessonFacts],
         limits: Limits,
         client: str,
         category: str | None,
         withholds: Callable[[str], bool],
     ) -> None:
-        self._cards = cards
+        self._facts = all_facts
         self._limits = limits
         self._client = client
         self._category = (category or "").lower()
@@ -132,29 +132,29 @@ class Selector:
         room = ROOM
         scoring = filter(None, map(self._through_open_channels, matches))
         for match in sorted(scoring, key=lambda match: (-match.score, match.step, match.lesson)):
-            card = self._cards[match.lesson]
+            facts = self._facts[match.lesson]
             if self._client == CODEX:
-                card = _in_bytes(card)
+                facts = _in_bytes(facts)
             if match.is_breach:
-                card = _with_missed_line(card)
-            as_pointer = self._needs_pointer(card, room, context)
-            length = card.pointer_length if as_pointer else card.length
-            tokens = card.pointer_tokens if as_pointer else card.tokens
-            if self._client not in card.clients:
+                facts = _with_missed_line(facts)
+            as_pointer = self._needs_pointer(facts, room, context)
+            length = facts.pointer_length if as_pointer else facts.length
+            tokens = facts.pointer_tokens if as_pointer else facts.tokens
+            if self._client not in facts.clients:
                 yield Decision(match, Fate.HARNESS)
-            elif card.name in context.sent and not match.is_breach:
+            elif facts.name in context.sent and not match.is_breach:
                 yield Decision(match, Fate.ALREADY_INJECTED)
-            elif self._category and card.categories and self._category not in card.categories:
+            elif self._category and facts.categories and self._category not in facts.categories:
                 yield Decision(match, Fate.CATEGORY)
             elif not self._affords(tokens, context):
                 yield Decision(match, Fate.BUDGET)
             elif length > room:
                 yield Decision(match, Fate.STEP_LIMIT)
-            elif self._withholds(card.name):
+            elif self._withholds(facts.name):
                 yield Decision(match, Fate.WITHHELD)
             else:
                 room -= length
-                context.sent.add(card.name)
+                context.sent.add(facts.name)
                 context.spent += tokens
                 yield Decision(match, Fate.INJECTED, as_pointer)
 
@@ -164,7 +164,7 @@ class Selector:
         limits = self._limits
         channels = match.channels
         least = limits.least_relevance(is_prompt=match.is_prompt)
-        if not self._cards[match.lesson].keywords_only:
+        if not self._facts[match.lesson].keywords_only:
             if match.relevance < limits.trigger_floor:
                 channels = 0
             if match.relevance >= least:
@@ -172,29 +172,29 @@ class Selector:
         channels &= limits.prompt_channels if match.is_prompt else limits.tool_channels
         return match._replace(channels=channels) if channels else None
 
-    def _needs_pointer(self, card: LessonFacts, room: int, context: Context) -> bool:
-        if card.length > ROOM:
+    def _needs_pointer(self, facts: LessonFacts, room: int, context: Context) -> bool:
+        if facts.length > ROOM:
             return True
-        fits = card.length <= room and self._affords(card.tokens, context)
-        return self._limits.pointers and (card.is_long_skill or not fits)
+        fits = facts.length <= room and self._affords(facts.tokens, context)
+        return self._limits.pointers and (facts.is_long_skill or not fits)
 
     def _affords(self, tokens: int, context: Context) -> bool:
         budget = self._limits.budget
         return not budget or not tokens or context.spent + tokens <= budget
 
 
-def _in_bytes(card: LessonFacts) -> LessonFacts:
-    return card._replace(
-        length=card.length + card.extra_bytes,
-        pointer_length=card.pointer_length + card.pointer_extra_bytes,
+def _in_bytes(facts: LessonFacts) -> LessonFacts:
+    return facts._replace(
+        length=facts.length + facts.extra_bytes,
+        pointer_length=facts.pointer_length + facts.pointer_extra_bytes,
     )
 
 
-def _with_missed_line(card: LessonFacts) -> LessonFacts:
-    """Return the card of a breach: longer by a line, and costing the budget nothing."""
-    return card._replace(
-        length=card.length + card.missed_length,
-        pointer_length=card.pointer_length + card.missed_length,
+def _with_missed_line(facts: LessonFacts) -> LessonFacts:
+    """Return the facts of a breach: longer by a line, and costing the budget nothing."""
+    return facts._replace(
+        length=facts.length + facts.missed_length,
+        pointer_length=facts.pointer_length + facts.missed_length,
         tokens=0,
         pointer_tokens=0,
     )

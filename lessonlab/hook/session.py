@@ -73,7 +73,7 @@ class Answer:
         context = Context([*self._agent["sent"], *on_their_way], self._agent["spent"])
         category = self._log["category"]
         client = self._event.client
-        selector = Selector(bundle.cards, bundle.limits, client, category, self._withholds)
+        selector = Selector(bundle.facts, bundle.limits, client, category, self._withholds)
         blocks = []
         for decision in list(selector.select(matches, context)):
             if decision.fate is Fate.INJECTED:
@@ -141,14 +141,14 @@ class Answer:
         return len(self._agent["open_calls"].keys() - set(self._agent["hooked"]))
 
     def _logged(self, decision: Decision) -> Injection:
-        card = self._bundle.cards[decision.match.lesson]
-        tokens = card.pointer_tokens if decision.as_pointer else card.tokens
+        facts = self._bundle.facts[decision.match.lesson]
+        tokens = facts.pointer_tokens if decision.as_pointer else facts.tokens
         return Injection(
-            lesson=card.name,
+            lesson=facts.name,
             time=time.time(),
             point=self._event.name,
             channel=Channel.first_of(decision.match.channels).label,
-            tokens=tokens + card.missed_tokens if decision.match.is_breach else tokens,
+            tokens=tokens + facts.missed_tokens if decision.match.is_breach else tokens,
             as_pointer=decision.as_pointer,
             agent=self._event.agent,
         )

@@ -140,7 +140,7 @@ def log_path(state: str, session: str) -> str:
 
 
 def read_log(state: str, session: str) -> Log | None:
-    """None if there is none, or if it is damaged."""
+    """Read a session's log. Return None if it is missing or damaged."""
     try:
         with open(log_path(state, session), "rb") as stream:
             log: Log = json.load(stream)

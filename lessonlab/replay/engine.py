@@ -141,19 +141,19 @@ def _outcomes(
         except Damaged:
             missing[number] = task
     references = {task.runtime: task.reference_file for task in missing.values()}
-    orders = {runtime: _order(libraries[runtime], file) for runtime, file in references.items()}
-    outcomes |= _replay_all(history, missing, orders, progress)
+    requests = {runtime: _request(libraries[runtime], file) for runtime, file in references.items()}
+    outcomes |= _replay_all(history, missing, requests, progress)
     if not any(task.explain for task in tasks):
-        for runtime, order in orders.items():
-            if not order.is_slight_edit:
-                store(references[runtime], order.loaded.for_replay())
+        for runtime, request in requests.items():
+            if not request.is_slight_edit:
+                store(references[runtime], request.loaded.for_replay())
     return [outcomes[number] for number in range(len(tasks))]
 
 
 def _replay_all(
     history: History,
     tasks: dict[int, SegmentTask],
-    orders: dict[str, ReplayRequest],
+    requests: dict[str, ReplayRequest],
     progress: Progress,
 ) -> dict[int, SegmentReplay]:
     """Replay some segments, in workers if that pays. Both mappings are by the segment's number."""
@@ -161,22 +161,22 @@ def _replay_all(
     corpora = {number: history.segments[number].corpus for number in tasks}
     outcomes: dict[int, SegmentReplay] = {}
     largest_first = sorted(tasks, key=lambda number: -len(corpora[number].folded))
-    slow = {n: tasks[n] for n in largest_first if not orders[tasks[n].runtime].is_quick(tasks[n])}
+    slow = {n: tasks[n] for n in largest_first if not requests[tasks[n].runtime].is_quick(tasks[n])}
     if len(slow) > 1 and sum(len(corpora[number].folded) for number in slow) > _PARALLEL_BYTES:
-        packed = {runtime: pickle.dumps(order) for runtime, order in orders.items()}
+        packed = {runtime: pickle.dumps(request) for runtime, request in requests.items()}
         jobs = [(task, packed[task.runtime]) for task in slow.values()]
         done = history.workers.run(_replay_from_disk, jobs, report, heavy=True)
         outcomes = {number: outcome for number, outcome in zip(slow, done, strict=True) if outcome}
     left = {number: task for number, task in tasks.items() if number not in outcomes}
     here = [
-        (task, orders[task.runtime], corpora[number], history.segments[number].actions)
+        (task, requests[task.runtime], corpora[number], history.segments[number].actions)
         for number, task in left.items()
     ]
     outcomes.update(zip(left, history.workers.run(_replay, here, report, heavy=False), strict=True))
     return outcomes
 
 
-def _order(loaded: LoadedLibrary, reference: Path) -> ReplayRequest:
+def _request(loaded: LoadedLibrary, reference: Path) -> ReplayRequest:
     try:
         changed = compare_libraries(_reference(reference, stamp(reference)), loaded)
     except Damaged:
@@ -193,8 +193,8 @@ def _reference(file: Path, _stamp: object) -> LoadedLibrary:
 
 @lru_cache(maxsize=len(RUNTIMES))
 def _unpacked(packed: bytes) -> ReplayRequest:
-    order: ReplayRequest = pickle.loads(packed)
-    return order
+    request: ReplayRequest = pickle.loads(packed)
+    return request
 
 
 def _replay_from_disk(task: SegmentTask, packed: bytes) -> SegmentReplay | None:
@@ -209,16 +209,16 @@ def _replay_from_disk(task: SegmentTask, packed: bytes) -> SegmentReplay | None:
 
 
 def _replay(
-    task: SegmentTask, order: ReplayRequest, corpus: Corpus, actions: ActionTable
+    task: SegmentTask, request: ReplayRequest, corpus: Corpus, actions: ActionTable
 ) -> SegmentReplay:
-    loaded = order.loaded
-    earlier = _reference_outcome(task, order, corpus, actions)
+    loaded = request.loaded
+    earlier = _reference_outcome(task, request, corpus, actions)
     with guard.charging(task.folder):
-        if order.change and earlier:
-            hits = hits_of(task.hits_file, corpus, order.change.keyed_queries)
+        if request.change and earlier:
+            hits = hits_of(task.hits_file, corpus, request.change.keyed_queries)
             replay = _replay_of(task, loaded, corpus, actions, hits)
             matched, firings = replay_change(
-                replay, order.change, earlier.matches, earlier.firings, task.own_from
+                replay, request.change, earlier.matches, earlier.firings, task.own_from
             )
         else:
             hits = hits_of(task.hits_file, corpus, loaded.derived(KeyedQueries.by))
@@ -227,29 +227,29 @@ def _replay(
             firings = RUNTIMES[task.runtime].select(replay)
         given_up = given_up_among(loaded.patterns)
     outcome = SegmentReplay(matched, _own(task, corpus, firings))
-    is_passing = loaded.is_draft and order.is_quick(task)  # Most drafts are never seen again.
+    is_passing = loaded.is_draft and request.is_quick(task)  # Most drafts are never seen again.
     if given_up.issubset(task.given_up) and not is_passing:
         store_result(task.result_file(loaded.fingerprint), outcome)
     return outcome
 
 
 def _reference_outcome(
-    task: SegmentTask, order: ReplayRequest, corpus: Corpus, actions: ActionTable
+    task: SegmentTask, request: ReplayRequest, corpus: Corpus, actions: ActionTable
 ) -> SegmentReplay | None:
     """Return a segment's outcome under the reference library, if an edit can start from it.
 
     Sessions that are newer than the reference are replayed under it too, for the next edit.
     """
-    if order.change is None:
+    if request.change is None:
         return None
-    reference = order.change.earlier
+    reference = request.change.earlier
     try:
         outcome: SegmentReplay = recall(task.result_file(reference.fingerprint))
     except Damaged:
-        is_edited = reference.fingerprint != order.loaded.fingerprint
+        is_edited = reference.fingerprint != request.loaded.fingerprint
         # A pattern may have been removed for being slow.
-        keeps_patterns = reference.patterns <= order.loaded.patterns
-        if is_edited and order.is_slight_edit and keeps_patterns and not task.explain:
+        keeps_patterns = reference.patterns <= request.loaded.patterns
+        if is_edited and request.is_slight_edit and keeps_patterns and not task.explain:
             return _replay(task, ReplayRequest(reference, None), corpus, actions)
         return None
     return outcome

@@ -69,7 +69,7 @@ def replay_change(
 ) -> tuple[MatchRows, FiringTable]:
     """Return a segment's matches and firings after a change, from those before it.
 
-    `replay.hits` are those of `change.sought`.
+    `replay.hits` are those of `change.keyed_queries`.
     """
     hits = HitLists.of(replay.hits)
     replay = replay._replace(hits=hits.first(len(replay.loaded.queries)))
@@ -132,4 +132,4 @@ def _slight_edits(earlier: LoadedLibrary, now: LoadedLibrary) -> list[_Edited] |
 
 
 def _setting(loaded: LoadedLibrary) -> object:
-    return loaded.policy, loaded.injects, loaded.wording, len(loaded.rules)
+    return loaded.policy, loaded.injects, loaded.text, len(loaded.rules)

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from lessonlab.matching.corpus import Array
 from lessonlab.matching.hits import pieces_hit
 from lessonlab.matching.pattern_guard import Span
 from lessonlab.matching.queries import Query, finder
@@ -13,7 +12,7 @@ from lessonlab.matching.search import find_hits
 from lessonlab.replay.transcript_scan import all_pieces, flat_corpus
 from lessonlab.runtimes.action_table import ActionTable
 from lessonlab.runtimes.interface import Scoring
-from lessonlab.runtimes.model import Fate, Replay, Rule
+from lessonlab.runtimes.model import Fate, FiringTable, Replay, Rule
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.transcripts.masking import Masking
@@ -51,7 +50,7 @@ class Passage:
     hits: list[Span]
 
     def masked(self, start: int, end: int) -> "Passage":
-        """A stretch of it as it may be printed, with `read` and the hits moved to match."""
+        """Return a stretch of it as it may be printed, with `read` and the hits moved to match."""
         masking = Masking(self.text, start, end)
 
         def moved(index: int) -> int:
@@ -110,8 +109,8 @@ class Timeline:
             notes.append(f"Dropout withheld {', '.join(withheld)} in this session.")
         return notes
 
-    def _explain(self, fired: Array) -> list[Firing]:
-        """A lesson is reported once for each reason that holds it back."""
+    def _explain(self, fired: FiringTable) -> list[Firing]:
+        """Word each firing. A lesson is reported once for each reason that holds it back."""
         injected = fired[fired["fate"] == Fate.INJECTED]
         injecting_steps = sorted(set(injected["step"].tolist()))
         arrivals = self.runtime.delivered(self.loaded, injected)
@@ -196,7 +195,7 @@ class Timeline:
 
     def _why_no_match(self, rule: Rule) -> str:
         floor = self.loaded.policy.hook.trigger_floor
-        if rule.card and any(len(self._hits[trigger.query]) for trigger in rule.triggers):
+        if rule.facts and any(len(self._hits[trigger.query]) for trigger in rule.triggers):
             below = f", or its relevance is below the floor of {floor:g}" if floor else ""
             return f"A trigger occurs, but its channel is off at that point{below}."
         corpus = flat_corpus([list(all_pieces(self.session.messages))])

@@ -110,7 +110,7 @@ class Workers:
 
 
 def _way_to_start() -> str:
-    """A fork spares half a second of imports, but is safe only on Linux and with one thread."""
+    """Choose a fork where it is safe: on Linux, with one thread. It spares half a second."""
     with suppress(OSError):
         if len(os.listdir("/proc/self/task")) == 1:
             return "fork"

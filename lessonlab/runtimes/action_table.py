@@ -9,16 +9,16 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lessonlab.checks.actions import COMMAND, AgentAction, read_actions
 from lessonlab.checks.check import EXPECTED, WHEN, Check, Marked
 from lessonlab.checks.filters import ActionFilter, literals
 from lessonlab.checks.shell import Words, split_script
-from lessonlab.matching.arrays import Numbers
-from lessonlab.matching.corpus import Array
+from lessonlab.matching.arrays import Numbers, Offsets, TextBytes
 from lessonlab.matching.folding import decode, encode
 from lessonlab.text import epoch
 from lessonlab.transcripts.session import Message, Outcome, Part, Session, Source
@@ -36,6 +36,10 @@ ROW = np.dtype(
 )
 ACTION = np.dtype([(field, "i4") for field in AgentAction._fields])
 """All but `kind` are places in `texts`."""
+AttemptRows = NDArray[Any]
+"""Rows of ROW."""
+ActionRows = NDArray[Any]
+"""Rows of ACTION."""
 _PLACE_BITS = 24
 _ADDS_SECONDS = 5.0
 """For one filter's expressions on all of a table's edits."""
@@ -114,14 +118,12 @@ class Marks(NamedTuple):
 class ActionTable:
     """The actions of the sessions of one corpus."""
 
-    rows: Array
-    """Rows of ROW."""
-    actions: Array
-    """Rows of ACTION."""
-    texts: Array
+    rows: AttemptRows
+    actions: ActionRows
+    texts: TextBytes
     """The bytes of each distinct name, script, path and text of an edit. They are private."""
-    text_start: Array
-    stops: Array
+    text_start: Offsets
+    stops: Numbers
     """Rows of (session, line)."""
 
     @classmethod

@@ -78,7 +78,7 @@ class Rule(NamedTuple):
     other_harness: bool = False
     held_out: bool = False
     bonus: float = 0.0
-    card: LessonFacts | None = None
+    facts: LessonFacts | None = None
     """What selection needs to know of it, under a runtime that scores relevance."""
     checks: tuple[Check, ...] = ()
     """Those whose breach brings it."""
@@ -86,7 +86,7 @@ class Rule(NamedTuple):
     @property
     def by_relevance(self) -> bool:
         """Whether it can fire with no trigger."""
-        return self.card is not None and not self.card.keywords_only
+        return self.facts is not None and not self.facts.keywords_only
 
     def texts(self, channel: Channel) -> list[str]:
         return [trigger.text for trigger in self.triggers if trigger.channel == channel]
@@ -169,7 +169,7 @@ class LoadedLibrary:
     """Whether the client reads the runtime's output at all."""
     manifests: dict[str, str] = field(default_factory=dict)
     """For each skill that an index.json describes, that file's path."""
-    wording: LibraryText | None = None
+    text: LibraryText | None = None
     """What the lessons say, under a runtime that scores relevance."""
     is_draft: bool = False
     """Whether some of its files are not as they are on disk."""
@@ -251,12 +251,12 @@ class LoadedLibrary:
             rules = blake2b(msgspec.msgpack.encode(self.rules)).hexdigest()
         except UnicodeEncodeError:  # Half a surrogate pair needs the far slower way.
             rules = ascii(self.rules)
-        return digest(self.runtime, self.policy, self.injects, rules, self.wording)
+        return digest(self.runtime, self.policy, self.injects, rules, self.text)
 
     def for_replay(self) -> "LoadedLibrary":
         """Copy only what selection needs, to send to a worker."""
         bare = LoadedLibrary(
-            self.runtime, self.rules, self.policy, crashes=self.crashes, wording=self.wording
+            self.runtime, self.rules, self.policy, crashes=self.crashes, text=self.text
         )
         bare.is_draft = self.is_draft
         bare.fingerprint = self.fingerprint

@@ -265,7 +265,7 @@ def _without_editor_context(texts: list[str]) -> str:
 
 
 def _queued_text(prompt: object) -> str:
-    """A prompt with a picture in it is a list of blocks."""
+    """Return a queued prompt's text. One with a picture in it is a list of blocks."""
     if isinstance(prompt, list):
         return _without_editor_context(strings([lookup(block, "text") for block in prompt]))
     return prompt if isinstance(prompt, str) else ""

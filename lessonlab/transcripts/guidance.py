@@ -116,7 +116,7 @@ class GuidanceNotes:
             self._guidance.offered = dict.fromkeys(self._guidance.offered or {}, 0) | at_start
 
     def note_listing(self, content: str, names: Sequence[str] = ()) -> None:
-        """A later listing adds the skills that have become available since the first."""
+        """Note the skills on offer. A later listing adds those that have come since the first."""
         entries = list(_LISTING_ENTRY.finditer(content))
         if names:  # A description can hold a list of its own.
             entries = [entry for entry in entries if entry[1] in names]
@@ -139,7 +139,7 @@ class GuidanceNotes:
         self._guidance.instructions = instructions
 
     def note_nested_memory(self, attachment: object, line: int, stamp: str | None) -> None:
-        """A scoped rule, or a subfolder's CLAUDE.md."""
+        """Note the load of a scoped rule, or of a subfolder's CLAUDE.md."""
         for path in strings(lookup(attachment, "path")):
             load = self.add(Route.PATHS, line, stamp)
             load.path = _with_slashes(path)
@@ -159,7 +159,7 @@ def complete(load: Load, text: str) -> None:
 
 
 def _plugin_of(folder: PurePosixPath) -> str | None:
-    """A user can leave the plugin out of a skill's name. Its folder still tells."""
+    """Tell a skill's plugin from its folder, since a user can leave it out of the name."""
     _, is_installed, inside = str(folder).partition("/.claude/plugins/")
     above_skills, _, _ = inside.rpartition("/skills/")
     names = [name for name in above_skills.split("/") if not _PLUGIN_VERSION.fullmatch(name)]

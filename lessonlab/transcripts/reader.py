@@ -178,7 +178,7 @@ def from_turns(turns: Sequence[tuple[str, str]], name: str = "") -> Session:
 
 
 def _stated_call(role: str, text: str) -> Part:
-    """An edit's first line is its path, and any others are the text that it adds."""
+    """Make a scenario's call. An edit's first line is its path, and the rest is what it adds."""
     if role == "command":
         return tool_call("Bash", {"command": text})
     path, _, added = text.strip().partition("\n")

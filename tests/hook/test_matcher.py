@@ -31,7 +31,7 @@ def test_random_triggers_and_scores(root, seed):
     for _ in range(15):
         said = text(25)
         live = {
-            bundle.cards[match.lesson].name: round(match.score, 3)
+            bundle.facts[match.lesson].name: round(match.score, 3)
             for match in Matcher(bundle).matches(0, prompt_moment(said))
             if match.channels or match.relevance >= 0.05
         }

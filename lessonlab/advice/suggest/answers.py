@@ -129,7 +129,7 @@ def _can_be_keywords_only(study: Study, lesson: Lesson) -> bool:
     if not study.has_own_hook:
         return False
     rule = study.snapshot.loaded(OWN_HOOK.name).rule(lesson.name)
-    return bool(rule and rule.card and not rule.card.keywords_only)
+    return bool(rule and rule.by_relevance)
 
 
 def _can_be_made(study: Study, edits: Sequence[Edit]) -> bool:

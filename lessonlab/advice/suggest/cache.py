@@ -108,7 +108,7 @@ def _fingerprint(study: Study) -> str:
         study.snapshot.in_use,
         study.library.places,
         [(each.text, each.unreadable) for each in study.library.documents.values()],
-        [(each.fingerprint, replace(each, rules=[], wording=None)) for each in libraries.values()],
+        [(each.fingerprint, replace(each, rules=[], text=None)) for each in libraries.values()],
         [RUNTIMES[name].wiring(study.workspace) for name in libraries],
         study.suite.runtime,
         scenarios,

@@ -68,8 +68,9 @@ def _occurrences(texts: list[str]) -> Numbers:
     text = text.compress(has_term)
     in_one_text = text[1:] == text[:-1]
     pairs = pair_term(words[:-1][in_one_text], words[1:][in_one_text])
-    terms: Numbers = np.append(words, pairs)
-    return terms << _TEXT_BITS | np.append(text, text[1:][in_one_text])
+    terms = np.append(words, pairs)
+    occurrences: Numbers = terms << _TEXT_BITS | np.append(text, text[1:][in_one_text])
+    return occurrences
 
 
 class LessonVector(NamedTuple):

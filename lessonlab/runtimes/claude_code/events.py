@@ -65,7 +65,7 @@ class HookEvent(msgspec.Struct, gc=False):
 
 
 def events(session: Session | Reading, wiring: Wiring) -> list[HookEvent]:
-    """In the order in which they ran the hook."""
+    """List a session's events in the order in which they ran the hook."""
     found: list[HookEvent] = []
     outputs: list[Output] = []
     for message in session.messages:
@@ -119,7 +119,7 @@ def _matcher_fits(matcher: str, tool: str) -> bool:
 
 
 def _condition_holds(condition: str, tool: str, arguments: Mapping[str, str]) -> bool:
-    """A hook's `if` is one permission rule: a tool's name, and perhaps a pattern for its input."""
+    """Test a hook's `if`: one permission rule, with a tool and perhaps a pattern for its input."""
     if not condition:
         return True
     rule = _RULE.fullmatch(condition.strip())
@@ -143,7 +143,7 @@ def _commands(script: str) -> list[str]:
 
 
 def _command_fits(pattern: str, command: str) -> bool:
-    """Only `*` is special. `git *`, and its older form `git:*`, also fit a bare `git`."""
+    """Whether a command fits a rule. `git *`, and its older form `git:*`, fit a bare `git` too."""
     if pattern.endswith((" *", ":*")):
         return _stars_fit(pattern[:-2], command) or _stars_fit(pattern[:-2] + " *", command)
     return _stars_fit(pattern, command)

@@ -9,8 +9,10 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from lessonlab.hook.output import OUTPUT_LIMIT as OUTPUT_LIMIT
+from lessonlab.hook.selection import CATEGORY_VARIABLES
 from lessonlab.lessons.document import line_at
-from lessonlab.matching.corpus import Array, Kind
+from lessonlab.matching.arrays import Counts, PieceNumbers, RuleNumbers
+from lessonlab.matching.corpus import Kind
 from lessonlab.runtimes.claude_code.selection import LIMITS, PAUSE_SECONDS
 from lessonlab.runtimes.interface import Runtime
 from lessonlab.runtimes.model import Arrivals, Fate, LoadedLibrary, Printed, Problem
@@ -40,12 +42,14 @@ class Layout(NamedTuple):
         return len(self.opening) + lesson.heading + lesson.body + len(self.closing)
 
 
-def _printed_lengths(loaded: LoadedLibrary) -> Array:
+def _printed_lengths(loaded: LoadedLibrary) -> Counts:
     return np.array([loaded.printed[rule.name] for rule in loaded.rules], np.int64).reshape(-1, 2)
 
 
-def arrivals(loaded: LoadedLibrary, layout: Layout, steps: Array, rules: Array) -> Arrivals:
-    """The lessons of one step share an output, so one that fits alone can be cut in company."""
+def arrivals(
+    loaded: LoadedLibrary, layout: Layout, steps: PieceNumbers, rules: RuleNumbers
+) -> Arrivals:
+    """Work out what the client cuts. One step's lessons share an output, and so its limit."""
     heading, body = loaded.derived(_printed_lengths)[rules].T
     spans = heading + body + len(layout.separator)
 
@@ -108,6 +112,11 @@ class ClaudeCodeHook(Runtime):
     def folders(self, workspace: Workspace) -> list[Path]:
         return workspace.hook_folders
 
+    def category_setting(self, workspace: Workspace) -> str | None:
+        """Return the category that the client's settings give to every session."""
+        categories = (workspace.claude.env.get(name, "").strip() for name in CATEGORY_VARIABLES)
+        return next(filter(None, categories), None)
+
     def is_disabled(self, workspace: Workspace) -> bool:
         files = {handler.file for handler in self.handlers(workspace)}
         claude = workspace.claude
@@ -128,7 +137,7 @@ class ClaudeCodeHook(Runtime):
                 line = line_of_fault(file, fault)
                 yield Problem(file, line, "error", "hooks-disabled", message, "Correct that value.")
 
-    def arrivals(self, loaded: LoadedLibrary, steps: Array, rules: Array) -> Arrivals:
+    def arrivals(self, loaded: LoadedLibrary, steps: PieceNumbers, rules: RuleNumbers) -> Arrivals:
         if loaded.is_heard:
             return arrivals(loaded, self.layout, steps, rules)
         lost = np.full(len(rules), Delivery.LOST, np.uint8)

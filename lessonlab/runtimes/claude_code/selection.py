@@ -1,12 +1,22 @@
 """How claude-hook and gptme-hook rank lessons, and their limits and pause."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from lessonlab.matching.corpus import Array, Kind
+from lessonlab.matching.arrays import (
+    Counts,
+    Mask,
+    Numbers,
+    PieceMask,
+    PieceNumbers,
+    RuleNumbers,
+    Scores,
+)
+from lessonlab.matching.corpus import Kind
 from lessonlab.matching.hits import HitLists, HitTable
-from lessonlab.runtimes.model import FIRING, TRIGGER_WEIGHTS, Fate, Replay
+from lessonlab.runtimes.model import FIRING, TRIGGER_WEIGHTS, Fate, FiringTable, Replay
 
 LIMITS = {Kind.PROMPT: 5, Kind.TOOL: 3}
 """How many lessons one step may inject."""
@@ -14,11 +24,17 @@ PAUSE_SECONDS = 15
 
 SCORE = np.dtype([("step", "i4"), ("rule", "i4"), ("gain", "f8"), ("raw", "f4"), ("channel", "u1")])
 """What one channel adds to one rule's score at one step."""
+ScoreTable = NDArray[Any]
+"""Rows of SCORE."""
 
 
 def scores(
-    step: Array, rule: Array, gain: Array, channel: Array | int, raw: Array | int = 0
-) -> Array:
+    step: PieceNumbers,
+    rule: RuleNumbers,
+    gain: Scores,
+    channel: Numbers | int,
+    raw: Scores | int = 0,
+) -> ScoreTable:
     table = np.empty(len(step), SCORE)
     table["step"] = step
     table["rule"] = rule
@@ -28,8 +44,8 @@ def scores(
     return table
 
 
-def trigger_scores(replay: Replay, chosen: Array | None = None) -> Array:
-    """At every step, or at those that the mask `chosen` picks."""
+def trigger_scores(replay: Replay, chosen: PieceMask | None = None) -> ScoreTable:
+    """Score the triggers' hits at every step, or at those that the mask `chosen` picks."""
     hits = HitLists.of(replay.hits)
     if chosen is not None:
         hits = hits.within(chosen)
@@ -38,8 +54,8 @@ def trigger_scores(replay: Replay, chosen: Array | None = None) -> Array:
     return scores(step, rule[use], np.array(TRIGGER_WEIGHTS)[channel[use]], channel[use])
 
 
-def rank(replay: Replay, table: Array) -> Array:
-    """One row of FIRING for each step and rule, best first within a step.
+def rank(replay: Replay, table: ScoreTable) -> FiringTable:
+    """Add up the scores of each step and rule, best first within a step.
 
     Gains add up in the table's order, so that sums round as they do in the hook.
     """
@@ -64,17 +80,17 @@ def rank(replay: Replay, table: Array) -> Array:
 class Places(NamedTuple):
     """For each of some ranked rows, how many are ahead of it, and how many its step may inject."""
 
-    place: Array
-    limit: Array
+    place: Counts
+    limit: Counts
 
 
-def places_of(replay: Replay, steps: Array) -> Places:
+def places_of(replay: Replay, steps: PieceNumbers) -> Places:
     limits = np.array([LIMITS[Kind.PROMPT], LIMITS[Kind.TOOL]])
     place = np.arange(len(steps)) - np.searchsorted(steps, steps)
     return Places(place, limits[replay.corpus.pieces["kind"][steps]])
 
 
-def settle(replay: Replay, ranked: Array, *, limit_first: bool) -> Array:
+def settle(replay: Replay, ranked: FiringTable, *, limit_first: bool) -> FiringTable:
     """Give each row its fate. With `limit_first`, old lessons use up a step's places."""
     if not replay.loaded.injects:
         ranked["fate"] = Fate.RUNTIME_OFF
@@ -90,12 +106,12 @@ def settle(replay: Replay, ranked: Array, *, limit_first: bool) -> Array:
     )
     if replay.explain:
         return ranked
-    injected: Array = ranked.compress(ranked["fate"] == Fate.INJECTED)
+    injected: FiringTable = ranked.compress(ranked["fate"] == Fate.INJECTED)
     return injected
 
 
-def _fates(replay: Replay, steps: Array, rules: Array, is_outranked: Array) -> Array:
-    """Most rows repeat a lesson that is already injected, and are passed over at once."""
+def _fates(replay: Replay, steps: PieceNumbers, rules: RuleNumbers, is_outranked: Mask) -> Numbers:
+    """Walk the rows in order. Most repeat an injected lesson, and are passed over at once."""
     pieces = replay.corpus.pieces
     sessions = pieces["session"].tolist()
     kinds = pieces["kind"].tolist()

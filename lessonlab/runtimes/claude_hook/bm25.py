@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from lessonlab.matching.arrays import Counts, Numbers, PieceMask, RuleNumbers, ScoreMatrix, Scores
 from lessonlab.matching.terms import Bm25, Terms
-from lessonlab.runtimes.claude_code.selection import SCORE, scores
+from lessonlab.runtimes.claude_code.selection import SCORE, ScoreTable, scores
 from lessonlab.runtimes.model import Channel
 
 LEAST_Z = 4.0
@@ -30,8 +30,6 @@ CURVE = np.dtype(
 """How the scores of one step are distributed, and how near it came to another outcome."""
 CurveTable = NDArray[Any]
 """Rows of CURVE."""
-ScoreTable = NDArray[Any]
-"""Rows of SCORE."""
 
 
 class Overlap(NamedTuple):

@@ -9,8 +9,7 @@ import numpy as np
 from lessonlab.matching.arrays import Numbers
 from lessonlab.matching.search import distinct
 from lessonlab.matching.terms import Keys, Terms, keys_of, places_among, words
-from lessonlab.runtimes.claude_code.selection import scores
-from lessonlab.runtimes.claude_hook.bm25 import ScoreTable
+from lessonlab.runtimes.claude_code.selection import ScoreTable, scores
 from lessonlab.runtimes.model import Channel, LoadedLibrary
 from lessonlab.workspace.storage import digest
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from lessonlab.hook.selection import CATEGORY_VARIABLES
 from lessonlab.lessons.files import Files
 from lessonlab.matching.corpus import Kind, Piece
 from lessonlab.matching.terms import words
@@ -83,11 +82,10 @@ class ClaudeHook(ClaudeCodeHook):
 
     def load(self, files: Files) -> LoadedLibrary:
         workspace = files.workspace
-        categories = (workspace.claude.env.get(name, "").strip() for name in CATEGORY_VARIABLES)
         loaded = load_library(self.name, files)
         loaded.policy = Policy(
             enabled=not self.is_disabled(workspace),
-            category=next(filter(None, categories), None),
+            category=self.category_setting(workspace),
         )
         return loaded
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from lessonlab.matching.arrays import PieceMask
 from lessonlab.matching.terms import Bm25, Terms
-from lessonlab.runtimes.claude_code.selection import SCORE, rank, trigger_scores
-from lessonlab.runtimes.claude_hook.bm25 import CURVE, CurveTable, ScoreTable, bm25_scores
+from lessonlab.runtimes.claude_code.selection import SCORE, ScoreTable, rank, trigger_scores
+from lessonlab.runtimes.claude_hook.bm25 import CURVE, CurveTable, bm25_scores
 from lessonlab.runtimes.claude_hook.descriptors import descriptor_scores, skill_words
 from lessonlab.runtimes.model import Fate, FiringTable, LoadedLibrary, Replay, Rule
 

@@ -62,29 +62,29 @@ def compile_bundle(root: Path, folder: Path) -> bytes:
     workspace = Workspace.at(root).assuming(state=folder)
     stamps |= {path: bundle.stamp(path) for path in _sources(Files(workspace))}
     loaded = load_library("", Files(workspace))
-    assert loaded.wording is not None
+    assert loaded.text is not None
     settings = workspace.settings.hook
     exempt = {name.strip().lower() for name in settings.exempt}
 
-    cards: list[tuple[object, ...]] = []
+    facts: list[tuple[object, ...]] = []
     probes: list[Probe] = []
     checks = []
     vectors = []
     texts: list[bytes] = []
-    for rule, vector in zip(loaded.rules, vectors_of(loaded.wording), strict=True):
-        if rule.card and not rule.other_harness:
+    for rule, vector in zip(loaded.rules, vectors_of(loaded.text), strict=True):
+        if rule.facts and not rule.other_harness:
             for trigger in rule.triggers:
-                probes += probes_of(trigger, len(cards))
+                probes += probes_of(trigger, len(facts))
             for check in rule.checks:
-                checks.append((len(cards), digest(rule.name, check), check.pack()))
-            cards.append(tuple(rule.card))
+                checks.append((len(facts), digest(rule.name, check), check.pack()))
+            facts.append(tuple(rule.facts))
             vectors.append(vector)
-            blocks = Blocks.of(printed_path(workspace, rule.name), loaded.wording.texts[rule.name])
+            blocks = Blocks.of(printed_path(workspace, rule.name), loaded.text.texts[rule.name])
             texts += map(encode, blocks)
     header = Header(
         python=sys.hexversion,
         stamps=stamps,
-        cards=cards,
+        facts=facts,
         probes=list(map(tuple, probes)),
         checks=list(dict.fromkeys(checks)),
         limits=tuple(limits_of(settings)),

@@ -47,7 +47,7 @@ def printed_path(workspace: Workspace, name: str) -> str:
 
 
 def settings_of(files: Files) -> HookSettings:
-    """As drafted."""
+    """Return the hook's settings, as a draft has them."""
     path = files.workspace.root / SETTINGS_FILE
     drafted = files.changes.get(os.path.realpath(path))
     if drafted is None:
@@ -82,13 +82,13 @@ def load_library(runtime: str, files: Files, *, is_installed: bool = True) -> Lo
     def add(lesson: Lesson, *, by_trigger: bool) -> None:
         description = lesson.text_field("description")
         text = texts[lesson.name] = LessonText(lesson.stem, lesson.title, description, lesson.body)
-        card = _card(lesson, text)
+        facts = _measure(lesson, text)
         if by_trigger:
-            loaded.rules.append(_rule(lesson, card))
+            loaded.rules.append(_rule(lesson, facts))
         else:
-            card = card._replace(keywords_only=True)
-            loaded.rules.append(Rule(lesson.name, (), card=card, checks=lesson.checks))
-        loaded.tokens[lesson.name] = card.tokens
+            facts = facts._replace(keywords_only=True)
+            loaded.rules.append(Rule(lesson.name, (), facts=facts, checks=lesson.checks))
+        loaded.tokens[lesson.name] = facts.tokens
 
     for name, lesson in library.documents.items():
         if lesson.folder not in workspace.hook_folders or lesson.renamed_away:
@@ -107,7 +107,7 @@ def load_library(runtime: str, files: Files, *, is_installed: bool = True) -> Lo
             lesson.renamed_away or _why_off(lesson) or boundary.why_unsent(lesson)
         ):
             add(lesson, by_trigger=False)  # Its client loads it, so only a breach brings it again.
-    loaded.wording = LibraryText(texts)
+    loaded.text = LibraryText(texts)
     return loaded
 
 
@@ -120,7 +120,7 @@ def unapproved_folders(files: Files) -> list[Path]:
 
 
 def _claim(lesson: Lesson, owners: dict[str, Lesson]) -> Skip | None:
-    """A lesson overrides those of its name in later folders, even if it is archived."""
+    """Take a lesson's name, or say who has it. An archived lesson takes its name too."""
     if foreign := FOREIGN_FOLDERS.intersection(lesson.subfolders):
         return Skip("hidden", f"it skips everything under {min(foreign)}")
     twin = owners.setdefault(lesson.entry.real, lesson)
@@ -146,7 +146,7 @@ def _why_off(lesson: Lesson) -> Skip | None:
     return None
 
 
-def _card(lesson: Lesson, text: LessonText) -> LessonFacts:
+def _measure(lesson: Lesson, text: LessonText) -> LessonFacts:
     """Measure a lesson, so that where its folder lies on this machine changes no selection."""
     path = "/".join(lesson.entry.parts)
     folder_length = max(_FOLDER_CHARACTERS, utf16_length(os.path.join(lesson.folder, "")))
@@ -176,13 +176,13 @@ def _extra_bytes(text: str) -> int:
     return 0 if text.isascii() else len(encode(text)) - utf16_length(text)
 
 
-def _rule(lesson: Lesson, card: LessonFacts) -> Rule:
-    skill_name = None if card.keywords_only else lesson.text_field("name")
+def _rule(lesson: Lesson, facts: LessonFacts) -> Rule:
+    skill_name = None if facts.keywords_only else lesson.text_field("name")
     return Rule(
         lesson.name,
         triggers_of(lesson.keywords, skill_name, lesson.items("patterns")),
-        categories=card.categories,
-        other_harness=not card.clients,
-        card=card,
+        categories=facts.categories,
+        other_harness=not facts.clients,
+        facts=facts,
         checks=lesson.checks,
     )

@@ -6,9 +6,11 @@ from functools import partial
 from heapq import merge
 from itertools import groupby
 from operator import attrgetter, itemgetter
+from typing import Any
 from weakref import finalize
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lessonlab.hook.selection import (
     CLAUDE_CODE,
@@ -20,24 +22,25 @@ from lessonlab.hook.selection import (
     Selector,
 )
 from lessonlab.matching.arrays import PostingTable
-from lessonlab.matching.corpus import Array, Corpus, Kind
+from lessonlab.matching.corpus import Corpus, Kind
 from lessonlab.matching.relevance import batch
 from lessonlab.matching.relevance.library_text import LibraryText, vectors_of
 from lessonlab.matching.search import distinct
 from lessonlab.matching.terms import places_among
 from lessonlab.runtimes.claude_code.selection import trigger_scores
-from lessonlab.runtimes.model import FIRING, Fate, Replay
+from lessonlab.runtimes.model import FIRING, Fate, FiringTable, Replay
 from lessonlab.runtimes.own_hook.breaches import match_breaches
 from lessonlab.runtimes.own_hook.loading import limits_of
 from lessonlab.runtimes.own_hook.steps import Timing
 
 _RELEVANCE = np.dtype([("step", "i4"), ("lesson", "i4"), ("relevance", "f8")])
-_latest_tables: dict[int, dict[str, Array]] = {}
-"""For each living corpus, by its `id`, the last table of relevance under its wording's key."""
+_RelevanceTable = NDArray[Any]
+"""Rows of _RELEVANCE."""
+_latest_tables: dict[int, dict[str, _RelevanceTable]] = {}
+"""For each living corpus, by its `id`, the last table of relevance under the library text's key."""
 
 
-def select(replay: Replay) -> Array:
-    """Rows of FIRING."""
+def select(replay: Replay) -> FiringTable:
     rows = []
     for match, fate, as_pointer in _decisions(replay):
         if fate is Fate.INJECTED or replay.explain:
@@ -49,7 +52,7 @@ def select(replay: Replay) -> Array:
 
 def _decisions(replay: Replay) -> Iterator[Decision]:
     loaded = replay.loaded
-    cards = [rule.card for rule in loaded.rules if rule.card]
+    all_facts = [rule.facts for rule in loaded.rules if rule.facts]
     limits = limits_of(loaded.policy.hook)
     pieces = replay.corpus.pieces
     session_of = pieces["session"].tolist()
@@ -72,7 +75,7 @@ def _decisions(replay: Replay) -> Iterator[Decision]:
         own = timings.get(session, {})
         client = CODEX if own.get(start, Timing()).starts_codex else CLAUDE_CODE
         withholds = replay.logged_facts.withheld.__contains__
-        selector = Selector(cards, limits, client, category, withholds)
+        selector = Selector(all_facts, limits, client, category, withholds)
         played = _SessionReplay(selector, own, end, fork_step)
         yield from played.decisions(open_matches)
 
@@ -144,7 +147,7 @@ def _fork_step(replay: Replay) -> int | None:
 
 
 def _matches(replay: Replay) -> list[Match]:
-    """By step, each lesson that a trigger hits or whose relevance reaches the threshold."""
+    """List by step each lesson that a trigger hits, or whose relevance reaches the threshold."""
     rule_count = max(len(replay.loaded.rules), 1)
     hits = trigger_scores(replay)
     relevant = _relevance(replay)
@@ -165,31 +168,31 @@ def _matches(replay: Replay) -> list[Match]:
     return list(map(Match, *(column.tolist() for column in columns)))
 
 
-def _relevance(replay: Replay) -> Array:
-    """Rows of _RELEVANCE, by rule. No keyword or setting changes a score, so they are kept."""
-    wording = replay.loaded.wording
-    assert wording is not None
+def _relevance(replay: Replay) -> _RelevanceTable:
+    """Score each step for each rule. No keyword or setting changes a score, so they are kept."""
+    text = replay.loaded.text
+    assert text is not None
     corpus = replay.corpus
     if id(corpus) not in _latest_tables:
         finalize(corpus, _latest_tables.pop, id(corpus), None)
-    table = _latest_tables.get(id(corpus), {}).get(wording.key)
+    table = _latest_tables.get(id(corpus), {}).get(text.key)
     if table is None:
-        table = replay.remembered(f"hook-scores-{wording.key}", partial(_score, replay, wording))
-        _latest_tables[id(corpus)] = {wording.key: table}
+        table = replay.remembered(f"hook-scores-{text.key}", partial(_score, replay, text))
+        _latest_tables[id(corpus)] = {text.key: table}
     if replay.only_steps is not None:
         table = table.compress(replay.only_steps.take(table["step"]))
-    rule_of = np.array([replay.loaded.numbers.get(name, -1) for name in wording.texts], np.int32)
-    own: Array = table.compress(rule_of.take(table["lesson"]) >= 0)
+    rule_of = np.array([replay.loaded.numbers.get(name, -1) for name in text.texts], np.int32)
+    own: _RelevanceTable = table.compress(rule_of.take(table["lesson"]) >= 0)
     own["lesson"] = rule_of.take(own["lesson"])
     return own
 
 
-def _score(replay: Replay, wording: LibraryText) -> Array:
+def _score(replay: Replay, text: LibraryText) -> _RelevanceTable:
     corpus = replay.corpus
     postings = replay.remembered("hook-words-all", partial(_postings, corpus))
     index = batch.MomentIndex(postings, len(corpus.pieces))
     tables = [np.empty(0, _RELEVANCE)]
-    for lesson, vector in enumerate(vectors_of(wording)):
+    for lesson, vector in enumerate(vectors_of(text)):
         similarity = index.similarities(vector)
         steps = np.flatnonzero(similarity >= LEAST_SIMILARITY)
         table = np.empty(len(steps), _RELEVANCE)

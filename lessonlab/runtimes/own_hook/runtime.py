@@ -8,10 +8,11 @@ import numpy as np
 from lessonlab.hook import moments, output
 from lessonlab.hook.event import BATCH
 from lessonlab.hook.output import ROOM
-from lessonlab.hook.selection import CATEGORY_VARIABLES, CODEX
+from lessonlab.hook.selection import CODEX
 from lessonlab.hook.state import read_log
 from lessonlab.lessons.files import Files
-from lessonlab.matching.corpus import Array, Kind, Piece
+from lessonlab.matching.arrays import PieceNumbers, RuleNumbers
+from lessonlab.matching.corpus import Kind, Piece
 from lessonlab.runtimes.claude_code.hook import ClaudeCodeHook, Layout
 from lessonlab.runtimes.gptme.loading import gptme_trigger
 from lessonlab.runtimes.interface import Alternative, Scoring
@@ -19,6 +20,7 @@ from lessonlab.runtimes.model import (
     Arrivals,
     Channel,
     Fate,
+    FiringTable,
     LoadedLibrary,
     LoggedFacts,
     Policy,
@@ -105,11 +107,10 @@ class OwnHook(ClaudeCodeHook):
 
     def load(self, files: Files) -> LoadedLibrary:
         workspace = files.workspace
-        categories = (workspace.claude.env.get(name, "").strip() for name in CATEGORY_VARIABLES)
         loaded = load_library(self.name, files, is_installed=self.is_set_up(workspace))
         loaded.policy = Policy(
             enabled=not self.is_disabled(workspace),
-            category=next(filter(None, categories), None),
+            category=self.category_setting(workspace),
             hook=settings_of(files),
         )
         return loaded
@@ -131,24 +132,24 @@ class OwnHook(ClaudeCodeHook):
                 read[id(result)] = min(len(result.text), most)
         return read
 
-    def select(self, replay: Replay) -> Array:
+    def select(self, replay: Replay) -> FiringTable:
         return replaying.select(replay)
 
-    def arrivals(self, loaded: LoadedLibrary, steps: Array, rules: Array) -> Arrivals:
+    def arrivals(self, loaded: LoadedLibrary, steps: PieceNumbers, rules: RuleNumbers) -> Arrivals:
         return Arrivals(np.full(len(rules), Delivery.WHOLE, np.uint8), loaded.rule_tokens[rules])
 
-    def delivered(self, loaded: LoadedLibrary, injected: Array) -> Arrivals:
+    def delivered(self, loaded: LoadedLibrary, injected: FiringTable) -> Arrivals:
         arrivals = super().delivered(loaded, injected)
-        pointers = np.array([rule.card.pointer_tokens for rule in loaded.rules if rule.card], int)
+        pointers = np.array([rule.facts.pointer_tokens for rule in loaded.rules if rule.facts], int)
         tokens = np.where(injected["as_pointer"], pointers[injected["rule"]], arrivals.tokens)
-        missed = np.array([rule.card.missed_tokens for rule in loaded.rules if rule.card], int)
+        missed = np.array([rule.facts.missed_tokens for rule in loaded.rules if rule.facts], int)
         is_breach = injected["channels"] == 1 << Channel.CHECK
         return arrivals._replace(tokens=tokens + is_breach * missed[injected["rule"]])
 
     def too_long(self, loaded: LoadedLibrary, lesson: str) -> str | None:
-        """A long skill is meant to be sent as a pointer."""
+        """Say why only a pointer is sent, unless it is a long skill, for which that is meant."""
         rule = loaded.rule(lesson)
-        if rule and rule.card and rule.card.length > ROOM and not rule.card.is_long_skill:
+        if rule and rule.facts and rule.facts.length > ROOM and not rule.facts.is_long_skill:
             return f"it is over {ROOM:,} characters long, so {self.name} sends only a pointer to it"
         return None
 
