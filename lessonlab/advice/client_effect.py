@@ -6,8 +6,9 @@ from functools import cached_property
 from lessonlab.advice.rule_paths import PathsDiff, TouchedFiles
 from lessonlab.advice.session_matches import Checkpoint, never_cancelled
 from lessonlab.advice.skill_descriptions import DescriptionDiff, measure_description
-from lessonlab.changes.draft import Draft, apply_edits
+from lessonlab.changes.draft import Draft
 from lessonlab.changes.plan import Plan
+from lessonlab.changes.saving import apply_edits
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.native import Mode, Native, scope_of
 from lessonlab.study.study import Study

@@ -6,8 +6,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from lessonlab.changes.draft import CHANNELS, Draft, Edit, ListEdit, apply_edits
+from lessonlab.changes.draft import CHANNELS, Draft, Edit, ListEdit
 from lessonlab.changes.plan import Plan
+from lessonlab.changes.saving import apply_edits
 from lessonlab.matching.arrays import PieceBySession, SessionMask
 from lessonlab.matching.queries import Query, patterns_among
 from lessonlab.matching.slow_texts import Slowness

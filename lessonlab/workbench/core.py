@@ -8,8 +8,9 @@ from lessonlab.advice.suggest.suggestion import Dismissals
 from lessonlab.changes import hook_install
 from lessonlab.changes.authoring import run_editor
 from lessonlab.changes.change import Change
-from lessonlab.changes.draft import Draft, DraftStore, apply_edits
+from lessonlab.changes.draft import Draft, DraftStore
 from lessonlab.changes.plan import Plan
+from lessonlab.changes.saving import apply_edits
 from lessonlab.changes.undo import Action, UndoLog, UndoStep
 from lessonlab.errors import LabError
 from lessonlab.replay.result_cache import keep_parsed, recall_parsed

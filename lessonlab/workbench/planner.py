@@ -17,10 +17,11 @@ from lessonlab.changes import hook_install, scenario_edits
 from lessonlab.changes.archive import archive, restore
 from lessonlab.changes.authoring import new_lesson
 from lessonlab.changes.change import Change
-from lessonlab.changes.draft import Draft, save_draft
+from lessonlab.changes.draft import Draft
 from lessonlab.changes.hook_settings import apply_settings, setting_edits
 from lessonlab.changes.plan import Plan
 from lessonlab.changes.promote import SOUL, promote, promoted_rule, sections_of, take_back_rule
+from lessonlab.changes.saving import save_draft
 from lessonlab.changes.shared import is_shared
 from lessonlab.changes.undo import UndoLog
 from lessonlab.errors import LabError

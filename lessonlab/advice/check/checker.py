@@ -12,8 +12,9 @@ from lessonlab.advice.check.missing_paths import missing_path_findings
 from lessonlab.advice.check.patterns import pattern_findings
 from lessonlab.advice.check.set_up import set_up_findings
 from lessonlab.changes.archive import archive
-from lessonlab.changes.draft import Draft, apply_edits
+from lessonlab.changes.draft import Draft
 from lessonlab.changes.plan import Plan
+from lessonlab.changes.saving import apply_edits
 from lessonlab.checks.check import Check
 from lessonlab.errors import LabError
 from lessonlab.lessons.faults import line_of_place

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from lessonlab.advice.check.finding import Finding, Severity, names_of
 from lessonlab.changes.authoring import placeholders_in
+from lessonlab.lessons.formats.match_block import TOOLS
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.runtimes.interface import Runtime
 from lessonlab.runtimes.model import Channel, LoadedLibrary
@@ -83,7 +84,7 @@ def _unread_fields(lesson: Lesson, loading: list[Runtime]) -> Iterator[Finding]:
         message = "It fires in every category: only claude-hook reads `session_categories`."
         yield Finding(lesson.name, line, "info", "categories-ignored", message, runtimes=ungated)
     blind = names_of(runtime for runtime in loading if Channel.TOOL not in runtime.channels)
-    if blind and lesson.keywords and lookup(lesson.fields, "match", "tools"):
+    if blind and lesson.keywords and TOOLS.read(lesson):
         line = lesson.line_of_key("tools")
         message = "Using a tool does not trigger it: only gptme itself reads `match.tools`."
         yield Finding(lesson.name, line, "info", "tools-ignored", message, runtimes=blind)

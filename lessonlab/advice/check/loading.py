@@ -10,11 +10,11 @@ from lessonlab.advice.check.finding import Finding, finding_of
 from lessonlab.changes.archive import loaded_by
 from lessonlab.changes.draft import CHANNELS
 from lessonlab.lessons.faults import BREAKS_FRONTMATTER, Fault, first_of
+from lessonlab.lessons.formats.match_block import TOOLS
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.runtimes.interface import Runtime
 from lessonlab.runtimes.model import Rule, Skip
 from lessonlab.runtimes.snapshot import Snapshot
-from lessonlab.workspace.config import lookup
 from lessonlab.workspace.local_settings import main_checkout
 
 _EXAMPLE_STEM = re.compile(r"((lesson|skill)[-_]?)?template([-_]?(lesson|skill))?")
@@ -240,7 +240,7 @@ def _never_fires(lesson: Lesson, skip: Skip, faults: list[Fault]) -> Finding:
     if cause := lesson.format.untriggered_because:
         fault = Fault(skip.code, 1, cause, "")
         return finding_of(lesson, fault, "info", f"Only {lesson.format.native_reader} applies it")
-    if lookup(lesson.fields, "match", "tools"):
+    if TOOLS.read(lesson):
         cause = "only gptme itself reads `match.tools`"
         fault = fault._replace(line=lesson.line_of_key("tools"), cause=cause)
     return finding_of(lesson, fault, "warning", "It never fires")

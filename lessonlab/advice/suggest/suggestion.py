@@ -13,16 +13,14 @@ from lessonlab.advice.check.finding import Finding
 from lessonlab.advice.edit.effect import EditEffect
 from lessonlab.advice.keywords.chooser import Keyword
 from lessonlab.advice.session_matches import queries_in
-from lessonlab.changes.archive import archive
-from lessonlab.changes.check_edits import CheckEdit, joined, written_check
-from lessonlab.changes.draft import CHANNELS, Draft, Edit, ListEdit, save_draft
+from lessonlab.changes.draft import Draft, Edit, ListEdit
 from lessonlab.changes.plan import Plan
+from lessonlab.changes.saving import merge_lessons, save_draft
 from lessonlab.errors import LabError
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.replay.searcher import Example
 from lessonlab.study.relevance import LikelyMoments
 from lessonlab.study.study import Study
-from lessonlab.workspace.config import lookup
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.storage import claim_state, digest, write_private
 
@@ -179,26 +177,7 @@ def plan_suggestions(plan: Plan, suggestions: Sequence[Suggestion]) -> None:
     save_draft(plan, Draft().plus(edit for each in suggestions for edit in each.edits))
     for suggestion in suggestions:
         if suggestion.pair:
-            _plan_merge(plan, *suggestion.lessons)
-
-
-def _plan_merge(plan: Plan, kept_name: str, archived_name: str) -> None:
-    lessons = plan.snapshot.library.lessons
-    for name in (kept_name, archived_name):
-        if name not in lessons:
-            raise LabError(f"{name} has been deleted or moved.")
-    kept = lessons[kept_name]
-    archived = lessons[archived_name]
-    edits = [ListEdit.of(kept, archived.items(name), field=name) for name in CHANNELS]
-    # No categories let a lesson into every session.
-    if own := kept.items("session_categories"):
-        others = archived.items("session_categories")
-        edits.append(ListEdit.of(kept, others, () if others else own, "session_categories"))
-    check = CheckEdit.of(kept, joined(map(written_check, (kept, archived))))
-    save_draft(plan, Draft().plus([*edits, check]))
-    if lookup(archived.fields, "match", "tools"):
-        plan.notes.append(f"The `match.tools` of {archived_name} are not carried over.")
-    archive(plan, [archived], f"Merged into {kept_name}")
+            merge_lessons(plan, *suggestion.lessons)
 
 
 class Dismissals:

@@ -16,6 +16,8 @@ MATCH_LISTS = {
     "patterns": ListField(("match", "patterns"), also_at_top=True),
     "session_categories": ListField(("match", "session_categories")),
 }
+TOOLS = ListField(("match", "tools"))
+"""Only gptme itself reads it, so it is not among the lists that can be edited."""
 STATUS = Switch("status", active="active", retired="archived")
 RETIRED_STATUSES = ("archived", "deprecated")
 
