@@ -4,7 +4,6 @@ from rich.text import Text
 
 from lessonlab.tui.jobs import SLOW_LANES, Jobs
 from lessonlab.tui.live import Figures, Live
-from lessonlab.tui.widgets.basic import Lines
 from lessonlab.views.elements import QUIET, WARN, line, plain
 from lessonlab.views.headline import describe_replay, draft_line, figures_line, news_line, step_line
 

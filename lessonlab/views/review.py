@@ -96,7 +96,8 @@ def describe_basis(study: Study) -> str:
     """Say what was looked at, and what would let Review find more."""
     if why := needs_sessions(study, in_the_app=True):
         return " ".join(["Broken rules, failures and noisy keywords show in past sessions.", *why])
-    basis = f"From {count(len(study.history), 'session')}."
+    sessions = count(len(study.history), "session")
+    basis = f"From {sessions} and {count(len(study.library), 'lesson')}."
     if study.library.rules and not study.occasions:
         basis += " To see how often a rule is broken, give it a check: press 1, then e on it."
     return basis

@@ -86,7 +86,7 @@ def preview(call: Invocation, file: str, why: str | None, everything: bool) -> N
         ScoredFiring(firing, relevance_of(study, timeline, firing))
         for firing in timeline.injections
     ]
-    breaches = find_session_breaches(session, study.library)
+    breaches = find_session_breaches(session, study.library.checked)
     reply = PreviewJson(
         runtime=timeline.runtime.name,
         steps=timeline.steps,

@@ -24,7 +24,7 @@ from lessonlab.tui.live import Live
 from lessonlab.tui.messages import ShowPreview
 from lessonlab.tui.tabs.base import STILL_READING
 from lessonlab.tui.tabs.edit_fields import TypedOffer
-from lessonlab.tui.widgets.basic import Lines, set_title
+from lessonlab.tui.widgets.basic import TextLines, set_title
 from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.views.check_effect import check_summary
 from lessonlab.views.elements import BAD, GOOD, QUIET, WARN, Cell, Column, line, plain
@@ -73,8 +73,8 @@ class CheckPane(Vertical):
         self.rows: RowList[_Row] = RowList(id, header=False)
         self.rows.can_focus = False
         self._live = live
-        self._summary = Lines()
-        self._evidence = Lines()
+        self._summary = TextLines()
+        self._evidence = TextLines()
         self._commands: tuple[History, CommandHistory] | None = None
         self._typed: _Typed | None = None
 

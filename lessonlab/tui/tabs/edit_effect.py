@@ -16,7 +16,7 @@ from lessonlab.study.study import Study
 from lessonlab.tui.live import Live
 from lessonlab.tui.tabs.base import STILL_READING
 from lessonlab.tui.tabs.edit_relevance import EditRelevance
-from lessonlab.tui.widgets.basic import Lines, Shown, set_title
+from lessonlab.tui.widgets.basic import Shown, TextLines, set_title
 from lessonlab.views.cases import case_lines
 from lessonlab.views.changes import (
     labelled,
@@ -72,7 +72,7 @@ class EffectPane(Vertical):
         """One of the slower answers has come."""
 
     def __init__(self, live: Live) -> None:
-        self._upper = Lines()
+        self._upper = TextLines()
         self._lower = Shown(id="history")
         super().__init__(self._upper, self._lower, id="effect")
         self.measurement: Measurement | None = None

@@ -28,7 +28,7 @@ from lessonlab.tui.tabs.edit_check import CheckEntries
 from lessonlab.tui.tabs.edit_check_effect import CheckPane
 from lessonlab.tui.tabs.edit_effect import EffectPane
 from lessonlab.tui.tabs.edit_fields import Entry, ListEntries, TextEntry, TypedOffer
-from lessonlab.tui.widgets.basic import Field, Lines, Shown, set_title
+from lessonlab.tui.widgets.basic import Field, Shown, TextLines, set_title
 from lessonlab.tui.widgets.keys import described, hidden, offered
 from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.views.edit_effect import offer_figures
@@ -75,7 +75,7 @@ class Editor(Horizontal):
         self.input = Field()
         self._live = live
         self._whole_text = Shown(id="whole-text")
-        self._offer_lines = Lines()
+        self._offer_lines = TextLines()
         self._box = Vertical(
             self.rows, self._whole_text, self._offer_lines, self.input, id="entries"
         )

@@ -60,6 +60,7 @@ class LessonDetail(Horizontal):
         row = figures.rows[profile.lesson]
         lesson = profile.document
         rule = plain(lesson.rule[:_RULE_CHARACTERS], QUIET) if lesson.rule else None
+        set_title(self._triggers, "Triggers" if row.start_tokens is None else lesson.stem)
         self._triggers.show(sections(triggers(profile, brief=True), rule))
         self._show_breaches(row, profile)
         if row.recorded_use and row.native and not row.is_replayed:

@@ -58,6 +58,7 @@ class LessonTable(RowList[Row]):
         self.names: dict[str, str] = {}
         """Every lesson's short name, whether or not the filter lets it through."""
         self._counted = ""
+        self._runtimes: list[str] = []
         self._is_settled = False
         self._fitting: list[LessonColumn] = []
 
@@ -78,6 +79,11 @@ class LessonTable(RowList[Row]):
         empty = "No lessons yet. Press n to create one."
         if rows:
             empty = "No lesson fits this filter. Esc clears it."
+        runtimes = live.saved.study.runtimes if live.saved else []
+        if self._runtimes and runtimes != self._runtimes and not live.is_typing:
+            from_top = True  # Other lessons are now the worst.
+            self._is_settled = False
+        self._runtimes = runtimes
         # Until the user has chosen a row, the cursor stays on top as the first figures come.
         is_chosen = self._is_settled or live.is_typing or self.cursor > 0
         keep_cursor = is_chosen and not from_top

@@ -61,7 +61,7 @@ def replay(workbench: Workbench, request: PreviewRequest, text: str) -> Replayed
         label=runtime_label(study, timeline.runtime.name, [timeline.session.harness]),
         entries=views.entries(timeline, everything=not request.only_firings),
         failed_lines=_failed_lines(timeline.session),
-        breaches=find_session_breaches(timeline.session, study.library),
+        breaches=find_session_breaches(timeline.session, study.library.checked),
     )
 
 

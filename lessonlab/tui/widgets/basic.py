@@ -30,7 +30,7 @@ class Shown(Static):
         self.update(Group() if content is None else Group(content), layout=layout)
 
 
-class Lines(Shown):
+class TextLines(Shown):
     """Shows texts that a keystroke may change. Only a new height lays the screen out again."""
 
     _texts: Sequence[Text] = ()
