@@ -4,6 +4,7 @@ from rich.text import Text
 
 from lessonlab.tui.jobs import SLOW_LANES, Jobs
 from lessonlab.tui.live import Figures, Live
+from lessonlab.tui.widgets.basic import TextLines
 from lessonlab.views.elements import QUIET, WARN, line, plain
 from lessonlab.views.headline import describe_replay, draft_line, figures_line, news_line, step_line
 
@@ -49,7 +50,7 @@ def progress_text(jobs: Jobs, width: int) -> str:
     return text if len(text) < width else f"{first_word} {bar} "
 
 
-class Headline(Lines):
+class Headline(TextLines):
     """The library's figures; and unless the editor is open, the next step, news and warnings."""
 
     DEFAULT_CSS = "Headline { height: auto; max-height: 7; padding: 0 1; }"
