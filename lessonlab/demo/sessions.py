@@ -106,7 +106,7 @@ def simulate_session(
 
 
 def _choose_episodes(rng: random.Random, length: int | None) -> list[Episode]:
-    """Most of a session's episodes share the first one's category."""
+    """Draw a session's episodes, most of them from the first one's category."""
     pool = episodes()
     (first,) = rng.choices(pool, [episode["weight"] for episode in pool])
 

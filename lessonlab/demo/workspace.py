@@ -56,7 +56,7 @@ _REASONS = {Channel.PATTERN: "pattern:", Channel.DESCRIPTOR: "name:", Channel.BM
 
 
 def bundled(name: str) -> Path:
-    """A wheel holds the examples in this package; a checkout, at its top."""
+    """Find a folder of examples: in this package in a wheel, and at the top of a checkout."""
     here = Path(__file__).parent
     return here / name if (here / name).is_dir() else here.parent.parent / name
 
@@ -97,7 +97,7 @@ def write_demo(root: Path, size: int) -> None:
 
 
 def _simulate_history(rng: random.Random, lessons: list[Lesson], size: int) -> list[Simulated]:
-    """Evenly spaced, and all ended by now."""
+    """Simulate sessions that are evenly spaced, and have all ended by now."""
     first_start = time.time() - _SPAN.total_seconds()
     gap = (_SPAN - timedelta(hours=2)).total_seconds() / size
     return [simulate_session(rng, first_start + number * gap, lessons) for number in range(size)]
@@ -124,7 +124,7 @@ def _plant_breach(root: Path, session: Simulated, *, has_lesson: bool) -> None:
 
 
 def _grade(rng: random.Random, session: Simulated, lessons: list[str]) -> float:
-    """Long sessions score higher and match more, which misleads the observed difference."""
+    """Grade a session. Long ones score higher, which misleads the observed difference."""
     effect = sum(EFFECTS.get(stem, 0) for stem in lessons)
     base = 0.3 if session.category == "monitoring" else 0.42
     grade = base + 0.035 * len(session.episodes) + effect + rng.gauss(0, 0.08)
@@ -132,14 +132,12 @@ def _grade(rng: random.Random, session: Simulated, lessons: list[str]) -> float:
 
 
 def _write_logs(study: Study, rng: random.Random) -> dict[str, list[str]]:
-    """Logs as the hook writes them under dropout. Returns the stems that each session got."""
+    """Write the hook's logs under dropout, and return the stems that each session got."""
     kept: dict[str, list[str]] = defaultdict(list)
     injected: list[dict[str, object]] = []
     rolls: list[dict[str, object]] = []
-    columns = study.tally.injections[["time", "lesson", "kind", "channels", "session"]]
-    for moment, lesson, kind, channels, number in sorted(columns.tolist()):
+    for moment, name, kind, channels, number in study.tally.injections_by_time():
         session = study.history.sessions[number].id
-        name = study.tally.names[lesson]
         stamp = {"ts": moment, "session_id": session}
         roll = stamp | {"epsilon": _EPSILON, "matched": [], "withheld": []}
         if rng.random() < _EPSILON:

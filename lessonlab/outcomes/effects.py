@@ -181,7 +181,7 @@ class _Comparisons:
         return self._among(self.offer_of(name), target)
 
     def offer_of(self, name: str) -> frozenset[int] | None:
-        """A file that both a hook and its client load goes with the commoner, or with its draws."""
+        """Return the sessions that had a client's file, unless a hook drew it or sent it more."""
         is_the_hooks = name in self._drawn or self._injected[name] > self._loaded[name]
         return None if is_the_hooks else self._offers.get(name)
 
@@ -349,7 +349,7 @@ def _uneven_notes(lessons: Sequence[Effect]) -> list[str]:
 
 
 def in_a_sentence(effect: Effect | None) -> str:
-    """The evidence, for someone about to archive the lesson."""
+    """Word a lesson's evidence, for someone about to archive it."""
     if effect is None:
         return "No rewards are logged, so nothing is known of its effect."
     parts = []

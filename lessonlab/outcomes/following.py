@@ -88,7 +88,7 @@ def _arrivals(run: Run, name: str) -> Iterator[tuple[int, float]]:
 
 
 def _followed_after_draw(run: Run, name: str, rows: OccasionTable) -> Success | None:
-    """The hook's own record comes first: it outlasts the transcript, and knows of holds."""
+    """Count the occasions after a draw. The hook's own record comes first: it knows of holds."""
     if name in run.followed_after_draw:
         return run.followed_after_draw[name]
     if run.number is None:

@@ -57,17 +57,17 @@ def read_hook_logs(workspace: Workspace) -> HookLogs:
 
 
 def _stored(path: Path) -> object:
-    """Unlike msgspec, `json` can read a file name that is not valid Unicode. NaN is no value."""
+    """Read a file with `json`, which unlike msgspec takes invalid Unicode. NaN is no value."""
     return json.loads(path.read_bytes(), parse_constant=lambda _: None)
 
 
 def all_calls(log: Log) -> Success:
-    """How the session's calls went, with its subagents' and those that Claude Code refused."""
+    """Count a session's calls, with its subagents' and those that Claude Code refused."""
     return _success(log["outcomes"], log["late_failures"])
 
 
 def draw_of(log: Log, logged: state.Draw) -> DropoutDraw:
-    """A draw with the calls on either side of it. Those still under way are on neither."""
+    """Convert a draw, with the calls on either side of it. Those under way are on neither."""
     known = logged["calls_before"]
     first_own = known + logged["calls_pending"]
     outcomes = log["outcomes"] + [0] * log["late_failures"]

@@ -49,7 +49,7 @@ class Input:
         return [_in_words(reason, self.left_out[reason]) for reason in reasons]
 
     def rows(self, paths: Iterable[Path]) -> Iterator[tuple[Path, Row]]:
-        """Callers count the rows, since one may hold several lessons. This counts the damage."""
+        """Yield the files' rows, and count the damage. Callers count the rest."""
         for path in paths:
             if str(path.parent) not in self.places:
                 self.places.append(str(path.parent))

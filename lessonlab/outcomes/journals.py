@@ -89,7 +89,7 @@ def read_journals(workspace: Workspace, tally: Input) -> list[JournalEntry]:
 
 
 def _sessions_of_day(text: str) -> list[str]:
-    """A day's file is cut at the highest level of heading that names several sessions."""
+    """Cut a day's file at the highest level of heading that names several sessions."""
     for level in ("#", "##", "###"):
         _, *sessions = re.split(f"^(?={level}{_SESSION_TITLE})", text, flags=re.I | re.M)
         if len(sessions) > 1:

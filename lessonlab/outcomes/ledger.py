@@ -194,7 +194,7 @@ class Ledger:
                     run.followed_after_draw[name] = Success(sum(verdicts), verdicts.count(False))
 
     def _add_trajectories(self, logged: logs.Logged, tally: Input) -> Counter[str]:
-        """The hook logs what it printed, and does not know how much of that the model saw."""
+        """Add what claude-hook printed, with an estimate of how much of it the model saw."""
         mark_deliveries(logged, self._snapshot, self._identities)
         for key, entries in logged.items():
             run = self._run(key)
@@ -206,9 +206,9 @@ class Ledger:
         return self._add_logged(logged, tally)
 
     def _add_logged(self, logged: logs.Logged, tally: Input) -> Counter[str]:
-        """The nth time that two sources log a lesson in one session is one injection.
+        """Add a source's injections, and return how many each session gained.
 
-        Returns how many injections each session gained.
+        The nth time that two sources log a lesson in one session is one injection.
         """
         gained: Counter[str] = Counter()
         for key, entries in logged.items():
@@ -253,7 +253,7 @@ class Ledger:
         return choices
 
     def _add_journal(self, entries: list[JournalEntry]) -> None:
-        """An entry that could belong to several sessions, or the reverse, rewards none."""
+        """Reward each session that has exactly one journal entry."""
         by_path: dict[str, list[JournalEntry]] = defaultdict(list)
         by_tag: dict[str, list[JournalEntry]] = defaultdict(list)
         for entry in entries:
@@ -323,7 +323,7 @@ def _harness(run: Run, history: History) -> str:
 
 
 def _add_calls(run: Run, history: History) -> None:
-    """Takes from the transcript what lessonlab's hook did not log, and sets the proxy reward."""
+    """Take from the transcript the calls that our hook did not log, and set the proxy reward."""
     if run.number is not None:
         run.calls = run.calls or history.success(run.number)
         for lesson, draw in run.first_draws.items():
@@ -334,7 +334,7 @@ def _add_calls(run: Run, history: History) -> None:
 
 
 def _with_calls(draw: DropoutDraw, calls: CallRows) -> DropoutDraw:
-    """A call's time is that of its request, so one that was under way counts as before."""
+    """Split the calls at a draw. One that was under way counts as before it."""
     if np.isnan(calls["time"]).any():
         return draw
     is_later = calls["time"] > draw.time
@@ -342,7 +342,7 @@ def _with_calls(draw: DropoutDraw, calls: CallRows) -> DropoutDraw:
 
 
 def _kept_by_inference(run: Run, rolls: list[logs.Roll]) -> list[_Choice]:
-    """The oldest format lists only the withheld. A lesson injected right at a roll was kept."""
+    """Infer the kept lessons from injections, since the oldest format lists only the withheld."""
     choices = []
     for name, entries in run.injections.items():
         times = known_times(entry.time for entry in entries)
@@ -360,7 +360,7 @@ def _kept_at(time: float, rolls: list[logs.Roll]) -> DropoutDraw:
 
 
 def _completed(known: LoggedInjection, other: LoggedInjection) -> LoggedInjection:
-    """The earlier time is the hook's own, which its dropout log can be compared with."""
+    """Join two logs of one injection. The earlier time is the hook's, as in its dropout log."""
     time = min(known_times([known.time, other.time]), default=math.nan)
     channel = known.channel or other.channel
     point = known.point or other.point

@@ -147,7 +147,7 @@ def read_dropout(workspace: Workspace, tally: Input) -> dict[str, list[Roll]]:
 
 
 def mark_deliveries(logged: Logged, snapshot: Snapshot, identities: Identities) -> None:
-    """An estimate, from the lessons' lengths today. One that no longer loads is taken as whole."""
+    """Estimate what arrived, from the lessons' lengths today. One that has gone counts as whole."""
     if not logged:
         return
     runtime = next(runtime for runtime in RUNTIMES.values() if runtime.writes_trajectories)

@@ -84,7 +84,7 @@ def observe(sample: RewardSample, name: str) -> Observed:
 def confounds(
     sample: RewardSample, name: str, lesson: Lesson | None, seen: Observed
 ) -> list[Confound]:
-    """The reasons to doubt a lesson's observed difference, whatever its sign."""
+    """List the reasons to doubt a lesson's observed difference, whatever its sign."""
     found = []
     if lesson is None or lesson.status != "active":
         fate = f"its status is {lesson.status}" if lesson else "its file no longer exists"
@@ -136,7 +136,7 @@ def _adjustment_reason(seen: Observed) -> str | None:
 
 
 def choose_scale(runs: Sequence[Run], target: Scale = ()) -> Scale | None:
-    """The best scale that these sessions can be compared on. No reward's value bears on it."""
+    """Choose the best scale to compare these sessions on. No reward's value bears on it."""
     wanted = [target, *_GRADES] if target else _GRADES
     for scale in wanted:
         if rewarded(runs, scale) and not _gives_way(runs, scale):
@@ -145,12 +145,12 @@ def choose_scale(runs: Sequence[Run], target: Scale = ()) -> Scale | None:
 
 
 def graded_apart(runs: Sequence[Run]) -> int:
-    """How many sessions have a grade that the proxy leaves unused."""
+    """Count the sessions with a grade that the proxy leaves unused."""
     return sum(any(name in run.rewards for (name,) in _GRADES) for run in runs)
 
 
 def _gives_way(runs: Sequence[Run], scale: Scale) -> bool:
-    """A few grades must not hide many sessions, nor old grades a trial that has none."""
+    """Tell whether a few grades would hide many sessions, or old grades a trial that has none."""
     drawn = [run for run in runs if run.first_draws]
     return _is_scarce(runs, scale) or (len(drawn) >= _ENOUGH and _is_scarce(drawn, scale))
 

@@ -154,7 +154,7 @@ def _should_fire(
 
 
 def _fates(tally: Tally, wanted: SessionMask) -> dict[_Pair, int]:
-    """What today's replay makes of each pair: an injection, or else the first thing in its way."""
+    """Map each pair to its injection in today's replay, or else the first thing in its way."""
     triggered = tally.firings[wanted[tally.firings["session"]]]
     fates: dict[_Pair, int] = {}
     for lesson, session, fate in triggered[["lesson", "session", "fate"]].tolist():

@@ -45,7 +45,7 @@ class SessionRecord:
 
 
 def session_key(session_id: str) -> str:
-    """The form of an id that all sources share."""
+    """Return the form of an id that all sources share."""
     found = _CODEX_ID.match(session_id)
     return found[1] if found else session_id
 
@@ -133,14 +133,14 @@ def _record(row: Row, is_ours: bool) -> SessionRecord:
 
 
 def _session_name(key: str) -> str:
-    """What gptme-sessions would write as `session_name`."""
+    """Return what gptme-sessions would write as `session_name`."""
     if _UUID.fullmatch(key):
         return key[:8]
     return _LEADING_DATE.sub("", key)
 
 
 def _known_key(record: SessionRecord, known: set[str], by_name: dict[str, list[str]]) -> str:
-    """The session that a record is of, or empty."""
+    """Return the session that a record is of, or empty."""
     for key in (record.transcript, record.id):
         if key in known:
             return key
@@ -153,7 +153,7 @@ def _known_key(record: SessionRecord, known: set[str], by_name: dict[str, list[s
 def join_records(
     records: list[SessionRecord], keys: Iterable[str], tally: Input
 ) -> dict[str, SessionRecord]:
-    """The record of each session. A short id is never taken for the start of a long one."""
+    """Find each session's record. A short id is never taken for the start of a long one."""
     known = set(keys)
     by_name: dict[str, list[str]] = defaultdict(list)
     for key in known:

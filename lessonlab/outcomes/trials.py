@@ -111,7 +111,7 @@ class Trials:
         return self._randomized(self._clustered(self._reward[rows], rows), rows, drawn)
 
     def _comparable(self, drawn: Numbers) -> Numbers | None:
-        """The draws that have a reward, if each arm has enough."""
+        """Return the draws that have a reward, if each arm has enough."""
         rows: Numbers = drawn[~np.isnan(self._reward[drawn])]
         kept = int(self._kept[rows].sum())
         if min(kept, len(rows) - kept) < LEAST_IN_ARM or self._variance < _NO_VARIANCE:

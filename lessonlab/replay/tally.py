@@ -53,6 +53,16 @@ class Totals(NamedTuple):
     last_fired: float | None = None
 
 
+class ReplayedInjection(NamedTuple):
+    """One injection of a replay."""
+
+    time: float
+    lesson: str
+    kind: int
+    channels: int
+    session: int
+
+
 class _MatchTable(NamedTuple):
     """The matches of all of a library's queries, grouped by query."""
 
@@ -154,6 +164,11 @@ class Tally:
     def lesson_at(self, row: int) -> str:
         """Return the lesson of a row of `injections`."""
         return self.names[int(self.injections["lesson"][row])]
+
+    def injections_by_time(self) -> list[ReplayedInjection]:
+        """List all injections, the earliest first."""
+        rows = self.injections[["time", "lesson", "kind", "channels", "session"]].tolist()
+        return sorted(ReplayedInjection(time, self.names[n], *rest) for time, n, *rest in rows)
 
     def sessions_of(self, name: str) -> SessionNumbers:
         """The sessions that a lesson is injected in, each once. A compaction lets it come again."""

@@ -79,12 +79,12 @@ def read_baseline(workspace: Workspace) -> Baseline | None:
 
 
 def _stable(reasons: list[str]) -> list[str]:
-    """A BM25 score moves with every other lesson's keywords."""
+    """Drop the BM25 scores, which move with every other lesson's keywords."""
     return ["word overlap" if reason.startswith("bm25:") else reason for reason in reasons]
 
 
 def make_baseline(scores: Scores, reasons: Reasons, runtime: str) -> Baseline:
-    """Private labels are left out."""
+    """Make a baseline of these scores, without the private labels."""
     saved = {}
     for result in scores.shared.results:
         why = reasons.get(result.scenario.id, {})
@@ -98,7 +98,7 @@ def make_baseline(scores: Scores, reasons: Reasons, runtime: str) -> Baseline:
 
 
 def regressions(baseline: Baseline, scores: Scores, reasons: Reasons) -> list[Regression]:
-    """A lost hit or a new false hit, in a scenario that the baseline knows, or a failed check."""
+    """List lost hits and new false hits in the baseline's scenarios, and failed checks."""
     found = check_regressions(scores)
     for result in scores.shared.results:
         if (saved := baseline.scenarios.get(result.scenario.id)) is not None:

@@ -118,7 +118,7 @@ def _stamps(folder: Path) -> dict[Path, tuple[int, int] | None]:
 
 
 def read_scenarios(workspace: Workspace) -> ScenarioFiles:
-    """A bad scenario is reported, and the rest still load."""
+    """Read the scenario folder. A bad scenario is reported, and the rest still load."""
     folder = workspace.path_of(workspace.settings.scenarios)
     files = ScenarioFiles(folder, _stamps(folder))
     seen: dict[str, str] = {}
@@ -171,7 +171,7 @@ def _key_lines(node: yaml.Node) -> list[tuple[str, int]]:
 
 
 def _refuse_repeated_keys(node: yaml.Node) -> None:
-    """YAML keeps the last, so a forgotten dash would drop a whole scenario in silence."""
+    """Refuse a repeated key, by which a forgotten dash would drop a scenario in silence."""
     for key, times in Counter(key for key, _ in _key_lines(node)).items():
         if times > 1:
             raise BadScenario(key, f"{key} is given twice. Start each scenario with `- `")
@@ -302,7 +302,7 @@ class LessonNames:
         return "/".join(["~", *parts])
 
     def meant_by(self, written: str) -> list[str]:
-        """The full names that a written name can mean."""
+        """Return the full names that a written name can mean."""
         if written.startswith(("../", "~/")):
             name = self._workspace.name_of(self._workspace.path_of(written))
             if name in self._library.lessons:
@@ -312,12 +312,12 @@ class LessonNames:
         return self._with_longest_ending(written)
 
     def full(self, written: str) -> str:
-        """The one lesson that a written name means; failing that, the name as it is."""
+        """Return the one lesson that a written name means; failing that, the name as it is."""
         names = self.meant_by(written)
         return names[0] if len(names) == 1 else written
 
     def _start_of_own_path(self, path: Path) -> Path:
-        """The deepest folder that belongs to this machine: home, or one above the workspace."""
+        """Find the deepest folder that is this machine's: home, or one above the workspace."""
         local = {Path.home(), Path.home().resolve(), *self._workspace.root.parents}
         return next((folder for folder in path.parents if folder in local), path.parents[-1])
 

@@ -115,12 +115,12 @@ class Labels:
 
 
 def label_file(workspace: Workspace, label_id: str) -> Path:
-    """Each label is a file, replaced in one step, so neither a kill nor a rival loses another."""
+    """Return a label's own file. With one each, neither a kill nor a rival loses another."""
     return _folder(workspace) / f"{label_id}.json"
 
 
 def read_labels(workspace: Workspace) -> Labels:
-    """A file that cannot be read is reported and left alone, and the rest still load."""
+    """Read the labels. A file that cannot be read is reported and left alone."""
     folder = _folder(workspace)
     labels = Labels(folder, _stamps(folder))
     found = []
@@ -138,7 +138,7 @@ def read_labels(workspace: Workspace) -> Labels:
 
 
 def save_labels(workspace: Workspace, labels: Iterable[Label]) -> None:
-    """Each replaces any earlier label with its id."""
+    """Save labels, each in place of any earlier one with its id."""
     for label in labels:
         path = label_file(workspace, label.id)
         try:
@@ -172,7 +172,7 @@ def _stamps(folder: Path) -> dict[Path, tuple[int, int] | None]:
 
 
 def _encoded(label: Label) -> bytes:
-    """Unlike msgspec, `json` can write and read a file name that is not valid Unicode."""
+    """Encode a label with `json`, which unlike msgspec takes invalid Unicode."""
     return json.dumps(msgspec.to_builtins(label)).encode()
 
 

@@ -161,9 +161,9 @@ class Scores:
 def resolve_expectations(
     scenarios: Sequence[Scenario], library: Library, loaded: LoadedLibrary
 ) -> tuple[list[Expectation], list[FileError]]:
-    """A name that fits no lesson is reported, and counts as a miss.
+    """Give each scenario's lessons their full names, and report the names that fit none.
 
-    A label whose lesson has gone counts for nothing.
+    Such a name counts as a miss. A label whose lesson has gone counts for nothing.
     """
     resolver = _Resolver(library, loaded)
     return list(map(resolver.expectation, scenarios)), resolver.problems

@@ -48,7 +48,7 @@ class ScenarioIndex:
         self._hits: dict[Query, Hits] = {}
 
     def _pieces_of(self, scenario: Scenario) -> list[Piece]:
-        """A label's step goes in as a prompt, which every runtime reads whole."""
+        """Cut a scenario into pieces. A label's step is a prompt, which all runtimes read whole."""
         pieces = self.runtime.pieces(scenario.session, self._wiring)
         if pieces and scenario.label:
             step = scenario.label.moment.step

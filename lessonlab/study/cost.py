@@ -86,7 +86,7 @@ class Cost:
         self.per_session = ratio(self.total.tokens, len(tally.history))
 
     def point_name(self, kind: Kind) -> str:
-        """What the runtimes that have such steps call them."""
+        """Name a kind of step as the runtimes that have it do."""
         runtimes = [RUNTIMES[name] for name in self._tally.libraries]
         names = {runtime.point_name(kind) for runtime in runtimes if kind in runtime.step_kinds}
         return ", ".join(sorted(names)) or point_name(kind)

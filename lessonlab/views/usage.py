@@ -77,12 +77,7 @@ def use_summary(usage: Usage) -> RenderableType:
     used = share(usage.total.used, usage.total.injections)
     title = heading(f"The agent referred to {used} of logged injections")
     title.append(" (a lower bound)", "not bold")
-    routes = sorted(usage.by_route.items(), key=lambda pair: -pair[1].injections)
-    rows = (
-        [*route, share(use.used, use.injections), f"{use.unused_tokens:,}"] for route, use in routes
-    )
-    columns = [*_ROUTE_COLUMNS, number_column("Used"), number_column("Unused tokens")]
-    return stack(title, note, table(columns, rows))
+    return stack(title, note)
 
 
 def use_rows(usage: Usage) -> list[LessonRow]:

@@ -81,7 +81,7 @@ def test_a_secret_is_masked(before, secret, after):
         "git log --oneline main..HEAD | head -n 20",
         "git push -u origin main && gh pr view --json title,state",
         "sed -n '240,275p' a.py; find . -maxdepth 2 -type f -name '*.md'",
-        'run(text=True, retries=3) with --target ${TARGET}',
+        "run(text=True, retries=3) with --target ${TARGET}",
     ],
 )
 def test_ordinary_text_is_spared(text):

@@ -33,6 +33,8 @@ async def test_one_key_installs_the_hook_after_its_forecast_and_removes_it(tmp_p
         await lab.press("y")
         assert (root / LOCAL).exists()
         assert lab.app.live.saved.study.runtimes == ["lessonlab"]
+        await lab.press("4", "left")
+        await lab.see("Installed in .claude/settings.local.json")
         await lab.press("P")
         await lab.see("Remove lessonlab's hook")
         await lab.press("y")

@@ -137,7 +137,7 @@ class SafeWords:
         return [word for word in _WORD.findall(text) if not self._knows(word)]
 
     def known_part(self, text: str) -> str:
-        """The text with a gap in place of each unknown word."""
+        """Put a gap in place of each unknown word."""
         gapped = _WORD.sub(lambda word: word[0] if self._knows(word[0]) else GAP, text)
         return _GAPS.sub(GAP, gapped)
 
@@ -149,7 +149,7 @@ class SafeWords:
 
 
 def committable(form: str) -> str:
-    """A general form, masked too, in case a credential looked like an ordinary word."""
+    """Mask a general form, in case a credential looked like an ordinary word."""
     return masked(form).replace(MASK, GAP)
 
 
@@ -164,7 +164,7 @@ def committable_error(form: str, stories: Sequence[FailureTexts]) -> str:
 
 
 def keyword_in(form: str) -> str:
-    """The longest unbroken stretch of a form, or nothing if it is too short to tell anything."""
+    """Return a form's longest unbroken stretch, or nothing if it is too short to tell."""
     stretches = [_LABEL.sub("", stretch.strip(_EDGES)) for stretch in _BREAKS.split(form)]
     longest = max(stretches, key=len).lstrip(")" + _EDGES)
     keyword = " ".join(longest.split(" ")[:_KEYWORD_WORDS]).rstrip(_EDGES)
@@ -176,7 +176,7 @@ def as_code(action: str) -> str:
 
 
 def in_words(remedy: Remedy) -> str:
-    """What the agent did, for a list."""
+    """Word what the agent did, for a list."""
     step, retry, option = map(masked, remedy)
     if not retry:
         return f"went on to {step}"

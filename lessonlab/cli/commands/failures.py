@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 from threading import Thread
+from typing import Any, Self
 
 import click
-from msgspec import Struct
+from msgspec import Struct, field
 from rich.console import RenderableType
 
-from lessonlab.advice.failures.coverage import FailureRow, measured
+from lessonlab.advice.failures.coverage import BeforeAndAfter, FailureRow, measured
 from lessonlab.advice.failures.recurring import failure_with_id, recurring_failures
+from lessonlab.advice.failures.vocabulary import in_words
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, all_rows, command
-from lessonlab.cli.shapes.failures import FailureJson
+from lessonlab.cli.shapes.encoding import iso
+from lessonlab.cli.shapes.shape import Shape
 from lessonlab.replay.calls.causes import FailureKind
-from lessonlab.replay.failures import Failure
+from lessonlab.replay.failures import FailedCall, Failure
 from lessonlab.text import count
 from lessonlab.transcripts.masking import load_rules
 from lessonlab.views.elements import QUIET, WARN, heading, notes, plain, sections, stack
@@ -23,13 +26,115 @@ from lessonlab.views.overview import needs_sessions
 _MISTAKES_SHOWN = 15
 _OTHERS_SHOWN = 3
 _EXAMPLES_IN_DETAIL = 5
+_MOST_LISTED = 5
+
+
+class RatesJson(Shape):
+    added: str | None
+    failing_before: int
+    sessions_before: int
+    failing_after: int
+    sessions_after: int
+
+    @classmethod
+    def of(cls, rates: BeforeAndAfter, /, **computed: Any) -> Self:
+        return super().of(rates, added=iso(rates.added), **computed)
+
+
+class TrialJson(Shape):
+    effect: float
+    low: float
+    high: float
+    p: float
+    n_kept: int
+    n_withheld: int
+
+
+class CoverJson(Shape):
+    lesson: str
+    relevance: float
+    arrives: str
+    before: int
+    after: int
+    never: int
+    why: str
+    observed: RatesJson | None
+    randomized: TrialJson | None
+
+
+class InstanceJson(Shape):
+    session: str
+    line: int
+    call: str
+    error: str
+    then: list[str]
+    said: str
+
+    @classmethod
+    def of(cls, call: FailedCall, /, **computed: Any) -> Self:
+        return super().of(call, session=call.session.id, **computed)
+
+
+class NameJson(Shape):
+    name: str
+    sessions: int
+    instead: str
+
+
+class RecoveryJson(Struct):
+    next: str
+    sessions: int
+
+
+class BriefFailureJson(Shape):
+    id: str
+    title: str = field(name="failure")
+    sessions: int
+    calls: int
+    tokens: int
+    arrives: str | None
+
+    @classmethod
+    def of(cls, row: FailureRow, /, **computed: Any) -> Self:
+        arrives = row.covers[0].arrives if row.covers else None
+        sessions = len(row.failure.sessions)
+        return super().of(row.failure, sessions=sessions, arrives=arrives, **computed)
+
+
+class FailureJson(BriefFailureJson):
+    example: str
+    occurrences: int
+    trend: list[float]
+    last_seen: str | None
+    dismissed: bool
+    names: list[NameJson]
+    recoveries: list[RecoveryJson]
+    lessons: list[CoverJson]
+    examples: list[InstanceJson]
+
+
+def _failure_json(row: FailureRow, most_examples: int, *, dismissed: bool) -> FailureJson:
+    failure = row.failure
+    examples = failure.examples(most_examples)
+    recoveries = failure.recoveries[:_MOST_LISTED]
+    return FailureJson.of(
+        row,
+        example=examples[0].error,
+        trend=[round(rate, 3) for rate in row.trend],
+        last_seen=iso(failure.last_seen),
+        dismissed=dismissed,
+        names=failure.names(_MOST_LISTED),
+        recoveries=[RecoveryJson(in_words(remedy), sessions) for remedy, sessions in recoveries],
+        lessons=row.covers,
+        examples=examples,
+    )
 
 
 class FailuresJson(Struct):
     sessions: int
-    failures: list[FailureJson]
-    stops: list[FailureJson]
-    routine: list[FailureJson]
+    failures: list[BriefFailureJson]
+    stops: list[BriefFailureJson]
+    routine: list[BriefFailureJson]
     not_shown: int
 
 
@@ -68,12 +173,12 @@ def failures(
     rows = measured(study, asked_for or listable)
     not_shown = len(recurring) - len(rows)
 
-    def shapes(sort: FailureKind) -> list[FailureJson]:
+    def shapes(sort: FailureKind) -> list[BriefFailureJson]:
         own = [row for row in rows if row.failure.cause.sort is sort]
         if brief:
-            return list(map(FailureJson.brief, own))
+            return list(map(BriefFailureJson.of, own))
         examples = _EXAMPLES_IN_DETAIL if ids else 1
-        return [FailureJson.full(row, examples, dismissed=row.failure.key in hidden) for row in own]
+        return [_failure_json(row, examples, dismissed=row.failure.key in hidden) for row in own]
 
     def detail(row: FailureRow) -> RenderableType:
         return stack(heading(row.failure.title), failure_at_a_glance(row, len(study.history)))

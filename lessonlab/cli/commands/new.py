@@ -9,8 +9,25 @@ from msgspec import UNSET, Struct, UnsetType
 from lessonlab.advice.failures.drafting import draft_from, with_keywords
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, command
-from lessonlab.cli.shapes.failures import DraftJson
+from lessonlab.cli.shapes.shape import Shape
 from lessonlab.views.failures import triggers_view
+
+
+class DraftedKeywordJson(Shape):
+    keyword: str
+    on: str
+    sessions: int
+    failing: int | None
+    in_time: int | None
+
+
+class DraftJson(Shape):
+    title: str
+    symptom: str
+    rule: str
+    keywords: list[str]
+    triggers: list[DraftedKeywordJson]
+    error_is_unseen: bool
 
 
 class NewJson(Struct):

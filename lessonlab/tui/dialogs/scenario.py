@@ -140,7 +140,7 @@ class ShareLabel(Confirm):
 
 
 def when_masking_is_ready(live: Live, then: Callable[[], object]) -> None:
-    """The first masking on a machine takes a few seconds, which no key should wait for."""
+    """Call `then` once the masking rules have loaded, which no key should wait for."""
 
     def loaded(_: object) -> None:
         then()

@@ -43,8 +43,9 @@ from lessonlab.views.elements import (
 
 _NO_SUCH_SETTING = "The runtime in use has no such setting. lessonlab's own hook has."
 _NOTHING = (
-    "Effects, use and recall come from a hook's logs, and cost from lessons that past sessions "
-    "would get. There are none yet. Broken rules and recurring failures are in Review (5)."
+    "No past session got a lesson, in a log or in a replay. Effects, use and recall need a hook's "
+    "logs: `lessonlab hook install --dropout 0.2`, or P.\n\n"
+    "Broken rules and recurring failures are in Review (5)."
 )
 
 
@@ -137,28 +138,26 @@ _FOLLOW_THE_DRAFT = ("Cost", "What if")
 def _find_sections(study: Study) -> list[str]:
     """Return the titles of the sections that have something to show."""
     logged = [run for run in study.ledger.runs if run.is_logged and run.number is not None]
+    by_reward = study.effects.on_scale(by_check=False)
     has_something = {
-        "Effects": study.effects.sessions and study.effects.reward != FOLLOWED,
+        "Effects": any(effect.verdict != "too-few" for effect in by_reward),
         "Followed": study.effects.on_scale(by_check=True),
         "Use": any(run.injections for run in logged),
         "Cost": len(study.tally.injections),
         "What if": len(study.tally.injections),
-        "Hook": study.has_own_hook or OWN_HOOK.name in study.snapshot.in_use,
+        "Hook": health_of(study.workspace, study.history).installed_in,
         "Recall": logged,
     }
     return [title for title in _PAGES if has_something[title]]
 
 
 def _how_to_get_effects(study: Study) -> str:
-    if any(effect.randomized for effect in study.effects.lessons):
+    if not len(study.library) or any(effect.randomized for effect in study.effects.lessons):
         return ""
     if OWN_HOOK.handlers(study.workspace):
         if study.workspace.settings.hook.dropout:
             return "Each lesson's effect appears once the hook has run in more sessions."
         return "For each lesson's effect: lessonlab hook set dropout=0.2"
-    clients = {session.harness for session in study.history.sessions}
-    if clients and OWN_HOOK.harness not in clients:
-        return "For each lesson's effect, see which logs `lessonlab loo` asks for."
     return "For each lesson's effect: lessonlab hook install --dropout 0.2 (or press P)"
 
 

@@ -44,7 +44,6 @@ from lessonlab.views.elements import (
     plain,
     stack,
 )
-from lessonlab.views.overview import NO_SCENARIOS
 
 _COLUMNS = (Column(), views.SCENARIO, *views.SCORE_COLUMNS, Column(), views.PROBLEMS)
 
@@ -104,6 +103,8 @@ class ScenariosTab(Tab):
         return self.rows.current.scenario.label if self.rows.current else None
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "failing":
+            return bool(self._study and self._study.expectations)
         return bool(self.rows.current) or action not in ("edit", "preview", "delete", "baseline")
 
     def update(self) -> None:
@@ -131,10 +132,7 @@ class ScenariosTab(Tab):
                 for result in listed
                 if not result.passes or result.scenario.id in self._changes
             ]
-        empty = f"{NO_SCENARIOS} Press J on a lesson in Lessons (1), or n to write one."
-        if study.expectations:
-            empty = "No scenario fits. Esc shows all."
-        self.rows.show(_COLUMNS, listed, self._cells, empty=empty)
+        self.rows.show(_COLUMNS, listed, self._cells, empty=_why_empty(study))
         title = "Failing or changed" if self._only_failing else "Scenarios"
         set_title(self.rows, title, baseline_state)
         self._detail.display = bool(study.expectations)
@@ -242,6 +240,15 @@ class ScenariosTab(Tab):
         self.filter.action_leave(clear=True)
         self.update()
         self.live.jobs.interrupt()
+
+
+def _why_empty(study: Study) -> str:
+    if study.expectations:
+        return "No scenario fits. Esc shows all."
+    if not len(study.library):
+        return "There are no scenarios yet, and no lessons for them to test."
+    judging = " J on a lesson in Lessons (1) makes some from its hits." if study.history else ""
+    return f"There are no scenarios yet. n writes one.{judging}"
 
 
 def _fits(result: Result, query: str) -> bool:
