@@ -86,15 +86,18 @@ def measured(study: Study, failures: Sequence[Failure]) -> list[FailureRow]:
 def _find_relevant(study: Study, failures: list[Failure]) -> dict[Failure, dict[str, float]]:
     """Score, for each failure, the lessons that are about it."""
     errors = [failure.examples(1)[0].raw_texts.error for failure in failures]
-    names = [lesson.name for lesson in study.library if lesson.status != "archived"]
-    found = {}
-    for failure, error, hits in zip(failures, errors, _triggers_in(study, errors), strict=True):
-        moment = moment_weights(MomentText(f"{failure.action}\n{failure.cause.form}", error))
-        scores = {
-            name: study.relevance.of_hit(name, moment, error.lower(), hits.get(name, ()))
-            for name in names
-        }
-        found[failure] = {name: score for name, score in scores.items() if score >= ABOUT}
+    moments = [
+        moment_weights(MomentText(f"{failure.action}\n{failure.cause.form}", error))
+        for failure, error in zip(failures, errors, strict=True)
+    ]
+    cases = list(zip(failures, moments, errors, _triggers_in(study, errors), strict=True))
+    found: dict[Failure, dict[str, float]] = {failure: {} for failure in failures}
+    # Lesson by lesson, since the scorer remembers the words of only the latest few.
+    for name in (lesson.name for lesson in study.library if lesson.status != "archived"):
+        for failure, moment, error, hits in cases:
+            score = study.relevance.of_hit(name, moment, error.lower(), hits.get(name, ()))
+            if score >= ABOUT:
+                found[failure][name] = score
     return found
 
 
