@@ -4,20 +4,13 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
 from lessonlab.advice.session_matches import examples, matching, queries_in
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.native import Native
-from lessonlab.matching.corpus import Kind, Piece
-from lessonlab.matching.hits import pieces_hit
-from lessonlab.matching.search import find_hits
 from lessonlab.outcomes.invocations import RecordedUse
-from lessonlab.outcomes.journals import JournalEntry
 from lessonlab.replay.history import History
-from lessonlab.replay.searcher import Example, Excerpt, excerpt
+from lessonlab.replay.searcher import Example
 from lessonlab.replay.shard import SessionInfo
-from lessonlab.replay.transcript_scan import flat_corpus
 from lessonlab.runtimes.model import Channel
 from lessonlab.study.cost import first_channels
 from lessonlab.study.followed import PastBreach, latest_breaches
@@ -142,27 +135,3 @@ def _loaded_triggers(study: Study, name: str, runtimes: list[str]) -> dict[str, 
         for runtime in runtimes
         if study.snapshot.loaded(runtime).rule(name)
     }
-
-
-class JournalHit(NamedTuple):
-    """A journal entry in which a lesson's trigger occurs."""
-
-    entry: JournalEntry
-    excerpt: Excerpt
-
-
-def find_journal_hits(study: Study, lesson: str) -> list[JournalHit]:
-    """Return the journal entries in which a trigger of `lesson` occurs, newest first."""
-    rule = study.for_scenarios.rule(lesson)
-    entries = study.ledger.journal
-    if rule is None or not entries:
-        return []
-    pieces = [Piece(Kind.PROMPT, entry.text, 1, 0.0, 0, [(0, 0)]) for entry in entries]
-    corpus = flat_corpus([pieces])
-    queries = [trigger.query for trigger in rule.triggers]
-    is_hit = np.zeros(len(entries), bool)
-    for hits in find_hits(corpus, queries).values():
-        is_hit[pieces_hit(hits)] = True
-    numbers = np.flatnonzero(is_hit).tolist()
-    found = [JournalHit(entries[number], excerpt(corpus, number, queries)) for number in numbers]
-    return sorted(found, key=lambda hit: hit.entry.date, reverse=True)

@@ -9,9 +9,10 @@ from lessonlab.errors import FileError
 from lessonlab.lessons.identity import Identities, creation_times
 from lessonlab.lessons.library import Library
 from lessonlab.matching.arrays import SessionNumbers
-from lessonlab.outcomes.effects import Effects, measure_effects
+from lessonlab.outcomes.effects import Effects
 from lessonlab.outcomes.invocations import Invocations
 from lessonlab.outcomes.journals import Proxy, journal_proxies
+from lessonlab.outcomes.leave_one_out import measure_effects
 from lessonlab.outcomes.ledger import Ledger
 from lessonlab.outcomes.recall import Recall, measure_recall
 from lessonlab.outcomes.use import Usage, measure_use

@@ -1,6 +1,5 @@
 """Small pieces that every view uses. Users' text enters a view only through `plain`."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -21,7 +20,6 @@ QUIET = "dim"
 HIT = "bold reverse"
 VERDICT_STYLES = {"helpful": GOOD, "harmful": BAD, "too-few": QUIET, "observed-only": QUIET}
 _BARS = "▁▂▃▄▅▆"  # Taller bars would merge with the row above.
-_SPACES = re.compile(r"\s+")
 Cell = str | Text
 
 
@@ -98,19 +96,6 @@ def sparkline(rates: Sequence[float]) -> str:
 
 def excerpt_in_full(excerpt: Excerpt) -> Text:
     return Text.assemble(plain(excerpt.before), plain(excerpt.hit, HIT), plain(excerpt.after))
-
-
-def highlighted(excerpt: Excerpt, before: int = 24) -> Text:
-    """One line, with the hit near its start so that cropping never hides it."""
-    left = _SPACES.sub(" ", excerpt.before).lstrip()
-    right = _SPACES.sub(" ", excerpt.after).rstrip()
-    if len(left) > before:
-        left = f"…{left[-before:]}"
-    text = line("")
-    text.append(printable(left))
-    text.append(printable(one_line(excerpt.hit)), HIT)
-    text.append(printable(right))
-    return text
 
 
 @dataclass(frozen=True)

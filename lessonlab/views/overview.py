@@ -33,9 +33,6 @@ _NO_LESSONS = (
 )
 _ONLY_SKILLS = "Nothing loads the skills in {folder}/. Claude Code finds those in .claude/skills."
 _ADD_FOLDER = ' For {runtime}, put dirs = ["{folder}"] under [lessons] in gptme.toml.'
-NO_SCENARIOS = "There are no scenarios yet. Judging a lesson's real hits makes some in a minute."
-
-
 _INPUT_COLUMNS = (
     Column("Input"),
     number_column("Read"),

@@ -6,11 +6,7 @@ from typing import Any, NamedTuple
 from lessonlab.advice.check import checker
 from lessonlab.advice.check.finding import Finding
 from lessonlab.advice.demote import Demotion, PlannedDemotion
-from lessonlab.advice.failures.drafting import (
-    LessonDraft,
-    plan_lesson,
-    plan_soul_rule,
-)
+from lessonlab.advice.failures.drafting import LessonDraft, plan_lesson
 from lessonlab.advice.judge.sharing import sharing
 from lessonlab.advice.suggest.suggestion import Suggestion, plan_suggestions
 from lessonlab.changes import hook_install, scenario_edits
@@ -111,13 +107,10 @@ class Planner(SavedState):
         lesson = new_lesson(plan, name, keywords, title, rule)
         return Created(plan.change(f"Create {lesson}"), lesson)
 
-    def creating_from(self, name: str, draft: LessonDraft, *, in_soul: bool = False) -> Created:
-        """The lesson and a scenario for it. With `in_soul`, its rule goes to SOUL.md instead."""
+    def creating_from(self, name: str, draft: LessonDraft) -> Created:
+        """Plan a drafted lesson, and a scenario for it."""
         _require_name(name)
         plan = self.plan()
-        if in_soul:
-            lesson = plan_soul_rule(plan, name, draft)
-            return Created(plan.change(f"Add the rule of {lesson} to {SOUL}"), lesson)
         lesson = plan_lesson(plan, name, draft, self.saved.suite.runtime)
         return Created(plan.change(f"Create {lesson}"), lesson)
 

@@ -5,13 +5,8 @@ import pytest
 from pytest import approx
 from scipy import stats
 
-from lessonlab.outcomes.effects import (
-    HOW_TO_GRADE,
-    HOW_TO_LOG,
-    HOW_TO_RANDOMIZE,
-    in_a_sentence,
-    measure_effects,
-)
+from lessonlab.outcomes.effects import HOW_TO_LOG, in_a_sentence
+from lessonlab.outcomes.leave_one_out import HOW_TO_GRADE, HOW_TO_RANDOMIZE, measure_effects
 from tests.changes.workbenches import lesson_text
 from tests.outcomes.histories import PULL, QUOTE, run_with, study_of
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from lessonlab.outcomes.effects import PROXY_NOTE, in_a_sentence, measure_effects
+from lessonlab.outcomes.effects import in_a_sentence
+from lessonlab.outcomes.leave_one_out import PROXY_NOTE, measure_effects
 from lessonlab.outcomes.rewards import TOOL_SUCCESS
 from lessonlab.outcomes.run import NO_CALLS, DropoutDraw, Run
 from lessonlab.replay.calls.table import Success

@@ -20,7 +20,7 @@ from lessonlab.advice.failures.vocabulary import (
 )
 from lessonlab.changes.authoring import new_lesson
 from lessonlab.changes.plan import Plan
-from lessonlab.changes.promote import SOUL, promote
+from lessonlab.changes.promote import SOUL
 from lessonlab.changes.scenario_edits import add_scenario, scenario_file
 from lessonlab.errors import LabError
 from lessonlab.lessons.lesson import stem_of
@@ -325,15 +325,6 @@ def plan_lesson(plan: Plan, name: str, draft: LessonDraft, runtime: str) -> str:
                 )
             return lesson
     plan.notes.append(f"No scenario is written: {runtime} does not inject {lesson} on its keyword.")
-    return lesson
-
-
-def plan_soul_rule(plan: Plan, name: str, draft: LessonDraft) -> str:
-    """The rule goes to SOUL.md with its symptom, and the lesson starts archived, as if promoted."""
-    if not draft.rule.strip():
-        raise LabError(f"Write the rule that goes into {SOUL}.")
-    lesson = new_lesson(plan, name, draft.keywords, draft.title, draft.rule, draft.symptom)
-    promote(plan, plan.snapshot.library[lesson], rule=f"{draft.symptom} {draft.rule}")
     return lesson
 
 
