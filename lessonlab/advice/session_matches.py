@@ -43,10 +43,6 @@ class SessionDiff:
         """Whether a pattern was given up, so that the counts leave it out."""
         return any(slowness.given_up for slowness in self.slow.values())
 
-    @property
-    def rate_after(self) -> float | None:
-        return None if self.is_unknown else ratio(self.after, self.sessions)
-
 
 def never_cancelled() -> None:
     """The checkpoint of work that runs to its end."""

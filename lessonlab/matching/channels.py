@@ -19,6 +19,12 @@ class Channel(IntEnum):
     def label(self) -> str:
         return self.name.lower().replace("_", " ")
 
+    @property
+    def in_words(self) -> str:
+        """Its name for people. `label` is the one in JSON and settings."""
+        plainer = {Channel.BM25: "word overlap", Channel.DESCRIPTOR: "skill description"}
+        return plainer.get(self, self.label)
+
     @classmethod
     def first_of(cls, bits: int) -> "Channel":
         """The first channel among some, given as one bit for each."""

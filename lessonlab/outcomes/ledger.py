@@ -325,7 +325,7 @@ def _harness(run: Run, history: History) -> str:
 def _add_calls(run: Run, history: History) -> None:
     """Take from the transcript the calls that our hook did not log, and set the proxy reward."""
     if run.number is not None:
-        run.calls = run.calls or history.success(run.number)
+        run.calls = run.calls or Success.of(history.calls(run.number))
         for lesson, draw in run.first_draws.items():
             if draw.after is None:
                 run.first_draws[lesson] = _with_calls(draw, history.calls(run.number))

@@ -16,7 +16,7 @@ from lessonlab.matching.corpus import Corpus, Kind
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.matching.slow_texts import Purpose, Slowness
 from lessonlab.replay.cache import index_root, open_shards, scope_name
-from lessonlab.replay.calls.table import CallRows, CallTable, Success
+from lessonlab.replay.calls.table import CallRows, CallTable
 from lessonlab.replay.discovery import find_transcripts, session_roots
 from lessonlab.replay.shard import IndexOptions, SessionInfo, Shard
 from lessonlab.replay.workers import Progress, Workers, no_progress
@@ -184,14 +184,6 @@ class History:
         calls = segment.calls.of_session(session - segment.first)
         own: CallRows = calls[calls["line"] > self.copied_lines[session]]
         return own
-
-    def success(self, session: int, *, line: int = 0, time: float | None = None) -> Success:
-        """How the calls went that the agent made from this line, and this time, on."""
-        calls = self.calls(session)
-        chosen = calls["line"] >= line
-        if time is not None:
-            chosen &= calls["time"] >= time
-        return Success.of(calls[chosen])
 
     @cached_property
     def copied_lines(self) -> Numbers:

@@ -39,6 +39,7 @@ _HELD_BACK = {
     Fate.HOLDOUT: "it is on the holdout list",
     Fate.RUNTIME_OFF: "the runtime injects nothing: it is switched off, or a file crashes it",
 }
+_STEP_NOUNS = {Kind.PROMPT: "prompt", Kind.TOOL: "tool call", Kind.REPLY: "reply"}
 _ALWAYS_UNREAD = {
     Source.USER: "a prompt that no step reads",
     Source.SCAFFOLD: "scaffold or a system reminder, which is not read",
@@ -227,10 +228,15 @@ class Runtime(ABC):
         found = []
         for kind, channel in sorted(used):
             if kind in self.step_kinds:
-                description = f"no {channel.label} channel at {self.point_name(kind)}"
                 silenced = policy._replace(silenced=((kind, channel),))
-                found.append(Alternative(description, silenced))
+                found.append(self._without(kind, channel, silenced))
         return found
+
+    def _without(self, kind: Kind, channel: Channel, policy: Policy) -> Alternative:
+        """Name a policy that switches off one channel at one point."""
+        description = f"no {channel.label} channel at {self.point_name(kind)}"
+        wording = f"inject nothing by {channel.in_words} at a {_STEP_NOUNS[kind]}"
+        return Alternative(description, policy, wording=wording)
 
     # Explaining
 

@@ -108,7 +108,7 @@ def cost_summary(cost: Cost, history: History) -> RenderableType:
     )
     routes = sorted(cost.by_route.items(), key=lambda pair: -pair[1].tokens)
     rows: list[list[Cell]] = [
-        [cost.point_name(kind), channel.label, *_spend_cells(spend, cost.total)]
+        [cost.point_name(kind), channel.in_words, *_spend_cells(spend, cost.total)]
         for (kind, channel), spend in routes
     ]
     return stack(title, table([*_ROUTE_COLUMNS, *_SPEND_COLUMNS], rows))

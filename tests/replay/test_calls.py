@@ -5,9 +5,10 @@ from hypothesis import strategies as st
 from lessonlab.replay.calls.actions import Action
 from lessonlab.replay.calls.causes import FailureKind, diagnose
 from lessonlab.replay.calls.recorder import PATIENCE, Recorder, Remedy
+from lessonlab.replay.calls.table import Success
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.transcripts.session import tool_call
-from tests.builders import EPOCH, history_of, said, session_of, write
+from tests.builders import history_of, said, session_of, write
 from tests.calls import Step, failed, logs, ran, rejected, transcript
 
 
@@ -197,13 +198,10 @@ def test_a_rejection_and_its_notice_are_one_stop_with_the_users_next_words():
     )
 
 
-def test_success_counts_from_a_line_or_a_time_and_leaves_out_rejections(root):
+def test_success_leaves_out_rejections(root):
     steps = ["Go.", failed("a", "bad"), ran("b"), rejected("c"), ran("d"), failed("e", "bad")]
     history = history_of(write(root, logs(steps)))
-    assert history.success(0) == (2, 2)
-    assert history.success(0, line=4).share == 2 / 3
-    assert history.success(0, time=EPOCH + 200) == (1, 1)
-    assert history.success(0, line=99).share is None
+    assert Success.of(history.calls(0)) == (2, 2)
 
 
 @pytest.mark.parametrize("runtime", RUNTIMES)
@@ -213,14 +211,14 @@ def test_a_resume_counts_its_own_calls_and_not_those_that_it_copied(root, runtim
     later = first + transcript(edit, edit, ran("b"), at=999, name="later")
     files = {"logs/a.jsonl": first, "logs/b.jsonl": later}
     history = history_of(write(root, files), runtime=runtime)
-    assert sorted(history.success(number) for number in range(2)) == [(1, 1), (1, 2)]
+    assert sorted(Success.of(history.calls(number)) for number in range(2)) == [(1, 1), (1, 2)]
 
 
 def test_half_an_emoji_in_a_failing_call_does_not_stop_the_index(root):
     call = said("assistant", '@shell(a): {"command": "kiln \\ud83d"}')
     answer = said("system", "Ran command: `kiln`\n\n`bad`\n\nReturn code: 1\n", call_id="a")
     history = history_of(write(root, {"logs/chat/conversation.jsonl": [call, answer]}))
-    assert history.success(0) == (0, 1)
+    assert Success.of(history.calls(0)) == (0, 1)
 
 
 @pytest.mark.parametrize("unit", ["a ", "'a ", "A. ", "a: ", "(", "\n", "a.b", "Ab ", "…, "])

@@ -164,8 +164,8 @@ class OwnHook(ClaudeCodeHook):
             key = _POINT_SETTINGS.get(kind)
             if key and channel.label in getattr(settings, key):
                 others = tuple(label for label in getattr(settings, key) if label != channel.label)
-                description = f"no {channel.label} channel at {self.point_name(kind)}"
-                yield _with_setting(policy, key, others, description)
+                changed = policy._replace(hook=msgspec.structs.replace(settings, **{key: others}))
+                yield self._without(kind, channel, changed)._replace(settings={key: others})
         for step in _THRESHOLD_STEPS:
             threshold = round(settings.threshold + step, 2)
             if LEAST_THRESHOLD <= threshold <= 1:
