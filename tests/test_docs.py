@@ -1,4 +1,4 @@
-"""The manual's commands run, and its links and key tables are true."""
+"""The manual's commands run, and its output, links and tables are true."""
 
 import os
 import re
@@ -15,23 +15,40 @@ from lessonlab.workspace.settings import Settings
 
 PROJECT = Path(__file__).parent.parent
 PAGES = [PROJECT / "README.md", PROJECT / "SKILL.md", *sorted(PROJECT.glob("docs/*.md"))]
+needs_shell = pytest.mark.skipif(not shutil.which("sh"), reason="The examples need a POSIX shell.")
 
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.skipif(not shutil.which("sh"), reason="The examples are for a POSIX shell.")
+def output_of(line, folder):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    env = os.environ | {"PATH": path, "COLUMNS": "160"}
+    done = subprocess.run(
+        line, shell=True, cwd=folder, env=env, capture_output=True, encoding="utf-8"
+    )
+    assert done.returncode == 0, (line, done.stderr)
+    return done.stdout
+
+
+@needs_shell
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "sh")], ids=lambda page: page.name)
 def test_the_commands_of_a_page_run_in_the_demo(page, tmp_path):
     write_demo(tmp_path, 60)
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     for line in "".join(blocks(page, "sh")).splitlines():
-        done = subprocess.run(
-            line, shell=True, cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True
-        )
-        assert done.returncode == 0, (line, done.stderr)
-        assert done.stdout.strip(), line
+        assert output_of(line, tmp_path).strip(), line
+
+
+@needs_shell
+def test_the_readme_shows_lines_that_the_demo_prints(tmp_path):
+    write_demo(tmp_path, 1200)
+    (shown,) = blocks(PROJECT / "README.md", "console")
+    for example in shown.split("\n\n"):
+        command, *lines = example.splitlines()
+        printed = output_of(command.removeprefix("$ "), tmp_path).splitlines()
+        printed_words = [line.split() for line in printed]
+        assert [line for line in lines if line.split() not in printed_words] == []
 
 
 def anchors(page):
