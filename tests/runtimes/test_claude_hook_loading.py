@@ -25,7 +25,7 @@ def load(root, files):
         ),
         ([], {"lessons/archive/a.md": "archive-folder", "shared/a.md": "shadowed"}),
         (["lessons/x/a.md"], {"lessons/archive/a.md": "archive-folder"}),
-        (["lessons/readme.md"], {"lessons/README.md": "file-name"}),
+        (["lessons/x/readme.md"], {"lessons/README.md": "file-name"}),
         (["lessons/.x/a.md", "lessons/template.md"], {"lessons/.venv/b.md": "hidden"}),
         (["lessons/a/z.md", "lessons/a-b/y.md", "lessons/a.md"], {}),
     ],
