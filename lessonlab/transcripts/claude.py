@@ -190,7 +190,7 @@ class _Reader:
     def _note_line(self, record: _Record, line: int) -> None:
         self._lines[record.uuid] = line
         # On a resume, such a hook's output stands between the branch point and the prompt.
-        if lookup(record.attachment, "hookEvent") == "SessionStart":
+        if record.attachment and lookup(record.attachment, "hookEvent") == "SessionStart":
             parent = self._branch_point(record)
             self._lines[record.uuid] = line if parent is None else parent
         self._last_line = line
@@ -265,7 +265,7 @@ def _without_editor_context(texts: list[str]) -> str:
 
 
 def _queued_text(prompt: object) -> str:
-    """A prompt with a picture in it is a list of blocks."""
+    """Return a queued prompt's text. One with a picture in it is a list of blocks."""
     if isinstance(prompt, list):
         return _without_editor_context(strings([lookup(block, "text") for block in prompt]))
     return prompt if isinstance(prompt, str) else ""

@@ -5,7 +5,8 @@ from rich.console import Console
 
 from lessonlab.study.table import Row
 from lessonlab.views.elements import LESSON, LessonRow, number_column, rows_table
-from lessonlab.views.lessons import SORTS, display_names, sort_rows
+from lessonlab.views.lesson_columns import SORTS
+from lessonlab.views.lessons import display_names, sort_rows
 
 
 def row(name, **figures):
@@ -35,7 +36,7 @@ def test_unknown_figures_sort_last_either_way(by, reverse, order):
 
 def test_the_columns_give_the_documented_orders():
     usual = "waste broken match estimate followed loo"
-    assert " ".join(SORTS) == f"{usual} inject tokens precision use verdict invoked last name"
+    assert " ".join(SORTS) == f"{usual} inject tokens precision use verdict invoked start last name"
 
 
 @pytest.mark.parametrize(

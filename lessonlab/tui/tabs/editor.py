@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from rich.table import Table
+from rich.text import Text
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -17,6 +17,7 @@ from lessonlab.advice.edit.cases import PreviewedCase
 from lessonlab.changes.draft import Repair
 from lessonlab.changes.frontmatter import KEYWORDS_ONLY
 from lessonlab.lessons.lesson import Lesson
+from lessonlab.lessons.sections import SectionRule
 from lessonlab.scenarios.files import Scenario
 from lessonlab.study.study import Study
 from lessonlab.tui.dialogs.lesson import Archive
@@ -27,11 +28,11 @@ from lessonlab.tui.tabs.edit_check import CheckEntries
 from lessonlab.tui.tabs.edit_check_effect import CheckPane
 from lessonlab.tui.tabs.edit_effect import EffectPane
 from lessonlab.tui.tabs.edit_fields import Entry, ListEntries, TextEntry, TypedOffer
-from lessonlab.tui.widgets.basic import Field, Shown, set_title
-from lessonlab.tui.widgets.keys import hidden, offered
+from lessonlab.tui.widgets.basic import Field, Lines, Shown, set_title
+from lessonlab.tui.widgets.keys import described, hidden, offered
 from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.views.edit_effect import offer_figures
-from lessonlab.views.elements import NOTE, QUIET, line, stack
+from lessonlab.views.elements import NOTE, QUIET, line
 
 _OFFER_KEYS = ("F2", "F3", "F4")
 _CURES = {"F5": "Fire on keywords only", "F6": "Try lessonlab's hook", "F7": "Archive the lesson"}
@@ -46,11 +47,11 @@ class Editor(Horizontal):
     BINDINGS = [
         offered("ctrl+s", "app.save", "Save", "Show the diff, then write the draft"),
         offered("escape", "close", "Close", "Leave the editor and keep the draft"),
-        offered("tab", "field(1)", "Next list", "Go to its check, other lists and texts"),
+        offered("tab", "field(1)", "Next", "Go to its check, other lists and texts"),
         offered("ctrl+n", "add_case", "Add case", "Add a scenario for this lesson"),
         offered("ctrl+r", "remove", "Remove", "Remove this entry, or bring it back"),
         Binding("shift+tab", "field(-1)", show=False),
-        Binding("enter", "add", "Next", False, priority=True, tooltip="Start the next entry"),
+        Binding("enter", "add", "Add", False, priority=True, tooltip="Start the next entry"),
         Binding("up", "move(-1)", "Pick", key_display="↑↓", tooltip="Pick the entry to type in"),
         Binding("down", "move(1)", show=False),
         hidden(
@@ -74,7 +75,7 @@ class Editor(Horizontal):
         self.input = Field()
         self._live = live
         self._whole_text = Shown(id="whole-text")
-        self._offer_lines = Shown(id="offers")
+        self._offer_lines = Lines()
         self._box = Vertical(
             self.rows, self._whole_text, self._offer_lines, self.input, id="entries"
         )
@@ -108,6 +109,13 @@ class Editor(Horizontal):
     @property
     def _saved_study(self) -> Study | None:
         return self._live.saved.study if self._live.saved else None
+
+    def keys(self) -> list[Binding]:
+        return [key for key in described(self.BINDINGS) if self.check_action(key.action, ())]
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """Keep a section from the actions that need a lesson."""
+        return action not in ("add_case", "archive") or not isinstance(self.lesson, SectionRule)
 
     def lead_with(self, case: Scenario | PreviewedCase | None) -> None:
         """Put a case above the others, until the editor is closed."""
@@ -168,9 +176,6 @@ class Editor(Horizontal):
         self.rows.display = self._entries.whole_text() is None
         self._whole_text.display = not self.rows.display
         self.input.restrict = "^$" if self._entries.is_locked else None
-        following = self._field_after(1).replace("_", " ")
-        title = f"{field.replace('_', ' ').capitalize()}: {lesson.stem}"
-        set_title(self._box, title, f"tab: {following}" if following != field else "")
         self._show_entries()
         texts = [entry.text for entry in self._entries.lines]
         start = 0 if is_check else len(texts)
@@ -182,6 +187,13 @@ class Editor(Horizontal):
     def _field_after(self, by: int) -> str:
         fields = _fields_of(self.lesson)
         return fields[(fields.index(self._entries.field) + by) % len(fields)]
+
+    def _show_title(self) -> None:
+        field = self._entries.field
+        following = self._entries.line_after(self.rows.cursor, 1) or self._field_after(1)
+        title = f"{field.replace('_', ' ').capitalize()}: {self.lesson.stem}"
+        hint = "" if following == field else f"tab: {following.replace('_', ' ')}"
+        set_title(self._box, title, hint)
 
     def _show_entries(self) -> None:
         entries = self._entries
@@ -202,8 +214,8 @@ class Editor(Horizontal):
             self._offers = [TypedOffer(own.text, f"{offer_figures(own)} right") for own in new]
         offers = dict(zip(_OFFER_KEYS, self._offers, strict=False))
         offers |= {key: TypedOffer(_CURES[key], "") for key in self._cures()}
-        self._offer_lines.display = bool(offers)
-        self._offer_lines.show(stack(*(_offer_line(*pair) for pair in offers.items())))
+        width = self._box.size.width
+        self._offer_lines.show_texts([_offer_line(*pair, width) for pair in offers.items()])
 
     def _cures(self) -> list[str]:
         """Return the keys that can stop the lesson, if some of its injections have no keyword."""
@@ -235,6 +247,7 @@ class Editor(Horizontal):
     def _measure(self) -> None:
         entries = self._entries
         self._measured = self._saved_study
+        self._show_title()
         if self._whole_text.display:
             self._whole_text.show(entries.whole_text())
         if isinstance(entries, CheckEntries):
@@ -263,6 +276,10 @@ class Editor(Horizontal):
     def on_row_list_chosen(self, event: RowList.Chosen) -> None:
         event.stop()
 
+    def on_resize(self) -> None:
+        if self._open_entries:
+            self._show_offers()
+
     def on_click(self) -> None:
         self._type_in_current()
         self.screen.set_focus(self.input)
@@ -279,7 +296,6 @@ class Editor(Horizontal):
         else:
             self.rows.refresh()
         self._rates = rates
-        self.call_after_refresh(self._effect.measure_scenarios)
 
     @on(EffectPane.RelevanceChanged)
     @on(CheckPane.Measured)
@@ -324,7 +340,11 @@ class Editor(Horizontal):
             self._show_offers()
 
     def action_field(self, by: int) -> None:
-        self.open(self.lesson, self._field_after(by))
+        if self._entries.line_after(self.rows.cursor, by):
+            self._check.pick(False)
+            self.action_move(by)
+        else:
+            self.open(self.lesson, self._field_after(by))
 
     def action_add_case(self) -> None:
         case = self._effect.first_case
@@ -356,11 +376,8 @@ def _fields_of(lesson: Lesson) -> list[str]:
     return fields
 
 
-def _offer_line(key: str, offer: TypedOffer) -> Table:
+def _offer_line(key: str, offer: TypedOffer, width: int) -> Text:
     """Show an offer on one line, on which its text gives way to its figure."""
-    grid = Table.grid(padding=(0, 1), expand=True)
-    grid.add_column(style=f"bold {NOTE}")
-    grid.add_column(ratio=1)
-    grid.add_column(style=QUIET)
-    grid.add_row(key, line(offer.text), line(offer.figure))
-    return grid
+    text = line("").append(f"{key} ", f"bold {NOTE}").append_text(line(offer.text))
+    text.truncate(max(width - len(offer.figure) - 1, 1), overflow="ellipsis", pad=True)
+    return text.append(f" {offer.figure}", QUIET)
