@@ -47,6 +47,8 @@ def edit_settings(plan: Plan, change: Callable[[tomlkit.TOMLDocument], None]) ->
         bom = BOM if text.startswith(BOM) else ""
         is_crlf = "\r\n" in text and text.count("\r\n") == text.count("\n")
         source = text.removeprefix(BOM)
+        if "\r" in source.replace("\r\n", ""):
+            raise LabError(f"{SETTINGS_FILE} has a lone carriage return. Save it with LF or CRLF.")
         document = tomlkit.parse(source.replace("\r\n", "\n") if is_crlf else source)
         change(document)
         written = tomlkit.dumps(document)

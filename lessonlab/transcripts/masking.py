@@ -76,7 +76,7 @@ _CREDENTIAL_WORD = (
 _VALUES = {
     "assignment": rf"""([\w\]"'] ?(?::=|=>|=(?!=)) ?){_SHELL_WORD}""",
     "quoted field": rf"""([\w"']: *+\\?+){_QUOTED}""",
-    "field on its own line": r"(?m:(^[ \t-]*+[\w.-]++: ++)\S++(?=[ \t\r]*+$))",
+    "field on its own line": r"(?m:(^[ \t-]*+(?!error:|fatal:)[\w.-]++: ++)\S++(?=[ \t\r]*+$))",
     "element": r"(<[\w:-]++>)[^<\s]++(?=</)",
     "option": rf"((?<![^\s\"'`])--?[a-z][\w-]*+ ++)(?![-|&;<>]){_SHELL_WORD}",
     "option joined to its value": r"((?<!\S)-[a-z])(?![a-z]{1,5}\b|(?:ax|in)depth\b)[^\s=]{4,}+",

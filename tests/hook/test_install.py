@@ -91,6 +91,12 @@ def test_a_scenarios_tool_output_is_read_without_its_command(root):
     assert (scored["runtime"], scored["recall"]) == ("lessonlab", 1)
 
 
+def test_set_names_a_lone_carriage_return(root):
+    lab = Lab(root, KILN | {"lessonlab.toml": "[hook]\rbudget = 5\r"})
+    done = lab.run("hook", "set", "budget=900")
+    assert (done.exit_code, "lone carriage return" in done.stderr) == (2, True)
+
+
 def test_set_keeps_comments_and_line_endings(root):
     lab = Lab(root, KILN | {"lessonlab.toml": "# Ours\r\n[hook]\r\nbudget = 5 # Tight\r\n"})
     lab.json("hook", "set", "budget=900", "on_prompt=keyword,skill name")

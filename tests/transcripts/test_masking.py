@@ -79,6 +79,7 @@ def test_a_secret_is_masked(before, secret, after):
         'echo "---" && echo done || true',
         "pwd && ls -la src/app && mkdir -p build/out",
         "git log --oneline main..HEAD | head -n 20",
+        "error: externally-managed-environment",
         "git push -u origin main && gh pr view --json title,state",
         "sed -n '240,275p' a.py; find . -maxdepth 2 -type f -name '*.md'",
         "run(text=True, retries=3) with --target ${TARGET}",

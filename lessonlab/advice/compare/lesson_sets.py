@@ -162,13 +162,17 @@ def _joined(saved: Workspace, parts: list[Path], scratch: Path) -> Workspace:
             if folder.is_relative_to(first):
                 _write(root / base.name_of(folder), _files_in(saved, folder))
         listed = [base.name_of(folder) for folder in base.hook_folders]
+        copied = base.hook_folders
         settings = base.project
     else:
         _write(root / "lessons", _files_in(saved, first))
         listed = ["lessons"]
+        copied = [first]
         settings = saved.project
     for part in others:
-        listed += map(str, _added_folders(saved, part))
+        for folder in _added_folders(saved, part):
+            if not any(map(folder.is_relative_to, copied)):
+                listed.append(str(folder))
     text = tomlkit.dumps(settings | {"lessons": {"dirs": listed}})
     _write(root, [("gptme.toml", text.encode(errors="replace"))])
     return Workspace(root, saved.settings)

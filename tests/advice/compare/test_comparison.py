@@ -52,6 +52,10 @@ def test_adding_a_shared_library_changes_nothing_else(lab, tmp_path, runtime):
     assert matches(comparison) == {(tmp_path / "shared/lessons/glaze.md").as_posix(): (None, 1)}
 
 
+def test_adding_a_folder_that_is_already_there_changes_nothing(lab):
+    assert matches(lab.json("compare", "saved", "saved+lessons")) == {}
+
+
 @pytest.mark.parametrize("top", [".", ".."])
 def test_a_revision_is_compared_also_from_a_subfolder(lab, top):
     commit_all(lab.root / top)
