@@ -11,7 +11,7 @@ from lessonlab.advice.check.finding import Finding
 from lessonlab.advice.failures.coverage import FailureRow, measured
 from lessonlab.advice.failures.drafting import is_clients_own
 from lessonlab.advice.failures.recurring import recurring_failures
-from lessonlab.advice.suggest.adviser import find_suggestions
+from lessonlab.advice.suggest.adviser import find_notes, find_suggestions
 from lessonlab.advice.suggest.runtime import find_runtime_faults
 from lessonlab.advice.suggest.suggestion import WHOLE_LIBRARY, Action, Suggestion
 from lessonlab.advice.suggest.tidy import Checklist, suggest_repair
@@ -90,7 +90,8 @@ def _find_fixes(study: Study, checklist: Checklist) -> list[Item]:
         changed = {(edit.lesson, text) for text in edit.added + edit.removed} if edit else set()
         return bool(changed) and changed <= offered
 
-    found = [*lines.values(), *filterfalse(is_listed, find_suggestions(study, checklist.fixes))]
+    suggestions = find_suggestions(study, checklist.fixes)
+    found = [*lines.values(), *filterfalse(is_listed, suggestions), *find_notes(study, suggestions)]
     promise = {each.lesson: each.promise for each in sorted(found, key=lambda each: each.promise)}
     ticked = {each.lesson for each in checklist.select(checklist.ticked)}
     found.sort(key=lambda each: (each.lesson not in ticked, -promise[each.lesson], each.lesson))

@@ -72,8 +72,8 @@ def measure_followed(
         occasions=len(rows),
         broken=int(is_broken.sum()),
         held=len(found.rows) - len(rows),
-        sessions=len(np.unique(rows["session"])),
-        broken_sessions=len(np.unique(rows["session"][is_broken])),
+        sessions=count_sessions(rows),
+        broken_sessions=count_sessions(rows[is_broken]),
         trend=_trend(~is_broken[np.argsort(rows["time"], kind="stable")]),
         added=added,
         until_added=None if added is None else _count(is_broken[is_early]),
@@ -112,7 +112,7 @@ def _count_in_time(found: Occasions, rows: OccasionTable, arrivals: EventTable) 
 
 
 class PastBreach(NamedTuple):
-    """An occasion on which a rule was broken."""
+    """An occasion of a check, as a rule a breach, with the place at which Preview opens it."""
 
     session: SessionInfo
     line: int
@@ -134,6 +134,21 @@ def newest_breaches(found: Occasions) -> OccasionTable:
 
 def latest_breaches(found: Occasions, limit: int) -> list[PastBreach]:
     return [PastBreach.of(found, row) for row in newest_breaches(found)[:limit]]
+
+
+def latest_by_session(found: Occasions, rows: OccasionTable, limit: int) -> list[PastBreach]:
+    """Return each session's latest of some occasions, newest first."""
+    rows = rows[np.argsort(-rows["time"], kind="stable")]
+    firsts = np.sort(np.unique(rows["session"], return_index=True)[1])
+    return [PastBreach.of(found, row) for row in rows[firsts[:limit]]]
+
+
+def count_sessions(rows: OccasionTable) -> int:
+    return len(np.unique(rows["session"]))
+
+
+def count_calls(rows: OccasionTable) -> int:
+    return len(np.unique(rows[["session", "line"]]))
 
 
 class SessionBreach(NamedTuple):

@@ -1,6 +1,6 @@
 """One state of the library, saved or drafted, measured against the past. Figures are lazy."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +9,8 @@ from lessonlab.errors import FileError
 from lessonlab.lessons.identity import Identities, creation_times
 from lessonlab.lessons.library import Library
 from lessonlab.matching.arrays import SessionNumbers
+from lessonlab.matching.hits import Matches
+from lessonlab.matching.search import matches
 from lessonlab.outcomes.effects import Effects, measure_effects
 from lessonlab.outcomes.invocations import Invocations
 from lessonlab.outcomes.journals import Proxy, journal_proxies
@@ -22,7 +24,7 @@ from lessonlab.replay.searcher import Searcher
 from lessonlab.replay.tally import Tally
 from lessonlab.replay.timeline import Timeline
 from lessonlab.runtimes.choice import RuntimeChoice
-from lessonlab.runtimes.model import LoadedLibrary, Trigger
+from lessonlab.runtimes.model import Channel, LoadedLibrary, Trigger
 from lessonlab.runtimes.registry import OWN_HOOK
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.scenarios.scoring import Expectation, ScoreDiff, Scores, resolve_expectations
@@ -162,6 +164,14 @@ class Study:
         index = after.suite.index
         scores = index.score(after.for_scenarios, self.expectations, after._loaded, after.library)
         return ScoreDiff(self.scores, scores)
+
+    def find_in_scenarios(self, keywords: Sequence[str]) -> Iterator[tuple[str, int]]:
+        """Yield each keyword beside the number of each scenario in which the runtime sees it."""
+        index = self.suite.index
+        queries = [index.runtime.trigger(Channel.KEYWORD, keyword).query for keyword in keywords]
+        rows = matches(index.corpus, queries, index.hits(queries), index.corpus.session_piece)
+        found = Matches.unpack(rows)
+        return zip(map(keywords.__getitem__, found.query), found.session.tolist(), strict=True)
 
     @cached_property
     def reasons(self) -> dict[str, dict[str, list[str]]]:

@@ -8,6 +8,7 @@ from rich.text import Text
 
 from lessonlab.advice.edit.check_effect import CheckEffect, OccasionExample
 from lessonlab.replay.occasions import Completion
+from lessonlab.replay.session_names import short_id
 from lessonlab.text import count, day, percent
 from lessonlab.views.elements import (
     BAD,
@@ -23,8 +24,6 @@ from lessonlab.views.elements import (
     stack,
     table,
 )
-
-_ID_CHARACTERS = 8
 
 
 def check_view(value: object, advice: str) -> RenderableType:
@@ -78,7 +77,7 @@ def _examples(
     rows = []
     for example in examples:
         row = line(sign, style)
-        place = f"{example.session.id[:_ID_CHARACTERS]}:{example.line}"
+        place = f"{short_id(example.session.id)}:{example.line}"
         row.append_text(plain(f" {day(example.time)} {place} ", QUIET))
         row.append_text(line(example.evidence, "default"))
         rows.append(row)

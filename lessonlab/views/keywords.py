@@ -11,7 +11,7 @@ from lessonlab.study.triggers import TriggerRow
 from lessonlab.views.elements import QUIET, Cell, Column, line, plain, table
 from lessonlab.views.estimates import precision_cell, tokens_cell
 
-KEYWORD_COLUMNS = (
+_COLUMNS = (
     Column("Keyword", flexible=True),
     Column("Lesson", flexible=True),
     Column("Sessions", align="right", width=8),
@@ -26,26 +26,22 @@ def fits_cause(cause: TriggerRow, query: str) -> bool:
     return fits_words(query, lambda word: word in everything)
 
 
-def cause_name(cause: TriggerRow) -> Text:
-    if cause.trigger is None:
+def _name(cause: TriggerRow) -> Text:
+    if cause.text is None:
         return line(f"({cause.kind})", "italic")
-    if cause.trigger.key.channel is Channel.KEYWORD:
-        return line(cause.trigger.key.text)
-    return line(f"{cause.kind}: {cause.trigger.key.text}")
-
-
-def cause_cells(cause: TriggerRow, names: Mapping[str, str]) -> list[Cell]:
-    lesson = ""
-    if cause.trigger:
-        lesson = names.get(cause.trigger.lesson, cause.trigger.lesson)
-    return [
-        cause_name(cause),
-        line(lesson, QUIET),
-        plain(f"{cause.sessions:,}", "" if cause.sessions else QUIET),
-        tokens_cell(cause.tokens),
-        precision_cell(cause.precision),
-    ]
+    is_keyword = cause.kind == Channel.KEYWORD.label
+    return line(cause.text if is_keyword else f"{cause.kind}: {cause.text}")
 
 
 def keyword_table(causes: Sequence[TriggerRow], names: Mapping[str, str]) -> RenderableType:
-    return table(KEYWORD_COLUMNS, (cause_cells(cause, names) for cause in causes))
+    rows: list[list[Cell]] = [
+        [
+            _name(cause),
+            line(names.get(cause.lesson, cause.lesson) if cause.lesson else "", QUIET),
+            plain(f"{cause.sessions:,}", "" if cause.sessions else QUIET),
+            tokens_cell(cause.tokens),
+            precision_cell(cause.precision),
+        ]
+        for cause in causes
+    ]
+    return table(_COLUMNS, rows)

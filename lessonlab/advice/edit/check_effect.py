@@ -4,31 +4,17 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from lessonlab.checks.check import Check
 from lessonlab.checks.shell import split_script
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.replay.history import History
-from lessonlab.replay.occasions import (
-    Adherence,
-    CommandHistory,
-    Completion,
-    Occasions,
-    OccasionTable,
-)
-from lessonlab.replay.shard import SessionInfo
+from lessonlab.replay.occasions import Adherence, CommandHistory, Completion, Occasions
+from lessonlab.study.followed import PastBreach, count_calls, count_sessions, latest_by_session
 
 _CODE = re.compile(r"^[ \t]*```[^\n]*\n(.*?)^[ \t]*```|`([^`\n]+)`", re.MULTILINE | re.DOTALL)
 
 
-class OccasionExample(NamedTuple):
-    """One occasion, with the place at which Preview opens it."""
-
-    session: SessionInfo
-    line: int
-    time: float
-    evidence: str
+OccasionExample = PastBreach
 
 
 class CheckEffect(NamedTuple):
@@ -60,32 +46,18 @@ def measure_check(history: History, checks: Sequence[Check], examples: int = 5) 
     holding = [check for check in checks if check.hold]
     holder = Occasions(history, holding, is_draft=True) if 0 < len(holding) < len(checks) else found
     stopped = holder.would_hold
-
-    def newest(source: Occasions, rows: OccasionTable) -> list[OccasionExample]:
-        rows = rows[np.argsort(-rows["time"], kind="stable")]
-        firsts = np.sort(np.unique(rows["session"], return_index=True)[1])
-        return [
-            OccasionExample(
-                history.sessions[row["session"]],
-                int(row["line"]),
-                float(row["time"]),
-                source.evidence(row),
-            )
-            for row in rows[firsts[:examples]]
-        ]
-
     return CheckEffect(
         searched=len(history),
         is_unknown=found.is_unknown,
         occasions=len(judged),
         broken=len(broken),
-        sessions=len(np.unique(judged["session"])),
-        broken_sessions=len(np.unique(broken["session"])),
+        sessions=count_sessions(judged),
+        broken_sessions=count_sessions(broken),
         holds=bool(holding),
-        would_hold=len(np.unique(stopped[["session", "line"]])),
-        breaches=newest(found, broken),
-        followed=newest(found, found.having(Adherence.FOLLOWED)),
-        held_calls=newest(holder, stopped) if holding else [],
+        would_hold=count_calls(stopped),
+        breaches=latest_by_session(found, broken, examples),
+        followed=latest_by_session(found, found.having(Adherence.FOLLOWED), examples),
+        held_calls=latest_by_session(holder, stopped, examples) if holding else [],
     )
 
 

@@ -12,7 +12,7 @@ from lessonlab.advice.judge.excerpts import is_excerpt_of, shown_excerpt
 from lessonlab.advice.session_matches import matching, queries_in
 from lessonlab.advice.suggest.answers import count_tokens_saved
 from lessonlab.lessons.lesson import Lesson
-from lessonlab.matching.corpus import Array
+from lessonlab.matching.arrays import Numbers
 from lessonlab.replay.searcher import Excerpt
 from lessonlab.scenarios.labels import LabelledMoment
 from lessonlab.study.estimates import Estimates, estimates_of, find_groups, rows_of
@@ -149,7 +149,7 @@ def _held_back(study: Study, lesson: Lesson) -> Iterator[Case]:
             yield case
 
 
-def _draw(study: Study, lesson: Lesson, rows: Array) -> Iterator[Case]:
+def _draw(study: Study, lesson: Lesson, rows: Numbers) -> Iterator[Case]:
     """Draw the injections that have no answer, at random."""
     scores = study.injection_scores
     drawn = shuffle_injections(study, rows[np.isnan(scores.verdicts[rows])])

@@ -14,8 +14,6 @@ from lessonlab.transcripts.masking import MASK, as_plain_text, masked, quote
 from lessonlab.transcripts.reader import open_transcript
 from lessonlab.transcripts.session import Part, Source, without_reminders
 
-_SHOWN_SIDE = 120
-_BRIEF_SIDE = 60
 _LONGEST_HIT = 240
 _TELLING_CHARACTERS = 40
 """A shorter text can stand in many steps."""
@@ -27,18 +25,8 @@ def text_of(excerpt: Excerpt) -> str:
     return excerpt.before + excerpt.hit + excerpt.after
 
 
-def shown_excerpt(moment: LabelledMoment, keywords: Sequence[str]) -> Excerpt:
-    """As it is shown for judging."""
-    return excerpt_of(moment, keywords, _SHOWN_SIDE)
-
-
-def brief_excerpt(moment: LabelledMoment, keywords: Sequence[str]) -> Excerpt:
-    """For a reader who pays by the token."""
-    return excerpt_of(moment, keywords, _BRIEF_SIDE)
-
-
-def excerpt_of(moment: LabelledMoment, keywords: Sequence[str], side: int) -> Excerpt:
-    """Up to `side` characters on each side of the hit, cut between words where there are any."""
+def shown_excerpt(moment: LabelledMoment, keywords: Sequence[str], side: int = 120) -> Excerpt:
+    """Quote up to `side` characters on each side of the hit, cut between words if there are any."""
     first = min(moment.passage.start, moment.hit.start)
     hit_end = min(moment.hit.end, moment.hit.start + _LONGEST_HIT)
     passage = moment.step.text[first : max(moment.passage.end, hit_end)]
@@ -79,7 +67,7 @@ def is_excerpt_of(masked_text: str, moment: LabelledMoment) -> bool:
 
 
 def turns_around(transcript: Path, line: int, reach: int) -> CaseContext:
-    """Up to `reach` on each side, also those that no runtime reads. Empty if the file has gone."""
+    """Read up to `reach` turns on each side of a line, whether or not a runtime reads them."""
     if not reach:
         return CaseContext([], [])
     before: deque[tuple[int, Part]] = deque(maxlen=reach)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from lessonlab.advice.judge.excerpts import excerpt_of, text_of
+from lessonlab.advice.judge.excerpts import shown_excerpt, text_of
 from lessonlab.changes.change import Change
 from lessonlab.changes.plan import Plan
 from lessonlab.changes.scenario_edits import add_scenario, scenario_file
@@ -20,12 +20,11 @@ JUDGED_FILE = "judged.yaml"
 _SIDES = (40, 15, 1, 120, 400, 1200, 4000)
 """Characters on each side of the hit, in the order tried. A keyword alone shows no situation,
 so the first keeps a few words. Narrower ones shed rival lessons, wider ones regain shared words."""
-_NEAR_SIDE = 120
 _ROLES = {Source.AGENT: "assistant", Source.TOOL_INPUT: "command", Source.TOOL_OUTPUT: "tool"}
 
 
 def sharing(plan: Plan, labels: Sequence[Label], runtime: str) -> Change:
-    """`runtime` is the one that the scenarios run under. The change's diff is the exact text."""
+    """Plan a scenario for each label, to run under `runtime`. The diff is the exact text."""
     taken = {scenario.id for scenario in read_scenarios(plan.workspace).scenarios}
     for label in labels:
         if label.id in taken:
@@ -49,11 +48,11 @@ def share(plan: Plan, label: Label, runtime: str) -> None:
         )
     loaded = plan.base.loaded(runtime)
     if _fires_whole(plan, label, name):
-        texts = (text_of(excerpt_of(label.moment, keywords, side)) for side in _SIDES)
+        texts = (text_of(shown_excerpt(label.moment, keywords, side)) for side in _SIDES)
         options = (_fields(label, written_name, text) for text in texts if text.strip())
         fields = next((own for own in options if _fires(plan, loaded, own, name)), None)
     else:
-        text = text_of(excerpt_of(label.moment, keywords, _NEAR_SIDE))
+        text = text_of(shown_excerpt(label.moment, keywords))
         fields = _fields(label, written_name, text) if text.strip() else None
     if fields is None:
         raise LabError(
@@ -64,7 +63,7 @@ def share(plan: Plan, label: Label, runtime: str) -> None:
 
 
 def _fires_whole(plan: Plan, label: Label, lesson: str) -> bool:
-    """Whether there is a hit to reproduce. The lesson may have been narrowed since."""
+    """Tell whether there is a hit to reproduce. The lesson may have been narrowed since."""
     runtime = label.moment.step.runtime
     scenario = label_as_scenario(label, plan.workspace)
     index = ScenarioIndex([scenario], runtime, plan.workspace)

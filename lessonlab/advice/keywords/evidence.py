@@ -14,11 +14,9 @@ from lessonlab.advice.keywords.candidates import Offer, PhraseKind, Vocabulary, 
 from lessonlab.advice.keywords.comments import find_comments
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.arrays import Scores, SessionNumbers
-from lessonlab.matching.hits import Matches
 from lessonlab.matching.relevance import fitted
 from lessonlab.matching.relevance.score import LIKELY_RIGHT, specificity
 from lessonlab.matching.relevance.texts import MomentText
-from lessonlab.matching.search import matches
 from lessonlab.runtimes.model import Channel
 from lessonlab.study.relevance import LikelyMoments
 from lessonlab.study.study import Study
@@ -82,21 +80,14 @@ class LibraryEvidence:
         if not self.study.expectations:
             return 0
         if new := sorted(set(keywords).difference(self._examples)):
-            self._search_examples(new)
+            hits = dict.fromkeys(new, 0)
+            for keyword, example in self.study.find_in_scenarios(new):
+                hits[keyword] |= 1 << example
+            self._examples |= hits
         found = 0
         for keyword in keywords:
             found |= self._examples[keyword]
         return found
-
-    def _search_examples(self, keywords: list[str]) -> None:
-        index = self.study.suite.index
-        queries = [index.runtime.trigger(Channel.KEYWORD, keyword).query for keyword in keywords]
-        rows = matches(index.corpus, queries, index.hits(queries), index.corpus.session_piece)
-        found = Matches.unpack(rows)
-        hits = dict.fromkeys(keywords, 0)
-        for query, example in zip(found.query.tolist(), found.session.tolist(), strict=True):
-            hits[keywords[query]] |= 1 << example
-        self._examples |= hits
 
 
 class LessonEvidence:

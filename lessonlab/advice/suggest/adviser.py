@@ -10,7 +10,11 @@ from dataclasses import replace
 
 from lessonlab.advice.edit.effect import measure_change
 from lessonlab.advice.suggest.cache import remember
-from lessonlab.advice.suggest.keywords import gather_by_lesson, remarks_without_edits
+from lessonlab.advice.suggest.keywords import (
+    find_broad_without_cure,
+    find_dormant,
+    gather_by_lesson,
+)
 from lessonlab.advice.suggest.near_misses import missed_in_history, missed_in_scenarios
 from lessonlab.advice.suggest.routing import find_scaffold_keywords, find_stale_categories
 from lessonlab.advice.suggest.runtime import find_runtime_faults
@@ -30,13 +34,19 @@ _COSTLY_INJECTIONS = 100
 
 
 def find_suggestions(study: Study, fixes: list[Suggestion]) -> list[Suggestion]:
-    """Return all the suggestions, neither measured nor ranked. `fixes` are `find_fixes`'s."""
+    """Return what is worth doing, neither measured nor ranked, starting from `find_fixes`."""
     lessons = [lesson for lesson in study.library if lesson.name in study.tally.numbers]
     lines = [line for line in fixes if line.kind != "repair"]
     question = ("suggestions", [(line.key, line.edits, line.doubt) for line in lines])
     from_history = remember(study, question, lambda: list(_find_in_history(study, lessons, lines)))
     from_logs = filter(None, (_find_in_logs(study, lesson.name) for lesson in lessons))
     return sorted(_without_repeats([*from_history, *from_logs]), key=lambda each: each.key)
+
+
+def find_notes(study: Study, suggestions: list[Suggestion]) -> list[Suggestion]:
+    """Return what there is nothing to do about, for lessons that have none of the suggestions."""
+    advised = sorted({suggestion.lesson for suggestion in suggestions})
+    return remember(study, ("notes", advised), lambda: list(find_dormant(study, advised)))
 
 
 def _find_in_history(
@@ -51,7 +61,10 @@ def _find_in_history(
     fixes = [line for line in lines if not line.keywords]
     fixes += gather_by_lesson(study, [line for line in lines if line.keywords])
     yield from fixes
-    yield from remarks_without_edits(study, lessons, [fix for fix in fixes if fix.edit])
+    narrowed = {fix.lesson for fix in fixes if fix.edit and fix.edit.removed}
+    for lesson in lessons:
+        if lesson.name not in narrowed:
+            yield from find_broad_without_cure(study, lesson)
     yield from find_stale_categories(study, lessons)
     yield from find_merges(study)
     yield from find_runtime_faults(study)
@@ -122,12 +135,9 @@ def with_effect(study: Study, suggestion: Suggestion) -> Suggestion:
 
 
 def _without_repeats(suggestions: list[Suggestion]) -> Iterable[Suggestion]:
-    """Drop an edit that an earlier one covers, and a note on a lesson that has work to do."""
-    with_work = {suggestion.lesson for suggestion in suggestions if not suggestion.is_note}
+    """Drop an edit that an earlier one covers."""
     kept: dict[str, Suggestion] = {}
     for suggestion in suggestions:
-        if suggestion.is_note and suggestion.lesson in with_work:
-            continue
         edit = suggestion.edit
         if not (edit and any(each.edit and _covers(each.edit, edit) for each in kept.values())):
             kept.setdefault(suggestion.key, suggestion)

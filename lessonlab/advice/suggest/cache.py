@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 from lessonlab.lessons.files import stamp
@@ -24,15 +24,7 @@ from lessonlab.workspace.storage import digest
 Advice = TypeVar("Advice")
 
 
-class _Shelf(NamedTuple):
-    """Where one study's advice lies."""
-
-    prefix: str
-    shared: list[object]
-    """The objects that the study has anyway."""
-
-
-_shelves: WeakKeyDictionary[Study, _Shelf] = WeakKeyDictionary()
+_fingerprints: WeakKeyDictionary[Study, str] = WeakKeyDictionary()
 
 
 def remember(study: Study, question: object, work: Callable[[], Advice]) -> Advice:
@@ -44,20 +36,34 @@ def remember(study: Study, question: object, work: Callable[[], Advice]) -> Advi
     folder = study.history.cache_folder
     if study.snapshot.files.changes or folder is None:
         return work()
-    if study not in _shelves:
-        _shelves[study] = _find_shelf(study, folder)
-    shelf = _shelves[study]
-    file = folder / f"{shelf.prefix}{digest(question)}"
+    if study not in _fingerprints:
+        _fingerprints[study] = _fingerprint(study)
+        _remove_others(folder, _fingerprints[study])
+    file = folder / f"{ADVICE_PREFIX}{_fingerprints[study]}-{digest(question)}"
+    shared = [
+        *study.history.sessions,
+        *study.library.documents.values(),
+        *study.suite.files.scenarios,
+        *(expectation.names for expectation in study.expectations),
+    ]
     with suppress(Damaged):
-        stored: Advice = _unpack(unseal(file), shelf.shared)
+        stored: Advice = _unpack(unseal(file), shared)
         return stored
     advice = work()
     if study.history.is_cached:  # Or a transcript has gone since, and must not be quoted.
-        store(file, _pack(advice, shelf.shared))
+        store(file, _pack(advice, shared))
     return advice
 
 
+def _remove_others(folder: Path, fingerprint: str) -> None:
+    for file in folder.glob(f"{ADVICE_PREFIX}*"):
+        if not file.name.startswith(f"{ADVICE_PREFIX}{fingerprint}-"):
+            with suppress(OSError):
+                file.unlink()
+
+
 def _pack(advice: object, shared: list[object]) -> bytes:
+    """Pickle advice, with only its place for each object that the study has anyway."""
     places = {id(each): place for place, each in enumerate(shared)}
 
     class Pickler(pickle.Pickler):
@@ -77,23 +83,8 @@ def _unpack(packed: bytes, shared: list[object]) -> Any:
     return Unpickler(io.BytesIO(packed)).load()
 
 
-def _find_shelf(study: Study, folder: Path) -> _Shelf:
-    """Name the study's files, and remove those of any earlier one."""
-    prefix = f"{ADVICE_PREFIX}{_fingerprint(study)}-"
-    for file in folder.glob(f"{ADVICE_PREFIX}*"):
-        if not file.name.startswith(prefix):
-            with suppress(OSError):
-                file.unlink()
-    shared = [
-        *study.history.sessions,
-        *study.library.documents.values(),
-        *study.suite.files.scenarios,
-        *(expectation.names for expectation in study.expectations),
-    ]
-    return _Shelf(prefix, shared)
-
-
 def _fingerprint(study: Study) -> str:
+    """Digest all that advice reads of a study."""
     scenarios = study.suite.files.scenarios
     judged_under = {each.label.moment.step.runtime for each in scenarios if each.label}
     runtimes = {study.suite.runtime, *study.snapshot.in_use, *judged_under} & RUNTIMES.keys()

@@ -1,7 +1,7 @@
 """Words the keyword chooser's changes as suggestions, and names lessons that it cannot help."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, zip_longest
 
@@ -108,25 +108,8 @@ def _most_hits_won(study: Study, name: str, added: list[Keyword]) -> int:
     return right + counts.fp + counts.fn
 
 
-def remarks_without_edits(
-    study: Study, lessons: list[Lesson], fixes: list[Suggestion]
-) -> Iterator[Suggestion]:
-    """Name the broad lessons that no fix narrows, and those whose situation has not come up."""
-    edits = {fix.lesson: fix.edit for fix in fixes}
-    for lesson in lessons:
-        edit = edits.get(lesson.name)
-        if not (edit and edit.removed):
-            yield from _broad_with_no_cure(study, lesson)
-        if not edit and _is_dormant(study, lesson):
-            message = (
-                f"Its situation has not come up in {count(len(study.history), 'session')}. "
-                "That is no reason to archive it."
-            )
-            yield Suggestion("dormant", lesson.name, "", message)
-
-
 def _in_turn(keywords: list[Keyword]) -> list[Example]:
-    """The first hit of each keyword, then the second of each, and so on."""
+    """Pick the first hit of each keyword, then the second of each, and so on."""
     rounds = zip_longest(*(keyword.examples for keyword in keywords))
     return pick_examples(filter(None, chain.from_iterable(rounds)))
 
@@ -147,8 +130,8 @@ def _too_broad(study: Study, keyword: Keyword) -> str:
     return f"{matches}. {keyword.reason}"
 
 
-def _broad_with_no_cure(study: Study, lesson: Lesson) -> Iterator[Suggestion]:
-    """A pattern, a name, many keywords together, or a last keyword that nothing can replace."""
+def find_broad_without_cure(study: Study, lesson: Lesson) -> Iterator[Suggestion]:
+    """Name a lesson that is broad by a pattern, its name, many keywords, or its last one."""
     name = lesson.name
     sessions = len(study.tally.matched(name))
     if sessions < LEAST_SESSIONS or sessions <= BROAD * len(study.history):
@@ -176,7 +159,14 @@ def _broad_with_no_cure(study: Study, lesson: Lesson) -> Iterator[Suggestion]:
     yield Suggestion("broad", name, "", message, action="judge", examples=shown)
 
 
-def _is_dormant(study: Study, lesson: Lesson) -> bool:
-    if not len(study.history) or not lesson.keywords or len(study.tally.matched(lesson.name)):
-        return False
-    return not len(study.relevance.moments(lesson.name, LIKELY_RIGHT).sessions)
+def find_dormant(study: Study, advised: Container[str]) -> Iterator[Suggestion]:
+    """Note each lesson whose situation has not come up, unless there is advice on it."""
+    sessions = count(len(study.history), "session")
+    message = f"Its situation has not come up in {sessions}. That is no reason to archive it."
+    for lesson in study.library if len(study.history) else ():
+        name = lesson.name
+        is_silent = name in study.tally.numbers and not len(study.tally.matched(name))
+        if name in advised or not (is_silent and lesson.keywords):
+            continue
+        if not len(study.relevance.moments(name, LIKELY_RIGHT).sessions):
+            yield Suggestion("dormant", name, "", message)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from itertools import groupby
 from operator import attrgetter
 
@@ -24,7 +24,6 @@ from lessonlab.scenarios.scoring import ScoreDiff
 from lessonlab.study.study import Study
 
 Lines = list[Suggestion]
-_EFFECTS_REMEMBERED = 8
 
 
 class Checklist:
@@ -32,7 +31,6 @@ class Checklist:
 
     def __init__(self, study: Study, dismissed: Collection[str] = ()) -> None:
         self._study = study
-        self._measure_ticks = lru_cache(_EFFECTS_REMEMBERED)(self._replay)
         merges = [[merge] for merge in find_merges(study)]
         self.fixes = find_fixes(study)
         """What the lines were picked from. `find_suggestions` starts from them too."""
@@ -57,9 +55,6 @@ class Checklist:
 
     def measure(self, ticks: Collection[str]) -> EditEffect:
         """Return the net effect of some lines, by one replay."""
-        return self._measure_ticks(frozenset(ticks))
-
-    def _replay(self, ticks: frozenset[str]) -> EditEffect:
         return measure_suggestions(self._study, self.select(ticks))
 
     def _keep_quiet(self) -> None:

@@ -6,7 +6,7 @@ import click
 from msgspec import Struct
 
 from lessonlab.advice.judge.cases import Case, JudgingProgress, list_cases, measure_progress
-from lessonlab.advice.judge.excerpts import CaseContext, brief_excerpt, text_of, turns_around
+from lessonlab.advice.judge.excerpts import CaseContext, shown_excerpt, text_of, turns_around
 from lessonlab.advice.judge.labelling import (
     ListedLabel,
     label_by_id,
@@ -32,6 +32,8 @@ from lessonlab.views.judge import case_list, label_list, progress_view
 
 _MOST_CASES = 200
 _MOST_TURNS = 20
+_SIDE_IN_JSON = 60
+_DRY_RUN = "Dry run: nothing was written."
 
 
 class TurnJson(Shape):
@@ -57,7 +59,7 @@ class CaseJson(Shape, omit_defaults=True):
 
 
 def _case_json(case: Case, context: CaseContext) -> CaseJson:
-    excerpt = brief_excerpt(case.moment, case.lesson.keywords)
+    excerpt = shown_excerpt(case.moment, case.lesson.keywords, _SIDE_IN_JSON)
     return CaseJson.of(
         case.moment,
         lesson=case.lesson.name,
@@ -238,7 +240,7 @@ def _list_labels(call: Invocation, lessons: list[Lesson]) -> None:
 def _label(
     call: Invocation, pointed: list[Label], right: Texts, wrong: Texts, share: Texts
 ) -> None:
-    """One bad id or refused share, and nothing is saved."""
+    """Save and share labels. After one bad id or refused share, nothing is saved."""
     new = {label.id: label for label in pointed}
     if both := {*new, *right} & set(wrong):
         raise LabError(f"{min(both)} cannot be both right and wrong.")
@@ -256,7 +258,7 @@ def _label(
         return
     title = f"Judge {count(len(labels), 'case')}"
     if call.dry_run:
-        _report_dry_run(call, title, labels)
+        call.reply_in_parts(_as_a_change(call, title, labels), lambda: plain(_DRY_RUN))
     else:
         call.workbench.label(labels)
         _report_saved(call, title, labels)
@@ -282,21 +284,14 @@ def _forget(call: Invocation, ids: Texts) -> None:
         if label.id in shared
     )
     number = count(len(labels), "label")
-    if call.dry_run:
-        _report_dry_run(call, f"Forget {number}", labels)
-    else:
+    if not call.dry_run:
         call.workbench.forget(labels)
-        parts = _as_a_change(call, f"Forget {number}", labels)
-        call.reply_in_parts(parts, lambda: plain(f"Removed {number}."))
-
-
-def _report_dry_run(call: Invocation, title: str, labels: Sequence[Label]) -> None:
-    parts = _as_a_change(call, title, labels)
-    call.reply_in_parts(parts, lambda: plain("Dry run: nothing was written."))
+    outcome = plain(_DRY_RUN if call.dry_run else f"Removed {number}.")
+    call.reply_in_parts(_as_a_change(call, f"Forget {number}", labels), lambda: outcome)
 
 
 def _as_a_change(call: Invocation, title: str, labels: Sequence[Label]) -> list[Reply]:
-    """The answer has a change's fields, though no file of the workspace is touched."""
+    """Give the reply a change's fields, though no file of the workspace is touched."""
     change = ChangeJson.of(Change(title, []), call.workspace, written=not call.dry_run)
     return [change, _ids_of(labels)]
 

@@ -6,7 +6,7 @@ import click
 from msgspec import Struct
 from rich.console import RenderableType
 
-from lessonlab.advice.suggest.adviser import find_suggestions, rank, with_effect
+from lessonlab.advice.suggest.adviser import find_notes, find_suggestions, rank, with_effect
 from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.advice.suggest.tidy import find_fixes
 from lessonlab.cli.invocation import Invocation
@@ -131,6 +131,8 @@ def suggest_fixes(
     study = call.study
     call.note(study.scenario_problems)
     found = find_suggestions(study, find_fixes(study))
+    if everything or dismiss or undismiss:
+        found += find_notes(study, found)
     by_id = {each.id: each for each in found if not names or each.lesson in names}
     for given in apply + dismiss + undismiss:
         if given not in by_id:

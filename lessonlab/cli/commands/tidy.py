@@ -98,12 +98,12 @@ def _figures_of(effect: EditEffect) -> dict[str, Any]:
     }
 
 
-def _checklist_json(checklist: Checklist, ticks: set[str]) -> TidyJson:
+def _checklist_json(checklist: Checklist, ticks: set[str], effect: EditEffect) -> TidyJson:
     taken = checklist.select(ticks)
     draft = Draft().plus(edit for line in taken for edit in line.edits)
     edits = filter(None, (draft.list_edit(name, "keywords") for name in draft.lessons))
     return TidyJson(
-        **_figures_of(checklist.measure(ticks)),
+        **_figures_of(effect),
         lines=[
             LineJson.of(
                 line,
@@ -169,9 +169,11 @@ def tidy_library(
         reply = BriefTidyJson(**_figures_of(effect), changed_lessons=changed, written=written)
         call.reply(reply, lambda: sections(ticked_view(taken), summary(), plain(outcome)))
     elif apply:
-        call.write(workbench.taking(taken, "Tidy"), _checklist_json(checklist, ticks), summary)
+        call.write(
+            workbench.taking(taken, "Tidy"), _checklist_json(checklist, ticks, effect), summary
+        )
     else:
-        call.reply(_checklist_json(checklist, ticks), preview)
+        call.reply(_checklist_json(checklist, ticks, effect), preview)
 
 
 class TunedLessonJson(ImpactJson):

@@ -94,49 +94,47 @@ class Relevance:
         return self._word_statistics.discounts
 
     def edited(self, lessons: Iterable[Lesson]) -> "Relevance":
-        """With these lessons changed or added. It costs nothing: the word statistics stay."""
+        """Return a copy with these lessons changed or added. The word statistics stay."""
         derived = copy.copy(self)
         derived._lessons = self._lessons | {lesson.name: lesson for lesson in lessons}
         return derived
 
     def recalibrated(self, recalibration: Recalibration) -> "Relevance":
-        """With labels taken into account, in place of any that were before."""
+        """Return a copy that takes these labels into account, and no others."""
         derived = copy.copy(self)
         derived.recalibration = recalibration
         return derived
 
     def text(self, name: str) -> LessonText:
-        """What a lesson says. Of one that only a runtime can see, just the name is known."""
+        """Return what a lesson says. Of one that only a runtime can see, just the name is known."""
         if lesson := self._lessons.get(name):
             return text_of(lesson)
         return LessonText(stem_of(name), "", "", "")
 
     def weights(self, name: str) -> Weights:
-        """A lesson's terms, and how much each stands for it."""
+        """Return a lesson's terms, and how much each stands for it."""
         return self._word_statistics.weights(self.text(name))
 
     def probability(self, name: str, moment: MomentText, specificity: float = 0.0) -> float:
-        """The score of any text. `MomentText.of` takes a text with its source marks."""
-        similarity = score.similarity(moment_weights(moment), self.weights(name), self.discounts)
-        return self._calibrated(name, similarity, specificity)
+        """Score any text. `MomentText.of` takes a text with its source marks."""
+        return self._score(name, moment_weights(moment), specificity)
 
     def of_hit(self, name: str, moment: Weights, text: str, triggers: Sequence[Trigger]) -> float:
         """Score a moment as an injection would be, if one of these triggers hits `text`."""
-        similarity = score.similarity(moment, self.weights(name), self.discounts)
-        specificity = trigger_specificity(text, triggers, self.discounts) or 0.0
-        return self._calibrated(name, similarity, specificity)
+        return self._score(name, moment, trigger_specificity(text, triggers, self.discounts) or 0.0)
 
-    def _calibrated(self, name: str, similarity: float, specificity: float) -> float:
+    def _score(self, name: str, moment: Weights, specificity: float) -> float:
+        similarity = score.similarity(moment, self.weights(name), self.discounts)
         uncalibrated = np.array([score.probability(similarity, specificity)])
         return float(self.recalibration.apply(name, uncalibrated).item())
 
     def of_moment(self, name: str, moment: MomentText, specificity: float = 0.0) -> Explained:
-        """`probability`, with the words behind it."""
+        """Score any text, and give the words behind the score."""
         words = score.words_behind(moment, self.weights(name), self.discounts)
         return Explained(self.probability(name, moment, specificity), words)
 
     def of_step(self, rule: Rule, corpus: Corpus, step: int, session_id: str = "") -> Explained:
-        """The score of an injection in any corpus, as `of_injections` gives it in history."""
+        """Score an injection in any corpus, as `of_injections` does in history."""
         hit = find_hit(corpus, step, rule.triggers, self.discounts)
         (moment,) = batch.moments_at(corpus, [hit.piece])
         explained = self.of_moment(rule.name, moment, hit.specificity)
@@ -147,7 +145,7 @@ class Relevance:
         return explained
 
     def moment(self, session: int, piece: int) -> MomentText:
-        """The text of a piece of history, to give to `of_moment` for the words behind its score."""
+        """Return the text of a piece of history, as relevance reads it."""
         (moment,) = self._word_statistics.moments([HistoryPiece(session, piece)])
         return moment
 

@@ -5,14 +5,7 @@ from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
-from lessonlab.matching.arrays import (
-    Numbers,
-    PieceNumbers,
-    PostingTable,
-    Scores,
-    SessionMask,
-    SessionNumbers,
-)
+from lessonlab.matching.arrays import Numbers, PieceNumbers, Scores, SessionMask, SessionNumbers
 from lessonlab.matching.corpus import Corpus, Kind, Piece
 from lessonlab.matching.hits import are_unsure, pieces_hit
 from lessonlab.matching.relevance.batch import (
@@ -136,7 +129,8 @@ class Survey:
         for done, (segment, pieces) in enumerate(self._parts):
             self._progress("Finding where lessons belong", done, len(self._parts))
             name = f"relevance-words-{segment.runtime}-{digest(pieces.tobytes())}"
-            table = remembered(segment.folder, name, partial(_postings, segment.corpus, pieces))
+            moments = moments_at(segment.corpus, pieces)
+            table = remembered(segment.folder, name, partial(postings_of, moments))
             table = table.copy()  # The cached table is read-only.
             table["row"] += row_count
             tables.append(table)
@@ -161,10 +155,3 @@ def _pieces_read(segment: Segment, searched: SessionMask) -> PieceNumbers:
     is_own = np.arange(len(pieces)) >= segment.own_from[pieces["session"]]
     is_searched = searched[segment.sessions][pieces["session"]]
     return np.flatnonzero(is_own & is_searched & (pieces["reach"] >= 0)).astype(np.int32)
-
-
-def _postings(corpus: Corpus, pieces: PieceNumbers) -> PostingTable:
-    """Return the pieces' postings, sorted by term so that segments merge quickly."""
-    table = postings_of(moments_at(corpus, pieces))
-    ordered: PostingTable = table[np.argsort(table["term"], kind="stable")]
-    return ordered
