@@ -12,7 +12,7 @@ from lessonlab.lessons.lesson import Lesson
 from lessonlab.text import one_line, percent
 from lessonlab.tui.tabs.edit_effect import EditedField
 from lessonlab.views.elements import BAD, GOOD, QUIET, Cell, Column, line, plain
-from lessonlab.views.lessons import match_style
+from lessonlab.views.lesson_columns import match_style
 from lessonlab.workbench import problem_with
 
 
@@ -81,6 +81,10 @@ class Entries(ABC):
 
     def hint(self, entry: Entry) -> str:
         return "removed; ^r brings it back" if entry.saved else "type a new one; ↑ picks one"
+
+    def line_after(self, cursor: int, by: int) -> str | None:
+        """Name the line to which Tab leads. Return None if it goes on to another field."""
+        return None
 
     def next_line(self, cursor: int) -> int:
         """Return the line to which Enter leads."""
