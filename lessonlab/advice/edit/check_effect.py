@@ -7,11 +7,12 @@ from typing import NamedTuple
 from lessonlab.checks.check import Check
 from lessonlab.checks.shell import split_script
 from lessonlab.lessons.lesson import Lesson
+from lessonlab.outline import CODE_BLOCK
 from lessonlab.replay.history import History
 from lessonlab.replay.occasions import Adherence, CommandHistory, Completion, Occasions
 from lessonlab.study.followed import PastBreach, count_calls, count_sessions, latest_by_session
 
-_CODE = re.compile(r"^[ \t]*```[^\n]*\n(.*?)^[ \t]*```|`([^`\n]+)`", re.MULTILINE | re.DOTALL)
+_CODE = re.compile(rf"{CODE_BLOCK.pattern}|`(?P<span>[^`\n]+)`", re.MULTILINE)
 
 
 OccasionExample = PastBreach
@@ -64,8 +65,8 @@ def measure_check(history: History, checks: Sequence[Check], examples: int = 5) 
 def find_quoted_commands(lesson: Lesson, commands: CommandHistory) -> list[Completion]:
     """Return the commands that a rule quotes, as far as past commands began with their words."""
     found: dict[str, Completion] = {}
-    for block, span in _CODE.findall(lesson.body):
-        for words in split_script(block or span):
+    for quoted in _CODE.finditer(lesson.body):
+        for words in split_script(quoted["span"] or quoted["code"]):
             known = []
             for length in range(1, len(words) + 1):
                 phrase = " ".join(words[:length])

@@ -11,6 +11,7 @@ from lessonlab.advice.keywords import phrases
 from lessonlab.advice.keywords.phrases import FILLERS, LONGEST
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.lessons.library import Library
+from lessonlab.outline import CODE_BLOCK
 
 _MOST_ELSEWHERE = 0.08
 """A phrase that a larger share of the other lessons use does not single one out."""
@@ -20,7 +21,6 @@ _KEY_WORD_MENTIONS = 5
 _IMAGINARY_LESSONS = 20
 """Without these, any phrase that two lessons of a small library share would look common."""
 _APPENDIX = re.compile(r"(?mi)^## (?:Related|Origin|References|See also)")
-_FENCE = re.compile(r"(?ms)^[ \t]*```[ \t]*(\w*)[^\n]*\n(.*?)^[ \t]*```")
 _SHELLS = ("", "bash", "sh", "shell", "console", "zsh", "text", "txt")
 _SPAN = re.compile(r"`([^`\n]+)`")
 _QUOTED = re.compile(r'["“「]([^"”」\n]+)["”」]')
@@ -77,7 +77,8 @@ class LessonPhrases:
         self._description = lesson.text_field("description")
         # Links to other lessons say nothing of this one.
         self._body = _APPENDIX.split(lesson.body[:_BODY_CHARACTERS])[0]
-        self._prose = _FENCE.sub("", self._body)
+        self._prose = CODE_BLOCK.sub("", self._body)
+        self._blocks = list(CODE_BLOCK.finditer(self._body))
 
     @cached_property
     def text(self) -> str:
@@ -100,7 +101,7 @@ class LessonPhrases:
     @cached_property
     def code(self) -> str:
         """Its code blocks and spans, in lower case."""
-        blocks = [block for _, block in _FENCE.findall(self._body)]
+        blocks = [block["code"] for block in self._blocks]
         return "\n".join([*blocks, *_SPAN.findall(self._prose)]).lower()
 
     @cached_property
@@ -185,7 +186,7 @@ class LessonPhrases:
 
     @cached_property
     def _commands(self) -> list["_Command"]:
-        blocks = [block for shell, block in _FENCE.findall(self._body) if shell.lower() in _SHELLS]
+        blocks = [block["code"] for block in self._blocks if block["language"].lower() in _SHELLS]
         return list(_commands("\n".join([*blocks, *_SPAN.findall(self._prose)])))
 
     @cached_property

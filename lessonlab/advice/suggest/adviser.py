@@ -4,11 +4,11 @@
 """
 
 import heapq
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import cached_property
 
-from lessonlab.advice.edit.effect import measure_change
+from lessonlab.advice.edit.effect import EditEffect, measure_change, measure_effect
 from lessonlab.advice.suggest.cache import remember
 from lessonlab.advice.suggest.keywords import (
     find_broad_without_cure,
@@ -29,6 +29,8 @@ from lessonlab.outcomes.effects import in_a_sentence
 from lessonlab.study.study import Study
 from lessonlab.text import count
 
+MOST_SESSIONS_FOR_HOOK = 3000
+"""Trying the hook indexes history again. Past this, it is left to `hook install --dry-run`."""
 _COSTLY_TOKENS = 20_000
 _COSTLY_INJECTIONS = 100
 
@@ -87,26 +89,63 @@ def _find_in_logs(study: Study, name: str) -> Suggestion | None:
     return Suggestion("costly", name, "", message, use.tokens, action="judge")
 
 
-def rank(study: Study, suggestions: list[Suggestion], most_replays: int) -> Iterator[Suggestion]:
-    """Yield the suggestions in order, with their priority.
+class Adviser:
+    """Measures and ranks suggestions. `with_hook` gives the study under lessonlab's own hook."""
 
-    Measuring takes a replay, so each waits at its promise until it reaches the head. Past
-    `most_replays`, the edits that promise least come last, and are not measured.
-    """
-    by_promise = sorted(suggestions, key=_place)
-    put_off = {each.key for each in [one for one in by_promise if one.can_apply][most_replays:]}
-    waiting = {each.key for each in suggestions} - put_off
-    queue = [(_place(each, is_put_off=each.key in put_off), each) for each in suggestions]
-    heapq.heapify(queue)
-    while queue:
-        _, head = heapq.heappop(queue)
-        if head.key not in waiting:
-            yield replace(head, priority=len(suggestions) - len(queue))
-            continue
-        study.progress("Replaying the suggestions", len(suggestions) - len(queue), len(suggestions))
-        waiting.remove(head.key)
-        head = with_effect(study, head)
-        heapq.heappush(queue, (_place(head), head))
+    def __init__(self, study: Study, with_hook: Callable[[], Study]) -> None:
+        self._study = study
+        self._with_hook = with_hook
+
+    def rank(self, suggestions: list[Suggestion], most_replays: int) -> Iterator[Suggestion]:
+        """Yield the suggestions in order, with their priority.
+
+        Measuring takes a replay, so each waits at its promise until it reaches the head. Past
+        `most_replays`, the edits that promise least come last, and are not measured.
+        """
+        # No promise bounds what the hook wins or costs, so it is measured first or put off.
+        found = [self.measure(each) if each.action == "hook" else each for each in suggestions]
+        put_off = {each.key for each in found if each.action == "hook" and not each.effect}
+        edits = [each.key for each in sorted(found, key=_place) if each.can_apply]
+        put_off.update(edits[most_replays:])
+        waiting = {each.key for each in found} - put_off
+        queue = [(_place(each, is_put_off=each.key in put_off), each) for each in found]
+        heapq.heapify(queue)
+        while queue:
+            _, head = heapq.heappop(queue)
+            priority = len(found) - len(queue)
+            if head.key in waiting:
+                self._study.progress("Replaying the suggestions", priority, len(found))
+                waiting.remove(head.key)
+                head = self.measure(head)
+                heapq.heappush(queue, (_place(head), head))
+            else:
+                yield replace(head, priority=priority)
+
+    def measure(self, suggestion: Suggestion) -> Suggestion:
+        """Return a suggestion with its effect."""
+        try:
+            return replace(suggestion, effect=suggestion.effect or self._replay(suggestion))
+        except LabError:  # The fault stands, and taking the step says what is in the way.
+            return suggestion
+
+    def _replay(self, suggestion: Suggestion) -> EditEffect | None:
+        """Replay the step that a suggestion names, if that changes anything by itself."""
+        study = self._study
+        if suggestion.can_apply:
+            return measure_suggestions(study, [suggestion])
+        if suggestion.action == "archive":
+            plan = Plan(study.snapshot)
+            archive(plan, [study.library[suggestion.lesson]])
+            return measure_change(study, plan.change("Archive"), [suggestion.lesson])
+        return self._hook_effect if suggestion.action == "hook" else None
+
+    @cached_property
+    def _hook_effect(self) -> EditEffect | None:
+        """None for a large history, or if the hook would never run."""
+        if len(self._study.history.sessions) > MOST_SESSIONS_FOR_HOOK:
+            return None
+        hooked = self._with_hook()
+        return measure_effect(self._study, hooked) if hooked.has_own_hook else None
 
 
 def _place(
@@ -119,19 +158,6 @@ def _place(
         won = replays.after.likely_right - replays.before.likely_right + effect.scenario_hits_fixed
         worth = effect.tokens_saved + RIGHT_HIT_TOKENS * won
     return suggestion.is_note, is_put_off, suggestion.kind != "harmful", -worth, suggestion.key
-
-
-def with_effect(study: Study, suggestion: Suggestion) -> Suggestion:
-    """Return a suggestion with its effect, if its step is a change to a lesson."""
-    effect = suggestion.effect
-    with suppress(LabError):  # The fault stands, and taking the step says what is in the way.
-        if effect is None and suggestion.can_apply:
-            effect = measure_suggestions(study, [suggestion])
-        elif effect is None and suggestion.action == "archive":
-            plan = Plan(study.snapshot)
-            archive(plan, [study.library[suggestion.lesson]])
-            effect = measure_change(study, plan.change("Archive"), [suggestion.lesson])
-    return replace(suggestion, effect=effect)
 
 
 def _without_repeats(suggestions: list[Suggestion]) -> Iterable[Suggestion]:

@@ -87,7 +87,7 @@ class Suggestion:
     keywords: dict[str, Keyword] = field(default_factory=dict)
     """The chooser's evidence on each keyword, if the edit is the chooser's."""
     effect: EditEffect | None = None
-    """None until it is measured, and where the step is no change to a lesson."""
+    """None until it is measured, and where the step changes nothing by itself."""
     priority: int = 0
     """Its place among all the suggestions, from 1."""
 

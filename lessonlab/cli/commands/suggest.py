@@ -6,7 +6,7 @@ import click
 from msgspec import Struct
 from rich.console import RenderableType
 
-from lessonlab.advice.suggest.adviser import find_notes, find_suggestions, rank, with_effect
+from lessonlab.advice.suggest.adviser import Adviser, find_notes, find_suggestions
 from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.advice.suggest.tidy import find_fixes
 from lessonlab.cli.invocation import Invocation
@@ -41,7 +41,7 @@ class SuggestionJson(Shape):
     priority: int
     message: str
     gain: GainJson | None
-    """None for a change that was not replayed: one far down the list, or installing the hook."""
+    """None for an edit that was not replayed."""
     edit: EditJson | None
     action: str | None
     examples: list[ExampleJson]
@@ -52,10 +52,9 @@ class SuggestionJson(Shape):
 
 def _suggestion_json(suggestion: Suggestion) -> SuggestionJson:
     effect = suggestion.effect
-    is_change = suggestion.can_apply or suggestion.action == "hook"
     return SuggestionJson.of(
         suggestion,
-        gain=effect or (None if is_change else GainJson()),
+        gain=effect or (None if suggestion.can_apply else GainJson()),
         examples=suggestion.examples[:_HITS_IN_JSON],
         impact=effect if suggestion.edit else None,
         merge=MergeJson(*suggestion.lessons) if suggestion.pair else None,
@@ -155,9 +154,12 @@ def suggest_fixes(
     wanted = {suggestion.key for suggestion in listed}
     asked_for = limit or _SUGGESTIONS_SHOWN
     affordable = _SESSIONS_REPLAYED // max(len(study.history.sessions), 1)
-    ranked = (each for each in rank(study, found, max(asked_for, affordable)) if each.key in wanted)
+    adviser = Adviser(study, lambda: workbench.hook_forecast().study)
+    ranked = (
+        each for each in adviser.rank(found, max(asked_for, affordable)) if each.key in wanted
+    )
     shown = list(islice(ranked, len(listed[:limit])))
-    shown[:asked_for] = [with_effect(study, each) for each in shown[:asked_for]]
+    shown[:asked_for] = map(adviser.measure, shown[:asked_for])
     _list(call, shown, more=len(listed) - len(shown), brief=brief)
 
 

@@ -21,7 +21,7 @@ from lessonlab.advice.review import (
     fixes_of,
     worst_first,
 )
-from lessonlab.advice.suggest.adviser import with_effect
+from lessonlab.advice.suggest.adviser import Adviser
 from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.advice.suggest.tidy import measure_suggestions
 from lessonlab.changes.change import Change
@@ -114,7 +114,8 @@ class ReviewTab(Tab):
         self._study: Study | None = None
         """The one that the latest batch is of."""
         self._batches: dict[int, list[Item]] = {}
-        self._is_complete = False
+        self._adviser: Adviser | None = None
+        """None until the last batch has come."""
         self._items: list[Item] = []
         self._measured: dict[str, Item] = {}
         self._chosen: dict[str, bool] = {}
@@ -168,10 +169,10 @@ class ReviewTab(Tab):
     def update(self) -> None:
         study = self.live.workbench.saved
         is_replayed = self.live.saved and self.live.saved.study is study
-        was_cut_short = not (self._is_complete or self._problem or self.live.jobs.busy("long"))
+        was_cut_short = not (self._adviser or self._problem or self.live.jobs.busy("long"))
         if is_replayed and (study is not self._asked or was_cut_short):
             self._asked = study
-            self._is_complete = False
+            self._adviser = None
             self._problem = None
             self.live.jobs.cancel("item effect")
             self._search(study, enumerate(find_items(study, self.live.workbench.dismissed)))
@@ -196,7 +197,7 @@ class ReviewTab(Tab):
 
     def _got_slow(self) -> None:
         """Start measuring, now that the last and slowest batch has come."""
-        self._is_complete = True
+        self._adviser = Adviser(self._saved, lambda: self.live.workbench.hook_forecast().study)
         self._measured = {}
         self._replayed_ticks = []
         self._show()
@@ -234,7 +235,7 @@ class ReviewTab(Tab):
         set_title(
             self.rows,
             "← → topics · / filters" if listed else "Review",
-            more if self._is_complete or self._problem else "finding fixes…",
+            more if self._adviser or self._problem else "finding fixes…",
         )
         topics = Counter(item.topic for item in listed)
         self._topics = list(topics)
@@ -256,7 +257,7 @@ class ReviewTab(Tab):
     def _why_empty(self) -> str:
         if problem := self.live.problem or self._problem:
             return problem
-        if not self._is_complete:
+        if self._adviser is None:
             return WORKING
         return "Nothing fits this filter." if self._filter.value else "Nothing to fix was found."
 
@@ -280,12 +281,8 @@ class ReviewTab(Tab):
         set_title(self._detail, title, "tab, then ↓ scrolls")
         self._detail.show(item_view(self._measured.get(item.key, item), self._saved))
         self._detail.scroll_home(animate=False)
-        if (
-            self._is_complete
-            and isinstance(item.source, Suggestion)
-            and item.key not in self._measured
-        ):
-            work = partial(with_effect, self._saved, item.source)
+        if self._adviser and isinstance(item.source, Suggestion) and item.key not in self._measured:
+            work = partial(self._adviser.measure, item.source)
             self.live.jobs.start("item effect", "long", work, partial(self._got_measured, item))
 
     def _got_measured(self, item: Item, suggestion: Suggestion) -> None:
@@ -306,9 +303,9 @@ class ReviewTab(Tab):
 
     def _measure_ticks(self) -> None:
         ticks = [item.key for item in self._ticked]
-        if not (ticks and self._is_complete):
+        if not (ticks and self._adviser):
             self.live.jobs.cancel("net effect")
-            self._net_words = "Space ticks a fix." if self._is_complete else "finding more…"
+            self._net_words = "Space ticks a fix." if self._adviser else "finding more…"
         elif ticks != self._replayed_ticks:
             self._net_words = "replaying…"
             work = partial(_word_net_effect, self._saved, fixes_of(self._ticked))
@@ -353,7 +350,7 @@ class ReviewTab(Tab):
             for batch in self._batches.values():
                 batch[:] = [item for item in batch if item.key not in keys]
             self._chosen = {key: tick for key, tick in self._chosen.items() if key not in keys}
-            self._is_complete = False
+            self._adviser = None
             self.update()
 
         self.open_dialog(partial(TakeFixes, self.live, fixes_of(items)), forget)

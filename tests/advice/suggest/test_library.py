@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from lessonlab.workbench import Workbench
+from lessonlab.advice.suggest import adviser
 from tests.advice.suggest.studio import (
     DUE,
     KILN,
@@ -33,8 +33,9 @@ def test_word_overlap_is_one_item_whose_cure_is_the_hook(tmp_path):
     assert "12 of 12 injections" in suggestion["message"]
     assert "firing-plan (6)" in suggestion["message"]
     assert suggestion["examples"][0]["hit"] in ("schedule", "porcelain")
-    spent = lab.json("hook", "install", "--dry-run")["before"]["tokens"]
-    assert f"for {spent:,} tokens" in suggestion["message"]
+    forecast = lab.json("hook", "install", "--dry-run")
+    saved = forecast["before"]["tokens"] - forecast["after"]["tokens"]
+    assert suggestion["gain"]["tokens_saved"] == saved > 0
     assert "hook install" in lab.run("suggest", "--apply", suggestion["id"]).stderr
 
 
@@ -44,17 +45,36 @@ def test_what_the_client_ignores_or_cuts_is_one_item(tmp_path):
     suggestion = only(lab, "delivery")
     assert "Claude Code ignores all" in suggestion["message"]
     assert "kiln (3)" in suggestion["message"]
+    assert suggestion["gain"]["sessions_won"] == 3
     lab.runtime = "claude-hook"
     assert not found(lab, "delivery")
     (tmp_path / KILN).write_text(kiln("kiln door") + "Keep the kiln door shut.\n" * 500)
     assert "3 cut" in only(lab, "delivery")["message"]
 
 
-def test_the_hook_is_not_replayed_until_the_user_asks(tmp_path, monkeypatch):
-    monkeypatch.delattr(Workbench, "hook_forecast")
+def test_broad_keywords_come_before_a_hook_that_would_send_all_their_hits(tmp_path):
+    noisy = {f"lessons/n{n}.md": titled(f"Noise {n}", "fence") for n in range(9)}
+    history = [DUE, *paintwork(60)]
+    lab = lab_with(tmp_path, kiln("kiln door"), history, noisy, "gptme-hook")
+    suggestions = [s for s in lab.json("suggest")["suggestions"] if s["kind"] != "duplicate"]
+    assert [item["kind"] for item in suggestions[:10]] == ["broad"] * 9 + ["delivery"]
+    assert suggestions[9]["gain"]["tokens_saved"] < 0
+
+
+def test_a_large_history_is_not_replayed_under_the_hook(tmp_path, monkeypatch):
     lab = lab_with(tmp_path, kiln("kiln door"), [DUE] * 3 + chatter(9), runtime="gptme-hook")
-    assert "Next: lessonlab hook install --dry-run" in lab.run("suggest").stdout
-    assert only(lab, "delivery")["gain"] is None
+    assert "Tokens a session" in lab.run("suggest").stdout
+    monkeypatch.setattr(adviser, "MOST_SESSIONS_FOR_HOOK", 11)
+    assert "Tokens a session" not in lab.run("suggest").stdout
+    assert only(lab, "delivery")["gain"]["sessions_won"] == 0
+
+
+def test_a_hook_that_is_not_replayed_comes_after_the_edits_that_are(tmp_path, monkeypatch):
+    history = [DUE] * 3 + paintwork(9) + chatter(8)
+    lab = lab_with(tmp_path, kiln("kiln door", "fence"), history, runtime="gptme-hook")
+    assert [s["kind"] for s in lab.json("suggest")["suggestions"]] == ["delivery", "broad"]
+    monkeypatch.setattr(adviser, "MOST_SESSIONS_FOR_HOOK", 11)
+    assert [s["kind"] for s in lab.json("suggest")["suggestions"]] == ["broad", "delivery"]
 
 
 def test_a_category_is_proposed_only_for_hits_that_look_right(tmp_path):
