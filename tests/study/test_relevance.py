@@ -109,6 +109,16 @@ def test_a_lesson_is_found_where_it_belongs_and_does_not_fire(root):
     assert relevance.survey.searched.all()
 
 
+def test_keywords_are_tried_on_one_survey_that_outlasts_an_edit(root):
+    saved, _ = measured(workspace(root, [APT, "Hello.", INAPT]))
+    survey = saved.survey
+    assert (survey.count("push"), survey.count("on it"), survey.count("pull")) == (2, 3, 0)
+    first = survey.first_rows_hit("push was")
+    assert by_session(saved, survey.sessions[first], first) == {"s0": first[0]}
+    write(root, {PUSH: lesson_file(DISK_BODY, "pull")})
+    assert Relevance(snapshot(root).library, saved.history).survey is survey
+
+
 def test_keywords_change_no_score_of_a_moment(root):
     before, _ = measured(workspace(root, [APT]))
     score_before = before.of_moment(PUSH, MomentText(INAPT))

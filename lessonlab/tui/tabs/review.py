@@ -136,12 +136,10 @@ class ReviewTab(Tab):
         return self.rows
 
     def keys(self) -> Iterable[BindingType]:
-        """Offer those that apply to the item in view, and name its step."""
+        """Name the step of the item in view."""
         item = self.rows.current
         for binding in described(self.BINDINGS):
-            if not self.check_action(binding.action, ()):
-                yield replace(binding, show=False)
-            elif binding.action == "cure" and item and item.step:
+            if binding.action == "cure" and item and item.step:
                 name = "Merge" if item.fix and item.fix.pair else _STEP_NAMES[item.step]
                 yield replace(binding, description=name)
             else:
