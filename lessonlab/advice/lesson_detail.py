@@ -13,7 +13,7 @@ from lessonlab.replay.searcher import Example
 from lessonlab.replay.shard import SessionInfo
 from lessonlab.runtimes.model import Channel
 from lessonlab.study.cost import first_channels
-from lessonlab.study.followed import PastBreach, latest_breaches
+from lessonlab.study.followed import OccasionExample, latest_breaches
 from lessonlab.study.injections import quote_latest_overlaps
 from lessonlab.study.precision import Precision
 from lessonlab.study.study import Study
@@ -53,7 +53,7 @@ class Profile:
     injections_by_channel: dict[str, int]
     silent: dict[str, str]
     """For each runtime that cannot match it, the reason."""
-    breaches: list[PastBreach]
+    breaches: list[OccasionExample]
     """The latest, if it has a check."""
 
     @property

@@ -27,7 +27,7 @@ from lessonlab.views.elements import (
 )
 from lessonlab.views.estimates import about_percent
 from lessonlab.views.hits import hit_line
-from lessonlab.views.summary import before_after_table, score_figures, summary_figures
+from lessonlab.views.summary import before_after_table, summary_figures
 
 _ALWAYS_LOADED = "Tokens a session for the rule"
 _ROOMY_WIDTH = 70
@@ -77,8 +77,8 @@ def _likely_right_noun(sessions: int) -> str:
 
 def effect_view(effect: EditEffect) -> RenderableType:
     """Show the library before and after a change, and then what that comes to."""
-    before = summary_figures(effect.before) | score_figures(effect.scenarios.before)
-    after = summary_figures(effect.after) | score_figures(effect.scenarios.after)
+    before = summary_figures(effect.before, effect.scenarios.before)
+    after = summary_figures(effect.after, effect.scenarios.after)
     if effect.always_loaded_tokens:
         before[_ALWAYS_LOADED] = "0"
         after[_ALWAYS_LOADED] = f"{effect.always_loaded_tokens:,}"

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from rich.console import RenderableType
 
-from lessonlab.scenarios.scoring import Counts, Scores
+from lessonlab.scenarios.scoring import Scores
 from lessonlab.study.summary import ReplaySummary
 from lessonlab.text import decimal
 from lessonlab.views.elements import Column, number_column, share, table
@@ -29,7 +29,7 @@ def tokens_per_session(summary: ReplaySummary) -> str:
     return decimal(summary.tokens_per_session, ",.0f")
 
 
-def summary_figures(summary: ReplaySummary, scenarios: Counts | None = None) -> dict[str, str]:
+def summary_figures(summary: ReplaySummary, scores: Scores | None = None) -> dict[str, str]:
     """Return the figures as text, by name, without those that have nothing to count."""
     figures = {}
     if summary.sessions:
@@ -43,21 +43,16 @@ def summary_figures(summary: ReplaySummary, scenarios: Counts | None = None) -> 
                 "– (sampled)" if likely is None else share(likely, summary.sessions)
             ),
         }
-    if scenarios:
-        figures |= _scenario_figures(scenarios)
-    return figures
+    return figures | _score_figures(scores) if scores else figures
 
 
-def _scenario_figures(counts: Counts) -> dict[str, str]:
-    return {
-        "Scenario hits": f"{counts.tp} of {counts.tp + counts.fn}",
-        "Scenario false hits": str(counts.fp),
-    }
-
-
-def score_figures(scores: Scores) -> dict[str, str]:
+def _score_figures(scores: Scores) -> dict[str, str]:
     """Return the scenarios' figures and, apart from them, those of the private labels."""
-    figures = _scenario_figures(scores.shared.totals) if scores.shared.results else {}
+    figures = {}
+    if scores.shared.results:
+        counts = scores.shared.totals
+        figures["Scenario hits"] = f"{counts.tp} of {counts.tp + counts.fn}"
+        figures["Scenario false hits"] = str(counts.fp)
     for should_fire, answer in ((True, "right"), (False, "wrong")):
         fires = [
             bool(result.hits or result.false_hits)

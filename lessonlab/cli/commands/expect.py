@@ -7,7 +7,7 @@ import click
 from msgspec import UNSET, Struct, UnsetType
 from rich.console import RenderableType
 
-from lessonlab.advice.edit.check_effect import OccasionExample, find_quoted_commands, measure_check
+from lessonlab.advice.edit.check_effect import find_quoted_commands, measure_check
 from lessonlab.changes.check_edits import CheckEdit, CheckValue, written_check
 from lessonlab.changes.draft import Draft
 from lessonlab.checks.parsing import parse_checks
@@ -17,6 +17,7 @@ from lessonlab.cli.shapes.shape import Shape
 from lessonlab.errors import LabError
 from lessonlab.lessons import safe_yaml
 from lessonlab.replay.occasions import CommandHistory
+from lessonlab.study.followed import OccasionExample
 from lessonlab.views.check_effect import check_effect_view, check_view, quoted_commands_view
 from lessonlab.views.elements import BAD, notes, sections
 

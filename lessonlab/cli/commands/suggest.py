@@ -6,7 +6,7 @@ import click
 from msgspec import Struct
 from rich.console import RenderableType
 
-from lessonlab.advice.suggest.adviser import find_suggestions, rank, with_effect
+from lessonlab.advice.suggest.adviser import Adviser, find_notes, find_suggestions
 from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.advice.suggest.tidy import find_fixes
 from lessonlab.cli.invocation import Invocation
@@ -41,7 +41,7 @@ class SuggestionJson(Shape):
     priority: int
     message: str
     gain: GainJson | None
-    """None for a change that was not replayed: one far down the list, or installing the hook."""
+    """None for a change that a large history left unreplayed."""
     edit: EditJson | None
     action: str | None
     examples: list[ExampleJson]
@@ -131,6 +131,8 @@ def suggest_fixes(
     study = call.study
     call.note(study.scenario_problems)
     found = find_suggestions(study, find_fixes(study))
+    if everything or dismiss or undismiss:
+        found += find_notes(study, found)
     by_id = {each.id: each for each in found if not names or each.lesson in names}
     for given in apply + dismiss + undismiss:
         if given not in by_id:
@@ -153,9 +155,12 @@ def suggest_fixes(
     wanted = {suggestion.key for suggestion in listed}
     asked_for = limit or _SUGGESTIONS_SHOWN
     affordable = _SESSIONS_REPLAYED // max(len(study.history.sessions), 1)
-    ranked = (each for each in rank(study, found, max(asked_for, affordable)) if each.key in wanted)
+    adviser = Adviser(study, lambda: workbench.hook_forecast().study)
+    ranked = (
+        each for each in adviser.rank(found, max(asked_for, affordable)) if each.key in wanted
+    )
     shown = list(islice(ranked, len(listed[:limit])))
-    shown[:asked_for] = [with_effect(study, each) for each in shown[:asked_for]]
+    shown[:asked_for] = map(adviser.measure, shown[:asked_for])
     _list(call, shown, more=len(listed) - len(shown), brief=brief)
 
 

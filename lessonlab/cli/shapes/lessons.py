@@ -9,7 +9,7 @@ from lessonlab.cli.shapes.encoding import iso
 from lessonlab.cli.shapes.shape import Shape
 from lessonlab.outcomes.invocations import RecordedUse
 from lessonlab.replay.searcher import Example
-from lessonlab.study.followed import Followed, PastBreach
+from lessonlab.study.followed import Followed, OccasionExample
 from lessonlab.study.precision import value_of
 from lessonlab.study.problems import problem_of
 from lessonlab.study.table import Row
@@ -116,7 +116,7 @@ class BreachJson(Shape):
     evidence: str
 
     @classmethod
-    def of(cls, breach: PastBreach, /, **computed: Any) -> Self:
+    def of(cls, breach: OccasionExample, /, **computed: Any) -> Self:
         session = breach.session
         return super().of(
             breach, session=session.id, path=session.path, time=iso(breach.time), **computed
