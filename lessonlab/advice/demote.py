@@ -5,25 +5,21 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lessonlab.advice.rule_paths import TouchedFiles
 from lessonlab.changes import demote
 from lessonlab.changes.change import Change
 from lessonlab.changes.plan import Plan
-from lessonlab.checks.actions import EDIT, READ
 from lessonlab.errors import LabError
-from lessonlab.lessons.native import Scope, scope_of
-from lessonlab.replay.history import History
-from lessonlab.replay.occasions import Adherence, Occasions
-from lessonlab.runtimes.action_table import DONE
+from lessonlab.lessons.native import scope_of
+from lessonlab.replay.occasions import Occasions
 from lessonlab.runtimes.interface import Runtime
 from lessonlab.runtimes.reach import is_personal
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.study.context_cost import sessions_of
+from lessonlab.study.injections import count_tokens, count_whole_deliveries, is_in, is_of_lesson
 from lessonlab.study.study import Study
 from lessonlab.text import count, ratio
-from lessonlab.transcripts.session import Delivery
 from lessonlab.workspace.always_loaded.markdown import tokens_of
 from lessonlab.workspace.client_folders import CLAUDE_CODE
 
@@ -118,17 +114,16 @@ class Demotion:
         _, lesson, snapshot, tokens, harnesses, runtimes = planned
         moved = self._study.with_snapshot(snapshot)
         sessions = sessions_of(self._study, harnesses)
-        injections = moved.tally.injections_of(lesson)
-        own = injections[sessions[injections["session"]]]
         full_size = min(snapshot.loaded(each.name).tokens[lesson] for each in runtimes)
         # A pointer that is sent in the lesson's place also counts as delivered whole.
-        is_whole = (own["delivery"] == Delivery.WHOLE) & (own["tokens"] >= full_size)
+        reached = count_whole_deliveries(moved.tally, lesson, sessions, least_tokens=full_size)
+        own = is_of_lesson(moved.tally, lesson) & is_in(moved.tally, sessions)
         followed = moved.followed(lesson)
         return DemotionReplay(
             tokens=tokens,
             sessions=int(sessions.sum()),
-            injected=len(np.unique(own["session"][is_whole])),
-            lesson_tokens=ratio(int(own["tokens"].sum()), int(sessions.sum())),
+            injected=reached,
+            lesson_tokens=ratio(count_tokens(moved.tally, own), int(sessions.sum())),
             occasions=followed.occasions if followed else None,
             in_time=followed.in_time if followed else None,
         )
@@ -140,10 +135,8 @@ class Demotion:
         loads = TouchedFiles(history, CLAUDE_CODE.harness).diff(scope, scope, limit=0)
         occasions = in_time = None
         if rule.checks and not (found := Occasions(history, rule.checks, is_draft=True)).is_unknown:
-            rows = found.having(Adherence.FOLLOWED, Adherence.BROKEN)
-            rows = rows[sessions_of(self._study, planned.harnesses)[rows["session"]]]
-            occasions = len(rows)
-            in_time = int((_first_touches(history, scope)[rows["session"]] < rows["line"]).sum())
+            sessions = sessions_of(self._study, planned.harnesses)
+            occasions, in_time = found.count_after_touching(scope.holds, sessions)
         return DemotionReplay(
             tokens=planned.tokens,
             sessions=loads.sessions,
@@ -152,15 +145,3 @@ class Demotion:
             occasions=occasions,
             in_time=in_time,
         )
-
-
-def _first_touches(history: History, scope: Scope) -> NDArray[np.float64]:
-    """Return the line at which each session first read or wrote a file in scope, or infinity."""
-    first = np.full(len(history.sessions), np.inf)
-    for segment in history.segments:
-        table = segment.actions
-        on_files = np.flatnonzero(np.isin(table.actions["kind"], (READ, EDIT))).tolist()
-        inside = [number for number in on_files if scope.holds(table.action(number).subject)]
-        rows = table.rows[np.isin(table.rows["action"], inside) & (table.rows["status"] == DONE)]
-        np.minimum.at(first, segment.first + rows["session"], rows["result_line"])
-    return first

@@ -1,6 +1,7 @@
 """Groups a history's failed tool calls by their cause."""
 
 from collections import Counter
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -88,6 +89,11 @@ class _Pool:
         self.remedies = list(remedies)
         self.words = list(words)
 
+    def call_of(self, row: np.void) -> FailedCall:
+        session = int(row["session"])
+        texts = self.history.segment_of(session).calls.story(int(row["story"]))
+        return FailedCall(self.history.sessions[session], int(row["line"]), texts)
+
 
 class Failure:
     """The failed or stopped calls that have one cause."""
@@ -171,9 +177,7 @@ class Failure:
 
     def first_in(self, session: int) -> FailedCall:
         """Return the first failing call of one of its sessions."""
-        row = self._firsts[np.searchsorted(self.sessions, session)]
-        texts = self._history.segment_of(session).calls.story(int(row["story"]))
-        return FailedCall(self._history.sessions[session], int(row["line"]), texts)
+        return self._pool.call_of(self._firsts[np.searchsorted(self.sessions, session)])
 
     def examples(self, most: int) -> list[FailedCall]:
         """Return the first failing call in each of the newest sessions."""
@@ -204,6 +208,14 @@ def _sessions_by(rows: OccurrenceTable, column: str) -> Counter[int]:
     """Count the sessions that have each value of a column."""
     pairs = dict.fromkeys(rows[["session", column]].tolist())
     return Counter(value for _, value in pairs)
+
+
+def find_absences(history: History) -> Iterator[tuple[str, FailedCall]]:
+    """Yield each call that failed for want of a file, after that file's name."""
+    pool = _Pool(history)
+    causes = [number for number, cause in enumerate(pool.causes) if cause.is_absence]
+    for row in pool.rows[np.isin(pool.rows["cause"], causes)]:
+        yield pool.words[row["name"]], pool.call_of(row)
 
 
 def group_failures(history: History) -> list[Failure]:

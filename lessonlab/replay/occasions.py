@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum
 from functools import cached_property, lru_cache, partial
 from heapq import nlargest
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from lessonlab.checks.check import DUE, EXPECTED, IDLE, MET, SINCE, WHEN, Check
 from lessonlab.checks.shell import Words
+from lessonlab.matching.arrays import SessionMask
 from lessonlab.replay.history import History, Segment
 from lessonlab.replay.result_cache import remembered
 from lessonlab.runtimes.action_table import DONE, HELD, ActionTable, Marks
@@ -87,6 +88,21 @@ class Occasions:
         can_hold = np.array([check.expectation != "after" for check in self.checks], bool)
         broken = self.having(Adherence.BROKEN)
         return broken.compress(can_hold[broken["check"]])
+
+    def is_broken_after(self, time: float) -> bool:
+        return bool((self.having(Adherence.BROKEN)["time"] > time).any())
+
+    def count_after_touching(
+        self, is_in_scope: Callable[[str], bool], sessions: SessionMask
+    ) -> tuple[int, int]:
+        """Count some sessions' occasions, and those after a file in scope was read or written."""
+        first_touch = np.full(len(sessions), np.inf)
+        for segment in self.history.segments:
+            touches = segment.actions.find_touches(is_in_scope)
+            np.minimum.at(first_touch, segment.first + touches["session"], touches["result_line"])
+        rows = self.having(Adherence.FOLLOWED, Adherence.BROKEN)
+        rows = rows[sessions[rows["session"]]]
+        return len(rows), int((first_touch[rows["session"]] < rows["line"]).sum())
 
     def evidence(self, occasion: np.void) -> str:
         """Say what happened at one of the rows. What it quotes of the session is masked."""

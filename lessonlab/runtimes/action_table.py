@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lessonlab.checks.actions import COMMAND, AgentAction, read_actions
+from lessonlab.checks.actions import COMMAND, EDIT, READ, AgentAction, read_actions
 from lessonlab.checks.check import EXPECTED, WHEN, Check, Marked
 from lessonlab.checks.filters import ActionFilter, literals
 from lessonlab.checks.shell import Words, split_script
@@ -159,6 +159,12 @@ class ActionTable:
 
     def marked(self, row: int, place: int, marks: int) -> Marked:
         return Marked(marks, self.action(self.rows["action"].item(row)), place)
+
+    def find_touches(self, is_wanted: Callable[[str], bool]) -> AttemptRows:
+        """Return the rows that read or wrote a wanted path."""
+        on_files = np.flatnonzero(np.isin(self.actions["kind"], (READ, EDIT)))
+        is_touch = np.isin(self.rows["action"], self._keep(on_files, "subject", is_wanted))
+        return self.rows.compress(is_touch & (self.rows["status"] == DONE))
 
     def mark(self, check: Check) -> Marks:
         """Find what `Check.mark` would in each call. Raises TimeoutError for a slow `adds`."""

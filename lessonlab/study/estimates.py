@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lessonlab.matching.corpus import Array
+from lessonlab.matching.arrays import Numbers
 from lessonlab.matching.relevance.texts import MomentText, moment_weights
 from lessonlab.replay.tally import by_breach
 from lessonlab.replay.timeline import Firing, Timeline
@@ -84,14 +84,14 @@ def find_groups(study: Study) -> dict[str, list[InjectionGroup]]:
     return dict(groups)
 
 
-def rows_of(study: Study, group: InjectionGroup) -> Array:
+def rows_of(study: Study, group: InjectionGroup) -> Numbers:
     """Return a group's scored rows of `tally.injections`: all of them, or a fair sample."""
     is_triggered = ~by_overlap_alone(study.tally.injections)
     is_own = is_of_lesson(study.tally, group.lesson) & (is_triggered == group.is_triggered)
     return np.flatnonzero(is_own & (study.injection_scores.pieces >= 0))
 
 
-def _groups_answered(study: Study, numbers: Array) -> dict[Occasion, int]:
+def _groups_answered(study: Study, numbers: Numbers) -> dict[Occasion, int]:
     """Return the group's number for each line of an injection that has an answer."""
     scores = study.injection_scores
     found = {}

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from lessonlab.matching.arrays import Mask
+from lessonlab.matching.arrays import Mask, SessionMask
 from lessonlab.replay.searcher import Example, queries_for
 from lessonlab.replay.tally import Tally
 from lessonlab.runtimes.model import Channel
@@ -33,10 +33,24 @@ def is_damaged(tally: Tally, runtime: str) -> Mask:
     return marked & _is_under(tally, [runtime])
 
 
-def _is_under(tally: Tally, runtimes: Collection[str]) -> Mask:
-    sessions = np.array([session.runtime in runtimes for session in tally.history.sessions], bool)
+def is_in(tally: Tally, sessions: SessionMask) -> Mask:
+    """Mark the injections in some sessions."""
     marked: Mask = sessions[tally.injections["session"]]
     return marked
+
+
+def _is_under(tally: Tally, runtimes: Collection[str]) -> Mask:
+    sessions = [session.runtime in runtimes for session in tally.history.sessions]
+    return is_in(tally, np.array(sessions, bool))
+
+
+def count_whole_deliveries(
+    tally: Tally, lesson: str, sessions: SessionMask, *, least_tokens: int
+) -> int:
+    """Count those of some sessions in which a lesson arrives whole, and at least this long."""
+    own = tally.injections_of(lesson)
+    is_whole = (own["delivery"] == Delivery.WHOLE) & (own["tokens"] >= least_tokens)
+    return int(sessions[np.unique(own["session"][is_whole])].sum())
 
 
 def count_tokens(tally: Tally, rows: Mask | slice = slice(None)) -> int:

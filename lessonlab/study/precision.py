@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from lessonlab.lessons.library import Library
-from lessonlab.matching.corpus import Array
+from lessonlab.matching.arrays import Counts, Numbers, Scores
 from lessonlab.matching.relevance.fitted import LESSON_SPREAD
 from lessonlab.scenarios.labels import Label, LessonFinder
 
@@ -121,7 +121,7 @@ class InjectionGroup(NamedTuple):
         return self.answers.right + self.answers.unanswered * right / (right + wrong)
 
     @property
-    def bounds(self) -> Array:
+    def bounds(self) -> Counts:
         """The 95% interval of `right_hits`."""
         right, wrong = self._beta
         mass = _CHANCES**right * (1 - _CHANCES) ** wrong
@@ -131,7 +131,7 @@ class InjectionGroup(NamedTuple):
         mass[-1] /= -math.expm1(-wrong * step)
         low, high = _CHANCES[np.searchsorted(np.cumsum(mass), np.multiply(_TAILS, mass.sum()))]
         unanswered = self.answers.unanswered
-        counts: Array = np.array([math.floor(low * unanswered), math.ceil(high * unanswered)])
+        counts: Counts = np.array([math.floor(low * unanswered), math.ceil(high * unanswered)])
         return counts + self.answers.right
 
     @property
@@ -224,7 +224,7 @@ def estimate_library(lessons: Collection[Sequence[InjectionGroup]]) -> Precision
 
 
 def estimate(
-    probabilities: Array, *, lessons: Array | None = None, weights: Array | None = None
+    probabilities: Scores, *, lessons: Numbers | None = None, weights: Scores | None = None
 ) -> Precision | None:
     """Estimate the precision of any hits, such as a keyword's, from their relevance alone.
 
@@ -252,7 +252,9 @@ def estimate(
     return Precision(mean, max(low, surely_right), min(high, possibly_right), round(hits))
 
 
-def _variance(probabilities: Array, mean: float, lessons: Array | None, weights: Array) -> float:
+def _variance(
+    probabilities: Scores, mean: float, lessons: Numbers | None, weights: Scores
+) -> float:
     """How far the hits' true precision may be from their mean probability."""
     # The chance variance of each hit, which is also how it moves with its log-odds.
     slopes = weights * probabilities * (1 - probabilities)
@@ -278,7 +280,7 @@ class Recalibration:
     """Added as well, for each lesson that has labels."""
     verdicts: Mapping[Occasion, bool] = field(default_factory=dict)
 
-    def apply(self, lesson: str, probabilities: Array) -> Array:
+    def apply(self, lesson: str, probabilities: Scores) -> Scores:
         """Shift one lesson's probabilities."""
         if not self.lesson_shifts:
             return probabilities
@@ -320,9 +322,9 @@ def recalibrate(labels: Sequence[Judgement]) -> Recalibration:
     )
 
 
-def _shifted(probabilities: Array, shifts: Array | float) -> Array:
+def _shifted(probabilities: Scores, shifts: Scores | float) -> Scores:
     raised = probabilities * np.exp(shifts)
-    shifted: Array = raised / (raised + 1 - probabilities)
+    shifted: Scores = raised / (raised + 1 - probabilities)
     return shifted
 
 

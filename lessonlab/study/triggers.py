@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lessonlab.matching.corpus import Array
-from lessonlab.replay.tally import QueryMatches, Tally, by_breach
+from lessonlab.matching.arrays import Mask, Numbers
+from lessonlab.replay.tally import EventTable, QueryMatches, Tally, by_breach
 from lessonlab.runtimes.model import Channel, Trigger
 from lessonlab.study.precision import Precision, estimate, wasted
 from lessonlab.study.relevance import sampling
@@ -42,7 +42,7 @@ class TriggerFigures:
     by_runtime: dict[str, Trigger]
     hits: QueryMatches
     """Its first hit in each session that it matches, whether or not the lesson is injected."""
-    alone: Array
+    alone: Numbers
     """The rows of `tally.injections` for which no other trigger matches, nor words overlap."""
     tokens: int
     """The tokens of those rows, which the lesson sheds without it."""
@@ -77,9 +77,9 @@ class TriggerRow:
         return wasted(self.tokens, self.precision)
 
 
-def by_overlap_alone(injections: Array) -> Array:
+def by_overlap_alone(injections: EventTable) -> Mask:
     """For each injection, whether shared words caused it with no trigger and no breach."""
-    unexplained: Array = injections["channels"] & (_TRIGGER_BITS | 1 << Channel.CHECK) == 0
+    unexplained: Mask = injections["channels"] & (_TRIGGER_BITS | 1 << Channel.CHECK) == 0
     return unexplained
 
 
@@ -175,7 +175,7 @@ def _trigger_causes(study: Study) -> Iterator[TriggerRow]:
         )
 
 
-def _pooled(study: Study, kind: str, rows: Array) -> TriggerRow:
+def _pooled(study: Study, kind: str, rows: Numbers) -> TriggerRow:
     injections = study.tally.injections[rows]
     return TriggerRow(
         kind=kind,

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from lessonlab.replay.occasions import Adherence
 from lessonlab.study.problems import is_noisy
 from lessonlab.study.study import Study
 from lessonlab.study.table import Row
@@ -81,7 +80,7 @@ def news_since(last: Look, study: Study, rows: Collection[Row]) -> SinceLastLook
         return name not in last.noisy or now.noisy[name] - last.noisy[name] >= _NOTICEABLE_RISE
 
     def is_newly_broken(name: str) -> bool:
-        return bool((study.occasions[name].having(Adherence.BROKEN)["time"] > last.until).any())
+        return study.occasions[name].is_broken_after(last.until)
 
     return SinceLastLook(
         sessions=int((study.history.started[study.history.counted] > last.until).sum()),

@@ -8,12 +8,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from lessonlab.advice.check.finding import Finding
 from lessonlab.errors import LabError
 from lessonlab.lessons.document import line_at
 from lessonlab.lessons.sections import own_files
+from lessonlab.replay.failures import find_absences
 from lessonlab.replay.history import History
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.study.study import Study
@@ -175,18 +174,11 @@ def _paths_not_found(history: History) -> Iterator[tuple[str, str]]:
     The path has a slash at each end.
     """
     found = []
-    for segment in history.segments:
-        table = segment.calls
-        causes = [number for number, cause in enumerate(table.causes) if cause.is_absence]
-        for row in table.occurrences[np.isin(table.occurrences["cause"], causes)]:
-            number = segment.first + int(row["session"])
-            if history.counted[number] and row["line"] > history.copied_lines[number]:
-                session = history.sessions[number]
-                story = table.story(row["story"])
-                paths = _paths_ending_in(table.words[row["name"]], f"{story.call} {story.error}")
-                project = f"/{os.path.basename(session.folder or '')}/"
-                own = (path for path in paths if path[0] not in "/~" or project in path)
-                found += [(session.ended, session.id, f"/{path}/") for path in own]
+    for name, (session, _, texts) in find_absences(history):
+        paths = _paths_ending_in(name, f"{texts.call} {texts.error}")
+        project = f"/{os.path.basename(session.folder or '')}/"
+        own = (path for path in paths if path[0] not in "/~" or project in path)
+        found += [(session.ended, session.id, f"/{path}/") for path in own]
     return ((session, path) for _, session, path in sorted(found, reverse=True))
 
 

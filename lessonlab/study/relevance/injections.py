@@ -3,18 +3,20 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from lessonlab.matching.corpus import Array, Corpus
+from lessonlab.matching.arrays import Hashes, Mask, Numbers, PieceNumbers, Scores, SessionNumbers
+from lessonlab.matching.corpus import Corpus
 from lessonlab.matching.queries import finder
 from lessonlab.matching.relevance import batch
 from lessonlab.matching.relevance.score import Discounts, specificity
 from lessonlab.matching.relevance.texts import LessonText
 from lessonlab.replay.cache_files import Damaged, unseal
 from lessonlab.replay.result_cache import store_result
-from lessonlab.replay.tally import Tally, by_breach
+from lessonlab.replay.tally import EventTable, Tally, by_breach
 from lessonlab.runtimes.model import Channel, Trigger
 from lessonlab.study.precision import Precision, estimate
 from lessonlab.study.relevance import sampling
@@ -24,6 +26,8 @@ _MEASUREMENT = np.dtype(
     [("key", "u8"), ("piece", "i4"), ("similarity", "f8"), ("specificity", "f8")]
 )
 """All that the score of one injection needs. The key stands for all that this depends on."""
+_MeasurementTable = NDArray[Any]
+"""Rows of _MEASUREMENT."""
 _MEASUREMENTS_KEPT = 4 * sampling.SCORED_INJECTIONS
 
 Texts = Callable[[str], LessonText]
@@ -84,20 +88,20 @@ class InjectionScores:
     """
 
     names: Sequence[str]
-    lessons: Array
+    lessons: Numbers
     """Each row's lesson, as a place in `names`. Sorted."""
-    sessions: Array
-    pieces: Array
+    sessions: SessionNumbers
+    pieces: PieceNumbers
     """The piece that was scored: under a windowed runtime, the one where the trigger hit."""
-    probabilities: Array
-    uncalibrated: Array
+    probabilities: Scores
+    uncalibrated: Scores
     """The probabilities before any label was taken into account. A new label records this."""
-    weights: Array
+    weights: Scores
     """How many injections each row stands for."""
-    verdicts: Array
+    verdicts: Scores
     """1 for a row that is labelled right, 0 for wrong, and otherwise NaN."""
 
-    def precision(self, rows: Array | slice = slice(None)) -> Precision | None:
+    def precision(self, rows: Mask | Numbers | slice = slice(None)) -> Precision | None:
         """Estimate the precision of some rows from their relevance alone."""
         scored = self.weights[rows] > 0
         return estimate(
@@ -107,21 +111,21 @@ class InjectionScores:
         )
 
 
-def sample_weights(lessons: Array, is_sampled: Array, is_labelled: Array) -> Array:
+def sample_weights(lessons: Numbers, is_sampled: Mask, is_labelled: Mask) -> Scores:
     """A labelled row stands for itself, and a sampled one for a share of its lesson's others."""
     stands_in = is_sampled & ~is_labelled
     others = np.bincount(lessons, ~is_labelled)
     stand_ins = np.bincount(lessons, stands_in)
     shares = others / np.maximum(stand_ins, 1)
-    weights: Array = stands_in * shares[lessons] + is_labelled
+    weights: Scores = stands_in * shares[lessons] + is_labelled
     return weights
 
 
 class Measured(NamedTuple):
     """For each injection the piece that was scored and its score, or -1 and NaN."""
 
-    pieces: Array
-    probabilities: Array
+    pieces: PieceNumbers
+    probabilities: Scores
 
 
 def measure(word_statistics: WordStatistics, tally: Tally, texts: Texts) -> Measured:
@@ -138,9 +142,9 @@ def measure(word_statistics: WordStatistics, tally: Tally, texts: Texts) -> Meas
 
 
 def _remembered(
-    word_statistics: WordStatistics, tally: Tally, texts: Texts, injections: Array
-) -> Array:
-    """Their measurements, from the cache where it has them."""
+    word_statistics: WordStatistics, tally: Tally, texts: Texts, injections: EventTable
+) -> _MeasurementTable:
+    """Measure some injections, from the cache where it has them."""
     measurements = np.zeros(len(injections), _MEASUREMENT)
     if not len(injections):
         return measurements
@@ -171,8 +175,10 @@ def _remembered(
     return measurements
 
 
-def _keys(word_statistics: WordStatistics, tally: Tally, texts: Texts, injections: Array) -> Array:
-    """A number for each injection, from its step and its lesson's text and triggers."""
+def _keys(
+    word_statistics: WordStatistics, tally: Tally, texts: Texts, injections: EventTable
+) -> Hashes:
+    """Make a number for each injection, from its step and its lesson's text and triggers."""
     lesson_keys = np.zeros(len(tally.names), np.uint64)
     for lesson in set(injections["lesson"].tolist()):
         name = tally.names[lesson]
@@ -184,7 +190,7 @@ def _keys(word_statistics: WordStatistics, tally: Tally, texts: Texts, injection
     segment_keys = np.array([fingerprint([s.folder.name, s.runtime]) for s in segments], np.uint64)
     step_keys = segment_keys[word_statistics.segment_numbers(injections["session"])]
     step_keys += injections["piece"].astype(np.uint64)
-    keys: Array = sampling.mixed(step_keys) ^ lesson_keys[injections["lesson"]]
+    keys: Hashes = sampling.mixed(step_keys) ^ lesson_keys[injections["lesson"]]
     return keys
 
 
@@ -194,8 +200,12 @@ def _triggers(tally: Tally, runtime: str, name: str) -> Sequence[Trigger]:
 
 
 def _measure_lesson(
-    word_statistics: WordStatistics, tally: Tally, name: str, text: LessonText, injections: Array
-) -> Array:
+    word_statistics: WordStatistics,
+    tally: Tally,
+    name: str,
+    text: LessonText,
+    injections: EventTable,
+) -> _MeasurementTable:
     hits = []
     spots = []
     for session, step in injections[["session", "piece"]].tolist():
