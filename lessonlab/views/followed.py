@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.console import RenderableType
 from rich.text import Text
 
-from lessonlab.study.followed import Followed, OccasionCount, PastBreach, SessionBreach
+from lessonlab.study.followed import Followed, OccasionCount, OccasionExample, SessionBreach
 from lessonlab.text import count, day, percent
 from lessonlab.views.elements import BAD, QUIET, heading, plain, share, short, sparkline, stack
 
@@ -50,17 +50,19 @@ def followed_figures(followed: Followed | None) -> dict[str, str]:
     return known
 
 
-def breach_lines(breaches: Sequence[PastBreach], *, with_places: bool = False) -> RenderableType:
+def breach_lines(
+    breaches: Sequence[OccasionExample], *, with_places: bool = False
+) -> RenderableType:
     """List breaches with their evidence. `with_places` names each one's session and line."""
 
-    def describe(breach: PastBreach) -> Text:
+    def describe(breach: OccasionExample) -> Text:
         place = f"{breach.session.id}:{breach.line}\n  " if with_places else ""
         return plain(f"{day(breach.time)} {place}", QUIET).append_text(plain(breach.evidence))
 
     return stack(*map(describe, breaches))
 
 
-def breach_report(breaches: Sequence[PastBreach]) -> RenderableType | None:
+def breach_report(breaches: Sequence[OccasionExample]) -> RenderableType | None:
     if not breaches:
         return None
     return stack(

@@ -12,7 +12,7 @@ from lessonlab.runtimes.own_hook.approval import approvals_with
 from lessonlab.runtimes.own_hook.loading import unapproved_folders
 from lessonlab.runtimes.registry import OWN_HOOK
 from lessonlab.runtimes.snapshot import Snapshot
-from lessonlab.scenarios.scoring import Counts
+from lessonlab.scenarios.scoring import Scores
 from lessonlab.study.caveats import runtime_labels
 from lessonlab.study.past import Past
 from lessonlab.study.study import Study
@@ -27,7 +27,7 @@ class HookComparison(NamedTuple):
     runtimes_before: list[str]
     before: ReplaySummary
     after: ReplaySummary
-    scenarios: tuple[Counts, Counts] | None
+    scenarios: tuple[Scores, Scores] | None
     """Before and after, labels included. Unlike the estimates, they owe nothing to its score."""
 
 
@@ -49,6 +49,6 @@ class Forecast:
     def switch_from(self, saved: Study) -> HookComparison | None:
         if not len(self.study.history):
             return None
-        scenarios = (saved.scores.totals, self.study.scores.totals) if saved.expectations else None
+        scenarios = (saved.scores, self.study.scores) if saved.expectations else None
         before, after = map(ReplaySummary.of, (saved, self.study))
         return HookComparison(runtime_labels(saved), before, after, scenarios)

@@ -105,7 +105,8 @@ def _install(call: Invocation, dropout: float | None, *, replace: bool, shared: 
         before = YieldJson.of(switch.before)
         reply = SwitchJson(switch.runtimes_before, before, YieldJson.of(switch.after))
         if switch.scenarios:
-            reply.scenarios_before, reply.scenarios_after = map(ScoreJson.of, switch.scenarios)
+            pooled = (ScoreJson.of(scores.totals) for scores in switch.scenarios)
+            reply.scenarios_before, reply.scenarios_after = pooled
     if not call.dry_run:
         change = workbench.commit_hook(change)
     call.report(change, reply, lambda: views.switch_view(switch))

@@ -7,7 +7,7 @@ from lessonlab.errors import LabError
 from lessonlab.lessons.lesson import stem_of
 from lessonlab.replay.failures import Failure
 from lessonlab.replay.session_names import short_id
-from lessonlab.study.followed import PastBreach, newest_breaches
+from lessonlab.study.followed import OccasionExample, newest_breaches
 from lessonlab.study.study import Study
 from lessonlab.text import count, day
 from lessonlab.tui.dialogs.general import Picker
@@ -75,10 +75,10 @@ class Breaches(Picker[np.void]):
         super().__init__(title, _BREACH_COLUMNS, rows, self._breach_cells, found.evidence)
 
     def _breach_cells(self, row: np.void) -> list[Cell]:
-        breach = PastBreach.of(self._found, row)
+        breach = OccasionExample.of(self._found, row)
         session = line(short_id(breach.session.id), QUIET)
         return [Text(day(breach.time), QUIET), session, line(breach.evidence)]
 
     def picked(self, item: np.void) -> None:
-        breach = PastBreach.of(self._found, item)
+        breach = OccasionExample.of(self._found, item)
         self.post_message(ShowPreview(breach.session.path, breach.line, self._lesson))

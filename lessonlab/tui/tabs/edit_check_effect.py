@@ -10,7 +10,6 @@ from textual.message import Message
 
 from lessonlab.advice.edit.check_effect import (
     CheckEffect,
-    OccasionExample,
     find_quoted_commands,
     measure_check,
 )
@@ -19,6 +18,7 @@ from lessonlab.checks.parsing import parse_checks
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.replay.history import History
 from lessonlab.replay.occasions import CommandHistory
+from lessonlab.study.followed import OccasionExample
 from lessonlab.text import count, day
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import ShowPreview
