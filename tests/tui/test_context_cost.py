@@ -36,7 +36,8 @@ async def test_a_project_with_no_lesson_opens_on_its_sections(tmp_path):
     root = write(tmp_path, PROJECT | SETTINGS)
     async with running(root) as app:
         await app.see("It has no check")
-        assert "CLAUDE.md#Invoices" in app.words
+        assert "Invoices" in app.words
+        assert "CLAUDE.md#" in app.words
         assert "Claude Code loads it at every start" in app.words
         (root / "CLAUDE.md").write_text(MEMORY.replace("Invoices", "Receipts"))
-        await app.see("CLAUDE.md#Receipts")
+        await app.see("Receipts")

@@ -162,8 +162,8 @@ def _find(history: History, commands: CommandHistory, typed: _Typed) -> _Finding
         rule = typed.lesson.summary[:_RULE_CHARACTERS]
         return _Findings([plain(_HOW), plain(f"\nThe rule: {rule}", QUIET)], [], offers)
     if isinstance(check, dict) and set(check) == {"when"}:
-        # Every action that fits `when` is an occasion of this one.
-        trial = check | {"must": check["when"]}
+        # Every action that fits `when` is an occasion of this one, which costs no second search.
+        trial = check | {"never": {"tool": "none"}}
         if not problem_with_check(trial):
             found = measure_check(history, parse_checks(trial).checks, examples=0)
             times = f"{count(found.occasions, 'time')}, in {count(found.sessions, 'session')}"

@@ -33,7 +33,7 @@ _EXAMPLE_LINES = 2
 """The scenarios leave these for past sessions: their figures, and any gained or lost."""
 _NO_CASES = "No scenario or label yet. ^n adds a case."
 _MODEL_PICKS = "The model picks a skill by its description, which no replay can predict."
-_HEAD_START_SECONDS = 0.02
+_HEAD_START_SECONDS = 0.06
 """The search of history has the processor to itself for this long. Most are done by then."""
 
 
