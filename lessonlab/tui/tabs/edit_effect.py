@@ -33,8 +33,8 @@ _EXAMPLE_LINES = 2
 """The scenarios leave these for past sessions: their figures, and any gained or lost."""
 _NO_CASES = "No scenario or label yet. ^n adds a case."
 _MODEL_PICKS = "The model picks a skill by its description, which no replay can predict."
-_HEAD_START_SECONDS = 0.06
-"""The search of history has the processor to itself for this long. Most are done by then."""
+_HEAD_START_SECONDS = 0.1
+"""The scenarios wait this long for the search of history. Only a slow pattern's takes longer."""
 
 
 @dataclass(frozen=True)
@@ -153,43 +153,53 @@ class EffectPane(Vertical):
         self._live.jobs.start("typed scenarios", "scenarios", score, self._got_scenarios)
 
     def _got_scenarios(self, cases: list[ScenarioCase]) -> None:
+        """Redraw the cases if they differ, and the sessions only if that has moved them."""
         if cases != self._cases:
             self._cases = cases
             self._case_lines = {}
-            self._redraw()
+            height = len(self._upper.texts)
+            self._draw_cases()
+            if len(self._upper.texts) != height:
+                self._draw_sessions()
 
     def _got_relevance(self) -> None:
         self._redraw()
         self.post_message(self.RelevanceChanged())
 
     def _redraw(self) -> None:
+        self._draw_cases()
+        self._draw_sessions()
+
+    def _draw_cases(self) -> None:
         measurement = self.measurement
         if measurement is None:
             return
-        lines = self._warning_lines(measurement)
-        if measurement.loads:
-            lines += client_lines(measurement.loads, self.size.height - len(lines))
-        if measurement.sessions is None:
-            self._upper.show_texts(lines)
-            self._lower.show(None, layout=False)
-            return
-        sessions = measurement.sessions
         width, height = self.size
-        if self._cases:
+        lines = self._warning_lines(measurement)
+        sessions = measurement.sessions
+        if measurement.loads:
+            lines += client_lines(measurement.loads, height - len(lines))
+        elif sessions and self._cases:
             kept = _FIGURE_LINES + (_EXAMPLE_LINES if sessions.gained or sessions.lost else 0)
             room = height - len(lines) - kept
             if (room, width) not in self._case_lines:
                 own = measurement.edited.lesson
                 self._case_lines[room, width] = case_lines(self._cases, own, room, width)
             lines += self._case_lines[room, width]
-        else:
+        elif sessions:
             lines.append(line("…" if self._cases is None else _NO_CASES, QUIET))
         self._upper.show_texts(lines)
-        figures = [session_summary(sessions)]
-        if sessions.sessions:
+
+    def _draw_sessions(self) -> None:
+        measurement = self.measurement
+        if measurement is None or measurement.sessions is None:
+            self._lower.show(None, layout=False)
+            return
+        figures = [session_summary(measurement.sessions)]
+        if measurement.sessions.sessions:
             figures += self._relevance_lines(measurement.edited)
-        examples = self._sessions(sessions, height - len(lines) - len(figures))
-        self._lower.show(stack(*figures, examples), layout=False)
+        room = self.size.height - len(self._upper.texts) - len(figures)
+        self._lower.show(stack(*figures, self._sessions(measurement.sessions, room)), layout=False)
 
     def _relevance_lines(self, edited: EditedField) -> list[Text]:
         effect = self.relevance.effect

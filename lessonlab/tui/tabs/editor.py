@@ -255,7 +255,7 @@ class Editor(Horizontal):
         else:
             self._effect.measure(entries.edited())
         if self._live.saved is None or self._check.display:
-            self.rows.refresh()  # No rates will come and redraw them.
+            self.rows.refresh_current()  # No rate will come and redraw it.
         if self._timer:
             self._timer.stop()
         self._timer = self.set_timer(_PAUSE_SECONDS, self._paused)

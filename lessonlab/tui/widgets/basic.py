@@ -33,11 +33,11 @@ class Shown(Static):
 class TextLines(Shown):
     """Shows texts that a keystroke may change. Only a new height lays the screen out again."""
 
-    _texts: Sequence[Text] = ()
+    texts: Sequence[Text] = ()
 
     def show_texts(self, texts: Sequence[Text]) -> None:
-        if texts != self._texts:
-            self._texts = texts
+        if texts != self.texts:
+            self.texts = texts
             width = max(self.size.width, 1)
             height = sum(len(text.wrap(self.app.console, width)) for text in texts)
             self.show(Group(*texts), layout=height != self.size.height)
