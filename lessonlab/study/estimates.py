@@ -13,6 +13,7 @@ from lessonlab.matching.arrays import Numbers
 from lessonlab.matching.relevance.texts import MomentText, moment_weights
 from lessonlab.replay.tally import by_breach
 from lessonlab.replay.timeline import Firing, Timeline
+from lessonlab.runtimes.model import Channel
 from lessonlab.study.injections import is_of_lesson
 from lessonlab.study.precision import (
     AnswerCount,
@@ -130,5 +131,7 @@ def _gather_evidence(study: Study) -> defaultdict[str, list[Judgement]]:
 
 def relevance_of(study: Study, timeline: Timeline, firing: Firing) -> Explained:
     """How likely a firing of one of the study's timelines is to be right, and the words why."""
+    if Channel.CHECK.label in firing.matched_by:
+        return Explained(1.0, [])  # A breach has brought it, which is right by definition.
     rule = timeline.loaded.rules[timeline.loaded.numbers[firing.lesson]]
     return study.relevance.of_step(rule, timeline.corpus, firing.step, timeline.session.id)

@@ -131,7 +131,7 @@ def firing_detail(
     lines = [firing_line(firing, relevance)]
     if relevance and relevance.words:
         lines.append(plain(f"Words in common: {', '.join(relevance.words)}."))
-    elif relevance:
+    elif looks_wrong(relevance):
         lines.append(plain("This moment and the lesson have no telling word in common."))
     if not firing.held_back and firing.delivery != Delivery.WHOLE.label:
         lines.append(plain(f"{timeline.runtime.loss(timeline.loaded)}.", WARN))

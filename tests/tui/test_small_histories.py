@@ -58,7 +58,9 @@ async def test_preview_names_the_rule_that_a_session_broke(tmp_path):
     async with running(write(tmp_path, files), (80, 24)) as lab:
         await lab.press("3", "p", "enter")
         await lab.see("CLAUDE.md#Staging: ran `git add .`")
-    assert Lab(tmp_path, {}).json("preview", "s000")["breaches"][0]["lesson"] == "CLAUDE.md#Staging"
+    previewed = Lab(tmp_path).json("preview", "s000")
+    assert [breach["lesson"] for breach in previewed["breaches"]] == ["CLAUDE.md#Staging"]
+    assert [injection["relevance"] for injection in previewed["injections"]] == [1]
 
 
 def test_list_counts_skills_rules_and_sections_as_such(tmp_path):
