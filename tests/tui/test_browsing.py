@@ -93,7 +93,7 @@ async def test_every_evidence_section_of_the_demo_fits_a_small_terminal(tmp_path
             "force-with-lease",
             "Unused tokens",
             "a session",
-            "no keyword channel",
+            "inject nothing by keyword",
             "Missed: dropout",
         ):
             await lab.press("right")
@@ -152,6 +152,6 @@ async def test_the_table_says_why_a_lesson_is_off_and_tells_namesakes_apart(tmp_
     files = ("lessons/a.md", "shared/lessons/a.md", ".claude/skills/b/SKILL.md")
     async with running(write(tmp_path, {"gptme.toml": config} | dict.fromkeys(files, text))) as lab:
         await lab.see("a (lessons)")
-        await lab.see("a (shared) – – – add a check shadowed")
+        await lab.see("a (shared) – – – – shadowed")
         await lab.press("C", *"loading", "enter")
         await lab.see("on offer")

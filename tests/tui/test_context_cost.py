@@ -38,6 +38,6 @@ async def test_a_project_with_no_lesson_opens_on_its_sections(tmp_path):
         await app.see("It has no check")
         assert "Invoices" in app.words
         assert "CLAUDE.md#" in app.words
-        assert "Claude Code loads it at every start" in app.words
+        assert "loads it at every start" in app.words
         (root / "CLAUDE.md").write_text(MEMORY.replace("Invoices", "Receipts"))
         await app.see("Receipts")

@@ -103,7 +103,7 @@ class LessonTable(RowList[Row]):
             listed = f"{len(self.items):,} of {len(self.names):,}"
         if self.marked:
             listed = f"{len(self.marked)} marked · {listed}"
-        if any(self._sort.key(row) is not None for row in self.items):
+        if self._sort is not WORST or any(row.tokens for row in self.items):
             listed += f" · {self._sort.title}{', reversed' if self._is_reversed else ''}"
         note = row_note(self.current) if self.current else ""
         set_title(self, f"{listed} (o sorts, C adds columns)", note)
