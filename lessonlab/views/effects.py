@@ -32,7 +32,7 @@ from lessonlab.views.elements import (
 
 EFFECT_LEGEND = "? confounded   ! the observed sign disagrees with the randomized one"
 _PLOT_WIDTH = 15
-_WIDE_FROM = 116
+_WIDE_FROM = 134
 """The width that has room for the plot and for all the figures."""
 _OBSERVED_COLUMNS = (
     *map(number_column, ("p", "With", "In category")),
