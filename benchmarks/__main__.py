@@ -133,6 +133,7 @@ class Benchmark:
         wildcard = self._keys("sessions, wildcard", typing.wildcard)
         self.report.ratio(report.WILDCARD_KEY, wildcard, literal)
         self.report.ratio(report.SCENARIO_DIFF, self._keys("scenarios", typing.scenarios), literal)
+        self.report.ratio(report.CHECK_KEY, self._keys("check", typing.check), literal)
         draft = statistics.median(typing.drafts)
         drafts = f"median {draft:.2f} s, worst {max(typing.drafts):.2f} s"
         self.report.row("Exact injections for a draft", drafts)
@@ -157,8 +158,16 @@ class Benchmark:
         self.report.row("First `tidy`, after that", str(commands.run("tidy", *self.places)))
         self._warm(report.WARM_SUGGEST, "suggest")
         self._warm(report.WARM_TIDY, "tidy")
-        review = terminal.time_to_review(*self.places)
-        self.report.row("A filled Review, after that", f"{review:.2f} s")
+        _, filled = terminal.time_to_review(*self.places)
+        self.report.row("A filled Review, after that", f"{filled:.2f} s")
+
+    def measure_review(self) -> None:
+        """With an index, but with no advice kept."""
+        shutil.rmtree(os.environ["LESSONLAB_CACHE_DIR"], ignore_errors=True)
+        warm_list = commands.warm("list", *self.places)
+        first, filled = terminal.time_to_review(*self.places)
+        self.report.row("Review: first items, all fixes", f"{first:.2f} s, {filled:.2f} s")
+        self.report.ratio(report.REVIEW, first, warm_list)
 
     def _warm(self, target: report.Target, command: str, *arguments: str) -> None:
         seconds = commands.warm(command, *arguments, *self.places)
@@ -233,6 +242,7 @@ PARTS = {
     "app": Benchmark.measure_app,
     "library": Benchmark.measure_library,
     "advice": Benchmark.measure_advice,
+    "review": Benchmark.measure_review,
     "search": Benchmark.measure_search,
     "commands": Benchmark.measure_commands,
     "screens": Benchmark.measure_screens,

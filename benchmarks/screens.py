@@ -71,7 +71,7 @@ def _report(name: str, seconds: float) -> None:
 
 
 if __name__ == "__main__":
-    from lessonlab.cli import app, main
+    from lessonlab.cli import main, root
 
-    app.open_app = lambda workspace: asyncio.run(_open_all(workspace))
+    root.open_app = lambda workspace: asyncio.run(_open_all(workspace))
     main()

@@ -97,11 +97,12 @@ def time_to_paint(text: bytes, *arguments: object) -> float:
     return min(times)
 
 
-def time_to_review(*arguments: object) -> float:
-    """From the key that opens Review until it has its suggestions."""
+def time_to_review(*arguments: object) -> tuple[float, float]:
+    """From the key that opens Review until it lists an item, and until it has all."""
     with _opened(arguments, timed=True) as terminal:
         terminal.wait_for(signs.READY)
-        return terminal.press("5", until=signs.REVIEW)
+        first = terminal.press("5", until=signs.REVIEW_ITEMS)
+        return first, terminal.since_key(signs.REVIEW)
 
 
 @dataclass

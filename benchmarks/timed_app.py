@@ -32,9 +32,14 @@ def report_repaints(pipe: int) -> None:
         if live.saved and live.saved.study.has("effects"):
             os.write(pipe, signs.READY)
 
+    def if_listed(tab: ReviewTab) -> None:
+        if tab.rows.items:
+            after_repaint(signs.REVIEW_ITEMS)(tab)
+
     after(Editor, "on_effect_pane_measured", after_repaint(signs.SESSIONS))
     after(EffectPane, "_got_scenarios", after_repaint(signs.SCENARIOS))
     after(CheckPane, "_got_findings", after_repaint(signs.CHECK))
+    after(ReviewTab, "_got_batch", if_listed)
     after(ReviewTab, "_got_slow", after_repaint(signs.REVIEW))
     after(Live, "measure_draft", lambda _: os.write(pipe, signs.DRAFT_BEGUN))
     after(Live, "_got_draft", lambda _: os.write(pipe, signs.DRAFT))

@@ -103,7 +103,9 @@ def worst_first(batches: Iterable[list[Item]]) -> list[Item]:
     items = [item for batch in batches for item in batch]
     suggestions = (item.source for item in items if isinstance(item.source, Suggestion))
     cured = {finding.key for suggestion in suggestions for finding in suggestion.findings}
-    return sorted((item for item in items if item.key not in cured), key=lambda item: item.topic)
+    kept = (item for item in items if item.key not in cured)
+    # The hook's items come early, but a file that does not load is worse.
+    return sorted(kept, key=lambda item: (item.topic, item.step == "hook"))
 
 
 def fixes_of(items: Iterable[Item]) -> list[Suggestion]:

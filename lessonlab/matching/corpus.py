@@ -12,12 +12,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 import stringzilla
-from numpy.typing import NDArray
 
 from lessonlab.matching.arrays import (
     Numbers,
@@ -33,7 +32,6 @@ from lessonlab.matching.folding import decode, encode, fold_encoded
 from lessonlab.matching.hits import Hit, Hits, are_unsure, pack_hit, pieces_hit
 from lessonlab.matching.terms import Terms
 
-Array = NDArray[Any]
 WINDOW = 10
 JOINT_BREAKS = 8
 """A joint reaches this many non-word characters into each side."""

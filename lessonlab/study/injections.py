@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,19 @@ from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.study.study import Study
 from lessonlab.study.triggers import by_overlap_alone
 from lessonlab.transcripts.session import Delivery
+
+
+class InjectionPlace(NamedTuple):
+    """Where a lesson is injected, and the first channel that scored."""
+
+    session: int
+    piece: int
+    channel: Channel
+
+
+def describe_injections(tally: Tally, lesson: str) -> list[InjectionPlace]:
+    rows = tally.injections_of(lesson)[["session", "piece", "channels"]].tolist()
+    return [InjectionPlace(session, piece, Channel.first_of(bits)) for session, piece, bits in rows]
 
 
 def is_of_lesson(tally: Tally, lesson: str) -> Mask:

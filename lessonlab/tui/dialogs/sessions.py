@@ -14,7 +14,7 @@ from lessonlab.outcomes.invocations import RecordedUse
 from lessonlab.replay.history import History
 from lessonlab.replay.searcher import Queries
 from lessonlab.replay.session_names import short_id
-from lessonlab.runtimes.model import Channel
+from lessonlab.study.injections import describe_injections
 from lessonlab.study.study import Study
 from lessonlab.text import count, day
 from lessonlab.tui.dialogs.general import Picker
@@ -101,13 +101,11 @@ class InjectedSessions(SessionList):
     def __init__(self, live: Live, lesson: str) -> None:
         study = live.ready().study
         super().__init__(f"{lesson} is injected", study.history, lesson)
-        by_session = {int(found["session"]): found for found in study.tally.injections_of(lesson)}
+        by_session = {each.session: each for each in describe_injections(study.tally, lesson)}
 
         def remark(number: int) -> SessionNote:
-            injection = by_session[number]
-            lines = study.history.segment_of(number).corpus.pieces["line"]
-            channel = Channel.first_of(int(injection["channels"]))
-            return SessionNote(channel.label, line=int(lines[injection["piece"]]))
+            _, piece, channel = by_session[number]
+            return SessionNote(channel.in_words, line=study.history.line_at(number, piece))
 
         self.list_sessions(by_session, remark)
 
