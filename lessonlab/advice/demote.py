@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lessonlab.advice.rule_paths import TouchedFiles
+from lessonlab.advice.client_effect import TouchedFiles
 from lessonlab.changes import demote
 from lessonlab.changes.change import Change
 from lessonlab.changes.plan import Plan

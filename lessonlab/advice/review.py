@@ -8,9 +8,8 @@ from typing import Literal
 
 from lessonlab.advice.check.checker import check, with_history_findings
 from lessonlab.advice.check.finding import Finding
-from lessonlab.advice.failures.coverage import FailureRow, measured
+from lessonlab.advice.failures.coverage import FailureRow, measured, recurring_failures
 from lessonlab.advice.failures.drafting import is_clients_own
-from lessonlab.advice.failures.recurring import recurring_failures
 from lessonlab.advice.suggest.adviser import find_notes, find_suggestions
 from lessonlab.advice.suggest.runtime import find_runtime_faults
 from lessonlab.advice.suggest.suggestion import WHOLE_LIBRARY, Action, Suggestion

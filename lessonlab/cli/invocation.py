@@ -10,7 +10,7 @@ from rich.console import Console, RenderableType
 
 from lessonlab.changes.change import Change
 from lessonlab.cli.shapes.changes import ChangeJson
-from lessonlab.cli.shapes.encoding import Reply, as_json
+from lessonlab.cli.shapes.shape import Reply, as_json
 from lessonlab.study.study import Study
 from lessonlab.text import printable
 from lessonlab.views.changes import change_view

@@ -77,6 +77,7 @@ _SHARED_MODULES = {
     "loo": "outcomes",
     "recall": "outcomes",
     "journals": "outcomes",
+    "edit": "new",
 }
 """The module of each command that has none of its own name."""
 

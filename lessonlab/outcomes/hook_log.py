@@ -22,7 +22,7 @@ from lessonlab.runtimes.own_hook.registration import served_workspace
 from lessonlab.runtimes.registry import OWN_HOOK
 from lessonlab.text import count
 from lessonlab.transcripts.session import LoggedInjection
-from lessonlab.workspace.codex_hooks import codex_hooks_file, own_codex_hooks, why_untrusted
+from lessonlab.workspace.codex_settings import codex_hooks_file, own_codex_hooks, why_untrusted
 from lessonlab.workspace.local_settings import SHARED_MARK
 from lessonlab.workspace.root import Workspace
 

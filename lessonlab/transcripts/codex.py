@@ -12,9 +12,9 @@ from lessonlab.text import epoch, estimate_tokens
 from lessonlab.transcripts.codex_scripts import ENDINGS, Scripts
 from lessonlab.transcripts.guidance import GuidanceNotes, Route
 from lessonlab.transcripts.jsonl import Lines, decode_json, is_misspelt
-from lessonlab.transcripts.lineage import Lineage
 from lessonlab.transcripts.results import CODEX_RUNNING, codex_verdict
 from lessonlab.transcripts.session import (
+    Lineage,
     Message,
     Outcome,
     Part,

@@ -17,9 +17,9 @@ from lessonlab.text import epoch, estimate_tokens
 from lessonlab.transcripts.codeblocks import Block, code_blocks
 from lessonlab.transcripts.guidance import Guidance, GuidanceNotes, Route
 from lessonlab.transcripts.jsonl import Lines
-from lessonlab.transcripts.lineage import Lineage
 from lessonlab.transcripts.results import GPTME_SHELL_HEADINGS, gptme_verdict
 from lessonlab.transcripts.session import (
+    Lineage,
     LoggedInjection,
     Message,
     Part,

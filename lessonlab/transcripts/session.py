@@ -6,6 +6,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 import msgspec
+import stringzilla
 
 from lessonlab.checks import HOLD_REASON
 from lessonlab.text import estimate_tokens
@@ -246,3 +247,19 @@ def block_texts(blocks: object) -> str:
     items = blocks if isinstance(blocks, list) else [blocks]
     texts = (item.get("text") for item in items if isinstance(item, dict))
     return "\n".join(text for text in texts if isinstance(text, str))
+
+
+class Lineage:
+    """Names each message of one conversation by all that was said up to it.
+
+    Two conversations share an id only for as long as one is a copy of the other.
+    """
+
+    def __init__(self) -> None:
+        self._so_far = 0
+
+    def extend(self, *facts: str) -> str:
+        """The id of the next message, which these facts describe."""
+        for fact in facts:
+            self._so_far = stringzilla.hash(fact, self._so_far)
+        return f"{self._so_far:x}"

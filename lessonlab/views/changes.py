@@ -6,8 +6,8 @@ from datetime import datetime
 from rich.console import RenderableType
 from rich.text import Text
 
+from lessonlab.advice.client_effect import PathsDiff
 from lessonlab.advice.edit.cases import ScenarioCase, Standing
-from lessonlab.advice.rule_paths import PathsDiff
 from lessonlab.advice.session_matches import SessionDiff
 from lessonlab.changes.change import Change, FileEdit
 from lessonlab.changes.undo import UndoStep

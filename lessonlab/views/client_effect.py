@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from lessonlab.advice.client_effect import ClientDiff
-from lessonlab.advice.rule_paths import PathsDiff
+from lessonlab.advice.client_effect import ClientDiff, PathsDiff
 from lessonlab.advice.skill_descriptions import DescriptionDiff
 from lessonlab.text import count, percent
 from lessonlab.views.changes import labelled, rate_change

@@ -18,8 +18,7 @@ from lessonlab.runtimes.gptme.loading import own_folders
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.scenarios.baseline import baseline_path
 from lessonlab.workspace.claude_settings import settings_files
-from lessonlab.workspace.codex_hooks import codex_hooks_file
-from lessonlab.workspace.codex_settings import codex_home
+from lessonlab.workspace.codex_settings import codex_home, codex_hooks_file
 from lessonlab.workspace.config import gptme_home
 from lessonlab.workspace.root import Workspace
 

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from lessonlab.advice.judge.moments import Moments
+from lessonlab.advice.judge.labelling import Moments
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.scenarios.labels import Label, SamplingDraw
 from lessonlab.workbench import Workbench

@@ -9,9 +9,8 @@ import numpy as np
 import pytest
 
 from lessonlab.cli.root import lessonlab
-from lessonlab.cli.shapes.encoding import as_json
 from lessonlab.cli.shapes.outcomes import NoCallsJson
-from lessonlab.cli.shapes.shape import Shape
+from lessonlab.cli.shapes.shape import Shape, as_json
 from lessonlab.outcomes.trials import Idle
 from lessonlab.workspace.settings import HookSettings
 from tests.cli.runner import strict_json

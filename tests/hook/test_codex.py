@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from lessonlab.workspace.codex_hooks import own_codex_hooks
-from lessonlab.workspace.codex_settings import codex_home
+from lessonlab.workspace.codex_settings import codex_home, own_codex_hooks
 from tests.builders import write
 from tests.cli.runner import titled
 from tests.hook.client import Client, installed, stems_in

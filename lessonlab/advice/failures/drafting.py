@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from lessonlab.advice.failures.coverage import TOO_LATE
-from lessonlab.advice.failures.recurring import failure_with_id, recurring_failures
+from lessonlab.advice.failures.coverage import TOO_LATE, failure_with_id, recurring_failures
 from lessonlab.advice.failures.vocabulary import (
     UNNAMED,
     SafeWords,

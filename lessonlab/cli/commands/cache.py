@@ -3,7 +3,7 @@
 import click
 from msgspec import Struct
 
-from lessonlab.cli.shapes import encoding
+from lessonlab.cli.shapes import shape
 from lessonlab.replay.cache import cache_size, clear_cache, index_root
 from lessonlab.text import printable
 
@@ -30,7 +30,7 @@ def cache(clear: bool, dry_run: bool, as_json: bool) -> None:
         clear_cache()
     held = f"{reply.bytes / 1e6:,.1f} MB in {printable(reply.path)}"
     if as_json:
-        click.echo(encoding.as_json(reply))
+        click.echo(shape.as_json(reply))
     elif reply.cleared:
         click.echo(f"Cleared {held}")
     else:

@@ -12,7 +12,7 @@ from lessonlab.cli.commands.check import check
 from lessonlab.cli.commands.eval import evaluate
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import command
-from lessonlab.cli.shapes.encoding import as_json
+from lessonlab.cli.shapes.shape import as_json
 from lessonlab.scenarios.baseline import read_baseline
 
 

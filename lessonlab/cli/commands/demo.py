@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 from msgspec import Struct
 
-from lessonlab.cli.shapes import encoding
+from lessonlab.cli.shapes import shape
 from lessonlab.cli.workspace_options import open_app, require_terminal
 from lessonlab.demo.workspace import write_demo
 from lessonlab.text import printable
@@ -43,7 +43,7 @@ def demo(folder: Path | None, size: int, as_json: bool) -> None:
         return
     write_demo(folder, size)
     if as_json:
-        click.echo(encoding.as_json(DemoJson(workspace=str(folder.resolve()), sessions=size)))
+        click.echo(shape.as_json(DemoJson(workspace=str(folder.resolve()), sessions=size)))
     else:
         place = printable(str(folder))
         click.echo(f"Wrote the example workspace, with {size:,} simulated sessions, to {place}.")

@@ -8,13 +8,17 @@ import click
 from msgspec import Struct, field
 from rich.console import RenderableType
 
-from lessonlab.advice.failures.coverage import BeforeAndAfter, FailureRow, measured
-from lessonlab.advice.failures.recurring import failure_with_id, recurring_failures
+from lessonlab.advice.failures.coverage import (
+    BeforeAndAfter,
+    FailureRow,
+    failure_with_id,
+    measured,
+    recurring_failures,
+)
 from lessonlab.advice.failures.vocabulary import in_words
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, all_rows, command
-from lessonlab.cli.shapes.encoding import iso
-from lessonlab.cli.shapes.shape import Shape
+from lessonlab.cli.shapes.shape import Shape, iso
 from lessonlab.replay.calls.causes import FailureKind
 from lessonlab.replay.failures import FailedCall, Failure
 from lessonlab.text import count

@@ -13,14 +13,14 @@ from lessonlab.advice.judge.labelling import (
     label_of,
     labels_with_ids,
     listed_labels,
+    moment_from,
+    moved_note,
 )
-from lessonlab.advice.judge.moments import moment_from, moved_note
 from lessonlab.changes.change import Change
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, command
 from lessonlab.cli.shapes.changes import ChangeJson
-from lessonlab.cli.shapes.encoding import Reply, iso
-from lessonlab.cli.shapes.shape import Shape
+from lessonlab.cli.shapes.shape import Reply, Shape, iso
 from lessonlab.errors import LabError
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.replay.session_names import SessionLine

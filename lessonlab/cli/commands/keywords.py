@@ -8,11 +8,10 @@ import click
 from msgspec import UNSET, Struct, UnsetType
 from rich.console import RenderableType
 
-from lessonlab.advice.client_effect import ClientDiff, ClientEffect
+from lessonlab.advice.client_effect import ClientDiff, ClientEffect, PathsDiff
 from lessonlab.advice.edit.effect import measure_effect
 from lessonlab.advice.edit.session_relevance import find_missed
 from lessonlab.advice.keywords.chooser import Chooser, Keyword
-from lessonlab.advice.rule_paths import PathsDiff
 from lessonlab.advice.session_matches import with_edits
 from lessonlab.advice.skill_descriptions import DescriptionDiff, PromptFit, PromptFits
 from lessonlab.changes.draft import Draft, FieldEdit, ListEdit, TextEdit

@@ -9,9 +9,8 @@ from rich.console import RenderableType
 from lessonlab.advice.diagnosis import Diagnosis, diagnose
 from lessonlab.cli.invocation import Invocation, View
 from lessonlab.cli.options import Texts, command
-from lessonlab.cli.shapes.encoding import Reply, iso
 from lessonlab.cli.shapes.lessons import IntervalJson, PluginSkillJson, RowJson
-from lessonlab.cli.shapes.shape import Shape
+from lessonlab.cli.shapes.shape import Reply, Shape, iso
 from lessonlab.outcomes.invocations import RecordedUse
 from lessonlab.study.caveats import caveats, runtime_labels
 from lessonlab.study.estimates import estimates_of

@@ -1,4 +1,4 @@
-"""`lessonlab new`."""
+"""Creates a lesson, or opens one in an editor."""
 
 from dataclasses import replace
 from functools import partial
@@ -75,3 +75,14 @@ def new(
         call.note(["This quotes a transcript, masked. Read it, then add --share to write it."])
     reply = NewJson(lesson=created.lesson, draft=DraftJson.of(draft))
     call.write(created.change, reply, partial(triggers_view, draft))
+
+
+@command("edit")
+@click.argument("lesson")
+def edit(call: Invocation, lesson: str) -> None:
+    """Open a lesson in $EDITOR. What you save can be undone.
+
+    \b
+    lessonlab edit quote-paths
+    """
+    call.report(call.workbench.edit_by_hand(lesson))

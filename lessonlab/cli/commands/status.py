@@ -4,9 +4,9 @@ from msgspec import Struct
 
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import command
-from lessonlab.cli.shapes.encoding import iso
 from lessonlab.cli.shapes.hook import HealthJson
 from lessonlab.cli.shapes.outcomes import InputJson
+from lessonlab.cli.shapes.shape import iso
 from lessonlab.outcomes.hook_log import health_of
 from lessonlab.study.caveats import caveats, period_of
 from lessonlab.views.elements import sections

@@ -6,7 +6,7 @@ from msgspec import Struct
 from lessonlab.changes.undo import Action
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import command
-from lessonlab.cli.shapes.encoding import iso
+from lessonlab.cli.shapes.shape import iso
 from lessonlab.views.changes import history_view
 
 

@@ -9,8 +9,7 @@ from rich.console import RenderableType
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.measuring import ROWS, reply_with_inputs
 from lessonlab.cli.options import all_rows, command
-from lessonlab.cli.shapes.encoding import iso
-from lessonlab.cli.shapes.shape import Shape
+from lessonlab.cli.shapes.shape import Shape, iso
 from lessonlab.replay.history import History
 from lessonlab.study.context_cost import ContextCost, LoadComparison, LoadedText, context_costs_of
 from lessonlab.study.cost import Cost

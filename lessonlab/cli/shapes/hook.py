@@ -4,8 +4,7 @@ from typing import Any, Self
 
 from msgspec import Struct
 
-from lessonlab.cli.shapes.encoding import iso
-from lessonlab.cli.shapes.shape import Shape
+from lessonlab.cli.shapes.shape import Shape, iso
 from lessonlab.outcomes.hook_log import Health
 from lessonlab.study.precision import value_of
 from lessonlab.study.summary import ReplaySummary

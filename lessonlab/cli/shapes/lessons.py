@@ -5,8 +5,7 @@ from typing import Any, Self
 from msgspec import UNSET, UnsetType
 
 from lessonlab.advice.lesson_detail import RecordedLoad
-from lessonlab.cli.shapes.encoding import iso
-from lessonlab.cli.shapes.shape import Shape
+from lessonlab.cli.shapes.shape import Shape, iso
 from lessonlab.outcomes.invocations import RecordedUse
 from lessonlab.replay.searcher import Example
 from lessonlab.study.followed import Followed, OccasionExample

@@ -14,7 +14,7 @@ from lessonlab.hook.selection import CODEX
 from lessonlab.runtimes.claude_code.hook import line_in
 from lessonlab.runtimes.model import Problem
 from lessonlab.workspace.claude_settings import Handler
-from lessonlab.workspace.codex_hooks import codex_hooks_file, own_codex_hooks
+from lessonlab.workspace.codex_settings import codex_hooks_file, own_codex_hooks
 from lessonlab.workspace.local_settings import (
     CODEX_HOOKS,
     LOCAL_SETTINGS,

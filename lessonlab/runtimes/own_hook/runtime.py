@@ -34,7 +34,7 @@ from lessonlab.runtimes.own_hook.loading import load_library, settings_of
 from lessonlab.runtimes.own_hook.registration import registration_problems, served_workspace
 from lessonlab.runtimes.own_hook.steps import Step, steps
 from lessonlab.transcripts.session import Delivery, Reading, Session, Source
-from lessonlab.workspace.codex_hooks import own_codex_hooks
+from lessonlab.workspace.codex_settings import own_codex_hooks
 from lessonlab.workspace.local_settings import is_own_command
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.settings import LEAST_THRESHOLD, HookValue

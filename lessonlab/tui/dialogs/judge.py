@@ -1,7 +1,8 @@
-"""The dialog in which real hits are labelled right or wrong."""
+"""The dialog in which real hits are labelled right or wrong, with its transcript reader."""
 
 from collections.abc import Iterable
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from rich.console import RenderableType
@@ -18,22 +19,59 @@ from lessonlab.advice.judge.cases import (
 from lessonlab.advice.judge.excerpts import CaseContext, turns_around
 from lessonlab.advice.judge.labelling import label_of
 from lessonlab.errors import LabError
+from lessonlab.replay.timeline import Passage
 from lessonlab.scenarios.labels import Label
 from lessonlab.tui.dialogs.general import JobDialog
 from lessonlab.tui.dialogs.scenario import ShareLabel, when_masking_is_ready
-from lessonlab.tui.dialogs.transcript import Transcript
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import OpenDialog, Tell
 from lessonlab.tui.widgets.basic import Shown
+from lessonlab.tui.widgets.row_list import RowList
+from lessonlab.views import timeline as views
 from lessonlab.views.elements import QUIET, plain
 from lessonlab.views.judge import case_screen, nothing_to_ask, progress_view
 
+_ROWS_AHEAD = 5
 _ROUNDS = 40
 _ROOMY_HEIGHT = 32
 _TURNS_IF_ROOMY = 4
 _TURNS = 2
 _JOBS = ("judge turns", "judge estimate", "masking")
 _NO_CONTEXT = CaseContext([], [])
+
+
+class Transcript(JobDialog):
+    """A session's turns, with the cursor on one line and that turn in full below."""
+
+    DEFAULT_CSS = """
+    Transcript Pane { margin-top: 1; }
+    """
+    BINDINGS = [Binding("o,q", "close", show=False)]
+
+    def __init__(self, live: Live, transcript: Path, line: int) -> None:
+        super().__init__(live, f"Session {views.name_of(transcript)}")
+        self._transcript = transcript
+        self._line = line
+        self._rows: RowList[Passage] = RowList(id, header=False, rows_ahead=_ROWS_AHEAD)
+
+    def content(self) -> Iterable[Widget]:
+        yield self._rows
+        yield self.pane
+
+    def on_mount(self) -> None:
+        self.start(self._read, self._show)
+
+    def _read(self) -> list[Passage]:
+        workbench = self.live.workbench
+        return workbench.saved.timeline(workbench.open_session(str(self._transcript))).passages
+
+    def _show(self, passages: list[Passage]) -> None:
+        self._rows.show(views.TIMELINE_COLUMNS, passages, views.entry_cells)
+        self._rows.move_to(views.place_of_line(passages, self._line))
+
+    def on_row_list_moved(self) -> None:
+        if passage := self._rows.current:
+            self.pane.show(views.passage_in_full(passage))
 
 
 class _Reply(NamedTuple):

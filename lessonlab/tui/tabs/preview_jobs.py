@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from lessonlab.advice.judge.labelling import label_of
-from lessonlab.advice.judge.moments import moment_from, moved_note
+from lessonlab.advice.judge.labelling import label_of, moment_from, moved_note
 from lessonlab.replay.session_names import SessionLine
 from lessonlab.replay.timeline import Firing, Passage, Timeline
 from lessonlab.scenarios.files import Scenario
