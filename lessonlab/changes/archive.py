@@ -99,7 +99,7 @@ def archive(
 
 
 def _note_namesakes(plan: Plan, lesson: Lesson) -> None:
-    """A client may have another skill of the same name, which is the user's to keep or not."""
+    """Mention a client's other skill of the same name, which is the user's to keep or not."""
     archived = {(view.home.client, view.handle) for view in plan.base.natives.get(lesson.name, [])}
     for name, views in plan.snapshot.natives.items():
         for view in views:

@@ -102,7 +102,7 @@ def new_lesson(
 
 
 def _path_for(plan: Plan, given: str) -> Path:
-    """A name counts from the workspace if that leads into a lesson folder, else from the first."""
+    """Place a name: from the workspace if that leads into a lesson folder, else in the first."""
     workspace = plan.workspace
     listed = [*workspace.hook_folders, *plan.base.library.folders, workspace.root / "lessons"]
     folders = [Path(os.path.normpath(folder)) for folder in listed]

@@ -71,7 +71,7 @@ class ListEdit(msgspec.Struct, frozen=True, tag=True):
         return tuple(dict.fromkeys([*kept, *self.added]))
 
     def swaps(self) -> list[Swap]:
-        """An item typed over another takes its place in the file."""
+        """Pair the removed and added items, so that one typed over another takes its place."""
         swaps: list[Swap] = []
         stretches = SequenceMatcher(None, self.before, self.after).get_opcodes()
         for _, old_start, old_end, new_start, new_end in stretches:

@@ -55,7 +55,7 @@ def edit_source(text: str, change: Callable[[str, str], str]) -> str:
 
 
 def _editable_header(text: str) -> FrontmatterSpan | None:
-    """None for a file without frontmatter. Refuses one whose frontmatter cannot be located."""
+    """Find the frontmatter, or None. Refuse a file in which it cannot be located."""
     if header := find_header(text):
         return header
     if "\r" in text and "\n" not in text:

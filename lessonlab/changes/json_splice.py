@@ -67,7 +67,7 @@ def _start_of(text: str, route: Route) -> int:
 
 
 def _number_of(items: list[_Item], key: str | int) -> int:
-    """Of a key that is written twice, the last counts."""
+    """Find a member's place. Of a key that is written twice, the last counts."""
     return max(number for number, item in enumerate(items) if item.key == key)
 
 

@@ -35,7 +35,7 @@ def has_other_names(path: str | Path) -> bool:
 
 
 def _guards(path: Path) -> Iterator[Path]:
-    """A write replaces the file, so its folder is locked. Hard links share only the file."""
+    """List what to lock: the folder, since a write replaces the file, and any hard-linked file."""
     yield next(filter(os.path.isdir, path.parents))
     if has_other_names(path):
         yield path

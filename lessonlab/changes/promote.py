@@ -39,7 +39,7 @@ class PromotedRule(NamedTuple):
 
 
 def default_section(target: str, lesson: Lesson) -> str:
-    """A rule with a check gets a section of its own, so that the figures stay its own."""
+    """Name the section for a rule. One with a check gets its own, and so keeps its figures."""
     if "check" in lesson.fields:
         return one_line(lesson.title).strip("# ")
     return "Behavioral Pull" if Path(target).name.upper() == SOUL.upper() else "Rules"

@@ -94,7 +94,7 @@ def edit_scenario(plan: Plan, path: Path, index: int | None, changed: Mapping[st
 
 
 def _set(source: str, place: splice.Place, value: object, newline: str) -> str:
-    """A list of names is changed item by item, which keeps its layout and comments."""
+    """Set a field. A list of names is changed item by item, to keep its layout and comments."""
     old = splice.value_at(source, place)
     if old == strings(old) and value == strings(value):
         result = source

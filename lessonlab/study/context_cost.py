@@ -75,7 +75,7 @@ def compare_with_record(contents: Contents, history: History) -> LoadComparison 
 
 
 def _was_recorded_here(session: SessionInfo, root: Path) -> bool:
-    """A transcript that is not in this user's own folder may be from another machine."""
+    """Whether a transcript is in this user's own folder, and so from this machine."""
     if session.guidance.instructions is None or session.folder is None:
         return False
     is_own = Path(session.path).resolve().is_relative_to((claude_home() / "projects").resolve())
@@ -232,7 +232,7 @@ def _listing(study: Study, harness: str) -> SkillListing:
 
 
 def _injected(study: Study, harness: str, sessions: SessionMask) -> InjectedCost:
-    """A replay under a runtime that the client does not run is no cost."""
+    """Return what injected lessons cost, if the client really runs the replayed runtime."""
     if not sessions.any():
         return InjectedCost(None, "no session was found")
     first = study.history.sessions[int(sessions.argmax())]

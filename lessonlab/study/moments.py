@@ -173,7 +173,7 @@ def _readings(segment: Segment, session: int, line: int) -> Iterator[_Reading]:
 
 
 def _trigger_hit(corpus: Corpus, reading: _Reading, triggers: Sequence[Query]) -> StepPart | None:
-    """In the piece, or else across its joint with the one before, or by a tool that it calls."""
+    """Find a trigger's hit in the piece, across its joint, or by a tool that it calls."""
     passage = reading.passage
     if hit := _first_hit(reading.text, passage, triggers):
         return hit

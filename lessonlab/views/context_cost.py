@@ -98,7 +98,7 @@ def row_cells(row: ContextCostRow) -> list[Cell]:
 
 
 def context_cost_view(context_cost: ContextCost, limit: int | None) -> RenderableType:
-    """With a `limit`, only that many sections are shown, and a few skills: the largest."""
+    """Show what a session pays. A `limit` keeps the largest sections and skills."""
     rows = context_cost_rows(context_cost)
     hidden = set()
     if limit:

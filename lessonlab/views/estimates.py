@@ -75,7 +75,7 @@ def _can_act_on(precision: Precision) -> bool:
 
 
 def compact(tokens: int) -> str:
-    """In at most five characters, below a hundred million."""
+    """Format a count in at most five characters, below a hundred million."""
     if tokens >= 1e6:
         return f"{tokens / 1e6:.1f}M"
     if tokens >= 1e4:

@@ -102,7 +102,7 @@ def recorded_use_figures(recorded_use: RecordedUse) -> dict[str, str]:
 
 
 def load_lines(sightings: Sequence[RecordedLoad], *, with_places: bool = False) -> RenderableType:
-    """A line for each, with the prompt before it. `with_places` names the transcript above it."""
+    """Show each load with the prompt before it, and `with_places` its transcript too."""
     lines = []
     for session, load in sightings:
         text = line("")
@@ -143,7 +143,7 @@ def _skill_cells(skill: str, recorded_use: RecordedUse) -> list[Cell]:
 
 
 def _recorded(row: Row) -> RecordedUse | None:
-    """A file that no runtime reads has its recorded use in the replay's columns."""
+    """Return the recorded use that fills the replay's columns, if no runtime reads the file."""
     return None if row.is_replayed else row.recorded_use
 
 
@@ -171,7 +171,7 @@ def invoked(row: Row) -> Text:
 
 
 def invoked_order(row: Row) -> int | None:
-    """A rule that always loads was never picked, so it is left out."""
+    """Rank by invocations. A rule that always loads was never picked, so it is left out."""
     if row.native and row.native.mode is Mode.ALWAYS:
         return None
     return len(row.recorded_use.loads) if row.recorded_use and row.recorded_use.available else None

@@ -91,7 +91,7 @@ def _likely_right(suggestion: Suggestion) -> tuple[list[Example], list[Example]]
 def _captioned(
     caption: str, examples: list[Example], lessons: Sequence[str] = ()
 ) -> RenderableType | None:
-    """With `lessons`, each hit follows its lesson's name, in place of its date."""
+    """List hits. With `lessons`, each follows its lesson's name, in place of its date."""
     if not examples:
         return None
     names = list(map(_name_label, lessons))

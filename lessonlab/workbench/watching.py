@@ -200,7 +200,7 @@ class Watcher:
                 self._report(self._cause_of(kind))
 
     def _cause_of(self, kind: Changed) -> Changed:
-        """A new configuration outdates the lessons too, and may be seen there first."""
+        """Name what changed. A new configuration may be seen first as outdated lessons."""
         if kind is Changed.LESSONS and self._workbench.configuration_is_outdated():
             return Changed.CONFIGURATION
         return kind

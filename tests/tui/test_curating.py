@@ -120,7 +120,7 @@ async def test_review_repairs_a_broken_lesson_and_remembers_a_dismissal(root):
         await lab.see("cannot fire")
         await lab.press("5")
         await lab.see("byte order mark")
-        await lab.press("j", "enter", "y", "g")
+        await lab.press("enter", "y", "g")
         assert (root / "lessons/bom.md").read_text().startswith("---")
         dismissed = lab.app.tab.rows.current.key
         await lab.press("x")

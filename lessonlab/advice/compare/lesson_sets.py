@@ -186,7 +186,7 @@ def _added_folders(saved: Workspace, part: Path) -> list[Path]:
 
 
 def _at_revision(saved: Workspace, revision: Revision, scratch: Path) -> Workspace:
-    """A lesson folder outside the repository has no past, and is taken as it is now."""
+    """Write out a revision's lessons. A folder outside the repository is taken as it is now."""
     root = mirror(scratch, saved.root)
     _write(root, revision.files(saved.root, _SETTINGS_FILES, at_any_depth=False))
     then = Workspace(root, saved.settings)

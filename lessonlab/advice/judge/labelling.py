@@ -135,7 +135,7 @@ def _earlier_label(study: Study, moment: LabelledMoment) -> Label | None:
 
 
 def _refuse_to_contradict(study: Study, moment: LabelledMoment, should_fire: bool) -> None:
-    """A shared label counts as its scenario, so a new verdict would have no effect."""
+    """Refuse a new verdict on a shared label, which counts as its scenario."""
     for scenario in study.suite.files.shared:
         if scenario.id == moment.id and bool(scenario.expected) != should_fire:
             raise LabError(

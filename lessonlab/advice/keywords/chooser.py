@@ -231,7 +231,7 @@ def _replace(evidence: LessonEvidence, removals: list[Keyword], kept: list[str])
 
 
 def _same_phrase(text: str) -> str:
-    """A command is the same with any option."""
+    """Return a form in which a command is the same with any option."""
     return text.partition(" -")[0]
 
 

@@ -115,7 +115,7 @@ class PhraseSearch:
 
 
 def _is_grounded(traits: Traits) -> bool:
-    """A plain word of the lesson's prose needs examples. A command or an error message does not."""
+    """Whether enough speaks for a phrase. Only a plain word of the prose needs examples."""
     hits = traits.right_hits.bit_count()
     if traits.history_rate > _MOST_RATE:
         return False
@@ -166,7 +166,7 @@ class _Prospect(NamedTuple):
         return 2 * self.recall / (1 + self.recall + self.false_hits)
 
     def plus(self, prediction: Prediction) -> "_Prospect":
-        """A phrase adds as much as it does not overlap with the others."""
+        """Add a phrase, as far as it does not overlap with the others."""
         new_hits = (prediction.hits & ~self.covered).bit_count()
         fresh = (new_hits + 1 - self.recall) / (prediction.hits.bit_count() + 1)
         return _Prospect(
@@ -193,6 +193,6 @@ def best_together(predictions: Sequence[Prediction]) -> list[str]:
 
 
 def _repeats(prediction: Prediction, chosen: Prediction) -> bool:
-    """It is a longer form of the chosen phrase, or another part of the same sentence."""
+    """Whether it is a longer form of the chosen phrase, or another part of its sentence."""
     shares_a_word = not set(prediction.text.split()).isdisjoint(chosen.text.split())
     return chosen.text in prediction.text or (shares_a_word and prediction.hits == chosen.hits)

@@ -43,7 +43,7 @@ def content_stems(text: str) -> set[str]:
 
 
 def telling_stems(text: str) -> set[str]:
-    """Without the words that any lesson and any coding session use."""
+    """Return a text's stems, less those that any lesson and any coding session use."""
     return content_stems(text) - EVERYDAY_STEMS
 
 
@@ -103,7 +103,7 @@ def _unspaced_phrases(lowered: str) -> Iterator[str]:
 
 
 def singular(phrase: str) -> str:
-    """Without a plural's s. As a keyword, that still finds the plural."""
+    """Drop a plural's s. As a keyword, the rest still finds the plural."""
     last = phrase.rpartition(" ")[2]
     is_plural = re.fullmatch(r"[a-z]{3,}s", last) and not last.endswith(("ss", "us", "is", "ies"))
     if is_plural and not last.endswith(("ches", "shes", "xes", "sses")):

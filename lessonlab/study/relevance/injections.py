@@ -112,7 +112,7 @@ class InjectionScores:
 
 
 def sample_weights(lessons: Numbers, is_sampled: Mask, is_labelled: Mask) -> Scores:
-    """A labelled row stands for itself, and a sampled one for a share of its lesson's others."""
+    """Weigh rows. A labelled one stands for itself, and a sampled one for others of its lesson."""
     stands_in = is_sampled & ~is_labelled
     others = np.bincount(lessons, ~is_labelled)
     stand_ins = np.bincount(lessons, stands_in)

@@ -103,7 +103,7 @@ def remove_spans(text: str, spans: Iterable[Span], within: Span | None = None) -
 
 
 def tokens_of(text: str) -> int:
-    """A line end costs the same however it was saved."""
+    """Estimate a text's tokens. A line end costs the same however it was saved."""
     return estimate_tokens(text.replace("\r\n", "\n"))
 
 

@@ -66,7 +66,7 @@ def test_a_large_history_is_not_replayed_under_the_hook(tmp_path, monkeypatch):
     assert "Tokens a session" in lab.run("suggest").stdout
     monkeypatch.setattr(adviser, "MOST_SESSIONS_FOR_HOOK", 11)
     assert "Tokens a session" not in lab.run("suggest").stdout
-    assert only(lab, "delivery")["gain"]["sessions_won"] == 0
+    assert only(lab, "delivery")["gain"] is None
 
 
 def test_a_hook_that_is_not_replayed_comes_after_the_edits_that_are(tmp_path, monkeypatch):
