@@ -162,8 +162,9 @@ class Benchmark:
         self.report.row("A filled Review, after that", f"{filled:.2f} s")
 
     def measure_review(self) -> None:
-        """With an index, but with no advice kept."""
-        shutil.rmtree(os.environ["LESSONLAB_CACHE_DIR"], ignore_errors=True)
+        """With an index and the compiled rules for masking, but with no advice kept."""
+        commands.run("failures", *self.places)
+        commands.run("cache", "--clear")
         warm_list = commands.warm("list", *self.places)
         first, filled = terminal.time_to_review(*self.places)
         self.report.row("Review: first items, all fixes", f"{first:.2f} s, {filled:.2f} s")

@@ -256,7 +256,7 @@ class CommandHistory:
         for segment in self._history.segments:
             table = segment.actions
             name = f"commands-{segment.runtime}"
-            table.known_splits.update(remembered(segment.folder, name, partial(_split_all, table)))
+            table.learn_splits(remembered(segment.folder, name, partial(_split_all, table)))
             sessions = segment.first + table.rows["session"]
             is_own = table.rows["line"] > self._history.copied_lines[sessions]
             done = table.rows["action"][is_own & (table.rows["status"] == DONE)]

@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 Progress = Callable[[str, int, int], None]
 """Told (what, done, total). It may raise Cancelled."""
 _MOST_WORKERS = 8
-_IDLE_SECONDS = 2.0
+_IDLE_SECONDS = 0.5
 """An idle worker holds over 100 MB, and a new one starts in half a second."""
 
 

@@ -125,6 +125,7 @@ class ActionTable:
     text_start: Offsets
     stops: Numbers
     """Rows of (session, line)."""
+    _all_words: set[str] | None = None
 
     @classmethod
     def of(cls, recorders: Sequence[ActionRecorder]) -> "ActionTable":
@@ -191,12 +192,17 @@ class ActionTable:
 
     def split(self, number: int) -> tuple[Words, ...]:
         """Return the simple commands of the script that is this action."""
-        if number not in self.known_splits:
-            self.known_splits[number] = split_script(self.scripts[number])
-        return self.known_splits[number]
+        if number not in self._known_splits:
+            self._known_splits[number] = split_script(self.scripts[number])
+        return self._known_splits[number]
+
+    def learn_splits(self, splits: dict[int, tuple[Words, ...]]) -> None:
+        """Take every script's commands, after which a half-typed word costs no search."""
+        self._known_splits.update(splits)
+        self._all_words = {word for commands in splits.values() for own in commands for word in own}
 
     @cached_property
-    def known_splits(self) -> dict[int, tuple[Words, ...]]:
+    def _known_splits(self) -> dict[int, tuple[Words, ...]]:
         return {}
 
     @cached_property
@@ -260,13 +266,17 @@ class ActionTable:
             if time.monotonic() > deadline:
                 raise TimeoutError
 
+    def _may_occur(self, phrase: Words) -> bool:
+        known = self._all_words
+        return known is None or all(word in known or "*" in word for word in phrase)
+
     def _worth_splitting(self, own: ActionFilter, numbers: list[int]) -> set[int]:
         """Keep the scripts that hold a phrase's words whole, which half-typed words seldom are."""
         if not numbers or not own.phrases:
             return set(numbers)
         scripts = self.scripts
         found = set()
-        for phrase in own.phrases:
+        for phrase in filter(self._may_occur, own.phrases):
             holding = numbers
             for text in sorted(literals(phrase), key=len, reverse=True):
                 holding = [number for number in holding if text in scripts[number]]
