@@ -1,14 +1,18 @@
 """Lessons that should have fired, by their triggers, against those that a log says did."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from lessonlab.matching.arrays import SessionMask
+from lessonlab.matching.arrays import NumberPairs, SessionMask
 from lessonlab.matching.queries import Query
+from lessonlab.matching.search import distinct
+from lessonlab.matching.terms import places_among
 from lessonlab.outcomes.ledger import Ledger
 from lessonlab.outcomes.run import Run
 from lessonlab.replay.history import History
@@ -22,7 +26,10 @@ GROUPS = ("counted", "monitoring", "unknown")
 """Sessions by category. Only the first is in the headline."""
 UNREAD = "text the runtime does not read"
 UNEXPLAINED = "fires in today's replay"
-_CAUSE_OF_FATE = {
+_NO_FATE = -1
+"""That of a lesson that scored at no step."""
+_CAUSE_OF_FATE: dict[int, str] = {
+    _NO_FATE: UNREAD,
     Fate.INJECTED: UNEXPLAINED,
     Fate.CATEGORY: "category routing",
     Fate.HARNESS: "harness gate",
@@ -42,11 +49,6 @@ class Miss(NamedTuple):
     session: int
     lesson: str
     cause: str
-
-
-class _Pair(NamedTuple):
-    session: int
-    lesson: str
 
 
 @dataclass
@@ -123,54 +125,61 @@ def measure_recall(
     born = created()
     wanted = np.zeros(len(history.sessions), bool)
     wanted[list(runs)] = True
-    fates = _fates(tally, wanted)
-    for pair in sorted(_should_fire(tally, history, wanted, progress)):
-        session, name = pair
+    due = _should_fire(tally, history, wanted, progress)
+    for session, fates in _fates(tally, due):
         run = runs[session]
-        if name in run.arrived:
-            cause = None
-        elif history.sessions[session].absence:
-            cause = _CAUSE_OF_FATE[Fate.RUNTIME_OFF]
-        else:
-            cause = _cause(run, name, fates.get(pair), born.get(name, 0))
+        arrived = run.arrived
         group = _group(run)
-        recall.groups[group].add(session, name, cause)
-        recall.by_lesson[group].setdefault(name, Pairs()).add(session, name, cause)
+        by_lesson = recall.by_lesson[group]
+        for name, fate in fates.items():
+            if name in arrived:
+                cause = None
+            elif history.sessions[session].absence:
+                cause = _CAUSE_OF_FATE[Fate.RUNTIME_OFF]
+            else:
+                cause = _cause(run, name, fate, born.get(name, 0))
+            if name not in by_lesson:
+                by_lesson[name] = Pairs()
+            recall.groups[group].add(session, name, cause)
+            by_lesson[name].add(session, name, cause)
     return recall
 
 
 def _should_fire(
     tally: Tally, history: History, wanted: SessionMask, progress: Progress
-) -> set[_Pair]:
+) -> NumberPairs:
+    """Find each session and lesson with a trigger in that transcript, in order."""
     owners = should_fire_queries(tally.libraries)
     queries = list(owners)
     hits = survey(history, queries, BEHAVIOUR, progress, wanted)
-    return {
-        _Pair(session, name)
-        for query, session in set(hits[["query", "session"]].tolist())
+    pairs = [
+        session << 32 | tally.numbers[name]
+        for query, session in zip(hits["query"].tolist(), hits["session"].tolist(), strict=True)
         for runtime, name in owners[queries[query]]
         if runtime == history.sessions[session].runtime
-    }
+    ]
+    return distinct(np.array(pairs, np.int64))
 
 
-def _fates(tally: Tally, wanted: SessionMask) -> dict[_Pair, int]:
-    """Map each pair to its injection in today's replay, or else the first thing in its way."""
-    triggered = tally.firings[wanted[tally.firings["session"]]]
-    fates: dict[_Pair, int] = {}
-    for lesson, session, fate in triggered[["lesson", "session", "fate"]].tolist():
-        pair = _Pair(session, tally.names[lesson])
-        if fate == Fate.INJECTED:
-            fates[pair] = fate
-        elif fate != Fate.ALREADY_INJECTED:
-            fates.setdefault(pair, fate)
-    return fates
+def _fates(tally: Tally, due: NumberPairs) -> Iterator[tuple[int, dict[str, int]]]:
+    """Yield each session with its lessons' fates: injected, or else the first thing in the way."""
+    fate = tally.firings["fate"]
+    rows = np.concatenate(
+        [np.flatnonzero(fate == Fate.INJECTED), np.flatnonzero(fate != Fate.ALREADY_INJECTED)]
+    )
+    pairs = tally.firings["session"][rows].astype(np.int64) << 32 | tally.firings["lesson"][rows]
+    scored, firsts = np.unique(pairs, return_index=True)
+    fates = np.append(fate[rows[firsts]], [_NO_FATE])[places_among(scored, due)]
+    each = zip((due >> 32).tolist(), due.astype(np.int32).tolist(), fates.tolist(), strict=True)
+    for session, own in groupby(each, itemgetter(0)):
+        yield session, {tally.names[lesson]: fate for _, lesson, fate in own}
 
 
-def _cause(run: Run, name: str, fate: int | None, born: float) -> str:
+def _cause(run: Run, name: str, fate: int, born: float) -> str:
     if name in run.injections:
         return "cut off by the client"
     if name in run.first_draws and not run.first_draws[name].kept:
         return "dropout"
     if born > run.time:
         return "the lesson did not exist yet"
-    return UNREAD if fate is None else _CAUSE_OF_FATE.get(Fate(fate), UNEXPLAINED)
+    return _CAUSE_OF_FATE.get(fate, UNEXPLAINED)

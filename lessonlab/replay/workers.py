@@ -2,10 +2,12 @@
 
 import gc
 import os
+import re
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from lessonlab.errors import LabError
@@ -18,6 +20,7 @@ Result = TypeVar("Result")
 Progress = Callable[[str, int, int], None]
 """Told (what, done, total). It may raise Cancelled."""
 _MOST_WORKERS = 8
+_MOST_KB_TO_FORK = 100_000
 _IDLE_SECONDS = 0.5
 """An idle worker holds over 100 MB, and a new one starts in half a second."""
 
@@ -110,9 +113,14 @@ class Workers:
 
 
 def _way_to_start() -> str:
-    """Choose a fork where it is safe: on Linux, with one thread. It spares half a second."""
+    """Choose a fork, which spares half a second, on Linux while this process is small.
+
+    A fork is safe only with one thread, and would keep a large process's memory alive.
+    """
     with suppress(OSError):
-        if len(os.listdir("/proc/self/task")) == 1:
+        status = Path("/proc/self/status").read_text()
+        fields = dict(re.findall(r"(Threads|RssAnon):\s+(\d+)", status))
+        if fields.get("Threads") == "1" and int(fields.get("RssAnon", 0)) < _MOST_KB_TO_FORK:
             return "fork"
     return "spawn"
 

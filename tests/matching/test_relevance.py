@@ -1,7 +1,9 @@
 """The score of one moment and one lesson."""
 
+import re
 import subprocess
 import sys
+import unicodedata
 
 import numpy as np
 import pytest
@@ -133,6 +135,11 @@ def test_the_words_behind_a_score_are_the_moments_own():
     moment = MomentText("Pushes get the blue footer", "remote commits")
     words = score.words_behind(moment, lesson_weights(LEASE), {})
     assert words == ["pushes", "remote commits"]
+
+
+@given(st.text("aZ9_ .-→✓│😀é\u0301\u0338=ß\ud800"))
+def test_words_are_the_runs_of_letters_and_digits_whatever_else_is_there(text):
+    assert split_words(text) == re.findall(r"[^\W_]+", unicodedata.normalize("NFC", text.lower()))
 
 
 @given(st.lists(st.builds(MomentText, texts, texts), max_size=6), texts)

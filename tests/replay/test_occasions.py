@@ -104,6 +104,16 @@ def test_commands_are_completed_by_frequency(root):
     assert commands.complete("", 1) == [("git", 3)]
 
 
+@pytest.mark.parametrize(
+    ("phrase", "found"), [("git commit", 1), ("git comm", 0), ("git comm*", 1), ("--author=a", 1)]
+)
+def test_knowing_every_word_changes_no_occasion(root, phrase, found):
+    history = history_of(write(root, logs(["go", ran("git commit --author='a'")])))
+    CommandHistory(history).complete("")
+    check = {"when": {"command": phrase}, "never": {"command": "-n"}}
+    assert len(Occasions(history, parse_checks(check).checks).rows) == found
+
+
 def test_history_is_judged_as_the_live_hook_judges_it(root):
     rng = random.Random(0)
     commands = ["git commit", "make fmt", "git add .", "git add x", "make test", "ls"]
