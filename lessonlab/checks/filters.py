@@ -64,11 +64,15 @@ class ActionFilter(NamedTuple):
         return not self.phrases or any(holds)
 
     def places_among(self, commands: tuple[Words, ...]) -> list[int]:
-        return [
-            place
-            for place, words in enumerate(commands)
-            if not self.phrases or any(fits_phrase(phrase, words) for phrase in self.phrases)
-        ]
+        if not self.phrases:
+            return list(range(len(commands)))
+        places = []
+        for place, words in enumerate(commands):
+            for phrase in self.phrases:
+                if fits_phrase(phrase, words):
+                    places.append(place)
+                    break
+        return places
 
 
 def literals(phrase: Words) -> list[str]:

@@ -149,6 +149,8 @@ def _once_for(rows: OccasionTable, table: ActionTable) -> NDArray[np.int64]:
 
 def _replay_check(table: ActionTable, check: Check, number: int) -> OccasionTable:
     found = table.mark(check)
+    if not len(found.rows):
+        return np.empty(0, OCCASION)
     status = table.rows["status"][found.rows]
     counts = (status == DONE) | ((status == HELD) & check.hold)
     found = Marks(*(column[counts] for column in found))

@@ -168,8 +168,10 @@ class ActionTable:
         return self.rows.compress(is_touch & (self.rows["status"] == DONE))
 
     def mark(self, check: Check) -> Marks:
-        """Find what `Check.mark` would in each call. Raises TimeoutError for a slow `adds`."""
+        """Find what `Check.mark` would, if any action fits `when`. May raise TimeoutError."""
         fitting = {WHEN: self._slots(check.when)}
+        if not len(fitting[WHEN]):
+            return Marks(*np.empty((3, 0), np.int64))
         if check.is_about_one_action:
             among = np.unique(fitting[WHEN] >> _PLACE_BITS)
             fitting[EXPECTED] = np.intersect1d(fitting[WHEN], self._find(check.expected, among))
