@@ -1,4 +1,4 @@
-"""A public class name has one meaning in the project."""
+"""A public class name has one meaning in the project, and the index's names stay below advice."""
 
 import ast
 from collections import defaultdict
@@ -15,3 +15,17 @@ def test_no_public_class_name_is_defined_twice():
                 files[node.name].append(str(path.relative_to(PACKAGE)))
     assert "Workbench" in files
     assert {name: paths for name, paths in files.items() if len(paths) > 1} == {}
+
+
+def test_nothing_from_advice_up_reads_the_indexs_segments():
+    def reads_segments(path):
+        nodes = ast.walk(ast.parse(path.read_bytes()))
+        return any(
+            getattr(node, "attr", "") in ("segments", "segment_of", "shards") for node in nodes
+        )
+
+    layers = {
+        path.relative_to(PACKAGE).parts[0] for path in filter(reads_segments, PACKAGE.rglob("*.py"))
+    }
+    assert "replay" in layers
+    assert layers.isdisjoint(["advice", "workbench", "views", "tui", "cli"])
