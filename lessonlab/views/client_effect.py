@@ -42,6 +42,8 @@ def _paths_groups(diff: PathsDiff) -> list[_Group]:
 
 
 def _description_groups(diff: DescriptionDiff) -> list[_Group]:
+    if not diff.offered:
+        return [[line("It was on offer in no past session, so there is no prompt to try.", QUIET)]]
     offered = f"On offer in {count(diff.offered, 'session')}. ~ estimates: the model chooses"
     groups: list[_Group] = [[line(offered, QUIET)]]
     for word, fits in (

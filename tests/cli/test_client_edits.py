@@ -91,3 +91,8 @@ def test_the_listing_is_paid_for_with_the_skills_that_no_file_shows(lab):
         context_cost["tokens_per_session"]
         == listing["skills"][0]["tokens"] + listing["other_tokens"]
     )
+
+
+def test_a_description_with_no_past_session_says_so(root):
+    lab = Lab(root, {name: text for name, text in PROJECT.items() if not name.startswith("logs")})
+    assert "on offer in no past session" in lab.run("keywords", "firing", "--missed").stdout
