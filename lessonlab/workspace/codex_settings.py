@@ -8,8 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from lessonlab.errors import FileError
 from lessonlab.workspace.claude_settings import HookEntry, hooks_in, read_settings_file
-from lessonlab.workspace.config import Table, lookup, read_toml, strings
+from lessonlab.workspace.config import Table, lookup, read_text, read_toml, strings
 from lessonlab.workspace.git import Checkout
 from lessonlab.workspace.local_settings import (
     CODEX_HOOKS,
@@ -19,11 +20,22 @@ from lessonlab.workspace.local_settings import (
 )
 
 _USUAL_TIMEOUT_SECONDS = 600
+_MOST_BYTES_KEY = "project_doc_max_bytes"
 _USUAL_MOST_BYTES = 32 * 1024
 
 
 def codex_home() -> Path:
     return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+
+
+def _read_config(path: Path) -> Table:
+    table = read_toml(path)
+    most = table.get(_MOST_BYTES_KEY, 0)
+    if not isinstance(most, int) or most < 0:
+        before, _, _ = read_text(path).partition(_MOST_BYTES_KEY)
+        problem = f"`{_MOST_BYTES_KEY}` must be a whole number, with no quotes"
+        raise FileError(path, before.count("\n") + 1, problem)
+    return table
 
 
 class CodexSettings:
@@ -35,7 +47,7 @@ class CodexSettings:
 
     @cached_property
     def _user(self) -> Table:
-        return read_toml(self.user_file)
+        return _read_config(self.user_file)
 
     @cached_property
     def folders(self) -> list[Path]:
@@ -61,7 +73,7 @@ class CodexSettings:
         merged = dict(self._user)
         for folder in self.folders:
             if self.trust_level(folder) == "trusted":
-                merged |= read_toml(folder / ".codex/config.toml")
+                merged |= _read_config(folder / ".codex/config.toml")
         return merged
 
     @property
@@ -74,8 +86,7 @@ class CodexSettings:
     @property
     def most_bytes(self) -> int:
         """How much it reads of the project's instruction files together."""
-        given = self._merged.get("project_doc_max_bytes")
-        return given if isinstance(given, int) and given >= 0 else _USUAL_MOST_BYTES
+        return int(self._merged.get(_MOST_BYTES_KEY, _USUAL_MOST_BYTES))
 
     def switches_off(self, skill_file: str, name: str) -> bool:
         """Whether the user's last entry for a skill disables it. A project has no say."""

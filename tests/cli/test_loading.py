@@ -171,6 +171,12 @@ def test_codex_reads_a_projects_settings_only_if_it_is_trusted(root, home, level
     assert list(sent(root, files, "codex").values()) == texts
 
 
+def test_a_quoted_limit_in_codexs_settings_is_named(root, home):
+    write(home, {".codex/config.toml": 'model = "x"\nproject_doc_max_bytes = "8"\n'})
+    done = Lab(root, {"AGENTS.md": "abc"}).run("check")
+    assert "config.toml:2: `project_doc_max_bytes` must be a whole number" in done.stderr
+
+
 def test_codex_hides_skills_by_path_name_and_policy(root, home):
     files = {f".agents/skills/{name}/SKILL.md": skill(name=name) for name in "abcd"}
     files[".agents/skills/c/agents/openai.yaml"] = "policy:\n  allow_implicit_invocation: false\n"
