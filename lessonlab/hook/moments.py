@@ -25,7 +25,7 @@ _COMMAND_TAGS = re.compile(r"<command-message>[^<]*</command-message>|(\s*</?com
 _REMINDER_OPEN = "<system-reminder>"
 _REMINDER_CLOSE = "</system-reminder>"
 _PREVIEW_START = "KB):\n"
-_LINE_NUMBER = re.compile(r"\n *\d+[\t→]")  # Twice as quick as with ^.
+_LINE_NUMBER = re.compile(r"\n *+\d++[\t→]")  # Twice as quick as with ^.
 _CLIENTS_REMARK = re.compile(
     r"\(\w+ completed with no output\)|No (files|matches) found|Found \d+ files?\b.*"
     r"|Command running in background with ID.*"
@@ -84,10 +84,19 @@ def logged_result(tool: str, text: str) -> str:
     if text.startswith("<persisted-output>"):
         _, _, text = text.partition(_PREVIEW_START)
     if tool == "Read":
-        numbered = _without_reminders(text)[: 10 * RESULT_CHARACTERS]
-        return _LINE_NUMBER.sub("\n", f"\n{numbered}").removeprefix("\n")
+        return _without_line_numbers(_without_reminders(text))
     remark = _CLIENTS_REMARK.match(text)
     return text[remark.end() :] if remark else text
+
+
+def _without_line_numbers(numbered: str) -> str:
+    """Return the start of a file that was read: as much as a moment holds, and seldom much more."""
+    for size in (3 * RESULT_CHARACTERS // 2, 10 * RESULT_CHARACTERS):
+        plain = _LINE_NUMBER.sub("\n", f"\n{numbered[:size]}").removeprefix("\n")
+        # The cut may have left half a line number.
+        if len(numbered) <= size or len(plain.rstrip("0123456789").strip()) > RESULT_CHARACTERS:
+            break
+    return plain
 
 
 def live_result(response: Any) -> str:
@@ -114,8 +123,8 @@ def text_of(content: object) -> str:
 
 def _call_text(arguments: Mapping[str, object]) -> str:
     """Join the arguments by name, since Claude Code reorders them for a hook."""
-    values = (arguments[name] for name in sorted(arguments))
-    return _ends("\n".join(value for value in values if isinstance(value, str)))
+    values = map(arguments.get, sorted(arguments))
+    return _ends("\n".join([value for value in values if isinstance(value, str)]))
 
 
 def _ends(text: str) -> str:
@@ -125,5 +134,7 @@ def _ends(text: str) -> str:
 
 
 def _without_reminders(text: str) -> str:
+    if "<" not in text:  # Looking for one character is many times quicker.
+        return text
     first, *later = text.split(_REMINDER_OPEN)
     return first + "".join(stretch.split(_REMINDER_CLOSE, 1)[-1] for stretch in later)

@@ -8,7 +8,7 @@ must be confirmed on the window's real text.
 
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -148,6 +148,12 @@ class Corpus:
         start, end = self.original_start[piece : piece + 2].tolist()
         return decode(self.original.data[start:end])
 
+    def texts(self, pieces: PieceNumbers) -> Iterator[str]:
+        content = self.original.data
+        starts = self.original_start[pieces].tolist()
+        ends = self.original_start[pieces + 1].tolist()
+        return (decode(content[start:end]) for start, end in zip(starts, ends, strict=True))
+
     def lowered(self, piece: int) -> str:
         """Return a piece's text in lower case. Its unit mostly holds that, and spares a copy."""
         row = self.pieces[piece]
@@ -240,16 +246,8 @@ class _Ends(NamedTuple):
     head_is_all: bool
 
 
-def build_corpus(sessions: Sequence[list[Piece]], *, windowed: bool, with_terms: bool) -> Corpus:
-    """Lay out the pieces of some sessions for search. `with_terms` also counts their words."""
-    builder = _Builder(windowed=windowed, with_terms=with_terms)
-    for pieces in sessions:
-        builder.add_session(pieces)
-    return builder.corpus()
-
-
-class _Builder:
-    """Gathers the fields of a Corpus, one session at a time."""
+class CorpusBuilder:
+    """Lays out pieces for search, one session at a time. `with_terms` also counts their words."""
 
     def __init__(self, *, windowed: bool, with_terms: bool) -> None:
         self._windowed = windowed
@@ -264,6 +262,11 @@ class _Builder:
         self._session_unit = [0]
         self._session_piece = [0]
         self._first_prompt: list[int] = []
+
+    def build(self, sessions: Iterable[list[Piece]]) -> Corpus:
+        for pieces in sessions:
+            self.add_session(pieces)
+        return self.corpus()
 
     def add_session(self, pieces: list[Piece]) -> None:
         base = len(self._rows)

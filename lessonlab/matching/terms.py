@@ -12,6 +12,7 @@ import stringzilla
 from numpy.typing import NDArray
 
 from lessonlab.matching.arrays import Counts, NumberPairs, Numbers, Offsets, ScoreMatrix
+from lessonlab.matching.word_numbers import number_words
 
 Keys = NDArray[np.uint64]
 """A 64-bit hash for each of some texts, so that thousands can be looked up at once."""
@@ -19,7 +20,7 @@ _WORD_BYTES = b"abcdefghijklmnopqrstuvwxyz0123456789"
 _BLANK_THE_REST = bytes(byte if byte in _WORD_BYTES else ord(" ") for byte in range(256))
 _FEW_TEXTS = 150
 _FEW_WORDS = 150
-_BLOCK_BYTES = 1 << 17
+_BLOCK_BYTES = 1 << 19
 """Split into words, a text takes about twenty times its size."""
 _BLOCK_CELLS = 1 << 17
 K1 = 1.2
@@ -55,11 +56,9 @@ def _blocks(texts: Sequence[bytes]) -> Iterator[list[_Stretch]]:
 
 def _count(block: list[_Stretch], numbers: dict[bytes, int]) -> tuple[NumberPairs, Counts]:
     """Count each word in each text of a block. `numbers` takes in the new words."""
-    tokens = [stretch.text.split() for stretch in block]
-    rows = np.array([stretch.row for stretch in block], np.int64)
-    keys = np.repeat(rows << 32, np.fromiter(map(len, tokens), np.intp))
-    keys += np.fromiter(map(numbers.__getitem__, chain.from_iterable(tokens)), np.int64, len(keys))
-    return np.unique(keys, return_counts=True)
+    found = number_words([stretch.text for stretch in block], numbers.__getitem__)
+    rows = np.array([stretch.row for stretch in block], np.int64).take(found.rows)
+    return np.unique((rows << 32) + found.numbers, return_counts=True)
 
 
 def words(text: str) -> list[str]:

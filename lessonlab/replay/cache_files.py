@@ -13,7 +13,7 @@ import stringzilla
 from lessonlab import __version__
 from lessonlab.workspace.storage import digest, write_private
 
-FORMAT = digest(18, __version__, sys.version_info[:2], stringzilla.__version__).encode()
+FORMAT = digest(19, __version__, sys.version_info[:2], stringzilla.__version__).encode()
 """Cache files hold stringzilla's hashes."""
 _TRAILER = struct.Struct(f"<QI{len(FORMAT)}s")
 _ALIGN = 64

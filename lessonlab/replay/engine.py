@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from pathlib import Path
@@ -16,6 +17,7 @@ from lessonlab.matching.search import matches
 from lessonlab.replay.cache_files import Damaged, unseal
 from lessonlab.replay.history import History
 from lessonlab.replay.incremental import LibraryChange, compare_libraries, replay_change
+from lessonlab.replay.occasions import stored_occasions
 from lessonlab.replay.result_cache import (
     KeyedQueries,
     given_up_among,
@@ -203,9 +205,15 @@ def _replay_from_disk(task: SegmentTask, packed: bytes) -> SegmentReplay | None:
         shard = unseal(task.folder / INDEX_FILE, verify=False)
     except Damaged:
         return None
-    return _replay(
-        task, _unpacked(packed), shard.corpora[task.runtime], shard.actions[task.runtime]
-    )
+    request = _unpacked(packed)
+    actions = shard.actions[task.runtime]
+    outcome = _replay(task, request, shard.corpora[task.runtime], actions)
+    # The table will ask for these next, and the replay has just split their scripts.
+    for rule in request.loaded.rules:
+        if rule.checks and not request.loaded.is_draft:
+            with suppress(TimeoutError):
+                stored_occasions(task.folder, task.runtime, actions, rule.checks)
+    return outcome
 
 
 def _replay(

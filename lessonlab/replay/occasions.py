@@ -7,6 +7,7 @@ from enum import IntEnum
 from functools import cached_property, lru_cache, partial
 from heapq import nlargest
 from itertools import dropwhile, groupby, islice, takewhile
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -110,11 +111,21 @@ class Occasions:
         return explain_occasion(table, self.checks, occasion)
 
     def _of_segment(self, segment: Segment, *, is_draft: bool) -> OccasionTable:
-        replay = partial(replay_checks, segment.actions, self.checks)
-        name = f"occasions{digest(segment.runtime, self.checks)}-rows"
-        rows = replay() if is_draft else remembered(segment.folder, name, replay).copy()
+        if is_draft:
+            rows = replay_checks(segment.actions, self.checks)
+        else:
+            rows = stored_occasions(segment.folder, segment.runtime, segment.actions, self.checks)
+            rows = rows.copy()
         rows["session"] += segment.first
         return rows
+
+
+def stored_occasions(
+    folder: Path, runtime: str, table: ActionTable, checks: tuple[Check, ...]
+) -> OccasionTable:
+    """Return a segment's occasions from the cache, or else replay and store them."""
+    name = f"occasions{digest(runtime, checks)}-rows"
+    return remembered(folder, name, partial(replay_checks, table, checks))
 
 
 def explain_occasion(table: ActionTable, checks: Sequence[Check], occasion: np.void) -> str:

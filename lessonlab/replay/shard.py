@@ -98,7 +98,7 @@ def build_shard(folder: Path, files: Stamps, index_options: IndexOptions) -> Non
 
 
 def read_shard(files: Stamps, index_options: IndexOptions) -> Shard:
-    tracks: dict[str, list[list[Piece]]] = {}
+    corpora = {name: runtime.corpus_builder() for name, runtime in RUNTIMES.items()}
     recordings: dict[str, list[Recording]] = {}
     actions: dict[str, list[ActionRecorder]] = {}
     shard = Shard({}, {}, {}, {}, Counter())
@@ -113,13 +113,13 @@ def read_shard(files: Stamps, index_options: IndexOptions) -> Shard:
             shard.left_out[found] += 1
             continue
         runtime = found.info.runtime
-        tracks.setdefault(runtime, []).append(found.pieces)
+        corpora[runtime].add_session(found.pieces)
         recordings.setdefault(runtime, []).append(found.recording)
         actions.setdefault(runtime, []).append(found.actions)
         shard.sessions.setdefault(runtime, []).append(found.info)
     shard.calls = {name: CallTable.of(own) for name, own in recordings.items()}
     shard.actions = {name: ActionTable.of(own) for name, own in actions.items()}
-    shard.corpora = {name: RUNTIMES[name].corpus(pieces) for name, pieces in tracks.items()}
+    shard.corpora = {name: corpora[name].corpus() for name in shard.sessions}
     return shard
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lessonlab.matching.arrays import SessionMask
-from lessonlab.matching.corpus import Corpus, Kind, Piece, build_corpus
+from lessonlab.matching.corpus import Corpus, CorpusBuilder, Kind, Piece
 from lessonlab.matching.hits import HitTable, pieces_hit
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.matching.queries import Query, patterns_among
@@ -49,7 +49,7 @@ def all_pieces(
 
 
 def flat_corpus(sessions: Sequence[list[Piece]]) -> Corpus:
-    return build_corpus(sessions, windowed=False, with_terms=False)
+    return CorpusBuilder(windowed=False, with_terms=False).build(sessions)
 
 
 def find_in_texts(texts: Sequence[str], queries: Sequence[Query]) -> dict[Query, list[int]]:

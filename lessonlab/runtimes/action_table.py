@@ -20,7 +20,6 @@ from lessonlab.checks.filters import ActionFilter, literals
 from lessonlab.checks.shell import Words, split_script
 from lessonlab.matching.arrays import Numbers, Offsets, TextBytes
 from lessonlab.matching.folding import decode, encode
-from lessonlab.text import epoch
 from lessonlab.transcripts.session import Message, Outcome, Part, Session, Source
 
 ROW = np.dtype(
@@ -93,12 +92,11 @@ class ActionRecorder:
         if call.refused or call.continues:
             return
         first = len(self.attempts)
-        asked = epoch(request.stamp)
         for action in read_actions(call.tool, call.given, self._session.folder or ""):
             status = DONE
             if result.failed and not (result.ran and action.counts(succeeded=False)):
                 status = HELD if result.is_own_hold else UNDONE
-            self.attempts.append((first, request.line, asked, line, status, action))
+            self.attempts.append((first, request.line, request.time, line, status, action))
 
 
 def _cuts_in(part: Part) -> bool:

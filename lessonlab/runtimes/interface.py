@@ -9,7 +9,7 @@ import numpy as np
 
 from lessonlab.lessons.files import Files
 from lessonlab.matching.arrays import PieceNumbers, RuleNumbers
-from lessonlab.matching.corpus import Corpus, Kind, Piece, Window, build_corpus
+from lessonlab.matching.corpus import Corpus, CorpusBuilder, Kind, Piece, Window
 from lessonlab.matching.hits import HitLists
 from lessonlab.matching.queries import finder
 from lessonlab.runtimes.model import (
@@ -178,7 +178,10 @@ class Runtime(ABC):
         return None
 
     def corpus(self, sessions: Sequence[list[Piece]]) -> Corpus:
-        return build_corpus(sessions, windowed=self.windowed, with_terms=self.word_overlap)
+        return self.corpus_builder().build(sessions)
+
+    def corpus_builder(self) -> CorpusBuilder:
+        return CorpusBuilder(windowed=self.windowed, with_terms=self.word_overlap)
 
     def characters_read(self, session: Session, wiring: Wiring) -> dict[int, int]:
         """How much it reads of each tool result, or of a call, by the `id` of that part."""

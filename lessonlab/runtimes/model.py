@@ -22,7 +22,6 @@ from lessonlab.matching.hits import Hits
 from lessonlab.matching.queries import Query, patterns_among
 from lessonlab.matching.relevance.library_text import LibraryText
 from lessonlab.runtimes.action_table import ActionTable
-from lessonlab.text import epoch
 from lessonlab.transcripts.session import Message
 from lessonlab.workspace.settings import HookSettings
 from lessonlab.workspace.storage import digest
@@ -331,4 +330,4 @@ def uid_number(uid: str | None) -> int:
 
 
 def piece_of(message: Message, kind: Kind, text: str, sources: list[tuple[int, int]]) -> Piece:
-    return Piece(kind, text, message.line, epoch(message.stamp), uid_number(message.uid), sources)
+    return Piece(kind, text, message.line, message.time, uid_number(message.uid), sources)

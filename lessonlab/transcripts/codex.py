@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 
 import msgspec
 
-from lessonlab.text import epoch, estimate_tokens
+from lessonlab.text import estimate_tokens
 from lessonlab.transcripts.codex_scripts import ENDINGS, Scripts
 from lessonlab.transcripts.guidance import GuidanceNotes, Route
 from lessonlab.transcripts.jsonl import Lines, decode_json, is_misspelt
@@ -153,7 +153,7 @@ class _Reader:
         return message
 
     def _note_lessons(self, output: str, message: Message, point: str) -> None:
-        if logged := lessons_in(output, epoch(message.stamp), message.line, point):
+        if logged := lessons_in(output, message.time, message.line, point):
             self._session.logged += logged
             message.parts[0].source = Source.LESSON
 

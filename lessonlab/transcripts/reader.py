@@ -11,7 +11,6 @@ from typing import Any, BinaryIO
 import msgspec
 
 from lessonlab.errors import FileError, LabError
-from lessonlab.text import epoch
 from lessonlab.transcripts import claude, codex, gptme
 from lessonlab.transcripts.damage import (
     Damage,
@@ -85,7 +84,7 @@ def _until_sound(reading: Reading, path: Path) -> Iterator[Message]:
         yield message
         has_reply |= message.role == "assistant"
         # Old logs have no times at all, and take their file's.
-        has_usable_time |= not message.stamp or epoch(message.stamp) >= 0
+        has_usable_time |= not message.stamp or message.time >= 0
         if has_reply and has_usable_time:
             return
     if has_reply:

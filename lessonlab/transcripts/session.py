@@ -9,7 +9,7 @@ import msgspec
 import stringzilla
 
 from lessonlab.checks import HOLD_REASON
-from lessonlab.text import estimate_tokens
+from lessonlab.text import epoch, estimate_tokens
 from lessonlab.transcripts.guidance import Guidance
 
 _REMINDER_OPEN = "<system-reminder>"
@@ -136,6 +136,14 @@ class Message(msgspec.Struct, gc=False):
     """The line that it goes on from, if a rewind has discarded those since. 0 is the start."""
     fences: tuple[str, ...] = ()
     """The first words of its code blocks' info strings, which gptme takes for tools."""
+    _time: float | None = None
+
+    @property
+    def time(self) -> float:
+        """Its stamp in seconds, or NaN. It is kept, since the index asks three times."""
+        if self._time is None:
+            self._time = epoch(self.stamp)
+        return self._time
 
     @property
     def text(self) -> str:

@@ -1,5 +1,6 @@
 """The score of one moment and one lesson."""
 
+import random
 import re
 import subprocess
 import sys
@@ -153,6 +154,35 @@ def test_many_at_once_score_as_each_alone(moments, body):
     assert index.similarities(vector) == pytest.approx(alone, abs=1e-6)
     expected = [score.probability(similarity) for similarity in alone]
     assert batch.probabilities(np.array(alone)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("moment_count", [0, 40, 1500])
+def test_a_library_at_once_scores_as_each_lesson_alone(moment_count):
+    rng = random.Random(3)
+    vocabulary = [f"word{number}" for number in range(300)]
+
+    def text(size):
+        return " ".join(rng.choices(vocabulary, k=size))
+
+    moments = [MomentText(text(8), text(20)) for _ in range(moment_count)]
+    weights = [lesson_weights(LessonText("", "", "", text(size))) for size in range(150)]
+    lessons = [batch.LessonVector.of(own, {}) for own in weights]
+    index = batch.MomentIndex(batch.postings_of(moments), moment_count)
+    alone = np.array([index.similarities(lesson) for lesson in lessons])
+    lesson, moment = np.nonzero(alone >= 0.1)
+
+    pairs, similarities = index.similar_pairs(lessons, 0.1)
+    assert bool(len(pairs)) == bool(moment_count)
+    assert pairs.tolist() == ((lesson << 32) + moment).tolist()
+    # Processors that fuse a product and a sum round once less.
+    assert similarities == pytest.approx(alone[lesson, moment], rel=1e-14)
+
+
+def test_a_windows_path_loses_its_folders_too():
+    assert split_words(r"open C:\Users\ada\notes.md in src\app") == [
+        *("open", "c", "notes", "md"),
+        *("in", "src", "app"),
+    ]
 
 
 def test_rows_keep_their_numbers_across_blocks():

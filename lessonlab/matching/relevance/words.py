@@ -26,7 +26,7 @@ _STOP_WORDS = frozenset(STOP_WORDS.split())
 EVERYDAY_STEMS = frozenset(map(stem, EVERYDAY_WORDS.split()))
 
 # Only in absolute paths: a relative one, or a URL, often says what a command is for.
-_FOLDERS = re.compile(r"[/\\](?<![\w./\\}][/\\])(?:[\w.@-]+[/\\])+")
+_FOLDERS = re.compile(r"/(?<![\w./}]/)(?:[\w.@-]++/)+")
 _ASCII = bytes(range(128))
 _BLANK_THE_REST = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256))
 # Thai, kana and Chinese characters, which are written without spaces. Each is taken for a word.
@@ -36,15 +36,20 @@ _ANY_WORD = f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]+"
 
 def split_words(text: str) -> list[str]:
     """All the words of a text in lower case, without the folders of its absolute paths."""
-    lowered = _FOLDERS.sub(" ", text.lower())
+    return spaced_words(text).decode().split()
+
+
+def spaced_words(text: str) -> bytes:
+    """Return the words of `split_words` in UTF-8, with one or more spaces between them."""
+    lowered = _FOLDERS.sub(" ", text.lower().replace("\\", "/"))
     encoded = lowered.encode(errors="replace")
     if not lowered.isascii():
         normal = unicodedata.normalize("NFC", lowered)
         beyond_ascii = encoded.translate(None, _ASCII).decode()
         # Most such texts have only arrows, boxes and the like, and can go the quick way.
         if normal != lowered or re.search(_ANY_WORD, beyond_ascii):
-            return re.findall(_ANY_WORD, normal)
-    return encoded.translate(_BLANK_THE_REST).decode().split()
+            return " ".join(re.findall(_ANY_WORD, normal)).encode()
+    return encoded.translate(_BLANK_THE_REST)
 
 
 @lru_cache(maxsize=1 << 16)

@@ -17,7 +17,7 @@ from lessonlab.replay.calls.causes import (
     echoed_words,
 )
 from lessonlab.runtimes.model import uid_number
-from lessonlab.text import epoch, estimate_tokens
+from lessonlab.text import estimate_tokens
 from lessonlab.transcripts.session import Message, Outcome, Part, Source, without_reminders
 
 PATIENCE = 8
@@ -198,7 +198,7 @@ class Recorder:
     def _note_result(self, request: _Request, result: Part, line: int) -> None:
         asked = request.message
         uid = uid_number(asked.uid)
-        self._calls.append(Call(asked.line, epoch(asked.stamp), uid, result.outcome))
+        self._calls.append(Call(asked.line, asked.time, uid, result.outcome))
         if result.is_own_hold:
             return
         if self._pursuits and request.call.tool not in _BOOKKEEPING:

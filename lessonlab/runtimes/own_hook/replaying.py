@@ -6,11 +6,10 @@ from functools import partial
 from heapq import merge
 from itertools import groupby
 from operator import attrgetter, itemgetter
-from typing import Any
+from typing import NamedTuple
 from weakref import finalize
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lessonlab.hook.selection import (
     CLAUDE_CODE,
@@ -21,23 +20,45 @@ from lessonlab.hook.selection import (
     Match,
     Selector,
 )
-from lessonlab.matching.arrays import PostingTable
+from lessonlab.matching.arrays import (
+    NumberPairs,
+    Numbers,
+    PieceNumbers,
+    PostingTable,
+    RuleNumbers,
+    Scores,
+)
 from lessonlab.matching.corpus import Corpus, Kind
 from lessonlab.matching.relevance import batch
 from lessonlab.matching.relevance.library_text import LibraryText, vectors_of
 from lessonlab.matching.search import distinct
 from lessonlab.matching.terms import places_among
 from lessonlab.runtimes.claude_code.selection import trigger_scores
-from lessonlab.runtimes.model import FIRING, Fate, FiringTable, Replay
+from lessonlab.runtimes.model import FIRING, Fate, FiringTable, LoadedLibrary, Replay
 from lessonlab.runtimes.own_hook.breaches import match_breaches
 from lessonlab.runtimes.own_hook.loading import limits_of
 from lessonlab.runtimes.own_hook.steps import Timing
 
-_RELEVANCE = np.dtype([("step", "i4"), ("lesson", "i4"), ("relevance", "f8")])
-_RelevanceTable = NDArray[Any]
-"""Rows of _RELEVANCE."""
-_latest_tables: dict[int, dict[str, _RelevanceTable]] = {}
-"""For each living corpus, by its `id`, the last table of relevance under the library text's key."""
+_PLAIN = Timing()
+"""That of a step which simply follows the one before."""
+
+
+class _Relevance(NamedTuple):
+    """The relevance of each lesson's text at each step, where it is above 0."""
+
+    pairs: NumberPairs
+    """(text, step), sorted."""
+    values: Scores
+
+    def at(self, texts: Numbers, steps: PieceNumbers) -> Scores:
+        places = places_among(self.pairs, (texts << 32) + steps)
+        found = np.zeros(len(places))
+        found[places >= 0] = self.values[places[places >= 0]]
+        return found
+
+
+_latest_scores: dict[int, dict[str, _Relevance]] = {}
+"""For each living corpus, by its `id`, the last scores under the library text's key."""
 
 
 def select(replay: Replay) -> FiringTable:
@@ -73,7 +94,7 @@ def _decisions(replay: Replay) -> Iterator[Decision]:
         category = loaded.policy.category or replay.categories[session]
         start, end = replay.corpus.session_piece[session : session + 2].tolist()
         own = timings.get(session, {})
-        client = CODEX if own.get(start, Timing()).starts_codex else CLAUDE_CODE
+        client = CODEX if own.get(start, _PLAIN).starts_codex else CLAUDE_CODE
         withholds = replay.logged_facts.withheld.__contains__
         selector = Selector(all_facts, limits, client, category, withholds)
         played = _SessionReplay(selector, own, end, fork_step)
@@ -98,7 +119,7 @@ class _SessionReplay:
         following = {step + 1 for step in self._timings if step + 1 < self._end}
         carried: list[Match] = []
         for step in sorted(at_step.keys() | self._timings.keys() | following):
-            timing = self._timings.get(step, Timing())
+            timing = self._timings.get(step, _PLAIN)
             if timing.follows_compaction:
                 self._context.sent = set()
                 carried = []
@@ -132,9 +153,12 @@ class _SessionReplay:
 
     def _select_believing(self, sent: set[str], matches: list[Match]) -> list[Decision]:
         """Select as if the model had these lessons. What goes out adds to those that it has."""
+        if not matches:
+            return []
         believed = Context(sent, self._context.spent)
         decisions = list(self._selector.select(matches, believed))
-        self._context = Context(self._context.sent | (believed.sent - sent), believed.spent)
+        if len(believed.sent) > len(sent):
+            self._context = Context(self._context.sent | (believed.sent - sent), believed.spent)
         return decisions
 
 
@@ -148,59 +172,60 @@ def _fork_step(replay: Replay) -> int | None:
 
 def _matches(replay: Replay) -> list[Match]:
     """List by step each lesson that a trigger hits, or whose relevance reaches the threshold."""
-    rule_count = max(len(replay.loaded.rules), 1)
-    hits = trigger_scores(replay)
-    relevant = _relevance(replay)
-    hit_pairs = hits["step"].astype(np.int64) * rule_count + hits["rule"]
-    scored_pairs = relevant["step"].astype(np.int64) * rule_count + relevant["lesson"]
-    is_enough = relevant["relevance"] >= replay.loaded.policy.hook.threshold
-    pairs = distinct(np.append(hit_pairs, scored_pairs[is_enough]))
+    loaded = replay.loaded
+    assert loaded.text is not None
+    relevance = _relevance(replay, loaded.text)
+    is_prompt = replay.corpus.pieces["kind"] == Kind.PROMPT
+    rule_of, text_of = loaded.derived(_rules_and_texts)
 
+    limits = limits_of(loaded.policy.hook)
+    least = np.where(is_prompt, *(limits.least_relevance(is_prompt=each) for each in (True, False)))
+    high = np.flatnonzero(relevance.values >= limits.threshold)
+    steps = relevance.pairs[high].astype(np.int32)
+    rules = rule_of[relevance.pairs[high] >> 32]
+    is_enough = (relevance.values[high] >= least[steps]) & (rules >= 0)
+    scored_pairs = (steps.astype(np.int64) << 32) + rules
+
+    hits = trigger_scores(replay, replay.only_steps)
+    hit_pairs = (hits["step"].astype(np.int64) << 32) + hits["rule"]
+    pairs = distinct(np.append(hit_pairs, scored_pairs[is_enough]))
+    if replay.only_steps is not None:
+        pairs = pairs[replay.only_steps[pairs >> 32]]
     channels = np.zeros(len(pairs), np.uint8)
     np.bitwise_or.at(channels, pairs.searchsorted(hit_pairs), np.uint8(1) << hits["channel"])
-    relevance = np.zeros(len(pairs))
-    rows = places_among(pairs, scored_pairs)
-    relevance[rows[rows >= 0]] = relevant["relevance"][rows >= 0]
 
-    steps, lessons = np.divmod(pairs, rule_count)
-    is_prompt = replay.corpus.pieces["kind"][steps] == Kind.PROMPT
-    columns = [steps, is_prompt, lessons, channels, relevance]
+    steps, rules = pairs >> 32, pairs.astype(np.int32)
+    columns = [steps, is_prompt[steps], rules, channels, relevance.at(text_of[rules], steps)]
     return list(map(Match, *(column.tolist() for column in columns)))
 
 
-def _relevance(replay: Replay) -> _RelevanceTable:
-    """Score each step for each rule. No keyword or setting changes a score, so they are kept."""
-    text = replay.loaded.text
-    assert text is not None
+def _rules_and_texts(loaded: LoadedLibrary) -> tuple[RuleNumbers, Numbers]:
+    """Return each text's rule and each rule's text, or -1 where it has none."""
+    assert loaded.text is not None
+    rule_of = np.array([loaded.numbers.get(name, -1) for name in loaded.text.texts], np.int64)
+    text_of = np.full(len(loaded.rules) + 1, -1)  # The last place takes the texts with no rule.
+    text_of[rule_of] = np.arange(len(rule_of))
+    return rule_of, text_of
+
+
+def _relevance(replay: Replay, text: LibraryText) -> _Relevance:
+    """Score each step for each text. No keyword or setting changes a score, so they are kept."""
     corpus = replay.corpus
-    if id(corpus) not in _latest_tables:
-        finalize(corpus, _latest_tables.pop, id(corpus), None)
-    table = _latest_tables.get(id(corpus), {}).get(text.key)
-    if table is None:
-        table = replay.remembered(f"hook-scores-{text.key}", partial(_score, replay, text))
-        _latest_tables[id(corpus)] = {text.key: table}
-    if replay.only_steps is not None:
-        table = table.compress(replay.only_steps.take(table["step"]))
-    rule_of = np.array([replay.loaded.numbers.get(name, -1) for name in text.texts], np.int32)
-    own: _RelevanceTable = table.compress(rule_of.take(table["lesson"]) >= 0)
-    own["lesson"] = rule_of.take(own["lesson"])
-    return own
+    if id(corpus) not in _latest_scores:
+        finalize(corpus, _latest_scores.pop, id(corpus), None)
+    scores = _latest_scores.get(id(corpus), {}).get(text.key)
+    if scores is None:
+        scores = replay.remembered(f"hook-scores-{text.key}", partial(_score, replay, text))
+        _latest_scores[id(corpus)] = {text.key: scores}
+    return scores
 
 
-def _score(replay: Replay, text: LibraryText) -> _RelevanceTable:
+def _score(replay: Replay, text: LibraryText) -> _Relevance:
     corpus = replay.corpus
     postings = replay.remembered("hook-words-all", partial(_postings, corpus))
     index = batch.MomentIndex(postings, len(corpus.pieces))
-    tables = [np.empty(0, _RELEVANCE)]
-    for lesson, vector in enumerate(vectors_of(text)):
-        similarity = index.similarities(vector)
-        steps = np.flatnonzero(similarity >= LEAST_SIMILARITY)
-        table = np.empty(len(steps), _RELEVANCE)
-        table["step"] = steps
-        table["lesson"] = lesson
-        table["relevance"] = batch.probabilities(similarity[steps])
-        tables.append(table)
-    return np.concatenate(tables)
+    pairs, similarities = index.similar_pairs(vectors_of(text), LEAST_SIMILARITY)
+    return _Relevance(pairs, batch.probabilities(similarities))
 
 
 def _postings(corpus: Corpus) -> PostingTable:

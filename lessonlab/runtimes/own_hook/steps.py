@@ -2,8 +2,10 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
+
+import msgspec
 
 from lessonlab.hook import codex, moments
 from lessonlab.hook.moments import Moment
@@ -24,6 +26,7 @@ from lessonlab.transcripts.session import (
 from lessonlab.workspace.wiring import Wiring
 
 _BEFORE_ANY_STEP = -1
+_OUTCOME = attrgetter("outcome")
 _TURNED_DOWN = (Outcome.REJECTED, Outcome.DENIED, Outcome.HELD, Outcome.SKIPPED)
 
 
@@ -49,13 +52,14 @@ class Timing(NamedTuple):
         return cls(position >> 4, *(bool(position & bit) for bit in (4, 2, 1, 8)))
 
 
-class Step(NamedTuple):
+class Step(msgspec.Struct, gc=False):
     """A moment, with the prompt or the tool result that completed it."""
 
     moment: Moment
     message: Message
     part: Part
-    timing: Timing = Timing()
+    timing: int = 0
+    """A packed Timing."""
 
     def piece(self) -> Piece:
         moment = self.moment
@@ -65,7 +69,7 @@ class Step(NamedTuple):
         if moment.seen:
             sources.append((len(moment.said), int(Source.TOOL_OUTPUT)))
         piece = piece_of(self.message, kind, moment.text, sources)
-        piece.position = self.timing.pack()
+        piece.position = self.timing
         return piece
 
 
@@ -94,11 +98,13 @@ class _Branch:
         _, head = self._heads[-1]
         discarded = self._step_count - 1 - head
         starts_codex = self._is_codex and not self._step_count
-        timing = Timing(discarded, is_blind, self._was_compacted, waits, starts_codex)
+        timing = discarded, is_blind, self._was_compacted, waits, starts_codex
+        if any(timing):
+            step.timing = Timing(*timing).pack()
         self._heads.append((step.message.line, self._step_count))
         self._step_count += 1
         self._was_compacted = False
-        return step._replace(timing=timing)
+        return step
 
     def add_together(self, steps: list[Step]) -> Iterator[Step]:
         """Yield the steps that one call of the hook reads, and empty the list."""
@@ -156,10 +162,10 @@ def _claude_steps(session: Session | Reading, wiring: Wiring) -> Iterator[Step]:
     batch_ends = wiring.on_batches
     for message, found in _messages(session, wiring):
         goes_back = message.after_compaction or message.rewinds_to is not None
-        if any(part.outcome is Outcome.INTERRUPTED for part in message.parts):
+        if Outcome.INTERRUPTED in map(_OUTCOME, message.parts):
             batch_ends = False
         elif goes_back or message.prompt or message.role == "assistant":
-            if batch_ends:
+            if batch_ends and unread:
                 yield from branch.add_together(unread)
             batch_ends = wiring.on_batches
         if goes_back and not found:
