@@ -38,7 +38,7 @@ _SECRET_VALUE = rf"""(?!{_HARMLESS})(?:"[^"\n]*"?|'[^'\n]*'?|[^\s"',;&]+)"""
 _SURE_PREFIXES = r"gh[pousr]_|github_pat_|glpat-|xox[a-z]-|[spr]k_(?:live|test)_|sk-(?:ant|proj)-"
 _SURE_CAPITALS = r"(?-i:AKIA|ASIA(?=[A-Z\d]{4})|AIza|eyJ|ya29\.)"
 _LIKELY_PREFIXES = "sk-|hf_|npm_|pypi-|whsec_"
-# Text that looks like a credential or an email address.
+# Text that looks like a credential, or like the address of a person or a machine.
 _SECRETS = {
     "private key": r"()-----BEGIN [A-Z ]{0,20}PRIVATE KEY[\s\S]*?(?:-----END [A-Z ]*-----|\Z)",
     "end of a private key": r"()(?<![\w/+=])[\w/+=]++\s*+-----END [A-Z ]{0,20}PRIVATE KEY-----",
@@ -59,12 +59,15 @@ _SECRETS = {
     "long random text": r"()(?<![\w+=-])(?=[\w+=-]*\d)(?=[\w+=-]{0,200}?[a-z\d]{16})[\w+=-]{24,}",
     "base64": r"()(?<![\w/+])(?-i:(?=[\w/+]*\d)(?=(?>[\w/+]*?[a-z][A-Z]){5})[A-Za-z\d/+]{40,})=*",
     "email address": r"()(?<![\w.+-])(?!git@)[\w.+-]{1,64}+@[\w-]{1,63}+\.[a-z][\w.-]*",
+    "IP address": (
+        r"()(?<![\w.+-])(?:[\w.+-]{1,64}+@)?(?!127\.|0\.0\.0\.0)\d{1,3}(?:\.\d{1,3}){3}(?!\.?\w)"
+    ),
 }
 
 _QUOTED = r"""(?:"(?:\\.|[^"\\\n])*+"?|'[^'\n]*+'?)"""
 _SHELL_WORD = rf"""(?:{_QUOTED}|\\.|[^\s"'])++"""
 _VERSIONED = (
-    r"(?:(?:python|sha|base|utf-?|u?int|float|oauth|x86_|arm|amd)\d{1,3}|(?-i:TS)\d{4})"
+    r"(?:(?:python|sqlite|sha|base|utf-?|u?int|float|oauth|x86_|arm|amd)\d{1,3}|(?-i:TS)\d{4})"
     r"(?![^\s.,:;)])"
 )
 _PROSE = r"(?:is|was|and|or|for|of|with|from|on|in|to|an?|the)\s"
@@ -72,16 +75,19 @@ _CREDENTIAL_WORD = (
     r"(?:\b(?:pass(?:w(?:or)?d|phrase|code)|pwd?|pin|secret|(?-i:AUTH)|identified by)"
     r"|\B(?:(?<!by)pass(?:word)?|token|secret|_key)|(?-i:\b(?:ENV|ARG|setenv|setx) \w++))"
 )
+_GIT_LABEL = r"(?:error|fatal|modified|deleted):"
+_JSON_KEY = r'"[a-z_]{1,30}": [\[{]'
+"""One that opens an object or a list. Before a plain value, it could be a user's name."""
 # Places where a credential can stand without looking like one.
 _VALUES = {
     "assignment": rf"""([\w\]"'] ?(?::=|=>|=(?!=)) ?){_SHELL_WORD}""",
     "quoted field": rf"""([\w"']: *+\\?+){_QUOTED}""",
-    "field on its own line": r"(?m:(^[ \t-]*+(?!error:|fatal:)[\w.-]++: ++)\S++(?=[ \t\r]*+$))",
+    "field on its own line": rf"(?m:(^[ \t-]*+(?!{_GIT_LABEL})[\w.-]++: ++)\S++(?=[ \t\r]*+$))",
     "element": r"(<[\w:-]++>)[^<\s]++(?=</)",
     "option": rf"((?<![^\s\"'`])--?[a-z][\w-]*+ ++)(?![-|&;<>]){_SHELL_WORD}",
     "option joined to its value": r"((?<!\S)-[a-z])(?![a-z]{1,5}\b|(?:ax|in)depth\b)[^\s=]{4,}+",
     "quoted argument": rf"([(,] ?){_QUOTED}(?= ?[,)])",
-    "quoted word": r"""((?<!\S))(?:'[^\s']++'|"[^\s"]++")""",
+    "quoted word": rf"""((?<!\S))(?!{_JSON_KEY})(?:'[^\s']++'|"[^\s"]++")""",
     "piped text": rf"(\b(?:echo|printf) ++(?:-\w++ ++)?){_SHELL_WORD}(?= *+(?:\|(?!\|)|>))",
     "here-string": rf"(<<< *+){_SHELL_WORD}",
     "named credential": rf"({_CREDENTIAL_WORD} ++(?:is |to )?)(?!{_PROSE}|&&\s){_SHELL_WORD}",

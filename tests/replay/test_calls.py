@@ -62,6 +62,11 @@ def occurrences(records):
         ),
         ("kiln", "Welcome to the kiln\nVerbinde...\nKontingent erschöpft", "Kontingent erschöpft"),
         ("kiln", "Connection refused, trying again...", "Connection refused, trying again.."),
+        (
+            "kiln fire",
+            "Usage: kiln [OPTIONS]\n╭─ Error ───╮\n│ No such command 'fire'.  │\n╰───────────╯",
+            "No such command …",
+        ),
         ("gh api a", '{"errors":["x"]}gh: Field is unknown', "gh: Field is unknown"),
         ("cat a; echo ===", "an invalid word in a\n(eval):1: == not found", "== not found"),
     ],

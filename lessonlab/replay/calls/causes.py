@@ -84,7 +84,8 @@ _HUSKY_FAILURE = re.compile(r"husky - pre-commit .* \(?code (?!12[67])")
 _VIEWERS = {"rg", "grep", "cat", "ls", "sed", "head", "tail", "find", "nl", "wc"}
 """They are no checks, whatever the files that they show are called."""
 _ASIDE = re.compile(
-    r"(?i:hint|warning|note|usage):|Traceback |File \"|at |[-=#*>${]|(?:See|Run|Try|Use|For more) "
+    r"(?i:hint|warning|note|usage):|Traceback |File \"|at |[-=#*>${╭╰]"
+    r"|(?:See|Run|Try|Use|For more) "
 )
 _PROGRESS = re.compile(
     r"\[(?:STARTED|COMPLETED|SKIPPED|INFO|\d+/\d+)\]|\(pass\)|[✓✔]|ok |PASS|Already up.to.date"
@@ -94,6 +95,8 @@ _PROGRESS = re.compile(
 _BANNER = re.compile(r"\W*[\w.-]+(?: [\w-]+ v| v?)\d+\.\d+\.\d+\S*(?: \(.*\))?")
 _AFTER_JSON = re.compile(r"\}(?=[a-z]+: )")
 """`gh` prints its error straight after the response."""
+_BOX_SIDE = re.compile("│ ?")
+"""Programs made with Typer or Rich print their error in a box."""
 _HOOK_COMMAND = re.compile(r"\[(.*?)\]: ", re.DOTALL)
 _HOOK_FILE = re.compile(r"[\w-]+\.(?:sh|py|[cm]?js|ts|rb)\b")
 _TROUBLE = (
@@ -243,7 +246,7 @@ def _telling_line(text: str, action: Action) -> str:
 
 
 def _lines(text: str) -> list[str]:
-    lines = _AFTER_JSON.sub("}\n", text).splitlines()
+    lines = _BOX_SIDE.sub("", _AFTER_JSON.sub("}\n", text)).splitlines()
     return [line[:_LINE_CHARACTERS].rstrip() for line in lines if line[:_LINE_CHARACTERS].strip()]
 
 
