@@ -223,7 +223,11 @@ class KeywordFinder(Finder):
         return found
 
     def span(self, lowered: str) -> Span | None:
-        if fold(lowered) is lowered:
+        is_folded = fold(lowered) is lowered
+        if is_folded and len(self._parts) == 1:
+            start = lowered.find(self._parts[0])
+            return (start, start + len(self._parts[0])) if start >= 0 else None
+        if is_folded:
             found = _first(self._in_text.finditer(lowered))
         else:
             found = _first(re.finditer(self._in_text.pattern, lowered, re.IGNORECASE))

@@ -44,6 +44,7 @@ def code_blocks(text: str) -> list[Block]:
         lines = rest.split("\n")
         sizes = [len(line) + 1 for line in lines]
     starts = list(accumulate(sizes, initial=skipped))
+    has_long_strings = '"""' in rest or "'''" in rest
     blocks = []
     at = 0
     while at < len(lines):
@@ -53,7 +54,7 @@ def code_blocks(text: str) -> list[Block]:
         opener = lines[at][3:] if _GLUED_OPENER.match(lines[at]) else lines[at]
         width = _fence_width(opener)
         info = opener[width:].strip()
-        closer = _closing_line(lines, at + 1, width, info)
+        closer = _closing_line(lines, at + 1, width, info, has_long_strings=has_long_strings)
         if closer is None:
             break
         blocks.append(Block(info, starts[at], starts[closer] + width))
@@ -89,12 +90,16 @@ def _fence_width(line: str) -> int:
     return len(line) - len(line.lstrip("`"))
 
 
-def _closing_line(lines: list[str], first: int, width: int, info: str) -> int | None:
+def _closing_line(
+    lines: list[str], first: int, width: int, info: str, *, has_long_strings: bool
+) -> int | None:
     """The line that closes a block, passing over nested blocks and fences in strings."""
     fence = "`" * width
     shell = info in _SHELLS
     python = info == "ipython"
-    is_telling = _TELLING.search if shell or python else _FENCE.match
+    # In Python, only a string in triple quotes can hold a fence.
+    follows_quotes = shell or (python and has_long_strings)
+    is_telling = _TELLING.search if follows_quotes else _FENCE.match
     depth = 1
     quote = ""
     heredoc = None
@@ -110,7 +115,7 @@ def _closing_line(lines: list[str], first: int, width: int, info: str) -> int | 
                 heredoc = word
         elif shell and line.strip() == heredoc:
             heredoc = None
-        elif python:
+        elif python and follows_quotes:
             quote = _scan_python(line, quote)
         if not line.startswith("```"):
             continue

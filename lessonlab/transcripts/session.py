@@ -243,11 +243,10 @@ def without_reminders(text: str) -> str:
 
 
 def tool_call(name: str, given: object, text: str | None = None) -> Part:
-    pairs = given.items() if isinstance(given, dict) else ()
-    arguments = {key: value for key, value in pairs if isinstance(value, str)}
+    inputs = given if isinstance(given, dict) else {}
+    arguments = {key: value for key, value in inputs.items() if isinstance(value, str)}
     shown = "\n".join(arguments.values()) if text is None else text
-    edits = given.get("edits") if isinstance(given, dict) else None
-    return Part(Source.TOOL_INPUT, shown, name, arguments, edits=edits)
+    return Part(Source.TOOL_INPUT, shown, name, arguments, edits=inputs.get("edits"))
 
 
 def block_texts(blocks: object) -> str:
