@@ -35,7 +35,7 @@ def problem_of(row: Row) -> LessonProblem | None:
         return LessonProblem(_why_silent(row), CureRoute.EXPLAIN)
     if row.verdict == "harmful":
         return LessonProblem("harmful in a trial", CureRoute.ARCHIVE)
-    if is_noisy(row) and (_reach(row) > BROAD or not row.breaches):
+    if is_noisy(row) and (row.unprompted_rate > BROAD or not row.breaches):
         return _noise(row)
     if row.breaches:
         return LessonProblem(f"broken {count(row.breaches, 'time')}", CureRoute.BREACHES)
@@ -44,15 +44,11 @@ def problem_of(row: Row) -> LessonProblem | None:
 
 def is_noisy(row: Row) -> bool:
     """Tell whether it comes at wrong moments. Answers and trials outweigh a high rate."""
-    if row.verdict == "helpful":
+    if row.verdict == "helpful" or not row.unprompted_rate:
         return False
     if row.estimate and not row.estimate.questions:
         return row.estimate.value < _MOSTLY
-    return _reach(row) > BROAD or bool(row.estimate and row.estimate.high < _MOSTLY)
-
-
-def _reach(row: Row) -> float:
-    return max(row.match_rate or 0, row.overlap_rate)
+    return row.unprompted_rate > BROAD or bool(row.estimate and row.estimate.high < _MOSTLY)
 
 
 def _why_silent(row: Row) -> str:
@@ -62,7 +58,7 @@ def _why_silent(row: Row) -> str:
 
 
 def _noise(row: Row) -> LessonProblem:
-    if row.overlap_rate > _MOSTLY * (row.injection_rate or 0) or not row.broadest:
+    if row.overlap_rate > _MOSTLY * row.unprompted_rate or not row.broadest:
         return LessonProblem(f"{percent(row.overlap_rate)} by word overlap", CureRoute.EDIT)
     return LessonProblem(f'too broad: "{row.broadest}"', CureRoute.EDIT)
 
@@ -82,7 +78,5 @@ def _lesser_problem(row: Row) -> LessonProblem | None:
         return LessonProblem("never invoked", CureRoute.EDIT) if is_unused else None
     has_occasions = row.followed and row.followed.occasions
     if row.sessions >= SESSIONS_TO_TELL_SILENCE and not has_occasions and not row.injected_sessions:
-        return LessonProblem(
-            "crowded out" if row.matched_sessions else "never fires", CureRoute.EDIT
-        )
+        return LessonProblem("held back" if row.matched_sessions else "never fires", CureRoute.EDIT)
     return None

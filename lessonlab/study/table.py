@@ -52,6 +52,8 @@ class Row:
     injected_sessions: int | None = None
     match_rate: float | None = None
     injection_rate: float | None = None
+    unprompted_rate: float = 0
+    """The share of sessions in which anything but a breach of its check injects it."""
     overlap_rate: float = 0
     """The share of sessions in which shared words alone inject it."""
     broadest: str | None = None
@@ -202,6 +204,8 @@ def _add_replay(row: Row, tally: Tally) -> None:
     row.tokens = totals.tokens
     if totals.injected_sessions:
         injections = tally.injections_of(row.lesson)
+        unprompted = injections["session"][~by_breach(injections)]
+        row.unprompted_rate = len(distinct(unprompted)) / sessions
         overlapping = injections["session"][by_overlap_alone(injections)]
         row.overlap_rate = len(distinct(overlapping)) / sessions
 

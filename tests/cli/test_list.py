@@ -181,3 +181,13 @@ def test_a_shared_label_stays_in_the_fair_sample(root):
     lab.json("judge", *(f"--wrong={own}" for own in drawn))
     lab.json("judge", "--share", drawn[0])
     assert lab.json("list")["estimate"]["fair_labels"] == len(drawn)
+
+
+@pytest.mark.parametrize(("past", "problem"), [(19, None), (20, "held back")])
+def test_a_lesson_that_is_never_injected_is_not_too_broad(tmp_path, past, problem):
+    rivals = {f"lessons/a{n}.md": titled(f"A{n}", "kiln", "door", "shelf") for n in range(8)}
+    files = rivals | {"lessons/z.md": titled("Z", "kiln")} | sessions(*["kiln door shelf"] * past)
+    rows = Lab(tmp_path, files, "claude-hook").json("list", "--sort", "name")["lessons"]
+    assert (rows[-1]["match_rate"], rows[-1]["injected_sessions"]) == (1, 0)
+    assert rows[-1]["problem"] == problem
+    assert rows[0]["problem"].startswith("too broad")

@@ -34,13 +34,14 @@ def project(tmp_path):
 @pytest.mark.parametrize(
     ("figures", "text"),
     [
-        ({"match_rate": 0.9, "injection_rate": 0.9, "broadest": "git"}, 'too broad: "git"'),
-        ({"injection_rate": 0.44, "overlap_rate": 0.44}, "44% by word overlap"),
+        ({"unprompted_rate": 0.9, "broadest": "git"}, 'too broad: "git"'),
+        ({"unprompted_rate": 0.44, "overlap_rate": 0.44}, "44% by word overlap"),
+        ({"match_rate": 0.9, "unprompted_rate": 0.1, "broadest": "git"}, None),
         ({"followed": Followed(50, 37, 0, 9, 9, [], None, None, None, None)}, "broken 37 times"),
         ({"silent": "elsewhere", "silent_code": "not-searched"}, "never loaded"),
         ({"sessions": 20, "matched_sessions": 0}, "never fires"),
-        ({"match_rate": 0.9, "broadest": "git", "verdict": "helpful"}, None),
-        ({"match_rate": 0.9, "broadest": "git", "estimate": Precision(0.9, 0.8, 1, 9)}, None),
+        ({"unprompted_rate": 0.9, "broadest": "git", "verdict": "helpful"}, None),
+        ({"unprompted_rate": 0.9, "broadest": "git", "estimate": Precision(0.9, 0.8, 1, 9)}, None),
     ],
 )
 def test_a_problem_is_a_few_words(figures, text):
