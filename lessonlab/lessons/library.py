@@ -106,9 +106,9 @@ class Library:
     def rules(self) -> list[Lesson]:
         """The table's rows: the lessons, then the sections with a check.
 
-        In a project with no lesson, whatever skills its user has, every section with text is one.
+        Where there are only skills and clients' rules, or nothing, every section with text is one.
         """
-        if not all(each.format.native_reader and os.path.isabs(each.name) for each in self):
+        if not all(each.format.native_reader for each in self):
             return [*self, *self.checked_sections]
         return [*self, *(each for each in self.sections.values() if each.body or each.fields)]
 

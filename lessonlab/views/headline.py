@@ -24,7 +24,7 @@ class NextStep(NamedTuple):
 
 
 _ADD_A_CHECK = NextStep(
-    "A check shows whether a section is followed.", "lessonlab expect", "add one (press e)"
+    "A check shows whether a section is followed.", "lessonlab expect", "add one (e on a section)"
 )
 _TIDY = "tick fixes in Review (press 5)"
 _HOOK = "try lessonlab's hook (press P)"

@@ -55,10 +55,12 @@ def sort_in_effect(rows: Collection[Row], sort: SortOrder) -> SortOrder:
     return next((each for each in orders if any(each.key(row) is not None for row in rows)), sort)
 
 
-def _tie_order(row: Row) -> tuple[float, int, bool, int, str]:
+def _tie_order(row: Row) -> tuple[float, int, bool, bool, int, str]:
+    is_section = row.start_tokens is not None
     is_off = row.native is not None and not row.client_loads
     invoked = invocations.invoked_order(row) or 0
-    return -(row.journal_rate or 0), -invoked, is_off, -(row.start_tokens or 0), row.lesson
+    tokens = row.start_tokens or 0
+    return -(row.journal_rate or 0), -invoked, is_section, is_off, -tokens, row.lesson
 
 
 def sort_rows(rows: Iterable[Row], by: str, *, reverse: bool = False) -> list[Row]:
@@ -93,8 +95,10 @@ def display_names(names: Iterable[str]) -> dict[str, str]:
     shown: dict[str, str] = {}
     for stem, namesakes in by_stem.items():
         shown |= _told_apart(stem, namesakes)
-    if len({name.partition("#")[0] for name in shown}) == 1:  # The sections of one file.
-        return {name: name.partition("#")[2] or stem for name, stem in shown.items()}
+    sections = {name: name.partition(".md#") for name in shown if ".md#" in name}
+    if len({file for file, _, _ in sections.values()}) == 1:  # Its name would tell none apart.
+        mark = "#" if len(sections) < len(shown) else ""
+        shown |= {name: mark + title for name, (_, _, title) in sections.items()}
     return shown
 
 
@@ -126,8 +130,10 @@ def table_columns(
     """
     usual = [MATCH, PRECISION, FOLLOWED, LOO]
     if _is_for_clients(rows):
-        usual[:2] = [INVOKED] if any(map(invocations.has_recorded_use, rows)) else []
-        if any(row.start_tokens for row in rows):
+        usual = [FOLLOWED, LOO]
+        if any(map(invocations.has_recorded_use, rows)):
+            usual.insert(0, INVOKED)
+        elif any(row.start_tokens for row in rows):
             usual.insert(0, START_TOKENS)
     extra = [ON_REQUEST[name] for name in asked if name in ON_REQUEST]
     if sort is not WORST:

@@ -44,6 +44,22 @@ def test_beside_lessons_only_a_checked_section_is_a_row(root):
 
 
 @pytest.mark.parametrize(
+    "name",
+    [
+        ".claude/skills/glaze/SKILL.md",
+        ".agents/skills/glaze/SKILL.md",
+        "skills/glaze/SKILL.md",
+        ".claude/rules/glaze.md",
+        ".cursor/rules/glaze.mdc",
+    ],
+)
+def test_a_skill_or_a_clients_rule_hides_no_section(root, name):
+    glaze = "---\nname: glaze\ndescription: Glaze a pot\n---\n# Glaze\n"
+    lab = Lab(root, {"CLAUDE.md": MEMORY, name: glaze} | PAST)
+    assert rows(lab).keys() == {name, NAME, "CLAUDE.md#Names"}
+
+
+@pytest.mark.parametrize(
     ("text", "titles"),
     [
         ("No headings here.\n", ["top"]),

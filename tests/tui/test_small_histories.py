@@ -38,7 +38,7 @@ async def test_sections_lead_to_a_check_and_the_headline_follows_its_draft(tmp_p
     files = PAST | {"CLAUDE.md": MEMORY, "lessonlab.toml": SESSIONS}
     async with running(write(tmp_path, files), (80, 24)) as lab:
         await lab.see("0 checks on 2 sections")
-        await lab.see("Next: add one (press e)")
+        await lab.see("Next: add one (e on a section)")
         await lab.see("2 sections · largest")
         assert "hypothetical" not in lab.words
         assert footer(lab) == "? help enter open e edit / filter b cost ^p more"
@@ -66,10 +66,22 @@ async def test_preview_names_the_rule_that_a_session_broke(tmp_path):
 def test_list_counts_skills_rules_and_sections_as_such(tmp_path):
     files = {".claude/skills/glaze/SKILL.md": SKILL, ".claude/rules/kiln.md": "Cool the kiln.\n"}
     listed = Lab(tmp_path, CHECKED | files).run("list").stdout
-    assert listed.startswith("1 rule, 1 section, 1 skill · ")
+    assert listed.startswith("1 rule, 2 sections, 1 skill · ")
 
 
 def test_skills_that_nothing_loads_are_explained_without_gptme(tmp_path):
     listed = Lab(tmp_path, PAST | {"skills/glaze/SKILL.md": SKILL}).run("list").stdout
     assert "Nothing loads the skills in skills/." in listed
     assert "gptme" not in listed
+
+
+@in_event_loop
+async def test_sections_follow_the_skills_and_take_a_check(tmp_path):
+    files = {"CLAUDE.md": MEMORY, ".claude/skills/glaze/SKILL.md": SKILL}
+    async with running(
+        write(tmp_path, files | PAST | {"lessonlab.toml": SESSIONS}), (80, 24)
+    ) as lab:
+        await lab.see("Lesson Invoked▼ Followed LOO Problem glaze 0/2 – – #Staging")
+        await lab.see("Next: add one (e on a section)")
+        await lab.press("j", "e")
+        await lab.see("Check: CLAUDE.md#Staging")

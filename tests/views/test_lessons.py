@@ -44,6 +44,10 @@ def test_the_columns_give_the_documented_orders():
     [
         {"lessons/a.md": "a", "lessons/b.md": "b"},
         {"lessons/git/a.md": "a (git)", "lessons/shell/a.md": "a (shell)"},
+        {"CLAUDE.md#A": "A", "CLAUDE.md#B": "B"},
+        {"CLAUDE.md#A": "#A", ".claude/skills/a/SKILL.md": "a"},
+        {"CLAUDE.md#A": "CLAUDE.md#A", "AGENTS.md#B": "AGENTS.md#B"},
+        {"lessons/c#.md": "c#"},
         {"x/p/a.md": "x/p/a.md", "x/q/a.md": "x/q/a.md", "y/a.md": "y/a.md"},
     ],
 )
