@@ -104,8 +104,8 @@ def _install(call: Invocation, dropout: float | None, *, replace: bool, shared: 
     if switch:
         before = YieldJson.of(switch.before)
         reply = SwitchJson(switch.runtimes_before, before, YieldJson.of(switch.after))
-        if switch.scenarios:
-            pooled = (ScoreJson.of(scores.totals) for scores in switch.scenarios)
+        if switch.scenarios and call.study.suite.files.shared:
+            pooled = (ScoreJson.of(scores.shared.totals) for scores in switch.scenarios)
             reply.scenarios_before, reply.scenarios_after = pooled
     if not call.dry_run:
         change = workbench.commit_hook(change)

@@ -87,7 +87,7 @@ class BriefTidyJson(TidyFiguresJson):
 def _figures_of(effect: EditEffect) -> dict[str, Any]:
     def side(summary: ReplaySummary, scores: Scores) -> LibraryFiguresJson:
         precision = value_of(summary.precision)
-        totals = scores.totals if scores.results else None
+        totals = scores.shared.totals if scores.shared.results else None
         return LibraryFiguresJson.of(summary, estimated_precision=precision, scenarios=totals)
 
     return {

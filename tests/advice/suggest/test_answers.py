@@ -115,3 +115,5 @@ def test_tidy_counts_answers_apart_from_scenarios(tmp_path):
     assert "Fires where answered wrong 2 of 2 0 of 2" in text
     assert "fixes 2 answered cases" in text
     assert "cenario" not in text
+    assert lab.json("tidy")["before"]["scenarios"] is None
+    assert lab.json("hook", "install", "--dry-run")["scenarios_before"] is None
