@@ -27,7 +27,7 @@ from lessonlab.tui.dialogs.hook import hook_dialog
 from lessonlab.tui.dialogs.reports import Overview, help_page
 from lessonlab.tui.dialogs.search import Search
 from lessonlab.tui.dialogs.table import SetRuntime, pick_runtime
-from lessonlab.tui.dialogs.undo import PastChanges, Redo, Undo
+from lessonlab.tui.dialogs.undo import PastChanges, Reverse
 from lessonlab.tui.headline import header_line, progress_text
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import DraftLesson, OpenDialog, ShowLesson, ShowPreview, Tell
@@ -266,10 +266,10 @@ class LessonLab(TypeaheadApp):
         self._open(lambda: DiscardDraft(self.live.draft, lesson), self.live.set_draft)
 
     def action_undo(self) -> None:
-        self._open(lambda: Undo(self.live))
+        self._open(lambda: Reverse(self.live, "undo"))
 
     def action_redo(self) -> None:
-        self._open(lambda: Redo(self.live))
+        self._open(lambda: Reverse(self.live, "redo"))
 
     def action_changes(self) -> None:
         self._open(lambda: PastChanges(self.live.workbench))

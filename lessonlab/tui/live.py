@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from lessonlab.advice.diagnosis import Diagnosis, diagnose
-from lessonlab.changes.change import Change
 from lessonlab.changes.draft import Draft
 from lessonlab.changes.hook_settings import SettingEdit
-from lessonlab.changes.undo import Action
 from lessonlab.errors import LabError
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.study.caveats import caveats, runtime_labels
@@ -145,18 +143,6 @@ class Live:
 
     def discard_draft(self) -> None:
         self.set_draft(Draft())
-
-    def commit(self, change: Change) -> None:
-        self.workbench.commit(change)
-        self.measure()
-
-    def commit_hook(self, change: Change) -> None:
-        self.workbench.commit_hook(change)
-        self.measure()
-
-    def reverse(self, action: Action, title: str) -> None:
-        self.workbench.reverse(action, title)
-        self.measure()
 
     def edit_by_hand(self, name: str) -> None:
         """Open a lesson in $EDITOR. An error is told, since raising it would leave us suspended."""

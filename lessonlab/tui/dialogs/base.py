@@ -1,6 +1,6 @@
 """What the dialogs have in common."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import ClassVar, TypeVar
 
 from textual import events
@@ -11,10 +11,14 @@ from textual.message import Message
 from textual.screen import ModalScreen
 from textual.widget import Widget
 
-from lessonlab.tui.widgets.basic import set_title
+from lessonlab.tui.jobs import Lane
+from lessonlab.tui.live import Live
+from lessonlab.tui.widgets.basic import Pane, set_title
 from lessonlab.tui.widgets.keys import KeyBar
+from lessonlab.views.elements import BAD, plain
 
 Answer = TypeVar("Answer")
+Result = TypeVar("Result")
 CLOSE = Binding("escape", "close", "Close")
 
 
@@ -93,3 +97,35 @@ class Dialog(ModalScreen[Answer | None]):
     def close(self, answer: Answer | None) -> None:
         if self.is_active:
             self.dismiss(answer)
+
+
+class JobDialog(Dialog[Answer]):
+    """A dialog with a pane and background jobs, which stop when it closes."""
+
+    def __init__(self, live: Live, title: str) -> None:
+        super().__init__(title)
+        self.live = live
+        self.pane = Pane()
+        self._job_names: set[str] = set()
+
+    def content(self) -> Iterable[Widget]:
+        yield self.pane
+
+    def start(
+        self,
+        name: str,
+        work: Callable[[], Result],
+        then: Callable[[Result], None],
+        failed: Callable[[str], None] | None = None,
+        lane: Lane = "asked",
+    ) -> None:
+        """Queue `work`, in place of any job of this name. Without `failed`, the footer tells."""
+        self._job_names.add(name)
+        self.live.jobs.start(name, lane, work, then, failed)
+
+    def show_problem(self, problem: str) -> None:
+        self.pane.show(plain(problem, BAD))
+
+    def on_unmount(self) -> None:
+        for name in self._job_names:
+            self.live.jobs.cancel(name)

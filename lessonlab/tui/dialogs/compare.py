@@ -6,7 +6,7 @@ from textual.binding import Binding
 from textual.widget import Widget
 
 from lessonlab.advice.compare.comparison import Comparison, compare
-from lessonlab.tui.dialogs.general import JobDialog
+from lessonlab.tui.dialogs.base import JobDialog
 from lessonlab.tui.live import Live
 from lessonlab.tui.widgets.basic import Field, labelled
 from lessonlab.views.compare import comparison_view
@@ -19,13 +19,14 @@ _HOW = (
 )
 
 
-class Compare(JobDialog):
+class Compare(JobDialog[None]):
     BINDINGS = [
         Binding("enter", "run", "Compare", priority=True),
         Binding("tab", "app.focus_next", "Next field"),
     ]
 
     def __init__(self, live: Live) -> None:
+        live.ready()
         super().__init__(live, "Compare two lesson sets")
         self._a = Field(placeholder="saved" if live.draft else "HEAD")
         self._b = Field(placeholder="draft" if live.draft else "saved")
@@ -41,7 +42,12 @@ class Compare(JobDialog):
         a = self._a.value.strip() or self._a.placeholder
         b = self._b.value.strip() or self._b.placeholder
         self.pane.show(plain("Replaying both…", QUIET))
-        self.start(lambda: compare(workbench.saved, a, b, workbench.current), self._got)
+        self.start(
+            "compare",
+            lambda: compare(workbench.saved, a, b, workbench.current),
+            self._got,
+            self.show_problem,
+        )
 
     def _got(self, comparison: Comparison) -> None:
         self.pane.show(comparison_view(comparison, _BLAMED))

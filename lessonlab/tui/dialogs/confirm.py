@@ -1,27 +1,31 @@
 """The dialog through which the app writes: it shows a diff, and asks."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
 from rich.console import RenderableType
+from rich.styled import Styled
 from textual import on
 from textual.binding import Binding, BindingType
 from textual.timer import Timer
 from textual.widget import Widget
 
-from lessonlab.advice.edit.effect import EditEffect, measure_change
+from lessonlab.advice.edit.effect import measure_change
 from lessonlab.changes.change import Change
 from lessonlab.errors import LabError
-from lessonlab.tui.dialogs.base import Dialog
+from lessonlab.study.study import Study
+from lessonlab.tui.dialogs.base import JobDialog
 from lessonlab.tui.dialogs.general import Choice, KeyQuestion
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import OpenDialog, Tell
-from lessonlab.tui.widgets.basic import Field, Pane, labelled
+from lessonlab.tui.widgets.basic import Field, labelled
 from lessonlab.tui.widgets.text_box import TextBox
 from lessonlab.views.changes import change_view
 from lessonlab.views.edit_effect import effect_view
-from lessonlab.views.elements import BAD, plain, sections
+from lessonlab.views.elements import BAD, QUIET, plain, sections
 
+ChangeReplay = Callable[[Study, Change], RenderableType]
+"""Shows what a change would have done in past sessions. It runs in the background."""
 _PAUSE_SECONDS = 0.15
 
 
@@ -30,7 +34,12 @@ def local_option(live: Live, names: list[str]) -> str | None:
     return "Local copy instead" if live.workbench.any_shared(names) else None
 
 
-class Confirm(Dialog[Change]):
+def effect_on(lessons: Sequence[str]) -> ChangeReplay:
+    """Return the replay that shows what a change to these lessons wins, loses and saves."""
+    return lambda saved, change: effect_view(measure_change(saved, change, lessons))
+
+
+class Confirm(JobDialog[Change]):
     """Shows a change's diff, and writes exactly that on confirmation.
 
     A subclass gives `plan`, which is asked again whenever a field or the option changes.
@@ -41,7 +50,7 @@ class Confirm(Dialog[Change]):
         Binding("y", "confirm"),
         Binding("ctrl+o", "option", priority=True),
     ]
-    DONE = "Done: {title}. u undoes it."
+    done = "Done: {title}. u undoes it."
 
     def __init__(
         self,
@@ -50,6 +59,7 @@ class Confirm(Dialog[Change]):
         *,
         fields: Mapping[str, Field | TextBox] | None = None,
         intro: RenderableType | None = None,
+        replay: ChangeReplay | None = None,
         option: str | None = None,
         start_in_fields: bool = False,
     ) -> None:
@@ -57,14 +67,14 @@ class Confirm(Dialog[Change]):
             raise LabError(
                 "The workspace is open read-only. Drafts work, but nothing can be written."
             )
-        super().__init__(title)
-        self.live = live
+        super().__init__(live, title)
         self.workbench = live.workbench
         self.option_is_on = False
-        self.pane = Pane()
         self._fields = fields or {}
         self._first_values = self._values()
         self._intro = intro
+        self._replay = replay
+        self._replay_view: RenderableType | None = None
         self._option = option
         self._start_in_fields = start_in_fields
         self._change: Change | None = None
@@ -80,7 +90,7 @@ class Confirm(Dialog[Change]):
         return self._intro
 
     def write(self, change: Change) -> None:
-        self.live.commit(change)
+        self.workbench.commit(change)
 
     def content(self) -> Iterable[Widget]:
         for label, field in self._fields.items():
@@ -127,22 +137,37 @@ class Confirm(Dialog[Change]):
     def _replan(self, problem: str | None = None) -> None:
         self._pause = None
         self._refusal = problem
+        earlier = self._change
         try:
             self._change = self.plan()
         except (LabError, OSError) as error:
             self._change = None
             self._plan_view = [plain(str(error), BAD)]
+            self._replay_view = None
+            self.live.jobs.cancel("change")
         else:
             self._plan_view = [change_view(self._change, self.workbench.workspace)]
             if not self._change.edits:
                 self._plan_view.append(plain("No file would change."))
+            if self._replay and not (earlier and earlier.edits == self._change.edits):
+                # The last figures stay, dimmed, so that the diff does not jump while one types.
+                self._replay_view = Styled(self._replay_view or plain("Replaying…"), QUIET)
+                work = partial(self._replay, self.workbench.saved, self._change)
+                self.start("change", work, self._got_replay, self._replay_failed)
         self._draw()
         if problem:
             self.ask_afresh()
 
+    def _got_replay(self, view: RenderableType) -> None:
+        self._replay_view = view
+        self._draw()
+
+    def _replay_failed(self, problem: str) -> None:
+        self._got_replay(plain(problem, BAD))
+
     def _draw(self) -> None:
         problem = plain(self._refusal, BAD) if self._refusal else None
-        self.pane.show(sections(problem, self.introduction(), *self._plan_view))
+        self.pane.show(sections(problem, self.introduction(), self._replay_view, *self._plan_view))
 
     def action_option(self) -> None:
         if self._option:
@@ -164,8 +189,9 @@ class Confirm(Dialog[Change]):
         except (LabError, OSError) as error:
             self._replan(str(error))
             return
+        self.live.measure()
         if change.edits:
-            self.post_message(Tell(self.DONE.format(title=change.title)))
+            self.post_message(Tell(self.done.format(title=change.title)))
         self.close(change)
 
     def action_close(self) -> None:
@@ -175,35 +201,3 @@ class Confirm(Dialog[Change]):
             self.post_message(OpenDialog(lambda: ask, lambda _: self.close(None)))
         else:
             self.close(None)
-
-
-class ConfirmWithEffect(Confirm):
-    """Also shows what the change wins, loses and saves, once that has been replayed.
-
-    A subclass gives `plan_change`, and `changed_lessons` unless it changes only settings.
-    """
-
-    changed_lessons: Sequence[str] = ()
-    _measured: Change | None = None
-    _effect: RenderableType | None = None
-
-    def plan_change(self) -> Change:
-        raise NotImplementedError
-
-    def plan(self) -> Change:
-        change = self.plan_change()
-        if self._measured is None or self._measured.edits != change.edits:
-            self._measured = change
-            work = partial(measure_change, self.workbench.saved, change, self.changed_lessons)
-            self.live.jobs.start("effect", "asked", work, self._got_effect)
-        return change
-
-    def _got_effect(self, effect: EditEffect) -> None:
-        self._effect = effect_view(effect)
-        self._draw()
-
-    def introduction(self) -> RenderableType | None:
-        return sections(super().introduction(), self._effect)
-
-    def on_unmount(self) -> None:
-        self.live.jobs.cancel("effect")

@@ -3,18 +3,18 @@
 from collections.abc import Iterable
 from functools import partial
 
+from rich.console import RenderableType
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
-from lessonlab.advice.demote import DemotionReplay
 from lessonlab.changes.change import Change
-from lessonlab.errors import LabError
 from lessonlab.study.context_cost import ContextCost, context_costs_of
-from lessonlab.tui.dialogs.base import CLOSE, Dialog
+from lessonlab.study.study import Study
+from lessonlab.tui.dialogs.base import CLOSE, JobDialog
 from lessonlab.tui.dialogs.confirm import Confirm
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import OpenDialog, Tell
-from lessonlab.tui.widgets.basic import Field, Pane, Shown
+from lessonlab.tui.widgets.basic import Field, Shown
 from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.views.context_cost import (
     COLUMNS,
@@ -25,11 +25,9 @@ from lessonlab.views.context_cost import (
     outcome_view,
     row_cells,
 )
-from lessonlab.views.elements import BAD, QUIET, plain, stack
+from lessonlab.views.elements import plain, stack
 
-_REPLAYING = "demotion replay"
 _SEPARATOR = ", "
-_JOB = "context_cost"
 _LINES_SHOWN = 200
 _NEXT_CLIENT = Binding("c", "next_client", "Next client")
 _DEMOTE = Binding("d", "demote", "Demote")
@@ -43,43 +41,24 @@ class Demote(Confirm):
         self._lesson_name = Field(placeholder=self._demotion.default_name)
         self._keywords = Field(placeholder="phrases, with commas between them")
         self._paths = Field(placeholder="or globs, for a scoped rule in place of a lesson")
-        self._outcome = Shown()
-        self._replayed: Change | None = None
         fields = {"Keywords": self._keywords, "Paths": self._paths, "Name": self._lesson_name}
         super().__init__(
-            live, f"Demote {self._demotion.title}", fields=fields, start_in_fields=True
+            live,
+            f"Demote {self._demotion.title}",
+            fields=fields,
+            replay=self._replay_planned,
+            start_in_fields=True,
         )
 
-    def content(self) -> Iterable[Widget]:
-        *fields, pane = super().content()
-        return [*fields, self._outcome, pane]
-
-    def on_unmount(self) -> None:
-        self.live.jobs.cancel(_REPLAYING)
-
     def plan(self) -> Change:
-        name = self._lesson_name.value
-        try:
-            planned = self.workbench.demoting(
-                self._demotion, name, _typed_items(self._keywords), _typed_items(self._paths)
-            )
-        except LabError:
-            self.live.jobs.cancel(_REPLAYING)
-            self._replayed = None
-            self._outcome.show(None)
-            raise
-        if planned.change != self._replayed:
-            self._replayed = planned.change
-            self._outcome.show(plain("Replaying…", QUIET))
-            work = partial(self._demotion.outcome, planned)
-            self.live.jobs.start(_REPLAYING, "asked", work, self._got_outcome, self._failed)
-        return planned.change
+        keywords, paths = _typed_items(self._keywords), _typed_items(self._paths)
+        self._planned = self.workbench.demoting(
+            self._demotion, self._lesson_name.value, keywords, paths
+        )
+        return self._planned.change
 
-    def _got_outcome(self, outcome: DemotionReplay) -> None:
-        self._outcome.show(outcome_view(outcome))
-
-    def _failed(self, problem: str) -> None:
-        self._outcome.show(plain(problem, BAD))
+    def _replay_planned(self, saved: Study, _: Change) -> RenderableType:
+        return outcome_view(self._demotion.outcome(self._planned))
 
 
 def _typed_items(field: Field) -> list[str]:
@@ -87,28 +66,26 @@ def _typed_items(field: Field) -> list[str]:
     return [part for part in parts if part]
 
 
-class ContextCostDialog(Dialog[None]):
+class ContextCostDialog(JobDialog[None]):
     """The saved files, for one client at a time. The selected section's text is below."""
 
     DEFAULT_CSS = """
     ContextCostDialog RowList { height: 2fr !important; }
-    ContextCostDialog #section-text { border-top: solid $foreground 30% !important; }
+    ContextCostDialog Pane { border-top: solid $foreground 30% !important; }
     """
     BINDINGS = [_DEMOTE, _NEXT_CLIENT, Binding("q,b", "close", show=False)]
 
     def __init__(self, live: Live) -> None:
         live.ready()
-        super().__init__("What every session pays")
-        self._live = live
+        super().__init__(live, "What every session pays")
         self._context_costs: list[ContextCost] = []
         self._total = Shown()
         self.rows: RowList[ContextCostRow] = RowList(id)
-        self._text = Pane(id="section-text")
 
     def content(self) -> Iterable[Widget]:
         yield self._total
         yield self.rows
-        yield self._text
+        yield self.pane
 
     def keys(self) -> Iterable[BindingType]:
         yield _DEMOTE
@@ -119,13 +96,10 @@ class ContextCostDialog(Dialog[None]):
     def on_mount(self) -> None:
         self._measure()
 
-    def on_unmount(self) -> None:
-        self._live.jobs.cancel(_JOB)
-
     def _measure(self) -> None:
         self._say("Measuring…")
-        work = partial(context_costs_of, self._live.workbench.saved)
-        self._live.jobs.start(_JOB, "asked", work, self._got, self._say)
+        work = partial(context_costs_of, self.live.workbench.saved)
+        self.start("costs", work, self._got, self._say)
 
     def _say(self, text: str) -> None:
         self.rows.show(COLUMNS, [], row_cells, empty=text)
@@ -143,7 +117,7 @@ class ContextCostDialog(Dialog[None]):
     def on_row_list_moved(self) -> None:
         row = self.rows.current
         lines = row.text.splitlines()[:_LINES_SHOWN] if row else []
-        self._text.show(plain("\n".join(lines)))
+        self.pane.show(plain("\n".join(lines)))
 
     def action_next_client(self) -> None:
         if self._context_costs:
@@ -153,7 +127,7 @@ class ContextCostDialog(Dialog[None]):
     def action_demote(self) -> None:
         row = self.rows.current
         if row and row.place:
-            self.post_message(OpenDialog(partial(Demote, self._live, row.place), self._demoted))
+            self.post_message(OpenDialog(partial(Demote, self.live, row.place), self._demoted))
         else:
             self.post_message(Tell("Pick a section, under its file."))
 

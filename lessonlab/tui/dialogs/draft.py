@@ -9,7 +9,7 @@ from lessonlab.changes.draft import Draft
 from lessonlab.checks.parsing import parse_checks
 from lessonlab.errors import LabError
 from lessonlab.lessons.lesson import stem_of
-from lessonlab.tui.dialogs.confirm import ConfirmWithEffect, local_option
+from lessonlab.tui.dialogs.confirm import Confirm, effect_on, local_option
 from lessonlab.tui.dialogs.general import Choice, KeyQuestion
 from lessonlab.tui.live import Live
 from lessonlab.views.changes import scenario_effect
@@ -20,22 +20,22 @@ _SHIFTS = 5
 _CHECK_EXAMPLES = 3
 
 
-class SaveDraft(ConfirmWithEffect):
+class SaveDraft(Confirm):
     def __init__(self, live: Live) -> None:
         if not live.draft:
             raise LabError("There is no draft to save. Press e on a lesson to start one.")
         names = list(live.draft.lessons)
-        self.changed_lessons = () if live.draft.settings else names
         intro = None
         if live.saved:
             scenarios = live.workbench.saved.score_change(live.workbench.current)
             intro = scenario_effect(scenarios, _SHIFTS, names[0] if len(names) == 1 else None)
         title = f"Save {live.draft.subject}"
-        super().__init__(live, title, intro=intro, option=local_option(live, names))
+        replay = effect_on(() if live.draft.settings else names)
+        super().__init__(live, title, intro=intro, replay=replay, option=local_option(live, names))
 
     def on_mount(self) -> None:
         if any(isinstance(edit, CheckEdit) for edit in self.live.draft.edits):
-            self.live.jobs.start("saved checks", "asked", self._replay_checks, self._got_checks)
+            self.start("saved checks", self._replay_checks, self._got_checks)
 
     def _replay_checks(self) -> RenderableType:
         """Show what each drafted check finds, and the past calls that it would have held."""
@@ -51,15 +51,11 @@ class SaveDraft(ConfirmWithEffect):
         self._intro = sections(view, self._intro)
         self._draw()
 
-    def on_unmount(self) -> None:
-        self.live.jobs.cancel("saved checks")
-
-    def plan_change(self) -> Change:
+    def plan(self) -> Change:
         return self.workbench.saving(self.live.draft, local=self.option_is_on)
 
     def write(self, change: Change) -> None:
         self.workbench.commit_draft(change)
-        self.live.measure()
         self.live.discard_draft()
 
 

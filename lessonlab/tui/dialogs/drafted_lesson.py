@@ -61,14 +61,11 @@ class DraftedLesson(NewLesson):
             warnings.append(_UNSEEN)
         return stack(*(plain(text, WARN) for text in warnings), triggers_view(self._draft))
 
-    def on_unmount(self) -> None:
-        self.live.jobs.cancel("shared draft")
-
     def action_share(self) -> None:
         if self._draft.failure and self._draft.left_out:
             study = self.live.ready().study
             work = partial(draft_from_failure, study, self._draft.failure, share=True)
-            self.live.jobs.start("shared draft", "asked", work, self._got_shared)
+            self.start("shared draft", work, self._got_shared)
 
     def _got_shared(self, shared: LessonDraft) -> None:
         """Take the fuller draft's texts, but leave the fields that the user has changed."""

@@ -1,4 +1,4 @@
-"""General dialogs: for reading, asking, picking, and waiting for a job."""
+"""General dialogs: for reading, asking and picking."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Generic, NamedTuple, TypeVar
@@ -9,10 +9,9 @@ from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
 from lessonlab.tui.dialogs.base import CLOSE, Dialog
-from lessonlab.tui.live import Live
 from lessonlab.tui.widgets.basic import Field, Pane, Shown
 from lessonlab.tui.widgets.row_list import RowList
-from lessonlab.views.elements import BAD, Cell, Column, plain
+from lessonlab.views.elements import Cell, Column, plain
 
 Item = TypeVar("Item")
 STEERING = (
@@ -149,25 +148,3 @@ class Picker(Dialog[Item]):
 
     def on_row_list_chosen(self) -> None:
         self.action_accept()
-
-
-class JobDialog(Dialog[None]):
-    """A dialog that runs one job at a time over past sessions, and stops it on closing."""
-
-    def __init__(self, live: Live, title: str) -> None:
-        live.ready()
-        super().__init__(title)
-        self.live = live
-        self.pane = Pane()
-
-    def content(self) -> Iterable[Widget]:
-        yield self.pane
-
-    def start(self, work: Callable[[], Item], then: Callable[[Item], None]) -> None:
-        self.live.jobs.start("tool", "asked", work, then, self._failed)
-
-    def _failed(self, problem: str) -> None:
-        self.pane.show(plain(problem, BAD))
-
-    def on_unmount(self) -> None:
-        self.live.jobs.cancel("tool")

@@ -51,12 +51,9 @@ class InstallHook(Confirm):
         self.ask_afresh()
 
     def on_mount(self) -> None:
-        self.live.jobs.start("forecast", "asked", self._replay, self._got, self._failed)
+        self.start("forecast", self._forecast, self._got, self._failed)
 
-    def on_unmount(self) -> None:
-        self.live.jobs.cancel("forecast")
-
-    def _replay(self) -> HookComparison | None:
+    def _forecast(self) -> HookComparison | None:
         return self.workbench.hook_forecast().switch_from(self.workbench.saved)
 
     def _got(self, switch: HookComparison | None) -> None:
@@ -91,7 +88,7 @@ class InstallHook(Confirm):
             self.post_message(Tell("Wait for the replay of past sessions."))
 
     def write(self, change: Change) -> None:
-        self.live.commit_hook(change)
+        self.workbench.commit_hook(change)
 
 
 class RemoveHook(Confirm):

@@ -21,8 +21,9 @@ from lessonlab.advice.judge.labelling import label_of
 from lessonlab.errors import LabError
 from lessonlab.replay.timeline import Passage
 from lessonlab.scenarios.labels import Label
-from lessonlab.tui.dialogs.general import JobDialog
-from lessonlab.tui.dialogs.scenario import ShareLabel, when_masking_is_ready
+from lessonlab.transcripts.masking import load_rules
+from lessonlab.tui.dialogs.base import JobDialog
+from lessonlab.tui.dialogs.scenario import ShareLabel
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import OpenDialog, Tell
 from lessonlab.tui.widgets.basic import Shown
@@ -36,11 +37,10 @@ _ROUNDS = 40
 _ROOMY_HEIGHT = 32
 _TURNS_IF_ROOMY = 4
 _TURNS = 2
-_JOBS = ("judge turns", "judge estimate", "masking")
 _NO_CONTEXT = CaseContext([], [])
 
 
-class Transcript(JobDialog):
+class Transcript(JobDialog[None]):
     """A session's turns, with the cursor on one line and that turn in full below."""
 
     DEFAULT_CSS = """
@@ -59,7 +59,7 @@ class Transcript(JobDialog):
         yield self.pane
 
     def on_mount(self) -> None:
-        self.start(self._read, self._show)
+        self.start("transcript", self._read, self._show, self.show_problem)
 
     def _read(self) -> list[Passage]:
         workbench = self.live.workbench
@@ -87,7 +87,7 @@ class _Reply(NamedTuple):
         return self.label.should_fire if self.label else None
 
 
-class Judge(JobDialog):
+class Judge(JobDialog[None]):
     """Asks about one lesson or, with no name, about each in turn until it is clear.
 
     Each answer is saved at once, as a private label.
@@ -106,9 +106,9 @@ class Judge(JobDialog):
     ]
 
     def __init__(self, live: Live, name: str | None = None) -> None:
+        live.ready()
         self._lesson = live.workbench.find([name])[0] if name else None
-        self._heading = f"Judge {self._lesson.stem}" if self._lesson else "Judge the library"
-        super().__init__(live, self._heading)
+        super().__init__(live, f"Judge {self._lesson.stem if self._lesson else 'the library'}")
         self._study = live.workbench.saved
         self._standing = Shown(id="standing")
         self._agenda = Agenda([], [])
@@ -125,11 +125,10 @@ class Judge(JobDialog):
 
     def on_mount(self) -> None:
         self.pane.show(plain("Finding hits…", QUIET))
-        self.start(partial(plan_questions, self._study, self._lesson, _ROUNDS), self._got_agenda)
+        work = partial(plan_questions, self._study, self._lesson, _ROUNDS)
+        self.start("questions", work, self._got_agenda, self.show_problem)
 
     def on_unmount(self) -> None:
-        for job in _JOBS:
-            self.live.jobs.cancel(job)
         if self._has_written:
             self.live.measure()
 
@@ -153,7 +152,7 @@ class Judge(JobDialog):
         reach = _TURNS_IF_ROOMY if self.app.size.height >= _ROOMY_HEIGHT else _TURNS
         if case.id not in self._contexts:
             work = partial(turns_around, case.transcript, case.moment.line, reach)
-            self.live.jobs.start("judge turns", "quick", work, partial(self._got_turns, case))
+            self.start("turns", work, partial(self._got_turns, case), lane="quick")
         return case_screen(case, self._contexts.get(case.id, _NO_CONTEXT), reach)
 
     def _got_turns(self, case: Case, context: CaseContext) -> None:
@@ -173,7 +172,7 @@ class Judge(JobDialog):
     def _estimate(self) -> None:
         """Measure from the saved labels, so that the figures are those that the table will show."""
         work = partial(measure_progress, self.live.workbench.saved)
-        self.live.jobs.start("judge estimate", "asked", work, self._got_progress)
+        self.start("estimate", work, self._got_progress)
 
     def _got_progress(self, progress: JudgingProgress) -> None:
         self._standing.show(progress_view(progress, self._lesson.name if self._lesson else None))
@@ -231,5 +230,7 @@ class Judge(JobDialog):
         if not labels:
             self.post_message(Tell("Answer first. s then offers that answer as a scenario."))
             return
-        sharing = OpenDialog(partial(ShareLabel, self.live, labels[-1]))
-        when_masking_is_ready(self.live, partial(self.post_message, sharing))
+        self.start("masking", load_rules, lambda _: self._offer_to_share(labels[-1]))
+
+    def _offer_to_share(self, label: Label) -> None:
+        self.post_message(OpenDialog(partial(ShareLabel, self.live, label)))

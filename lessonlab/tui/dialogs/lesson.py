@@ -11,7 +11,7 @@ from lessonlab.changes.promote import SOUL, default_section
 from lessonlab.lessons.lesson import stem_of
 from lessonlab.outcomes.effects import in_a_sentence
 from lessonlab.text import printable
-from lessonlab.tui.dialogs.confirm import Confirm, ConfirmWithEffect, local_option
+from lessonlab.tui.dialogs.confirm import Confirm, effect_on, local_option
 from lessonlab.tui.live import Figures, Live
 from lessonlab.tui.messages import ShowLesson
 from lessonlab.tui.widgets.basic import Field
@@ -60,36 +60,35 @@ class CreateLesson(NewLesson):
         return self.workbench.creating(self._lesson_name.value, keywords, rule=self._rule.value)
 
 
-class Archive(ConfirmWithEffect):
+class Archive(Confirm):
     def __init__(self, live: Live, names: list[str]) -> None:
-        self.changed_lessons = names
+        self._names = names
         self._reason = Field(placeholder="optional")
         super().__init__(
             live,
             titled("Archive", names),
             fields={"Reason": self._reason},
             intro=stack(*(_evidence(live.saved, name) for name in names[:_EVIDENCE_SHOWN])),
+            replay=effect_on(names),
             option=local_option(live, names),
         )
 
-    def plan_change(self) -> Change:
-        return self.workbench.archiving(
-            self.changed_lessons, self._reason.value, local=self.option_is_on
-        )
+    def plan(self) -> Change:
+        return self.workbench.archiving(self._names, self._reason.value, local=self.option_is_on)
 
 
-class TakeFixes(ConfirmWithEffect):
+class TakeFixes(Confirm):
     """Writes some of Review's fixes as one change."""
 
     def __init__(self, live: Live, fixes: list[Suggestion]) -> None:
-        self.changed_lessons = sorted({name for fix in fixes for name in fix.lessons})
+        names = sorted({name for fix in fixes for name in fix.lessons})
         self._fixes = fixes
         self._verb = "Merge" if all(fix.pair for fix in fixes) else "Tidy"
         pairs = stack(*(pair_view(fix.pair) for fix in fixes if fix.pair))
         intro = pairs if self._verb == "Merge" else None
-        super().__init__(live, titled(self._verb, self.changed_lessons), intro=intro)
+        super().__init__(live, titled(self._verb, names), intro=intro, replay=effect_on(names))
 
-    def plan_change(self) -> Change:
+    def plan(self) -> Change:
         return self.workbench.taking(self._fixes, self._verb)
 
 
@@ -103,13 +102,12 @@ class Restore(Confirm):
         return self.workbench.restoring(self._names, remove_rule=self.option_is_on)
 
 
-class Promote(ConfirmWithEffect):
+class Promote(Confirm):
     """Moves a lesson's rule to a file that is always loaded."""
 
     def __init__(self, live: Live, name: str) -> None:
         self._lesson = lesson = live.workbench.saved.library.find(name)
         sections = [printable(section) for section in live.workbench.soul_sections()]
-        self.changed_lessons = [name]
         self._rule = TextBox(lesson.section("Rule"))
         self._section = Field()
         self._section.suggester = SuggestFromList(sections, case_sensitive=False)
@@ -121,10 +119,11 @@ class Promote(ConfirmWithEffect):
             f"Move the rule of {lesson.stem}",
             fields={"Rule": self._rule, "Section": self._section, "File": self._target},
             intro=intro,
+            replay=effect_on([name]),
             option=local_option(live, [name]),
         )
 
-    def plan_change(self) -> Change:
+    def plan(self) -> Change:
         self._section.placeholder = default_section(self._target.value, self._lesson)
         return self.workbench.promoting(
             self._lesson.name,

@@ -1,6 +1,6 @@
 """Dialogs that write scenarios and their baseline, and share or forget labels."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import count
 from typing import Any
 
@@ -13,7 +13,7 @@ from lessonlab.lessons import safe_yaml
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.scenarios.files import Scenario
 from lessonlab.scenarios.labels import Label
-from lessonlab.transcripts.masking import load_rules, masked
+from lessonlab.transcripts.masking import masked
 from lessonlab.tui.dialogs.confirm import Confirm
 from lessonlab.tui.dialogs.general import Choice, KeyQuestion
 from lessonlab.tui.live import Live
@@ -137,15 +137,6 @@ class ShareLabel(Confirm):
 
     def plan(self) -> Change:
         return self.workbench.sharing([self._label])
-
-
-def when_masking_is_ready(live: Live, then: Callable[[], object]) -> None:
-    """Call `then` once the masking rules have loaded, which no key should wait for."""
-
-    def loaded(_: object) -> None:
-        then()
-
-    live.jobs.start("masking", "asked", load_rules, loaded)
 
 
 class ForgetLabel(KeyQuestion[Label]):

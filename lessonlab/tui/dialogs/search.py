@@ -10,7 +10,7 @@ from textual.widget import Widget
 from lessonlab.advice.search import SearchHit, SearchText, search_sessions
 from lessonlab.replay.session_names import short_id
 from lessonlab.text import count
-from lessonlab.tui.dialogs.base import Dialog
+from lessonlab.tui.dialogs.base import JobDialog
 from lessonlab.tui.dialogs.general import STEERING
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import ShowPreview
@@ -25,15 +25,14 @@ _REFRESH_SECONDS = 0.15
 _BESIDE_ID_AND_TEXT = 35
 
 
-class Search(Dialog[None]):
+class Search(JobDialog[None]):
     """Sessions appear as they are found. Esc stops the search, and a second Esc closes."""
 
     BINDINGS = [Binding("enter", "open", "Open", priority=True), *STEERING]
 
     def __init__(self, live: Live, text: str) -> None:
-        super().__init__(_TITLE)
+        super().__init__(live, _TITLE)
         self._history = live.ready().study.history
-        self._jobs = live.jobs
         self._field = Field(text, "A text to find")
         self._found: list[SearchHit] = []
         """The job appends to it. Each search has its own, so that a late answer goes nowhere."""
@@ -49,24 +48,21 @@ class Search(Dialog[None]):
         self.set_interval(_REFRESH_SECONDS, self._show_news)
         self._search()
 
-    def on_unmount(self) -> None:
-        self._jobs.cancel("search")
-
     def on_input_changed(self) -> None:
         self._search()
 
     def _search(self) -> None:
-        self._jobs.cancel("search")
+        self.live.jobs.cancel("search")
         self._found = []
         self._is_searching = bool(self._field.value.strip())
         if not self._is_searching:
             self._show(_TITLE, _HOW)
             return
         sightings = search_sessions(
-            self._history, SearchText(self._field.value), self._jobs.progress
+            self._history, SearchText(self._field.value), self.live.jobs.progress
         )
         work = partial(self._found.extend, sightings)
-        self._jobs.start("search", "asked", work, self._finished)
+        self.start("search", work, self._finished)
         self._show(_TITLE, "Searching…")
 
     def _show_news(self) -> None:
@@ -103,6 +99,6 @@ class Search(Dialog[None]):
         if not self._is_searching:
             self.close(None)
             return
-        self._jobs.cancel("search")
+        self.live.jobs.cancel("search")
         self._is_searching = False
         self._show(f"Stopped after finding {count(len(self._found), 'session')}", "Stopped.")

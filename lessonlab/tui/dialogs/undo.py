@@ -1,5 +1,7 @@
 """Dialogs that undo, redo and list past changes."""
 
+from typing import Literal
+
 from lessonlab.changes.change import Change
 from lessonlab.changes.undo import Action
 from lessonlab.tui.dialogs.confirm import Confirm
@@ -10,36 +12,25 @@ from lessonlab.views.changes import STEP_COLUMNS, change_view, step_cells
 from lessonlab.workbench import PastChange, Workbench
 
 
-class Undo(Confirm):
-    DONE = "Undone: {title}."
+class Reverse(Confirm):
+    """Undoes or redoes the next change. An undo can pass over it instead."""
 
-    def __init__(self, live: Live) -> None:
-        self._step_title = live.workbench.next_title("undo")
-        super().__init__(live, f"Undo: {self._step_title}", option="Pass over it")
+    def __init__(self, live: Live, action: Literal["undo", "redo"]) -> None:
+        self._asked: Action = action
+        self._step_title = live.workbench.next_title(action)
+        option = "Pass over it" if action == "undo" else None
+        super().__init__(live, f"{action.capitalize()}: {self._step_title}", option=option)
+        self.done = "Undone: {title}." if action == "undo" else "Redone: {title}."
 
     @property
     def _action(self) -> Action:
-        return "skip" if self.option_is_on else "undo"
+        return "skip" if self.option_is_on else self._asked
 
     def plan(self) -> Change:
         return self.workbench.reversing(self._action)
 
     def write(self, change: Change) -> None:
-        self.live.reverse(self._action, self._step_title)
-
-
-class Redo(Confirm):
-    DONE = "Redone: {title}."
-
-    def __init__(self, live: Live) -> None:
-        self._step_title = live.workbench.next_title("redo")
-        super().__init__(live, f"Redo: {self._step_title}")
-
-    def plan(self) -> Change:
-        return self.workbench.reversing("redo")
-
-    def write(self, change: Change) -> None:
-        self.live.reverse("redo", self._step_title)
+        self.workbench.reverse(self._action, self._step_title)
 
 
 class PastChanges(Picker[PastChange]):

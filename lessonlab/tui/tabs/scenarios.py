@@ -17,13 +17,13 @@ from lessonlab.scenarios.scoring import Result, ScoreDiff, Scores
 from lessonlab.study.study import Study
 from lessonlab.study.table import fits_words
 from lessonlab.text import count
+from lessonlab.transcripts.masking import load_rules
 from lessonlab.tui.dialogs.scenario import (
     DeleteScenario,
     EditScenario,
     ForgetLabel,
     SaveBaseline,
     ShareLabel,
-    when_masking_is_ready,
 )
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import KeysChanged, ShowPreview
@@ -217,7 +217,9 @@ class ScenariosTab(Tab):
 
     def action_share(self) -> None:
         if label := self._label():
-            when_masking_is_ready(self.live, partial(self._offer_to_share, label))
+            self.live.jobs.start(
+                "masking", "asked", load_rules, lambda _: self._offer_to_share(label)
+            )
         else:
             self.tell("Only a private label needs sharing. J in Lessons (1) makes some.")
 
