@@ -148,7 +148,7 @@ def outcome_view(outcome: DemotionReplay) -> RenderableType:
             labelled("Saves", f"at most {count(outcome.tokens, 'token')} a session"),
             labelled("Arrives", "– no session was found to replay"),
         )
-    arrives = f"in {outcome.injected:,} of {count(outcome.sessions, 'session')}"
+    arrives = f"in {outcome.injected_sessions:,} of {count(outcome.sessions, 'session')}"
     return stack(
         _saving_line(outcome.tokens, outcome.tokens_saved),
         labelled("Arrives", arrives).append(", from its trigger on", QUIET),

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from lessonlab.advice.check import checker
 from lessonlab.advice.check.finding import Finding
-from lessonlab.advice.demote import Demotion, PlannedDemotion
+from lessonlab.advice.demote import Demotion, plan_demotion
 from lessonlab.advice.failures.drafting import LessonDraft, plan_lesson
 from lessonlab.advice.judge.sharing import sharing
 from lessonlab.advice.suggest.suggestion import Suggestion, plan_suggestions
@@ -13,6 +13,7 @@ from lessonlab.changes import hook_install, scenario_edits
 from lessonlab.changes.archive import archive, restore
 from lessonlab.changes.authoring import new_lesson
 from lessonlab.changes.change import Change
+from lessonlab.changes.demote import SourceSection, find_section
 from lessonlab.changes.draft import Draft
 from lessonlab.changes.hook_settings import apply_settings, setting_edits
 from lessonlab.changes.plan import Plan
@@ -151,14 +152,15 @@ class Planner(SavedState):
         promote(plan, lesson, target=target, section=section, rule=rule, local=local)
         return plan.change(f"Move {lesson.name} to {target}")
 
-    def demotion(self, section: str) -> Demotion:
-        """Prepare to demote a section, given as a heading, FILE#HEADING or FILE:LINE."""
-        return Demotion(self.saved, self.plan(), section)
+    def find_section(self, given: str) -> SourceSection:
+        """Find a section to demote, by its heading, FILE#HEADING or FILE:LINE."""
+        return find_section(self.plan(), given)
 
     def demoting(
-        self, demotion: Demotion, name: str, keywords: Sequence[str], paths: Sequence[str] = ()
-    ) -> PlannedDemotion:
-        return demotion.planned(self.plan(), name, keywords, paths)
+        self, source: SourceSection, name: str, keywords: Sequence[str], paths: Sequence[str]
+    ) -> Demotion:
+        plan = self.plan()
+        return plan_demotion(self.saved, plan, source, name, keywords, paths)
 
     def checking(self, *, fix: bool = False) -> Checked:
         plan = self.plan()

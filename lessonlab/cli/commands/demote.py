@@ -2,6 +2,7 @@
 
 import click
 
+from lessonlab.advice.demote import replay_demotion
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, command
 from lessonlab.cli.shapes.shape import Shape
@@ -39,16 +40,15 @@ def demote(call: Invocation, section: str, name: str, keywords: Texts, paths: Te
     lessonlab demote CLAUDE.md:112 --name go/errors --keyword SilentError
     lessonlab demote "Go style" --path "**/*.go" --dry-run
     """
-    demotion = call.workbench.demotion(section)
-    planned = call.workbench.demoting(demotion, name, keywords, paths)
-    outcome = demotion.outcome(planned)
+    source = call.workbench.find_section(section)
+    planned = call.workbench.demoting(source, name, keywords, paths)
+    outcome = replay_demotion(call.study, planned)
     reply = DemotionJson.of(
         outcome,
         lesson=planned.lesson,
-        file=demotion.source.file,
-        section=demotion.title,
+        file=source.file,
+        section=source.section.title,
         keywords=list(keywords),
         paths=list(paths),
-        injected_sessions=outcome.injected,
     )
     call.write(planned.change, reply, lambda: outcome_view(outcome))

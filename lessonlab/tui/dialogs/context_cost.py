@@ -7,7 +7,9 @@ from rich.console import RenderableType
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
+from lessonlab.advice.demote import replay_demotion
 from lessonlab.changes.change import Change
+from lessonlab.changes.demote import default_name
 from lessonlab.study.context_cost import ContextCost, context_costs_of
 from lessonlab.study.study import Study
 from lessonlab.tui.dialogs.base import CLOSE, JobDialog
@@ -37,14 +39,14 @@ class Demote(Confirm):
     """The replay follows each change to the fields."""
 
     def __init__(self, live: Live, section: str) -> None:
-        self._demotion = live.workbench.demotion(section)
-        self._lesson_name = Field(placeholder=self._demotion.default_name)
+        self._source = live.workbench.find_section(section)
+        self._lesson_name = Field(placeholder=default_name(self._source.section))
         self._keywords = Field(placeholder="phrases, with commas between them")
         self._paths = Field(placeholder="or globs, for a scoped rule in place of a lesson")
         fields = {"Keywords": self._keywords, "Paths": self._paths, "Name": self._lesson_name}
         super().__init__(
             live,
-            f"Demote {self._demotion.title}",
+            f"Demote {self._source.section.title}",
             fields=fields,
             replay=self._replay_planned,
             start_in_fields=True,
@@ -53,12 +55,12 @@ class Demote(Confirm):
     def plan(self) -> Change:
         keywords, paths = _typed_items(self._keywords), _typed_items(self._paths)
         self._planned = self.workbench.demoting(
-            self._demotion, self._lesson_name.value, keywords, paths
+            self._source, self._lesson_name.value, keywords, paths
         )
         return self._planned.change
 
     def _replay_planned(self, saved: Study, _: Change) -> RenderableType:
-        return outcome_view(self._demotion.outcome(self._planned))
+        return outcome_view(replay_demotion(saved, self._planned))
 
 
 def _typed_items(field: Field) -> list[str]:
