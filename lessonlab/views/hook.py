@@ -8,7 +8,9 @@ import tomlkit
 from rich.console import RenderableType
 
 from lessonlab.outcomes.hook_log import Health
-from lessonlab.study.summary import CurvePoint
+from lessonlab.study.caveats import runtime_labels
+from lessonlab.study.study import Study
+from lessonlab.study.summary import CurvePoint, ReplaySummary
 from lessonlab.text import count
 from lessonlab.views.elements import (
     LABEL_AND_VALUE,
@@ -30,7 +32,6 @@ from lessonlab.views.summary import (
     before_after_table,
     summary_figures,
 )
-from lessonlab.workbench.hook import HookComparison
 from lessonlab.workspace.settings import HookSettings
 
 _OWN_SCORE = "~ marks an estimate. The hook selects by the same score, so its own runs high."
@@ -80,15 +81,16 @@ def settings_view(settings: HookSettings) -> RenderableType:
     return stack(heading("[hook] in lessonlab.toml, with the defaults"), plain(written.rstrip()))
 
 
-def switch_view(switch: HookComparison | None) -> RenderableType:
-    if switch is None:
+def switch_view(saved: Study, hooked: Study) -> RenderableType:
+    """Set what past sessions got beside what they would have got from the hook."""
+    if not len(hooked.history):
         return plain("There are no past sessions to try it on.", QUIET)
-    old, new = switch.scenarios or (None, None)
-    before = summary_figures(switch.before, old)
-    after = summary_figures(switch.after, new)
-    titles = (", ".join(switch.runtimes_before) or "Before", "With the hook")
+    before, after = (
+        summary_figures(ReplaySummary.of(each), each.scores) for each in (saved, hooked)
+    )
+    titles = (", ".join(runtime_labels(saved)) or "Before", "With the hook")
     return stack(
-        heading(f"What it would have done in {count(switch.after.sessions, 'past session')}"),
+        heading(f"What it would have done in {count(len(hooked.history), 'past session')}"),
         before_after_table(before, after, titles=titles),
         plain(_OWN_SCORE, QUIET),
     )

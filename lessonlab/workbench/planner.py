@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import msgspec
+
 from lessonlab.advice.check import checker
 from lessonlab.advice.check.finding import Finding
 from lessonlab.advice.demote import Demotion, plan_demotion
@@ -22,13 +24,20 @@ from lessonlab.changes.saving import save_draft
 from lessonlab.changes.shared import is_shared
 from lessonlab.changes.undo import UndoLog
 from lessonlab.errors import LabError
+from lessonlab.lessons.files import Files
+from lessonlab.runtimes.own_hook.approval import approvals_with
+from lessonlab.runtimes.own_hook.loading import unapproved_folders
 from lessonlab.runtimes.registry import OWN_HOOK
+from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.scenarios.baseline import baseline_path, make_baseline
 from lessonlab.scenarios.files import Scenario
 from lessonlab.scenarios.labels import Label
+from lessonlab.study.past import Past
+from lessonlab.study.study import Study
 from lessonlab.text import count
-from lessonlab.workbench.hook import Forecast
 from lessonlab.workbench.saved_state import SavedState
+from lessonlab.workspace.claude_settings import read_claude_settings
+from lessonlab.workspace.root import Workspace
 
 
 class Created(NamedTuple):
@@ -213,9 +222,19 @@ class Planner(SavedState):
             apply_settings(plan, setting_edits({"dropout": dropout}))
         return plan.change("Install the shared hook" if shared else "Install the hook")
 
-    def hook_forecast(self, *, shared: bool = False) -> Forecast:
-        """Replay all of history under our hook. It reloads nothing, so a job may ask."""
-        return Forecast(Plan(self.saved.snapshot), self._workers, self._progress, shared=shared)
+    def study_with_hook(self, *, shared: bool = False) -> Study:
+        """Return the study as it would be under our hook. It reloads nothing, so a job may ask."""
+        plan = Plan(self.saved.snapshot)
+        hook_install.install(plan, replace=True, shared=shared)
+        root = plan.workspace.root
+        settings = msgspec.structs.replace(plan.workspace.settings, runtime=None)
+        claude = read_claude_settings(root, plan.contents())
+        workspace = Workspace(root, settings).assuming(claude=claude)
+        past = Past(workspace, self._workers, self._progress)
+        past.suite.runtime = OWN_HOOK.name  # Whichever runtime a baseline names.
+        files = Files(workspace)
+        files = files.overlay(approvals_with(files, unapproved_folders(files)))
+        return Study(Snapshot(files, [OWN_HOOK.name]), past)
 
     def removing_hook(self, *, shared: bool = False) -> Change:
         plan = self.plan()

@@ -15,7 +15,9 @@ from lessonlab.cli.shapes.hook import HealthJson, YieldJson
 from lessonlab.cli.shapes.shape import Shape
 from lessonlab.errors import LabError
 from lessonlab.outcomes.hook_log import health_of
-from lessonlab.study.summary import threshold_curve
+from lessonlab.study.caveats import runtime_labels
+from lessonlab.study.study import Study
+from lessonlab.study.summary import ReplaySummary, threshold_curve
 from lessonlab.views import hook as views
 from lessonlab.views.edit_effect import effect_view
 from lessonlab.views.elements import sections
@@ -99,17 +101,24 @@ def hook(
 def _install(call: Invocation, dropout: float | None, *, replace: bool, shared: bool) -> None:
     workbench = call.workbench
     change = workbench.installing_hook(dropout, replace=replace, shared=shared)
-    switch = workbench.hook_forecast(shared=shared).switch_from(call.study)
-    reply = SwitchJson()
-    if switch:
-        before = YieldJson.of(switch.before)
-        reply = SwitchJson(switch.runtimes_before, before, YieldJson.of(switch.after))
-        if switch.scenarios and call.study.suite.files.shared:
-            pooled = (ScoreJson.of(scores.shared.totals) for scores in switch.scenarios)
-            reply.scenarios_before, reply.scenarios_after = pooled
+    # Both are measured before the write, which changes what the runtimes read.
+    hooked = workbench.study_with_hook(shared=shared)
+    reply = _switch_json(call.study, hooked)
+    view = views.switch_view(call.study, hooked)
     if not call.dry_run:
         change = workbench.commit_hook(change)
-    call.report(change, reply, lambda: views.switch_view(switch))
+    call.report(change, reply, lambda: view)
+
+
+def _switch_json(saved: Study, hooked: Study) -> SwitchJson:
+    if not len(hooked.history):
+        return SwitchJson()
+    before, after = (YieldJson.of(ReplaySummary.of(each)) for each in (saved, hooked))
+    reply = SwitchJson(runtime_labels(saved), before, after)
+    if saved.suite.files.shared:
+        reply.scenarios_before = ScoreJson.of(saved.scores.shared.totals)
+        reply.scenarios_after = ScoreJson.of(hooked.scores.shared.totals)
+    return reply
 
 
 def _assignment(given: str) -> tuple[str, object]:

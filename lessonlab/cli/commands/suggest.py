@@ -155,7 +155,7 @@ def suggest_fixes(
     wanted = {suggestion.key for suggestion in listed}
     asked_for = limit or _SUGGESTIONS_SHOWN
     affordable = _SESSIONS_REPLAYED // max(len(study.history.sessions), 1)
-    adviser = Adviser(study, lambda: workbench.hook_forecast().study)
+    adviser = Adviser(study, workbench.study_with_hook)
     ranked = (
         each for each in adviser.rank(found, max(asked_for, affordable)) if each.key in wanted
     )

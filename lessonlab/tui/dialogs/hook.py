@@ -13,7 +13,6 @@ from lessonlab.tui.messages import Tell
 from lessonlab.tui.widgets.basic import Field
 from lessonlab.views.elements import BAD, QUIET, plain, sections
 from lessonlab.views.hook import switch_view
-from lessonlab.workbench.hook import HookComparison
 
 _OWN = "For you alone. Ctrl+T makes it the shared hook, which the team commits."
 _SHARED = "The shared hook: commit its files, and every clone has it, in Codex too."
@@ -53,12 +52,12 @@ class InstallHook(Confirm):
     def on_mount(self) -> None:
         self.start("forecast", self._forecast, self._got, self._failed)
 
-    def _forecast(self) -> HookComparison | None:
-        return self.workbench.hook_forecast().switch_from(self.workbench.saved)
+    def _forecast(self) -> RenderableType:
+        return switch_view(self.workbench.saved, self.workbench.study_with_hook())
 
-    def _got(self, switch: HookComparison | None) -> None:
+    def _got(self, outlook: RenderableType) -> None:
         self._is_replayed = True
-        self._outlook = switch_view(switch)
+        self._outlook = outlook
         self._replan()
         self.ask_afresh()
 

@@ -195,7 +195,7 @@ class ReviewTab(Tab):
 
     def _got_slow(self) -> None:
         """Start measuring, now that the last and slowest batch has come."""
-        self._adviser = Adviser(self._saved, lambda: self.live.workbench.hook_forecast().study)
+        self._adviser = Adviser(self._saved, self.live.workbench.study_with_hook)
         self._measured = {}
         self._replayed_ticks = []
         self._show()
