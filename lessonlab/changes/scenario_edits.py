@@ -181,7 +181,7 @@ def saving(plan: Plan, old: Scenario | None, given: dict[str, Any]) -> Change:
     fields = {key: value for key, value in (before | changed).items() if value is not None}
     fields.setdefault("expected_lessons", [])
     try:
-        new = scenario_from(fields, Path(NEW_FILE), 1, None)
+        new = scenario_from(fields, Path(NEW_FILE))
     except BadScenario as error:
         raise LabError(f"The scenario is not complete: {error}.") from None
     if (old is None or new.id != old.id) and _as_it_is_now(plan, new.id):

@@ -204,7 +204,10 @@ def _items(path: Path, name: str) -> Iterator[_Item]:
         yield _Item(None, value, node)
 
 
-def scenario_from(value: object, path: Path, line: int, index: int | None) -> Scenario:
+def scenario_from(
+    value: object, path: Path = Path(), line: int = 1, index: int | None = None
+) -> Scenario:
+    """Make a scenario of its fields, or raise BadScenario. One that is only tried has no place."""
     if not isinstance(value, dict):
         raise BadScenario("", "a scenario is a mapping, with session_text and expected_lessons")
     fields = {str(key).lower(): item for key, item in value.items()}

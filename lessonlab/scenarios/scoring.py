@@ -14,7 +14,7 @@ from lessonlab.runtimes.action_table import ActionTable
 from lessonlab.runtimes.model import LoadedLibrary
 from lessonlab.scenarios.files import LessonNames, Scenario
 from lessonlab.scenarios.labels import Label, LessonFinder
-from lessonlab.text import ratio
+from lessonlab.text import decimal, ratio
 
 
 @dataclass(frozen=True)
@@ -249,3 +249,22 @@ class ScoreDiff:
         pairs = zip(self.before.results, self.after.results, strict=True)
         changed = [new for old, new in pairs if old.passes != new.passes]
         return [new.scenario.id for new in changed if new.passes == to_passing]
+
+    @property
+    def fixed(self) -> int:
+        """The number of hits that the edit fixes, less those that it breaks."""
+        return sum(1 if shift.is_better else -1 for shift in self.shifts)
+
+    def describe_worsening(self) -> str | None:
+        """Say how the score falls, if it does: its pooled F1, or the mean that `eval` shows.
+
+        Scenarios that only forbid lessons have no F1, so there more false hits are a fall too.
+        """
+        before = self.before.totals
+        after = self.after.totals
+        for old, new in ((before.f1, after.f1), (self.before.f1, self.after.f1)):
+            if old is not None and new is not None and new < old:
+                return f"The scenarios' F1 would fall from {decimal(old)} to {decimal(new)}."
+        if after.fp > before.fp and after.tp <= before.tp:
+            return f"The scenarios' false hits would rise from {before.fp} to {after.fp}."
+        return None

@@ -16,6 +16,7 @@ from lessonlab.runtimes.action_table import ActionRecorder, ActionTable
 from lessonlab.runtimes.interface import Scoring
 from lessonlab.runtimes.model import Channel, Fate, LoadedLibrary, Replay
 from lessonlab.runtimes.registry import RUNTIMES
+from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.scenarios.baseline import read_baseline
 from lessonlab.scenarios.files import Scenario, ScenarioFiles, label_as_scenario, read_scenarios
 from lessonlab.scenarios.labels import Labels, read_labels
@@ -131,6 +132,12 @@ class ScenarioIndex:
             for runtime, scenarios in by_runtime.items()
             if runtime != self.runtime.name and runtime in RUNTIMES
         ]
+
+
+def fires_in(scenario: Scenario, lesson: str, snapshot: Snapshot, runtime: str) -> bool:
+    """Tell whether a runtime injects a lesson in one scenario."""
+    index = ScenarioIndex([scenario], runtime, snapshot.workspace)
+    return lesson in index.firings(snapshot.loaded(runtime))[0]
 
 
 @dataclass

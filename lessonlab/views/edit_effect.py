@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rich.console import RenderableType
 from rich.text import Text
 
-from lessonlab.advice.edit.effect import EditEffect, LessonEffect, count_fixed
+from lessonlab.advice.edit.effect import EditEffect, LessonEffect
 from lessonlab.advice.edit.session_relevance import Missed, ScoredExample, SessionSplit
 from lessonlab.advice.keywords.chooser import Keyword
 from lessonlab.scenarios.scoring import ScoreDiff
@@ -52,7 +52,7 @@ def gain_sentence(effect: EditEffect) -> str:
     elif effect.sessions_lost:
         parts.append(f"loses {lost} {_likely_right_noun(effect.sessions_lost)}")
     scores = effect.scenarios
-    in_scenarios = count_fixed(ScoreDiff(scores.before.shared, scores.after.shared))
+    in_scenarios = ScoreDiff(scores.before.shared, scores.after.shared).fixed
     in_labels = effect.scenario_hits_fixed - in_scenarios
     for fixed, noun in ((in_scenarios, "scenario hit"), (in_labels, "answered case")):
         if fixed:

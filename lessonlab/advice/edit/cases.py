@@ -13,7 +13,7 @@ from lessonlab.runtimes.model import Trigger
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.scenarios.files import Scenario
 from lessonlab.scenarios.scoring import Result
-from lessonlab.scenarios.suite import ScenarioIndex
+from lessonlab.scenarios.suite import fires_in
 from lessonlab.study.study import Study
 from lessonlab.transcripts.session import Source
 
@@ -110,11 +110,8 @@ class LessonCases:
     def _try(self, case: PreviewedCase, drafted: Snapshot) -> ScenarioCase:
         turns = (("user", case.text),)
         scenario = Scenario("", case.name, turns, (), (), (), case.category, True, Path(), 0, None)
-        index = ScenarioIndex([scenario], case.runtime, self.saved.workspace)
-        fired, fires = (
-            self._lesson in index.firings(snapshot.loaded(case.runtime))[0]
-            for snapshot in (self.saved.snapshot, drafted)
-        )
+        fired = fires_in(scenario, self._lesson, self.saved.snapshot, case.runtime)
+        fires = fires_in(scenario, self._lesson, drafted, case.runtime)
         if case.should_fire:
             standing = Standing.CAUGHT if fires else Standing.MISSED
         else:

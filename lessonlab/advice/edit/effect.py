@@ -22,7 +22,6 @@ from lessonlab.changes.plan import Plan
 from lessonlab.scenarios.scoring import ScoreDiff
 from lessonlab.study.study import Study
 from lessonlab.study.summary import ReplaySummary
-from lessonlab.text import decimal
 from lessonlab.workspace.always_loaded.markdown import tokens_of
 
 _EXAMPLES = 5
@@ -68,7 +67,7 @@ class EditEffect:
 
     @property
     def scenario_hits_fixed(self) -> int:
-        return count_fixed(self.scenarios)
+        return self.scenarios.fixed
 
 
 def measure_effect(
@@ -129,23 +128,3 @@ def measure_change(saved: Study, change: Change, lessons: Sequence[str] = ()) ->
         lost=SessionSplit(0, 0, 0, []),
         always_loaded_tokens=added,
     )
-
-
-def count_fixed(diff: ScoreDiff) -> int:
-    """Count the scenario hits that a change fixes, less those that it breaks."""
-    return sum(1 if shift.is_better else -1 for shift in diff.shifts)
-
-
-def describe_worsening(diff: ScoreDiff) -> str | None:
-    """Say how the library's score falls, if it does: its pooled F1, or the mean that `eval` shows.
-
-    Scenarios that only forbid lessons have no F1, so there more false hits are a fall too.
-    """
-    before = diff.before.totals
-    after = diff.after.totals
-    for old, new in ((before.f1, after.f1), (diff.before.f1, diff.after.f1)):
-        if old is not None and new is not None and new < old:
-            return f"The scenarios' F1 would fall from {decimal(old)} to {decimal(new)}."
-    if after.fp > before.fp and after.tp <= before.tp:
-        return f"The scenarios' false hits would rise from {before.fp} to {after.fp}."
-    return None

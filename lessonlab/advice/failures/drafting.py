@@ -4,8 +4,7 @@ import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from lessonlab.advice.failures.coverage import TOO_LATE, failure_with_id, recurring_failures
 from lessonlab.advice.failures.vocabulary import (
@@ -33,7 +32,7 @@ from lessonlab.replay.session_names import SessionLine
 from lessonlab.runtimes.model import Channel
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.scenarios.files import LessonNames, read_scenarios, scenario_from
-from lessonlab.scenarios.suite import ScenarioIndex
+from lessonlab.scenarios.suite import fires_in
 from lessonlab.study.study import Study
 from lessonlab.text import count, one_line
 from lessonlab.transcripts.masking import masked
@@ -315,7 +314,7 @@ def plan_lesson(plan: Plan, name: str, draft: LessonDraft, runtime: str) -> str:
     }
     for turns in _tellings(draft):
         fields = heading | {"messages": [turn._asdict() for turn in turns]} | ending
-        if _fires(plan, runtime, fields, lesson):
+        if fires_in(scenario_from(fields), lesson, plan.snapshot, runtime):
             add_scenario(plan, scenario_file(plan, FAILURES_FILE), fields)
             if turns != draft.turns:
                 plan.notes.append(
@@ -333,12 +332,6 @@ def _tellings(draft: LessonDraft) -> Iterator[tuple[ScenarioMessage, ...]]:
         yield draft.turns
         yield (ScenarioMessage("user", draft.turns[-1].text),)
     yield (ScenarioMessage("user", draft.keyword.replace("*", "")),)
-
-
-def _fires(plan: Plan, runtime: str, fields: dict[str, Any], lesson: str) -> bool:
-    scenario = scenario_from(fields, Path(FAILURES_FILE), line=1, index=None)
-    index = ScenarioIndex([scenario], runtime, plan.workspace)
-    return lesson in index.firings(plan.snapshot.loaded(runtime))[0]
 
 
 def _free_id(plan: Plan, stem: str) -> str:

@@ -1,7 +1,6 @@
 """Turns a private label into a scenario: the one way for its text to enter the workspace."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from lessonlab.advice.judge.excerpts import shown_excerpt, text_of
@@ -9,10 +8,9 @@ from lessonlab.changes.change import Change
 from lessonlab.changes.plan import Plan
 from lessonlab.changes.scenario_edits import add_scenario, scenario_file
 from lessonlab.errors import LabError
-from lessonlab.runtimes.model import LoadedLibrary
 from lessonlab.scenarios.files import LessonNames, label_as_scenario, read_scenarios, scenario_from
 from lessonlab.scenarios.labels import Label, LessonFinder
-from lessonlab.scenarios.suite import ScenarioIndex
+from lessonlab.scenarios.suite import fires_in
 from lessonlab.text import count, is_valid_unicode
 from lessonlab.transcripts.session import Source
 
@@ -46,11 +44,13 @@ def share(plan: Plan, label: Label, runtime: str) -> None:
             f"Cannot share {label.id}: the file name {written_name} is not valid Unicode, so no "
             "scenario can name it. Rename the file, and the label will follow."
         )
-    loaded = plan.base.loaded(runtime)
-    if _fires_whole(plan, label, name):
+    # The lesson may have been narrowed since, which leaves no hit to reproduce.
+    whole = label_as_scenario(label, plan.workspace)
+    if fires_in(whole, name, plan.base, label.moment.step.runtime):
         texts = (text_of(shown_excerpt(label.moment, keywords, side)) for side in _SIDES)
         options = (_fields(label, written_name, text) for text in texts if text.strip())
-        fields = next((own for own in options if _fires(plan, loaded, own, name)), None)
+        firing = (own for own in options if fires_in(scenario_from(own), name, plan.base, runtime))
+        fields = next(firing, None)
     else:
         text = text_of(shown_excerpt(label.moment, keywords))
         fields = _fields(label, written_name, text) if text.strip() else None
@@ -60,19 +60,6 @@ def share(plan: Plan, label: Label, runtime: str) -> None:
             f"{runtime}, which the scenarios run under. It can still count as a private label."
         )
     add_scenario(plan, scenario_file(plan, JUDGED_FILE), fields)
-
-
-def _fires_whole(plan: Plan, label: Label, lesson: str) -> bool:
-    """Tell whether there is a hit to reproduce. The lesson may have been narrowed since."""
-    runtime = label.moment.step.runtime
-    scenario = label_as_scenario(label, plan.workspace)
-    index = ScenarioIndex([scenario], runtime, plan.workspace)
-    return lesson in index.firings(plan.base.loaded(runtime))[0]
-
-
-def _fires(plan: Plan, loaded: LoadedLibrary, fields: dict[str, Any], lesson: str) -> bool:
-    scenario = scenario_from(fields, Path(JUDGED_FILE), line=1, index=None)
-    return lesson in ScenarioIndex([scenario], loaded.runtime, plan.workspace).firings(loaded)[0]
 
 
 def _fields(label: Label, lesson: str, text: str) -> dict[str, Any]:

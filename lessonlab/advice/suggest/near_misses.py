@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from itertools import permutations
 
-from lessonlab.advice.edit.effect import count_fixed
 from lessonlab.advice.edit.session_relevance import split_matches
 from lessonlab.advice.keywords.phrases import FILLERS
 from lessonlab.advice.session_matches import with_edits
@@ -94,7 +93,7 @@ def _suggest_variant(
         edited = study.with_snapshot(with_edits(study.snapshot, [edit]))
     except LabError:
         return
-    fixed = count_fixed(study.score_change(edited))
+    fixed = study.score_change(edited).fixed
     gained, _ = split_matches(study, edited, lesson.name, _EXAMPLES)
     if fixed > 0 or (fixed == 0 and gained.right >= max(gained.wrong, 1)):
         promise = RIGHT_HIT_TOKENS * (fixed + gained.right)

@@ -8,7 +8,7 @@ from operator import attrgetter
 
 from lessonlab.advice.check.checker import check
 from lessonlab.advice.check.finding import Finding
-from lessonlab.advice.edit.effect import EditEffect, describe_worsening, measure_effect
+from lessonlab.advice.edit.effect import EditEffect, measure_effect
 from lessonlab.advice.keywords.chooser import Chooser
 from lessonlab.advice.session_matches import with_edits
 from lessonlab.advice.suggest.answers import follow_answers
@@ -161,7 +161,7 @@ def _can_write(study: Study, lines: Lines) -> bool:
 
 
 def _keeps_the_score(study: Study, lines: Lines) -> bool:
-    return not describe_worsening(ScoreDiff(study.scores, study.score(_take(study, lines))))
+    return not ScoreDiff(study.scores, study.score(_take(study, lines))).describe_worsening()
 
 
 def _repair(study: Study) -> tuple[Lines, Snapshot]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from lessonlab.advice.edit.effect import describe_worsening, measure_effect
+from lessonlab.advice.edit.effect import measure_effect
 from lessonlab.advice.keywords.chooser import Chooser, Keyword, covers, describe
 from lessonlab.advice.keywords.evidence import EVERY_EXAMPLE, LessonEvidence
 from lessonlab.advice.keywords.phrase_model import PhraseSearch
@@ -64,7 +64,7 @@ def tune(study: Study, lessons: Sequence[Lesson]) -> Tuning:
         cross_validated=estimate,
         folds=len(folds),
         left_alone=left_alone,
-        refusal=describe_worsening(ScoreDiff(study.scores, study.score(tuned))),
+        refusal=ScoreDiff(study.scores, study.score(tuned)).describe_worsening(),
     )
 
 
