@@ -28,7 +28,7 @@ from lessonlab.workspace.always_loaded import markdown
 SOUL = "SOUL.md"
 _LIST_ITEM = re.compile(r"(?:[-*+]|\d+[.)]) ")
 _LINE_START = r"(?:^|(?<=\A\ufeff))"
-_PROMOTED_TO = "promoted to "
+PROMOTED_TO = "promoted to "
 
 
 class PromotedRule(NamedTuple):
@@ -84,7 +84,7 @@ def promote(
     plan.notes.append(
         f"Read at every start by: {', '.join(client.title for client in readers_of(plan))}."
     )
-    archive(plan, [lesson], _PROMOTED_TO + name, local=local)
+    archive(plan, [lesson], PROMOTED_TO + name, local=local)
 
     if not all(_holds(copy.sent, text) for copy in loaded_copies(plan, path)):
         raise LabError(f"Refused: in {name}, the rule would be part of a comment or of code.")
@@ -143,8 +143,8 @@ def promoted_rule(plan: Plan, lesson: Lesson, past: Iterable[Change]) -> Promote
     places = [change.promoted[lesson.name] for change in past if lesson.name in change.promoted]
     for name, _ in places:
         plan.bounds.allow(plan.workspace.path_of(name))
-    if reason.startswith(_PROMOTED_TO) and lesson.section("Rule"):
-        places.append((reason.removeprefix(_PROMOTED_TO), lesson.section("Rule")))
+    if reason.startswith(PROMOTED_TO) and lesson.section("Rule"):
+        places.append((reason.removeprefix(PROMOTED_TO), lesson.section("Rule")))
     for name, rule in places:
         text = plan.text(plan.workspace.path_of(name))
         if without_rule(text, rule) != text:

@@ -1,14 +1,16 @@
 """Two lesson sets side by side, on the same scenarios and sessions."""
 
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from lessonlab.advice.compare.lesson_sets import workspace_for
-from lessonlab.advice.session_matches import matching
+from lessonlab.advice.session_matches import examples, matching
+from lessonlab.changes.draft import ListEdit
+from lessonlab.changes.promote import PROMOTED_TO
 from lessonlab.lessons.files import Files
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.replay.searcher import queries_for
@@ -20,19 +22,9 @@ from lessonlab.study.study import Study
 from lessonlab.study.summary import ReplaySummary
 
 Kind = Literal["added", "deleted", "archived", "promoted", "restored", "edited"]
-_PROMOTED = "promoted to "
 _BLAMED_FIGURES = ("fp", "matched_sessions", "injections", "tokens", "tp")
 _SHOWN = 50
 """Characters on each side of a hit."""
-
-
-@dataclass(frozen=True)
-class ListDifference:
-    """What came and went in one of a lesson's lists, such as its keywords."""
-
-    field: str
-    added: list[str]
-    removed: list[str]
 
 
 @dataclass(frozen=True)
@@ -43,7 +35,7 @@ class Difference:
     kind: Kind
     reason: str = ""
     """Why it was archived, or where it was promoted to."""
-    lists: list[ListDifference] = field(default_factory=list)
+    lists: list[ListEdit] = field(default_factory=list)
     text_changed: bool = False
 
 
@@ -56,11 +48,13 @@ def _difference(name: str, old: Lesson | None, new: Lesson | None) -> Difference
     if new is None:
         return Difference(name, "deleted")
     if old is None:
-        return Difference(name, "added", lists=list(_lists(None, new)))
+        return Difference(name, "added", lists=_lists(None, new))
     if old.status == "active" and new.status != "active":
         reason = new.text_field("archived_reason")
-        return Difference(name, "promoted" if reason.startswith(_PROMOTED) else "archived", reason)
-    lists = list(_lists(old, new))
+        return Difference(
+            name, "promoted" if reason.startswith(PROMOTED_TO) else "archived", reason
+        )
+    lists = _lists(old, new)
     text_changed = _text(old) != _text(new)
     if old.status != "active" and new.status == "active":
         return Difference(name, "restored", lists=lists, text_changed=text_changed)
@@ -73,14 +67,12 @@ def _text(lesson: Lesson) -> list[str]:
     return [lesson.body, lesson.text_field("description")]
 
 
-def _lists(old: Lesson | None, new: Lesson) -> Iterator[ListDifference]:
-    for name in new.format.lists:
-        before = old.items(name) if old else []
-        after = new.items(name)
-        added = [item for item in after if item not in before]
-        removed = [item for item in before if item not in after]
-        if added or removed:
-            yield ListDifference(name, added, removed)
+def _lists(old: Lesson | None, new: Lesson) -> list[ListEdit]:
+    edits = (
+        ListEdit(new.name, name, tuple(old.items(name) if old else ()), tuple(new.items(name)))
+        for name in new.format.lists
+    )
+    return [edit for edit in edits if not edit.changes_nothing]
 
 
 @dataclass(frozen=True)
@@ -218,10 +210,5 @@ def masked_hits(study: Study, differences: Sequence[Difference], most: int) -> d
 
 def _hits(study: Study, keyword: str, most: int) -> list[str]:
     queries = queries_for(Channel.KEYWORD, [keyword])
-    pieces = matching(study, queries)
-    found = []
-    for session in study.history.newest_first((pieces >= 0).nonzero()[0])[:most]:
-        excerpt = study.searcher.example(session, int(pieces[session]), queries).excerpt
-        if excerpt.hit:
-            found.append(excerpt.before[-_SHOWN:] + excerpt.hit + excerpt.after[:_SHOWN])
-    return found
+    quoted = (each.excerpt for each in examples(study, matching(study, queries), queries, most))
+    return [own.before[-_SHOWN:] + own.hit + own.after[:_SHOWN] for own in quoted if own.hit]
