@@ -77,13 +77,14 @@ def _worst_first(finding: Finding) -> tuple[int, str, int]:
     return SEVERITIES.index(finding.severity), finding.file, finding.line
 
 
-def fix(plan: Plan) -> list[Finding]:
+def fix(plan: Plan, *, may_archive: bool = True) -> list[Finding]:
     """Plan every single right repair, and return what was repaired."""
     fixed: list[Finding] = []
     tried: set[Finding] = set()
     # One fault can hide another, so the result is checked again.
     for _ in range(_MOST_ROUNDS):
-        due = [each for each in check(plan.snapshot) if each.fixable and each not in tried]
+        found = (each for each in check(plan.snapshot) if each not in tried)
+        due = [each for each in found if each.edits or (may_archive and each.archives)]
         if not due:
             break
         tried.update(due)

@@ -1,22 +1,21 @@
 """The checklist of fixes: which lines it has, which are ticked, and what any set of ticks does."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from operator import attrgetter
 
-from lessonlab.advice.check.checker import check
+from lessonlab.advice.check.checker import fix
 from lessonlab.advice.check.finding import Finding
 from lessonlab.advice.edit.effect import EditEffect, measure_effect
 from lessonlab.advice.keywords.chooser import Chooser
-from lessonlab.advice.session_matches import with_edits
 from lessonlab.advice.suggest.answers import follow_answers
 from lessonlab.advice.suggest.cache import remember
 from lessonlab.advice.suggest.keywords import suggest_keyword
 from lessonlab.advice.suggest.pairs import near_duplicates
 from lessonlab.advice.suggest.suggestion import Suggestion, plan_suggestions
-from lessonlab.changes.draft import Edit
 from lessonlab.changes.plan import Plan
 from lessonlab.errors import LabError
 from lessonlab.runtimes.snapshot import Snapshot
@@ -165,39 +164,24 @@ def _keeps_the_score(study: Study, lines: Lines) -> bool:
 
 
 def _repair(study: Study) -> tuple[Lines, Snapshot]:
-    """Take `check`'s repairs, and check again, since one fault can hide another."""
-    lines: dict[str, Suggestion] = {}
-    tried: set[Edit] = set()
-    snapshot = study.snapshot
-    while due := list(_find_repairs(snapshot, tried)):
-        extended = lines.copy()
-        for line in due:
-            if earlier := extended.get(line.lesson):
-                line.findings = earlier.findings + line.findings
-                line.repairs = earlier.repairs + line.repairs
-                line.message = f"{earlier.message} {line.message}"
-            extended[line.lesson] = line
-        groups = [[line] for line in extended.values()]
-        lines |= {line.lesson: line for line in _keep_passing(groups, partial(_can_write, study))}
-        snapshot = with_edits(study.snapshot, (e for line in lines.values() for e in line.repairs))
-    return list(lines.values()), snapshot
+    """Return a line for each lesson that `check --fix` would edit, and the repaired library."""
+    plan = Plan(study.snapshot)
+    by_lesson: dict[str, list[Finding]] = defaultdict(list)
+    for finding in fix(plan, may_archive=False):
+        own = by_lesson[finding.file]
+        if all(finding.edits != other.edits for other in own):  # Runtimes can word a fault apart.
+            own.append(finding)
+    return [suggest_repair(*findings) for findings in by_lesson.values()], plan.snapshot
 
 
-def _find_repairs(snapshot: Snapshot, tried: set[Edit]) -> Iterator[Suggestion]:
-    for finding in check(snapshot):
-        if not finding.archives and not tried.issuperset(finding.edits):
-            tried.update(finding.edits)
-            yield suggest_repair(finding)
-
-
-def suggest_repair(finding: Finding) -> Suggestion:
-    """Word a finding's one right repair as a line."""
+def suggest_repair(*findings: Finding) -> Suggestion:
+    """Word the repairs of some findings, all of one file, as a line."""
     return Suggestion(
         "repair",
-        finding.file,
+        findings[0].file,
         "",
-        finding.message,
-        repairs=finding.edits,
-        findings=(finding,),
+        " ".join(finding.message for finding in findings),
+        repairs=tuple(edit for finding in findings for edit in finding.edits),
+        findings=findings,
         is_safe=True,
     )
