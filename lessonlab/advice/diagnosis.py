@@ -4,15 +4,14 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from enum import Enum
 
-from lessonlab.outcomes.invocations import RecordedUse
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.study.caveats import Period, period_of
 from lessonlab.study.estimates import Estimates
 from lessonlab.study.injections import count_tokens, is_stray
-from lessonlab.study.problems import SESSIONS_TO_TELL_SILENCE
+from lessonlab.study.problems import SESSIONS_TO_TELL_SILENCE, is_never_invoked
 from lessonlab.study.study import Study
 from lessonlab.study.summary import ReplaySummary
-from lessonlab.study.table import Row
+from lessonlab.study.table import Row, are_for_clients
 
 _PLAINLY_NOISY = 0.1
 _NOISY = 0.5
@@ -75,12 +74,12 @@ class Diagnosis:
 def diagnose(study: Study, rows: Collection[Row], estimates: Estimates | None) -> Diagnosis:
     """Sum a library up, from no more than the lesson table has needed."""
     sessions = len(study.history)
-    is_replayed = not rows or any(row.is_replayed or not row.native for row in rows)
+    is_replayed = not are_for_clients(rows)
     replayed_sessions = sessions if is_replayed else 0
     wasted_tokens = None
     if estimates and replayed_sessions:
         wasted_tokens = sum(row.wasted_tokens or 0 for row in rows)
-    natives = [row.native for row in rows if row.native and row.start_tokens is None]
+    natives = [row.native for row in rows if row.native and not row.is_section]
     return Diagnosis(
         sessions=sessions,
         period=period_of(study.history),
@@ -94,7 +93,7 @@ def diagnose(study: Study, rows: Collection[Row], estimates: Estimates | None) -
         is_guess=is_replayed and _is_guess(study),
         skill_use=_skill_use(rows),
         rules=sum(not native.is_skill and native.mode.is_loaded for native in natives),
-        sections=sum(row.start_tokens is not None for row in rows),
+        sections=sum(row.is_section for row in rows),
         checked=sum(row.followed is not None for row in rows),
         trouble=_trouble(study, rows, estimates) if is_replayed else _client_trouble(rows),
     )
@@ -106,24 +105,16 @@ def _is_guess(study: Study) -> bool:
     return not (workspace.settings.runtime or all(is_set_up))
 
 
-def _offered_skills(rows: Collection[Row]) -> list[RecordedUse]:
-    loaded = (row.recorded_use for row in rows if row.client_loads)
-    return [
-        recorded_use
-        for recorded_use in loaded
-        if recorded_use and recorded_use.is_skill and recorded_use.available
-    ]
-
-
 def _skill_use(rows: Collection[Row]) -> SkillUse | None:
-    skills = _offered_skills(rows)
+    loaded = (row.recorded_use for row in rows if row.client_loads)
+    skills = [use for use in loaded if use and use.is_skill and use.available]
     if not skills:
         return None
     return SkillUse(
         skills=len(skills),
-        invoked=sum(bool(recorded_use.loads) for recorded_use in skills),
-        sessions=len({number for recorded_use in skills for number in recorded_use.loads}),
-        tokens=sum(recorded_use.tokens for recorded_use in skills),
+        invoked=sum(bool(use.loads) for use in skills),
+        sessions=len({number for use in skills for number in use.loads}),
+        tokens=sum(use.tokens for use in skills),
     )
 
 
@@ -131,9 +122,8 @@ def _client_trouble(rows: Collection[Row]) -> Trouble | None:
     """Never "nothing looks wrong": only `check` would know of a dead import or dead paths."""
     if any(row.is_broken for row in rows):
         return Trouble.BROKEN_LESSONS
-    for recorded_use in _offered_skills(rows):
-        if not recorded_use.loads and len(recorded_use.available) >= SESSIONS_TO_TELL_SILENCE:
-            return Trouble.UNUSED_SKILLS
+    if any(map(is_never_invoked, rows)):
+        return Trouble.UNUSED_SKILLS
     return None
 
 

@@ -51,6 +51,14 @@ def is_noisy(row: Row) -> bool:
     return row.unprompted_rate > BROAD or bool(row.estimate and row.estimate.high < _MOSTLY)
 
 
+def is_never_invoked(row: Row) -> bool:
+    """Tell whether it is a skill that enough sessions had on offer, and that none used."""
+    use = row.recorded_use
+    if not (row.client_loads and use and use.is_skill):
+        return False
+    return not use.loads and len(use.available) >= SESSIONS_TO_TELL_SILENCE
+
+
 def _why_silent(row: Row) -> str:
     if row.silent_code in SHADOWED:
         return "shadowed"
@@ -72,10 +80,8 @@ def _lesser_problem(row: Row) -> LessonProblem | None:
         return LessonProblem("mostly lost", CureRoute.EXPLAIN)
     if row.estimate and row.estimate.questions:
         return LessonProblem(count(row.estimate.questions, "question"), CureRoute.JUDGE)
-    use = row.recorded_use
-    if row.client_loads and use and use.is_skill:
-        is_unused = not use.loads and len(use.available) >= SESSIONS_TO_TELL_SILENCE
-        return LessonProblem("never invoked", CureRoute.EDIT) if is_unused else None
+    if row.client_loads and row.recorded_use and row.recorded_use.is_skill:
+        return LessonProblem("never invoked", CureRoute.EDIT) if is_never_invoked(row) else None
     has_occasions = row.followed and row.followed.occasions
     if row.sessions >= SESSIONS_TO_TELL_SILENCE and not has_occasions and not row.injected_sessions:
         return LessonProblem("held back" if row.matched_sessions else "never fires", CureRoute.EDIT)

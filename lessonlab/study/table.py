@@ -1,7 +1,7 @@
 """The lesson table's rows, and how they sort and filter."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 
 from lessonlab.lessons.lesson import Lesson
@@ -99,6 +99,15 @@ class Row:
         return self.recorded_use.sessions if self.recorded_use else None
 
     @property
+    def is_section(self) -> bool:
+        return self.start_tokens is not None
+
+    @property
+    def is_clients_only(self) -> bool:
+        """Whether it is a client's own file that no runtime reads."""
+        return self.native is not None and not self.is_replayed
+
+    @property
     def client_loads(self) -> bool:
         return self.native is not None and self.native.mode.is_loaded
 
@@ -108,6 +117,11 @@ class Row:
         if self.native and not self.is_replayed:
             return self.native.mode.is_misplaced
         return bool(self.silent) and self.silent_code not in (*SHADOWED, NOT_SEARCHED)
+
+
+def are_for_clients(rows: Collection[Row]) -> bool:
+    """Tell whether the clients load all of them by themselves, so that nothing is replayed."""
+    return bool(rows) and all(row.is_clients_only for row in rows)
 
 
 def _silence(snapshot: Snapshot, lesson: Lesson, runtimes: Iterable[str]) -> Skip | None:

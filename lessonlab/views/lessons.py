@@ -8,7 +8,7 @@ from rich.text import Text
 
 from lessonlab.lessons.lesson import stem_of
 from lessonlab.study.problems import problem_of
-from lessonlab.study.table import Row
+from lessonlab.study.table import Row, are_for_clients
 from lessonlab.text import count
 from lessonlab.views import invocations
 from lessonlab.views.elements import (
@@ -43,24 +43,19 @@ _SHORT_NAME = 14
 _ROOMY_NAME = 36
 
 
-def _is_for_clients(rows: Collection[Row]) -> bool:
-    return bool(rows) and all(row.native and not row.is_replayed for row in rows)
-
-
 def sort_in_effect(rows: Collection[Row], sort: SortOrder) -> SortOrder:
     """Return the order that stands in for the default one where no row has any waste."""
-    if sort is not WORST or not _is_for_clients(rows):
+    if sort is not WORST or not are_for_clients(rows):
         return sort
     orders = (MOST_BROKEN, SORTS["invoked"], SORTS["start"])
     return next((each for each in orders if any(each.key(row) is not None for row in rows)), sort)
 
 
 def _tie_order(row: Row) -> tuple[float, int, bool, bool, int, str]:
-    is_section = row.start_tokens is not None
     is_off = row.native is not None and not row.client_loads
     invoked = invocations.invoked_order(row) or 0
     tokens = row.start_tokens or 0
-    return -(row.journal_rate or 0), -invoked, is_section, is_off, -tokens, row.lesson
+    return -(row.journal_rate or 0), -invoked, row.is_section, is_off, -tokens, row.lesson
 
 
 def sort_rows(rows: Iterable[Row], by: str, *, reverse: bool = False) -> list[Row]:
@@ -80,7 +75,7 @@ def count_rows(rows: Iterable[Row]) -> str:
 
 
 def _noun(row: Row) -> str:
-    if row.start_tokens is not None:
+    if row.is_section:
         return "section"
     if row.native is None:
         return "lesson"
@@ -129,7 +124,7 @@ def table_columns(
     Where clients load everything, what they record takes the place of Match and Precision.
     """
     usual = [MATCH, PRECISION, FOLLOWED, LOO]
-    if _is_for_clients(rows):
+    if are_for_clients(rows):
         usual = [FOLLOWED, LOO]
         if any(map(invocations.has_recorded_use, rows)):
             usual.insert(0, INVOKED)

@@ -126,7 +126,7 @@ class MatchingSessions(SessionList):
         study = figures.study
         row = figures.rows.get(lesson)
         self._jobs = live.jobs
-        if row and row.recorded_use and row.native and not row.is_replayed:
+        if row and row.recorded_use and row.is_clients_only:
             super().__init__(f"{lesson} was loaded", study.history)
             self.list_sessions(row.recorded_use.loads, partial(_first_load, row.recorded_use))
             return

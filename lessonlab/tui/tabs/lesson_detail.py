@@ -60,14 +60,14 @@ class LessonDetail(Horizontal):
         row = figures.rows[profile.lesson]
         lesson = profile.document
         rule = plain(lesson.rule[:_RULE_CHARACTERS], QUIET) if lesson.rule else None
-        set_title(self._triggers, "Triggers" if row.start_tokens is None else lesson.stem)
+        set_title(self._triggers, lesson.stem if row.is_section else "Triggers")
         self._triggers.show(sections(triggers(profile, brief=True), rule))
         self._show_breaches(row, profile)
-        if row.recorded_use and row.native and not row.is_replayed:
+        if row.recorded_use and row.is_clients_only:
             self._show_loads(figures.study.history, row.recorded_use)
         elif row.is_replayed:
             self._show_hits(len(figures.study.history), row, profile)
-        elif row.start_tokens is not None:
+        elif row.is_section:
             set_title(self._hits, "Check")
             self._hits.show(check_view(lesson.fields.get("check"), "Press e to add one."))
         else:

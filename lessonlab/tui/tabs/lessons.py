@@ -97,7 +97,7 @@ class LessonsTab(Tab):
         if cure := self._cure():
             enter = replace(enter, description=cure.value)
         row = self.rows.current
-        if row and row.start_tokens is None:
+        if row and not row.is_section:
             return [enter, *others]
         suited = _FOR_A_SECTION if row else _FOR_AN_EMPTY_TABLE
         return [replace(key, show=key.action in suited) for key in (enter, *others)]
