@@ -1,17 +1,13 @@
 """`lessonlab completion`."""
 
 import click
-from click.shell_completion import BashComplete, FishComplete, ShellComplete, ZshComplete
-
-_SHELLS: dict[str, type[ShellComplete]] = {
-    "bash": BashComplete,
-    "zsh": ZshComplete,
-    "fish": FishComplete,
-}
+from click.shell_completion import (
+    get_completion_class,
+)
 
 
 @click.command("completion")
-@click.argument("shell", type=click.Choice(list(_SHELLS)))
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 @click.pass_context
 def completion(context: click.Context, shell: str) -> None:
     """Print the script that completes commands in a shell.
@@ -20,4 +16,6 @@ def completion(context: click.Context, shell: str) -> None:
     eval "$(lessonlab completion bash)"
     """
     root = context.find_root().command
-    click.echo(_SHELLS[shell](root, {}, "lessonlab", "_LESSONLAB_COMPLETE").source())
+    completer = get_completion_class(shell)
+    assert completer
+    click.echo(completer(root, {}, "lessonlab", "_LESSONLAB_COMPLETE").source())

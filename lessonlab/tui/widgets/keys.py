@@ -7,23 +7,12 @@ from rich.style import Style
 from rich.text import Text
 from textual import events
 from textual.binding import Binding, BindingType
+from textual.keys import format_key
 from textual.timer import Timer
 from textual.widgets import Static
 
 from lessonlab.text import printable
 
-_KEY_NAMES = {
-    "question_mark": "?",
-    "slash": "/",
-    "escape": "esc",
-    "left": "←",
-    "right": "→",
-    "right_square_bracket": "]",
-    "exclamation_mark": "!",
-    "number_sign": "#",
-    "equals_sign": "=",
-    "dollar_sign": "$",
-}
 _LEAST_SECONDS = 2
 _CHARACTERS_READ_A_SECOND = 30
 
@@ -48,7 +37,8 @@ def _first_key(binding: Binding) -> str:
 
 def key_name(binding: Binding) -> str:
     key = _first_key(binding)
-    return binding.key_display or _KEY_NAMES.get(key) or key.replace("ctrl+", "^")
+    name = key if key == "enter" else format_key(key)  # Textual's ⏎ is easily missed.
+    return binding.key_display or name.replace("ctrl+", "^")
 
 
 class _Button(NamedTuple):
