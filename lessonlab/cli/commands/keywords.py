@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import click
+import msgspec
 from msgspec import UNSET, Struct, UnsetType
 from rich.console import RenderableType
 
@@ -49,8 +50,8 @@ class PromptFitJson(Shape):
     session: str
     line: int
     prompt: str
-    fit_before: float
-    fit_after: float
+    before: float = msgspec.field(name="fit_before")
+    after: float = msgspec.field(name="fit_after")
 
     @classmethod
     def of(cls, fit: PromptFit, /, **computed: Any) -> Self:
@@ -59,8 +60,6 @@ class PromptFitJson(Shape):
             session=fit.prompt.session.id,
             line=fit.prompt.line,
             prompt=one_line(fit.prompt.text)[:_PROMPT_CHARACTERS],
-            fit_before=fit.before,
-            fit_after=fit.after,
             **computed,
         )
 
@@ -99,14 +98,10 @@ class RuleLoadsJson(Shape):
     after: int
     gained: int
     lost: int
-    always: bool
+    is_always: bool = msgspec.field(name="always")
     gained_files: list[TouchedJson]
     lost_files: list[TouchedJson]
     kept_files: list[TouchedJson]
-
-    @classmethod
-    def of(cls, diff: PathsDiff, /, **computed: Any) -> Self:
-        return super().of(diff, always=diff.is_always, **computed)
 
 
 class KeywordsJson(Struct):

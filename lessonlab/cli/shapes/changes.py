@@ -1,11 +1,11 @@
 """Changes and edits as JSON."""
 
-from typing import Any, Self
+from typing import Self
 
+import msgspec
 from msgspec import Struct
 
 from lessonlab.changes.change import Change
-from lessonlab.changes.draft import ListEdit
 from lessonlab.cli.shapes.shape import Shape
 from lessonlab.workspace.root import Workspace
 
@@ -33,9 +33,5 @@ class ChangeJson(Struct):
 class EditJson(Shape):
     lesson: str
     field: str
-    add: list[str]
-    remove: list[str]
-
-    @classmethod
-    def of(cls, edit: ListEdit, /, **computed: Any) -> Self:
-        return super().of(edit, add=edit.added, remove=edit.removed, **computed)
+    added: list[str] = msgspec.field(name="add")
+    removed: list[str] = msgspec.field(name="remove")

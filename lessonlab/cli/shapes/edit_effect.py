@@ -2,11 +2,9 @@
 
 from typing import Any, Self
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from lessonlab.advice.edit.effect import EditEffect
-from lessonlab.advice.keywords.chooser import Keyword
-from lessonlab.advice.session_matches import SessionDiff
 from lessonlab.cli.shapes.lessons import ExampleJson
 from lessonlab.cli.shapes.shape import Shape
 from lessonlab.scenarios.scoring import Counts, ScoreDiff, Scores
@@ -56,14 +54,10 @@ class InjectedJson(Shape):
 
 
 class OfferJson(Shape):
-    keyword: str
+    text: str = field(name="keyword")
     sessions: int
     right: int
     reason: str
-
-    @classmethod
-    def of(cls, offer: Keyword, /, **computed: Any) -> Self:
-        return super().of(offer, keyword=offer.text, **computed)
 
 
 class TotalsJson(Shape):
@@ -116,12 +110,8 @@ class SessionImpactJson(Shape):
     lost: int
     gained_examples: list[ExampleJson]
     lost_examples: list[ExampleJson]
-    unknown: bool
+    is_unknown: bool = field(name="unknown")
     """Whether the counts leave out a pattern that was too slow."""
-
-    @classmethod
-    def of(cls, diff: SessionDiff, /, **computed: Any) -> Self:
-        return super().of(diff, unknown=diff.is_unknown, **computed)
 
 
 class ImpactJson(Shape):
