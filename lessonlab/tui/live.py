@@ -17,7 +17,8 @@ from lessonlab.tui.jobs import Jobs, OnUiThread
 from lessonlab.views.overview import needs
 from lessonlab.workbench import Workbench
 from lessonlab.workbench.memory import SinceLastLook, news_since, recall_memory, remember, take_look
-from lessonlab.workbench.watching import Changed, Watcher
+from lessonlab.workbench.watched_paths import Changed
+from lessonlab.workbench.watching import Watcher
 from lessonlab.workspace.root import Workspace
 
 _NEXT_WINDOW = {None: "30d", "30d": "7d", "7d": "2d"}

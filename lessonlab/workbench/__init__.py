@@ -1,19 +1,5 @@
-"""The one door for both front ends: the saved state, the draft, and every write.
+"""The one door for both front ends: the saved state, the draft, and every write."""
 
-The functions and constants here are those that a form needs before there is a change to plan.
-"""
+from lessonlab.workbench.core import Workbench
 
-from lessonlab.changes.promote import SOUL
-from lessonlab.changes.scenario_edits import as_yaml, fields_of
-from lessonlab.workbench.core import PastChange, Workbench
-from lessonlab.workbench.planner import Checked, Created
-
-__all__ = [
-    "SOUL",
-    "Checked",
-    "Created",
-    "PastChange",
-    "Workbench",
-    "as_yaml",
-    "fields_of",
-]
+__all__ = ["Workbench"]

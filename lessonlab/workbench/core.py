@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from lessonlab.advice.suggest.suggestion import Dismissals
 from lessonlab.changes import hook_install
 from lessonlab.changes.authoring import run_editor
 from lessonlab.changes.change import Change
@@ -17,6 +16,7 @@ from lessonlab.replay.result_cache import keep_parsed, recall_parsed
 from lessonlab.replay.workers import Progress, no_progress
 from lessonlab.scenarios.labels import Label, forget_labels, save_labels
 from lessonlab.study.study import Study
+from lessonlab.workbench.memory import read_dismissed, write_dismissed
 from lessonlab.workbench.planner import Planner
 from lessonlab.workspace.root import Workspace
 
@@ -141,11 +141,11 @@ class Workbench(Planner):
         self._reload_after_writing()
 
     def dismissed(self) -> set[str]:
-        """Return the keys of the findings and suggestions that the user has dismissed."""
-        return Dismissals(self.workspace).keys()
+        return read_dismissed(self.workspace)
 
     def dismiss(self, key: str, *, dismissed: bool = True) -> None:
-        Dismissals(self.workspace).set(key, dismissed=dismissed)
+        known = self.dismissed()
+        write_dismissed(self.workspace, known | {key} if dismissed else known - {key})
 
     # Undoing
 

@@ -1,11 +1,14 @@
-"""What lessonlab remembers between runs: the table's columns, and what was last seen."""
+"""What lessonlab remembers between runs: the columns, the last look, and what was dismissed."""
 
+import json
+import re
 from collections.abc import Collection
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 import msgspec
 
+from lessonlab.errors import LabError
 from lessonlab.study.problems import is_noisy
 from lessonlab.study.study import Study
 from lessonlab.study.table import Row
@@ -13,6 +16,9 @@ from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.storage import claim_state, write_private
 
 _FILE = "memory.json"
+_DISMISSED_FILE = "dismissed.json"
+_DISMISSED_FORMAT = 1
+_KEYWORDS_IN_KEY = re.compile(r"^((?:broad|dead):.*?\.mdc?:).+")
 _NOTICEABLE_RISE = 0.05
 
 
@@ -87,3 +93,22 @@ def news_since(last: Look, study: Study, rows: Collection[Row]) -> SinceLastLook
         noisier=list(filter(is_noisier, now.noisy)),
         broken=[row.lesson for row in rows if row.breaches and is_newly_broken(row.lesson)],
     )
+
+
+def read_dismissed(workspace: Workspace) -> set[str]:
+    """Return the keys of the findings, suggestions and failures that the user has dismissed."""
+    path = workspace.state / _DISMISSED_FILE
+    try:
+        stored = json.loads(path.read_bytes())["dismissed"]
+        # A `broad` or `dead` one may name keywords, but holds for its lesson.
+        return {_KEYWORDS_IN_KEY.sub(r"\1", key) for key in stored}
+    except FileNotFoundError:
+        return set()
+    except (ValueError, KeyError, TypeError):
+        raise LabError(f"{path} is damaged. Move it away to carry on.") from None
+
+
+def write_dismissed(workspace: Workspace, keys: set[str]) -> None:
+    stored = {"format": _DISMISSED_FORMAT, "dismissed": sorted(keys)}
+    claim_state(workspace.root)
+    write_private(workspace.state / _DISMISSED_FILE, [json.dumps(stored, indent=1).encode()])

@@ -16,8 +16,6 @@ from lessonlab.errors import LabError
 from lessonlab.workbench.core import Workbench
 from lessonlab.workbench.watched_paths import Changed, WatchedPath
 
-__all__ = ["Changed", "Watcher"]
-
 CALM_SECONDS = 6.0
 _APPENDED_TO = (Changed.LOGS, Changed.TRANSCRIPTS)
 _POLL_MILLISECONDS = 2000

@@ -10,7 +10,8 @@ import pytest
 import watchfiles
 
 from lessonlab.workbench import Workbench, watching
-from lessonlab.workbench.watching import Changed, Watcher
+from lessonlab.workbench.watched_paths import Changed
+from lessonlab.workbench.watching import Watcher
 from lessonlab.workspace.root import Workspace
 from tests.builders import prompt, reply, write
 from tests.cli.runner import HOOK, Lab, scenarios, titled

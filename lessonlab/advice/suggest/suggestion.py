@@ -1,7 +1,5 @@
-"""One suggestion, how some are written, and the record of those that the user has dismissed."""
+"""One suggestion, and how some are written."""
 
-import json
-import re
 import shlex
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -16,13 +14,11 @@ from lessonlab.advice.session_matches import queries_in
 from lessonlab.changes.draft import Draft, Edit, ListEdit
 from lessonlab.changes.plan import Plan
 from lessonlab.changes.saving import merge_lessons, save_draft
-from lessonlab.errors import LabError
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.replay.searcher import Example
 from lessonlab.study.relevance import LikelyMoments
 from lessonlab.study.study import Study
-from lessonlab.workspace.root import Workspace
-from lessonlab.workspace.storage import claim_state, digest, write_private
+from lessonlab.workspace.storage import digest
 
 Kind = Literal[
     "repair",
@@ -43,9 +39,7 @@ WHOLE_LIBRARY = ""
 """The `lesson` of a suggestion that is about no one lesson."""
 RIGHT_HIT_TOKENS = 5_000
 """What one right hit is worth. Assumed: a few wrong injections are a fair price for it."""
-DISMISSED_FORMAT = 1
 _EXAMPLES = 6
-_KEYWORDS_IN_KEY = re.compile(r"^((?:broad|dead):.*?\.mdc?:).+")
 
 
 class DuplicatePair(NamedTuple):
@@ -178,27 +172,3 @@ def plan_suggestions(plan: Plan, suggestions: Sequence[Suggestion]) -> None:
     for suggestion in suggestions:
         if suggestion.pair:
             merge_lessons(plan, *suggestion.lessons)
-
-
-class Dismissals:
-    """The keys of what the user does not want to see again."""
-
-    def __init__(self, workspace: Workspace) -> None:
-        self._root = workspace.root
-        self._path = workspace.state / "dismissed.json"
-
-    def keys(self) -> set[str]:
-        """Read the keys. A `broad` or `dead` one may name keywords, but holds for its lesson."""
-        try:
-            stored = json.loads(self._path.read_bytes())["dismissed"]
-            return {_KEYWORDS_IN_KEY.sub(r"\1", key) for key in stored}
-        except FileNotFoundError:
-            return set()
-        except (ValueError, KeyError, TypeError):
-            raise LabError(f"{self._path} is damaged. Move it away to carry on.") from None
-
-    def set(self, key: str, *, dismissed: bool) -> None:
-        keys = self.keys() | {key} if dismissed else self.keys() - {key}
-        stored = {"format": DISMISSED_FORMAT, "dismissed": sorted(keys)}
-        claim_state(self._root)
-        write_private(self._path, [json.dumps(stored, indent=1).encode()])

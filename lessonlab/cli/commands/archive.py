@@ -3,13 +3,13 @@
 import click
 
 from lessonlab.advice.edit.effect import measure_change
+from lessonlab.changes.promote import SOUL
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, command, local
 from lessonlab.cli.shapes.edit_effect import EditEffectJson, GainJson
 from lessonlab.outcomes.effects import in_a_sentence
 from lessonlab.views.edit_effect import effect_view
 from lessonlab.views.elements import notes, sections
-from lessonlab.workbench import SOUL
 
 
 class ArchiveJson(EditEffectJson):

@@ -16,7 +16,7 @@ from lessonlab.text import count
 from lessonlab.views.elements import WARN, heading, notes, stack
 from lessonlab.views.findings import finding_view
 from lessonlab.views.overview import needs
-from lessonlab.workbench import Checked
+from lessonlab.workbench.planner import Checked
 
 
 class FindingJson(Shape):

@@ -7,13 +7,14 @@ from rich.console import RenderableType
 from textual.binding import Binding
 
 from lessonlab.advice.failures.drafting import LessonDraft, draft_from_failure
+from lessonlab.changes.promote import SOUL
 from lessonlab.tui.dialogs.lesson import NewLesson
 from lessonlab.tui.live import Live
 from lessonlab.tui.widgets.basic import Field
 from lessonlab.tui.widgets.text_box import TextBox
 from lessonlab.views.elements import WARN, plain, stack
 from lessonlab.views.failures import triggers_view
-from lessonlab.workbench import SOUL, Created
+from lessonlab.workbench.planner import Created
 
 _QUOTED = "This quotes a transcript, masked. Read the diff before you write it."
 _LEFT_OUT = "These words may be private, and are left out: {}. F4 keeps them."

@@ -8,6 +8,7 @@ from rich.console import RenderableType
 
 from lessonlab.advice.edit.cases import PreviewedCase
 from lessonlab.changes.change import Change
+from lessonlab.changes.scenario_edits import as_yaml, fields_of
 from lessonlab.errors import LabError
 from lessonlab.lessons import safe_yaml
 from lessonlab.lessons.lesson import Lesson
@@ -20,7 +21,6 @@ from lessonlab.tui.live import Live
 from lessonlab.tui.widgets.basic import Field
 from lessonlab.tui.widgets.text_box import TextBox
 from lessonlab.views.elements import QUIET, heading, plain, stack
-from lessonlab.workbench import as_yaml, fields_of
 
 _TEXTS = ("id", "name", "category")
 _LISTS = ("expected_lessons", "forbidden_lessons", "tags")

@@ -9,7 +9,8 @@ from lessonlab.tui.dialogs.general import Picker, Reader
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import OpenDialog
 from lessonlab.views.changes import STEP_COLUMNS, change_view, step_cells
-from lessonlab.workbench import PastChange, Workbench
+from lessonlab.workbench import Workbench
+from lessonlab.workbench.core import PastChange
 
 
 class Reverse(Confirm):

@@ -7,11 +7,11 @@ from rich.text import Text
 
 from lessonlab.changes.check_edits import CheckEdit, CheckValue, written_check
 from lessonlab.changes.draft import Draft
+from lessonlab.changes.scenario_edits import as_yaml
 from lessonlab.checks.parsing import CHECK_KEYS, FILTER_KEYS
 from lessonlab.lessons.lesson import Lesson
 from lessonlab.tui.tabs.edit_fields import Entries, Entry
 from lessonlab.views.elements import BAD, GOOD, NOTE, QUIET, Cell, Column, line, plain
-from lessonlab.workbench import as_yaml
 
 _MEANINGS = {
     "when": "the agent does this,",
