@@ -20,11 +20,10 @@ from lessonlab.advice.failures.drafting import LessonDraft
 from lessonlab.errors import LabError
 from lessonlab.transcripts.masking import load_rules
 from lessonlab.tui.dialogs.base import Dialog
-from lessonlab.tui.dialogs.compare import Compare
 from lessonlab.tui.dialogs.draft import DiscardDraft, QuitWithDraft, SaveDraft
-from lessonlab.tui.dialogs.drafted_lesson import DraftedLesson
 from lessonlab.tui.dialogs.hook import hook_dialog
-from lessonlab.tui.dialogs.reports import Overview, help_page
+from lessonlab.tui.dialogs.lesson import DraftedLesson
+from lessonlab.tui.dialogs.reports import Compare, Overview, help_page
 from lessonlab.tui.dialogs.search import Search
 from lessonlab.tui.dialogs.table import SetRuntime, pick_runtime
 from lessonlab.tui.dialogs.undo import PastChanges, Reverse

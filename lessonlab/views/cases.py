@@ -3,14 +3,34 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from rich.console import RenderableType
 from rich.text import Text
 
 from lessonlab.advice.edit.cases import ScenarioCase, Standing
-from lessonlab.views.elements import BAD, GOOD, HIT, NOTE, QUIET, line, short
+from lessonlab.scenarios.scoring import ScoreDiff
+from lessonlab.text import decimal
+from lessonlab.views.elements import (
+    BAD,
+    GOOD,
+    HIT,
+    NOTE,
+    QUIET,
+    arrow,
+    labelled,
+    line,
+    short,
+    stack,
+)
 from lessonlab.views.hits import hit_line
 
 _NAME_WIDTH = 46
 _LEAST_TEXT_WIDTH = 32
+_AFTER_SHIFT = {
+    "new miss": Standing.MISSED,
+    "new false hit": Standing.FALSELY_HIT,
+    "miss fixed": Standing.CAUGHT,
+    "false hit gone": Standing.QUIET,
+}
 
 
 def _words(standing: Standing, is_changed: bool) -> Text:
@@ -57,3 +77,32 @@ def case_lines(cases: Sequence[ScenarioCase], own: str, height: int, width: int)
     if rest := cases[shown:]:
         lines.append(line("").append("  and ", QUIET).append_text(tally_cases(rest)))
     return lines
+
+
+def _changed_cases(diff: ScoreDiff) -> list[ScenarioCase]:
+    scenarios = {result.scenario.id: result.scenario for result in diff.after.results}
+    return [
+        ScenarioCase(scenarios[shift.scenario], shift.lesson, _AFTER_SHIFT[shift.kind], True)
+        for shift in diff.shifts
+    ]
+
+
+def shift_summary(diff: ScoreDiff) -> Text:
+    text = labelled("Scenarios", "")
+    if not diff.before.results:
+        return text.append("– none yet")
+    return text.append_text(tally_cases(_changed_cases(diff)) or Text("no change"))
+
+
+def scenario_shifts(diff: ScoreDiff, limit: int, own: str | None = None) -> RenderableType:
+    cases = _changed_cases(diff)
+    more = line(f"… and {len(cases) - limit} more", QUIET) if len(cases) > limit else None
+    return stack(*(case_title(case, own) for case in cases[:limit]), more)
+
+
+def scenario_effect(diff: ScoreDiff, limit: int, own: str | None = None) -> RenderableType:
+    """Show the scenarios that an edit changes, and their mean F1."""
+    summary = shift_summary(diff)
+    if diff.shifts:
+        summary.append(f" · F1 {arrow(decimal(diff.before.f1), decimal(diff.after.f1))}")
+    return stack(summary, scenario_shifts(diff, limit, own))

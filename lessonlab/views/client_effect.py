@@ -7,8 +7,8 @@ from rich.text import Text
 from lessonlab.advice.client_effect import ClientDiff, PathsDiff
 from lessonlab.advice.skill_descriptions import DescriptionDiff
 from lessonlab.text import count, percent
-from lessonlab.views.changes import labelled, rate_change
-from lessonlab.views.elements import QUIET, arrow, line
+from lessonlab.views.edit_effect import rate_change
+from lessonlab.views.elements import QUIET, arrow, labelled, line
 
 _Group = Sequence[Text]
 """A line that is always shown, and the examples that follow it if there is room."""

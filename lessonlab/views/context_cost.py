@@ -9,7 +9,6 @@ from rich.text import Text
 from lessonlab.advice.demote import DemotionReplay
 from lessonlab.study.context_cost import ContextCost, LoadDifference, LoadedText, SkillListing
 from lessonlab.text import count, day, decimal
-from lessonlab.views.changes import labelled
 from lessonlab.views.elements import (
     BAD,
     GOOD,
@@ -18,6 +17,7 @@ from lessonlab.views.elements import (
     Cell,
     Column,
     heading,
+    labelled,
     line,
     number_column,
     plain,

@@ -6,12 +6,13 @@ from typing import NamedTuple
 from rich.console import RenderableType
 from rich.text import Text
 
+from lessonlab.advice.client_effect import PathsDiff
 from lessonlab.advice.edit.effect import EditEffect, LessonEffect
 from lessonlab.advice.edit.session_relevance import Missed, ScoredExample, SessionSplit
 from lessonlab.advice.keywords.chooser import Keyword
+from lessonlab.advice.session_matches import SessionDiff
 from lessonlab.scenarios.scoring import ScoreDiff
-from lessonlab.text import about_chance, count
-from lessonlab.views.changes import labelled
+from lessonlab.text import about_chance, count, percent, ratio
 from lessonlab.views.elements import (
     BAD,
     GOOD,
@@ -20,13 +21,14 @@ from lessonlab.views.elements import (
     WARN,
     arrow,
     heading,
+    labelled,
     line,
     plain,
     sections,
     stack,
 )
 from lessonlab.views.estimates import about_percent
-from lessonlab.views.hits import hit_line
+from lessonlab.views.hits import HitLines, hit_line
 from lessonlab.views.summary import before_after_table, summary_figures
 
 _ALWAYS_LOADED = "Tokens a session for the rule"
@@ -187,3 +189,32 @@ def offer_list(offers: Sequence[Keyword]) -> RenderableType | None:
         for offer in offers
     )
     return stack(heading("Keywords that would catch more"), *lines)
+
+
+def session_summary(diff: SessionDiff) -> Text:
+    if not diff.sessions:
+        return labelled("Sessions", "– none were found")
+    if diff.is_unknown:
+        return labelled("Sessions", "– a pattern is too slow to count")
+    return rate_change("Sessions", diff)
+
+
+def rate_change(label: str, diff: SessionDiff | PathsDiff) -> Text:
+    """Show a share of sessions before and after, with those gained and lost."""
+    before = percent(ratio(diff.before, diff.sessions))
+    after = percent(ratio(diff.after, diff.sessions))
+    text = labelled(label, f"{arrow(before, after)}  ")
+    text.append(f"+{diff.gained:,} ", GOOD if diff.gained else QUIET)
+    text.append(f"−{diff.lost:,} ", BAD if diff.lost else QUIET)
+    return text.append(f"of {diff.sessions:,}", QUIET)
+
+
+def slow_pattern_warnings(diff: SessionDiff) -> list[str]:
+    return [slowness.said_of(pattern) for pattern, slowness in sorted(diff.slow.items())]
+
+
+def session_examples(diff: SessionDiff) -> RenderableType:
+    return stack(
+        HitLines(diff.gained_examples, sign=Text("+ ", GOOD)),
+        HitLines(diff.lost_examples, sign=Text("− ", BAD)),
+    )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from rich.console import Group, RenderableType
+from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -42,6 +43,10 @@ def heading(text: str) -> Text:
     return plain(text, "bold")
 
 
+def labelled(label: str, text: str) -> Text:
+    return line("").append(f"{label:<10}", QUIET).append(text)
+
+
 def stack(*parts: RenderableType | None) -> Group:
     return Group(*(part for part in parts if part is not None))
 
@@ -56,6 +61,10 @@ def sections(*parts: RenderableType | None) -> Group:
             spaced.append(Text())
         spaced.append(part)
     return Group(*spaced)
+
+
+def indented(part: RenderableType) -> RenderableType:
+    return Padding(part, (0, 0, 0, 2), expand=False)
 
 
 def notes(texts: Iterable[str], style: str = QUIET) -> Group | None:

@@ -1,7 +1,6 @@
 """What `check` found."""
 
 from rich.console import RenderableType
-from rich.padding import Padding
 from rich.text import Text
 
 from lessonlab.advice.check.finding import Finding
@@ -11,6 +10,7 @@ from lessonlab.views.elements import (
     NOTE,
     QUIET,
     WARN,
+    indented,
     plain,
     stack,
 )
@@ -20,10 +20,6 @@ _KIND_STYLES = {"error": BAD, "harmful": BAD, "warning": WARN, "info": QUIET, "d
 
 def kind_label(kind: str) -> Text:
     return Text(kind, _KIND_STYLES.get(kind, NOTE))
-
-
-def indented(part: RenderableType) -> RenderableType:
-    return Padding(part, (0, 0, 0, 2), expand=False)
 
 
 def finding_view(finding: Finding) -> RenderableType:

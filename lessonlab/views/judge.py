@@ -19,6 +19,7 @@ from lessonlab.views.elements import (
     WARN,
     excerpt_in_full,
     heading,
+    indented,
     line,
     notes,
     plain,
@@ -26,7 +27,6 @@ from lessonlab.views.elements import (
     stack,
 )
 from lessonlab.views.estimates import describe_lesson_precision, with_interval
-from lessonlab.views.findings import indented
 from lessonlab.views.overview import needs
 
 _HOW_TO_ANSWER = (

@@ -13,8 +13,8 @@ from lessonlab.changes.draft import ListEdit
 from lessonlab.lessons.formats.match_block import MATCH_LISTS
 from lessonlab.replay.searcher import Example
 from lessonlab.text import count, printable
-from lessonlab.views.changes import scenario_shifts, session_summary, shift_summary
-from lessonlab.views.edit_effect import effect_view, gain_sentence, precision_line
+from lessonlab.views.cases import scenario_shifts, shift_summary
+from lessonlab.views.edit_effect import effect_view, gain_sentence, precision_line, session_summary
 from lessonlab.views.elements import (
     BAD,
     GOOD,
@@ -23,12 +23,13 @@ from lessonlab.views.elements import (
     WARN,
     arrow,
     heading,
+    indented,
     line,
     plain,
     short,
     stack,
 )
-from lessonlab.views.findings import indented, kind_label
+from lessonlab.views.findings import kind_label
 from lessonlab.views.hits import HitLines
 
 WHOLE_LIBRARY_LABEL = "whole library"

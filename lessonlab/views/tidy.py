@@ -14,8 +14,17 @@ from lessonlab.advice.suggest.tune import Tuning
 from lessonlab.lessons.lesson import stem_of
 from lessonlab.text import about_chance, count, percent
 from lessonlab.views.edit_effect import effect_view
-from lessonlab.views.elements import BAD, GOOD, QUIET, WARN, heading, plain, sections, stack
-from lessonlab.views.findings import indented
+from lessonlab.views.elements import (
+    BAD,
+    GOOD,
+    QUIET,
+    WARN,
+    heading,
+    indented,
+    plain,
+    sections,
+    stack,
+)
 from lessonlab.views.hits import HitLines
 from lessonlab.views.scenarios import pooled
 from lessonlab.views.suggestions import outcome_view

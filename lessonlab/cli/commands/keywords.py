@@ -34,9 +34,16 @@ from lessonlab.lessons.lesson import Lesson
 from lessonlab.study.study import Study
 from lessonlab.study.table import is_replayed
 from lessonlab.text import one_line
-from lessonlab.views.changes import scenario_effect, session_summary, slow_pattern_warnings
+from lessonlab.views.cases import scenario_effect
 from lessonlab.views.client_effect import client_lines
-from lessonlab.views.edit_effect import belonging_line, offer_list, replay_lines, session_lists
+from lessonlab.views.edit_effect import (
+    belonging_line,
+    offer_list,
+    replay_lines,
+    session_lists,
+    session_summary,
+    slow_pattern_warnings,
+)
 from lessonlab.views.elements import QUIET, plain, sections, stack
 
 _PROMPT_CHARACTERS = 200

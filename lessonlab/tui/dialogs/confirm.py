@@ -18,8 +18,7 @@ from lessonlab.tui.dialogs.base import JobDialog
 from lessonlab.tui.dialogs.general import Choice, KeyQuestion
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import OpenDialog, Tell
-from lessonlab.tui.widgets.basic import Field, labelled
-from lessonlab.tui.widgets.text_box import TextBox
+from lessonlab.tui.widgets.basic import Field, TextBox, labelled
 from lessonlab.views.changes import change_view
 from lessonlab.views.edit_effect import effect_view
 from lessonlab.views.elements import BAD, QUIET, plain, sections

@@ -12,7 +12,7 @@ from lessonlab.lessons.lesson import stem_of
 from lessonlab.tui.dialogs.confirm import Confirm, effect_on, local_option
 from lessonlab.tui.dialogs.general import Choice, KeyQuestion
 from lessonlab.tui.live import Live
-from lessonlab.views.changes import scenario_effect
+from lessonlab.views.cases import scenario_effect
 from lessonlab.views.check_effect import check_effect_view
 from lessonlab.views.elements import heading, sections, stack
 

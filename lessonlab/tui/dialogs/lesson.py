@@ -1,10 +1,15 @@
 """Dialogs that create, archive, restore and promote lessons."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 
+from rich.console import RenderableType
 from rich.text import Text
+from textual.binding import Binding
 from textual.suggester import SuggestFromList
 
+from lessonlab.advice.failures.drafting import LessonDraft, draft_from_failure
 from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.changes.change import Change
 from lessonlab.changes.promote import SOUL, default_section
@@ -14,13 +19,16 @@ from lessonlab.text import printable
 from lessonlab.tui.dialogs.confirm import Confirm, effect_on, local_option
 from lessonlab.tui.live import Figures, Live
 from lessonlab.tui.messages import ShowLesson
-from lessonlab.tui.widgets.basic import Field
-from lessonlab.tui.widgets.text_box import TextBox
-from lessonlab.views.elements import QUIET, heading, plain, stack
+from lessonlab.tui.widgets.basic import Field, TextBox
+from lessonlab.views.elements import QUIET, WARN, heading, plain, stack
+from lessonlab.views.failures import triggers_view
 from lessonlab.views.suggestions import pair_view
 from lessonlab.workbench.planner import Created, titled
 
 _EVIDENCE_SHOWN = 8
+_QUOTED = "This quotes a transcript, masked. Read the diff before you write it."
+_LEFT_OUT = "These words may be private, and are left out: {}. F4 keeps them."
+_UNSEEN = f"The runtime cannot see this error. Once it is written, s moves its rule to {SOUL}."
 
 
 class NewLesson(Confirm):
@@ -58,6 +66,70 @@ class CreateLesson(NewLesson):
     def create(self) -> Created:
         keywords = [self._keyword.value] if self._keyword.value else []
         return self.workbench.creating(self._lesson_name.value, keywords, rule=self._rule.value)
+
+
+class DraftedLesson(NewLesson):
+    """A form that starts with the drafted texts."""
+
+    BINDINGS = [Binding("f4", "share", priority=True)]
+
+    def __init__(self, live: Live, draft: LessonDraft) -> None:
+        self._draft = draft
+        self._lesson_name = Field(draft.name, "git/pull-first")
+        self._lesson_title = Field(draft.title, "what the lesson is about")
+        self._symptom = Field(draft.symptom, "what the agent sees")
+        self._rule = TextBox(draft.rule, "what to do, in one sentence")
+        self._rule.add_class("short")
+        self._keyword = Field(draft.keyword, "a phrase that signals the situation")
+        fields: dict[str, Field | TextBox] = {
+            "Name": self._lesson_name,
+            "Title": self._lesson_title,
+            "Symptom": self._symptom,
+            "Rule": self._rule,
+            "Keyword": self._keyword,
+        }
+        super().__init__(live, fields)
+
+    def create(self) -> Created:
+        keyword = self._keyword.value.strip()
+        edited = replace(
+            self._draft,
+            title=self._lesson_title.value,
+            symptom=self._symptom.value,
+            rule=self._rule.value,
+            keywords=(keyword,) if keyword else (),
+        )
+        return self.workbench.creating_from(self._lesson_name.value, edited)
+
+    def introduction(self) -> RenderableType:
+        warnings = [_QUOTED] if self._draft.is_quoted else []
+        if self._draft.left_out:
+            warnings.append(_LEFT_OUT.format(", ".join(self._draft.left_out)))
+        if self._draft.error_is_unseen:
+            warnings.append(_UNSEEN)
+        return stack(*(plain(text, WARN) for text in warnings), triggers_view(self._draft))
+
+    def action_share(self) -> None:
+        if self._draft.failure and self._draft.left_out:
+            study = self.live.ready().study
+            work = partial(draft_from_failure, study, self._draft.failure, share=True)
+            self.start("shared draft", work, self._got_shared)
+
+    def _got_shared(self, shared: LessonDraft) -> None:
+        """Take the fuller draft's texts, but leave the fields that the user has changed."""
+        old = self._draft
+        self._draft = shared
+        for field, before, after in (
+            (self._lesson_name, old.name, shared.name),
+            (self._lesson_title, old.title, shared.title),
+            (self._symptom, old.symptom, shared.symptom),
+            (self._keyword, old.keyword, shared.keyword),
+        ):
+            if field.value == before:
+                field.value = after
+        if self._rule.value == old.rule:
+            self._rule.text = shared.rule
+        self._replan()
 
 
 class Archive(Confirm):

@@ -1,20 +1,26 @@
-"""Pages to read: the help, what was found, and all about one lesson."""
+"""Pages to read: the help, what was found, all about one lesson, and two lesson sets compared."""
 
 from collections.abc import Iterable, Mapping
 from functools import partial
 
 from rich.console import RenderableType
-from textual.binding import BindingType
+from textual.binding import Binding, BindingType
+from textual.widget import Widget
 
+from lessonlab.advice.compare.comparison import Comparison, compare
 from lessonlab.advice.lesson_detail import Profile, profile_of
 from lessonlab.errors import LabError
 from lessonlab.study.caveats import caveats
+from lessonlab.tui.dialogs.base import JobDialog
 from lessonlab.tui.dialogs.general import Reader
 from lessonlab.tui.live import Live
+from lessonlab.tui.widgets.basic import Field, labelled
 from lessonlab.tui.widgets.keys import described, key_name
+from lessonlab.views.compare import comparison_view
 from lessonlab.views.elements import (
     LABEL_AND_VALUE,
     NOTE,
+    QUIET,
     heading,
     notes,
     plain,
@@ -30,6 +36,11 @@ _MOVING = {
     "tab": "Go to the next pane",
     "^p": "The command palette, and themes",
 }
+_BLAMED = 200
+_HOW = (
+    "Each side is a folder, several joined by +, a git revision, `saved` or `draft`.\n"
+    "For example: saved+../shared/lessons"
+)
 
 
 def help_page(
@@ -82,3 +93,37 @@ class LessonReport(Reader):
                 live.jobs.start("recall", "long", lambda: logs.recall, lambda _: show(profile))
 
         live.jobs.start("view", "quick", partial(profile_of, figures.study, name, HITS_SHOWN), show)
+
+
+class Compare(JobDialog[None]):
+    BINDINGS = [
+        Binding("enter", "run", "Compare", priority=True),
+        Binding("tab", "app.focus_next", "Next field"),
+    ]
+
+    def __init__(self, live: Live) -> None:
+        live.ready()
+        super().__init__(live, "Compare two lesson sets")
+        self._a = Field(placeholder="saved" if live.draft else "HEAD")
+        self._b = Field(placeholder="draft" if live.draft else "saved")
+        self.pane.show(plain(_HOW, QUIET))
+
+    def content(self) -> Iterable[Widget]:
+        yield labelled("A", self._a)
+        yield labelled("B", self._b)
+        yield self.pane
+
+    def action_run(self) -> None:
+        workbench = self.live.workbench
+        a = self._a.value.strip() or self._a.placeholder
+        b = self._b.value.strip() or self._b.placeholder
+        self.pane.show(plain("Replaying both…", QUIET))
+        self.start(
+            "compare",
+            lambda: compare(workbench.saved, a, b, workbench.current),
+            self._got,
+            self.show_problem,
+        )
+
+    def _got(self, comparison: Comparison) -> None:
+        self.pane.show(comparison_view(comparison, _BLAMED))

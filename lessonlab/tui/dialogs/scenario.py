@@ -18,8 +18,7 @@ from lessonlab.transcripts.masking import masked
 from lessonlab.tui.dialogs.confirm import Confirm
 from lessonlab.tui.dialogs.general import Choice, KeyQuestion
 from lessonlab.tui.live import Live
-from lessonlab.tui.widgets.basic import Field
-from lessonlab.tui.widgets.text_box import TextBox
+from lessonlab.tui.widgets.basic import Field, TextBox
 from lessonlab.views.elements import QUIET, heading, plain, stack
 
 _TEXTS = ("id", "name", "category")

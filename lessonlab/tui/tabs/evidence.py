@@ -18,10 +18,14 @@ from lessonlab.runtimes.registry import OWN_HOOK
 from lessonlab.study.study import Study
 from lessonlab.study.what_ifs import WhatIf, what_ifs_of
 from lessonlab.tui.dialogs.base import Dialog
-from lessonlab.tui.dialogs.evidence_lists import drawn_sessions, missed_sessions, used_sessions
 from lessonlab.tui.dialogs.hook import InstallHook
 from lessonlab.tui.dialogs.lesson import Archive
-from lessonlab.tui.dialogs.sessions import InjectedSessions
+from lessonlab.tui.dialogs.sessions import (
+    InjectedSessions,
+    drawn_sessions,
+    missed_sessions,
+    used_sessions,
+)
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import KeysChanged, ShowLesson
 from lessonlab.tui.tabs.base import STILL_READING, WORKING, Tab

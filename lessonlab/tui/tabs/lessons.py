@@ -12,11 +12,10 @@ from textual.widget import Widget
 
 from lessonlab.study.problems import CureRoute, problem_of
 from lessonlab.tui.dialogs.context_cost import ContextCostDialog
-from lessonlab.tui.dialogs.evidence_lists import Breaches
 from lessonlab.tui.dialogs.judge import Judge
 from lessonlab.tui.dialogs.lesson import Archive, CreateLesson, Promote, Restore
 from lessonlab.tui.dialogs.reports import LessonReport
-from lessonlab.tui.dialogs.sessions import InjectedSessions, MatchingSessions
+from lessonlab.tui.dialogs.sessions import Breaches, InjectedSessions, MatchingSessions
 from lessonlab.tui.dialogs.table import pick_column, pick_sort
 from lessonlab.tui.headline import Headline
 from lessonlab.tui.live import Live

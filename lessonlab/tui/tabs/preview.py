@@ -30,10 +30,9 @@ from lessonlab.tui.live import Live
 from lessonlab.tui.messages import DraftLesson, KeysChanged, ShowLesson
 from lessonlab.tui.tabs.base import Tab
 from lessonlab.tui.tabs.preview_jobs import PreviewRequest, Replayed, replay, score, should_fire_at
-from lessonlab.tui.widgets.basic import Filter, Pane, Shown, set_title
+from lessonlab.tui.widgets.basic import Filter, Pane, Shown, TextBox, set_title
 from lessonlab.tui.widgets.keys import described, offered
 from lessonlab.tui.widgets.row_list import RowList
-from lessonlab.tui.widgets.text_box import TextBox
 from lessonlab.views import timeline as views
 from lessonlab.views.elements import BAD, LESSON, WARN, Cell, notes, plain, stack
 from lessonlab.views.followed import session_breaches_view

@@ -28,10 +28,10 @@ from lessonlab.changes.change import Change
 from lessonlab.errors import LabError
 from lessonlab.study.study import Study
 from lessonlab.study.table import fits_words
-from lessonlab.tui.dialogs.evidence_lists import Breaches, FailingSessions
 from lessonlab.tui.dialogs.hook import InstallHook
 from lessonlab.tui.dialogs.judge import Judge
 from lessonlab.tui.dialogs.lesson import Archive, Promote, TakeFixes
+from lessonlab.tui.dialogs.sessions import Breaches, FailingSessions
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import DraftLesson, KeysChanged, ShowLesson
 from lessonlab.tui.tabs.base import WORKING, Tab

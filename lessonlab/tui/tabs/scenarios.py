@@ -32,7 +32,7 @@ from lessonlab.tui.widgets.basic import Filter, Pane, Shown, set_title
 from lessonlab.tui.widgets.keys import described, hidden, offered
 from lessonlab.tui.widgets.row_list import RowList
 from lessonlab.views import scenarios as views
-from lessonlab.views.changes import shift_summary
+from lessonlab.views.cases import shift_summary
 from lessonlab.views.elements import (
     BAD,
     GOOD,

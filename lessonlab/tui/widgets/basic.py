@@ -11,7 +11,7 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
-from textual.widgets import Input, Label, Static
+from textual.widgets import Input, Label, Static, TextArea
 
 from lessonlab.text import one_line, printable
 
@@ -76,6 +76,30 @@ class Field(Input):
 
     def validate_value(self, value: str) -> str:
         return printable(value).replace("\n", " ")
+
+
+class TextBox(TextArea):
+    """A text area that cannot hold a control character."""
+
+    def __init__(self, text: str = "", placeholder: str = "", *, id: str | None = None) -> None:
+        super().__init__(
+            printable(text),
+            id=id,
+            compact=True,
+            placeholder=placeholder,
+            highlight_cursor_line=False,
+        )
+        self._given = text
+        self.cursor_blink = False
+
+    @property
+    def value(self) -> str:
+        """The text. If it was not edited, it is as it was given, control characters and all."""
+        return self._given if self.text == printable(self._given) else self.text
+
+    def on_text_area_changed(self) -> None:
+        if (safe := printable(self.text)) != self.text:
+            self.text = safe
 
 
 class Filter(Field):
