@@ -29,6 +29,7 @@ _UNSPACED_RUN = re.compile(f"[{_HAN}{_KATAKANA}]{{2,}}")
 _UNSPACED_TOKEN = re.compile(f"[{_KATAKANA}]+|[{_HAN}]")
 _UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}]")
 _CHINESE_FILLERS = re.compile("[的了和或与在是把被时请要不就都也而之]")
+_MOST_WORDS = 3
 _MOST_UNSPACED_TOKENS = 6
 _MOST_DIGITS = 3
 
@@ -62,20 +63,20 @@ def words(text: str) -> list[str]:
     return _WORD.findall(text.lower())
 
 
-def phrases(text: str, most_words: int = 3) -> list[str]:
+def phrases(text: str) -> list[str]:
     """Runs of words in lower case, with repeats. They are the text's own, secrets included."""
     lowered = text.lower()
-    return [*_spaced_phrases(lowered, most_words), *_unspaced_phrases(lowered)]
+    return [*_spaced_phrases(lowered), *_unspaced_phrases(lowered)]
 
 
-def _spaced_phrases(lowered: str, most_words: int) -> Iterator[str]:
+def _spaced_phrases(lowered: str) -> Iterator[str]:
     found = list(_WORD.finditer(lowered))
     for number, first in enumerate(found):
         if first[0] in FILLERS:
             continue
         start = first.start()
         end = start
-        for word in found[number : number + most_words]:
+        for word in found[number : number + _MOST_WORDS]:
             is_joined = word is first or lowered[end : word.start()] in _GAPS
             if not is_joined or _is_identifier(word[0]):
                 break

@@ -34,10 +34,8 @@ _UNSEEN = f"The runtime cannot see this error. Once it is written, s moves its r
 class NewLesson(Confirm):
     """A form that creates a lesson, which then takes the cursor. A subclass gives `create`."""
 
-    def __init__(
-        self, live: Live, fields: Mapping[str, Field | TextBox], option: str | None = None
-    ) -> None:
-        super().__init__(live, "New lesson", fields=fields, option=option, start_in_fields=True)
+    def __init__(self, live: Live, fields: Mapping[str, Field | TextBox]) -> None:
+        super().__init__(live, "New lesson", fields=fields, start_in_fields=True)
         self._planned = ""
 
     def create(self) -> Created:

@@ -65,8 +65,8 @@ class Pane(VerticalScroll):
 class Field(Input):
     """An input that cannot hold a control character."""
 
-    def __init__(self, value: str = "", placeholder: str = "", *, id: str | None = None) -> None:
-        super().__init__(printable(value), placeholder, id=id, compact=True, select_on_focus=False)
+    def __init__(self, value: str = "", placeholder: str = "") -> None:
+        super().__init__(printable(value), placeholder, compact=True, select_on_focus=False)
         self.cursor_blink = False
 
     @property
@@ -81,13 +81,9 @@ class Field(Input):
 class TextBox(TextArea):
     """A text area that cannot hold a control character."""
 
-    def __init__(self, text: str = "", placeholder: str = "", *, id: str | None = None) -> None:
+    def __init__(self, text: str = "", placeholder: str = "") -> None:
         super().__init__(
-            printable(text),
-            id=id,
-            compact=True,
-            placeholder=placeholder,
-            highlight_cursor_line=False,
+            printable(text), compact=True, placeholder=placeholder, highlight_cursor_line=False
         )
         self._given = text
         self.cursor_blink = False
