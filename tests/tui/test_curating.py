@@ -1,3 +1,5 @@
+import threading
+
 from tests.builders import write
 from tests.tui.driver import QUOTE, WORKTREE, in_event_loop, running, tree
 
@@ -141,3 +143,20 @@ async def test_a_description_is_not_promoted_as_a_rule(tmp_path):
         await lab.see("Move the rule of kiln")
         assert "When the kiln is cold" not in lab.words
     assert tree(root) == before
+
+
+@in_event_loop
+async def test_a_diff_does_not_wait_for_its_replay_and_closing_stops_that(root, monkeypatch):
+    released = threading.Event()
+    monkeypatch.setattr(
+        "lessonlab.tui.dialogs.confirm.measure_change", lambda *_: released.wait(60)
+    )
+    async with running(root) as lab:
+        await lab.pilot.press("a")
+        await lab.see("Replaying…")
+        await lab.see("+status: archived")
+        await lab.pilot.press("escape")
+        await lab.see("1 Lessons")
+        await lab.settle()
+        assert not lab.app.live.jobs.busy("asked")
+        released.set()
