@@ -1,7 +1,7 @@
 """The lesson table's rows, and how they sort and filter."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 
 from lessonlab.lessons.lesson import Lesson
@@ -52,6 +52,8 @@ class Row:
     injected_sessions: int | None = None
     match_rate: float | None = None
     injection_rate: float | None = None
+    unprompted_rate: float = 0
+    """The share of sessions in which anything but a breach of its check injects it."""
     overlap_rate: float = 0
     """The share of sessions in which shared words alone inject it."""
     broadest: str | None = None
@@ -97,6 +99,15 @@ class Row:
         return self.recorded_use.sessions if self.recorded_use else None
 
     @property
+    def is_section(self) -> bool:
+        return self.start_tokens is not None
+
+    @property
+    def is_clients_only(self) -> bool:
+        """Whether it is a client's own file that no runtime reads."""
+        return self.native is not None and not self.is_replayed
+
+    @property
     def client_loads(self) -> bool:
         return self.native is not None and self.native.mode.is_loaded
 
@@ -106,6 +117,11 @@ class Row:
         if self.native and not self.is_replayed:
             return self.native.mode.is_misplaced
         return bool(self.silent) and self.silent_code not in (*SHADOWED, NOT_SEARCHED)
+
+
+def are_for_clients(rows: Collection[Row]) -> bool:
+    """Tell whether the clients load all of them by themselves, so that nothing is replayed."""
+    return bool(rows) and all(row.is_clients_only for row in rows)
 
 
 def _silence(snapshot: Snapshot, lesson: Lesson, runtimes: Iterable[str]) -> Skip | None:
@@ -202,6 +218,8 @@ def _add_replay(row: Row, tally: Tally) -> None:
     row.tokens = totals.tokens
     if totals.injected_sessions:
         injections = tally.injections_of(row.lesson)
+        unprompted = injections["session"][~by_breach(injections)]
+        row.unprompted_rate = len(distinct(unprompted)) / sessions
         overlapping = injections["session"][by_overlap_alone(injections)]
         row.overlap_rate = len(distinct(overlapping)) / sessions
 

@@ -9,7 +9,6 @@ from rich.text import Text
 from lessonlab.advice.demote import DemotionReplay
 from lessonlab.study.context_cost import ContextCost, LoadDifference, LoadedText, SkillListing
 from lessonlab.text import count, day, decimal
-from lessonlab.views.changes import labelled
 from lessonlab.views.elements import (
     BAD,
     GOOD,
@@ -18,6 +17,7 @@ from lessonlab.views.elements import (
     Cell,
     Column,
     heading,
+    labelled,
     line,
     number_column,
     plain,
@@ -148,7 +148,7 @@ def outcome_view(outcome: DemotionReplay) -> RenderableType:
             labelled("Saves", f"at most {count(outcome.tokens, 'token')} a session"),
             labelled("Arrives", "– no session was found to replay"),
         )
-    arrives = f"in {outcome.injected:,} of {count(outcome.sessions, 'session')}"
+    arrives = f"in {outcome.injected_sessions:,} of {count(outcome.sessions, 'session')}"
     return stack(
         _saving_line(outcome.tokens, outcome.tokens_saved),
         labelled("Arrives", arrives).append(", from its trigger on", QUIET),

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import click
+import msgspec
 from msgspec import UNSET, Struct, UnsetType
 from rich.console import RenderableType
 
@@ -33,9 +34,16 @@ from lessonlab.lessons.lesson import Lesson
 from lessonlab.study.study import Study
 from lessonlab.study.table import is_replayed
 from lessonlab.text import one_line
-from lessonlab.views.changes import scenario_effect, session_summary, slow_pattern_warnings
+from lessonlab.views.cases import scenario_effect
 from lessonlab.views.client_effect import client_lines
-from lessonlab.views.edit_effect import belonging_line, offer_list, replay_lines, session_lists
+from lessonlab.views.edit_effect import (
+    belonging_line,
+    offer_list,
+    replay_lines,
+    session_lists,
+    session_summary,
+    slow_pattern_warnings,
+)
 from lessonlab.views.elements import QUIET, plain, sections, stack
 
 _PROMPT_CHARACTERS = 200
@@ -49,8 +57,8 @@ class PromptFitJson(Shape):
     session: str
     line: int
     prompt: str
-    fit_before: float
-    fit_after: float
+    before: float = msgspec.field(name="fit_before")
+    after: float = msgspec.field(name="fit_after")
 
     @classmethod
     def of(cls, fit: PromptFit, /, **computed: Any) -> Self:
@@ -59,8 +67,6 @@ class PromptFitJson(Shape):
             session=fit.prompt.session.id,
             line=fit.prompt.line,
             prompt=one_line(fit.prompt.text)[:_PROMPT_CHARACTERS],
-            fit_before=fit.before,
-            fit_after=fit.after,
             **computed,
         )
 
@@ -99,14 +105,10 @@ class RuleLoadsJson(Shape):
     after: int
     gained: int
     lost: int
-    always: bool
+    is_always: bool = msgspec.field(name="always")
     gained_files: list[TouchedJson]
     lost_files: list[TouchedJson]
     kept_files: list[TouchedJson]
-
-    @classmethod
-    def of(cls, diff: PathsDiff, /, **computed: Any) -> Self:
-        return super().of(diff, always=diff.is_always, **computed)
 
 
 class KeywordsJson(Struct):

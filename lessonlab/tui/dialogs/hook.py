@@ -13,7 +13,6 @@ from lessonlab.tui.messages import Tell
 from lessonlab.tui.widgets.basic import Field
 from lessonlab.views.elements import BAD, QUIET, plain, sections
 from lessonlab.views.hook import switch_view
-from lessonlab.workbench.hook import HookComparison
 
 _OWN = "For you alone. Ctrl+T makes it the shared hook, which the team commits."
 _SHARED = "The shared hook: commit its files, and every clone has it, in Codex too."
@@ -51,17 +50,14 @@ class InstallHook(Confirm):
         self.ask_afresh()
 
     def on_mount(self) -> None:
-        self.live.jobs.start("forecast", "asked", self._replay, self._got, self._failed)
+        self.start("forecast", self._forecast, self._got, self._failed)
 
-    def on_unmount(self) -> None:
-        self.live.jobs.cancel("forecast")
+    def _forecast(self) -> RenderableType:
+        return switch_view(self.workbench.saved, self.workbench.study_with_hook())
 
-    def _replay(self) -> HookComparison | None:
-        return self.workbench.hook_forecast().switch_from(self.workbench.saved)
-
-    def _got(self, switch: HookComparison | None) -> None:
+    def _got(self, outlook: RenderableType) -> None:
         self._is_replayed = True
-        self._outlook = switch_view(switch)
+        self._outlook = outlook
         self._replan()
         self.ask_afresh()
 
@@ -91,7 +87,7 @@ class InstallHook(Confirm):
             self.post_message(Tell("Wait for the replay of past sessions."))
 
     def write(self, change: Change) -> None:
-        self.live.commit_hook(change)
+        self.workbench.commit_hook(change)
 
 
 class RemoveHook(Confirm):

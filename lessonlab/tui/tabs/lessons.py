@@ -12,11 +12,10 @@ from textual.widget import Widget
 
 from lessonlab.study.problems import CureRoute, problem_of
 from lessonlab.tui.dialogs.context_cost import ContextCostDialog
-from lessonlab.tui.dialogs.evidence_lists import Breaches
 from lessonlab.tui.dialogs.judge import Judge
 from lessonlab.tui.dialogs.lesson import Archive, CreateLesson, Promote, Restore
 from lessonlab.tui.dialogs.reports import LessonReport
-from lessonlab.tui.dialogs.sessions import InjectedSessions, MatchingSessions
+from lessonlab.tui.dialogs.sessions import Breaches, InjectedSessions, MatchingSessions
 from lessonlab.tui.dialogs.table import pick_column, pick_sort
 from lessonlab.tui.headline import Headline
 from lessonlab.tui.live import Live
@@ -97,7 +96,7 @@ class LessonsTab(Tab):
         if cure := self._cure():
             enter = replace(enter, description=cure.value)
         row = self.rows.current
-        if row and row.start_tokens is None:
+        if row and not row.is_section:
             return [enter, *others]
         suited = _FOR_A_SECTION if row else _FOR_AN_EMPTY_TABLE
         return [replace(key, show=key.action in suited) for key in (enter, *others)]

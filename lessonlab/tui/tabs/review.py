@@ -28,10 +28,10 @@ from lessonlab.changes.change import Change
 from lessonlab.errors import LabError
 from lessonlab.study.study import Study
 from lessonlab.study.table import fits_words
-from lessonlab.tui.dialogs.evidence_lists import Breaches, FailingSessions
 from lessonlab.tui.dialogs.hook import InstallHook
 from lessonlab.tui.dialogs.judge import Judge
 from lessonlab.tui.dialogs.lesson import Archive, Promote, TakeFixes
+from lessonlab.tui.dialogs.sessions import Breaches, FailingSessions
 from lessonlab.tui.live import Live
 from lessonlab.tui.messages import DraftLesson, KeysChanged, ShowLesson
 from lessonlab.tui.tabs.base import WORKING, Tab
@@ -195,7 +195,7 @@ class ReviewTab(Tab):
 
     def _got_slow(self) -> None:
         """Start measuring, now that the last and slowest batch has come."""
-        self._adviser = Adviser(self._saved, lambda: self.live.workbench.hook_forecast().study)
+        self._adviser = Adviser(self._saved, self.live.workbench.study_with_hook)
         self._measured = {}
         self._replayed_ticks = []
         self._show()
