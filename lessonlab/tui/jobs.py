@@ -77,7 +77,7 @@ class Jobs:
             is_slow = job.name != "draft" and time.monotonic() - job.began > _NOTICED_SECONDS
             if job.lane == "long" or (job.lane in SLOW_LANES and is_slow):
                 self.cancel(job.name)
-                job.failed("Cancelled. Ctrl+R starts it again.")
+                job.failed("Cancelled. Ctrl+L starts it again.")
 
     def close(self) -> None:
         for name in list(self._latest):

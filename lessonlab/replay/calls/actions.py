@@ -65,6 +65,8 @@ class Action:
 
     def name_in(self, error: str) -> str:
         """The program that an error most likely comes from: one that it names, else the first."""
+        if len(self.programs) == 1:
+            return self.programs[0]
         words = set(re.findall(r"[\w-]+", error.lower()))
         named = (name for name in self.programs if name.rpartition(" ")[2] in words)
         return next(named, self.programs[0])

@@ -74,11 +74,17 @@ _CHECK = re.compile(
     r"test|lint|\b(?:spec|rspec|jest|tox|nox|check|checks|build|compile|vet|fmt|gofmt|tsc|mypy|ruff"
     r"|pyright|flake8|clippy|shellcheck|typecheck|pre-commit|make|mvn|gradlew?|gcc|clang|verify)\b"
 )
-_FINDING = re.compile(
-    r"\bFAIL(?:ED)?\b|AssertionError"
-    r"|\b\d+ (?:(?:tests? )?failed|failing|failures?|issues?|problems?|errors?)\b"
-    r"|\w\.[a-z]{1,4}(?::\d+:|\(\d+,\d+\))|\t(?:fail|pending)\t|error\[E\d+\]|[Ww]ould reformat"
+# `re` skips quickly to a known first character, but tries alternatives at every place.
+_FINDINGS = (
+    r"FAIL(?<!\wFAIL)(?:ED)?\b",
+    r"AssertionError",
+    r"\.(?<=\w\.)[a-z]{1,4}(?::\d+:|\(\d+,\d+\))",
+    r"\t(?:fail|pending)\t",
+    r"error\[E\d+\]",
+    r"ould reformat(?<=[Ww]ould reformat)",
+    r"\d(?<!\w\d)\d*+ (?:(?:tests? )?failed|failing|failures?|issues?|problems?|errors?)\b",
 )
+_FIND_FINDINGS = [re.compile(finding).search for finding in _FINDINGS]
 _HUSKY_FAILURE = re.compile(r"husky - pre-commit .* \(?code (?!12[67])")
 """Codes 126 and 127 say that the hook could not start its program."""
 _VIEWERS = {"rg", "grep", "cat", "ls", "sed", "head", "tail", "find", "nl", "wc"}
@@ -218,7 +224,7 @@ def _failed_check(action: Action, text: str) -> str:
         return "pre-commit"
     if not _CHECK.search(action.script):
         return ""
-    if not (_FINDING.search(text) or _is_report(text, action)):
+    if not (any(find(text) for find in _FIND_FINDINGS) or _is_report(text, action)):
         return ""
     programs = [program for program in action.programs if program not in _VIEWERS]
     return next(filter(_CHECK.search, programs), programs[0] if programs else "")

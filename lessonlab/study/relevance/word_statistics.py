@@ -29,6 +29,7 @@ from lessonlab.study.relevance import sampling
 from lessonlab.workspace.storage import digest
 
 _LESSONS_REMEMBERED = 32
+_WEIGHTS_REMEMBERED = 1024
 _VECTORS_REMEMBERED = 2048
 
 
@@ -59,7 +60,7 @@ class WordStatistics:
         self.library = library
         self.history = history
         self.progress = progress
-        self.weights = lru_cache(_LESSONS_REMEMBERED)(lesson_weights)
+        self.weights = lru_cache(_WEIGHTS_REMEMBERED)(lesson_weights)
         self.vector = lru_cache(_VECTORS_REMEMBERED)(self._vector)
         self._known = lru_cache(_LESSONS_REMEMBERED)(_nothing_known)
 
@@ -86,7 +87,7 @@ class WordStatistics:
                 return cached
         self.progress("Counting words", 0, 1)
         spots = [HistoryPiece(session, piece) for session, pieces in excerpts for piece in pieces]
-        discounts = score.count_discounts(self.moments(spots), map(lesson_weights, texts))
+        discounts = score.count_discounts(self.moments(spots), map(self.weights, texts))
         if file:
             store_result(file, discounts)
         return discounts
