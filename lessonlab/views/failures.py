@@ -90,7 +90,7 @@ def _gist(row: FailureRow) -> Iterator[Text]:
         saying.truncate(_SAYING_WIDTH, overflow="ellipsis")
         yield saying
     for cover in row.covers[:1]:
-        arrival = f"lesson: {stem_of(cover.lesson)} {_ARRIVALS[cover.arrives]}"
+        arrival = f"closest lesson: {stem_of(cover.lesson)}, which {_ARRIVALS[cover.arrives]}"
         yield plain(arrival, _ARRIVAL_STYLES[cover.arrives])
 
 
@@ -128,7 +128,7 @@ def _facts(row: FailureRow, history_size: int) -> RenderableType:
 
 
 def _cover(cover: CoveringLesson) -> RenderableType:
-    title = f"{cover.lesson} is about it, and {_ARRIVALS[cover.arrives]}."
+    title = f"{cover.lesson} seems to be about it, and {_ARRIVALS[cover.arrives]}."
     counts = (
         f"Replayed, it comes before the failure in {count(cover.before, 'session')}, "
         f"after it in {cover.after:,}, and never in {cover.never:,}."

@@ -1,6 +1,6 @@
 """What any change wins, loses and saves: an edit, a suggestion, a tidy, an archive, a setting."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -76,6 +76,7 @@ def measure_effect(
     lessons: Sequence[str] = (),
     limit: int = _EXAMPLES,
     checkpoint: Checkpoint = never_cancelled,
+    merged_into: Mapping[str, str] | None = None,
 ) -> EditEffect:
     """Measure the change from one study to another, with up to `limit` examples in each list.
 
@@ -85,7 +86,7 @@ def measure_effect(
     if name and _has_new_triggers(saved, changed, name):
         gained, lost = split_matches(saved, changed, name, limit, checkpoint)
     else:
-        gained, lost = split_arrivals(saved, changed, name, limit)
+        gained, lost = split_arrivals(saved, changed, name, limit, merged_into or {})
     return EditEffect(
         before=ReplaySummary.of(saved),
         after=ReplaySummary.of(changed),

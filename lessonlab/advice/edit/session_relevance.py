@@ -1,6 +1,6 @@
 """Splits the sessions that a change gains, loses or misses into likely right and likely wrong."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
@@ -124,13 +124,18 @@ def _find_best(
 
 
 def split_arrivals(
-    saved: Study, edited: Study, name: str | None, limit: int
+    saved: Study, edited: Study, name: str | None, limit: int, merged_into: Mapping[str, str]
 ) -> tuple[SessionSplit, SessionSplit]:
-    """Score the sessions in which a lesson, or any, starts arriving, and those where it stops."""
+    """Score the sessions in which a lesson, or any, starts arriving, and those where it stops.
+
+    A lesson and the one that it is merged into state one rule, so either stands for the other.
+    """
     before = find_arrivals(saved.tally, name)
     after = find_arrivals(edited.tally, name)
-    gained = [row for arrival, row in after.items() if arrival not in before]
-    lost = [row for arrival, row in before.items() if arrival not in after]
+    as_merged = {(lesson, path): (merged_into.get(lesson, lesson), path) for lesson, path in before}
+    known = set(as_merged.values())
+    gained = [row for arrival, row in after.items() if arrival not in known]
+    lost = [row for arrival, row in before.items() if as_merged[arrival] not in after]
     return _split_rows(edited, gained, limit), _split_rows(saved, lost, limit)
 
 

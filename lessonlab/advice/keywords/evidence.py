@@ -223,12 +223,15 @@ class LessonEvidence:
         return self.precision(phrase) >= least
 
     def find_matched(self, keywords: Sequence[str]) -> SessionNumbers:
-        """Return the sessions that these keywords match, or the lesson's other triggers."""
+        """Return the sessions reached by these keywords, its other triggers, or relevance."""
         study = self.shared.study
         name = self.lesson.name
         others = [each for each in study.triggers(name) if each.channel is not Channel.KEYWORD]
         matched = [study.tally.matched(name, each.text.strip()) for each in others]
-        return np.unique(np.concatenate([self.survey.sessions_hit(*keywords), *matched]))
+        injections = study.tally.injections_of(name)
+        by_relevance = injections["session"][injections["channels"] == 1 << Channel.RELEVANCE]
+        by_keywords = self.survey.sessions_hit(*keywords)
+        return np.unique(np.concatenate([by_keywords, by_relevance, *matched]))
 
     # Its phrases
 

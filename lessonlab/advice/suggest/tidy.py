@@ -83,7 +83,9 @@ def measure_suggestions(study: Study, suggestions: Sequence[Suggestion]) -> Edit
     def replay() -> EditEffect:
         changed = study.with_snapshot(_take(study, suggestions)) if suggestions else study
         names = {name for each in suggestions for name in each.lessons}
-        return measure_effect(study, changed, sorted(names))
+        pairs = (each.pair for each in suggestions if each.pair)
+        merged_into = {pair.archived.name: pair.kept.name for pair in pairs}
+        return measure_effect(study, changed, sorted(names), merged_into=merged_into)
 
     return remember(study, ("effect", [(each.lessons, each.edits) for each in suggestions]), replay)
 

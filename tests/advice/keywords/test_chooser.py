@@ -10,7 +10,7 @@ from tests.advice.keywords.libraries import (
     staging,
     with_chooser,
 )
-from tests.builders import bash, call, prompt, result
+from tests.builders import bash, call, prompt, reply, result
 from tests.cli.runner import Lab, chatter, scenarios, sessions, titled
 
 
@@ -28,6 +28,14 @@ def test_the_command_that_a_rule_quotes_is_offered_but_not_on_the_score_alone(ro
     found = proposals(root, staging("accidental staging") | history)
     assert changes(found) == ["+git add .?"]
     assert found[0].right == 5
+
+
+def test_no_keyword_is_offered_for_sessions_that_our_hook_reaches_by_relevance(root):
+    command = "git add . # stage the files, never unintended secrets, before a commit"
+    staged = [[prompt("Go on."), bash(command), result(""), reply()] for _ in range(5)]
+    files = staging("accidental staging") | sessions(*staged, *chatter(25))
+    assert "+git add .?" in changes(proposals(root, files))
+    assert not proposals(root, files, "lessonlab")
 
 
 @pytest.mark.parametrize(("times", "wanted"), [(0, "+git add .?"), (5, "+git add .")])

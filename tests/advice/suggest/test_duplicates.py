@@ -64,3 +64,15 @@ def test_a_pair_is_shown_side_by_side_and_merged_as_one_change(tmp_path):
         assert b"status: archived" in lab.files()["lessons/short.md"]
         lab.run("undo")
         assert lab.files() == original
+
+
+def test_a_merge_loses_no_session_that_the_kept_lesson_takes_over(tmp_path):
+    files = {
+        "lessons/long.md": titled("Cool it", "kiln cool", body=f"## Rule\n{COOL}\n\n{KILN_NOTES}"),
+        "lessons/short.md": titled("Cool it", "kiln door", body=f"## Rule\n{COOL}"),
+    }
+    asked = [COOL] * 4 + ["Is the kiln door cool, 80 degrees, before I open it?"] * 3
+    lab = Lab(tmp_path, files | sessions(*asked, *chatter(20)), "gptme")
+    (found,) = [row for row in lab.json("suggest")["suggestions"] if row["merge"]]
+    assert found["merge"]["archived"] == "lessons/short.md"
+    assert (found["gain"]["sessions_won"], found["gain"]["sessions_lost"]) == (0, 0)
