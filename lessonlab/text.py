@@ -26,7 +26,7 @@ def printable(text: str) -> str:
 
 
 def is_valid_unicode(text: str) -> bool:
-    """Not if it has half a surrogate pair, as from a file name in another encoding."""
+    """Tell whether it has no half of a surrogate pair, as a misread file name can."""
     return not _SURROGATE.search(text)
 
 

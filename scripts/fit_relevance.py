@@ -25,7 +25,7 @@ from lessonlab.matching.corpus import Array
 from lessonlab.matching.relevance import fitted, score
 from lessonlab.matching.relevance.texts import moment_weights
 from lessonlab.study.relevance import Relevance
-from lessonlab.study.relevance.injections import find_hit
+from lessonlab.study.relevance.injections import find_trigger_hit
 from lessonlab.workbench import Workbench
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.settings import Settings
@@ -74,7 +74,7 @@ def read_examples(
         similarity = score.similarity(moment, relevance.weights(row["lesson"]), relevance.discounts)
         rule = loaded.rule(row["lesson"])
         triggers = rule.triggers if rule and row["drawn"] != "nearest" else ()
-        hit = find_hit(segment.corpus, piece, triggers, relevance.discounts)
+        hit = find_trigger_hit(segment.corpus, piece, triggers, relevance.discounts)
         yield Example(
             workspace=row["workspace"],
             session=row["session"],

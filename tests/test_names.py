@@ -1,19 +1,26 @@
-"""A public class name has one meaning in the project, and the index's names stay below advice."""
+"""A public type name has one meaning in the project, and the index's names stay below advice."""
 
 import ast
+import re
 from collections import defaultdict
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1] / "lessonlab"
 
 
-def test_no_public_class_name_is_defined_twice():
+def type_name(node):
+    if isinstance(node, ast.Assign) and "TypeVar" not in ast.unparse(node.value):
+        return ast.unparse(node.targets[0])
+    return node.name if isinstance(node, ast.ClassDef) else ""
+
+
+def test_no_public_class_or_alias_is_defined_twice():
     files = defaultdict(list)
     for path in PACKAGE.rglob("*.py"):
         for node in ast.parse(path.read_bytes()).body:
-            if isinstance(node, ast.ClassDef) and not node.name.startswith("_"):
-                files[node.name].append(str(path.relative_to(PACKAGE)))
-    assert "Workbench" in files
+            if re.fullmatch(r"[A-Z][a-z]\w*", name := type_name(node)):
+                files[name].append(str(path.relative_to(PACKAGE)))
+    assert {"Workbench", "SessionMask"} <= files.keys()
     assert {name: paths for name, paths in files.items() if len(paths) > 1} == {}
 
 

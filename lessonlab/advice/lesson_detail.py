@@ -40,7 +40,7 @@ class TriggerRate:
 
 
 @dataclass(frozen=True)
-class Profile:
+class LessonProfile:
     """One lesson's triggers, latest hits and channels."""
 
     document: Lesson
@@ -76,7 +76,7 @@ def latest_loads(
     return [RecordedLoad(history.sessions[number], loads[number][0]) for number in newest]
 
 
-def profile_of(study: Study, name: str, limit: int, *, estimated: bool = True) -> Profile:
+def profile_of(study: Study, name: str, limit: int, *, estimated: bool = True) -> LessonProfile:
     """Describe a lesson, with up to `limit` hits. Slow until the word statistics are ready."""
     snapshot = study.snapshot
     lesson = study.library[name]
@@ -87,7 +87,7 @@ def profile_of(study: Study, name: str, limit: int, *, estimated: bool = True) -
     channels = first_channels(study.tally.injections_of(name)).tolist()
     by_channel = Counter(Channel(channel).label for channel in channels)
     skips = {runtime: snapshot.why_silent(runtime, name) for runtime in runtimes}
-    return Profile(
+    return LessonProfile(
         document=lesson,
         native=snapshot.native(name),
         triggers=_trigger_rates(study, name, runtimes, estimated=estimated),

@@ -12,13 +12,13 @@ from lessonlab.advice.failures.coverage import FailureRow, measured, recurring_f
 from lessonlab.advice.failures.drafting import is_clients_own
 from lessonlab.advice.suggest.adviser import find_notes, find_suggestions
 from lessonlab.advice.suggest.runtime import find_runtime_faults
-from lessonlab.advice.suggest.suggestion import WHOLE_LIBRARY, Action, Suggestion
+from lessonlab.advice.suggest.suggestion import WHOLE_LIBRARY, SuggestedAction, Suggestion
 from lessonlab.advice.suggest.tidy import Checklist, suggest_repair
 from lessonlab.replay.calls.causes import FailureKind
 from lessonlab.study.followed import Followed
 from lessonlab.study.study import Study
 
-Step = Action | Literal["take", "edit", "open", "breaches", "draft", "sessions"]
+ReviewStep = SuggestedAction | Literal["take", "edit", "open", "breaches", "draft", "sessions"]
 """What leads to an item's cure."""
 
 
@@ -46,7 +46,7 @@ class Item:
     topic: Topic
     lesson: str
     """The lesson, section or file that it is about. Empty if there is none."""
-    step: Step | None
+    step: ReviewStep | None
     source: Finding | Suggestion | FailureRow | Followed
 
     @property
@@ -118,7 +118,7 @@ def find_rule_in(study: Study, file: str) -> str | None:
 
 
 def _finding_item(study: Study, finding: Finding) -> Item:
-    step: Step | None = None
+    step: ReviewStep | None = None
     if finding.fixable:
         step = "archive" if finding.archives else "take"
     elif find_rule_in(study, finding.file):
@@ -142,7 +142,7 @@ def _find_failures(study: Study) -> Iterator[Item]:
     failures = sorted(recurring_failures(study.history), key=is_clients_own)
     for row in measured(study, failures):
         lesson = row.covers[0].lesson if row.covers else WHOLE_LIBRARY
-        step: Step = "edit" if lesson else "draft"
+        step: ReviewStep = "edit" if lesson else "draft"
         if is_clients_own(row.failure):
             step = "sessions"
         is_mistake = row.failure.cause.sort is FailureKind.MISTAKE
@@ -156,7 +156,7 @@ def _suggestion_item(suggestion: Suggestion) -> Item:
         topic = Topic.NOTE
     elif cures_an_error or suggestion.kind == "harmful" or suggestion.action == "hook":
         topic = Topic.URGENT
-    step: Step | None = "take" if suggestion.can_apply else suggestion.action
+    step: ReviewStep | None = "take" if suggestion.can_apply else suggestion.action
     if step is None and suggestion.lesson != WHOLE_LIBRARY:
         step = "edit"
     return Item(suggestion.key, topic, suggestion.lesson, step, suggestion)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from rapidfuzz import fuzz
 
 from lessonlab.advice.keywords.phrases import FILLERS
-from lessonlab.matching.pattern_guard import Span
 from lessonlab.matching.queries import finder
+from lessonlab.matching.slow_texts import MatchSpan
 from lessonlab.replay.searcher import Excerpt
 from lessonlab.replay.timeline import Passage, Timeline
 from lessonlab.runtimes.model import Channel, Trigger
@@ -26,7 +26,7 @@ class Closest(NamedTuple):
     likeness: float
     """From 0 to 100, which is a hit."""
     trigger: str
-    span: Span
+    span: MatchSpan
 
 
 class NearestMiss(NamedTuple):
@@ -122,7 +122,7 @@ def _find_alike(trigger: str, text: str) -> Iterator[Closest]:
             yield Closest(fuzz.ratio(wanted, text[first:last]), trigger, (first, last))
 
 
-def _whole_words(text: str, start: int, end: int) -> Span:
+def _whole_words(text: str, start: int, end: int) -> MatchSpan:
     words = _WORD.finditer(text, max(start - _CONTEXT, 0), end + _CONTEXT)
     touched = [word for word in words if word.end() > start and word.start() < end]
     return touched[0].start(), touched[-1].end()
@@ -133,6 +133,6 @@ def _lowered(text: str) -> str:
     return text.replace("İ", "i").lower()
 
 
-def quote_span(text: str, span: Span, source: Source = Source.USER, line: int = 0) -> Excerpt:
+def quote_span(text: str, span: MatchSpan, source: Source = Source.USER, line: int = 0) -> Excerpt:
     """Quote a stretch of a session's text with its context, masked."""
     return Excerpt(source, line, *quote(text, *span, _CONTEXT))

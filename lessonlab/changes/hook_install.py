@@ -13,7 +13,7 @@ import msgspec
 
 from lessonlab.changes import json_splice
 from lessonlab.changes.change import Change, FileEdit
-from lessonlab.changes.json_splice import Route
+from lessonlab.changes.json_splice import KeyPath
 from lessonlab.changes.plan import Plan
 from lessonlab.errors import FileError, LabError
 from lessonlab.hook.event import EVENTS
@@ -339,7 +339,7 @@ def _without(text: str, is_meant: Callable[[str], bool]) -> str:
         hook = next((each for each in hooks_in(settings) if is_meant(each.command)), None)
         if hook is None:
             return text
-        route: Route = ["hooks"]
+        route: KeyPath = ["hooks"]
         if len(hook.group["hooks"]) > 1:
             route = ["hooks", hook.event, hook.group_number, "hooks", hook.number]
         elif len(settings["hooks"][hook.event]) > 1:

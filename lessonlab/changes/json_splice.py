@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from lessonlab.lessons.document import BOM
 
-Route = Sequence[str | int]
+KeyPath = Sequence[str | int]
 """The keys and indices that lead to a value."""
 _BETWEEN = re.compile(r"[\s,:]*")
 _FIRST_INDENT = re.compile(r"\n([ \t]+)\S")
@@ -30,7 +30,7 @@ def parsed(text: str) -> Any:
     return json.loads(text.removeprefix(BOM))
 
 
-def append(text: str, route: Route, value: object, key: str | None = None) -> str:
+def append(text: str, route: KeyPath, value: object, key: str | None = None) -> str:
     """Add a value at the end of an array, or under `key` at the end of an object."""
     opening = _start_of(text, route)
     items = _items(text, opening)
@@ -46,7 +46,7 @@ def append(text: str, route: Route, value: object, key: str | None = None) -> st
     return text[: opening + 1] + written + text[opening + 1 :]
 
 
-def remove(text: str, route: Route) -> str:
+def remove(text: str, route: KeyPath) -> str:
     opening = _start_of(text, route[:-1])
     items = _items(text, opening)
     number = _number_of(items, route[-1])
@@ -58,7 +58,7 @@ def remove(text: str, route: Route) -> str:
     return text[: opening + 1] + text[item.end :]
 
 
-def _start_of(text: str, route: Route) -> int:
+def _start_of(text: str, route: KeyPath) -> int:
     start = _skip(text, int(text.startswith(BOM)))
     for key in route:
         items = _items(text, start)

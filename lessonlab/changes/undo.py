@@ -17,7 +17,7 @@ from lessonlab.changes.merge import Conflict, rebased
 from lessonlab.changes.transaction import PENDING, STAGING, Transaction
 from lessonlab.changes.undo_records import (
     FORMAT,
-    Action,
+    UndoAction,
     UndoRecord,
     UndoStep,
     encode,
@@ -28,8 +28,6 @@ from lessonlab.errors import LabError
 from lessonlab.workspace.git import is_stashed
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.storage import claim_state, first_root, make_private
-
-__all__ = ["Action", "UndoLog", "UndoStep"]
 
 _RECORD_NAMES = "[0-9]" * 8 + ".json"
 
@@ -105,7 +103,7 @@ class UndoLog:
         with self._locked():
             self._write("do", change, apply=False)
 
-    def next_reversal(self, action: Action) -> Change:
+    def next_reversal(self, action: UndoAction) -> Change:
         """What an undo or a redo would write. Raises `Conflict` if that is nothing."""
         change = self.change_of(self._next(action))
         wanted = [edit.reversed() for edit in reversed(change.edits)]
@@ -128,7 +126,7 @@ class UndoLog:
             notes.append(f"{name} needs no change.")
         return msgspec.structs.replace(reversal, notes=notes)
 
-    def reverse(self, action: Action, title: str | None = None) -> Change:
+    def reverse(self, action: UndoAction, title: str | None = None) -> Change:
         """Undo, redo or skip. `title` names the change that the user agreed to."""
         with self._locked():
             step = self._next(action)
@@ -161,7 +159,7 @@ class UndoLog:
             stacks.take(step)
         return stacks
 
-    def _next(self, action: Action) -> UndoStep:
+    def _next(self, action: UndoAction) -> UndoStep:
         stacks = self._stacks()
         stack = stacks.undone if action == "redo" else stacks.done
         if not stack:
@@ -178,7 +176,7 @@ class UndoLog:
         paths = (self._folder / PENDING, self._folder / STAGING)
         return next(filter(Path.exists, paths), None)
 
-    def _write(self, action: Action, change: Change, *, apply: bool = True) -> Change:
+    def _write(self, action: UndoAction, change: Change, *, apply: bool = True) -> Change:
         numbers = [int(path.stem) for path in self._folder.glob(_RECORD_NAMES)]
         record = UndoRecord(
             format=FORMAT,

@@ -13,7 +13,7 @@ from lessonlab.changes.change import Change
 from lessonlab.errors import LabError
 
 FORMAT = 2
-Action = Literal["do", "undo", "redo", "skip"]
+UndoAction = Literal["do", "undo", "redo", "skip"]
 
 
 class UndoStep(msgspec.Struct):
@@ -22,7 +22,7 @@ class UndoStep(msgspec.Struct):
     format: int
     number: int
     time: float
-    action: Action
+    action: UndoAction
     title: str
 
 

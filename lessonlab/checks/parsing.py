@@ -11,7 +11,7 @@ from lessonlab.checks.check import Check
 from lessonlab.checks.filters import ActionFilter
 from lessonlab.checks.shell import Words
 
-Place = tuple[str | int, ...]
+FieldPath = tuple[str | int, ...]
 """The keys and list positions that lead from the `check` value to a field."""
 
 EXPECTATIONS = ("never", "must", "before", "after")
@@ -25,7 +25,7 @@ _MOST_REPEATS = 100_000
 class CheckFault(NamedTuple):
     """A bad field of a check."""
 
-    place: Place
+    place: FieldPath
     cause: str
     cure: str
 
@@ -50,7 +50,7 @@ def parse_checks(value: object) -> ParsedChecks:
     return ParsedChecks(tuple(checks), tuple(faults))
 
 
-def _items(place: Place, value: object) -> list[tuple[Place, object]]:
+def _items(place: FieldPath, value: object) -> list[tuple[FieldPath, object]]:
     if value and isinstance(value, list):
         return [((*place, number), item) for number, item in enumerate(value)]
     return [(place, value)]
@@ -62,7 +62,7 @@ class _Reader:
     def __init__(self) -> None:
         self.faults: list[CheckFault] = []
 
-    def read_check(self, place: Place, value: object) -> Check | None:
+    def read_check(self, place: FieldPath, value: object) -> Check | None:
         if not isinstance(value, dict):
             cure = "Write `when` and one of `never`, `must`, `before` and `after` under it."
             self._fault(place, "a check is not a mapping", cure)
@@ -89,7 +89,7 @@ class _Reader:
         self._note_misfits(place, check)
         return check
 
-    def _note_misfits(self, place: Place, check: Check) -> None:
+    def _note_misfits(self, place: FieldPath, check: Check) -> None:
         key = check.expectation
         if check.since and key != "before":
             self._fault((*place, "since"), f"`since` does not go with `{key}`", "Use `before`.")
@@ -99,7 +99,7 @@ class _Reader:
             cause = f"no one action can fit both `when` and `{key}`"
             self._fault((*place, key), cause, "For another action, use `before` or `after`.")
 
-    def _read_filter(self, place: Place, value: object) -> ActionFilter:
+    def _read_filter(self, place: FieldPath, value: object) -> ActionFilter:
         if not value or not isinstance(value, dict):
             cure = f"Give it one of {_listed(FILTER_KEYS)}, as in `{{command: git commit}}`."
             self._fault(place, f"`{place[-1]}` is not a mapping with a key", cure)
@@ -118,7 +118,7 @@ class _Reader:
             wording=_wording({key: [text for _, text in own] for key, own in texts.items()}),
         )
 
-    def _texts(self, place: Place, value: object) -> list[tuple[Place, str]]:
+    def _texts(self, place: FieldPath, value: object) -> list[tuple[FieldPath, str]]:
         texts = []
         for own, item in _items(place, value):
             if isinstance(item, str) and item.strip():
@@ -129,7 +129,7 @@ class _Reader:
                 self._fault(own, f"`{place[-1]}` has a value that is not text", "Put it in quotes.")
         return texts
 
-    def _phrase(self, place: Place, text: str) -> Words:
+    def _phrase(self, place: FieldPath, text: str) -> Words:
         try:
             words = tuple(shlex.split(text))
         except ValueError:
@@ -140,7 +140,7 @@ class _Reader:
             self._fault(place, cause, "Name one command, or give a list of which any may fit.")
         return words
 
-    def _glob(self, place: Place, text: str) -> str:
+    def _glob(self, place: FieldPath, text: str) -> str:
         from pathspec import GitIgnoreSpec
 
         glob = re.sub(r"^\./", "/", text.strip())
@@ -157,7 +157,7 @@ class _Reader:
         self._fault(place, f"`{glob}` fits no path", cure)
         return ""
 
-    def _expression(self, place: Place, text: str) -> str:
+    def _expression(self, place: FieldPath, text: str) -> str:
         import regex
 
         counts = (float(count) or 1 for count in re.findall(r"\{(\d+)", text))
@@ -171,7 +171,9 @@ class _Reader:
             self._fault(place, cause, "Put a backslash before a sign that is meant as text.")
         return text
 
-    def _has_only(self, known: Sequence[str], place: Place, value: dict[object, object]) -> bool:
+    def _has_only(
+        self, known: Sequence[str], place: FieldPath, value: dict[object, object]
+    ) -> bool:
         unknown = [str(key) for key in value if key not in known]
         for key in unknown:
             close = get_close_matches(key.lower(), known, 1)
@@ -179,7 +181,7 @@ class _Reader:
             self._fault((*place, key), f"`{key}` is not a key that a check has here", cure)
         return not unknown
 
-    def _fault(self, place: Place, cause: str, cure: str) -> None:
+    def _fault(self, place: FieldPath, cause: str, cure: str) -> None:
         self.faults.append(CheckFault(place, cause, cure))
 
 

@@ -50,7 +50,7 @@ def require_limits(text: str, loader: type[yaml.SafeLoader] = FastLoader) -> Non
             raise PastLimit(f"YAML expands to over {MAX_NODES:,} values", line)
 
 
-def problem_of(error: Exception) -> YamlProblem:
+def as_yaml_problem(error: Exception) -> YamlProblem:
     if isinstance(error, YamlProblem):
         return error
     if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
@@ -67,7 +67,7 @@ def load(text: str, loader: type[yaml.SafeLoader] = FastLoader) -> Any:
         repr(value)  # Raises now for a number too long to print later.
         return value
     except Exception as error:  # Bad dates and tags raise ValueError, KeyError and others.
-        raise problem_of(error) from None
+        raise as_yaml_problem(error) from None
 
 
 class _AliasKeeper(yaml.SafeLoader):
@@ -89,5 +89,5 @@ def compose(text: str) -> yaml.Node | None:
         require_limits(text, yaml.SafeLoader)
         node: yaml.Node | None = yaml.compose(text, _AliasKeeper)
     except (yaml.YAMLError, ValueError) as error:
-        raise problem_of(error) from None
+        raise as_yaml_problem(error) from None
     return node

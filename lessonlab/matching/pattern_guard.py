@@ -16,8 +16,7 @@ import stringzilla
 from lessonlab.errors import LabError
 from lessonlab.matching import pattern_child
 from lessonlab.matching.folding import encode
-from lessonlab.matching.slow_texts import PatternResult, Purpose, Slowness, SlowTexts
-from lessonlab.matching.slow_texts import Span as Span
+from lessonlab.matching.slow_texts import MatchSpan, PatternResult, Purpose, Slowness, SlowTexts
 
 GRACE_SECONDS = 0.5
 BUDGET_SECONDS = 12.0
@@ -58,7 +57,7 @@ class PatternGuard:
         self._lock = threading.Lock()
         atexit.register(self.close)
 
-    def search(self, pattern: str, flags: int, texts: Sequence[str]) -> list[Span | None]:
+    def search(self, pattern: str, flags: int, texts: Sequence[str]) -> list[MatchSpan | None]:
         """Return where a pattern first matches in each text."""
         return [answer.span for answer in self.answers(pattern, flags, texts)]
 

@@ -16,7 +16,7 @@ from lessonlab.matching.folding import encode, fold
 from lessonlab.matching.hits import are_unsure, is_unsure, piece_hit
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.matching.pattern_shape import invalid_because, shape_of
-from lessonlab.matching.slow_texts import Span
+from lessonlab.matching.slow_texts import MatchSpan
 
 _ANY_WORD = rb"[\w\x80-\xfe]*"
 """Any letter outside ASCII may be a word character."""
@@ -117,7 +117,7 @@ class Finder:
         """Return the keyword, if it has stars and fits a unit of the corpus."""
         return None
 
-    def span(self, lowered: str) -> Span | None:
+    def span(self, lowered: str) -> MatchSpan | None:
         return None
 
     def holds(self, lowered: str) -> bool:
@@ -222,7 +222,7 @@ class KeywordFinder(Finder):
             return _first(self._in_bytes.finditer(corpus.buffer, found.end(), bounds[unit + 1]))
         return found
 
-    def span(self, lowered: str) -> Span | None:
+    def span(self, lowered: str) -> MatchSpan | None:
         is_folded = fold(lowered) is lowered
         if is_folded and len(self._parts) == 1:
             start = lowered.find(self._parts[0])
@@ -275,7 +275,7 @@ class SpellingsFinder(Finder):
         self.anchors = tuple(encode(_within_joint(fold(text))) for text in spellings)
         self._plain = self.anchors == tuple(map(encode, spellings))
 
-    def span(self, lowered: str) -> Span | None:
+    def span(self, lowered: str) -> MatchSpan | None:
         for spelling in self._spellings:
             start = lowered.find(spelling)
             if start >= 0:
@@ -309,7 +309,7 @@ class PatternFinder(Finder):
     def suited_to(self, corpus: Corpus) -> Finder:
         return _rarest(corpus, self._variants or [self])
 
-    def span(self, lowered: str) -> Span | None:
+    def span(self, lowered: str) -> MatchSpan | None:
         return guard.search(self._pattern, self._flags, [lowered])[0]
 
     def holds(self, lowered: str) -> bool:

@@ -14,15 +14,15 @@ import msgspec
 from lessonlab.text import count
 from lessonlab.workspace.storage import cache_root, digest, make_private
 
-Span = tuple[int, int]
-Purpose = Literal["steps", "survey"]
-"""A survey reads text that no runtime does, so it must not spend the time of a replay."""
+MatchSpan = tuple[int, int]
+Purpose = Literal["steps", "scan"]
+"""A scan reads text that no runtime does, so it must not spend the time of a replay."""
 
 
 class PatternResult(msgspec.Struct, array_like=True, frozen=True, gc=False):
     """What a pattern found in one text, and the seconds that it took beyond its allowance."""
 
-    span: Span | None = None
+    span: MatchSpan | None = None
     seconds: float = 0.0
     stopped: bool = False
 

@@ -14,8 +14,8 @@ from lessonlab.text import count, epoch, is_time
 from lessonlab.transcripts.damage import Damage, wrong_form
 from lessonlab.transcripts.jsonl import Lines
 
-Row = dict[str, Any]
-_DECODER = msgspec.json.Decoder(Row)
+LogRow = dict[str, Any]
+_DECODER = msgspec.json.Decoder(LogRow)
 _DAMAGED_LINE = "damaged line"
 _UNREADABLE_FILE = "unreadable file"
 UNREADABLE_TEXT = "unreadable, or not UTF-8"
@@ -48,7 +48,7 @@ class Input:
         reasons = filter(self.left_out.get, (*_COUNTED_NOUNS, *_FAULTS_OF_A_FILE))
         return [_in_words(reason, self.left_out[reason]) for reason in reasons]
 
-    def rows(self, paths: Iterable[Path]) -> Iterator[tuple[Path, Row]]:
+    def rows(self, paths: Iterable[Path]) -> Iterator[tuple[Path, LogRow]]:
         """Yield the files' rows, and count the damage. Callers count the rest."""
         for path in paths:
             if str(path.parent) not in self.places:
@@ -59,7 +59,7 @@ class Input:
             except OSError:
                 self.skip(_UNREADABLE_FILE)
 
-    def _rows_of(self, stream: BinaryIO) -> Iterator[Row]:
+    def _rows_of(self, stream: BinaryIO) -> Iterator[LogRow]:
         lines = Lines(stream, _DECODER)
         sound = 0
         for _, row in lines:
@@ -88,7 +88,7 @@ def _in_words(reason: str, number: int) -> str:
     return f"{number:,} {reason}"
 
 
-def text_of(row: Row, key: str) -> str:
+def text_of(row: LogRow, key: str) -> str:
     value = row.get(key)
     return value.strip() if isinstance(value, str) else ""
 
@@ -110,5 +110,5 @@ def time_of(value: object) -> float:
     return epoch(number if is_time(number) else number / 1000)
 
 
-def mappings(value: object) -> list[Row]:
+def mappings(value: object) -> list[LogRow]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

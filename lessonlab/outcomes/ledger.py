@@ -21,7 +21,7 @@ from lessonlab.outcomes.journals import JournalEntry, read_journals
 from lessonlab.outcomes.logs import mark_deliveries
 from lessonlab.outcomes.observed import choose_scale
 from lessonlab.outcomes.records import SessionRecord, join_records, read_records, session_key
-from lessonlab.outcomes.rewards import TOOL_SUCCESS, name_of
+from lessonlab.outcomes.rewards import TOOL_SUCCESS, scale_name
 from lessonlab.outcomes.run import DropoutDraw, Run, known_times
 from lessonlab.replay.calls.table import CallRows, Success
 from lessonlab.replay.history import History
@@ -107,7 +107,7 @@ class Ledger:
         self.journal = [entry for entry in entries if self._in_window(entry.time)]
         journal.leave_out(_OUTSIDE, len(entries) - len(self.journal))
         scale = choose_scale([run for run in self.runs if run.is_logged])
-        reward = name_of(scale) if scale else "reward"
+        reward = scale_name(scale) if scale else "reward"
         self._count_unused_records(reward, record_rows)
         self._count_unused_injections(from_trajectories, trajectories)
         self._count_unused_injections(from_telemetry, telemetry)

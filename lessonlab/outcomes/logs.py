@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lessonlab.lessons.identity import Identities
-from lessonlab.outcomes.inputs import Input, Row, mappings, number_of, text_of, time_of
+from lessonlab.outcomes.inputs import Input, LogRow, mappings, number_of, text_of, time_of
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.transcripts.session import Delivery, LoggedInjection
@@ -70,7 +70,7 @@ def telemetry_files(workspace: Workspace) -> dict[Path, bool]:
     return dict(sorted(files.values()))
 
 
-def _identified(paths: list[Path], tally: Input) -> Iterator[tuple[str, float, Row]]:
+def _identified(paths: list[Path], tally: Input) -> Iterator[tuple[str, float, LogRow]]:
     for _, row in tally.rows(paths):
         session = text_of(row, "session_id")
         time = time_of(row.get("ts"))
@@ -96,7 +96,7 @@ def read_trajectories(workspace: Workspace, tally: Input) -> Logged:
     return logged
 
 
-def _channel(lesson: Row) -> str:
+def _channel(lesson: LogRow) -> str:
     if lesson.get("predicted"):
         return "predicted"
     reasons = strings(lesson.get("matched_by"))

@@ -17,7 +17,7 @@ from lessonlab.outcomes.ledger import Ledger
 from lessonlab.outcomes.run import Run
 from lessonlab.replay.history import History
 from lessonlab.replay.tally import Tally
-from lessonlab.replay.transcript_scan import BEHAVIOUR, survey
+from lessonlab.replay.transcript_scan import BEHAVIOUR, scan_transcripts
 from lessonlab.replay.workers import Progress
 from lessonlab.runtimes.model import Channel, Fate, LoadedLibrary
 from lessonlab.text import ratio
@@ -151,7 +151,7 @@ def _should_fire(
     """Find each session and lesson with a trigger in that transcript, in order."""
     owners = should_fire_queries(tally.libraries)
     queries = list(owners)
-    hits = survey(history, queries, BEHAVIOUR, progress, wanted)
+    hits = scan_transcripts(history, queries, BEHAVIOUR, progress, wanted)
     pairs = [
         session << 32 | tally.numbers[name]
         for query, session in zip(hits["query"].tolist(), hits["session"].tolist(), strict=True)

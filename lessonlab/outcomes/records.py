@@ -9,7 +9,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from lessonlab.errors import LabError
-from lessonlab.outcomes.inputs import Input, Row, number_of, text_of, time_of
+from lessonlab.outcomes.inputs import Input, LogRow, number_of, text_of, time_of
 from lessonlab.transcripts.damage import plain_name
 from lessonlab.transcripts.gptme import LOG_NAMES
 from lessonlab.workspace.root import Workspace
@@ -99,7 +99,7 @@ def _is_project(root: Path, project: str, harness: str) -> bool:
     return _PATH_WORD.findall(project) in map(_PATH_WORD.findall, folders)
 
 
-def _rewards(row: Row) -> dict[str, float]:
+def _rewards(row: LogRow) -> dict[str, float]:
     given = {"alignment": row.get("llm_judge_score")}
     if isinstance(row.get("grades"), dict):
         given |= {name.lower(): grade for name, grade in row["grades"].items() if grade is not None}
@@ -109,7 +109,7 @@ def _rewards(row: Row) -> dict[str, float]:
     return {scale: number for scale, number in numbers.items() if number is not None}
 
 
-def _record(row: Row, is_ours: bool) -> SessionRecord:
+def _record(row: LogRow, is_ours: bool) -> SessionRecord:
     journal = text_of(row, "journal_path")
     transcript = text_of(row, "trajectory_path")
     if "trajectory_path" not in row and not journal.endswith(".md"):

@@ -22,7 +22,7 @@ _LENGTH_BANDS = 5
 _SMALLEST_GROUP = 20
 
 
-def name_of(scale: Scale) -> str:
+def scale_name(scale: Scale) -> str:
     return " + ".join(scale)
 
 
@@ -35,7 +35,7 @@ class RewardSample:
     """The sessions that have a reward on one scale."""
 
     def __init__(self, runs: Sequence[Run], scale: Scale) -> None:
-        self.name = name_of(scale)
+        self.name = scale_name(scale)
         self.is_proxy = scale == PROXY
         self.runs = rewarded(runs, scale)
         totals = [sum(run.rewards[name] for name in scale) for run in self.runs]
@@ -64,7 +64,7 @@ class RewardSample:
         return np.array([len(run.in_context) for run in self.runs])
 
     def category_and_length(self, exposed: Mask) -> Numbers:
-        """Where nothing gives a session's length, it is how many other lessons came."""
+        """Group sessions by both. An unknown length is how many other lessons came."""
         length = self._lessons_injected - exposed if self._lengths is None else self._lengths
         edges = np.quantile(length, np.arange(1, _LENGTH_BANDS) / _LENGTH_BANDS)
         strata: Numbers = self.category * _LENGTH_BANDS + np.searchsorted(edges, length)

@@ -10,7 +10,7 @@ from lessonlab.lessons.library import Library
 from lessonlab.matching.queries import Query
 from lessonlab.outcomes.ledger import Ledger
 from lessonlab.replay.history import History
-from lessonlab.replay.transcript_scan import survey
+from lessonlab.replay.transcript_scan import scan_transcripts
 from lessonlab.replay.workers import Progress
 from lessonlab.text import estimate_tokens, ratio
 from lessonlab.transcripts.session import Delivery, Source
@@ -88,7 +88,7 @@ def measure_use(ledger: Ledger, history: History, library: Library, progress: Pr
     names = list(library.documents)
     queries = [_references(library[name], all_names) for name in names]
     last_seen: dict[tuple[int, str], list[tuple[int, float]]] = defaultdict(list)
-    hits = survey(history, queries, _THE_AGENTS_OWN, progress, wanted)
+    hits = scan_transcripts(history, queries, _THE_AGENTS_OWN, progress, wanted)
     for query, session, _, line, time in hits.tolist():
         last_seen[session, names[query]].append((line, time))
     for session, name, entry in logged:

@@ -22,7 +22,7 @@ from lessonlab.replay.result_cache import (
     KeyedQueries,
     given_up_among,
     hits_of,
-    recall,
+    load_result,
     remembered,
     store,
     store_result,
@@ -252,7 +252,7 @@ def _reference_outcome(
         return None
     reference = request.change.earlier
     try:
-        outcome: SegmentReplay = recall(task.result_file(reference.fingerprint))
+        outcome: SegmentReplay = load_result(task.result_file(reference.fingerprint))
     except Damaged:
         is_edited = reference.fingerprint != request.loaded.fingerprint
         # A pattern may have been removed for being slow.

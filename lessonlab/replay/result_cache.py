@@ -56,7 +56,7 @@ def _time_of_change(file: str) -> int:
     return changed
 
 
-def recall(file: Path) -> Any:
+def load_result(file: Path) -> Any:
     """Read a stored result, which then counts as the newest of its kind. Raises Damaged."""
     value = unseal(file)
     with suppress(OSError):
@@ -67,7 +67,7 @@ def recall(file: Path) -> Any:
 def remembered(folder: Path, name: str, compute: Callable[[], Table]) -> Table:
     """Return the result stored under a name, or else compute and store it."""
     try:
-        value: Table = recall(folder / name)
+        value: Table = load_result(folder / name)
     except Damaged:
         value = compute()
         store_result(folder / name, value)
@@ -145,7 +145,7 @@ def _for_storing(known: _Searched, in_use: Numbers) -> _Searched:
     return _Searched(known.keys[kept], known.hits.take(kept))
 
 
-def recall_parsed(workspace: Path) -> None:
+def load_parsed(workspace: Path) -> None:
     with suppress(Damaged):
         parsers, answers = unseal(_file_of(workspace))
         if parsers == _parsers():

@@ -14,7 +14,7 @@ from lessonlab.matching.hits import are_unsure, pieces_hit
 from lessonlab.matching.pattern_guard import guard
 from lessonlab.matching.queries import Query, finder, patterns_among
 from lessonlab.matching.search import distinct, find_hits, first_matches
-from lessonlab.matching.slow_texts import Span
+from lessonlab.matching.slow_texts import MatchSpan
 from lessonlab.replay.history import History
 from lessonlab.replay.shard import SessionInfo
 from lessonlab.runtimes.model import Channel
@@ -78,13 +78,15 @@ def excerpt(corpus: Corpus, piece: int, queries: Sequence[Query]) -> Excerpt:
     return Excerpt(source, line, "", "", masked(text, 2 * _CONTEXT))
 
 
-def _first_span(text: str, queries: Sequence[Query]) -> Span | None:
+def _first_span(text: str, queries: Sequence[Query]) -> MatchSpan | None:
     lowered = text.lower()
     spans = (finder(query).span(lowered) for query in queries)
     return next(filter(None, spans), None)
 
 
-def _around(text: str, span: Span, source: Source, line: int, queries: Sequence[Query]) -> Excerpt:
+def _around(
+    text: str, span: MatchSpan, source: Source, line: int, queries: Sequence[Query]
+) -> Excerpt:
     start, end = (index_before_lowering(text, index) for index in span)
     known = (own for query in queries for own in query.texts)
     quoted = quote(text, start, min(end, start + 2 * _CONTEXT), _CONTEXT, known)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from lessonlab.matching.hits import pieces_hit
-from lessonlab.matching.pattern_guard import Span
 from lessonlab.matching.queries import Query, finder
 from lessonlab.matching.search import find_hits
+from lessonlab.matching.slow_texts import MatchSpan
 from lessonlab.replay.transcript_scan import all_pieces, flat_corpus
 from lessonlab.runtimes.action_table import ActionTable
 from lessonlab.runtimes.interface import Scoring
@@ -47,7 +47,7 @@ class Passage:
     tool: str
     text: str
     read: int
-    hits: list[Span]
+    hits: list[MatchSpan]
 
     def masked(self, start: int, end: int) -> "Passage":
         """Return a stretch of it as it may be printed, with `read` and the hits moved to match."""
@@ -216,7 +216,7 @@ class Timeline:
         return f"{sentence}."
 
 
-def _spans(text: str, queries: list[Query]) -> list[Span]:
+def _spans(text: str, queries: list[Query]) -> list[MatchSpan]:
     lowered = text.lower()
     # Where lower case is longer, as for İ, the offsets would be wrong.
     if not text or len(lowered) != len(text):

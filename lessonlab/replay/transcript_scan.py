@@ -78,7 +78,7 @@ class _Task(NamedTuple):
     scaffold_markers: Sequence[str]
 
 
-def survey(
+def scan_transcripts(
     history: History,
     queries: Sequence[Query],
     sources: Sequence[Source],
@@ -87,7 +87,7 @@ def survey(
 ) -> ScanHitTable:
     """Find where each query occurs in the counted sessions, or in those of the mask `only`.
 
-    A pattern that is given up occurs nowhere: `history.given_up(patterns, "survey")` names it.
+    A pattern that is given up occurs nowhere: `history.given_up(patterns, "scan")` names it.
     """
     found: dict[int, ScanHitTable] = {}
     tasks: dict[int, _Task] = {}
@@ -95,7 +95,7 @@ def survey(
         files = _files_of(history, segment, only)
         if not files or not queries:
             continue
-        file = segment.folder / f"survey-{segment.runtime}-{digest(queries, sources, files)}"
+        file = segment.folder / f"scan-{segment.runtime}-{digest(queries, sources, files)}"
         try:
             found[segment.first] = unseal(file)
         except Damaged:
@@ -108,7 +108,7 @@ def survey(
         renumbered["session"] += first_session
         tables.append(renumbered)
     whole = np.concatenate(tables)
-    given_up = history.given_up(patterns_among(queries), "survey")
+    given_up = history.given_up(patterns_among(queries), "scan")
     is_known = np.array([given_up.isdisjoint(patterns_among([query])) for query in queries], bool)
     counted: ScanHitTable = whole[history.counted[whole["session"]] & is_known[whole["query"]]]
     return counted
@@ -127,11 +127,11 @@ def _run(history: History, tasks: list[_Task], progress: Progress) -> list[ScanH
     size = bytes_in({file.path: history.files[file.path] for task in tasks for file in task.files})
     report = partial(progress, "Searching whole transcripts")
     jobs = [(task,) for task in tasks]
-    return history.workers.run(_survey_segment, jobs, report, heavy=size > _PARALLEL_BYTES)
+    return history.workers.run(_scan_segment, jobs, report, heavy=size > _PARALLEL_BYTES)
 
 
-def _survey_segment(task: _Task) -> ScanHitTable:
-    with guard.charging(task.result_file.parent, "survey"):
+def _scan_segment(task: _Task) -> ScanHitTable:
+    with guard.charging(task.result_file.parent, "scan"):
         tables = [_hits_in(batch, task.queries) for batch in _batches(task)]
         table = _latest(np.concatenate(tables))
         if not given_up_among(patterns_among(task.queries)):

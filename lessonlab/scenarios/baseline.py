@@ -9,7 +9,7 @@ import msgspec
 
 from lessonlab.errors import FileError
 from lessonlab.lessons.lesson import aliases_of
-from lessonlab.scenarios.scoring import Result, Scores
+from lessonlab.scenarios.scoring import Result, SuiteScores
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.settings import RUNTIMES
 
@@ -83,7 +83,7 @@ def _stable(reasons: list[str]) -> list[str]:
     return ["word overlap" if reason.startswith("bm25:") else reason for reason in reasons]
 
 
-def make_baseline(scores: Scores, reasons: Reasons, runtime: str) -> Baseline:
+def make_baseline(scores: SuiteScores, reasons: Reasons, runtime: str) -> Baseline:
     """Make a baseline of these scores, without the private labels."""
     saved = {}
     for result in scores.shared.results:
@@ -97,7 +97,7 @@ def make_baseline(scores: Scores, reasons: Reasons, runtime: str) -> Baseline:
     return Baseline(FORMAT, runtime, saved)
 
 
-def regressions(baseline: Baseline, scores: Scores, reasons: Reasons) -> list[Regression]:
+def regressions(baseline: Baseline, scores: SuiteScores, reasons: Reasons) -> list[Regression]:
     """List lost hits and new false hits in the baseline's scenarios, and failed checks."""
     found = check_regressions(scores)
     for result in scores.shared.results:
@@ -107,7 +107,7 @@ def regressions(baseline: Baseline, scores: Scores, reasons: Reasons) -> list[Re
     return found
 
 
-def check_regressions(scores: Scores) -> list[Regression]:
+def check_regressions(scores: SuiteScores) -> list[Regression]:
     """Return the failed assertions. They need no baseline, since no ranking bears on them."""
     return [
         Regression(result.scenario.id, lesson, "check", [problem])

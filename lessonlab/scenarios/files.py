@@ -192,7 +192,7 @@ def _items(path: Path, name: str) -> Iterator[_Item]:
     except OSError as error:
         raise FileError(name, 1, f"cannot be read ({error.strerror})") from None
     except (yaml.YAMLError, safe_yaml.YamlProblem, ValueError) as error:
-        problem = safe_yaml.problem_of(error)
+        problem = safe_yaml.as_yaml_problem(error)
         cure = no_break_space_cure(text)
         if "another doc" in str(problem):
             cure = "Write several scenarios as one list."

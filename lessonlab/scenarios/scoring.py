@@ -18,15 +18,15 @@ from lessonlab.text import decimal, ratio
 
 
 @dataclass(frozen=True)
-class Counts:
+class HitCounts:
     """Hits, false hits and misses."""
 
     tp: int = 0
     fp: int = 0
     fn: int = 0
 
-    def __add__(self, other: "Counts") -> "Counts":
-        return Counts(self.tp + other.tp, self.fp + other.fp, self.fn + other.fn)
+    def __add__(self, other: "HitCounts") -> "HitCounts":
+        return HitCounts(self.tp + other.tp, self.fp + other.fp, self.fn + other.fn)
 
     @property
     def precision(self) -> float | None:
@@ -116,8 +116,8 @@ class Result:
     failed_assertions: tuple[FailedAssertion, ...] = ()
 
     @property
-    def counts(self) -> Counts:
-        return Counts(len(self.hits), len(self.false_hits), len(self.misses))
+    def counts(self) -> HitCounts:
+        return HitCounts(len(self.hits), len(self.false_hits), len(self.misses))
 
     @property
     def passes(self) -> bool:
@@ -129,31 +129,31 @@ def _mean(values: Iterable[float | None]) -> float | None:
     return ratio(sum(known), len(known))
 
 
-class Scores:
+class SuiteScores:
     """The results of scenarios and labels. A headline is a mean over those that define it."""
 
     def __init__(self, results: list[Result]) -> None:
         self.results = results
         counts = [result.counts for result in results]
-        self.totals = sum(counts, Counts())
+        self.totals = sum(counts, HitCounts())
         self.precision = _mean(c.precision for c in counts)
         self.recall = _mean(c.recall for c in counts)
         self.f1 = _mean(c.f1 for c in counts)
 
     @cached_property
-    def shared(self) -> "Scores":
+    def shared(self) -> "SuiteScores":
         """The scores without private labels: the same on every machine, and fit to write out."""
-        return Scores([result for result in self.results if not result.scenario.private])
+        return SuiteScores([result for result in self.results if not result.scenario.private])
 
     @cached_property
-    def by_lesson(self) -> dict[str, Counts]:
+    def by_lesson(self) -> dict[str, HitCounts]:
         tp = Counter(name for result in self.results for name in result.hits)
         fp = Counter(name for result in self.results for name in result.false_hits)
         fn = Counter(name for result in self.results for name in result.misses)
-        return {name: Counts(tp[name], fp[name], fn[name]) for name in tp + fp + fn}
+        return {name: HitCounts(tp[name], fp[name], fn[name]) for name in tp + fp + fn}
 
     @property
-    def noisiest(self) -> list[tuple[str, Counts]]:
+    def noisiest(self) -> list[tuple[str, HitCounts]]:
         noisy = [(name, counts) for name, counts in self.by_lesson.items() if counts.fp]
         return sorted(noisy, key=lambda pair: (-pair[1].fp, pair[0]))
 
@@ -228,8 +228,8 @@ class Shift:
 class ScoreDiff:
     """The same scenarios, scored before and after an edit."""
 
-    before: Scores
-    after: Scores
+    before: SuiteScores
+    after: SuiteScores
 
     @cached_property
     def shifts(self) -> list[Shift]:

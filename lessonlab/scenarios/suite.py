@@ -20,7 +20,7 @@ from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.scenarios.baseline import read_baseline
 from lessonlab.scenarios.files import Scenario, ScenarioFiles, label_as_scenario, read_scenarios
 from lessonlab.scenarios.labels import Labels, read_labels
-from lessonlab.scenarios.scoring import Expectation, Scores
+from lessonlab.scenarios.scoring import Expectation, SuiteScores
 from lessonlab.workspace.root import Workspace
 
 _OUTRANKED = (Fate.STEP_LIMIT, Fate.SESSION_LIMIT, Fate.TURN_LIMIT)
@@ -110,7 +110,7 @@ class ScenarioIndex:
         expectations: Sequence[Expectation],
         load: Callable[[str], LoadedLibrary] | None = None,
         library: Library | None = None,
-    ) -> Scores:
+    ) -> SuiteScores:
         """Score a library. With `load`, each label replays under the runtime it was judged in."""
         firings = self.firings(loaded)
         fired = {s.id: own for s, own in zip(self.scenarios, firings, strict=True)}
@@ -119,7 +119,7 @@ class ScenarioIndex:
                 firings = index.firings(load(index.runtime.name))
                 fired |= {s.id: own for s, own in zip(index.scenarios, firings, strict=True)}
         pairs = zip(self.scenarios, expectations, strict=True)
-        return Scores([wanted.result(each, fired[each.id], library) for each, wanted in pairs])
+        return SuiteScores([wanted.result(each, fired[each.id], library) for each, wanted in pairs])
 
     @cached_property
     def _other_runtimes(self) -> list["ScenarioIndex"]:

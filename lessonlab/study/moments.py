@@ -54,7 +54,7 @@ def _telling_words(lesson: Lesson) -> list[str]:
     return [word for word in words(text) if word not in _STOP_WORDS and len(word) > 2]
 
 
-def session_key(session: SessionInfo) -> str:
+def case_session_name(session: SessionInfo) -> str:
     """Name a session in a case's id. Two can have one name, so its first prompt counts too."""
     return digest(session.id, session.raw_opening)[:10]
 
@@ -63,7 +63,7 @@ def shuffle_injections(study: Study, rows: Numbers) -> Numbers:
     """Put rows of `tally.injections` in a random order that new sessions leave alone."""
     tally = study.tally
     keys = (
-        f"{tally.names[lesson]} {session_key(study.history.sessions[session])} {time}"
+        f"{tally.names[lesson]} {case_session_name(study.history.sessions[session])} {time}"
         for lesson, session, time in tally.injections[["lesson", "session", "time"]][rows].tolist()
     )
     shuffled: Numbers = rows[np.argsort(hashes(keys), kind="stable")]
@@ -116,7 +116,7 @@ class Moments:
         segment = self._study.history.segment_of(session)
         corpus = segment.corpus
         line = int(corpus.pieces["line"][reading.piece])
-        place = f"{session_key(info)}-{line}"
+        place = f"{case_session_name(info)}-{line}"
         step = LabelledStep(
             runtime=segment.runtime,
             kind=Kind(int(corpus.pieces["kind"][reading.step])),

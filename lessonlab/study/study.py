@@ -28,7 +28,7 @@ from lessonlab.runtimes.choice import RuntimeChoice
 from lessonlab.runtimes.model import Channel, LoadedLibrary, Trigger
 from lessonlab.runtimes.registry import OWN_HOOK
 from lessonlab.runtimes.snapshot import Snapshot
-from lessonlab.scenarios.scoring import Expectation, ScoreDiff, Scores, resolve_expectations
+from lessonlab.scenarios.scoring import Expectation, ScoreDiff, SuiteScores, resolve_expectations
 from lessonlab.study.cost import Cost
 from lessonlab.study.followed import Followed, measure_followed
 from lessonlab.study.past import Past
@@ -146,13 +146,13 @@ class Study:
         return self.suite.files.problems + self._resolved[1]
 
     @cached_property
-    def scores(self) -> Scores:
+    def scores(self) -> SuiteScores:
         return self.score(self.snapshot)
 
-    def score(self, snapshot: Snapshot) -> Scores:
+    def score(self, snapshot: Snapshot) -> SuiteScores:
         """Score another state of the same lessons, on the same scenarios."""
         if not self.expectations:
-            return Scores([])
+            return SuiteScores([])
         loaded = snapshot.loaded(self.suite.runtime)
         # Reading a draft's library is slow, and only assertions on checks need it.
         library = snapshot.library if any(each.asserted for each in self.expectations) else None

@@ -13,7 +13,7 @@ from lessonlab.outcomes.invocations import RecordedUse
 from lessonlab.replay.tally import Tally, by_breach
 from lessonlab.runtimes.model import Skip
 from lessonlab.runtimes.snapshot import Snapshot
-from lessonlab.scenarios.scoring import Counts
+from lessonlab.scenarios.scoring import HitCounts
 from lessonlab.study.estimates import Estimates
 from lessonlab.study.followed import Followed
 from lessonlab.study.precision import Precision, wasted
@@ -234,7 +234,7 @@ def _broadest_trigger(tally: Tally, lesson: str) -> str | None:
     return max(sessions, key=sessions.__getitem__, default=None)
 
 
-def _add_scenarios(row: Row, counts: Counts) -> None:
+def _add_scenarios(row: Row, counts: HitCounts) -> None:
     row.precision = counts.precision
     row.tp = counts.tp
     row.fp = counts.fp

@@ -156,7 +156,7 @@ def causes_of(study: Study) -> list[TriggerRow]:
 
 
 def _trigger_causes(study: Study) -> Iterator[TriggerRow]:
-    """Where many triggers hit, each gets a smaller sample, and so a wider interval."""
+    """Yield each trigger's row. Where many hit, each has a smaller sample."""
     tally = study.tally
     known = (lesson for lesson in tally.names if not tally.is_unknown(lesson))
     triggers = [trigger for lesson in known for trigger in trigger_figures(tally, lesson)]

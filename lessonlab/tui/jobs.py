@@ -18,7 +18,7 @@ _NOTICED_SECONDS = 1.0
 OnUiThread = Callable[[Callable[[], None]], object]
 
 
-class Progress(NamedTuple):
+class JobProgress(NamedTuple):
     what: str
     done: int
     total: int
@@ -33,7 +33,7 @@ class _Job:
     failed: Callable[[str], None]
     began: float = field(default_factory=time.monotonic)
     cancelled: bool = False
-    progress: Progress | None = None
+    progress: JobProgress | None = None
 
 
 class Jobs:
@@ -89,7 +89,7 @@ class Jobs:
     def busy(self, *lanes: Lane) -> bool:
         return any(job.lane in lanes for job in self._latest.values())
 
-    def current_progress(self) -> Progress | None:
+    def current_progress(self) -> JobProgress | None:
         return next((job.progress for job in self._latest.values() if job.progress), None)
 
     def checkpoint(self) -> None:
@@ -100,7 +100,7 @@ class Jobs:
     def progress(self, what: str, done: int, total: int) -> None:
         self.checkpoint()
         if job := getattr(self._own, "job", None):
-            job.progress = Progress(what, done, total)
+            job.progress = JobProgress(what, done, total)
 
     def _serve(self, lane: Lane) -> None:
         queue = self._queues[lane]

@@ -16,7 +16,13 @@ from lessonlab.study.table import Row, table_rows
 from lessonlab.tui.jobs import Jobs, OnUiThread
 from lessonlab.views.overview import needs
 from lessonlab.workbench import Workbench
-from lessonlab.workbench.memory import SinceLastLook, news_since, recall_memory, remember, take_look
+from lessonlab.workbench.memory import (
+    SinceLastLook,
+    load_memory,
+    news_since,
+    save_memory,
+    take_look,
+)
 from lessonlab.workbench.watched_paths import Changed
 from lessonlab.workbench.watching import Watcher
 from lessonlab.workspace.root import Workspace
@@ -81,7 +87,7 @@ class Live:
         self.saved: Figures | None = None
         self.drafted: Figures | None = None
         self.problem: str | None = None
-        self.memory = recall_memory(workspace)
+        self.memory = load_memory(workspace)
         """As it was on opening."""
         self.news: SinceLastLook | None = None
         self.has_all_figures = False
@@ -224,9 +230,9 @@ class Live:
         if self.memory.look and not self.has_all_figures:
             self.news = news_since(self.memory.look, study, rows)
         if study.workspace.settings.since == self._first_window:
-            remember(study.workspace, look=take_look(study, rows))
+            save_memory(study.workspace, look=take_look(study, rows))
         if figures.diagnosis.is_guess and not figures.needs:
-            remember(study.workspace, told_of_guess=True)
+            save_memory(study.workspace, told_of_guess=True)
         self.has_all_figures = True
         self._show_saved(figures)
 

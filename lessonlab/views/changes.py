@@ -7,7 +7,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from lessonlab.changes.change import Change, FileEdit
-from lessonlab.changes.undo import UndoStep
+from lessonlab.changes.undo_records import UndoStep
 from lessonlab.views.elements import (
     BAD,
     GOOD,

@@ -13,7 +13,7 @@ from lessonlab.advice.compare.comparison import (
     Side,
 )
 from lessonlab.scenarios.baseline import Regression
-from lessonlab.scenarios.scoring import Scores
+from lessonlab.scenarios.scoring import SuiteScores
 from lessonlab.text import count, decimal, one_line, printable
 from lessonlab.views.elements import (
     QUIET,
@@ -107,7 +107,7 @@ def _table(titles: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def scores_report(
-    scores: Scores,
+    scores: SuiteScores,
     runtime: str,
     regressions: Sequence[Regression] | None,
     name_of: Callable[[str], str],

@@ -142,7 +142,7 @@ def context_cost_footnote(context_costs: Sequence[ContextCost]) -> RenderableTyp
     return plain("`lessonlab demote --help` shows how to load a section only at need.", QUIET)
 
 
-def outcome_view(outcome: DemotionReplay) -> RenderableType:
+def demotion_view(outcome: DemotionReplay) -> RenderableType:
     if outcome.tokens_saved is None:
         return stack(
             labelled("Saves", f"at most {count(outcome.tokens, 'token')} a session"),

@@ -3,7 +3,7 @@
 from rich.console import RenderableType
 from rich.text import Text
 
-from lessonlab.advice.lesson_detail import Profile, TriggerRate
+from lessonlab.advice.lesson_detail import LessonProfile, TriggerRate
 from lessonlab.outcomes.effects import in_a_sentence
 from lessonlab.outcomes.journals import PROXY_NOTE, Proxy
 from lessonlab.outcomes.recall import Recall
@@ -32,7 +32,7 @@ from lessonlab.views.followed import breach_report, followed_figures
 from lessonlab.views.hits import HitLines
 from lessonlab.views.invocations import how_it_loads, recorded_use_figures
 from lessonlab.views.lesson_columns import match_style, rate_cell
-from lessonlab.views.recall import causes_of
+from lessonlab.views.recall import describe_misses
 
 HITS_SHOWN = 25
 _MOST_CHARACTERS = 20_000
@@ -54,7 +54,7 @@ def _trigger_name(trigger: TriggerRate) -> Text:
     return text
 
 
-def _trigger_table(profile: Profile, *, brief: bool) -> RenderableType:
+def _trigger_table(profile: LessonProfile, *, brief: bool) -> RenderableType:
     if not profile.triggers:
         return plain("It has no triggers.", QUIET)
     rows: list[list[Cell]] = []
@@ -68,7 +68,7 @@ def _trigger_table(profile: Profile, *, brief: bool) -> RenderableType:
     return table(columns, (row[: len(columns)] for row in rows))
 
 
-def triggers(profile: Profile, *, brief: bool = False) -> RenderableType:
+def triggers(profile: LessonProfile, *, brief: bool = False) -> RenderableType:
     """Show what loads it: its client, the runtimes' triggers, or both. `brief` is narrower."""
     by_client = how_it_loads(profile.document, profile.native) if profile.native else None
     if by_client and not (profile.triggers or profile.silent):
@@ -83,7 +83,7 @@ def _matches(row: Row, sessions: int) -> str:
     return f"{share(row.matched_sessions or 0, sessions)} {sparkline(row.trend)}"
 
 
-def _injected(row: Row, profile: Profile, sessions: int) -> str:
+def _injected(row: Row, profile: LessonProfile, sessions: int) -> str:
     injected = share(row.injected_sessions or 0, sessions)
     channels = ", ".join(f"{channel} {n:,}" for channel, n in profile.injections_by_channel.items())
     return f"{injected}: {channels}" if channels else injected
@@ -133,7 +133,7 @@ def _recall(recall: Recall, name: str) -> str:
     if not pairs:
         return "– no logged session should have had it"
     fired = share(pairs.fired, pairs.should_fire)
-    return f"{fired}; missed: {causes_of(pairs)}" if pairs.causes else fired
+    return f"{fired}; missed: {describe_misses(pairs)}" if pairs.causes else fired
 
 
 def _journals(proxy: Proxy) -> str:
@@ -141,7 +141,7 @@ def _journals(proxy: Proxy) -> str:
     return f"{percent(proxy.rate)} ({entries}), effectiveness {signed(proxy.delta)}. {PROXY_NOTE}"
 
 
-def _replay_figures(study: Study, row: Row, profile: Profile) -> dict[str, str]:
+def _replay_figures(study: Study, row: Row, profile: LessonProfile) -> dict[str, str]:
     sessions = len(study.history)
     known = {"Matches": _matches(row, sessions), "Injected": _injected(row, profile, sessions)}
     if row.cut_sessions or row.lost_sessions:
@@ -156,7 +156,7 @@ def _replay_figures(study: Study, row: Row, profile: Profile) -> dict[str, str]:
     return known
 
 
-def _figures(study: Study, row: Row, profile: Profile) -> RenderableType:
+def _figures(study: Study, row: Row, profile: LessonProfile) -> RenderableType:
     """Show every measurement of one lesson, with its counts or the reason why it is unknown."""
     known: dict[str, str] = {}
     if row.recorded_use and (row.native or row.recorded_use.loads):
@@ -179,14 +179,16 @@ def _figures(study: Study, row: Row, profile: Profile) -> RenderableType:
     return table(LABEL_AND_VALUE, rows, header=False)
 
 
-def _latest_hits(profile: Profile) -> RenderableType | None:
+def _latest_hits(profile: LessonProfile) -> RenderableType | None:
     """List its latest hits with their places; without any, its injections by word overlap."""
     title = "Latest hits" if profile.hits else "Latest injections, by word overlap"
     examples = profile.hits or profile.overlaps
     return stack(heading(title), HitLines(examples, with_places=True)) if examples else None
 
 
-def lesson_report(study: Study, row: Row, profile: Profile, text: str | None) -> RenderableType:
+def lesson_report(
+    study: Study, row: Row, profile: LessonProfile, text: str | None
+) -> RenderableType:
     """Show all that is known of one lesson, with `text` as its own words."""
     return sections(
         stack(heading(row.title), plain(f"{row.lesson} · {row.status} · {row.category}", QUIET)),

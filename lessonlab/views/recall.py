@@ -30,7 +30,7 @@ _GROUP_LABELS = {
 }
 
 
-def causes_of(pairs: Pairs) -> str:
+def describe_misses(pairs: Pairs) -> str:
     return ", ".join(f"{cause} {n:,}" for cause, n in pairs.causes.most_common())
 
 
@@ -48,7 +48,7 @@ def recall_summary(recall: Recall) -> RenderableType:
             heading(f"{_GROUP_LABELS[group]}: {fired} of should-fire pairs, in {sessions}")
         )
         if pairs.causes:
-            lines.append(plain(f"Missed: {causes_of(pairs)}.", QUIET))
+            lines.append(plain(f"Missed: {describe_misses(pairs)}.", QUIET))
     hints = []
     if recall.unlogged_sessions:
         hints.append(f"{count(recall.unlogged_sessions, 'session')} with no log left out.")
@@ -66,7 +66,7 @@ def recall_rows(recall: Recall) -> list[LessonRow]:
         cells: list[Cell] = [
             short(name),
             share(pairs.fired, pairs.should_fire),
-            line(causes_of(pairs), QUIET),
+            line(describe_misses(pairs), QUIET),
         ]
         rows.append(LessonRow(name, cells))
     return rows

@@ -8,7 +8,7 @@ from rich.text import Text
 from lessonlab.advice.judge.excerpts import shown_excerpt
 from lessonlab.lessons.lesson import stem_of
 from lessonlab.scenarios.files import Scenario
-from lessonlab.scenarios.scoring import Counts, Result, Scores
+from lessonlab.scenarios.scoring import HitCounts, Result, SuiteScores
 from lessonlab.text import count, decimal
 from lessonlab.views.elements import (
     BAD,
@@ -43,14 +43,14 @@ _MOST_TURNS = 40
 _TURN_CHARACTERS = 4000
 
 
-def pooled(counts: Counts) -> str:
+def pooled(counts: HitCounts) -> str:
     return (
         f"precision {decimal(counts.precision)}, recall {decimal(counts.recall)}, F1 "
         f"{decimal(counts.f1)}"
     )
 
 
-def score_summary(scores: Scores, runtime: str) -> RenderableType:
+def score_summary(scores: SuiteScores, runtime: str) -> RenderableType:
     totals = scores.totals
     passing = sum(result.passes for result in scores.results)
     means = (
@@ -95,7 +95,7 @@ def problems(result: Result) -> Text:
     return line("").append_text(Text("; ").join(parts))
 
 
-def score_cells(counts: Counts) -> list[Cell]:
+def score_cells(counts: HitCounts) -> list[Cell]:
     return [decimal(counts.precision), decimal(counts.recall), decimal(counts.f1)]
 
 
@@ -112,7 +112,7 @@ def result_table(results: Sequence[Result]) -> RenderableType:
     return table([Column(" "), SCENARIO, *SCORE_COLUMNS, PROBLEMS], rows)
 
 
-def noisiest(scores: Scores, limit: int) -> RenderableType | None:
+def noisiest(scores: SuiteScores, limit: int) -> RenderableType | None:
     rows: list[list[Cell]] = [
         [short(name), str(counts.fp), share(counts.tp, counts.tp + counts.fp)]
         for name, counts in scores.noisiest[:limit]
@@ -120,7 +120,7 @@ def noisiest(scores: Scores, limit: int) -> RenderableType | None:
     return table(_NOISY_COLUMNS, rows) if rows else None
 
 
-def noisiest_line(scores: Scores) -> Text | None:
+def noisiest_line(scores: SuiteScores) -> Text | None:
     worst = ", ".join(f"{stem_of(name)} ({counts.fp})" for name, counts in scores.noisiest[:4])
     return line(f"Noisiest: {worst}", WARN) if worst else None
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from rich.console import RenderableType
 
-from lessonlab.scenarios.scoring import Scores
+from lessonlab.scenarios.scoring import SuiteScores
 from lessonlab.study.summary import ReplaySummary
 from lessonlab.text import decimal
 from lessonlab.views.elements import Column, number_column, share, table
@@ -29,7 +29,7 @@ def tokens_per_session(summary: ReplaySummary) -> str:
     return decimal(summary.tokens_per_session, ",.0f")
 
 
-def summary_figures(summary: ReplaySummary, scores: Scores | None = None) -> dict[str, str]:
+def summary_figures(summary: ReplaySummary, scores: SuiteScores | None = None) -> dict[str, str]:
     """Return the figures as text, by name, without those that have nothing to count."""
     figures = {}
     if summary.sessions:
@@ -46,7 +46,7 @@ def summary_figures(summary: ReplaySummary, scores: Scores | None = None) -> dic
     return figures | _score_figures(scores) if scores else figures
 
 
-def _score_figures(scores: Scores) -> dict[str, str]:
+def _score_figures(scores: SuiteScores) -> dict[str, str]:
     """Return the scenarios' figures and, apart from them, those of the private labels."""
     figures = {}
     if scores.shared.results:

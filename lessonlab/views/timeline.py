@@ -44,7 +44,7 @@ _LINES_TO_FIRING = 4
 _AS_SPACES = str.maketrans(dict.fromkeys("\r\n\t", " "))
 
 
-def name_of(transcript: Path) -> str:
+def transcript_name(transcript: Path) -> str:
     if transcript.name == "conversation.jsonl":  # gptme names the folder instead.
         return transcript.parent.name or transcript.name
     return transcript.name

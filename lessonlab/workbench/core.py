@@ -10,9 +10,10 @@ from lessonlab.changes.change import Change
 from lessonlab.changes.draft import Draft, DraftStore
 from lessonlab.changes.plan import Plan
 from lessonlab.changes.saving import apply_edits
-from lessonlab.changes.undo import Action, UndoLog, UndoStep
+from lessonlab.changes.undo import UndoLog
+from lessonlab.changes.undo_records import UndoAction, UndoStep
 from lessonlab.errors import LabError
-from lessonlab.replay.result_cache import keep_parsed, recall_parsed
+from lessonlab.replay.result_cache import keep_parsed, load_parsed
 from lessonlab.replay.workers import Progress, no_progress
 from lessonlab.scenarios.labels import Label, forget_labels, save_labels
 from lessonlab.study.study import Study
@@ -42,7 +43,7 @@ class Workbench(Planner):
     def __init__(self, workspace: Workspace, progress: Progress = no_progress) -> None:
         self.recovered = UndoLog(workspace).recover()
         """What became of a change that was interrupted, if there was one."""
-        recall_parsed(workspace.root)
+        load_parsed(workspace.root)
         super().__init__(workspace, progress)
         self.draft = Draft()
         self._draft_store = DraftStore(workspace)
@@ -156,7 +157,7 @@ class Workbench(Planner):
     def change_of(self, step: UndoStep) -> Change:
         return self.undo_log.change_of(step)
 
-    def next_title(self, action: Action) -> str:
+    def next_title(self, action: UndoAction) -> str:
         """Return the title of the change that an undo, a redo or a skip would reach."""
         done, undone = self.undo_log.stacks()
         stack = undone if action == "redo" else done
@@ -164,13 +165,13 @@ class Workbench(Planner):
             raise LabError(f"There is nothing to {action}.")
         return stack[-1].title
 
-    def reversing(self, action: Action) -> Change:
+    def reversing(self, action: UndoAction) -> Change:
         """Plan what `reverse` would write. A skip writes nothing, so no conflict can stop it."""
         if action == "skip":
             return Change(self.next_title(action), [])
         return self.undo_log.next_reversal(action)
 
-    def reverse(self, action: Action, title: str | None = None) -> Change:
+    def reverse(self, action: UndoAction, title: str | None = None) -> Change:
         """Undo, redo or skip. With `title`, it is refused if another change has become the next."""
         with self.write_lock:
             change = self.undo_log.reverse(action, title)

@@ -50,15 +50,15 @@ class SinceLastLook(NamedTuple):
     broken: list[str]
 
 
-def recall_memory(workspace: Workspace) -> Memory:
+def load_memory(workspace: Workspace) -> Memory:
     try:
         return msgspec.json.decode((workspace.state / _FILE).read_bytes(), type=Memory)
     except (OSError, msgspec.DecodeError):
         return Memory()
 
 
-def remember(workspace: Workspace, **fields: Any) -> None:
-    known = recall_memory(workspace)
+def save_memory(workspace: Workspace, **fields: Any) -> None:
+    known = load_memory(workspace)
     memory = msgspec.structs.replace(known, **fields)
     if memory != known:
         with suppress(OSError):

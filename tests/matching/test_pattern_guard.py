@@ -10,7 +10,7 @@ from lessonlab.replay import cache, engine
 from lessonlab.replay.engine import replay_history
 from lessonlab.replay.history import slow_patterns
 from lessonlab.replay.searcher import Searcher, queries_for
-from lessonlab.replay.transcript_scan import BEHAVIOUR, survey
+from lessonlab.replay.transcript_scan import BEHAVIOUR, scan_transcripts
 from lessonlab.runtimes.model import Channel
 from lessonlab.workspace.root import Workspace
 from lessonlab.workspace.settings import Settings
@@ -122,7 +122,7 @@ def test_every_search_leaves_out_the_same_text_and_waits_once(tmp_path, restart,
         assert tally.runaways == guard.runaways == {RUNAWAY}
         assert ids(history, tally.matched("lessons/a.md")) == ["s0", "s2"]
         assert found_by_typing(history) == ["s0", "s2"]
-        sightings = survey(history, QUERIES["claude-hook"], BEHAVIOUR)
+        sightings = scan_transcripts(history, QUERIES["claude-hook"], BEHAVIOUR)
         assert ids(history, sightings["session"]) == ["s0", "s2"]
         previewed = timeline(tmp_path, "claude-hook", [prompt(BAIT), prompt("ab"), reply()])
         assert injected(previewed) == [(2, "lessons/a.md")]
@@ -172,8 +172,8 @@ def test_slow_text_that_only_a_survey_reads_costs_the_replay_nothing(tmp_path, r
     outputs = [result(f"{BAIT}{n}") for n in range(8)]
     write(tmp_path, {"logs/long.jsonl": [prompt("hello"), *outputs, reply()]})
     history = history_with(tmp_path, ["ab"])
-    assert len(survey(history, QUERIES["claude-hook"], BEHAVIOUR)) == 0
-    assert history.given_up([RUNAWAY], "survey") == {RUNAWAY}
+    assert len(scan_transcripts(history, QUERIES["claude-hook"], BEHAVIOUR)) == 0
+    assert history.given_up([RUNAWAY], "scan") == {RUNAWAY}
     assert ids(history, tally_of(tmp_path, history).matched("lessons/a.md")) == ["s0"]
 
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lessonlab.replay.calls.actions import Action
-from lessonlab.replay.calls.causes import FailureKind, diagnose
+from lessonlab.replay.calls.actions import ParsedCall
+from lessonlab.replay.calls.causes import FailureKind, parse_error
 from lessonlab.replay.calls.recorder import PATIENCE, Recorder, Remedy
 from lessonlab.replay.calls.table import Success
 from lessonlab.runtimes.registry import RUNTIMES
@@ -13,7 +13,7 @@ from tests.calls import Step, failed, logs, ran, rejected, transcript
 
 
 def cause_of(command, error):
-    return diagnose(Action(tool_call("Bash", {"command": command})), error).cause
+    return parse_error(ParsedCall(tool_call("Bash", {"command": command})), error).cause
 
 
 def occurrences(records):
@@ -86,7 +86,7 @@ def test_an_error_is_reduced_to_its_general_form(command, error, form):
     ],
 )
 def test_a_command_is_named_by_its_programs_alone(command, programs):
-    assert Action(tool_call("Bash", {"command": command})).programs == programs
+    assert ParsedCall(tool_call("Bash", {"command": command})).programs == programs
 
 
 def test_different_causes_stay_apart():
@@ -125,7 +125,9 @@ def test_a_red_check_is_routine_but_one_that_cannot_start_is_a_mistake():
 
 def test_a_tools_heading_is_not_its_error():
     error = "### Error\nThe page is gone"
-    assert diagnose(Action(tool_call("mcp__a__b", {})), error).cause.form == "The page is gone"
+    assert (
+        parse_error(ParsedCall(tool_call("mcp__a__b", {})), error).cause.form == "The page is gone"
+    )
 
 
 def test_progress_alone_is_no_message():

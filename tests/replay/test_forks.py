@@ -3,7 +3,7 @@
 import pytest
 
 from lessonlab.errors import LabError
-from lessonlab.replay.transcript_scan import BEHAVIOUR, survey
+from lessonlab.replay.transcript_scan import BEHAVIOUR, scan_transcripts
 from lessonlab.runtimes.model import Channel
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.transcripts.damage import zstd
@@ -48,7 +48,7 @@ def history_with(root, **logs):
 
 def surveyed(history, word):
     query = RUNTIMES["gptme"].trigger(Channel.KEYWORD, word).query
-    return ids(history, survey(history, [query], BEHAVIOUR)["session"])
+    return ids(history, scan_transcripts(history, [query], BEHAVIOUR)["session"])
 
 
 def test_a_gptme_fork_counts_from_where_it_parts(tmp_path):

@@ -18,7 +18,7 @@ def run(tmp_path, monkeypatch):
         for memo in MEMOS:
             monkeypatch.setattr(memo, "_answers", {})
             monkeypatch.setattr(memo, "stored", {})
-        result_cache.recall_parsed(tmp_path)
+        result_cache.load_parsed(tmp_path)
         state = snapshot(tmp_path)
         rules = [state.loaded(runtime).rules for runtime in ("gptme", "claude-hook")]
         seen = [each.keywords for each in state.library], rules

@@ -3,7 +3,7 @@
 import pytest
 
 from lessonlab.replay import cache
-from lessonlab.replay.transcript_scan import BEHAVIOUR, survey
+from lessonlab.replay.transcript_scan import BEHAVIOUR, scan_transcripts
 from lessonlab.runtimes.model import Channel
 from lessonlab.runtimes.registry import RUNTIMES
 from tests.builders import (
@@ -55,7 +55,7 @@ def test_a_lesson_in_the_copied_part_is_not_injected_again(history, tmp_path):
 )
 def test_a_survey_of_whole_transcripts_skips_the_copied_part(history, word, session):
     query = RUNTIMES["gptme"].trigger(Channel.KEYWORD, word).query
-    assert ids(history, survey(history, [query], BEHAVIOUR)["session"]) == [session]
+    assert ids(history, scan_transcripts(history, [query], BEHAVIOUR)["session"]) == [session]
 
 
 def test_a_logged_injection_in_the_copied_part_counts_once(tmp_path):

@@ -5,7 +5,7 @@ import yaml
 from pytest import approx
 
 from lessonlab.scenarios.baseline import make_baseline, regressions
-from lessonlab.scenarios.scoring import Counts, ScoreDiff
+from lessonlab.scenarios.scoring import HitCounts, ScoreDiff
 from tests.builders import write
 from tests.changes.workbenches import lesson_text, workbench_at
 from tests.outcomes.histories import PULL, QUOTE, study_of
@@ -30,9 +30,9 @@ def test_headlines_are_means_over_the_scenarios_where_each_is_defined(root):
         scenario("nothing", "quote"),
         scenario("nothing"),
     ).scores
-    assert scores.totals == Counts(2, 1, 2)
+    assert scores.totals == HitCounts(2, 1, 2)
     assert (scores.precision, scores.recall, scores.f1) == approx((0.75, 0.5, 4 / 9))
-    assert scores.by_lesson == {PULL: Counts(2, 0, 0), QUOTE: Counts(0, 1, 2)}
+    assert scores.by_lesson == {PULL: HitCounts(2, 0, 0), QUOTE: HitCounts(0, 1, 2)}
 
 
 def test_a_partial_scenario_judges_only_the_lessons_named(root):

@@ -9,7 +9,7 @@ import pytest
 
 from lessonlab.errors import LabError
 from lessonlab.replay.timeline import Timeline
-from lessonlab.replay.transcript_scan import survey
+from lessonlab.replay.transcript_scan import scan_transcripts
 from lessonlab.runtimes.model import Channel
 from lessonlab.runtimes.registry import RUNTIMES
 from lessonlab.transcripts.reader import working_folder
@@ -114,7 +114,7 @@ def test_every_file_is_replayed_or_accounted_for(tmp_path, runtime):
     assert len(history) + history.left_out.total() == len(files)
     assert len(tally_of(tmp_path, history).matched("lessons/a.md")) > 100
     query = RUNTIMES[runtime].trigger(Channel.KEYWORD, "kiln").query
-    assert len(survey(history, [query], list(Source))) > 100
+    assert len(scan_transcripts(history, [query], list(Source))) > 100
     for path in (tmp_path / name for name in files):
         assert isinstance(working_folder(path), str | None)
         if session := previewed(path):

@@ -16,12 +16,12 @@ from lessonlab.lessons.lesson import Lesson
 from lessonlab.replay.searcher import queries_for
 from lessonlab.runtimes.model import Channel
 from lessonlab.runtimes.snapshot import Snapshot
-from lessonlab.scenarios.scoring import Counts, ScoreDiff, Scores, Shift
+from lessonlab.scenarios.scoring import HitCounts, ScoreDiff, Shift, SuiteScores
 from lessonlab.study.cost import Spend
 from lessonlab.study.study import Study
 from lessonlab.study.summary import ReplaySummary
 
-Kind = Literal["added", "deleted", "archived", "promoted", "restored", "edited"]
+ChangeKind = Literal["added", "deleted", "archived", "promoted", "restored", "edited"]
 _BLAMED_FIGURES = ("fp", "matched_sessions", "injections", "tokens", "tp")
 _SHOWN = 50
 """Characters on each side of a hit."""
@@ -32,7 +32,7 @@ class Difference:
     """One lesson that is not the same on both sides."""
 
     lesson: str
-    kind: Kind
+    kind: ChangeKind
     reason: str = ""
     """Why it was archived, or where it was promoted to."""
     lists: list[ListEdit] = field(default_factory=list)
@@ -93,7 +93,7 @@ class Side:
     name: str
     library: dict[str, Lesson]
     shares: dict[str, LessonShare]
-    scores: Scores
+    scores: SuiteScores
     summary: ReplaySummary
     """Without private labels, so that every machine gives the same."""
 
@@ -190,12 +190,13 @@ def _measure(study: Study, name: str, real_name: Callable[[str], str] = str) -> 
         )
         for result in scores.results
     ]
-    return Side(name, lessons, shares, Scores(results), ReplaySummary.of(study.without_labels()))
+    summary = ReplaySummary.of(study.without_labels())
+    return Side(name, lessons, shares, SuiteScores(results), summary)
 
 
 def _share(study: Study, lesson: str) -> LessonShare:
     spend = study.cost.by_lesson.get(lesson, Spend(0, 0))
-    counts = study.scores.shared.by_lesson.get(lesson, Counts())
+    counts = study.scores.shared.by_lesson.get(lesson, HitCounts())
     matched = len(study.tally.matched(lesson))
     return LessonShare(matched, spend.injections, spend.tokens, counts.tp, counts.fp)
 

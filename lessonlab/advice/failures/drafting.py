@@ -23,7 +23,7 @@ from lessonlab.changes.scenario_edits import add_scenario, scenario_file
 from lessonlab.errors import LabError
 from lessonlab.lessons.lesson import stem_of
 from lessonlab.matching.relevance.words import word_terms
-from lessonlab.replay.calls.actions import SCRIPT, Action
+from lessonlab.replay.calls.actions import SCRIPT, ParsedCall
 from lessonlab.replay.calls.causes import FailureKind, general_form
 from lessonlab.replay.calls.recorder import Occurrence, Recorder
 from lessonlab.replay.failures import LEAST_SESSIONS, Failure
@@ -262,7 +262,7 @@ def _from_one_failure(study: Study, found: Occurrence) -> LessonDraft:
 
 def _from_one_part(study: Study, part: Part) -> LessonDraft:
     if part.source is Source.TOOL_INPUT:
-        action = Action(part)
+        action = ParsedCall(part)
         text = _masked_start(action.script or action.shown)
         turns = (ScenarioMessage("command", text),)
         is_command = bool(_call_turns(action.programs[0])) and action.programs[0] in text

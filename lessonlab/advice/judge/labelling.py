@@ -14,7 +14,7 @@ from lessonlab.lessons.lesson import Lesson
 from lessonlab.replay.searcher import Excerpt
 from lessonlab.replay.session_names import SessionLine, session_named
 from lessonlab.scenarios.labels import Label, LabelledMoment, LessonFinder, SamplingDraw
-from lessonlab.study.moments import Moments, ScoredMoment, lesson_key, session_key
+from lessonlab.study.moments import Moments, ScoredMoment, case_session_name, lesson_key
 from lessonlab.study.study import Study
 from lessonlab.transcripts.gptme import LOG_NAMES
 
@@ -26,7 +26,7 @@ def moment_with_id(study: Study, moment_id: str) -> ScoredMoment | None:
     if not (parts := _ID.fullmatch(moment_id)):
         return None
     lessons = (lesson for lesson in study.library if lesson_key(lesson) == parts["lesson"])
-    keys = map(session_key, study.history.sessions)
+    keys = map(case_session_name, study.history.sessions)
     sessions = (number for number, key in enumerate(keys) if key == parts["session"])
     lesson = next(lessons, None)
     session = next(sessions, None)

@@ -28,11 +28,11 @@ def sharing(plan: Plan, labels: Sequence[Label], runtime: str) -> Change:
         if label.id in taken:
             plan.notes.append(f"{label.id} is shared already.")
         else:
-            share(plan, label, runtime)
+            share_label(plan, label, runtime)
     return plan.change(f"Share {count(len(labels), 'label')}")
 
 
-def share(plan: Plan, label: Label, runtime: str) -> None:
+def share_label(plan: Plan, label: Label, runtime: str) -> None:
     library = plan.base.library
     name = LessonFinder(library).name_now(label.moment.lesson)
     if name is None:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from lessonlab.advice.edit.effect import EditEffect, measure_change, measure_effect
-from lessonlab.advice.suggest.cache import remember
+from lessonlab.advice.suggest.cache import cached_advice
 from lessonlab.advice.suggest.keywords import (
     find_broad_without_cure,
     find_dormant,
@@ -40,7 +40,8 @@ def find_suggestions(study: Study, fixes: list[Suggestion]) -> list[Suggestion]:
     lessons = [lesson for lesson in study.library if lesson.name in study.tally.numbers]
     lines = [line for line in fixes if line.kind != "repair"]
     question = ("suggestions", [(line.key, line.edits, line.doubt) for line in lines])
-    from_history = remember(study, question, lambda: list(_find_in_history(study, lessons, lines)))
+    finding = _find_in_history(study, lessons, lines)
+    from_history = cached_advice(study, question, lambda: list(finding))
     from_logs = filter(None, (_find_in_logs(study, lesson.name) for lesson in lessons))
     return sorted(_without_repeats([*from_history, *from_logs]), key=lambda each: each.key)
 
@@ -48,7 +49,7 @@ def find_suggestions(study: Study, fixes: list[Suggestion]) -> list[Suggestion]:
 def find_notes(study: Study, suggestions: list[Suggestion]) -> list[Suggestion]:
     """Return what there is nothing to do about, for lessons that have none of the suggestions."""
     advised = sorted({suggestion.lesson for suggestion in suggestions})
-    return remember(study, ("notes", advised), lambda: list(find_dormant(study, advised)))
+    return cached_advice(study, ("notes", advised), lambda: list(find_dormant(study, advised)))
 
 
 def _find_in_history(

@@ -10,7 +10,7 @@ import numpy as np
 
 from lessonlab.advice.keywords.comments import find_comments
 from lessonlab.advice.session_matches import with_edits
-from lessonlab.advice.suggest.suggestion import Action, Suggestion
+from lessonlab.advice.suggest.suggestion import SuggestedAction, Suggestion
 from lessonlab.changes.draft import CHANNELS, Edit, ListEdit, Repair
 from lessonlab.changes.frontmatter import KEYWORDS_ONLY
 from lessonlab.errors import LabError
@@ -87,7 +87,8 @@ def _find_cures(
         yield line
         reasons = []
     if reasons or loose:
-        action: Action = "hook" if any(group.answers.right for group in groups) else "archive"
+        is_ever_right = any(group.answers.right for group in groups)
+        action: SuggestedAction = "hook" if is_ever_right else "archive"
         yield replace(cure, message=" ".join([*reasons, *loose, _NO_EDIT[action]]), action=action)
 
 

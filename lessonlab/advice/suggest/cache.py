@@ -27,7 +27,7 @@ Advice = TypeVar("Advice")
 _fingerprints: WeakKeyDictionary[Study, str] = WeakKeyDictionary()
 
 
-def remember(study: Study, question: object, work: Callable[[], Advice]) -> Advice:
+def cached_advice(study: Study, question: object, work: Callable[[], Advice]) -> Advice:
     """Return the stored answer to a question, or else work it out and store it.
 
     The question's `repr` must hold all that the answer depends on beside the study. Logs and the

@@ -11,8 +11,8 @@ from lessonlab.advice.keywords.evidence import LEAST_SESSIONS
 from lessonlab.advice.session_matches import score_matches
 from lessonlab.advice.suggest.suggestion import (
     RIGHT_HIT_TOKENS,
-    Kind,
     Suggestion,
+    SuggestionKind,
     pick_examples,
     quote_matches,
 )
@@ -21,7 +21,7 @@ from lessonlab.lessons.lesson import Lesson
 from lessonlab.matching.relevance.score import LIKELY_RIGHT
 from lessonlab.replay.searcher import Example
 from lessonlab.runtimes.model import Channel
-from lessonlab.scenarios.scoring import Counts
+from lessonlab.scenarios.scoring import HitCounts
 from lessonlab.study.injections import count_tokens_by_triggers
 from lessonlab.study.precision import value_of
 from lessonlab.study.study import Study
@@ -76,7 +76,7 @@ def suggest_edit(study: Study, keywords: Sequence[Keyword]) -> Suggestion:
     name = keywords[0].lesson
     added = [keyword for keyword in keywords if keyword.is_added]
     removed = [keyword for keyword in keywords if not keyword.is_added]
-    kind: Kind = "dead"
+    kind: SuggestionKind = "dead"
     message = "No keyword ever matches, yet its situation comes up."
     promise = RIGHT_HIT_TOKENS * _most_hits_won(study, name, added)
     if removed:
@@ -103,7 +103,7 @@ def as_in_the_table(study: Study, keyword: Keyword) -> Keyword:
 
 
 def _most_hits_won(study: Study, name: str, added: list[Keyword]) -> int:
-    counts = study.scores.by_lesson.get(name, Counts())
+    counts = study.scores.by_lesson.get(name, HitCounts())
     right = study.relevance.survey.scaled(sum(keyword.right for keyword in added))
     return right + counts.fp + counts.fn
 
@@ -138,7 +138,7 @@ def find_broad_without_cure(study: Study, lesson: Lesson) -> Iterator[Suggestion
         return
     matches = score_matches(study, name)
     precision = float(matches.probabilities.sum()) / max(len(matches.sessions), 1)
-    scenarios = study.scores.by_lesson.get(name, Counts())
+    scenarios = study.scores.by_lesson.get(name, HitCounts())
     if scenarios.fp > scenarios.tp:
         fault = f"it fires wrongly in {count(scenarios.fp, 'scenario')}"
     elif precision < LIKELY_RIGHT:

@@ -20,7 +20,7 @@ from lessonlab.study.relevance import LikelyMoments
 from lessonlab.study.study import Study
 from lessonlab.workspace.storage import digest
 
-Kind = Literal[
+SuggestionKind = Literal[
     "repair",
     "missed",
     "broad",
@@ -34,7 +34,7 @@ Kind = Literal[
     "costly",
     "dormant",
 ]
-Action = Literal["archive", "merge", "judge", "hook"]
+SuggestedAction = Literal["archive", "merge", "judge", "hook"]
 WHOLE_LIBRARY = ""
 """The `lesson` of a suggestion that is about no one lesson."""
 RIGHT_HIT_TOKENS = 5_000
@@ -53,7 +53,7 @@ class DuplicatePair(NamedTuple):
 class Suggestion:
     """Something worth changing, with the evidence and what the change would gain."""
 
-    kind: Kind
+    kind: SuggestionKind
     lesson: str
     subject: str
     """What tells it from others of its kind and lesson, such as a keyword."""
@@ -70,7 +70,7 @@ class Suggestion:
     """Whether `tidy` ticks it."""
     doubt: str | None = None
     """Why `tidy` does not."""
-    action: Action | None = None
+    action: SuggestedAction | None = None
     """The step to take, where no edit is the answer."""
     examples: list[Example] = field(default_factory=list)
     """The hits that bear out the message."""

@@ -12,7 +12,7 @@ from lessonlab.advice.check.finding import Finding
 from lessonlab.advice.edit.effect import EditEffect, measure_effect
 from lessonlab.advice.keywords.chooser import Chooser
 from lessonlab.advice.suggest.answers import follow_answers
-from lessonlab.advice.suggest.cache import remember
+from lessonlab.advice.suggest.cache import cached_advice
 from lessonlab.advice.suggest.keywords import suggest_keyword
 from lessonlab.advice.suggest.pairs import near_duplicates
 from lessonlab.advice.suggest.suggestion import Suggestion, plan_suggestions
@@ -22,7 +22,7 @@ from lessonlab.runtimes.snapshot import Snapshot
 from lessonlab.scenarios.scoring import ScoreDiff
 from lessonlab.study.study import Study
 
-Lines = list[Suggestion]
+Fixes = list[Suggestion]
 
 
 class Checklist:
@@ -49,7 +49,7 @@ class Checklist:
         """The ticks that it starts with."""
         return frozenset(line.id for line in self.lines if line.is_safe)
 
-    def select(self, ticks: Collection[str]) -> Lines:
+    def select(self, ticks: Collection[str]) -> Fixes:
         return [line for line in self.lines if line.id in ticks]
 
     def measure(self, ticks: Collection[str]) -> EditEffect:
@@ -87,16 +87,17 @@ def measure_suggestions(study: Study, suggestions: Sequence[Suggestion]) -> Edit
         merged_into = {pair.archived.name: pair.kept.name for pair in pairs}
         return measure_effect(study, changed, sorted(names), merged_into=merged_into)
 
-    return remember(study, ("effect", [(each.lessons, each.edits) for each in suggestions]), replay)
+    question = ("effect", [(each.lessons, each.edits) for each in suggestions])
+    return cached_advice(study, question, replay)
 
 
-def find_fixes(study: Study) -> Lines:
+def find_fixes(study: Study) -> Fixes:
     """Return a line for each lesson's repairs, each cure that labels call for, and each keyword."""
     repairs, snapshot = _repair(study)
-    return remember(study, ("fixes", repairs), partial(_find_fixes, study, repairs, snapshot))
+    return cached_advice(study, ("fixes", repairs), partial(_find_fixes, study, repairs, snapshot))
 
 
-def _find_fixes(study: Study, repairs: Lines, snapshot: Snapshot) -> Lines:
+def _find_fixes(study: Study, repairs: Fixes, snapshot: Snapshot) -> Fixes:
     repaired = study.with_snapshot(snapshot) if repairs else study
     cures = follow_answers(study)
     answered = [cure for cure in cures if cure.can_apply]
@@ -122,21 +123,21 @@ def _find_fixes(study: Study, repairs: Lines, snapshot: Snapshot) -> Lines:
     return [_in_doubt(line, doubt) if line.id in harmful else line for line in lines]
 
 
-def find_merges(study: Study) -> Lines:
+def find_merges(study: Study) -> Fixes:
     """Return a line for each two lessons that state one rule."""
-    return remember(study, "merges", lambda: list(near_duplicates(study)))
+    return cached_advice(study, "merges", lambda: list(near_duplicates(study)))
 
 
 def _in_doubt(line: Suggestion, doubt: str) -> Suggestion:
     return replace(line, is_safe=False, doubt=doubt)
 
 
-def _by_lesson(lines: Lines) -> list[Lines]:
+def _by_lesson(lines: Fixes) -> list[Fixes]:
     lesson_of = attrgetter("lesson")
     return [list(group) for _, group in groupby(sorted(lines, key=lesson_of), lesson_of)]
 
 
-def _keep_passing(groups: list[Lines], passes: Callable[[Lines], bool]) -> Lines:
+def _keep_passing(groups: list[Fixes], passes: Callable[[Fixes], bool]) -> Fixes:
     """Return the lines of the groups that pass a slow test. It halves them only on a failure."""
     lines = [line for group in groups for line in group]
     if not lines or passes(lines):
@@ -153,7 +154,7 @@ def _take(study: Study, lines: Sequence[Suggestion]) -> Snapshot:
     return plan.snapshot
 
 
-def _can_write(study: Study, lines: Lines) -> bool:
+def _can_write(study: Study, lines: Fixes) -> bool:
     try:
         _take(study, lines)
     except LabError:  # Such as a list that cannot be spliced. It must not hold up the rest.
@@ -161,11 +162,11 @@ def _can_write(study: Study, lines: Lines) -> bool:
     return True
 
 
-def _keeps_the_score(study: Study, lines: Lines) -> bool:
+def _keeps_the_score(study: Study, lines: Fixes) -> bool:
     return not ScoreDiff(study.scores, study.score(_take(study, lines))).describe_worsening()
 
 
-def _repair(study: Study) -> tuple[Lines, Snapshot]:
+def _repair(study: Study) -> tuple[Fixes, Snapshot]:
     """Return a line for each lesson that `check --fix` would edit, and the repaired library."""
     plan = Plan(study.snapshot)
     by_lesson: dict[str, list[Finding]] = defaultdict(list)

@@ -14,7 +14,7 @@ from lessonlab.advice.suggest.suggestion import Suggestion
 from lessonlab.changes.draft import ListEdit
 from lessonlab.errors import LabError
 from lessonlab.lessons.lesson import Lesson
-from lessonlab.scenarios.scoring import Counts, ScoreDiff, Scores
+from lessonlab.scenarios.scoring import HitCounts, ScoreDiff, SuiteScores
 from lessonlab.study.study import Study
 
 FOLDS = 10
@@ -25,8 +25,8 @@ class Tuning:
     """New keywords, and their scores pooled over the lessons that were asked for."""
 
     suggestions: list[Suggestion]
-    before: Counts
-    cross_validated: Counts
+    before: HitCounts
+    cross_validated: HitCounts
     folds: int
     left_alone: dict[str, str]
     refusal: str | None
@@ -47,7 +47,7 @@ def tune(study: Study, lessons: Sequence[Lesson]) -> Tuning:
     )
     chooser.search(phrase for tuner in tuners for phrase in tuner.search.sources)
     folds = _folds(study)
-    estimate = Counts()
+    estimate = HitCounts()
     for done, fold in enumerate(folds):
         study.progress("Cross-validating", done, len(folds))
         edits = [tuner.edit_without(fold) for tuner in tuners]
@@ -127,13 +127,14 @@ def _why_not(study: Study, chooser: Chooser, lesson: Lesson) -> str | None:
     return chooser.why_not(lesson)
 
 
-def _totals(scores: Scores, fold: int, lessons: Sequence[Lesson]) -> Counts:
-    own = Scores([result for n, result in enumerate(scores.results) if fold >> n & 1]).by_lesson
-    return sum((own.get(lesson.name, Counts()) for lesson in lessons), Counts())
+def _totals(scores: SuiteScores, fold: int, lessons: Sequence[Lesson]) -> HitCounts:
+    in_fold = [result for n, result in enumerate(scores.results) if fold >> n & 1]
+    own = SuiteScores(in_fold).by_lesson
+    return sum((own.get(lesson.name, HitCounts()) for lesson in lessons), HitCounts())
 
 
 def _folds(study: Study) -> list[int]:
-    """Each lesson's scenarios are dealt into different folds. Equal texts stay together."""
+    """Deal each lesson's scenarios into different folds. Equal texts stay together."""
     scenarios = study.suite.index.scenarios
 
     def by_lesson(number: int) -> tuple[list[str], str]:

@@ -6,7 +6,7 @@ from lessonlab.advice.demote import replay_demotion
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import Texts, command
 from lessonlab.cli.shapes.shape import Shape
-from lessonlab.views.context_cost import outcome_view
+from lessonlab.views.context_cost import demotion_view
 
 
 class DemotionJson(Shape):
@@ -51,4 +51,4 @@ def demote(call: Invocation, section: str, name: str, keywords: Texts, paths: Te
         keywords=list(keywords),
         paths=list(paths),
     )
-    call.write(planned.change, reply, lambda: outcome_view(outcome))
+    call.write(planned.change, reply, lambda: demotion_view(outcome))

@@ -17,7 +17,7 @@ from lessonlab.scenarios.baseline import (
     regressions,
 )
 from lessonlab.scenarios.files import LessonNames
-from lessonlab.scenarios.scoring import Result, Scores
+from lessonlab.scenarios.scoring import Result, SuiteScores
 from lessonlab.study.study import Study
 from lessonlab.views.compare import scores_report
 from lessonlab.views.elements import BAD, notes, plain, sections
@@ -102,7 +102,7 @@ def evaluate(
         raise SystemExit(FAILED_GATE)
 
 
-def _scores(study: Study, tags: Texts) -> Scores:
+def _scores(study: Study, tags: Texts) -> SuiteScores:
     """Score the scenarios with one of these tags, or all. A broken file fails the gate."""
     files = study.suite.files
     if files.problems:
@@ -122,7 +122,7 @@ def _scores(study: Study, tags: Texts) -> Scores:
     def is_wanted(result: Result) -> bool:
         return any(tag.lower() in wanted for tag in result.scenario.tags)
 
-    return Scores(list(filter(is_wanted, study.scores.shared.results)))
+    return SuiteScores(list(filter(is_wanted, study.scores.shared.results)))
 
 
 def _baseline(study: Study) -> Baseline | None:
@@ -136,7 +136,7 @@ def _baseline(study: Study) -> Baseline | None:
     return baseline
 
 
-def _json(study: Study, scores: Scores, worse: list[Regression] | None) -> EvalJson:
+def _json(study: Study, scores: SuiteScores, worse: list[Regression] | None) -> EvalJson:
     return EvalJson.of(
         scores,
         runtime=study.suite.runtime,

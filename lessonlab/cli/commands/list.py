@@ -33,7 +33,7 @@ from lessonlab.views.lessons import (
     table_columns,
 )
 from lessonlab.views.overview import needs
-from lessonlab.workbench.memory import recall_memory, remember
+from lessonlab.workbench.memory import load_memory, save_memory
 
 _BRIEF_ROWS = 10
 _BRIEF_DIGITS = 2
@@ -173,7 +173,7 @@ def list_lessons(
         limit = _BRIEF_ROWS
     study = call.study
     if columns is not None:
-        remember(study.workspace, columns=columns)
+        save_memory(study.workspace, columns=columns)
     estimates = estimates_of(study)
     rows = table_rows(study, study, estimates)
     diagnosis = diagnose(study, rows, estimates)
@@ -219,7 +219,7 @@ def _list_lessons(
 
     def view() -> RenderableType:
         names = display_names(row.lesson for row in rows)
-        asked = recall_memory(call.workspace).columns
+        asked = load_memory(call.workspace).columns
         columns = table_columns(rows, asked, sort, call.console.width)
         table = lesson_table(shown, names, columns) if shown else None
         outside = outside_skill_tables(plugin_skills, other_skills) if limit is None else None

@@ -19,7 +19,7 @@ from lessonlab.cli.shapes.edit_effect import GainJson, ImpactJson, ScoreJson
 from lessonlab.cli.shapes.lessons import ExampleJson
 from lessonlab.cli.shapes.shape import Shape
 from lessonlab.errors import LabError
-from lessonlab.scenarios.scoring import Scores
+from lessonlab.scenarios.scoring import SuiteScores
 from lessonlab.study.precision import value_of
 from lessonlab.study.study import Study
 from lessonlab.study.summary import ReplaySummary
@@ -85,7 +85,7 @@ class BriefTidyJson(TidyFiguresJson):
 
 
 def _figures_of(effect: EditEffect) -> dict[str, Any]:
-    def side(summary: ReplaySummary, scores: Scores) -> LibraryFiguresJson:
+    def side(summary: ReplaySummary, scores: SuiteScores) -> LibraryFiguresJson:
         precision = value_of(summary.precision)
         totals = scores.shared.totals if scores.shared.results else None
         return LibraryFiguresJson.of(summary, estimated_precision=precision, scenarios=totals)

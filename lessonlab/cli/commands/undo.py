@@ -3,7 +3,7 @@
 import click
 from msgspec import Struct
 
-from lessonlab.changes.undo import Action
+from lessonlab.changes.undo_records import UndoAction
 from lessonlab.cli.invocation import Invocation
 from lessonlab.cli.options import command
 from lessonlab.cli.shapes.shape import iso
@@ -18,7 +18,7 @@ def undo(call: Invocation, skip: bool) -> None:
     \b
     lessonlab undo --dry-run
     """
-    action: Action = "skip" if skip else "undo"
+    action: UndoAction = "skip" if skip else "undo"
     workbench = call.workbench
     change = workbench.reversing(action) if call.dry_run else workbench.reverse(action)
     if skip:

@@ -7,7 +7,7 @@ from msgspec import Struct, field
 from lessonlab.advice.edit.effect import EditEffect
 from lessonlab.cli.shapes.lessons import ExampleJson
 from lessonlab.cli.shapes.shape import Shape
-from lessonlab.scenarios.scoring import Counts, ScoreDiff, Scores
+from lessonlab.scenarios.scoring import HitCounts, ScoreDiff, SuiteScores
 from lessonlab.study.precision import value_of
 from lessonlab.study.summary import ReplaySummary
 
@@ -73,9 +73,9 @@ class ScoreJson(Shape):
     totals: TotalsJson
 
     @classmethod
-    def of(cls, scored: Scores | Counts, /, **computed: Any) -> Self:
+    def of(cls, scored: SuiteScores | HitCounts, /, **computed: Any) -> Self:
         """Give means over the scenarios of `Scores`, or the pooled ratios of `Counts`."""
-        totals = scored.totals if isinstance(scored, Scores) else scored
+        totals = scored.totals if isinstance(scored, SuiteScores) else scored
         return super().of(scored, totals=totals, **computed)
 
 

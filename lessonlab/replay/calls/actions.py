@@ -34,7 +34,7 @@ _GROUPS = {"gh pr", "gh issue", "gh run", "gh repo", "docker compose", "git stas
 _TARGET_FIELDS = ("file_path", "path", "notebook_path")
 
 
-class Action:
+class ParsedCall:
     """A tool call, read for what it does. Only the start of a long call is read."""
 
     def __init__(self, call: Part) -> None:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from lessonlab.matching.relevance.english import STOP_WORDS
-from lessonlab.replay.calls.actions import Action
+from lessonlab.replay.calls.actions import ParsedCall
 from lessonlab.text import one_line
 
 GAP = "…"
@@ -160,7 +160,7 @@ _COMMON_WORDS = frozenset([*STOP_WORDS.split(), "named"])
 _GAPS = re.compile(rf"{GAP}(?:[ ,:]*{GAP})+")
 
 
-def diagnose(action: Action, complaint: str) -> ParsedError:
+def parse_error(action: ParsedCall, complaint: str) -> ParsedError:
     """Find the cause of a failed call in its error."""
     text = _COLOURS.sub("", _ends(complaint)).strip()
     if check := _failed_check(action, text):
@@ -181,7 +181,7 @@ def diagnose(action: Action, complaint: str) -> ParsedError:
     return ParsedError(_cause(general.form, program), program, excerpt, name)
 
 
-def diagnose_hold(action: Action, complaint: str) -> ParsedError:
+def parse_hold(action: ParsedCall, complaint: str) -> ParsedError:
     """Find the cause of a call that a hook stopped: that hook, and the whole of its reason."""
     reason = _COLOURS.sub("", _ends(complaint)).strip()
     hook = "hook"
@@ -218,7 +218,7 @@ def _ends(text: str) -> str:
     return f"{head or text[:_LINE_CHARACTERS]}\n{tail}"
 
 
-def _failed_check(action: Action, text: str) -> str:
+def _failed_check(action: ParsedCall, text: str) -> str:
     """Name the program, if it is a check that ran and found something, and not one that broke."""
     if "\n- hook id: " in text or _HUSKY_FAILURE.search(text):
         return "pre-commit"
@@ -230,12 +230,12 @@ def _failed_check(action: Action, text: str) -> str:
     return next(filter(_CHECK.search, programs), programs[0] if programs else "")
 
 
-def _is_report(text: str, action: Action) -> bool:
+def _is_report(text: str, action: ParsedCall) -> bool:
     """Whether a check printed several things, and none says that the check itself broke."""
     return not _telling_line(text, action) and len(_statements(text)) > 1
 
 
-def _telling_line(text: str, action: Action) -> str:
+def _telling_line(text: str, action: ParsedCall) -> str:
     """Find the line that names the trouble. A tool's own error has it first."""
     lines = [line.strip() for line in _lines(text)]
     if not action.is_shell:
@@ -338,7 +338,7 @@ def _is_general(word: str, token: re.Match[str], values: Container[str]) -> bool
     return True
 
 
-def echoed_words(form: str, action: Action) -> list[str]:
+def echoed_words(form: str, action: ParsedCall) -> list[str]:
     """The words of a form that stand anywhere in the call, as in a message or a here-document.
 
     That can be chance, so they do not split a cause. They are only kept out of what is committed.

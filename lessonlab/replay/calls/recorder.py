@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import msgspec
 
-from lessonlab.replay.calls.actions import Action
+from lessonlab.replay.calls.actions import ParsedCall
 from lessonlab.replay.calls.causes import (
     Cause,
     FailureKind,
     ParsedError,
-    diagnose,
-    diagnose_hold,
     echoed_words,
+    parse_error,
+    parse_hold,
 )
 from lessonlab.runtimes.model import uid_number
 from lessonlab.text import estimate_tokens
@@ -93,21 +93,21 @@ class _Pursuit:
     shows that they were about it.
     """
 
-    def __init__(self, occurrence: Occurrence, action: Action) -> None:
+    def __init__(self, occurrence: Occurrence, action: ParsedCall) -> None:
         self.occurrence = occurrence
         self.is_over = False
         self._action = action
         self._seen = 0
         self._calls = 0
         self._tokens = 0
-        self._last_step: Action | None = None
+        self._last_step: ParsedCall | None = None
         self._is_charged = True
 
     def hand_over(self) -> None:
         """Another call failed, and what follows is its cost. No call is counted twice."""
         self._is_charged = False
 
-    def follow(self, action: Action, outcome: Outcome, tokens: int) -> None:
+    def follow(self, action: ParsedCall, outcome: Outcome, tokens: int) -> None:
         self._seen += 1
         self.is_over = self._seen >= PATIENCE
         if outcome is not Outcome.SUCCEEDED:
@@ -123,13 +123,13 @@ class _Pursuit:
             self._calls += 1
             self._tokens += tokens
 
-    def _is_retry(self, action: Action) -> bool:
+    def _is_retry(self, action: ParsedCall) -> bool:
         if self.occurrence.action not in action.programs:
             return False
         # Where the error is about a name, the cure is often another one.
         return bool(self.occurrence.name) or action.target == self._action.target
 
-    def _recover(self, retry: Action) -> None:
+    def _recover(self, retry: ParsedCall) -> None:
         occurrence = self.occurrence
         if self._last_step:
             occurrence.remedy = Remedy(self._last_step.programs[0], occurrence.action)
@@ -144,7 +144,7 @@ class _Pursuit:
         self.is_over = True
 
 
-def _name_like(name: str, action: Action) -> str:
+def _name_like(name: str, action: ParsedCall) -> str:
     if not name:
         return ""
     others = sorted(set(_FILE_NAME.findall(action.target or action.script)) - {name})
@@ -206,12 +206,12 @@ class Recorder:
         if result.outcome in (Outcome.FAILED, Outcome.HELD):
             self._note_failure(request, result, line)
         elif result.outcome is Outcome.DENIED:
-            self._note_denial(Action(request.call), result, asked.line, line)
+            self._note_denial(ParsedCall(request.call), result, asked.line, line)
         elif result.outcome in (Outcome.REJECTED, Outcome.INTERRUPTED):
-            self._note_stop(Action(request.call), result, asked.line, line)
+            self._note_stop(ParsedCall(request.call), result, asked.line, line)
 
     def _follow(self, request: _Request, result: Part) -> None:
-        action = Action(request.call)
+        action = ParsedCall(request.call)
         for pursuit in self._pursuits:
             # A call that was made beside the failing one is no answer to it.
             if request.message.line > pursuit.occurrence.result_line:
@@ -219,8 +219,8 @@ class Recorder:
         self._pursuits = [pursuit for pursuit in self._pursuits if not pursuit.is_over]
 
     def _note_failure(self, request: _Request, result: Part, line: int) -> None:
-        action = Action(request.call)
-        read = diagnose_hold if result.outcome is Outcome.HELD else diagnose
+        action = ParsedCall(request.call)
+        read = parse_hold if result.outcome is Outcome.HELD else parse_error
         diagnosis = read(action, result.complaint)
         story = FailureTexts(action.shown, diagnosis.excerpt)
         if diagnosis.cause.sort is FailureKind.MISTAKE:
@@ -230,13 +230,15 @@ class Recorder:
             pursuit.hand_over()
         self._pursuits = [*self._pursuits[-PATIENCE:], _Pursuit(occurrence, action)]
 
-    def _note_denial(self, action: Action, result: Part, line: int, result_line: int) -> None:
+    def _note_denial(self, action: ParsedCall, result: Part, line: int, result_line: int) -> None:
         program = action.programs[0]
         diagnosis = ParsedError(Cause(FailureKind.STOP, "is not permitted", program), program, "")
         story = FailureTexts(action.shown, result.complaint[:_WORDS_KEPT])
         self._add(diagnosis, story, result, line, result_line)
 
-    def _note_stop(self, action: Action | None, notice: Part, line: int, result_line: int) -> None:
+    def _note_stop(
+        self, action: ParsedCall | None, notice: Part, line: int, result_line: int
+    ) -> None:
         """Note that the user stopped the agent: once, however many calls the key press ended."""
         if self._stop:
             return

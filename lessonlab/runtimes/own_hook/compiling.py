@@ -56,7 +56,7 @@ def main(root: str, folder: str) -> None:
 
 
 def compile_bundle(root: Path, folder: Path) -> bytes:
-    """Each file is stamped before it is read, so that an edit meanwhile is noticed."""
+    """Build the hook's bundle. Each file is stamped first, so an edit meanwhile is noticed."""
     configuration = [root / SETTINGS_FILE, root / "gptme.toml", Path(lessonlab.__file__)]
     stamps = {str(path): bundle.stamp(str(path)) for path in configuration}
     workspace = Workspace.at(root).assuming(state=folder)

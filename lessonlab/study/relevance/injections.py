@@ -30,29 +30,31 @@ _MeasurementTable = NDArray[Any]
 """Rows of _MEASUREMENT."""
 _MEASUREMENTS_KEPT = 4 * sampling.SCORED_INJECTIONS
 
-Texts = Callable[[str], LessonText]
+TextOfLesson = Callable[[str], LessonText]
 """Gives what a lesson says, by its name."""
 
 
-class Hit(NamedTuple):
+class TriggerHit(NamedTuple):
     """The piece that made a step inject a lesson, and how specific a trigger hit it."""
 
     piece: int
     specificity: float
 
 
-def find_hit(corpus: Corpus, step: int, triggers: Sequence[Trigger], discounts: Discounts) -> Hit:
+def find_trigger_hit(
+    corpus: Corpus, step: int, triggers: Sequence[Trigger], discounts: Discounts
+) -> TriggerHit:
     """The newest piece that a step reads and a trigger hits, else the newest that it reads."""
     pieces = pieces_read(corpus, step)
     for piece in pieces:
         strength = trigger_specificity(corpus.lowered(piece), triggers, discounts)
         if strength is not None:
-            return Hit(piece, strength)
+            return TriggerHit(piece, strength)
     tools = [trigger.query.texts[0] for trigger in triggers if trigger.channel is Channel.TOOL]
     for piece in pieces:
         if any(piece in corpus.tools.get(tool, ()) for tool in tools):
-            return Hit(piece, 0.0)
-    return Hit(pieces[0], 0.0)
+            return TriggerHit(piece, 0.0)
+    return TriggerHit(pieces[0], 0.0)
 
 
 def pieces_read(corpus: Corpus, step: int) -> list[int]:
@@ -128,7 +130,7 @@ class Measured(NamedTuple):
     probabilities: Scores
 
 
-def measure(word_statistics: WordStatistics, tally: Tally, texts: Texts) -> Measured:
+def measure(word_statistics: WordStatistics, tally: Tally, texts: TextOfLesson) -> Measured:
     """Scores a fair sample of the injections. After a keyword edit, only that lesson's are new."""
     injections = tally.injections
     rows = np.flatnonzero(sampling.sampled_injections(tally) & ~by_breach(injections))
@@ -142,7 +144,7 @@ def measure(word_statistics: WordStatistics, tally: Tally, texts: Texts) -> Meas
 
 
 def _remembered(
-    word_statistics: WordStatistics, tally: Tally, texts: Texts, injections: EventTable
+    word_statistics: WordStatistics, tally: Tally, texts: TextOfLesson, injections: EventTable
 ) -> _MeasurementTable:
     """Measure some injections, from the cache where it has them."""
     measurements = np.zeros(len(injections), _MEASUREMENT)
@@ -176,7 +178,7 @@ def _remembered(
 
 
 def _keys(
-    word_statistics: WordStatistics, tally: Tally, texts: Texts, injections: EventTable
+    word_statistics: WordStatistics, tally: Tally, texts: TextOfLesson, injections: EventTable
 ) -> Hashes:
     """Make a number for each injection, from its step and its lesson's text and triggers."""
     lesson_keys = np.zeros(len(tally.names), np.uint64)
@@ -211,7 +213,7 @@ def _measure_lesson(
     for session, step in injections[["session", "piece"]].tolist():
         segment = word_statistics.history.segment_of(session)
         triggers = _triggers(tally, segment.runtime, name)
-        hit = find_hit(segment.corpus, step, triggers, word_statistics.discounts)
+        hit = find_trigger_hit(segment.corpus, step, triggers, word_statistics.discounts)
         hits.append(hit)
         spots.append(HistoryPiece(session, hit.piece))
     measurements = np.zeros(len(injections), _MEASUREMENT)

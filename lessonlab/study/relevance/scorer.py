@@ -22,13 +22,13 @@ from lessonlab.runtimes.model import Rule, Trigger
 from lessonlab.study.precision import Occasion, Recalibration
 from lessonlab.study.relevance.injections import (
     InjectionScores,
-    find_hit,
+    find_trigger_hit,
     measure,
     sample_weights,
     trigger_specificity,
 )
 from lessonlab.study.relevance.survey import Survey, survey_of
-from lessonlab.study.relevance.word_statistics import HistoryPiece, WordStatistics, text_of
+from lessonlab.study.relevance.word_statistics import HistoryPiece, WordStatistics, lesson_text
 
 _NAME = "0.md"
 """A number is no word, so this name adds nothing to a score."""
@@ -108,7 +108,7 @@ class Relevance:
     def text(self, name: str) -> LessonText:
         """Return what a lesson says. Of one that only a runtime can see, just the name is known."""
         if lesson := self._lessons.get(name):
-            return text_of(lesson)
+            return lesson_text(lesson)
         return LessonText(stem_of(name), "", "", "")
 
     def weights(self, name: str) -> Weights:
@@ -135,7 +135,7 @@ class Relevance:
 
     def of_step(self, rule: Rule, corpus: Corpus, step: int, session_id: str = "") -> Explained:
         """Score an injection in any corpus, as `of_injections` does in history."""
-        hit = find_hit(corpus, step, rule.triggers, self.discounts)
+        hit = find_trigger_hit(corpus, step, rule.triggers, self.discounts)
         (moment,) = batch.moments_at(corpus, [hit.piece])
         explained = self.of_moment(rule.name, moment, hit.specificity)
         for line in corpus.pieces["line"][[step, hit.piece]].tolist():

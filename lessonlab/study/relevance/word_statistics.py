@@ -40,7 +40,7 @@ class HistoryPiece(NamedTuple):
     piece: int
 
 
-def text_of(lesson: Lesson) -> LessonText:
+def lesson_text(lesson: Lesson) -> LessonText:
     return LessonText(lesson.stem, lesson.title, lesson.text_field("description"), lesson.body)
 
 
@@ -73,7 +73,7 @@ class WordStatistics:
     def discounts(self) -> Discounts:
         history = self.history
         excerpts = sampling.background(history)
-        texts = [text_of(lesson) for lesson in self.library]
+        texts = [lesson_text(lesson) for lesson in self.library]
         sessions = [history.sessions[excerpt.session] for excerpt in excerpts]
         key = digest(
             [(session.path, session.ended) for session in sessions],

@@ -23,8 +23,8 @@ from lessonlab.views.context_cost import (
     ContextCostRow,
     context_cost_rows,
     context_cost_title,
+    demotion_view,
     differences_view,
-    outcome_view,
     row_cells,
 )
 from lessonlab.views.elements import plain, stack
@@ -60,7 +60,7 @@ class Demote(Confirm):
         return self._planned.change
 
     def _replay_planned(self, saved: Study, _: Change) -> RenderableType:
-        return outcome_view(replay_demotion(saved, self._planned))
+        return demotion_view(replay_demotion(saved, self._planned))
 
 
 def _typed_items(field: Field) -> list[str]:

@@ -49,7 +49,7 @@ class Transcript(JobDialog[None]):
     BINDINGS = [Binding("o,q", "close", show=False)]
 
     def __init__(self, live: Live, transcript: Path, line: int) -> None:
-        super().__init__(live, f"Session {views.name_of(transcript)}")
+        super().__init__(live, f"Session {views.transcript_name(transcript)}")
         self._transcript = transcript
         self._line = line
         self._rows: RowList[Passage] = RowList(id, header=False, rows_ahead=_ROWS_AHEAD)

@@ -8,7 +8,7 @@ from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
 from lessonlab.advice.compare.comparison import Comparison, compare
-from lessonlab.advice.lesson_detail import Profile, profile_of
+from lessonlab.advice.lesson_detail import LessonProfile, profile_of
 from lessonlab.errors import LabError
 from lessonlab.study.caveats import caveats
 from lessonlab.tui.dialogs.base import JobDialog
@@ -87,7 +87,7 @@ class LessonReport(Reader):
             raise LabError("Its figures are still being worked out.")
         logs = (live.saved or figures).study
 
-        def show(profile: Profile) -> None:
+        def show(profile: LessonProfile) -> None:
             self.pane.show(lesson_report(logs, figures.rows[name], profile, profile.document.body))
             if not logs.has("recall"):
                 live.jobs.start("recall", "long", lambda: logs.recall, lambda _: show(profile))

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from lessonlab.changes.change import Change
-from lessonlab.changes.undo import Action
+from lessonlab.changes.undo_records import UndoAction
 from lessonlab.tui.dialogs.confirm import Confirm
 from lessonlab.tui.dialogs.general import Picker, Reader
 from lessonlab.tui.live import Live
@@ -17,14 +17,14 @@ class Reverse(Confirm):
     """Undoes or redoes the next change. An undo can pass over it instead."""
 
     def __init__(self, live: Live, action: Literal["undo", "redo"]) -> None:
-        self._asked: Action = action
+        self._asked: UndoAction = action
         self._step_title = live.workbench.next_title(action)
         option = "Pass over it" if action == "undo" else None
         super().__init__(live, f"{action.capitalize()}: {self._step_title}", option=option)
         self.done = "Undone: {title}." if action == "undo" else "Redone: {title}."
 
     @property
-    def _action(self) -> Action:
+    def _action(self) -> UndoAction:
         return "skip" if self.option_is_on else self._asked
 
     def plan(self) -> Change:

@@ -5,7 +5,7 @@ from functools import partial
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 
-from lessonlab.advice.lesson_detail import Profile, latest_loads, profile_of
+from lessonlab.advice.lesson_detail import LessonProfile, latest_loads, profile_of
 from lessonlab.outcomes.invocations import RecordedUse
 from lessonlab.replay.history import History
 from lessonlab.study.table import Row
@@ -56,7 +56,7 @@ class LessonDetail(Horizontal):
         self._hits.show(plain(STILL_READING, QUIET) if is_waiting else None)
         self._breaches.display = False
 
-    def _show_profile(self, figures: Figures, profile: Profile) -> None:
+    def _show_profile(self, figures: Figures, profile: LessonProfile) -> None:
         row = figures.rows[profile.lesson]
         lesson = profile.document
         rule = plain(lesson.rule[:_RULE_CHARACTERS], QUIET) if lesson.rule else None
@@ -74,7 +74,7 @@ class LessonDetail(Horizontal):
             set_title(self._hits, "Latest hits")
             self._hits.show(plain(_NOT_READ, QUIET))
 
-    def _show_breaches(self, row: Row, profile: Profile) -> None:
+    def _show_breaches(self, row: Row, profile: LessonProfile) -> None:
         self._breaches.display = bool(profile.breaches)
         if row.followed:
             broken = share(row.followed.broken, row.followed.occasions)
@@ -87,7 +87,7 @@ class LessonDetail(Horizontal):
         lines = load_lines(latest_loads(history, recorded_use, HITS_SHOWN))
         self._hits.show(stack(notes(recorded_use_notes(recorded_use)), lines))
 
-    def _show_hits(self, sessions: int, row: Row, profile: Profile) -> None:
+    def _show_hits(self, sessions: int, row: Row, profile: LessonProfile) -> None:
         set_title(self._hits, "Latest hits", share(row.matched_sessions or 0, sessions))
         if profile.hits:
             self._hits.show(HitLines(profile.hits))

@@ -29,7 +29,7 @@ from lessonlab.views.lessons import (
     sort_rows,
     table_columns,
 )
-from lessonlab.workbench.memory import remember
+from lessonlab.workbench.memory import save_memory
 
 _MARK = Column(width=1)
 _LEADING_COLUMNS = 2
@@ -185,7 +185,7 @@ class LessonTable(RowList[Row]):
     def switch_column(self, name: str) -> None:
         others = tuple(asked for asked in self.asked if asked != name)
         self.asked = others if name in self.asked else (*others, name)
-        remember(self._live.workbench.workspace, columns=self.asked)
+        save_memory(self._live.workbench.workspace, columns=self.asked)
         self.update()
 
     def reverse(self) -> None:

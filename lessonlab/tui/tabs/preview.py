@@ -50,7 +50,7 @@ _NO_RUNTIME = "Past sessions are still being read; they decide the runtime. Pres
 def _name_of(source: str | Scenario | None) -> str:
     if isinstance(source, Scenario):
         return source.id
-    return views.name_of(Path(source or ""))
+    return views.transcript_name(Path(source or ""))
 
 
 class PreviewTab(Tab):

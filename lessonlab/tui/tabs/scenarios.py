@@ -13,7 +13,7 @@ from lessonlab.advice.why_not import word_reasons
 from lessonlab.errors import LabError
 from lessonlab.scenarios.baseline import read_baseline, regressions
 from lessonlab.scenarios.labels import Label
-from lessonlab.scenarios.scoring import Result, ScoreDiff, Scores
+from lessonlab.scenarios.scoring import Result, ScoreDiff, SuiteScores
 from lessonlab.study.study import Study
 from lessonlab.study.table import fits_words
 from lessonlab.text import count
@@ -118,7 +118,7 @@ class ScenariosTab(Tab):
 
     def _show(self, study: Study) -> None:
         self._study = study
-        scores = Scores(
+        scores = SuiteScores(
             [result for result in study.scores.results if _fits(result, self.filter.value)]
         )
         diff = self._against_saved(study)
@@ -137,7 +137,9 @@ class ScenariosTab(Tab):
         set_title(self.rows, title, baseline_state)
         self._detail.display = bool(study.expectations)
 
-    def _summary_of(self, study: Study, scores: Scores, diff: ScoreDiff | None) -> RenderableType:
+    def _summary_of(
+        self, study: Study, scores: SuiteScores, diff: ScoreDiff | None
+    ) -> RenderableType:
         parts: list[RenderableType | None] = []
         if scores.results:
             parts.append(views.score_summary(scores, study.suite.runtime))

@@ -10,7 +10,7 @@ import msgspec
 import pytest
 
 from lessonlab.scenarios.labels import label_file, read_labels, save_labels
-from lessonlab.scenarios.scoring import Counts
+from lessonlab.scenarios.scoring import HitCounts
 from lessonlab.workspace.root import Workspace
 from tests.advice.judge.test_cases import BY_SOURCE, FILLER, KILN, hits
 from tests.builders import bash, markdown, prompt, reply, result, said, write
@@ -63,9 +63,9 @@ def test_a_label_fires_again_after_its_transcript_has_gone(tmp_path, runtime):
     lab = Lab(tmp_path, KILN | settings | sessions(*BY_SOURCE.values()))
     ids = label_all(lab)
     lose_transcripts(lab)
-    assert workbench_at(tmp_path).saved.scores.totals == Counts(tp=len(ids))
+    assert workbench_at(tmp_path).saved.scores.totals == HitCounts(tp=len(ids))
     lab.json("judge", "--wrong", ids[0])
-    assert workbench_at(tmp_path).saved.scores.totals == Counts(tp=len(ids) - 1, fp=1)
+    assert workbench_at(tmp_path).saved.scores.totals == HitCounts(tp=len(ids) - 1, fp=1)
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ def test_a_label_replays_under_the_runtime_that_it_was_judged_under(tmp_path):
     gptme_off = {"gptme.toml": '[env]\nLESSONS_AUTO_INCLUDE = "false"\n'}
     study = workbench_at(tmp_path, gptme_off | {"lessonlab.toml": 'runtime = "gptme"'}).saved
     scores = study.suite.index.score(study.for_scenarios, study.expectations, study.snapshot.loaded)
-    assert scores.totals == Counts(tp=1)
+    assert scores.totals == HitCounts(tp=1)
 
 
 def test_a_label_is_replaced_listed_and_forgotten(tmp_path):
