@@ -89,9 +89,12 @@ def switch_view(saved: Study, hooked: Study) -> RenderableType:
         summary_figures(ReplaySummary.of(each), each.scores) for each in (saved, hooked)
     )
     titles = (", ".join(runtime_labels(saved)) or "Before", "With the hook")
+    figures = before_after_table(before, after, titles=titles)
+    if before == after:  # The sessions replay under the hook already.
+        figures = table(LABEL_AND_VALUE, after.items(), header=False)
     return stack(
         heading(f"What it would have done in {count(len(hooked.history), 'past session')}"),
-        before_after_table(before, after, titles=titles),
+        figures,
         plain(_OWN_SCORE, QUIET),
     )
 

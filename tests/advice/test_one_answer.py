@@ -93,6 +93,14 @@ def test_a_hook_setting_says_what_it_loses(tmp_path):
     assert (gain["tokens_saved"], gain["sessions_lost"]) == (spent, 3)
 
 
+@pytest.mark.parametrize(("runtime", "sides"), [("claude-hook", 2), ("lessonlab", 1)])
+def test_the_hook_is_not_set_beside_itself(tmp_path, runtime, sides):
+    lab = lab_with(tmp_path, kiln("bisque"), [DUE] * 3 + chatter(9), runtime=runtime)
+    shown = lab.run("hook", "install", "--dry-run").stdout
+    (figures,) = re.findall(r"Injections a session(.*)", shown)
+    assert len(figures.split()) == sides
+
+
 def test_likely_right_sessions_go_by_the_one_threshold(tmp_path):
     doubtful = "Run it: the cone has cooled, so sweep the floor, feed the cat and water the plants."
     lab = lab_with(tmp_path, kiln("run"), [DUE, doubtful, *paintwork(4), *chatter(9)])
