@@ -7,6 +7,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, pairwise
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, NamedTuple
 
@@ -35,6 +36,7 @@ _LOADED = ("queued", "completed")
 LOG_NAMES = ("lossless.jsonl", "lossless.jsonl.zst", "conversation.jsonl", "conversation.jsonl.zst")
 """The names of a conversation's main log, the fullest first."""
 _TOOLS = {"shell", "ipython", "save", "append", "patch", "morph", "read", "tmux", "gh", "browser"}
+_NO_TOOLS = ("", "text", "markdown")
 _MOST_CALLS = 200  # In one reply. Each unclosed one costs a pass over the text.
 _MACHINE_PROMPTS = ("<system>", SKILL_PROMPT)
 _EXACT_TIME = re.compile(r":\d\d\.0*[1-9]")
@@ -146,7 +148,7 @@ def recognises(record: dict[str, Any]) -> bool:
     return isinstance(record.get("role"), str) and isinstance(record.get("content"), str)
 
 
-def chat_config(log: Path) -> Table:
+def _chat_config(log: Path) -> Table:
     try:
         table = read_toml(log.with_name("config.toml"))
     except (FileError, OSError):
@@ -156,7 +158,11 @@ def chat_config(log: Path) -> Table:
 
 def chat_folder(log: Path) -> str | None:
     """The folder that a chat ran in."""
-    named = chat_config(log).get("workspace")
+    return _folder_of(log, _chat_config(log))
+
+
+def _folder_of(log: Path, config: Table) -> str | None:
+    named = config.get("workspace")
     if not isinstance(named, str):
         link = log.with_name("workspace")
         return str(link) if os.path.lexists(link) else None
@@ -167,8 +173,9 @@ def read(stream: BinaryIO, path: Path) -> Reading:
     chat = None
     if path.name in LOG_NAMES:
         chat = path.parent
-        session = Session(path.parent.name, "gptme", folder=chat_folder(path))
-        tools = chat_config(path).get("tools")
+        config = _chat_config(path)
+        session = Session(chat.name, "gptme", folder=_folder_of(path, config))
+        tools = config.get("tools")
         session.lessons_off = isinstance(tools, list) and bool(tools) and "lessons" not in tools
         session.compacted = path.name == LOG_NAMES[0]
     else:
@@ -227,8 +234,7 @@ def _system_source(record: _Record, has_replied: bool) -> Source:
 
 def reply(text: str, line: int, stamp: str | None) -> Message:
     blocks = code_blocks(text)
-    tagged = (block.info for block in blocks if block.info not in ("", "text", "markdown"))
-    fences = tuple(info.split()[0] for info in tagged)
+    fences = tuple([block.info.split()[0] for block in blocks if block.info not in _NO_TOOLS])
     return Message("assistant", line, stamp, _reply_parts(text, blocks), fences=fences)
 
 
@@ -250,7 +256,7 @@ def _reply_parts(text: str, blocks: list[Block]) -> list[Part]:
     calls = [*_markdown_calls(text, blocks), *_xml_calls(text, blocks), *_tool_calls(text, blocks)]
     parts = []
     at = 0
-    for call in sorted(calls, key=lambda call: call.start):
+    for call in sorted(calls, key=attrgetter("start")):
         if call.start < at:
             continue
         if call.start > at:

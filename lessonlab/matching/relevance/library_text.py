@@ -26,7 +26,7 @@ class LibraryText:
         return hashed.hexdigest()
 
     def __repr__(self) -> str:
-        return f"Wording({self.key})"
+        return f"LibraryText({self.key})"
 
     def __hash__(self) -> int:
         return hash(self.key)
@@ -36,9 +36,9 @@ class LibraryText:
 
 
 @lru_cache(maxsize=4)
-def vectors_of(wording: LibraryText) -> list[LessonVector]:
-    """Return each lesson's vector, in the order of `wording.texts`."""
-    weights = list(map(lesson_weights, wording.texts.values()))
+def vectors_of(text: LibraryText) -> list[LessonVector]:
+    """Return each lesson's vector, in the order of `text.texts`."""
+    weights = list(map(lesson_weights, text.texts.values()))
     discounts = count_discounts((), weights)
     vectors = (LessonVector.of(lesson, discounts) for lesson in weights)
     return [vector._replace(weights=vector.weights * _WITHOUT_HISTORY) for vector in vectors]

@@ -29,13 +29,8 @@ _BOOKKEEPING = {"TodoWrite", "TaskCreate", "TaskUpdate", "update_plan", "todo"}
 _FILE_NAME = re.compile(r"(?<![\w.-])[\w.-]{3,80}+(?![/\\])")
 
 
-class Call(NamedTuple):
-    """A tool call that got its result. The line and time are those of the agent's request."""
-
-    line: int
-    time: float
-    uid: int
-    outcome: Outcome
+Call = tuple[int, float, int, Outcome]
+"""A call that got its result: the request's line, time and uid, and the outcome."""
 
 
 class Remedy(NamedTuple):
@@ -151,20 +146,13 @@ def _name_like(name: str, action: ParsedCall) -> str:
     return next(iter(get_close_matches(name, others, 1, _LIKENESS)), "")
 
 
-class _Request(msgspec.Struct, gc=False):
-    """A call that awaits its result."""
-
-    call: Part
-    message: Message
-
-
 class Recorder:
     """Keeps a few numbers for each call, and short texts for each failure."""
 
     def __init__(self) -> None:
         self._calls: list[Call] = []
         self._occurrences: list[Occurrence] = []
-        self._requests: dict[int, _Request] = {}
+        self._requests: dict[int, Message] = {}
         self._pursuits: list[_Pursuit] = []
         self._stop: Occurrence | None = None
 
@@ -172,8 +160,8 @@ class Recorder:
         for part in message.parts:
             if part.source is Source.TOOL_INPUT:
                 self._note_request(part, message)
-            elif part.call is not None and id(part.call) in self._requests:
-                self._note_result(self._requests.pop(id(part.call)), part, message.line)
+            elif part.call is not None and (request := self._requests.pop(id(part.call), None)):
+                self._note_result(request, part.call, part, message.line)
             elif part.outcome is Outcome.INTERRUPTED:
                 self._note_stop(None, part, message.line, message.line)
             elif message.is_typed:
@@ -185,7 +173,7 @@ class Recorder:
 
     def _note_request(self, call: Part, message: Message) -> None:
         self._stop = None
-        self._requests[id(call)] = _Request(call, message)
+        self._requests[id(call)] = message
         if len(self._requests) > _MOST_OPEN:
             del self._requests[next(iter(self._requests))]
 
@@ -195,37 +183,36 @@ class Recorder:
             self._stop.story.said = text[:_WORDS_KEPT]
         self._stop = None
 
-    def _note_result(self, request: _Request, result: Part, line: int) -> None:
-        asked = request.message
-        uid = uid_number(asked.uid)
-        self._calls.append(Call(asked.line, asked.time, uid, result.outcome))
-        if result.is_own_hold:
+    def _note_result(self, request: Message, call: Part, result: Part, line: int) -> None:
+        outcome = result.outcome
+        self._calls.append((request.line, request.time, uid_number(request.uid), outcome))
+        is_uneventful = outcome is Outcome.SUCCEEDED and not self._pursuits
+        if is_uneventful or result.is_own_hold:
             return
-        if self._pursuits and request.call.tool not in _BOOKKEEPING:
-            self._follow(request, result)
-        if result.outcome in (Outcome.FAILED, Outcome.HELD):
-            self._note_failure(request, result, line)
-        elif result.outcome is Outcome.DENIED:
-            self._note_denial(ParsedCall(request.call), result, asked.line, line)
-        elif result.outcome in (Outcome.REJECTED, Outcome.INTERRUPTED):
-            self._note_stop(ParsedCall(request.call), result, asked.line, line)
+        action = ParsedCall(call)
+        if call.tool not in _BOOKKEEPING:
+            self._follow(action, result, request.line)
+        if outcome in (Outcome.FAILED, Outcome.HELD):
+            self._note_failure(action, result, request.line, line)
+        elif outcome is Outcome.DENIED:
+            self._note_denial(action, result, request.line, line)
+        elif outcome in (Outcome.REJECTED, Outcome.INTERRUPTED):
+            self._note_stop(action, result, request.line, line)
 
-    def _follow(self, request: _Request, result: Part) -> None:
-        action = ParsedCall(request.call)
+    def _follow(self, action: ParsedCall, result: Part, line: int) -> None:
         for pursuit in self._pursuits:
             # A call that was made beside the failing one is no answer to it.
-            if request.message.line > pursuit.occurrence.result_line:
+            if line > pursuit.occurrence.result_line:
                 pursuit.follow(action, result.outcome, _tokens(result))
         self._pursuits = [pursuit for pursuit in self._pursuits if not pursuit.is_over]
 
-    def _note_failure(self, request: _Request, result: Part, line: int) -> None:
-        action = ParsedCall(request.call)
-        read = parse_hold if result.outcome is Outcome.HELD else parse_error
-        diagnosis = read(action, result.complaint)
+    def _note_failure(self, action: ParsedCall, result: Part, line: int, result_line: int) -> None:
+        parse = parse_hold if result.outcome is Outcome.HELD else parse_error
+        diagnosis = parse(action, result.complaint)
         story = FailureTexts(action.shown, diagnosis.excerpt)
         if diagnosis.cause.sort is FailureKind.MISTAKE:
             story.echoed = echoed_words(diagnosis.cause.form, action)
-        occurrence = self._add(diagnosis, story, result, request.message.line, line)
+        occurrence = self._add(diagnosis, story, result, line, result_line)
         for pursuit in self._pursuits:
             pursuit.hand_over()
         self._pursuits = [*self._pursuits[-PATIENCE:], _Pursuit(occurrence, action)]

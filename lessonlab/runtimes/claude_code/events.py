@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from operator import attrgetter
 from urllib.parse import urlsplit
 
 import msgspec
@@ -73,15 +74,15 @@ def events(session: Session | Reading, wiring: Wiring) -> list[HookEvent]:
             if message.prompt:
                 if wiring.on_prompts:
                     found.append(HookEvent(message, part))
-            elif part.source is Source.TOOL_INPUT:
+            elif part.tool:
                 tool = claude_name(part.tool, session.harness)
-                if tool and selects(wiring, tool, part.arguments or {}):
+                if selects(wiring, tool, part.arguments or {}):
                     found.append(HookEvent(message, part, tool, outputs[-1] if outputs else None))
             elif text := _output_start(part):
                 outputs.append(Output(message.line, text, id(part)))
     # Only now is it known which calls were refused, and when the others began.
     ran = [_at_its_start(event, outputs) for event in found if not event.part.refused]
-    return sorted(ran, key=lambda event: event.line)
+    return sorted(ran, key=attrgetter("line"))
 
 
 def claude_name(tool: str, harness: str) -> str:
