@@ -50,6 +50,10 @@ def stamp(path: str | Path) -> tuple[int, int] | None:
         info = os.stat(path)
     except OSError:
         return None
+    return _stamp_of(info)
+
+
+def _stamp_of(info: os.stat_result) -> tuple[int, int]:
     return info.st_size, max(info.st_mtime_ns, info.st_ctime_ns)
 
 
@@ -127,24 +131,27 @@ class Files:
                 found.unreadable_folders[path] = reason
                 found.stamps[path] = stamp(path)
 
-        tree = os.walk(folder, onerror=lambda error: note_if_unreadable(error.filename))
-        for parent, subfolders, names in tree:
+        waiting = [str(folder)]
+        for parent in waiting:
+            try:
+                children = list(os.scandir(parent))
+            except OSError:
+                note_if_unreadable(parent)
+                continue
             found.stamps[parent] = stamp(parent)
-            inside = os.path.join(parent, "")
             really_inside = os.path.join(os.path.realpath(parent), "")
-            for name in subfolders:
-                path = inside + name
-                if os.path.islink(path):
-                    found.linked_folders.append(path)
-                    note_if_unreadable(path)
-            for name in names:
-                path = inside + name
-                is_link = os.path.islink(path)
-                if name.lower().endswith(_ENDINGS):
-                    real = None if is_link else really_inside + name
-                    found.entries.append(self.entry(folder, path, real))
+            for child in children:
+                is_link = child.is_symlink()
+                if child.is_dir(follow_symlinks=False):
+                    waiting.append(child.path)
+                elif is_link and os.path.isdir(child.path):
+                    found.linked_folders.append(child.path)
+                    note_if_unreadable(child.path)
+                elif child.name.lower().endswith(_ENDINGS):
+                    real = None if is_link else really_inside + child.name
+                    found.entries.append(self.entry(folder, child.path, real))
                 elif is_link:
-                    note_if_unreadable(path)
+                    note_if_unreadable(child.path)
         found.entries.sort()
         return found
 
@@ -187,8 +194,7 @@ class Files:
                 raise Unreadable("the file does not exist")
             return content
         if real not in self._contents:
-            self._stamps[real] = stamp(real)
-            self._contents[real] = _read(real)
+            self._stamps[real], self._contents[real] = _read(real)
         found = self._contents[real]
         if isinstance(found, str):
             raise Unreadable(found)
@@ -226,17 +232,19 @@ def _as_text(content: bytes) -> str:
         raise Unreadable("the file is not UTF-8 text") from None
 
 
-def _read(path: str) -> bytes | str:
-    """The content, or why there is none."""
+def _read(path: str) -> tuple[tuple[int, int] | None, bytes | str]:
+    """Return a file's stamp, and its content or why there is none."""
+    seen = None
     try:
         info = os.stat(path)
+        seen = _stamp_of(info)
         if not stat.S_ISREG(info.st_mode):
-            return "it is not a regular file"
+            return seen, "it is not a regular file"
         if info.st_size > MAX_LESSON_BYTES:
-            return f"the file is over lessonlab's limit of {MAX_LESSON_BYTES:,} bytes"
+            return seen, f"the file is over lessonlab's limit of {MAX_LESSON_BYTES:,} bytes"
         with open(path, "rb", buffering=0) as stream:
-            return stream.readall()
+            return seen, stream.readall()
     except FileNotFoundError:
-        return "the file does not exist"
+        return seen, "the file does not exist"
     except OSError as error:
-        return f"the file cannot be read ({error.strerror})"
+        return seen, f"the file cannot be read ({error.strerror})"

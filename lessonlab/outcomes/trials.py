@@ -94,7 +94,9 @@ class Trials:
         return len(self._session)
 
     def of_lesson(self, name: str) -> Randomized | None:
-        drawn = np.array(self._rows.get(name, []), int)
+        if name not in self._rows:
+            return None
+        drawn = np.array(self._rows[name], int)
         rows = self._comparable(drawn)
         if rows is None:
             return None

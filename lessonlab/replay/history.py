@@ -138,7 +138,7 @@ class History:
         return {pattern for pattern, slowness in slow.items() if slowness.given_up}
 
     def __len__(self) -> int:
-        return int(self.counted.sum())
+        return int(np.count_nonzero(self.counted))
 
     @property
     def runtimes(self) -> Counter[str]:

@@ -57,7 +57,7 @@ class Row:
     overlap_rate: float = 0
     """The share of sessions in which shared words alone inject it."""
     broadest: str | None = None
-    """The trigger that matches most sessions."""
+    """The trigger that matches most sessions, if it is ever injected."""
     delivered_sessions: int | None = None
     """The injected sessions in which it reached the model, whole or cut."""
     cut_sessions: int | None = None
@@ -203,7 +203,6 @@ def _add_replay(row: Row, tally: Tally) -> None:
     sessions = len(tally.history)
     matched = tally.matched(row.lesson)
     row.sessions = sessions
-    row.broadest = _broadest_trigger(tally, row.lesson) if len(matched) else None
     row.matched_sessions = len(matched)
     row.match_rate = ratio(len(matched), sessions)
     row.trend = tally.trend(matched)
@@ -217,6 +216,7 @@ def _add_replay(row: Row, tally: Tally) -> None:
     row.last_fired = totals.last_fired
     row.tokens = totals.tokens
     if totals.injected_sessions:
+        row.broadest = _broadest_trigger(tally, row.lesson)
         injections = tally.injections_of(row.lesson)
         unprompted = injections["session"][~by_breach(injections)]
         row.unprompted_rate = len(distinct(unprompted)) / sessions
@@ -231,7 +231,8 @@ def _broadest_trigger(tally: Tally, lesson: str) -> str | None:
         for trigger in rule.triggers if rule else ():
             if matches := tally.known_matches(runtime, trigger.query):
                 sessions[trigger.text.strip()] += len(matches.sessions)
-    return max(sessions, key=sessions.__getitem__, default=None)
+    matching = (trigger for trigger in sessions if sessions[trigger])
+    return max(matching, key=sessions.__getitem__, default=None)
 
 
 def _add_scenarios(row: Row, counts: HitCounts) -> None:
@@ -263,7 +264,9 @@ def fits_words(query: str, holds: Callable[[str], bool]) -> bool:
 
 
 def fits_filter(row: Row, query: str) -> bool:
-    """`status:` and `category:` pick a field."""
+    """Tell whether a row fits all of a filter's words. `status:` and `category:` pick a field."""
+    if not query:
+        return True
     status = "broken" if row.silent else row.status
     everything = " ".join([row.lesson, row.title, status, row.category, *row.keywords]).lower()
     fields = {"status": (row.status, status), "category": (row.category.lower(),)}
