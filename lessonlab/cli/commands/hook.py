@@ -113,7 +113,8 @@ def _install(call: Invocation, dropout: float | None, *, replace: bool, shared: 
 def _switch_json(saved: Study, hooked: Study) -> SwitchJson:
     if not len(hooked.history):
         return SwitchJson()
-    before, after = (YieldJson.of(ReplaySummary.of(each)) for each in (saved, hooked))
+    # The hook's replay comes first, while this process is small: its workers need the memory.
+    after, before = (YieldJson.of(ReplaySummary.of(each)) for each in (hooked, saved))
     reply = SwitchJson(runtime_labels(saved), before, after)
     if saved.suite.files.shared:
         reply.scenarios_before = ScoreJson.of(saved.scores.shared.totals)
