@@ -47,7 +47,8 @@ def find_trigger_hit(
     """The newest piece that a step reads and a trigger hits, else the newest that it reads."""
     pieces = pieces_read(corpus, step)
     for piece in pieces:
-        strength = trigger_specificity(corpus.lowered(piece), triggers, discounts)
+        # Scoring reads the original too. The lower-case copy would double the memory mapped.
+        strength = trigger_specificity(corpus.text(piece).lower(), triggers, discounts)
         if strength is not None:
             return TriggerHit(piece, strength)
     tools = [trigger.query.texts[0] for trigger in triggers if trigger.channel is Channel.TOOL]
