@@ -4,7 +4,7 @@ import mmap
 import pickle
 import struct
 import sys
-import zlib
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -13,9 +13,9 @@ import stringzilla
 from lessonlab import __version__
 from lessonlab.workspace.storage import digest, write_private
 
-FORMAT = digest(19, __version__, sys.version_info[:2], stringzilla.__version__).encode()
+FORMAT = digest(20, __version__, sys.version_info[:2], stringzilla.__version__).encode()
 """Cache files hold stringzilla's hashes."""
-_TRAILER = struct.Struct(f"<QI{len(FORMAT)}s")
+_TRAILER = struct.Struct(f"<QQ{len(FORMAT)}s")
 _ALIGN = 64
 _MAPPED_FROM = 1 << 16
 
@@ -38,10 +38,7 @@ def seal(path: Path, value: object) -> None:
         chunks += [view, padding]
         size += len(view) + len(padding)
     chunks.append(pickle.dumps((spans, pickled)))
-    checksum = 0
-    for chunk in chunks:
-        checksum = zlib.crc32(chunk, checksum)
-    write_private(path, [*chunks, _TRAILER.pack(size, checksum, FORMAT)])
+    write_private(path, [*chunks, _TRAILER.pack(size, _checksum(chunks), FORMAT)])
 
 
 def unseal(path: Path, *, verify: bool = True) -> Any:
@@ -50,7 +47,7 @@ def unseal(path: Path, *, verify: bool = True) -> Any:
         with path.open("rb") as stream:
             end = stream.seek(-_TRAILER.size, 2)
             size, expected, version = _TRAILER.unpack(stream.read())
-            if version != FORMAT or (verify and _checksum(stream, end) != expected):
+            if version != FORMAT or (verify and _checksum(_blocks(stream, end)) != expected):
                 raise Damaged(path)
             whole: mmap.mmap | bytes
             if end > _MAPPED_FROM and size > 0:
@@ -65,10 +62,15 @@ def unseal(path: Path, *, verify: bool = True) -> Any:
         raise Damaged(path) from error
 
 
-def _checksum(stream: BinaryIO, end: int) -> int:
-    """Reading in blocks keeps the file's pages out of this process's memory."""
+def _checksum(chunks: Iterable[bytes]) -> int:
+    hasher = stringzilla.Hasher()
+    for chunk in chunks:
+        hasher.update(chunk)
+    return int(hasher.digest())
+
+
+def _blocks(stream: BinaryIO, end: int) -> Iterator[bytes]:
+    """Read a file up to `end` in blocks, which keeps its pages out of this process's memory."""
     stream.seek(0)
-    checksum = 0
     while block := stream.read(min(1 << 18, end - stream.tell())):
-        checksum = zlib.crc32(block, checksum)
-    return checksum
+        yield block
