@@ -1,5 +1,6 @@
 """The Review tab: its order, what is in view, and its keys."""
 
+import re
 import threading
 from contextlib import nullcontext
 
@@ -120,6 +121,23 @@ async def test_a_pair_is_shown_side_by_side_and_merged(tmp_path):
         await lab.press("enter", "y")
         library = lab.app.live.workbench.saved.library
         assert any({"cool", "door"} <= set(lesson.keywords) for lesson in library)
+
+
+@in_event_loop
+async def test_a_merge_shows_the_same_gain_in_review_and_in_its_dialog(tmp_path):
+    lessons = {
+        "lessons/long.md": titled("Cool it", "kiln cool", body=f"## Rule\n{COOL}\n\n{KILN_NOTES}"),
+        "lessons/short.md": titled("Cool it", "kiln door", body=f"## Rule\n{COOL}"),
+    }
+    asked = [COOL] * 4 + ["Is the kiln door cool, 80 degrees, before I open it?"] * 3
+    root = write(tmp_path, SETTINGS | lessons | sessions(*asked, *chatter(20)))
+    async with running(root, (140, 50)) as lab:
+        await lab.press("5")
+        await lab.see("more tokens")
+        (gain,) = re.findall(r"Costs [\d,]+ more tokens[^.]*\.", lab.words)
+        await lab.press("enter")
+        await lab.see("+status: archived")
+        await lab.see(gain)
 
 
 @in_event_loop

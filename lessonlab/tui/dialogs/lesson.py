@@ -11,15 +11,18 @@ from textual.suggester import SuggestFromList
 
 from lessonlab.advice.failures.drafting import LessonDraft, draft_from_failure
 from lessonlab.advice.suggest.suggestion import Suggestion
+from lessonlab.advice.suggest.tidy import measure_suggestions
 from lessonlab.changes.change import Change
 from lessonlab.changes.promote import SOUL, default_section
 from lessonlab.lessons.lesson import stem_of
 from lessonlab.outcomes.effects import in_a_sentence
+from lessonlab.study.study import Study
 from lessonlab.text import printable
 from lessonlab.tui.dialogs.confirm import Confirm, effect_on, local_option
 from lessonlab.tui.live import Figures, Live
 from lessonlab.tui.messages import ShowLesson
 from lessonlab.tui.widgets.basic import Field, TextBox
+from lessonlab.views.edit_effect import effect_view
 from lessonlab.views.elements import QUIET, WARN, heading, plain, stack
 from lessonlab.views.failures import triggers_view
 from lessonlab.views.suggestions import pair_view
@@ -156,10 +159,13 @@ class TakeFixes(Confirm):
         self._verb = "Merge" if all(fix.pair for fix in fixes) else "Tidy"
         pairs = stack(*(pair_view(fix.pair) for fix in fixes if fix.pair))
         intro = pairs if self._verb == "Merge" else None
-        super().__init__(live, titled(self._verb, names), intro=intro, replay=effect_on(names))
+        super().__init__(live, titled(self._verb, names), intro=intro, replay=self._replay_fixes)
 
     def plan(self) -> Change:
         return self.workbench.taking(self._fixes, self._verb)
+
+    def _replay_fixes(self, saved: Study, _: Change) -> RenderableType:
+        return effect_view(measure_suggestions(saved, self._fixes))
 
 
 class Restore(Confirm):
