@@ -32,7 +32,8 @@ from lessonlab.matching.hits import (
     piece_hit,
     pieces_hit,
 )
-from lessonlab.matching.queries import NO, SURE, UNSURE, Finder, Query, finder, wildcard_finds
+from lessonlab.matching.queries import NO, SURE, UNSURE, Finder, Query, finder
+from lessonlab.matching.wildcards import wildcard_finds
 
 _NO_KEYS = np.empty(0, np.int64)
 _BYTES_AT_A_TIME = 1 << 18

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from lessonlab.matching.queries import wildcard_search
+from lessonlab.matching.wildcards import wildcard_search
 
 
 @pytest.mark.parametrize("seed", range(40))
