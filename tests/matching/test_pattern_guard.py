@@ -168,7 +168,7 @@ def test_a_pattern_that_is_given_up_in_one_history_counts_in_another(tmp_path, r
     assert told_to_check(tmp_path / "quick") == {}
 
 
-def test_slow_text_that_only_a_survey_reads_costs_the_replay_nothing(tmp_path, restart):
+def test_slow_text_that_only_a_scan_reads_costs_the_replay_nothing(tmp_path, restart):
     outputs = [result(f"{BAIT}{n}") for n in range(8)]
     write(tmp_path, {"logs/long.jsonl": [prompt("hello"), *outputs, reply()]})
     history = history_with(tmp_path, ["ab"])

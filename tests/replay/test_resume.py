@@ -53,7 +53,7 @@ def test_a_lesson_in_the_copied_part_is_not_injected_again(history, tmp_path):
 @pytest.mark.parametrize(
     ("word", "session"), [("kiln", "b-first"), ("soot", "b-first"), ("ash", "a-resumed")]
 )
-def test_a_survey_of_whole_transcripts_skips_the_copied_part(history, word, session):
+def test_a_scan_of_whole_transcripts_skips_the_copied_part(history, word, session):
     query = RUNTIMES["gptme"].trigger(Channel.KEYWORD, word).query
     assert ids(history, scan_transcripts(history, [query], BEHAVIOUR)["session"]) == [session]
 

@@ -40,8 +40,8 @@ def find_suggestions(study: Study, fixes: list[Suggestion]) -> list[Suggestion]:
     lessons = [lesson for lesson in study.library if lesson.name in study.tally.numbers]
     lines = [line for line in fixes if line.kind != "repair"]
     question = ("suggestions", [(line.key, line.edits, line.doubt) for line in lines])
-    finding = _find_in_history(study, lessons, lines)
-    from_history = cached_advice(study, question, lambda: list(finding))
+    search = _find_in_history(study, lessons, lines)  # A generator: it runs only if it is listed.
+    from_history = cached_advice(study, question, lambda: list(search))
     from_logs = filter(None, (_find_in_logs(study, lesson.name) for lesson in lessons))
     return sorted(_without_repeats([*from_history, *from_logs]), key=lambda each: each.key)
 

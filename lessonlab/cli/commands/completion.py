@@ -1,9 +1,7 @@
 """`lessonlab completion`."""
 
 import click
-from click.shell_completion import (
-    get_completion_class,
-)
+from click.shell_completion import get_completion_class
 
 
 @click.command("completion")

@@ -74,7 +74,7 @@ class ScoreJson(Shape):
 
     @classmethod
     def of(cls, scored: SuiteScores | HitCounts, /, **computed: Any) -> Self:
-        """Give means over the scenarios of `Scores`, or the pooled ratios of `Counts`."""
+        """Give means over the scenarios of `SuiteScores`, or `HitCounts`' pooled ratios."""
         totals = scored.totals if isinstance(scored, SuiteScores) else scored
         return super().of(scored, totals=totals, **computed)
 

@@ -62,7 +62,7 @@ def postings_of(moments: Iterable[MomentText]) -> PostingTable:
     # Sorting puts a term that was said before the same term seen, and only the first is kept.
     occurrences.sort()
     is_first = np.ones(len(occurrences), bool)
-    is_first[1:] = occurrences[1:] ^ occurrences[:-1] > 1
+    is_first[1:] = (occurrences[1:] ^ occurrences[:-1]) > 1
     kept = occurrences.compress(is_first)
     term = kept >> _TEXT_BITS
     text = kept & (1 << _TEXT_BITS) - 1
@@ -153,7 +153,7 @@ class MomentIndex:
         values = [np.empty(0)]
         for first, scores in self._score_blocks(lessons):
             own, moments = np.divmod(np.flatnonzero((scores >= least).T), self._moment_count)
-            pairs.append((first + own << 32) + moments)
+            pairs.append(((first + own) << 32) + moments)
             values.append(scores[moments, own])
         return np.concatenate(pairs), np.concatenate(values)
 
